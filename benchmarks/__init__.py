@@ -1,0 +1,1 @@
+"""Measurements that take any repository. Run one with `python -m benchmarks.NAME`."""

@@ -1,0 +1,1 @@
+"""What coding agents talk to: the MCP server and hooks."""

@@ -1,0 +1,1 @@
+"""Symbols, fingerprints and verdicts: how a claim is tied to code."""

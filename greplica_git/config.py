@@ -1,0 +1,86 @@
+"""Settings: the repository's file over the user's."""
+
+import logging
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from greplica_git.errors import GreplicaError
+
+log = logging.getLogger(__name__)
+
+REPOSITORY_FILE = ".greplica/config.toml"
+MAX_BYTES = 1 << 20
+
+
+class Settings(NamedTuple):
+    """A field `a_b` is the key `b` of the table `[a]`."""
+
+    share_mode: str = "local"
+    ingest_max_commits: int = 2000
+    context_budget: int = 1200
+    decisions_session_mining: bool = True
+    decisions_distill_command: tuple[str, ...] = ()
+    github_hosts: tuple[str, ...] = ()
+
+
+KEYS = {field.replace("_", ".", 1): field for field in Settings._fields}
+# A cloned repository must never choose a command to run or a host to call.
+USER_ONLY = {"decisions.distill_command", "github.hosts"}
+
+
+def user_file() -> Path:
+    from platformdirs import user_config_path
+
+    return user_config_path("greplica-git", appauthor=False) / "config.toml"
+
+
+def load(root: Path) -> Settings:
+    values = dict(_read(user_file(), trusted=True))
+    values.update(_read(root / REPOSITORY_FILE, trusted=False))
+    return Settings(**values)
+
+
+def _read(path: Path, *, trusted: bool) -> Iterator[tuple[str, Any]]:
+    if not path.is_file():
+        return
+    if path.stat().st_size > MAX_BYTES:
+        raise GreplicaError(f"{path} is over the limit of 1 MB for settings; shorten it")
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise GreplicaError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise GreplicaError(f"{path} is not valid TOML: {error}; correct it") from error
+    for key, value in _flatten(document):
+        if key not in KEYS:
+            log.warning("%s: unknown setting %s; the settings are %s", path, key, ", ".join(KEYS))
+        elif key in USER_ONLY and not trusted:
+            log.warning("%s: %s is ignored here; only %s may set it", path, key, user_file())
+        elif expected := _expected(key, value):
+            raise GreplicaError(f"{path}: {key} is {value!r}; make it {expected}")
+        else:
+            yield KEYS[key], tuple(value) if isinstance(value, list) else value
+
+
+def _flatten(document: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for table, content in document.items():
+        if isinstance(content, dict):
+            yield from ((f"{table}.{key}", value) for key, value in content.items())
+        else:
+            yield table, content
+
+
+def _expected(key: str, value: object) -> str | None:
+    """What the value should have been, or None if it is good."""
+    match Settings._field_defaults[KEYS[key]]:
+        case bool():
+            return None if isinstance(value, bool) else "true or false, without quotes"
+        case int():
+            return None if type(value) is int and value > 0 else "a whole number above 0"
+        case tuple():
+            good = isinstance(value, list) and all(isinstance(item, str) for item in value)
+            return None if good else "a list of strings"
+        case _:
+            return None if value in ("local", "repo") else '"local" or "repo"'

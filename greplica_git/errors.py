@@ -1,0 +1,20 @@
+"""The exceptions that callers may catch."""
+
+from typing import Any
+
+
+class GreplicaError(Exception):
+    """The work could not be done. The message is one line: the cause, then the cure."""
+
+
+class StoreBusy(GreplicaError):
+    """Another process held the store for longer than the caller would wait."""
+
+
+class InvalidProposal(GreplicaError):
+    """A proposal was refused. `report` is what `Memory.validate` returns for it."""
+
+    def __init__(self, report: dict[str, Any]) -> None:
+        first = report["errors"][0]
+        super().__init__(f"refused: {first['path']}: {first['message']}")
+        self.report = report

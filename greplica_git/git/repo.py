@@ -1,0 +1,179 @@
+"""Finding a repository, and running git in it whatever the user's settings are."""
+
+import hashlib
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from greplica_git.errors import GreplicaError
+
+# Git exports these to its hooks. They would override the folder that we were asked about.
+_LOCATING = {
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIFF_OPTS",
+    "GIT_DIR",
+    "GIT_EXTERNAL_DIFF",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_INDEX_FILE",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_WORK_TREE",
+}
+_ENVIRONMENT = {
+    "GIT_ALLOW_PROTOCOL": "none",  # A partial clone must not fetch behind the user's back.
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
+}
+_SETTINGS = (
+    "color.ui=never",
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "diff.autoRefreshIndex=false",  # `git diff` ignores GIT_OPTIONAL_LOCKS.
+    "diff.mnemonicPrefix=false",
+    "diff.noprefix=false",
+    "diff.relative=false",
+    "i18n.logOutputEncoding=UTF-8",
+    "log.follow=false",
+    "log.showRoot=true",
+    "log.showSignature=false",
+    "safe.bareRepository=explicit",  # A clone can hold a folder dressed up as a repository.
+)
+# For every command that prints a diff.
+PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv")
+
+
+class GitError(GreplicaError):
+    """Git exited with a failure."""
+
+
+def decode(data: bytes) -> str:
+    """Git's bytes as text that JSON and the graph can hold."""
+    return data.decode(errors="replace")
+
+
+def _start(folder: Path, arguments: tuple[str, ...], stderr: int) -> "subprocess.Popen[bytes]":
+    settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+    environment = {name: value for name, value in os.environ.items() if name not in _LOCATING}
+    try:
+        return subprocess.Popen(
+            ["git", "-C", str(folder), *settings, *arguments],
+            env=environment | _ENVIRONMENT,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            bufsize=1 << 20,
+        )
+    except FileNotFoundError as error:
+        raise GreplicaError("git is not on PATH; install git 2.31 or later") from error
+
+
+def _failure(arguments: tuple[str, ...], stderr: bytes) -> GitError:
+    lines = decode(stderr).strip().splitlines() or ["no message"]
+    cause = next((line for line in lines if line.startswith("fatal:")), lines[-1])
+    return GitError(f"git {arguments[0]} failed: {cause.removeprefix('fatal: ')}")
+
+
+def _run(folder: Path, arguments: tuple[str, ...], stdin: bytes) -> bytes:
+    with _start(folder, arguments, subprocess.PIPE) as process:
+        stdout, stderr = process.communicate(stdin)
+    if process.returncode:
+        raise _failure(arguments, stderr)
+    return stdout
+
+
+class Repo(NamedTuple):
+    """One worktree of a repository."""
+
+    root: Path
+    git_dir: Path
+    common_dir: Path
+    object_format: str
+
+    @classmethod
+    def find(cls, folder: Path) -> "Repo":
+        if not folder.is_dir():
+            raise GreplicaError(f"{folder} is not a folder; give the path of a git repository")
+        asked = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
+        try:
+            answer = _run(folder, ("rev-parse", "--path-format=absolute", *asked), b"")
+        except GitError as error:
+            if "not a git repository" not in str(error) and "work tree" not in str(error):
+                raise
+            raise GreplicaError(
+                f"{folder.resolve()} is not a git repository with a working tree; "
+                "run this inside one, or pass -C PATH"
+            ) from error
+        *paths, object_format = os.fsdecode(answer).rstrip("\n").split("\n")
+        root, git_dir, common_dir = (Path(path).resolve() for path in paths)
+        return cls(root, git_dir, common_dir, object_format)
+
+    def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        """Git's output. Raises `GitError` if it fails."""
+        return _run(self.root, arguments, stdin)
+
+    def ask(self, *arguments: str) -> str | None:
+        """Git's answer as stripped text, or None for a question whose "no" is a failure."""
+        try:
+            return decode(self.run(*arguments)).strip()
+        except GitError:
+            return None
+
+    def names(self, *arguments: str) -> list[str]:
+        """The fields of a command that was given `-z`."""
+        return [decode(name) for name in self.run(*arguments).split(b"\0") if name]
+
+    @contextmanager
+    def stream(self, *arguments: str, stdin: bytes = b"") -> Iterator[IO[bytes]]:
+        """Git's output as it comes. Leaving before its end stops git and is no error."""
+        import tempfile
+
+        with (
+            tempfile.TemporaryFile() as stderr,
+            _start(self.root, arguments, stderr.fileno()) as process,
+        ):
+            assert process.stdin and process.stdout
+            try:
+                with process.stdin:
+                    process.stdin.write(stdin)
+                yield process.stdout
+                if not process.stdout.read(1) and process.wait():
+                    stderr.seek(0)
+                    raise _failure(arguments, stderr.read())
+            finally:
+                process.kill()
+
+    def commit(self, revision: str) -> str | None:
+        """The full id of a revision, or None if there is no such commit."""
+        return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+    def head(self) -> str | None:
+        """None before the first commit."""
+        return self.commit("HEAD")
+
+    def branch(self) -> str | None:
+        """None on a detached HEAD."""
+        ref = self.ask("symbolic-ref", "-q", "HEAD")
+        return ref.removeprefix("refs/heads/") if ref else None
+
+    def default_branch(self) -> str | None:
+        """The branch that work merges into, as a revision: `origin/main`, or else `main`."""
+        remote = self.ask("symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD")
+        usual = ("main", "master", "trunk", self.ask("config", "init.defaultBranch"))
+        candidates = [remote, *usual, *(f"origin/{name}" for name in usual if name)]
+        return next((name for name in candidates if name and self.commit(name)), None)
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", "--end-of-options", older, newer) is not None
+
+    def blob_id(self, data: bytes) -> str:
+        """The id that git gives this content."""
+        return hashlib.new(self.object_format, b"blob %d\0%b" % (len(data), data)).hexdigest()

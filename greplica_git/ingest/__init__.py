@@ -1,0 +1,1 @@
+"""History and pull requests, mined into a proposal."""

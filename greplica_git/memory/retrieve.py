@@ -1,0 +1,7 @@
+"""Asking the memory."""
+
+from greplica_git.memory.base import Base
+
+
+class Retrieve(Base):
+    pass

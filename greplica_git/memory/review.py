@@ -1,0 +1,7 @@
+"""Ruling on decisions."""
+
+from greplica_git.memory.base import Base
+
+
+class Review(Base):
+    pass

@@ -1,0 +1,1 @@
+"""Questions put to the memory: context, why and coupling."""

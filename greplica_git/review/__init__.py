@@ -1,0 +1,1 @@
+"""Rulings on decisions, the rules they become, and change risk."""

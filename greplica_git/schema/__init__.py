@@ -1,0 +1,1 @@
+"""The shapes of graph objects, proposals and stored records. No I/O."""

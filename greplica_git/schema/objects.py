@@ -1,0 +1,253 @@
+"""Graph objects and stored records, as plain JSON-shaped dictionaries.
+
+Nothing here imports pydantic, so readers start quickly. `schema.proposal` checks input.
+"""
+
+import hashlib
+from typing import Any, Literal, NotRequired, TypedDict
+
+Json = dict[str, Any]
+
+NodeType = Literal["component", "flow", "claim", "source"]
+ClaimKind = Literal["fact", "requirement", "decision", "task", "question", "risk", "insight"]
+Truth = Literal["code_verified", "source_verified", "unknown"]
+Intent = Literal["intended", "accidental", "unknown"]
+Origin = Literal["mined", "session", "agent", "person"]
+SourceKind = Literal["session", "git_history", "pull_request"]
+EdgeKind = Literal["about", "contains", "touches", "supersedes", "evidenced_by", "needs_review"]
+Action = Literal["confirm", "reanchor", "retire", "approve", "reject"]
+# Only "active" objects are served as true.
+Status = Literal["active", "pending", "superseded", "retired", "rejected", "set_aside"]
+
+NODE_TYPES: tuple[NodeType, ...] = ("component", "flow", "claim", "source")
+EDGE_ENDS: dict[EdgeKind, tuple[tuple[NodeType, NodeType], ...]] = {
+    "about": (("claim", "component"), ("claim", "flow")),
+    "contains": (("component", "component"), ("flow", "flow")),
+    "touches": (("flow", "component"),),
+    "supersedes": tuple((kind, kind) for kind in NODE_TYPES),
+    "evidenced_by": (("claim", "source"),),
+    "needs_review": (("claim", "claim"),),
+}
+MAX_ANCHORS = 3
+
+
+class Anchor(TypedDict):
+    file: str
+    symbol: NotRequired[str]
+
+
+class Component(TypedDict):
+    id: str
+    name: str
+    code_anchor: NotRequired[str]
+
+
+class Flow(TypedDict):
+    id: str
+    name: str
+
+
+class Claim(TypedDict):
+    id: str
+    kind: ClaimKind
+    text: str
+    truth: Truth
+    intent: Intent
+    origin: Origin
+    code_anchors: list[Anchor]
+
+
+class Source(TypedDict):
+    id: str
+    kind: SourceKind
+    ref: str
+    title: NotRequired[str]
+
+
+class Edge(TypedDict):
+    id: str
+    kind: EdgeKind
+    from_id: str
+    from_type: NodeType
+    to_id: str
+    to_type: NodeType
+    metadata: NotRequired[Json]
+
+
+class Creates(TypedDict):
+    components: list[Component]
+    flows: list[Flow]
+    claims: list[Claim]
+    sources: list[Source]
+    edges: list[Edge]
+
+
+class Proposal(TypedDict):
+    """A proposal in its normal form: every list present, every edge in the long form."""
+
+    title: str
+    summary: NotRequired[str]
+    creates: Creates
+
+
+class Baseline(TypedDict):
+    """What an anchor's code was when its claim was known to be true."""
+
+    file: str  # Where the code was found, which after a move is not the anchor's file.
+    symbol: NotRequired[str]  # Fully qualified.
+    blob: NotRequired[str]  # Absent for a directory.
+    # A mined baseline leaves these three out: git has its blob, so they are worked out on demand.
+    method: NotRequired[str]
+    fingerprint: NotRequired[str]
+    text: NotRequired[str]
+    commit: NotRequired[str]  # HEAD when it was taken.
+    branch: NotRequired[str]
+
+
+class Placement(TypedDict):
+    """A claim's anchors, each with its set of baselines at the same position."""
+
+    anchors: list[Anchor]
+    baselines: list[list[Baseline]]
+
+
+class Ruling(TypedDict):
+    claim: str
+    action: Action
+    by: Literal["person", "agent"]
+    note: NotRequired[str]
+    placement: NotRequired[Placement]  # With "confirm" and "reanchor".
+
+
+class Decision(TypedDict):
+    """What a transcript says of a decision claim, beyond its text."""
+
+    gate: str
+    by: Literal["user", "agent"]
+    aware: bool  # False for a silent decision, which is pending until a person approves it.
+    quote: str
+    files: list[str]
+    tags: list[str]
+    branch: NotRequired[str]
+    time: NotRequired[str]
+    session: NotRequired[str]  # The id of its source.
+    why: NotRequired[str]
+    alternatives: NotRequired[list[str]]
+    reversibility: NotRequired[Literal["easy", "moderate", "hard"]]
+    last_test: NotRequired[Literal["passed", "failed"]]
+    test_command: NotRequired[str]
+
+
+class MemoryCommit(TypedDict):
+    """One ledger file."""
+
+    format: int
+    id: str
+    time: str
+    author: NotRequired[str]
+    commit: NotRequired[str]
+    branch: NotRequired[str]
+    proposal: Proposal
+    placements: dict[str, Placement]
+    decisions: dict[str, Decision]
+    rulings: list[Ruling]
+
+
+class Event(TypedDict):
+    """One step in a claim's life."""
+
+    action: Literal["create"] | Action
+    memory_commit: str
+    time: NotRequired[str]
+    author: NotRequired[str]
+    branch: NotRequired[str]
+    by: NotRequired[str]
+    note: NotRequired[str]
+
+
+class StoredClaim(Claim):
+    """A claim after replay. `code_anchors` are those of its last placement."""
+
+    status: Status
+    authored: bool  # In the ledger: a person or an agent wrote it or ruled on it.
+    placements: list[Placement]  # Oldest first. Earlier ones serve branches that lack the last.
+    history: list[Event]
+    ruling: NotRequired[Literal["approved", "rejected"]]
+    decision: NotRequired[Decision]
+
+
+class CommitRecord(TypedDict):
+    """What retrieval and risk keep of a commit."""
+
+    id: str
+    time: int
+    author: str  # The name, by .mailmap.
+    subject: str
+    body: str  # Redacted, cleaned of boilerplate, and bounded.
+    files: list[tuple[str, int, int]]  # Path at the segment's HEAD, lines added, lines deleted.
+    noise: bool  # Bot, release, lockfile, formatting or bulk: no weight in co-change.
+    fix: bool
+
+
+class Segment(TypedDict):
+    """What one ingest adds to the mined layer.
+
+    An object restated by a later segment replaces the earlier one, `about` edges included.
+    """
+
+    id: str
+    proposal: Proposal
+    placements: dict[str, list[Placement]]
+    set_aside: list[str]  # Claims of this segment that have no lines left.
+    commits: list[CommitRecord]  # Oldest first.
+    renames: dict[str, str]  # An older path, and the path at this segment's HEAD.
+    files: dict[str, list[str]]  # Files at HEAD that are new or changed, with their symbols.
+    gone: list[str]  # Files that earlier segments had and HEAD has not.
+
+
+def no_objects() -> Creates:
+    return {"components": [], "flows": [], "claims": [], "sources": [], "edges": []}
+
+
+def digest(*parts: str, length: int = 12) -> str:
+    """A short, stable id for some text."""
+    return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:length]
+
+
+def edge(
+    kind: EdgeKind,
+    start: tuple[NodeType, str],
+    end: tuple[NodeType, str],
+    metadata: Json | None = None,
+) -> Edge:
+    """An edge in the long form, with the id that its kind and ends give it."""
+    made: Edge = {
+        "id": f"edge.{digest(kind, start[1], end[1], length=16)}",
+        "kind": kind,
+        "from_id": start[1],
+        "from_type": start[0],
+        "to_id": end[1],
+        "to_type": end[0],
+    }
+    if metadata:
+        made["metadata"] = metadata
+    return made
+
+
+def parse_anchor(text: str) -> Anchor:
+    """Read `PATH` or `PATH#SYMBOL`."""
+    file, _, symbol = text.partition("#")
+    return {"file": file, "symbol": symbol} if symbol else {"file": file}
+
+
+def anchor_text(anchor: Anchor) -> str:
+    return f"{anchor['file']}#{anchor['symbol']}" if anchor.get("symbol") else anchor["file"]
+
+
+def public(claim: StoredClaim) -> Json:
+    """What JSON output shows of a claim."""
+    stored: Json = dict(claim)
+    shown = {key: stored[key] for key in Claim.__annotations__}
+    if "ruling" in claim or claim["origin"] == "session":
+        shown["ruling"] = claim.get("ruling", "unreviewed")
+    return shown

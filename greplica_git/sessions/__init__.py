@@ -1,0 +1,1 @@
+"""Agent transcripts, mined into decisions."""

@@ -1,0 +1,30 @@
+"""What every operation starts from: one worktree, its settings and the shared store."""
+
+from functools import cached_property
+from pathlib import Path
+
+from greplica_git import config
+from greplica_git.anchors.tree import Tree, WorkingTree
+from greplica_git.git.repo import Repo
+from greplica_git.store.store import Store
+
+
+class Workspace:
+    """Made afresh for each operation, so that nothing read from disk outlives it."""
+
+    def __init__(self, repo: Repo, wait: float) -> None:
+        self.repo = repo
+        self.store = Store(repo, wait)
+
+    @cached_property
+    def settings(self) -> config.Settings:
+        return config.load(self.repo.root)
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The working tree. It reads each file once."""
+        return WorkingTree(self.repo, self.cache_file)
+
+    @property
+    def cache_file(self) -> Path:
+        return self.store.folder / "cache.sqlite"

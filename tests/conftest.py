@@ -1,0 +1,87 @@
+"""Real repositories, and a home folder that is never the user's."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+from greplica_git import Memory
+from greplica_git.cli.main import main
+from tests.repos import Sandbox
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "GITHUB_", "GH_", "CLAUDE_", "CODEX_", "CURSOR_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / ".config"))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(folder / ".claude"))
+    monkeypatch.setenv("CODEX_HOME", str(folder / ".codex"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GREPLICA_DEBUG", "1")
+    return folder
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """An empty repository on the branch `main`."""
+    return Sandbox.create(tmp_path / "repo")
+
+
+@pytest.fixture
+def memory(repo):
+    return Memory(repo.root)
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(repo, capsys, monkeypatch):
+    """Run the command line in this process, in `repo` unless `cwd` is given."""
+
+    def run(*words, cwd=None, stdin=b""):
+        capsys.readouterr()
+        monkeypatch.chdir(cwd or repo.root)
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        status = main([str(word) for word in words])
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def process(repo):
+    """Run the command line as a process of its own."""
+
+    def run(*words, cwd=None, stdin="", env=None):
+        done = subprocess.run(
+            [sys.executable, "-m", "greplica_git", *map(str, words)],
+            cwd=cwd or repo.root,
+            env=os.environ | (env or {}),
+            input=stdin,
+            capture_output=True,
+            text=True,
+        )
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+    return run
