@@ -1,0 +1,99 @@
+"""What a path says of its file. A path is at most one of generated, test, doc and source."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+Role = Literal["generated", "test", "doc", "source", "other"]
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_CODE = _set(
+    "asm astro bash bat c cc cjs clj cljc cljs coffee cpp cr cs css cts cu cuh cxx d dart el elm "
+    "erl ex exs f90 fish fs gleam go graphql groovy h hh hpp hrl hs hxx java jl js jsx kt kts less "
+    "lisp lua m mjs ml mli mm mts nim nix nu php pl pm proto ps1 py pyi pyx r rb rkt rs s sass "
+    "scala scm scss sh sol sql svelte swift tcl tf ts tsx v vb vim vue zig zsh"
+)
+_PROSE = _set("1 5 7 8 adoc asciidoc markdown md mdx org pod rdoc rst texi")
+_PROSE_NAMES = _set(
+    "authors changelog changes contributing contributors copying history install licence license "
+    "maintainers news notice readme releasenotes todo unlicense"
+)
+_DOC_FOLDERS = _set(".changeset changelog.d doc docs documentation man newsfragments")
+_TEST_FOLDERS = _set(
+    "__fixtures__ __mocks__ __tests__ __tests_dts__ e2e fixture fixtures playground spec specs "
+    "test test-data test_data testcases testdata tests testsuite"
+)
+_TEST_NAME = re.compile(
+    r"^(?:tests?[_.-]|conftest\.py$)|[_.-](?:tests?|specs?|unittest|test-d)\.\w+$"
+    r"|[a-z0-9](?:Tests?|Spec)\.(?:cs|java|kt|php|scala|swift)$"
+)
+_GENERATED_FOLDERS = _set(
+    ".yarn 3rdparty __generated__ __pycache__ __snapshots__ _vendor bower_components dist "
+    "generated node_modules pods third-party third_party thirdparty vendor vendored"
+)
+# Elsewhere these are ordinary names for a project's own modules.
+_GENERATED_TOP_FOLDERS = _set("deps extern external")
+_LOCKFILES = _set(
+    "go.sum go.work.sum npm-shrinkwrap.json package-lock.json package.resolved packages.lock.json "
+    "pnpm-lock.yaml"
+)
+_GENERATED_ENDINGS = tuple(
+    _set(
+        ".bundle.js .css.map .designer.cs .g.dart .gen.go .gen.ts .generated.cs .generated.ts "
+        ".golden .js.map .lock .lock.hcl .lockb .lockfile .min.css .min.js .pb.cc .pb.go .pb.h "
+        ".snap _generated.go _pb2.py _pb2.pyi _pb2_grpc.py"
+    )
+)
+
+
+@lru_cache(maxsize=1 << 16)
+def role(path: str) -> Role:
+    *folders, name = path.lower().split("/")
+    stem, _, extension = name.rpartition(".")
+    if (
+        name in _LOCKFILES
+        or name.endswith(_GENERATED_ENDINGS)
+        or not _GENERATED_FOLDERS.isdisjoint(folders)
+        or (folders and folders[0] in _GENERATED_TOP_FOLDERS)
+    ):
+        return "generated"
+    code = bool(stem) and extension in _CODE
+    if any(map(_holds_tests, folders)) or (code and _TEST_NAME.search(path.rpartition("/")[2])):
+        return "test"
+    if code:
+        # Code beside the manual only builds it, but a `docs` package deeper down is a module.
+        return "doc" if folders and folders[0] in _DOC_FOLDERS else "source"
+    if (
+        (stem and extension in _PROSE)
+        or name.partition(".")[0].lstrip("0-") in _PROSE_NAMES
+        or not _DOC_FOLDERS.isdisjoint(folders)
+    ):
+        return "doc"
+    return "other"
+
+
+def _holds_tests(folder: str) -> bool:
+    return folder in _TEST_FOLDERS or folder.endswith((".tests", "-tests", "_tests"))
+
+
+def is_source(path: str) -> bool:
+    """The project's own code, apart from its tests."""
+    return role(path) == "source"
+
+
+def is_test(path: str) -> bool:
+    """A test, or one of its fixtures."""
+    return role(path) == "test"
+
+
+def is_doc(path: str) -> bool:
+    return role(path) == "doc"
+
+
+def is_generated(path: str) -> bool:
+    """A lockfile, vendored code, a bundle or a snapshot: nobody here writes it."""
+    return role(path) == "generated"
