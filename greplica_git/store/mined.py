@@ -1,0 +1,93 @@
+"""The mined layer: numbered files, of which the latest base and those after it are live.
+
+A file is a header line, then one line of JSON for each named part. The graph reads only the part
+`segment`; the others are the miner's own notes. One rename adds a file or replaces the whole
+layer, so a kill leaves the old layer or the new.
+"""
+
+import json
+import re
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from greplica_git.errors import GreplicaError
+from greplica_git.files import write_whole
+from greplica_git.schema.objects import Segment
+
+_NAME = re.compile(r"(\d{8})-(base|more)-\w+\.jsonl")
+
+
+class DamagedSegment(GreplicaError):
+    """A mined file is not as it was written."""
+
+
+def read_part(path: Path, name: str) -> Any:
+    """One part of a mined file, without the cost of parsing the others."""
+    try:
+        with path.open("rb") as file:
+            offset, size, checksum = json.loads(file.readline(4096))[name]
+            file.seek(offset, 1)
+            data = file.read(size)
+        if zlib.crc32(data) != checksum:
+            raise ValueError(name)
+        return json.loads(data)
+    except (FileNotFoundError, KeyError, TypeError, ValueError) as error:
+        raise DamagedSegment(f"{path} is damaged; run `greplica git ingest`") from error
+
+
+def read_segment(path: Path) -> Segment:
+    """Raises `DamagedSegment`, for which the cure is `MinedLayer.discard`."""
+    segment: Segment = read_part(path, "segment")
+    return segment
+
+
+class MinedLayer:
+    """The files of the folder `mined/`. A file's name changes whenever its content does."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def files(self) -> list[Path]:
+        """The live files, oldest first. What follows a lost file is not live."""
+        live: list[Path] = []
+        expected = None
+        for number, kind, path in self._numbered():
+            if kind == "base":
+                live, expected = [path], number + 1
+            elif number == expected:
+                live.append(path)
+                expected = number + 1
+        return live
+
+    def add(self, segment: Segment, notes: Mapping[str, Any], *, base: bool) -> None:
+        """Add a file. A base takes the place of all before it."""
+        numbered = self._numbered()
+        if not base:
+            live = self.files()
+            while numbered and live and numbered[-1][2] != live[-1]:
+                numbered.pop()[2].unlink(missing_ok=True)
+        number = numbered[-1][0] + 1 if numbered else 1
+        header, lines, offset = {}, [], 0
+        for name, part in {"segment": segment, **notes}.items():
+            line = json.dumps(part, separators=(",", ":")).encode() + b"\n"
+            header[name] = (offset, len(line), zlib.crc32(line))
+            lines.append(line)
+            offset += len(line)
+        name = f"{number:08}-{'base' if base else 'more'}-{segment['id'].rpartition('.')[2]}.jsonl"
+        write_whole(self.folder / name, b"".join([json.dumps(header).encode(), b"\n", *lines]))
+
+    def sweep(self) -> None:
+        """Delete what is not live. The caller must be the only writer, with no reader at work."""
+        for path in set(self.folder.glob("*")) - set(self.files()):
+            path.unlink(missing_ok=True)
+
+    def discard(self) -> None:
+        """Forget the layer, so that the next ingest mines it again."""
+        for _, _, path in reversed(self._numbered()):
+            path.unlink(missing_ok=True)
+
+    def _numbered(self) -> list[tuple[int, str, Path]]:
+        matches = ((_NAME.fullmatch(path.name), path) for path in self.folder.glob("*.jsonl"))
+        return sorted((int(match[1]), match[2], path) for match, path in matches if match)
