@@ -1,0 +1,62 @@
+"""Keeping users' text as text in Markdown: no links, HTML, headings or imports of its own.
+
+Agents read these pages unrendered, so only what Markdown would act on is escaped.
+"""
+
+import re
+
+_UNSEEN = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069]")
+_CODE_SPAN = r"(?<!`)`(?:(?!<!--|-->)[^`]){1,200}`(?!`)"
+_ACTIVE = (
+    r"`",
+    r"\\(?![\w ])|\\(?=_)",  # It would escape what follows.
+    r"(?<! )\*|\*(?! )",
+    r"(?<![^\W_])_|_(?![^\W_])",  # Inside a word it is no emphasis.
+    r"~(?=~)|(?<=~)~",
+    r"<(?![ =])|(?<=--)>",
+    r"&(?=#?\w{1,32};)",
+    r"(?<=\])[(\[:]",  # Brackets alone make no link.
+    r"(?<!\w)@(?! )",  # `@path` imports a file into an agent's rules, and `@name` notifies.
+    r"^[#>+=|~-]|(?<= )#(?=#{0,5}$)",
+)
+_MARKUP = re.compile("|".join((f"(?P<span>{_CODE_SPAN})", *_ACTIVE)))
+_NUMBERED = re.compile(r"^(\d{1,9})([.)])(?= |$)")
+
+
+def one_line(text: str) -> str:
+    """Text without line breaks or control characters."""
+    return " ".join(_UNSEEN.sub("", text).split())
+
+
+def escape(text: str) -> str:
+    """Text on one line, to stand anywhere but in a table or a link. `Code spans` are kept."""
+    escaped = _MARKUP.sub(lambda found: found["span"] or f"\\{found[0]}", one_line(text))
+    return _NUMBERED.sub(r"\1\\\2", escaped)
+
+
+def code(text: str) -> str:
+    """A path or a name as a code span, whatever backticks it holds."""
+    text = one_line(text) or " "
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def cell(markdown: str) -> str:
+    """The result of `escape` or `code`, for a table."""
+    return markdown.replace("|", "\\|")
+
+
+def link(label: str, target: str) -> str:
+    """A link to a target that is ours, and so needs no quoting."""
+    plain = re.sub(r"[\\`*\[\]<&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(label))
+    return f"[{plain}]({target})"
+
+
+def shorten(text: str, length: int) -> str:
+    """Text on one line, cut at a word to at most `length` characters. Escape it afterwards."""
+    text = one_line(text)
+    if len(text) <= length:
+        return text
+    kept = text[: max(length - 1, 0)]
+    whole_words = kept.rpartition(" ")[0]
+    return (whole_words if len(whole_words) > length // 2 else kept) + "…"
