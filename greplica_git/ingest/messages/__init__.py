@@ -1,0 +1,7 @@
+"""Reading commit messages and pull request descriptions, and finding what they state."""
+
+from greplica_git.ingest.messages.message import Message, parse
+from greplica_git.ingest.messages.noise import is_noise
+from greplica_git.ingest.messages.statement import Statement, statements
+
+__all__ = ["Message", "Statement", "is_noise", "parse", "statements"]

@@ -1,0 +1,29 @@
+"""Splitting prose, identifiers and paths into words."""
+
+import re
+
+_STOP_WORDS = """
+    a about after again all also am an and another any are as at be because been before being both
+    but by can could d did didn do does doesn doing don each either else etc even for from had has
+    have having he her here him his how i if in instead into is isn it its itself just let ll m may
+    me might more most much must my no nor not now of on once only onto or other our out over per
+    please re s same shall she should since so some still such t than that the their them then
+    there these they this those though through thus to too under until up upon us ve very via was
+    we were what when where whether which while who whom whose why will with within without won
+    would yet you your
+"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
+
+# In order: a plural acronym (URLs), an acronym (the HTTP of HTTPServer), any other word. Digits
+# stay with their word, so that sha256 is not sha512.
+_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\d_A-Z])\d*|[A-Z]?[^\W_A-Z]+")
+
+
+def split_words(text: str) -> list[str]:
+    """Lower-case words, in order. `src/HTTPServer_v2` gives src, http, server and v2."""
+    return [word.lower() for word in _WORD.findall(text)]
+
+
+def content_words(text: str) -> list[str]:
+    """`split_words` without the words that any sentence has."""
+    return [word for word in split_words(text) if word not in STOP_WORDS]
