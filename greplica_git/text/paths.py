@@ -31,6 +31,10 @@ _TEST_NAME = re.compile(
     r"^(?:tests?[_.-]|conftest\.py$)|[_.-](?:tests?|specs?|unittest|test-d)\.\w+$"
     r"|[a-z0-9](?:Tests?|Spec)\.(?:cs|java|kt|php|scala|swift)$"
 )
+_TEST_AFFIX = re.compile(r"^tests?[_-]|[_-](?:tests?|spec|unittest)$|(?<=[a-z0-9])Tests?$")
+_SAMPLE_FOLDER = re.compile(
+    r"(?:^|/)_?(?:(?:bench|benches|benchmarks?|demos?|examples?|samples?)|template-[^/]{1,60})/"
+)
 _GENERATED_FOLDERS = _set(
     ".yarn 3rdparty __generated__ __pycache__ __snapshots__ _vendor bower_components dist "
     "generated node_modules pods third-party third_party thirdparty vendor vendored"
@@ -97,3 +101,15 @@ def is_doc(path: str) -> bool:
 def is_generated(path: str) -> bool:
     """A lockfile, vendored code, a bundle or a snapshot: nobody here writes it."""
     return role(path) == "generated"
+
+
+def is_sample(path: str) -> bool:
+    """In a folder of examples, benchmarks or project templates, whatever its role."""
+    # `com/example/` is a Java package, and holds a project's real code.
+    return bool(_SAMPLE_FOLDER.search(path.lower().replace("com/example/", "")))
+
+
+def stem(path: str) -> str:
+    """The name that a file shares with its header and its tests: `a` for `t/test_a.py`."""
+    name = path.rpartition("/")[2].lstrip(".").partition(".")[0]
+    return _TEST_AFFIX.sub("", name) or name
