@@ -109,6 +109,12 @@ def is_sample(path: str) -> bool:
     return bool(_SAMPLE_FOLDER.search(path.lower().replace("com/example/", "")))
 
 
+def is_product(path: str) -> bool:
+    """Source that is neither a sample nor the settings of a tool (`vite.config.ts`, `.ci/x.sh`)."""
+    is_settings = "/." in f"/{path}" or ".config." in path
+    return is_source(path) and not is_settings and not is_sample(path)
+
+
 def stem(path: str) -> str:
     """The name that a file shares with its header and its tests: `a` for `t/test_a.py`."""
     name = path.rpartition("/")[2].lstrip(".").partition(".")[0]

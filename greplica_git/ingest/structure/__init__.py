@@ -1,15 +1,19 @@
 """What a repository's layout and its co-change say: components, flows and hidden coupling."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from greplica_git.ingest.structure import hidden
 from greplica_git.ingest.structure.changes import changes
 from greplica_git.ingest.structure.components import Owners, parts
+from greplica_git.ingest.structure.flows import flows
 from greplica_git.schema.objects import Claim, CommitRecord, Component, Edge, Flow, edge
 
 # Components come from no more commits than a default ingest reads, so a longer window leaves
 # them and their ids as they are.
 _COMPONENT_COMMITS = 2000
+# What changed together before this says little of today's code.
+_COUPLING_COMMITS = 10_000
 
 
 class Structure(NamedTuple):
@@ -19,24 +23,41 @@ class Structure(NamedTuple):
     edges: list[Edge]  # The claims' `about` and `evidenced_by` edges are among them.
 
 
-def derive(files_at_head: list[str], commits: list[CommitRecord]) -> Structure:
+def derive(
+    files_at_head: list[str], commits: list[CommitRecord], source_id: Callable[[str], str]
+) -> Structure:
     """`commits` are oldest first, with their paths as they are at HEAD."""
     files = set(files_at_head)
     found = parts(sorted(files), changes(commits[-_COMPONENT_COMMITS:], files))
+    components = [part.component for part in found]
     edges = [
         edge("contains", ("component", part.parent), ("component", part.component["id"]))
         for part in found
         if part.parent
     ]
-    return Structure([part.component for part in found], [], [], edges)
+    history = changes(commits[-_COUPLING_COMMITS:], files)
+    named_flows, touches = flows(found, history)
+    edges += touches
+    owners = Owners(components)
+    claims = []
+    for coupling in hidden.couplings(history):
+        claim = hidden.claim(coupling)
+        claims.append(claim)
+        edges += _about(claim, (coupling.file, coupling.partner), owners)
+        edges += hidden.evidence(coupling, claim["id"], source_id)
+    return Structure(components, named_flows, claims, edges)
 
 
 def about(claims: Iterable[Claim], components: Iterable[Component]) -> list[Edge]:
     """An edge from each claim to the innermost component of each of its anchors."""
     owners = Owners(components)
     return [
-        edge("about", ("claim", claim["id"]), ("component", owner))
+        found
         for claim in claims
-        for owner in dict.fromkeys(owners.of(anchor["file"]) for anchor in claim["code_anchors"])
-        if owner
+        for found in _about(claim, (anchor["file"] for anchor in claim["code_anchors"]), owners)
     ]
+
+
+def _about(claim: Claim, paths: Iterable[str], owners: Owners) -> list[Edge]:
+    ids = dict.fromkeys(map(owners.of, paths))
+    return [edge("about", ("claim", claim["id"]), ("component", id_)) for id_ in ids if id_]

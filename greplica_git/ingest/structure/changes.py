@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from greplica_git.schema.objects import CommitRecord
 
+LEAST_SUPPORT = 3  # Commits. Fewer are a coincidence, whatever the statistics say.
+
 
 class Change(NamedTuple):
     commit: str

@@ -3,29 +3,27 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from posixpath import basename, dirname
+from collections.abc import Iterable
+from posixpath import basename, dirname, join
 from typing import NamedTuple
 
 from greplica_git.ingest.structure.changes import Change
-from greplica_git.ingest.structure.flat import modules
+from greplica_git.ingest.structure.flat import Module, modules
+from greplica_git.ingest.structure.folders import WRAPPERS, aside_folders, module_folders, upwards
 from greplica_git.schema.objects import Component, digest
-from greplica_git.text.paths import is_generated, is_sample, is_source
+from greplica_git.text.paths import is_generated, is_product, stem
 
-# Folders that only say where the code is kept, and add nothing to a name.
-_WRAPPERS = frozenset(
-    ("apps", "com", "crates", "java", "kotlin", "lib", "libs", "main", "org", "packages", "src")
-)
-_SMALL_REPOSITORY = 40  # Source files. Up to here, a folder with one file is a module.
 _FLAT_FOLDER = 16  # Source files directly in it.
+_UNNAMEABLE = re.compile(r"[,\\\ufffd]")  # A component's anchor is text, and a list with commas.
 
 
 class Part(NamedTuple):
-    """A component, with what the rest of the package needs to know of it."""
+    """A component, with what flows need to know of it."""
 
     component: Component
+    label: str  # A short name.
     parent: str | None
-    cohesive: bool  # Its own files are one module's code, and not samples or a remainder.
+    cohesive: bool  # Its own files are one module's code: not tests, nor what a split left over.
 
 
 class Owners:
@@ -39,106 +37,82 @@ class Owners:
         }
 
     def of(self, path: str) -> str | None:
-        return next((self._by_path[p] for p in _upwards(path) if p in self._by_path), None)
+        return next((self._by_path[p] for p in upwards(path) if p in self._by_path), None)
 
 
 def parts(files: list[str], history: list[Change]) -> list[Part]:
     """Every component, each after its parent."""
-    # A component's anchor is a list with commas, so it cannot name such a path.
-    files = [path for path in files if not is_generated(path) and not re.search("[,\ufffd]", path)]
-    code = [path for path in files if is_source(path) and not is_sample(path)]
-    activity = Counter(path for change in history for path in change.files)
-    budget = 30 + round(2 * math.sqrt(len(code)))
-    folders = _module_folders(code, activity, budget)
+    files = [path for path in files if not is_generated(path) and not _UNNAMEABLE.search(path)]
+    code = list(filter(is_product, files))
+    most = 30 + round(math.sqrt(len(code)))
+    folders = module_folders(code, Counter(p for change in history for p in change.files), most)
+    anchors = {folder: [folder] for folder in sorted(folders | aside_folders(files, code))}
     direct = defaultdict(list)
     for path in code:
-        direct[dirname(path)].append(path)
-    flat = {
-        folder: paths
-        for folder, paths in direct.items()
-        if len(paths) >= _FLAT_FOLDER or not folder or 2 * len(paths) > len(code)
-    }
-    found = modules(flat, history, budget)
-    split = {module.folder for module in found}
-    asides = _aside_folders(files, code)
+        # `server.rs` is the head of the folder `server` beside it.
+        namesake = join(dirname(path), stem(path))
+        (anchors[namesake] if namesake in folders else direct[dirname(path)]).append(path)
+    inner = _flat_modules(direct, history, len(code), most)
+    split = {_holder(module.folder, folders) for module in inner}
+    places = [join(module.folder, module.families[0]) for module in inner]
+    names = _names([*anchors, *places])
 
-    places = [(folder, "dir", folder) for folder in sorted(folders | asides)]
-    places += [(f"{m.folder}/{m.name}".lstrip("/"), "files", ",".join(m.files)) for m in found]
-    names = _names([place for place, _, _ in places])
-    ids = _ids([(kind, place) for place, kind, _ in places])
-    made = []
-    for (place, kind, anchor), name in zip(places, names, strict=True):
-        parent = next((p for p in _upwards(dirname(place)) if p in folders), None)
-        made.append(
-            Part(
-                {"id": ids[kind, place], "name": name, "code_anchor": anchor},
-                ids["dir", parent] if parent else None,
-                kind == "files" or (place in folders and place not in split),
-            )
+    def parent(place: str) -> str | None:
+        holder = _holder(dirname(place), folders)
+        return _id("dir", holder) if holder else None
+
+    found = [
+        Part(
+            {"id": _id("dir", folder), "name": names[folder], "code_anchor": ",".join(paths)},
+            basename(folder),
+            parent(folder),
+            folder in folders and folder not in split,
         )
-    return made
-
-
-def _upwards(path: str) -> Iterator[str]:
-    """The path, then each folder that holds it, short of the root."""
-    while path:
-        yield path
-        path = path.rpartition("/")[0]
-
-
-def _module_folders(code: list[str], activity: Counter[str], budget: int) -> set[str]:
-    """The largest and busiest folders that are more than a step on the way to another."""
-    size: Counter[str] = Counter()
-    weight: Counter[str] = Counter()
-    children = defaultdict(set)
-    for path in code:
-        child = path
-        for folder in _upwards(dirname(path)):
-            size[folder] += 1
-            weight[folder] += 1 + activity[path]
-            children[folder].add(child)
-            child = folder
-
-    def is_module(folder: str) -> bool:
-        if basename(folder).startswith("."):
-            return False
-        inner = [child for child in children[folder] if child in size]
-        only_folders = len(inner) == len(children[folder])
-        if basename(folder) in _WRAPPERS:
-            # `crates/cli/src` is `crates/cli`, and `crates` is no module at all.
-            return not only_folders and "/" not in folder
-        if only_folders and len(inner) == 1 and basename(inner[0]) not in _WRAPPERS:
-            return False
-        is_package = basename(dirname(folder)) in ("crates", "packages")
-        return size[folder] > 1 or is_package or len(code) <= _SMALL_REPOSITORY
-
-    # A folder weighs at least as much as any inside it, so the cut never orphans one.
-    return set(sorted(filter(is_module, size), key=lambda f: (-weight[f], f))[:budget])
-
-
-def _aside_folders(files: list[str], code: list[str]) -> set[str]:
-    """Top folders with no code of the product (tests, docs, samples): one component each."""
-    with_code = {path.partition("/")[0] for path in code}
-    size = Counter(path.partition("/")[0] for path in files if "/" in path)
-    asides = [top for top in size if top not in with_code and not top.startswith(".")]
-    return set(sorted(asides, key=lambda top: (-size[top], top))[:12])
-
-
-def _names(places: list[str]) -> list[str]:
-    """Each path without its wrappers, unless that would give two components one name."""
-    short = [
-        "/".join([*(p for p in place.split("/")[:-1] if p not in _WRAPPERS), basename(place)])
-        for place in places
+        for folder, paths in anchors.items()
     ]
-    uses = Counter(short)
-    return [name if uses[name] == 1 else place for name, place in zip(short, places, strict=True)]
+    for place, module in zip(places, inner, strict=True):
+        name = ", ".join([names[place], *module.families[1:3]])
+        anchor = ",".join(module.files)
+        component: Component = {"id": _id("files", place), "name": name, "code_anchor": anchor}
+        found.append(Part(component, module.families[0], parent(place), True))
+    return found
 
 
-def _ids(keys: list[tuple[str, str]]) -> dict[tuple[str, str], str]:
-    """Ids made of the path alone. The kind keeps them apart from ids that people choose."""
-    ids = {}
-    for kind, place in keys:
-        plain = re.sub(r"[^A-Za-z0-9_/-]+", "-", place)[-100:]
-        exact = "" if plain == place else f"~{digest(place, length=6)}"
-        ids[kind, place] = f"component.{kind}.{plain.replace('/', '.')}{exact}".replace("~", "-")
-    return ids
+def _flat_modules(
+    direct: dict[str, list[str]], history: list[Change], total: int, most: int
+) -> list[Module]:
+    """The modules of the root, of crowded folders, and of one that holds most of the code."""
+    touching = defaultdict(list)
+    for change in history:
+        for folder in {dirname(path) for path in change.files}:
+            touching[folder].append(change)
+    found = [
+        module
+        for folder, paths in direct.items()
+        if not folder or len(paths) >= _FLAT_FOLDER or 2 * len(paths) > total
+        for module in modules(folder, paths, touching[folder], len(history))
+    ]
+    return sorted(sorted(found, reverse=True)[:most], key=lambda m: (m.folder, m.families))
+
+
+def _holder(folder: str, folders: set[str]) -> str | None:
+    return next((above for above in upwards(folder) if above in folders), None)
+
+
+def _names(places: list[str]) -> dict[str, str]:
+    """Each path without its wrappers, unless that would give two components one name."""
+    short = {
+        place: join(
+            *(p for p in place.split("/")[:-1] if p.lower() not in WRAPPERS), basename(place)
+        )
+        for place in places
+    }
+    uses = Counter(short.values())
+    return {place: name if uses[name] == 1 else place for place, name in short.items()}
+
+
+def _id(kind: str, place: str) -> str:
+    """Made of the path alone. The kind keeps it apart from the ids that people choose."""
+    plain = re.sub(r"[^A-Za-z0-9_/-]+", "-", place)[-100:]
+    exact = plain if plain == place else f"{plain}-{digest(place, length=6)}"
+    return f"component.{kind}.{exact.replace('/', '.')}"

@@ -5,87 +5,89 @@ from collections import Counter, defaultdict
 from itertools import combinations
 from typing import NamedTuple
 
-from greplica_git.ingest.structure.changes import Change, least_surprise, surprise
+from greplica_git.ingest.structure.changes import LEAST_SUPPORT, Change, least_surprise, surprise
 from greplica_git.text.paths import stem
 
-_MOST_PER_FOLDER = 32
-_MOST_FAMILIES = 6  # In one module.
-_LEAST_COMMITS = 3
+_MOST_MODULES = 36  # In one folder.
+_MOST_FAMILIES = 6  # In one module. A commit that spans more says nothing of what belongs where.
 _LEAST_LIKENESS = 0.3
+_MANY_FILES = 4  # So many files with one name are a module, however seldom they change.
 _ENTRY_POINTS = frozenset(("__init__", "index", "lib", "mod"))  # They stand for the folder itself.
 
 
 class Module(NamedTuple):
+    weight: float
     folder: str
-    name: str
+    families: list[str]  # Busiest first.
     files: list[str]
 
 
-def modules(folders: dict[str, list[str]], history: list[Change], budget: int) -> list[Module]:
-    """The busiest modules of these folders. Their other files stay with the folder."""
-    key_of = {
-        path: (folder, name)
-        for folder, paths in folders.items()
-        for path, name in _families(paths).items()
-    }
+def modules(folder: str, paths: list[str], history: list[Change], total: int) -> list[Module]:
+    """The folder's busiest modules. Its other files stay with the folder.
+
+    `history` is the changes to this folder, out of `total` in all.
+    """
+    family_of = _families(paths)
     files = defaultdict(list)
-    for path, key in key_of.items():
-        files[key].append(path)
-    commits: dict[tuple[str, str], set[int]] = {key: set() for key in files}
-    pairs: Counter[tuple[tuple[str, str], tuple[str, str]]] = Counter()
+    for path, family in family_of.items():
+        files[family].append(path)
+    commits: dict[str, set[int]] = {family: set() for family in files}
+    pairs: Counter[tuple[str, str]] = Counter()
     for number, change in enumerate(history):
-        keys = sorted({key_of[path] for path in change.files if path in key_of})
-        for key in keys:
-            commits[key].add(number)
-        pairs.update((a, b) for a, b in combinations(keys, 2) if a[0] == b[0])
+        changed = sorted({family_of[path] for path in change.files if path in family_of})
+        for family in changed:
+            commits[family].add(number)
+        if len(changed) <= _MOST_FAMILIES:
+            pairs.update(combinations(changed, 2))
 
-    def likeness(a: tuple[str, str], b: tuple[str, str]) -> float:
-        both, first, second = pairs[min(a, b), max(a, b)], len(commits[a]), len(commits[b])
-        if both < _LEAST_COMMITS or surprise(both, first, second, len(history)) < bar:
-            return 0
-        return both / math.sqrt(first * second)
-
-    bar = least_surprise(len(pairs))
-    group = {key: [key] for key in files}
-    for alike, a, b in sorted(((likeness(a, b), a, b) for a, b in pairs), reverse=True):
-        if alike < _LEAST_LIKENESS:
-            break
-        joined = group[a] + group[b]
-        if group[a] is group[b] or len(joined) > _MOST_FAMILIES:
-            continue
-        across = [likeness(x, y) for x in group[a] for y in group[b]]
-        if sum(across) / len(across) >= _LEAST_LIKENESS:
-            group.update(dict.fromkeys(joined, joined))
-
-    ranked = []
-    for keys in {min(keys): keys for keys in group.values()}.values():
-        folder, name = min(keys, key=lambda key: (-len(commits[key]), key))
-        paths = sorted(path for key in keys for path in files[key])
-        changed = len(set().union(*(commits[key] for key in keys)))
-        is_whole = folder and len(paths) == len(folders[folder])
-        if not is_whole and (changed >= _least_changes(folder, history) or len(paths) >= 4):
-            ranked.append((-changed * math.sqrt(len(paths)), Module(folder, name, paths)))
-    kept = []
-    taken: Counter[str] = Counter()
-    for _, module in sorted(ranked):
-        taken[module.folder] += 1
-        if taken[module.folder] <= _MOST_PER_FOLDER:
-            kept.append(module)
-    return sorted(kept[:budget])
-
-
-def _least_changes(folder: str, history: list[Change]) -> float:
     # The root is no component, so in a young repository each of its files needs one.
-    return max(_LEAST_COMMITS if folder else 0, len(history) // 150)
+    busy = max(LEAST_SUPPORT if folder else 0, total // 150)
+    found = []
+    for group in _join(list(files), _likeness(pairs, commits, total)):
+        members = sorted(path for family in group for path in files[family])
+        count = len(set().union(*(commits[family] for family in group)))
+        is_whole = folder and len(members) == len(paths)
+        if not is_whole and (count >= busy or len(members) >= _MANY_FILES):
+            group.sort(key=lambda family: (-len(commits[family]), family))
+            found.append(Module((count + 1) * math.sqrt(len(members)), folder, group, members))
+    return sorted(found, reverse=True)[:_MOST_MODULES]
 
 
 def _families(paths: list[str]) -> dict[str, str]:
     """Each file's family: `ae.c`, `ae.h` and `ae_epoll.c` are all `ae`."""
-    stems = {path: stem(path) for path in paths}
+    stems = {path: stem(path) for path in paths if stem(path) not in _ENTRY_POINTS}
     known = set(stems.values())
+    prefixes = Counter(name.partition("_")[0] for name in known)
     families = {}
     for path, name in stems.items():
-        first = name.replace("-", "_").partition("_")[0]
-        if name not in _ENTRY_POINTS:
-            families[path] = first if first in known else name
+        first = name.partition("_")[0]
+        shared = first in known or (len(first) > 1 and prefixes[first] >= 3)
+        families[path] = first if shared else name
     return families
+
+
+def _likeness(
+    pairs: Counter[tuple[str, str]], commits: dict[str, set[int]], total: int
+) -> dict[tuple[str, str], float]:
+    """The cosine of each pair that changes together beyond chance."""
+    bar = least_surprise(len(pairs))
+    alike = {}
+    for (a, b), both in pairs.items():
+        first, second = len(commits[a]), len(commits[b])
+        # Two families that each often change without the other are two modules.
+        independent = min(first, second) - both > max(2 * LEAST_SUPPORT, total // 50)
+        if both >= LEAST_SUPPORT and not independent and surprise(both, first, second, total) > bar:
+            alike[a, b] = both / math.sqrt(first * second)
+    return alike
+
+
+def _join(families: list[str], alike: dict[tuple[str, str], float]) -> list[list[str]]:
+    """Average linkage, taking the most alike pairs first."""
+    group = {family: [family] for family in families}
+    for a, b in sorted(alike, key=lambda pair: (-alike[pair], pair)):
+        joined = group[a] + group[b]
+        if group[a] is not group[b] and len(joined) <= _MOST_FAMILIES:
+            across = [alike.get((min(x, y), max(x, y)), 0) for x in group[a] for y in group[b]]
+            if sum(across) / len(across) >= _LEAST_LIKENESS:
+                group.update(dict.fromkeys(joined, joined))
+    return [members for family, members in group.items() if family == members[0]]

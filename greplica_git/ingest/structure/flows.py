@@ -1,0 +1,136 @@
+"""Flows: groups of components that change together beyond chance."""
+
+import math
+import re
+import warnings
+from collections import Counter, defaultdict
+from itertools import combinations
+from typing import NamedTuple
+
+from greplica_git.ingest.structure.changes import LEAST_SUPPORT, Change, least_surprise, surprise
+from greplica_git.ingest.structure.components import Owners, Part
+from greplica_git.ingest.structure.topics import Topics
+from greplica_git.schema.objects import Edge, Flow, digest, edge
+from greplica_git.text.paths import is_product
+
+_MOST_MEMBERS = 4
+_WIDEST_COMMIT = 8  # Components. A wider commit is a sweep, and ties nothing together.
+_LEAST_CONFIDENCE = 0.25
+_LEAST_LIFT = 1.2
+_MOST_FLOWS_OF_ONE = 4  # Or the busiest component would be in every flow.
+
+
+class Rule(NamedTuple):
+    """How one member of a group follows the others."""
+
+    support: int
+    confidence: float
+    lift: float
+
+
+Group = dict[str, Rule]
+
+
+def flows(parts: list[Part], history: list[Change]) -> tuple[list[Flow], list[Edge]]:
+    baskets = _baskets(parts, history)
+    commits = defaultdict(set)
+    for number, basket in enumerate(baskets):
+        for member in basket:
+            commits[member].add(number)
+    least = max(LEAST_SUPPORT, len(history) // 250)
+    ties = _ties(baskets, commits, least)
+    if not ties:
+        return [], []
+    groups = _choose(_groups(baskets, ties, least), 8 + len(parts) // 4)
+
+    labels = _labels(parts)
+    topics = Topics([change.subject for change in history])
+    found: list[Flow] = []
+    edges = []
+    for group in groups:
+        members = sorted(group, key=lambda member: (-len(commits[member]), member))
+        named = " + ".join(labels[member] for member in members)
+        topic = topics.of(set.intersection(*(commits[member] for member in members)), named)
+        slug = re.sub(r"[^A-Za-z0-9_]+", "-", "-".join(m.rpartition(".")[2] for m in sorted(group)))
+        flow_id = f"flow.{slug[:80]}.{digest(*sorted(group), length=6)}"
+        found.append({"id": flow_id, "name": f"{topic} ({named})" if topic else named})
+        edges += [
+            edge("touches", ("flow", flow_id), ("component", member), group[member]._asdict())
+            for member in members
+        ]
+    return found, edges
+
+
+def _baskets(parts: list[Part], history: list[Change]) -> list[list[str]]:
+    """For each commit, the components whose own code it changed."""
+    owners = Owners(part.component for part in parts)
+    cohesive = {part.component["id"] for part in parts if part.cohesive}
+    paths = {path for change in history for path in change.files}
+    owner = {path: owners.of(path) for path in paths if is_product(path)}
+    baskets = [sorted(cohesive & {owner.get(path) for path in change.files}) for change in history]
+    return [basket if len(basket) <= _WIDEST_COMMIT else [] for basket in baskets]
+
+
+def _ties(
+    baskets: list[list[str]], commits: dict[str, set[int]], least: int
+) -> set[tuple[str, str]]:
+    """The pairs that change together beyond chance. With none, mlxtend need not be loaded."""
+    pairs = Counter(pair for basket in baskets for pair in combinations(basket, 2))
+    bar = least_surprise(len(pairs))
+    return {
+        (a, b)
+        for (a, b), both in pairs.items()
+        if both >= least and surprise(both, len(commits[a]), len(commits[b]), len(baskets)) > bar
+    }
+
+
+def _groups(baskets: list[list[str]], ties: set[tuple[str, str]], least: int) -> list[Group]:
+    """The frequent groups in which every two members are tied, with each member's rule."""
+    with warnings.catch_warnings():  # Importing mlxtend changes the process's warning filters.
+        from mlxtend.frequent_patterns import association_rules, fpgrowth
+        from pandas import DataFrame
+
+    total = len(baskets)
+    members = sorted({member for pair in ties for member in pair})
+    table = DataFrame({m: [m in basket for basket in baskets] for m in members})
+    frequent = fpgrowth(table, (least - 0.5) / total, use_colnames=True, max_len=_MOST_MEMBERS)
+    # Every part of a tied group is tied too, so the rules still find the supports that they need.
+    tied = frequent[[ties.issuperset(combinations(sorted(s), 2)) for s in frequent["itemsets"]]]
+    groups: dict[frozenset[str], Group] = defaultdict(dict)
+    for rule in association_rules(tied, min_threshold=0).itertuples():
+        if len(rule.consequents) == 1:
+            (member,) = rule.consequents
+            groups[rule.antecedents | rule.consequents][member] = Rule(
+                round(rule.support * total), round(rule.confidence, 3), round(rule.lift, 2)
+            )
+    return list(groups.values())
+
+
+def _choose(groups: list[Group], most: int) -> list[Group]:
+    """The strongest groups, no two of which share more than one member."""
+    chosen: list[Group] = []
+    uses: Counter[str] = Counter()
+    for group in sorted(groups, key=lambda group: (-_strength(group), sorted(group))):
+        if (
+            max(rule.confidence for rule in group.values()) >= _LEAST_CONFIDENCE
+            and min(rule.lift for rule in group.values()) >= _LEAST_LIFT
+            and all(uses[member] < _MOST_FLOWS_OF_ONE for member in group)
+            and all(len(group.keys() & other.keys()) < 2 for other in chosen)
+        ):
+            chosen.append(group)
+            uses.update(group.keys())
+    return chosen[:most]
+
+
+def _strength(group: Group) -> float:
+    weakest = min(group.values(), key=lambda rule: rule.lift)
+    return weakest.support * (len(group) - 1) * math.log(weakest.lift)
+
+
+def _labels(parts: list[Part]) -> dict[str, str]:
+    """Each component's short name, or its full one where two would read the same."""
+    uses = Counter(part.label for part in parts)
+    return {
+        part.component["id"]: part.label if uses[part.label] == 1 else part.component["name"]
+        for part in parts
+    }

@@ -1,0 +1,63 @@
+"""Which folders are modules."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from posixpath import basename, dirname
+
+# Each folder in one of these is a package, however small.
+_WORKSPACES = frozenset(("apps", "crates", "libs", "packages"))
+# Folders that only say where the code is kept, and add nothing to a name.
+WRAPPERS = _WORKSPACES | {"com", "java", "kotlin", "lib", "main", "org", "scala", "sources", "src"}
+_SMALL_REPOSITORY = 40  # Source files. Up to here, a folder with one file is a module.
+_LEAST_WEIGHT = 6  # Files plus changes to them.
+_MOST_ASIDES = 12
+
+
+def upwards(path: str) -> Iterator[str]:
+    """The path, then each folder that holds it, short of the root."""
+    while path:
+        yield path
+        path = path.rpartition("/")[0]
+
+
+def module_folders(code: list[str], activity: Counter[str], most: int) -> set[str]:
+    """The largest and busiest folders that are more than a step on the way to another."""
+    size: Counter[str] = Counter()
+    weight: Counter[str] = Counter()
+    children = defaultdict(set)
+    for path in code:
+        child = path
+        for folder in upwards(dirname(path)):
+            size[folder] += 1
+            weight[folder] += 1 + activity[path]
+            children[folder].add(child)
+            child = folder
+
+    def is_module(folder: str) -> bool:
+        outer = basename(dirname(folder))
+        inner = [child for child in children[folder] if child in size]
+        has_files = len(inner) < len(children[folder])
+        if _wraps(folder):
+            # `crates` is no module, and `crates/cli/src` is the module `crates/cli`.
+            return has_files and (not outer or _wraps(outer))
+        if outer in _WORKSPACES:
+            return True
+        if not has_files and len(inner) == 1 and not _wraps(inner[0]):
+            return False
+        is_substantial = size[folder] > 1 and weight[folder] >= _LEAST_WEIGHT
+        return is_substantial or not outer or len(code) <= _SMALL_REPOSITORY
+
+    # A folder weighs at least as much as any inside it, so the cut takes inner ones first.
+    return set(sorted(filter(is_module, size), key=lambda f: (-weight[f], f))[:most])
+
+
+def aside_folders(files: list[str], code: list[str]) -> set[str]:
+    """Top folders with no code of the product (tests, docs, samples): one component each."""
+    with_code = {path.partition("/")[0] for path in code}
+    size = Counter(path.partition("/")[0] for path in files if "/" in path)
+    asides = [top for top in size if top not in with_code and not top.startswith(".")]
+    return set(sorted(asides, key=lambda top: (-size[top], top))[:_MOST_ASIDES])
+
+
+def _wraps(folder: str) -> bool:
+    return basename(folder).lower() in WRAPPERS

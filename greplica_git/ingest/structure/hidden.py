@@ -1,0 +1,90 @@
+"""Hidden coupling: two files that nearly always change together, though no name says so."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from itertools import combinations
+from posixpath import dirname
+from typing import NamedTuple
+
+from greplica_git.ingest.structure.changes import Change, least_surprise, surprise
+from greplica_git.schema.objects import Claim, Edge, digest, edge
+from greplica_git.text.paths import is_product, is_sample, role, stem
+
+_WIDEST_COMMIT = 12  # Files that could be coupled. A wider commit is a sweep.
+_LEAST_SUPPORT = 5
+_LEAST_CONFIDENCE = 0.7
+_MOST_CLAIMS = 12
+_MOST_CLAIMS_OF_ONE = 2  # For one file.
+_EVIDENCE = 3  # The latest commits.
+
+
+class Coupling(NamedTuple):
+    file: str
+    partner: str  # Nearly every change to `file` changed this too.
+    together: list[str]  # Commits, oldest first.
+    changes: int  # Of `file`.
+
+
+def couplings(history: list[Change]) -> list[Coupling]:
+    """The strongest few."""
+    commits = defaultdict(list)
+    pairs: Counter[tuple[str, str]] = Counter()
+    for change in history:
+        paths = [p for p in change.files if role(p) in ("source", "other") and not is_sample(p)]
+        for path in paths:
+            commits[path].append(change.commit)
+        if len(paths) <= _WIDEST_COMMIT:
+            pairs.update(combinations(paths, 2))
+    bar = least_surprise(len(pairs))
+    ranked = []
+    for pair, both in pairs.items():
+        if both >= _LEAST_SUPPORT and _is_hidden(*pair):
+            file, partner = sorted(pair, key=lambda path: len(commits[path]))
+            own, others = len(commits[file]), len(commits[partner])
+            score = surprise(both, own, others, len(history))
+            # A file that is in many commits anyway is everything's partner, and that is no news.
+            mutual = both / others >= 1 - _LEAST_CONFIDENCE or others < len(history) / 20
+            if both / own >= _LEAST_CONFIDENCE and score > bar and mutual:
+                ranked.append((-score, file, partner))
+    found = []
+    uses: Counter[str] = Counter()
+    for _, file, partner in sorted(ranked):
+        if max(uses[file], uses[partner]) < _MOST_CLAIMS_OF_ONE:
+            uses.update((file, partner))
+            with_partner = set(commits[partner])
+            together = [commit for commit in commits[file] if commit in with_partner]
+            found.append(Coupling(file, partner, together, len(commits[file])))
+    return found[:_MOST_CLAIMS]
+
+
+def _is_hidden(a: str, b: str) -> bool:
+    """Code is involved, and the two are not a file and its header, or its variant for a system."""
+    first, second = (stem(path).partition("_")[0] for path in (a, b))
+    same_name = first == second and (dirname(a) == dirname(b) or a[-2:] != b[-2:])
+    return (is_product(a) or is_product(b)) and not same_name
+
+
+def claim(coupling: Coupling) -> Claim:
+    file, partner, together, changes = coupling
+    # Anchored to the files themselves, it would go stale at each edit that it is meant to inform.
+    folders = sorted({dirname(file), dirname(partner)} - {""})
+    return {
+        "id": f"claim.coupling.{digest(*sorted((file, partner)))}",
+        "kind": "insight",
+        "text": (
+            f"A change to `{file}` usually needs one to `{partner}` too: they changed together "
+            f"in {len(together)} of the {changes} commits to the first."
+        ),
+        "truth": "source_verified",
+        "intent": "unknown",
+        "origin": "mined",
+        "code_anchors": [{"file": folder} for folder in folders],
+    }
+
+
+def evidence(coupling: Coupling, claim_id: str, source_id: Callable[[str], str]) -> list[Edge]:
+    reason = {"reason": "This commit changed both files."}
+    return [
+        edge("evidenced_by", ("claim", claim_id), ("source", source_id(commit)), reason)
+        for commit in coupling.together[-_EVIDENCE:]
+    ]
