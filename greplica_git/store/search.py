@@ -4,14 +4,15 @@ import sqlite3
 from collections.abc import Iterable
 
 from greplica_git.schema.objects import Json, NodeType, anchor_text
-from greplica_git.text.words import split_words
+from greplica_git.store.fulltext import TOKENIZER, phrase, spelled, words
+from greplica_git.text.words import STOP_WORDS
 
-SCHEMA = """
+SCHEMA = f"""
 CREATE TABLE objects(
     number INTEGER PRIMARY KEY, id TEXT UNIQUE, type TEXT,
     active INTEGER, authored INTEGER, ruled INTEGER
 );
-CREATE VIRTUAL TABLE object_words USING fts5(text, names, tokenize='porter unicode61');
+CREATE VIRTUAL TABLE object_words USING fts5(text, names, {TOKENIZER});
 """
 
 
@@ -25,31 +26,28 @@ def update(
     )
     db.executemany("DELETE FROM objects WHERE id = ?", gone)
     (last,) = db.execute("SELECT coalesce(max(number), 0) FROM objects").fetchone()
-    rows, words = [], []
+    rows, texts = [], []
     for number, (type, node) in enumerate(nodes, last + 1):
         active, ruled = node.get("status", "active") == "active", "ruling" in node
         if active or ruled:
             rows.append((number, node["id"], type, active, node.get("authored", False), ruled))
-            words.append((number, *map(spelled, _texts(type, node))))
+            texts.append((number, *map(spelled, _texts(type, node))))
     db.executemany("INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?)", rows)
-    db.executemany("INSERT INTO object_words(rowid, text, names) VALUES (?, ?, ?)", words)
+    db.executemany("INSERT INTO object_words(rowid, text, names) VALUES (?, ?, ?)", texts)
 
 
 def ruled(db: sqlite3.Connection, query: str) -> list[str]:
     """The ids of approved and rejected claims that have any word of the query, best first."""
-    words = list(dict.fromkeys(split_words(query)))[:32]
-    if not words:
+    asked = list(dict.fromkeys(words(query)))
+    terms = [word for word in asked if word not in STOP_WORDS] or asked
+    if not terms:
         return []
     rows = db.execute(
         "SELECT id FROM object_words JOIN objects ON number = object_words.rowid "
         "WHERE object_words MATCH ? AND ruled ORDER BY rank",
-        (" OR ".join(f'"{word}"' for word in words),),
+        (" OR ".join(map(phrase, terms[:32])),),
     )
     return [id for (id,) in rows]
-
-
-def spelled(text: str) -> str:
-    return " ".join(split_words(text))
 
 
 def _texts(type: NodeType, node: Json) -> tuple[str, str]:

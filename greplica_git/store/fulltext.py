@@ -1,0 +1,89 @@
+"""BM25 over an FTS5 table, word by word and over a bounded number of rows."""
+
+import json
+import math
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+
+from greplica_git.text.words import split_words
+
+TOKENIZER = "tokenize='porter unicode61'"
+MAX_ROWS = 1200
+
+# Chinese and Japanese put no spaces between words, so pairs of characters stand in for them.
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]+")
+
+
+def words(text: str) -> list[str]:
+    """The words that are indexed, and asked for."""
+    return split_words(text if text.isascii() else _UNSPACED.sub(_pairs, text))
+
+
+def spelled(text: str) -> str:
+    return " ".join(words(text))
+
+
+def _pairs(run: re.Match[str]) -> str:
+    return " ".join(["", *(run[0][at : at + 2] for at in range(max(len(run[0]) - 1, 1))), ""])
+
+
+def phrase(term: str) -> str:
+    """A term as text, never as FTS5's query syntax."""
+    return '"' + term.replace('"', '""') + '"'
+
+
+class FullText:
+    """One FTS5 table, with a weight for each of its columns."""
+
+    def __init__(self, db: sqlite3.Connection, table: str, weights: Sequence[float]) -> None:
+        self._db = db
+        self._matching = f"FROM {table} WHERE {table} MATCH ?"
+        self._bm25 = f"bm25({table}, {', '.join(map(str, weights))})"
+        self._counts: dict[str, int] = {}
+        self.size: int = db.execute(f"SELECT count(*) FROM {table}_docsize").fetchone()[0]
+
+    def count(self, term: str) -> int:
+        """How many rows have the term."""
+        if term not in self._counts:
+            found = self._db.execute(f"SELECT count(*) {self._matching}", (phrase(term),))
+            self._counts[term] = found.fetchone()[0]
+        return self._counts[term]
+
+    def rarity(self, term: str) -> float:
+        """Inverse document frequency, in the form that stays above 0 in a small table."""
+        return math.log(1 + self._odds(term))
+
+    def match(self, terms: Sequence[str]) -> dict[int, dict[str, float]]:
+        """By row, the strength of each term in it: BM25 without the rarity, so about 1."""
+        present = sorted(filter(self.count, terms), key=self.count)
+        rows = json.dumps(self._candidates(present))
+        found: dict[int, dict[str, float]] = defaultdict(dict)
+        for term in present:
+            # FTS5 multiplies by this rarity, which is next to 0 for a word in half of the rows.
+            builtin = math.log(self._odds(term)) if self._odds(term) > 1 else 1e-6
+            for row, score in self._db.execute(
+                f"SELECT rowid, {self._bm25} {self._matching} "
+                "AND +rowid IN (SELECT value FROM json_each(?))",
+                (phrase(term), rows),
+            ):
+                found[row][term] = -score / builtin
+        return found
+
+    def _odds(self, term: str) -> float:
+        return (self.size - self.count(term) + 0.5) / (self.count(term) + 0.5)
+
+    def _candidates(self, rarest_first: list[str]) -> list[int]:
+        """Rows with several of the rarest terms, then with one; among equals, the newest."""
+        phrases = list(map(phrase, rarest_first))
+        together = [" AND ".join(phrases[:many]) for many in (4, 3, 2) if many <= len(phrases)]
+        rows: set[int] = set()
+        for expression in together + phrases:
+            if len(rows) >= MAX_ROWS:
+                break
+            newest = self._db.execute(
+                f"SELECT rowid {self._matching} ORDER BY rowid DESC LIMIT ?", (expression, MAX_ROWS)
+            )
+            rows.update([row for (row,) in newest if row not in rows][: MAX_ROWS - len(rows)])
+        return list(rows)
