@@ -1,0 +1,10 @@
+"""A file's symbols, and fingerprints that follow their syntax.
+
+Importing this package loads no parser: `parse` does, on the first file that needs one.
+"""
+
+from greplica_git.anchors.syntax.grammars import language_of, method
+from greplica_git.anchors.syntax.names import Symbol, resolve
+from greplica_git.anchors.syntax.parsed import MAX_BYTES, Parsed, parse
+
+__all__ = ["MAX_BYTES", "Parsed", "Symbol", "language_of", "method", "parse", "resolve"]

@@ -1,0 +1,128 @@
+"""Reducing a syntax tree to its form: what is left when no formatter's choice shows.
+
+Comments, layout, trailing commas and semicolons go in every language. The tree keeps what they
+meant: `(x,)` is still a tuple, and a statement is still inside its block. All else is up to the
+language's rewrites, each of which turns one node into the forms that stand for it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from hashlib import blake2b
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+class Form(NamedTuple):
+    """Two forms are the same code if they have the same kind and text."""
+
+    kind: str  # A node type; empty for a keyword or punctuation.
+    text: str  # A token's text, or a digest of the parts.
+    parts: tuple[Form, ...] = ()
+
+
+Rewrite: TypeAlias = "Callable[[Node, list[Form]], list[Form]]"
+
+COMMA = Form("", ",")
+SEMICOLON = Form("", ";")
+_CLOSERS = {")", "]", "}", ">", "|"}
+
+
+def digest(texts: Iterable[str]) -> str:
+    joined = "\0".join(texts).encode(errors="surrogateescape")
+    return blake2b(joined, digest_size=12).hexdigest()
+
+
+def text_of(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def branch(kind: str, parts: Iterable[Form]) -> Form:
+    kept = tuple(parts)
+    return Form(kind, digest([f"{part.kind} {part.text}" for part in kept]), kept)
+
+
+def tidy(parts: list[Form]) -> list[Form]:
+    """Drop semicolons and a trailing comma."""
+    if SEMICOLON in parts:
+        parts = [part for part in parts if part != SEMICOLON]
+    if len(parts) > 1 and parts[-1] == COMMA:
+        return parts[:-1]
+    # The last comma of `[,]` or `[a,,]` makes a hole in the array.
+    if len(parts) > 2 and parts[-2] == COMMA and parts[-1].text in _CLOSERS:
+        hole = not parts[-3].kind and parts[-3].text in ("[", ",")
+        return parts if hole else [*parts[:-2], parts[-1]]
+    return parts
+
+
+@cache
+def is_comment(kind: str) -> bool:
+    return kind.endswith("comment") or kind == "line_continuation"
+
+
+@cache
+def is_text(kind: str) -> bool:
+    """Whether white space inside such a node is content."""
+    found = re.search(r"string|heredoc|nowdoc|regex|template_literal|format_specifier", kind)
+    return found is not None and kind not in ("concatenated_string", "chained_string")
+
+
+def form_of(
+    top: Node, source: bytes, rewrites: Mapping[str, Rewrite], masked: bytes | None = None
+) -> list[Form]:
+    """The forms that stand for a node, with every token that spells `masked` made blank."""
+    # Generated code nests deeper than Python's stack, so the walk keeps its own.
+    stack: list[tuple[Node, Iterator[Node | Form], list[Form]]] = []
+    children: Iterator[Node | Form] = iter([top])
+    node, parts = top, list[Form]()
+    while True:
+        for child in children:
+            if isinstance(child, Form):
+                parts.append(child)
+            elif is_comment(kind := child.type) and child.is_named:
+                continue
+            elif masked and _spells(child, source, masked):
+                parts.append(Form("name", ""))
+            elif child.child_count:
+                stack.append((node, children, parts))
+                node, children, parts = child, _children(child, source), []
+                break
+            else:
+                text = source[child.start_byte : child.end_byte].decode(errors="surrogateescape")
+                if not child.is_named:
+                    parts += [Form("", text.strip())] if text.strip() else []
+                elif kind in rewrites:
+                    parts += rewrites[kind](child, [Form(kind, text)])
+                else:
+                    parts.append(Form(kind, text))
+        else:
+            if not stack:
+                return parts
+            kind = node.type
+            done = rewrites[kind](node, parts) if kind in rewrites else [branch(kind, tidy(parts))]
+            node, children, parts = stack.pop()
+            parts += done
+
+
+def _spells(node: Node, source: bytes, word: bytes) -> bool:
+    return node.end_byte - node.start_byte == len(word) and source.startswith(word, node.start_byte)
+
+
+def _children(node: Node, source: bytes) -> Iterator[Node | Form]:
+    """A node's children, and the text between them, which a grammar may give no node."""
+    verbatim = is_text(node.type)
+    position = node.start_byte
+    for child in (*node.children, None):
+        gap = source[position : child.start_byte if child else node.end_byte]
+        if gap and verbatim:
+            yield Form("text", gap.decode(errors="surrogateescape"))
+        elif gap and not gap.isspace():
+            words = gap.replace(b"\\\n", b"").decode(errors="surrogateescape").split()
+            yield from (Form("", word) for word in words)
+        if child:
+            yield child
+            position = child.end_byte
