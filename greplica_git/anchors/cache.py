@@ -1,0 +1,57 @@
+"""Parse results on disk. They can all be worked out again, so no fault here fails a command."""
+
+import sqlite3
+import weakref
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+MAX_BYTES = 256 << 20
+_SETUP = """
+PRAGMA synchronous = OFF;
+PRAGMA journal_mode = WAL;
+CREATE TABLE IF NOT EXISTS parsed (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+"""
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+class Cache:
+    def __init__(self, file: Path | None) -> None:
+        """With no file, or no folder for it yet, nothing is kept."""
+        self._file = file
+
+    def get(self, key: str) -> str | None:
+        rows = self._execute("SELECT value FROM parsed WHERE key = ?", key)
+        return rows[0][0] if rows else None
+
+    def put(self, key: str, value: str) -> None:
+        self._execute("INSERT OR REPLACE INTO parsed VALUES (?, ?)", key, value)
+
+    @cached_property
+    def _connection(self) -> sqlite3.Connection:
+        assert self._file
+        if self._file.exists() and self._file.stat().st_size > MAX_BYTES:
+            _discard(self._file)
+        connection = sqlite3.connect(
+            self._file, timeout=0.1, isolation_level=None, check_same_thread=False
+        )
+        weakref.finalize(self, connection.close)
+        connection.executescript(_SETUP)
+        return connection
+
+    def _execute(self, statement: str, *values: str) -> list[tuple[str]]:
+        if self._file is None:
+            return []
+        try:
+            return self._connection.execute(statement, values).fetchall()
+        except (sqlite3.Error, OSError) as error:
+            if getattr(error, "sqlite_errorcode", None) in _DAMAGED:
+                _discard(self._file)
+            self._file = None
+            return []
+
+
+def _discard(file: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(OSError):
+            file.with_name(file.name + suffix).unlink()

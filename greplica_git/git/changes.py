@@ -1,0 +1,82 @@
+"""Which files git has, and which blobs they changed from and to."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from greplica_git.git.repo import PLAIN_DIFF, GitError, Repo, decode
+
+MAX_COMMITS = 5000
+# Git matches each path of each commit against every pathspec, so many are slower than none.
+MAX_PATHSPECS = 200
+SUBMODULE, SYMLINK = "160000", "120000"
+_RAW = ("--raw", "-z", "--no-abbrev", "--ignore-submodules", *PLAIN_DIFF)
+
+
+class Change(NamedTuple):
+    path: str
+    before: tuple[str | None, ...]  # Its blob in each parent; None where it was absent.
+    after: str | None  # None if it was deleted, or is not yet in git.
+    source: str  # Its earlier path, which is `path` unless it was renamed.
+
+
+def entries(repo: Repo, commit: str) -> Iterator[tuple[str, str, str]]:
+    """The path, mode and object id of everything in a commit."""
+    for line in repo.names("ls-tree", "-r", "-z", commit):
+        details, _, path = line.partition("\t")
+        mode, _, object_id = details.split()
+        yield path, mode, object_id
+
+
+def untracked(repo: Repo) -> list[str]:
+    return repo.names("ls-files", "-z", "--others", "--exclude-standard")
+
+
+def since(repo: Repo, commit: str, until: str | None, *, renames: bool = False) -> list[Change]:
+    """Changes from one commit to another, or with None to the tracked working files.
+
+    A working file that was only touched is listed too. Raises `GitError` for a missing commit.
+    """
+    command, ends = ("diff-tree", (commit, until)) if until else ("diff-index", (commit,))
+    if renames:
+        try:
+            return _only_changes(repo.run(command, "-r", *_RAW, "-M", "-l3000", *ends, "--"))
+        except GitError:
+            pass  # A partial clone may lack the blobs that git compares.
+    return _only_changes(repo.run(command, "-r", *_RAW, "--no-renames", *ends, "--"))
+
+
+def history(
+    repo: Repo, head: str, after: str | None, paths: Collection[str]
+) -> dict[str, list[tuple[str, Change]]]:
+    """Each path's commits that `head` has and `after` has not, newest first."""
+    output = repo.run(
+        *("log", *_RAW, "--no-renames", "-c", "--topo-order", "--no-notes", "--format=%H"),
+        *(f"--max-count={MAX_COMMITS}", head, *([f"^{after}"] if after else []), "--"),
+        *(paths if len(paths) <= MAX_PATHSPECS else ()),
+    )
+    found: dict[str, list[tuple[str, Change]]] = {path: [] for path in paths}
+    for commit, change in _parse(output):
+        if change.path in found:
+            found[change.path].append((commit, change))
+    return found
+
+
+def _only_changes(output: bytes) -> list[Change]:
+    return [change for _, change in _parse(output)]
+
+
+def _parse(output: bytes) -> Iterator[tuple[str, Change]]:
+    """Read `--raw -z` records, each with the commit id that last came before it."""
+    commit = ""
+    fields = iter(decode(output).split("\0"))
+    for field in fields:
+        record = field.strip("\n")
+        if not record.startswith(":"):
+            commit = record or commit
+            continue
+        parents = record.count(":")
+        *details, status = record.lstrip(":").split()
+        *before, after = (blob if blob.strip("0") else None for blob in details[parents + 1 :])
+        source = next(fields)
+        path = next(fields) if parents == 1 and status.startswith("R") else source
+        yield commit, Change(path, tuple(before), after, source)
