@@ -1,0 +1,78 @@
+"""A marked block of ours inside a user's Markdown file. Every other byte stays as it is."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from greplica_git.errors import GreplicaError
+
+_BOM = b"\xef\xbb\xbf"
+_CODE = re.compile(rb"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
+_IMPORT = re.compile(rb"(?<!\S)@(?:\./)?AGENTS\.md(?!\S)")
+
+
+class Block(NamedTuple):
+    """The lines from `<!-- NAME:begin -->` to `<!-- NAME:end -->`. `file` names it in errors."""
+
+    name: str
+
+    def marker(self, end: str) -> bytes:
+        return f"<!-- {self.name}:{end} -->".encode()
+
+    def span(self, data: bytes, file: str) -> tuple[int, int] | None:
+        """From the first marker's first byte to the second's last."""
+        markers, position = [], len(_BOM) if data.startswith(_BOM) else 0
+        wanted = [self.marker("begin"), self.marker("end")]
+        for line in data[position:].splitlines(keepends=True):
+            if (marker := line.strip()) in wanted:
+                markers.append((marker, position + line.index(marker)))
+            position += len(line)
+        if not markers:
+            return None
+        if [marker for marker, _ in markers] != wanted:
+            raise GreplicaError(
+                f"{file} has damaged markers; leave one {wanted[0].decode()} line and then one "
+                f"{wanted[1].decode()} line, or remove them all"
+            )
+        start, end = markers[0][1], markers[1][1] + len(wanted[1])
+        if re.search(rb"(?m)^(?:<{7}|>{7}) ", data[:start]) and b"\n>>>>>>> " in data[start:]:
+            raise GreplicaError(f"{file} has a merge conflict at our markers; resolve it first")
+        return start, end
+
+    def put(self, data: bytes, body: str, file: str) -> bytes:
+        """Replace the block, or add it at the end."""
+        if b"\0" in data:
+            raise GreplicaError(f"{file} is not UTF-8 text; save it as UTF-8")
+        newline = _newline(data)
+        lines = [self.marker("begin"), *body.encode(errors="replace").splitlines()]
+        block = newline.join([*lines, self.marker("end")])
+        if span := self.span(data, file):
+            return data[: span[0]] + block + data[span[1] :]
+        if data.removeprefix(_BOM):
+            data += newline * (1 if data.endswith(newline[-1:]) else 2)
+        return data + block + newline
+
+    def remove(self, data: bytes, file: str) -> bytes:
+        """Take out the block, and the blank line that came with it."""
+        if not (span := self.span(data, file)):
+            return data
+        newline = _newline(data)
+        before, after = data[: span[0]], data[span[1] :].removeprefix(newline)
+        if before.endswith(newline * 2) and (not after or after.startswith(newline)):
+            return before.removesuffix(newline) + after
+        return before + (after if before else after.removeprefix(newline))
+
+
+def content(path: Path) -> bytes:
+    """A file's bytes, or none if it is not there."""
+    return path.read_bytes() if path.exists() else b""
+
+
+def imports_agents_file(claude_file: bytes) -> bool:
+    """Whether a CLAUDE.md has the `@AGENTS.md` that makes Claude Code read that file."""
+    return bool(_IMPORT.search(_CODE.sub(b" ", claude_file.removeprefix(_BOM))))
+
+
+def _newline(data: bytes) -> bytes:
+    first = re.search(rb"\r\n?|\n", data)
+    return first[0] if first else b"\n"

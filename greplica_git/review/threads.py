@@ -1,0 +1,51 @@
+"""Decisions that answer one another: which walked which back."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from greplica_git.schema.objects import Json
+from greplica_git.text.words import content_words
+
+
+def link(decisions: list[Json], superseding: Iterable[tuple[str, str]]) -> None:
+    """Fill in `thread`, `walks_back` and `walked_back_by`. A pair is (newer id, older id)."""
+    by_id = {decision["id"]: decision for decision in decisions}
+    threads = {id: [id] for id in by_id}
+    for decision in decisions:
+        decision |= {"walks_back": [], "walked_back_by": []}
+    for newer, older in sorted({*superseding, *_reversals(decisions)}):
+        if newer in by_id and older in by_id:
+            by_id[newer]["walks_back"].append({"id": older, "what": by_id[older]["what"]})
+            by_id[older]["walked_back_by"].append({"id": newer, "what": by_id[newer]["what"]})
+            if threads[newer] is not threads[older]:
+                threads[older] += threads[newer]
+                threads.update(dict.fromkeys(threads[newer], threads[older]))
+    for id, members in threads.items():
+        by_id[id]["thread"] = members[0]
+
+
+def _reversals(decisions: list[Json]) -> Iterator[tuple[str, str]]:
+    """Each correction or reversal, with the earlier decision that it is most plainly about."""
+    words = {decision["id"]: set(content_words(decision["what"])) for decision in decisions}
+    earlier: defaultdict[str | None, list[Json]] = defaultdict(list)
+    for later in sorted(decisions, key=lambda decision: (decision["time"] or "", decision["id"])):
+        on_branch = earlier[later["branch"]]
+        if "reversal" in later["tags"] or later["gate"] == "correction":
+            ties = [(_tie(later, old, words), n) for n, old in enumerate(on_branch)]
+            strength, position = max(ties, default=(0, 0))
+            if strength:
+                yield later["id"], on_branch[position]["id"]
+        on_branch.append(later)
+
+
+def _tie(later: Json, old: Json, words: dict[str, set[str]]) -> int:
+    """How many words two decisions share, or 0 if that could be chance."""
+    # Users repeat and refine their own rules far more often than they take them back.
+    if old["by"] == "user" and "reversal" not in later["tags"]:
+        return 0
+    shared = len(words[later["id"]] & words[old["id"]])
+    same_file = not set(later["files"]).isdisjoint(old["files"])
+    same_session = later["session"] is not None and later["session"] == old["session"]
+    if not (same_file or same_session):
+        return 0
+    return shared if shared >= (1 if same_file and same_session else 3) else 0

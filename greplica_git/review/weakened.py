@@ -1,0 +1,173 @@
+"""Tests that a change removed, skipped or left with fewer assertions."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from greplica_git.schema.objects import Json
+
+
+def _any(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
+
+
+# Each pattern is tried at the start of a stripped line, and its one group is the test's name.
+_TITLE = r"""(?:"([^"]+)"|'([^']+)'|`([^`]+)`)"""
+_TEST = _any(
+    r"(?:async )?def (test\w*)",  # Python, Ruby
+    r"func (?:\([^)]*\) )?([Tt]est\w*|Fuzz\w*)\(",  # Go, Swift
+    r"(?:public )?(?:async )?(?:function|void) (test\w*)",  # PHP, JUnit 3, C
+    r"TEST(?:_[FP])?\((\w+, ?\w+)\)",  # GoogleTest
+    # JavaScript, RSpec, Catch2, Go's subtests, Bats, Elixir
+    rf"(?:[xf]?it|x?test|specify|TEST_CASE|t\.Run|@test)(?:\.\w+(?:\([^\"'`]*\))?)*[( ] ?{_TITLE}",
+    r"test \{([^}]+)\}",  # Tcl
+)
+# These make a test of the function that follows: Rust, JUnit, Swift, .NET, PHPUnit.
+_MARK = _any(
+    r"#\[(?:\w+::)?(?:rs)?[tT]est\b",
+    r"@(?:Parameterized|Repeated)?Test\b",
+    r"\[(?:Fact|Theory|Test|TestCase|TestMethod)\b",
+)
+_FUNCTION = re.compile(r"`([^`]+)` ?\(|\b(\w+)(?:<[^<>]*>)?\(")
+_ANNOTATION = re.compile(r"@\w|#\[|\[[A-Z]")
+_SKIP_NEXT = _any(
+    r"@(?:\w+\.)*(?:skip\w*|xfail|expectedFailure|Disabled\w*|Ignore)\b",
+    r"#\[ignore\b",
+    r"\[(?:Ignore\b|\w+\(.*\bSkip ?=)",
+)
+_SKIP_THIS = _any(
+    r"x(?:it|test)\b",
+    r"(?:it|test)(?:\.\w+)*?\.(?:skip\w*|todo|fixme|fail\w*)\b",
+    r"(?:pytest\.(?:skip|xfail)|self\.skipTest|\w+\.Skip(?:f|Now)?|this\.skip|ctx\.skip)\(",
+    r"(?:raise (?:\w+\.)?SkipTest|throw XCTSkip|GTEST_SKIP|\$this->markTest(?:Skipped|Incomplete))",
+    r"(?:skip|pending)(?:$|[ (][\"'])",
+)
+# These turn off a group of tests, or all but one.
+_SKIP_MANY = _any(
+    r"(?:describe|context|suite|test\.describe)\.skip",
+    r"x(?:describe|context)\b",
+    r"(?:describe|context|it|test)\.only\b",
+    r"f(?:describe|it)[( ]",
+    r"pytestmark ?=.*\b(?:skip|xfail)",
+    r"//go:build ignore",
+)
+_GROUP = re.compile(r"(?:\w+ )*class \w")
+_ASSERTION = _any(
+    r"(?i:(?<![a-z])assert)",
+    r"\b(?:expect\w*(?:\.\w+)?|verify|should\w*|raises|REQUIRE\w*|CHECK\w*|EXPECT_\w+)\(",
+    r"\b(?:XCTAssert|refute|require\.[A-Z]|t\.(?:Error|Fatal|Fail))",
+    r"\.[sS]hould\b|\beqnice!",
+)
+_CANNOT_FAIL = re.compile(r"(?i)(?:\w+\.)?(?:assert\w*!?|expect)[( ](?:true|1)(?:$|[),;])")
+_COMMENT = re.compile(r"#(?!\[|expect)|//(?!go:)|/\*|\*(?: |/|$)|-- ")
+_MAX_LINE = 300
+
+
+@dataclass
+class _Test:
+    skipped: bool = False
+    assertions: list[str] = field(default_factory=list)
+    body: set[str] = field(default_factory=set)
+
+
+class _File(NamedTuple):
+    tests: dict[str, _Test]
+    skips: list[str]  # Lines that turn off many tests.
+    lines: set[str]
+
+
+def weakened(versions: dict[str, tuple[str, str]]) -> list[Json]:
+    """Findings for files given as {path: (text before, text after)}. A moved test is none."""
+    before = {path: _scan(old) for path, (old, _) in versions.items()}
+    after = {path: _scan(new) for path, (_, new) in versions.items()}
+    new_lines = {line for path in after for line in after[path].lines - before[path].lines}
+    new_tests = [
+        (name, test)
+        for path in after
+        for name, test in after[path].tests.items()
+        if name not in before[path].tests
+    ]
+    return [
+        {"file": path, "test": test, "kind": kind, "detail": detail}
+        for path in sorted(versions)
+        for test, kind, detail in _compare(before[path], after[path], new_tests, new_lines)
+    ]
+
+
+def _compare(
+    before: _File, after: _File, new_tests: list[tuple[str, _Test]], new_lines: set[str]
+) -> Iterator[tuple[str | None, str, str]]:
+    for name, old in before.tests.items():
+        new = after.tests.get(name) or _successor(name, old, new_tests)
+        if new is None:
+            yield name, "removed", "removed"
+        elif new.skipped and not old.skipped:
+            yield name, "skipped", "now skipped"
+        elif len(new.assertions) < len(old.assertions):
+            # Assertions that turn up in another test or a helper were only moved.
+            lost = set(old.assertions) - set(new.assertions)
+            if not lost or lost - new_lines:
+                detail = f"assertions went from {len(old.assertions)} to {len(new.assertions)}"
+                yield name, "assertions_dropped", detail
+    if before.tests and len(after.skips) > len(before.skips):
+        for line in sorted(set(after.skips) - set(before.skips)):
+            yield None, "skipped", f"tests turned off by {line}"
+
+
+def _successor(name: str, old: _Test, new_tests: list[tuple[str, _Test]]) -> _Test | None:
+    """The test under another name or in another file. Each new test stands for one old one."""
+    likeness = [
+        (new_name == name, len(old.body & new.body) / (len(old.body) or 1), position)
+        for position, (new_name, new) in enumerate(new_tests)
+    ]
+    same_name, share, position = max(likeness, default=(False, 0, 0))
+    return new_tests.pop(position)[1] if same_name or share > 0.5 else None
+
+
+def _scan(text: str) -> _File:
+    found = _File({}, [], set())
+    test, marked, skip_next = _Test(), False, False
+    for line in _code_lines(text):
+        found.lines.add(line)
+        marked |= bool(_MARK.match(line))
+        skip_next |= bool(_SKIP_NEXT.match(line))
+        if _SKIP_MANY.match(line) or (skip_next and _GROUP.match(line)):
+            found.skips.append(f"a skip on {line}" if skip_next else line)
+            skip_next = False
+        if name := _name(line, marked):
+            # Tests of one name in different groups count as one, with all their assertions.
+            test = found.tests.setdefault(name, _Test())
+            test.skipped |= skip_next
+            marked = skip_next = False
+        elif not _ANNOTATION.match(line) and any(map(str.isalnum, line)):
+            test.body.add(line)
+        test.skipped |= bool(_SKIP_THIS.match(line))
+        if not name and _ASSERTION.search(line) and not _CANNOT_FAIL.match(line):
+            test.assertions.append(line)
+    return found
+
+
+def _name(line: str, marked: bool) -> str | None:
+    match = _TEST.match(line)
+    if marked and not match:
+        # An annotation may share its line with the function.
+        rest = line.partition(" ")[2] if _MARK.match(line) and "(" in line else line
+        match = None if _ANNOTATION.match(rest) or "=" in rest else _FUNCTION.search(rest)
+    return match[match.lastindex or 0] if match else None
+
+
+def _code_lines(text: str) -> Iterator[str]:
+    """Lines without layout or comments, so that a test that is commented out is gone."""
+    in_comment, opening = False, ""
+    for raw in text.splitlines():
+        line = " ".join(raw[:_MAX_LINE].split())
+        if in_comment or line.startswith("/*"):
+            in_comment = "*/" not in raw
+        elif line and not _COMMENT.match(line):
+            # A formatter puts a long title on the line after `test(`.
+            if line.endswith("(") and _TEST.match(f"{line}'title'") and not _TEST.match(line):
+                opening = line
+            else:
+                yield opening + line
+                opening = ""
