@@ -38,12 +38,25 @@ _TOKENS = {
     ("eyj",): r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
 }
 
-_NAME_HINTS = ("pass", "pwd", "secret", "token", "key", "credential")
+_KEYS = ("api", "access", "account", "auth", "secret", "private", "signing", "encryption", "master")
+_NAME_HINTS = (
+    *(
+        "passw",
+        "passphrase",
+        "_pass",
+        "-pass",
+        "requirepass",
+        "pwd",
+        "secret",
+        "token",
+        "credential",
+    ),
+    *(f"{kind}{joint}key" for kind in _KEYS for joint in ("", "_", "-", " ")),
+)
 # The end of a name that says its value is secret: DB_PASSWORD, apiKey, but not token_count.
 _NAME = (
     r"(?P<name>(?i:pass(?:word|wd|phrase)|(?<=[_-])(?:pass|pwd)|requirepass|secret|token"
-    r"|credentials?|(?:api|access|account|auth|secret|private|signing|encryption|master|license)"
-    r"[_ -]?key(?:_base)?))"
+    rf"|credentials?|(?:{'|'.join(_KEYS)})[_ -]?key(?:_base)?))"
 )
 _QUOTED = r"""(?P<quote>\\?["']|`)(?P<secret>(?:(?!(?P=quote))(?:\\.|[^\n\\])){1,500}+)(?P=quote)"""
 _BARE = r"""(?P<secret>[^\s"'`,;=<>(){}\[\]\\](?:[^\s"'`,;<>(){}\[\]\\&]|&(?!\w{1,40}=))*+)"""
@@ -124,20 +137,20 @@ _RULES = (
     _Rule(("curl ",), r""" (?:-u|--user) ["']?[\w.@-]{1,80}+:(?P<secret>[^\s"']++)""", _is_value),
     _Rule(_NAME_HINTS, rf"{_NAME}{_TYPED}{_ASSIGNS}[bru]?{_QUOTED}", _is_quoted_secret),
     _Rule(_NAME_HINTS, rf"{_NAME}{_ASSIGNS}{_BARE}", _is_bare_secret),
-    _Rule(("--",), rf"--[a-z-]{{0,20}}?{_NAME} {_QUOTED}", _is_quoted_secret),
-    _Rule(("pass",), rf"(?i:pass(?:word|phrase)) (?:is|was) (?!`){_QUOTED}", _is_value),
-    _Rule(_NAME_HINTS, rf"""{_NAME}{_SAYS}["'`]?{_BARE}(?<![.:])(?!\()""", _is_random),
+    _Rule(_NAME_HINTS, rf"--[a-z-]{{0,20}}?{_NAME} {_QUOTED}", _is_quoted_secret),
+    _Rule(_NAME_HINTS, rf"(?i:pass(?:word|phrase)) (?:is|was) (?!`){_QUOTED}", _is_value),
+    _Rule(_NAME_HINTS, rf"""{_NAME}{_SAYS}["'`]?{_BARE}(?!\()""", _is_random),
 )
+_HINTS = {hint for rule in _RULES for hint in rule.hints}
 
 
 def redact(text: str) -> str:
     """The text with each secret replaced by `[REDACTED]`. A second pass changes nothing."""
     lower = text.lower()
-    for rule in _RULES:
-        for hint in rule.hints:
-            if hint in lower:
+    if found := {hint for hint in _HINTS if hint in lower}:
+        for rule in _RULES:
+            if not found.isdisjoint(rule.hints):
                 text = _apply(rule, text)
-                break
     return text
 
 

@@ -1,15 +1,34 @@
-"""The parts of a commit message."""
+"""The parts of a commit message, or of a pull request's title and description."""
 
 import re
 from typing import NamedTuple
 
+from greplica_git.ingest.messages.blocks import Block, flatten, prose
+from greplica_git.ingest.messages.subject import read_subject, without_references
+from greplica_git.ingest.messages.vocabulary import table, words_of
 from greplica_git.text.secrets import redact
+from greplica_git.text.words import STOP_WORDS
+
+MAX_CHARACTERS = 65_536  # What follows is not searched for prose.
+_MAX_SUBJECT = 1000
+
+_REVERTS = re.compile(r"(?i)(?<!partially )(?<!partly )\breverts?\s+commit\s+([0-9a-f]{7,64})\b")
+_PICKED = re.compile(r"\(cherry picked from commit ([0-9a-f]{7,64})\)")
+_REVERT_SUBJECT = re.compile(r'(?i)revert(?:\([^)]*\))?!?(?::? +"(.+)"|: +(.+))')
+_FIXING = table("""
+    fix fixes fixed fixing bugfix hotfix solve solves solved repair repairs bug crash crashes
+    segfault deadlock regression leak leaks use-after-free
+""")
+_NOT_A_BUG = table("""
+    typo typos spelling grammar comment comments doc docs documentation docstring readme lint
+    formatting indentation whitespace test tests ci changelog link links warning warnings
+""")
 
 
 class Message(NamedTuple):
     subject: str  # The first line, redacted.
     body: str  # Prose only: redacted, with no trailers, templates, logs or code.
-    type: str | None  # Of a conventional commit, in lower case.
+    type: str | None  # Of a conventional commit, in its usual spelling: feat, fix, docs...
     scope: str | None  # Its scope, or the area of `area: subject`.
     summary: str  # The subject without its prefix and its references.
     breaking: bool
@@ -17,22 +36,67 @@ class Message(NamedTuple):
     reverts: tuple[str, ...]  # Ids, perhaps abbreviated, of the commits that it reverts.
     reverted_subject: str | None  # Set for every revert that names a subject.
     picked_from: tuple[str, ...]  # Ids of the commits that it was cherry-picked from.
+    text: str  # The whole message, redacted. Quotes are spans of it.
+    subject_end: int
+    blocks: tuple[Block, ...]
 
 
-def parse(raw: str) -> Message:
-    subject, _, body = redact(raw).strip().partition("\n")
-    subject = subject.strip()
-    prefix = re.match(r"(\w+)(?:\(([^)]*)\))?(!)?: ", subject)
-    reverted = re.match(r'Revert "(.*)"', subject)
+def parse(raw: str, template: frozenset[str] = frozenset()) -> Message:
+    """Read a message. `template` holds lines that a form put there, which are passed over."""
+    whole = redact(raw).lstrip("\ufeff").strip()
+    text = whole[:MAX_CHARACTERS]
+    end = _subject_end(text)
+    subject = flatten(re.sub(r"…(?: \(#\d+\))?\s+…", "", text[: min(end, _MAX_SUBJECT)]))
+    parts = read_subject(subject)
+    blocks = tuple(prose(text, end, template))
+    reverted = _REVERT_SUBJECT.match(subject)
     return Message(
-        subject,
-        body.strip(),
-        prefix[1].lower() if prefix else None,
-        prefix[2] if prefix else None,
-        subject[prefix.end() :] if prefix else subject,
-        bool(prefix and prefix[3]),
-        "fix" in subject.lower(),
-        tuple(re.findall(r"This reverts commit ([0-9a-f]{7,64})", body)),
-        reverted[1] if reverted else None,
-        tuple(re.findall(r"cherry picked from commit ([0-9a-f]{7,64})", body)),
+        subject=subject,
+        body="\n".join(without_references(flatten(text[b.start : b.end])) for b in blocks),
+        type="revert" if reverted else parts.type,
+        scope=parts.scope,
+        summary=parts.summary,
+        breaking=parts.breaking or any(map(is_breaking, blocks)),
+        is_fix=not reverted and _is_fix(parts.type, parts.summary),
+        reverts=tuple(_REVERTS.findall(text)) if "evert" in text else (),
+        reverted_subject=(reverted[1] or reverted[2]) if reverted else None,
+        picked_from=tuple(_PICKED.findall(whole)),
+        text=text,
+        subject_end=end,
+        blocks=blocks,
     )
+
+
+def is_breaking(block: Block) -> bool:
+    return block.label.startswith(("breaking change", "breaking-change")) and (
+        block.end - block.start > len("Not applicable.")
+    )
+
+
+def _subject_end(text: str) -> int:
+    """The end of the first line, or of the lines that its sentence was wrapped over."""
+    if cut := re.match(r".{1,200}…(?: \(#\d+\))?\s{1,6}….*", text):  # As GitHub cuts a long title.
+        return len(cut[0].rstrip())
+    first, *others = text.split("\n", 4)[:4]
+    lines = [first]
+    for line in others:
+        last = lines[-1].rstrip()
+        unfinished = last.endswith(",") or last.rpartition(" ")[2] in STOP_WORDS
+        wrapped = len(last) >= 60 and last[-1] not in ".)" and line[:1].islower()
+        if not line.strip() or not (unfinished or wrapped) or re.match(r"\S+ #\d|\S+-by:", line):
+            break
+        lines.append(line)
+    return len("\n".join(lines).rstrip())
+
+
+def _is_fix(kind: str | None, summary: str) -> bool:
+    if kind not in (None, "fix"):
+        return False
+    words = words_of(summary)
+    if not _NOT_A_BUG.isdisjoint(words[:3] if kind else words):
+        return False
+    if kind or words[:1] in (["correct"], ["corrected"]):
+        return True
+    # "Fixed" within a sentence is mostly an adjective, and a new feature may mention crashes.
+    adds = words[:1] in (["add"], ["added"], ["adds"], ["use"])
+    return not adds and any(w in _FIXING and (w != "fixed" or w == words[0]) for w in words)

@@ -1,10 +1,48 @@
-"""Commits that say nothing about the code."""
+"""Commits that say nothing about how the code's parts belong together."""
 
+import re
 from collections.abc import Sequence
 
 from greplica_git.ingest.messages.message import Message
+from greplica_git.ingest.messages.subject import Subject
+from greplica_git.ingest.messages.worth import is_release
+from greplica_git.text.paths import is_generated
+
+_BOT = re.compile(
+    r"(?i)\[bot\]|(?:^|[ _.-])(?:ro)?bot(?:$|@)|^(?:dependabot|renovate|greenkeeper|github[ -]actions?"
+    r"|pre-commit-ci|semantic-release|release-please|weblate|transifex|crowdin)\b"
+)
+_FORMATTER = (
+    r"(?:black|prettier|gofmt|gofumpt|rustfmt|cargo fmt|go fmt|clang-format|ruff format|isort)"
+)
+_CODE = r"(?:the |all |all the )?(?:code|codebase|code base|sources?|files|everything)"
+_FORMATTING = re.compile(
+    rf"(?i)(?:(?:re-?)?(?:run|ran|appl(?:y|ied)|(?:re-?)?format\w*)(?: \S+){{0,3}} )?{_FORMATTER}"
+    r"(?:$| (?:on|over|to|across|everything|format\w*|fixes)\b.*)"
+    rf"|(?:re-?|auto-?)?(?:format|formatted|indent)(?: {_CODE}(?: with .*)?)?|reformat\w*\b.*"
+    r"|(?:(?:fix|fixed|apply|clean ?up|remove|normali[sz]e) )?(?:code |trailing )?"
+    r"(?:formatting|white ?spaces?|indentation|line endings|style|lint)(?: (?:fix|fixes|only|changes))?"
+)
+_BUMP = re.compile(
+    r"(?i)bump \S+ from \S+ to |(?:update|refresh|regenerate) (?:the )?lock ?files?$"
+)
+
+
+def is_bot(name: str, email: str = "") -> bool:
+    """Whether an account is an automation. A coding agent that writes real changes is not one."""
+    agent = re.search(r"(?i)copilot|claude|codex|cursor|devin|jules", name)
+    return not agent and bool(_BOT.search(name) or _BOT.search(email))
 
 
 def is_noise(message: Message, author: str, email: str, paths: Sequence[str]) -> bool:
     """Whether a bot made it, or it is a release, a lockfile update or a reformatting."""
-    return "[bot]" in author + email or message.type in ("release", "style")
+    summary = message.summary[:200].rstrip(".")
+    return bool(
+        is_bot(author, email)
+        or message.type == "style"
+        or (message.type == "chore" and message.scope == "release")
+        or is_release(Subject(message.type, message.scope, summary, message.breaking))
+        or (message.type not in ("feat", "fix") and _FORMATTING.fullmatch(summary))
+        or _BUMP.match(summary)
+        or (paths and all(map(is_generated, paths)))
+    )

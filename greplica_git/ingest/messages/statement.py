@@ -1,10 +1,34 @@
 """What a message states, as sentences that stand alone."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
-from greplica_git.ingest.messages.message import Message
+from greplica_git.ingest.messages import vocabulary as cues
+from greplica_git.ingest.messages.blocks import flatten
+from greplica_git.ingest.messages.headline import headline, is_conditional
+from greplica_git.ingest.messages.message import Message, is_breaking, parse
+from greplica_git.ingest.messages.names import names_in
+from greplica_git.ingest.messages.passages import (
+    Passage,
+    best_passage,
+    passage_around,
+    whole_note,
+    worded,
+)
+from greplica_git.ingest.messages.reverts import lesson
+from greplica_git.ingest.messages.sentences import Sentence, sentences
+from greplica_git.ingest.messages.subject import Subject
+from greplica_git.ingest.messages.worth import is_chore, specificity
 from greplica_git.schema.objects import ClaimKind
+from greplica_git.text.words import content_words
+
+MAX_STATEMENTS = 3
+_MAX_SUMMARY = 300
+_MAX_SENTENCES = 16
+_STRONG = 3.0  # The score of a passage that opens the body and gives a reason or a cause.
+_LISTED_COMMIT = re.compile(r"(?i)\w+(?:\([^()]*\))?!?: ")
 
 
 class Statement(NamedTuple):
@@ -17,9 +41,124 @@ class Statement(NamedTuple):
 
 def statements(message: Message) -> list[Statement]:
     """The main statement first. Most messages give one or none, and none gives more than three."""
-    if message.type in ("chore", "docs", "test", "ci") or len(message.summary.split()) < 3:
+    if message.type == "revert" or (message.reverts and message.summary[:6].lower() == "revert"):
+        learnt = lesson(message)
+        return [Statement("insight", *learnt, tuple(names_in(learnt[0])), True)] if learnt else []
+    subject = Subject(message.type, message.scope, message.summary, message.breaking)
+    if not 0 < len(subject.summary) <= _MAX_SUMMARY or re.search(r"#\d|https?:", subject.summary):
         return []
-    names = tuple(re.findall(r"`([^`]+)`", message.summary))
-    kind: ClaimKind = "insight" if message.is_fix else "fact"
-    removal = message.summary.lower().startswith("remove")
-    return [Statement(kind, message.summary, message.subject, names, removal)]
+    if is_chore(subject) and not subject.breaking:
+        return []
+    found = _own(message, subject) if not subject.breaking else _breaking(message, subject)
+    return list(islice(found, MAX_STATEMENTS)) or list(islice(_listed(message), MAX_STATEMENTS))
+
+
+def repeats(one: str, other: str) -> bool:
+    """Whether two claims about one change say the same: the shorter adds little to the longer."""
+    shorter, longer = sorted(({w[:5] for w in content_words(t)} for t in (one, other)), key=len)
+    shared = len(shorter & longer)
+    return shared >= 0.75 * len(shorter) and len(longer) - shared <= max(4, shared // 2)
+
+
+def _own(message: Message, subject: Subject) -> Iterator[Statement]:
+    body = _body(message)
+    passage = best_passage(body, subject.summary)
+    if not _says_enough(subject, passage):
+        return
+    yield _statement(message, subject, body, passage, _kind(message, passage))
+    told = {sentence.start for sentence in passage.sentences} if passage else set()
+    for index, sentence in enumerate(body):
+        decided = sentence.block.label == "decision" and sentence.start == sentence.block.start
+        if sentence.usable and (decided or sentence.is_rule):
+            extra = passage_around(body, index)
+            if extra and told.isdisjoint(starts := [other.start for other in extra.sentences]):
+                told.update(starts)
+                yield _statement(message, subject, body, extra, _kind(message, extra))
+
+
+def _breaking(message: Message, subject: Subject) -> Iterator[Statement]:
+    """One requirement for each breaking change that the footer describes, or for the subject."""
+    notes = [list(sentences(message.text, (b,))) for b in message.blocks if is_breaking(b)]
+    passages = [found for note in notes if (found := whole_note(note))]
+    for passage in passages:
+        yield _statement(message, subject, [], passage, "requirement")
+    if not passages and specificity(subject):
+        body = _body(message)
+        yield _statement(message, subject, body, best_passage(body, subject.summary), "requirement")
+
+
+def _listed(message: Message) -> Iterator[Statement]:
+    """The features and fixes that a squash lists under a subject that says nothing itself."""
+    for block in message.blocks:
+        item = message.text[block.start : block.end]
+        if block.kind == "item" and _LISTED_COMMIT.match(item):
+            listed = parse(flatten(item))
+            if listed.type in ("feat", "fix", "perf"):
+                yield from (found._replace(quote=item) for found in statements(listed))
+
+
+def _body(message: Message) -> list[Sentence]:
+    """Its first sentences. The commits that a squash lists are steps on the way, not the result."""
+    text = message.text
+    items = [block for block in message.blocks if block.kind == "item"]
+    steps = [
+        block
+        for block in items
+        if _LISTED_COMMIT.match(text, block.start)
+        or (text[block.start - 2] == "*" and "(#" in message.subject and _spaced(text, items))
+    ]
+    blocks = tuple(b for b in message.blocks if not steps or b.start < steps[0].start)
+    return list(islice(sentences(text, blocks), _MAX_SENTENCES))
+
+
+def _spaced(text: str, items: list) -> bool:
+    return len(items) > 1 and items[0].opens and text[items[0].end : items[1].start].count("\n") > 1
+
+
+def _says_enough(subject: Subject, passage: Passage | None) -> bool:
+    named = specificity(subject)
+    if passage and passage.score >= _STRONG:
+        return True
+    if subject.type == "feat":
+        return named >= 1
+    if subject.type in ("fix", "perf"):
+        return named + bool(subject.scope) >= 2
+    return named + bool(passage) >= 3 or (named >= 2 and _verb(subject.summary) is not None)
+
+
+def _statement(
+    message: Message,
+    subject: Subject,
+    body: list[Sentence],
+    passage: Passage | None,
+    kind: ClaimKind,
+) -> Statement:
+    text, quote = headline(subject), message.text[: message.subject_end]
+    if passage:
+        text = f"{text} {worded(passage, body, message.is_fix)}"
+        quote = passage.quote(message.text)
+    removes = _verb(subject.summary) in ("remove", "drop", "delete")
+    removal = removes and not is_conditional(subject.summary)
+    return Statement(kind, text, quote, tuple(names_in(text)), removal)
+
+
+def _kind(message: Message, passage: Passage | None) -> ClaimKind:
+    words = cues.words_of(message.summary)
+    said = cues.phrases_of(words)
+    explained = passage.sentences if passage else ()
+    if any(sentence.block.label == "decision" for sentence in explained):
+        return "decision"
+    if words[0] == "never" or not said.isdisjoint(cues.RULE) or any(s.is_rule for s in explained):
+        return "requirement"
+    verb = _verb(message.summary)
+    if message.is_fix or message.type == "fix" or verb == "revert":
+        return "insight"
+    said = said.union(*(sentence.phrases for sentence in explained))
+    if verb in ("replace", "switch") or not said.isdisjoint(cues.CHOICE | cues.REASON):
+        return "decision"
+    reworks = verb in ("refactor", "simplify", "optimize", "optimise", "avoid", "prevent", "reduce")
+    return "insight" if reworks or message.type in ("refactor", "perf") else "fact"
+
+
+def _verb(summary: str) -> str | None:
+    return cues.verb_of(summary.partition(" ")[0].lower())

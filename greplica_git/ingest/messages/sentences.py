@@ -1,0 +1,127 @@
+"""A body's sentences, and what each one does."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from greplica_git.ingest.messages import vocabulary as cues
+from greplica_git.ingest.messages.blocks import Block, flatten
+from greplica_git.ingest.messages.subject import without_references
+from greplica_git.ingest.messages.vocabulary import phrases_of, verb_of, words_of
+
+MAX_LENGTH = 320
+
+_END = re.compile(
+    r"`[^`]{0,200}`|\([^()]{0,200}\)(?<![.!?]\))"  # No sentence ends inside these.
+    r"|(?P<stop>(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<!\bcf)(?<![. ])[.!?][\"')]?)(?=\s)"
+    r"|(?P<line>(?<=[\w)`]))(?=\r?\n(?:This|The|It|We|Now|Also|When|If|In|Add|Fix|Use|Remove) )"
+)
+_ASIDE = re.compile(r" ?\((?=[^()]{0,200}(?:#\d|https?:|\bsee\b|\b[0-9a-f]{7,40}\b))[^()]*\)")
+_MARKUP = re.compile(r"\[([^\[\]]{1,100})\]\(http[^()]*\)|\*\*([^*]{1,100})\*\*|(?<=\w) ?\[\d\]")
+_POINTS_AWAY = re.compile(
+    r"#\d|https?:|www\.|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}\b|(?:^| )@[\w-]+(?![\w/`-])"
+    r"|\(\d\)|\b(?:PR|[Ii]ssue|[Cc]ase|[Ss]tep|[Oo]ption) \d|</?(?:br|img|a|p|div|su[bp])\b"
+)
+_SELF = re.compile(r"\b([Tt])his (?:commit|patch|PR|pr|pull request|MR|CL|diff|changeset|change)\b")
+
+
+class Sentence(NamedTuple):
+    start: int
+    end: int
+    block: Block
+    text: str  # On one line, with no markup or references, and with a full stop.
+    words: list[str]
+    phrases: set[str]
+    usable: bool  # It is a whole sentence about the code.
+
+    def has(self, table: frozenset[str]) -> bool:
+        return not self.phrases.isdisjoint(table)
+
+    @property
+    def leans(self) -> bool:
+        """Whether it makes sense only after the sentence before it."""
+        opening = " ".join(self.words[:2])
+        if opening in cues.AFTER and opening.startswith("this"):
+            return not _SELF.match(self.text) and not self.text.startswith("The change")
+        return self.words[0] in cues.LEANING or opening in cues.LEANING
+
+    @property
+    def is_rule(self) -> bool:
+        commands = self.words[0] in ("never", "always") or self.block.label == "important"
+        return (commands or self.has(cues.RULE)) and not self.has(cues.NOT_RULE)
+
+    @property
+    def is_remedy(self) -> bool:
+        """Whether it says what the change does, as opposed to how things stood."""
+        if self.has(cues.THEN):
+            return False
+        first = self.words[1] if self.words[0] in ("also", "so", "instead") else self.words[0]
+        commands = verb_of(first) and not first.endswith("ing") and first not in ("only", "default")
+        return bool(commands) or self.has(cues.AFTER) or self.block.label in ("fix", "solution")
+
+
+def sentences(text: str, blocks: tuple[Block, ...]) -> Iterator[Sentence]:
+    for block in blocks:
+        start = block.start
+        for match in _END.finditer(text, block.start, block.end):
+            if match.lastgroup:
+                yield from _sentence(text, start, match.end(), block)
+                start = match.end()
+        yield from _sentence(text, start, block.end, block)
+
+
+def _sentence(source: str, start: int, end: int, block: Block) -> Iterator[Sentence]:
+    span = source[start:end]
+    text = flatten(span)
+    if not text:
+        return
+    start += len(span) - len(span.lstrip())
+    if len(text) > 2 * MAX_LENGTH:
+        yield Sentence(start, end, block, "", [""], set(), usable=False)
+        return
+    if "[" in text or "**" in text:
+        text = _MARKUP.sub(lambda match: match[1] or match[2] or "", text)
+    if "(" in text:
+        text = _ASIDE.sub("", text)
+    words = words_of(text) or [""]
+    phrases = phrases_of(words)
+    usable = _is_whole(text, words) and phrases.isdisjoint(cues.CHATTER)
+    if "i" in phrases and "i e" not in phrases and phrases.isdisjoint(cues.CHOICE):
+        usable = False
+    if "this" in phrases:
+        text = _SELF.sub(r"\1he change", text)
+    yield Sentence(start, end, block, finished(text), words, phrases, usable)
+
+
+def _is_whole(text: str, words: list[str]) -> bool:
+    return (
+        3 <= len(words)
+        and len(text) <= MAX_LENGTH
+        and not text.endswith((":", "?", ",", ";", "...", "…", " e.g.", " i.e."))
+        and not text.startswith("(")
+        and words[-1] not in ("the", "a", "of", "and", "or", "as", "like", "example")
+        and text.count("`") % 2 == 0
+        and text.count("(") == text.count(")")
+        and sum(map(len, words)) > 0.55 * len(re.sub(r"`[^`]*`", "code_span", text))
+        and not _POINTS_AWAY.search(text)
+        and ("@" not in text or without_references(text) == text)
+    )
+
+
+def finished(text: str) -> str:
+    """With a full stop."""
+    return text if text.endswith((".", "!", '."', ".)")) else f"{text.rstrip(':,; ')}."
+
+
+def capitalised(text: str) -> str:
+    """With a capital, unless it opens with what may be a name in the code."""
+    first = text.partition(" ")[0].rstrip(",:")
+    plain = verb_of(first) or first in cues.OPENERS
+    return text[0].upper() + text[1:] if plain else text
+
+
+def lowered(text: str) -> str:
+    """Fit to follow other words."""
+    first = text.partition(" ")[0].rstrip(",:")
+    plain = first.istitle() and (verb_of(first.lower()) or first.lower() in cues.OPENERS)
+    return text[0].lower() + text[1:] if plain or first in ("Don't", "It's") else text

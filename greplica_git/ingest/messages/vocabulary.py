@@ -1,0 +1,149 @@
+"""The English that messages are judged by. A phrase is one to three lower-case words."""
+
+import re
+
+from greplica_git.text.words import STOP_WORDS
+
+_WORD = re.compile(r"[^\W_][\w'-]*")
+_CODE_SPAN = re.compile(r"`[^`]*`")
+
+
+def words_of(text: str) -> list[str]:
+    """The words of prose. An identifier stays whole, and quoted code is one opaque word."""
+    return _WORD.findall(_CODE_SPAN.sub(" code_span ", text).lower().replace("’", "'"))
+
+
+def phrases_of(words: list[str]) -> set[str]:
+    """Every run of one to three words, to test against the tables below."""
+    pairs = zip(words, words[1:], strict=False)
+    triples = zip(words, words[1:], words[2:], strict=False)
+    return {*words, *map(" ".join, pairs), *map(" ".join, triples)}
+
+
+def table(text: str) -> frozenset[str]:
+    """Entries are separated by spaces, and `+` joins the words of a phrase."""
+    return frozenset(entry.replace("+", " ") for entry in text.split())
+
+
+def _past(verb: str) -> str:
+    irregular = {"drop": "dropped", "make": "made", "rewrite": "rewrote", "split": "split"}
+    return irregular.get(verb) or re.sub(r"e?$", "ed", re.sub(r"y$", "i", verb), count=1)
+
+
+# These name a deed done once. Left in the imperative, they would read as a task still to do.
+PAST = {
+    verb: _past(verb)
+    for verb in table("""
+        add address adjust change consolidate convert correct delete deprecate drop eliminate
+        enhance expose extend extract fix implement improve introduce make migrate move optimise
+        optimize overhaul port reduce refactor reimplement relax remove rename repair replace
+        restore restructure revert rework rewrite simplify solve split switch unify update
+    """)
+}
+# These say how the code behaves, and read as a standing rule.
+_BEHAVIOUR = table("""
+    abort accept adapt align allocate allow always append apply assert assume attach avoid await
+    bail ban bind block break bring build bundle bypass cache calculate call cancel cap capture
+    catch check clamp clean clear clone close collect compare compile compute configure consider
+    copy count create deal decode dedupe deduplicate default defer define delay deny derive destroy
+    detect determine disable disallow discard display do don't emit enable encode enforce ensure
+    error escape evaluate exclude execute exit expand export fail fall fallback fetch filter find
+    flush follow forbid force forward free generate get give guard handle harden hide hold honor
+    honour ignore import include increase infer inherit init initialise initialize inject inline
+    insert install invalidate invoke keep leave let limit load lock log look lower maintain map mark
+    match merge migrate minify never normalise normalize notify omit only open override parse pass
+    pause perform permit persist pick pin populate prefer prefix preserve prevent print process
+    propagate protect provide prune put quote raise read recognize record redirect refresh refuse
+    register reject release reload rely render reorder reply report require reserve reset resolve
+    respect restrict retain retry return reuse run sanitize save scan send separate serialize serve
+    set share show skip sort speed start stop store strip support suppress sync take terminate
+    throw tolerate track treat trigger trim truncate try turn unblock unset upgrade use validate
+    verify wait warn watch work wrap write
+""")
+VERBS = _BEHAVIOUR | PAST.keys()
+_BASES = {
+    form: verb
+    for verb in VERBS
+    for form in (f"{verb}s", f"{verb}es", _past(verb), f"{verb.removesuffix('e')}ing")
+} | {verb: verb for verb in VERBS}
+
+
+def verb_of(word: str) -> str | None:
+    """The plain form of a known verb: `add` for adds, added and adding."""
+    return _BASES.get(word)
+
+
+REASON = table("""
+    because since so+that in+order+to to+avoid to+prevent to+ensure to+allow to+keep to+reduce
+    to+make to+save to+let otherwise due+to the+reason reason rationale so+we so+it so+the so+they
+    so+a so+there therefore hence thus thereby as+it as+they as+the as+we as+there as+this as+that
+    which+means this+means this+way that+way which+allows which+makes which+avoids which+lets
+    this+allows this+avoids this+prevents this+ensures this+makes this+lets this+saves this+permits
+    this+enables this+helps this+reduces is+useful the+goal the+purpose
+""")
+CHOICE = table("""
+    instead rather+than in+favor+of in+favour+of prefer prefers preferred chose choose chosen
+    decided decide opted we+use trade-off tradeoff switch+to switch+from switched+to switched+from
+    migrate+to migrate+from default+to deliberately intentionally on+purpose
+""")
+RULE = table("""
+    must mustn't should+never should+always shall+not may+never always+has+to always+have+to
+    is+required+to are+required+to do+not+ever don't+ever
+""")
+NOT_RULE = table("must+have must've must+admit must+say")
+HARM = table("""
+    bug bugs crash crashes crashed crashing leak leaks leaked leaking race races deadlock hang hangs
+    panic panics segfault overflow overflows underflow corrupt corrupts corrupted corruption wrong
+    wrongly incorrect incorrectly fails failed failing breaks broke broken regression problem
+    problems issue mistakenly accidentally unexpected unexpectedly silently inconsistent
+    inconsistency lost loses slow slower expensive causes caused causing cause leads+to lead+to
+    led+to leading+to results+in result+in resulted+in resulting+in cannot can't doesn't does+not
+    isn't is+not are+not aren't won't never missing forgot forgets ignores ignored unable stale
+    twice forever confusing unnecessary unnecessarily redundant wasteful throws raises
+""")
+# The sentence places itself before the change.
+BEFORE = table("""
+    previously formerly originally before+this before+the+change before+the+fix prior+to+this
+    in+the+past until+now till+now the+old the+previous the+original was were wasn't weren't
+    did didn't had caused broke led+to resulted+in failed crashed leaked forgot would we+used+to
+    it+used+to without+this
+""")
+# The sentence speaks of the old code as if it were today's.
+THEN = table("""
+    currently presently at+the+moment at+present right+now the+current current+implementation
+    current+code today the+existing
+""")
+# The sentence places itself after the change.
+AFTER = table("""
+    now no+longer this+commit this+patch this+change this+pr this+fix this+pull the+fix to+fix
+    the+solution after+this with+this to+solve we+fix fix+this fix+it fix+that this+adds this+fixes
+    this+makes this+allows this+avoids this+prevents this+ensures this+changes this+removes
+""")
+# Talk about the work, the people or another part of the page: nothing for a later reader.
+CHATTER = table("""
+    thanks thank sorry please lgtm ptal cc wip todo oops hopefully maybe perhaps guess not+sure
+    i+think i+believe i+hope i+suspect i'm i've i'll i'd my me imo imho afaik afaict btw fyi let's
+    below above the+following as+follows as+follow like+this like+so see screenshot screenshots
+    attached here follow-up followup follow+up next+commit previous+commit last+commit later+commit
+    subsequent+commit future+commit following+commit coming another+pr separate+pr future+pr next+pr
+    previous+pr that+pr the+future for+now reviewer reviewers review reviewed reported+by found+by
+    spotted+by suggested+by pointed+out detected+by discussed discussion mentioned cherry-picked
+    backport backported changelog readme typo typos comment+about docstring docstrings documentation
+    docs a+test add+test add+tests added+test added+tests adds+tests the+test the+tests test+case
+    test+cases unit+test unit+tests regression+test regression+tests new+test new+tests tests tested
+    testing ci reproduce reproduced repro no+functional cleanup cleanups minor while+at+it
+    signed-off-by co-authored-by
+""")
+# A sentence that opens with one of these leans on the sentence before it.
+LEANING = table("""
+    this that these those it it's its they they're their them such so but however also and or thus
+    hence therefore instead otherwise then additionally moreover furthermore besides finally lastly
+    second secondly third next which because both either neither another other again yet still
+    likewise similarly meanwhile though although namely specifically basically anyway plus same
+    in+this in+that in+such in+these in+addition in+particular in+other in+fact in+both in+short
+    for+example for+instance for+this for+that e i+e as+a as+such to+fix to+do to+solve to+avoid
+    to+achieve to+address on+the the+latter the+former the+same the+other the+second the+first
+    at+the by+doing doing that's after+that with+that
+""")
+# Words that open a sentence and are never names, so that their case may be changed.
+OPENERS = (STOP_WORDS | LEANING | BEFORE | THEN) - {"i"}
