@@ -59,3 +59,9 @@ def emit(args: Namespace, result: Any, render: Callable[[Any], str]) -> None:
         print(json.dumps(result, indent=2))
     else:
         say(render(result))
+
+
+def tally(**counts: int) -> str:
+    """`tally(claims=1, flows=0, edges=2)` is "1 claim, 2 edges"."""
+    parts = [f"{n:,} {name[:-1] if n == 1 else name}" for name, n in counts.items() if n]
+    return ", ".join(parts) or "nothing"

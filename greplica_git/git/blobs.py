@@ -4,7 +4,7 @@ import subprocess
 import weakref
 from contextlib import suppress
 
-from greplica_git.git.repo import Repo, _start
+from greplica_git.git.repo import Repo, start
 
 MAX_BYTES = 64 << 20
 
@@ -22,7 +22,7 @@ class Blobs:
         if blob in self._lacking or not is_object_id(blob):
             return None
         if self._process is None:
-            self._process = _start(self._repo.root, ("cat-file", "--batch"), subprocess.DEVNULL)
+            self._process = start(self._repo.root, ("cat-file", "--batch"), subprocess.DEVNULL)
             weakref.finalize(self, _stop, self._process)
         process = self._process
         assert process.stdin and process.stdout

@@ -60,7 +60,7 @@ def decode(data: bytes) -> str:
     return data.decode(errors="replace")
 
 
-def _start(folder: Path, arguments: tuple[str, ...], stderr: int) -> "subprocess.Popen[bytes]":
+def start(folder: Path, arguments: tuple[str, ...], stderr: int) -> "subprocess.Popen[bytes]":
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATING}
     try:
@@ -83,7 +83,7 @@ def _failure(arguments: tuple[str, ...], stderr: bytes) -> GitError:
 
 
 def _run(folder: Path, arguments: tuple[str, ...], stdin: bytes) -> bytes:
-    with _start(folder, arguments, subprocess.PIPE) as process:
+    with start(folder, arguments, subprocess.PIPE) as process:
         stdout, stderr = process.communicate(stdin)
     if process.returncode:
         raise _failure(arguments, stderr)
@@ -138,7 +138,7 @@ class Repo(NamedTuple):
 
         with (
             tempfile.TemporaryFile() as stderr,
-            _start(self.root, arguments, stderr.fileno()) as process,
+            start(self.root, arguments, stderr.fileno()) as process,
         ):
             assert process.stdin and process.stdout
             try:

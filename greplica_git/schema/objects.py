@@ -4,7 +4,11 @@ Nothing here imports pydantic, so readers start quickly. `schema.proposal` check
 """
 
 import hashlib
-from typing import Any, Literal, NotRequired, TypedDict
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, NotRequired, cast
+
+from typing_extensions import TypedDict  # On Python 3.11, pydantic checks no other kind.
 
 Json = dict[str, Any]
 
@@ -29,6 +33,7 @@ EDGE_ENDS: dict[EdgeKind, tuple[tuple[NodeType, NodeType], ...]] = {
     "needs_review": (("claim", "claim"),),
 }
 MAX_ANCHORS = 3
+MAX_PROPOSAL_BYTES = 32 << 20
 
 
 class Anchor(TypedDict):
@@ -151,6 +156,7 @@ class MemoryCommit(TypedDict):
     placements: dict[str, Placement]
     decisions: dict[str, Decision]
     rulings: list[Ruling]
+    meant: dict[str, str]  # The version of each object that it names, for when two share an id.
 
 
 class Event(TypedDict):
@@ -212,6 +218,21 @@ def no_objects() -> Creates:
 def digest(*parts: str, length: int = 12) -> str:
     """A short, stable id for some text."""
     return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:length]
+
+
+def canonical(value: object) -> str:
+    """The same JSON text for the same value."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def nodes_of(creates: Mapping[str, Any]) -> Iterator[tuple[NodeType, Json]]:
+    for node_type in NODE_TYPES:
+        for node in creates[f"{node_type}s"]:
+            yield node_type, node
+
+
+def counts(creates: Creates) -> dict[str, int]:
+    return {name: len(items) for name, items in cast(dict[str, list[Json]], creates).items()}
 
 
 def edge(

@@ -1,0 +1,77 @@
+"""`proposal validate`, `apply` and `schema`."""
+
+import json
+import sys
+from argparse import Namespace
+
+from greplica_git.cli.command import arg, command, emit, memory, tally
+from greplica_git.errors import GreplicaError, InvalidProposal
+from greplica_git.memory import Memory
+from greplica_git.schema.objects import MAX_PROPOSAL_BYTES, Json
+
+FILE = arg("file", metavar="FILE", help="a JSON proposal, or - for standard input")
+
+
+@command(FILE)
+def validate(args: Namespace) -> int:
+    """Check a proposal without storing it.
+
+    Lists every error with its path and cure, and exits 1 if there is one.
+
+      greplica proposal validate p.json
+    """
+    report = memory(args).validate(_read(args.file))
+    emit(args, report, _report)
+    return 0 if report["valid"] else 1
+
+
+@command(FILE)
+def apply(args: Namespace) -> int:
+    """Check a proposal and store it, whole or not at all.
+
+    Its anchors' baselines are taken from the working tree.
+
+      greplica proposal apply p.json
+    """
+    try:
+        result = memory(args).apply(_read(args.file))
+    except InvalidProposal as refusal:
+        emit(args, refusal.report, lambda report: f"{_report(report)} Nothing was stored.")
+        return 1
+    emit(args, result, _applied)
+    return 0
+
+
+@command()
+def schema(args: Namespace) -> int:
+    """Print the JSON Schema of a proposal."""
+    print(json.dumps(Memory.schema(), indent=2))
+    return 0
+
+
+def _read(name: str) -> bytes:
+    """At most one byte more than the limit, so that a huge file is refused unread."""
+    if name == "-":
+        return sys.stdin.buffer.read(MAX_PROPOSAL_BYTES + 1)
+    try:
+        with open(name, "rb") as file:
+            return file.read(MAX_PROPOSAL_BYTES + 1)
+    except OSError as error:
+        raise GreplicaError(f"cannot read {name}: {error.strerror}; check the path") from error
+
+
+def _problems(label: str, problems: list[Json]) -> list[str]:
+    return [f"{label} [{p['code']}] {p['path']}: {p['message']}" for p in problems]
+
+
+def _report(report: Json) -> str:
+    verdict = "Valid." if report["valid"] else f"Invalid: {tally(errors=len(report['errors']))}."
+    lines = _problems("error", report["errors"]) + _problems("warning", report["warnings"])
+    return "\n".join([*lines, verdict])
+
+
+def _applied(result: Json) -> str:
+    outcome = "The proposal creates nothing, so nothing was stored."
+    if result["memory_commit"]:
+        outcome = f"Stored {tally(**result['created'])} as memory commit {result['memory_commit']}."
+    return "\n".join([*_problems("warning", result["warnings"]), outcome])

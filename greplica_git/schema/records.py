@@ -1,0 +1,76 @@
+"""The structure of a memory commit that came from someone else."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+
+from pydantic import TypeAdapter, ValidationError
+
+from greplica_git.schema.objects import (
+    EDGE_ENDS,
+    MAX_ANCHORS,
+    MemoryCommit,
+    Placement,
+    nodes_of,
+)
+from greplica_git.schema.paths import repository_path
+
+_SHAPE = TypeAdapter(MemoryCommit)
+_TIME = re.compile(r"2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}\+00:00")
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+# These names reach git's command line.
+_BRANCH = re.compile(r"[^-\x00-\x20][^\x00-\x20]*")
+
+
+def check_structure(data: bytes) -> None:
+    """Raises ValueError with the first fault. Whether anchors still resolve is not asked."""
+    try:
+        commit = _SHAPE.validate_json(data, strict=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+    datetime.fromisoformat(commit["time"])
+    if fault := next(_faults(commit), None):
+        raise ValueError(fault)
+
+
+def _faults(commit: MemoryCommit) -> Iterator[str]:
+    creates = commit["proposal"]["creates"]
+    if not _TIME.fullmatch(commit["time"]):
+        yield "its time is not in UTC with microseconds"
+    if "branch" in commit and not _BRANCH.fullmatch(commit["branch"]):
+        yield "its branch is no branch name"
+    for node_type, node in nodes_of(creates):
+        if not all(node[key] for key in ("id", "name", "text", "ref") if key in node):
+            yield f"a {node_type} has an empty field"
+    for edge in creates["edges"]:
+        ends = (edge["from_type"], edge["to_type"])
+        if edge["kind"] == "needs_review" or ends not in EDGE_ENDS[edge["kind"]] or not edge["id"]:
+            yield f"the edge {edge['id']!r} is not allowed"
+        reason = edge.get("metadata", {}).get("reason")
+        if edge["kind"] == "evidenced_by" and not isinstance(reason, str):
+            yield f"the edge {edge['id']!r} has no reason"
+    for claim in creates["claims"]:
+        placement = commit["placements"].get(claim["id"], {"anchors": [], "baselines": []})
+        if placement["anchors"] != claim["code_anchors"]:
+            yield f"the claim {claim['id']!r} lacks its baselines"
+        yield from _placement_faults(placement)
+    for ruling in commit["rulings"]:
+        if "placement" in ruling:
+            yield from _placement_faults(ruling["placement"])
+
+
+def _placement_faults(placement: Placement) -> Iterator[str]:
+    anchors, baselines = placement["anchors"], placement["baselines"]
+    if len(anchors) > MAX_ANCHORS or len(anchors) != len(baselines) or not all(baselines):
+        yield "anchors and baselines do not pair up"
+    taken = [baseline for group in baselines for baseline in group]
+    for file in [anchor["file"] for anchor in anchors] + [baseline["file"] for baseline in taken]:
+        if repository_path(file) != file:
+            yield f"the path {file!r} is not in its plain form"
+    for baseline in taken:
+        ids = [value for value in (baseline.get("blob"), baseline.get("commit")) if value]
+        if not all(map(_OBJECT_ID.fullmatch, ids)):
+            yield "a baseline has a malformed git id"
+        if "branch" in baseline and not _BRANCH.fullmatch(baseline["branch"]):
+            yield "a baseline has a malformed branch name"

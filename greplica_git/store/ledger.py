@@ -1,0 +1,90 @@
+"""The ledger: one immutable JSON file for each thing that a person or an agent said."""
+
+import json
+import os
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import cast
+
+from greplica_git.errors import GreplicaError
+from greplica_git.schema.objects import Json, MemoryCommit, canonical, digest
+
+FORMAT = 1
+SHARED_FOLDER = ".greplica/ledger"
+MAX_BYTES = 64 << 20
+
+
+def seal(content: Json, after: str | None) -> MemoryCommit:
+    """Give content its format, time and id.
+
+    Replay goes by time, so the time is later than that of every commit that the writer has seen
+    (`after`), whatever the clocks say.
+    """
+    now = datetime.now(UTC)
+    if after:
+        now = max(now, datetime.fromisoformat(after) + timedelta(microseconds=1))
+    body = {"format": FORMAT, "time": now.isoformat(timespec="microseconds"), **content}
+    return cast(MemoryCommit, {"id": _id_of(body), **body})
+
+
+def _id_of(body: Json) -> str:
+    # Of the value and not the bytes, so that git's line-end conversion does not change it.
+    return digest(canonical({key: body[key] for key in body if key != "id"}), length=16)
+
+
+def file_name(commit: MemoryCommit) -> str:
+    return f"{commit['time'][:10]}-{commit['id']}.json"
+
+
+def encode(commit: MemoryCommit) -> bytes:
+    data = json.dumps(commit, indent=1, ensure_ascii=False).encode() + b"\n"
+    if len(data) > MAX_BYTES:
+        raise GreplicaError("a memory commit is limited to 64 MB with its baselines; split it")
+    return data
+
+
+def listing(folder: Path) -> dict[str, os.stat_result]:
+    """The ledger files of a folder, by name. Links are listed, to be refused when read."""
+    if not folder.is_dir():
+        return {}
+    with os.scandir(folder) as entries:
+        return {
+            entry.name: entry.stat(follow_symlinks=False)
+            for entry in entries
+            if entry.name.endswith(".json") and not entry.name.startswith(".")
+        }
+
+
+def load(path: Path) -> bytes:
+    if path.is_symlink() or not path.is_file() or path.stat().st_size > MAX_BYTES:
+        raise _damaged(path, "it is not a plain file of at most 64 MB")
+    return path.read_bytes()
+
+
+def decode(path: Path, data: bytes, *, trusted: bool) -> MemoryCommit:
+    """A file's memory commit. One that we did not write has its structure checked too."""
+    try:
+        commit = json.loads(data)
+        if not isinstance(commit, dict) or type(commit.get("format")) is not int:
+            raise ValueError("it has no format number")
+        if commit["format"] > FORMAT:
+            raise GreplicaError(
+                f"{path} has format {commit['format']}, and this version reads up to {FORMAT}; "
+                "upgrade greplica-git"
+            )
+        if not trusted:
+            from greplica_git.schema.records import check_structure
+
+            check_structure(canonical(commit).encode())
+        if commit.get("id") != _id_of(commit):
+            raise ValueError("its content does not match its id")
+    except (ValueError, RecursionError) as error:
+        raise _damaged(path, str(error)) from error
+    return cast(MemoryCommit, commit)
+
+
+def _damaged(path: Path, cause: str) -> GreplicaError:
+    return GreplicaError(
+        f"the ledger file {path} is damaged ({cause}); restore it from git or a backup, "
+        "or move it out of that folder to go on without it"
+    )

@@ -1,0 +1,116 @@
+"""The store of one repository, as one worktree sees it."""
+
+import logging
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+from greplica_git.errors import GreplicaError, StoreBusy
+from greplica_git.files import inside, write_whole
+from greplica_git.git.repo import Repo
+from greplica_git.schema.objects import Edge, MemoryCommit, digest
+
+if TYPE_CHECKING:
+    from greplica_git.store.graph import Graph
+
+log = logging.getLogger(__name__)
+
+# Even a caller that will not wait lets another reader finish.
+_BLINK = 0.15
+
+
+class View(NamedTuple):
+    graph: "Graph"
+    index: sqlite3.Connection
+
+
+class Store:
+    """Making one touches nothing on disk. With `wait` 0, it never stops to rebuild the graph."""
+
+    def __init__(self, repo: Repo, wait: float) -> None:
+        self.folder = repo.common_dir / "greplica"
+        self.worktree = digest("" if repo.git_dir == repo.common_dir else repo.git_dir.name)
+        self._root = repo.root
+        self._wait = wait
+
+    @contextmanager
+    def turn(self, name: str) -> Iterator[None]:
+        """Hold a named lock against other processes and threads. It cannot be nested."""
+        from filelock import FileLock, Timeout
+
+        path = self.folder / f"{name}.lock"
+        lock = FileLock(path)
+        try:
+            self.folder.mkdir(exist_ok=True)
+            lock.acquire(timeout=max(self._wait, _BLINK), poll_interval=0.01)
+        except Timeout as error:
+            raise StoreBusy(f"another process still holds {path}; try again later") from error
+        except OSError as error:
+            raise GreplicaError(
+                f"cannot open {path}: {error.strerror}; make {self.folder} writable"
+            ) from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def read(self, *, rebuild: bool = False) -> Iterator[View]:
+        """The graph and the index, up to date. Others wait, so do not parse or run git here."""
+        from greplica_git.store import derived, graph, index
+
+        files = derived.Derived(self.folder, self._root)
+        with self.turn("graph"):
+            files.refresh(may_rebuild=self._wait > 0, force=rebuild)
+            with (
+                graph.connect(files.graph_file, read_only=True) as connection,
+                closing(index.connect(files.index_file, read_only=True)) as db,
+            ):
+                yield View(graph.Graph(connection, self.worktree), db)
+
+    def append(self, commit: MemoryCommit, *, share: bool) -> None:
+        """Store a memory commit, whole or not at all."""
+        from greplica_git.store import ledger
+
+        name, data = ledger.file_name(commit), ledger.encode(commit)
+        shared = inside(self._root, ledger.SHARED_FOLDER) / name
+        with self.turn("graph"):
+            # The shared file comes first: if a kill follows, it is the one that the team needs.
+            if share:
+                write_whole(shared, data)
+            try:
+                write_whole(self.folder / "ledger" / name, data)
+            except GreplicaError:
+                if share:
+                    shared.unlink()
+                raise
+        self._catch_up()
+
+    def findings(self) -> list[Edge]:
+        """The `needs_review` edges that this worktree's audits recorded."""
+        from greplica_git.store import inputs
+
+        path = self.folder / "audits" / f"{self.worktree}.json"
+        return inputs.findings(path.read_bytes()) if path.exists() else []
+
+    def record_findings(self, edges: list[Edge]) -> None:
+        """Replace this worktree's `needs_review` edges."""
+        from greplica_git.store import inputs
+
+        edges = sorted(edges, key=lambda edge: edge["id"])
+        if edges != self.findings():
+            path = self.folder / "audits" / f"{self.worktree}.json"
+            with self.turn("graph"):
+                write_whole(path, inputs.encode_findings(edges))
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        """Update the graph now, to spare the next reader. What was written is safe either way."""
+        from greplica_git.store.derived import Derived
+
+        try:
+            with self.turn("graph"):
+                Derived(self.folder, self._root).refresh(may_rebuild=self._wait > 0)
+        except (GreplicaError, OSError) as error:
+            log.warning("stored, but not yet in the graph: %s", error)

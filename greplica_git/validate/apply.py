@@ -1,0 +1,145 @@
+"""The one way into the ledger: proposals and rulings become memory commits."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from greplica_git.errors import GreplicaError, InvalidProposal
+from greplica_git.schema.objects import (
+    Claim,
+    Creates,
+    Decision,
+    Json,
+    Placement,
+    Proposal,
+    Ruling,
+    StoredClaim,
+    counts,
+    no_objects,
+)
+from greplica_git.store import index, ledger
+from greplica_git.store.store import View
+from greplica_git.text.secrets import redact
+from greplica_git.workspace import Workspace
+
+if TYPE_CHECKING:
+    from greplica_git.validate.shape import Document
+
+# Identifiers and paths, which must keep pointing where they did. Baselines come redacted.
+_VERBATIM = {"id", "from_id", "to_id", "claim", "code_anchors", "code_anchor", "placement", "files"}
+
+
+def apply(
+    ws: Workspace,
+    document: "Document",
+    *,
+    decisions: Mapping[str, Decision] | None = None,
+    mining: bool = False,
+) -> Json:
+    """Store a proposal, or raise `InvalidProposal`. One that creates nothing stores nothing."""
+    from greplica_git.validate.proposals import validate
+
+    with ws.store.turn("ledger"):
+        checked = validate(ws, document, mining=mining)
+        if checked.errors:
+            raise InvalidProposal(checked.report())
+        created = counts(checked.proposal["creates"])
+        id = None
+        if any(created.values()):
+            id = _commit(ws, checked.proposal, checked.placements, decisions or {}, [])
+    return {"memory_commit": id, "created": created, "warnings": checked.report()["warnings"]}
+
+
+def rule(ws: Workspace, title: str, rulings: list[Ruling]) -> str:
+    """Store rulings, and return the memory commit's id.
+
+    A mined claim is copied into the ledger with them, so that no later ingest moves or drops it.
+    Retiring needs no copy.
+    """
+    with ws.store.turn("ledger"):
+        kept = {ruling["claim"] for ruling in rulings if ruling["action"] != "retire"}
+        with ws.store.read() as view:
+            mined = [
+                claim
+                for claim in view.graph.claims(kept, status=None).values()
+                if "time" not in claim["history"][0]
+            ]
+            creates = _copies(view, mined)
+        placements = {
+            claim["id"]: claim["placements"][-1] for claim in mined if claim["placements"]
+        }
+        return _commit(ws, {"title": title, "creates": creates}, placements, {}, rulings)
+
+
+def find_claims(ws: Workspace, names: Iterable[str]) -> list[StoredClaim]:
+    """Claims of any status, each named by its id or by a start that only its id has."""
+    with ws.store.read() as view:
+        ids = list(dict.fromkeys(_full_id(view, name) for name in names))
+        found = view.graph.claims(ids, status=None)
+    return [found[id] for id in ids]
+
+
+def _full_id(view: View, name: str) -> str:
+    name = name.encode(errors="replace").decode()
+    if view.graph.claims([name], status=None):
+        return name
+    cypher = "MATCH (c:Claim) WHERE c.id STARTS WITH $name RETURN c.id ORDER BY c.id LIMIT 4"
+    ids: list[str] = [id for (id,) in view.graph.query(cypher, name=name)] if name else []
+    if len(ids) > 1:
+        raise GreplicaError(f"{name} starts several claims' ids ({', '.join(ids)}); give more")
+    if not ids:
+        raise GreplicaError(f"there is no claim {name}; find its id with `greplica graph context`")
+    return ids[0]
+
+
+def _copies(view: View, claims: list[StoredClaim]) -> Creates:
+    creates: Any = no_objects()
+    ids = [claim["id"] for claim in claims]
+    evidence = view.graph.edges("evidenced_by", start=ids, active=False)
+    sources = view.graph.nodes("source", (edge["to_id"] for edge in evidence), status=None)
+    creates["claims"] = [{key: dict(c)[key] for key in Claim.__annotations__} for c in claims]
+    creates["sources"] = list(sources.values())
+    creates["edges"] = evidence + view.graph.edges("about", start=ids, active=False)
+    copied: Creates = creates
+    return copied
+
+
+def _commit(
+    ws: Workspace,
+    proposal: Proposal,
+    placements: Mapping[str, Placement],
+    decisions: Mapping[str, Decision],
+    rulings: list[Ruling],
+) -> str:
+    named = {ruling["claim"] for ruling in rulings}
+    named.update(id for e in proposal["creates"]["edges"] for id in (e["from_id"], e["to_id"]))
+    with ws.store.read() as view:
+        meant = {id: version for id, (_, _, version) in sorted(view.graph.identify(named).items())}
+        latest = index.latest_time(view.index)
+    where = {
+        "author": ws.repo.ask("config", "user.name"),
+        "commit": ws.repo.head(),
+        "branch": ws.repo.branch(),
+    }
+    content = {key: value for key, value in where.items() if value} | {
+        "proposal": _redacted(proposal),
+        "placements": placements,
+        "decisions": _redacted(dict(decisions)),
+        "rulings": _redacted(rulings),
+        "meant": meant,
+    }
+    commit = ledger.seal(content, latest)
+    ws.store.append(commit, share=ws.settings.share_mode == "repo")
+    return commit["id"]
+
+
+def _redacted(value: Any, verbatim: Iterable[str] = _VERBATIM) -> Any:
+    if isinstance(value, str):
+        return redact(value.encode(errors="replace").decode())
+    if isinstance(value, list):
+        return [_redacted(item, verbatim) for item in value]
+    if isinstance(value, dict):
+        return {
+            key: item if key in verbatim else _redacted(item, () if key == "metadata" else verbatim)
+            for key, item in value.items()
+        }
+    return value

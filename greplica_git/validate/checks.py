@@ -1,0 +1,239 @@
+"""The contract's rules for a proposal. Every error is found in one pass."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from typing import Any, NamedTuple, cast
+
+from greplica_git.anchors.tree import Tree, Unresolved
+from greplica_git.schema.objects import (
+    EDGE_ENDS,
+    MAX_ANCHORS,
+    Anchor,
+    Edge,
+    EdgeKind,
+    Json,
+    NodeType,
+    Placement,
+    Proposal,
+    edge,
+    no_objects,
+)
+from greplica_git.schema.paths import repository_path
+from greplica_git.validate import normal
+from greplica_git.validate.normal import End, WrittenEdge, WrittenNode
+from greplica_git.validate.shape import Code, Document, Draft, Problem, draft
+
+ACYCLIC: tuple[EdgeKind, ...] = ("contains", "supersedes")
+_COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+# Suggestions and cycle searches are slow, and past this many errors nobody reads them.
+_PATIENCE = 50
+
+
+class Known(NamedTuple):
+    """What memory already holds of the ids that a proposal names."""
+
+    types: Mapping[str, NodeType]
+    inactive: Mapping[str, str] = {}  # The status of each that is not active.
+    stale: Mapping[str, str] = {}  # Why each stale claim is stale.
+    edges: Sequence[Edge] = ()  # Those that could close a cycle.
+    edge_ids: Collection[str] = ()
+
+
+class Checked(NamedTuple):
+    proposal: Proposal  # In its normal form. Whole only when there are no errors.
+    placements: dict[str, Placement]
+    errors: list[Problem]
+    warnings: list[Problem]
+
+    def report(self) -> Json:
+        return {
+            "valid": not self.errors,
+            "errors": [problem._asdict() for problem in self.errors],
+            "warnings": [problem._asdict() for problem in self.warnings],
+        }
+
+
+def check(document: Document | Draft, known: Known, tree: Tree) -> Checked:
+    """Check a proposal against memory and a tree, and take its anchors' baselines there."""
+    source = document if isinstance(document, Draft) else draft(document)
+    return _Checker(known, tree, source).run()
+
+
+class _Checker:
+    def __init__(self, known: Known, tree: Tree, source: Draft) -> None:
+        self.known, self.tree, self.document = known, tree, source.document
+        self.errors, self.warnings = list(source.problems), list[Problem]()
+        self.creates = cast(dict[str, list[Any]], no_objects())
+        self.placements: dict[str, Placement] = {}
+        self.types = dict(known.types)
+        self.first_use: dict[str, str] = {}
+        self.edge_paths: dict[tuple[str, str, str], str] = {}
+
+    def run(self) -> Checked:
+        nodes = normal.nodes(self.document)
+        for node in nodes:
+            self.node(node)
+        for written in normal.edges(self.document, nodes):
+            self.edge(written)
+        for kind in ACYCLIC:
+            self.cycles(kind)
+        heading = {
+            key: self.document[key] for key in ("title", "summary") if self.document.get(key)
+        }
+        proposal = cast(Proposal, heading | {"creates": self.creates})
+        return Checked(proposal, self.placements, self.errors, self.warnings)
+
+    def error(self, code: Code, path: str, message: str) -> None:
+        self.errors.append(Problem(code, path, message))
+
+    def claim_id(self, id: str, path: str, *, taken: bool) -> None:
+        if id in self.first_use:
+            message = f"{id!r} is also the id of {self.first_use[id]}; give each its own"
+            self.error("duplicate_id", f"{path}.id", message)
+        elif taken:
+            message = f"{id!r} is already in memory; take a new id, and supersede the old one"
+            self.error("duplicate_id", f"{path}.id", message)
+        self.first_use.setdefault(id, path)
+
+    def node(self, written: WrittenNode) -> None:
+        node, path = written.normal(), written.path
+        if written.id:
+            self.claim_id(written.id, path, taken=written.id in self.known.types)
+            self.types.setdefault(written.id, written.type)
+        if written.type == "claim":
+            node["code_anchors"] = self.anchors(written)
+        elif "code_anchor" in node:
+            self.component_anchor(node["code_anchor"], f"{path}.code_anchor")
+        elif node.get("kind") == "git_history" and not _COMMIT_ID.fullmatch(node.get("ref", "")):
+            self.error("schema", f"{path}.ref", "is not a full commit id; see `git rev-parse`")
+        self.creates[f"{written.type}s"].append(node)
+
+    def anchors(self, claim: WrittenNode) -> list[Anchor]:
+        given, path = claim.written.get("code_anchors") or [], f"{claim.path}.code_anchors"
+        if len(given) > MAX_ANCHORS:
+            self.error("schema", path, f"has {len(given)} anchors; keep the best {MAX_ANCHORS}")
+        elif not given and claim.written.get("truth") == "code_verified":
+            self.error("schema", path, "code_verified needs an anchor; add one, or change truth")
+        placement: Placement = {"anchors": [], "baselines": []}
+        for place, written in normal.items(given[: 2 * MAX_ANCHORS], path):
+            if written.get("file"):
+                self.anchor(written, place, placement)
+        if claim.id and placement["anchors"]:
+            self.placements[claim.id] = placement
+        return placement["anchors"]
+
+    def anchor(self, written: Json, path: str, placement: Placement) -> None:
+        try:
+            anchor: Anchor = {"file": repository_path(written["file"])}
+            if symbol := (written.get("symbol") or "").strip():
+                anchor["symbol"] = symbol
+            baseline = self.tree.baseline(anchor)
+        except ValueError as error:
+            self.error("schema", f"{path}.file", str(error))
+        except Unresolved as error:
+            self.error("unresolved_anchor", path, str(error))
+        else:
+            if anchor not in placement["anchors"]:
+                placement["anchors"].append(anchor)
+                placement["baselines"].append([baseline])
+
+    def component_anchor(self, text: str, path: str) -> None:
+        for part in filter(str.strip, text.split(",")):
+            try:
+                file = repository_path(part)
+            except ValueError as error:
+                self.warnings.append(Problem("unresolved_anchor", path, str(error)))
+                continue
+            if not self.tree.is_dir(file) and not self.tree.blob(file):
+                message = f"there is no file or directory {file}; correct or remove it"
+                self.warnings.append(Problem("unresolved_anchor", path, message))
+
+    def edge(self, written: WrittenEdge) -> None:
+        kind, path, metadata = written.kind, written.path, written.metadata or {}
+        start = self.end(written.start, may_be_stale=False)
+        end = self.end(written.end, may_be_stale=kind == "supersedes")
+        if written.id:
+            taken = written.id in self.known.edge_ids or written.id in self.known.types
+            self.claim_id(written.id, path, taken=taken)
+        if kind == "needs_review":
+            self.error("invalid_edge", path, "only an audit writes needs_review; remove this edge")
+            return
+        reason = metadata.get("reason")
+        if kind == "evidenced_by" and not (isinstance(reason, str) and reason.strip()):
+            message = "evidenced_by needs a reason; say in it how the source supports the claim"
+            self.error("invalid_edge", f"{path}.metadata.reason", message)
+        if not isinstance(metadata.get("quote", ""), str):
+            self.error("invalid_edge", f"{path}.metadata.quote", "is not text; make it a string")
+        if not start or not end:
+            return
+        if (start, end) not in EDGE_ENDS[kind]:
+            allowed = " or ".join(f"a {a} to a {b}" for a, b in EDGE_ENDS[kind])
+            message = f"{kind} cannot join a {start} to a {end}; it goes from {allowed}"
+            self.error("invalid_edge", path, message)
+            return
+        key = (kind, written.start.id, written.end.id)
+        if key in self.edge_paths and not written.id and not _says_more(written):
+            return
+        made = edge(kind, (start, key[1]), (end, key[2]), metadata)
+        if written.id or key in self.edge_paths:
+            made["id"] = written.id or f"{made['id']}.{len(self.creates['edges'])}"
+        self.edge_paths.setdefault(key, path)
+        self.creates["edges"].append(made)
+
+    def end(self, end: End, *, may_be_stale: bool) -> NodeType | None:
+        """The type of the object at one end of an edge, if it can be used there."""
+        actual = self.types.get(end.id)
+        if not actual:
+            patient = len(self.errors) < _PATIENCE
+            close = get_close_matches(end.id, self.types, 1, 0.8) if patient else []
+            cure = f"did you mean {close[0]!r}?" if close else "create it, or correct the id"
+            message = f"{end.id!r} is neither in this proposal nor in memory; {cure}"
+            self.error("missing_reference", end.path, message)
+        elif end.declared not in (None, actual):
+            if end.id not in self.first_use or end.path.endswith("_id"):
+                message = f"{end.id!r} is a {actual}, not a {end.declared}; correct its type"
+                self.error("invalid_edge", end.path, message)
+            return None
+        elif may_be_stale or end.id in self.first_use:
+            pass
+        elif end.id in self.known.stale:
+            self.error(
+                "stale_anchor",
+                end.path,
+                f"{end.id!r} is stale ({self.known.stale[end.id]}); supersede it, "
+                f"or run `greplica claim confirm {end.id}` if it still holds",
+            )
+        elif end.id in self.known.inactive:
+            message = (
+                f"{end.id!r} is {self.known.inactive[end.id]}, so this edge will not be served"
+            )
+            self.warnings.append(Problem("inactive_reference", end.path, message))
+        return actual
+
+    def cycles(self, kind: EdgeKind) -> None:
+        new = {(a, b): path for (of, a, b), path in self.edge_paths.items() if of == kind}
+        old = {(e["from_id"], e["to_id"]) for e in self.known.edges if e["kind"] == kind}
+        parents: dict[str, list[str]] = defaultdict(list)
+        for start, end in sorted(old | new.keys()) if new else ():
+            parents[end].append(start)
+        for _ in range(_PATIENCE):
+            try:
+                TopologicalSorter(parents).prepare()
+                return
+            except CycleError as error:
+                loop = error.args[1]
+            steps = list(pairwise(loop))
+            start, end = next((step for step in steps if step in new), steps[0])
+            parents[end].remove(start)
+            if (start, end) in new:
+                message = f"{kind} would form a cycle ({' -> '.join(loop[:12])}); drop one edge"
+                self.error("cycle", new[start, end], message)
+
+
+def _says_more(edge: WrittenEdge) -> bool:
+    """Whether a second edge between the same ends is worth keeping."""
+    return bool(edge.metadata) and edge.metadata != {"reason": normal.DEFAULT_REASON}

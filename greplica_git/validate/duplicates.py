@@ -1,0 +1,48 @@
+"""Claims that say nearly what another says."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from greplica_git.store.fulltext import phrase
+from greplica_git.store.store import View
+from greplica_git.text.words import content_words
+from greplica_git.validate.normal import WrittenNode
+from greplica_git.validate.shape import Problem
+
+MAX_COMPARED = 200
+_LIKENESS = 0.75
+_MOST_ALIKE = """
+SELECT id FROM objects WHERE number IN
+    (SELECT rowid FROM object_words WHERE text MATCH ? ORDER BY rank LIMIT 5)
+"""
+_NEGATION = re.compile(r"\b(?:no|not|never|cannot|without)\b|n['’]t\b", re.IGNORECASE)
+
+
+def candidates(view: View, claims: list[WrittenNode]) -> dict[str, str]:
+    """The text of the stored claims that share most words with these."""
+    ids: set[str] = set()
+    for claim in claims[:MAX_COMPARED]:
+        if words := list(dict.fromkeys(content_words(claim.written.get("text") or "")))[:32]:
+            rows = view.index.execute(_MOST_ALIKE, (" OR ".join(map(phrase, words)),))
+            ids.update(id for (id,) in rows)
+    return {id: claim["text"] for id, claim in view.graph.claims(ids).items()}
+
+
+def near_duplicates(claims: list[WrittenNode], stored: Mapping[str, str]) -> Iterator[Problem]:
+    seen = {id: _gist(text) for id, text in stored.items()}
+    for claim in claims[:MAX_COMPARED]:
+        gist = _gist(claim.written.get("text") or "")
+        twins = (id for id, other in seen.items() if id != claim.id and _alike(gist, other))
+        if twin := next(twins, None):
+            message = f"says nearly the same as {twin!r}; add evidence to that, or supersede it"
+            yield Problem("near_duplicate", f"{claim.path}.text", message)
+        seen[claim.id or claim.path] = gist
+
+
+def _gist(text: str) -> tuple[set[str], bool]:
+    return {word.rstrip("s") for word in content_words(text)}, bool(_NEGATION.search(text))
+
+
+def _alike(one: tuple[set[str], bool], other: tuple[set[str], bool]) -> bool:
+    shared = len(one[0] & other[0])
+    return one[1] == other[1] and shared > 0 and shared >= _LIKENESS * len(one[0] | other[0])

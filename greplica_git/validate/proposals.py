@@ -1,0 +1,54 @@
+"""Checking a proposal against this worktree and its memory."""
+
+from greplica_git.anchors.verdicts import Judge
+from greplica_git.schema.objects import StoredClaim, anchor_text
+from greplica_git.store import index
+from greplica_git.validate import duplicates, normal
+from greplica_git.validate.checks import ACYCLIC, Checked, Known, check
+from greplica_git.validate.shape import Document, draft
+from greplica_git.workspace import Workspace
+
+
+def validate(ws: Workspace, document: Document, *, mining: bool = False) -> Checked:
+    """With `mining`, a stale claim may gain evidence, and near-duplicates are not looked for."""
+    source = draft(document)
+    nodes = normal.nodes(source.document)
+    edges = list(normal.edges(source.document, nodes))
+    claims = [] if mining else [node for node in nodes if node.type == "claim"]
+    named = {end.id for edge in edges for end in (edge.start, edge.end)}
+    leaned_on = {e.start.id for e in edges if not (mining and e.kind == "evidenced_by")}
+    leaned_on |= {edge.end.id for edge in edges if edge.kind != "supersedes"}
+    edge_ids = {edge.id for edge in edges if edge.id}
+    with ws.store.read() as view:
+        found = view.graph.identify(named | edge_ids | {node.id for node in nodes if node.id})
+        referenced = view.graph.claims(leaned_on & found.keys(), status=None)
+        kinds = [kind for kind in ACYCLIC if any(edge.kind == kind for edge in edges)]
+        links = [edge for kind in kinds for edge in view.graph.edges(kind, active=False)]
+        taken = index.ledger_edge_ids(view.index) if edge_ids else set()
+        similar = duplicates.candidates(view, claims)
+    known = Known(
+        types={id: node_type for id, (node_type, _, _) in found.items()},
+        inactive={id: status for id, (_, status, _) in found.items() if status != "active"},
+        stale=_stale(ws, referenced),
+        edges=links,
+        edge_ids=() if mining else taken,
+    )
+    checked = check(source, known, ws.tree)
+    replaced = {edge.end.id for edge in edges if edge.kind == "supersedes"}
+    others = {id: text for id, text in similar.items() if id not in replaced}
+    checked.warnings.extend(duplicates.near_duplicates(claims, others))
+    return checked
+
+
+def _stale(ws: Workspace, claims: dict[str, StoredClaim]) -> dict[str, str]:
+    judge = Judge(ws.tree)
+    standings = {id: judge.claim(claim) for id, claim in claims.items()}
+    return {
+        id: "; ".join(
+            f"{anchor_text(verdict.anchor)}: {verdict.reason}"
+            for verdict in standing.verdicts
+            if verdict.reason not in ("fresh", "moved")
+        )
+        for id, standing in standings.items()
+        if standing.state == "stale"
+    }

@@ -1,0 +1,158 @@
+"""Reading a proposal, and saying what is wrong with its shape."""
+
+import copy
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any, Literal, NamedTuple, get_args
+
+from pydantic import ValidationError
+
+from greplica_git.schema.objects import MAX_PROPOSAL_BYTES, Json
+from greplica_git.schema.proposal import MODELS, MemoryCommitProposal
+
+MAX_DEPTH = 32
+MAX_CONTAINERS = 1_000_000
+
+Code = Literal[
+    "schema",
+    "duplicate_id",
+    "missing_reference",
+    "invalid_edge",
+    "cycle",
+    "unresolved_anchor",
+    "stale_anchor",
+    "near_duplicate",
+    "inactive_reference",
+]
+Document = Mapping[str, Any] | bytes | str
+Place = Sequence[str | int]
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_TAGS = ("<one>", "<many>", "<short>", "<long>")
+_EXPECTED = {
+    "model_type": "an object",
+    "dict_type": "an object",
+    "list_type": "a list",
+    "string_type": "a string",
+    "string_pattern_mismatch": "some text",
+}
+
+
+class Problem(NamedTuple):
+    code: Code
+    path: str
+    message: str
+
+
+class Draft(NamedTuple):
+    """A proposal with each malformed value set to None, so that the rest can still be checked."""
+
+    document: Json
+    problems: list[Problem]
+
+
+def draft(document: Document) -> Draft:
+    try:
+        value = _parse(document) if isinstance(document, bytes | str) else document
+    except ValueError as error:
+        return Draft({}, [Problem("schema", "$", str(error))])
+    if unstorable := list(_unstorable(value, ())):
+        return Draft({}, unstorable)
+    try:
+        MemoryCommitProposal.model_validate(value)
+    except ValidationError as failure:
+        errors = failure.errors(include_url=False)
+        problems = [Problem("schema", path_of(e["loc"]), _explain(e)) for e in errors]
+        if not isinstance(value, dict):
+            return Draft({}, problems)
+        value = copy.deepcopy(value)
+        for found in errors:
+            _blank(value, [step for step in found["loc"] if step not in _TAGS])
+        return Draft(value, problems)
+    return Draft(dict(value), [])
+
+
+def path_of(place: Place) -> str:
+    steps = (f"[{s}]" if isinstance(s, int) else f".{s}" for s in place if s not in _TAGS)
+    return "".join(steps).removeprefix(".") or "$"
+
+
+def _parse(data: bytes | str) -> Any:
+    if len(data) > MAX_PROPOSAL_BYTES:
+        raise ValueError("the proposal is over the limit of 32 MB; split it")
+    if isinstance(data, str):
+        data = data.encode(errors="surrogatepass")
+    if data.count(b"{") + data.count(b"[") > MAX_CONTAINERS:
+        raise ValueError("the proposal is over the limit of a million objects and lists; split it")
+    try:
+        return json.loads(data, object_pairs_hook=_no_repeats)
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        near = error.doc[max(error.pos - 15, 0) : error.pos + 15].strip()
+        raise ValueError(
+            f"not JSON at {where}, near {near!r}: {error.msg}; "
+            "write one object with straight double quotes, no comments and no trailing commas"
+        ) from error
+    except UnicodeDecodeError as error:
+        raise ValueError(f"not UTF-8 text at byte {error.start}; save it as UTF-8") from error
+    except RecursionError as error:
+        raise ValueError(f"nested deeper than the limit of {MAX_DEPTH}; flatten it") from error
+
+
+def _no_repeats(pairs: list[tuple[str, Any]]) -> Json:
+    value: Json = {}
+    for key, item in pairs:
+        if key in value:
+            raise ValueError(f"the key {key!r} stands twice in one object; merge the two")
+        value[key] = item
+    return value
+
+
+def _unstorable(value: object, place: tuple[str | int, ...]) -> Iterator[Problem]:
+    """What no graph or JSON file could hold."""
+    if len(place) > MAX_DEPTH:
+        fault = f"is nested deeper than the limit of {MAX_DEPTH}; flatten it"
+    elif isinstance(value, str):
+        fault = "has a NUL or half a surrogate pair; remove it" if _UNSTORABLE.search(value) else ""
+    elif isinstance(value, dict | list):
+        fault = ""
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if isinstance(value, dict) and (not isinstance(step, str) or _UNSTORABLE.search(step)):
+                fault = f"has the key {step!r}, which is not text; rename it"
+            elif not isinstance(item, str) or _UNSTORABLE.search(item):
+                yield from _unstorable(item, (*place, step))
+    elif value is None or isinstance(value, int):
+        fault = ""
+    else:
+        finite = isinstance(value, float) and math.isfinite(value)
+        fault = "" if finite else f"is {value!r}, which JSON cannot hold; write it as text"
+    if fault:
+        yield Problem("schema", path_of(place), fault)
+
+
+def _explain(error: Mapping[str, Any]) -> str:
+    *parents, key = error["loc"] or ("",)
+    if error["type"] in ("extra_forbidden", "missing"):
+        model = MODELS[next((step for step in reversed(parents) if step in MODELS), "")]
+        fields = {field.alias or name: field for name, field in model.model_fields.items()}
+        if error["type"] == "missing":
+            choices = [item for item in get_args(fields[key].annotation) if isinstance(item, str)]
+            return f"{key} is missing; add it" + (f": one of {', '.join(choices)}" * bool(choices))
+        if close := get_close_matches(key.lower(), fields, 1):
+            return f"unknown key {key!r}; did you mean {close[0]!r}?"
+        return f"unknown key {key!r}; the keys here are {', '.join(fields)}"
+    if error["type"] == "string_too_long":
+        return f"is over the limit of {error['ctx']['max_length']:,} characters; shorten it"
+    expected = _EXPECTED.get(error["type"]) or error.get("ctx", {}).get("expected")
+    given = json.dumps(error["input"], ensure_ascii=False)
+    given = given if len(given) < 60 else f"{given[:57]}..."
+    return f"is {given}; make it {expected}" if expected else f"is {given}: {error['msg']}"
+
+
+def _blank(value: Any, place: Place) -> None:
+    for step in place[:-1]:
+        value = value[step]
+    value[place[-1]] = None
