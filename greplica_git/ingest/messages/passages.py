@@ -1,13 +1,20 @@
 """Choosing the few sentences of a body that are worth keeping, and wording them."""
 
+import re
 from typing import NamedTuple
 
 from greplica_git.ingest.messages import vocabulary as cues
-from greplica_git.ingest.messages.sentences import Sentence, capitalised
-from greplica_git.text.words import STOP_WORDS
+from greplica_git.ingest.messages.message import Message
+from greplica_git.ingest.messages.names import names_in
+from greplica_git.ingest.messages.sentences import Sentence, capitalised, lowered
+from greplica_git.text.words import content_words
 
 MAX_LENGTH = 360
 MAX_SENTENCES = 3
+_BESIDES = cues.table("also additionally and plus another")
+_ABOUT_THE_SUBJECT = cues.table("this that it so to because since otherwise as")
+_AS_OF_THEN = re.compile(r"(?i)(?:currently|right now|at the moment|at present|today),? ")
+_CONNECTIVE = re.compile(r"^(?:However|But|Namely|So|And),? ")
 _EXPLAINING = cues.table("why reason rationale motivation problem cause root+cause decision")
 
 
@@ -26,14 +33,14 @@ class Passage(NamedTuple):
 
 def best_passage(body: list[Sentence], summary: str) -> Passage | None:
     """The passage that best explains the subject. Authors put what matters first."""
-    topic = {word[:5] for word in cues.words_of(summary) if word not in STOP_WORDS}
+    topic = _stems(summary)
     values = [_value(sentence, topic) if sentence.usable else 0.0 for sentence in body]
     best = None
     for first, opening in enumerate(body):
-        at_top = first == 0 and opening.block.opens
+        at_top = first == 0 and opening.block.opens and opening.words[0] not in _BESIDES
         if not values[first] or not (at_top or _stands_apart(opening, topic)):
             continue
-        score = 1.5 if at_top else -0.3 * first - (opening.start != opening.block.start)
+        score = 1.5 if at_top else -0.2 * first - 0.5 * (opening.start != opening.block.start)
         for last in _extents(body, first):
             score += values[last] * 0.7 ** (last - first)
             if values[last] and score > (best.score if best else 0.5):
@@ -72,16 +79,20 @@ def _follows(before: Sentence, after: Sentence) -> bool:
 
 def _stands_apart(sentence: Sentence, topic: set[str]) -> bool:
     """Whether it can follow the subject directly, though the author wrote more in between."""
-    on_topic = sum(word[:5] in topic for word in set(sentence.words))
+    on_topic = len(_stems(sentence.text) & topic)
     explains = sentence.block.label in _EXPLAINING and sentence.start == sentence.block.start
-    return not sentence.leans and (explains or on_topic >= min(2, len(topic)))
+    return not sentence.leans and (explains or on_topic >= (2 if len(topic) > 4 else 1))
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in content_words(text)}
 
 
 def _value(sentence: Sentence, topic: set[str]) -> float:
     """How much it adds to the subject. Nothing, if it only says the same again."""
-    new = {word for word in sentence.words if word[:5] not in topic} - STOP_WORDS
+    new = {word for word in content_words(sentence.text) if word[:5] not in topic}
     reason = sentence.has(cues.REASON) or sentence.block.label in _EXPLAINING
-    if len(new) < (2 if reason or sentence.has(cues.HARM) else 4):
+    if len(new - cues.GENERIC) < (2 if reason or sentence.has(cues.HARM) else 3):
         return 0
     return (
         0.5
@@ -93,32 +104,42 @@ def _value(sentence: Sentence, topic: set[str]) -> float:
     )
 
 
-def worded(passage: Passage, body: list[Sentence], is_fix: bool) -> str:
+def worded(passage: Passage, body: list[Sentence], message: Message) -> str:
     """The passage, with a lead-in wherever old behaviour could be taken for today's."""
     parts, dated = [], False
     for sentence in passage.sentences:
-        lead = "" if dated else _lead(sentence, body, is_fix)
-        if sentence.is_remedy and dated and not sentence.has(cues.AFTER):
-            lead = "The change: "
-        dated = not sentence.is_remedy and (dated or bool(lead))
-        parts.append(lead + capitalised(sentence.text))
+        text = sentence.text
+        if sentence.is_remedy:
+            text = capitalised(cues.in_the_past(text))
+            if dated and text == capitalised(sentence.text) and not sentence.has(cues.AFTER):
+                text = f"The change: {lowered(text)}"
+            dated = False
+        elif opening := _AS_OF_THEN.match(text):
+            text, dated = f"Before the change, {text[opening.end() :]}", True
+        elif not dated and _may_be_outdated(sentence, passage, body, message):
+            text, dated = f"At the time: {lowered(_CONNECTIVE.sub('', text))}", True
+        parts.append(capitalised(text))
     return " ".join(parts)
 
 
-def _lead(sentence: Sentence, body: list[Sentence], is_fix: bool) -> str:
+def _may_be_outdated(
+    sentence: Sentence, passage: Passage, body: list[Sentence], message: Message
+) -> bool:
+    """Whether it may describe, in the present tense, what the change did away with."""
     if sentence.has(cues.THEN):
-        return "Before the change: "
-    if sentence.is_remedy or sentence.is_rule or sentence.has(cues.BEFORE):
-        return ""
-    earlier = [other for other in body if other.start < sentence.start]
-    harm = sentence.has(cues.HARM)
-    if any(other.is_remedy for other in earlier) and not harm:
-        return ""
-    if is_fix and harm:
-        return "The problem at the time: "
-    remedied = any(other.is_remedy for other in body[len(earlier) + 1 :] if other.usable)
-    about_change = not earlier and sentence.words[0] in ("this", "so", "to", "because", "since")
-    return "At the time: " if (is_fix or harm or remedied) and not about_change else ""
+        return True
+    if sentence.is_rule or sentence.has(cues.BEFORE):
+        return False
+    is_new = message.summary.lower().startswith(("add", "introduc", "implement"))
+    if is_new and set(names_in(message.summary)) & set(names_in(sentence.text)):
+        return False
+    if sentence is not passage.sentences[0]:
+        return sentence.has(cues.HARM) and (message.is_fix or not sentence.has(cues.REASON))
+    place = body.index(sentence) if sentence in body else 0
+    if place == 0 and sentence.words[0] in _ABOUT_THE_SUBJECT:
+        return message.is_fix and sentence.has(cues.HARM)
+    remedied = any(other.is_remedy for other in body[place + 1 :] if other.usable)
+    return message.is_fix or sentence.has(cues.HARM) or remedied
 
 
 def whole_note(note: list[Sentence]) -> Passage | None:

@@ -17,12 +17,14 @@ _END = re.compile(
     r"|(?P<line>(?<=[\w)`]))(?=\r?\n(?:This|The|It|We|Now|Also|When|If|In|Add|Fix|Use|Remove) )"
 )
 _ASIDE = re.compile(r" ?\((?=[^()]{0,200}(?:#\d|https?:|\bsee\b|\b[0-9a-f]{7,40}\b))[^()]*\)")
-_MARKUP = re.compile(r"\[([^\[\]]{1,100})\]\(http[^()]*\)|\*\*([^*]{1,100})\*\*|(?<=\w) ?\[\d\]")
+_MARKUP = re.compile(r"\[([^\[\]]{1,100})\]\(http[^()]*\)|\*\*([^*]{1,100})\*\*| \[\d\]")
 _POINTS_AWAY = re.compile(
     r"#\d|https?:|www\.|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}\b|(?:^| )@[\w-]+(?![\w/`-])"
     r"|\(\d\)|\b(?:PR|[Ii]ssue|[Cc]ase|[Ss]tep|[Oo]ption) \d|</?(?:br|img|a|p|div|su[bp])\b"
 )
+_EARLIER = re.compile(r"^(In|Since|After) (?:PR |commit )?(?:#\d+|(?=[a-f]*\d)[0-9a-f]{7,40})\b")
 _SELF = re.compile(r"\b([Tt])his (?:commit|patch|PR|pr|pull request|MR|CL|diff|changeset|change)\b")
+_AFTER_A_NOUN = cues.table("is are was were has have does can may will would could should of")
 
 
 class Sentence(NamedTuple):
@@ -47,7 +49,10 @@ class Sentence(NamedTuple):
 
     @property
     def is_rule(self) -> bool:
-        commands = self.words[0] in ("never", "always") or self.block.label == "important"
+        commands = self.words[0] in ("never", "always") and not cues.VERBS.isdisjoint(
+            self.words[1:2]
+        )
+        commands = commands or self.block.label == "important"
         return (commands or self.has(cues.RULE)) and not self.has(cues.NOT_RULE)
 
     @property
@@ -56,7 +61,9 @@ class Sentence(NamedTuple):
         if self.has(cues.THEN):
             return False
         first = self.words[1] if self.words[0] in ("also", "so", "instead") else self.words[0]
-        commands = verb_of(first) and not first.endswith("ing") and first not in ("only", "default")
+        is_verb = verb_of(first) and not first.endswith("ing") and first not in ("only", "default")
+        # In "Cache entries are..." and "Calls to f fail", the first word is a noun.
+        commands = is_verb and _AFTER_A_NOUN.isdisjoint(self.words[1:3])
         return bool(commands) or self.has(cues.AFTER) or self.block.label in ("fix", "solution")
 
 
@@ -83,6 +90,7 @@ def _sentence(source: str, start: int, end: int, block: Block) -> Iterator[Sente
         text = _MARKUP.sub(lambda match: match[1] or match[2] or "", text)
     if "(" in text:
         text = _ASIDE.sub("", text)
+    text = _EARLIER.sub(r"\1 an earlier change", text)
     words = words_of(text) or [""]
     phrases = phrases_of(words)
     usable = _is_whole(text, words) and phrases.isdisjoint(cues.CHATTER)
@@ -98,7 +106,7 @@ def _is_whole(text: str, words: list[str]) -> bool:
         3 <= len(words)
         and len(text) <= MAX_LENGTH
         and not text.endswith((":", "?", ",", ";", "...", "…", " e.g.", " i.e."))
-        and not text.startswith("(")
+        and not text.lower().startswith(("(", "e.g.", "eg. "))
         and words[-1] not in ("the", "a", "of", "and", "or", "as", "like", "example")
         and text.count("`") % 2 == 0
         and text.count("(") == text.count(")")
@@ -116,8 +124,8 @@ def finished(text: str) -> str:
 def capitalised(text: str) -> str:
     """With a capital, unless it opens with what may be a name in the code."""
     first = text.partition(" ")[0].rstrip(",:")
-    plain = verb_of(first) or first in cues.OPENERS
-    return text[0].upper() + text[1:] if plain else text
+    plain = verb_of(first) or first in cues.OPENERS or (first.isalpha() and len(first) > 4)
+    return text[0].upper() + text[1:] if plain and first.islower() else text
 
 
 def lowered(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from greplica_git.ingest.messages import vocabulary as cues
 from greplica_git.ingest.messages.blocks import flatten
-from greplica_git.ingest.messages.headline import headline, is_conditional
+from greplica_git.ingest.messages.headline import headline
 from greplica_git.ingest.messages.message import Message, is_breaking, parse
 from greplica_git.ingest.messages.names import names_in
 from greplica_git.ingest.messages.passages import (
@@ -20,7 +20,7 @@ from greplica_git.ingest.messages.passages import (
 from greplica_git.ingest.messages.reverts import lesson
 from greplica_git.ingest.messages.sentences import Sentence, sentences
 from greplica_git.ingest.messages.subject import Subject
-from greplica_git.ingest.messages.worth import is_chore, specificity
+from greplica_git.ingest.messages.worth import is_chore, says_enough, specificity
 from greplica_git.schema.objects import ClaimKind
 from greplica_git.text.words import content_words
 
@@ -63,7 +63,8 @@ def repeats(one: str, other: str) -> bool:
 def _own(message: Message, subject: Subject) -> Iterator[Statement]:
     body = _body(message)
     passage = best_passage(body, subject.summary)
-    if not _says_enough(subject, passage):
+    strong = passage is not None and passage.score >= _STRONG
+    if not strong and not says_enough(subject, explained=passage is not None):
         return
     yield _statement(message, subject, body, passage, _kind(message, passage))
     told = {sentence.start for sentence in passage.sentences} if passage else set()
@@ -115,17 +116,6 @@ def _spaced(text: str, items: list) -> bool:
     return len(items) > 1 and items[0].opens and text[items[0].end : items[1].start].count("\n") > 1
 
 
-def _says_enough(subject: Subject, passage: Passage | None) -> bool:
-    named = specificity(subject)
-    if passage and passage.score >= _STRONG:
-        return True
-    if subject.type == "feat":
-        return named >= 1
-    if subject.type in ("fix", "perf"):
-        return named + bool(subject.scope) >= 2
-    return named + bool(passage) >= 3 or (named >= 2 and _verb(subject.summary) is not None)
-
-
 def _statement(
     message: Message,
     subject: Subject,
@@ -135,10 +125,10 @@ def _statement(
 ) -> Statement:
     text, quote = headline(subject), message.text[: message.subject_end]
     if passage:
-        text = f"{text} {worded(passage, body, message.is_fix)}"
+        text = f"{text} {worded(passage, body, message)}"
         quote = passage.quote(message.text)
     removes = _verb(subject.summary) in ("remove", "drop", "delete")
-    removal = removes and not is_conditional(subject.summary)
+    removal = removes and not cues.is_conditional(subject.summary)
     return Statement(kind, text, quote, tuple(names_in(text)), removal)
 
 

@@ -5,6 +5,7 @@ import re
 from greplica_git.text.words import STOP_WORDS
 
 _WORD = re.compile(r"[^\W_][\w'-]*")
+_NEXT_DEED = re.compile(r"(?:(?<=, )|(?<= and )|(?<=; ))(add|fix|remove|improve|rename|make)(?= )")
 _CODE_SPAN = re.compile(r"`[^`]*`")
 
 
@@ -36,8 +37,8 @@ PAST = {
     for verb in table("""
         add address adjust change consolidate convert correct delete deprecate drop eliminate
         enhance expose extend extract fix implement improve introduce make migrate move optimise
-        optimize overhaul port reduce refactor reimplement relax remove rename repair replace
-        restore restructure revert rework rewrite simplify solve split switch unify update
+        modify optimize overhaul port reduce refactor reimplement relax remove rename repair replace
+        restore restructure revert rework rewrite shorten simplify solve split switch unify update
     """)
 }
 # These say how the code behaves, and read as a standing rule.
@@ -57,7 +58,7 @@ _BEHAVIOUR = table("""
     register reject release reload rely render reorder reply report require reserve reset resolve
     respect restrict retain retry return reuse run sanitize save scan send separate serialize serve
     set share show skip sort speed start stop store strip support suppress sync take terminate
-    throw tolerate track treat trigger trim truncate try turn unblock unset upgrade use validate
+    throw tolerate track treat trigger trim truncate try turn tweak unblock unset upgrade use validate
     verify wait warn watch work wrap write
 """)
 VERBS = _BEHAVIOUR | PAST.keys()
@@ -110,13 +111,13 @@ BEFORE = table("""
 """)
 # The sentence speaks of the old code as if it were today's.
 THEN = table("""
-    currently presently at+the+moment at+present right+now the+current current+implementation
-    current+code today the+existing
+    currently presently at+the+moment at+present right+now current+implementation current+code
+    current+behavior current+behaviour current+logic today existing+code existing+implementation
 """)
 # The sentence places itself after the change.
 AFTER = table("""
     now no+longer this+commit this+patch this+change this+pr this+fix this+pull the+fix to+fix
-    the+solution after+this with+this to+solve we+fix fix+this fix+it fix+that this+adds this+fixes
+    the+solution after+this to+solve we+fix fix+this fix+it fix+that this+adds this+fixes
     this+makes this+allows this+avoids this+prevents this+ensures this+changes this+removes
 """)
 # Talk about the work, the people or another part of the page: nothing for a later reader.
@@ -132,7 +133,7 @@ CHATTER = table("""
     docs a+test add+test add+tests added+test added+tests adds+tests the+test the+tests test+case
     test+cases unit+test unit+tests regression+test regression+tests new+test new+tests tests tested
     testing ci reproduce reproduced repro no+functional cleanup cleanups minor while+at+it
-    signed-off-by co-authored-by
+    signed-off-by co-authored-by by+test in+test to+test silence not+perfect to+be+honest later
 """)
 # A sentence that opens with one of these leans on the sentence before it.
 LEANING = table("""
@@ -143,7 +144,38 @@ LEANING = table("""
     in+this in+that in+such in+these in+addition in+particular in+other in+fact in+both in+short
     for+example for+instance for+this for+that e i+e as+a as+such to+fix to+do to+solve to+avoid
     to+achieve to+address on+the the+latter the+former the+same the+other the+second the+first
-    at+the by+doing doing that's after+that with+that
+    at+the in+doing by+doing doing that's after+that with+that
+""")
+# Words that could be said of any change.
+GENERIC = table("""
+    bug bugs issue issues problem problems error errors code thing things stuff change changes case
+    cases edge corner behavior behaviour logic handling implementation function functions method
+    methods file files new old better proper properly correctly wrong incorrect bad broken missing
+    small little bit minor several few various multiple many two one couple possible potential
+    rare simple initial basic first final last general common internal internals related usage
+    improvement improvements enhancement enhancements optimization optimizations performance perf
+    refactoring feature features functionality option options flag flags regression type types
+    name names variable variables helper helpers way attempt try up out back off work works
+    consistent consistently consistency readability unnecessary redundant failure failures message
+    messages version bugfix hotfix part support filetype built ability previously deprecated
+    different default call calls use used using value values argument arguments arg args parameter
+    turns quite correct right really actually just sure scaffolding class module config check available
+    faster attribute param action extra additional more
 """)
 # Words that open a sentence and are never names, so that their case may be changed.
 OPENERS = (STOP_WORDS | LEANING | BEFORE | THEN) - {"i"}
+
+
+def in_the_past(text: str) -> str:
+    """Turn "add x" as "added x". "Drop x if y" is what the code does at times, and stays."""
+    first, _, rest = text.partition(" ")
+    verb = verb_of(first.lower())
+    if verb not in PAST or not (first.islower() or first.istitle()) or rest.startswith("sure "):
+        return text
+    if verb not in ("fix", "solve", "add") and is_conditional(text):
+        return text
+    return f"{PAST[verb]} {_NEXT_DEED.sub(lambda match: PAST[match[1]], rest)}"
+
+
+def is_conditional(text: str) -> bool:
+    return bool(re.search(r"\b(?:if|when|unless|whenever|before|after)\b", text))

@@ -4,8 +4,16 @@ import re
 
 from greplica_git.ingest.messages.names import names_in
 from greplica_git.ingest.messages.subject import Subject
-from greplica_git.ingest.messages.vocabulary import phrases_of, table, verb_of, words_of
-from greplica_git.text.words import STOP_WORDS, split_words
+from greplica_git.ingest.messages.vocabulary import (
+    CHOICE,
+    GENERIC,
+    REASON,
+    phrases_of,
+    table,
+    verb_of,
+    words_of,
+)
+from greplica_git.text.words import STOP_WORDS
 
 _CHORE_TYPES = table("build chore ci docs release style test")
 _CHORE_SCOPES = table("""
@@ -17,7 +25,7 @@ _CHORES = table("""
     typo typos spelling misspelling misspelled misspellings grammar wording reword rephrase
     docstring docstrings readme changelog release+notes copyright codespell punctuation
     doc+comment doc+comments code+comment code+comments in+comment in+comments in+a+comment
-    in+docs in+doc in+the+docs to+docs in+documentation man+page manpage
+    in+docs from+docs in+doc in+the+docs to+docs in+documentation man+page manpage
     lint linter linting lints clippy flake8 mypy pyright pylint ruff eslint prettier rubocop gofmt
     rustfmt pep8 pep-8 noqa pre-commit pyupgrade shellcheck staticcheck golangci-lint coverity
     code+style coding+style style+fixes style+fix code+formatting reformat reformatted cosmetic
@@ -30,6 +38,8 @@ _CHORES = table("""
     test+failures test+coverage regression+test in+tests in+test for+tests ci travis appveyor
     github+actions dependabot merge+conflict merge+conflicts review+comments review+feedback
     code+review pr+feedback initial+commit first+commit wip oops
+    re-indent reindent fix+fallouts to+silence sanitizer+warning versionadded versionchanged
+    forward+declarations and+docs magic+number
 """)
 # Housekeeping when it is the thing changed, though not in "strip comments from the input".
 _CHORE_OBJECTS = table("""
@@ -44,32 +54,39 @@ _EDITING = table("""
 _CHORE_OPENINGS = table("""
     bump bumped bumps bumping merge+branch merge+pull merge+remote-tracking merge+tag merge+master
     merge+main merged fixup squash amend document documented documenting clarify clarified explain
-    mention describe demonstrate tweak tweaks tweaked cleanup cleanups clean+up cleaned+up cleaning
+    mention describe demonstrate cleanup cleanups clean+up cleaned+up cleaning
     minor small cosmetic test tests testing stabilize deflake prepare prep reorganize reorder
     reapply regenerate deploying various misc some more
 """)
-_NEEDLESS = table("""
-    unused unneeded unnecessary useless redundant superfluous dead obsolete outdated stray extra
-    leftover duplicate duplicated old
-""")
+_DEAD = table("unused useless dead obsolete outdated stray leftover unreachable defunct commented")
+_NEEDLESS = table("unneeded unnecessary redundant superfluous extra duplicate duplicated old")
 _UPGRADE = re.compile(
     r"(?i)(?:updat|upgrad|downgrad|pin|unpin|sync|vendor)\w* (?:to )?(?:\S+ ){0,4}?"
     r"(?:(?:to |from )?[v^~]?\d+\.[\dx]|to v?\d|(?:to )?latest|versions?$|\S+/\S+$|crates?$)"
-    r"|(?:update|upgrade)d? \S+$"
+    r"|(?:update|upgrade)d? \S+$|s/\S+/|\S+ -> \S+$"
 )
-# Words that could be said of any change.
-_GENERIC = table("""
-    bug bugs issue issues problem problems error errors code thing things stuff change changes case
-    cases edge corner behavior behaviour logic handling implementation function functions method
-    methods file files new old better proper properly correctly wrong incorrect bad broken missing
-    small little bit minor several few various multiple many two one couple possible potential
-    rare simple initial basic first final last general common internal internals related usage
-    improvement improvements enhancement enhancements optimization optimizations performance perf
-    refactoring feature features functionality option options flag flags regression type types
-    name names variable variables helper helpers way attempt try up out back off work works
-    consistent consistently consistency readability unnecessary redundant failure failures message
-    messages version bugfix hotfix part support
+# A subject with one of these verbs says that code was touched, not what it now does.
+_MECHANICAL = table("""
+    adjust change consolidate convert enhance extract improve modify move optimise optimize overhaul tweak
+    refactor reimplement rename restructure rework rewrite shorten simplify split unify update
 """)
+_REPAIRING = table("fix correct solve address repair")
+_REMOVING = table("remove drop delete")
+_UNTELLING = _REMOVING | table("add create implement introduce make use")
+_HAZARDS = table("""
+    race races leak leaks crash crashes deadlock hang panic segfault overflow underflow corruption
+    off-by-one use-after-free infinite injection traversal xss redos
+""")
+_PLACES = table("to for in on with from as at")
+# These begin a clause that says when, how or why.
+_QUALIFIERS = (
+    REASON
+    | CHOICE
+    | table("""
+    when if unless before after while until during only without not no don't doesn't never always
+    can cannot can't should must is are by change+default changed+default
+""")
+)
 
 
 def is_chore(subject: Subject) -> bool:
@@ -82,10 +99,16 @@ def is_chore(subject: Subject) -> bool:
     if not _CHORES.isdisjoint(phrases_of(words)):
         return True
     stated = subject.type in ("feat", "fix", "perf")  # The author says that behaviour changes.
-    if not stated and (words[0] in _CHORE_OPENINGS or " ".join(words[:2]) in _CHORE_OPENINGS):
+    if (
+        words[0] == "bump"
+        or not stated
+        and (words[0] in _CHORE_OPENINGS or " ".join(words[:2]) in _CHORE_OPENINGS)
+    ):
+        return True
+    if not stated and ("example" in words or "examples" in words):
         return True
     verb, changed = verb_of(words[0]), _object(words[1:])
-    if verb in ("remove", "delete", "drop") and not stated and _NEEDLESS.intersection(changed):
+    if verb in _REMOVING and not stated and not _DEAD.isdisjoint(changed):
         return True
     if verb and verb not in _EDITING:
         return False
@@ -104,13 +127,40 @@ def is_release(subject: Subject) -> bool:
     )
 
 
+def says_enough(subject: Subject, explained: bool) -> bool:
+    """Whether a claim from it would tell a reader something that the code's names do not."""
+    words = words_of(subject.summary)
+    verb, named = verb_of(words[0]), specificity(subject)
+    if explained:
+        return named + bool(subject.scope) >= (2 if verb in _MECHANICAL else 1)
+    qualified = not _QUALIFIERS.isdisjoint(phrases_of(words))
+    if verb in _MECHANICAL:
+        behaves = subject.type in ("feat", "fix", "perf") and named >= 4
+        return behaves or (named >= 2 and qualified)
+    if subject.type == "feat":
+        return named >= 1
+    if subject.type in ("fix", "perf") and verb not in _REPAIRING:
+        return named + bool(subject.scope or names_in(subject.summary)) >= 2
+    if verb in _REMOVING and not _NEEDLESS.isdisjoint(words):
+        return False
+    if qualified or not _HAZARDS.isdisjoint(words):
+        return named >= 2
+    if verb in _REPAIRING or verb is None or subject.type == "refactor":
+        return named >= 4
+    placed = not _PLACES.isdisjoint(words)
+    return named >= (3 if verb in _UNTELLING and not placed else 2)
+
+
 def specificity(subject: Subject) -> int:
     """How many things the summary names, apart from its verb."""
-    words = split_words(re.sub(r"n't\b", "", subject.summary))
-    if words and verb_of(words[0]):
-        del words[0]
-    named = {word for word in words if verb_of(word) not in _EDITING and not word.isdigit()}
-    return len(named - STOP_WORDS - _GENERIC) + bool(names_in(subject.summary))
+    tokens = [token.strip(".,:;!?'\"()") for token in subject.summary.lower().split()]
+    named = {
+        token
+        for token in tokens[1 if verb_of(tokens[0]) else 0 :]
+        if re.search(r"[^\W\d]", token) and verb_of(token) not in _EDITING and "n't" not in token
+    }
+    unspaced = len(re.findall(r"[\u3040-\u9fff]{3}", subject.summary))  # Chinese and Japanese.
+    return len(named - STOP_WORDS - GENERIC) + unspaced
 
 
 def _object(words: list[str]) -> list[str]:
