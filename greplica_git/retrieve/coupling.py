@@ -8,22 +8,21 @@ import json
 import math
 import sqlite3
 from collections.abc import Callable, Sequence
-from os.path import commonprefix
 from posixpath import dirname
 from typing import NamedTuple
 
 from greplica_git.retrieve.likeness import Likeness, likeness, vocabulary
 from greplica_git.schema.objects import Json
-from greplica_git.text.paths import is_generated, is_source, stem
+from greplica_git.text.paths import is_generated, is_source, stem, upwards
 from greplica_git.workspace import Workspace
 
 _USUAL_SUPPORT = 3
-_USUAL_CONFIDENCE = 0.4
-_COMPARED = 50  # Files that are read, to compare their vocabulary.
+_USUAL_CONFIDENCE = 0.5
+_COMPARED = 30  # Files that are read, to compare their vocabulary.
 _LEAST_SHARED = 10  # Names that a file with no commit in common must share.
 _USUAL_COSINE = 0.1  # Taken for the files that are not read.
 # Log-odds for each hint; `benchmarks.coupling` measures a change to them.
-_SHARE, _ACTIVITY, _COSINE, _STEP, _NAMESAKE, _NOT_SOURCE = 0.6, 0.25, 1.3, -0.4, 0.4, -1.5
+_SHARE, _ACTIVITY, _COSINE, _STEP, _NAMESAKE, _NOT_SOURCE = 0.6, 0.25, 1.5, -0.4, 0.4, -1.5
 
 # A commit counts for less as it ages and as it widens.
 _WEIGHT = "500.0 / ((100 + (SELECT max(n) FROM commits) - c.n) * (3 + c.size))"
@@ -153,8 +152,7 @@ def _candidate(
 
 def _steps(a: str, b: str) -> int:
     """From one file's folder to the other's."""
-    first, second = a.split("/")[:-1], b.split("/")[:-1]
-    return len(first) + len(second) - 2 * len(commonprefix([first, second]))
+    return len({*upwards(dirname(a))} ^ {*upwards(dirname(b))})
 
 
 def _shown(candidate: Candidate) -> Json:

@@ -1,6 +1,7 @@
 """What a path says of its file. A path is at most one of generated, test, doc and source."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal
 
@@ -119,3 +120,10 @@ def stem(path: str) -> str:
     """The name that a file shares with its header and its tests: `a` for `t/test_a.py`."""
     name = path.rpartition("/")[2].lstrip(".").partition(".")[0]
     return _TEST_AFFIX.sub("", name) or name
+
+
+def upwards(path: str) -> Iterator[str]:
+    """The path, then each folder that holds it, short of the root."""
+    while path:
+        yield path
+        path = path.rpartition("/")[0]

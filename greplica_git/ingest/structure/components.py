@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from greplica_git.ingest.structure.changes import Change
 from greplica_git.ingest.structure.flat import Module, modules
-from greplica_git.ingest.structure.folders import WRAPPERS, aside_folders, module_folders, upwards
+from greplica_git.ingest.structure.folders import WRAPPERS, aside_folders, module_folders
 from greplica_git.schema.objects import Component, digest
-from greplica_git.text.paths import is_generated, is_product, stem
+from greplica_git.text.paths import is_generated, is_product, stem, upwards
 
 _FLAT_FOLDER = 16  # Source files directly in it.
 _UNNAMEABLE = re.compile(r"[,\\\ufffd]")  # A component's anchor is text, and a list with commas.

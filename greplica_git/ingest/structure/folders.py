@@ -1,8 +1,9 @@
 """Which folders are modules."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from posixpath import basename, dirname
+
+from greplica_git.text.paths import upwards
 
 # Each folder in one of these is a package, however small.
 _WORKSPACES = frozenset(("apps", "crates", "libs", "packages"))
@@ -11,13 +12,6 @@ WRAPPERS = _WORKSPACES | {"com", "java", "kotlin", "lib", "main", "org", "scala"
 _SMALL_REPOSITORY = 40  # Source files. Up to here, a folder with one file is a module.
 _LEAST_WEIGHT = 6  # Files plus changes to them.
 _MOST_ASIDES = 12
-
-
-def upwards(path: str) -> Iterator[str]:
-    """The path, then each folder that holds it, short of the root."""
-    while path:
-        yield path
-        path = path.rpartition("/")[0]
 
 
 def module_folders(code: list[str], activity: Counter[str], most: int) -> set[str]:
