@@ -1,6 +1,7 @@
 """Writing the Kuzu graph, in the ways that avoid its known faults."""
 
 import csv
+import glob
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -85,7 +86,8 @@ def _copy(connection: kuzu.Connection, rows: Rows, scratch: Path, name: str, opt
     try:
         with scratch.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(rows)
-        literal = scratch.as_posix().replace("\\", "\\\\").replace("'", "\\'")
+        # Kuzu takes the path as a pattern.
+        literal = glob.escape(scratch.as_posix()).replace("\\", "\\\\").replace("'", "\\'")
         options = f"header=false, auto_detect=false, parallel=false{options}"
         run(connection, f"COPY `{name}` FROM '{literal}' ({options})")
     finally:

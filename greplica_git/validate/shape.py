@@ -65,18 +65,18 @@ def draft(document: Document) -> Draft:
         MemoryCommitProposal.model_validate(value)
     except ValidationError as failure:
         errors = failure.errors(include_url=False)
-        problems = [Problem("schema", path_of(e["loc"]), _explain(e)) for e in errors]
+        problems = [Problem("schema", path_of(_place(e)), _explain(e)) for e in errors]
         if not isinstance(value, dict):
             return Draft({}, problems)
         value = copy.deepcopy(value)
         for found in errors:
-            _blank(value, [step for step in found["loc"] if step not in _TAGS])
+            _blank(value, _place(found))
         return Draft(value, problems)
     return Draft(dict(value), [])
 
 
 def path_of(place: Place) -> str:
-    steps = (f"[{s}]" if isinstance(s, int) else f".{s}" for s in place if s not in _TAGS)
+    steps = (f"[{s}]" if isinstance(s, int) else f".{s}" for s in place)
     return "".join(steps).removeprefix(".") or "$"
 
 
@@ -131,6 +131,13 @@ def _unstorable(value: object, place: tuple[str | int, ...]) -> Iterator[Problem
         fault = "" if finite else f"is {value!r}, which JSON cannot hold; write it as text"
     if fault:
         yield Problem("schema", path_of(place), fault)
+
+
+def _place(error: Mapping[str, Any]) -> Place:
+    """Where an error is, without the schema's tags. An unknown key is never a tag."""
+    steps = error["loc"]
+    cut = len(steps) - (error["type"] == "extra_forbidden")
+    return [*(step for step in steps[:cut] if step not in _TAGS), *steps[cut:]]
 
 
 def _explain(error: Mapping[str, Any]) -> str:
