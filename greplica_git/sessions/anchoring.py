@@ -1,0 +1,102 @@
+"""Choosing the code that a decision is about."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from greplica_git.anchors.syntax import resolve
+from greplica_git.anchors.tree import Tree, Unresolved
+from greplica_git.schema.objects import MAX_ANCHORS, Anchor
+from greplica_git.sessions.events import line_hint
+from greplica_git.sessions.gates import Candidate, Touch
+from greplica_git.sessions.gist import stems
+from greplica_git.sessions.phrases import WORKFLOW, plain
+from greplica_git.text.paths import is_generated, is_source
+
+_TOKEN = re.compile(r"[\w./:-]*\w")
+_CODE_NAME = re.compile(r"\w_\w|[a-z][A-Z]|\w(?:\.|::)\w|^[A-Z]{3}")
+_MAX_HINTED_BYTES = 1 << 20
+
+
+def anchors_for(candidate: Candidate, tree: Tree) -> list[Anchor]:
+    """Symbols if the words or the edits name some, since a whole file goes stale at every edit."""
+    what = candidate["what"]
+    tokens = [token.removeprefix("./") for token in _TOKEN.findall(what)]
+    in_play = [*candidate["before"], *candidate["after"]]
+    named = list(_named_files(tokens, in_play, tree))
+    anchors = list(_named_symbols(tokens, what, named or [t["file"] for t in in_play], tree))
+    if not anchors and (named or not WORKFLOW.search(plain(what))):
+        files = named or _likeliest(candidate, tree)
+        anchors = [_edited_symbol(file, in_play, what, tree) for file in files]
+    unique = {(anchor["file"], anchor.get("symbol")): anchor for anchor in anchors}
+    return [anchor for anchor in unique.values() if _resolves(anchor, tree)][:MAX_ANCHORS]
+
+
+def _named_files(tokens: list[str], in_play: list[Touch], tree: Tree) -> Iterator[str]:
+    for token in filter(re.compile(r"\w[./]\w").search, tokens):
+        for files in ({touch["file"] for touch in in_play}, tree.files()):
+            fitting = [file for file in files if f"/{file}".endswith(f"/{token}")]
+            if token in fitting or len(fitting) == 1:
+                yield token if token in fitting else fitting[0]
+                break
+        else:
+            if "/" in token and tree.is_dir(token):
+                yield token
+
+
+def _named_symbols(tokens: list[str], what: str, files: list[str], tree: Tree) -> Iterator[Anchor]:
+    """A plain word counts as a name only where it is written as code."""
+    for token in tokens:
+        if _CODE_NAME.search(token) or f"`{token}" in what or f"{token}(" in what:
+            for file in filter(is_source, files):
+                if len(found := resolve(tree.symbols(file), token)) == 1:
+                    yield {"file": file, "symbol": found[0]}
+                    break
+
+
+def _likeliest(candidate: Candidate, tree: Tree) -> list[str]:
+    """A correction is about the edit before it, and an agent's words about the edit after them."""
+    before, after = (
+        [t for t in touches if tree.blob(t["file"]) and not is_generated(t["file"])]
+        for touches in (candidate["before"], candidate["after"])
+    )
+    edited = [t["file"] for t in before if t["edited"]]
+    then = [t["file"] for t in after]
+    if candidate["by"] == "agent":
+        return (then or edited)[:1]
+    if again := [file for file in then if file in edited]:
+        return again[:2]
+    just_edited = [t["file"] for t in before if t["edited"] and candidate["turn"] - t["turn"] <= 1]
+    if candidate["gate"] == "correction" and just_edited:
+        return just_edited[:1] + then[:1]
+    words = set(stems(candidate["what"]))
+    read = [t["file"] for t in before if words.intersection(stems(t["file"].rpartition("/")[2]))]
+    return (then or just_edited or read)[:1]
+
+
+def _edited_symbol(file: str, in_play: list[Touch], what: str, tree: Tree) -> Anchor:
+    """The symbol that holds most of the edited lines, if one stands out."""
+    hints = {hint for touch in in_play if touch["file"] == file for hint in touch["hints"]}
+    data = tree.read(file) or b""
+    symbols = tree.symbols(file) if hints and len(data) <= _MAX_HINTED_BYTES else {}
+    lines = [line_hint(line) for line in data.decode(errors="replace").split("\n") if symbols]
+    spans = sorted((b - a, a, b, name) for name, one in symbols.items() for a, b in one.spans)
+    times, votes = Counter(lines), Counter[str]()
+    for number, hint in enumerate(lines, 1):
+        if hint in hints and times[hint] == 1:
+            votes.update([name for _, a, b, name in spans if a <= number <= b][:1])
+    votes.update(found[0] for hint in hints if len(found := resolve(symbols, hint)) == 1)
+    words = set(stems(what))
+    fit = {name: (len(words.intersection(stems(name))), count) for name, count in votes.items()}
+    best = max(sorted(fit), key=fit.__getitem__, default=None)
+    if best and (fit[best][0] or 2 * votes[best] > votes.total()):
+        return {"file": file, "symbol": best}
+    return {"file": file}
+
+
+def _resolves(anchor: Anchor, tree: Tree) -> bool:
+    try:
+        tree.baseline(anchor)
+    except Unresolved:
+        return False
+    return True

@@ -1,0 +1,127 @@
+"""The one event stream that every agent's transcript becomes, and what the adapters share."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from greplica_git.schema.objects import Json
+
+# How the user's words reached the agent.
+Manner = Literal["prompt", "answer", "rejection", "interrupt", "mid_turn"]
+
+MAX_HINTS = 16
+_DEFINITION = re.compile(
+    r"\b(?:def|fn|func|function|fun|class|struct|interface|type|enum|trait) "
+    r"(?:\([^()\n]{1,80}\) )?([A-Za-z_]\w{0,80})"
+)
+
+
+class Prompt(NamedTuple):
+    """Text in the user's place. `sessions.speech` takes out what the user did not type."""
+
+    text: str
+    manner: Manner = "prompt"
+
+
+class Reply(NamedTuple):
+    text: str
+
+
+class Command(NamedTuple):
+    call: str
+    text: str
+
+
+class Read(NamedTuple):
+    path: str
+
+
+class Edit(NamedTuple):
+    """An attempt to change a file, with `hints` at the place in it."""
+
+    path: str
+    hints: list[str]
+
+
+class Result(NamedTuple):
+    call: str
+    outcome: Literal["ok", "failed", "cancelled"]
+
+
+class Interrupt(NamedTuple):
+    """The user stopped the agent or refused a call, and has not yet said why."""
+
+    manner: Manner = "interrupt"
+
+
+class Rollback(NamedTuple):
+    """The user withdrew the latest turns."""
+
+    turns: int
+
+
+Event = Prompt | Reply | Command | Read | Edit | Result | Interrupt | Rollback
+
+
+@dataclass
+class Adapter:
+    """Turns one transcript's records into events. Its fields are saved with the cursor."""
+
+    agent: ClassVar[str]
+    session: str = ""
+    cwd: str = ""
+    branch: str = ""
+    time: str = ""
+    # What a copy of the current record, in a forked or resumed session, would share with it.
+    marks: list[str] = field(default_factory=list)
+
+    @staticmethod
+    def recognises(record: Json) -> bool:
+        raise NotImplementedError
+
+    def events(self, record: Json) -> Iterator[Event]:
+        raise NotImplementedError
+
+    def flush(self) -> Iterator[Event]:
+        """Events held back for a later record, which the end of the file releases."""
+        return iter(())
+
+
+# The formats are private and change without notice, so no field's type is taken on trust.
+
+
+def as_object(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def as_text(value: Any) -> str:
+    """A string that can be stored: JSON allows half a surrogate pair, and SQLite does not."""
+    if not isinstance(value, str):
+        return ""
+    return value if value.isascii() else value.encode(errors="replace").decode()
+
+
+def texts(content: Any) -> list[str]:
+    """The text of a field that is either a string or a list of blocks."""
+    if isinstance(content, str):
+        return [as_text(content)]
+    return [text for block in as_list(content) if (text := as_text(as_object(block).get("text")))]
+
+
+def line_hint(line: str) -> str:
+    """Stands for a line of code without holding it, since a line can be a secret."""
+    return str(zlib.crc32("".join(line.split()).encode(errors="replace")))
+
+
+def hints_of(code: str) -> list[str]:
+    """The names that edited code defines, and hints for its more telling lines."""
+    code = code[:8000]
+    lines = [line for line in code.split("\n") if len(line.strip()) >= 12]
+    names = _DEFINITION.findall(code)[: MAX_HINTS // 2]
+    return [*names, *map(line_hint, lines[: MAX_HINTS - len(names)])]

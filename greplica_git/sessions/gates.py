@@ -1,0 +1,218 @@
+"""The four gates: corrections, explicit choices, dead ends and silent decisions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, NotRequired, TypedDict
+
+from greplica_git.schema.objects import digest
+from greplica_git.sessions import events
+from greplica_git.sessions.attempts import MAX_COMMAND, Attempts, DeadEnd
+from greplica_git.sessions.events import Adapter, Event, Manner
+from greplica_git.sessions.gist import gist, opposed, unsigned
+from greplica_git.sessions.places import Places
+from greplica_git.sessions.speech import typed_passages
+from greplica_git.sessions.wording import (
+    Reading,
+    alternatives_in,
+    read_prompt,
+    read_reply,
+    reason_in,
+)
+from greplica_git.text.secrets import redact
+
+MAX_FILES = 5
+_RECENT_TURNS = 2  # For how long a touched file stays in play.
+_NEAR = 12  # Tool calls between an agent's words and the edit that they are about.
+_REMEMBERED = 20
+
+
+class Touch(TypedDict):
+    file: str
+    edited: bool
+    hints: list[str]
+    turn: int
+
+
+class Candidate(TypedDict):
+    id: str
+    gate: str
+    by: Literal["user", "agent"]
+    quote: str
+    what: str
+    why: NotRequired[str]
+    alternatives: list[str]
+    reversibility: NotRequired[Literal["easy", "moderate", "hard"]]
+    tags: list[str]
+    durable: bool
+    before: list[Touch]  # Latest first.
+    after: list[Touch]  # The edits that followed in the same turn.
+    agent: str
+    session: str
+    branch: str
+    time: str
+    line: int
+    turn: int
+    step: int
+    marks: list[str]  # A candidate that shares one with another is a copy of it.
+
+
+class Withdrawal(NamedTuple):
+    """The candidates of this turn and later ones no longer count."""
+
+    turn: int
+
+
+def files_of(candidate: Candidate) -> list[str]:
+    touches = sorted([*candidate["before"], *candidate["after"]], key=lambda t: not t["edited"])
+    return list(dict.fromkeys(touch["file"] for touch in touches))[:MAX_FILES]
+
+
+@dataclass
+class Progress:
+    """All that the gates need of earlier lines. It is bounded, and saved with the cursor."""
+
+    turn: int = 0
+    step: int = 0
+    last_edit: int = -_NEAR - 1
+    worked: bool = False
+    stopped: Manner | None = None
+    asked: list[str] = field(default_factory=list)  # The gist of the user's latest message.
+    touched: list[Touch] = field(default_factory=list)
+    open: list[Candidate] = field(default_factory=list)  # Later edits may be about these.
+    earlier: list[list[str]] = field(default_factory=list)  # The gists of the last decisions.
+
+
+class Gates:
+    """Yields a candidate again whenever it gains a file."""
+
+    _source: Adapter
+    _line: int
+
+    def __init__(self, places: Places, progress: Progress, attempts: Attempts) -> None:
+        self.progress = progress
+        self._places, self._attempts = places, attempts
+
+    def feed(self, event: Event, source: Adapter, line: int) -> Iterator[Candidate | Withdrawal]:
+        now, self._source, self._line = self.progress, source, line
+        match event:
+            case events.Prompt():
+                yield from self._prompt(event)
+            case events.Reply():
+                now.worked = True
+                yield from self._reply(event.text)
+            case events.Edit():
+                yield from self._touch(event.path, event.hints, edited=True)
+            case events.Read():
+                yield from self._touch(event.path, [], edited=False)
+            case events.Command():
+                now.worked, now.step = True, now.step + 1
+                self._attempts.start(event.call, redact(event.text)[:MAX_COMMAND])
+            case events.Result():
+                if dead_end := self._attempts.finish(event.call, event.outcome):
+                    yield self._candidate(_way_round(dead_end), "agent")
+            case events.Interrupt():
+                now.stopped = now.stopped or event.manner
+            case events.Rollback() if event.turns > 0:
+                now.open = []
+                now.turn = max(0, now.turn - event.turns)
+                yield Withdrawal(now.turn + 1)
+
+    def _prompt(self, prompt: events.Prompt) -> Iterator[Candidate]:
+        now, manner = self.progress, prompt.manner
+        passages = typed_passages(redact(prompt.text))
+        if manner == "prompt":
+            now.turn += 1
+        if not passages:
+            return
+        if manner == "prompt":
+            manner, now.open, now.last_edit = now.stopped or manner, [], -_NEAR - 1
+        now.stopped = None
+        now.asked = sorted(unsigned(gist(" ".join(passages)[:1000])))
+        now.touched = [t for t in now.touched if now.turn - t["turn"] <= _RECENT_TURNS]
+        if reading := read_prompt(passages, manner, follows_work=now.worked):
+            candidate = self._candidate(reading, "user")
+            now.open = [*now.open[-_REMEMBERED:], candidate]
+            yield candidate
+
+    def _reply(self, text: str) -> Iterator[Candidate]:
+        now = self.progress
+        for reading in read_reply(text):
+            if reading.gate == "dead_end":
+                self._attempts.announce(reading.quote)
+            elif not self._was_asked_for(reading):
+                candidate = self._candidate(reading, "agent")
+                if all(other["id"] != candidate["id"] for other in now.open):
+                    now.open = [*now.open[-_REMEMBERED:], candidate]
+                    # Words that no edit is near decide nothing about the code.
+                    if now.step - now.last_edit <= _NEAR:
+                        yield candidate
+
+    def _was_asked_for(self, reading: Reading) -> bool:
+        words = unsigned(gist(reading.what))
+        return len(words.intersection(self.progress.asked)) >= 0.8 * len(words)
+
+    def _touch(self, path: str, hints: list[str], *, edited: bool) -> Iterator[Candidate]:
+        now = self.progress
+        now.worked, now.step = True, now.step + 1
+        file = self._places.relative(path, self._source.cwd)
+        if file is None:
+            return
+        touch = Touch(file=file, edited=edited, hints=hints, turn=now.turn)
+        others = [t for t in now.touched if t["file"] != file]
+        known = next((t for t in now.touched if t["file"] == file), touch)
+        if edited or not known["edited"]:
+            # A burst of reading must not push the edited files out.
+            now.touched = sorted([touch, *others], key=lambda t: not t["edited"])[:MAX_FILES]
+        if not edited:
+            return
+        now.last_edit = now.step
+        now.open = [c for c in now.open if c["by"] == "user" or now.step - c["step"] <= _NEAR]
+        for candidate in now.open:
+            after = candidate["after"]
+            if len(after) < MAX_FILES and all(t["file"] != file for t in after):
+                after.append(touch)
+                yield candidate
+
+    def _candidate(self, reading: Reading, by: Literal["user", "agent"]) -> Candidate:
+        source, now = self._source, self.progress
+        said = " ".join(reading.quote.split())
+        candidate = Candidate(
+            id=f"c-{digest(source.session, by, said)}",
+            gate=reading.gate,
+            by=by,
+            quote=reading.quote,
+            what=reading.what,
+            alternatives=alternatives_in(reading.what),
+            tags=list(dict.fromkeys([*reading.tags, *self._reversal(reading)])),
+            durable=reading.durable,
+            before=list(now.touched),
+            after=[],
+            agent=source.agent,
+            session=source.session,
+            branch="" if source.branch == "HEAD" else source.branch,
+            time=source.time,
+            line=self._line,
+            turn=now.turn,
+            step=now.step,
+            marks=[digest(mark, by, said, length=16) for mark in (source.session, *source.marks)],
+        )
+        if why := reason_in(reading.quote):
+            candidate["why"] = why
+        return candidate
+
+    def _reversal(self, reading: Reading) -> list[str]:
+        """The tag for a correction that goes against an earlier decision on the same matter."""
+        words, earlier = gist(reading.what), [*map(frozenset, self.progress.earlier)]
+        if reading.durable:
+            self.progress.earlier = [*self.progress.earlier[-_REMEMBERED:], sorted(words)]
+        against = (old for old in earlier if opposed(words, old))
+        reverses = any(len(unsigned(words) & unsigned(old)) >= 2 for old in against)
+        return ["reversal"] if reverses and reading.gate == "correction" else []
+
+
+def _way_round(dead_end: DeadEnd) -> Reading:
+    failed, worked, pivot = dead_end
+    what = f"`{failed}` kept failing. {pivot}" if pivot else f"`{failed}` fails; `{worked}` works."
+    # With the same program and nothing said, the agent most likely just narrowed or fixed the run.
+    durable = worked.split()[0] != failed.split()[0] or len(gist(pivot)) > 3
+    return Reading("dead_end", pivot or worked, what, ["dead_end"], durable)

@@ -1,0 +1,97 @@
+"""What a decision says, as a set of words, to tell when two say the same or the opposite."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Generic, TypeVar
+
+from greplica_git.sessions.phrases import plain
+from greplica_git.text.words import STOP_WORDS, split_words
+
+# A word that the decision rules out has this sign in front.
+RULED_OUT = "-"
+Gist = frozenset[str]
+T = TypeVar("T")
+
+_NEGATION = re.compile(
+    r"\b(?:no(?! (?:no|use|keep|we|i|you|it|the|that|just|please|lets)\b)"
+    r"|not|never|dont|doesnt|shouldnt|mustnt|wont|cant|cannot|isnt|arent|avoid|stop"
+    r"|without|instead of|rather than)\b"
+)
+_CLAUSE_END = re.compile(r"[,;:!?]|\.(?: |$)| [-–—] ")
+_REASON = re.compile(r"\b(?:because|since|so that|to avoid|otherwise)\b")
+_LIGHT_WORDS = """
+    actually add always anymore anything anywhere assume assuming assumed back better choose chose
+    decided ever every everywhere get go going good hey id ill im ive keep kept lets like made make
+    need needs ok okay one prefer pick put really remember said stick store stored switch sure
+    thanks thats thing think told use used uses using want way well went yeah yes youre
+"""
+_IGNORED = STOP_WORDS | set(_LIGHT_WORDS.split())
+
+
+def gist(text: str) -> Gist:
+    """The content words of a decision, without its reason. A negation marks the next of them."""
+    words: set[str] = set()
+    for negated, (first, *rest) in phrases(text):
+        words.update([RULED_OUT + first if negated else first, *rest])
+    return frozenset(word for word in words if RULED_OUT + word not in words)
+
+
+def phrases(text: str) -> Iterator[tuple[bool, list[str]]]:
+    """The runs of content words between negations and clause ends, and which are negated."""
+    for sentence in re.split(r"(?<=[.!?]) ", plain(text)):
+        for clause in _CLAUSE_END.split(_REASON.split(sentence)[0] or sentence):
+            for position, part in enumerate(_NEGATION.split(clause)):
+                if found := stems(part):
+                    yield position > 0, found
+
+
+def stems(text: str) -> list[str]:
+    """Content words, with plurals and the commonest verb endings folded."""
+    return [
+        re.sub(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$", "", word)
+        for word in split_words(text)
+        if word not in _IGNORED
+    ]
+
+
+def same(one: Gist, other: Gist) -> bool:
+    """One says what the other does, and at most as much again.
+
+    A single swapped word (seconds, milliseconds) makes another decision, however long the rest.
+    """
+    less, more = sorted((one, other), key=len)
+    return less == more or (less < more and len(less) >= max(2, len(more) / 2))
+
+
+def opposed(one: Gist, other: Gist) -> bool:
+    """One rules out something that the other asks for."""
+    return any(RULED_OUT + word in b for a, b in ((one, other), (other, one)) for word in a)
+
+
+def unsigned(words: Gist) -> Gist:
+    return frozenset(word.removeprefix(RULED_OUT) for word in words)
+
+
+class Alike(Generic[T]):
+    """Finds the things that say the same as a text, without comparing it with all of them."""
+
+    def __init__(self) -> None:
+        self._entries: list[tuple[Gist, T]] = []
+        self._by_word: defaultdict[str, list[int]] = defaultdict(list)
+
+    def add(self, text: str, thing: T) -> None:
+        words = gist(text)
+        for word in words:
+            self._by_word[word].append(len(self._entries))
+        self._entries.append((words, thing))
+
+    def find(self, text: str) -> Iterator[T]:
+        """In the order in which they were added."""
+        words = gist(text)
+        # A match has at least half of these words, so it has one of the rarer half.
+        postings = sorted((self._by_word.get(word, []) for word in words), key=len)
+        for position in sorted(set().union(*postings[: len(words) // 2 + 1])):
+            other, thing = self._entries[position]
+            if same(words, other):
+                yield thing

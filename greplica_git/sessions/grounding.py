@@ -1,0 +1,76 @@
+"""Keeping of a model's answer only what the transcript bears out."""
+
+from difflib import SequenceMatcher
+from typing import Any
+
+from greplica_git.schema.objects import Json
+from greplica_git.sessions.events import as_list, as_object, as_text
+from greplica_git.sessions.gates import Candidate
+from greplica_git.sessions.gist import phrases, stems
+from greplica_git.sessions.phrases import plain
+from greplica_git.sessions.wording import MAX_QUOTE
+from greplica_git.text.words import split_words
+
+REVERSIBILITY = ("easy", "moderate", "hard")
+_NEARLY = 0.85  # Of a quote's words, found in order.
+_SHARED = 0.6  # Of a statement's content words, found in the quote.
+
+
+def ground(candidates: list[Candidate], answers: list[Any]) -> list[Candidate]:
+    """Each candidate as the model restated it, or as it was if that is not grounded."""
+    restated: dict[str, Candidate] = {}
+    for answer in map(as_object, answers):
+        quote = _field(answer.get("quote"))
+        matches = [(_match(quote, candidate["quote"]), candidate) for candidate in candidates]
+        best = max(match for match, _ in matches)
+        for match, candidate in matches:
+            if match == best >= _NEARLY and (better := _restated(candidate, answer)):
+                restated.setdefault(candidate["id"], better)
+    return [restated.get(candidate["id"], candidate) for candidate in candidates]
+
+
+def _field(value: Any) -> str:
+    return " ".join(as_text(value)[: 2 * MAX_QUOTE].split())
+
+
+def _match(quote: str, original: str) -> float:
+    claimed, said = (split_words(plain(text)) for text in (quote, original))
+    if len(claimed) < min(3, len(said)) or not claimed:
+        return 0
+    blocks = SequenceMatcher(None, claimed, said, autojunk=False).get_matching_blocks()
+    return sum(block.size for block in blocks) / len(claimed)
+
+
+def _restated(candidate: Candidate, answer: Json) -> Candidate | None:
+    better = candidate.copy()
+    if answer.get("durable") is False:
+        better["durable"] = False
+        return better
+    what, said = _field(answer.get("what")), f"{candidate['quote']}\n{candidate['what']}"
+    if not (_shares_words(what, said) and _shares_negation(what, said)):
+        return None
+    better["what"], better["durable"] = what, True
+    if _shares_words(why := _field(answer.get("why")), said):
+        better["why"] = why
+    options = map(_field, as_list(answer.get("alternatives"))[:10])
+    better["alternatives"] = [option for option in options if _shares_words(option, said)]
+    if answer.get("reversibility") in REVERSIBILITY:
+        better["reversibility"] = answer["reversibility"]
+    return better
+
+
+def _shares_words(text: str, said: str) -> bool:
+    words = set(stems(plain(text)))
+    return bool(words) and len(words.intersection(stems(plain(said)))) >= _SHARED * len(words)
+
+
+def _shares_negation(what: str, said: str) -> bool:
+    """Nothing that was ruled out is asked for, and nothing else is ruled out."""
+    spoken, stated = list(phrases(said)), list(phrases(what))
+    ruled_out = {words[0] for negated, words in spoken if negated}
+    wanted = {word for negated, words in spoken if not negated for word in words}
+    denials = [words for negated, words in stated if negated]
+    asked = {word for negated, words in stated if not negated for word in words}
+    if denials:
+        return not any(map(ruled_out.isdisjoint, denials)) and asked & ruled_out <= wanted
+    return not asked & ruled_out and bool(asked & wanted)

@@ -1,0 +1,120 @@
+"""Reading the records that were added to a transcript since its cursor."""
+
+import hashlib
+import io
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from greplica_git.schema.objects import Json
+
+log = logging.getLogger(__name__)
+
+MAX_LINE_BYTES = 32 << 20
+_CHUNK = 1 << 20
+_CHECKED = 4096
+
+
+class Cursor(NamedTuple):
+    """How far a file was read. `check` is a digest of the first and the last bytes of that."""
+
+    offset: int = 0
+    lines: int = 0
+    check: str = ""
+
+
+def open_transcript(path: Path) -> IO[bytes]:
+    if path.suffix != ".zst":
+        return path.open("rb")
+    import zstandard
+
+    class Decompressed(io.RawIOBase):
+        stream = zstandard.ZstdDecompressor().stream_reader(
+            path.open("rb"), read_across_frames=True
+        )
+
+        def readable(self) -> bool:
+            return True
+
+        def readinto(self, buffer: Any) -> int:
+            try:
+                return int(self.stream.readinto(buffer))
+            except zstandard.ZstdError as error:
+                raise OSError(str(error)) from error
+
+        def close(self) -> None:
+            self.stream.close()
+
+    return io.BufferedReader(Decompressed())
+
+
+class Reader(ExitStack):
+    """Goes on from a cursor, or starts again (`resumed` is False) if the file is another now."""
+
+    def __init__(self, path: Path, cursor: Cursor) -> None:
+        super().__init__()
+        self.path = path
+        self.damaged = 0
+        self._start()
+        self._skip(cursor.offset)
+        self._lines = cursor.lines
+        self.resumed = self.cursor == cursor
+        if not self.resumed:
+            self._start()
+
+    @property
+    def cursor(self) -> Cursor:
+        check = hashlib.sha256(self._head + self._tail).hexdigest()
+        return Cursor(self.offset, self._lines, check)
+
+    def records(self) -> Iterator[tuple[int, Json]]:
+        """Each record, with its line number. A half-written last line is left for next time."""
+        while line := self._file.readline(MAX_LINE_BYTES):
+            number, ended = self._lines + 1, line.endswith(b"\n")
+            if not ended and len(line) == MAX_LINE_BYTES:
+                log.warning("%s:%d is over the limit of 32 MB a line; skipped", self.path, number)
+                self._drop(line)
+                continue
+            record = _parse(line)
+            if record is None and not ended:
+                return
+            self._advance(line)
+            if record is not None:
+                yield number, record
+            elif not line.isspace():
+                self.damaged += 1
+
+    def _start(self) -> None:
+        self._file = self.enter_context(open_transcript(self.path))
+        self.offset = self._lines = 0
+        self._head = self._tail = b""
+
+    def _advance(self, data: bytes) -> None:
+        self.offset += len(data)
+        self._lines += data.endswith(b"\n")
+        if len(self._head) < _CHECKED:
+            self._head += data[: _CHECKED - len(self._head)]
+        self._tail = (self._tail + data[-_CHECKED:])[-_CHECKED:]
+
+    def _skip(self, offset: int) -> None:
+        self._advance(self._file.read(min(offset, _CHECKED)))
+        if self._file.seekable() and offset > 2 * _CHECKED:
+            self.offset = self._file.seek(offset - _CHECKED)
+        while data := self._file.read(min(offset - self.offset, _CHUNK)):
+            self._advance(data)
+
+    def _drop(self, piece: bytes) -> None:
+        while piece:
+            self._advance(piece)
+            piece = b"" if piece.endswith(b"\n") else self._file.readline(_CHUNK)
+
+
+def _parse(line: bytes) -> Json | None:
+    try:
+        record = json.loads(line.decode("utf-8-sig", errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None

@@ -1,0 +1,181 @@
+"""`sessions.sqlite`: candidates, and a cursor for each transcript. It can always be mined again."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from greplica_git.schema.objects import Json
+
+if TYPE_CHECKING:
+    from greplica_git.sessions.gates import Candidate, Withdrawal
+
+FILE_NAME = "sessions.sqlite"
+# Raise it when the gates or their saved state change: every transcript is then mined again.
+VERSION = 1
+_SCHEMA = f"""
+    BEGIN;
+    CREATE TABLE transcripts (key TEXT PRIMARY KEY, stamp TEXT NOT NULL, state TEXT NOT NULL);
+    CREATE TABLE candidates (
+        id TEXT PRIMARY KEY, transcript TEXT NOT NULL, turn INTEGER NOT NULL, body TEXT NOT NULL,
+        durable INTEGER NOT NULL, distilled INTEGER NOT NULL DEFAULT 0,
+        weighed INTEGER NOT NULL DEFAULT 0, claim TEXT
+    );
+    CREATE TABLE marks (
+        mark TEXT PRIMARY KEY, candidate TEXT NOT NULL REFERENCES candidates ON DELETE CASCADE
+    ) WITHOUT ROWID;
+    CREATE INDEX marks_candidate ON marks (candidate);
+    PRAGMA user_version = {VERSION};
+    COMMIT;
+"""
+
+
+class Staged(NamedTuple):
+    candidate: "Candidate"
+    transcript: str
+    weighed: bool  # Promotion has seen it as it is now.
+    claim: str | None
+
+
+def stamps(path: Path) -> dict[str, str]:
+    """The stamp of each transcript when it was last read. Writes nothing."""
+    with suppress(sqlite3.DatabaseError), closing(_peek(path)) as db:
+        return Staging(db).stamps()
+    return {}
+
+
+def is_damage(error: sqlite3.DatabaseError) -> bool:
+    """Whether the file itself is at fault, rather than the disk or its permissions."""
+    return (
+        not isinstance(error, sqlite3.OperationalError) or error.sqlite_errorname == "SQLITE_ERROR"
+    )
+
+
+def discard(path: Path) -> None:
+    for ending in ("-wal", "-shm", ""):
+        Path(f"{path}{ending}").unlink(missing_ok=True)
+
+
+def _peek(path: Path) -> sqlite3.Connection:
+    # Even a read-only connection makes a log file, unless it is told that nobody writes.
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "mode=ro&immutable=1"
+    return sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)
+
+
+class Staging:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    @classmethod
+    def open(cls, path: Path | None, *, copy: bool = False) -> "Staging":
+        """With `copy`, changes go to memory and the file is left as it is."""
+        db = sqlite3.connect(path if path and not copy else ":memory:")
+        try:
+            if copy and path and path.exists():
+                with closing(_peek(path)) as original:
+                    original.backup(db)
+            db.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON"
+            )
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            if version == 0:
+                db.executescript(_SCHEMA)
+            elif version != VERSION:
+                raise sqlite3.DatabaseError("another release wrote it")
+        except sqlite3.Error:
+            db.close()
+            raise
+        return cls(db)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def stamps(self) -> dict[str, str]:
+        return dict(self._db.execute("SELECT key, stamp FROM transcripts"))
+
+    def state(self, key: str) -> Json:
+        row = self._db.execute("SELECT state FROM transcripts WHERE key = ?", (key,)).fetchone()
+        return json.loads(row[0]) if row else {}
+
+    def advance(
+        self, key: str, stamp: str, state: Json, found: Iterable["Candidate | Withdrawal"]
+    ) -> list[str]:
+        """Move a cursor and stage what was read under it, as one step. Returns the new ids."""
+        new = []
+        with self._db as db:
+            for item in found:
+                if not isinstance(item, dict):
+                    db.execute(
+                        "DELETE FROM candidates WHERE transcript = ? AND turn >= ? AND claim IS NULL",
+                        (key, item.turn),
+                    )
+                elif self._stage(key, item):
+                    new.append(item["id"])
+            db.execute("REPLACE INTO transcripts VALUES (?, ?, ?)", (key, stamp, json.dumps(state)))
+        return new
+
+    def _stage(self, key: str, candidate: "Candidate") -> bool:
+        db, id, body = self._db, candidate["id"], json.dumps(candidate)
+        seen = "SELECT 1 FROM marks WHERE mark = ?"
+        new = not any(db.execute(seen, (mark,)).fetchone() for mark in candidate["marks"])
+        if new:
+            db.execute(
+                "INSERT INTO candidates (id, transcript, turn, body, durable) VALUES (?, ?, ?, ?, ?)",
+                (id, key, candidate["turn"], body, candidate["durable"]),
+            )
+            marks = [(mark, id) for mark in set(candidate["marks"])]
+            db.executemany("INSERT INTO marks VALUES (?, ?)", marks)
+        else:
+            # The same sighting with more files, or the same words said again as a correction.
+            db.execute(
+                "UPDATE candidates SET body = :body, durable = :durable, weighed = 0"
+                " WHERE id = :id AND transcript = :key AND NOT distilled AND claim IS NULL"
+                " AND (json_extract(body, '$.line') = :line OR :direct)",
+                {
+                    "id": id,
+                    "key": key,
+                    "body": body,
+                    "durable": candidate["durable"],
+                    "line": candidate["line"],
+                    "direct": candidate["durable"] and candidate["gate"] == "correction",
+                },
+            )
+        return new
+
+    def durable(self) -> list[Staged]:
+        """The candidates that can become claims, or none if promotion has seen them all."""
+        return self._select(
+            "durable AND EXISTS (SELECT 1 FROM candidates WHERE durable AND NOT weighed)"
+        )
+
+    def undistilled(self) -> list[Staged]:
+        return self._select("NOT distilled AND claim IS NULL")
+
+    def by_id(self, ids: Iterable[str]) -> list[Staged]:
+        return self._select("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+
+    def count(self) -> int:
+        """How many candidates have not become claims."""
+        return int(self._db.execute("SELECT count(*) - count(claim) FROM candidates").fetchone()[0])
+
+    def restate(self, candidates: Iterable["Candidate"]) -> None:
+        """Keep what a model made of some candidates."""
+        with self._db as db:
+            db.executemany(
+                "UPDATE candidates SET body = ?, durable = ?, distilled = 1, weighed = 0 WHERE id = ?",
+                [(json.dumps(one), one["durable"], one["id"]) for one in candidates],
+            )
+
+    def settle(self, claims: dict[str, str]) -> None:
+        """Record that promotion is done, and the claim that each of these candidates went to."""
+        with self._db as db:
+            pairs = [(claim, id) for id, claim in claims.items()]
+            db.executemany("UPDATE candidates SET claim = ? WHERE id = ?", pairs)
+            db.execute("UPDATE candidates SET weighed = 1 WHERE durable AND NOT weighed")
+
+    def _select(self, condition: str, *values: str) -> list[Staged]:
+        query = f"SELECT body, transcript, weighed, claim FROM candidates WHERE {condition}"
+        rows = self._db.execute(f"{query} ORDER BY rowid", values)
+        return [Staged(json.loads(body), key, bool(seen), claim) for body, key, seen, claim in rows]
