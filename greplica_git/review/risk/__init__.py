@@ -1,0 +1,68 @@
+"""What to look at before a change merges."""
+
+from collections.abc import Iterator
+
+from greplica_git.review.risk import claims, files, partners, past, score, span
+from greplica_git.review.risk.diff import Diff
+from greplica_git.review.risk.health import health
+from greplica_git.review.risk.render import MARKDOWN, render
+from greplica_git.schema.objects import Json
+from greplica_git.workspace import Workspace
+
+_MOST_LATER = 100_000  # Commits.
+
+
+def assess(ws: Workspace, text: str | None) -> Json:
+    repo = ws.repo
+    asked = span.resolve(repo, text)
+    diff = Diff(ws, asked)
+    changed = {path for patch in diff.patches for path in (patch.old_file, patch.file)}
+    earlier = span.commits(repo, [asked.base], None, past.COMMITS)
+    with ws.store.read() as view:
+        history = past.load(view.index, earlier)
+        renames = past.renames(view.index)
+        near = claims.near(view, changed | {old for old, new in renames.items() if new in changed})
+
+    known = {renames.get(patch.old_file, patch.old_file): patch for patch in diff.patches}
+    lines = {path: (patch.added, patch.deleted) for path, patch in known.items()}
+    # A file that only moved, or is gone, needs no review and no partner.
+    edited = {path: p.file for path, p in known.items() if p.lines and diff.after.version(p.file)}
+    rank = score.rank(lines, history)
+    head = repo.head()
+    own = span.commits(repo, [asked.tip or head], asked.base, _MOST_LATER)
+    later = span.commits(repo, [asked.tip, head], asked.base, _MOST_LATER)
+    effects = claims.effects(near, diff, set(own), set(later))
+    missing = partners.missing({path: lines[path] for path in edited}, history)
+    report = {
+        "range": text or None,
+        "branch": repo.branch(),
+        "base": asked.base,
+        "files": len(diff.patches),
+        "added": sum(patch.added for patch in diff.patches),
+        "deleted": sum(patch.deleted for patch in diff.patches),
+        "history": len(history.commits),
+        "percentile": rank and rank.percentile,
+        "drivers": rank.drivers if rank else {},
+        "hotspots": files.hotspots(edited, history),
+        "fix_history": files.fix_history(edited, history),
+        "missing_partners": [*_present(missing, edited, renames, diff, changed)],
+        "health": health(diff),
+        "stale_claims": effects.stale,
+        "governing": effects.governing,
+    }
+    return report | {"markdown": render(report, MARKDOWN)}
+
+
+def _present(
+    missing: list[partners.Missing],
+    edited: dict[str, str],
+    renames: dict[str, str],
+    diff: Diff,
+    changed: set[str],
+) -> Iterator[Json]:
+    """The partners that exist beside the change, under the paths that they have there."""
+    for found in missing:
+        paths = [found.partner, *(old for old, new in renames.items() if new == found.partner)]
+        partner = next(filter(diff.after.version, paths), None)
+        if partner and partner not in changed:
+            yield found._replace(file=edited[found.file], partner=partner)._asdict()

@@ -1,0 +1,94 @@
+"""The claims that a change makes stale, and the decisions and requirements over its code."""
+
+import json
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from greplica_git.anchors.verdicts import STALE, Judge, Verdict
+from greplica_git.review.risk.diff import Diff
+from greplica_git.schema.objects import Json, StoredClaim
+from greplica_git.store.store import View
+from greplica_git.text.paths import upwards
+
+_BINDING = ("requirement", "decision")
+
+
+class Near(NamedTuple):
+    """A claim that is anchored in or above a changed file."""
+
+    claim: StoredClaim
+    commits: set[str]  # Its evidence in history.
+
+
+def near(view: View, paths: Iterable[str]) -> list[Near]:
+    places = json.dumps([place for path in paths for place in upwards(path)])
+    query = "SELECT DISTINCT claim FROM anchors WHERE file IN (SELECT value FROM json_each(?))"
+    claims = view.graph.claims(id for (id,) in view.index.execute(query, [places]))
+    found = {id: Near(claim, set()) for id, claim in claims.items()}
+    mined = [id for id, c in claims.items() if c["origin"] == "mined" and c["kind"] in _BINDING]
+    evidence = view.graph.edges("evidenced_by", start=mined)
+    sources = view.graph.nodes("source", (edge["to_id"] for edge in evidence))
+    for edge in evidence:
+        if (source := sources[edge["to_id"]])["kind"] == "git_history":
+            found[edge["from_id"]].commits.add(source["ref"])
+    return list(found.values())
+
+
+class Effects(NamedTuple):
+    stale: list[Json]
+    governing: list[Json]
+
+
+def effects(claims: list[Near], diff: Diff, own: set[str], later: set[str]) -> Effects:
+    """`own` are the change's commits, and `later` all those that did not precede it."""
+    before, after = Judge(diff.before), Judge(diff.after)
+    patches = {path: patch for patch in diff.patches for path in (patch.old_file, patch.file)}
+    places = {place for path in patches for place in upwards(path)}
+    sides = cache(lambda path: diff.sides(patches[path]))
+
+    def is_touched(verdict: Verdict) -> bool:
+        now = verdict.now or verdict.baseline
+        if now["file"] not in places:
+            return verdict.baseline["file"] in places and verdict.reason in STALE
+        if "symbol" not in now or now["file"] not in patches:
+            return True
+        symbol = diff.after.symbols(now["file"]).get(now["symbol"])
+        return not symbol or sides(now["file"]).touches(symbol)
+
+    found = Effects([], [])
+    for claim, commits in sorted(claims, key=lambda near: _precedence(near.claim)):
+        standing = after.claim(claim)
+        if standing.state == "other_branch":
+            continue
+        broken = [v for v in standing.verdicts if v.reason in STALE]
+        if broken:
+            earlier = before.claim(claim).verdicts
+            already = [v.anchor for v in earlier if v.reason in (*STALE, "other_branch")]
+            # A claim that was written on the way describes code that the base never had.
+            broken = [
+                v for v in broken if v.anchor not in already or v.baseline.get("commit") in own
+            ]
+        if broken:
+            found.stale.append(_shown(claim, broken[0]) | {"reason": broken[0].reason})
+        if claim["kind"] in _BINDING and not (commits and commits <= later):
+            touched = broken[:1] or [v for v in standing.verdicts if is_touched(v)]
+            if touched:
+                found.governing.append(_shown(claim, touched[0]))
+    return found
+
+
+def _precedence(claim: StoredClaim) -> tuple[bool, bool, bool]:
+    """What people wrote or ruled on comes first, then requirements, then decisions."""
+    return not claim["authored"], claim["kind"] != "requirement", claim["kind"] != "decision"
+
+
+def _shown(claim: StoredClaim, verdict: Verdict) -> Json:
+    return {
+        "claim_id": claim["id"],
+        "kind": claim["kind"],
+        "text": claim["text"],
+        "origin": claim["origin"],
+        "file": verdict.anchor["file"],
+        "symbol": verdict.anchor.get("symbol"),
+    }

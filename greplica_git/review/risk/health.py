@@ -1,0 +1,105 @@
+"""Functions that a change made longer, deeper or more complex, and those that it improved."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from greplica_git.anchors.syntax import Symbol
+from greplica_git.git.repo import decode
+from greplica_git.review.risk.diff import Diff, Sides
+from greplica_git.schema.objects import Json
+from greplica_git.text.paths import is_source
+
+MAX_FILES = 100  # The most changed.
+MAX_BYTES = 1 << 20
+
+
+class Metrics(NamedTuple):
+    lines: int
+    depth: int
+    complexity: int
+
+
+_NOTICEABLE = Metrics(lines=10, depth=1, complexity=1)  # A smaller step is not reported.
+_HEALTHY = Metrics(lines=60, depth=4, complexity=10)  # Nor is a new function within these.
+
+
+def health(diff: Diff) -> Json:
+    sources = [patch for patch in diff.patches if is_source(patch.file) and patch.lines]
+    sources.sort(key=lambda patch: -patch.added - patch.deleted)
+    changed = []
+    skipped = len(sources[MAX_FILES:])
+    for patch in sources[:MAX_FILES]:
+        sides = diff.sides(patch)
+        if max(len(sides.before), sum(map(len, sides.lines))) > MAX_BYTES:
+            skipped += 1
+        else:
+            changed += _functions(patch.file, sides, diff.after.symbols(patch.file).values())
+    changed.sort(key=lambda found: -abs(found[0]))
+    return {
+        "worse": [function for step, function in changed if step > 0],
+        "better": [function for step, function in changed if step < 0],
+        "files_skipped": skipped,
+    }
+
+
+def _functions(path: str, sides: Sides, symbols: Iterable[Symbol]) -> Iterator[tuple[float, Json]]:
+    before, after = (_measure(path, code) for code in _without_untouched(sides, list(symbols)))
+    for name, versions in after.items():
+        # Overloads and methods of different classes share a name. Those that changed pair in order.
+        earlier = before.get(name, [])
+        gone = [old for _, old in earlier if old not in [new for _, new in versions]]
+        for line, new in versions:
+            if new not in [old for _, old in earlier]:
+                old = gone.pop(0) if gone else None
+                if step := _step(old, new):
+                    yield (
+                        step,
+                        {
+                            "file": path,
+                            "function": name,
+                            "line": line,
+                            "before": old and old._asdict(),
+                            "after": new._asdict(),
+                        },
+                    )
+
+
+def _step(old: Metrics | None, new: Metrics) -> float:
+    """Above 0 for worse and below for better. It is larger in a function that was hard already."""
+    if old is None:
+        return sum(max(0, now / limit - 1) for now, limit in zip(new, _HEALTHY, strict=True))
+    return sum(
+        (now - was) / limit * min(2, max(now, was) / limit)
+        for was, now, limit, least in zip(old, new, _HEALTHY, _NOTICEABLE, strict=True)
+        if abs(now - was) >= least
+    )
+
+
+def _without_untouched(sides: Sides, symbols: list[Symbol]) -> tuple[bytes, bytes]:
+    """Both sides without the functions that are the same in each, because lizard is slow."""
+    spans = [span for symbol in symbols if symbol.kind == "function" for span in symbol.spans]
+    lines, kept = list(sides.lines), []
+    reached = position = 0
+    for first, last in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if first > reached:  # An inner function stays or goes with its outer one.
+            reached = last
+            if (found := sides.find((first, last))) and found[0] >= position:
+                kept.append(sides.before[position : found[0]])
+                position = found[1]
+                lines[first - 1 : last] = [b""] * len(lines[first - 1 : last])
+    return b"".join([*kept, sides.before[position:]]), b"\n".join(lines)
+
+
+def _measure(path: str, code: bytes) -> dict[str, list[tuple[int, Metrics]]]:
+    """The first line and the metrics of each function of a name."""
+    import lizard
+
+    found: dict[str, list[tuple[int, Metrics]]] = {}
+    if lizard.get_reader_for(path):
+        analyzer = lizard.FileAnalyzer(lizard.get_extensions(["ns"]))
+        for function in analyzer.analyze_source_code(path, decode(code)).function_list:
+            metrics = Metrics(
+                function.nloc, function.max_nested_structures, function.cyclomatic_complexity
+            )
+            found.setdefault(function.name, []).append((function.start_line, metrics))
+    return found
