@@ -25,16 +25,12 @@ class DamagedSegment(GreplicaError):
 
 def read_part(path: Path, name: str) -> Any:
     """One part of a mined file, without the cost of parsing the others."""
-    try:
-        with path.open("rb") as file:
-            offset, size, checksum = json.loads(file.readline(4096))[name]
-            file.seek(offset, 1)
-            data = file.read(size)
-        if zlib.crc32(data) != checksum:
-            raise ValueError(name)
-        return json.loads(data)
-    except (FileNotFoundError, KeyError, TypeError, ValueError) as error:
-        raise DamagedSegment(f"{path} is damaged; run `greplica git ingest`") from error
+    return json.loads(_checked(path, name)[0])
+
+
+def verify(path: Path) -> None:
+    """Raises `DamagedSegment` unless every part is as it was written."""
+    _checked(path, None)
 
 
 def read_segment(path: Path) -> Segment:
@@ -91,3 +87,19 @@ class MinedLayer:
     def _numbered(self) -> list[tuple[int, str, Path]]:
         matches = ((_NAME.fullmatch(path.name), path) for path in self.folder.glob("*.jsonl"))
         return sorted((int(match[1]), match[2], path) for match, path in matches if match)
+
+
+def _checked(path: Path, name: str | None) -> list[bytes]:
+    """The bytes of one part, or with None of them all."""
+    parts = []
+    try:
+        with path.open("rb") as file:
+            header, start = json.loads(file.readline(4096)), file.tell()
+            for offset, size, checksum in [header[name]] if name else header.values():
+                file.seek(start + offset)
+                parts.append(file.read(size))
+                if zlib.crc32(parts[-1]) != checksum:
+                    raise ValueError(name)
+    except (FileNotFoundError, AttributeError, KeyError, TypeError, ValueError) as error:
+        raise DamagedSegment(f"{path} is damaged; run `greplica git ingest`") from error
+    return parts

@@ -1,0 +1,137 @@
+"""Choosing a claim's anchors from the lines that are left of its commit."""
+
+import math
+import posixpath
+from collections import Counter
+from collections.abc import Iterable
+
+from greplica_git.anchors.tree import Tree
+from greplica_git.schema.objects import MAX_ANCHORS, Anchor
+from greplica_git.schema.paths import repository_path
+from greplica_git.text.paths import stem
+from greplica_git.text.words import content_words
+
+Place = tuple[str, str]  # A file and a symbol, which is empty for the file itself.
+
+# In a change to this many files, size says nothing of what the message is about.
+WIDE_FILES = 12
+_NAMED, _NAMED_OWNER, _NAMED_FILE, _SHARED_WORDS, _HELD_BEFORE = 6.0, 2.0, 2.0, 2.0, 3.0
+_MIN_SCORE_SHARE = 0.45
+
+
+class Topic:
+    """What a claim is about, by the names and the words in it."""
+
+    def __init__(self, text: str, names: Iterable[str], before: Iterable[Anchor] = ()) -> None:
+        self._names = {name.replace("::", ".").removesuffix("()") for name in names}
+        self._last_names = {name.rpartition(".")[2] for name in self._names}
+        self._words = _roots(text)
+        self._before = {anchor["symbol"] for anchor in before if "symbol" in anchor}
+
+    def names_symbol(self, symbol: str) -> bool:
+        return symbol.rpartition(".")[2] in self._last_names
+
+    def names_file(self, file: str) -> bool:
+        return any(f"/{file}".endswith(f"/{name}") for name in self._names)
+
+    def is_about(self, place: Place) -> bool:
+        file, symbol = place
+        named = self.names_symbol(symbol) or self.names_file(file)
+        return named or self._share(symbol.rpartition(".")[2]) == 1 or self._share(stem(file)) == 1
+
+    def weight(self, place: Place) -> float:
+        file, symbol = place
+        owner, _, name = symbol.rpartition(".")
+        weight = 1 + _SHARED_WORDS * self._share(name) + self._share(stem(file)) / 2
+        weight *= _NAMED if self.names_symbol(name) else 1
+        weight *= _NAMED_OWNER if self.names_symbol(owner) else 1
+        weight *= _NAMED_FILE if self.names_file(file) else 1
+        return weight * (_HELD_BEFORE if symbol in self._before else 1)
+
+    def _share(self, name: str) -> float:
+        words = _roots(name)
+        return len(words & self._words) / len(words) if words else 0
+
+
+class Anchorer:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._holders: dict[str, list[str]] = {}
+
+    def choose(self, lines: dict[str, list[int]], topic: Topic, *, files: int = 1) -> list[Anchor]:
+        """The best places for these lines, of a change to so many files. There may be none."""
+        sizes = Counter(
+            (file, self.holder(file, number))
+            for file, numbers in lines.items()
+            if _can_anchor(file)
+            for number in numbers
+        )
+        if files >= WIDE_FILES:
+            sizes = Counter({place: size for place, size in sizes.items() if topic.is_about(place)})
+            if len({file for file, _ in sizes}) >= WIDE_FILES:
+                return []
+        places = [place for place in sizes if place[1]] or list(sizes)
+        scores = {place: math.sqrt(sizes[place]) * topic.weight(place) for place in places}
+        best = sorted(places, key=lambda place: (-scores[place], place))[:MAX_ANCHORS]
+        return [_anchor(p) for p in best if scores[p] >= _MIN_SCORE_SHARE * scores[best[0]]]
+
+    def of_removal(
+        self, removed: dict[str, list[bytes]], gaps: dict[str, list[int]], topic: Topic
+    ) -> list[Anchor]:
+        """Where code was taken from: a symbol if that is known, else its file or its folder."""
+        files = sorted(removed, key=lambda f: (-len(removed[f]) * topic.weight((f, "")), f))
+        present = [file for file in files if self._tree.blob(file) and _can_anchor(file)][
+            :MAX_ANCHORS
+        ]
+        if within := self.around(gaps, topic):
+            return within
+        for file in present:
+            named = [name for name in self._tree.symbols(file) if topic.names_symbol(name)]
+            if len(named) == 1:
+                return [_anchor((file, named[0]))]
+        if present:
+            return [{"file": present[0]}]
+        return self.folder_of(files[0]) if files else []
+
+    def around(self, gaps: dict[str, list[int]], topic: Topic) -> list[Anchor]:
+        """The symbols that lines were taken out of. A gap is the number of the line before it."""
+        inside = {
+            file: [n for n in numbers if self.holder(file, n) == self.holder(file, n + 1) != ""]
+            for file, numbers in gaps.items()
+        }
+        return self.choose(inside, topic)
+
+    def folder_of(self, file: str) -> list[Anchor]:
+        while file := posixpath.dirname(file):
+            if self._tree.is_dir(file) and _can_anchor(file):
+                return [{"file": file}]
+        return []
+
+    def holder(self, file: str, line: int) -> str:
+        """The innermost symbol that holds a line."""
+        if file not in self._holders:
+            symbols = self._tree.symbols(file).values()
+            spans = [(first, last, s.name) for s in symbols for first, last in s.spans]
+            holders = [""] * (1 + max((last for _, last, _ in spans), default=0))
+            # Of two symbols on the same lines, the outer one says more.
+            for first, last, name in sorted(spans, key=lambda s: (s[0] - s[1], -len(s[2]), s[2])):
+                holders[first : last + 1] = [name] * (last + 1 - first)
+            self._holders[file] = holders
+        return self._holders[file][line] if line < len(self._holders[file]) else ""
+
+
+def _can_anchor(path: str) -> bool:
+    """Git allows names that an anchor would read as something else, such as `a\\b` or `a:12`."""
+    try:
+        return repository_path(path) == path
+    except ValueError:
+        return False
+
+
+def _anchor(place: Place) -> Anchor:
+    return {"file": place[0], "symbol": place[1]} if place[1] else {"file": place[0]}
+
+
+def _roots(text: str) -> frozenset[str]:
+    """Words cut short, so that `parsing` meets `parser`."""
+    return frozenset(word.removesuffix("s")[:4] for word in content_words(text))

@@ -1,0 +1,66 @@
+"""Lines of code as they are compared: without their layout, and only those that say something."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from greplica_git.anchors.tree import Tree
+
+MAX_FILE_BYTES = 2 << 20
+
+_QUOTES = bytes.maketrans(b"'", b'"')
+_LAYOUT = b" \t\r\f\v;,"
+_PUNCTUATION = rb"[^\w\x80-\xff\n]*+"
+_FILLER = rb"(?:else|try|finally|do|then|fi|done|end|endif|pass|break|continue|default|return)"
+_TELLING = rb"(?!%b%b?%b(?:\n|\Z))([^\n]+)" % (_PUNCTUATION, _FILLER, _PUNCTUATION)
+_ADDED = re.compile(rb"\n\+" + _TELLING)
+_REMOVED = re.compile(rb"\n-" + _TELLING)
+# Comments and imports outlive the code that they came with.
+_INCIDENTAL = re.compile(
+    rb'//|/\*|\*|"""|#(?!define|if|elif|undef|pragma|\[)|import|from[\w.]{1,80}import|use\w+::'
+)
+
+
+def bare(text: bytes) -> bytes:
+    """Text without what a formatter changes inside a line."""
+    return text.translate(_QUOTES, _LAYOUT)
+
+
+def changed(hunks: bytes) -> tuple[Counter[bytes], Counter[bytes]]:
+    """The lines added and the lines removed. One that only moved or was indented is neither."""
+    text = bare(hunks)
+    added, removed = Counter(_ADDED.findall(text)), Counter(_REMOVED.findall(text))
+    for line in added.keys() & removed.keys():
+        both = min(added[line], removed[line])
+        for side in (added, removed):
+            side[line] -= both
+            if not side[line]:
+                side.pop(line)
+    return added, removed
+
+
+def code(lines: Iterable[bytes]) -> list[bytes]:
+    return [line for line in lines if not _INCIDENTAL.match(line)]
+
+
+class HeadLines:
+    """The bare lines of HEAD's files. A file is read when it is first asked for."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self._lines: dict[str, list[bytes]] = {}
+
+    def of(self, path: str) -> list[bytes]:
+        """Line `n` is at position `n`. A missing, binary or huge file has no lines."""
+        if path not in self._lines:
+            data = self.tree.read(path) or b""
+            readable = len(data) <= MAX_FILE_BYTES and b"\0" not in data
+            self._lines[path] = (b"\n" + bare(data)).split(b"\n") if readable else []
+        return self._lines[path]
+
+    def numbers(self, path: str) -> dict[bytes, list[int]]:
+        """Where each line is."""
+        found: dict[bytes, list[int]] = {}
+        for number, line in enumerate(self.of(path)):
+            found.setdefault(line, []).append(number)
+        return found

@@ -1,0 +1,200 @@
+"""Looking after mined claims: re-anchoring them, setting them aside and bringing them back."""
+
+import posixpath
+from collections.abc import Collection, Iterable
+from typing import NamedTuple, cast
+
+from greplica_git.anchors.verdicts import Judge, Standing
+from greplica_git.ingest import traces
+from greplica_git.ingest.anchoring import Anchorer, Topic
+from greplica_git.ingest.lines import HeadLines
+from greplica_git.ingest.notes import Tracked
+from greplica_git.ingest.survival import tier_of
+from greplica_git.ingest.walk import SHORT_ID
+from greplica_git.schema.objects import Anchor, Placement, StoredClaim
+
+_MIN_SHARE = 0.2
+# Fewer lines than this can turn up in another file by chance.
+_SURE_MOVE = 3
+
+
+class Changes(NamedTuple):
+    """What happened since the last ingest."""
+
+    files: set[str]  # Changed, new or gone.
+    renames: dict[str, str]
+    reverted: set[str]  # The starts of commit ids.
+    dead: set[str]
+    elsewhere: Collection[str]  # The claims that it left to another branch.
+
+
+class Outcome(NamedTuple):
+    restated: dict[str, Tracked]  # Those not set aside are to be placed at HEAD.
+    elsewhere: list[str]
+
+
+class _Found(NamedTuple):
+    lines: dict[str, list[int]]
+    count: int  # Of the trace's lines.
+    trace: traces.Trace  # With the files that they are in now.
+
+
+class Keeper:
+    def __init__(self, head: HeadLines, anchorer: Anchorer, changes: Changes) -> None:
+        self._tree = head.tree
+        self._anchorer = anchorer
+        self._changes = changes
+        self._judge = Judge(head.tree)
+        self._finder = traces.Finder(head, sorted(changes.files))
+        self._touched = _with_folders(changes.files)
+        self._elsewhere = set(changes.elsewhere)
+
+    def review(self, claims: Iterable[Tracked]) -> Outcome:
+        outcome = Outcome({}, [])
+        for tracked in claims:
+            id = tracked["claim"]["id"]
+            if self._changes.reverted and self._is_reverted(tracked):
+                left = self._find(tracked).count
+                outcome.restated[id] = tracked | {"aside": True, "after_revert": left}
+            elif tracked.get("aside"):
+                if self._may_be_back(tracked) and (back := self._relocated(tracked)):
+                    outcome.restated[id] = back
+            elif self._is_touched(tracked) or id in self._elsewhere or self._is_orphan(tracked):
+                self._recheck(tracked, outcome)
+        return outcome
+
+    def _recheck(self, tracked: Tracked, outcome: Outcome) -> None:
+        id = tracked["claim"]["id"]
+        standing = self._judge.claim(cast(StoredClaim, tracked))
+        if standing.state == "fresh" and not self._came_back(tracked):
+            moved = any(verdict.reason == "moved" for verdict in standing.verdicts)
+            if moved or self._is_orphan(tracked):
+                outcome.restated[id] = self._followed(tracked, standing)
+        elif relocated := self._relocated(tracked):
+            outcome.restated[id] = relocated
+        elif standing.state == "other_branch":
+            outcome.elsewhere.append(id)
+        else:
+            outcome.restated[id] = tracked | {"aside": True}
+
+    def _is_reverted(self, tracked: Tracked) -> bool:
+        return any(commit[:SHORT_ID] in self._changes.reverted for commit in tracked["commits"])
+
+    def _is_touched(self, tracked: Tracked) -> bool:
+        if not self._touched.isdisjoint(tracked["trace"]):
+            return True
+        return any(a["file"] in self._touched for p in tracked["placements"] for a in p["anchors"])
+
+    def _is_orphan(self, tracked: Tracked) -> bool:
+        """It was placed at a commit that is gone, whose blobs git will prune."""
+        dead = self._changes.dead
+        return bool(dead) and any(taken_at(p, "commit") in dead for p in tracked["placements"])
+
+    def _may_be_back(self, tracked: Tracked) -> bool:
+        if self._is_touched(tracked):
+            return True
+        hashes = map(traces.unpacked, tracked["trace"].values())
+        return tracked["holds_by"] == "lines" and any(map(self._finder.new_home, hashes))
+
+    def _came_back(self, tracked: Tracked) -> bool:
+        """The code whose removal it tells of is there again."""
+        trace = {self._renamed(file): text for file, text in tracked["trace"].items()}
+        return tracked["holds_by"] == "absence" and self._finder.mostly_present(trace)
+
+    def _followed(self, tracked: Tracked, standing: Standing) -> Tracked:
+        anchors = [verdict.now or verdict.anchor for verdict in standing.verdicts]
+        by_lines = tracked["holds_by"] in ("lines", "common")
+        return _with(tracked, anchors, self._find(tracked).trace if by_lines else tracked["trace"])
+
+    def _relocated(self, tracked: Tracked) -> Tracked | None:
+        """The claim with the anchors that it has at HEAD, or None if it does not hold there."""
+        claim = tracked["claim"]
+        if tracked["holds_by"] in ("absence", "structure"):
+            if self._came_back(tracked):
+                return None
+            anchors = [a for before in claim["code_anchors"] for a in self._nearest(before)]
+            trace = {self._renamed(file): text for file, text in tracked["trace"].items()}
+            return _with(tracked, anchors, trace) if anchors or not claim["code_anchors"] else None
+        found = self._find(tracked)
+        enough = found.count >= _MIN_SHARE * traces.size(tracked["trace"])
+        if not enough or found.count <= tracked.get("after_revert", 0):
+            return None
+        topic = Topic(claim["text"], tracked["names"], claim["code_anchors"])
+        anchors = self._anchorer.choose(found.lines, topic)
+        return _with(tracked, anchors, found.trace) if anchors else None
+
+    def _nearest(self, anchor: Anchor) -> list[Anchor]:
+        """What is left of the anchor of a claim that has no lines."""
+        file = self._renamed(anchor["file"])
+        if anchor.get("symbol") in self._tree.symbols(file):
+            return [anchor | {"file": file}]
+        if "symbol" not in anchor and (self._tree.blob(file) or self._tree.is_dir(file)):
+            return [{"file": file}]
+        return []
+
+    def _find(self, tracked: Tracked) -> _Found:
+        symbols = {anchor.get("symbol", "") for anchor in tracked["claim"]["code_anchors"]}
+        lines: dict[str, list[int]] = {}
+        hashes_by_file: dict[str, set[int]] = {}
+        count = 0
+        for old_file, text in tracked["trace"].items():
+            file, hashes = self._renamed(old_file), traces.unpacked(text)
+            here = self._placed(file, hashes, symbols, common=tracked["holds_by"] == "common")
+            home, there = self._moved(file, hashes - here.keys(), symbols)
+            for path, found in ((file, here), (home, there)):
+                lines.setdefault(path, []).extend(n for ns in found.values() for n in ns)
+            hashes_by_file.setdefault(file, set()).update(hashes - there.keys())
+            hashes_by_file.setdefault(home, set()).update(there)
+            count += len(here) + len(there)
+        trace = {file: traces.packed(hashes) for file, hashes in hashes_by_file.items() if hashes}
+        return _Found(lines, count, trace)
+
+    def _placed(
+        self, file: str, hashes: set[int], symbols: set[str], *, common: bool
+    ) -> dict[int, list[int]]:
+        """A line that the file has more than once counts only in the claim's own symbols."""
+        placed = {}
+        for value, numbers in self._finder.within(file, hashes).items():
+            if common or len(numbers) > 1:
+                numbers = [n for n in numbers if self._anchorer.holder(file, n) in symbols]
+            if numbers:
+                placed[value] = numbers
+        return placed
+
+    def _moved(
+        self, file: str, lost: set[int], symbols: set[str]
+    ) -> tuple[str, dict[int, list[int]]]:
+        """The file that took the lost lines, and where they are in it."""
+        home = self._finder.new_home(lost) if lost else None
+        if not home or home == file or tier_of(home) > tier_of(file):
+            return file, {}
+        found = self._finder.within(home, lost)
+        names = {symbol.rpartition(".")[2] for symbol in symbols if symbol}
+        holders = (self._anchorer.holder(home, n) for numbers in found.values() for n in numbers)
+        sure = len(found) >= _SURE_MOVE or any(h.rpartition(".")[2] in names for h in holders)
+        return (home, found) if sure else (file, {})
+
+    def _renamed(self, file: str) -> str:
+        return file if self._tree.blob(file) else self._changes.renames.get(file, file)
+
+
+def taken_at(placement: Placement, what: str) -> str | None:
+    """The "commit" or the "branch" of a mined placement, whose baselines were taken together."""
+    return cast(str | None, placement["baselines"][0][0].get(what))
+
+
+def _with(tracked: Tracked, anchors: list[Anchor], trace: traces.Trace) -> Tracked:
+    """An active copy with these anchors."""
+    copy = tracked | {"claim": tracked["claim"] | {"code_anchors": anchors}, "trace": trace}
+    copy.pop("aside", None)
+    copy.pop("after_revert", None)
+    return copy
+
+
+def _with_folders(files: Iterable[str]) -> set[str]:
+    paths = set()
+    for path in files:
+        while path and path not in paths:
+            paths.add(path)
+            path = posixpath.dirname(path)
+    return paths

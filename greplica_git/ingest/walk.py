@@ -1,0 +1,109 @@
+"""Going back through history: each commit with its message, its files at HEAD and its remains."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from greplica_git.git.log import Commit, FileDiff
+from greplica_git.ingest import messages
+from greplica_git.ingest.lines import HeadLines
+from greplica_git.ingest.survival import Owners, Remains, Tier, tier_of
+from greplica_git.schema.objects import CommitRecord
+from greplica_git.text.paths import is_generated
+
+BULK_FILES = 25
+_MAX_SUBJECT = 300
+_MAX_BODY = 2000
+SHORT_ID = 7
+
+
+class Step(NamedTuple):
+    commit: Commit
+    message: messages.Message
+    record: CommitRecord
+    remains: Remains
+    main_file: str  # The name, without its folder, of the first file in its tier.
+    noise: bool
+    undone: bool  # A later commit reverted it.
+
+
+class Walk:
+    def __init__(self, head: HeadLines, earlier_renames: dict[str, str]) -> None:
+        self.renames: dict[str, str] = {}  # Found on this walk: an older path, and its latest.
+        self.reverted: set[str] = set()  # The starts of the ids that standing reverts name.
+        self._reverted_subjects: set[str] = set()
+        self._earlier_renames = earlier_renames
+        self._deleted: set[str] = set()
+        self._at_head = set(head.tree.files())
+        self._owners = Owners(head)
+
+    def steps(self, commits: Iterable[Commit]) -> Iterator[Step]:
+        """`commits` are newest first. So are the steps, but for a few that come at the end."""
+        waiting = []
+        for commit in commits:
+            message = messages.parse(commit.message)
+            undone = self._follow_reverts(commit, message)
+            self._deleted.update(diff.path for diff in commit.diffs if diff.deleted)
+            if all(self._accounted_for(diff.path) for diff in commit.diffs):
+                yield self._step(commit, message, undone)
+            else:
+                # A branch can edit a file after the trunk has renamed it. That rename is to come.
+                waiting.append((commit, message, undone))
+            self._follow_renames(commit)
+        for commit, message, undone in waiting:
+            yield self._step(commit, message, undone)
+
+    def latest(self, path: str) -> str:
+        """The path that a file has at HEAD, or the last that it had."""
+        if path in self.renames:
+            path = self.renames[path]
+        for _ in range(8):  # Renames on two branches can form a ring.
+            later = self.renames.get(path) or self._earlier_renames.get(path)
+            if path in self._at_head or not later:
+                break
+            path = later
+        return path
+
+    def _accounted_for(self, path: str) -> bool:
+        latest = self.latest(path)
+        return latest in self._at_head or latest in self._deleted
+
+    def _follow_renames(self, commit: Commit) -> None:
+        # All at once, because a commit can give one file the old name of another.
+        self.renames |= {d.source: self.latest(d.path) for d in commit.diffs if d.source != d.path}
+
+    def _follow_reverts(self, commit: Commit, message: messages.Message) -> bool:
+        """Whether a later commit reverted this one. If so, its own reverts do not stand."""
+        if commit.id[:SHORT_ID] in self.reverted or message.subject in self._reverted_subjects:
+            self._reverted_subjects.discard(message.subject)
+            return True
+        self.reverted.update(id[:SHORT_ID] for id in message.reverts)
+        if message.reverted_subject and not message.reverts:
+            self._reverted_subjects.add(message.reverted_subject)
+        return False
+
+    def _step(self, commit: Commit, message: messages.Message, undone: bool) -> Step:
+        diffs = [(self.latest(diff.path), diff) for diff in commit.diffs]
+        paths = [diff.path for diff in commit.diffs]
+        noise = messages.is_noise(message, commit.author, commit.email, paths)
+        tier, main = _main_diffs(diffs)
+        is_revert = bool(message.reverts or message.reverted_subject)
+        remains = self._owners.take(main, tier, owns=not (is_revert or undone))
+        record: CommitRecord = {
+            "id": commit.id,
+            "time": commit.time,
+            "author": commit.author,
+            "subject": message.subject[:_MAX_SUBJECT],
+            "body": message.body[:_MAX_BODY],
+            "files": [(path, *diff.counts) for path, diff in diffs],
+            "noise": noise or not paths or sum(not is_generated(p) for p in paths) >= BULK_FILES,
+            "fix": message.is_fix,
+        }
+        main_file = min((diff.path.rpartition("/")[2] for _, diff in main), default="")
+        return Step(commit._replace(diffs=[]), message, record, remains, main_file, noise, undone)
+
+
+def _main_diffs(diffs: list[tuple[str, FileDiff]]) -> tuple[Tier, list[tuple[str, FileDiff]]]:
+    """The commit's best tier, and its diffs in that tier. Generated files are never read."""
+    edits = [(tier_of(path), path, diff) for path, diff in diffs if diff.hunks]
+    best = min((tier for tier, _, _ in edits), default=Tier.GENERATED)
+    return best, [(path, diff) for tier, path, diff in edits if tier == best != Tier.GENERATED]
