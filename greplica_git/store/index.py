@@ -20,7 +20,9 @@ CREATE INDEX facts_by_input ON facts(input);
 CREATE INDEX facts_by_subject ON facts(subject);
 CREATE INDEX facts_by_other ON facts(other) WHERE other != '';
 -- Where each active claim's last placement has a baseline.
-CREATE TABLE anchors(claim TEXT, file TEXT, symbol TEXT, blob TEXT, authored INTEGER);
+CREATE TABLE anchors(
+    claim TEXT, file TEXT, symbol TEXT, blob TEXT, authored INTEGER, placements INTEGER
+);
 CREATE INDEX anchors_by_claim ON anchors(claim);
 CREATE INDEX anchors_by_file ON anchors(file);
 {history.SCHEMA}
@@ -108,7 +110,7 @@ def update(db: sqlite3.Connection, dropped: Collection[str], state: State) -> No
     """Bring the look-up tables into line with the graph."""
     db.execute(f"DELETE FROM anchors WHERE claim {_AMONG}", (json.dumps(list(dropped)),))
     claims = (node.value for node in state.nodes.values() if node.type == "claim")
-    db.executemany("INSERT INTO anchors VALUES (?, ?, ?, ?, ?)", _anchor_rows(claims))
+    db.executemany("INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?)", _anchor_rows(claims))
     nodes = [(node.type, node.value) for node in state.nodes.values() if node.type != "source"]
     search.update(db, dropped, nodes)
 
@@ -119,7 +121,7 @@ def _anchor_rows(claims: Iterable[Json]) -> Iterator[tuple[object, ...]]:
             for baselines in claim["placements"][-1]["baselines"]:
                 for at in baselines:
                     where = at["file"], at.get("symbol"), at.get("blob")
-                    yield claim["id"], *where, claim["authored"]
+                    yield claim["id"], *where, claim["authored"], len(claim["placements"])
 
 
 def ledger_edge_ids(db: sqlite3.Connection) -> set[str]:
