@@ -51,7 +51,7 @@ class Comparer:
             return False
         lines = _code_lines(decode(version.read() or b""))
         before = self.text(baseline)
-        return bool(before) and all(_stands(_code_lines(part), lines) for part in _parts(before))
+        return bool(before) and all(_stands(_code_lines(part), lines) for part in pieces(before))
 
     def text(self, baseline: Baseline) -> str:
         return self.original(baseline).excerpt(baseline.get("symbol")) or baseline.get("text", "")
@@ -94,7 +94,7 @@ def _fragment(path: str, text: str) -> str:
     return syntax.parse(path, dedent(text).encode(errors="replace")).fingerprint(None)
 
 
-def _parts(excerpt: str) -> list[str]:
+def pieces(excerpt: str) -> list[str]:
     return [excerpt]
 
 

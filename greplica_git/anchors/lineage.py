@@ -68,7 +68,7 @@ class Lineage:
         at_fork = self._ask("rev-parse", "-q", "--verify", f"{fork}:{file}")
         if self._matches(baseline, at_fork):
             return fork == commit  # Otherwise the code is older than both, and says nothing.
-        later = self._history(self._tree.head, fork, (file,))[file][::-1]
+        later = self._history(self._tree.head, fork, (file,))[::-1]
         return any(change.after == baseline["blob"] for _, change in later) or any(
             self._matches(baseline, change.after) for _, change in later[:MAX_VERSIONS]
         )

@@ -33,15 +33,18 @@ class Finder:
         self._deltas: dict[str, Delta] = {}
         self._sources: dict[str, bytes] = {}
 
-    def delta(self, baseline: Baseline) -> Delta:
-        commit = baseline.get("commit", "")
+    def delta(self, commit: str) -> Delta:
         if commit not in self._deltas:
             self._deltas[commit] = Delta(self._tree, commit, self._untracked)
         return self._deltas[commit]
 
+    def file(self, baseline: Baseline) -> Version | None:
+        """The baseline's file, under whatever name it has now."""
+        file, commit = baseline["file"], baseline.get("commit", "")
+        return self._tree.version(file) or self.delta(commit).successor(file, baseline["blob"])
+
     def search(self, baseline: Baseline) -> Trail:
-        file, name, blob = baseline["file"], baseline.get("symbol"), baseline.get("blob", "")
-        remains = self._tree.version(file) or self.delta(baseline).successor(file, blob)
+        file, name, remains = baseline["file"], baseline.get("symbol"), self.file(baseline)
         if name is None:
             return Trail(remains)
         if remains and remains.has(name) and _plainly_renamed(baseline, remains):
@@ -68,7 +71,7 @@ class Finder:
 
     def _holders(self, baseline: Baseline, name: str) -> list[Version]:
         """The files that have gained a symbol of this name."""
-        delta = self.delta(baseline)
+        delta = self.delta(baseline.get("commit", ""))
         words = [part.encode(errors="replace") for part in reversed(name.split("."))]
         holders = []
         for path in delta.changed:

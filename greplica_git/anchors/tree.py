@@ -129,7 +129,7 @@ class WorkingTree(Tree):
 
     @cached_property
     def _folders(self) -> set[str]:
-        return _folders_of(self._files)
+        return folders_of(self._files)
 
     def _find(self, path: str) -> Version | None:
         real, status = self._locate(path)
@@ -185,7 +185,7 @@ class CommitTree(Tree):
 
     @cached_property
     def _folders(self) -> set[str]:
-        return _folders_of([*self._blobs, *self._submodules])
+        return folders_of([*self._blobs, *self._submodules])
 
     def _find(self, path: str) -> Version | None:
         return self.library.version(path, self._blobs[path]) if path in self._blobs else None
@@ -232,7 +232,7 @@ def _nearest_symbol(version: Version, wanted: str) -> str:
     return "anchor to the file alone"
 
 
-def _folders_of(files: Iterable[str]) -> set[str]:
+def folders_of(files: Iterable[str]) -> set[str]:
     folders = {"."}
     for path in files:
         while (path := posixpath.dirname(path)) and path not in folders:

@@ -113,7 +113,7 @@ class Judge:
         return None
 
     def _search(self, anchor: Anchor, baselines: list[Baseline]) -> Verdict:
-        trails = [self._finder.search(baseline) for baseline in baselines]
+        trails = [self.finder.search(baseline) for baseline in baselines]
         if homes := [trail.home for trail in trails if trail.home]:
             return self._match(anchor, baselines, homes) or _changed(anchor, baselines[0], homes[0])
         if any(trail.file_remains for trail in trails):
@@ -124,8 +124,8 @@ class Judge:
     def _directory(self, anchor: Anchor, baseline: Baseline) -> Verdict:
         if self.tree.is_dir(anchor["file"]):
             return Verdict(anchor, "fresh", anchor, baseline)
-        folder = baseline["file"]
-        now = folder if self.tree.is_dir(folder) else self._finder.delta(baseline).directory(folder)
+        folder, commit = baseline["file"], baseline.get("commit", "")
+        now = folder if self.tree.is_dir(folder) else self.finder.delta(commit).directory(folder)
         if now:
             return Verdict(anchor, "moved", {"file": now}, baseline)
         return Verdict(anchor, "file_deleted", None, baseline)
@@ -139,7 +139,7 @@ class Judge:
 
     # These two serve only code that does not match, so a reader of fresh claims never loads them.
     @cached_property
-    def _finder(self) -> "Finder":
+    def finder(self) -> "Finder":
         from greplica_git.anchors.moves import Finder
 
         return Finder(self.tree, self.comparer)

@@ -1,6 +1,6 @@
 """Which files git has, and which blobs they changed from and to."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from greplica_git.git.repo import PLAIN_DIFF, GitError, Repo, decode
@@ -47,18 +47,22 @@ def since(repo: Repo, commit: str, until: str | None, *, renames: bool = False) 
 
 def history(
     repo: Repo, head: str, after: str | None, paths: Collection[str]
-) -> dict[str, list[tuple[str, Change]]]:
-    """Each path's commits that `head` has and `after` has not, newest first."""
+) -> list[tuple[str, Change]]:
+    """Changes to these paths, each with its commit, that `head` has and `after` has not.
+
+    The newest comes first. A merge is listed where it differs from all its parents.
+    """
     output = repo.run(
         *("log", *_RAW, "--no-renames", "-c", "--topo-order", "--no-notes", "--format=%H"),
         *(f"--max-count={MAX_COMMITS}", head, *([f"^{after}"] if after else []), "--"),
         *(paths if len(paths) <= MAX_PATHSPECS else ()),
     )
-    found: dict[str, list[tuple[str, Change]]] = {path: [] for path in paths}
-    for commit, change in _parse(output):
-        if change.path in found:
-            found[change.path].append((commit, change))
-    return found
+    return [(commit, change) for commit, change in _parse(output) if change.path in paths]
+
+
+def common_ancestor(repo: Repo, commits: Iterable[str]) -> str | None:
+    """None if they have none, or this clone lacks one of them."""
+    return repo.ask("merge-base", "--octopus", "--end-of-options", *commits)
 
 
 def _only_changes(output: bytes) -> list[Change]:

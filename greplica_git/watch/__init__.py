@@ -1,0 +1,1 @@
+"""Keeping a worktree's findings up to date as its HEAD moves."""
