@@ -35,7 +35,7 @@ def fork_point(repo: Repo, default: str, commit: str) -> str | None:
 
 def recent_changes(repo: Repo, commit: str, count: int) -> list[list[str]]:
     """The paths that each of the last `count` commits changed."""
-    options = ("--no-merges", "--no-renames", "--name-only", "--format=/", "-z")
+    options = ("--no-merges", "--no-renames", "--name-only", "--format=tformat:/", "-z")
     commits: list[list[str]] = []
     for field in repo.names("log", f"-n{count}", *options, commit, "--"):
         if field == "/":  # No path is.

@@ -1,12 +1,12 @@
 """A marked block of ours inside a user's Markdown file. Every other byte stays as it is."""
 
 import re
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import NamedTuple
 
 from greplica_git.errors import GreplicaError
 
-_BOM = b"\xef\xbb\xbf"
 _CODE = re.compile(rb"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 _IMPORT = re.compile(rb"(?<!\S)@(?:\./)?AGENTS\.md(?!\S)")
 
@@ -21,7 +21,7 @@ class Block(NamedTuple):
 
     def span(self, data: bytes, file: str) -> tuple[int, int] | None:
         """From the first marker's first byte to the second's last."""
-        markers, position = [], len(_BOM) if data.startswith(_BOM) else 0
+        markers, position = [], len(BOM_UTF8) if data.startswith(BOM_UTF8) else 0
         wanted = [self.marker("begin"), self.marker("end")]
         for line in data[position:].splitlines(keepends=True):
             if (marker := line.strip()) in wanted:
@@ -48,7 +48,7 @@ class Block(NamedTuple):
         block = newline.join([*lines, self.marker("end")])
         if span := self.span(data, file):
             return data[: span[0]] + block + data[span[1] :]
-        if data.removeprefix(_BOM):
+        if data.removeprefix(BOM_UTF8):
             data += newline * (1 if data.endswith(newline[-1:]) else 2)
         return data + block + newline
 
@@ -70,7 +70,7 @@ def content(path: Path) -> bytes:
 
 def imports_agents_file(claude_file: bytes) -> bool:
     """Whether a CLAUDE.md has the `@AGENTS.md` that makes Claude Code read that file."""
-    return bool(_IMPORT.search(_CODE.sub(b" ", claude_file.removeprefix(_BOM))))
+    return bool(_IMPORT.search(_CODE.sub(b" ", claude_file.removeprefix(BOM_UTF8))))
 
 
 def _newline(data: bytes) -> bytes:

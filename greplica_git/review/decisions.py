@@ -4,16 +4,9 @@ from greplica_git.anchors.verdicts import Judge
 from greplica_git.review.scope import branch_of
 from greplica_git.schema.objects import Edge, Event, Json, StoredClaim, anchor_text
 from greplica_git.store.search import ruled
-from greplica_git.store.store import View
 from greplica_git.workspace import Workspace
 
 RECALLED = 20
-
-
-def authored(view: View) -> list[StoredClaim]:
-    """The claims in the ledger, whatever their status. They are few beside the mined ones."""
-    rows = view.graph.query("MATCH (c:Claim) WHERE c.authored RETURN c.id")
-    return list(view.graph.claims((id for (id,) in rows), status=None).values())
 
 
 def status(claim: StoredClaim) -> str:

@@ -4,7 +4,7 @@ from greplica_git.errors import GreplicaError
 from greplica_git.git.branches import recent_changes
 from greplica_git.review import threads
 from greplica_git.review.changes import changes
-from greplica_git.review.decisions import add_evidence, authored, describe, is_waiting, status
+from greplica_git.review.decisions import add_evidence, describe, is_waiting, status
 from greplica_git.review.ranking import CHURN_WINDOW, risk_parts
 from greplica_git.review.scope import Scope, branch_of
 from greplica_git.schema.objects import Json, StoredClaim
@@ -13,7 +13,9 @@ from greplica_git.workspace import Workspace
 
 def queue(ws: Workspace, branch: str | None, limit: int | None, *, ruled: bool, diff: bool) -> Json:
     with ws.store.read() as view:
-        claims = [c for c in authored(view) if c["kind"] == "decision" or "ruling" in c]
+        claims = [
+            c for c in view.graph.authored().values() if c["kind"] == "decision" or "ruling" in c
+        ]
         replaced = view.graph.edges("supersedes", end=[c["id"] for c in claims], active=False)
     scope = _scope(ws, branch, claims)
     every = {claim["id"]: describe(claim) for claim in claims}
@@ -40,7 +42,7 @@ def queue(ws: Workspace, branch: str | None, limit: int | None, *, ruled: bool, 
 
 def gate(ws: Workspace, branch: str | None) -> Json:
     with ws.store.read() as view:
-        claims = authored(view)
+        claims = list(view.graph.authored().values())
     scope = _scope(ws, branch, claims)
     waiting = [claim for claim in claims if is_waiting(claim) and scope.covers(claim)]
     silent = [claim for claim in waiting if status(claim) == "pending"]

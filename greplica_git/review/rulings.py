@@ -7,7 +7,6 @@ from greplica_git.errors import GreplicaError
 from greplica_git.review.decisions import describe
 from greplica_git.review.sync import refresh
 from greplica_git.schema.objects import Json, Ruling
-from greplica_git.text.secrets import redact
 from greplica_git.validate.apply import find_claims, rule
 from greplica_git.workspace import Workspace
 
@@ -22,10 +21,10 @@ def record(
         raise GreplicaError(f"nothing to {action}; give ids from `greplica review --list`")
     if len(note := (note or "").strip()) > MAX_NOTE:
         raise GreplicaError(f"the note is over the limit of {MAX_NOTE} characters; shorten it")
-    found = list(dict.fromkeys(claim["id"] for claim in find_claims(ws, wanted)))
+    found = [claim["id"] for claim in find_claims(ws, wanted)]
     rulings: list[Ruling] = [{"claim": id, "action": action, "by": "person"} for id in found]
     for ruling in rulings if note else ():
-        ruling["note"] = redact(note.encode(errors="replace").decode())
+        ruling["note"] = note
     subject = found[0] if len(found) == 1 else f"{len(found)} decisions"
     memory_commit = rule(ws, f"{action.capitalize()} {subject}", rulings)
     return {

@@ -9,7 +9,7 @@ from greplica_git.anchors.verdicts import Judge, Standing
 from greplica_git.errors import GreplicaError
 from greplica_git.files import inside, write_whole
 from greplica_git.review.blocks import Block, content, imports_agents_file
-from greplica_git.review.decisions import authored, last_ruling
+from greplica_git.review.decisions import last_ruling
 from greplica_git.schema.objects import Json, StoredClaim, anchor_text
 from greplica_git.text.markdown import code, escape, shorten
 from greplica_git.workspace import Workspace
@@ -74,7 +74,7 @@ def _write(ws: Workspace, names: list[str]) -> Json:
 def _body(ws: Workspace) -> tuple[str, dict[str, int]]:
     """The block's text. When not all fit, the latest approved stay."""
     with ws.store.read() as view:
-        claims = authored(view)
+        claims = view.graph.authored().values()
     rules = [c for c in claims if c.get("ruling") == "approved" and c["status"] == "active"]
     rules.sort(key=lambda claim: (last_ruling(claim).get("time", ""), claim["id"]), reverse=True)
     judge = Judge(ws.tree)

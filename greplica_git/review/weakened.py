@@ -1,6 +1,7 @@
 """Tests that a change removed, skipped or left with fewer assertions."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -59,7 +60,7 @@ _ASSERTION = _any(
     r"\b(?:XCTAssert|refute|require\.[A-Z]|t\.(?:Error|Fatal|Fail))",
     r"\.[sS]hould\b|\beqnice!",
 )
-_CANNOT_FAIL = re.compile(r"(?i)(?:\w+\.)?(?:assert\w*!?|expect)[( ](?:true|1)(?:$|[),;])")
+_CANNOT_FAIL = re.compile(r"(?i)(?:\w+\.)?(?:assert(?:_?true|!)?|expect)[( ](?:true|1)(?:$|[),;])")
 _COMMENT = re.compile(r"#(?!\[|expect)|//(?!go:)|/\*|\*(?: |/|$)|-- ")
 _MAX_LINE = 300
 
@@ -74,14 +75,18 @@ class _Test:
 class _File(NamedTuple):
     tests: dict[str, _Test]
     skips: list[str]  # Lines that turn off many tests.
-    lines: set[str]
+    lines: Counter[str]
 
 
 def weakened(versions: dict[str, tuple[str, str]]) -> list[Json]:
     """Findings for files given as {path: (text before, text after)}. A moved test is none."""
     before = {path: _scan(old) for path, (old, _) in versions.items()}
     after = {path: _scan(new) for path, (_, new) in versions.items()}
-    new_lines = {line for path in after for line in after[path].lines - before[path].lines}
+    balance: Counter[str] = Counter()
+    for path in versions:
+        balance.update(before[path].lines)
+        balance.subtract(after[path].lines)
+    gone = set(+balance)
     new_tests = [
         (name, test)
         for path in after
@@ -91,12 +96,12 @@ def weakened(versions: dict[str, tuple[str, str]]) -> list[Json]:
     return [
         {"file": path, "test": test, "kind": kind, "detail": detail}
         for path in sorted(versions)
-        for test, kind, detail in _compare(before[path], after[path], new_tests, new_lines)
+        for test, kind, detail in _compare(before[path], after[path], new_tests, gone)
     ]
 
 
 def _compare(
-    before: _File, after: _File, new_tests: list[tuple[str, _Test]], new_lines: set[str]
+    before: _File, after: _File, new_tests: list[tuple[str, _Test]], gone: set[str]
 ) -> Iterator[tuple[str | None, str, str]]:
     for name, old in before.tests.items():
         new = after.tests.get(name) or _successor(name, old, new_tests)
@@ -106,8 +111,7 @@ def _compare(
             yield name, "skipped", "now skipped"
         elif len(new.assertions) < len(old.assertions):
             # Assertions that turn up in another test or a helper were only moved.
-            lost = set(old.assertions) - set(new.assertions)
-            if not lost or lost - new_lines:
+            if not gone.isdisjoint(Counter(old.assertions) - Counter(new.assertions)):
                 detail = f"assertions went from {len(old.assertions)} to {len(new.assertions)}"
                 yield name, "assertions_dropped", detail
     if before.tests and len(after.skips) > len(before.skips):
@@ -126,10 +130,10 @@ def _successor(name: str, old: _Test, new_tests: list[tuple[str, _Test]]) -> _Te
 
 
 def _scan(text: str) -> _File:
-    found = _File({}, [], set())
+    found = _File({}, [], Counter())
     test, marked, skip_next = _Test(), False, False
     for line in _code_lines(text):
-        found.lines.add(line)
+        found.lines[line] += 1
         marked |= bool(_MARK.match(line))
         skip_next |= bool(_SKIP_NEXT.match(line))
         if _SKIP_MANY.match(line) or (skip_next and _GROUP.match(line)):

@@ -1,0 +1,138 @@
+"""File changes that are all worked out first, and then made together or not at all."""
+
+import json
+from codecs import BOM_UTF8
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from greplica_git.errors import GreplicaError
+from greplica_git.files import inside, write_whole
+from greplica_git.review.blocks import content
+from greplica_git.schema.objects import Json, digest
+
+MAX_BYTES = 64 << 20  # Claude Code's user file holds its history, and grows to megabytes.
+MAX_KEPT = 200
+T = TypeVar("T")
+
+
+class Edits:
+    """With a `root`, only that repository's files. A file that is left blank is deleted."""
+
+    def __init__(self, root: Path | None) -> None:
+        self.root = root
+        self.before: dict[Path, bytes | None] = {}
+        self.after: dict[Path, bytes | None] = {}
+        self._what: dict[Path, list[str]] = {}
+
+    def name(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix() if self.root else str(path)
+
+    def real(self, path: Path) -> Path:
+        return inside(self.root, self.name(path)) if self.root else path.resolve()
+
+    def read(self, path: Path) -> bytes:
+        """The file as the edits so far would leave it."""
+        real = self.real(path)
+        if real not in self.before:
+            if real.exists() and (not real.is_file() or real.stat().st_size > MAX_BYTES):
+                raise GreplicaError(f"{self.name(path)} is not a file under 64 MB; move it away")
+            self.before[real] = self.after[real] = content(real) if real.exists() else None
+        return self.after[real] or b""
+
+    def write(self, path: Path, data: bytes, what: str) -> None:
+        if data != self.read(path):
+            real = self.real(path)
+            # Deleting a link's target would leave the link dangling.
+            self.after[real] = data if data.strip() or path.is_symlink() else None
+            self._what.setdefault(real, []).append(what)
+
+    def parse(self, path: Path, reader: Callable[[str], T]) -> T:
+        """Read a settings file. `reader` raises ValueError for text that it cannot read."""
+        try:
+            return reader(self.read(path).decode("utf-8-sig"))
+        except (ValueError, RecursionError) as error:
+            cause = "it is not UTF-8 text" if isinstance(error, UnicodeError) else error
+            raise GreplicaError(
+                f"cannot read {self.name(path)}: {cause}; correct it, and run this again"
+            ) from error
+
+    def settings(self, path: Path, what: str, change: Callable[[str], str]) -> None:
+        old, new = self.read(path), self.parse(path, change).encode()
+        if new != old.removeprefix(BOM_UTF8):
+            self.write(path, BOM_UTF8 + new if new and old.startswith(BOM_UTF8) else new, what)
+
+    def commit(self) -> list[Json]:
+        changed = [path for path in self.after if self.after[path] != self.before[path]]
+        for done, path in enumerate(changed):
+            try:
+                _store(path, self.after[path])
+            except (GreplicaError, OSError):
+                for written in changed[:done]:
+                    _store(written, self.before[written])
+                raise
+        return [
+            {"file": self.name(path), "action": self._action(path), "what": self._what[path]}
+            for path in changed
+        ]
+
+    def _action(self, path: Path) -> str:
+        if self.before[path] is None:
+            return "created"
+        return "deleted" if self.after[path] is None else "changed"
+
+
+class Receipt:
+    """What an uninstall cannot tell from the files: that an empty file or list was there before.
+
+    For each such file it keeps the short stretch of text that an uninstall would get wrong.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._notes: Json = {}
+        with suppress(OSError, ValueError):
+            self._notes = json.loads(path.read_bytes())
+
+    def note(self, path: Path, original: bytes, undone: bytes | None) -> None:
+        old, new = _text(original), _text(undone)
+        start = _shared(old, new)
+        end = _shared(old[start:][::-1], new[start:][::-1])
+        lost = old[start : len(old) - end]
+        if original != undone and len(lost) <= MAX_KEPT:
+            self._notes[str(path)] = {"of": digest(new), "start": start, "end": end, "text": lost}
+
+    def restore(self, path: Path, undone: bytes | None) -> bytes | None:
+        note, text = self._notes.pop(str(path), None), _text(undone)
+        if not note or note["of"] != digest(text):
+            return undone
+        restored: str = text[: note["start"]] + note["text"] + text[len(text) - note["end"] :]
+        return restored.encode("latin-1")
+
+    def save(self) -> None:
+        if self._notes:
+            write_whole(self._path, json.dumps(self._notes).encode())
+        else:
+            self._path.unlink(missing_ok=True)
+
+
+def _shared(one: str, other: str) -> int:
+    """The length of their common start."""
+    differing = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
+def _text(data: bytes | None) -> str:
+    return (data or b"").decode("latin-1")
+
+
+def _store(path: Path, data: bytes | None) -> None:
+    if data is not None:
+        write_whole(path, data)
+        return
+    path.unlink()
+    with suppress(OSError):  # Only empty folders go.
+        for folder in path.parents[:2]:
+            if folder != Path.home():
+                folder.rmdir()

@@ -1,0 +1,123 @@
+"""`greplica-git hook run AGENT JOB`. Whatever happens, it is quick and it exits 0."""
+
+import json
+import logging
+import os
+import re
+import sys
+import threading
+from contextlib import suppress
+
+from greplica_git import background
+from greplica_git.agents import payloads
+from greplica_git.agents.lately import Lately
+from greplica_git.agents.products import CURSOR, PRODUCTS
+from greplica_git.errors import StoreBusy
+from greplica_git.memory import Memory
+from greplica_git.schema.objects import Json
+
+DEADLINE = 3.0  # Seconds. Only a fault gets near it.
+MAX_PAYLOAD = 32 << 20
+MAX_PROMPT = 4000
+MAX_CHARACTERS = 9000  # Past 10,000, Claude Code shows a preview instead.
+EDIT_BUDGET = 500  # Tokens, for all the files of one edit.
+REPEAT_AFTER = 30 * 60  # By then a compaction may have dropped the claims.
+WARM_EVERY = 60
+
+_OUR_TAG = re.compile(r"<(?=[\s/]{0,20}greplica-memory)", re.IGNORECASE)
+_POINTER = (
+    "This repository has a greplica-git memory. Its `context` tool gives what is known about a "
+    "task, and `recall` gives the decisions that people approved or rejected."
+)
+
+
+def run(words: list[str]) -> int:
+    if os.environ.get("GREPLICA_NESTED"):  # The agent is one that we started, to distill.
+        return 0
+    logging.getLogger("greplica_git").addHandler(logging.NullHandler())
+    call = _Call()
+    deadline = threading.Timer(DEADLINE, call.give_up)
+    deadline.start()
+    try:
+        with suppress(Exception, KeyboardInterrupt):
+            if answer := call.answer(*words):
+                # Unbuffered, so that a closed pipe cannot fail the interpreter's exit.
+                print(json.dumps(answer), flush=True)
+    finally:
+        deadline.cancel()
+    return 0
+
+
+class _Call:
+    memory: Memory
+    lately: Lately
+
+    def answer(self, agent: str, job: str) -> Json | None:
+        product = PRODUCTS[agent]
+        event = next(hook.event for hook in product.hooks if hook.job == job)
+        payload = json.loads(sys.stdin.buffer.read(MAX_PAYLOAD))
+        if payloads.from_cursor(payload) and product is not CURSOR:
+            return None  # Cursor runs Claude Code's hooks as well as its own.
+        self.memory = Memory(payloads.folder(payload), wait=0)
+        store = self.memory._open().store.folder
+        self.lately = Lately(store)
+        if job == "stop":
+            if self.memory._open().settings.decisions_session_mining:
+                background.start(self.memory.root, "session", "mine")
+            return None
+        if not (store.exists() or (self.memory.root / ".greplica").exists()):
+            return None
+        try:
+            text = {"start": self._start, "prompt": self._prompt, "edit": self._edit}[job](payload)
+        except StoreBusy:
+            self._warm()
+            return None
+        if not text:
+            return None
+        if product is CURSOR:
+            return {"additional_context": wrap(text)}
+        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": wrap(text)}}
+
+    def give_up(self) -> None:
+        """The store survives a kill at any moment, so this one is safe."""
+        with suppress(Exception):
+            self._warm()
+        os._exit(0)
+
+    def _start(self, payload: Json) -> str:
+        from greplica_git.agents import guide
+
+        key = payloads.conversation(payload)
+        if key and not self.lately.take("start", [key], DEADLINE):
+            return ""  # Both the user's hook and the project's ran.
+        return _POINTER if guide.cursor_has_it(self.memory.root) else guide.text()
+
+    def _prompt(self, payload: Json) -> str:
+        prompt = payload["prompt"][:MAX_PROMPT].encode(errors="replace").decode()
+        found = self.memory.context(prompt)
+        return found["markdown"] if found["ranked_results"] else ""
+
+    def _edit(self, payload: Json) -> str:
+        files = payloads.touched_files(payload, self.memory.root)
+        key = payloads.conversation(payload)
+        told = self.lately.items(key) if key and files else []
+        parts = []
+        for file in files:
+            found = self.memory.why(file, budget=EDIT_BUDGET // len(files), skip=told)
+            shown = [r for r in found["ranked_results"] if r["type"] == "claim" and r["shown"]]
+            ids = [result["object"]["id"] for result in shown]
+            if ids and (not key or self.lately.take(key, ids, REPEAT_AFTER)):
+                parts.append(found["markdown"])
+                told += ids
+        return "\n\n".join(parts)
+
+    def _warm(self) -> None:
+        """Let another process bring the graph up to date, for the next hook."""
+        if self.lately.take("warm", ["graph"], WARM_EVERY):
+            background.start(self.memory.root, "graph", "log")
+
+
+def wrap(text: str) -> str:
+    """Mark text as ours, so that transcript mining never takes it for the user's."""
+    inert = _OUR_TAG.sub("&lt;", text.strip())[:MAX_CHARACTERS]
+    return f"<greplica-memory>\n{inert}\n</greplica-memory>"

@@ -1,0 +1,40 @@
+"""What hooks have done lately, so that they do not do it again. Losing it costs a repeat."""
+
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+_TABLE = "CREATE TABLE IF NOT EXISTS done(scope, item, until, PRIMARY KEY (scope, item))"
+
+
+class Lately:
+    def __init__(self, store_folder: Path) -> None:
+        self._file = store_folder / "hooks.sqlite"
+
+    def items(self, scope: str) -> list[str]:
+        with self._open() as db:
+            return [
+                item for (item,) in db.execute("SELECT item FROM done WHERE scope = ?", [scope])
+            ]
+
+    def take(self, scope: str, items: Iterable[str], seconds: float) -> bool:
+        """Note these for a while. False if a hook running beside this one took them all first."""
+        rows = [(scope, item, time.time() + seconds) for item in items]
+        with self._open() as db:
+            return db.executemany("INSERT OR IGNORE INTO done VALUES (?, ?, ?)", rows).rowcount > 0
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        self._file.parent.mkdir(exist_ok=True)
+        try:
+            with closing(sqlite3.connect(self._file, timeout=0.5)) as db, db:
+                db.execute("PRAGMA synchronous = OFF")
+                db.execute(_TABLE)
+                db.execute("DELETE FROM done WHERE until < ?", [time.time()])
+                yield db
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                self._file.unlink(missing_ok=True)  # The next hook starts a sound one.
+            raise

@@ -1,0 +1,88 @@
+"""`hook install`, `hook uninstall`, `mcp` and `doctor`."""
+
+import logging
+import os
+import shutil
+from argparse import Namespace
+from pathlib import Path
+
+from greplica_git.agents.products import PRODUCTS, PROGRAM, Product
+from greplica_git.cli.command import arg, command, emit, memory
+from greplica_git.cli.review import mine_waiting
+from greplica_git.git.repo import Repo
+from greplica_git.memory import Memory
+from greplica_git.schema.objects import Json
+
+log = logging.getLogger(__name__)
+
+_WHICH = (
+    arg("--agent", action="append", choices=list(PRODUCTS), help="only this one; may be repeated"),
+    arg("--user", action="store_true", help="your own settings, which apply to every repository"),
+)
+
+
+@command(*_WHICH)
+def install(args: Namespace) -> int:
+    """Set up Claude Code, Codex and Cursor to use the memory.
+
+    Adds the MCP server, hooks and a short guide to this project's settings, and
+    mines waiting transcripts. Your other settings stay. It is safe to repeat.
+
+      greplica hook install --agent claude
+    """
+    from greplica_git.agents.install import install
+
+    if not args.user:
+        mine_waiting(memory(args))
+    emit(args, install(*_chosen(args)), _installed)
+    if not shutil.which(PROGRAM):
+        log.warning("agents will not find %s; add its folder to PATH, as pipx does", PROGRAM)
+    return 0
+
+
+@command(*_WHICH)
+def uninstall(args: Namespace) -> int:
+    """Undo `hook install`.
+
+    The memory itself stays, and so does the block that `sync` wrote.
+
+      greplica hook uninstall --agent cursor
+    """
+    from greplica_git.agents.install import uninstall
+
+    emit(args, uninstall(*_chosen(args)), lambda result: _changes(result) or "Nothing to remove.")
+    return 0
+
+
+@command()
+def mcp(args: Namespace) -> int:
+    """Serve the memory to an agent, over MCP on stdio.
+
+    An agent starts this itself; `greplica hook install` tells it how.
+
+      claude mcp add greplica-git -- greplica-git mcp
+    """
+    from greplica_git.agents.mcp_server import WAIT, build
+
+    folder = os.environ.get("CLAUDE_PROJECT_DIR", ".") if args.folder == "." else args.folder
+    build(Memory(folder, wait=WAIT)).run()
+    return 0
+
+
+def _chosen(args: Namespace) -> tuple[Repo | None, list[Product]]:
+    products = [PRODUCTS[name] for name in dict.fromkeys(args.agent or PRODUCTS)]
+    return None if args.user else Repo.find(Path(args.folder)), products
+
+
+def _changes(result: Json) -> str:
+    return "\n".join(
+        f"{change['action']}  {change['file']}  ({', '.join(dict.fromkeys(change['what']))})"
+        for change in result["changes"]
+    )
+
+
+def _installed(result: Json) -> str:
+    if not result["changes"]:
+        return "Already installed; nothing changed."
+    steps = [f"In {PRODUCTS[n].title}, {PRODUCTS[n].next_step}." for n in result["agents"]]
+    return "\n".join([_changes(result), "", *steps])
