@@ -128,6 +128,17 @@ class Graph:
                     found.append(edge)
         return sorted(found, key=lambda edge: (edge["from_id"], edge["to_id"], edge["id"]))
 
+    def evidence(self, ids: Iterable[str]) -> dict[str, list[Json]]:
+        """For each claim, its sources, each with the edge's `reason` and `quote`."""
+        found: dict[str, list[Json]] = {id: [] for id in ids}
+        rest = "-[e:evidenced_by]->(s:Source) RETURN c.id, s.id, e.metadata, s.kind, s.ref, s.title"
+        rows = sorted(self._from("c:Claim", found, rest), key=lambda row: row[:3])
+        for claim, id, metadata, kind, ref, title in rows:
+            said = json.loads(metadata)
+            source = {"id": id, "kind": kind, "ref": ref, "title": title or None}
+            found[claim].append(source | {key: said.get(key) for key in ("reason", "quote")})
+        return found
+
     def _from(self, node: str, ids: Iterable[str] | None, rest: str) -> list[Any]:
         if ids is None:
             return self.query(f"MATCH ({node}) {rest}")

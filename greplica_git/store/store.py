@@ -34,6 +34,12 @@ class Store:
         self._root = repo.root
         self._wait = wait
 
+    def exists(self) -> bool:
+        """Whether there is any memory to read, of this clone's or of the team's."""
+        from greplica_git.store.ledger import SHARED_FOLDER
+
+        return self.folder.exists() or (self._root / SHARED_FOLDER).exists()
+
     @contextmanager
     def turn(self, name: str) -> Iterator[None]:
         """Hold a named lock against other processes and threads. It cannot be nested."""

@@ -1,0 +1,72 @@
+"""Each page is one HTML file: the shared look, its own script, and its data as JSON."""
+
+import base64
+import hashlib
+import html
+import json
+import os
+from collections.abc import Iterable
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from greplica_git.errors import GreplicaError
+from greplica_git.memory import Memory
+from greplica_git.schema.objects import Json
+
+MAX_DECISIONS = 500
+
+
+def view(memory: Memory) -> str:
+    data = memory._overview()
+    return _page(f"{data['name']}: memory", data, "claims", "treemap", "view")
+
+
+def workbench(memory: Memory, branch: str | None, *, live: bool = False) -> str:
+    """Only a `live` page has the buttons, and it may talk to the server that it came from."""
+    review = memory.decisions(branch, limit=MAX_DECISIONS, ruled=True, diff=True)
+    data = memory._overview(stale_only=True) | {"review": review, "live": live}
+    return _page(f"{data['name']}: review", data, "claims", "decisions", "workbench", live=live)
+
+
+def board(repositories: list[Json]) -> str:
+    return _page("Memory board", {"repositories": repositories}, "board")
+
+
+def survey(folders: Iterable[Path]) -> list[Json]:
+    """The board's rows. A folder that is no repository stands for those directly inside it."""
+    rows = {}
+    for folder in folders:
+        inner = [] if (folder / ".git").exists() else sorted(folder.glob("*/.git"))
+        for path in [git.parent for git in inner] or [folder]:
+            try:
+                memory = Memory(path)
+                rows[memory.root] = {"path": str(memory.root), **memory.summary()}
+            except (GreplicaError, OSError) as error:
+                rows[path] = {"path": os.path.abspath(path), "name": path.name, "error": str(error)}
+    return list(rows.values())
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath("assets", name).read_text(encoding="utf-8")
+
+
+def _page(title: str, data: Json, *scripts: str, live: bool = False) -> str:
+    style = _asset("style.css")
+    script = "\n".join(_asset(f"{name}.js") for name in ("parts", *scripts))
+    policy = (
+        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
+        f"connect-src '{'self' if live else 'none'}'; base-uri 'none'; form-action 'none'"
+    )
+    return Template(_asset("page.html")).substitute(
+        title=html.escape(title),
+        policy=policy,
+        style=style,
+        script=script,
+        # With no "<" in it, no text can end the element that holds it.
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+    )
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
