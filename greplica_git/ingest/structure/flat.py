@@ -12,7 +12,7 @@ _MOST_MODULES = 36  # In one folder.
 _MOST_FAMILIES = 6  # In one module. A commit that spans more says nothing of what belongs where.
 _LEAST_LIKENESS = 0.3
 _MANY_FILES = 4  # So many files with one name are a module, however seldom they change.
-_ENTRY_POINTS = frozenset(("__init__", "index", "lib", "mod"))  # They stand for the folder itself.
+ENTRY_POINTS = frozenset(("__init__", "index", "lib", "mod"))  # They stand for the folder itself.
 
 
 class Module(NamedTuple):
@@ -55,7 +55,7 @@ def modules(folder: str, paths: list[str], history: list[Change], total: int) ->
 
 def _families(paths: list[str]) -> dict[str, str]:
     """Each file's family: `ae.c`, `ae.h` and `ae_epoll.c` are all `ae`."""
-    stems = {path: stem(path) for path in paths if stem(path) not in _ENTRY_POINTS}
+    stems = {path: stem(path) for path in paths if stem(path) not in ENTRY_POINTS}
     known = set(stems.values())
     prefixes = Counter(name.partition("_")[0] for name in known)
     families = {}

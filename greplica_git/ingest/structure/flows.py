@@ -15,7 +15,8 @@ from greplica_git.text.paths import is_product
 
 _MOST_MEMBERS = 4
 _WIDEST_COMMIT = 8  # Components. A wider commit is a sweep, and ties nothing together.
-_LEAST_CONFIDENCE = 0.25
+_JOINING_SHARE = 0.25
+_LEAST_CONFIDENCE = 0.2
 _LEAST_LIFT = 1.2
 _MOST_FLOWS_OF_ONE = 4  # Or the busiest component would be in every flow.
 
@@ -37,7 +38,7 @@ def flows(parts: list[Part], history: list[Change]) -> tuple[list[Flow], list[Ed
     for number, basket in enumerate(baskets):
         for member in basket:
             commits[member].add(number)
-    least = max(LEAST_SUPPORT, len(history) // 250)
+    least = max(LEAST_SUPPORT, len(history) // 350)
     ties = _ties(baskets, commits, least)
     if not ties:
         return [], []
@@ -53,7 +54,7 @@ def flows(parts: list[Part], history: list[Change]) -> tuple[list[Flow], list[Ed
         topic = topics.of(set.intersection(*(commits[member] for member in members)), named)
         slug = re.sub(r"[^A-Za-z0-9_]+", "-", "-".join(m.rpartition(".")[2] for m in sorted(group)))
         flow_id = f"flow.{slug[:80]}.{digest(*sorted(group), length=6)}"
-        found.append({"id": flow_id, "name": f"{topic} ({named})" if topic else named})
+        found.append({"id": flow_id, "name": f"{named}: {topic}" if topic else named})
         edges += [
             edge("touches", ("flow", flow_id), ("component", member), group[member]._asdict())
             for member in members
@@ -108,23 +109,39 @@ def _groups(baskets: list[list[str]], ties: set[tuple[str, str]], least: int) ->
 
 def _choose(groups: list[Group], most: int) -> list[Group]:
     """The strongest groups, no two of which share more than one member."""
+    ranked = sorted(filter(_is_strong, groups), key=lambda g: (-_strength(g), sorted(g)))
     chosen: list[Group] = []
     uses: Counter[str] = Counter()
-    for group in sorted(groups, key=lambda group: (-_strength(group), sorted(group))):
-        if (
-            max(rule.confidence for rule in group.values()) >= _LEAST_CONFIDENCE
-            and min(rule.lift for rule in group.values()) >= _LEAST_LIFT
-            and all(uses[member] < _MOST_FLOWS_OF_ONE for member in group)
-            and all(len(group.keys() & other.keys()) < 2 for other in chosen)
-        ):
-            chosen.append(group)
-            uses.update(group.keys())
-    return chosen[:most]
+
+    def fits(group: Group) -> bool:
+        return all(uses[member] < _MOST_FLOWS_OF_ONE for member in group) and all(
+            len(group.keys() & other.keys()) < 2 for other in chosen
+        )
+
+    for core in filter(fits, ranked):
+        # A pair that often brings a third with it is one flow of three, not three of two.
+        least = _JOINING_SHARE * _support(core)
+        wider = (g for g in ranked if g.keys() >= core.keys() and _support(g) >= least and fits(g))
+        chosen.append(max(wider, key=len))
+        uses.update(chosen[-1].keys())
+        if len(chosen) == most:
+            break
+    return chosen
+
+
+def _is_strong(group: Group) -> bool:
+    return (
+        max(rule.confidence for rule in group.values()) >= _LEAST_CONFIDENCE
+        and min(rule.lift for rule in group.values()) >= _LEAST_LIFT
+    )
+
+
+def _support(group: Group) -> int:
+    return next(iter(group.values())).support
 
 
 def _strength(group: Group) -> float:
-    weakest = min(group.values(), key=lambda rule: rule.lift)
-    return weakest.support * (len(group) - 1) * math.log(weakest.lift)
+    return _support(group) * math.log(min(rule.lift for rule in group.values()))
 
 
 def _labels(parts: list[Part]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from posixpath import dirname
 from typing import NamedTuple
 
 from greplica_git.ingest.structure.changes import Change, least_surprise, surprise
+from greplica_git.ingest.structure.flat import ENTRY_POINTS
 from greplica_git.schema.objects import Claim, Edge, digest, edge
 from greplica_git.text.paths import is_product, is_sample, role, stem
 
@@ -15,6 +16,7 @@ _LEAST_SUPPORT = 5
 _LEAST_CONFIDENCE = 0.7
 _MOST_CLAIMS = 12
 _MOST_CLAIMS_OF_ONE = 2  # For one file.
+_HEADERS = (".d.ts", ".h", ".hh", ".hpp", ".pyi")
 _EVIDENCE = 3  # The latest commits.
 
 
@@ -44,7 +46,7 @@ def couplings(history: list[Change]) -> list[Coupling]:
             score = surprise(both, own, others, len(history))
             # A file that is in many commits anyway is everything's partner, and that is no news.
             mutual = both / others >= 1 - _LEAST_CONFIDENCE or others < len(history) / 20
-            if both / own >= _LEAST_CONFIDENCE and score > bar and mutual:
+            if both / (own + 1) >= _LEAST_CONFIDENCE and score > bar and mutual:
                 ranked.append((-score, file, partner))
     found = []
     uses: Counter[str] = Counter()
@@ -58,10 +60,13 @@ def couplings(history: list[Change]) -> list[Coupling]:
 
 
 def _is_hidden(a: str, b: str) -> bool:
-    """Code is involved, and the two are not a file and its header, or its variant for a system."""
-    first, second = (stem(path).partition("_")[0] for path in (a, b))
-    same_name = first == second and (dirname(a) == dirname(b) or a[-2:] != b[-2:])
-    return (is_product(a) or is_product(b)) and not same_name
+    """Code is involved, and one is not the other's header, variant or package entry point."""
+    is_namesake = stem(a).partition("_")[0] == stem(b).partition("_")[0]
+    if dirname(a) == dirname(b):
+        is_plain = is_namesake or not ENTRY_POINTS.isdisjoint((stem(a), stem(b)))
+    else:
+        is_plain = is_namesake and (a.endswith(_HEADERS) or b.endswith(_HEADERS))
+    return (is_product(a) or is_product(b)) and not is_plain
 
 
 def claim(coupling: Coupling) -> Claim:
@@ -72,8 +77,8 @@ def claim(coupling: Coupling) -> Claim:
         "id": f"claim.coupling.{digest(*sorted((file, partner)))}",
         "kind": "insight",
         "text": (
-            f"A change to `{file}` usually needs one to `{partner}` too: they changed together "
-            f"in {len(together)} of the {changes} commits to the first."
+            f"`{file}` usually changes together with `{partner}`: "
+            f"{len(together)} of its {changes} commits changed both."
         ),
         "truth": "source_verified",
         "intent": "unknown",

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from greplica_git.review.risk.past import Commit, Past
 from greplica_git.schema.objects import Json
-from greplica_git.text.paths import role
+from greplica_git.text.paths import is_source, role
 
 _RECENT = 500  # Commits. A count serves a quiet repository as well as a busy one; days do not.
 _HOT_SHARE = 0.15  # Of the files that changed in those commits.
@@ -15,13 +15,13 @@ _SHOWN_COMMITS = 3
 
 
 def hotspots(files: dict[str, str], past: Past) -> list[Json]:
-    """`files` maps the index's path to the change's. Busiest first."""
+    """`files` maps the index's path to the change's. Source first, then the busiest."""
     recent = past.commits[-_RECENT:]
     counts = Counter(path for commit in recent for path in commit.files if _is_code(path))
-    ranked = sorted(counts.values(), reverse=True)
-    least = max(_LEAST_COMMITS, ranked[int(len(ranked) * _HOT_SHARE)] if ranked else 0)
+    ranked = sorted(counts.values(), reverse=True) or [0]
+    least = max(_LEAST_COMMITS, min(ranked[int(len(ranked) * _HOT_SHARE)], ranked[0] // 2))
     found = []
-    for path in sorted(files, key=lambda path: (-counts[path], path)):
+    for path in sorted(files, key=lambda path: (not is_source(path), -counts[path], path)):
         if counts[path] >= least:
             commits = past.of(path)[-counts[path] :]
             owner, owned = Counter(c.author for c in reversed(commits)).most_common(1)[0]
@@ -38,14 +38,14 @@ def hotspots(files: dict[str, str], past: Past) -> list[Json]:
 
 
 def fix_history(files: dict[str, str], past: Past) -> list[Json]:
-    """Files with recent fixes, in the order to review them: code first, and by fading count."""
+    """Files with recent fixes, in the order to review them: source first, and by fading count."""
     last = len(past.commits) - 1
     ranked = []
     for path in filter(_is_code, files):
         ages = [last - n for n in past.positions.get(path, []) if past.commits[n].fix]
         if ages := [age for age in ages if age < _RECENT]:
             weight = sum(0.5 ** (age / _FIX_HALF_LIFE) for age in ages)
-            ranked.append((role(path) != "source", -weight, files[path], ages))
+            ranked.append((not is_source(path), -weight, files[path], ages))
     return [
         {
             "file": file,
@@ -58,7 +58,7 @@ def fix_history(files: dict[str, str], past: Past) -> list[Json]:
 
 def _is_code(path: str) -> bool:
     """A fix also adds a test and a line to the changelog, but its bug was in neither."""
-    return role(path) in ("source", "other")
+    return role(path) in ("source", "other") and not path.startswith(".")
 
 
 def _latest(commits: list[Commit]) -> list[Json]:

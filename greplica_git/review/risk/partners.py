@@ -9,6 +9,7 @@ from greplica_git.text.paths import is_source
 
 _LATEST = 60  # Commits of each file.
 _LEAST_SUPPORT = 3
+_DOUBT = 0.3  # Commits. Three out of three is less sure than thirty out of thirty.
 _NOT_SOURCE = 0.7  # Changelogs, docs and tests often follow later, or need not.
 # The bar is set so that few of the repository's own commits would have had a warning.
 _TRIALS, _LEAST_TRIALS, _WARNED = 150, 50, 0.13
@@ -53,7 +54,8 @@ def _expected(change: Lines, past: Past, before: int) -> dict[str, tuple[float, 
                 weights[path] += weight
         for path, count in support.items():
             if count >= _LEAST_SUPPORT and path not in change:
-                odds = weights[path] / (weights[file] + 1) * (1 if is_source(path) else _NOT_SOURCE)
+                odds = weights[path] / (weights[file] + 1) * count / (count + _DOUBT)
+                odds *= 1 if is_source(path) else _NOT_SOURCE
                 best[path] = max(best.get(path, (0, "")), (odds, file))
     return best
 
