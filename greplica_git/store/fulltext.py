@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from greplica_git.text.words import split_words
 
 TOKENIZER = "tokenize='porter unicode61'"
+AMONG = "IN (SELECT value FROM json_each(?))"
 MAX_ROWS = 1200
 
 # Chinese and Japanese put no spaces between words, so pairs of characters stand in for them.
@@ -22,6 +23,7 @@ def words(text: str) -> list[str]:
 
 
 def spelled(text: str) -> str:
+    """Text as a table holds it."""
     return " ".join(words(text))
 
 
@@ -30,8 +32,8 @@ def _pairs(run: re.Match[str]) -> str:
 
 
 def phrase(term: str) -> str:
-    """A term as text, never as FTS5's query syntax."""
-    return '"' + term.replace('"', '""') + '"'
+    """A term is a word, several in a row, or the start of one and `*`. It is never syntax."""
+    return f'"{term[:-1]}"*' if term.endswith("*") else f'"{term}"'
 
 
 class FullText:
@@ -64,8 +66,7 @@ class FullText:
             # FTS5 multiplies by this rarity, which is next to 0 for a word in half of the rows.
             builtin = math.log(self._odds(term)) if self._odds(term) > 1 else 1e-6
             for row, score in self._db.execute(
-                f"SELECT rowid, {self._bm25} {self._matching} "
-                "AND +rowid IN (SELECT value FROM json_each(?))",
+                f"SELECT rowid, {self._bm25} {self._matching} AND +rowid {AMONG}",
                 (phrase(term), rows),
             ):
                 found[row][term] = -score / builtin
@@ -82,8 +83,10 @@ class FullText:
         for expression in together + phrases:
             if len(rows) >= MAX_ROWS:
                 break
-            newest = self._db.execute(
-                f"SELECT rowid {self._matching} ORDER BY rowid DESC LIMIT ?", (expression, MAX_ROWS)
-            )
-            rows.update([row for (row,) in newest if row not in rows][: MAX_ROWS - len(rows)])
+            unseen = [row for row in self._newest(expression) if row not in rows]
+            rows.update(unseen[: MAX_ROWS - len(rows)])
         return list(rows)
+
+    def _newest(self, expression: str) -> list[int]:
+        query = f"SELECT rowid {self._matching} ORDER BY rowid DESC LIMIT {MAX_ROWS}"
+        return [row for (row,) in self._db.execute(query, (expression,))]

@@ -9,9 +9,10 @@ from greplica_git.text.words import STOP_WORDS
 
 SCHEMA = f"""
 CREATE TABLE objects(
-    number INTEGER PRIMARY KEY, id TEXT UNIQUE, type TEXT,
+    number INTEGER PRIMARY KEY, id TEXT UNIQUE, type TEXT, kind TEXT,
     active INTEGER, authored INTEGER, ruled INTEGER
 );
+CREATE INDEX authored_objects ON objects(number) WHERE authored;
 CREATE VIRTUAL TABLE object_words USING fts5(text, names, {TOKENIZER});
 """
 
@@ -30,9 +31,10 @@ def update(
     for number, (type, node) in enumerate(nodes, last + 1):
         active, ruled = node.get("status", "active") == "active", "ruling" in node
         if active or ruled:
-            rows.append((number, node["id"], type, active, node.get("authored", False), ruled))
+            flags = active, node.get("authored", False), ruled
+            rows.append((number, node["id"], type, node.get("kind"), *flags))
             texts.append((number, *map(spelled, _texts(type, node))))
-    db.executemany("INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?)", rows)
+    db.executemany("INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
     db.executemany("INSERT INTO object_words(rowid, text, names) VALUES (?, ?, ?)", texts)
 
 
