@@ -1,0 +1,165 @@
+"""Paged requests to one GitHub API, which no redirect or link can lead elsewhere."""
+
+import json
+import logging
+import re
+import time
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+import httpx
+
+from greplica_git.errors import GreplicaError
+from greplica_git.schema.objects import Json
+
+log = logging.getLogger(__name__)
+
+MAX_WAIT = 120  # Seconds of waiting in a whole run. What is left is read by the next one.
+MAX_PAGE_BYTES = 64 << 20
+_RETRIES = 2
+_REDIRECTS = 5
+_TIMEOUT = 20
+_SECONDARY_WAIT = 60
+_HEADERS = {
+    "Accept": "application/vnd.github+json",
+    "User-Agent": "greplica-git",
+    "X-GitHub-Api-Version": "2022-11-28",  # Later versions drop `merge_commit_sha`.
+}
+_GIVE_TOKEN = "set GITHUB_TOKEN or pass --github-token"
+
+
+class NotFound(GreplicaError):
+    """GitHub has no such thing, or will not say that it has."""
+
+
+class Page(NamedTuple):
+    items: list[Json]
+    etag: str | None
+    is_last: bool
+
+
+class Client:
+    """No error repeats the server's words, since they could hold the token."""
+
+    def __init__(self, api: str, token: str | None) -> None:
+        if token and not re.fullmatch(r"[!-~]+", token):
+            raise GreplicaError("the GitHub token has a space or an odd character; copy it again")
+        self._api = api
+        self._has_token = bool(token)
+        self._waited = 0.0
+        authorization = {"Authorization": f"Bearer {token}"} if token else {}
+        self._http = httpx.Client(headers=_HEADERS | authorization, timeout=_TIMEOUT)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def pages(self, path: str, etag: str | None = None) -> Iterator[Page]:
+        """Each page of a list. There are none if the first still has this ETag."""
+        url, seen = httpx.URL(self._api + path), set()
+        while url not in seen:
+            seen.add(url)
+            response, body = self._get(url, etag)
+            if response.status_code == httpx.codes.NOT_MODIFIED:
+                return
+            link = response.links.get("next", {}).get("url")
+            yield Page(self._items(body), response.headers.get("etag"), is_last=not link)
+            if not link:
+                return
+            url, etag = self._within(response.url, link), None
+        raise GreplicaError(f"the pages from {self._api} go round in a circle; try again later")
+
+    def _get(self, url: httpx.URL, etag: str | None) -> tuple[httpx.Response, bytes]:
+        for attempt in count():
+            response, body = self._follow(url, {"If-None-Match": etag} if etag else {})
+            if response.is_success or (etag and response.status_code == httpx.codes.NOT_MODIFIED):
+                break
+            wait = _wait(response, body, attempt)
+            if wait is None or attempt == _RETRIES or self._waited + wait > MAX_WAIT:
+                raise self._refusal(response, wait)
+            if wait > 5:
+                log.warning("GitHub asks for a pause; waiting %d seconds", wait)
+            self._waited += wait
+            time.sleep(wait)
+        return response, body
+
+    def _follow(self, url: httpx.URL, headers: dict[str, str]) -> tuple[httpx.Response, bytes]:
+        for _ in range(_REDIRECTS):
+            try:
+                with self._http.stream("GET", url, headers=headers) as response:
+                    body = self._body(response)
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                cause = error if isinstance(error, httpx.ConnectError) else type(error).__name__
+                raise GreplicaError(
+                    f"cannot reach {self._api} ({cause}); check the network"
+                ) from None
+            if not response.has_redirect_location:
+                return response, body
+            url = self._within(url, response.headers["location"])
+        raise GreplicaError(f"{self._api} redirects without end; check the remote's address")
+
+    def _body(self, response: httpx.Response) -> bytes:
+        body = bytearray()
+        for chunk in response.iter_bytes():
+            body += chunk
+            if len(body) > MAX_PAGE_BYTES:
+                raise GreplicaError(f"{self._api} sent a page of over 64 MB; check github.hosts")
+        return bytes(body)
+
+    def _within(self, current: httpx.URL, target: str) -> httpx.URL:
+        try:
+            url = current.join(target)
+        except (httpx.InvalidURL, ValueError):
+            url = httpx.URL()
+        if (url.scheme, url.netloc, url.userinfo) != (current.scheme, current.netloc, b""):
+            raise GreplicaError(
+                f"{self._api} pointed to another host, which was not called; "
+                "if the repository has moved, update the remote"
+            )
+        return url
+
+    def _items(self, body: bytes) -> list[Json]:
+        try:
+            items = json.loads(body)
+        except (ValueError, RecursionError):
+            items = None
+        if not isinstance(items, list):
+            raise GreplicaError(f"{self._api} did not answer as GitHub does; check github.hosts")
+        return [item for item in items if isinstance(item, dict)]
+
+    def _refusal(self, response: httpx.Response, wait: float | None) -> GreplicaError:
+        status = response.status_code
+        access = "give the token read access to pull requests" if self._has_token else _GIVE_TOKEN
+        if status in (403, 429) and wait is not None:
+            higher = "" if self._has_token else f", or {_GIVE_TOKEN} for a higher limit"
+            return GreplicaError(
+                f"GitHub's rate limit is used up; wait {int(wait // 60) + 1} min{higher}"
+            )
+        if status == 401:
+            cure = "renew the token" if self._has_token else _GIVE_TOKEN
+            return GreplicaError(f"GitHub refused the credentials (401); {cure}")
+        if status == 403:
+            return GreplicaError(f"GitHub refused access (403); {access}")
+        if status == 404:
+            return NotFound(f"GitHub cannot find the repository (404); if it is private, {access}")
+        return GreplicaError(f"GitHub answered with status {status}; try again later")
+
+
+def _wait(response: httpx.Response, body: bytes, attempt: int) -> float | None:
+    """Seconds until the request is worth repeating, or None if it never is."""
+    status = response.status_code
+    if status not in (403, 429) and not response.is_server_error:
+        return None
+    if (after := _number(response, "retry-after")) is not None:
+        return after
+    if response.is_server_error:
+        return 0.5 * (1 << attempt)
+    if _number(response, "x-ratelimit-remaining") == 0:
+        reset = _number(response, "x-ratelimit-reset")
+        return max(0, reset - time.time()) + 1 if reset else _SECONDARY_WAIT
+    return _SECONDARY_WAIT << attempt if status == 429 or b"rate limit" in body.lower() else None
+
+
+def _number(response: httpx.Response, header: str) -> int | None:
+    value = response.headers.get(header, "")
+    return int(value) if re.fullmatch(r"[0-9]{1,12}", value) else None

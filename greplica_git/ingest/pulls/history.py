@@ -1,0 +1,55 @@
+"""Finding a pull request's commits in our history, however it was merged."""
+
+import re
+from collections.abc import Sequence
+
+from greplica_git.git.repo import Repo
+from greplica_git.ingest.messages import repeats
+from greplica_git.ingest.pulls.listing import Request
+
+Commit = tuple[str, int, tuple[str, ...], str]  # Id, time, parents and subject.
+
+_NUMBERED = re.compile(r"^Merge pull request #(\d{1,9}) |\(#(\d{1,9})\)$")
+
+
+class History:
+    def __init__(self, repo: Repo, commits: Sequence[Commit]) -> None:
+        self._repo = repo
+        self._parents = {commit: parents for commit, _, parents, _ in commits}
+        self._subjects = {commit: subject for commit, _, _, subject in commits}
+        self._numbered = {
+            int(match[1] or match[2]): commit
+            for commit, subject in self._subjects.items()
+            if (match := _NUMBERED.search(subject))
+        }
+        self.start = min(time for _, time, _, _ in commits)
+
+    def __contains__(self, commit: str) -> bool:
+        return commit in self._parents
+
+    def tip(self, request: Request) -> str | None:
+        """The commit that the merge left on the base branch, or its copy after a rewrite."""
+        if request.merge_commit in self:
+            return request.merge_commit
+        commit = self._numbered.get(request.number)
+        # The number alone could be another repository's, so the title must agree if it can.
+        if commit and request.merge_commit:
+            return commit if repeats(self._subjects[commit], request.title) else None
+        return commit
+
+    def brought_by(self, tip: str, number: int) -> list[str] | None:
+        """The commits of a merge or a squash, oldest first. None if it may have been a rebase."""
+        if len(self._parents[tip]) > 1:
+            listed = self._repo.ask("rev-list", "--no-merges", "--reverse", f"{tip}^..{tip}")
+            return [commit for commit in (listed or "").split() if commit in self]
+        return [tip] if self._subjects[tip].endswith(f"(#{number})") else None
+
+    def series(self, tip: str, subjects: list[str]) -> list[str]:
+        """The commits of a rebase, which keeps their subjects and their order but not their ids."""
+        found, commit = [], tip
+        for subject in reversed(subjects):
+            # A subject that does not match is a commit that the rebase dropped.
+            if len(self._parents.get(commit, ())) == 1 and self._subjects[commit] == subject:
+                found.append(commit)
+                commit = self._parents[commit][0]
+        return found[::-1] or [tip]

@@ -1,0 +1,81 @@
+"""Pull requests as GitHub lists them, and the lines that a template put in them."""
+
+import re
+from collections import Counter
+from datetime import datetime
+from typing import NamedTuple
+
+from greplica_git.git.repo import Repo
+from greplica_git.ingest.messages.noise import is_bot
+from greplica_git.schema.objects import Json
+from greplica_git.text.secrets import REDACTED
+
+_TEMPLATE = re.compile(r"(?i)(?:\.github/|docs/)?pull_request_template(?:\.\w+|/[^/]+)?")
+_COPIED_BY = 3  # A line that this many authors wrote came from a template, perhaps an old one.
+
+
+class Request(NamedTuple):
+    """A closed pull request. A field that GitHub left null or out is empty."""
+
+    number: int
+    title: str
+    body: str
+    author: str
+    by_bot: bool
+    merged: bool
+    merge_commit: str
+    updated: int
+
+
+def read_requests(items: list[Json], token: str | None) -> list[Request]:
+    return [_request(item, token) for item in items if isinstance(item.get("number"), int)]
+
+
+def field(item: object, *keys: str) -> str:
+    """The text at a path of keys, fit to be stored, or "" if anything on the way is null."""
+    for key in keys:
+        item = item.get(key) if isinstance(item, dict) else None
+    return item.replace("\0", "").encode(errors="replace").decode() if isinstance(item, str) else ""
+
+
+def _request(item: Json, token: str | None) -> Request:
+    title, body = field(item, "title"), field(item, "body")
+    if token:  # Whatever its shape, which `redact` may not know.
+        written = rf"(?<!\w){re.escape(token)}(?!\w)"
+        title, body = re.sub(written, REDACTED, title), re.sub(written, REDACTED, body)
+    author = field(item, "user", "login")
+    commit = field(item, "merge_commit_sha")
+    return Request(
+        number=item["number"],
+        title=" ".join(title.split()),
+        body=body,
+        author=author,
+        by_bot=is_bot(f"{author}[bot]" if field(item, "user", "type") == "Bot" else author),
+        merged=bool(item.get("merged_at")),
+        merge_commit=commit if re.fullmatch(r"[0-9a-f]{40,64}", commit) else "",
+        updated=_time(field(item, "updated_at") or field(item, "merged_at")),
+    )
+
+
+def _time(text: str) -> int:
+    try:
+        return int(datetime.fromisoformat(text).timestamp())
+    except ValueError:
+        return 0
+
+
+def template_lines(repo: Repo) -> frozenset[str]:
+    """The lines of the pull request templates at HEAD."""
+    paths = filter(_TEMPLATE.fullmatch, repo.names("ls-tree", "-r", "-z", "--name-only", "HEAD"))
+    texts = [repo.ask("cat-file", "blob", f"HEAD:{path}") or "" for path in paths]
+    return frozenset(line for text in texts for line in _lines(text))
+
+
+def copied_lines(requests: list[Request]) -> frozenset[str]:
+    written = {(line, request.author) for request in requests for line in _lines(request.body)}
+    authors = Counter(line for line, _ in written)
+    return frozenset(line for line, count in authors.items() if count >= _COPIED_BY)
+
+
+def _lines(text: str) -> set[str]:
+    return {line.strip() for line in text.lstrip("\ufeff").split("\n")}

@@ -1,0 +1,169 @@
+"""Reading the closed pull requests, newest first, from where the last run stopped."""
+
+import logging
+import os
+from collections.abc import Sequence
+from contextlib import closing
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field
+from typing import NamedTuple
+
+from greplica_git.config import Settings
+from greplica_git.errors import GreplicaError
+from greplica_git.git.repo import Repo
+from greplica_git.ingest.messages import Message, parse, statements
+from greplica_git.ingest.pulls import listing
+from greplica_git.ingest.pulls.client import Client, NotFound, Page
+from greplica_git.ingest.pulls.history import Commit, History
+from greplica_git.ingest.pulls.remote import Project, find_project
+from greplica_git.ingest.pulls.listing import Request
+from greplica_git.schema.objects import Json, Source
+
+log = logging.getLogger(__name__)
+
+_CLOCK_SKEW = 86_400  # A commit's time is its author's clock, and a request's is GitHub's.
+
+
+class Pull(NamedTuple):
+    number: int
+    source: Source
+    message: Message  # Its title and description.
+    commits: list[str]  # What it brought into our history, oldest first, merges apart.
+
+
+class Fetched(NamedTuple):
+    pulls: list[Pull]
+    state: Json
+
+
+@dataclass
+class _Progress:
+    """Every request last updated between `oldest` and `newest` has been read."""
+
+    project: str
+    newest: int = 0
+    oldest: int = 0  # 0 once the list's last page has been read.
+    page: int = 0  # The page on which `oldest` was. Later updates only push it further down.
+    etag: str | None = None
+    done: list[int] = field(default_factory=list)
+    # Merge commits that our history lacked, each with the time at which its request is listed.
+    absent: dict[str, int] = field(default_factory=dict)
+
+
+def fetch(
+    repo: Repo, settings: Settings, token: str | None, commits: Sequence[Commit], state: Json
+) -> Fetched:
+    """The merged requests for these commits that no call with this state has returned yet.
+
+    A failure is a warning. What was read is returned, with a state that resumes from there.
+    """
+    if not commits:
+        return Fetched([], state)
+    given = token or os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or ""
+    token, reader = given.strip() or None, None
+    try:
+        project = find_project(repo, settings.github_hosts)
+        with closing(Client(project.api, token)) as client:
+            reader = _Reader(repo, project, client, History(repo, commits), state, token)
+            reader.read()
+    except GreplicaError as error:
+        log.warning("pull requests were left for the next `git ingest --prs`: %s", error)
+    if reader is None:
+        return Fetched([], state)
+    return Fetched(sorted(reader.pulls, key=lambda pull: pull.number), asdict(reader.progress))
+
+
+class _Reader:
+    def __init__(
+        self,
+        repo: Repo,
+        project: Project,
+        client: Client,
+        history: History,
+        state: Json,
+        token: str | None,
+    ) -> None:
+        self._project, self._client, self._history, self._token = project, client, history, token
+        self._template = listing.template_lines(repo)
+        self._floor = max(1, history.start - _CLOCK_SKEW)
+        name = f"{project.host}/{project.name}".lower()
+        known = state.get("project") == name
+        self.progress = _Progress(**deepcopy(state)) if known else _Progress(name)
+        self.pulls: list[Pull] = []
+        self._done = set(self.progress.done)
+
+    def read(self) -> None:
+        progress = self.progress
+        for commit in [commit for commit in progress.absent if commit in self._history]:
+            progress.newest = min(progress.newest, progress.absent.pop(commit))
+            progress.etag = None
+        self._read_updated()
+        if progress.oldest >= self._floor:
+            self._read_older()
+
+    def _read_updated(self) -> None:
+        """From the top of the list down to what was read before, or to our oldest commit."""
+        progress, before = self.progress, deepcopy(self.progress)
+        for number, page in enumerate(self._client.pages(self._path(1), before.etag), 1):
+            listed = self._take(page, number)
+            if number == 1:
+                progress.newest = max((request.updated for request in listed), default=0)
+                progress.etag = page.etag
+            if before.page and before.oldest <= progress.oldest < before.newest:
+                progress.oldest, progress.page = before.oldest, max(number, before.page)
+                return
+            if progress.oldest < self._floor:
+                return
+
+    def _read_older(self) -> None:
+        first = self.progress.page
+        for number, page in enumerate(self._client.pages(self._path(first)), first):
+            self._take(page, number)
+            if self.progress.oldest < self._floor:
+                return
+
+    def _path(self, page: int) -> str:
+        query = "state=closed&sort=updated&direction=desc&per_page=100"
+        return f"/repos/{self._project.name}/pulls?{query}" + (f"&page={page}" if page > 1 else "")
+
+    def _take(self, page: Page, number: int) -> list[Request]:
+        """Keep a page's requests that are ours, and then count the page as read."""
+        listed = listing.read_requests(page.items, self._token)
+        template = self._template | listing.copied_lines(listed)
+        oldest = min((request.updated for request in listed if request.updated), default=0)
+        for request in listed:
+            if not request.merged:
+                continue
+            if tip := self._history.tip(request):
+                oldest = max(oldest, self._floor)  # Whatever the dates say, more may follow.
+                if not request.by_bot and request.number not in self._done:
+                    self._keep(request, tip, template)
+            elif request.merge_commit:
+                self.progress.absent[request.merge_commit] = request.updated
+        self.progress.oldest, self.progress.page = 0 if page.is_last else oldest, number
+        return listed
+
+    def _keep(self, request: Request, tip: str, template: frozenset[str]) -> None:
+        message = parse(f"{request.title or f'#{request.number}'}\n\n{request.body}", template)
+        commits = self._history.brought_by(tip, request.number)
+        if commits is None:
+            # The series costs a request, and only a statement needs it.
+            subjects = self._subjects(request.number) if statements(message) else []
+            commits = self._history.series(tip, subjects)
+        source: Source = {
+            "id": f"source.pr.{request.number}",
+            "kind": "pull_request",
+            "ref": f"https://{self._project.host}/{self._project.name}/pull/{request.number}",
+            "title": message.subject,
+        }
+        self.pulls.append(Pull(request.number, source, message, commits))
+        self._done.add(request.number)
+        self.progress.done.append(request.number)
+
+    def _subjects(self, number: int) -> list[str]:
+        path = f"/repos/{self._project.name}/pulls/{number}/commits?per_page=100"
+        try:
+            items = [item for page in self._client.pages(path) for item in page.items]
+        except NotFound:
+            return []
+        return [parse(listing.field(item, "commit", "message")).subject for item in items]
