@@ -59,14 +59,14 @@ class _Call:
         if payloads.from_cursor(payload) and product is not CURSOR:
             return None  # Cursor runs Claude Code's hooks as well as its own.
         self.memory = Memory(payloads.folder(payload), wait=0)
-        store = self.memory._open().store.folder
-        self.lately = Lately(store)
+        ws = self.memory._open()
+        self.lately = Lately(ws.store.folder)
         if job == "stop":
-            if self.memory._open().settings.decisions_session_mining:
+            if ws.settings.decisions_session_mining:
                 background.start(self.memory.root, "session", "mine")
             return None
-        if not (store.exists() or (self.memory.root / ".greplica").exists()):
-            return None
+        if not (ws.store.folder.exists() or (self.memory.root / ".greplica").exists()):
+            return None  # A user-level hook runs in repositories that have no memory too.
         try:
             text = {"start": self._start, "prompt": self._prompt, "edit": self._edit}[job](payload)
         except StoreBusy:

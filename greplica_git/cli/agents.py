@@ -15,6 +15,7 @@ from greplica_git.schema.objects import Json
 
 log = logging.getLogger(__name__)
 
+_DOCTORS_WAIT = 20  # Seconds. A lock held for longer is worth reporting.
 _WHICH = (
     arg("--agent", action="append", choices=list(PRODUCTS), help="only this one; may be repeated"),
     arg("--user", action="store_true", help="your own settings, which apply to every repository"),
@@ -67,6 +68,30 @@ def mcp(args: Namespace) -> int:
     folder = os.environ.get("CLAUDE_PROJECT_DIR", ".") if args.folder == "." else args.folder
     build(Memory(folder, wait=WAIT)).run()
     return 0
+
+
+@command()
+def doctor(args: Namespace) -> int:
+    """Check git, the store, grammars, the watcher and hooks.
+
+    Gives the cure for each fault, and exits 1 if there is one.
+
+      greplica doctor
+    """
+    from greplica_git.agents.doctor import examine
+    from greplica_git.workspace import Workspace
+
+    result = examine(Workspace(Repo.find(Path(args.folder)), _DOCTORS_WAIT))
+    emit(args, result, _examined)
+    return 0 if result["healthy"] else 1
+
+
+def _examined(result: Json) -> str:
+    return "\n".join(
+        f"{check['status']:<6}{check['name']:<10}{check['detail']}"
+        + (f"\n{'':<16}-> {check['cure']}" if check["cure"] else "")
+        for check in result["checks"]
+    )
 
 
 def _chosen(args: Namespace) -> tuple[Repo | None, list[Product]]:

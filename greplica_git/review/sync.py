@@ -36,7 +36,7 @@ _STALE = {
 
 def sync(ws: Workspace, target: str | None) -> Json:
     root = ws.repo.root
-    names = [_named(root, target)] if target else _holders(ws) or _usual_targets(root)
+    names = [_named(root, target)] if target else holders(ws) or _usual_targets(root)
     result = _write(ws, names)
     if target and names[0] not in _known_targets(ws):
         write_whole(_targets_file(ws), os.fsencode("\n".join([*_known_targets(ws), *names])))
@@ -50,7 +50,7 @@ def refresh(ws: Workspace) -> list[str]:
     This follows a change that is already in the ledger, so a fault is only a warning.
     """
     try:
-        names = _holders(ws)
+        names = holders(ws)
         files = _write(ws, names)["files"] if names else []
     except (GreplicaError, OSError) as error:
         log.warning("the rules block was not refreshed: %s", error)
@@ -138,7 +138,7 @@ def _known_targets(ws: Workspace) -> list[str]:
     return list(dict.fromkeys([AGENTS, CLAUDE, OVERRIDE, *listed]))
 
 
-def _holders(ws: Workspace) -> list[str]:
+def holders(ws: Workspace) -> list[str]:
     """The files that have a block."""
     root = ws.repo.root
     return [

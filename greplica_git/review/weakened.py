@@ -86,7 +86,7 @@ def weakened(versions: dict[str, tuple[str, str]]) -> list[Json]:
     for path in versions:
         balance.update(before[path].lines)
         balance.subtract(after[path].lines)
-    gone = set(+balance)
+    gone = set(+balance)  # An assertion that turns up in another test was only moved.
     new_tests = [
         (name, test)
         for path in after
@@ -109,14 +109,16 @@ def _compare(
             yield name, "removed", "removed"
         elif new.skipped and not old.skipped:
             yield name, "skipped", "now skipped"
-        elif len(new.assertions) < len(old.assertions):
-            # Assertions that turn up in another test or a helper were only moved.
-            if not gone.isdisjoint(Counter(old.assertions) - Counter(new.assertions)):
-                detail = f"assertions went from {len(old.assertions)} to {len(new.assertions)}"
-                yield name, "assertions_dropped", detail
+        elif len(new.assertions) < len(old.assertions) and gone & _lost(old, new):
+            detail = f"assertions went from {len(old.assertions)} to {len(new.assertions)}"
+            yield name, "assertions_dropped", detail
     if before.tests and len(after.skips) > len(before.skips):
         for line in sorted(set(after.skips) - set(before.skips)):
             yield None, "skipped", f"tests turned off by {line}"
+
+
+def _lost(old: _Test, new: _Test) -> set[str]:
+    return set(Counter(old.assertions) - Counter(new.assertions))
 
 
 def _successor(name: str, old: _Test, new_tests: list[tuple[str, _Test]]) -> _Test | None:

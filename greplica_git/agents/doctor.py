@@ -1,0 +1,146 @@
+"""`greplica doctor`: what is wrong with this set-up, and the cure for each fault."""
+
+import json
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+from greplica_git.agents.edits import Edits
+from greplica_git.agents.install import files, missing_parts
+from greplica_git.agents.products import CLAUDE, PRODUCTS, PROGRAM, Product
+from greplica_git.anchors.syntax.grammars import matches, syntax_tree
+from greplica_git.anchors.syntax.languages import LANGUAGES
+from greplica_git.errors import GreplicaError
+from greplica_git.review.sync import holders
+from greplica_git.schema.objects import Json
+from greplica_git.store.active import sizes
+from greplica_git.store.watching import Watching
+from greplica_git.workspace import Workspace
+
+OLDEST_GIT = (2, 31)
+_REINSTALL = f"reinstall {PROGRAM}, for example with `pipx reinstall {PROGRAM}`"
+
+
+class Finding(NamedTuple):
+    status: Literal["ok", "note", "fault"]  # A note is something optional that is not there.
+    detail: str
+    cure: str | None = None
+
+
+Check = Callable[[Workspace], Iterator[Finding]]
+
+
+def examine(ws: Workspace) -> Json:
+    checks: dict[str, Check] = {
+        "git": _git,
+        "settings": _settings,
+        "store": _store,
+        "grammars": _grammars,
+        "watcher": _watcher,
+        "hooks": _hooks,
+        "rules": _rules,
+    }
+    found = [
+        {"name": name, **finding._asdict()}
+        for name, check in checks.items()
+        for finding in _guarded(check(ws))
+    ]
+    return {"healthy": all(finding["status"] != "fault" for finding in found), "checks": found}
+
+
+def _guarded(findings: Iterator[Finding]) -> Iterator[Finding]:
+    """A check that fails is a fault, and the others still run."""
+    try:
+        yield from findings
+    except GreplicaError as error:
+        cause, _, cure = str(error).rpartition("; ")
+        yield Finding("fault", cause or cure, cure if cause else "correct that, and run this again")
+    except OSError as error:
+        yield Finding("fault", str(error), "check that file's permissions, and the free space")
+    except Exception as error:
+        yield Finding("fault", repr(error), _REINSTALL)
+
+
+def _git(ws: Workspace) -> Iterator[Finding]:
+    version = ws.repo.ask("version") or ""
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
+        yield Finding("fault", version, "install git {}.{} or later".format(*OLDEST_GIT))
+    else:
+        yield Finding("ok", version)
+    if ws.repo.ask("rev-parse", "--is-shallow-repository") == "true":
+        yield Finding("note", "this clone has only part of the history", "git fetch --unshallow")
+
+
+def _settings(ws: Workspace) -> Iterator[Finding]:
+    mining = "mined" if ws.settings.decisions_session_mining else "not mined"
+    yield Finding("ok", f"sharing is {ws.settings.share_mode}; transcripts are {mining}")
+
+
+def _store(ws: Workspace) -> Iterator[Finding]:
+    with ws.store.read() as view:
+        claims = sizes(view.graph)["claims"]
+    if claims:
+        yield Finding("ok", f"active claims: {claims:,}, in {ws.store.folder}")
+    else:
+        yield Finding("note", "the memory is empty", "greplica git ingest")
+
+
+def _grammars(ws: Workspace) -> Iterator[Finding]:
+    broken = {}
+    for name, language in LANGUAGES.items():
+        try:
+            matches(language, syntax_tree(language, b""))
+        except Exception as error:
+            broken[name] = error
+    for name, cause in broken.items():
+        yield Finding("fault", f"{name} does not load: {cause}", _REINSTALL)
+    if not broken:
+        yield Finding("ok", f"all {len(LANGUAGES)} load")
+
+
+def _watcher(ws: Workspace) -> Iterator[Finding]:
+    watching = Watching(ws.store)
+    if (status := watching.status())["running"]:
+        yield Finding("ok", f"running as process {status['pid']}")
+    elif watching.pid():
+        cure = "greplica git watch --daemon, or --stop if you no longer want one"
+        yield Finding("fault", f"it ended without being stopped; its log is {status['log']}", cure)
+    else:
+        yield Finding("note", "not running, which is optional", "greplica git watch --daemon")
+
+
+def _hooks(ws: Workspace) -> Iterator[Finding]:
+    found = [
+        finding
+        for product in PRODUCTS.values()
+        for root in (ws.repo.root, None)
+        for finding in _guarded(_agent(Edits(root), product))
+    ]
+    yield from found or [Finding("note", "no agent is set up", "greplica hook install")]
+    if any(finding.status == "ok" for finding in found) and not shutil.which(PROGRAM):
+        yield Finding("fault", f"agents will not find {PROGRAM}", "add its folder to PATH")
+
+
+def _agent(edits: Edits, product: Product) -> Iterator[Finding]:
+    if (missing := missing_parts(edits, product)) is None:
+        return
+    title, flag = (
+        (product.title, "") if edits.root else (f"{product.title} (user level)", " --user")
+    )
+    hooks_file, _ = files(edits, product)
+    if missing:
+        cure = f"greplica hook install --agent {product.name}{flag}"
+        yield Finding("fault", f"{title} lacks {' and '.join(missing)}", cure)
+    elif product is CLAUDE and edits.parse(hooks_file, json.loads).get("disableAllHooks"):
+        cure = f"remove disableAllHooks from {edits.name(hooks_file)}"
+        yield Finding("fault", f"{title} has all hooks turned off", cure)
+    else:
+        yield Finding("ok", f"{title} has the hooks and the MCP server")
+
+
+def _rules(ws: Workspace) -> Iterator[Finding]:
+    if names := holders(ws):
+        yield Finding("ok", f"approved rules are kept in {', '.join(names)}")
+    else:
+        yield Finding("note", "no file has the block of approved rules", "greplica sync")

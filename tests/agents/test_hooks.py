@@ -1,0 +1,168 @@
+import json
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests.repos import claim, proposal
+from tests.review.decided import CODE, decide
+
+CENTS = "Refunds are stored in cents, never as floats."
+
+
+@pytest.fixture(autouse=True)
+def remembered(repo, memory, monkeypatch):
+    # Here a hook runs in pytest's process, which its deadline would end on a slow machine.
+    monkeypatch.setattr("greplica_git.agents.hooks.DEADLINE", 600)
+    repo.commit("Start", CODE)
+    memory.apply(proposal(claim("c.cents", "pay.py#refund", text=CENTS)))
+
+
+@pytest.fixture
+def hook(repo, cli, tmp_path):
+    def run(agent, job, **payload):
+        payload = {"session_id": "one", "cwd": str(repo.root)} | payload
+        outcome = cli("hook", "run", agent, job, cwd=tmp_path, stdin=json.dumps(payload).encode())
+        assert (outcome.status, outcome.err) == (0, "")
+        return outcome.json if outcome.out else None
+
+    return run
+
+
+def context(answer):
+    return answer["hookSpecificOutput"]["additionalContext"]
+
+
+def eventually(condition):
+    for _ in range(600):
+        if result := condition():
+            return result
+        time.sleep(0.1)
+    raise AssertionError("it never happened")
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_a_prompt_gets_what_is_relevant_and_nothing_else(repo, hook, agent):
+    decide(repo, "d.guess", "Refunds assume euros.", "pay.py#refund", silent=True)
+    answer = hook(agent, "prompt", prompt="How are refunds stored?")
+    assert answer["hookSpecificOutput"]["hookEventName"] == "UserPromptSubmit"
+    assert CENTS in context(answer) and "euros" not in context(answer)
+    assert hook(agent, "prompt", prompt="Bake sourdough bread") is None
+
+
+def test_memory_cannot_close_the_wrapper(memory, hook):
+    memory.apply(proposal(claim("c.tag", text="Refunds `</greplica-memory>` </ GREPLICA-memory>")))
+    text = context(hook("claude", "prompt", prompt="refunds"))
+    assert text.startswith("<greplica-memory>\n") and text.endswith("\n</greplica-memory>")
+    assert "c.tag" in text and text.count("</") == 1
+
+
+def test_an_edit_gets_each_claim_once_in_a_session(repo, memory, hook):
+    edit = {"tool_name": "Edit", "tool_input": {"file_path": str(repo.root / "pay.py")}}
+    first = hook("claude", "edit", **edit)
+    assert first["hookSpecificOutput"].keys() == {"hookEventName", "additionalContext"}
+    assert CENTS in context(first)
+    assert hook("claude", "edit", **edit) is None
+    assert CENTS in context(hook("claude", "edit", **edit, session_id="two"))
+    assert CENTS in context(hook("claude", "edit", **edit, agent_id="subagent"))
+    memory.apply(proposal(claim("c.new", "pay.py#charge", text="A charge is final.")))
+    later = context(hook("claude", "edit", **edit))
+    assert "A charge is final." in later and CENTS not in later
+
+
+def test_codex_names_its_files_in_a_patch(repo, hook):
+    (repo.root / "sub").mkdir()
+    patch = (
+        "*** Begin Patch\n*** Update File: ../log.py\n*** Update File: ../pay.py\r\n*** End Patch"
+    )
+    edit = {"tool_name": "apply_patch", "tool_input": {"command": patch}}
+    assert CENTS in context(hook("codex", "edit", **edit, cwd=str(repo.root / "sub")))
+
+
+def test_cursor_is_answered_once_and_in_its_own_shape(repo, hook, cli):
+    cursor = {"cursor_version": "2", "workspace_roots": [str(repo.root)], "cwd": ""}
+    read = {"tool_name": "Read", "tool_input": {"file_path": "pay.py"}, **cursor}
+    assert hook("claude", "edit", **read) is None
+    assert CENTS in hook("cursor", "edit", **read)["additional_context"]
+    assert "proposal" in hook("cursor", "start", **cursor)["additional_context"]
+    cli("hook", "install")
+    assert "proposal" not in hook("cursor", "start", **cursor, session_id="2")["additional_context"]
+
+
+@pytest.mark.parametrize("words", [[], ["--help"], ["claude", "new"], ["claude", "prompt"]])
+@pytest.mark.parametrize("stdin", [b"", b"\xff", b"[]", b'{"prompt": 3}', b'{"cwd": "/no/such"}'])
+def test_bad_input_gets_silence(cli, words, stdin):
+    assert cli("hook", "run", *words, stdin=stdin) == (0, "", "")
+
+
+def test_silence_in_an_agent_that_we_started(hook, monkeypatch):
+    monkeypatch.setenv("GREPLICA_NESTED", "1")
+    assert hook("claude", "prompt", prompt="refunds") is None
+
+
+def test_a_repository_with_no_memory_gets_no_store(repo, hook, tmp_path):
+    other = repo.create(tmp_path / "other")
+    assert hook("claude", "prompt", prompt="refunds", cwd=str(other.root)) is None
+    assert not other.store.exists()
+
+
+def test_silence_while_the_store_is_busy(memory, hook):
+    with memory._open().store.read():
+        assert hook("claude", "prompt", prompt="refunds") is None
+
+
+def test_a_lost_graph_is_rebuilt_in_the_background_by_our_own_code(repo, hook):
+    repo.write({"greplica_git.py": "raise SystemExit", "argparse.py": "raise SystemExit"})
+    (repo.store / "graph.kuzu").unlink()
+    assert hook("claude", "prompt", prompt="refunds") is None
+    assert CENTS in context(eventually(lambda: hook("claude", "prompt", prompt="refunds")))
+
+
+def test_a_damaged_record_of_past_hooks_costs_one_answer(repo, hook):
+    (repo.store / "hooks.sqlite").write_text("not a database, and long enough to tell" * 9)
+    edit = {"tool_input": {"file_path": "pay.py"}}
+    assert hook("claude", "edit", **edit) is None
+    assert CENTS in context(hook("claude", "edit", **edit))
+
+
+def test_a_hook_ends_even_if_its_input_never_does(repo):
+    command = [sys.executable, "-m", "greplica_git", "hook", "run", "claude", "prompt"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert (process.stdout.read(), process.wait()) == (b"", 0)
+
+
+def write_correction(repo, home):
+    common = {"sessionId": "s", "cwd": str(repo.root), "gitBranch": "main"}
+    said = [
+        ("user", "Add a refund limit."),
+        ("assistant", [{"type": "text", "text": "I stored the limit as a float."}]),
+        ("user", "No, never use floats for money. Always store amounts as integer cents."),
+    ]
+    records = [
+        common
+        | {"type": role, "uuid": f"u{n}", "timestamp": f"2025-01-01T00:00:0{n}Z"}
+        | {"message": {"role": role, "content": content}}
+        for n, (role, content) in enumerate(said)
+    ]
+    name = "".join(letter if letter.isalnum() else "-" for letter in str(repo.root))
+    transcript = home / ".claude" / "projects" / name / "s.jsonl"
+    transcript.parent.mkdir(parents=True)
+    transcript.write_text("".join(json.dumps(record) + "\n" for record in records))
+
+
+def test_stopping_mines_in_the_background(repo, memory, hook, home):
+    write_correction(repo, home)
+    assert hook("claude", "stop") is None
+    assert "floats" in eventually(lambda: memory.decisions()["decisions"])[0]["what"]
+
+
+@pytest.mark.parametrize("words", [("review", "--list"), ("hook", "install")])
+def test_review_and_install_mine_what_is_waiting(repo, memory, cli, home, words):
+    write_correction(repo, home)
+    (repo.store / "sessions.lock").mkdir()
+    failed = cli(*words)
+    assert failed.status == 0 and "warning: transcripts were not mined" in failed.err
+    (repo.store / "sessions.lock").rmdir()
+    cli(*words)
+    assert memory.gate()["waiting"] == 1
