@@ -18,9 +18,8 @@ _WORDS_OF_ANY_COMMIT = """
 """
 _EMPTY = STOP_WORDS | frozenset(_WORDS_OF_ANY_COMMIT.split())
 _WORD = re.compile(r"\w+(?:-\w+)*")  # An identifier stays whole.
-_LEAST_USES = 3
 _LEAST_SHARE = 0.1
-_LEAST_SURPRISE = 6
+_LEAST_SCORE = 4.4
 _SCOPE, _PHRASE = 2, 1.5  # These say more than a lone word does.
 
 
@@ -35,19 +34,22 @@ class Topics:
         scores = {
             term: max(self._terms[number].get(term, 0) for number in numbers)
             * surprise(uses, len(numbers), self._uses[term], len(self._terms))
+            * (1 - 1 / uses)
             for term, uses in count.items()
-            if uses >= max(_LEAST_USES, _LEAST_SHARE * len(numbers))
+            if uses >= max(2, _LEAST_SHARE * len(numbers))
         }
         chosen: list[str] = []
         for term in sorted(scores, key=lambda term: (-scores[term], term)):
             is_new = _roots(term) - _roots(said) and not _roots(term) & _roots(" ".join(chosen))
-            if is_new and scores[term] >= _LEAST_SURPRISE:
+            if is_new and scores[term] >= _LEAST_SCORE * (1 + len(chosen)):
                 chosen.append(term)
         return ", ".join(chosen[:2])
 
 
 def _terms(subject: str) -> dict[str, float]:
     message = parse(subject)
+    if message.reverted_subject:  # It would count another commit's words twice.
+        return {}
     words = _WORD.findall(message.summary[:200].lower())
     terms: dict[str, float] = dict.fromkeys(filter(_is_telling, words), 1)
     terms |= {f"{a} {b}": _PHRASE for a, b in pairwise(words) if a in terms and b in terms}

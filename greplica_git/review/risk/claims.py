@@ -25,14 +25,12 @@ def near(view: View, paths: Iterable[str]) -> list[Near]:
     places = json.dumps([place for path in paths for place in upwards(path)])
     query = "SELECT DISTINCT claim FROM anchors WHERE file IN (SELECT value FROM json_each(?))"
     claims = view.graph.claims(id for (id,) in view.index.execute(query, [places]))
-    found = {id: Near(claim, set()) for id, claim in claims.items()}
     mined = [id for id, c in claims.items() if c["origin"] == "mined" and c["kind"] in _BINDING]
-    evidence = view.graph.edges("evidenced_by", start=mined)
-    sources = view.graph.nodes("source", (edge["to_id"] for edge in evidence))
-    for edge in evidence:
-        if (source := sources[edge["to_id"]])["kind"] == "git_history":
-            found[edge["from_id"]].commits.add(source["ref"])
-    return list(found.values())
+    evidence = view.graph.evidence(mined)
+    return [
+        Near(claim, {e["ref"] for e in evidence.get(id, []) if e["kind"] == "git_history"})
+        for id, claim in claims.items()
+    ]
 
 
 class Effects(NamedTuple):

@@ -27,16 +27,18 @@ def resolve(repo: Repo, text: str | None) -> Span:
             )
         return Span(base, tip)
     tip = _commit(repo, text)
-    is_branch = branches.tip(repo, text) or repo.commit(f"refs/remotes/{text}")
-    if is_branch and (default := repo.default_branch()) and text not in _names(default):
-        fork = branches.fork_point(repo, default, tip)
-        if fork and fork != tip:
-            return Span(fork, tip)
-    return Span(_parent(repo, tip), tip)
+    return Span(_fork(repo, text, tip) or _parent(repo, tip), tip)
 
 
-def _names(default: str) -> tuple[str, str]:
-    return default, default.removeprefix("origin/")
+def _fork(repo: Repo, name: str, tip: str) -> str | None:
+    """Where the branch of this name left the default one, if it has commits of its own."""
+    refs = (f"refs/heads/{name}", f"refs/remotes/{name}")
+    is_branch = any(repo.ask("show-ref", "--verify", ref) for ref in refs)
+    default = repo.default_branch() if is_branch else None
+    if not default or name == default.removeprefix("origin/"):
+        return None
+    fork = branches.fork_point(repo, default, tip)
+    return None if fork == tip else fork
 
 
 def _commit(repo: Repo, revision: str) -> str:
