@@ -1,0 +1,67 @@
+"""Given one file of a later commit, how many of its other files does `git coupled` name?
+
+    python -m benchmarks.coupling REPO...
+
+Memory is built at HEAD~150. The questions are the commits that followed and changed 2 to 8 source
+files that already existed. The baseline ranks by co-change count over the same history.
+"""
+
+from collections import Counter
+from pathlib import Path
+from statistics import mean
+
+from benchmarks import table
+from benchmarks.common import git, scratch_clone
+from greplica_git import Memory
+from greplica_git.git.repo import Repo
+from greplica_git.text.paths import is_source
+from greplica_git.workspace import Workspace
+
+BACK = 150
+TOP = 5
+COLUMNS = ("coupled", "count", "coupled (source)", "count (source)")
+
+
+def measure(repository: Path) -> list[float]:
+    """Recall in the first five as listed, then in the first five source files of the list."""
+    with scratch_clone(repository, f"HEAD~{BACK}") as root:
+        memory = Memory(root)
+        memory.ingest()
+        existing = set(filter(is_source, git(root, "ls-files", "-z").split("\0")))
+        later = [sorted(files & existing) for files in _commits(repository, f"HEAD~{BACK}..HEAD")]
+        questions = [files for files in later if 2 <= len(files) <= 8]
+        asked = {file for files in questions for file in files}
+        ours = {f: [p["file"] for p in memory.coupled([f], limit=50)["partners"]] for f in asked}
+        counted = _by_count(root, asked)
+    if not questions:
+        raise SystemExit(f"{repository}: no later commit changed 2 to 8 source files")
+    return [
+        mean(
+            len(set([*filter(keep, ranking[file])][:TOP]) & set(files)) / (len(files) - 1)
+            for files in questions
+            for file in files
+        )
+        for keep in (bool, is_source)
+        for ranking in (ours, counted)
+    ]
+
+
+def _commits(repository: Path, revisions: str) -> list[set[str]]:
+    log = git(repository, "log", "--no-merges", "--name-only", "-z", "--format=%x01", revisions)
+    return [{name.strip("\n") for name in commit.split("\0")} for commit in log.split("\x01")]
+
+
+def _by_count(root: Path, asked: set[str]) -> dict[str, list[str]]:
+    """It reads the ingested history, so it too follows renames and names only living files."""
+    query = """
+        SELECT b.path FROM files a JOIN changes own ON own.file = a.n
+        JOIN changes other ON other.commit_n = own.commit_n JOIN files b ON b.n = other.file
+        WHERE a.path = ? AND b.alive AND b.n != a.n ORDER BY b.path
+    """
+    with Workspace(Repo.find(root), wait=60).store.read() as view:
+        counts = {file: Counter(p for (p,) in view.index.execute(query, [file])) for file in asked}
+    return {file: [path for path, _ in count.most_common()] for file, count in counts.items()}
+
+
+if __name__ == "__main__":
+    table.run(__doc__, COLUMNS, measure)
