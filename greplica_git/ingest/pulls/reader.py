@@ -15,8 +15,8 @@ from greplica_git.ingest.messages import Message, parse, statements
 from greplica_git.ingest.pulls import listing
 from greplica_git.ingest.pulls.client import Client, NotFound, Page
 from greplica_git.ingest.pulls.history import Commit, History
-from greplica_git.ingest.pulls.remote import Project, find_project
 from greplica_git.ingest.pulls.listing import Request
+from greplica_git.ingest.pulls.remote import Project, find_project
 from greplica_git.schema.objects import Json, Source
 
 log = logging.getLogger(__name__)
