@@ -2,21 +2,32 @@
 
 from greplica_git.ingest.messages.sentences import capitalised, finished, lowered
 from greplica_git.ingest.messages.subject import Subject
-from greplica_git.ingest.messages.vocabulary import PAST, VERBS, in_the_past, verb_of
+from greplica_git.ingest.messages.vocabulary import (
+    FAULTS,
+    in_the_past,
+    is_command,
+    verb_of,
+    words_of,
+)
 
 _LABELS = {"fix": "Fix", "perf": "Optimization", "refactor": "Refactoring"}
 
 
 def headline(subject: Subject) -> str:
-    """`fix(css): keep the order` gives "Fix in css: keep the order."."""
+    """For `fix(css): keep the order`, "Fix in css: keep the order."."""
     summary = finished(in_the_past(subject.summary))
-    first = summary.partition(" ")[0].lower()
-    label = _LABELS.get(subject.type or "")
-    if subject.breaking:
-        label = "Breaking change"
-    elif label and verb_of(first) == subject.type:
-        label = None
-    elif subject.type == "fix" and first not in VERBS and first not in PAST.values():
-        label = "Fixed"  # What follows may describe the bug.
-    lead = " in ".join(filter(None, (label, subject.scope)))
+    lead = " in ".join(filter(None, (_label(subject), subject.scope)))
     return f"{lead}: {lowered(summary)}" if lead else capitalised(summary)
+
+
+def _label(subject: Subject) -> str | None:
+    words = words_of(subject.summary)
+    if subject.breaking:
+        return "Breaking change"
+    if is_command(words):
+        return None if verb_of(words[0]) == subject.type else _LABELS.get(subject.type or "")
+    # What follows may describe the bug, which must not be read as today's behaviour.
+    describes_bug = not subject.type and not FAULTS.isdisjoint(words)
+    if subject.type == "fix" or describes_bug:
+        return None if "fix" in map(verb_of, words) else "Fixed"
+    return "New" if subject.type == "feat" else _LABELS.get(subject.type or "")

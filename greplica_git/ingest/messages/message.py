@@ -4,8 +4,9 @@ import re
 from typing import NamedTuple
 
 from greplica_git.ingest.messages.blocks import Block, flatten, prose
-from greplica_git.ingest.messages.subject import read_subject, without_references
-from greplica_git.ingest.messages.vocabulary import table, words_of
+from greplica_git.ingest.messages.subject import Subject, read_subject, without_references
+from greplica_git.ingest.messages.vocabulary import FAULTS, is_command, table, verb_of, words_of
+from greplica_git.ingest.messages.worth import is_chore
 from greplica_git.text.secrets import redact
 from greplica_git.text.words import STOP_WORDS
 
@@ -16,13 +17,10 @@ _REVERTS = re.compile(r"(?i)(?<!partially )(?<!partly )\breverts?\s+commit\s+([0
 _PICKED = re.compile(r"\(cherry picked from commit ([0-9a-f]{7,64})\)")
 _REVERT_SUBJECT = re.compile(r'(?i)revert(?:\([^)]*\))?!?(?::? +"(.+)"|: +(.+))')
 _FIXING = table("""
-    fix fixes fixed fixing bugfix hotfix solve solves solved repair repairs bug crash crashes
+    fix fixes fixing bugfix hotfix solve solves solved repair repairs bug crash crashes
     segfault deadlock regression leak leaks use-after-free
 """)
-_NOT_A_BUG = table("""
-    typo typos spelling grammar comment comments doc docs documentation docstring readme lint
-    formatting indentation whitespace test tests ci changelog link links warning warnings
-""")
+_FIXES_A_BUG = re.compile(r"(?i)\bfix(?:es)? an? (?:\w+ )?(?:bug|regression|crash|race|leak)\b")
 
 
 class Message(NamedTuple):
@@ -49,15 +47,16 @@ def parse(raw: str, template: frozenset[str] = frozenset()) -> Message:
     subject = flatten(re.sub(r"…(?: \(#\d+\))?\s+…", "", text[: min(end, _MAX_SUBJECT)]))
     parts = read_subject(subject)
     blocks = tuple(prose(text, end, template))
+    body = "\n".join(without_references(flatten(text[b.start : b.end])) for b in blocks)
     reverted = _REVERT_SUBJECT.match(subject)
     return Message(
         subject=subject,
-        body="\n".join(without_references(flatten(text[b.start : b.end])) for b in blocks),
+        body=body,
         type="revert" if reverted else parts.type,
         scope=parts.scope,
         summary=parts.summary,
         breaking=parts.breaking or any(map(is_breaking, blocks)),
-        is_fix=not reverted and _is_fix(parts.type, parts.summary),
+        is_fix=not reverted and _is_fix(parts, body),
         reverts=tuple(_REVERTS.findall(text)) if "evert" in text else (),
         reverted_subject=(reverted[1] or reverted[2]) if reverted else None,
         picked_from=tuple(_PICKED.findall(whole)),
@@ -89,14 +88,13 @@ def _subject_end(text: str) -> int:
     return len("\n".join(lines).rstrip())
 
 
-def _is_fix(kind: str | None, summary: str) -> bool:
-    if kind not in (None, "fix"):
+def _is_fix(subject: Subject, body: str) -> bool:
+    words = words_of(subject.summary)
+    if subject.type not in (None, "fix") or not words:
         return False
-    words = words_of(summary)
-    if not _NOT_A_BUG.isdisjoint(words[:3] if kind else words):
-        return False
-    if kind or words[:1] in (["correct"], ["corrected"]):
-        return True
+    verb = verb_of(words[0])
     # "Fixed" within a sentence is mostly an adjective, and a new feature may mention crashes.
-    adds = words[:1] in (["add"], ["added"], ["adds"], ["use"])
-    return not adds and any(w in _FIXING and (w != "fixed" or w == words[0]) for w in words)
+    named = verb not in ("add", "use") and not _FIXING.isdisjoint(words)
+    described = not is_command(words) and not FAULTS.isdisjoint(words)
+    said = verb in ("fix", "correct") or named or described or _FIXES_A_BUG.search(body, 0, 200)
+    return bool(subject.type or said) and not is_chore(subject)

@@ -11,7 +11,8 @@ from greplica_git.text.words import content_words
 
 MAX_LENGTH = 360
 MAX_SENTENCES = 3
-_BESIDES = cues.table("also additionally and plus another")
+_FILLER = 0.01  # The value of a sentence that is kept only on the way to a better one.
+_BESIDES = cues.table("also additionally and plus another for+example for+instance")
 _ABOUT_THE_SUBJECT = cues.table("this that it so to because since otherwise as")
 _AS_OF_THEN = re.compile(r"(?i)(?:currently|right now|at the moment|at present|today),? ")
 _CONNECTIVE = re.compile(r"^(?:However|But|Namely|So|And),? ")
@@ -37,13 +38,13 @@ def best_passage(body: list[Sentence], summary: str) -> Passage | None:
     values = [_value(sentence, topic) if sentence.usable else 0.0 for sentence in body]
     best = None
     for first, opening in enumerate(body):
-        at_top = first == 0 and opening.block.opens and opening.words[0] not in _BESIDES
+        at_top = first == 0 and opening.block.opens and not opening.opens_with(_BESIDES)
         if not values[first] or not (at_top or _stands_apart(opening, topic)):
             continue
         score = 1.5 if at_top else -0.2 * first - 0.5 * (opening.start != opening.block.start)
-        for last in _extents(body, first):
+        for last in _extents(body, first, MAX_LENGTH + 60 - max(60, len(summary))):
             score += values[last] * 0.7 ** (last - first)
-            if values[last] and score > (best.score if best else 0.5):
+            if values[last] > _FILLER and score > (best.score if best else 0.5):
                 best = Passage(tuple(body[first : last + 1]), score)
     return best
 
@@ -58,13 +59,13 @@ def passage_around(body: list[Sentence], index: int) -> Passage | None:
     return None
 
 
-def _extents(body: list[Sentence], first: int) -> range:
+def _extents(body: list[Sentence], first: int, room: int = MAX_LENGTH) -> range:
     """The indexes at which a passage that begins at `first` may end."""
     last, length = first, 0
     for sentence in body[first : first + MAX_SENTENCES]:
         length += len(sentence.text)
         joined = last == first or _follows(body[last - 1], sentence)
-        if not sentence.usable or not joined or length > MAX_LENGTH:
+        if not sentence.usable or not joined or length > room:
             break
         last += 1
     return range(first, last)
@@ -95,7 +96,7 @@ def _value(sentence: Sentence, topic: set[str]) -> float:
     if len(new - cues.GENERIC) < (2 if reason or sentence.has(cues.HARM) else 3):
         return 0
     return (
-        0.5
+        (0.5 if len(_stems(sentence.text) & topic) or sentence.leans else _FILLER)
         + 1.5 * reason
         + 1.0 * sentence.is_rule
         + 0.7 * sentence.has(cues.HARM)
@@ -115,7 +116,7 @@ def worded(passage: Passage, body: list[Sentence], message: Message) -> str:
                 text = f"The change: {lowered(text)}"
             dated = False
         elif opening := _AS_OF_THEN.match(text):
-            text, dated = f"Before the change, {text[opening.end() :]}", True
+            text, dated = f"At the time, {lowered(text[opening.end() :])}", True
         elif not dated and _may_be_outdated(sentence, passage, body, message):
             text, dated = f"At the time: {lowered(_CONNECTIVE.sub('', text))}", True
         parts.append(capitalised(text))
@@ -134,7 +135,9 @@ def _may_be_outdated(
     if is_new and set(names_in(message.summary)) & set(names_in(sentence.text)):
         return False
     if sentence is not passage.sentences[0]:
-        return sentence.has(cues.HARM) and (message.is_fix or not sentence.has(cues.REASON))
+        return sentence.has(cues.HARM) and (
+            message.is_fix or not (is_new or sentence.has(cues.REASON))
+        )
     place = body.index(sentence) if sentence in body else 0
     if place == 0 and sentence.words[0] in _ABOUT_THE_SUBJECT:
         return message.is_fix and sentence.has(cues.HARM)

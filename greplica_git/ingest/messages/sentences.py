@@ -17,14 +17,15 @@ _END = re.compile(
     r"|(?P<line>(?<=[\w)`]))(?=\r?\n(?:This|The|It|We|Now|Also|When|If|In|Add|Fix|Use|Remove) )"
 )
 _ASIDE = re.compile(r" ?\((?=[^()]{0,200}(?:#\d|https?:|\bsee\b|\b[0-9a-f]{7,40}\b))[^()]*\)")
-_MARKUP = re.compile(r"\[([^\[\]]{1,100})\]\(http[^()]*\)|\*\*([^*]{1,100})\*\*| \[\d\]")
+_MARKUP = re.compile(
+    r"\[([^\[\]]{1,100})\]\(http[^()]*\)|(?<!\S)\*\*(\w[^*/`]{0,100})\*\*(?![\w/])| \[\d\]"
+)
 _POINTS_AWAY = re.compile(
     r"#\d|https?:|www\.|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}\b|(?:^| )@[\w-]+(?![\w/`-])"
     r"|\(\d\)|\b(?:PR|[Ii]ssue|[Cc]ase|[Ss]tep|[Oo]ption) \d|</?(?:br|img|a|p|div|su[bp])\b"
 )
 _EARLIER = re.compile(r"^(In|Since|After) (?:PR |commit )?(?:#\d+|(?=[a-f]*\d)[0-9a-f]{7,40})\b")
 _SELF = re.compile(r"\b([Tt])his (?:commit|patch|PR|pr|pull request|MR|CL|diff|changeset|change)\b")
-_AFTER_A_NOUN = cues.table("is are was were has have does can may will would could should of")
 
 
 class Sentence(NamedTuple):
@@ -39,13 +40,15 @@ class Sentence(NamedTuple):
     def has(self, table: frozenset[str]) -> bool:
         return not self.phrases.isdisjoint(table)
 
+    def opens_with(self, table: frozenset[str]) -> bool:
+        return self.words[0] in table or " ".join(self.words[:2]) in table
+
     @property
     def leans(self) -> bool:
         """Whether it makes sense only after the sentence before it."""
-        opening = " ".join(self.words[:2])
-        if opening in cues.AFTER and opening.startswith("this"):
-            return not _SELF.match(self.text) and not self.text.startswith("The change")
-        return self.words[0] in cues.LEANING or opening in cues.LEANING
+        if self.text.startswith("The change"):
+            return False
+        return self.opens_with(cues.LEANING)
 
     @property
     def is_rule(self) -> bool:
@@ -60,21 +63,28 @@ class Sentence(NamedTuple):
         """Whether it says what the change does, as opposed to how things stood."""
         if self.has(cues.THEN):
             return False
-        first = self.words[1] if self.words[0] in ("also", "so", "instead") else self.words[0]
-        is_verb = verb_of(first) and not first.endswith("ing") and first not in ("only", "default")
-        # In "Cache entries are..." and "Calls to f fail", the first word is a noun.
-        commands = is_verb and _AFTER_A_NOUN.isdisjoint(self.words[1:3])
-        return bool(commands) or self.has(cues.AFTER) or self.block.label in ("fix", "solution")
+        words = self.words[1:] if self.words[0] in ("also", "so", "instead") else self.words
+        commands = cues.is_command(words) and not re.search("ing$|^only|^default", words[0])
+        return commands or self.has(cues.AFTER) or self.block.label in ("fix", "solution")
 
 
 def sentences(text: str, blocks: tuple[Block, ...]) -> Iterator[Sentence]:
     for block in blocks:
         start = block.start
-        for match in _END.finditer(text, block.start, block.end):
-            if match.lastgroup:
-                yield from _sentence(text, start, match.end(), block)
-                start = match.end()
-        yield from _sentence(text, start, block.end, block)
+        for end in _ends(text, block):
+            yield from _sentence(text, start, end, block)
+            start = end
+
+
+def _ends(text: str, block: Block) -> Iterator[int]:
+    lines = text[block.start : block.end].split("\n", 8)
+    if all(verb_of(line.partition(" ")[0]) and ". " not in line for line in lines):
+        # A list with neither bullets nor full stops.
+        yield from (block.start + len("\n".join(lines[:n]).rstrip()) for n in range(1, len(lines)))
+    else:
+        matches = _END.finditer(text, block.start, block.end)
+        yield from (match.end() for match in matches if match.lastgroup)
+    yield block.end
 
 
 def _sentence(source: str, start: int, end: int, block: Block) -> Iterator[Sentence]:
@@ -103,7 +113,7 @@ def _sentence(source: str, start: int, end: int, block: Block) -> Iterator[Sente
 
 def _is_whole(text: str, words: list[str]) -> bool:
     return (
-        3 <= len(words)
+        len(words) >= 3
         and len(text) <= MAX_LENGTH
         and not text.endswith((":", "?", ",", ";", "...", "…", " e.g.", " i.e."))
         and not text.lower().startswith(("(", "e.g.", "eg. "))

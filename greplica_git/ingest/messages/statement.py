@@ -45,7 +45,9 @@ def statements(message: Message) -> list[Statement]:
         learnt = lesson(message)
         return [Statement("insight", *learnt, tuple(names_in(learnt[0])), True)] if learnt else []
     subject = Subject(message.type, message.scope, message.summary, message.breaking)
-    if not 0 < len(subject.summary) <= _MAX_SUMMARY or re.search(r"#\d|https?:", subject.summary):
+    if len(subject.summary) > _MAX_SUMMARY or not cues.words_of(subject.summary):
+        return []
+    if re.search(r"#\d|https?:", subject.summary):
         return []
     if is_chore(subject) and not subject.breaking:
         return []
@@ -138,13 +140,19 @@ def _kind(message: Message, passage: Passage | None) -> ClaimKind:
     explained = passage.sentences if passage else ()
     if any(sentence.block.label == "decision" for sentence in explained):
         return "decision"
-    if words[0] == "never" or not said.isdisjoint(cues.RULE) or any(s.is_rule for s in explained):
+    if (
+        words[0] == "never"
+        or "may not" in said
+        or not said.isdisjoint(cues.RULE)
+        or any(s.is_rule for s in explained)
+    ):
         return "requirement"
     verb = _verb(message.summary)
     if message.is_fix or message.type == "fix" or verb == "revert":
         return "insight"
     said = said.union(*(sentence.phrases for sentence in explained))
-    if verb in ("replace", "switch") or not said.isdisjoint(cues.CHOICE | cues.REASON):
+    chooses = verb in ("replace", "switch") or (verb == "use" and message.type != "refactor")
+    if chooses or not said.isdisjoint(cues.CHOICE | cues.REASON):
         return "decision"
     reworks = verb in ("refactor", "simplify", "optimize", "optimise", "avoid", "prevent", "reduce")
     return "insight" if reworks or message.type in ("refactor", "perf") else "fact"

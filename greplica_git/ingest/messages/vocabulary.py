@@ -49,14 +49,14 @@ _BEHAVIOUR = table("""
     copy count create deal decode dedupe deduplicate default defer define delay deny derive destroy
     detect determine disable disallow discard display do don't emit enable encode enforce ensure
     error escape evaluate exclude execute exit expand export fail fall fallback fetch filter find
-    flush follow forbid force forward free generate get give guard handle harden hide hold honor
+    flush follow forbid force forward free generate get give guard handle harden hide hoist hold honor
     honour ignore import include increase infer inherit init initialise initialize inject inline
     insert install invalidate invoke keep leave let limit load lock log look lower maintain map mark
     match merge migrate minify never normalise normalize notify omit only open override parse pass
-    pause perform permit persist pick pin populate prefer prefix preserve prevent print process
+    pause perform permit persist pick pin populate prefer prefix preload preserve prevent print process
     propagate protect provide prune put quote raise read recognize record redirect refresh refuse
     register reject release reload rely render reorder reply report require reserve reset resolve
-    respect restrict retain retry return reuse run sanitize save scan send separate serialize serve
+    respect respond restrict retain retry return reuse run sanitize save scan send separate serialize serve
     set share show skip sort speed start stop store strip support suppress sync take terminate
     throw tolerate track treat trigger trim truncate try turn tweak unblock unset upgrade use validate
     verify wait warn watch work wrap write
@@ -74,6 +74,17 @@ def verb_of(word: str) -> str | None:
     return _BASES.get(word)
 
 
+def is_command(words: list[str]) -> bool:
+    """Whether they open with a verb. In "cache entries are" or "scan is slow", it is a noun."""
+    return bool(words and verb_of(words[0])) and _AFTER_A_NOUN.isdisjoint(words[1:3])
+
+
+_AFTER_A_NOUN = table("is are was were has have does doesn't can may will would could should")
+# In a subject that commands nothing, these describe the bug that was fixed.
+FAULTS = table("""
+    wrong wrongly incorrect incorrectly broken fails crash crashes leak leaks hangs panics segfault
+    deadlock mistakenly
+""")
 REASON = table("""
     because since so+that in+order+to to+avoid to+prevent to+ensure to+allow to+keep to+reduce
     to+make to+save to+let otherwise due+to the+reason reason rationale so+we so+it so+the so+they
@@ -133,7 +144,7 @@ CHATTER = table("""
     docs a+test add+test add+tests added+test added+tests adds+tests the+test the+tests test+case
     test+cases unit+test unit+tests regression+test regression+tests new+test new+tests tests tested
     testing ci reproduce reproduced repro no+functional cleanup cleanups minor while+at+it
-    signed-off-by co-authored-by by+test in+test to+test silence not+perfect to+be+honest later
+    signed-off-by co-authored-by by+test in+test to+test silence not+perfect interestingly conceivably probably fuck shit to+be+honest later
 """)
 # A sentence that opens with one of these leans on the sentence before it.
 LEANING = table("""

@@ -18,7 +18,7 @@ from greplica_git.text.words import STOP_WORDS
 _CHORE_TYPES = table("build chore ci docs release style test")
 _CHORE_SCOPES = table("""
     deps deps-dev dev-deps ci docs doc test tests lint release readme changelog example examples
-    playground pre-commit cargo msrv pkg brew makefile
+    playground pre-commit cargo msrv pkg brew makefile benchsuite snap gitignore
 """)
 # Housekeeping, wherever in the subject it is named.
 _CHORES = table("""
@@ -39,7 +39,9 @@ _CHORES = table("""
     github+actions dependabot merge+conflict merge+conflicts review+comments review+feedback
     code+review pr+feedback initial+commit first+commit wip oops
     re-indent reindent fix+fallouts to+silence sanitizer+warning versionadded versionchanged
-    forward+declarations and+docs magic+number
+    forward+declarations and+docs magic+number tox pytest rtd readthedocs tutorial from+tests
+    test+env shfmt homebrew literal+syntax f-string f-strings parens better+types by+accident
+    project+files mailing+list python+versions build+backend at+comments module+test
 """)
 # Housekeeping when it is the thing changed, though not in "strip comments from the input".
 _CHORE_OBJECTS = table("""
@@ -58,8 +60,10 @@ _CHORE_OPENINGS = table("""
     minor small cosmetic test tests testing stabilize deflake prepare prep reorganize reorder
     reapply regenerate deploying various misc some more
 """)
-_DEAD = table("unused useless dead obsolete outdated stray leftover unreachable defunct commented")
-_NEEDLESS = table("unneeded unnecessary redundant superfluous extra duplicate duplicated old")
+_DEAD = table(
+    "unused useless dead obsolete outdated stray leftover unreachable defunct vestigial superfluous commented"
+)
+_NEEDLESS = table("unneeded unnecessary redundant extra duplicate duplicated old")
 _UPGRADE = re.compile(
     r"(?i)(?:updat|upgrad|downgrad|pin|unpin|sync|vendor)\w* (?:to )?(?:\S+ ){0,4}?"
     r"(?:(?:to |from )?[v^~]?\d+\.[\dx]|to v?\d|(?:to )?latest|versions?$|\S+/\S+$|crates?$)"
@@ -70,9 +74,10 @@ _MECHANICAL = table("""
     adjust change consolidate convert enhance extract improve modify move optimise optimize overhaul tweak
     refactor reimplement rename restructure rework rewrite shorten simplify split unify update
 """)
+_TABLES = table("types filetypes mime languages locales translations i18n l10n icons aliases")
 _REPAIRING = table("fix correct solve address repair")
-_REMOVING = table("remove drop delete")
-_UNTELLING = _REMOVING | table("add create implement introduce make use")
+_REMOVING = table("remove drop delete eliminate")
+_UNTELLING = table("add create implement introduce make use")
 _HAZARDS = table("""
     race races leak leaks crash crashes deadlock hang panic segfault overflow underflow corruption
     off-by-one use-after-free infinite injection traversal xss redos
@@ -101,8 +106,8 @@ def is_chore(subject: Subject) -> bool:
     stated = subject.type in ("feat", "fix", "perf")  # The author says that behaviour changes.
     if (
         words[0] == "bump"
-        or not stated
-        and (words[0] in _CHORE_OPENINGS or " ".join(words[:2]) in _CHORE_OPENINGS)
+        or (not stated
+        and (words[0] in _CHORE_OPENINGS or " ".join(words[:2]) in _CHORE_OPENINGS))
     ):
         return True
     if not stated and ("example" in words or "examples" in words):
@@ -131,24 +136,34 @@ def says_enough(subject: Subject, explained: bool) -> bool:
     """Whether a claim from it would tell a reader something that the code's names do not."""
     words = words_of(subject.summary)
     verb, named = verb_of(words[0]), specificity(subject)
+    if verb in ("add", "include") and not subject.type and _is_table(subject.scope):
+        return False
     if explained:
         return named + bool(subject.scope) >= (2 if verb in _MECHANICAL else 1)
+    if "revert" in words or re.search(r'"\w+(?:\([^()]*\))?: |(?i:issue) \d', subject.summary):
+        return False  # It is about another change.
     qualified = not _QUALIFIERS.isdisjoint(phrases_of(words))
     if verb in _MECHANICAL:
         behaves = subject.type in ("feat", "fix", "perf") and named >= 4
         return behaves or (named >= 2 and qualified)
     if subject.type == "feat":
-        return named >= 1
+        return named + bool(subject.scope or verb == "add") >= 2
     if subject.type in ("fix", "perf") and verb not in _REPAIRING:
-        return named + bool(subject.scope or names_in(subject.summary)) >= 2
-    if verb in _REMOVING and not _NEEDLESS.isdisjoint(words):
-        return False
+        vague = words[-1] in ("correctly", "properly")
+        return named + bool(subject.scope or names_in(subject.summary)) >= 2 + 2 * vague
+    if verb in _REMOVING and not qualified:
+        return _NEEDLESS.isdisjoint(words) and named + 2 * bool(names_in(subject.summary)) >= 3
     if qualified or not _HAZARDS.isdisjoint(words):
         return named >= 2
     if verb in _REPAIRING or verb is None or subject.type == "refactor":
         return named >= 4
     placed = not _PLACES.isdisjoint(words)
     return named >= (3 if verb in _UNTELLING and not placed else 2)
+
+
+def _is_table(scope: str | None) -> bool:
+    """Whether the area is a plain list, so that an addition to it speaks for itself."""
+    return (scope or "").rpartition("/")[2].lower() in _TABLES
 
 
 def specificity(subject: Subject) -> int:

@@ -16,7 +16,7 @@ class History:
     def __init__(self, repo: Repo, commits: Sequence[Commit]) -> None:
         self._repo = repo
         self._parents = {commit: parents for commit, _, parents, _ in commits}
-        self._subjects = {commit: subject for commit, _, _, subject in commits}
+        self._subjects = {commit: subject.strip() for commit, _, _, subject in commits}
         self._numbered = {
             int(match[1] or match[2]): commit
             for commit, subject in self._subjects.items()

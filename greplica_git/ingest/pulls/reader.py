@@ -166,4 +166,6 @@ class _Reader:
             items = [item for page in self._client.pages(path) for item in page.items]
         except NotFound:
             return []
-        return [parse(listing.field(item, "commit", "message")).subject for item in items]
+        return [
+            listing.field(item, "commit", "message").partition("\n")[0].strip() for item in items
+        ]
