@@ -31,7 +31,7 @@ function menu(label, options) {
 const distinct = (values) => [...new Set(values)].sort();
 const fromPull = (claim) => claim.evidence.some((evidence) => evidence.kind === "pull_request");
 const outline = (list) => list.flatMap((part) =>
-  [[part.id, "\u00a0\u00a0".repeat(line(part).length - 1) + part.name], ...outline(part.inner)]);
+  [[part.id, "\u00a0\u00a0".repeat(line(part).length - 1) + shortName(part)], ...outline(part.inner)]);
 const tops = (list) => all(list).filter((part) => !part.parent);
 
 const search = h("input.control", { type: "search", placeholder: "Search claims, files and symbols", "aria-label": "Search", oninput: showClaims });
@@ -48,7 +48,7 @@ const list = h("ul.items");
 const more = h("button.control.more", { onclick: showMore });
 const trail = h("span.row");
 const componentMap = h("div.map");
-const flowMap = h("div.map.flows");
+const flowMap = h("div.flows.scroll");
 const focus = h("div.card.pad.stack.scroll.focus", { hidden: "" });
 
 function showClaims() {
@@ -87,25 +87,41 @@ function tileItem(part, withChildren = true) {
   return { part, claims, children, weight: Math.max(claims.size, 0.5) };
 }
 
+// Inside its parent, "vite/node/css" needs to say only "css".
+function shortName({ name, parent }) {
+  const prefix = `${parts.get(parent)?.name}/`;
+  return name.startsWith(prefix) ? name.slice(prefix.length) : name;
+}
+
 function tile({ part, claims, rest }, box, isParent) {
   const stale = [...claims].filter(isStale).length;
-  const name = rest ? `other ${part.name}` : part.name;
-  const label = `${name}: ${counted(claims.size, "claim")}, ${number(stale)} stale`;
+  const name = rest ? `rest of ${shortName(part)}` : shortName(part);
+  const label = `${rest ? "The rest of " : ""}${part.name}: ${counted(claims.size, "claim")}, ${number(stale)} stale`;
+  const figures = box.w > 140
+    ? joined(counted(claims.size, "claim"), stale && `⚠ ${number(stale)} stale`)
+    : joined(number(claims.size), stale && box.w > 58 && `⚠ ${number(stale)}`);
   const pressed = part === chosen ? !rest : Boolean(chosen?.touches?.some(({ id }) => id === part.id) && !rest);
   return h(`button.tile.${isParent ? "parent" : `heat${heat(stale / (claims.size || 1))}`}`,
     { title: label, "aria-label": label, "aria-pressed": pressed, "data-id": part.id, onclick: () => choose(part === chosen ? parts.get(part.parent) : part) },
     box.w > 34 && box.h > 18 && h("b", name),
-    box.w > 34 && box.h > 34 && h("small", joined(number(claims.size), stale && `⚠ ${number(stale)}`)));
+    box.w > 34 && box.h > 34 && h("small", figures));
+}
+
+// Flows have long names, so each gets the width that its name needs, and more for its claims.
+function flowTile(flow) {
+  const drawn = tile({ part: flow, claims: flow.claims }, { w: Infinity, h: Infinity }, false);
+  drawn.style.flexGrow = flow.claims.size + 1;
+  return drawn;
 }
 
 function drawMaps() {
   const path = chosen && !chosen.touches ? line(chosen) : [];
   const zoom = path.findLast((part) => part.inner.length > 0);
   const had = document.activeElement.dataset.id;
-  fill(trail, path.length > 0 && partLink(null, "All"), path.map((part) => ["›", partLink(part, part.name)]));
-  const draw = (map, items) => fill(map, treemap(items, { x: 0, y: 0, w: map.clientWidth, h: map.clientHeight }, tile));
-  draw(componentMap, zoom ? tileItem(zoom).children : tops(data.components).map((part) => tileItem(part)));
-  draw(flowMap, tops(data.flows).map((part) => tileItem(part)));
+  fill(trail, path.length > 0 && partLink(null, "All"), path.map((part) => ["›", partLink(part, shortName(part))]));
+  fill(flowMap, all(data.flows).sort((a, b) => b.claims.size - a.claims.size).map(flowTile));
+  const items = zoom ? tileItem(zoom).children : tops(data.components).map((part) => tileItem(part));
+  fill(componentMap, treemap(items, { x: 0, y: 0, w: componentMap.clientWidth, h: componentMap.clientHeight }, tile));
   if (data.components.length === 0) fill(componentMap, h("p.empty", "No components yet."));
   const tiles = [...document.querySelectorAll(".tile")];
   if (had) (tiles.find((drawn) => drawn.dataset.id === had) ?? tiles[0]).focus();

@@ -1,0 +1,42 @@
+"""Only this run's page can rule."""
+
+import json
+from contextlib import closing
+from http.client import HTTPConnection
+
+import pytest
+
+APPROVAL = json.dumps({"id": "d-silent", "text": ""})
+
+
+def ask(server, method, path, body=None, **changes):
+    host = server.hosts[0]
+    headers = {"Host": host, "Origin": f"http://{host}", "X-Token": server.token} | changes
+    with closing(HTTPConnection(*server.server_address)) as connection:
+        connection.request(method, path, body, {k: v for k, v in headers.items() if v})
+        return connection.getresponse().status
+
+
+def test_a_request_needs_the_token_the_host_and_the_origin(server, memory):
+    assert server.server_address[0] == "127.0.0.1"
+    elsewhere = f"example.test:{server.server_port}"
+    for change in [
+        {"X-Token": None},
+        {"X-Token": "wrong"},
+        {"Origin": None},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Host": elsewhere, "Origin": f"http://{elsewhere}"},
+    ]:
+        assert ask(server, "POST", "/approve", APPROVAL, **change) == 403
+    assert ask(server, "GET", "/") == 403
+    assert ask(server, "GET", f"/?token={server.token}", Host=elsewhere, Origin=None) == 403
+    assert ask(server, "GET", f"/approve?token={server.token}") == 404
+    assert not memory.gate()["passed"]
+    assert ask(server, "POST", "/approve", APPROVAL) == 200
+    assert memory.gate()["passed"]
+
+
+@pytest.mark.parametrize("body", ["", "[", '{"id": 1}', '{"id": "none", "text": ""}'])
+def test_a_malformed_request_is_refused(server, body):
+    assert ask(server, "POST", "/approve", body) == 400
