@@ -4,7 +4,7 @@ from argparse import Namespace
 from textwrap import shorten
 from typing import Any
 
-from greplica_git.cli.command import arg, command, emit, memory
+from greplica_git.cli.command import arg, command, emit, memory, tally
 
 
 @command(
@@ -40,10 +40,7 @@ def _heading(result: dict[str, Any]) -> str:
     sessions, candidates = result["sessions"], len(result["candidates"])
     if not sessions and not candidates:
         return "Nothing new in this repository's transcripts."
-    return (
-        f"Read {sessions} session{'s' * (sessions != 1)}: "
-        f"{candidates} candidate{'s' * (candidates != 1)}."
-    )
+    return f"Read {tally(sessions=sessions)}: {tally(candidates=candidates)}."
 
 
 def _row(id: str, candidate: dict[str, Any]) -> str:

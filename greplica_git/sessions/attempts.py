@@ -9,7 +9,7 @@ _REPEATED = 2
 _PATIENCE = 8  # Commands after which a run of failures is forgotten.
 _REMEMBERED = 20
 
-_SEPARATOR = re.compile(r"&&|\|\||[;|\n]")
+_STEP = re.compile(r"""(?:"[^"]*"?|'[^']*'?|>&|[^;&|\n"'])+""")
 _TEST = re.compile(
     r"(?:(?:python[\d.]* -m|npx|bunx|(?:uv|poetry|pdm|hatch) run|(?:bundle|pnpm) exec) )?(?:\S*/)?"
     r"(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|playwright test"
@@ -18,8 +18,8 @@ _TEST = re.compile(
 )
 # These look around or keep house. Their failure is no dead end, and their success no way out.
 _INCIDENTAL_PROGRAMS = """
-    [ awk cat cd cp diff echo export false file find gh git grep head ls mkdir mv nl printf pwd rg rm
-    sed set sleep sort source stat tail tee test touch tree true type wc which
+    [ awk cat cd cp diff echo export false file find gh git grep head ls mkdir mv nl printf pwd rg
+    rm sed set sleep sort source stat tail tee test touch tree true type wc which
 """
 _INCIDENTAL = frozenset(_INCIDENTAL_PROGRAMS.split())
 
@@ -94,7 +94,7 @@ class Attempts:
 def _steps(command: str) -> list[str]:
     """The parts of a command line that do its work."""
     line = command.partition("<<")[0]
-    steps = [re.sub(r"^(?:\w+=\S* +)+| 2>&1", "", step.strip()) for step in _SEPARATOR.split(line)]
+    steps = [re.sub(r"^(?:\w+=\S* +)+| 2>&1", "", step.strip()) for step in _STEP.findall(line)]
     return [step for step in steps if step and step.split()[0] not in _INCIDENTAL]
 
 

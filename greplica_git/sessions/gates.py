@@ -23,6 +23,7 @@ from greplica_git.text.secrets import redact
 MAX_FILES = 5
 _RECENT_TURNS = 2  # For how long a touched file stays in play.
 _NEAR = 12  # Tool calls between an agent's words and the edit that they are about.
+_REUSABLE = 160  # Longer commands were written for one occasion.
 _REMEMBERED = 20
 
 
@@ -73,7 +74,7 @@ class Progress:
 
     turn: int = 0
     step: int = 0
-    last_edit: int = -_NEAR - 1
+    edited: bool = False  # In this turn.
     worked: bool = False
     stopped: Manner | None = None
     asked: list[str] = field(default_factory=list)  # The gist of the user's latest message.
@@ -125,14 +126,16 @@ class Gates:
         if not passages:
             return
         if manner == "prompt":
-            manner, now.open, now.last_edit = now.stopped or manner, [], -_NEAR - 1
+            manner, now.open, now.edited = now.stopped or manner, [], False
         now.stopped = None
         now.asked = sorted(unsigned(gist(" ".join(passages)[:1000])))
         now.touched = [t for t in now.touched if now.turn - t["turn"] <= _RECENT_TURNS]
         if reading := read_prompt(passages, manner, follows_work=now.worked):
             candidate = self._candidate(reading, "user")
             now.open = [*now.open[-_REMEMBERED:], candidate]
-            yield candidate
+            # A mere choice counts only near file activity, which may yet follow.
+            if reading.tags or now.touched:
+                yield candidate
 
     def _reply(self, text: str) -> Iterator[Candidate]:
         now = self.progress
@@ -144,7 +147,7 @@ class Gates:
                 if all(other["id"] != candidate["id"] for other in now.open):
                     now.open = [*now.open[-_REMEMBERED:], candidate]
                     # Words that no edit is near decide nothing about the code.
-                    if now.step - now.last_edit <= _NEAR:
+                    if now.edited:
                         yield candidate
 
     def _was_asked_for(self, reading: Reading) -> bool:
@@ -165,7 +168,7 @@ class Gates:
             now.touched = sorted([touch, *others], key=lambda t: not t["edited"])[:MAX_FILES]
         if not edited:
             return
-        now.last_edit = now.step
+        now.edited = True
         now.open = [c for c in now.open if c["by"] == "user" or now.step - c["step"] <= _NEAR]
         for candidate in now.open:
             after = candidate["after"]
@@ -214,5 +217,6 @@ def _way_round(dead_end: DeadEnd) -> Reading:
     failed, worked, pivot = dead_end
     what = f"`{failed}` kept failing. {pivot}" if pivot else f"`{failed}` fails; `{worked}` works."
     # With the same program and nothing said, the agent most likely just narrowed or fixed the run.
-    durable = worked.split()[0] != failed.split()[0] or len(gist(pivot)) > 3
+    changed = worked.split()[0] != failed.split()[0] or len(gist(pivot)) > 3
+    durable = changed and len(failed + worked) <= _REUSABLE
     return Reading("dead_end", pivot or worked, what, ["dead_end"], durable)

@@ -25,7 +25,7 @@ def waiting(ws: Workspace) -> int:
 
 def mine(ws: Workspace, paths: Sequence[Path], distill: str | None, *, dry_run: bool) -> Json:
     if not ws.settings.decisions_session_mining:
-        log.info("transcripts are not mined, since decisions.session_mining is false")
+        log.warning("transcripts are not mined, since decisions.session_mining is false")
         return _nothing()
     file = ws.store.folder / staging.FILE_NAME
     with nullcontext() if dry_run else ws.store.turn("sessions"):
@@ -53,7 +53,7 @@ def _mine(
     ws: Workspace, file: Path | None, paths: Sequence[Path], distill: str | None, *, dry_run: bool
 ) -> Json:
     from greplica_git.sessions import distill as distilling
-    from greplica_git.sessions.promotion import promote
+    from greplica_git.sessions.promotion import Promoted, promote
     from greplica_git.sessions.scan import scan
 
     model = distilling.choose(distill, ws.settings) if distill else None
@@ -74,11 +74,11 @@ def _mine(
             ids += scanned.new
         if model:
             ids += distilling.distill(model, stage)
-        promoted = {} if dry_run else promote(ws, stage)
+        promoted = Promoted([], []) if dry_run else promote(ws, stage)
         return result | {
             "sessions": len(sessions),
-            "candidates": [_shown(one) for one in stage.by_id([*ids, *promoted])],
-            "promoted": list(dict.fromkeys(promoted.values())),
+            "candidates": [_shown(one) for one in stage.by_id([*ids, *promoted.candidates])],
+            "promoted": promoted.claims,
             "staged": stage.count(),
         }
 

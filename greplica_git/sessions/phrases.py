@@ -8,203 +8,251 @@ def plain(text: str) -> str:
     return " ".join(re.sub(r"[’'*]", "", text.lower()).split())
 
 
-def _any(*choices: str) -> str:
-    return "(?:" + "|".join(choices) + ")"
+def _any(words: str) -> str:
+    """One of some comma-separated patterns."""
+    return "(?:" + "|".join(re.split(r",\s+", words.strip())) + ")"
 
 
 def _words(*choices: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w./-]){_any(*choices)}(?![\w/-])")
+    return re.compile(rf"(?<![\w./-])(?:{'|'.join(choices)})(?![\w/-])")
 
 
-def _start(*choices: str) -> re.Pattern[str]:
-    return re.compile(rf"{_any(*choices)}(?![\w/-])")
-
-
+_AFTER_NO = _any("don'?’?t, do, use, keep, we, i, you, it, that, this, the, please, never, just")
+_FILLER = _any(r"""
+    nope, nah, wait, hold on, hang on, hm+, um+, uh+, ugh+, ah, oh, ok(?:ay)?, yes, yeah, yep, so,
+    and, but, also, actually, anyways?, again, lol, sorry, hey, basically
+""")
+_ASIDE = _any("no, stop, well, look, right, like, great, good, cool, thanks")
 # What people say before they say something. Matched against the original text.
 LEAD_IN = re.compile(
-    r"(?:[\s,.!:;)*•–—-]+|\d{1,2}[.)] |(?:no(?=[,.!;:]| [-–—]| no\b| (?:don'?’?t|do|use|keep|we|i|you"
-    r"|it|that|this|the|please|never|just|not|let'?s|wait|stop)\b|$)|stop(?=[,.!;:]| [-–—]|$)|nope|nah"
-    r"|wait|hold on|hang on|hm+|um+|uh+|ugh+|ah|oh|ok(?:ay)?|yes|yeah|yep|well|so|and|but|also"
-    r"|actually|anyways?|again|lol|sorry|hey|look(?=,)|right(?=,)|(?:great|good|cool|thanks)(?=[,.!]))\b)*",
+    r"(?:[\s,.!:;)*•–—-]|\d{1,2}[.)] "
+    rf"|(?:{_FILLER}|{_ASIDE}(?=[,.!;:]| [-–—]|$)|no(?= (?:no|not|wait|stop|{_AFTER_NO})\b))\b)*",
     re.IGNORECASE,
 )
 
 # --- The user ---
 
-_DO = (
-    "use|keep|leave|store|put|name|call|return|raise|throw|log|wrap|validate|treat|pass|make"
-    "|prefer|avoid|stick|follow|handle|default|represent|read|write|import|inject|define|split"
-    "|switch|go with|go through|reuse|sort|round|parse|send|emit|fail|retry|cache|pin|hash|escape"
-)
 _CLAUSE = r"(?:^|(?<=[,;:–—-] )|(?<=\band )|(?<=\bbut )|(?<=\bso )|(?<=\bno ))"
 _SOFTLY = r"(?:(?:please|just|lets|also|instead,?|(?:i want|i need|id like) you to) )*"
-_NOT_AN_ORDER = (
-    "know|think|see|understand|get|believe|remember|recall|have|mind|care|worry|forget|bother"
-    "|seem|work|exist|match|look|feel|really|even|be|you|we|they|like|mean|want|need|do (?:that|this|it)"
-)
+_OPENING = r"^(?:\W|\d|ok|oh|ah|hm+|um+|uh+|lol)*"
+_NO = r"no+(?! (?:problem|worries|thank|rush|idea|changes?|errors?|luck)|,? th(?:anks|ats (?:all|it)))"
+_FLAWED = _any(r"""
+    wrong, incorrect, backwards, overkill, redundant, unnecessary, misleading, confusing, off,
+    hacky, worse, ugly, too \w+, no longer (?:needed|supported|valid|used),
+    not (?:\w+ )?(?:right|correct|true|what|how|needed|necessary|enough|good|ok|helping|helpful)
+""")
 
+# The user plainly turns down what the agent did.
+REFUSAL = _words(
+    rf"{_OPENING}(?:{_NO}|nope|nah|stop|wrong|actually|wait)",
+    rf"(?:thats|this is|that is|its|youre|you are) {_FLAWED}",
+    r"not what i|not like that|i (?:already |just )?(?:said|told you)",
+)
 OBJECTION = _words(
-    r"^(?:\W|\d|ok|oh|ah|hm+|um+|uh+|lol| )*(?:no+(?! (?:problem|worries|thanks|thank|rush|idea|need to apolog))"
-    r"|nope|nah|wait|stop|hold on|hang on|ugh+|wrong|but|actually|again)",
-    r"(?:thats|this is|it is|its|is|are|you are|youre|seems?|looks?|feels?) (?:\w+ )?"
-    r"(?:wrong|incorrect|backwards|overkill|redundant|unnecessary|misleading|confusing|off|hacky"
-    r"|too \w+|not (?:quite |really )?(?:right|correct|true|what|how|needed|necessary|enough|good|ok))",
-    r"not what i|i (?:\w+ )?(?:meant|said|told you|asked)|i mean|i (?:didnt|did not|never) (?:say|ask|want)",
-    r"(?:i|we) (?:really )?(?:dont|do not) (?:really |even )?(?:like|want|need|think|agree|use)",
-    r"you (?:\w+ )?(?:missed|forgot|broke|removed|deleted|ignored|didnt|did not|shouldnt|should|were supposed)",
-    r"(?:doesnt|does not|dont) (?:seem|look|feel|make) (?:right|sense|good)|i disagree",
-    r"why (?:dont|not|didnt) (?:you|we|just)|shouldnt (?:we|it|this|that|the)",
-    r"still (?:not|doesnt|isnt|dont|wrong|broken|fail\w*|see\w*|show\w*|\w+ing)|isnt really",
+    REFUSAL.pattern,
+    rf"{_OPENING}(?:hold on|hang on|ugh+|but|again|sorry|instead)",
+    rf"(?:thats|its|is|are|theyre|seems?|looks?|feels?) (?:\w+ ){{0,2}}{_FLAWED}",
+    r"i (?:\w+ )?(?:meant|said|asked)|i mean|my point is|i (?:didnt|did not|never) (?:say|ask)",
+    r"(?:i|we) (?:really )?(?:dont|do not) (?:\w+ )?(?:like|want|need|think|agree|use)",
+    r"you (?:\w+ )?(?:missed|forgot|broke|removed|deleted|ignored|didnt|did not|should(?:nt)?)",
+    r"(?:doesnt|does not|dont) (?:seem|look|feel|make) (?:to be )?(?:right|sense|good)",
+    r"why (?:dont|didnt|cant|would) (?:you|we)|why not|^shouldnt|(?:thats|that is|this is) not",
+    r"still (?:not|doesnt|isnt|dont|wrong|broken|fails|sees?|shows?|has|reads|\w+ing)",
+    r"isnt really|i disagree|no need (?:for|to)|no longer needed|i thought (?:we|the|it)",
 )
 REVERSAL = _words(
-    r"revert|undo|roll (?:it |that |this )?back|(?:go|change|switch|put|move) (?:\w+ ){0,2}back",
-    r"scratch that|on second thoughts?|thinking again|changed my mind|after all|forget (?:that|what)",
+    r"revert|undo|roll (?:it |that |this )?back|(?:go|change|switch|put|bring) (?:it |that )?back",
+    r"scratch that|on second thoughts?|thinking again|changed my mind|forget (?:that|what i)",
 )
+
+_NO_ORDER = _any("""
+    know, think, see, understand, get, believe, remember, recall, have, mind, care, worry, forget,
+    bother, seem, work, exist, match, look, feel, really, even, be, you, we, they, like, mean,
+    want, need, do, jump
+""")
+# An order that ends in a pronoun ("don't set it") has its object in the conversation.
+_PRONOUN = r"(?:it|them|this|that|anything)\b"
+_VERB = rf"(?!(?:{_NO_ORDER}|\w+[^be]ed)\b)[\w-]+(?= (?!{_PRONOUN}))"
+_CODE_VERB = _any("ever, use, mock, add, touch, edit, put, store, hard-?code, log, swallow, catch")
 PROHIBITION = _words(
-    rf"{_CLAUSE}{_SOFTLY}(?:dont|do not|never) (?!(?:{_NOT_AN_ORDER})\b)\w+",
-    r"please (?:dont|do not|never|stop) \w+",
-    r"(?<!\bi )(?<!\bwe )(?<!they )(?<!that )(?<!which )(?<!you )(?<!s )(?:dont|do not) "
-    r"(?:ever|use|mock|add|touch|edit|put|store|hard-?code|log|swallow|catch|change|modify)",
-    r"(?:should|must|shall) ?(?:not|nt|never) \w+|lets not \w+",
+    rf"(?:{_CLAUSE}{_SOFTLY}|please )(?:dont|do not|never) {_VERB}",
+    # With no punctuation, only the verb shows that an order begins.
+    r"(?<!\bi )(?<!they )(?<!that )(?<!which )(?<!you )(?<!s )(?<!ly )"
+    rf"(?:dont|do not|never) {_CODE_VERB}(?! (?:it|them)\b)",
+    rf"(?:should|must) ?(?:not|nt|never) \w+|(?:lets not|(?:better|best) not to) {_VERB}",
     r"(?:i|we) (?:really )?(?:dont|do not|never) (?:ever )?(?:want|use|allow)",
     rf"{_CLAUSE}{_SOFTLY}(?:stop \w+ing|avoid|no more)",
-    r"^no (?!problem|worries|need|idea|thanks|change|luck|error|output|difference)"
+    rf"{_CLAUSE}(?:we (?:dont|do not) need|i dont think we need|no need for)(?! to|\W*$| {_PRONOUN})",
+    r"^no (?!problem|worries|need|idea|thank|change|luck|error|output|differ|further|\w+_)"
     r"[\w.`-]+ (?:\w+ )?(?:for|in|on|inside|anywhere|ever|allowed|please)",
 )
+_EVER = r"(?:always|never) (?!(?:\w+ed|\w+[^s]s|mind|saw|get|had|have|see|seem|been)\b)\w+"
 STANDING = _words(
-    rf"{_CLAUSE}{_SOFTLY}(?:we |you )?(?:always|never(?! mind)) (?!\w+ed\b|saw\b|get\b|had\b)\w+",
-    r"(?:should|must|to|please|we|you) (?:always|never) (?!\w+ed\b|saw\b|get\b|had\b)\w+",
-    r"from now on|going forward|in (?:the )?future,|as a rule|(?:our|the) (?:convention|rule|policy) (?:here )?is",
-    r"in this (?:repo|repository|project|codebase),? we|we (?:only )?use \S+ (?:here|everywhere|in this)",
+    rf"{_CLAUSE}{_SOFTLY}{_EVER}|(?:should|must|please|we|you to|need to) {_EVER}",
+    r"from now on|going forward|as a rule|(?:our|the) (?:convention|rule|policy) (?:here )?is",
+    r"in this (?:repo|repository|project|codebase),? we",
+    r"we (?:only )?use \S+ (?:here|everywhere|in this)",
 )
 CONTRAST = _words(r"instead(?: of)?|rather than|(?:would|id) rather|prefer")
 DENIAL = re.compile(
-    r"\w`?(?:,| -| —| and)? not (?!sure|yet|now|just|only|that|this|work|\w+ing\b)[`\w]"
+    r"(?:,| -| —| and|\b(?:use|keep|store|be|in|as)(?: (?!is|are|that|its?\b)\S+){1,3})"
+    r" not (?!sure|yet|now|just|only|th(?:at|is)|work|be\b)\S"
 )
+# As in "No, the timeout is in milliseconds, not seconds".
+PRESENT_DENIAL = re.compile(r"^(?!(?:i|im|we|you|youre)\b)(?:\S+ ){1,4}(?:is|are|\w{2,}s) .*, not ")
 NORM = _words(
-    r"should|must|(?:has|have|needs?) to (?:be|stay|go|live|use|remain)|belongs? (?:in|to|under)",
-    r"supposed to|we (?:only )?use|on purpose",
+    r"should|must|(?:has|have|needs?) to (?:be|stay|go|live|use|remain)",
+    r"belongs? (?:in|to|under)|supposed to|we (?:only )?use|on purpose",
+)
+# "The timeout must be in seconds", as opposed to "we should add a hook", which sets a task.
+REQUIREMENT = _words(
+    r"(?<!\bwe )(?<!\byou )(?<!\bi )(?<!\bit )(?<!there )(?:should|must) (?!be more|be able|add|also)\w+",
+    r"(?<!\bwe )(?<!\bi )(?<!\bit )(?<!there )(?:has|have|needs?) to (?:be|stay|live|use|remain)",
+    r"belongs? (?:in|to|under)|^we (?:only )?use|on purpose",
 )
 WISH = _words(
-    r"(?:i|we) (?:do |also |really |just )*want|(?:id|i would|wed) (?:like|prefer|rather)"
+    r"(?:(?:i|we) (?:do |also |really |just )*want|(?:id|i would|wed) like)"
+    r"(?! you| to (?:add|see|know|run|create|test|try|write|build|understand|implement|start))"
 )
-ORDER = re.compile(rf"{_CLAUSE}{_SOFTLY}(?:only )?(?:{_DO}) (?!sure\b|a look|going\b|me\b)")
+
+_LASTING = _any(r"""
+    use, keep(?! going| working| on\b| in mind), store, prefer, stick (?:to|with), treat,
+    follow (?:the |our )?(?:existing|same|\S+ (?:convention|pattern|style)s?),
+    represent, raise, throw, return, validate, wrap, pin, put, only (?!if|when|the|an?\b)\w+,
+    leave .{1,60} (?:alone|as (?:it )?is|as they are|untouched)
+""")
+_DO = _any(r"""
+    leave, name, call, log, pass, make(?! sure), handle, default, import, inject, define, split,
+    switch, go with, go through, reuse, sort, round, parse, send, emit, fail, cache, hash, escape,
+    write, read, replace, move
+""")
+ORDER = _words(rf"(?:^|(?<=[,;:–—-] )){_SOFTLY}(?:{_LASTING}|{_DO})")
 # The orders that say how things are to be, whatever else the sentence holds.
-LASTING_ORDER = re.compile(
-    rf"{_CLAUSE}{_SOFTLY}(?:only \w+|use|keep|store|prefer|stick (?:to|with)|treat|follow|represent"
-    r"|raise|throw|return|validate|wrap|pin|leave .{1,60} (?:alone|as is|untouched)$)(?! going| working| on )\b"
-)
-CHANGE = _start(
-    rf"{_SOFTLY}(?:remove|drop|delete|rename|replace|move|get rid|change|simplify|inline|invert|break out)"
-)
+LASTING_ORDER = _words(rf"(?:^|(?<=[,;] )){_SOFTLY}{_LASTING}(?! {_PRONOUN})")
+_PICK = _any("use, go with, go for, stick (?:with|to), keep, switch to, store, pick, adopt, stay")
 CHOICE = _words(
-    r"(?:lets|well|we will|we should|ill|i will|id|i want to|were going to|im going to) (?:just |rather )?"
-    r"(?:use|go with|go for|stick (?:with|to)|keep|switch to|store|pick|choose|adopt|drop|stay)",
-    r"(?:i|we|ive|weve) (?:chose|picked|decided|opted|went with|settled on)|decision:",
-    r"(?:were|we are|im|i am) (?:going with|using|sticking with|switching to)|^(?:going with|using|chose)",
+    rf"(?:lets|well|we will|we should|ill|i will|id|i want to|going to) (?:just |rather )?{_PICK}"
+    rf"(?! {_PRONOUN})",
+    r"(?:i|we|ive|weve) (?:chose|picked|decided|opted|went with|settled on|used)|^decision(?=:)",
+    r"^(?:were|we are|im|i am) (?:going with|using|sticking with|switching to)",
+    r"^(?:going with|using(?= .* (?:because|since) )|chose)",
 )
-REASON = _words(
-    r"because|since|so that|otherwise|to avoid|due to|cause|cuz|so (?:we|it|they|the|you)"
-)
+REASON = _words(r"because|since|so that|otherwise|to avoid|due to|cause|cuz|so (?:we|it|they|the)")
 ALTERNATIVE = re.compile(
     r"(?:\binstead of|\brather than|, not) ([^,;:!?()]{2,60}?)"
     r"(?=[,;:!?()]|\.(?: |$)| (?:because|since|so|and|for|to|in|here|as|-|—) |$)",
     re.IGNORECASE,
 )
 
-_AUXILIARY = r"(?:is|are|was|were|do|does|did|can|could|should|would|will|shall|have|has)(?:nt)?"
-QUESTION = _start(
-    r"q:|(?:genuine |quick )?question",
-    rf"(?:why|whats?|hows?|wheres?|who|any (?:idea|reason|other)|(?:when|which \w+) {_AUXILIARY})",
-    r"(?:is|are|was|were|does|did|can|could|should|would|will|shall)(?:nt)? "
-    r"(?:i|we|you|it|this|that|there|they|the|these|those)",
-    r"(?:do|dont|have|havent) (?:i|we|you|they)",
+_AUXILIARY = r"(?:is|are|was|were|does|did|can|could|should|would|will|shall)(?:nt)?"
+QUESTION = _words(
+    r"^(?:or |then )?(?:q(?=:)|(?:genuine |quick )?question|why|whats?|hows?|wheres?|who"
+    rf"|any (?:idea|reason|other)|(?:when|which \w+) (?:do|{_AUXILIARY})"
+    rf"|{_AUXILIARY}(?! (?:not|never|always|be|use)\b)"
+    r"|(?:do|dont|have|havent) (?:i|we|you|they))"
 )
+# An order in the shape of a question.
 REQUEST = re.compile(
     r"(?:can|could|would) (?:you|we) (?:please |also |maybe |just )*"
-    r"(?=(?:not|use|keep|make|store|put|avoid|stop|stick|remove|rename|replace|move|change|switch|drop)\b)"
+    r"(?=(?:not|use|keep|store|put|avoid|stop|stick|remove|rename|replace|change|switch|drop)\b)"
 )
 DOUBT = _words(
-    r"maybe|perhaps|might|probably|wonder(?:ing)?|not sure|i guess|i assume|i suspect|possibly|could",
-    r"what if|in theory|would have|should have|i thought|at some (?:future )?point|seems?|apparently",
-    r"should (?:be (?:fine|ok|okay|able|good|better|easy|enough|there|done|fixed)|work|now|already|pass)",
-    r"if i|when i|i (?:just|tried|got|get|see|saw|ran|noticed|expected)|i (?:dont|do not) (?:know|see)",
+    _any(r"""
+        maybe, perhaps, might, probably, wonder(?:ing)?, not sure, i guess, i assume, i suspect,
+        possibly, could, what if, in theory, would have, should(?:nt)? have, i thought, seems?,
+        at some (?:future )?point, apparently, i think we (?:should|need) (?:to )?add, if i, when i, or something,
+        should (?:be (?:fine|ok|okay|able|good|better|easy|enough|there|done|fixed)|work|pass),
+        shouldnt (?:be an? (?:issue|problem|thing)|happen|matter|take),
+        i (?:just|tried|got|get|see|saw|ran|noticed|expected), i (?:dont|do not) (?:know|see)
+    """)
 )
 PASSING = _words(
-    r"for now|right now|yet|first(?= |$)(?! (?:time|line|arg|param|col|class|name))|this time|today|tomorrow|later|temporar\w+",
-    r"for the moment|before (?:we|you|that|continuing)|for (?:a|one) (?:sec\w*|moment|minute)|until (?:i|we)",
-    r"anything|next|again|now",
+    _any(r"""
+        for now, now, yet, first(?=\W*$|\W\W), this time, today, tomorrow, later, temporar\w+,
+        for the moment, before (?:we|you|that|continuing), for (?:a|one) (?:sec\w*|moment|minute),
+        until (?:i|we), next, again, for (?:this|that) (?:test|run|one)
+    """)
 )
+_ERRAND = _any(r"""
+    commit, push, pull, merge, rebase, stash, amend, squash, run, re-?run, try, check, look, review,
+    show me, tell, give, explain, list, open, continue, proceed, go (?:on|ahead), investigate,
+    debug, wait, start, deploy, reply, respond, ask, search, grep, find, (?:take|have) a look,
+    let me, talk, discuss, think, do (?:it|that|this), fix, keep going, restart, spend,
+    summari[sz]e, thanks?, spawn, update the (?:docs?|plan|issue), read the
+""")
+_TOOLING = _any(r"""
+    prs?, pull requests?, sub-?agents?, worktrees?, linear, jira, tickets?, skills?, (?:the|a) plan,
+    todos?, (?:new|this|that|the|a|feature|separate|current|other|same|my) (?:branch|commit|issue),
+    git (?:clone|fetch|pull|push|stash|rebase|checkout|merge), merge conflicts?, lint errors?
+""")
 # The running of a session, as opposed to the code that it leaves behind.
 CHORE = _words(
-    rf"{_CLAUSE}{_SOFTLY}(?:(?:dont|do not|never|always|not) )?(?:force[- ])?"
-    r"(?:commit|push|pull|merge|rebase|stash|amend|squash|run|rerun|re-run|retry it|try|check|look|read|review"
-    r"|show|tell|give|explain|list|open|continue|proceed|go (?:on|ahead)|investigate|debug|wait|start"
-    r"|deploy|reply|respond|ask|search|grep|find|take a look|have a look|let me|talk|discuss|think|ignore|skip"
-    r"|do (?:it|that|this)|fix (?:it|that|this|them|the)|keep going|restart|install|summari[sz]e|thanks?)",
-    r"prs?|pull requests?|sub-?agents?|worktree|linear|jira|tickets?|skills?|the plan|a plan|todos?",
-    r"(?:new|this|that|the|a|feature|separate|current|other|same|my) (?:branch|commit|issue|session)",
-    r"git (?:clone|fetch|pull|push|stash|rebase|checkout|merge)|merge conflicts?|lint errors?",
+    rf"^{_SOFTLY}(?:(?:you|we) (?:\w+ )?should |dont |do not |not )?(?:force[- ])?{_ERRAND}",
+    rf"^{_SOFTLY}(?:ignore|skip|install)|lets not {_ERRAND}",
+    _TOOLING,
+)
+# A rule about how to work holds for the whole repository, whichever file was open.
+WORKFLOW = _words(
+    r"(?:commit|push|merge|rebase|amend)(?:ing)? (?:\w+ )?(?:without|to|unless|directly|before)",
+    r"(?:before|after) (?:you |every |each )?(?:commit|push|merg)\w*|force[- ]push\w*",
+    r"commit messages?|prs?|pull requests?|sub-?agents?|ask me|p?npm|yarn|pip|uv|poetry",
 )
 # Words that mean nothing away from the conversation.
 POINTING = _words(
     r"(?:option|approach|number|step|item|point|issue|suggestion|line)s? #?(?:\d+|[a-d])|#\d+",
-    r"(?:do|with|for|skip|fix|and) \d(?=[,.)]|$| and)",
-    r"(?:this|that|the (?:first|second|other|last|same|old)) (?:ones?|part|way|thing|bit|case|approach|change)",
-    r"th[eo]se|above|below|like (?:this|that)|as before|https?:\S+",
+    r"(?:do|with|for|skip|fix|and) \d(?=[,.)]|$| and)|th[eo]se(?=\W*$)|^th[eo]se|both(?=\W*$|,)",
+    r"(?:this|that|the (?:first|second|other|last|same|old)) (?:ones?|part|way|bit|approach)",
+    r"the one|(?:this|that) change|thing|above|below|like (?:this|that)|as before|https?:\S+",
 )
-VAGUE_SUBJECT = _start(r"(?:i think |i feel |then )?(?:it|its|this|that|they|there|which)")
+VAGUE_SUBJECT = _words(r"^(?:i think |i feel |then )?(?:its?|this|that|they|there|which|each)")
 
 # --- The agent ---
 
-_I = r"(?:i|ill|i will|ive|i have|im|i am|im going to|i am going to|let me|lets|well|we will)"
-_JUST = r"(?: (?:just|simply|also|now|therefore|instead|deliberately|intentionally))*"
+_I = _any("i, ill, i will, ive, i have, im, i am, im going to, i am going to, let me, lets, well")
+_I += r"(?: (?:just|simply|also|now|therefore|instead|deliberately|intentionally))*"
+_STOPGAP = r"(?:leav|left|us|keep|kept|remov|ignor|return|stor|treat|go|set|mak|drop|disabl|put)\w*"
 SILENT = {
     "assumption": _words(
-        rf"{_I}{_JUST} (?:assum(?:e|ed|ing)|presum(?:e|ed|ing)|guess(?:ed|ing)? (?:that|at|the))",
+        rf"{_I} (?:assum(?:e|ed|ing)|presum(?:e|ed|ing)|guess(?:ed|ing) (?:that|at|the))",
         r"^assuming|my assumption is|(?:on|under|with) the assumption",
-        r"(?:not|isnt|wasnt|didnt|doesnt|dont|did not|does not) (?:specif|stat|say|mention)\w*.{0,80}"
-        rf" {_I}{_JUST} \w+",
+        rf"(?:not|isnt|wasnt|didnt|doesnt|dont) (?:specif\w+|say|stated?)\b.{{0,80}} {_I} \w+",
     ),
     "fallback": _words(
-        rf"{_I}{_JUST} (?:fall(?:ing)? back|fell back|default(?:ed|ing)? (?:\w+ ){{0,3}}to)",
-        rf"{_I}{_JUST} (?:hard-?cod(?:e|ed|ing)|stub(?:bed|bing)? (?:out|the|it)|work(?:ed|ing)? around)",
-        rf"{_I}{_JUST} (?:use|used|using|add|added) an? (?:placeholder|hard-?coded|workaround)",
+        rf"{_I} (?:fall(?:ing)? back|fell back|default(?:ed|ing)? (?:\w+ ){{0,3}}to)",
+        rf"{_I} (?:hard-?cod(?:e|ed|ing)|stub(?:bed|bing)? (?:out|the))",
+        rf"{_I} (?:use|used|using|add|added) an? (?:placeholder|hard-?coded|workaround)",
         r"^(?:falling back|defaulting) to",
     ),
     "skip": _words(
-        rf"{_I}{_JUST} (?:skip(?:ped|ping)?|omit(?:ted|ting)?|(?:leave|leaving|left) out|comment(?:ed|ing)? out)",
-        rf"{_I}{_JUST} (?:disabl(?:e|ed|ing)|suppress(?:ed|ing)?|silenc(?:e|ed|ing)) (?:\S+ ){{0,4}}"
+        rf"{_I} (?:skip(?:ped|ping)?|omit(?:ted|ting)?|(?:leave|leaving|left|comment\w*) out)",
+        rf"{_I} (?:disabl(?:e|ed|ing)|suppress(?:ed|ing)?|silenc(?:e|ed|ing)) (?:\S+ ){{0,4}}"
         r"(?:tests?|checks?|validation|verification|warnings?|rule)",
         r"^skipping",
     ),
     "deferral": _words(
-        rf"{_I}{_JUST} (?:defer(?:red|ring)?|postpon(?:e|ed|ing))",
-        rf"{_I}{_JUST} (?:leav|left|us|keep|kept|remov|ignor|return|stor|treat|go|set|mak|drop|disabl|put|not)\w*"
-        r" .{1,120} (?:for now|for later|as a todo|for a follow-?up)",
-        rf"for now,? {_I}{_JUST} (?:leave|use|keep|remove|ignore|return|store|treat|go|set|make|drop|disable)",
+        rf"{_I} (?:defer(?:red|ring)?|postpon(?:e|ed|ing))",
+        rf"{_I} {_STOPGAP} .{{1,120}} (?:for now|for later|as a todo|for a follow-?up)",
+        rf"for now,? {_I} {_STOPGAP}",
     ),
 }
-# A cheap test of a whole reply, before it is cut into sentences.
-WORTH_READING = re.compile(
-    r"assum|presum|guess|specif|back|default|hard-?cod|stub|around|placeholder|skip|omit| out\b|disabl"
-    r"|suppress|silenc|defer|postpon|for now|later|todo|follow|because|since|so that|instead|rather"
-    r"|avoid|approach|switch|work|didn|doesn"
-)
-# The agent is asking, offering, or doing what it was told.
+# The agent is asking, offering, reporting its own mistake, or doing what it was told.
 OPENLY = _words(
     r"want me to|should i|shall i|would you|do you|let me know|if you|unless you|please confirm",
-    r"as (?:you )?(?:asked|requested|said|suggested|discussed|agreed)|per your|you (?:asked|said|mean|meant|want)",
-    r"got it|understood|youre right|wrongly|incorrectly|mistakenly|i was wrong|i had assumed",
+    r"as (?:you )?(?:asked|requested|said|suggested|discussed|agreed)|per your|got it|understood",
+    r"you (?:asked|said|mentioned)|youre right|wrongly|incorrectly|mistakenly|i was wrong",
 )
+# It speaks of its own errands, or of something that only the conversation explains.
+AGENT_CHORE = _words(
+    _TOOLING,
+    r"reviews?|reviewers?|comments?(?! out)|suggestions?|findings?|commit\w*|push\w*|tools?|steps?",
+    r"(?:skip|leav|left|defer|keep|kept|omit|ignor)\w* (?:this|that|these|those)",
+    r"(?:skip|leav|left|defer|keep|kept|omit|ignor|mak|remov)\w* (?:it|them|both|all)",
+    r"lint\w*|warnings?|refactor\w*|extraction",
+    r"#\d+|youre|running|reading|checking|searching",
+)
+CONFIRMING = _words(r"ok|okay|right|correct|sounds? good|works? for you|prefer|rather|agree")
 PIVOT = _words(
-    r"(?:different|another|simpler|alternative) (?:approach|way|strategy)|instead|switch(?:ed|ing)? to",
-    r"(?:doesnt|does not|wont|didnt|isnt going to|cant|cannot) work|giv(?:e|ing) up on|dead end",
-)
-
-# A rule about how to work holds for the whole repository, whichever file was open.
-WORKFLOW = _words(
-    r"commit messages?|(?:commit|push|merge|rebase|amend)(?:ing)? (?:\w+ )?(?:without|to|unless|directly|before)",
-    r"(?:before|after) (?:you |every |each )?(?:commit|push|merg)\w*|force[- ]push\w*",
-    r"prs?|pull requests?|sub-?agents?|ask me|p?npm|yarn|pip|uv|poetry",
+    r"(?:different|another|simpler|alternative) (?:approach|way|strategy)|instead(?! of)",
+    r"(?:doesnt|does not|wont|didnt|isnt going to|cant|cannot) work|switch(?:ed|ing)? to",
+    r"giv(?:e|ing) up on|dead end",
 )

@@ -1,7 +1,7 @@
 """Turning staged candidates into decision claims, and into more evidence for those there are."""
 
 from collections.abc import Iterable
-from typing import cast
+from typing import NamedTuple, cast
 
 from greplica_git.schema.objects import (
     Claim,
@@ -29,14 +29,16 @@ _REASONS = {
 _OPEN = ("active", "pending")  # A claim of any other status was put away, and stays away.
 
 
-def promote(ws: Workspace, staging: Staging) -> dict[str, str]:
-    """Returns the claim that each promoted candidate went to.
+class Promoted(NamedTuple):
+    candidates: list[str]  # Those that went to a claim, new or old.
+    claims: list[str]  # The new ones.
 
-    The ledger is asked what it has already, so a run that was killed can simply be done again.
-    """
+
+def promote(ws: Workspace, staging: Staging) -> Promoted:
+    """The ledger is asked what it has already, so a run that was killed can be done again."""
     staged = staging.durable()
     if not staged:
-        return {}
+        return Promoted([], [])
     promotion = _Promotion(ws, staging)
     waiting = Alike[Staged]()
     for one in staged:
@@ -47,7 +49,7 @@ def promote(ws: Workspace, staging: Staging) -> dict[str, str]:
         promotion.weigh(one, waiting)
     promotion.store()
     staging.settle(promotion.claims)
-    return promotion.claims
+    return Promoted([*promotion.claims], [*promotion.decisions])
 
 
 def _is_enough(one: Staged) -> bool:
@@ -64,7 +66,7 @@ class _Promotion:
         self.claims: dict[str, str] = {}
         self._ws, self._staging = ws, staging
         self._creates = no_objects()
-        self._decisions: dict[str, Decision] = {}
+        self.decisions: dict[str, Decision] = {}
         with ws.store.read() as view:
             query = "MATCH (c:Claim) WHERE c.origin = 'session' RETURN c.id"
             known = view.graph.claims([id for (id,) in view.graph.query(query)], status=None)
@@ -93,8 +95,9 @@ class _Promotion:
         id = self._existing(one)
         if id is None and (_is_enough(one) or len(sessions) > 1):
             id = self._create(one, group)
-        for other in group if id else ():
-            self._cite(cast(str, id), other.candidate)
+        if id is not None:
+            for other in group:
+                self._cite(id, other.candidate)
 
     def store(self) -> None:
         creates = self._creates
@@ -105,7 +108,7 @@ class _Promotion:
             stored = view.graph.identify(sources)
         creates["sources"] = [source for id, source in sources.items() if id not in stored]
         proposal = {"title": "Decisions from agent transcripts", "creates": creates}
-        apply(self._ws, proposal, decisions=self._decisions, mining=True)
+        apply(self._ws, proposal, decisions=self.decisions, mining=True)
 
     def _existing(self, one: Staged) -> str | None:
         candidate = one.candidate
@@ -131,7 +134,7 @@ class _Promotion:
             "code_anchors": next(filter(None, placed), []),
         }
         self._creates["claims"].append(claim)
-        self._decisions[id] = _decision(one, claim, self._staging.state(one.transcript))
+        self.decisions[id] = _decision(one, claim, self._staging.state(one.transcript))
         self._status[id] = "pending" if _is_silent(one) else "active"
         self._known.add(claim["text"], id)
         return id

@@ -14,14 +14,16 @@ _MACHINE_STARTS = (
     "# AGENTS.md instructions",
     "Base directory for this skill",
     "Caveat: The messages below",
+    "Full transcript available at:",
     "Implement the following plan:",
     "Operation stopped by hook:",
     "PLEASE IMPLEMENT THIS PLAN",
+    "Read the output file to retrieve",
     "Stop hook feedback:",
     "This session is being continued",
-    "Warning: ",
+    "You are a ",
+    "You are the ",
     "[Request interrupted",
-    '{"',
 )
 _HOST_STARTS = ("# Context from my IDE setup:", "# Files mentioned by the user:")
 _HOST_REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
@@ -37,15 +39,19 @@ _OPENING = re.compile(rf"<([A-Za-z][\w-]{{0,40}})(?: [^<>]{{0,300}})?>|{_RULES_B
 _CLOSING = re.compile(rf"</[A-Za-z][\w-]{{0,40}}>|{_RULES_BLOCK[1]}")
 
 _FENCES = ("```", '"""', "~~~")
-_PASTED_LINE = re.compile(
-    r"[ \t]*(?:[>❯⎿⏺│├└$#/{}\[|@+✓✗]|===|---|\d+ +[+|-]|\d{4}-\d\d-\d\d[T ]\d|at \S+ \(|File \""
-    r"|(?i:error|warning|fatal|panic|hint|npm err)\S{0,12}[:!]|\w+(?:Error|Exception|Warning)\b:"
-    r"|[\w./-]+\.\w+:\d+:|E {3}|FAIL|Traceback)"
+_FENCED = re.compile(r'(```|"""|~~~).*?(?:\1|\Z)', re.DOTALL)
+_NOT_PROSE = re.compile(r"\s*[>#/{}\[|@+]")  # A quotation, a heading, a path, code or a table.
+_OUTPUT = re.compile(
+    r"^[ \t]{0,80}(?:[│├└✓✗➜]|\$ |===|--- |\d+ +[+|-]|\d{4}-\d\d-\d\d[T ]\d|at \S+ \(|File \""
+    r"|(?i:error|warning|fatal|panic|hint|npm err)\S{0,12}[:!]|\w+(?:Error|Exception|Warning):"
+    r"|E {3}|FAIL|Traceback)|[❯⎿⏺┃]|(?<!\S)[\w./-]+\.\w{1,4}:\d+:",
+    re.MULTILINE,
 )
+_ANNOUNCEMENT = re.compile(r": {0,4}\n")
 # The user's own line that ends here introduces somebody else's text.
 _INTRODUCTION = re.compile(
     r"\b(?:feedback|comments?|review(?:er)?|copilot|bugbot|findings?|suggestions?|errors?|output"
-    r"|logs?|says?|said|wrote|prints?|issues?|failures?|(?:about|at|fix|address|check) this"
+    r"|logs?|says?|said|wrote|prints?|issues?|failures?|message|transcript|(?:about|at|fix|address|check) this"
     r"|getting this|see(?:ing)? this|another one|this one|next one)\b[^:\n]{0,40}:(?=\s)",
     re.IGNORECASE,
 )
@@ -58,20 +64,29 @@ _REVIEW_HEADING = re.compile(
 _REVIEW_PROSE = re.compile(
     r"\b[Cc]onsider (?:\w+ing|an?|the|whether)\b|\b[Ll]ines? \d+|\bHowever,"
     r"|\b(?:This|which) (?:could|can|would|will|may|means|causes|makes|creates|leads|results)\b"
-    r"|\bshould be updated\b| — "
+    r"|\bshould be updated\b"
+    r"|\b(?:The|This) (?:new )?\S+ (?:function|method|field|helper) "
 )
-_PERSONAL = re.compile(r"\b(?:i|we|you|let'?s|please|my|our|don'?t|no,)(?!\w)", re.IGNORECASE)
-_REVIEW_LENGTH = 200
+_PERSONAL = re.compile(
+    r"\b(?:i|we|you|let'?s|please|my|our|don'?t)\b|^(?:no[,.!]|(?:stop|use|keep|never|always)\b)",
+    re.IGNORECASE,
+)
+_REVIEW_LENGTH = 120
 
 _SENTENCE_END = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<=[^.\d])\.(?=\s)|[!?](?=\s)|\d\.(?= [A-Z])(?<=[\w ]{2}\d\.)|\n"
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<=[^.\d])\.(?=\s)"
+    r"|(?<=[\w ]{2}\d)\.(?= [A-Z])|[!?](?=\s)|\n"
 )
 # People who dictate leave out the full stops, but not the words with which they move on.
 _MOVING_ON = re.compile(
     r" (?=(?:and (?:then|also|so|yeah)|oh and|anyways?|so (?:yeah|basically|just|please|anyway)"
-    r"|ok(?:ay)? so|by the way|after that|but (?:yeah|anyway|please|also)|um+|uh+) )"
+    r"|ok(?:ay)? so|by the way|after that|but (?:yeah|anyway|please|also)|go ahead|then (?:run|commit|push)) )"
 )
-_RAMBLING = 160
+_RULE_BEGINS = re.compile(
+    r"(?<!\bI)(?<!\bi)(?<!we)(?<!you)(?<!they)(?<!that)(?<!please)(?<!should)(?<!to)(?<!s) "
+    r"(?=(?:please )?(?:don'?’?t|do not|never|always) (?:ever|use|put|store|keep|add|mock)\b)"
+)
+_RAMBLING = 120
 
 
 def is_injected(text: str) -> bool:
@@ -94,7 +109,7 @@ def prose_passages(text: str) -> Iterator[str]:
     fenced = False
     for line in text.split("\n"):
         fences = sum(map(line.count, _FENCES))
-        if fenced or fences or _PASTED_LINE.match(line[:200]):
+        if fenced or fences or _NOT_PROSE.match(line) or _OUTPUT.match(line):
             yield "\n".join(run)
             run = []
         else:
@@ -107,8 +122,9 @@ def sentences(passage: str) -> Iterator[tuple[int, int]]:
     """Where each sentence starts and ends."""
     start = 0
     for end in (*(found.end() for found in _SENTENCE_END.finditer(passage)), len(passage)):
-        rambles = end - start > _RAMBLING
-        turns = [m.end() for m in _MOVING_ON.finditer(passage, start, end)] if rambles else []
+        rambles = end - start > _RAMBLING and passage.count(",", start, end) < 2
+        breaks = (_MOVING_ON, _RULE_BEGINS) if rambles else ()
+        turns = sorted(m.end() for one in breaks for m in one.finditer(passage, start, end))
         for stop in (*turns, end):
             while stop - start > MAX_SENTENCE:
                 space = passage.rfind(" ", start + 1, start + MAX_SENTENCE)
@@ -121,9 +137,9 @@ def sentences(passage: str) -> Iterator[tuple[int, int]]:
 
 
 def _unwrapped(text: str) -> Iterator[str]:
-    for position, part in enumerate(_outside_elements(text)):
+    for part in _outside_elements(text):
         start = part.lstrip()
-        if start.startswith(_MACHINE_STARTS) and (position == 0 or start[0] != "{"):
+        if start.startswith(_MACHINE_STARTS):
             return
         if start.startswith(_HOST_STARTS):
             request = _HOST_REQUEST.search(part)
@@ -138,9 +154,8 @@ def _outside_elements(text: str) -> Iterator[str]:
         name, position = found[1], found.end()
         closing = f"</{name}>" if name else _RULES_BLOCK[1]
         closed = last_closing.get(closing, -1) >= position
-        alone = found.start() == start or text[max(0, found.start() - 9) : found.start()].rstrip(
-            " \t"
-        )[-1:] in ("", "\n")
+        before = text[max(start, found.start() - 40) : found.start()]
+        alone = not before.rpartition("\n")[2].strip()
         known = not name or _WRAPPER.fullmatch(name)
         if not ((known and (closed or alone)) or (closed and alone)):
             continue
@@ -155,18 +170,33 @@ def _outside_elements(text: str) -> Iterator[str]:
 
 
 def _unpasted(text: str) -> Iterator[str]:
+    """Nothing marks the end of pasted text, so after it only a last, personal paragraph counts."""
+    start = _paste_start(text)
+    yield from prose_passages(text[:start])
+    _, gap, last = text[start:].rstrip().rpartition("\n\n")
+    fenced = sum(map(text[: -len(last)].count, _FENCES)) % 2
+    if gap and not fenced and _PERSONAL.search(last) and _paste_start(last) == len(last):
+        yield from prose_passages(last)
+
+
+def _paste_start(text: str) -> int:
+    starts = [len(text)]
     if introduction := _INTRODUCTION.search(text):
-        text = text[: introduction.end()]
+        starts.append(introduction.end())
     if heading := _REVIEW_HEADING.search(text):
         # The paragraph above such a heading is the finding's title.
-        text = text[: heading.start()].rstrip().rpartition("\n\n")[0]
-    for passage in prose_passages(text):
-        paragraphs = passage.split("\n\n")
-        review = next((n for n, one in enumerate(paragraphs) if _is_review(one)), None)
-        if review is not None:
-            yield "\n\n".join(p for p in paragraphs[: min(review, 1)] if _PERSONAL.search(p))
-            return
-        yield passage
+        starts.append(max(0, text[: heading.start()].rstrip().rfind("\n\n")))
+    if output := _OUTPUT.search(_FENCED.sub(lambda block: "x" * len(block[0]), text)):
+        # A line that ends in a colon, somewhere above, is where the paste was announced.
+        colons = [found.end() for found in _ANNOUNCEMENT.finditer(text, 0, output.start() + 1)]
+        starts.append(min([*colons, output.start()]))
+    position = 0
+    for paragraph in text.split("\n\n"):
+        if _is_review(paragraph):
+            # What stands above a review is its title, unless a person wrote it.
+            starts.append(position if _PERSONAL.search(text, 0, position) else 0)
+        position += len(paragraph) + 2
+    return min(starts)
 
 
 def _is_review(paragraph: str) -> bool:

@@ -16,6 +16,7 @@ from greplica_git.text.secrets import redact
 
 MAX_QUOTE = 500
 _STEERING = ("rejection", "interrupt", "mid_turn")
+_MAX_GIST = 20  # A sentence with more content words says several things.
 _BRIEF = 400  # A longer message with no objection in it sets a task.
 
 
@@ -44,51 +45,53 @@ class Sentence(NamedTuple):
 
 
 def read_prompt(passages: list[str], manner: Manner, *, follows_work: bool) -> Reading | None:
-    """The correction or choice in a user's message, if it may hold one."""
+    """The correction or choice in what a user typed, if it may hold one."""
     found = [sentence for passage in passages for sentence in _split(passage)]
-    steers = manner in _STEERING
-    objects = any(map(_objects, found[:3]))
-    brief = sum(map(len, passages)) <= _BRIEF
-    pushes = steers or (follows_work and objects)
-    rules = [sentence for sentence in found if _is_durable(sentence, pushes)]
-    corrects = pushes or (follows_work and brief and any(map(_opposes, rules)))
+    steers, brief = manner in _STEERING, sum(map(len, passages)) <= _BRIEF
+    refuses = any(says.REFUSAL.search(sentence.whole) for sentence in found[:1])
+    objects = follows_work and any(map(_objects, found[:3]))
+    pushes = steers or refuses or objects
+    firm = refuses or (steers and brief)
+    rules = [one for n, one in enumerate(found) if _is_durable(one, firm=firm and n < 3)]
     telling = rules or [sentence for sentence in found if _is_telling(sentence, pushes)]
     if not telling:
         return None
-    if not corrects and not rules and not any(map(_chooses, telling)):
-        if not follows_work:
+    if rules:
+        # A rule among many other things is part of a task, not a direct correction.
+        direct = brief or (pushes and found.index(rules[0]) < 3)
+        corrects = firm or (direct and (steers or follows_work) and any(map(_opposes, rules)))
+    else:
+        corrects = pushes or not any(map(_chooses, telling))
+        if corrects and not (pushes or follows_work):
             return None
-        corrects = True
-    first = telling[0]
-    tags = [manner] if steers else ["pushback"] if corrects else []
-    if any(says.PROHIBITION.search(sentence.said) for sentence in telling):
-        tags.append("prohibition")
-    if any(says.REVERSAL.search(sentence.whole) for sentence in found[:3]):
-        tags.append("reversal")
-    what = _statement(first, found, rules)
-    return Reading(
-        "correction" if corrects else "choice", _around(first, what), what, tags, bool(rules)
-    )
+    marked = {
+        manner if steers else "pushback": corrects,
+        "prohibition": any(says.PROHIBITION.search(one.said) for one in telling),
+        "standing": any(says.STANDING.search(one.said) for one in telling),
+        "reversal": any(says.REVERSAL.search(one.whole) for one in found[:3]),
+    }
+    what = _statement(telling[0], found, rules)
+    tags = [tag for tag, applies in marked.items() if applies]
+    gate = "correction" if corrects else "choice"
+    return Reading(gate, _around(telling[0], what), what, tags, bool(rules))
 
 
 def read_reply(text: str) -> Iterator[Reading]:
     """The silent decisions, choices and changes of course in an agent's message."""
-    if not says.WORTH_READING.search(text.lower()):
-        return
     found = [s for passage in prose_passages(redact(text)[:MAX_PROSE]) for s in _split(passage)]
     for sentence, following in zip(found, [*found[1:], None], strict=False):
-        if sentence.asks or says.OPENLY.search(sentence.whole):
-            continue
-        quote, said = sentence.text, sentence.said
-        what = _trimmed(quote).rstrip(":")
-        durable = len(gist(what)) >= 2 and not says.CHORE.search(said)
-        if tags := [tag for tag, pattern in says.SILENT.items() if pattern.search(said)]:
-            if not (following and following.asks):
-                yield Reading("silent", quote, what, tags, durable)
-        elif says.CHOICE.search(said) and says.REASON.search(said):
-            yield Reading("choice", quote, what, [], durable)
-        if says.PIVOT.search(said):
-            yield Reading("dead_end", quote, what, [], durable)
+        said = sentence.said
+        tags = [tag for tag, pattern in says.SILENT.items() if pattern.search(said)]
+        gates = {
+            "silent": tags and not (following and _seeks_consent(following)),
+            "choice": not tags and says.CHOICE.search(said) and says.REASON.search(said),
+            "dead_end": says.PIVOT.search(said),
+        }
+        for gate in filter(gates.get, gates):
+            if not sentence.asks and not says.OPENLY.search(sentence.whole):
+                what = _trimmed(sentence.text).rstrip(":")
+                durable = len(gist(what)) >= 2 and not says.AGENT_CHORE.search(_rule(said))
+                yield Reading(gate, sentence.text, what, tags, durable)
 
 
 def reason_in(quote: str) -> str | None:
@@ -111,6 +114,10 @@ def _trimmed(text: str) -> str:
     return text[lead_in.end() if lead_in else 0 :].strip()
 
 
+def _seeks_consent(sentence: Sentence) -> bool:
+    return sentence.asks and bool(says.CONFIRMING.search(sentence.whole))
+
+
 def _objects(sentence: Sentence) -> bool:
     return bool(says.OBJECTION.search(sentence.whole) or says.REVERSAL.search(sentence.whole))
 
@@ -122,76 +129,75 @@ def _opposes(sentence: Sentence) -> bool:
 
 def _chooses(sentence: Sentence) -> bool:
     said = sentence.said
-    picks = says.CHOICE.search(said) or says.LASTING_ORDER.search(said)
-    return bool(says.CHOICE.search(said) or (picks and says.REASON.search(said)))
+    return bool(says.CHOICE.search(said) or (says.ORDER.search(said) and says.REASON.search(said)))
+
+
+def _rule(said: str) -> str:
+    """A sentence without its reason, which may well speak of the moment, or with doubt."""
+    return says.REASON.split(said)[0] or said
 
 
 def _is_telling(sentence: Sentence, pushes: bool) -> bool:
     """Whether a sentence is worth a candidate: it is more than a question or a chore."""
     said = sentence.said
+    objects = says.OBJECTION.search(said) or says.REVERSAL.search(said)
     if sentence.asks:
-        proposes = re.search(r"\b(?:can|could|should)(?:nt)? (?:we|you|it|this)\b", said)
-        return bool(
-            says.REQUEST.match(said)
-            or (says.OBJECTION.search(said) and not said.startswith(("why did", "what", "how")))
-            or (proposes and says.CONTRAST.search(said))
-            or (pushes and not says.QUESTION.match(said) and len(gist(said)) > 2)
-        )
-    if says.OBJECTION.search(said) or says.REVERSAL.search(said):
+        inquires = said.startswith(("why did", "why is", "why are", "what", "how", "where"))
+        suggests = objects or says.REQUEST.match(said) or says.CONTRAST.search(said)
+        doubts = pushes and not says.QUESTION.match(said) and len(gist(said)) > 2
+        return bool((suggests and not inquires) or doubts)
+    if objects or says.CONTRAST.search(said):
         return True
-    if says.CHORE.match(said) and not says.CONTRAST.search(said):
+    if says.CHORE.match(said):
         return False
-    if pushes:
-        return len(gist(said)) >= 2 or _opposes(sentence)
-    cues = (says.NORM, says.WISH, says.CHOICE)
-    opposed = (
-        says.PROHIBITION.search(said) or says.CONTRAST.search(said) or says.STANDING.search(said)
-    )
-    return bool(opposed or says.CHANGE.match(said) or any(cue.search(said) for cue in cues))
+    cues = (says.PROHIBITION, says.STANDING, says.NORM, says.WISH)
+    denies = ", not " in said or (says.ORDER.search(said) and says.DENIAL.search(said))
+    wordy = pushes and len(gist(said)) >= 2
+    return bool(wordy or denies or _chooses(sentence) or any(cue.search(said) for cue in cues))
 
 
-def _is_durable(sentence: Sentence, pushes: bool) -> bool:
+def _is_durable(sentence: Sentence, *, firm: bool) -> bool:
+    """`firm` is for words with which the user stopped the agent, or plainly turned it down."""
     said = sentence.said
     if request := says.REQUEST.match(said):
-        said = said[request.end() :]
-        if not says.CONTRAST.search(said) or said.count("?") > 1:
+        said = said[request.end() :].removesuffix("?")
+        if not says.CONTRAST.search(said):
             return False
-    elif sentence.asks or "?" in said:
+    elif sentence.asks:
         return False
-    # A reason may well speak of the moment, or with doubt. The rule itself may not.
-    rule = says.REASON.split(said)[0] or said
-    if (
-        len(gist(rule)) < 2
-        or said.endswith(":")
-        or says.DOUBT.search(rule)
-        or says.POINTING.search(rule)
-    ):
+    rule = _rule(said)
+    unclear = "?" in said or said.endswith(":") or not 2 <= len(gist(rule)) <= _MAX_GIST
+    if unclear or says.DOUBT.search(rule) or says.POINTING.search(rule):
         return False
     if says.STANDING.search(rule):
         return True
     if says.PASSING.search(rule) or says.CHORE.search(rule):
         return False
+    norm = says.NORM.search(rule)
+    if says.CONTRAST.search(rule) or says.DENIAL.search(rule):
+        directs = any(cue.search(rule) for cue in (says.ORDER, says.CHOICE, says.WISH))
+        states = firm and says.PRESENT_DENIAL.search(rule)
+        if directs or (norm and not says.PROHIBITION.search(rule)) or states:
+            return True
+    if says.VAGUE_SUBJECT.match(rule):
+        return False
     if says.PROHIBITION.search(rule):
         return True
-    norm = says.NORM.search(rule) and not says.VAGUE_SUBJECT.match(rule)
-    directs = norm or says.ORDER.search(rule) or says.WISH.search(rule) or says.CHOICE.search(rule)
-    if says.CONTRAST.search(rule) or says.DENIAL.search(rule):
-        return bool(directs or says.NORM.search(rule) or (pushes and _denies(sentence)))
     if says.CHOICE.search(rule) or says.LASTING_ORDER.search(rule):
-        return pushes or rule != said
-    return bool(pushes and norm)
+        return firm or rule != said
+    return bool(firm and (says.REQUIREMENT.search(rule) or says.WISH.match(rule)))
 
 
-def _denies(sentence: Sentence) -> bool:
-    """As in "No, the timeout is in milliseconds, not seconds"."""
-    return sentence.whole != sentence.said and ", not " in sentence.said
+def _is_plain(sentence: Sentence) -> bool:
+    passing = says.PASSING.search(sentence.said) or says.CHORE.search(sentence.said)
+    return not (sentence.asks or passing or sentence.said.endswith(":"))
 
 
 def _statement(first: Sentence, found: list[Sentence], rules: list[Sentence]) -> str:
     """A sentence, with those right after it that go on with the rule or say what to do instead."""
     end = first.end
     for later in found[found.index(first) + 1 :]:
-        goes_on = later in rules or (says.LASTING_ORDER.match(later.said) and not later.asks)
+        goes_on = later in rules or (says.ORDER.match(later.said) and _is_plain(later))
         if later.passage is not first.passage or not goes_on or later.end - first.start > MAX_QUOTE:
             break
         end = later.end
