@@ -6,6 +6,7 @@ from itertools import islice
 from greplica_git.anchors.verdicts import Judge
 from greplica_git.retrieve import files, packet, query, ranking, results
 from greplica_git.retrieve.ranking import Key, Ranking
+from greplica_git.retrieve.relevance import is_related
 from greplica_git.retrieve.results import Found
 from greplica_git.retrieve.target import component_paths
 from greplica_git.schema.objects import Json
@@ -24,7 +25,7 @@ def context(ws: Workspace, task: str, limit: int, budget: int, skip: Collection[
         tables = query.Tables.of(view.index)
         asked = query.parse(task, tables)
         hits = ranking.search(view, tables, asked, limit + 6 * _SPARE)
-        if not query.is_related(asked, tables, hits.most_in_one):
+        if not is_related(asked, tables, hits.most_in_one):
             return _nothing(empty=not any(table.size for table in tables))
         scores = _leaders(ranking.spread(view, hits.scores), limit + _SPARE, skip)
         claims = results.load(view, (id for type, id in scores if type == "claim"))

@@ -1,4 +1,4 @@
-"""From a task in someone's words to weighted terms, and whether they concern this repository."""
+"""From a task in someone's words to weighted terms."""
 
 import math
 import re
@@ -6,7 +6,7 @@ import sqlite3
 from collections import Counter
 from typing import NamedTuple
 
-from greplica_git.retrieve.vocabulary import COMMON, IGNORED
+from greplica_git.retrieve.vocabulary import COMMON, IGNORED, REQUESTS
 from greplica_git.store.fulltext import FullText, words
 
 # A long prompt is a request with something pasted before or after it, so its ends are read.
@@ -16,6 +16,7 @@ _MOST_TERMS = 16
 _MOST_RESPELLED = 12
 _COMMON_WEIGHT = 0.4
 _NAME_WEIGHT = 0.6  # On top of the words that the name is made of.
+_PATH_END = re.compile("[#:]")
 _TOKEN = re.compile(r"[\w./\\:#-]+")
 
 
@@ -46,14 +47,16 @@ class Query(NamedTuple):
     telling: list[str]  # Its words that point at a subject, whether or not the memory has them.
     names: list[str]  # Its identifiers and paths, each as one term.
     tokens: set[str]  # As written, for finding paths.
+    is_request: bool  # It begins as a request to change code does.
 
 
 def parse(text: str, tables: Tables) -> Query:
     if len(text) > 2 * _READ_AT_EACH_END:
         text = f"{text[:_READ_AT_EACH_END]} {text[-_READ_AT_EACH_END:]}"
     tokens = _TOKEN.findall(text)
+    spoken = words(text)
+    said = [word for word in spoken if word not in IGNORED]
     # A query such as NOT has only words that are ignored, and its capitals say that it means them.
-    said = [word for word in words(text) if word not in IGNORED]
     said = said or [token.lower() for token in tokens if token.isupper() and token.isalpha()]
     respelled = {word: _as_indexed(word, tables) for word in said[:_MOST_RESPELLED]}
     counts = Counter(respelled.get(word, word) for word in said)
@@ -64,31 +67,9 @@ def parse(text: str, tables: Tables) -> Query:
     for term in weights:
         weights[term] *= 1 + math.log(counts[term] or names[term]) / 2
     kept = _most_useful(weights, tables)
-    written = {token.replace("\\", "/").partition("#")[0].partition(":")[0] for token in tokens}
-    return Query(kept, telling, [t for t in kept if t in names], {t.rstrip(".") for t in written})
-
-
-def is_related(query: Query, tables: Tables, most_in_one: int) -> bool:
-    """`most_in_one` is the number of telling words in the object that has most of them."""
-    if not query.weights:
-        return False
-    if most_in_one >= 3 + round(2 * tables.bulk):
-        return True
-    if any(table.count(name) for name in query.names for table in (tables.paths, tables.symbols)):
-        return True
-    known = sum(_familiarity(word, tables) for word in query.telling)
-    known += sum(1 for name in query.names if tables.objects.count(name))
-    if known and len(query.telling) == 1:
-        return True
-    return known > len(query.telling) * (0.08 + 0.44 * tables.bulk)
-
-
-def _familiarity(word: str, tables: Tables) -> float:
-    """How far a word is one of this repository's own, from 0 to 1."""
-    if tables.paths.count(word) or tables.symbols.count(word):
-        return 1
-    uses = tables.objects.count(word) + tables.commits.count(word)
-    return uses / (uses + 0.5 + (tables.objects.size + tables.commits.size) / 2000)
+    paths = {_PATH_END.split(token.replace("\\", "/"))[0].rstrip(".") for token in tokens}
+    is_request = not REQUESTS.isdisjoint(spoken[:1])
+    return Query(kept, telling, [term for term in kept if term in names], paths, is_request)
 
 
 def _is_word(word: str) -> bool:

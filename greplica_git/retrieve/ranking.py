@@ -9,6 +9,7 @@ from greplica_git.retrieve.query import Query, Tables
 from greplica_git.schema.objects import NodeType
 from greplica_git.store.fulltext import AMONG
 from greplica_git.store.store import View
+from greplica_git.store.tables import table
 
 Key = tuple[NodeType, str]
 Ranking = dict[Key, float]
@@ -16,22 +17,22 @@ Ranking = dict[Key, float]
 _AUTHORED = 1.3  # Someone took the trouble to write it.
 _GROUP = 0.8  # The few words of a component or a flow match easily.
 _MOST_SEEDS = 8
-_MOST_MEMBERS = 12  # A larger group's claims have too little in common to be served unasked.
+_MOST_MEMBERS = 60
 _TO_GROUP, _TO_CLAIM, _TO_NEIGHBOUR = 0.45, 0.45, 0.4
 
-_ABOUT = """
-    UNWIND $ids AS wanted MATCH (a:Claim {id: wanted})-[:about]->(b)
-    WHERE b.status = 'active' RETURN a.id, label(b), b.id
-"""
-_MEMBERS = """
-    MATCH (a:Claim)-[:about]->(b) WHERE b.id IN $ids
-    WITH b, count(*) AS size WHERE size <= $most
-    MATCH (a:Claim)-[:about]->(b) WHERE a.status = 'active' RETURN a.id, label(b), b.id
-"""
-_NEIGHBOURS = """
-    MATCH (a:Component:Flow)-[:touches|`contains`]-(b:Component:Flow)
-    WHERE a.id IN $ids AND b.status = 'active' RETURN label(a), a.id, label(b), b.id
-"""
+# Each path is the type that it starts from, its edge, and the type that it leads to. Kuzu returns
+# wrong rows for a node of several types, so every pair has a path of its own.
+Path = tuple[NodeType, str, NodeType]
+_TO_GROUPS: list[Path] = [("claim", "-[:about]->", "component"), ("claim", "-[:about]->", "flow")]
+_TO_CLAIMS: list[Path] = [("component", "<-[:about]-", "claim"), ("flow", "<-[:about]-", "claim")]
+_BETWEEN_GROUPS: list[Path] = [
+    ("component", "-[:`contains`]-", "component"),
+    ("flow", "-[:`contains`]-", "flow"),
+    ("flow", "-[:touches]->", "component"),
+    ("component", "<-[:touches]-", "flow"),
+]
+# Mined claims have their component's words in their paths, so a search has found them already.
+_WRITTEN = f"AND b.origin <> 'mined' RETURN a.id, b.id ORDER BY b.id LIMIT {_MOST_MEMBERS}"
 
 
 class Hits(NamedTuple):
@@ -68,25 +69,19 @@ def spread(view: View, hits: Ranking) -> Ranking:
     def lend(taker: Key, score: float) -> None:
         gains[taker] = max(gains[taker], score)
 
-    claims = [id for type, id in hits if type == "claim"]
-    about = view.graph.query(_ABOUT, ids=claims) if claims else []
+    for claim, groups in _walk(view, hits, _TO_GROUPS).items():
+        for group in groups:
+            lend(group, _TO_GROUP * hits[claim])
+            lend(claim, _TO_CLAIM * hits.get(group, 0))
     named = best({key: score for key, score in hits.items() if key[0] != "claim"}, _MOST_SEEDS)
-    if named:
-        about += view.graph.query(_MEMBERS, ids=[id for _, id in named], most=_MOST_MEMBERS)
-    for id, label, group_id in about:
-        claim: Key = ("claim", id)
-        group = _key(label, group_id)
-        lend(group, _TO_GROUP * hits.get(claim, 0))
-        lend(claim, _TO_CLAIM * hits.get(group, 0))
-
-    groups = {key: hits.get(key, 0) + gains[key] for key in [*named, *gains] if key[0] != "claim"}
-    if seeds := best(groups, _MOST_SEEDS):
-        neighbours = defaultdict(list)
-        for *seed, label, id in view.graph.query(_NEIGHBOURS, ids=[id for _, id in seeds]):
-            neighbours[_key(*seed)].append(_key(label, id))
-        for key, others in neighbours.items():
-            for other in others:  # A hub says less about each of its neighbours.
-                lend(other, _TO_NEIGHBOUR * seeds[key] * min(1, 4 / len(others)))
+    for group, claims in _walk(view, named, _TO_CLAIMS, _WRITTEN).items():
+        for claim in claims:
+            lend(claim, _TO_CLAIM * hits[group])
+    reached = {key: hits.get(key, 0) + gains[key] for key in [*named, *gains] if key[0] != "claim"}
+    seeds = best(reached, _MOST_SEEDS)
+    for group, neighbours in _walk(view, seeds, _BETWEEN_GROUPS).items():
+        for neighbour in neighbours:  # A hub says less about each of its neighbours.
+            lend(neighbour, _TO_NEIGHBOUR * seeds[group] * min(1, 4 / len(neighbours)))
     return {key: hits.get(key, 0) + gains.get(key, 0) for key in hits.keys() | gains.keys()}
 
 
@@ -95,5 +90,15 @@ def best(scores: Ranking, many: int) -> Ranking:
     return dict(heapq.nsmallest(many, scores.items(), key=lambda item: (-item[1], item[0])))
 
 
-def _key(label: str, id: str) -> Key:
-    return "flow" if label == "Flow" else "component", id
+def _walk(
+    view: View, starts: Ranking, paths: list[Path], rest: str = "RETURN a.id, b.id"
+) -> dict[Key, list[Key]]:
+    """The active objects that each start leads to."""
+    found = defaultdict(list)
+    for start, edge, end in paths:
+        if ids := [id for type, id in starts if type == start]:
+            pattern = f"(a:{table(start)} {{id: wanted}}){edge}(b:{table(end)})"
+            cypher = f"UNWIND $ids AS wanted MATCH {pattern} WHERE b.status = 'active' {rest}"
+            for a, b in view.graph.query(cypher, ids=ids):
+                found[start, a].append((end, b))
+    return found

@@ -2,7 +2,6 @@
 
 import json
 import time
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -14,11 +13,6 @@ from greplica_git.store.store import View
 STALE_SHARE = 0.4  # Of its score, which a stale claim keeps.
 _MOST_EVIDENCE = 5
 
-_EVIDENCE = """
-    UNWIND $ids AS wanted MATCH (a:Claim {id: wanted})-[e:evidenced_by]->(b:Source)
-    WHERE b.status = 'active' RETURN a.id, e.metadata, b.id, b.kind, b.ref, b.title
-"""
-
 
 class Found(NamedTuple):
     claim: StoredClaim
@@ -28,17 +22,13 @@ class Found(NamedTuple):
 def load(view: View, ids: Iterable[str]) -> dict[str, Found]:
     """The active claims among these."""
     claims = view.graph.claims(ids)
-    rows = view.graph.query(_EVIDENCE, ids=list(claims)) if claims else []
-    refs = json.dumps([row[4] for row in rows])
+    evidence = view.graph.evidence(claims)
+    refs = json.dumps([source["ref"] for sources in evidence.values() for source in sources])
     times = dict(view.index.execute(f"SELECT id, time FROM commits WHERE id {AMONG}", (refs,)))
-    evidence = defaultdict(list)
-    for claim, metadata, id, kind, ref, title in sorted(rows, key=lambda row: row[2]):
-        said = json.loads(metadata or "{}")
-        source = {"id": id, "kind": kind, "ref": ref, "title": title, "date": _date(times.get(ref))}
-        source |= {key: said[key] for key in ("reason", "quote") if isinstance(said.get(key), str)}
-        evidence[claim].append({key: value for key, value in source.items() if value})
     for sources in evidence.values():
-        sources.sort(key=lambda source: ("quote" in source, source.get("date", "")), reverse=True)
+        for source in sources:
+            source["date"] = _date(times.get(source["ref"]))
+        sources.sort(key=lambda source: (bool(source["quote"]), source["date"] or ""), reverse=True)
     return {id: Found(claim, evidence[id][:_MOST_EVIDENCE]) for id, claim in claims.items()}
 
 

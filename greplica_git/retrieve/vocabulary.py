@@ -23,5 +23,11 @@ _COMMON = """
     times today two update updated use used uses using value values way ways work worked working
     works write writing written wrong year
 """
+# How a request to change code begins. Such a request is expected to bring words that are new.
+_REQUESTS = """
+    add allow avoid bump chore clean delete deprecate drop feat fix implement improve introduce
+    migrate optimize perf refactor remove rename replace revert support update upgrade use
+"""
+REQUESTS = frozenset(_REQUESTS.split())
 IGNORED = STOP_WORDS | frozenset(_CHATTER.split())
 COMMON = frozenset(_COMMON.split())

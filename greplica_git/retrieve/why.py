@@ -17,7 +17,7 @@ _KINDS: dict[ClaimKind, float] = {
     "requirement": 1,
     "decision": 1,
     "risk": 1,
-    "insight": 0.85,
+    "insight": 0.95,
     "question": 0.7,
     "task": 0.7,
     "fact": 0.65,
@@ -55,10 +55,12 @@ def why(ws: Workspace, asked: str, limit: int, budget: int, skip: Collection[str
     if not ranked:
         return {"ranked_results": [], "files": [], "markdown": _nothing(ws.tree, target)}
     paths = dict.fromkeys([target.path, *results.paths_of(ranked)])
+    title = f"Why {code(anchor_text(target.anchor))}"
+    more = len(scores) - limit if len(ranked) == limit else 0
     return {
         "ranked_results": ranked,
         "files": [path for path in paths if ws.tree.blob(path)][:MAX_FILES],
-        "markdown": packet.write(f"Why {code(anchor_text(target.anchor))}", ranked, [], budget),
+        "markdown": packet.write(title, ranked, [], budget, more),
     }
 
 
@@ -71,17 +73,20 @@ def _renamed(ws: Workspace, target: Target) -> Target:
 
 def _worth(found: dict[str, Found]) -> dict[str, float]:
     """How much each claim explains, wherever it is anchored."""
-    dates = {
-        id: max((e.get("date", "") for e in f.evidence), default="") for id, f in found.items()
-    }
+    dates = {id: max((e["date"] or "" for e in f.evidence), default="") for id, f in found.items()}
     newest_first = sorted(set(dates.values()) - {""}, reverse=True)
     ages = {date: place / len(newest_first) for place, date in enumerate(newest_first)}
     return {
         id: _KINDS[claim["kind"]]
-        * (1 if claim["authored"] else _MINED)
+        * (1 if claim["authored"] else _MINED * _fullness(claim["text"]))
         * (1 - _AGE * ages.get(dates[id], 0))
         for id, (claim, _) in found.items()
     }
+
+
+def _fullness(text: str) -> float:
+    """A bare subject line explains least, and a dead end is what a reader most needs to know."""
+    return 1.3 if "reverted" in text.lower() else min(0.75 + len(text) / 800, 1)
 
 
 def _full_anchors(claim: StoredClaim) -> list[Anchor]:

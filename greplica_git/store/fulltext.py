@@ -6,6 +6,7 @@ import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import combinations
 
 from greplica_git.text.words import split_words
 
@@ -52,6 +53,12 @@ class FullText:
             found = self._db.execute(f"SELECT count(*) {self._matching}", (phrase(term),))
             self._counts[term] = found.fetchone()[0]
         return self._counts[term]
+
+    def has_pair(self, terms: Sequence[str]) -> bool:
+        """Whether any row has two of the terms."""
+        pairs = " OR ".join(f"({a} AND {b})" for a, b in combinations(map(phrase, terms), 2))
+        query = f"SELECT 1 {self._matching} LIMIT 1"
+        return bool(pairs and self._db.execute(query, (pairs,)).fetchone())
 
     def rarity(self, term: str) -> float:
         """Inverse document frequency, in the form that stays above 0 in a small table."""
