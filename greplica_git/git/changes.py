@@ -57,7 +57,7 @@ def history(
         *(f"--max-count={MAX_COMMITS}", head, *([f"^{after}"] if after else []), "--"),
         *(paths if len(paths) <= MAX_PATHSPECS else ()),
     )
-    return [(commit, change) for commit, change in _parse(output) if change.path in paths]
+    return [(commit, change) for commit, change in parse(output) if change.path in paths]
 
 
 def common_ancestor(repo: Repo, commits: Iterable[str]) -> str | None:
@@ -66,10 +66,10 @@ def common_ancestor(repo: Repo, commits: Iterable[str]) -> str | None:
 
 
 def _only_changes(output: bytes) -> list[Change]:
-    return [change for _, change in _parse(output)]
+    return [change for _, change in parse(output)]
 
 
-def _parse(output: bytes) -> Iterator[tuple[str, Change]]:
+def parse(output: bytes) -> Iterator[tuple[str, Change]]:
     """Read `--raw -z` records, each with the commit id that last came before it."""
     commit = ""
     fields = iter(decode(output).split("\0"))
@@ -84,3 +84,6 @@ def _parse(output: bytes) -> Iterator[tuple[str, Change]]:
         source = next(fields)
         path = next(fields) if parents == 1 and status.startswith("R") else source
         yield commit, Change(path, tuple(before), after, source)
+
+
+_parse = parse

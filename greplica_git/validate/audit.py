@@ -7,7 +7,7 @@ from greplica_git.schema.objects import Edge, Json, StoredClaim, edge
 from greplica_git.validate.scope import Row, Scope, sort_out
 from greplica_git.workspace import Workspace
 
-_ROWS = "SELECT * FROM anchors WHERE authored >= ?"
+_ROWS = f"SELECT {', '.join(Row._fields)} FROM anchors WHERE authored >= ?"
 _RECORDED = ("reason", "file", "symbol", "commit")
 
 Judged = tuple[StoredClaim, Verdict]
@@ -42,7 +42,7 @@ def audit_scope(
 ) -> Json:
     """With no scope, every file. The claims in `also` are audited wherever they are anchored."""
     with ws.store.read() as view:
-        rows = [Row(*row) for row in view.index.execute(_ROWS, (authored,))]
+        rows = list(map(Row._make, view.index.execute(_ROWS, (authored,))))
     checked, doubtful = sort_out(ws.tree, rows, scope)
     judge = Judge(ws.tree)
 

@@ -17,8 +17,7 @@ class Row(NamedTuple):
     file: str
     symbol: str | None
     blob: str | None
-    authored: bool
-    placements: int = 1
+    placements: int
 
     def is_unchanged(self, tree: Tree) -> bool:
         return tree.blob(self.file) == self.blob if self.blob else tree.is_dir(self.file)

@@ -26,9 +26,11 @@ def prepared(tmp_path_factory, tmp_path):
     def copy(name):
         original = tmp_path_factory.getbasetemp() / f"anchor-cases-{name}"
         if not original.exists():
-            Sandbox.create(original).commit("Add the files", BOOKS[name]["files"])
+            draft = Sandbox.create(tmp_path / "draft")
+            draft.commit("Add the files", BOOKS[name]["files"])
             cases = enumerate(BOOKS[name]["case"])
-            Memory(original).apply(proposal(*(claim(f"c{n}", c["anchor"]) for n, c in cases)))
+            Memory(draft.root).apply(proposal(*(claim(f"c{n}", c["anchor"]) for n, c in cases)))
+            draft.root.rename(original)
         return Sandbox(shutil.copytree(original, tmp_path / "copy"))
 
     return copy
