@@ -29,16 +29,16 @@ def patches(repo: Repo, base: str, tip: str | None) -> list[Patch]:
             # Every line of content starts with a space or a sign, so none passes for a header.
             if line.startswith(b"diff --git "):
                 paths = line[11:-1]
-                path = _unquote(paths[len(paths) // 2 + 1 :])[2:]
+                path = unquote(paths[len(paths) // 2 + 1 :])[2:]
                 found.append(Patch(path, path))
                 in_hunks = False
             elif in_hunks or line.startswith(b"@@ "):
                 in_hunks = True
                 _add(found[-1], line)
             elif line.startswith(b"rename from "):
-                found[-1].old_file = _unquote(line[12:-1])
+                found[-1].old_file = unquote(line[12:-1])
             elif line.startswith(b"rename to "):
-                found[-1].file = _unquote(line[10:-1])
+                found[-1].file = unquote(line[10:-1])
     return found
 
 
@@ -61,7 +61,11 @@ def _add(patch: Patch, line: bytes) -> None:
     patch.truncated |= len(patch.lines) == MAX_LINES or len(line) > MAX_LINE_BYTES
 
 
-def _unquote(path: bytes) -> str:
+def unquote(path: bytes) -> str:
+    """A path as git prints it in a diff, in C's quotes if it has odd characters."""
     if len(path) > 1 and path.startswith(b'"'):
         path = path[1:-1].decode("unicode_escape").encode("latin-1")
     return decode(path)
+
+
+_unquote = unquote

@@ -17,8 +17,8 @@ _REVERTS = re.compile(r"(?i)(?<!partially )(?<!partly )\breverts?\s+commit\s+([0
 _PICKED = re.compile(r"\(cherry picked from commit ([0-9a-f]{7,64})\)")
 _REVERT_SUBJECT = re.compile(r'(?i)revert(?:\([^)]*\))?!?(?::? +"(.+)"|: +(.+))')
 _FIXING = table("""
-    fix fixes fixing bugfix hotfix solve solves solved repair repairs bug crash crashes
-    segfault deadlock regression leak leaks use-after-free
+    fix fixes fixing bugfix hotfix solve solves solved repair repairs bug crash crashes segfault
+    deadlock regression leak leaks use-after-free
 """)
 _FIXES_A_BUG = re.compile(r"(?i)\bfix(?:es)? an? (?:\w+ )?(?:bug|regression|crash|race|leak)\b")
 

@@ -22,7 +22,7 @@ _MARKUP = re.compile(
 )
 _POINTS_AWAY = re.compile(
     r"#\d|https?:|www\.|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}\b|(?:^| )@[\w-]+(?![\w/`-])"
-    r"|\(\d\)|\b(?:PR|[Ii]ssue|[Cc]ase|[Ss]tep|[Oo]ption) \d|</?(?:br|img|a|p|div|su[bp])\b"
+    r"|\btest_\w| \| |(?:^| )\./|\?\)|\(\d\)|\b(?:PR|[Ii]ssue|[Cc]ase|[Ss]tep|[Oo]ption) \d|</?(?:br|img|a|p|div|su[bp])\b"
 )
 _EARLIER = re.compile(r"^(In|Since|After) (?:PR |commit )?(?:#\d+|(?=[a-f]*\d)[0-9a-f]{7,40})\b")
 _SELF = re.compile(r"\b([Tt])his (?:commit|patch|PR|pr|pull request|MR|CL|diff|changeset|change)\b")
@@ -65,6 +65,8 @@ class Sentence(NamedTuple):
             return False
         words = self.words[1:] if self.words[0] in ("also", "so", "instead") else self.words
         commands = cues.is_command(words) and not re.search("ing$|^only|^default", words[0])
+        after_condition = re.match(r"(?:When|If|On|For|To) [^,]+, (\w+) ", self.text)
+        commands = commands or bool(after_condition and after_condition[1] in cues.VERBS)
         return commands or self.has(cues.AFTER) or self.block.label in ("fix", "solution")
 
 

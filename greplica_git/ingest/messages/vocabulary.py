@@ -1,11 +1,14 @@
 """The English that messages are judged by. A phrase is one to three lower-case words."""
 
 import re
+from itertools import pairwise
 
 from greplica_git.text.words import STOP_WORDS
 
 _WORD = re.compile(r"[^\W_][\w'-]*")
-_NEXT_DEED = re.compile(r"(?:(?<=, )|(?<= and )|(?<=; ))(add|fix|remove|improve|rename|make)(?= )")
+_NEXT_DEED = re.compile(
+    r"(?:(?<=, )|(?<= and )|(?<=; ))(add|fix|remove|improve|rename|make|deprecate|expose)(?= )"
+)
 _CODE_SPAN = re.compile(r"`[^`]*`")
 
 
@@ -16,9 +19,8 @@ def words_of(text: str) -> list[str]:
 
 def phrases_of(words: list[str]) -> set[str]:
     """Every run of one to three words, to test against the tables below."""
-    pairs = zip(words, words[1:], strict=False)
     triples = zip(words, words[1:], words[2:], strict=False)
-    return {*words, *map(" ".join, pairs), *map(" ".join, triples)}
+    return {*words, *map(" ".join, pairwise(words)), *map(" ".join, triples)}
 
 
 def table(text: str) -> frozenset[str]:
@@ -49,17 +51,17 @@ _BEHAVIOUR = table("""
     copy count create deal decode dedupe deduplicate default defer define delay deny derive destroy
     detect determine disable disallow discard display do don't emit enable encode enforce ensure
     error escape evaluate exclude execute exit expand export fail fall fallback fetch filter find
-    flush follow forbid force forward free generate get give guard handle harden hide hoist hold honor
-    honour ignore import include increase infer inherit init initialise initialize inject inline
-    insert install invalidate invoke keep leave let limit load lock log look lower maintain map mark
-    match merge migrate minify never normalise normalize notify omit only open override parse pass
-    pause perform permit persist pick pin populate prefer prefix preload preserve prevent print process
-    propagate protect provide prune put quote raise read recognize record redirect refresh refuse
-    register reject release reload rely render reorder reply report require reserve reset resolve
-    respect respond restrict retain retry return reuse run sanitize save scan send separate serialize serve
-    set share show skip sort speed start stop store strip support suppress sync take terminate
-    throw tolerate track treat trigger trim truncate try turn tweak unblock unset upgrade use validate
-    verify wait warn watch work wrap write
+    flush follow forbid force forward free generate get give guard handle harden hide hoist hold
+    honor honour ignore import include increase infer inherit init initialise initialize inject
+    inline insert install invalidate invoke keep leave let limit load lock log look lower maintain
+    map mark match merge migrate minify never normalise normalize notify omit only open override
+    parse pass pause perform permit persist pick pin populate prefer prefix preload preserve prevent
+    print process propagate protect provide prune put quote raise read recognize record redirect
+    refresh refuse register reject release reload rely render reorder reply report require reserve
+    reset resolve respect respond restrict retain retry return reuse run sanitize save scan send
+    separate serialize serve set share show skip sort speed start stop store strip support suppress
+    sync take terminate throw tolerate track treat trigger trim truncate try turn tweak unblock
+    unset upgrade use validate verify wait warn watch work wrap write
 """)
 VERBS = _BEHAVIOUR | PAST.keys()
 _BASES = {
@@ -116,8 +118,8 @@ HARM = table("""
 # The sentence places itself before the change.
 BEFORE = table("""
     previously formerly originally before+this before+the+change before+the+fix prior+to+this
-    in+the+past until+now till+now the+old the+previous the+original was were wasn't weren't
-    did didn't had caused broke led+to resulted+in failed crashed leaked forgot would we+used+to
+    in+the+past until+now till+now the+old the+previous the+original was were wasn't weren't did
+    didn't had caused broke led+to resulted+in failed crashed leaked forgot would we+used+to
     it+used+to without+this
 """)
 # The sentence speaks of the old code as if it were today's.
@@ -128,8 +130,8 @@ THEN = table("""
 # The sentence places itself after the change.
 AFTER = table("""
     now no+longer this+commit this+patch this+change this+pr this+fix this+pull the+fix to+fix
-    the+solution after+this to+solve we+fix fix+this fix+it fix+that this+adds this+fixes
-    this+makes this+allows this+avoids this+prevents this+ensures this+changes this+removes
+    the+solution after+this to+solve we+fix fix+this fix+it fix+that this+adds this+fixes this+makes
+    this+allows this+avoids this+prevents this+ensures this+changes this+removes
 """)
 # Talk about the work, the people or another part of the page: nothing for a later reader.
 CHATTER = table("""
@@ -144,7 +146,8 @@ CHATTER = table("""
     docs a+test add+test add+tests added+test added+tests adds+tests the+test the+tests test+case
     test+cases unit+test unit+tests regression+test regression+tests new+test new+tests tests tested
     testing ci reproduce reproduced repro no+functional cleanup cleanups minor while+at+it
-    signed-off-by co-authored-by by+test in+test to+test silence not+perfect interestingly conceivably probably fuck shit to+be+honest later
+    signed-off-by co-authored-by by+test in+test to+test silence not+perfect with+test to+verify
+    pytest changed+test kinda interestingly conceivably probably fuck shit to+be+honest later
 """)
 # A sentence that opens with one of these leans on the sentence before it.
 LEANING = table("""
@@ -162,16 +165,16 @@ GENERIC = table("""
     bug bugs issue issues problem problems error errors code thing things stuff change changes case
     cases edge corner behavior behaviour logic handling implementation function functions method
     methods file files new old better proper properly correctly wrong incorrect bad broken missing
-    small little bit minor several few various multiple many two one couple possible potential
-    rare simple initial basic first final last general common internal internals related usage
+    small little bit minor several few various multiple many two one couple possible potential rare
+    simple initial basic first final last general common internal internals related usage
     improvement improvements enhancement enhancements optimization optimizations performance perf
-    refactoring feature features functionality option options flag flags regression type types
-    name names variable variables helper helpers way attempt try up out back off work works
-    consistent consistently consistency readability unnecessary redundant failure failures message
-    messages version bugfix hotfix part support filetype built ability previously deprecated
-    different default call calls use used using value values argument arguments arg args parameter
-    turns quite correct right really actually just sure scaffolding class module config check available
-    faster attribute param action extra additional more
+    refactoring feature features functionality option options flag flags regression type types name
+    names variable variables helper helpers way attempt try up out back off work works consistent
+    consistently consistency readability unnecessary redundant failure failures message messages
+    version bugfix hotfix part support filetype built ability previously deprecated different
+    default call calls use used using value values argument arguments arg args parameter turns quite
+    correct right really actually just sure scaffolding class module config check available faster
+    attribute param action extra additional more
 """)
 # Words that open a sentence and are never names, so that their case may be changed.
 OPENERS = (STOP_WORDS | LEANING | BEFORE | THEN) - {"i"}
@@ -182,6 +185,8 @@ def in_the_past(text: str) -> str:
     first, _, rest = text.partition(" ")
     verb = verb_of(first.lower())
     if verb not in PAST or not (first.islower() or first.istitle()) or rest.startswith("sure "):
+        return text
+    if first.endswith("ing") and " is " in rest:
         return text
     if verb not in ("fix", "solve", "add") and is_conditional(text):
         return text

@@ -18,30 +18,31 @@ from greplica_git.text.words import STOP_WORDS
 _CHORE_TYPES = table("build chore ci docs release style test")
 _CHORE_SCOPES = table("""
     deps deps-dev dev-deps ci docs doc test tests lint release readme changelog example examples
-    playground pre-commit cargo msrv pkg brew makefile benchsuite snap gitignore
+    playground pre-commit cargo msrv pkg brew makefile benchsuite typing golangci snap gitignore
 """)
 # Housekeeping, wherever in the subject it is named.
 _CHORES = table("""
     typo typos spelling misspelling misspelled misspellings grammar wording reword rephrase
-    docstring docstrings readme changelog release+notes copyright codespell punctuation
-    doc+comment doc+comments code+comment code+comments in+comment in+comments in+a+comment
-    in+docs from+docs in+doc in+the+docs to+docs in+documentation man+page manpage
-    lint linter linting lints clippy flake8 mypy pyright pylint ruff eslint prettier rubocop gofmt
-    rustfmt pep8 pep-8 noqa pre-commit pyupgrade shellcheck staticcheck golangci-lint coverity
-    code+style coding+style style+fixes style+fix code+formatting reformat reformatted cosmetic
-    nit nits tidy tidy-up tidy-ups tidying polish polishing housekeeping code+cleanup cleanups
-    dead+code unused+code unused+import unused+imports unused+variable unused+variables
-    compiler+warning compiler+warnings compile+warning compile+warnings compilation+warning
-    compilation+warnings build+warning build+warnings compilation+error compile+error build+error
-    type+hint type+hints type+annotation type+annotations typing annotations
-    flaky flakiness test+case test+cases unit+test unit+tests test+suite testsuite test+failure
-    test+failures test+coverage regression+test in+tests in+test for+tests ci travis appveyor
-    github+actions dependabot merge+conflict merge+conflicts review+comments review+feedback
-    code+review pr+feedback initial+commit first+commit wip oops
+    docstring docstrings readme changelog release+notes copyright codespell punctuation doc+comment
+    doc+comments code+comment code+comments in+comment in+comments in+a+comment in+docs from+docs
+    in+doc in+the+docs to+docs in+documentation man+page manpage lint linter linting lints clippy
+    flake8 mypy pyright pylint ruff eslint prettier rubocop gofmt rustfmt pep8 pep-8 noqa pre-commit
+    pyupgrade shellcheck staticcheck golangci-lint coverity code+style coding+style style+fixes
+    style+fix code+formatting reformat reformatted cosmetic nit nits tidy tidy-up tidy-ups tidying
+    polish polishing housekeeping code+cleanup cleanups dead+code unused+code unused+import
+    unused+imports unused+variable unused+variables compiler+warning compiler+warnings
+    compile+warning compile+warnings compilation+warning compilation+warnings build+warning
+    build+warnings compilation+error compile+error build+error type+hint type+hints type+annotation
+    type+annotations typing annotations flaky flakiness test+case test+cases unit+test unit+tests
+    test+suite testsuite test+failure test+failures test+coverage regression+test in+tests in+test
+    for+tests ci travis appveyor github+actions dependabot merge+conflict merge+conflicts
+    review+comments review+feedback code+review pr+feedback initial+commit first+commit wip oops
     re-indent reindent fix+fallouts to+silence sanitizer+warning versionadded versionchanged
-    forward+declarations and+docs magic+number tox pytest rtd readthedocs tutorial from+tests
-    test+env shfmt homebrew literal+syntax f-string f-strings parens better+types by+accident
-    project+files mailing+list python+versions build+backend at+comments module+test
+    forward+declarations and+docs magic+number linters golint golangci isort typeshed contributing
+    in+the+documentation from+coverage version+pin consistently makefile tox pytest rtd readthedocs
+    tutorial from+tests test+env shfmt homebrew literal+syntax f-string f-strings parens
+    better+types by+accident project+files mailing+list python+versions build+backend at+comments
+    module+test
 """)
 # Housekeeping when it is the thing changed, though not in "strip comments from the input".
 _CHORE_OBJECTS = table("""
@@ -56,14 +57,14 @@ _EDITING = table("""
 _CHORE_OPENINGS = table("""
     bump bumped bumps bumping merge+branch merge+pull merge+remote-tracking merge+tag merge+master
     merge+main merged fixup squash amend document documented documenting clarify clarified explain
-    mention describe demonstrate cleanup cleanups clean+up cleaned+up cleaning
-    minor small cosmetic test tests testing stabilize deflake prepare prep reorganize reorder
-    reapply regenerate deploying various misc some more
+    mention describe demonstrate cleanup cleanups clean+up cleaned+up cleaning minor small cosmetic
+    test tests testing stabilize deflake prepare prep reorganize reorder reapply regenerate
+    deploying various misc some more
 """)
 _DEAD = table(
     "unused useless dead obsolete outdated stray leftover unreachable defunct vestigial superfluous commented"
 )
-_NEEDLESS = table("unneeded unnecessary redundant extra duplicate duplicated old")
+_NEEDLESS = table("unneeded unnecessary redundant needless extra duplicate duplicated old")
 _UPGRADE = re.compile(
     r"(?i)(?:updat|upgrad|downgrad|pin|unpin|sync|vendor)\w* (?:to )?(?:\S+ ){0,4}?"
     r"(?:(?:to |from )?[v^~]?\d+\.[\dx]|to v?\d|(?:to )?latest|versions?$|\S+/\S+$|crates?$)"
@@ -71,10 +72,11 @@ _UPGRADE = re.compile(
 )
 # A subject with one of these verbs says that code was touched, not what it now does.
 _MECHANICAL = table("""
-    adjust change consolidate convert enhance extract improve modify move optimise optimize overhaul tweak
-    refactor reimplement rename restructure rework rewrite shorten simplify split unify update
+    adjust change consolidate convert enhance extract improve modify move optimise optimize overhaul
+    tweak refactor reimplement rename restructure rework rewrite shorten simplify split unify update
 """)
 _TABLES = table("types filetypes mime languages locales translations i18n l10n icons aliases")
+_PUBLIC = table("support deprecated legacy option options flag command setting endpoint mode api")
 _REPAIRING = table("fix correct solve address repair")
 _REMOVING = table("remove drop delete eliminate")
 _UNTELLING = table("add create implement introduce make use")
@@ -104,13 +106,11 @@ def is_chore(subject: Subject) -> bool:
     if not _CHORES.isdisjoint(phrases_of(words)):
         return True
     stated = subject.type in ("feat", "fix", "perf")  # The author says that behaviour changes.
-    if (
-        words[0] == "bump"
-        or (not stated
-        and (words[0] in _CHORE_OPENINGS or " ".join(words[:2]) in _CHORE_OPENINGS))
+    if words[0] == "bump" or (
+        not stated and (words[0] in _CHORE_OPENINGS or " ".join(words[:2]) in _CHORE_OPENINGS)
     ):
         return True
-    if not stated and ("example" in words or "examples" in words):
+    if not stated and any(word.startswith(("example", "test_")) for word in words):
         return True
     verb, changed = verb_of(words[0]), _object(words[1:])
     if verb in _REMOVING and not stated and not _DEAD.isdisjoint(changed):
@@ -142,7 +142,7 @@ def says_enough(subject: Subject, explained: bool) -> bool:
         return named + bool(subject.scope) >= (2 if verb in _MECHANICAL else 1)
     if "revert" in words or re.search(r'"\w+(?:\([^()]*\))?: |(?i:issue) \d', subject.summary):
         return False  # It is about another change.
-    qualified = not _QUALIFIERS.isdisjoint(phrases_of(words))
+    qualified = subject.summary.count(" ") >= 3 and not _QUALIFIERS.isdisjoint(phrases_of(words))
     if verb in _MECHANICAL:
         behaves = subject.type in ("feat", "fix", "perf") and named >= 4
         return behaves or (named >= 2 and qualified)
@@ -152,7 +152,7 @@ def says_enough(subject: Subject, explained: bool) -> bool:
         vague = words[-1] in ("correctly", "properly")
         return named + bool(subject.scope or names_in(subject.summary)) >= 2 + 2 * vague
     if verb in _REMOVING and not qualified:
-        return _NEEDLESS.isdisjoint(words) and named + 2 * bool(names_in(subject.summary)) >= 3
+        return _NEEDLESS.isdisjoint(words) and named + (not _PUBLIC.isdisjoint(words)) >= 3
     if qualified or not _HAZARDS.isdisjoint(words):
         return named >= 2
     if verb in _REPAIRING or verb is None or subject.type == "refactor":

@@ -47,7 +47,7 @@ def parts(files: list[str], history: list[Change]) -> list[Part]:
     most = 30 + round(math.sqrt(len(code)))
     folders = module_folders(code, Counter(p for change in history for p in change.files), most)
     anchors = {folder: [folder] for folder in sorted(folders | aside_folders(files, code))}
-    direct = defaultdict(list)
+    direct: dict[str, list[str]] = defaultdict(list)
     for path in code:
         # `server.rs` is the head of the folder `server` beside it.
         namesake = join(dirname(path), stem(path))

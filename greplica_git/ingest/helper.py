@@ -1,0 +1,73 @@
+"""Deriving the structure in a second process, which loads mlxtend while history is being read.
+
+The process is a fresh interpreter, never a fork, so it is safe beside threads and does not run
+the caller's script again.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from greplica_git.ingest import structure
+from greplica_git.ingest.claims import source_id
+from greplica_git.schema.objects import CommitRecord
+
+Derive = Callable[[list[str], list[CommitRecord]], structure.Structure]
+
+# With fewer commits there is seldom a flow to find, and no wait to hide the import in.
+_WORTH_IT_FROM = 200
+_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+
+
+@contextmanager
+def deriving(commits: int) -> Iterator[Derive]:
+    """A function to call once, when so many commits have been read."""
+    process = _start() if commits >= _WORTH_IT_FROM else None
+    if process is None:
+        yield _derive
+        return
+
+    def ask(files: list[str], records: list[CommitRecord]) -> structure.Structure:
+        answer, _ = process.communicate(pickle.dumps((files, records)))
+        if process.returncode:
+            return _derive(files, records)  # If the fault is ours, this raises it.
+        derived: structure.Structure = pickle.loads(answer)
+        return derived
+
+    with process:
+        try:
+            yield ask
+        finally:
+            process.kill()
+
+
+def serve() -> None:
+    import gc
+
+    gc.disable()
+    import mlxtend.frequent_patterns  # noqa: F401
+
+    sys.stdout.buffer.write(pickle.dumps(_derive(*pickle.load(sys.stdin.buffer))))
+    sys.stdout.flush()
+    os._exit(0)  # Unloading pandas would keep the parent waiting.
+
+
+def _derive(files: list[str], records: list[CommitRecord]) -> structure.Structure:
+    return structure.derive(files, records, source_id)
+
+
+def _start() -> "subprocess.Popen[bytes] | None":
+    """None where Python is embedded in another program, which we must not start."""
+    if not os.path.basename(sys.executable or "").lower().startswith("python"):
+        return None
+    return subprocess.Popen(
+        # -P keeps the current folder, which may be a cloned repository, off the import path.
+        [sys.executable, "-P", "-c", _PROGRAM, *sys.path],
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    )
