@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 class Edits:
-    """With a `root`, only that repository's files. A file that is left blank is deleted."""
+    """With a `root`, it writes only inside it. A file that is left blank is deleted."""
 
     def __init__(self, root: Path | None) -> None:
         self.root = root
@@ -29,12 +29,9 @@ class Edits:
     def name(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix() if self.root else str(path)
 
-    def real(self, path: Path) -> Path:
-        return inside(self.root, self.name(path)) if self.root else path.resolve()
-
     def read(self, path: Path) -> bytes:
         """The file as the edits so far would leave it."""
-        real = self.real(path)
+        real = path.resolve()
         if real not in self.before:
             if real.exists() and (not real.is_file() or real.stat().st_size > MAX_BYTES):
                 raise GreplicaError(f"{self.name(path)} is not a file under 64 MB; move it away")
@@ -43,7 +40,7 @@ class Edits:
 
     def write(self, path: Path, data: bytes, what: str) -> None:
         if data != self.read(path):
-            real = self.real(path)
+            real = inside(self.root, self.name(path)) if self.root else path.resolve()
             # Deleting a link's target would leave the link dangling.
             self.after[real] = data if data.strip() or path.is_symlink() else None
             self._what.setdefault(real, []).append(what)

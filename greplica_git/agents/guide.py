@@ -33,7 +33,7 @@ def place(edits: Edits, installed: Collection[Product]) -> None:
 def _in_project(edits: Edits, root: Path, installed: Collection[Product]) -> None:
     agents, claude = root / "AGENTS.md", root / "CLAUDE.md"
     _for_codex(edits, root, CODEX in installed)
-    if edits.real(agents) == edits.real(claude):
+    if agents.resolve() == claude.resolve():
         if CLAUDE in installed:
             _set(edits, agents, text())
     else:

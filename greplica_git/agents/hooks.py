@@ -15,16 +15,26 @@ from greplica_git.agents.products import CURSOR, PRODUCTS
 from greplica_git.errors import StoreBusy
 from greplica_git.memory import Memory
 from greplica_git.schema.objects import Json
+from greplica_git.text.words import content_words
 
 DEADLINE = 3.0  # Seconds. Only a fault gets near it.
 MAX_PAYLOAD = 32 << 20
 MAX_PROMPT = 4000
 MAX_CHARACTERS = 9000  # Past 10,000, Claude Code shows a preview instead.
-EDIT_BUDGET = 500  # Tokens, for all the files of one edit.
+EDIT_CLAIMS = 5  # Per file.
+EDIT_BUDGET = 700  # Tokens, for all the files of one edit.
 REPEAT_AFTER = 30 * 60  # By then a compaction may have dropped the claims.
 WARM_EVERY = 60
 
 _OUR_TAG = re.compile(r"<(?=[\s/]{0,20}greplica-memory)", re.IGNORECASE)
+# A prompt made of these alone names no task, though any history has claims that match it.
+_ROUTINE = frozenset(
+    content_words(
+        "ahead all amend branch build change changes check code commit continue done file files "
+        "fine fix go good great lgtm lint looks merge next ok okay pr proceed push rebase retry "
+        "review run stop sure test tests thank thanks try undo work works yeah yep yes"
+    )
+)
 _POINTER = (
     "This repository has a greplica-git memory. Its `context` tool gives what is known about a "
     "task, and `recall` gives the decisions that people approved or rejected."
@@ -41,11 +51,17 @@ def run(words: list[str]) -> int:
     try:
         with suppress(Exception, KeyboardInterrupt):
             if answer := call.answer(*words):
-                # Unbuffered, so that a closed pipe cannot fail the interpreter's exit.
-                print(json.dumps(answer), flush=True)
+                _send(answer)
     finally:
         deadline.cancel()
     return 0
+
+
+def _send(answer: Json) -> None:
+    try:
+        print(json.dumps(answer), flush=True)
+    except OSError:
+        os._exit(0)  # The agent has gone. A normal exit would flush again, and fail.
 
 
 class _Call:
@@ -94,22 +110,25 @@ class _Call:
 
     def _prompt(self, payload: Json) -> str:
         prompt = payload["prompt"][:MAX_PROMPT].encode(errors="replace").decode()
+        if _ROUTINE.issuperset(content_words(prompt)):
+            return ""
         found = self.memory.context(prompt)
         return found["markdown"] if found["ranked_results"] else ""
 
     def _edit(self, payload: Json) -> str:
         files = payloads.touched_files(payload, self.memory.root)
         key = payloads.conversation(payload)
-        told = self.lately.items(key) if key and files else []
-        parts = []
-        for file in files:
-            found = self.memory.why(file, budget=EDIT_BUDGET // len(files), skip=told)
-            shown = [r for r in found["ranked_results"] if r["type"] == "claim" and r["shown"]]
-            ids = [result["object"]["id"] for result in shown]
-            if ids and (not key or self.lately.take(key, ids, REPEAT_AFTER)):
-                parts.append(found["markdown"])
-                told += ids
-        return "\n\n".join(parts)
+        answers = (self._news(file, key, EDIT_BUDGET // len(files)) for file in files)
+        return "\n\n".join(filter(None, answers))
+
+    def _news(self, file: str, conversation: str | None, budget: int) -> str:
+        """Those of a file's best claims that this conversation has not had."""
+        found = self.memory.why(file, limit=EDIT_CLAIMS, budget=budget)
+        best = {result["object"]["id"] for result in found["ranked_results"]}
+        new = self.lately.take(conversation, best, REPEAT_AFTER) if conversation else best
+        if new and new != best:
+            found = self.memory.why(file, limit=len(new), budget=budget, skip=best - new)
+        return found["markdown"] if new else ""
 
     def _warm(self) -> None:
         """Let another process bring the graph up to date, for the next hook."""

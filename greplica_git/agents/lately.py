@@ -13,17 +13,11 @@ class Lately:
     def __init__(self, store_folder: Path) -> None:
         self._file = store_folder / "hooks.sqlite"
 
-    def items(self, scope: str) -> list[str]:
+    def take(self, scope: str, items: Iterable[str], seconds: float) -> set[str]:
+        """Note these for a while, and return those that no hook had noted."""
+        insert, until = "INSERT OR IGNORE INTO done VALUES (?, ?, ?)", time.time() + seconds
         with self._open() as db:
-            return [
-                item for (item,) in db.execute("SELECT item FROM done WHERE scope = ?", [scope])
-            ]
-
-    def take(self, scope: str, items: Iterable[str], seconds: float) -> bool:
-        """Note these for a while. False if a hook running beside this one took them all first."""
-        rows = [(scope, item, time.time() + seconds) for item in items]
-        with self._open() as db:
-            return db.executemany("INSERT OR IGNORE INTO done VALUES (?, ?, ?)", rows).rowcount > 0
+            return {item for item in items if db.execute(insert, (scope, item, until)).rowcount}
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:

@@ -28,7 +28,7 @@ def heading(decision: Json) -> str:
 
 def details(decision: Json) -> list[str]:
     """What was decided, and then a labelled line for each thing that is known of it."""
-    quotes = [decision["quote"], *(item["quote"] for item in decision.get("evidence", ()))]
+    quotes = [decision["quote"], *(item.get("quote") for item in decision.get("evidence", ()))]
     parts = [part for part in decision.get("risk_parts", ()) if part["points"]]
     facts = [
         ("why", decision["why"]),

@@ -2,7 +2,7 @@
 
 from greplica_git.anchors.verdicts import Judge
 from greplica_git.review.scope import branch_of
-from greplica_git.schema.objects import Edge, Event, Json, StoredClaim, anchor_text
+from greplica_git.schema.objects import Event, Json, StoredClaim, anchor_text
 from greplica_git.store.search import ruled
 from greplica_git.workspace import Workspace
 
@@ -64,23 +64,11 @@ def add_evidence(ws: Workspace, claims: list[StoredClaim], decisions: list[Json]
     """Fill in `evidence` and `stale`. `claims` holds at least those of `decisions`."""
     by_id = {claim["id"]: claim for claim in claims}
     with ws.store.read() as view:
-        edges = view.graph.edges("evidenced_by", start=[d["id"] for d in decisions], active=False)
-        sources = view.graph.nodes("source", [edge["to_id"] for edge in edges], status=None)
-    evidence: dict[str, list[Json]] = {}
-    for edge in edges:
-        evidence.setdefault(edge["from_id"], []).append(_evidence(edge, sources[edge["to_id"]]))
+        evidence = view.graph.evidence(decision["id"] for decision in decisions)
     judge = Judge(ws.tree)
     for decision in decisions:
-        decision["evidence"] = evidence.get(decision["id"], [])
+        decision["evidence"] = evidence[decision["id"]]
         decision["stale"] = judge.claim(by_id[decision["id"]]).state == "stale"
-
-
-def _evidence(edge: Edge, source: Json) -> Json:
-    metadata = edge.get("metadata", {})
-    return {
-        **{key: source.get(key) for key in ("kind", "ref", "title")},
-        **{key: metadata.get(key) for key in ("reason", "quote")},
-    }
 
 
 def recall(ws: Workspace, term: str) -> Json:

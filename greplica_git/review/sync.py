@@ -80,16 +80,16 @@ def _body(ws: Workspace) -> tuple[str, dict[str, int]]:
     judge = Judge(ws.tree)
     lines: list[str] = []
     room, stale, left_out = MAX_BYTES - len(_HEADING) - 200, 0, 0
-    for claim in rules:
+    for position, claim in enumerate(rules):
         if (standing := judge.claim(claim)).state == "other_branch":
             continue
         line = _rule(claim, standing)
         room -= len(line.encode(errors="replace")) + 2
         if room < 0:
-            left_out += 1
-        else:
-            lines.insert(0, line)
-            stale += standing.state == "stale"
+            left_out = len(rules) - position
+            break
+        lines.insert(0, line)
+        stale += standing.state == "stale"
     counts = {"rules": len(lines), "stale": stale, "left_out": left_out}
     if left_out:
         lines += ["", f"{left_out} older ones do not fit; `greplica-git recall TERM` finds them."]

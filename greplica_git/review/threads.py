@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from greplica_git.schema.objects import Json
 from greplica_git.text.words import content_words
 
+LOOKBACK = 50  # How many decisions back a correction can reach.
+
 
 def link(decisions: list[Json], superseding: Iterable[tuple[str, str]]) -> None:
     """Fill in `thread`, `walks_back` and `walked_back_by`. A pair is (newer id, older id)."""
@@ -30,6 +32,7 @@ def _reversals(decisions: list[Json]) -> Iterator[tuple[str, str]]:
     earlier: defaultdict[str | None, list[Json]] = defaultdict(list)
     for later in sorted(decisions, key=lambda decision: (decision["time"] or "", decision["id"])):
         on_branch = earlier[later["branch"]]
+        del on_branch[:-LOOKBACK]
         if "reversal" in later["tags"] or later["gate"] == "correction":
             ties = [(_tie(later, old, words), n) for n, old in enumerate(on_branch)]
             strength, position = max(ties, default=(0, 0))

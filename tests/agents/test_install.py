@@ -134,6 +134,7 @@ def test_a_link_out_of_the_repository_is_not_followed(repo, cli, tmp_path):
     (repo.root / ".claude").symlink_to(tmp_path / "outside")
     assert cli("hook", "install").status == 2
     assert snapshot(tmp_path / "outside") == {}
+    assert cli("hook", "install", "--agent", "codex").status == 0
 
 
 def test_a_linked_instruction_file_gets_one_guide(repo, cli):

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import codecs
-import re
 from bisect import bisect_right
-from collections.abc import Iterator
-from functools import cached_property
 from hashlib import blake2b
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from greplica_git.anchors.syntax.forms import Form, branch, digest, form_of
+from greplica_git.anchors.syntax.forms import branch, digest, form_of
 from greplica_git.anchors.syntax.grammars import language_for, syntax_tree
 from greplica_git.anchors.syntax.names import Symbol
-from greplica_git.anchors.syntax.outline import Definition, definitions, qualify
+from greplica_git.anchors.syntax.outline import definitions, qualify
 
 if TYPE_CHECKING:
     from greplica_git.anchors.syntax.language import Language

@@ -26,7 +26,7 @@ _HEALTHY = Metrics(lines=60, depth=4, complexity=10)  # Nor is a new function wi
 def health(diff: Diff) -> Json:
     sources = [patch for patch in diff.patches if is_source(patch.file) and patch.lines]
     sources.sort(key=lambda patch: -patch.added - patch.deleted)
-    changed = []
+    changed: list[tuple[float, Json]] = []
     skipped = len(sources[MAX_FILES:])
     for patch in sources[:MAX_FILES]:
         sides = diff.sides(patch)
