@@ -95,7 +95,7 @@ def _fragment(path: str, text: str) -> str:
 
 
 def pieces(excerpt: str) -> list[str]:
-    return [excerpt]
+    return excerpt.split(syntax.BETWEEN_PIECES)
 
 
 def _code_lines(text: str) -> list[str]:

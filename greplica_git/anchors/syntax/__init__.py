@@ -5,6 +5,22 @@ Importing this package loads no parser: `parse` does, on the first file that nee
 
 from greplica_git.anchors.syntax.grammars import language_of, method
 from greplica_git.anchors.syntax.names import Symbol, resolve
-from greplica_git.anchors.syntax.parsed import MAX_BYTES, Parsed, parse
+from greplica_git.anchors.syntax.parsed import (
+    BETWEEN_PIECES,
+    MAX_BYTES,
+    Parsed,
+    parse,
+    split_fingerprint,
+)
 
-__all__ = ["MAX_BYTES", "Parsed", "Symbol", "language_of", "method", "parse", "resolve"]
+__all__ = [
+    "BETWEEN_PIECES",
+    "MAX_BYTES",
+    "Parsed",
+    "Symbol",
+    "language_of",
+    "method",
+    "parse",
+    "resolve",
+    "split_fingerprint",
+]

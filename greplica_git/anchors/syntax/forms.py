@@ -33,7 +33,7 @@ _CLOSERS = {")", "]", "}", ">", "|"}
 
 
 def digest(texts: Iterable[str]) -> str:
-    joined = "\0".join(texts).encode(errors="surrogateescape")
+    joined = "\0".join(texts).encode(errors="surrogatepass")
     return blake2b(joined, digest_size=12).hexdigest()
 
 

@@ -11,12 +11,18 @@ if TYPE_CHECKING:
     from greplica_git.anchors.syntax.forms import Rewrite
 
 
+def types(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
 class Language(NamedTuple):
     """What a query cannot say about a language. Sets hold the grammar's node types."""
 
     grammar: str  # "package", or "package:function" if that is not `language`.
     queries: str  # Files in queries/, separated by spaces.
     files: str  # Suffixes and whole file names, separated by spaces.
+    rewrites: Mapping[str, Rewrite]  # How to undo what a formatter does.
+    prepare: Callable[[bytes], bytes] | None = None  # Blanks out what the grammar cannot read.
 
     # What belongs to a definition, apart from the node that the query captured:
     wrappers: frozenset[str] = frozenset()  # Parents, such as `export` or a grouped declaration.
@@ -24,15 +30,9 @@ class Language(NamedTuple):
     sequel: Callable[[Node], list[Node]] | None = None  # Finds the nodes after it.
     counted: frozenset[str] = frozenset()  # Constants that take their value from their position.
 
-    # How to undo what a formatter does, by node type.
-    rewrites: Mapping[str, Rewrite] = {}
-    indented: bool = False  # Indentation is syntax.
-
     # Where a name is not a read of the constant that it spells, as "parent" or "parent.field":
     binders: frozenset[str] = frozenset()  # It declares a local, up to the end of its scope.
     labels: frozenset[str] = frozenset()  # It names an argument or a key.
     scopes: frozenset[str] = frozenset()
-
-
-def types(names: str) -> frozenset[str]:
-    return frozenset(names.split())
+    members: frozenset[str] = types(". :: ?.")  # The operators between an owner and its member.
+    interpolation: bytes | None = None  # In a string, what comes before a name that is read.

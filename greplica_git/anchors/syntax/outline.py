@@ -8,7 +8,6 @@ is no symbol itself. Where two patterns capture one name, the earlier pattern wi
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -49,10 +48,13 @@ def definitions(language: Language, root: Node) -> list[Definition]:
         if 0 < len(name) <= _MAX_NAME and name != "_":
             found[label.id] = name, kind, label, node, _wrappers(language, node)
 
-    members = Counter(wrapper.id for *_, wrappers in found.values() for wrapper in wrappers)
     result = []
     for name, kind, label, node, wrappers in found.values():
-        outer = next((each for each in reversed(wrappers) if members[each.id] == 1), node)
+        outer = node
+        for wrapper in wrappers:
+            if _rivals(wrapper, outer):
+                break
+            outer = wrapper
         before = list(_prefixes(language, outer)) if language.prefixes else []
         after = language.sequel(outer) if language.sequel else []
         start = (before[-1] if before else outer).start_byte
@@ -66,7 +68,7 @@ def qualify(found: Iterable[Definition]) -> dict[str, list[Definition]]:
     named: dict[str, list[Definition]] = {}
     around: list[tuple[Definition, str, bool]] = []  # With its name, and whether it holds locals.
     for each in sorted(found, key=lambda each: (each.start, -each.end)):
-        while around and (around[-1][0].end <= each.start or around[-1][0].node == each.node):
+        while around and (around[-1][0].end <= each.start or around[-1][0][:2] == each[:2]):
             around.pop()
         _, owner, local = around[-1] if around else (None, "", False)
         if local and each.kind in _VALUES:
@@ -74,9 +76,55 @@ def qualify(found: Iterable[Definition]) -> dict[str, list[Definition]]:
         name = f"{owner}.{each.name}" if owner else each.name
         if each.kind != "scope":
             named.setdefault(name, []).append(each)
-            local = each.kind == "function"
+            local = each.kind in ("function", "prototype")
+            if each.label.type == "dotted_key":
+                # `[tool.ruff.lint]` is part of `tool.ruff` too.
+                outer = name
+                while len(outer := outer.rpartition(".")[0]) > len(owner):
+                    named.setdefault(outer, []).append(each)
         around.append((each, name, local))
     return named
+
+
+def kind_of(found: list[Definition]) -> str:
+    """A prototype and its definition are a function."""
+    return next((each.kind for each in found if each.kind != "prototype"), "prototype")
+
+
+def context(definition: Definition) -> Iterator[Node]:
+    """What its wrappers add to a definition, leaving out the others that they declare."""
+    inner = definition.node
+    for wrapper in definition.wrappers:
+        rivals = _rivals(wrapper, inner)
+        for child in wrapper.children:
+            if child != inner and child.type not in (",", ";") and child.id not in rivals:
+                yield child
+        inner = wrapper
+
+
+def position(language: Language, node: Node) -> tuple[int, Node | None] | None:
+    """For a counted constant, the last value written before it, and how far on it stands."""
+    if not language.counted or node.parent is None or node.parent.type not in language.counted:
+        return None
+    members = [each for each in node.parent.named_children if not is_comment(each.type)]
+    number = members.index(node)
+    for distance, member in enumerate(reversed(members[: number + 1])):
+        if value := member.child_by_field_name("value"):
+            if b"iota" in (value.text or b""):
+                return number, value
+            return (distance, value) if distance else None
+    return number, None
+
+
+def _rivals(wrapper: Node, inner: Node) -> set[int]:
+    """The others in a grouped declaration, such as `b` in `int a, b;`."""
+    if not any(child.type == "," for child in wrapper.children):
+        return set()
+    fields = {
+        child.id: wrapper.field_name_for_child(number) or child.type
+        for number, child in enumerate(wrapper.children)
+    }
+    return {key for key, field in fields.items() if field == fields[inner.id] and key != inner.id}
 
 
 def _declared(node: Node) -> Node:
@@ -87,7 +135,7 @@ def _declared(node: Node) -> Node:
 
 
 def _spell(node: Node, kind: str) -> str:
-    text = text_of(node)
+    text = text_of(node).removeprefix("$") if node.type == "variable_name" else text_of(node)
     if text.isidentifier() or len(text) > _MAX_NAME:
         return text
     if kind in _PROSE:
@@ -95,6 +143,8 @@ def _spell(node: Node, kind: str) -> str:
             return ".".join(_spell(part, kind) for part in node.named_children)
         text = " ".join(text.split())
         return re.sub(r" #+$", "", text) if kind == "heading" else _unquote(text)
+    if node.type == "simple_symbol":
+        return text.removeprefix(":")
     if text[:1] in ("'", '"', "`"):
         return _unquote(text)
     # `&mut Buf<T>`, `Pool[T]` and `Buf<T>::grow` are known by their plain names.

@@ -4,19 +4,27 @@ from __future__ import annotations
 
 import codecs
 from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
 from hashlib import blake2b
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from greplica_git.anchors.syntax.forms import branch, digest, form_of
+from greplica_git.anchors.syntax import outline
+from greplica_git.anchors.syntax.forms import Form, branch, digest, form_of
 from greplica_git.anchors.syntax.grammars import language_for, syntax_tree
 from greplica_git.anchors.syntax.names import Symbol
-from greplica_git.anchors.syntax.outline import definitions, qualify
+from greplica_git.anchors.syntax.quirks import without_conflict_markers
+from greplica_git.anchors.syntax.reads import Reads
 
 if TYPE_CHECKING:
+    from tree_sitter import Node
+
     from greplica_git.anchors.syntax.language import Language
 
 MAX_BYTES = 4_000_000
+BETWEEN_PIECES = "\n...\n"
+_MAX_REST_OF_LINE = 200
 
 
 def parse(path: str, data: bytes) -> Parsed:
@@ -26,6 +34,12 @@ def parse(path: str, data: bytes) -> Parsed:
     source = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
     language = language_for(path, source) if len(source) <= MAX_BYTES else None
     return _Code(source, language) if language else Parsed(source)
+
+
+def split_fingerprint(fingerprint: str) -> tuple[str, dict[str, str]]:
+    """The part for the symbol's own code, and that for each constant that it reads."""
+    own, *constants = fingerprint.split(" ")
+    return own, {name: code for name, _, code in (each.rpartition("=") for each in constants)}
 
 
 class Parsed:
@@ -40,7 +54,7 @@ class Parsed:
         """Changes when the code does, or a constant of this file that the code reads."""
         if name is not None:
             raise KeyError(name)
-        return blake2b(self._source, digest_size=12).hexdigest()
+        return blake2b(self._source.rstrip(b"\n"), digest_size=12).hexdigest()
 
     def shape(self, name: str) -> str:
         """A fingerprint without the symbol's own name or constants, to find it after a rename."""
@@ -57,36 +71,65 @@ class _Code(Parsed):
     def __init__(self, source: bytes, language: Language) -> None:
         super().__init__(source)
         self._language = language
-        self._root = syntax_tree(language, source)
-        self.has_errors = self._root.has_error
-        self._named = qualify(definitions(language, self._root))
+        unmarked = without_conflict_markers(source)
+        self._code = language.prepare(unmarked) if language.prepare else unmarked
+        self._root = syntax_tree(language, self._code)
+        self.has_errors = self._root.has_error or unmarked != source
+        self._named = outline.qualify(outline.definitions(language, self._root))
+        self._digests: dict[str, str] = {}
         starts = list(accumulate((len(line) + 1 for line in source.split(b"\n")), initial=0))
         for name, found in self._named.items():
             spans = {
                 (bisect_right(starts, d.start), bisect_right(starts, d.end - 1)) for d in found
             }
-            self.symbols[name] = Symbol(name, found[0].kind, tuple(sorted(spans)))
-
-    def _forms(self, name, masked):
-        for d in self._named[name]:
-            nodes = [*d.attached, d.wrappers[-1] if d.wrappers else d.node]
-            mask = d.label.text if masked else None
-            yield branch(
-                "",
-                [f for n in nodes for f in form_of(n, self._source, self._language.rewrites, mask)],
-            ).text
+            self.symbols[name] = Symbol(name, outline.kind_of(found), tuple(sorted(spans)))
 
     def fingerprint(self, name: str | None) -> str:
         if name is None:
-            return branch("", form_of(self._root, self._source, self._language.rewrites)).text
-        return digest(self._forms(name, False))
+            return branch("", self._forms(self._root)).text
+        places = [place for each in self._named[name] for place in self._place(each)]
+        own = digest([self._digest(name), *places]) if places else self._digest(name)
+        return " ".join([own, *(f"{c}={self._digest(c)}" for c in self._reads.of(name))])
 
     def shape(self, name: str) -> str:
-        return digest(self._forms(name, True))
+        return digest(self._definition(each, each.label.text) for each in self._named[name])
 
     def excerpt(self, name: str | None) -> str:
         if name is None:
             return super().excerpt(None)
-        return "".join(
-            self._source[d.start : d.end].decode(errors="replace") + "\n" for d in self._named[name]
-        )
+        # The symbol comes first, since a long excerpt is cut at its end.
+        names = [name, *self._reads.of(name)]
+        spans = dict.fromkeys(self._lines(d.start, d.end) for n in names for d in self._named[n])
+        pieces = (self._source[start:end].decode(errors="replace") for start, end in spans)
+        return BETWEEN_PIECES.join(piece.rstrip() for piece in pieces) + "\n"
+
+    @cached_property
+    def _reads(self) -> Reads:
+        return Reads(self._language, self._root, self._code, self._named)
+
+    def _digest(self, name: str) -> str:
+        if name not in self._digests:
+            self._digests[name] = digest(self._definition(d, None) for d in self._named[name])
+        return self._digests[name]
+
+    def _definition(self, definition: outline.Definition, masked: bytes | None) -> str:
+        nodes = [*outline.context(definition), definition.node, *definition.attached]
+        return branch("", [form for node in nodes for form in self._forms(node, masked)]).text
+
+    def _place(self, definition: outline.Definition) -> Iterator[str]:
+        """What gives a constant its value, if that is its position in a list."""
+        if found := outline.position(self._language, definition.node):
+            distance, origin = found
+            yield f"{distance} {branch('', self._forms(origin)).text if origin else ''}"
+
+    def _forms(self, node: Node, masked: bytes | None = None) -> list[Form]:
+        return form_of(node, self._code, self._language.rewrites, masked)
+
+    def _lines(self, start: int, end: int) -> tuple[int, int]:
+        """Whole lines, unless they are as long as a minified file's."""
+        source = self._source
+        first = source.rfind(b"\n", max(0, start - _MAX_REST_OF_LINE), start) + 1
+        last = source.find(b"\n", end - 1, end + _MAX_REST_OF_LINE)
+        if last < 0:
+            last = len(source) if len(source) - end < _MAX_REST_OF_LINE else end
+        return (first if first or start < _MAX_REST_OF_LINE else start), last

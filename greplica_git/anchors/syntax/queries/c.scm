@@ -5,14 +5,14 @@
 (preproc_def name: (_) @name) @constant
 (enumerator name: (_) @name) @enumerator
 
-(type_definition declarator: (_) @name) @type
 (struct_specifier name: (_) @name body: (_)) @type
 (union_specifier name: (_) @name body: (_)) @type
 (enum_specifier name: (_) @name body: (_)) @type
+(type_definition declarator: (_) @name @type)
 
 (declaration
   declarator: [
-    (function_declarator)
-    (pointer_declarator declarator: (function_declarator))] @name) @prototype
+    (function_declarator declarator: (identifier))
+    (pointer_declarator declarator: (function_declarator))] @name @prototype)
 (declaration declarator: (_) @name @constant)
 (field_declaration declarator: (_) @name @field)

@@ -16,6 +16,12 @@
 (variable_declarator value: (object (pair key: (_) @name) @field))
 (pair key: (_) @name value: (object)) @scope
 
+; A module that is required is no constant of this file.
+(program
+  (_ (variable_declarator
+    name: [(identifier) @name (object_pattern (shorthand_property_identifier_pattern) @name)]
+    value: (call_expression function: (identifier) @_function)) @variable)
+  (#eq? @_function "require"))
 (program [
   (lexical_declaration (variable_declarator name: (identifier) @name) @constant)
   (variable_declaration (variable_declarator name: (identifier) @name) @constant)

@@ -1,0 +1,62 @@
+"""Making up for what a grammar does not read, or does not group."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from greplica_git.anchors.syntax.rewrites.documents import heading_level
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_CONFLICT = rb"(?m)^(?:<{7} .*|\|{7} .*|={7}|>{7} .*)$"
+_DEFINE = rb"(?m)^[ \t]*+#[ \t]*+define(?:.*\\\n)*+.*"
+_STRING_OR_COMMENT = rb'(?s)"(?:\\.|[^"\\])*+"?|(/\*.*?\*/)|/\*.*'
+_GUARD = rb'(?m)^#if(?:def | defined\()__cplusplus\)?\n(?:extern "C" \{|\}.*)\n#endif'
+
+
+def _blank(found: re.Match[bytes]) -> bytes:
+    """Every offset and line number stays as it is."""
+    return re.sub(rb"(\\?\n)|.", lambda byte: byte[1] or b" ", found[0])
+
+
+def without_conflict_markers(source: bytes) -> bytes:
+    """Both sides stay, so a symbol with a conflict in it has changed, and no other has."""
+    opened = source.startswith(b"<<<<<<< ") or b"\n<<<<<<< " in source
+    return re.sub(_CONFLICT, _blank, source) if opened else source
+
+
+def plain_macros(source: bytes) -> bytes:
+    """The C grammars end a macro at a comment, and trip on `extern "C" {` behind an `#ifdef`."""
+
+    def uncommented(macro: re.Match[bytes]) -> bytes:
+        if b"/*" not in macro[0]:
+            return macro[0]
+        return re.sub(_STRING_OR_COMMENT, lambda m: _blank(m) if m[1] else m[0], macro[0])
+
+    source = re.sub(_DEFINE, uncommented, source)
+    return re.sub(_GUARD, _blank, source) if b"__cplusplus" in source else source
+
+
+def section(heading: Node) -> list[Node]:
+    """All that follows a heading, up to the next one of its level or above."""
+    level, found = heading_level(heading), []
+    sibling = heading.next_named_sibling
+    while sibling is not None and heading_level(sibling) > level:
+        found.append(sibling)
+        sibling = sibling.next_named_sibling
+    return found
+
+
+def heredoc(node: Node) -> list[Node]:
+    """In Ruby's tree, a here-document's body comes after the statement that opens it."""
+    after = node.next_named_sibling
+    return [after] if after is not None and after.type == "heredoc_body" else []
+
+
+def file_namespace(node: Node) -> list[Node]:
+    """C#'s `namespace Shop;` holds the rest of the file."""
+    if node.type != "file_scoped_namespace_declaration" or node.parent is None:
+        return []
+    return [each for each in node.parent.named_children if each.start_byte >= node.end_byte]

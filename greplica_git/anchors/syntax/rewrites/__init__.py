@@ -1,0 +1,1 @@
+"""Undoing what formatters do. Each table maps a grammar's node types to rewrites."""
