@@ -2,9 +2,10 @@
 
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 IDENTITY = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
 
@@ -23,3 +24,24 @@ def scratch_clone(repository: Path, revision: str = "HEAD") -> Iterator[Path]:
         git(Path(folder), "clone", "-q", "--no-checkout", str(repository.resolve()), str(root))
         git(root, "checkout", "-q", "-B", "benchmark", commit)
         yield root
+
+
+def claims_on(anchors: Iterable[tuple[str, str]]) -> dict[str, Any]:
+    """A proposal with one claim for each file and symbol. A claim's id is its number."""
+    claims = [
+        {
+            "id": f"c{number}",
+            "kind": "fact",
+            "text": f"Claim {number} is about {symbol} in {file}.",
+            "truth": "code_verified",
+            "intent": "intended",
+            "code_anchors": [{"file": file, "symbol": symbol}],
+        }
+        for number, (file, symbol) in enumerate(anchors)
+    ]
+    return {"title": "A claim on every symbol", "creates": {"claims": claims}}
+
+
+def tracked(root: Path, *suffixes: str) -> list[str]:
+    names = git(root, "ls-files", "-z").split("\0")
+    return [name for name in names if name.endswith(suffixes) and not (root / name).is_symlink()]

@@ -18,6 +18,8 @@ MAX_DIFF_WIDTH = 160
 _MAX_ALIGNED_LINES = 1000  # Aligning two texts is quadratic at worst.
 _TOKEN = re.compile(r"\w+")
 
+Digests = dict[str, str]
+
 
 class Comparer:
     def __init__(self, library: Library) -> None:
@@ -44,6 +46,18 @@ class Comparer:
             return False
         now = kept_text(version.excerpt(name) or "")
         return _fragment(version.path, now) == _fragment(version.path, baseline["text"])
+
+    def apart(self, baseline: Baseline, version: Version) -> tuple[Digests, Digests] | None:
+        """The constants that it read only before, and only now, if nothing else differs."""
+        name = baseline.get("symbol")
+        before = baseline.get("fingerprint") if baseline.get("method") == version.method else None
+        before = before or self.original(baseline).fingerprint(name)
+        if not before or not (now := version.fingerprint(name)):
+            return None
+        (own, old), (own_now, new) = map(syntax.split_fingerprint, (before, now))
+        if own != own_now or any(old[key] != new[key] for key in old.keys() & new.keys()):
+            return None
+        return dict(old.items() - new.items()), dict(new.items() - old.items())
 
     def untouched(self, baseline: Baseline, version: Version) -> bool:
         """Whether a file that does not parse still holds the symbol, line for line."""

@@ -9,6 +9,7 @@ from greplica_git.anchors.verdicts import Judge, Verdict
 from greplica_git.git import changes
 from greplica_git.git.changes import Change
 from greplica_git.git.repo import GitError
+from greplica_git.text.layout import bare
 
 # One search parses at most this much old source. Findings past that get no commit.
 MAX_PARSED_BYTES = 48 << 20
@@ -99,7 +100,7 @@ class _Search:
         for position in reversed(range(len(steps))):
             for change in steps[position][1]:
                 if wanted and (blob := change.before[0]):
-                    data = self._library.blobs.read(blob) or b""
+                    data = bare(self._library.blobs.read(blob) or b"")
                     for number in [n for n, text in wanted.items() if _stands(text, data)]:
                         starts[number] = position
                         del wanted[number]
@@ -110,10 +111,10 @@ class _Search:
         if verdict.reason == "file_deleted":
             return []
         comparer = self._judge.comparer
-        whole = comparer.original(verdict.baseline).read() or b""
+        whole = bare(comparer.original(verdict.baseline).read() or b"")
         text = []
         for piece in pieces(comparer.text(verdict.baseline)):
-            raw = piece.strip().encode(errors="replace")
+            raw = bare(piece.strip().encode(errors="replace"))
             at = whole.find(raw)
             text.append(whole[max(0, at - _MARGIN) : at + len(raw) + _MARGIN] if at >= 0 else raw)
         return text

@@ -1,6 +1,7 @@
 """Looking for code that is no longer where its baseline was taken."""
 
 import posixpath
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -50,7 +51,7 @@ class Finder:
         if remains and remains.has(name) and _plainly_renamed(baseline, remains):
             return Trail(remains)
         holders = self._holders(baseline, name)
-        if exact := [v for v in holders if self._comparer.matches(baseline, v)]:
+        if exact := [v for v in holders if self.holds(baseline, v)]:
             return Trail(nearest(file, exact), file_remains=bool(remains))
         if remains and (remains.has(name) or self._comparer.untouched(baseline, remains)):
             return Trail(remains)
@@ -65,6 +66,33 @@ class Finder:
         offer: Anchor | None = {"file": remains.path, "symbol": renamed} if renamed else None
         return Trail(file_remains=True, offer=offer)
 
+    def holds(self, baseline: Baseline, version: Version) -> bool:
+        """Whether the code is the same, even if a move has parted it from its constants."""
+        if self._comparer.matches(baseline, version):
+            return True
+        if not (apart := self._comparer.apart(baseline, version)):
+            return False
+        (lost, gained), delta = apart, self.delta(baseline.get("commit", ""))
+        if gained:
+            # It has moved in with constants that were there all along.
+            moved = version.path != baseline["file"] and version.path in delta.changed
+            blob = delta.earlier(version.path).before[0] if moved else None
+            before = self._comparer.stored(version.path, blob) if blob else None
+            if not all(before and _defines(before, *each) for each in gained.items()):
+                return False
+        return all(
+            any(_defines(other, name, digest) for other in self._mentioning(delta, name))
+            for name, digest in lost.items()
+        )
+
+    def _mentioning(self, delta: Delta, name: str) -> Iterator[Version]:
+        """The changed files that spell out a name."""
+        words = [part.encode(errors="replace") for part in reversed(name.split("."))]
+        for path in delta.changed:
+            source = self._source(path)
+            if source and all(word in source for word in words):
+                yield from filter(None, [self._tree.version(path)])
+
     @cached_property
     def _untracked(self) -> list[str]:
         return [] if self._tree.committed else changes.untracked(self._tree.repo)
@@ -72,18 +100,13 @@ class Finder:
     def _holders(self, baseline: Baseline, name: str) -> list[Version]:
         """The files that have gained a symbol of this name."""
         delta = self.delta(baseline.get("commit", ""))
-        words = [part.encode(errors="replace") for part in reversed(name.split("."))]
         holders = []
-        for path in delta.changed:
-            source = self._source(path)
-            if not source or not all(word in source for word in words):
-                continue
-            if (version := self._tree.version(path)) and version.has(name):
-                change = delta.earlier(path)
-                before = change.before[0] if change.source != baseline["file"] else None
-                if not before or not self._had(
-                    baseline, self._comparer.stored(path, before), version
-                ):
+        for version in self._mentioning(delta, name):
+            if version.has(name):
+                change = delta.earlier(version.path)
+                blob = change.before[0] if change.source != baseline["file"] else None
+                before = self._comparer.stored(version.path, blob) if blob else None
+                if not before or not self._had(baseline, before, version):
                     holders.append(version)
         return holders
 
@@ -129,6 +152,10 @@ class Finder:
         return likeness(
             phrases(before.replace(_leaf(baseline["symbol"]), _leaf(name), 1)), phrases(now)
         )
+
+
+def _defines(version: Version, constant: str, digest: str) -> bool:
+    return syntax.split_fingerprint(version.fingerprint(constant) or "")[0] == digest
 
 
 def _plainly_renamed(baseline: Baseline, version: Version) -> bool:

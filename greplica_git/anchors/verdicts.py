@@ -104,13 +104,16 @@ class Judge:
     def _match(
         self, anchor: Anchor, baselines: list[Baseline], versions: list[Version]
     ) -> Verdict | None:
-        for test in (_same_blob, self.comparer.matches, self.comparer.untouched):
+        for test in (_same_blob, self.comparer.matches, self.comparer.untouched, self._parted):
             for version in versions:
                 for baseline in baselines:
                     if test(baseline, version):
                         reason: Reason = "fresh" if version.path == anchor["file"] else "moved"
                         return Verdict(anchor, reason, _place(version, baseline), baseline)
         return None
+
+    def _parted(self, baseline: Baseline, version: Version) -> bool:
+        return bool(self.comparer.apart(baseline, version)) and self.finder.holds(baseline, version)
 
     def _search(self, anchor: Anchor, baselines: list[Baseline]) -> Verdict:
         trails = [self.finder.search(baseline) for baseline in baselines]

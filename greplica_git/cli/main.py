@@ -127,7 +127,7 @@ def _split(words: list[str]) -> tuple[str, list[str]]:
             taken = words[position : position + (2 if word == "-C" else 1)]
             early += taken
             position += len(taken)
-        elif word and _under(longer):
+        elif word.strip() and _under(longer):
             name, position = longer, position + 1
         else:
             break

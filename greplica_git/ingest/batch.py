@@ -38,6 +38,15 @@ class Batch:
             step.record | {"noise": True} if key in self._seen_keys else step.record
         )
         self._seen_keys.add(key)
+        self._state(step, source, key)
+
+    def revisit(self, step: Step) -> None:
+        """A commit that gave no claim may give one now that older renames are known."""
+        if step.commit.id not in self._fruitful:
+            self._state(step, claims.source_of(step), claims.copy_key(step))
+
+    def _state(self, step: Step, source: Source, key: str) -> None:
+        commit = step.commit
         if step.noise or step.undone:
             return
         if key not in self._stated:
@@ -79,6 +88,10 @@ class Batch:
     def _cite(self, claim: str, source: Source, quote: str, reason: str) -> None:
         made = claims.evidence(claim, source["id"], quote, reason)
         self.evidence.setdefault(made["id"], made)
+
+    @cached_property
+    def _fruitful(self) -> set[str]:
+        return {commit for tracked in self._known.values() for commit in tracked["commits"]}
 
     @cached_property
     def _by_text(self) -> dict[str, list[Tracked]]:

@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 
 from greplica_git.anchors.tree import Tree
+from greplica_git.text.layout import bare
 
 MAX_FILE_BYTES = 2 << 20
 
-_QUOTES = bytes.maketrans(b"'", b'"')
-_LAYOUT = b" \t\r\f\v;,"
 _PUNCTUATION = rb"[^\w\x80-\xff\n]*+"
 _FILLER = rb"(?:else|try|finally|do|then|fi|done|end|endif|pass|break|continue|default|return)"
 _TELLING = rb"(?!%b%b?%b(?:\n|\Z))([^\n]+)" % (_PUNCTUATION, _FILLER, _PUNCTUATION)
@@ -19,11 +18,6 @@ _REMOVED = re.compile(rb"\n-" + _TELLING)
 _INCIDENTAL = re.compile(
     rb'//|/\*|\*|"""|#(?!define|if|elif|undef|pragma|\[)|import|from[\w.]{1,80}import|use\w+::'
 )
-
-
-def bare(text: bytes) -> bytes:
-    """Text without what a formatter changes inside a line."""
-    return text.translate(_QUOTES, _LAYOUT)
 
 
 def changed(hunks: bytes) -> tuple[Counter[bytes], Counter[bytes]]:

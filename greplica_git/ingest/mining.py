@@ -56,7 +56,7 @@ def mine(
         moves = _moves(tree, notes, blobs)
         walk = Walk(head, folding.chained(notes.renames, moves))
         shown = reading.with_bar(commits, len(ids), "Reading history")
-        reading.read(shown, walk, batch, set(chosen.new), pulls)
+        reading.read(shown, walk, batch, chosen, pulls)
     renames = {old: walk.latest(old) for old in (*moves, *walk.renames) if not tree.blob(old)}
     mined = Mined(
         batch.sources,

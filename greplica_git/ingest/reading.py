@@ -33,13 +33,20 @@ def route(
 
 
 def read(
-    commits: Iterable[log.Commit], walk: Walk, batch: Batch, new: set[str], pulls: "list[Pull]"
+    commits: Iterable[log.Commit],
+    walk: Walk,
+    batch: Batch,
+    chosen: window.Window,
+    pulls: "list[Pull]",
 ) -> None:
+    new = set(chosen.new)
     in_pulls = {commit for pull in pulls for commit in pull.commits}
     remains: dict[str, Remains] = {}
     for step in walk.steps(commits):
         if step.commit.id in new:
             batch.add_commit(step)
+        elif chosen.older:
+            batch.revisit(step)
         if step.commit.id in in_pulls and not step.undone:
             remains[step.commit.id] = step.remains
     for pull in pulls:

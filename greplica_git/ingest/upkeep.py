@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
 
 class _Found(NamedTuple):
     lines: dict[str, list[int]]
-    count: int  # Of the trace's lines.
+    kept: int  # How many of the trace's lines.
     trace: traces.Trace  # With the files that they are in now.
 
 
@@ -54,7 +54,7 @@ class Keeper:
         for tracked in claims:
             id = tracked["claim"]["id"]
             if self._changes.reverted and self._is_reverted(tracked):
-                left = self._find(tracked).count
+                left = self._find(tracked).kept
                 outcome.restated[id] = tracked | {"aside": True, "after_revert": left}
             elif tracked.get("aside"):
                 if self._may_be_back(tracked) and (back := self._relocated(tracked)):
@@ -116,8 +116,8 @@ class Keeper:
             trace = {self._renamed(file): text for file, text in tracked["trace"].items()}
             return _with(tracked, anchors, trace) if anchors or not claim["code_anchors"] else None
         found = self._find(tracked)
-        enough = found.count >= _MIN_SHARE * traces.size(tracked["trace"])
-        if not enough or found.count <= tracked.get("after_revert", 0):
+        enough = found.kept >= _MIN_SHARE * traces.size(tracked["trace"])
+        if not enough or found.kept <= tracked.get("after_revert", 0):
             return None
         topic = Topic(claim["text"], tracked["names"], claim["code_anchors"])
         anchors = self._anchorer.choose(found.lines, topic)

@@ -96,7 +96,7 @@ def _former_homes(db: sqlite3.Connection, tree: Tree, target: Target) -> set[str
     new = [name for name in target.symbols if name not in ingested]
     written = "claim IN (SELECT id FROM objects WHERE authored)"
     query = f"SELECT DISTINCT file, blob FROM anchors WHERE file != ? AND symbol {AMONG}"
-    rows = []
+    rows: list[tuple[str, str]] = []
     for test, names in (("1", new), (written, target.symbols)):
         if names:
             rows += db.execute(f"{query} AND {test} LIMIT 100", (target.path, json.dumps(names)))

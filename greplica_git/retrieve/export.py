@@ -73,7 +73,9 @@ def _our_pages(folder: Path, pages: dict[str, bytes]) -> dict[str, bytes]:
 
 class _Site:
     def __init__(self, graph: Graph) -> None:
-        self._nodes = {type: graph.nodes(type) for type in NODE_TYPES if type != "claim"}
+        self._nodes: dict[str, dict[str, Json]] = {
+            type: graph.nodes(type) for type in NODE_TYPES if type != "claim"
+        }
         self._nodes["claim"] = {id: public(claim) for id, claim in graph.claims().items()}
         self._lists: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for kind, (forward, backward) in _LISTS.items():

@@ -118,10 +118,8 @@ def _places(places: list[Json]) -> str:
 
 
 def _warning(place: Json) -> str:
-    name = (
-        place["file"] if place["verdict"] == "file_deleted" else place.get("symbol", place["file"])
-    )
-    return f"{code(name)} {_STALE[place['verdict']]} ({place['verdict']})"
+    name = place.get("symbol") if place["verdict"] != "file_deleted" else None
+    return f"{code(name or place['file'])} {_STALE[place['verdict']]} ({place['verdict']})"
 
 
 def _adds_to(quote: str, text: str) -> bool:

@@ -40,7 +40,7 @@ def overview(ws: Workspace, *, stale_only: bool) -> Json:
         times = dict(view.index.execute("SELECT id, time FROM commits"))
     for source in (source for sources in evidence.values() for source in sources):
         source["time"] = times.get(source["ref"])
-    claims = [
+    claims: list[Json] = [
         _claim(claim, moves)
         | {"about": about[id], "evidence": evidence[id], "findings": findings.get(id, [])}
         for id, claim in stored.items()

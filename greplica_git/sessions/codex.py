@@ -51,6 +51,7 @@ class Codex(Adapter):
     # Some files have only items, so one is held until it is clear that no event follows.
     has_events: bool = False
     held: str = ""
+    released: bool = False  # The end of the file let it go, and its event may yet be appended.
     in_turn: bool = False
     working: bool = False
     # A running process's id, and then the id of a call that polls it, to the call that began it.
@@ -70,7 +71,7 @@ class Codex(Adapter):
         self.time = time or self.time
         self.turn = as_text(payload.get("turn_id")) or self.turn
         # Only a real turn id is unique beyond its thread.
-        self.marks = [*self.family, *filter(None, [time, len(self.turn) > 30 and self.turn])]
+        self.marks = [*self.family, *filter(None, [time, self.turn if len(self.turn) > 30 else ""])]
         if kind == "session_meta" or (kind is None and "id" in record):
             self._meta(payload)
         elif kind == "turn_context":
@@ -82,6 +83,7 @@ class Codex(Adapter):
 
     def flush(self) -> Iterator[Event]:
         held, self.held = self.held, ""
+        self.released = bool(held) or self.released
         if held:
             yield from self._prompt(held)
 
@@ -107,7 +109,7 @@ class Codex(Adapter):
 
     def _acted(self, events: list[Event]) -> Iterator[Event]:
         yield from self.flush()
-        self.working = True
+        self.working, self.released = True, False
         yield from events
 
     def _event(self, event: Json) -> Iterator[Event]:
@@ -115,8 +117,10 @@ class Codex(Adapter):
         call = as_text(item.get("call_id") or item.get("id"))
         match item.get("type"):
             case "user_message" | "UserMessage":
-                self.has_events, self.held = True, ""
-                yield from self._prompt("\n\n".join(_said(item)))
+                repeated = self.released and not self.held
+                self.has_events, self.held, self.released = True, "", False
+                if not repeated:
+                    yield from self._prompt("\n\n".join(_said(item)))
             case "agent_message" | "AgentMessage":
                 yield from self._acted([*map(Reply, _said(item))])
             case "CommandExecution":
@@ -128,7 +132,7 @@ class Codex(Adapter):
                 yield from self._acted(_changes(call, item))
             case "task_started" | "task_complete" | "turn_aborted" as kind:
                 yield from self.flush()
-                self.in_turn, self.working = kind == "task_started", False
+                self.in_turn, self.working, self.released = kind == "task_started", False, False
                 if kind == "turn_aborted" and item.get("reason", "interrupted") == "interrupted":
                     yield Interrupt()
             case "thread_rolled_back":

@@ -35,7 +35,10 @@ LEAD_IN = re.compile(
 _CLAUSE = r"(?:^|(?<=[,;:–—-] )|(?<=\band )|(?<=\bbut )|(?<=\bso )|(?<=\bno ))"
 _SOFTLY = r"(?:(?:please|just|lets|also|instead,?|(?:i want|i need|id like) you to) )*"
 _OPENING = r"^(?:\W|\d|ok|oh|ah|hm+|um+|uh+|lol)*"
-_NO = r"no+(?! (?:problem|worries|thank|rush|idea|changes?|errors?|luck)|,? th(?:anks|ats (?:all|it)))"
+_NO = (
+    r"no+(?! (?:problem|worries|thank|rush|idea|changes?|errors?|luck)"
+    r"|,? th(?:anks|ats (?:all|it)))"
+)
 _FLAWED = _any(r"""
     wrong, incorrect, backwards, overkill, redundant, unnecessary, misleading, confusing, off,
     hacky, worse, ugly, too \w+, no longer (?:needed|supported|valid|used),
@@ -82,7 +85,8 @@ PROHIBITION = _words(
     rf"(?:should|must) ?(?:not|nt|never) \w+|(?:lets not|(?:better|best) not to) {_VERB}",
     r"(?:i|we) (?:really )?(?:dont|do not|never) (?:ever )?(?:want|use|allow)",
     rf"{_CLAUSE}{_SOFTLY}(?:stop \w+ing|avoid|no more)",
-    rf"{_CLAUSE}(?:we (?:dont|do not) need|i dont think we need|no need for)(?! to|\W*$| {_PRONOUN})",
+    rf"{_CLAUSE}(?:we (?:dont|do not) need|i dont think we need|no need for)"
+    rf"(?! to|\W*$| {_PRONOUN})",
     r"^no (?!problem|worries|need|idea|thank|change|luck|error|output|differ|further|\w+_)"
     r"[\w.`-]+ (?:\w+ )?(?:for|in|on|inside|anywhere|ever|allowed|please)",
 )
@@ -106,7 +110,8 @@ NORM = _words(
 )
 # "The timeout must be in seconds", as opposed to "we should add a hook", which sets a task.
 REQUIREMENT = _words(
-    r"(?<!\bwe )(?<!\byou )(?<!\bi )(?<!\bit )(?<!there )(?:should|must) (?!be more|be able|add|also)\w+",
+    r"(?<!\bwe )(?<!\byou )(?<!\bi )(?<!\bit )(?<!there )(?:should|must) "
+    r"(?!be more|be able|add|also)\w+",
     r"(?<!\bwe )(?<!\bi )(?<!\bit )(?<!there )(?:has|have|needs?) to (?:be|stay|live|use|remain)",
     r"belongs? (?:in|to|under)|^we (?:only )?use|on purpose",
 )
@@ -160,7 +165,8 @@ DOUBT = _words(
     _any(r"""
         maybe, perhaps, might, probably, wonder(?:ing)?, not sure, i guess, i assume, i suspect,
         possibly, could, what if, in theory, would have, should(?:nt)? have, i thought, seems?,
-        at some (?:future )?point, apparently, i think we (?:should|need) (?:to )?add, if i, when i, or something,
+        at some (?:future )?point, apparently, i think we (?:should|need) (?:to )?add,
+        if i, when i, or something,
         should (?:be (?:fine|ok|okay|able|good|better|easy|enough|there|done|fixed)|work|pass),
         shouldnt (?:be an? (?:issue|problem|thing)|happen|matter|take),
         i (?:just|tried|got|get|see|saw|ran|noticed|expected), i (?:dont|do not) (?:know|see)

@@ -46,7 +46,7 @@ def open_transcript(path: Path) -> IO[bytes]:
                 raise OSError(str(error)) from error
 
         def close(self) -> None:
-            self.stream.close()
+            self.stream.close()  # type: ignore[no-untyped-call]
 
     return io.BufferedReader(Decompressed())
 

@@ -49,7 +49,7 @@ def scan(transcript: Transcript, staging: Staging, places: Places, *, ours: bool
         log.warning("%s holds no Claude Code or Codex records; skipped", transcript.path)
     elif reader.damaged:
         log.warning("%s: skipped %d lines that are not JSON", transcript.path, reader.damaged)
-    return Scanned(run.adapter and run.adapter.session, reader.offset - start, new)
+    return Scanned(run.adapter.session if run.adapter else None, reader.offset - start, new)
 
 
 class _Run:

@@ -51,7 +51,8 @@ _ANNOUNCEMENT = re.compile(r": {0,4}\n")
 # The user's own line that ends here introduces somebody else's text.
 _INTRODUCTION = re.compile(
     r"\b(?:feedback|comments?|review(?:er)?|copilot|bugbot|findings?|suggestions?|errors?|output"
-    r"|logs?|says?|said|wrote|prints?|issues?|failures?|message|transcript|(?:about|at|fix|address|check) this"
+    r"|logs?|says?|said|wrote|prints?|issues?|failures?|message|transcript"
+    r"|(?:about|at|fix|address|check) this"
     r"|getting this|see(?:ing)? this|another one|this one|next one)\b[^:\n]{0,40}:(?=\s)",
     re.IGNORECASE,
 )
@@ -80,7 +81,8 @@ _SENTENCE_END = re.compile(
 # People who dictate leave out the full stops, but not the words with which they move on.
 _MOVING_ON = re.compile(
     r" (?=(?:and (?:then|also|so|yeah)|oh and|anyways?|so (?:yeah|basically|just|please|anyway)"
-    r"|ok(?:ay)? so|by the way|after that|but (?:yeah|anyway|please|also)|go ahead|then (?:run|commit|push)) )"
+    r"|ok(?:ay)? so|by the way|after that|but (?:yeah|anyway|please|also)|go ahead"
+    r"|then (?:run|commit|push)) )"
 )
 _RULE_BEGINS = re.compile(
     r"(?<!\bI)(?<!\bi)(?<!we)(?<!you)(?<!they)(?<!that)(?<!please)(?<!should)(?<!to)(?<!s) "
@@ -173,9 +175,16 @@ def _unpasted(text: str) -> Iterator[str]:
     """Nothing marks the end of pasted text, so after it only a last, personal paragraph counts."""
     start = _paste_start(text)
     yield from prose_passages(text[:start])
-    _, gap, last = text[start:].rstrip().rpartition("\n\n")
+    above, gap, last = text[start:].rstrip().rpartition("\n\n")
     fenced = sum(map(text[: -len(last)].count, _FENCES)) % 2
-    if gap and not fenced and _PERSONAL.search(last) and _paste_start(last) == len(last):
+    # The paragraph under a finding's heading is the finding, however it is worded.
+    finding = _REVIEW_HEADING.match(above.rpartition("\n\n")[2])
+    if (
+        gap
+        and not (fenced or finding)
+        and _PERSONAL.search(last)
+        and _paste_start(last) == len(last)
+    ):
         yield from prose_passages(last)
 
 

@@ -108,7 +108,8 @@ class Staging:
             for item in found:
                 if not isinstance(item, dict):
                     db.execute(
-                        "DELETE FROM candidates WHERE transcript = ? AND turn >= ? AND claim IS NULL",
+                        "DELETE FROM candidates"
+                        " WHERE transcript = ? AND turn >= ? AND claim IS NULL",
                         (key, item.turn),
                     )
                 elif self._stage(key, item):
@@ -122,7 +123,8 @@ class Staging:
         new = not any(db.execute(seen, (mark,)).fetchone() for mark in candidate["marks"])
         if new:
             db.execute(
-                "INSERT INTO candidates (id, transcript, turn, body, durable) VALUES (?, ?, ?, ?, ?)",
+                "INSERT INTO candidates (id, transcript, turn, body, durable)"
+                " VALUES (?, ?, ?, ?, ?)",
                 (id, key, candidate["turn"], body, candidate["durable"]),
             )
             marks = [(mark, id) for mark in set(candidate["marks"])]
@@ -164,7 +166,8 @@ class Staging:
         """Keep what a model made of some candidates."""
         with self._db as db:
             db.executemany(
-                "UPDATE candidates SET body = ?, durable = ?, distilled = 1, weighed = 0 WHERE id = ?",
+                "UPDATE candidates SET body = ?, durable = ?, distilled = 1, weighed = 0"
+                " WHERE id = ?",
                 [(json.dumps(one), one["durable"], one["id"]) for one in candidates],
             )
 

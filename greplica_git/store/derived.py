@@ -29,7 +29,7 @@ _REBUILD_GROWTH_BYTES = 64 << 20
 
 
 class Derived:
-    """Every method needs the store's lock."""
+    """Every method needs the store's lock, and only `is_current` can do with a shared one."""
 
     def __init__(self, folder: Path, root: Path) -> None:
         self.graph_file = folder / "graph.kuzu"
@@ -37,6 +37,12 @@ class Derived:
         self._stamp_file = folder / "stamp"
         self._folder = folder
         self._root = root
+
+    def is_current(self) -> bool:
+        stamp = self._intact_stamp()
+        return bool(
+            stamp and stamp["inputs"] == _signature(inputs.listing(self._folder, self._root))
+        )
 
     def refresh(self, *, may_rebuild: bool, force: bool = False) -> None:
         try:
@@ -48,7 +54,7 @@ class Derived:
 
     def _refresh(self, may_rebuild: bool, force: bool) -> None:
         listing = inputs.listing(self._folder, self._root)
-        signature = digest(*(key + found.stamp for key, found in listing.items()), length=32)
+        signature = _signature(listing)
         stamp = None if force else self._intact_stamp()
         if stamp and stamp["inputs"] == signature:
             return
@@ -141,6 +147,10 @@ class Derived:
                 f"cannot write the graph in {self._folder} ({error}); free some space or fix "
                 "its permissions, and the next command rebuilds it"
             ) from error
+
+
+def _signature(listing: dict[str, inputs.Input]) -> str:
+    return digest(*(key + found.stamp for key, found in listing.items()), length=32)
 
 
 def _report_rivals(state: State) -> None:

@@ -78,7 +78,7 @@ def of_segment(name: str, segment: Segment) -> Iterator[Fact]:
 def of_commit(commit: MemoryCommit) -> Iterator[Fact]:
     record, creates = f"{LEDGER}{commit['time']}{commit['id']}", commit["proposal"]["creates"]
     fields: Json = dict(commit)
-    event = {key: fields[key] for key in ("time", "author", "branch") if key in fields}
+    event: Json = {key: fields[key] for key in ("time", "author", "branch") if key in fields}
     event["memory_commit"] = commit["id"]
     meant = dict(commit["meant"])
     for node_type, node in nodes_of(creates):

@@ -3,26 +3,28 @@
 import logging
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from typing import TYPE_CHECKING
 
-from greplica_git.errors import GreplicaError, StoreBusy
+from greplica_git.errors import GreplicaError
 from greplica_git.files import inside, write_whole
 from greplica_git.git.repo import Repo
 from greplica_git.schema.objects import Edge, MemoryCommit, digest
+from greplica_git.store import locks
 
 if TYPE_CHECKING:
     from greplica_git.store.graph import Graph
 
 log = logging.getLogger(__name__)
 
-# Even a caller that will not wait lets another reader finish.
+# Even a caller that will not wait lets a short write finish.
 _BLINK = 0.15
 
 
-class View(NamedTuple):
-    graph: "Graph"
-    index: sqlite3.Connection
+class View:
+    def __init__(self, graph: "Graph", index: sqlite3.Connection) -> None:
+        self.graph = graph
+        self.index = index
 
 
 class Store:
@@ -40,40 +42,25 @@ class Store:
 
         return self.folder.exists() or (self._root / SHARED_FOLDER).exists()
 
-    @contextmanager
-    def turn(self, name: str) -> Iterator[None]:
-        """Hold a named lock against other processes and threads. It cannot be nested."""
-        from filelock import FileLock, Timeout
-
-        path = self.folder / f"{name}.lock"
-        lock = FileLock(path)
-        try:
-            self.folder.mkdir(exist_ok=True)
-            lock.acquire(timeout=max(self._wait, _BLINK), poll_interval=0.01)
-        except Timeout as error:
-            raise StoreBusy(f"another process still holds {path}; try again later") from error
-        except OSError as error:
-            raise GreplicaError(
-                f"cannot open {path}: {error.strerror}; make {self.folder} writable"
-            ) from error
-        try:
-            yield
-        finally:
-            lock.release()
+    def turn(self, name: str, *, shared: bool = False) -> AbstractContextManager[None]:
+        """Hold a named lock against other processes and threads."""
+        return locks.held(self.folder / f"{name}.lock", max(self._wait, _BLINK), shared=shared)
 
     @contextmanager
     def read(self, *, rebuild: bool = False) -> Iterator[View]:
-        """The graph and the index, up to date. Others wait, so do not parse or run git here."""
+        """The graph and the index, up to date. Writers wait, so do not parse or run git here."""
         from greplica_git.store import derived, graph, index
 
         files = derived.Derived(self.folder, self._root)
-        with self.turn("graph"):
-            files.refresh(may_rebuild=self._wait > 0, force=rebuild)
-            with (
-                graph.connect(files.graph_file, read_only=True) as connection,
-                closing(index.connect(files.index_file, read_only=True)) as db,
-            ):
-                yield View(graph.Graph(connection, self.worktree), db)
+        with ExitStack() as stack:
+            stack.enter_context(self.turn("graph", shared=True))
+            if rebuild or not files.is_current():
+                stack.close()
+                stack.enter_context(self.turn("graph"))
+                files.refresh(may_rebuild=self._wait > 0, force=rebuild)
+            connection = stack.enter_context(graph.connect(files.graph_file, read_only=True))
+            db = stack.enter_context(closing(index.connect(files.index_file, read_only=True)))
+            yield View(graph.Graph(connection, self.worktree), db)
 
     def append(self, commit: MemoryCommit, *, share: bool) -> None:
         """Store a memory commit, whole or not at all."""

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock, Timeout
-
+from greplica_git.errors import StoreBusy
 from greplica_git.files import write_whole
 from greplica_git.schema.objects import Json
+from greplica_git.store import locks
 from greplica_git.store.store import Store
 
 _PROBE = 0.1  # Longer than another process holds the lock just to see whether it is free.
@@ -41,9 +41,9 @@ class Watching:
         if not self.lock_file.exists():
             return False
         try:
-            with FileLock(self.lock_file).acquire(patience, poll_interval=0.01):
+            with locks.held(self.lock_file, patience, shared=True):
                 return False
-        except Timeout:
+        except StoreBusy:
             return True
 
     def pid(self) -> int | None:

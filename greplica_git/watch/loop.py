@@ -6,16 +6,15 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from greplica_git.errors import GreplicaError
+from greplica_git.errors import GreplicaError, StoreBusy
 from greplica_git.files import write_whole
 from greplica_git.memory import Memory
 from greplica_git.schema.objects import Json
+from greplica_git.store import locks
 from greplica_git.store.watching import Watching
 from greplica_git.watch.control import files_of
 
@@ -59,21 +58,20 @@ def _poll_for_ever(poll: Callable[[], str], interval: float) -> None:
 
 @contextmanager
 def _alone(files: Watching) -> Iterator[None]:
-    lock = FileLock(files.lock_file)
-    try:
-        lock.acquire(timeout=0.5, poll_interval=0.01)
-    except Timeout as error:
-        raise GreplicaError(
-            f"process {files.pid()} already watches this worktree; "
-            "end it with `greplica git watch --stop`"
-        ) from error
-    try:
-        write_whole(files.pid_file, b"%d\n" % os.getpid())
-        yield
-    finally:
-        if files.pid() == os.getpid():
-            files.pid_file.unlink(missing_ok=True)
-        lock.release()
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locks.held(files.lock_file, 0.5))
+        except StoreBusy as error:
+            raise GreplicaError(
+                f"process {files.pid()} already watches this worktree; "
+                "end it with `greplica git watch --stop`"
+            ) from error
+        try:
+            write_whole(files.pid_file, b"%d\n" % os.getpid())
+            yield
+        finally:
+            if files.pid() == os.getpid():
+                files.pid_file.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -94,7 +94,7 @@ def form_of(
             else:
                 text = source[child.start_byte : child.end_byte].decode(errors="surrogateescape")
                 if not child.is_named:
-                    parts += [Form("", text.strip())] if text.strip() else []
+                    parts += [Form("", "".join(text.split()))] if text.strip() else []
                 elif kind in rewrites:
                     parts += rewrites[kind](child, [Form(kind, text)])
                 else:

@@ -23,6 +23,7 @@ class Language(NamedTuple):
     files: str  # Suffixes and whole file names, separated by spaces.
     rewrites: Mapping[str, Rewrite]  # How to undo what a formatter does.
     prepare: Callable[[bytes], bytes] | None = None  # Blanks out what the grammar cannot read.
+    nesting: bool = False  # The grammar can take only so many blocks inside one another.
 
     # What belongs to a definition, apart from the node that the query captured:
     wrappers: frozenset[str] = frozenset()  # Parents, such as `export` or a grouped declaration.

@@ -192,13 +192,14 @@ LANGUAGES = {
         members=frozenset(),
     ),
     "json": Language("tree_sitter_json", "json", ".json .jsonc", documents.JSON),
-    "yaml": Language("tree_sitter_yaml", "yaml", ".yaml .yml", documents.YAML),
+    "yaml": Language("tree_sitter_yaml", "yaml", ".yaml .yml", documents.YAML, nesting=True),
     "toml": Language("tree_sitter_toml", "toml", ".toml", documents.TOML),
     "markdown": Language(
         "tree_sitter_markdown",
         "markdown",
         ".md .markdown",
         documents.MARKDOWN,
+        nesting=True,
         sequel=quirks.section,
     ),
 }

@@ -52,7 +52,7 @@ def definitions(language: Language, root: Node) -> list[Definition]:
     for name, kind, label, node, wrappers in found.values():
         outer = node
         for wrapper in wrappers:
-            if _rivals(wrapper, outer):
+            if any(near and near.type == "," for near in (outer.prev_sibling, outer.next_sibling)):
                 break
             outer = wrapper
         before = list(_prefixes(language, outer)) if language.prefixes else []

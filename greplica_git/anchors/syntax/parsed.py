@@ -14,7 +14,11 @@ from greplica_git.anchors.syntax import outline
 from greplica_git.anchors.syntax.forms import Form, branch, digest, form_of
 from greplica_git.anchors.syntax.grammars import language_for, syntax_tree
 from greplica_git.anchors.syntax.names import Symbol
-from greplica_git.anchors.syntax.quirks import without_conflict_markers
+from greplica_git.anchors.syntax.quirks import (
+    is_machine_made,
+    is_too_deep,
+    without_conflict_markers,
+)
 from greplica_git.anchors.syntax.reads import Reads
 
 if TYPE_CHECKING:
@@ -28,12 +32,14 @@ _MAX_REST_OF_LINE = 200
 
 
 def parse(path: str, data: bytes) -> Parsed:
-    """Read any file. One with no grammar, binary or too large is compared by its content."""
+    """Read any file. One that no grammar can take is compared by its content."""
     if b"\0" in data[:8000]:  # As git tells a binary file.
         return Parsed(data)
     source = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
     language = language_for(path, source) if len(source) <= MAX_BYTES else None
-    return _Code(source, language) if language else Parsed(source)
+    if not language or is_machine_made(source) or (language.nesting and is_too_deep(source)):
+        return Parsed(source)
+    return _Code(source if source.endswith(b"\n") else source + b"\n", language)
 
 
 def split_fingerprint(fingerprint: str) -> tuple[str, dict[str, str]]:

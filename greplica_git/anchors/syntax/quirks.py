@@ -10,10 +10,22 @@ from greplica_git.anchors.syntax.rewrites.documents import heading_level
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+_MAX_BRACKETS = 5000
 _CONFLICT = rb"(?m)^(?:<{7} .*|\|{7} .*|={7}|>{7} .*)$"
 _DEFINE = rb"(?m)^[ \t]*+#[ \t]*+define(?:.*\\\n)*+.*"
 _STRING_OR_COMMENT = rb'(?s)"(?:\\.|[^"\\])*+"?|(/\*.*?\*/)|/\*.*'
 _GUARD = rb'(?m)^#if(?:def | defined\()__cplusplus\)?\n(?:extern "C" \{|\}.*)\n#endif'
+
+
+def is_machine_made(source: bytes) -> bool:
+    """Whether a line has the thousands of brackets of minified code, on which queries stall."""
+    long = (line for line in source.split(b"\n") if len(line) > _MAX_BRACKETS)
+    return any(sum(map(line.count, b"([{,")) > _MAX_BRACKETS for line in long)
+
+
+def is_too_deep(source: bytes) -> bool:
+    """Some grammars keep their open blocks in a small buffer, and crash when it is full."""
+    return re.search(rb"(?m)^[ \t>*?:-]{121}(?<=[ >])|^(?:[ \t]*+[-*?:>] ){61}", source) is not None
 
 
 def _blank(found: re.Match[bytes]) -> bytes:

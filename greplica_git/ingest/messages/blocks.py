@@ -37,8 +37,9 @@ _BOILERPLATE = re.compile(
     r"|fbshipit-source-id|differential revision|(?:merge|pull)[ -]request):"
     r"|\(?cherry[ -]picked from|\W{0,4}(?:generated|made|created) (?:with|by) \[?"
     r"(?:claude|codex|copilot|cursor|gemini)"
-    r"|(?:(?:clos|fix|resolv|address|updat)\w{0,3}|refs?|references?|see(?: also)?|re|issues?|part of"
-    r"|relate[ds](?: to)?)[: ]{1,3}(?:issue )?(?:[\w./-]{0,80}#\d+|https?://\S+|[a-z]{2,10}-\d+)"
+    r"|(?:(?:clos|fix|resolv|address|updat)\w{0,3}|refs?|references?|see(?: also)?|re|issues?"
+    r"|part of|relate[ds](?: to)?)[: ]{1,3}(?:issue )?"
+    r"(?:[\w./-]{0,80}#\d+|https?://\S+|[a-z]{2,10}-\d+)"
     r"(?:\W{0,3}$|[, ]{1,3}(?:and |clos|fix|resolv|#|http))"
 )
 _FOOTER = re.compile(r"(?:[A-Z]\w*(?:-\w+)+|Refs?|Link|Bug|Tests?|Tested|Ticket|Jira|Author): ")

@@ -9,8 +9,9 @@ from greplica_git.ingest.messages.worth import is_release
 from greplica_git.text.paths import is_generated
 
 _BOT = re.compile(
-    r"(?i)\[bot\]|(?:^|[ _.-])(?:ro)?bot(?:$|@)|^(?:dependabot|renovate|greenkeeper|github[ -]actions?"
-    r"|pre-commit-ci|semantic-release|release-please|weblate|transifex|crowdin)\b"
+    r"(?i)\[bot\]|(?:^|[ _.-])(?:ro)?bot(?:$|@)|^(?:dependabot|renovate|greenkeeper"
+    r"|github[ -]actions?|pre-commit-ci|semantic-release|release-please"
+    r"|weblate|transifex|crowdin)\b"
 )
 _FORMATTER = (
     r"(?:black|prettier|gofmt|gofumpt|rustfmt|cargo fmt|go fmt|clang-format|ruff format|isort)"
@@ -21,7 +22,8 @@ _FORMATTING = re.compile(
     r"(?:$| (?:on|over|to|across|everything|format\w*|fixes)\b.*)"
     rf"|(?:re-?|auto-?)?(?:format|formatted|indent)(?: {_CODE}(?: with .*)?)?|reformat\w*\b.*"
     r"|(?:(?:fix|fixed|apply|clean ?up|remove|normali[sz]e) )?(?:code |trailing )?"
-    r"(?:formatting|white ?spaces?|indentation|line endings|style|lint)(?: (?:fix|fixes|only|changes))?"
+    r"(?:formatting|white ?spaces?|indentation|line endings|style|lint)"
+    r"(?: (?:fix|fixes|only|changes))?"
 )
 _BUMP = re.compile(
     r"(?i)bump \S+ from \S+ to |(?:update|refresh|regenerate) (?:the )?lock ?files?$"

@@ -22,7 +22,8 @@ _MARKUP = re.compile(
 )
 _POINTS_AWAY = re.compile(
     r"#\d|https?:|www\.|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}\b|(?:^| )@[\w-]+(?![\w/`-])"
-    r"|\btest_\w| \| |(?:^| )\./|\?\)|\(\d\)|\b(?:PR|[Ii]ssue|[Cc]ase|[Ss]tep|[Oo]ption) \d|</?(?:br|img|a|p|div|su[bp])\b"
+    r"|\btest_\w| \| |(?:^| )\./|\?\)|\(\d\)|\b(?:PR|[Ii]ssue|[Cc]ase|[Ss]tep|[Oo]ption) \d"
+    r"|</?(?:br|img|a|p|div|su[bp])\b"
 )
 _EARLIER = re.compile(r"^(In|Since|After) (?:PR |commit )?(?:#\d+|(?=[a-f]*\d)[0-9a-f]{7,40})\b")
 _SELF = re.compile(r"\b([Tt])his (?:commit|patch|PR|pr|pull request|MR|CL|diff|changeset|change)\b")

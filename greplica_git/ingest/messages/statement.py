@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from greplica_git.ingest.messages import vocabulary as cues
-from greplica_git.ingest.messages.blocks import flatten
+from greplica_git.ingest.messages.blocks import Block, flatten
 from greplica_git.ingest.messages.headline import headline
 from greplica_git.ingest.messages.message import Message, is_breaking, parse
 from greplica_git.ingest.messages.names import names_in
@@ -114,7 +114,7 @@ def _body(message: Message) -> list[Sentence]:
     return list(islice(sentences(text, blocks), _MAX_SENTENCES))
 
 
-def _spaced(text: str, items: list) -> bool:
+def _spaced(text: str, items: list[Block]) -> bool:
     return len(items) > 1 and items[0].opens and text[items[0].end : items[1].start].count("\n") > 1
 
 

@@ -51,7 +51,7 @@ class Subject(NamedTuple):
 
 def read_subject(line: str) -> Subject:
     rest = without_references(line)
-    kind, scopes, breaking = None, [], False
+    kind, scopes, breaking = None, list[str](), False
     for _ in range(3):
         if leading := _LEADING.match(rest):
             rest = rest[leading.end() :]

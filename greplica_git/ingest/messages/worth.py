@@ -62,7 +62,8 @@ _CHORE_OPENINGS = table("""
     deploying various misc some more
 """)
 _DEAD = table(
-    "unused useless dead obsolete outdated stray leftover unreachable defunct vestigial superfluous commented"
+    "unused useless dead obsolete outdated stray leftover unreachable defunct"
+    " vestigial superfluous commented"
 )
 _NEEDLESS = table("unneeded unnecessary redundant needless extra duplicate duplicated old")
 _UPGRADE = re.compile(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from greplica_git.anchors.syntax.forms import COMMA, Form, branch, tidy
+from greplica_git.anchors.syntax.language import types
 from greplica_git.anchors.syntax.rewrites import strings
 from greplica_git.anchors.syntax.rewrites.common import (
     COMMON,
@@ -18,6 +19,9 @@ from greplica_git.anchors.syntax.rewrites.common import (
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+_TYPE_PARTS = types(
+    "type generic_type type_parameter union_type member_type binary_operator attribute tuple"
+)
 _PASS = branch("pass_statement", [Form("", "pass")])
 
 
@@ -73,6 +77,20 @@ def _arguments(node: Node, parts: list[Form]) -> list[Form]:
     return items if alone else [branch(node.type, items)]
 
 
+def _annotation(node: Node, parts: list[Form]) -> list[Form]:
+    """The grammar reads a type in parentheses as an expression, so only its tokens count."""
+    tokens, waiting = [], parts[::-1]
+    while waiting:
+        form = waiting.pop()
+        if form.kind == "subscript":
+            waiting += [Form("", "]"), *form.parts[:0:-1], Form("", "["), form.parts[0]]
+        elif form.kind in _TYPE_PARTS:
+            waiting += form.parts[::-1]
+        elif form != COMMA:
+            tokens.append(form)
+    return [branch("type", tokens)]
+
+
 PYTHON = (
     COMMON
     | each("tuple expression_list pattern_list tuple_pattern", _tuple)
@@ -84,6 +102,7 @@ PYTHON = (
         "concatenated_string": _concatenation,
         "expression_statement": _statement,
         "block": _block,
+        "type": _annotation,
         "subscript": _subscript,
         "argument_list": _arguments,
         "with_item": lambda node, parts: parts,

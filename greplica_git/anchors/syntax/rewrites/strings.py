@@ -57,7 +57,8 @@ def read(parts: list[Form], cook: Callable[[str], str]) -> list[Form]:
     pieces: list[Form] = []
     inside = (part for part in parts if part.kind not in _QUOTES)
     for is_text, run in groupby(inside, lambda part: part.kind.endswith(_TEXT)):
-        pieces += [Form("string", cook("".join(map(_written, run))))] if is_text else run
+        forms = list(run)
+        pieces += [Form("string", cook("".join(map(_written, forms))))] if is_text else forms
     return literal(pieces)
 
 
