@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
@@ -12,6 +11,15 @@ from typing import NamedTuple
 
 GREPLICA = (str(Path(sys.executable).with_name("greplica")),)
 FLOOR = (sys.executable, "-c", "import typer, kuzu, sqlite3")
+# A child's peak memory starts at its parent's, so a small process does the measuring.
+_STOPWATCH = """
+import os, sys, time
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+start = time.perf_counter()
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
+print(status, time.perf_counter() - start, usage.ru_maxrss)
+"""
 
 
 class Cost(NamedTuple):
@@ -21,27 +29,22 @@ class Cost(NamedTuple):
 
 def cost(root: Path, command: Sequence[str], stdin: str = "") -> Cost:
     """One run, with no settings or transcripts of the user's."""
-    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryFile() as given:
-        given.write(stdin.encode())
-        given.seek(0)
+    with tempfile.TemporaryDirectory() as home:
         folders = ("HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
         environment = os.environ | dict.fromkeys(folders, home)
         environment.pop("PYTHONDONTWRITEBYTECODE", None)
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            command,
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", _STOPWATCH, *command],
             cwd=root,
             env=environment,
-            stdin=given,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            input=stdin,
+            capture_output=True,
+            text=True,
         )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise SystemExit(f"`{' '.join(command)}` exited with {process.returncode}")
-    return Cost(seconds, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10)))
+    status, seconds, peak = map(float, done.stdout.split())
+    if status:
+        raise SystemExit(f"`{' '.join(command)}` failed: {done.stderr}")
+    return Cost(seconds, peak / (1 << (20 if sys.platform == "darwin" else 10)))
 
 
 def in_turns(runs: int, *works: Callable[[], Cost]) -> list[Cost]:

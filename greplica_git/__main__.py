@@ -1,6 +1,4 @@
-import sys
-
-from greplica_git.cli.main import main
+from greplica_git.cli.main import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    program()

@@ -1,13 +1,14 @@
 """The entry point: finds the command, imports it alone, and turns failures into exit 2."""
 
 import argparse
-import inspect
+import gc
 import io
 import logging
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from textwrap import dedent
 from typing import NoReturn
 
 from greplica_git.cli.command import Command
@@ -61,6 +62,14 @@ class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         label = "warning: " if record.levelno >= logging.WARNING else ""
         print(label + record.getMessage(), file=sys.stderr)
+
+
+def program() -> NoReturn:
+    """`main` as a process of its own, which can be careless about garbage."""
+    gc.set_threshold(200_000, 20, 20)
+    status = main()
+    gc.freeze()  # Otherwise the exit walks every object once more.
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -145,9 +154,10 @@ def load(name: str) -> Command:
 
 
 def parser_for(name: str, command: Command) -> argparse.ArgumentParser:
+    title, _, rest = (command.handler.__doc__ or "").partition("\n")
     parser = _Parser(
         prog=f"greplica {name}",
-        description=inspect.getdoc(command.handler),
+        description=f"{title}\n{dedent(rest)}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )

@@ -9,6 +9,7 @@ from greplica_git.errors import GreplicaError
 from greplica_git.git.branches import local_branches
 from greplica_git.ingest import folding, structure
 from greplica_git.ingest.claims import source_id
+from greplica_git.ingest.helper import Derive
 from greplica_git.ingest.mining import Mined
 from greplica_git.ingest.notes import Notes, Progress, Tracked
 from greplica_git.ingest.upkeep import taken_at
@@ -34,18 +35,18 @@ MAX_FILES = 64
 
 
 class Assembly:
-    def __init__(self, tree: CommitTree, notes: Notes, mined: Mined, *, restructure: bool) -> None:
-        """With `restructure`, components, flows and coupling are worked out again."""
+    def __init__(self, tree: CommitTree, notes: Notes, mined: Mined, derive: Derive | None) -> None:
+        """With `derive`, components, flows and coupling are worked out again."""
         self._tree, self._notes, self._mined = tree, notes, mined
-        self._restructure = restructure
+        self._restructure = restructure = derive is not None
         self.is_base = restructure or bool(mined.dropped) or len(notes.files) >= MAX_FILES
         self.components: list[Component] = notes.progress["components"]
         self._creates = no_objects()
         self._creates["sources"] = mined.sources
         self._creates["edges"] = list(mined.evidence)
         about = [tracked["claim"] for tracked in mined.claims.values()]
-        if restructure:
-            about = self._add_structure()
+        if derive:
+            about = self._add_structure(derive)
         self._creates["claims"] = [tracked["claim"] for tracked in mined.claims.values()]
         self._creates["edges"] += structure.about(about, self.components)
         self._validate()
@@ -112,11 +113,11 @@ class Assembly:
             "gone": [path for path, blob in mined.blobs.items() if not blob],
         }
 
-    def _add_structure(self) -> list[Claim]:
+    def _add_structure(self, derive: Derive) -> list[Claim]:
         """Put a new structure in place of the old. Returns the claims that need their `about`."""
         mined = self._mined
         records = folding.records([*self._earlier, self._segment()], mined.dropped)
-        derived = structure.derive(self._tree.files(), records, source_id)
+        derived = derive(self._tree.files(), records)
         for segment in self._earlier:
             creates = segment["proposal"]["creates"]
             mined.dropped.update(node["id"] for node in (*creates["components"], *creates["flows"]))

@@ -91,12 +91,20 @@ def _plan(ws: Workspace, head: str, options: Options, *, writing: bool) -> _Plan
     if not moved_on and not before["elsewhere"] and pull_state == before["pulls"]:
         return None
 
-    from greplica_git.ingest.assembly import Assembly
-    from greplica_git.ingest.mining import mine
+    from greplica_git.ingest.helper import deriving
 
-    tree = CommitTree(ws.repo, ws.cache_file if writing else None, head)
-    mined = mine(tree, notes, chosen, pulls, boundary=boundary, with_symbols=writing)
-    earlier = [(notes.claims[id], now) for id, now in mined.claims.items() if id in notes.claims]
+    waited = before["since_structure"] + len(chosen.new)
+    restructure = waited >= RESTRUCTURE_COMMITS or chosen.older or not before["components"]
+    with deriving(len(chosen.new) if restructure else 0) as derive:
+        from greplica_git.ingest.assembly import Assembly
+        from greplica_git.ingest.mining import mine
+
+        tree = CommitTree(ws.repo, ws.cache_file if writing else None, head)
+        mined = mine(tree, notes, chosen, pulls, boundary=boundary, with_symbols=writing)
+        earlier = [
+            (notes.claims[id], now) for id, now in mined.claims.items() if id in notes.claims
+        ]
+        assembly = Assembly(tree, notes, mined, derive if restructure else None)
     states = [(bool(was.get("aside")), bool(now.get("aside"))) for was, now in earlier]
     figures = {
         "commits": len(chosen.new),
@@ -104,9 +112,6 @@ def _plan(ws: Workspace, head: str, options: Options, *, writing: bool) -> _Plan
         "set_aside": states.count((False, True)),
         "restored": states.count((True, False)),
     }
-    waited = before["since_structure"] + len(chosen.new)
-    restructure = waited >= RESTRUCTURE_COMMITS or chosen.older or not before["components"]
-    assembly = Assembly(tree, notes, mined, restructure=restructure)
     progress: Progress = {
         "miner": MINER,
         "head": head,

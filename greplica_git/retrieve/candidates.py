@@ -65,12 +65,14 @@ def of_components(view: View, target: Target, many: int) -> list[str]:
         "SELECT id FROM objects WHERE authored AND active AND NOT EXISTS "
         f"(SELECT 1 FROM anchors WHERE claim = id) ORDER BY number DESC LIMIT {_MOST_UNANCHORED}"
     )
-    edges = view.graph.edges("about", start=[id for (id,) in rows])
-    components = view.graph.nodes("component", {edge["to_id"] for edge in edges})
+    edges = view.lookup.leaving((id for (id,) in rows), "about")
+    components = view.lookup.nodes(
+        edge["to_id"] for edge in edges if edge["to_type"] == "component"
+    )
     holding = {
         id
         for id, component in components.items()
-        if any(target.closeness({"file": path}) for path in component_paths(component))
+        if any(target.closeness({"file": path}) for path in component_paths(component.value))
     }
     return [edge["from_id"] for edge in edges if edge["to_id"] in holding][:many]
 

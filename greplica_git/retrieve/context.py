@@ -54,11 +54,8 @@ def _leaders(scores: Ranking, many: int, skip: Collection[str]) -> Ranking:
 
 
 def _groups(view: View, scores: Ranking) -> dict[Key, Json]:
-    return {
-        (type, id): node
-        for type in ("component", "flow")
-        for id, node in view.graph.nodes(type, (id for t, id in scores if t == type)).items()
-    }
+    nodes = view.lookup.nodes(id for type, id in scores if type != "claim")
+    return {(node.type, id): node.value for id, node in nodes.items()}
 
 
 def _claimed(

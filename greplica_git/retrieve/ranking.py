@@ -6,10 +6,9 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from greplica_git.retrieve.query import Query, Tables
-from greplica_git.schema.objects import NodeType
+from greplica_git.schema.objects import Edge, NodeType
 from greplica_git.store.fulltext import AMONG
 from greplica_git.store.store import View
-from greplica_git.store.tables import table
 
 Key = tuple[NodeType, str]
 Ranking = dict[Key, float]
@@ -19,20 +18,6 @@ _GROUP = 0.8  # The few words of a component or a flow match easily.
 _MOST_SEEDS = 8
 _MOST_MEMBERS = 60
 _TO_GROUP, _TO_CLAIM, _TO_NEIGHBOUR = 0.45, 0.45, 0.4
-
-# Each path is the type that it starts from, its edge, and the type that it leads to. Kuzu returns
-# wrong rows for a node of several types, so every pair has a path of its own.
-Path = tuple[NodeType, str, NodeType]
-_TO_GROUPS: list[Path] = [("claim", "-[:about]->", "component"), ("claim", "-[:about]->", "flow")]
-_TO_CLAIMS: list[Path] = [("component", "<-[:about]-", "claim"), ("flow", "<-[:about]-", "claim")]
-_BETWEEN_GROUPS: list[Path] = [
-    ("component", "-[:`contains`]-", "component"),
-    ("flow", "-[:`contains`]-", "flow"),
-    ("flow", "-[:touches]->", "component"),
-    ("component", "<-[:touches]-", "flow"),
-]
-# Mined claims have their component's words in their paths, so a search has found them already.
-_WRITTEN = f"AND b.origin <> 'mined' RETURN a.id, b.id ORDER BY b.id LIMIT {_MOST_MEMBERS}"
 
 
 class Hits(NamedTuple):
@@ -69,17 +54,18 @@ def spread(view: View, hits: Ranking) -> Ranking:
     def lend(taker: Key, score: float) -> None:
         gains[taker] = max(gains[taker], score)
 
-    for claim, groups in _walk(view, hits, _TO_GROUPS).items():
-        for group in groups:
-            lend(group, _TO_GROUP * hits[claim])
-            lend(claim, _TO_CLAIM * hits.get(group, 0))
+    for edge in view.lookup.leaving((id for type, id in hits if type == "claim"), "about"):
+        claim, group = _ends(edge)
+        lend(group, _TO_GROUP * hits[claim])
+        lend(claim, _TO_CLAIM * hits.get(group, 0))
     named = best({key: score for key, score in hits.items() if key[0] != "claim"}, _MOST_SEEDS)
-    for group, claims in _walk(view, named, _TO_CLAIMS, _WRITTEN).items():
-        for claim in claims:
-            lend(claim, _TO_CLAIM * hits[group])
+    for group in named:
+        # Mined claims have their component's words in their paths, so a search has found them.
+        for id in view.lookup.written_about(group[1], _MOST_MEMBERS):
+            lend(("claim", id), _TO_CLAIM * hits[group])
     reached = {key: hits.get(key, 0) + gains[key] for key in [*named, *gains] if key[0] != "claim"}
     seeds = best(reached, _MOST_SEEDS)
-    for group, neighbours in _walk(view, seeds, _BETWEEN_GROUPS).items():
+    for group, neighbours in _neighbours(view, seeds).items():
         for neighbour in neighbours:  # A hub says less about each of its neighbours.
             lend(neighbour, _TO_NEIGHBOUR * seeds[group] * min(1, 4 / len(neighbours)))
     return {key: hits.get(key, 0) + gains.get(key, 0) for key in hits.keys() | gains.keys()}
@@ -90,15 +76,15 @@ def best(scores: Ranking, many: int) -> Ranking:
     return dict(heapq.nsmallest(many, scores.items(), key=lambda item: (-item[1], item[0])))
 
 
-def _walk(
-    view: View, starts: Ranking, paths: list[Path], rest: str = "RETURN a.id, b.id"
-) -> dict[Key, list[Key]]:
-    """The active objects that each start leads to."""
-    found = defaultdict(list)
-    for start, edge, end in paths:
-        if ids := [id for type, id in starts if type == start]:
-            pattern = f"(a:{table(start)} {{id: wanted}}){edge}(b:{table(end)})"
-            cypher = f"UNWIND $ids AS wanted MATCH {pattern} WHERE b.status = 'active' {rest}"
-            for a, b in view.graph.query(cypher, ids=ids):
-                found[start, a].append((end, b))
+def _neighbours(view: View, groups: Ranking) -> dict[Key, list[Key]]:
+    """What each component or flow contains, touches, is in or is touched by."""
+    ids, found = [id for _, id in groups], defaultdict(list)
+    for start, end in map(_ends, view.lookup.leaving(ids, "contains", "touches")):
+        found[start].append(end)
+    for start, end in map(_ends, view.lookup.reaching(ids, "contains", "touches")):
+        found[end].append(start)
     return found
+
+
+def _ends(edge: Edge) -> tuple[Key, Key]:
+    return (edge["from_type"], edge["from_id"]), (edge["to_type"], edge["to_id"])

@@ -21,8 +21,8 @@ class Found(NamedTuple):
 
 def load(view: View, ids: Iterable[str]) -> dict[str, Found]:
     """The active claims among these."""
-    claims = view.graph.claims(ids)
-    evidence = view.graph.evidence(claims)
+    claims = view.lookup.claims(ids)
+    evidence = view.lookup.evidence(claims)
     refs = json.dumps([source["ref"] for sources in evidence.values() for source in sources])
     times = dict(view.index.execute(f"SELECT id, time FROM commits WHERE id {AMONG}", (refs,)))
     for sources in evidence.values():

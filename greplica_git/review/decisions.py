@@ -64,7 +64,7 @@ def add_evidence(ws: Workspace, claims: list[StoredClaim], decisions: list[Json]
     """Fill in `evidence` and `stale`. `claims` holds at least those of `decisions`."""
     by_id = {claim["id"]: claim for claim in claims}
     with ws.store.read() as view:
-        evidence = view.graph.evidence(decision["id"] for decision in decisions)
+        evidence = view.lookup.evidence(decision["id"] for decision in decisions)
     judge = Judge(ws.tree)
     for decision in decisions:
         decision["evidence"] = evidence[decision["id"]]

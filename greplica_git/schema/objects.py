@@ -5,10 +5,14 @@ Nothing here imports pydantic, so readers start quickly. `schema.proposal` check
 
 import hashlib
 import json
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NotRequired, cast
 
-from typing_extensions import TypedDict  # On Python 3.11, pydantic checks no other kind.
+if sys.version_info >= (3, 12):
+    from typing import TypedDict
+else:
+    from typing_extensions import TypedDict  # On Python 3.11, pydantic checks no other kind.
 
 Json = dict[str, Any]
 

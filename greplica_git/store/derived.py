@@ -107,7 +107,8 @@ class Derived:
             for key, (checksum, record) in records.items():
                 if record:
                     had |= index.forget(db, key)
-                    has.update(index.learn(db, key, changed[key].stamp, checksum, record))
+                    index.learn(db, key, changed[key].stamp, checksum, record)
+                    has.update(record.facts)
                 else:
                     index.restamp(db, key, changed[key].stamp)
             if had != has:
@@ -118,21 +119,24 @@ class Derived:
         return True
 
     def _rebuild(self, listing: dict[str, inputs.Input]) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
         from greplica_git.store import graph_writes
 
         self._stamp_file.unlink(missing_ok=True)
         for old in (*self._folder.glob("graph.kuzu*"), *self._folder.glob("index.sqlite*")):
             old.unlink()
-        with self._writing() as db:
+        records = {key: inputs.read(key, found.folder, None) for key, found in listing.items()}
+        state = replay({fact for _, record in records.values() if record for fact in record.facts})
+        # Kuzu and SQLite both let go of the interpreter while they work.
+        with self._writing() as db, ThreadPoolExecutor(1) as other_core:
+            building = other_core.submit(graph_writes.build, self.graph_file, state)
             db.executescript(index.SCHEMA)
-            facts: set[Fact] = set()
-            for key, found in listing.items():
-                checksum, record = inputs.read(key, found.folder, None)
+            for key, (checksum, record) in records.items():
                 assert record
-                facts.update(index.learn(db, key, found.stamp, checksum, record))
-            state = replay(facts)
+                index.learn(db, key, listing[key].stamp, checksum, record)
             index.update(db, (), state)
-            graph_writes.build(self.graph_file, state)
+            building.result()
         _report_rivals(state)
 
     @contextmanager

@@ -20,6 +20,9 @@ from greplica_git.schema.objects import (
 )
 from greplica_git.store.tables import NODE_COLUMNS, node_value, table
 
+# One id is found by its key. A list of ids scans the table, once.
+_MOST_BY_KEY = 8
+
 
 @contextmanager
 def connect(path: Path, *, read_only: bool) -> Iterator[kuzu.Connection]:
@@ -143,6 +146,7 @@ class Graph:
         if ids is None:
             return self.query(f"MATCH ({node}) {rest}")
         wanted = list(set(ids))
-        # UNWIND looks each id up by key, where IN would scan the table.
-        cypher = f"UNWIND $ids AS wanted MATCH ({node} {{id: wanted}}) {rest}"
-        return self.query(cypher, ids=wanted) if wanted else []
+        if len(wanted) <= _MOST_BY_KEY:
+            cypher = f"MATCH ({node} {{id: $id}}) {rest}"
+            return [row for id in wanted for row in self.query(cypher, id=id)]
+        return self.query(f"UNWIND $ids AS wanted MATCH ({node} {{id: wanted}}) {rest}", ids=wanted)

@@ -18,7 +18,7 @@ CREATE TABLE facts(
 );
 CREATE INDEX facts_by_input ON facts(input);
 CREATE INDEX facts_by_subject ON facts(subject);
-CREATE INDEX facts_by_other ON facts(other) WHERE other != '';
+CREATE INDEX facts_by_other ON facts(other, kind, record) WHERE other != '';
 -- Where each active claim's last placement has a baseline.
 CREATE TABLE anchors(
     claim TEXT, file TEXT, symbol TEXT, blob TEXT, authored INTEGER, placements INTEGER
@@ -65,18 +65,14 @@ def forget(db: sqlite3.Connection, key: str) -> set[Fact]:
     return had
 
 
-def learn(
-    db: sqlite3.Connection, key: str, stamp: str, checksum: int, record: Record
-) -> list[Fact]:
-    """Add an input, and return its facts."""
+def learn(db: sqlite3.Connection, key: str, stamp: str, checksum: int, record: Record) -> None:
+    """Add an input."""
     time = record.entry.get("time") if record.entry else None
     row = (key, stamp, checksum, time, json.dumps(record.entry))
     number = db.execute("INSERT INTO inputs VALUES (?, ?, ?, ?, ?)", row).lastrowid
-    facts = list(record.facts)
-    db.executemany(f"INSERT INTO facts VALUES ({number}, ?, ?, ?, ?, ?, ?)", facts)
+    db.executemany(f"INSERT INTO facts VALUES ({number}, ?, ?, ?, ?, ?, ?)", record.facts)
     if record.segment:
         history.add(db, record.segment)
-    return facts
 
 
 def restamp(db: sqlite3.Connection, key: str, stamp: str) -> None:

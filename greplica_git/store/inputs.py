@@ -2,7 +2,6 @@
 
 import json
 import zlib
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +20,7 @@ class Input(NamedTuple):
 class Record(NamedTuple):
     """What one file holds."""
 
-    facts: Iterable[facts.Fact]
+    facts: list[facts.Fact]
     entry: Json | None = None  # Its line in `graph log`.
     segment: Segment | None = None
 
@@ -51,19 +50,19 @@ def read(key: str, folder: Path, known_checksum: int | None) -> tuple[int, Recor
     if area == "mined":
         segment = read_segment(path)
         entry = _entry(segment["id"], segment["proposal"], "mined")
-        return 0, Record(facts.of_segment(name, segment), entry, segment)
+        return 0, Record([*facts.of_segment(name, segment)], entry, segment)
     data = ledger.load(path)
     checksum = zlib.crc32(data)
     if checksum == known_checksum:
         return checksum, None
     if area == "audits":
-        return checksum, Record(facts.of_findings(path.stem, findings(data)))
+        return checksum, Record([*facts.of_findings(path.stem, findings(data))])
     commit = ledger.decode(path, data, trusted=area == "ledger")
     fields: Json = dict(commit)
     entry = _entry(commit["id"], commit["proposal"], "ledger")
     entry |= {key: fields.get(key) for key in ("time", "author", "commit", "branch")}
     entry["rulings"] = [{"claim": r["claim"], "action": r["action"]} for r in commit["rulings"]]
-    return checksum, Record(facts.of_commit(commit), entry)
+    return checksum, Record([*facts.of_commit(commit)], entry)
 
 
 def findings(data: bytes) -> list[Edge]:

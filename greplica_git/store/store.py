@@ -1,16 +1,18 @@
 """The store of one repository, as one worktree sees it."""
 
 import logging
-import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from greplica_git.errors import GreplicaError
 from greplica_git.files import inside, write_whole
 from greplica_git.git.repo import Repo
 from greplica_git.schema.objects import Edge, MemoryCommit, digest
-from greplica_git.store import locks
+from greplica_git.store import index, inputs, ledger, locks
+from greplica_git.store.derived import Derived
+from greplica_git.store.lookup import Lookup
 
 if TYPE_CHECKING:
     from greplica_git.store.graph import Graph
@@ -22,9 +24,19 @@ _BLINK = 0.15
 
 
 class View:
-    def __init__(self, graph: "Graph", index: sqlite3.Connection) -> None:
-        self.graph = graph
-        self.index = index
+    """The store while its lock is held. Kuzu is opened only if the graph is asked for."""
+
+    def __init__(self, files: Derived, worktree: str, stack: ExitStack) -> None:
+        self._files, self._worktree, self._stack = files, worktree, stack
+        self.index = stack.enter_context(closing(index.connect(files.index_file, read_only=True)))
+        self.lookup = Lookup(self.index)
+
+    @cached_property
+    def graph(self) -> "Graph":
+        from greplica_git.store import graph
+
+        connection = graph.connect(self._files.graph_file, read_only=True)
+        return graph.Graph(self._stack.enter_context(connection), self._worktree)
 
 
 class Store:
@@ -38,9 +50,7 @@ class Store:
 
     def exists(self) -> bool:
         """Whether there is any memory to read, of this clone's or of the team's."""
-        from greplica_git.store.ledger import SHARED_FOLDER
-
-        return self.folder.exists() or (self._root / SHARED_FOLDER).exists()
+        return self.folder.exists() or (self._root / ledger.SHARED_FOLDER).exists()
 
     def turn(self, name: str, *, shared: bool = False) -> AbstractContextManager[None]:
         """Hold a named lock against other processes and threads."""
@@ -49,23 +59,17 @@ class Store:
     @contextmanager
     def read(self, *, rebuild: bool = False) -> Iterator[View]:
         """The graph and the index, up to date. Writers wait, so do not parse or run git here."""
-        from greplica_git.store import derived, graph, index
-
-        files = derived.Derived(self.folder, self._root)
+        files = Derived(self.folder, self._root)
         with ExitStack() as stack:
             stack.enter_context(self.turn("graph", shared=True))
             if rebuild or not files.is_current():
                 stack.close()
                 stack.enter_context(self.turn("graph"))
                 files.refresh(may_rebuild=self._wait > 0, force=rebuild)
-            connection = stack.enter_context(graph.connect(files.graph_file, read_only=True))
-            db = stack.enter_context(closing(index.connect(files.index_file, read_only=True)))
-            yield View(graph.Graph(connection, self.worktree), db)
+            yield View(files, self.worktree, stack)
 
     def append(self, commit: MemoryCommit, *, share: bool) -> None:
         """Store a memory commit, whole or not at all."""
-        from greplica_git.store import ledger
-
         name, data = ledger.file_name(commit), ledger.encode(commit)
         shared = inside(self._root, ledger.SHARED_FOLDER) / name
         with self.turn("graph"):
@@ -82,15 +86,11 @@ class Store:
 
     def findings(self) -> list[Edge]:
         """The `needs_review` edges that this worktree's audits recorded."""
-        from greplica_git.store import inputs
-
         path = self.folder / "audits" / f"{self.worktree}.json"
         return inputs.findings(path.read_bytes()) if path.exists() else []
 
     def record_findings(self, edges: list[Edge]) -> None:
         """Replace this worktree's `needs_review` edges."""
-        from greplica_git.store import inputs
-
         edges = sorted(edges, key=lambda edge: edge["id"])
         if edges != self.findings():
             path = self.folder / "audits" / f"{self.worktree}.json"
@@ -100,8 +100,6 @@ class Store:
 
     def _catch_up(self) -> None:
         """Update the graph now, to spare the next reader. What was written is safe either way."""
-        from greplica_git.store.derived import Derived
-
         try:
             with self.turn("graph"):
                 Derived(self.folder, self._root).refresh(may_rebuild=self._wait > 0)

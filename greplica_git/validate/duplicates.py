@@ -25,7 +25,7 @@ def candidates(view: View, claims: list[WrittenNode]) -> dict[str, str]:
         if words := list(dict.fromkeys(content_words(claim.written.get("text") or "")))[:32]:
             rows = view.index.execute(_MOST_ALIKE, (" OR ".join(map(phrase, words)),))
             ids.update(id for (id,) in rows)
-    return {id: claim["text"] for id, claim in view.graph.claims(ids).items()}
+    return {id: claim["text"] for id, claim in view.lookup.claims(ids).items()}
 
 
 def near_duplicates(claims: list[WrittenNode], stored: Mapping[str, str]) -> Iterator[Problem]:

@@ -24,9 +24,9 @@ class Near(NamedTuple):
 def near(view: View, paths: Iterable[str]) -> list[Near]:
     places = json.dumps([place for path in paths for place in upwards(path)])
     query = "SELECT DISTINCT claim FROM anchors WHERE file IN (SELECT value FROM json_each(?))"
-    claims = view.graph.claims(id for (id,) in view.index.execute(query, [places]))
+    claims = view.lookup.claims(id for (id,) in view.index.execute(query, [places]))
     mined = [id for id, c in claims.items() if c["origin"] == "mined" and c["kind"] in _BINDING]
-    evidence = view.graph.evidence(mined)
+    evidence = view.lookup.evidence(mined)
     return [
         Near(claim, {e["ref"] for e in evidence.get(id, []) if e["kind"] == "git_history"})
         for id, claim in claims.items()
