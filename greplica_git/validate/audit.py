@@ -1,11 +1,15 @@
 """Checking claims against the working tree, and recording which need review."""
 
+import logging
 from collections.abc import Collection, Iterable
 
 from greplica_git.anchors.verdicts import STALE, Judge, Verdict
+from greplica_git.errors import GreplicaError
 from greplica_git.schema.objects import Edge, Json, StoredClaim, edge
 from greplica_git.validate.scope import Row, Scope, sort_out
 from greplica_git.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 _ROWS = f"SELECT {', '.join(Row._fields)} FROM anchors WHERE authored >= ?"
 _RECORDED = ("reason", "file", "symbol", "commit")
@@ -59,7 +63,10 @@ def audit_scope(
     stale = _findings(judge, [(c, v) for c, v in verdicts if v.reason in STALE], diff)
     if record:
         judged = checked.union(also) if scope or authored else None
-        _record(ws, [finding for _, finding in stale], judged)
+        try:
+            _record(ws, [finding for _, finding in stale], judged)
+        except GreplicaError as error:
+            log.warning("the findings were not recorded: %s", error)
     return {
         "checked": len(checked),
         "stale": [finding for pair, finding in stale if asked_for(*pair)],

@@ -1,0 +1,15 @@
+"""The long versions of the tests that nothing is lost: the model, 200 kills, and the crowd.
+
+python -m benchmarks.soak
+"""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+FOLDER = Path(__file__).parents[1] / "tests" / "store"
+
+if __name__ == "__main__":
+    files = [str(FOLDER / f"test_{name}.py") for name in ("model", "kills", "crowd")]
+    sys.exit(pytest.main(["-q", "-s", "--soak", *files, *sys.argv[1:]]))
