@@ -33,6 +33,13 @@ class Comparer:
         if version.blob == baseline.get("blob"):
             return True
         name = baseline.get("symbol")
+        if "fingerprint" not in baseline:
+            # Working one out costs a parse of the old file, or a walk over all of both.
+            old = self.stored(version.path, baseline["blob"])
+            if name in version.kept_from(old):
+                return True
+            if name is None:
+                return version.same_code(old)
         if (found := version.fingerprint(name)) is None:
             return False
         if found == baseline.get("fingerprint"):
@@ -49,7 +56,8 @@ class Comparer:
 
     def apart(self, baseline: Baseline, version: Version) -> tuple[Digests, Digests] | None:
         """The constants that it read only before, and only now, if nothing else differs."""
-        name = baseline.get("symbol")
+        if not (name := baseline.get("symbol")):
+            return None
         before = baseline.get("fingerprint") if baseline.get("method") == version.method else None
         before = before or self.original(baseline).fingerprint(name)
         if not before or not (now := version.fingerprint(name)):

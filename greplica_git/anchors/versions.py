@@ -5,14 +5,14 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 
-from greplica_git.anchors import syntax
+from greplica_git.anchors import syntax, verbatim
 from greplica_git.anchors.cache import Cache
 from greplica_git.anchors.syntax import Symbol
 from greplica_git.git.blobs import Blobs
 from greplica_git.git.repo import Repo
 
 # A syntax tree is many times the size of its source, so only the latest are kept.
-MAX_HELD_BYTES = 2 << 20
+MAX_HELD_BYTES = 4 << 20
 
 
 class Library:
@@ -52,6 +52,7 @@ class Version:
         self.path = path
         self.blob = blob
         self.read = read
+        self._kept: dict[str, set[str]] = {}
 
     @cached_property
     def method(self) -> str:
@@ -83,6 +84,25 @@ class Version:
             return parsed.fingerprint(name) if name is None or name in parsed.symbols else ""
 
         return self._recall(f"fingerprint {name or ''}", work) or None
+
+    def kept_from(self, old: "Version") -> set[str]:
+        """Symbols whose code is plainly that of an older version. Others may be too."""
+        if old.blob not in self._kept:
+            key = f"{self.key} kept {old.blob}"
+            if (answer := self._library.cache.get(key)) is None:
+                before, after, answer = old.read(), self.read(), "[]"
+                if before is not None and after is not None:
+                    answer = json.dumps(verbatim.kept(before, old.symbols, after, self.symbols))
+                    self._library.cache.put(key, answer)
+            self._kept[old.blob] = set(json.loads(answer))
+        return self._kept[old.blob]
+
+    def same_code(self, old: "Version") -> bool:
+        def work(parsed: "syntax.Parsed") -> str:
+            before = self._library.parse(old)
+            return "yes" if before and parsed.same_code(before) else ""
+
+        return old.read() is not None and bool(self._recall(f"same {old.blob}", work))
 
     def shape(self, name: str) -> str | None:
         if not self.has(name):

@@ -2,13 +2,14 @@
 
 import math
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterable
 
 from greplica_git.anchors.tree import Tree
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor
 from greplica_git.schema.paths import repository_path
-from greplica_git.text.paths import stem
+from greplica_git.text.paths import is_source, stem
 from greplica_git.text.words import content_words
 
 Place = tuple[str, str]  # A file and a symbol, which is empty for the file itself.
@@ -17,6 +18,8 @@ Place = tuple[str, str]  # A file and a symbol, which is empty for the file itse
 WIDE_FILES = 12
 _NAMED, _NAMED_OWNER, _NAMED_FILE, _SHARED_WORDS, _HELD_BEFORE = 6.0, 2.0, 2.0, 2.0, 3.0
 _MIN_SCORE_SHARE = 0.45
+# Rust and C keep tests in the file that they test.
+_INLINE_TEST = re.compile(r"^tests?(?:\.|$)|\.tests(?:\.|$)|^test_\w+$|^[a-z]\w*[a-z]Test$")
 
 
 class Topic:
@@ -70,7 +73,12 @@ class Anchorer:
             sizes = Counter({place: size for place, size in sizes.items() if topic.is_about(place)})
             if len({file for file, _ in sizes}) >= WIDE_FILES:
                 return []
-        places = [place for place in sizes if place[1]] or list(sizes)
+        symbols = [place for place in sizes if place[1]]
+        if any(is_source(file) for file, _ in symbols):
+            symbols = [place for place in symbols if not _INLINE_TEST.search(place[1])]
+            if not symbols:
+                return []
+        places = symbols or list(sizes)
         scores = {place: math.sqrt(sizes[place]) * topic.weight(place) for place in places}
         best = sorted(places, key=lambda place: (-scores[place], place))[:MAX_ANCHORS]
         return [_anchor(p) for p in best if scores[p] >= _MIN_SCORE_SHARE * scores[best[0]]]

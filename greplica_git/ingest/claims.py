@@ -61,9 +61,21 @@ class Drafter:
         found: dict[str, Draft] = {}
         for statement in messages.statements(message):
             id = f"claim.git.{digest(*seed, *statement.quote.split())}"
-            if id not in found and (tracked := self._anchored(id, statement, remains)):
+            if id in found or self._is_upkeep(message, statement, remains):
+                continue
+            tracked = self._anchored(id, statement, remains)
+            if tracked and (tracked["claim"]["code_anchors"] or remains.tier == Tier.PRODUCT):
                 found[id] = Draft(tracked, statement.quote)
         return list(found.values())
+
+    def _is_upkeep(
+        self, message: messages.Message, said: messages.Statement, left: Remains
+    ) -> bool:
+        """In a repository of code, a change to settings alone must say what it is for."""
+        if not left.tier == self._worst_tier == Tier.SETTINGS:
+            return False
+        declared = message.breaking or message.type in ("feat", "fix", "perf", "revert")
+        return not declared and (said.removal or said.quote == message.text[: message.subject_end])
 
     def _anchored(self, id: str, statement: messages.Statement, remains: Remains) -> Tracked | None:
         topic = Topic(statement.text, statement.names)

@@ -9,10 +9,11 @@ from functools import lru_cache
 
 from greplica_git.git.log import FileDiff
 from greplica_git.ingest import lines
-from greplica_git.text.paths import is_product, role
+from greplica_git.text.paths import is_product, is_sample, role
 
 # With less of its code left than this, a commit's message describes something else.
 MIN_SHARE = 0.25
+MIN_SHARE_OF_ONE = 0.5
 MIN_SHARE_OF_MANY, MANY = 0.1, 15
 _MAX_REMOVED = 64
 
@@ -42,9 +43,9 @@ def tier_of(path: str) -> Tier:
     if is_product(path):
         return Tier.PRODUCT
     tier = _TIERS[role(path)]
-    # What is in a hidden folder, such as a CI workflow, is no part of the program.
+    # Examples, and what is in a hidden folder such as a CI workflow, are no part of the program.
     in_hidden_folder = path.startswith(".") and "/" in path
-    return max(tier, Tier.TEST) if in_hidden_folder else tier
+    return max(tier, Tier.TEST) if in_hidden_folder or is_sample(path) else tier
 
 
 @dataclass
@@ -64,6 +65,7 @@ class Remains:
     @property
     def substantial(self) -> bool:
         needed = MIN_SHARE_OF_MANY if self.kept >= MANY else MIN_SHARE
+        needed = MIN_SHARE_OF_ONE if self.kept == 1 else needed
         return bool(self.lines) and self.kept >= needed * self.added
 
 

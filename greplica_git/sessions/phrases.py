@@ -41,7 +41,8 @@ _NO = (
 )
 _FLAWED = _any(r"""
     wrong, incorrect, backwards, overkill, redundant, unnecessary, misleading, confusing, off,
-    hacky, worse, ugly, too \w+, no longer (?:needed|supported|valid|used),
+    hacky, worse, ugly, too \w+, no longer (?:needed|supported|valid|used), obsolete, outdated,
+    duplicated?, complicated, convoluted, brittle, fragile, pointless, useless, inconsistent, weird,
     not (?:\w+ )?(?:right|correct|true|what|how|needed|necessary|enough|good|ok|helping|helpful)
 """)
 
@@ -62,6 +63,28 @@ OBJECTION = _words(
     r"why (?:dont|didnt|cant|would) (?:you|we)|why not|^shouldnt|(?:thats|that is|this is) not",
     r"still (?:not|doesnt|isnt|dont|wrong|broken|fails|sees?|shows?|has|reads|\w+ing)",
     r"isnt really|i disagree|no need (?:for|to)|no longer needed|i thought (?:we|the|it)",
+)
+# Finding fault in a roundabout way, often as a question. It never makes a claim by itself.
+MISGIVING = _words(
+    rf"(?:be|being|gets?|getting|seems?|feels?) (?:\w+ ){{0,2}}{_FLAWED}",
+    r"you (?:also |just |even )?(?:said|claimed|changed|introduced|dropped|made up|were supposed)",
+    r"where (?:do|did) you get|why did we|why (?:\w+ )?(?:arent|isnt|dont)",
+    r"(?:is|are|its|theyre) (?:just|only) \w+ing|(?:it|they|this) only \w+s",
+    r"does(?:nt| not) (?:actually|really)",
+    r"(?:i|we) (?:dont|do not|cant|cannot) see|(?:not|isnt|arent) (?:working|showing|used|needed)",
+    r"(?:doesnt|does not|didnt|did not) (?:work|help|fix|match|belong)",
+    r"(?:we|this|that|it) (?:broke|breaks|lost)",
+    r"(?:dont|doesnt|isnt|not) .{1,60} any ?more",
+    r"^(?:clarification|correction|to clarify|to be clear)",
+    r"(?:better|cleaner|simpler|safer) (?:idea |way |approach )?(?:to|if)|(?:can|to) simplify",
+    r"(?:this|that|it|these|they) should (?:still |really |just |also )?"
+    r"(?:be|have|use|say|go|stay|live)",
+    r"(?:couldnt|cant|shouldnt|wouldnt|dont|didnt|arent) (?:we|you|it|this|that)",
+    r"^is(?:nt| the \w+ not) ",
+    r"(?:can|could) (?:we |you )?(?:keep|fix (?:it|this|that)|avoid|reuse|revert)",
+    r"do we (?:really |even |still )?need",
+    r"(?:we|theres?) (?:is )?already \w+|i(?:ve)? still (?:got|get|see|have)",
+    r"not (?:a fan|happy|convinced|sure (?:about|i like))",
 )
 REVERSAL = _words(
     r"revert|undo|roll (?:it |that |this )?back|(?:go|change|switch|put|bring) (?:it |that )?back",
@@ -93,6 +116,8 @@ PROHIBITION = _words(
 _EVER = r"(?:always|never) (?!(?:\w+ed|\w+[^s]s|mind|saw|get|had|have|see|seem|been)\b)\w+"
 STANDING = _words(
     rf"{_CLAUSE}{_SOFTLY}{_EVER}|(?:should|must|please|we|you to|need to) {_EVER}",
+    r"(?:dont|do not) (?:amend|squash|rebase|force[- ]push|merge|push|commit) "
+    r"(?:commits|branches|directly|without|to (?:main|master|trunk))",
     r"from now on|going forward|as a rule|(?:our|the) (?:convention|rule|policy) (?:here )?is",
     r"in this (?:repo|repository|project|codebase),? we",
     r"we (?:only )?use \S+ (?:here|everywhere|in this)",
@@ -114,6 +139,7 @@ REQUIREMENT = _words(
     r"(?!be more|be able|add|also)\w+",
     r"(?<!\bwe )(?<!\bi )(?<!\bit )(?<!there )(?:has|have|needs?) to (?:be|stay|live|use|remain)",
     r"belongs? (?:in|to|under)|^we (?:only )?use|on purpose",
+    r"^there (?:should|must) (?:only be|be (?:only|exactly|no))|^lets (?:call|name) (?:it|them)",
 )
 WISH = _words(
     r"(?:(?:i|we) (?:do |also |really |just )*want|(?:id|i would|wed) like)"

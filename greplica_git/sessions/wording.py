@@ -17,6 +17,7 @@ from greplica_git.text.secrets import redact
 MAX_QUOTE = 500
 _STEERING = ("rejection", "interrupt", "mid_turn")
 _MAX_GIST = 20  # A sentence with more content words says several things.
+_OPENING = 6  # The sentences in which a message reacts to the work before it.
 _BRIEF = 400  # A longer message with no objection in it sets a task.
 
 
@@ -54,6 +55,8 @@ def read_prompt(passages: list[str], manner: Manner, *, follows_work: bool) -> R
     firm = refuses or (steers and brief)
     rules = [one for n, one in enumerate(found) if _is_durable(one, firm=firm and n < 3)]
     telling = rules or [sentence for sentence in found if _is_telling(sentence, pushes)]
+    if follows_work and not telling:
+        telling = [sentence for sentence in found[:_OPENING] if _has_misgivings(sentence)]
     if not telling:
         return None
     if rules:
@@ -122,6 +125,11 @@ def _objects(sentence: Sentence) -> bool:
     return bool(says.OBJECTION.search(sentence.whole) or says.REVERSAL.search(sentence.whole))
 
 
+def _has_misgivings(sentence: Sentence) -> bool:
+    contrast = re.search(r"""["`] not ["`]""", sentence.said)
+    return bool(contrast or says.MISGIVING.search(sentence.whole))
+
+
 def _opposes(sentence: Sentence) -> bool:
     patterns = (says.PROHIBITION, says.STANDING, says.CONTRAST, says.DENIAL)
     return any(pattern.search(sentence.said) for pattern in patterns)
@@ -161,7 +169,8 @@ def _is_durable(sentence: Sentence, *, firm: bool) -> bool:
     said = sentence.said
     if request := says.REQUEST.match(said):
         said = said[request.end() :].removesuffix("?")
-        if not says.CONTRAST.search(said):
+        # Said to stop the agent, "can we use our logger?" is no mere question.
+        if not (says.CONTRAST.search(said) or (firm and says.LASTING_ORDER.match(said))):
             return False
     elif sentence.asks:
         return False

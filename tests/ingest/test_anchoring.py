@@ -146,3 +146,20 @@ def test_a_name_that_no_anchor_can_hold_is_skipped(repo, name):
     repo.commit(CACHE_MESSAGE, {name: CACHE})
     graph = previewed(repo)
     assert (places(graph, "retry"), places(graph, "cache")) == (["app.py#retry"], None)
+
+
+def test_tests_inside_a_source_file_are_not_anchors(repo):
+    test = "mod tests {\n    fn retry() {\n        check(1);\n        check(2);\n    }\n}\n"
+    repo.commit("Initial commit", {"lib.rs": "fn start() {}\n"})
+    repo.commit(RETRY_MESSAGE, {"lib.rs": "fn again() {\n    send(3);\n}\n" + test})
+    assert places(previewed(repo), "retry") == ["lib.rs#again"]
+
+
+@pytest.mark.parametrize(
+    ("message", "file"),
+    [(RETRY_MESSAGE, "examples/demo.py"), ("Raise the upload size limit for images", "tool.cfg")],
+)
+def test_examples_and_unexplained_settings_give_no_claim(repo, message, file):
+    repo.commit("Initial commit", {"app.py": BASE})
+    repo.commit(message, {file: RETRY})
+    assert previewed(repo)["claims"] == []

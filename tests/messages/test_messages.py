@@ -14,7 +14,7 @@ STATED = {
     "cache: use a ring buffer instead of a linked list": "decision",
     "Feat(API)!: return 404 for a missing cart": "requirement",
     "feat: page results\n\nBREAKING-CHANGE: `list_orders` returns at most 50 rows.": "requirement",
-    "Store prices in cents\r\n\r\nFloats lose money because they cannot\nhold 0.1 exactly.": "decision",
+    "Store prices in cents\r\n\r\nFloats lose money because sums\nround.": "decision",
     'Revert "cache the parsed headers"\n\nThis reverts commit abcdef1.\n\n'
     "It served stale cookies to other users.": "insight",
 }

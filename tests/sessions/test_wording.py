@@ -35,6 +35,7 @@ def read(text, manner="prompt"):
         "Don't touch the migrations folder, those are already applied in production.",
         "Could you use a lookup table instead of nested conditions?",
         "we don't need a plugin system",
+        "please don't amend commits - it breaks the workflow",
     ],
 )
 def test_a_rule_is_a_durable_correction(text):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greplica_git.anchors import syntax
+from greplica_git.anchors import syntax, verbatim
 
 SAME = [
     ("py", "x = u'it\\'s' 'ok'", 'x = "it\'sok"'),
@@ -142,14 +142,28 @@ def fingerprint(suffix, source, name=None):
     return parsed.fingerprint(syntax.resolve(parsed.symbols, name)[0] if name else None)
 
 
+def same_code(suffix, *sources):
+    one, other = (syntax.parse(f"a.{suffix}", source.encode()) for source in sources)
+    return one.same_code(other)
+
+
 @pytest.mark.parametrize(("suffix", "one", "other"), SAME)
 def test_same(suffix, one, other):
     assert fingerprint(suffix, one + "\n") == fingerprint(suffix, other + "\n")
+    assert same_code(suffix, one, other)
 
 
 @pytest.mark.parametrize(("suffix", "one", "other"), DIFFERENT)
 def test_different(suffix, one, other):
     assert fingerprint(suffix, one + "\n") != fingerprint(suffix, other + "\n")
+    assert not same_code(suffix, one, other)
+
+
+def test_files_that_share_definitions_are_compared_by_the_rest():
+    shared = "class A:\n    def f(self): return 1\n    def g(self): return "
+    assert same_code("py", shared + "'a'", shared + '("a")')
+    assert not same_code("py", shared + "'a'", shared + "'b'")
+    assert not same_code("py", "def f(): a\ndef g(): b", "def g(): b\ndef f(): a")
 
 
 @pytest.mark.parametrize(("suffix", "source"), READS + DOES_NOT_READ)
@@ -158,6 +172,12 @@ def test_a_constant_counts_only_where_it_is_read(suffix, source):
         fingerprint(suffix, f"{s}\n", "f") for s in (source, source.replace("111", "222"))
     )
     assert (before != after) == ((suffix, source) in READS)
+    old, new = (
+        f"{text}\n".replace(";", ";\n").encode() for text in (source, source.replace("111", "222"))
+    )
+    symbols = [syntax.parse(f"a.{suffix}", text).symbols for text in (old, new)]
+    if before != after:
+        assert not syntax.resolve(verbatim.kept(old, symbols[0], new, symbols[1]), "f")
 
 
 @pytest.mark.parametrize(

@@ -72,9 +72,16 @@ def is_text(kind: str) -> bool:
 
 
 def form_of(
-    top: Node, source: bytes, rewrites: Mapping[str, Rewrite], masked: bytes | None = None
+    top: Node,
+    source: bytes,
+    rewrites: Mapping[str, Rewrite],
+    masked: bytes | None = None,
+    known: Mapping[int, bytes] | None = None,
 ) -> list[Form]:
-    """The forms that stand for a node, with every token that spells `masked` made blank."""
+    """The forms that stand for a node, with every token that spells `masked` made blank.
+
+    The nodes whose ids are `known` are not entered, and stand for their text.
+    """
     # Generated code nests deeper than Python's stack, so the walk keeps its own.
     stack: list[tuple[Node, Iterator[Node | Form], list[Form]]] = []
     children: Iterator[Node | Form] = iter([top])
@@ -87,6 +94,8 @@ def form_of(
                 continue
             elif masked and _spells(child, source, masked):
                 parts.append(Form("name", ""))
+            elif known and child.id in known:
+                parts.append(Form(kind, blake2b(known[child.id], digest_size=12).hexdigest()))
             elif child.child_count:
                 stack.append((node, children, parts))
                 node, children, parts = child, _children(child, source), []

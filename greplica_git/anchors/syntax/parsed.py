@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 MAX_BYTES = 4_000_000
 BETWEEN_PIECES = "\n...\n"
 _MAX_REST_OF_LINE = 200
+_WHOLE = ("function", "class", "type", "prototype")
 
 
 def parse(path: str, data: bytes) -> Parsed:
@@ -61,6 +62,10 @@ class Parsed:
         if name is not None:
             raise KeyError(name)
         return blake2b(self._source.rstrip(b"\n"), digest_size=12).hexdigest()
+
+    def same_code(self, other: Parsed) -> bool:
+        """Whether the two files have one fingerprint, which need not be worked out."""
+        return self.fingerprint(None) == other.fingerprint(None)
 
     def shape(self, name: str) -> str:
         """A fingerprint without the symbol's own name or constants, to find it after a rename."""
@@ -96,6 +101,25 @@ class _Code(Parsed):
         places = [place for each in self._named[name] for place in self._place(each)]
         own = digest([self._digest(name), *places]) if places else self._digest(name)
         return " ".join([own, *(f"{c}={self._digest(c)}" for c in self._reads.of(name))])
+
+    def same_code(self, other: Parsed) -> bool:
+        if not isinstance(other, _Code) or other._language != self._language:
+            return False
+        shared = {*self._definitions.values()} & {*other._definitions.values()}
+        return self._without(shared) == other._without(shared)
+
+    @cached_property
+    def _definitions(self) -> dict[int, bytes]:
+        """The source of each whole definition, by its node's id."""
+        found = (each for named in self._named.values() for each in named)
+        return {d.node.id: d.node.text or b"" for d in found if d.kind in _WHOLE}
+
+    def _without(self, shared: set[bytes]) -> str:
+        """A fingerprint that takes these definitions by their letters."""
+        known = {id: text for id, text in self._definitions.items() if text in shared}
+        return branch(
+            "", form_of(self._root, self._code, self._language.rewrites, known=known)
+        ).text
 
     def shape(self, name: str) -> str:
         return digest(self._definition(each, each.label.text) for each in self._named[name])

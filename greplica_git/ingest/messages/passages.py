@@ -119,6 +119,7 @@ def worded(passage: Passage, body: list[Sentence], message: Message) -> str:
             text, dated = f"At the time, {lowered(text[opening.end() :])}", True
         elif not dated and _may_be_outdated(sentence, passage, body, message):
             text, dated = f"At the time: {lowered(_CONNECTIVE.sub('', text))}", True
+        dated = dated or sentence.words[0] in ("previously", "formerly", "originally")
         parts.append(capitalised(text))
     return " ".join(parts)
 

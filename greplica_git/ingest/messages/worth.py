@@ -42,7 +42,8 @@ _CHORES = table("""
     in+the+documentation from+coverage version+pin consistently makefile tox pytest rtd readthedocs
     tutorial from+tests test+env shfmt homebrew literal+syntax f-string f-strings parens
     better+types by+accident project+files mailing+list python+versions build+backend at+comments
-    module+test
+    module+test typevar type+var flake8-bugbear linuxbrew links+everywhere broken+link
+    missing_docs doc_cfg consistency similar+code
 """)
 # Housekeeping when it is the thing changed, though not in "strip comments from the input".
 _CHORE_OBJECTS = table("""
@@ -156,6 +157,8 @@ def says_enough(subject: Subject, explained: bool) -> bool:
         return _NEEDLESS.isdisjoint(words) and named + (not _PUBLIC.isdisjoint(words)) >= 3
     if qualified or not _HAZARDS.isdisjoint(words):
         return named >= 2
+    if words[0] in ("better", "cleaner", "nicer"):
+        return False
     if verb in _REPAIRING or verb is None or subject.type == "refactor":
         return named >= 4
     placed = not _PLACES.isdisjoint(words)

@@ -55,7 +55,9 @@ def effects(claims: list[Near], diff: Diff, own: set[str], later: set[str]) -> E
         return not symbol or sides(now["file"]).touches(symbol)
 
     found = Effects([], [])
-    for claim, commits in sorted(claims, key=lambda near: _precedence(near.claim)):
+    # In the order of their files, so that each file is parsed once.
+    by_file = sorted(claims, key=lambda near: [a["file"] for a in near.claim["code_anchors"]])
+    for claim, commits in by_file:
         standing = after.claim(claim)
         if standing.state == "other_branch":
             continue
@@ -73,7 +75,8 @@ def effects(claims: list[Near], diff: Diff, own: set[str], later: set[str]) -> E
             touched = broken[:1] or [v for v in standing.verdicts if is_touched(v)]
             if touched:
                 found.governing.append(_shown(claim, touched[0]))
-    return found
+    order = {near.claim["id"]: _precedence(near.claim) for near in claims}
+    return Effects(*(sorted(part, key=lambda shown: order[shown["claim_id"]]) for part in found))
 
 
 def _precedence(claim: StoredClaim) -> tuple[bool, bool, bool]:

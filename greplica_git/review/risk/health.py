@@ -1,9 +1,11 @@
 """Functions that a change made longer, deeper or more complex, and those that it improved."""
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from greplica_git.anchors.syntax import Symbol
+from greplica_git.git.patches import Patch
 from greplica_git.git.repo import decode
 from greplica_git.review.risk.diff import Diff, Sides
 from greplica_git.schema.objects import Json
@@ -11,6 +13,8 @@ from greplica_git.text.paths import is_source
 
 MAX_FILES = 100  # The most changed.
 MAX_BYTES = 1 << 20
+_METHOD = 1  # Raise this with a change to what is measured, since results are cached.
+_WHOLE = ("function", "prototype", "macro", "type", "class")  # Their lines are balanced.
 
 
 class Metrics(NamedTuple):
@@ -29,17 +33,33 @@ def health(diff: Diff) -> Json:
     changed: list[tuple[float, Json]] = []
     skipped = len(sources[MAX_FILES:])
     for patch in sources[:MAX_FILES]:
-        sides = diff.sides(patch)
-        if max(len(sides.before), sum(map(len, sides.lines))) > MAX_BYTES:
+        if (found := _recalled(diff, patch)) is None:
             skipped += 1
-        else:
-            changed += _functions(patch.file, sides, diff.after.symbols(patch.file).values())
+        changed += found or ()
     changed.sort(key=lambda found: -abs(found[0]))
     return {
         "worse": [function for step, function in changed if step > 0],
         "better": [function for step, function in changed if step < 0],
         "files_skipped": skipped,
     }
+
+
+def _recalled(diff: Diff, patch: Patch) -> list[tuple[float, Json]] | None:
+    """One file's changed functions, or None if it is too large."""
+    cache, blobs = (
+        diff.after.library.cache,
+        (diff.before.blob(patch.old_file), diff.after.blob(patch.file)),
+    )
+    key = f"health {_METHOD} {blobs} {patch.file}"
+    if (answer := cache.get(key)) is None:
+        sides = diff.sides(patch)
+        if max(len(sides.before), sum(map(len, sides.lines))) > MAX_BYTES:
+            return None
+        answer = json.dumps(
+            [*_functions(patch.file, sides, diff.after.symbols(patch.file).values())]
+        )
+        cache.put(key, answer)
+    return [(step, function) for step, function in json.loads(answer)]
 
 
 def _functions(path: str, sides: Sides, symbols: Iterable[Symbol]) -> Iterator[tuple[float, Json]]:
@@ -76,17 +96,19 @@ def _step(old: Metrics | None, new: Metrics) -> float:
 
 
 def _without_untouched(sides: Sides, symbols: list[Symbol]) -> tuple[bytes, bytes]:
-    """Both sides without the functions that are the same in each, because lizard is slow."""
-    spans = [span for symbol in symbols if symbol.kind == "function" for span in symbol.spans]
+    """Both sides without the symbols that are the same in each, because lizard is slow."""
+    spans = [(span, symbol.kind) for symbol in symbols for span in symbol.spans]
     lines, kept = list(sides.lines), []
     reached = position = 0
-    for first, last in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if first > reached:  # An inner function stays or goes with its outer one.
+    for (first, last), kind in sorted(spans, key=lambda each: (each[0][0], -each[0][1])):
+        if first <= reached or kind not in _WHOLE:
+            continue
+        if (found := sides.find((first, last))) and found[0] >= position:
+            kept.append(sides.before[position : found[0]])
+            position, reached = found[1], last
+            lines[first - 1 : last] = [b""] * len(lines[first - 1 : last])
+        elif kind == "function":  # An inner function stays with its outer one.
             reached = last
-            if (found := sides.find((first, last))) and found[0] >= position:
-                kept.append(sides.before[position : found[0]])
-                position = found[1]
-                lines[first - 1 : last] = [b""] * len(lines[first - 1 : last])
     return b"".join([*kept, sides.before[position:]]), b"\n".join(lines)
 
 

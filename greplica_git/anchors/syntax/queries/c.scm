@@ -14,5 +14,13 @@
   declarator: [
     (function_declarator declarator: (identifier))
     (pointer_declarator declarator: (function_declarator))] @name @prototype)
-(declaration declarator: (_) @name @constant)
+
+; Locals far outnumber these, so the parents that are not blocks are spelled out.
+(translation_unit (declaration declarator: (_) @name @constant))
+(preproc_if (declaration declarator: (_) @name @constant))
+(preproc_ifdef (declaration declarator: (_) @name @constant))
+(preproc_else (declaration declarator: (_) @name @constant))
+(preproc_elif (declaration declarator: (_) @name @constant))
+(declaration_list (declaration declarator: (_) @name @constant))
+(ERROR (declaration declarator: (_) @name @constant))
 (field_declaration declarator: (_) @name @field)

@@ -15,3 +15,4 @@
     (function_declarator declarator: [(destructor_name) (operator_name)])
     (reference_declarator (function_declarator))] @name @prototype)
 (field_declaration (storage_class_specifier) declarator: (_) @name @constant)
+(template_declaration (declaration declarator: (init_declarator) @name @constant))
