@@ -110,9 +110,13 @@ class Version:
         return self._recall(f"shape {name}", lambda parsed: parsed.shape(name))
 
     def excerpt(self, name: str | None) -> str | None:
-        """Never cached, because source can hold secrets."""
-        parsed = self._library.parse(self) if self.has(name) else None
-        return parsed.excerpt(name) if parsed else None
+        """Only its place is cached, because source can hold secrets."""
+        if not self.has(name) or (data := self.read()) is None:
+            return None
+        if name is None:
+            return syntax.excerpt(data, None)
+        extents = self._recall(f"extents {name}", lambda parsed: json.dumps(parsed.extents(name)))
+        return syntax.excerpt(data, json.loads(extents)) if extents else None
 
     def _recall(self, question: str, work: "Callable[[syntax.Parsed], str]") -> str | None:
         key = f"{self.key} {question}"

@@ -5,7 +5,6 @@ from argparse import Namespace
 from pathlib import Path
 
 from greplica_git.cli.command import arg, command, emit, memory
-from greplica_git.files import write_whole
 from greplica_git.schema.objects import Json
 
 PAGE = (
@@ -51,7 +50,8 @@ def _publish(page: str, args: Namespace) -> str:
     path = Path(
         os.path.abspath(args.out or Path(tempfile.mkdtemp(prefix="greplica-"), "page.html"))
     )
-    write_whole(path, page.encode(errors="replace"))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(page.encode(errors="replace"))
     if not (args.no_open or args.json):
         show(path.as_uri())
     return str(path)

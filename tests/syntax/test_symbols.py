@@ -46,7 +46,7 @@ def test_a_mangled_file_still_gives_symbols_inside_it(path, seed, junk):
     for name, symbol in parsed.symbols.items():
         assert all(1 <= first <= last <= source.count(b"\n") + 1 for first, last in symbol.spans)
         assert parsed.shape(name)
-        assert parsed.excerpt(name)
+        assert syntax.excerpt(source, parsed.extents(name)).strip()
     assert fingerprints(path, source) == fingerprints(path, source)
 
 

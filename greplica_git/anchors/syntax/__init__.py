@@ -9,6 +9,7 @@ from greplica_git.anchors.syntax.parsed import (
     BETWEEN_PIECES,
     MAX_BYTES,
     Parsed,
+    excerpt,
     parse,
     split_fingerprint,
 )
@@ -18,6 +19,7 @@ __all__ = [
     "MAX_BYTES",
     "Parsed",
     "Symbol",
+    "excerpt",
     "language_of",
     "method",
     "parse",

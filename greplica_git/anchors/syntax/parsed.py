@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from hashlib import blake2b
 from itertools import accumulate
@@ -36,11 +36,24 @@ def parse(path: str, data: bytes) -> Parsed:
     """Read any file. One that no grammar can take is compared by its content."""
     if b"\0" in data[:8000]:  # As git tells a binary file.
         return Parsed(data)
-    source = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    source = _clean(data)
     language = language_for(path, source) if len(source) <= MAX_BYTES else None
     if not language or is_machine_made(source) or (language.nesting and is_too_deep(source)):
         return Parsed(source)
     return _Code(source if source.endswith(b"\n") else source + b"\n", language)
+
+
+def excerpt(data: bytes, extents: Iterable[Sequence[int]] | None) -> str:
+    """What `Parsed.extents` marks out in a file, or with None all of it."""
+    source = _clean(data)
+    if extents is None:
+        return source.decode(errors="replace")
+    pieces = (source[start:end].decode(errors="replace").rstrip() for start, end in extents)
+    return BETWEEN_PIECES.join(pieces) + "\n"
+
+
+def _clean(data: bytes) -> bytes:
+    return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
 def split_fingerprint(fingerprint: str) -> tuple[str, dict[str, str]]:
@@ -71,11 +84,9 @@ class Parsed:
         """A fingerprint without the symbol's own name or constants, to find it after a rename."""
         raise KeyError(name)
 
-    def excerpt(self, name: str | None) -> str:
-        """The source, with that of the constants that it reads."""
-        if name is not None:
-            raise KeyError(name)
-        return self._source.decode(errors="replace")
+    def extents(self, name: str) -> list[tuple[int, int]]:
+        """Where its source is, and then that of the constants that it reads."""
+        raise KeyError(name)
 
 
 class _Code(Parsed):
@@ -124,14 +135,9 @@ class _Code(Parsed):
     def shape(self, name: str) -> str:
         return digest(self._definition(each, each.label.text) for each in self._named[name])
 
-    def excerpt(self, name: str | None) -> str:
-        if name is None:
-            return super().excerpt(None)
-        # The symbol comes first, since a long excerpt is cut at its end.
-        names = [name, *self._reads.of(name)]
-        spans = dict.fromkeys(self._lines(d.start, d.end) for n in names for d in self._named[n])
-        pieces = (self._source[start:end].decode(errors="replace") for start, end in spans)
-        return BETWEEN_PIECES.join(piece.rstrip() for piece in pieces) + "\n"
+    def extents(self, name: str) -> list[tuple[int, int]]:
+        found = (each for one in (name, *self._reads.of(name)) for each in self._named[one])
+        return list(dict.fromkeys(self._lines(each.start, each.end) for each in found))
 
     @cached_property
     def _reads(self) -> Reads:

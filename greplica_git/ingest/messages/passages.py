@@ -14,6 +14,7 @@ MAX_SENTENCES = 3
 _FILLER = 0.01  # The value of a sentence that is kept only on the way to a better one.
 _BESIDES = cues.table("also additionally and plus another for+example for+instance")
 _ABOUT_THE_SUBJECT = cues.table("this that it so to because since otherwise as")
+_AIM = cues.table("the+purpose the+goal the+idea the+aim the+motivation")
 _AS_OF_THEN = re.compile(r"(?i)(?:currently|right now|at the moment|at present|today),? ")
 _CONNECTIVE = re.compile(r"^(?:However|But|Namely|So|And),? ")
 _EXPLAINING = cues.table("why reason rationale motivation problem cause root+cause decision")
@@ -130,7 +131,7 @@ def _may_be_outdated(
     """Whether it may describe, in the present tense, what the change did away with."""
     if sentence.has(cues.THEN):
         return True
-    if sentence.is_rule or sentence.has(cues.BEFORE):
+    if sentence.is_rule or sentence.has(cues.BEFORE) or sentence.opens_with(_AIM):
         return False
     is_new = message.summary.lower().startswith(("add", "introduc", "implement"))
     if is_new and set(names_in(message.summary)) & set(names_in(sentence.text)):

@@ -38,6 +38,7 @@ function decisionDetail(decision) {
     section("Alternatives", decision.alternatives.map((text) => h("p", prose(text)))),
     section("Thread", decision.walked_back_by.map(related("Walked back by: ")), decision.walks_back.map(related("Walks back: "))),
     section("Evidence", decision.evidence.map(evidenceItem)),
+    section("Files in play", decision.files.map((file) => h("p", h("code", file)))),
     section(`Risk ${decision.risk} of 100`, bars(decision.risk_parts.map((part) =>
       [h("span", part.reason), part.points / 50, `+${part.points}`]))),
     branchDetail(decision.files),
