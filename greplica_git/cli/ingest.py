@@ -26,13 +26,13 @@ _FLOWS_SHOWN = 3
     arg("--dry-run", action="store_true", help="show what would be stored, and write nothing"),
 )
 def ingest(args: Namespace) -> int:
-    """Mine the history into claims, components and flows
+    """Mine the history into claims, components and flows.
 
     Run it again at any time: it adds what is new, re-anchors mined claims whose
     code changed, and sets aside those whose code is gone. It reads commits only,
     never uncommitted work. With --dry-run, --json prints the proposal.
 
-    Example: greplica git ingest --max-commits 5000
+      greplica git ingest --max-commits 5000
     """
     if args.github_token and not args.prs:
         log.warning("--github-token has no effect without --prs")

@@ -18,12 +18,12 @@ def _limit(default: int) -> Argument:
 
 @command(arg("query", nargs="+", metavar="QUERY", help="the task, in words"), _limit(12), _BUDGET)
 def context(args: Namespace) -> int:
-    """Show what the memory knows that bears on a task
+    """Show what the memory knows that bears on a task.
 
     Prints the best claims with their evidence and current lines, related
     components and flows, and the files to open.
 
-    Example: greplica graph context "retry uploads that time out"
+      greplica graph context "retry uploads that time out"
     """
     result = memory(args).context(" ".join(args.query), limit=args.limit, budget=args.budget)
     emit(args, result, itemgetter("markdown"))
@@ -36,12 +36,12 @@ def context(args: Namespace) -> int:
     _BUDGET,
 )
 def why(args: Namespace) -> int:
-    """Show why some code is as it is
+    """Show why some code is as it is.
 
     Prints decisions, requirements, lessons of past fixes and what was tried and
     reverted, each with its commit. It follows renames.
 
-    Example: greplica graph why src/cache.py#Cache.evict
+      greplica graph why src/cache.py#Cache.evict
     """
     opened = memory(args)
     target = _located(args, opened.root, args.target)
@@ -51,12 +51,12 @@ def why(args: Namespace) -> int:
 
 @command(arg("files", nargs="+", metavar="FILE", help="a file that you are changing"), _limit(10))
 def coupled(args: Namespace) -> int:
-    """List the files that usually change with these
+    """List the files that usually change with these.
 
     Support counts the commits that changed both. Confidence is their share of the
     given file's commits. Lift is how many times likelier than chance that is.
 
-    Example: greplica git coupled src/cache.py
+      greplica git coupled src/cache.py
     """
     opened = memory(args)
     files = [_located(args, opened.root, file) for file in args.files]
@@ -68,11 +68,11 @@ def coupled(args: Namespace) -> int:
 
 @command(arg("target", metavar="DIR", help="the folder to write"))
 def export(args: Namespace) -> int:
-    """Write the memory as linked Markdown pages
+    """Write the memory as linked Markdown pages.
 
     A second export updates its own pages and leaves every other file alone.
 
-    Example: greplica graph export docs/memory
+      greplica graph export docs/memory
     """
     result = memory(args).export(args.target)
     emit(

@@ -30,7 +30,7 @@ def risk(args: Namespace) -> int:
     partners, past fixes, hotspots and code health. Without RANGE, the change is this branch
     with its uncommitted work.
 
-        greplica git risk main..HEAD --md --fail-above 95
+      greplica git risk main..HEAD --md --fail-above 95
     """
     from greplica_git.review.risk.render import TEXT, render
 

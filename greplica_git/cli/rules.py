@@ -53,7 +53,9 @@ def gate(args: Namespace) -> int:
 def report(args: Namespace) -> int:
     """Sum up this branch's decisions, tests and risk.
 
-    greplica report --md > audit.md
+    It lists weakened tests, the gate and the change risk, for whoever reviews the branch.
+
+      greplica report --md > audit.md
     """
     emit(args, memory(args).report(), (lambda result: result["markdown"]) if args.md else _summary)
     return 0

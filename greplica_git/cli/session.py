@@ -24,12 +24,12 @@ from greplica_git.cli.command import arg, command, emit, memory, tally
     arg("--dry-run", action="store_true", help="list the candidates and write nothing"),
 )
 def mine(args: Namespace) -> int:
-    """Find decisions in Claude Code and Codex transcripts
+    """Find decisions in Claude Code and Codex transcripts.
 
     Reads only what is new. A direct correction, or a decision seen in two sessions,
     becomes a claim. What an agent decided without asking waits for `greplica review`.
 
-        greplica session mine --dry-run
+      greplica session mine --dry-run
     """
     result = memory(args).mine_sessions(args.paths, args.distill, args.dry_run)
     emit(args, result, _preview if args.dry_run else _summary)

@@ -1,0 +1,70 @@
+"""The manual covers the product, and its examples run."""
+
+import json
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import greplica_git
+from greplica_git import Memory, config
+from greplica_git.cli.main import COMMANDS, load, parser_for
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CLIENT = {"app/client.py": "class Client:\n    def send(self, request):\n        return request\n"}
+
+
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text("utf-8")
+
+
+def example(name, language):
+    return re.search(rf"(?s)```{language}\n(.*?)```", page(name))[1]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_command_is_documented_with_its_flags(name):
+    (row,) = re.findall(rf"(?m)^\| `{name}(?: [\[A-Z].*?| repo.*?)?` \|", page("commands"))
+    flags = {flag for names, _ in load(name).arguments for flag in names if flag[:2] == "--"}
+    assert set(re.findall(r"--[a-z-]+", row)) == flags
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_command_has_help(name):
+    assert re.search(r"\n\n[A-Z].*\.\n", parser_for(name, load(name)).format_help())
+
+
+def test_the_public_api_and_the_settings_are_documented():
+    public = [*greplica_git.__all__, *(name for name in dir(Memory) if name[0] != "_")]
+    assert [name for name in public if f"`{name}`" not in page("python")] == []
+    assert [key for key in config.KEYS if f"`{key}`" not in page("configuration")] == []
+
+
+def test_each_dependency_has_its_reason():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    names = {re.match(r"tree-sitter|[\w-]+", each)[0] for each in project["dependencies"]}
+    assert [name for name in names if f"`{name}`" not in page("architecture")] == []
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    for target, heading in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", path.read_text("utf-8")):
+        linked = path.parent / target
+        assert linked.exists()
+        if heading:
+            titles = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8").lower())
+            assert heading in [title.replace(" ", "-") for title in titles]
+
+
+def test_the_python_example(repo, monkeypatch, capsys):
+    repo.commit("Start", CLIENT)
+    monkeypatch.chdir(repo.root)
+    exec(example("python", "python"), {})
+    assert "creates.claims[0].kind" in capsys.readouterr().out
+
+
+def test_the_proposal_example(repo, memory):
+    repo.commit("Start", CLIENT)
+    assert memory.apply(json.loads(example("proposals", "json")))["created"]["edges"] == 2
