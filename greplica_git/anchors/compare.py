@@ -33,13 +33,13 @@ class Comparer:
         if version.blob == baseline.get("blob"):
             return True
         name = baseline.get("symbol")
-        if "fingerprint" not in baseline:
-            # Working one out costs a parse of the old file, or a walk over all of both.
-            old = self.stored(version.path, baseline["blob"])
-            if name in version.kept_from(old):
-                return True
-            if name is None:
-                return version.same_code(old)
+        old = self.stored(version.path, baseline.get("blob", ""))
+        is_light = "fingerprint" not in baseline
+        if name is None and is_light:
+            return version.same_code(old)
+        # Comparing letters is quicker than a fingerprint, unless it takes one more parse.
+        if name and (is_light or old.is_outlined) and name in version.kept_from(old):
+            return True
         if (found := version.fingerprint(name)) is None:
             return False
         if found == baseline.get("fingerprint"):
@@ -47,7 +47,7 @@ class Comparer:
         if baseline.get("method") == version.method:
             return False
         # No fingerprint by today's method was kept: work one out from the blob, or else the text.
-        if expected := self.stored(version.path, baseline.get("blob", "")).fingerprint(name):
+        if expected := old.fingerprint(name):
             return found == expected
         if "text" not in baseline:
             return False

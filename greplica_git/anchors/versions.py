@@ -71,6 +71,11 @@ class Version:
         }
 
     @cached_property
+    def is_outlined(self) -> bool:
+        """Whether its symbols are known without a parse."""
+        return self._library.cache.get(f"{self.key} symbols") is not None
+
+    @cached_property
     def has_errors(self) -> bool:
         return bool(self._recall("errors", lambda parsed: "yes" if parsed.has_errors else ""))
 
@@ -90,8 +95,8 @@ class Version:
         if old.blob not in self._kept:
             key = f"{self.key} kept {old.blob}"
             if (answer := self._library.cache.get(key)) is None:
-                before, after, answer = old.read(), self.read(), "[]"
-                if before is not None and after is not None:
+                before, answer = old.read(), "[]"
+                if before is not None and (after := self.read()) is not None:
                     answer = json.dumps(verbatim.kept(before, old.symbols, after, self.symbols))
                     self._library.cache.put(key, answer)
             self._kept[old.blob] = set(json.loads(answer))

@@ -171,9 +171,6 @@ class Repo(NamedTuple):
         candidates = [remote, *usual, *(f"origin/{name}" for name in usual if name)]
         return next((name for name in candidates if name and self.commit(name)), None)
 
-    def is_ancestor(self, older: str, newer: str) -> bool:
-        return self.ask("merge-base", "--is-ancestor", "--end-of-options", older, newer) is not None
-
     def blob_id(self, data: bytes) -> str:
         """The id that git gives this content."""
         return hashlib.new(self.object_format, b"blob %d\0%b" % (len(data), data)).hexdigest()

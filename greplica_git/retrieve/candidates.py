@@ -78,15 +78,23 @@ def of_components(view: View, target: Target, many: int) -> list[str]:
 
 
 def _former_files(db: sqlite3.Connection, tree: Tree, path: str) -> set[str]:
-    """Anchors' files that history renamed to the path. If it is new since, any that are gone."""
+    """Anchors' files that history renamed to the path. If it is new since, those that are gone."""
     if db.execute(f"SELECT 1 FROM files WHERE alive AND {_under('path')}", (path,)).fetchone():
         rows = db.execute(
             "SELECT DISTINCT anchors.file FROM files CROSS JOIN renames ON renames.file = n "
             f"CROSS JOIN anchors ON anchors.file = old WHERE {_under('path')}",
             (path,),
         )
-    else:
+    elif tree.is_dir(path):
         rows = db.execute("SELECT DISTINCT file FROM anchors")
+    else:
+        # One that changed both its name and its folder is found by its symbols.
+        folder, name = posixpath.split(path)
+        rows = db.execute(
+            "SELECT file FROM (SELECT DISTINCT file FROM anchors) "
+            f"WHERE {_under('file')} OR substr('/' || file, -length(?2)) = ?2",
+            (folder or ".", f"/{name}"),
+        )
     return {file for (file,) in rows if not os.path.lexists(f"{tree.repo.root}/{file}")}
 
 

@@ -40,9 +40,7 @@ class Derived:
 
     def is_current(self) -> bool:
         stamp = self._intact_stamp()
-        return bool(
-            stamp and stamp["inputs"] == _signature(inputs.listing(self._folder, self._root))
-        )
+        return bool(stamp and stamp["inputs"] == inputs.signature(self._folder, self._root))
 
     def refresh(self, *, may_rebuild: bool, force: bool = False) -> None:
         try:
@@ -53,11 +51,13 @@ class Derived:
             self._refresh(may_rebuild, force)
 
     def _refresh(self, may_rebuild: bool, force: bool) -> None:
-        listing = inputs.listing(self._folder, self._root)
-        signature = _signature(listing)
+        signature = inputs.signature(self._folder, self._root)
         stamp = None if force else self._intact_stamp()
         if stamp and stamp["inputs"] == signature:
             return
+        listing = inputs.listing(self._folder, self._root)
+        if inputs.signature(self._folder, self._root) != signature:
+            signature = ""  # Git is moving shared files, so the next command must look again.
         if stamp and self._catch_up(listing, may_rebuild and self._bloated(stamp)):
             built = stamp["built"]
         elif may_rebuild:
@@ -151,10 +151,6 @@ class Derived:
                 f"cannot write the graph in {self._folder} ({error}); free some space or fix "
                 "its permissions, and the next command rebuilds it"
             ) from error
-
-
-def _signature(listing: dict[str, inputs.Input]) -> str:
-    return digest(*(key + found.stamp for key, found in listing.items()), length=32)
 
 
 def _report_rivals(state: State) -> None:

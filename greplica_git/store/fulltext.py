@@ -13,6 +13,7 @@ from greplica_git.text.words import split_words
 TOKENIZER = "tokenize='porter unicode61'"
 AMONG = "IN (SELECT value FROM json_each(?))"
 MAX_ROWS = 1200
+_MANY = 12_000
 
 # Chinese and Japanese put no spaces between words, so pairs of characters stand in for them.
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]+")
@@ -67,6 +68,8 @@ class FullText:
     def match(self, terms: Sequence[str]) -> dict[int, dict[str, float]]:
         """By row, the strength of each term in it: BM25 without the rarity, so about 1."""
         present = sorted(filter(self.count, terms), key=self.count)
+        # Scoring a term reads every row that has it, and one that most rows have says little.
+        present = [t for t in present if self.count(t) <= max(_MANY, self.size // 4)] or present[:1]
         rows = json.dumps(self._candidates(present))
         found: dict[int, dict[str, float]] = defaultdict(dict)
         for term in present:

@@ -25,6 +25,7 @@ CREATE TABLE anchors(
 );
 CREATE INDEX anchors_by_claim ON anchors(claim);
 CREATE INDEX anchors_by_file ON anchors(file);
+CREATE INDEX anchors_by_symbol ON anchors(symbol);
 {history.SCHEMA}
 {search.SCHEMA}
 """

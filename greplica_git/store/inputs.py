@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from greplica_git.files import inside
-from greplica_git.schema.objects import Edge, Json, Proposal, Segment, counts
+from greplica_git.schema.objects import Edge, Json, Proposal, Segment, counts, digest
 from greplica_git.store import facts, ledger
 from greplica_git.store.mined import MinedLayer, read_segment
 
@@ -31,16 +31,26 @@ def listing(folder: Path, root: Path) -> dict[str, Input]:
     for path in MinedLayer(folder / "mined").files():
         stat = path.stat()
         found[f"mined/{path.name}"] = Input(path.parent, stat.st_size, str(stat.st_size))
-    areas = {
-        "ledger": folder / "ledger",
-        "shared": inside(root, ledger.SHARED_FOLDER),
-        "audits": folder / "audits",
-    }
-    for area, path in areas.items():
+    for area, path in _areas(folder, root).items():
         for name, stat in sorted(ledger.listing(path).items()):
             stamp = f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ino}"
             found[f"{area}/{name}"] = Input(path, stat.st_size, stamp)
     return found
+
+
+def signature(folder: Path, root: Path) -> str:
+    """Changes when the listing does. Every command takes it, so it is quicker to work out."""
+    parts = [f"{path.name} {path.stat().st_size}" for path in MinedLayer(folder / "mined").files()]
+    for path in _areas(folder, root).values():
+        files = ledger.listing(path)
+        looks = sum(hash((s.st_size, s.st_mtime_ns, s.st_ino)) for s in files.values())
+        parts += [str(looks), *sorted(files)]
+    return digest(*parts, length=32)
+
+
+def _areas(folder: Path, root: Path) -> dict[str, Path]:
+    shared = inside(root, ledger.SHARED_FOLDER)
+    return {"ledger": folder / "ledger", "shared": shared, "audits": folder / "audits"}
 
 
 def read(key: str, folder: Path, known_checksum: int | None) -> tuple[int, Record | None]:

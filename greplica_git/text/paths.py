@@ -95,10 +95,6 @@ def is_test(path: str) -> bool:
     return role(path) == "test"
 
 
-def is_doc(path: str) -> bool:
-    return role(path) == "doc"
-
-
 def is_generated(path: str) -> bool:
     """A lockfile, vendored code, a bundle or a snapshot: nobody here writes it."""
     return role(path) == "generated"

@@ -96,7 +96,7 @@ def _load(ws: Workspace, ids: set[str]) -> list[StoredClaim]:
     if not ids:
         return []
     with ws.store.read() as view:
-        claims = view.graph.claims(ids).values()
+        claims = view.lookup.claims(ids).values()
     return sorted(claims, key=lambda claim: [anchor["file"] for anchor in claim["code_anchors"]])
 
 

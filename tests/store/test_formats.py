@@ -28,8 +28,8 @@ def test_format_1(repo, memory, folder):
     def stale():
         return {finding["claim_id"] for finding in memory.audit()["stale"]}
 
+    assert stale() == {"d-41b618cd"}
+    repo.edit("shop/billing.py", "in prices)", "in prices if price)")  # `sum` has both baselines.
     assert stale() == set()
-    repo.edit("shop/billing.py", "in prices)", "in prices if price)")  # Its second baseline.
-    assert "sum" not in stale()
     repo.edit("shop/billing.py", "if price", "if price > 1")
-    assert "sum" in stale()
+    assert stale() == {"sum", "d-41b618cd"}
