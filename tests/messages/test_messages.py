@@ -11,6 +11,8 @@ from greplica_git.text.secrets import redact
 STATED = {
     "feat(css): support nested imports in scoped blocks": "fact",
     "Fix crash in parse_header when the line is empty": "insight",
+    "Add --no-color flag": "fact",
+    "feat(lib): minify but keep pure annotations for bundlers": "fact",
     "cache: use a ring buffer instead of a linked list": "decision",
     "Feat(API)!: return 404 for a missing cart": "requirement",
     "feat: page results\n\nBREAKING-CHANGE: `list_orders` returns at most 50 rows.": "requirement",

@@ -26,7 +26,8 @@ _NO_AREA = table("breaking breaking+change important note decision minor patch m
 _TICKET = r"[A-Z][A-Z0-9]{1,9}-\d+"
 _LEADING = re.compile(
     rf"(?:[^\w\s`'\"\[(<$.#@/~*-]+ ?|:\w+: ?|\[(?:{_TICKET}|#\d+)\]:? ?|(?:{_TICKET}|gh-\d+|#\d+): "
-    rf"|(?!UTF|SHA|ISO|RFC|CVE|AES){_TICKET} (?:- )?|(?i:fix\w{{0,2}}|refs) #\d+ ?[-:,]+ |[*-] )+"
+    rf"|(?!UTF|SHA|ISO|RFC|CVE|AES){_TICKET} (?:- )?"
+    r"|(?i:fix\w{0,3}|refs) (?:#|issue )\d+ ?[-:,]+ |[*-] )+"
 )
 _PREFIX = re.compile(
     r"(?P<word>[\w./,@*{}+-]{1,40}(?:,? [\w./-]{1,20}){0,2}?)(?: ?\((?P<scope>[^()]{0,60})\))?"

@@ -13,6 +13,7 @@ from greplica_git.ingest.messages.vocabulary import (
     verb_of,
     words_of,
 )
+from greplica_git.text.paths import role
 from greplica_git.text.words import STOP_WORDS
 
 _CHORE_TYPES = table("build chore ci docs release style test")
@@ -33,18 +34,19 @@ _CHORES = table("""
     unused+imports unused+variable unused+variables compiler+warning compiler+warnings
     compile+warning compile+warnings compilation+warning compilation+warnings build+warning
     build+warnings compilation+error compile+error build+error type+hint type+hints type+annotation
-    type+annotations typing annotations flaky flakiness test+case test+cases unit+test unit+tests
+    type+annotations typing flaky flakiness test+case test+cases unit+test unit+tests
     test+suite testsuite test+failure test+failures test+coverage regression+test in+tests in+test
     for+tests ci travis appveyor github+actions dependabot merge+conflict merge+conflicts
     review+comments review+feedback code+review pr+feedback initial+commit first+commit wip oops
     re-indent reindent fix+fallouts to+silence sanitizer+warning versionadded versionchanged
     forward+declarations and+docs magic+number linters golint golangci isort typeshed contributing
-    in+the+documentation from+coverage version+pin consistently makefile tox pytest rtd readthedocs
+    in+the+documentation from+coverage version+pin makefile tox pytest rtd readthedocs
     tutorial from+tests test+env shfmt homebrew literal+syntax f-string f-strings parens
     better+types by+accident project+files mailing+list python+versions build+backend at+comments
     module+test typevar type+var flake8-bugbear linuxbrew links+everywhere broken+link
-    missing_docs doc_cfg consistency similar+code
+    missing_docs doc_cfg similar+code
 """)
+_CHORES_UNLESS_STATED = table("annotation annotations consistently consistency")
 # Housekeeping when it is the thing changed, though not in "strip comments from the input".
 _CHORE_OBJECTS = table("""
     doc docs documentation comment comments test tests testing example examples tutorial coverage
@@ -93,7 +95,7 @@ _QUALIFIERS = (
     | CHOICE
     | table("""
     when if unless before after while until during only without not no don't doesn't never always
-    can cannot can't should must is are by change+default changed+default
+    can cannot can't should must is are by change+default changed+default defaults+to lazily
 """)
 )
 
@@ -108,6 +110,8 @@ def is_chore(subject: Subject) -> bool:
     if not _CHORES.isdisjoint(phrases_of(words)):
         return True
     stated = subject.type in ("feat", "fix", "perf")  # The author says that behaviour changes.
+    if not stated and not _CHORES_UNLESS_STATED.isdisjoint(words):
+        return True
     if words[0] == "bump" or (
         not stated and (words[0] in _CHORE_OPENINGS or " ".join(words[:2]) in _CHORE_OPENINGS)
     ):
@@ -148,11 +152,17 @@ def says_enough(subject: Subject, explained: bool) -> bool:
     if verb in _MECHANICAL:
         behaves = subject.type in ("feat", "fix", "perf") and named >= 4
         return behaves or (named >= 2 and qualified)
+    # An option or an identifier says what it is about, in fewer words than prose needs.
+    coded = any(role(name) == "other" for name in names_in(subject.summary))
+    telling = verb in ("add", "introduce", "deprecate") or (verb == "fix" and len(words) >= 4)
+    if coded and telling and subject.type != "refactor":
+        return True
     if subject.type == "feat":
-        return named + bool(subject.scope or verb == "add") >= 2
+        return named + bool(subject.scope or verb in ("add", "support")) >= 2
     if subject.type in ("fix", "perf") and verb not in _REPAIRING:
         vague = words[-1] in ("correctly", "properly")
-        return named + bool(subject.scope or names_in(subject.summary)) >= 2 + 2 * vague
+        acts = verb is not None and verb not in _EDITING and verb not in _UNTELLING
+        return named + bool(subject.scope or acts or names_in(subject.summary)) >= 2 + 2 * vague
     if verb in _REMOVING and not qualified:
         return _NEEDLESS.isdisjoint(words) and named + (not _PUBLIC.isdisjoint(words)) >= 3
     if qualified or not _HAZARDS.isdisjoint(words):
@@ -162,7 +172,7 @@ def says_enough(subject: Subject, explained: bool) -> bool:
     if verb in _REPAIRING or verb is None or subject.type == "refactor":
         return named >= 4
     placed = not _PLACES.isdisjoint(words)
-    return named >= (3 if verb in _UNTELLING and not placed else 2)
+    return named >= (3 if verb in ("make", "use", "create") and not placed else 2)
 
 
 def _is_table(scope: str | None) -> bool:
