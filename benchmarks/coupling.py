@@ -3,7 +3,8 @@
     python -m benchmarks.coupling REPO...
 
 Memory is built at HEAD~150. The questions are the commits that followed and changed 2 to 8 source
-files that already existed. The baseline ranks by co-change count over the same history.
+files that already existed. Only source files count in an answer. The baselines rank by co-change
+count over the same history: by the paths in `git log`, and with renames followed.
 """
 
 from collections import Counter
@@ -13,17 +14,18 @@ from statistics import mean
 from benchmarks import table
 from benchmarks.common import git, scratch_clone
 from greplica_git import Memory
+from greplica_git.config import Settings
 from greplica_git.git.repo import Repo
 from greplica_git.text.paths import is_source
 from greplica_git.workspace import Workspace
 
 BACK = 150
 TOP = 5
-COLUMNS = ("coupled", "count", "coupled (source)", "count (source)")
+COLUMNS = ("coupled", "count", "count+renames")
 
 
 def measure(repository: Path) -> list[float]:
-    """Recall in the first five as listed, then in the first five source files of the list."""
+    """Recall in the first five source files."""
     with scratch_clone(repository, f"HEAD~{BACK}") as root:
         memory = Memory(root)
         memory.ingest()
@@ -33,22 +35,29 @@ def measure(repository: Path) -> list[float]:
         asked = {file for files in questions for file in files}
         ours = {f: [p["file"] for p in memory.coupled([f], limit=50)["partners"]] for f in asked}
         counted = _by_count(root, asked)
+        past = _commits(root, f"--max-count={Settings().ingest_max_commits}")
+        plain = {file: _most_common(past, file) for file in asked}
     if not questions:
         raise SystemExit(f"{repository}: no later commit changed 2 to 8 source files")
     return [
         mean(
-            len(set([*filter(keep, ranking[file])][:TOP]) & set(files)) / (len(files) - 1)
+            len(set([*filter(existing.__contains__, ranking[file])][:TOP]) & set(files))
+            / (len(files) - 1)
             for files in questions
             for file in files
         )
-        for keep in (bool, is_source)
-        for ranking in (ours, counted)
+        for ranking in (ours, plain, counted)
     ]
 
 
 def _commits(repository: Path, revisions: str) -> list[set[str]]:
     log = git(repository, "log", "--no-merges", "--name-only", "-z", "--format=%x01", revisions)
     return [{name.strip("\n") for name in commit.split("\0")} for commit in log.split("\x01")]
+
+
+def _most_common(past: list[set[str]], file: str) -> list[str]:
+    count = Counter(other for files in past if file in files for other in sorted(files - {file}))
+    return [path for path, _ in count.most_common()]
 
 
 def _by_count(root: Path, asked: set[str]) -> dict[str, list[str]]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from greplica_git.git import ahead, changes
 from greplica_git.git.commits import lines
-from greplica_git.git.patches import _unquote
+from greplica_git.git.patches import unquote
 from greplica_git.git.repo import PLAIN_DIFF, GitError, Repo, decode
 
 log = logging.getLogger(__name__)
@@ -135,7 +135,7 @@ def _lacking(repo: Repo, ids: list[str]) -> dict[str, Commit]:
     except GitError:
         return commits if missing else {}  # Trees are missing too.
     lacking = {}
-    for id, change in changes._parse(names):
+    for id, change in changes.parse_raw(names):
         commits[id].diffs.append(FileDiff(change.path, change.source, not change.after, "", b""))
         if not missing.isdisjoint((*change.before, change.after)):
             lacking[id] = commits[id]
@@ -174,10 +174,10 @@ def _file_diff(piece: bytes) -> FileDiff:
         hunks = b""
     fields = dict(_HEADER_FIELD.findall(header))
     if b"rename to" in fields:
-        path, source = _unquote(fields[b"rename to"]), _unquote(fields[b"rename from"])
+        path, source = unquote(fields[b"rename to"]), unquote(fields[b"rename from"])
     else:
         # The line is `diff --git a/PATH b/PATH`, and the path may hold spaces.
         both = header.partition(b"\n")[0].removeprefix(b"diff --git ")
-        path = source = _unquote(both[len(both) // 2 + 1 :])[2:]
+        path = source = unquote(both[len(both) // 2 + 1 :])[2:]
     blob = fields.get(b"index", b"").partition(b"..")[2].partition(b" ")[0].decode()
     return FileDiff(path, source, b"deleted file" in fields, blob, hunks)

@@ -68,4 +68,4 @@ def unquote(path: bytes) -> str:
     return decode(path)
 
 
-_unquote = unquote
+unquote = unquote

@@ -1,7 +1,7 @@
 """What usually changes with some files.
 
 Partners that history makes plain come first. Most files have few of those, so the rest are
-ranked by all that hints at the next change: recent co-change, activity, place and vocabulary.
+ranked by all that hints at the next change: recent co-change, activity, place, vocabulary and use.
 """
 
 import json
@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from posixpath import dirname
 from typing import NamedTuple
 
-from greplica_git.retrieve.likeness import Likeness, likeness, vocabulary
+from greplica_git.retrieve.likeness import Likeness, Words, likeness
 from greplica_git.schema.objects import Json
 from greplica_git.text.paths import is_generated, is_source, stem, upwards
 from greplica_git.workspace import Workspace
@@ -20,9 +20,10 @@ _USUAL_SUPPORT = 3
 _USUAL_CONFIDENCE = 0.5
 _COMPARED = 30  # Files that are read, to compare their vocabulary.
 _LEAST_SHARED = 10  # Names that a file with no commit in common must share.
-_USUAL_COSINE = 0.1  # Taken for the files that are not read.
+_UNREAD = Likeness(cosine=0.1, calls=0, shared=0)
 # Log-odds for each hint; `benchmarks.coupling` measures a change to them.
-_SHARE, _ACTIVITY, _COSINE, _STEP, _NAMESAKE, _NOT_SOURCE = 0.6, 0.25, 1.5, -0.4, 0.4, -1.5
+_SHARE, _ACTIVITY, _STEP, _NAMESAKE, _NOT_SOURCE = 0.56, 0.1, -0.38, 0.1, -1.5
+_COSINE, _CALLS = 0.86, 0.15
 
 # A commit counts for less as it ages and as it widens.
 _WEIGHT = "500.0 / ((100 + (SELECT max(n) FROM commits) - c.n) * (3 + c.size))"
@@ -38,6 +39,7 @@ _ALONE = f"""
     CROSS JOIN changes ON changes.file = f.n CROSS JOIN commits c ON c.n = changes.commit_n
     WHERE NOT c.noise GROUP BY f.n
 """
+_SYMBOLS = "SELECT path, symbols FROM files WHERE path IN (SELECT value FROM json_each(?))"
 _FILE = """
     SELECT n, path FROM files WHERE n = coalesce(
         (SELECT n FROM files WHERE path = :path AND alive),
@@ -67,8 +69,16 @@ _NEVER = Tally(0, 0)
 def coupled(ws: Workspace, files: Sequence[str], limit: int) -> Json:
     """`files` are paths from the repository's root, as they are or as they once were."""
     with ws.store.read() as view:
-        found = candidates(view.index, files)
-    return {"partners": [_shown(c) for c in rank(found, files, ws.tree.read, limit)]}
+        found = sorted(candidates(view.index, files), key=lambda candidate: -candidate.odds)
+        sources = [candidate.file for candidate in found if is_source(candidate.file)][:_COMPARED]
+        symbols = dict(view.index.execute(_SYMBOLS, [json.dumps([*files, *sources])]))
+
+    def words(*paths: str) -> Words:
+        defined = "\n".join(symbols.get(path) or "" for path in paths)
+        return Words.of(map(ws.tree.read, paths), defined.split("\n"))
+
+    alike = likeness(words(*files), {path: words(path) for path in sources})
+    return {"partners": [_shown(c) for c in _best(found, alike, ws.tree.read, limit)]}
 
 
 def file_number(db: sqlite3.Connection, path: str) -> tuple[int, str] | None:
@@ -94,28 +104,30 @@ def candidates(db: sqlite3.Connection, files: Sequence[str]) -> list[Candidate]:
     return [_candidate(path, together, alone.get(path, _NEVER), total) for path in sorted(paths)]
 
 
-def rank(
-    found: list[Candidate], files: Sequence[str], read: Callable[[str], bytes | None], limit: int
+def _best(
+    found: list[Candidate],
+    alike: dict[str, Likeness],
+    read: Callable[[str], bytes | None],
+    limit: int,
 ) -> list[Candidate]:
     """The best candidates that are still in the working tree."""
-    found = sorted(found, key=lambda candidate: -candidate.odds)
-    sources = [candidate.file for candidate in found if is_source(candidate.file)][:_COMPARED]
-    own = set().union(*(vocabulary(read(path)) for path in files))
-    alike = likeness(own, {path: vocabulary(read(path)) for path in sources})
 
     def order(candidate: Candidate) -> tuple[float, float]:
         # A file that is in most commits anyway is less of a partner than its confidence says.
         beyond_chance = candidate.confidence * (1 - 0.5 / max(candidate.lift, 0.5))
         is_usual = candidate.support >= _USUAL_SUPPORT and candidate.confidence >= _USUAL_CONFIDENCE
-        cosine = alike[candidate.file].cosine if candidate.file in alike else _USUAL_COSINE
-        return beyond_chance * is_usual, candidate.odds + _COSINE * math.log(cosine + 0.02)
+        cosine, calls, _ = alike.get(candidate.file, _UNREAD)
+        odds = candidate.odds + _COSINE * math.log(cosine + 0.02) + _CALLS * calls
+        return beyond_chance * is_usual, odds
 
     best: list[Candidate] = []
     for candidate in sorted(found, key=order, reverse=True):
-        shared = alike.get(candidate.file, Likeness(0, 0)).shared
+        _, calls, shared = alike.get(candidate.file, _UNREAD)
         if len(best) == limit:
             break
-        if (candidate.support or shared >= _LEAST_SHARED) and read(candidate.file) is not None:
+        if (candidate.support or shared >= _LEAST_SHARED or calls > 0) and read(
+            candidate.file
+        ) is not None:
             best.append(candidate)
     return best
 
