@@ -84,6 +84,3 @@ def parse(output: bytes) -> Iterator[tuple[str, Change]]:
         source = next(fields)
         path = next(fields) if parents == 1 and status.startswith("R") else source
         yield commit, Change(path, tuple(before), after, source)
-
-
-_parse = parse

@@ -135,7 +135,7 @@ def _lacking(repo: Repo, ids: list[str]) -> dict[str, Commit]:
     except GitError:
         return commits if missing else {}  # Trees are missing too.
     lacking = {}
-    for id, change in changes.parse_raw(names):
+    for id, change in changes.parse(names):
         commits[id].diffs.append(FileDiff(change.path, change.source, not change.after, "", b""))
         if not missing.isdisjoint((*change.before, change.after)):
             lacking[id] = commits[id]

@@ -66,6 +66,3 @@ def unquote(path: bytes) -> str:
     if len(path) > 1 and path.startswith(b'"'):
         path = path[1:-1].decode("unicode_escape").encode("latin-1")
     return decode(path)
-
-
-unquote = unquote

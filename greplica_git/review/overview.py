@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 
+from greplica_git.retrieve.target import component_paths
 from greplica_git.review.activity import activity
 from greplica_git.review.queue import gate
 from greplica_git.schema.objects import Json, StoredClaim, anchor_text, public
 from greplica_git.store.active import sizes
 from greplica_git.store.graph import Graph
+from greplica_git.text.paths import upwards
 from greplica_git.validate.audit import audit
 from greplica_git.workspace import Workspace
 
@@ -38,6 +40,11 @@ def overview(ws: Workspace, *, stale_only: bool) -> Json:
         components, flows = ([], []) if stale_only else _structure(view.graph)
         busy = activity(view.index, components)
         times = dict(view.index.execute("SELECT id, time FROM commits"))
+    # A claim that names no component is drawn in those that hold its code.
+    owners = {path: each["id"] for each in components for path in component_paths(each)}
+    for id in stored.keys() - about.keys():
+        for anchor in stored[id]["code_anchors"]:
+            about[id] += [owners[path] for path in upwards(anchor["file"]) if path in owners][:1]
     for source in (source for sources in evidence.values() for source in sources):
         source["time"] = times.get(source["ref"])
     claims: list[Json] = [

@@ -40,3 +40,10 @@ def test_a_request_needs_the_token_the_host_and_the_origin(server, memory):
 @pytest.mark.parametrize("body", ["", "[", '{"id": 1}', '{"id": "none", "text": ""}'])
 def test_a_malformed_request_is_refused(server, body):
     assert ask(server, "POST", "/approve", body) == 400
+
+
+def test_a_claim_with_no_component_is_drawn_where_its_code_is(memory, story):
+    id = memory.add("The rate is a whole number.", anchors=["tax/rate.py#rate"])["id"]
+    overview = memory._overview()
+    (drawn,) = [claim["about"] for claim in overview["claims"] if claim["id"] == id]
+    assert [c["code_anchor"] for c in overview["components"] if c["id"] in drawn] == ["tax"]
