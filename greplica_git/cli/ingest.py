@@ -5,10 +5,12 @@ import shutil
 import textwrap
 from argparse import Namespace
 from collections import Counter
+from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
 
 from greplica_git.cli.command import amount, arg, command, count, emit, memory, tally
+from greplica_git.memory import Memory
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +48,14 @@ def ingest(args: Namespace) -> int:
         dry_run=args.dry_run,
     )
     emit(args, result, _preview if args.dry_run else _summary)
+    _mention_transcripts(opened)
     return 0
+
+
+def _mention_transcripts(opened: Memory) -> None:
+    with suppress(OSError):
+        if waiting := opened.sessions_waiting():
+            log.info("Waiting for `greplica session mine`: %s.", tally(transcripts=waiting))
 
 
 def _summary(result: dict[str, Any]) -> str:

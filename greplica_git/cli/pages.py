@@ -45,13 +45,13 @@ def board(args: Namespace) -> int:
 def _publish(page: str, args: Namespace) -> str:
     import tempfile
 
+    from greplica_git.web.pages import save
     from greplica_git.web.server import show
 
     path = Path(
         os.path.abspath(args.out or Path(tempfile.mkdtemp(prefix="greplica-"), "page.html"))
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(page.encode(errors="replace"))
+    save(path, page)
     if not (args.no_open or args.json):
         show(path.as_uri())
     return str(path)

@@ -7,7 +7,6 @@ from pathlib import Path
 from greplica_git.cli.command import arg, command, count, emit, memory
 from greplica_git.cli.decisions import counted, entry, signals, where
 from greplica_git.errors import GreplicaError
-from greplica_git.files import write_whole
 from greplica_git.memory import Memory
 from greplica_git.schema.objects import Json
 from greplica_git.text.markdown import shorten
@@ -51,9 +50,9 @@ def review(args: Namespace) -> int:
 
         rule_by_keys(opened, args.branch, args.limit)
     elif args.html:
-        from greplica_git.web.pages import workbench
+        from greplica_git.web.pages import save, workbench
 
-        write_whole(Path(args.html), workbench(opened, args.branch).encode(errors="replace"))
+        save(Path(args.html), workbench(opened, args.branch))
         emit(args, {"file": args.html}, lambda result: f"Wrote {result['file']}.")
     else:
         from greplica_git.web.server import serve

@@ -175,7 +175,8 @@ def _is_durable(sentence: Sentence, *, firm: bool) -> bool:
     elif sentence.asks:
         return False
     rule = _rule(said)
-    unclear = "?" in said or said.endswith(":") or not 2 <= len(gist(rule)) <= _MAX_GIST
+    aside = said.startswith("(")
+    unclear = aside or "?" in said or said.endswith(":") or not 2 <= len(gist(rule)) <= _MAX_GIST
     if unclear or says.DOUBT.search(rule) or says.POINTING.search(rule):
         return False
     if says.STANDING.search(rule):

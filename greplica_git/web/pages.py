@@ -47,6 +47,11 @@ def survey(folders: Iterable[Path]) -> list[Json]:
     return list(rows.values())
 
 
+def save(path: Path, page: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(page.encode(errors="replace"))
+
+
 def _asset(name: str) -> str:
     return files(__package__).joinpath("assets", name).read_text(encoding="utf-8")
 

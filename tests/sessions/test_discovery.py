@@ -85,3 +85,10 @@ def test_a_missing_file_is_an_error(cli):
     outcome = cli("session", "mine", "--from", "absent.jsonl")
     assert outcome.status == 2
     assert "absent.jsonl is not a file or folder" in outcome.err
+
+
+def test_an_ingest_mentions_what_is_waiting_and_mines_none_of_it(repo, home, memory, cli):
+    Claude(repo.root).working().user(CENTS).install(home)
+    assert "session mine`: 1 transcript." in cli("git", "ingest").err
+    assert memory.mine_sessions()["sessions"] == 1
+    assert "session mine" not in cli("git", "ingest").err
