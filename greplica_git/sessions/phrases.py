@@ -2,6 +2,8 @@
 
 import re
 
+_START = r"(?<![\w./-])"
+
 
 def plain(text: str) -> str:
     """Lower case, with no apostrophes, since people leave them out and phones curl them."""
@@ -14,7 +16,7 @@ def _any(words: str) -> str:
 
 
 def _words(*choices: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w./-])(?:{'|'.join(choices)})(?![\w/-])")
+    return re.compile(rf"{_START}(?:{'|'.join(choices)})(?![\w/-])")
 
 
 _AFTER_NO = _any("don'?’?t, do, use, keep, we, i, you, it, that, this, the, please, never, just")
@@ -288,3 +290,5 @@ PIVOT = _words(
     r"(?:doesnt|does not|wont|didnt|isnt going to|cant|cannot) work|switch(?:ed|ing)? to",
     r"giv(?:e|ing) up on|dead end",
 )
+# One search that spares most of an agent's sentences the rest.
+AGENT_CUE = _words(*(cue.pattern.removeprefix(_START) for cue in (*SILENT.values(), REASON, PIVOT)))

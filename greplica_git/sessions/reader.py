@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 
 MAX_LINE_BYTES = 32 << 20
 _CHUNK = 1 << 20
+_BUFFER = 1 << 16
 _CHECKED = 4096
 
 
@@ -28,7 +29,7 @@ class Cursor(NamedTuple):
 
 def open_transcript(path: Path) -> IO[bytes]:
     if path.suffix != ".zst":
-        return path.open("rb")
+        return path.open("rb", buffering=_BUFFER)
     import zstandard
 
     class Decompressed(io.RawIOBase):

@@ -74,9 +74,10 @@ _PERSONAL = re.compile(
 )
 _REVIEW_LENGTH = 120
 
+# It starts with the marks themselves, so that a search can jump from one to the next.
 _SENTENCE_END = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<=[^.\d])\.(?=\s)"
-    r"|(?<=[\w ]{2}\d)\.(?= [A-Z])|[!?](?=\s)|\n"
+    r"[.!?\n](?:(?<=\n)|(?<=[!?])(?=\s)|(?<=[\w ]{2}\d\.)(?= [A-Z])"
+    r"|(?<=[^.\d]\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)(?=\s))"
 )
 # People who dictate leave out the full stops, but not the words with which they move on.
 _MOVING_ON = re.compile(

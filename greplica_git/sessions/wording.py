@@ -84,6 +84,8 @@ def read_reply(text: str) -> Iterator[Reading]:
     found = [s for passage in prose_passages(redact(text)[:MAX_PROSE]) for s in _split(passage)]
     for sentence, following in zip(found, [*found[1:], None], strict=False):
         said = sentence.said
+        if not says.AGENT_CUE.search(said):
+            continue
         tags = [tag for tag, pattern in says.SILENT.items() if pattern.search(said)]
         gates = {
             "silent": tags and not (following and _seeks_consent(following)),
