@@ -28,6 +28,7 @@ SILENT = [
     "Merge branch 'main' into topic",
     "Bump version to 1.2.3",
     "fix bug",
+    "Fixing issue 12: 'The button is missing on the page'",
     'Revert "cache the parsed headers"\n\nThis reverts commit abcdef1.',
 ]
 PIECES = [

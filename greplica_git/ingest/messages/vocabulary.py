@@ -148,7 +148,7 @@ CHATTER = table("""
     testing ci reproduce reproduced repro no+functional cleanup cleanups minor while+at+it
     signed-off-by co-authored-by by+test in+test to+test silence not+perfect with+test to+verify
     pytest changed+test kinda interestingly conceivably probably fuck shit to+be+honest later
-    no+particular
+    no+particular flake8 flake8-bugbear clippy pylint eslint mypy
 """)
 # A sentence that opens with one of these leans on the sentence before it.
 LEANING = table("""

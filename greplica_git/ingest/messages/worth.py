@@ -44,7 +44,7 @@ _CHORES = table("""
     tutorial from+tests test+env shfmt homebrew literal+syntax f-string f-strings parens
     better+types by+accident project+files mailing+list python+versions build+backend at+comments
     module+test typevar type+var flake8-bugbear linuxbrew links+everywhere broken+link
-    missing_docs doc_cfg similar+code
+    missing_docs doc_cfg similar+code review+process
 """)
 _CHORES_UNLESS_STATED = table("annotation annotations consistently consistency")
 # Housekeeping when it is the thing changed, though not in "strip comments from the input".
@@ -148,6 +148,8 @@ def says_enough(subject: Subject, explained: bool) -> bool:
         return named + bool(subject.scope) >= (2 if verb in _MECHANICAL else 1)
     if "revert" in words or re.search(r'"\w+(?:\([^()]*\))?: |(?i:issue) \d', subject.summary):
         return False  # It is about another change.
+    if re.fullmatch(r"(['\"])[^'\"]+\1", subject.summary):
+        return False  # It only repeats a report's title.
     qualified = subject.summary.count(" ") >= 3 and not _QUALIFIERS.isdisjoint(phrases_of(words))
     if verb in _MECHANICAL:
         behaves = subject.type in ("feat", "fix", "perf") and named >= 4
@@ -155,7 +157,7 @@ def says_enough(subject: Subject, explained: bool) -> bool:
     # An option or an identifier says what it is about, in fewer words than prose needs.
     coded = any(role(name) == "other" for name in names_in(subject.summary))
     telling = verb in ("add", "introduce", "deprecate") or (verb == "fix" and len(words) >= 4)
-    if coded and telling and subject.type != "refactor":
+    if coded and telling and subject.type != "refactor" and "missing" not in words:
         return True
     if subject.type == "feat":
         return named + bool(subject.scope or verb in ("add", "support")) >= 2
