@@ -1,7 +1,9 @@
 """The manual covers the product, and its examples run."""
 
 import json
+import os
 import re
+import sys
 import tomllib
 from pathlib import Path
 
@@ -63,6 +65,19 @@ def test_the_python_example(repo, monkeypatch, capsys):
     monkeypatch.chdir(repo.root)
     exec(example("python", "python"), {})
     assert "creates.claims[0].kind" in capsys.readouterr().out
+
+
+def test_the_pre_commit_example_stops_a_commit_that_makes_a_claim_stale(repo, memory, monkeypatch):
+    repo.commit("Start", CLIENT)
+    memory.add("Requests come back as they went.", anchors=["app/client.py#send"])
+    hook = repo.root / ".git" / "hooks" / "pre-commit"
+    hook.write_text(example("teams", "sh"))
+    hook.chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    repo.commit("Add a note", {"note.txt": "Fine."})
+    repo.edit("app/client.py", "return request", "return None")
+    with pytest.raises(AssertionError, match="1 stale"):
+        repo.commit("Break it")
 
 
 def test_the_proposal_example(repo, memory):

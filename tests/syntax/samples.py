@@ -38,6 +38,11 @@ SAMPLES = {
         "template <class T> int R<T>::F() const { return 1; }\nusing U = int;\n}\n",
         "n.R n.R.R n.R.~R n.R.F n.R.h n.U",
     ),
+    "a.hpp": (
+        "LIB_BEGIN_NAMESPACE\nclass LIB_API R {\n  LIB_CONSTEXPR auto f() -> int { return 1; }\n"
+        "};\nLIB_END_NAMESPACE\n",
+        "R R.f",
+    ),
     "a.h": ("class R {\n public:\n  int F();\n};\n", "R R.F"),
     "A.java": (
         "class A { static final int B = 1, C = 2; int h; A() {} enum E { X }\n"

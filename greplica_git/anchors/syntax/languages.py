@@ -102,7 +102,10 @@ LANGUAGES = {
     ),
     "c": _C,
     "cpp": _C._replace(
-        grammar="tree_sitter_cpp", queries="cpp c", files=".cpp .cc .cxx .hpp .hh .hxx .ipp"
+        grammar="tree_sitter_cpp",
+        queries="cpp c",
+        prepare=quirks.plain_specifiers,
+        files=".cpp .cc .cxx .hpp .hh .hxx .ipp",
     ),
     "java": Language(
         "tree_sitter_java",

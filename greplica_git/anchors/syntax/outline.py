@@ -42,7 +42,8 @@ def definitions(language: Language, root: Node) -> list[Definition]:
         kind = next(key for key in captures if key not in ("name", "owner") and key[0] != "_")
         node = captures[kind][0]
         label = _declared(captures["name"][0])
-        if label.id in found or label.is_missing:
+        # A name with an error in it is whatever the parser took up while it was lost.
+        if label.id in found or label.is_missing or label.has_error:
             continue
         name = ".".join(_spell(part, kind) for part in (*captures.get("owner", ()), label))
         if 0 < len(name) <= _MAX_NAME and name != "_":

@@ -15,6 +15,12 @@ _CONFLICT = rb"(?m)^(?:<{7} .*|\|{7} .*|={7}|>{7} .*)$"
 _DEFINE = rb"(?m)^[ \t]*+#[ \t]*+define(?:.*\\\n)*+.*"
 _STRING_OR_COMMENT = rb'(?s)"(?:\\.|[^"\\])*+"?|(/\*.*?\*/)|/\*.*'
 _GUARD = rb'(?m)^#if(?:def | defined\()__cplusplus\)?\n(?:extern "C" \{|\}.*)\n#endif'
+_MACRO = rb"[A-Z][A-Z0-9]*+_[A-Z0-9_]++"
+_SPECIFIER = (
+    rb"(?m)^%b$|(?:(?<=class )|(?<=struct ))%b(?= \w++ (?:final )?[:{])"
+    rb"|(?<![\w#])(?<!define )%b(?= (?:%b |(?:auto|void|static|inline|explicit|bool|int|char"
+    rb"|unsigned|class|struct|template|constexpr|friend|virtual|operator)\b))"
+) % ((_MACRO,) * 4)
 
 
 def is_machine_made(source: bytes) -> bool:
@@ -49,6 +55,11 @@ def plain_macros(source: bytes) -> bytes:
 
     source = re.sub(_DEFINE, uncommented, source)
     return re.sub(_GUARD, _blank, source) if b"__cplusplus" in source else source
+
+
+def plain_specifiers(source: bytes) -> bytes:
+    """C++ libraries hide `inline`, exports and namespaces in macros, which derail the grammar."""
+    return re.sub(_SPECIFIER, _blank, plain_macros(source))
 
 
 def section(heading: Node) -> list[Node]:

@@ -10,6 +10,7 @@ from greplica_git.anchors.syntax.forms import Form, branch, text_of
 from greplica_git.anchors.syntax.rewrites import strings
 from greplica_git.anchors.syntax.rewrites.common import (
     COMMON,
+    drop,
     each,
     exact,
     lower_case,
@@ -29,8 +30,9 @@ _C_TOKEN = r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|//.*|[\w.]+|\S"""
 
 
 def _macro_body(node: Node, parts: list[Form]) -> list[Form]:
-    """The grammar leaves a macro's body as text."""
-    tokens = re.findall(_C_TOKEN, parts[0].text.replace("\\\n", " "))
+    """The grammars leave a C macro's body, and a C# `#else` branch, as text."""
+    text = parts[0].text if len(parts) == 1 else text_of(node)
+    tokens = re.findall(_C_TOKEN, text.replace("\\\n", " "))
     return [Form(node.type, " ".join(token for token in tokens if not token.startswith("//")))]
 
 
@@ -51,6 +53,12 @@ def _ruby_pair(node: Node, parts: list[Form]) -> list[Form]:
 
 def _ruby_heredoc(node: Node, parts: list[Form]) -> list[Form]:
     return [Form(node.type, dedent(text_of(node)).rstrip().rpartition("\n")[0])]
+
+
+def _indented_string(node: Node, parts: list[Form]) -> list[Form]:
+    """The indentation of the closing quotes is no part of the value."""
+    opening, _, rest = text_of(node).partition("\n")
+    return [Form(node.type, f"{opening}\n{dedent(rest)}")]
 
 
 def _shell_word(node: Node, parts: list[Form]) -> list[Form]:
@@ -96,14 +104,19 @@ JAVA = (
         "for_statement": exact,
         "program": sorting("import_declaration"),
         "inferred_parameters": parenthesised,
-        "multiline_string_fragment": lambda node, parts: [Form("text", dedent(text_of(node)))],
+        "string_literal": _indented_string,
     }
 )
 CSHARP = (
     COMMON
     | each("integer_literal real_literal", number)
-    | each("preproc_region preproc_endregion", lambda node, parts: [])
-    | {"for_statement": exact, "compilation_unit": sorting("using_directive")}
+    | each("preproc_region preproc_endregion", drop)
+    | each("preproc_else preproc_elif", _macro_body)
+    | {
+        "for_statement": exact,
+        "compilation_unit": sorting("using_directive"),
+        "raw_string_literal": _indented_string,
+    }
 )
 RUBY = (
     COMMON
@@ -132,7 +145,11 @@ PHP = (
     }
 )
 KOTLIN = COMMON | {"number_literal": number, "source_file": sorting("import")}
-SWIFT = COMMON | {"tuple_expression": parenthesised, "source_file": sorting("import_declaration")}
+SWIFT = COMMON | {
+    "tuple_expression": parenthesised,
+    "multi_line_string_literal": _indented_string,
+    "source_file": sorting("import_declaration"),
+}
 SCALA = COMMON | each("block indented_block", lambda node, parts: parenthesised(node, named(parts)))
 LUA = COMMON | {
     "string": strings.string(other=strings.raw),
