@@ -30,7 +30,7 @@ def share(args: Namespace) -> int:
 
 def _shared(result: Json) -> str:
     if result["mode"] == "repo":
-        copied = tally(files=result["copied"])
-        return f"Memory is shared. Copied {copied} to .greplica/ledger/; commit .greplica/."
+        copied = f" Copied {tally(files=result['copied'])} to it." if result["copied"] else ""
+        return f"Memory is shared through .greplica/, for you to commit.{copied}"
     kept = f" The {tally(files=result['shared_files'])} in .greplica/ledger/ will still be read."
     return "New memory stays in this clone." + (kept if result["shared_files"] else "")

@@ -103,6 +103,8 @@ def _rule(claim: StoredClaim, standing: Standing) -> str:
         words.append(f"Why: {_inert(why, MAX_REASON)}")
     if note := last_ruling(claim).get("note"):
         words.append(f"Note: {_inert(note, MAX_REASON)}")
+    # A person's own words seldom end with a full stop.
+    words[1:-1] = [f"{said}." if said[-1:].isalnum() else said for said in words[1:-1]]
     places = [
         code(shorten(anchor_text(verdict.now or verdict.anchor), MAX_REASON))
         if verdict.reason not in _STALE
