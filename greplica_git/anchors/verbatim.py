@@ -3,12 +3,11 @@
 import re
 from collections.abc import Mapping
 
-from greplica_git.anchors.syntax import Symbol
+from greplica_git.anchors.syntax.names import CONSTANT_KINDS, WORD, Symbol
 
 # Other kinds can take meaning from outside their own lines, as an enumerator does from its place.
 _SELF_CONTAINED = ("function", "class", "type", "macro")
-_CONSTANT = ("constant", "enumerator")
-_WORD = re.compile(rb"[\w\x80-\xff]+")
+_WORD = re.compile(WORD)
 
 
 def kept(
@@ -16,7 +15,8 @@ def kept(
 ) -> list[str]:
     """Those with the same lines, that spell no name of a constant which may have changed."""
     before, after = _texts(old, old_symbols), _texts(new, new_symbols)
-    constants = {s.name for s in (*old_symbols.values(), *new_symbols.values()) if _is_constant(s)}
+    symbols = (*old_symbols.values(), *new_symbols.values())
+    constants = {symbol.name for symbol in symbols if symbol.kind in CONSTANT_KINDS}
     doubtful = {name for name in constants if before.get(name) != after.get(name)}
     words: set[bytes] = set()
     while doubtful:
@@ -30,10 +30,6 @@ def kept(
         for name, (kind, text) in after.items()
         if kind in _SELF_CONTAINED and before.get(name) == (kind, text) and not _spells(text, words)
     ]
-
-
-def _is_constant(symbol: Symbol) -> bool:
-    return symbol.kind in _CONSTANT
 
 
 def _texts(source: bytes, symbols: Mapping[str, Symbol]) -> dict[str, tuple[str, bytes]]:

@@ -38,8 +38,8 @@ class Assembly:
     def __init__(self, tree: CommitTree, notes: Notes, mined: Mined, derive: Derive | None) -> None:
         """With `derive`, components, flows and coupling are worked out again."""
         self._tree, self._notes, self._mined = tree, notes, mined
-        self._restructure = restructure = derive is not None
-        self.is_base = restructure or bool(mined.dropped) or len(notes.files) >= MAX_FILES
+        self._restructure = derive is not None
+        self.is_base = self._restructure or bool(mined.dropped) or len(notes.files) >= MAX_FILES
         self.components: list[Component] = notes.progress["components"]
         self._creates = no_objects()
         self._creates["sources"] = mined.sources

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from greplica_git.retrieve.likeness import Likeness, Words, likeness
 from greplica_git.schema.objects import Json
+from greplica_git.store.fulltext import AMONG
 from greplica_git.text.paths import is_generated, is_source, stem, upwards
 from greplica_git.workspace import Workspace
 
@@ -39,7 +40,7 @@ _ALONE = f"""
     CROSS JOIN changes ON changes.file = f.n CROSS JOIN commits c ON c.n = changes.commit_n
     WHERE NOT c.noise GROUP BY f.n
 """
-_SYMBOLS = "SELECT path, symbols FROM files WHERE path IN (SELECT value FROM json_each(?))"
+_SYMBOLS = f"SELECT path, symbols FROM files WHERE path {AMONG}"
 _FILE = """
     SELECT n, path FROM files WHERE n = coalesce(
         (SELECT n FROM files WHERE path = :path AND alive),

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.schema.objects import Json
+from greplica_git.store.fulltext import AMONG
 
 if TYPE_CHECKING:
     from greplica_git.sessions.gates import Candidate, Withdrawal
@@ -156,7 +157,7 @@ class Staging:
         return self._select("NOT distilled AND claim IS NULL")
 
     def by_id(self, ids: Iterable[str]) -> list[Staged]:
-        return self._select("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+        return self._select(f"id {AMONG}", json.dumps(list(ids)))
 
     def count(self) -> int:
         """How many candidates have not become claims."""

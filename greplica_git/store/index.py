@@ -8,6 +8,7 @@ from pathlib import Path
 from greplica_git.schema.objects import Json
 from greplica_git.store import history, search
 from greplica_git.store.facts import Fact, family
+from greplica_git.store.fulltext import AMONG
 from greplica_git.store.inputs import Record
 from greplica_git.store.replay import State, replay
 
@@ -30,7 +31,6 @@ CREATE INDEX anchors_by_symbol ON anchors(symbol);
 {search.SCHEMA}
 """
 _FACT = ", ".join(Fact._fields)
-_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 def connect(path: Path, *, read_only: bool) -> sqlite3.Connection:
@@ -81,7 +81,7 @@ def restamp(db: sqlite3.Connection, key: str, stamp: str) -> None:
 
 
 def _facts(db: sqlite3.Connection, column: str, ids: Collection[str]) -> set[Fact]:
-    query = f"SELECT {_FACT} FROM facts WHERE {column} {_AMONG} AND {column} != ''"
+    query = f"SELECT {_FACT} FROM facts WHERE {column} {AMONG} AND {column} != ''"
     return set(map(Fact._make, db.execute(query, (json.dumps(list(ids)),))))
 
 
@@ -105,7 +105,7 @@ def replay_change(
 
 def update(db: sqlite3.Connection, dropped: Collection[str], state: State) -> None:
     """Bring the look-up tables into line with the graph."""
-    db.execute(f"DELETE FROM anchors WHERE claim {_AMONG}", (json.dumps(list(dropped)),))
+    db.execute(f"DELETE FROM anchors WHERE claim {AMONG}", (json.dumps(list(dropped)),))
     claims = (node.value for node in state.nodes.values() if node.type == "claim")
     db.executemany("INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?)", _anchor_rows(claims))
     nodes = [(node.type, node.value) for node in state.nodes.values() if node.type != "source"]

@@ -32,9 +32,12 @@ SEMICOLON = Form("", ";")
 _CLOSERS = {")", "]", "}", ">", "|"}
 
 
+def hashed(data: bytes) -> str:
+    return blake2b(data, digest_size=12).hexdigest()
+
+
 def digest(texts: Iterable[str]) -> str:
-    joined = "\0".join(texts).encode(errors="surrogatepass")
-    return blake2b(joined, digest_size=12).hexdigest()
+    return hashed("\0".join(texts).encode(errors="surrogatepass"))
 
 
 def text_of(node: Node) -> str:
@@ -44,6 +47,11 @@ def text_of(node: Node) -> str:
 def branch(kind: str, parts: Iterable[Form]) -> Form:
     kept = tuple(parts)
     return Form(kind, digest([f"{part.kind} {part.text}" for part in kept]), kept)
+
+
+def flattened(parts: Iterable[Form], kind: str) -> list[Form]:
+    """Each part of this kind gives way to its own parts."""
+    return [inner for part in parts for inner in (part.parts if part.kind == kind else [part])]
 
 
 def tidy(parts: list[Form]) -> list[Form]:
@@ -95,7 +103,7 @@ def form_of(
             elif masked and _spells(child, source, masked):
                 parts.append(Form("name", ""))
             elif known and child.id in known:
-                parts.append(Form(kind, blake2b(known[child.id], digest_size=12).hexdigest()))
+                parts.append(Form(kind, hashed(known[child.id])))
             elif child.child_count:
                 stack.append((node, children, parts))
                 node, children, parts = child, _children(child, source), []

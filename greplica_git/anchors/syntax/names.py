@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+CONSTANT_KINDS = ("constant", "enumerator")  # A symbol that reads one changes with it.
+WORD = rb"[\w\x80-\xff]+"
+
 
 class Symbol(NamedTuple):
     """Everything that a file defines under one name: overloads, accessors, a prototype."""

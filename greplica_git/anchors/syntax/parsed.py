@@ -6,12 +6,11 @@ import codecs
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from hashlib import blake2b
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from greplica_git.anchors.syntax import outline
-from greplica_git.anchors.syntax.forms import Form, branch, digest, form_of
+from greplica_git.anchors.syntax.forms import Form, branch, digest, form_of, hashed
 from greplica_git.anchors.syntax.grammars import language_for, syntax_tree
 from greplica_git.anchors.syntax.names import Symbol
 from greplica_git.anchors.syntax.quirks import (
@@ -74,7 +73,7 @@ class Parsed:
         """Changes when the code does, or a constant of this file that the code reads."""
         if name is not None:
             raise KeyError(name)
-        return blake2b(self._source.rstrip(b"\n"), digest_size=12).hexdigest()
+        return hashed(self._source.rstrip(b"\n"))
 
     def same_code(self, other: Parsed) -> bool:
         """Whether the two files have one fingerprint, which need not be worked out."""

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from greplica_git.anchors.syntax.forms import is_comment, is_text, text_of
+from greplica_git.anchors.syntax.names import CONSTANT_KINDS, WORD
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from greplica_git.anchors.syntax.outline import Definition
 
 _OWN = ("self", "this", "cls", "Self", "static", "super", "crate")
-_WORD = rb"[\w\x80-\xff]+"
 
 
 class Reads:
@@ -28,7 +28,7 @@ class Reads:
         self._by_word: dict[bytes, list[str]] = defaultdict(list)
         self._direct: dict[str, set[str]] = {}
         for name, found in named.items():
-            if found[0].kind in ("constant", "enumerator"):
+            if found[0].kind in CONSTANT_KINDS:
                 self._by_word[name.rpartition(".")[2].encode(errors="replace")].append(name)
 
     def of(self, name: str) -> list[str]:
@@ -48,7 +48,7 @@ class Reads:
 
     def _in(self, reader: str, definition: Definition) -> Iterator[str]:
         places: dict[bytes, list[int]] = defaultdict(list)
-        for word in re.compile(_WORD).finditer(self._source, definition.start, definition.end):
+        for word in re.compile(WORD).finditer(self._source, definition.start, definition.end):
             if word[0] in self._by_word:
                 places[word[0]].append(word.start())
         for spelled, starts in places.items():

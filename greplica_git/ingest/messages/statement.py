@@ -19,7 +19,7 @@ from greplica_git.ingest.messages.passages import (
 )
 from greplica_git.ingest.messages.reverts import lesson
 from greplica_git.ingest.messages.sentences import Sentence, sentences
-from greplica_git.ingest.messages.subject import Subject
+from greplica_git.ingest.messages.subject import BEHAVIOURAL, Subject
 from greplica_git.ingest.messages.worth import is_chore, says_enough, specificity
 from greplica_git.schema.objects import ClaimKind
 from greplica_git.text.words import content_words
@@ -96,7 +96,7 @@ def _listed(message: Message) -> Iterator[Statement]:
         item = message.text[block.start : block.end]
         if block.kind == "item" and _LISTED_COMMIT.match(item):
             listed = parse(flatten(item))
-            if listed.type in ("feat", "fix", "perf"):
+            if listed.type in BEHAVIOURAL:
                 yield from (found._replace(quote=item) for found in statements(listed))
 
 

@@ -20,6 +20,7 @@ _SPELLINGS = {
     "test": "test tests testsuite pytest bench benchmarks",
 }
 _TYPES = {word: name for name, words in _SPELLINGS.items() for word in table(words)}
+BEHAVIOURAL = ("feat", "fix", "perf")  # The author says that behaviour changes.
 # Prefixes that name no part of the code.
 _NO_AREA = table("breaking breaking+change important note decision minor patch major all")
 

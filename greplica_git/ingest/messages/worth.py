@@ -3,7 +3,7 @@
 import re
 
 from greplica_git.ingest.messages.names import names_in
-from greplica_git.ingest.messages.subject import Subject
+from greplica_git.ingest.messages.subject import BEHAVIOURAL, Subject
 from greplica_git.ingest.messages.vocabulary import (
     CHOICE,
     GENERIC,
@@ -109,7 +109,7 @@ def is_chore(subject: Subject) -> bool:
         return True
     if not _CHORES.isdisjoint(phrases_of(words)):
         return True
-    stated = subject.type in ("feat", "fix", "perf")  # The author says that behaviour changes.
+    stated = subject.type in BEHAVIOURAL
     if not stated and not _CHORES_UNLESS_STATED.isdisjoint(words):
         return True
     if words[0] == "bump" or (
@@ -152,7 +152,7 @@ def says_enough(subject: Subject, explained: bool) -> bool:
         return False  # It only repeats a report's title.
     qualified = subject.summary.count(" ") >= 3 and not _QUALIFIERS.isdisjoint(phrases_of(words))
     if verb in _MECHANICAL:
-        behaves = subject.type in ("feat", "fix", "perf") and named >= 4
+        behaves = subject.type in BEHAVIOURAL and named >= 4
         return behaves or (named >= 2 and qualified)
     # An option or an identifier says what it is about, in fewer words than prose needs.
     coded = any(role(name) == "other" for name in names_in(subject.summary))

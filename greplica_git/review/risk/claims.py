@@ -8,6 +8,7 @@ from typing import NamedTuple
 from greplica_git.anchors.verdicts import STALE, Judge, Verdict
 from greplica_git.review.risk.diff import Diff
 from greplica_git.schema.objects import Json, StoredClaim
+from greplica_git.store.fulltext import AMONG
 from greplica_git.store.store import View
 from greplica_git.text.paths import upwards
 
@@ -23,7 +24,7 @@ class Near(NamedTuple):
 
 def near(view: View, paths: Iterable[str]) -> list[Near]:
     places = json.dumps([place for path in paths for place in upwards(path)])
-    query = "SELECT DISTINCT claim FROM anchors WHERE file IN (SELECT value FROM json_each(?))"
+    query = f"SELECT DISTINCT claim FROM anchors WHERE file {AMONG}"
     claims = view.lookup.claims(id for (id,) in view.index.execute(query, [places]))
     mined = [id for id, c in claims.items() if c["origin"] == "mined" and c["kind"] in _BINDING]
     evidence = view.lookup.evidence(mined)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -55,13 +56,14 @@ def sorting(kinds: str) -> Rewrite:
 
     def rewrite(node: Node, parts: list[Form]) -> list[Form]:
         runs = groupby(tidy(parts), lambda part: part.kind in movable)
-        return [branch(node.type, [p for moves, run in runs for p in _in_order(list(run), moves)])]
+        placed = [part for moves, run in runs for part in (in_order(run) if moves else run)]
+        return [branch(node.type, placed)]
 
     return rewrite
 
 
-def _in_order(parts: list[Form], moves: bool) -> list[Form]:
-    return sorted(parts, key=lambda part: part[:2]) if moves else parts
+def in_order(parts: Iterable[Form]) -> list[Form]:
+    return sorted(parts, key=lambda part: part[:2])
 
 
 def lower_case(node: Node, parts: list[Form]) -> list[Form]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from greplica_git.anchors.syntax.forms import COMMA, Form, branch, tidy
+from greplica_git.anchors.syntax.forms import COMMA, Form, branch, flattened, tidy
 from greplica_git.anchors.syntax.language import types
 from greplica_git.anchors.syntax.rewrites import strings
 from greplica_git.anchors.syntax.rewrites.common import (
@@ -12,6 +12,7 @@ from greplica_git.anchors.syntax.rewrites.common import (
     each,
     named,
     number,
+    unwrap,
     without,
     without_empty,
 )
@@ -67,8 +68,7 @@ def _subscript(node: Node, parts: list[Form]) -> list[Form]:
 
 def _spread(node: Node, parts: list[Form]) -> list[Form]:
     """`del (a, b)` is `del a, b`, and `with (a, b):` is `with a, b:`."""
-    items = [p for part in named(parts) for p in (part.parts if part.kind == "tuple" else [part])]
-    return [branch(node.type, items)]
+    return [branch(node.type, flattened(named(parts), "tuple"))]
 
 
 def _arguments(node: Node, parts: list[Form]) -> list[Form]:
@@ -105,7 +105,7 @@ PYTHON = (
         "type": _annotation,
         "subscript": _subscript,
         "argument_list": _arguments,
-        "with_item": lambda node, parts: parts,
+        "with_item": unwrap,
         "class_definition": without_empty("argument_list"),
     }
 )

@@ -10,6 +10,7 @@ from greplica_git.anchors.syntax.rewrites import strings
 from greplica_git.anchors.syntax.rewrites.common import (
     COMMON,
     each,
+    in_order,
     named,
     number,
     sorting,
@@ -60,7 +61,7 @@ def _field(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _uses(node: Node, parts: list[Form]) -> list[Form]:
-    return [branch(node.type, sorted(named(parts), key=lambda part: part[:2]))]
+    return [branch(node.type, in_order(named(parts)))]
 
 
 def _tokens(node: Node, parts: list[Form]) -> list[Form]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from greplica_git.anchors.syntax.forms import Form, branch, tidy
+from greplica_git.anchors.syntax.forms import Form, branch, flattened, tidy
 from greplica_git.anchors.syntax.rewrites import strings
 from greplica_git.anchors.syntax.rewrites.common import (
     COMMON,
@@ -46,7 +46,7 @@ def _parameters(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _alternatives(node: Node, parts: list[Form]) -> list[Form]:
-    items = [p for part in named(parts) for p in (part.parts if part.kind == node.type else [part])]
+    items = flattened(named(parts), node.type)
     return items if len(items) == 1 else [branch(node.type, items)]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from greplica_git.anchors.syntax.forms import Form, Rewrite, branch
+from greplica_git.anchors.syntax.forms import Form, Rewrite, branch, flattened
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -42,7 +42,7 @@ def raw(text: str) -> str:
 def literal(pieces: Iterable[Form]) -> list[Form]:
     """One form for a sequence of strings and interpolations."""
     joined: list[Form] = []
-    flat = (p for piece in pieces for p in (piece.parts if piece.kind == "template" else [piece]))
+    flat = flattened(pieces, "template")
     for is_text, run in groupby(flat, lambda piece: piece.kind == "string"):
         if not is_text:
             joined += run
