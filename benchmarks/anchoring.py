@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.common import git, scratch_clone
 from greplica_git import Memory
-from greplica_git.anchors import syntax
+from greplica_git.code import syntax
 from greplica_git.schema.objects import Anchor, Json, anchor_text
 
 

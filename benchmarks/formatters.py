@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.common import claims_on, git, scratch_clone, tracked
 from greplica_git import Memory
-from greplica_git.anchors import syntax
+from greplica_git.code import syntax
 
 
 def main() -> None:

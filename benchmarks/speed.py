@@ -17,7 +17,7 @@ from pathlib import Path
 from benchmarks.common import claims_on, git, scratch_clone, tracked
 from benchmarks.timing import FLOOR, GREPLICA, Cost, cost, in_turns, report
 from greplica_git import Memory
-from greplica_git.anchors import syntax
+from greplica_git.code import syntax
 from greplica_git.text.paths import is_source
 
 CLAIMS = 10_000

@@ -15,7 +15,7 @@ from benchmarks.common import git, scratch_clone
 from benchmarks.speed import CLAIMS, fill
 from benchmarks.timing import GREPLICA, cost
 from greplica_git import Memory
-from greplica_git.anchors import syntax
+from greplica_git.code import syntax
 from greplica_git.watch import control
 
 COMMITS = 9

@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from greplica_git import config
-from greplica_git.anchors.tree import Tree, WorkingTree
+from greplica_git.code.tree import Tree, WorkingTree
 from greplica_git.git.repo import Repo
 from greplica_git.store.store import Store
 

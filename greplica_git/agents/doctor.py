@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 from greplica_git.agents.edits import Edits
 from greplica_git.agents.install import files, missing_parts
 from greplica_git.agents.products import CLAUDE, PRODUCTS, PROGRAM, Product
-from greplica_git.anchors.syntax.grammars import matches, syntax_tree
-from greplica_git.anchors.syntax.languages import LANGUAGES
+from greplica_git.code.syntax.grammars import matches, syntax_tree
+from greplica_git.code.syntax.languages import LANGUAGES
 from greplica_git.errors import GreplicaError
 from greplica_git.review.sync import holders
 from greplica_git.schema.objects import Json

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from greplica_git.errors import GreplicaError
 from greplica_git.files import inside, write_whole
-from greplica_git.review.blocks import content
 from greplica_git.schema.objects import Json, digest
+from greplica_git.text.blocks import content
 
 MAX_BYTES = 64 << 20  # Claude Code's user file holds its history, and grows to megabytes.
 MAX_KEPT = 200

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from greplica_git.agents.edits import Edits
 from greplica_git.agents.products import CLAUDE, CODEX, CURSOR, PROGRAM, Product
-from greplica_git.review.blocks import Block, imports_agents_file
+from greplica_git.text.blocks import Block, imports_agents_file
 
 BLOCK = Block("greplica-git-guide")
 CURSOR_RULE = f".cursor/rules/{PROGRAM}.mdc"

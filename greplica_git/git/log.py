@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from greplica_git.git import ahead, changes
+from greplica_git.git import ahead
 from greplica_git.git.commits import lines
 from greplica_git.git.patches import unquote
 from greplica_git.git.repo import PLAIN_DIFF, GitError, Repo, decode
@@ -126,16 +126,16 @@ def _surviving_gaps(
 def _lacking(repo: Repo, ids: list[str]) -> dict[str, Commit]:
     """The commits whose diffs need a missing object, with what can be told of their files."""
     commits = {commit.id: commit for commit in headers(repo, ids)}
-    trees = {*ids, *(parent for commit in commits.values() for parent in commit.parents)}
+    wanted = {*ids, *(parent for commit in commits.values() for parent in commit.parents)}
     listing = ("rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print")
-    objects = repo.run(*listing, "--stdin", stdin=lines(trees)).decode().split()
+    objects = repo.run(*listing, "--stdin", stdin=lines(wanted)).decode().split()
     missing = {word[1:] for word in objects if word.startswith("?")}
     try:
         names = repo.run(*_LOG, *_NAMES, stdin=lines(ids))
     except GitError:
         return commits if missing else {}  # Trees are missing too.
     lacking = {}
-    for id, change in changes.parse(names):
+    for id, change in trees.parse(names):
         commits[id].diffs.append(FileDiff(change.path, change.source, not change.after, "", b""))
         if not missing.isdisjoint((*change.before, change.after)):
             lacking[id] = commits[id]

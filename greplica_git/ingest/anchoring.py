@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from greplica_git.anchors.tree import Tree
+from greplica_git.code.tree import Tree
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor
 from greplica_git.schema.paths import repository_path
 from greplica_git.text.paths import is_source, stem

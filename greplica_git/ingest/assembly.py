@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import Any, cast
 
-from greplica_git.anchors.tree import CommitTree
+from greplica_git.code.tree import CommitTree
 from greplica_git.errors import GreplicaError
 from greplica_git.git.branches import local_branches
 from greplica_git.ingest import folding, structure

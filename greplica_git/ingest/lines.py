@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from greplica_git.anchors.tree import Tree
+from greplica_git.code.tree import Tree
 from greplica_git.text.layout import bare
 
 MAX_FILE_BYTES = 2 << 20

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from greplica_git.anchors.tree import CommitTree
-from greplica_git.git import changes, log
+from greplica_git.code.tree import CommitTree
+from greplica_git.git import log, trees
 from greplica_git.git.repo import GitError
 from greplica_git.ingest import folding, reading, upkeep
 from greplica_git.ingest.anchoring import Anchorer
@@ -107,7 +107,7 @@ def _moves(tree: CommitTree, notes: Notes, blobs: dict[str, str | None]) -> dict
     if all(blobs.values()) or blobs.keys() <= notes.blobs.keys():
         return {}
     try:
-        found = changes.since(tree.repo, notes.progress["head"], tree.head, renames=True)
+        found = trees.since(tree.repo, notes.progress["head"], tree.head, renames=True)
     except GitError:
         return {}
     return {change.source: change.path for change in found if change.source != change.path}

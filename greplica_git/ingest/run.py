@@ -3,7 +3,7 @@
 import logging
 from typing import TYPE_CHECKING, NamedTuple
 
-from greplica_git.anchors.tree import CommitTree
+from greplica_git.code.tree import CommitTree
 from greplica_git.git import commits
 from greplica_git.git import log as git_log
 from greplica_git.ingest import window

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Collection, Iterable
 from typing import NamedTuple, cast
 
-from greplica_git.anchors.verdicts import Judge, Standing
+from greplica_git.audit.verdicts import Judge, Standing
 from greplica_git.ingest import traces
 from greplica_git.ingest.anchoring import Anchorer, Topic
 from greplica_git.ingest.lines import HeadLines

@@ -21,7 +21,7 @@ class Anchors(Base):
         `authored` leaves out mined claims, `since` keeps to files changed since that revision,
         and `diff` adds a short diff to each finding.
         """
-        from greplica_git.validate.audit import audit
+        from greplica_git.audit.findings import audit
 
         return audit(self._open(), authored=authored, since=since, diff=diff)
 
@@ -33,14 +33,14 @@ class Anchors(Base):
         Every claim is audited if the last full audit is over `anchor_threshold` days old.
         Without `recheck`, earlier findings are looked at again only when HEAD has moved.
         """
-        from greplica_git.validate.poll import poll
+        from greplica_git.audit.poll import poll
 
         mine = cast("Ingest", self).ingest if ingest else None
         return poll(self._open(), anchor_threshold, mine, recheck)
 
     def show(self, id: str) -> dict[str, Any]:
         """A claim of any status, with its verdicts, evidence and history."""
-        from greplica_git.validate.show import show
+        from greplica_git.claims.show import show
 
         return show(self._open(), id)
 
@@ -54,7 +54,7 @@ class Anchors(Base):
         by: By = "person",
     ) -> dict[str, Any]:
         """Store one claim, or raise `InvalidProposal`. An anchor is `PATH` or `PATH#SYMBOL`."""
-        from greplica_git.validate.repair import add
+        from greplica_git.claims.repair import add
 
         ws, anchors, supersedes = self._open(), _listed(anchors), _listed(supersedes)
         return _synced(ws, add(ws, text, kind=kind, anchors=anchors, supersedes=supersedes, by=by))
@@ -63,7 +63,7 @@ class Anchors(Base):
         self, ids: Sequence[str], *, note: str | None = None, by: By = "person"
     ) -> dict[str, Any]:
         """Say that these claims are true of the code as it is now."""
-        from greplica_git.validate.repair import confirm
+        from greplica_git.claims.repair import confirm
 
         ws = self._open()
         return _synced(ws, confirm(ws, _listed(ids), note=note, by=by))
@@ -72,7 +72,7 @@ class Anchors(Base):
         self, id: str, anchors: Sequence[str], *, note: str | None = None, by: By = "person"
     ) -> dict[str, Any]:
         """Put these anchors in place of a claim's stale ones, or of all if none is stale."""
-        from greplica_git.validate.repair import reanchor
+        from greplica_git.claims.repair import reanchor
 
         ws = self._open()
         return _synced(ws, reanchor(ws, id, _listed(anchors), note=note, by=by))
@@ -81,7 +81,7 @@ class Anchors(Base):
         self, ids: Sequence[str], *, note: str | None = None, by: By = "person"
     ) -> dict[str, Any]:
         """Take these claims out of the active graph for good."""
-        from greplica_git.validate.repair import retire
+        from greplica_git.claims.repair import retire
 
         ws = self._open()
         return _synced(ws, retire(ws, _listed(ids), note=note, by=by))

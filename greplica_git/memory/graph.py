@@ -16,8 +16,8 @@ class Graph(Base):
 
     def apply(self, proposal: Mapping[str, Any] | bytes | str) -> dict[str, Any]:
         """Store a proposal whole, or raise `InvalidProposal` and store none of it."""
+        from greplica_git.claims.apply import apply
         from greplica_git.review.sync import refresh
-        from greplica_git.validate.apply import apply
 
         ws = self._open()
         result = apply(ws, proposal)
@@ -55,7 +55,7 @@ class Graph(Base):
 
     def share(self, mode: Literal["repo", "local"]) -> dict[str, Any]:
         """Choose whether the ledger is also kept under `.greplica/`, for a team."""
-        from greplica_git.validate.sharing import share
+        from greplica_git.claims.sharing import share
 
         if mode not in ("repo", "local"):
             raise GreplicaError(f"cannot share to {mode!r}; choose repo or local")

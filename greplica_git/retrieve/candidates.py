@@ -6,7 +6,7 @@ import posixpath
 import sqlite3
 from pathlib import PurePosixPath
 
-from greplica_git.anchors.tree import Tree
+from greplica_git.code.tree import Tree
 from greplica_git.retrieve.target import Target, component_paths
 from greplica_git.store.fulltext import AMONG, phrase, words
 from greplica_git.store.store import View

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from itertools import islice
 
-from greplica_git.anchors.verdicts import Judge
+from greplica_git.audit.verdicts import Judge
 from greplica_git.retrieve import files, packet, query, ranking, results
 from greplica_git.retrieve.ranking import Key, Ranking
 from greplica_git.retrieve.relevance import is_related

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from greplica_git.anchors.verdicts import Judge, Standing, Verdict
+from greplica_git.audit.verdicts import Judge, Standing, Verdict
 from greplica_git.schema.objects import Json, StoredClaim, public
 from greplica_git.store.fulltext import AMONG
 from greplica_git.store.store import View

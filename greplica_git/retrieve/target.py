@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from greplica_git.anchors.syntax import resolve
-from greplica_git.anchors.tree import Tree
+from greplica_git.code.syntax import resolve
+from greplica_git.code.tree import Tree
 from greplica_git.errors import GreplicaError
 from greplica_git.schema.objects import Anchor, Json, parse_anchor
 

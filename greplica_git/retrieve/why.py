@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
-from greplica_git.anchors.tree import Tree, Unresolved
-from greplica_git.anchors.verdicts import Judge
+from greplica_git.audit.verdicts import Judge
+from greplica_git.code.tree import Tree, Unresolved
 from greplica_git.retrieve import candidates, packet, results
 from greplica_git.retrieve.coupling import file_number
 from greplica_git.retrieve.files import MAX_FILES

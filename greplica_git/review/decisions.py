@@ -1,6 +1,6 @@
 """Decision claims in the shape that review, recall and the gate show."""
 
-from greplica_git.anchors.verdicts import Judge
+from greplica_git.audit.verdicts import Judge
 from greplica_git.review.scope import branch_of
 from greplica_git.schema.objects import Event, Json, StoredClaim, anchor_text
 from greplica_git.store.search import ruled

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from greplica_git.audit.findings import audit
 from greplica_git.retrieve.target import component_paths
 from greplica_git.review.activity import activity
 from greplica_git.review.queue import gate
@@ -9,7 +10,6 @@ from greplica_git.schema.objects import Json, StoredClaim, anchor_text, public
 from greplica_git.store.active import sizes
 from greplica_git.store.graph import Graph
 from greplica_git.text.paths import upwards
-from greplica_git.validate.audit import audit
 from greplica_git.workspace import Workspace
 
 

@@ -3,7 +3,7 @@
 from greplica_git.errors import GreplicaError
 from greplica_git.git.branches import recent_changes
 from greplica_git.review import threads
-from greplica_git.review.changes import changes
+from greplica_git.review.branch_diff import branch_diff
 from greplica_git.review.decisions import add_evidence, describe, is_waiting, status
 from greplica_git.review.ranking import CHURN_WINDOW, risk_parts
 from greplica_git.review.scope import Scope, branch_of
@@ -36,7 +36,7 @@ def queue(ws: Workspace, branch: str | None, limit: int | None, *, ruled: bool, 
         "waiting": len(waiting),
         "decisions": shown,
         "last_test": _last_test(covered),
-        "changes": changes(ws, scope, {file for d in shown for file in d["files"]}, diff=diff),
+        "changes": branch_diff(ws, scope, {file for d in shown for file in d["files"]}, diff=diff),
     }
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Literal
 
+from greplica_git.claims.apply import find_claims, rule
 from greplica_git.errors import GreplicaError
 from greplica_git.review.decisions import describe
 from greplica_git.review.sync import refresh
 from greplica_git.schema.objects import Json, Ruling
-from greplica_git.validate.apply import find_claims, rule
 from greplica_git.workspace import Workspace
 
 MAX_NOTE = 4000

@@ -5,12 +5,12 @@ import os
 import re
 from pathlib import Path
 
-from greplica_git.anchors.verdicts import Judge, Standing
+from greplica_git.audit.verdicts import Judge, Standing
 from greplica_git.errors import GreplicaError
 from greplica_git.files import inside, write_whole
-from greplica_git.review.blocks import Block, content, imports_agents_file
 from greplica_git.review.decisions import last_ruling
 from greplica_git.schema.objects import Json, StoredClaim, anchor_text
+from greplica_git.text.blocks import Block, content, imports_agents_file
 from greplica_git.text.markdown import code, escape, shorten
 from greplica_git.workspace import Workspace
 

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from greplica_git.anchors.syntax import resolve
-from greplica_git.anchors.tree import Tree, Unresolved
+from greplica_git.code.syntax import resolve
+from greplica_git.code.tree import Tree, Unresolved
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor
 from greplica_git.sessions.events import line_hint
 from greplica_git.sessions.gates import Candidate, Touch

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple, cast
 
+from greplica_git.claims.apply import apply
 from greplica_git.schema.objects import (
     Claim,
     Decision,
@@ -16,7 +17,6 @@ from greplica_git.sessions.anchoring import anchors_for
 from greplica_git.sessions.gates import Candidate, files_of
 from greplica_git.sessions.gist import Alike, gist
 from greplica_git.sessions.staging import Staged, Staging
-from greplica_git.validate.apply import apply
 from greplica_git.workspace import Workspace
 
 _AGENTS = {"claude": "Claude Code", "codex": "Codex"}

@@ -1,1 +1,1 @@
-"""Proposal checks, the anchor audit, and the one way into the ledger."""
+"""The checks that a proposal must pass."""

@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any, NamedTuple, cast
 
-from greplica_git.anchors.tree import Tree, Unresolved
+from greplica_git.code.tree import Tree, Unresolved
 from greplica_git.schema.objects import (
     EDGE_ENDS,
     MAX_ANCHORS,

@@ -1,6 +1,6 @@
 """Checking a proposal against this worktree and its memory."""
 
-from greplica_git.anchors.verdicts import Judge
+from greplica_git.audit.verdicts import Judge
 from greplica_git.schema.objects import StoredClaim, anchor_text
 from greplica_git.store import index
 from greplica_git.validate import duplicates, normal

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from greplica_git.anchors.syntax.languages import LANGUAGES
+from greplica_git.code.syntax.languages import LANGUAGES
 from tests.repos import claim, proposal
 
 

@@ -1,7 +1,7 @@
 """Putting decisions into a memory, as transcript mining does."""
 
 from greplica_git import Memory
-from greplica_git.validate.apply import apply
+from greplica_git.claims.apply import apply
 from tests.repos import claim, proposal
 
 CODE = {

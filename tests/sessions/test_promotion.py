@@ -1,7 +1,7 @@
 import pytest
 
 from greplica_git import Memory
-from greplica_git.validate.apply import rule
+from greplica_git.claims.apply import rule
 from tests.sessions.transcripts import CENTS, GUESS, SHOP, Claude, Codex, stored
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greplica_git.anchors import syntax, verbatim
+from greplica_git.code import syntax, verbatim
 
 SAME = [
     ("py", "x = u'it\\'s' 'ok'", 'x = "it\'sok"'),

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from greplica_git.anchors import syntax
-from greplica_git.anchors.syntax.languages import LANGUAGES
+from greplica_git.code import syntax
+from greplica_git.code.syntax.languages import LANGUAGES
 from tests.syntax.samples import SAMPLES
 
 

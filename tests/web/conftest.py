@@ -7,7 +7,7 @@ import threading
 import pytest
 from playwright.sync_api import sync_playwright
 
-from greplica_git.validate.apply import apply
+from greplica_git.claims.apply import apply
 from greplica_git.web.server import Workbench
 from tests.repos import claim, proposal
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from greplica_git.anchors.verdicts import STALE, Judge, Verdict
+from greplica_git.audit.verdicts import STALE, Judge, Verdict
 from greplica_git.review.risk.diff import Diff
 from greplica_git.schema.objects import Json, StoredClaim
 from greplica_git.store.fulltext import AMONG

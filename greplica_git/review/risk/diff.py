@@ -2,10 +2,10 @@
 
 from functools import cached_property
 
-from greplica_git.anchors.syntax import Symbol
-from greplica_git.anchors.tree import CommitTree, Tree
-from greplica_git.git.changes import untracked
+from greplica_git.code.syntax import Symbol
+from greplica_git.code.tree import CommitTree, Tree
 from greplica_git.git.patches import Patch, creation, patches
+from greplica_git.git.trees import untracked
 from greplica_git.review.risk.span import Span
 from greplica_git.text.paths import is_generated
 from greplica_git.workspace import Workspace

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from greplica_git.anchors.syntax import Symbol
+from greplica_git.code.syntax import Symbol
 from greplica_git.git.patches import Patch
 from greplica_git.git.repo import decode
 from greplica_git.review.risk.diff import Diff, Sides

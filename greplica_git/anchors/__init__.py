@@ -1,1 +1,0 @@
-"""Symbols, fingerprints and verdicts: how a claim is tied to code."""

@@ -1,0 +1,1 @@
+"""Whether claims still match their code: verdicts, moves, findings and the watcher's poll."""

@@ -1,0 +1,134 @@
+"""Comparing a baseline with one version of a file."""
+
+import re
+from collections import Counter
+from functools import cache
+from itertools import pairwise
+from textwrap import dedent
+
+from greplica_git.code import syntax
+from greplica_git.code.tree import kept_text
+from greplica_git.code.versions import Library, Version
+from greplica_git.git.repo import decode
+from greplica_git.schema.objects import Baseline
+
+MAX_COMPARED = 200_000
+MAX_DIFF_LINES = 40
+MAX_DIFF_WIDTH = 160
+_MAX_ALIGNED_LINES = 1000  # Aligning two texts is quadratic at worst.
+_TOKEN = re.compile(r"\w+")
+
+Digests = dict[str, str]
+
+
+class Comparer:
+    def __init__(self, library: Library) -> None:
+        self.stored = cache(library.version)
+
+    def original(self, baseline: Baseline) -> Version:
+        return self.stored(baseline["file"], baseline.get("blob", ""))
+
+    def matches(self, baseline: Baseline, version: Version) -> bool:
+        """Whether the version holds the baseline's code under the baseline's name."""
+        if version.blob == baseline.get("blob"):
+            return True
+        name = baseline.get("symbol")
+        old = self.stored(version.path, baseline.get("blob", ""))
+        is_light = "fingerprint" not in baseline
+        if name is None and is_light:
+            return version.same_code(old)
+        # Comparing letters is quicker than a fingerprint, unless it takes one more parse.
+        if name and (is_light or old.is_outlined) and name in version.kept_from(old):
+            return True
+        if (found := version.fingerprint(name)) is None:
+            return False
+        if found == baseline.get("fingerprint"):
+            return True
+        if baseline.get("method") == version.method:
+            return False
+        # No fingerprint by today's method was kept: work one out from the blob, or else the text.
+        if expected := old.fingerprint(name):
+            return found == expected
+        if "text" not in baseline:
+            return False
+        now = kept_text(version.excerpt(name) or "")
+        return _fragment(version.path, now) == _fragment(version.path, baseline["text"])
+
+    def apart(self, baseline: Baseline, version: Version) -> tuple[Digests, Digests] | None:
+        """The constants that it read only before, and only now, if nothing else differs."""
+        if not (name := baseline.get("symbol")):
+            return None
+        before = baseline.get("fingerprint") if baseline.get("method") == version.method else None
+        before = before or self.original(baseline).fingerprint(name)
+        if not before or not (now := version.fingerprint(name)):
+            return None
+        (own, old), (own_now, new) = map(syntax.split_fingerprint, (before, now))
+        if own != own_now or any(old[key] != new[key] for key in old.keys() & new.keys()):
+            return None
+        return dict(old.items() - new.items()), dict(new.items() - old.items())
+
+    def untouched(self, baseline: Baseline, version: Version) -> bool:
+        """Whether a file that does not parse still holds the symbol, line for line."""
+        if "symbol" not in baseline or not version.has_errors:
+            return False
+        lines = _code_lines(decode(version.read() or b""))
+        before = self.text(baseline)
+        return bool(before) and all(_stands(_code_lines(part), lines) for part in pieces(before))
+
+    def text(self, baseline: Baseline) -> str:
+        return self.original(baseline).excerpt(baseline.get("symbol")) or baseline.get("text", "")
+
+    def texts(self, baseline: Baseline, version: Version | None, name: str | None) -> list[str]:
+        """The code before and now, cut alike so that they differ only where the code does."""
+        now = (version.excerpt(name) if version else None) or ""
+        if before := self.original(baseline).excerpt(baseline.get("symbol")):
+            return [before[:MAX_COMPARED], now[:MAX_COMPARED]]
+        return [baseline.get("text", ""), kept_text(now)]
+
+
+def phrases(text: str) -> Counter[tuple[str, str]]:
+    """Pairs of neighbouring words, which layout does not change."""
+    return Counter(pairwise(_TOKEN.findall(text[:MAX_COMPARED])))
+
+
+def likeness(one: Counter[tuple[str, str]], other: Counter[tuple[str, str]]) -> float:
+    """From 0, for no phrase in common, to 1."""
+    return 2 * (one & other).total() / (one.total() + other.total() or 1)
+
+
+def short_diff(before: str, now: str) -> str:
+    from difflib import unified_diff
+
+    from greplica_git.text.secrets import redact
+
+    old, new = redact(before).splitlines(), redact(now).splitlines()
+    first = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), None)
+    start = max(0, (min(len(old), len(new)) if first is None else first) - 2)
+    window = slice(start, start + _MAX_ALIGNED_LINES)
+    hunks = list(unified_diff(old[window], new[window], n=2, lineterm=""))[3:]
+    lines = ["..." if line.startswith("@@") else line[:MAX_DIFF_WIDTH] for line in hunks]
+    if hidden := lines[MAX_DIFF_LINES:]:
+        lines[MAX_DIFF_LINES:] = [f"... {len(hidden)} more lines"]
+    return "\n".join(lines)
+
+
+def _fragment(path: str, text: str) -> str:
+    return syntax.parse(path, dedent(text).encode(errors="replace")).fingerprint(None)
+
+
+def pieces(excerpt: str) -> list[str]:
+    return excerpt.split(syntax.BETWEEN_PIECES)
+
+
+def _code_lines(text: str) -> list[str]:
+    return [line.rstrip() for line in text.splitlines() if line.strip()]
+
+
+def _stands(part: list[str], lines: list[str]) -> bool:
+    """Whether these lines are there in one run, with nothing added to the end of their block."""
+    _, found, rest = "\n".join(["", *lines, ""]).partition("\n".join(["", *part, ""]))
+    return not part or (bool(found) and _indent(rest) <= _indent(part[0]))
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip(" \t"))

@@ -1,0 +1,148 @@
+"""The commit that made an anchor stale: the one that changed its code, not just its file."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from greplica_git.audit.compare import pieces
+from greplica_git.audit.verdicts import Judge, Verdict
+from greplica_git.git import trees
+from greplica_git.git.repo import GitError
+from greplica_git.git.trees import Change
+from greplica_git.text.layout import bare
+
+# One search parses at most this much old source. Findings past that get no commit.
+MAX_PARSED_BYTES = 48 << 20
+_MARGIN = 40  # A line added just above or below a symbol may belong to it.
+
+Steps = list[tuple[str, list[Change]]]  # Commits with their changes, oldest first.
+
+
+class Culprit(NamedTuple):
+    commit: str | None
+    uncommitted: bool = False
+
+
+def culprits(judge: Judge, verdicts: Sequence[Verdict]) -> list[Culprit]:
+    """One for each stale verdict. Earlier verdicts are served first."""
+    if not verdicts or not judge.tree.head:
+        return [Culprit(None, uncommitted=True)] * len(verdicts)
+    return _Search(judge, judge.tree.head).run(verdicts)
+
+
+class _Search:
+    def __init__(self, judge: Judge, head: str) -> None:
+        self._judge = judge
+        self._head = head
+        self._library = judge.tree.library
+        self._stop_at = self._library.bytes_parsed + MAX_PARSED_BYTES
+        self._dirty = judge.finder.delta(head).changed
+
+    def run(self, verdicts: Sequence[Verdict]) -> list[Culprit]:
+        found = [Culprit(None, uncommitted=True)] * len(verdicts)
+        groups: dict[tuple[str, ...], dict[int, Verdict]] = defaultdict(dict)
+        for number, verdict in enumerate(verdicts):
+            paths = self._paths(verdict)
+            at_head = [self._dirty[path] for path in paths if path in self._dirty]
+            if not any(self._held(verdict, change) for change in at_head):
+                groups[paths][number] = verdict
+        history = self._history(groups)
+        for paths, group in groups.items():
+            steps: dict[str, list[Change]] = defaultdict(list)
+            for _, commit, change in sorted(step for path in paths for step in history[path]):
+                steps[commit].append(change)
+            for number, commit_found in self._blame(group, list(steps.items())).items():
+                edited = any(path in self._dirty for path in paths)
+                found[number] = Culprit(commit_found, uncommitted=edited and not commit_found)
+        return found
+
+    def _paths(self, verdict: Verdict) -> tuple[str, ...]:
+        baseline = verdict.baseline
+        paths = [baseline["file"]]
+        if "blob" not in baseline:
+            # A directory goes with the last of its files.
+            delta = self._judge.finder.delta(baseline.get("commit", ""))
+            return tuple(path for path in delta.changed if path.startswith(f"{paths[0]}/"))
+        if verdict.reason == "file_content_changed" and verdict.now:
+            paths.append(verdict.now["file"])
+        elif successor := self._judge.finder.file(baseline):
+            paths.append(successor.path)
+        return tuple(dict.fromkeys(paths))
+
+    def _history(
+        self, groups: dict[tuple[str, ...], dict[int, Verdict]]
+    ) -> dict[str, list[tuple[int, str, Change]]]:
+        """Each path's changes since the oldest baseline, numbered from the oldest."""
+        by_path = defaultdict(list)
+        if paths := {path for group in groups for path in group}:
+            repo = self._judge.tree.repo
+            taken = {v.baseline.get("commit") for group in groups.values() for v in group.values()}
+            oldest = trees.common_ancestor(repo, [self._head, *filter(None, taken)])
+            try:
+                log = trees.history(repo, self._head, oldest, paths)
+            except GitError:
+                log = []  # A partial clone may lack older trees.
+            for number, (commit, change) in enumerate(reversed(log)):
+                by_path[change.path].append((number, commit, change))
+        return by_path
+
+    def _blame(self, group: dict[int, Verdict], steps: Steps) -> dict[int, str | None]:
+        starts = self._last_seen(group, steps)
+        return {
+            number: self._first_break(verdict, steps[starts[number] :] + steps[: starts[number]])
+            for number, verdict in group.items()
+        }
+
+    def _last_seen(self, group: dict[int, Verdict], steps: Steps) -> dict[int, int]:
+        """The last step before which each verdict's text stood. It is usually the culprit."""
+        starts = dict.fromkeys(group, 0)
+        wanted = {n: self._text(verdict) for n, verdict in group.items() if len(steps) > 1}
+        for position in reversed(range(len(steps))):
+            for change in steps[position][1]:
+                if wanted and (blob := change.before[0]):
+                    data = bare(self._library.blobs.read(blob) or b"")
+                    for number in [n for n, text in wanted.items() if _stands(text, data)]:
+                        starts[number] = position
+                        del wanted[number]
+        return starts
+
+    def _text(self, verdict: Verdict) -> list[bytes]:
+        """The baseline's source, in pieces, each with a little of what surrounds it."""
+        if verdict.reason == "file_deleted":
+            return []
+        comparer = self._judge.comparer
+        whole = bare(comparer.original(verdict.baseline).read() or b"")
+        text = []
+        for piece in pieces(comparer.text(verdict.baseline)):
+            raw = bare(piece.strip().encode(errors="replace"))
+            at = whole.find(raw)
+            text.append(whole[max(0, at - _MARGIN) : at + len(raw) + _MARGIN] if at >= 0 else raw)
+        return text
+
+    def _first_break(self, verdict: Verdict, steps: Steps) -> str | None:
+        for commit, made in steps:
+            if self._library.bytes_parsed > self._stop_at:
+                return None
+            kept = any(self._holds(verdict, change.path, change.after) for change in made)
+            if not kept and any(self._held(verdict, change) for change in made):
+                # A file that was renamed twice seems to end at the first rename.
+                vanished = not any(change.after for change in made)
+                if not (vanished and verdict.reason != "file_deleted"):
+                    return commit
+        return None
+
+    def _held(self, verdict: Verdict, change: Change) -> bool:
+        return all(self._holds(verdict, change.path, blob) for blob in change.before)
+
+    def _holds(self, verdict: Verdict, path: str, blob: str | None) -> bool:
+        """Whether this version is from before what the verdict reports."""
+        if blob is None or verdict.reason == "file_deleted":
+            return blob is not None
+        version = self._judge.comparer.stored(path, blob)
+        if verdict.reason == "symbol_removed":
+            return version.has(verdict.baseline.get("symbol"))
+        return self._judge.comparer.matches(verdict.baseline, version)
+
+
+def _stands(text: list[bytes], data: bytes) -> bool:
+    return all(piece in data for piece in text)

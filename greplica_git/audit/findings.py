@@ -1,0 +1,147 @@
+"""Checking claims against the working tree, and recording which need review."""
+
+import logging
+from collections.abc import Collection, Iterable
+
+from greplica_git.audit.scope import Row, Scope, sort_out
+from greplica_git.audit.verdicts import STALE, Judge, Verdict
+from greplica_git.errors import GreplicaError
+from greplica_git.schema.objects import Edge, Json, StoredClaim, edge
+from greplica_git.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+_ROWS = f"SELECT {', '.join(Row._fields)} FROM anchors WHERE authored >= ?"
+_RECORDED = ("reason", "file", "symbol", "commit")
+
+Judged = tuple[StoredClaim, Verdict]
+
+
+def audit(
+    ws: Workspace,
+    *,
+    authored: bool = False,
+    since: str | None = None,
+    files: Iterable[str] | None = None,
+    record: bool = True,
+    diff: bool = False,
+) -> Json:
+    """Audit every active claim, or those that `authored` and `since` or `files` keep."""
+    scope = None
+    if since is not None:
+        scope = Scope.since(ws.tree, since)
+    elif files is not None:
+        scope = Scope(ws.tree, dict.fromkeys(files))
+    return audit_scope(ws, scope, authored=authored, record=record, diff=diff)
+
+
+def audit_scope(
+    ws: Workspace,
+    scope: Scope | None,
+    *,
+    also: Collection[str] = (),
+    authored: bool = False,
+    record: bool = True,
+    diff: bool = False,
+) -> Json:
+    """With no scope, every file. The claims in `also` are audited wherever they are anchored."""
+    with ws.store.read() as view:
+        rows = list(map(Row._make, view.index.execute(_ROWS, (authored,))))
+    checked, doubtful = sort_out(ws.tree, rows, scope)
+    judge = Judge(ws.tree)
+
+    def asked_for(claim: StoredClaim, verdict: Verdict) -> bool:
+        return scope is None or claim["id"] in also or scope.concerns(verdict)
+
+    verdicts: list[Judged] = []
+    for claim in _load(ws, doubtful.union(also)):
+        standing = judge.claim(claim)
+        if any(asked_for(claim, verdict) for verdict in standing.verdicts):
+            checked.add(claim["id"])
+            reasons = ("other_branch",) if standing.state == "other_branch" else (*STALE, "moved")
+            verdicts += [(claim, v) for v in standing.verdicts if v.reason in reasons]
+    stale = _findings(judge, [(c, v) for c, v in verdicts if v.reason in STALE], diff)
+    if record:
+        judged = checked.union(also) if scope or authored else None
+        try:
+            _record(ws, [finding for _, finding in stale], judged)
+        except GreplicaError as error:
+            log.warning("the findings were not recorded: %s", error)
+    return {
+        "checked": len(checked),
+        "stale": [finding for pair, finding in stale if asked_for(*pair)],
+        "moved": [
+            _entry(claim, verdict) | {"now": whereabouts(verdict)}
+            for claim, verdict in verdicts
+            if verdict.reason == "moved" and asked_for(claim, verdict)
+        ],
+        "other_branch": [
+            _entry(claim, verdict) | {"branch": verdict.baseline.get("branch")}
+            for claim, verdict in verdicts
+            if verdict.reason == "other_branch"
+        ],
+    }
+
+
+def whereabouts(verdict: Verdict) -> Json | None:
+    """A verdict's `now` for JSON: null unless the code is somewhere else than its anchor says."""
+    now = verdict.now
+    if not now or (verdict.reason != "symbol_removed" and now["file"] == verdict.anchor["file"]):
+        return None
+    return {"file": now["file"], "symbol": now.get("symbol")}
+
+
+def _load(ws: Workspace, ids: set[str]) -> list[StoredClaim]:
+    """In the order of their files, so that each file is parsed once."""
+    if not ids:
+        return []
+    with ws.store.read() as view:
+        claims = view.lookup.claims(ids).values()
+    return sorted(claims, key=lambda claim: [anchor["file"] for anchor in claim["code_anchors"]])
+
+
+def _findings(judge: Judge, stale: list[Judged], diff: bool) -> list[tuple[Judged, Json]]:
+    """What each stale verdict reports, the most pressing first."""
+    if not stale:
+        return []
+    from greplica_git.audit.culprits import culprits
+    from greplica_git.audit.mentions import mentioned_changes
+
+    ranked = []
+    for claim, verdict in stale:
+        finding = _entry(claim, verdict) | {
+            "reason": verdict.reason,
+            "now": whereabouts(verdict),
+            "text": claim["text"],
+            "authored": claim["authored"],
+            "mentions": mentioned_changes(claim["text"], *judge.texts(verdict)),
+        }
+        ranked.append(((claim, verdict), finding | ({"diff": judge.diff(verdict)} if diff else {})))
+    ranked.sort(key=lambda pair: _urgency(pair[1]), reverse=True)
+    found = culprits(judge, [verdict for (_, verdict), _ in ranked])
+    for (_, finding), culprit in zip(ranked, found, strict=True):
+        finding |= culprit._asdict()
+    return ranked
+
+
+def _urgency(finding: Json) -> tuple[bool, bool, bool]:
+    # A removal takes away every name, so it says less than an edit to one of them.
+    mentioned = bool(finding["mentions"])
+    return finding["authored"], mentioned, mentioned and finding["reason"] == "file_content_changed"
+
+
+def _entry(claim: StoredClaim, verdict: Verdict) -> Json:
+    anchor = verdict.anchor
+    return {"claim_id": claim["id"], "file": anchor["file"], "symbol": anchor.get("symbol")}
+
+
+def _record(ws: Workspace, stale: list[Json], judged: set[str] | None) -> None:
+    """One edge for each stale claim. Those of claims that were not judged stay as they are."""
+    edges: dict[str, Edge] = {}
+    for finding in stale:
+        id, metadata = finding["claim_id"], {key: finding[key] for key in _RECORDED}
+        edges.setdefault(id, edge("needs_review", ("claim", id), ("claim", id), metadata))
+    with ws.store.turn("audit"):
+        earlier = [] if judged is None else ws.store.findings()
+        kept = [found for found in earlier if found["from_id"] not in (judged or ())]
+        ws.store.record_findings([*kept, *edges.values()])

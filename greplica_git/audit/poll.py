@@ -1,0 +1,53 @@
+"""One look at HEAD, and the audit that it calls for."""
+
+import time
+from collections.abc import Callable
+
+from greplica_git.audit.findings import audit_scope
+from greplica_git.audit.scope import Scope
+from greplica_git.git.blobs import is_object_id
+from greplica_git.schema.objects import Json
+from greplica_git.store.watching import Watching
+from greplica_git.workspace import Workspace
+
+_DAY = 24 * 60 * 60
+_REBASE_FOLDERS = ("rebase-merge", "rebase-apply")
+
+
+def poll(ws: Workspace, days: float, ingest: Callable[[], Json] | None, recheck: bool) -> Json:
+    """The audit's report, with `action`: "full", "changed", "none", or "wait" in a rebase."""
+    head = ws.tree.head
+    idle: Json = {"head": head, "action": "none", "checked": 0}
+    idle |= {"stale": [], "moved": [], "other_branch": []}
+    if any((ws.repo.git_dir / name).exists() for name in _REBASE_FOLDERS):
+        return idle | {"action": "wait"}
+    if not head:
+        return idle
+    watching = Watching(ws.store)
+    # Mining comes first, because it repairs mined claims. Its failure does not stop the audit.
+    if ingest and watching.progress().ingested != head:
+        try:
+            idle["created"] = ingest()["created"]
+        except Exception:
+            _audit(ws, watching, head, days, recheck)
+            raise
+        watching.save(watching.progress()._replace(ingested=head))
+    return idle | _audit(ws, watching, head, days, recheck or "created" in idle)
+
+
+def _audit(ws: Workspace, watching: Watching, head: str, days: float, recheck: bool) -> Json:
+    known, now = watching.progress(), time.time()
+    overdue = not 0 <= now - known.audited < days * _DAY
+    if known.head == head and not (overdue or recheck):
+        return {}
+    if overdue or not (is_object_id(known.head) and ws.repo.commit(known.head)):
+        report = audit_scope(ws, None)
+        watching.save(known._replace(head=head, audited=now))
+        return report | {"action": "full"}
+    # A finding can end with no change to its file: by a switch of branch, or an ingest.
+    flagged = {found["from_id"] for found in ws.store.findings()}
+    report = audit_scope(ws, Scope.between(ws.tree, known.head, head), also=flagged)
+    if known.head == head:
+        return report
+    watching.save(known._replace(head=head))
+    return report | {"action": "changed"}

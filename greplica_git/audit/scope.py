@@ -1,0 +1,96 @@
+"""Which claims an audit is about, and which of those need more than a glance."""
+
+import posixpath
+from functools import cached_property
+from typing import NamedTuple
+
+from greplica_git.audit.verdicts import Verdict
+from greplica_git.code.tree import Tree, folders_of
+from greplica_git.errors import GreplicaError
+from greplica_git.git import trees
+
+
+class Row(NamedTuple):
+    """One baseline of an active claim, as the index lists it."""
+
+    claim: str
+    file: str
+    symbol: str | None
+    blob: str | None
+    placements: int
+
+    def is_unchanged(self, tree: Tree) -> bool:
+        return tree.blob(self.file) == self.blob if self.blob else tree.is_dir(self.file)
+
+
+class Scope:
+    """Some changed files. They concern the code that is anchored in them, or has moved there."""
+
+    def __init__(self, tree: Tree, files: dict[str, str | None]) -> None:
+        """`files` gives each path's earlier blob, where that is known."""
+        self._tree = tree
+        self._files = files
+
+    @classmethod
+    def between(cls, tree: Tree, older: str, newer: str) -> "Scope":
+        return cls(tree, {c.path: c.before[0] for c in trees.since(tree.repo, older, newer)})
+
+    @classmethod
+    def since(cls, tree: Tree, revision: str) -> "Scope":
+        """What changed since this checkout left `revision`, uncommitted work included."""
+        repo = tree.repo
+        if not (commit := repo.commit(revision)):
+            raise GreplicaError(f"{revision} is not a commit here; name a branch, tag or commit")
+        fork = trees.common_ancestor(repo, [commit, tree.head or commit]) or commit
+        files = dict.fromkeys(trees.untracked(repo)) | {
+            change.path: change.before[0]
+            for change in trees.since(repo, fork, None)
+            if change.before[0] is None or change.before[0] != tree.blob(change.path)
+        }
+        return cls(tree, files)
+
+    def has(self, path: str) -> bool:
+        return path in self._files or path in self._folders
+
+    def may_concern(self, row: Row) -> bool:
+        """Whether a claim that is anchored elsewhere may yet rest on these files."""
+        if row.is_unchanged(self._tree):
+            return False
+        if row.placements > 1:
+            return True
+        version = self._tree.version(row.file)
+        if row.symbol is None:
+            return version is None
+        return not (version and version.has(row.symbol)) and row.symbol in self._names
+
+    def concerns(self, verdict: Verdict) -> bool:
+        baseline = verdict.baseline
+        if any(self.has(at["file"]) for at in (verdict.anchor, baseline, verdict.now) if at):
+            return True
+        # Code that was followed to one of these files, and has now gone from there too.
+        name = baseline.get("symbol") or posixpath.basename(baseline["file"])
+        return verdict.reason in ("symbol_removed", "file_deleted") and name in self._names
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return folders_of(self._files)
+
+    @cached_property
+    def _names(self) -> set[str]:
+        """The files' own names, and those of the symbols that they have or had."""
+        names = {posixpath.basename(path) for path in self._files}
+        for path, blob in self._files.items():
+            names.update(self._tree.symbols(path))
+            names.update(self._tree.library.version(path, blob).symbols if blob else ())
+        return names
+
+
+def sort_out(tree: Tree, rows: list[Row], scope: Scope | None) -> tuple[set[str], set[str]]:
+    """The claims anchored within the scope, and the claims that must be loaded and judged."""
+    within = {row.claim for row in rows if scope is None or scope.has(row.file)}
+    doubtful = {
+        row.claim
+        for row in rows
+        if (not row.is_unchanged(tree) if row.claim in within else scope and scope.may_concern(row))
+    }
+    return within, doubtful

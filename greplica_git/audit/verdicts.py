@@ -1,0 +1,169 @@
+"""Whether a claim's code is still what it was."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from greplica_git.audit.compare import Comparer, short_diff
+from greplica_git.code.tree import Tree
+from greplica_git.code.versions import Version
+from greplica_git.schema.objects import Anchor, Baseline, Placement, StoredClaim
+
+if TYPE_CHECKING:
+    from greplica_git.audit.lineage import Lineage
+    from greplica_git.audit.moves import Finder
+
+Reason = Literal[
+    "fresh", "moved", "other_branch", "file_content_changed", "symbol_removed", "file_deleted"
+]
+STALE: tuple[Reason, ...] = ("file_content_changed", "symbol_removed", "file_deleted")
+
+
+class Verdict(NamedTuple):
+    anchor: Anchor
+    reason: Reason
+    # Where the code is, with its full name. With "symbol_removed", a likely new name.
+    now: Anchor | None
+    baseline: Baseline  # The one that matched, or else the latest of this branch.
+
+
+class Standing(NamedTuple):
+    state: Literal["fresh", "stale", "other_branch"]
+    verdicts: list[Verdict]  # Of the placement that serves this checkout.
+
+
+class Judge:
+    """Verdicts against one tree. Use one for many claims: it remembers what it asked git."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.comparer = Comparer(tree.library)
+
+    def claim(self, claim: StoredClaim) -> Standing:
+        """By the claim's latest placement that was not made for another branch."""
+        *earlier, last = claim["placements"] or [Placement(anchors=[], baselines=[])]
+        latest = self.placement(last)
+        if latest.state == "fresh" or not earlier or not self._is_not_ours(latest):
+            return latest
+        for placement in reversed(earlier):
+            standing = self.placement(placement)
+            if standing.state == "fresh":
+                return standing
+            if latest.state == "other_branch" and not self._is_not_ours(standing):
+                return standing
+        return latest
+
+    def placement(self, placement: Placement) -> Standing:
+        verdicts = list(map(self.anchor, placement["anchors"], placement["baselines"]))
+        reasons = {verdict.reason for verdict in verdicts}
+        if "other_branch" in reasons:
+            return Standing("other_branch", verdicts)
+        return Standing("fresh" if reasons.isdisjoint(STALE) else "stale", verdicts)
+
+    def anchor(self, anchor: Anchor, baselines: list[Baseline]) -> Verdict:
+        latest_first = baselines[::-1]
+        verdict = self._check(anchor, latest_first)
+        if verdict.reason not in STALE:
+            return verdict
+        ours = [baseline for baseline in latest_first if not self._lineage.is_elsewhere(baseline)]
+        if not ours:
+            here = verdict.now if verdict.reason == "file_content_changed" else None
+            return verdict._replace(reason="other_branch", now=here)
+        return verdict if len(ours) == len(baselines) else self._check(anchor, ours)
+
+    def lines(self, verdict: Verdict) -> tuple[int, int] | None:
+        """The symbol's first and last line now; of its longest part, if it has several."""
+        if not verdict.now or "symbol" not in verdict.now:
+            return None
+        symbol = self.tree.symbols(verdict.now["file"]).get(verdict.now["symbol"])
+        return max(symbol.spans, key=lambda span: span[1] - span[0]) if symbol else None
+
+    def texts(self, verdict: Verdict) -> list[str]:
+        """The code at its baseline, and now."""
+        if not verdict.now:
+            return self.comparer.texts(verdict.baseline, None, None)
+        version = self.tree.version(verdict.now["file"])
+        return self.comparer.texts(verdict.baseline, version, verdict.now.get("symbol"))
+
+    def diff(self, verdict: Verdict) -> str:
+        """A short, redacted diff of stale code against its baseline."""
+        return short_diff(*self.texts(verdict)) if verdict.reason in STALE else ""
+
+    def _check(self, anchor: Anchor, baselines: list[Baseline]) -> Verdict:
+        if "blob" not in baselines[0]:
+            return self._directory(anchor, baselines[0])
+        # Code that was confirmed after a move has baselines in more than one file.
+        paths = dict.fromkeys([anchor["file"], *(baseline["file"] for baseline in baselines)])
+        versions = [version for path in paths if (version := self.tree.version(path))]
+        if verdict := self._match(anchor, baselines, versions):
+            return verdict
+        for version in versions:
+            if version.has(baselines[0].get("symbol")):
+                return _changed(anchor, baselines[0], version)
+        return self._search(anchor, baselines)
+
+    def _match(
+        self, anchor: Anchor, baselines: list[Baseline], versions: list[Version]
+    ) -> Verdict | None:
+        for test in (_same_blob, self.comparer.matches, self.comparer.untouched, self._parted):
+            for version in versions:
+                for baseline in baselines:
+                    if test(baseline, version):
+                        reason: Reason = "fresh" if version.path == anchor["file"] else "moved"
+                        return Verdict(anchor, reason, _place(version, baseline), baseline)
+        return None
+
+    def _parted(self, baseline: Baseline, version: Version) -> bool:
+        return bool(self.comparer.apart(baseline, version)) and self.finder.holds(baseline, version)
+
+    def _search(self, anchor: Anchor, baselines: list[Baseline]) -> Verdict:
+        trails = [self.finder.search(baseline) for baseline in baselines]
+        if homes := [trail.home for trail in trails if trail.home]:
+            return self._match(anchor, baselines, homes) or _changed(anchor, baselines[0], homes[0])
+        if any(trail.file_remains for trail in trails):
+            offer = next((trail.offer for trail in trails if trail.offer), None)
+            return Verdict(anchor, "symbol_removed", offer, baselines[0])
+        return Verdict(anchor, "file_deleted", None, baselines[0])
+
+    def _directory(self, anchor: Anchor, baseline: Baseline) -> Verdict:
+        if self.tree.is_dir(anchor["file"]):
+            return Verdict(anchor, "fresh", anchor, baseline)
+        folder, commit = baseline["file"], baseline.get("commit", "")
+        now = folder if self.tree.is_dir(folder) else self.finder.delta(commit).directory(folder)
+        if now:
+            return Verdict(anchor, "moved", {"file": now}, baseline)
+        return Verdict(anchor, "file_deleted", None, baseline)
+
+    def _is_not_ours(self, standing: Standing) -> bool:
+        return standing.state == "other_branch" or all(
+            self._lineage.is_abandoned(verdict.baseline)
+            for verdict in standing.verdicts
+            if verdict.reason in STALE
+        )
+
+    # These two serve only code that does not match, so a reader of fresh claims never loads them.
+    @cached_property
+    def finder(self) -> "Finder":
+        from greplica_git.audit.moves import Finder
+
+        return Finder(self.tree, self.comparer)
+
+    @cached_property
+    def _lineage(self) -> "Lineage":
+        from greplica_git.audit.lineage import Lineage
+
+        return Lineage(self.tree, self.comparer)
+
+
+def _same_blob(baseline: Baseline, version: Version) -> bool:
+    return version.blob == baseline.get("blob")
+
+
+def _changed(anchor: Anchor, baseline: Baseline, version: Version) -> Verdict:
+    return Verdict(anchor, "file_content_changed", _place(version, baseline), baseline)
+
+
+def _place(version: Version, baseline: Baseline) -> Anchor:
+    place: Anchor = {"file": version.path}
+    if "symbol" in baseline:
+        place["symbol"] = baseline["symbol"]
+    return place

@@ -1,0 +1,165 @@
+"""Writing one claim, and confirming, re-anchoring or retiring others."""
+
+from collections.abc import Sequence
+from itertools import count
+from typing import Literal
+
+from greplica_git.audit.findings import audit_scope
+from greplica_git.audit.scope import Scope
+from greplica_git.audit.verdicts import STALE, Judge, Verdict
+from greplica_git.claims.apply import apply, find_claims, rule
+from greplica_git.code.tree import Tree
+from greplica_git.errors import GreplicaError
+from greplica_git.schema.objects import (
+    MAX_ANCHORS,
+    Anchor,
+    Baseline,
+    Json,
+    Ruling,
+    StoredClaim,
+    anchor_text,
+    digest,
+    parse_anchor,
+)
+from greplica_git.schema.paths import repository_path
+from greplica_git.text.markdown import shorten
+from greplica_git.text.secrets import redact
+from greplica_git.workspace import Workspace
+
+By = Literal["person", "agent"]
+_ENDED = ("superseded", "retired", "rejected")
+
+
+def add(
+    ws: Workspace,
+    text: str,
+    *,
+    kind: str,
+    anchors: Sequence[str],
+    supersedes: Sequence[str],
+    by: By,
+) -> Json:
+    """Saying the same again stores nothing, unless the first saying has left the graph."""
+    text = redact(text).strip()
+    replaced = [claim["id"] for claim in find_claims(ws, supersedes)]
+    with ws.store.read() as view:
+        for attempt in count():
+            id = f"claim.{digest(text, kind, *anchors, *replaced, str(attempt))}"
+            known = view.graph.claims([id], status=None).get(id)
+            if not known:
+                break
+            if known["status"] == "active":
+                return {"memory_commit": None, "id": id, "warnings": []}
+    claim = {
+        "id": id,
+        "kind": kind,
+        "text": text,
+        "truth": "code_verified" if anchors else "unknown",
+        "intent": "intended" if kind in ("decision", "requirement") else "unknown",
+        "origin": by,
+        "code_anchors": [_split(ws.tree, anchor) for anchor in anchors],
+        "supersedes": replaced,
+    }
+    done = apply(ws, {"title": f"Add: {shorten(text, 60)}", "creates": {"claims": [claim]}})
+    return {"memory_commit": done["memory_commit"], "id": id, "warnings": done["warnings"]}
+
+
+def confirm(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> Json:
+    """Give each anchor one more baseline, where its code is now."""
+    judge = Judge(ws.tree)
+    rulings = []
+    for claim in _living(ws, names):
+        ruling = Ruling(claim=claim["id"], action="confirm", by=by)
+        if verdicts := judge.claim(claim).verdicts:
+            ruling["placement"] = {
+                "anchors": [verdict.anchor for verdict in verdicts],
+                "baselines": [[ws.tree.baseline(_present(claim, v))] for v in verdicts],
+            }
+        rulings.append(ruling)
+    return _store(ws, "Confirm", rulings, note)
+
+
+def reanchor(ws: Workspace, name: str, targets: Sequence[str], *, note: str | None, by: By) -> Json:
+    """The targets replace the anchors that do not match, or all of them if all do."""
+    (claim,) = _living(ws, [name])
+    anchors = [_checked(_split(ws.tree, target)) for target in targets]
+    if not 0 < len(anchors) <= MAX_ANCHORS:
+        raise GreplicaError(f"a claim has 1 to {MAX_ANCHORS} anchors; {len(anchors)} were given")
+    verdicts = Judge(ws.tree).claim(claim).verdicts
+    sound = [v.now for v in verdicts if v.now and v.reason not in (*STALE, "other_branch")]
+    if len(sound) < len(verdicts):
+        anchors += sound
+    # Two spellings of one symbol are one anchor, and the first is kept.
+    placed: dict[str, tuple[Anchor, Baseline]] = {}
+    for anchor in anchors:
+        baseline = ws.tree.baseline(anchor)
+        placed.setdefault(anchor_text(baseline), (anchor, baseline))
+    kept = list(placed.values())[:MAX_ANCHORS]
+    ruling = Ruling(claim=claim["id"], action="reanchor", by=by)
+    ruling["placement"] = {
+        "anchors": [anchor for anchor, _ in kept],
+        "baselines": [[baseline] for _, baseline in kept],
+    }
+    return _store(ws, "Re-anchor", [ruling], note) | {"anchors": ruling["placement"]["anchors"]}
+
+
+def retire(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> Json:
+    claims = [claim for claim in find_claims(ws, names) if claim["status"] != "retired"]
+    for claim in claims:
+        if by == "agent" and (claim["status"] == "pending" or "ruling" in claim):
+            raise GreplicaError(
+                f"{claim['id']} is for a person to rule on; ask one to run `greplica claim retire`"
+            )
+    rulings = [Ruling(claim=claim["id"], action="retire", by=by) for claim in claims]
+    return _store(ws, "Retire", rulings, note)
+
+
+def _living(ws: Workspace, names: Sequence[str]) -> list[StoredClaim]:
+    claims = find_claims(ws, names)
+    for claim in claims:
+        if claim["status"] in _ENDED:
+            raise GreplicaError(
+                f"{claim['id']} is {claim['status']}; write a new one with `greplica claim add`"
+            )
+    return claims
+
+
+def _present(claim: StoredClaim, verdict: Verdict) -> Anchor:
+    if verdict.now and verdict.reason != "symbol_removed":
+        return verdict.now
+    where = "on another branch" if verdict.reason == "other_branch" else "gone"
+    target = anchor_text(verdict.now) if verdict.now else "PATH#SYMBOL"
+    raise GreplicaError(
+        f"cannot confirm {claim['id']}: {anchor_text(verdict.anchor)} is {where}; "
+        f"run `greplica claim reanchor {claim['id']} {target}`, or retire the claim"
+    )
+
+
+def _split(tree: Tree, text: str) -> Anchor:
+    """Read PATH#SYMBOL, where the path may have a # of its own, as in `docs/C#/intro.md`."""
+    ends = [position for position, character in enumerate(f"{text}#") if character == "#"]
+    for end in ends[1:]:
+        if tree.version(text[:end]) or tree.is_dir(text[:end]):
+            symbol = text[end + 1 :]
+            return {"file": text[:end], "symbol": symbol} if symbol else {"file": text[:end]}
+    return parse_anchor(text)
+
+
+def _checked(anchor: Anchor) -> Anchor:
+    try:
+        return anchor | {"file": repository_path(anchor["file"])}
+    except ValueError as error:
+        raise GreplicaError(str(error)) from error
+
+
+def _store(ws: Workspace, verb: str, rulings: list[Ruling], note: str | None) -> Json:
+    ids = [ruling["claim"] for ruling in rulings]
+    if not ids:
+        return {"memory_commit": None, "claims": []}
+    if note:
+        rulings = [ruling | {"note": note} for ruling in rulings]
+    title = f"{verb} {ids[0]}" if len(ids) == 1 else f"{verb} {len(ids)} claims"
+    commit = rule(ws, title, rulings)
+    if flagged := {found["from_id"] for found in ws.store.findings()}.intersection(ids):
+        audit_scope(ws, Scope(ws.tree, {}), also=flagged)
+    return {"memory_commit": commit, "claims": ids}

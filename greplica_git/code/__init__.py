@@ -1,0 +1,1 @@
+"""The code that claims are about: its files, their symbols and their fingerprints."""

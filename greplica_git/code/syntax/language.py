@@ -1,0 +1,39 @@
+"""The columns of the language table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from greplica_git.code.syntax.forms import Rewrite
+
+
+def types(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+class Language(NamedTuple):
+    """What a query cannot say about a language. Sets hold the grammar's node types."""
+
+    grammar: str  # "package", or "package:function" if that is not `language`.
+    queries: str  # Files in queries/, separated by spaces.
+    files: str  # Suffixes and whole file names, separated by spaces.
+    rewrites: Mapping[str, Rewrite]  # How to undo what a formatter does.
+    prepare: Callable[[bytes], bytes] | None = None  # Blanks out what the grammar cannot read.
+    nesting: bool = False  # The grammar can take only so many blocks inside one another.
+
+    # What belongs to a definition, apart from the node that the query captured:
+    wrappers: frozenset[str] = frozenset()  # Parents, such as `export` or a grouped declaration.
+    prefixes: frozenset[str] = frozenset()  # Siblings before it, such as attributes.
+    sequel: Callable[[Node], list[Node]] | None = None  # Finds the nodes after it.
+    counted: frozenset[str] = frozenset()  # Constants that take their value from their position.
+
+    # Where a name is not a read of the constant that it spells, as "parent" or "parent.field":
+    binders: frozenset[str] = frozenset()  # It declares a local, up to the end of its scope.
+    labels: frozenset[str] = frozenset()  # It names an argument or a key.
+    scopes: frozenset[str] = frozenset()
+    members: frozenset[str] = types(". :: ?.")  # The operators between an owner and its member.
+    interpolation: bytes | None = None  # In a string, what comes before a name that is read.

@@ -1,0 +1,208 @@
+"""The language table."""
+
+from greplica_git.code.syntax import quirks
+from greplica_git.code.syntax.language import Language, types
+from greplica_git.code.syntax.rewrites import documents, others, python, rust, script
+
+_JS = Language(
+    "tree_sitter_javascript",
+    "script javascript",
+    ".js .jsx .mjs .cjs",
+    script.SCRIPT,
+    wrappers=types(
+        "export_statement lexical_declaration variable_declaration expression_statement"
+        " ambient_declaration"
+    ),
+    prefixes=types("decorator"),
+    counted=types("enum_body"),
+    binders=types(
+        "variable_declarator.name formal_parameters required_parameter.pattern object_pattern"
+        " optional_parameter.pattern arrow_function.parameter assignment_pattern.left rest_pattern"
+        " array_pattern pair_pattern.value object_assignment_pattern.left for_in_statement.left"
+        " catch_clause.parameter"
+    ),
+    labels=types(
+        "pair.key pair_pattern.key method_definition.name property_signature.name jsx_attribute"
+        " public_field_definition.name field_definition.property method_signature.name"
+    ),
+    scopes=types(
+        "statement_block function_declaration function_expression arrow_function method_definition"
+        " generator_function_declaration for_in_statement for_statement catch_clause"
+    ),
+)
+_TS = _JS._replace(
+    grammar="tree_sitter_typescript:language_typescript",
+    queries="script typescript",
+    files=".ts .mts .cts",
+)
+_C = Language(
+    "tree_sitter_c",
+    "c",
+    ".c .h",
+    others.C,
+    prepare=quirks.plain_macros,
+    wrappers=types("declaration field_declaration type_definition template_declaration"),
+    counted=types("enumerator_list"),
+    binders=types(
+        "declaration.declarator init_declarator.declarator parameter_declaration.declarator"
+        " pointer_declarator.declarator array_declarator.declarator reference_declarator"
+        " preproc_params"
+    ),
+    labels=types("field_declaration.declarator struct_specifier.name"),
+    scopes=types("compound_statement function_definition for_statement preproc_function_def"),
+    members=types(". -> ::"),
+)
+
+LANGUAGES = {
+    "python": Language(
+        "tree_sitter_python",
+        "python",
+        ".py .pyi .pyw",
+        python.PYTHON,
+        wrappers=types("decorated_definition assignment"),
+        binders=types(
+            "parameters lambda_parameters typed_parameter default_parameter.name assignment.left"
+            " typed_default_parameter.name list_splat_pattern dictionary_splat_pattern pattern_list"
+            " tuple_pattern for_statement.left for_in_clause.left as_pattern_target dotted_name"
+            " aliased_import.alias named_expression.name function_definition.name"
+        ),
+        labels=types("keyword_argument.name"),
+        scopes=types(
+            "function_definition lambda list_comprehension set_comprehension generator_expression"
+            " dictionary_comprehension"
+        ),
+    ),
+    "javascript": _JS,
+    "typescript": _TS,
+    "tsx": _TS._replace(grammar="tree_sitter_typescript:language_tsx", files=".tsx"),
+    "go": Language(
+        "tree_sitter_go",
+        "go",
+        ".go",
+        others.GO,
+        counted=types("const_declaration"),
+        binders=types(
+            "parameter_declaration.name var_spec.name const_spec.name short_var_declaration.left"
+            " range_clause.left"
+        ),
+        labels=types("field_declaration.name"),
+        scopes=types(
+            "block function_declaration method_declaration func_literal for_statement if_statement"
+        ),
+    ),
+    "rust": Language(
+        "tree_sitter_rust",
+        "rust",
+        ".rs",
+        rust.RUST,
+        prefixes=types("attribute_item"),
+        binders=types("const_item.name static_item.name"),
+        scopes=types("block"),
+        interpolation=b"{",
+    ),
+    "c": _C,
+    "cpp": _C._replace(
+        grammar="tree_sitter_cpp",
+        queries="cpp c",
+        prepare=quirks.plain_specifiers,
+        files=".cpp .cc .cxx .hpp .hh .hxx .ipp",
+    ),
+    "java": Language(
+        "tree_sitter_java",
+        "java",
+        ".java",
+        others.JAVA,
+        wrappers=types("field_declaration constant_declaration"),
+        binders=types("variable_declarator.name formal_parameter.name enhanced_for_statement.name"),
+        labels=types("method_invocation.name method_declaration.name element_value_pair.key"),
+        scopes=types("block method_declaration constructor_declaration lambda_expression"),
+    ),
+    "csharp": Language(
+        "tree_sitter_c_sharp",
+        "csharp",
+        ".cs",
+        others.CSHARP,
+        wrappers=types("variable_declaration field_declaration event_field_declaration"),
+        sequel=quirks.file_namespace,
+        counted=types("enum_member_declaration_list"),
+        binders=types("variable_declarator.name parameter.name foreach_statement.left"),
+        labels=types("argument.name"),
+        scopes=types("block method_declaration constructor_declaration lambda_expression"),
+    ),
+    "ruby": Language(
+        "tree_sitter_ruby",
+        "ruby",
+        ".rb .rake .gemspec Rakefile Gemfile",
+        others.RUBY,
+        sequel=quirks.heredoc,
+        labels=types("hash_key_symbol simple_symbol"),
+    ),
+    "php": Language(
+        "tree_sitter_php:language_php",
+        "php",
+        ".php",
+        others.PHP,
+        wrappers=types("const_declaration property_declaration"),
+        labels=types("variable_name argument.name"),
+        members=types(":: -> ?->"),
+    ),
+    "kotlin": Language(
+        "tree_sitter_kotlin",
+        "kotlin",
+        ".kt .kts",
+        others.KOTLIN,
+        binders=types("variable_declaration parameter"),
+        scopes=types("block function_declaration lambda_literal"),
+        interpolation=b"$",
+    ),
+    "swift": Language(
+        "tree_sitter_swift",
+        "swift",
+        ".swift",
+        others.SWIFT,
+        binders=types("pattern.bound_identifier parameter.name"),
+        labels=types("value_argument_label parameter.external_name"),
+        scopes=types("function_declaration init_declaration lambda_literal"),
+    ),
+    "scala": Language(
+        "tree_sitter_scala",
+        "scala",
+        ".scala .sc .sbt",
+        others.SCALA,
+        binders=types("val_definition.pattern var_definition.pattern parameter.name"),
+        scopes=types("block function_definition"),
+    ),
+    "lua": Language(
+        "tree_sitter_lua",
+        "lua",
+        ".lua",
+        others.LUA,
+        wrappers=types("variable_declaration"),
+        binders=types("parameters variable_list"),
+        labels=types("field.name"),
+        scopes=types("function_declaration function_definition"),
+        members=types(". :"),
+    ),
+    "bash": Language(
+        "tree_sitter_bash",
+        "bash",
+        ".sh .bash",
+        others.BASH,
+        wrappers=types("declaration_command"),
+        binders=types("variable_assignment.name declaration_command for_statement.variable"),
+        labels=types("word raw_string"),
+        scopes=types("function_definition"),
+        members=frozenset(),
+    ),
+    "json": Language("tree_sitter_json", "json", ".json .jsonc", documents.JSON),
+    "yaml": Language("tree_sitter_yaml", "yaml", ".yaml .yml", documents.YAML, nesting=True),
+    "toml": Language("tree_sitter_toml", "toml", ".toml", documents.TOML),
+    "markdown": Language(
+        "tree_sitter_markdown",
+        "markdown",
+        ".md .markdown",
+        documents.MARKDOWN,
+        nesting=True,
+        sequel=quirks.section,
+    ),
+}

@@ -1,0 +1,182 @@
+"""From a query's matches to definitions with qualified names.
+
+A pattern captures a definition under its kind (`@function`, `@constant`), its `@name`, and
+perhaps an `@owner` that is written beside the name. A `@scope` qualifies the names inside it and
+is no symbol itself. Where two patterns capture one name, the earlier pattern wins.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from greplica_git.code.syntax.forms import is_comment, text_of
+from greplica_git.code.syntax.grammars import matches
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from greplica_git.code.syntax.language import Language
+
+_VALUES = {"constant", "variable", "field"}  # Inside a function these are locals.
+_PROSE = {"key", "heading"}
+_MAX_NAME = 300
+
+
+class Definition(NamedTuple):
+    start: int
+    end: int
+    name: str
+    kind: str
+    label: Node  # Where the name is written.
+    node: Node
+    wrappers: list[Node]  # From the inside out.
+    attached: list[Node]  # Attributes before it, and whatever continues it.
+
+
+def definitions(language: Language, root: Node) -> list[Definition]:
+    """Every definition in a tree, locals and scopes too, under the name written at it."""
+    found: dict[int, tuple[str, str, Node, Node, list[Node]]] = {}
+    for captures in matches(language, root):
+        kind = next(key for key in captures if key not in ("name", "owner") and key[0] != "_")
+        node = captures[kind][0]
+        label = _declared(captures["name"][0])
+        # A name with an error in it is whatever the parser took up while it was lost.
+        if label.id in found or label.is_missing or label.has_error:
+            continue
+        name = ".".join(_spell(part, kind) for part in (*captures.get("owner", ()), label))
+        if 0 < len(name) <= _MAX_NAME and name != "_":
+            found[label.id] = name, kind, label, node, _wrappers(language, node)
+
+    result = []
+    for name, kind, label, node, wrappers in found.values():
+        outer = node
+        for wrapper in wrappers:
+            if any(near and near.type == "," for near in (outer.prev_sibling, outer.next_sibling)):
+                break
+            outer = wrapper
+        before = list(_prefixes(language, outer)) if language.prefixes else []
+        after = language.sequel(outer) if language.sequel else []
+        start = (before[-1] if before else outer).start_byte
+        end = (after[-1] if after else outer).end_byte
+        result.append(Definition(start, end, name, kind, label, node, wrappers, before + after))
+    return result
+
+
+def qualify(found: Iterable[Definition]) -> dict[str, list[Definition]]:
+    """Group the definitions by qualified name, in file order, without locals and scopes."""
+    named: dict[str, list[Definition]] = {}
+    around: list[tuple[Definition, str, bool]] = []  # With its name, and whether it holds locals.
+    for each in sorted(found, key=lambda each: (each.start, -each.end)):
+        while around and (around[-1][0].end <= each.start or around[-1][0][:2] == each[:2]):
+            around.pop()
+        _, owner, local = around[-1] if around else (None, "", False)
+        if local and each.kind in _VALUES:
+            continue
+        name = f"{owner}.{each.name}" if owner else each.name
+        if each.kind != "scope":
+            named.setdefault(name, []).append(each)
+            local = each.kind in ("function", "prototype")
+            if each.label.type == "dotted_key":
+                # `[tool.ruff.lint]` is part of `tool.ruff` too.
+                outer = name
+                while len(outer := outer.rpartition(".")[0]) > len(owner):
+                    named.setdefault(outer, []).append(each)
+        around.append((each, name, local))
+    return named
+
+
+def kind_of(found: list[Definition]) -> str:
+    """A prototype and its definition are a function."""
+    return next((each.kind for each in found if each.kind != "prototype"), "prototype")
+
+
+def context(definition: Definition) -> Iterator[Node]:
+    """What its wrappers add to a definition, leaving out the others that they declare."""
+    inner = definition.node
+    for wrapper in definition.wrappers:
+        rivals = _rivals(wrapper, inner)
+        for child in wrapper.children:
+            if child != inner and child.type not in (",", ";") and child.id not in rivals:
+                yield child
+        inner = wrapper
+
+
+def position(language: Language, node: Node) -> tuple[int, Node | None] | None:
+    """For a counted constant, the last value written before it, and how far on it stands."""
+    if not language.counted or node.parent is None or node.parent.type not in language.counted:
+        return None
+    members = [each for each in node.parent.named_children if not is_comment(each.type)]
+    number = members.index(node)
+    for distance, member in enumerate(reversed(members[: number + 1])):
+        if value := member.child_by_field_name("value"):
+            if b"iota" in (value.text or b""):
+                return number, value
+            return (distance, value) if distance else None
+    return number, None
+
+
+def _rivals(wrapper: Node, inner: Node) -> set[int]:
+    """The others in a grouped declaration, such as `b` in `int a, b;`."""
+    if not any(child.type == "," for child in wrapper.children):
+        return set()
+    fields = {
+        child.id: wrapper.field_name_for_child(number) or child.type
+        for number, child in enumerate(wrapper.children)
+    }
+    return {key for key, field in fields.items() if field == fields[inner.id] and key != inner.id}
+
+
+def _declared(node: Node) -> Node:
+    """The name inside a C declarator such as `*(*name)[3]`; any other node is a name already."""
+    while node.type.endswith("_declarator") and node.named_child_count:
+        node = node.child_by_field_name("declarator") or node.named_children[-1]
+    return node
+
+
+def _spell(node: Node, kind: str) -> str:
+    text = text_of(node).removeprefix("$") if node.type == "variable_name" else text_of(node)
+    if text.isidentifier() or len(text) > _MAX_NAME:
+        return text
+    if kind in _PROSE:
+        if node.type == "dotted_key":
+            return ".".join(_spell(part, kind) for part in node.named_children)
+        text = " ".join(text.split())
+        return re.sub(r" #+$", "", text) if kind == "heading" else _unquote(text)
+    if node.type == "simple_symbol":
+        return text.removeprefix(":")
+    if text[:1] in ("'", '"', "`"):
+        return _unquote(text)
+    # `&mut Buf<T>`, `Pool[T]` and `Buf<T>::grow` are known by their plain names.
+    head, operator, sign = text.partition("operator")
+    count = 1
+    while count:
+        head, count = re.subn(r"(?<=\w)\s*(?:<[^<>]*>|\[[^\[\]]*\])", "", head)
+    head = re.sub(r"^(?:[*&]+(?:'\w+ )?(?:mut )?|dyn )(?=\w)|\.prototype\b", "", head)
+    head = re.sub(r"::?", ".", head).strip(".") or head
+    dot = "." if operator and text.partition("operator")[0].endswith("::") else ""
+    return "".join(f"{head}{dot}{operator}{sign}".split())
+
+
+def _unquote(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"`" else text
+
+
+def _wrappers(language: Language, node: Node) -> list[Node]:
+    found = []
+    parent = node.parent if language.wrappers else None
+    while parent is not None and parent.type in language.wrappers:
+        found.append(parent)
+        parent = parent.parent
+    return found
+
+
+def _prefixes(language: Language, node: Node) -> Iterator[Node]:
+    sibling = node.prev_named_sibling
+    while sibling is not None:
+        if sibling.type in language.prefixes:
+            yield sibling
+        elif not is_comment(sibling.type):
+            return
+        sibling = sibling.prev_named_sibling

@@ -1,0 +1,136 @@
+"""Which of a file's constants a definition reads."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from greplica_git.code.syntax.forms import is_comment, is_text, text_of
+from greplica_git.code.syntax.names import CONSTANT_KINDS, WORD
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from greplica_git.code.syntax.language import Language
+    from greplica_git.code.syntax.outline import Definition
+
+_OWN = ("self", "this", "cls", "Self", "static", "super", "crate")
+
+
+class Reads:
+    def __init__(
+        self, language: Language, root: Node, source: bytes, named: Mapping[str, list[Definition]]
+    ) -> None:
+        self._language, self._root, self._source = language, root, source
+        self._named = named
+        self._by_word: dict[bytes, list[str]] = defaultdict(list)
+        self._direct: dict[str, set[str]] = {}
+        for name, found in named.items():
+            if found[0].kind in CONSTANT_KINDS:
+                self._by_word[name.rpartition(".")[2].encode(errors="replace")].append(name)
+
+    def of(self, name: str) -> list[str]:
+        """Directly or through other constants. Those inside the symbol are part of it already."""
+        seen, waiting = {name}, [name]
+        while waiting and self._by_word:
+            current = waiting.pop()
+            if current not in self._direct:
+                self._direct[current] = {
+                    constant
+                    for each in self._named[current]
+                    for constant in self._in(current, each)
+                }
+            waiting += self._direct[current] - seen
+            seen |= self._direct[current]
+        return sorted(other for other in seen if not f"{other}.".startswith(f"{name}."))
+
+    def _in(self, reader: str, definition: Definition) -> Iterator[str]:
+        places: dict[bytes, list[int]] = defaultdict(list)
+        for word in re.compile(WORD).finditer(self._source, definition.start, definition.end):
+            if word[0] in self._by_word:
+                places[word[0]].append(word.start())
+        for spelled, starts in places.items():
+            for owner in self._owners(spelled, starts):
+                yield from (c for c in self._by_word[spelled] if self._sees(reader, owner, c))
+
+    def _sees(self, reader: str, owner: str | None, constant: str) -> bool:
+        home = constant.rpartition(".")[0]
+        around = not home or reader.startswith(f"{home}.") or reader == home
+        if owner is None:
+            return around or self._named[constant][0].kind == "enumerator"
+        if owner in _OWN:
+            return around and (bool(home) or owner in ("super", "crate"))
+        return bool(owner) and f".{home}".endswith(f".{owner}")
+
+    def _owners(self, word: bytes, starts: list[int]) -> set[str | None]:
+        """What the word is read from at these places. None stands for a bare name."""
+        language = self._language
+        owners: set[str | None] = set()
+        bare: list[Node] = []
+        bound: list[tuple[Node, Node]] = []
+        for start in starts:
+            node = self._root.descendant_for_byte_range(start, start + len(word))
+            if node is None or (parent := node.parent) is None:
+                continue
+            if node.end_byte - node.start_byte != len(word) or _is_prose(node, parent):
+                bare += [node] if self._is_code_in_text(node, parent, start) else []
+                continue
+            roles = _roles(node, parent)
+            before = node.prev_sibling
+            if before is not None and _operator(before) in language.members:
+                lead = self._source[max(0, before.start_byte - 200) : before.start_byte]
+                owner = re.match(rb"\s*+(\w*)", lead[::-1])
+                owners.add(owner[1][::-1].decode() if owner else "")
+            elif not roles.isdisjoint(language.binders):
+                bound += [(parent, scope)] if (scope := self._scope(parent)) else []
+            elif roles.isdisjoint(language.labels) and node.type not in language.labels:
+                bare.append(node)
+        # In `def wait(limit=limit)`, the second `limit` is not yet the local.
+        if any(
+            not any(_holds(scope, node) and not _declares(at, scope, node) for at, scope in bound)
+            for node in bare
+        ):
+            owners.add(None)
+        return owners
+
+    def _is_code_in_text(self, node: Node, parent: Node, start: int) -> bool:
+        if node.type == "preproc_arg":
+            return True
+        mark = self._language.interpolation
+        return is_text(parent.type) and self._source[start - 1 : start] == mark
+
+    def _scope(self, node: Node | None) -> Node | None:
+        while node is not None and node.type not in self._language.scopes:
+            node = node.parent
+        return node
+
+
+def _operator(node: Node) -> str:
+    return text_of(node) if node.end_byte - node.start_byte <= 3 else ""
+
+
+def _is_prose(node: Node, parent: Node) -> bool:
+    return is_text(node.type) or is_comment(node.type) or is_comment(parent.type)
+
+
+def _roles(node: Node, parent: Node) -> set[str]:
+    """A node's place in its parent. Go lists the names that it declares one level down."""
+    if parent.type == "expression_list" and parent.parent is not None:
+        node, parent = parent, parent.parent
+    roles = {parent.type}
+    for number, child in enumerate(parent.children):
+        if child == node:
+            roles.add(f"{parent.type}.{parent.field_name_for_child(number)}")
+    return roles
+
+
+def _holds(outer: Node, inner: Node) -> bool:
+    return outer.start_byte <= inner.start_byte < outer.end_byte
+
+
+def _declares(declaration: Node, scope: Node, node: Node) -> bool:
+    """Whether a name is in the declaration itself. A loop holds its body too, which is not."""
+    body = declaration.child_by_field_name("body")
+    return declaration != scope and _holds(declaration, node) and not (body and _holds(body, node))

@@ -1,0 +1,96 @@
+"""Rewrites that more than one language needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from greplica_git.code.syntax.forms import Form, Rewrite, branch, tidy
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+def named(parts: list[Form]) -> list[Form]:
+    return [part for part in parts if part.kind]
+
+
+def drop(node: Node, parts: list[Form]) -> list[Form]:
+    return []
+
+
+def unwrap(node: Node, parts: list[Form]) -> list[Form]:
+    return parts
+
+
+def exact(node: Node, parts: list[Form]) -> list[Form]:
+    """For a node whose semicolons have meaning, such as the head of a `for`."""
+    return [branch(node.type, parts)]
+
+
+def parenthesised(node: Node, parts: list[Form]) -> list[Form]:
+    """The tree already says how things group."""
+    inner = named(parts)
+    return inner if len(inner) == 1 else [branch(node.type, tidy(parts))]
+
+
+def without(tokens: str, kind: str | None = None) -> Rewrite:
+    """Leave out optional tokens. Nodes that get the same `kind` are spellings of one thing."""
+    optional = {Form("", token) for token in tokens.split()}
+    return lambda node, parts: [
+        branch(kind or node.type, [part for part in tidy(parts) if part not in optional])
+    ]
+
+
+def without_empty(kind: str) -> Rewrite:
+    """For brackets that may be left out when they hold nothing, as in `new Thing()`."""
+    return lambda node, parts: [
+        branch(node.type, [p for p in tidy(parts) if p.kind != kind or named(list(p.parts))])
+    ]
+
+
+def sorting(kinds: str) -> Rewrite:
+    """Put each run of such parts, imports for example, in one order."""
+    movable = kinds.split()
+
+    def rewrite(node: Node, parts: list[Form]) -> list[Form]:
+        runs = groupby(tidy(parts), lambda part: part.kind in movable)
+        placed = [part for moves, run in runs for part in (in_order(run) if moves else run)]
+        return [branch(node.type, placed)]
+
+    return rewrite
+
+
+def in_order(parts: Iterable[Form]) -> list[Form]:
+    return sorted(parts, key=lambda part: part[:2])
+
+
+def lower_case(node: Node, parts: list[Form]) -> list[Form]:
+    return [Form(part.kind, part.text.lower(), part.parts) for part in parts]
+
+
+def number(node: Node, parts: list[Form]) -> list[Form]:
+    """`0XFF` is `0xff`, `1_000` is `1000`, and `1.50` is `1.5`. `1.0` is not `1`."""
+    text = "".join(part.text for part in parts).lower().replace("_", "")
+    if "." in text or "e" in text:
+        from decimal import Decimal, InvalidOperation
+
+        try:
+            sign, digits, exponent = Decimal(text).as_tuple()
+        except InvalidOperation:
+            return [Form("number", text)]
+        figures = "".join(map(str, digits))
+        kept = figures.rstrip("0")
+        scale = int(exponent) + len(figures) - len(kept) if kept else 0
+        text = f"{'-' * sign}{kept or 0}e{scale}"
+    return [Form("number", text)]
+
+
+def each(kinds: str, rewrite: Rewrite) -> dict[str, Rewrite]:
+    return dict.fromkeys(kinds.split(), rewrite)
+
+
+COMMON = each("empty_statement", drop) | each(
+    "parenthesized_expression parenthesized_type", parenthesised
+)

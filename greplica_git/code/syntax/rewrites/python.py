@@ -1,0 +1,111 @@
+"""What black, ruff, yapf and autopep8 change."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from greplica_git.code.syntax.forms import COMMA, Form, branch, flattened, tidy
+from greplica_git.code.syntax.language import types
+from greplica_git.code.syntax.rewrites import strings
+from greplica_git.code.syntax.rewrites.common import (
+    COMMON,
+    each,
+    named,
+    number,
+    unwrap,
+    without,
+    without_empty,
+)
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_TYPE_PARTS = types(
+    "type generic_type type_parameter union_type member_type binary_operator attribute tuple"
+)
+_PASS = branch("pass_statement", [Form("", "pass")])
+
+
+def _string(node: Node, parts: list[Form]) -> list[Form]:
+    prefix = parts[0].text.lower()
+
+    def cook(text: str) -> str:
+        if "f" in prefix:
+            text = text.replace("{{", "{").replace("}}", "}")
+        return text if "r" in prefix else strings.cooked(text, "\\")
+
+    value = strings.read(parts, cook)
+    sort = "".join(letter for letter in prefix if letter in "bt")
+    return [branch("prefixed", [Form("", sort), *value])] if sort else value
+
+
+def _concatenation(node: Node, parts: list[Form]) -> list[Form]:
+    if all(part.kind == "prefixed" for part in parts):
+        value = strings.literal(part.parts[1] for part in parts)
+        return [branch("prefixed", [parts[0].parts[0], *value])]
+    return strings.literal(parts)
+
+
+def _tuple(node: Node, parts: list[Form]) -> list[Form]:
+    items = named(parts)
+    return items if len(items) == 1 and COMMA not in parts else [branch("tuple", items)]
+
+
+def _statement(node: Node, parts: list[Form]) -> list[Form]:
+    """A string that stands alone is a docstring."""
+    value = _tuple(node, parts)
+    return [] if value[0].kind == "string" else [branch(node.type, value)]
+
+
+def _block(node: Node, parts: list[Form]) -> list[Form]:
+    return [branch("block", tidy(parts) or [_PASS])]
+
+
+def _subscript(node: Node, parts: list[Form]) -> list[Form]:
+    """`grid[x,]` takes a tuple, so its comma counts."""
+    return [branch("subscript", [*parts[:1], *_tuple(node, parts[1:])])]
+
+
+def _spread(node: Node, parts: list[Form]) -> list[Form]:
+    """`del (a, b)` is `del a, b`, and `with (a, b):` is `with a, b:`."""
+    return [branch(node.type, flattened(named(parts), "tuple"))]
+
+
+def _arguments(node: Node, parts: list[Form]) -> list[Form]:
+    items = named(parts)
+    alone = len(items) == 1 and items[0].kind == "generator_expression"
+    return items if alone else [branch(node.type, items)]
+
+
+def _annotation(node: Node, parts: list[Form]) -> list[Form]:
+    """The grammar reads a type in parentheses as an expression, so only its tokens count."""
+    tokens, waiting = [], parts[::-1]
+    while waiting:
+        form = waiting.pop()
+        if form.kind == "subscript":
+            waiting += [Form("", "]"), *form.parts[:0:-1], Form("", "["), form.parts[0]]
+        elif form.kind in _TYPE_PARTS:
+            waiting += form.parts[::-1]
+        elif form != COMMA:
+            tokens.append(form)
+    return [branch("type", tokens)]
+
+
+PYTHON = (
+    COMMON
+    | each("tuple expression_list pattern_list tuple_pattern", _tuple)
+    | each("integer float", number)
+    | each("delete_statement with_clause", _spread)
+    | each("import_from_statement future_import_statement", without("( ) ,"))
+    | {
+        "string": _string,
+        "concatenated_string": _concatenation,
+        "expression_statement": _statement,
+        "block": _block,
+        "type": _annotation,
+        "subscript": _subscript,
+        "argument_list": _arguments,
+        "with_item": unwrap,
+        "class_definition": without_empty("argument_list"),
+    }
+)

@@ -1,0 +1,85 @@
+"""A string literal counts by its value, whatever its quotes and escapes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from greplica_git.code.syntax.forms import Form, Rewrite, branch, flattened
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_ESCAPE = r"(?s)\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)"
+_PLAIN = {"n": "\n", "t": "\t", "r": "\r", "\n": ""} | {mark: mark for mark in "\\'\"`$"}
+_QUOTES = ("", "string_start", "string_end")
+_TEXT = ("text", "content", "fragment", "escape_sequence", "escape_interpolation", "reference")
+
+
+def cooked(text: str, backslash: str = "\0") -> str:
+    """`backslash` starts an escape that is not read here, to keep it apart from a real one."""
+
+    def value(found: re.Match[str]) -> str:
+        code = found[1]
+        if len(code) > 1 and not 0xD800 <= (point := int(code[1:], 16)) <= 0xDFFF:
+            return chr(point)
+        return _PLAIN.get(code, backslash + code)
+
+    return re.sub(_ESCAPE, value, text) if "\\" in text else text
+
+
+def barely_cooked(text: str) -> str:
+    """Single quotes in Ruby and PHP know two escapes."""
+    return re.sub(r"\\([\\'])", r"\1", text)
+
+
+def raw(text: str) -> str:
+    return text
+
+
+def literal(pieces: Iterable[Form]) -> list[Form]:
+    """One form for a sequence of strings and interpolations."""
+    joined: list[Form] = []
+    flat = flattened(pieces, "template")
+    for is_text, run in groupby(flat, lambda piece: piece.kind == "string"):
+        if not is_text:
+            joined += run
+        elif text := "".join(piece.text for piece in run):
+            joined.append(Form("string", text))
+    if any(piece.kind != "string" for piece in joined):
+        return [branch("template", joined)]
+    return joined or [Form("string", "")]
+
+
+def read(parts: list[Form], cook: Callable[[str], str]) -> list[Form]:
+    pieces: list[Form] = []
+    inside = (part for part in parts if part.kind not in _QUOTES)
+    for is_text, run in groupby(inside, lambda part: part.kind.endswith(_TEXT)):
+        forms = list(run)
+        pieces += [Form("string", cook("".join(map(_written, forms))))] if is_text else forms
+    return literal(pieces)
+
+
+def _written(form: Form) -> str:
+    return "".join(map(_written, form.parts)) if form.parts else form.text
+
+
+def string(**by_quote: Callable[[str], str]) -> Rewrite:
+    """`single` and `other` name the readers for `'` and for brackets; `"` and backticks cook."""
+
+    def rewrite(node: Node, parts: list[Form]) -> list[Form]:
+        quote = (node.text or b"")[:1]
+        style = "single" if quote == b"'" else "double" if quote in b'"`' else "other"
+        return read(parts, by_quote.get(style, cooked))
+
+    return rewrite
+
+
+def verbatim(node: Node, parts: list[Form]) -> list[Form]:
+    return read(parts, raw)
+
+
+def concatenation(node: Node, parts: list[Form]) -> list[Form]:
+    return literal(parts)

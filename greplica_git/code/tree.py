@@ -1,0 +1,254 @@
+"""The files that anchors are checked against: the working tree's, or a commit's."""
+
+import os
+import posixpath
+import stat
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from functools import cached_property, partial
+from pathlib import Path
+
+from greplica_git.code import syntax
+from greplica_git.code.syntax import Symbol
+from greplica_git.code.versions import Library, Version
+from greplica_git.errors import GreplicaError
+from greplica_git.git import trees
+from greplica_git.git.blobs import MAX_BYTES
+from greplica_git.git.repo import Repo
+from greplica_git.schema.objects import Anchor, Baseline
+
+MAX_TEXT = 8000
+MAX_CHOICES = 8
+_OVERSIZED = "oversized"
+
+
+class Unresolved(GreplicaError):
+    """An anchor names nothing in the tree, or more than one thing."""
+
+
+class Tree(ABC):
+    committed: bool  # Whether its files are exactly those of `head`.
+
+    def __init__(self, repo: Repo, cache_file: Path | None) -> None:
+        self.repo = repo
+        self.library = Library(repo, cache_file)
+        self._versions: dict[str, Version | None] = {}
+
+    @abstractmethod
+    def files(self) -> list[str]:
+        """Every file that git tracks or would offer to add."""
+
+    @abstractmethod
+    def is_dir(self, path: str) -> bool: ...
+
+    @abstractmethod
+    def _find(self, path: str) -> Version | None: ...
+
+    @cached_property
+    def head(self) -> str | None:
+        return self.repo.head()
+
+    @cached_property
+    def branch(self) -> str | None:
+        return self.repo.branch()
+
+    def version(self, path: str) -> Version | None:
+        """None if there is no such file."""
+        if path not in self._versions:
+            self._versions[path] = self._find(path)
+        return self._versions[path]
+
+    def read(self, path: str) -> bytes | None:
+        return version.read() if (version := self.version(path)) else None
+
+    def blob(self, path: str) -> str | None:
+        return version.blob if (version := self.version(path)) else None
+
+    def symbols(self, path: str) -> dict[str, Symbol]:
+        return version.symbols if (version := self.version(path)) else {}
+
+    def baseline(self, anchor: Anchor) -> Baseline:
+        """The anchor's code as it is now. Raises `Unresolved`."""
+        file, wanted = anchor["file"], anchor.get("symbol")
+        baseline: Baseline = {"file": file}
+        if version := self.version(file):
+            if version.blob == _OVERSIZED:
+                raise Unresolved(f"{file} is over {MAX_BYTES >> 20} MB; anchor to its directory")
+            if wanted:
+                baseline["symbol"] = _resolve(version, wanted)
+            baseline["blob"] = version.blob
+            if not self.committed:
+                _describe(baseline, version)
+        elif not self.is_dir(file):
+            raise Unresolved(f"there is no file or directory {file}; {self._nearest(file)}")
+        elif wanted:
+            raise Unresolved(f"{file} is a directory; name the file that holds {wanted}")
+        if self.head:
+            baseline["commit"] = self.head
+        if self.branch:
+            baseline["branch"] = self.branch
+        return baseline
+
+    def _nearest(self, file: str) -> str:
+        from difflib import get_close_matches
+
+        folder, name = posixpath.split(file)
+        namesakes = [path for path in self.files() if posixpath.basename(path) == name]
+        siblings = [path for path in self.files() if posixpath.dirname(path) == folder]
+        close = get_close_matches(file, namesakes, 1, 0) or get_close_matches(
+            file, siblings, 1, 0.8
+        )
+        return f"did you mean {close[0]}?" if close else "give its path from the repository root"
+
+
+class WorkingTree(Tree):
+    """It works out blob ids from the files' bytes, so an unchanged file costs no call to git."""
+
+    committed = False
+
+    def __init__(self, repo: Repo, cache_file: Path | None) -> None:
+        super().__init__(repo, cache_file)
+        self._real_folders: dict[str, str] = {}
+
+    def files(self) -> list[str]:
+        return self._files
+
+    def is_dir(self, path: str) -> bool:
+        """Git has no empty directories, so one left with only a build cache in it is gone."""
+        real, status = self._locate(path)
+        if not status or not stat.S_ISDIR(status.st_mode):
+            return False
+        if any(entry.is_file() for entry in Path(real).iterdir()):
+            return True
+        return path in self._folders or path in self._files  # A submodule is listed as a file.
+
+    @cached_property
+    def _files(self) -> list[str]:
+        listed = self.repo.names("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return sorted(path for path in set(listed) if os.path.lexists(f"{self.repo.root}/{path}"))
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return folders_of(self._files)
+
+    def _find(self, path: str) -> Version | None:
+        real, status = self._locate(path)
+        if not status or not stat.S_ISREG(status.st_mode):
+            return None
+        if status.st_size > MAX_BYTES:
+            return Version(self.library, path, _OVERSIZED, lambda: None)
+        if (data := _read(real)) is None:
+            return None
+        blob = self.repo.blob_id(data)
+        return Version(self.library, path, blob, partial(_read_again, self.repo, real, blob))
+
+    def _locate(self, path: str) -> tuple[str, os.stat_result | None]:
+        """A path's real place, with no status unless that is in the working tree."""
+        root = str(self.repo.root)
+        folder, name = posixpath.split(path)
+        try:
+            if folder not in self._real_folders:
+                self._real_folders[folder] = os.path.realpath(os.path.join(root, folder))
+            real = os.path.normpath(os.path.join(self._real_folders[folder], name))
+            if os.path.islink(real):
+                real = os.path.realpath(real)
+            within = f"{real}{os.sep}".startswith(os.path.join(root, ""))
+            if within and ".git" not in real[len(root) :].lower().split(os.sep):
+                return real, os.stat(real)
+        except (OSError, ValueError):
+            pass
+        return path, None
+
+
+class CommitTree(Tree):
+    """Its baselines are light: git keeps the blob, so the rest is worked out when needed."""
+
+    committed = True
+
+    def __init__(self, repo: Repo, cache_file: Path | None, commit: str) -> None:
+        super().__init__(repo, cache_file)
+        self.head = commit
+        self._blobs: dict[str, str] = {}
+        self._submodules: set[str] = set()
+        for path, mode, object_id in trees.entries(repo, commit):
+            if mode == trees.SUBMODULE:
+                self._submodules.add(path)
+            # A name that is not UTF-8 cannot be written in an anchor.
+            elif mode != trees.SYMLINK and "\ufffd" not in path:
+                self._blobs[path] = object_id
+
+    def files(self) -> list[str]:
+        return list(self._blobs)
+
+    def is_dir(self, path: str) -> bool:
+        return path in self._folders or path in self._submodules
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return folders_of([*self._blobs, *self._submodules])
+
+    def _find(self, path: str) -> Version | None:
+        return self.library.version(path, self._blobs[path]) if path in self._blobs else None
+
+
+def kept_text(excerpt: str) -> str:
+    """Source as a ledger may hold it."""
+    from greplica_git.text.secrets import redact
+
+    # Redacting past the cut leaves no half of a secret unrecognised.
+    return redact(excerpt[: 2 * MAX_TEXT])[:MAX_TEXT]
+
+
+def _describe(baseline: Baseline, version: Version) -> None:
+    """Make a baseline stand alone, since its blob may never be committed."""
+    name = baseline.get("symbol")
+    fingerprint, excerpt = version.fingerprint(name), version.excerpt(name)
+    if fingerprint is None or excerpt is None:
+        raise Unresolved(f"{version.path} changed while it was being read; try again")
+    baseline["method"] = version.method
+    baseline["fingerprint"] = fingerprint
+    baseline["text"] = kept_text(excerpt)
+
+
+def _resolve(version: Version, wanted: str) -> str:
+    names = [wanted] if wanted in version.symbols else syntax.resolve(version.symbols, wanted)
+    if len(names) == 1:
+        return names[0]
+    if names:
+        choices = ", ".join(names[:MAX_CHOICES]) + (", ..." if names[MAX_CHOICES:] else "")
+        raise Unresolved(f"{wanted} fits several symbols in {version.path}; choose from {choices}")
+    raise Unresolved(f"{version.path} has no symbol {wanted}; {_nearest_symbol(version, wanted)}")
+
+
+def _nearest_symbol(version: Version, wanted: str) -> str:
+    from difflib import get_close_matches
+
+    spellings = {name.rpartition(".")[2]: name for name in version.symbols}
+    spellings |= {name: name for name in version.symbols}
+    if close := get_close_matches(wanted, spellings, 1):
+        return f"did you mean {spellings[close[0]]}?"
+    if version.symbols:
+        return f"it has {', '.join(list(version.symbols)[:MAX_CHOICES])}; name one, or none"
+    return "anchor to the file alone"
+
+
+def folders_of(files: Iterable[str]) -> set[str]:
+    folders = {"."}
+    for path in files:
+        while (path := posixpath.dirname(path)) and path not in folders:
+            folders.add(path)
+    return folders
+
+
+def _read(real: str) -> bytes | None:
+    try:
+        with open(real, "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+
+
+def _read_again(repo: Repo, real: str, blob: str) -> bytes | None:
+    """None if the file was saved meanwhile, so that nothing is cached under the wrong id."""
+    data = _read(real)
+    return data if data is not None and repo.blob_id(data) == blob else None

@@ -1,0 +1,44 @@
+"""Symbols that two versions of a file have letter for letter, which need no fingerprint."""
+
+import re
+from collections.abc import Mapping
+
+from greplica_git.code.syntax.names import CONSTANT_KINDS, WORD, Symbol
+
+# Other kinds can take meaning from outside their own lines, as an enumerator does from its place.
+_SELF_CONTAINED = ("function", "class", "type", "macro")
+_WORD = re.compile(WORD)
+
+
+def kept(
+    old: bytes, old_symbols: Mapping[str, Symbol], new: bytes, new_symbols: Mapping[str, Symbol]
+) -> list[str]:
+    """Those with the same lines, that spell no name of a constant which may have changed."""
+    before, after = _texts(old, old_symbols), _texts(new, new_symbols)
+    symbols = (*old_symbols.values(), *new_symbols.values())
+    constants = {symbol.name for symbol in symbols if symbol.kind in CONSTANT_KINDS}
+    doubtful = {name for name in constants if before.get(name) != after.get(name)}
+    words: set[bytes] = set()
+    while doubtful:
+        constants -= doubtful
+        words.update(
+            w for name in doubtful for w in _WORD.findall(name.encode(errors="replace"))[-1:]
+        )
+        doubtful = {name for name in constants if _spells(after[name][1], words)}
+    return [
+        name
+        for name, (kind, text) in after.items()
+        if kind in _SELF_CONTAINED and before.get(name) == (kind, text) and not _spells(text, words)
+    ]
+
+
+def _texts(source: bytes, symbols: Mapping[str, Symbol]) -> dict[str, tuple[str, bytes]]:
+    lines = source.split(b"\n")
+    return {
+        name: (kind, b"\n".join(line for first, last in spans for line in lines[first - 1 : last]))
+        for name, kind, spans in symbols.values()
+    }
+
+
+def _spells(text: bytes, words: set[bytes]) -> bool:
+    return bool(words) and not words.isdisjoint(_WORD.findall(text))

@@ -1,0 +1,70 @@
+"""What a branch changed: a bounded diff, and the tests that it weakened."""
+
+import logging
+
+from greplica_git.code.tree import CommitTree, Tree
+from greplica_git.git.patches import Patch, creation, patches
+from greplica_git.git.repo import GitError, decode
+from greplica_git.git.trees import untracked
+from greplica_git.review.scope import Scope
+from greplica_git.review.weakened import weakened
+from greplica_git.schema.objects import Json
+from greplica_git.text.paths import is_generated, is_test
+from greplica_git.text.secrets import redact
+from greplica_git.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+MAX_FILES = 200
+MAX_DIFF_CHARACTERS = 200_000
+
+
+def branch_diff(ws: Workspace, scope: Scope, in_play: set[str], *, diff: bool) -> Json:
+    """`in_play` are the decisions' files, whose patches come first."""
+    found = _patches(ws, scope)
+    found.sort(key=lambda patch: (patch.file not in in_play, is_generated(patch.file), patch.file))
+    files, room = [], MAX_DIFF_CHARACTERS
+    for patch in found[:MAX_FILES]:
+        files.append({"file": patch.file, "added": patch.added, "deleted": patch.deleted})
+        if diff:
+            text = "\n".join(patch.lines)
+            fits = len(text) <= room and not is_generated(patch.file)
+            room -= len(text) if fits else 0
+            files[-1] |= {
+                "diff": redact(text) if fits else "",
+                "truncated": patch.truncated or not fits,
+            }
+    return {
+        "base": scope.base,
+        "changed_files": len(found),
+        "files": files,
+        "weakened_tests": weakened(_test_versions(ws, scope, found)),
+    }
+
+
+def _patches(ws: Workspace, scope: Scope) -> list[Patch]:
+    if not scope.base:
+        return []
+    try:
+        found = patches(ws.repo, scope.base, None if scope.checked_out else scope.tip)
+    except GitError as error:
+        log.warning("the branch's diff is left out: %s", error)
+        return []
+    if scope.checked_out:
+        new = [path for path in untracked(ws.repo) if not is_generated(path)][:MAX_FILES]
+        found += [creation(path, ws.tree.read(path) or b"") for path in new]
+    return [patch for patch in found if not patch.file.startswith(".greplica/")]
+
+
+def _test_versions(ws: Workspace, scope: Scope, found: list[Patch]) -> dict[str, tuple[str, str]]:
+    # Rust keeps tests beside the code.
+    tests = [p for p in found if is_test(p.file) or is_test(p.old_file) or p.file.endswith(".rs")]
+    if not (tests and scope.base and scope.tip):
+        return {}
+    before = CommitTree(ws.repo, None, scope.base)
+    after = ws.tree if scope.checked_out else CommitTree(ws.repo, None, scope.tip)
+    return {p.file: (_text(before, p.old_file), _text(after, p.file)) for p in tests if p.lines}
+
+
+def _text(tree: Tree, path: str) -> str:
+    return decode(tree.read(path) or b"")
