@@ -78,7 +78,7 @@ def doctor(args: Namespace) -> int:
 
       greplica doctor
     """
-    from greplica_git.agents.doctor import examine
+    from greplica_git.doctor import examine
     from greplica_git.workspace import Workspace
 
     result = examine(Workspace(Repo.find(Path(args.folder)), _DOCTORS_WAIT))

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from greplica_git.git import ahead
+from greplica_git.git import ahead, trees
 from greplica_git.git.commits import lines
 from greplica_git.git.patches import unquote
 from greplica_git.git.repo import PLAIN_DIFF, GitError, Repo, decode

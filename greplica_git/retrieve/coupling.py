@@ -12,6 +12,7 @@ from posixpath import dirname
 from typing import NamedTuple
 
 from greplica_git.retrieve.likeness import Likeness, Words, likeness
+from greplica_git.retrieve.target import relative
 from greplica_git.schema.objects import Json
 from greplica_git.store.fulltext import AMONG
 from greplica_git.text.paths import is_generated, is_source, stem, upwards
@@ -67,8 +68,9 @@ class Candidate(NamedTuple):
 _NEVER = Tally(0, 0)
 
 
-def coupled(ws: Workspace, files: Sequence[str], limit: int) -> Json:
-    """`files` are paths from the repository's root, as they are or as they once were."""
+def coupled(ws: Workspace, given: Sequence[str], limit: int) -> Json:
+    """`given` are paths as they are or as they once were."""
+    files = [relative(ws.repo.root, file) for file in given]
     with ws.store.read() as view:
         found = sorted(candidates(view.index, files), key=lambda candidate: -candidate.odds)
         sources = [candidate.file for candidate in found if is_source(candidate.file)][:_COMPARED]

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NotRequired, cast
 
 if sys.version_info >= (3, 12):
-    from typing import TypedDict
-else:
-    from typing_extensions import TypedDict  # On Python 3.11, pydantic checks no other kind.
+    from typing import TypedDict as TypedDict
+else:  # On Python 3.11, pydantic checks no other kind.
+    from typing_extensions import TypedDict as TypedDict
 
 Json = dict[str, Any]
 
@@ -23,6 +23,7 @@ Intent = Literal["intended", "accidental", "unknown"]
 Origin = Literal["mined", "session", "agent", "person"]
 SourceKind = Literal["session", "git_history", "pull_request"]
 EdgeKind = Literal["about", "contains", "touches", "supersedes", "evidenced_by", "needs_review"]
+By = Literal["person", "agent"]
 Action = Literal["confirm", "reanchor", "retire", "approve", "reject"]
 # Only "active" objects are served as true.
 Status = Literal["active", "pending", "superseded", "retired", "rejected", "set_aside"]
@@ -66,6 +67,12 @@ class Claim(TypedDict):
     code_anchors: list[Anchor]
 
 
+class PublicClaim(Claim):
+    """What results show of a claim."""
+
+    ruling: NotRequired[Literal["approved", "rejected", "unreviewed"]]
+
+
 class Source(TypedDict):
     id: str
     kind: SourceKind
@@ -89,6 +96,14 @@ class Creates(TypedDict):
     claims: list[Claim]
     sources: list[Source]
     edges: list[Edge]
+
+
+class Counts(TypedDict):
+    components: int
+    flows: int
+    claims: int
+    sources: int
+    edges: int
 
 
 class Proposal(TypedDict):
@@ -123,7 +138,7 @@ class Placement(TypedDict):
 class Ruling(TypedDict):
     claim: str
     action: Action
-    by: Literal["person", "agent"]
+    by: By
     note: NotRequired[str]
     placement: NotRequired[Placement]  # With "confirm" and "reanchor".
 
@@ -235,8 +250,8 @@ def nodes_of(creates: Mapping[str, Any]) -> Iterator[tuple[NodeType, Json]]:
             yield node_type, node
 
 
-def counts(creates: Creates) -> dict[str, int]:
-    return {name: len(items) for name, items in cast(dict[str, list[Json]], creates).items()}
+def counts(creates: Mapping[str, Any]) -> Counts:
+    return cast(Counts, {name: len(items) for name, items in creates.items()})
 
 
 def edge(
@@ -269,10 +284,13 @@ def anchor_text(anchor: Anchor) -> str:
     return f"{anchor['file']}#{anchor['symbol']}" if anchor.get("symbol") else anchor["file"]
 
 
-def public(claim: StoredClaim) -> Json:
-    """What JSON output shows of a claim."""
-    stored: Json = dict(claim)
-    shown = {key: stored[key] for key in Claim.__annotations__}
+def as_written(claim: Claim) -> Claim:
+    """Without what replay or a result has added to it."""
+    return cast(Claim, {key: cast(Json, claim)[key] for key in Claim.__annotations__})
+
+
+def public(claim: StoredClaim) -> PublicClaim:
+    shown: PublicClaim = {**as_written(claim)}
     if "ruling" in claim or claim["origin"] == "session":
         shown["ruling"] = claim.get("ruling", "unreviewed")
     return shown

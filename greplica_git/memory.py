@@ -1,0 +1,372 @@
+"""The public class, which every front end goes through.
+
+Each method imports its work when it is called, so that an answer loads only what it needs.
+"""
+
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, overload
+
+from greplica_git.errors import GreplicaError
+from greplica_git.git.repo import Repo
+from greplica_git.schema import results
+from greplica_git.schema.objects import By, Proposal
+from greplica_git.workspace import Workspace
+
+if TYPE_CHECKING:
+    from greplica_git.review.overview import Overview
+    from greplica_git.store.watching import Watching
+
+Result = TypeVar("Result")
+
+
+class Memory:
+    """A repository's memory. A method returns what its command prints with `--json`."""
+
+    def __init__(self, path: str | os.PathLike[str] = ".", *, wait: float = 600) -> None:
+        """Open the memory of the repository that holds `path`.
+
+        An operation waits up to `wait` seconds for its turn, then raises `StoreBusy`.
+        """
+        self._repo = Repo.find(Path(path))
+        self._wait = wait
+
+    @property
+    def root(self) -> Path:
+        """The top folder of the working tree."""
+        return self._repo.root
+
+    # History
+
+    @overload
+    def ingest(self, *, dry_run: Literal[True], **options: Any) -> Proposal: ...
+    @overload
+    def ingest(self, *, dry_run: Literal[False] = False, **options: Any) -> results.Ingested: ...
+    @overload
+    def ingest(self, *, dry_run: bool, **options: Any) -> results.Ingested | Proposal: ...
+    def ingest(  # type: ignore[misc]
+        self,
+        *,
+        max_commits: int | None = None,
+        max_age: float | None = None,
+        full: bool = False,
+        prs: bool = False,
+        github_token: str | None = None,
+        dry_run: bool = False,
+    ) -> results.Ingested | Proposal:
+        """Mine the commits that are new, and look after the claims mined earlier.
+
+        `max_age` is in days. `full` mines afresh. `prs` also reads merged pull requests from
+        GitHub. With `dry_run`, nothing is written and the result is the proposal.
+        """
+        from greplica_git.ingest import run
+
+        if (max_commits is not None and max_commits < 1) or not (max_age or 0) >= 0:
+            raise GreplicaError("max_commits must be above 0 and max_age 0 or more; correct them")
+        options = run.Options(max_commits, max_age, full, prs, github_token)
+        return run.preview(self._open(), options) if dry_run else run.ingest(self._open(), options)
+
+    def poll(
+        self, *, anchor_threshold: float = 1, ingest: bool = False, recheck: bool = True
+    ) -> results.Polled:
+        """Audit what HEAD has changed since the last poll, as `git watch --once` does.
+
+        Every claim is audited if the last full audit is over `anchor_threshold` days old.
+        Without `recheck`, earlier findings are looked at again only when HEAD has moved.
+        """
+        from greplica_git.audit.poll import poll
+
+        return poll(self._open(), anchor_threshold, self.ingest if ingest else None, recheck)
+
+    def coupled(self, files: str | Iterable[str], *, limit: int = 10) -> results.Coupled:
+        """The files that usually change with these, best first."""
+        from greplica_git.retrieve.coupling import coupled
+
+        _check(limit=limit)
+        return coupled(self._open(), _listed(files), limit)
+
+    def risk(self, range: str | None = None) -> results.Risk:
+        """What to look at before a change merges, judged by the history that came before it.
+
+        `range` is `A..B`, `A...B`, a commit or a branch. Without one, the change is the current
+        branch with its uncommitted work. The result's `markdown` suits a pull request.
+        """
+        from greplica_git.review.risk import assess
+
+        return assess(self._open(), range)
+
+    # Asking
+
+    def context(
+        self, query: str, *, limit: int = 12, budget: int | None = None, skip: Collection[str] = ()
+    ) -> results.Context:
+        """The claims, components, flows and files that bear on a task.
+
+        `markdown` has them within `budget` tokens. The ids in `skip` are left out.
+        """
+        from greplica_git.retrieve.context import context
+
+        _check(limit=limit, budget=budget)
+        ws = self._open()
+        return context(ws, query, limit, budget or ws.settings.context_budget, skip)
+
+    def why(
+        self, target: str, *, limit: int = 20, budget: int | None = None, skip: Collection[str] = ()
+    ) -> results.Context:
+        """The claims that explain `PATH`, `PATH#SYMBOL` or a folder, in the shape of `context`.
+
+        A path is absolute, or relative to the repository's root.
+        """
+        from greplica_git.retrieve.why import why
+
+        _check(limit=limit, budget=budget)
+        ws = self._open()
+        return why(ws, target, limit, budget or ws.settings.context_budget, skip)
+
+    def read(self) -> results.ActiveGraph:
+        """The active graph."""
+        from greplica_git.store.active import active_graph
+
+        with self._open().store.read() as view:
+            return active_graph(view.graph)
+
+    def log(self) -> results.Log:
+        """The memory commits: the ledger's, newest first, then the ingests."""
+        from greplica_git.store import index
+
+        with self._open().store.read() as view:
+            return {"memory_commits": index.log(view.index)}
+
+    def export(self, folder: str | os.PathLike[str]) -> results.Exported:
+        """Write the active graph as linked Markdown pages. Other files in `folder` are kept."""
+        from greplica_git.retrieve.export import export
+
+        return export(self._open(), Path(folder))
+
+    def summary(self) -> results.Summary:
+        """How many claims there are, how many are stale, and how many decisions wait or block."""
+        from greplica_git.review.overview import summary
+
+        return summary(self._open())
+
+    # Writing
+
+    def validate(self, proposal: Mapping[str, Any] | bytes | str) -> results.Validation:
+        """Check a proposal, given as a dictionary or as JSON, without storing it."""
+        from greplica_git.validate.proposals import validate
+
+        return validate(self._open(), proposal).report()
+
+    def apply(self, proposal: Mapping[str, Any] | bytes | str) -> results.Applied:
+        """Store a proposal whole, or raise `InvalidProposal` and store none of it."""
+        from greplica_git.claims.apply import apply
+
+        ws = self._open()
+        return _synced(ws, apply(ws, proposal))
+
+    @staticmethod
+    def schema() -> results.JsonSchema:
+        """The JSON Schema of a proposal."""
+        from greplica_git.schema.proposal import MemoryCommitProposal
+
+        dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+        return cast(results.JsonSchema, dialect | MemoryCommitProposal.model_json_schema())
+
+    def add(
+        self,
+        text: str,
+        *,
+        kind: str = "fact",
+        anchors: Sequence[str] = (),
+        supersedes: Sequence[str] = (),
+        by: By = "person",
+    ) -> results.Added:
+        """Store one claim, or raise `InvalidProposal`. An anchor is `PATH` or `PATH#SYMBOL`."""
+        from greplica_git.claims.repair import add
+
+        ws, anchors, supersedes = self._open(), _listed(anchors), _listed(supersedes)
+        return _synced(ws, add(ws, text, kind=kind, anchors=anchors, supersedes=supersedes, by=by))
+
+    # Staleness
+
+    def audit(
+        self, *, authored: bool = False, since: str | None = None, diff: bool = False
+    ) -> results.Audit:
+        """Check claims against the working tree, and record which need review.
+
+        `authored` leaves out mined claims, `since` keeps to files changed since that revision,
+        and `diff` adds a short diff to each finding.
+        """
+        from greplica_git.audit.findings import audit
+
+        return audit(self._open(), authored=authored, since=since, diff=diff)
+
+    def show(self, id: str) -> results.ShownClaim:
+        """A claim of any status, with its verdicts, evidence and history."""
+        from greplica_git.claims.show import show
+
+        return show(self._open(), id)
+
+    def confirm(
+        self, ids: Sequence[str], *, note: str | None = None, by: By = "person"
+    ) -> results.Repaired:
+        """Say that these claims are true of the code as it is now."""
+        from greplica_git.claims.repair import confirm
+
+        ws = self._open()
+        return _synced(ws, confirm(ws, _listed(ids), note=note, by=by))
+
+    def reanchor(
+        self, id: str, anchors: Sequence[str], *, note: str | None = None, by: By = "person"
+    ) -> results.Reanchored:
+        """Put these anchors in place of a claim's stale ones, or of all if none is stale."""
+        from greplica_git.claims.repair import reanchor
+
+        ws = self._open()
+        return _synced(ws, reanchor(ws, id, _listed(anchors), note=note, by=by))
+
+    def retire(
+        self, ids: Sequence[str], *, note: str | None = None, by: By = "person"
+    ) -> results.Repaired:
+        """Take these claims out of the active graph for good."""
+        from greplica_git.claims.repair import retire
+
+        ws = self._open()
+        return _synced(ws, retire(ws, _listed(ids), note=note, by=by))
+
+    # Decisions
+
+    def mine_sessions(
+        self,
+        paths: Iterable[str | os.PathLike[str]] = (),
+        distill: str | None = None,
+        dry_run: bool = False,
+    ) -> results.MinedSessions:
+        """Mine what is new in this repository's transcripts, or in the given files and folders.
+
+        `distill` is "claude", "codex" or "auto". With `dry_run`, nothing is written.
+        """
+        from greplica_git.sessions.mine import mine
+
+        return mine(self._open(), [*map(Path, paths)], distill, dry_run=dry_run)
+
+    def sessions_waiting(self) -> int:
+        """How many of this repository's transcripts have changed since they were mined."""
+        from greplica_git.sessions.mine import waiting
+
+        return waiting(self._open())
+
+    def decisions(
+        self,
+        branch: str | None = None,
+        *,
+        limit: int | None = 10,
+        ruled: bool = False,
+        diff: bool = False,
+    ) -> results.Queue:
+        """A branch's unruled decisions, riskiest first, with what the branch changed.
+
+        By default that is the current branch, or all on the default branch or a detached HEAD.
+        `ruled` adds up to `limit` that have a ruling, and `diff` adds each changed file's patch.
+        """
+        from greplica_git.review.queue import queue
+
+        return queue(self._open(), branch, limit, ruled=ruled, diff=diff)
+
+    def approve(self, ids: Iterable[str], *, note: str | None = None) -> results.Ruled:
+        """Record that a person approves these decisions. The latest ruling stands."""
+        from greplica_git.review.rulings import record
+
+        return record(self._open(), "approve", _listed(ids), note)
+
+    def reject(self, ids: Iterable[str], *, note: str | None = None) -> results.Ruled:
+        """Record that a person rejects these decisions. Only `recall` shows them afterwards."""
+        from greplica_git.review.rulings import record
+
+        return record(self._open(), "reject", _listed(ids), note)
+
+    def recall(self, term: str) -> results.Recalled:
+        """Search the approved and the rejected decisions."""
+        from greplica_git.review.decisions import recall
+
+        return recall(self._open(), term)
+
+    def sync(self, target: str | None = None) -> results.Synced:
+        """Write the approved rules to `AGENTS.md` or `CLAUDE.md`, or to the file `target`."""
+        from greplica_git.review.sync import sync
+
+        return sync(self._open(), target)
+
+    def gate(self, branch: str | None = None) -> results.Gate:
+        """`passed` is false while the branch has a silent decision that nobody has ruled on."""
+        from greplica_git.review.queue import gate
+
+        return gate(self._open(), branch)
+
+    def report(self) -> results.Report:
+        """The current branch's decisions, gate and risk, with a `markdown` key."""
+        from greplica_git.review.report import markdown
+
+        review, gate, risk = self.decisions(limit=None, ruled=True), self.gate(), self.risk()
+        text = markdown(review, gate, risk["markdown"])
+        return {**review, "gate": gate, "risk": risk, "markdown": text}
+
+    # The store
+
+    def share(self, mode: Literal["repo", "local"]) -> results.Shared:
+        """Choose whether the ledger is also kept under `.greplica/`, for a team."""
+        from greplica_git.claims.sharing import share
+
+        if mode not in ("repo", "local"):
+            raise GreplicaError(f"cannot share to {mode!r}; choose repo or local")
+        return share(self._open(), mode)
+
+    def rebuild(self) -> results.Rebuilt:
+        """Make the index and the graph again from the ledger and the mined layer."""
+        from greplica_git.store.active import sizes
+
+        with self._open().store.read(rebuild=True) as view:
+            return {"rebuilt": sizes(view.graph)}
+
+    def doctor(self) -> results.Examination:
+        """Check git, the store, grammars, the watcher and hooks. Each fault comes with its cure."""
+        from greplica_git.doctor import examine
+
+        return examine(self._open())
+
+    # For our own front ends. These are private, because their shapes follow those front ends.
+
+    def _overview(self, *, stale_only: bool = False) -> "Overview":
+        """The pages' data."""
+        from greplica_git.review.overview import overview
+
+        return overview(self._open(), stale_only=stale_only)
+
+    def _watching(self) -> "Watching":
+        """This worktree's watcher, as other processes see it."""
+        from greplica_git.store.watching import Watching
+
+        return Watching(self._open().store)
+
+    def _open(self) -> Workspace:
+        return Workspace(self._repo, self._wait)
+
+
+def _listed(names: Iterable[str]) -> list[str]:
+    """A string is a sequence too, of letters that would each be taken for a name."""
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _check(**counts: int | None) -> None:
+    for name, value in counts.items():
+        if value is not None and value < 1:
+            raise GreplicaError(f"{name} is {value}; make it a whole number above 0")
+
+
+def _synced(ws: Workspace, result: Result) -> Result:
+    """A write can change or supersede a rule, so the rules files follow it."""
+    from greplica_git.review.sync import refresh
+
+    refresh(ws)
+    return result

@@ -1,0 +1,561 @@
+"""What `Memory` returns, and so what each command prints with `--json`.
+
+These are plain dictionaries. A later release may add keys, and never takes one away.
+"""
+
+from typing import Literal, NotRequired
+
+from greplica_git.schema.objects import (
+    Action,
+    Anchor,
+    ClaimKind,
+    Component,
+    Counts,
+    Edge,
+    Event,
+    Flow,
+    Origin,
+    PublicClaim,
+    Source,
+    SourceKind,
+    Status,
+    TypedDict,
+)
+
+# Proposals
+
+ProblemCode = Literal[
+    "schema",
+    "duplicate_id",
+    "missing_reference",
+    "invalid_edge",
+    "cycle",
+    "unresolved_anchor",
+    "stale_anchor",
+    "near_duplicate",
+    "inactive_reference",
+]
+
+
+class Problem(TypedDict):
+    code: ProblemCode
+    path: str
+    message: str
+
+
+class Validation(TypedDict):
+    valid: bool
+    errors: list[Problem]
+    warnings: list[Problem]
+
+
+class Stored(TypedDict):
+    memory_commit: str | None  # None if there was nothing to store.
+
+
+class Applied(Stored):
+    created: Counts
+    warnings: list[Problem]
+
+
+class Added(Stored):
+    id: str
+    warnings: list[Problem]
+
+
+class Ingested(Stored):
+    created: Counts
+    commits: int
+    reanchored: int
+    set_aside: int
+    restored: int
+
+
+JsonSchema = TypedDict(
+    "JsonSchema",
+    {
+        "$schema": str,
+        "$defs": dict[str, dict[str, object]],
+        "title": str,
+        "description": str,
+        "type": str,
+        "properties": dict[str, dict[str, object]],
+        "required": list[str],
+        "additionalProperties": bool,
+    },
+)
+
+# The graph
+
+
+class Conflict(TypedDict):
+    """Two objects that were written with one id."""
+
+    id: str
+    rival: str
+
+
+class ActiveGraph(TypedDict):
+    components: list[Component]
+    flows: list[Flow]
+    claims: list[PublicClaim]
+    sources: list[Source]
+    edges: list[Edge]
+    conflicts: list[Conflict]
+
+
+class LoggedRuling(TypedDict):
+    claim: str
+    action: Action
+
+
+class LogEntry(TypedDict):
+    """The last five are a ledger entry's."""
+
+    id: str
+    layer: Literal["ledger", "mined"]
+    title: str
+    summary: str | None
+    created: Counts
+    time: NotRequired[str]
+    author: NotRequired[str | None]
+    commit: NotRequired[str | None]
+    branch: NotRequired[str | None]
+    rulings: NotRequired[list[LoggedRuling]]
+
+
+class Log(TypedDict):
+    memory_commits: list[LogEntry]
+
+
+class Rebuilt(TypedDict):
+    rebuilt: dict[str, int]  # Active components, flows, claims and sources.
+
+
+class Exported(TypedDict):
+    folder: str
+    pages: int
+    removed: int
+
+
+class Shared(TypedDict):
+    mode: Literal["repo", "local"]
+    copied: int
+    shared_files: int
+
+
+class Summary(TypedDict):
+    name: str
+    branch: str | None
+    head: str | None
+    claims: int
+    stale: int
+    waiting: int
+    blocking: int
+
+
+# Staleness
+
+Reason = Literal[
+    "fresh", "moved", "other_branch", "file_content_changed", "symbol_removed", "file_deleted"
+]
+State = Literal["fresh", "stale", "other_branch"]
+
+
+class Place(TypedDict):
+    file: str
+    symbol: str | None  # None for a whole file.
+
+
+class ClaimPlace(Place):
+    claim_id: str
+
+
+class Finding(ClaimPlace):
+    reason: Reason
+    now: Place | None
+    text: str
+    authored: bool
+    mentions: list[str]  # Names in the claim's text that the change touched.
+    diff: NotRequired[str]
+    commit: str | None
+    uncommitted: bool
+
+
+class Move(ClaimPlace):
+    now: Place | None
+
+
+class OnOtherBranch(ClaimPlace):
+    branch: str | None
+
+
+class Audit(TypedDict):
+    checked: int
+    stale: list[Finding]
+    moved: list[Move]
+    other_branch: list[OnOtherBranch]
+
+
+class Polled(Audit):
+    head: str | None
+    action: Literal["full", "changed", "none", "wait"]  # "wait" is for a rebase.
+    created: NotRequired[Counts]
+
+
+class Watcher(TypedDict):
+    running: bool
+    pid: int | None
+    head: str | None
+    log: str
+    started: NotRequired[bool]
+    stopped: NotRequired[bool]
+
+
+class AnchorVerdict(Place):
+    reason: Reason
+    now: Place | None
+    lines: list[int] | None
+    branch: NotRequired[str | None]
+    commit: NotRequired[str | None]
+    uncommitted: NotRequired[bool]
+    diff: NotRequired[str]
+
+
+class Support(TypedDict):
+    """A source, with all the metadata of the edge that cites it."""
+
+    source: Source
+    reason: str
+    quote: NotRequired[str]
+
+
+class ShownClaim(PublicClaim):
+    status: Status
+    state: State
+    anchors: list[AnchorVerdict]
+    evidence: list[Support]
+    about: list[Component | Flow]
+    supersedes: list[str]
+    superseded_by: list[str]
+    history: list[Event]
+
+
+class Repaired(Stored):
+    claims: list[str]
+
+
+class Reanchored(Repaired):
+    anchors: list[Anchor]
+
+
+# Asking
+
+
+class Evidence(TypedDict):
+    """A source, and what it says of a claim."""
+
+    id: str
+    kind: SourceKind
+    ref: str
+    title: str | None
+    reason: str | None
+    quote: str | None
+
+
+class DatedEvidence(Evidence):
+    date: str | None  # A commit's.
+
+
+class ServedPlace(Anchor):
+    verdict: Reason
+    lines: NotRequired[list[int]]
+
+
+class ServedClaim(PublicClaim):
+    places: list[ServedPlace]
+    evidence: list[DatedEvidence]
+
+
+class Scored(TypedDict):
+    score: float
+    stale: bool
+    shown: bool  # Whether the Markdown had room for it.
+
+
+class RankedClaim(Scored):
+    type: Literal["claim"]
+    object: ServedClaim
+
+
+class RankedGroup(Scored):
+    type: Literal["component", "flow"]
+    object: Component | Flow
+
+
+Ranked = RankedClaim | RankedGroup
+
+
+class Context(TypedDict):
+    ranked_results: list[Ranked]
+    files: list[str]
+    markdown: str
+
+
+Partner = TypedDict(
+    "Partner", {"file": str, "support": int, "confidence": float, "lift": float, "with": str}
+)
+
+
+class Coupled(TypedDict):
+    partners: list[Partner]
+
+
+# Change risk
+
+
+class DatedCommit(TypedDict):
+    commit: str
+    date: str
+    subject: str
+
+
+class Hotspot(TypedDict):
+    file: str
+    commits: int
+    owner: str
+    owner_share: float
+    recent: list[DatedCommit]
+
+
+class FixHistory(TypedDict):
+    file: str
+    fixes: int
+    recent: list[DatedCommit]
+
+
+class MissingPartner(TypedDict):
+    file: str  # In the change.
+    partner: str
+    support: int
+    confidence: float
+
+
+class FunctionHealth(TypedDict):
+    file: str
+    function: str
+    line: int
+    before: dict[str, int] | None  # Lines, depth and complexity.
+    after: dict[str, int]
+
+
+class Health(TypedDict):
+    worse: list[FunctionHealth]
+    better: list[FunctionHealth]
+    files_skipped: int
+
+
+class TouchedClaim(ClaimPlace):
+    kind: ClaimKind
+    text: str
+    origin: Origin
+
+
+class BrokenClaim(TouchedClaim):
+    reason: Reason
+
+
+class Risk(TypedDict):
+    range: str | None
+    branch: str | None
+    base: str | None
+    files: int
+    added: int
+    deleted: int
+    history: int  # Earlier commits that it was compared with.
+    percentile: int | None
+    drivers: dict[str, int]
+    hotspots: list[Hotspot]
+    fix_history: list[FixHistory]
+    missing_partners: list[MissingPartner]
+    health: Health
+    stale_claims: list[BrokenClaim]
+    governing: list[TouchedClaim]
+    markdown: str
+
+
+# Decisions
+
+DecisionStatus = Literal["pending", "unreviewed", "approved", "rejected", "superseded", "retired"]
+
+
+class MinedCandidate(TypedDict):
+    id: str
+    gate: str
+    by: Literal["user", "agent"]
+    quote: str
+    what: str
+    tags: list[str]
+    durable: bool
+    aware: bool
+    files: list[str]
+    branch: str | None
+    ref: str
+    claim: str | None
+
+
+class MinedSessions(TypedDict):
+    sessions: int
+    bytes_read: int
+    candidates: list[MinedCandidate]
+    promoted: list[str]
+    staged: int
+
+
+class StandingRuling(TypedDict):
+    author: str | None
+    time: str | None
+    note: str | None
+
+
+class DescribedDecision(TypedDict):
+    id: str
+    what: str
+    why: str | None
+    by: Literal["user", "agent"]
+    aware: bool
+    files: list[str]
+    anchors: list[str]
+    status: DecisionStatus
+    ruling: StandingRuling | None
+    branch: str | None
+    time: str | None
+    gate: str | None
+    quote: str | None
+    session: str | None
+    reversibility: Literal["easy", "moderate", "hard"] | None
+    tags: list[str]
+    alternatives: list[str]
+
+
+class CheckedDecision(DescribedDecision):
+    evidence: list[Evidence]
+    stale: bool
+
+
+class RiskPart(TypedDict):
+    name: str
+    points: int
+    reason: str
+
+
+class OtherDecision(TypedDict):
+    id: str
+    what: str
+
+
+class Thread(TypedDict):
+    thread: str
+    walks_back: list[OtherDecision]
+    walked_back_by: list[OtherDecision]
+
+
+class QueuedDecision(CheckedDecision, Thread):
+    risk: int
+    risk_parts: list[RiskPart]
+
+
+class ChangedFile(TypedDict):
+    file: str
+    added: int
+    deleted: int
+    diff: NotRequired[str]
+    truncated: NotRequired[bool]
+
+
+class WeakenedTest(TypedDict):
+    file: str
+    test: str | None
+    kind: str
+    detail: str
+
+
+class BranchDiff(TypedDict):
+    base: str | None
+    changed_files: int
+    files: list[ChangedFile]
+    weakened_tests: list[WeakenedTest]
+
+
+class LastTest(TypedDict):
+    result: Literal["passed", "failed"]
+    command: str | None
+
+
+class Queue(TypedDict):
+    branch: str | None
+    waiting: int
+    decisions: list[QueuedDecision]
+    last_test: LastTest | None
+    changes: BranchDiff
+
+
+class Ruled(Stored):
+    decisions: list[DescribedDecision]
+    synced: list[str]
+
+
+class Recalled(TypedDict):
+    decisions: list[CheckedDecision]
+
+
+class Gate(TypedDict):
+    passed: bool
+    branch: str | None
+    waiting: int
+    blocking: list[DescribedDecision]
+    on_other_branches: int
+
+
+class Report(Queue):
+    gate: Gate
+    risk: Risk
+    markdown: str
+
+
+class SyncedFile(TypedDict):
+    file: str
+    changed: bool
+
+
+class Synced(TypedDict):
+    files: list[SyncedFile]
+    rules: int
+    stale: int
+    left_out: int
+
+
+# Set-up
+
+
+class Check(TypedDict):
+    name: str
+    status: Literal["ok", "note", "fault"]  # A note is something optional that is not there.
+    detail: str
+    cure: str | None
+
+
+class Examination(TypedDict):
+    healthy: bool
+    checks: list[Check]
+
+
+class FileChange(TypedDict):
+    file: str
+    action: Literal["created", "changed", "deleted"]
+    what: list[str]
+
+
+class SetUp(TypedDict):
+    agents: list[str]
+    changes: list[FileChange]
