@@ -1,9 +1,14 @@
 """Writing files so that a crash or a full disk leaves the old content or the new."""
 
 import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from greplica_git.errors import GreplicaError
+
+_PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, 1.0)  # Seconds between tries at a file that is in use.
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -18,14 +23,42 @@ def write_whole(path: Path, data: bytes) -> None:
                 os.fsync(file.fileno())
             if path.exists():
                 temporary.chmod(path.stat().st_mode)
-            temporary.replace(path)
+            replace(temporary, path)
         finally:
-            temporary.unlink(missing_ok=True)
+            with suppress(OSError):  # A leftover is harmless, and must not hide the cause.
+                temporary.unlink()
         _sync_folder(path.parent)
     except OSError as error:
         raise GreplicaError(
             f"cannot write {path}: {error.strerror}; free some space or fix its permissions"
         ) from error
+
+
+def replace(temporary: Path, path: Path) -> None:
+    """Rename onto `path`. If that cannot be done, both files stay as they were."""
+    _when_free(path, lambda: temporary.replace(path))
+
+
+def remove(path: Path) -> None:
+    """Delete a file, if it is there."""
+    _when_free(path, lambda: path.unlink(missing_ok=True))
+
+
+def _when_free(path: Path, change: Callable[[], object]) -> None:
+    """Windows refuses to change a file that is open, but a scanner or a reader soon lets go."""
+    for pause in (*_PAUSES, None):
+        try:
+            change()
+            return
+        except PermissionError as error:
+            if not os.access(path.parent, os.W_OK):
+                raise
+            if pause is None:
+                raise GreplicaError(
+                    f"cannot change {path}: another program has it open, or it is read-only; "
+                    "close that program or fix its permissions, and try again"
+                ) from error
+            time.sleep(pause)
 
 
 def inside(root: Path, relative: str) -> Path:
