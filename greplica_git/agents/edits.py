@@ -5,11 +5,12 @@ from codecs import BOM_UTF8
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from greplica_git.errors import GreplicaError
 from greplica_git.files import inside, write_whole
 from greplica_git.schema.objects import Json, digest
+from greplica_git.schema.results import FileChange
 from greplica_git.text.blocks import content
 
 MAX_BYTES = 64 << 20  # Claude Code's user file holds its history, and grows to megabytes.
@@ -60,7 +61,7 @@ class Edits:
         if new != old.removeprefix(BOM_UTF8):
             self.write(path, BOM_UTF8 + new if new and old.startswith(BOM_UTF8) else new, what)
 
-    def commit(self) -> list[Json]:
+    def commit(self) -> list[FileChange]:
         changed = [path for path in self.after if self.after[path] != self.before[path]]
         for done, path in enumerate(changed):
             try:
@@ -74,7 +75,7 @@ class Edits:
             for path in changed
         ]
 
-    def _action(self, path: Path) -> str:
+    def _action(self, path: Path) -> Literal["created", "changed", "deleted"]:
         if self.before[path] is None:
             return "created"
         return "deleted" if self.after[path] is None else "changed"

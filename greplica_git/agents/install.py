@@ -1,4 +1,4 @@
-"""`hook install` and `hook uninstall`. A `repo` of None means the user's own settings."""
+"""`hook install` and `hook uninstall`. A `folder` of None means the user's own settings."""
 
 import copy
 from collections.abc import Collection
@@ -13,10 +13,12 @@ from greplica_git.agents.edits import Edits, Receipt
 from greplica_git.agents.products import PRODUCTS, PROGRAM, Product
 from greplica_git.errors import GreplicaError
 from greplica_git.git.repo import Repo
-from greplica_git.schema.objects import Json
+from greplica_git.schema.results import SetUp
 
 
-def install(repo: Repo | None, products: Collection[Product]) -> Json:
+def install(folder: Path | None, names: Collection[str] = ()) -> SetUp:
+    repo = Repo.find(folder) if folder else None
+    products = [PRODUCTS[name] for name in dict.fromkeys(names or PRODUCTS)]
     edits, receipt = Edits(repo.root if repo else None), _receipt(repo)
     others = _others(edits, products)
     for product in products:
@@ -35,7 +37,9 @@ def install(repo: Repo | None, products: Collection[Product]) -> Json:
     return {"agents": [product.name for product in products], "changes": edits.commit()}
 
 
-def uninstall(repo: Repo | None, products: Collection[Product]) -> Json:
+def uninstall(folder: Path | None, names: Collection[str] = ()) -> SetUp:
+    repo = Repo.find(folder) if folder else None
+    products = [PRODUCTS[name] for name in dict.fromkeys(names or PRODUCTS)]
     edits, receipt = Edits(repo.root if repo else None), _receipt(repo)
     _remove(edits, products, _others(edits, products))
     for path, undone in edits.after.items():

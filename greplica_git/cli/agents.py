@@ -1,15 +1,13 @@
 """`hook install`, `hook uninstall`, `mcp` and `doctor`."""
 
 import logging
-import os
 import shutil
 from argparse import Namespace
 from pathlib import Path
 
-from greplica_git.agents.products import PRODUCTS, PROGRAM, Product
+from greplica_git.agents import AGENTS, PROGRAM, load
 from greplica_git.cli.command import arg, command, emit, memory
 from greplica_git.cli.review import mine_waiting
-from greplica_git.git.repo import Repo
 from greplica_git.memory import Memory
 from greplica_git.schema.objects import Json
 
@@ -17,7 +15,7 @@ log = logging.getLogger(__name__)
 
 _DOCTORS_WAIT = 20  # Seconds. A lock held for longer is worth reporting.
 _WHICH = (
-    arg("--agent", action="append", choices=list(PRODUCTS), help="only this one; may be repeated"),
+    arg("--agent", action="append", choices=list(AGENTS), help="only this one; may be repeated"),
     arg("--user", action="store_true", help="your own settings, which apply to every repository"),
 )
 
@@ -63,10 +61,9 @@ def mcp(args: Namespace) -> int:
 
       claude mcp add greplica-git -- greplica-git mcp
     """
-    from greplica_git.agents.mcp_server import WAIT, build
+    from greplica_git.mcp_server import serve
 
-    folder = os.environ.get("CLAUDE_PROJECT_DIR", ".") if args.folder == "." else args.folder
-    build(Memory(folder, wait=WAIT)).run()
+    serve(args.folder)
     return 0
 
 
@@ -78,10 +75,7 @@ def doctor(args: Namespace) -> int:
 
       greplica doctor
     """
-    from greplica_git.doctor import examine
-    from greplica_git.workspace import Workspace
-
-    result = examine(Workspace(Repo.find(Path(args.folder)), _DOCTORS_WAIT))
+    result = Memory(args.folder, wait=_DOCTORS_WAIT).doctor()
     emit(args, result, _examined)
     return 0 if result["healthy"] else 1
 
@@ -94,9 +88,8 @@ def _examined(result: Json) -> str:
     )
 
 
-def _chosen(args: Namespace) -> tuple[Repo | None, list[Product]]:
-    products = [PRODUCTS[name] for name in dict.fromkeys(args.agent or PRODUCTS)]
-    return None if args.user else Repo.find(Path(args.folder)), products
+def _chosen(args: Namespace) -> tuple[Path | None, list[str]]:
+    return None if args.user else Path(args.folder), args.agent or []
 
 
 def _changes(result: Json) -> str:
@@ -109,5 +102,5 @@ def _changes(result: Json) -> str:
 def _installed(result: Json) -> str:
     if not result["changes"]:
         return "Already installed; nothing changed."
-    steps = [f"In {PRODUCTS[n].title}, {PRODUCTS[n].next_step}." for n in result["agents"]]
+    steps = [f"In {load(n).title}, {load(n).next_step}." for n in result["agents"]]
     return "\n".join([_changes(result), "", *steps])

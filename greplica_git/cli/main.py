@@ -76,7 +76,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if words[:2] == ["hook", "run"]:
         # Exit 2 from a hook would block the agent, so hooks never meet the argument parser.
-        from greplica_git.agents.hooks import run
+        from greplica_git.hooks import run
 
         return run(words[2:])
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -14,7 +14,7 @@ CENTS = "Refunds are stored in cents, never as floats."
 @pytest.fixture(autouse=True)
 def remembered(repo, memory, monkeypatch):
     # Here a hook runs in pytest's process, which its deadline would end on a slow machine.
-    monkeypatch.setattr("greplica_git.agents.hooks.DEADLINE", 600)
+    monkeypatch.setattr("greplica_git.hooks.DEADLINE", 600)
     repo.commit("Start", CODE)
     memory.apply(proposal(claim("c.cents", "pay.py#refund", text=CENTS)))
 

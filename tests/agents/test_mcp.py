@@ -6,7 +6,7 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
-from greplica_git.agents.mcp_server import MAX_ITEMS, build
+from greplica_git.mcp_server import MAX_ITEMS, build
 from tests.repos import claim, proposal
 from tests.review.decided import CODE, decide
 

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import json
+import os
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated, Any, Literal
@@ -118,6 +119,12 @@ class Tools:
             return _bounded(self._memory.reanchor(id, anchors or [], note=note, by="agent"))
         change = self._memory.confirm if action == "confirm" else self._memory.retire
         return _bounded(change([id], note=note, by="agent"))
+
+
+def serve(folder: str) -> None:
+    """Answer on stdio until the agent leaves."""
+    folder = os.environ.get("CLAUDE_PROJECT_DIR", ".") if folder == "." else folder
+    build(Memory(folder, wait=WAIT)).run()
 
 
 def build(memory: Memory) -> MCPServer:
