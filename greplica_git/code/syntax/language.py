@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
+from greplica_git.code.syntax.rewrites.common import COMMON
+
 if TYPE_CHECKING:
     from tree_sitter import Node
 
@@ -21,7 +23,7 @@ class Language(NamedTuple):
     grammar: str  # "package", or "package:function" if that is not `language`.
     queries: str  # Files in queries/, separated by spaces.
     files: str  # Suffixes and whole file names, separated by spaces.
-    rewrites: Mapping[str, Rewrite]  # How to undo what a formatter does.
+    rewrites: Mapping[str, Rewrite] = COMMON  # How to undo what a formatter does.
     prepare: Callable[[bytes], bytes] | None = None  # Blanks out what the grammar cannot read.
     nesting: bool = False  # The grammar can take only so many blocks inside one another.
 
