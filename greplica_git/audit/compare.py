@@ -30,7 +30,7 @@ class Comparer:
 
     def matches(self, baseline: Baseline, version: Version) -> bool:
         """Whether the version holds the baseline's code under the baseline's name."""
-        if version.blob == baseline.get("blob"):
+        if same_blob(baseline, version):
             return True
         name = baseline.get("symbol")
         old = self.stored(version.path, baseline.get("blob", ""))
@@ -84,6 +84,10 @@ class Comparer:
         if before := self.original(baseline).excerpt(baseline.get("symbol")):
             return [before[:MAX_COMPARED], now[:MAX_COMPARED]]
         return [baseline.get("text", ""), kept_text(now)]
+
+
+def same_blob(baseline: Baseline, version: Version) -> bool:
+    return baseline.get("blob") in version.ids
 
 
 def phrases(text: str) -> Counter[tuple[str, str]]:

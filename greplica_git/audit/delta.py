@@ -4,10 +4,10 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from greplica_git.audit.compare import likeness, phrases
-from greplica_git.code.tree import Tree
+from greplica_git.code.tree import Tree, fold
 from greplica_git.code.versions import Version
 from greplica_git.git import trees
 from greplica_git.git.blobs import is_object_id
@@ -48,6 +48,8 @@ class Delta:
     def directory(self, folder: str) -> str | None:
         """Where a directory went, if most of its files went to one place."""
         inside = [c for c in self.changed.values() if c.path.startswith(f"{folder}/")]
+        if not inside and self._tree.is_dir(respelled := self._tree.spelled(folder)):
+            return respelled
         sample = inside[:: len(inside) // 20 + 1]
         places = []
         for change in sample:
@@ -58,6 +60,10 @@ class Delta:
         return places[0] if len(set(places)) == 1 and 2 * len(places) > len(sample) else None
 
     def _follow(self, file: str, blob: str) -> Version | None:
+        # The same name in another case: git had it renamed, or never had it in this spelling.
+        other = self._new.get(fold(file)) if file in self.changed else self._tree.spelled(file)
+        if respelled := self._tree.version(other or file):
+            return respelled
         if copies := [v for v in self._added.get(blob, ()) if self._may_come_from(v.path, file)]:
             return nearest(file, copies)
         if file in self._renamed_from:
@@ -68,8 +74,7 @@ class Delta:
         untracked = set(self._untracked)
         candidates = [
             version
-            for versions in self._added.values()
-            for version in versions
+            for version in dict.fromkeys(chain(*self._added.values()))
             if posixpath.basename(version.path) == name
             or (version.path in untracked and version.path.endswith(extension))
             if version.path not in self._renamed_to
@@ -89,11 +94,16 @@ class Delta:
         return _shared_tail(file, path) >= _shared_tail(source, path)
 
     @cached_property
+    def _new(self) -> dict[str, str]:
+        return {fold(path): path for path, change in self.changed.items() if not change.before[0]}
+
+    @cached_property
     def _added(self) -> dict[str, list[Version]]:
         by_blob = defaultdict(list)
         for path, change in self.changed.items():
             if not change.before[0] and (version := self._tree.version(path)):
-                by_blob[version.blob].append(version)
+                for blob in version.ids:
+                    by_blob[blob].append(version)
         return by_blob
 
     @cached_property

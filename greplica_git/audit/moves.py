@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from greplica_git.audit.compare import Comparer, likeness, phrases
+from greplica_git.audit.compare import Comparer, likeness, phrases, same_blob
 from greplica_git.audit.delta import ALIKE, Delta, nearest
 from greplica_git.code import syntax
 from greplica_git.code.tree import Tree
@@ -51,7 +51,8 @@ class Finder:
         if remains and remains.has(name) and _plainly_renamed(baseline, remains):
             return Trail(remains)
         holders = self._holders(baseline, name)
-        if exact := [v for v in holders if self.holds(baseline, v)]:
+        matches = self._comparer.matches
+        if exact := [v for v in holders if matches(baseline, v) or self.parted(baseline, v)]:
             return Trail(nearest(file, exact), file_remains=bool(remains))
         if remains and (remains.has(name) or self._comparer.untouched(baseline, remains)):
             return Trail(remains)
@@ -66,10 +67,8 @@ class Finder:
         offer: Anchor | None = {"file": remains.path, "symbol": renamed} if renamed else None
         return Trail(file_remains=True, offer=offer)
 
-    def holds(self, baseline: Baseline, version: Version) -> bool:
-        """Whether the code is the same, even if a move has parted it from its constants."""
-        if self._comparer.matches(baseline, version):
-            return True
+    def parted(self, baseline: Baseline, version: Version) -> bool:
+        """Whether the code is the same, but that a move has parted it from its constants."""
         if not (apart := self._comparer.apart(baseline, version)):
             return False
         (lost, gained), delta = apart, self.delta(baseline.get("commit", ""))
@@ -160,7 +159,7 @@ def _defines(version: Version, constant: str, digest: str) -> bool:
 
 def _plainly_renamed(baseline: Baseline, version: Version) -> bool:
     same_name = posixpath.basename(version.path) == posixpath.basename(baseline["file"])
-    return same_name or version.blob == baseline.get("blob")
+    return same_name or same_blob(baseline, version)
 
 
 def _leaf(name: str) -> str:

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from greplica_git.audit.compare import Comparer, short_diff
+from greplica_git.audit.compare import Comparer, same_blob, short_diff
 from greplica_git.code.tree import Tree
 from greplica_git.code.versions import Version
 from greplica_git.schema.objects import Anchor, Baseline, Placement, StoredClaim
@@ -104,7 +104,7 @@ class Judge:
     def _match(
         self, anchor: Anchor, baselines: list[Baseline], versions: list[Version]
     ) -> Verdict | None:
-        for test in (_same_blob, self.comparer.matches, self.comparer.untouched, self._parted):
+        for test in (same_blob, self.comparer.matches, self.comparer.untouched, self._parted):
             for version in versions:
                 for baseline in baselines:
                     if test(baseline, version):
@@ -113,7 +113,7 @@ class Judge:
         return None
 
     def _parted(self, baseline: Baseline, version: Version) -> bool:
-        return bool(self.comparer.apart(baseline, version)) and self.finder.holds(baseline, version)
+        return self.finder.parted(baseline, version)
 
     def _search(self, anchor: Anchor, baselines: list[Baseline]) -> Verdict:
         trails = [self.finder.search(baseline) for baseline in baselines]
@@ -152,10 +152,6 @@ class Judge:
         from greplica_git.audit.lineage import Lineage
 
         return Lineage(self.tree, self.comparer)
-
-
-def _same_blob(baseline: Baseline, version: Version) -> bool:
-    return version.blob == baseline.get("blob")
 
 
 def _changed(anchor: Anchor, baseline: Baseline, version: Version) -> Verdict:

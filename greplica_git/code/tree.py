@@ -3,9 +3,10 @@
 import os
 import posixpath
 import stat
+import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from greplica_git.code import syntax
@@ -14,6 +15,7 @@ from greplica_git.code.versions import Library, Version
 from greplica_git.errors import GreplicaError
 from greplica_git.git import trees
 from greplica_git.git.blobs import MAX_BYTES
+from greplica_git.git.checkout import Checkout
 from greplica_git.git.repo import Repo
 from greplica_git.schema.objects import Anchor, Baseline
 
@@ -52,6 +54,22 @@ class Tree(ABC):
     def branch(self) -> str | None:
         return self.repo.branch()
 
+    @cached_property
+    def _folders(self) -> set[str]:
+        return folders_of(self.files())
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in (*self.files(), *self._folders):
+            found.setdefault(fold(path), []).append(path)
+        return found
+
+    def spelled(self, path: str) -> str:
+        """The path as git has it, if just one differs only in case or in the form of accents."""
+        found = self._spellings.get(fold(path), [])
+        return found[0] if len(found) == 1 else path
+
     def version(self, path: str) -> Version | None:
         """None if there is no such file."""
         if path not in self._versions:
@@ -71,6 +89,8 @@ class Tree(ABC):
         """The anchor's code as it is now. Raises `Unresolved`."""
         file, wanted = anchor["file"], anchor.get("symbol")
         baseline: Baseline = {"file": file}
+        if not self.committed and (right := self.spelled(file)) != file:
+            raise Unresolved(f"git spells {file} in another way; did you mean {right}?")
         if version := self.version(file):
             if version.blob == _OVERSIZED:
                 raise Unresolved(f"{file} is over {MAX_BYTES >> 20} MB; anchor to its directory")
@@ -102,16 +122,23 @@ class Tree(ABC):
 
 
 class WorkingTree(Tree):
-    """It works out blob ids from the files' bytes, so an unchanged file costs no call to git."""
+    """It works out blob ids from the files' bytes, so a plain checkout costs no call to git."""
 
     committed = False
 
     def __init__(self, repo: Repo, cache_file: Path | None) -> None:
         super().__init__(repo, cache_file)
-        self._real_folders: dict[str, str] = {}
+        self._checkout = Checkout(repo, self.library.blobs)
+        self._real_folder = cache(os.path.realpath)
+        self._listing = cache(lambda folder: set(os.listdir(repo.root / folder)))
+        self._ignores_case = os.path.lexists(repo.root / ".GIT")
 
     def files(self) -> list[str]:
         return self._files
+
+    def spelled(self, path: str) -> str:
+        is_sure = not self._may_fold(path) and os.path.lexists(self.repo.root / path)
+        return path if is_sure else super().spelled(path)
 
     def is_dir(self, path: str) -> bool:
         """Git has no empty directories, so one left with only a build cache in it is gone."""
@@ -127,10 +154,6 @@ class WorkingTree(Tree):
         listed = self.repo.names("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         return sorted(path for path in set(listed) if os.path.lexists(f"{self.repo.root}/{path}"))
 
-    @cached_property
-    def _folders(self) -> set[str]:
-        return folders_of(self._files)
-
     def _find(self, path: str) -> Version | None:
         real, status = self._locate(path)
         if not status or not stat.S_ISREG(status.st_mode):
@@ -139,25 +162,45 @@ class WorkingTree(Tree):
             return Version(self.library, path, _OVERSIZED, lambda: None)
         if (data := _read(real)) is None:
             return None
-        blob = self.repo.blob_id(data)
-        return Version(self.library, path, blob, partial(_read_again, self.repo, real, blob))
+        name = real[len(str(self.repo.root)) :].replace(os.sep, "/").lstrip("/")
+        clean = partial(self._checkout.clean, name, status=status)
+        on_disk, (cleaned, filtered) = self.repo.blob_id(data), clean(data)
+        content = on_disk if cleaned is data else self.repo.blob_id(cleaned)
+        again = partial(_read_again, self.repo, real, on_disk, clean)
+        version = Version(self.library, path, filtered or content, again)
+        version.content, version.ids = content, {version.blob, content, on_disk}
+        return version
 
     def _locate(self, path: str) -> tuple[str, os.stat_result | None]:
         """A path's real place, with no status unless that is in the working tree."""
         root = str(self.repo.root)
         folder, name = posixpath.split(path)
         try:
-            if folder not in self._real_folders:
-                self._real_folders[folder] = os.path.realpath(os.path.join(root, folder))
-            real = os.path.normpath(os.path.join(self._real_folders[folder], name))
+            real = self._real_folder(os.path.join(root, folder))
+            real = os.path.normpath(os.path.join(real, name))
             if os.path.islink(real):
                 real = os.path.realpath(real)
             within = f"{real}{os.sep}".startswith(os.path.join(root, ""))
             if within and ".git" not in real[len(root) :].lower().split(os.sep):
-                return real, os.stat(real)
+                status = os.stat(real)
+                return real, status if self._is_exact(posixpath.normpath(path)) else None
         except (OSError, ValueError):
             pass
         return path, None
+
+    def _may_fold(self, path: str) -> bool:
+        """Whether this system may open a file under a name that Linux would not."""
+        return self._ignores_case or not path.isascii()
+
+    def _is_exact(self, path: str) -> bool:
+        """Of a path that opens. It runs on each prompt, so git is asked only when in doubt."""
+        if path == "." or not self._may_fold(path):
+            return True
+        parts = path.split("/")
+        listed = all(part in self._listing("/".join(parts[:n])) for n, part in enumerate(parts))
+        if listed and unicodedata.is_normalized("NFC", path):
+            return True
+        return path in self._spellings.get(fold(path), [path] if listed else [])
 
 
 class CommitTree(Tree):
@@ -232,6 +275,11 @@ def _nearest_symbol(version: Version, wanted: str) -> str:
     return "anchor to the file alone"
 
 
+def fold(path: str) -> str:
+    """One spelling for all that macOS or Windows would take for the same name."""
+    return unicodedata.normalize("NFD", path).lower()
+
+
 def folders_of(files: Iterable[str]) -> set[str]:
     folders = {"."}
     for path in files:
@@ -248,7 +296,9 @@ def _read(real: str) -> bytes | None:
         return None
 
 
-def _read_again(repo: Repo, real: str, blob: str) -> bytes | None:
+def _read_again(
+    repo: Repo, real: str, blob: str, clean: Callable[[bytes], tuple[bytes, object]]
+) -> bytes | None:
     """None if the file was saved meanwhile, so that nothing is cached under the wrong id."""
     data = _read(real)
-    return data if data is not None and repo.blob_id(data) == blob else None
+    return clean(data)[0] if data is not None and repo.blob_id(data) == blob else None

@@ -52,6 +52,8 @@ class Version:
         self.path = path
         self.blob = blob
         self.read = read
+        self.content = blob  # The id of what `read` gives, which a filter can make another.
+        self.ids = {blob}  # With that of its bytes on disk, which a baseline may hold instead.
         self._kept: dict[str, set[str]] = {}
 
     @cached_property
@@ -60,7 +62,7 @@ class Version:
 
     @cached_property
     def key(self) -> str:
-        return f"{self.blob} {syntax.language_of(self.path)} {self.method}"
+        return f"{self.content} {syntax.language_of(self.path)} {self.method}"
 
     @cached_property
     def symbols(self) -> dict[str, Symbol]:

@@ -1,42 +1,63 @@
 """Reading many blobs through one git process."""
 
+import os
 import subprocess
 import weakref
 from contextlib import suppress
+from io import BufferedReader
 
 from greplica_git.git.repo import Repo, start
 
 MAX_BYTES = 64 << 20
 
 
-class Blobs:
-    """The process starts with the first read and ends with this object."""
+class Batch:
+    """A git command that answers many questions. It starts with the first and ends with this."""
 
-    def __init__(self, repo: Repo) -> None:
-        self._repo = repo
+    def __init__(self, repo: Repo, *arguments: str) -> None:
+        self._repo, self._arguments = repo, arguments
         self._process: subprocess.Popen[bytes] | None = None
+
+    def ask(self, question: bytes) -> BufferedReader:
+        if self._process is None:
+            self._process = start(self._repo.root, self._arguments, subprocess.DEVNULL)
+            weakref.finalize(self, _stop, self._process)
+        assert self._process.stdin and isinstance(self._process.stdout, BufferedReader)
+        self._process.stdin.write(question)
+        self._process.stdin.flush()
+        return self._process.stdout
+
+    def stop(self) -> None:
+        if self._process:
+            _stop(self._process)
+        self._process = None
+
+
+class Blobs:
+    def __init__(self, repo: Repo) -> None:
+        self._batch = Batch(repo, "cat-file", "--batch")
         self._lacking: set[str] = set()
 
     def read(self, blob: str) -> bytes | None:
         """None if this clone lacks the blob, or it is over the size limit."""
-        if blob in self._lacking or not is_object_id(blob):
+        return self._read(blob) if is_object_id(blob) else None
+
+    def staged(self, path: str) -> bytes | None:
+        """A file as git's index has it."""
+        return None if "\n" in path else self._read(f":0:{path}")
+
+    def _read(self, name: str) -> bytes | None:
+        if name in self._lacking:
             return None
-        if self._process is None:
-            self._process = start(self._repo.root, ("cat-file", "--batch"), subprocess.DEVNULL)
-            weakref.finalize(self, _stop, self._process)
-        process = self._process
-        assert process.stdin and process.stdout
-        process.stdin.write(f"{blob}\n".encode())
-        process.stdin.flush()
-        header = process.stdout.readline().split()
-        if header[1:] == [b"missing"]:
+        output = self._batch.ask(os.fsencode(f"{name}\n"))
+        header = output.readline().split()
+        if header[-1:] == [b"missing"]:
             return None
         if len(header) == 3 and header[1] == b"blob" and int(header[2]) <= MAX_BYTES:
-            return process.stdout.read(int(header[2]) + 1)[:-1]
+            return output.read(int(header[2]) + 1)[:-1]
         # Git exits when a partial clone lacks a blob. An unwanted object is not worth draining.
-        _stop(process)
-        self._process = None
-        self._lacking.add(blob)
+        self._batch.stop()
+        self._lacking.add(name)
         return None
 
 

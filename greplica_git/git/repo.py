@@ -10,13 +10,14 @@ from typing import IO, NamedTuple
 
 from greplica_git.errors import GreplicaError
 
-# Git exports these to its hooks. They would override the folder that we were asked about.
+# Git exports some of these to its hooks. They would change where it looks, or how it answers.
 _LOCATING = {
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_DIFF_OPTS",
     "GIT_DIR",
     "GIT_EXTERNAL_DIFF",
+    "GIT_FLUSH",
     "GIT_GLOB_PATHSPECS",
     "GIT_ICASE_PATHSPECS",
     "GIT_INDEX_FILE",

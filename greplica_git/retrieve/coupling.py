@@ -70,7 +70,7 @@ _NEVER = Tally(0, 0)
 
 def coupled(ws: Workspace, given: Sequence[str], limit: int) -> Json:
     """`given` are paths as they are or as they once were."""
-    files = [relative(ws.repo.root, file) for file in given]
+    files = [ws.tree.spelled(relative(ws.repo.root, file)) for file in given]
     with ws.store.read() as view:
         found = sorted(candidates(view.index, files), key=lambda candidate: -candidate.odds)
         sources = [candidate.file for candidate in found if is_source(candidate.file)][:_COMPARED]

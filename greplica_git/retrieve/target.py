@@ -22,7 +22,7 @@ class Target(NamedTuple):
     def parse(cls, tree: Tree, text: str) -> "Target":
         root = tree.repo.root
         asked: Anchor = {"file": text} if os.path.lexists(root / text) else parse_anchor(text)
-        return cls.of(tree, relative(root, asked["file"]), asked.get("symbol"))
+        return cls.of(tree, tree.spelled(relative(root, asked["file"])), asked.get("symbol"))
 
     @classmethod
     def of(cls, tree: Tree, path: str, symbol: str | None) -> "Target":
@@ -62,7 +62,9 @@ def relative(root: Path, text: str) -> str:
     spelled = text.encode(errors="replace").decode().replace("\\", "/")
     if os.path.isabs(spelled):
         folder, name = os.path.split(os.path.abspath(spelled))
-        spelled = Path(os.path.relpath(Path(folder).resolve() / name, root)).as_posix()
+        real = Path(folder).resolve() / name
+        tops = (top for top in (real, *real.parents) if top.exists() and top.samefile(root))
+        spelled = Path(os.path.relpath(real, next(tops, root))).as_posix()
     path = posixpath.normpath(spelled)
     if not text or "\0" in text or path.partition("/")[0] == "..":
         raise GreplicaError(f"{text!r} is not a path in {root}; give a file or a folder inside it")
