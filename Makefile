@@ -2,8 +2,9 @@
 PYTHON ?= python3
 REPO ?= .
 BIN := .venv/bin
+LOWEST := .venv/lowest
 
-.PHONY: run test lint
+.PHONY: run test test-lowest lint
 
 run: .venv/installed
 	$(BIN)/greplica -C "$(REPO)" git ingest
@@ -11,6 +12,13 @@ run: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto
+
+# The suite with the oldest version that pyproject.toml allows of each direct dependency.
+test-lowest: | $(BIN)/pip
+	$(BIN)/pip install -q uv
+	$(BIN)/uv venv -q --clear --python $(PYTHON) $(LOWEST)
+	$(BIN)/uv pip install -q --python $(LOWEST) --resolution lowest-direct -e ".[dev]"
+	$(LOWEST)/bin/pytest -q -n auto
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
