@@ -68,9 +68,8 @@ def fill(base):
     repo.clock += 36_000
     repo.commit("Add labels and routes", {LABELS: STAMP, ROUTES: ROUTE})
     for size in range(10):
-        test = f"def test_holds(outbox):\n    assert outbox.holds({size})\n"
         repo.edit(OUTBOX, "class Outbox:\n", f"class Outbox:\n    SIZE_{size} = {size}\n")
-        repo.commit(f"Size {size}", {"tests/test_sizes.py": test})
+        repo.commit(f"Size {size}", {"src/courier/sizes.py": f"LARGEST = {size}\n"})
     ask(repo, "git ingest")
     ids = {"mined": next(c["id"] for c in ask(repo, "graph read")["claims"] if "dou" in c["text"])}
     ask(repo, f"claim retire {ids['mined']} --note 'The transport does this now.'")
