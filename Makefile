@@ -12,6 +12,7 @@ run: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --ladybug tests/graph tests/store/test_model.py tests/store/test_recovery.py
 
 # The suite with the oldest version that pyproject.toml allows of each direct dependency.
 test-lowest: | $(BIN)/pip

@@ -7,7 +7,9 @@ files that already existed. Only source files count in an answer. The baselines 
 count over the same history: by the paths in `git log`, and with renames followed.
 """
 
+import sqlite3
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 from statistics import mean
 
@@ -15,9 +17,7 @@ from benchmarks import table
 from benchmarks.common import git, scratch_clone
 from greplica_git import Memory
 from greplica_git.config import Settings
-from greplica_git.git.repo import Repo
 from greplica_git.text.paths import is_source
-from greplica_git.workspace import Workspace
 
 BACK = 150
 TOP = 5
@@ -55,6 +55,13 @@ def _commits(repository: Path, revisions: str) -> list[set[str]]:
     return [{name.strip("\n") for name in commit.split("\0")} for commit in log.split("\x01")]
 
 
+_TOGETHER = """
+    SELECT b.path FROM files a JOIN changes own ON own.file = a.n
+    JOIN changes other ON other.commit_n = own.commit_n JOIN files b ON b.n = other.file
+    WHERE a.path = ? AND b.alive AND b.n != a.n ORDER BY b.path
+"""
+
+
 def _most_common(past: list[set[str]], file: str) -> list[str]:
     count = Counter(other for files in past if file in files for other in sorted(files - {file}))
     return [path for path, _ in count.most_common()]
@@ -62,13 +69,8 @@ def _most_common(past: list[set[str]], file: str) -> list[str]:
 
 def _by_count(root: Path, asked: set[str]) -> dict[str, list[str]]:
     """It reads the ingested history, so it too follows renames and names only living files."""
-    query = """
-        SELECT b.path FROM files a JOIN changes own ON own.file = a.n
-        JOIN changes other ON other.commit_n = own.commit_n JOIN files b ON b.n = other.file
-        WHERE a.path = ? AND b.alive AND b.n != a.n ORDER BY b.path
-    """
-    with Workspace(Repo.find(root), wait=60).store.read() as view:
-        counts = {file: Counter(p for (p,) in view.index.execute(query, [file])) for file in asked}
+    with closing(sqlite3.connect(root / ".git" / "greplica" / "index.sqlite")) as db:
+        counts = {file: Counter(p for (p,) in db.execute(_TOGETHER, [file])) for file in asked}
     return {file: [path for path, _ in count.most_common()] for file, count in counts.items()}
 
 

@@ -20,7 +20,7 @@ from benchmarks import table
 from benchmarks.common import git, scratch_clone
 from greplica_git import Memory
 from greplica_git.git.repo import Repo
-from greplica_git.review.risk import partners, past, score, span
+from greplica_git.review.risk import earlier, partners, score, span
 from greplica_git.text.paths import is_source
 from greplica_git.workspace import Workspace
 
@@ -32,18 +32,18 @@ COLUMNS = ("named", "warned", "AUC", "lines", "source", "first s", "again s")
 
 def measure(repository: Path) -> list[float]:
     with scratch_clone(repository) as root:
-        Memory(root).ingest(max_commits=past.COMMITS + JUDGED)
+        Memory(root).ingest(max_commits=earlier.COMMITS + JUDGED)
         ws = Workspace(Repo.find(root), wait=60)
         ids = span.commits(ws.repo, ["HEAD"], None, JUDGED)
-        with ws.store.read() as view:
-            commits = past.load(view.index, ids).commits
+        with ws.store.read() as index:
+            commits = earlier.load(index.history, ids).commits
         fixed = {blamed for c in commits if c.fix for blamed in _blamed(root, c.id, ids[-1])}
         settled, tried = set(ids[SETTLING:]), {c.id for c in commits[-PARTNER_TRIALS:]}
         named, warned, scored = [], [], []
         for commit in commits:
-            earlier = span.commits(ws.repo, [commit.id], None, past.COMMITS + 1)[1:]
-            with ws.store.read() as view:
-                history = past.load(view.index, earlier)
+            before = span.commits(ws.repo, [commit.id], None, earlier.COMMITS + 1)[1:]
+            with ws.store.read() as index:
+                history = earlier.load(index.history, before)
             sources = [path for path in commit.files if is_source(path)]
             if commit.id in tried:
                 warned.append(bool(partners.missing(commit.files, history)))
@@ -60,7 +60,7 @@ def measure(repository: Path) -> list[float]:
         return [mean(named), mean(warned), *areas, *_seconds(root, commits)]
 
 
-def _is_named(withheld: str, files: past.Lines, history: past.Past) -> bool:
+def _is_named(withheld: str, files: earlier.Lines, history: earlier.Past) -> bool:
     rest = {path: lines for path, lines in files.items() if path != withheld}
     return any(found.partner == withheld for found in partners.missing(rest, history))
 
@@ -85,7 +85,7 @@ def _auc(rows: list[tuple[bool, float]]) -> float:
     return sum((a > b) + (a >= b) for a in fixed for b in sound) / (2 * len(fixed) * len(sound))
 
 
-def _seconds(root: Path, commits: list[past.Commit]) -> list[float]:
+def _seconds(root: Path, commits: list[earlier.Commit]) -> list[float]:
     """The edit is real: the ten source files that changed last each lose their latest change."""
     edited: set[str] = set()
     for commit in reversed(commits):

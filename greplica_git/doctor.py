@@ -14,7 +14,6 @@ from greplica_git.code.syntax.languages import LANGUAGES
 from greplica_git.errors import GreplicaError
 from greplica_git.review.sync import holders
 from greplica_git.schema.objects import Json
-from greplica_git.store.active import sizes
 from greplica_git.store.watching import Watching
 from greplica_git.workspace import Workspace
 
@@ -78,8 +77,10 @@ def _settings(ws: Workspace) -> Iterator[Finding]:
 
 
 def _store(ws: Workspace) -> Iterator[Finding]:
-    with ws.store.read() as view:
-        claims = sizes(view.graph)["claims"]
+    from greplica_git import graph  # An engine that does not load is a fault of this check alone.
+
+    with graph.read(ws.store) as opened:
+        claims = opened.sizes()["claims"]
     if claims:
         yield Finding("ok", f"active claims: {claims:,}, in {ws.store.folder}")
     else:

@@ -126,23 +126,21 @@ class Memory:
 
     def read(self) -> results.ActiveGraph:
         """The active graph."""
-        from greplica_git.store.active import active_graph
+        from greplica_git import graph
 
-        with self._open().store.read() as view:
-            return active_graph(view.graph)
+        with graph.read(self._open().store) as opened:
+            return opened.active()
 
     def log(self) -> results.Log:
         """The memory commits: the ledger's, newest first, then the ingests."""
-        from greplica_git.store import index
-
-        with self._open().store.read() as view:
-            return {"memory_commits": index.log(view.index)}
+        with self._open().store.read() as index:
+            return {"memory_commits": index.log()}
 
     def export(self, folder: str | os.PathLike[str]) -> results.Exported:
         """Write the active graph as linked Markdown pages. Other files in `folder` are kept."""
         from greplica_git.retrieve.export import export
 
-        return export(self._open(), Path(folder))
+        return export(self.read(), Path(folder))
 
     def summary(self) -> results.Summary:
         """How many claims there are, how many are stale, and how many decisions wait or block."""
@@ -324,10 +322,10 @@ class Memory:
 
     def rebuild(self) -> results.Rebuilt:
         """Make the index and the graph again from the ledger and the mined layer."""
-        from greplica_git.store.active import sizes
+        from greplica_git import graph
 
-        with self._open().store.read(rebuild=True) as view:
-            return {"rebuilt": sizes(view.graph)}
+        with graph.read(self._open().store, rebuild=True) as opened:
+            return {"rebuilt": opened.sizes()}
 
     def doctor(self) -> results.Examination:
         """Check git, the store, grammars, the watcher and hooks. Each fault comes with its cure."""

@@ -20,6 +20,13 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--soak", action="store_true", help="run the long versions of the store tests")
+    parser.addoption("--ladybug", action="store_true", help="run as if Kuzu were not installed")
+
+
+def pytest_configure(config):
+    if config.getoption("--ladybug"):
+        sys.path.insert(0, folder := str(config.rootpath / "fixtures" / "without-kuzu"))
+        os.environ["PYTHONPATH"] = os.pathsep.join([folder, os.environ.get("PYTHONPATH", folder)])
 
 
 @pytest.fixture

@@ -1,18 +1,17 @@
 """Checking claims against the working tree, and recording which need review."""
 
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
-from greplica_git.audit.scope import Row, Scope, sort_out
+from greplica_git.audit.scope import Scope, sort_out
 from greplica_git.audit.verdicts import STALE, Judge, Verdict
 from greplica_git.errors import GreplicaError
-from greplica_git.schema.objects import Edge, Json, StoredClaim, edge
+from greplica_git.schema.objects import Edge, StoredClaim, edge
+from greplica_git.schema.results import Audit, ClaimPlace, Finding, Place
 from greplica_git.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-_ROWS = f"SELECT {', '.join(Row._fields)} FROM anchors WHERE authored >= ?"
-_RECORDED = ("reason", "file", "symbol", "commit")
 
 Judged = tuple[StoredClaim, Verdict]
 
@@ -22,16 +21,11 @@ def audit(
     *,
     authored: bool = False,
     since: str | None = None,
-    files: Iterable[str] | None = None,
     record: bool = True,
     diff: bool = False,
-) -> Json:
-    """Audit every active claim, or those that `authored` and `since` or `files` keep."""
-    scope = None
-    if since is not None:
-        scope = Scope.since(ws.tree, since)
-    elif files is not None:
-        scope = Scope(ws.tree, dict.fromkeys(files))
+) -> Audit:
+    """Audit every active claim, or those that `authored` and `since` keep."""
+    scope = None if since is None else Scope.since(ws.tree, since)
     return audit_scope(ws, scope, authored=authored, record=record, diff=diff)
 
 
@@ -43,10 +37,10 @@ def audit_scope(
     authored: bool = False,
     record: bool = True,
     diff: bool = False,
-) -> Json:
+) -> Audit:
     """With no scope, every file. The claims in `also` are audited wherever they are anchored."""
-    with ws.store.read() as view:
-        rows = list(map(Row._make, view.index.execute(_ROWS, (authored,))))
+    with ws.store.read() as index:
+        rows = index.anchors.rows(authored=authored)
     checked, doubtful = sort_out(ws.tree, rows, scope)
     judge = Judge(ws.tree)
 
@@ -71,19 +65,19 @@ def audit_scope(
         "checked": len(checked),
         "stale": [finding for pair, finding in stale if asked_for(*pair)],
         "moved": [
-            _entry(claim, verdict) | {"now": whereabouts(verdict)}
+            {**_entry(claim, verdict), "now": whereabouts(verdict)}
             for claim, verdict in verdicts
             if verdict.reason == "moved" and asked_for(claim, verdict)
         ],
         "other_branch": [
-            _entry(claim, verdict) | {"branch": verdict.baseline.get("branch")}
+            {**_entry(claim, verdict), "branch": verdict.baseline.get("branch")}
             for claim, verdict in verdicts
             if verdict.reason == "other_branch"
         ],
     }
 
 
-def whereabouts(verdict: Verdict) -> Json | None:
+def whereabouts(verdict: Verdict) -> Place | None:
     """A verdict's `now` for JSON: null unless the code is somewhere else than its anchor says."""
     now = verdict.now
     if not now or (verdict.reason != "symbol_removed" and now["file"] == verdict.anchor["file"]):
@@ -95,12 +89,12 @@ def _load(ws: Workspace, ids: set[str]) -> list[StoredClaim]:
     """In the order of their files, so that each file is parsed once."""
     if not ids:
         return []
-    with ws.store.read() as view:
-        claims = view.lookup.claims(ids).values()
+    with ws.store.read() as index:
+        claims = index.objects.claims(ids).values()
     return sorted(claims, key=lambda claim: [anchor["file"] for anchor in claim["code_anchors"]])
 
 
-def _findings(judge: Judge, stale: list[Judged], diff: bool) -> list[tuple[Judged, Json]]:
+def _findings(judge: Judge, stale: list[Judged], diff: bool) -> list[tuple[Judged, Finding]]:
     """What each stale verdict reports, the most pressing first."""
     if not stale:
         return []
@@ -109,37 +103,45 @@ def _findings(judge: Judge, stale: list[Judged], diff: bool) -> list[tuple[Judge
 
     ranked = []
     for claim, verdict in stale:
-        finding = _entry(claim, verdict) | {
+        finding: Finding = {
+            "claim_id": claim["id"],
+            "file": verdict.anchor["file"],
+            "symbol": verdict.anchor.get("symbol"),
             "reason": verdict.reason,
             "now": whereabouts(verdict),
             "text": claim["text"],
             "authored": claim["authored"],
             "mentions": mentioned_changes(claim["text"], *judge.texts(verdict)),
+            "commit": None,
+            "uncommitted": False,
         }
-        ranked.append(((claim, verdict), finding | ({"diff": judge.diff(verdict)} if diff else {})))
+        if diff:
+            finding["diff"] = judge.diff(verdict)
+        ranked.append(((claim, verdict), finding))
     ranked.sort(key=lambda pair: _urgency(pair[1]), reverse=True)
     found = culprits(judge, [verdict for (_, verdict), _ in ranked])
     for (_, finding), culprit in zip(ranked, found, strict=True):
-        finding |= culprit._asdict()
+        finding["commit"], finding["uncommitted"] = culprit
     return ranked
 
 
-def _urgency(finding: Json) -> tuple[bool, bool, bool]:
+def _urgency(finding: Finding) -> tuple[bool, bool, bool]:
     # A removal takes away every name, so it says less than an edit to one of them.
     mentioned = bool(finding["mentions"])
     return finding["authored"], mentioned, mentioned and finding["reason"] == "file_content_changed"
 
 
-def _entry(claim: StoredClaim, verdict: Verdict) -> Json:
+def _entry(claim: StoredClaim, verdict: Verdict) -> ClaimPlace:
     anchor = verdict.anchor
     return {"claim_id": claim["id"], "file": anchor["file"], "symbol": anchor.get("symbol")}
 
 
-def _record(ws: Workspace, stale: list[Json], judged: set[str] | None) -> None:
+def _record(ws: Workspace, stale: list[Finding], judged: set[str] | None) -> None:
     """One edge for each stale claim. Those of claims that were not judged stay as they are."""
     edges: dict[str, Edge] = {}
     for finding in stale:
-        id, metadata = finding["claim_id"], {key: finding[key] for key in _RECORDED}
+        id = finding["claim_id"]
+        metadata = {key: finding.get(key) for key in ("reason", "file", "symbol", "commit")}
         edges.setdefault(id, edge("needs_review", ("claim", id), ("claim", id), metadata))
     with ws.store.turn("audit"):
         earlier = [] if judged is None else ws.store.findings()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from greplica_git.audit.findings import audit_scope
 from greplica_git.audit.scope import Scope
 from greplica_git.git.blobs import is_object_id
-from greplica_git.schema.objects import Json
+from greplica_git.schema.results import Ingested, Polled
 from greplica_git.store.watching import Watching
 from greplica_git.workspace import Workspace
 
@@ -14,11 +14,11 @@ _DAY = 24 * 60 * 60
 _REBASE_FOLDERS = ("rebase-merge", "rebase-apply")
 
 
-def poll(ws: Workspace, days: float, ingest: Callable[[], Json] | None, recheck: bool) -> Json:
-    """The audit's report, with `action`: "full", "changed", "none", or "wait" in a rebase."""
+def poll(
+    ws: Workspace, days: float, ingest: Callable[[], Ingested] | None, recheck: bool
+) -> Polled:
     head = ws.tree.head
-    idle: Json = {"head": head, "action": "none", "checked": 0}
-    idle |= {"stale": [], "moved": [], "other_branch": []}
+    idle = Polled(head=head, action="none", checked=0, stale=[], moved=[], other_branch=[])
     if any((ws.repo.git_dir / name).exists() for name in _REBASE_FOLDERS):
         return idle | {"action": "wait"}
     if not head:
@@ -29,25 +29,27 @@ def poll(ws: Workspace, days: float, ingest: Callable[[], Json] | None, recheck:
         try:
             idle["created"] = ingest()["created"]
         except Exception:
-            _audit(ws, watching, head, days, recheck)
+            _audit(ws, watching, head, days, recheck, idle)
             raise
         watching.save(watching.progress()._replace(ingested=head))
-    return idle | _audit(ws, watching, head, days, recheck or "created" in idle)
+    return _audit(ws, watching, head, days, recheck or "created" in idle, idle)
 
 
-def _audit(ws: Workspace, watching: Watching, head: str, days: float, recheck: bool) -> Json:
+def _audit(
+    ws: Workspace, watching: Watching, head: str, days: float, recheck: bool, idle: Polled
+) -> Polled:
     known, now = watching.progress(), time.time()
     overdue = not 0 <= now - known.audited < days * _DAY
     if known.head == head and not (overdue or recheck):
-        return {}
+        return idle
     if overdue or not (is_object_id(known.head) and ws.repo.commit(known.head)):
         report = audit_scope(ws, None)
         watching.save(known._replace(head=head, audited=now))
-        return report | {"action": "full"}
+        return {**idle, **report, "action": "full"}
     # A finding can end with no change to its file: by a switch of branch, or an ingest.
     flagged = {found["from_id"] for found in ws.store.findings()}
     report = audit_scope(ws, Scope.between(ws.tree, known.head, head), also=flagged)
     if known.head == head:
-        return report
+        return {**idle, **report}
     watching.save(known._replace(head=head))
-    return report | {"action": "changed"}
+    return {**idle, **report, "action": "changed"}

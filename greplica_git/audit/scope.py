@@ -2,25 +2,12 @@
 
 import posixpath
 from functools import cached_property
-from typing import NamedTuple
 
 from greplica_git.audit.verdicts import Verdict
 from greplica_git.code.tree import Tree, folders_of
 from greplica_git.errors import GreplicaError
 from greplica_git.git import trees
-
-
-class Row(NamedTuple):
-    """One baseline of an active claim, as the index lists it."""
-
-    claim: str
-    file: str
-    symbol: str | None
-    blob: str | None
-    placements: int
-
-    def is_unchanged(self, tree: Tree) -> bool:
-        return tree.blob(self.file) == self.blob if self.blob else tree.is_dir(self.file)
+from greplica_git.store.index.anchors import Row
 
 
 class Scope:
@@ -54,7 +41,7 @@ class Scope:
 
     def may_concern(self, row: Row) -> bool:
         """Whether a claim that is anchored elsewhere may yet rest on these files."""
-        if row.is_unchanged(self._tree):
+        if _is_unchanged(self._tree, row):
             return False
         if row.placements > 1:
             return True
@@ -85,12 +72,20 @@ class Scope:
         return names
 
 
+def _is_unchanged(tree: Tree, row: Row) -> bool:
+    return tree.blob(row.file) == row.blob if row.blob else tree.is_dir(row.file)
+
+
 def sort_out(tree: Tree, rows: list[Row], scope: Scope | None) -> tuple[set[str], set[str]]:
     """The claims anchored within the scope, and the claims that must be loaded and judged."""
     within = {row.claim for row in rows if scope is None or scope.has(row.file)}
     doubtful = {
         row.claim
         for row in rows
-        if (not row.is_unchanged(tree) if row.claim in within else scope and scope.may_concern(row))
+        if (
+            not _is_unchanged(tree, row)
+            if row.claim in within
+            else scope and scope.may_concern(row)
+        )
     }
     return within, doubtful

@@ -1,20 +1,18 @@
 """Whether a claim's code is still what it was."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.audit.compare import Comparer, same_blob, short_diff
 from greplica_git.code.tree import Tree
 from greplica_git.code.versions import Version
 from greplica_git.schema.objects import Anchor, Baseline, Placement, StoredClaim
+from greplica_git.schema.results import Reason, State
 
 if TYPE_CHECKING:
     from greplica_git.audit.lineage import Lineage
     from greplica_git.audit.moves import Finder
 
-Reason = Literal[
-    "fresh", "moved", "other_branch", "file_content_changed", "symbol_removed", "file_deleted"
-]
 STALE: tuple[Reason, ...] = ("file_content_changed", "symbol_removed", "file_deleted")
 
 
@@ -27,7 +25,7 @@ class Verdict(NamedTuple):
 
 
 class Standing(NamedTuple):
-    state: Literal["fresh", "stale", "other_branch"]
+    state: State
     verdicts: list[Verdict]  # Of the placement that serves this checkout.
 
 

@@ -5,19 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 from greplica_git.errors import GreplicaError, InvalidProposal
 from greplica_git.schema.objects import (
-    Claim,
     Creates,
     Decision,
-    Json,
     Placement,
     Proposal,
     Ruling,
     StoredClaim,
+    as_written,
     counts,
-    no_objects,
 )
-from greplica_git.store import index, ledger
-from greplica_git.store.store import View
+from greplica_git.schema.results import Applied
+from greplica_git.store import ledger
+from greplica_git.store.index.objects import Objects
 from greplica_git.text.secrets import redact
 from greplica_git.workspace import Workspace
 
@@ -34,7 +33,7 @@ def apply(
     *,
     decisions: Mapping[str, Decision] | None = None,
     mining: bool = False,
-) -> Json:
+) -> Applied:
     """Store a proposal, or raise `InvalidProposal`. One that creates nothing stores nothing."""
     from greplica_git.validate.proposals import validate
 
@@ -46,7 +45,7 @@ def apply(
         id = None
         if any(created.values()):
             id = _commit(ws, checked.proposal, checked.placements, decisions or {}, [])
-    return {"memory_commit": id, "created": created, "warnings": checked.report()["warnings"]}
+    return {"memory_commit": id, "created": created, "warnings": checked.warnings}
 
 
 def rule(ws: Workspace, title: str, rulings: list[Ruling]) -> str:
@@ -57,13 +56,10 @@ def rule(ws: Workspace, title: str, rulings: list[Ruling]) -> str:
     """
     with ws.store.turn("ledger"):
         kept = {ruling["claim"] for ruling in rulings if ruling["action"] != "retire"}
-        with ws.store.read() as view:
-            mined = [
-                claim
-                for claim in view.graph.claims(kept, status=None).values()
-                if "time" not in claim["history"][0]
-            ]
-            creates = _copies(view, mined)
+        with ws.store.read() as index:
+            claims = index.objects.claims(kept, active=False).values()
+            mined = [claim for claim in claims if "time" not in claim["history"][0]]
+            creates = _copies(index.objects, mined)
         placements = {
             claim["id"]: claim["placements"][-1] for claim in mined if claim["placements"]
         }
@@ -72,35 +68,32 @@ def rule(ws: Workspace, title: str, rulings: list[Ruling]) -> str:
 
 def find_claims(ws: Workspace, names: Iterable[str]) -> list[StoredClaim]:
     """Claims of any status, each named by its id or by a start that only its id has."""
-    with ws.store.read() as view:
-        ids = list(dict.fromkeys(_full_id(view, name) for name in names))
-        found = view.graph.claims(ids, status=None)
+    with ws.store.read() as index:
+        ids = list(dict.fromkeys(_full_id(index.objects, name) for name in names))
+        found = index.objects.claims(ids, active=False)
     return [found[id] for id in ids]
 
 
-def _full_id(view: View, name: str) -> str:
+def _full_id(objects: Objects, name: str) -> str:
     name = name.encode(errors="replace").decode()
-    if view.graph.claims([name], status=None):
-        return name
-    cypher = "MATCH (c:Claim) WHERE c.id STARTS WITH $name RETURN c.id ORDER BY c.id LIMIT 4"
-    ids: list[str] = [id for (id,) in view.graph.query(cypher, name=name)] if name else []
-    if len(ids) > 1:
+    ids = objects.claims_starting(name, 4) if name else []
+    if len(ids) > 1 and name not in ids:
         raise GreplicaError(f"{name} starts several claims' ids ({', '.join(ids)}); give more")
     if not ids:
         raise GreplicaError(f"there is no claim {name}; find its id with `greplica graph context`")
     return ids[0]
 
 
-def _copies(view: View, claims: list[StoredClaim]) -> Creates:
-    creates: Any = no_objects()
+def _copies(objects: Objects, claims: list[StoredClaim]) -> Creates:
     ids = [claim["id"] for claim in claims]
-    evidence = view.graph.edges("evidenced_by", start=ids, active=False)
-    sources = view.graph.nodes("source", (edge["to_id"] for edge in evidence), status=None)
-    creates["claims"] = [{key: dict(c)[key] for key in Claim.__annotations__} for c in claims]
-    creates["sources"] = list(sources.values())
-    creates["edges"] = evidence + view.graph.edges("about", start=ids, active=False)
-    copied: Creates = creates
-    return copied
+    evidence = objects.leaving(ids, "evidenced_by", active=False)
+    return {
+        "components": [],
+        "flows": [],
+        "claims": [as_written("claim", claim) for claim in claims],
+        "sources": list(objects.sources(edge["to_id"] for edge in evidence).values()),
+        "edges": evidence + objects.leaving(ids, "about", active=False),
+    }
 
 
 def _commit(
@@ -112,9 +105,9 @@ def _commit(
 ) -> str:
     named = {ruling["claim"] for ruling in rulings}
     named.update(id for e in proposal["creates"]["edges"] for id in (e["from_id"], e["to_id"]))
-    with ws.store.read() as view:
-        meant = {id: version for id, (_, _, version) in sorted(view.graph.identify(named).items())}
-        latest = index.latest_time(view.index)
+    with ws.store.read() as index:
+        meant = {id: one.version for id, one in index.objects.identify(named).items()}
+        latest = index.latest_time()
     where = {
         "author": ws.repo.ask("config", "user.name"),
         "commit": ws.repo.head(),

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import count
-from typing import Literal
 
 from greplica_git.audit.findings import audit_scope
 from greplica_git.audit.scope import Scope
@@ -14,7 +13,7 @@ from greplica_git.schema.objects import (
     MAX_ANCHORS,
     Anchor,
     Baseline,
-    Json,
+    By,
     Ruling,
     StoredClaim,
     anchor_text,
@@ -22,11 +21,11 @@ from greplica_git.schema.objects import (
     parse_anchor,
 )
 from greplica_git.schema.paths import repository_path
+from greplica_git.schema.results import Added, Reanchored, Repaired
 from greplica_git.text.markdown import shorten
 from greplica_git.text.secrets import redact
 from greplica_git.workspace import Workspace
 
-By = Literal["person", "agent"]
 _ENDED = ("superseded", "retired", "rejected")
 
 
@@ -38,14 +37,14 @@ def add(
     anchors: Sequence[str],
     supersedes: Sequence[str],
     by: By,
-) -> Json:
+) -> Added:
     """Saying the same again stores nothing, unless the first saying has left the graph."""
     text = redact(text).strip()
     replaced = [claim["id"] for claim in find_claims(ws, supersedes)]
-    with ws.store.read() as view:
+    with ws.store.read() as index:
         for attempt in count():
             id = f"claim.{digest(text, kind, *anchors, *replaced, str(attempt))}"
-            known = view.graph.claims([id], status=None).get(id)
+            known = index.objects.claims([id], active=False).get(id)
             if not known:
                 break
             if known["status"] == "active":
@@ -64,7 +63,7 @@ def add(
     return {"memory_commit": done["memory_commit"], "id": id, "warnings": done["warnings"]}
 
 
-def confirm(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> Json:
+def confirm(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> Repaired:
     """Give each anchor one more baseline, where its code is now."""
     judge = Judge(ws.tree)
     rulings = []
@@ -79,7 +78,9 @@ def confirm(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) ->
     return _store(ws, "Confirm", rulings, note)
 
 
-def reanchor(ws: Workspace, name: str, targets: Sequence[str], *, note: str | None, by: By) -> Json:
+def reanchor(
+    ws: Workspace, name: str, targets: Sequence[str], *, note: str | None, by: By
+) -> Reanchored:
     """The targets replace the anchors that do not match, or all of them if all do."""
     (claim,) = _living(ws, [name])
     anchors = [_checked(_split(ws.tree, target)) for target in targets]
@@ -100,10 +101,10 @@ def reanchor(ws: Workspace, name: str, targets: Sequence[str], *, note: str | No
         "anchors": [anchor for anchor, _ in kept],
         "baselines": [[baseline] for _, baseline in kept],
     }
-    return _store(ws, "Re-anchor", [ruling], note) | {"anchors": ruling["placement"]["anchors"]}
+    return {**_store(ws, "Re-anchor", [ruling], note), "anchors": ruling["placement"]["anchors"]}
 
 
-def retire(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> Json:
+def retire(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> Repaired:
     claims = [claim for claim in find_claims(ws, names) if claim["status"] != "retired"]
     for claim in claims:
         if by == "agent" and (claim["status"] == "pending" or "ruling" in claim):
@@ -152,7 +153,7 @@ def _checked(anchor: Anchor) -> Anchor:
         raise GreplicaError(str(error)) from error
 
 
-def _store(ws: Workspace, verb: str, rulings: list[Ruling], note: str | None) -> Json:
+def _store(ws: Workspace, verb: str, rulings: list[Ruling], note: str | None) -> Repaired:
     ids = [ruling["claim"] for ruling in rulings]
     if not ids:
         return {"memory_commit": None, "claims": []}

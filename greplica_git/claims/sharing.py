@@ -1,17 +1,18 @@
 """Keeping the ledger in the repository too, for a team."""
 
 from pathlib import Path
+from typing import Literal
 
 import tomlkit
 
 from greplica_git.config import REPOSITORY_FILE
 from greplica_git.files import inside, write_whole
-from greplica_git.schema.objects import Json
+from greplica_git.schema.results import Shared
 from greplica_git.store import ledger
 from greplica_git.workspace import Workspace
 
 
-def share(ws: Workspace, mode: str) -> Json:
+def share(ws: Workspace, mode: Literal["repo", "local"]) -> Shared:
     """Going back to local leaves the shared files, which the team still reads."""
     root, before = ws.repo.root, ws.settings.share_mode
     # Reading first refuses a damaged ledger before any of it is copied.

@@ -1,32 +1,46 @@
 """All that memory holds about one claim."""
 
+from typing import cast
+
 from greplica_git.audit.culprits import culprits
 from greplica_git.audit.findings import whereabouts
 from greplica_git.audit.verdicts import STALE, Judge, Verdict
 from greplica_git.claims.apply import find_claims
-from greplica_git.schema.objects import Json, public
-from greplica_git.store.graph import Graph
+from greplica_git.schema.objects import public
+from greplica_git.schema.results import AnchorVerdict, ShownClaim, Support
 from greplica_git.workspace import Workspace
 
 
-def show(ws: Workspace, name: str) -> Json:
+def show(ws: Workspace, name: str) -> ShownClaim:
     (claim,) = find_claims(ws, [name])
-    with ws.store.read() as view:
-        neighbours = _neighbours(view.graph, claim["id"])
+    with ws.store.read() as index:
+        objects, ids = index.objects, [claim["id"]]
+        cited = objects.leaving(ids, "evidenced_by", active=False)
+        sources = objects.sources(edge["to_id"] for edge in cited)
+        about = objects.groups(
+            edge["to_id"] for edge in objects.leaving(ids, "about", active=False)
+        )
+        older = objects.leaving(ids, "supersedes", active=False)
+        newer = objects.reaching(ids, "supersedes", active=False)
     judge = Judge(ws.tree)
     standing = judge.claim(claim)
-    return public(claim) | {
+    evidence = [edge.get("metadata", {}) | {"source": sources[edge["to_id"]]} for edge in cited]
+    return {
+        **public(claim),
         "status": claim["status"],
         "state": standing.state,
         "anchors": [_anchor(judge, verdict) for verdict in standing.verdicts],
-        **neighbours,
+        "evidence": cast(list[Support], evidence),
+        "about": list(about.values()),
+        "supersedes": [edge["to_id"] for edge in older],
+        "superseded_by": [edge["from_id"] for edge in newer],
         "history": claim["history"],
     }
 
 
-def _anchor(judge: Judge, verdict: Verdict) -> Json:
+def _anchor(judge: Judge, verdict: Verdict) -> AnchorVerdict:
     lines = judge.lines(verdict)
-    shown = {
+    shown: AnchorVerdict = {
         "file": verdict.anchor["file"],
         "symbol": verdict.anchor.get("symbol"),
         "reason": verdict.reason,
@@ -34,22 +48,8 @@ def _anchor(judge: Judge, verdict: Verdict) -> Json:
         "lines": list(lines) if lines else None,
     }
     if verdict.reason == "other_branch":
-        return shown | {"branch": verdict.baseline.get("branch")}
-    if verdict.reason in STALE:
-        return shown | culprits(judge, [verdict])[0]._asdict() | {"diff": judge.diff(verdict)}
+        shown["branch"] = verdict.baseline.get("branch")
+    elif verdict.reason in STALE:
+        shown["commit"], shown["uncommitted"] = culprits(judge, [verdict])[0]
+        shown["diff"] = judge.diff(verdict)
     return shown
-
-
-def _neighbours(graph: Graph, id: str) -> Json:
-    evidence = graph.edges("evidenced_by", start=[id], active=False)
-    sources = graph.nodes("source", (edge["to_id"] for edge in evidence), status=None)
-    subjects = [edge["to_id"] for edge in graph.edges("about", start=[id], active=False)]
-    about = graph.nodes("component", subjects) | graph.nodes("flow", subjects)
-    return {
-        "evidence": [
-            edge.get("metadata", {}) | {"source": sources[edge["to_id"]]} for edge in evidence
-        ],
-        "about": list(about.values()),
-        "supersedes": [e["to_id"] for e in graph.edges("supersedes", start=[id], active=False)],
-        "superseded_by": [e["from_id"] for e in graph.edges("supersedes", end=[id], active=False)],
-    }

@@ -142,7 +142,7 @@ class Assembly:
         if checked.errors:
             first = checked.errors[0]
             raise GreplicaError(
-                f"mining gave an invalid proposal ({first.path}: {first.message}); "
+                f"mining gave an invalid proposal ({first['path']}: {first['message']}); "
                 "report this, and try `greplica git ingest --full`"
             )
         for id, placement in checked.placements.items():

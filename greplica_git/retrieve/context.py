@@ -8,9 +8,8 @@ from greplica_git.retrieve import files, packet, query, ranking, results
 from greplica_git.retrieve.ranking import Key, Ranking
 from greplica_git.retrieve.relevance import is_related
 from greplica_git.retrieve.results import Found
-from greplica_git.retrieve.target import component_paths
-from greplica_git.schema.objects import Json
-from greplica_git.store.store import View
+from greplica_git.schema.objects import Component, Flow, component_paths
+from greplica_git.schema.results import Context, Ranked
 from greplica_git.text.paths import is_source
 from greplica_git.workspace import Workspace
 
@@ -20,17 +19,17 @@ _IN_LIKELY_FILE = 0.3  # What a claim gains from being anchored in the best file
 _LISTED_FROM_FOLDER = 8
 
 
-def context(ws: Workspace, task: str, limit: int, budget: int, skip: Collection[str]) -> Json:
-    with ws.store.read() as view:
-        tables = query.Tables.of(view.index)
+def context(ws: Workspace, task: str, limit: int, budget: int, skip: Collection[str]) -> Context:
+    with ws.store.read() as index:
+        tables = index.search.tables
         asked = query.parse(task, tables)
-        hits = ranking.search(view, tables, asked, limit + 6 * _SPARE)
+        hits = ranking.search(index, asked, limit + 6 * _SPARE)
         if not is_related(asked, tables, hits.most_in_one):
             return _nothing(empty=not any(table.size for table in tables))
-        scores = _leaders(ranking.spread(view, hits.scores), limit + _SPARE, skip)
-        claims = results.load(view, (id for type, id in scores if type == "claim"))
-        groups = _groups(view, scores)
-        paths = files.rank(view.index, tables, asked, _claimed(scores, claims, groups))
+        scores = _leaders(ranking.spread(index, hits.scores), limit + _SPARE, skip)
+        claims = results.load(index, (id for type, id in scores if type == "claim"))
+        groups = index.objects.groups(id for type, id in scores if type != "claim")
+        paths = files.rank(index, asked, _claimed(scores, claims, groups))
 
     scores = ranking.best(_favour_files(scores, claims, list(paths)), len(scores))
     ranked = results.top(_results(Judge(ws.tree), scores, claims, groups), limit)
@@ -41,7 +40,7 @@ def context(ws: Workspace, task: str, limit: int, budget: int, skip: Collection[
     return {"ranked_results": ranked, "files": to_open, "markdown": markdown}
 
 
-def _nothing(*, empty: bool) -> Json:
+def _nothing(*, empty: bool) -> Context:
     hint = " It is empty; run `greplica git ingest`." if empty else ""
     return {"ranked_results": [], "files": [], "markdown": f"Nothing relevant in memory.{hint}"}
 
@@ -53,19 +52,14 @@ def _leaders(scores: Ranking, many: int, skip: Collection[str]) -> Ranking:
     return ranking.best({key: score for key, score in strong.items() if key[1] not in skip}, many)
 
 
-def _groups(view: View, scores: Ranking) -> dict[Key, Json]:
-    nodes = view.lookup.nodes(id for type, id in scores if type != "claim")
-    return {(node.type, id): node.value for id, node in nodes.items()}
-
-
 def _claimed(
-    scores: Ranking, claims: dict[str, Found], groups: dict[Key, Json]
+    scores: Ranking, claims: dict[str, Found], groups: dict[str, Component | Flow]
 ) -> dict[str, float]:
     """The paths that the results name, each with the score of the best that does."""
     claimed: dict[str, float] = {}
     for key, score in scores.items():
-        if key in groups:
-            paths = component_paths(groups[key])
+        if key[0] != "claim":
+            paths = component_paths(groups[key[1]])
             share = 1 / max(len(paths), 1)
         else:
             claim = claims[key[1]].claim
@@ -90,16 +84,16 @@ def _favour_files(scores: Ranking, claims: dict[str, Found], paths: list[str]) -
 
 
 def _results(
-    judge: Judge, scores: Ranking, claims: dict[str, Found], groups: dict[Key, Json]
-) -> Iterator[Json]:
-    for key, score in scores.items():
-        if key in groups:
-            yield results.result(key[0], groups[key], score)
-        elif (standing := judge.claim(claims[key[1]].claim)).state != "other_branch":
-            yield results.claim_result(judge, claims[key[1]], standing, score)
+    judge: Judge, scores: Ranking, claims: dict[str, Found], groups: dict[str, Component | Flow]
+) -> Iterator[Ranked]:
+    for (type, id), score in scores.items():
+        if type in ("component", "flow"):
+            yield {"type": type, **results.scored(score), "object": groups[id]}
+        elif served := results.served(judge, claims[id], score):
+            yield served
 
 
-def _present(ws: Workspace, paths: Collection[str], ranked: list[Json]) -> Iterator[str]:
+def _present(ws: Workspace, paths: Collection[str], ranked: list[Ranked]) -> Iterator[str]:
     """The ranked files as the working tree has them: a moved one by its new name."""
     moved = {
         anchor["file"]: place["file"]

@@ -4,22 +4,24 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from greplica_git.errors import GreplicaError
-from greplica_git.retrieve.target import component_paths
 from greplica_git.schema.objects import (
     NODE_TYPES,
+    Component,
     Edge,
     EdgeKind,
-    Json,
+    Flow,
     NodeType,
+    PublicClaim,
     anchor_text,
+    component_paths,
     digest,
-    public,
+    nodes_of,
 )
-from greplica_git.store.graph import Graph
+from greplica_git.schema.results import ActiveGraph, Exported
 from greplica_git.text.markdown import code, escape, link, shorten
-from greplica_git.workspace import Workspace
 
 _PAGED: tuple[NodeType, ...] = ("component", "flow", "claim")
 # The heading of an edge's list on the page of its start, and on the page of its end.
@@ -31,10 +33,8 @@ _LISTS: dict[EdgeKind, tuple[str, str]] = {
 _INDEX = "index.md"
 
 
-def export(ws: Workspace, folder: Path) -> Json:
-    with ws.store.read() as view:
-        site = _Site(view.graph)
-    pages = {name: f"{text}\n\n{_mark(name)}".encode() for name, text in site.pages()}
+def export(graph: ActiveGraph, folder: Path) -> Exported:
+    pages = {name: f"{text}\n\n{_mark(name)}".encode() for name, text in _Site(graph).pages()}
     ours = _our_pages(folder, pages)
     for name, data in pages.items():
         if ours.get(name) != data:
@@ -72,18 +72,17 @@ def _our_pages(folder: Path, pages: dict[str, bytes]) -> dict[str, bytes]:
 
 
 class _Site:
-    def __init__(self, graph: Graph) -> None:
-        self._nodes: dict[str, dict[str, Json]] = {
-            type: graph.nodes(type) for type in NODE_TYPES if type != "claim"
-        }
-        self._nodes["claim"] = {id: public(claim) for id, claim in graph.claims().items()}
+    def __init__(self, graph: ActiveGraph) -> None:
+        self._nodes: dict[str, dict[str, Any]] = {type: {} for type in NODE_TYPES}
+        for type, node in nodes_of(graph):
+            self._nodes[type][node["id"]] = node
         self._lists: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for kind, (forward, backward) in _LISTS.items():
-            for edge in graph.edges(kind):
+            for edge in (edge for edge in graph["edges"] if edge["kind"] == kind):
                 start, end = (edge["from_type"], edge["from_id"]), (edge["to_type"], edge["to_id"])
                 self._lists[start[1]][forward].append(self._entry(*end, "../"))
                 self._lists[end[1]][backward].append(self._entry(*start, "../"))
-        for edge in graph.edges("evidenced_by"):
+        for edge in (edge for edge in graph["edges"] if edge["kind"] == "evidenced_by"):
             self._lists[edge["from_id"]]["Evidence"].append(self._evidence(edge))
 
     def pages(self) -> Iterator[tuple[str, str]]:
@@ -123,15 +122,15 @@ def _page_name(type: NodeType, id: str) -> str:
     return f"{type}s/{slug or type}-{digest(id, length=10)}.md"
 
 
-def _claim(claim: Json) -> list[str]:
+def _claim(claim: PublicClaim) -> list[str]:
     fields = [key for key in ("truth", "intent", "origin", "ruling") if key in claim]
-    facts = [f"- {key}: {claim[key]}" for key in fields]
+    facts = [f"- {key}: {claim.get(key)}" for key in fields]
     facts += [f"- anchor: {code(anchor_text(anchor))}" for anchor in claim["code_anchors"]]
     text = ("> " if claim["origin"] in ("mined", "session") else "") + escape(claim["text"])
     return [f"# {claim['kind'].capitalize()} {code(claim['id'])}", text, "\n".join(facts)]
 
 
-def _group(type: NodeType, node: Json) -> list[str]:
+def _group(type: NodeType, node: Component | Flow) -> list[str]:
     paths = ", ".join(map(code, component_paths(node)))
     summary = f"{type.capitalize()} {code(node['id'])}" + (f" in {paths}" if paths else "")
     return [f"# {escape(node['name'])}", summary]

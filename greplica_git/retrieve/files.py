@@ -1,14 +1,14 @@
 """Which files a task concerns, by history, paths, symbols, claims and co-change."""
 
 import heapq
-import json
 import math
-import sqlite3
 from collections import defaultdict
 from collections.abc import Callable
 
-from greplica_git.retrieve.query import Query, Tables
-from greplica_git.store.fulltext import AMONG, FullText
+from greplica_git.retrieve.query import Query
+from greplica_git.store.index import Index
+from greplica_git.store.index.fulltext import FullText
+from greplica_git.store.index.history import History
 from greplica_git.text.paths import role
 
 Scores = dict[int, float]
@@ -24,33 +24,29 @@ _ROLE_WORDS = {
 }
 _VOTING_COMMITS = 100
 _RECENT_COMMITS = 1500
+_LEADERS_COMMITS = 60
 _SHORTLIST = 400
 
 
-def rank(
-    db: sqlite3.Connection, tables: Tables, query: Query, claimed: dict[str, float]
-) -> dict[str, float]:
+def rank(index: Index, query: Query, claimed: dict[str, float]) -> dict[str, float]:
     """Paths with their scores, best first. `claimed` scores those of the best results."""
+    history, tables = index.history, index.search.tables
     total: Scores = defaultdict(float)
     for weight, scores in (
-        (_MESSAGES, _by_messages(db, tables.commits, query)),
+        (_MESSAGES, _by_messages(history, tables.commits, query)),
         (_PATH, _by_words(tables.paths, tables.commits, _with_stems(query, tables.paths))),
         (_SYMBOLS, _by_words(tables.symbols, tables.commits, query.weights)),
-        (_ACTIVITY, _by_activity(db)),
-        (_CLAIMS, _by_path(db, claimed)),
+        (_ACTIVITY, _scaled(history.activity(_RECENT_COMMITS), lambda n: math.log(1 + 100 * n))),
+        (_CLAIMS, {file: claimed[path] for path, file in history.numbers(claimed).items()}),
     ):
         for file, score in scores.items():
             total[file] += weight * score
-    rows = db.execute(
-        f"SELECT n, path FROM files WHERE n {AMONG} AND alive",
-        (json.dumps(_best(total, _SHORTLIST)),),
-    )
-    paths: dict[int, str] = dict(rows)
+    paths = history.live_paths(_best(total, _SHORTLIST))
     asked_for = {kind for kind, words in _ROLE_WORDS.items() if words & query.weights.keys()}
     for file, path in paths.items():
         total[file] += _ROLES[role(path)] / (2 if role(path) in asked_for else 1)
         total[file] += _NAMED * _is_named(path, query.tokens)
-    for file, score in _by_co_change(db, {file: total[file] for file in paths}).items():
+    for file, score in _by_co_change(history, {file: total[file] for file in paths}).items():
         total[file] += _CO_CHANGE * score
     ranked = {path: total[file] for file, path in paths.items()}
     # An agent's claim may be anchored in a file that no ingest has seen.
@@ -75,15 +71,11 @@ def _sum(table: FullText, weights: dict[str, float]) -> Scores:
     }
 
 
-def _by_messages(db: sqlite3.Connection, commits: FullText, query: Query) -> Scores:
+def _by_messages(history: History, commits: FullText, query: Query) -> Scores:
     """The commits that best match vote for their files; small and recent ones count most."""
     scores = _sum(commits, {term: w * commits.rarity(term) for term, w in query.weights.items()})
     votes: Scores = defaultdict(float)
-    for file, commit, size, age in db.execute(
-        "SELECT file, n, size, (SELECT max(n) FROM commits) - n "
-        f"FROM commits CROSS JOIN changes ON commit_n = n WHERE n {AMONG}",
-        (json.dumps(_best(scores, _VOTING_COMMITS)),),
-    ):
+    for file, commit, size, age in history.files_of(_best(scores, _VOTING_COMMITS)):
         votes[file] += scores[commit] ** 4 / size**0.3 / (1 + age / 1000)
     return _scaled(votes, math.sqrt)
 
@@ -108,35 +100,13 @@ def _with_stems(query: Query, paths: FullText) -> dict[str, float]:
     return weights
 
 
-def _by_activity(db: sqlite3.Connection) -> Scores:
-    rows = db.execute(
-        "SELECT file, sum(1.0 / (200 + last - n)) FROM (SELECT max(n) AS last FROM commits) "
-        "CROSS JOIN commits CROSS JOIN changes ON commit_n = n "
-        "WHERE n > last - ? AND NOT noise GROUP BY file",
-        (_RECENT_COMMITS,),
-    )
-    return _scaled(dict(rows), lambda share: math.log(1 + 100 * share))
-
-
-def _by_path(db: sqlite3.Connection, scores: dict[str, float]) -> Scores:
-    rows = db.execute(f"SELECT n, path FROM files WHERE path {AMONG}", (json.dumps(list(scores)),))
-    return {file: scores[path] for file, path in rows}
-
-
-def _by_co_change(db: sqlite3.Connection, total: Scores) -> Scores:
+def _by_co_change(history: History, total: Scores) -> Scores:
     """The chance that a file changes along with whichever of the leaders does."""
     leaders = _best(total, 3)
     odds = {file: math.exp(total[file] - total[leaders[0]]) for file in leaders}
     chances: Scores = defaultdict(float)
     for leader in leaders:
-        together = dict(
-            db.execute(
-                "SELECT file, count(*) FROM changes WHERE commit_n IN ("
-                "SELECT n FROM changes CROSS JOIN commits ON n = commit_n "
-                "WHERE file = ? AND NOT noise ORDER BY commit_n DESC LIMIT 60) GROUP BY file",
-                (leader,),
-            )
-        )
+        together = history.lately_together(leader, _LEADERS_COMMITS)
         for file, count in together.items():
             chances[file] += odds[leader] / sum(odds.values()) * count / (together[leader] + 2)
     return chances

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from greplica_git.retrieve.target import component_paths
-from greplica_git.schema.objects import Json
+from greplica_git.schema.objects import component_paths
+from greplica_git.schema.results import Evidence, Ranked, ServedClaim, ServedPlace
 from greplica_git.text.markdown import code, escape, one_line, shorten
 
 _BYTES_PER_TOKEN = 3.6  # Paths and ids take more tokens than prose does.
@@ -43,7 +43,7 @@ class _Packet:
         return "\n".join([self._title, *parts]).rstrip() if parts else ""
 
 
-def write(title: str, results: list[Json], files: list[str], budget: int, more: int = 0) -> str:
+def write(title: str, results: list[Ranked], files: list[str], budget: int, more: int = 0) -> str:
     """Sets `shown` on each result: whether it had room. `more` counts claims past the limit."""
     packet = _Packet(title, budget)
     lines = [f"- {code(path)}" for path in files[:_MOST_FILES]]
@@ -64,7 +64,7 @@ def write(title: str, results: list[Json], files: list[str], budget: int, more: 
     return packet.text() or "Raise the budget."
 
 
-def _cite(source: Json) -> str:
+def _cite(source: Evidence) -> str:
     """A source in a few words."""
     if source["kind"] == "git_history":
         return f"commit {escape(source['ref'][:10])} {source['date'] or ''}".rstrip()
@@ -75,10 +75,10 @@ def _size(line: str) -> int:
     return len(line.encode(errors="replace")) + 1
 
 
-def _entry(item: Json, length: int) -> tuple[str, str]:
-    shown = item["object"]
+def _entry(item: Ranked, length: int) -> tuple[str, str]:
     if item["type"] == "claim":
-        return "claim", _claim(shown, length)
+        return "claim", _claim(item["object"], length)
+    shown = item["object"]
     line = f"- {item['type'].capitalize()}: {escape(shorten(shown['name'], min(length, 120)))}"
     paths = component_paths(shown)
     if paths and paths != [shown["name"]]:
@@ -86,7 +86,7 @@ def _entry(item: Json, length: int) -> tuple[str, str]:
     return "group", f"{line} · {code(shown['id'])}"
 
 
-def _claim(claim: Json, length: int) -> str:
+def _claim(claim: ServedClaim, length: int) -> str:
     facts = [
         f"**{claim['kind'].capitalize()}**" + (f" ({claim['ruling']})" if "ruling" in claim else "")
     ]
@@ -105,7 +105,7 @@ def _claim(claim: Json, length: int) -> str:
     return "- " + "\n  ".join(lines)
 
 
-def _places(places: list[Json]) -> str:
+def _places(places: list[ServedPlace]) -> str:
     """Such as `a.py:10-20` `load`, `:31-40` `save`: a file is named once."""
     parts, previous = [], None
     for place in places:
@@ -117,7 +117,7 @@ def _places(places: list[Json]) -> str:
     return ", ".join(filter(None, parts))
 
 
-def _warning(place: Json) -> str:
+def _warning(place: ServedPlace) -> str:
     name = place.get("symbol") if place["verdict"] != "file_deleted" else None
     return f"{code(name or place['file'])} {_STALE[place['verdict']]} ({place['verdict']})"
 

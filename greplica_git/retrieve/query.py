@@ -2,12 +2,12 @@
 
 import math
 import re
-import sqlite3
 from collections import Counter
 from typing import NamedTuple
 
 from greplica_git.retrieve.vocabulary import COMMON, IGNORED, REQUESTS
-from greplica_git.store.fulltext import FullText, words
+from greplica_git.store.index.fulltext import words
+from greplica_git.store.index.search import Tables
 
 # A long prompt is a request with something pasted before or after it, so its ends are read.
 _READ_AT_EACH_END = 6000
@@ -18,28 +18,6 @@ _COMMON_WEIGHT = 0.4
 _NAME_WEIGHT = 0.6  # On top of the words that the name is made of.
 _PATH_END = re.compile("[#:]")
 _TOKEN = re.compile(r"[\w./\\:#-]+")
-
-
-class Tables(NamedTuple):
-    objects: FullText
-    commits: FullText
-    paths: FullText
-    symbols: FullText
-
-    @classmethod
-    def of(cls, db: sqlite3.Connection) -> "Tables":
-        return cls(
-            FullText(db, "object_words", (1, 1)),
-            FullText(db, "commit_words", (2, 0.7)),
-            FullText(db, "path_words", (1,)),
-            FullText(db, "symbol_words", (1,)),
-        )
-
-    @property
-    def bulk(self) -> float:
-        """From 0 for a few claims to 1 for a long history, where many words occur by chance."""
-        size = self.objects.size + self.commits.size
-        return size / (size + 150)
 
 
 class Query(NamedTuple):

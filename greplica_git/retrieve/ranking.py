@@ -1,14 +1,12 @@
 """One ranking of claims, components and flows: BM25, then spread along the graph's edges."""
 
 import heapq
-import json
 from collections import defaultdict
 from typing import NamedTuple
 
-from greplica_git.retrieve.query import Query, Tables
+from greplica_git.retrieve.query import Query
 from greplica_git.schema.objects import Edge, NodeType
-from greplica_git.store.fulltext import AMONG
-from greplica_git.store.store import View
+from greplica_git.store.index import Index
 
 Key = tuple[NodeType, str]
 Ranking = dict[Key, float]
@@ -25,8 +23,9 @@ class Hits(NamedTuple):
     most_in_one: int  # Telling words, in the object that has most of them.
 
 
-def search(view: View, tables: Tables, query: Query, many: int) -> Hits:
+def search(index: Index, query: Query, many: int) -> Hits:
     """The active objects that have enough of the query's words."""
+    tables = index.search.tables
     weights = {term: w * tables.objects.rarity(term) for term, w in query.weights.items()}
     telling = {*query.telling, *query.names}
     matches = tables.objects.match(list(weights))
@@ -35,10 +34,8 @@ def search(view: View, tables: Tables, query: Query, many: int) -> Hits:
     enough = 0.3 * tables.bulk * sum(heaviest[:5])
     scores: Ranking = {}
     most_in_one = 0
-    for number, type, id, authored in view.index.execute(
-        f"SELECT number, type, id, authored FROM objects WHERE number {AMONG} AND active",
-        (json.dumps([row for row, terms in matches.items() if telling & terms.keys()]),),
-    ):
+    rows = (row for row, terms in matches.items() if telling & terms.keys())
+    for number, type, id, authored in index.search.active(rows):
         terms = matches[number]
         if authored or sum(map(weights.__getitem__, terms)) >= enough:
             score = sum(weights[term] * strength for term, strength in terms.items())
@@ -47,25 +44,25 @@ def search(view: View, tables: Tables, query: Query, many: int) -> Hits:
     return Hits(best(scores, many), most_in_one)
 
 
-def spread(view: View, hits: Ranking) -> Ranking:
+def spread(index: Index, hits: Ranking) -> Ranking:
     """Each object gains a share of its best neighbour's score."""
     gains: Ranking = defaultdict(float)
 
     def lend(taker: Key, score: float) -> None:
         gains[taker] = max(gains[taker], score)
 
-    for edge in view.lookup.leaving((id for type, id in hits if type == "claim"), "about"):
+    for edge in index.objects.leaving((id for type, id in hits if type == "claim"), "about"):
         claim, group = _ends(edge)
         lend(group, _TO_GROUP * hits[claim])
         lend(claim, _TO_CLAIM * hits.get(group, 0))
     named = best({key: score for key, score in hits.items() if key[0] != "claim"}, _MOST_SEEDS)
     for group in named:
         # Mined claims have their component's words in their paths, so a search has found them.
-        for id in view.lookup.written_about(group[1], _MOST_MEMBERS):
+        for id in index.objects.written_about(group[1], _MOST_MEMBERS):
             lend(("claim", id), _TO_CLAIM * hits[group])
     reached = {key: hits.get(key, 0) + gains[key] for key in [*named, *gains] if key[0] != "claim"}
     seeds = best(reached, _MOST_SEEDS)
-    for group, neighbours in _neighbours(view, seeds).items():
+    for group, neighbours in _neighbours(index, seeds).items():
         for neighbour in neighbours:  # A hub says less about each of its neighbours.
             lend(neighbour, _TO_NEIGHBOUR * seeds[group] * min(1, 4 / len(neighbours)))
     return {key: hits.get(key, 0) + gains.get(key, 0) for key in hits.keys() | gains.keys()}
@@ -76,12 +73,12 @@ def best(scores: Ranking, many: int) -> Ranking:
     return dict(heapq.nsmallest(many, scores.items(), key=lambda item: (-item[1], item[0])))
 
 
-def _neighbours(view: View, groups: Ranking) -> dict[Key, list[Key]]:
+def _neighbours(index: Index, groups: Ranking) -> dict[Key, list[Key]]:
     """What each component or flow contains, touches, is in or is touched by."""
     ids, found = [id for _, id in groups], defaultdict(list)
-    for start, end in map(_ends, view.lookup.leaving(ids, "contains", "touches")):
+    for start, end in map(_ends, index.objects.leaving(ids, "contains", "touches")):
         found[start].append(end)
-    for start, end in map(_ends, view.lookup.reaching(ids, "contains", "touches")):
+    for start, end in map(_ends, index.objects.reaching(ids, "contains", "touches")):
         found[end].append(start)
     return found
 

@@ -4,7 +4,8 @@ In a few claims, one shared word is telling. A long history has most everyday wo
 there most of the query's words must be known, and two of them must have been used together.
 """
 
-from greplica_git.retrieve.query import Query, Tables
+from greplica_git.retrieve.query import Query
+from greplica_git.store.index.search import Tables
 
 _KNOWN_SHARE_OF_FEW, _KNOWN_SHARE_OF_MANY = 0.08, 0.52
 _MOST_PAIRED = 10

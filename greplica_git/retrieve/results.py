@@ -1,14 +1,12 @@
 """From ranked objects to results: with their evidence, and checked against the working tree."""
 
-import json
-import time
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from greplica_git.audit.verdicts import Judge, Standing, Verdict
-from greplica_git.schema.objects import Json, StoredClaim, public
-from greplica_git.store.fulltext import AMONG
-from greplica_git.store.store import View
+from greplica_git.audit.verdicts import Judge, Verdict
+from greplica_git.schema.objects import StoredClaim, public
+from greplica_git.schema.results import Evidence, Ranked, Scored, ServedClaim, ServedPlace
+from greplica_git.store.index import Index
 
 STALE_SHARE = 0.4  # Of its score, which a stale claim keeps.
 _MOST_EVIDENCE = 5
@@ -16,34 +14,37 @@ _MOST_EVIDENCE = 5
 
 class Found(NamedTuple):
     claim: StoredClaim
-    evidence: list[Json]  # Sources with their edges' metadata: quoted ones first, then the newest.
+    evidence: list[Evidence]  # Quoted ones first, then the newest.
 
 
-def load(view: View, ids: Iterable[str]) -> dict[str, Found]:
+def load(index: Index, ids: Iterable[str]) -> dict[str, Found]:
     """The active claims among these."""
-    claims = view.lookup.claims(ids)
-    evidence = view.lookup.evidence(claims)
-    refs = json.dumps([source["ref"] for sources in evidence.values() for source in sources])
-    times = dict(view.index.execute(f"SELECT id, time FROM commits WHERE id {AMONG}", (refs,)))
+    claims = index.objects.claims(ids)
+    evidence = index.objects.evidence(claims)
     for sources in evidence.values():
-        for source in sources:
-            source["date"] = _date(times.get(source["ref"]))
         sources.sort(key=lambda source: (bool(source["quote"]), source["date"] or ""), reverse=True)
     return {id: Found(claim, evidence[id][:_MOST_EVIDENCE]) for id, claim in claims.items()}
 
 
-def claim_result(judge: Judge, found: Found, standing: Standing, score: float) -> Json:
-    stale = standing.state == "stale"
+def served(judge: Judge, found: Found, score: float) -> Ranked | None:
+    """None for a claim of another branch."""
+    standing = judge.claim(found.claim)
+    if standing.state == "other_branch":
+        return None
     places = [_place(judge, verdict) for verdict in standing.verdicts]
-    shown = public(found.claim) | {"places": places, "evidence": found.evidence}
-    return result("claim", shown, score * (STALE_SHARE if stale else 1), stale=stale)
+    shown: ServedClaim = {**public(found.claim), "places": places, "evidence": found.evidence}
+    return {"type": "claim", **scored(score, stale=standing.state == "stale"), "object": shown}
 
 
-def result(type: str, shown: Json, score: float, *, stale: bool = False) -> Json:
-    return {"type": type, "score": round(score, 4), "stale": stale, "object": shown}
+def scored(score: float, *, stale: bool = False) -> Scored:
+    return {
+        "score": round(score * (STALE_SHARE if stale else 1), 4),
+        "stale": stale,
+        "shown": False,
+    }
 
 
-def top(results: Iterable[Json], limit: int) -> list[Json]:
+def top(results: Iterable[Ranked], limit: int) -> list[Ranked]:
     """The best results. They come best first but for staleness, and each is costly to make."""
     taken, fresh = [], 0
     for item in results:
@@ -54,21 +55,15 @@ def top(results: Iterable[Json], limit: int) -> list[Json]:
     return sorted(taken, key=lambda item: -item["score"])[:limit]
 
 
-def paths_of(results: list[Json]) -> Iterator[str]:
+def paths_of(results: list[Ranked]) -> Iterator[str]:
     """Where the claims' code is now."""
-    return (place["file"] for item in results for place in item["object"].get("places", ()))
+    claims = [item["object"] for item in results if item["type"] == "claim"]
+    return (place["file"] for claim in claims for place in claim["places"])
 
 
-def _place(judge: Judge, verdict: Verdict) -> Json:
+def _place(judge: Judge, verdict: Verdict) -> ServedPlace:
     """Where an anchor's code is now, or was. A likely new name is only a guess, so is not used."""
-    place: Json = {"verdict": verdict.reason}
-    if not verdict.now or verdict.reason == "symbol_removed":
-        return {**verdict.anchor, **place}
-    lines = judge.lines(verdict)
-    return {**verdict.now, **place} | ({"lines": list(lines)} if lines else {})
-
-
-def _date(seconds: int | None) -> str | None:
-    # Git takes any number for a date, and the calendar does not.
-    plausible = seconds and 0 < seconds < 1 << 33
-    return time.strftime("%Y-%m-%d", time.gmtime(seconds)) if plausible else None
+    now = None if verdict.reason == "symbol_removed" else verdict.now
+    lines = judge.lines(verdict) if now else None
+    place = {**(now or verdict.anchor), "verdict": verdict.reason}
+    return cast(ServedPlace, place | ({"lines": list(lines)} if lines else {}))

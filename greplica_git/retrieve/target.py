@@ -9,7 +9,7 @@ from typing import NamedTuple
 from greplica_git.code.syntax import resolve
 from greplica_git.code.tree import Tree
 from greplica_git.errors import GreplicaError
-from greplica_git.schema.objects import Anchor, Json, parse_anchor
+from greplica_git.schema.objects import Anchor, parse_anchor
 
 
 class Target(NamedTuple):
@@ -73,9 +73,3 @@ def relative(root: Path, text: str) -> str:
 
 def is_within(path: str, folder: str) -> bool:
     return path != folder and (folder == "." or path.startswith(f"{folder}/"))
-
-
-def component_paths(component: Json) -> list[str]:
-    """The files and folders of a component. A flow has none."""
-    listed = component.get("code_anchor", "").replace("\\", "/").split(",")
-    return [posixpath.normpath(path.strip()) for path in listed if path.strip()]

@@ -1,15 +1,15 @@
 """Why some code is as it is."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from greplica_git.audit.verdicts import Judge
 from greplica_git.code.tree import Tree, Unresolved
 from greplica_git.retrieve import candidates, packet, results
-from greplica_git.retrieve.coupling import file_number
 from greplica_git.retrieve.files import MAX_FILES
 from greplica_git.retrieve.results import Found
 from greplica_git.retrieve.target import Target
-from greplica_git.schema.objects import Anchor, ClaimKind, Json, StoredClaim, anchor_text
+from greplica_git.schema.objects import Anchor, ClaimKind, StoredClaim, anchor_text
+from greplica_git.schema.results import Context
 from greplica_git.text.markdown import code, escape
 from greplica_git.workspace import Workspace
 
@@ -28,17 +28,17 @@ _AGE = 0.2  # What the oldest claim loses beside the newest.
 _SPARE = 100  # Claims that are weighed, beyond the limit.
 
 
-def why(ws: Workspace, asked: str, limit: int, budget: int, skip: Collection[str]) -> Json:
+def why(ws: Workspace, asked: str, limit: int, budget: int, skip: Collection[str]) -> Context:
     target = Target.parse(ws.tree, asked)
     if not ws.tree.blob(target.path) and not ws.tree.is_dir(target.path):
         target = _renamed(ws, target)
     many = limit + len(skip) + _SPARE
-    with ws.store.read() as view:
-        arrivals = set(candidates.arrivals(view.index, ws.tree, target))
-        general = set(candidates.of_components(view, target, many))
-        ids = arrivals | general | set(candidates.anchored(view.index, target, many))
-        ids.update(candidates.mentions(view.index, target, limit))
-        found = results.load(view, ids.difference(skip))
+    with ws.store.read() as index:
+        arrivals = set(candidates.arrivals(index, ws.tree, target))
+        general = set(candidates.of_components(index, target, many))
+        ids = arrivals | general | set(candidates.anchored(index, target, many))
+        ids.update(index.search.mentioning(target.path, limit))
+        found = results.load(index, ids.difference(skip))
 
     judge = Judge(ws.tree)
     scores = {}
@@ -51,7 +51,9 @@ def why(ws: Workspace, asked: str, limit: int, budget: int, skip: Collection[str
             _closeness(target, found[id], anchors), _BY_COMPONENT * (id in general)
         ):
             scores[id] = worth * closeness
-    ranked = results.top(_results(judge, found, scores), limit)
+    best_first = sorted(scores, key=lambda id: (-scores[id], id))
+    served = (results.served(judge, found[id], scores[id]) for id in best_first)
+    ranked = results.top(filter(None, served), limit)
     if not ranked:
         return {"ranked_results": [], "files": [], "markdown": _nothing(ws.tree, target)}
     paths = dict.fromkeys([target.path, *results.paths_of(ranked)])
@@ -66,8 +68,8 @@ def why(ws: Workspace, asked: str, limit: int, budget: int, skip: Collection[str
 
 def _renamed(ws: Workspace, target: Target) -> Target:
     """Code that is asked about by an old path is looked up by its present one."""
-    with ws.store.read() as view:
-        _, path = file_number(view.index, target.path) or (None, target.path)
+    with ws.store.read() as index:
+        _, path = index.history.file(target.path)
     return Target.of(ws.tree, path, target.symbol)
 
 
@@ -105,12 +107,6 @@ def _closeness(target: Target, found: Found, anchors: list[Anchor]) -> float:
     if target.is_named_in(claim["text"]) or target.path in decided_in:
         return max([_BY_MENTION / (2 if target.symbol else 1), *map(target.closeness, anchors)])
     return max(map(target.closeness, anchors), default=0)
-
-
-def _results(judge: Judge, found: dict[str, Found], scores: dict[str, float]) -> Iterator[Json]:
-    for id in sorted(scores, key=lambda id: (-scores[id], id)):
-        if (standing := judge.claim(found[id].claim)).state != "other_branch":
-            yield results.claim_result(judge, found[id], standing, scores[id])
 
 
 def _nothing(tree: Tree, target: Target) -> str:

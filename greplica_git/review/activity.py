@@ -1,35 +1,32 @@
 """Where each component changes most, and what changes with it."""
 
-import posixpath
-import sqlite3
 from collections import Counter, defaultdict
+from typing import TypedDict
 
-from greplica_git.schema.objects import Json
-from greplica_git.text.paths import is_generated
+from greplica_git.text.paths import is_generated, upwards
 
 SHOWN = 6
-_CHANGES = """
-SELECT commit_n, path FROM changes
-JOIN files ON files.n = file JOIN commits ON commits.n = commit_n
-WHERE alive AND NOT noise
-"""
 
 
-def activity(db: sqlite3.Connection, components: list[Json]) -> dict[str, Json]:
-    """By component id. A component counts its children's files, and is no partner of theirs."""
-    parents = {component["id"]: component["parent"] for component in components}
+class Activity(TypedDict):
+    commits: int
+    hotspots: list[dict[str, object]]  # Each has a `file` and its `commits`.
+    partners: list[dict[str, object]]  # Each has a component's `id`, and the `commits` of both.
+
+
+def activity(
+    commits_of: dict[str, list[int]], homes: dict[str, list[str]], parents: dict[str, str | None]
+) -> dict[str, Activity]:
+    """By component id. A component counts its children's files, and is no partner of theirs.
+
+    `homes` gives the components at each path, and `parents` has every component.
+    """
     lines = {id: _line(id, parents) for id in parents}
-    homes: dict[str, list[str]] = defaultdict(list)
-    for component in components:
-        for path in filter(None, map(str.strip, component.get("code_anchor", "").split(","))):
-            homes[posixpath.normpath(path)].append(component["id"])
-    commits_of: dict[str, list[int]] = defaultdict(list)
-    for commit, path in db.execute(_CHANGES) if components else ():
-        commits_of[path].append(commit)
     hotspots: dict[str, Counter[str]] = defaultdict(Counter)
     changed: dict[int, set[str]] = defaultdict(set)
     for path, commits in sorted(commits_of.items()):
-        for owner in () if is_generated(path) else _owners(path, homes):
+        home = next((homes[place] for place in (*upwards(path), ".") if place in homes), [])
+        for owner in () if is_generated(path) else home:
             for id in lines[owner]:
                 hotspots[id][path] = len(commits)
             for commit in commits:
@@ -59,9 +56,3 @@ def _line(id: str | None, parents: dict[str, str | None]) -> list[str]:
         line.append(id)
         id = parents[id]
     return line
-
-
-def _owners(path: str, homes: dict[str, list[str]]) -> list[str]:
-    while path and path not in homes:
-        path = posixpath.dirname(path)
-    return homes.get(path or ".", [])

@@ -8,7 +8,7 @@ from greplica_git.git.repo import GitError, decode
 from greplica_git.git.trees import untracked
 from greplica_git.review.scope import Scope
 from greplica_git.review.weakened import weakened
-from greplica_git.schema.objects import Json
+from greplica_git.schema.results import BranchDiff, ChangedFile
 from greplica_git.text.paths import is_generated, is_test
 from greplica_git.text.secrets import redact
 from greplica_git.workspace import Workspace
@@ -19,11 +19,11 @@ MAX_FILES = 200
 MAX_DIFF_CHARACTERS = 200_000
 
 
-def branch_diff(ws: Workspace, scope: Scope, in_play: set[str], *, diff: bool) -> Json:
+def branch_diff(ws: Workspace, scope: Scope, in_play: set[str], *, diff: bool) -> BranchDiff:
     """`in_play` are the decisions' files, whose patches come first."""
     found = _patches(ws, scope)
     found.sort(key=lambda patch: (patch.file not in in_play, is_generated(patch.file), patch.file))
-    files, room = [], MAX_DIFF_CHARACTERS
+    files, room = list[ChangedFile](), MAX_DIFF_CHARACTERS
     for patch in found[:MAX_FILES]:
         files.append({"file": patch.file, "added": patch.added, "deleted": patch.deleted})
         if diff:

@@ -1,16 +1,24 @@
 """Decision claims in the shape that review, recall and the gate show."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from greplica_git.audit.verdicts import Judge
 from greplica_git.review.scope import branch_of
-from greplica_git.schema.objects import Event, Json, StoredClaim, anchor_text
-from greplica_git.store.search import ruled
+from greplica_git.schema.objects import Event, StoredClaim, anchor_text
+from greplica_git.schema.results import (
+    CheckedDecision,
+    DecisionStatus,
+    DescribedDecision,
+    Recalled,
+    StandingRuling,
+)
 from greplica_git.workspace import Workspace
 
 RECALLED = 20
 
 
-def status(claim: StoredClaim) -> str:
-    """One of pending, unreviewed, approved, rejected, superseded and retired."""
+def status(claim: StoredClaim) -> DecisionStatus:
     if claim["status"] == "rejected":
         return "rejected"
     silent = "decision" in claim and not claim["decision"]["aware"]
@@ -33,16 +41,24 @@ def is_waiting(claim: StoredClaim) -> bool:
     return proposed and status(claim) in ("pending", "unreviewed")
 
 
-def last_ruling(claim: StoredClaim) -> Json:
-    """The event of the ruling that stands. Empty if there is none."""
-    rulings = [event for event in claim["history"] if event["action"] in ("approve", "reject")]
-    return dict(rulings[-1]) if rulings else {}
+def last_ruling(claim: StoredClaim) -> StandingRuling | None:
+    for event in reversed(claim["history"]):
+        if event["action"] in ("approve", "reject"):
+            return {
+                "author": event.get("author"),
+                "time": event.get("time"),
+                "note": event.get("note"),
+            }
+    return None
 
 
-def describe(claim: StoredClaim) -> Json:
-    details: Json = dict(claim.get("decision", {}))
+def ruled_at(claim: StoredClaim) -> str:
+    return (ruling["time"] or "") if (ruling := last_ruling(claim)) else ""
+
+
+def describe(claim: StoredClaim) -> DescribedDecision:
+    details: Mapping[str, Any] = claim.get("decision", {})
     anchored = [anchor["file"] for anchor in claim["code_anchors"]]
-    ruling = last_ruling(claim)
     return {
         "id": claim["id"],
         "what": claim["text"],
@@ -52,30 +68,32 @@ def describe(claim: StoredClaim) -> Json:
         "files": list(dict.fromkeys([*anchored, *details.get("files", ())])),
         "anchors": [anchor_text(anchor) for anchor in claim["code_anchors"]],
         "status": status(claim),
-        "ruling": {key: ruling.get(key) for key in ("author", "time", "note")} if ruling else None,
+        "ruling": last_ruling(claim),
         "branch": branch_of(claim),
         "time": details.get("time", claim["history"][0].get("time")),
-        **{key: details.get(key) for key in ("gate", "quote", "session", "reversibility")},
-        **{key: details.get(key, []) for key in ("tags", "alternatives")},
+        "gate": details.get("gate"),
+        "quote": details.get("quote"),
+        "session": details.get("session"),
+        "reversibility": details.get("reversibility"),
+        "tags": details.get("tags", []),
+        "alternatives": details.get("alternatives", []),
     }
 
 
-def add_evidence(ws: Workspace, claims: list[StoredClaim], decisions: list[Json]) -> None:
-    """Fill in `evidence` and `stale`. `claims` holds at least those of `decisions`."""
-    by_id = {claim["id"]: claim for claim in claims}
-    with ws.store.read() as view:
-        evidence = view.lookup.evidence(decision["id"] for decision in decisions)
+def checked(ws: Workspace, claims: list[StoredClaim]) -> list[CheckedDecision]:
+    """Each with its evidence, and whether its code has changed."""
+    with ws.store.read() as index:
+        evidence = index.objects.evidence(claim["id"] for claim in claims)
     judge = Judge(ws.tree)
-    for decision in decisions:
-        decision["evidence"] = evidence[decision["id"]]
-        decision["stale"] = judge.claim(by_id[decision["id"]]).state == "stale"
+    return [
+        {**describe(c), "evidence": evidence[c["id"]], "stale": judge.claim(c).state == "stale"}
+        for c in claims
+    ]
 
 
-def recall(ws: Workspace, term: str) -> Json:
-    with ws.store.read() as view:
-        ids = ruled(view.index, term)
-        found = view.graph.claims(ids, status=None)
-    claims = [found[id] for id in ids if status(found[id]) in ("approved", "rejected")][:RECALLED]
-    decisions = [describe(claim) for claim in claims]
-    add_evidence(ws, claims, decisions)
-    return {"decisions": decisions}
+def recall(ws: Workspace, term: str) -> Recalled:
+    with ws.store.read() as index:
+        ids = index.search.ruled(term)
+        found = index.objects.claims(ids, active=False)
+    claims = [found[id] for id in ids if status(found[id]) in ("approved", "rejected")]
+    return {"decisions": checked(ws, claims[:RECALLED])}

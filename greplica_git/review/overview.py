@@ -1,105 +1,161 @@
 """The memory as a whole, for people to look at."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from greplica_git.audit.findings import audit
-from greplica_git.retrieve.target import component_paths
 from greplica_git.review.activity import activity
 from greplica_git.review.queue import gate
-from greplica_git.schema.objects import Json, StoredClaim, anchor_text, public
-from greplica_git.store.active import sizes
-from greplica_git.store.graph import Graph
+from greplica_git.schema.objects import (
+    Edge,
+    Event,
+    Json,
+    PublicClaim,
+    TypedDict,
+    component_paths,
+    public,
+)
+from greplica_git.schema.results import Audit, Evidence, Finding, Summary
 from greplica_git.text.paths import upwards
 from greplica_git.workspace import Workspace
 
 
-def summary(ws: Workspace) -> Json:
+class Card(PublicClaim):
+    """A claim as the pages show it. Its anchors are where its code is now."""
+
+    history: list[Event]
+    evidence: list[Evidence]
+    findings: list[Finding]
+    about: list[str]  # Components and flows.
+
+
+class Heading(TypedDict):
+    name: str
+    branch: str | None
+    head: str | None
+
+
+class Overview(Heading):
+    claims: list[Card]
+    components: list[Json]  # Each with its `parent` and its `Activity`.
+    flows: list[Json]  # Each with its `parent`, and the components that it `touches`.
+
+
+def summary(ws: Workspace) -> Summary:
     """One line of the board. A repository with no memory is left without a store."""
+    from greplica_git import graph
+
     if not ws.store.exists():
-        return _heading(ws) | {"claims": 0, "stale": 0, "waiting": 0, "blocking": 0}
+        return {**_heading(ws), "claims": 0, "stale": 0, "waiting": 0, "blocking": 0}
     stale = {finding["claim_id"] for finding in audit(ws, record=False)["stale"]}
-    with ws.store.read() as view:
-        claims = sizes(view.graph)["claims"]
+    with graph.read(ws.store) as opened:
+        claims = opened.sizes()["claims"]
     state = gate(ws, None)
-    counts = {"claims": claims, "stale": len(stale), "waiting": state["waiting"]}
-    return _heading(ws) | counts | {"blocking": len(state["blocking"])}
-
-
-def overview(ws: Workspace, *, stale_only: bool) -> Json:
-    """Stale claims come first, in the audit's order, then authored ones, then the newest."""
-    report = audit(ws, record=False, diff=True)
-    findings: dict[str, list[Json]] = defaultdict(list)
-    for finding in report["stale"]:
-        findings[finding["claim_id"]].append(finding)
-    moves = {(move["claim_id"], anchor_text(move)): move["now"] for move in report["moved"]}
-    elsewhere = {entry["claim_id"] for entry in report["other_branch"]}
-    with ws.store.read() as view:
-        stored = view.graph.claims(findings if stale_only else None)
-        about = _targets(view.graph, stored)
-        evidence = view.graph.evidence(stored)
-        components, flows = ([], []) if stale_only else _structure(view.graph)
-        busy = activity(view.index, components)
-        times = dict(view.index.execute("SELECT id, time FROM commits"))
-    # A claim that names no component is drawn in those that hold its code.
-    owners = {path: each["id"] for each in components for path in component_paths(each)}
-    for id in stored.keys() - about.keys():
-        for anchor in stored[id]["code_anchors"]:
-            about[id] += [owners[path] for path in upwards(anchor["file"]) if path in owners][:1]
-    for source in (source for sources in evidence.values() for source in sources):
-        source["time"] = times.get(source["ref"])
-    claims: list[Json] = [
-        _claim(claim, moves)
-        | {"about": about[id], "evidence": evidence[id], "findings": findings.get(id, [])}
-        for id, claim in stored.items()
-        if id not in elsewhere
-    ]
-    places = {id: place for place, id in enumerate(findings)}
-    claims.sort(
-        key=lambda claim: (
-            places.get(claim["id"], len(places)),
-            claim["origin"] == "mined",
-            -max((source["time"] or 0 for source in claim["evidence"]), default=0),
-        )
-    )
-    return _heading(ws) | {
+    waiting, blocking = state["waiting"], len(state["blocking"])
+    return {
+        **_heading(ws),
         "claims": claims,
-        "components": [component | busy[component["id"]] for component in components],
-        "flows": flows,
+        "stale": len(stale),
+        "waiting": waiting,
+        "blocking": blocking,
     }
 
 
-def _heading(ws: Workspace) -> Json:
-    repo = ws.repo
-    return {"name": repo.root.name, "branch": repo.branch(), "head": repo.head()}
+def overview(ws: Workspace, *, stale_only: bool) -> Overview:
+    """Stale claims come first, in the audit's order, then authored ones, then the newest."""
+    report = audit(ws, record=False, diff=True)
+    return _stale(ws, report) if stale_only else _whole(ws, report)
 
 
-def _claim(claim: StoredClaim, moves: dict[tuple[str, str], Json]) -> Json:
-    anchors = [moves.get((claim["id"], anchor_text(a)), a) for a in claim["code_anchors"]]
-    history = [event for event in claim["history"] if "time" in event]
-    return public(claim) | {"code_anchors": anchors, "history": history}
+def _stale(ws: Workspace, report: Audit) -> Overview:
+    """From the index, since the workbench asks again after each ruling."""
+    ids = dict.fromkeys(finding["claim_id"] for finding in report["stale"])
+    with ws.store.read() as index:
+        claims, evidence = index.objects.claims(ids), index.objects.evidence(ids)
+    histories = {id: [e for e in claim["history"] if "time" in e] for id, claim in claims.items()}
+    cards = _cards([*map(public, claims.values())], histories, evidence, report)
+    return {**_heading(ws), "claims": cards, "components": [], "flows": []}
 
 
-def _targets(graph: Graph, claims: dict[str, StoredClaim]) -> dict[str, list[str]]:
-    about = defaultdict(list)
-    for edge in graph.edges("about", start=claims):
+def _whole(ws: Workspace, report: Audit) -> Overview:
+    from greplica_git import graph
+
+    with graph.read(ws.store) as opened:
+        ages = opened.ages()
+        claims = sorted(opened.claims(), key=lambda claim: ages.get(claim["id"], len(ages)))
+        cards = _cards(claims, opened.histories(), opened.evidence(), report)
+        components, flows = opened.nodes("component"), opened.nodes("flow")
+        contains, touches = opened.edges("contains"), opened.edges("touches")
+        subjects = opened.edges("about")
+    with ws.store.read() as index:
+        commits = index.history.commits_by_live_file() if components else {}
+    homes, about, touched = defaultdict(list), defaultdict(list), defaultdict(list)
+    for component in components:
+        for path in component_paths(component):
+            homes[path].append(component["id"])
+    for edge in subjects:
         about[edge["from_id"]].append(edge["to_id"])
-    return about
+    for edge in touches:
+        touched[edge["from_id"]].append(edge.get("metadata", {}) | {"id": edge["to_id"]})
+    for card in cards:
+        # A claim that names no component is drawn in those that hold its code.
+        holders = (
+            [homes[p][-1] for p in upwards(a["file"]) if p in homes] for a in card["code_anchors"]
+        )
+        card["about"] = about[card["id"]] or [found[0] for found in holders if found]
+    parents = _parents(contains)
+    busy = activity(commits, homes, {each["id"]: parents.get(each["id"]) for each in components})
+    return {
+        **_heading(ws),
+        "claims": cards,
+        "components": [c | {"parent": parents.get(c["id"]), **busy[c["id"]]} for c in components],
+        "flows": [f | {"parent": parents.get(f["id"]), "touches": touched[f["id"]]} for f in flows],
+    }
 
 
-def _structure(graph: Graph) -> tuple[list[Json], list[Json]]:
-    """Components and flows, each with one parent and no cycle, which merged ledgers could make."""
-    components, flows = graph.nodes("component"), graph.nodes("flow")
+def _heading(ws: Workspace) -> Heading:
+    return {"name": ws.repo.root.name, "branch": ws.repo.branch(), "head": ws.repo.head()}
+
+
+def _cards(
+    claims: list[PublicClaim],
+    histories: Mapping[str, list[Event]],
+    evidence: Mapping[str, list[Evidence]],
+    report: Audit,
+) -> list[Card]:
+    findings = defaultdict(list)
+    for finding in report["stale"]:
+        findings[finding["claim_id"]].append(finding)
+    moves = {(m["claim_id"], m["file"], m["symbol"]): m["now"] for m in report["moved"]}
+    elsewhere = {entry["claim_id"] for entry in report["other_branch"]}
+    cards: list[Card] = []
+    for claim in claims:
+        if (id := claim["id"]) not in elsewhere:
+            for anchor in claim["code_anchors"]:
+                if now := moves.get((id, anchor["file"], anchor.get("symbol"))):
+                    anchor["file"] = now["file"]
+            told, cited = histories.get(id, []), evidence.get(id, [])
+            cards.append(
+                {
+                    **claim,
+                    "about": [],
+                    "history": told,
+                    "evidence": cited,
+                    "findings": findings.get(id, []),
+                }
+            )
+    places = {id: place for place, id in enumerate(findings)}
+    cards.sort(key=lambda card: (places.get(card["id"], len(places)), card["origin"] == "mined"))
+    return cards
+
+
+def _parents(contains: list[Edge]) -> dict[str, str]:
+    """One parent each and no cycle, which merged ledgers could make."""
     parents: dict[str, str] = {}
-    for edge in graph.edges("contains"):
+    for edge in contains:
         top = edge["from_id"]
         while top in parents:
             top = parents[top]
         if top != edge["to_id"]:
             parents.setdefault(edge["to_id"], edge["from_id"])
-    for id, node in (components | flows).items():
-        node["parent"] = parents.get(id)
-    for flow in flows.values():
-        flow["touches"] = []
-    for edge in graph.edges("touches"):
-        flows[edge["from_id"]]["touches"].append(edge.get("metadata", {}) | {"id": edge["to_id"]})
-    return list(components.values()), list(flows.values())
+    return parents

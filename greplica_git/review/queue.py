@@ -4,33 +4,35 @@ from greplica_git.errors import GreplicaError
 from greplica_git.git.branches import recent_changes
 from greplica_git.review import threads
 from greplica_git.review.branch_diff import branch_diff
-from greplica_git.review.decisions import add_evidence, describe, is_waiting, status
+from greplica_git.review.decisions import checked, describe, is_waiting, ruled_at, status
 from greplica_git.review.ranking import CHURN_WINDOW, risk_parts
 from greplica_git.review.scope import Scope, branch_of
-from greplica_git.schema.objects import Json, StoredClaim
+from greplica_git.schema.objects import StoredClaim
+from greplica_git.schema.results import Gate, LastTest, Queue, QueuedDecision
 from greplica_git.workspace import Workspace
 
 
-def queue(ws: Workspace, branch: str | None, limit: int | None, *, ruled: bool, diff: bool) -> Json:
-    with ws.store.read() as view:
-        claims = [
-            c for c in view.graph.authored().values() if c["kind"] == "decision" or "ruling" in c
-        ]
-        replaced = view.graph.edges("supersedes", end=[c["id"] for c in claims], active=False)
+def queue(
+    ws: Workspace, branch: str | None, limit: int | None, *, ruled: bool, diff: bool
+) -> Queue:
+    with ws.store.read() as index:
+        claims = index.objects.decisions()
+        replaced = index.objects.reaching((c["id"] for c in claims), "supersedes", active=False)
     scope = _scope(ws, branch, claims)
     every = {claim["id"]: describe(claim) for claim in claims}
-    threads.link(list(every.values()), [(edge["from_id"], edge["to_id"]) for edge in replaced])
+    linked = threads.link([*every.values()], [(e["from_id"], e["to_id"]) for e in replaced])
     covered = [claim for claim in claims if scope.covers(claim)]
-    waiting = [every[claim["id"]] for claim in covered if is_waiting(claim)]
-    done = [every[claim["id"]] for claim in covered if ruled and "ruling" in claim]
+    waiting = [claim for claim in covered if is_waiting(claim)]
+    done = [claim for claim in covered if ruled and "ruling" in claim]
     recent = recent_changes(ws.repo, scope.tip, CHURN_WINDOW) if scope.tip else []
-    for decision in waiting + done:
-        decision["risk_parts"] = risk_parts(decision, recent)
-        decision["risk"] = sum(part["points"] for part in decision["risk_parts"])
-    waiting.sort(key=lambda decision: (decision["risk"], decision["time"] or ""), reverse=True)
-    done.sort(key=lambda decision: decision["ruling"]["time"] or "", reverse=True)
-    shown = waiting[:limit] + done[:limit]
-    add_evidence(ws, claims, shown)
+    parts = {claim["id"]: risk_parts(every[claim["id"]], recent) for claim in waiting + done}
+    risks = {id: sum(part["points"] for part in each) for id, each in parts.items()}
+    waiting.sort(key=lambda c: (risks[c["id"]], every[c["id"]]["time"] or ""), reverse=True)
+    done.sort(key=ruled_at, reverse=True)
+    shown: list[QueuedDecision] = [
+        {**d, **linked[d["id"]], "risk_parts": parts[d["id"]], "risk": risks[d["id"]]}
+        for d in checked(ws, waiting[:limit] + done[:limit])
+    ]
     return {
         "branch": scope.name,
         "waiting": len(waiting),
@@ -40,9 +42,9 @@ def queue(ws: Workspace, branch: str | None, limit: int | None, *, ruled: bool, 
     }
 
 
-def gate(ws: Workspace, branch: str | None) -> Json:
-    with ws.store.read() as view:
-        claims = list(view.graph.authored().values())
+def gate(ws: Workspace, branch: str | None) -> Gate:
+    with ws.store.read() as index:
+        claims = index.objects.decisions()
     scope = _scope(ws, branch, claims)
     waiting = [claim for claim in claims if is_waiting(claim) and scope.covers(claim)]
     silent = [claim for claim in waiting if status(claim) == "pending"]
@@ -64,7 +66,7 @@ def _scope(ws: Workspace, branch: str | None, claims: list[StoredClaim]) -> Scop
     return scope
 
 
-def _last_test(claims: list[StoredClaim]) -> Json | None:
+def _last_test(claims: list[StoredClaim]) -> LastTest | None:
     """The last test run that the transcripts of these decisions show."""
     seen = [claim["decision"] for claim in claims if "last_test" in claim.get("decision", {})]
     if not (last := max(seen, key=lambda details: details.get("time", ""), default=None)):

@@ -2,7 +2,7 @@
 
 import re
 
-from greplica_git.schema.objects import Json
+from greplica_git.schema.results import DescribedDecision, RiskPart
 
 SILENT = 50
 UNDO = {"hard": (30, "hard to undo"), "moderate": (15, "some work to undo")}
@@ -23,7 +23,7 @@ _LASTING_WORDS = re.compile(
 )
 
 
-def risk_parts(decision: Json, recent: list[list[str]]) -> list[Json]:
+def risk_parts(decision: DescribedDecision, recent: list[list[str]]) -> list[RiskPart]:
     """`recent` holds the paths that each recent commit changed."""
     parts = {
         "silent": _silence(decision),
@@ -36,13 +36,13 @@ def risk_parts(decision: Json, recent: list[list[str]]) -> list[Json]:
     ]
 
 
-def _silence(decision: Json) -> tuple[int, str]:
+def _silence(decision: DescribedDecision) -> tuple[int, str]:
     if not decision["aware"]:
         return SILENT, "the agent did not ask"
     return 0, "the user decided" if decision["by"] == "user" else "decided in the open"
 
 
-def _undo(decision: Json) -> tuple[int, str]:
+def _undo(decision: DescribedDecision) -> tuple[int, str]:
     if stated := decision["reversibility"]:
         return UNDO.get(stated, (0, "easy to undo"))
     words = _LASTING_WORDS.search(decision["what"])

@@ -1,12 +1,12 @@
 """A branch's decisions as Markdown, for a pull request."""
 
-from greplica_git.schema.objects import Json
+from greplica_git.schema.results import Gate, Queue, QueuedDecision
 from greplica_git.text.markdown import cell, code, escape, shorten
 
 MAX_ROWS = 30  # GitHub refuses a comment over 65,536 characters.
 
 
-def markdown(review: Json, gate: Json, risk: str) -> str:
+def markdown(review: Queue, gate: Gate, risk: str) -> str:
     waiting = [decision for decision in review["decisions"] if not decision["ruling"]]
     ruled = [decision for decision in review["decisions"] if decision["ruling"]]
     lines = [f"## Decisions on {code(review['branch']) if review['branch'] else 'all branches'}"]
@@ -17,13 +17,13 @@ def markdown(review: Json, gate: Json, risk: str) -> str:
     return "\n".join([*lines, "", risk]).strip()
 
 
-def _verdict(gate: Json) -> str:
+def _verdict(gate: Gate) -> str:
     if gate["passed"]:
         return "**Gate: passed.** No silent decision is waiting."
     return f"**Gate: blocked.** Silent decisions to rule on: {len(gate['blocking'])}."
 
 
-def _table(title: str, columns: tuple[str, ...], decisions: list[Json]) -> list[str]:
+def _table(title: str, columns: tuple[str, ...], decisions: list[QueuedDecision]) -> list[str]:
     if not decisions:
         return []
     rows = [columns, ("---",) * len(columns), *map(_row, decisions[:MAX_ROWS])]
@@ -35,8 +35,8 @@ def _table(title: str, columns: tuple[str, ...], decisions: list[Json]) -> list[
     ]
 
 
-def _row(decision: Json) -> tuple[str, ...]:
-    note = decision["ruling"] and decision["ruling"]["note"]
+def _row(decision: QueuedDecision) -> tuple[str, ...]:
+    note = decision["ruling"]["note"] if decision["ruling"] else None
     said = [
         ("", decision["what"]),
         ("Why: ", decision["why"]),
@@ -52,7 +52,7 @@ def _row(decision: Json) -> tuple[str, ...]:
     )
 
 
-def _tests(review: Json) -> list[str]:
+def _tests(review: Queue) -> list[str]:
     lines = []
     if last := review["last_test"]:
         command = f" ({code(shorten(last['command'], 100))})" if last["command"] else ""

@@ -1,22 +1,21 @@
 """A person's approval or rejection, appended to the ledger."""
 
-from collections.abc import Iterable
 from typing import Literal
 
 from greplica_git.claims.apply import find_claims, rule
 from greplica_git.errors import GreplicaError
 from greplica_git.review.decisions import describe
 from greplica_git.review.sync import refresh
-from greplica_git.schema.objects import Json, Ruling
+from greplica_git.schema.objects import Ruling
+from greplica_git.schema.results import Ruled
 from greplica_git.workspace import Workspace
 
 MAX_NOTE = 4000
 
 
 def record(
-    ws: Workspace, action: Literal["approve", "reject"], ids: Iterable[str], note: str | None
-) -> Json:
-    wanted = [ids] if isinstance(ids, str) else list(ids)
+    ws: Workspace, action: Literal["approve", "reject"], wanted: list[str], note: str | None
+) -> Ruled:
     if not wanted:
         raise GreplicaError(f"nothing to {action}; give ids from `greplica review --list`")
     if len(note := (note or "").strip()) > MAX_NOTE:

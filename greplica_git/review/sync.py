@@ -8,8 +8,9 @@ from pathlib import Path
 from greplica_git.audit.verdicts import Judge, Standing
 from greplica_git.errors import GreplicaError
 from greplica_git.files import inside, write_whole
-from greplica_git.review.decisions import last_ruling
-from greplica_git.schema.objects import Json, StoredClaim, anchor_text
+from greplica_git.review.decisions import last_ruling, ruled_at
+from greplica_git.schema.objects import StoredClaim, anchor_text
+from greplica_git.schema.results import Synced
 from greplica_git.text.blocks import Block, content, imports_agents_file
 from greplica_git.text.markdown import code, escape, shorten
 from greplica_git.workspace import Workspace
@@ -34,7 +35,7 @@ _STALE = {
 }
 
 
-def sync(ws: Workspace, target: str | None) -> Json:
+def sync(ws: Workspace, target: str | None) -> Synced:
     root = ws.repo.root
     names = [_named(root, target)] if target else holders(ws) or _usual_targets(root)
     result = _write(ws, names)
@@ -58,25 +59,25 @@ def refresh(ws: Workspace) -> list[str]:
     return [file["file"] for file in files if file["changed"]]
 
 
-def _write(ws: Workspace, names: list[str]) -> Json:
+def _write(ws: Workspace, names: list[str]) -> Synced:
     with ws.store.turn("sync"):
-        body, counts = _body(ws)
+        body, result = _body(ws)
         paths = {inside(ws.repo.root, name): name for name in names}
         old = {path: content(path) for path in paths}
         new = {path: RULES.put(old[path], body, name) for path, name in paths.items()}
         for path in paths:
             if new[path] != old[path]:
                 write_whole(path, new[path])
-    files = [{"file": name, "changed": new[path] != old[path]} for path, name in paths.items()]
-    return {"files": files, **counts}
+    result["files"] = [{"file": name, "changed": new[p] != old[p]} for p, name in paths.items()]
+    return result
 
 
-def _body(ws: Workspace) -> tuple[str, dict[str, int]]:
+def _body(ws: Workspace) -> tuple[str, Synced]:
     """The block's text. When not all fit, the latest approved stay."""
-    with ws.store.read() as view:
-        claims = view.graph.authored().values()
+    with ws.store.read() as index:
+        claims = index.objects.decisions()
     rules = [c for c in claims if c.get("ruling") == "approved" and c["status"] == "active"]
-    rules.sort(key=lambda claim: (last_ruling(claim).get("time", ""), claim["id"]), reverse=True)
+    rules.sort(key=lambda claim: (ruled_at(claim), claim["id"]), reverse=True)
     judge = Judge(ws.tree)
     lines: list[str] = []
     room, stale, left_out = MAX_BYTES - len(_HEADING) - 200, 0, 0
@@ -90,7 +91,7 @@ def _body(ws: Workspace) -> tuple[str, dict[str, int]]:
             break
         lines.insert(0, line)
         stale += standing.state == "stale"
-    counts = {"rules": len(lines), "stale": stale, "left_out": left_out}
+    counts = Synced(files=[], rules=len(lines), stale=stale, left_out=left_out)
     if left_out:
         lines += ["", f"{left_out} older ones do not fit; `greplica-git recall TERM` finds them."]
     return "\n".join([_HEADING, *(lines or ["None yet."])]), counts
@@ -101,7 +102,7 @@ def _rule(claim: StoredClaim, standing: Standing) -> str:
     why = claim["decision"].get("why") if "decision" in claim else None
     if why and why not in claim["text"]:
         words.append(f"Why: {_inert(why, MAX_REASON)}")
-    if note := last_ruling(claim).get("note"):
+    if note := (ruling := last_ruling(claim)) and ruling["note"]:
         words.append(f"Note: {_inert(note, MAX_REASON)}")
     # A person's own words seldom end with a full stop.
     words[1:-1] = [f"{said}." if said[-1:].isalnum() else said for said in words[1:-1]]

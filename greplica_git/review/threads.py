@@ -3,33 +3,35 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from greplica_git.schema.objects import Json
+from greplica_git.schema.results import DescribedDecision, Thread
 from greplica_git.text.words import content_words
 
 LOOKBACK = 50  # How many decisions back a correction can reach.
 
 
-def link(decisions: list[Json], superseding: Iterable[tuple[str, str]]) -> None:
-    """Fill in `thread`, `walks_back` and `walked_back_by`. A pair is (newer id, older id)."""
-    by_id = {decision["id"]: decision for decision in decisions}
-    threads = {id: [id] for id in by_id}
-    for decision in decisions:
-        decision |= {"walks_back": [], "walked_back_by": []}
+def link(
+    decisions: list[DescribedDecision], superseding: Iterable[tuple[str, str]]
+) -> dict[str, Thread]:
+    """Each decision's place in its thread. A pair is (newer id, older id)."""
+    what = {decision["id"]: decision["what"] for decision in decisions}
+    by_id = {id: Thread(thread=id, walks_back=[], walked_back_by=[]) for id in what}
+    threads = {id: [id] for id in what}
     for newer, older in sorted({*superseding, *_reversals(decisions)}):
         if newer in by_id and older in by_id:
-            by_id[newer]["walks_back"].append({"id": older, "what": by_id[older]["what"]})
-            by_id[older]["walked_back_by"].append({"id": newer, "what": by_id[newer]["what"]})
+            by_id[newer]["walks_back"].append({"id": older, "what": what[older]})
+            by_id[older]["walked_back_by"].append({"id": newer, "what": what[newer]})
             if threads[newer] is not threads[older]:
                 threads[older] += threads[newer]
                 threads.update(dict.fromkeys(threads[newer], threads[older]))
     for id, members in threads.items():
         by_id[id]["thread"] = members[0]
+    return by_id
 
 
-def _reversals(decisions: list[Json]) -> Iterator[tuple[str, str]]:
+def _reversals(decisions: list[DescribedDecision]) -> Iterator[tuple[str, str]]:
     """Each correction or reversal, with the earlier decision that it is most plainly about."""
     words = {decision["id"]: set(content_words(decision["what"])) for decision in decisions}
-    earlier: defaultdict[str | None, list[Json]] = defaultdict(list)
+    earlier: defaultdict[str | None, list[DescribedDecision]] = defaultdict(list)
     for later in sorted(decisions, key=lambda decision: (decision["time"] or "", decision["id"])):
         on_branch = earlier[later["branch"]]
         del on_branch[:-LOOKBACK]
@@ -41,7 +43,7 @@ def _reversals(decisions: list[Json]) -> Iterator[tuple[str, str]]:
         on_branch.append(later)
 
 
-def _tie(later: Json, old: Json, words: dict[str, set[str]]) -> int:
+def _tie(later: DescribedDecision, old: DescribedDecision, words: dict[str, set[str]]) -> int:
     """How many words two decisions share, or 0 if that could be chance."""
     # Users repeat and refine their own rules far more often than they take them back.
     if old["by"] == "user" and "reversal" not in later["tags"]:

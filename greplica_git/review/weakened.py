@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from greplica_git.schema.objects import Json
+from greplica_git.schema.results import WeakenedTest
 
 
 def _any(*patterns: str) -> re.Pattern[str]:
@@ -78,7 +78,7 @@ class _File(NamedTuple):
     lines: Counter[str]
 
 
-def weakened(versions: dict[str, tuple[str, str]]) -> list[Json]:
+def weakened(versions: dict[str, tuple[str, str]]) -> list[WeakenedTest]:
     """Findings for files given as {path: (text before, text after)}. A moved test is none."""
     before = {path: _scan(old) for path, (old, _) in versions.items()}
     after = {path: _scan(new) for path, (_, new) in versions.items()}

@@ -5,9 +5,10 @@ Nothing here imports pydantic, so readers start quickly. `schema.proposal` check
 
 import hashlib
 import json
+import posixpath
 import sys
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal, NotRequired, cast
+from typing import Any, Literal, NotRequired, cast, get_args
 
 if sys.version_info >= (3, 12):
     from typing import TypedDict as TypedDict
@@ -28,7 +29,7 @@ Action = Literal["confirm", "reanchor", "retire", "approve", "reject"]
 # Only "active" objects are served as true.
 Status = Literal["active", "pending", "superseded", "retired", "rejected", "set_aside"]
 
-NODE_TYPES: tuple[NodeType, ...] = ("component", "flow", "claim", "source")
+NODE_TYPES: tuple[NodeType, ...] = get_args(NodeType)
 EDGE_ENDS: dict[EdgeKind, tuple[tuple[NodeType, NodeType], ...]] = {
     "about": (("claim", "component"), ("claim", "flow")),
     "contains": (("component", "component"), ("flow", "flow")),
@@ -39,6 +40,7 @@ EDGE_ENDS: dict[EdgeKind, tuple[tuple[NodeType, NodeType], ...]] = {
 }
 MAX_ANCHORS = 3
 MAX_PROPOSAL_BYTES = 32 << 20
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
 
 class Anchor(TypedDict):
@@ -78,6 +80,15 @@ class Source(TypedDict):
     kind: SourceKind
     ref: str
     title: NotRequired[str]
+
+
+# The proposal's models, the normal form and the graph's columns all follow from these.
+NODES: dict[NodeType, type] = {
+    "component": Component,
+    "flow": Flow,
+    "claim": Claim,
+    "source": Source,
+}
 
 
 class Edge(TypedDict):
@@ -241,7 +252,7 @@ def digest(*parts: str, length: int = 12) -> str:
 
 def canonical(value: object) -> str:
     """The same JSON text for the same value."""
-    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return _CANONICAL.encode(value)
 
 
 def nodes_of(creates: Mapping[str, Any]) -> Iterator[tuple[NodeType, Json]]:
@@ -284,13 +295,19 @@ def anchor_text(anchor: Anchor) -> str:
     return f"{anchor['file']}#{anchor['symbol']}" if anchor.get("symbol") else anchor["file"]
 
 
-def as_written(claim: Claim) -> Claim:
-    """Without what replay or a result has added to it."""
-    return cast(Claim, {key: cast(Json, claim)[key] for key in Claim.__annotations__})
+def component_paths(group: Component | Flow) -> list[str]:
+    """The files and folders of a component. A flow has none."""
+    listed = str(group.get("code_anchor", "")).replace("\\", "/").split(",")
+    return [posixpath.normpath(path.strip()) for path in listed if path.strip()]
+
+
+def as_written(node_type: NodeType, node: Mapping[str, Any]) -> Any:
+    """An object's own fields, without what a proposal, replay or a result has beside them."""
+    return {key: node[key] for key in NODES[node_type].__annotations__ if key in node}
 
 
 def public(claim: StoredClaim) -> PublicClaim:
-    shown: PublicClaim = {**as_written(claim)}
+    shown: PublicClaim = as_written("claim", claim)
     if "ruling" in claim or claim["origin"] == "session":
         shown["ruling"] = claim.get("ruling", "unreviewed")
     return shown

@@ -1,19 +1,12 @@
 """The shape of a proposal as people and agents write it."""
 
-from typing import Annotated, Any
+from collections.abc import Iterable
+from types import GenericAlias
+from typing import Annotated, Any, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, create_model
 
-from greplica_git.schema.objects import (
-    MAX_ANCHORS,
-    ClaimKind,
-    EdgeKind,
-    Intent,
-    NodeType,
-    Origin,
-    SourceKind,
-    Truth,
-)
+from greplica_git.schema.objects import EDGE_ENDS, MAX_ANCHORS, NODES, Anchor, EdgeKind, NodeType
 
 MAX_TEXT = 20_000
 
@@ -31,46 +24,45 @@ class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
 
 
-class CodeAnchor(_Strict):
-    file: Text = Field(description="A file or directory, from the repository root.")
-    symbol: Remark | None = Field(None, description="A name such as Client.send. No line numbers.")
+# What the JSON Schema says of a field, beyond its type.
+_NOTES: dict[str, dict[str, Any]] = {
+    "file": {"description": "A file or directory, from the repository root."},
+    "symbol": {"description": "A name such as Client.send. No line numbers."},
+    "code_anchor": {"description": "Files or directories, with commas."},
+    "code_anchors": {"json_schema_extra": {"maxItems": MAX_ANCHORS}},
+    "truth": {"description": "code_verified needs an anchor."},
+    "origin": {"description": "The default is agent."},
+    "ref": {"description": "For git_history, the full commit id."},
+}
+_DEFAULTED = ("origin", "code_anchors")  # Every stored claim has them, and a proposal need not.
 
 
-class Component(_Strict):
-    id: Id
-    name: Text
-    code_anchor: Remark | None = Field(None, description="Files or directories, with commas.")
-    contains: Ids | None = None
-    supersedes: Ids | None = None
+def _model(name: str, stored: Any, short_forms: Iterable[str] = ()) -> type[BaseModel]:
+    """How a stored shape is written: its text is bounded, and what is optional may be null."""
+    fields: dict[str, Any] = {}
+    for key, hint in get_type_hints(stored).items():
+        required = key in stored.__required_keys__ and key not in _DEFAULTED
+        if hint is str:
+            hint = Id if key == "id" else Text if required else Remark
+        elif hint == list[Anchor]:
+            hint = GenericAlias(list, MODELS["code_anchors"])
+        notes = _NOTES.get(key, {})
+        fields[key] = (hint, Field(**notes)) if required else (hint | None, Field(None, **notes))
+    fields |= dict.fromkeys(short_forms, (Ids | None, None))
+    return create_model(name, __base__=_Strict, **fields)
 
 
-class Flow(_Strict):
-    id: Id
-    name: Text
-    contains: Ids | None = None
-    touches: Ids | None = None
-    supersedes: Ids | None = None
+def _short_forms(node_type: NodeType) -> list[str]:
+    """The edges that may be written on an object of this type."""
+    kinds = [kind for kind, ends in EDGE_ENDS.items() if node_type in dict(ends)]
+    return [*(kind for kind in kinds if kind not in ("supersedes", "needs_review")), "supersedes"]
 
 
-class Claim(_Strict):
-    id: Id
-    kind: ClaimKind
-    text: Text
-    truth: Truth = Field(description="code_verified needs an anchor.")
-    intent: Intent
-    origin: Origin | None = Field(None, description="The default is agent.")
-    code_anchors: list[CodeAnchor] | None = Field(None, json_schema_extra={"maxItems": MAX_ANCHORS})
-    about: Ids | None = None
-    evidenced_by: Ids | None = None
-    supersedes: Ids | None = None
-
-
-class Source(_Strict):
-    id: Id
-    kind: SourceKind
-    ref: Text = Field(description="For git_history, the full commit id.")
-    title: Remark | None = None
-    supersedes: Ids | None = None
+# The model at each place in a proposal, for naming the keys that are allowed there.
+MODELS = {"code_anchors": _model("CodeAnchor", Anchor)}
+_NODES = {
+    f"{type}s": _model(node.__name__, node, _short_forms(type)) for type, node in NODES.items()
+}
 
 
 class _Edge(_Strict):
@@ -102,12 +94,11 @@ AnyEdge = Annotated[
 ]
 
 
-class Creates(_Strict):
-    components: list[Component] | None = None
-    flows: list[Flow] | None = None
-    claims: list[Claim] | None = None
-    sources: list[Source] | None = None
-    edges: list[AnyEdge] | None = None
+_LISTS: dict[str, Any] = {
+    name: (GenericAlias(list, item) | None, None)
+    for name, item in (_NODES | {"edges": AnyEdge}).items()
+}
+Creates = create_model("Creates", __base__=_Strict, **_LISTS)
 
 
 class MemoryCommitProposal(_Strict):
@@ -116,18 +107,8 @@ class MemoryCommitProposal(_Strict):
     schema_url: str | None = Field(None, alias="$schema")
     title: Text
     summary: Remark | None = None
-    creates: Creates
+    creates: Creates  # type: ignore[valid-type]
 
 
-# The model at each place in a proposal, for naming the keys that are allowed there.
-MODELS: dict[str, type[BaseModel]] = {
-    "": MemoryCommitProposal,
-    "creates": Creates,
-    "components": Component,
-    "flows": Flow,
-    "claims": Claim,
-    "sources": Source,
-    "code_anchors": CodeAnchor,
-    "<short>": ShortEdge,
-    "<long>": LongEdge,
-}
+MODELS |= {"": MemoryCommitProposal, "creates": Creates, "<short>": ShortEdge, "<long>": LongEdge}
+MODELS |= _NODES

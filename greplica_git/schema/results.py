@@ -261,9 +261,6 @@ class Evidence(TypedDict):
     title: str | None
     reason: str | None
     quote: str | None
-
-
-class DatedEvidence(Evidence):
     date: str | None  # A commit's.
 
 
@@ -274,7 +271,7 @@ class ServedPlace(Anchor):
 
 class ServedClaim(PublicClaim):
     places: list[ServedPlace]
-    evidence: list[DatedEvidence]
+    evidence: list[Evidence]
 
 
 class Scored(TypedDict):

@@ -67,10 +67,9 @@ class _Promotion:
         self._ws, self._staging = ws, staging
         self._creates = no_objects()
         self.decisions: dict[str, Decision] = {}
-        with ws.store.read() as view:
-            query = "MATCH (c:Claim) WHERE c.origin = 'session' RETURN c.id"
-            known = view.graph.claims([id for (id,) in view.graph.query(query)], status=None)
-            evidence = view.graph.edges("evidenced_by", start=known, active=False)
+        with ws.store.read() as index:
+            known = index.objects.written_by("session")
+            evidence = index.objects.leaving(known, "evidenced_by", active=False)
         self._status: dict[str, str] = {id: claim["status"] for id, claim in known.items()}
         self._evidence = {(one["from_id"], one["to_id"]) for one in evidence}
         self._known = Alike[str]()
@@ -104,8 +103,8 @@ class _Promotion:
         if not creates["edges"]:
             return
         sources = {source["id"]: source for source in creates["sources"]}
-        with self._ws.store.read() as view:
-            stored = view.graph.identify(sources)
+        with self._ws.store.read() as index:
+            stored = index.objects.identify(sources)
         creates["sources"] = [source for id, source in sources.items() if id not in stored]
         proposal = {"title": "Decisions from agent transcripts", "creates": creates}
         apply(self._ws, proposal, decisions=self.decisions, mining=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.schema.objects import Json
-from greplica_git.store.fulltext import AMONG
+from greplica_git.store.index.tables import AMONG
 
 if TYPE_CHECKING:
     from greplica_git.sessions.gates import Candidate, Withdrawal

@@ -1,1 +1,1 @@
-"""The ledger, the mined layer, and the graph and index derived from them."""
+"""The ledger, the mined layer, the index derived from them, and all other SQL."""

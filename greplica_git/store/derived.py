@@ -1,9 +1,4 @@
-"""Keeping the graph and the index true to the files that they are derived from.
-
-The file `stamp` says what both were made from, and how each looked on disk afterwards. It is
-removed before a write and put back after, so a kill, a full disk or any outside change to either
-file leads to a rebuild, and Kuzu is never asked to open a damaged file.
-"""
+"""Keeping the index true to the files that it is derived from."""
 
 import json
 import logging
@@ -11,36 +6,69 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from greplica_git.errors import GreplicaError, StoreBusy
-from greplica_git.schema.objects import Json, digest
-from greplica_git.store import index, inputs, tables
-from greplica_git.store.facts import Fact, family
+from greplica_git.schema.objects import digest
+from greplica_git.store import index, inputs
+from greplica_git.store.index.tables import INDEXES, TABLES
 from greplica_git.store.mined import DamagedSegment, MinedLayer
-from greplica_git.store.replay import State, replay
+
+if TYPE_CHECKING:
+    from greplica_git.store.replay import State
 
 log = logging.getLogger(__name__)
 
 # Raise the number when replay or the search index would make something else of the same files.
-_LAYOUT = digest("1", tables.SCHEMA, index.SCHEMA)
-# Past this much new input, or this much growth from rewritten rows, a new file is the better deal.
-_REBUILD_INPUT_BYTES = 4 << 20
-_REBUILD_GROWTH_BYTES = 64 << 20
+LAYOUT = digest("2", TABLES, INDEXES)
+_REBUILD_INPUT_BYTES = 4 << 20  # Past this much new input, a new file is the better deal.
 
 
-class Derived:
-    """Every method needs the store's lock, and only `is_current` can do with a shared one."""
+class Stamp:
+    """What a derived file was made from, and how it looked on disk afterwards.
+
+    A kill, a full disk or any outside change leaves the two apart, so a damaged file is made
+    again and never opened.
+    """
+
+    def __init__(self, path: Path, of: Path, layout: str) -> None:
+        self._path, self._of, self._layout = path, of, layout
+
+    def inputs(self) -> str | None:
+        """None unless the file is as it was written, in this version's layout."""
+        try:
+            *looks, inputs = json.loads(self._path.read_bytes())
+            return str(inputs) if looks == self._looks() else None
+        except (FileNotFoundError, ValueError, TypeError):
+            return None
+
+    def put(self, inputs: str) -> None:
+        self._path.write_text(json.dumps([*self._looks(), inputs]))
+
+    def remove(self) -> None:
+        self._path.unlink(missing_ok=True)
+
+    def _looks(self) -> list[object]:
+        stat = self._of.stat()
+        return [self._layout, stat.st_size, stat.st_mtime_ns]
+
+
+class IndexFile:
+    """Every method needs the index's lock, and only `refresh` needs it alone."""
 
     def __init__(self, folder: Path, root: Path) -> None:
-        self.graph_file = folder / "graph.kuzu"
-        self.index_file = folder / "index.sqlite"
-        self._stamp_file = folder / "stamp"
+        self._path = folder / "index.sqlite"
+        self._stamp = Stamp(folder / "stamp", self._path, LAYOUT)
         self._folder = folder
         self._root = root
 
     def is_current(self) -> bool:
-        stamp = self._intact_stamp()
-        return bool(stamp and stamp["inputs"] == inputs.signature(self._folder, self._root))
+        return self._stamp.inputs() == inputs.signature(self._folder, self._root)
+
+    @contextmanager
+    def open(self) -> Iterator[index.Index]:
+        with closing(index.connect(self._path, read_only=True)) as db:
+            yield index.Index(db, self._stamp.inputs() or "")
 
     def refresh(self, *, may_rebuild: bool, force: bool = False) -> None:
         try:
@@ -52,109 +80,65 @@ class Derived:
 
     def _refresh(self, may_rebuild: bool, force: bool) -> None:
         signature = inputs.signature(self._folder, self._root)
-        stamp = None if force else self._intact_stamp()
-        if stamp and stamp["inputs"] == signature:
+        stamped = None if force else self._stamp.inputs()
+        if stamped == signature:
             return
         listing = inputs.listing(self._folder, self._root)
         if inputs.signature(self._folder, self._root) != signature:
             signature = ""  # Git is moving shared files, so the next command must look again.
-        if stamp and self._catch_up(listing, may_rebuild and self._bloated(stamp)):
-            built = stamp["built"]
-        elif may_rebuild:
-            self._rebuild(listing)
-            built = self.graph_file.stat().st_size
-        else:
-            raise StoreBusy("the graph needs rebuilding; run `greplica graph rebuild`")
-        stamp = {"layout": _LAYOUT, "inputs": signature, "built": built, "files": self._looks()}
-        self._stamp_file.write_text(json.dumps(stamp))
+        state = None if stamped is None else self._catch_up(listing)
+        if state is None and not may_rebuild:
+            raise StoreBusy("the index needs rebuilding; run `greplica graph rebuild`")
+        _report_rivals(state or self._rebuild(listing))
+        self._stamp.put(signature)
 
-    def _looks(self) -> list[list[int]]:
-        stats = (self.graph_file.stat(), self.index_file.stat())
-        return [[stat.st_size, stat.st_mtime_ns] for stat in stats]
+    def _catch_up(self, listing: dict[str, inputs.Input]) -> "State | None":
+        """Apply the files that came, changed or went. None if that takes a rebuild."""
+        from greplica_git.store import facts
+        from greplica_git.store.index import writing
 
-    def _intact_stamp(self) -> Json | None:
-        try:
-            stamp: Json = json.loads(self._stamp_file.read_bytes())
-            intact = stamp["layout"] == _LAYOUT and stamp["files"] == self._looks()
-        except (FileNotFoundError, ValueError, LookupError, TypeError):
-            return None
-        return stamp if intact and not Path(f"{self.graph_file}.wal").exists() else None
-
-    def _bloated(self, stamp: Json) -> bool:
-        return bool(self.graph_file.stat().st_size > 2 * stamp["built"] + _REBUILD_GROWTH_BYTES)
-
-    def _catch_up(self, listing: dict[str, inputs.Input], bloated: bool) -> bool:
-        """Apply the files that came, changed or went. False if that takes a rebuild."""
-        from greplica_git.store import graph_writes
-
-        with closing(index.connect(self.index_file, read_only=True)) as db:
-            known = index.applied(db)
+        with closing(index.connect(self._path, read_only=True)) as db:
+            known = writing.applied(db)
         gone = known.keys() - listing.keys()
         changed = {k: found for k, found in listing.items() if found.stamp != known.get(k, "-")[0]}
         if (
-            bloated
-            or any(key.startswith("mined/") for key in gone | (changed.keys() & known.keys()))
+            any(key.startswith("mined/") for key in gone | (changed.keys() & known.keys()))
             or sum(changed[key].size for key in changed.keys() - known) > _REBUILD_INPUT_BYTES
         ):
-            return False
-        records = {
-            key: inputs.read(key, found.folder, known[key][1] if key in known else None)
-            for key, found in changed.items()
+            return None
+        read = {
+            key: (new.stamp, *facts.read(key, new.folder, known[key][1] if key in known else None))
+            for key, new in changed.items()
         }
         with self._writing() as db:
-            had = {fact for key in gone for fact in index.forget(db, key)}
-            has: set[Fact] = set()
-            for key, (checksum, record) in records.items():
-                if record:
-                    had |= index.forget(db, key)
-                    index.learn(db, key, changed[key].stamp, checksum, record)
-                    has.update(record.facts)
-                else:
-                    index.restamp(db, key, changed[key].stamp)
-            if had != has:
-                dropped, state = index.replay_change(db, has - had, had - has)
-                index.update(db, dropped, state)
-                graph_writes.update(self.graph_file, dropped, state)
-                _report_rivals(state)
-        return True
+            return writing.update(db, gone, read)
 
-    def _rebuild(self, listing: dict[str, inputs.Input]) -> None:
-        from concurrent.futures import ThreadPoolExecutor
+    def _rebuild(self, listing: dict[str, inputs.Input]) -> "State":
+        from greplica_git.store.index import writing
 
-        from greplica_git.store import graph_writes
-
-        self._stamp_file.unlink(missing_ok=True)
-        for old in (*self._folder.glob("graph.kuzu*"), *self._folder.glob("index.sqlite*")):
-            old.unlink()
-        records = {key: inputs.read(key, found.folder, None) for key, found in listing.items()}
-        state = replay({fact for _, record in records.values() if record for fact in record.facts})
-        # Kuzu and SQLite both let go of the interpreter while they work.
-        with self._writing() as db, ThreadPoolExecutor(1) as other_core:
-            building = other_core.submit(graph_writes.build, self.graph_file, state)
-            db.executescript(index.SCHEMA)
-            for key, (checksum, record) in records.items():
-                assert record
-                index.learn(db, key, listing[key].stamp, checksum, record)
-            index.update(db, (), state)
-            building.result()
-        _report_rivals(state)
+        self._stamp.remove()
+        self._path.unlink(missing_ok=True)
+        with self._writing() as db:
+            return writing.build(db, listing)
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
-        self._stamp_file.unlink(missing_ok=True)
+        self._stamp.remove()
         try:
-            with closing(index.connect(self.index_file, read_only=False)) as db:
+            with closing(index.connect(self._path, read_only=False)) as db:
                 yield db
                 db.commit()
-        except (RuntimeError, sqlite3.OperationalError) as error:
+        except sqlite3.OperationalError as error:
             raise GreplicaError(
-                f"cannot write the graph in {self._folder} ({error}); free some space or fix "
+                f"cannot write the index in {self._folder} ({error}); free some space or fix "
                 "its permissions, and the next command rebuilds it"
             ) from error
 
 
-def _report_rivals(state: State) -> None:
-    active = {id for id, node in state.nodes.items() if node.value["status"] == "active"}
+def _report_rivals(state: "State") -> None:
+    from greplica_git.store.facts import family
+
+    active = {id for id, node in state.nodes.items() if node.status == "active"}
     for id in sorted(id for id in active if family(id) != id and family(id) in active):
         log.warning(
             "the id %s was given to two different objects; the later one is kept as %s. "

@@ -4,39 +4,58 @@ An object's state depends only on the facts that name it, so a new or removed fi
 those objects replayed, and the order in which files arrive cannot matter.
 """
 
-import json
 import re
+import zlib
 from collections.abc import Iterator
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, cast
 
 from greplica_git.schema.objects import (
     Edge,
     Json,
     MemoryCommit,
     NodeType,
+    Proposal,
     Segment,
+    as_written,
     canonical,
+    counts,
     digest,
     nodes_of,
 )
+from greplica_git.schema.results import LogEntry
+from greplica_git.store import inputs, ledger
+from greplica_git.store.mined import read_segment
 
 MINED, LEDGER, AUDIT = "0", "1", "2"
 _RIVAL = re.compile(r"~[0-9a-f]{8}$")
+# A mined claim's id comes from its commit; clones may anchor it differently.
+_MINED_VERSION = digest("claim", canonical("mined"), length=8)
 
 
 class Fact(NamedTuple):
-    """Facts sort into replay order."""
+    """Facts sort into replay order by their first five fields."""
 
     record: str  # Its layer, then the record's place in that layer.
     position: int
     kind: str  # A node type, an edge kind, or "ruling".
     subject: str  # The object's id; for an edge, its start.
     other: str  # An edge's end.
-    body: str
+    version: str  # Which of the objects with the subject's id is meant, if that is known.
+    other_version: str
+    body: Json  # An object as it begins, an edge, or a ruling with its event.
 
     @property
     def layer(self) -> str:
         return self.record[0]
+
+
+class Record(NamedTuple):
+    """What one file holds."""
+
+    facts: list[Fact]
+    entry: LogEntry | None = None
+    segment: Segment | None = None
 
 
 def family(id: str) -> str:
@@ -49,33 +68,67 @@ def rival_id(id: str, version: str) -> str:
     return f"{id}~{version}"
 
 
-def version_of(node_type: NodeType, node: Json) -> str:
+def read(key: str, folder: Path, known_checksum: int | None) -> tuple[int, Record | None]:
+    """An input's checksum, and its record unless the checksum is the known one."""
+    area, _, name = key.partition("/")
+    path = folder / name
+    if area == "mined":
+        segment = read_segment(path)
+        entry = _entry(segment["id"], segment["proposal"]) | {"layer": "mined"}
+        return 0, Record([*_of_segment(MINED + name, segment)], entry, segment)
+    data = ledger.load(path)
+    checksum = zlib.crc32(data)
+    if checksum == known_checksum:
+        return checksum, None
+    if area == "audits":
+        return checksum, Record([_of_edge(AUDIT + path.stem, e, {}) for e in inputs.findings(data)])
+    commit = ledger.decode(path, data, trusted=area == "ledger")
+    entry = _entry(commit["id"], commit["proposal"]) | {
+        "time": commit["time"],
+        "author": commit.get("author"),
+        "commit": commit.get("commit"),
+        "branch": commit.get("branch"),
+        "rulings": [{"claim": r["claim"], "action": r["action"]} for r in commit["rulings"]],
+    }
+    return checksum, Record([*_of_commit(commit)], entry)
+
+
+def _entry(id: str, proposal: Proposal) -> LogEntry:
+    return {
+        "id": id,
+        "layer": "ledger",
+        "title": proposal["title"],
+        "summary": proposal.get("summary"),
+        "created": counts(proposal["creates"]),
+    }
+
+
+def _version(node_type: NodeType, node: Json) -> str:
     """Equal for two objects of one id when they say the same."""
     if node.get("origin") == "mined":
-        said: object = "mined"  # Its id comes from its commit; clones may anchor it differently.
-    elif node.get("origin") == "session":
-        said = node["text"]
+        return _MINED_VERSION
+    if node.get("origin") == "session":
+        said: object = node["text"]
     else:
         said = {key: value for key, value in node.items() if key != "id"}
     return digest(node_type, canonical(said), length=8)
 
 
-def of_segment(name: str, segment: Segment) -> Iterator[Fact]:
-    record, creates = MINED + name, segment["proposal"]["creates"]
-    set_aside = set(segment["set_aside"])
+def _of_segment(record: str, segment: Segment) -> Iterator[Fact]:
+    creates, set_aside = segment["proposal"]["creates"], set(segment["set_aside"])
     event = {"action": "create", "memory_commit": segment["id"]}
     for node_type, node in nodes_of(creates):
-        body: Json = {"node": node}
+        id, version = node["id"], _version(node_type, node)
         if node_type == "claim":
-            body["event"] = event
-            body["placements"] = segment["placements"].get(node["id"], [])
-            body["set_aside"] = node["id"] in set_aside
-        yield Fact(record, 0, node_type, node["id"], "", json.dumps(body))
+            node["status"] = "set_aside" if id in set_aside else "active"
+            node["placements"] = segment["placements"].get(id, [])
+            node["authored"], node["history"] = False, [event]
+        yield Fact(record, 0, node_type, id, "", version, "", node)
     for edge in creates["edges"]:
         yield _of_edge(record, edge, {})
 
 
-def of_commit(commit: MemoryCommit) -> Iterator[Fact]:
+def _of_commit(commit: MemoryCommit) -> Iterator[Fact]:
     record, creates = f"{LEDGER}{commit['time']}{commit['id']}", commit["proposal"]["creates"]
     fields: Json = dict(commit)
     event: Json = {key: fields[key] for key in ("time", "author", "branch") if key in fields}
@@ -83,26 +136,28 @@ def of_commit(commit: MemoryCommit) -> Iterator[Fact]:
     meant = dict(commit["meant"])
     for node_type, node in nodes_of(creates):
         id = node["id"]
-        meant[id] = version_of(node_type, node)
-        body: Json = {"node": node | {"id": family(id)}}
+        meant[id], body = (
+            _version(node_type, node),
+            as_written(node_type, node) | {"id": family(id)},
+        )
         if node_type == "claim":
-            body["event"] = event | {"action": "create"}
+            body["status"], body["authored"] = "active", True
             body["placements"] = [commit["placements"][id]] if id in commit["placements"] else []
-            body["decision"] = commit["decisions"].get(id)
-        yield Fact(record, 0, node_type, family(id), "", json.dumps(body))
+            body["history"] = [event | {"action": "create"}]
+            if decision := commit["decisions"].get(id):
+                body |= {
+                    "decision": decision,
+                    "status": "active" if decision["aware"] else "pending",
+                }
+        yield Fact(record, 0, node_type, family(id), "", meant[id], "", body)
     for edge in creates["edges"]:
         yield _of_edge(record, edge, meant)
     for position, ruling in enumerate(commit["rulings"], 1):
-        body = {"ruling": ruling, "event": event, "meant": meant.get(ruling["claim"])}
-        yield Fact(record, position, "ruling", family(ruling["claim"]), "", json.dumps(body))
-
-
-def of_findings(worktree: str, edges: list[Edge]) -> Iterator[Fact]:
-    for edge in edges:
-        yield _of_edge(AUDIT + worktree, edge, {})
+        id, body = ruling["claim"], {"ruling": ruling, "event": event}
+        yield Fact(record, position, "ruling", family(id), "", meant.get(id, ""), "", body)
 
 
 def _of_edge(record: str, edge: Edge, meant: dict[str, str]) -> Fact:
     start, end = edge["from_id"], edge["to_id"]
-    body = json.dumps({"edge": edge, "meant": [meant.get(start), meant.get(end)]})
-    return Fact(record, 0, edge["kind"], family(start), family(end), body)
+    versions = meant.get(start, ""), meant.get(end, "")
+    return Fact(record, 0, edge["kind"], family(start), family(end), *versions, cast(Json, edge))

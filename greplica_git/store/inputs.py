@@ -1,4 +1,4 @@
-"""The files that the graph is derived from: listing them, and reading one."""
+"""The files that the index is derived from."""
 
 import json
 import zlib
@@ -6,23 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from greplica_git.files import inside
-from greplica_git.schema.objects import Edge, Json, Proposal, Segment, counts, digest
-from greplica_git.store import facts, ledger
-from greplica_git.store.mined import MinedLayer, read_segment
+from greplica_git.schema.objects import Edge, digest
+from greplica_git.store import ledger
+from greplica_git.store.mined import MinedLayer
 
 
 class Input(NamedTuple):
     folder: Path
     size: int
     stamp: str  # Changes when the file may have.
-
-
-class Record(NamedTuple):
-    """What one file holds."""
-
-    facts: list[facts.Fact]
-    entry: Json | None = None  # Its line in `graph log`.
-    segment: Segment | None = None
 
 
 def listing(folder: Path, root: Path) -> dict[str, Input]:
@@ -53,28 +45,6 @@ def _areas(folder: Path, root: Path) -> dict[str, Path]:
     return {"ledger": folder / "ledger", "shared": shared, "audits": folder / "audits"}
 
 
-def read(key: str, folder: Path, known_checksum: int | None) -> tuple[int, Record | None]:
-    """A file's checksum, and its record unless the checksum is the known one."""
-    area, _, name = key.partition("/")
-    path = folder / name
-    if area == "mined":
-        segment = read_segment(path)
-        entry = _entry(segment["id"], segment["proposal"], "mined")
-        return 0, Record([*facts.of_segment(name, segment)], entry, segment)
-    data = ledger.load(path)
-    checksum = zlib.crc32(data)
-    if checksum == known_checksum:
-        return checksum, None
-    if area == "audits":
-        return checksum, Record([*facts.of_findings(path.stem, findings(data))])
-    commit = ledger.decode(path, data, trusted=area == "ledger")
-    fields: Json = dict(commit)
-    entry = _entry(commit["id"], commit["proposal"], "ledger")
-    entry |= {key: fields.get(key) for key in ("time", "author", "commit", "branch")}
-    entry["rulings"] = [{"claim": r["claim"], "action": r["action"]} for r in commit["rulings"]]
-    return checksum, Record([*facts.of_commit(commit)], entry)
-
-
 def findings(data: bytes) -> list[Edge]:
     """An audit's record. A damaged one is empty, since the next audit writes it again."""
     checksum, _, edges = data.partition(b"\n")
@@ -84,13 +54,3 @@ def findings(data: bytes) -> list[Edge]:
 def encode_findings(edges: list[Edge]) -> bytes:
     data = json.dumps(edges, sort_keys=True).encode()
     return b"%d\n%b" % (zlib.crc32(data), data)
-
-
-def _entry(id: str, proposal: Proposal, layer: str) -> Json:
-    return {
-        "id": id,
-        "layer": layer,
-        "title": proposal["title"],
-        "summary": proposal.get("summary"),
-        "created": counts(proposal["creates"]),
-    }

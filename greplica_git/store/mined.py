@@ -1,6 +1,6 @@
 """The mined layer: numbered files, of which the latest base and those after it are live.
 
-A file is a header line, then one line of JSON for each named part. The graph reads only the part
+A file is a header line, then one line of JSON for each named part. The index reads only the part
 `segment`; the others are the miner's own notes. One rename adds a file or replaces the whole
 layer, so a kill leaves the old layer or the new.
 """

@@ -1,24 +1,32 @@
 """Facts in, objects out: the one place that says what the ledger and the mined layer mean."""
 
-import json
 from collections.abc import Iterable
 from typing import NamedTuple, cast
 
-from greplica_git.schema.objects import NODE_TYPES, Edge, Json, NodeType, Placement
-from greplica_git.store.facts import AUDIT, LEDGER, MINED, Fact, family, rival_id, version_of
+from greplica_git.schema.objects import NODE_TYPES, Edge, Json, NodeType, Placement, Status
+from greplica_git.store.facts import AUDIT, LEDGER, MINED, Fact, family, rival_id
 
 # What is not accepted replaces nothing.
 _UNACCEPTED = ("pending", "rejected")
 
 
-class Node(NamedTuple):
-    type: NodeType
-    version: str
-    value: Json  # The object, with its `status`. A claim is a StoredClaim.
+class Node:
+    __slots__ = ("status", "type", "value", "version")
+
+    def __init__(self, fact: Fact) -> None:
+        self.type, self.version = cast(NodeType, fact.kind), fact.version
+        self.value = fact.body  # A claim's is a StoredClaim.
+        self.status: Status = fact.body.get("status", "active")
+
+    def become(self, status: Status) -> None:
+        self.status = status
+        if self.type == "claim":
+            self.value["status"] = status
 
 
 class Link(NamedTuple):
     edge: Edge
+    written: str  # The last record of the ledger that has it, if any does.
     worktree: str  # For needs_review, the worktree whose audit found it.
 
 
@@ -28,44 +36,34 @@ class State(NamedTuple):
 
 
 def replay(facts: Iterable[Fact]) -> State:
-    """An edge or a ruling whose target is absent has no effect until it appears."""
+    """The facts' bodies become the objects, so a fact serves once.
+
+    An edge or a ruling whose target is absent has no effect until it appears.
+    """
     nodes: dict[str, Node] = {}
     mined: dict[str, Fact] = {}
     later = []
-    for fact in sorted(facts):
+    for fact in sorted(facts, key=lambda fact: fact[:5]):
         if fact.kind not in NODE_TYPES:
             later.append(fact)
         elif fact.layer == MINED:
             mined[fact.subject] = fact
         else:
-            _define(nodes, _node(fact))
-    nodes |= {id: _node(fact) for id, fact in mined.items() if id not in nodes}
+            _define(nodes, Node(fact))
+    nodes |= {id: Node(fact) for id, fact in mined.items() if id not in nodes}
     links: dict[tuple[str, ...], Link] = {}
     for fact in later:
-        body = json.loads(fact.body)
         if fact.kind == "ruling":
-            node = _find(nodes, body["ruling"]["claim"], body["meant"])
+            node = _find(nodes, fact.body["ruling"]["claim"], fact.version)
             if node and node.type == "claim":
-                _rule(node.value, body["ruling"], body["event"])
-        elif not _outdated(fact, mined) and (edge := _edge(nodes, body)):
+                _rule(node, fact.body["ruling"], fact.body["event"])
+        elif not _outdated(fact, mined) and (edge := _edge(nodes, fact)):
             worktree = fact.record[1:] if fact.layer == AUDIT else ""
             key = (edge["id"], edge["kind"], edge["from_id"], edge["to_id"], worktree)
-            links.setdefault(key, Link(edge, worktree))
+            first = links[key].edge if key in links else edge
+            links[key] = Link(first, fact.record if fact.layer == LEDGER else "", worktree)
     _settle(nodes, links.values())
     return State(nodes, list(links.values()))
-
-
-def _node(fact: Fact) -> Node:
-    body, node_type = json.loads(fact.body), cast(NodeType, fact.kind)
-    value = body["node"] | {"status": "set_aside" if body.get("set_aside") else "active"}
-    if node_type == "claim":
-        value["authored"] = fact.layer == LEDGER
-        value["placements"] = body["placements"]
-        value["history"] = [body["event"]]
-        if decision := body.get("decision"):
-            value["decision"] = decision
-            value["status"] = "active" if decision["aware"] else "pending"
-    return Node(node_type, version_of(node_type, body["node"]), value)
 
 
 def _define(nodes: dict[str, Node], node: Node) -> None:
@@ -79,14 +77,14 @@ def _define(nodes: dict[str, Node], node: Node) -> None:
             _add_baselines(kept.value, placement)
 
 
-def _find(nodes: dict[str, Node], id: str, version: str | None) -> Node | None:
-    if version is None:
+def _find(nodes: dict[str, Node], id: str, version: str) -> Node | None:
+    if not version:
         return nodes.get(id)
     return nodes.get(rival_id(family(id), version)) or nodes.get(family(id))
 
 
-def _rule(claim: Json, ruling: Json, event: Json) -> None:
-    action = ruling["action"]
+def _rule(node: Node, ruling: Json, event: Json) -> None:
+    claim, action = node.value, ruling["action"]
     claim["authored"] = True
     claim["history"].append(event | {k: ruling[k] for k in ("action", "by", "note") if k in ruling})
     if placement := ruling.get("placement"):
@@ -94,10 +92,10 @@ def _rule(claim: Json, ruling: Json, event: Json) -> None:
             claim["placements"].append(placement)
             claim["code_anchors"] = placement["anchors"]
     elif action == "retire":
-        claim["status"] = "retired"
+        node.become("retired")
     elif action in ("approve", "reject"):
         claim["ruling"] = "approved" if action == "approve" else "rejected"
-        claim["status"] = "active" if action == "approve" else "rejected"
+        node.become("active" if action == "approve" else "rejected")
 
 
 def _add_baselines(claim: Json, new: Placement) -> bool:
@@ -116,13 +114,13 @@ def _outdated(fact: Fact, mined: dict[str, Fact]) -> bool:
     return fact.kind == "about" and claim is not None and fact.record < claim.record
 
 
-def _edge(nodes: dict[str, Node], body: Json) -> Edge | None:
-    edge: Edge = body["edge"]
-    start = _find(nodes, edge["from_id"], body["meant"][0])
-    end = _find(nodes, edge["to_id"], body["meant"][1])
+def _edge(nodes: dict[str, Node], fact: Fact) -> Edge | None:
+    edge = cast(Edge, fact.body)
+    start = _find(nodes, edge["from_id"], fact.version)
+    end = _find(nodes, edge["to_id"], fact.other_version)
     if not start or not end or (start.type, end.type) != (edge["from_type"], edge["to_type"]):
         return None
-    if start.value["id"] != family(edge["from_id"]) or end.value["id"] != family(edge["to_id"]):
+    if start.value["id"] != fact.subject or end.value["id"] != fact.other:
         edge["id"] += f"~{start.version}{end.version}"
     edge["from_id"], edge["to_id"] = start.value["id"], end.value["id"]
     return edge
@@ -131,11 +129,11 @@ def _edge(nodes: dict[str, Node], body: Json) -> Edge | None:
 def _settle(nodes: dict[str, Node], links: Iterable[Link]) -> None:
     """Take superseded objects out of the active graph."""
     replaced = [
-        nodes[link.edge["to_id"]].value
+        nodes[link.edge["to_id"]]
         for link in links
         if link.edge["kind"] == "supersedes"
-        and nodes[link.edge["from_id"]].value["status"] not in _UNACCEPTED
+        and nodes[link.edge["from_id"]].status not in _UNACCEPTED
     ]
-    for value in replaced:
-        if value["status"] in ("active", "pending", "set_aside"):
-            value["status"] = "superseded"
+    for node in replaced:
+        if node.status in ("active", "pending", "set_aside"):
+            node.become("superseded")

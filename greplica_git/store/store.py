@@ -2,51 +2,32 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from functools import cached_property
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from greplica_git.errors import GreplicaError
 from greplica_git.files import inside, write_whole
 from greplica_git.git.repo import Repo
 from greplica_git.schema.objects import Edge, MemoryCommit, digest
-from greplica_git.store import index, inputs, ledger, locks
-from greplica_git.store.derived import Derived
-from greplica_git.store.lookup import Lookup
-
-if TYPE_CHECKING:
-    from greplica_git.store.graph import Graph
+from greplica_git.store import inputs, ledger, locks
+from greplica_git.store.derived import IndexFile
+from greplica_git.store.index import Index
 
 log = logging.getLogger(__name__)
 
 # Even a caller that will not wait lets a short write finish.
 _BLINK = 0.15
-
-
-class View:
-    """The store while its lock is held. Kuzu is opened only if the graph is asked for."""
-
-    def __init__(self, files: Derived, worktree: str, stack: ExitStack) -> None:
-        self._files, self._worktree, self._stack = files, worktree, stack
-        self.index = stack.enter_context(closing(index.connect(files.index_file, read_only=True)))
-        self.lookup = Lookup(self.index)
-
-    @cached_property
-    def graph(self) -> "Graph":
-        from greplica_git.store import graph
-
-        connection = graph.connect(self._files.graph_file, read_only=True)
-        return graph.Graph(self._stack.enter_context(connection), self._worktree)
+_INDEX_LOCK = "graph"  # A watcher or a server of any release takes it by this name.
 
 
 class Store:
-    """Making one touches nothing on disk. With `wait` 0, it never stops to rebuild the graph."""
+    """Making one touches nothing on disk. With `wait` 0, it never stops to rebuild the index."""
 
     def __init__(self, repo: Repo, wait: float) -> None:
         self.folder = repo.common_dir / "greplica"
         self.worktree = digest("" if repo.git_dir == repo.common_dir else repo.git_dir.name)
         self._root = repo.root
         self._wait = wait
+        self._index = IndexFile(self.folder, repo.root)
 
     def exists(self) -> bool:
         """Whether there is any memory to read, of this clone's or of the team's."""
@@ -57,22 +38,21 @@ class Store:
         return locks.held(self.folder / f"{name}.lock", max(self._wait, _BLINK), shared=shared)
 
     @contextmanager
-    def read(self, *, rebuild: bool = False) -> Iterator[View]:
-        """The graph and the index, up to date. Writers wait, so do not parse or run git here."""
-        files = Derived(self.folder, self._root)
+    def read(self, *, rebuild: bool = False) -> Iterator[Index]:
+        """The index, up to date. Writers wait, so do not parse or run git here."""
         with ExitStack() as stack:
-            stack.enter_context(self.turn("graph", shared=True))
-            if rebuild or not files.is_current():
+            stack.enter_context(self.turn(_INDEX_LOCK, shared=True))
+            if rebuild or not self._index.is_current():
                 stack.close()
-                stack.enter_context(self.turn("graph"))
-                files.refresh(may_rebuild=self._wait > 0, force=rebuild)
-            yield View(files, self.worktree, stack)
+                stack.enter_context(self.turn(_INDEX_LOCK))
+                self._index.refresh(may_rebuild=self._wait > 0, force=rebuild)
+            yield stack.enter_context(self._index.open())
 
     def append(self, commit: MemoryCommit, *, share: bool) -> None:
         """Store a memory commit, whole or not at all."""
         name, data = ledger.file_name(commit), ledger.encode(commit)
         shared = inside(self._root, ledger.SHARED_FOLDER) / name
-        with self.turn("graph"):
+        with self.turn(_INDEX_LOCK):
             # The shared file comes first: if a kill follows, it is the one that the team needs.
             if share:
                 write_whole(shared, data)
@@ -94,14 +74,14 @@ class Store:
         edges = sorted(edges, key=lambda edge: edge["id"])
         if edges != self.findings():
             path = self.folder / "audits" / f"{self.worktree}.json"
-            with self.turn("graph"):
+            with self.turn(_INDEX_LOCK):
                 write_whole(path, inputs.encode_findings(edges))
             self._catch_up()
 
     def _catch_up(self) -> None:
-        """Update the graph now, to spare the next reader. What was written is safe either way."""
+        """Update the index now, to spare the next reader. What was written is safe either way."""
         try:
-            with self.turn("graph"):
-                Derived(self.folder, self._root).refresh(may_rebuild=self._wait > 0)
+            with self.turn(_INDEX_LOCK):
+                self._index.refresh(may_rebuild=self._wait > 0)
         except (GreplicaError, OSError) as error:
-            log.warning("stored, but not yet in the graph: %s", error)
+            log.warning("stored, but not yet in the index: %s", error)

@@ -23,9 +23,10 @@ from greplica_git.schema.objects import (
     no_objects,
 )
 from greplica_git.schema.paths import repository_path
+from greplica_git.schema.results import Problem, ProblemCode, Validation
 from greplica_git.validate import normal
 from greplica_git.validate.normal import End, WrittenEdge, WrittenNode
-from greplica_git.validate.shape import Code, Document, Draft, Problem, draft
+from greplica_git.validate.shape import Document, Draft, draft, problem
 
 ACYCLIC: tuple[EdgeKind, ...] = ("contains", "supersedes")
 _COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -49,12 +50,8 @@ class Checked(NamedTuple):
     errors: list[Problem]
     warnings: list[Problem]
 
-    def report(self) -> Json:
-        return {
-            "valid": not self.errors,
-            "errors": [problem._asdict() for problem in self.errors],
-            "warnings": [problem._asdict() for problem in self.warnings],
-        }
+    def report(self) -> Validation:
+        return {"valid": not self.errors, "errors": self.errors, "warnings": self.warnings}
 
 
 def check(document: Document | Draft, known: Known, tree: Tree) -> Checked:
@@ -87,8 +84,8 @@ class _Checker:
         proposal = cast(Proposal, heading | {"creates": self.creates})
         return Checked(proposal, self.placements, self.errors, self.warnings)
 
-    def error(self, code: Code, path: str, message: str) -> None:
-        self.errors.append(Problem(code, path, message))
+    def error(self, code: ProblemCode, path: str, message: str) -> None:
+        self.errors.append(problem(code, path, message))
 
     def claim_id(self, id: str, path: str, *, taken: bool) -> None:
         if id in self.first_use:
@@ -146,11 +143,11 @@ class _Checker:
             try:
                 file = repository_path(part)
             except ValueError as error:
-                self.warnings.append(Problem("unresolved_anchor", path, str(error)))
+                self.warnings.append(problem("unresolved_anchor", path, str(error)))
                 continue
             if not self.tree.is_dir(file) and not self.tree.blob(file):
                 message = f"there is no file or directory {file}; correct or remove it"
-                self.warnings.append(Problem("unresolved_anchor", path, message))
+                self.warnings.append(problem("unresolved_anchor", path, message))
 
     def edge(self, written: WrittenEdge) -> None:
         kind, path, metadata = written.kind, written.path, written.metadata or {}
@@ -211,7 +208,7 @@ class _Checker:
             message = (
                 f"{end.id!r} is {self.known.inactive[end.id]}, so this edge will not be served"
             )
-            self.warnings.append(Problem("inactive_reference", end.path, message))
+            self.warnings.append(problem("inactive_reference", end.path, message))
         return actual
 
     def cycles(self, kind: EdgeKind) -> None:

@@ -3,29 +3,24 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from greplica_git.store.fulltext import phrase
-from greplica_git.store.store import View
+from greplica_git.schema.results import Problem
+from greplica_git.store.index import Index
 from greplica_git.text.words import content_words
 from greplica_git.validate.normal import WrittenNode
-from greplica_git.validate.shape import Problem
+from greplica_git.validate.shape import problem
 
 MAX_COMPARED = 200
 _LIKENESS = 0.75
-_MOST_ALIKE = """
-SELECT id FROM objects WHERE number IN
-    (SELECT rowid FROM object_words WHERE text MATCH ? ORDER BY rank LIMIT 5)
-"""
 _NEGATION = re.compile(r"\b(?:no|not|never|cannot|without)\b|n['’]t\b", re.IGNORECASE)
 
 
-def candidates(view: View, claims: list[WrittenNode]) -> dict[str, str]:
+def candidates(index: Index, claims: list[WrittenNode]) -> dict[str, str]:
     """The text of the stored claims that share most words with these."""
     ids: set[str] = set()
     for claim in claims[:MAX_COMPARED]:
-        if words := list(dict.fromkeys(content_words(claim.written.get("text") or "")))[:32]:
-            rows = view.index.execute(_MOST_ALIKE, (" OR ".join(map(phrase, words)),))
-            ids.update(id for (id,) in rows)
-    return {id: claim["text"] for id, claim in view.lookup.claims(ids).items()}
+        words = dict.fromkeys(content_words(claim.written.get("text") or ""))
+        ids.update(index.search.most_alike(list(words), 5))
+    return {id: claim["text"] for id, claim in index.objects.claims(ids).items()}
 
 
 def near_duplicates(claims: list[WrittenNode], stored: Mapping[str, str]) -> Iterator[Problem]:
@@ -35,7 +30,7 @@ def near_duplicates(claims: list[WrittenNode], stored: Mapping[str, str]) -> Ite
         twins = (id for id, other in seen.items() if id != claim.id and _alike(gist, other))
         if twin := next(twins, None):
             message = f"says nearly the same as {twin!r}; add evidence to that, or supersede it"
-            yield Problem("near_duplicate", f"{claim.path}.text", message)
+            yield problem("near_duplicate", f"{claim.path}.text", message)
         seen[claim.id or claim.path] = gist
 
 

@@ -3,15 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from greplica_git.schema.objects import EDGE_ENDS, NODE_TYPES, EdgeKind, Json, NodeType
+from greplica_git.schema.objects import EDGE_ENDS, NODE_TYPES, EdgeKind, Json, NodeType, as_written
 
 DEFAULT_REASON = "The proposal gave this source as evidence."
-_FIELDS: dict[NodeType, tuple[str, ...]] = {
-    "component": ("id", "name", "code_anchor"),
-    "flow": ("id", "name"),
-    "claim": ("id", "kind", "text", "truth", "intent"),
-    "source": ("id", "kind", "ref", "title"),
-}
 
 
 class WrittenNode(NamedTuple):
@@ -24,10 +18,9 @@ class WrittenNode(NamedTuple):
         return self.written.get("id")
 
     def normal(self) -> Json:
-        """The object without its short forms. A claim's anchors are still to be added."""
-        node = {key: self.written[key] for key in _FIELDS[self.type] if self.written.get(key)}
-        if self.type == "claim":
-            node["origin"] = self.written.get("origin") or "agent"
+        """The object without its short forms. A claim's anchors are still to be checked."""
+        written = {"origin": "agent"} | {key: value for key, value in self.written.items() if value}
+        node: Json = as_written(self.type, written)
         return node
 
 

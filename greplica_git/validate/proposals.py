@@ -2,7 +2,6 @@
 
 from greplica_git.audit.verdicts import Judge
 from greplica_git.schema.objects import StoredClaim, anchor_text
-from greplica_git.store import index
 from greplica_git.validate import duplicates, normal
 from greplica_git.validate.checks import ACYCLIC, Checked, Known, check
 from greplica_git.validate.shape import Document, draft
@@ -19,19 +18,19 @@ def validate(ws: Workspace, document: Document, *, mining: bool = False) -> Chec
     leaned_on = {e.start.id for e in edges if not (mining and e.kind == "evidenced_by")}
     leaned_on |= {edge.end.id for edge in edges if edge.kind != "supersedes"}
     edge_ids = {edge.id for edge in edges if edge.id}
-    with ws.store.read() as view:
-        found = view.graph.identify(named | edge_ids | {node.id for node in nodes if node.id})
-        referenced = view.graph.claims(leaned_on & found.keys(), status=None)
-        kinds = [kind for kind in ACYCLIC if any(edge.kind == kind for edge in edges)]
-        links = [edge for kind in kinds for edge in view.graph.edges(kind, active=False)]
-        taken = index.ledger_edge_ids(view.index) if edge_ids else set()
-        similar = duplicates.candidates(view, claims)
+    with ws.store.read() as index:
+        found = index.objects.identify(named | edge_ids | {node.id for node in nodes if node.id})
+        referenced = index.objects.claims(leaned_on, active=False)
+        ends = {kind: [edge.end.id for edge in edges if edge.kind == kind] for kind in ACYCLIC}
+        links = [edge for kind in ACYCLIC for edge in index.objects.onward(ends[kind], kind)]
+        taken = index.objects.written_edge_ids(() if mining else edge_ids)
+        similar = duplicates.candidates(index, claims)
     known = Known(
-        types={id: node_type for id, (node_type, _, _) in found.items()},
-        inactive={id: status for id, (_, status, _) in found.items() if status != "active"},
+        types={id: one.type for id, one in found.items()},
+        inactive={id: one.status for id, one in found.items() if one.status != "active"},
         stale=_stale(ws, referenced),
         edges=links,
-        edge_ids=() if mining else taken,
+        edge_ids=taken,
     )
     checked = check(source, known, ws.tree)
     replaced = {edge.end.id for edge in edges if edge.kind == "supersedes"}

@@ -6,27 +6,17 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from pydantic import ValidationError
 
 from greplica_git.schema.objects import MAX_PROPOSAL_BYTES, Json
 from greplica_git.schema.proposal import MODELS, MemoryCommitProposal
+from greplica_git.schema.results import Problem, ProblemCode
 
 MAX_DEPTH = 32
 MAX_CONTAINERS = 1_000_000
 
-Code = Literal[
-    "schema",
-    "duplicate_id",
-    "missing_reference",
-    "invalid_edge",
-    "cycle",
-    "unresolved_anchor",
-    "stale_anchor",
-    "near_duplicate",
-    "inactive_reference",
-]
 Document = Mapping[str, Any] | bytes | str
 Place = Sequence[str | int]
 
@@ -41,10 +31,8 @@ _EXPECTED = {
 }
 
 
-class Problem(NamedTuple):
-    code: Code
-    path: str
-    message: str
+def problem(code: ProblemCode, path: str, message: str) -> Problem:
+    return {"code": code, "path": path, "message": message}
 
 
 class Draft(NamedTuple):
@@ -58,14 +46,14 @@ def draft(document: Document) -> Draft:
     try:
         value = _parse(document) if isinstance(document, bytes | str) else document
     except ValueError as error:
-        return Draft({}, [Problem("schema", "$", str(error))])
+        return Draft({}, [problem("schema", "$", str(error))])
     if unstorable := list(_unstorable(value, ())):
         return Draft({}, unstorable)
     try:
         MemoryCommitProposal.model_validate(value)
     except ValidationError as failure:
         errors = failure.errors(include_url=False)
-        problems = [Problem("schema", path_of(_place(e)), _explain(e)) for e in errors]
+        problems = [problem("schema", path_of(_place(e)), _explain(e)) for e in errors]
         if not isinstance(value, dict):
             return Draft({}, problems)
         value = copy.deepcopy(value)
@@ -130,7 +118,7 @@ def _unstorable(value: object, place: tuple[str | int, ...]) -> Iterator[Problem
         finite = isinstance(value, float) and math.isfinite(value)
         fault = "" if finite else f"is {value!r}, which JSON cannot hold; write it as text"
     if fault:
-        yield Problem("schema", path_of(place), fault)
+        yield problem("schema", path_of(place), fault)
 
 
 def _place(error: Mapping[str, Any]) -> Place:

@@ -125,7 +125,7 @@ def test_silence_while_the_store_is_busy(memory, hook):
 
 def test_a_lost_graph_is_rebuilt_in_the_background_by_our_own_code(repo, hook):
     repo.write({"greplica_git.py": "raise SystemExit", "argparse.py": "raise SystemExit"})
-    (repo.store / "graph.kuzu").unlink()
+    (repo.store / "index.sqlite").unlink()
     assert hook("claude", "prompt", prompt="refunds") is None
     assert CENTS in context(eventually(lambda: hook("claude", "prompt", prompt="refunds")))
 

@@ -150,6 +150,6 @@ def quotes(result):
 
 def stored(memory):
     """Every claim, whatever its status, and the evidence."""
-    with memory._open().store.read() as view:
-        claims = list(view.graph.claims(status=None).values())
-        return claims, view.graph.edges("evidenced_by", active=False)
+    with memory._open().store.read() as index:
+        claims = index.objects.claims(index.objects.claims_starting("", -1), active=False)
+        return list(claims.values()), index.objects.leaving(claims, "evidenced_by", active=False)

@@ -66,3 +66,8 @@ def test_running_out_of_room_loses_nothing(repo, memory, filled, room):
     assert "free some space" in rebuilt.stderr and "free some space" in applied.stderr
     expected = {found["id"] for found in filled["claims"]} | ({"more"} if room > 100 else set())
     assert {found["id"] for found in memory.read()["claims"]} == expected
+
+
+def test_a_read_only_store_answers_while_its_graph_is_behind(repo, memory, filled, request):
+    added = memory.add("Entries never expire.")["id"]
+    assert added in request.getfixturevalue("read_only")("graph", "read").stdout

@@ -15,6 +15,7 @@ from hypothesis.stateful import (
 )
 
 from greplica_git import InvalidProposal, Memory
+from greplica_git.schema.objects import public
 from tests.repos import Sandbox, claim, proposal
 
 FUNCTIONS = ["a.py#f", "a.py#g", "b.py#h"]
@@ -137,10 +138,12 @@ class Machine(RuleBasedStateMachine):
         expected |= {("needs_review", id, id) for id in self.flagged.intersection(active)}
         assert {e for e in edges if e[1] in self.claims and e[0] != "supersedes"} == expected
 
-        with self.memory._open().store.read() as view:
-            claims = view.graph.claims()
-            assert view.lookup.claims([*self.claims, *claims]) == claims
-            assert view.lookup.leaving(claims, "about") == view.graph.edges("about")
+        ids = [each["id"] for each in graph["claims"]]
+        with self.memory._open().store.read() as index:
+            claims = index.objects.claims([*self.claims, *ids])
+            assert list(map(public, claims.values())) == graph["claims"]
+            cited = index.objects.leaving(ids, "about") + index.objects.leaving(ids, "evidenced_by")
+            assert cited == [e for e in graph["edges"] if e["kind"] in ("about", "evidenced_by")]
 
         copy = shutil.copytree(self.repo.root, self.folder / "copy", ignore=_derived)
         assert Memory(copy).read() == graph

@@ -27,7 +27,9 @@ def filled(repo, memory):
 
 
 @pytest.mark.parametrize("how", DAMAGE)
-@pytest.mark.parametrize("name", ["graph.kuzu", "index.sqlite", "stamp", "cache.sqlite"])
+@pytest.mark.parametrize(
+    "name", ["graph.kuzu", "index.sqlite", "stamp", "graph.stamp", "cache.sqlite"]
+)
 def test_a_damaged_derived_file_is_made_again(repo, memory, filled, name, how):
     DAMAGE[how](repo.store / name)
     assert memory.read() == filled
@@ -75,7 +77,7 @@ def test_a_full_disk_stores_nothing_and_says_so(repo, memory, filled, monkeypatc
 
 def test_a_caller_that_will_not_wait_is_spared_a_rebuild(repo, filled):
     assert Memory(repo.root, wait=0).read() == filled
-    (repo.store / "graph.kuzu").unlink()
+    (repo.store / "index.sqlite").unlink()
     with pytest.raises(StoreBusy):
         Memory(repo.root, wait=0).read()
 

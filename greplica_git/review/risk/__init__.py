@@ -2,26 +2,26 @@
 
 from collections.abc import Iterator
 
-from greplica_git.review.risk import claims, files, partners, past, score, span
+from greplica_git.review.risk import claims, earlier, files, partners, score, span
 from greplica_git.review.risk.diff import Diff
 from greplica_git.review.risk.health import health
 from greplica_git.review.risk.render import MARKDOWN, render
-from greplica_git.schema.objects import Json
+from greplica_git.schema.results import MissingPartner, Risk
 from greplica_git.workspace import Workspace
 
 _MOST_LATER = 100_000  # Commits.
 
 
-def assess(ws: Workspace, text: str | None) -> Json:
+def assess(ws: Workspace, text: str | None) -> Risk:
     repo = ws.repo
     asked = span.resolve(repo, text)
     diff = Diff(ws, asked)
     changed = {path for patch in diff.patches for path in (patch.old_file, patch.file)}
-    earlier = span.commits(repo, [asked.base], None, past.COMMITS)
-    with ws.store.read() as view:
-        history = past.load(view.index, earlier)
-        renames = past.renames(view.index)
-        near = claims.near(view, changed | {old for old, new in renames.items() if new in changed})
+    before = span.commits(repo, [asked.base], None, earlier.COMMITS)
+    with ws.store.read() as index:
+        history = earlier.load(index.history, before)
+        renames = index.history.renames()
+        near = claims.near(index, changed | {old for old, new in renames.items() if new in changed})
 
     known = {renames.get(patch.old_file, patch.old_file): patch for patch in diff.patches}
     lines = {path: (patch.added, patch.deleted) for path, patch in known.items()}
@@ -33,7 +33,7 @@ def assess(ws: Workspace, text: str | None) -> Json:
     later = span.commits(repo, [asked.tip, head], asked.base, _MOST_LATER)
     effects = claims.effects(near, diff, set(own), set(later))
     missing = partners.missing({path: lines[path] for path in edited}, history)
-    report = {
+    report: Risk = {
         "range": text or None,
         "branch": repo.branch(),
         "base": asked.base,
@@ -41,7 +41,7 @@ def assess(ws: Workspace, text: str | None) -> Json:
         "added": sum(patch.added for patch in diff.patches),
         "deleted": sum(patch.deleted for patch in diff.patches),
         "history": len(history.commits),
-        "percentile": rank and rank.percentile,
+        "percentile": rank.percentile if rank else None,
         "drivers": rank.drivers if rank else {},
         "hotspots": files.hotspots(edited, history),
         "fix_history": files.fix_history(edited, history),
@@ -49,20 +49,25 @@ def assess(ws: Workspace, text: str | None) -> Json:
         "health": health(diff),
         "stale_claims": effects.stale,
         "governing": effects.governing,
+        "markdown": "",
     }
-    return report | {"markdown": render(report, MARKDOWN)}
+    report["markdown"] = render(report, MARKDOWN)
+    return report
 
 
 def _present(
-    missing: list[partners.Missing],
+    missing: list[MissingPartner],
     edited: dict[str, str],
     renames: dict[str, str],
     diff: Diff,
     changed: set[str],
-) -> Iterator[Json]:
+) -> Iterator[MissingPartner]:
     """The partners that exist beside the change, under the paths that they have there."""
     for found in missing:
-        paths = [found.partner, *(old for old, new in renames.items() if new == found.partner)]
+        paths = [
+            found["partner"],
+            *(old for old, new in renames.items() if new == found["partner"]),
+        ]
         partner = next(filter(diff.after.version, paths), None)
         if partner and partner not in changed:
-            yield found._replace(file=edited[found.file], partner=partner)._asdict()
+            yield found | {"file": edited[found["file"]], "partner": partner}

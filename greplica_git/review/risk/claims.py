@@ -1,15 +1,14 @@
 """The claims that a change makes stale, and the decisions and requirements over its code."""
 
-import json
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
 from greplica_git.audit.verdicts import STALE, Judge, Verdict
 from greplica_git.review.risk.diff import Diff
-from greplica_git.schema.objects import Json, StoredClaim
-from greplica_git.store.fulltext import AMONG
-from greplica_git.store.store import View
+from greplica_git.schema.objects import StoredClaim
+from greplica_git.schema.results import BrokenClaim, TouchedClaim
+from greplica_git.store.index import Index
 from greplica_git.text.paths import upwards
 
 _BINDING = ("requirement", "decision")
@@ -22,12 +21,10 @@ class Near(NamedTuple):
     commits: set[str]  # Its evidence in history.
 
 
-def near(view: View, paths: Iterable[str]) -> list[Near]:
-    places = json.dumps([place for path in paths for place in upwards(path)])
-    query = f"SELECT DISTINCT claim FROM anchors WHERE file {AMONG}"
-    claims = view.lookup.claims(id for (id,) in view.index.execute(query, [places]))
+def near(index: Index, paths: Iterable[str]) -> list[Near]:
+    claims = index.objects.claims(index.anchors.at(p for path in paths for p in upwards(path)))
     mined = [id for id, c in claims.items() if c["origin"] == "mined" and c["kind"] in _BINDING]
-    evidence = view.lookup.evidence(mined)
+    evidence = index.objects.evidence(mined)
     return [
         Near(claim, {e["ref"] for e in evidence.get(id, []) if e["kind"] == "git_history"})
         for id, claim in claims.items()
@@ -35,8 +32,8 @@ def near(view: View, paths: Iterable[str]) -> list[Near]:
 
 
 class Effects(NamedTuple):
-    stale: list[Json]
-    governing: list[Json]
+    stale: list[BrokenClaim]
+    governing: list[TouchedClaim]
 
 
 def effects(claims: list[Near], diff: Diff, own: set[str], later: set[str]) -> Effects:
@@ -71,13 +68,15 @@ def effects(claims: list[Near], diff: Diff, own: set[str], later: set[str]) -> E
                 v for v in broken if v.anchor not in already or v.baseline.get("commit") in own
             ]
         if broken:
-            found.stale.append(_shown(claim, broken[0]) | {"reason": broken[0].reason})
+            found.stale.append({**_shown(claim, broken[0]), "reason": broken[0].reason})
         if claim["kind"] in _BINDING and not (commits and commits <= later):
             touched = broken[:1] or [v for v in standing.verdicts if is_touched(v)]
             if touched:
                 found.governing.append(_shown(claim, touched[0]))
     order = {near.claim["id"]: _precedence(near.claim) for near in claims}
-    return Effects(*(sorted(part, key=lambda shown: order[shown["claim_id"]]) for part in found))
+    for part in (found.stale, found.governing):
+        part.sort(key=lambda shown: order[shown["claim_id"]])
+    return found
 
 
 def _precedence(claim: StoredClaim) -> tuple[bool, bool, bool]:
@@ -85,7 +84,7 @@ def _precedence(claim: StoredClaim) -> tuple[bool, bool, bool]:
     return not claim["authored"], claim["kind"] != "requirement", claim["kind"] != "decision"
 
 
-def _shown(claim: StoredClaim, verdict: Verdict) -> Json:
+def _shown(claim: StoredClaim, verdict: Verdict) -> TouchedClaim:
     return {
         "claim_id": claim["id"],
         "kind": claim["kind"],

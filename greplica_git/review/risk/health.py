@@ -8,7 +8,7 @@ from greplica_git.code.syntax import Symbol
 from greplica_git.git.patches import Patch
 from greplica_git.git.repo import decode
 from greplica_git.review.risk.diff import Diff, Sides
-from greplica_git.schema.objects import Json
+from greplica_git.schema.results import FunctionHealth, Health
 from greplica_git.text.paths import is_source
 
 MAX_FILES = 100  # The most changed.
@@ -27,10 +27,10 @@ _NOTICEABLE = Metrics(lines=10, depth=1, complexity=1)  # A smaller step is not 
 _HEALTHY = Metrics(lines=60, depth=4, complexity=10)  # Nor is a new function within these.
 
 
-def health(diff: Diff) -> Json:
+def health(diff: Diff) -> Health:
     sources = [patch for patch in diff.patches if is_source(patch.file) and patch.lines]
     sources.sort(key=lambda patch: -patch.added - patch.deleted)
-    changed: list[tuple[float, Json]] = []
+    changed: list[tuple[float, FunctionHealth]] = []
     skipped = len(sources[MAX_FILES:])
     for patch in sources[:MAX_FILES]:
         if (found := _recalled(diff, patch)) is None:
@@ -44,7 +44,7 @@ def health(diff: Diff) -> Json:
     }
 
 
-def _recalled(diff: Diff, patch: Patch) -> list[tuple[float, Json]] | None:
+def _recalled(diff: Diff, patch: Patch) -> list[tuple[float, FunctionHealth]] | None:
     """One file's changed functions, or None if it is too large."""
     cache, blobs = (
         diff.after.library.cache,
@@ -62,7 +62,9 @@ def _recalled(diff: Diff, patch: Patch) -> list[tuple[float, Json]] | None:
     return [(step, function) for step, function in json.loads(answer)]
 
 
-def _functions(path: str, sides: Sides, symbols: Iterable[Symbol]) -> Iterator[tuple[float, Json]]:
+def _functions(
+    path: str, sides: Sides, symbols: Iterable[Symbol]
+) -> Iterator[tuple[float, FunctionHealth]]:
     before, after = (_measure(path, code) for code in _without_untouched(sides, list(symbols)))
     for name, versions in after.items():
         # Overloads and methods of different classes share a name. Those that changed pair in order.
@@ -78,7 +80,7 @@ def _functions(path: str, sides: Sides, symbols: Iterable[Symbol]) -> Iterator[t
                             "file": path,
                             "function": name,
                             "line": line,
-                            "before": old and old._asdict(),
+                            "before": old._asdict() if old else None,
                             "after": new._asdict(),
                         },
                     )

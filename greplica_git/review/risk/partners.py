@@ -2,9 +2,9 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from typing import NamedTuple
 
-from greplica_git.review.risk.past import Lines, Past
+from greplica_git.review.risk.earlier import EarlierCommits, Lines
+from greplica_git.schema.results import MissingPartner
 from greplica_git.text.paths import is_source
 
 _LATEST = 60  # Commits of each file.
@@ -16,37 +16,33 @@ _TRIALS, _LEAST_TRIALS, _WARNED = 150, 50, 0.13
 _LOWEST_BAR, _HIGHEST_BAR = 0.45, 0.85
 
 
-class Missing(NamedTuple):
-    file: str  # In the change.
-    partner: str
-    support: int
-    confidence: float
-
-
-def missing(change: Lines, past: Past) -> list[Missing]:
+def missing(change: Lines, earlier: EarlierCommits) -> list[MissingPartner]:
     """The likeliest first."""
-    expected = _expected(change, past, len(past.commits))
+    expected = _expected(change, earlier, len(earlier.commits))
     likely = sorted((-odds, partner, file) for partner, (odds, file) in expected.items())
-    bar = _bar(past) if likely and -likely[0][0] > _LOWEST_BAR else _LOWEST_BAR
+    bar = _bar(earlier) if likely and -likely[0][0] > _LOWEST_BAR else _LOWEST_BAR
     found = []
     for odds, partner, file in likely:
         if -odds > bar:
-            commits = past.of(file)
+            commits = earlier.of(file)
             support = sum(partner in commit.files for commit in commits)
-            found.append(Missing(file, partner, support, round(support / len(commits), 3)))
+            share = round(support / len(commits), 3)
+            found.append(
+                MissingPartner(file=file, partner=partner, support=support, confidence=share)
+            )
     return found
 
 
-def _expected(change: Lines, past: Past, before: int) -> dict[str, tuple[float, str]]:
+def _expected(change: Lines, earlier: EarlierCommits, before: int) -> dict[str, tuple[float, str]]:
     """For each absent partner, how surely it follows, and which file it follows."""
     best: dict[str, tuple[float, str]] = {}
     for file in change:
-        positions = past.positions.get(file, [])
+        positions = earlier.positions.get(file, [])
         end = bisect_left(positions, before)
         support: Counter[str] = Counter()
         weights: dict[str, float] = defaultdict(float)
         for position in positions[max(0, end - _LATEST) : end]:
-            files = past.commits[position].files
+            files = earlier.commits[position].files
             # A commit that has more of this change's files says more about it.
             weight = len(files.keys() & change.keys()) ** 2
             support.update(files.keys())
@@ -60,11 +56,12 @@ def _expected(change: Lines, past: Past, before: int) -> dict[str, tuple[float, 
     return best
 
 
-def _bar(past: Past) -> float:
-    trials = range(len(past.commits))[-_TRIALS:]
+def _bar(earlier: EarlierCommits) -> float:
+    trials = range(len(earlier.commits))[-_TRIALS:]
     if len(trials) < _LEAST_TRIALS:
         return _LOWEST_BAR
     highest = sorted(
-        max(_expected(past.commits[n].files, past, n).values(), default=(0, ""))[0] for n in trials
+        max(_expected(earlier.commits[n].files, earlier, n).values(), default=(0, ""))[0]
+        for n in trials
     )
     return min(max(highest[int(len(highest) * (1 - _WARNED))], _LOWEST_BAR), _HIGHEST_BAR)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from math import log1p
 from typing import NamedTuple
 
-from greplica_git.review.risk.past import Lines, Past
+from greplica_git.review.risk.earlier import EarlierCommits, Lines
 from greplica_git.text.paths import role
 
 _ROLES = {"source": 1, "test": 0.1, "other": 0.1, "doc": 0.02, "generated": 0}
@@ -27,14 +27,14 @@ class Rank(NamedTuple):
     drivers: dict[str, int]  # The percentile of each alone.
 
 
-def rank(change: Lines, past: Past) -> Rank | None:
+def rank(change: Lines, earlier: EarlierCommits) -> Rank | None:
     """None with no history to compare with. Each past commit is judged by what preceded it."""
-    if not past.commits:
+    if not earlier.commits:
         return None
     fixes: dict[str, float] = defaultdict(float)
     scale = 1.0  # Later fixes count for more, which spares fading the earlier ones.
     others = []
-    for commit in past.commits:
+    for commit in earlier.commits:
         others.append(_drivers(commit.files, fixes, scale))
         if commit.fix:
             for path in commit.files:

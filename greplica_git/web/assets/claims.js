@@ -16,7 +16,7 @@ const staleBadge = (claim) => isStale(claim) && badge(`⚠ Stale: ${REASONS[clai
 
 function claimRow(claim, status = staleBadge(claim)) {
   const place = claim.findings[0] ?? claim.code_anchors[0];
-  const time = claim.history[0]?.time ?? claim.evidence[0]?.time;
+  const time = claim.history[0]?.time ?? claim.evidence[0]?.date;
   return [
     h("div.row",
       badge(claim.kind, claim.kind),
@@ -35,7 +35,7 @@ function evidenceItem(evidence) {
     session: "Agent session",
   }[evidence.kind];
   return h("div",
-    h("p.soft", joined(source, evidence.time && day(evidence.time), evidence.title)),
+    h("p.soft", joined(source, evidence.date, evidence.title)),
     evidence.quote ? h("blockquote", evidence.quote) : h("p", evidence.reason));
 }
 

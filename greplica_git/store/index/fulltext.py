@@ -1,6 +1,5 @@
 """BM25 over an FTS5 table, word by word and over a bounded number of rows."""
 
-import json
 import math
 import re
 import sqlite3
@@ -8,10 +7,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 
-from greplica_git.text.words import split_words
+from greplica_git.store.index.tables import AMONG, among
+from greplica_git.text.words import spaced_words
 
-TOKENIZER = "tokenize='porter unicode61'"
-AMONG = "IN (SELECT value FROM json_each(?))"
 MAX_ROWS = 1200
 _MANY = 12_000
 
@@ -19,14 +17,14 @@ _MANY = 12_000
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]+")
 
 
-def words(text: str) -> list[str]:
-    """The words that are indexed, and asked for."""
-    return split_words(text if text.isascii() else _UNSPACED.sub(_pairs, text))
-
-
 def spelled(text: str) -> str:
     """Text as a table holds it."""
-    return " ".join(words(text))
+    return spaced_words(text if text.isascii() else _UNSPACED.sub(_pairs, text))
+
+
+def words(text: str) -> list[str]:
+    """The words that are indexed, and asked for."""
+    return spelled(text).split()
 
 
 def _pairs(run: re.Match[str]) -> str:
@@ -36,6 +34,10 @@ def _pairs(run: re.Match[str]) -> str:
 def phrase(term: str) -> str:
     """A term is a word, several in a row, or the start of one and `*`. It is never syntax."""
     return f'"{term[:-1]}"*' if term.endswith("*") else f'"{term}"'
+
+
+def any_of(terms: Sequence[str]) -> str:
+    return " OR ".join(map(phrase, terms[:32]))
 
 
 class FullText:
@@ -70,7 +72,7 @@ class FullText:
         present = sorted(filter(self.count, terms), key=self.count)
         # Scoring a term reads every row that has it, and one that most rows have says little.
         present = [t for t in present if self.count(t) <= max(_MANY, self.size // 4)] or present[:1]
-        rows = json.dumps(self._candidates(present))
+        rows = among(self._candidates(present))
         found: dict[int, dict[str, float]] = defaultdict(dict)
         for term in present:
             # FTS5 multiplies by this rarity, which is next to 0 for a word in half of the rows.

@@ -1,0 +1,127 @@
+"""Writing a new graph: a CSV file for each table, then `COPY`."""
+
+import csv
+import glob
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, cast
+
+from greplica_git.graph import engine
+from greplica_git.graph.tables import FIELDS, METADATA, NODE_TABLES, SCHEMA, table
+from greplica_git.schema.objects import EdgeKind, StoredClaim, component_paths
+from greplica_git.store.index.objects import Everything
+
+# By node table, or by relationship and the two tables that it joins. None and "" become NULL.
+Rows = defaultdict[tuple[str, ...], list[Sequence[object]]]
+
+
+def build(folder: Path, everything: Everything) -> Path:
+    """Make a file in a folder that is empty."""
+    path, rows = folder / "graph.kuzu", _rows(everything)
+    with engine.connect(path, read_only=False) as query:
+        for statement in SCHEMA.split(";"):
+            query(statement)
+        for target in sorted(rows, key=len):  # Nodes first.
+            query(_copy(folder / "rows.csv", target, rows.pop(target)))
+    return path
+
+
+def _copy(file: Path, target: tuple[str, ...], rows: Iterable[Sequence[object]]) -> str:
+    """Write the rows, and return the statement that loads them."""
+    # Kuzu drops one byte order mark, which must not be an id's own.
+    with file.open("w", encoding="utf-8-sig", errors="replace", newline="") as stream:
+        csv.writer(stream).writerows(rows)  # To Ladybug, a NULL in quotes would be text.
+    # Kuzu takes the path as a pattern.
+    literal = glob.escape(file.as_posix()).replace("\\", "\\\\").replace("'", "\\'")
+    name, *ends = target
+    source = f"'{literal}' (header=false, auto_detect=false, parallel=false"
+    columns = NODE_TABLES.get(name, {})
+    if "STRING[]" not in columns.values():
+        return f"COPY `{name}` FROM {source}" + (
+            ", from='{}', to='{}')".format(*ends) if ends else ")"
+        )
+    # Kuzu's own syntax for a list in a CSV file cannot hold every path.
+    text = ", ".join(f"{column} STRING" for column in columns)
+    typed = ", ".join(f"string_split({c}, ',')" if t != "STRING" else c for c, t in columns.items())
+    return f"COPY {name} FROM (LOAD WITH HEADERS ({text}) FROM {source}) RETURN {typed})"
+
+
+def _rows(everything: Everything) -> Rows:
+    rows: Rows = defaultdict(list)
+    code = _Code(rows)
+    commits: dict[str, Sequence[object]] = {}
+    for node_type, status, text in everything.objects:
+        node = json.loads(text)
+        row = [*map(node.get, FIELDS[node_type]), status]
+        if node_type == "component":
+            row.append(",".join(component_paths(node)))
+        elif node_type == "source":
+            row.append(everything.times.get(node["ref"]))
+        elif node_type == "claim":
+            row += node["authored"], node.get("ruling")
+            code.anchor(node)
+            for position, event in enumerate(e for e in node["history"] if "time" in e):
+                id = event["memory_commit"]
+                commits[id] = id, event["time"], event.get("author"), event.get("branch")
+                said = map(event.get, ("action", "by", "note"))
+                rows["recorded_in", "Claim", "MemoryCommit"].append(
+                    (node["id"], id, position, *said)
+                )
+        rows[table(node_type),].append(row)
+    if commits:
+        rows["MemoryCommit",] = list(commits.values())
+    for id, kind, start, start_type, end, end_type, metadata in everything.edges:
+        row = [start, end, id, *_split(kind, json.loads(metadata) if metadata else {})]
+        rows[kind, table(start_type), table(end_type)].append(row)
+    return rows
+
+
+def _split(kind: EdgeKind, metadata: dict[str, Any]) -> list[object]:
+    """An edge's `extra`, then its typed columns."""
+    typed = [
+        metadata.pop(k) if _fits(metadata.get(k), t) else None for k, t in METADATA[kind].items()
+    ]
+    return [json.dumps(metadata) if metadata else None, *typed]
+
+
+def _fits(value: Any, column: type) -> bool:
+    """Whether a column would give the value back as it is."""
+    if type(value) is not column:
+        return False
+    return bool(value) if isinstance(value, str) else -(1 << 63) < cast(float, value) < 1 << 63
+
+
+class _Code:
+    """The files and symbols that claims are anchored to."""
+
+    def __init__(self, rows: Rows) -> None:
+        self._rows = rows
+        self._files: set[str] = set()
+        self._symbols: dict[tuple[str, str], int] = {}
+
+    def anchor(self, claim: StoredClaim) -> None:
+        baselines = claim["placements"][-1]["baselines"] if claim["placements"] else []
+        for position, anchor in enumerate(claim["code_anchors"]):
+            file, written = self._file(anchor["file"]), anchor.get("symbol")
+            end: object = file
+            if written:
+                end = self._symbol(
+                    file, (baselines and baselines[position][0].get("symbol")) or written
+                )
+            target = "anchored_to", "Claim", "Symbol" if written else "File"
+            self._rows[target].append((claim["id"], end, position, written))
+
+    def _file(self, path: str) -> str:
+        if path not in self._files:
+            self._files.add(path)
+            self._rows["File",].append((path,))
+        return path
+
+    def _symbol(self, file: str, name: str) -> int:
+        if (file, name) not in self._symbols:
+            id = self._symbols[file, name] = len(self._symbols)
+            self._rows["Symbol",].append((id, file, name))
+            self._rows["defines", "File", "Symbol"].append((file, id))
+        return self._symbols[file, name]

@@ -1,0 +1,122 @@
+"""What is read from the graph, in Cypher. Only active objects are found, sorted by id."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC
+from typing import Any, cast
+
+from greplica_git.graph.engine import Query
+from greplica_git.graph.tables import FIELDS, METADATA, table
+from greplica_git.schema.objects import (
+    EDGE_ENDS,
+    NODE_TYPES,
+    Anchor,
+    Edge,
+    EdgeKind,
+    Event,
+    NodeType,
+    PublicClaim,
+    public,
+)
+from greplica_git.schema.results import ActiveGraph, Evidence
+from greplica_git.store.facts import family
+
+_ACTIVE = "{status: 'active'}"
+
+
+class Graph:
+    def __init__(self, query: Query) -> None:
+        self.query = query
+
+    def sizes(self) -> dict[str, int]:
+        counting = f"MATCH (n:%s {_ACTIVE}) RETURN count(n)"
+        return {f"{kind}s": self.query(counting % table(kind))[0][0] for kind in NODE_TYPES}
+
+    def active(self) -> ActiveGraph:
+        components, flows = self.nodes("component"), self.nodes("flow")
+        claims, sources = self.claims(), self.nodes("source")
+        ids = {node["id"] for node in (*components, *flows, *claims, *sources)}
+        return {
+            "components": components,
+            "flows": flows,
+            "claims": claims,
+            "sources": sources,
+            "edges": [edge for kind in EDGE_ENDS for edge in self.edges(kind)],
+            "conflicts": [
+                {"id": family(i), "rival": i} for i in sorted(ids) if i != family(i) in ids
+            ],
+        }
+
+    def nodes(self, node_type: NodeType, *more: str) -> list[Any]:
+        """Each with its own fields, and the columns `more`."""
+        names = [*FIELDS[node_type], *more]
+        rows = self.query(f"MATCH (n:{table(node_type)} {_ACTIVE}) RETURN {_columns('n', names)}")
+        return [_present(names, row) for row in sorted(rows, key=lambda row: row[0])]
+
+    def claims(self) -> list[PublicClaim]:
+        anchors: dict[str, list[Anchor]] = defaultdict(list)
+        for id, _, *place in self.query(
+            f"MATCH (c:Claim {_ACTIVE})-[a:anchored_to]->(code) RETURN c.id, a.position, "
+            "coalesce(code.file, code.path), a.written ORDER BY a.position"
+        ):
+            anchors[id].append(_present(("file", "symbol"), place))
+        return [
+            public(c | {"code_anchors": anchors[c["id"]]}) for c in self.nodes("claim", "ruling")
+        ]
+
+    def edges(self, kind: EdgeKind) -> list[Edge]:
+        found = []
+        for start_type, end_type in EDGE_ENDS[kind]:
+            for start, end, id, extra, *typed in self.query(
+                f"MATCH (a:{table(start_type)} {_ACTIVE})-[e:`{kind}`]->(b:{table(end_type)} "
+                f"{_ACTIVE}) RETURN a.id, b.id, {_columns('e', ['id', 'extra', *METADATA[kind]])}"
+            ):
+                metadata = _present(METADATA[kind], typed) | (json.loads(extra) if extra else {})
+                fields = id, kind, start, start_type, end, end_type, metadata or None
+                found.append(cast(Edge, _present(Edge.__annotations__, fields)))
+        return sorted(found, key=lambda edge: (edge["from_id"], edge["to_id"], edge["id"]))
+
+    def evidence(self) -> dict[str, list[Evidence]]:
+        """By claim, its sources of any status."""
+        found = defaultdict(list)
+        rows = self.query(
+            f"MATCH (c:Claim {_ACTIVE})-[e:evidenced_by]->(s:Source) "
+            "RETURN c.id, s.id, s.kind, s.ref, s.title, e.reason, e.quote, s.time"
+        )
+        for claim, *fields, time in sorted(rows, key=lambda row: row[:2]):
+            fields.append(time and time.date().isoformat())
+            found[claim].append(
+                cast(Evidence, dict(zip(Evidence.__annotations__, fields, strict=True)))
+            )
+        return found
+
+    def ages(self) -> dict[str, int]:
+        """For each claim that cites a commit, a number that is lower the newer its latest is."""
+        rows = self.query(
+            f"MATCH (c:Claim {_ACTIVE})-[:evidenced_by]->(s:Source) WHERE s.time IS NOT NULL "
+            "RETURN c.id AS id, max(s.time) AS latest ORDER BY latest DESC, id"
+        )
+        return {id: place for place, (id, _) in enumerate(rows)}
+
+    def histories(self) -> dict[str, list[Event]]:
+        """By claim, what the ledger says was done to it."""
+        found = defaultdict(list)
+        for claim, _, time, *fields in self.query(
+            f"MATCH (c:Claim {_ACTIVE})-[r:recorded_in]->(m:MemoryCommit) RETURN c.id, r.position, "
+            "m.time, m.id, m.author, m.branch, r.action, r.`by`, r.note ORDER BY r.position"
+        ):
+            event = _present(("memory_commit", "author", "branch", "action", "by", "note"), fields)
+            found[claim].append(
+                event | {"time": time.replace(tzinfo=UTC).isoformat(timespec="microseconds")}
+            )
+        return found
+
+
+def _columns(variable: str, names: Iterable[str]) -> str:
+    return ", ".join(f"{variable}.`{name}`" for name in names)
+
+
+def _present(names: Iterable[str], values: Iterable[Any]) -> Any:
+    """The values that are not NULL, by name."""
+    return {name: value for name, value in zip(names, values, strict=True) if value is not None}

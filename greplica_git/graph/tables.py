@@ -1,0 +1,79 @@
+"""The graph's tables. Those of the four objects and six edges follow from `schema.objects`."""
+
+from typing import get_origin, get_type_hints
+
+from greplica_git.schema.objects import EDGE_ENDS, NODES, EdgeKind, NodeType
+
+Columns = dict[str, str]  # By name, the type.
+
+# An object's own fields. Its anchors are relationships, and all the others are text.
+FIELDS: dict[NodeType, list[str]] = {
+    node_type: [name for name, hint in get_type_hints(node).items() if get_origin(hint) is not list]
+    for node_type, node in NODES.items()
+}
+_DERIVED: dict[NodeType, Columns] = {
+    "component": {"paths": "STRING[]"},
+    "claim": {"authored": "BOOLEAN", "ruling": "STRING"},
+    "source": {"time": "TIMESTAMP"},  # A commit's.
+}
+# Metadata that has a column. Other keys, and values of another type, are JSON text in `extra`.
+METADATA: dict[EdgeKind, dict[str, type]] = {kind: {} for kind in EDGE_ENDS} | {
+    "touches": {"support": int, "confidence": float, "lift": float},
+    "evidenced_by": {"reason": str, "quote": str},
+    "needs_review": {"reason": str, "file": str, "symbol": str, "commit": str},
+}
+_TYPES = {str: "STRING", int: "INT64", float: "DOUBLE"}
+
+
+def table(node_type: NodeType) -> str:
+    return node_type.capitalize()
+
+
+# The first column is the key.
+NODE_TABLES: dict[str, Columns] = {
+    **{
+        table(node_type): dict.fromkeys([*names, "status"], "STRING") | _DERIVED.get(node_type, {})
+        for node_type, names in FIELDS.items()
+    },
+    "File": {"path": "STRING"},  # Or a folder that a claim is anchored to.
+    "Symbol": {"id": "INT64", "file": "STRING", "name": "STRING"},
+    "MemoryCommit": {"id": "STRING", "time": "TIMESTAMP", "author": "STRING", "branch": "STRING"},
+}
+# The pairs of tables that each joins, and its columns.
+RELATIONSHIPS: dict[str, tuple[list[tuple[str, str]], Columns]] = {
+    **{
+        kind: (
+            [(table(start), table(end)) for start, end in ends],
+            {"id": "STRING", "extra": "STRING"} | {k: _TYPES[t] for k, t in METADATA[kind].items()},
+        )
+        for kind, ends in EDGE_ENDS.items()
+    },
+    # `written` is the symbol as the claim spells it, which may be the end of its name.
+    "anchored_to": (
+        [("Claim", "Symbol"), ("Claim", "File")],
+        {"position": "INT64", "written": "STRING"},
+    ),
+    "defines": ([("File", "Symbol")], {}),
+    # A claim's history in the ledger.
+    "recorded_in": (
+        [("Claim", "MemoryCommit")],
+        {"position": "INT64", "action": "STRING", "by": "STRING", "note": "STRING"},
+    ),
+}
+
+
+def _statements() -> list[str]:
+    def declared(columns: Columns) -> list[str]:
+        return [f"`{name}` {type}" for name, type in columns.items()]
+
+    statements = []
+    for name, columns in NODE_TABLES.items():
+        parts = [*declared(columns), f"PRIMARY KEY ({next(iter(columns))})"]
+        statements.append(f"CREATE NODE TABLE {name}({', '.join(parts)})")
+    for name, (pairs, columns) in RELATIONSHIPS.items():
+        parts = [*(f"FROM {start} TO {end}" for start, end in pairs), *declared(columns)]
+        statements.append(f"CREATE REL TABLE `{name}`({', '.join(parts)})")
+    return statements
+
+
+SCHEMA = ";".join(_statements())

@@ -1,0 +1,40 @@
+"""The SQLite index: point reads and text search, for all that runs on a prompt, edit or write."""
+
+import json
+import sqlite3
+from pathlib import Path
+
+from greplica_git.schema.results import LogEntry
+from greplica_git.store.index.anchors import Anchors
+from greplica_git.store.index.history import History
+from greplica_git.store.index.objects import Objects
+from greplica_git.store.index.search import Search
+
+
+class Index:
+    """What is read from it. `inputs` changes with the files that it was made from."""
+
+    def __init__(self, db: sqlite3.Connection, inputs: str) -> None:
+        self._db = db
+        self.inputs = inputs
+        self.objects = Objects(db)
+        self.anchors = Anchors(db)
+        self.history = History(db)
+        self.search = Search(db)
+
+    def log(self) -> list[LogEntry]:
+        """Memory commits: the ledger's, newest first, then the mined layer's."""
+        query = "SELECT entry FROM inputs WHERE entry != 'null' ORDER BY time DESC, key DESC"
+        return [json.loads(entry) for (entry,) in dict.fromkeys(self._db.execute(query))]
+
+    def latest_time(self) -> str | None:
+        """That of the ledger's last memory commit."""
+        time: str | None = self._db.execute("SELECT max(time) FROM inputs").fetchone()[0]
+        return time
+
+
+def connect(path: Path, *, read_only: bool) -> sqlite3.Connection:
+    db = sqlite3.connect(f"{path.as_uri()}?mode={'ro' if read_only else 'rwc'}", uri=True)
+    if not read_only:
+        db.execute("PRAGMA journal_mode = OFF")  # A write that is cut short leads to a rebuild.
+    return db

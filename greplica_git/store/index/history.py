@@ -1,0 +1,138 @@
+"""Commits, and the files that they changed. Commits and files are also known by their numbers."""
+
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from greplica_git.store.index.tables import AMONG, among, under
+
+# A commit counts for less as it ages and as it widens.
+_WEIGHT = "500.0 / ((100 + (SELECT max(n) FROM commits) - c.n) * (3 + c.size))"
+
+
+class Tally(NamedTuple):
+    commits: int
+    weight: float
+
+
+class FileChange(NamedTuple):
+    commit: str
+    time: int
+    author: str
+    subject: str
+    fix: bool
+    path: str
+    added: int
+    deleted: int
+
+
+class History:
+    """Commits that are noise count only where that is said."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def file(self, path: str) -> tuple[int | None, str]:
+        """A file's number and latest path, by any path that it has had."""
+        query = """
+            SELECT n, path FROM files WHERE n = coalesce(
+                (SELECT n FROM files WHERE path = ?1 AND alive),
+                (SELECT file FROM renames WHERE old = ?1),
+                (SELECT n FROM files WHERE path = ?1)
+            )
+        """
+        return self._db.execute(query, [path]).fetchone() or (None, path)
+
+    def numbers(self, paths: Iterable[str]) -> dict[str, int]:
+        return dict(
+            self._db.execute(f"SELECT path, n FROM files WHERE path {AMONG}", [among(paths)])
+        )
+
+    def live_paths(self, files: Iterable[int]) -> dict[int, str]:
+        query = f"SELECT n, path FROM files WHERE n {AMONG} AND alive"
+        return dict(self._db.execute(query, [among(files)]))
+
+    def live_inside(self, path: str, many: int = -1) -> list[str]:
+        """The file at this path, or those in this folder, as of the last ingest."""
+        query = f"SELECT path FROM files WHERE alive AND {under('path')} LIMIT ?2"
+        return [found for (found,) in self._db.execute(query, (path, many))]
+
+    def symbols(self, paths: Iterable[str], *, alive: bool = False) -> dict[str, list[str]]:
+        query = f"SELECT path, symbols FROM files WHERE path {AMONG} AND alive >= ?"
+        rows = self._db.execute(query, (among(paths), alive))
+        return {path: symbols.split("\n") for path, symbols in rows if symbols}
+
+    def renames(self) -> dict[str, str]:
+        """Each earlier path, and the one that its file is known by."""
+        query = """
+            SELECT old, path FROM renames JOIN files ON files.n = renames.file
+            WHERE NOT EXISTS (SELECT 1 FROM files WHERE path = old AND alive)
+        """
+        return dict(self._db.execute(query))
+
+    def size(self) -> int:
+        """How many commits changed a file."""
+        query = "SELECT count(*) FROM commits WHERE NOT noise AND size"
+        return int(self._db.execute(query).fetchone()[0])
+
+    def changes(self, ids: Iterable[str]) -> Iterable[FileChange]:
+        query = """
+            SELECT c.id, c.time, c.author, c.subject, c.fix, f.path, added, deleted
+            FROM json_each(?) wanted CROSS JOIN commits c ON c.id = wanted.value
+            CROSS JOIN changes ON commit_n = c.n CROSS JOIN files f ON f.n = file WHERE NOT c.noise
+        """
+        return map(FileChange._make, self._db.execute(query, [among(ids)]))
+
+    def commits_by_live_file(self) -> dict[str, list[int]]:
+        query = """
+            SELECT path, group_concat(commit_n) FROM files JOIN changes ON file = files.n
+            JOIN commits ON commits.n = commit_n WHERE alive AND NOT noise GROUP BY path
+        """
+        return {path: [*map(int, ns.split(","))] for path, ns in self._db.execute(query)}
+
+    def files_of(self, commits: Iterable[int]) -> list[tuple[int, int, int, int]]:
+        """Each file with its commit, how many files that changed, and how many commits ago."""
+        query = (
+            "SELECT file, n, size, (SELECT max(n) FROM commits) - n "
+            f"FROM commits CROSS JOIN changes ON commit_n = n WHERE n {AMONG}"
+        )
+        return self._db.execute(query, [among(commits)]).fetchall()
+
+    def activity(self, commits: int) -> dict[int, float]:
+        """By file, how many of the latest commits changed it. Newer ones weigh more."""
+        query = """
+            SELECT file, sum(1.0 / (200 + last - n)) FROM (SELECT max(n) AS last FROM commits)
+            CROSS JOIN commits CROSS JOIN changes ON commit_n = n
+            WHERE n > last - ? AND NOT noise GROUP BY file
+        """
+        return dict(self._db.execute(query, [commits]))
+
+    def lately_together(self, file: int, commits: int) -> dict[int, int]:
+        """By file, this one included, how many of this one's latest commits changed it."""
+        query = """
+            SELECT file, count(*) FROM changes WHERE commit_n IN (
+                SELECT n FROM changes CROSS JOIN commits ON n = commit_n
+                WHERE file = ? AND NOT noise ORDER BY commit_n DESC LIMIT ?
+            ) GROUP BY file
+        """
+        return dict(self._db.execute(query, (file, commits)))
+
+    def together(self, file: int | None) -> dict[str, Tally]:
+        """By path, the commits that each live file shares with this one, and all of its own."""
+        query = f"""
+            SELECT f.path, count(*), sum({_WEIGHT})
+            FROM changes own JOIN commits c ON c.n = own.commit_n
+            JOIN changes other ON other.commit_n = c.n JOIN files f ON f.n = other.file
+            WHERE own.file = ?1 AND NOT c.noise AND (f.alive OR f.n = ?1) GROUP BY f.n
+        """
+        return {path: Tally(*tally) for path, *tally in self._db.execute(query, [file])}
+
+    def alone(self, paths: Iterable[str]) -> dict[str, Tally]:
+        """All the commits of each file."""
+        query = f"""
+            SELECT f.path, count(*), sum({_WEIGHT})
+            FROM json_each(?) wanted CROSS JOIN files f ON f.path = wanted.value
+            CROSS JOIN changes ON changes.file = f.n CROSS JOIN commits c ON c.n = changes.commit_n
+            WHERE NOT c.noise GROUP BY f.n
+        """
+        return {path: Tally(*tally) for path, *tally in self._db.execute(query, [among(paths)])}

@@ -1,0 +1,76 @@
+"""The index's tables, and the pieces that its queries share."""
+
+import json
+from collections.abc import Iterable
+
+_WORDS = "tokenize='porter unicode61'"
+
+TABLES = f"""
+-- The files that are applied, and what each says. Only `writing` reads the facts.
+CREATE TABLE inputs(key TEXT PRIMARY KEY, stamp TEXT, checksum INTEGER, time TEXT, entry TEXT);
+CREATE TABLE facts(
+    input INTEGER, record TEXT, position INTEGER, kind TEXT, subject TEXT, other TEXT,
+    version TEXT, other_version TEXT, body TEXT
+);
+
+-- What replay made of the facts. A row of `object_words` has the `number` of its object.
+CREATE TABLE objects(
+    number INTEGER PRIMARY KEY, id TEXT, type TEXT, status TEXT, version TEXT,
+    kind TEXT, origin TEXT, authored INTEGER, ruled INTEGER, value TEXT
+);
+CREATE VIRTUAL TABLE object_words USING fts5(text, names, {_WORDS});
+-- `written` is the last ledger record that has the edge, and `worktree` the one that was audited.
+CREATE TABLE edges(
+    id TEXT, kind TEXT, from_id TEXT, from_type TEXT, to_id TEXT, to_type TEXT, metadata TEXT,
+    written TEXT, worktree TEXT
+);
+-- Where each active claim's last placement has a baseline.
+CREATE TABLE anchors(
+    claim TEXT, file TEXT, symbol TEXT, blob TEXT, authored INTEGER, placements INTEGER
+);
+
+-- History. A file keeps its `n` across renames, and a row of words has its commit's or file's.
+CREATE TABLE commits(
+    n INTEGER PRIMARY KEY, id TEXT UNIQUE, time INTEGER, author TEXT, subject TEXT, body TEXT,
+    noise INTEGER, fix INTEGER, size INTEGER
+);
+CREATE TABLE files(n INTEGER PRIMARY KEY, path TEXT UNIQUE, alive INTEGER, symbols TEXT);
+CREATE TABLE changes(
+    file INTEGER, commit_n INTEGER, added INTEGER, deleted INTEGER, PRIMARY KEY (file, commit_n)
+) WITHOUT ROWID;
+CREATE TABLE renames(old TEXT PRIMARY KEY, file INTEGER);
+CREATE VIRTUAL TABLE commit_words USING fts5(subject, body, content='', {_WORDS});
+CREATE VIRTUAL TABLE path_words USING fts5(path, {_WORDS});
+CREATE VIRTUAL TABLE symbol_words USING fts5(symbols, {_WORDS});
+"""
+# A new file gets these after its rows, which is several times faster.
+INDEXES = """
+CREATE INDEX facts_by_input ON facts(input);
+CREATE INDEX facts_by_subject ON facts(subject);
+CREATE INDEX facts_by_other ON facts(other) WHERE other != '';
+CREATE UNIQUE INDEX objects_by_id ON objects(id);
+CREATE INDEX authored_objects ON objects(number) WHERE authored;
+CREATE INDEX edges_by_start ON edges(from_id);
+CREATE INDEX edges_by_end ON edges(to_id, kind, written);
+CREATE INDEX anchors_by_claim ON anchors(claim);
+CREATE INDEX anchors_by_file ON anchors(file);
+CREATE INDEX anchors_by_symbol ON anchors(symbol);
+CREATE INDEX changes_by_commit ON changes(commit_n);
+CREATE INDEX renames_by_file ON renames(file);
+"""
+
+AMONG = "IN (SELECT value FROM json_each(?))"
+# The order in which claims are taken when some code has more than can be weighed.
+TELLING_FIRST = "ORDER BY authored DESC, kind = 'fact', kind = 'insight', number DESC"
+
+
+def among(values: Iterable[object]) -> str:
+    """The parameter of `AMONG`."""
+    return json.dumps(list(values))
+
+
+def under(column: str) -> str:
+    """A test that the column is the path `?1`, or lies inside it. "0" comes next after "/"."""
+    start = "iif(?1 = '.', '', ?1 || '/')"
+    end = "iif(?1 = '.', char(1114111), ?1 || '0')"
+    return f"({column} = ?1 OR {column} >= {start} AND {column} < {end})"
