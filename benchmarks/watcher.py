@@ -16,7 +16,6 @@ from benchmarks.speed import CLAIMS, fill
 from benchmarks.timing import GREPLICA, cost
 from greplica_git import Memory
 from greplica_git.code import syntax
-from greplica_git.watch import control
 
 COMMITS = 9
 IDLE_SECONDS = 60
@@ -52,13 +51,13 @@ def main() -> None:
         print(f"poll after a commit: median {median(polls):.2f} s, slowest {max(polls):.2f} s")
         cost(root, (*GREPLICA, "git", "watch", "--daemon"))
         try:
-            pid = control.status(Memory(root))["pid"]
+            pid = Memory(root)._watching().status()["pid"]
             time.sleep(6)
             before = processor_seconds(pid)
             time.sleep(IDLE_SECONDS)
             print(f"idle: {(processor_seconds(pid) - before) / IDLE_SECONDS:.2%} of a core")
         finally:
-            control.stop(Memory(root))
+            Memory(root)._watching().stop()
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import pytest
 
 import greplica_git
 from greplica_git import Memory, config
-from greplica_git.cli.main import COMMANDS, load, parser_for
+from greplica_git.cli.app import COMMANDS, load
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,13 +29,15 @@ def example(name, language):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_is_documented_with_its_flags(name):
     (row,) = re.findall(rf"(?m)^\| `{name}(?: [\[A-Z].*?| repo.*?)?` \|", page("commands"))
-    flags = {flag for names, _ in load(name).arguments for flag in names if flag[:2] == "--"}
+    flags = {p.opts[0] for p in load(name).params if p.opts[0][:2] == "--"} - {"--json"}
     assert set(re.findall(r"--[a-z-]+", row)) == flags
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_each_command_has_help(name):
-    assert re.search(r"\n\n[A-Z].*\.\n", parser_for(name, load(name)).format_help())
+def test_each_command_has_help_with_an_example(name, cli):
+    text = cli(*name.split(), "--help").out
+    assert re.search(r"\n\n[A-Z].*\.\n", text)
+    assert re.search(rf"\n  .*greplica(-git)? {name}", text)
 
 
 def test_the_public_api_and_the_settings_are_documented():

@@ -1,11 +1,12 @@
 """`graph audit anchors`."""
 
-from argparse import Namespace
 from functools import partial
 from textwrap import indent
+from typing import cast
 
-from greplica_git.cli.command import arg, command, emit, memory, tally
-from greplica_git.schema.objects import Json
+from greplica_git.cli.command import Call, flag, option
+from greplica_git.schema import results
+from greplica_git.text.counts import tally
 from greplica_git.text.markdown import one_line, shorten
 
 SHOWN = 7
@@ -21,13 +22,13 @@ REASONS = {
 }
 
 
-@command(
-    arg("--authored", action="store_true", help="leave out claims that were mined from history"),
-    arg("--since", metavar="REF", help="keep to files changed since REF, committed or not"),
-    arg("--diff", action="store_true", help="show how the code differs from its baseline"),
-    arg("--all", action="store_true", help="list every finding, move and other-branch claim"),
-)
-def anchors(args: Namespace) -> int:
+def anchors(
+    call: Call,
+    authored: bool = flag("--authored", "leave out claims that were mined from history"),
+    since: str | None = option("--since REF", "keep to files changed since REF, committed or not"),
+    diff: bool = flag("--diff", "show how the code differs from its baseline"),
+    every: bool = flag("--all", "list every finding, move and other-branch claim"),
+) -> int:
     """Check that each claim's code is still what it was.
 
     Looks at the working tree, records a needs_review edge for each stale claim, and
@@ -35,42 +36,43 @@ def anchors(args: Namespace) -> int:
 
       greplica graph audit anchors --authored --since HEAD
     """
-    report = memory(args).audit(authored=args.authored, since=args.since, diff=args.diff)
-    limit = None if args.all else SHOWN_WITH_DIFFS if args.diff else SHOWN
-    emit(args, report, partial(render, limit=limit))
+    report = call.memory.audit(authored=authored, since=since, diff=diff)
+    limit = None if every else SHOWN_WITH_DIFFS if diff else SHOWN
+    call.emit(report, partial(render, limit=limit))
     return 1 if report["stale"] else 0
 
 
-def render(report: Json, limit: int | None = SHOWN) -> str:
+def render(report: results.Audit, limit: int | None = SHOWN) -> str:
     stale = report["stale"]
     lines = [_finding(finding) for finding in stale[:limit]]
     if hidden := len(stale) - len(lines):
         lines.append(f"... and {hidden:,} more; `graph audit anchors --all` lists them.")
     if limit is None:
-        for reason in ("moved", "other_branch"):
-            lines += [f"{e['claim_id']}  {verdict(e | {'reason': reason})}" for e in report[reason]]
+        lines += [f"{e['claim_id']}  {verdict(e, 'moved')}" for e in report["moved"]]
+        lines += [f"{e['claim_id']}  {verdict(e, 'other_branch')}" for e in report["other_branch"]]
     return "\n".join([*lines, *([""] if lines else []), summary(report), *_cures(stale)])
 
 
-def verdict(entry: Json) -> str:
+def verdict(place: results.Place, reason: results.Reason) -> str:
     """One anchor and what became of it, on a line."""
-    words = f"{_place(entry)}: {REASONS[entry['reason']]}"
-    if entry.get("commit"):
-        words += f" in {entry['commit'][:10]}"
+    entry = cast(results.AnchorVerdict, place)  # Each kind of entry has some of its keys.
+    words = f"{_place(entry)}: {REASONS[reason]}"
+    if commit := entry.get("commit"):
+        words += f" in {commit[:10]}"
     elif entry.get("uncommitted"):
         words += ", not yet committed"
     elif entry.get("branch"):
         words += f", {entry['branch']}"
-    if entry.get("now"):
-        lead = {"moved": " to", "symbol_removed": "; perhaps now"}.get(entry["reason"], "; now in")
-        words += f"{lead} {_place(entry['now'])}"
+    if now := entry.get("now"):
+        lead = {"moved": " to", "symbol_removed": "; perhaps now"}.get(reason, "; now in")
+        words += f"{lead} {_place(now)}"
     return one_line(words)
 
 
-def summary(report: Json) -> str:
+def summary(report: results.Audit) -> str:
     stale, moved, elsewhere = (
-        len({entry["claim_id"] for entry in report[key]})
-        for key in ("stale", "moved", "other_branch")
+        len({entry["claim_id"] for entry in entries})
+        for entries in (report["stale"], report["moved"], report["other_branch"])
     )
     if not report["checked"]:
         return "No claims to check."
@@ -80,18 +82,18 @@ def summary(report: Json) -> str:
     return f"Checked {tally(claims=report['checked'])}: {', '.join(parts)}."
 
 
-def _place(entry: Json) -> str:
+def _place(entry: results.Place) -> str:
     return "#".join(filter(None, (entry["file"], entry["symbol"])))
 
 
-def _finding(finding: Json) -> str:
+def _finding(finding: results.Finding) -> str:
     mentions = f" (touches {', '.join(finding['mentions'])})" if finding["mentions"] else ""
     text = shorten(finding["text"], max(WIDTH - len(finding["claim_id"]) - 4, 40))
-    lines = [verdict(finding) + mentions, f"  {finding['claim_id']}  {text}"]
+    lines = [verdict(finding, finding["reason"]) + mentions, f"  {finding['claim_id']}  {text}"]
     return "\n".join([*lines, *filter(None, [indent(finding.get("diff", ""), "    ")])])
 
 
-def _cures(stale: list[Json]) -> list[str]:
+def _cures(stale: list[results.Finding]) -> list[str]:
     mined = [finding for finding in stale if not finding["authored"]]
     waiting = {finding["claim_id"] for finding in mined if finding["uncommitted"]}
     ready = {finding["claim_id"] for finding in mined} - waiting

@@ -1,73 +1,63 @@
 """`claim add`, `show`, `confirm`, `reanchor` and `retire`."""
 
 import logging
-from argparse import Namespace
 from functools import partial
 from textwrap import indent
 from typing import get_args
 
 from greplica_git.cli.audit import verdict
-from greplica_git.cli.command import arg, command, emit, memory
+from greplica_git.cli.command import Call, argument, option
 from greplica_git.errors import InvalidProposal
-from greplica_git.schema.objects import ClaimKind, Json, anchor_text
+from greplica_git.schema import results
+from greplica_git.schema.objects import (
+    ClaimKind,
+    Event,
+    anchor_text,
+)
 from greplica_git.text.markdown import one_line, shorten
 
 log = logging.getLogger(__name__)
 
-ID_HELP = "a claim's id, or a start that only its id has"
-ID = arg("id", metavar="ID", help=ID_HELP)
-IDS = arg("ids", metavar="ID", nargs="+", help=ID_HELP)
-NOTE = arg("--note", metavar="TEXT", help="why; kept in the claim's history")
-KINDS = get_args(ClaimKind)
+ID = argument("ID", "a claim's id, or a start that only its id has")
+NOTE = option("--note TEXT", "why; kept in the claim's history")
 
 
-@command(
-    arg("text", metavar="TEXT", help="one statement that stands alone"),
-    arg("--kind", choices=KINDS, default="fact", metavar="KIND", help=", ".join(KINDS)),
-    arg(
-        "--anchor",
-        action="append",
-        default=[],
-        metavar="PATH[#SYMBOL]",
-        help="the code that it rests on; up to three times",
-    ),
-    arg("--supersedes", action="append", default=[], metavar="ID", help="a claim that it replaces"),
-)
-def add(args: Namespace) -> int:
+def add(
+    call: Call,
+    text: str = argument("TEXT", "one statement that stands alone"),
+    kind: ClaimKind = option("--kind KIND", ", ".join(get_args(ClaimKind)), "fact"),
+    anchor: list[str] = option("--anchor PATH[#SYMBOL]", "the code it rests on; up to 3 times", ()),
+    supersedes: list[str] = option("--supersedes ID", "a claim that it replaces", ()),
+) -> int:
     """Store one claim, with no JSON to write.
 
-    Its kind is fact unless --kind says otherwise.
+    Its anchors' baselines are taken from the working tree.
 
-      greplica claim add "Retries stop after 3 tries." --anchor app/retry.py#run
+    greplica claim add "Retries stop after 3 tries." --anchor app/retry.py#run
     """
     try:
-        result = memory(args).add(
-            args.text, kind=args.kind, anchors=args.anchor, supersedes=args.supersedes
-        )
+        result = call.memory.add(text, kind=kind, anchors=anchor, supersedes=supersedes)
     except InvalidProposal as refusal:
-        emit(args, refusal.report, _refused)
+        call.emit(refusal.report, _refused)
         return 1
     for warning in result["warnings"]:
         log.warning("the claim %s", warning["message"])
     verb = "Added" if result["memory_commit"] else "Already stored as"
-    emit(args, result, lambda added: f"{verb} {added['id']}.")
+    call.emit(result, lambda added: f"{verb} {added['id']}.")
     return 0
 
 
-@command(ID)
-def show(args: Namespace) -> int:
+def show(call: Call, id: str = ID) -> None:
     """Show a claim's code, evidence and history.
 
     Stale code comes with the commit that changed it and a diff against its baseline.
 
       greplica claim show claim.3f2a
     """
-    emit(args, memory(args).show(args.id), _shown)
-    return 0
+    call.emit(call.memory.show(id), _shown)
 
 
-@command(IDS, NOTE)
-def confirm(args: Namespace) -> int:
+def confirm(call: Call, ids: list[str] = ID, note: str | None = NOTE) -> None:
     """Say that claims are true of the code as it is now.
 
     Adds a baseline from the working tree, committed or not. Earlier baselines stay, so
@@ -75,35 +65,35 @@ def confirm(args: Namespace) -> int:
 
       greplica claim confirm claim.3f2a claim.9c01
     """
-    emit(args, memory(args).confirm(args.ids, note=args.note), partial(_ruled, "Confirmed"))
-    return 0
+    call.emit(call.memory.confirm(ids, note=note), partial(_ruled, "Confirmed"))
 
 
-@command(ID, arg("anchors", metavar="PATH[#SYMBOL]", nargs="+", help="where its code is now"), NOTE)
-def reanchor(args: Namespace) -> int:
+def reanchor(
+    call: Call,
+    id: str = ID,
+    anchors: list[str] = argument("PATH[#SYMBOL]", "where its code is now"),
+    note: str | None = NOTE,
+) -> None:
     """Point a claim at other code.
 
     Replaces its stale anchors and keeps the fresh ones. If none is stale, replaces all.
 
       greplica claim reanchor claim.3f2a app/retry.py#delay_for
     """
-    emit(args, memory(args).reanchor(args.id, args.anchors, note=args.note), _reanchored)
-    return 0
+    call.emit(call.memory.reanchor(id, anchors, note=note), _reanchored)
 
 
-@command(IDS, NOTE)
-def retire(args: Namespace) -> int:
+def retire(call: Call, ids: list[str] = ID, note: str | None = NOTE) -> None:
     """Take claims that are no longer true out of memory.
 
     They stay in the ledger, and no later ingest brings them back.
 
       greplica claim retire claim.3f2a --note "We no longer retry."
     """
-    emit(args, memory(args).retire(args.ids, note=args.note), partial(_ruled, "Retired"))
-    return 0
+    call.emit(call.memory.retire(ids, note=note), partial(_ruled, "Retired"))
 
 
-def _refused(report: Json) -> str:
+def _refused(report: results.Validation) -> str:
     lines = [
         f"error [{error['code']}] {error['path'].partition('].')[2]}: {error['message']}"
         for error in report["errors"]
@@ -111,18 +101,18 @@ def _refused(report: Json) -> str:
     return "\n".join([*lines, "Nothing was stored."])
 
 
-def _ruled(verb: str, result: Json) -> str:
+def _ruled(verb: str, result: results.Repaired) -> str:
     if not result["claims"]:
         return f"{verb} already."
     return f"{verb} {', '.join(result['claims'])} in memory commit {result['memory_commit']}."
 
 
-def _reanchored(result: Json) -> str:
+def _reanchored(result: results.Reanchored) -> str:
     places = ", ".join(map(anchor_text, result["anchors"]))
     return f"{_ruled('Re-anchored', result)} It now rests on {places}."
 
 
-def _shown(claim: Json) -> str:
+def _shown(claim: results.ShownClaim) -> str:
     standing = claim["state"] if claim["status"] == "active" else claim["status"]
     labels = [claim["kind"], standing.replace("_", " "), f"origin {claim['origin']}"]
     sections = {
@@ -140,12 +130,16 @@ def _shown(claim: Json) -> str:
     return "\n\n".join(blocks)
 
 
-def _anchor(anchor: Json) -> str:
+def _anchor(anchor: results.AnchorVerdict) -> str:
     lines = " (lines {}-{})".format(*anchor["lines"]) if anchor["lines"] else ""
-    return "\n".join(filter(None, [verdict(anchor) + lines, indent(anchor.get("diff", ""), "  ")]))
+    return "\n".join(
+        filter(
+            None, [verdict(anchor, anchor["reason"]) + lines, indent(anchor.get("diff", ""), "  ")]
+        )
+    )
 
 
-def _evidence(evidence: Json) -> str:
+def _evidence(evidence: results.Support) -> str:
     source = evidence["source"]
     ref = source["ref"][:10] if source["kind"] == "git_history" else source["ref"]
     said = f'"{evidence["quote"]}"' if evidence.get("quote") else str(evidence.get("reason", ""))
@@ -153,8 +147,10 @@ def _evidence(evidence: Json) -> str:
     return f"{one_line(heading)}\n  {shorten(said, 400)}"
 
 
-def _event(event: Json) -> str:
-    who = " ".join(filter(None, [event.get("author"), event.get("by") and f"({event['by']})"]))
+def _event(event: Event) -> str:
+    who = " ".join(
+        filter(None, [event.get("author"), f"({event['by']})" if event.get("by") else ""])
+    )
     branch = event.get("branch") and f"on {event['branch']}"
     parts = [event.get("time", "")[:10] or "mined", event["action"], who, branch, event.get("note")]
     return "  ".join(one_line(part) for part in parts if part)

@@ -1,51 +1,45 @@
-"""How a command is declared, and how it prints."""
+"""How a function becomes a Typer command, and how it prints.
+
+Its docstring is the help, and what it returns is the exit status.
+"""
 
 import json
 import re
-from argparse import Namespace
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Any, TypeVar, cast
 
+import typer
+from typer.core import TyperArgument, TyperCommand, TyperOption
+
+from greplica_git.errors import GreplicaError
 from greplica_git.memory import Memory
 
-Handler = Callable[[Namespace], int]
-Argument = tuple[tuple[str, ...], dict[str, Any]]
+Result = TypeVar("Result")
 
+HELP = ["-h", "--help"]
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_DASHED_VALUE = re.compile(r"-\d*\.?\d+$|-(?!C).* ", re.DOTALL)  # A negative number, or a phrase.
+_MASK = "\0"  # Hides a value's dash from Typer. No real argument can hold it.
 
 
-class Command(NamedTuple):
-    """The handler's docstring is the command's help, and its result is the exit status."""
+class Call(typer.Context):
+    """One run of a command, with the options that all of them share."""
 
-    handler: Handler
-    arguments: tuple[Argument, ...]
+    folder: str
+    json: bool
 
+    @cached_property
+    def memory(self) -> Memory:
+        return Memory(self.folder)
 
-def arg(*names: str, **options: Any) -> Argument:
-    """One argument, in the words of argparse's `add_argument`."""
-    return names, options
-
-
-def command(*arguments: Argument) -> Callable[[Handler], Command]:
-    return lambda handler: Command(handler, arguments)
-
-
-def count(text: str) -> int:
-    """An argument type: a whole number above 0."""
-    if (value := int(text)) < 1:
-        raise ValueError(text)
-    return value
-
-
-def amount(text: str) -> float:
-    """An argument type: a finite number, 0 or more."""
-    if not 0 <= (value := float(text)) < float("inf"):
-        raise ValueError(text)
-    return value
-
-
-def memory(args: Namespace) -> Memory:
-    return Memory(args.folder)
+    def emit(self, result: Result, render: Callable[[Result], str]) -> None:
+        """Print a result: one JSON document with --json, and `render`'s text without."""
+        if self.json:
+            print(json.dumps(result, indent=2))
+        else:
+            say(render(result))
 
 
 def say(text: str) -> None:
@@ -53,15 +47,118 @@ def say(text: str) -> None:
     print(_CONTROL.sub("", text))
 
 
-def emit(args: Namespace, result: Any, render: Callable[[Any], str]) -> None:
-    """Print a result: one JSON document with --json, and `render`'s text without."""
-    if args.json:
-        print(json.dumps(result, indent=2))
-    else:
-        say(render(result))
+def argument(metavar: str, help: str, default: object = ...) -> Any:
+    return typer.Argument(default, metavar=metavar, help=help)
 
 
-def tally(**counts: int) -> str:
-    """`tally(claims=1, flows=0, edges=2)` is "1 claim, 2 edges"."""
-    parts = [f"{n:,} {name[:-1] if n == 1 else name}" for name, n in counts.items() if n]
-    return ", ".join(parts) or "nothing"
+def flag(name: str, help: str) -> Any:
+    return typer.Option(False, name, help=help)
+
+
+def option(usage: str, help: str, default: object = None, **more: Any) -> Any:
+    """`usage` is the option and a name for its value, such as `--limit N`."""
+    name, metavar = usage.split()
+    return typer.Option(default, name, metavar=metavar, help=help, **more)
+
+
+def number(kind: type[float], least: float, most: float, wanted: str) -> Callable[[str], float]:
+    """An option's `parser`, for a finite number in a range."""
+
+    def parse(text: str) -> float:
+        try:
+            if least <= (value := kind(text)) <= most and value != float("inf"):
+                return value
+        except ValueError:
+            pass
+        raise typer.BadParameter(f"{text!r} is not {wanted}")
+
+    return parse
+
+
+count = number(int, 1, float("inf"), "a whole number above 0")
+amount = number(float, 0, float("inf"), "a number, 0 or more")
+
+
+class _Command(TyperCommand):
+    context_class = Call
+
+    def format_help_text(self, ctx: Any, formatter: Any) -> None:
+        """As it is written, since wrapping would break the examples."""
+        formatter.write(f"\n{self.help}\n")
+
+
+def build(name: str, function: Callable[..., int | None]) -> TyperCommand:
+    command = _typed(name, function)
+    command.params += shared_options()
+    return command
+
+
+def shared_options() -> list[Any]:
+    def shared(
+        json: bool = flag("--json", "print one JSON document"),
+        folder: str = option("-C PATH", "work in the repository at PATH", "."),
+    ) -> None: ...
+
+    return _typed("", shared).params
+
+
+def run(command: TyperCommand, words: list[str]) -> int:
+    """Not by `command.main`, which exits 1 on a closed pipe and gives errors several lines."""
+    program = f"greplica {command.name}"
+    try:
+        call = cast(Call, command.make_context(program, _masked(command, words)))
+        if call.args:
+            call.fail(f"Unexpected argument: {' '.join(call.args).replace(_MASK, '')}")
+        call.json, call.folder = call.params.pop("json"), call.params.pop("folder")
+        return command.invoke(call) or 0
+    except typer.Exit as done:
+        return done.exit_code
+    except typer.TyperException as error:
+        cause = error.format_message().rstrip(".").replace("Value error, ", "")
+        raise GreplicaError(f"{cause[0].lower()}{cause[1:]}; see `{program} --help`") from error
+
+
+def _typed(name: str, function: Callable[..., int | None]) -> TyperCommand:
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    settings = {"help_option_names": HELP, "allow_extra_args": True}
+    app.command(name, cls=_Command, context_settings=settings)(function)
+    command = cast(TyperCommand, typer.main.get_command(app))
+    for param in cast(list[Any], command.params):
+        param.process_value = partial(_converted, param)
+    return command
+
+
+def _converted(param: TyperArgument | TyperOption, call: Call, value: Any) -> Any:
+    """Typer passes every value through pydantic, which loads more slowly than a query runs.
+
+    So text, and what has a parser of ours, go round it.
+    """
+    if isinstance(value, str):
+        value = value.removeprefix(_MASK)
+    elif isinstance(value, list | tuple):
+        value = [each.removeprefix(_MASK) for each in value]
+    if value is None:
+        return type(param).process_value(param, call, None) if param.required else None
+    if parse := param.type_descriptor.parameter_info.parser:
+        return [*map(parse, value)] if isinstance(value, list) else parse(value)
+    if param.type_descriptor.annotation in (str, list[str]):
+        return value
+    return type(param).process_value(param, call, value)
+
+
+def _masked(command: TyperCommand, words: list[str]) -> list[str]:
+    """Where we differ from Typer: `-1` and `-x y` are values, and an option never is one."""
+    end = words.index("--") if "--" in words else len(words)
+    if set(HELP) & set(words[:end]):
+        return ["--help"]
+    valued = {p.opts[0] for p in command.params if isinstance(p, TyperOption) and not p.is_flag}
+    masked = list(words)
+    for place, word in enumerate(words[:end]):
+        if word.startswith("-C="):
+            masked[place] = f"-C{_MASK}{word[3:]}"
+        elif _DASHED_VALUE.match(word) and word.partition("=")[0] not in valued:
+            masked[place] = _MASK + word
+    for name, value in pairwise(masked[: end + 1]):
+        if name in valued and value.startswith("-") and value != "-":
+            raise typer.TyperException(f"Option {name!r} requires an argument")
+    return masked

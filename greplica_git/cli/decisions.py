@@ -1,24 +1,25 @@
 """Decisions as terminal text."""
 
-from greplica_git.schema.objects import Json
+from typing import cast
+
+from greplica_git.schema import results
+from greplica_git.text.counts import counted
 from greplica_git.text.markdown import one_line, shorten
+
+Decision = results.CheckedDecision | results.QueuedDecision
 
 MAX_FINDINGS = 10
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
-def where(result: Json) -> str:
+def where(result: results.Queue | results.Gate) -> str:
     return f" on {result['branch']}" if result["branch"] else ""
 
 
-def heading(decision: Json) -> str:
+def heading(decision: Decision) -> str:
     who = f"by the {decision['by']}" if decision["aware"] else "silent"
     marks = [decision["id"], who]
-    if "risk" in decision:
-        marks.insert(1, f"risk {decision['risk']}")
+    if (risk := decision.get("risk")) is not None:
+        marks.insert(1, f"risk {risk}")
     if decision["ruling"]:
         marks.insert(0, decision["status"].upper())
     if decision.get("stale"):
@@ -26,29 +27,32 @@ def heading(decision: Json) -> str:
     return "  ".join(marks)
 
 
-def details(decision: Json) -> list[str]:
+def details(decision: Decision) -> list[str]:
     """What was decided, and then a labelled line for each thing that is known of it."""
     quotes = [decision["quote"], *(item.get("quote") for item in decision.get("evidence", ()))]
-    parts = [part for part in decision.get("risk_parts", ()) if part["points"]]
+    queued = cast(
+        results.QueuedDecision, decision
+    )  # One that is recalled has no risk and no thread.
+    parts = [part for part in queued.get("risk_parts", ()) if part["points"]]
     facts = [
         ("why", decision["why"]),
         ("not taken", "; ".join(decision["alternatives"])),
-        ("note", decision["ruling"] and decision["ruling"]["note"]),
+        ("note", decision["ruling"]["note"] if decision["ruling"] else None),
         *(("said", q) for q in dict.fromkeys(quotes) if q and one_line(q) not in decision["what"]),
         ("files", ", ".join(decision["files"])),
         ("risk", ", ".join(f"+{part['points']} {part['reason']}" for part in parts)),
-        *(("walks back", _other(other)) for other in decision.get("walks_back", ())),
-        *(("walked back by", _other(other)) for other in decision.get("walked_back_by", ())),
+        *(("walks back", _other(other)) for other in queued.get("walks_back", ())),
+        *(("walked back by", _other(other)) for other in queued.get("walked_back_by", ())),
     ]
     lines = [f"{label}: {shorten(text, 300)}" for label, text in facts if text]
     return [shorten(decision["what"], 600), *lines]
 
 
-def entry(decision: Json) -> str:
+def entry(decision: Decision) -> str:
     return "\n  ".join([heading(decision), *details(decision)])
 
 
-def signals(review: Json) -> list[str]:
+def signals(review: results.Queue) -> list[str]:
     """The last test run and the weakened tests."""
     lines = []
     if last := review["last_test"]:
@@ -63,5 +67,5 @@ def signals(review: Json) -> list[str]:
     return lines
 
 
-def _other(other: Json) -> str:
+def _other(other: results.OtherDecision) -> str:
     return f"{other['id']}, {other['what']}"

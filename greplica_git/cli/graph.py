@@ -1,45 +1,60 @@
 """`graph read`, `log` and `rebuild`."""
 
-from argparse import Namespace
 from collections import Counter
 
-from greplica_git.cli.command import command, emit, memory, tally
-from greplica_git.schema.objects import Json, anchor_text
+from greplica_git.cli.command import Call, argument
+from greplica_git.schema import results
+from greplica_git.schema.objects import PublicClaim, anchor_text, counts
+from greplica_git.text.counts import tally
 
 EMPTY = "The memory is empty. Fill it with `greplica git ingest`."
 
 
-@command()
-def read(args: Namespace) -> int:
+def read(call: Call) -> None:
     """List the active graph.
 
     With --json, every object and edge in full.
 
       greplica graph read --json
     """
-    emit(args, memory(args).read(), _graph)
-    return 0
+    call.emit(call.memory.read(), _graph)
 
 
-@command()
-def log(args: Namespace) -> int:
-    """List the memory commits, newest first, then the ingests."""
-    emit(args, memory(args).log(), _log)
-    return 0
+def log(call: Call) -> None:
+    """List the memory commits, newest first, then the ingests.
+
+    Each comes with what it added.
+
+      greplica graph log
+    """
+    call.emit(call.memory.log(), _log)
 
 
-@command()
-def rebuild(args: Namespace) -> int:
+def export(call: Call, folder: str = argument("DIR", "the folder to write")) -> None:
+    """Write the memory as linked Markdown pages.
+
+    A second export updates its own pages and leaves every other file alone.
+
+      greplica graph export docs/memory
+    """
+    result = call.memory.export(folder)
+    call.emit(
+        result, "Wrote {pages} pages and removed {removed}; open {folder}/index.md".format_map
+    )
+
+
+def rebuild(call: Call) -> None:
     """Make the graph again from the ledger and mined layer.
 
     Any command does this by itself when the graph is missing or damaged.
+
+      greplica graph rebuild
     """
-    emit(args, memory(args).rebuild(), lambda done: f"Rebuilt: {tally(**done['rebuilt'])}.")
-    return 0
+    call.emit(call.memory.rebuild(), lambda done: f"Rebuilt: {tally(**done['rebuilt'])}.")
 
 
-def _graph(graph: Json) -> str:
-    sizes = {name: len(graph[name]) for name in graph}
+def _graph(graph: results.ActiveGraph) -> str:
+    sizes = counts(graph)
     if not any(sizes.values()):
         return EMPTY
     flagged = {edge["from_id"] for edge in graph["edges"] if edge["kind"] == "needs_review"}
@@ -56,13 +71,13 @@ def _graph(graph: Json) -> str:
     return "\n\n".join([*blocks, f"In all: {tally(**sizes)}."])
 
 
-def _claim(claim: Json, flagged: bool) -> str:
+def _claim(claim: PublicClaim, flagged: bool) -> str:
     heading = [claim["id"], claim["kind"], *["NEEDS REVIEW"] * flagged]
     heading += map(anchor_text, claim["code_anchors"])
     return "  ".join(heading) + "\n      " + " ".join(claim["text"].split())
 
 
-def _log(result: Json) -> str:
+def _log(result: results.Log) -> str:
     lines = []
     for entry in result["memory_commits"]:
         when = entry["time"][:16].replace("T", " ") + "Z" if "time" in entry else "mined"

@@ -3,14 +3,21 @@
 import logging
 import shutil
 import textwrap
-from argparse import Namespace
 from collections import Counter
 from contextlib import suppress
 from itertools import zip_longest
-from typing import Any
 
-from greplica_git.cli.command import amount, arg, command, count, emit, memory, tally
-from greplica_git.memory import Memory
+from greplica_git.cli.command import Call, amount, count, flag, option
+from greplica_git.schema import results
+from greplica_git.schema.objects import (
+    Claim,
+    Counts,
+    Creates,
+    Proposal,
+    anchor_text,
+    counts,
+)
+from greplica_git.text.counts import tally
 
 log = logging.getLogger(__name__)
 
@@ -19,15 +26,15 @@ _CLAIMS_SHOWN = 5
 _FLOWS_SHOWN = 3
 
 
-@command(
-    arg("--max-commits", type=count, metavar="N", help="read the last N commits (default 2000)"),
-    arg("--max-age", type=amount, metavar="DAYS", help="read no commit older than DAYS"),
-    arg("--prs", action="store_true", help="also read merged pull requests from GitHub"),
-    arg("--github-token", metavar="T", help="for --prs (default $GITHUB_TOKEN or $GH_TOKEN)"),
-    arg("--full", action="store_true", help="forget what was mined, and mine afresh"),
-    arg("--dry-run", action="store_true", help="show what would be stored, and write nothing"),
-)
-def ingest(args: Namespace) -> int:
+def ingest(
+    call: Call,
+    commits: int | None = option("--max-commits N", "read the last N (default 2000)", parser=count),
+    days: float | None = option("--max-age DAYS", "read no commit older than DAYS", parser=amount),
+    prs: bool = flag("--prs", "also read merged pull requests from GitHub"),
+    token: str | None = option("--github-token T", "for --prs (or $GITHUB_TOKEN or $GH_TOKEN)"),
+    full: bool = flag("--full", "forget what was mined, and mine afresh"),
+    dry_run: bool = flag("--dry-run", "show what would be stored, and write nothing"),
+) -> None:
     """Mine the history into claims, components and flows.
 
     Run it again at any time: it adds what is new, re-anchors mined claims whose
@@ -36,49 +43,45 @@ def ingest(args: Namespace) -> int:
 
       greplica git ingest --max-commits 5000
     """
-    if args.github_token and not args.prs:
+    if token and not prs:
         log.warning("--github-token has no effect without --prs")
-    opened = memory(args)
-    result = opened.ingest(
-        max_commits=args.max_commits,
-        max_age=args.max_age,
-        full=args.full,
-        prs=args.prs,
-        github_token=args.github_token,
-        dry_run=args.dry_run,
-    )
-    emit(args, result, _preview if args.dry_run else _summary)
-    _mention_transcripts(opened)
-    return 0
-
-
-def _mention_transcripts(opened: Memory) -> None:
+    options = {"max_commits": commits, "max_age": days, "full": full, "prs": prs}
+    if dry_run:
+        call.emit(call.memory.ingest(dry_run=True, github_token=token, **options), _preview)
+    else:
+        call.emit(call.memory.ingest(dry_run=False, github_token=token, **options), _summary)
     with suppress(OSError):
-        if waiting := opened.sessions_waiting():
+        if waiting := call.memory.sessions_waiting():
             log.info("Waiting for `greplica session mine`: %s.", tally(transcripts=waiting))
 
 
-def _summary(result: dict[str, Any]) -> str:
-    created = {name: n for name, n in result["created"].items() if n and name != "edges"}
+def _objects(created: Counts) -> str:
+    return tally(**created | {"edges": 0})
+
+
+def _summary(result: results.Ingested) -> str:
     lines = []
-    if created:
-        lines.append(f"Read {tally(commits=result['commits'])} and added {tally(**created)}.")
-    upkeep = {"reanchored": "re-anchored", "set_aside": "set aside", "restored": "brought back"}
-    if done := [f"{result[key]:,} {label}" for key, label in upkeep.items() if result[key]]:
+    if (added := _objects(result["created"])) != tally():
+        lines.append(f"Read {tally(commits=result['commits'])} and added {added}.")
+    upkeep = {
+        "re-anchored": result["reanchored"],
+        "set aside": result["set_aside"],
+        "brought back": result["restored"],
+    }
+    if done := [f"{n:,} {label}" for label, n in upkeep.items() if n]:
         lines.append(f"Of the claims mined earlier: {', '.join(done)}.")
-    if "components" in created:
+    if result["created"]["components"]:
         lines.append('Next: greplica graph context "what you are about to work on"')
     return "\n".join(lines) or "Nothing new."
 
 
-def _preview(proposal: dict[str, Any]) -> str:
+def _preview(proposal: Proposal) -> str:
     creates = proposal["creates"]
     if not any(creates.values()):
         return "Nothing new."
     width = min(shutil.get_terminal_size((100, 24)).columns, 120) - 1
     kinds = Counter(claim["kind"] for claim in creates["claims"])
-    totals = {name: len(items) for name, items in creates.items() if name != "edges"}
-    lines = [f"Would add {tally(**totals)}. Nothing was written."]
+    lines = [f"Would add {_objects(counts(creates))}. Nothing was written."]
     if kinds:
         lines.append(f"Claims: {tally(**{f'{kind}s': n for kind, n in kinds.most_common()})}")
     if names := _busiest_components(creates):
@@ -97,17 +100,17 @@ def _preview(proposal: dict[str, Any]) -> str:
     if best := _best_claims(creates["claims"]):
         lines.append("Some of the best claims:")
     for claim in best:
-        place = "#".join(claim["code_anchors"][0].values())
+        place = anchor_text(claim["code_anchors"][0])
         lines += [_cut(f"  {claim['kind']}: {claim['text']}", width), _cut(f"    {place}", width)]
     return "\n".join(lines)
 
 
-def _busiest_components(creates: dict[str, Any]) -> list[str]:
+def _busiest_components(creates: Creates) -> list[str]:
     claims = Counter(edge["to_id"] for edge in creates["edges"] if edge["kind"] == "about")
     return [c["name"] for c in sorted(creates["components"], key=lambda c: -claims[c["id"]])]
 
 
-def _best_claims(claims: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _best_claims(claims: list[Claim]) -> list[Claim]:
     """Each kind in turn: the newest that are anchored to a symbol and say more than a title."""
     ranked = sorted(
         (claim for claim in claims if claim["code_anchors"]),

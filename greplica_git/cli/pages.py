@@ -1,69 +1,61 @@
 """`graph view` and `board`."""
 
 import os
-from argparse import Namespace
+import tempfile
 from pathlib import Path
 
-from greplica_git.cli.command import arg, command, emit, memory
-from greplica_git.schema.objects import Json
+from greplica_git.cli.command import Call, argument, flag, option
+from greplica_git.web import pages
 
-PAGE = (
-    arg("--out", metavar="FILE", help="where to write the page (default: a temporary file)"),
-    arg("--no-open", action="store_true", help="do not open a browser"),
-)
+OUT = option("--out FILE", "where to write the page (default: a temporary file)")
+NO_OPEN = flag("--no-open", "do not open a browser")
 
 
-@command(*PAGE)
-def view(args: Namespace) -> int:
+def view(call: Call, out: str | None = OUT, no_open: bool = NO_OPEN) -> None:
     """Show the map of components and the claims, in a page.
 
     The page is one file that works offline.
 
       greplica graph view --out memory.html --no-open
     """
-    from greplica_git.web import pages
-
-    emit(args, {"file": _publish(pages.view(memory(args)), args)}, lambda r: f"Wrote {r['file']}")
-    return 0
+    file = _publish(pages.view(call.memory), out, not (no_open or call.json))
+    call.emit({"file": file}, lambda _: f"Wrote {file}")
 
 
-@command(arg("folders", nargs="*", metavar="DIR", help="repositories, or folders of them"), *PAGE)
-def board(args: Namespace) -> int:
+def board(
+    call: Call,
+    folders: list[str] = argument("DIR", "repositories, or folders of them", ()),
+    out: str | None = OUT,
+    no_open: bool = NO_OPEN,
+) -> None:
     """Show the state of several repositories, in a page.
 
     Claims, stale share, decisions waiting and the gate. It changes no memory.
 
       greplica board ~/src
     """
-    from greplica_git.web import pages
-
-    rows = pages.survey([Path(args.folder, folder) for folder in args.folders or ["."]])
-    emit(args, {"repositories": rows, "file": _publish(pages.board(rows), args)}, _board)
-    return 0
+    rows = pages.survey([Path(call.folder, folder) for folder in folders or ["."]])
+    file = _publish(pages.board(rows), out, not (no_open or call.json))
+    call.emit({"repositories": rows, "file": file}, lambda _: f"{_board(rows)}\nWrote {file}")
 
 
-def _publish(page: str, args: Namespace) -> str:
-    import tempfile
-
-    from greplica_git.web.pages import save
-    from greplica_git.web.server import show
-
-    path = Path(
-        os.path.abspath(args.out or Path(tempfile.mkdtemp(prefix="greplica-"), "page.html"))
-    )
-    save(path, page)
-    if not (args.no_open or args.json):
-        show(path.as_uri())
+def _publish(page: str, out: str | None, open_browser: bool) -> str:
+    path = Path(os.path.abspath(out or Path(tempfile.mkdtemp(prefix="greplica-"), "page.html")))
+    pages.save(path, page)
+    if open_browser:
+        pages.show(path.as_uri())
     return str(path)
 
 
-def _board(result: Json) -> str:
-    width = max(len(row["name"]) for row in result["repositories"])
+def _board(rows: list[pages.Row | pages.Unread]) -> str:
+    width = max(len(row["name"]) for row in rows)
     lines = [f"{'':{width}}   claims   stale  waiting  gate"]
-    for row in result["repositories"]:
-        cells = row.get("error") or (
-            f"{row['claims']:>7,}  {row['stale'] / (row['claims'] or 1):>6.1%}  "
-            f"{row['waiting']:>7}  {'blocked' if row['blocking'] else 'passes'}"
-        )
+    for row in rows:
+        cells = row["error"] if "error" in row else _figures(row)
         lines.append(f"{row['name']:{width}}  {cells}")
-    return "\n".join([*lines, f"Wrote {result['file']}"])
+    return "\n".join(lines)
+
+
+def _figures(row: pages.Row) -> str:
+    stale, gate = row["stale"] / (row["claims"] or 1), "blocked" if row["blocking"] else "passes"
+    return f"{row['claims']:>7,}  {stale:>6.1%}  {row['waiting']:>7}  {gate}"

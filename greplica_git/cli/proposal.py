@@ -2,31 +2,32 @@
 
 import json
 import sys
-from argparse import Namespace
 
-from greplica_git.cli.command import arg, command, emit, memory, tally
+from greplica_git.cli.command import Call, argument
 from greplica_git.errors import GreplicaError, InvalidProposal
 from greplica_git.memory import Memory
-from greplica_git.schema.objects import MAX_PROPOSAL_BYTES, Json
+from greplica_git.schema import results
+from greplica_git.schema.objects import (
+    MAX_PROPOSAL_BYTES,
+)
+from greplica_git.text.counts import tally
 
-FILE = arg("file", metavar="FILE", help="a JSON proposal, or - for standard input")
+FILE = argument("FILE", "a JSON proposal, or - for standard input")
 
 
-@command(FILE)
-def validate(args: Namespace) -> int:
+def validate(call: Call, file: str = FILE) -> int:
     """Check a proposal without storing it.
 
     Lists every error with its path and cure, and exits 1 if there is one.
 
       greplica proposal validate p.json
     """
-    report = memory(args).validate(_read(args.file))
-    emit(args, report, _report)
+    report = call.memory.validate(_read(file))
+    call.emit(report, _report)
     return 0 if report["valid"] else 1
 
 
-@command(FILE)
-def apply(args: Namespace) -> int:
+def apply(call: Call, file: str = FILE) -> int:
     """Check a proposal and store it, whole or not at all.
 
     Its anchors' baselines are taken from the working tree.
@@ -34,19 +35,22 @@ def apply(args: Namespace) -> int:
       greplica proposal apply p.json
     """
     try:
-        result = memory(args).apply(_read(args.file))
+        result = call.memory.apply(_read(file))
     except InvalidProposal as refusal:
-        emit(args, refusal.report, lambda report: f"{_report(report)} Nothing was stored.")
+        call.emit(refusal.report, lambda report: f"{_report(report)} Nothing was stored.")
         return 1
-    emit(args, result, _applied)
+    call.emit(result, _applied)
     return 0
 
 
-@command()
-def schema(args: Namespace) -> int:
-    """Print the JSON Schema of a proposal."""
+def schema(call: Call) -> None:
+    """Print the JSON Schema of a proposal.
+
+    An editor can check a proposal against it as you write.
+
+      greplica proposal schema > proposal.schema.json
+    """
     print(json.dumps(Memory.schema(), indent=2))
-    return 0
 
 
 def _read(name: str) -> bytes:
@@ -60,17 +64,17 @@ def _read(name: str) -> bytes:
         raise GreplicaError(f"cannot read {name}: {error.strerror}; check the path") from error
 
 
-def _problems(label: str, problems: list[Json]) -> list[str]:
+def _problems(label: str, problems: list[results.Problem]) -> list[str]:
     return [f"{label} [{p['code']}] {p['path']}: {p['message']}" for p in problems]
 
 
-def _report(report: Json) -> str:
+def _report(report: results.Validation) -> str:
     verdict = "Valid." if report["valid"] else f"Invalid: {tally(errors=len(report['errors']))}."
     lines = _problems("error", report["errors"]) + _problems("warning", report["warnings"])
     return "\n".join([*lines, verdict])
 
 
-def _applied(result: Json) -> str:
+def _applied(result: results.Applied) -> str:
     outcome = "The proposal creates nothing, so nothing was stored."
     if result["memory_commit"]:
         outcome = f"Stored {tally(**result['created'])} as memory commit {result['memory_commit']}."

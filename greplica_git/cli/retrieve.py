@@ -1,23 +1,25 @@
-"""Questions to the memory: context, why, coupled and export."""
+"""Questions to the memory: context, why, coupled and risk."""
 
 import os
-from argparse import Namespace
+from functools import partial
 from operator import itemgetter
 from pathlib import Path
 
-from greplica_git.cli.command import Argument, arg, command, count, emit, memory
-from greplica_git.schema.objects import Json
+from greplica_git.cli.command import Call, argument, count, flag, number, option
+from greplica_git.errors import GreplicaError
+from greplica_git.schema import results
 
-_BUDGET = arg("--budget", type=count, metavar="TOKENS", help="size of the Markdown (default 1200)")
-
-
-def _limit(default: int) -> Argument:
-    text = f"at most N results (default {default})"
-    return arg("--limit", type=count, default=default, metavar="N", help=text)
+_BUDGET = option("--budget TOKENS", "size of the Markdown (default 1200)", parser=count)
+_limit = partial(option, "--limit N", "at most N results", parser=count)
+_percentile = number(float, 0, 100, "a number from 0 to 100")
 
 
-@command(arg("query", nargs="+", metavar="QUERY", help="the task, in words"), _limit(12), _BUDGET)
-def context(args: Namespace) -> int:
+def context(
+    call: Call,
+    query: list[str] = argument("QUERY", "the task, in words"),
+    limit: int = _limit(12),
+    budget: int | None = _BUDGET,
+) -> None:
     """Show what the memory knows that bears on a task.
 
     Prints the best claims with their evidence and current lines, related
@@ -25,17 +27,16 @@ def context(args: Namespace) -> int:
 
       greplica graph context "retry uploads that time out"
     """
-    result = memory(args).context(" ".join(args.query), limit=args.limit, budget=args.budget)
-    emit(args, result, itemgetter("markdown"))
-    return 0
+    result = call.memory.context(" ".join(query), limit=limit, budget=budget)
+    call.emit(result, itemgetter("markdown"))
 
 
-@command(
-    arg("target", metavar="PATH[#SYMBOL]", help="a file, a symbol in it, or a folder"),
-    _limit(20),
-    _BUDGET,
-)
-def why(args: Namespace) -> int:
+def why(
+    call: Call,
+    target: str = argument("PATH[#SYMBOL]", "a file, a symbol in it, or a folder"),
+    limit: int = _limit(20),
+    budget: int | None = _BUDGET,
+) -> None:
     """Show why some code is as it is.
 
     Prints decisions, requirements, lessons of past fixes and what was tried and
@@ -43,14 +44,15 @@ def why(args: Namespace) -> int:
 
       greplica graph why src/cache.py#Cache.evict
     """
-    opened = memory(args)
-    target = _located(args, opened.root, args.target)
-    emit(args, opened.why(target, limit=args.limit, budget=args.budget), itemgetter("markdown"))
-    return 0
+    result = call.memory.why(_located(call, target), limit=limit, budget=budget)
+    call.emit(result, itemgetter("markdown"))
 
 
-@command(arg("files", nargs="+", metavar="FILE", help="a file that you are changing"), _limit(10))
-def coupled(args: Namespace) -> int:
+def coupled(
+    call: Call,
+    files: list[str] = argument("FILE", "a file that you are changing"),
+    limit: int = _limit(10),
+) -> None:
     """List the files that usually change with these.
 
     Support counts the commits that changed both. Confidence is their share of the
@@ -58,40 +60,52 @@ def coupled(args: Namespace) -> int:
 
       greplica git coupled src/cache.py
     """
-    opened = memory(args)
-    files = [_located(args, opened.root, file) for file in args.files]
-    unknown = [file for file in files if not (opened.root / file).is_file()]
-    result = opened.coupled(files, limit=args.limit)
-    emit(args, result, lambda result: _partners(result["partners"], len(files) > 1, unknown))
-    return 0
+    files = [_located(call, file) for file in files]
+    unknown = [file for file in files if not (call.memory.root / file).is_file()]
+    result = call.memory.coupled(files, limit=limit)
+    call.emit(result, lambda result: _partners(result["partners"], len(files) > 1, unknown))
 
 
-@command(arg("target", metavar="DIR", help="the folder to write"))
-def export(args: Namespace) -> int:
-    """Write the memory as linked Markdown pages.
+def risk(
+    call: Call,
+    range: str | None = argument("RANGE", "A..B, A...B, a commit or a branch", None),
+    md: bool = flag("--md", "print Markdown for a pull request"),
+    fail_above: float | None = option(
+        "--fail-above PERCENTILE", "exit 1 if the change ranks above this", parser=_percentile
+    ),
+) -> int:
+    """Show what to look at before a change merges.
 
-    A second export updates its own pages and leaves every other file alone.
+    Ranks the change among the repository's earlier commits, and lists stale claims, missing
+    partners, past fixes, hotspots and code health. Without RANGE, the change is this branch
+    with its uncommitted work.
 
-      greplica graph export docs/memory
+      greplica git risk main..HEAD --md --fail-above 95
     """
-    result = memory(args).export(args.target)
-    emit(
-        args, result, "Wrote {pages} pages and removed {removed}; open {folder}/index.md".format_map
-    )
-    return 0
+    from greplica_git.text.risk import TEXT, render
+
+    report = call.memory.risk(range)
+    bar, rank = fail_above if report["files"] else None, report["percentile"]
+    if bar is not None and rank is None:
+        raise GreplicaError(
+            "--fail-above has no earlier commits to compare with; run `greplica git ingest` "
+            "in a clone with its history"
+        )
+    call.emit(report, lambda r: r["markdown"] if md else render(r, TEXT))
+    return int(bar is not None and (rank or 0) > bar)
 
 
-def _located(args: Namespace, root: Path, given: str) -> str:
+def _located(call: Call, given: str) -> str:
     """A path is taken from the root, unless only the current folder has it, or it starts `.`."""
     path = given.partition("#")[0]
     explicit = path.replace("\\", "/").partition("/")[0] in (".", "..")
-    here = Path(args.folder).resolve()
+    here, root = Path(call.folder).resolve(), call.memory.root
     if path and (explicit or (os.path.lexists(here / path) and not os.path.lexists(root / path))):
         return os.path.join(here, given)
     return given
 
 
-def _partners(partners: list[Json], several: bool, unknown: list[str]) -> str:
+def _partners(partners: list[results.Partner], several: bool, unknown: list[str]) -> str:
     if not partners and unknown:
         return f"There is no file {unknown[0]}; give its path from the repository's root."
     if not partners:

@@ -1,34 +1,32 @@
 """`review`, `review approve` and `review reject`."""
 
 import logging
-from argparse import Namespace
 from pathlib import Path
 
-from greplica_git.cli.command import arg, command, count, emit, memory
-from greplica_git.cli.decisions import counted, entry, signals, where
+from greplica_git.cli.command import Call, argument, count, flag, option
+from greplica_git.cli.decisions import entry, signals, where
 from greplica_git.errors import GreplicaError
 from greplica_git.memory import Memory
-from greplica_git.schema.objects import Json
+from greplica_git.schema import results
+from greplica_git.text.counts import counted
 from greplica_git.text.markdown import shorten
 
 log = logging.getLogger(__name__)
 
-_RULING = (
-    arg("ids", nargs="+", metavar="ID", help="a decision's id, or a start that is unique"),
-    arg("--note", metavar="TEXT", help="your reason, which agents see with the ruling"),
-)
+IDS = argument("ID", "a decision's id, or a start that is unique")
+NOTE = option("--note TEXT", "your reason, which agents see with the ruling")
 
 
-@command(
-    arg("--list", action="store_true", help="print the decisions"),
-    arg("--term", action="store_true", help="rule in the terminal, with j/k and a/r"),
-    arg("--html", metavar="FILE", help="write a read-only snapshot of the workbench"),
-    arg("--branch", metavar="NAME", help="review this branch instead of the current one"),
-    arg("--limit", type=count, default=10, metavar="N", help="list N at a time (default 10)"),
-    arg("--ruled", action="store_true", help="list those that have a ruling too"),
-    arg("--no-open", action="store_true", help="print the workbench's address, open no browser"),
-)
-def review(args: Namespace) -> int:
+def review(
+    call: Call,
+    listed: bool = flag("--list", "print the decisions"),
+    term: bool = flag("--term", "rule in the terminal, with j/k and a/r"),
+    html: str | None = option("--html FILE", "write a read-only snapshot of the workbench"),
+    branch: str | None = option("--branch NAME", "review this branch instead of the current one"),
+    limit: int = option("--limit N", "list N at a time", 10, parser=count),
+    ruled: bool = flag("--ruled", "list those that have a ruling too"),
+    no_open: bool = flag("--no-open", "print the workbench's address, open no browser"),
+) -> None:
     """Rule on this branch's decisions, riskiest first.
 
     Mines waiting transcripts, then opens the workbench in your browser. On the
@@ -36,53 +34,48 @@ def review(args: Namespace) -> int:
 
       greplica review --list
       greplica review approve ID --note "Agreed."
+      greplica review reject ID
     """
-    listing = args.list or args.ruled or (args.json and not args.html)
-    if listing + args.term + bool(args.html) > 1:
+    listing = listed or ruled or (call.json and not html)
+    if listing + term + bool(html) > 1:
         raise GreplicaError("--list, --term and --html do not go together; choose one")
-    opened = memory(args)
-    mine_waiting(opened)
+    mine_waiting(call.memory)
     if listing:
-        result = opened.decisions(args.branch, limit=args.limit, ruled=args.ruled, diff=args.json)
-        emit(args, result, _listed)
-    elif args.term:
+        result = call.memory.decisions(branch, limit=limit, ruled=ruled, diff=call.json)
+        call.emit(result, _listed)
+    elif term:
         from greplica_git.cli.terminal import rule_by_keys
 
-        rule_by_keys(opened, args.branch, args.limit)
-    elif args.html:
+        rule_by_keys(call.memory, branch, limit)
+    elif html:
         from greplica_git.web.pages import save, workbench
 
-        save(Path(args.html), workbench(opened, args.branch))
-        emit(args, {"file": args.html}, lambda result: f"Wrote {result['file']}.")
+        save(Path(html), workbench(call.memory, branch))
+        call.emit({"file": html}, lambda result: f"Wrote {result['file']}.")
     else:
         from greplica_git.web.server import serve
 
-        serve(opened, args.branch, not args.no_open)
-    return 0
+        serve(call.memory, branch, not no_open)
 
 
-@command(*_RULING)
-def approve(args: Namespace) -> int:
+def approve(call: Call, ids: list[str] = IDS, note: str | None = NOTE) -> None:
     """Approve decisions, which makes them rules.
 
     The ruling is appended to the ledger, and the latest one stands.
 
       greplica review approve ID --note "Agreed."
     """
-    emit(args, memory(args).approve(args.ids, note=args.note), _ruled)
-    return 0
+    call.emit(call.memory.approve(ids, note=note), _ruled)
 
 
-@command(*_RULING)
-def reject(args: Namespace) -> int:
+def reject(call: Call, ids: list[str] = IDS, note: str | None = NOTE) -> None:
     """Reject decisions.
 
     They are no longer served as true, and `recall` shows them as rejected.
 
       greplica review reject ID --note "Fail loudly instead."
     """
-    emit(args, memory(args).reject(args.ids, note=args.note), _ruled)
-    return 0
+    call.emit(call.memory.reject(ids, note=note), _ruled)
 
 
 def mine_waiting(opened: Memory) -> None:
@@ -95,7 +88,7 @@ def mine_waiting(opened: Memory) -> None:
         log.warning("transcripts were not mined: %s", error)
 
 
-def _listed(result: Json) -> str:
+def _listed(result: results.Queue) -> str:
     waiting = result["waiting"]
     shown = sum(not decision["ruling"] for decision in result["decisions"])
     title = f"{counted(waiting, 'decision')} to review{where(result)}."
@@ -110,6 +103,6 @@ def _listed(result: Json) -> str:
     return "\n\n".join(filter(None, paragraphs))
 
 
-def _ruled(result: Json) -> str:
+def _ruled(result: results.Ruled) -> str:
     lines = [f"{d['status']}  {d['id']}  {shorten(d['what'], 70)}" for d in result["decisions"]]
     return "\n".join([*lines, *(f"Refreshed the rules in {name}." for name in result["synced"])])

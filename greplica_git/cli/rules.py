@@ -1,29 +1,29 @@
 """`recall`, `sync`, `gate` and `report`."""
 
-from argparse import Namespace
-
-from greplica_git.cli.command import arg, command, emit, memory
-from greplica_git.cli.decisions import counted, entry, signals, where
-from greplica_git.schema.objects import Json
+from greplica_git.cli.command import Call, argument, flag, option
+from greplica_git.cli.decisions import entry, signals, where
+from greplica_git.schema import results
+from greplica_git.text.counts import counted
 from greplica_git.text.markdown import shorten
 
 MAX_LISTED = 20
 
 
-@command(arg("term", nargs="+", metavar="TERM", help="words, names or paths to look for"))
-def recall(args: Namespace) -> int:
+def recall(
+    call: Call, term: list[str] = argument("TERM", "words, names or paths to look for")
+) -> None:
     """Search the decisions that a person has ruled on.
 
     Rejected ones are included, and marked: they say what not to do again.
 
       greplica recall retry
     """
-    emit(args, memory(args).recall(" ".join(args.term)), _recalled)
-    return 0
+    call.emit(call.memory.recall(" ".join(term)), _recalled)
 
 
-@command(arg("--target", metavar="FILE", help="write to FILE, a path from the repository's root"))
-def sync(args: Namespace) -> int:
+def sync(
+    call: Call, target: str | None = option("--target FILE", "a path from the repository's root")
+) -> None:
     """Write the approved rules to AGENTS.md or CLAUDE.md.
 
     Only one marked block of the file is touched, and later rulings refresh it.
@@ -31,12 +31,13 @@ def sync(args: Namespace) -> int:
 
       greplica sync --target docs/rules.md
     """
-    emit(args, memory(args).sync(args.target), _synced)
-    return 0
+    call.emit(call.memory.sync(target), _synced)
 
 
-@command(arg("--branch", metavar="NAME", help="check this branch instead of the current one"))
-def gate(args: Namespace) -> int:
+def gate(
+    call: Call,
+    branch: str | None = option("--branch NAME", "check this branch instead of the current one"),
+) -> int:
     """Exit 1 while a silent decision waits for review.
 
     A silent decision is one that an agent made on this branch without asking.
@@ -44,28 +45,26 @@ def gate(args: Namespace) -> int:
 
       greplica gate || greplica review
     """
-    result = memory(args).gate(args.branch)
-    emit(args, result, _gated)
+    result = call.memory.gate(branch)
+    call.emit(result, _gated)
     return 0 if result["passed"] else 1
 
 
-@command(arg("--md", action="store_true", help="print Markdown, for a pull request"))
-def report(args: Namespace) -> int:
+def report(call: Call, md: bool = flag("--md", "print Markdown, for a pull request")) -> None:
     """Sum up this branch's decisions, tests and risk.
 
     It lists weakened tests, the gate and the change risk, for whoever reviews the branch.
 
       greplica report --md > audit.md
     """
-    emit(args, memory(args).report(), (lambda result: result["markdown"]) if args.md else _summary)
-    return 0
+    call.emit(call.memory.report(), (lambda result: result["markdown"]) if md else _summary)
 
 
-def _recalled(result: Json) -> str:
+def _recalled(result: results.Recalled) -> str:
     return "\n\n".join(map(entry, result["decisions"])) or "No ruled decision matches."
 
 
-def _synced(result: Json) -> str:
+def _synced(result: results.Synced) -> str:
     rules = counted(result["rules"], "rule")
     if result["stale"]:
         rules += f", {result['stale']} marked stale"
@@ -77,7 +76,7 @@ def _synced(result: Json) -> str:
     )
 
 
-def _gated(result: Json) -> str:
+def _gated(result: results.Gate) -> str:
     if result["passed"]:
         apart = result["on_other_branches"]
         aside = f" Unmerged branches have {apart}." if apart else ""
@@ -92,7 +91,7 @@ def _gated(result: Json) -> str:
     )
 
 
-def _summary(result: Json) -> str:
+def _summary(result: results.Report) -> str:
     paragraphs = [
         _gated(result["gate"]),
         *map(entry, result["decisions"][:MAX_LISTED]),

@@ -1,29 +1,26 @@
 """`greplica session mine`."""
 
-from argparse import Namespace
 from textwrap import shorten
-from typing import Any
+from typing import Literal
 
-from greplica_git.cli.command import arg, command, emit, memory, tally
+from greplica_git.cli.command import Call, flag, option
+from greplica_git.schema import results
+from greplica_git.text.counts import tally
 
 
-@command(
-    arg(
-        "--from",
-        dest="paths",
-        action="append",
-        default=[],
-        metavar="PATH",
-        help="take this transcript, or those in this folder, as this repository's; may be repeated",
+def mine(
+    call: Call,
+    paths: list[str] = option(
+        "--from PATH",
+        "take this transcript, or folder of them, as this repository's; repeatable",
+        (),
     ),
-    arg(
-        "--distill",
-        choices=("claude", "codex", "auto"),
-        help="send the staged quotes to your own agent CLI, to be restated",
+    distill: Literal["claude", "codex", "auto"] | None = option(
+        "--distill claude|codex|auto",
+        "send the staged quotes to your own agent CLI, to be restated",
     ),
-    arg("--dry-run", action="store_true", help="list the candidates and write nothing"),
-)
-def mine(args: Namespace) -> int:
+    dry_run: bool = flag("--dry-run", "list the candidates and write nothing"),
+) -> None:
     """Find decisions in Claude Code and Codex transcripts.
 
     Reads only what is new. A direct correction, or a decision seen in two sessions,
@@ -31,28 +28,27 @@ def mine(args: Namespace) -> int:
 
       greplica session mine --dry-run
     """
-    result = memory(args).mine_sessions(args.paths, args.distill, args.dry_run)
-    emit(args, result, _preview if args.dry_run else _summary)
-    return 0
+    result = call.memory.mine_sessions(paths, distill, dry_run)
+    call.emit(result, _preview if dry_run else _summary)
 
 
-def _heading(result: dict[str, Any]) -> str:
+def _heading(result: results.MinedSessions) -> str:
     sessions, candidates = result["sessions"], len(result["candidates"])
     if not sessions and not candidates:
         return "Nothing new in this repository's transcripts."
     return f"Read {tally(sessions=sessions)}: {tally(candidates=candidates)}."
 
 
-def _row(id: str, candidate: dict[str, Any]) -> str:
+def _row(id: str, candidate: results.MinedCandidate) -> str:
     return f"  {id}  {candidate['gate']:<10}  {shorten(candidate['what'], 160, placeholder=' …')}"
 
 
-def _preview(result: dict[str, Any]) -> str:
+def _preview(result: results.MinedSessions) -> str:
     rows = [_row(candidate["id"], candidate) for candidate in result["candidates"]]
     return "\n".join([_heading(result), *rows, "Nothing was written."])
 
 
-def _summary(result: dict[str, Any]) -> str:
+def _summary(result: results.MinedSessions) -> str:
     promoted = {one["claim"]: one for one in reversed(result["candidates"])}
     lines = [_heading(result), *(_row(id, promoted[id]) for id in result["promoted"])]
     if staged := sum(not one["claim"] for one in result["candidates"]):

@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from greplica_git.cli.command import say
-from greplica_git.cli.decisions import counted, details, heading, signals, where
+from greplica_git.cli.decisions import details, heading, signals, where
 from greplica_git.errors import GreplicaError
 from greplica_git.memory import Memory
-from greplica_git.schema.objects import Json
+from greplica_git.schema import results
+from greplica_git.text.counts import counted
 
 HELP = "j/k move   a approve   r reject   n note   space more   q quit"
 _QUIT = ("q", "\x03", "\x04", "")
@@ -22,9 +23,9 @@ _OWN_SCREEN, _USERS_SCREEN, _CLEAR = "\x1b[?1049h", "\x1b[?1049l", "\x1b[H\x1b[2
 class _Desk:
     """One batch of decisions. Those just ruled on stay, so that a slip can be put right."""
 
-    def __init__(self, memory: Memory, review: Json) -> None:
+    def __init__(self, memory: Memory, review: results.Queue) -> None:
         self.memory, self.review = memory, review
-        self.decisions: list[Json] = review["decisions"]
+        self.decisions = review["decisions"]
         self.position = self.page = 0
         self.note = ""
 
@@ -35,7 +36,8 @@ class _Desk:
     def rule(self, *, approve: bool) -> None:
         decision = self.decisions[self.position]
         record = self.memory.approve if approve else self.memory.reject
-        decision |= record([decision["id"]], note=self.note)["decisions"][0]
+        ruled = record([decision["id"]], note=self.note)["decisions"][0]
+        decision["status"], decision["ruling"] = ruled["status"], ruled["ruling"]
         unruled = self.unruled()
         self.move(next((n for n in unruled if n > self.position), min(unruled, default=0)))
 
@@ -60,7 +62,7 @@ class _Desk:
         say("\n".join([title, "", *lines[start : start + room], "", prompt]))
         sys.stdout.flush()
 
-    def _diff(self, decision: Json) -> Iterator[str]:
+    def _diff(self, decision: results.QueuedDecision) -> Iterator[str]:
         for file in self.review["changes"]["files"]:
             if file["file"] in decision["files"]:
                 yield from ("", f"{file['file']}  +{file['added']} -{file['deleted']}")
@@ -79,9 +81,9 @@ def rule_by_keys(memory: Memory, branch: str | None, batch: int) -> None:
             if not _work_through(desk, read, ruled):
                 break
     left = memory.gate(branch)["waiting"]
-    tally = Counter(ruled.values())
+    totals = Counter(ruled.values())
     say(
-        f"{tally['approved']} approved, {tally['rejected']} rejected, "
+        f"{totals['approved']} approved, {totals['rejected']} rejected, "
         f"{counted(left, 'decision')} left to review{where(review)}."
     )
 

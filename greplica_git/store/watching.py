@@ -1,16 +1,20 @@
 """What the store keeps of one worktree's watcher: its lock, its process id and its progress."""
 
 import json
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from greplica_git.errors import StoreBusy
+from greplica_git.errors import GreplicaError, StoreBusy
 from greplica_git.files import write_whole
-from greplica_git.schema.objects import Json
+from greplica_git.schema.results import Watcher
 from greplica_git.store import locks
 from greplica_git.store.store import Store
 
 _PROBE = 0.1  # Longer than another process holds the lock just to see whether it is free.
+_PATIENCE = 30  # Seconds for a watcher to stop.
 
 
 class Progress(NamedTuple):
@@ -27,7 +31,7 @@ class Watching:
         self.log_file = stem.with_suffix(".log")
         self._progress_file = stem.with_suffix(".json")
 
-    def status(self) -> Json:
+    def status(self) -> Watcher:
         running = self.is_running(patience=_PROBE)
         return {
             "running": running,
@@ -35,6 +39,35 @@ class Watching:
             "head": self.progress().head or None,
             "log": str(self.log_file),
         }
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Be this worktree's one watcher."""
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locks.held(self.lock_file, 0.5))
+            except StoreBusy as error:
+                raise GreplicaError(
+                    f"process {self.pid()} already watches this worktree; "
+                    "end it with `greplica git watch --stop`"
+                ) from error
+            try:
+                write_whole(self.pid_file, b"%d\n" % os.getpid())
+                yield
+            finally:
+                if self.is_ours():
+                    self.pid_file.unlink(missing_ok=True)
+
+    def stop(self) -> Watcher:
+        """The watcher ends itself once its pid file goes, so no process is ever signalled."""
+        was = self.status()
+        self.pid_file.unlink(missing_ok=True)
+        if self.is_running(patience=_PATIENCE):
+            raise GreplicaError(f"the watcher does not answer; end process {was['pid']} yourself")
+        return self.status() | {"stopped": was["running"]}
+
+    def is_ours(self) -> bool:
+        return self.pid() == os.getpid()
 
     def is_running(self, *, patience: float) -> bool:
         """Whether a watcher holds the lock all this while. A process id alone can be reused."""

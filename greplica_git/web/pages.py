@@ -5,16 +5,31 @@ import hashlib
 import html
 import json
 import os
+import webbrowser
 from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from string import Template
+from threading import Thread
+from typing import TypedDict, final
 
 from greplica_git.errors import GreplicaError
 from greplica_git.memory import Memory
-from greplica_git.schema.objects import Json
+from greplica_git.schema import results
 
 MAX_DECISIONS = 500
+
+
+@final
+class Row(results.Summary):
+    path: str
+
+
+@final
+class Unread(TypedDict):
+    path: str
+    name: str
+    error: str
 
 
 def view(memory: Memory) -> str:
@@ -24,18 +39,21 @@ def view(memory: Memory) -> str:
 
 def workbench(memory: Memory, branch: str | None, *, live: bool = False) -> str:
     """Only a `live` page has the buttons, and it may talk to the server that it came from."""
+    scripts = ("claims", "decisions", "workbench")
     review = memory.decisions(branch, limit=MAX_DECISIONS, ruled=True, diff=True)
-    data = memory._overview(stale_only=True) | {"review": review, "live": live}
-    return _page(f"{data['name']}: review", data, "claims", "decisions", "workbench", live=live)
+    data = memory._overview(stale_only=True)
+    return _page(
+        f"{data['name']}: review", {**data, "review": review, "live": live}, *scripts, live=live
+    )
 
 
-def board(repositories: list[Json]) -> str:
+def board(repositories: list[Row | Unread]) -> str:
     return _page("Memory board", {"repositories": repositories}, "board")
 
 
-def survey(folders: Iterable[Path]) -> list[Json]:
+def survey(folders: Iterable[Path]) -> list[Row | Unread]:
     """The board's rows. A folder that is no repository stands for those directly inside it."""
-    rows = {}
+    rows: dict[Path, Row | Unread] = {}
     for folder in folders:
         inner = [] if (folder / ".git").exists() else sorted(folder.glob("*/.git"))
         for path in [git.parent for git in inner] or [folder]:
@@ -52,11 +70,16 @@ def save(path: Path, page: str) -> None:
     path.write_bytes(page.encode(errors="replace"))
 
 
+def show(url: str) -> None:
+    """Open a page in the user's browser. A terminal browser would block, so not on this thread."""
+    Thread(target=webbrowser.open, args=(url,)).start()
+
+
 def _asset(name: str) -> str:
     return files(__package__).joinpath("assets", name).read_text(encoding="utf-8")
 
 
-def _page(title: str, data: Json, *scripts: str, live: bool = False) -> str:
+def _page(title: str, data: object, *scripts: str, live: bool = False) -> str:
     style = _asset("style.css")
     script = "\n".join(_asset(f"{name}.js") for name in ("parts", *scripts))
     policy = (

@@ -7,24 +7,22 @@ every request, and refuses any other Host or Origin.
 import json
 import logging
 import secrets
-import webbrowser
 from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 from urllib.parse import parse_qs, urlsplit
 
 from greplica_git.errors import GreplicaError
 from greplica_git.memory import Memory
-from greplica_git.schema.objects import Json
-from greplica_git.web.pages import workbench
+from greplica_git.schema import results
+from greplica_git.web.pages import show, workbench
 
 log = logging.getLogger(__name__)
 
 MAX_REQUEST_BYTES = 64 << 10
 # Each takes a claim's id and what the person typed: a note, or for "reanchor" the new anchors.
-ACTIONS: dict[str, Callable[[Memory, str, str], Json]] = {
+ACTIONS: dict[str, Callable[[Memory, str, str], results.Stored]] = {
     "/approve": lambda memory, id, text: memory.approve([id], note=text),
     "/reject": lambda memory, id, text: memory.reject([id], note=text),
     "/confirm": lambda memory, id, _: memory.confirm([id]),
@@ -51,11 +49,6 @@ def serve(memory: Memory, branch: str | None, open_browser: bool) -> None:
         if open_browser:
             show(server.url)
         server.serve_forever()
-
-
-def show(url: str) -> None:
-    """Open a page in the user's browser. A terminal browser would block, so not on this thread."""
-    Thread(target=webbrowser.open, args=(url,)).start()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -8,8 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from greplica_git.watch import control
-
 WATCH = ("git", "watch")
 QUICK = "--interval=0.1"
 
@@ -26,7 +24,7 @@ def until(condition):
 def start(repo, memory):
     repo.commit("Start", {"a.py": "def f():\n    return 1\n"})
     yield
-    control.stop(memory)
+    memory._watching().stop()
 
 
 @pytest.fixture
@@ -57,7 +55,7 @@ def test_a_daemon_flags_a_commit_survives_a_failed_poll_and_stops(repo, memory, 
     log = Path(started["log"])
     until(lambda: "this poll failed" in log.read_text())
     damaged.unlink()
-    until(lambda: control.status(memory)["head"] == head)
+    until(lambda: memory._watching().status()["head"] == head)
     assert memory.read()["edges"][0]["metadata"]["commit"] == head
 
     assert cli(*WATCH, "--stop").out == "Stopped the watcher.\n"
@@ -77,11 +75,11 @@ def test_each_worktree_has_its_own_which_ends_with_it(repo, memory, cli, spawn, 
 @pytest.mark.parametrize("ending", ["terminate", "kill"])
 def test_stop_leaves_alone_whatever_has_a_dead_watchers_pid(repo, memory, cli, spawn, ending):
     watcher = spawn("-m", "greplica_git", *WATCH, QUICK, cwd=repo.root)
-    until(lambda: control.status(memory)["pid"] == watcher.pid)
+    until(lambda: memory._watching().status()["pid"] == watcher.pid)
     getattr(watcher, ending)()
     watcher.wait(timeout=60)
     bystander = spawn("-c", "import time; time.sleep(600)")
-    control.files_of(memory).pid_file.write_text(str(bystander.pid))
-    assert not control.status(memory)["running"]
+    memory._watching().pid_file.write_text(str(bystander.pid))
+    assert not memory._watching().status()["running"]
     assert cli(*WATCH, "--stop").out == "No watcher is running.\n"
     assert bystander.poll() is None

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from greplica_git.review.risk import claims, earlier, files, partners, score, span
 from greplica_git.review.risk.diff import Diff
 from greplica_git.review.risk.health import health
-from greplica_git.review.risk.render import MARKDOWN, render
 from greplica_git.schema.results import MissingPartner, Risk
+from greplica_git.text.risk import MARKDOWN, render
 from greplica_git.workspace import Workspace
 
 _MOST_LATER = 100_000  # Commits.

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from greplica_git.schema.objects import Json
+from greplica_git.schema import results
 from greplica_git.text import markdown as md
+from greplica_git.text.counts import counted
 
 _REASONS = {
     "file_content_changed": "changed",
@@ -27,7 +28,7 @@ TEXT = Style("{}", "\n{}", "  {}", md.one_line, md.one_line, rows=3, width=70)
 MARKDOWN = Style("## {}\n", "\n### {}\n", "- {}", md.code, md.escape, rows=8, width=240)
 
 
-def render(report: Json, style: Style) -> str:
+def render(report: results.Risk, style: Style) -> str:
     name = style.code(report["range"] or report["branch"] or "HEAD")
     what = name if report["range"] else f"{name} and its uncommitted work"
     lines = [style.title.format(f"Change risk of {what}"), *_summary(report)]
@@ -37,52 +38,52 @@ def render(report: Json, style: Style) -> str:
             lines.append(style.heading.format(heading + more))
             lines += map(style.item.format, rows[: style.rows])
     if skipped := report["health"]["files_skipped"]:
-        lines.append(f"\nCode health leaves out {_count(skipped, 'file')}: too large or too many.")
+        lines.append(f"\nCode health leaves out {counted(skipped, 'file')}: too large or too many.")
     return "\n".join(lines)
 
 
-def _summary(report: Json) -> list[str]:
+def _summary(report: results.Risk) -> list[str]:
     if not report["files"]:
         return ["No changes to assess."]
-    size = f"{_count(report['files'], 'file')}, +{report['added']} -{report['deleted']}."
+    size = f"{counted(report['files'], 'file')}, +{report['added']} -{report['deleted']}."
     if report["percentile"] is None:
         return [size, "No percentile: no earlier commit is ingested. Run `greplica git ingest`."]
     drivers = ", ".join(f"{name.replace('_', ' ')} {n}" for name, n in report["drivers"].items())
-    among = _count(report["history"], "earlier commit")
+    among = counted(report["history"], "earlier commit")
     return [f"Percentile {report['percentile']} among {among} ({drivers}). {size}"]
 
 
-def _sections(report: Json, style: Style) -> Iterator[tuple[str, list[str]]]:
+def _sections(report: results.Risk, style: Style) -> Iterator[tuple[str, list[str]]]:
     code = style.code
 
     def quoted(text: str) -> str:
         return f'"{style.prose(md.shorten(text, style.width))}"'
 
-    def place(claim: Json) -> str:
+    def place(claim: results.Place) -> str:
         return code(claim["symbol"] or claim["file"])
 
-    def stale(claim: Json) -> str:
+    def stale(claim: results.BrokenClaim) -> str:
         why = f"{place(claim)} {_REASONS[claim['reason']]}"
         return f"{code(claim['claim_id'])} ({why}): {quoted(claim['text'])}"
 
-    def governing(claim: Json) -> str:
+    def governing(claim: results.TouchedClaim) -> str:
         return f"{claim['kind']} on {place(claim)}: {quoted(claim['text'])}"
 
-    def partner(row: Json) -> str:
+    def partner(row: results.MissingPartner) -> str:
         share = f"{row['confidence']:.0%} of the commits to {code(row['file'])}"
         return f"{code(row['partner'])}: in {share} ({row['support']} together)"
 
-    def fixed(row: Json) -> str:
+    def fixed(row: results.FixHistory) -> str:
         last = row["recent"][0]
-        fixes = _count(row["fixes"], "fix", "fixes")
+        fixes = counted(row["fixes"], "fix", "fixes")
         return f"{code(row['file'])}: {fixes}, last {last['date']} {quoted(last['subject'])}"
 
-    def hotspot(row: Json) -> str:
+    def hotspot(row: results.Hotspot) -> str:
         owner = f"{row['owner_share']:.0%} by {style.prose(row['owner'])}"
         last = row["recent"][0]["date"]
         return f"{code(row['file'])}: {row['commits']} recent commits, {owner}, last {last}"
 
-    def function(row: Json) -> str:
+    def function(row: results.FunctionHealth) -> str:
         where = code(f"{row['file']}:{row['line']}")
         return f"{code(row['function'])} at {where}: {_metrics(row['before'], row['after'])}"
 
@@ -95,13 +96,9 @@ def _sections(report: Json, style: Style) -> Iterator[tuple[str, list[str]]]:
     yield "Easier to read", [*map(function, report["health"]["better"])]
 
 
-def _metrics(before: Json | None, after: Json) -> str:
+def _metrics(before: dict[str, int] | None, after: dict[str, int]) -> str:
     if not before:
         return "new, " + ", ".join(f"{name} {value}" for name, value in after.items())
     return ", ".join(
         f"{name} {before[name]} to {n}" for name, n in after.items() if n != before[name]
     )
-
-
-def _count(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -1,4 +1,4 @@
-"""The watcher's own process."""
+"""The watcher, which keeps a worktree's findings up to date as its HEAD moves."""
 
 import logging
 import os
@@ -6,21 +6,19 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from greplica_git.errors import GreplicaError, StoreBusy
-from greplica_git.files import write_whole
+from greplica_git import background
+from greplica_git.errors import GreplicaError
 from greplica_git.memory import Memory
-from greplica_git.schema.objects import Json
-from greplica_git.store import locks
-from greplica_git.store.watching import Watching
-from greplica_git.watch.control import files_of
+from greplica_git.schema import results
 
 log = logging.getLogger(__name__)
 
 MAX_LOG_BYTES = 256 << 10
+PATIENCE = 30  # Seconds for a watcher to start.
 GLANCE = 0.25  # Seconds between looks at whether to stop.
 
 
@@ -28,11 +26,29 @@ class _Stopped(BaseException):
     """Not an Exception, so that nothing takes it for a failed poll."""
 
 
-def run(memory: Memory, poll: Callable[[], str], interval: float) -> Json:
+def start(
+    memory: Memory, *, interval: float, anchor_threshold: float, ingest: bool
+) -> results.Watcher:
+    """Run a watcher in the background, unless there is one, and wait until it holds its lock."""
+    files = memory._watching()
+    if (found := files.status())["running"]:
+        return found | {"started": False}
+    files.log_file.parent.mkdir(parents=True, exist_ok=True)
+    options = ["--interval", str(interval), "--anchor-threshold", str(anchor_threshold)]
+    background.start(memory.root, "git", "watch", *options, *(["--ingest"] if ingest else []))
+    deadline = time.monotonic() + PATIENCE
+    while not (found := files.status())["pid"]:
+        if time.monotonic() > deadline:
+            raise GreplicaError("the watcher did not start; run `greplica git watch` to see why")
+        time.sleep(0.02)
+    return found | {"started": True}
+
+
+def run(memory: Memory, poll: Callable[[], str], interval: float) -> results.Watcher:
     """Call `poll` and log what it says, until asked to stop or the worktree goes."""
-    files = files_of(memory)
+    files = memory._watching()
     try:
-        with _alone(files), _logging_to(files.log_file), _stoppable(files, memory.root):
+        with files.alone(), _logging_to(files.log_file), _stoppable(files.is_ours, memory.root):
             log.info("Watching %s every %g s.", memory.root, interval)
             _poll_for_ever(poll, interval)
     except _Stopped:
@@ -57,24 +73,6 @@ def _poll_for_ever(poll: Callable[[], str], interval: float) -> None:
 
 
 @contextmanager
-def _alone(files: Watching) -> Iterator[None]:
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(locks.held(files.lock_file, 0.5))
-        except StoreBusy as error:
-            raise GreplicaError(
-                f"process {files.pid()} already watches this worktree; "
-                "end it with `greplica git watch --stop`"
-            ) from error
-        try:
-            write_whole(files.pid_file, b"%d\n" % os.getpid())
-            yield
-        finally:
-            if files.pid() == os.getpid():
-                files.pid_file.unlink(missing_ok=True)
-
-
-@contextmanager
 def _logging_to(path: Path) -> Iterator[None]:
     handler = RotatingFileHandler(path, maxBytes=MAX_LOG_BYTES, backupCount=1, encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
@@ -88,13 +86,13 @@ def _logging_to(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _stoppable(files: Watching, root: Path) -> Iterator[None]:
+def _stoppable(is_ours: Callable[[], bool], root: Path) -> Iterator[None]:
     """Raise `_Stopped` in this thread, even in mid-poll, on SIGTERM or when the watch is over."""
     finished = threading.Event()
 
     def guard() -> None:
         while not finished.wait(GLANCE):
-            if files.pid() != os.getpid() or not os.path.exists(root / ".git"):
+            if not is_ours() or not os.path.exists(root / ".git"):
                 signal.raise_signal(signal.SIGTERM)
 
     def stop(*_: object) -> None:

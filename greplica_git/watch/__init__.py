@@ -1,1 +1,0 @@
-"""Keeping a worktree's findings up to date as its HEAD moves."""
