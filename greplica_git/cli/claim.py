@@ -33,7 +33,7 @@ def add(
 
     Its anchors' baselines are taken from the working tree.
 
-    greplica claim add "Retries stop after 3 tries." --anchor app/retry.py#run
+      greplica claim add "Retries stop after 3 tries." --anchor app/retry.py#run
     """
     try:
         result = call.memory.add(text, kind=kind, anchors=anchor, supersedes=supersedes)

@@ -82,6 +82,11 @@ amount = number(float, 0, float("inf"), "a number, 0 or more")
 class _Command(TyperCommand):
     context_class = Call
 
+    def get_help_option(self, ctx: Any) -> TyperOption | None:
+        if help := super().get_help_option(ctx):
+            help.default = False  # None would load pydantic.
+        return help
+
     def format_help_text(self, ctx: Any, formatter: Any) -> None:
         """As it is written, since wrapping would break the examples."""
         formatter.write(f"\n{self.help}\n")
