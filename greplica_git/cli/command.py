@@ -100,8 +100,8 @@ def build(name: str, function: Callable[..., int | None]) -> TyperCommand:
 
 def shared_options() -> list[Any]:
     def shared(
-        json: bool = flag("--json", "print one JSON document"),
-        folder: str = option("-C PATH", "work in the repository at PATH", "."),
+        _json: bool = flag("--json", "print one JSON document"),
+        _folder: str = option("-C PATH", "work in the repository at PATH", "."),
     ) -> None: ...
 
     return _typed("", shared).params
@@ -114,7 +114,7 @@ def run(command: TyperCommand, words: list[str]) -> int:
         call = cast(Call, command.make_context(program, _masked(command, words)))
         if call.args:
             call.fail(f"Unexpected argument: {' '.join(call.args).replace(_MASK, '')}")
-        call.json, call.folder = call.params.pop("json"), call.params.pop("folder")
+        call.json, call.folder = call.params.pop("_json"), call.params.pop("_folder")
         return command.invoke(call) or 0
     except typer.Exit as done:
         return done.exit_code
