@@ -1,19 +1,18 @@
 """`greplica doctor`: what is wrong with this set-up, and the cure for each fault."""
 
-import json
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from greplica_git.agents import PROGRAM, Agent, every
 from greplica_git.agents.edits import Edits
-from greplica_git.agents.install import files, missing_parts
-from greplica_git.agents.products import CLAUDE, PRODUCTS, PROGRAM, Product
+from greplica_git.agents.install import missing_parts
 from greplica_git.code.syntax.grammars import matches, syntax_tree
 from greplica_git.code.syntax.languages import LANGUAGES
 from greplica_git.errors import GreplicaError
 from greplica_git.review.sync import holders
-from greplica_git.schema.objects import Json
+from greplica_git.schema.results import Check, Examination
 from greplica_git.store.watching import Watching
 from greplica_git.workspace import Workspace
 
@@ -27,11 +26,8 @@ class Finding(NamedTuple):
     cure: str | None = None
 
 
-Check = Callable[[Workspace], Iterator[Finding]]
-
-
-def examine(ws: Workspace) -> Json:
-    checks: dict[str, Check] = {
+def examine(ws: Workspace) -> Examination:
+    checks = {
         "git": _git,
         "settings": _settings,
         "store": _store,
@@ -41,9 +37,9 @@ def examine(ws: Workspace) -> Json:
         "rules": _rules,
     }
     found = [
-        {"name": name, **finding._asdict()}
+        Check(name=name, status=status, detail=detail, cure=cure)
         for name, check in checks.items()
-        for finding in _guarded(check(ws))
+        for status, detail, cure in _guarded(check(ws))
     ]
     return {"healthy": all(finding["status"] != "fault" for finding in found), "checks": found}
 
@@ -114,28 +110,24 @@ def _watcher(ws: Workspace) -> Iterator[Finding]:
 def _hooks(ws: Workspace) -> Iterator[Finding]:
     found = [
         finding
-        for product in PRODUCTS.values()
+        for agent in every()
         for root in (ws.repo.root, None)
-        for finding in _guarded(_agent(Edits(root), product))
+        for finding in _guarded(_agent(Edits(root), agent))
     ]
     yield from found or [Finding("note", "no agent is set up", "greplica hook install")]
     if any(finding.status == "ok" for finding in found) and not shutil.which(PROGRAM):
         yield Finding("fault", f"agents will not find {PROGRAM}", "add its folder to PATH")
 
 
-def _agent(edits: Edits, product: Product) -> Iterator[Finding]:
-    if (missing := missing_parts(edits, product)) is None:
+def _agent(edits: Edits, agent: Agent) -> Iterator[Finding]:
+    if (missing := missing_parts(edits, agent)) is None:
         return
-    title, flag = (
-        (product.title, "") if edits.root else (f"{product.title} (user level)", " --user")
-    )
-    hooks_file, _ = files(edits, product)
+    title, flag = (agent.title, "") if edits.root else (f"{agent.title} (user level)", " --user")
     if missing:
-        cure = f"greplica hook install --agent {product.name}{flag}"
+        cure = f"greplica hook install --agent {agent.name}{flag}"
         yield Finding("fault", f"{title} lacks {' and '.join(missing)}", cure)
-    elif product is CLAUDE and edits.parse(hooks_file, json.loads).get("disableAllHooks"):
-        cure = f"remove disableAllHooks from {edits.name(hooks_file)}"
-        yield Finding("fault", f"{title} has all hooks turned off", cure)
+    elif fault := agent.fault(edits):
+        yield Finding("fault", f"{title} {fault[0]}", fault[1])
     else:
         yield Finding("ok", f"{title} has the hooks and the MCP server")
 

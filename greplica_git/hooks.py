@@ -9,9 +9,7 @@ import threading
 from contextlib import suppress
 
 from greplica_git import background
-from greplica_git.agents import payloads
-from greplica_git.agents.lately import Lately
-from greplica_git.agents.products import CURSOR, PRODUCTS
+from greplica_git.agents import AGENTS, Agent, load
 from greplica_git.errors import StoreBusy
 from greplica_git.memory import Memory
 from greplica_git.schema.objects import Json
@@ -20,7 +18,8 @@ from greplica_git.text.words import content_words
 DEADLINE = 3.0  # Seconds. Only a fault gets near it.
 MAX_PAYLOAD = 32 << 20
 MAX_PROMPT = 4000
-MAX_CHARACTERS = 9000  # Past 10,000, Claude Code shows a preview instead.
+MAX_FILES = 3
+MAX_CHARACTERS = 9000  # Past 10,000, an agent may show a preview instead.
 EDIT_CLAIMS = 5  # Per file.
 EDIT_BUDGET = 700  # Tokens, for all the files of one edit.
 REPEAT_AFTER = 30 * 60  # By then a compaction may have dropped the claims.
@@ -66,33 +65,28 @@ def _send(answer: Json) -> None:
 
 class _Call:
     memory: Memory
-    lately: Lately
+    agent: Agent
 
-    def answer(self, agent: str, job: str) -> Json | None:
-        product = PRODUCTS[agent]
-        event = next(hook.event for hook in product.hooks if hook.job == job)
+    def answer(self, name: str, job: str) -> Json | None:
         payload = json.loads(sys.stdin.buffer.read(MAX_PAYLOAD))
-        if payloads.from_cursor(payload) and product is not CURSOR:
-            return None  # Cursor runs Claude Code's hooks as well as its own.
-        self.memory = Memory(payloads.folder(payload), wait=0)
-        ws = self.memory._open()
-        self.lately = Lately(ws.store.folder)
+        if any(mark in payload for mark in AGENTS.values() if mark and mark != AGENTS[name]):
+            return None  # The caller is another agent, which runs its own hooks too.
+        self.agent = load(name)
+        hook = next(hook for hook in self.agent.hooks if hook.job == job)
+        self.memory = Memory(self.agent.working_folder(payload), wait=0)
         if job == "stop":
-            if ws.settings.decisions_session_mining:
+            if self.memory._mines_sessions():
                 background.start(self.memory.root, "session", "mine")
             return None
-        if not (ws.store.folder.exists() or (self.memory.root / ".greplica").exists()):
+        if not (notes := self.memory._hook_notes()):
             return None  # A user-level hook runs in repositories that have no memory too.
+        self.notes = notes
         try:
             text = {"start": self._start, "prompt": self._prompt, "edit": self._edit}[job](payload)
         except StoreBusy:
             self._warm()
             return None
-        if not text:
-            return None
-        if product is CURSOR:
-            return {"additional_context": wrap(text)}
-        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": wrap(text)}}
+        return self.agent.answer(hook, wrap(text)) if text else None
 
     def give_up(self) -> None:
         """The store survives a kill at any moment, so this one is safe."""
@@ -103,21 +97,25 @@ class _Call:
     def _start(self, payload: Json) -> str:
         from greplica_git.agents import guide
 
-        key = payloads.conversation(payload)
-        if key and not self.lately.take("start", [key], DEADLINE):
+        key = self.agent.conversation(payload)
+        if key and not self.notes.take("start", [key], DEADLINE):
             return ""  # Both the user's hook and the project's ran.
-        return _POINTER if guide.cursor_has_it(self.memory.root) else guide.text()
+        return _POINTER if self.agent.has_guide(self.memory.root) else guide.text()
 
     def _prompt(self, payload: Json) -> str:
-        prompt = payload["prompt"][:MAX_PROMPT].encode(errors="replace").decode()
+        prompt = self.agent.prompt(payload)[:MAX_PROMPT].encode(errors="replace").decode()
         if _ROUTINE.issuperset(content_words(prompt)):
             return ""
         found = self.memory.context(prompt)
         return found["markdown"] if found["ranked_results"] else ""
 
     def _edit(self, payload: Json) -> str:
-        files = payloads.touched_files(payload, self.memory.root)
-        key = payloads.conversation(payload)
+        folder, root = self.agent.working_folder(payload), self.memory.root
+        names = dict.fromkeys(self.agent.touched_files(payload))
+        paths = ((folder / name.strip()).resolve() for name in names)
+        found = [path for path in paths if path.is_relative_to(root) and path.is_file()]
+        files = [path.relative_to(root).as_posix() for path in found[:MAX_FILES]]
+        key = self.agent.conversation(payload)
         answers = (self._news(file, key, EDIT_BUDGET // len(files)) for file in files)
         return "\n\n".join(filter(None, answers))
 
@@ -125,14 +123,14 @@ class _Call:
         """Those of a file's best claims that this conversation has not had."""
         found = self.memory.why(file, limit=EDIT_CLAIMS, budget=budget)
         best = {result["object"]["id"] for result in found["ranked_results"]}
-        new = self.lately.take(conversation, best, REPEAT_AFTER) if conversation else best
+        new = self.notes.take(conversation, best, REPEAT_AFTER) if conversation else best
         if new and new != best:
             found = self.memory.why(file, limit=len(new), budget=budget, skip=best - new)
         return found["markdown"] if new else ""
 
     def _warm(self) -> None:
         """Let another process bring the graph up to date, for the next hook."""
-        if self.lately.take("warm", ["graph"], WARM_EVERY):
+        if self.notes.take("warm", ["graph"], WARM_EVERY):
             background.start(self.memory.root, "graph", "log")
 
 

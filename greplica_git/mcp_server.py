@@ -4,7 +4,7 @@ import functools
 import inspect
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from typing import Annotated, Any, Literal
 
@@ -13,13 +13,14 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from greplica_git.agents.products import PROGRAM
+from greplica_git.agents import PROGRAM, every
 from greplica_git.errors import GreplicaError, InvalidProposal
 from greplica_git.memory import Memory
 from greplica_git.schema.objects import Json
+from greplica_git.schema.results import Problem
 
-WAIT = 50  # Seconds. Codex gives a tool 60.
-MAX_ITEMS = 25  # Of any list in a result. Claude Code cuts a result at 25,000 tokens.
+WAIT = 50  # Seconds. An agent may give a tool only 60.
+MAX_ITEMS = 25  # Of any list in a result. An agent may cut a result at 25,000 tokens.
 MAX_DIFFS = 8
 
 INSTRUCTIONS = (
@@ -51,14 +52,14 @@ class Tools:
 
         Gives the decisions, requirements and lessons that bear on it, and the files to open.
         """
-        return str(self._memory.context(query, budget=budget)["markdown"])
+        return self._memory.context(query, budget=budget)["markdown"]
 
     def why(self, target: str, budget: Budget = None) -> str:
         """Why some code is as it is: its reasons, past fixes, and what was tried and reverted.
 
         `target` is PATH, PATH#SYMBOL or a folder. Ask before changing code that looks odd.
         """
-        return str(self._memory.why(target, budget=budget)["markdown"])
+        return self._memory.why(target, budget=budget)["markdown"]
 
     def coupled(self, files: list[str]) -> str:
         """The files that usually change together with these, so that an edit misses none."""
@@ -70,7 +71,7 @@ class Tools:
         One with the status "rejected" was turned down: it is what not to do.
         """
         keys = ("status", "id", "what", "why", "ruling", "files", "stale")
-        found = self._memory.recall(term)["decisions"]
+        found = map(dict, self._memory.recall(term)["decisions"])
         return _bounded({"decisions": [{key: one[key] for key in keys} for one in found]})
 
     def risk(self, range: str | None = None) -> str:
@@ -78,7 +79,7 @@ class Tools:
 
         Judges the current branch with its uncommitted work, or a `range` such as main..HEAD.
         """
-        return str(self._memory.risk(range)["markdown"])
+        return self._memory.risk(range)["markdown"]
 
     def audit(self, authored: bool = False, since: str | None = None) -> str:
         """List the claims whose code has changed, with what changed. Call it after editing.
@@ -123,7 +124,8 @@ class Tools:
 
 def serve(folder: str) -> None:
     """Answer on stdio until the agent leaves."""
-    folder = os.environ.get("CLAUDE_PROJECT_DIR", ".") if folder == "." else folder
+    if folder == ".":
+        folder = next(filter(None, (os.environ.get(one.project_variable) for one in every())), ".")
     build(Memory(folder, wait=WAIT)).run()
 
 
@@ -166,7 +168,7 @@ def _as_agents(proposal: Json) -> Json:
     """Any other origin would keep a decision out of review, or lend it a person's name."""
     creates = proposal.get("creates")
     claims = creates.get("claims") if isinstance(creates, dict) else None
-    errors = [
+    errors: list[Problem] = [
         {
             "code": "schema",
             "path": f"creates.claims[{position}].origin",
@@ -180,7 +182,7 @@ def _as_agents(proposal: Json) -> Json:
     return proposal
 
 
-def _bounded(result: Json) -> str:
+def _bounded(result: Mapping[str, object]) -> str:
     """JSON with long lists cut short. `KEY_left_out` says by how many."""
     shown: Json = {}
     for key, value in result.items():

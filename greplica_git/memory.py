@@ -16,6 +16,7 @@ from greplica_git.workspace import Workspace
 
 if TYPE_CHECKING:
     from greplica_git.review.overview import Overview
+    from greplica_git.store.hook_notes import HookNotes
     from greplica_git.store.watching import Watching
 
 Result = TypeVar("Result")
@@ -346,6 +347,16 @@ class Memory:
         from greplica_git.store.watching import Watching
 
         return Watching(self._open().store)
+
+    def _hook_notes(self) -> "HookNotes | None":
+        """What hooks have done lately, or None if this repository has no memory."""
+        from greplica_git.store.hook_notes import HookNotes
+
+        folder = self._open().store.folder
+        return HookNotes(folder) if folder.exists() or (self.root / ".greplica").exists() else None
+
+    def _mines_sessions(self) -> bool:
+        return self._open().settings.decisions_session_mining
 
     def _open(self) -> Workspace:
         return Workspace(self._repo, self._wait)

@@ -1,10 +1,24 @@
 """Coding agents: a module for each, and the code that sets them up."""
 
-from greplica_git.agents.products import PRODUCTS as AGENTS
-from greplica_git.agents.products import PROGRAM, Product
+from importlib import import_module
 
-__all__ = ["AGENTS", "PROGRAM", "load"]
+from greplica_git.agents.agent import PROGRAM, Agent
+
+__all__ = ["AGENTS", "PROGRAM", "Agent", "every", "load"]
+
+# Each is a module here, with an `AGENT`. One that also runs other agents' hooks is listed with a
+# field that only its payloads have, by which those hooks know to keep quiet.
+AGENTS: dict[str, str | None] = {
+    "claude": None,
+    "codex": None,
+    "cursor": "cursor_version",
+}
 
 
-def load(name: str) -> Product:
-    return AGENTS[name]
+def load(name: str) -> Agent:
+    agent: Agent = import_module(f"{__name__}.{name}").AGENT
+    return agent
+
+
+def every() -> list[Agent]:
+    return [load(name) for name in AGENTS]

@@ -4,6 +4,7 @@ import json
 from codecs import BOM_UTF8
 from collections.abc import Callable
 from contextlib import suppress
+from os.path import commonprefix
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -13,7 +14,7 @@ from greplica_git.schema.objects import Json, digest
 from greplica_git.schema.results import FileChange
 from greplica_git.text.blocks import content
 
-MAX_BYTES = 64 << 20  # Claude Code's user file holds its history, and grows to megabytes.
+MAX_BYTES = 64 << 20  # An agent's user file can hold its history, and grow to megabytes.
 MAX_KEPT = 200
 T = TypeVar("T")
 
@@ -95,8 +96,8 @@ class Receipt:
 
     def note(self, path: Path, original: bytes, undone: bytes | None) -> None:
         old, new = _text(original), _text(undone)
-        start = _shared(old, new)
-        end = _shared(old[start:][::-1], new[start:][::-1])
+        start = len(commonprefix([old, new]))  # noqa: RUF071  # These are text, and not paths.
+        end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))  # noqa: RUF071
         lost = old[start : len(old) - end]
         if original != undone and len(lost) <= MAX_KEPT:
             self._notes[str(path)] = {"of": digest(new), "start": start, "end": end, "text": lost}
@@ -113,12 +114,6 @@ class Receipt:
             write_whole(self._path, json.dumps(self._notes).encode())
         else:
             self._path.unlink(missing_ok=True)
-
-
-def _shared(one: str, other: str) -> int:
-    """The length of their common start."""
-    differing = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
 
 
 def _text(data: bytes | None) -> str:

@@ -4,98 +4,119 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol
 
 import tomlkit
 
-from greplica_git.agents import json_text
+from greplica_git.agents import PROGRAM, Agent, json_text
 from greplica_git.agents.json_text import Location
-from greplica_git.agents.products import CODEX, CURSOR, PROGRAM, TIMEOUT, Hook, Product
 from greplica_git.schema.objects import Json
 
 # The user may have put a full path or a launcher in front. It is still ours.
 _OURS = re.compile(rf"""\b{PROGRAM}(?:\.exe)?["']? hook run \w+ \w+\s*$""")
-_SERVERS, _TOML_SERVERS = "mcpServers", "mcp_servers"
-_TOML_TABLE = re.compile(rf"(?m)(?:^\r?\n)?^\[{_TOML_SERVERS}\.{PROGRAM}[].].*\n?(?:\w.*\n?)*")
 
 
-def missing_hooks(text: str, product: Product) -> list[Hook]:
-    events = {location[1] for location in _our_handlers(_json(text))}
-    return [hook for hook in product.hooks if hook.event not in events]
+class Entry(Protocol):
+    """Something of ours in one file. To add it, or remove it, twice is to do so once."""
+
+    file: Path
+    what: str
+
+    def missing(self, text: str) -> list[str]: ...
+    def add(self, text: str) -> str: ...
+    def remove(self, text: str) -> str: ...
 
 
-def add_hooks(text: str, product: Product) -> str:
-    if product.flat and "version" not in _json(text):
-        text = _put(text, (), "version", 1)
-    for hook in missing_hooks(text, product):
-        entry: Json = {"command": product.command(hook), "timeout": TIMEOUT}
-        if not product.flat:
-            matcher = {"matcher": hook.matcher} if hook.matcher else {}
-            entry = {**matcher, "hooks": [{"type": "command", **entry}]}
-        text = _put(text, ("hooks", hook.event), None, entry)
-    return text
+class JsonHooks:
+    """A list for each event, under `hooks`. `required` is what else such a file must have."""
 
+    what = "hooks"
 
-def remove_hooks(text: str, product: Product) -> str:
-    before = text
-    while location := next(_our_handlers(_json(text)), None):
-        group = location[:3]
-        alone = len(location) > 3 and len(_at(_json(text), location[:4])) == 1
-        text = _drop(text, group if alone else location)
-    bare = product.flat and text != before and list(_json(text)) == ["version"]
-    return "" if bare else text
+    def __init__(self, file: Path, agent: Agent, **required: int) -> None:
+        self.file, self._required = file, required
+        self._entries = {hook.event: agent.hook_entry(hook) for hook in agent.hooks}
 
+    def missing(self, text: str) -> list[str]:
+        return [f"the {event} hook" for event in self._unhooked(text)]
 
-def has_server(text: str, product: Product) -> bool:
-    document = tomllib.loads(text) if product is CODEX else _json(text)
-    key = _TOML_SERVERS if product is CODEX else _SERVERS
-    if not isinstance(servers := document.get(key, {}), dict):
-        raise ValueError(f"{key} should hold servers by name")
-    return PROGRAM in servers
-
-
-def add_server(text: str, product: Product) -> str:
-    if has_server(text, product):
+    def add(self, text: str) -> str:
+        for key, value in self._required.items():
+            text = text if key in _json(text) else _put(text, (), key, value)
+        for event in self._unhooked(text):
+            text = _put(text, ("hooks", event), None, self._entries[event])
         return text
-    # Cursor does not promise to start a server in the project's folder.
-    arguments = ["mcp", "-C", "${workspaceFolder}"] if product is CURSOR else ["mcp"]
-    entry = {"command": PROGRAM, "args": arguments}
-    if product is CODEX:
-        return _add_toml_server(text, entry)
-    return _put(text, (_SERVERS,), PROGRAM, {"type": "stdio", **entry})
+
+    def remove(self, text: str) -> str:
+        before = text
+        while location := next(_our_handlers(_json(text)), None):
+            alone = len(location) > 3 and len(_at(_json(text), location[:4])) == 1
+            text = _drop(text, location[:3] if alone else location)
+        return "" if text != before and list(_json(text)) == list(self._required) else text
+
+    def _unhooked(self, text: str) -> list[str]:
+        hooked = {location[1] for location in _our_handlers(_json(text))}
+        return [event for event in self._entries if event not in hooked]
 
 
-def remove_server(text: str, product: Product) -> str:
-    if not has_server(text, product):
-        return text
-    if product is not CODEX:
-        return _drop(text, (_SERVERS, PROGRAM))
-    document: Any = tomlkit.parse(text)
-    del document[_TOML_SERVERS][PROGRAM]
-    # That also deletes the comments above the next table, so cutting our lines is the first choice.
-    cut = _TOML_TABLE.sub("", text).lstrip("\r\n")
-    return cut if _says(cut, tomlkit.dumps(document)) else tomlkit.dumps(document)
+class JsonServer:
+    what = "MCP server"
+    key = "mcpServers"
+
+    def __init__(self, file: Path, *options: str) -> None:
+        self.file, self.server = file, {"command": PROGRAM, "args": ["mcp", *options]}
+
+    def document(self, text: str) -> Json:
+        return _json(text)
+
+    def missing(self, text: str) -> list[str]:
+        if not isinstance(servers := self.document(text).get(self.key, {}), dict):
+            raise ValueError(f"{self.key} should hold servers by name")
+        return [] if PROGRAM in servers else ["the MCP server"]
+
+    def add(self, text: str) -> str:
+        server = {"type": "stdio", **self.server}
+        return _put(text, (self.key,), PROGRAM, server) if self.missing(text) else text
+
+    def remove(self, text: str) -> str:
+        return text if self.missing(text) else _drop(text, (self.key, PROGRAM))
 
 
-def _add_toml_server(text: str, entry: Json) -> str:
-    newline = "\r\n" if "\r\n" in text else "\n"
-    gap = "" if not text else newline if text.endswith("\n") else newline * 2
-    table = tomlkit.dumps({_TOML_SERVERS: {PROGRAM: entry}})
-    added = text + gap + table.replace("\n", newline)
-    try:
-        tomllib.loads(added)
-    except tomllib.TOMLDecodeError:  # The servers are an inline table, which nothing may extend.
+class TomlServer(JsonServer):
+    key = "mcp_servers"
+    _TABLE = re.compile(rf"(?m)(?:^\r?\n)?^\[{key}\.{PROGRAM}[].].*\n?(?:\w.*\n?)*")
+
+    def document(self, text: str) -> Json:
+        return tomllib.loads(text)
+
+    def add(self, text: str) -> str:
+        if not self.missing(text):
+            return text
+        newline = "\r\n" if "\r\n" in text else "\n"
+        gap = "" if not text else newline if text.endswith("\n") else newline * 2
+        table = tomlkit.dumps({self.key: {PROGRAM: self.server}})
+        if _toml(added := text + gap + table.replace("\n", newline)):
+            return added
+        # The servers are an inline table, which nothing may extend.
         document: Any = tomlkit.parse(text)
-        document[_TOML_SERVERS][PROGRAM] = entry
+        document[self.key][PROGRAM] = self.server
         return tomlkit.dumps(document)
-    return added
+
+    def remove(self, text: str) -> str:
+        if self.missing(text):
+            return text
+        document: Any = tomlkit.parse(text)
+        del document[self.key][PROGRAM]
+        # That also deletes the comments above the next table, so we would rather cut our lines.
+        cut, deleted = self._TABLE.sub("", text).lstrip("\r\n"), tomlkit.dumps(document)
+        return cut if _toml(cut) == tomllib.loads(deleted) else deleted
 
 
-def _says(toml: str, expected: str) -> bool:
+def _toml(text: str) -> Json | None:
     try:
-        return tomllib.loads(toml) == tomllib.loads(expected)
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError:
-        return False
+        return None
 
 
 def _json(text: str) -> Json:

@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from greplica_git.agents.events import line_hint
 from greplica_git.code.syntax import resolve
 from greplica_git.code.tree import Tree, Unresolved
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor
-from greplica_git.sessions.events import line_hint
-from greplica_git.sessions.gates import Candidate, Touch
 from greplica_git.sessions.gist import stems
 from greplica_git.sessions.phrases import WORKFLOW, plain
+from greplica_git.store.staging import Candidate, Touch
 from greplica_git.text.paths import is_generated, is_source
 
 _TOKEN = re.compile(r"[\w./:-]*\w")

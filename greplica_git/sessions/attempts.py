@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from greplica_git.agents.events import REMEMBERED
+
 MAX_COMMAND = 300
 _REPEATED = 2
 _PATIENCE = 8  # Commands after which a run of failures is forgotten.
-_REMEMBERED = 20
 
 _STEP = re.compile(r"""(?:"[^"]*"?|'[^']*'?|>&|[^;&|\n"'])+""")
 _TEST = re.compile(
@@ -43,7 +44,7 @@ class Attempts:
     last_test: str = ""
 
     def start(self, call: str, command: str) -> None:
-        self.running = dict([*self.running.items(), (call, command)][-_REMEMBERED:])
+        self.running = dict([*self.running.items(), (call, command)][-REMEMBERED:])
 
     def announce(self, pivot: str) -> None:
         if self.failures >= _REPEATED:

@@ -7,16 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from greplica_git.agents import every
+from greplica_git.agents.events import Adapter, as_text
 from greplica_git.errors import GreplicaError
-from greplica_git.sessions.events import as_text
 from greplica_git.sessions.places import Places
 from greplica_git.sessions.reader import open_transcript
 
 _ENDINGS = (".jsonl", ".jsonl.zst")
-_NOT_TRANSCRIPTS = {"history.jsonl", "journal.jsonl", "tool-results", "memory", ".git"}
-_CWD = re.compile(rb'"cwd": ?("(?:[^"\\]|\\.){1,4096}")|<cwd>([^<"]{1,4096})</cwd>')
-_ENCODED_PATH = re.compile(r"-|[A-Za-z]--")
-_MAX_FOLDER_NAME = 200
 # How much to search for a file's first `cwd`, in steps. A pasted image can come before it.
 _PEEKS = (4 << 10, 256 << 10, 8 << 20)
 
@@ -27,7 +24,7 @@ class Transcript(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Names its cursor, which stays good when Codex compresses or restores the file."""
+        """Names its cursor, which stays good when an agent compresses or restores the file."""
         return os.fsencode(self.path).decode(errors="replace").removesuffix(".zst")
 
 
@@ -43,35 +40,22 @@ def given(paths: Iterable[Path], stamps: Mapping[str, str]) -> list[Transcript]:
 
 def discovered(places: Places, stamps: Mapping[str, str]) -> list[Transcript]:
     """This repository's changed transcripts in the agents' own folders."""
-    claude = _home("CLAUDE_CONFIG_DIR", ".claude") / "projects"
-    codex = _home("CODEX_HOME", ".codex")
-    projects = [folder for folder in sorted(claude.glob("*")) if _may_hold(folder.name, places)]
     return [
         transcript
-        for folder in (*projects, codex / "sessions", codex / "archived_sessions")
+        for agent in every()
+        if agent.adapter
+        for folder in agent.transcript_folders(places.roots)
         for transcript in _changed(_walk(folder), stamps)
         if transcript.key in stamps
-        # A Claude Code session that changes folder is moved, so its end counts too.
-        or any(map(places.holds, _folders(transcript.path, at_end=folder.parent == claude)))
+        or any(map(places.holds, _folders(transcript.path, agent.adapter)))
     ]
 
 
-def _home(variable: str, default: str) -> Path:
-    return Path(os.path.expanduser(os.environ.get(variable) or f"~/{default}")).resolve()
-
-
-def _may_hold(name: str, places: Places) -> bool:
-    """A project folder's name is a lossy hint, or the user's choice. Only `cwd` is proof."""
-    encoded = (re.sub(r"[^A-Za-z0-9]+", "-", root[:_MAX_FOLDER_NAME]) for root in places.roots)
-    start = re.sub(r"[^A-Za-z0-9]+", "-", name[:_MAX_FOLDER_NAME])
-    related = (start.startswith(root) or root.startswith(start) for root in encoded)
-    return not _ENCODED_PATH.match(name) or any(related)
-
-
 def _walk(top: Path) -> Iterator[Path]:
+    others = {".git", *(name for agent in every() for name in agent.not_transcripts)}
     for folder, folders, names in os.walk(top):
-        folders[:] = sorted(set(folders) - _NOT_TRANSCRIPTS)
-        kept = set(names) - _NOT_TRANSCRIPTS
+        folders[:] = sorted(set(folders) - others)
+        kept = set(names) - others
         for name in sorted(kept):
             restored = name.endswith(".zst") and name.removesuffix(".zst") in kept
             if name.endswith(_ENDINGS) and not restored:
@@ -89,22 +73,23 @@ def _changed(files: Iterable[Path], stamps: Mapping[str, str]) -> Iterator[Trans
             yield transcript
 
 
-def _folders(path: Path, *, at_end: bool) -> Iterator[str]:
-    """The folder in which a session began, and then those of its last records."""
+def _folders(path: Path, adapter: type[Adapter]) -> Iterator[str]:
+    """The folder in which a session began, and those of its last records if it can move."""
+    pattern = re.compile(adapter.CWD)
     try:
         with open_transcript(path) as file:
             start = b""
             for size in _PEEKS:
                 start += file.read(size)
-                if first := _CWD.search(start):
+                if first := pattern.search(start):
                     yield _folder(first)
                     break
-            if at_end and file.seekable():
+            if adapter.MOVES and file.seekable():
                 file.seek(max(0, file.seek(0, os.SEEK_END) - _PEEKS[1]))
-                yield from map(_folder, _CWD.finditer(file.read(_PEEKS[1])))
+                yield from map(_folder, pattern.finditer(file.read(_PEEKS[1])))
     except (OSError, ValueError):  # Nothing says that an unreadable file is this repository's.
         return
 
 
 def _folder(found: re.Match[bytes]) -> str:
-    return as_text(json.loads(found[1] or b'"%b"' % found[2]))
+    return as_text(json.loads(b'"%b"' % found[found.lastindex or 0]))

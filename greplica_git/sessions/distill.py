@@ -9,12 +9,13 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from greplica_git.agents import Agent, every
+from greplica_git.agents.events import decoded
 from greplica_git.config import Settings
 from greplica_git.errors import GreplicaError
-from greplica_git.sessions.events import as_object, as_text
-from greplica_git.sessions.gates import Candidate, files_of
+from greplica_git.sessions.gates import files_of
 from greplica_git.sessions.grounding import REVERSIBILITY, ground
-from greplica_git.sessions.staging import Staging
+from greplica_git.store.staging import Candidate, Staging
 from greplica_git.text.secrets import redact
 
 log = logging.getLogger(__name__)
@@ -57,37 +58,27 @@ Candidates:
 {candidates}
 </greplica-memory>
 """
-_ARGUMENTS = {
-    "claude": (
-        *("-p", "--output-format", "json", "--json-schema", SCHEMA, "--tools", ""),
-        *("--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"),
-        *("--settings", '{"disableAllHooks":true}'),
-    ),
-    "codex": (
-        *("exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
-        *("--ignore-user-config", "-c", "features.shell_tool=false", "-c", "features.hooks=false"),
-        *("-c", 'web_search="disabled"', "-c", "project_doc_max_bytes=0"),
-        *("--output-schema", "schema.json", "-o", "answer.json", "-"),
-    ),
-}
 
 
 class Model(NamedTuple):
     name: str
     command: tuple[str, ...]
+    agents: list[Agent]  # Those whose way of answering it may have.
 
 
 def choose(wanted: str, settings: Settings) -> Model:
     """`auto` is the user's own command if they set one, or else the first CLI that is installed."""
-    if wanted not in (*_ARGUMENTS, "auto"):
-        raise GreplicaError(f"cannot distill with {wanted!r}; choose claude, codex or auto")
-    commands = [(name, *rest) for name, rest in _ARGUMENTS.items() if wanted in (name, "auto")]
+    able = {agent.name: agent for agent in every() if agent.distill_arguments(SCHEMA)}
+    if wanted not in (*able, "auto"):
+        raise GreplicaError(f"cannot distill with {wanted!r}; choose {', '.join(able)} or auto")
+    agents = [agent for name, agent in able.items() if wanted in (name, "auto")]
+    commands = [(agent.name, *agent.distill_arguments(SCHEMA)) for agent in agents]
     if wanted == "auto" and settings.decisions_distill_command:
         commands = [settings.decisions_distill_command]
     for name, *arguments in commands:
         # A relative path would be found in the repository, whose files must not be run.
         if (program := shutil.which(os.path.expanduser(name))) and os.path.isabs(program):
-            return Model(name, (program, *arguments))
+            return Model(name, (program, *arguments), [able[name]] if name in able else agents)
     names = " or ".join(command[0] for command in commands)
     raise GreplicaError(f"there is no {names} on PATH; install it, or mine without --distill")
 
@@ -102,7 +93,7 @@ def distill(model: Model, staging: Staging) -> list[str]:
         )
         try:
             staging.restate(ground(batch, _ask(model, batch)))
-        except _Failed as error:
+        except ValueError as error:
             raise GreplicaError(
                 f"{model.name} failed: {redact(str(error))[:200]}; the candidates stay staged, "
                 "so run this again, or without --distill"
@@ -110,11 +101,8 @@ def distill(model: Model, staging: Staging) -> list[str]:
     return [candidate["id"] for candidate in candidates]
 
 
-class _Failed(Exception):
-    pass
-
-
 def _ask(model: Model, batch: list[Candidate]) -> list[Any]:
+    """The model's decisions. A ValueError says why there are none."""
     shown = [
         {"quote": one["quote"], "gate": one["gate"], "by": one["by"], "files": files_of(one)}
         for one in batch
@@ -137,22 +125,15 @@ def _ask(model: Model, batch: list[Candidate]) -> list[Any]:
                 timeout=TIMEOUT,
             )
         except subprocess.TimeoutExpired as error:
-            raise _Failed(f"no answer in {TIMEOUT} seconds") from error
+            raise ValueError(f"no answer in {TIMEOUT} seconds") from error
         except OSError as error:
-            raise _Failed(error.strerror) from error
-        reply = _object(answer.read_bytes() if answer.exists() else done.stdout)
-    if done.returncode or reply.get("is_error") or reply.get("subtype", "success") != "success":
+            raise ValueError(error.strerror) from error
+        reply = decoded(answer.read_bytes() if answer.exists() else done.stdout) or {}
+    for agent in model.agents:
+        reply = agent.distilled(reply)
+    if done.returncode:
         printed = (done.stderr.strip() or done.stdout.strip()).rpartition("\n")[2]
-        cause = as_text(reply.get("result") or reply.get("subtype")) or printed
-        raise _Failed(cause or f"exit status {done.returncode}")
-    for data in (reply, as_object(reply.get("structured_output")), _object(reply.get("result"))):
-        if isinstance(decisions := data.get("decisions"), list):
-            return decisions[: 4 * BATCH]
-    raise _Failed("its answer holds no list of decisions")
-
-
-def _object(text: Any) -> dict[str, Any]:
-    try:
-        return as_object(json.loads(text))
-    except (TypeError, ValueError, RecursionError):
-        return {}
+        raise ValueError(printed or f"exit status {done.returncode}")
+    if not isinstance(decisions := reply.get("decisions"), list):
+        raise ValueError("its answer holds no list of decisions")
+    return decisions[: 4 * BATCH]

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, NotRequired, TypedDict
+from typing import Literal
 
-from greplica_git.schema.objects import digest
-from greplica_git.sessions import events
+from greplica_git.agents import events
+from greplica_git.agents.events import REMEMBERED, Adapter, Event, Manner
+from greplica_git.schema.objects import Json, digest
 from greplica_git.sessions.attempts import MAX_COMMAND, Attempts, DeadEnd
-from greplica_git.sessions.events import Adapter, Event, Manner
 from greplica_git.sessions.gist import gist, opposed, unsigned
+from greplica_git.sessions.passages import typed_passages
 from greplica_git.sessions.places import Places
-from greplica_git.sessions.speech import typed_passages
 from greplica_git.sessions.wording import (
     Reading,
     alternatives_in,
@@ -18,49 +18,13 @@ from greplica_git.sessions.wording import (
     read_reply,
     reason_in,
 )
+from greplica_git.store.staging import Candidate, Touch, Withdrawal
 from greplica_git.text.secrets import redact
 
 MAX_FILES = 5
 _RECENT_TURNS = 2  # For how long a touched file stays in play.
 _NEAR = 12  # Tool calls between an agent's words and the edit that they are about.
 _REUSABLE = 160  # Longer commands were written for one occasion.
-_REMEMBERED = 20
-
-
-class Touch(TypedDict):
-    file: str
-    edited: bool
-    hints: list[str]
-    turn: int
-
-
-class Candidate(TypedDict):
-    id: str
-    gate: str
-    by: Literal["user", "agent"]
-    quote: str
-    what: str
-    why: NotRequired[str]
-    alternatives: list[str]
-    reversibility: NotRequired[Literal["easy", "moderate", "hard"]]
-    tags: list[str]
-    durable: bool
-    before: list[Touch]  # Latest first.
-    after: list[Touch]  # The edits that followed in the same turn.
-    agent: str
-    session: str
-    branch: str
-    time: str
-    line: int
-    turn: int
-    step: int
-    marks: list[str]  # A candidate that shares one with another is a copy of it.
-
-
-class Withdrawal(NamedTuple):
-    """The candidates of this turn and later ones no longer count."""
-
-    turn: int
 
 
 def files_of(candidate: Candidate) -> list[str]:
@@ -86,15 +50,19 @@ class Progress:
 class Gates:
     """Yields a candidate again whenever it gains a file."""
 
-    _source: Adapter
-    _line: int
+    def __init__(self, agent: str, source: Adapter, places: Places, saved: Json) -> None:
+        self.progress = Progress(**saved.get("progress", {}))
+        self.attempts = Attempts(**saved.get("attempts", {}))
+        self.agent, self.source, self._places, self._line = agent, source, places, 0
+        vars(source).update(saved.get("adapter", {}))
 
-    def __init__(self, places: Places, progress: Progress, attempts: Attempts) -> None:
-        self.progress = progress
-        self._places, self._attempts = places, attempts
+    def state(self) -> Json:
+        """What a later run is given as `saved`."""
+        parts = {"progress": self.progress, "attempts": self.attempts, "adapter": self.source}
+        return {"agent": self.agent} | {name: vars(part) for name, part in parts.items()}
 
-    def feed(self, event: Event, source: Adapter, line: int) -> Iterator[Candidate | Withdrawal]:
-        now, self._source, self._line = self.progress, source, line
+    def feed(self, event: Event, line: int) -> Iterator[Candidate | Withdrawal]:
+        now, self._line = self.progress, line
         match event:
             case events.Prompt():
                 yield from self._prompt(event)
@@ -107,9 +75,9 @@ class Gates:
                 yield from self._touch(event.path, [], edited=False)
             case events.Command():
                 now.worked, now.step = True, now.step + 1
-                self._attempts.start(event.call, redact(event.text)[:MAX_COMMAND])
+                self.attempts.start(event.call, redact(event.text)[:MAX_COMMAND])
             case events.Result():
-                if dead_end := self._attempts.finish(event.call, event.outcome):
+                if dead_end := self.attempts.finish(event.call, event.outcome):
                     yield self._candidate(_way_round(dead_end), "agent")
             case events.Interrupt():
                 now.stopped = now.stopped or event.manner
@@ -132,7 +100,7 @@ class Gates:
         now.touched = [t for t in now.touched if now.turn - t["turn"] <= _RECENT_TURNS]
         if reading := read_prompt(passages, manner, follows_work=now.worked):
             candidate = self._candidate(reading, "user")
-            now.open = [*now.open[-_REMEMBERED:], candidate]
+            now.open = [*now.open[-REMEMBERED:], candidate]
             # A mere choice counts only near file activity, which may yet follow.
             if reading.tags or now.touched:
                 yield candidate
@@ -141,11 +109,11 @@ class Gates:
         now = self.progress
         for reading in read_reply(text):
             if reading.gate == "dead_end":
-                self._attempts.announce(reading.quote)
+                self.attempts.announce(reading.quote)
             elif not self._was_asked_for(reading):
                 candidate = self._candidate(reading, "agent")
                 if all(other["id"] != candidate["id"] for other in now.open):
-                    now.open = [*now.open[-_REMEMBERED:], candidate]
+                    now.open = [*now.open[-REMEMBERED:], candidate]
                     # Words that no edit is near decide nothing about the code.
                     if now.edited:
                         yield candidate
@@ -157,7 +125,7 @@ class Gates:
     def _touch(self, path: str, hints: list[str], *, edited: bool) -> Iterator[Candidate]:
         now = self.progress
         now.worked, now.step = True, now.step + 1
-        file = self._places.relative(path, self._source.cwd)
+        file = self._places.relative(path, self.source.cwd)
         if file is None:
             return
         touch = Touch(file=file, edited=edited, hints=hints, turn=now.turn)
@@ -177,7 +145,7 @@ class Gates:
                 yield candidate
 
     def _candidate(self, reading: Reading, by: Literal["user", "agent"]) -> Candidate:
-        source, now = self._source, self.progress
+        source, now = self.source, self.progress
         said = " ".join(reading.quote.split())
         candidate = Candidate(
             id=f"c-{digest(source.session, by, said)}",
@@ -190,7 +158,7 @@ class Gates:
             durable=reading.durable,
             before=list(now.touched),
             after=[],
-            agent=source.agent,
+            agent=self.agent,
             session=source.session,
             branch="" if source.branch == "HEAD" else source.branch,
             time=source.time,
@@ -207,7 +175,7 @@ class Gates:
         """The tag for a correction that goes against an earlier decision on the same matter."""
         words, earlier = gist(reading.what), [*map(frozenset, self.progress.earlier)]
         if reading.durable:
-            self.progress.earlier = [*self.progress.earlier[-_REMEMBERED:], sorted(words)]
+            self.progress.earlier = [*self.progress.earlier[-REMEMBERED:], sorted(words)]
         against = (old for old in earlier if opposed(words, old))
         reverses = any(len(unsigned(words) & unsigned(old)) >= 2 for old in against)
         return ["reversal"] if reverses and reading.gate == "correction" else []

@@ -2,8 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
+
+from Stemmer import Stemmer
 
 from greplica_git.sessions.phrases import plain
 from greplica_git.text.words import STOP_WORDS, split_words
@@ -11,8 +13,10 @@ from greplica_git.text.words import STOP_WORDS, split_words
 # A word that the decision rules out has this sign in front.
 RULED_OUT = "-"
 Gist = frozenset[str]
+Stem = Callable[[str], str]
 T = TypeVar("T")
 
+_ENGLISH: Stem = Stemmer("english").stemWord
 _NEGATION = re.compile(
     r"\b(?:no(?! (?:no|use|keep|we|i|you|it|the|that|just|please|lets)\b)"
     r"|not|never|dont|doesnt|shouldnt|mustnt|wont|cant|cannot|isnt|arent|avoid|stop"
@@ -29,30 +33,25 @@ _LIGHT_WORDS = """
 _IGNORED = STOP_WORDS | set(_LIGHT_WORDS.split())
 
 
-def gist(text: str) -> Gist:
+def gist(text: str, stem: Stem = _ENGLISH) -> Gist:
     """The content words of a decision, without its reason. A negation marks the next of them."""
     words: set[str] = set()
-    for negated, (first, *rest) in phrases(text):
+    for negated, (first, *rest) in phrases(text, stem):
         words.update([RULED_OUT + first if negated else first, *rest])
     return frozenset(word for word in words if RULED_OUT + word not in words)
 
 
-def phrases(text: str) -> Iterator[tuple[bool, list[str]]]:
+def phrases(text: str, stem: Stem = _ENGLISH) -> Iterator[tuple[bool, list[str]]]:
     """The runs of content words between negations and clause ends, and which are negated."""
     for sentence in re.split(r"(?<=[.!?]) ", plain(text)):
         for clause in _CLAUSE_END.split(_REASON.split(sentence)[0] or sentence):
             for position, part in enumerate(_NEGATION.split(clause)):
-                if found := stems(part):
+                if found := stems(part, stem):
                     yield position > 0, found
 
 
-def stems(text: str) -> list[str]:
-    """Content words, with plurals and the commonest verb endings folded."""
-    return [
-        re.sub(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$", "", word)
-        for word in split_words(text)
-        if word not in _IGNORED
-    ]
+def stems(text: str, stem: Stem = _ENGLISH) -> list[str]:
+    return [stem(word) for word in split_words(text) if word not in _IGNORED]
 
 
 def same(one: Gist, other: Gist) -> bool:

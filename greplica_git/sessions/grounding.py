@@ -3,12 +3,12 @@
 from difflib import SequenceMatcher
 from typing import Any
 
+from greplica_git.agents.events import as_list, as_object, as_text
 from greplica_git.schema.objects import Json
-from greplica_git.sessions.events import as_list, as_object, as_text
-from greplica_git.sessions.gates import Candidate
 from greplica_git.sessions.gist import phrases, stems
 from greplica_git.sessions.phrases import plain
 from greplica_git.sessions.wording import MAX_QUOTE
+from greplica_git.store.staging import Candidate
 from greplica_git.text.words import split_words
 
 REVERSIBILITY = ("easy", "moderate", "hard")

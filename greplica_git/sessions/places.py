@@ -7,10 +7,12 @@ import unicodedata
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from greplica_git.agents import every
 from greplica_git.git.repo import Repo
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
-_NESTED_WORKTREE = re.compile(r"(?:\.claude/)?\.?worktrees/[^/]+/")
+_AGENTS_FOLDERS = "|".join(re.escape(f"{agent.folder}/") for agent in every())
+_NESTED_WORKTREE = re.compile(rf"(?:{_AGENTS_FOLDERS})?\.?worktrees/[^/]+/")
 
 
 class Places:

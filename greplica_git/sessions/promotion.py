@@ -1,25 +1,19 @@
 """Turning staged candidates into decision claims, and into more evidence for those there are."""
 
+import re
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple, cast
 
+from greplica_git.agents import load
 from greplica_git.claims.apply import apply
-from greplica_git.schema.objects import (
-    Claim,
-    Decision,
-    Json,
-    Source,
-    digest,
-    edge,
-    no_objects,
-)
+from greplica_git.schema.objects import Claim, Decision, Json, Source, digest, edge, no_objects
 from greplica_git.sessions.anchoring import anchors_for
-from greplica_git.sessions.gates import Candidate, files_of
+from greplica_git.sessions.gates import files_of
 from greplica_git.sessions.gist import Alike, gist
-from greplica_git.sessions.staging import Staged, Staging
+from greplica_git.store.staging import Candidate, Staged, Staging
 from greplica_git.workspace import Workspace
 
-_AGENTS = {"claude": "Claude Code", "codex": "Codex"}
 _REASONS = {
     "correction": "The user corrected the agent.",
     "choice": "The {by} stated this choice.",
@@ -27,6 +21,7 @@ _REASONS = {
     "silent": "The agent decided this without asking.",
 }
 _OPEN = ("active", "pending")  # A claim of any other status was put away, and stays away.
+_ID_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
 
 
 class Promoted(NamedTuple):
@@ -153,14 +148,15 @@ class _Promotion:
 
 
 def _claim_id(one: Staged) -> str:
-    words = sorted(gist(one.candidate["what"]))
+    """Rulings name this id, so it is a stored format, which no stemmer's version may change."""
+    words = sorted(gist(one.candidate["what"], stem=partial(_ID_ENDING.sub, "")))
     return f"d-{digest('silent' if _is_silent(one) else 'open', *words, length=8)}"
 
 
 def _source(candidate: Candidate) -> Source:
     """It names no file: the ledger is shared, and agents delete old transcripts."""
     ref = f"{candidate['agent']}:{candidate['session']}"
-    title = f"{_AGENTS[candidate['agent']]} session {candidate['session']}"
+    title = f"{load(candidate['agent']).title} session {candidate['session']}"
     return {"id": f"session.{digest(ref)}", "kind": "session", "ref": ref, "title": title}
 
 

@@ -2,13 +2,13 @@
 
 import hashlib
 import io
-import json
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from greplica_git.agents.events import decoded
 from greplica_git.schema.objects import Json
 
 log = logging.getLogger(__name__)
@@ -79,7 +79,7 @@ class Reader(ExitStack):
                 log.warning("%s:%d is over the limit of 32 MB a line; skipped", self.path, number)
                 self._drop(line)
                 continue
-            record = _parse(line)
+            record = decoded(line.decode("utf-8-sig", errors="replace"))
             if record is None and not ended:
                 return
             self._advance(line)
@@ -111,11 +111,3 @@ class Reader(ExitStack):
         while piece:
             self._advance(piece)
             piece = b"" if piece.endswith(b"\n") else self._file.readline(_CHUNK)
-
-
-def _parse(line: bytes) -> Json | None:
-    try:
-        record = json.loads(line.decode("utf-8-sig", errors="replace"))
-    except (ValueError, RecursionError):
-        return None
-    return record if isinstance(record, dict) else None

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from greplica_git.agents.events import Manner
 from greplica_git.sessions import phrases as says
-from greplica_git.sessions.events import Manner
 from greplica_git.sessions.gist import gist
-from greplica_git.sessions.speech import MAX_PROSE, prose_passages, sentences
+from greplica_git.sessions.passages import MAX_PROSE, prose_passages, sentences
 from greplica_git.text.secrets import redact
 
 MAX_QUOTE = 500

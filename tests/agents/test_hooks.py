@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import time
@@ -177,3 +178,12 @@ def test_review_and_install_mine_what_is_waiting(repo, memory, cli, home, words)
     (repo.store / "sessions.lock").rmdir()
     cli(*words)
     assert memory.gate()["waiting"] == 1
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_a_hook_loads_its_own_agent_and_no_set_up_code(repo, process, agent):
+    payload = json.dumps({"cwd": str(repo.root), "prompt": "How are refunds stored?"})
+    outcome = process("hook", "run", agent, "prompt", stdin=payload, env={"PYTHONVERBOSE": "1"})
+    assert CENTS in context(outcome.json)
+    loaded = set(re.findall(r"import 'greplica_git\.agents\.(\w+)'", outcome.err))
+    assert loaded == {"agent", "events", agent}

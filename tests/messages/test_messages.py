@@ -134,7 +134,7 @@ def test_any_message_parses_and_every_quote_is_verbatim(message):
 
 HOSTILE = """
 from greplica_git.ingest.messages import is_noise, parse, statements
-from greplica_git.sessions.speech import typed_passages
+from greplica_git.sessions.passages import typed_passages
 from greplica_git.sessions.wording import read_prompt, read_reply
 from greplica_git.text.secrets import redact
 units = ["a", "a ", " ", "\\n", "a.", "a@", "a-", "(", "[", "`", "<a>", "<!--", "#1 ", "* ", "A_",

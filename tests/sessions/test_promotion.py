@@ -102,6 +102,13 @@ def test_ids_are_the_same_in_every_clone(claude, repo, mine, tmp_path):
     assert len(id) == 10
 
 
+def test_an_id_is_the_first_releases_whatever_the_stemmer_says(claude, repo, mine):
+    said = "No, never store the queries in libraries."
+    assert mine(claude.working().user(said))["promoted"] == ["d-2fd7c8b8"]
+    again = mine(Codex(repo.root).working().user("No, never store a query in a library."))
+    assert [one["claim"] for one in again["candidates"]] == ["d-2fd7c8b8"]
+
+
 def test_secrets_reach_no_file(claude, repo, mine):
     secret = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
     claude.working().edit(new=f"TOKEN = '{secret}'").run(f"TOKEN={secret} pytest", 1)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from greplica_git.sessions import promotion, reader, scan
 from greplica_git.sessions.discovery import Transcript
 from greplica_git.sessions.places import Places
-from greplica_git.sessions.staging import Staging
+from greplica_git.store.staging import Staging
 from tests.sessions.transcripts import CENTS, GUESS, Claude, Codex, quotes, stored
 
 CARDS = "No, never log the card number."

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from greplica_git.sessions.gist import Alike, gist, same
-from greplica_git.sessions.speech import typed_passages
+from greplica_git.sessions.passages import typed_passages
 from greplica_git.sessions.wording import read_prompt, read_reply
 
 

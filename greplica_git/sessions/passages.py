@@ -6,37 +6,10 @@ Every piece returned is one unbroken span of its input, so a quote made of it is
 import re
 from collections.abc import Iterator
 
+from greplica_git.agents.injected import unwrapped
+
 MAX_PROSE = 20_000  # Characters of one message that the gates look at.
 MAX_SENTENCE = 320
-
-# A message that starts with one of these was written by a program.
-_MACHINE_STARTS = (
-    "# AGENTS.md instructions",
-    "Base directory for this skill",
-    "Caveat: The messages below",
-    "Full transcript available at:",
-    "Implement the following plan:",
-    "Operation stopped by hook:",
-    "PLEASE IMPLEMENT THIS PLAN",
-    "Read the output file to retrieve",
-    "Stop hook feedback:",
-    "This session is being continued",
-    "You are a ",
-    "You are the ",
-    "[Request interrupted",
-)
-_HOST_STARTS = ("# Context from my IDE setup:", "# Files mentioned by the user:")
-_HOST_REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
-_RULES_BLOCK = ("<!-- greplica-git:begin -->", "<!-- greplica-git:end -->")
-# These hold a program's text wherever they stand. The set keeps growing, so any other element
-# that starts a line and is closed counts too.
-_WRAPPER = re.compile(
-    r"(?:command|local-command|bash|task|system|session-start|teammate|greplica)-[a-z-]+"
-    r"|(?:ide|user|system|environment|turn|subagent|hook)_[a-z_]+"
-)
-_TYPED_ELEMENT = "command-args"
-_OPENING = re.compile(rf"<([A-Za-z][\w-]{{0,40}})(?: [^<>]{{0,300}})?>|{_RULES_BLOCK[0]}")
-_CLOSING = re.compile(rf"</[A-Za-z][\w-]{{0,40}}>|{_RULES_BLOCK[1]}")
 
 _FENCES = ("```", '"""', "~~~")
 _FENCED = re.compile(r'(```|"""|~~~).*?(?:\1|\Z)', re.DOTALL)
@@ -92,15 +65,11 @@ _RULE_BEGINS = re.compile(
 _RAMBLING = 120
 
 
-def is_injected(text: str) -> bool:
-    return not any(part.strip() for part in _unwrapped(text))
-
-
 def typed_passages(text: str) -> list[str]:
     """The user's own prose: no injected text, and nothing that looks pasted."""
     return [
         passage.strip()
-        for part in _unwrapped(text)
+        for part in unwrapped(text)
         for passage in _unpasted(part[:MAX_PROSE])
         if passage.strip()
     ]
@@ -137,39 +106,6 @@ def sentences(passage: str) -> Iterator[tuple[int, int]]:
             if passage[start:stop].strip():
                 yield start, stop
             start = stop
-
-
-def _unwrapped(text: str) -> Iterator[str]:
-    for part in _outside_elements(text):
-        start = part.lstrip()
-        if start.startswith(_MACHINE_STARTS):
-            return
-        if start.startswith(_HOST_STARTS):
-            request = _HOST_REQUEST.search(part)
-            part = part[request.end() :] if request else ""
-        yield part
-
-
-def _outside_elements(text: str) -> Iterator[str]:
-    last_closing = {found[0]: found.start() for found in _CLOSING.finditer(text)}
-    start = position = 0
-    while found := _OPENING.search(text, position):
-        name, position = found[1], found.end()
-        closing = f"</{name}>" if name else _RULES_BLOCK[1]
-        closed = last_closing.get(closing, -1) >= position
-        before = text[max(start, found.start() - 40) : found.start()]
-        alone = not before.rpartition("\n")[2].strip()
-        known = not name or _WRAPPER.fullmatch(name)
-        if not ((known and (closed or alone)) or (closed and alone)):
-            continue
-        yield text[start : found.start()]
-        if not closed:
-            return
-        end = text.find(closing, position)
-        if name == _TYPED_ELEMENT:
-            yield text[position:end]
-        start = position = end + len(closing)
-    yield text[start:]
 
 
 def _unpasted(text: str) -> Iterator[str]:

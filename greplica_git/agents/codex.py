@@ -1,68 +1,56 @@
-"""Codex rollouts: bare items, envelopes with legacy history, and paginated history."""
+"""Codex."""
 
-import json
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from greplica_git.agents import events
+from greplica_git.agents.agent import Agent, Hook
+from greplica_git.agents.events import Adapter, Event, as_list, as_object, as_text, decoded, texts
 from greplica_git.schema.objects import Json
-from greplica_git.sessions.events import (
-    Adapter,
-    Command,
-    Edit,
-    Event,
-    Interrupt,
-    Prompt,
-    Reply,
-    Result,
-    Rollback,
-    as_list,
-    as_object,
-    as_text,
-    hints_of,
-    texts,
-)
-from greplica_git.sessions.speech import is_injected
-from greplica_git.text.secrets import redact
+
+if TYPE_CHECKING:
+    from greplica_git.agents.edits import Edits
+    from greplica_git.agents.settings import Entry
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 _SCRIPTED = ("exec", "mcp")
 _REFUSALS = ("exec command rejected by user", "patch rejected by user")
-_CWD = re.compile(r"<cwd>([^<\n]{1,4096})</cwd>")
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
-_PATCH_MARK = re.compile(r"^(?:@@|[-+ ])", re.MULTILINE)
-_EXIT = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d+)", re.MULTILINE)
-_RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
-_REMEMBERED = 20
+_CWD = r"<cwd>([^<\n]{1,4096})</cwd>"
+_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
+_EXIT = r"(?m)^(?:Exit code:|Process exited with code) (-?\d+)"
+_RUNNING = r"(?m)^Process running with session ID (\d+)"
 
 
-@dataclass
-class Codex(Adapter):
-    agent = "codex"
-    # This thread and those that it was forked from, whose lines it replays with new times.
-    family: list[str] = field(default_factory=list)
-    turn: str = ""
-    scripted: bool = False
-    first_own_ordinal: int = 0
-    # A prompt is stored as an item and then as an event, which leaves out Codex's injections.
-    # Some files have only items, so one is held until it is clear that no event follows.
-    has_events: bool = False
-    held: str = ""
-    released: bool = False  # The end of the file let it go, and its event may yet be appended.
-    in_turn: bool = False
-    working: bool = False
-    # A running process's id, and then the id of a call that polls it, to the call that began it.
-    running: dict[str, str] = field(default_factory=dict)
+class Rollout(Adapter):
+    """Bare items, envelopes with legacy history, and paginated history."""
+
+    CWD = Adapter.CWD + rb'|<cwd>([^<"]{1,4096})</cwd>'
+
+    def __init__(self) -> None:
+        super().__init__()
+        # This thread and those that it was forked from, whose lines it replays with new times.
+        self.family: list[str] = []
+        self.turn = ""
+        self.first_own_ordinal = 0
+        self.scripted = self.in_turn = self.working = False
+        # A prompt is stored as an item and then as an event, which leaves out Codex's injections.
+        # Some files have only items, so one is held until it is clear that no event follows.
+        self.has_events = False
+        self.held = ""
+        self.released = False  # The end of the file let it go, and its event may yet be appended.
+        # A running process's id, then the id of a call that polls it, to the call that began it.
+        self.running: dict[str, str] = {}
 
     @staticmethod
     def recognises(record: Json) -> bool:
         bare = record.get("type") in ("message", *_CALLS) or {"id", "instructions"} <= set(record)
         return bare or isinstance(record.get("payload"), dict)
 
-    def events(self, record: Json) -> Iterator[Event]:
+    def read(self, record: Json) -> Iterator[Event]:
         kind, ordinal = record.get("type"), record.get("ordinal")
         if isinstance(ordinal, int) and ordinal < self.first_own_ordinal:
             return
@@ -93,7 +81,7 @@ class Codex(Adapter):
             as_object(meta.get("history_base")).get("thread_id"),
         )
         family = dict.fromkeys([*self.family, *filter(None, map(as_text, ids))])
-        self.family = list(family)[:_REMEMBERED]
+        self.family = list(family)[: events.REMEMBERED]
         if self.session:
             return
         self.session = as_text(meta.get("id"))
@@ -103,14 +91,14 @@ class Codex(Adapter):
         if isinstance(start := meta.get("subagent_history_start_ordinal"), int):
             self.first_own_ordinal = start
 
-    def _prompt(self, text: str) -> Iterator[Prompt]:
+    def _prompt(self, text: str) -> Iterator[events.Prompt]:
         if not self.scripted:
-            yield Prompt(text, "mid_turn" if self.in_turn and self.working else "prompt")
+            yield events.Prompt(text, "mid_turn" if self.in_turn and self.working else "prompt")
 
-    def _acted(self, events: list[Event]) -> Iterator[Event]:
+    def _acted(self, actions: list[Event]) -> Iterator[Event]:
         yield from self.flush()
         self.working, self.released = True, False
-        yield from events
+        yield from actions
 
     def _event(self, event: Json) -> Iterator[Event]:
         item = as_object(event.get("item")) if event.get("type") == "item_completed" else event
@@ -122,9 +110,9 @@ class Codex(Adapter):
                 if not repeated:
                     yield from self._prompt("\n\n".join(_said(item)))
             case "agent_message" | "AgentMessage":
-                yield from self._acted([*map(Reply, _said(item))])
+                yield from self._acted([*map(events.Reply, _said(item))])
             case "CommandExecution":
-                ran = Command(call, _command(item.get("command")))
+                ran = events.Command(call, _command(item.get("command")))
                 yield from self._acted([ran, _exited(call, item.get("exit_code"))])
             case "exec_command_end":
                 yield _exited(call, item.get("exit_code"))
@@ -134,34 +122,39 @@ class Codex(Adapter):
                 yield from self.flush()
                 self.in_turn, self.working, self.released = kind == "task_started", False, False
                 if kind == "turn_aborted" and item.get("reason", "interrupted") == "interrupted":
-                    yield Interrupt()
+                    yield events.Interrupt()
             case "thread_rolled_back":
                 yield from self.flush()
-                yield Rollback(turns if isinstance(turns := item.get("num_turns"), int) else 1)
+                yield events.Rollback(
+                    turns if isinstance(turns := item.get("num_turns"), int) else 1
+                )
 
     def _item(self, item: Json) -> Iterator[Event]:
         kind, call = item.get("type"), as_text(item.get("call_id"))
         if kind == "message" and item.get("role") == "user":
             yield from self._user_item(texts(item.get("content")))
         elif kind == "message" and item.get("role") == "assistant":
-            yield from self._acted([*map(Reply, texts(item.get("content")))])
+            yield from self._acted([*map(events.Reply, texts(item.get("content")))])
         elif kind in _CALLS:
             yield from self._acted(self._call(call, item))
         elif kind in _OUTPUTS:
             yield from self._output(call, "\n".join(texts(item.get("output"))))
 
     def _user_item(self, parts: list[str]) -> Iterator[Event]:
+        from greplica_git.agents.injected import is_injected
+        from greplica_git.text.secrets import redact
+
         for part in parts:
-            if part.startswith("<environment_context>") and (found := _CWD.search(part)):
+            if part.startswith("<environment_context>") and (found := re.search(_CWD, part)):
                 self.cwd = found[1]
             elif part.startswith("<turn_aborted>"):
                 yield from self.flush()
-                yield Interrupt()
+                yield events.Interrupt()
         if not self.has_events and (typed := [part for part in parts if not is_injected(part)]):
             self.held = redact("\n\n".join(typed))
 
     def _call(self, call: str, item: Json) -> list[Event]:
-        given = _decoded(item.get("arguments")) or as_object(item.get("action"))
+        given = decoded(item.get("arguments")) or as_object(item.get("action"))
         if item.get("name") == "write_stdin":
             self._follow(call, self.running.get(str(given.get("session_id")), ""))
             return []
@@ -169,38 +162,81 @@ class Codex(Adapter):
         patch = as_text(item.get("input") or given.get("input")) or command
         if "*** Begin Patch" in patch:
             return _patch(patch, as_text(given.get("workdir")))
-        return [Command(call, command)] if command else []
+        return [events.Command(call, command)] if command else []
 
     def _follow(self, key: str, call: str) -> None:
-        self.running = dict([*self.running.items(), (key, call)][-_REMEMBERED:])
+        self.running = dict([*self.running.items(), (key, call)][-events.REMEMBERED :])
 
     def _output(self, call: str, output: str) -> Iterator[Event]:
         call = self.running.pop(call, call)
         # The body can imitate a header, so only what is above it counts.
         header = output[:1000].partition("Output:")[0]
         if output.startswith("{"):
-            yield _exited(call, as_object(_decoded(output).get("metadata")).get("exit_code"))
+            metadata = as_object(decoded(output)).get("metadata")
+            yield _exited(call, as_object(metadata).get("exit_code"))
         elif header.startswith(_REFUSALS):
-            yield from (Result(call, "cancelled"), Interrupt("rejection"))
+            yield from (events.Result(call, "cancelled"), events.Interrupt("rejection"))
         elif "aborted by user" in header:
-            yield Result(call, "cancelled")
-        elif found := _EXIT.search(header):
+            yield events.Result(call, "cancelled")
+        elif found := re.search(_EXIT, header):
             yield _exited(call, int(found[1]))
-        elif found := _RUNNING.search(header):
+        elif found := re.search(_RUNNING, header):
             self._follow(found[1], call)
         else:
-            yield Result(call, "ok" if header.startswith("Success.") else "failed")
+            yield events.Result(call, "ok" if header.startswith("Success.") else "failed")
+
+
+class Codex(Agent):
+    name = "codex"
+    title = "Codex"
+    folder = ".codex"
+    home_variable = "CODEX_HOME"
+    hooks = (
+        Hook("UserPromptSubmit", "prompt"),
+        Hook("PreToolUse", "edit", "apply_patch"),
+        Hook("Stop", "stop"),
+    )
+    next_step = "trust the project, then the new hooks with /hooks; until then it skips them"
+
+    adapter = Rollout
+    not_transcripts = ("history.jsonl",)
+    injected = ("# AGENTS.md instructions", "PLEASE IMPLEMENT THIS PLAN")
+
+    def entries(self, root: Path | None) -> "list[Entry]":
+        from greplica_git.agents.settings import JsonHooks, TomlServer
+
+        folder = self.settings_folder(root)
+        return [JsonHooks(folder / "hooks.json", self), TomlServer(folder / "config.toml")]
+
+    def guide_files(self, edits: "Edits") -> list[Path]:
+        folder = edits.root or self.home()
+        plain, override = folder / "AGENTS.md", folder / "AGENTS.override.md"  # It hides the other.
+        return [override, plain] if edits.read(override).strip() else [plain, override]
+
+    def touched_files(self, payload: Json) -> list[str]:
+        if payload.get("tool_name") != "apply_patch":
+            return super().touched_files(payload)
+        patch = payload["tool_input"]["command"]
+        return re.findall(r"(?m)^\*\*\* (?:Update|Delete) File: (.+)", patch)
+
+    def transcript_folders(self, roots: list[str]) -> list[Path]:
+        return [self.home().resolve() / name for name in ("sessions", "archived_sessions")]
+
+    def distill_arguments(self, schema: str) -> tuple[str, ...]:
+        return (
+            *("exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
+            *("--ignore-user-config", "-c", "features.shell_tool=false"),
+            *("-c", "features.hooks=false", "-c", 'web_search="disabled"'),
+            *("-c", "project_doc_max_bytes=0"),
+            *("--output-schema", "schema.json", "-o", "answer.json", "-"),
+        )
+
+
+AGENT = Codex()
 
 
 def _said(item: Json) -> list[str]:
     return texts(item.get("message") or item.get("content"))
-
-
-def _decoded(text: Any) -> Json:
-    try:
-        return as_object(json.loads(as_text(text)))
-    except (ValueError, RecursionError):
-        return {}
 
 
 def _command(value: Any) -> str:
@@ -210,22 +246,24 @@ def _command(value: Any) -> str:
     return " ".join(words) or as_text(value)
 
 
-def _exited(call: str, code: Any) -> Result:
-    return Result(call, "cancelled" if code is None else "ok" if code == 0 else "failed")
+def _exited(call: str, code: Any) -> events.Result:
+    return events.Result(call, "cancelled" if code is None else "ok" if code == 0 else "failed")
+
+
+def _edit(path: str, diff: str) -> Event:
+    return events.Edit(path, events.hints_of(re.sub(r"(?m)^(?:@@|[-+ ])", "", diff)))
 
 
 def _patch(patch: str, folder: str) -> list[Event]:
-    _, *pieces = _PATCHED.split(patch)
-    return [
-        Edit(posixpath.join(folder, path.strip()), hints_of(_PATCH_MARK.sub("", body)))
-        for path, body in zip(pieces[::2], pieces[1::2], strict=True)
-    ]
+    _, *pieces = re.split(_PATCHED, patch)
+    files = zip(pieces[::2], pieces[1::2], strict=True)
+    return [_edit(posixpath.join(folder, path.strip()), body) for path, body in files]
 
 
 def _changes(call: str, item: Json) -> list[Event]:
-    edits: list[Event] = []
-    for path, change in as_object(item.get("changes")).items():
-        diff = as_text(as_object(change).get("unified_diff"))
-        edits.append(Edit(as_text(path), hints_of(_PATCH_MARK.sub("", diff))))
+    edits = [
+        _edit(as_text(path), as_text(as_object(change).get("unified_diff")))
+        for path, change in as_object(item.get("changes")).items()
+    ]
     applied = item.get("success", item.get("status", "completed") == "completed")
-    return [*edits, Result(call, "ok" if applied else "cancelled")]
+    return [*edits, events.Result(call, "ok" if applied else "cancelled")]

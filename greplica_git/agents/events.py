@@ -1,10 +1,10 @@
 """The one event stream that every agent's transcript becomes, and what the adapters share."""
 
+import json
 import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from greplica_git.schema.objects import Json
 
@@ -12,14 +12,15 @@ from greplica_git.schema.objects import Json
 Manner = Literal["prompt", "answer", "rejection", "interrupt", "mid_turn"]
 
 MAX_HINTS = 16
-_DEFINITION = re.compile(
+REMEMBERED = 20  # The length of any list that is saved with the cursor.
+_DEFINITION = (
     r"\b(?:def|fn|func|function|fun|class|struct|interface|type|enum|trait) "
     r"(?:\([^()\n]{1,80}\) )?([A-Za-z_]\w{0,80})"
 )
 
 
 class Prompt(NamedTuple):
-    """Text in the user's place. `sessions.speech` takes out what the user did not type."""
+    """Text in the user's place. `sessions.passages` takes out what the user did not type."""
 
     text: str
     manner: Manner = "prompt"
@@ -65,23 +66,23 @@ class Rollback(NamedTuple):
 Event = Prompt | Reply | Command | Read | Edit | Result | Interrupt | Rollback
 
 
-@dataclass
 class Adapter:
-    """Turns one transcript's records into events. Its fields are saved with the cursor."""
+    """Turns one transcript's records into events. Its attributes are saved with the cursor."""
 
-    agent: ClassVar[str]
-    session: str = ""
-    cwd: str = ""
-    branch: str = ""
-    time: str = ""
-    # What a copy of the current record, in a forked or resumed session, would share with it.
-    marks: list[str] = field(default_factory=list)
+    # Finds a session's folder, as the inside of a JSON string, without parsing its file.
+    CWD = rb'"cwd": ?"((?:[^"\\]|\\.){1,4096})"'
+    MOVES = False  # Whether a session that changes folder is filed under the new one.
+
+    def __init__(self) -> None:
+        self.session = self.cwd = self.branch = self.time = ""
+        # What a copy of the current record, in a forked or resumed session, would share with it.
+        self.marks: list[str] = []
 
     @staticmethod
     def recognises(record: Json) -> bool:
         raise NotImplementedError
 
-    def events(self, record: Json) -> Iterator[Event]:
+    def read(self, record: Json) -> Iterator[Event]:
         raise NotImplementedError
 
     def flush(self) -> Iterator[Event]:
@@ -94,6 +95,15 @@ class Adapter:
 
 def as_object(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
+
+
+def decoded(text: Any) -> Json | None:
+    """The object in some JSON text."""
+    try:
+        value = json.loads(text)
+    except (TypeError, ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
 
 
 def as_list(value: Any) -> list[Any]:
@@ -123,5 +133,5 @@ def hints_of(code: str) -> list[str]:
     """The names that edited code defines, and hints for its more telling lines."""
     code = code[:8000]
     lines = [line for line in code.split("\n") if len(line.strip()) >= 12]
-    names = _DEFINITION.findall(code)[: MAX_HINTS // 2]
+    names = re.findall(_DEFINITION, code)[: MAX_HINTS // 2]
     return [*names, *map(line_hint, lines[: MAX_HINTS - len(names)])]

@@ -1,17 +1,19 @@
 """`sessions.sqlite`: candidates, and a cursor for each transcript. It can always be mined again."""
 
 import json
+import logging
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Literal, NamedTuple, NotRequired, TypedDict, TypeVar
 
+from greplica_git.errors import GreplicaError
 from greplica_git.schema.objects import Json
 from greplica_git.store.index.tables import AMONG
 
-if TYPE_CHECKING:
-    from greplica_git.sessions.gates import Candidate, Withdrawal
+log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 FILE_NAME = "sessions.sqlite"
 # Raise it when the gates or their saved state change: every transcript is then mined again.
@@ -33,30 +35,76 @@ _SCHEMA = f"""
 """
 
 
+class Touch(TypedDict):
+    file: str
+    edited: bool
+    hints: list[str]
+    turn: int
+
+
+class Candidate(TypedDict):
+    id: str
+    gate: str
+    by: Literal["user", "agent"]
+    quote: str
+    what: str
+    why: NotRequired[str]
+    alternatives: list[str]
+    reversibility: NotRequired[Literal["easy", "moderate", "hard"]]
+    tags: list[str]
+    durable: bool
+    before: list[Touch]  # Latest first.
+    after: list[Touch]  # The edits that followed in the same turn.
+    agent: str
+    session: str
+    branch: str
+    time: str
+    line: int
+    turn: int
+    step: int
+    marks: list[str]  # A candidate that shares one with another is a copy of it.
+
+
+class Withdrawal(NamedTuple):
+    """The candidates of this turn and later ones no longer count."""
+
+    turn: int
+
+
 class Staged(NamedTuple):
-    candidate: "Candidate"
+    candidate: Candidate
     transcript: str
     weighed: bool  # Promotion has seen it as it is now.
     claim: str | None
 
 
-def stamps(path: Path) -> dict[str, str]:
+def stamps(folder: Path) -> dict[str, str]:
     """The stamp of each transcript when it was last read. Writes nothing."""
-    with suppress(sqlite3.DatabaseError), closing(_peek(path)) as db:
+    with suppress(sqlite3.DatabaseError), closing(_peek(folder / FILE_NAME)) as db:
         return Staging(db).stamps()
     return {}
 
 
-def is_damage(error: sqlite3.DatabaseError) -> bool:
-    """Whether the file itself is at fault, rather than the disk or its permissions."""
-    return (
-        not isinstance(error, sqlite3.OperationalError) or error.sqlite_errorname == "SQLITE_ERROR"
-    )
-
-
-def discard(path: Path) -> None:
-    for ending in ("-wal", "-shm", ""):
-        Path(f"{path}{ending}").unlink(missing_ok=True)
+def use(folder: Path, work: Callable[["Staging"], T], *, dry_run: bool) -> T:
+    """Do some work on what is staged in a store's folder, or on nothing if that is damaged."""
+    path = folder / FILE_NAME
+    try:
+        try:
+            with closing(Staging.open(path, copy=dry_run)) as staging:
+                return work(staging)
+        except sqlite3.DatabaseError as error:
+            operational = isinstance(error, sqlite3.OperationalError)
+            if operational and error.sqlite_errorname != "SQLITE_ERROR":
+                raise  # The disk or its permissions are at fault, and not the file.
+            log.warning("%s cannot be used (%s); mining again", path, error)
+        for ending in () if dry_run else ("-wal", "-shm", ""):
+            Path(f"{path}{ending}").unlink(missing_ok=True)
+        with closing(Staging.open(None if dry_run else path)) as staging:
+            return work(staging)
+    except sqlite3.Error as error:
+        raise GreplicaError(
+            f"cannot use {path}: {error}; free some space or fix its permissions"
+        ) from error
 
 
 def _peek(path: Path) -> sqlite3.Connection:
@@ -101,7 +149,7 @@ class Staging:
         return json.loads(row[0]) if row else {}
 
     def advance(
-        self, key: str, stamp: str, state: Json, found: Iterable["Candidate | Withdrawal"]
+        self, key: str, stamp: str, state: Json, found: Iterable[Candidate | Withdrawal]
     ) -> list[str]:
         """Move a cursor and stage what was read under it, as one step. Returns the new ids."""
         new = []
@@ -118,32 +166,27 @@ class Staging:
             db.execute("REPLACE INTO transcripts VALUES (?, ?, ?)", (key, stamp, json.dumps(state)))
         return new
 
-    def _stage(self, key: str, candidate: "Candidate") -> bool:
-        db, id, body = self._db, candidate["id"], json.dumps(candidate)
+    def _stage(self, key: str, candidate: Candidate) -> bool:
+        db, id, durable = self._db, candidate["id"], candidate["durable"]
+        row = {"id": id, "key": key, "body": json.dumps(candidate), "durable": durable}
         seen = "SELECT 1 FROM marks WHERE mark = ?"
         new = not any(db.execute(seen, (mark,)).fetchone() for mark in candidate["marks"])
         if new:
             db.execute(
                 "INSERT INTO candidates (id, transcript, turn, body, durable)"
-                " VALUES (?, ?, ?, ?, ?)",
-                (id, key, candidate["turn"], body, candidate["durable"]),
+                " VALUES (:id, :key, :turn, :body, :durable)",
+                row | {"turn": candidate["turn"]},
             )
             marks = [(mark, id) for mark in set(candidate["marks"])]
             db.executemany("INSERT INTO marks VALUES (?, ?)", marks)
         else:
             # The same sighting with more files, or the same words said again as a correction.
+            direct = durable and candidate["gate"] == "correction"
             db.execute(
                 "UPDATE candidates SET body = :body, durable = :durable, weighed = 0"
                 " WHERE id = :id AND transcript = :key AND NOT distilled AND claim IS NULL"
                 " AND (json_extract(body, '$.line') = :line OR :direct)",
-                {
-                    "id": id,
-                    "key": key,
-                    "body": body,
-                    "durable": candidate["durable"],
-                    "line": candidate["line"],
-                    "direct": candidate["durable"] and candidate["gate"] == "correction",
-                },
+                row | {"line": candidate["line"], "direct": direct},
             )
         return new
 
@@ -163,7 +206,7 @@ class Staging:
         """How many candidates have not become claims."""
         return int(self._db.execute("SELECT count(*) - count(claim) FROM candidates").fetchone()[0])
 
-    def restate(self, candidates: Iterable["Candidate"]) -> None:
+    def restate(self, candidates: Iterable[Candidate]) -> None:
         """Keep what a model made of some candidates."""
         with self._db as db:
             db.executemany(

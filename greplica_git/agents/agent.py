@@ -1,0 +1,113 @@
+"""What an agent's module says of it. The defaults are what most agents do.
+
+A hook imports that module on every prompt, so it leaves costly imports to the methods that need
+them, and keeps its patterns as strings.
+"""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from greplica_git.schema.objects import Json, digest
+
+if TYPE_CHECKING:
+    from greplica_git.agents.edits import Edits
+    from greplica_git.agents.events import Adapter
+    from greplica_git.agents.settings import Entry
+
+PROGRAM = "greplica-git"  # Also our MCP server's name. Another tool installs `greplica` too.
+TIMEOUT = 10  # Seconds that an agent allows a hook. Our own deadline is much shorter.
+
+
+class Hook(NamedTuple):
+    event: str
+    job: str  # One of those in `greplica_git.hooks`.
+    matcher: str | None = None
+
+
+class Agent:
+    name: str
+    title: str
+    folder: str  # In a project, and in the user's home unless `home_variable` names another place.
+    home_variable = ""
+    project_variable = ""  # It names the project's folder to hooks and servers.
+    hooks: tuple[Hook, ...]
+    next_step: str  # What is left for the user after an install.
+
+    adapter: "type[Adapter] | None" = None  # None if we do not read its transcripts.
+    not_transcripts: tuple[str, ...] = ()  # Files and folders that lie among them.
+    injected: tuple[str, ...] = ()  # How the messages start that it writes in the user's place.
+
+    def home(self) -> Path:
+        moved = os.environ.get(self.home_variable)
+        return Path(moved).expanduser().absolute() if moved else Path.home() / self.folder
+
+    # Set-up. A `root` of None, here or in `edits`, means the user's own settings.
+
+    def settings_folder(self, root: Path | None) -> Path:
+        return root / self.folder if root else self.home()
+
+    def entries(self, root: Path | None) -> "list[Entry]":
+        """What we add to its settings files."""
+        raise NotImplementedError
+
+    def hook_entry(self, hook: Hook) -> Json:
+        matcher = {"matcher": hook.matcher} if hook.matcher else {}
+        return {**matcher, "hooks": [{"type": "command", **self.handler(hook)}]}
+
+    def handler(self, hook: Hook) -> Json:
+        return {"command": f"{PROGRAM} hook run {self.name} {hook.job}", "timeout": TIMEOUT}
+
+    def guide_files(self, edits: "Edits") -> list[Path]:
+        """The first gets the guide, and the rest may have it from before. Agents may share one."""
+        return []
+
+    def supplement_guide(self, edits: "Edits", root: Path, wanted: bool) -> None:
+        """Settle a project's file whose content depends on where the guide now is."""
+
+    def fault(self, edits: "Edits") -> tuple[str, str] | None:
+        """What keeps a whole set-up from working, and the cure."""
+        return None
+
+    # Hooks
+
+    def working_folder(self, payload: Json) -> Path:
+        return Path(payload.get("cwd") or os.environ.get(self.project_variable) or ".")
+
+    def conversation(self, payload: Json) -> str | None:
+        """A key for one context window. A subagent has its own."""
+        session = payload.get("session_id") or payload.get("conversation_id")
+        return digest(str(session), str(payload.get("agent_id"))) if session else None
+
+    def prompt(self, payload: Json) -> str:
+        text: str = payload["prompt"]
+        return text
+
+    def touched_files(self, payload: Json) -> list[str]:
+        """The paths that a tool call names."""
+        given, fields = payload["tool_input"], ("file_path", "notebook_path", "target_file", "path")
+        return [given[field] for field in fields if given.get(field)]
+
+    def has_guide(self, root: Path) -> bool:
+        """Whether its `start` hook can leave the guide out."""
+        return True
+
+    def answer(self, hook: Hook, context: str) -> Json:
+        return {"hookSpecificOutput": {"hookEventName": hook.event, "additionalContext": context}}
+
+    # Transcripts
+
+    def transcript_folders(self, roots: list[str]) -> list[Path]:
+        """The folders that may hold transcripts of the worktrees at `roots`."""
+        return []
+
+    def distill_arguments(self, schema: str) -> tuple[str, ...]:
+        """How the program `name` answers one prompt from stdin, with no tools, if it can.
+
+        It may read the schema from `schema.json`, and may write its answer to `answer.json`.
+        """
+        return ()
+
+    def distilled(self, reply: Json) -> Json:
+        """The answer inside what that run gave. A ValueError says why there is none."""
+        return reply

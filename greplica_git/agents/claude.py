@@ -1,0 +1,268 @@
+"""Claude Code."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from greplica_git.agents import events
+from greplica_git.agents.agent import PROGRAM, Agent, Hook
+from greplica_git.agents.events import Adapter, Event, as_list, as_object, as_text, decoded, texts
+from greplica_git.schema.objects import Json
+
+if TYPE_CHECKING:
+    from greplica_git.agents.edits import Edits
+    from greplica_git.agents.settings import Entry
+
+_RECORDS = ("user", "assistant", "attachment", "queue-operation")
+_MACHINE_FLAGS = ("isMeta", "isSidechain", "isCompactSummary", "isVisibleInTranscriptOnly")
+_EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_INTERRUPT = "[Request interrupted by user"
+_REJECTIONS = ("The user doesn't want to proceed with this", "Permission for this tool use was")
+_CANCELLED = "<tool_use_error>Sibling tool call errored"
+_MAX_FOLDER_NAME = 200
+
+
+class Transcript(Adapter):
+    MOVES = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.queue: list[str] = []
+        # The parent and the id of the latest prompts. A second child of one parent is a rewind.
+        self.prompts: list[list[str]] = []
+
+    @staticmethod
+    def recognises(record: Json) -> bool:
+        return record.get("type") in _RECORDS
+
+    def read(self, record: Json) -> Iterator[Event]:
+        if not self.recognises(record):
+            return
+        self._locate(record)
+        match record["type"]:
+            case "assistant":
+                yield from _assistant(record)
+            case "user":
+                yield from self._user(record)
+            case "attachment":
+                yield from _attachment(record)
+            case _:
+                yield from self._queue(record)
+
+    def _locate(self, record: Json) -> None:
+        self.session = as_text(record.get("sessionId")) or self.session
+        self.cwd = as_text(record.get("cwd")) or self.cwd
+        self.branch = as_text(record.get("gitBranch", self.branch))
+        time = as_text(record.get("timestamp"))
+        self.time = time or self.time
+        original = as_text(as_object(record.get("forkedFrom")).get("messageUuid"))
+        self.marks = [mark for mark in (time, as_text(record.get("uuid")), original) if mark]
+
+    def _user(self, record: Json) -> Iterator[Event]:
+        content = as_object(record.get("message")).get("content")
+        human = _is_human(record)
+        for block in map(as_object, as_list(content)):
+            if block.get("type") == "tool_result":
+                yield from _result(block, human)
+        if not human:
+            return
+        yield from _answers(as_object(record.get("toolUseResult")))
+        parts = texts(content)
+        if any(part.startswith(_INTERRUPT) for part in parts):
+            yield events.Interrupt()
+        if typed := [part for part in parts if not part.startswith(_INTERRUPT)]:
+            yield from self._rewind(record)
+            yield events.Prompt("\n\n".join(typed))
+
+    def _rewind(self, record: Json) -> Iterator[events.Rollback]:
+        parent, own = as_text(record.get("parentUuid")), as_text(record.get("uuid"))
+        for position, (earlier_parent, earlier) in enumerate(self.prompts):
+            if parent and parent == earlier_parent and own != earlier:
+                yield events.Rollback(len(self.prompts) - position)
+                del self.prompts[position:]
+                break
+        self.prompts = [*self.prompts[-events.REMEMBERED :], [parent, own]]
+
+    def _queue(self, record: Json) -> Iterator[events.Prompt]:
+        """Older versions leave no other trace of a message typed while the agent works."""
+        from greplica_git.text.secrets import redact
+
+        content = redact("\n\n".join(texts(record.get("content"))))
+        match record.get("operation"):
+            case "enqueue":
+                self.queue = [*self.queue[-events.REMEMBERED :], content]
+            case "popAll":
+                self.queue = []
+            case "remove" | "dequeue" as operation if self.queue:
+                text = self.queue.pop(self.queue.index(content) if content in self.queue else 0)
+                if operation == "remove":  # A dequeued message comes back as a `user` record.
+                    yield events.Prompt(text, "mid_turn")
+
+
+class Claude(Agent):
+    name = "claude"
+    title = "Claude Code"
+    folder = ".claude"
+    home_variable = "CLAUDE_CONFIG_DIR"
+    project_variable = "CLAUDE_PROJECT_DIR"
+    hooks = (
+        Hook("UserPromptSubmit", "prompt"),
+        Hook("PreToolUse", "edit", "|".join(_EDIT_TOOLS)),
+        Hook("Stop", "stop"),
+    )
+    next_step = f"start a new session, and approve the MCP server {PROGRAM} if asked"
+
+    adapter = Transcript
+    not_transcripts = ("history.jsonl", "journal.jsonl", "tool-results", "memory")
+    injected = (
+        "Base directory for this skill",
+        "Caveat: The messages below",
+        "Full transcript available at:",
+        "Implement the following plan:",
+        "Operation stopped by hook:",
+        "Read the output file to retrieve",
+        "Stop hook feedback:",
+        "This session is being continued",
+        "[Request interrupted",
+    )
+
+    def entries(self, root: Path | None) -> "list[Entry]":
+        from greplica_git.agents.settings import JsonHooks, JsonServer
+
+        home = self.home() if os.environ.get(self.home_variable) else Path.home()
+        return [
+            JsonHooks(self.settings_folder(root) / "settings.json", self),
+            JsonServer(root / ".mcp.json" if root else home / ".claude.json"),
+        ]
+
+    def guide_files(self, edits: "Edits") -> list[Path]:
+        if not edits.root:
+            return [self.home() / "CLAUDE.md"]
+        return [edits.root / "AGENTS.md"] if _is_linked(edits.root) else []
+
+    def supplement_guide(self, edits: "Edits", root: Path, wanted: bool) -> None:
+        from greplica_git.agents import guide
+        from greplica_git.text.blocks import imports_agents_file as imports
+
+        if _is_linked(root):
+            return
+        shared, own = root / "AGENTS.md", root / "CLAUDE.md"
+        whole = edits.read(own)
+        users = guide.BLOCK.remove(whole, edits.name(own))
+        # A CLAUDE.md that we start would hide AGENTS.md, unless it imports it.
+        ours_to_import = not imports(users) and (not users or imports(whole))
+        parts = ["@AGENTS.md"] if ours_to_import and edits.read(shared) else []
+        if not ((parts or imports(users)) and guide.is_in(edits, shared)):
+            parts.append(guide.text())
+        guide.put(edits, own, "\n\n".join(parts) if wanted else "")
+
+    def fault(self, edits: "Edits") -> tuple[str, str] | None:
+        file = self.settings_folder(edits.root) / "settings.json"
+        if edits.parse(file, json.loads).get("disableAllHooks"):
+            return "has all hooks turned off", f"remove disableAllHooks from {edits.name(file)}"
+        return None
+
+    def transcript_folders(self, roots: list[str]) -> list[Path]:
+        projects = sorted((self.home().resolve() / "projects").glob("*"))
+        return [folder for folder in projects if _may_hold(folder.name, roots)]
+
+    def distill_arguments(self, schema: str) -> tuple[str, ...]:
+        return (
+            *("-p", "--output-format", "json", "--json-schema", schema, "--tools", ""),
+            *("--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"),
+            *("--settings", '{"disableAllHooks":true}'),
+        )
+
+    def distilled(self, reply: Json) -> Json:
+        if reply.get("is_error") or reply.get("subtype", "success") != "success":
+            raise ValueError(as_text(reply.get("result") or reply.get("subtype")))
+        return as_object(reply.get("structured_output")) or decoded(reply.get("result")) or reply
+
+
+AGENT = Claude()
+
+
+def _is_linked(root: Path) -> bool:
+    return (root / "AGENTS.md").resolve() == (root / "CLAUDE.md").resolve()
+
+
+def _may_hold(name: str, roots: list[str]) -> bool:
+    """A project folder's name is a lossy hint, or the user's choice. Only `cwd` is proof."""
+    start, *encoded = (re.sub(r"[^A-Za-z0-9]+", "-", n[:_MAX_FOLDER_NAME]) for n in (name, *roots))
+    related = (start.startswith(root) or root.startswith(start) for root in encoded)
+    return not re.match(r"-|[A-Za-z]--", name) or any(related)
+
+
+def _is_human(record: Json) -> bool:
+    return (
+        not any(record.get(flag) for flag in (*_MACHINE_FLAGS, "planContent"))
+        and as_object(record.get("origin")).get("kind", "human") == "human"
+        and record.get("entrypoint") != "sdk-cli"  # A script, through `claude -p`.
+    )
+
+
+def _attachment(record: Json) -> Iterator[events.Prompt]:
+    queued = as_object(record.get("attachment"))
+    if (
+        queued.get("type") == "queued_command"
+        and queued.get("commandMode", "prompt") == "prompt"
+        and _is_human(record)
+        and _is_human(queued)
+    ):
+        yield events.Prompt("\n\n".join(texts(queued.get("prompt"))), "mid_turn")
+
+
+def _answers(result: Json) -> Iterator[events.Prompt]:
+    """Answers to the agent's questions. An option that it offered is its own wording."""
+    offered = [
+        label
+        for question in as_list(result.get("questions"))
+        for option in as_list(as_object(question).get("options"))
+        if (label := as_text(as_object(option).get("label")))
+    ]
+    for answer in map(as_text, as_object(result.get("answers")).values()):
+        picked = any(answer == label or answer.startswith(f"{label}, ") for label in offered)
+        if not picked and not answer.endswith("(Recommended)"):
+            yield events.Prompt(answer, "answer")
+
+
+def _result(block: Json, human: bool) -> Iterator[Event]:
+    call = as_text(block.get("tool_use_id"))
+    if not block.get("is_error"):
+        yield events.Result(call, "ok")
+        return
+    text = "\n".join(texts(block.get("content")))
+    rejected = text.startswith(_REJECTIONS)
+    yield events.Result(call, "cancelled" if rejected or text.startswith(_CANCELLED) else "failed")
+    if rejected and human:
+        said = text.partition("the user said:\n")[2].partition("Note: The user's next message")[0]
+        explained = said.strip() and not said.startswith("The user wants to clarify")
+        yield events.Prompt(said, "rejection") if explained else events.Interrupt("rejection")
+
+
+def _assistant(record: Json) -> Iterator[Event]:
+    message = as_object(record.get("message"))
+    if message.get("model") == "<synthetic>" or record.get("isApiErrorMessage"):
+        return
+    content = message.get("content")
+    yield from map(events.Reply, texts(content))
+    for block in map(as_object, as_list(content)):
+        if block.get("type") == "tool_use":
+            yield from _call(as_text(block.get("id")), block.get("name"), block.get("input"))
+
+
+def _call(call: str, tool: object, arguments: object) -> Iterator[Event]:
+    given = as_object(arguments)
+    path = as_text(given.get("file_path") or given.get("notebook_path"))
+    if tool == "Bash":
+        yield events.Command(call, as_text(given.get("command")))
+    elif tool == "Read":
+        yield events.Read(path)
+    elif tool in _EDIT_TOOLS:
+        changes = [given, *map(as_object, as_list(given.get("edits")))]
+        keys = ("new_string", "old_string", "content")
+        code = "\n".join(as_text(change.get(key)) for key in keys for change in changes)
+        yield events.Edit(path, events.hints_of(code))

@@ -1,0 +1,60 @@
+"""Telling what a person typed from what an agent's program put in the same message."""
+
+import re
+from collections.abc import Iterator
+
+from greplica_git.agents import every
+
+# A message that gives a role was written by a program.
+_ROLES = ("You are a ", "You are the ")
+_HOST_STARTS = ("# Context from my IDE setup:", "# Files mentioned by the user:")
+_HOST_REQUEST = re.compile(r"^## My request(?: for \w+)?:", re.MULTILINE)
+_RULES_BLOCK = ("<!-- greplica-git:begin -->", "<!-- greplica-git:end -->")
+# These hold a program's text wherever they stand. The set keeps growing, so any other element
+# that starts a line and is closed counts too.
+_WRAPPER = re.compile(
+    r"(?:command|local-command|bash|task|system|session-start|teammate|greplica)-[a-z-]+"
+    r"|(?:ide|user|system|environment|turn|subagent|hook)_[a-z_]+"
+)
+_TYPED_ELEMENT = "command-args"
+_OPENING = re.compile(rf"<([A-Za-z][\w-]{{0,40}})(?: [^<>]{{0,300}})?>|{_RULES_BLOCK[0]}")
+_CLOSING = re.compile(rf"</[A-Za-z][\w-]{{0,40}}>|{_RULES_BLOCK[1]}")
+
+
+def is_injected(text: str) -> bool:
+    return not any(part.strip() for part in unwrapped(text))
+
+
+def unwrapped(text: str) -> Iterator[str]:
+    # Text is pasted from one agent into another, so each one's marks hold for all.
+    injected = (*_ROLES, *(start for agent in every() for start in agent.injected))
+    for part in _outside_elements(text):
+        start = part.lstrip()
+        if start.startswith(injected):
+            return
+        if start.startswith(_HOST_STARTS):
+            request = _HOST_REQUEST.search(part)
+            part = part[request.end() :] if request else ""
+        yield part
+
+
+def _outside_elements(text: str) -> Iterator[str]:
+    last_closing = {found[0]: found.start() for found in _CLOSING.finditer(text)}
+    start = position = 0
+    while found := _OPENING.search(text, position):
+        name, position = found[1], found.end()
+        closing = f"</{name}>" if name else _RULES_BLOCK[1]
+        closed = last_closing.get(closing, -1) >= position
+        before = text[max(start, found.start() - 40) : found.start()]
+        alone = not before.rpartition("\n")[2].strip()
+        known = not name or _WRAPPER.fullmatch(name)
+        if not ((known and (closed or alone)) or (closed and alone)):
+            continue
+        yield text[start : found.start()]
+        if not closed:
+            return
+        end = text.find(closing, position)
+        if name == _TYPED_ELEMENT:
+            yield text[position:end]
+        start = position = end + len(closing)
+    yield text[start:]
