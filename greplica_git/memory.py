@@ -61,12 +61,12 @@ class Memory:
         `max_age` is in days. `full` mines afresh. `prs` also reads merged pull requests from
         GitHub. With `dry_run`, nothing is written and the result is the proposal.
         """
-        from greplica_git.ingest import run
+        from greplica_git.ingest import Options, pipeline
 
         if (max_commits is not None and max_commits < 1) or not (max_age or 0) >= 0:
             raise GreplicaError("max_commits must be above 0 and max_age 0 or more; correct them")
-        options = run.Options(max_commits, max_age, full, prs, github_token)
-        return run.preview(self._open(), options) if dry_run else run.ingest(self._open(), options)
+        options = Options(max_commits, max_age, full, prs, github_token, dry_run)
+        return pipeline.run(self._open(), options)
 
     def poll(
         self, *, anchor_threshold: float = 1, ingest: bool = False, recheck: bool = True

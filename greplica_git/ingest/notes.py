@@ -5,14 +5,29 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict
 
-from greplica_git.ingest.traces import Trace
-from greplica_git.schema.objects import Claim, Component, Json, Placement
-from greplica_git.store.mined import DamagedSegment, MinedLayer, read_part, verify
+from greplica_git.git.commits import shallow_boundary
+from greplica_git.git.repo import Repo
+from greplica_git.schema.objects import (
+    Anchor,
+    Claim,
+    ClaimKind,
+    Component,
+    Json,
+    Placement,
+    Segment,
+)
+from greplica_git.store.mined import DamagedSegment, MinedLayer, read_part, read_segment, verify
 
 log = logging.getLogger(__name__)
 
 # Raise this when the same history would give other claims, or the notes change shape.
 MINER = 1
+
+Trace = dict[str, str]  # A file, and the hashes of some lines of it, in hexadecimal.
+# What a claim's trace is of: lines that must stay, lines that must stay and are too common to count
+# outside the anchors, or lines that must stay away. The last two have no trace: a claim about
+# structure, and one that quotes text at HEAD, which its source sets aside when that text goes.
+HoldsBy = Literal["lines", "common", "absence", "structure", "text"]
 
 
 class Tracked(TypedDict):
@@ -22,9 +37,7 @@ class Tracked(TypedDict):
     placements: list[Placement]  # One for each branch that it was anchored on, oldest first.
     commits: list[str]  # Those whose messages state it.
     names: list[str]
-    # What the trace is of: lines that must stay, lines that must stay and are too common to count
-    # outside the anchors, or lines that must stay away. A claim about structure has no trace.
-    holds_by: Literal["lines", "common", "absence", "structure"]
+    holds_by: HoldsBy
     trace: Trace
     aside: NotRequired[bool]
     after_revert: NotRequired[int]  # How many of its lines were left once it was reverted.
@@ -38,7 +51,7 @@ class Progress(TypedDict):
     since_structure: int  # Commits mined since components and flows were.
     components: list[Component]
     elsewhere: list[str]  # Claims left alone because they belong to another branch.
-    pulls: Json
+    pulls: Json  # Any source may keep its own progress here, under its name.
 
 
 class Notes:
@@ -49,8 +62,8 @@ class Notes:
         self.progress: Progress = read_part(files[-1], "progress") if files else _beginning()
 
     @classmethod
-    def load(cls, layer: MinedLayer) -> "Notes":
-        """Empty if the layer is damaged or another version of the miner wrote it."""
+    def load(cls, layer: MinedLayer, repo: Repo) -> "Notes":
+        """Empty if the history must be mined afresh."""
         files = layer.files()
         try:
             for file in files:
@@ -59,7 +72,14 @@ class Notes:
         except DamagedSegment:
             log.warning("the mined files in %s are damaged; mining again", layer.folder)
             return cls([])
-        return notes if notes.progress["miner"] == MINER else cls([])
+        if notes.progress["miner"] != MINER:
+            return cls([])
+        # In a clone that was deepened, a commit that had no diff now has one.
+        return notes if shallow_boundary(repo).issuperset(notes.progress["boundary"]) else cls([])
+
+    @cached_property
+    def segments(self) -> list[Segment]:
+        return [read_segment(file) for file in self.files]
 
     @cached_property
     def commits(self) -> dict[str, str]:
@@ -85,6 +105,33 @@ class Notes:
         for file in self.files:
             table |= read_part(file, name)
         return {key: value for key, value in table.items() if value is not None}
+
+
+def source_id(commit: str) -> str:
+    return f"source.git.{commit[:16]}"
+
+
+def new_claim(id: str, kind: ClaimKind, text: str, anchors: list[Anchor]) -> Tracked:
+    """A claim in the words of a source."""
+    claim: Claim = {
+        "id": id,
+        "kind": kind,
+        "text": text,
+        "truth": "source_verified",
+        "intent": "intended",
+        "origin": "mined",
+        "code_anchors": anchors,
+    }
+    return tracked(claim, "text")
+
+
+def tracked(claim: Claim, holds_by: HoldsBy) -> Tracked:
+    return Tracked(claim=claim, placements=[], commits=[], names=[], holds_by=holds_by, trace={})
+
+
+def taken_at(placement: Placement, what: Literal["commit", "branch"]) -> str | None:
+    """Where a mined placement was made. Its baselines were taken together."""
+    return placement["baselines"][0][0].get(what)
 
 
 def _beginning() -> Progress:

@@ -1,67 +1,81 @@
 """Which commits an ingest reads, and which earlier ones history has since dropped."""
 
+import logging
 import time
-from collections.abc import Collection
-from typing import NamedTuple
 
 from greplica_git.git import commits
-from greplica_git.git.repo import Repo
+from greplica_git.ingest import Options
+from greplica_git.ingest.notes import Notes
+from greplica_git.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 _DAY = 86_400
 _GIT_MAX_COUNT = 2**31 - 2
 
 
-class Limits(NamedTuple):
-    commits: int
-    exact: bool  # The count was asked for, so it also bounds what came since the last ingest.
-    days: float | None
-
-
-class Window(NamedTuple):
+class Window:
     new: list[str]  # Newest first.
     older: bool  # Some of them come before commits that were mined earlier.
-    more: bool  # The count left commits out.
     dead: set[str]  # Mined earlier, and rebased, amended or reset away since.
-    tips: list[str]
+    tips: list[str]  # These two are as in `Progress`.
+    boundary: list[str]
 
+    def __init__(self, ws: Workspace, head: str, notes: Notes, options: Options) -> None:
+        repo, known, earlier_tips = ws.repo, notes.commits, notes.progress["tips"]
+        self.head, self._repo, self._known = head, repo, known
+        age = [] if options.max_age is None else [f"--max-age={_cutoff(options.max_age)}"]
+        count = min(options.max_commits or ws.settings.ingest_max_commits, _GIT_MAX_COUNT)
+        latest = commits.listed(repo, [head], f"--max-count={count + 1}", *age)
+        tips = [head] if earlier_tips == [head] else commits.existing(repo, earlier_tips)
+        # A merge can bring commits that are older than the latest so many.
+        moved = tips and head not in tips
+        since = commits.listed(repo, [head], *age, without=tips) if moved else []
+        new = [commit for commit in dict.fromkeys(latest[:count] + since) if commit not in known]
+        # It is said once, when the count is what stopped the reading.
+        more = len(latest) > count and latest[count] not in known and latest[count - 1] not in known
+        more = more and latest[count] not in new
+        # A count that was asked for also bounds what came since the last ingest.
+        if options.max_commits and len(new) > count:
+            new, more = new[:count], True
+        self.new, self.older = new, bool(known) and not set(new) <= set(since)
+        self.dead, apart = self._left_behind(tips, lost=len(tips) < len(earlier_tips))
+        self.tips = [*(tip for tip in tips if tip in apart), head]
+        shallow = commits.shallow_boundary(repo)
+        self.boundary = sorted(shallow.intersection([*notes.progress["boundary"], *new]))
+        if not shallow.isdisjoint(new):
+            log.warning(
+                "this is a shallow clone, and its oldest commit has no diff to mine; "
+                "run `git fetch --unshallow` for the rest of its history"
+            )
+        if more:
+            log.info(f"There are more than {count:,} commits; --max-commits reads further back.")
 
-def select(
-    repo: Repo, head: str, limits: Limits, known: Collection[str], earlier_tips: list[str]
-) -> Window:
-    age = [] if limits.days is None else [f"--max-age={_cutoff(limits.days)}"]
-    count = min(limits.commits, _GIT_MAX_COUNT)
-    latest = commits.listed(repo, [head], f"--max-count={count + 1}", *age)
-    tips = [head] if earlier_tips == [head] else commits.existing(repo, earlier_tips)
-    # A merge can bring commits that are older than the latest so many.
-    since = commits.listed(repo, [head], *age, without=tips) if tips and head not in tips else []
-    new = [commit for commit in dict.fromkeys(latest[:count] + since) if commit not in known]
-    # It is said once, when the count is what stopped the reading.
-    more = len(latest) > count and latest[count] not in known and latest[count - 1] not in known
-    more = more and latest[count] not in new
-    if limits.exact and len(new) > count:
-        new, more = new[:count], True
-    older = bool(known) and not set(new) <= set(since)
-    dead, apart = _left_behind(repo, head, known, tips, lost=len(tips) < len(earlier_tips))
-    return Window(new, older, more, dead, [*(tip for tip in tips if tip in apart), head])
+    def mined(self) -> list[str]:
+        """The commits of HEAD that this ingest or an earlier one reads, newest first."""
+        wanted = {*self._known, *self.new}
+        return [commit for commit in commits.listed(self._repo, [self.head]) if commit in wanted]
 
+    def route(self, needed: set[str]) -> list[str]:
+        """The commits to read. Older lines are only found by way of all that came after them."""
+        if not self.older and needed == set(self.new):
+            return self.new
+        order = self.mined()
+        while order and order[-1] not in needed:
+            order.pop()
+        return order
 
-def reachable(repo: Repo, head: str, wanted: Collection[str]) -> list[str]:
-    """Those of the wanted commits that HEAD has, newest first."""
-    return [commit for commit in commits.listed(repo, [head]) if commit in wanted]
+    def _left_behind(self, tips: list[str], *, lost: bool) -> tuple[set[str], set[str]]:
+        """The known commits that HEAD lacks: those that nothing reaches, and those of a branch."""
+        if tips == [self.head] and not lost:
+            return set(), set()
+        repo, known = self._repo, self._known
+        starts = commits.existing(repo, list(known)) if lost else tips
+        pruned = set(known) - set(starts) if lost else set()
+        away = set(commits.listed(repo, starts, without=[self.head])) if starts else set()
+        dead = set(commits.abandoned(repo, away)) if away else set()
+        return pruned | {commit for commit in dead if commit in known}, away - dead
 
 
 def _cutoff(days: float) -> int:
     return max(0, int(time.time() - min(days * _DAY, time.time())))
-
-
-def _left_behind(
-    repo: Repo, head: str, known: Collection[str], tips: list[str], *, lost: bool
-) -> tuple[set[str], set[str]]:
-    """The known commits that HEAD lacks: those that nothing reaches, and those of a branch."""
-    if tips == [head] and not lost:
-        return set(), set()
-    starts = commits.existing(repo, list(known)) if lost else tips
-    pruned = set(known) - set(starts) if lost else set()
-    away = set(commits.listed(repo, starts, without=[head])) if starts else set()
-    dead = set(commits.abandoned(repo, away)) if away else set()
-    return pruned | {commit for commit in dead if commit in known}, away - dead

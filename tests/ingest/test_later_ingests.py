@@ -1,7 +1,7 @@
 import pytest
 
 from greplica_git import Memory
-from greplica_git.ingest import assembly, run
+from greplica_git.ingest import pipeline, segments
 from tests.ingest.histories import (
     BASE,
     CACHE,
@@ -114,7 +114,7 @@ def test_ids_are_the_same_in_every_clone_whatever_the_window(repo, tmp_path):
 
 
 def test_components_wait_for_enough_commits_or_for_full(repo, monkeypatch):
-    monkeypatch.setattr(run, "RESTRUCTURE_COMMITS", 3)
+    monkeypatch.setattr(pipeline, "RESTRUCTURE_COMMITS", 3)
 
     def add(folder):
         repo.commit("chore: add", {f"{folder}/m{n}.py": CACHE for n in range(4)})
@@ -144,7 +144,7 @@ def test_folding_the_layer_changes_nothing(repo, monkeypatch):
     repo.commit("chore: tidy", {"cache.py": None})
     before = ingested(repo)
     assert len(list((repo.store / "mined").iterdir())) == 3
-    monkeypatch.setattr(assembly, "MAX_FILES", 3)
+    monkeypatch.setattr(segments, "MAX_FILES", 3)
     repo.commit()
     after = ingested(repo)
     assert len(list((repo.store / "mined").iterdir())) == 1

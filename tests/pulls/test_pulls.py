@@ -4,7 +4,7 @@ import time
 import pytest
 
 from greplica_git.git.repo import Repo
-from greplica_git.ingest.pulls.remote import find_project
+from greplica_git.ingest.sources.pulls.remote import find_project
 from tests.pulls.github import GitHub
 
 TOKEN = "a-token-of-no-known-shape"

@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from greplica_git.ingest.messages.blocks import Block, flatten, prose
+from greplica_git.ingest.messages.chores import is_chore
 from greplica_git.ingest.messages.subject import Subject, read_subject, without_references
 from greplica_git.ingest.messages.vocabulary import FAULTS, is_command, table, verb_of, words_of
-from greplica_git.ingest.messages.worth import is_chore
 from greplica_git.text.secrets import redact
 from greplica_git.text.words import STOP_WORDS
 
@@ -14,7 +14,6 @@ MAX_CHARACTERS = 65_536  # What follows is not searched for prose.
 _MAX_SUBJECT = 1000
 
 _REVERTS = re.compile(r"(?i)(?<!partially )(?<!partly )\breverts?\s+commit\s+([0-9a-f]{7,64})\b")
-_PICKED = re.compile(r"\(cherry picked from commit ([0-9a-f]{7,64})\)")
 _REVERT_SUBJECT = re.compile(r'(?i)revert(?:\([^)]*\))?!?(?::? +"(.+)"|: +(.+))')
 _FIXING = table("""
     fix fixes fixing bugfix hotfix solve solves solved repair repairs bug crash crashes segfault
@@ -33,16 +32,18 @@ class Message(NamedTuple):
     is_fix: bool
     reverts: tuple[str, ...]  # Ids, perhaps abbreviated, of the commits that it reverts.
     reverted_subject: str | None  # Set for every revert that names a subject.
-    picked_from: tuple[str, ...]  # Ids of the commits that it was cherry-picked from.
     text: str  # The whole message, redacted. Quotes are spans of it.
     subject_end: int
     blocks: tuple[Block, ...]
 
+    @property
+    def parts(self) -> Subject:
+        return Subject(self.type, self.scope, self.summary, self.breaking)
+
 
 def parse(raw: str, template: frozenset[str] = frozenset()) -> Message:
     """Read a message. `template` holds lines that a form put there, which are passed over."""
-    whole = redact(raw).lstrip("\ufeff").strip()
-    text = whole[:MAX_CHARACTERS]
+    text = redact(raw).lstrip("\ufeff").strip()[:MAX_CHARACTERS]
     end = _subject_end(text)
     subject = flatten(re.sub(r"…(?: \(#\d+\))?\s+…", "", text[: min(end, _MAX_SUBJECT)]))
     parts = read_subject(subject)
@@ -59,7 +60,6 @@ def parse(raw: str, template: frozenset[str] = frozenset()) -> Message:
         is_fix=not reverted and _is_fix(parts, body),
         reverts=tuple(_REVERTS.findall(text)) if "evert" in text else (),
         reverted_subject=(reverted[1] or reverted[2]) if reverted else None,
-        picked_from=tuple(_PICKED.findall(whole)),
         text=text,
         subject_end=end,
         blocks=blocks,

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from greplica_git.ingest.messages.chores import is_release
 from greplica_git.ingest.messages.message import Message
-from greplica_git.ingest.messages.subject import Subject
-from greplica_git.ingest.messages.worth import is_release
 from greplica_git.text.paths import is_generated
 
 _BOT = re.compile(
@@ -43,7 +42,7 @@ def is_noise(message: Message, author: str, email: str, paths: Sequence[str]) ->
         is_bot(author, email)
         or message.type == "style"
         or (message.type == "chore" and message.scope == "release")
-        or is_release(Subject(message.type, message.scope, summary, message.breaking))
+        or is_release(message.parts._replace(summary=summary))
         or (message.type not in ("feat", "fix") and _FORMATTING.fullmatch(summary))
         or _BUMP.match(summary)
         or (paths and all(map(is_generated, paths)))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from greplica_git.ingest.messages import vocabulary as cues
 from greplica_git.ingest.messages.message import Message
-from greplica_git.ingest.messages.names import names_in
 from greplica_git.ingest.messages.sentences import Sentence, capitalised, lowered
+from greplica_git.ingest.messages.vocabulary import PREFIX_LETTERS, names_in, word_prefixes
 from greplica_git.text.words import content_words
 
 MAX_LENGTH = 360
@@ -26,16 +26,13 @@ class Passage(NamedTuple):
     sentences: tuple[Sentence, ...]
     score: float
 
-    def has(self, table: frozenset[str]) -> bool:
-        return any(sentence.has(table) for sentence in self.sentences)
-
     def quote(self, text: str) -> str:
         return text[self.sentences[0].start : self.sentences[-1].end]
 
 
 def best_passage(body: list[Sentence], summary: str) -> Passage | None:
     """The passage that best explains the subject. Authors put what matters first."""
-    topic = _stems(summary)
+    topic = word_prefixes(summary)
     values = [_value(sentence, topic) if sentence.usable else 0.0 for sentence in body]
     best = None
     for first, opening in enumerate(body):
@@ -81,23 +78,19 @@ def _follows(before: Sentence, after: Sentence) -> bool:
 
 def _stands_apart(sentence: Sentence, topic: set[str]) -> bool:
     """Whether it can follow the subject directly, though the author wrote more in between."""
-    on_topic = len(_stems(sentence.text) & topic)
+    on_topic = len(word_prefixes(sentence.text) & topic)
     explains = sentence.block.label in _EXPLAINING and sentence.start == sentence.block.start
     return not sentence.leans and (explains or on_topic >= (2 if len(topic) > 4 else 1))
 
 
-def _stems(text: str) -> set[str]:
-    return {word[:5] for word in content_words(text)}
-
-
 def _value(sentence: Sentence, topic: set[str]) -> float:
     """How much it adds to the subject. Nothing, if it only says the same again."""
-    new = {word for word in content_words(sentence.text) if word[:5] not in topic}
+    new = {word for word in content_words(sentence.text) if word[:PREFIX_LETTERS] not in topic}
     reason = sentence.has(cues.REASON) or sentence.block.label in _EXPLAINING
     if len(new - cues.GENERIC) < (2 if reason or sentence.has(cues.HARM) else 3):
         return 0
     return (
-        (0.5 if len(_stems(sentence.text) & topic) or sentence.leans else _FILLER)
+        (0.5 if len(word_prefixes(sentence.text) & topic) or sentence.leans else _FILLER)
         + 1.5 * reason
         + 1.0 * sentence.is_rule
         + 0.7 * sentence.has(cues.HARM)

@@ -5,11 +5,11 @@ from itertools import islice
 
 from greplica_git.ingest.messages import vocabulary as cues
 from greplica_git.ingest.messages.blocks import Block
+from greplica_git.ingest.messages.chores import is_chore
 from greplica_git.ingest.messages.message import Message
 from greplica_git.ingest.messages.passages import whole_note
 from greplica_git.ingest.messages.sentences import lowered, sentences
 from greplica_git.ingest.messages.subject import read_subject
-from greplica_git.ingest.messages.worth import is_chore
 
 # The words before the reason. "Because" takes their place.
 _PREAMBLE = re.compile(

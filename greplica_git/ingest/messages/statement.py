@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from greplica_git.ingest.messages import vocabulary as cues
 from greplica_git.ingest.messages.blocks import Block, flatten
-from greplica_git.ingest.messages.headline import headline
+from greplica_git.ingest.messages.chores import is_chore
 from greplica_git.ingest.messages.message import Message, is_breaking, parse
-from greplica_git.ingest.messages.names import names_in
 from greplica_git.ingest.messages.passages import (
     Passage,
     best_passage,
@@ -18,16 +17,22 @@ from greplica_git.ingest.messages.passages import (
     worded,
 )
 from greplica_git.ingest.messages.reverts import lesson
-from greplica_git.ingest.messages.sentences import Sentence, sentences
+from greplica_git.ingest.messages.sentences import (
+    Sentence,
+    capitalised,
+    finished,
+    lowered,
+    sentences,
+)
+from greplica_git.ingest.messages.specificity import says_enough, specificity
 from greplica_git.ingest.messages.subject import BEHAVIOURAL, Subject
-from greplica_git.ingest.messages.worth import is_chore, says_enough, specificity
 from greplica_git.schema.objects import ClaimKind
-from greplica_git.text.words import content_words
 
 MAX_STATEMENTS = 3
 _MAX_SUMMARY = 300
 _MAX_SENTENCES = 16
 _STRONG = 3.0  # The score of a passage that opens the body and gives a reason or a cause.
+_LABELS = {"fix": "Fix", "perf": "Optimization", "refactor": "Refactoring"}
 _LISTED_COMMIT = re.compile(r"(?i)\w+(?:\([^()]*\))?!?: ")
 
 
@@ -43,8 +48,10 @@ def statements(message: Message) -> list[Statement]:
     """The main statement first. Most messages give one or none, and none gives more than three."""
     if message.type == "revert" or (message.reverts and message.summary[:6].lower() == "revert"):
         learnt = lesson(message)
-        return [Statement("insight", *learnt, tuple(names_in(learnt[0])), True)] if learnt else []
-    subject = Subject(message.type, message.scope, message.summary, message.breaking)
+        return (
+            [Statement("insight", *learnt, tuple(cues.names_in(learnt[0])), True)] if learnt else []
+        )
+    subject = message.parts
     if len(subject.summary) > _MAX_SUMMARY or not cues.words_of(subject.summary):
         return []
     if re.search(r"#\d|https?:", subject.summary):
@@ -57,7 +64,7 @@ def statements(message: Message) -> list[Statement]:
 
 def repeats(one: str, other: str) -> bool:
     """Whether two claims about one change say the same: the shorter adds little to the longer."""
-    shorter, longer = sorted(({w[:5] for w in content_words(t)} for t in (one, other)), key=len)
+    shorter, longer = sorted(map(cues.word_prefixes, (one, other)), key=len)
     shared = len(shorter & longer)
     return shared >= 0.75 * len(shorter) and len(longer) - shared <= max(4, shared // 2)
 
@@ -68,7 +75,7 @@ def _own(message: Message, subject: Subject) -> Iterator[Statement]:
     strong = passage is not None and passage.score >= _STRONG
     if not strong and not says_enough(subject, explained=passage is not None):
         return
-    yield _statement(message, subject, body, passage, _kind(message, passage))
+    yield _statement(message, body, passage, _kind(message, passage))
     told = {sentence.start for sentence in passage.sentences} if passage else set()
     for index, sentence in enumerate(body):
         decided = sentence.block.label == "decision" and sentence.start == sentence.block.start
@@ -76,7 +83,7 @@ def _own(message: Message, subject: Subject) -> Iterator[Statement]:
             extra = passage_around(body, index)
             if extra and told.isdisjoint(starts := [other.start for other in extra.sentences]):
                 told.update(starts)
-                yield _statement(message, subject, body, extra, _kind(message, extra))
+                yield _statement(message, body, extra, _kind(message, extra))
 
 
 def _breaking(message: Message, subject: Subject) -> Iterator[Statement]:
@@ -84,10 +91,10 @@ def _breaking(message: Message, subject: Subject) -> Iterator[Statement]:
     notes = [list(sentences(message.text, (b,))) for b in message.blocks if is_breaking(b)]
     passages = [found for note in notes if (found := whole_note(note))]
     for passage in passages:
-        yield _statement(message, subject, [], passage, "requirement")
+        yield _statement(message, [], passage, "requirement")
     if not passages and specificity(subject):
         body = _body(message)
-        yield _statement(message, subject, body, best_passage(body, subject.summary), "requirement")
+        yield _statement(message, body, best_passage(body, subject.summary), "requirement")
 
 
 def _listed(message: Message) -> Iterator[Statement]:
@@ -119,19 +126,35 @@ def _spaced(text: str, items: list[Block]) -> bool:
 
 
 def _statement(
-    message: Message,
-    subject: Subject,
-    body: list[Sentence],
-    passage: Passage | None,
-    kind: ClaimKind,
+    message: Message, body: list[Sentence], passage: Passage | None, kind: ClaimKind
 ) -> Statement:
-    text, quote = headline(subject), message.text[: message.subject_end]
+    text, quote = _headline(message.parts), message.text[: message.subject_end]
     if passage:
         text = f"{text} {worded(passage, body, message)}"
         quote = passage.quote(message.text)
-    removes = _verb(subject.summary) in ("remove", "drop", "delete")
-    removal = removes and not cues.is_conditional(subject.summary)
-    return Statement(kind, text, quote, tuple(names_in(text)), removal)
+    removes = _verb(message.summary) in ("remove", "drop", "delete")
+    removal = removes and not cues.is_conditional(message.summary)
+    return Statement(kind, text, quote, tuple(cues.names_in(text)), removal)
+
+
+def _headline(subject: Subject) -> str:
+    """For `fix(css): keep the order`, "Fix in css: keep the order."."""
+    summary = finished(cues.in_the_past(subject.summary))
+    lead = " in ".join(filter(None, (_label(subject), subject.scope)))
+    return f"{lead}: {lowered(summary)}" if lead else capitalised(summary)
+
+
+def _label(subject: Subject) -> str | None:
+    words = cues.words_of(subject.summary)
+    if subject.breaking:
+        return "Breaking change"
+    if cues.is_command(words):
+        return None if cues.verb_of(words[0]) == subject.type else _LABELS.get(subject.type or "")
+    # What follows may describe the bug, which must not be read as today's behaviour.
+    describes_bug = not subject.type and not cues.FAULTS.isdisjoint(words)
+    if subject.type == "fix" or describes_bug:
+        return None if "fix" in map(cues.verb_of, words) else "Fixed"
+    return "New" if subject.type == "feat" else _LABELS.get(subject.type or "")
 
 
 def _kind(message: Message, passage: Passage | None) -> ClaimKind:

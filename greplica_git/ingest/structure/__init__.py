@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from greplica_git.ingest.structure import hidden
-from greplica_git.ingest.structure.changes import changes
+from greplica_git.ingest.structure import coupling
+from greplica_git.ingest.structure.cochange import changes
 from greplica_git.ingest.structure.components import Owners, parts
 from greplica_git.ingest.structure.flows import flows
 from greplica_git.schema.objects import Claim, CommitRecord, Component, Edge, Flow, edge
@@ -40,11 +40,11 @@ def derive(
     edges += touches
     owners = Owners(components)
     claims = []
-    for coupling in hidden.couplings(history):
-        claim = hidden.claim(coupling)
+    for pair in coupling.couplings(history):
+        claim = coupling.claim(pair)
         claims.append(claim)
-        edges += _about(claim, (coupling.file, coupling.partner), owners)
-        edges += hidden.evidence(coupling, claim["id"], source_id)
+        edges += _about(claim, (pair.file, pair.partner), owners)
+        edges += coupling.evidence(pair, claim["id"], source_id)
     return Structure(components, named_flows, claims, edges)
 
 

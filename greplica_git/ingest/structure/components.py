@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from posixpath import basename, dirname, join
 from typing import NamedTuple
 
-from greplica_git.ingest.structure.changes import Change
+from greplica_git.ingest.structure.cochange import Change
 from greplica_git.ingest.structure.flat import Module, modules
 from greplica_git.ingest.structure.folders import WRAPPERS, aside_folders, module_folders
 from greplica_git.schema.objects import Component, digest

@@ -2,10 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from itertools import combinations
 from typing import NamedTuple
 
-from greplica_git.ingest.structure.changes import LEAST_SUPPORT, Change, least_surprise, surprise
+from greplica_git.ingest.structure.cochange import LEAST_SUPPORT, Change, CoChange
 from greplica_git.text.paths import stem
 
 _MOST_MODULES = 36  # In one folder.
@@ -31,19 +30,14 @@ def modules(folder: str, paths: list[str], history: list[Change], total: int) ->
     files = defaultdict(list)
     for path, family in family_of.items():
         files[family].append(path)
-    commits: dict[str, set[int]] = {family: set() for family in files}
-    pairs: Counter[tuple[str, str]] = Counter()
-    for number, change in enumerate(history):
-        changed = sorted({family_of[path] for path in change.files if path in family_of})
-        for family in changed:
-            commits[family].add(number)
-        if len(changed) <= _MOST_FAMILIES:
-            pairs.update(combinations(changed, 2))
+    baskets = [sorted({family_of[p] for p in c.files if p in family_of}) for c in history]
+    together = CoChange(baskets, widest=_MOST_FAMILIES, least=LEAST_SUPPORT, total=total)
+    commits = together.commits
 
     # The root is no component, so in a young repository each of its files needs one.
     busy = max(LEAST_SUPPORT if folder else 0, total // 150)
     found = []
-    for group in _join(list(files), _likeness(pairs, commits, total)):
+    for group in _join(list(files), _likeness(together, total)):
         members = sorted(path for family in group for path in files[family])
         count = len(set().union(*(commits[family] for family in group)))
         is_whole = folder and len(members) == len(paths)
@@ -66,18 +60,14 @@ def _families(paths: list[str]) -> dict[str, str]:
     return families
 
 
-def _likeness(
-    pairs: Counter[tuple[str, str]], commits: dict[str, set[int]], total: int
-) -> dict[tuple[str, str], float]:
+def _likeness(together: CoChange, total: int) -> dict[tuple[str, str], float]:
     """The cosine of each pair that changes together beyond chance."""
-    bar = least_surprise(len(pairs))
     alike = {}
-    for (a, b), both in pairs.items():
-        first, second = len(commits[a]), len(commits[b])
+    for pair, both in together.ties.items():
+        fewer, more = together.counts(pair)
         # Two families that each often change without the other are two modules.
-        independent = min(first, second) - both > max(2 * LEAST_SUPPORT, total // 50)
-        if both >= LEAST_SUPPORT and not independent and surprise(both, first, second, total) > bar:
-            alike[a, b] = both / math.sqrt(first * second)
+        if fewer - both <= max(2 * LEAST_SUPPORT, total // 50):
+            alike[pair] = both / math.sqrt(fewer * more)
     return alike
 
 

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from itertools import combinations
 from typing import NamedTuple
 
-from greplica_git.ingest.structure.changes import LEAST_SUPPORT, Change, least_surprise, surprise
+from greplica_git.ingest.structure.cochange import LEAST_SUPPORT, Change, CoChange
 from greplica_git.ingest.structure.components import Owners, Part
 from greplica_git.ingest.structure.topics import Topics
 from greplica_git.schema.objects import Edge, Flow, digest, edge
@@ -34,13 +34,10 @@ Group = dict[str, Rule]
 
 def flows(parts: list[Part], history: list[Change]) -> tuple[list[Flow], list[Edge]]:
     baskets = _baskets(parts, history)
-    commits = defaultdict(set)
-    for number, basket in enumerate(baskets):
-        for member in basket:
-            commits[member].add(number)
     least = max(LEAST_SUPPORT, len(history) // 350)
-    ties = _ties(baskets, commits, least)
-    if not ties:
+    together = CoChange(baskets, widest=_WIDEST_COMMIT, least=least, total=len(baskets))
+    commits, ties = together.commits, set(together.ties)
+    if not ties:  # Then mlxtend need not be loaded.
         return [], []
     groups = _choose(_groups(baskets, ties, least), 8 + len(parts) // 4)
 
@@ -70,19 +67,6 @@ def _baskets(parts: list[Part], history: list[Change]) -> list[list[str]]:
     owner = {path: owners.of(path) for path in paths if is_product(path)}
     baskets = [sorted(cohesive & {owner.get(path) for path in change.files}) for change in history]
     return [basket if len(basket) <= _WIDEST_COMMIT else [] for basket in baskets]
-
-
-def _ties(
-    baskets: list[list[str]], commits: dict[str, set[int]], least: int
-) -> set[tuple[str, str]]:
-    """The pairs that change together beyond chance. With none, mlxtend need not be loaded."""
-    pairs = Counter(pair for basket in baskets for pair in combinations(basket, 2))
-    bar = least_surprise(len(pairs))
-    return {
-        (a, b)
-        for (a, b), both in pairs.items()
-        if both >= least and surprise(both, len(commits[a]), len(commits[b]), len(baskets)) > bar
-    }
 
 
 def _groups(baskets: list[list[str]], ties: set[tuple[str, str]], least: int) -> list[Group]:

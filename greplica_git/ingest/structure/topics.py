@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import pairwise
 
 from greplica_git.ingest.messages import parse
-from greplica_git.ingest.structure.changes import surprise
+from greplica_git.ingest.structure.cochange import surprise
 from greplica_git.text.words import STOP_WORDS, split_words
 
 _WORDS_OF_ANY_COMMIT = """

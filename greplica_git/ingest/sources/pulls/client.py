@@ -46,7 +46,7 @@ class Client:
         if token and not re.fullmatch(r"[!-~]+", token):
             raise GreplicaError("the GitHub token has a space or an odd character; copy it again")
         self._api = api
-        self._has_token = bool(token)
+        self.token = token
         self._waited = 0.0
         authorization = {"Authorization": f"Bearer {token}"} if token else {}
         self._http = httpx.Client(headers=_HEADERS | authorization, timeout=_TIMEOUT)
@@ -129,14 +129,14 @@ class Client:
 
     def _refusal(self, response: httpx.Response, wait: float | None) -> GreplicaError:
         status = response.status_code
-        access = "give the token read access to pull requests" if self._has_token else _GIVE_TOKEN
+        access = "give the token read access to pull requests" if self.token else _GIVE_TOKEN
         if status in (403, 429) and wait is not None:
-            higher = "" if self._has_token else f", or {_GIVE_TOKEN} for a higher limit"
+            higher = "" if self.token else f", or {_GIVE_TOKEN} for a higher limit"
             return GreplicaError(
                 f"GitHub's rate limit is used up; wait {int(wait // 60) + 1} min{higher}"
             )
         if status == 401:
-            cure = "renew the token" if self._has_token else _GIVE_TOKEN
+            cure = "renew the token" if self.token else _GIVE_TOKEN
             return GreplicaError(f"GitHub refused the credentials (401); {cure}")
         if status == 403:
             return GreplicaError(f"GitHub refused access (403); {access}")

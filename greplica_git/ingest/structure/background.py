@@ -10,12 +10,14 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
-from greplica_git.ingest import structure
-from greplica_git.ingest.claims import source_id
+from greplica_git.ingest.notes import source_id
+from greplica_git.ingest.structure import Structure, derive
 from greplica_git.schema.objects import CommitRecord
 
-Derive = Callable[[list[str], list[CommitRecord]], structure.Structure]
+Derive = Callable[[list[str], list[CommitRecord]], Structure]
+_derive: Derive = partial(derive, source_id=source_id)
 
 # With fewer commits there is seldom a flow to find, and no wait to hide the import in.
 _WORTH_IT_FROM = 200
@@ -25,16 +27,25 @@ _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serv
 @contextmanager
 def deriving(commits: int) -> Iterator[Derive]:
     """A function to call once, when so many commits have been read."""
-    process = _start() if commits >= _WORTH_IT_FROM else None
-    if process is None:
+    # Where Python is embedded, `sys.executable` is the host program, which we must not start.
+    embedded = not os.path.basename(sys.executable or "").lower().startswith("python")
+    if commits < _WORTH_IT_FROM or embedded:
         yield _derive
         return
+    process = subprocess.Popen(
+        # -P keeps the current folder, which may be a cloned repository, off the import path.
+        [sys.executable, "-P", "-c", _PROGRAM, *sys.path],
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    )
 
-    def ask(files: list[str], records: list[CommitRecord]) -> structure.Structure:
+    def ask(files: list[str], records: list[CommitRecord]) -> Structure:
         answer, _ = process.communicate(pickle.dumps((files, records)))
         if process.returncode:
             return _derive(files, records)  # If the fault is ours, this raises it.
-        derived: structure.Structure = pickle.loads(answer)
+        derived: Structure = pickle.loads(answer)
         return derived
 
     with process:
@@ -53,21 +64,3 @@ def serve() -> None:
     sys.stdout.buffer.write(pickle.dumps(_derive(*pickle.load(sys.stdin.buffer))))
     sys.stdout.flush()
     os._exit(0)  # Unloading pandas would keep the parent waiting.
-
-
-def _derive(files: list[str], records: list[CommitRecord]) -> structure.Structure:
-    return structure.derive(files, records, source_id)
-
-
-def _start() -> "subprocess.Popen[bytes] | None":
-    """None where Python is embedded in another program, which we must not start."""
-    if not os.path.basename(sys.executable or "").lower().startswith("python"):
-        return None
-    return subprocess.Popen(
-        # -P keeps the current folder, which may be a cloned repository, off the import path.
-        [sys.executable, "-P", "-c", _PROGRAM, *sys.path],
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-    )

@@ -1,7 +1,9 @@
 """The commits that count as evidence of what changes together."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import combinations
 from typing import NamedTuple
 
 from greplica_git.schema.objects import CommitRecord
@@ -25,6 +27,32 @@ def changes(commits: Iterable[CommitRecord], files: set[str]) -> list[Change]:
     return [change for change in found if change.files]
 
 
+class CoChange:
+    """Which things change together beyond chance. A basket is what one commit changed, sorted."""
+
+    def __init__(self, baskets: list[list[str]], *, widest: int, least: int, total: int) -> None:
+        """A basket of more than `widest` is a sweep, and ties nothing. A tie needs `least`."""
+        self.commits: dict[str, set[int]] = defaultdict(set)  # Each thing's baskets, by number.
+        pairs: Counter[tuple[str, str]] = Counter()
+        for number, basket in enumerate(baskets):
+            for member in basket:
+                self.commits[member].add(number)
+            if len(basket) <= widest:
+                pairs.update(combinations(basket, 2))
+        # What chance alone reaches, about one time in twenty, among this many pairs.
+        bar = 3.84 + 2 * math.log(max(len(pairs), 1))
+        self.ties = {
+            pair: both
+            for pair, both in pairs.items()
+            if both >= least and surprise(both, *self.counts(pair), total) > bar
+        }
+
+    def counts(self, pair: tuple[str, str]) -> tuple[int, int]:
+        """How often each changed, the rarer first."""
+        fewer, more = sorted(len(self.commits[member]) for member in pair)
+        return fewer, more
+
+
 def surprise(both: int, first: int, second: int, total: int) -> float:
     """The G statistic for two things that changed together `both` times; 0 if below chance."""
     if both * total <= first * second:
@@ -36,8 +64,3 @@ def surprise(both: int, first: int, second: int, total: int) -> float:
         (total - first - second + both, total - first, total - second),
     )
     return 2 * sum(n * math.log(n * total / (row * column)) for n, row, column in cells if n)
-
-
-def least_surprise(trials: int) -> float:
-    """What chance alone reaches, about one time in twenty, among this many groups."""
-    return 3.84 + 2 * math.log(max(trials, 1))

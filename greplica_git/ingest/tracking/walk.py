@@ -3,10 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from greplica_git.code.tree import Tree
+from greplica_git.git import trees
 from greplica_git.git.log import Commit, FileDiff
+from greplica_git.git.repo import GitError
 from greplica_git.ingest import messages
-from greplica_git.ingest.lines import HeadLines
-from greplica_git.ingest.survival import Owners, Remains, Tier, tier_of
+from greplica_git.ingest.notes import Notes
+from greplica_git.ingest.tracking.lines import HeadLines
+from greplica_git.ingest.tracking.survival import Owners, Remains, Tier, tier_of
 from greplica_git.schema.objects import CommitRecord
 from greplica_git.text.paths import is_generated
 
@@ -27,11 +31,13 @@ class Step(NamedTuple):
 
 
 class Walk:
-    def __init__(self, head: HeadLines, earlier_renames: dict[str, str]) -> None:
-        self.renames: dict[str, str] = {}  # Found on this walk: an older path, and its latest.
+    def __init__(self, head: HeadLines, notes: Notes, changed: dict[str, str | None]) -> None:
+        """`changed` holds the files that differ from the last ingest's, with None if gone."""
+        self._renames: dict[str, str] = {}  # Found on this walk: an older path, and its latest.
         self.reverted: set[str] = set()  # The starts of the ids that standing reverts name.
         self._reverted_subjects: set[str] = set()
-        self._earlier_renames = earlier_renames
+        self._moves = _moves(head.tree, notes, changed)
+        self._earlier_renames = chained(notes.renames, self._moves)
         self._deleted: set[str] = set()
         self._at_head = set(head.tree.files())
         self._owners = Owners(head)
@@ -52,24 +58,29 @@ class Walk:
         for commit, message, undone in waiting:
             yield self._step(commit, message, undone)
 
-    def latest(self, path: str) -> str:
+    def renames(self) -> dict[str, str]:
+        """Each older path that the steps so far have shown, and its latest."""
+        gone = (old for old in (*self._moves, *self._renames) if old not in self._at_head)
+        return {old: new for old in gone if (new := self._latest(old)) != old}
+
+    def _latest(self, path: str) -> str:
         """The path that a file has at HEAD, or the last that it had."""
-        if path in self.renames:
-            path = self.renames[path]
+        path = self._renames.get(path, path)
         for _ in range(8):  # Renames on two branches can form a ring.
-            later = self.renames.get(path) or self._earlier_renames.get(path)
+            later = self._renames.get(path) or self._earlier_renames.get(path)
             if path in self._at_head or not later:
                 break
             path = later
         return path
 
     def _accounted_for(self, path: str) -> bool:
-        latest = self.latest(path)
+        latest = self._latest(path)
         return latest in self._at_head or latest in self._deleted
 
     def _follow_renames(self, commit: Commit) -> None:
         # All at once, because a commit can give one file the old name of another.
-        self.renames |= {d.source: self.latest(d.path) for d in commit.diffs if d.source != d.path}
+        moved = [diff for diff in commit.diffs if diff.source != diff.path]
+        self._renames |= {diff.source: self._latest(diff.path) for diff in moved}
 
     def _follow_reverts(self, commit: Commit, message: messages.Message) -> bool:
         """Whether a later commit reverted this one. If so, its own reverts do not stand."""
@@ -82,7 +93,7 @@ class Walk:
         return False
 
     def _step(self, commit: Commit, message: messages.Message, undone: bool) -> Step:
-        diffs = [(self.latest(diff.path), diff) for diff in commit.diffs]
+        diffs = [(self._latest(diff.path), diff) for diff in commit.diffs]
         paths = [diff.path for diff in commit.diffs]
         noise = messages.is_noise(message, commit.author, commit.email, paths)
         tier, main = _main_diffs(diffs)
@@ -99,7 +110,24 @@ class Walk:
             "fix": message.is_fix,
         }
         main_file = min((diff.path.rpartition("/")[2] for _, diff in main), default="")
-        return Step(commit._replace(diffs=[]), message, record, remains, main_file, noise, undone)
+        return Step(commit, message, record, remains, main_file, noise, undone)
+
+
+def chained(first: dict[str, str], then: dict[str, str]) -> dict[str, str]:
+    """Two sets of renames as one."""
+    both = {old: then.get(new, new) for old, new in first.items()} | then
+    return {old: new for old, new in both.items() if old != new}
+
+
+def _moves(tree: Tree, notes: Notes, changed: dict[str, str | None]) -> dict[str, str]:
+    """Renames between the last HEAD and this one, which after a switch no new commit shows."""
+    if all(changed.values()) or changed.keys() <= notes.blobs.keys():
+        return {}
+    try:
+        found = trees.since(tree.repo, notes.progress["head"], tree.head, renames=True)
+    except GitError:
+        return {}
+    return {change.source: change.path for change in found if change.source != change.path}
 
 
 def _main_diffs(diffs: list[tuple[str, FileDiff]]) -> tuple[Tier, list[tuple[str, FileDiff]]]:

@@ -1,28 +1,27 @@
 """Finding a pull request's commits in our history, however it was merged."""
 
 import re
-from collections.abc import Sequence
 
+from greplica_git.git import log
 from greplica_git.git.repo import Repo
 from greplica_git.ingest.messages import repeats
-from greplica_git.ingest.pulls.listing import Request
-
-Commit = tuple[str, int, tuple[str, ...], str]  # Id, time, parents and subject.
+from greplica_git.ingest.sources.pulls.listing import Request
 
 _NUMBERED = re.compile(r"^Merge pull request #(\d{1,9}) |\(#(\d{1,9})\)$")
 
 
 class History:
-    def __init__(self, repo: Repo, commits: Sequence[Commit]) -> None:
+    def __init__(self, repo: Repo, ids: list[str]) -> None:
+        commits = log.headers(repo, ids)
         self._repo = repo
-        self._parents = {commit: parents for commit, _, parents, _ in commits}
-        self._subjects = {commit: subject.strip() for commit, _, _, subject in commits}
+        self._parents = {commit.id: commit.parents for commit in commits}
+        self._subjects = {c.id: c.message.partition("\n")[0].strip() for c in commits}
         self._numbered = {
             int(match[1] or match[2]): commit
             for commit, subject in self._subjects.items()
             if (match := _NUMBERED.search(subject))
         }
-        self.start = min(time for _, time, _, _ in commits)
+        self.start = min(commit.time for commit in commits)
 
     def __contains__(self, commit: str) -> bool:
         return commit in self._parents

@@ -2,13 +2,12 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import lru_cache
 
 from greplica_git.git.log import FileDiff
-from greplica_git.ingest import lines
+from greplica_git.ingest.tracking import lines
 from greplica_git.text.paths import is_product, is_sample, role
 
 # With less of its code left than this, a commit's message describes something else.
@@ -69,9 +68,8 @@ class Remains:
         return bool(self.lines) and self.kept >= needed * self.added
 
 
-def together(parts: Iterable[Remains]) -> Remains:
+def together(parts: list[Remains]) -> Remains:
     """Several commits as one change."""
-    parts = list(parts)
     whole = Remains(min((part.tier for part in parts), default=Tier.GENERATED))
     for part in parts:
         if part.tier == whole.tier:

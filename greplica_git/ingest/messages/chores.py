@@ -1,19 +1,9 @@
-"""Whether a subject is about the code's behaviour, and whether it says enough."""
+"""Housekeeping: subjects that are not about what the code does."""
 
 import re
 
-from greplica_git.ingest.messages.names import names_in
 from greplica_git.ingest.messages.subject import BEHAVIOURAL, Subject
-from greplica_git.ingest.messages.vocabulary import (
-    CHOICE,
-    GENERIC,
-    REASON,
-    phrases_of,
-    table,
-    verb_of,
-    words_of,
-)
-from greplica_git.text.paths import role
+from greplica_git.ingest.messages.vocabulary import phrases_of, table, verb_of, words_of
 from greplica_git.text.words import STOP_WORDS
 
 _CHORE_TYPES = table("build chore ci docs release style test")
@@ -53,7 +43,7 @@ _CHORE_OBJECTS = table("""
     whitespace indentation formatting style link links license dependencies dependency deps
     requirements todo todos note notes tip imports warnings cleanup faq benchmarks
 """)
-_EDITING = table("""
+EDITING = table("""
     add adjust change correct delete drop enhance expand extend fix improve make move refactor
     remove rename restore rewrite simplify update
 """)
@@ -68,36 +58,12 @@ _DEAD = table(
     "unused useless dead obsolete outdated stray leftover unreachable defunct"
     " vestigial superfluous commented"
 )
-_NEEDLESS = table("unneeded unnecessary redundant needless extra duplicate duplicated old")
 _UPGRADE = re.compile(
     r"(?i)(?:updat|upgrad|downgrad|pin|unpin|sync|vendor)\w* (?:to )?(?:\S+ ){0,4}?"
     r"(?:(?:to |from )?[v^~]?\d+\.[\dx]|to v?\d|(?:to )?latest|versions?$|\S+/\S+$|crates?$)"
     r"|(?:update|upgrade)d? \S+$|s/\S+/|\S+ -> \S+$"
 )
-# A subject with one of these verbs says that code was touched, not what it now does.
-_MECHANICAL = table("""
-    adjust change consolidate convert enhance extract improve modify move optimise optimize overhaul
-    tweak refactor reimplement rename restructure rework rewrite shorten simplify split unify update
-""")
-_TABLES = table("types filetypes mime languages locales translations i18n l10n icons aliases")
-_PUBLIC = table("support deprecated legacy option options flag command setting endpoint mode api")
-_REPAIRING = table("fix correct solve address repair")
-_REMOVING = table("remove drop delete eliminate")
-_UNTELLING = table("add create implement introduce make use")
-_HAZARDS = table("""
-    race races leak leaks crash crashes deadlock hang panic segfault overflow underflow corruption
-    off-by-one use-after-free infinite injection traversal xss redos
-""")
-_PLACES = table("to for in on with from as at")
-# These begin a clause that says when, how or why.
-_QUALIFIERS = (
-    REASON
-    | CHOICE
-    | table("""
-    when if unless before after while until during only without not no don't doesn't never always
-    can cannot can't should must is are by change+default changed+default defaults+to lazily
-""")
-)
+REMOVING = table("remove drop delete eliminate")
 
 
 def is_chore(subject: Subject) -> bool:
@@ -119,9 +85,9 @@ def is_chore(subject: Subject) -> bool:
     if not stated and any(word.startswith(("example", "test_")) for word in words):
         return True
     verb, changed = verb_of(words[0]), _object(words[1:])
-    if verb in _REMOVING and not stated and not _DEAD.isdisjoint(changed):
+    if verb in REMOVING and not stated and not _DEAD.isdisjoint(changed):
         return True
-    if verb and verb not in _EDITING:
+    if verb and verb not in EDITING:
         return False
     last = (changed if verb else _object(words))[-1:]
     return not _CHORE_OBJECTS.isdisjoint(last) and not (stated and len(changed) > 1)
@@ -136,62 +102,6 @@ def is_release(subject: Subject) -> bool:
             subject.summary,
         )
     )
-
-
-def says_enough(subject: Subject, explained: bool) -> bool:
-    """Whether a claim from it would tell a reader something that the code's names do not."""
-    words = words_of(subject.summary)
-    verb, named = verb_of(words[0]), specificity(subject)
-    if verb in ("add", "include") and not subject.type and _is_table(subject.scope):
-        return False
-    if explained:
-        return named + bool(subject.scope) >= (2 if verb in _MECHANICAL else 1)
-    if "revert" in words or re.search(r'"\w+(?:\([^()]*\))?: |(?i:issue) \d', subject.summary):
-        return False  # It is about another change.
-    if re.fullmatch(r"(['\"])[^'\"]+\1", subject.summary):
-        return False  # It only repeats a report's title.
-    qualified = subject.summary.count(" ") >= 3 and not _QUALIFIERS.isdisjoint(phrases_of(words))
-    if verb in _MECHANICAL:
-        behaves = subject.type in BEHAVIOURAL and named >= 4
-        return behaves or (named >= 2 and qualified)
-    # An option or an identifier says what it is about, in fewer words than prose needs.
-    coded = any(role(name) == "other" for name in names_in(subject.summary))
-    telling = verb in ("add", "introduce", "deprecate") or (verb == "fix" and len(words) >= 4)
-    if coded and telling and subject.type != "refactor" and "missing" not in words:
-        return True
-    if subject.type == "feat":
-        return named + bool(subject.scope or verb in ("add", "support")) >= 2
-    if subject.type in ("fix", "perf") and verb not in _REPAIRING:
-        vague = words[-1] in ("correctly", "properly")
-        acts = verb is not None and verb not in _EDITING and verb not in _UNTELLING
-        return named + bool(subject.scope or acts or names_in(subject.summary)) >= 2 + 2 * vague
-    if verb in _REMOVING and not qualified:
-        return _NEEDLESS.isdisjoint(words) and named + (not _PUBLIC.isdisjoint(words)) >= 3
-    if qualified or not _HAZARDS.isdisjoint(words):
-        return named >= 2
-    if words[0] in ("better", "cleaner", "nicer"):
-        return False
-    if verb in _REPAIRING or verb is None or subject.type == "refactor":
-        return named >= 4
-    placed = not _PLACES.isdisjoint(words)
-    return named >= (3 if verb in ("make", "use", "create") and not placed else 2)
-
-
-def _is_table(scope: str | None) -> bool:
-    """Whether the area is a plain list, so that an addition to it speaks for itself."""
-    return (scope or "").rpartition("/")[2].lower() in _TABLES
-
-
-def specificity(subject: Subject) -> int:
-    """How many things the summary names, apart from its verb."""
-    tokens = [token.strip(".,:;!?'\"()") for token in subject.summary.lower().split()]
-    named = {
-        token
-        for token in tokens[1 if verb_of(tokens[0]) else 0 :]
-        if re.search(r"[^\W\d]", token) and verb_of(token) not in _EDITING and "n't" not in token
-    }
-    unspaced = len(re.findall(r"[\u3040-\u9fff]{3}", subject.summary))  # Chinese and Japanese.
-    return len(named - STOP_WORDS - GENERIC) + unspaced
 
 
 def _object(words: list[str]) -> list[str]:

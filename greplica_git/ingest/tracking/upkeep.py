@@ -1,84 +1,78 @@
 """Looking after mined claims: re-anchoring them, setting them aside and bringing them back."""
 
-import posixpath
-from collections.abc import Collection, Iterable
 from typing import NamedTuple, cast
 
 from greplica_git.audit.verdicts import Judge, Standing
-from greplica_git.ingest import traces
-from greplica_git.ingest.anchoring import Anchorer, Topic
-from greplica_git.ingest.lines import HeadLines
-from greplica_git.ingest.notes import Tracked
-from greplica_git.ingest.survival import tier_of
-from greplica_git.ingest.walk import SHORT_ID
-from greplica_git.schema.objects import Anchor, Placement, StoredClaim
+from greplica_git.ingest.findings import Findings
+from greplica_git.ingest.notes import Trace, Tracked, source_id, taken_at
+from greplica_git.ingest.tracking import traces
+from greplica_git.ingest.tracking.anchoring import Topic
+from greplica_git.ingest.tracking.survival import tier_of
+from greplica_git.ingest.tracking.walk import SHORT_ID, chained
+from greplica_git.schema.objects import Anchor, StoredClaim
+from greplica_git.text.paths import upwards
 
 _MIN_SHARE = 0.2
 # Fewer lines than this can turn up in another file by chance.
 _SURE_MOVE = 3
+_BY_LINES = ("lines", "common")
+# Whether a claim was set aside before this ingest and after it.
+_OUTCOMES = {(False, False): "reanchored", (False, True): "set_aside", (True, False): "restored"}
 
 
-class Changes(NamedTuple):
-    """What happened since the last ingest."""
-
-    files: set[str]  # Changed, new or gone.
-    renames: dict[str, str]
-    reverted: set[str]  # The starts of commit ids.
-    dead: set[str]
-    elsewhere: Collection[str]  # The claims that it left to another branch.
-
-
-class Outcome(NamedTuple):
-    restated: dict[str, Tracked]  # Those not set aside are to be placed at HEAD.
-    elsewhere: list[str]
+def look_after(found: Findings, dead: set[str]) -> None:
+    """Review the earlier claims that no source restated. `dead` commits have left the history."""
+    earlier = found.notes.claims
+    found.dropped |= dead | set(map(source_id, dead))
+    found.progress["elsewhere"] = []
+    keeper = _Keeper(found, dead)
+    for id, tracked in earlier.items():
+        if id in found.claims:
+            pass
+        elif tracked["commits"] and dead.issuperset(tracked["commits"]):
+            found.dropped.add(id)
+        elif restated := keeper.review(tracked):
+            found.claims[id] = restated
+    for id in found.claims.keys() & earlier.keys():
+        was, now = earlier[id].get("aside", False), found.claims[id].get("aside", False)
+        found.upkeep[_OUTCOMES.get((was, now), "still_aside")] += 1
 
 
 class _Found(NamedTuple):
     lines: dict[str, list[int]]
     kept: int  # How many of the trace's lines.
-    trace: traces.Trace  # With the files that they are in now.
+    trace: Trace  # With the files that they are in now.
 
 
-class Keeper:
-    def __init__(self, head: HeadLines, anchorer: Anchorer, changes: Changes) -> None:
-        self._tree = head.tree
-        self._anchorer = anchorer
-        self._changes = changes
-        self._judge = Judge(head.tree)
-        self._finder = traces.Finder(head, sorted(changes.files))
-        self._touched = _with_folders(changes.files)
-        self._elsewhere = set(changes.elsewhere)
+class _Keeper:
+    def __init__(self, found: Findings, dead: set[str]) -> None:
+        self._tree, self._anchorer, self._dead = found.tree, found.anchorer, dead
+        self._reverted, self._renames = found.reverted, chained(found.notes.renames, found.renames)
+        self._judge = Judge(found.tree)
+        self._finder = traces.Finder(found.head, sorted(found.blobs))
+        self._touched = {path for file in found.blobs for path in upwards(file)}
+        self._was_elsewhere = set(found.notes.progress["elsewhere"])
+        self._elsewhere = found.progress["elsewhere"]
 
-    def review(self, claims: Iterable[Tracked]) -> Outcome:
-        outcome = Outcome({}, [])
-        for tracked in claims:
-            id = tracked["claim"]["id"]
-            if self._changes.reverted and self._is_reverted(tracked):
-                left = self._find(tracked).kept
-                outcome.restated[id] = tracked | {"aside": True, "after_revert": left}
-            elif tracked.get("aside"):
-                if self._may_be_back(tracked) and (back := self._relocated(tracked)):
-                    outcome.restated[id] = back
-            elif self._is_touched(tracked) or id in self._elsewhere or self._is_orphan(tracked):
-                self._recheck(tracked, outcome)
-        return outcome
-
-    def _recheck(self, tracked: Tracked, outcome: Outcome) -> None:
+    def review(self, tracked: Tracked) -> Tracked | None:
+        """The claim as it should be restated, or None if it is to be left alone."""
         id = tracked["claim"]["id"]
+        if self._reverted and any(c[:SHORT_ID] in self._reverted for c in tracked["commits"]):
+            return tracked | {"aside": True, "after_revert": self._find(tracked).kept}
+        if tracked.get("aside"):
+            return self._relocated(tracked) if self._may_be_back(tracked) else None
+        if not (self._is_touched(tracked) or id in self._was_elsewhere or self._is_orphan(tracked)):
+            return None
         standing = self._judge.claim(cast(StoredClaim, tracked))
         if standing.state == "fresh" and not self._came_back(tracked):
             moved = any(verdict.reason == "moved" for verdict in standing.verdicts)
-            if moved or self._is_orphan(tracked):
-                outcome.restated[id] = self._followed(tracked, standing)
-        elif relocated := self._relocated(tracked):
-            outcome.restated[id] = relocated
-        elif standing.state == "other_branch":
-            outcome.elsewhere.append(id)
-        else:
-            outcome.restated[id] = tracked | {"aside": True}
-
-    def _is_reverted(self, tracked: Tracked) -> bool:
-        return any(commit[:SHORT_ID] in self._changes.reverted for commit in tracked["commits"])
+            return self._followed(tracked, standing) if moved or self._is_orphan(tracked) else None
+        if relocated := self._relocated(tracked):
+            return relocated
+        if standing.state == "other_branch":
+            self._elsewhere.append(id)
+            return None
+        return tracked | {"aside": True}
 
     def _is_touched(self, tracked: Tracked) -> bool:
         if not self._touched.isdisjoint(tracked["trace"]):
@@ -87,12 +81,12 @@ class Keeper:
 
     def _is_orphan(self, tracked: Tracked) -> bool:
         """It was placed at a commit that is gone, whose blobs git will prune."""
-        dead = self._changes.dead
+        dead = self._dead
         return bool(dead) and any(taken_at(p, "commit") in dead for p in tracked["placements"])
 
     def _may_be_back(self, tracked: Tracked) -> bool:
         if self._is_touched(tracked):
-            return True
+            return tracked["holds_by"] != "text"  # Only its source knows whether the text is back.
         hashes = map(traces.unpacked, tracked["trace"].values())
         return tracked["holds_by"] == "lines" and any(map(self._finder.new_home, hashes))
 
@@ -103,13 +97,13 @@ class Keeper:
 
     def _followed(self, tracked: Tracked, standing: Standing) -> Tracked:
         anchors = [verdict.now or verdict.anchor for verdict in standing.verdicts]
-        by_lines = tracked["holds_by"] in ("lines", "common")
+        by_lines = tracked["holds_by"] in _BY_LINES
         return _with(tracked, anchors, self._find(tracked).trace if by_lines else tracked["trace"])
 
     def _relocated(self, tracked: Tracked) -> Tracked | None:
         """The claim with the anchors that it has at HEAD, or None if it does not hold there."""
         claim = tracked["claim"]
-        if tracked["holds_by"] in ("absence", "structure"):
+        if tracked["holds_by"] not in _BY_LINES:
             if self._came_back(tracked):
                 return None
             anchors = [a for before in claim["code_anchors"] for a in self._nearest(before)]
@@ -175,26 +169,12 @@ class Keeper:
         return (home, found) if sure else (file, {})
 
     def _renamed(self, file: str) -> str:
-        return file if self._tree.blob(file) else self._changes.renames.get(file, file)
+        return file if self._tree.blob(file) else self._renames.get(file, file)
 
 
-def taken_at(placement: Placement, what: str) -> str | None:
-    """The "commit" or the "branch" of a mined placement, whose baselines were taken together."""
-    return cast(str | None, placement["baselines"][0][0].get(what))
-
-
-def _with(tracked: Tracked, anchors: list[Anchor], trace: traces.Trace) -> Tracked:
+def _with(tracked: Tracked, anchors: list[Anchor], trace: Trace) -> Tracked:
     """An active copy with these anchors."""
     copy = tracked | {"claim": tracked["claim"] | {"code_anchors": anchors}, "trace": trace}
     copy.pop("aside", None)
     copy.pop("after_revert", None)
     return copy
-
-
-def _with_folders(files: Iterable[str]) -> set[str]:
-    paths = set()
-    for path in files:
-        while path and path not in paths:
-            paths.add(path)
-            path = posixpath.dirname(path)
-    return paths

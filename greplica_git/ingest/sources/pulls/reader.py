@@ -2,22 +2,21 @@
 
 import logging
 import os
-from collections.abc import Sequence
 from contextlib import closing
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
-from greplica_git.config import Settings
 from greplica_git.errors import GreplicaError
 from greplica_git.git.repo import Repo
 from greplica_git.ingest.messages import Message, parse, statements
-from greplica_git.ingest.pulls import listing
-from greplica_git.ingest.pulls.client import Client, NotFound, Page
-from greplica_git.ingest.pulls.history import Commit, History
-from greplica_git.ingest.pulls.listing import Request
-from greplica_git.ingest.pulls.remote import Project, find_project
+from greplica_git.ingest.sources.pulls import listing
+from greplica_git.ingest.sources.pulls.client import Client, NotFound, Page
+from greplica_git.ingest.sources.pulls.history import History
+from greplica_git.ingest.sources.pulls.listing import Request
+from greplica_git.ingest.sources.pulls.remote import Project, find_project
 from greplica_git.schema.objects import Json, Source
+from greplica_git.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -25,15 +24,9 @@ _CLOCK_SKEW = 86_400  # A commit's time is its author's clock, and a request's i
 
 
 class Pull(NamedTuple):
-    number: int
     source: Source
     message: Message  # Its title and description.
     commits: list[str]  # What it brought into our history, oldest first, merges apart.
-
-
-class Fetched(NamedTuple):
-    pulls: list[Pull]
-    state: Json
 
 
 @dataclass
@@ -51,45 +44,37 @@ class _Progress:
 
 
 def fetch(
-    repo: Repo, settings: Settings, token: str | None, commits: Sequence[Commit], state: Json
-) -> Fetched:
+    ws: Workspace, token: str | None, commits: list[str], state: Json
+) -> tuple[list[Pull], Json]:
     """The merged requests for these commits that no call with this state has returned yet.
 
     A failure is a warning. What was read is returned, with a state that resumes from there.
     """
-    if not commits:
-        return Fetched([], state)
     given = token or os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or ""
     token, reader = given.strip() or None, None
     try:
-        project = find_project(repo, settings.github_hosts)
+        project = find_project(ws.repo, ws.settings.github_hosts)
         with closing(Client(project.api, token)) as client:
-            reader = _Reader(repo, project, client, History(repo, commits), state, token)
+            reader = _Reader(ws.repo, project, client, commits, state)
             reader.read()
     except GreplicaError as error:
         log.warning("pull requests were left for the next `git ingest --prs`: %s", error)
     if reader is None:
-        return Fetched([], state)
-    return Fetched(sorted(reader.pulls, key=lambda pull: pull.number), asdict(reader.progress))
+        return [], state
+    return [reader.pulls[number] for number in sorted(reader.pulls)], asdict(reader.progress)
 
 
 class _Reader:
     def __init__(
-        self,
-        repo: Repo,
-        project: Project,
-        client: Client,
-        history: History,
-        state: Json,
-        token: str | None,
+        self, repo: Repo, project: Project, client: Client, commits: list[str], state: Json
     ) -> None:
-        self._project, self._client, self._history, self._token = project, client, history, token
+        self._project, self._client, self._history = project, client, History(repo, commits)
         self._template = listing.template_lines(repo)
-        self._floor = max(1, history.start - _CLOCK_SKEW)
+        self._floor = max(1, self._history.start - _CLOCK_SKEW)
         name = f"{project.host}/{project.name}".lower()
         known = state.get("project") == name
         self.progress = _Progress(**deepcopy(state)) if known else _Progress(name)
-        self.pulls: list[Pull] = []
+        self.pulls: dict[int, Pull] = {}
         self._done = set(self.progress.done)
 
     def read(self) -> None:
@@ -128,7 +113,7 @@ class _Reader:
 
     def _take(self, page: Page, number: int) -> list[Request]:
         """Keep a page's requests that are ours, and then count the page as read."""
-        listed = listing.read_requests(page.items, self._token)
+        listed = listing.read_requests(page.items, self._client.token)
         template = self._template | listing.copied_lines(listed)
         oldest = min((request.updated for request in listed if request.updated), default=0)
         for request in listed:
@@ -156,7 +141,7 @@ class _Reader:
             "ref": f"https://{self._project.host}/{self._project.name}/pull/{request.number}",
             "title": message.subject,
         }
-        self.pulls.append(Pull(request.number, source, message, commits))
+        self.pulls[request.number] = Pull(source, message, commits)
         self._done.add(request.number)
         self.progress.done.append(request.number)
 

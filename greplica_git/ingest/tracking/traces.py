@@ -1,12 +1,12 @@
 """Hashed traces of a claim's lines, by which a later ingest finds them again."""
 
 import zlib
+from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from greplica_git.ingest.lines import HeadLines
-
-Trace = dict[str, str]  # A file, and the hashes of some lines of it, in hexadecimal.
+from greplica_git.ingest.notes import Trace
+from greplica_git.ingest.tracking.lines import HeadLines
 
 _MAX_LINES = 48
 _WIDTH = 8
@@ -47,10 +47,7 @@ class Finder:
 
     def new_home(self, hashes: set[int]) -> str | None:
         """The changed file that has the most of these lines, if it has half and no other ties."""
-        counts: dict[str, int] = {}
-        for value in hashes:
-            for file in self._changed.get(value, ()):
-                counts[file] = counts.get(file, 0) + 1
+        counts = Counter(file for value in hashes for file in self._changed.get(value, ()))
         most = max(counts.values(), default=0)
         best = [file for file, count in counts.items() if count == most]
         return best[0] if len(best) == 1 and 2 * most >= len(hashes) else None

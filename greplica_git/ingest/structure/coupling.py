@@ -1,12 +1,11 @@
 """Hidden coupling: two files that nearly always change together, though no name says so."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
-from itertools import combinations
 from posixpath import dirname
 from typing import NamedTuple
 
-from greplica_git.ingest.structure.changes import Change, least_surprise, surprise
+from greplica_git.ingest.structure.cochange import Change, CoChange, surprise
 from greplica_git.ingest.structure.flat import ENTRY_POINTS
 from greplica_git.schema.objects import Claim, Edge, digest, edge
 from greplica_git.text.paths import is_product, is_sample, role, stem
@@ -29,33 +28,27 @@ class Coupling(NamedTuple):
 
 def couplings(history: list[Change]) -> list[Coupling]:
     """The strongest few."""
-    commits = defaultdict(list)
-    pairs: Counter[tuple[str, str]] = Counter()
-    for change in history:
-        paths = [p for p in change.files if role(p) in ("source", "other") and not is_sample(p)]
-        for path in paths:
-            commits[path].append(change.commit)
-        if len(paths) <= _WIDEST_COMMIT:
-            pairs.update(combinations(paths, 2))
-    bar = least_surprise(len(pairs))
-    ranked = []
-    for pair, both in pairs.items():
-        if both >= _LEAST_SUPPORT and _is_hidden(*pair):
+    baskets = [
+        [path for path in change.files if role(path) in ("source", "other") and not is_sample(path)]
+        for change in history
+    ]
+    together = CoChange(baskets, widest=_WIDEST_COMMIT, least=_LEAST_SUPPORT, total=len(history))
+    commits, ranked = together.commits, []
+    for pair, both in together.ties.items():
+        if _is_hidden(*pair):
             file, partner = sorted(pair, key=lambda path: len(commits[path]))
-            own, others = len(commits[file]), len(commits[partner])
-            score = surprise(both, own, others, len(history))
+            own, others = together.counts(pair)
             # A file that is in many commits anyway is everything's partner, and that is no news.
             mutual = both / others >= 1 - _LEAST_CONFIDENCE or others < len(history) / 20
-            if both / (own + 1) >= _LEAST_CONFIDENCE and score > bar and mutual:
-                ranked.append((-score, file, partner))
+            if both / (own + 1) >= _LEAST_CONFIDENCE and mutual:
+                ranked.append((-surprise(both, own, others, len(history)), file, partner))
     found = []
     uses: Counter[str] = Counter()
     for _, file, partner in sorted(ranked):
         if max(uses[file], uses[partner]) < _MOST_CLAIMS_OF_ONE:
             uses.update((file, partner))
-            with_partner = set(commits[partner])
-            together = [commit for commit in commits[file] if commit in with_partner]
-            found.append(Coupling(file, partner, together, len(commits[file])))
+            shared = [history[n].commit for n in sorted(commits[file] & commits[partner])]
+            found.append(Coupling(file, partner, shared, len(commits[file])))
     return found[:_MOST_CLAIMS]
 
 

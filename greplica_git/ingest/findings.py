@@ -1,0 +1,127 @@
+"""What one ingest has found. The sources, and then the later stages, add to it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from typing import cast
+
+from greplica_git.code.tree import CommitTree
+from greplica_git.ingest.drafting import Drafter
+from greplica_git.ingest.notes import Notes, Tracked, source_id
+from greplica_git.ingest.tracking import traces
+from greplica_git.ingest.tracking.anchoring import Anchorer
+from greplica_git.ingest.tracking.lines import HeadLines
+from greplica_git.schema.objects import (
+    CommitRecord,
+    Component,
+    Creates,
+    Edge,
+    Flow,
+    Json,
+    Proposal,
+    Source,
+    edge,
+)
+
+
+class Findings:
+    def __init__(self, tree: CommitTree, notes: Notes) -> None:
+        self.tree, self.notes, self.progress = tree, notes, notes.progress.copy()
+        self.head, self.anchorer = HeadLines(tree), Anchorer(tree)
+        self.drafter = Drafter(self.head, self.anchorer)
+        # The files that changed since the last ingest. None if gone.
+        now = {path: tree.blob(path) for path in tree.files()}
+        self.blobs = {path: blob for path, blob in now.items() if notes.blobs.get(path) != blob}
+        self.blobs |= {path: None for path in notes.blobs if path not in now}
+        self.symbols: dict[str, list[str]] = {}
+        self.renames: dict[str, str] = {}
+
+        self.commits: dict[str, str] = {}  # Each new one, with its copy key.
+        self.records: dict[str, CommitRecord] = {}  # Oldest first.
+        self.reverted: set[str] = set()  # The starts of commit ids.
+
+        self.components: list[Component] = []
+        self.flows: list[Flow] = []
+        self.claims: dict[str, Tracked] = {}  # New or restated.
+        self.sources: dict[str, Source] = {}
+        self.edges: dict[str, Edge] = {}
+        self.dropped: set[str] = set()  # Commits and objects of earlier ingests.
+        self.restructured = False
+        self.upkeep: Counter[str] = Counter()  # What became of earlier claims.
+
+    def add_source(self, source: Source) -> None:
+        self.sources[source["id"]] = source
+
+    def add_claim(self, draft: Tracked) -> str:
+        """Take a draft as a new claim, or as the latest form of the one that it repeats."""
+        # The same words about the same lines, as after a squash or a rebase that reset dates.
+        namesakes = self._by_text[draft["claim"]["text"]]
+        twins = (t for t in namesakes if traces.overlap(t["trace"], draft["trace"]))
+        if earlier := self.notes.claims.get(draft["claim"]["id"]) or next(twins, None):
+            draft["claim"]["id"] = earlier["claim"]["id"]
+            draft["placements"] = earlier["placements"]
+            draft["commits"] = list(earlier["commits"])
+        return self.claims.setdefault(draft["claim"]["id"], draft)["claim"]["id"]
+
+    def cite(self, claim: str, source: str, quote: str, reason: str) -> None:
+        """Give any mined claim evidence: a mined commit, or a source that this ingest adds."""
+        metadata = {"reason": reason, "quote": quote}
+        self.link([edge("evidenced_by", ("claim", claim), ("source", source), metadata)])
+
+    def set_aside(self, claim: str) -> None:
+        """Stop serving an earlier claim. Adding it again brings it back."""
+        self.claims[claim] = self.notes.claims[claim] | {"aside": True}
+
+    def link(self, edges: Iterable[Edge]) -> None:
+        for made in edges:
+            self.edges.setdefault(made["id"], made)
+
+    def drop_structure(self) -> None:
+        """Let go of the components, flows and coupling claims of earlier ingests."""
+        self.restructured = True
+        for creates in (segment["proposal"]["creates"] for segment in self.notes.segments):
+            self.dropped.update(node["id"] for node in (*creates["components"], *creates["flows"]))
+        self.dropped |= {id for id, t in self.notes.claims.items() if t["holds_by"] == "structure"}
+        self.claims = {id: t for id, t in self.claims.items() if id not in self.dropped}
+
+    def all_claims(self) -> dict[str, Tracked]:
+        """Those of earlier ingests too, each in its latest form."""
+        kept = {id: t for id, t in self.notes.claims.items() if id not in self.dropped}
+        return kept | self.claims
+
+    def changes_anything(self) -> bool:
+        objects = self.claims or self.sources or self.edges or self.dropped
+        return bool(objects) or self.progress != self.notes.progress
+
+    def proposal(self) -> Proposal:
+        """Every object that is new or restated."""
+        creates: Creates = {
+            "components": self.components,
+            "flows": self.flows,
+            "claims": [tracked["claim"] for tracked in self.claims.values()],
+            "sources": list(self.sources.values()),
+            "edges": list(self.edges.values()),
+        }
+        return {"title": f"History up to {self.progress['head'][:12]}", "creates": creates}
+
+    def added(self) -> Proposal:
+        """What memory does not yet have, which is what `proposal apply` would take."""
+        old = set(self.notes.claims)
+        # What cites only new commits cannot be in the segments, which are slow to read.
+        cited = {e["to_id"] for e in self.edges.values() if e["kind"] == "evidenced_by"}
+        if self.restructured or cited.union(self.sources) - set(map(source_id, self.commits)):
+            for segment in self.notes.segments:
+                for items in cast(dict[str, list[Json]], segment["proposal"]["creates"]).values():
+                    old.update(item["id"] for item in items)
+        old |= {id for id, e in self.edges.items() if e["kind"] == "about" and e["from_id"] in old}
+        proposal = self.proposal()
+        lists = cast(dict[str, list[Json]], proposal["creates"])
+        creates = {name: [i for i in items if i["id"] not in old] for name, items in lists.items()}
+        return proposal | {"creates": cast(Creates, creates)}
+
+    @cached_property
+    def _by_text(self) -> dict[str, list[Tracked]]:
+        found = defaultdict(list)
+        for tracked in self.notes.claims.values():
+            found[tracked["claim"]["text"]].append(tracked)
+        return found

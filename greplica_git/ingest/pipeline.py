@@ -1,0 +1,155 @@
+"""`git ingest`, stage by stage. A stage imports its work when it runs, since most find none."""
+
+import logging
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, TypeVar
+
+from greplica_git.code.tree import CommitTree
+from greplica_git.ingest import Options
+from greplica_git.ingest.notes import Notes, tracked
+from greplica_git.ingest.sources import ClaimSource, commits, pulls
+from greplica_git.ingest.window import Window
+from greplica_git.schema.objects import Proposal, counts, no_objects
+from greplica_git.schema.results import Ingested
+from greplica_git.store.mined import MinedLayer
+from greplica_git.text.paths import is_source
+from greplica_git.workspace import Workspace
+
+if TYPE_CHECKING:
+    from greplica_git.ingest.findings import Findings
+    from greplica_git.ingest.structure.background import Derive
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+# In order: a source can add evidence to the claims of those before it.
+SOURCES: tuple[type[ClaimSource], ...] = (commits.Commits, pulls.Pulls)
+RESTRUCTURE_COMMITS = 50
+_BAR_FROM = 200
+
+
+def run(ws: Workspace, options: Options) -> Ingested | Proposal:
+    """A dry run gives what would be added. It makes no folder, takes no lock and fills no cache."""
+    layer = MinedLayer(ws.store.folder / "mined")
+    if not (head := ws.repo.head()):
+        log.info("This repository has no commits yet, so there is nothing to mine.")
+    if options.dry_run:
+        found = _mine(ws, layer, head, options) if head else None
+        return found.added() if found else {"title": "Nothing new", "creates": no_objects()}
+    if not head:
+        return _store(layer, None)
+    with ws.store.turn("ingest"):
+        # HEAD may have moved during the wait for the turn.
+        result = _store(layer, _mine(ws, layer, ws.repo.head() or head, options))
+        if result["memory_commit"]:
+            with ws.store.read():
+                layer.sweep()
+    return result
+
+
+def _mine(ws: Workspace, layer: MinedLayer, head: str, options: Options) -> "Findings | None":
+    """All that an ingest changes, or None if there is plainly nothing. The layer is only read."""
+    # 1. Recall where the last ingest stopped, and choose the commits to read.
+    notes = Notes([]) if options.full else Notes.load(layer, ws.repo)
+    window = Window(ws, head, notes, options)
+
+    # 2. Ask each source whether it has anything new.
+    sources = [kind(ws, options, notes, window) for kind in SOURCES]
+    news = [source.look() for source in sources]
+    if not any(news) and head == notes.progress["head"] and not notes.progress["elsewhere"]:
+        return None
+
+    from greplica_git.ingest.structure.background import deriving
+
+    waited = notes.progress["since_structure"] + len(window.new)
+    restructure = waited >= RESTRUCTURE_COMMITS or window.older or not notes.progress["components"]
+    with deriving(len(window.new) if restructure else 0) as derive:
+        from greplica_git.ingest import validation
+        from greplica_git.ingest.tracking import upkeep
+
+        # 3. Let the sources read the commits, in one pass, and then HEAD.
+        tree = CommitTree(ws.repo, None if options.dry_run else ws.cache_file, head)
+        found = _read(tree, notes, window, sources, with_symbols=not options.dry_run)
+
+        # 4. Anchor earlier claims again, set them aside, or bring them back.
+        upkeep.look_after(found, window.dead)
+
+        # 5. Now and then, work out components, flows and coupling afresh. Link claims to them.
+        found.progress["since_structure"] = 0 if restructure else waited
+        _structure(found, derive if restructure else None)
+
+    # 6. Pass the one validator, which takes each anchor's baseline. `_store` does the rest.
+    validation.validate(found)
+    return found
+
+
+def _read(
+    tree: CommitTree, notes: Notes, window: Window, sources: list[ClaimSource], with_symbols: bool
+) -> "Findings":
+    from greplica_git.git import log as git_log
+    from greplica_git.ingest.findings import Findings
+    from greplica_git.ingest.tracking.walk import Walk
+
+    route = window.route({commit for source in sources for commit in source.commits})
+    with git_log.read(tree.repo, route, bare=window.boundary) as history:
+        # Git is at work on the other core meanwhile.
+        found = Findings(tree, notes)
+        changed = [path for path, blob in found.blobs.items() if blob and with_symbols]
+        for path in _with_bar(changed, len(changed), "Reading files"):
+            found.symbols[path] = list(tree.symbols(path)) if is_source(path) else []
+        walk = Walk(found.head, notes, found.blobs)
+        for step in walk.steps(_with_bar(history, len(route), "Reading history")):
+            for source in sources:
+                source.read_commit(step, found)
+    found.renames, found.reverted = walk.renames(), walk.reverted
+    found.progress.update({"head": window.head, "tips": window.tips, "boundary": window.boundary})
+    for source in sources:
+        source.finish(found)
+        source.save(found.progress)
+    return found
+
+
+def _structure(found: "Findings", derive: "Derive | None") -> None:
+    from greplica_git.ingest import segments, structure
+
+    to_link = found.claims
+    if derive:
+        derived = derive(found.tree.files(), segments.all_commits(found))
+        found.drop_structure()
+        to_link = found.all_claims()
+        found.claims |= {claim["id"]: tracked(claim, "structure") for claim in derived.claims}
+        found.components = found.progress["components"] = derived.components
+        found.flows = derived.flows
+        found.link(derived.edges)
+    claims = (linked["claim"] for linked in to_link.values())
+    found.link(structure.about(claims, found.progress["components"]))
+
+
+def _store(layer: MinedLayer, found: "Findings | None") -> Ingested:
+    """Add what was found to the mined layer, as one file."""
+    stored, added, upkeep = None, no_objects(), Counter[str]()
+    if found and found.changes_anything():
+        from greplica_git.ingest import segments
+
+        added, upkeep = found.added()["creates"], found.upkeep
+        stored = segments.write(layer, found)
+    return {
+        "memory_commit": stored,
+        "created": counts(added),
+        "commits": len(found.commits) if found else 0,
+        "reanchored": upkeep["reanchored"],
+        "set_aside": upkeep["set_aside"],
+        "restored": upkeep["restored"],
+    }
+
+
+def _with_bar(items: Iterable[T], total: int, label: str) -> Iterable[T]:
+    """Show a progress bar, if there is a terminal to show it on and a wait to fill."""
+    if total < _BAR_FROM or not (sys.stderr and sys.stderr.isatty()):
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, label, total, console=Console(stderr=True), transient=True)

@@ -1,0 +1,82 @@
+"""What was found, as a file of the mined layer: one more, or a base that replaces the others."""
+
+from functools import reduce
+from typing import cast
+
+from greplica_git.ingest.findings import Findings
+from greplica_git.ingest.tracking.walk import chained
+from greplica_git.schema.objects import CommitRecord, Creates, Json, Segment, canonical, digest
+from greplica_git.store.mined import MinedLayer
+
+# A layer of this many files is folded into one.
+MAX_FILES = 64
+
+
+def write(layer: MinedLayer, found: Findings) -> str:
+    """Store a segment, with the notes that go with it. Returns its id."""
+    files = found.notes.files
+    before = files[-1].name if files else ""
+    stamp = digest(before, canonical(found.progress), *found.commits, *found.claims, length=16)
+    base = found.restructured or bool(found.dropped) or len(files) >= MAX_FILES
+    claims = found.all_claims() if base else found.claims
+    segment: Segment = {
+        "id": f"mined.{stamp}",
+        "proposal": found.proposal(),
+        "placements": {id: tracked["placements"] for id, tracked in claims.items()},
+        "set_aside": [id for id, tracked in claims.items() if tracked.get("aside")],
+        "commits": list(found.records.values()),
+        "renames": found.renames,
+        "files": found.symbols,
+        "gone": [path for path, blob in found.blobs.items() if not blob],
+    }
+    commits, blobs = found.commits, found.blobs
+    if base:
+        _fold(segment, found)
+        commits = {c: key for c, key in found.notes.commits.items() if c not in found.dropped}
+        commits, blobs = commits | found.commits, found.notes.blobs | blobs
+        for tracked in claims.values():
+            tracked["commits"] = [c for c in tracked["commits"] if c not in found.dropped]
+    tables = {"commits": commits, "blobs": blobs, "renames": segment["renames"], "claims": claims}
+    layer.add(segment, {"progress": found.progress, **tables}, base=base)
+    return segment["id"]
+
+
+def all_commits(found: Findings) -> list[CommitRecord]:
+    """Those of earlier ingests too, oldest first, with their paths as they are at HEAD."""
+    records, renames = list(found.records.values()), found.renames
+    for segment in reversed(found.notes.segments):
+        kept = [record for record in segment["commits"] if record["id"] not in found.dropped]
+        records[:0] = (_renamed(record, renames) for record in kept) if renames else kept
+        renames = chained(segment["renames"], renames)
+    return sorted(records, key=lambda record: record["time"])
+
+
+def _renamed(record: CommitRecord, renames: dict[str, str]) -> CommitRecord:
+    files = [(renames.get(path, path), added, removed) for path, added, removed in record["files"]]
+    return record | {"files": files}
+
+
+def _fold(last: Segment, found: Findings) -> None:
+    """Make a segment mean what it and all before it did, less what was dropped."""
+    segments = [*found.notes.segments, last]
+    tables: dict[str, dict[str, Json]] = {name: {} for name in last["proposal"]["creates"]}
+    for segment in segments:
+        creates = cast(dict[str, list[Json]], segment["proposal"]["creates"])
+        if restated := {claim["id"] for claim in creates["claims"]} & tables["claims"].keys():
+            tables["edges"] = {
+                id: edge
+                for id, edge in tables["edges"].items()
+                if edge["kind"] != "about" or edge["from_id"] not in restated
+            }
+        dropped = set() if segment is last else found.dropped
+        for name, items in creates.items():
+            kept = (i for i in items if dropped.isdisjoint(map(i.get, ("id", "from_id", "to_id"))))
+            tables[name] |= {item["id"]: item for item in kept}
+    ids = {id for table in tables.values() for id in table}
+    whole = {name: list(table.values()) for name, table in tables.items()}
+    whole["edges"] = [edge for edge in whole["edges"] if {edge["from_id"], edge["to_id"]} <= ids]
+    files = {p: names for s in segments for p, names in s["files"].items() if found.tree.blob(p)}
+    renames = reduce(chained, (segment["renames"] for segment in segments))
+    last["proposal"]["creates"] = cast(Creates, whole)
+    last["renames"] = {old: new for old, new in renames.items() if old not in files}
+    last["commits"], last["files"], last["gone"] = all_commits(found), files, []

@@ -1,0 +1,68 @@
+"""Commit messages. Each new commit is a source, and may state claims."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from greplica_git.ingest.notes import source_id
+from greplica_git.ingest.sources import ClaimSource
+from greplica_git.schema.objects import Source, digest
+
+if TYPE_CHECKING:
+    from greplica_git.ingest.findings import Findings
+    from greplica_git.ingest.tracking.walk import Step
+
+
+class Commits(ClaimSource):
+    name = "commits"
+
+    def look(self) -> bool:
+        self.commits = set(self.window.new)
+        self._stated: dict[str, list[tuple[str, str]]] = {}  # By copy key: claims and quotes.
+        return bool(self.commits or self.window.dead)
+
+    def read_commit(self, step: "Step", found: "Findings") -> None:
+        id, key = step.commit.id, _copy_key(step)
+        if id in self.commits:
+            source: Source = {"id": source_id(id), "kind": "git_history", "ref": id}
+            if title := step.record["subject"].strip():
+                source["title"] = title
+            found.add_source(source)
+            found.commits[id] = key
+            # A change weighs once in co-change, however often it was picked.
+            found.records[id] = step.record | {"noise": True} if key in self._seen else step.record
+            self._seen.add(key)
+            self._state(step, key, found)
+        elif self.window.older and id not in self._fruitful:
+            self._state(step, key, found)  # It may give a claim now that older renames are known.
+
+    def finish(self, found: "Findings") -> None:
+        found.records = {id: found.records[id] for id in reversed(self.window.new)}
+
+    def _state(self, step: "Step", key: str, found: "Findings") -> None:
+        if step.noise or step.undone:
+            return
+        if key not in self._stated:
+            seed = (str(step.commit.author_time), step.main_file)
+            drafts = found.drafter.drafts(step.message, step.remains, seed)
+            if any(draft["claim"]["id"] in found.claims for draft, _ in drafts):
+                # Another change to this file, of the same second and with the same words.
+                drafts = found.drafter.drafts(step.message, step.remains, (key,))
+            self._stated[key] = [(found.add_claim(draft), quote) for draft, quote in drafts]
+        for claim, quote in self._stated[key]:
+            found.claims[claim]["commits"].append(step.commit.id)
+            found.cite(claim, source_id(step.commit.id), quote, "The commit's message says so.")
+
+    @cached_property
+    def _seen(self) -> set[str]:
+        return {key for commit, key in self.notes.commits.items() if commit not in self.window.dead}
+
+    @cached_property
+    def _fruitful(self) -> set[str]:
+        return {commit for tracked in self.notes.claims.values() for commit in tracked["commits"]}
+
+
+def _copy_key(step: "Step") -> str:
+    """The same for a commit and its rebased or cherry-picked copies."""
+    # Two commits that change no code cannot be told from copies of one.
+    change = str(step.remains.checksum or step.commit.id)
+    return digest(str(step.commit.author_time), step.message.subject, change)

@@ -1,0 +1,48 @@
+"""Merged pull requests from GitHub's REST API, matched to the commits that they brought in."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from greplica_git.ingest.sources import ClaimSource
+
+if TYPE_CHECKING:
+    from greplica_git.ingest.findings import Findings
+    from greplica_git.ingest.sources.pulls.reader import Pull
+    from greplica_git.ingest.tracking.survival import Remains
+    from greplica_git.ingest.tracking.walk import Step
+
+
+class Pulls(ClaimSource):
+    name = "pulls"
+
+    def look(self) -> bool:
+        self._pulls: list[Pull] = []
+        self._remains: dict[str, Remains] = {}
+        before = self.progress
+        if self.options.prs and (ours := self.window.mined()):
+            from greplica_git.ingest.sources.pulls.reader import fetch
+
+            self._pulls, self.progress = fetch(self.ws, self.options.github_token, ours, before)
+        self.commits = {commit for pull in self._pulls for commit in pull.commits}
+        return self.progress != before
+
+    def read_commit(self, step: "Step", found: "Findings") -> None:
+        if step.commit.id in self.commits and not step.undone:
+            self._remains[step.commit.id] = step.remains
+
+    def finish(self, found: "Findings") -> None:
+        from greplica_git.ingest.messages import repeats
+        from greplica_git.ingest.tracking.survival import together
+
+        by_commit = defaultdict(list)
+        for tracked in found.all_claims().values() if self._pulls else ():
+            for commit in tracked["commits"]:
+                by_commit[commit].append(tracked["claim"])
+        for source, message, commits in self._pulls:
+            found.add_source(source)
+            remains = together([self._remains[id] for id in commits if id in self._remains])
+            said = [claim for commit in commits for claim in by_commit[commit]]
+            for draft, quote in found.drafter.drafts(message, remains, (source["id"],)):
+                same = (c["id"] for c in said if repeats(draft["claim"]["text"], c["text"]))
+                claim = next(same, None) or found.add_claim(draft)
+                found.cite(claim, source["id"], quote, "The pull request's description says so.")

@@ -1,0 +1,1 @@
+"""Following the lines of commits, and of the claims made from them, to HEAD."""
