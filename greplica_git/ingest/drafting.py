@@ -17,7 +17,6 @@ class Drafter:
     def __init__(self, head: HeadLines, anchorer: Anchorer) -> None:
         self._head = head
         self._anchorer = anchorer
-        self._finder = traces.Finder(head)
         # Tests and prose hold claims only where the repository has nothing else.
         best = min(map(tier_of, head.tree.files()), default=Tier.PRODUCT)
         self._worst_tier = Tier.SETTINGS if best <= Tier.SCRIPT else Tier.PROSE
@@ -68,4 +67,4 @@ class Drafter:
         tracked["holds_by"] = "absence"
         largest = sorted(remains.removed, key=lambda file: (-len(remains.removed[file]), file))
         tracked["trace"] = {file: traces.of_lines(remains.removed[file]) for file in largest[:3]}
-        return tracked if largest and not self._finder.mostly_present(tracked["trace"]) else None
+        return tracked if largest and not self._head.mostly_present(tracked["trace"]) else None

@@ -27,12 +27,12 @@ from greplica_git.schema.objects import (
 class Findings:
     def __init__(self, tree: CommitTree, notes: Notes) -> None:
         self.tree, self.notes, self.progress = tree, notes, notes.progress.copy()
-        self.head, self.anchorer = HeadLines(tree), Anchorer(tree)
-        self.drafter = Drafter(self.head, self.anchorer)
         # The files that changed since the last ingest. None if gone.
         now = {path: tree.blob(path) for path in tree.files()}
         self.blobs = {path: blob for path, blob in now.items() if notes.blobs.get(path) != blob}
         self.blobs |= {path: None for path in notes.blobs if path not in now}
+        self.head, self.anchorer = HeadLines(tree, self.blobs), Anchorer(tree)
+        self.drafter = Drafter(self.head, self.anchorer)
         self.symbols: dict[str, list[str]] = {}
         self.renames: dict[str, str] = {}
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from greplica_git.ingest.structure import coupling
 from greplica_git.ingest.structure.cochange import changes
-from greplica_git.ingest.structure.components import Owners, parts
+from greplica_git.ingest.structure.components import ComponentFinder, parts
 from greplica_git.ingest.structure.flows import flows
 from greplica_git.schema.objects import Claim, CommitRecord, Component, Edge, Flow, edge
 
@@ -38,7 +38,7 @@ def derive(
     history = changes(commits[-_COUPLING_COMMITS:], files)
     named_flows, touches = flows(found, history)
     edges += touches
-    owners = Owners(components)
+    owners = ComponentFinder(components)
     claims = []
     for pair in coupling.couplings(history):
         claim = coupling.claim(pair)
@@ -50,7 +50,7 @@ def derive(
 
 def about(claims: Iterable[Claim], components: Iterable[Component]) -> list[Edge]:
     """An edge from each claim to the innermost component of each of its anchors."""
-    owners = Owners(components)
+    owners = ComponentFinder(components)
     return [
         found
         for claim in claims
@@ -58,6 +58,6 @@ def about(claims: Iterable[Claim], components: Iterable[Component]) -> list[Edge
     ]
 
 
-def _about(claim: Claim, paths: Iterable[str], owners: Owners) -> list[Edge]:
+def _about(claim: Claim, paths: Iterable[str], owners: ComponentFinder) -> list[Edge]:
     ids = dict.fromkeys(map(owners.of, paths))
     return [edge("about", ("claim", claim["id"]), ("component", id_)) for id_ in ids if id_]

@@ -26,7 +26,7 @@ class Part(NamedTuple):
     cohesive: bool  # Its own files are one module's code: not tests, nor what a split left over.
 
 
-class Owners:
+class ComponentFinder:
     """Finds the innermost component of a path, from the components' anchors alone."""
 
     def __init__(self, components: Iterable[Component]) -> None:

@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from greplica_git.ingest.structure.cochange import LEAST_SUPPORT, Change, CoChange
-from greplica_git.ingest.structure.components import Owners, Part
+from greplica_git.ingest.structure.components import ComponentFinder, Part
 from greplica_git.ingest.structure.topics import Topics
 from greplica_git.schema.objects import Edge, Flow, digest, edge
 from greplica_git.text.paths import is_product
@@ -61,7 +61,7 @@ def flows(parts: list[Part], history: list[Change]) -> tuple[list[Flow], list[Ed
 
 def _baskets(parts: list[Part], history: list[Change]) -> list[list[str]]:
     """For each commit, the components whose own code it changed."""
-    owners = Owners(part.component for part in parts)
+    owners = ComponentFinder(part.component for part in parts)
     cohesive = {part.component["id"] for part in parts if part.cohesive}
     paths = {path for change in history for path in change.files}
     owner = {path: owners.of(path) for path in paths if is_product(path)}

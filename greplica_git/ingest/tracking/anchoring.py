@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from greplica_git.code.tree import Tree
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor
 from greplica_git.schema.paths import repository_path
-from greplica_git.text.paths import is_source, stem
+from greplica_git.text.paths import is_source, stem, upwards
 from greplica_git.text.words import content_words
 
 Place = tuple[str, str]  # A file and a symbol, which is empty for the file itself.
@@ -88,18 +88,17 @@ class Anchorer:
     ) -> list[Anchor]:
         """Where code was taken from: a symbol if that is known, else its file or its folder."""
         files = sorted(removed, key=lambda f: (-len(removed[f]) * topic.weight((f, "")), f))
-        present = [file for file in files if self._tree.blob(file) and _can_anchor(file)][
-            :MAX_ANCHORS
-        ]
+        present = [file for file in files if self._tree.blob(file) and _can_anchor(file)]
         if within := self.around(gaps, topic):
             return within
-        for file in present:
+        for file in present[:MAX_ANCHORS]:
             named = [name for name in self._tree.symbols(file) if topic.names_symbol(name)]
             if len(named) == 1:
                 return [_anchor((file, named[0]))]
         if present:
             return [{"file": present[0]}]
-        return self.folder_of(files[0]) if files else []
+        folders = upwards(posixpath.dirname(files[0])) if files else ()
+        return [_anchor((f, "")) for f in folders if self._tree.is_dir(f) and _can_anchor(f)][:1]
 
     def around(self, gaps: dict[str, list[int]], topic: Topic) -> list[Anchor]:
         """The symbols that lines were taken out of. A gap is the number of the line before it."""
@@ -108,12 +107,6 @@ class Anchorer:
             for file, numbers in gaps.items()
         }
         return self.choose(inside, topic)
-
-    def folder_of(self, file: str) -> list[Anchor]:
-        while file := posixpath.dirname(file):
-            if self._tree.is_dir(file) and _can_anchor(file):
-                return [{"file": file}]
-        return []
 
     def holder(self, file: str, line: int) -> str:
         """The innermost symbol that holds a line."""

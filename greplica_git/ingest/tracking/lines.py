@@ -1,10 +1,14 @@
 """Lines of code as they are compared: without their layout, and only those that say something."""
 
 import re
+import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from functools import cached_property
 
 from greplica_git.code.tree import Tree
+from greplica_git.ingest.notes import Trace
+from greplica_git.ingest.tracking import traces
 from greplica_git.text.layout import bare
 
 MAX_FILE_BYTES = 2 << 20
@@ -40,8 +44,9 @@ def code(lines: Iterable[bytes]) -> list[bytes]:
 class HeadLines:
     """The bare lines of HEAD's files. A file is read when it is first asked for."""
 
-    def __init__(self, tree: Tree) -> None:
-        self.tree = tree
+    def __init__(self, tree: Tree, changed_files: Collection[str]) -> None:
+        self.tree, self._changed_files = tree, changed_files
+        self._hashed: dict[str, dict[int, list[int]]] = {}
         self._lines: dict[str, list[bytes]] = {}
 
     def of(self, path: str) -> list[bytes]:
@@ -58,3 +63,29 @@ class HeadLines:
         for number, line in enumerate(self.of(path)):
             found.setdefault(line, []).append(number)
         return found
+
+    def within(self, file: str, hashes: set[int]) -> dict[int, list[int]]:
+        """Each of the hashed lines that the file has, with its numbers there."""
+        if file not in self._hashed:
+            self._hashed[file] = {zlib.crc32(line): ns for line, ns in self.numbers(file).items()}
+        numbers = self._hashed[file]
+        return {value: numbers[value] for value in hashes if value in numbers}
+
+    def new_home(self, hashes: set[int]) -> str | None:
+        """The changed file that has the most of these lines, if it has half and no other ties."""
+        counts = Counter(file for value in hashes for file in self._changed_by_hash.get(value, ()))
+        most = max(counts.values(), default=0)
+        best = [file for file, count in counts.items() if count == most]
+        return best[0] if len(best) == 1 and 2 * most >= len(hashes) else None
+
+    def mostly_present(self, trace: Trace) -> bool:
+        present = sum(len(self.within(file, traces.unpacked(text))) for file, text in trace.items())
+        return 2 * present > traces.size(trace)
+
+    @cached_property
+    def _changed_by_hash(self) -> dict[int, list[str]]:
+        files: dict[int, list[str]] = {}
+        for file in self._changed_files:
+            for value in set(map(zlib.crc32, self.of(file))):
+                files.setdefault(value, []).append(file)
+        return files

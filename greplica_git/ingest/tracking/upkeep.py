@@ -28,8 +28,8 @@ def look_after(found: Findings, dead: set[str]) -> None:
     keeper = _Keeper(found, dead)
     for id, tracked in earlier.items():
         if id in found.claims:
-            pass
-        elif tracked["commits"] and dead.issuperset(tracked["commits"]):
+            continue
+        if tracked["commits"] and dead.issuperset(tracked["commits"]):
             found.dropped.add(id)
         elif restated := keeper.review(tracked):
             found.claims[id] = restated
@@ -48,8 +48,7 @@ class _Keeper:
     def __init__(self, found: Findings, dead: set[str]) -> None:
         self._tree, self._anchorer, self._dead = found.tree, found.anchorer, dead
         self._reverted, self._renames = found.reverted, chained(found.notes.renames, found.renames)
-        self._judge = Judge(found.tree)
-        self._finder = traces.Finder(found.head, sorted(found.blobs))
+        self._head, self._judge = found.head, Judge(found.tree)
         self._touched = {path for file in found.blobs for path in upwards(file)}
         self._was_elsewhere = set(found.notes.progress["elsewhere"])
         self._elsewhere = found.progress["elsewhere"]
@@ -81,19 +80,18 @@ class _Keeper:
 
     def _is_orphan(self, tracked: Tracked) -> bool:
         """It was placed at a commit that is gone, whose blobs git will prune."""
-        dead = self._dead
-        return bool(dead) and any(taken_at(p, "commit") in dead for p in tracked["placements"])
+        return any(taken_at(p, "commit") in self._dead for p in tracked["placements"])
 
     def _may_be_back(self, tracked: Tracked) -> bool:
         if self._is_touched(tracked):
             return tracked["holds_by"] != "text"  # Only its source knows whether the text is back.
         hashes = map(traces.unpacked, tracked["trace"].values())
-        return tracked["holds_by"] == "lines" and any(map(self._finder.new_home, hashes))
+        return tracked["holds_by"] == "lines" and any(map(self._head.new_home, hashes))
 
     def _came_back(self, tracked: Tracked) -> bool:
         """The code whose removal it tells of is there again."""
         trace = {self._renamed(file): text for file, text in tracked["trace"].items()}
-        return tracked["holds_by"] == "absence" and self._finder.mostly_present(trace)
+        return tracked["holds_by"] == "absence" and self._head.mostly_present(trace)
 
     def _followed(self, tracked: Tracked, standing: Standing) -> Tracked:
         anchors = [verdict.now or verdict.anchor for verdict in standing.verdicts]
@@ -148,7 +146,7 @@ class _Keeper:
     ) -> dict[int, list[int]]:
         """A line that the file has more than once counts only in the claim's own symbols."""
         placed = {}
-        for value, numbers in self._finder.within(file, hashes).items():
+        for value, numbers in self._head.within(file, hashes).items():
             if common or len(numbers) > 1:
                 numbers = [n for n in numbers if self._anchorer.holder(file, n) in symbols]
             if numbers:
@@ -159,10 +157,10 @@ class _Keeper:
         self, file: str, lost: set[int], symbols: set[str]
     ) -> tuple[str, dict[int, list[int]]]:
         """The file that took the lost lines, and where they are in it."""
-        home = self._finder.new_home(lost) if lost else None
+        home = self._head.new_home(lost) if lost else None
         if not home or home == file or tier_of(home) > tier_of(file):
             return file, {}
-        found = self._finder.within(home, lost)
+        found = self._head.within(home, lost)
         names = {symbol.rpartition(".")[2] for symbol in symbols if symbol}
         holders = (self._anchorer.holder(home, n) for numbers in found.values() for n in numbers)
         sure = len(found) >= _SURE_MOVE or any(h.rpartition(".")[2] in names for h in holders)
