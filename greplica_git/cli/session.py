@@ -1,11 +1,15 @@
 """`greplica session mine`."""
 
+from enum import StrEnum
 from textwrap import shorten
-from typing import Literal
 
+from greplica_git.agents import every
 from greplica_git.cli.command import Call, flag, option
 from greplica_git.schema import results
 from greplica_git.text.counts import tally
+
+_MODELS = [*(agent.name for agent in every() if agent.distill_arguments("")), "auto"]
+_Model = StrEnum("_Model", _MODELS)  # type: ignore[misc]
 
 
 def mine(
@@ -15,8 +19,8 @@ def mine(
         "take this transcript, or folder of them, as this repository's; repeatable",
         (),
     ),
-    distill: Literal["claude", "codex", "auto"] | None = option(
-        "--distill claude|codex|auto",
+    distill: _Model | None = option(
+        f"--distill {'|'.join(_MODELS)}",
         "send the staged quotes to your own agent CLI, to be restated",
     ),
     dry_run: bool = flag("--dry-run", "list the candidates and write nothing"),
@@ -28,7 +32,7 @@ def mine(
 
       greplica session mine --dry-run
     """
-    result = call.memory.mine_sessions(paths, distill, dry_run)
+    result = call.memory.mine_sessions(paths, distill and str(distill), dry_run)
     call.emit(result, _preview if dry_run else _summary)
 
 
