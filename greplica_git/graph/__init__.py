@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from greplica_git.errors import GreplicaError, StoreBusy
-from greplica_git.files import replace
+from greplica_git.files import remove, replace
 from greplica_git.graph import engine, tables
 from greplica_git.graph.building import build
 from greplica_git.graph.queries import Graph
@@ -53,7 +53,7 @@ def _kept(store: Store, inputs: str | None) -> Iterator[Path]:
                 scratch.mkdir()
                 built, inputs = _build(store, scratch)
                 for log in store.folder.glob("graph.kuzu.*"):
-                    log.unlink()  # Kuzu would replay another file's log over this one.
+                    remove(log)  # Kuzu would replay another file's log over this one.
                 replace(built, path)
                 stamp.put(inputs)
             finally:

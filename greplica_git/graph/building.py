@@ -5,8 +5,11 @@ import glob
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, cast
+
+from pydantic_core import from_json
 
 from greplica_git.graph import engine
 from greplica_git.graph.tables import FIELDS, METADATA, NODE_TABLES, SCHEMA, table
@@ -19,12 +22,17 @@ Rows = defaultdict[tuple[str, ...], list[Sequence[object]]]
 
 def build(folder: Path, everything: Everything) -> Path:
     """Make a file in a folder that is empty."""
-    path, rows = folder / "graph.kuzu", _rows(everything)
-    with engine.connect(path, read_only=False) as query:
-        for statement in SCHEMA.split(";"):
-            query(statement)
-        for target in sorted(rows, key=len):  # Nodes first.
-            query(_copy(folder / "rows.csv", target, rows.pop(target)))
+    path = folder / "graph.kuzu"
+    # Kuzu loads each table on the other core, while the next is being written.
+    with engine.connect(path, read_only=False) as query, ThreadPoolExecutor(1) as loader:
+        loads = [loader.submit(query, statement) for statement in SCHEMA.split(";")]
+        for convert in (_objects, _edges):
+            rows = convert(everything)
+            for target in sorted(rows, key=len):  # Nodes first.
+                file = folder / f"{len(loads)}.csv"
+                loads.append(loader.submit(query, _copy(file, target, rows.pop(target))))
+        for load in loads:
+            load.result()
     return path
 
 
@@ -48,12 +56,12 @@ def _copy(file: Path, target: tuple[str, ...], rows: Iterable[Sequence[object]])
     return f"COPY {name} FROM (LOAD WITH HEADERS ({text}) FROM {source}) RETURN {typed})"
 
 
-def _rows(everything: Everything) -> Rows:
+def _objects(everything: Everything) -> Rows:
     rows: Rows = defaultdict(list)
     code = _Code(rows)
     commits: dict[str, Sequence[object]] = {}
     for node_type, status, text in everything.objects:
-        node = json.loads(text)
+        node = from_json(text)
         row = [*map(node.get, FIELDS[node_type]), status]
         if node_type == "component":
             row.append(",".join(component_paths(node)))
@@ -72,8 +80,13 @@ def _rows(everything: Everything) -> Rows:
         rows[table(node_type),].append(row)
     if commits:
         rows["MemoryCommit",] = list(commits.values())
+    return rows
+
+
+def _edges(everything: Everything) -> Rows:
+    rows: Rows = defaultdict(list)
     for id, kind, start, start_type, end, end_type, metadata in everything.edges:
-        row = [start, end, id, *_split(kind, json.loads(metadata) if metadata else {})]
+        row = [start, end, id, *_split(kind, from_json(metadata) if metadata else {})]
         rows[kind, table(start_type), table(end_type)].append(row)
     return rows
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from greplica_git.errors import GreplicaError
+from greplica_git.files import remove
 from greplica_git.schema.objects import (
     NODE_TYPES,
     Component,
@@ -42,7 +43,7 @@ def export(graph: ActiveGraph, folder: Path) -> Exported:
             (folder / name).write_bytes(data)
     gone = ours.keys() - pages.keys()
     for name in gone:
-        (folder / name).unlink()
+        remove(folder / name)
     return {"folder": str(folder), "pages": len(pages), "removed": len(gone)}
 
 

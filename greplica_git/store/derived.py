@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from greplica_git.errors import GreplicaError, StoreBusy
+from greplica_git.files import remove
 from greplica_git.schema.objects import digest
 from greplica_git.store import index, inputs
 from greplica_git.store.index.tables import INDEXES, TABLES
@@ -46,7 +47,7 @@ class Stamp:
         self._path.write_text(json.dumps([*self._looks(), inputs]))
 
     def remove(self) -> None:
-        self._path.unlink(missing_ok=True)
+        remove(self._path)
 
     def _looks(self) -> list[object]:
         stat = self._of.stat()
@@ -117,7 +118,7 @@ class IndexFile:
         from greplica_git.store.index import writing
 
         self._stamp.remove()
-        self._path.unlink(missing_ok=True)
+        remove(self._path)
         with self._writing() as db:
             return writing.build(db, listing)
 

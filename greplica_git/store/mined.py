@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from greplica_git.errors import GreplicaError
-from greplica_git.files import write_whole
+from greplica_git.files import remove, write_whole
 from greplica_git.schema.objects import Segment
 
 _NAME = re.compile(r"(\d{8})-(base|more)-\w+\.jsonl")
@@ -63,7 +63,7 @@ class MinedLayer:
         if not base:
             live = self.files()
             while numbered and live and numbered[-1][2] != live[-1]:
-                numbered.pop()[2].unlink(missing_ok=True)
+                remove(numbered.pop()[2])
         number = numbered[-1][0] + 1 if numbered else 1
         header, lines, offset = {}, [], 0
         for name, part in {"segment": segment, **notes}.items():
@@ -77,12 +77,12 @@ class MinedLayer:
     def sweep(self) -> None:
         """Delete what is not live. The caller must be the only writer, with no reader at work."""
         for path in set(self.folder.glob("*")) - set(self.files()):
-            path.unlink(missing_ok=True)
+            remove(path)
 
     def discard(self) -> None:
         """Forget the layer, so that the next ingest mines it again."""
         for _, _, path in reversed(self._numbered()):
-            path.unlink(missing_ok=True)
+            remove(path)
 
     def _numbered(self) -> list[tuple[int, str, Path]]:
         matches = ((_NAME.fullmatch(path.name), path) for path in self.folder.glob("*.jsonl"))

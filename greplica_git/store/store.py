@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from greplica_git.errors import GreplicaError
-from greplica_git.files import inside, write_whole
+from greplica_git.files import inside, remove, write_whole
 from greplica_git.git.repo import Repo
 from greplica_git.schema.objects import Edge, MemoryCommit, digest
 from greplica_git.store import inputs, ledger, locks
@@ -60,7 +60,7 @@ class Store:
                 write_whole(self.folder / "ledger" / name, data)
             except GreplicaError:
                 if share:
-                    shared.unlink()
+                    remove(shared)
                 raise
         self._catch_up()
 

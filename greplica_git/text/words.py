@@ -21,12 +21,7 @@ _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\d_A-Z])\d*|[A-Z]?[^\W_A-Z
 
 def split_words(text: str) -> list[str]:
     """Lower-case words, in order. `src/HTTPServer_v2` gives src, http, server and v2."""
-    return spaced_words(text).split()
-
-
-def spaced_words(text: str) -> str:
-    """`split_words`, joined by spaces."""
-    return " ".join(_WORD.findall(text)).lower()
+    return " ".join(_WORD.findall(text)).lower().split()
 
 
 def content_words(text: str) -> list[str]:

@@ -24,7 +24,7 @@ class Index:
 
     def log(self) -> list[LogEntry]:
         """Memory commits: the ledger's, newest first, then the mined layer's."""
-        query = "SELECT entry FROM inputs WHERE entry != 'null' ORDER BY time DESC, key DESC"
+        query = "SELECT entry FROM inputs WHERE entry NOTNULL ORDER BY time DESC, key DESC"
         return [json.loads(entry) for (entry,) in dict.fromkeys(self._db.execute(query))]
 
     def latest_time(self) -> str | None:
@@ -34,7 +34,9 @@ class Index:
 
 
 def connect(path: Path, *, read_only: bool) -> sqlite3.Connection:
-    db = sqlite3.connect(f"{path.as_uri()}?mode={'ro' if read_only else 'rwc'}", uri=True)
+    uri = f"{path.as_uri()}?mode={'ro' if read_only else 'rwc'}"
+    db = sqlite3.connect(uri, uri=True, check_same_thread=read_only)
     if not read_only:
         db.execute("PRAGMA journal_mode = OFF")  # A write that is cut short leads to a rebuild.
+        db.execute("PRAGMA cache_size = -64000")
     return db

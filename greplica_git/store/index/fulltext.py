@@ -8,23 +8,24 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from greplica_git.store.index.tables import AMONG, among
-from greplica_git.text.words import spaced_words
+from greplica_git.text.words import split_words
 
 MAX_ROWS = 1200
 _MANY = 12_000
 
 # Chinese and Japanese put no spaces between words, so pairs of characters stand in for them.
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]+")
-
-
-def spelled(text: str) -> str:
-    """Text as a table holds it."""
-    return spaced_words(text if text.isascii() else _UNSPACED.sub(_pairs, text))
+_IN_NAME = re.compile(r"[A-Z](?:\d|(?<=[A-Za-z\d].))")
 
 
 def words(text: str) -> list[str]:
     """The words that are indexed, and asked for."""
-    return spelled(text).split()
+    return split_words(text if text.isascii() else _UNSPACED.sub(_pairs, text))
+
+
+def spelled(text: str) -> str:
+    """Text as a table takes it. FTS5 finds the same words as we do, but for those inside names."""
+    return text if text.isascii() and not _IN_NAME.search(text) else " ".join(words(text))
 
 
 def _pairs(run: re.Match[str]) -> str:

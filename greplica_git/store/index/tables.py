@@ -7,7 +7,9 @@ _WORDS = "tokenize='porter unicode61'"
 
 TABLES = f"""
 -- The files that are applied, and what each says. Only `writing` reads the facts.
-CREATE TABLE inputs(key TEXT PRIMARY KEY, stamp TEXT, checksum INTEGER, time TEXT, entry TEXT);
+CREATE TABLE inputs(
+    n INTEGER PRIMARY KEY, key TEXT UNIQUE, stamp TEXT, checksum INTEGER, time TEXT, entry TEXT
+);
 CREATE TABLE facts(
     input INTEGER, record TEXT, position INTEGER, kind TEXT, subject TEXT, other TEXT,
     version TEXT, other_version TEXT, body TEXT

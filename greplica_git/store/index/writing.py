@@ -3,12 +3,17 @@
 import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
+from operator import itemgetter
 from typing import Any
+
+from pydantic_core import to_json
 
 from greplica_git.schema.objects import Json, Segment, anchor_text
 from greplica_git.store import facts
 from greplica_git.store.facts import Fact, Record, family
+from greplica_git.store.index.bulk import Bulk
 from greplica_git.store.index.fulltext import spelled
+from greplica_git.store.index.history import History
 from greplica_git.store.index.tables import AMONG, INDEXES, TABLES, among
 from greplica_git.store.inputs import Input
 from greplica_git.store.replay import Node, State, replay
@@ -16,22 +21,19 @@ from greplica_git.text.paths import role
 
 _FACT = ", ".join(Fact._fields)
 _SEARCHED_BODY = 1500
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def build(db: sqlite3.Connection, listing: dict[str, Input]) -> State:
     """Fill a new file."""
     db.executescript(TABLES)
     records = {}  # A shared memory commit is in two folders, and counts once.
-    for key, found in listing.items():
-        checksum, record = facts.read(key, found.folder, None)
-        assert record
-        _learn(db, key, found.stamp, checksum, record)
-        records[record.facts[0].record if record.facts else ""] = record.facts
-    record = None  # The last may be a segment, whose commits are no longer needed.
-    state = replay(fact for said in records.values() for fact in said)
-    _insert(db, state)
-    db.executescript(INDEXES)
+    with Bulk(db) as bulk:
+        for number, (key, found) in enumerate(listing.items(), 1):
+            said = _learn(bulk, number, key, found.stamp, *facts.read(key, found.folder, None))
+            records[said[0].record if said else ""] = said
+        state = replay(fact for said in records.values() for fact in said)
+        _insert(bulk, state, 1)
+        bulk.wait().executescript(INDEXES)
     return state
 
 
@@ -46,15 +48,24 @@ def update(
 ) -> State:
     """Replay the objects that these inputs concern. One with no record has only a new stamp."""
     had = {row for key in gone for row in _forget(db, key)}
-    has: set[tuple[Any, ...]] = set()
-    for key, (stamp, checksum, record) in read.items():
-        if record:
-            had |= _forget(db, key)
-            _learn(db, key, stamp, checksum, record)
-            has |= _rows_of(db, key)
-        else:
-            db.execute("UPDATE inputs SET stamp = ? WHERE key = ?", (stamp, key))
-    changed = [Fact(*row) for row in had ^ has]
+    new = [key for key, (_, _, record) in read.items() if record]
+    had |= {row for key in new for row in _forget(db, key)}
+    db.executemany(
+        "UPDATE inputs SET stamp = ? WHERE key = ?", [(r[0], k) for k, r in read.items()]
+    )
+    with Bulk(db) as bulk:
+        for number, key in enumerate(new, _next(db, "inputs")):
+            _learn(bulk, number, key, *read[key])
+        bulk.wait()
+        state = _replay_change(db, had ^ {row for key in new for row in _rows_of(db, key)})
+        _insert(bulk, state, _next(db, "objects"))
+        bulk.wait()
+    return state
+
+
+def _replay_change(db: sqlite3.Connection, rows: set[tuple[Any, ...]]) -> State:
+    """Delete the objects that these facts came to or went from, and return what they are now."""
+    changed = [Fact(*row) for row in rows]
     touched = {fact.subject for fact in changed}
     # Whether an object is superseded depends on the object that supersedes it.
     own = [Fact(*row) for row in _rows(db, "subject", touched)]
@@ -62,21 +73,33 @@ def update(
     near = _rows(db, "subject", touched) | _rows(db, "other", touched)
     neighbours = {id for row in near for id in (Fact(*row).subject, Fact(*row).other)}
     near |= _rows(db, "subject", neighbours - touched)
-    after = replay(Fact(*row[:-1], json.loads(row[-1])) for row in near)  # type: ignore[call-arg]
+    after = replay(Fact._make((*row[:-1], json.loads(row[-1]))) for row in sorted(near))
     nodes = {id: node for id, node in after.nodes.items() if family(id) in touched}
     links = [k for k in after.links if k.edge["from_id"] in nodes or k.edge["to_id"] in nodes]
     _delete(db, touched)
-    _insert(db, state := State(nodes, links))
-    return state
+    return State(nodes, links)
 
 
-def _learn(db: sqlite3.Connection, key: str, stamp: str, checksum: int, record: Record) -> None:
-    time = record.entry.get("time") if record.entry else None
-    row = (key, stamp, checksum, time, _encode(record.entry))
-    number = db.execute("INSERT INTO inputs VALUES (?, ?, ?, ?, ?)", row).lastrowid
-    _add(db, "facts", 9, ((number, *fact[:-1], _encode(fact.body)) for fact in record.facts))
+def _learn(
+    bulk: Bulk, number: int, key: str, stamp: str, checksum: int, record: Record | None
+) -> list[Fact]:
+    assert record
     if record.segment:
-        _add_history(db, record.segment)
+        _add_history(bulk, record.segment)
+    time = record.entry.get("time") if record.entry else None
+    bulk.add(
+        "inputs", [(number, key, stamp, checksum, time, record.entry and _encode(record.entry))]
+    )
+    bulk.add("facts", ((number, *fact[:-1], _encode(fact.body)) for fact in record.facts))
+    return record.facts
+
+
+def _encode(value: object) -> str:
+    return to_json(value).decode()  # Four times as fast as `json`, for so many small values.
+
+
+def _next(db: sqlite3.Connection, table: str) -> int:
+    return int(db.execute(f"SELECT coalesce(max(rowid), 0) + 1 FROM {table}").fetchone()[0])
 
 
 def _forget(db: sqlite3.Connection, key: str) -> set[tuple[Any, ...]]:
@@ -97,10 +120,6 @@ def _rows(db: sqlite3.Connection, column: str, ids: Collection[str]) -> set[tupl
     return set(db.execute(query, [among(ids)]))
 
 
-def _add(db: sqlite3.Connection, table: str, width: int, rows: Iterable[tuple[Any, ...]]) -> None:
-    db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * width)})", rows)
-
-
 def _delete(db: sqlite3.Connection, families: set[str]) -> None:
     """The objects that were written with these ids, and all that hangs on them."""
     query = """
@@ -119,33 +138,29 @@ def _delete(db: sqlite3.Connection, families: set[str]) -> None:
         db.execute(f"DELETE FROM {statement}", [ids])
 
 
-def _insert(db: sqlite3.Connection, state: State) -> None:
-    (last,) = db.execute("SELECT coalesce(max(number), 0) FROM objects").fetchone()
-    numbered = list(enumerate(state.nodes.values(), last + 1))
-    _add(db, "objects", 10, ((number, *_object_row(node)) for number, node in numbered))
-    db.executemany(
-        "INSERT INTO object_words(rowid, text, names) VALUES (?, ?, ?)",
-        (
-            (number, *map(spelled, _texts(node)))
-            for number, node in numbered
-            if node.type != "source" and (node.status == "active" or "ruling" in node.value)
-        ),
-    )
-    _add(db, "anchors", 6, _anchor_rows(node.value for _, node in numbered if node.type == "claim"))
+def _insert(bulk: Bulk, state: State, first: int) -> None:
+    """The rows that cost SQLite most and Python least go first."""
+    nodes = state.nodes.values()
+    bulk.add("objects", (_object_row(number, node) for number, node in enumerate(nodes, first)))
+    ends = itemgetter("id", "kind", "from_id", "from_type", "to_id", "to_type")
     edges = (
-        (
-            *(e["id"], e["kind"], e["from_id"], e["from_type"], e["to_id"], e["to_type"]),
-            *(_encode(e["metadata"]) if e.get("metadata") else None, written, worktree),
-        )
-        for e, written, worktree in state.links
+        (*ends(edge), _encode(edge["metadata"]) if edge.get("metadata") else None, *rest)
+        for edge, *rest in state.links
     )
-    _add(db, "edges", 9, edges)
+    bulk.add("edges", edges)
+    bulk.add("anchors", _anchor_rows(node.value for node in nodes if node.type == "claim"))
+    words = (
+        (number, *map(spelled, _texts(node)))
+        for number, node in enumerate(nodes, first)
+        if node.type != "source" and (node.status == "active" or "ruling" in node.value)
+    )
+    bulk.add("object_words(rowid, text, names)", words)
 
 
-def _object_row(node: Node) -> tuple[Any, ...]:
+def _object_row(number: int, node: Node) -> tuple[object, ...]:
     value = node.value
     labels = value.get("kind"), value.get("origin"), value.get("authored", False), "ruling" in value
-    return value["id"], node.type, node.status, node.version, *labels, _encode(value)
+    return number, value["id"], node.type, node.status, node.version, *labels, _encode(value)
 
 
 def _texts(node: Node) -> tuple[str, str]:
@@ -173,57 +188,49 @@ def _anchor_rows(claims: Iterable[Json]) -> Iterator[tuple[object, ...]]:
                     yield claim["id"], *where, claim["authored"], len(claim["placements"])
 
 
-def _add_history(db: sqlite3.Connection, segment: Segment) -> None:
+def _add_history(bulk: Bulk, segment: Segment) -> None:
     """Extend the tables of commits and files by one segment."""
-    numbers: dict[str, int] = {}
-
-    def number(path: str) -> int:
-        if path not in numbers:
-            db.execute("INSERT OR IGNORE INTO files(path, alive) VALUES (?, 0)", (path,))
-            numbers[path] = db.execute("SELECT n FROM files WHERE path = ?", (path,)).fetchone()[0]
-        return numbers[path]
-
-    for old, new in segment["renames"].items():
-        db.execute("UPDATE OR IGNORE files SET path = ? WHERE path = ?", (new, old))
-    for old, new in segment["renames"].items():
-        db.execute("INSERT OR REPLACE INTO renames VALUES (?, ?)", (old, number(new)))
-    db.executemany("UPDATE files SET alive = 0 WHERE path = ?", [(p,) for p in segment["gone"]])
+    db, renames, gone = bulk.wait(), segment["renames"], segment["gone"]
+    fresh = {commit["id"]: commit for commit in segment["commits"]}
+    for (id,) in db.execute(f"SELECT id FROM commits WHERE id {AMONG}", [among(fresh)]):
+        del fresh[id]
+    db.executemany("UPDATE OR IGNORE files SET path = ?2 WHERE path = ?1", renames.items())
+    changed = [*renames.values(), *segment["files"]]
+    paths = dict.fromkeys(changed + [path for c in fresh.values() for path, _, _ in c["files"]])
+    bulk.add("files(path, alive)", ((path, False) for path in paths))
+    files = History(bulk.wait()).numbers(paths)
+    db.executemany(
+        "INSERT OR REPLACE INTO renames VALUES (?, ?)", [(o, files[n]) for o, n in renames.items()]
+    )
+    db.execute(f"UPDATE files SET alive = 0 WHERE path {AMONG}", [among(gone)])
     db.executemany(
         "UPDATE files SET alive = 1, symbols = ? WHERE n = ?",
-        [("\n".join(symbols), number(path)) for path, symbols in segment["files"].items()],
+        [("\n".join(symbols), files[path]) for path, symbols in segment["files"].items()],
     )
-    _index_files(db, {*numbers, *segment["gone"]})
-    for commit in segment["commits"]:
-        added = db.execute(
-            "INSERT OR IGNORE INTO commits "
-            "VALUES (NULL, :id, :time, :author, :subject, :body, :noise, :fix, :size)",
-            {**commit, "size": len(commit["files"])},
-        )
-        if added.rowcount:
-            db.executemany(
-                "INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?)",
-                [(number(path), added.lastrowid, *lines) for path, *lines in commit["files"]],
-            )
-            if commit["files"] and not commit["noise"]:
-                message = spelled(commit["subject"]), spelled(commit["body"][:_SEARCHED_BODY])
-                db.execute(
-                    "INSERT INTO commit_words(rowid, subject, body) VALUES (?, ?, ?)",
-                    (added.lastrowid, *message),
-                )
+    commits = list(enumerate(fresh.values(), _next(db, "commits")))
+    _index_files(bulk, [*changed, *gone])
+    fields = itemgetter("id", "time", "author", "subject", "body", "noise", "fix")
+    bulk.add("commits", ((n, *fields(commit), len(commit["files"])) for n, commit in commits))
+    bulk.add("changes", ((files[p], n, *lines) for n, c in commits for p, *lines in c["files"]))
+    words = (
+        (n, spelled(commit["subject"]), spelled(commit["body"][:_SEARCHED_BODY]))
+        for n, commit in commits
+        if commit["files"] and not commit["noise"]
+    )
+    bulk.add("commit_words(rowid, subject, body)", words)
 
 
-def _index_files(db: sqlite3.Connection, paths: Iterable[str]) -> None:
+def _index_files(bulk: Bulk, paths: Iterable[str]) -> None:
     """Make the words of these files those of their present path and symbols."""
-    query = "SELECT n, path, alive, symbols FROM files WHERE path = ?"
-    rows = sorted(row for path in paths for row in db.execute(query, (path,)))
+    db = bulk.wait()
+    query = f"SELECT n, path, alive, symbols FROM files WHERE path {AMONG} ORDER BY n"
+    rows = db.execute(query, [among(paths)]).fetchall()
     for table in ("path_words", "symbol_words"):
-        db.executemany(f"DELETE FROM {table} WHERE rowid = ?", [row[:1] for row in rows])
+        db.execute(f"DELETE FROM {table} WHERE rowid {AMONG}", [among(row[0] for row in rows)])
     for n, path, alive, symbols in rows:
         if not alive or role(path) == "generated":
             continue
-        db.execute("INSERT INTO path_words(rowid, path) VALUES (?, ?)", (n, spelled(path)))
+        bulk.add("path_words(rowid, path)", [(n, spelled(path))])
         if symbols and role(path) != "other":  # The keys of data files would drown the code's.
             names = " ".join(name.rpartition(".")[2] for name in symbols.split("\n"))
-            db.execute(
-                "INSERT INTO symbol_words(rowid, symbols) VALUES (?, ?)", (n, spelled(names))
-            )
+            bulk.add("symbol_words(rowid, symbols)", [(n, spelled(names))])

@@ -1,0 +1,41 @@
+"""Inserting many rows, with SQLite working on one core while Python prepares more on the other."""
+
+import sqlite3
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+
+_ROWS = 2000  # In one statement, during which SQLite needs nothing of the interpreter.
+_AHEAD = 60  # Statements that may wait their turn.
+
+
+class Bulk(ThreadPoolExecutor):
+    def __init__(self, db: sqlite3.Connection) -> None:
+        super().__init__(1)
+        self._db = db
+        self._rows: defaultdict[str, list[Sequence[object]]] = defaultdict(list)
+        self._sent: deque[Future[sqlite3.Cursor]] = deque()
+
+    def add(self, table: str, rows: Iterable[Sequence[object]]) -> None:
+        waiting, rows = self._rows[table], iter(rows)
+        while waiting.extend(islice(rows, _ROWS - len(waiting))) or len(waiting) == _ROWS:
+            self._send(table)
+
+    def wait(self) -> sqlite3.Connection:
+        """The connection, once it has all the rows and is free to use."""
+        for table, rows in self._rows.items():
+            if rows:
+                self._send(table)
+        while self._sent:
+            self._sent.popleft().result()
+        return self._db
+
+    def _send(self, table: str) -> None:
+        rows = self._rows[table]
+        row = f"({', '.join('?' * len(rows[0]))})"
+        statement = f"INSERT OR IGNORE INTO {table} VALUES {', '.join([row] * len(rows))}"
+        self._sent.append(self.submit(self._db.execute, statement, [*chain.from_iterable(rows)]))
+        rows.clear()
+        if len(self._sent) > _AHEAD:
+            self._sent.popleft().result()
