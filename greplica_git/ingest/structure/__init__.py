@@ -3,10 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from greplica_git.ingest.structure import coupling
 from greplica_git.ingest.structure.cochange import changes
 from greplica_git.ingest.structure.components import ComponentFinder, parts
-from greplica_git.ingest.structure.flows import flows
 from greplica_git.schema.objects import Claim, CommitRecord, Component, Edge, Flow, edge
 
 # Components come from no more commits than a default ingest reads, so a longer window leaves
@@ -27,6 +25,9 @@ def derive(
     files_at_head: list[str], commits: list[CommitRecord], source_id: Callable[[str], str]
 ) -> Structure:
     """`commits` are oldest first, with their paths as they are at HEAD."""
+    from greplica_git.ingest.structure import coupling
+    from greplica_git.ingest.structure.flows import flows
+
     files = set(files_at_head)
     found = parts(sorted(files), changes(commits[-_COMPONENT_COMMITS:], files))
     components = [part.component for part in found]
