@@ -1,7 +1,6 @@
 """Settings: the repository's file over the user's."""
 
 import logging
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -45,6 +44,8 @@ def load(root: Path) -> Settings:
 def _read(path: Path, *, trusted: bool) -> Iterator[tuple[str, Any]]:
     if not path.is_file():
         return
+    import tomllib  # Most people have no settings, and every prompt comes this way.
+
     if path.stat().st_size > MAX_BYTES:
         raise GreplicaError(f"{path} is over the limit of 1 MB for settings; shorten it")
     try:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import TypedDict
 
 from greplica_git.audit.findings import audit
 from greplica_git.review.activity import activity
@@ -11,7 +12,6 @@ from greplica_git.schema.objects import (
     Event,
     Json,
     PublicClaim,
-    TypedDict,
     component_paths,
     public,
 )

@@ -6,14 +6,8 @@ Nothing here imports pydantic, so readers start quickly. `schema.proposal` check
 import hashlib
 import json
 import posixpath
-import sys
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal, NotRequired, cast, get_args
-
-if sys.version_info >= (3, 12):
-    from typing import TypedDict as TypedDict
-else:  # On Python 3.11, pydantic checks no other kind.
-    from typing_extensions import TypedDict as TypedDict
+from typing import Any, Literal, NotRequired, TypedDict, cast, get_args
 
 Json = dict[str, Any]
 

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Any, NotRequired, cast, get_args, get_origin, is_typeddict
 
+import typing_extensions
 from pydantic import TypeAdapter, ValidationError
 
 from greplica_git.schema.objects import (
@@ -15,7 +17,18 @@ from greplica_git.schema.objects import (
 )
 from greplica_git.schema.paths import repository_path
 
-_SHAPE = TypeAdapter(MemoryCommit)
+
+def _checkable(hint: Any) -> Any:
+    """On Python 3.11 pydantic checks only the `TypedDict` of a package that is slow to load."""
+    if is_typeddict(hint):
+        fields = {key: _checkable(each) for key, each in hint.__annotations__.items()}
+        return cast(Any, typing_extensions.TypedDict)(hint.__name__, fields)
+    origin: Any = get_origin(hint)
+    parts = tuple(map(_checkable, get_args(hint))) if origin in (list, dict, NotRequired) else ()
+    return origin[parts if parts[1:] else parts[0]] if parts else hint
+
+
+_SHAPE: TypeAdapter[MemoryCommit] = TypeAdapter(_checkable(MemoryCommit))
 _TIME = re.compile(r"2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}\+00:00")
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # These names reach git's command line.

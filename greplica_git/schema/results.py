@@ -3,7 +3,7 @@
 These are plain dictionaries. A later release may add keys, and never takes one away.
 """
 
-from typing import Literal, NotRequired
+from typing import Literal, NotRequired, TypedDict
 
 from greplica_git.schema.objects import (
     Action,
@@ -19,7 +19,6 @@ from greplica_git.schema.objects import (
     Source,
     SourceKind,
     Status,
-    TypedDict,
 )
 
 # Proposals

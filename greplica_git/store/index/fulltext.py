@@ -14,13 +14,13 @@ MAX_ROWS = 1200
 _MANY = 12_000
 
 # Chinese and Japanese put no spaces between words, so pairs of characters stand in for them.
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]+")
+_UNSPACED = "[\u3040-\u30ff\u3400-\u9fff]+"  # Slow to compile, and seldom needed.
 _IN_NAME = re.compile(r"[A-Z](?:\d|(?<=[A-Za-z\d].))")
 
 
 def words(text: str) -> list[str]:
     """The words that are indexed, and asked for."""
-    return split_words(text if text.isascii() else _UNSPACED.sub(_pairs, text))
+    return split_words(text if text.isascii() else re.sub(_UNSPACED, _pairs, text))
 
 
 def spelled(text: str) -> str:
