@@ -20,7 +20,7 @@ from benchmarks import table
 from benchmarks.common import git, scratch_clone
 from greplica_git import Memory
 from greplica_git.git.repo import Repo
-from greplica_git.review.risk import earlier, partners, score, span
+from greplica_git.review.risk import diff, earlier, partners
 from greplica_git.text.paths import is_source
 from greplica_git.workspace import Workspace
 
@@ -34,14 +34,14 @@ def measure(repository: Path) -> list[float]:
     with scratch_clone(repository) as root:
         Memory(root).ingest(max_commits=earlier.COMMITS + JUDGED)
         ws = Workspace(Repo.find(root), wait=60)
-        ids = span.commits(ws.repo, ["HEAD"], None, JUDGED)
+        ids = diff.commits(ws.repo, ["HEAD"], None, JUDGED)
         with ws.store.read() as index:
             commits = earlier.load(index.history, ids).commits
         fixed = {blamed for c in commits if c.fix for blamed in _blamed(root, c.id, ids[-1])}
         settled, tried = set(ids[SETTLING:]), {c.id for c in commits[-PARTNER_TRIALS:]}
         named, warned, scored = [], [], []
         for commit in commits:
-            before = span.commits(ws.repo, [commit.id], None, earlier.COMMITS + 1)[1:]
+            before = diff.commits(ws.repo, [commit.id], None, earlier.COMMITS + 1)[1:]
             with ws.store.read() as index:
                 history = earlier.load(index.history, before)
             sources = [path for path in commit.files if is_source(path)]
@@ -49,7 +49,7 @@ def measure(repository: Path) -> list[float]:
                 warned.append(bool(partners.missing(commit.files, history)))
                 if 2 <= len(sources) <= 8:
                     named.append(mean(_is_named(path, commit.files, history) for path in sources))
-            if commit.id in settled and sources and (rank := score.rank(commit.files, history)):
+            if commit.id in settled and sources and (rank := earlier.rank(commit.files, history)):
                 added = [
                     sum(commit.files[p][0] for p in paths) for paths in (commit.files, sources)
                 ]

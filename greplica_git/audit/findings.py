@@ -1,6 +1,8 @@
 """Checking claims against the working tree, and recording which need review."""
 
 import logging
+import re
+from collections import Counter
 from collections.abc import Collection
 
 from greplica_git.audit.scope import Scope, sort_out
@@ -8,12 +10,15 @@ from greplica_git.audit.verdicts import STALE, Judge, Verdict
 from greplica_git.errors import GreplicaError
 from greplica_git.schema.objects import Edge, StoredClaim, edge
 from greplica_git.schema.results import Audit, ClaimPlace, Finding, Place
+from greplica_git.text.words import STOP_WORDS
 from greplica_git.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 
 Judged = tuple[StoredClaim, Verdict]
+MAX_MENTIONS = 5
+_TERM = re.compile(r"\d+(?:\.\d+)*|\w+")
 
 
 def audit(
@@ -99,7 +104,6 @@ def _findings(judge: Judge, stale: list[Judged], diff: bool) -> list[tuple[Judge
     if not stale:
         return []
     from greplica_git.audit.culprits import culprits
-    from greplica_git.audit.mentions import mentioned_changes
 
     ranked = []
     for claim, verdict in stale:
@@ -147,3 +151,26 @@ def _record(ws: Workspace, stale: list[Finding], judged: set[str] | None) -> Non
         earlier = [] if judged is None else ws.store.findings()
         kept = [found for found in earlier if found["from_id"] not in (judged or ())]
         ws.store.record_findings([*kept, *edges.values()])
+
+
+def mentioned_changes(claim: str, before: str, now: str) -> list[str]:
+    """Terms of the claim that the change adds or takes away, or whose line it gives a new value."""
+    old, new = Counter(_TERM.findall(before)), Counter(_TERM.findall(now))
+    # An everyday word is touched only by coming or going altogether.
+    touched = {t for t in (old - new) + (new - old) if _is_code(t) or not (old[t] and new[t])}
+    if lost := {term for term in old - new if term[0].isdigit() or term not in new}:
+        # `MAX_TRIES = 3` becoming `MAX_TRIES = 8` touches MAX_TRIES too.
+        for line in set(before.splitlines()).difference(now.splitlines()):
+            if not lost.isdisjoint(terms := _TERM.findall(line)):
+                touched.update(terms)
+    touched = {term.lower() for term in touched}
+    mentioned = [term for term in _TERM.findall(claim) if term.lower() in touched and _tells(term)]
+    return list(dict.fromkeys(mentioned))[:MAX_MENTIONS]
+
+
+def _is_code(term: str) -> bool:
+    return not (term.isalpha() and term[1:].islower())
+
+
+def _tells(term: str) -> bool:
+    return term[0].isdigit() or (len(term) > 2 and term.lower() not in STOP_WORDS)

@@ -5,8 +5,8 @@ from itertools import islice
 
 from greplica_git.audit.verdicts import Judge
 from greplica_git.retrieve import files, packet, query, ranking, results
+from greplica_git.retrieve.query import is_related
 from greplica_git.retrieve.ranking import Key, Ranking
-from greplica_git.retrieve.relevance import is_related
 from greplica_git.retrieve.results import Found
 from greplica_git.schema.objects import Component, Flow, component_paths
 from greplica_git.schema.results import Context, Ranked

@@ -5,25 +5,78 @@ ranked by all that hints at the next change: recent co-change, activity, place, 
 """
 
 import math
-from collections.abc import Callable, Sequence
+import string
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from posixpath import dirname
 from typing import NamedTuple
 
-from greplica_git.retrieve.likeness import Likeness, Words, likeness
 from greplica_git.retrieve.target import relative
 from greplica_git.schema.results import Coupled, Partner
 from greplica_git.store.index.history import History, Tally
 from greplica_git.text.paths import is_generated, is_source, stem, upwards
 from greplica_git.workspace import Workspace
 
+_READ = 400_000  # Bytes of each file.
+_NAME = (string.ascii_letters + string.digits + "_").encode()
+_SEPARATORS = bytes(byte if byte in _NAME else ord(" ") for byte in range(256))
 _USUAL_SUPPORT = 3
 _USUAL_CONFIDENCE = 0.5
 _COMPARED = 30  # Files that are read, to compare their vocabulary.
 _LEAST_SHARED = 10  # Names that a file with no commit in common must share.
-_UNREAD = Likeness(cosine=0.1, calls=0, shared=0)
 # Log-odds for each hint; `benchmarks.coupling` measures a change to them.
 _SHARE, _ACTIVITY, _STEP, _NAMESAKE, _NOT_SOURCE = 0.56, 0.1, -0.38, 0.1, -1.5
 _COSINE, _CALLS = 0.86, 0.15
+
+
+class Words(NamedTuple):
+    used: set[bytes]
+    defined: set[bytes]
+
+    @classmethod
+    def of(cls, sources: Iterable[bytes | None], symbols: Iterable[str]) -> "Words":
+        words = {
+            w for data in sources for w in (data or b"")[:_READ].translate(_SEPARATORS).split()
+        }
+        return cls(
+            {word for word in words if len(word) > 2 and not word[:1].isdigit()},
+            {name.rpartition(".")[2].encode(errors="replace") for name in symbols},
+        )
+
+
+class Likeness(NamedTuple):
+    cosine: float
+    calls: float  # How much each uses what the other defines, on a log scale.
+    shared: int  # Names that the two have, and most of the others have not.
+
+
+def likeness(own: Words, others: dict[str, Words]) -> dict[str, Likeness]:
+    """Each of the others against `own`, with a name weighted by its rarity among them all."""
+    uses, definitions = Counter(own.used), Counter(own.defined)
+    for words in others.values():
+        uses.update(words.used)
+        definitions.update(words.defined)
+    total = len(others) + 1
+    # A name that only one file has can be shared with none, and would only dilute that file.
+    weight = {name: math.log(total / n) ** 2 for name, n in uses.items() if n > 1}
+
+    def mass(names: set[bytes]) -> float:
+        return math.fsum(map(weight.__getitem__, names & weight.keys()))
+
+    def calls(user: Words, owner: Words) -> float:
+        names = user.used & owner.defined - user.defined
+        return math.log1p(math.fsum(definitions[n] ** -2 * uses[n] ** -0.5 for n in names))
+
+    own_mass = mass(own.used)
+    found = {}
+    for path, words in others.items():
+        both = own.used & words.used
+        found[path] = Likeness(
+            mass(both) / (math.sqrt(own_mass * mass(words.used)) or 1),
+            calls(own, words) + calls(words, own),
+            sum(2 * uses[name] <= total for name in both),
+        )
+    return found
 
 
 class Candidate(NamedTuple):
@@ -36,6 +89,7 @@ class Candidate(NamedTuple):
 
 
 _NEVER = Tally(0, 0)
+_UNREAD = Likeness(cosine=0.1, calls=0, shared=0)
 
 
 def coupled(ws: Workspace, given: Sequence[str], limit: int) -> Coupled:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from greplica_git.retrieve.query import Query
 from greplica_git.store.index import Index
-from greplica_git.store.index.fulltext import FullText
 from greplica_git.store.index.history import History
+from greplica_git.store.index.search import FullText
 from greplica_git.text.paths import role
 
 Scores = dict[int, float]

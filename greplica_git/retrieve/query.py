@@ -1,14 +1,42 @@
-"""From a task in someone's words to weighted terms."""
+"""From a task in someone's words to weighted terms, and whether they concern this repository."""
 
 import math
 import re
 from collections import Counter
 from typing import NamedTuple
 
-from greplica_git.retrieve.vocabulary import COMMON, IGNORED, REQUESTS
-from greplica_git.store.index.fulltext import words
-from greplica_git.store.index.search import Tables
+from greplica_git.store.index.search import Tables, words
+from greplica_git.text.words import STOP_WORDS
 
+# How people talk to an agent. These are not searched for.
+_CHATTER = """
+    actually ahead alright anything basically continue cool done everything explain fine fix fixed
+    fixes fixing go going good great hello help hey hi im know like lets look looks maybe need
+    needed needs nice nothing ok okay perfect pls proceed really someone something sorry sounds
+    stuff sure tell thank thanks thing things think try trying understand want wanted wants well
+    yeah yep yes
+"""
+# Words of any subject. They help to rank, but do not make a query a question about this code.
+_COMMON = """
+    able add added adding adds allow allowed allows already always around avoid back bad best better
+    big bug bugs case cases change changed changes changing code come correct correctly create
+    current currently data day days decide decided different easy end ensure every example few file
+    files find first get gets getting give given handle handled handles handling happen happened
+    happening happens high implement implemented improve issue issues keep keeps kept large last
+    less little live lives long lot low made make makes making many mean means modify never new next
+    off often old one part people place possible problem project properly put reason remove removed
+    right run running runs say see set show simple small start step support take takes three time
+    times today two update updated use used uses using value values way ways work worked working
+    works write writing written wrong year
+"""
+# How a request to change code begins. Such a request is expected to bring words that are new.
+_REQUESTS = """
+    add allow avoid bump chore clean delete deprecate drop feat fix implement improve introduce
+    migrate optimize perf refactor remove rename replace revert support update upgrade use
+"""
+REQUESTS = frozenset(_REQUESTS.split())
+IGNORED = STOP_WORDS | frozenset(_CHATTER.split())
+COMMON = frozenset(_COMMON.split())
 # A long prompt is a request with something pasted before or after it, so its ends are read.
 _READ_AT_EACH_END = 6000
 _MOST_LOOKED_UP = 96
@@ -18,6 +46,8 @@ _COMMON_WEIGHT = 0.4
 _NAME_WEIGHT = 0.6  # On top of the words that the name is made of.
 _PATH_END = re.compile("[#:]")
 _TOKEN = re.compile(r"[\w./\\:#-]+")
+_KNOWN_SHARE_OF_FEW, _KNOWN_SHARE_OF_MANY = 0.08, 0.52
+_MOST_PAIRED = 10
 
 
 class Query(NamedTuple):
@@ -87,3 +117,33 @@ def _most_useful(weights: dict[str, float], tables: Tables) -> dict[str, float]:
         return weights[term] * (min(rarity, 4) + (2 if in_code else 0))
 
     return {term: weights[term] for term in sorted(weights, key=use, reverse=True)[:_MOST_TERMS]}
+
+
+def is_related(query: Query, tables: Tables, most_in_one: int) -> bool:
+    """`most_in_one` is the number of telling words in the object that has most of them."""
+    if most_in_one >= 3 + round(2 * tables.bulk):
+        return True
+    if any(table.count(name) for name in query.names for table in (tables.paths, tables.symbols)):
+        return True
+    familiarity = {word: _familiarity(word, tables) for word in query.telling}
+    known = [word for word in query.telling if familiarity[word]]
+    named = sum(1 for name in query.names if tables.objects.count(name))
+    if len(known) == len(query.telling) <= 2:
+        return bool(known)
+    share = (sum(familiarity.values()) + named) / len(query.telling)
+    needed = _KNOWN_SHARE_OF_FEW + (_KNOWN_SHARE_OF_MANY - _KNOWN_SHARE_OF_FEW) * tables.bulk
+    if query.is_request:
+        return share > needed * 0.6
+    if share <= needed:
+        return False
+    if tables.bulk < 0.5 or named or len(known) == len(query.telling):
+        return True
+    return any(table.has_pair(known[:_MOST_PAIRED]) for table in (tables.objects, tables.commits))
+
+
+def _familiarity(word: str, tables: Tables) -> float:
+    """How far a word is one of this repository's own, from 0 to 1."""
+    if tables.paths.count(word) or tables.symbols.count(word):
+        return 1
+    uses = tables.objects.count(word) + tables.commits.count(word)
+    return uses / (uses + 0.5 + (tables.objects.size + tables.commits.size) / 2000)

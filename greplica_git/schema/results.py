@@ -5,21 +5,7 @@ These are plain dictionaries. A later release may add keys, and never takes one 
 
 from typing import Literal, NotRequired, TypedDict
 
-from greplica_git.schema.objects import (
-    Action,
-    Anchor,
-    ClaimKind,
-    Component,
-    Counts,
-    Edge,
-    Event,
-    Flow,
-    Origin,
-    PublicClaim,
-    Source,
-    SourceKind,
-    Status,
-)
+from greplica_git.schema import objects
 
 # Proposals
 
@@ -53,7 +39,7 @@ class Stored(TypedDict):
 
 
 class Applied(Stored):
-    created: Counts
+    created: objects.Counts
     warnings: list[Problem]
 
 
@@ -63,7 +49,7 @@ class Added(Stored):
 
 
 class Ingested(Stored):
-    created: Counts
+    created: objects.Counts
     commits: int
     reanchored: int
     set_aside: int
@@ -95,17 +81,17 @@ class Conflict(TypedDict):
 
 
 class ActiveGraph(TypedDict):
-    components: list[Component]
-    flows: list[Flow]
-    claims: list[PublicClaim]
-    sources: list[Source]
-    edges: list[Edge]
+    components: list[objects.Component]
+    flows: list[objects.Flow]
+    claims: list[objects.PublicClaim]
+    sources: list[objects.Source]
+    edges: list[objects.Edge]
     conflicts: list[Conflict]
 
 
 class LoggedRuling(TypedDict):
     claim: str
-    action: Action
+    action: objects.Action
 
 
 class LogEntry(TypedDict):
@@ -115,7 +101,7 @@ class LogEntry(TypedDict):
     layer: Literal["ledger", "mined"]
     title: str
     summary: str | None
-    created: Counts
+    created: objects.Counts
     time: NotRequired[str]
     author: NotRequired[str | None]
     commit: NotRequired[str | None]
@@ -199,7 +185,7 @@ class Audit(TypedDict):
 class Polled(Audit):
     head: str | None
     action: Literal["full", "changed", "none", "wait"]  # "wait" is for a rebase.
-    created: NotRequired[Counts]
+    created: NotRequired[objects.Counts]
 
 
 class Watcher(TypedDict):
@@ -224,20 +210,20 @@ class AnchorVerdict(Place):
 class Support(TypedDict):
     """A source, with all the metadata of the edge that cites it."""
 
-    source: Source
+    source: objects.Source
     reason: str
     quote: NotRequired[str]
 
 
-class ShownClaim(PublicClaim):
-    status: Status
+class ShownClaim(objects.PublicClaim):
+    status: objects.Status
     state: State
     anchors: list[AnchorVerdict]
     evidence: list[Support]
-    about: list[Component | Flow]
+    about: list[objects.Component | objects.Flow]
     supersedes: list[str]
     superseded_by: list[str]
-    history: list[Event]
+    history: list[objects.Event]
 
 
 class Repaired(Stored):
@@ -245,7 +231,7 @@ class Repaired(Stored):
 
 
 class Reanchored(Repaired):
-    anchors: list[Anchor]
+    anchors: list[objects.Anchor]
 
 
 # Asking
@@ -255,7 +241,7 @@ class Evidence(TypedDict):
     """A source, and what it says of a claim."""
 
     id: str
-    kind: SourceKind
+    kind: objects.SourceKind
     ref: str
     title: str | None
     reason: str | None
@@ -263,12 +249,12 @@ class Evidence(TypedDict):
     date: str | None  # A commit's.
 
 
-class ServedPlace(Anchor):
+class ServedPlace(objects.Anchor):
     verdict: Reason
     lines: NotRequired[list[int]]
 
 
-class ServedClaim(PublicClaim):
+class ServedClaim(objects.PublicClaim):
     places: list[ServedPlace]
     evidence: list[Evidence]
 
@@ -286,7 +272,7 @@ class RankedClaim(Scored):
 
 class RankedGroup(Scored):
     type: Literal["component", "flow"]
-    object: Component | Flow
+    object: objects.Component | objects.Flow
 
 
 Ranked = RankedClaim | RankedGroup
@@ -352,9 +338,9 @@ class Health(TypedDict):
 
 
 class TouchedClaim(ClaimPlace):
-    kind: ClaimKind
+    kind: objects.ClaimKind
     text: str
-    origin: Origin
+    origin: objects.Origin
 
 
 class BrokenClaim(TouchedClaim):

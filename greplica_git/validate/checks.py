@@ -24,9 +24,16 @@ from greplica_git.schema.objects import (
 )
 from greplica_git.schema.paths import repository_path
 from greplica_git.schema.results import Problem, ProblemCode, Validation
-from greplica_git.validate import normal
-from greplica_git.validate.normal import End, WrittenEdge, WrittenNode
-from greplica_git.validate.shape import Document, Draft, draft, problem
+from greplica_git.validate import shape
+from greplica_git.validate.shape import (
+    Document,
+    Draft,
+    End,
+    WrittenEdge,
+    WrittenNode,
+    draft,
+    problem,
+)
 
 ACYCLIC: tuple[EdgeKind, ...] = ("contains", "supersedes")
 _COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -71,10 +78,10 @@ class _Checker:
         self.edge_paths: dict[tuple[str, str, str], str] = {}
 
     def run(self) -> Checked:
-        nodes = normal.nodes(self.document)
+        nodes = shape.nodes(self.document)
         for node in nodes:
             self.node(node)
-        for written in normal.edges(self.document, nodes):
+        for written in shape.edges(self.document, nodes):
             self.edge(written)
         for kind in ACYCLIC:
             self.cycles(kind)
@@ -116,7 +123,7 @@ class _Checker:
         elif not given and claim.written.get("truth") == "code_verified":
             self.error("schema", path, "code_verified needs an anchor; add one, or change truth")
         placement: Placement = {"anchors": [], "baselines": []}
-        for place, written in normal.items(given[: 2 * MAX_ANCHORS], path):
+        for place, written in shape.items(given[: 2 * MAX_ANCHORS], path):
             if written.get("file"):
                 self.anchor(written, place, placement)
         if claim.id and placement["anchors"]:
@@ -233,4 +240,4 @@ class _Checker:
 
 def _says_more(edge: WrittenEdge) -> bool:
     """Whether a second edge between the same ends is worth keeping."""
-    return bool(edge.metadata) and edge.metadata != {"reason": normal.DEFAULT_REASON}
+    return bool(edge.metadata) and edge.metadata != {"reason": shape.DEFAULT_REASON}

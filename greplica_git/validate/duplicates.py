@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 from greplica_git.schema.results import Problem
 from greplica_git.store.index import Index
 from greplica_git.text.words import content_words
-from greplica_git.validate.normal import WrittenNode
-from greplica_git.validate.shape import problem
+from greplica_git.validate.shape import WrittenNode, problem
 
 MAX_COMPARED = 200
 _LIKENESS = 0.75

@@ -2,17 +2,17 @@
 
 from greplica_git.audit.verdicts import Judge
 from greplica_git.schema.objects import StoredClaim, anchor_text
-from greplica_git.validate import duplicates, normal
+from greplica_git.validate import duplicates, shape
 from greplica_git.validate.checks import ACYCLIC, Checked, Known, check
-from greplica_git.validate.shape import Document, draft
+from greplica_git.validate.shape import Document
 from greplica_git.workspace import Workspace
 
 
 def validate(ws: Workspace, document: Document, *, mining: bool = False) -> Checked:
     """With `mining`, a stale claim may gain evidence, and near-duplicates are not looked for."""
-    source = draft(document)
-    nodes = normal.nodes(source.document)
-    edges = list(normal.edges(source.document, nodes))
+    source = shape.draft(document)
+    nodes = shape.nodes(source.document)
+    edges = list(shape.edges(source.document, nodes))
     claims = [] if mining else [node for node in nodes if node.type == "claim"]
     named = {end.id for edge in edges for end in (edge.start, edge.end)}
     leaned_on = {e.start.id for e in edges if not (mining and e.kind == "evidenced_by")}

@@ -1,6 +1,6 @@
 import pytest
 
-from greplica_git.audit.mentions import mentioned_changes
+from greplica_git.audit.findings import mentioned_changes
 from greplica_git.errors import GreplicaError
 from tests.repos import claim, proposal
 

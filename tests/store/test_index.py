@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from greplica_git.store.index.bulk import Bulk
-from greplica_git.store.index.fulltext import spelled, words
+from greplica_git.store.index.search import spelled, words
 from tests.repos import claim, proposal
 
 

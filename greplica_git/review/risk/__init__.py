@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from greplica_git.review.risk import claims, earlier, files, partners, score, span
-from greplica_git.review.risk.diff import Diff
+from greplica_git.review.risk import claims, earlier, partners
+from greplica_git.review.risk.diff import Diff, commits, resolve
 from greplica_git.review.risk.health import health
 from greplica_git.schema.results import MissingPartner, Risk
 from greplica_git.text.risk import MARKDOWN, render
@@ -14,10 +14,10 @@ _MOST_LATER = 100_000  # Commits.
 
 def assess(ws: Workspace, text: str | None) -> Risk:
     repo = ws.repo
-    asked = span.resolve(repo, text)
+    asked = resolve(repo, text)
     diff = Diff(ws, asked)
     changed = {path for patch in diff.patches for path in (patch.old_file, patch.file)}
-    before = span.commits(repo, [asked.base], None, earlier.COMMITS)
+    before = commits(repo, [asked.base], None, earlier.COMMITS)
     with ws.store.read() as index:
         history = earlier.load(index.history, before)
         renames = index.history.renames()
@@ -27,10 +27,10 @@ def assess(ws: Workspace, text: str | None) -> Risk:
     lines = {path: (patch.added, patch.deleted) for path, patch in known.items()}
     # A file that only moved, or is gone, needs no review and no partner.
     edited = {path: p.file for path, p in known.items() if p.lines and diff.after.version(p.file)}
-    rank = score.rank(lines, history)
+    rank = earlier.rank(lines, history)
     head = repo.head()
-    own = span.commits(repo, [asked.tip or head], asked.base, _MOST_LATER)
-    later = span.commits(repo, [asked.tip, head], asked.base, _MOST_LATER)
+    own = commits(repo, [asked.tip or head], asked.base, _MOST_LATER)
+    later = commits(repo, [asked.tip, head], asked.base, _MOST_LATER)
     effects = claims.effects(near, diff, set(own), set(later))
     missing = partners.missing({path: lines[path] for path in edited}, history)
     report: Risk = {
@@ -43,8 +43,8 @@ def assess(ws: Workspace, text: str | None) -> Risk:
         "history": len(history.commits),
         "percentile": rank.percentile if rank else None,
         "drivers": rank.drivers if rank else {},
-        "hotspots": files.hotspots(edited, history),
-        "fix_history": files.fix_history(edited, history),
+        "hotspots": earlier.hotspots(edited, history),
+        "fix_history": earlier.fix_history(edited, history),
         "missing_partners": [*_present(missing, edited, renames, diff, changed)],
         "health": health(diff),
         "stale_claims": effects.stale,

@@ -19,8 +19,10 @@ class Bulk(ThreadPoolExecutor):
 
     def add(self, table: str, rows: Iterable[Sequence[object]]) -> None:
         waiting, rows = self._rows[table], iter(rows)
-        while waiting.extend(islice(rows, _ROWS - len(waiting))) or len(waiting) == _ROWS:
+        waiting += islice(rows, _ROWS - len(waiting))
+        while len(waiting) == _ROWS:
             self._send(table)
+            waiting += islice(rows, _ROWS)
 
     def wait(self) -> sqlite3.Connection:
         """The connection, once it has all the rows and is free to use."""

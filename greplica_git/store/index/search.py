@@ -1,16 +1,112 @@
 """Text search over claims, components, flows, commit messages, paths and symbols."""
 
+import math
+import re
 import sqlite3
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 from greplica_git.schema.objects import NodeType
-from greplica_git.store.index.fulltext import FullText, any_of, phrase, words
 from greplica_git.store.index.tables import AMONG, TELLING_FIRST, among
-from greplica_git.text.words import STOP_WORDS
+from greplica_git.text.words import STOP_WORDS, split_words
 
+MAX_ROWS = 1200
+_MANY = 12_000
+
+# Chinese and Japanese put no spaces between words, so pairs of characters stand in for them.
+_UNSPACED = "[\u3040-\u30ff\u3400-\u9fff]+"  # Slow to compile, and seldom needed.
+_IN_NAME = re.compile(r"[A-Z](?:\d|(?<=[A-Za-z\d].))")
 _MATCHING = "FROM object_words CROSS JOIN objects ON number = object_words.rowid"
+
+
+def words(text: str) -> list[str]:
+    """The words that are indexed, and asked for."""
+    return split_words(text if text.isascii() else re.sub(_UNSPACED, _pairs, text))
+
+
+def spelled(text: str) -> str:
+    """Text as a table takes it. FTS5 finds the same words as we do, but for those inside names."""
+    return text if text.isascii() and not _IN_NAME.search(text) else " ".join(words(text))
+
+
+def _pairs(run: re.Match[str]) -> str:
+    return " ".join(["", *(run[0][at : at + 2] for at in range(max(len(run[0]) - 1, 1))), ""])
+
+
+def phrase(term: str) -> str:
+    """A term is a word, several in a row, or the start of one and `*`. It is never syntax."""
+    return f'"{term[:-1]}"*' if term.endswith("*") else f'"{term}"'
+
+
+def any_of(terms: Sequence[str]) -> str:
+    return " OR ".join(map(phrase, terms[:32]))
+
+
+class FullText:
+    """One FTS5 table, with a weight for each of its columns."""
+
+    def __init__(self, db: sqlite3.Connection, table: str, weights: Sequence[float]) -> None:
+        self._db = db
+        self._matching = f"FROM {table} WHERE {table} MATCH ?"
+        self._bm25 = f"bm25({table}, {', '.join(map(str, weights))})"
+        self._counts: dict[str, int] = {}
+        self.size: int = db.execute(f"SELECT count(*) FROM {table}_docsize").fetchone()[0]
+
+    def count(self, term: str) -> int:
+        """How many rows have the term."""
+        if term not in self._counts:
+            found = self._db.execute(f"SELECT count(*) {self._matching}", (phrase(term),))
+            self._counts[term] = found.fetchone()[0]
+        return self._counts[term]
+
+    def has_pair(self, terms: Sequence[str]) -> bool:
+        """Whether any row has two of the terms."""
+        pairs = " OR ".join(f"({a} AND {b})" for a, b in combinations(map(phrase, terms), 2))
+        query = f"SELECT 1 {self._matching} LIMIT 1"
+        return bool(pairs and self._db.execute(query, (pairs,)).fetchone())
+
+    def rarity(self, term: str) -> float:
+        """Inverse document frequency, in the form that stays above 0 in a small table."""
+        return math.log(1 + self._odds(term))
+
+    def match(self, terms: Sequence[str]) -> dict[int, dict[str, float]]:
+        """By row, the strength of each term in it: BM25 without the rarity, so about 1."""
+        present = sorted(filter(self.count, terms), key=self.count)
+        # Scoring a term reads every row that has it, and one that most rows have says little.
+        present = [t for t in present if self.count(t) <= max(_MANY, self.size // 4)] or present[:1]
+        rows = among(self._candidates(present))
+        found: dict[int, dict[str, float]] = defaultdict(dict)
+        for term in present:
+            # FTS5 multiplies by this rarity, which is next to 0 for a word in half of the rows.
+            builtin = math.log(self._odds(term)) if self._odds(term) > 1 else 1e-6
+            for row, score in self._db.execute(
+                f"SELECT rowid, {self._bm25} {self._matching} AND +rowid {AMONG}",
+                (phrase(term), rows),
+            ):
+                found[row][term] = -score / builtin
+        return found
+
+    def _odds(self, term: str) -> float:
+        return (self.size - self.count(term) + 0.5) / (self.count(term) + 0.5)
+
+    def _candidates(self, rarest_first: list[str]) -> list[int]:
+        """Rows with several of the rarest terms, then with one; among equals, the newest."""
+        phrases = list(map(phrase, rarest_first))
+        together = [" AND ".join(phrases[:many]) for many in (4, 3, 2) if many <= len(phrases)]
+        rows: set[int] = set()
+        for expression in together + phrases:
+            if len(rows) >= MAX_ROWS:
+                break
+            unseen = [row for row in self._newest(expression) if row not in rows]
+            rows.update(unseen[: MAX_ROWS - len(rows)])
+        return list(rows)
+
+    def _newest(self, expression: str) -> list[int]:
+        query = f"SELECT rowid {self._matching} ORDER BY rowid DESC LIMIT {MAX_ROWS}"
+        return [row for (row,) in self._db.execute(query, (expression,))]
 
 
 class Tables(NamedTuple):

@@ -12,8 +12,8 @@ from greplica_git.schema.objects import Json, Segment, anchor_text
 from greplica_git.store import facts
 from greplica_git.store.facts import Fact, Record, family
 from greplica_git.store.index.bulk import Bulk
-from greplica_git.store.index.fulltext import spelled
 from greplica_git.store.index.history import History
+from greplica_git.store.index.search import spelled
 from greplica_git.store.index.tables import AMONG, INDEXES, TABLES, among
 from greplica_git.store.inputs import Input
 from greplica_git.store.replay import Node, State, replay
