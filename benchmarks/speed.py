@@ -82,6 +82,10 @@ def works(root: Path, file: str, symbol: str) -> dict[str, Callable[[], Cost]]:
         git(root, "commit", "-qm", f"feat: cap the pause between retries at {number + 30} seconds")
         return cost(root, (*GREPLICA, "git", "ingest"))
 
+    def read_after_add() -> Cost:
+        cost(root, (*GREPLICA, "claim", "add", f"Note {next(numbers)}.", f"--anchor={file}"))
+        return cost(root, (*GREPLICA, "graph", "read", "--json"))
+
     return {
         "graph context": run("graph", "context", task),
         "graph why": run("graph", "why", file),
@@ -89,6 +93,7 @@ def works(root: Path, file: str, symbol: str) -> dict[str, Callable[[], Cost]]:
         "graph audit anchors": run("graph", "audit", "anchors"),
         "proposal validate": run("proposal", "validate", "-", stdin=json.dumps(proposal)),
         "ingest one commit": one_commit,
+        "graph read after add": read_after_add,
     }
 
 

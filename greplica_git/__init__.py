@@ -1,6 +1,19 @@
 """A memory for coding agents, mined from git history and checked against the code."""
 
+from typing import TYPE_CHECKING
+
 from greplica_git.errors import GreplicaError, InvalidProposal, StoreBusy
-from greplica_git.memory import Memory
+
+if TYPE_CHECKING:
+    from greplica_git.memory import Memory
 
 __all__ = ["GreplicaError", "InvalidProposal", "Memory", "StoreBusy"]
+
+
+def __getattr__(name: str) -> object:
+    """`Memory` loads on first use, so that the command line can quiet the collector before it."""
+    if name != "Memory":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from greplica_git.memory import Memory
+
+    return Memory

@@ -1,6 +1,9 @@
 """The exceptions that callers may catch."""
 
-from greplica_git.schema.results import Validation
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from greplica_git.schema.results import Validation
 
 
 class GreplicaError(Exception):
@@ -14,7 +17,7 @@ class StoreBusy(GreplicaError):
 class InvalidProposal(GreplicaError):
     """A proposal was refused. `report` is what `Memory.validate` returns for it."""
 
-    def __init__(self, report: Validation) -> None:
+    def __init__(self, report: "Validation") -> None:
         first = report["errors"][0]
         super().__init__(f"refused: {first['path']}: {first['message']}")
         self.report = report

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from greplica_git.errors import GreplicaError
-from greplica_git.files import inside, write_whole
+from greplica_git.files import inside, remove, write_whole
 from greplica_git.schema.objects import Json, digest
 from greplica_git.schema.results import FileChange
 from greplica_git.text.blocks import content
@@ -113,7 +113,7 @@ class Receipt:
         if self._notes:
             write_whole(self._path, json.dumps(self._notes).encode())
         else:
-            self._path.unlink(missing_ok=True)
+            remove(self._path)
 
 
 def _text(data: bytes | None) -> str:
@@ -124,7 +124,7 @@ def _store(path: Path, data: bytes | None) -> None:
     if data is not None:
         write_whole(path, data)
         return
-    path.unlink()
+    remove(path)
     with suppress(OSError):  # Only empty folders go.
         for folder in path.parents[:2]:
             if folder != Path.home():

@@ -1,11 +1,13 @@
 """The entry point, which turns every failure into one line and an exit status."""
 
+import atexit
 import gc
 import io
 import logging
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NoReturn
 
 from greplica_git.errors import GreplicaError
@@ -20,9 +22,19 @@ class _Warnings(logging.Handler):
 def program() -> NoReturn:
     """`main` as a process of its own, which can be careless about garbage."""
     gc.set_threshold(200_000, 20, 20)
-    status = main()
-    gc.freeze()  # Otherwise the exit walks every object once more.
-    sys.exit(status)
+    finished: list[int] = []
+    atexit.register(_leave, finished)  # The first to be registered runs last.
+    finished.append(main())
+    sys.exit(*finished)
+
+
+def _leave(finished: list[int]) -> None:
+    """Taking the interpreter apart would cost a tenth of an answer's time."""
+    for status in finished:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            with suppress(OSError, ValueError):
+                stream.flush()
+        os._exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -26,7 +26,7 @@ def anchors_for(candidate: Candidate, tree: Tree) -> list[Anchor]:
     named = list(_named_files(tokens, in_play, tree))
     anchors = list(_named_symbols(tokens, what, named or [t["file"] for t in in_play], tree))
     if not anchors and (named or not WORKFLOW.search(plain(what))):
-        files = named or _likeliest(candidate, tree)
+        files = named or [tree.spelled(file) for file in _likeliest(candidate, tree)]
         anchors = [_edited_symbol(file, in_play, what, tree) for file in files]
     unique = {(anchor["file"], anchor.get("symbol")): anchor for anchor in anchors}
     return [anchor for anchor in unique.values() if _resolves(anchor, tree)][:MAX_ANCHORS]

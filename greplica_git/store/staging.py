@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, NotRequired, TypedDict, TypeVar
 
 from greplica_git.errors import GreplicaError
+from greplica_git.files import remove
 from greplica_git.schema.objects import Json
 from greplica_git.store.index.tables import AMONG
 
@@ -98,7 +99,7 @@ def use(folder: Path, work: Callable[["Staging"], T], *, dry_run: bool) -> T:
                 raise  # The disk or its permissions are at fault, and not the file.
             log.warning("%s cannot be used (%s); mining again", path, error)
         for ending in () if dry_run else ("-wal", "-shm", ""):
-            Path(f"{path}{ending}").unlink(missing_ok=True)
+            remove(Path(f"{path}{ending}"))
         with closing(Staging.open(None if dry_run else path)) as staging:
             return work(staging)
     except sqlite3.Error as error:
