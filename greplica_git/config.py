@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from greplica_git.errors import GreplicaError
+from greplica_git.git import trees
+from greplica_git.git.blobs import Blobs
+from greplica_git.git.repo import Repo
 
 log = logging.getLogger(__name__)
 
@@ -35,21 +38,35 @@ def user_file() -> Path:
     return user_config_path("greplica-git", appauthor=False) / "config.toml"
 
 
-def load(root: Path) -> Settings:
-    values = dict(_read(user_file(), trusted=True))
-    values.update(_read(root / REPOSITORY_FILE, trusted=False))
+def load(repo: Repo) -> Settings:
+    own, team = user_file(), repo.root / REPOSITORY_FILE
+    values = dict(_read(own, _content(own), trusted=True))
+    values.update(_read(team, _content(team) or _left_out(repo), trusted=False))
     return Settings(**values)
 
 
-def _read(path: Path, *, trusted: bool) -> Iterator[tuple[str, Any]]:
+def _content(path: Path) -> bytes:
     if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(MAX_BYTES + 1)
+
+
+def _left_out(repo: Repo) -> bytes:
+    """The repository's file, where a sparse checkout has it only in git's index."""
+    blob = trees.left_out(repo, REPOSITORY_FILE).get(REPOSITORY_FILE)
+    return (Blobs(repo).read(blob) if blob else None) or b""
+
+
+def _read(path: Path, data: bytes, *, trusted: bool) -> Iterator[tuple[str, Any]]:
+    if not data:
         return
     import tomllib  # Most people have no settings, and every prompt comes this way.
 
-    if path.stat().st_size > MAX_BYTES:
+    if len(data) > MAX_BYTES:
         raise GreplicaError(f"{path} is over the limit of 1 MB for settings; shorten it")
     try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        document = tomllib.loads(data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise GreplicaError(f"{path} is not UTF-8 text; save it as UTF-8") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -8,11 +8,13 @@ from typing import Literal, NamedTuple
 from greplica_git.agents import PROGRAM, Agent, every
 from greplica_git.agents.edits import Edits
 from greplica_git.agents.install import missing_parts
+from greplica_git.claims.sharing import obstacle
 from greplica_git.code.syntax.grammars import matches, syntax_tree
 from greplica_git.code.syntax.languages import LANGUAGES
 from greplica_git.errors import GreplicaError
 from greplica_git.review.sync import holders
 from greplica_git.schema.results import Check, Examination
+from greplica_git.store.index import cycles
 from greplica_git.store.watching import Watching
 from greplica_git.workspace import Workspace
 
@@ -31,6 +33,7 @@ def examine(ws: Workspace) -> Examination:
         "git": _git,
         "settings": _settings,
         "store": _store,
+        "sharing": _sharing,
         "grammars": _grammars,
         "watcher": _watcher,
         "hooks": _hooks,
@@ -81,6 +84,17 @@ def _store(ws: Workspace) -> Iterator[Finding]:
         yield Finding("ok", f"active claims: {claims:,}, in {ws.store.folder}")
     else:
         yield Finding("note", "the memory is empty", "greplica git ingest")
+
+
+def _sharing(ws: Workspace) -> Iterator[Finding]:
+    if ws.settings.share_mode == "repo" and (fault := obstacle(ws.repo)):
+        raise GreplicaError(fault)
+    with ws.store.read() as index:
+        found = index.cycles()
+    yield from (Finding("fault", *cycles.described(cycle)) for cycle in found)
+    if withdrawn := ws.store.look().reach.withdrawn:
+        detail = f"ledger files that were taken back in git, and no longer apply: {len(withdrawn)}"
+        yield Finding("note", detail)
 
 
 def _grammars(ws: Workspace) -> Iterator[Finding]:

@@ -125,12 +125,15 @@ class Memory:
         ws = self._open()
         return why(ws, target, limit, budget or ws.settings.context_budget, skip)
 
-    def read(self) -> results.ActiveGraph:
+    def read(self) -> results.Read:
         """The active graph."""
         from greplica_git import graph
 
-        with graph.read(self._open().store) as opened:
-            return opened.active()
+        store = self._open().store
+        with store.read() as index:
+            cycles = index.cycles()
+        with graph.read(store) as opened:
+            return {**opened.active(), "cycles": cycles}
 
     def log(self) -> results.Log:
         """The memory commits: the ledger's, newest first, then the ingests."""
@@ -352,8 +355,14 @@ class Memory:
         """What hooks have done lately, or None if this repository has no memory."""
         from greplica_git.store.hook_notes import HookNotes
 
-        folder = self._open().store.folder
-        return HookNotes(folder) if folder.exists() or (self.root / ".greplica").exists() else None
+        store = self._open().store
+        return HookNotes(store.folder) if store.exists() else None
+
+    def _nothing_to_check(self, *, authored: bool, base: str | None) -> str | None:
+        """Why a check here, of a pull request into `base` if that is given, would mean nothing."""
+        from greplica_git.review.scope import nothing_to_check
+
+        return nothing_to_check(self._open(), authored=authored, base=base)
 
     def _mines_sessions(self) -> bool:
         return self._open().settings.decisions_session_mining

@@ -15,10 +15,15 @@ class Workspace:
     def __init__(self, repo: Repo, wait: float) -> None:
         self.repo = repo
         self.store = Store(repo, wait)
+        self._wait = wait
+
+    def beside(self, root: Path) -> "Workspace":
+        """Another worktree of the same repository."""
+        return Workspace(Repo.find(root), self._wait)
 
     @cached_property
     def settings(self) -> config.Settings:
-        return config.load(self.repo.root)
+        return config.load(self.repo)
 
     @cached_property
     def tree(self) -> Tree:

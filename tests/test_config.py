@@ -1,6 +1,7 @@
 import pytest
 
 from greplica_git import GreplicaError, config
+from greplica_git.git.repo import Repo
 
 FILE = ".greplica/config.toml"
 TEXT = "# Café\n[context]\nbudget = 300\n"
@@ -14,7 +15,9 @@ def save_for_user(text):
 def test_the_repository_overrides_the_user(repo):
     save_for_user("[context]\nbudget = 100\n[ingest]\nmax_commits = 5\n")
     repo.write({FILE: TEXT})
-    assert config.load(repo.root) == config.Settings(context_budget=300, ingest_max_commits=5)
+    assert config.load(Repo.find(repo.root)) == config.Settings(
+        context_budget=300, ingest_max_commits=5
+    )
 
 
 @pytest.mark.parametrize(
@@ -23,7 +26,7 @@ def test_the_repository_overrides_the_user(repo):
 )
 def test_the_way_it_is_saved_does_not_count(repo, saved):
     repo.write({FILE: saved})
-    assert config.load(repo.root).context_budget == 300
+    assert config.load(Repo.find(repo.root)).context_budget == 300
 
 
 @pytest.mark.parametrize(
@@ -41,12 +44,12 @@ def test_the_way_it_is_saved_does_not_count(repo, saved):
 def test_a_bad_file_is_named_with_its_cause(repo, saved, cause):
     repo.write({FILE: saved})
     with pytest.raises(GreplicaError, match=rf"config\.toml.*{cause}"):
-        config.load(repo.root)
+        config.load(Repo.find(repo.root))
 
 
 def test_only_the_user_names_a_command_or_a_host(repo, cli):
     repo.write({FILE: '[decisions]\ndistill_command = ["x"]\n[github]\nhosts = ["x"]\ntypo = 1\n'})
-    assert config.load(repo.root) == config.Settings()
+    assert config.load(Repo.find(repo.root)) == config.Settings()
     warnings = cli("graph", "context", "x").err
     assert warnings.count("is ignored here") == 2
     assert "unknown setting github.typo" in warnings

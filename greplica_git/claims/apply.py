@@ -1,8 +1,10 @@
 """The one way into the ledger: proposals and rulings become memory commits."""
 
+import logging
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from greplica_git.claims.private import Excerpts, redacted
 from greplica_git.errors import GreplicaError, InvalidProposal
 from greplica_git.schema.objects import (
     Creates,
@@ -12,19 +14,18 @@ from greplica_git.schema.objects import (
     Ruling,
     StoredClaim,
     as_written,
+    baselines_of,
     counts,
 )
 from greplica_git.schema.results import Applied
 from greplica_git.store import ledger
 from greplica_git.store.index.objects import Objects
-from greplica_git.text.secrets import redact
 from greplica_git.workspace import Workspace
 
 if TYPE_CHECKING:
     from greplica_git.validate.shape import Document
 
-# Identifiers and paths, which must keep pointing where they did. Baselines come redacted.
-_VERBATIM = {"id", "from_id", "to_id", "claim", "code_anchors", "code_anchor", "placement", "files"}
+log = logging.getLogger(__name__)
 
 
 def apply(
@@ -114,25 +115,19 @@ def _commit(
         "branch": ws.repo.branch(),
     }
     content = {key: value for key, value in where.items() if value} | {
-        "proposal": _redacted(proposal),
+        "proposal": redacted(proposal),
         "placements": placements,
-        "decisions": _redacted(dict(decisions)),
-        "rulings": _redacted(rulings),
+        "decisions": redacted(dict(decisions)),
+        "rulings": redacted(rulings),
         "meant": meant,
     }
     commit = ledger.seal(content, latest)
-    ws.store.append(commit, share=ws.settings.share_mode == "repo")
+    if share := ws.settings.share_mode == "repo":
+        from greplica_git.claims.sharing import obstacle
+
+        Excerpts(ws.tree).withhold(baselines_of(commit))
+        commit = ledger.sealed_again(commit)
+        if fault := obstacle(ws.repo):
+            log.warning("%s", fault)
+    ws.store.append(commit, share=share)
     return commit["id"]
-
-
-def _redacted(value: Any, verbatim: Iterable[str] = _VERBATIM) -> Any:
-    if isinstance(value, str):
-        return redact(value.encode(errors="replace").decode())
-    if isinstance(value, list):
-        return [_redacted(item, verbatim) for item in value]
-    if isinstance(value, dict):
-        return {
-            key: item if key in verbatim else _redacted(item, () if key == "metadata" else verbatim)
-            for key, item in value.items()
-        }
-    return value

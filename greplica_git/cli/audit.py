@@ -4,6 +4,7 @@ from functools import partial
 from textwrap import indent
 from typing import cast
 
+from greplica_git.cli.checks import vouch
 from greplica_git.cli.command import Call, flag, option
 from greplica_git.schema import results
 from greplica_git.text.counts import tally
@@ -37,6 +38,8 @@ def anchors(
       greplica graph audit anchors --authored --since HEAD
     """
     report = call.memory.audit(authored=authored, since=since, diff=diff)
+    if not report["checked"]:
+        vouch(call.memory, authored=authored)
     limit = None if every else SHOWN_WITH_DIFFS if diff else SHOWN
     call.emit(report, partial(render, limit=limit))
     return 1 if report["stale"] else 0

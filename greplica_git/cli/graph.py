@@ -53,7 +53,7 @@ def rebuild(call: Call) -> None:
     call.emit(call.memory.rebuild(), lambda done: f"Rebuilt: {tally(**done['rebuilt'])}.")
 
 
-def _graph(graph: results.ActiveGraph) -> str:
+def _graph(graph: results.Read) -> str:
     sizes = counts(graph)
     if not any(sizes.values()):
         return EMPTY
@@ -65,6 +65,9 @@ def _graph(graph: results.ActiveGraph) -> str:
         f"Claims ({tally(**kinds)})": [_claim(c, c["id"] in flagged) for c in graph["claims"]],
         "Conflicts: one id, two contents. Retire or supersede one": [
             f"{conflict['id']} and {conflict['rival']}" for conflict in graph["conflicts"]
+        ],
+        "Cycles from merged branches. Supersede their members, or revert one edge's file": [
+            f"{cycle['kind']}: {', '.join(cycle['ids'])}" for cycle in graph["cycles"]
         ],
     }
     blocks = ["\n  ".join([title, *rows]) for title, rows in sections.items() if rows]

@@ -63,6 +63,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     except GreplicaError as error:
         return _fail(str(error))
+    except MemoryError:
+        return _fail("there is not enough memory; close other programs, or raise `ulimit -v`")
     except OSError as error:
         return _fail(f"{error}; check the path, its permissions and the free space")
     except Exception as error:

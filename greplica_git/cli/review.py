@@ -36,9 +36,12 @@ def review(
       greplica review approve ID --note "Agreed."
       greplica review reject ID
     """
-    listing = listed or ruled or (call.json and not html)
+    # A snapshot has the ruled decisions anyway.
+    given = {"--list": listed, "--ruled": ruled, "--json": call.json, "--html": html}
+    listing = listed or ((ruled or call.json) and not html)
     if listing + term + bool(html) > 1:
-        raise GreplicaError("--list, --term and --html do not go together; choose one")
+        names = " and ".join(name for name, value in (given | {"--term": term}).items() if value)
+        raise GreplicaError(f"{names} do not go together; leave one out")
     mine_waiting(call.memory)
     if listing:
         result = call.memory.decisions(branch, limit=limit, ruled=ruled, diff=call.json)

@@ -1,5 +1,6 @@
 """`recall`, `sync`, `gate` and `report`."""
 
+from greplica_git.cli.checks import vouch
 from greplica_git.cli.command import Call, argument, flag, option
 from greplica_git.cli.decisions import entry, signals, where
 from greplica_git.schema import results
@@ -46,6 +47,8 @@ def gate(
       greplica gate || greplica review
     """
     result = call.memory.gate(branch)
+    if result["passed"]:
+        vouch(call.memory, authored=True)
     call.emit(result, _gated)
     return 0 if result["passed"] else 1
 
@@ -68,6 +71,8 @@ def _synced(result: results.Synced) -> str:
     rules = counted(result["rules"], "rule")
     if result["stale"]:
         rules += f", {result['stale']} marked stale"
+    if result["kept"]:
+        rules += f", {result['kept']} kept from teammates"
     if result["left_out"]:
         rules += f", {result['left_out']} older left out for size"
     return "\n".join(
@@ -79,7 +84,7 @@ def _synced(result: results.Synced) -> str:
 def _gated(result: results.Gate) -> str:
     if result["passed"]:
         apart = result["on_other_branches"]
-        aside = f" Unmerged branches have {apart}." if apart else ""
+        aside = f" Other branches have {apart}." if apart else ""
         return f"Passed: no silent decision waits{where(result) or ' here'}.{aside}"
     blocking = result["blocking"]
     return "\n".join(

@@ -120,6 +120,8 @@ def _installed(result: results.SetUp) -> str:
 def _shared(result: results.Shared) -> str:
     if result["mode"] == "repo":
         copied = f" Copied {tally(files=result['copied'])} to it." if result["copied"] else ""
+        if held := result["held_back"]:
+            copied += f" Left {tally(files=held)} of other branches; run this there to share them."
         return f"Memory is shared through .greplica/, for you to commit.{copied}"
     kept = f" The {tally(files=result['shared_files'])} in .greplica/ledger/ will still be read."
     return "New memory stays in this clone." + (kept if result["shared_files"] else "")

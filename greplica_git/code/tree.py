@@ -144,7 +144,7 @@ class WorkingTree(Tree):
         """Git has no empty directories, so one left with only a build cache in it is gone."""
         real, status = self._locate(path)
         if not status or not stat.S_ISDIR(status.st_mode):
-            return False
+            return not status and bool(self._left_out) and path in self._folders
         if any(entry.is_file() for entry in Path(real).iterdir()):
             return True
         return path in self._folders or path in self._files  # A submodule is listed as a file.
@@ -152,10 +152,18 @@ class WorkingTree(Tree):
     @cached_property
     def _files(self) -> list[str]:
         listed = self.repo.names("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        return sorted(path for path in set(listed) if os.path.lexists(f"{self.repo.root}/{path}"))
+        on_disk = {path for path in listed if os.path.lexists(f"{self.repo.root}/{path}")}
+        return sorted(on_disk.union(self._left_out))
+
+    @cached_property
+    def _left_out(self) -> dict[str, str]:
+        """A sparse checkout's other files are as git's index has them."""
+        return trees.left_out(self.repo)
 
     def _find(self, path: str) -> Version | None:
         real, status = self._locate(path)
+        if not status and path in self._left_out:
+            return self.library.version(path, self._left_out[path])
         if not status or not stat.S_ISREG(status.st_mode):
             return None
         if status.st_size > MAX_BYTES:

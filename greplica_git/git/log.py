@@ -76,6 +76,21 @@ def read(repo: Repo, ids: list[str], *, bare: Collection[str] = ()) -> Iterator[
         yield _surviving_gaps(repo, ids, ready, commits)
 
 
+def between(repo: Repo, old: str, new: str) -> list[FileDiff]:
+    """What changed from one commit to another."""
+    output = repo.run("diff-tree", "-r", *_PATCH, old, new, "--")
+    return [_file_diff(piece) for piece in _pieces([output]) if piece]
+
+
+def touching(repo: Repo, old: str, new: str, paths: Collection[str], most: int) -> list[Commit]:
+    """The first commits after `old` that changed these files, oldest first, with their diffs."""
+    only = ("--", *paths) if len(paths) <= trees.MAX_PATHSPECS else ("--",)
+    ids = repo.run("rev-list", "--no-merges", "--reverse", f"{old}..{new}", *only).decode().split()
+    if not (ids and paths):
+        return []
+    return list(parse([repo.run(*_LOG, _FORMAT, *_PATCH, *only, stdin=lines(ids[:most]))]))
+
+
 def parse(blocks: Iterable[bytes]) -> Iterator[Commit]:
     """A commit is given only once all of it has arrived."""
     commit = None

@@ -79,6 +79,11 @@ def start(folder: Path, arguments: tuple[str, ...], stderr: int) -> "subprocess.
 
 def _failure(arguments: tuple[str, ...], stderr: bytes) -> GitError:
     lines = decode(stderr).strip().splitlines() or ["no message"]
+    if b"promisor" in stderr or b"lazy fetching" in stderr:
+        return GitError(
+            "this partial clone lacks file contents that are needed here; use a complete clone, "
+            "or get them with `git fetch --refetch --no-filter`"
+        )
     cause = next((line for line in lines if line.startswith("fatal:")), lines[-1])
     return GitError(f"git {arguments[0]} failed: {cause.removeprefix('fatal: ')}")
 

@@ -27,6 +27,32 @@ def entries(repo: Repo, commit: str) -> Iterator[tuple[str, str, str]]:
         yield path, mode, object_id
 
 
+def names(repo: Repo, commit: str, folder: str) -> list[str]:
+    """The files that a commit has in a folder."""
+    return repo.names("ls-tree", "-r", "-z", "--name-only", commit, "--", folder)
+
+
+def is_sparse(repo: Repo) -> bool:
+    """Whether this worktree may be a sparse checkout. It costs no call to git."""
+    return (repo.git_dir / "info" / "sparse-checkout").exists()
+
+
+def left_out(repo: Repo, *paths: str) -> dict[str, str]:
+    """The files that a sparse checkout has only in git's index, each with its blob."""
+    lines = repo.names("ls-files", "-z", "-t", "--stage", "--", *paths) if is_sparse(repo) else []
+    entries = ((*line.partition("\t")[0].split(), line.partition("\t")[2]) for line in lines)
+    return {
+        path: blob
+        for tag, mode, blob, _, path in entries
+        if tag == "S" and mode not in (SUBMODULE, SYMLINK) and not (repo.root / path).exists()
+    }
+
+
+def is_ignored(repo: Repo, path: str) -> bool:
+    """Whether `git add` would pass over a new file of this name."""
+    return bool(repo.ask("--no-literal-pathspecs", "check-ignore", "--", path))
+
+
 def untracked(repo: Repo) -> list[str]:
     return repo.names("ls-files", "-z", "--others", "--exclude-standard")
 

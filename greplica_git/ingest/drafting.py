@@ -1,6 +1,7 @@
 """Turning what a message states into claims, anchored to what is left of its change."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from greplica_git.ingest import messages
 from greplica_git.ingest.notes import Tracked, new_claim
@@ -29,6 +30,11 @@ class Drafter:
             return []
         if not remains.substantial and not remains.removed:
             return []
+        if remains.substantial and remains.kept < remains.added:
+            # A function's heading outlives any rewrite of its body.
+            headings = self._anchorer.headings(remains.lines)
+            body = replace(remains, kept=remains.kept - headings, added=remains.added - headings)
+            remains = remains if body.substantial else replace(remains, lines={})
         found: dict[str, Draft] = {}
         for statement in messages.statements(message):
             id = f"claim.git.{digest(*seed, *statement.quote.split())}"

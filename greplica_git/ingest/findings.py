@@ -11,6 +11,7 @@ from greplica_git.ingest.notes import Notes, Tracked, source_id
 from greplica_git.ingest.tracking import traces
 from greplica_git.ingest.tracking.anchoring import Anchorer
 from greplica_git.ingest.tracking.lines import HeadLines
+from greplica_git.ingest.tracking.sides import Side
 from greplica_git.schema.objects import (
     CommitRecord,
     Component,
@@ -33,6 +34,7 @@ class Findings:
         self.blobs |= {path: None for path in notes.blobs if path not in now}
         self.head, self.anchorer = HeadLines(tree, self.blobs), Anchorer(tree)
         self.drafter = Drafter(self.head, self.anchorer)
+        self.side = Side(tree)
         self.symbols: dict[str, list[str]] = {}
         self.renames: dict[str, str] = {}
 

@@ -40,6 +40,7 @@ class Tracked(TypedDict):
     holds_by: HoldsBy
     trace: Trace
     aside: NotRequired[bool]
+    aside_on: NotRequired[tuple[str | None, str]]  # The branch and commit, if it holds elsewhere.
     after_revert: NotRequired[int]  # How many of its lines were left once it was reverted.
 
 
@@ -51,6 +52,7 @@ class Progress(TypedDict):
     since_structure: int  # Commits mined since components and flows were.
     components: list[Component]
     elsewhere: list[str]  # Claims left alone because they belong to another branch.
+    asides: NotRequired[list[tuple[str | None, str, list[str]]]]  # Claims by their `aside_on`.
     pulls: Json  # Any source may keep its own progress here, under its name.
 
 

@@ -4,6 +4,7 @@ from functools import reduce
 from typing import cast
 
 from greplica_git.ingest.findings import Findings
+from greplica_git.ingest.notes import Tracked
 from greplica_git.ingest.tracking.walk import chained
 from greplica_git.schema.objects import CommitRecord, Creates, Json, Segment, canonical, digest
 from greplica_git.store.mined import MinedLayer
@@ -23,7 +24,7 @@ def write(layer: MinedLayer, found: Findings) -> str:
         "id": f"mined.{stamp}",
         "proposal": found.proposal(),
         "placements": {id: tracked["placements"] for id, tracked in claims.items()},
-        "set_aside": [id for id, tracked in claims.items() if tracked.get("aside")],
+        "set_aside": [id for id, tracked in claims.items() if _is_aside_everywhere(tracked)],
         "commits": list(found.records.values()),
         "renames": found.renames,
         "files": found.symbols,
@@ -49,6 +50,10 @@ def all_commits(found: Findings) -> list[CommitRecord]:
         records[:0] = (_renamed(record, renames) for record in kept) if renames else kept
         renames = chained(segment["renames"], renames)
     return sorted(records, key=lambda record: record["time"])
+
+
+def _is_aside_everywhere(tracked: Tracked) -> bool:
+    return tracked.get("aside", False) and "aside_on" not in tracked
 
 
 def _renamed(record: CommitRecord, renames: dict[str, str]) -> CommitRecord:

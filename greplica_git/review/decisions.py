@@ -21,14 +21,17 @@ RECALLED = 20
 def status(claim: StoredClaim) -> DecisionStatus:
     if claim["status"] == "rejected":
         return "rejected"
-    silent = "decision" in claim and not claim["decision"]["aware"]
-    # Only a person settles a silent decision. An agent cannot, by retiring or replacing it.
-    settled = any(map(_settles, claim["history"]))
-    if silent and not settled:
+    if is_unsettled(claim):
         return "pending"
     if claim["status"] in ("superseded", "retired"):
         return claim["status"]
     return claim.get("ruling", "unreviewed")
+
+
+def is_unsettled(claim: StoredClaim) -> bool:
+    """Only a person settles a silent decision. An agent cannot, by retiring or replacing it."""
+    silent = "decision" in claim and not claim["decision"]["aware"]
+    return silent and not any(map(_settles, claim["history"]))
 
 
 def _settles(event: Event) -> bool:

@@ -1,11 +1,14 @@
 """Which decisions belong to a branch."""
 
+from datetime import datetime
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from greplica_git.git import branches
-from greplica_git.git.repo import Repo
+from greplica_git.git import branches, trees
+from greplica_git.git.arrival import Arrivals
 from greplica_git.schema.objects import StoredClaim
+from greplica_git.store.ledger import SHARED_FOLDER
+from greplica_git.workspace import Workspace
 
 
 def branch_of(claim: StoredClaim) -> str | None:
@@ -15,14 +18,34 @@ def branch_of(claim: StoredClaim) -> str | None:
     return None if name == "HEAD" else name
 
 
-class Scope:
-    """The branch under review. `name` is None when every branch's decisions are covered."""
+def nothing_to_check(ws: Workspace, *, authored: bool, base: str | None) -> str | None:
+    """The cause and the cure. A team that shares its memory may simply have none yet."""
+    with ws.store.read() as index:
+        stored = index.latest_time() or (not authored and index.log())
+    if not stored and ws.settings.share_mode != "repo":
+        ingest = "" if authored else "`greplica git ingest` here, or "
+        return (
+            f"this checkout has no memory to check; run {ingest}`greplica share repo` where the "
+            "memory is, and commit .greplica/"
+        )
+    head = ws.repo.head()
+    if base and head and ws.repo.ask("merge-base", f"refs/remotes/origin/{base}", head) == head:
+        return (
+            f"this checkout is {base} itself, and not the pull request; "
+            "remove `ref` from the job's checkout step"
+        )
+    return None
 
-    def __init__(self, repo: Repo, asked: str | None) -> None:
-        self._repo = repo
-        self._default = repo.default_branch()
-        current = repo.branch()
-        self.on_default = not asked and current == (self._default or "").removeprefix("origin/")
+
+class Scope:
+    """The branch under review. `name` is None when every branch's decisions are listed."""
+
+    def __init__(self, ws: Workspace, asked: str | None) -> None:
+        self._ws, self._repo = ws, ws.repo
+        self._default = ws.repo.default_branch()
+        self._trunk = (self._default or "").removeprefix("origin/")
+        current = ws.repo.branch()
+        self.on_default = not asked and current == self._trunk
         self.name = asked.removeprefix("refs/heads/") if asked else current
         if self.on_default:
             self.name = None
@@ -41,36 +64,94 @@ class Scope:
         return self.tip
 
     def covers(self, claim: StoredClaim) -> bool:
-        made_on = branch_of(claim)
-        if self.name is None or made_on in (None, self.name):
+        """Whether the branch's review lists a decision."""
+        return self.name in (None, branch_of(claim)) or self.brings(claim)
+
+    def brings(self, claim: StoredClaim) -> bool:
+        """Whether a decision's work is the branch's own. On the default branch, all of it is.
+
+        A shared decision goes by its file alone, so that every checkout of a commit agrees.
+        """
+        record, made_on = claim["history"][0]["memory_commit"], branch_of(claim)
+        if record in self._records_at_tip:
+            return record not in self._records_at_start
+        if made_on is None or made_on == self.name or not self.tip:
+            return made_on in (None, self.name)
+        if made_on == self._trunk:
+            return self._start is None or self._carried(claim)
+        if made_on not in self._at_tip.tips and made_on in self._former_names:
             return True
-        if made_on in self._local:
-            return False
-        # A clone, as in CI, may hold the branch under another name, but its commits bring the file.
-        return made_on in self._former_names or any(
-            claim["history"][0]["memory_commit"] in name for name in self._shared_files
+        commit = self._commit_of(claim, made_on)
+        return self._at_tip.has(made_on, commit) and not (
+            self._start and self._arrivals_at_start.has(made_on, commit)
         )
 
-    def elsewhere(self, claim: StoredClaim) -> bool:
-        """Whether the default branch covers a decision whose work has not reached it yet."""
-        return self.on_default and branch_of(claim) in self._unmerged
+    def has_record(self, id: str) -> bool:
+        """Whether the branch's last commit has the shared file of a memory commit."""
+        return id in self._records_at_tip
+
+    def _carried(self, claim: StoredClaim) -> bool:
+        """Whether work that began on the default branch was first committed on this one."""
+        files = claim["decision"]["files"] if "decision" in claim else []
+        files = files + [anchor["file"] for anchor in claim["code_anchors"]]
+        if files and not any(f"{c}/".startswith(f"{f}/") for f in files for c in self._changed):
+            return False
+        last = self._repo.ask("log", "-1", "--format=%ct", self._start or "", "--", *files)
+        return not last or int(last) <= _time_of(claim)
+
+    def _commit_of(self, claim: StoredClaim, made_on: str) -> str:
+        """Where its branch stood. A transcript may have been mined on another."""
+        entry = self._log.get(claim["history"][0]["memory_commit"])
+        if entry and entry[0] == made_on:
+            return entry[1]
+        return next((tip.commit for tip in self._at_tip.tips.get(made_on, [])), "")
 
     @cached_property
-    def _local(self) -> set[str]:
-        return branches.local_branches(self._repo)
+    def _start(self) -> str | None:
+        """Where its own commits begin, as a pull request counts them. None if it has none."""
+        if self.on_default or not (self.tip and self._default):
+            return None
+        start = self._repo.ask("merge-base", self._default, self.tip)
+        return None if start == self.tip else start
 
     @cached_property
-    def _unmerged(self) -> set[str]:
-        return branches.local_branches(self._repo, not_in="HEAD")
+    def _changed(self) -> list[str]:
+        found = trees.since(self._repo, self._start or "", None if self.checked_out else self.tip)
+        return [c.path for c in found] + (trees.untracked(self._repo) if self.checked_out else [])
+
+    @cached_property
+    def _log(self) -> dict[str, tuple[str | None, str]]:
+        with self._ws.store.read() as index:
+            return {e["id"]: (e.get("branch"), e.get("commit") or "") for e in index.log()}
+
+    @cached_property
+    def _at_tip(self) -> Arrivals:
+        return Arrivals(self._repo, self.tip or "", self.name, self._ws.tree.library.cache)
+
+    @cached_property
+    def _arrivals_at_start(self) -> Arrivals:
+        return Arrivals(self._repo, self._start or "", None, self._ws.tree.library.cache)
 
     @cached_property
     def _former_names(self) -> set[str]:
         return branches.former_names(self._repo, self.name or "")
 
     @cached_property
-    def _shared_files(self) -> list[str]:
-        if not (self.base and self.tip):
-            return []
-        options = ("-r", "-z", "--name-only", "--diff-filter=A")
-        paths = self._repo.names("diff-tree", *options, self.base, self.tip, "--", ".greplica")
-        return [PurePosixPath(path).name for path in paths]
+    def _records_at_tip(self) -> set[str]:
+        return self._records(self.tip)
+
+    @cached_property
+    def _records_at_start(self) -> set[str]:
+        return self._records(self._start)
+
+    def _records(self, commit: str | None) -> set[str]:
+        paths = trees.names(self._repo, commit, SHARED_FOLDER) if commit else []
+        return {PurePosixPath(path).stem.rpartition("-")[2] for path in paths}
+
+
+def _time_of(claim: StoredClaim) -> float:
+    said = claim["decision"].get("time") if "decision" in claim else None
+    try:
+        return datetime.fromisoformat(said or claim["history"][0].get("time", "")).timestamp()
+    except ValueError:
+        return float("inf")

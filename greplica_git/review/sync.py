@@ -28,6 +28,9 @@ _HEADING = """## Approved decisions
 A person approved these rules. `greplica-git sync` writes this block, so edits to it are lost.
 """
 _SPAN_OR_IMPORT = re.compile(r"(`[^`]*`)|(?<![\w`])@[^\s`]*[\w/]")
+_LEFT_OUT = "older ones do not fit; `greplica-git recall TERM` finds them."
+_RULE_END = re.compile(r" Why: | Note: | \((?:`|\*\*stale)|$")
+_ENDED = ("retired", "superseded")
 _STALE = {
     "file_content_changed": "changed",
     "symbol_removed": "is gone",
@@ -61,40 +64,74 @@ def refresh(ws: Workspace) -> list[str]:
 
 def _write(ws: Workspace, names: list[str]) -> Synced:
     with ws.store.turn("sync"):
-        body, result = _body(ws)
         paths = {inside(ws.repo.root, name): name for name in names}
         old = {path: content(path) for path in paths}
-        new = {path: RULES.put(old[path], body, name) for path, name in paths.items()}
+        rules = _Rules(ws)
+        blocks = {path: rules.block(RULES.lines(old[path], name)) for path, name in paths.items()}
+        new = {path: RULES.put(old[path], blocks[path][0], name) for path, name in paths.items()}
         for path in paths:
             if new[path] != old[path]:
                 write_whole(path, new[path])
+    result = next(iter(blocks.values()))[1]
     result["files"] = [{"file": name, "changed": new[p] != old[p]} for p, name in paths.items()]
     return result
 
 
-def _body(ws: Workspace) -> tuple[str, Synced]:
-    """The block's text. When not all fit, the latest approved stay."""
-    with ws.store.read() as index:
-        claims = index.objects.decisions()
-    rules = [c for c in claims if c.get("ruling") == "approved" and c["status"] == "active"]
-    rules.sort(key=lambda claim: (ruled_at(claim), claim["id"]), reverse=True)
-    judge = Judge(ws.tree)
-    lines: list[str] = []
-    room, stale, left_out = MAX_BYTES - len(_HEADING) - 200, 0, 0
-    for position, claim in enumerate(rules):
-        if (standing := judge.claim(claim)).state == "other_branch":
-            continue
-        line = _rule(claim, standing)
-        room -= len(line.encode(errors="replace")) + 2
-        if room < 0:
-            left_out = len(rules) - position
-            break
-        lines.insert(0, line)
-        stale += standing.state == "stale"
-    counts = Synced(files=[], rules=len(lines), stale=stale, left_out=left_out)
-    if left_out:
-        lines += ["", f"{left_out} older ones do not fit; `greplica-git recall TERM` finds them."]
-    return "\n".join([_HEADING, *(lines or ["None yet."])]), counts
+class _Rules:
+    """What this clone knows. A line that it cannot account for is a teammate's rule, and stays."""
+
+    def __init__(self, ws: Workspace) -> None:
+        with ws.store.read() as index:
+            claims = index.objects.decisions()
+        # Where rulings are shared, a rule with none has lost it to a revert.
+        sharing = ws.settings.share_mode == "repo"
+        self._known = [c for c in claims if sharing or "ruling" in c or c["status"] in _ENDED]
+        rules = [c for c in claims if c.get("ruling") == "approved" and c["status"] == "active"]
+        rules.sort(key=lambda claim: (ruled_at(claim), claim["id"]), reverse=True)
+        judge = Judge(ws.tree)
+        judged = ((claim, judge.claim(claim)) for claim in rules)
+        self._latest_first = [pair for pair in judged if pair[1].state != "other_branch"]
+
+    def block(self, old: list[str]) -> tuple[str, Synced]:
+        """The block's text. When not all of ours fit, the latest approved stay."""
+        listed = list(dict.fromkeys(line for line in old if line.startswith("- ")))
+        openings = {_opening(claim) for claim in self._known}
+        theirs = [line for line in listed if openings.isdisjoint(_openings(line))]
+        room = MAX_BYTES - len(_HEADING) - 200 - sum(map(_size, theirs))
+        ours: list[str] = []
+        stale = 0
+        for claim, standing in self._latest_first:
+            line = _rule(claim, standing)
+            if (room := room - _size(line)) < 0:
+                break
+            ours.insert(0, line)
+            stale += standing.state == "stale"
+        left_out = len(self._latest_first) - len(ours)
+        # Theirs keep their places, so that two clones do not take turns to reorder the block.
+        lines = list(ours)
+        for line in theirs:
+            lines.insert(listed.index(line), line)
+        counts = Synced(
+            files=[], rules=len(lines), stale=stale, left_out=left_out, kept=len(theirs)
+        )
+        if left_out:
+            lines += ["", f"{left_out} {_LEFT_OUT}"]
+        elif theirs:
+            lines += [part for line in old if line.endswith(_LEFT_OUT) for part in ("", line)][:2]
+        return "\n".join([_HEADING, *(lines or ["None yet."])]), counts
+
+
+def _size(line: str) -> int:
+    return len(line.encode(errors="replace")) + 2
+
+
+def _opening(claim: StoredClaim) -> str:
+    return f"- {_inert(claim['text'], MAX_RULE)}".removesuffix(".")
+
+
+def _openings(line: str) -> list[str]:
+    """The line up to each place where a rule's own words may end."""
+    return [line[: end.start()].removesuffix(".") for end in _RULE_END.finditer(line)]
 
 
 def _rule(claim: StoredClaim, standing: Standing) -> str:

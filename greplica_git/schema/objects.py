@@ -32,6 +32,7 @@ EDGE_ENDS: dict[EdgeKind, tuple[tuple[NodeType, NodeType], ...]] = {
     "evidenced_by": (("claim", "source"),),
     "needs_review": (("claim", "claim"),),
 }
+ACYCLIC: tuple[EdgeKind, ...] = ("contains", "supersedes")
 MAX_ANCHORS = 3
 MAX_PROPOSAL_BYTES = 32 << 20
 _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
@@ -131,6 +132,7 @@ class Baseline(TypedDict):
     text: NotRequired[str]
     commit: NotRequired[str]  # HEAD when it was taken.
     branch: NotRequired[str]
+    committed: NotRequired[bool]  # Only in the index: HEAD has the shared file that it is from.
 
 
 class Placement(TypedDict):
@@ -253,6 +255,13 @@ def nodes_of(creates: Mapping[str, Any]) -> Iterator[tuple[NodeType, Json]]:
     for node_type in NODE_TYPES:
         for node in creates[f"{node_type}s"]:
             yield node_type, node
+
+
+def baselines_of(commit: MemoryCommit) -> Iterator[Baseline]:
+    repaired = (ruling["placement"] for ruling in commit["rulings"] if "placement" in ruling)
+    for placement in (*commit["placements"].values(), *repaired):
+        for baselines in placement["baselines"]:
+            yield from baselines
 
 
 def counts(creates: Mapping[str, Any]) -> Counts:

@@ -80,6 +80,13 @@ class Conflict(TypedDict):
     rival: str
 
 
+class Cycle(TypedDict):
+    """Each of `ids` has an edge to the next, and the last to the first."""
+
+    kind: objects.EdgeKind
+    ids: list[str]
+
+
 class ActiveGraph(TypedDict):
     components: list[objects.Component]
     flows: list[objects.Flow]
@@ -87,6 +94,10 @@ class ActiveGraph(TypedDict):
     sources: list[objects.Source]
     edges: list[objects.Edge]
     conflicts: list[Conflict]
+
+
+class Read(ActiveGraph):
+    cycles: list[Cycle]
 
 
 class LoggedRuling(TypedDict):
@@ -126,6 +137,7 @@ class Exported(TypedDict):
 class Shared(TypedDict):
     mode: Literal["repo", "local"]
     copied: int
+    held_back: int  # Files of other branches, which `share repo` copies there.
     shared_files: int
 
 
@@ -515,6 +527,7 @@ class Synced(TypedDict):
     rules: int
     stale: int
     left_out: int
+    kept: int  # Rules in the block that this clone knows nothing of.
 
 
 # Set-up

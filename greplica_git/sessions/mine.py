@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 def waiting(ws: Workspace) -> int:
     if not ws.settings.decisions_session_mining:
         return 0
-    return len(discovery.discovered(Places(ws.repo), staging.stamps(ws.store.folder)))
+    stamps = staging.stamps(ws.store.folder, ws.repo.branch())
+    return len(discovery.discovered(Places(ws.repo), stamps))
 
 
 def mine(
@@ -45,7 +46,7 @@ def mine(
         ids = [id for one in scans for id in one.new]
         if model:
             ids += distilling.distill(model, stage)
-        promoted = Promoted([], []) if dry_run else promote(ws, stage)
+        promoted = Promoted([], []) if dry_run else promote(ws, stage, places)
         return {
             "sessions": len({one.session for one in scans if one.session and one.size}),
             "bytes_read": sum(one.size for one in scans),

@@ -8,7 +8,10 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from greplica_git.agents import every
+from greplica_git.git.arrival import Arrivals
+from greplica_git.git.branches import local_branches
 from greplica_git.git.repo import Repo
+from greplica_git.workspace import Workspace
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 _AGENTS_FOLDERS = "|".join(re.escape(f"{agent.folder}/") for agent in every())
@@ -22,21 +25,29 @@ class Places:
         self.relative = lru_cache(maxsize=4096)(self._relative)
 
     @cached_property
-    def roots(self) -> list[str]:
-        """The top folder of each worktree. One that lies inside another comes first."""
-        lines = (self._repo.ask("worktree", "list", "--porcelain") or "").split("\n")
-        listed = [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
-        return sorted(set(map(_real, [str(self._repo.root), *listed])), key=len, reverse=True)
+    def worktrees(self) -> dict[str, str]:
+        """The top folder of each worktree, and its branch if it has one."""
+        listed = self._repo.ask("worktree", "list", "--porcelain") or ""
+        found = re.findall(r"(?m)^worktree (.*)\n(?:HEAD .*\nbranch refs/heads/(.*))?", listed)
+        return {_real(str(self._repo.root)): ""} | {_real(root): name for root, name in found}
 
-    def _holds(self, cwd: str) -> bool:
-        """Whether a folder of this machine is in a worktree, and in no repository inside it."""
+    @cached_property
+    def roots(self) -> list[str]:
+        """The worktrees' top folders. One that lies inside another comes first."""
+        return sorted(self.worktrees, key=len, reverse=True)
+
+    def root_of(self, cwd: str) -> str | None:
+        """The worktree that a folder of this machine is in, unless a repository inside it is."""
         folder = Path(_real(cwd))
         for parent in (folder, *folder.parents) if os.path.isabs(cwd) else ():
             if parent.as_posix() in self.roots:
-                return True
+                return parent.as_posix()
             if os.path.exists(parent / ".git"):
-                return False
-        return False
+                break
+        return None
+
+    def _holds(self, cwd: str) -> bool:
+        return self.root_of(cwd) is not None
 
     def _relative(self, path: str, cwd: str) -> str | None:
         """A file's path from the root, or None if it is outside the repository."""
@@ -65,6 +76,46 @@ class Places:
 
     def _exists(self, relative: str) -> bool:
         return os.path.exists(self._repo.root / relative)
+
+
+class Homes:
+    """Where a decision is written: in the checkout that has its work, so they travel together."""
+
+    def __init__(self, ws: Workspace, places: Places) -> None:
+        self._ws, self._places = ws, places
+        self._opened = {_real(str(ws.repo.root)): ws}
+
+    def of(self, cwd: str, branch: str) -> Workspace | None:
+        """None while no checkout has the branch, if the file would be committed to another."""
+        worktrees = self._places.worktrees
+        used = self._places.root_of(cwd)
+        holders = [root for root, name in worktrees.items() if name == branch != ""]
+        # Where the agent worked has the work, unless that branch has since been left behind.
+        left = used and worktrees[used] not in ("", branch)
+        moved_on = left and (self._is_apart(branch) or (holders and branch != self._here.default))
+        root = used if used and not moved_on else next(iter(holders), None)
+        if root and os.path.isdir(root):
+            if root not in self._opened:
+                self._opened[root] = self._ws.beside(Path(root))
+            return self._opened[root]
+        return (
+            None if self._is_apart(branch) and self._ws.settings.share_mode == "repo" else self._ws
+        )
+
+    def _is_apart(self, branch: str) -> bool:
+        """Whether it is a local branch, other than the default, with work that is not here."""
+        here = self._here
+        unmerged = branch in self._unmerged and branch != here.default
+        return unmerged and not here.took(here.tips[branch][0].commit)
+
+    @cached_property
+    def _unmerged(self) -> set[str]:
+        return local_branches(self._ws.repo, not_in="HEAD")
+
+    @cached_property
+    def _here(self) -> Arrivals:
+        tree = self._ws.tree
+        return Arrivals(tree.repo, tree.head or "", tree.branch, tree.library.cache)
 
 
 def _plain(path: str) -> str:

@@ -1,5 +1,6 @@
 """Turning staged candidates into decision claims, and into more evidence for those there are."""
 
+import logging
 import re
 from collections.abc import Iterable
 from functools import partial
@@ -11,8 +12,11 @@ from greplica_git.schema.objects import Claim, Decision, Json, Source, digest, e
 from greplica_git.sessions.anchoring import anchors_for
 from greplica_git.sessions.gates import files_of
 from greplica_git.sessions.gist import Alike, gist
+from greplica_git.sessions.places import Homes, Places
 from greplica_git.store.staging import Candidate, Staged, Staging
 from greplica_git.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 _REASONS = {
     "correction": "The user corrected the agent.",
@@ -29,22 +33,37 @@ class Promoted(NamedTuple):
     claims: list[str]  # The new ones.
 
 
-def promote(ws: Workspace, staging: Staging) -> Promoted:
+def promote(ws: Workspace, staging: Staging, places: Places) -> Promoted:
     """The ledger is asked what it has already, so a run that was killed can be done again."""
     staged = staging.durable()
     if not staged:
         return Promoted([], [])
-    promotion = _Promotion(ws, staging)
     waiting = Alike[Staged]()
     for one in staged:
         if not one.claim:
             waiting.add(one.candidate["what"], one)
     fresh = [one for one in staged if not one.weighed and not one.claim]
-    for one in sorted(fresh, key=lambda one: (not _is_enough(one), one.candidate["time"])):
-        promotion.weigh(one, waiting)
-    promotion.store()
-    staging.settle(promotion.claims)
-    return Promoted([*promotion.claims], [*promotion.decisions])
+    fresh.sort(key=lambda one: (not _is_enough(one), one.candidate["time"]))
+    homes = Homes(ws, places)
+    by_home: dict[Workspace, list[Staged]] = {}
+    later: list[Staged] = []
+    for one in fresh:
+        cwd = staging.state(one.transcript).get("adapter", {}).get("cwd", "")
+        home = homes.of(cwd, one.candidate["branch"])
+        (by_home.setdefault(home, []) if home else later).append(one)
+    if later:
+        names = ", ".join(sorted({one.candidate["branch"] for one in later}))
+        log.info("Decisions made on %s wait to be mined there, to go with its commits.", names)
+    claims: dict[str, str] = {}
+    made: list[str] = []
+    for home, ones in by_home.items():
+        promotion = _Promotion(home, staging, claims)
+        for one in ones:
+            promotion.weigh(one, waiting)
+        promotion.store()
+        made += promotion.decisions
+    staging.settle(claims, [one.candidate["id"] for one in later])
+    return Promoted([*claims], made)
 
 
 def _is_enough(one: Staged) -> bool:
@@ -57,8 +76,8 @@ def _is_silent(one: Staged) -> bool:
 
 
 class _Promotion:
-    def __init__(self, ws: Workspace, staging: Staging) -> None:
-        self.claims: dict[str, str] = {}
+    def __init__(self, ws: Workspace, staging: Staging, claims: dict[str, str]) -> None:
+        self.claims = claims  # By candidate.
         self._ws, self._staging = ws, staging
         self._creates = no_objects()
         self.decisions: dict[str, Decision] = {}

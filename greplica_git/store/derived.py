@@ -3,15 +3,16 @@
 import json
 import logging
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from greplica_git.errors import GreplicaError, StoreBusy
 from greplica_git.files import remove
-from greplica_git.schema.objects import digest
+from greplica_git.schema.objects import ACYCLIC, digest
 from greplica_git.store import index, inputs
+from greplica_git.store.index import cycles
 from greplica_git.store.index.tables import INDEXES, TABLES
 from greplica_git.store.mined import DamagedSegment, MinedLayer
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 # Raise the number when replay or the search index would make something else of the same files.
-LAYOUT = digest("2", TABLES, INDEXES)
+LAYOUT = digest("3", TABLES, INDEXES)
 _REBUILD_INPUT_BYTES = 4 << 20  # Past this much new input, a new file is the better deal.
 
 
@@ -57,14 +58,14 @@ class Stamp:
 class IndexFile:
     """Every method needs the index's lock, and only `refresh` needs it alone."""
 
-    def __init__(self, folder: Path, root: Path) -> None:
+    def __init__(self, folder: Path, look: Callable[[], inputs.Inputs]) -> None:
         self._path = folder / "index.sqlite"
         self._stamp = Stamp(folder / "stamp", self._path, LAYOUT)
         self._folder = folder
-        self._root = root
+        self._look = look
 
     def is_current(self) -> bool:
-        return self._stamp.inputs() == inputs.signature(self._folder, self._root)
+        return self._stamp.inputs() == self._look().signature()
 
     @contextmanager
     def open(self) -> Iterator[index.Index]:
@@ -80,18 +81,24 @@ class IndexFile:
             self._refresh(may_rebuild, force)
 
     def _refresh(self, may_rebuild: bool, force: bool) -> None:
-        signature = inputs.signature(self._folder, self._root)
+        found = self._look()
+        signature = found.signature()
         stamped = None if force else self._stamp.inputs()
         if stamped == signature:
             return
-        listing = inputs.listing(self._folder, self._root)
-        if inputs.signature(self._folder, self._root) != signature:
+        listing = found.listing()
+        if self._look().signature() != signature:
             signature = ""  # Git is moving shared files, so the next command must look again.
         state = None if stamped is None else self._catch_up(listing)
         if state is None and not may_rebuild:
             raise StoreBusy("the index needs rebuilding; run `greplica graph rebuild`")
-        _report_rivals(state or self._rebuild(listing))
+        state = state or self._rebuild(listing)
         self._stamp.put(signature)
+        _report_rivals(state)
+        if any(link.written and link.edge["kind"] in ACYCLIC for link in state.links):
+            with self.open() as opened:
+                for cycle in opened.cycles():
+                    log.warning("%s; %s", *cycles.described(cycle))
 
     def _catch_up(self, listing: dict[str, inputs.Input]) -> "State | None":
         """Apply the files that came, changed or went. None if that takes a rebuild."""
@@ -108,7 +115,7 @@ class IndexFile:
         ):
             return None
         read = {
-            key: (new.stamp, *facts.read(key, new.folder, known[key][1] if key in known else None))
+            key: (new.stamp, *facts.read(key, new, known[key][1] if key in known else None))
             for key, new in changed.items()
         }
         with self._writing() as db:

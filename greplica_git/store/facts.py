@@ -7,7 +7,6 @@ those objects replayed, and the order in which files arrive cannot matter.
 import re
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple, cast
 
 from greplica_git.schema.objects import (
@@ -18,6 +17,7 @@ from greplica_git.schema.objects import (
     Proposal,
     Segment,
     as_written,
+    baselines_of,
     canonical,
     counts,
     digest,
@@ -38,7 +38,7 @@ class Fact(NamedTuple):
 
     record: str  # Its layer, then the record's place in that layer.
     position: int
-    kind: str  # A node type, an edge kind, or "ruling".
+    kind: str  # A node type, an edge kind, "ruling" or "set_aside".
     subject: str  # The object's id; for an edge, its start.
     other: str  # An edge's end.
     version: str  # Which of the objects with the subject's id is meant, if that is known.
@@ -68,16 +68,18 @@ def rival_id(id: str, version: str) -> str:
     return f"{id}~{version}"
 
 
-def read(key: str, folder: Path, known_checksum: int | None) -> tuple[int, Record | None]:
+def read(key: str, found: inputs.Input, known_checksum: int | None) -> tuple[int, Record | None]:
     """An input's checksum, and its record unless the checksum is the known one."""
     area, _, name = key.partition("/")
-    path = folder / name
+    path = found.folder / name
+    if area == "set-aside":
+        return 0, Record([Fact(MINED, 0, "set_aside", id, "", "", "", {}) for id in found.claims])
     if area == "mined":
         segment = read_segment(path)
         entry = _entry(segment["id"], segment["proposal"]) | {"layer": "mined"}
         return 0, Record([*_of_segment(MINED + name, segment)], entry, segment)
     data = ledger.load(path)
-    checksum = zlib.crc32(data)
+    checksum = zlib.crc32(data, len(found.standing))
     if checksum == known_checksum:
         return checksum, None
     if area == "audits":
@@ -90,7 +92,17 @@ def read(key: str, folder: Path, known_checksum: int | None) -> tuple[int, Recor
         "branch": commit.get("branch"),
         "rulings": [{"claim": r["claim"], "action": r["action"]} for r in commit["rulings"]],
     }
-    return checksum, Record([*_of_commit(commit)], entry)
+    return checksum, Record([*_of_commit(_as_it_stands(commit, found.standing))], entry)
+
+
+def _as_it_stands(commit: MemoryCommit, standing: inputs.Standing) -> MemoryCommit:
+    creates = commit["proposal"]["creates"]
+    if standing == "away":
+        commit["rulings"] = [ruling for ruling in commit["rulings"] if ruling["action"] != "retire"]
+        creates["edges"] = [edge for edge in creates["edges"] if edge["kind"] != "supersedes"]
+    for baseline in baselines_of(commit) if standing == "committed" else ():
+        baseline["committed"] = True
+    return commit
 
 
 def _entry(id: str, proposal: Proposal) -> LogEntry:

@@ -1,48 +1,82 @@
-"""The files that the index is derived from."""
+"""The files that the index is derived from, as one checkout has them."""
 
 import json
 import zlib
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from greplica_git.files import inside
-from greplica_git.schema.objects import Edge, digest
+from greplica_git.git.repo import Repo
+from greplica_git.schema.objects import Edge, canonical, digest
 from greplica_git.store import ledger
 from greplica_git.store.mined import MinedLayer
+from greplica_git.store.reach import Listed, Reach, Reaches
+
+# A ledger file is "committed" if HEAD has it, and "away" if its repairs do not hold here.
+Standing = Literal["", "committed", "away"]
 
 
 class Input(NamedTuple):
     folder: Path
     size: int
-    stamp: str  # Changes when the file may have.
+    stamp: str  # Changes when the file, or what it means here, may have.
+    standing: Standing = ""
+    claims: Collection[str] = ()  # The input `set-aside/` is no file, only these.
 
 
-def listing(folder: Path, root: Path) -> dict[str, Input]:
-    """Every input by `area/name`, with the mined files first and in order."""
-    found = {}
-    for path in MinedLayer(folder / "mined").files():
-        stat = path.stat()
-        found[f"mined/{path.name}"] = Input(path.parent, stat.st_size, str(stat.st_size))
-    for area, path in _areas(folder, root).items():
-        for name, stat in sorted(ledger.listing(path).items()):
-            stamp = f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ino}"
-            found[f"{area}/{name}"] = Input(path, stat.st_size, stamp)
-    return found
+class Inputs:
+    """One look at the folders."""
 
+    def __init__(self, repo: Repo, folder: Path, reaches: Reaches) -> None:
+        self._mined = MinedLayer(folder / "mined").files()
+        self._folders = {
+            "ledger": folder / "ledger",
+            "shared": inside(repo.root, ledger.SHARED_FOLDER),
+            "audits": folder / "audits",
+        }
+        self._files = {area: ledger.listing(path) for area, path in self._folders.items()}
+        self.reach: Reach = reaches.of(
+            Listed(self._files["ledger"], self._files["shared"], self._mined)
+        )
+        self._folders["sparse"] = reaches.copies
+        self._files["sparse"] = ledger.listing(reaches.copies)
 
-def signature(folder: Path, root: Path) -> str:
-    """Changes when the listing does. Every command takes it, so it is quicker to work out."""
-    parts = [f"{path.name} {path.stat().st_size}" for path in MinedLayer(folder / "mined").files()]
-    for path in _areas(folder, root).values():
-        files = ledger.listing(path)
-        looks = sum(hash((s.st_size, s.st_mtime_ns, s.st_ino)) for s in files.values())
-        parts += [str(looks), *sorted(files)]
-    return digest(*parts, length=32)
+    def signature(self) -> str:
+        """Changes when the listing does. Every command takes it, so it is quicker to work out."""
+        parts = [f"{path.name} {path.stat().st_size}" for path in self._mined]
+        for files in self._files.values():
+            looks = sum(hash((s.st_size, s.st_mtime_ns, s.st_ino)) for s in files.values())
+            parts += [str(looks), *sorted(files)]
+        return digest(canonical(self.reach), *parts, length=32)
 
+    def listing(self) -> dict[str, Input]:
+        """Every input by `area/name`, with the mined files first and in order."""
+        found = {}
+        for path in self._mined:
+            size = path.stat().st_size
+            found[f"mined/{path.name}"] = Input(path.parent, size, str(size))
+        if aside := self.reach.set_aside:
+            found["set-aside/"] = Input(self._folders["ledger"], 0, digest(*aside), claims=aside)
+        return found | dict(self._records())
 
-def _areas(folder: Path, root: Path) -> dict[str, Path]:
-    shared = inside(root, ledger.SHARED_FOLDER)
-    return {"ledger": folder / "ledger", "shared": shared, "audits": folder / "audits"}
+    def shared(self) -> dict[str, Path]:
+        """The shared files that this checkout has, by name."""
+        areas = ("sparse", "shared")
+        return {name: self._folders[area] / name for area in areas for name in self._files[area]}
+
+    def _records(self) -> Iterator[tuple[str, Input]]:
+        away, loose = set(self.reach.away), set(self.reach.loose)
+        passed_over = {*self.reach.withdrawn, *self.shared()}
+        for area, files in self._files.items():
+            for name, stat in sorted(files.items()):
+                if area != "ledger" or name not in passed_over:
+                    committed = area in ("shared", "sparse") and name not in loose
+                    standing: Standing = "committed" if committed else ""
+                    standing = "away" if name in away else standing
+                    stamp = f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ino}:{standing}"
+                    folder = self._folders[area]
+                    yield f"{area}/{name}", Input(folder, stat.st_size, stamp, standing)
 
 
 def findings(data: bytes) -> list[Edge]:

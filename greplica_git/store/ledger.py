@@ -27,6 +27,11 @@ def seal(content: Json, after: str | None) -> MemoryCommit:
     return cast(MemoryCommit, {"id": _id_of(body), **body})
 
 
+def sealed_again(commit: MemoryCommit) -> MemoryCommit:
+    """With the id that its content now gives it. Its time, and so its place in replay, stay."""
+    return commit | {"id": _id_of(cast(Json, commit))}
+
+
 def _id_of(body: Json) -> str:
     # Of the value and not the bytes, so that git's line-end conversion does not change it.
     return digest(canonical({key: body[key] for key in body if key != "id"}), length=16)

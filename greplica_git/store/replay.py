@@ -57,6 +57,9 @@ def replay(facts: Iterable[Fact]) -> State:
             node = _find(nodes, fact.body["ruling"]["claim"], fact.version)
             if node and node.type == "claim":
                 _rule(node, fact.body["ruling"], fact.body["event"])
+        elif fact.kind == "set_aside":
+            if fact.subject in mined and not nodes[fact.subject].value["authored"]:
+                nodes[fact.subject].become("set_aside")
         elif not _outdated(fact, mined) and (edge := _edge(nodes, fact)):
             worktree = fact.record[1:] if fact.layer == AUDIT else ""
             key = (edge["id"], edge["kind"], edge["from_id"], edge["to_id"], worktree)

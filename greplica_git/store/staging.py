@@ -79,10 +79,12 @@ class Staged(NamedTuple):
     claim: str | None
 
 
-def stamps(folder: Path) -> dict[str, str]:
-    """The stamp of each transcript when it was last read. Writes nothing."""
+def stamps(folder: Path, branch: str | None) -> dict[str, str]:
+    """The stamp of each transcript that needs no more work on this branch. Writes nothing."""
     with suppress(sqlite3.DatabaseError), closing(_peek(folder / FILE_NAME)) as db:
-        return Staging(db).stamps()
+        staging = Staging(db)
+        unfinished = staging.put_off(branch)
+        return {key: stamp for key, stamp in staging.stamps().items() if key not in unfinished}
     return {}
 
 
@@ -216,12 +218,18 @@ class Staging:
                 [(json.dumps(one), one["durable"], one["id"]) for one in candidates],
             )
 
-    def settle(self, claims: dict[str, str]) -> None:
-        """Record that promotion is done, and the claim that each of these candidates went to."""
+    def settle(self, claims: dict[str, str], later: list[str]) -> None:
+        """Record the claim that each candidate went to, and that all but `later` were weighed."""
         with self._db as db:
             pairs = [(claim, id) for id, claim in claims.items()]
             db.executemany("UPDATE candidates SET claim = ? WHERE id = ?", pairs)
-            db.execute("UPDATE candidates SET weighed = 1 WHERE durable AND NOT weighed")
+            test = f"durable AND NOT weighed AND NOT id {AMONG}"
+            db.execute(f"UPDATE candidates SET weighed = 1 WHERE {test}", [json.dumps(later)])
+
+    def put_off(self, branch: str | None) -> set[str]:
+        """The transcripts with a candidate of this branch that promotion has yet to weigh."""
+        test = "durable AND NOT weighed AND json_extract(body, '$.branch') = ?"
+        return {one.transcript for one in self._select(test, branch or "")}
 
     def _select(self, condition: str, *values: str) -> list[Staged]:
         query = f"SELECT body, transcript, weighed, claim FROM candidates WHERE {condition}"

@@ -6,11 +6,13 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from greplica_git.errors import GreplicaError
 from greplica_git.files import inside, remove, write_whole
+from greplica_git.git import trees
 from greplica_git.git.repo import Repo
 from greplica_git.schema.objects import Edge, MemoryCommit, digest
 from greplica_git.store import inputs, ledger, locks
 from greplica_git.store.derived import IndexFile
 from greplica_git.store.index import Index
+from greplica_git.store.reach import Reaches
 
 log = logging.getLogger(__name__)
 
@@ -25,13 +27,27 @@ class Store:
     def __init__(self, repo: Repo, wait: float) -> None:
         self.folder = repo.common_dir / "greplica"
         self.worktree = digest("" if repo.git_dir == repo.common_dir else repo.git_dir.name)
-        self._root = repo.root
-        self._wait = wait
-        self._index = IndexFile(self.folder, repo.root)
+        self._repo, self._root = repo, repo.root
+        self._wait, self._warned = wait, False
+        self._index = IndexFile(self.folder, self.look)
+        self._reaches = Reaches(repo, self.folder, self.worktree)
 
     def exists(self) -> bool:
         """Whether there is any memory to read, of this clone's or of the team's."""
-        return self.folder.exists() or (self._root / ledger.SHARED_FOLDER).exists()
+        if self.folder.exists() or (self._root / ".greplica").exists():
+            return True
+        return bool(trees.left_out(self._repo, ".greplica"))
+
+    def look(self) -> inputs.Inputs:
+        """The stored files that hold in this checkout now."""
+        found = inputs.Inputs(self._repo, self.folder, self._reaches)
+        if found.reach.unavailable and not self._warned:
+            self._warned = True
+            log.warning(
+                "this sparse checkout leaves out the team's memory, and the clone lacks its files; "
+                "run `git sparse-checkout add .greplica`"
+            )
+        return found
 
     def turn(self, name: str, *, shared: bool = False) -> AbstractContextManager[None]:
         """Hold a named lock against other processes and threads."""

@@ -39,6 +39,11 @@ class Block(NamedTuple):
             raise GreplicaError(f"{file} has a merge conflict at our markers; resolve it first")
         return start, end
 
+    def lines(self, data: bytes, file: str) -> list[str]:
+        """Those between the markers."""
+        start, end = self.span(data, file) or (0, 0)
+        return [line.decode(errors="replace") for line in data[start:end].splitlines()[1:-1]]
+
     def put(self, data: bytes, body: str, file: str) -> bytes:
         """Replace the block, or add it at the end."""
         if b"\0" in data:

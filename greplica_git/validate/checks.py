@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 
 from greplica_git.code.tree import Tree, Unresolved
 from greplica_git.schema.objects import (
+    ACYCLIC,
     EDGE_ENDS,
     MAX_ANCHORS,
     Anchor,
@@ -35,7 +36,6 @@ from greplica_git.validate.shape import (
     problem,
 )
 
-ACYCLIC: tuple[EdgeKind, ...] = ("contains", "supersedes")
 _COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # Suggestions and cycle searches are slow, and past this many errors nobody reads them.
 _PATIENCE = 50

@@ -1,9 +1,9 @@
 """Checking a proposal against this worktree and its memory."""
 
 from greplica_git.audit.verdicts import Judge
-from greplica_git.schema.objects import StoredClaim, anchor_text
+from greplica_git.schema.objects import ACYCLIC, StoredClaim, anchor_text
 from greplica_git.validate import duplicates, shape
-from greplica_git.validate.checks import ACYCLIC, Checked, Known, check
+from greplica_git.validate.checks import Checked, Known, check
 from greplica_git.validate.shape import Document
 from greplica_git.workspace import Workspace
 

@@ -16,13 +16,14 @@ class Commits(ClaimSource):
     name = "commits"
 
     def look(self) -> bool:
-        self.commits = set(self.window.new)
+        self._new, self._again = set(self.window.new), self._due()
+        self.commits = self._new | self._again
         self._stated: dict[str, list[tuple[str, str]]] = {}  # By copy key: claims and quotes.
         return bool(self.commits or self.window.dead)
 
     def read_commit(self, step: "Step", found: "Findings") -> None:
         id, key = step.commit.id, _copy_key(step)
-        if id in self.commits:
+        if id in self._new:
             source: Source = {"id": source_id(id), "kind": "git_history", "ref": id}
             if title := step.record["subject"].strip():
                 source["title"] = title
@@ -32,11 +33,29 @@ class Commits(ClaimSource):
             found.records[id] = step.record | {"noise": True} if key in self._seen else step.record
             self._seen.add(key)
             self._state(step, key, found)
-        elif self.window.older and id not in self._fruitful:
+        elif (self.window.older or id in self._again) and id not in self._fruitful:
             self._state(step, key, found)  # It may give a claim now that older renames are known.
+        else:
+            return
+        # A side branch may have undone what still stands on the default one.
+        hidden = not step.noise and not self._stated.get(key) and found.side.inherited(id)
+        if hidden and (step.undone or self._was_changed(step, found)):
+            self.progress.setdefault("hidden", {}).setdefault(self.window.head, []).append(id)
 
     def finish(self, found: "Findings") -> None:
         found.records = {id: found.records[id] for id in reversed(self.window.new)}
+
+    def _due(self) -> set[str]:
+        """The commits that a side branch hid, if HEAD is not on that branch."""
+        hidden, repo, head = self.progress.get("hidden", {}), self.ws.repo, self.window.head
+        left = [tip for tip in hidden if repo.ask("merge-base", tip, head) != tip]
+        due = {id for tip in left for id in hidden.pop(tip)}
+        return due.intersection(self.window.mined()) if due else due
+
+    def _was_changed(self, step: "Step", found: "Findings") -> bool:
+        """Whether the branch may be why too little is left of a commit."""
+        paths = (path for path, _, _ in step.record["files"])
+        return not step.remains.substantial and not found.side.changed.isdisjoint(paths)
 
     def _state(self, step: "Step", key: str, found: "Findings") -> None:
         if step.noise or step.undone:

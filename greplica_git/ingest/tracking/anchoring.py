@@ -18,6 +18,7 @@ Place = tuple[str, str]  # A file and a symbol, which is empty for the file itse
 WIDE_FILES = 12
 _NAMED, _NAMED_OWNER, _NAMED_FILE, _SHARED_WORDS, _HELD_BEFORE = 6.0, 2.0, 2.0, 2.0, 3.0
 _MIN_SCORE_SHARE = 0.45
+_LONGEST_HEADING = 12  # Lines.
 # Rust and C keep tests in the file that they test.
 _INLINE_TEST = re.compile(r"^tests?(?:\.|$)|\.tests(?:\.|$)|^test_\w+$|^[a-z]\w*[a-z]Test$")
 
@@ -60,6 +61,7 @@ class Anchorer:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._holders: dict[str, list[str]] = {}
+        self._headings: dict[str, set[int]] = {}
 
     def choose(self, lines: dict[str, list[int]], topic: Topic, *, files: int = 1) -> list[Anchor]:
         """The best places for these lines, of a change to so many files. There may be none."""
@@ -107,6 +109,21 @@ class Anchorer:
             for file, numbers in gaps.items()
         }
         return self.choose(inside, topic)
+
+    def headings(self, lines: dict[str, list[int]]) -> int:
+        """How many of these lines only open a function or a class, and say nothing of its body."""
+        return sum(len(self._heading_lines(file).intersection(ns)) for file, ns in lines.items())
+
+    def _heading_lines(self, file: str) -> set[int]:
+        if file not in self._headings:
+            text, found = (self._tree.read(file) or b"").split(b"\n"), set[int]()
+            for symbol in self._tree.symbols(file).values():
+                for first, last in symbol.spans if symbol.kind in ("function", "class") else ():
+                    numbers = range(first, min(last, first + _LONGEST_HEADING))
+                    opens = (n for n in numbers if text[n - 1].rstrip().endswith((b"{", b":")))
+                    found.update(range(first, next(opens, first - (first == last)) + 1))
+            self._headings[file] = found
+        return self._headings[file]
 
     def holder(self, file: str, line: int) -> str:
         """The innermost symbol that holds a line."""

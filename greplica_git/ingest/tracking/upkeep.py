@@ -7,6 +7,7 @@ from greplica_git.ingest.findings import Findings
 from greplica_git.ingest.notes import Trace, Tracked, source_id, taken_at
 from greplica_git.ingest.tracking import traces
 from greplica_git.ingest.tracking.anchoring import Topic
+from greplica_git.ingest.tracking.sides import Side
 from greplica_git.ingest.tracking.survival import tier_of
 from greplica_git.ingest.tracking.walk import SHORT_ID, chained
 from greplica_git.schema.objects import Anchor, StoredClaim
@@ -31,11 +32,31 @@ def look_after(found: Findings, dead: set[str]) -> None:
             continue
         if tracked["commits"] and dead.issuperset(tracked["commits"]):
             found.dropped.add(id)
-        elif restated := keeper.review(tracked):
+        elif restated := _on_this_branch(keeper, tracked, found.side):
             found.claims[id] = restated
+    asides: dict[tuple[str | None, str], list[str]] = {}
+    for id, tracked in found.all_claims().items():
+        if origin := tracked.get("aside_on"):
+            asides.setdefault((origin[0], origin[1]), []).append(id)
+    if asides or "asides" in found.progress:
+        found.progress["asides"] = [(*origin, ids) for origin, ids in asides.items()]
     for id in found.claims.keys() & earlier.keys():
         was, now = earlier[id].get("aside", False), found.claims[id].get("aside", False)
         found.upkeep[_OUTCOMES.get((was, now), "still_aside")] += 1
+
+
+def _on_this_branch(keeper: "_Keeper", tracked: Tracked, side: Side) -> Tracked | None:
+    """What a side branch sets aside is still true where that branch's work has not arrived."""
+    origin = tracked.get("aside_on")
+    arrived = origin and side.arrivals.has(*origin)
+    restated = keeper.review(_active(tracked) if origin and not arrived else tracked)
+    if not restated and arrived and not side:
+        restated = tracked.copy()
+    if restated and restated.get("aside"):
+        restated.pop("aside_on", None)
+        if side and any(map(side.inherited, tracked["commits"])):
+            restated["aside_on"] = side.origin
+    return restated
 
 
 class _Found(NamedTuple):
@@ -108,7 +129,10 @@ class _Keeper:
             trace = {self._renamed(file): text for file, text in tracked["trace"].items()}
             return _with(tracked, anchors, trace) if anchors or not claim["code_anchors"] else None
         found = self._find(tracked)
-        enough = found.kept >= _MIN_SHARE * traces.size(tracked["trace"])
+        # A function's heading outlives any rewrite of its body, so it is no sign of the rest.
+        size = traces.size(tracked["trace"])
+        headings = self._anchorer.headings(found.lines) if found.kept < size else 0
+        enough = found.kept - headings >= max(1, _MIN_SHARE * (size - headings))
         if not enough or found.kept <= tracked.get("after_revert", 0):
             return None
         topic = Topic(claim["text"], tracked["names"], claim["code_anchors"])
@@ -172,7 +196,13 @@ class _Keeper:
 
 def _with(tracked: Tracked, anchors: list[Anchor], trace: Trace) -> Tracked:
     """An active copy with these anchors."""
-    copy = tracked | {"claim": tracked["claim"] | {"code_anchors": anchors}, "trace": trace}
+    claim = tracked["claim"] | {"code_anchors": anchors}
+    return _active(tracked) | {"claim": claim, "trace": trace}
+
+
+def _active(tracked: Tracked) -> Tracked:
+    copy = tracked.copy()
     copy.pop("aside", None)
+    copy.pop("aside_on", None)
     copy.pop("after_revert", None)
     return copy

@@ -14,7 +14,7 @@ _MOST_LATER = 100_000  # Commits.
 
 def assess(ws: Workspace, text: str | None) -> Risk:
     repo = ws.repo
-    asked = resolve(repo, text)
+    asked = resolve(ws, text)
     diff = Diff(ws, asked)
     changed = {path for patch in diff.patches for path in (patch.old_file, patch.file)}
     before = commits(repo, [asked.base], None, earlier.COMMITS)

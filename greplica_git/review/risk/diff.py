@@ -20,10 +20,11 @@ class Span(NamedTuple):
     tip: str | None  # None for the working tree.
 
 
-def resolve(repo: Repo, text: str | None) -> Span:
+def resolve(ws: Workspace, text: str | None) -> Span:
     """A range counts from where its two ends part, with two dots or with three."""
+    repo = ws.repo
     if not text:
-        return Span(Scope(repo, None).base, None)
+        return Span(Scope(ws, None).base, None)
     left, dots, right = text.partition("..." if "..." in text else "..")
     if dots:
         start, tip = _commit(repo, left or "HEAD"), _commit(repo, right or "HEAD")

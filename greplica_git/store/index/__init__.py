@@ -4,7 +4,8 @@ import json
 import sqlite3
 from pathlib import Path
 
-from greplica_git.schema.results import LogEntry
+from greplica_git.schema.results import Cycle, LogEntry
+from greplica_git.store.index import cycles
 from greplica_git.store.index.anchors import Anchors
 from greplica_git.store.index.history import History
 from greplica_git.store.index.objects import Objects
@@ -26,6 +27,9 @@ class Index:
         """Memory commits: the ledger's, newest first, then the mined layer's."""
         query = "SELECT entry FROM inputs WHERE entry NOTNULL ORDER BY time DESC, key DESC"
         return [json.loads(entry) for (entry,) in dict.fromkeys(self._db.execute(query))]
+
+    def cycles(self) -> list[Cycle]:
+        return cycles.find(self._db)
 
     def latest_time(self) -> str | None:
         """That of the ledger's last memory commit."""

@@ -26,10 +26,10 @@ _SEARCHED_BODY = 1500
 def build(db: sqlite3.Connection, listing: dict[str, Input]) -> State:
     """Fill a new file."""
     db.executescript(TABLES)
-    records = {}  # A shared memory commit is in two folders, and counts once.
+    records = {}  # A memory commit that was copied under another name counts once.
     with Bulk(db) as bulk:
         for number, (key, found) in enumerate(listing.items(), 1):
-            said = _learn(bulk, number, key, found.stamp, *facts.read(key, found.folder, None))
+            said = _learn(bulk, number, key, found.stamp, *facts.read(key, found, None))
             records[said[0].record if said else ""] = said
         state = replay(fact for said in records.values() for fact in said)
         _insert(bulk, state, 1)

@@ -1,0 +1,131 @@
+"""Whether another branch's work has reached a commit: by a merge, a squash, a rebase or a pick."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, cached_property
+from typing import NamedTuple, Protocol
+
+from greplica_git.git import commits, log
+from greplica_git.git.blobs import is_object_id
+from greplica_git.git.repo import GitError, Repo
+from greplica_git.text.layout import bare
+
+BRANCHES = ("refs/heads", "refs/remotes")
+_LANDED = 0.8  # The share of a branch's changed lines. Settling a conflict changes the rest.
+_MOST_COMMITS = 500  # Of those that touched its files since it parted, the first so many.
+_ASKED_SINGLY = 8  # Past this, listing every ancestor is quicker.
+_OWN_COMMIT = ("commit", "cherry-pick", "revert")  # How a reflog entry starts.
+
+
+class Memo(Protocol):
+    def get(self, key: str) -> str | None: ...
+    def put(self, key: str, value: str) -> None: ...
+
+
+class Tip(NamedTuple):
+    commit: str
+    checked_out: bool
+
+
+class Arrivals:
+    """Questions about one commit, `head`, which is on `branch`."""
+
+    def __init__(self, repo: Repo, head: str, branch: str | None, memo: Memo) -> None:
+        self._repo, self._head, self._branch, self._memo = repo, head, branch, memo
+        self.ask = cache(repo.ask)
+        self._asked: set[str] = set()
+
+    def has(self, branch: str | None, commit: str) -> bool:
+        """Whether the work that was in hand on `branch`, when it was at `commit`, is here."""
+        if not is_object_id(commit) or (branch and branch == self._branch):
+            return True
+        tips = self.tips.get(branch or "", [])
+        if branch == self.default:
+            # A commit that the default branch has since rewritten stands for that branch.
+            reached = (self.ask("merge-base", commit, tip.commit) == commit for tip in tips)
+            return self.contains(commit) or not any(reached)
+        ahead = [tip.commit for tip in tips if not self.contains(tip.commit)]
+        if not self.contains(commit):
+            if self.took(commit) or not self.fork(commit):
+                return True
+            return len(ahead) < len(tips) or any(map(self.took, ahead))
+        if not branch or not tips or self._was_made_on(branch, commit):
+            return True
+        # The branch had no commit of its own yet, so its work was still to come.
+        if not ahead:
+            return not any(tip.commit == commit and tip.checked_out for tip in tips)
+        following = (commits.listed(self._repo, [tip], without=[commit])[-1] for tip in ahead)
+        return any(map(self.took, [*following, *ahead]))
+
+    def contains(self, commit: str) -> bool:
+        self._asked.add(commit)
+        if len(self._asked) > _ASKED_SINGLY:
+            return commit in self._ancestors
+        return self.fork(commit) == commit
+
+    def took(self, commit: str) -> bool:
+        """Whether this line has the commit, or the changes that led to it in other commits."""
+        known = self._memo.get(f"landed {commit}")
+        if self.contains(commit) or (known and self.contains(known)):
+            return True
+        if self._memo.get(key := f"not landed {commit} {self._head}"):
+            return False
+        landing = self._landing(commit)
+        self._memo.put(f"landed {commit}" if landing else key, landing or "yes")
+        return bool(landing)
+
+    def fork(self, commit: str) -> str | None:
+        """The last commit that the two share. None if this clone lacks `commit`."""
+        return self.ask("merge-base", commit, self._head)
+
+    def remember(self, deleted: Mapping[str, str]) -> None:
+        """Give the last known commits of branches that may since have been deleted."""
+        for branch, commit in deleted.items():
+            if branch not in self.tips and self.fork(commit):
+                self.tips[branch] = [Tip(commit, False)]
+
+    @cached_property
+    def default(self) -> str:
+        return (self._repo.default_branch() or "").removeprefix("origin/")
+
+    @cached_property
+    def tips(self) -> dict[str, list[Tip]]:
+        """Each branch's last commits, here and on the remotes, under its own name."""
+        fields = "--format=%(objectname) %(refname) %(worktreepath)"
+        tips: dict[str, list[Tip]] = {}
+        for line in (self.ask("for-each-ref", fields, *BRANCHES) or "").splitlines():
+            commit, ref, *worktree = line.split(maxsplit=2)
+            name = ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1]
+            tips.setdefault(name, []).append(Tip(commit, bool(worktree)))
+        return tips
+
+    @cached_property
+    def _ancestors(self) -> set[str]:
+        return set(commits.listed(self._repo, [self._head]))
+
+    def _was_made_on(self, branch: str, commit: str) -> bool:
+        moves = self.ask("log", "--walk-reflogs", "--format=%H %gs", f"refs/heads/{branch}", "--")
+        return any(f"{commit} {how}" in (moves or "") for how in _OWN_COMMIT)
+
+    def _landing(self, commit: str) -> str | None:
+        """The commit of this line by which it had made the same changes."""
+        if not (fork := self.fork(commit)):
+            return None
+        try:
+            wanted = set(_marks(log.between(self._repo, fork, commit)))
+            enough, paths = (1 - _LANDED) * len(wanted), {path for path, _ in wanted}
+            for later in log.touching(self._repo, fork, self._head, paths, _MOST_COMMITS):
+                wanted.difference_update(_marks(later.diffs))
+                if len(wanted) <= enough:
+                    return later.id
+        except GitError:
+            pass  # A partial clone lacks the contents.
+        return None
+
+
+def _marks(diffs: Iterable[log.FileDiff]) -> Iterator[tuple[str, bytes]]:
+    """Each line added or removed, with its sign and its file. A binary file is its id."""
+    for diff in diffs:
+        if not diff.path.startswith(".greplica/"):
+            lines = [line for line in bare(diff.hunks).split(b"\n") if line[:1] in b"+-"]
+            for line in [line for line in lines if line[1:]] or [diff.blob.encode()]:
+                yield diff.path, line
