@@ -3,11 +3,11 @@
 import logging
 
 from greplica_git.code.tree import CommitTree, Tree
+from greplica_git.code.weakened import weakened
 from greplica_git.git.patches import Patch, creation, patches
 from greplica_git.git.repo import GitError, decode
 from greplica_git.git.trees import untracked
 from greplica_git.review.scope import Scope
-from greplica_git.review.weakened import weakened
 from greplica_git.schema.results import BranchDiff, ChangedFile
 from greplica_git.text.paths import is_generated, is_test
 from greplica_git.text.secrets import redact

@@ -1,6 +1,6 @@
 import pytest
 
-from greplica_git.review.weakened import weakened
+from greplica_git.code.weakened import weakened
 
 # For each language: a test's opening, an assertion, its close, and the opening of a skipped one.
 STYLES = {

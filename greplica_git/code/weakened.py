@@ -6,38 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from greplica_git.code.cases import ANNOTATION, CLASS, MARK, any_of, code_lines, name_of
 from greplica_git.schema.results import WeakenedTest
 
-
-def _any(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns))
-
-
-# Each pattern is tried at the start of a stripped line, and its one group is the test's name.
-_TITLE = r"""(?:"([^"]+)"|'([^']+)'|`([^`]+)`)"""
-_TEST = _any(
-    r"(?:async )?def (test\w*)",  # Python, Ruby
-    r"func (?:\([^)]*\) )?([Tt]est\w*|Fuzz\w*)\(",  # Go, Swift
-    r"(?:public )?(?:async )?(?:function|void) (test\w*)",  # PHP, JUnit 3, C
-    r"TEST(?:_[FP])?\((\w+, ?\w+)\)",  # GoogleTest
-    # JavaScript, RSpec, Catch2, Go's subtests, Bats, Elixir
-    rf"(?:[xf]?it|x?test|specify|TEST_CASE|t\.Run|@test)(?:\.\w+(?:\([^\"'`]*\))?)*[( ] ?{_TITLE}",
-    r"test \{([^}]+)\}",  # Tcl
-)
-# These make a test of the function that follows: Rust, JUnit, Swift, .NET, PHPUnit.
-_MARK = _any(
-    r"#\[(?:\w+::)?(?:rs)?[tT]est\b",
-    r"@(?:Parameterized|Repeated)?Test\b",
-    r"\[(?:Fact|Theory|Test|TestCase|TestMethod)\b",
-)
-_FUNCTION = re.compile(r"`([^`]+)` ?\(|\b(\w+)(?:<[^<>]*>)?\(")
-_ANNOTATION = re.compile(r"@\w|#\[|\[[A-Z]")
-_SKIP_NEXT = _any(
+_SKIP_NEXT = any_of(
     r"@(?:\w+\.)*(?:skip\w*|xfail|expectedFailure|Disabled\w*|Ignore)\b",
     r"#\[ignore\b",
     r"\[(?:Ignore\b|\w+\(.*\bSkip ?=)",
 )
-_SKIP_THIS = _any(
+_SKIP_THIS = any_of(
     r"x(?:it|test)\b",
     r"(?:it|test)(?:\.\w+)*?\.(?:skip\w*|todo|fixme|fail\w*)\b",
     r"(?:pytest\.(?:skip|xfail)|self\.skipTest|\w+\.Skip(?:f|Now)?|this\.skip|ctx\.skip)\(",
@@ -45,7 +22,7 @@ _SKIP_THIS = _any(
     r"(?:skip|pending)(?:$|[ (][\"'])",
 )
 # These turn off a group of tests, or all but one.
-_SKIP_MANY = _any(
+_SKIP_MANY = any_of(
     r"(?:describe|context|suite|test\.describe)\.skip",
     r"x(?:describe|context)\b",
     r"(?:describe|context|it|test)\.only\b",
@@ -53,16 +30,13 @@ _SKIP_MANY = _any(
     r"pytestmark ?=.*\b(?:skip|xfail)",
     r"//go:build ignore",
 )
-_GROUP = re.compile(r"(?:\w+ )*class \w")
-_ASSERTION = _any(
+_ASSERTION = any_of(
     r"(?i:(?<![a-z])assert)",
     r"\b(?:expect\w*(?:\.\w+)?|verify|should\w*|raises|REQUIRE\w*|CHECK\w*|EXPECT_\w+)\(",
     r"\b(?:XCTAssert|refute|require\.[A-Z]|t\.(?:Error|Fatal|Fail))",
     r"\.[sS]hould\b|\beqnice!",
 )
 _CANNOT_FAIL = re.compile(r"(?i)(?:\w+\.)?(?:assert(?:_?true|!)?|expect)[( ](?:true|1)(?:$|[),;])")
-_COMMENT = re.compile(r"#(?!\[|expect)|//(?!go:)|/\*|\*(?: |/|$)|-- ")
-_MAX_LINE = 300
 
 
 @dataclass
@@ -134,46 +108,21 @@ def _successor(name: str, old: _Test, new_tests: list[tuple[str, _Test]]) -> _Te
 def _scan(text: str) -> _File:
     found = _File({}, [], Counter())
     test, marked, skip_next = _Test(), False, False
-    for line in _code_lines(text):
+    for _, _, line in code_lines(text):
         found.lines[line] += 1
-        marked |= bool(_MARK.match(line))
+        marked |= bool(MARK.match(line))
         skip_next |= bool(_SKIP_NEXT.match(line))
-        if _SKIP_MANY.match(line) or (skip_next and _GROUP.match(line)):
+        if _SKIP_MANY.match(line) or (skip_next and CLASS.match(line)):
             found.skips.append(f"a skip on {line}" if skip_next else line)
             skip_next = False
-        if name := _name(line, marked):
+        if name := name_of(line, marked):
             # Tests of one name in different groups count as one, with all their assertions.
             test = found.tests.setdefault(name, _Test())
             test.skipped |= skip_next
             marked = skip_next = False
-        elif not _ANNOTATION.match(line) and any(map(str.isalnum, line)):
+        elif not ANNOTATION.match(line) and any(map(str.isalnum, line)):
             test.body.add(line)
         test.skipped |= bool(_SKIP_THIS.match(line))
         if not name and _ASSERTION.search(line) and not _CANNOT_FAIL.match(line):
             test.assertions.append(line)
     return found
-
-
-def _name(line: str, marked: bool) -> str | None:
-    match = _TEST.match(line)
-    if marked and not match:
-        # An annotation may share its line with the function.
-        rest = line.partition(" ")[2] if _MARK.match(line) and "(" in line else line
-        match = None if _ANNOTATION.match(rest) or "=" in rest else _FUNCTION.search(rest)
-    return match[match.lastindex or 0] if match else None
-
-
-def _code_lines(text: str) -> Iterator[str]:
-    """Lines without layout or comments, so that a test that is commented out is gone."""
-    in_comment, opening = False, ""
-    for raw in text.splitlines():
-        line = " ".join(raw[:_MAX_LINE].split())
-        if in_comment or line.startswith("/*"):
-            in_comment = "*/" not in raw
-        elif line and not _COMMENT.match(line):
-            # A formatter puts a long title on the line after `test(`.
-            if line.endswith("(") and _TEST.match(f"{line}'title'") and not _TEST.match(line):
-                opening = line
-            else:
-                yield opening + line
-                opening = ""

@@ -1,0 +1,124 @@
+"""The test cases of a file, by their headings and indentation. It needs no parser."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+def any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
+
+
+# Each pattern is tried at the start of a stripped line, and its one group is the test's name.
+_TITLE = r"""(?:"([^"]+)"|'([^']+)'|`([^`]+)`)"""
+_GOOGLE = r"TEST(?:_[FP])?\((\w+, ?\w+)\)"
+_TEST = any_of(
+    r"(?:async )?def (test\w*)",  # Python, Ruby
+    r"func (?:\([^)]*\) )?([Tt]est\w*|Fuzz\w*)\(",  # Go, Swift
+    r"(?:public )?(?:async )?(?:function|void) (test\w*)",  # PHP, JUnit 3, C
+    _GOOGLE,
+    # JavaScript, RSpec, Catch2, Go's subtests, Bats, Elixir
+    rf"(?:[xf]?it|x?test|specify|TEST_CASE|t\.Run|@test)(?:\.\w+(?:\([^\"'`]*\))?)*[( ] ?{_TITLE}",
+    r"test \{([^}]+)\}",  # Tcl
+    r"\w*test\w*!\((\w+),",  # A Rust project's own macro
+)
+# These make a test of the function that follows: Rust, JUnit, Swift, .NET, PHPUnit.
+MARK = any_of(
+    r"#\[(?:\w+::)?(?:rs)?[tT]est\b",
+    r"@(?:Parameterized|Repeated)?Test\b",
+    r"\[(?:Fact|Theory|Test|TestCase|TestMethod)\b",
+)
+ANNOTATION = re.compile(r"@\w|#\[|\[[A-Z]")
+CLASS = re.compile(r"(?:\w+ )*class (\w+)")
+_FUNCTION = re.compile(r"`([^`]+)` ?\(|\b(\w+)(?:<[^<>]*>)?\(")
+_COMMENT = re.compile(r"#(?!\[|expect)|//(?!go:)|/\*|\*(?: |/|$)|-- ")
+_DEFINITION = re.compile(r"(?:async )?def |class |@")
+_CLOSING = re.compile(r"(?:[})\]]|end\b)(?!.*[{(]$)")
+_MAX_LINE = 300
+
+
+class Case(NamedTuple):
+    name: str  # Its function, qualified by its class, or its title.
+    first: int  # Its annotations are part of it.
+    last: int
+
+
+class Line(NamedTuple):
+    number: int
+    indent: int
+    text: str  # Without its layout.
+
+
+def cases(path: str, data: bytes) -> list[Case]:
+    """In the order of the file. A test inside another is part of that one."""
+    lines = list(code_lines(data.decode(errors="replace")))
+    found: list[Case] = []
+    classes: list[tuple[int, str]] = []
+    marked, annotated, at = False, 0, 0
+    while at < len(lines):
+        line = lines[at]
+        marked |= bool(MARK.match(line.text))
+        name, owner = name_of(line.text, marked), CLASS.match(line.text)
+        if name or owner or _DEFINITION.match(line.text):
+            classes = [outer for outer in classes if outer[0] < line.indent]
+        if name:
+            at = _end(lines, at, by_indent=path.endswith(".py"))
+            is_title = f"{name}(" not in line.text and f"def {name}" not in line.text
+            name = re.sub(", ?", ".", name) if re.match(_GOOGLE, line.text) else name
+            owners = [] if is_title else [outer for _, outer in classes]
+            found.append(
+                Case(".".join([*owners, name]), annotated or line.number, lines[at].number)
+            )
+            marked, annotated = False, 0
+        elif ANNOTATION.match(line.text):
+            annotated = annotated or line.number
+        elif owner or _DEFINITION.match(line.text) or line.text.endswith("{"):
+            classes += [(line.indent, owner[1])] if owner else []
+            annotated = 0
+        at += 1
+    return found
+
+
+def name_of(line: str, marked: bool) -> str | None:
+    """The test that a line opens. `marked` says that an annotation announced one."""
+    match = _TEST.match(line)
+    if marked and not match:
+        # An annotation may share its line with the function.
+        rest = line.partition(" ")[2] if MARK.match(line) and "(" in line else line
+        match = None if ANNOTATION.match(rest) or "=" in rest else _FUNCTION.search(rest)
+    return match[match.lastindex or 0] if match else None
+
+
+def code_lines(text: str) -> Iterator[Line]:
+    """Lines without comments, so that a test that is commented out is gone."""
+    in_comment, opening = False, None
+    for number, raw in enumerate(text.split("\n"), 1):
+        line = " ".join(raw[:_MAX_LINE].split())
+        if in_comment or line.startswith("/*"):
+            in_comment = "*/" not in raw
+        elif line and not _COMMENT.match(line):
+            whole = Line(number, len(raw) - len(raw.lstrip()), line)
+            # A formatter puts a long title on the line after `test(`.
+            if line.endswith("(") and _TEST.match(f"{line}'a',") and not _TEST.match(line):
+                opening = whole
+            else:
+                yield opening._replace(text=opening.text + line) if opening else whole
+                opening = None
+
+
+def _end(lines: list[Line], start: int, *, by_indent: bool) -> int:
+    """Where a test ends. Text in a long string may stand further left than the test does."""
+    indent = lines[start].indent
+    last = start
+    for at in range(start + 1, len(lines)):
+        line = lines[at]
+        if line.indent > indent:
+            last = at
+        elif by_indent:
+            if _DEFINITION.match(line.text):
+                break
+        elif MARK.match(line.text) or _TEST.match(line.text):
+            break
+        elif line.indent == indent and _CLOSING.match(line.text):
+            return at
+    return last
