@@ -7,7 +7,7 @@ from itertools import pairwise
 from textwrap import dedent
 
 from greplica_git.code import syntax
-from greplica_git.code.tree import kept_text
+from greplica_git.code.tree import MAX_TEXT, kept_text
 from greplica_git.code.versions import Library, Version
 from greplica_git.git.repo import decode
 from greplica_git.schema.objects import Baseline
@@ -51,8 +51,8 @@ class Comparer:
             return found == expected
         if "text" not in baseline:
             return False
-        now = kept_text(version.excerpt(name) or "")
-        return _fragment(version.path, now) == _fragment(version.path, baseline["text"])
+        kept, now = _as_kept(baseline["text"], version.excerpt(name) or "")
+        return _fragment(version.path, now) == _fragment(version.path, kept)
 
     def apart(self, baseline: Baseline, version: Version) -> tuple[Digests, Digests] | None:
         """The constants that it read only before, and only now, if nothing else differs."""
@@ -71,8 +71,12 @@ class Comparer:
         """Whether a file that does not parse still holds the symbol, line for line."""
         if "symbol" not in baseline or not version.has_errors:
             return False
-        lines = _code_lines(decode(version.read() or b""))
-        before = self.text(baseline)
+        now, before = decode(version.read() or b""), self.text(baseline)
+        if "[REDACTED]" in before:
+            from greplica_git.text.secrets import redact
+
+            now, before = redact(now), redact(before)
+        lines = _code_lines(now)
         return bool(before) and all(_stands(_code_lines(part), lines) for part in pieces(before))
 
     def text(self, baseline: Baseline) -> str:
@@ -83,7 +87,7 @@ class Comparer:
         now = (version.excerpt(name) if version else None) or ""
         if before := self.original(baseline).excerpt(baseline.get("symbol")):
             return [before[:MAX_COMPARED], now[:MAX_COMPARED]]
-        return [baseline.get("text", ""), kept_text(now)]
+        return _as_kept(baseline.get("text", ""), now)
 
 
 def same_blob(baseline: Baseline, version: Version) -> bool:
@@ -114,6 +118,16 @@ def short_diff(before: str, now: str) -> str:
     if hidden := lines[MAX_DIFF_LINES:]:
         lines[MAX_DIFF_LINES:] = [f"... {len(hidden)} more lines"]
     return "\n".join(lines)
+
+
+def _as_kept(kept: str, excerpt: str) -> list[str]:
+    """A baseline's text and today's code, redacted and cut alike, whichever release kept it."""
+    from greplica_git.text.secrets import redact, redact_base
+
+    # With fewer secrets replaced, the cut fell elsewhere.
+    cuts = redact_base(excerpt[: 2 * MAX_TEXT])[:MAX_TEXT], kept_text(excerpt)
+    kept, earlier, now = (redact(redact_base(text)) for text in (kept, *cuts))
+    return [kept, earlier if kept == earlier else now]
 
 
 def _fragment(path: str, text: str) -> str:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from greplica_git.claims.private import Excerpts, redacted
+from greplica_git.claims.private import Excerpts
 from greplica_git.errors import GreplicaError, InvalidProposal
 from greplica_git.schema.objects import (
     Creates,
@@ -20,6 +20,7 @@ from greplica_git.schema.objects import (
 from greplica_git.schema.results import Applied
 from greplica_git.store import ledger
 from greplica_git.store.index.objects import Objects
+from greplica_git.store.redaction import redacted
 from greplica_git.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -1,29 +1,12 @@
-"""Keeping out of the ledger what must not leave this machine: secrets, and untracked files."""
+"""Keeping what git does not show to everyone out of shared files."""
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Any
 
 from greplica_git.code.tree import Tree
 from greplica_git.git.trees import SYMLINK
 from greplica_git.schema.objects import Baseline
 from greplica_git.text.secrets import redact
-
-# Identifiers and paths, which must keep pointing where they did. Baselines come redacted.
-_VERBATIM = {"id", "from_id", "to_id", "claim", "code_anchors", "code_anchor", "placement", "files"}
-
-
-def redacted(value: Any, verbatim: Iterable[str] = _VERBATIM) -> Any:
-    if isinstance(value, str):
-        return redact(value.encode(errors="replace").decode())
-    if isinstance(value, list):
-        return [redacted(item, verbatim) for item in value]
-    if isinstance(value, dict):
-        return {
-            key: item if key in verbatim else redacted(item, () if key == "metadata" else verbatim)
-            for key, item in value.items()
-        }
-    return value
 
 
 class Excerpts:

@@ -4,7 +4,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Literal
 
-from greplica_git.claims.private import Excerpts, redacted
+from greplica_git.claims.private import Excerpts
 from greplica_git.config import REPOSITORY_FILE
 from greplica_git.errors import GreplicaError
 from greplica_git.files import inside, remove, write_whole
@@ -15,6 +15,7 @@ from greplica_git.schema.objects import MemoryCommit, baselines_of
 from greplica_git.schema.results import Shared
 from greplica_git.store import ledger
 from greplica_git.store.reach import repairs
+from greplica_git.store.redaction import redacted
 from greplica_git.workspace import Workspace
 
 

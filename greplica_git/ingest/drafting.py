@@ -10,6 +10,7 @@ from greplica_git.ingest.tracking.anchoring import Anchorer, Topic
 from greplica_git.ingest.tracking.lines import HeadLines
 from greplica_git.ingest.tracking.survival import Remains, Tier, tier_of
 from greplica_git.schema.objects import digest
+from greplica_git.text.secrets import redact, redact_base
 
 Draft = tuple[Tracked, str]  # A claim, and the quote that it was made from.
 
@@ -37,7 +38,7 @@ class Drafter:
             remains = remains if body.substantial else replace(remains, lines={})
         found: dict[str, Draft] = {}
         for statement in messages.statements(message):
-            id = f"claim.git.{digest(*seed, *statement.quote.split())}"
+            id = f"claim.git.{digest(*seed, *_naming(message, statement.quote).split())}"
             if id in found or self._is_routine(message, statement, remains):
                 continue
             tracked = self._anchored(id, statement, remains)
@@ -74,3 +75,12 @@ class Drafter:
         largest = sorted(remains.removed, key=lambda file: (-len(remains.removed[file]), file))
         tracked["trace"] = {file: traces.of_lines(remains.removed[file]) for file in largest[:3]}
         return tracked if largest and not self._head.mostly_present(tracked["trace"]) else None
+
+
+def _naming(message: messages.Message, quote: str) -> str:
+    """The words that a claim's id is made from. Learning a new shape of secret changes none."""
+    if not message.base:
+        return quote
+    quotes = [statement.quote for statement in messages.statements(message.base)]
+    same = [other for other in quotes if redact(other) == redact(redact_base(quote))]
+    return next(iter(same or (other for other in quotes if messages.repeats(other, quote))), quote)

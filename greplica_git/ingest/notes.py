@@ -21,7 +21,7 @@ from greplica_git.store.mined import DamagedSegment, MinedLayer, read_part, read
 log = logging.getLogger(__name__)
 
 # Raise this when the same history would give other claims, or the notes change shape.
-MINER = 1
+MINER = 2
 
 Trace = dict[str, str]  # A file, and the hashes of some lines of it, in hexadecimal.
 # What a claim's trace is of: lines that must stay, lines that must stay and are too common to count

@@ -42,10 +42,13 @@ def run(ws: Workspace, options: Options) -> Ingested | Proposal:
         return _store(layer, None)
     with ws.store.turn("ingest"):
         # HEAD may have moved during the wait for the turn.
-        result = _store(layer, _mine(ws, layer, ws.repo.head() or head, options))
+        found = _mine(ws, layer, ws.repo.head() or head, options)
+        result = _store(layer, found)
         if result["memory_commit"]:
             with ws.store.read():
                 layer.sweep()
+            if found and not found.notes.files:  # Mined afresh, perhaps with more redacted.
+                ws.store.drop_graph()
     return result
 
 

@@ -26,6 +26,7 @@ from greplica_git.schema.objects import (
 from greplica_git.schema.results import LogEntry
 from greplica_git.store import inputs, ledger
 from greplica_git.store.mined import read_segment
+from greplica_git.store.redaction import redacted
 
 MINED, LEDGER, AUDIT = "0", "1", "2"
 _RIVAL = re.compile(r"~[0-9a-f]{8}$")
@@ -92,7 +93,11 @@ def read(key: str, found: inputs.Input, known_checksum: int | None) -> tuple[int
         "branch": commit.get("branch"),
         "rulings": [{"claim": r["claim"], "action": r["action"]} for r in commit["rulings"]],
     }
-    return checksum, Record([*_of_commit(_as_it_stands(commit, found.standing))], entry)
+    # Whoever wrote the file may have known fewer shapes of secret.
+    entry["title"], entry["summary"] = redacted([entry["title"], entry["summary"]])
+    commit = _as_it_stands(commit, found.standing)
+    facts = [fact._replace(body=redacted(fact.body)) for fact in _of_commit(commit)]
+    return checksum, Record(facts, entry)
 
 
 def _as_it_stands(commit: MemoryCommit, standing: inputs.Standing) -> MemoryCommit:

@@ -19,6 +19,8 @@ T = TypeVar("T")
 FILE_NAME = "sessions.sqlite"
 # Raise it when the gates or their saved state change: every transcript is then mined again.
 VERSION = 1
+# Raise it when more shapes of secret are known: what is staged is then redacted again.
+_REDACTION = 1
 _SCHEMA = f"""
     BEGIN;
     CREATE TABLE transcripts (key TEXT PRIMARY KEY, stamp TEXT NOT NULL, state TEXT NOT NULL);
@@ -32,6 +34,7 @@ _SCHEMA = f"""
     ) WITHOUT ROWID;
     CREATE INDEX marks_candidate ON marks (candidate);
     PRAGMA user_version = {VERSION};
+    PRAGMA application_id = {_REDACTION};
     COMMIT;
 """
 
@@ -116,6 +119,17 @@ def _peek(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)
 
 
+def _redact_again(db: sqlite3.Connection) -> None:
+    from greplica_git.store.redaction import redacted
+
+    db.create_function("redacted", 1, lambda text: json.dumps(redacted(json.loads(text))))
+    db.executescript(
+        "UPDATE candidates SET body = redacted(body);"
+        "UPDATE transcripts SET state = redacted(state);"
+        f"VACUUM; PRAGMA application_id = {_REDACTION}"
+    )
+
+
 class Staging:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -136,6 +150,8 @@ class Staging:
                 db.executescript(_SCHEMA)
             elif version != VERSION:
                 raise sqlite3.DatabaseError("another release wrote it")
+            elif db.execute("PRAGMA application_id").fetchone()[0] != _REDACTION:
+                _redact_again(db)
         except sqlite3.Error:
             db.close()
             raise

@@ -80,6 +80,12 @@ class Store:
                 raise
         self._catch_up()
 
+    def drop_graph(self) -> None:
+        """Delete the graph's file, which would keep its words until someone next read it."""
+        with self.turn("projection"):
+            for path in self.folder.glob("graph.kuzu*"):
+                remove(path)
+
     def findings(self) -> list[Edge]:
         """The `needs_review` edges that this worktree's audits recorded."""
         path = self.folder / "audits" / f"{self.worktree}.json"

@@ -7,7 +7,7 @@ from greplica_git.ingest.messages.blocks import Block, flatten, prose
 from greplica_git.ingest.messages.chores import is_chore
 from greplica_git.ingest.messages.subject import Subject, read_subject, without_references
 from greplica_git.ingest.messages.vocabulary import FAULTS, is_command, table, verb_of, words_of
-from greplica_git.text.secrets import redact
+from greplica_git.text.secrets import redact, redact_base
 from greplica_git.text.words import STOP_WORDS
 
 MAX_CHARACTERS = 65_536  # What follows is not searched for prose.
@@ -35,6 +35,8 @@ class Message(NamedTuple):
     text: str  # The whole message, redacted. Quotes are spans of it.
     subject_end: int
     blocks: tuple[Block, ...]
+    # As `redact_base` alone leaves it, if that differs. It is for digests, and is never stored.
+    base: "Message | None" = None
 
     @property
     def parts(self) -> Subject:
@@ -43,7 +45,15 @@ class Message(NamedTuple):
 
 def parse(raw: str, template: frozenset[str] = frozenset()) -> Message:
     """Read a message. `template` holds lines that a form put there, which are passed over."""
-    text = redact(raw).lstrip("\ufeff").strip()[:MAX_CHARACTERS]
+    text = redact(raw)
+    message = _read(text, template)
+    if (base := redact_base(raw)) != text:
+        return message._replace(base=_read(base, template))
+    return message
+
+
+def _read(text: str, template: frozenset[str]) -> Message:
+    text = text.lstrip("\ufeff").strip()[:MAX_CHARACTERS]
     end = _subject_end(text)
     subject = flatten(re.sub(r"…(?: \(#\d+\))?\s+…", "", text[: min(end, _MAX_SUBJECT)]))
     parts = read_subject(subject)

@@ -84,4 +84,4 @@ def _copy_key(step: "Step") -> str:
     """The same for a commit and its rebased or cherry-picked copies."""
     # Two commits that change no code cannot be told from copies of one.
     change = str(step.remains.checksum or step.commit.id)
-    return digest(str(step.commit.author_time), step.message.subject, change)
+    return digest(str(step.commit.author_time), (step.message.base or step.message).subject, change)

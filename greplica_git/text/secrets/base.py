@@ -1,19 +1,12 @@
-"""Replacing secrets in text, before it reaches the disk."""
+"""The first rules to run: private keys, the best-known tokens, and values called secret.
+
+Mined claims' ids are digests of what these rules leave, and rulings name those ids. So what they
+match is a stored format, and a new shape goes in `shapes.py`.
+"""
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
 
-REDACTED = "[REDACTED]"
-
-
-class _Rule(NamedTuple):
-    """A pattern whose group `secret` is replaced. It is compiled only for text that has a hint."""
-
-    hints: tuple[str, ...]
-    pattern: str
-    applies: Callable[[re.Match[str]], bool] = bool
-
+from greplica_git.text.secrets.table import Rule, Table
 
 # Issuers' tokens, by the lower-case text that gives each away.
 _TOKENS = {
@@ -58,23 +51,23 @@ _NAME = (
     r"(?P<name>(?i:pass(?:word|wd|phrase)|(?<=[_-])(?:pass|pwd)|requirepass|secret|token"
     rf"|credentials?|(?:{'|'.join(_KEYS)})[_ -]?key(?:_base)?))"
 )
-_QUOTED = r"""(?P<quote>\\?["']|`)(?P<secret>(?:(?!(?P=quote))(?:\\.|[^\n\\])){1,500}+)(?P=quote)"""
+QUOTED = r"""(?P<quote>\\?["']|`)(?P<secret>(?:(?!(?P=quote))(?:\\.|[^\n\\])){1,500}+)(?P=quote)"""
 _BARE = r"""(?P<secret>[^\s"'`,;=<>(){}\[\]\\](?:[^\s"'`,;<>(){}\[\]\\&]|&(?!\w{1,40}=))*+)"""
-_ASSIGNS = r"""(?:\\?["'])?\]?(?P<sign>[ \t]{0,40}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,40})"""
+ASSIGNS = r"""(?:\\?["'])?\]?(?P<sign>[ \t]{0,40}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,40})"""
 _TYPED = r"(?:: ?[\w&]{1,20}(?= ?=))?"
 _SAYS = r"(?: is| was| to| is now|:)? "
 
 _PLACEHOLDER = (
     r"(?i)\[REDACTED\]|[$%]\{?\{? ?[a-z_][a-z_.]*(?![\w!@#$%^&*]).*|\$\(.*|<.*>|\{.*\}|\W*|x{3,}"
 )
-_CODE = (
+CODE = (
     r"(?i:none|null|nil|undefined|true|false|yes|no|str|string|bytes|int|bool|any|required"
     r"|optional|read|write|await|new)|[&*!]?[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)+!?"
     r"|(?i:[a-z_]*(?:pass(?:word|wd)?|secret|token|key))|[A-Z]+(?:_[A-Z]+)+|-?\d{1,3}"
 )
 
 
-def _is_value(match: re.Match[str]) -> bool:
+def is_value(match: re.Match[str]) -> bool:
     return not re.fullmatch(_PLACEHOLDER, match["secret"])
 
 
@@ -88,7 +81,7 @@ def _is_password(match: re.Match[str]) -> bool:
 def _is_random(match: re.Match[str]) -> bool:
     """Whether the value is unlike a word, a name in code or a version."""
     value = match["secret"].rstrip(".:!?")
-    if len(value) < 6 or not _is_value(match) or re.fullmatch(_CODE, value):
+    if len(value) < 6 or not is_value(match) or re.fullmatch(CODE, value):
         return False
     if re.match(r"(?i)(?:sha|base|utf|u?int|argon|pbkdf|v)-?\d+\b|[./~#]|https?:", value):
         return False
@@ -101,12 +94,12 @@ def _is_quoted_secret(match: re.Match[str]) -> bool:
     # In `ask("Password: ") + f("x")` the first quote closes a string; it does not open one.
     opens = not re.match(r"[),;]|\s", value)
     long = len(value) >= 12 and " " not in value
-    return opens and _is_value(match) and (_is_password(match) or long or _is_random(match))
+    return opens and is_value(match) and (_is_password(match) or long or _is_random(match))
 
 
 def _is_bare_secret(match: re.Match[str]) -> bool:
     value, following = match["secret"], match.string[match.end() : match.end() + 1]
-    if following in ("(", "[", "<") or not _is_value(match) or re.fullmatch(_CODE, value):
+    if following in ("(", "[", "<") or not is_value(match) or re.fullmatch(CODE, value):
         return False
     if _is_random(match):
         return True
@@ -118,47 +111,26 @@ def _is_bare_secret(match: re.Match[str]) -> bool:
     return match["sign"] == "=" or bool(alone and ":" in match["sign"] and not value.istitle())
 
 
-_RULES = (
-    _Rule(
+RULES = Table(
+    Rule(
         ("private key",),
         r"(?P<secret>-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
         r"(?:(?:[^-]++|-(?!----))*+-----END [A-Z0-9 ]{0,40}-----"
         r"|(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{16,}+)++))",
     ),
-    *(_Rule(hints, rf"(?<![\w-])(?P<secret>{shape})") for hints, shape in _TOKENS.items()),
-    _Rule(("://",), r"://[^\s/:@]{0,200}+:(?P<secret>[^\s/\"'`]{1,200})@(?=[\w\[])", _is_value),
-    _Rule(("://",), r"://(?P<secret>[\w-]{20,200}+)(?::[\w-]{0,20})?@", _is_random),
-    _Rule(
+    *(Rule(hints, rf"(?<![\w-])(?P<secret>{shape})") for hints, shape in _TOKENS.items()),
+    Rule(("://",), r"://[^\s/:@]{0,200}+:(?P<secret>[^\s/\"'`]{1,200})@(?=[\w\[])", is_value),
+    Rule(("://",), r"://(?P<secret>[\w-]{20,200}+)(?::[\w-]{0,20})?@", _is_random),
+    Rule(
         ("authorization",),
         r"""(?i:authorization)["']?\]? ?[:=] ?["']?(?i:bearer|basic|token) """
         r"(?P<secret>[\w.~+/=-]{8,}+)",
     ),
-    _Rule(("bearer ",), r"(?i:bearer) (?P<secret>[\w.~+/=-]{12,}+)", _is_random),
-    _Rule(("curl ",), r""" (?:-u|--user) ["']?[\w.@-]{1,80}+:(?P<secret>[^\s"']++)""", _is_value),
-    _Rule(_NAME_HINTS, rf"{_NAME}{_TYPED}{_ASSIGNS}[bru]?{_QUOTED}", _is_quoted_secret),
-    _Rule(_NAME_HINTS, rf"{_NAME}{_ASSIGNS}{_BARE}", _is_bare_secret),
-    _Rule(_NAME_HINTS, rf"--[a-z-]{{0,20}}?{_NAME} {_QUOTED}", _is_quoted_secret),
-    _Rule(_NAME_HINTS, rf"(?i:pass(?:word|phrase)) (?:is|was) (?!`){_QUOTED}", _is_value),
-    _Rule(_NAME_HINTS, rf"""{_NAME}{_SAYS}["'`]?{_BARE}(?!\()""", _is_random),
+    Rule(("bearer ",), r"(?i:bearer) (?P<secret>[\w.~+/=-]{12,}+)", _is_random),
+    Rule(("curl ",), r""" (?:-u|--user) ["']?[\w.@-]{1,80}+:(?P<secret>[^\s"']++)""", is_value),
+    Rule(_NAME_HINTS, rf"{_NAME}{_TYPED}{ASSIGNS}[bru]?{QUOTED}", _is_quoted_secret),
+    Rule(_NAME_HINTS, rf"{_NAME}{ASSIGNS}{_BARE}", _is_bare_secret),
+    Rule(_NAME_HINTS, rf"--[a-z-]{{0,20}}?{_NAME} {QUOTED}", _is_quoted_secret),
+    Rule(_NAME_HINTS, rf"(?i:pass(?:word|phrase)) (?:is|was) (?!`){QUOTED}", is_value),
+    Rule(_NAME_HINTS, rf"""{_NAME}{_SAYS}["'`]?{_BARE}(?!\()""", _is_random),
 )
-_HINTS = {hint for rule in _RULES for hint in rule.hints}
-
-
-def redact(text: str) -> str:
-    """The text with each secret replaced by `[REDACTED]`. A second pass changes nothing."""
-    lower = text.lower()
-    if found := {hint for hint in _HINTS if hint in lower}:
-        for rule in _RULES:
-            if not found.isdisjoint(rule.hints):
-                text = _apply(rule, text)
-    return text
-
-
-def _apply(rule: _Rule, text: str) -> str:
-    def replace(match: re.Match[str]) -> str:
-        if not rule.applies(match):
-            return match[0]
-        start, end = match.span("secret")
-        return text[match.start() : start] + REDACTED + text[end : match.end()]
-
-    return re.sub(rule.pattern, replace, text)

@@ -1,0 +1,267 @@
+"""Secrets known by their issuer, by their place in a URL, header or command, or by their look."""
+
+import re
+from collections.abc import Callable
+
+from greplica_git.text.secrets import base, looks
+from greplica_git.text.secrets.base import ASSIGNS, CODE, QUOTED
+from greplica_git.text.secrets.table import REDACTED, Rule, Table
+from greplica_git.text.words import STOP_WORDS
+
+Match = re.Match[str]
+
+# How issuers' tokens start. What follows must look drawn, and may be hexadecimal.
+_PREFIXES = r"""
+    A3- ABSK AKCp API- ATATT ATBB ATCTT CCIPAT_ CFPAT- CLOJARS_ EAA[A-Z] EZ[AT]K FLWSECK(?:_TEST)?-
+    GR1348941 HRKU- LTAI NR(?:AK|AA|II|IQ|RA)- PMAK- SK(?=[0-9a-f]{32}$) api_org_ aio_ apify_api_
+    bkua_ cio(?=\w{32}$) cmVmd csk- dapi dckr_oat_ dp\.[a-z]{2,5}\. dt0[cs]\d\d\. duffel_[a-z]{4}_
+    figd_ fio-u- fm[12][ar]?_ fo1_ fw_ gl(?:c|sa)_ gl(?:agent|cbt|ffct|ft|imt|oas|soat)- hv[br]\.
+    ico- key-(?=\w{32}$) lsv2_(?:pt|sk)_ napi_ nf[pcou]_ ntn_ nvapi- ops_eyJ oy2(?=\w{43}$) p8e-
+    pat(?=\w{14}\.) pat-(?:na|eu)\d- pcsk_ ph[xs]_ pnu_ pplx- [ps]at\.(?=[\w-]{22}\.) pul- r8_ rdme_
+    pscale_[a-z]{2,5}_ re_(?=\w{8}_) rnd_ rubygems_ s-s4t2(?:ud|af)- s\.(?=\w{24}$) sb_secret_ sbp_
+    secret_(?=\w{43}$) sgp_ sha256~ shippo_[a-z]{4}_ shp(?:ca|pa)_ sk[_.-] sl\.(?=.{100}) sm_[aps]at_
+    sntry[su]_ sq0(?:atp|csp)- sq[uap]_ tfp_ tk-us- tskey- tvly- v1\.0-(?=\w{24}-) xai- xkeysib-
+    xsmtpsib- 1//0 4b1d(?=\w{38}$)(?=.*[A-Z])
+"""
+# Tokens with a shape all their own.
+_WHOLE = (
+    r"(?:ABIA|ACCA|A3T\w)[A-Z2-7]{16}|[0-9a-f]{32}-us\d\d?|[\w~.]{3}\dQ~[\w~.-]{31,34}"
+    r"|A3-[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}){4,5}"
+)
+# A long run of the characters that tokens have. A certificate or a public key is passed over.
+_LONG = (
+    r"(?<![\w+/.~-])(?:-----BEGIN (?![A-Z0-9 ]{0,20}PRIVATE)[A-Z ]{1,30}-----[^-]*+"
+    r"|(?P<secret>[\w+/.~-]{19,}[\w+/-](?:==?(?![\w\"'=]{2}))?))"
+)
+_CHECKSUM = (
+    r"(?i)(?:sha-?\d*|md5|h1|hash|sum|digest|integrity|fingerprint|etag|nonce|base64|commit"
+    r"|pub(?:lic)?[_ -]?key|(?:\b|_)id|(?-i:[a-z]I[dD]))\W{1,5}$"
+)
+
+_PROSE = frozenset(
+    """option options flag flags argument arguments parameter switch support works instead
+    header headers prompt""".split()  # noqa: SIM905
+)
+_PLACE = r"[~.]*/\w+/|[\d.]+:\d+"  # A path or a port, which `-p` also takes.
+_MARK = re.escape(REDACTED)
+# One word of a command: what is in quotes, or else up to a space, less the sentence's punctuation.
+_WORD = (
+    r"""(?P<quote>\\?["'])?(?P<secret>(?(quote)(?:(?!(?P=quote)).){1,200}+(?=(?P=quote))"""
+    r"""|(?!-)[^\s"'`]{0,200}[^\s"'`.,;:)\\]))"""
+)
+_TOKEN = r"(?P<secret>[\w+/%~.|:!*$@#^-]{0,2000}[\w+/~-]={0,2})"
+_LATER = r"(?:[^\n|;&]|(?<=\\)\n){0,200}?\s"  # Further on in the same command.
+
+# Programs, and what comes straight before a password on their command lines.
+_COMMANDS = {
+    "mysql mariadb 7z rar": r"(?:-p(?!assword|ort\b))",
+    "sshpass": r"(?<=sshpass\s)-p ?",
+    "login mongo cqlsh twine": r"-p[ =]",
+    "redis-cli valkey-cli keydb-cli": r"(?:-a|AUTH) ",
+    "ldap": r"-w ",
+    "sqlcmd bcp mosquitto_ zip ipmitool": r"-P ",
+    "keytool jarsigner": r"-[a-z]{0,4}(?:store|key)pass ",
+    "openssl": r"-[kK] ",
+    "ssh-keygen": r"-[NP] ",
+    "htpasswd": r"-[a-zA-Z]{0,4}b[a-zA-Z]{0,4}(?: \S{1,80}(?= \S+ \S))? \S{1,80} ",
+    "smbclient rpcclient": r"-U ?[^\s%]{1,80}%",
+    "sqlplus expdp impdp": r"\w{1,40}/(?=[^\s@]{1,80}@)",
+    "secret": r"(?:--body|--value|--secret-string|--from-literal=[\w.-]{1,60})[ =]",
+}
+
+# Keys that are not secret.
+_OPEN_KEYS = (
+    r"(?i)(?:cache|primary|foreign|public|pub|publishable|sort|partition|idempotency|row|hash|host"
+    r"|object|s3|routing|lookup|map|index|unique|site|gpg|pgp|websocket|restore)[_ .-]?$"
+)
+_NAMES = (
+    r"(?i:keys?|secrets?|tokens?|auth|pass|pwd?|pat|creds?|salt|pepper|dsn|sid|sess(?:ion)?[_-]?id"
+    r"|signature|(?:key|secret|token|password)[_-]?(?:\d|data|value|hex|b64|base64|prod|live|old|new))"
+)
+_NAME_HINTS = ("key", "secret", "token", "auth", "pass", "pw", "_pat", "cred", "salt", "pepper")
+_NAME_HINTS += ("dsn", "sid", "sess", "signature")
+_PASSWORD = r"(?i:pass(?:word|wd|phrase)|secret|token|api[_-]?key)"
+_PASSWORD_HINTS = ("passw", "passphrase", "secret", "token", "apikey", "api_key", "api-key")
+_HOOKS = (
+    r"hooks\.slack\.com/(?:workflows|triggers)|\.office\.com/webhook(?:b2)?|hooks\.zapier\.com/hooks"
+    r"|ifttt\.com/trigger/[\w-]{1,80}/with/key|/bot/v2/hook|\.infura\.io/v3|\.alchemy\.com/v2"
+    r"|hc-ping\.com|/(?:web)?hooks?(?=/[\w-]{20})"
+)
+
+
+def _before(match: Match, length: int = 40) -> str:
+    start = match.start()
+    return match.string[max(0, start - length) : start]
+
+
+def _is_value(match: Match) -> bool:
+    value = match["secret"]
+    filled_in = re.match(r"\$\d$|\$?[<{\[]|\W*%[sdv]\W*$", value)
+    return base.is_value(match) and not filled_in and not looks.is_stand_in(value)
+
+
+def _is_password(match: Match) -> bool:
+    """Any word can be one, but for those that a sentence about the option would have there."""
+    value = match["secret"]
+    prose = value.lower() in STOP_WORDS or value.lower() in _PROSE
+    return len(value) > 2 and _is_value(match) and not prose and not re.match(_PLACE, value)
+
+
+def _is_no_word(match: Match) -> bool:
+    value = match["secret"]
+    plain = re.fullmatch(rf"[a-z_./:-]*|[A-Z][a-z]*|[A-Z]*|[\d.:]*|{CODE}", value) or (
+        value.isalpha() and looks.wordiness(value) > 0.8
+    )
+    return _is_drawn(match) or (len(value) > 5 and _is_password(match) and not plain)
+
+
+def _is_drawn(match: Match) -> bool:
+    called = match.string.startswith("(", match.end("secret"))
+    return not called and looks.is_drawn(match["secret"]) and _is_value(match)
+
+
+def _is_named(match: Match) -> bool:
+    before, name, value = _before(match), match["name"], match["secret"]
+    if before[-1:].isalpha() and name.islower() and name not in ("key", "secret", "token", "sid"):
+        return False  # The end of a word such as "bypass" or "compat".
+    if re.search(_OPEN_KEYS, before):
+        return False
+    # A bare "key" is as often that of a table or a cache, and its value an id.
+    bare = name.lower().startswith("key") and not re.search(r"[\w-]$", before)
+    is_id = re.search(r"(?i)(?<![0-9a-f])[0-9a-f]{40}$|-[0-9a-f]{12}$", value)
+    return not (bare and (is_id or len(value) < 16)) and _is_drawn(match)
+
+
+def _is_token(match: Match) -> bool:
+    value = match["secret"]
+    if not value.isascii() or not re.search(r"[0-9]|[A-Z].{0,9}[A-Z]|[a-z]{20}", value):
+        return False
+    prefix = re.match("|".join(_PREFIXES.split()), value)
+    rest = value[prefix.end() :] if prefix else ""
+    if (len(rest) >= 16 and looks.is_drawn(rest)) or re.fullmatch(_WHOLE, value):
+        return True
+    if len(value) < looks.MIN_NAMELESS or not looks.is_random(value):
+        return False
+    # Links and message ids are full of random names. Their credentials have rules of their own.
+    in_link = re.search(r"""://[^\s"'`<>]*$""", _before(match, 300) + value[:2])
+    in_address = match.string.startswith("@", match.end())
+    return not (in_link or in_address or re.search(_CHECKSUM, _before(match)))
+
+
+def _is_cookie(match: Match) -> bool:
+    return any(map(looks.is_drawn, re.findall(r"=([^;]*)", match["secret"]))) or bool(
+        re.search(r"(?i)(?:sess|sid|auth|token)\w{0,20}=(?![$<{\[%.])[^;]{6}", match["secret"])
+    )
+
+
+def _command(programs: str, option: str) -> Rule:
+    names = tuple(programs.split())
+    return Rule(names, rf"\b(?:{'|'.join(names)}){_LATER}{option}{_WORD}", _is_password)
+
+
+def _after(hints: tuple[str, ...], lead: str, applies: Callable[[Match], bool]) -> Rule:
+    return Rule(hints, lead + _WORD, applies)
+
+
+RULES = Table(
+    # URLs and connection strings.
+    Rule(
+        ("://",),
+        r"""://[^\s/:"'`\[]{0,200}+:(?!\d{1,5}[/?#,]|[$%]?\{)(?P<secret>[^\s"`<>]{1,200})"""
+        r"(?<!/)@(?=[\w\[$])",
+        lambda match: _is_value(match) and "://" not in match["secret"],
+    ),
+    Rule(
+        ("@tcp(", "@unix(", "@cloudsql("),
+        r"(?<=\w):(?P<secret>[^\s\"'`]{1,200})@(?:tcp|unix|cloudsql)\(",
+        _is_value,
+    ),
+    Rule(("jdbc:oracle",), r"jdbc:oracle:\w{1,8}:\w{1,40}/(?P<secret>\S{1,200})@", _is_value),
+    Rule(
+        ("pwd=", "password="),
+        r"(?i:; ?(?:pwd|password)=|\b(?:pwd|password)=(?=[^;\s]{1,200};\w))"
+        r"""(?P<secret>(?<==)\{[^{}\n]{8,200}\}|[^;\s"'`]{1,200}+)""",
+        lambda match: _is_value(match) or bool(re.match(r"\{.*[;\d]", match["secret"])),
+    ),
+    Rule((":5432:",), r":5432:[\w*-]{1,63}:[\w*-]{1,63}:(?P<secret>[^\s\"'`]++)", _is_value),
+    Rule(
+        ("sig=", "signature=", "code=", "key=", "jwt=", "hmac=", "ticket=", "session="),
+        r"[?&;](?i:(?:[\w-]{1,20}[_-])?(?:sig|signature|code|key|jwt|hmac|ticket|session))="
+        r"(?P<secret>[\w%+/.~-]{0,2000}[\w+/-]={0,2})",
+        _is_drawn,
+    ),
+    Rule(
+        ("hook", "ifttt.", ".infura.", ".alchemy.", "hc-ping."),
+        rf"(?:{_HOOKS})/(?P<secret>[\w@/-]{{20,}}+)",
+        lambda match: _before(match, 1) != " " and looks.is_drawn(match["secret"][-32:]),
+    ),
+    Rule(("/bot",), r"/bot(?P<secret>\d{6,12}:[\w-]{30,})"),
+    # Headers.
+    Rule(
+        ("authorization",),
+        rf"""(?i:authorization)(?:{ASSIGNS}|["'], ?)\\?["'`]?(?:[A-Za-z][\w-]{{1,15}} )?"""
+        rf"(?:[a-z]{{3,8}}=(?=[\w\"])\"?)?{_TOKEN}",
+        _is_no_word,
+    ),
+    Rule(("digest ",), r'Digest [^\n]{0,400}?\bresponse="?(?P<secret>[0-9a-f]{32,})'),
+    Rule(
+        ("cookie", "curl "),
+        rf"""(?:(?i:cookie){ASSIGNS}|--cookie[ =]| -b )\\?["'`]?(?P<secret>[\w.-]{{1,80}}+="""
+        r"""[^\s;"'`]*+(?:; ?(?!(?i:path|domain|expires|max-age|samesite)=)[\w.-]{1,80}+="""
+        r"""[^\s;"'`]*+)*+)""",
+        _is_cookie,
+    ),
+    # Commands.
+    *(_command(programs, option) for programs, option in _COMMANDS.items()),
+    Rule(
+        ("curl", "http ", "https ", "wget"),
+        r"""\s(?:-[a-zA-Z]{0,5}[uU] ?|-a |--(?:proxy-)?user[ =]|--auth[ =])["']?[\w.@+\\-]{0,80}+:"""
+        r"""(?!//|\d{1,5}\b)(?P<secret>[^\s"'`]++)""",
+        _is_value,
+    ),
+    _after((" -p",), r" (?:-u|--user(?:name)?)[ =]?[\w.@-]{1,80} -p ?", _is_no_word),
+    _after(
+        ("-pass", "pass "), r"(?<![\w-])--?(?:[a-z]{1,12}-?)?pass(?:word|phrase)? ", _is_no_word
+    ),
+    _after(("pass:",), r"-pass(?:in|out|word)? pass:", _is_password),
+    Rule(
+        ("--password-stdin", "--with-token", "sudo -s", "chpasswd"),
+        rf"echo (?:-n )?{_WORD}[\"']? ?\|[^\n|]{{0,200}}?(?:-stdin|-with-token|sudo -S|chpasswd)",
+        _is_password,
+    ),
+    Rule(
+        ("identified ", "password '"),
+        rf"(?:(?:IDENTIFIED|(?<=['%] )identified) (?i:(?:with \w{{1,40}} )?by)|PASSWORD"
+        rf"|(?i:with password)) (?!`){QUOTED}",
+        _is_value,
+    ),
+    _after(("machine ",), r"machine \S{1,200}\s{1,9}login \S{1,80}\s{1,9}password ", _is_password),
+    # Names, in settings and in code.
+    Rule(
+        _NAME_HINTS,
+        rf"""(?P<name>{_NAMES})(?:{ASSIGNS}|["'], ?(?=["'])|(?<=_KEY) )(?:[bru]?\\?["'`])?{_TOKEN}""",
+        _is_named,
+    ),
+    Rule(("-key ", "-auth "), rf"""--[a-z-]{{0,20}}?(?P<name>key|auth) ["']?{_TOKEN}""", _is_drawn),
+    Rule(_PASSWORD_HINTS, rf"{_PASSWORD}>(?P<secret>[^<>\n]{{1,200}})</", _is_no_word),
+    _after(
+        _PASSWORD_HINTS, rf"""(?:{_PASSWORD}|_KEY)["']?,?\s{{1,40}}"?value"?[:=] ?""", _is_no_word
+    ),
+    Rule(_PASSWORD_HINTS, rf"(?:set|with|With|Set)_?{_PASSWORD}\({QUOTED}", _is_no_word),
+    Rule(
+        ("auth", "login(", "credential"),
+        rf"""(?i:auth ?= ?|basic_?auth|login|credentials?)\(["'][^"'\n]{{1,80}}["'], ?{QUOTED}""",
+        _is_no_word,
+    ),
+    Rule(
+        ("$2a$", "$2b$", "$2y$", "$5$", "$6$", "$y$", "$apr1$", "$argon2"),
+        r"(?P<secret>\$(?:2[aby]|[56y]|apr1|argon2\w{1,2})\$[\w$./+=,]{22,}[\w/+])",
+    ),
+    # Tokens, with or without a known start, and the rest of one that an earlier rule cut short.
+    Rule((), _LONG, _is_token),
+    Rule(
+        (REDACTED.lower(),),
+        rf"(?P<secret>{_MARK}(?P<rest>[\w+/.|~-]{{0,2000}}[\w+/-]={{0,2}}))",
+        lambda match: looks.is_drawn(match["rest"].strip(".")),
+    ),
+)
