@@ -1,6 +1,7 @@
 """Telling a value that a machine drew from a word, a name in code, a path or a hash."""
 
 import re
+from itertools import pairwise
 
 # The letters that commonly follow each letter: 94% of the pairs in commit messages' vocabulary,
 # and 37% of random ones.
@@ -38,7 +39,7 @@ def is_stand_in(value: str) -> bool:
 
 def _is_word(piece: str) -> bool:
     piece = piece.lower()
-    rare = sum(pair not in _COMMON for pair in zip(piece, piece[1:], strict=False))
+    rare = sum(pair not in _COMMON for pair in pairwise(piece))
     return len(piece) >= 3 and rare <= len(piece) // 5
 
 
@@ -52,7 +53,11 @@ def is_path(value: str) -> bool:
     if re.search(r"^[~.]{1,2}/|\.[a-z][a-z0-9]{0,4}$", value):
         return True
     folders = value.split("/")[:-1]
-    return any(re.fullmatch(r"[a-z._-]{3,}", one) and wordiness(one) > 0.5 for one in folders)
+    named = [one for one in folders if re.fullmatch(r"[a-z._-]{3,}", one) and wordiness(one) > 0.5]
+    # Base64 has slashes too, and now and then three letters between them.
+    return len("".join(named)) > 3 or any(
+        re.fullmatch("src|lib|tmp|usr|var|opt|bin", n) for n in named
+    )
 
 
 def is_drawn(value: str) -> bool:

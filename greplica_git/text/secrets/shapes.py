@@ -12,21 +12,24 @@ Match = re.Match[str]
 
 # How issuers' tokens start. What follows must look drawn, and may be hexadecimal.
 _PREFIXES = r"""
-    A3- ABSK AKCp API- ATATT ATBB ATCTT CCIPAT_ CFPAT- CLOJARS_ EAA[A-Z] EZ[AT]K FLWSECK(?:_TEST)?-
-    GR1348941 HRKU- LTAI NR(?:AK|AA|II|IQ|RA)- PMAK- SK(?=[0-9a-f]{32}$) api_org_ aio_ apify_api_
-    bkua_ cio(?=\w{32}$) cmVmd csk- dapi dckr_oat_ dp\.[a-z]{2,5}\. dt0[cs]\d\d\. duffel_[a-z]{4}_
-    figd_ fio-u- fm[12][ar]?_ fo1_ fw_ gl(?:c|sa)_ gl(?:agent|cbt|ffct|ft|imt|oas|soat)- hv[br]\.
-    ico- key-(?=\w{32}$) lsv2_(?:pt|sk)_ napi_ nf[pcou]_ ntn_ nvapi- ops_eyJ oy2(?=\w{43}$) p8e-
-    pat(?=\w{14}\.) pat-(?:na|eu)\d- pcsk_ ph[xs]_ pnu_ pplx- [ps]at\.(?=[\w-]{22}\.) pul- r8_ rdme_
-    pscale_[a-z]{2,5}_ re_(?=\w{8}_) rnd_ rubygems_ s-s4t2(?:ud|af)- s\.(?=\w{24}$) sb_secret_ sbp_
-    secret_(?=\w{43}$) sgp_ sha256~ shippo_[a-z]{4}_ shp(?:ca|pa)_ sk[_.-] sl\.(?=.{100}) sm_[aps]at_
-    sntry[su]_ sq0(?:atp|csp)- sq[uap]_ tfp_ tk-us- tskey- tvly- v1\.0-(?=\w{24}-) xai- xkeysib-
-    xsmtpsib- 1//0 4b1d(?=\w{38}$)(?=.*[A-Z])
+    1//0 1000\.(?=\w{32}\.) 4b1d(?=\w{38}$)(?=.*[A-Z]) [ps]at\.(?=[\w-]{22}\.) A3- ABSK aio_ AKCp
+    API- api_org_ apify_api_ ATATT ATBB ATCTT bb_(?:pr|ma)_ bkua_ CCIPAT_ CFPAT- cio(?=\w{32}$)
+    CLOJARS_ cmVmd csk- dapi dckr_oat_ dp\.[a-z]{2,5}\. dt0[cs]\d\d\. duffel_[a-z]{4}_ EAA[A-Z]
+    EZ[AT]K figd_ fio-u- FLWSECK(?:_TEST)?- fm[12][ar]?_ fo1_ fw_
+    gl(?:agent|cbt|ffct|ft|imt|oas|soat)- gl(?:c|sa)_ GR1348941 HRKU- hv[br]\. ico- key-(?=\w{32}$)
+    live_(?=\w{35}$) lsv2_(?:pt|sk)_ LTAI napi_ nf[pcou]_ NR(?:AK|AA|II|IQ|RA)- ntn_ nvapi- ops_eyJ
+    oy2(?=\w{43}$) p8e- pat(?=\w{14}\.) pat-(?:na|eu)\d- pcsk_ ph[xs]_ PMAK- pnu_ pplx-
+    pscale_[a-z]{2,5}_ pul- r8_ ramp_sec_ rdme_ re_(?=\w{8}_) rh-api- rnd_ rootly_ rubygems_
+    s-s4t2(?:ud|af)- s\.(?=\w{24}$) sb_secret_ sbp_ sdk-(?=[\w-]{36}$) secret_(?=\w{43}$) sgp_
+    sha256~ shippo_[a-z]{4}_ shp(?:at|ca|pa|ss)_ SK(?=\w{32}$) sk[_.-] sl\.(?=.{100}) slk_
+    sm_[aps]at_ sntry[su]_ sq0(?:atp|csp)- sq[uap]_ sqco_ tfp_ tk-us- tskey- tvly- v1\.0-(?=\w{24}-)
+    xai- xkeysib- xsmtpsib-
 """
+_PREFIX = "|".join(_PREFIXES.split())
 # Tokens with a shape all their own.
 _WHOLE = (
     r"(?:ABIA|ACCA|A3T\w)[A-Z2-7]{16}|[0-9a-f]{32}-us\d\d?|[\w~.]{3}\dQ~[\w~.-]{31,34}"
-    r"|A3-[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}){4,5}"
+    r"|A3-[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}){4,5}|\w{32}FFFFNRAL|FLWSECK_TEST-\w{12}"
 )
 # A long run of the characters that tokens have. A certificate or a public key is passed over.
 _LONG = (
@@ -59,7 +62,7 @@ _COMMANDS = {
     "login mongo cqlsh twine": r"-p[ =]",
     "redis-cli valkey-cli keydb-cli": r"(?:-a|AUTH) ",
     "ldap": r"-w ",
-    "sqlcmd bcp mosquitto_ zip ipmitool": r"-P ",
+    "sqlcmd bcp mosquitto_ zip unzip ipmitool": r"-P ",
     "keytool jarsigner": r"-[a-z]{0,4}(?:store|key)pass ",
     "openssl": r"-[kK] ",
     "ssh-keygen": r"-[NP] ",
@@ -75,11 +78,14 @@ _OPEN_KEYS = (
     r"|object|s3|routing|lookup|map|index|unique|site|gpg|pgp|websocket|restore)[_ .-]?$"
 )
 _NAMES = (
+    r"(?=[acdkpstACDKPST][aeiorsuwAEIORSUW])"  # It only saves time.
     r"(?i:keys?|secrets?|tokens?|auth|pass|pwd?|pat|creds?|salt|pepper|dsn|sid|sess(?:ion)?[_-]?id"
     r"|signature|(?:key|secret|token|password)[_-]?(?:\d|data|value|hex|b64|base64|prod|live|old|new))"
 )
-_NAME_HINTS = ("key", "secret", "token", "auth", "pass", "pw", "_pat", "cred", "salt", "pepper")
-_NAME_HINTS += ("dsn", "sid", "sess", "signature")
+_NAME_HINTS = (
+    *("key", "secret", "token", "auth", "pass", "pw", "_pat", "cred", "salt", "pepper", "dsn"),
+    *("sid", "sess", "signature"),
+)
 _PASSWORD = r"(?i:pass(?:word|wd|phrase)|secret|token|api[_-]?key)"
 _PASSWORD_HINTS = ("passw", "passphrase", "secret", "token", "apikey", "api_key", "api-key")
 _HOOKS = (
@@ -129,14 +135,14 @@ def _is_named(match: Match) -> bool:
     # A bare "key" is as often that of a table or a cache, and its value an id.
     bare = name.lower().startswith("key") and not re.search(r"[\w-]$", before)
     is_id = re.search(r"(?i)(?<![0-9a-f])[0-9a-f]{40}$|-[0-9a-f]{12}$", value)
-    return not (bare and (is_id or len(value) < 16)) and _is_drawn(match)
+    return not (bare and (is_id or value.isdigit() or len(value) < 16)) and _is_drawn(match)
 
 
 def _is_token(match: Match) -> bool:
     value = match["secret"]
     if not value.isascii() or not re.search(r"[0-9]|[A-Z].{0,9}[A-Z]|[a-z]{20}", value):
         return False
-    prefix = re.match("|".join(_PREFIXES.split()), value)
+    prefix = re.match(_PREFIX, value)
     rest = value[prefix.end() :] if prefix else ""
     if (len(rest) >= 16 and looks.is_drawn(rest)) or re.fullmatch(_WHOLE, value):
         return True
@@ -192,7 +198,7 @@ RULES = Table(
     ),
     Rule(
         ("hook", "ifttt.", ".infura.", ".alchemy.", "hc-ping."),
-        rf"(?:{_HOOKS})/(?P<secret>[\w@/-]{{20,}}+)",
+        rf"(?:{_HOOKS})/(?P<secret>[\w@/-]{{16,}}+)",
         lambda match: _before(match, 1) != " " and looks.is_drawn(match["secret"][-32:]),
     ),
     Rule(("/bot",), r"/bot(?P<secret>\d{6,12}:[\w-]{30,})"),
@@ -215,8 +221,8 @@ RULES = Table(
     *(_command(programs, option) for programs, option in _COMMANDS.items()),
     Rule(
         ("curl", "http ", "https ", "wget"),
-        r"""\s(?:-[a-zA-Z]{0,5}[uU] ?|-a |--(?:proxy-)?user[ =]|--auth[ =])["']?[\w.@+\\-]{0,80}+:"""
-        r"""(?!//|\d{1,5}\b)(?P<secret>[^\s"'`]++)""",
+        r"""\s(?:-[a-zA-Z]{0,5}[uU] ?|-a |--(?:proxy-)?user[ =]|--auth[ =])["']?"""
+        r"""[\w.@+\\-]{0,80}+:(?!//|\d{1,5}\b)(?P<secret>[^\s"'`]++)""",
         _is_value,
     ),
     _after((" -p",), r" (?:-u|--user(?:name)?)[ =]?[\w.@-]{1,80} -p ?", _is_no_word),
@@ -239,7 +245,8 @@ RULES = Table(
     # Names, in settings and in code.
     Rule(
         _NAME_HINTS,
-        rf"""(?P<name>{_NAMES})(?:{ASSIGNS}|["'], ?(?=["'])|(?<=_KEY) )(?:[bru]?\\?["'`])?{_TOKEN}""",
+        rf"""(?P<name>{_NAMES})(?:{ASSIGNS}|["'], ?(?=["'])|(?<=_KEY) )"""
+        rf"""(?:[bru]?\\?["'`])?{_TOKEN}""",
         _is_named,
     ),
     Rule(("-key ", "-auth "), rf"""--[a-z-]{{0,20}}?(?P<name>key|auth) ["']?{_TOKEN}""", _is_drawn),
@@ -261,7 +268,7 @@ RULES = Table(
     Rule((), _LONG, _is_token),
     Rule(
         (REDACTED.lower(),),
-        rf"(?P<secret>{_MARK}(?P<rest>[\w+/.|~-]{{0,2000}}[\w+/-]={{0,2}}))",
-        lambda match: looks.is_drawn(match["rest"].strip(".")),
+        rf"(?P<secret>{_MARK}(?:{_MARK}|(?P<rest>[\w+/.|~-]{{0,2000}}[\w+/-]={{0,2}}))++)",
+        lambda match: not match["rest"] or looks.is_drawn(match["rest"].strip(".")),
     ),
 )

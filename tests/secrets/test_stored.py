@@ -1,0 +1,121 @@
+"""What was stored when fewer shapes of secret were known."""
+
+import json
+import sqlite3
+from contextlib import closing, contextmanager
+
+import pytest
+
+from greplica_git import Memory
+from greplica_git.audit.verdicts import Judge
+from greplica_git.code.tree import MAX_TEXT, WorkingTree
+from greplica_git.git.repo import Repo
+from greplica_git.ingest import notes
+from greplica_git.text.secrets import REDACTED, looks, shapes
+from greplica_git.text.secrets.table import Table
+from tests.ingest.histories import BASE, CACHE, CACHE_MESSAGE, RETRY, RETRY_MESSAGE
+from tests.secrets.shapes import fill
+from tests.sessions.transcripts import SHOP, Claude
+
+VALUE = fill("<A32>")
+
+
+@contextmanager
+def first_release():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shapes, "RULES", Table())
+        patch.setattr(looks, "is_stand_in", lambda value: False)
+        patch.setattr(notes, "MINER", 1)
+        yield
+
+
+def holding(repo):
+    files = (path for path in repo.store.rglob("*") if path.is_file())
+    return {
+        path.relative_to(repo.store).parts[0]
+        for path in files
+        if VALUE.encode() in path.read_bytes()
+    }
+
+
+@pytest.mark.parametrize(
+    "words",
+    [f"xai-{VALUE}", f"ghp_{fill('<A36>')} and mysql -p{VALUE}", f"a://:PASSWORD@b {VALUE}"],
+)
+def test_an_ingest_clears_mined_secrets_and_keeps_what_was_retired(repo, tmp_path, words):
+    why = f"\n\nThis is needed because the server drops requests that use {words} at night."
+    repo.commit("Initial commit", {"app.py": BASE})
+    repo.commit(f"{RETRY_MESSAGE}{why}", {"app.py": BASE + RETRY})
+    repo.commit(f"{CACHE_MESSAGE}{why}", {"cache.py": CACHE})
+    with first_release():
+        memory = Memory(repo.root)
+        memory.ingest()
+        ids = {"retry" in one["text"].lower(): one["id"] for one in memory.read()["claims"]}
+        memory.retire(ids[True])
+        memory.read()
+    assert {"mined", "index.sqlite"} <= holding(repo)
+    assert (repo.store / "graph.kuzu").exists()
+
+    memory = Memory(repo.root)
+    memory.ingest()
+    assert holding(repo) == set() and not (repo.store / "graph.kuzu").exists()
+    [claim] = memory.read()["claims"]
+    assert claim["id"] == ids[False] and REDACTED in claim["text"]
+    assert memory.show(ids[True])["status"] == "retired"
+
+
+@pytest.mark.parametrize("lines", [0, MAX_TEXT // 10], ids=["whole", "cut"])
+def test_an_excerpt_with_less_redacted_is_still_the_same_code(repo, lines):
+    body = f'    use("{VALUE}", "a://:PASSWORD@b", tries=3)\n' + "    step(1)\n" * lines
+    repo.write({"a.py": f"def send():\n{body}"})
+    anchor = {"file": "a.py", "symbol": "send"}
+    with first_release():
+        baseline = WorkingTree(Repo.find(repo.root), None).baseline(anchor)
+    assert VALUE in baseline["text"]
+    baseline |= {"method": "an older one", "fingerprint": "0" * 16}
+
+    def verdict():
+        return Judge(WorkingTree(Repo.find(repo.root), None)).anchor(anchor, [baseline]).reason
+
+    repo.edit("a.py", "def ", "import os\n\n\ndef ")
+    assert verdict() == "fresh"
+    repo.edit("a.py", "tries=3", "tries=4")
+    assert verdict() == "file_content_changed"
+
+
+def test_a_secret_in_a_ledger_file_is_not_served(repo):
+    repo.commit("Start", SHOP)
+    with first_release():
+        id = Memory(repo.root).add(f"Sign in with {VALUE}.", kind="decision")["id"]
+    (repo.store / "stamp").unlink()  # As another layout does.
+    memory = Memory(repo.root)
+    memory.approve(id)
+    memory.sync()
+    assert "Sign in with" in (rules := (repo.root / "AGENTS.md").read_text())
+    assert VALUE not in rules + json.dumps(memory.read())
+    assert holding(repo) == {"ledger"}
+
+
+def test_staged_candidates_are_redacted_again(repo, tmp_path):
+    repo.commit("Start", SHOP)
+    talk = Claude(repo.root).working().run(f"deploy {VALUE}", 1)
+    talk.user(f"We'll go with {VALUE} for the shop, since it is the newer one.")
+    paths = [talk.save(tmp_path / "talk.jsonl")]
+    with first_release():
+        assert Memory(repo.root).mine_sessions(paths)["staged"] == 1
+    with closing(sqlite3.connect(repo.store / "sessions.sqlite")) as db:
+        db.execute("PRAGMA application_id = 0")
+    assert holding(repo) == {"sessions.sqlite"}
+    result = Memory(repo.root).mine_sessions(paths)
+    assert (result["staged"], result["bytes_read"], holding(repo)) == (1, 0, set())
+
+
+def test_a_branch_with_a_random_name_keeps_its_decisions(repo, tmp_path):
+    repo.commit("Start", SHOP)
+    talk = Claude(repo.root).working().user("No, never use floats for money. Always keep cents.")
+    path = talk.save(tmp_path / "talk.jsonl")
+    path.write_text(path.read_text().replace('"main"', f'"{VALUE}"'))
+    memory = Memory(repo.root)
+    [id] = memory.mine_sessions([path])["promoted"]
+    [file] = (repo.store / "ledger").iterdir()
+    assert json.loads(file.read_text())["decisions"][id]["branch"] == VALUE
