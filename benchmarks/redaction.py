@@ -2,20 +2,36 @@
 
 import argparse
 import re
-import shutil
+import subprocess
 import sys
 from collections.abc import Iterator
 from difflib import ndiff
-from functools import partial
 from pathlib import Path
+from statistics import median
 
 from benchmarks.common import git, scratch_clone, tracked
-from benchmarks.timing import Cost, cost, in_turns
 from greplica_git.text.paths import is_source
 from greplica_git.text.secrets import redact
 
-_PROGRAM = "from greplica_git.cli.main import program; program()"
-_WITHOUT = "from greplica_git.text import secrets; secrets.redact = secrets.redact_base = str; "
+# The real command, with a stopwatch on redaction. Two runs would differ by more than it costs.
+_TIMED = """
+import sys, time
+start = time.perf_counter()
+from greplica_git.text import secrets
+spent, depth = time.perf_counter() - start, 0
+def timed(work):
+    def run(text):
+        global spent, depth
+        began, depth = time.perf_counter(), depth + 1
+        text, depth = work(text), depth - 1
+        spent += 0 if depth else time.perf_counter() - began
+        return text
+    return run
+secrets.redact, secrets.redact_base = timed(secrets.redact), timed(secrets.redact_base)
+from greplica_git.cli.main import main
+assert main(["git", "ingest"]) == 0
+print(spent / (time.perf_counter() - start - spent))
+"""
 
 
 def messages(root: Path) -> Iterator[tuple[str, str]]:
@@ -41,16 +57,11 @@ def count(root: Path, *, code: bool, show: bool) -> None:
                 print(f"  {name} {line[:200]}")
 
 
-def time_ingests(repository: Path, runs: int) -> None:
+def added_to_ingest(repository: Path) -> float:
     with scratch_clone(repository) as root:
-
-        def ingest(setup: str) -> Cost:
-            shutil.rmtree(root / ".git" / "greplica", ignore_errors=True)
-            return cost(root, (sys.executable, "-c", setup + _PROGRAM, "git", "ingest"))
-
-        ours, bare = in_turns(runs, partial(ingest, ""), partial(ingest, _WITHOUT))
-    added = ours.seconds / bare.seconds - 1
-    print(f"  first ingest: {ours.seconds:.2f} s, {bare.seconds:.2f} s without, {added:+.1%}")
+        command = [sys.executable, "-c", _TIMED]
+        done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=True)
+    return float(done.stdout.split()[-1])
 
 
 def main() -> None:
@@ -58,12 +69,13 @@ def main() -> None:
     parser.add_argument("repositories", nargs="+", type=Path)
     parser.add_argument("--code", action="store_true", help="read source files, not messages")
     parser.add_argument("--show", action="store_true", help="print each line that changed")
-    parser.add_argument("--runs", type=int, default=0, help="time this many pairs of ingests")
+    parser.add_argument("--runs", type=int, default=0, help="time this many first ingests")
     arguments = parser.parse_args()
     for repository in arguments.repositories:
         count(repository.resolve(), code=arguments.code, show=arguments.show)
         if arguments.runs:
-            time_ingests(repository, arguments.runs)
+            added = median(added_to_ingest(repository) for _ in range(arguments.runs))
+            print(f"  it adds {added:.1%} to a first ingest")
 
 
 if __name__ == "__main__":

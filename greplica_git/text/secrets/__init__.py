@@ -1,5 +1,7 @@
 """Replacing secrets in text, before it reaches the disk."""
 
+from functools import lru_cache
+
 from greplica_git.text.secrets import base, looks, shapes
 from greplica_git.text.secrets.table import REDACTED
 
@@ -12,12 +14,15 @@ _MAX_PASSES = 5
 def redact(text: str) -> str:
     """The text with each secret replaced by `[REDACTED]`. A second call changes nothing."""
     for _ in range(_MAX_PASSES):
-        before, text = text, shapes.RULES.redact(base.RULES.redact(text, looks.is_stand_in))
-        if text == before:
+        before = text
+        if redact_base(text) != text:
+            text = base.RULES.redact(text, looks.is_stand_in)
+        if (text := shapes.RULES.redact(text)) == before:
             break
     return text
 
 
+@lru_cache(maxsize=1)  # The miner asks for both redactions of each message.
 def redact_base(text: str) -> str:
     """A redaction that is the same in every release. It is for digests, and not fit to store."""
     return base.RULES.redact(text)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from greplica_git.text.secrets import base, looks
 from greplica_git.text.secrets.base import ASSIGNS, CODE, QUOTED
-from greplica_git.text.secrets.table import REDACTED, Rule, Table
+from greplica_git.text.secrets.table import LONG_RUN, REDACTED, Rule, Table
 from greplica_git.text.words import STOP_WORDS
 
 Match = re.Match[str]
@@ -83,8 +83,9 @@ _NAMES = (
     r"|signature|(?:key|secret|token|password)[_-]?(?:\d|data|value|hex|b64|base64|prod|live|old|new))"
 )
 _NAME_HINTS = (
-    *("key", "secret", "token", "auth", "pass", "pw", "_pat", "cred", "salt", "pepper", "dsn"),
-    *("sid", "sess", "signature"),
+    *("key", "secret", "token", "pass", "pw", "_pat", "cred", "salt", "pepper", "dsn", "sess"),
+    *(name + end for name in ("auth", "sid") for end in " =:\"'\\]"),
+    "signature",
 )
 _PASSWORD = r"(?i:pass(?:word|wd|phrase)|secret|token|api[_-]?key)"
 _PASSWORD_HINTS = ("passw", "passphrase", "secret", "token", "apikey", "api_key", "api-key")
@@ -256,7 +257,7 @@ RULES = Table(
     ),
     Rule(_PASSWORD_HINTS, rf"(?:set|with|With|Set)_?{_PASSWORD}\({QUOTED}", _is_no_word),
     Rule(
-        ("auth", "login(", "credential"),
+        ("auth(", "auth=", "auth =", "login(", "credential"),
         rf"""(?i:auth ?= ?|basic_?auth|login|credentials?)\(["'][^"'\n]{{1,80}}["'], ?{QUOTED}""",
         _is_no_word,
     ),
@@ -265,7 +266,7 @@ RULES = Table(
         r"(?P<secret>\$(?:2[aby]|[56y]|apr1|argon2\w{1,2})\$[\w$./+=,]{22,}[\w/+])",
     ),
     # Tokens, with or without a known start, and the rest of one that an earlier rule cut short.
-    Rule((), _LONG, _is_token),
+    Rule((LONG_RUN,), _LONG, _is_token),
     Rule(
         (REDACTED.lower(),),
         rf"(?P<secret>{_MARK}(?:{_MARK}|(?P<rest>[\w+/.|~-]{{0,2000}}[\w+/-]={{0,2}}))++)",

@@ -1,17 +1,20 @@
 """Rules that find secrets, and running them."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 REDACTED = "[REDACTED]"
+LONG_RUN = "RUN"  # The hint for twenty characters in a row of those that tokens have.
+_RUNS = bytes(ord("x" if chr(n).isalnum() or chr(n) in "_+/.~-" else " ") for n in range(256))
 
 
 class Rule(NamedTuple):
     """A pattern whose group `secret` is replaced. It is compiled only for text that has a hint."""
 
-    hints: tuple[str, ...]  # In lower case. With none, the rule is run on all text.
+    hints: tuple[str, ...]  # In lower case.
     pattern: str
     applies: Callable[[re.Match[str]], bool] = bool
 
@@ -19,16 +22,31 @@ class Rule(NamedTuple):
 class Table:
     def __init__(self, *rules: Rule) -> None:
         self._rules = rules
-        self._hints = {hint for rule in rules for hint in rule.hints}
-        self._unhinted = [rule for rule in rules if not rule.hints]
 
     def redact(self, text: str, spared: Callable[[str], bool] | None = None) -> str:
-        lower = text.lower()
-        found = {hint for hint in self._hints if hint in lower}
-        for rule in self._rules if found else self._unhinted:
-            if not rule.hints or not found.isdisjoint(rule.hints):
-                text = re.sub(rule.pattern, partial(_replace, rule, spared), text)
+        if found := self._hints_in(text):
+            for rule in self._rules:
+                if not found.isdisjoint(rule.hints):
+                    text = re.sub(rule.pattern, partial(_replace, rule, spared), text)
         return text
+
+    def _hints_in(self, text: str) -> set[str]:
+        lower, groups = text.lower(), self._groups
+        found = {hint for stem in groups if stem in lower for hint in groups[stem] if hint in lower}
+        if LONG_RUN in groups and b"x" * 20 in text.encode(errors="replace").translate(_RUNS):
+            found.add(LONG_RUN)
+        return found
+
+    @cached_property
+    def _groups(self) -> dict[str, list[str]]:
+        """The hints, by three letters that many share, so that one search rules them all out."""
+        hints = {hint for rule in self._rules for hint in rule.hints}
+        stems = {hint: [hint[n : n + 3] for n in range(max(1, len(hint) - 2))] for hint in hints}
+        shared = Counter(stem for some in stems.values() for stem in some)
+        groups: dict[str, list[str]] = {}
+        for hint in hints:
+            groups.setdefault(max(stems[hint], key=shared.__getitem__), []).append(hint)
+        return groups
 
 
 def _replace(rule: Rule, spared: Callable[[str], bool] | None, match: re.Match[str]) -> str:
