@@ -41,6 +41,7 @@ def holding(repo):
 @pytest.mark.parametrize(
     "words",
     [f"xai-{VALUE}", f"ghp_{fill('<A36>')} and mysql -p{VALUE}", f"a://:PASSWORD@b {VALUE}"],
+    ids=["a new shape", "an old and a new one", "a stand-in"],
 )
 def test_an_ingest_clears_mined_secrets_and_keeps_what_was_retired(repo, tmp_path, words):
     why = f"\n\nThis is needed because the server drops requests that use {words} at night."
