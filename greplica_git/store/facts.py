@@ -95,6 +95,9 @@ def read(key: str, found: inputs.Input, known_checksum: int | None) -> tuple[int
     }
     # Whoever wrote the file may have known fewer shapes of secret.
     entry["title"], entry["summary"] = redacted([entry["title"], entry["summary"]])
+    for baseline in baselines_of(commit):
+        if "text" in baseline:
+            baseline["text"] = redacted(baseline["text"])
     commit = _as_it_stands(commit, found.standing)
     facts = [fact._replace(body=redacted(fact.body)) for fact in _of_commit(commit)]
     return checksum, Record(facts, entry)

@@ -97,6 +97,7 @@ ci:«$2b$12$<A53>»
 «PMAK-<H24>-<H34>»
 «sntryu_<H64>»
 «sbp_<H40>»
+«rk_prod_<H24>»
 «shpca_<H32>»
 «dp.pt.<A43>»
 «pat<A14>.<H64>»

@@ -11,7 +11,7 @@ from greplica_git.audit.verdicts import Judge
 from greplica_git.code.tree import MAX_TEXT, WorkingTree
 from greplica_git.git.repo import Repo
 from greplica_git.ingest import notes
-from greplica_git.text.secrets import REDACTED, looks, shapes
+from greplica_git.text.secrets import REDACTED, looks, redact, shapes
 from greplica_git.text.secrets.table import Table
 from tests.ingest.histories import BASE, CACHE, CACHE_MESSAGE, RETRY, RETRY_MESSAGE
 from tests.secrets.shapes import fill
@@ -75,8 +75,12 @@ def test_an_excerpt_with_less_redacted_is_still_the_same_code(repo, lines):
     assert VALUE in baseline["text"]
     baseline |= {"method": "an older one", "fingerprint": "0" * 16}
 
+    indexed = baseline | {"text": redact(baseline["text"])}
+
     def verdict():
-        return Judge(WorkingTree(Repo.find(repo.root), None)).anchor(anchor, [baseline]).reason
+        judge = Judge(WorkingTree(Repo.find(repo.root), None))
+        [reason] = {judge.anchor(anchor, [one]).reason for one in (baseline, indexed)}
+        return reason
 
     repo.edit("a.py", "def ", "import os\n\n\ndef ")
     assert verdict() == "fresh"
@@ -85,9 +89,10 @@ def test_an_excerpt_with_less_redacted_is_still_the_same_code(repo, lines):
 
 
 def test_a_secret_in_a_ledger_file_is_not_served(repo):
-    repo.commit("Start", SHOP)
+    repo.commit("Start", {"a.py": f'def send():\n    return use("{VALUE}")\n'})
     with first_release():
-        id = Memory(repo.root).add(f"Sign in with {VALUE}.", kind="decision")["id"]
+        text = f"Sign in with {VALUE}."
+        id = Memory(repo.root).add(text, kind="decision", anchors=["a.py#send"])["id"]
     (repo.store / "stamp").unlink()  # As another layout does.
     memory = Memory(repo.root)
     memory.approve(id)
@@ -95,6 +100,10 @@ def test_a_secret_in_a_ledger_file_is_not_served(repo):
     assert "Sign in with" in (rules := (repo.root / "AGENTS.md").read_text())
     assert VALUE not in rules + json.dumps(memory.read())
     assert holding(repo) == {"ledger"}
+    assert memory.audit()["stale"] == []
+    memory.share("repo")
+    memory.read()
+    assert holding(repo) == set()
 
 
 def test_staged_candidates_are_redacted_again(repo, tmp_path):
