@@ -17,3 +17,7 @@ def __getattr__(name: str) -> object:
     from greplica_git.memory import Memory
 
     return Memory
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
