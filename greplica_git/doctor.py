@@ -39,10 +39,14 @@ def examine(ws: Workspace) -> Examination:
         "hooks": _hooks,
         "rules": _rules,
     }
+    # Damaged settings or a damaged store stop several checks. The first of them reports it.
+    names: dict[Finding, str] = {}
+    for name, check in checks.items():
+        for finding in _guarded(check(ws)):
+            names.setdefault(finding, name)
     found = [
         Check(name=name, status=status, detail=detail, cure=cure)
-        for name, check in checks.items()
-        for status, detail, cure in _guarded(check(ws))
+        for (status, detail, cure), name in names.items()
     ]
     return {"healthy": all(finding["status"] != "fault" for finding in found), "checks": found}
 
