@@ -6,7 +6,7 @@ from dataclasses import replace
 from greplica_git.ingest import messages
 from greplica_git.ingest.notes import Tracked, new_claim
 from greplica_git.ingest.tracking import traces
-from greplica_git.ingest.tracking.anchoring import Anchorer, Topic
+from greplica_git.ingest.tracking.anchoring import WIDE_FILES, Anchorer, Topic
 from greplica_git.ingest.tracking.lines import HeadLines
 from greplica_git.ingest.tracking.survival import Remains, Tier, tier_of
 from greplica_git.schema.objects import digest
@@ -32,10 +32,7 @@ class Drafter:
         if not remains.substantial and not remains.removed:
             return []
         if remains.substantial and remains.kept < remains.added:
-            # A function's heading outlives any rewrite of its body.
-            headings = self._anchorer.headings(remains.lines)
-            body = replace(remains, kept=remains.kept - headings, added=remains.added - headings)
-            remains = remains if body.substantial else replace(remains, lines={})
+            remains = self._unless_rewritten(remains)
         found: dict[str, Draft] = {}
         for statement in messages.statements(message):
             id = f"claim.git.{digest(*seed, *_naming(message, statement.quote).split())}"
@@ -45,6 +42,18 @@ class Drafter:
             if tracked and (tracked["claim"]["code_anchors"] or remains.tier == Tier.PRODUCT):
                 found[id] = (tracked | {"names": list(statement.names)}, statement.quote)
         return list(found.values())
+
+    def _unless_rewritten(self, left: Remains) -> Remains:
+        """A function's heading outlives any rewrite of its body, so it keeps no claim alive."""
+        headings = self._anchorer.headings(left.lines)
+        count = sum(map(len, headings.values()))
+        if replace(left, kept=left.kept - count, added=left.added - count).substantial:
+            return left
+        if left.files < WIDE_FILES:
+            return replace(left, lines={})
+        # A wide change is anchored only to what its message is about, and that part may stand.
+        bodies = {f: [n for n in ns if n not in headings[f]] for f, ns in left.lines.items()}
+        return replace(left, lines={file: numbers for file, numbers in bodies.items() if numbers})
 
     def _is_routine(
         self, message: messages.Message, said: messages.Statement, left: Remains

@@ -103,6 +103,8 @@ def test_a_wide_commit_is_anchored_to_what_it_is_about_or_not_at_all(repo):
     repo.commit(CACHE_MESSAGE, {name: text.replace("run", "go") for name, text in wide.items()})
     graph = previewed(repo)
     assert (places(graph, "retry"), places(graph, "cache")) == (["app.py#retry"], None)
+    repo.commit("Simplify", {"app.py": f"{BASE}\n\ndef retry(action):\n    return action(0)\n"})
+    assert places(previewed(repo), "retry") is None
 
 
 def test_a_removal_is_a_claim_until_the_code_returns(repo):

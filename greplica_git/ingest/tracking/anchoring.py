@@ -110,9 +110,9 @@ class Anchorer:
         }
         return self.choose(inside, topic)
 
-    def headings(self, lines: dict[str, list[int]]) -> int:
-        """How many of these lines only open a function or a class, and say nothing of its body."""
-        return sum(len(self._heading_lines(file).intersection(ns)) for file, ns in lines.items())
+    def headings(self, lines: dict[str, list[int]]) -> dict[str, set[int]]:
+        """Those of the lines that only open a function or a class, and say nothing of its body."""
+        return {file: self._heading_lines(file).intersection(ns) for file, ns in lines.items()}
 
     def _heading_lines(self, file: str) -> set[int]:
         if file not in self._headings:

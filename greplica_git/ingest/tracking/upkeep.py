@@ -131,7 +131,8 @@ class _Keeper:
         found = self._find(tracked)
         # A function's heading outlives any rewrite of its body, so it is no sign of the rest.
         size = traces.size(tracked["trace"])
-        headings = self._anchorer.headings(found.lines) if found.kept < size else 0
+        left = found.lines if found.kept < size else {}
+        headings = sum(map(len, self._anchorer.headings(left).values()))
         enough = found.kept - headings >= max(1, _MIN_SHARE * (size - headings))
         if not enough or found.kept <= tracked.get("after_revert", 0):
             return None
