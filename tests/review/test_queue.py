@@ -70,8 +70,9 @@ def test_one_unknown_id_rules_on_nothing(repo, memory, cli):
 
 
 def test_a_branch_sees_its_own_decisions_and_the_default_branch_all(repo, memory, cli):
-    repo.git("branch", "other")
-    repo.git("switch", "-qc", "topic")
+    repo.git("switch", "-qc", "other")
+    repo.commit("Log", {"log.py": "STREAM = 'stdout'\n"})
+    repo.git("switch", "-qc", "topic", "main")
     repo.commit()
     decide(repo, "d.topic", "Assume euros.", silent=True, branch="topic")
     decide(repo, "d.other", "Log to stdout.", branch="other")
@@ -89,6 +90,7 @@ def test_a_branch_sees_its_own_decisions_and_the_default_branch_all(repo, memory
     assert ids(memory.decisions("main")) == []
     assert (cli("gate").status, memory.gate()["on_other_branches"]) == (0, 1)
     repo.git("merge", "-q", "topic")
+    assert ids(memory.decisions("main")) == ["d.topic"]
     blocked = cli("gate")
     assert blocked.status == 1 and "d.topic" in blocked.out
     memory.reject(["d.topic"])
