@@ -120,6 +120,22 @@ def test_staged_candidates_are_redacted_again(repo, tmp_path):
     assert (result["staged"], result["bytes_read"], holding(repo)) == (1, 0, set())
 
 
+def test_a_rejected_decision_stays_away_when_its_transcript_is_mined_afresh(repo, tmp_path):
+    repo.commit("Start", SHOP)
+    talk = (
+        Claude(repo.root).working().user(f"No, never sign in with {VALUE}. Always use the vault.")
+    )
+    paths = [talk.save(tmp_path / "talk.jsonl")]
+    with first_release():
+        [id] = Memory(repo.root).mine_sessions(paths)["promoted"]
+        Memory(repo.root).reject([id])
+    for name in ("stamp", "sessions.sqlite"):
+        (repo.store / name).unlink()
+    memory = Memory(repo.root)
+    assert memory.mine_sessions(paths)["promoted"] == []
+    assert memory.show(id)["status"] == "rejected" and memory.read()["claims"] == []
+
+
 def test_a_branch_with_a_random_name_keeps_its_decisions(repo, tmp_path):
     repo.commit("Start", SHOP)
     talk = Claude(repo.root).working().user("No, never use floats for money. Always keep cents.")

@@ -12,7 +12,7 @@ Match = re.Match[str]
 
 # How issuers' tokens start. What follows must look drawn, and may be hexadecimal.
 _PREFIXES = r"""
-    1//0 1000\.(?=\w{32}\.) 4b1d(?=\w{38}$)(?=.*[A-Z]) rk_prod_ [ps]at\.(?=[\w-]{22}\.) A3- ABSK aio_ AKCp
+    1//0 1000\.(?=\w{32}\.) 4b1d(?=\w{38}$)(?=.*[A-Z]) [ps]at\.(?=[\w-]{22}\.) A3- ABSK aio_ AKCp
     API- api_org_ apify_api_ ATATT ATBB ATCTT bb_(?:pr|ma)_ bkua_ CCIPAT_ CFPAT- cio(?=\w{32}$)
     CLOJARS_ cmVmd csk- dapi dckr_oat_ dp\.[a-z]{2,5}\. dt0[cs]\d\d\. duffel_[a-z]{4}_ EAA[A-Z]
     EZ[AT]K figd_ fio-u- FLWSECK(?:_TEST)?- fm[12][ar]?_ fo1_ fw_
@@ -23,7 +23,7 @@ _PREFIXES = r"""
     s-s4t2(?:ud|af)- s\.(?=\w{24}$) sb_secret_ sbp_ sdk-(?=[\w-]{36}$) secret_(?=\w{43}$) sgp_
     sha256~ shippo_[a-z]{4}_ shp(?:at|ca|pa|ss)_ SK(?=\w{32}$) sk[_.-] sl\.(?=.{100}) slk_
     sm_[aps]at_ sntry[su]_ sq0(?:atp|csp)- sq[uap]_ sqco_ tfp_ tk-us- tskey- tvly- v1\.0-(?=\w{24}-)
-    xai- xkeysib- xsmtpsib-
+    rk_prod_ xai- xkeysib- xsmtpsib-
 """
 _PREFIX = "|".join(_PREFIXES.split())
 # Tokens with a shape all their own.
