@@ -60,9 +60,9 @@ def measure(repository: Path) -> list[float]:
         return [mean(named), mean(warned), *areas, *_seconds(root, commits)]
 
 
-def _is_named(withheld: str, files: earlier.Lines, history: earlier.Past) -> bool:
+def _is_named(withheld: str, files: earlier.Lines, history: earlier.EarlierCommits) -> bool:
     rest = {path: lines for path, lines in files.items() if path != withheld}
-    return any(found.partner == withheld for found in partners.missing(rest, history))
+    return any(found["partner"] == withheld for found in partners.missing(rest, history))
 
 
 def _blamed(root: Path, fix: str, oldest: str) -> set[str]:
