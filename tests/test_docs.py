@@ -54,7 +54,8 @@ def test_each_dependency_has_its_reason():
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
-    for target, heading in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", path.read_text("utf-8")):
+    local = r"\]\((?!https://)([^)#]+)#?([^)]*)\)"
+    for target, heading in re.findall(local, path.read_text("utf-8")):
         linked = path.parent / target
         assert linked.exists()
         if heading:
