@@ -2,6 +2,7 @@ import pytest
 
 from greplica_git import Memory
 from greplica_git.ingest import pipeline, segments
+from greplica_git.ingest.notes import MINER
 from tests.ingest.histories import (
     BASE,
     CACHE,
@@ -167,7 +168,7 @@ def test_a_damaged_or_outdated_layer_is_mined_again(repo, monkeypatch, fault):
     elif fault == "lost":
         first.unlink()
     else:
-        monkeypatch.setattr("greplica_git.ingest.notes.MINER", 2)
+        monkeypatch.setattr("greplica_git.ingest.notes.MINER", MINER + 1)
     assert Memory(repo.root).ingest()["created"]["claims"] == 2
     assert ingested(repo)["claims"] == before["claims"]
     assert len(list((repo.store / "mined").iterdir())) == 1
