@@ -12,7 +12,7 @@ from greplica_git.review.decisions import last_ruling, ruled_at
 from greplica_git.schema.objects import StoredClaim, anchor_text
 from greplica_git.schema.results import Synced
 from greplica_git.text.blocks import Block, content, imports_agents_file
-from greplica_git.text.markdown import code, escape, shorten
+from greplica_git.text.markdown import code, escape, one_line, shorten
 from greplica_git.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -96,7 +96,11 @@ class _Rules:
         """The block's text. When not all of ours fit, the latest approved stay."""
         listed = list(dict.fromkeys(line for line in old if line.startswith("- ")))
         openings = {_opening(claim) for claim in self._known}
-        theirs = [line for line in listed if openings.isdisjoint(_openings(line))]
+        theirs = [
+            line
+            for line in listed
+            if openings.isdisjoint(_openings(line)) and not self._is_ours_unredacted(line)
+        ]
         room = MAX_BYTES - len(_HEADING) - 200 - sum(map(_size, theirs))
         ours: list[str] = []
         stale = 0
@@ -120,9 +124,28 @@ class _Rules:
             lines += [part for line in old if line.endswith(_LEFT_OUT) for part in ("", line)][:2]
         return "\n".join([_HEADING, *(lines or ["None yet."])]), counts
 
+    def _is_ours_unredacted(self, line: str) -> bool:
+        """Whether a release that knew fewer shapes of secret wrote it, of a claim known here."""
+        from greplica_git.text.secrets import redact
+
+        for opening in _openings(line):
+            shown = re.sub(r"\\(.)", r"\1", opening.removeprefix("- "))
+            if (hidden := redact(shown)) == shown:
+                continue
+            # With more redacted, a long rule is cut elsewhere.
+            said, cut = _bare(hidden.removesuffix("…")), hidden.endswith("…")
+            texts = (_bare(claim["text"]) for claim in self._known)
+            if any(text.startswith(said) if cut else text == said for text in texts):
+                return True
+        return False
+
 
 def _size(line: str) -> int:
     return len(line.encode(errors="replace")) + 2
+
+
+def _bare(text: str) -> str:
+    return one_line(text).replace("`", "").removesuffix(".")
 
 
 def _opening(claim: StoredClaim) -> str:

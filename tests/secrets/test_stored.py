@@ -106,6 +106,30 @@ def test_a_secret_in_a_ledger_file_is_not_served(repo):
     assert holding(repo) == set()
 
 
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Sign in with {}.",
+        "Use *only* `app:{}@tcp(db)/shop`, as @ops asked",
+        "Reach it as app:{}@tcp(db)/shop.",
+        "Sign in with {} first. " + "Then wait for the queue to drain. " * 15,
+    ],
+    ids=["plain", "markup", "import", "long"],
+)
+def test_a_rule_with_a_secret_is_replaced_and_not_taken_for_a_teammates(repo, rule):
+    repo.commit("Start", SHOP)
+    with first_release():
+        memory = Memory(repo.root)
+        memory.approve(memory.add(rule.format(VALUE), kind="decision")["id"])
+        memory.sync()
+    repo.edit("AGENTS.md", "\n- ", f"\n- Deploy with {(theirs := fill('<A40>'))}.\n- ")
+    assert VALUE in (repo.root / "AGENTS.md").read_text()
+    (repo.store / "stamp").unlink()
+    result = Memory(repo.root).sync()
+    rules = (repo.root / "AGENTS.md").read_text()
+    assert (result["rules"], result["kept"]) == (2, 1) and theirs in rules and VALUE not in rules
+
+
 def test_staged_candidates_are_redacted_again(repo, tmp_path):
     repo.commit("Start", SHOP)
     talk = Claude(repo.root).working().run(f"deploy {VALUE}", 1)
