@@ -20,8 +20,9 @@ class Settings(NamedTuple):
     """A field `a_b` is the key `b` of the table `[a]`."""
 
     share_mode: str = "local"
-    ingest_max_commits: int = 2000
+    ingest_max_commits: int = 20_000
     context_budget: int = 1200
+    guard_on_stop: bool = True
     decisions_session_mining: bool = True
     decisions_distill_command: tuple[str, ...] = ()
     github_hosts: tuple[str, ...] = ()

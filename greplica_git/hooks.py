@@ -7,22 +7,25 @@ import re
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 from greplica_git import background
 from greplica_git.agents import AGENTS, Agent, load
 from greplica_git.errors import StoreBusy
 from greplica_git.memory import Memory
 from greplica_git.schema.objects import Json
+from greplica_git.text.notes import Note, joined
 from greplica_git.text.words import content_words
 
 DEADLINE = 3.0  # Seconds. Only a fault gets near it.
+STOP_PATIENCE = 2.5  # Times as long, since a whole branch is judged.
 MAX_PAYLOAD = 32 << 20
 MAX_PROMPT = 4000
-MAX_FILES = 3
+MAX_READS, MAX_REWRITES = 3, 40  # Files of one tool call.
+MAX_FILE_BYTES = 2 << 20
 MAX_CHARACTERS = 9000  # Past 10,000, an agent may show a preview instead.
-EDIT_CLAIMS = 5  # Per file.
-EDIT_BUDGET = 700  # Tokens, for all the files of one edit.
 REPEAT_AFTER = 30 * 60  # By then a compaction may have dropped the claims.
+STOP_ONCE_IN = 30 * 86_400
 WARM_EVERY = 60
 
 _OUR_TAG = re.compile(r"<(?=[\s/]{0,20}greplica-memory)", re.IGNORECASE)
@@ -45,7 +48,7 @@ def run(words: list[str]) -> int:
         return 0
     logging.getLogger("greplica_git").addHandler(logging.NullHandler())
     call = _Call()
-    deadline = threading.Timer(DEADLINE, call.give_up)
+    deadline = threading.Timer(DEADLINE * (STOP_PATIENCE if "stop" in words else 1), call.give_up)
     deadline.start()
     try:
         with suppress(Exception, KeyboardInterrupt):
@@ -73,20 +76,25 @@ class _Call:
             return None  # The caller is another agent, which runs its own hooks too.
         self.agent = load(name)
         hook = next(hook for hook in self.agent.hooks if hook.job == job)
+        self.uses = self.agent.uses(payload) if job in ("read", "edit") else None
+        if self.uses == []:
+            return None  # Most shell commands.
         self.memory = Memory(self.agent.working_folder(payload), wait=0)
-        if job == "stop":
-            if self.memory._mines_sessions():
-                background.start(self.memory.root, "session", "mine")
-            return None
-        if not (notes := self.memory._hook_notes()):
+        if not (notes := self.memory._hook_notes()) and job != "stop":
             return None  # A user-level hook runs in repositories that have no memory too.
-        self.notes = notes
+        jobs = {"start": self._start, "prompt": self._prompt, "stop": self._stop}
         try:
-            text = {"start": self._start, "prompt": self._prompt, "edit": self._edit}[job](payload)
+            if notes:
+                self.notes = notes
+                text = jobs.get(job, self._tool)(payload)
+                return self.agent.answer(hook, wrap(text)) if text else None
         except StoreBusy:
             self._warm()
-            return None
-        return self.agent.answer(hook, wrap(text)) if text else None
+        finally:
+            # This comes last, because mining takes the store's lock.
+            if job == "stop" and self.agent.adapter and self.memory._mines_sessions():
+                background.start(self.memory.root, "session", "mine")
+        return None
 
     def give_up(self) -> None:
         """The store survives a kill at any moment, so this one is safe."""
@@ -109,29 +117,54 @@ class _Call:
         found = self.memory.context(prompt)
         return found["markdown"] if found["ranked_results"] else ""
 
-    def _edit(self, payload: Json) -> str:
-        folder, root = self.agent.working_folder(payload), self.memory.root
-        names = dict.fromkeys(self.agent.touched_files(payload))
-        paths = ((folder / name.strip()).resolve() for name in names)
-        found = [path for path in paths if path.is_relative_to(root) and path.is_file()]
-        files = [path.relative_to(root).as_posix() for path in found[:MAX_FILES]]
-        key = self.agent.conversation(payload)
-        answers = (self._news(file, key, EDIT_BUDGET // len(files)) for file in files)
-        return "\n\n".join(filter(None, answers))
+    def _tool(self, payload: Json) -> str:
+        from greplica_git.agents.tools import Reading
 
-    def _news(self, file: str, conversation: str | None, budget: int) -> str:
-        """Those of a file's best claims that this conversation has not had."""
-        found = self.memory.why(file, limit=EDIT_CLAIMS, budget=budget)
-        best = {result["object"]["id"] for result in found["ranked_results"]}
-        new = self.notes.take(conversation, best, REPEAT_AFTER) if conversation else best
-        if new and new != best:
-            found = self.memory.why(file, limit=len(new), budget=budget, skip=best - new)
-        return found["markdown"] if new else ""
+        folder, root = self.agent.working_folder(payload), self.memory.root
+        notes: list[Note] = []
+        readings, edits = [], list[tuple[str, bytes | None, bytes]]()
+        for use in (self.uses or [])[:MAX_REWRITES]:
+            file = (folder / use.path.strip()).resolve()
+            if not file.is_relative_to(root) or (data := _content(file)) is None:
+                continue
+            path = file.relative_to(root).as_posix()
+            if isinstance(use, Reading):
+                readings += [(path, data, use.first, use.last)] if data else []
+            elif not use.apply:
+                edits.append((path, None, data))
+            elif (
+                after := use.apply(data.decode(errors="surrogateescape").replace("\r\n", "\n"))
+            ) is not None:
+                edits.append((path, data, after.encode(errors="surrogateescape")))
+        notes += self.memory._on_editing(edits) if edits else []
+        notes += [note for one in readings[:MAX_READS] for note in self.memory._on_reading(*one)]
+        key = self.agent.conversation(payload)
+        return joined(self._new(key, notes, REPEAT_AFTER) if key else notes)
+
+    def _stop(self, payload: Json) -> str:
+        if self.agent.is_continuing(payload):
+            return ""
+        notes = self.memory._on_stopping()
+        anyone, ours = f"stop {self.memory.root}", f"stop {self.agent.conversation(payload)}"
+        unheard = self._new(anyone, notes, STOP_ONCE_IN)
+        news = self._new(ours, notes, STOP_ONCE_IN)
+        return joined([note for note in news if note in unheard or not note.lasting])
+
+    def _new(self, scope: str, notes: list[Note], seconds: float) -> list[Note]:
+        keys = self.notes.take(scope, [note.key for note in notes], seconds) if notes else ()
+        return [note for note in notes if note.key in keys]
 
     def _warm(self) -> None:
         """Let another process bring the graph up to date, for the next hook."""
         if self.notes.take("warm", ["graph"], WARM_EVERY):
             background.start(self.memory.root, "graph", "log")
+
+
+def _content(file: Path) -> bytes | None:
+    """Empty for a file that is yet to be made. None for what is no file, or too large."""
+    if not file.exists():
+        return b""
+    return file.read_bytes() if file.is_file() and file.stat().st_size <= MAX_FILE_BYTES else None
 
 
 def wrap(text: str) -> str:

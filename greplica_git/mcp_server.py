@@ -57,7 +57,8 @@ class Tools:
     def why(self, target: str, budget: Budget = None) -> str:
         """Why some code is as it is: its reasons, past fixes, and what was tried and reverted.
 
-        `target` is PATH, PATH#SYMBOL or a folder. Ask before changing code that looks odd.
+        `target` is PATH, PATH#SYMBOL, PATH:LINE, PATH:FIRST-LAST or a folder. Ask before changing
+        or removing code that looks odd or needless.
         """
         return self._memory.why(target, budget=budget)["markdown"]
 
@@ -75,7 +76,7 @@ class Tools:
         return _bounded({"decisions": [{key: one[key] for key in keys} for one in found]})
 
     def risk(self, range: str | None = None) -> str:
-        """What to check before finishing: missed files, hotspots, and claims that went stale.
+        """What to check before finishing: undone fixes with their tests, rules, and missed files.
 
         Judges the current branch with its uncommitted work, or a `range` such as main..HEAD.
         """

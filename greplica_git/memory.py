@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from greplica_git.review.overview import Overview
     from greplica_git.store.hook_notes import HookNotes
     from greplica_git.store.watching import Watching
+    from greplica_git.text.notes import Note
 
 Result = TypeVar("Result")
 
@@ -114,10 +115,11 @@ class Memory:
 
     def why(
         self, target: str, *, limit: int = 20, budget: int | None = None, skip: Collection[str] = ()
-    ) -> results.Context:
-        """The claims that explain `PATH`, `PATH#SYMBOL` or a folder, in the shape of `context`.
+    ) -> results.Why:
+        """The claims that explain `PATH`, `PATH#SYMBOL`, `PATH:LINE[-LINE]` or a folder.
 
-        A path is absolute, or relative to the repository's root.
+        The shape is that of `context`, with the commit behind each of a symbol's or a range's
+        lines. A path is absolute, or relative to the repository's root.
         """
         from greplica_git.retrieve.why import why
 
@@ -311,7 +313,7 @@ class Memory:
         from greplica_git.review.report import markdown
 
         review, gate, risk = self.decisions(limit=None, ruled=True), self.gate(), self.risk()
-        text = markdown(review, gate, risk["markdown"])
+        text = markdown(review, gate, risk)
         return {**review, "gate": gate, "risk": risk, "markdown": text}
 
     # The store
@@ -357,6 +359,24 @@ class Memory:
 
         store = self._open().store
         return HookNotes(store.folder) if store.exists() else None
+
+    def _on_reading(self, path: str, data: bytes, first: int, last: int | None) -> "list[Note]":
+        """What an agent is told when it reads some lines."""
+        from greplica_git.retrieve.notes import on_reading
+
+        return on_reading(self._open(), path, data, first, last)
+
+    def _on_editing(self, edits: "list[tuple[str, bytes | None, bytes]]") -> "list[Note]":
+        """And when it takes each path from one text, or with None from HEAD's, to another."""
+        from greplica_git.retrieve.notes import on_editing
+
+        return on_editing(self._open(), edits)
+
+    def _on_stopping(self) -> "list[Note]":
+        """And when it stops with undone work in its changes."""
+        from greplica_git.retrieve.notes import on_stopping
+
+        return on_stopping(self._open())
 
     def _nothing_to_check(self, *, authored: bool, base: str | None) -> str | None:
         """Why a check here, of a pull request into `base` if that is given, would mean nothing."""

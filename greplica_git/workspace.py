@@ -2,11 +2,14 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from greplica_git import config
-from greplica_git.code.tree import Tree, WorkingTree
 from greplica_git.git.repo import Repo
 from greplica_git.store.store import Store
+
+if TYPE_CHECKING:
+    from greplica_git.code.tree import Tree
+    from greplica_git.config import Settings
 
 
 class Workspace:
@@ -22,12 +25,16 @@ class Workspace:
         return Workspace(Repo.find(root), self._wait)
 
     @cached_property
-    def settings(self) -> config.Settings:
+    def settings(self) -> "Settings":
+        from greplica_git import config
+
         return config.load(self.repo)
 
     @cached_property
-    def tree(self) -> Tree:
+    def tree(self) -> "Tree":
         """The working tree. It reads each file once."""
+        from greplica_git.code.tree import WorkingTree
+
         return WorkingTree(self.repo, self.cache_file)
 
     @property

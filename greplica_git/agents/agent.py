@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from greplica_git.agents.edits import Edits
     from greplica_git.agents.events import Adapter
     from greplica_git.agents.settings import Entry
+    from greplica_git.agents.tools import Use
 
 PROGRAM = "greplica-git"  # Also our MCP server's name. Another tool installs `greplica` too.
 TIMEOUT = 10  # Seconds that an agent allows a hook. Our own deadline is much shorter.
@@ -83,16 +84,23 @@ class Agent:
         text: str = payload["prompt"]
         return text
 
-    def touched_files(self, payload: Json) -> list[str]:
-        """The paths that a tool call names."""
-        given, fields = payload["tool_input"], ("file_path", "notebook_path", "target_file", "path")
-        return [given[field] for field in fields if given.get(field)]
+    def uses(self, payload: Json) -> "list[Use]":
+        """What a tool call does with files."""
+        from greplica_git.agents import tools
+
+        return tools.file_tool(payload["tool_input"])
+
+    def is_continuing(self, payload: Json) -> bool:
+        """Whether it stops after a turn that a stop hook began."""
+        return bool(payload.get("stop_hook_active"))
 
     def has_guide(self, root: Path) -> bool:
         """Whether its `start` hook can leave the guide out."""
         return True
 
     def answer(self, hook: Hook, context: str) -> Json:
+        if hook.job == "stop":
+            return {"decision": "block", "reason": context}
         return {"hookSpecificOutput": {"hookEventName": hook.event, "additionalContext": context}}
 
     # Transcripts

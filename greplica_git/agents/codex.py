@@ -14,6 +14,7 @@ from greplica_git.schema.objects import Json
 if TYPE_CHECKING:
     from greplica_git.agents.edits import Edits
     from greplica_git.agents.settings import Entry
+    from greplica_git.agents.tools import Use
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
@@ -194,6 +195,7 @@ class Codex(Agent):
     hooks = (
         Hook("UserPromptSubmit", "prompt"),
         Hook("PreToolUse", "edit", "apply_patch"),
+        Hook("PostToolUse", "read", "Bash"),
         Hook("Stop", "stop"),
     )
     next_step = "trust the project, then the new hooks with /hooks; until then it skips them"
@@ -213,11 +215,11 @@ class Codex(Agent):
         plain, override = folder / "AGENTS.md", folder / "AGENTS.override.md"  # It hides the other.
         return [override, plain] if edits.read(override).strip() else [plain, override]
 
-    def touched_files(self, payload: Json) -> list[str]:
-        if payload.get("tool_name") != "apply_patch":
-            return super().touched_files(payload)
-        patch = payload["tool_input"]["command"]
-        return re.findall(r"(?m)^\*\*\* (?:Update|Delete) File: (.+)", patch)
+    def uses(self, payload: Json) -> "list[Use]":
+        from greplica_git.agents import tools
+
+        read = {"apply_patch": tools.patch, "Bash": tools.shell}.get(payload.get("tool_name", ""))
+        return read(_command(payload["tool_input"]["command"])) if read else super().uses(payload)
 
     def transcript_folders(self, roots: list[str]) -> list[Path]:
         return [self.home().resolve() / name for name in ("sessions", "archived_sessions")]

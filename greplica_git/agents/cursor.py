@@ -1,4 +1,4 @@
-"""Cursor. We do not read its transcripts, so it has no stop hook of ours."""
+"""Cursor. We do not read its transcripts."""
 
 import os
 import re
@@ -11,6 +11,7 @@ from greplica_git.schema.objects import Json
 if TYPE_CHECKING:
     from greplica_git.agents.edits import Edits
     from greplica_git.agents.settings import Entry
+    from greplica_git.agents.tools import Use
 
 _RULE = f".cursor/rules/{PROGRAM}.mdc"
 _RULE_HEAD = "---\ndescription: How to use this repository's memory\nalwaysApply: true\n---\n\n"
@@ -22,7 +23,7 @@ class Cursor(Agent):
     folder = ".cursor"
     # It takes context only at a session's start and after a tool, so a file's claims come when
     # the agent reads it. It has no file of user rules, so the start hook carries the guide.
-    hooks = (Hook("sessionStart", "start"), Hook("postToolUse", "edit"))
+    hooks = (Hook("sessionStart", "start"), Hook("postToolUse", "edit"), Hook("stop", "stop"))
     next_step = f"turn on the MCP server {PROGRAM} in its settings if it is off"
 
     def entries(self, root: Path | None) -> "list[Entry]":
@@ -58,8 +59,21 @@ class Cursor(Agent):
         places = (payload.get("cwd"), os.environ.get("CURSOR_PROJECT_DIR"), *roots)
         return Path(re.sub(r"^/(?=[A-Za-z]:)", "", next(filter(None, places), ".")))
 
+    def uses(self, payload: Json) -> "list[Use]":
+        from greplica_git.agents import tools
+
+        tool, given = payload.get("tool_name", "Read"), payload["tool_input"]
+        if tool == "Shell":
+            return tools.shell(given["command"])
+        if re.match(r"(?i)write|edit|multi|str_?replace|search_?replace|delete", tool):
+            return [tools.Rewrite(path, None) for path in tools.paths(given)]
+        return tools.file_tool(given) if tool.lower().startswith("read") else []
+
+    def is_continuing(self, payload: Json) -> bool:
+        return bool(payload.get("loop_count")) or payload.get("status", "completed") != "completed"
+
     def answer(self, hook: Hook, context: str) -> Json:
-        return {"additional_context": context}
+        return {"followup_message" if hook.job == "stop" else "additional_context": context}
 
 
 AGENT = Cursor()

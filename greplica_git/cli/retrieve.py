@@ -1,6 +1,7 @@
 """Questions to the memory: context, why, coupled and risk."""
 
 import os
+import re
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
@@ -33,16 +34,18 @@ def context(
 
 def why(
     call: Call,
-    target: str = argument("PATH[#SYMBOL]", "a file, a symbol in it, or a folder"),
+    target: str = argument("PATH[#SYMBOL|:LINE[-LINE]]", "a file, a part of it, or a folder"),
     limit: int = _limit(20),
     budget: int | None = _BUDGET,
 ) -> None:
     """Show why some code is as it is.
 
     Prints decisions, requirements, lessons of past fixes and what was tried and
-    reverted, each with its commit. It follows renames.
+    reverted, each with its commit. For a symbol or lines, it adds the commits that
+    gave them their meaning, with their tests. It follows renames and moves.
 
       greplica graph why src/cache.py#Cache.evict
+      greplica graph why src/cache.py:40-52
     """
     result = call.memory.why(_located(call, target), limit=limit, budget=budget)
     call.emit(result, itemgetter("markdown"))
@@ -73,31 +76,32 @@ def risk(
     fail_above: float | None = option(
         "--fail-above PERCENTILE", "exit 1 if the change ranks above this", parser=_percentile
     ),
+    fail_undone: bool = flag("--fail-undone", "exit 1 if it undoes a fix or a revert"),
 ) -> int:
     """Show what to look at before a change merges.
 
-    Ranks the change among the repository's earlier commits, and lists stale claims, missing
-    partners, past fixes, hotspots and code health. Without RANGE, the change is this branch
-    with its uncommitted work.
+    Lists the fixes that it removes and the reverted work that it brings back, with their tests.
+    Then rules, stale claims, missing partners, hotspots, code health, and its rank among earlier
+    commits. Without RANGE, the change is this branch with its uncommitted work.
 
-      greplica git risk main..HEAD --md --fail-above 95
+      greplica git risk main..HEAD --md --fail-undone
     """
     from greplica_git.text.risk import TEXT, render
 
     report = call.memory.risk(range)
     bar, rank = fail_above if report["files"] else None, report["percentile"]
-    if bar is not None and rank is None:
+    if report["files"] and rank is None and (bar is not None or fail_undone):
         raise GreplicaError(
-            "--fail-above has no earlier commits to compare with; run `greplica git ingest` "
-            "in a clone with its history"
+            f"--fail-{'undone' if bar is None else 'above'} has no earlier commits to compare "
+            "with; run `greplica git ingest` in a clone with its history"
         )
     call.emit(report, lambda r: r["markdown"] if md else render(r, TEXT))
-    return int(bar is not None and (rank or 0) > bar)
+    return int((bar is not None and (rank or 0) > bar) or (fail_undone and bool(report["undone"])))
 
 
 def _located(call: Call, given: str) -> str:
     """A path is taken from the root, unless only the current folder has it, or it starts `.`."""
-    path = given.partition("#")[0]
+    path = re.sub(r":\d+(?:-\d+)?$", "", given.partition("#")[0])
     explicit = path.replace("\\", "/").partition("/")[0] in (".", "..")
     here, root = Path(call.folder).resolve(), call.memory.root
     if path and (explicit or (os.path.lexists(here / path) and not os.path.lexists(root / path))):

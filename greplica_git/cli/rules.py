@@ -56,7 +56,7 @@ def gate(
 def report(call: Call, md: bool = flag("--md", "print Markdown, for a pull request")) -> None:
     """Sum up this branch's decisions, tests and risk.
 
-    It lists weakened tests, the gate and the change risk, for whoever reviews the branch.
+    It lists undone fixes, weakened tests, the gate and the change risk, for its reviewer.
 
       greplica report --md > audit.md
     """
@@ -97,7 +97,10 @@ def _gated(result: results.Gate) -> str:
 
 
 def _summary(result: results.Report) -> str:
+    from greplica_git.text.risk import TEXT, undone_section
+
     paragraphs = [
+        undone_section(result["risk"], TEXT),
         _gated(result["gate"]),
         *map(entry, result["decisions"][:MAX_LISTED]),
         "\n".join(signals(result)),

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from greplica_git.git import commits, log
 from greplica_git.git.blobs import is_object_id
+from greplica_git.git.diffs import FileDiff
 from greplica_git.git.repo import GitError, Repo
 from greplica_git.text.layout import bare
 
@@ -122,7 +123,7 @@ class Arrivals:
         return None
 
 
-def _marks(diffs: Iterable[log.FileDiff]) -> Iterator[tuple[str, bytes]]:
+def _marks(diffs: Iterable[FileDiff]) -> Iterator[tuple[str, bytes]]:
     """Each line added or removed, with its sign and its file. A binary file is its id."""
     for diff in diffs:
         if not diff.path.startswith(".greplica/"):

@@ -2,25 +2,22 @@
 
 import logging
 import re
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
 from greplica_git.git import ahead, trees
 from greplica_git.git.commits import lines
-from greplica_git.git.patches import unquote
+from greplica_git.git.diffs import MAX_PIECE_BYTES, FileDiff, MergedFile, file_diff, merged_file
 from greplica_git.git.repo import PLAIN_DIFF, GitError, Repo, decode
 
 log = logging.getLogger(__name__)
 
-# A longer diff of one file is read as if the file were binary, and a longer message is cut.
-MAX_PIECE_BYTES = 4 << 20
-
 _LOG = ("log", "--stdin", "--no-walk=unsorted", "--no-notes")
 # The message is indented and diff lines have a sign, so neither can pass for a boundary.
 _FORMAT = "--format=commit %H %ct %at %P%n%w(0,1,1)%aN%n%ae%n%B"
-_BOUNDARY = re.compile(rb"\n(?=commit |diff --git )")
-_BOUNDARY_BYTES = 12
+_BOUNDARY = re.compile(rb"\n(?=commit |diff --git |diff --combined )")
+_BOUNDARY_BYTES = 20
 _PATCH = (
     *("-p", "-U0", "--inter-hunk-context=0", "--diff-algorithm=myers", "--indent-heuristic"),
     *("-M", "-l1000", "-O/dev/null", "--full-index", "--src-prefix=a/", "--dst-prefix=b/"),
@@ -29,27 +26,7 @@ _PATCH = (
 )
 # Git needs no blob to find these.
 _NAMES = ("--format=%H", "--raw", "-z", "--no-abbrev", "-M100%", "--ignore-submodules")
-_HEADER_FIELD = re.compile(rb"\n(rename from|rename to|deleted file|index) (.*)")
-_HUNK = re.compile(rb"\n@@ -[\d,]+ \+(\d+)")
-
-
-class FileDiff(NamedTuple):
-    path: str
-    source: str  # Its earlier path, which is `path` unless it was renamed.
-    deleted: bool
-    blob: str  # What it became. Empty if its content stayed the same.
-    hunks: bytes  # Each line follows its newline. Empty for a binary, huge or missing diff.
-
-    @property
-    def counts(self) -> tuple[int, int]:
-        """Lines added and lines removed."""
-        return self.hunks.count(b"\n+"), self.hunks.count(b"\n-")
-
-    def places(self) -> Iterator[tuple[int, int]]:
-        """Where each hunk starts in the new file, and how many lines it added there."""
-        _, *fields = _HUNK.split(self.hunks)
-        for start, text in zip(fields[::2], fields[1::2], strict=True):
-            yield int(start), text.count(b"\n+")
+_MERGES = ("--merges", "-c", "-U1", "--format=commit %H")
 
 
 class Commit(NamedTuple):
@@ -61,6 +38,7 @@ class Commit(NamedTuple):
     email: str
     message: str
     diffs: list[FileDiff]  # A merge has none.
+    merged: list[MergedFile]  # Only a merge has these, and only from `read`.
 
 
 def headers(repo: Repo, ids: Collection[str]) -> list[Commit]:
@@ -69,17 +47,36 @@ def headers(repo: Repo, ids: Collection[str]) -> list[Commit]:
 
 
 @contextmanager
-def read(repo: Repo, ids: list[str], *, bare: Collection[str] = ()) -> Iterator[Iterator[Commit]]:
-    """The commits in the order given, those in `bare` without diffs. Git starts at once."""
+def read(
+    repo: Repo, ids: list[str], *, bare: Collection[str] = (), paths: Collection[str] = ()
+) -> Iterator[Iterator[Commit]]:
+    """The commits in the order given, those in `bare` without diffs. Git starts at once.
+
+    With `paths`, the diffs are of those files alone.
+    """
     ready = {commit.id: commit for commit in headers(repo, [id for id in ids if id in bare])}
-    with _patches(repo, ids, ready) as commits:
-        yield _surviving_gaps(repo, ids, ready, commits)
+    with (
+        _patches(repo, ids, ready, paths) as commits,
+        closing(_merged_files(repo, ids, paths)) as merges,
+    ):
+        yield _with_merges(_surviving_gaps(repo, ids, ready, paths, commits), merges)
+
+
+def changed(repo: Repo, ids: Collection[str], paths: Collection[str] = ()) -> list[Commit]:
+    """A few commits with their diffs, of these files or of all. Any that git lacks is left out."""
+    only = paths if len(paths) <= trees.MAX_PATHSPECS else ()
+    arguments = (*_LOG, "--ignore-missing", _FORMAT, *_PATCH, "--", *only)
+    try:
+        output = repo.run(*arguments, stdin=lines(ids)) if ids else b""
+        return [commit for commit in parse([output]) if commit.id in ids]
+    except GitError:  # A partial clone.
+        return []
 
 
 def between(repo: Repo, old: str, new: str) -> list[FileDiff]:
     """What changed from one commit to another."""
     output = repo.run("diff-tree", "-r", *_PATCH, old, new, "--")
-    return [_file_diff(piece) for piece in _pieces([output]) if piece]
+    return [file_diff(piece) for piece in _pieces([output]) if piece]
 
 
 def touching(repo: Repo, old: str, new: str, paths: Collection[str], most: int) -> list[Commit]:
@@ -100,24 +97,64 @@ def parse(blocks: Iterable[bytes]) -> Iterator[Commit]:
                 yield commit
             commit = _commit(piece)
         elif commit:
-            commit.diffs.append(_file_diff(piece))
+            commit.diffs.append(file_diff(piece))
     if commit:
         yield commit
 
 
 @contextmanager
-def _patches(repo: Repo, ids: list[str], ready: dict[str, Commit]) -> Iterator[Iterator[Commit]]:
+def _patches(
+    repo: Repo, ids: list[str], ready: dict[str, Commit], paths: Collection[str]
+) -> Iterator[Iterator[Commit]]:
     wanted = [id for id in ids if id not in ready]
     if not wanted:  # With no revision, git would show HEAD.
         yield (ready[id] for id in ids)
         return
-    with ahead.blocks(repo, *_LOG, _FORMAT, *_PATCH, stdin=lines(wanted)) as blocks:
+    with ahead.blocks(repo, *_LOG, _FORMAT, *_PATCH, *_only(paths), stdin=lines(wanted)) as blocks:
         streamed = parse(blocks)
         yield (ready.get(id) or next(streamed) for id in ids)
 
 
+def _only(paths: Collection[str]) -> tuple[str, ...]:
+    """Git is to limit the diffs, and leave the choice of commits to us."""
+    return ("--sparse", "--full-history", "--", *paths) if paths else ()
+
+
+def _with_merges(
+    commits: Iterator[Commit], merges: Iterator[tuple[str, list[MergedFile]]]
+) -> Iterator[Commit]:
+    for commit in commits:
+        if commit.parents[1:]:
+            commit.merged.extend(next((files for id, files in merges if id == commit.id), ()))
+        yield commit
+
+
+def _merged_files(
+    repo: Repo, ids: list[str], paths: Collection[str]
+) -> Generator[tuple[str, list[MergedFile]], None, None]:
+    """Each merge among these. They need other options, so a second git starts at the first."""
+    id, files = "", list[MergedFile]()
+    # A combined diff heeds .gitattributes despite --text, so git is shown a folder that has none.
+    elsewhere = ("-C", str(repo.git_dir), "--git-dir=.", "--work-tree=.")
+    arguments = (*elsewhere, *_LOG, *_PATCH, *_MERGES, *_only(paths))
+    # A partial clone gets its warning from the first git.
+    with suppress(GitError), ahead.blocks(repo, *arguments, stdin=lines(ids)) as blocks:
+        for piece in _pieces(blocks):
+            if piece.startswith(b"commit "):
+                if id:
+                    yield id, files
+                id, files = piece.split()[1].decode(), []
+            elif piece:
+                files.append(merged_file(piece))
+        yield id, files
+
+
 def _surviving_gaps(
-    repo: Repo, ids: list[str], ready: dict[str, Commit], commits: Iterator[Commit]
+    repo: Repo,
+    ids: list[str],
+    ready: dict[str, Commit],
+    paths: Collection[str],
+    commits: Iterator[Commit],
 ) -> Iterator[Commit]:
     """Git stops at the first object that it lacks. Find them all, and go on around them."""
     done = 0
@@ -134,7 +171,7 @@ def _surviving_gaps(
             "for all their claims, ingest in a complete clone",
             len(lacking),
         )
-        with _patches(repo, ids[done:], ready | lacking) as rest:
+        with _patches(repo, ids[done:], ready | lacking, paths) as rest:
             yield from rest
 
 
@@ -179,20 +216,4 @@ def _commit(piece: bytes) -> Commit:
     message = message.strip("\n")
     # Git prints nothing for a date that it cannot read.
     time, author_time = (int(t) if t.isdigit() and len(t) < 12 else 0 for t in (committed, written))
-    return Commit(id, time, author_time, tuple(parents.split()), author, email, message, [])
-
-
-def _file_diff(piece: bytes) -> FileDiff:
-    start = piece.find(b"\n@@ ")
-    header, hunks = (piece, b"") if start < 0 else (piece[:start], piece[start:])
-    if len(piece) > MAX_PIECE_BYTES or b"\0" in hunks:
-        hunks = b""
-    fields = dict(_HEADER_FIELD.findall(header))
-    if b"rename to" in fields:
-        path, source = unquote(fields[b"rename to"]), unquote(fields[b"rename from"])
-    else:
-        # The line is `diff --git a/PATH b/PATH`, and the path may hold spaces.
-        both = header.partition(b"\n")[0].removeprefix(b"diff --git ")
-        path = source = unquote(both[len(both) // 2 + 1 :])[2:]
-    blob = fields.get(b"index", b"").partition(b"..")[2].partition(b" ")[0].decode()
-    return FileDiff(path, source, b"deleted file" in fields, blob, hunks)
+    return Commit(id, time, author_time, tuple(parents.split()), author, email, message, [], [])

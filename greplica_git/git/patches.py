@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from greplica_git.git.diffs import unquote
 from greplica_git.git.repo import PLAIN_DIFF, Repo, decode
 
 MAX_LINES = 400  # Kept per file. All of them are counted.
@@ -59,10 +60,3 @@ def _add(patch: Patch, line: bytes) -> None:
     if len(patch.lines) < MAX_LINES:
         patch.lines.append(decode(line[:MAX_LINE_BYTES]).rstrip("\r\n"))
     patch.truncated |= len(patch.lines) == MAX_LINES or len(line) > MAX_LINE_BYTES
-
-
-def unquote(path: bytes) -> str:
-    """A path as git prints it in a diff, in C's quotes if it has odd characters."""
-    if len(path) > 1 and path.startswith(b'"'):
-        path = path[1:-1].decode("unicode_escape").encode("latin-1")
-    return decode(path)

@@ -57,6 +57,11 @@ def untracked(repo: Repo) -> list[str]:
     return repo.names("ls-files", "-z", "--others", "--exclude-standard")
 
 
+def unstaged(repo: Repo) -> list[str]:
+    """The files that are new or edited, as against git's index."""
+    return repo.names("ls-files", "-z", "--modified", "--others", "--exclude-standard")
+
+
 def since(repo: Repo, commit: str, until: str | None, *, renames: bool = False) -> list[Change]:
     """Changes from one commit to another, or with None to the tracked working files.
 

@@ -7,7 +7,8 @@ from typing import cast
 
 from greplica_git.code.tree import CommitTree
 from greplica_git.ingest.drafting import Drafter
-from greplica_git.ingest.notes import Notes, Tracked, source_id
+from greplica_git.ingest.messages import Message
+from greplica_git.ingest.notes import Notes, Tracked
 from greplica_git.ingest.tracking import traces
 from greplica_git.ingest.tracking.anchoring import Anchorer
 from greplica_git.ingest.tracking.lines import HeadLines
@@ -17,11 +18,14 @@ from greplica_git.schema.objects import (
     Component,
     Creates,
     Edge,
+    Fix,
     Flow,
     Json,
     Proposal,
+    Runs,
     Source,
     edge,
+    source_id,
 )
 
 
@@ -40,6 +44,11 @@ class Findings:
 
         self.commits: dict[str, str] = {}  # Each new one, with its copy key.
         self.records: dict[str, CommitRecord] = {}  # Oldest first.
+        self.lines: dict[str, Runs] = {}  # By "BLOB PATH".
+        self.retraced = False  # Those are all the files, and what was known before may be wrong.
+        self.fixes: dict[str, Fix] = {}
+        # The commits of each pull request, with its message if that tells of a fix.
+        self.merged: list[tuple[list[str], Message | None]] = []
         self.reverted: set[str] = set()  # The starts of commit ids.
 
         self.components: list[Component] = []
@@ -92,7 +101,7 @@ class Findings:
         return kept | self.claims
 
     def changes_anything(self) -> bool:
-        objects = self.claims or self.sources or self.edges or self.dropped
+        objects = self.claims or self.sources or self.edges or self.dropped or self.fixes
         return bool(objects) or self.progress != self.notes.progress
 
     def proposal(self) -> Proposal:

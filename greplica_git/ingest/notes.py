@@ -12,8 +12,10 @@ from greplica_git.schema.objects import (
     Claim,
     ClaimKind,
     Component,
+    Fix,
     Json,
     Placement,
+    Runs,
     Segment,
 )
 from greplica_git.store.mined import DamagedSegment, MinedLayer, read_part, read_segment, verify
@@ -49,6 +51,8 @@ class Progress(TypedDict):
     head: str
     tips: list[str]  # Earlier HEADs that this one does not contain, and this one.
     boundary: list[str]  # Commits that a shallow clone gave without their parents.
+    whole: bool  # Every commit that the tips reach is mined.
+    oldest: int  # The time of the oldest one that is.
     since_structure: int  # Commits mined since components and flows were.
     components: list[Component]
     elsewhere: list[str]  # Claims left alone because they belong to another branch.
@@ -101,16 +105,29 @@ class Notes:
     def claims(self) -> dict[str, Tracked]:
         return self._table("claims")
 
+    @cached_property
+    def fixes(self) -> dict[str, Fix]:
+        return self._table("fixes")
+
+    @cached_property
+    def lines(self) -> dict[str, Runs]:
+        """By "BLOB PATH": the files of the last HEAD, and some that earlier ones had."""
+        return self._table("lines")
+
+    @cached_property
+    def lines_by_blob(self) -> dict[str, dict[str, Runs]]:
+        found: dict[str, dict[str, Runs]] = {}
+        for key, runs in self.lines.items():
+            blob, _, path = key.partition(" ")
+            found.setdefault(blob, {})[path] = runs
+        return found
+
     def _table(self, name: str) -> dict[str, Any]:
         """Each file holds only its changes to a table. None deletes."""
         table: dict[str, Any] = {}
         for file in self.files:
             table |= read_part(file, name)
         return {key: value for key, value in table.items() if value is not None}
-
-
-def source_id(commit: str) -> str:
-    return f"source.git.{commit[:16]}"
 
 
 def new_claim(id: str, kind: ClaimKind, text: str, anchors: list[Anchor]) -> Tracked:
@@ -142,6 +159,8 @@ def _beginning() -> Progress:
         "head": "",
         "tips": [],
         "boundary": [],
+        "whole": False,
+        "oldest": 1 << 40,
         "since_structure": 0,
         "components": [],
         "elsewhere": [],

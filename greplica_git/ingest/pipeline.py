@@ -93,9 +93,16 @@ def _read(
 ) -> "Findings":
     from greplica_git.git import log as git_log
     from greplica_git.ingest.findings import Findings
+    from greplica_git.ingest.provenance.recorder import Recorder
+    from greplica_git.ingest.provenance.tracing import IGNORE_FILE
     from greplica_git.ingest.tracking.walk import Walk
 
-    route = window.route({commit for source in sources for commit in source.commits})
+    # With older commits, or other ones to ignore, any line may have another commit.
+    afresh = (
+        not notes.files or window.older or tree.blob(IGNORE_FILE) != notes.blobs.get(IGNORE_FILE)
+    )
+    needed = {commit for source in sources for commit in source.commits}
+    route = window.mined() if afresh and notes.files else window.route(needed)
     with git_log.read(tree.repo, route, bare=window.boundary) as history:
         # Git is at work on the other core meanwhile.
         found = Findings(tree, notes)
@@ -103,14 +110,17 @@ def _read(
         for path in _with_bar(changed, len(changed), "Reading files"):
             found.symbols[path] = list(tree.symbols(path)) if is_source(path) else []
         walk = Walk(found.head, notes, found.blobs)
-        for step in walk.steps(_with_bar(history, len(route), "Reading history")):
+        recorder = Recorder(found, window, afresh=afresh)
+        for step in walk.steps(recorder.reading(_with_bar(history, len(route), "Reading history"))):
             for source in sources:
                 source.read_commit(step, found)
     found.renames, found.reverted = walk.renames(), walk.reverted
     found.progress.update({"head": window.head, "tips": window.tips, "boundary": window.boundary})
+    found.progress["whole"] = window.whole
     for source in sources:
         source.finish(found)
         source.save(found.progress)
+    recorder.finish()
     return found
 
 

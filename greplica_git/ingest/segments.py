@@ -1,16 +1,26 @@
 """What was found, as a file of the mined layer: one more, or a base that replaces the others."""
 
+from collections import Counter
 from functools import reduce
 from typing import cast
 
 from greplica_git.ingest.findings import Findings
 from greplica_git.ingest.notes import Tracked
 from greplica_git.ingest.tracking.walk import chained
-from greplica_git.schema.objects import CommitRecord, Creates, Json, Segment, canonical, digest
+from greplica_git.schema.objects import (
+    CommitRecord,
+    Creates,
+    Json,
+    Runs,
+    Segment,
+    canonical,
+    digest,
+)
 from greplica_git.store.mined import MinedLayer
 
 # A layer of this many files is folded into one.
 MAX_FILES = 64
+_OTHER_VERSIONS = 2
 
 
 def write(layer: MinedLayer, found: Findings) -> str:
@@ -18,7 +28,7 @@ def write(layer: MinedLayer, found: Findings) -> str:
     files = found.notes.files
     before = files[-1].name if files else ""
     stamp = digest(before, canonical(found.progress), *found.commits, *found.claims, length=16)
-    base = found.restructured or bool(found.dropped) or len(files) >= MAX_FILES
+    base = found.restructured or bool(found.dropped) or found.retraced or len(files) >= MAX_FILES
     claims = found.all_claims() if base else found.claims
     segment: Segment = {
         "id": f"mined.{stamp}",
@@ -30,15 +40,18 @@ def write(layer: MinedLayer, found: Findings) -> str:
         "files": found.symbols,
         "gone": [path for path, blob in found.blobs.items() if not blob],
     }
-    commits, blobs = found.commits, found.blobs
+    commits, blobs, lines, fixes = found.commits, found.blobs, found.lines, found.fixes
     if base:
         _fold(segment, found)
         commits = {c: key for c, key in found.notes.commits.items() if c not in found.dropped}
         commits, blobs = commits | found.commits, found.notes.blobs | blobs
+        lines = _all_lines(found)
+        fixes = {id: fix for id, fix in (found.notes.fixes | fixes).items() if id in commits}
         for tracked in claims.values():
             tracked["commits"] = [c for c in tracked["commits"] if c not in found.dropped]
     tables = {"commits": commits, "blobs": blobs, "renames": segment["renames"], "claims": claims}
-    layer.add(segment, {"progress": found.progress, **tables}, base=base)
+    parts = {"progress": found.progress, "lines": lines, "fixes": fixes, **tables}
+    layer.add(segment, parts, base=base)
     return segment["id"]
 
 
@@ -50,6 +63,21 @@ def all_commits(found: Findings) -> list[CommitRecord]:
         records[:0] = (_renamed(record, renames) for record in kept) if renames else kept
         renames = chained(segment["renames"], renames)
     return sorted(records, key=lambda record: record["time"])
+
+
+def _all_lines(found: Findings) -> dict[str, Runs]:
+    """HEAD's files, last. Before them come a few other versions, for other branches' sake."""
+    earlier = {} if found.retraced else found.notes.lines
+    at_head, others, versions = {}, {}, Counter[str]()
+    for key, runs in reversed((earlier | found.lines).items()):
+        blob, _, path = key.partition(" ")
+        if blob == found.tree.blob(path):
+            at_head[key] = runs
+        elif found.tree.blob(path) and found.dropped.isdisjoint(commit for commit, _ in runs):
+            versions[path] += 1
+            if versions[path] <= _OTHER_VERSIONS:
+                others[key] = runs
+    return dict(reversed(others.items())) | at_head
 
 
 def _is_aside_everywhere(tracked: Tracked) -> bool:

@@ -3,8 +3,8 @@
 from greplica_git.errors import GreplicaError
 from greplica_git.git.branches import local_branches
 from greplica_git.ingest.findings import Findings
-from greplica_git.ingest.notes import source_id, taken_at
-from greplica_git.schema.objects import Creates, NodeType, nodes_of
+from greplica_git.ingest.notes import taken_at
+from greplica_git.schema.objects import Creates, NodeType, nodes_of, source_id
 from greplica_git.validate.checks import Known, check
 
 

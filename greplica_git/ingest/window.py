@@ -18,26 +18,32 @@ class Window:
     new: list[str]  # Newest first.
     older: bool  # Some of them come before commits that were mined earlier.
     dead: set[str]  # Mined earlier, and rebased, amended or reset away since.
-    tips: list[str]  # These two are as in `Progress`.
+    tips: list[str]  # These three are as in `Progress`.
     boundary: list[str]
+    whole: bool
 
     def __init__(self, ws: Workspace, head: str, notes: Notes, options: Options) -> None:
         repo, known, earlier_tips = ws.repo, notes.commits, notes.progress["tips"]
         self.head, self._repo, self._known = head, repo, known
         age = [] if options.max_age is None else [f"--max-age={_cutoff(options.max_age)}"]
         count = min(options.max_commits or ws.settings.ingest_max_commits, _GIT_MAX_COUNT)
-        latest = commits.listed(repo, [head], f"--max-count={count + 1}", *age)
         tips = [head] if earlier_tips == [head] else commits.existing(repo, earlier_tips)
+        # When all that the tips reach is mined, only what came since can be new.
+        was_whole = notes.progress["whole"] and bool(tips)
+        graph = {} if was_whole else commits.parents(repo, [head], f"--max-count={count + 1}", *age)
+        latest = list(graph)
         # A merge can bring commits that are older than the latest so many.
         moved = tips and head not in tips
-        since = commits.listed(repo, [head], *age, without=tips) if moved else []
-        new = [commit for commit in dict.fromkeys(latest[:count] + since) if commit not in known]
+        since = commits.parents(repo, [head], *age, without=tips) if moved else {}
+        graph = {commit: graph[commit] for commit in latest[:count]} | since
+        new = [commit for commit in commits.children_first(graph) if commit not in known]
         # It is said once, when the count is what stopped the reading.
         more = len(latest) > count and latest[count] not in known and latest[count - 1] not in known
         more = more and latest[count] not in new
         # A count that was asked for also bounds what came since the last ingest.
         if options.max_commits and len(new) > count:
             new, more = new[:count], True
+        self.whole = not (more or age) and (was_whole or len(latest) <= count)
         self.new, self.older = new, bool(known) and not set(new) <= set(since)
         self.dead, apart = self._left_behind(tips, lost=len(tips) < len(earlier_tips))
         self.tips = [*(tip for tip in tips if tip in apart), head]
@@ -54,7 +60,8 @@ class Window:
     def mined(self) -> list[str]:
         """The commits of HEAD that this ingest or an earlier one reads, newest first."""
         wanted = {*self._known, *self.new}
-        return [commit for commit in commits.listed(self._repo, [self.head]) if commit in wanted]
+        order = commits.children_first(commits.parents(self._repo, [self.head]))
+        return [commit for commit in order if commit in wanted]
 
     def route(self, needed: set[str]) -> list[str]:
         """The commits to read. Older lines are only found by way of all that came after them."""

@@ -9,25 +9,56 @@ from typing import NamedTuple
 from greplica_git.code.syntax import resolve
 from greplica_git.code.tree import Tree
 from greplica_git.errors import GreplicaError
-from greplica_git.schema.objects import Anchor, parse_anchor
+from greplica_git.schema.objects import Anchor, anchor_text, parse_anchor
+from greplica_git.text.counts import counted
+from greplica_git.text.layout import count_lines
 
 
 class Target(NamedTuple):
     path: str  # "." is the whole repository.
     symbol: str | None  # As it was asked for.
     symbols: list[str]  # All that its file has now.
-    names: list[str]  # Those that `symbol` means.
+    names: list[str]  # Those that `symbol` means, or that hold some of `lines`.
+    lines: tuple[int, int] | None = None  # The first and the last, if lines were asked for.
 
     @classmethod
     def parse(cls, tree: Tree, text: str) -> "Target":
         root = tree.repo.root
-        asked: Anchor = {"file": text} if os.path.lexists(root / text) else parse_anchor(text)
+        is_path = os.path.lexists(root / text)
+        if not is_path and (found := re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", text)):
+            path = tree.spelled(relative(root, found[1]))
+            return cls.at(
+                tree, path, *_checked(tree, path, int(found[2]), int(found[3] or found[2]))
+            )
+        asked: Anchor = {"file": text} if is_path else parse_anchor(text)
         return cls.of(tree, tree.spelled(relative(root, asked["file"])), asked.get("symbol"))
 
     @classmethod
     def of(cls, tree: Tree, path: str, symbol: str | None) -> "Target":
         symbols = list(tree.symbols(path))
         return cls(path, symbol, symbols, resolve(symbols, symbol) if symbol else [])
+
+    @classmethod
+    def at(cls, tree: Tree, path: str, first: int, last: int) -> "Target":
+        symbols = tree.symbols(path)
+        names = [n for n, s in symbols.items() if any(a <= last and first <= b for a, b in s.spans)]
+        return cls(path, None, list(symbols), names, (first, last))
+
+    @property
+    def is_part(self) -> bool:
+        """Whether it is less than a file."""
+        return bool(self.symbol or self.lines)
+
+    @property
+    def text(self) -> str:
+        lines = ":" + "-".join(dict.fromkeys(map(str, self.lines))) if self.lines else ""
+        return anchor_text(self.anchor) + lines
+
+    def spans(self, tree: Tree) -> list[tuple[int, int]]:
+        """Its lines, if it is less than a file."""
+        if self.lines:
+            return [self.lines]
+        return sorted(span for name in self.names for span in tree.symbols(self.path)[name].spans)
 
     @property
     def anchor(self) -> Anchor:
@@ -44,10 +75,13 @@ class Target(NamedTuple):
         file, symbol = anchor["file"], anchor.get("symbol")
         if file != self.path:
             return 0.9 if is_within(file, self.path) else 0.3 if is_within(self.path, file) else 0
-        if not self.symbol:
+        if not self.is_part:
             return 1
         if not symbol:
             return 0.45
+        if not self.symbol:
+            holds_another = any(name.startswith(f"{symbol}.") for name in self.names)
+            return 0 if symbol not in self.names else 0.5 if holds_another else 1
         # A symbol that is gone is known only by its name in the anchor.
         names = self.names or resolve([symbol], self.symbol)
         if symbol in names:
@@ -55,6 +89,16 @@ class Target(NamedTuple):
         if any(symbol.startswith(f"{name}.") for name in names):
             return 0.85
         return 0.5 if any(name.startswith(f"{symbol}.") for name in names) else 0
+
+
+def _checked(tree: Tree, path: str, first: int, last: int) -> tuple[int, int]:
+    if (data := tree.read(path)) is None:
+        raise GreplicaError(f"there is no file {path}; give its path from the repository's root")
+    if not 1 <= first <= min(last, size := count_lines(data)):
+        raise GreplicaError(
+            f"{path} has {counted(count_lines(data), 'line')}; give one of them, or FIRST-LAST"
+        )
+    return first, min(last, size)
 
 
 def relative(root: Path, text: str) -> str:

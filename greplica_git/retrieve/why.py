@@ -7,27 +7,20 @@ from pathlib import PurePosixPath
 
 from greplica_git.audit.verdicts import Judge
 from greplica_git.code.tree import Tree, Unresolved
-from greplica_git.retrieve import packet, results
+from greplica_git.retrieve import lines, packet, results
 from greplica_git.retrieve.files import MAX_FILES
 from greplica_git.retrieve.results import Found
 from greplica_git.retrieve.target import Target
-from greplica_git.schema.objects import Anchor, ClaimKind, StoredClaim, anchor_text, component_paths
-from greplica_git.schema.results import Context
+from greplica_git.schema.objects import Anchor, StoredClaim, component_paths
+from greplica_git.schema.results import Ranked, Why
 from greplica_git.store.index import Index
 from greplica_git.text.markdown import code, escape
 from greplica_git.workspace import Workspace
 
-_KINDS: dict[ClaimKind, float] = {
-    "requirement": 1,
-    "decision": 1,
-    "risk": 1,
-    "insight": 0.95,
-    "question": 0.7,
-    "task": 0.7,
-    "fact": 0.65,
-}
-_MINED = 0.6  # Beside a claim that someone wrote or ruled on.
 _BY_MENTION, _BY_COMPONENT = 0.9, 0.6  # The closeness of a claim that is not anchored here.
+_OF_THE_PART = 0.8  # The closeness from which a claim is about a symbol, and not what holds it.
+_OF_THE_FILE = 0.4  # What is left to such a claim, so that it follows the symbol's own.
+_FIRST = 3  # Even a stale claim with this much more comes before the others.
 _AGE = 0.2  # What the oldest claim loses beside the newest.
 _SPARE = 100  # Claims that are weighed, beyond the limit.
 _MOST_STRAY_FILES = 12
@@ -35,42 +28,73 @@ _MOST_OF_STRAY_FILE = 40
 _MOST_UNANCHORED = 2000
 
 
-def why(ws: Workspace, asked: str, limit: int, budget: int, skip: Collection[str]) -> Context:
+def why(ws: Workspace, asked: str, limit: int, budget: int, skip: Collection[str]) -> Why:
     target = Target.parse(ws.tree, asked)
     if not ws.tree.blob(target.path) and not ws.tree.is_dir(target.path):
         target = _renamed(ws, target)
+    history = lines.History([], [], {})
+    if spans := target.spans(ws.tree):
+        history = lines.history(ws, target.path, spans)
+    ranked, more = claims_on(ws, target, limit, skip, history.claims)
+    paths = dict.fromkeys([target.path, *results.paths_of(ranked)] if ranked else [])
+    title, told = f"Why {code(target.text)}", lines.described(history, ranked)
+    return {
+        "ranked_results": ranked,
+        "files": [path for path in paths if ws.tree.blob(path)][:MAX_FILES],
+        "markdown": packet.write(title, ranked, [], budget, more, told)
+        if ranked or told
+        else _nothing(ws.tree, target),
+        "lines": history.runs,
+        "commits": history.commits,
+    }
+
+
+def claims_on(
+    ws: Workspace,
+    target: Target,
+    limit: int,
+    skip: Collection[str],
+    behind: dict[str, float],
+    *,
+    authored: bool = False,
+) -> tuple[list[Ranked], int]:
+    """The best, and how many more there are. `behind` weighs those of the lines' own commits."""
     many = limit + len(skip) + _SPARE
     with ws.store.read() as index:
         arrivals = set(_arrivals(index, ws.tree, target))
         general = set(_of_components(index, target, many))
-        ids = arrivals | general | set(_anchored(index, target, many))
+        ids = arrivals | general | set(_anchored(index, target, many)) | set(behind)
         ids.update(index.search.mentioning(target.path, limit))
         found = results.load(index, ids.difference(skip))
+    found = {id: one for id, one in found.items() if one.claim["authored"] or not authored}
 
     judge = Judge(ws.tree)
     scores = {}
     for id, worth in _worth(found).items():
-        anchors = _full_anchors(found[id].claim)
+        claim = found[id].claim
+        anchors = _full_anchors(claim)
         if id in arrivals:
-            standing = judge.claim(found[id].claim)
-            anchors = anchors + [verdict.now for verdict in standing.verdicts if verdict.now]
-        if closeness := max(
-            _closeness(target, found[id], anchors), _BY_COMPONENT * (id in general)
-        ):
+            anchors = anchors + [v.now for v in judge.claim(claim).verdicts if v.now]
+        closeness = max(_closeness(target, found[id], anchors), _BY_COMPONENT * (id in general))
+        if id in behind:
+            # On lines, their own commits come first. On a symbol, what someone wrote of it does.
+            scores[id] = worth * (1 + behind[id] / 2) + (_FIRST if target.lines else 0)
+        elif not target.is_part:
             scores[id] = worth * closeness
-    best_first = sorted(scores, key=lambda id: (-scores[id], id))
+        elif claim["authored"]:
+            scores[id] = worth * closeness * (1 if closeness >= _OF_THE_PART else _OF_THE_FILE)
+        elif closeness >= _OF_THE_PART and not (target.lines and _is_of_other_lines(found[id])):
+            scores[id] = worth * closeness
+    best_first = sorted((id for id in scores if scores[id]), key=lambda id: (-scores[id], id))
     served = (results.served(judge, found[id], scores[id]) for id in best_first)
     ranked = results.top(filter(None, served), limit)
-    if not ranked:
-        return {"ranked_results": [], "files": [], "markdown": _nothing(ws.tree, target)}
-    paths = dict.fromkeys([target.path, *results.paths_of(ranked)])
-    title = f"Why {code(anchor_text(target.anchor))}"
-    more = len(scores) - limit if len(ranked) == limit else 0
-    return {
-        "ranked_results": ranked,
-        "files": [path for path in paths if ws.tree.blob(path)][:MAX_FILES],
-        "markdown": packet.write(title, ranked, [], budget, more),
-    }
+    return ranked, len(best_first) - limit if len(ranked) == limit else 0
+
+
+def _is_of_other_lines(found: Found) -> bool:
+    """Its commit wrote none of those asked about. A revert's lesson needs no lines."""
+    is_quote = any(source["kind"] == "git_history" for source in found.evidence)
+    return is_quote and "reverted" not in found.claim["text"].lower()
 
 
 def _renamed(ws: Workspace, target: Target) -> Target:
@@ -86,16 +110,10 @@ def _worth(found: dict[str, Found]) -> dict[str, float]:
     newest_first = sorted(set(dates.values()) - {""}, reverse=True)
     ages = {date: place / len(newest_first) for place, date in enumerate(newest_first)}
     return {
-        id: _KINDS[claim["kind"]]
-        * (1 if claim["authored"] else _MINED * _fullness(claim["text"]))
+        id: lines.worth(claim["kind"], claim["authored"], claim["text"])
         * (1 - _AGE * ages.get(dates[id], 0))
         for id, (claim, _) in found.items()
     }
-
-
-def _fullness(text: str) -> float:
-    """A bare subject line explains least, and a dead end is what a reader most needs to know."""
-    return 1.3 if "reverted" in text.lower() else min(0.75 + len(text) / 800, 1)
 
 
 def _full_anchors(claim: StoredClaim) -> list[Anchor]:
@@ -112,12 +130,12 @@ def _closeness(target: Target, found: Found, anchors: list[Anchor]) -> float:
     claim = found.claim
     decided_in = claim["decision"]["files"] if "decision" in claim else []
     if target.is_named_in(claim["text"]) or target.path in decided_in:
-        return max([_BY_MENTION / (2 if target.symbol else 1), *map(target.closeness, anchors)])
+        return max([_BY_MENTION / (2 if target.is_part else 1), *map(target.closeness, anchors)])
     return max(map(target.closeness, anchors), default=0)
 
 
 def _nothing(tree: Tree, target: Target) -> str:
-    answer = f"Nothing relevant in memory about {code(anchor_text(target.anchor))}"
+    answer = f"Nothing relevant in memory about {code(target.text)}"
     if not target.names and (target.symbol or not tree.blob(target.path)):
         try:
             tree.baseline(target.anchor)
@@ -130,7 +148,7 @@ def _anchored(index: Index, target: Target, many: int) -> list[str]:
     """Claims anchored at the target or inside it, and written ones on a folder above it."""
     anchors, path = index.anchors, target.path
     found = anchors.at(map(str, PurePosixPath(path).parents), many, authored=True)
-    if not target.symbol:
+    if not target.is_part:
         return found + anchors.inside(path, many)
     close = [s for s in anchors.symbols(path) if target.closeness({"file": path, "symbol": s})]
     return found + anchors.on_symbols(path, close, many) + anchors.on_whole(path, many)

@@ -1,12 +1,13 @@
 """A branch's decisions as Markdown, for a pull request."""
 
-from greplica_git.schema.results import Gate, Queue, QueuedDecision
+from greplica_git.schema.results import Gate, Queue, QueuedDecision, Risk
 from greplica_git.text.markdown import cell, code, escape, shorten
+from greplica_git.text.risk import MARKDOWN, render, undone_section
 
 MAX_ROWS = 30  # GitHub refuses a comment over 65,536 characters.
 
 
-def markdown(review: Queue, gate: Gate, risk: str) -> str:
+def markdown(review: Queue, gate: Gate, risk: Risk) -> str:
     waiting = [decision for decision in review["decisions"] if not decision["ruling"]]
     ruled = [decision for decision in review["decisions"] if decision["ruling"]]
     lines = [f"## Decisions on {code(review['branch']) if review['branch'] else 'all branches'}"]
@@ -14,7 +15,8 @@ def markdown(review: Queue, gate: Gate, risk: str) -> str:
     lines += _table("Not reviewed", ("Risk", "Decision", "By", "Files", "Id"), waiting)
     lines += _table("Ruled", ("Ruling", "Decision", "By", "Files", "Id"), ruled)
     lines += ["", "## Tests", "", *_tests(review)]
-    return "\n".join([*lines, "", risk]).strip()
+    rest = render(risk | {"undone": []}, MARKDOWN)
+    return "\n".join([undone_section(risk, MARKDOWN), "", *lines, "", rest]).strip()
 
 
 def _verdict(gate: Gate) -> str:

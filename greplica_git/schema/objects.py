@@ -221,6 +221,22 @@ class CommitRecord(TypedDict):
     fix: bool
 
 
+FixKind = Literal[
+    "fix", "revert", "minor"
+]  # The last mends only comments, types, tests or the like.
+Runs = list[tuple[str | None, int]]  # A file's lines: each commit, and how many in a row it gave.
+
+
+class Fix(TypedDict):
+    """What the guard keeps of a commit that mended or reverted something."""
+
+    kind: FixKind
+    text: str  # Its subject, with the issue that it closes.
+    note: str  # A revert's reason. For a fix, what its changelog entry or pull request adds.
+    removed: str  # The keys of some lines that it removed.
+    beside: list[str]  # The commits that were merged with it, which may hold its tests.
+
+
 class Segment(TypedDict):
     """What one ingest adds to the mined layer.
 
@@ -235,6 +251,17 @@ class Segment(TypedDict):
     renames: dict[str, str]  # An older path, and the path at this segment's HEAD.
     files: dict[str, list[str]]  # Files at HEAD that are new or changed, with their symbols.
     gone: list[str]  # Files that earlier segments had and HEAD has not.
+
+
+def source_id(commit: str) -> str:
+    return f"source.git.{commit[:16]}"
+
+
+def each_line(runs: Runs) -> list[str | None]:
+    lines: list[str | None] = []
+    for commit, size in runs:
+        lines += [commit] * size
+    return lines
 
 
 def no_objects() -> Creates:

@@ -296,6 +296,27 @@ class Context(TypedDict):
     markdown: str
 
 
+class LineRun(TypedDict):
+    first: int
+    last: int
+    commit: str | None  # None if the lines are uncommitted, or older than what is ingested.
+
+
+class LineCommit(TypedDict):
+    commit: str
+    date: str | None
+    text: str
+    kind: objects.FixKind | None
+    tests: list[Place]
+
+
+class Why(Context):
+    """Both lists are empty for a whole file or a folder."""
+
+    lines: list[LineRun]
+    commits: list[LineCommit]  # Those of `lines`, the most telling first.
+
+
 Partner = TypedDict(
     "Partner", {"file": str, "support": int, "confidence": float, "lift": float, "with": str}
 )
@@ -353,10 +374,29 @@ class TouchedClaim(ClaimPlace):
     kind: objects.ClaimKind
     text: str
     origin: objects.Origin
+    name: NotRequired[str]  # What it names, and the change adds to `file`.
 
 
 class BrokenClaim(TouchedClaim):
     reason: Reason
+
+
+class WeakenedTest(TypedDict):
+    file: str
+    test: str | None
+    kind: str
+    detail: str
+
+
+class Undone(TypedDict):
+    commit: str  # The fix or the revert.
+    how: Literal["fix_removed", "revert_reapplied"]
+    text: str  # What that commit says, and why.
+    date: str | None
+    file: str
+    lines: list[int]  # The first and the last, as they were numbered before the change.
+    tests: list[Place]  # Those that came with that commit, and are still there.
+    weakened_tests: list[WeakenedTest]  # Those of them that the change removed or weakened.
 
 
 class Risk(TypedDict):
@@ -375,6 +415,8 @@ class Risk(TypedDict):
     health: Health
     stale_claims: list[BrokenClaim]
     governing: list[TouchedClaim]
+    undone: list[Undone]
+    tests: list[Place]
     markdown: str
 
 
@@ -465,13 +507,6 @@ class ChangedFile(TypedDict):
     deleted: int
     diff: NotRequired[str]
     truncated: NotRequired[bool]
-
-
-class WeakenedTest(TypedDict):
-    file: str
-    test: str | None
-    kind: str
-    detail: str
 
 
 class BranchDiff(TypedDict):

@@ -11,10 +11,12 @@ from typing import NamedTuple, cast
 
 from greplica_git.schema.objects import (
     Edge,
+    Fix,
     Json,
     MemoryCommit,
     NodeType,
     Proposal,
+    Runs,
     Segment,
     as_written,
     baselines_of,
@@ -25,7 +27,7 @@ from greplica_git.schema.objects import (
 )
 from greplica_git.schema.results import LogEntry
 from greplica_git.store import inputs, ledger
-from greplica_git.store.mined import read_segment
+from greplica_git.store.mined import read_lines, read_segment
 from greplica_git.store.redaction import redacted
 
 MINED, LEDGER, AUDIT = "0", "1", "2"
@@ -57,6 +59,7 @@ class Record(NamedTuple):
     facts: list[Fact]
     entry: LogEntry | None = None
     segment: Segment | None = None
+    lines: tuple[dict[str, Runs], dict[str, Fix]] | None = None  # With the fixes.
 
 
 def family(id: str) -> str:
@@ -78,7 +81,7 @@ def read(key: str, found: inputs.Input, known_checksum: int | None) -> tuple[int
     if area == "mined":
         segment = read_segment(path)
         entry = _entry(segment["id"], segment["proposal"]) | {"layer": "mined"}
-        return 0, Record([*_of_segment(MINED + name, segment)], entry, segment)
+        return 0, Record([*_of_segment(MINED + name, segment)], entry, segment, read_lines(path))
     data = ledger.load(path)
     checksum = zlib.crc32(data, len(found.standing))
     if checksum == known_checksum:

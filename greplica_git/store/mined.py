@@ -1,8 +1,8 @@
 """The mined layer: numbered files, of which the latest base and those after it are live.
 
-A file is a header line, then one line of JSON for each named part. The index reads only the part
-`segment`; the others are the miner's own notes. One rename adds a file or replaces the whole
-layer, so a kill leaves the old layer or the new.
+A file is a header line, then one line of JSON for each named part. The index reads `segment`,
+`lines` and `fixes`; the others are the miner's own notes. One rename adds a file or replaces the
+whole layer, so a kill leaves the old layer or the new.
 """
 
 import json
@@ -14,7 +14,7 @@ from typing import Any
 
 from greplica_git.errors import GreplicaError
 from greplica_git.files import remove, write_whole
-from greplica_git.schema.objects import Segment
+from greplica_git.schema.objects import Fix, Runs, Segment
 
 _NAME = re.compile(r"(\d{8})-(base|more)-\w+\.jsonl")
 
@@ -26,6 +26,12 @@ class DamagedSegment(GreplicaError):
 def read_part(path: Path, name: str) -> Any:
     """One part of a mined file, without the cost of parsing the others."""
     return json.loads(_checked(path, name)[0])
+
+
+def read_lines(path: Path) -> tuple[dict[str, Runs], dict[str, Fix]]:
+    """The commits behind each "BLOB PATH", and the fixes. A file of format 1 has neither."""
+    lines, fixes = (_checked(path, name, optional=True) or [b"{}"] for name in ("lines", "fixes"))
+    return json.loads(lines[0]), json.loads(fixes[0])
 
 
 def verify(path: Path) -> None:
@@ -89,12 +95,14 @@ class MinedLayer:
         return sorted((int(match[1]), match[2], path) for match, path in matches if match)
 
 
-def _checked(path: Path, name: str | None) -> list[bytes]:
+def _checked(path: Path, name: str | None, *, optional: bool = False) -> list[bytes]:
     """The bytes of one part, or with None of them all."""
     parts = []
     try:
         with path.open("rb") as file:
             header, start = json.loads(file.readline(4096)), file.tell()
+            if optional and name not in header:
+                return []
             for offset, size, checksum in [header[name]] if name else header.values():
                 file.seek(start + offset)
                 parts.append(file.read(size))

@@ -1,9 +1,41 @@
 """Code without its layout, for quick comparisons that need no parser."""
 
+import re
+import zlib
+
 _QUOTES = bytes.maketrans(b"'", b'"')
-_LAYOUT = b" \t\r\f\v;,"
+_SPACES = b" \t\r\f\v"
+_IDLE = (
+    rb'\W*$|//|/\*|\*(?![\w(*]+.{0,40}=)|"""|#(?!define|if|elif|undef|pragma|\[)|--(?!\w+;)'
+    rb"|import(?![.(])|from[\w.]{1,80}import|use\w+::"
+)
+_TOKEN = rb"[\w$\x80-\xff]+|[=!<>]=+|&&|\|\||\?[?.]|[^\s;,]"
 
 
 def bare(text: bytes) -> bytes:
     """Text without what a formatter changes inside a line."""
-    return text.translate(_QUOTES, _LAYOUT)
+    return text.translate(_QUOTES, _SPACES + b";,")
+
+
+def count_lines(text: bytes) -> int:
+    """As git counts them."""
+    return text.count(b"\n") + (text[-1:] not in b"\n")
+
+
+def unspaced(text: bytes) -> bytes:
+    return text.translate(None, _SPACES)
+
+
+def line_key(line: bytes) -> str:
+    """Stands for a line without holding it, since a line can be a secret."""
+    return f"{zlib.crc32(bare(line)):08x}"
+
+
+def is_code(line: bytes) -> bool:
+    """Whether a line, without its spaces, is more than a comment, an import or a bracket."""
+    return not re.match(_IDLE, line)
+
+
+def tokens(text: bytes) -> list[bytes]:
+    """The names, numbers and signs of what `bare` keeps."""
+    return re.findall(_TOKEN, text.translate(_QUOTES))

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from greplica_git.schema import results
 from greplica_git.text import markdown as md
+from greplica_git.text import undone
 from greplica_git.text.counts import counted
 
+_TESTS, _MOST_UNDONE = 5, 30
 _REASONS = {
     "file_content_changed": "changed",
     "symbol_removed": "was removed",
@@ -18,20 +20,21 @@ class Style(NamedTuple):
     title: str
     heading: str
     item: str
+    inside: str  # Between the lines of an item.
     code: Callable[[str], str]
     prose: Callable[[str], str]
     rows: int  # In each section.
     width: int  # Of a claim or a subject.
 
 
-TEXT = Style("{}", "\n{}", "  {}", md.one_line, md.one_line, rows=3, width=70)
-MARKDOWN = Style("## {}\n", "\n### {}\n", "- {}", md.code, md.escape, rows=8, width=240)
+TEXT = Style("{}", "\n{}", "  {}", "\n    ", md.one_line, md.one_line, rows=3, width=70)
+MARKDOWN = Style("## {}\n", "\n### {}\n", "- {}", "  \n  ", md.code, md.escape, rows=8, width=240)
 
 
 def render(report: results.Risk, style: Style) -> str:
     name = style.code(report["range"] or report["branch"] or "HEAD")
     what = name if report["range"] else f"{name} and its uncommitted work"
-    lines = [style.title.format(f"Change risk of {what}"), *_summary(report)]
+    lines = [style.title.format(f"Change risk of {what}"), _size(report)]
     for heading, rows in _sections(report, style):
         if rows:
             more = f" ({style.rows} of {len(rows)})" if rows[style.rows :] else ""
@@ -39,18 +42,32 @@ def render(report: results.Risk, style: Style) -> str:
             lines += map(style.item.format, rows[: style.rows])
     if skipped := report["health"]["files_skipped"]:
         lines.append(f"\nCode health leaves out {counted(skipped, 'file')}: too large or too many.")
-    return "\n".join(lines)
+    return "\n".join(lines + ([f"\n{_percentile(report)}"] if report["files"] else []))
 
 
-def _summary(report: results.Risk) -> list[str]:
+def undone_section(report: results.Risk, style: Style) -> str:
+    """To stand alone. Empty if nothing is undone."""
+    rows = [style.item.format(_undone(found, style)) for found in report["undone"]]
+    return "\n".join([style.title.format("Undone work"), *rows[:_MOST_UNDONE]]) if rows else ""
+
+
+def _size(report: results.Risk) -> str:
     if not report["files"]:
-        return ["No changes to assess."]
-    size = f"{counted(report['files'], 'file')}, +{report['added']} -{report['deleted']}."
+        return "No changes to assess."
+    return f"{counted(report['files'], 'file')}, +{report['added']} -{report['deleted']}."
+
+
+def _undone(found: results.Undone, style: Style) -> str:
+    parts = [undone.heading(found, style.code), f'"{style.prose(found["text"])}"']
+    return style.inside.join([*parts, *undone.proof(found, style.code, _TESTS)])
+
+
+def _percentile(report: results.Risk) -> str:
     if report["percentile"] is None:
-        return [size, "No percentile: no earlier commit is ingested. Run `greplica git ingest`."]
+        return "No percentile: no earlier commit is ingested. Run `greplica git ingest`."
     drivers = ", ".join(f"{name.replace('_', ' ')} {n}" for name, n in report["drivers"].items())
     among = counted(report["history"], "earlier commit")
-    return [f"Percentile {report['percentile']} among {among} ({drivers}). {size}"]
+    return f"Percentile {report['percentile']} among {among} ({drivers})."
 
 
 def _sections(report: results.Risk, style: Style) -> Iterator[tuple[str, list[str]]]:
@@ -67,7 +84,8 @@ def _sections(report: results.Risk, style: Style) -> Iterator[tuple[str, list[st
         return f"{code(claim['claim_id'])} ({why}): {quoted(claim['text'])}"
 
     def governing(claim: results.TouchedClaim) -> str:
-        return f"{claim['kind']} on {place(claim)}: {quoted(claim['text'])}"
+        added = f"{code(claim['name'])}, added in " if "name" in claim else ""
+        return f"{claim['kind']} on {added}{place(claim)}: {quoted(claim['text'])}"
 
     def partner(row: results.MissingPartner) -> str:
         share = f"{row['confidence']:.0%} of the commits to {code(row['file'])}"
@@ -87,8 +105,9 @@ def _sections(report: results.Risk, style: Style) -> Iterator[tuple[str, list[st
         where = code(f"{row['file']}:{row['line']}")
         return f"{code(row['function'])} at {where}: {_metrics(row['before'], row['after'])}"
 
-    yield "Claims that go stale", [*map(stale, report["stale_claims"])]
+    yield "Undone work", [_undone(found, style) for found in report["undone"]]
     yield "Decisions and requirements on this code", [*map(governing, report["governing"])]
+    yield "Claims that go stale", [*map(stale, report["stale_claims"])]
     yield "Usually changed too, but missing", [*map(partner, report["missing_partners"])]
     yield "Review first: files with recent fixes", [*map(fixed, report["fix_history"])]
     yield "Hotspots", [*map(hotspot, report["hotspots"])]

@@ -17,6 +17,9 @@ STOP_WORDS = frozenset(_STOP_WORDS.split())
 # In order: a plural acronym (URLs), an acronym (the HTTP of HTTPServer), any other word. Digits
 # stay with their word, so that sha256 is not sha512.
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\d_A-Z])\d*|[A-Z]?[^\W_A-Z]+")
+_TOKEN = r"`([^`]{1,120})`|((?:--?|[$@.])?\w[\w./:$-]*+)(\()?"
+_NAME = r"[\w$@.-][\w./:$-]*"
+_LOOKS_LIKE_CODE = r"^--?[A-Za-z]|^\$|_|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|\w\w(?:\.|::|/)\w"
 
 
 def split_words(text: str) -> list[str]:
@@ -27,3 +30,14 @@ def split_words(text: str) -> list[str]:
 def content_words(text: str) -> list[str]:
     """`split_words` without the words that any sentence has."""
     return [word for word in split_words(text) if word not in STOP_WORDS]
+
+
+def names_in(text: str) -> list[str]:
+    """The identifiers, options and paths that a text mentions: in order, each once."""
+    found = []
+    for quoted, bare, call in re.findall(_TOKEN, text):
+        if quoted:
+            found += re.findall(_NAME, quoted)
+        elif (call or re.search(_LOOKS_LIKE_CODE, bare)) and not bare[0].isdigit():
+            found.append(bare)
+    return list(dict.fromkeys(filter(None, (name.rstrip(".:-") for name in found))))

@@ -22,13 +22,16 @@ def test_every_agent_is_set_up_and_uninstall_leaves_nothing(repo, cli, home):
 
     assert all(name in first.out for name, data in files.items() if data)
     hooks = json.loads(files[".claude/settings.json"])["hooks"]
-    assert list(hooks) == ["UserPromptSubmit", "PreToolUse", "Stop"]
+    assert list(hooks) == ["UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"]
     assert hooks["Stop"][0]["hooks"][0]["command"] == "greplica-git hook run claude stop"
     assert (
         json.loads(files[".codex/hooks.json"])["hooks"]["PreToolUse"][0]["matcher"] == "apply_patch"
     )
     cursor = json.loads(files[".cursor/hooks.json"])
-    assert (cursor["version"], list(cursor["hooks"])) == (1, ["sessionStart", "postToolUse"])
+    assert (cursor["version"], list(cursor["hooks"])) == (
+        1,
+        ["sessionStart", "postToolUse", "stop"],
+    )
     assert json.loads(files[".mcp.json"])["mcpServers"]["greplica-git"]["args"] == ["mcp"]
     codex = tomllib.loads(files[".codex/config.toml"].decode())
     assert codex == {"mcp_servers": {"greplica-git": {"command": "greplica-git", "args": ["mcp"]}}}

@@ -35,15 +35,20 @@ def is_bot(name: str, email: str = "") -> bool:
     return not agent and bool(_BOT.search(name) or _BOT.search(email))
 
 
+def is_formatting(message: Message) -> bool:
+    if message.type in ("style", "feat", "fix"):
+        return message.type == "style"
+    return bool(_FORMATTING.fullmatch(message.summary[:200].rstrip(".")))
+
+
 def is_noise(message: Message, author: str, email: str, paths: Sequence[str]) -> bool:
     """Whether a bot made it, or it is a release, a lockfile update or a reformatting."""
     summary = message.summary[:200].rstrip(".")
     return bool(
         is_bot(author, email)
-        or message.type == "style"
         or (message.type == "chore" and message.scope == "release")
         or is_release(message.parts._replace(summary=summary))
-        or (message.type not in ("feat", "fix") and _FORMATTING.fullmatch(summary))
+        or is_formatting(message)
         or _BUMP.match(summary)
         or (paths and all(map(is_generated, paths)))
     )

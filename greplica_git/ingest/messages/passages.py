@@ -6,8 +6,8 @@ from typing import NamedTuple
 from greplica_git.ingest.messages import vocabulary as cues
 from greplica_git.ingest.messages.message import Message
 from greplica_git.ingest.messages.sentences import Sentence, capitalised, lowered
-from greplica_git.ingest.messages.vocabulary import PREFIX_LETTERS, names_in, word_prefixes
-from greplica_git.text.words import content_words
+from greplica_git.ingest.messages.vocabulary import PREFIX_LETTERS, word_prefixes
+from greplica_git.text.words import content_words, names_in
 
 MAX_LENGTH = 360
 MAX_SENTENCES = 3

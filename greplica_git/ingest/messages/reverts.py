@@ -7,8 +7,8 @@ from greplica_git.ingest.messages import vocabulary as cues
 from greplica_git.ingest.messages.blocks import Block
 from greplica_git.ingest.messages.chores import is_chore
 from greplica_git.ingest.messages.message import Message
-from greplica_git.ingest.messages.passages import whole_note
-from greplica_git.ingest.messages.sentences import lowered, sentences
+from greplica_git.ingest.messages.passages import Passage, whole_note
+from greplica_git.ingest.messages.sentences import Sentence, lowered, sentences
 from greplica_git.ingest.messages.subject import read_subject
 
 # The words before the reason. "Because" takes their place.
@@ -19,6 +19,28 @@ _PREAMBLE = re.compile(
     r"|because\s+|reason\s+for\s+revert:\s*)?"
 )
 _WHY = cues.REASON | cues.HARM | cues.BEFORE | cues.table("it it's too not")
+_TURN = cues.table("however but unfortunately turns+out it+turns it+turned")
+# From here on, a revert repeats the message of what it reverts.
+_ORIGINAL = re.compile(r"(?im)^\W*original (?:change's |commit(?:'s)? )?(?:description|message)")
+_AGAIN = re.compile(r'(?i)(?:revert:? +"?revert|re-?(?:apply|land))(?:\([^)]*\))?:? +"*(.+)')
+
+
+def is_revert(message: Message) -> bool:
+    """It takes a change back. To take back a revert is to make the change again."""
+    says = message.type == "revert" or message.summary.lower().startswith(("revert ", "reverted "))
+    return (says or bool(message.reverts)) and not _AGAIN.match(message.subject)
+
+
+def made_again(message: Message) -> str | None:
+    """The subject of the change that it makes a second time."""
+    again = _AGAIN.match(message.subject)
+    return again[1].replace('"', "") if again else None
+
+
+def reason(message: Message) -> str:
+    """Why it reverts, in its own words. Empty if it does not say."""
+    why = _why(message)
+    return " ".join(part.text for part in why.sentences) if why else ""
 
 
 def lesson(message: Message) -> tuple[str, str] | None:
@@ -27,18 +49,41 @@ def lesson(message: Message) -> tuple[str, str] | None:
     undoes_revert = tried.type == "revert" or tried.summary.lower().startswith("revert ")
     if undoes_revert or not 0 < len(tried.summary) <= 200 or is_chore(tried):
         return None
-    blocks = tuple(_after_preamble(message.text, block) for block in message.blocks[:8])
-    body = list(islice(sentences(message.text, blocks), 8))
-    for index, sentence in enumerate(body):
-        explains = sentence.has(_WHY) or not sentence.is_remedy
-        if explains and "revert" not in sentence.phrases and (why := whole_note(body[index:])):
-            reason = " ".join(part.text for part in why.sentences)
-            reason = re.sub(r"^(?:which|(?:The change|This)(?= \w+(?:s|ed|ke)\b))", "it", reason)
-            scope = tried.scope or message.scope
-            what = f'"{tried.summary.rstrip(".")}"' + (f" ({scope})" if scope else "")
-            because = re.sub(r"^due to", "of", lowered(reason))
-            return f"{what} was tried, and reverted because {because}", why.quote(message.text)
+    if not (why := _why(message)):
+        return None
+    said = " ".join(part.text for part in why.sentences)
+    said = re.sub(r"^(?:However|But|Unfortunately|Actually),? ", "", said)
+    said = re.sub(r"^(?:which|(?:The change|[Tt]his)(?= \w+(?:s|ed|ke)\b))", "it", said)
+    scope = tried.scope or message.scope
+    what = f'"{tried.summary.rstrip(".")}"' + (f" ({scope})" if scope else "")
+    because = re.sub(r"^due to", "of", lowered(said))
+    because = because if because.startswith("to ") else f"because {because}"
+    return f"{what} was tried, and reverted {because}", why.quote(message.text)
+
+
+def turns(message: Message) -> bool:
+    """Whether it tells what a change was for, and then what went wrong."""
+    return any(sentence.opens_with(_TURN) for sentence in _own_sentences(message)[1:])
+
+
+def _why(message: Message) -> Passage | None:
+    body = _own_sentences(message)
+    # What comes before a turn is the case for the change, and not the case against it.
+    turn = next((index for index, one in enumerate(body) if one.opens_with(_TURN)), 0)
+    harmless = not any(sentence.has(cues.HARM) for sentence in body[:turn])
+    for index in range(turn if harmless else 0, len(body)):
+        explains = body[index].has(_WHY) or not body[index].is_remedy
+        if explains and "revert" not in body[index].phrases and (why := whole_note(body[index:])):
+            return why
     return None
+
+
+def _own_sentences(message: Message) -> list[Sentence]:
+    original = _ORIGINAL.search(message.text)
+    end = original.start() if original else len(message.text)
+    own = (b._replace(end=min(b.end, end)) for b in message.blocks[:8] if b.start < end)
+    blocks = tuple(_after_preamble(message.text, block) for block in own)
+    return list(islice(sentences(message.text, blocks), 8))
 
 
 def _after_preamble(text: str, block: Block) -> Block:

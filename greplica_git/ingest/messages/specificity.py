@@ -5,9 +5,9 @@ import re
 from greplica_git.ingest.messages import vocabulary as cues
 from greplica_git.ingest.messages.chores import EDITING, REMOVING
 from greplica_git.ingest.messages.subject import BEHAVIOURAL, Subject
-from greplica_git.ingest.messages.vocabulary import names_in, table, verb_of, words_of
+from greplica_git.ingest.messages.vocabulary import table, verb_of, words_of
 from greplica_git.text.paths import role
-from greplica_git.text.words import STOP_WORDS
+from greplica_git.text.words import STOP_WORDS, names_in
 
 _NEEDLESS = table("unneeded unnecessary redundant needless extra duplicate duplicated old")
 # A subject with one of these verbs says that code was touched, not what it now does.

@@ -16,7 +16,7 @@ from greplica_git.ingest.messages.passages import (
     whole_note,
     worded,
 )
-from greplica_git.ingest.messages.reverts import lesson
+from greplica_git.ingest.messages.reverts import lesson, turns
 from greplica_git.ingest.messages.sentences import (
     Sentence,
     capitalised,
@@ -27,6 +27,7 @@ from greplica_git.ingest.messages.sentences import (
 from greplica_git.ingest.messages.specificity import says_enough, specificity
 from greplica_git.ingest.messages.subject import BEHAVIOURAL, Subject
 from greplica_git.schema.objects import ClaimKind
+from greplica_git.text.words import names_in
 
 MAX_STATEMENTS = 3
 _MAX_SUMMARY = 300
@@ -46,11 +47,10 @@ class Statement(NamedTuple):
 
 def statements(message: Message) -> list[Statement]:
     """The main statement first. Most messages give one or none, and none gives more than three."""
-    if message.type == "revert" or (message.reverts and message.summary[:6].lower() == "revert"):
+    says_revert = message.summary[:6].lower() == "revert"
+    if message.type == "revert" or (says_revert and (message.reverts or turns(message))):
         learnt = lesson(message)
-        return (
-            [Statement("insight", *learnt, tuple(cues.names_in(learnt[0])), True)] if learnt else []
-        )
+        return [Statement("insight", *learnt, tuple(names_in(learnt[0])), True)] if learnt else []
     subject = message.parts
     if len(subject.summary) > _MAX_SUMMARY or not cues.words_of(subject.summary):
         return []
@@ -134,7 +134,7 @@ def _statement(
         quote = passage.quote(message.text)
     removes = _verb(message.summary) in ("remove", "drop", "delete")
     removal = removes and not cues.is_conditional(message.summary)
-    return Statement(kind, text, quote, tuple(cues.names_in(text)), removal)
+    return Statement(kind, text, quote, tuple(names_in(text)), removal)
 
 
 def _headline(subject: Subject) -> str:

@@ -11,9 +11,6 @@ _NEXT_DEED = re.compile(
     r"(?:(?<=, )|(?<= and )|(?<=; ))(add|fix|remove|improve|rename|make|deprecate|expose)(?= )"
 )
 _CODE_SPAN = re.compile(r"`[^`]*`")
-_TOKEN = re.compile(r"`([^`]{1,120})`|((?:--?|[$@.])?\w[\w./:$-]*+)(\()?")
-_NAME = re.compile(r"[\w$@.-][\w./:$-]*")
-_LOOKS_LIKE_CODE = re.compile(r"^--?[A-Za-z]|^\$|_|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|\w\w(?:\.|::|/)\w")
 
 
 def words_of(text: str) -> list[str]:
@@ -25,17 +22,6 @@ def phrases_of(words: list[str]) -> set[str]:
     """Every run of one to three words, to test against the tables below."""
     triples = zip(words, words[1:], words[2:], strict=False)
     return {*words, *map(" ".join, pairwise(words)), *map(" ".join, triples)}
-
-
-def names_in(text: str) -> list[str]:
-    """The identifiers, options and paths that a text mentions: in order, each once."""
-    found = []
-    for quoted, bare, call in _TOKEN.findall(text):
-        if quoted:
-            found += _NAME.findall(quoted)
-        elif (call or _LOOKS_LIKE_CODE.search(bare)) and not bare[0].isdigit():
-            found.append(bare)
-    return list(dict.fromkeys(filter(None, (name.rstrip(".:-") for name in found))))
 
 
 def word_prefixes(text: str) -> set[str]:

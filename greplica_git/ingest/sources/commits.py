@@ -3,9 +3,8 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from greplica_git.ingest.notes import source_id
 from greplica_git.ingest.sources import ClaimSource
-from greplica_git.schema.objects import Source, digest
+from greplica_git.schema.objects import Source, digest, source_id
 
 if TYPE_CHECKING:
     from greplica_git.ingest.findings import Findings

@@ -12,9 +12,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from greplica_git.ingest.notes import source_id
 from greplica_git.ingest.structure import Structure, derive
-from greplica_git.schema.objects import CommitRecord
+from greplica_git.schema.objects import CommitRecord, source_id
 
 Derive = Callable[[list[str], list[CommitRecord]], Structure]
 _derive: Derive = partial(derive, source_id=source_id)

@@ -9,7 +9,7 @@ from functools import cached_property
 from greplica_git.code.tree import Tree
 from greplica_git.ingest.notes import Trace
 from greplica_git.ingest.tracking import traces
-from greplica_git.text.layout import bare
+from greplica_git.text.layout import bare, count_lines
 
 MAX_FILE_BYTES = 2 << 20
 
@@ -48,6 +48,7 @@ class HeadLines:
         self.tree, self._changed_files = tree, changed_files
         self._hashed: dict[str, dict[int, list[int]]] = {}
         self._lines: dict[str, list[bytes]] = {}
+        self._sizes: dict[str, int] = {}
 
     def of(self, path: str) -> list[bytes]:
         """Line `n` is at position `n`. A missing, binary or huge file has no lines."""
@@ -55,7 +56,13 @@ class HeadLines:
             data = self.tree.read(path) or b""
             readable = len(data) <= MAX_FILE_BYTES and b"\0" not in data
             self._lines[path] = (b"\n" + bare(data)).split(b"\n") if readable else []
+            self._sizes[path] = count_lines(data) if readable else 0
         return self._lines[path]
+
+    def size(self, path: str) -> int:
+        """How many lines a file has, if it is text and not huge."""
+        self.of(path)
+        return self._sizes[path]
 
     def numbers(self, path: str) -> dict[bytes, list[int]]:
         """Where each line is."""

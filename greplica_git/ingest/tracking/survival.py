@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import lru_cache
 
-from greplica_git.git.log import FileDiff
+from greplica_git.git.diffs import FileDiff
 from greplica_git.ingest.tracking import lines
 from greplica_git.text.paths import is_product, is_sample, role
 

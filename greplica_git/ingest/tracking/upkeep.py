@@ -4,13 +4,13 @@ from typing import NamedTuple, cast
 
 from greplica_git.audit.verdicts import Judge, Standing
 from greplica_git.ingest.findings import Findings
-from greplica_git.ingest.notes import Trace, Tracked, source_id, taken_at
+from greplica_git.ingest.notes import Trace, Tracked, taken_at
 from greplica_git.ingest.tracking import traces
 from greplica_git.ingest.tracking.anchoring import Topic
 from greplica_git.ingest.tracking.sides import Side
 from greplica_git.ingest.tracking.survival import tier_of
 from greplica_git.ingest.tracking.walk import SHORT_ID, chained
-from greplica_git.schema.objects import Anchor, StoredClaim
+from greplica_git.schema.objects import Anchor, StoredClaim, source_id
 from greplica_git.text.paths import upwards
 
 _MIN_SHARE = 0.2

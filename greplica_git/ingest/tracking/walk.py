@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from greplica_git.code.tree import Tree
 from greplica_git.git import trees
-from greplica_git.git.log import Commit, FileDiff
+from greplica_git.git.diffs import FileDiff
+from greplica_git.git.log import Commit
 from greplica_git.git.repo import GitError
 from greplica_git.ingest import messages
 from greplica_git.ingest.notes import Notes
@@ -42,11 +43,10 @@ class Walk:
         self._at_head = set(head.tree.files())
         self._owners = Owners(head)
 
-    def steps(self, commits: Iterable[Commit]) -> Iterator[Step]:
+    def steps(self, commits: Iterable[tuple[Commit, messages.Message]]) -> Iterator[Step]:
         """`commits` are newest first. So are the steps, but for a few that come at the end."""
         waiting = []
-        for commit in commits:
-            message = messages.parse(commit.message)
+        for commit, message in commits:
             undone = self._follow_reverts(commit, message)
             self._deleted.update(diff.path for diff in commit.diffs if diff.deleted)
             if all(self._accounted_for(diff.path) for diff in commit.diffs):

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
+from greplica_git.guard.stretch import Stretch
+from greplica_git.guard.tests import distinct
+from greplica_git.guard.undone import gravest_first
 from greplica_git.review.risk import claims, earlier, partners
-from greplica_git.review.risk.diff import Diff, commits, resolve
+from greplica_git.review.risk.diff import Diff, Span, commits, resolve
 from greplica_git.review.risk.health import health
-from greplica_git.schema.results import MissingPartner, Risk
+from greplica_git.schema.results import MissingPartner, Risk, Undone
 from greplica_git.text.risk import MARKDOWN, render
 from greplica_git.workspace import Workspace
 
@@ -32,6 +35,8 @@ def assess(ws: Workspace, text: str | None) -> Risk:
     own = commits(repo, [asked.tip or head], asked.base, _MOST_LATER)
     later = commits(repo, [asked.tip, head], asked.base, _MOST_LATER)
     effects = claims.effects(near, diff, set(own), set(later))
+    undone, governing = _guarded(ws, asked, diff, head), effects.governing
+    governing[:0] = claims.naming(ws, diff, governing, set(later))
     missing = partners.missing({path: lines[path] for path in edited}, history)
     report: Risk = {
         "range": text or None,
@@ -48,11 +53,22 @@ def assess(ws: Workspace, text: str | None) -> Risk:
         "missing_partners": [*_present(missing, edited, renames, diff, changed)],
         "health": health(diff),
         "stale_claims": effects.stale,
-        "governing": effects.governing,
+        "governing": governing,
+        "undone": undone,
+        "tests": distinct(test for found in undone for test in found["tests"]),
         "markdown": "",
     }
     report["markdown"] = render(report, MARKDOWN)
     return report
+
+
+def _guarded(ws: Workspace, asked: Span, diff: Diff, head: str | None) -> list[Undone]:
+    found = diff.stretch.undone() if asked.base else []
+    if asked.tip or not head or head == asked.base:
+        return found
+    # A fix that the branch made, and its uncommitted work removes, is not in the branch's diff.
+    both = (*Stretch(ws, head, None).undone(), *found)
+    return gravest_first({one["commit"]: one for one in both}.values())
 
 
 def _present(

@@ -5,11 +5,13 @@ from functools import cache
 from typing import NamedTuple
 
 from greplica_git.audit.verdicts import STALE, Judge, Verdict
+from greplica_git.guard import naming as names
 from greplica_git.review.risk.diff import Diff
-from greplica_git.schema.objects import StoredClaim
+from greplica_git.schema.objects import Anchor, StoredClaim
 from greplica_git.schema.results import BrokenClaim, TouchedClaim
 from greplica_git.store.index import Index
 from greplica_git.text.paths import upwards
+from greplica_git.workspace import Workspace
 
 _BINDING = ("requirement", "decision")
 
@@ -52,7 +54,7 @@ def effects(claims: list[Near], diff: Diff, own: set[str], later: set[str]) -> E
         symbol = diff.after.symbols(now["file"]).get(now["symbol"])
         return not symbol or sides(now["file"]).touches(symbol)
 
-    found = Effects([], [])
+    found, later_or_far = Effects([], []), later | diff.stretch.far_commits()
     # In the order of their files, so that each file is parsed once.
     by_file = sorted(claims, key=lambda near: [a["file"] for a in near.claim["code_anchors"]])
     for claim, commits in by_file:
@@ -68,15 +70,34 @@ def effects(claims: list[Near], diff: Diff, own: set[str], later: set[str]) -> E
                 v for v in broken if v.anchor not in already or v.baseline.get("commit") in own
             ]
         if broken:
-            found.stale.append({**_shown(claim, broken[0]), "reason": broken[0].reason})
-        if claim["kind"] in _BINDING and not (commits and commits <= later):
+            found.stale.append({**_shown(claim, broken[0].anchor), "reason": broken[0].reason})
+        # In a long function, a mined decision is about its commit's own lines.
+        aside = later_or_far if claim["kind"] == "decision" and not claim["authored"] else later
+        if claim["kind"] in _BINDING and not (commits and commits <= aside):
             touched = broken[:1] or [v for v in standing.verdicts if is_touched(v)]
             if touched:
-                found.governing.append(_shown(claim, touched[0]))
+                found.governing.append(_shown(claim, touched[0].anchor))
     order = {near.claim["id"]: _precedence(near.claim) for near in claims}
     for part in (found.stale, found.governing):
         part.sort(key=lambda shown: order[shown["claim_id"]])
     return found
+
+
+def naming(
+    ws: Workspace, diff: Diff, known: list[TouchedClaim], later: set[str]
+) -> list[TouchedClaim]:
+    """The claims that name something which the change adds, apart from those `known` already."""
+    ids = {claim["claim_id"] for claim in known}
+    found = [one for one in names.naming(ws, diff.stretch.changes) if one[0]["id"] not in ids]
+    with ws.store.read() as index:
+        evidence = index.objects.evidence(claim["id"] for claim, _, _ in found)
+    judge = Judge(diff.after)
+    return [
+        _shown(claim, {"file": file}) | {"name": name}
+        for claim, name, file in sorted(found, key=lambda one: _precedence(one[0]))
+        if claim["authored"] or later.isdisjoint(source["ref"] for source in evidence[claim["id"]])
+        if judge.claim(claim).state != "other_branch"
+    ]
 
 
 def _precedence(claim: StoredClaim) -> tuple[bool, bool, bool]:
@@ -84,12 +105,12 @@ def _precedence(claim: StoredClaim) -> tuple[bool, bool, bool]:
     return not claim["authored"], claim["kind"] != "requirement", claim["kind"] != "decision"
 
 
-def _shown(claim: StoredClaim, verdict: Verdict) -> TouchedClaim:
+def _shown(claim: StoredClaim, place: Anchor) -> TouchedClaim:
     return {
         "claim_id": claim["id"],
         "kind": claim["kind"],
         "text": claim["text"],
         "origin": claim["origin"],
-        "file": verdict.anchor["file"],
-        "symbol": verdict.anchor.get("symbol"),
+        "file": place["file"],
+        "symbol": place.get("symbol"),
     }

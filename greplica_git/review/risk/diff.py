@@ -10,6 +10,7 @@ from greplica_git.git import branches
 from greplica_git.git.patches import Patch, creation, patches
 from greplica_git.git.repo import Repo, decode
 from greplica_git.git.trees import untracked
+from greplica_git.guard.stretch import Stretch
 from greplica_git.review.scope import Scope
 from greplica_git.text.paths import is_generated
 from greplica_git.workspace import Workspace
@@ -81,6 +82,10 @@ class Diff:
         self._ws = ws
         self._span = span
         self._base = span.base or ws.repo.ask("hash-object", "-t", "tree", "--stdin") or ""
+
+    @cached_property
+    def stretch(self) -> Stretch:
+        return Stretch(self._ws, self._base, self._span.tip)
 
     @cached_property
     def before(self) -> Tree:

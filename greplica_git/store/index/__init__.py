@@ -8,6 +8,7 @@ from greplica_git.schema.results import Cycle, LogEntry
 from greplica_git.store.index import cycles
 from greplica_git.store.index.anchors import Anchors
 from greplica_git.store.index.history import History
+from greplica_git.store.index.lines import Lines
 from greplica_git.store.index.objects import Objects
 from greplica_git.store.index.search import Search
 
@@ -21,6 +22,7 @@ class Index:
         self.objects = Objects(db)
         self.anchors = Anchors(db)
         self.history = History(db)
+        self.lines = Lines(db)
         self.search = Search(db)
 
     def log(self) -> list[LogEntry]:

@@ -17,10 +17,9 @@ from greplica_git.schema.objects import (
     StoredClaim,
 )
 from greplica_git.schema.results import Evidence
-from greplica_git.store.index.tables import AMONG, among
+from greplica_git.store.index.tables import AMONG, DATED, among
 
 _ACTIVE = "status = 'active'"
-_DATED = f"time > 0 AND time < {1 << 33}"  # Git takes any number for a date.
 _EDGE_FIELDS = tuple(Edge.__annotations__)
 _EDGES = f"SELECT {', '.join(_EDGE_FIELDS)} FROM edges"
 _IS_ACTIVE = f"(SELECT {_ACTIVE} FROM objects WHERE objects.id = {{}})"
@@ -99,7 +98,7 @@ class Objects:
         found: dict[str, list[Evidence]] = {id: [] for id in ids}
         edges = self.leaving(found, "evidenced_by", active=False)
         sources = self.sources(edge["to_id"] for edge in edges)
-        dated = f"SELECT id, date(time, 'unixepoch') FROM commits WHERE id {AMONG} AND {_DATED}"
+        dated = f"SELECT id, date(time, 'unixepoch') FROM commits WHERE id {AMONG} AND {DATED}"
         dates = dict(self._db.execute(dated, [among(source["ref"] for source in sources.values())]))
         for edge in edges:
             source, said = sources[edge["to_id"]], edge.get("metadata", {})
@@ -138,7 +137,7 @@ class Objects:
             self._db.execute(f"{_EDGES} WHERE worktree IN ('', ?)", [worktree]).fetchall(),
             dict(
                 self._db.execute(
-                    f"SELECT id, datetime(time, 'unixepoch') FROM commits WHERE {_DATED}"
+                    f"SELECT id, datetime(time, 'unixepoch') FROM commits WHERE {DATED}"
                 )
             ),
         )

@@ -161,5 +161,12 @@ class Search:
         )
         return self._ids(test, phrase(" ".join(words(path))), path, many)
 
+    def naming(self, names: list[str]) -> set[str]:
+        """Written claims and mined requirements that have the words of one of these names."""
+        phrases = list(dict.fromkeys(phrase(" ".join(words(name))) for name in names))
+        test = "text MATCH ? AND type = 'claim' AND (authored OR kind = 'requirement')"
+        some = (" OR ".join(phrases[at : at + 200]) for at in range(0, len(phrases), 200))
+        return {id for expression in some for id in self._ids(test, expression)}
+
     def _ids(self, test: str, *values: object) -> list[str]:
         return [id for (id,) in self._db.execute(f"SELECT id {_MATCHING} WHERE {test}", values)]

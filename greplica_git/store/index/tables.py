@@ -44,6 +44,12 @@ CREATE TABLE renames(old TEXT PRIMARY KEY, file INTEGER);
 CREATE VIRTUAL TABLE commit_words USING fts5(subject, body, content='', {_WORDS});
 CREATE VIRTUAL TABLE path_words USING fts5(path, {_WORDS});
 CREATE VIRTUAL TABLE symbol_words USING fts5(symbols, {_WORDS});
+
+-- The commits behind the lines of each version of a file. A path's latest version is its last row.
+CREATE TABLE lines(blob TEXT, path TEXT, runs TEXT, UNIQUE (blob, path));
+CREATE TABLE fixes(
+    id TEXT PRIMARY KEY, kind TEXT, text TEXT, note TEXT, removed TEXT, beside TEXT
+) WITHOUT ROWID;
 """
 # A new file gets these after its rows, which is several times faster.
 INDEXES = """
@@ -59,9 +65,11 @@ CREATE INDEX anchors_by_file ON anchors(file);
 CREATE INDEX anchors_by_symbol ON anchors(symbol);
 CREATE INDEX changes_by_commit ON changes(commit_n);
 CREATE INDEX renames_by_file ON renames(file);
+CREATE INDEX lines_by_path ON lines(path);
 """
 
 AMONG = "IN (SELECT value FROM json_each(?))"
+DATED = f"time > 0 AND time < {1 << 33}"  # Git takes any number for a date.
 # The order in which claims are taken when some code has more than can be weighed.
 TELLING_FIRST = "ORDER BY authored DESC, kind = 'fact', kind = 'insight', number DESC"
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from greplica_git.schema.objects import Json, Segment, anchor_text
+from greplica_git.schema.objects import Fix, Json, Runs, Segment, anchor_text
 from greplica_git.store import facts
 from greplica_git.store.facts import Fact, Record, family
 from greplica_git.store.index.bulk import Bulk
@@ -86,6 +86,8 @@ def _learn(
     assert record
     if record.segment:
         _add_history(bulk, record.segment)
+    if record.lines:
+        _add_lines(bulk.wait(), *record.lines)
     time = record.entry.get("time") if record.entry else None
     bulk.add(
         "inputs", [(number, key, stamp, checksum, time, record.entry and _encode(record.entry))]
@@ -218,6 +220,18 @@ def _add_history(bulk: Bulk, segment: Segment) -> None:
         if commit["files"] and not commit["noise"]
     )
     bulk.add("commit_words(rowid, subject, body)", words)
+
+
+def _add_lines(db: sqlite3.Connection, lines: dict[str, Runs], fixes: dict[str, Fix]) -> None:
+    rows = ((*key.split(" ", 1), _encode(runs)) for key, runs in lines.items())
+    db.executemany("INSERT OR REPLACE INTO lines VALUES (?, ?, ?)", rows)
+    db.executemany(
+        "INSERT OR REPLACE INTO fixes VALUES (?, ?, ?, ?, ?, ?)",
+        (
+            (id, f["kind"], f["text"], f["note"], f["removed"], " ".join(f["beside"]))
+            for id, f in fixes.items()
+        ),
+    )
 
 
 def _index_files(bulk: Bulk, paths: Iterable[str]) -> None:

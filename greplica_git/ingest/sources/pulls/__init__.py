@@ -32,6 +32,7 @@ class Pulls(ClaimSource):
 
     def finish(self, found: "Findings") -> None:
         from greplica_git.ingest.messages import repeats
+        from greplica_git.ingest.provenance.fixes import says_fix
         from greplica_git.ingest.tracking.survival import together
 
         by_commit = defaultdict(list)
@@ -40,6 +41,7 @@ class Pulls(ClaimSource):
                 by_commit[commit].append(tracked["claim"])
         for source, message, commits in self._pulls:
             found.add_source(source)
+            found.merged.append((commits, message if says_fix(message) else None))
             remains = together([self._remains[id] for id in commits if id in self._remains])
             said = [claim for commit in commits for claim in by_commit[commit]]
             for draft, quote in found.drafter.drafts(message, remains, (source["id"],)):

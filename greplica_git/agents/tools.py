@@ -1,0 +1,141 @@
+"""What an agent's tool call reads, and what it will make of a file."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from greplica_git.schema.objects import Json
+
+_PATH_FIELDS = ("file_path", "notebook_path", "target_file", "path")
+_PATCHED = r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)$"
+_MAX_COMMAND = 2000
+
+
+class Reading(NamedTuple):
+    path: str
+    first: int = 1
+    last: int | None = None
+
+
+class Rewrite(NamedTuple):
+    path: str
+    # From the text on disk to the new one, or to None if the tool will fail. Both have LF endings.
+    # With no function, the tool has run, and the file on disk is its work.
+    apply: Callable[[str], str | None] | None
+
+
+Use = Reading | Rewrite
+
+
+def paths(given: Json) -> list[str]:
+    return [given[field] for field in _PATH_FIELDS if given.get(field)][:1]
+
+
+def file_tool(given: Json) -> list[Use]:
+    """An edit, several, a whole new text, or else a read of all or part of a file."""
+    if not (named := paths(given)):
+        return []
+    if "content" in given:
+        return [Rewrite(named[0], lambda _: _with_lf(given["content"]))]
+    if "old_string" in given or "edits" in given:
+        return [Rewrite(named[0], partial(_replaced, given.get("edits") or [given]))]
+    first, size = max(1, int(given.get("offset") or 1)), int(given.get("limit") or 0)
+    return [Reading(named[0], first, first + size - 1 if size > 0 else None)]
+
+
+def patch(text: str) -> list[Use]:
+    """A patch in the format that starts with `*** Begin Patch`."""
+    _, *pieces = re.split(_PATCHED, _with_lf(text))
+    uses: list[Use] = []
+    for action, path, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
+        lines = [line for line in body.strip("\n").split("\n") if line[:3] != "***"]
+        if action == "Update" and not any(line[:1] in ("+", "-") for line in lines):
+            uses.append(Reading(path))
+        else:
+            uses.append(Rewrite(path, partial(_patched, action, lines)))
+    return uses
+
+
+def shell(command: str) -> list[Use]:
+    """The files that `cat`, `nl`, `head` and `sed -n` print."""
+    if "*** Begin Patch" in command:
+        return []
+    import shlex
+
+    words = shlex.shlex(
+        command[:_MAX_COMMAND].replace("\n", ";"), posix=True, punctuation_chars=True
+    )
+    words.whitespace_split = True
+    stages: list[list[list[str]]] = [[[]]]  # Pipelines, of commands, of words.
+    for word in words:
+        if word == "|":
+            stages[-1].append([])
+        elif word in (";", "&&", "||"):
+            stages.append([[]])
+        else:
+            stages[-1][-1].append(word)
+    found: list[Use] = []
+    folder = ""
+    for first, *rest in stages:
+        if first[:1] == ["cd"] and len(first) == 2:
+            folder = f"{first[1]}/" if first[1].startswith("/") else f"{folder}{first[1]}/"
+        found += (
+            r._replace(path=r.path if r.path[0] == "/" else folder + r.path)
+            for r in _printed(first, rest)
+        )
+    return found
+
+
+def _printed(first: list[str], rest: list[list[str]]) -> Iterator[Reading]:
+    if first[:1] not in (["cat"], ["nl"], ["head"], ["sed"]) or any(">" in word for word in first):
+        return
+    whole = first[0] in ("cat", "nl")
+    spans = _spans(rest[0]) if whole and rest else [(1, None)] if whole else _spans(first)
+    for path in (word for word in first[1:] if not re.fullmatch(r"-.*|[\d,;p$]*", word)):
+        yield from (Reading(path, *span) for span in spans)
+
+
+def _spans(words: list[str]) -> list[tuple[int, int | None]]:
+    text = " ".join(words[1:])
+    if words[:1] == ["head"]:
+        size = re.search(r"-n? ?(\d+)", text)
+        return [(1, int(size[1]) if size else 10)]
+    found = re.findall(r"(\d+)(?:,(\d+|\$))?p\b", text) if words[:2] == ["sed", "-n"] else []
+    return [(int(first), None if last == "$" else int(last or first)) for first, last in found]
+
+
+def _with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n")
+
+
+def _replaced(edits: list[Json], text: str) -> str | None:
+    for edit in edits:
+        old, new = _with_lf(edit["old_string"]), _with_lf(edit.get("new_string", ""))
+        if old not in text or (text and not old):
+            return None
+        text = text.replace(old, new, -1 if edit.get("replace_all") else 1)
+    return text
+
+
+def _patched(action: str, patch: list[str], text: str) -> str | None:
+    if action != "Update":
+        return "".join(f"{line[1:]}\n" for line in patch if line.startswith("+"))
+    chunks: list[tuple[str, list[str]]] = [("", [])]
+    for line in patch:
+        if line.startswith("@@"):
+            chunks.append((line[2:].strip(), []))
+        else:
+            chunks[-1][1].append(line or " ")
+    lines, at = text.split("\n"), 0
+    for heading, body in chunks:
+        stripped = [line.strip() for line in lines]
+        if heading and heading in stripped[at:]:
+            at = stripped.index(heading, at)
+        old = [line[1:].strip() for line in body if line[0] != "+"]
+        starts = (n for n in range(at, len(lines)) if stripped[n : n + len(old)] == old)
+        if (start := next(starts, None) if old or not body else len(lines) - 1) is None:
+            return None
+        new = [line[1:] for line in body if line[0] != "-"]
+        lines[start : start + len(old)], at = new, start + len(new)
+    return "\n".join(lines)

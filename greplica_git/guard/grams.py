@@ -1,0 +1,47 @@
+"""Code as runs of three tokens, called grams, in which layout and place play no part."""
+
+import re
+from collections.abc import Iterable
+
+from greplica_git.text import layout
+from greplica_git.text.words import split_words
+
+Gram = tuple[bytes, ...]
+
+_ACTS = rb"\b(?:if|unless|while|case|when|try|catch|except|finally|defer|return|assert)\b|\w\("
+_PROSE = rb"(?!\s*(?:return|if|elif|assert|raise|while|for|and|or|not)\b)[^(=]*?(?:[a-z,.] \w+){6}"
+_SENTENCE = rb"""(["'`])[^"'`\n]{0,200}?[a-z] [a-z]+ [a-z][^"'`\n]{0,200}\1"""
+
+
+def code(lines: Iterable[bytes]) -> list[bytes]:
+    """Without comments, imports, lone brackets and the prose of docstrings."""
+    kept = (line for line in lines if layout.is_code(layout.unspaced(line)))
+    return [line for line in kept if not re.match(_PROSE, line[:200])]
+
+
+def tokens(lines: Iterable[bytes]) -> list[bytes]:
+    """The wording of a message is no logic, and brackets come and go with the layout."""
+    text = re.sub(_SENTENCE, b'"', b"\n".join(code(lines)))
+    return [token for token in layout.tokens(text) if token not in (b"(", b")", b"{", b"}")]
+
+
+def of(lines: Iterable[bytes]) -> set[Gram]:
+    found = tokens(lines)
+    return set(zip(found, found[1:], found[2:], strict=False)) or ({tuple(found)} - {()})
+
+
+def names(grams: Iterable[Gram]) -> set[bytes]:
+    return {token for gram in grams for token in gram if token.lstrip(b"_$")[:1].isalnum()}
+
+
+def words(names: Iterable[bytes]) -> set[str]:
+    return set(split_words(b" ".join(names).decode(errors="replace")))
+
+
+def acts(lines: Iterable[bytes]) -> bool:
+    """Whether they test or call something, and are no mere declaration."""
+    return bool(re.search(_ACTS, b"\n".join(code(lines))))
+
+
+def blanked(gram: Gram, names: set[bytes]) -> Gram:
+    return tuple(b"" if token in names else token for token in gram)

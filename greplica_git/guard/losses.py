@@ -1,0 +1,217 @@
+"""Whether a change loses what a commit did, or only moves, renames or reworks it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+from greplica_git.git.diffs import FileDiff, Hunk
+from greplica_git.guard import grams
+from greplica_git.guard.change import Edit, FileChange
+from greplica_git.guard.grams import Gram
+from greplica_git.guard.origins import Owners
+from greplica_git.text.layout import is_code, unspaced
+
+_MOST = 0.7
+_REMNANT = 0.25  # Of the code that a commit wrote. Less is no longer what that commit did.
+_FOUND = 0.4  # Of some lines' grams, written again anywhere.
+_REWORKED = 0.6  # Of their own names, written again.
+_SHRUNK = 0.5  # Of their tokens, which the code around them is shorter by.
+_PIECE = 4  # Grams. To change one token changes three.
+_UNMISTAKABLE = 20  # Grams that mean the same wherever in the file they come back.
+_LONG_NAME = 8  # Characters in a name that does not turn up by chance.
+_NEAR = 10  # Lines.
+
+
+class Loss(NamedTuple):
+    share: float  # Of what is left of the commit's work.
+    change: FileChange
+    lines: range  # Positions before the change.
+    is_reversal: bool  # All that the commit removed is back, and all that it added is gone.
+    is_moot: bool  # The code that its lines served is deleted with them.
+
+
+class _Piece(NamedTuple):
+    size: int  # In grams.
+    change: FileChange
+    lines: range
+    is_whole: bool  # A statement or a hunk is undone, and nothing new is in its place.
+    is_moot: bool = False
+
+
+class Comparison:
+    """One change, against any of the commits that it may undo."""
+
+    def __init__(
+        self,
+        changes: list[FileChange],
+        owners: dict[str, Owners],
+        read_blob: Callable[[str], bytes | None],
+        earlier: Iterable[FileChange] = (),
+    ) -> None:
+        self._changes, self._owners, self._read_blob = changes, owners, read_blob
+        self._earlier = earlier
+
+    def loss(self, commit: str, diffs: list[tuple[FileChange | None, FileDiff]]) -> Loss | None:
+        """`diffs` are the commit's, each with the change to its file."""
+        sides = [hunk.sides() for _, diff in diffs for hunk in diff.each_hunk()]
+        old, new = ({gram for side in sides for gram in grams.of(side[n])} for n in (0, 1))
+        back, removed = self._back(commit, diffs, new)
+        lost, live = self._lost(commit, old, {(piece.change, piece.lines) for piece in back})
+        if not (lost or back):
+            return None
+        dropped, restored = (sum(piece.size for piece in pieces) for pieces in (lost, back))
+        share = (dropped + restored) / (live + (removed if back else 0))
+        whole = [piece for piece in lost + back if piece.is_whole and piece.size >= _PIECE]
+        if not whole and (share < _MOST or (not back and dropped < _REMNANT * len(new - old))):
+            return None
+        chief = max(whole or lost or back, key=lambda piece: (not piece.is_moot, piece.size))
+        return Loss(share, chief.change, chief.lines, bool(back) and share == 1, chief.is_moot)
+
+    def _back(
+        self, commit: str, diffs: list[tuple[FileChange | None, FileDiff]], new: set[Gram]
+    ) -> tuple[list[_Piece], int]:
+        """What the commit removed and the change puts back, and the size of all that it removed."""
+        back, removed = [], 0
+        for change, diff in diffs:
+            moved = {unspaced(line) for hunk in diff.each_hunk() for line in hunk.sides()[1]}
+            for hunk in diff.each_hunk():
+                was, became = hunk.sides()
+                kept = set(map(unspaced, became))
+                if not (gone := [line for line in grams.code(was) if unspaced(line) not in kept]):
+                    continue
+                # A line that was only put elsewhere, or made longer, has no gram of its own.
+                removed += (size := len(grams.of(gone) - new) or 1)
+                if change and (edit := self._restoring(commit, change, diff, hunk, gone, moved)):
+                    is_whole = not grams.code(became) and grams.acts(gone)
+                    back.append(_Piece(size, change, edit.old, is_whole))
+        return back, removed
+
+    def _restoring(
+        self,
+        commit: str,
+        change: FileChange,
+        diff: FileDiff,
+        hunk: Hunk,
+        gone: list[bytes],
+        moved: set[bytes],
+    ) -> Edit | None:
+        """The edit that puts lines back where the commit took them from."""
+        added = {change.new_plain[at]: edit for edit in change.edits for at in edit.new}
+        if not (edits := [added[line] for line in map(unspaced, gone) if line in added]):
+            return None
+        taken = grams.of(gone)
+        if len(taken) >= _UNMISTAKABLE:
+            again = taken & self._written - self._removed - grams.of(change.old)
+            if len(again) >= _FOUND * len(taken):
+                return edits[0]
+        if len(edits) < _MOST * len(gone):
+            return None
+        owners = self._owners.get(change.path, [])
+        if own := [edit for edit in edits if commit in owners[edit.old.start : edit.old.stop]]:
+            return own[0]
+        if taken <= self._removed and not moved.issuperset(map(unspaced, gone)):
+            return None  # The change only moves a copy that the commit left.
+        then, end = (
+            unspaced(self._read_blob(diff.before) or b"").split(b"\n"),
+            hunk.old + hunk.old_count,
+        )
+        above, inside, below = (
+            list(filter(is_code, then[max(0, first) : last]))
+            for first, last in ((hunk.old - _NEAR, hunk.old), (hunk.old, end), (end, end + _NEAR))
+        )
+        seams = [seam for seam in (above[-1:] + inside[:1], inside[-1:] + below[:1]) if seam[1:]]
+        is_back = any(_count(change.new_plain, s) > _count(change.old_plain, s) for s in seams)
+        return edits[0] if is_back or not (seams or change.old) else None
+
+    def _lost(
+        self, commit: str, old: set[Gram], restored: set[tuple[FileChange, range]]
+    ) -> tuple[list[_Piece], int]:
+        """The commit's lines that go and are not found again, and the size of all its lines."""
+        lost, live = [], 0
+        for change in self._changes:
+            owners = self._owners.get(change.path, [])
+            for run, edit in _runs(commit, owners, change.edits):
+                lines = change.old[run.start : run.stop]
+                live += len(own := grams.of(lines) - old)
+                if not (edit and own):
+                    continue
+                is_cut = not grams.code(change.new[at] for at in edit.new)
+                if is_reversed := (change, edit.old) in restored:
+                    is_lost = len(own & self._written) < _MOST * len(own)
+                else:
+                    is_lost = not (self._is_found(own) or self._is_reworked(change, edit, own, old))
+                if is_lost and len(own & self._written_earlier) < _MOST * len(own):
+                    others = grams.code(change.old[at] for at in edit.old if owners[at] != commit)
+                    is_moot = is_cut and len(others) > 2 and not self._is_found(grams.of(others))
+                    is_whole = (is_cut or is_reversed) and grams.acts(lines)
+                    lost.append(_Piece(len(own), change, run, is_whole, is_moot))
+        return lost, live
+
+    def _is_found(self, own: set[Gram]) -> bool:
+        """Whether the change writes them somewhere, perhaps with other names."""
+        gone, renamed = self._renaming
+        found = sum(gram in self._written or grams.blanked(gram, gone) in renamed for gram in own)
+        return found >= _FOUND * len(own)
+
+    def _is_reworked(self, change: FileChange, edit: Edit, own: set[Gram], old: set[Gram]) -> bool:
+        """Whether as much code takes their place, or new code speaks of the same things."""
+        first, last = edit.old.start - _NEAR, edit.old.stop + _NEAR
+        near = [e for e in change.edits if first <= e.old.stop and e.old.start <= last]
+        before = grams.tokens(change.old[at] for e in near for at in e.old)
+        after = grams.tokens(change.new[at] for e in near for at in e.new)
+        is_replaced = grams.code(change.new[at] for at in edit.new)
+        if is_replaced and len(before) - len(after) < _SHRUNK * max(1, len(own) - 2):
+            return True
+        names = grams.names(own) - grams.names(old) or grams.names(own)
+        words, long = grams.words(names), {name for name in names if len(name) >= _LONG_NAME}
+        if words and len(words & grams.words(after)) >= _REWORKED * len(words):
+            return True
+        return bool(long) and len(long & self._fresh_names) >= _REWORKED * len(long)
+
+    @cached_property
+    def _written(self) -> set[Gram]:
+        return _all_written(self._changes)
+
+    @cached_property
+    def _written_earlier(self) -> set[Gram]:
+        return _all_written(self._earlier)
+
+    @cached_property
+    def _removed(self) -> set[Gram]:
+        pieces = (c.old[e.old.start : e.old.stop] for c in self._changes for e in c.edits)
+        return {gram for lines in pieces for gram in grams.of(lines)}
+
+    @cached_property
+    def _fresh_names(self) -> set[bytes]:
+        """Those in code that the change wrote, and did not just move."""
+        return grams.names(self._written - self._removed)
+
+    @cached_property
+    def _renaming(self) -> tuple[set[bytes], set[Gram]]:
+        """The names that the change drops, and what it writes with its new names blanked."""
+        old, new = grams.names(self._removed), grams.names(self._written)
+        brought = new - old
+        return old - new, {grams.blanked(gram, brought) for gram in self._written} - {(b"",) * 3}
+
+
+def _all_written(changes: Iterable[FileChange]) -> set[Gram]:
+    pieces = (c.new[edit.new.start : edit.new.stop] for c in changes for edit in c.edits)
+    return {gram for lines in pieces for gram in grams.of(lines)}
+
+
+def _runs(commit: str, owners: Owners, edits: list[Edit]) -> Iterator[tuple[range, Edit | None]]:
+    """The commit's lines that follow one another and share an edit, or have none."""
+    if commit not in owners:
+        return
+    edit_of = {at: edit for edit in edits for at in edit.old}
+    own = enumerate(at for at, owner in enumerate(owners) if owner == commit)
+    for (_, edit), run in groupby(own, lambda pair: (pair[1] - pair[0], edit_of.get(pair[1]))):
+        places = [at for _, at in run]
+        yield range(places[0], places[-1] + 1), edit
+
+
+def _count(lines: list[bytes], pair: list[bytes]) -> int:
+    """How often one line of code comes next after another."""
+    starts = (at + 1 for at, line in enumerate(lines) if line == pair[0])
+    return sum(next(filter(is_code, lines[at : at + _NEAR]), None) == pair[1] for at in starts)

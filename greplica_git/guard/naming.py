@@ -1,0 +1,58 @@
+"""Claims that name something which a change starts to use, wherever they are anchored."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from greplica_git.guard.change import FileChange
+from greplica_git.schema.objects import StoredClaim
+from greplica_git.text.layout import is_code, unspaced
+from greplica_git.text.paths import role
+from greplica_git.text.words import STOP_WORDS, names_in
+from greplica_git.workspace import Workspace
+
+_NAME = rb"[A-Za-z_$][\w$]*(?:(?:\.|::|->)[A-Za-z_$][\w$]*)*"
+_SEPARATOR = r"\.|::|->"
+_AGAINST = r"(?i)\b(?:never|not|don't|avoid|no|instead of|rather than|ban\w*|forbid\w*)\b"
+# A plain word is a name only where it is what must not be called.
+_PLAIN = _AGAINST + r" (?:\w+ )?(?:call|us|import|invok)(?:e|ing)? (\w+)"
+_MOST_NAMES = 5000
+
+
+def naming(ws: Workspace, changes: list[FileChange]) -> Iterator[tuple[StoredClaim, str, str]]:
+    """Each claim with the name and the file. A mined claim counts only if it forbids the name."""
+    added = _added(changes)
+    with ws.store.read() as index:
+        plain = [name for name in added if not re.search(_SEPARATOR, name)][:_MOST_NAMES]
+        claims = index.objects.claims(index.search.naming(plain))
+    for claim in claims.values():
+        text = claim["text"]
+        if not claim["authored"]:
+            text = " ".join(re.findall(_AGAINST + r"((?: \S+){1,3})", text))
+        names = names_in(text) + (re.findall(_PLAIN, text) if claim["authored"] else [])
+        if name := next((name for name in names if _spelled(name) in added), None):
+            yield claim, name, added[_spelled(name)]
+
+
+def _added(changes: list[FileChange]) -> dict[str, str]:
+    """The names that are used more than before, each with a file. `a.b.c` also gives `b.c`."""
+    balance, files = Counter[str](), dict[str, str]()
+    for change in changes:
+        if role(change.path) in ("source", "test"):
+            balance.subtract(_names(change.old[at] for at in change.removed()))
+            for name in _names(change.new[at] for at in change.added()):
+                balance[name] += 1
+                files.setdefault(name, change.path)
+    return {name: files[name] for name in +balance if name not in STOP_WORDS and name[2:]}
+
+
+def _names(lines: Iterator[bytes]) -> Iterator[str]:
+    code = (line for line in lines if is_code(unspaced(line)) or b"import" in line[:80].split())
+    for found in re.findall(_NAME, b"\n".join(code)):
+        parts = re.split(_SEPARATOR, found.decode())[:8]
+        for start in range(len(parts)):
+            yield from (".".join(parts[start:end]) for end in range(start + 1, len(parts) + 1))
+
+
+def _spelled(name: str) -> str:
+    return re.sub(_SEPARATOR, ".", name).lstrip(".@")

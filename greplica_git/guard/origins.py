@@ -1,0 +1,116 @@
+"""The commit behind each line of a file as it is now, or as any commit has it."""
+
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING
+
+from greplica_git.git.blobs import Blobs
+from greplica_git.git.diffs import FileDiff
+from greplica_git.guard.change import FileChange
+from greplica_git.schema.objects import each_line
+from greplica_git.store.index.lines import Told
+from greplica_git.text.layout import count_lines
+from greplica_git.workspace import Workspace
+
+if TYPE_CHECKING:
+    from greplica_git.code.tree import Tree
+
+Owners = list[str | None]  # For each line. None if it is uncommitted, or older than what is mined.
+
+
+class Origins:
+    def __init__(self, ws: Workspace) -> None:
+        self._ws, self.blobs = ws, Blobs(ws.repo)
+        self._diffs: dict[str, list[FileDiff]] = {}
+
+    def quickly(self, path: str, data: bytes) -> Owners:
+        """From what is stored alone. A line that was committed since the last ingest has none."""
+        if (owners := self.stored(self._ws.repo.blob_id(data), path)) is not None:
+            return owners
+        with self._ws.store.read() as index:
+            latest = index.lines.latest(path)
+        if not latest:
+            return [None] * count_lines(data)
+        earlier = self.blobs.committed(path) or b""
+        blob = self._ws.repo.blob_id(earlier)
+        if blob == latest[0] or (owners := self.stored(blob, path)) is None:
+            earlier = earlier if blob == latest[0] else self.blobs.read(latest[0]) or b""
+            owners = each_line(latest[1])
+        return carried(owners, FileChange(path, earlier, data))
+
+    def exactly(self, tree: "Tree", wanted: dict[str, Collection[int]]) -> dict[str, Owners]:
+        """For a commit's files. Git is asked for what is not stored.
+
+        It is asked only until the lines at the `wanted` positions are known. Older ones have None.
+        """
+        found = {path: self.stored(tree.blob(path) or "", path) for path in wanted}
+        lacking = {path: wanted[path] for path, owners in found.items() if owners is None}
+        traced = self._traced(tree, lacking) if lacking else {}
+        return {path: traced[path] if owners is None else owners for path, owners in found.items()}
+
+    def told(self, commits: Iterable[str | None]) -> dict[str, Told]:
+        """Those that are not yet ingested are read from git."""
+        wanted = set(filter(None, commits))
+        with self._ws.store.read() as index:
+            found = index.lines.told(wanted)
+        return found | self._unmined(wanted - found.keys()) if len(found) < len(wanted) else found
+
+    def diffs(self, commits: Iterable[str]) -> dict[str, list[FileDiff]]:
+        from greplica_git.git import log
+
+        wanted = list(commits)
+        lacking = {id: None for id in wanted if id not in self._diffs}
+        self._diffs |= {commit.id: commit.diffs for commit in log.changed(self._ws.repo, lacking)}
+        return {id: self._diffs[id] for id in wanted if id in self._diffs}
+
+    def stored(self, blob: str, path: str) -> Owners | None:
+        with self._ws.store.read() as index:
+            runs = index.lines.of_blob(blob, path)
+        return None if runs is None else each_line(runs)
+
+    def _traced(self, tree: "Tree", wanted: dict[str, Collection[int]]) -> dict[str, Owners]:
+        from greplica_git.ingest.provenance import tracing
+        from greplica_git.ingest.provenance.tracer import Tracer
+
+        tracer = Tracer()
+        for path, places in wanted.items():
+            tracer.follow(path, tree.blob(path) or "", count_lines(tree.read(path) or b""), places)
+        with self._ws.store.read() as index:
+            oldest = index.lines.oldest()
+        if oldest is not None and tree.head:
+            manners = tracing.Manners(self._ws.tree)
+            tracing.trace_files(tree.repo, tracer, tree.head, manners, self.stored, since=oldest)
+        return {path: each_line(runs) for path, runs in tracer.results()}
+
+    def _unmined(self, ids: set[str]) -> dict[str, Told]:
+        import time
+
+        from greplica_git.git import log
+        from greplica_git.ingest import messages
+        from greplica_git.ingest.provenance import fixes
+
+        found = {}
+        for commit in log.changed(self._ws.repo, ids):
+            message = messages.parse(commit.message)
+            date = time.strftime("%Y-%m-%d", time.gmtime(commit.time)) if commit.time else None
+            told = Told(commit.id, date, message.subject, message.body, None, "", [])
+            if fix := fixes.recognise(commit, message):
+                told = told._replace(text=fix["text"], kind=fix["kind"], note=fix["note"])
+            found[commit.id] = told
+        return found
+
+
+def carried(owners: Owners, change: FileChange) -> Owners:
+    """From the lines before an uncommitted change to those after it."""
+    owners = (owners + [None] * len(change.old))[: len(change.old)]
+    after = owners.copy()
+    for old, new in reversed(change.edits):
+        after[old.start : old.stop] = [None] * len(new)
+    if change.removed() and change.added():
+        from greplica_git.ingest.provenance.moves import Moves
+
+        diff = change.as_diff()
+        moves = Moves([diff], "edit")
+        for hunk in diff.each_hunk():
+            for at, (_, place) in moves.origins(diff, hunk).items():
+                after[hunk.new + at] = owners[place]
+    return after

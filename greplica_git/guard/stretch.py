@@ -1,0 +1,58 @@
+"""The guard's view of a stretch of work: from a commit to another, or to the working tree."""
+
+from functools import cached_property
+
+from greplica_git.code.tree import CommitTree, Tree
+from greplica_git.git import trees
+from greplica_git.guard.change import FileChange
+from greplica_git.guard.origins import Origins
+from greplica_git.guard.undone import Guard
+from greplica_git.schema.results import Undone
+from greplica_git.text.paths import role
+from greplica_git.workspace import Workspace
+
+_NEAR = 15  # Lines.
+
+
+class Stretch:
+    def __init__(self, ws: Workspace, base: str, tip: str | None) -> None:
+        self._ws, self._base, self._tip = ws, base, tip
+
+    @cached_property
+    def changes(self) -> list[FileChange]:
+        """Of source and tests."""
+        ws, tip = self._ws, self._tip
+        paths = [(c.path, c.source) for c in trees.since(ws.repo, self._base, tip, renames=True)]
+        paths += [] if tip else [(path, path) for path in trees.untracked(ws.repo)]
+        paths = [pair for pair in paths if {"source", "test"} & set(map(role, pair))]
+        after = CommitTree(ws.repo, None, tip) if tip and paths else ws.tree
+        found = (
+            FileChange(path, self._before.read(old) or b"", after.read(path) or b"", old)
+            for path, old in paths
+        )
+        return [change for change in found if change.edits]
+
+    def undone(self) -> list[Undone]:
+        if not self.changes:
+            return []
+        origins = Origins(self._ws)
+        source = [change for change in self.changes if role(change.old_path) == "source"]
+        known = origins.exactly(
+            self._before, {c.old_path: at for c in source if (at := c.removed_code())}
+        )
+        owners = {c.path: known[c.old_path] for c in self.changes if c.old_path in known}
+        return Guard(self._ws, origins, self._base, self._before.read).undone(self.changes, owners)
+
+    def far_commits(self) -> set[str]:
+        """Those that have lines in the changed files, and none near an edit."""
+        origins, near, present = Origins(self._ws), set[str | None](), set[str | None]()
+        for change in self.changes:
+            owners = origins.quickly(change.old_path, change.before)
+            present.update(owners)
+            for old, _ in change.edits:
+                near.update(owners[max(0, old.start - _NEAR) : old.stop + _NEAR])
+        return set(filter(None, present - near))
+
+    @cached_property
+    def _before(self) -> Tree:
+        return CommitTree(self._ws.repo, None, self._base)

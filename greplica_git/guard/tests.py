@@ -1,0 +1,84 @@
+"""The tests that came with a fix, where they are now."""
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import islice
+
+from greplica_git.code.cases import cases
+from greplica_git.git.diffs import FileDiff
+from greplica_git.guard.origins import Origins
+from greplica_git.schema.results import Place
+from greplica_git.store.index.lines import Told
+from greplica_git.text.layout import is_code, unspaced
+from greplica_git.text.paths import is_test
+from greplica_git.workspace import Workspace
+
+Read = Callable[[str], bytes | None]
+
+_MOST_FILES, _MOST_FIXES = 8, 12
+
+
+def may_hold_tests(path: str) -> bool:
+    return is_test(path) or path.endswith(".rs")  # Rust keeps tests beside the code.
+
+
+def of_fixes(ws: Workspace, file: str, spans: Iterable[tuple[int, int]]) -> list[Place]:
+    """For the fixes behind some lines of a working file, the newest first."""
+    origins = Origins(ws)
+    owners = origins.quickly(file, ws.tree.read(file) or b"")
+    told = origins.told(owner for first, last in spans for owner in owners[first - 1 : last])
+    fixes = sorted((one for one in told.values() if one.guards), key=lambda one: one.date or "")
+    found = Tests(ws, origins, ws.tree.read).of_each(fixes[: -_MOST_FIXES - 1 : -1])
+    return distinct(place for places in found.values() for place in places)
+
+
+def distinct(places: Iterable[Place]) -> list[Place]:
+    return list({(place["file"], place["symbol"]): place for place in places}.values())
+
+
+class Tests:
+    """A test is known by the fix's lines in it, or, once those are rewritten, by its name."""
+
+    def __init__(self, ws: Workspace, origins: Origins, read: Read) -> None:
+        self._ws, self._origins, self._read = ws, origins, read
+
+    def of_each(self, fixes: list[Told]) -> dict[str, list[Place]]:
+        diffs = self._origins.diffs(id for fix in fixes for id in (fix.id, *fix.beside))
+        return {
+            fix.id: self._of(ids, [diff for id in ids for diff in diffs.get(id, [])])
+            for fix in fixes
+            if (ids := {fix.id, *fix.beside})
+        }
+
+    def _of(self, ids: set[str], diffs: list[FileDiff]) -> list[Place]:
+        diffs = [diff for diff in diffs if may_hold_tests(diff.path) and not diff.deleted]
+        if not diffs:
+            return []
+        written = {
+            case.name.rpartition(".")[2]
+            for diff in diffs
+            for case in cases(diff.path, b"\n".join(re.findall(rb"\n\+(.*)", diff.hunks)))
+        }
+        with self._ws.store.read() as index:
+            paths = [path for d in diffs for path in (index.history.file(d.path)[1], d.path)]
+            paths += sorted(filter(may_hold_tests, index.lines.holding(ids)))
+        files = ((path, data) for path in dict.fromkeys(paths) if (data := self._read(path)))
+        ranked: list[tuple[tuple[bool, bool, int], Place]] = []
+        for path, data in islice(files, _MOST_FILES):
+            lines, owners = data.split(b"\n"), self._origins.quickly(path, data)
+            own = [
+                n for n, id in enumerate(owners, 1) if id in ids and is_code(unspaced(lines[n - 1]))
+            ]
+            found, before = cases(path, data), len(ranked)
+            for name, first, last in found:
+                size, is_new = (
+                    sum(first <= n <= last for n in own),
+                    name.rpartition(".")[2] in written,
+                )
+                if size or is_new:
+                    ranked.append(
+                        ((bool(size) and is_new, is_new, size), {"file": path, "symbol": name})
+                    )
+            if found and own and is_test(path) and len(ranked) == before:
+                ranked.append(((False, False, 0), {"file": path, "symbol": None}))
+        return distinct(place for _, place in sorted(ranked, key=lambda r: r[0], reverse=True))

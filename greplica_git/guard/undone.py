@@ -1,0 +1,152 @@
+"""The fixes that a change removes, and the reverted work that it brings back."""
+
+from collections.abc import Iterable, Iterator
+
+from greplica_git.git import commits
+from greplica_git.guard.change import FileChange
+from greplica_git.guard.losses import Comparison, Loss
+from greplica_git.guard.origins import Origins, Owners
+from greplica_git.guard.tests import Read, Tests, may_hold_tests
+from greplica_git.schema.results import Place, Undone, WeakenedTest
+from greplica_git.store.index.lines import Told
+from greplica_git.text.layout import line_key
+from greplica_git.text.markdown import shorten
+from greplica_git.text.paths import is_source
+from greplica_git.workspace import Workspace
+
+_LONGEST_TEXT = 420
+
+
+class Guard:
+    """Judges one change, which starts from the commit `base`. `read` gives a file before it."""
+
+    def __init__(self, ws: Workspace, origins: Origins, base: str, read: Read) -> None:
+        self._ws, self._origins, self._base, self._read = ws, origins, base, read
+
+    def undone(
+        self,
+        changes: list[FileChange],
+        owners: dict[str, Owners],
+        earlier: Iterable[FileChange] = (),
+    ) -> list[Undone]:
+        """Gravest first. `owners` are of each changed file's lines before the change.
+
+        What `earlier` changes wrote is not lost. They are looked at only if something seems to be.
+        """
+        losses = dict(self._losses([c for c in changes if is_source(c.old_path)], owners, earlier))
+        if not losses:
+            return []
+        # What came later, or on another branch, is not this change's to keep.
+        for id in commits.listed(self._ws.repo, losses, without=[self._base]):
+            losses.pop(id, None)
+        told = self._origins.told(losses)
+        tests = Tests(self._ws, self._origins, self._read).of_each(list(told.values()))
+        with self._ws.store.read() as index:
+            claims = index.lines.claims(losses)
+        changed = {change.old_path: change for change in changes if may_hold_tests(change.old_path)}
+        found: list[Undone] = []
+        for id, loss in losses.items():
+            kept, weakened = _after(tests[id], changed)
+            if loss.is_moot and (weakened or not kept):
+                continue  # A feature is removed, and no test says that it should stay.
+            found.append(
+                {
+                    "commit": id,
+                    "how": "revert_reapplied" if told[id].kind == "revert" else "fix_removed",
+                    "text": account(told[id], [claim.text for claim in claims.get(id, [])]),
+                    "date": told[id].date,
+                    "file": loss.change.path,
+                    "lines": [max(1, loss.lines.start + bool(loss.lines)), max(1, loss.lines.stop)],
+                    "tests": kept,
+                    "weakened_tests": weakened,
+                }
+            )
+        return gravest_first(sorted(found, key=lambda one: -losses[one["commit"]].share))
+
+    def _losses(
+        self, changes: list[FileChange], owners: dict[str, Owners], earlier: Iterable[FileChange]
+    ) -> Iterator[tuple[str, Loss]]:
+        suspects = {
+            owners[change.path][at]
+            for change in changes
+            if change.path in owners
+            for at in change.removed_code()
+        }
+        by_latest_path = {}
+        with self._ws.store.read() as index:
+            for change in changes:
+                number, latest = index.history.file(change.old_path)
+                by_latest_path[latest] = change
+                keys = {line_key(change.new[at]) for at in change.added()}
+                suspects.update(index.lines.removing(number, keys))
+        kinds = {id: told.kind for id, told in self._origins.told(suspects).items() if told.kind}
+        if not kinds:
+            return
+        diffs = {
+            id: [diff for diff in found if is_source(diff.path)]
+            for id, found in self._origins.diffs(sorted(kinds)).items()
+        }
+        with self._ws.store.read() as index:
+            latest_paths = {
+                d.path: index.history.file(d.path)[1] for f in diffs.values() for d in f
+            }
+        comparison = Comparison(changes, owners, self._origins.blobs.read, earlier)
+        for id, found in diffs.items():
+            pairs = [(by_latest_path.get(latest_paths[diff.path]), diff) for diff in found]
+            loss = comparison.loss(id, pairs)
+            if loss and (kinds[id] != "minor" or loss.is_reversal):
+                yield id, loss
+
+
+def account(told: Told, claims: list[str]) -> str:
+    """What a commit says it did, and why. A claim has chosen the best of a long message."""
+    why = told.note
+    if not why and told.kind != "revert":
+        explained = (claim.partition(". ")[2] for claim in claims)
+        why = next(filter(None, explained), told.body.partition("\n")[0])
+    if told.kind == "revert":
+        why = f"Its reason: {why}" if why else "It gives no reason."
+    return shorten(f"{told.text.rstrip('.')}. {why}" if why else told.text, _LONGEST_TEXT)
+
+
+def gravest_first(found: Iterable[Undone]) -> list[Undone]:
+    return sorted(found, key=lambda one: (not one["weakened_tests"], not one["tests"]))
+
+
+def _after(
+    tests: list[Place], changed: dict[str, FileChange]
+) -> tuple[list[Place], list[WeakenedTest]]:
+    """The tests that are left, where they are after the change, and those that it weakened."""
+    if changed.keys().isdisjoint(test["file"] for test in tests):
+        return tests, []
+    from greplica_git.code.cases import cases
+    from greplica_git.code.weakened import weakened
+
+    texts = {
+        path: (change.before.decode(errors="replace"), change.after.decode(errors="replace"))
+        for path, change in changed.items()
+    }
+    harmed = [
+        finding
+        for finding in weakened(texts)
+        if any(
+            test["file"] == finding["file"] and _is_one(test["symbol"], finding["test"])
+            for test in tests
+        )
+    ]
+    homes = {case.name: c.path for c in changed.values() for case in cases(c.path, c.after)}
+    kept: list[Place] = []
+    for test in tests:
+        change, name = changed.get(test["file"]), test["symbol"]
+        if not change:
+            kept.append(test)
+        elif name in homes or (not name and change.after):
+            kept.append({"file": homes[name] if name else change.path, "symbol": name})
+    return kept, harmed
+
+
+def _is_one(case: str | None, plain: str | None) -> bool:
+    """`plain` has no class before it. None is a whole file."""
+    return (
+        not (case and plain) or f".{case}".endswith(f".{plain}") or case == plain.replace(", ", ".")
+    )

@@ -1,0 +1,1 @@
+"""Which commit gave each line its meaning, and which commits were fixes."""

@@ -1,0 +1,194 @@
+"""Telling a fix or a revert from other commits, by its words and by what came with it."""
+
+import re
+
+from greplica_git.code.cases import MARK, name_of
+from greplica_git.git.diffs import FileDiff
+from greplica_git.git.log import Commit
+from greplica_git.ingest import messages
+from greplica_git.ingest.messages import Message, reverts
+from greplica_git.ingest.messages.chores import is_chore
+from greplica_git.ingest.messages.noise import is_formatting
+from greplica_git.ingest.messages.vocabulary import phrases_of, table, verb_of, words_of
+from greplica_git.schema.objects import Fix, FixKind
+from greplica_git.text.layout import is_code, line_key, unspaced
+from greplica_git.text.markdown import shorten
+from greplica_git.text.paths import is_source, is_test, role
+from greplica_git.text.secrets import redact
+from greplica_git.text.words import split_words
+
+_MAX_REMOVED = 24  # Lines that are remembered.
+_MAX_TEXT = 200
+_SMALL, _MODEST, _LARGE = 15, 60, 200  # Lines of source that a commit adds.
+_ISSUE = (
+    r"((?:[\w.-]+/[\w.-]+)?#\d+|(?<![\w-])(?:gh|[A-Z][A-Z0-9]{1,9})-\d+|https?://\S+/issues/\d+)"
+)
+_CLOSES = re.compile(
+    rf"\b(?i:(fix(?:e[sd])?)|(?:clos|resolv)e[sd]?):? +(?i:(?:issue|bug):? +)?{_ISSUE}"
+)
+_FRAGMENT = re.compile(
+    r"(?i)[./](?:bug-?fix(?:es)?|fix(?:e[sd])?|bugs?)[./][^/]*$|\.(?:bugfix|fix|bug)$"
+)
+_CHANGELOG = re.compile(
+    r"(?i)(?:^|/)(?:\.changeset/|(?:change(?:log|s)|history|news|release.?notes)\b)"
+)
+_FIXED = re.compile(rb"(?i)\n\+\W*(?:fix(?:e[sd])?|bug(?:fix)?)\b(?!es:|\s*fixes)")
+_REGRESSION = re.compile(rb"(?i)regression|(?:issue|bug|gh)[_ #-]?\d\d|/issues/\d")
+_BUILDING = table("add support implement introduce allow expose enable deprecate rename move new")
+_REWORKING = table(
+    "refactor simplify optimize optimise remove drop delete use replace switch update"
+)
+_GUARDING = table(
+    "avoid prevent guard handle ensure protect workaround don't do+not never work+around"
+)
+_MENDING = table("correctly properly no+longer race overflow underflow off-by-one infinite+loop")
+_FAULT = table("bug crash crashes segfault regression deadlock leak leaks panic use-after-free")
+
+
+def recognise(commit: Commit, message: Message) -> Fix | None:
+    source = [diff for diff in commit.diffs if diff.hunks and is_source(diff.path)]
+    if reverts.is_revert(message):
+        return record(commit, message, "revert")
+    again = reverts.made_again(message)
+    if message.is_fix or (again and messages.parse(again).is_fix):
+        return record(commit, message, "fix")
+    words = words_of(message.summary)
+    if message.type == "fix" or "fix" in map(verb_of, words):
+        is_minor = is_chore(message.parts) or message.type not in (None, "fix")
+        return record(commit, message, "minor" if is_minor else "fix")
+    if not source or message.type not in (None, "chore", "perf", "refactor"):
+        return None
+    if sum(diff.counts[0] for diff in source) < _LARGE and (note := _release_note(commit.diffs)):
+        return record(commit, message, "fix", note)
+    return record(commit, message, "fix") if _is_implied(commit, message, words, source) else None
+
+
+def says_fix(message: Message) -> bool:
+    """Of a pull request, or of the title in a merge."""
+    words = words_of(message.summary)
+    return message.is_fix or (_may_mend(message, words) and _closes(message, firmly=True))
+
+
+def merge_title(message: Message) -> Message | None:
+    """What a merge says of the work that it brings, if that is a fix."""
+    first, _, rest = message.text.partition("\n")
+    if not first.startswith("Merge"):
+        return message if says_fix(message) else None
+    if " of " in first or first.startswith(("Merge remote", "Merge tag")):
+        return None
+    title = messages.parse(rest.strip() or first)
+    branch = re.search(r"(?:from|branch|in) (\S+)", first)
+    if branch and re.search(r"(?i)(?<![a-z])(?:bug|hot)?fix(?![a-z])", branch[1]):
+        words = title.summary if rest else " ".join(split_words(branch[1]))
+        return None if is_chore(title.parts._replace(summary=words)) else title
+    return title if rest and says_fix(title) else None
+
+
+def part_of(commit: Commit, title: Message) -> Fix | None:
+    """A commit of a branch that was merged as a fix, whatever its own message says."""
+    message = messages.parse(commit.message)
+    sizes = [diff.counts[0] for diff in commit.diffs if diff.hunks and is_source(diff.path)]
+    if not sizes or sum(sizes) > _MODEST or message.type not in (None, "chore", "fix"):
+        return None
+    return None if is_formatting(message) else record(commit, message, "fix", title.subject)
+
+
+def record(commit: Commit, message: Message, kind: FixKind, note: str = "") -> Fix:
+    """`note` says what its message does not."""
+    text = shorten(message.subject, _MAX_TEXT)
+    closed = next((found[2] for found in _CLOSES.finditer(message.text)), "")
+    if closed and closed not in text:
+        text += f" (closes {closed})"
+    if kind == "revert":
+        note = reverts.reason(message)
+    elif note and messages.repeats(note, message.subject):
+        note = ""
+    removed = _removed(commit.diffs)
+    return {
+        "kind": kind,
+        "text": text,
+        "note": shorten(note, 2 * _MAX_TEXT),
+        "removed": " ".join(removed),
+        "beside": [],
+    }
+
+
+def _may_mend(message: Message, words: list[str]) -> bool:
+    building = not words or (verb_of(words[0]) or words[0]) in _BUILDING
+    return not building and message.type in (None, "fix") and not is_chore(message.parts)
+
+
+def _closes(message: Message, *, firmly: bool) -> bool:
+    return any(found[1] or not firmly for found in _CLOSES.finditer(message.text))
+
+
+def _is_implied(commit: Commit, message: Message, words: list[str], source: list[FileDiff]) -> bool:
+    """Each sign is weak alone, so it counts only for a change of a fix's size."""
+    size = sum(diff.counts[0] for diff in source)
+    if size > _MODEST or not all(diff.before for diff in source):
+        return False
+    tests = [diff.hunks for diff in commit.diffs if is_test(diff.path) or diff.path.endswith(".rs")]
+    tested = any(map(_adds_case, tests))
+    verb = verb_of(words[0]) or words[0] if words else ""
+    if tested and any(_REGRESSION.search(b"".join(re.findall(rb"\n\+.*", t))) for t in tests):
+        return verb not in _BUILDING or size <= _SMALL
+    if verb in _BUILDING or message.type:
+        return False
+    if _closes(message, firmly=True):
+        return not is_chore(message.parts) or tested
+    if tested and size <= _SMALL and verb not in _REWORKING:
+        return True
+    if is_chore(message.parts):
+        return False
+    if (
+        verb in _GUARDING
+        or " ".join(words[:2]) in _GUARDING
+        or not _MENDING.isdisjoint(phrases_of(words))
+    ):
+        return True
+    if size <= _SMALL and verb not in _REWORKING and _closes(message, firmly=False):
+        return True
+    return size <= _SMALL and not _FAULT.isdisjoint(words_of(message.body[:600]))
+
+
+def _adds_case(hunks: bytes) -> bool:
+    def count(sign: bytes) -> int:
+        stripped = (
+            line.decode(errors="replace") for line in re.findall(sign + rb"\s*(.{1,200})", hunks)
+        )
+        return sum(bool(MARK.match(line) or name_of(line, False)) for line in stripped)
+
+    return count(rb"\n\+") > count(rb"\n-")
+
+
+def _release_note(diffs: list[FileDiff]) -> str:
+    """The entry that calls the change a fix, in a fragment or in the changelog itself."""
+    for diff in diffs:
+        if not diff.hunks or role(diff.path) not in ("doc", "other"):
+            continue
+        is_fragment = not diff.before and _FRAGMENT.search(diff.path)
+        if not (is_fragment or _CHANGELOG.search(diff.path)) or diff.counts[0] > _SMALL:
+            continue
+        said = diff.hunks.rpartition(b"\n+---")[2]  # A changeset names its packages first.
+        fixed = _FIXED.search(said)
+        if is_fragment or fixed:
+            entry = re.findall(
+                rb"\n\+(.*)",
+                said[fixed.start() if fixed else 0 :].partition(b"\n@@ ")[0] if fixed else said,
+            )
+            return redact(b" ".join(entry).decode(errors="replace")).strip(" -*\ufeff")
+    return ""
+
+
+def _removed(diffs: list[FileDiff]) -> list[str]:
+    """Keys of the longest lines that it took from their places."""
+    gone = []
+    for diff in diffs:
+        for hunk in diff.each_hunk() if is_source(diff.path) and diff.counts[1] else ():
+            old, new = hunk.sides()
+            kept = set(map(unspaced, new))
+            gone += [line for line in map(unspaced, old) if line not in kept and is_code(line)]
+    return [
+        line_key(line)
+        for line in sorted(set(gone), key=lambda line: (-len(line), line))[:_MAX_REMOVED]
+    ]

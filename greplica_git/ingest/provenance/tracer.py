@@ -1,0 +1,171 @@
+"""Following lines back through history, to the commits that gave them their meaning.
+
+A line waits at the blob that holds it, and not at a path or a commit. So it is met by whichever
+commit made that blob, on whichever side of a merge, and under whichever name.
+"""
+
+from array import array
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, count, groupby, repeat
+
+from greplica_git.git.diffs import FileDiff, Hunk, MergedFile
+from greplica_git.git.log import Commit
+from greplica_git.ingest.provenance.moves import Manner, Moves
+from greplica_git.schema.objects import Runs
+
+# Cells hold, for each line of a blob, the number of the traced line that it is, or else 0.
+_Stopped = list[tuple[FileDiff, Hunk, "array[int]"]]
+
+
+class Tracer:
+    """Give it each commit before that commit's parents."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, dict[str, array[int]]] = {}  # By blob, then by path.
+        self._spans: dict[str, range] = {}  # The numbers of each traced file's lines.
+        self._owners: list[str | None] = [None]
+        self._twins: list[tuple[int, int]] = []  # A line, and another that came from the same one.
+        self._later_names: dict[str, str] = {}
+        self._creators: dict[str, str] = {}  # Of waiting blobs, under a name that led nowhere.
+        self._wanted: set[int] | None = None  # The lines that are still asked for, if not all are.
+
+    def follow(self, path: str, blob: str, size: int, wanted: Iterable[int] | None = None) -> None:
+        """Trace a file of `size` lines: all, or as far back as those at the `wanted` positions."""
+        if path in self._spans:
+            return
+        span = self._spans[path] = range(len(self._owners), len(self._owners) + size)
+        self._owners += [None] * size
+        self._wait(blob, path, array("i", span))
+        if wanted is not None:
+            self._wanted = {*(self._wanted or ()), *(span[at] for at in wanted if at < size)}
+
+    def waiting(self) -> list[tuple[str, str]]:
+        """The blobs that hold lines with no commit yet, each with its path."""
+        return [(blob, path) for blob, paths in self._waiting.items() for path in paths]
+
+    def needed_paths(self) -> set[str]:
+        return {p for paths in self._waiting.values() for p in paths if self._is_wanted(paths[p])}
+
+    def is_done(self) -> bool:
+        return not self._waiting or self._wanted == set()
+
+    def would_own(self, commit: Commit) -> bool:
+        """Whether a commit added a wanted line, were it not for moves."""
+        return any(
+            self._is_wanted(cells[hunk.new : hunk.new + hunk.new_count])
+            for diff in commit.diffs
+            for cells in self._waiting.get(diff.blob, {}).values()
+            for hunk in diff.each_hunk()
+        )
+
+    def read(self, commit: Commit, manner: Callable[[], Manner]) -> None:
+        # All are taken before any is put back, since a commit can swap two files.
+        taken = [
+            (d, cells) for d in commit.diffs if (cells := self._take(d.blob, d.path, d.before))
+        ]
+        self._later_names |= {d.source: d.path for d in commit.diffs if d.source != d.path}
+        self._creators |= {d.blob: commit.id for d in commit.diffs if d.blob in self._waiting}
+        stopped = [stop for diff, cells in taken for stop in self._pass(diff, cells)]
+        diffs = commit.diffs
+        for file in commit.merged:
+            if cells := self._take(file.blob, file.path, "".join(file.befores)):
+                diffs = [*diffs, *self._through_merge(file, cells, stopped)]
+        moves = Moves(diffs, manner()) if stopped else None
+        for diff, hunk, cells in stopped:
+            origins = moves.origins(diff, hunk) if moves else {}
+            for at in compress(count(), cells):
+                if at in origins:
+                    earlier, place = origins[at]
+                    self._put(earlier.before, earlier.source, place, cells[at])
+                else:
+                    self._owners[cells[at]] = commit.id
+                    if self._wanted:
+                        self._wanted.discard(cells[at])
+
+    def settle(self, blob: str, path: str, owners: Iterable[str | None]) -> None:
+        """Answer for a waiting blob with what is known of its lines."""
+        cells = self._remove(blob, path)
+        for line, owner in compress(zip(cells, owners, strict=False), cells):
+            self._owners[line] = owner
+        if self._wanted:
+            self._wanted.difference_update(cells)
+
+    def results(self) -> Iterator[tuple[str, Runs]]:
+        """A line that still waits has no commit, unless only a merge renamed its file."""
+        for blob, path in self.waiting():
+            if blob in self._creators:
+                self.settle(blob, path, repeat(self._creators[blob]))
+        for line, twin in reversed(self._twins):
+            self._owners[line] = self._owners[twin]
+        for path, span in self._spans.items():
+            runs = groupby(self._owners[span.start : span.stop])
+            yield path, [(owner, len(list(run))) for owner, run in runs]
+
+    def _is_wanted(self, cells: "array[int]") -> bool:
+        return any(cells) if self._wanted is None else not self._wanted.isdisjoint(cells)
+
+    def _take(self, blob: str, path: str, before: str) -> "array[int] | None":
+        """The lines that a diff made. A copy elsewhere has a history of its own."""
+        if not (paths := self._waiting.get(blob)):
+            return None
+        names = [path]
+        while (later := self._later_names.get(names[-1])) and later not in names:
+            names.append(later)
+        # A branch can edit a file after the trunk has renamed it. That rename is to come.
+        name = next((name for name in names if name in paths), before and next(iter(paths)))
+        return self._remove(blob, name) if name else None
+
+    def _remove(self, blob: str, path: str) -> "array[int]":
+        cells = self._waiting[blob].pop(path)
+        if not self._waiting[blob]:
+            del self._waiting[blob]
+        return cells
+
+    def _pass(self, diff: FileDiff, cells: "array[int]") -> _Stopped:
+        """Hand the lines to the blob before, but for those that the diff added."""
+        stopped = []
+        for hunk in reversed(list(diff.each_hunk())):
+            if added := cells[hunk.new : hunk.new + hunk.new_count]:
+                if any(added):
+                    stopped.append((diff, hunk, added))
+            elif hunk.new >= len(cells):
+                continue
+            cells[hunk.new : hunk.new + hunk.new_count] = _blank(hunk.old_count)
+        if diff.hunks and diff.before:
+            self._wait(diff.before, diff.source, cells)
+        return stopped
+
+    def _through_merge(
+        self, file: MergedFile, cells: "array[int]", stopped: _Stopped
+    ) -> Iterator[FileDiff]:
+        """A line goes to the first parent that has it. Gives the diffs that were needed."""
+        left: _Stopped = []
+        for parent in range(len(file.befores)):
+            yield (diff := file.against(parent))
+            if not (left := self._pass(diff, cells)):
+                break
+            cells = _blank(left[0][1].new + len(left[0][2]))
+            for _, hunk, added in left:
+                cells[hunk.new : hunk.new + len(added)] = added
+        stopped += left
+
+    def _wait(self, blob: str, path: str, cells: "array[int]") -> None:
+        if path in self._waiting.get(blob, ()):
+            for at in compress(count(), cells):
+                self._put(blob, path, at, cells[at])
+        elif any(cells):
+            self._waiting.setdefault(blob, {})[path] = cells
+
+    def _put(self, blob: str, path: str, at: int, line: int) -> None:
+        cells = self._waiting.setdefault(blob, {}).setdefault(path, _blank(0))
+        cells.extend(_blank(at + 1 - len(cells)))
+        if cells[at]:
+            self._twins.append((line, cells[at]))
+            if self._wanted and line in self._wanted:
+                self._wanted = self._wanted - {line} | {cells[at]}
+        else:
+            cells[at] = line
+
+
+def _blank(size: int) -> "array[int]":
+    return array("i", [0]) * size

@@ -1,0 +1,78 @@
+"""Feeding a tracer: how each commit is to be read, and the history of just a few files."""
+
+import logging
+import re
+from collections.abc import Callable, Collection
+from functools import cache, partial
+
+from greplica_git.code.tree import Tree
+from greplica_git.git import commits, log
+from greplica_git.git.log import Commit
+from greplica_git.git.repo import Repo
+from greplica_git.ingest import messages
+from greplica_git.ingest.messages.noise import is_formatting
+from greplica_git.ingest.provenance import fixes
+from greplica_git.ingest.provenance.moves import Manner
+from greplica_git.ingest.provenance.tracer import Tracer
+from greplica_git.schema.objects import Fix
+
+IGNORE_FILE = ".git-blame-ignore-revs"
+_FEW_FILES = 40  # For more, one pass over all the history is cheaper than a question per commit.
+_SHORT = 7
+
+Known = Callable[[str, str], list[str | None] | None]  # By blob and path: each line's commit.
+
+
+class Manners:
+    def __init__(self, tree: Tree) -> None:
+        listed = tree.read(IGNORE_FILE) or b""
+        if b"\0" in listed:
+            logging.getLogger(__name__).warning(
+                "%s is not UTF-8 text; save it as UTF-8", IGNORE_FILE
+            )
+        ids = re.findall(
+            r"(?m)^\s*([0-9a-f]{7,64})\b", listed.decode("utf-8-sig", "replace").lower()
+        )
+        self._ignored = {id[:_SHORT]: id for id in ids}
+
+    def of(self, commit: Commit, message: messages.Message, fix: Fix | None) -> Manner:
+        if commit.id.startswith(self._ignored.get(commit.id[:_SHORT], "-")):
+            return "sweep"
+        if is_formatting(message):
+            return "formatting"
+        return "fix" if fix and fix["kind"] == "fix" else "edit"
+
+    def read(self, commit: Commit) -> Manner:
+        message = messages.parse(commit.message)
+        return self.of(commit, message, fixes.recognise(commit, message))
+
+
+def settle(tracer: Tracer, known: Known) -> None:
+    for blob, path in tracer.waiting():
+        if (owners := known(blob, path)) is not None:
+            tracer.settle(blob, path, owners)
+
+
+def trace_files(
+    repo: Repo, tracer: Tracer, tip: str, manners: Manners, known: Known, *, since: int = 0
+) -> None:
+    """Read as much of the history of `tip`, back to the time `since`, as the waiting lines need."""
+    followed: set[str] = set()
+    known = cache(known)
+    boundary = commits.shallow_boundary(repo)
+    # A line that was moved, or whose file was renamed, leads to another path, and another round.
+    while paths := tracer.needed_paths() - followed:
+        followed |= paths
+        only: Collection[str] = paths if len(paths) <= _FEW_FILES else ()
+        graph = commits.parents(repo, [tip], f"--max-age={since}", "--", *only)
+        with log.read(repo, commits.children_first(graph), bare=boundary, paths=only) as history:
+            for commit in history:
+                if only and tracer.would_own(commit):
+                    commit = next(iter(log.changed(repo, [commit.id])), commit)
+                tracer.read(commit, partial(manners.read, commit))
+                if only:
+                    settle(tracer, known)
+                if tracer.is_done():
+                    return
+        if not only:
+            return

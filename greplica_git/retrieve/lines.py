@@ -1,0 +1,156 @@
+"""The commits behind some lines of a file, the most telling first."""
+
+import math
+from collections.abc import Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+from greplica_git.guard.change import FileChange
+from greplica_git.guard.origins import Origins, Owners, carried
+from greplica_git.schema.objects import ClaimKind
+from greplica_git.schema.results import LineCommit, LineRun, Ranked
+from greplica_git.store.index.lines import Said, Told
+from greplica_git.text import undone as words
+from greplica_git.text.markdown import code, escape, shorten
+from greplica_git.workspace import Workspace
+
+_KINDS: dict[ClaimKind, float] = {
+    "requirement": 1,
+    "decision": 1,
+    "risk": 1,
+    "insight": 0.95,
+    "question": 0.7,
+    "task": 0.7,
+    "fact": 0.65,
+}
+_MINED = 0.6  # Beside a claim that someone wrote or ruled on.
+_OF_COMMIT = {"revert": 0.6, "fix": 0.45, "minor": 0.05, None: 0}
+_WITH_TESTS = 6  # Commits, of one answer.
+_MOST_RUNS = 4
+_QUOTED = 6  # Claims, for which a packet nearly always has room.
+
+
+class Behind(NamedTuple):
+    told: Told
+    claims: list[Said]
+    numbers: list[int]  # Its lines, of those that were asked about.
+
+    @property
+    def weight(self) -> float:
+        said = max((worth(c.kind, c.authored, c.text) for c in self.claims), default=0)
+        return said + _OF_COMMIT[self.told.kind] + math.log(min(len(self.numbers), 8)) / 20
+
+    @property
+    def label(self) -> str:
+        kind = self.told.kind if self.told.guards else "commit"
+        return f"{kind} {words.cited(self.told.id, self.told.date)}"
+
+
+class History(NamedTuple):
+    runs: list[LineRun]
+    commits: list[LineCommit]
+    claims: dict[str, float]  # Each with the weight of its commit.
+
+
+def worth(kind: ClaimKind, authored: bool, text: str) -> float:
+    """A bare subject line explains least, and a dead end is what a reader most needs to know."""
+    fullness = 1.3 if "reverted" in text.lower() else min(0.75 + len(text) / 800, 1)
+    return _KINDS[kind] * (1 if authored else _MINED * fullness)
+
+
+def behind(ws: Workspace, origins: Origins, owners: Owners, numbers: Iterable[int]) -> list[Behind]:
+    lines: dict[str, list[int]] = {}
+    for number in numbers:
+        if owner := owners[number - 1]:
+            lines.setdefault(owner, []).append(number)
+    if not lines:
+        return []
+    with ws.store.read() as index:
+        claims = index.lines.claims(lines)
+    found = [
+        Behind(told, claims.get(id, []), lines[id]) for id, told in origins.told(lines).items()
+    ]
+    return sorted(
+        found, key=lambda one: (one.weight, one.told.date or "", one.told.id), reverse=True
+    )
+
+
+def history(ws: Workspace, path: str, spans: list[tuple[int, int]]) -> History:
+    from greplica_git.guard.tests import Tests
+    from greplica_git.guard.undone import account
+
+    origins = Origins(ws)
+    numbers = sorted({number for first, last in spans for number in range(first, last + 1)})
+    owners = _owners(ws, origins, path)
+    owners += [None] * (numbers[-1] - len(owners))
+    found = behind(ws, origins, owners, numbers)
+    fixes = [one.told for one in found if one.told.guards][:_WITH_TESTS]
+    tests = Tests(ws, origins, ws.tree.read).of_each(fixes)
+    return History(
+        [
+            {"first": run.start, "last": run[-1], "commit": commit}
+            for commit, group in groupby(numbers, lambda number: owners[number - 1])
+            for run in runs_of(list(group))
+        ],
+        [
+            {
+                "commit": told.id,
+                "date": told.date,
+                "text": told.text if claims else account(told, []),
+                "kind": told.kind,
+                "tests": tests.get(told.id, []),
+            }
+            for told, claims, _ in found
+        ],
+        {claim.id: one.weight for one in reversed(found) for claim in one.claims},
+    )
+
+
+def described(found: History, ranked: list[Ranked]) -> list[str]:
+    """An entry of a packet for each commit. One that the first claims quote is not quoted again."""
+    claims = [item["object"] for item in ranked[:_QUOTED] if item["type"] == "claim"]
+    quoted = {source["ref"] for claim in claims for source in claim["evidence"] if source["quote"]}
+    numbers: dict[str | None, list[int]] = {}
+    for run in found.runs:
+        numbers.setdefault(run["commit"], []).extend(range(run["first"], run["last"] + 1))
+    entries = []
+    for one in found.commits:
+        kind = one["kind"] if one["kind"] in ("fix", "revert") else "commit"
+        lines = [
+            f"{where(numbers[one['commit']])}: {kind} {words.cited(one['commit'], one['date'])}"
+        ]
+        if one["commit"] not in quoted:
+            lines.append(f"> {escape(shorten(one['text'], 300 if kind != 'commit' else 140))}")
+        if one["tests"]:
+            lines.append(f"Its tests: {words.tests(one['tests'], code, 3)}")
+        entries.append("- " + "\n  ".join(lines))
+    return entries
+
+
+def where(numbers: list[int]) -> str:
+    runs = [words.lines_of(run.start, run[-1]) for run in runs_of(numbers)]
+    listed = ", ".join(runs[:_MOST_RUNS]) + (", …" if runs[_MOST_RUNS:] else "")
+    return f"Lines {listed}" if numbers[1:] else f"Line {listed}"
+
+
+def runs_of(numbers: list[int]) -> list[range]:
+    groups = (list(g) for _, g in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
+    return [range(group[0][1], group[-1][1] + 1) for group in groups]
+
+
+def _owners(ws: Workspace, origins: Origins, path: str) -> Owners:
+    """HEAD's, carried over the uncommitted edits."""
+    from greplica_git.code.tree import CommitTree
+    from greplica_git.git import trees
+
+    data, head = ws.tree.read(path) or b"", ws.tree.head
+    if (owners := origins.stored(ws.tree.blob(path) or "", path)) is not None or not head:
+        return owners or []
+    tree, old = CommitTree(ws.repo, None, head), path
+    if not tree.blob(path):
+        moves = trees.since(ws.repo, head, None, renames=True)
+        old = next((move.source for move in moves if move.path == path), path)
+    change = FileChange(path, tree.read(old) or b"", data)
+    if not change.old:
+        return []
+    return carried(origins.exactly(tree, {old: range(len(change.old))})[old], change)

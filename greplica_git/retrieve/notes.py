@@ -1,0 +1,178 @@
+"""What a hook tells an agent about the lines that it reads or edits, and about undone work."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from greplica_git.git import trees
+from greplica_git.guard.change import FileChange
+from greplica_git.guard.origins import Origins, Owners
+from greplica_git.guard.undone import Guard, account
+from greplica_git.retrieve import lines
+from greplica_git.retrieve.lines import Behind
+from greplica_git.schema.objects import digest
+from greplica_git.schema.results import Undone
+from greplica_git.text import undone as words
+from greplica_git.text.layout import count_lines, is_code
+from greplica_git.text.markdown import code, escape, shorten
+from greplica_git.text.notes import Note
+from greplica_git.text.paths import is_source
+from greplica_git.workspace import Workspace
+
+_MOST_ALARMS, _MOST_WRITTEN, _MOST_COMMITS, _MOST_TESTS = 3, 5, 3, 5
+_MOST_FILES = 3  # Of one edit. Alarms are for all of them.
+_MOST_UNCOMMITTED = 30
+_LONGEST_QUOTE = 260
+_UNDOING = "This edit undoes earlier work. Unless the user wants that, keep what the commit did."
+_STOPPING = (
+    "These changes undo earlier work. Restore what each commit did and run its tests, or tell "
+    "the user why it can go. This is said only once."
+)
+
+
+def on_reading(ws: Workspace, path: str, data: bytes, first: int, last: int | None) -> list[Note]:
+    origins = Origins(ws)
+    numbers = range(max(1, first), min(last or 1 << 30, count_lines(data)) + 1)
+    if not numbers:
+        return []
+    written = _written(ws, path, [numbers])
+    found = lines.behind(ws, origins, origins.quickly(path, data), numbers)
+    best = [one for one in found if _is_telling(one)][: max(1, _MOST_COMMITS - len(written))]
+    return [*written, *(_of_commit(path, one) for one in best)]
+
+
+def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> list[Note]:
+    origins = Origins(ws)
+    changes = [
+        FileChange(
+            path, (origins.blobs.committed(path) or b"") if before is None else before, after
+        )
+        for path, before, after in edits
+    ]
+    owners = {c.path: origins.quickly(c.path, c.before) for c in changes if c.edits and c.old}
+    done = {path for path, before, _ in edits if before is None}
+
+    def read(path: str) -> bytes | None:
+        before = next((change.before for change in changes if change.path == path), None)
+        return ws.tree.read(path) if before is None else before
+
+    def uncommitted() -> Iterator[FileChange]:
+        """Code that is moved may have been put in its new place by an earlier edit."""
+        texts = {change.path: change.after for change in changes}
+        for path in filter(is_source, trees.unstaged(ws.repo)[:_MOST_UNCOMMITTED]):
+            now = texts.get(path) or ws.tree.read(path) or b""
+            yield FileChange(path, origins.blobs.committed(path) or b"", now)
+
+    undone = Guard(ws, origins, "HEAD", read).undone(changes, owners, uncommitted())
+    notes = [_alarm(found, changes) for found in undone[:_MOST_ALARMS]]
+    for change in [change for change in changes if change.path in owners][:_MOST_FILES]:
+        sides = [edit.new if change.path in done else edit.old for edit in change.edits]
+        spans = [range(max(1, side.start + bool(side)), max(1, side.stop) + 1) for side in sides]
+        notes += _written(ws, change.path, spans)
+        touched = _touched(ws, origins, change, owners[change.path])
+        others = [
+            one for one in touched if all(one.told.id != u["commit"] for u in undone[:_MOST_ALARMS])
+        ]
+        notes += [_of_commit(change.path, one, change) for one in others[:_MOST_COMMITS]]
+    return [*notes, *_naming(ws, changes)]
+
+
+def on_stopping(ws: Workspace) -> list[Note]:
+    if not (ws.settings.guard_on_stop and (head := ws.repo.head())):
+        return []
+    from greplica_git.git.branches import fork_point
+    from greplica_git.guard.stretch import Stretch
+    from greplica_git.guard.undone import gravest_first
+
+    loose = {found["commit"]: found for found in Stretch(ws, head, None).undone()}
+    default = ws.repo.default_branch()
+    start = fork_point(ws.repo, default, head) if default else None
+    whole = Stretch(ws, start, None).undone() if start and start != head else []
+    return [
+        Note(found["commit"], _STOPPING, _entry(found), lasting=found["commit"] not in loose)
+        for found in gravest_first(({found["commit"]: found for found in whole} | loose).values())
+    ][: 2 * _MOST_ALARMS]
+
+
+def _is_telling(one: Behind) -> bool:
+    return one.told.guards or any(claim.authored or claim.kind != "fact" for claim in one.claims)
+
+
+def _touched(ws: Workspace, origins: Origins, change: FileChange, owners: Owners) -> list[Behind]:
+    """The commits of the lines that go, and of any run that is cut in two. Fixes come first."""
+    numbers = [at + 1 for at in change.removed() if change.old_plain[at]]
+    gaps = (edit.old.start for edit in change.edits if not edit.old and edit.old.start)
+    numbers += [at for at in gaps if owners[at - 1 : at] == owners[at : at + 1]]
+    found = [
+        one
+        for one in lines.behind(ws, origins, owners, sorted(numbers))
+        if _is_telling(one)
+        or (
+            one.told.kind
+            and is_source(change.path)
+            and any(is_code(change.old_plain[n - 1]) for n in one.numbers)
+        )
+    ]
+    return sorted(found, key=lambda one: (not one.told.guards, -len(one.numbers)))
+
+
+def _of_commit(path: str, one: Behind, change: FileChange | None = None) -> Note:
+    """Lines that are deleted outright are spoken of even if their commit was before."""
+    claims = [claim.text for claim in one.claims]
+    text = claims[0] if claims and not one.told.guards else account(one.told, claims)
+    cut = [e.old for e in change.edits if not e.new] if change and one.told.kind else []
+    gone = [change.old_plain[n - 1] for n in one.numbers if change and any(n - 1 in c for c in cut)]
+    entry = (
+        f"- {lines.where(one.numbers)}: {one.label}\n  > {escape(shorten(text, _LONGEST_QUOTE))}"
+    )
+    return Note(f"{one.told.id} {digest(repr(gone))}", _about(path), entry)
+
+
+def _alarm(found: Undone, changes: list[FileChange]) -> Note:
+    before = next(change.before for change in changes if change.path == found["file"])
+    key = digest(found["commit"], repr((found["lines"], len(before))))
+    return Note(key, _UNDOING, _entry(found))
+
+
+def _entry(found: Undone) -> str:
+    parts = [words.heading(found, code), f"> {escape(found['text'])}"]
+    return "- " + "\n  ".join([*parts, *words.proof(found, code, _MOST_TESTS)])
+
+
+def _written(ws: Workspace, path: str, spans: list[range]) -> list[Note]:
+    """What people and agents said of the symbols at these lines, or of all the file."""
+    with ws.store.read() as index:
+        if not index.latest_time():
+            return []
+        places = [path, *map(str, PurePosixPath(path).parents)]
+        is_known = index.history.live_inside(path, 1) and not index.anchors.files_renamed_to(path)
+        if is_known and not (
+            index.anchors.at(places, 1, authored=True) or index.anchors.unanchored(1)
+        ):
+            return []
+    from greplica_git.retrieve import packet
+    from greplica_git.retrieve.target import Target
+    from greplica_git.retrieve.why import claims_on
+
+    targets = [Target.at(ws.tree, path, span.start, span[-1]) for span in spans]
+    target = targets[0]._replace(names=[name for one in targets for name in one.names])
+    ranked, _ = claims_on(ws, target, _MOST_WRITTEN, (), {}, authored=True)
+    claims = [item["object"] for item in ranked if item["type"] == "claim"]
+    return [Note(claim["id"], _about(path), packet.claim_entry(claim, 400)) for claim in claims]
+
+
+def _naming(ws: Workspace, changes: list[FileChange]) -> Iterator[Note]:
+    if not any(change.added() for change in changes):
+        return
+    from greplica_git.guard.naming import naming
+
+    binding = [
+        one for one in naming(ws, changes) if one[0]["kind"] in ("requirement", "decision", "risk")
+    ]
+    for claim, name, _ in [one for one in binding if one[0]["authored"]][:_MOST_WRITTEN]:
+        text = escape(shorten(claim["text"], 400))
+        entry = f"- {code(name)}: {claim['kind']} {code(claim['id'])}\n  > {text}"
+        yield Note(claim["id"], "This edit adds a name that memory has a rule about.", entry)
+
+
+def _about(path: str) -> str:
+    return f"What is known of these lines of {code(path)}:"

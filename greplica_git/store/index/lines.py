@@ -1,0 +1,93 @@
+"""The commits behind a file's lines, and what is known of those commits."""
+
+import json
+import sqlite3
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from greplica_git.schema.objects import ClaimKind, FixKind, Runs, source_id
+from greplica_git.store.index.tables import AMONG, DATED, among
+
+
+class Told(NamedTuple):
+    """A commit, as a reader is told of it."""
+
+    id: str
+    date: str | None
+    text: str  # Its subject.
+    body: str
+    kind: FixKind | None
+    note: str  # These two are as in `Fix`.
+    beside: list[str]
+
+    @property
+    def guards(self) -> bool:
+        """Whether to undo it is worth an alarm."""
+        return self.kind in ("fix", "revert")
+
+
+class Said(NamedTuple):
+    """A claim, in short."""
+
+    id: str
+    kind: ClaimKind
+    authored: bool
+    text: str
+
+
+class Lines:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def of_blob(self, blob: str, path: str) -> Runs | None:
+        query = "SELECT runs FROM lines WHERE blob = ? ORDER BY path = ? DESC, rowid DESC"
+        row = self._db.execute(query, (blob, path)).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def latest(self, path: str) -> tuple[str, Runs] | None:
+        """The version of a file that was ingested last, with its blob."""
+        query = "SELECT blob, runs FROM lines WHERE path = ? ORDER BY rowid DESC"
+        row = self._db.execute(query, [path]).fetchone()
+        return (row[0], json.loads(row[1])) if row else None
+
+    def holding(self, commits: Iterable[str]) -> list[str]:
+        """The files that have, or lately had, lines of these commits."""
+        query = "SELECT DISTINCT lines.path FROM lines, json_each(?) WHERE instr(runs, value)"
+        return [path for (path,) in self._db.execute(query, [among(commits)])]
+
+    def oldest(self) -> int | None:
+        """The time of the oldest commit that is ingested."""
+        time: int | None = self._db.execute("SELECT min(time) FROM commits").fetchone()[0]
+        return time
+
+    def told(self, commits: Iterable[str]) -> dict[str, Told]:
+        query = f"""
+            SELECT id, iif({DATED}, date(time, 'unixepoch'), NULL), coalesce(text, subject), body,
+                kind, coalesce(note, ''), coalesce(beside, '')
+            FROM commits LEFT JOIN fixes USING (id) WHERE id {AMONG}
+        """
+        rows = self._db.execute(query, [among(commits)])
+        return {row[0]: Told._make((*row[:-1], row[-1].split())) for row in rows}
+
+    def removing(self, file: int | None, keys: Collection[str]) -> list[str]:
+        """The fixes and reverts that changed a file, and removed a line with one of these keys."""
+        query = """
+            SELECT id, removed FROM changes CROSS JOIN commits ON n = commit_n
+            CROSS JOIN fixes USING (id) WHERE file = ? AND removed != ''
+        """
+        rows = self._db.execute(query, [file]) if keys else ()
+        return [id for id, removed in rows if any(key in keys for key in removed.split())]
+
+    def claims(self, commits: Iterable[str]) -> dict[str, list[Said]]:
+        """By commit, the active claims that quote it, or that someone gave it as evidence for."""
+        sources = {source_id(commit): commit for commit in commits}
+        query = f"""
+            SELECT to_id, from_id, objects.kind, authored, json_extract(value, '$.text')
+            FROM edges CROSS JOIN objects ON objects.id = from_id
+            WHERE to_id {AMONG} AND edges.kind = 'evidenced_by' AND status = 'active'
+            AND (authored OR json_extract(metadata, '$.quote') NOTNULL) ORDER BY number
+        """
+        found: dict[str, list[Said]] = {}
+        for source, *claim in self._db.execute(query, [among(sources)]):
+            found.setdefault(sources[source], []).append(Said._make(claim))
+        return found
