@@ -59,6 +59,7 @@ class MergedFile(NamedTuple):
     path: str
     blob: str
     befores: list[str]  # Its blob in each parent. Empty where it was absent.
+    sources: list[str]  # Its path in each parent.
     hunks: bytes  # Combined, and with context: without any, git leaves out lines unannounced.
 
     def against(self, parent: int) -> FileDiff:
@@ -83,7 +84,9 @@ class MergedFile(NamedTuple):
                 header = _COMBINED_HUNK.match(line)
                 at = int(header[1]) - 1 if header else at + 1
         hunks = b"\n".join([b"", *pieces])
-        return FileDiff(self.path, self.path, False, self.blob, hunks, self.befores[parent])
+        return FileDiff(
+            self.path, self.sources[parent], False, self.blob, hunks, self.befores[parent]
+        )
 
 
 def file_diff(piece: bytes) -> FileDiff:
@@ -100,7 +103,9 @@ def file_diff(piece: bytes) -> FileDiff:
 def merged_file(piece: bytes) -> MergedFile:
     _, hunks, befores, blob = _parts(piece)
     path = unquote(piece.partition(b"\n")[0].removeprefix(b"diff --combined "))
-    return MergedFile(path, blob, befores, hunks)
+    named = re.findall(rb"\n--- (.*)", piece.partition(b"\n@@")[0])
+    sources = [unquote(name.removesuffix(b"\t"))[2:] for name in named]
+    return MergedFile(path, blob, befores, sources or [path] * len(befores), hunks)
 
 
 def unquote(path: bytes) -> str:

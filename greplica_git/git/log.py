@@ -26,7 +26,7 @@ _PATCH = (
 )
 # Git needs no blob to find these.
 _NAMES = ("--format=%H", "--raw", "-z", "--no-abbrev", "-M100%", "--ignore-submodules")
-_MERGES = ("--merges", "-c", "-U1", "--format=commit %H")
+_MERGES = ("--merges", "-c", "--combined-all-paths", "-U1", "--format=commit %H")
 
 
 class Commit(NamedTuple):

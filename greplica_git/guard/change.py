@@ -63,7 +63,7 @@ class FileChange:
         return [at for edit in self.edits for at in edit.old]
 
     def removed_code(self) -> list[int]:
-        return [at for at in self.removed() if is_code(self.old_plain[at])]
+        return [at for at in self.removed() if is_code(self.old[at])]
 
     def added(self) -> list[int]:
         return [at for edit in self.edits for at in edit.new]

@@ -15,8 +15,7 @@ _SENTENCE = rb"""(["'`])[^"'`\n]{0,200}?[a-z] [a-z]+ [a-z][^"'`\n]{0,200}\1"""
 
 def code(lines: Iterable[bytes]) -> list[bytes]:
     """Without comments, imports, lone brackets and the prose of docstrings."""
-    kept = (line for line in lines if layout.is_code(layout.unspaced(line)))
-    return [line for line in kept if not re.match(_PROSE, line[:200])]
+    return [line for line in lines if layout.is_code(line) and not re.match(_PROSE, line[:200])]
 
 
 def tokens(lines: Iterable[bytes]) -> list[bytes]:

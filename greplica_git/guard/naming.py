@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from greplica_git.guard.change import FileChange
 from greplica_git.schema.objects import StoredClaim
-from greplica_git.text.layout import is_code, unspaced
+from greplica_git.text.layout import is_code
 from greplica_git.text.paths import role
 from greplica_git.text.words import STOP_WORDS, names_in
 from greplica_git.workspace import Workspace
@@ -47,7 +47,7 @@ def _added(changes: list[FileChange]) -> dict[str, str]:
 
 
 def _names(lines: Iterator[bytes]) -> Iterator[str]:
-    code = (line for line in lines if is_code(unspaced(line)) or b"import" in line[:80].split())
+    code = (line for line in lines if is_code(line) or b"import" in line[:80].split())
     for found in re.findall(_NAME, b"\n".join(code)):
         parts = re.split(_SEPARATOR, found.decode())[:8]
         for start in range(len(parts)):

@@ -9,7 +9,7 @@ from greplica_git.git.diffs import FileDiff
 from greplica_git.guard.origins import Origins
 from greplica_git.schema.results import Place
 from greplica_git.store.index.lines import Told
-from greplica_git.text.layout import is_code, unspaced
+from greplica_git.text.layout import is_code
 from greplica_git.text.paths import is_test
 from greplica_git.workspace import Workspace
 
@@ -66,9 +66,7 @@ class Tests:
         ranked: list[tuple[tuple[bool, bool, int], Place]] = []
         for path, data in islice(files, _MOST_FILES):
             lines, owners = data.split(b"\n"), self._origins.quickly(path, data)
-            own = [
-                n for n, id in enumerate(owners, 1) if id in ids and is_code(unspaced(lines[n - 1]))
-            ]
+            own = [n for n, id in enumerate(owners, 1) if id in ids and is_code(lines[n - 1])]
             found, before = cases(path, data), len(ranked)
             for name, first, last in found:
                 size, is_new = (

@@ -49,7 +49,7 @@ class Behind(NamedTuple):
 class History(NamedTuple):
     runs: list[LineRun]
     commits: list[LineCommit]
-    claims: dict[str, float]  # Each with the weight of its commit.
+    claims: dict[str, Behind]  # Those that quote these commits.
 
 
 def worth(kind: ClaimKind, authored: bool, text: str) -> float:
@@ -102,7 +102,7 @@ def history(ws: Workspace, path: str, spans: list[tuple[int, int]]) -> History:
             }
             for told, claims, _ in found
         ],
-        {claim.id: one.weight for one in reversed(found) for claim in one.claims},
+        {claim.id: one for one in reversed(found) for claim in one.claims},
     )
 
 

@@ -109,7 +109,7 @@ def _touched(ws: Workspace, origins: Origins, change: FileChange, owners: Owners
         or (
             one.told.kind
             and is_source(change.path)
-            and any(is_code(change.old_plain[n - 1]) for n in one.numbers)
+            and any(is_code(change.old[n - 1]) for n in one.numbers)
         )
     ]
     return sorted(found, key=lambda one: (not one.told.guards, -len(one.numbers)))

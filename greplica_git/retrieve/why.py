@@ -54,11 +54,11 @@ def claims_on(
     target: Target,
     limit: int,
     skip: Collection[str],
-    behind: dict[str, float],
+    behind: dict[str, lines.Behind],
     *,
     authored: bool = False,
 ) -> tuple[list[Ranked], int]:
-    """The best, and how many more there are. `behind` weighs those of the lines' own commits."""
+    """The best, and how many more there are. `behind` has those of the lines' own commits."""
     many = limit + len(skip) + _SPARE
     with ws.store.read() as index:
         arrivals = set(_arrivals(index, ws.tree, target))
@@ -77,8 +77,10 @@ def claims_on(
             anchors = anchors + [v.now for v in judge.claim(claim).verdicts if v.now]
         closeness = max(_closeness(target, found[id], anchors), _BY_COMPONENT * (id in general))
         if id in behind:
-            # On lines, their own commits come first. On a symbol, what someone wrote of it does.
-            scores[id] = worth * (1 + behind[id] / 2) + (_FIRST if target.lines else 0)
+            # A commit that did something else is in the history, and its claim is no more.
+            is_about = closeness >= _OF_THE_PART or behind[id].told.guards or claim["authored"]
+            score = worth * (1 + behind[id].weight / 2) * is_about
+            scores[id] = score + _FIRST if target.lines else score
         elif not target.is_part:
             scores[id] = worth * closeness
         elif claim["authored"]:

@@ -6,8 +6,8 @@ import zlib
 _QUOTES = bytes.maketrans(b"'", b'"')
 _SPACES = b" \t\r\f\v"
 _IDLE = (
-    rb'\W*$|//|/\*|\*(?![\w(*]+.{0,40}=)|"""|#(?!define|if|elif|undef|pragma|\[)|--(?!\w+;)'
-    rb"|import(?![.(])|from[\w.]{1,80}import|use\w+::"
+    rb"\W*$|\s*(?://|/\*|\*[\s/]|--\s|\"\"\"|#(?!(?:define|if\w*|elif|undef|pragma)\b(?!.*:\s*$)|\[)"
+    rb"|import\s|from\s+[\w.]+\s+import\s|use\s+\w+::)"
 )
 _TOKEN = rb"[\w$\x80-\xff]+|[=!<>]=+|&&|\|\||\?[?.]|[^\s;,]"
 
@@ -32,7 +32,7 @@ def line_key(line: bytes) -> str:
 
 
 def is_code(line: bytes) -> bool:
-    """Whether a line, without its spaces, is more than a comment, an import or a bracket."""
+    """Whether a line is more than a comment, an import or a bracket."""
     return not re.match(_IDLE, line)
 
 

@@ -187,7 +187,7 @@ def _removed(diffs: list[FileDiff]) -> list[str]:
         for hunk in diff.each_hunk() if is_source(diff.path) and diff.counts[1] else ():
             old, new = hunk.sides()
             kept = set(map(unspaced, new))
-            gone += [line for line in map(unspaced, old) if line not in kept and is_code(line)]
+            gone += [unspaced(line) for line in old if unspaced(line) not in kept and is_code(line)]
     return [
         line_key(line)
         for line in sorted(set(gone), key=lambda line: (-len(line), line))[:_MAX_REMOVED]

@@ -44,7 +44,7 @@ class Moves:
     def origins(self, diff: FileDiff, hunk: Hunk) -> dict[int, Origin]:
         """For the hunk's added lines, by their order in it."""
         found: dict[int, Origin] = {}
-        if not self._homes:
+        if not (hunk.new_count and self._homes):
             return found
         old, new = hunk.sides()
         plain = self._plain(b"\n".join(new)).split(b"\n")

@@ -51,9 +51,12 @@ class Tracer:
 
     def would_own(self, commit: Commit) -> bool:
         """Whether a commit added a wanted line, were it not for moves."""
+        waiting = (file for file in commit.merged if file.blob in self._waiting)
+        # A file that a parent seems to lack may have another name there.
+        renamed = (file.against(file.befores.index("")) for file in waiting if "" in file.befores)
         return any(
             self._is_wanted(cells[hunk.new : hunk.new + hunk.new_count])
-            for diff in commit.diffs
+            for diff in (*commit.diffs, *renamed)
             for cells in self._waiting.get(diff.blob, {}).values()
             for hunk in diff.each_hunk()
         )
@@ -131,7 +134,8 @@ class Tracer:
             elif hunk.new >= len(cells):
                 continue
             cells[hunk.new : hunk.new + hunk.new_count] = _blank(hunk.old_count)
-        if diff.hunks and diff.before:
+        # With no hunks, the file is binary or huge, or a merge only renamed it.
+        if diff.before and (diff.hunks or diff.before == diff.blob):
             self._wait(diff.before, diff.source, cells)
         return stopped
 

@@ -63,12 +63,14 @@ def trace_files(
     # A line that was moved, or whose file was renamed, leads to another path, and another round.
     while paths := tracer.needed_paths() - followed:
         followed |= paths
-        only: Collection[str] = paths if len(paths) <= _FEW_FILES else ()
-        graph = commits.parents(repo, [tip], f"--max-age={since}", "--", *only)
+        only: Collection[str] = sorted(followed) if len(followed) <= _FEW_FILES else ()
+        # Where an old path is gone from one side of a merge, git would follow only that side.
+        graph = commits.parents(repo, [tip], "--full-history", f"--max-age={since}", "--", *only)
         with log.read(repo, commits.children_first(graph), bare=boundary, paths=only) as history:
             for commit in history:
                 if only and tracer.would_own(commit):
-                    commit = next(iter(log.changed(repo, [commit.id])), commit)
+                    with log.read(repo, [commit.id]) as whole:
+                        commit = next(whole)
                 tracer.read(commit, partial(manners.read, commit))
                 if only:
                     settle(tracer, known)
