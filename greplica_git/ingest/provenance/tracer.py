@@ -115,8 +115,10 @@ class Tracer:
         while (later := self._later_names.get(names[-1])) and later not in names:
             names.append(later)
         # A branch can edit a file after the trunk has renamed it. That rename is to come.
-        name = next((name for name in names if name in paths), before and next(iter(paths)))
-        return self._remove(blob, name) if name else None
+        own = [name for name in names if name in paths] or list(paths)[: bool(before)]
+        for other in own[1:]:
+            self._wait(blob, own[0], self._remove(blob, other))
+        return self._remove(blob, own[0]) if own else None
 
     def _remove(self, blob: str, path: str) -> "array[int]":
         cells = self._waiting[blob].pop(path)
