@@ -91,7 +91,9 @@ def deletions(root: Path, runs: list[tuple[str, str, str]], show: bool) -> None:
 def reversed_fixes(root: Path, chance: random.Random) -> Iterator[str]:
     """Each fix whose source changes can be taken back at HEAD. They are, while it is yielded."""
     for commit in chance.sample(every := fixes(root), len(every)):
-        subprocess.run(["git", "-C", root, "revert", "-n", "-Xignore-all-space", commit], capture_output=True)
+        subprocess.run(
+            ["git", "-C", root, "revert", "-n", "-Xignore-all-space", commit], capture_output=True
+        )
         status = git(root, "status", "--porcelain", "--no-renames").splitlines()
         source = {line[3:]: line[:2] for line in status if is_product(line[3:])}
         is_clean = source and set(source.values()) == {"M "}

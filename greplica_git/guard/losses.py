@@ -27,6 +27,7 @@ class Loss(NamedTuple):
     share: float  # Of what is left of the commit's work.
     change: FileChange
     lines: range  # Positions before the change.
+    is_part: bool  # Much of that work stays.
     is_reversal: bool  # All that the commit removed is back, and all that it added is gone.
     is_moot: bool  # The code that its lines served is deleted with them.
 
@@ -62,11 +63,13 @@ class Comparison:
             return None
         dropped, restored = (sum(piece.size for piece in pieces) for pieces in (lost, back))
         share = (dropped + restored) / (live + (removed if back else 0))
-        whole = [piece for piece in lost + back if piece.is_whole and piece.size >= _PIECE]
-        if not whole and (share < _MOST or (not back and dropped < _REMNANT * len(new - old))):
+        whole = [piece for piece in lost + back if piece.is_whole]
+        is_part = share < _MOST or (not back and dropped < _REMNANT * len(new - old))
+        if is_part and not whole:
             return None
         chief = max(whole or lost or back, key=lambda piece: (not piece.is_moot, piece.size))
-        return Loss(share, chief.change, chief.lines, bool(back) and share == 1, chief.is_moot)
+        is_reversal = bool(back) and share == 1
+        return Loss(share, chief.change, chief.lines, is_part, is_reversal, chief.is_moot)
 
     def _back(
         self, commit: str, diffs: list[tuple[FileChange | None, FileDiff]], new: set[Gram]
@@ -83,7 +86,7 @@ class Comparison:
                 # A line that was only put elsewhere, or made longer, has no gram of its own.
                 removed += (size := len(grams.of(gone) - new) or 1)
                 if change and (edit := self._restoring(commit, change, diff, hunk, gone, moved)):
-                    is_whole = not grams.code(became) and grams.acts(gone)
+                    is_whole = not grams.code(became) and grams.acts(gone) and size >= _PIECE
                     back.append(_Piece(size, change, edit.old, is_whole))
         return back, removed
 
@@ -144,7 +147,8 @@ class Comparison:
                 if is_lost and len(own & self._written_earlier) < _MOST * len(own):
                     others = grams.code(change.old[at] for at in edit.old if owners[at] != commit)
                     is_moot = is_cut and len(others) > 2 and not self._is_found(grams.of(others))
-                    is_whole = (is_cut or is_reversed) and grams.acts(lines)
+                    is_whole = grams.acts(lines) and len(own) >= (_PIECE - 1 if is_cut else _PIECE)
+                    is_whole &= is_cut or is_reversed
                     lost.append(_Piece(len(own), change, run, is_whole, is_moot))
         return lost, live
 

@@ -57,6 +57,7 @@ class Guard:
                     "date": told[id].date,
                     "file": loss.change.path,
                     "lines": [max(1, loss.lines.start + bool(loss.lines)), max(1, loss.lines.stop)],
+                    "partly": loss.is_part,
                     "tests": kept,
                     "weakened_tests": weakened,
                 }
@@ -94,7 +95,10 @@ class Guard:
         for id, found in diffs.items():
             pairs = [(by_latest_path.get(latest_paths[diff.path]), diff) for diff in found]
             loss = comparison.loss(id, pairs)
-            if loss and (kinds[id] != "minor" or loss.is_reversal):
+            if (
+                loss
+                and {"fix": True, "revert": not loss.is_part, "minor": loss.is_reversal}[kinds[id]]
+            ):
                 yield id, loss
 
 

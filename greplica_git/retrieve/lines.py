@@ -26,7 +26,7 @@ _KINDS: dict[ClaimKind, float] = {
 _MINED = 0.6  # Beside a claim that someone wrote or ruled on.
 _OF_COMMIT = {"revert": 0.6, "fix": 0.45, "minor": 0.05, None: 0}
 _WITH_TESTS = 6  # Commits, of one answer.
-_MOST_RUNS = 4
+_MOST_RUNS, _OTHER_COMMITS = 4, 5
 _QUOTED = 6  # Claims, for which a packet nearly always has room.
 
 
@@ -114,7 +114,8 @@ def described(found: History, ranked: list[Ranked]) -> list[str]:
     for run in found.runs:
         numbers.setdefault(run["commit"], []).extend(range(run["first"], run["last"] + 1))
     entries = []
-    for one in found.commits:
+    fixes = sum(one["kind"] in ("fix", "revert") for one in found.commits)
+    for one in found.commits[: fixes + _OTHER_COMMITS]:
         kind = one["kind"] if one["kind"] in ("fix", "revert") else "commit"
         lines = [
             f"{where(numbers[one['commit']])}: {kind} {words.cited(one['commit'], one['date'])}"

@@ -223,7 +223,7 @@ class CommitRecord(TypedDict):
 
 FixKind = Literal[
     "fix", "revert", "minor"
-]  # The last mends only comments, types, tests or the like.
+]  # The last only says "fix", or mends comments or the like.
 Runs = list[tuple[str | None, int]]  # A file's lines: each commit, and how many in a row it gave.
 
 

@@ -395,6 +395,7 @@ class Undone(TypedDict):
     date: str | None
     file: str
     lines: list[int]  # The first and the last, as they were numbered before the change.
+    partly: bool  # Some of the fix stays.
     tests: list[Place]  # Those that came with that commit, and are still there.
     weakened_tests: list[WeakenedTest]  # Those of them that the change removed or weakened.
 

@@ -19,7 +19,8 @@ def cited(commit: str, date: str | None) -> str:
 
 def heading(found: Undone, code: Callable[[str], str]) -> str:
     place = code(f"{found['file']}:{lines_of(*found['lines'])}")
-    return f"{place} {_DEEDS[found['how']]} {cited(found['commit'], found['date'])}"
+    deed = "removes part of the fix" if found["partly"] else _DEEDS[found["how"]]
+    return f"{place} {deed} {cited(found['commit'], found['date'])}"
 
 
 def proof(found: Undone, code: Callable[[str], str], most: int) -> Iterator[str]:

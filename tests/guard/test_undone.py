@@ -31,6 +31,7 @@ def test_a_removed_fix_leads_every_report(repo, memory, cli, fix):
             "date": "2023-11-15",
             "file": "headers.py",
             "lines": [4, 5],
+            "partly": False,
             "tests": [ITS_TEST],
             "weakened_tests": [],
         }
@@ -104,6 +105,16 @@ def test_putting_back_what_a_fix_removed(repo, memory, wrong, right):
     assert undone(memory) == [(fix, "fix_removed")]
     repo.write({"fields.py": FIXED + "\n\ndef shout(text):\n    text = text.lower()\n    log()\n"})
     assert undone(memory) == []
+
+
+def test_one_check_of_a_larger_fix(repo, memory):
+    check = "    if headers is None:\n        return\n"
+    whole = FIXED.replace("    pairs =", f"{check}    pairs =")
+    repo.commit("Start", {"headers.py": BEFORE})
+    fix = repo.commit("fix: survive odd input", {"headers.py": whole})
+    memory.ingest()
+    repo.write({"headers.py": FIXED})
+    assert f"removes part of the fix {fix[:10]}" in memory.risk()["markdown"]
 
 
 def test_a_revert_is_guarded_from_what_follows_it_only(repo, memory, fix):

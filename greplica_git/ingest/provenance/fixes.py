@@ -7,7 +7,7 @@ from greplica_git.git.diffs import FileDiff
 from greplica_git.git.log import Commit
 from greplica_git.ingest import messages
 from greplica_git.ingest.messages import Message, reverts
-from greplica_git.ingest.messages.chores import is_chore
+from greplica_git.ingest.messages.chores import is_chore, is_release
 from greplica_git.ingest.messages.noise import is_formatting
 from greplica_git.ingest.messages.vocabulary import phrases_of, table, verb_of, words_of
 from greplica_git.schema.objects import Fix, FixKind
@@ -56,11 +56,14 @@ def recognise(commit: Commit, message: Message) -> Fix | None:
     if message.type == "fix" or "fix" in map(verb_of, words):
         is_minor = is_chore(message.parts) or message.type not in (None, "fix")
         return record(commit, message, "minor" if is_minor else "fix")
-    if not source or message.type not in (None, "chore", "perf", "refactor"):
-        return None
-    if sum(diff.counts[0] for diff in source) < _LARGE and (note := _release_note(commit.diffs)):
-        return record(commit, message, "fix", note)
-    return record(commit, message, "fix") if _is_implied(commit, message, words, source) else None
+    if source and message.type in (None, "chore", "perf", "refactor"):
+        is_large = sum(diff.counts[0] for diff in source) >= _LARGE
+        note = "" if is_large or is_release(message.parts) else _release_note(commit.diffs)
+        if note or _is_implied(commit, message, words, source):
+            return record(commit, message, "fix", note)
+    # A feature may say that it fixes the issue which asked for it.
+    says_so = any(found[1] for found in _CLOSES.finditer(message.subject))
+    return record(commit, message, "minor") if says_so else None
 
 
 def says_fix(message: Message) -> bool:
