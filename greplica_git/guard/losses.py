@@ -137,9 +137,11 @@ class Comparison:
             for run, edit in _runs(commit, owners, change.edits):
                 lines = change.old[run.start : run.stop]
                 live += len(own := grams.of(lines) - old)
+                is_cut = edit is not None and not grams.code(change.new[at] for at in edit.new)
+                if is_cut and not own and not self._is_found(grams.of(lines)):
+                    live += len(own := grams.of(lines))  # The commit only put them here.
                 if not (edit and own):
                     continue
-                is_cut = not grams.code(change.new[at] for at in edit.new)
                 if is_reversed := (change, edit.old) in restored:
                     is_lost = len(own & self._written) < _MOST * len(own)
                 else:

@@ -107,6 +107,26 @@ def test_putting_back_what_a_fix_removed(repo, memory, wrong, right):
     assert undone(memory) == []
 
 
+def test_deleting_what_a_fix_only_put_first(repo, memory):
+    split = '        name, value = line.split(":", 1)\n'
+    stored = "        headers[name.lower()] = value.strip()\n"
+    repo.commit(
+        "Start",
+        {
+            "headers.py": BEFORE.replace(
+                split + stored, split + stored + "        log(name)\n" + GUARD
+            )
+        },
+    )
+    fix = repo.commit(
+        "fix: skip a line before it is split",
+        {"headers.py": FIXED.replace(stored, stored + "        log(name)\n")},
+    )
+    memory.ingest()
+    repo.edit("headers.py", GUARD, "")
+    assert undone(memory) == [(fix, "fix_removed")]
+
+
 def test_one_check_of_a_larger_fix(repo, memory):
     check = "    if headers is None:\n        return\n"
     whole = FIXED.replace("    pairs =", f"{check}    pairs =")
