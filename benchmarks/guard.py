@@ -32,6 +32,7 @@ _TIDYING = re.compile(
     r"(?i)typo|spell|\bdoc|comment|lint|\btests?\b|\btyp(?:es?|ing)\b|mypy|flake8|pep ?8|warning"
     r"|style|indent|\bci\b|\bdeps\b|^(?:chore|revert|merge)"
 )
+_REVERT = r"(?i)(?:\S+: )?revert\b[:,]? ?"
 _sessions = count()
 
 
@@ -140,9 +141,9 @@ def source_commits(root: Path, ids: list[str]) -> Iterator[str]:
             yield id
 
 
-def ordinary(root: Path, show: bool) -> None:
+def history(root: Path, show: bool) -> None:
     said, memory, alarmed = subjects(root), Memory(root), 0
-    plain = [id for id, subject in said.items() if not re.match(r"(?i)revert", subject)]
+    plain = [id for id, subject in said.items() if not re.match(_REVERT, subject)]
     for commit in (latest := list(islice(source_commits(root, plain), ORDINARY))):
         undone = memory.risk(commit)["undone"]
         alarmed += bool(undone)
@@ -150,10 +151,10 @@ def ordinary(root: Path, show: bool) -> None:
             print(f"  {commit[:10]} {said[commit][:60]} | {one['commit'][:10]} {one['text'][:60]}")
     print(f"ordinary commits: {alarmed} of {len(latest)} have an alarm")
 
-    mending, found = set(fixes(root)), []
-    for commit in source_commits(root, [id for id in said if id not in set(plain)]):
+    mending, ordinary, found = set(fixes(root)), set(plain), []
+    for commit in source_commits(root, [id for id in said if id not in ordinary]):
         named = re.search(r"reverts commit (\w{40})", git(root, "log", "-1", "--format=%B", commit))
-        title = re.sub(r'(?i)^revert:? "?|"?(?: \(#\d+\))*"?(?: \(#\d+\))?$', "", said[commit])
+        title = re.sub(r'"| \(#\d+\)', "", re.sub(_REVERT, "", said[commit], count=1))
         same = (id for id in mending if len(title) > 15 and title in said[id])
         if (fix := named[1] if named else next(same, None)) in mending:
             found.append(any(one["commit"] == fix for one in memory.risk(commit)["undone"]))
@@ -208,7 +209,7 @@ def main() -> None:
         if "reverse" in parts:
             reversals(root, random.Random(args.seed), args.python, args.show)
         if "ordinary" in parts:
-            ordinary(root, args.show)
+            history(root, args.show)
         if "speed" in parts:
             speed(root, runs)
 

@@ -1,5 +1,6 @@
 """The fixes that a change removes, and the reverted work that it brings back."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from greplica_git.git import commits
@@ -15,6 +16,7 @@ from greplica_git.text.paths import is_source
 from greplica_git.workspace import Workspace
 
 _LONGEST_TEXT = 420
+_CALLED = rb"\b(\w{3,80})\("
 
 
 class Guard:
@@ -47,7 +49,7 @@ class Guard:
         found: list[Undone] = []
         for id, loss in losses.items():
             kept, weakened = _after(tests[id], changed)
-            if loss.is_moot and (weakened or not kept):
+            if loss.is_moot and (weakened or not self._is_still_tested(loss, kept)):
                 continue  # A feature is removed, and no test says that it should stay.
             found.append(
                 {
@@ -63,6 +65,13 @@ class Guard:
                 }
             )
         return gravest_first(sorted(found, key=lambda one: -losses[one["commit"]].share))
+
+    def _is_still_tested(self, loss: Loss, tests: list[Place]) -> bool:
+        """Whether a file of these tests uses a name that the change takes out of its file."""
+        change = loss.change
+        gone = set(re.findall(_CALLED, change.before)) - set(re.findall(rb"\w+", change.after))
+        texts = (self._read(file) or b"" for file in {test["file"] for test in tests})
+        return any(not gone.isdisjoint(re.findall(_CALLED, text)) for text in texts)
 
     def _losses(
         self, changes: list[FileChange], owners: dict[str, Owners], earlier: Iterable[FileChange]
