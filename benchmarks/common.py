@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -45,3 +46,8 @@ def claims_on(anchors: Iterable[tuple[str, str]]) -> dict[str, Any]:
 def tracked(root: Path, *suffixes: str) -> list[str]:
     names = git(root, "ls-files", "-z").split("\0")
     return [name for name in names if name.endswith(suffixes) and not (root / name).is_symlink()]
+
+
+def is_held_out(file: str, symbol: str) -> bool:
+    """Half of all symbols, which nothing is tuned on."""
+    return zlib.crc32(f"{file}#{symbol}".encode()) % 2 == 0

@@ -1,12 +1,25 @@
-"""Running one of our own commands in a process that outlives this one."""
+"""Running our own code in other processes."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 
+def serving(module: str) -> list[str] | None:
+    """The command that calls a module's `serve` in a fresh interpreter.
+
+    None where Python is embedded, since `sys.executable` is then the host program.
+    """
+    if not os.path.basename(sys.executable or "").lower().startswith("python"):
+        return None
+    program = f"import sys; sys.path[:] = sys.argv[1:]; from {module} import serve; serve()"
+    # -P keeps the current folder, which may be a cloned repository, off the import path.
+    return [sys.executable, "-P", "-c", program, *sys.path]
+
+
 def start(root: Path, *words: str) -> None:
-    """Run `greplica WORDS` in the repository at `root`, holding none of our pipes."""
+    """Run `greplica WORDS` in the repository at `root`. It outlives us and our pipes."""
     subprocess.Popen(
         # Without -P, a file in the repository could be imported in place of ours.
         [sys.executable, "-P", "-m", "greplica_git", "-C", str(root), *words],

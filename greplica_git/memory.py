@@ -127,6 +127,22 @@ class Memory:
         ws = self._open()
         return why(ws, target, limit, budget or ws.settings.context_budget, skip)
 
+    def impact(self, target: str, *, depth: int = 1, limit: int = 20) -> results.Impact:
+        """The callers, dependents and tests of `PATH`, `PATH#SYMBOL` or a folder, with claims.
+
+        `depth` 2 adds the callers' callers, and so on. `markdown` has `limit` rows in a section.
+        """
+        from greplica_git.retrieve.impact import impact
+
+        _check(depth=depth, limit=limit)
+        return impact(self._open(), target, depth, limit)
+
+    def query(self, cypher: str) -> results.Table:
+        """Answer a Cypher query that only reads the graph of claims and code."""
+        from greplica_git.retrieve.cypher import query
+
+        return query(self._open(), cypher)
+
     def read(self) -> results.Read:
         """The active graph."""
         from greplica_git import graph

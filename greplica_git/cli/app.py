@@ -21,6 +21,8 @@ SECTIONS = {
     "Asking": {
         "graph context": "retrieve.context",
         "graph why": "retrieve.why",
+        "graph impact": "retrieve.impact",
+        "graph query": "graph.query",
         "graph read": "graph.read",
         "graph log": "graph.log",
         "graph export": "graph.export",

@@ -1,12 +1,18 @@
-"""`graph read`, `log` and `rebuild`."""
+"""`graph read`, `query`, `log`, `export` and `rebuild`."""
 
+import inspect
+import json
+import sys
 from collections import Counter
 
 from greplica_git.cli.command import Call, argument
 from greplica_git.schema import results
 from greplica_git.schema.objects import PublicClaim, anchor_text, counts
-from greplica_git.text.counts import tally
+from greplica_git.text.counts import counted, tally
+from greplica_git.text.cypher import guide
+from greplica_git.text.markdown import one_line
 
+_WIDEST = 80  # A longer value pushes the rest of its row along.
 EMPTY = "The memory is empty. Fill it with `greplica git ingest`."
 
 
@@ -18,6 +24,21 @@ def read(call: Call) -> None:
       greplica graph read --json
     """
     call.emit(call.memory.read(), _graph)
+
+
+def query(call: Call, cypher: str = argument("CYPHER", "the query; - is stdin")) -> None:
+    """Ask the graph of claims and code in Cypher.
+
+    A query only reads. It gets 10 seconds, 1 GB of memory and 10,000 rows.
+
+      greplica graph query "MATCH (f:File)<-[:imports]-() RETURN f.path, count(*) LIMIT 5"
+    """
+    if cypher == "-":
+        cypher = sys.stdin.buffer.read().decode(errors="replace")
+    call.emit(call.memory.query(cypher), _table)
+
+
+query.__doc__ = f"{inspect.getdoc(query)}\n\n{guide()}"
 
 
 def log(call: Call) -> None:
@@ -51,6 +72,16 @@ def rebuild(call: Call) -> None:
       greplica graph rebuild
     """
     call.emit(call.memory.rebuild(), lambda done: f"Rebuilt: {tally(**done['rebuilt'])}.")
+
+
+def _table(table: results.Table) -> str:
+    def cell(value: object) -> str:
+        return one_line(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+    rows = [[*map(cell, row)] for row in (table["columns"], *table["rows"])]
+    widths = [min(_WIDEST, max(map(len, column))) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join([*lines, f"({counted(len(table['rows']), 'row')})"])
 
 
 def _graph(graph: results.Read) -> str:

@@ -1,4 +1,4 @@
-"""Questions to the memory: context, why, coupled and risk."""
+"""Questions to the memory: context, why, impact, coupled and risk."""
 
 import os
 import re
@@ -48,6 +48,23 @@ def why(
       greplica graph why src/cache.py:40-52
     """
     result = call.memory.why(_located(call, target), limit=limit, budget=budget)
+    call.emit(result, itemgetter("markdown"))
+
+
+def impact(
+    call: Call,
+    target: str = argument("PATH[#SYMBOL]", "a file, a symbol in it, or a folder"),
+    depth: int = option("--depth N", "follow callers and dependents N steps", 1, parser=count),
+    limit: int = option("--limit N", "print at most N rows of a section", 20, parser=count),
+) -> None:
+    """Show what a change to some code can reach.
+
+    Prints its callers with their lines, the files that import it, the tests to run,
+    and the claims on all of them. It reads the working tree, edits included.
+
+      greplica graph impact src/cache.py#Cache.evict --depth 2
+    """
+    result = call.memory.impact(_located(call, target), depth=depth, limit=limit)
     call.emit(result, itemgetter("markdown"))
 
 

@@ -1,6 +1,7 @@
 """Which files git has, and which blobs they changed from and to."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from greplica_git.git.repo import PLAIN_DIFF, GitError, Repo, decode
@@ -60,6 +61,36 @@ def untracked(repo: Repo) -> list[str]:
 def unstaged(repo: Repo) -> list[str]:
     """The files that are new or edited, as against git's index."""
     return repo.names("ls-files", "-z", "--modified", "--others", "--exclude-standard")
+
+
+@contextmanager
+def working(repo: Repo) -> Iterator[Callable[[], dict[str, str | None]]]:
+    """Gives the working tree's files, with their blobs. None for one that git would have to read.
+
+    Git starts on it at once.
+    """
+    with (
+        repo.stream("ls-files", "-z", "-v", "--stage", "--others", "--exclude-standard") as listed,
+        repo.stream("diff-files", "-z", "--name-only", "--ignore-submodules") as edited,
+    ):
+
+        def finish() -> dict[str, str | None]:
+            found: dict[str, str | None] = {}
+            for line in decode(listed.read()).split("\0")[:-1]:
+                details, _, path = line.partition("\t")
+                if line[0] == "?":
+                    found[line[2:]] = None
+                elif details[2:8] not in (SUBMODULE, SYMLINK):
+                    # Any other tag is for a file that git was told not to look at.
+                    is_known = line[0] == "H" or (
+                        line[0] in "Ss" and not (repo.root / path).exists()
+                    )
+                    found[path] = details[9:-2] if is_known else None
+            found |= dict.fromkeys(decode(edited.read()).split("\0")[:-1])
+            # A name that is not UTF-8 cannot be written in an answer.
+            return {path: blob for path, blob in found.items() if "\ufffd" not in path}
+
+        yield finish
 
 
 def since(repo: Repo, commit: str, until: str | None, *, renames: bool = False) -> list[Change]:

@@ -6,8 +6,9 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from pydantic_core import from_json
 
@@ -18,15 +19,24 @@ from greplica_git.store.index.objects import Everything
 
 # By node table, or by relationship and the two tables that it joins. None and "" become NULL.
 Rows = defaultdict[tuple[str, ...], list[Sequence[object]]]
+End = str | tuple[str, str]
 
 
-def build(folder: Path, everything: Everything) -> Path:
+class CodeRows(NamedTuple):
+    """The code graph, with the columns of `tables`. An end is a path, or a file and a name."""
+
+    files: Iterable[tuple[str, str, str | None]] = ()
+    symbols: Iterable[tuple[str, str, str, int, int]] = ()
+    relationships: Iterable[tuple[str, End, End, Sequence[object]]] = ()
+
+
+def build(folder: Path, everything: Everything, code: CodeRows | None = None) -> Path:
     """Make a file in a folder that is empty."""
     path = folder / "graph.kuzu"
     # Kuzu loads each table on the other core, while the next is being written.
     with engine.connect(path, read_only=False) as query, ThreadPoolExecutor(1) as loader:
         loads = [loader.submit(query, statement) for statement in SCHEMA.split(";")]
-        for convert in (_objects, _edges):
+        for convert in (partial(_objects, code=code or CodeRows()), _edges):
             rows = convert(everything)
             for target in sorted(rows, key=len):  # Nodes first.
                 file = folder / f"{len(loads)}.csv"
@@ -56,9 +66,9 @@ def _copy(file: Path, target: tuple[str, ...], rows: Iterable[Sequence[object]])
     return f"COPY {name} FROM (LOAD WITH HEADERS ({text}) FROM {source}) RETURN {typed})"
 
 
-def _objects(everything: Everything) -> Rows:
+def _objects(everything: Everything, code: CodeRows) -> Rows:
     rows: Rows = defaultdict(list)
-    code = _Code(rows)
+    places = _Code(rows, code)
     commits: dict[str, Sequence[object]] = {}
     for node_type, status, text in everything.objects:
         node = from_json(text)
@@ -66,10 +76,10 @@ def _objects(everything: Everything) -> Rows:
         if node_type == "component":
             row.append(",".join(component_paths(node)))
         elif node_type == "source":
-            row.append(everything.times.get(node["ref"]))
+            row += everything.times.get(node["ref"]), node["ref"] in everything.fixes
         elif node_type == "claim":
             row += node["authored"], node.get("ruling")
-            code.anchor(node)
+            places.anchor(node)
             for position, event in enumerate(e for e in node["history"] if "time" in e):
                 id = event["memory_commit"]
                 commits[id] = id, event["time"], event.get("author"), event.get("branch")
@@ -107,12 +117,22 @@ def _fits(value: Any, column: type) -> bool:
 
 
 class _Code:
-    """The files and symbols that claims are anchored to."""
+    """Files and symbols: those of the code graph, and any others that claims are anchored to."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Rows, code: CodeRows) -> None:
         self._rows = rows
         self._files: set[str] = set()
         self._symbols: dict[tuple[str, str], int] = {}
+        for file in code.files:
+            self._file(*file)
+        for symbol in code.symbols:
+            self._symbol(*symbol)
+        for name, start, end, columns in code.relationships:
+            (table_a, a), (table_b, b) = self._end(start), self._end(end)
+            rows[name, table_a, table_b].append((a, b, *columns))
+
+    def _end(self, end: End) -> tuple[str, object]:
+        return ("File", self._file(end)) if isinstance(end, str) else ("Symbol", self._symbol(*end))
 
     def anchor(self, claim: StoredClaim) -> None:
         baselines = claim["placements"][-1]["baselines"] if claim["placements"] else []
@@ -126,15 +146,15 @@ class _Code:
             target = "anchored_to", "Claim", "Symbol" if written else "File"
             self._rows[target].append((claim["id"], end, position, written))
 
-    def _file(self, path: str) -> str:
+    def _file(self, path: str, *columns: object) -> str:
         if path not in self._files:
             self._files.add(path)
-            self._rows["File",].append((path,))
+            self._rows["File",].append((path, *(columns or [None] * 2)))
         return path
 
-    def _symbol(self, file: str, name: str) -> int:
+    def _symbol(self, file: str, name: str, *columns: object) -> int:
         if (file, name) not in self._symbols:
             id = self._symbols[file, name] = len(self._symbols)
-            self._rows["Symbol",].append((id, file, name))
+            self._rows["Symbol",].append((id, file, name, *(columns or [None] * 3)))
             self._rows["defines", "File", "Symbol"].append((file, id))
         return self._symbols[file, name]

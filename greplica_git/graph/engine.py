@@ -12,6 +12,7 @@ except ModuleNotFoundError:
     import ladybug as kuzu  # type: ignore[no-redef]
 
 VERSION = f"{kuzu.__name__} {kuzu.__version__}"
+RESERVED = 1 << 30  # Bytes of address space for the file, which take no memory.
 Query = Callable[[str], list[Any]]  # From Cypher to rows.
 
 
@@ -26,14 +27,20 @@ def _enough_memory() -> Iterator[None]:
 
 
 @contextmanager
-def connect(path: Path, *, read_only: bool) -> Iterator[Query]:
+def session(path: Path, *, read_only: bool) -> Iterator[kuzu.Connection]:
     # The default sizes fail under a memory limit.
-    sizes: dict[str, Any] = {"buffer_pool_size": 256 << 20, "max_db_size": 1 << 30}
+    sizes: dict[str, Any] = {"buffer_pool_size": 256 << 20, "max_db_size": RESERVED}
     with (
         _enough_memory(),
         kuzu.Database(path, read_only=read_only, max_num_threads=1, **sizes) as database,
         kuzu.Connection(database) as connection,
     ):
+        yield connection
+
+
+@contextmanager
+def connect(path: Path, *, read_only: bool) -> Iterator[Query]:
+    with session(path, read_only=read_only) as connection:
 
         def query(cypher: str) -> list[Any]:
             with cast(kuzu.QueryResult, connection.execute(cypher)) as result:

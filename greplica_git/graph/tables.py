@@ -14,7 +14,7 @@ FIELDS: dict[NodeType, list[str]] = {
 _DERIVED: dict[NodeType, Columns] = {
     "component": {"paths": "STRING[]"},
     "claim": {"authored": "BOOLEAN", "ruling": "STRING"},
-    "source": {"time": "TIMESTAMP"},  # A commit's.
+    "source": {"time": "TIMESTAMP", "fix": "BOOLEAN"},  # A commit's.
 }
 # Metadata that has a column. Other keys, and values of another type, are JSON text in `extra`.
 METADATA: dict[EdgeKind, dict[str, type]] = {kind: {} for kind in EDGE_ENDS} | {
@@ -35,10 +35,13 @@ NODE_TABLES: dict[str, Columns] = {
         table(node_type): dict.fromkeys([*names, "status"], "STRING") | _DERIVED.get(node_type, {})
         for node_type, names in FIELDS.items()
     },
-    "File": {"path": "STRING"},  # Or a folder that a claim is anchored to.
-    "Symbol": {"id": "INT64", "file": "STRING", "name": "STRING"},
+    # One that only a claim's anchor names, such as a folder, has no role, kind or lines.
+    "File": {"path": "STRING", "role": "STRING", "language": "STRING"},
+    "Symbol": {"id": "INT64", "file": "STRING", "name": "STRING", "kind": "STRING"}
+    | {"line": "INT64", "last_line": "INT64"},
     "MemoryCommit": {"id": "STRING", "time": "TIMESTAMP", "author": "STRING", "branch": "STRING"},
 }
+_TO_SYMBOL = [("Symbol", "Symbol"), ("File", "Symbol")]
 # The pairs of tables that each joins, and its columns.
 RELATIONSHIPS: dict[str, tuple[list[tuple[str, str]], Columns]] = {
     **{
@@ -54,6 +57,15 @@ RELATIONSHIPS: dict[str, tuple[list[tuple[str, str]], Columns]] = {
         {"position": "INT64", "written": "STRING"},
     ),
     "defines": ([("File", "Symbol")], {}),
+    "imports": ([("File", "File")], {}),
+    # One for each pair. `line` is the first of its `sites`.
+    "calls": (_TO_SYMBOL, {"line": "INT64", "sites": "INT64", "sure": "BOOLEAN"}),
+    "uses": (_TO_SYMBOL, {"line": "INT64"}),
+    "overrides": ([("Symbol", "Symbol")], {}),
+    "changes_with": (
+        [("File", "File")],
+        {"support": "INT64", "confidence": "DOUBLE", "lift": "DOUBLE"},
+    ),
     # A claim's history in the ledger.
     "recorded_in": (
         [("Claim", "MemoryCommit")],

@@ -4,6 +4,7 @@ import logging
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, TypeVar
 
 from greplica_git.code.tree import CommitTree
@@ -64,16 +65,18 @@ def _mine(ws: Workspace, layer: MinedLayer, head: str, options: Options) -> "Fin
     if not any(news) and head == notes.progress["head"] and not notes.progress["elsewhere"]:
         return None
 
+    from greplica_git.codegraph.extending import extending
     from greplica_git.ingest.structure.background import deriving
 
     waited = notes.progress["since_structure"] + len(window.new)
     restructure = waited >= RESTRUCTURE_COMMITS or window.older or not notes.progress["components"]
-    with deriving(len(window.new) if restructure else 0) as derive:
+    tree = CommitTree(ws.repo, None if options.dry_run else ws.cache_file, head)
+    code_graph = nullcontext() if options.dry_run else extending(tree, notes.blobs)
+    with deriving(len(window.new) if restructure else 0) as derive, code_graph:
         from greplica_git.ingest import validation
         from greplica_git.ingest.tracking import upkeep
 
         # 3. Let the sources read the commits, in one pass, and then HEAD.
-        tree = CommitTree(ws.repo, None if options.dry_run else ws.cache_file, head)
         found = _read(tree, notes, window, sources, with_symbols=not options.dry_run)
 
         # 4. Anchor earlier claims again, set them aside, or bring them back.

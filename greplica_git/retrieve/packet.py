@@ -78,6 +78,12 @@ def write(
     return packet.text() or "Raise the budget."
 
 
+def claims(served: Sequence[ServedClaim], length: int) -> str:
+    """That section alone, with each text cut to `length`. It is empty if there is no claim."""
+    entries = [_claim(claim, length) for claim in served]
+    return "\n".join([_HEADINGS["claim"], *entries]) if entries else ""
+
+
 def _cite(source: Evidence) -> str:
     """A source in a few words."""
     if source["kind"] == "git_history":

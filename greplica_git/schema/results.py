@@ -3,7 +3,7 @@
 These are plain dictionaries. A later release may add keys, and never takes one away.
 """
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from greplica_git.schema import objects
 
@@ -326,6 +326,52 @@ class Coupled(TypedDict):
     partners: list[Partner]
 
 
+# The code graph
+
+TestReason = Literal["calls", "may_call", "fix", "name", "changes_with", "imports", "changed"]
+Relation = Literal["target", "caller", "dependent", "test"]
+Coverage = Literal["resolved", "names", "none"]  # How calls are matched in its language.
+
+
+class Site(Place):
+    """A line, and the symbol or the test that it stands in."""
+
+    line: int
+    to: Place
+    depth: int
+
+
+class CallSite(Site):
+    sure: bool
+    how: Literal["call", "dispatch", "name"]
+
+
+class TestToRun(Place):
+    reasons: list[TestReason]
+
+
+class ImpactClaim(ServedClaim):
+    stale: bool
+    on: Relation
+
+
+class Impact(TypedDict):
+    target: Place
+    gone: bool  # Whether an uncommitted edit removed the symbol.
+    coverage: Coverage
+    callers: list[CallSite]
+    uses: list[Site]
+    dependents: list[str]
+    tests: list[TestToRun]
+    claims: list[ImpactClaim]
+    markdown: str
+
+
+class Table(TypedDict):
+    columns: list[str]
+    rows: list[list[Any]]
+
+
 # Change risk
 
 
@@ -398,6 +444,10 @@ class Undone(TypedDict):
     partly: bool  # Some of the fix stays.
     tests: list[Place]  # Those that came with that commit, and are still there.
     weakened_tests: list[WeakenedTest]  # Those of them that the change removed or weakened.
+
+
+class CallingClaim(TouchedClaim):
+    calls: Place  # The changed function.
 
 
 class Risk(TypedDict):

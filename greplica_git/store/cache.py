@@ -2,7 +2,8 @@
 
 import sqlite3
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -26,6 +27,15 @@ class Cache:
 
     def put(self, key: str, value: str) -> None:
         self._execute("INSERT OR REPLACE INTO parsed VALUES (?, ?)", key, value)
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Many `put`s at less cost. Other processes cannot put meanwhile."""
+        self._execute("BEGIN")
+        try:
+            yield
+        finally:
+            self._execute("COMMIT")
 
     @cached_property
     def _connection(self) -> sqlite3.Connection:

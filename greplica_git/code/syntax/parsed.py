@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from greplica_git.code.syntax import outline
 from greplica_git.code.syntax.forms import Form, branch, digest, form_of, hashed
-from greplica_git.code.syntax.grammars import language_for, syntax_tree
+from greplica_git.code.syntax.grammars import language_for, language_of, syntax_tree
 from greplica_git.code.syntax.names import Symbol
 from greplica_git.code.syntax.quirks import (
     is_machine_made,
@@ -19,10 +19,12 @@ from greplica_git.code.syntax.quirks import (
     without_conflict_markers,
 )
 from greplica_git.code.syntax.reads import Reads
+from greplica_git.text.paths import is_test
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+    from greplica_git.code.links import Links
     from greplica_git.code.syntax.language import Language
 
 MAX_BYTES = 4_000_000
@@ -87,6 +89,10 @@ class Parsed:
         """Where its source is, and then that of the constants that it reads."""
         raise KeyError(name)
 
+    def links(self, path: str) -> Links | None:
+        """Its imports, calls and declared types."""
+        return None
+
 
 class _Code(Parsed):
     def __init__(self, source: bytes, language: Language) -> None:
@@ -137,6 +143,15 @@ class _Code(Parsed):
     def extents(self, name: str) -> list[tuple[int, int]]:
         found = (each for one in (name, *self._reads.of(name)) for each in self._named[one])
         return list(dict.fromkeys(self._lines(each.start, each.end) for each in found))
+
+    def links(self, path: str) -> Links | None:
+        from greplica_git.code.cases import cases
+        from greplica_git.code.links.reading import read
+
+        # Rust keeps its tests beside the code.
+        has_tests = is_test(path) or (path.endswith(".rs") and b"#[" in self._source)
+        tests = cases(path, self._source) if has_tests else []
+        return read(language_of(path) or "", self._root, self._named, self.symbols, tests)
 
     @cached_property
     def _reads(self) -> Reads:

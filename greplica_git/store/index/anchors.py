@@ -36,6 +36,17 @@ class Anchors:
     def on_symbols(self, file: str, symbols: Iterable[str], many: int) -> list[str]:
         return self._claims(f"file = ? AND symbol {AMONG}", many, file, among(symbols))
 
+    def over(self, file: str, symbols: Iterable[str], many: int) -> list[str]:
+        """Claims on these symbols, and written ones on their classes and their file.
+
+        What history says of a whole class or file is seldom about any one function in it.
+        """
+        own = set(filter(None, symbols))
+        holders = {name[:end] for name in own for end, letter in enumerate(name) if letter == "."}
+        symbol = "coalesce(symbol, '')"
+        test = f"file = ? AND ({symbol} {AMONG} OR authored AND {symbol} {AMONG})"
+        return self._claims(test, many, file, among(own), among(["", *holders]))
+
     def on_whole(self, file: str, many: int) -> list[str]:
         return self._claims("file = ? AND symbol IS NULL", many, file)
 

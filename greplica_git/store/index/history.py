@@ -127,6 +127,21 @@ class History:
         """
         return {path: Tally(*tally) for path, *tally in self._db.execute(query, [file])}
 
+    def pairs(self, least: int) -> list[tuple[str, str, int]]:
+        """Live files that share at least so many commits, each way round, with how many.
+
+        A commit that is no noise can still be huge, with vendored files.
+        """
+        query = """
+            SELECT a.path, b.path, together FROM (
+                SELECT own.file AS one, other.file AS two, count(*) AS together
+                FROM commits c CROSS JOIN changes own ON own.commit_n = c.n
+                CROSS JOIN changes other ON other.commit_n = c.n AND other.file != own.file
+                WHERE NOT c.noise AND c.size <= 500 GROUP BY one, two HAVING together >= ?
+            ) JOIN files a ON a.n = one JOIN files b ON b.n = two WHERE a.alive AND b.alive
+        """
+        return self._db.execute(query, [least]).fetchall()
+
     def alone(self, paths: Iterable[str]) -> dict[str, Tally]:
         """All the commits of each file."""
         query = f"""

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple, cast
 
 from greplica_git.schema.objects import (
@@ -38,6 +38,7 @@ class Everything(NamedTuple):
     objects: list[tuple[NodeType, Status, str]]
     edges: list[tuple[Any, ...]]  # The fields of an `Edge`.
     times: dict[str, str]  # By commit, in UTC.
+    fixes: Collection[str] = ()  # Commits.
 
 
 class Objects:
@@ -140,6 +141,7 @@ class Objects:
                     f"SELECT id, datetime(time, 'unixepoch') FROM commits WHERE {DATED}"
                 )
             ),
+            {id for (id,) in self._db.execute("SELECT id FROM commits WHERE fix AND NOT noise")},
         )
 
     def _values(self, test: str, *values: object) -> dict[str, Any]:

@@ -1,0 +1,98 @@
+"""What one file says of other code: its imports, its calls, and the types that it declares.
+
+A file is read alone, so the result can be kept by blob. What depends on other files is left as a
+*route*: words that `codegraph.resolver` runs on a stack, once all the files are known.
+
+| Word | Leaves on the stack |
+|---|---|
+| `?`, `!` | Something unknown; something from outside the repository |
+| `#Name`, `$name` | A definition in this file; a name that nothing in the file binds |
+| `@spec`, `%name` | The module of an import; the value of a pytest fixture |
+| `.name`, `(`, `[`, `=2` | The top's member, result, element, or third part |
+| `:`, `^`, `&` | An instance of the top; an instance of its bases; its class |
+| `~` | What `with` makes of the top |
+| `*`, `>`, `,2` | A container of the top; a function that returns it; a tuple of the top two |
+| `*.` | A container of the top whose elements are its members, as a `Record`'s are |
+| `+`, `/` | Either of the top two; the first of them that is known |
+
+So after `import { Pool } from './pool'`, `new Pool().take` is `@./pool .Pool ( .take`.
+"""
+
+import json
+from typing import Any, Literal, NamedTuple
+
+# Raise this with any change to what is read from a file, or to what it resolves to.
+METHOD = 1
+UNKNOWN, OUTSIDE = "?", "!"
+
+# Languages that can call each other are one family. The rest are matched by name alone.
+RESOLVED = {
+    "python": "python",
+    "javascript": "script",
+    "typescript": "script",
+    "tsx": "script",
+    "go": "go",
+    "rust": "rust",
+    "java": "jvm",
+    "kotlin": "jvm",
+    "c": "c",
+    "cpp": "c",
+}
+FAMILIES = RESOLVED | {name: name for name in ("csharp", "ruby", "php", "swift", "scala", "lua")}
+FAMILIES["bash"] = "bash"
+
+# A `method` is called on something, as in `a.b()`. A `use` names code without calling it.
+SiteKind = Literal["call", "method", "use", "override"]
+
+
+class Def(NamedTuple):
+    """A symbol, or a member that is none, such as `self.x`. All but its kind are routes."""
+
+    kind: str
+    value: str = ""  # What it holds, or is another name for.
+    returns: str = ""
+    bases: str = ""
+    receiver: str = ""  # The type that it is a method of, if it is written outside that type.
+
+
+class Site(NamedTuple):
+    line: int
+    column: int
+    kind: SiteKind
+    name: str
+    route: str
+    symbol: str | None  # What it stands in.
+    test: str | None
+
+
+class Surface(NamedTuple):
+    """All that other files can depend on."""
+
+    package: str
+    defs: dict[str, Def]  # By qualified name. One with a `~` in it has no name in the source.
+    names: dict[str, str]  # What it offers under a name besides: exports, and imports passed on.
+    stars: dict[str, list[str]]  # By inner module or "", the modules whose every name it takes.
+
+
+class Links(NamedTuple):
+    surface: Surface
+    imports: list[str]
+    sites: list[Site]
+    symbols: list[tuple[str, str, int, int]]  # With the kind, and the first and last line.
+    tests: list[tuple[str, int, int]]  # Likewise.
+
+
+def decoded(text: str | None) -> Links | None:
+    """From JSON."""
+    if not text:
+        return None
+    surface, imports, sites, symbols, tests = json.loads(text)
+    return Links(_surface(*surface), imports, [*map(Site._make, sites)], symbols, tests)
+
+
+def surface_from(text: str | None) -> Surface | None:
+    return _surface(*json.loads(text)) if text else None
+
+
+def _surface(package: str, defs: dict[str, list[str]], *rest: Any) -> Surface:
+    return Surface(package, {name: Def._make(found) for name, found in defs.items()}, *rest)

@@ -1,0 +1,311 @@
+"""The walk that all languages share: scopes, definitions and call sites.
+
+A language is a subclass. Its tables name the node types that need no code. A method `on_TYPE` is
+called as the walk meets such a node, and gives the scope of its children, or None to pass them by.
+After the walk, when every name is bound, `of_TYPE` gives a node's route.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from greplica_git.code.links import OUTSIDE, UNKNOWN, Def, SiteKind, Surface
+from greplica_git.code.links.scopes import Later, Scope, either, then, word
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from greplica_git.code.syntax.outline import Definition
+
+_DEEPEST = 60  # Of an expression that is followed.
+Part = str | int  # A child, by its field or its place among the named ones.
+
+
+def text(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def part(node: Node | None, which: Part) -> Node | None:
+    if node is None:
+        return None
+    if isinstance(which, str):
+        return node.child_by_field_name(which)
+    found = parts(node)
+    return found[which] if -len(found) <= which < len(found) else None
+
+
+def parts(node: Node | None, *types: str) -> list[Node]:
+    """The named children of these types, or with none given all but comments."""
+    children = node.named_children if node else ()
+    return [each for each in children if (each.type in types if types else not each.is_extra)]
+
+
+def first(node: Node | None, *types: str) -> Node | None:
+    return next(iter(parts(node, *types)), None)
+
+
+@cache
+def _starting(reader: type, prefix: str) -> list[str]:
+    return [name for name in dir(reader) if name.startswith(prefix)]
+
+
+class Reader:
+    NAMES: ClassVar = frozenset({"identifier", "type_identifier"})
+    BLOCKS: ClassVar[frozenset[str]] = frozenset()  # Each opens a scope.
+    LITERALS: ClassVar[frozenset[str]] = frozenset()  # Values and types of the language's own.
+    CALLS: ClassVar[Mapping[str, Part]] = {}  # With what is called.
+    MEMBERS: ClassVar[Mapping[str, tuple[Part, Part]]] = {}  # With the owner and the name.
+    STEPS: ClassVar[Mapping[str, tuple[Part, str]]] = {}  # A child's route, and words to add.
+    ONLY: ClassVar[Mapping[str, Part]] = {}  # The one child that is not a mere label.
+    RETURNS: ClassVar = "return_statement"
+    WRAPPERS: ClassVar[frozenset[str]] = frozenset()  # Generic types that act as their argument.
+    CONTAINERS: ClassVar[frozenset[str]] = frozenset()  # Those that hold their last argument.
+    DESTRUCTURES: ClassVar = False  # Whether a parameter is often named as the member it was.
+    ITERATING: ClassVar[frozenset[str]] = frozenset()  # Methods that give a callback each element.
+
+    def __init__(self, named: Mapping[str, list[Definition]]) -> None:
+        self.top = Scope(None, is_function=True)
+        self.package = ""
+        self.kinds: dict[str, str] = {}
+        self.names: dict[str, list[Later]] = defaultdict(list)
+        self.stars: dict[str, list[Later]] = defaultdict(list)
+        self.imports: list[Later] = []
+        self.functions: dict[int, Scope] = {}  # By the node's id.
+        self.classes: dict[int, str] = {}  # The names of class expressions, likewise.
+        # Calls in text that the grammar leaves whole: the node, the offset in it, and so on.
+        self.inside: list[tuple[Node, int, SiteKind, str, str]] = []
+        self._symbols = {d.label.start_byte: name for name, found in named.items() for d in found}
+        self._said: dict[str, dict[str, list[Later]]] = {}
+        self._sites: list[tuple[Node, SiteKind, Later]] = []
+        self._called: set[int] = set()
+        self._uses: list[tuple[Node, Scope]] = []
+        self._waiting: list[tuple[Iterable[Node], Scope]] = []
+        self._routes: dict[int, str] = {}
+        self._unnamed: dict[str, int] = defaultdict(int)
+        self._depth = 0
+        self._on = self._methods("on_", dict.fromkeys(self.BLOCKS, self._block))
+        self._on |= {kind: self._call for kind in self.CALLS if kind not in self._on}
+        self._on |= {kind: self._member for kind in self.MEMBERS if kind not in self._on}
+        self._on |= {kind: self._only for kind in self.ONLY if kind not in self._on}
+        self._on[self.RETURNS] = self._return
+        self._of = self._methods("of_", {})
+
+    def _methods(
+        self, prefix: str, found: dict[str, Callable[[Node, Scope], object]]
+    ) -> dict[str, Callable[[Node, Scope], object]]:
+        return found | {
+            name[3:]: getattr(self, name) for name in _starting(cast(type, type(self)), prefix)
+        }
+
+    # The walk
+
+    def walk(self, root: Node) -> None:
+        self._waiting.append(([root], self.top))
+        handlers, names, uses, waiting = self._on, self.NAMES, self._uses, self._waiting
+        while waiting:
+            nodes, scope = waiting.pop()
+            for node in nodes:
+                kind = node.type
+                if kind in names:
+                    uses.append((node, scope))
+                elif kind not in handlers:
+                    if children := node.named_children:
+                        waiting.append((children, scope))
+                elif isinstance(inner := handlers[kind](node, scope), Scope):
+                    waiting.append((node.named_children, inner))
+
+    def visit(self, scope: Scope, *nodes: Node | None) -> None:
+        self._waiting.append((filter(None, nodes), scope))
+
+    def _block(self, node: Node, scope: Scope) -> Scope:
+        return Scope(scope)
+
+    def _only(self, node: Node, scope: Scope) -> None:
+        self.visit(scope, part(node, self.ONLY[node.type]))
+
+    def _member(self, node: Node, scope: Scope) -> None:
+        self._uses.append((node, scope))
+        self.visit(scope, part(node, self.MEMBERS[node.type][0]))
+
+    def _call(self, node: Node, scope: Scope) -> Scope:
+        self.calls(part(node, self.CALLS[node.type]), scope)
+        return scope
+
+    def _return(self, node: Node, scope: Scope) -> Scope:
+        if node.named_child_count:
+            scope.function.results.append(self.later(part(node, -1), scope))
+        return scope
+
+    def calls(self, callee: Node | None, scope: Scope) -> None:
+        """Note a call of this expression, if that ends in a name."""
+        while callee and callee.type in self.STEPS and not self.STEPS[callee.type][1]:
+            callee = part(callee, self.STEPS[callee.type][0])
+        if callee is None:
+            return
+        self._called.add(callee.id)
+        if callee.type in self.NAMES:
+            route = self.later(callee, scope)
+            if not self.DESTRUCTURES:  # A local of unknown value says nothing by its name.
+                route = route.or_outside()
+            self.site(callee, "call", route)
+        elif callee.type in self.MEMBERS:
+            label = part(callee, self.MEMBERS[callee.type][1])
+            self.site(label, self.call_kind(callee), self.later(callee, scope))
+
+    def call_kind(self, member: Node) -> SiteKind:
+        return "method"
+
+    def site(self, label: Node | None, kind: SiteKind, route: Later) -> None:
+        if label and not label.is_missing:
+            self._sites.append((label, kind, route))
+
+    # Definitions
+
+    def symbol(self, label: Node | None) -> str | None:
+        """The qualified name of what is defined at this name. None for a local."""
+        return self._symbols.get(label.start_byte) if label else None
+
+    def say(self, name: str, **routes: Later | None) -> None:
+        """Add to the fields of a `Def`."""
+        said = self._said.setdefault(name, {})
+        for field, route in routes.items():
+            if route:
+                said.setdefault(field, []).append(route)
+
+    def declare(self, label: Node | None, scope: Scope, value: Later | None, at: int = 0) -> None:
+        """Bind a name from the byte `at` on, or make it a member if the scope is a class's."""
+        if label is None:
+            return
+        name, symbol = text(label), self.symbol(label)
+        if symbol:
+            self.say(symbol, value=value)
+            value, at = Later(word("#", symbol)), 0
+        if scope.owner and f"{scope.owner}.{name}" != symbol:
+            self.say(f"{scope.owner}.{name}", value=value)
+        if not scope.owner or scope.is_private:
+            scope.bind(name, value or Later(UNKNOWN), at, is_shared=bool(symbol))
+
+    def unnamed(self, scope: Scope) -> str:
+        """A name for an object or a class that has none. It outlasts edits to other functions."""
+        holder = scope.function.name
+        self._unnamed[holder] += 1
+        self.say(name := f"{holder}~{self._unnamed[holder]}")
+        self.kinds[name] = "class"
+        return name
+
+    def open_class(self, label: Node | None, scope: Scope, bases: Iterable[Node | None]) -> Scope:
+        """The scope of a class's body."""
+        name = self.symbol(label) or self.unnamed(scope)
+        self.declare(label, scope, None if self.symbol(label) else Later(word("#", name)))
+        inner = Scope(scope, owner=name, this=Later(then(word("#", name), ":")))
+        for base in filter(None, bases):
+            self.say(name, bases=self.typed(base, scope))
+            inner.inherited = inner.this and inner.this.then("^")
+        return inner
+
+    def open_function(
+        self, node: Node, label: Node | None, scope: Scope, returns: Node | None
+    ) -> Scope:
+        """The scope of a function's parameters and body."""
+        symbol = self.symbol(label)
+        inner = self.functions[node.id] = Scope(scope, is_function=True)
+        inner.name = symbol or scope.function.name
+        inner.result = self.typed(returns, inner) or Later(lambda: either(inner.results))
+        if symbol:
+            self.say(symbol, returns=inner.result)
+            self.kinds.setdefault(symbol, "function")  # Though a field may have its name too.
+            if scope.inherited:
+                self.site(label, "override", scope.inherited.then(word(".", text(label))))
+        self.declare(label, scope, None if symbol else inner.result.then(">"))
+        return inner
+
+    def element(self, call: Node | None, scope: Scope) -> Later | None:
+        """What a callback is given first, if it is passed to a method such as `map`."""
+        callee = part(call, self.CALLS[call.type]) if call and call.type in self.CALLS else None
+        if callee is None or callee.type not in self.MEMBERS:
+            return None
+        owner, name = (part(callee, which) for which in self.MEMBERS[callee.type])
+        return self.later(owner, scope, "[") if text(name) in self.ITERATING else None
+
+    # Routes
+
+    def later(self, node: Node | None, scope: Scope, *words: str) -> Later:
+        return Later(lambda: then(self.route(node, scope), *words))
+
+    def typed(self, node: Node | None, scope: Scope) -> Later | None:
+        """A value of the type that is written here."""
+        return self.later(node, scope, ":") if node else None
+
+    def route(self, node: Node | None, scope: Scope) -> str:
+        if node is None or self._depth > _DEEPEST:
+            return UNKNOWN
+        if (found := self._routes.get(node.id)) is None:
+            self._depth += 1
+            found = self._routes[node.id] = self._route(node, scope)
+            self._depth -= 1
+        return found
+
+    def _route(self, node: Node, scope: Scope) -> str:
+        kind = node.type
+        if kind in self._of:
+            return str(self._of[kind](node, scope))
+        if kind in self.NAMES:
+            return scope.find(text(node), node.start_byte)[0]
+        if kind in self.MEMBERS:
+            owner, name = self.MEMBERS[kind]
+            return then(self.route(part(node, owner), scope), word(".", text(part(node, name))))
+        if kind in self.CALLS:
+            return then(self.route(part(node, self.CALLS[kind]), scope), "(")
+        if kind in self.STEPS:
+            which, words = self.STEPS[kind]
+            return then(self.route(part(node, which), scope), *words.split())
+        if function := self.functions.get(node.id):
+            return then(function.result.get(), ">")
+        return OUTSIDE if kind in self.LITERALS else UNKNOWN
+
+    def either(self, nodes: Iterable[Node | None], scope: Scope) -> str:
+        return either([self.later(node, scope) for node in nodes])
+
+    def generic(self, base: Node | None, arguments: list[Node], scope: Scope) -> str:
+        """A type with arguments. One of the repository's own wins over its namesake in a table."""
+        name, own = text(base).replace("::", ".").rpartition(".")[2], self.route(base, scope)
+        if not arguments or own[0] == "#":
+            return own
+        if name in self.WRAPPERS:
+            return self.route(arguments[0], scope)
+        if name in self.CONTAINERS:
+            return then(self.route(arguments[0 if name == "Result" else -1], scope), "*")
+        return own
+
+    # What was found
+
+    def sites(self) -> Iterator[tuple[Node, SiteKind, str]]:
+        for label, kind, route in self._sites:
+            if (found := route.get())[0] != OUTSIDE or kind != "call":
+                yield label, kind, found
+        for node, scope in self._uses:
+            if node.id in self._called or node.start_byte in self._symbols:
+                continue
+            if node.type in self.MEMBERS:
+                if (found := self.route(node, scope))[0] not in (UNKNOWN, OUTSIDE):
+                    yield part(node, self.MEMBERS[node.type][1]) or node, "use", found
+            else:
+                found, is_shared = scope.find(text(node), node.start_byte)
+                if is_shared:
+                    yield node, "use", found
+
+    def surface(self, kinds: Mapping[str, str]) -> Surface:
+        """`kinds` are those of the file's symbols."""
+        names = {name: either(routes) for name, routes in self.names.items()}
+        stars = {name: [route.get() for route in routes] for name, routes in self.stars.items()}
+        defs: dict[str, Def] = {}
+        # Following a route can come upon an unnamed object, which has members in its turn.
+        while waiting := [name for name in (*kinds, *self._said) if name not in defs]:
+            for name in waiting:
+                said = {field: either(routes) for field, routes in self._said.get(name, {}).items()}
+                known = {field: route for field, route in said.items() if route != UNKNOWN}
+                defs[name] = Def(self.kinds.get(name) or kinds.get(name, "member"), **known)
+        return Surface(self.package, defs, names, stars)

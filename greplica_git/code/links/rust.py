@@ -1,0 +1,337 @@
+"""Rust's modules, `use`, `impl` blocks, patterns, and the calls inside macros."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, ClassVar
+
+from greplica_git.code.links import UNKNOWN, SiteKind
+from greplica_git.code.links.reader import Reader, first, part, parts, text
+from greplica_git.code.links.scopes import Later, Scope, then, together, word
+from greplica_git.code.syntax.language import types
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_ROOTS = ("crate", "self", "super")
+
+
+class Rust(Reader):
+    BLOCKS = types("block if_expression while_expression")
+    LITERALS = types("string_literal raw_string_literal integer_literal primitive_type")
+    CALLS: ClassVar = {"call_expression": "function"}
+    MEMBERS: ClassVar = {
+        "field_expression": ("value", "field"),
+        "scoped_identifier": ("path", "name"),
+        "scoped_type_identifier": ("path", "name"),
+    }
+    STEPS: ClassVar = {
+        "parenthesized_expression": (0, ""),
+        "await_expression": (0, ""),
+        "unary_expression": (0, ""),
+        "bracketed_type": (0, ""),
+        "qualified_type": ("type", ""),
+        "reference_expression": ("value", ""),
+        "reference_type": ("type", ""),
+        "pointer_type": ("type", ""),
+        "abstract_type": ("trait", ""),
+        "dynamic_type": ("trait", ""),
+        "generic_function": ("function", ""),
+        "generic_type_with_turbofish": ("type", ""),
+        "struct_expression": ("name", ":"),
+        "type_cast_expression": ("type", ":"),
+        "try_expression": (0, "["),
+        "index_expression": (0, "["),
+        "array_type": ("element", "*"),
+    }
+    RETURNS = "return_expression"
+    WRAPPERS = types("Arc Box Cow MutexGuard Pin Rc Ref RefMut")
+    CONTAINERS = types(
+        "BTreeMap BTreeSet Cell HashMap HashSet Mutex OnceLock Option RefCell Result RwLock Vec"
+        " VecDeque"
+    )
+    ITERATING = types("all and_then any filter filter_map find flat_map for_each map map_or")
+
+    def call_kind(self, member: Node) -> SiteKind:
+        return "method" if member.type == "field_expression" else "call"
+
+    def on_attribute_item(self, node: Node, scope: Scope) -> None:
+        return None
+
+    # Modules
+
+    def _offer(self, scope: Scope, name: str, route: Later) -> None:
+        scope.bind(name, route, is_shared=True)
+        if scope is self.top or scope.is_closed:
+            self.names[f"{scope.module}.{name}".lstrip(".")].append(route)
+
+    def on_mod_item(self, node: Node, scope: Scope) -> None:
+        name, body = text(part(node, "name")), part(node, "body")
+        if not body:
+            moved = re.fullmatch(r'#\[path ?= ?"(.*)"\]', text(node.prev_named_sibling))
+            place = "/".join([*filter(None, scope.module.split(".")), name])
+            route = Later(word("@", f"path:{moved[1]}" if moved else f"mod:{place}"))
+            self.imports.append(route)
+            self._offer(scope, name, route)
+            return
+        inner = Scope(scope)
+        inner.module, inner.is_closed = f"{scope.module}.{name}".lstrip("."), True
+        inner.implied = Later(word("@", f"self:{inner.module}"))
+        self._offer(scope, name, inner.implied)
+        self.visit(inner, body)
+
+    def on_extern_crate_declaration(self, node: Node, scope: Scope) -> None:
+        name = text(part(node, "name"))
+        self._offer(scope, text(part(node, "alias")) or name, Later(word("@", f"crate:{name}")))
+
+    def on_use_declaration(self, node: Node, scope: Scope) -> None:
+        self._use(part(node, "argument"), [], scope, node)
+
+    def _use(self, node: Node | None, path: list[str], scope: Scope, at: Node) -> None:
+        if node is None:
+            return
+        if node.type in ("scoped_use_list", "use_list"):
+            path = path + _segments(part(node, "path"))
+            for each in parts(part(node, "list") or node):
+                self._use(each, path, scope, at)
+            return
+        is_star = node.type == "use_wildcard"
+        own = part(node, 0) if is_star or node.type == "use_as_clause" else node
+        path = path + [name for name in _segments(own) if name != "self" or not path]
+        if not path:
+            return
+        name = text(part(node, "alias")) or path[-1]
+        # In `use log::log`, the first word cannot be the name that the line binds.
+        is_crate = path[0] == name and not is_star
+        head = word("@", f"crate:{name}") if is_crate else None
+        route = Later(lambda: then(head or self._head(path[0], scope, at), *_members(path[1:])))
+        self.imports.append(route)
+        if is_star:
+            self.stars[scope.module].append(route)
+        else:
+            self._offer(scope, name, route)
+
+    def _head(self, name: str, scope: Scope, at: Node) -> str:
+        if name == "crate":
+            return "@crate:"
+        if name in _ROOTS:
+            return then(word("@", f"self:{scope.module}"), *[".super"] * (name == "super"))
+        return scope.find(name, at.start_byte)[0]
+
+    # Items
+
+    def on_struct_item(self, node: Node, scope: Scope) -> Scope:
+        inner = self.open_class(part(node, "name"), scope, parts(part(node, "bounds")))
+        inner.bind("Self", Later(word("#", inner.owner)))
+        self._generics(node, inner)
+        body = part(node, "body")
+        if body and body.type == "ordered_field_declaration_list":
+            for place, kind in enumerate(body.children_by_field_name("type")):
+                self.say(f"{inner.owner}.{place}", value=self.typed(kind, inner))
+        return inner
+
+    on_enum_item = on_union_item = on_trait_item = on_struct_item
+
+    def on_field_declaration(self, node: Node, scope: Scope) -> Scope:
+        self.declare(part(node, "name"), scope, self.typed(part(node, "type"), scope))
+        return scope
+
+    def on_enum_variant(self, node: Node, scope: Scope) -> Scope:
+        if symbol := self.symbol(part(node, "name")):
+            self.say(symbol, returns=scope.this)
+            for place, kind in enumerate(parts(part(node, "body"))):
+                self.say(f"{symbol}.{place}", value=self.typed(kind, scope))
+        return Scope(scope, owner=symbol or "")
+
+    def on_impl_item(self, node: Node, scope: Scope) -> None:
+        kind, trait, inner = part(node, "type"), part(node, "trait"), Scope(scope)
+        self._generics(node, inner)
+        inner.bind("Self", self.later(kind, inner))
+        body = Scope(inner, this=self.typed(kind, inner))
+        body.inherited = self.typed(trait, inner)
+        if trait:  # The type gains the trait's provided methods.
+            self.say(name := f"{self.unnamed(scope)}.impl", receiver=body.this)
+            self.say(name, bases=body.inherited)
+        for item in parts(part(node, "body")):
+            if symbol := self.symbol(part(item, "name")):
+                self.say(symbol, receiver=body.this)
+            # What an `impl` holds is not in scope under its bare name.
+            own = Scope(body)
+            own.inherited, own.is_private = body.inherited, True
+            self.visit(own, item)
+        self.visit(inner, kind, trait)
+
+    def _generics(self, node: Node, scope: Scope) -> None:
+        for each in [*parts(part(node, "type_parameters")), *parts(first(node, "where_clause"))]:
+            name = text(part(each, "name") or part(each, "left"))
+            bounds = [self.later(bound, scope) for bound in parts(part(each, "bounds"))]
+            for route in bounds or [Later(UNKNOWN)]:
+                scope.bind(name, route)
+
+    def on_type_item(self, node: Node, scope: Scope) -> Scope:
+        label = part(node, "name")
+        self.declare(label, scope, self.typed(part(node, "type"), scope))
+        if symbol := self.symbol(label):
+            self.kinds[symbol] = "alias"
+        return scope
+
+    def on_const_item(self, node: Node, scope: Scope) -> Scope:
+        self.declare(part(node, "name"), scope, self.typed(part(node, "type"), scope))
+        return scope
+
+    on_static_item = on_const_item
+
+    def on_function_item(self, node: Node, scope: Scope) -> None:
+        returns = part(node, "return_type")
+        inner = self.open_function(node, part(node, "name"), scope, returns)
+        self._generics(node, inner)
+        around = node.parent
+        given = (
+            self.element(around.parent, scope) if around and around.type == "arguments" else None
+        )
+        for each in parts(part(node, "parameters")):
+            kind = part(each, "type") if each.type == "parameter" else None
+            value = self.typed(kind, inner) or given or Later(UNKNOWN)
+            self._pattern(part(each, "pattern") or each, inner, value, each.end_byte)
+            self.visit(inner, kind)
+        if node.type == "closure_expression":
+            inner.results.append(self.later(part(node, "body"), inner))
+        self.visit(inner, returns, part(node, "body"))
+
+    on_function_signature_item = on_closure_expression = on_function_item
+
+    # Patterns
+
+    def on_let_declaration(self, node: Node, scope: Scope) -> None:
+        kind, value = part(node, "type"), self.later(part(node, "value"), scope)
+        value = self.later(kind, scope, ":").otherwise(value)
+        self._pattern(part(node, "pattern"), scope, value, node.end_byte)
+        self.visit(scope, kind, part(node, "value"), part(node, "alternative"))
+
+    on_let_condition = on_let_declaration
+
+    def on_for_expression(self, node: Node, scope: Scope) -> None:
+        value, inner = part(node, "value"), Scope(scope)
+        self._pattern(part(node, "pattern"), inner, self.later(value, scope, "["), 0)
+        self.visit(scope, value)
+        self.visit(inner, part(node, "body"))
+
+    def on_match_expression(self, node: Node, scope: Scope) -> None:
+        self.visit(scope, value := part(node, "value"))
+        for arm in parts(part(node, "body"), "match_arm"):
+            inner, pattern = Scope(scope), part(arm, "pattern")
+            self._pattern(part(pattern, 0), inner, self.later(value, scope), 0)
+            self.visit(inner, part(pattern, "condition"), part(arm, "value"))
+
+    def _pattern(self, node: Node | None, scope: Scope, value: Later, at: int) -> None:
+        if node is None:
+            return
+        kind = part(node, "type")
+        inside = [each for each in parts(node) if each != kind]
+        if node.type in ("identifier", "shorthand_field_identifier"):
+            if not text(node)[:1].isupper():
+                scope.bind(text(node), value, at)
+        elif node.type == "tuple_pattern":
+            for place, each in enumerate(inside):
+                self._pattern(each, scope, value.then(f"={place}"), at)
+        elif text(kind) in ("Some", "Ok"):
+            self._pattern(part(node, -1), scope, value.then("["), at)
+        elif kind:
+            self.visit(scope, kind)
+            for place, each in enumerate(inside):
+                name = part(each, "name") if each.type == "field_pattern" else None
+                member = self.later(kind, scope, word(".", text(name) or str(place)))
+                self._pattern(part(each, "pattern") or name or each, scope, member, at)
+        elif node.type.endswith("_pattern"):
+            for each in inside:
+                self._pattern(each, scope, value, at)
+
+    # Macros
+
+    def on_macro_invocation(self, node: Node, scope: Scope) -> Scope:
+        label = part(node, "macro")
+        label = part(label, "name") or label
+        self.site(label, "call", Later(word("$", f"{text(label)}!")))
+        return scope
+
+    def on_token_tree(self, node: Node, scope: Scope) -> None:
+        """A macro's arguments are only tokens, in which chains such as `a::b(x).c()` are found."""
+        tokens = node.children
+        kinds = ["", *(token.type for token in tokens), "", ""]
+        route = Later(UNKNOWN)
+        for token, before, kind, after in zip(tokens, kinds, kinds[1:], kinds[2:], strict=False):
+            if kind in ("identifier", *_ROOTS):
+                name = text(token)
+                if after == "!":
+                    self.site(token, "call", route := Later(word("$", f"{name}!")))
+                    continue
+                if before in (".", "::"):
+                    route = route.then(word(".", name))
+                elif name == "self" and after != "::":
+                    route = scope.this or Later(UNKNOWN)
+                else:
+                    route = self._token(name, scope, token)
+                opening = token.next_sibling if after == "token_tree" and before != "fn" else None
+                if opening and (bracket := opening.child(0)) and bracket.type == "(":
+                    self.site(token, "method" if before == "." else "call", route)
+            elif kind in ("token_tree", "token_repetition"):
+                self.visit(scope, token)
+                bracket = token.child(0)
+                is_call = before == "identifier" and bracket is not None and bracket.type == "("
+                route = route.then("(") if is_call else Later(UNKNOWN)
+            elif kind == "?":
+                route = route.then("[")
+            elif kind not in (".", "::"):
+                route = Later(UNKNOWN)
+
+    on_token_repetition = on_token_tree
+
+    def _token(self, name: str, scope: Scope, at: Node) -> Later:
+        return Later(lambda: self._head(name, scope, at))
+
+    # Routes
+
+    def of_self(self, node: Node, scope: Scope) -> str:
+        if node.parent and node.parent.type.startswith("scoped_"):
+            return self._head("self", scope, node)
+        return scope.this.get() if scope.this else UNKNOWN
+
+    def of_crate(self, node: Node, scope: Scope) -> str:
+        return self._head(node.type, scope, node)
+
+    of_super = of_crate
+
+    def of_generic_type(self, node: Node, scope: Scope) -> str:
+        given = [each for each in parts(part(node, "type_arguments")) if each.type != "lifetime"]
+        base = part(node, "type")
+        if given and text(base).endswith("Result"):  # Most crates have an alias of their own.
+            return then(self.route(given[0], scope), "*")
+        return self.generic(base, given, scope)
+
+    def of_tuple_type(self, node: Node, scope: Scope) -> str:
+        return together([self.route(each, scope) for each in parts(node)[:8]])
+
+    of_tuple_expression = of_tuple_type
+
+    def of_call_expression(self, node: Node, scope: Scope) -> str:
+        callee, argument = part(node, "function"), part(part(node, "arguments"), 0)
+        name = text(callee) if callee and callee.type != "field_expression" else ""
+        if name in ("Some", "Ok", "Mutex::new", "RefCell::new"):
+            return then(self.route(argument, scope), "*")
+        if name in ("Box::new", "Arc::new", "Rc::new", "Arc::clone", "Rc::clone"):
+            return self.route(argument, scope)
+        return then(self.route(callee, scope), "(")
+
+    def of_match_expression(self, node: Node, scope: Scope) -> str:
+        """Only `Some(x) => x` and `Ok(x) => x`, beside arms that leave."""
+        arms = (text(arm) for arm in parts(part(node, "body")))
+        opens = any(re.match(r"(?:Some|Ok)\((?:ref |mut )*(\w+)\) => \1\b(?!\.)", a) for a in arms)
+        return then(self.route(part(node, "value"), scope), "[") if opens else UNKNOWN
+
+
+def _segments(node: Node | None) -> list[str]:
+    return [name for each in text(node).split("::") if (name := each.strip())]
+
+
+def _members(names: list[str]) -> list[str]:
+    return [word(".", name) for name in names]

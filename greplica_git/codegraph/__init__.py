@@ -1,0 +1,79 @@
+"""The code graph: which files import which, and which symbols call which.
+
+`code.links` reads each file alone. Here the files meet: `resolver` follows their routes by each
+language's `rules`, `updating` keeps the result true to a tree, and `callers` and `reach` read it.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+
+from greplica_git.code import links, syntax
+from greplica_git.code.tree import Tree
+from greplica_git.git import trees
+from greplica_git.schema.results import Coverage
+from greplica_git.store import code
+from greplica_git.store.cache import Cache
+from greplica_git.store.code import CodeFile
+from greplica_git.store.store import Store
+from greplica_git.text.paths import is_generated, is_test
+
+_METHOD = f"{links.METHOD} {syntax.method('')}"
+_TESTS_WITH_NO_GRAMMAR = (".bats", ".dart", ".exs", ".tcl")
+Listing = Callable[[], dict[str, str | None]]
+
+
+@contextmanager
+def listing(tree: Tree) -> Iterator[Listing]:
+    """For `read`. Git is at work on it meanwhile."""
+    if tree.committed:
+        yield lambda: {path: tree.blob(path) for path in tree.files()}
+    else:
+        with trees.working(tree.repo) as listed:
+            yield listed
+
+
+@contextmanager
+def read(
+    store: Store, tree: Tree, started: Listing | None = None, *, rebuild: bool = False
+) -> Iterator[CodeFile]:
+    """The graph of this tree. Others wait meanwhile."""
+    with nullcontext(started) if started else listing(tree) as finish:
+        listed = finish()
+    # What git has not seen is hashed here. Only such files are read.
+    for path in [path for path, blob in listed.items() if not blob]:
+        is_link = (tree.repo.root / path).is_symlink()
+        listed[path] = tree.blob(path) if is_wanted(path) and not is_link else None
+    present = "".join(sorted(f"{path}\0{blob}" for path, blob in listed.items()))
+    inputs = hashlib.sha256(present.encode()).hexdigest()
+    with code.opened(store, _METHOD, anew=rebuild) as graph:
+        if graph.inputs != inputs:
+            from greplica_git.codegraph.updating import Update
+
+            blobs = {path: blob for path, blob in listed.items() if blob}
+            with graph.writing(inputs):
+                Update(graph, Cache(store.folder / "links.sqlite"), tree, blobs).run()
+        yield graph
+
+
+def family_of(path: str) -> str | None:
+    return links.FAMILIES.get(syntax.language_of(path) or "")
+
+
+def coverage(families: Iterable[str | None]) -> Coverage:
+    """The best that files of these families have."""
+    present = set(filter(None, families))
+    return "resolved" if present & {*links.RESOLVED.values()} else "names" if present else "none"
+
+
+def manifest_kind(path: str) -> str | None:
+    """Its key in `manifests.READERS`, if it says how imports are resolved."""
+    name = path.rpartition("/")[2]
+    if name.startswith(("tsconfig", "jsconfig")) and name.endswith(".json"):
+        return "tsconfig.json"
+    return name if name in ("package.json", "go.mod", "Cargo.toml") else None
+
+
+def is_wanted(path: str) -> bool:
+    has_cases = path.endswith(_TESTS_WITH_NO_GRAMMAR) and is_test(path)
+    return bool(family_of(path) or manifest_kind(path) or has_cases) and not is_generated(path)

@@ -1,0 +1,56 @@
+"""Bringing the graph to the commit that is being ingested, to spare the next reader."""
+
+import gc
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from greplica_git import background, codegraph
+from greplica_git.code.tree import CommitTree
+from greplica_git.errors import StoreBusy
+from greplica_git.git.repo import Repo
+from greplica_git.store.store import Store
+
+_WORTH_A_PROCESS = 60  # Files to read.
+_WAIT = 5  # Seconds, for another process that has the graph.
+
+
+@contextmanager
+def extending(tree: CommitTree, known: Mapping[str, object]) -> Iterator[None]:
+    """Done by the end of the block, and during it if many files differ from the `known` blobs."""
+    new = [path for path in tree.files() if tree.blob(path) != known.get(path)]
+    command = sum(map(codegraph.is_wanted, new)) >= _WORTH_A_PROCESS and background.serving(
+        __name__
+    )
+    if not command:
+        yield
+        _extend(tree)
+        return
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet) as process:
+        try:
+            assert process.stdin
+            with suppress(BrokenPipeError), process.stdin:
+                process.stdin.write(json.dumps([str(tree.repo.root), tree.head]).encode())
+            yield
+            if process.wait():
+                _extend(tree)  # If the fault is ours, this raises it.
+        finally:
+            process.kill()
+
+
+def _extend(tree: CommitTree) -> None:
+    """A reader brings it up to date in any case, so this does not wait long for one."""
+    with suppress(StoreBusy), codegraph.read(Store(tree.repo, _WAIT), tree):
+        pass
+
+
+def serve() -> None:
+    gc.set_threshold(50_000, 200, 1000)
+    root, commit = json.load(sys.stdin)
+    _extend(CommitTree(Repo.find(Path(root)), None, commit))
+    os._exit(0)

@@ -1,0 +1,65 @@
+"""Files that say how imports are resolved. Only that part of one is kept, and compared."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+Gist = dict[str, Any]
+_NOT_JSON = r'("(?:\\.|[^"\\])*+")|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)'
+
+
+def table(value: object) -> Gist:
+    return value if isinstance(value, dict) else {}
+
+
+def _only(content: object, keys: Iterable[str]) -> Gist:
+    return {key: table(content)[key] for key in keys if key in table(content)}
+
+
+def _json(text: str) -> Gist:
+    """With comments and trailing commas, as TypeScript allows."""
+    return table(json.loads(re.sub(r",(\s*[}\]])", r"\1", re.sub(_NOT_JSON, r"\1", text))))
+
+
+def _package(text: str) -> Gist:
+    return _only(_json(text), ("name", "exports", "imports", "source", "module", "main", "types"))
+
+
+def _config(text: str) -> Gist:
+    content = _json(text)
+    options = _only(content.get("compilerOptions"), ("baseUrl", "paths"))
+    return {"extends": content.get("extends"), "compilerOptions": options}
+
+
+def _go(text: str) -> Gist:
+    line = re.search(r'(?m)^module\s+"?([^\s"]+)', text)
+    return {"module": line[1]} if line else {}
+
+
+def _cargo(text: str) -> Gist:
+    """A workspace's own has no name. The last of the roots is the library's."""
+    import tomllib
+
+    content = tomllib.loads(text)
+    library = content.get("lib", {})
+    targets = [*content.get("bin", ()), *content.get("test", ()), library]
+    name = library.get("name") or content["package"]["name"]
+    return {"name": str(name), "roots": [str(each.get("path", "src/lib.rs")) for each in targets]}
+
+
+# With the family of languages that each concerns.
+READERS: dict[str, tuple[str, Callable[[str], Gist]]] = {
+    "package.json": ("script", _package),
+    "tsconfig.json": ("script", _config),
+    "go.mod": ("go", _go),
+    "Cargo.toml": ("rust", _cargo),
+}
+
+
+def gist(kind: str, data: bytes) -> str:
+    """As JSON. One that its own tool would refuse says nothing."""
+    try:
+        return json.dumps(READERS[kind][1](data.decode("utf-8-sig", "replace")))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return "{}"

@@ -1,0 +1,391 @@
+"""Following routes across files: what all languages share. See `code.links` for the words."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
+from typing import Any, ClassVar, NamedTuple
+
+from greplica_git.code.links import Def, Links, Site, Surface, surface_from
+from greplica_git.code.tree import folders_of
+from greplica_git.codegraph import manifest_kind
+from greplica_git.store.code import CodeFile, Link, LinkKind, Resolved
+
+CLASSES = ("class", "type")
+FUNCTIONS = ("function", "static", "prototype", "macro")
+_DEEPEST = 40  # Definitions that are followed, one through another.
+_MOST = 8  # Things that one route may lead to.
+_NO_DEF = Def("")
+
+
+class Value(NamedTuple):
+    """What a route leads to.
+
+    A `def` is a definition and an `instance` is one of a class, both by file and qualified name.
+    A `module`'s fields are its language's affair. A `many`, a `giving` function and a `tuple`
+    have other values `inside`.
+    """
+
+    kind: str
+    path: str = ""
+    name: str = ""
+    inside: tuple[Any, ...] = ()
+
+
+Values = tuple[Value, ...]  # The choices. With none, it is unknown.
+OUT: Values = (Value("outside"),)
+UNSURE = Value("unsure")  # Beside the other choices, it could be any function of that name.
+
+
+def path_need(path: str) -> str:
+    """What an import of this path needs: that no file or folder of that name comes or goes."""
+    return "/" + path.rpartition("/")[2].partition(".")[0]
+
+
+def nearest(path: str, others: Iterable[str]) -> list[str]:
+    """Those of the others that share the most folders with a path."""
+    own = path.split("/")[:-1]
+
+    def shared(other: str) -> int:
+        pairs = enumerate(zip(own, other.split("/"), strict=False))
+        return next((n for n, (a, b) in pairs if a != b), min(len(own), other.count("/") + 1))
+
+    depths = {other: shared(other) for other in others}
+    deepest = max(depths.values(), default=0)
+    return sorted(other for other, depth in depths.items() if depth == deepest)
+
+
+class Project:
+    """The files of a tree, and what is stored of them."""
+
+    def __init__(self, graph: CodeFile, files: Iterable[str]) -> None:
+        self.files = set(files)
+        self.manifest: Callable[[str], dict[str, Any]] = cache(
+            lambda path: json.loads((manifest_kind(path) and graph.surface(path)) or "{}")
+        )
+        self.keyed = cache(graph.keyed)
+        self.surface: Callable[[str], Surface] = cache(
+            lambda path: surface_from(graph.surface(path)) or Surface("", {}, {}, {})
+        )
+
+    @cached_property
+    def folders(self) -> set[str]:
+        return folders_of(self.files)
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in sorted(self.files):
+            found.setdefault(path.rpartition("/")[2], []).append(path)
+        return found
+
+
+class Resolver:
+    """As it stands, it resolves nothing. Each language's rules are a subclass."""
+
+    CONSTRUCTOR: ClassVar = ""  # What a call of a class runs.
+    TAKING: ClassVar[frozenset[str]] = frozenset()  # A container's methods that give an element.
+    KEEPING: ClassVar[frozenset[str]] = frozenset()  # Those that give such a container again.
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.needs: set[str] = set()
+        self._known: dict[tuple[object, ...], Values] = {}
+        self._depth = 0
+
+    # For a language to say
+
+    def keys(self, path: str, surface: Surface) -> Iterable[tuple[str, str]]:
+        """The definitions that `keyed` is to find, each after its key."""
+        return ()
+
+    def module(self, path: str, spec: str) -> Values:
+        return ()
+
+    def files(self, module: Value) -> Iterable[str]:
+        return [module.path] if module.path in self.project.files else []
+
+    def in_module(self, module: Value, name: str) -> Values:
+        return ()
+
+    def free(self, path: str, name: str) -> Values:
+        return ()
+
+    def fixture(self, path: str, name: str) -> Values:
+        return ()
+
+    def extensions(self, owner: Value, name: str) -> Values:
+        """Members that are written outside the file or the body of their class."""
+        return ()
+
+    def is_import(self, site: Site, target: Value) -> bool:
+        """Whether this use of another file is one that needs no import statement."""
+        return False
+
+    def called(self, value: Value) -> Values:
+        """What stands behind a value that is called."""
+        return (value,)
+
+    def constructors(self, owner: Value) -> Values:
+        return self.member(owner, self.CONSTRUCTOR) if self.CONSTRUCTOR else ()
+
+    # One file
+
+    def resolve(self, path: str, links: Links | None) -> Resolved:
+        # Nothing is remembered from another file, so that `needs` is whole.
+        self.needs, self._known = set(), {}
+        found = Resolved([], set(), self.needs)
+        for route in links.imports if links else ():
+            found.imports.update(self._imported(path, route))
+        linked = set()
+        for site in links.sites if links else ():
+            for kind, target in self._links(path, site):
+                if target and self.is_import(site, target):
+                    found.imports.add(target.path)
+                is_own = target and target[1:3] == (path, site.symbol)
+                pair = site.symbol, site.test, target
+                if kind in ("use", "override") and (is_own or (kind == "use" and pair in linked)):
+                    continue
+                linked.add(pair)
+                name = target.name if target else site.name
+                link = Link(path, site.line, site.column, site.symbol, site.test, kind, name)
+                found.links.append((link, target.path if target else None))
+        found.imports.discard(path)
+        return found
+
+    def _imported(self, path: str, route: str) -> Iterable[str]:
+        """The files of the last module on a route."""
+        values = self.run(path, route)
+        if modules := [value for value in values if value.kind == "module"]:
+            return [file for module in modules for file in self.files(module)]
+        before, _, last = route.rpartition(" ")
+        if last[0] == ".":
+            return self._imported(path, before)
+        return [value.path for value in values if value.kind == "def"]
+
+    def _links(self, path: str, site: Site) -> Iterator[tuple[LinkKind, Value | None]]:
+        values = self.run(path, site.route)
+        if site.kind in ("use", "override"):
+            yield from ((site.kind, value) for value in values if self._is_symbol(value))
+            return
+        values = self.each(self.called, values)
+        targets = dict.fromkeys(target for value in values for target in self._runs(value, 0))
+        yield from (("call", target) for target in targets if self._is_symbol(target))
+        kinds = {self.define(target).kind for target in targets}
+        if UNSURE in values:
+            yield "named", None
+        elif not targets and self._is_elsewhere(path, site, values):
+            return
+        # A field, or an interface's method, can hold any function of that name.
+        elif site.kind == "method" and kinds.isdisjoint((*FUNCTIONS, *CLASSES)):
+            yield "method", None
+        elif not values and (site.route == "?" or site.name in site.route[-len(site.name) - 3 :]):
+            yield "named", None
+
+    def _is_elsewhere(self, path: str, site: Site, values: Values) -> bool:
+        """Whether a call that leads to no definition is surely of a local or a library's code."""
+        owner, _, last = site.route.rpartition(" ")
+        if site.kind != "method" or last[0] != ".":
+            return bool(values)
+        if not values:
+            # A library's class has methods that we do not see. On `self`, a subclass may be meant.
+            owners = self.run(path, owner)
+            is_self = owner.startswith("#") and owner.partition(" ")[2] == ":"
+            return bool(owners) and not is_self and all(map(self._extends_outside, owners))
+        # A library's object may hold one of ours, as in `context.pool.take()`.
+        holder, _, field = owner.rpartition(" ")
+        is_held = field[0] == "." and holder.endswith(":") and self.run(path, holder) == OUT
+        return not is_held
+
+    def _extends_outside(self, value: Value, depth: int = 0) -> bool:
+        if value.kind != "instance" or depth > _MOST:
+            return value.kind == "outside" and depth > 0
+        return any(self._extends_outside(base, depth + 1) for base in self.bases(value))
+
+    def _is_symbol(self, value: Value) -> bool:
+        if value.kind != "def" or "~" in value.name.replace(".~", ""):
+            return False
+        return self.define(value).kind not in ("member", "namespace", "")
+
+    def _runs(self, value: Value, depth: int) -> Iterator[Value]:
+        """What a call of it runs."""
+        if value.kind == "instance" and depth < 5:
+            yield from (each for each in self.member(value, "__call__") if each.kind == "def")
+        elif value.kind == "def" and depth < 5:
+            yield value
+            kind = self.define(value).kind
+            if kind in CLASSES:
+                yield from (each for each in self.constructors(value) if each.kind == "def")
+            elif kind not in FUNCTIONS:
+                for held in self.follow(value, "value"):
+                    yield from self._runs(held, depth + 1)
+
+    # Routes
+
+    def define(self, value: Value) -> Def:
+        self.needs.add(value.name.rpartition(".")[2])
+        return self.project.surface(value.path).defs.get(value.name, _NO_DEF)
+
+    def defined(self, path: str, name: str) -> Values:
+        value = Value("def", path, name)
+        return (value,) if self.define(value) is not _NO_DEF else ()
+
+    def offered(self, path: str, name: str) -> Values | None:
+        """None if the file offers no such name."""
+        self.needs.add(name.rpartition(".")[2])
+        route = self.project.surface(path).names.get(name)
+        return self.run(path, route) if route else None
+
+    def starred(self, path: str, name: str, within: str = "") -> Values:
+        """A name, from the modules whose every name a file takes."""
+        self.needs.add(f"*{path}")
+        for route in self.project.surface(path).stars.get(within, ()):
+            found = self.each(self.member, self.run(path, route), name)
+            if found and found != OUT:
+                return found
+        return ()
+
+    def keyed(self, key: str, name: str) -> Values:
+        self.needs.add(name.rpartition(".")[2])
+        return tuple(Value("def", *found) for found in self.project.keyed(key))
+
+    def follow(self, value: Value, field: str) -> Values:
+        route: str = getattr(self.define(value), field)
+        return self.run(value.path, route) if route else ()
+
+    def once(self, work: Callable[..., Values], *arguments: object) -> Values:
+        """Remember an answer. One that needs itself, or lies too deep, is unknown."""
+        key = work.__name__, *arguments
+        if (found := self._known.get(key)) is None:
+            if self._depth > _DEEPEST:
+                return ()
+            self._known[key] = ()
+            self._depth += 1
+            found = self._known[key] = work(*arguments)
+            self._depth -= 1
+        return found
+
+    def each(self, step: Callable[..., Values], values: Values, *arguments: object) -> Values:
+        if len(values) == 1:
+            return step(values[0], *arguments)
+        found = dict.fromkeys(new for value in values for new in step(value, *arguments))
+        return tuple(found)[:_MOST]
+
+    def run(self, path: str, route: str) -> Values:
+        return self.once(self._run, path, route)
+
+    def _run(self, path: str, route: str) -> Values:
+        stack: list[Values] = []
+        for word in route.split(" "):
+            sign, name = word[0], word[1:].replace("\0", " ")
+            if sign == ".":
+                stack[-1] = self.each(self.member, stack[-1], name)
+            elif sign == "#":
+                stack.append(self.defined(path, name))
+            elif sign in "$@%":
+                start = self.free if sign == "$" else self.module if sign == "@" else self.fixture
+                stack.append(self.once(start, path, name))
+            elif sign in "?!":
+                stack.append(OUT if sign == "!" else ())
+            elif sign == "+":
+                stack[-2:] = [tuple(dict.fromkeys(stack[-2] + stack[-1]))[:_MOST]]
+            elif sign == "/":
+                one, other = stack[-2:]
+                stack[-2:] = [one if one and one != OUT else other or one]
+            elif sign == ",":
+                stack[-int(name) :] = [(Value("tuple", inside=tuple(stack[-int(name) :])),)]
+            elif sign in "*>":
+                stack[-1] = (Value("many" if sign == "*" else "giving", "", name, stack[-1]),)
+            else:
+                stack[-1] = self.each(self.step, stack[-1], word)
+        return stack[-1]
+
+    def step(self, value: Value, word: str) -> Values:
+        return self.once(self._step, value, word)
+
+    def _step(self, value: Value, word: str) -> Values:
+        """One of the words `:`, `^`, `&`, `~`, `(`, `[` and `=N`."""
+        kind, sign = value.kind, word[0]
+        if kind == "def":
+            found = self.define(value)
+            if found.kind in CLASSES:
+                # `Box[int]` is a Box.
+                return (value._replace(kind="instance"),) if sign in ":(" else (value,)
+            if sign == "(" and found.returns and found.kind != "property":
+                return self.follow(value, "returns")
+            if sign == ":" and found.kind == "function":  # A constructor of JavaScript's.
+                return (value._replace(kind="instance"),)
+            held = self.follow(value, "value")
+            return (
+                held if found.kind == "alias" and sign == "(" else self.each(self.step, held, word)
+            )
+        if sign == ":":
+            if kind == "tuple":
+                parts = tuple(self.each(self.step, each, word) for each in value.inside)
+                return (value._replace(inside=parts),)
+            if kind == "many":
+                return (value._replace(inside=self.each(self.step, value.inside, word)),)
+            return (value,)
+        if kind == "many":
+            return value.inside if sign in "[=~" else ()
+        if kind == "tuple" and sign == "=":
+            return next(iter(value.inside[int(word[1:]) :]), ())
+        if kind == "giving" and sign == "(":
+            return value.inside
+        if kind == "module" and sign == "(":
+            return self.each(self.step, self.called(value), word)
+        if kind != "instance":
+            return (value,) if sign == "~" else ()
+        if sign == "&":
+            return (value._replace(kind="def"),)
+        if sign == "^":
+            return self.follow(value, "bases")
+        if sign == "~":
+            return self.each(self.step, self.member(value, "__enter__"), "(") or (value,)
+        return self.each(self.step, self.follow(value, "value"), word)
+
+    def member(self, owner: Value, name: str) -> Values:
+        return self.once(self._member, owner, name)
+
+    def _member(self, owner: Value, name: str) -> Values:
+        if owner.kind == "module":
+            return self.in_module(owner, name)
+        if owner.kind == "many" and owner.name:
+            return owner.inside
+        if owner.kind == "many" and name in self.TAKING:
+            return (Value("giving", inside=owner.inside),)
+        if owner.kind == "many" and name in self.KEEPING:
+            return (Value("giving", inside=(owner,)),)
+        if owner.kind not in ("def", "instance"):
+            return OUT
+        found = self.define(owner)
+        own = self.defined(owner.path, f"{owner.name}.{name}")
+        if owner.kind == "def" and found.kind not in CLASSES:
+            is_holder = found.kind not in (*FUNCTIONS, "property")
+            return (own if is_holder else ()) or self.each(
+                self.member, self.follow(owner, "value"), name
+            )
+        if members := tuple(dict.fromkeys(own + self.extensions(owner, name))):
+            return members
+        # Where a base is from outside, the name may still be that of a subclass's method.
+        inherited = (self.member(base, name) for base in self.bases(owner))
+        return next((each for each in inherited if each and each != OUT), ())
+
+    def bases(self, owner: Value) -> Values:
+        return self.follow(owner, "bases")
+
+    def written_for(self, owner: Value, name: str) -> Values:
+        """The definitions with the keys of `receiver_keys` that are members of this class."""
+        key = f"{owner.name.rpartition('.')[2]}>{name}"
+        instance = owner._replace(kind="instance")
+        found = self.keyed(key, name)
+        if len(found) > _MOST:  # Many classes have that name. Theirs are seldom far away.
+            near = nearest(owner.path, (each.path for each in found))
+            found = tuple(each for each in found if each.path in near)
+        return tuple(each for each in found if instance in self.follow(each, "receiver"))
+
+
+def receiver_keys(surface: Surface) -> Iterator[tuple[str, str]]:
+    """For each method that is written outside its class, the names of the two."""
+    for name, found in surface.defs.items():
+        if owners := [word for word in found.receiver.split() if word[0] in "#$.@"]:
+            yield f"{owners[-1][1:].rpartition('.')[2]}>{name.rpartition('.')[2]}", name

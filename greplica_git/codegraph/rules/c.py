@@ -1,0 +1,139 @@
+"""C and C++: a name is what the included headers declare, with the definition that it links to."""
+
+from collections.abc import Iterator
+from functools import cache
+from posixpath import basename, dirname, join, normpath
+
+from greplica_git.code.links import Site, Surface
+from greplica_git.code.syntax.language import types
+from greplica_git.codegraph.resolver import (
+    CLASSES,
+    OUT,
+    UNSURE,
+    Project,
+    Resolver,
+    Value,
+    Values,
+    nearest,
+    path_need,
+    receiver_keys,
+)
+from greplica_git.text.paths import stem
+
+_HEADERS = (".h", ".hpp", ".hh", ".hxx")
+
+
+class C(Resolver):
+    TAKING = types("at back front top")
+    KEEPING = types("begin")
+
+    def __init__(self, project: Project) -> None:
+        super().__init__(project)
+        self._includes = cache(self._included_by)
+
+    def keys(self, path: str, surface: Surface) -> Iterator[tuple[str, str]]:
+        yield from receiver_keys(surface)
+        for name, found in surface.defs.items():
+            if found.kind not in ("field", "member", "namespace") and "~" not in name:
+                # The members of an enum, and a struct's tag inside a typedef, are not qualified.
+                owner = surface.defs.get(name.rpartition(".")[0])
+                is_loose = owner and (found.kind == "enumerator" or owner.kind == "alias")
+                yield "::" + (_lifted(name) if is_loose else name), name
+            elif found.kind == "namespace" and path.endswith(_HEADERS):
+                yield f"{name}::", name
+
+    def module(self, path: str, spec: str) -> Values:
+        self.needs.add(path_need(spec))
+        return tuple(Value("module", each) for each in self._header(path, spec)) or OUT
+
+    def _header(self, path: str, spec: str) -> list[str]:
+        """Beside the file, or else the nearest that an include folder could give."""
+        if (beside := normpath(join(dirname(path), spec))) in self.project.files:
+            return [beside]
+        ending = "/" + normpath(spec).replace("../", "")
+        namesakes = self.project.by_name.get(basename(spec), ())
+        return nearest(path, (each for each in namesakes if f"/{each}".endswith(ending)))[:1]
+
+    def _included_by(self, path: str) -> tuple[list[str], set[str]]:
+        """Its headers, and what finding them needs."""
+        specs = [route[1:] for route in self.project.surface(path).stars.get("#", ())]
+        headers = [header for spec in specs for header in self._header(path, spec)]
+        return headers, {f"*{path}", *map(path_need, specs)}
+
+    def _closure(self, path: str) -> Values:
+        """One value, with the file and all that it includes inside."""
+        seen, waiting = {path}, [path]
+        while waiting:
+            headers, needs = self._includes(waiting.pop())
+            self.needs |= needs
+            waiting += (header for header in headers if header not in seen)
+            seen.update(headers)
+        return (Value("many", inside=(frozenset(seen),)),)
+
+    def _sees(self, path: str) -> frozenset[str]:
+        found = self.once(self._closure, path)
+        return found[0].inside[0] if found else frozenset([path])
+
+    def _named(self, path: str, name: str) -> Values:
+        """What a qualified name means in a file."""
+        found = self.keyed(f"::{name}", name)
+        if not found:
+            space = self.keyed(f"{name}::", name) or self.defined(path, name)
+            is_space = space and self.define(space[0]).kind == "namespace"
+            return (Value("module", path, name),) if is_space else ()
+        seen = self._sees(path)
+        kinds = {each: self.define(each).kind for each in found if each.path in seen}
+        own = [each for each, kind in kinds.items() if each.path == path and kind != "prototype"]
+        if any(kinds[each] in ("static", *CLASSES) for each in own):
+            return tuple(own)
+        if not kinds:  # A class may be only declared here, as in `class Cache;`.
+            classes = [each for each in found if self.define(each).kind in CLASSES]
+            return tuple(classes) if len(classes) == 1 else ()
+        headers = [each.path for each, kind in kinds.items() if kind == "prototype"]
+        return (*kinds, *(self._linked(path, found, headers) if headers and not own else ()))
+
+    def _linked(self, path: str, found: Values, headers: list[str]) -> Values:
+        """The definitions of a prototype. Several programs may each have their own."""
+        bodies = [each for each in found if self.define(each).kind == "function"]
+        if len(bodies) > 1:
+            near = nearest(headers[0], (each.path for each in bodies))
+            bodies = [each for each in bodies if each.path in near]
+            bodies = [each for each in bodies if stem(each.path) in map(stem, headers)] or bodies
+        return tuple(bodies) if len(bodies) == 1 else (UNSURE,)
+
+    def free(self, path: str, name: str) -> Values:
+        if name == "std":
+            return OUT
+        return self._named(path, name) or self.starred(path, name)
+
+    def in_module(self, module: Value, name: str) -> Values:
+        """A namespace's `path` is that of the file that names it."""
+        return self._named(module.path, f"{module.name}.{name}")
+
+    def _member(self, owner: Value, name: str) -> Values:
+        kind = self.define(owner).kind if owner.kind in ("def", "instance") else ""
+        if kind == "namespace":
+            return self._named(owner.path, f"{owner.name}.{name}")
+        if kind in CLASSES and owner.name.rpartition(".")[2] == name:
+            return (owner._replace(kind="def"),)  # And not its constructor.
+        found = super()._member(owner, name)
+        if not found and name == "get" and owner.kind == "instance":  # Of a smart pointer.
+            return (Value("giving", inside=(owner,)),)
+        return found
+
+    def is_import(self, site: Site, target: Value) -> bool:
+        """Nothing includes a source file. It is linked to."""
+        return not target.path.endswith(_HEADERS)
+
+    def extensions(self, owner: Value, name: str) -> Values:
+        return self.written_for(owner, name)
+
+    def constructors(self, owner: Value) -> Values:
+        name = owner.name.rpartition(".")[2]
+        return self.defined(owner.path, f"{owner.name}.{name}") + self.written_for(owner, name)
+
+
+def _lifted(name: str) -> str:
+    """Without its owner."""
+    *outer, _, own = name.split(".")
+    return ".".join([*outer, own])

@@ -1,0 +1,84 @@
+"""Go: a package is a folder, and `go.mod` gives the start of its import path."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from posixpath import dirname, join
+
+from greplica_git.code.links import Site, Surface
+from greplica_git.code.syntax.language import types
+from greplica_git.codegraph.resolver import OUT, Resolver, Value, Values, nearest, path_need
+from greplica_git.text.paths import upwards
+
+_PREDECLARED = types(
+    "append bool byte cap clear close complex complex64 complex128 copy delete error float32"
+    " float64 imag int int8 int16 int32 int64 len make max min new panic print println real recover"
+    " rune string uint uint8 uint16 uint32 uint64 uintptr"
+)
+
+
+class Go(Resolver):
+    def keys(self, path: str, surface: Surface) -> Iterator[tuple[str, str]]:
+        for name, found in surface.defs.items():
+            if found.kind not in ("field", "member") and "~" not in name:
+                yield f"{dirname(path)}:{name}", name
+            if found.kind == "signature":
+                yield f"interface {name.rpartition('.')[2]}", name
+
+    @cached_property
+    def _modules(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.project.by_name.get("go.mod", ()):
+            if module := self.project.manifest(path).get("module"):
+                found.setdefault(module, []).append(dirname(path))
+        return found
+
+    @cached_property
+    def _packages(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in sorted(self.project.files):
+            if path.endswith(".go") and not path.endswith("_test.go"):
+                found.setdefault(dirname(path), []).append(path)
+        return found
+
+    def module(self, path: str, spec: str) -> Values:
+        start = next((each for each in upwards(spec) if each in self._modules), None)
+        if start:
+            root = nearest(path, self._modules[start])[0]
+            folders = [join(root, spec[len(start) + 1 :]).rstrip("/")]
+        else:  # Before modules, a repository's import path was its address.
+            is_old = not self._modules and "." in spec.partition("/")[0]
+            folders = ["/".join(spec.split("/")[3:])] if is_old and spec.count("/") > 2 else []
+        self.needs.update(map(path_need, folders))
+        return tuple(Value("module", each) for each in folders if each in self._packages) or OUT
+
+    def files(self, module: Value) -> list[str]:
+        return self._packages[module.path]
+
+    def _in(self, folder: str, name: str, package: str | None) -> Values:
+        """With no package, the one that importers see. A folder may hold its `_test` too."""
+        found = ((each, self._package(each.path)) for each in self.keyed(f"{folder}:{name}", name))
+        if package is None:
+            return tuple(each for each, its in found if not its.endswith("_test"))
+        return tuple(each for each, its in found if its == package)
+
+    def _package(self, path: str) -> str:
+        self.needs.add(f"*{path}")
+        return self.project.surface(path).package
+
+    def in_module(self, module: Value, name: str) -> Values:
+        return self._in(module.path, name, None)
+
+    def free(self, path: str, name: str) -> Values:
+        if found := self._in(dirname(path), name, self._package(path)) or self.starred(path, name):
+            return found
+        for route in self.project.surface(path).names.values():
+            for module in self.run(path, route):
+                if module.kind == "module" and self._package(self.files(module)[0]) == name:
+                    return (module,)
+        return OUT if name in _PREDECLARED else ()
+
+    def extensions(self, owner: Value, name: str) -> Values:
+        return self._in(dirname(owner.path), f"{owner.name}.{name}", self._package(owner.path))
+
+    def is_import(self, site: Site, target: Value) -> bool:
+        return site.route == f"${site.name}"

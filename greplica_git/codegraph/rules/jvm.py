@@ -1,0 +1,71 @@
+"""Java and Kotlin: a definition is found by its package, wherever its file is."""
+
+from collections.abc import Iterator
+
+from greplica_git.code.links import Site, Surface
+from greplica_git.code.syntax.language import types
+from greplica_git.codegraph.resolver import CLASSES, OUT, Resolver, Value, Values, nearest
+
+
+class Jvm(Resolver):
+    TAKING = types("first firstOrNull get getValue last next orElse orElseThrow peek poll pop")
+    KEEPING = types("filter findFirst iterator sorted stream toList values")
+
+    def keys(self, path: str, surface: Surface) -> Iterator[tuple[str, str]]:
+        for name, found in surface.defs.items():
+            if "." not in name and "~" not in name:
+                yield f"{surface.package}.{name}", name
+                if found.receiver:
+                    yield f">{name}", name
+
+    def module(self, path: str, spec: str) -> Values:
+        names = spec.replace("`", "").split(".")
+        for end in range(len(names), 1, -1):
+            if found := self._top(path, ".".join(names[: end - 1]), names[end - 1]):
+                for name in names[end:]:
+                    found = self.each(self.member, found, name) or found
+                return found
+        return OUT if spec.lower() != spec else (Value("module", path, spec),)
+
+    def _top(self, path: str, package: str, name: str) -> Values:
+        """Two builds in one repository may have a class each. Kotlin's `actual`s are all meant."""
+        found = self.keyed(f"{package}.{name}", name)
+        near = nearest(path, (each.path for each in found))
+        return tuple(each for each in found if each.path in near or not each.path.endswith(".java"))
+
+    def files(self, module: Value) -> list[str]:
+        return []
+
+    def in_module(self, module: Value, name: str) -> Values:
+        """A package's `path` is that of the file that names it."""
+        return self._top(module.path, module.name, name)
+
+    def free(self, path: str, name: str) -> Values:
+        found = self._top(path, self.project.surface(path).package, name)
+        found = tuple(each for each in found if not self.define(each).receiver)
+        return found or self.starred(path, name) or (OUT if name[:1].isupper() else ())
+
+    def _member(self, owner: Value, name: str) -> Values:
+        is_namesake = owner.kind in ("def", "instance") and owner.name.rpartition(".")[2] == name
+        if is_namesake and self.define(owner).kind in CLASSES:
+            return (owner._replace(kind="def"),)  # And not its constructor.
+        found = super()._member(owner, name)
+        if found == OUT:
+            # Types from outside are not told apart, so an extension of one is matched by name.
+            receivers = (self.follow(each, "receiver") for each in self.keyed(f">{name}", name))
+            return () if any(not each or each[0].kind != "instance" for each in receivers) else OUT
+        return found
+
+    def extensions(self, owner: Value, name: str) -> Values:
+        if self.defined(owner.path, f"{owner.name}.{name}"):
+            return ()
+        found = self.keyed(f">{name}", name)
+        instance = owner._replace(kind="instance")
+        return tuple(each for each in found if instance in self.follow(each, "receiver"))
+
+    def constructors(self, owner: Value) -> Values:
+        names = owner.name.rpartition(".")[2], "constructor"
+        return tuple(v for name in names for v in self.defined(owner.path, f"{owner.name}.{name}"))
+
+    def is_import(self, site: Site, target: Value) -> bool:
+        return "." not in target.name and (target.name == site.name or site.kind == "method")

@@ -1,0 +1,124 @@
+"""Rust: a module is a file, or a `mod` block in one, and `Cargo.toml` names the crates."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from posixpath import basename, dirname, join, normpath
+
+from greplica_git.code.links import Site, Surface
+from greplica_git.code.syntax.language import types
+from greplica_git.codegraph.resolver import (
+    OUT,
+    Resolver,
+    Value,
+    Values,
+    nearest,
+    path_need,
+    receiver_keys,
+)
+from greplica_git.text.paths import upwards
+
+_TARGETS = ("tests", "examples", "benches", "bin")  # Each file in one is a crate.
+_SAME = types("as_mut as_ref borrow borrow_mut clone to_owned")
+
+
+class Rust(Resolver):
+    TAKING = types(
+        "borrow borrow_mut expect get_or_init into_inner unwrap unwrap_or unwrap_or_default"
+        " unwrap_or_else"
+    )
+    KEEPING = types(
+        "as_deref as_mut as_ref as_slice clone cloned context copied drain filter find first get"
+        " get_mut into_iter iter iter_mut last lock map_err next ok ok_or ok_or_else pop read rev"
+        " take values with_context write"
+    )
+
+    def keys(self, path: str, surface: Surface) -> Iterator[tuple[str, str]]:
+        yield from receiver_keys(surface)
+        for name, found in surface.defs.items():
+            if found.kind == "macro":
+                yield f"{name.rpartition('.')[2]}!", name
+
+    @cached_property
+    def _manifests(self) -> tuple[dict[str, list[str]], set[str]]:
+        """The root file of each library by its name, and all the roots that are spelled out."""
+        crates: dict[str, list[str]] = {}
+        roots = set()
+        for path in self.project.by_name.get("Cargo.toml", ()):
+            if manifest := self.project.manifest(path):
+                own = [normpath(join(dirname(path), root)) for root in manifest["roots"]]
+                roots.update(own)
+                crates.setdefault(manifest["name"].replace("-", "_"), []).append(own[-1])
+        return crates, roots
+
+    def _first(self, *paths: str) -> Values:
+        self.needs.update(map(path_need, paths))
+        return tuple(Value("module", path) for path in paths if path in self.project.files)[:1]
+
+    def _is_root(self, path: str) -> bool:
+        return basename(path) in ("lib.rs", "main.rs", "build.rs") or path in self._manifests[1]
+
+    def _roots_in(self, folder: str) -> list[str]:
+        listed = sorted(root for root in self._manifests[1] if dirname(root) == folder)
+        return [join(folder, "lib.rs"), join(folder, "main.rs"), *listed]
+
+    def module(self, path: str, spec: str) -> Values:
+        how, _, name = spec.partition(":")
+        folder = dirname(path)
+        if how == "self":
+            return (Value("module", path, name),)
+        if how == "path":
+            return self._first(normpath(join(folder, name)))
+        if how == "mod":
+            homes = [path.removesuffix(".rs"), folder]
+            if self._is_root(path) or basename(path) == "mod.rs":
+                homes = [folder]
+            return self._first(*(join(h, name + end) for h in homes for end in (".rs", "/mod.rs")))
+        if name:
+            return self._first(*nearest(path, self._manifests[0].get(name, ()))) or OUT
+        if self._is_root(path):
+            return (Value("module", path),)
+        for around in (*upwards(folder), ""):
+            if found := self._first(*self._roots_in(around)):
+                return found
+            if basename(around) in _TARGETS and around == folder and "src/tests" not in path:
+                break
+        return (Value("module", path),)
+
+    def in_module(self, module: Value, name: str) -> Values:
+        path, inner = module.path, module.name
+        if name == "super":
+            if inner:
+                return (module._replace(name=inner.rpartition(".")[0]),)
+            folder = dirname(dirname(path) if basename(path) == "mod.rs" else path)
+            return self._first(f"{folder}.rs", join(folder, "mod.rs"), *self._roots_in(folder))
+        full = f"{inner}.{name}".lstrip(".")
+        own = self.defined(path, full)
+        if own and self.define(own[0]).kind in ("module", "macro"):
+            own = ()
+        # A module and a function can have one name.
+        return own + (self.offered(path, full) or ()) or self.starred(path, name, inner)
+
+    def free(self, path: str, name: str) -> Values:
+        if name.endswith("!"):
+            found = self.keyed(name, name[:-1])
+            near = nearest(path, (each.path for each in found))
+            own = tuple(each for each in found if each.path == path)
+            return own or tuple(each for each in found if each.path in near) or OUT
+        return self.starred(path, name) or self.module(path, f"crate:{name}")
+
+    def extensions(self, owner: Value, name: str) -> Values:
+        return self.written_for(owner, name)
+
+    def bases(self, owner: Value) -> Values:
+        """The traits that it implements."""
+        traits = self.each(self.follow, self.written_for(owner, "impl"), "bases")
+        return super().bases(owner) + traits
+
+    def _member(self, owner: Value, name: str) -> Values:
+        found = super()._member(owner, name)
+        if not found and owner.kind in ("instance", "def") and (name in _SAME or name == "default"):
+            return (Value("giving", inside=self.step(owner, ":")),)
+        return found
+
+    def is_import(self, site: Site, target: Value) -> bool:
+        return site.route[0] == "@" and " :" not in site.route and " (" not in site.route

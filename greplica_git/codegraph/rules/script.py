@@ -1,0 +1,183 @@
+"""JavaScript and TypeScript: relative paths, `tsconfig` paths, and the repository's packages."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property
+from posixpath import dirname, join, normpath, splitext
+from typing import Any
+
+from greplica_git.code.syntax.language import types
+from greplica_git.codegraph import manifest_kind
+from greplica_git.codegraph.manifests import table
+from greplica_git.codegraph.resolver import (
+    OUT,
+    Project,
+    Resolver,
+    Value,
+    Values,
+    nearest,
+    path_need,
+)
+from greplica_git.text.paths import upwards
+
+_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
+_WRITTEN_AS = {".js": (".ts", ".tsx", ".d.ts"), ".jsx": (".tsx",), ".mjs": (".mts",)}
+_WRITTEN_AS[".cjs"] = (".cts",)
+_BUILT = r"^(?:\./)?(?:dist|build|lib|out)/(?:(?:esm?|cjs|types|src)/)?"
+_WHOLE = "="
+
+
+class Script(Resolver):
+    CONSTRUCTOR = "constructor"
+    TAKING = types("at find findLast get pop shift")
+    KEEPING = types("concat filter reverse slice sort toSorted values")
+
+    def __init__(self, project: Project) -> None:
+        super().__init__(project)
+        self._json = project.manifest
+        self._aliases = cache(self._aliases_over)
+
+    def module(self, path: str, spec: str) -> Values:
+        spec = spec.partition("?")[0]
+        for base in self._candidates(path, spec):
+            if file := self._file(normpath(base)):
+                return (Value("module", file),)
+        # A bundler's own alias is unknown, where a package is plainly from outside.
+        is_own = not re.match(r"@?\w", spec) or spec.startswith("src/")
+        return () if is_own or self._package(path, spec) else OUT
+
+    def _candidates(self, path: str, spec: str) -> Iterator[str]:
+        folder = dirname(path)
+        if spec.partition("/")[0] in (".", ".."):
+            yield join(folder, spec)
+            yield from self._entries(normpath(join(folder, spec)), ".")
+            return
+        for pattern, targets in self._aliases(folder):
+            yield from _matched(pattern, spec, targets)
+        if found := self._package(path, spec):
+            yield from self._entries(*found)
+
+    def _file(self, base: str) -> str | None:
+        self.needs.add(path_need("" if base == "." else base))
+        stem, ending = splitext(base)
+        index = "index" if base == "." else f"{base}/index"
+        choices = (
+            *(stem + other for other in _WRITTEN_AS.get(ending, ())[:2]),
+            *([base] if ending in _ENDINGS else []),
+            *(start + other for start in (base, index) for other in _ENDINGS),
+            *([f"{stem}.d.ts"] if ending == ".js" else []),
+        )
+        return next((choice for choice in choices if choice in self.project.files), None)
+
+    # Manifests
+
+    @cached_property
+    def _configs(self) -> dict[str, list[str]]:
+        """By folder, the plain `tsconfig.json` first."""
+        found: dict[str, list[str]] = {}
+        for name in sorted(self.project.by_name, key=len):
+            if manifest_kind(name) == "tsconfig.json":
+                for path in self.project.by_name[name]:
+                    found.setdefault(dirname(path), []).append(path)
+        return found
+
+    def _aliases_over(self, folder: str) -> list[tuple[str, list[str]]]:
+        """Patterns with the paths that they stand for, from the nearest manifest outwards."""
+        found = []
+        for config in self._configs.get(folder, ()):
+            options = self._options(config, ())
+            base = options.get("baseUrl")
+            home, paths = options.get("paths", ("", None))
+            start = join(*base) if base and isinstance(base[1], str) else None
+            for pattern, targets in sorted(table(paths).items(), key=lambda p: -len(p[0])):
+                found.append((pattern, [join(start or home, to) for to in _strings(targets)]))
+            if start:
+                found.append(("*", [join(start, "*")]))
+        for pattern, to in table(self._json(join(folder, "package.json")).get("imports")).items():
+            found.append((pattern, [join(folder, each) for each in _sources(to)]))
+        return found + (self._aliases(dirname(folder)) if folder else [])
+
+    def _options(self, config: str, seen: tuple[str, ...]) -> dict[str, tuple[str, Any]]:
+        """Each compiler option, after the folder of the file that sets it."""
+        found: dict[str, tuple[str, Any]] = {}
+        folder, content = dirname(config), self._json(config)
+        for parent in _strings(content.get("extends")) if len(seen) < 8 else ():
+            package = None if parent.startswith(".") else self._package(config, parent)
+            path = normpath(join(*package) if package else join(folder, parent))
+            if (path := path.removesuffix(".json") + ".json") not in seen:
+                found |= self._options(path, (*seen, config))
+        return found | {k: (folder, v) for k, v in table(content.get("compilerOptions")).items()}
+
+    @cached_property
+    def _packages(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.project.by_name.get("package.json", ()):
+            if isinstance(name := self._json(path).get("name"), str):
+                found.setdefault(name, []).append(dirname(path))
+        return found
+
+    def _package(self, path: str, spec: str) -> tuple[str, str] | None:
+        """The folder of the repository's own package that this names, and the part of it."""
+        for name in upwards(spec):
+            if name in self._packages:
+                return nearest(path, self._packages[name])[0], f".{spec[len(name) :]}"
+        return None
+
+    def _entries(self, folder: str, part: str) -> Iterator[str]:
+        manifest = self._json(normpath(join(folder, "package.json")))
+        exports, targets = manifest.get("exports"), list[str]()
+        if not any(key.startswith(".") for key in table(exports)):
+            exports = {".": exports}
+        for pattern, to in table(exports).items():
+            targets += _matched(pattern, part, _sources(to))
+        if part == ".":
+            targets += _sources(
+                [manifest.get(key) for key in ("source", "module", "main", "types")]
+            )
+        if manifest:
+            yield from (join(folder, each) for each in (*targets, part, join("src", part)))
+
+    # Names
+
+    def in_module(self, module: Value, name: str) -> Values:
+        if (found := self.offered(module.path, name)) is not None:
+            return found
+        if name == _WHOLE:
+            return ()
+        whole = self.offered(module.path, _WHOLE) or ()
+        if name == "default":
+            return whole or (module,)
+        return self.starred(module.path, name) or self.each(self.member, whole, name)
+
+    def free(self, path: str, name: str) -> Values:
+        """Scripts that are no modules share their functions, so those are matched by name."""
+        return OUT if name[:1].isupper() or name in ("console", "process") else ()
+
+    def called(self, value: Value) -> Values:
+        return self.in_module(value, _WHOLE) if value.kind == "module" else (value,)
+
+
+def _strings(value: object) -> list[str]:
+    """All in a value of a manifest, whatever its conditions."""
+    if isinstance(value, dict | list):
+        inner = value.values() if isinstance(value, dict) else value
+        return [found for each in inner for found in _strings(each)]
+    return [value] if isinstance(value, str) else []
+
+
+def _sources(value: object) -> list[str]:
+    """A manifest names what is built, which git seldom has. Its source is tried too."""
+    return [
+        each
+        for path in _strings(value)
+        for each in (path, re.sub(r"(?:\.d)?\.[cm]?[jt]s$", "", re.sub(_BUILT, "src/", path)))
+    ]
+
+
+def _matched(pattern: str, spec: str, targets: list[str]) -> list[str]:
+    start, star, end = pattern.partition("*")
+    if not star:
+        return targets if pattern == spec else []
+    if not (spec.startswith(start) and spec.endswith(end)):
+        return []
+    return [target.replace("*", spec[len(start) : len(spec) - len(end)]) for target in targets]

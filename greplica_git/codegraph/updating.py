@@ -1,0 +1,117 @@
+"""Bringing the graph to another tree. The result is that of building it anew."""
+
+import json
+from collections.abc import Iterator
+
+from greplica_git.code import links, syntax
+from greplica_git.code.links import Links, Surface, decoded, surface_from
+from greplica_git.code.tree import Tree, folders_of
+from greplica_git.code.versions import Version
+from greplica_git.codegraph import family_of, is_wanted, manifest_kind, manifests
+from greplica_git.codegraph.resolver import Project, path_need
+from greplica_git.codegraph.rules import resolvers
+from greplica_git.store.cache import Cache
+from greplica_git.store.code import CodeFile
+from greplica_git.text.paths import is_test
+
+_MOST_HELD = 150_000  # Sites.
+_NOTHING = Surface("", {}, {}, {})
+_ENTRIES = ("index", "__init__", "mod", "lib", "main")  # Such a file stands for its folder.
+
+
+class Update:
+    """`listed` has the blob of each of the tree's files."""
+
+    def __init__(self, graph: CodeFile, cache: Cache, tree: Tree, listed: dict[str, str]) -> None:
+        self._graph, self._cache, self._tree = graph, cache, tree
+        self._before = before = graph.blobs()
+        self._now = {p: blob for p, blob in listed.items() if p in before or is_wanted(p)}
+        self._resolver = resolvers(Project(graph, self._now))
+        self._held: dict[str, Links] = {}  # From reading them until resolving them.
+        self._room = _MOST_HELD
+        self._differences: set[str] = set()  # Among what resolving a file needs.
+        self._upset: set[str] = set()  # Families in which any import may mean something else.
+
+    def run(self) -> None:
+        before, now = self._before, self._now
+        changed = sorted(path for path, blob in now.items() if before.get(path) != blob)
+        with self._cache.batch():
+            for path in (*before.keys() - now.keys(), *changed):
+                self._replace(path)
+        self._differences.update(_moves(before, now) if before else ())
+        if path_need("__init__") in self._differences:
+            self._upset.add("python")
+        again = {*changed, *(self._graph.needing(self._differences) if self._differences else ())}
+        again.update(path for path in now if self._upset and family_of(path) in self._upset)
+        for path in sorted(again):
+            if family := family_of(path):
+                found = self._held.pop(path, None) or self._links(path)
+                self._graph.connect(path, self._resolver(family).resolve(path, found))
+
+    def _replace(self, path: str) -> None:
+        """Store what a file says by itself, and note what that changes for others."""
+        graph, family, is_there = self._graph, family_of(path) or "", path in self._now
+        old = graph.surface(path) if path in self._before else None
+        if is_there:
+            graph.put(path, self._now[path], family)
+        else:
+            graph.drop(path)
+        if kind := manifest_kind(path):
+            gist = manifests.gist(kind, self._version(path).read() or b"") if is_there else None
+            if gist:
+                graph.describe(path, gist)
+            if gist != old:
+                self._upset.add(manifests.READERS[kind][0])
+            return
+        if is_there and not family:
+            from greplica_git.code.cases import cases
+
+            graph.describe(path, "", tests=cases(path, self._version(path).read() or b""))
+            return
+        if found := self._links(path) if is_there else None:
+            keys = self._resolver(family).keys(path, found.surface)
+            graph.describe(path, json.dumps(found.surface), found.symbols, found.tests, keys)
+            if (room := self._room - len(found.sites)) >= 0:
+                self._held[path], self._room = found, room
+        if self._before:
+            new = found.surface if found else None
+            self._differences.update(_differences(path, surface_from(old), new))
+
+    def _version(self, path: str) -> Version:
+        # A sparse checkout has files that are only in git, and any has some that are only on disk.
+        return self._tree.version(path) or self._tree.library.version(path, self._now[path])
+
+    def _links(self, path: str) -> Links | None:
+        """They are kept by blob, so another branch's files are not read twice."""
+        how = f"{syntax.language_of(path)} {syntax.method(path)} {links.METHOD} {is_test(path)}"
+        if (text := self._cache.get(f"{self._now[path]} {how}")) is not None:
+            return decoded(text)
+        if not (parsed := self._tree.library.parse(version := self._version(path))):
+            return None
+        found = parsed.links(path)
+        self._cache.put(
+            f"{version.blob} {how}", json.dumps(found, separators=(",", ":")) if found else ""
+        )
+        return found
+
+
+def _moves(before: dict[str, str], now: dict[str, str]) -> Iterator[str]:
+    """What is needed by an import that a new or a deleted file could answer."""
+    if not (moved := before.keys() ^ now.keys()):
+        return
+    for path in (*moved, *folders_of(before) ^ folders_of(now)):
+        yield path_need(path)
+        if path_need(path)[1:] in _ENTRIES or path.endswith(".go"):
+            yield path_need(path.rpartition("/")[0])
+
+
+def _differences(path: str, old: Surface | None, new: Surface | None) -> Iterator[str]:
+    """The names that mean something else now."""
+    old, new = old or _NOTHING, new or _NOTHING
+    differing = {name for name, _ in old.defs.items() ^ new.defs.items()}
+    differing |= {name for name, _ in old.names.items() ^ new.names.items()}
+    if old.package != new.package:
+        differing |= {*old.defs, *new.defs}
+    yield from (name.rpartition(".")[2] for name in differing)
+    if (old.package, old.stars) != (new.package, new.stars):
+        yield f"*{path}"

@@ -1,0 +1,182 @@
+"""What a change to some code can reach: its callers, dependents and tests, and their claims."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import islice
+from typing import cast
+
+from greplica_git import codegraph
+from greplica_git.audit.verdicts import Judge
+from greplica_git.code.syntax import resolve
+from greplica_git.code.tree import CommitTree, Unresolved
+from greplica_git.codegraph.callers import Callers, Code, Reference, holder_of
+from greplica_git.retrieve import packet, results, testing
+from greplica_git.retrieve.target import Target
+from greplica_git.retrieve.why import why
+from greplica_git.schema.results import CallSite, Impact, ImpactClaim, Place, Ranked, Relation, Site
+from greplica_git.store.code import CodeFile
+from greplica_git.store.index.anchors import Anchors
+from greplica_git.text.impact import render
+from greplica_git.text.paths import is_test
+from greplica_git.workspace import Workspace
+
+_MOST_FILES_TESTED = 20  # Of a folder: those with the most dependents.
+_CLAIM_LENGTH = 280
+_ORDER = ("call", "dispatch", "use", "name")
+_MOST_ASKED = 200  # Files whose claims are looked up.
+
+
+def impact(ws: Workspace, asked: str, depth: int, limit: int) -> Impact:
+    with ExitStack() as stack:
+        listing = stack.enter_context(codegraph.listing(ws.tree))
+        target = Target.parse(ws.tree, asked)
+        name, is_gone = _symbol(ws, target)
+        own = why(ws, asked, most_claims := (limit + 1) // 2, 1, ())["ranked_results"]
+        graph = stack.enter_context(codegraph.read(ws.store, ws.tree, listing))
+        callers = Callers(graph)
+        files = graph.inside(target.path) if ws.tree.is_dir(target.path) else [target.path]
+        starts = {path: _members(callers.symbols(path), name) for path in files}
+        if name and is_gone:
+            starts[target.path] = [name]
+        sites = [*_sites(callers, starts, target.path, name, depth)]
+        dependents = _dependents(graph, files, depth)
+        tested = sorted(files, key=lambda path: -len(graph.importers([path])))[:_MOST_FILES_TESTED]
+        tests = testing.to_run(ws, callers, [testing.Changed(p, starts[p]) for p in tested])
+        coverage = codegraph.coverage(graph.family(path) for path in files)
+    found: Impact = {
+        "target": {"file": target.path, "symbol": name},
+        "gone": is_gone,
+        "coverage": coverage,
+        "callers": [_call(each, n) for each, n in sites if each.how != "use"],
+        "uses": [_site(each, n) for each, n in sites if each.how == "use"],
+        "dependents": dependents,
+        "tests": tests,
+        "claims": [],
+        "markdown": "",
+    }
+    found["claims"] = _claims(ws, own, found, most_claims)
+    found["markdown"] = render(found, limit, packet.claims(found["claims"], _CLAIM_LENGTH))
+    return found
+
+
+def _symbol(ws: Workspace, target: Target) -> tuple[str | None, bool]:
+    """Its full name, and whether an edit has just taken it away. Raises `Unresolved`."""
+    if len(target.names) == 1:
+        return target.names[0], False
+    if target.symbol and not target.names and ws.tree.blob(target.path) and ws.tree.head:
+        before = CommitTree(ws.repo, ws.cache_file, ws.tree.head).symbols(target.path)
+        if len(names := resolve(before, target.symbol)) == 1:
+            return names[0], True
+    if target.symbol or not (ws.tree.blob(target.path) or ws.tree.is_dir(target.path)):
+        try:
+            ws.tree.baseline(target.anchor)
+        except Unresolved as error:
+            raise Unresolved(str(error).replace("anchor to", "ask about")) from error
+    return None, False
+
+
+def _members(symbols: Iterable[str], name: str | None) -> list[str]:
+    return [each for each in symbols if not name or f"{each}.".startswith(f"{name}.")]
+
+
+def _sites(
+    callers: Callers, starts: dict[str, list[str]], path: str, name: str | None, depth: int
+) -> Iterator[tuple[Reference, int]]:
+    """Each with its distance. A match by name is listed, but not followed."""
+    if name and callers.symbols(path).get(name) in ("function", "prototype", "macro"):
+        starts = {path: [name]}  # What is defined inside a function is its own affair.
+    level = [Code(file, symbol) for file, symbols in starts.items() for symbol in symbols]
+    met, listed, is_alone = set(level), set[object](), len(level) == 1
+
+    # Among the names of a whole file or class are many such as `get`, which all code calls.
+    is_picky = not is_alone and codegraph.coverage(map(callers.graph.family, starts)) == "resolved"
+    importers = set(callers.graph.importers(starts))
+
+    def is_left_out(reference: Reference) -> bool:
+        at = reference.at
+        if is_picky and reference.how == "name" and at.file not in importers:
+            return True
+        if not name:
+            return at.file in starts
+        is_recursive = is_alone and reference.how != "use"
+        return at.file == path and f"{at.symbol}.".startswith(f"{name}.") and not is_recursive
+
+    for distance in range(1, depth + 1):
+        found = [each for code in level for each in callers.of(code) if not is_left_out(each)]
+        level = []
+        for each in sorted(
+            found, key=lambda each: (_ORDER.index(each.how), is_test(each.at.file), each.at[:3])
+        ):
+            if each.at[:3] not in listed:
+                listed.add(each.at[:3])
+                yield each, distance
+                holder = Code(each.at.file, each.at.symbol or "")
+                if each.how != "name" and holder.symbol and holder not in met:
+                    met.add(holder)
+                    level.append(holder)
+        if not level:
+            break
+
+
+def _site(reference: Reference, depth: int) -> Site:
+    at, _, to = reference
+    return {
+        "file": at.file,
+        "line": at.line,
+        "symbol": holder_of(at),
+        "to": {"file": to.file, "symbol": to.symbol},
+        "depth": depth,
+    }
+
+
+def _call(reference: Reference, depth: int) -> CallSite:
+    how = reference.how
+    return cast(CallSite, {**_site(reference, depth), "sure": how == "call", "how": how})
+
+
+def _dependents(graph: CodeFile, files: list[str], depth: int) -> list[str]:
+    """The nearest first."""
+    found, level = dict.fromkeys(files), files
+    while level and depth:
+        level, depth = [path for path in graph.importers(level) if path not in found], depth - 1
+        found |= dict.fromkeys(level)
+    return list(found)[len(files) :]
+
+
+def _claims(ws: Workspace, own: list[Ranked], found: Impact, limit: int) -> list[ImpactClaim]:
+    """Those on the code itself come first, but leave half of the room to the rest."""
+    with ws.store.read() as index:
+        relations = _related(index.anchors, found, limit)
+        for item in own:
+            relations.pop(item["object"]["id"], None)
+        loaded = results.load(index, list(relations)[:_MOST_ASKED])
+    ids = [id for id in relations if id in loaded]
+    ids.sort(key=lambda id: not loaded[id].claim["authored"])
+    judge, room = Judge(ws.tree), max(limit - len(own), limit // 2)
+    served = filter(None, (results.served(judge, loaded[id], 1) for id in ids))
+    others = [*islice(served, room)]
+
+    def shown(item: Ranked) -> ImpactClaim:
+        on = relations.get(item["object"]["id"], "target")
+        return cast(ImpactClaim, {**item["object"], "stale": item["stale"], "on": on})
+
+    return [*map(shown, own[: limit - len(others)] + others)]
+
+
+def _related(anchors: Anchors, found: Impact, limit: int) -> dict[str, Relation]:
+    """By claim, the closest first."""
+    sites: list[Place] = [*(c for c in found["callers"] if c["how"] != "name"), *found["uses"]]
+    groups: dict[Relation, Iterable[Place]] = {
+        "caller": sites,
+        "dependent": ({"file": path, "symbol": None} for path in found["dependents"]),
+        "test": found["tests"],
+    }
+    ids: dict[str, Relation] = {}
+    for relation, places in groups.items():
+        symbols: dict[str, set[str]] = {}
+        for place in places:
+            symbols.setdefault(place["file"], set()).add(place["symbol"] or "")
+        for file in list(symbols)[:_MOST_ASKED]:
+            for id in anchors.over(file, symbols[file], limit):
+                ids.setdefault(id, relation)
+    return ids

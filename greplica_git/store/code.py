@@ -1,0 +1,273 @@
+"""The code graph on disk: one tree's files and symbols, and the links between them.
+
+It is brought to whichever tree is asked about, and only what differs is worked out again.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from typing import Literal, NamedTuple
+
+from Stemmer import Stemmer
+
+from greplica_git.errors import GreplicaError, StoreBusy
+from greplica_git.files import remove
+from greplica_git.schema.objects import digest
+from greplica_git.store import index
+from greplica_git.store.derived import Stamp
+from greplica_git.store.index.tables import AMONG, among, under
+from greplica_git.store.store import Store
+from greplica_git.text.words import split_words
+
+_TABLES = """
+-- `family` is empty for a manifest, whose surface is its gist, and for tests with no grammar.
+CREATE TABLE files(n INTEGER PRIMARY KEY, path TEXT UNIQUE, blob TEXT, family TEXT);
+CREATE TABLE surfaces(file INTEGER PRIMARY KEY, surface TEXT);
+-- The names that resolving a file looked up. It is resolved again when one of them changes.
+CREATE TABLE needs(file INTEGER PRIMARY KEY, names TEXT);
+CREATE TABLE symbols(
+    file INTEGER, name TEXT, kind TEXT, first INTEGER, last INTEGER, word TEXT,
+    PRIMARY KEY (file, name)
+) WITHOUT ROWID;
+CREATE TABLE tests(
+    file INTEGER, name TEXT, first INTEGER, last INTEGER, words TEXT, PRIMARY KEY (file, name)
+) WITHOUT ROWID;
+-- What a language finds a definition by, from files that do not import its own.
+CREATE TABLE keys(key TEXT, file INTEGER, name TEXT);
+CREATE TABLE imports(file INTEGER, target INTEGER, PRIMARY KEY (target, file)) WITHOUT ROWID;
+-- One that is matched by name has `target` 0, and the called name in `name`.
+CREATE TABLE links(
+    file INTEGER, line INTEGER, "column" INTEGER, symbol TEXT, test TEXT, kind TEXT,
+    target INTEGER, name TEXT
+);
+CREATE INDEX symbols_by_word ON symbols(word);
+CREATE INDEX keys_by_key ON keys(key);
+CREATE INDEX keys_by_file ON keys(file);
+CREATE INDEX imports_by_file ON imports(file);
+CREATE INDEX links_by_file ON links(file);
+CREATE INDEX overrides ON links(file, symbol) WHERE kind = 'override';
+CREATE INDEX links_by_target ON links(target, name);
+"""
+_LINK = 'f.path, line, "column", symbol, test, kind'
+_NUMBER = "(SELECT n FROM files WHERE path = ?)"
+
+# A call is `named` or a `method` if only its name is known; the latter is called on something.
+LinkKind = Literal["call", "use", "override", "named", "method"]
+
+
+class Link(NamedTuple):
+    file: str
+    line: int
+    column: int
+    symbol: str | None
+    test: str | None
+    kind: LinkKind
+    name: str  # Of the symbol that it leads to, or as it was called.
+
+
+class Resolved(NamedTuple):
+    """A file's links, each with the path that it leads to, and the paths that it imports."""
+
+    links: list[tuple[Link, str | None]]
+    imports: set[str]
+    needs: set[str]
+
+
+def _spaced(name: str) -> str:
+    """The stems of its words, each between spaces."""
+    return " ".join(["", *Stemmer("english", 0).stemWords(split_words(name)), ""])
+
+
+class CodeFile:
+    """`inputs` stands for the tree that it holds. Only `writing` may change it."""
+
+    def __init__(self, db: sqlite3.Connection, stamp: Stamp | None, inputs: str | None) -> None:
+        self._db, self._stamp, self.inputs = db, stamp, inputs
+        self._numbers: dict[str, int] = {}
+
+    # Reading
+
+    def blobs(self) -> dict[str, str]:
+        return dict(self._db.execute("SELECT path, blob FROM files"))
+
+    def family(self, path: str) -> str | None:
+        """None unless the graph has this file's code."""
+        found = self._db.execute("SELECT family FROM files WHERE path = ?", [path]).fetchone()
+        return found[0] or None if found else None
+
+    def surface(self, path: str) -> str | None:
+        query = f"SELECT surface FROM surfaces WHERE file = {_NUMBER}"
+        return next((text for (text,) in self._db.execute(query, [path])), None)
+
+    def keyed(self, key: str) -> list[tuple[str, str]]:
+        query = "SELECT path, name FROM keys JOIN files ON n = file WHERE key = ?"
+        return sorted(self._db.execute(query, [key]))
+
+    def needing(self, names: set[str]) -> list[str]:
+        rows = self._db.execute("SELECT path, names FROM needs JOIN files ON n = file")
+        return [path for path, needs in rows if not names.isdisjoint(needs.split("\n"))]
+
+    def symbols(self, path: str) -> dict[str, str]:
+        """With their kinds."""
+        query = f"SELECT name, kind FROM symbols WHERE file = {_NUMBER} ORDER BY first, name"
+        return dict(self._db.execute(query, [path]))
+
+    def tests(self, path: str) -> list[str]:
+        query = f"SELECT name FROM tests WHERE file = {_NUMBER}"
+        return [name for (name,) in self._db.execute(query, [path])]
+
+    def count_tests(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM tests").fetchone()[0])
+
+    def tests_with(self, word: str) -> list[tuple[str, str]]:
+        """Those whose name has this word, in any form."""
+        query = "SELECT path, name FROM tests CROSS JOIN files ON n = file WHERE instr(words, ?)"
+        return self._db.execute(query, [_spaced(word)]).fetchall()
+
+    def inside(self, folder: str) -> list[str]:
+        query = f"SELECT path FROM files WHERE family > '' AND {under('path')} ORDER BY path"
+        return [path for (path,) in self._db.execute(query, [folder])]
+
+    def namesakes(self, path: str, word: str) -> int:
+        """How many symbols a call of this name could mean, in the language of a file."""
+        query = (
+            "SELECT count(*) FROM symbols CROSS JOIN files ON n = file "
+            "WHERE word = ? AND family = (SELECT family FROM files WHERE path = ?)"
+        )
+        return max(1, int(self._db.execute(query, (word, path)).fetchone()[0]))
+
+    def importers(self, paths: Iterable[str]) -> list[str]:
+        query = (
+            "SELECT DISTINCT f.path FROM files t CROSS JOIN imports ON target = t.n "
+            f"CROSS JOIN files f ON f.n = file WHERE t.path {AMONG} ORDER BY 1"
+        )
+        return [path for (path,) in self._db.execute(query, [among(paths)])]
+
+    def reaching(self, path: str, name: str) -> list[Link]:
+        """The links that are known to lead to a symbol."""
+        query = (
+            f"SELECT {_LINK}, name FROM links CROSS JOIN files f ON f.n = file "
+            f"WHERE target = {_NUMBER} AND name = ?"
+        )
+        return [*map(Link._make, self._db.execute(query, (path, name)))]
+
+    def naming(self, family: str, word: str) -> list[Link]:
+        """The calls of this name that lead to no known function."""
+        query = (
+            f"SELECT {_LINK}, name FROM links CROSS JOIN files f ON f.n = file "
+            "WHERE target = 0 AND name = ? AND family = ?"
+        )
+        return [*map(Link._make, self._db.execute(query, (word, family)))]
+
+    def overridden(self, path: str, name: str) -> list[tuple[str, str]]:
+        query = (
+            "SELECT path, name FROM links CROSS JOIN files ON n = target "
+            f"WHERE file = {_NUMBER} AND symbol = ? AND kind = 'override'"
+        )
+        return self._db.execute(query, (path, name)).fetchall()
+
+    def every_symbol(self) -> list[tuple[str, str, str, int, int]]:
+        query = "SELECT path, name, kind, first, last FROM symbols JOIN files ON n = file"
+        return self._db.execute(query).fetchall()
+
+    def every_test(self) -> list[tuple[str, str, int, int]]:
+        query = "SELECT path, name, first, last FROM tests JOIN files ON n = file"
+        return self._db.execute(query).fetchall()
+
+    def every_import(self) -> list[tuple[str, str]]:
+        query = (
+            "SELECT f.path, t.path FROM imports JOIN files f ON f.n = file "
+            "JOIN files t ON t.n = target"
+        )
+        return self._db.execute(query).fetchall()
+
+    # Writing
+
+    @contextmanager
+    def writing(self, inputs: str) -> Iterator[None]:
+        if self._stamp:
+            self._stamp.remove()
+        try:
+            self._numbers = dict(self._db.execute("SELECT path, n FROM files"))
+            yield
+            self._db.commit()
+        except sqlite3.OperationalError as error:
+            raise GreplicaError(
+                f"cannot write the code graph ({error}); free some space, and try again"
+            ) from error
+        self.inputs = inputs
+        if self._stamp:
+            self._stamp.put(inputs)
+
+    def drop(self, path: str) -> None:
+        self._clear(path, "surfaces", "symbols", "tests", "keys", "needs", "imports", "links")
+        number = self._numbers.pop(path)
+        for statement in ("files WHERE n", "imports WHERE target", "links WHERE target"):
+            self._db.execute(f"DELETE FROM {statement} = ?", [number])
+
+    def put(self, path: str, blob: str, family: str) -> None:
+        """A file keeps its number, and so the links that lead to it."""
+        if path in self._numbers:
+            self._clear(path, "surfaces", "symbols", "tests", "keys")
+        row = self._numbers.get(path), path, blob, family
+        done = self._db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", row)
+        self._numbers[path] = done.lastrowid or 0
+
+    def describe(
+        self,
+        path: str,
+        surface: str,
+        symbols: Iterable[tuple[str, str, int, int]] = (),
+        tests: Iterable[tuple[str, int, int]] = (),
+        keys: Iterable[tuple[str, str]] = (),
+    ) -> None:
+        n = self._numbers[path]
+        self._insert("surfaces", [(n, surface)])
+        self._insert("symbols", [(n, *symbol, symbol[0].rpartition(".")[2]) for symbol in symbols])
+        self._insert("tests", [*{t[0]: (n, *t, _spaced(t[0])) for t in tests}.values()])
+        self._insert("keys", [(key, n, name) for key, name in keys])
+
+    def connect(self, path: str, resolved: Resolved) -> None:
+        self._clear(path, "needs", "imports", "links")
+        n, numbers = self._numbers[path], self._numbers
+        self._insert("needs", [(n, "\n".join(resolved.needs))])
+        self._insert("imports", [(n, numbers[target]) for target in resolved.imports])
+        rows = [(n, *at[1:-1], numbers[to] if to else 0, at.name) for at, to in resolved.links]
+        self._insert("links", rows)
+
+    def _clear(self, path: str, *tables: str) -> None:
+        for table in tables:
+            self._db.execute(f"DELETE FROM {table} WHERE file = ?", [self._numbers[path]])
+
+    def _insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+        if rows:
+            marks = ", ".join("?" * len(rows[0]))
+            self._db.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
+
+
+@contextmanager
+def opened(store: Store, method: str, *, anew: bool = False) -> Iterator[CodeFile]:
+    """The file, which nobody else opens meanwhile. `method` is how its content is worked out."""
+    path = store.folder / "code.sqlite"
+    stamp = Stamp(store.folder / "code.stamp", path, digest(method, _TABLES))
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(store.turn("code"))
+            inputs = None if anew else stamp.inputs()
+            if inputs is None:
+                remove(path)
+            path.open("ab").close()
+            db = stack.enter_context(closing(index.connect(path, read_only=False)))
+            db.execute("PRAGMA synchronous = NORMAL")
+            kept: Stamp | None = stamp
+        except (GreplicaError, OSError) as error:
+            if isinstance(error, StoreBusy):
+                raise
+            # A store that cannot be written, as in an agent's sandbox, still answers.
+            db, kept = stack.enter_context(closing(sqlite3.connect(":memory:"))), None
+            if inputs := stamp.inputs():
+                with closing(index.connect(path, read_only=True)) as stored:
+                    stored.backup(db)
+        if inputs is None:
+            db.executescript(f"BEGIN; {_TABLES}")
+        yield CodeFile(db, kept, inputs)

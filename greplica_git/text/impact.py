@@ -1,0 +1,86 @@
+"""`graph impact` as Markdown."""
+
+from collections.abc import Iterator, Sequence
+
+from greplica_git.schema.results import Impact, Place, Site, TestToRun
+from greplica_git.text.counts import counted
+from greplica_git.text.markdown import code
+
+_MOST_LINES = 6
+_UNSEEN = {
+    "resolved": "Not seen: calls by reflection, by a name in a string, through a value that was "
+    "passed on, from a framework or another language, and from generated or vendored files.",
+    "names": "Calls in this language are matched by name alone, and its imports are not read.",
+    "none": "The code graph leaves this out: it is generated, vendored, or no code that we parse.",
+}
+_REASONS = {
+    "calls": "reaches it",
+    "fix": "came with a fix",
+    "name": "similar name",
+    "may_call": "may reach it",
+    "changes_with": "changes with it",
+    "imports": "imports it",
+    "changed": "changed",
+}
+
+
+def render(impact: Impact, rows: int, claims: str) -> str:
+    """With at most `rows` in a section. `claims` is that section, as other answers have it."""
+    target, callers = impact["target"], impact["callers"]
+    name = "#".join(filter(None, (target["file"], target["symbol"])))
+    blocks = [f"# Impact of {code(name)}"]
+    if impact["gone"]:
+        blocks.append("An uncommitted edit removed it, so its callers are matched by name.")
+    elif not callers and impact["coverage"] != "none":
+        blocks.append("No call of it is seen.")
+    sections: dict[str, Sequence[Site]] = {
+        "Callers": [site for site in callers if site["how"] == "call"],
+        "May be called through a base class or an interface": [
+            s for s in callers if s["how"] == "dispatch"
+        ],
+        "Matched by name alone, so perhaps other code's": [
+            s for s in callers if s["how"] == "name"
+        ],
+        "Used without a call": impact["uses"],
+    }
+    for heading, sites in sections.items():
+        blocks += _section(f"{heading} ({counted(len(sites), 'site')})", _rows(sites, target), rows)
+    dependents = [*map(code, impact["dependents"])]
+    blocks += _section(f"Dependents ({counted(len(dependents), 'file')})", dependents, rows)
+    tests = [described(test) for test in impact["tests"]]
+    blocks += _section("Tests to run, best first", tests, (rows + 1) // 2)
+    blocks += "" if tests else "No test is known to cover it.", claims, _UNSEEN[impact["coverage"]]
+    return "\n\n".join(filter(None, blocks))
+
+
+def described(test: TestToRun) -> str:
+    where = " ".join(map(code, filter(None, (test["file"], test["symbol"]))))
+    return f"{where}: {', '.join(_REASONS[reason] for reason in test['reasons'])}"
+
+
+def _section(heading: str, items: list[str], rows: int) -> Iterator[str]:
+    if items:
+        more = [f"and {len(items) - rows:,} more"] * bool(items[rows:])
+        yield "\n- ".join([f"## {heading}\n", *items[:rows], *more])
+
+
+def _rows(sites: Sequence[Site], target: Place) -> list[str]:
+    """One for each calling function. Of a whole file's or class's callers, one for each file."""
+    direct = {(*site["to"].values(),) for site in sites if site["depth"] == 1}
+    groups: dict[tuple[object, ...], list[Site]] = {}
+    for site in sites:
+        symbol = site["symbol"] if len(direct) < 3 else None
+        groups.setdefault((site["depth"], site["file"], symbol), []).append(site)
+    rows = []
+    for group in groups.values():
+        lines = _some([*map(str, sorted({site["line"] for site in group}))], ",")
+        row = code(f"{group[0]['file']}:{lines}")
+        if len(holders := {site["symbol"] or "" for site in group}) == 1 and group[0]["symbol"]:
+            row += f" in {code(holders.pop())}"
+        reached = {site["to"]["symbol"] or "": 0 for site in group if site["to"] != target}
+        rows.append(f"{row} → {_some([*map(code, reached)], ', ')}" if reached else row)
+    return rows
+
+
+def _some(items: list[str], between: str) -> str:
+    return between.join(items[:_MOST_LINES] + ["…"] * bool(items[_MOST_LINES:]))
