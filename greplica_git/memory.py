@@ -345,8 +345,10 @@ class Memory:
     def rebuild(self) -> results.Rebuilt:
         """Make the index and the graph again from the ledger and the mined layer."""
         from greplica_git import graph
+        from greplica_git.store import code
 
-        with graph.read(self._open().store, rebuild=True) as opened:
+        code.discard(store := self._open().store)
+        with graph.read(store, rebuild=True) as opened:
             return {"rebuilt": opened.sizes()}
 
     def doctor(self) -> results.Examination:

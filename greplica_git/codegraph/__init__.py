@@ -34,9 +34,7 @@ def listing(tree: Tree) -> Iterator[Listing]:
 
 
 @contextmanager
-def read(
-    store: Store, tree: Tree, started: Listing | None = None, *, rebuild: bool = False
-) -> Iterator[CodeFile]:
+def read(store: Store, tree: Tree, started: Listing | None = None) -> Iterator[CodeFile]:
     """The graph of this tree. Others wait meanwhile."""
     with nullcontext(started) if started else listing(tree) as finish:
         listed = finish()
@@ -46,13 +44,13 @@ def read(
         listed[path] = tree.blob(path) if is_wanted(path) and not is_link else None
     present = "".join(sorted(f"{path}\0{blob}" for path, blob in listed.items()))
     inputs = hashlib.sha256(present.encode()).hexdigest()
-    with code.opened(store, _METHOD, anew=rebuild) as graph:
+    with code.opened(store, _METHOD) as graph:
         if graph.inputs != inputs:
             from greplica_git.codegraph.updating import Update
 
             blobs = {path: blob for path, blob in listed.items() if blob}
             with graph.writing(inputs):
-                Update(graph, Cache(store.folder / "links.sqlite"), tree, blobs).run()
+                Update(graph, Cache(store.folder / code.LINKS), tree, blobs).run()
         yield graph
 
 

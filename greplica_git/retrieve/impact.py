@@ -8,11 +8,11 @@ from typing import cast
 from greplica_git import codegraph
 from greplica_git.audit.verdicts import Judge
 from greplica_git.code.syntax import resolve
-from greplica_git.code.tree import CommitTree, Unresolved
+from greplica_git.code.tree import CommitTree, Tree, Unresolved
 from greplica_git.codegraph.callers import Callers, Code, Reference, holder_of
 from greplica_git.retrieve import packet, results, testing
 from greplica_git.retrieve.target import Target
-from greplica_git.retrieve.why import why
+from greplica_git.retrieve.why import claims_on
 from greplica_git.schema.results import CallSite, Impact, ImpactClaim, Place, Ranked, Relation, Site
 from greplica_git.store.code import CodeFile
 from greplica_git.store.index.anchors import Anchors
@@ -29,9 +29,9 @@ _MOST_ASKED = 200  # Files whose claims are looked up.
 def impact(ws: Workspace, asked: str, depth: int, limit: int) -> Impact:
     with ExitStack() as stack:
         listing = stack.enter_context(codegraph.listing(ws.tree))
-        target = Target.parse(ws.tree, asked)
+        target = _by_symbol(ws.tree, Target.parse(ws.tree, asked))
         name, is_gone = _symbol(ws, target)
-        own = why(ws, asked, most_claims := (limit + 1) // 2, 1, ())["ranked_results"]
+        own, _ = claims_on(ws, target, most_claims := (limit + 1) // 2, (), {})
         graph = stack.enter_context(codegraph.read(ws.store, ws.tree, listing))
         callers = Callers(graph)
         files = graph.inside(target.path) if ws.tree.is_dir(target.path) else [target.path]
@@ -50,13 +50,25 @@ def impact(ws: Workspace, asked: str, depth: int, limit: int) -> Impact:
         "callers": [_call(each, n) for each, n in sites if each.how != "use"],
         "uses": [_site(each, n) for each, n in sites if each.how == "use"],
         "dependents": dependents,
-        "tests": tests,
+        "tests": tests.places,
+        "test_reasons": tests.reasons,
         "claims": [],
         "markdown": "",
     }
     found["claims"] = _claims(ws, own, found, most_claims)
     found["markdown"] = render(found, limit, packet.claims(found["claims"], _CLAIM_LENGTH))
     return found
+
+
+def _by_symbol(tree: Tree, target: Target) -> Target:
+    """Lines stand for the innermost symbol that holds them all, or else for their file."""
+    if not target.lines:
+        return target
+    (first, last), symbols = target.lines, tree.symbols(target.path)
+    holding = [
+        n for n in target.names if any(a <= first and last <= b for a, b in symbols[n].spans)
+    ]
+    return Target.of(tree, target.path, max(holding, key=len, default=None))
 
 
 def _symbol(ws: Workspace, target: Target) -> tuple[str | None, bool]:

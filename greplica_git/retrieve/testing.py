@@ -8,7 +8,8 @@ from typing import NamedTuple
 from greplica_git.codegraph.callers import Callers, Code, word_of
 from greplica_git.codegraph.reach import Reach
 from greplica_git.codegraph.reach import Test as Test
-from greplica_git.schema.results import TestReason, TestToRun
+from greplica_git.guard.tests import of_fixes
+from greplica_git.schema.results import Place, TestReason
 from greplica_git.store.index.history import History
 from greplica_git.text.paths import is_test, stem
 from greplica_git.text.words import content_words
@@ -21,6 +22,7 @@ _OF_FIX, _BY_NAME, _IMPORTS, _TOGETHER = 0.8, 0.5, 0.1, 0.3
 _AGAIN = 0.75  # What a test is worth after another that was found in the same way.
 _LEAST = 0.01
 _WORTH_SAYING = 0.25  # A reason, beside a test's strongest.
+_MOST_TRACED = 6  # Changes whose fixes are looked up, since that runs git.
 _NAMED_AFTER = 4  # The likeliest callers, whose names are looked for too.
 
 
@@ -29,13 +31,41 @@ class Changed(NamedTuple):
 
     file: str
     symbols: list[str]
-    of_fixes: Sequence[Test] = ()
+
+
+class Tests(NamedTuple):
+    places: list[Place]
+    reasons: list[list[TestReason]]
 
 
 class _Hint(NamedTuple):
     chance: float
     reason: TestReason
     way: object  # Tests that share this tend to fail together.
+
+
+def to_run(
+    ws: Workspace, callers: Callers, changes: Sequence[Changed], edited: Iterable[Test] = ()
+) -> Tests:
+    """The changes take turns, so that each is covered. `edited` tests are part of the change."""
+    with ws.store.read() as index:
+        partners = {file: _changing_with(index.history, file) for file in {c.file for c in changes}}
+    budget = max(_BUDGET // max(len(changes), 1), _LEAST_BUDGET)
+    worth: dict[Test, float] = defaultdict(float)
+    reasons: dict[Test, dict[TestReason, None]] = defaultdict(dict)
+    for place, test in enumerate(edited):
+        worth[test], reasons[test] = 1 / (1 + place / MOST), {"changed": None}
+    for number, change in enumerate(changes):
+        proofs = _of_fixes(ws, change) if number < _MOST_TRACED else []
+        hints = _hints(callers, change, proofs, partners[change.file], budget)
+        for place, (test, chance) in enumerate(_varied(hints)):
+            worth[test] += chance / (1 + place)
+            least = hints[test][0].chance * _WORTH_SAYING
+            reasons[test] |= dict.fromkeys(h.reason for h in hints[test] if h.chance >= least)
+    best = sorted(worth, key=lambda test: -worth[test])[:MOST]
+    return Tests(
+        [{"file": file, "symbol": name} for file, name in best], [[*reasons[t]] for t in best]
+    )
 
 
 def _changing_with(history: History, path: str) -> dict[str, float]:
@@ -49,32 +79,18 @@ def _changing_with(history: History, path: str) -> dict[str, float]:
     }
 
 
-def to_run(
-    ws: Workspace, callers: Callers, changes: Sequence[Changed], edited: Iterable[Test] = ()
-) -> list[TestToRun]:
-    """The changes take turns, so that each is covered. `edited` tests are part of the change."""
-    with ws.store.read() as index:
-        partners = {file: _changing_with(index.history, file) for file in {c.file for c in changes}}
-    budget = max(_BUDGET // max(len(changes), 1), _LEAST_BUDGET)
-    worth: dict[Test, float] = defaultdict(float)
-    reasons: dict[Test, dict[TestReason, None]] = defaultdict(dict)
-    for place, test in enumerate(edited):
-        worth[test], reasons[test] = 1 / (1 + place / MOST), {"changed": None}
-    for change in changes:
-        hints = _hints(callers, change, partners.get(change.file, {}), budget)
-        for place, (test, chance) in enumerate(_varied(hints)):
-            worth[test] += chance / (1 + place)
-            reasons[test] |= dict.fromkeys(
-                h.reason for h in hints[test] if h.chance >= hints[test][0].chance * _WORTH_SAYING
-            )
-    return [
-        {"file": test.file, "symbol": test.symbol, "reasons": [*reasons[test]]}
-        for test in sorted(worth, key=lambda test: -worth[test])[:MOST]
-    ]
+def _of_fixes(ws: Workspace, change: Changed) -> list[Test]:
+    symbols = ws.tree.symbols(change.file)
+    spans = [span for name in change.symbols if name in symbols for span in symbols[name].spans]
+    return [Test(**place) for place in of_fixes(ws, change.file, spans)] if spans else []
 
 
 def _hints(
-    callers: Callers, change: Changed, partners: Mapping[str, float], budget: int
+    callers: Callers,
+    change: Changed,
+    proofs: list[Test],
+    partners: Mapping[str, float],
+    budget: int,
 ) -> dict[Test, list[_Hint]]:
     """Each test's, the strongest first."""
     graph = callers.graph
@@ -82,8 +98,8 @@ def _hints(
     hints: dict[Test, list[_Hint]] = defaultdict(list)
     for test, (chance, through, is_guessed) in reach.tests.items():
         hints[test].append(_Hint(chance, "may_call" if is_guessed else "calls", through))
-    for test in change.of_fixes:
-        hints[test].append(_Hint(_OF_FIX, "fix", "fix"))
+    for test in proofs:
+        hints[test].append(_Hint(_OF_FIX if test.symbol else _IMPORTS, "fix", "fix"))
     for test, hint in _named_after(callers, change, reach):
         hints[test].append(hint)
 

@@ -346,10 +346,6 @@ class CallSite(Site):
     how: Literal["call", "dispatch", "name"]
 
 
-class TestToRun(Place):
-    reasons: list[TestReason]
-
-
 class ImpactClaim(ServedClaim):
     stale: bool
     on: Relation
@@ -362,7 +358,8 @@ class Impact(TypedDict):
     callers: list[CallSite]
     uses: list[Site]
     dependents: list[str]
-    tests: list[TestToRun]
+    tests: list[Place]
+    test_reasons: list[list[TestReason]]  # For each of `tests`.
     claims: list[ImpactClaim]
     markdown: str
 
@@ -386,6 +383,7 @@ class Hotspot(TypedDict):
     commits: int
     owner: str
     owner_share: float
+    dependents: int
     recent: list[DatedCommit]
 
 
@@ -466,6 +464,7 @@ class Risk(TypedDict):
     health: Health
     stale_claims: list[BrokenClaim]
     governing: list[TouchedClaim]
+    worth_a_look: list[CallingClaim]
     undone: list[Undone]
     tests: list[Place]
     markdown: str

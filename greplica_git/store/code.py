@@ -19,6 +19,7 @@ from greplica_git.store.index.tables import AMONG, among, under
 from greplica_git.store.store import Store
 from greplica_git.text.words import split_words
 
+LINKS = "links.sqlite"  # What each blob says, which is a `Cache`. The graph's lock covers it.
 _TABLES = """
 -- `family` is empty for a manifest, whose surface is its gist, and for tests with no grammar.
 CREATE TABLE files(n INTEGER PRIMARY KEY, path TEXT UNIQUE, blob TEXT, family TEXT);
@@ -245,15 +246,22 @@ class CodeFile:
             self._db.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
 
 
+def discard(store: Store) -> None:
+    """The next reader parses every file again."""
+    with store.turn("code"):
+        for path in (store.folder / "code.stamp", *store.folder.glob(f"{LINKS}*")):
+            remove(path)
+
+
 @contextmanager
-def opened(store: Store, method: str, *, anew: bool = False) -> Iterator[CodeFile]:
+def opened(store: Store, method: str) -> Iterator[CodeFile]:
     """The file, which nobody else opens meanwhile. `method` is how its content is worked out."""
     path = store.folder / "code.sqlite"
     stamp = Stamp(store.folder / "code.stamp", path, digest(method, _TABLES))
     with ExitStack() as stack:
         try:
             stack.enter_context(store.turn("code"))
-            inputs = None if anew else stamp.inputs()
+            inputs = stamp.inputs()
             if inputs is None:
                 remove(path)
             path.open("ab").close()

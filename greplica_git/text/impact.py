@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from greplica_git.schema.results import Impact, Place, Site, TestToRun
+from greplica_git.schema.results import Impact, Place, Site, TestReason
 from greplica_git.text.counts import counted
 from greplica_git.text.markdown import code
 
@@ -20,7 +20,7 @@ _REASONS = {
     "may_call": "may reach it",
     "changes_with": "changes with it",
     "imports": "imports it",
-    "changed": "changed",
+    "changed": "was edited",
 }
 
 
@@ -47,15 +47,15 @@ def render(impact: Impact, rows: int, claims: str) -> str:
         blocks += _section(f"{heading} ({counted(len(sites), 'site')})", _rows(sites, target), rows)
     dependents = [*map(code, impact["dependents"])]
     blocks += _section(f"Dependents ({counted(len(dependents), 'file')})", dependents, rows)
-    tests = [described(test) for test in impact["tests"]]
+    tests = [*map(_test, impact["tests"], impact["test_reasons"])]
     blocks += _section("Tests to run, best first", tests, (rows + 1) // 2)
     blocks += "" if tests else "No test is known to cover it.", claims, _UNSEEN[impact["coverage"]]
     return "\n\n".join(filter(None, blocks))
 
 
-def described(test: TestToRun) -> str:
+def _test(test: Place, reasons: list[TestReason]) -> str:
     where = " ".join(map(code, filter(None, (test["file"], test["symbol"]))))
-    return f"{where}: {', '.join(_REASONS[reason] for reason in test['reasons'])}"
+    return f"{where}: {', '.join(_REASONS[reason] for reason in reasons)}"
 
 
 def _section(heading: str, items: list[str], rows: int) -> Iterator[str]:

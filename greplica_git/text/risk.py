@@ -99,7 +99,12 @@ def _sections(report: results.Risk, style: Style) -> Iterator[tuple[str, list[st
     def hotspot(row: results.Hotspot) -> str:
         owner = f"{row['owner_share']:.0%} by {style.prose(row['owner'])}"
         last = row["recent"][0]["date"]
-        return f"{code(row['file'])}: {row['commits']} recent commits, {owner}, last {last}"
+        used = f", {counted(row['dependents'], 'dependent')}" if row["dependents"] else ""
+        return f"{code(row['file'])}: {row['commits']} recent commits, {owner}, last {last}{used}"
+
+    def calling(claim: results.CallingClaim) -> str:
+        why = f"{place(claim)} calls {place(claim['calls'])}"
+        return f"{code(claim['claim_id'])} ({why}): {quoted(claim['text'])}"
 
     def function(row: results.FunctionHealth) -> str:
         where = code(f"{row['file']}:{row['line']}")
@@ -108,6 +113,8 @@ def _sections(report: results.Risk, style: Style) -> Iterator[tuple[str, list[st
     yield "Undone work", [_undone(found, style) for found in report["undone"]]
     yield "Decisions and requirements on this code", [*map(governing, report["governing"])]
     yield "Claims that go stale", [*map(stale, report["stale_claims"])]
+    yield "Worth a look: their code calls what changed", [*map(calling, report["worth_a_look"])]
+    yield "Tests to run", [undone.tests([test], code, 1) for test in report["tests"]]
     yield "Usually changed too, but missing", [*map(partner, report["missing_partners"])]
     yield "Review first: files with recent fixes", [*map(fixed, report["fix_history"])]
     yield "Hotspots", [*map(hotspot, report["hotspots"])]

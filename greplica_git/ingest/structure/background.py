@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from greplica_git.background import serving
 from greplica_git.ingest.structure import Structure, derive
 from greplica_git.schema.objects import CommitRecord, source_id
 
@@ -20,20 +21,16 @@ _derive: Derive = partial(derive, source_id=source_id)
 
 # With fewer commits there is seldom a flow to find, and no wait to hide the import in.
 _WORTH_IT_FROM = 200
-_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
 @contextmanager
 def deriving(commits: int) -> Iterator[Derive]:
     """A function to call once, when so many commits have been read."""
-    # Where Python is embedded, `sys.executable` is the host program, which we must not start.
-    embedded = not os.path.basename(sys.executable or "").lower().startswith("python")
-    if commits < _WORTH_IT_FROM or embedded:
+    if commits < _WORTH_IT_FROM or not (command := serving(__name__)):
         yield _derive
         return
     process = subprocess.Popen(
-        # -P keeps the current folder, which may be a cloned repository, off the import path.
-        [sys.executable, "-P", "-c", _PROGRAM, *sys.path],
+        command,
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

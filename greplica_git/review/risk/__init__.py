@@ -8,6 +8,7 @@ from greplica_git.guard.undone import gravest_first
 from greplica_git.review.risk import claims, earlier, partners
 from greplica_git.review.risk.diff import Diff, Span, commits, resolve
 from greplica_git.review.risk.health import health
+from greplica_git.review.risk.reach import reached
 from greplica_git.schema.results import MissingPartner, Risk, Undone
 from greplica_git.text.risk import MARKDOWN, render
 from greplica_git.workspace import Workspace
@@ -38,6 +39,7 @@ def assess(ws: Workspace, text: str | None) -> Risk:
     undone, governing = _guarded(ws, asked, diff, head), effects.governing
     governing[:0] = claims.naming(ws, diff, governing, set(later))
     missing = partners.missing({path: lines[path] for path in edited}, history)
+    beyond = reached(ws, diff, {claim["claim_id"] for claim in effects.stale})
     report: Risk = {
         "range": text or None,
         "branch": repo.branch(),
@@ -48,14 +50,15 @@ def assess(ws: Workspace, text: str | None) -> Risk:
         "history": len(history.commits),
         "percentile": rank.percentile if rank else None,
         "drivers": rank.drivers if rank else {},
-        "hotspots": earlier.hotspots(edited, history),
+        "hotspots": earlier.hotspots(edited, history, beyond.dependents),
         "fix_history": earlier.fix_history(edited, history),
         "missing_partners": [*_present(missing, edited, renames, diff, changed)],
         "health": health(diff),
         "stale_claims": effects.stale,
         "governing": governing,
+        "worth_a_look": beyond.worth_a_look,
         "undone": undone,
-        "tests": distinct(test for found in undone for test in found["tests"]),
+        "tests": distinct([*(test for found in undone for test in found["tests"]), *beyond.tests]),
         "markdown": "",
     }
     report["markdown"] = render(report, MARKDOWN)

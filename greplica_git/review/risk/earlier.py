@@ -58,7 +58,9 @@ def load(history: History, newest_first: list[str]) -> EarlierCommits:
     return EarlierCommits([found[id] for id in reversed(newest_first) if id in found])
 
 
-def hotspots(files: dict[str, str], earlier: EarlierCommits) -> list[Hotspot]:
+def hotspots(
+    files: dict[str, str], earlier: EarlierCommits, dependents: dict[str, int]
+) -> list[Hotspot]:
     """`files` maps the index's path to the change's. Source first, then the busiest."""
     recent = earlier.commits[-_RECENT:]
     counts = Counter(path for commit in recent for path in commit.files if _is_code(path))
@@ -75,6 +77,7 @@ def hotspots(files: dict[str, str], earlier: EarlierCommits) -> list[Hotspot]:
                     "commits": len(commits),
                     "owner": owner,
                     "owner_share": round(owned / len(commits), 3),
+                    "dependents": dependents[files[path]],
                     "recent": _latest(commits),
                 }
             )

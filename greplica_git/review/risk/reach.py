@@ -12,7 +12,7 @@ from greplica_git.git.patches import Patch
 from greplica_git.retrieve import testing
 from greplica_git.review.risk.diff import Diff
 from greplica_git.schema.objects import Anchor, StoredClaim
-from greplica_git.schema.results import CallingClaim, TestToRun
+from greplica_git.schema.results import CallingClaim, Place
 from greplica_git.text.paths import is_test
 from greplica_git.workspace import Workspace
 
@@ -23,7 +23,7 @@ _FUNCTIONS = ("function", "macro")
 
 
 class Reached(NamedTuple):
-    tests: list[TestToRun]
+    tests: list[Place]
     dependents: dict[str, int]  # By changed file.
     worth_a_look: list[CallingClaim]
 
@@ -44,7 +44,7 @@ def reached(ws: Workspace, diff: Diff, stale: Collection[str]) -> Reached:
     changes = [testing.Changed(file, names) for *_, file, names in turns[:_MOST_CHANGES]]
     with codegraph.read(ws.store, diff.after) as graph:
         callers = Callers(graph)
-        tests = testing.to_run(ws, callers, changes, changed_tests)
+        tests = testing.to_run(ws, callers, changes, changed_tests).places
         dependents = {patch.file: len(graph.importers([patch.file])) for patch in diff.patches}
         calling: dict[Code, Code] = {}
         for file, symbols in edits.items():
