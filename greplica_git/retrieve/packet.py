@@ -80,7 +80,7 @@ def write(
 
 def claims(served: Sequence[ServedClaim], length: int) -> str:
     """That section alone, with each text cut to `length`. It is empty if there is no claim."""
-    entries = [_claim(claim, length) for claim in served]
+    entries = [claim_entry(each, length) for each in served]
     return "\n".join([_HEADINGS["claim"], *entries]) if entries else ""
 
 

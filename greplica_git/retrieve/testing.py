@@ -8,8 +8,9 @@ from typing import NamedTuple
 from greplica_git.codegraph.callers import Callers, Code, word_of
 from greplica_git.codegraph.reach import Reach
 from greplica_git.codegraph.reach import Test as Test
-from greplica_git.guard.tests import of_fixes
+from greplica_git.guard.origins import Origins, Owners
 from greplica_git.schema.results import Place, TestReason
+from greplica_git.store.code import CodeFile
 from greplica_git.store.index.history import History
 from greplica_git.text.paths import is_test, stem
 from greplica_git.text.words import content_words
@@ -22,7 +23,7 @@ _OF_FIX, _BY_NAME, _IMPORTS, _TOGETHER = 0.8, 0.5, 0.1, 0.3
 _AGAIN = 0.75  # What a test is worth after another that was found in the same way.
 _LEAST = 0.01
 _WORTH_SAYING = 0.25  # A reason, beside a test's strongest.
-_MOST_TRACED = 6  # Changes whose fixes are looked up, since that runs git.
+_MOST_TRACED, _MOST_FIXES, _MOST_FILES = 10, 12, 8  # Changes, fixes of each, and files of those.
 _NAMED_AFTER = 4  # The likeliest callers, whose names are looked for too.
 
 
@@ -56,7 +57,7 @@ def to_run(
     for place, test in enumerate(edited):
         worth[test], reasons[test] = 1 / (1 + place / MOST), {"changed": None}
     for number, change in enumerate(changes):
-        proofs = _of_fixes(ws, change) if number < _MOST_TRACED else []
+        proofs = _of_fixes(ws, callers.graph, change) if number < _MOST_TRACED else []
         hints = _hints(callers, change, proofs, partners[change.file], budget)
         for place, (test, chance) in enumerate(_varied(hints)):
             worth[test] += chance / (1 + place)
@@ -79,10 +80,30 @@ def _changing_with(history: History, path: str) -> dict[str, float]:
     }
 
 
-def _of_fixes(ws: Workspace, change: Changed) -> list[Test]:
-    symbols = ws.tree.symbols(change.file)
+def _of_fixes(ws: Workspace, graph: CodeFile, change: Changed) -> list[Test]:
+    """The tests that still have lines of the fixes behind this code, the newest fix's first."""
+    symbols, origins = ws.tree.symbols(change.file), Origins(ws)
     spans = [span for name in change.symbols if name in symbols for span in symbols[name].spans]
-    return [Test(**place) for place in of_fixes(ws, change.file, spans)] if spans else []
+
+    def owners(path: str) -> Owners:
+        return origins.quickly(path, ws.tree.read(path) or b"")
+
+    behind = owners(change.file) if spans else []
+    with ws.store.read() as index:
+        told = index.lines.told({id for a, b in spans for id in behind[a - 1 : b] if id})
+        fixes = sorted((one for one in told.values() if one.guards), key=lambda one: one.date or "")
+        newness = {
+            id: n for n, one in enumerate(fixes[-_MOST_FIXES:]) for id in (one.id, *one.beside)
+        }
+        changed = sorted(index.history.changes(newness), key=lambda each: -newness[each.commit])
+    paths = [path for path in dict.fromkeys(each.path for each in changed) if graph.tests(path)]
+    found: list[tuple[int, Test]] = []
+    for path in paths[:_MOST_FILES]:
+        lines = owners(path)
+        for name, (first, last) in graph.tests(path).items():
+            if ids := newness.keys() & lines[first - 1 : last]:
+                found.append((-max(map(newness.__getitem__, ids)), Test(path, name)))
+    return [test for _, test in sorted(found)]
 
 
 def _hints(
@@ -98,8 +119,8 @@ def _hints(
     hints: dict[Test, list[_Hint]] = defaultdict(list)
     for test, (chance, through, is_guessed) in reach.tests.items():
         hints[test].append(_Hint(chance, "may_call" if is_guessed else "calls", through))
-    for test in proofs:
-        hints[test].append(_Hint(_OF_FIX if test.symbol else _IMPORTS, "fix", "fix"))
+    for place, test in enumerate(proofs):
+        hints[test].append(_Hint(_OF_FIX / (1 + place / MOST), "fix", "fix"))
     for test, hint in _named_after(callers, change, reach):
         hints[test].append(hint)
 

@@ -113,9 +113,10 @@ class CodeFile:
         query = f"SELECT name, kind FROM symbols WHERE file = {_NUMBER} ORDER BY first, name"
         return dict(self._db.execute(query, [path]))
 
-    def tests(self, path: str) -> list[str]:
-        query = f"SELECT name FROM tests WHERE file = {_NUMBER}"
-        return [name for (name,) in self._db.execute(query, [path])]
+    def tests(self, path: str) -> dict[str, tuple[int, int]]:
+        """With their first and last lines."""
+        query = f"SELECT name, first, last FROM tests WHERE file = {_NUMBER}"
+        return {name: (first, last) for name, first, last in self._db.execute(query, [path])}
 
     def count_tests(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM tests").fetchone()[0])

@@ -9,11 +9,12 @@ from greplica_git.code.cases import cases
 from greplica_git.code.syntax import Symbol
 from greplica_git.codegraph.callers import Callers, Code
 from greplica_git.git.patches import Patch
+from greplica_git.guard.tests import may_hold_tests
 from greplica_git.retrieve import testing
 from greplica_git.review.risk.diff import Diff
 from greplica_git.schema.objects import Anchor, StoredClaim
 from greplica_git.schema.results import CallingClaim, Place
-from greplica_git.text.paths import is_test
+from greplica_git.text.paths import is_test, role
 from greplica_git.workspace import Workspace
 
 MAX_FILES = 100  # The most changed.
@@ -32,8 +33,10 @@ def reached(ws: Workspace, diff: Diff, stale: Collection[str]) -> Reached:
     """`stale` are the ids of claims that the report has already."""
     if not diff.patches:
         return Reached([], {}, [])
-    patches = sorted(diff.patches, key=lambda patch: -patch.added - patch.deleted)[:MAX_FILES]
-    edits = {patch.file: [*_edited(diff, patch)] for patch in patches if patch.lines}
+    patches = [p for p in diff.patches if p.lines and role(p.file) in ("source", "test")]
+    patches.sort(key=lambda patch: (is_test(patch.file), -patch.added - patch.deleted))
+    del patches[MAX_FILES:]
+    edits = {patch.file: [*_edited(diff, patch)] for patch in patches}
     changed_tests = [test for patch in patches for test in _edited_tests(diff, patch)]
     # Files take turns, so that one with many edits leaves room for the rest.
     turns = sorted(
@@ -72,7 +75,7 @@ def _edited(diff: Diff, patch: Patch) -> Iterator[Symbol]:
 
 
 def _edited_tests(diff: Diff, patch: Patch) -> Iterator[testing.Test]:
-    if patch.lines and (is_test(patch.file) or patch.file.endswith(".rs")):
+    if may_hold_tests(patch.file):
         sides = diff.sides(patch)
         for name, first, last in cases(patch.file, diff.after.read(patch.file) or b""):
             if not sides.find((first, last)):
