@@ -117,7 +117,7 @@ class Resolver:
         """Members that are written outside the file or the body of their class."""
         return ()
 
-    def is_import(self, site: Site, target: Value) -> bool:
+    def is_import(self, path: str, site: Site, target: Value) -> bool:
         """Whether this use of another file is one that needs no import statement."""
         return False
 
@@ -139,7 +139,7 @@ class Resolver:
         linked = set()
         for site in links.sites if links else ():
             for kind, target in self._links(path, site):
-                if target and self.is_import(site, target):
+                if target and self.is_import(path, site, target):
                     found.imports.add(target.path)
                 is_own = target and target[1:3] == (path, site.symbol)
                 pair = site.symbol, site.test, target

@@ -36,7 +36,7 @@ def test_an_agents_task_beside_a_watcher_and_the_command_line(repo, memory, cli,
         async with Client(server) as client:
             names = {tool.name for tool in (await client.list_tools()).tools}
             assert names == {
-                *("context", "why", "coupled", "recall", "risk"),
+                *("context", "why", "coupled", "recall", "risk", "impact", "query"),
                 *("audit", "validate", "apply", "repair"),
             }
             assert json.loads(await call(client, "validate", proposal=proposal(CENTS)))["valid"]

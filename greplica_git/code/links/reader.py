@@ -272,7 +272,7 @@ class Reader:
     def generic(self, base: Node | None, arguments: list[Node], scope: Scope) -> str:
         """A type with arguments. One of the repository's own wins over its namesake in a table."""
         name, own = text(base).replace("::", ".").rpartition(".")[2], self.route(base, scope)
-        if not arguments or own[0] == "#":
+        if not arguments or (own[0] == "#" and "$" not in own and "@" not in own):
             return own
         if name in self.WRAPPERS:
             return self.route(arguments[0], scope)

@@ -121,9 +121,9 @@ class C(Resolver):
             return (Value("giving", inside=(owner,)),)
         return found
 
-    def is_import(self, site: Site, target: Value) -> bool:
-        """Nothing includes a source file. It is linked to."""
-        return not target.path.endswith(_HEADERS)
+    def is_import(self, path: str, site: Site, target: Value) -> bool:
+        """Nothing includes a source file. Others are linked to it."""
+        return not (path.endswith(_HEADERS) or target.path.endswith(_HEADERS))
 
     def extensions(self, owner: Value, name: str) -> Values:
         return self.written_for(owner, name)

@@ -80,5 +80,5 @@ class Go(Resolver):
     def extensions(self, owner: Value, name: str) -> Values:
         return self._in(dirname(owner.path), f"{owner.name}.{name}", self._package(owner.path))
 
-    def is_import(self, site: Site, target: Value) -> bool:
+    def is_import(self, path: str, site: Site, target: Value) -> bool:
         return site.route == f"${site.name}"

@@ -67,5 +67,5 @@ class Jvm(Resolver):
         names = owner.name.rpartition(".")[2], "constructor"
         return tuple(v for name in names for v in self.defined(owner.path, f"{owner.name}.{name}"))
 
-    def is_import(self, site: Site, target: Value) -> bool:
+    def is_import(self, path: str, site: Site, target: Value) -> bool:
         return "." not in target.name and (target.name == site.name or site.kind == "method")

@@ -120,5 +120,5 @@ class Rust(Resolver):
             return (Value("giving", inside=self.step(owner, ":")),)
         return found
 
-    def is_import(self, site: Site, target: Value) -> bool:
-        return site.route[0] == "@" and " :" not in site.route and " (" not in site.route
+    def is_import(self, path: str, site: Site, target: Value) -> bool:
+        return site.route[0] in "@$" and " :" not in site.route and " (" not in site.route

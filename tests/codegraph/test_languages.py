@@ -1,0 +1,75 @@
+"""Each language's calls and imports, exactly."""
+
+import random
+import shutil
+from posixpath import basename
+
+import pytest
+
+from tests.codegraph.samples import MARKS, NAMES, load, marked, references
+
+SAVED = {
+    "plain": lambda text: text,
+    "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("name", NAMES)
+def test_each_call_leads_where_it_is_marked_and_nowhere_else(repo, memory, name, saved):
+    files, imports = load(name)
+    repo.commit("Start", {path: SAVED[saved](text) for path, text in files.items()})
+    found, pairs = references(memory)
+    assert marked(files) == {
+        (at.file, at.line, f"{MARKS[how]}{basename(to.file)}#{to.symbol}")
+        for at, how, to in found
+        if how != "use"
+    }
+    assert imports == [
+        f"{file}: {' '.join(sorted(basename(to) for own, to in pairs if own == file))}"
+        for file in dict(pairs)
+    ]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_after_any_edits_the_graph_is_as_if_made_anew(repo, memory, name, soak, tmp_path):
+    """Lines, files and letters go and come back, so much of the code does not even parse."""
+    files, _ = load(name)
+    repo.commit("Start", files)
+    chance = random.Random(name)
+    references(memory)
+    for _ in range(400 if soak else 25):
+        path = chance.choice(sorted(files))
+        lines = files[path].splitlines(keepends=True)
+        at = chance.randrange(len(lines))
+        cut = lines[at][: chance.randrange(len(lines[at]))]
+        edits = ["".join([*lines[:at], rest, *lines[at + 1 :]]) for rest in ("", cut)]
+        gone = [None] * (repo.root / path).exists()
+        repo.write({path: chance.choice([files[path]] * 3 + edits + gone)})
+        updated = references(memory)
+        shutil.move(repo.store, kept := tmp_path / "kept")
+        assert updated == references(memory)
+        shutil.rmtree(repo.store)
+        shutil.move(kept, repo.store)
+
+
+def test_a_manifest_that_its_tool_would_refuse_says_nothing(repo, memory):
+    files = {"a.ts": "import {b} from './b'\nb()\n", "b.ts": "export function b() {}\n"}
+    files |= {"a.rs": "fn a() {}\n", "a.go": "package a\n", "go.mod": b"\xff"}
+    files |= {"package.json": '{"name": 1, "exports": [3], "imports": 2}', "Cargo.toml": "lib = 1"}
+    files |= {"tsconfig.json": '{"extends": "./tsconfig", "compilerOptions": {"paths": {"*": 1}}}'}
+    repo.commit("Start", files | {"tsconfig.app.json": "[" * 5000, "x/package.json": "{"})
+    assert references(memory)[1] == [("a.ts", "b.ts")]
+
+
+def test_code_that_goes_in_circles_or_very_deep_is_read(repo, memory):
+    chain = "".join(f"v{n + 1} = v{n}.next()\n" for n in range(1500))
+    files = {
+        "a.py": "from b import B, f\nclass A(B): ...\nA().gone()\nf()\n",
+        "b.py": "from a import A, f\nfrom b import *\nclass B(A): ...\n",
+        "c.py": f"def f(v0):\n    return v0{'.a()' * 1500}\n{chain}v1500.last()\nf(1)\n",
+        "d.ts": "export * from './d'\ntype T = T[]\nlet t: T = t[0]\nt.x()\n",
+    }
+    repo.commit("Start", files)
+    calls = {(at.file, to.symbol) for at, how, to in references(memory)[0] if how == "call"}
+    assert calls == {("a.py", "A"), ("c.py", "f")}
