@@ -60,6 +60,6 @@ READERS: dict[str, tuple[str, Callable[[str], Gist]]] = {
 def gist(kind: str, data: bytes) -> str:
     """As JSON. One that its own tool would refuse says nothing."""
     try:
-        return json.dumps(READERS[kind][1](data.decode("utf-8-sig", "replace")))
+        return json.dumps(READERS[kind][1](data.decode(json.detect_encoding(data), "replace")))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return "{}"

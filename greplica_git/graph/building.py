@@ -156,5 +156,5 @@ class _Code:
         if (file, name) not in self._symbols:
             id = self._symbols[file, name] = len(self._symbols)
             self._rows["Symbol",].append((id, file, name, *(columns or [None] * 3)))
-            self._rows["defines", "File", "Symbol"].append((file, id))
+            self._rows["defines", "File", "Symbol"].append((self._file(file), id))
         return self._symbols[file, name]

@@ -42,7 +42,7 @@ def impact(ws: Workspace, asked: str, depth: int, limit: int) -> Impact:
         dependents = _dependents(graph, files, depth)
         tested = sorted(files, key=lambda path: -len(graph.importers([path])))[:_MOST_FILES_TESTED]
         tests = testing.to_run(ws, callers, [testing.Changed(p, starts[p]) for p in tested])
-        coverage = codegraph.coverage(graph.family(path) for path in files)
+        coverage = codegraph.coverage(graph.family(path) for path in tested if graph.surface(path))
     found: Impact = {
         "target": {"file": target.path, "symbol": name},
         "gone": is_gone,

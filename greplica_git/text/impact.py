@@ -11,7 +11,8 @@ _UNSEEN = {
     "resolved": "Not seen: calls by reflection, by a name in a string, through a value that was "
     "passed on, from a framework or another language, and from generated or vendored files.",
     "names": "Calls in this language are matched by name alone, and its imports are not read.",
-    "none": "The code graph leaves this out: it is generated, vendored, or no code that we parse.",
+    "none": "Not in the code graph, which leaves out other languages, and files that are "
+    "generated, vendored, ignored, very large or in UTF-16.",
 }
 _REASONS = {
     "calls": "reaches it",

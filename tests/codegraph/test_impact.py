@@ -84,7 +84,8 @@ def test_a_file_a_class_a_folder_a_line_and_a_constant(repo, memory, cli):
     assert named(constant)[0] == "TestSums.test_adding"
     inside = cli("graph", "impact", "prices.py#total", "--json", cwd=repo.root / "shop")
     assert inside.json == memory.impact(TOTAL)
-    assert memory.impact("README.md")["coverage"] == "none"
+    repo.write({"wide.py": FILES["shop/web.py"].encode("utf-16")})
+    assert [memory.impact(path)["coverage"] for path in ("README.md", "wide.py")] == ["none"] * 2
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,15 @@ def test_a_read_only_store_answers(repo, filled, read_only):
     assert (audit.returncode, "mine" in audit.stdout) == (1, True)
 
 
+def test_a_read_only_store_answers_about_edited_code(repo, memory, filled, request):
+    memory.impact("a.py")
+    read_only = request.getfixturevalue("read_only")
+    repo.write({"b.py": "import a\n"})
+    assert "- `b.py`" in read_only("graph", "impact", "a.py").stdout
+    assert "b.py" in read_only("graph", "query", "MATCH (f)-[:imports]->() RETURN f.path").stdout
+    assert read_only("git", "risk").returncode == 0
+
+
 @pytest.mark.parametrize("words", [("proposal", "apply", "-"), ("graph", "rebuild")])
 def test_a_read_only_store_refuses_a_write_with_its_cure(repo, memory, filled, read_only, words):
     done = read_only(*words)
