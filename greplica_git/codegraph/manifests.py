@@ -1,9 +1,14 @@
 """Files that say how imports are resolved. Only that part of one is kept, and compared."""
 
 import json
+import logging
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
+
+from greplica_git.text.paths import is_sample, is_test
+
+log = logging.getLogger(__name__)
 
 Gist = dict[str, Any]
 _NOT_JSON = r'("(?:\\.|[^"\\])*+")|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)'
@@ -38,10 +43,12 @@ def _go(text: str) -> Gist:
 
 
 def _cargo(text: str) -> Gist:
-    """A workspace's own has no name. The last of the roots is the library's."""
+    """The last of the roots is the library's."""
     import tomllib
 
     content = tomllib.loads(text)
+    if "package" not in content:
+        return {}  # A workspace's own.
     library = content.get("lib", {})
     targets = [*content.get("bin", ()), *content.get("test", ()), library]
     name = library.get("name") or content["package"]["name"]
@@ -57,9 +64,13 @@ READERS: dict[str, tuple[str, Callable[[str], Gist]]] = {
 }
 
 
-def gist(kind: str, data: bytes) -> str:
+def gist(path: str, kind: str, data: bytes) -> str:
     """As JSON. One that its own tool would refuse says nothing."""
     try:
         return json.dumps(READERS[kind][1](data.decode(json.detect_encoding(data), "replace")))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        if not (
+            is_test(path) or is_sample(path)
+        ):  # Tests and templates have broken ones on purpose.
+            log.warning("cannot read %s (%s); imports that rely on it are missed", path, error)
         return "{}"

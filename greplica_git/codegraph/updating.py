@@ -57,7 +57,9 @@ class Update:
         else:
             graph.drop(path)
         if kind := manifest_kind(path):
-            gist = manifests.gist(kind, self._version(path).read() or b"") if is_there else None
+            gist = (
+                manifests.gist(path, kind, self._version(path).read() or b"") if is_there else None
+            )
             if gist:
                 graph.describe(path, gist)
             if gist != old:

@@ -53,12 +53,13 @@ def test_after_any_edits_the_graph_is_as_if_made_anew(repo, memory, name, soak, 
         shutil.move(kept, repo.store)
 
 
-def test_a_manifest_that_its_tool_would_refuse_says_nothing(repo, memory):
+def test_a_manifest_that_its_tool_would_refuse_says_nothing(repo, memory, cli):
     files = {"a.ts": "import {b} from './b'\nb()\n", "b.ts": "export function b() {}\n"}
     files |= {"a.rs": "fn a() {}\n", "a.go": "package a\n", "go.mod": b"\xff"}
     files |= {"package.json": '{"name": 1, "exports": [3], "imports": 2}', "Cargo.toml": "lib = 1"}
     files |= {"tsconfig.json": '{"extends": "./tsconfig", "compilerOptions": {"paths": {"*": 1}}}'}
     repo.commit("Start", files | {"tsconfig.app.json": "[" * 5000, "x/package.json": "{"})
+    assert "warning: cannot read x/package.json" in cli("graph", "impact", "b.ts").err
     assert references(memory)[1] == [("a.ts", "b.ts")]
 
 
