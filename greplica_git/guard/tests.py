@@ -15,21 +15,11 @@ from greplica_git.workspace import Workspace
 
 Read = Callable[[str], bytes | None]
 
-_MOST_FILES, _MOST_FIXES = 8, 12
+_MOST_FILES = 8
 
 
 def may_hold_tests(path: str) -> bool:
     return is_test(path) or path.endswith(".rs")  # Rust keeps tests beside the code.
-
-
-def of_fixes(ws: Workspace, file: str, spans: Iterable[tuple[int, int]]) -> list[Place]:
-    """For the fixes behind some lines of a working file, the newest first."""
-    origins = Origins(ws)
-    owners = origins.quickly(file, ws.tree.read(file) or b"")
-    told = origins.told(owner for first, last in spans for owner in owners[first - 1 : last])
-    fixes = sorted((one for one in told.values() if one.guards), key=lambda one: one.date or "")
-    found = Tests(ws, origins, ws.tree.read).of_each(fixes[: -_MOST_FIXES - 1 : -1])
-    return distinct(place for places in found.values() for place in places)
 
 
 def distinct(places: Iterable[Place]) -> list[Place]:
