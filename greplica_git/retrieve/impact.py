@@ -23,7 +23,7 @@ from greplica_git.workspace import Workspace
 _MOST_FILES_TESTED = 20  # Of a folder: those with the most dependents.
 _CLAIM_LENGTH = 280
 _ORDER = ("call", "dispatch", "use", "name")
-_MOST_ASKED = 200  # Files whose claims are looked up.
+_MOST_ASKED = 200  # Files whose claims are looked up, and claims that are read.
 
 
 def impact(ws: Workspace, asked: str, depth: int, limit: int) -> Impact:

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from greplica_git.codegraph.callers import Callers, Code, word_of
-from greplica_git.codegraph.reach import Reach
-from greplica_git.codegraph.reach import Test as Test
+from greplica_git.codegraph.reach import Reach, Test
 from greplica_git.guard.origins import Origins, Owners
 from greplica_git.schema.results import Place, TestReason
 from greplica_git.store.code import CodeFile

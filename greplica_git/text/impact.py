@@ -8,8 +8,8 @@ from greplica_git.text.markdown import code
 
 _MOST_LINES = 6
 _UNSEEN = {
-    "resolved": "Not seen: calls by reflection, by a name in a string, through a value that was "
-    "passed on, from a framework or another language, and from generated or vendored files.",
+    "resolved": "Not seen: dynamic dispatch by reflection or through a value that was passed on, "
+    "and calls from a framework, another language, or generated or vendored files.",
     "names": "Calls in this language are matched by name alone, and its imports are not read.",
     "none": "Not in the code graph, which leaves out other languages, and files that are "
     "generated, vendored, ignored, very large or in UTF-16.",

@@ -8,6 +8,7 @@ from greplica_git.audit.verdicts import Judge
 from greplica_git.code.cases import cases
 from greplica_git.code.syntax import Symbol
 from greplica_git.codegraph.callers import Callers, Code
+from greplica_git.codegraph.reach import Test
 from greplica_git.git.patches import Patch
 from greplica_git.guard.tests import may_hold_tests
 from greplica_git.retrieve import testing
@@ -74,12 +75,12 @@ def _edited(diff: Diff, patch: Patch) -> Iterator[Symbol]:
             yield symbol
 
 
-def _edited_tests(diff: Diff, patch: Patch) -> Iterator[testing.Test]:
+def _edited_tests(diff: Diff, patch: Patch) -> Iterator[Test]:
     if may_hold_tests(patch.file):
         sides = diff.sides(patch)
         for name, first, last in cases(patch.file, diff.after.read(patch.file) or b""):
             if not sides.find((first, last)):
-                yield testing.Test(patch.file, name)
+                yield Test(patch.file, name)
 
 
 def _claims(
