@@ -1,12 +1,13 @@
 """What the code graph costs: in a first ingest, in `graph impact`, and at ten times the files.
 
-python -m benchmarks.impact REPO [--only ingest|queries|scale]
+python -m benchmarks.impact REPO [--only ingest|queries|scale] [--processor]
 
 `graph impact` is asked about the source file of median size and the largest one, each by the
 function in it that has the most callers. For scale, REPO's code is copied into 1 and 10 folders.
 """
 
 import argparse
+import os
 import shutil
 import sys
 import tempfile
@@ -14,8 +15,9 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
+from benchmarks import timing
 from benchmarks.common import git, scratch_clone, tracked
-from benchmarks.timing import FLOOR, GREPLICA, Cost, cost, in_turns, report
+from benchmarks.timing import FLOOR, GREPLICA, Cost, in_turns, report
 from greplica_git import Memory, codegraph
 from greplica_git.code import syntax
 from greplica_git.text.paths import is_product
@@ -32,6 +34,14 @@ MATCH (s:Symbol {kind: 'function'})<-[c:calls {sure: true}]-()
 RETURN s.file, s.name, sum(c.sites) AS sites ORDER BY sites DESC, s.name LIMIT 10000
 """
 _numbers = count()
+
+
+def cost(root: Path, command: tuple[str, ...]) -> Cost:
+    """With --processor, the time is that of all its processes, which a busy machine bends less."""
+    before = os.times()
+    found, after = timing.cost(root, command), os.times()
+    used = sum(after[2:4]) - sum(before[2:4])
+    return found._replace(seconds=used) if "--processor" in sys.argv else found
 
 
 def first_ingest(root: Path, program: tuple[str, ...] = GREPLICA) -> Cost:
@@ -111,9 +121,10 @@ def scale(root: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("repository", type=Path)
     parser.add_argument("--only", choices=("ingest", "queries", "scale"))
+    parser.add_argument("--processor", action="store_true", help="count processor time")
     args = parser.parse_args()
     with scratch_clone(args.repository) as root:
         if args.only in (None, "ingest"):
