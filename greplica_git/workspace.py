@@ -8,6 +8,7 @@ from greplica_git.git.repo import Repo
 from greplica_git.store.store import Store
 
 if TYPE_CHECKING:
+    from greplica_git.code.excluded import Excluded
     from greplica_git.code.tree import Tree
     from greplica_git.config import Settings
 
@@ -36,6 +37,13 @@ class Workspace:
         from greplica_git.code.tree import WorkingTree
 
         return WorkingTree(self.repo, self.cache_file)
+
+    @cached_property
+    def excluded(self) -> "Excluded":
+        """What the working tree leaves out of mining, coupling, the code graph and search."""
+        from greplica_git.code.excluded import Excluded
+
+        return Excluded(self.tree, self.settings.ingest_exclude)
 
     @property
     def cache_file(self) -> Path:

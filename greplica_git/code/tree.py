@@ -231,6 +231,11 @@ class CommitTree(Tree):
     def files(self) -> list[str]:
         return list(self._blobs)
 
+    def leave_out(self, excluded: Callable[[str], bool]) -> None:
+        """From now on it has no such files."""
+        self._blobs = {path: blob for path, blob in self._blobs.items() if not excluded(path)}
+        self._versions.clear()
+
     def is_dir(self, path: str) -> bool:
         return path in self._folders or path in self._submodules
 

@@ -57,6 +57,8 @@ class Progress(TypedDict):
     components: list[Component]
     elsewhere: list[str]  # Claims left alone because they belong to another branch.
     asides: NotRequired[list[tuple[str | None, str, list[str]]]]  # Claims by their `aside_on`.
+    exclude: NotRequired[list[str]]  # The setting.
+    excluded: NotRequired[str]  # A stamp of it and of the attributes that leave paths out.
     pulls: Json  # Any source may keep its own progress here, under its name.
 
 

@@ -4,6 +4,7 @@ import logging
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache, partial
 from typing import TYPE_CHECKING, TypeVar
 
 from greplica_git.code.tree import CommitTree
@@ -18,6 +19,7 @@ from greplica_git.text.paths import is_source
 from greplica_git.workspace import Workspace
 
 if TYPE_CHECKING:
+    from greplica_git.code.excluded import Excluded
     from greplica_git.ingest.findings import Findings
     from greplica_git.ingest.structure.background import Derive
 
@@ -56,6 +58,11 @@ def _mine(ws: Workspace, layer: MinedLayer, head: str, options: Options) -> "Fin
     """All that an ingest changes, or None if there is plainly nothing. The layer is only read."""
     # 1. Recall where the last ingest stopped, and choose the commits to read.
     notes = Notes([]) if options.full else Notes.load(layer, ws.repo)
+    patterns, stamp = notes.progress.get("exclude", []), notes.progress.get("excluded", "")
+    at_head = cache(partial(_at_head, ws, head, options))
+    may_differ = head != notes.progress["head"] or patterns != list(ws.settings.ingest_exclude)
+    if notes.files and may_differ and at_head()[1].stamp != stamp:
+        notes = Notes([])  # Other paths are left out now, so any commit may say something else.
     window = Window(ws, head, notes, options)
 
     # 2. Ask each source whether it has anything new.
@@ -73,8 +80,11 @@ def _mine(ws: Workspace, layer: MinedLayer, head: str, options: Options) -> "Fin
         from greplica_git.ingest.tracking import upkeep
 
         # 3. Let the sources read the commits, in one pass, and then HEAD.
-        tree = CommitTree(ws.repo, None if options.dry_run else ws.cache_file, head)
-        found = _read(tree, notes, window, sources, with_symbols=not options.dry_run)
+        tree, excluded = at_head()
+        found = _read(tree, excluded, notes, window, sources, with_symbols=not options.dry_run)
+        if excluded:
+            found.progress["exclude"] = list(ws.settings.ingest_exclude)
+            found.progress["excluded"] = excluded.stamp
 
         # 4. Anchor earlier claims again, set them aside, or bring them back.
         upkeep.look_after(found, window.dead)
@@ -88,8 +98,22 @@ def _mine(ws: Workspace, layer: MinedLayer, head: str, options: Options) -> "Fin
     return found
 
 
+def _at_head(ws: Workspace, head: str, options: Options) -> tuple[CommitTree, "Excluded"]:
+    from greplica_git.code.excluded import Excluded
+
+    tree = CommitTree(ws.repo, None if options.dry_run else ws.cache_file, head)
+    if excluded := Excluded(tree, ws.settings.ingest_exclude):
+        tree.leave_out(excluded)
+    return tree, excluded
+
+
 def _read(
-    tree: CommitTree, notes: Notes, window: Window, sources: list[ClaimSource], with_symbols: bool
+    tree: CommitTree,
+    excluded: "Excluded",
+    notes: Notes,
+    window: Window,
+    sources: list[ClaimSource],
+    with_symbols: bool,
 ) -> "Findings":
     from greplica_git.git import log as git_log
     from greplica_git.ingest.findings import Findings
@@ -109,7 +133,7 @@ def _read(
         changed = [path for path, blob in found.blobs.items() if blob and with_symbols]
         for path in _with_bar(changed, len(changed), "Reading files"):
             found.symbols[path] = list(tree.symbols(path)) if is_source(path) else []
-        walk = Walk(found.head, notes, found.blobs)
+        walk = Walk(found.head, notes, found.blobs, excluded)
         recorder = Recorder(found, window, afresh=afresh)
         for step in walk.steps(recorder.reading(_with_bar(history, len(route), "Reading history"))):
             for source in sources:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from greplica_git.code.excluded import Excluded
 from greplica_git.code.tree import Tree
 from greplica_git.git import trees
 from greplica_git.git.diffs import FileDiff
@@ -32,7 +33,9 @@ class Step(NamedTuple):
 
 
 class Walk:
-    def __init__(self, head: HeadLines, notes: Notes, changed: dict[str, str | None]) -> None:
+    def __init__(
+        self, head: HeadLines, notes: Notes, changed: dict[str, str | None], excluded: Excluded
+    ) -> None:
         """`changed` holds the files that differ from the last ingest's, with None if gone."""
         self._renames: dict[str, str] = {}  # Found on this walk: an older path, and its latest.
         self.reverted: set[str] = set()  # The starts of the ids that standing reverts name.
@@ -41,6 +44,7 @@ class Walk:
         self._earlier_renames = chained(notes.renames, self._moves)
         self._deleted: set[str] = set()
         self._at_head = set(head.tree.files())
+        self._excluded = excluded
         self._owners = Owners(head)
 
     def steps(self, commits: Iterable[tuple[Commit, messages.Message]]) -> Iterator[Step]:
@@ -75,7 +79,7 @@ class Walk:
 
     def _accounted_for(self, path: str) -> bool:
         latest = self._latest(path)
-        return latest in self._at_head or latest in self._deleted
+        return latest in self._at_head or latest in self._deleted or self._excluded(latest)
 
     def _follow_renames(self, commit: Commit) -> None:
         # All at once, because a commit can give one file the old name of another.
@@ -94,9 +98,11 @@ class Walk:
 
     def _step(self, commit: Commit, message: messages.Message, undone: bool) -> Step:
         diffs = [(self._latest(diff.path), diff) for diff in commit.diffs]
-        paths = [diff.path for diff in commit.diffs]
-        noise = messages.is_noise(message, commit.author, commit.email, paths)
         tier, main = _main_diffs(diffs)
+        if self._excluded:  # A message about code that is left out is not about its other files.
+            diffs, main = ([d for d in some if not self._excluded(d[0])] for some in (diffs, main))
+        paths = [diff.path for _, diff in diffs]
+        noise = messages.is_noise(message, commit.author, commit.email, paths)
         is_revert = bool(message.reverts or message.reverted_subject)
         remains = self._owners.take(main, tier, owns=not (is_revert or undone))
         record: CommitRecord = {

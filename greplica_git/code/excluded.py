@@ -1,0 +1,91 @@
+"""The paths that a repository leaves out: by `ingest.exclude`, or by a `linguist-*` attribute."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from greplica_git.errors import GreplicaError
+from greplica_git.git.diffs import unquote
+from greplica_git.schema.objects import digest
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+    from greplica_git.code.tree import Tree
+
+_FILE = ".gitattributes"
+_LINE = rb'(?m)^[ \t]*("[^"\n]+"|[^\s#!]\S*)[ \t]+(.*linguist-.*)'
+_ATTRIBUTE = rb"(?<!\S)([-!]?)linguist-(generated|vendored)(?:=(\S*))?(?!\S)"
+
+
+class Excluded:
+    """Call it with a file's path. It is false if it leaves nothing out.
+
+    Git reads attributes from a commit only since version 2.40, so we read the files ourselves.
+    """
+
+    def __init__(self, tree: "Tree", patterns: Sequence[str]) -> None:
+        """`patterns` are those of the setting."""
+        self._rules = {"setting": list(patterns)} if patterns else {}
+        files = [path for path in tree.files() if path.rpartition("/")[2] == _FILE]
+        for path in sorted(files, key=lambda path: (path.count("/"), path)):
+            for attribute, rule in _rules(path.removesuffix(_FILE), tree.read(path) or b""):
+                self._rules.setdefault(attribute, []).append(rule)
+        self._known: dict[str, bool] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._rules)
+
+    def __call__(self, path: str) -> bool:
+        if path not in self._known:
+            self._known[path] = any(matches(path) for matches in self._matchers)
+        return self._known[path]
+
+    @property
+    def stamp(self) -> str:
+        """Changes when the rules do. It is empty if there are none."""
+        return digest(repr(self._rules)) if self._rules else ""
+
+    @cached_property
+    def _matchers(self) -> list[Callable[[str], bool]]:
+        if not self._rules:
+            return []
+        from pathspec import GitIgnoreSpec, PathSpec
+
+        # Among attributes the last line that matches wins, which is not quite so in .gitignore.
+        return [
+            _setting(rules).match_file
+            if name == "setting"
+            else PathSpec(GitIgnoreSpec.from_lines(_valid(rules)).patterns).match_file
+            for name, rules in self._rules.items()
+        ]
+
+
+def _rules(folder: str, data: bytes) -> Iterator[tuple[str, str]]:
+    """Each attribute of one file, with its pattern as the root's .gitignore would have it."""
+    for written, attributes in re.findall(_LINE, data.removeprefix(b"\xef\xbb\xbf")):
+        pattern = unquote(written)
+        pattern = pattern.lstrip("/") if "/" in pattern.rstrip("/") else f"**/{pattern}"
+        start = re.sub(r"[][*?\\]", r"\\\g<0>", folder)
+        for unset, attribute, value in re.findall(_ATTRIBUTE, attributes):
+            yield attribute.decode(), f"{'!' * bool(unset or value == b'false')}/{start}{pattern}"
+
+
+def _setting(patterns: list[str]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    if bad := set(patterns).difference(_valid(patterns)):
+        raise GreplicaError(f"ingest.exclude has {min(bad)!r}; write it as in a .gitignore file")
+    return GitIgnoreSpec.from_lines(patterns)
+
+
+def _valid(patterns: Iterable[str]) -> Iterator[str]:
+    from pathspec import GitIgnoreSpec
+
+    for pattern in patterns:
+        try:
+            GitIgnoreSpec.from_lines([pattern])
+        except (ValueError, re.error):
+            continue
+        yield pattern
