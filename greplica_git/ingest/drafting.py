@@ -34,7 +34,8 @@ class Drafter:
         if remains.substantial and remains.kept < remains.added:
             remains = self._unless_rewritten(remains)
         found: dict[str, Draft] = {}
-        for statement in messages.statements(message):
+        in_product = remains.tier == Tier.PRODUCT
+        for statement in messages.statements(message, in_product and remains.changes_code):
             id = f"claim.git.{digest(*seed, *_naming(message, statement.quote).split())}"
             if id in found or self._is_routine(message, statement, remains):
                 continue
@@ -62,7 +63,7 @@ class Drafter:
         if not left.tier == self._worst_tier == Tier.SETTINGS:
             return False
         declared = message.breaking or message.type in ("feat", "fix", "perf", "revert")
-        return not declared and (said.removal or said.quote == message.text[: message.subject_end])
+        return not declared and (said.removal or said.quote == message.headline)
 
     def _anchored(self, id: str, statement: messages.Statement, remains: Remains) -> Tracked | None:
         topic = Topic(statement.text, statement.names)
@@ -90,6 +91,6 @@ def _naming(message: messages.Message, quote: str) -> str:
     """The words that a claim's id is made from. Learning a new shape of secret changes none."""
     if not message.base:
         return quote
-    quotes = [statement.quote for statement in messages.statements(message.base)]
+    quotes = [statement.quote for statement in messages.statements(message.base, True)]
     same = [other for other in quotes if redact(other) == redact(redact_base(quote))]
     return next(iter(same or (other for other in quotes if messages.repeats(other, quote))), quote)

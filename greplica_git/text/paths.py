@@ -25,23 +25,27 @@ _PROSE_NAMES = _set(
 )
 _DOC_FOLDERS = _set(".changeset changelog.d doc docs documentation man newsfragments")
 _TEST_FOLDERS = _set(
-    "__fixtures__ __mocks__ __tests__ __tests_dts__ e2e fixture fixtures playground spec specs "
-    "test test-data test_data testcases testdata tests testsuite"
+    "__fixtures__ __mocks__ __tests__ __tests_dts__ e2e fixture fixtures playground test "
+    "test-data test_data testcases testdata tests testsuite"
 )
+# RSpec, Jasmine and Busted keep tests there. In other languages it is a module about a standard.
+_SPEC_FOLDERS, _SPEC_CODE = _set("spec specs"), _set("coffee cr js jsx lua php rb ts tsx")
 _TEST_NAME = re.compile(
     r"^(?:tests?[_.-]|conftest\.py$)|[_.-](?:tests?|specs?|unittest|test-d)\.\w+$"
     r"|[a-z0-9](?:Tests?|Spec)\.(?:cs|java|kt|php|scala|swift)$"
 )
 _TEST_AFFIX = re.compile(r"^tests?[_-]|[_-](?:tests?|spec|unittest)$|(?<=[a-z0-9])Tests?$")
+_TEST_SUPPORT = re.compile(r"(?:^testing|[_-]test|(?:^|/)test[_-]?(?:utils?|helpers?)|/mocks)/")
 _SAMPLE_FOLDER = re.compile(
     r"(?:^|/)_?(?:(?:bench|benches|benchmarks?|demos?|examples?|samples?)|template-[^/]{1,60})/"
 )
 _GENERATED_FOLDERS = _set(
     ".yarn 3rdparty __generated__ __pycache__ __snapshots__ _vendor bower_components dist "
-    "generated node_modules pods third-party third_party thirdparty vendor vendored"
+    "generated node_modules third-party third_party thirdparty vendor vendored"
 )
 # Elsewhere these are ordinary names for a project's own modules.
 _GENERATED_TOP_FOLDERS = _set("deps extern external")
+_COCOAPODS = "/Pods/"  # In lower case it is a Kubernetes project's own code.
 _LOCKFILES = _set(
     "go.sum go.work.sum npm-shrinkwrap.json package-lock.json package.resolved packages.lock.json "
     "pnpm-lock.yaml"
@@ -64,16 +68,22 @@ def role(path: str) -> Role:
         or name.endswith(_GENERATED_ENDINGS)
         or not _GENERATED_FOLDERS.isdisjoint(folders)
         or (folders and folders[0] in _GENERATED_TOP_FOLDERS)
+        or _COCOAPODS in f"/{path}"
     ):
         return "generated"
     code = bool(stem) and extension in _CODE
     if any(map(_holds_tests, folders)) or (code and _TEST_NAME.search(path.rpartition("/")[2])):
         return "test"
+    is_prose = bool(stem) and extension in _PROSE
+    if not _SPEC_FOLDERS.isdisjoint(folders) and (
+        extension in _SPEC_CODE if code else not is_prose
+    ):
+        return "test"
     if code:
         # Code beside the manual only builds it, but a `docs` package deeper down is a module.
         return "doc" if folders and folders[0] in _DOC_FOLDERS else "source"
     if (
-        (stem and extension in _PROSE)
+        is_prose
         or name.partition(".")[0].lstrip("0-") in _PROSE_NAMES
         or not _DOC_FOLDERS.isdisjoint(folders)
     ):
@@ -93,6 +103,11 @@ def is_source(path: str) -> bool:
 def is_test(path: str) -> bool:
     """A test, or one of its fixtures."""
     return role(path) == "test"
+
+
+def serves_tests(path: str) -> bool:
+    """A test, or source in a folder of helpers for tests."""
+    return is_test(path) or bool(_TEST_SUPPORT.search(path))
 
 
 def is_generated(path: str) -> bool:

@@ -27,14 +27,15 @@ _SKIPPED_SECTION = re.compile(
 )
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)]|\(\d\)) +")
 _LABEL = re.compile(
-    r"(?i)\**(breaking[ -]changes?|decision|important|warning|note|why|reason|rationale|motivation"
-    r"|background|context|problem|issue|(?:root )?cause|solution|fix|summary|description)"
-    r"\**:\**\s+(?![#\d]|http)"
+    r"(?i)\**(breaking(?:[ -]changes?)?|decision|important|warning|note|why|reason|rationale"
+    r"|motivation|background|context|problem|issue|(?:root )?cause|solution|fix|summary"
+    r"|description)\**:\**\s+(?![#\d]|http)"
 )
 # Boilerplate on any line. Other `Key: value` lines are footers only after a blank line.
 _BOILERPLATE = re.compile(
     r"(?i)(?:[\w-]{1,40}-by|cc|change-id|git-svn-id|pr-url|reviewed-on|piperorigin-revid"
-    r"|fbshipit-source-id|differential revision|(?:merge|pull)[ -]request):"
+    r"|fbshipit-source-id|differential revision|(?:merge|pull)[ -]request"
+    r"|related work items):|see merge request \S*!\d"
     r"|\(?cherry[ -]picked from|\W{0,4}(?:generated|made|created) (?:with|by) \[?"
     r"(?:claude|codex|copilot|cursor|gemini)"
     r"|(?:(?:clos|fix|resolv|address|updat)\w{0,3}|refs?|references?|see(?: also)?|re|issues?"
@@ -54,11 +55,14 @@ _NOT_PROSE = re.compile(
 _CODE_ENDINGS = ("{", "}", ");", "\\", "*/", "|")
 
 
-def prose(text: str, start: int, template: frozenset[str]) -> list[Block]:
-    """The blocks of `text[start:]`. A line that is in `template` is not the author's."""
+def prose(text: str, start: int, template: frozenset[str], margin: int = 0) -> list[Block]:
+    """The blocks of `text[start:]`. A line that is in `template` is not the author's.
+
+    `margin` is an indent that all its lines have.
+    """
     blocks: list[Block] = []
     section, opens = "", True
-    for role, begin, end in _pieces(text, start, template):
+    for role, begin, end in _pieces(text, start, template, margin):
         if role == "heading":
             section = text[begin:end].strip("#*: \r").lower()
         elif role == "break":
@@ -82,7 +86,9 @@ def flatten(text: str) -> str:
 _Role = Literal["paragraph", "item", "heading", "break", "other"]
 
 
-def _pieces(text: str, start: int, template: frozenset[str]) -> Iterator[tuple[_Role, int, int]]:
+def _pieces(
+    text: str, start: int, template: frozenset[str], margin: int
+) -> Iterator[tuple[_Role, int, int]]:
     """Runs of lines. A plain `Heading:` ends with its paragraph, which a "break" marks."""
     role: _Role | None = None
     first = last = 0
@@ -90,7 +96,7 @@ def _pieces(text: str, start: int, template: frozenset[str]) -> Iterator[tuple[_
     for begin, end, indent in _lines(text, start):
         line = text[begin:end]
         blank = not line or line in template or _BOILERPLATE.match(line)
-        found = None if blank else _role(line, indent, role)
+        found = None if blank else _role(line, indent - margin, role)
         if found == "more":
             last = end
             continue

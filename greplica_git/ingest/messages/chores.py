@@ -3,61 +3,58 @@
 import re
 
 from greplica_git.ingest.messages.subject import BEHAVIOURAL, Subject
-from greplica_git.ingest.messages.vocabulary import phrases_of, table, verb_of, words_of
+from greplica_git.ingest.messages.vocabulary import (
+    FAULTS,
+    is_command,
+    phrases_of,
+    table,
+    verb_of,
+    words_of,
+)
 from greplica_git.text.words import STOP_WORDS
 
 _CHORE_TYPES = table("build chore ci docs release style test")
 _CHORE_SCOPES = table("""
-    deps deps-dev dev-deps ci docs doc test tests lint release readme changelog example examples
-    playground pre-commit cargo msrv pkg brew makefile benchsuite typing golangci snap gitignore
+    benchsuite cargo ci deps docs examples lint makefile pkg playground pre-commit readme test
+    tests typing
 """)
 # Housekeeping, wherever in the subject it is named.
 _CHORES = table("""
-    typo typos spelling misspelling misspelled misspellings grammar wording reword rephrase
-    docstring docstrings readme changelog release+notes copyright codespell punctuation doc+comment
-    doc+comments code+comment code+comments in+comment in+comments in+a+comment in+docs from+docs
-    in+doc in+the+docs to+docs in+documentation man+page manpage lint linter linting lints clippy
-    flake8 mypy pyright pylint ruff eslint prettier rubocop gofmt rustfmt pep8 pep-8 noqa pre-commit
-    pyupgrade shellcheck staticcheck golangci-lint coverity code+style coding+style style+fixes
-    style+fix code+formatting reformat reformatted cosmetic nit nits tidy tidy-up tidy-ups tidying
-    polish polishing housekeeping code+cleanup cleanups dead+code unused+code unused+import
-    unused+imports unused+variable unused+variables compiler+warning compiler+warnings
-    compile+warning compile+warnings compilation+warning compilation+warnings build+warning
-    build+warnings compilation+error compile+error build+error type+hint type+hints type+annotation
-    type+annotations typing flaky flakiness test+case test+cases unit+test unit+tests
-    test+suite testsuite test+failure test+failures test+coverage regression+test in+tests in+test
-    for+tests ci travis appveyor github+actions dependabot merge+conflict merge+conflicts
-    review+comments review+feedback code+review pr+feedback initial+commit first+commit wip oops
-    re-indent reindent fix+fallouts to+silence sanitizer+warning versionadded versionchanged
-    forward+declarations and+docs magic+number linters golint golangci isort typeshed contributing
-    in+the+documentation from+coverage version+pin makefile tox pytest rtd readthedocs
-    tutorial from+tests test+env shfmt homebrew literal+syntax f-string f-strings parens
-    better+types by+accident project+files mailing+list python+versions build+backend at+comments
-    module+test typevar type+var flake8-bugbear linuxbrew links+everywhere broken+link
-    missing_docs doc_cfg similar+code review+process
+    and+docs appveyor better+types build+warning by+accident changelog ci cleanups compilation+error
+    compilation+warning compilation+warnings compile+error compile+warning compile+warnings
+    compiler+warning compiler+warnings consistency contributing copyright dead+code dependabot
+    docstring docstrings f-string flaky from+docs from+tests github+actions grammar homebrew
+    in+a+comment in+comment in+comments in+doc in+docs in+documentation in+tests in+the+docs
+    in+the+documentation links+everywhere lint linter linting lints linuxbrew literal+syntax
+    mailing+list man+page module+test noqa oops parens polish polishing pytest python+versions
+    re-indent readme readthedocs reformat regression+test release+notes reword rtd sanitizer+warning
+    similar+code spelling test+case test+cases test+env test+failure test+failures test+suite
+    testsuite tidy to+docs tox travis tutorial type+hint type+hints typevar typing typo typos
+    unit+test unit+tests unused+code versionadded wip wording
 """)
-_CHORES_UNLESS_STATED = table("annotation annotations consistently consistency")
+# Linters and formatters. A commit that names one is mostly a sweep.
+TOOLS = table("""
+    clippy codespell eslint flake8 gofmt golangci golangci-lint golint isort mypy pep8 pre-commit
+    prettier pylint pyright pyupgrade rubocop ruff rustfmt shellcheck shfmt staticcheck
+""")
 # Housekeeping when it is the thing changed, though not in "strip comments from the input".
 _CHORE_OBJECTS = table("""
-    doc docs documentation comment comments test tests testing example examples tutorial coverage
-    whitespace indentation formatting style link links license dependencies dependency deps
-    requirements todo todos note notes tip imports warnings cleanup faq benchmarks
+    benchmarks cleanup comment comments coverage dependencies deps doc docs documentation example
+    examples formatting imports indentation license link note notes requirements test tests tip todo
+    todos warnings whitespace
 """)
 EDITING = table("""
     add adjust change correct delete drop enhance expand extend fix improve make move refactor
     remove rename restore rewrite simplify update
 """)
 _CHORE_OPENINGS = table("""
-    bump bumped bumps bumping merge+branch merge+pull merge+remote-tracking merge+tag merge+master
-    merge+main merged fixup squash amend document documented documenting clarify clarified explain
-    mention describe demonstrate cleanup cleanups clean+up cleaned+up cleaning minor small cosmetic
-    test tests testing stabilize deflake prepare prep reorganize reorder reapply regenerate
-    deploying various misc some more
+    bumping clarified clarify clean+up cleaned+up cleaning cleanup demonstrate deploying describe
+    document documented explain fixup mention merge+branch merge+pull merged minor misc prep
+    prepare regenerate some test tests various
 """)
-_DEAD = table(
-    "unused useless dead obsolete outdated stray leftover unreachable defunct"
-    " vestigial superfluous commented"
-)
+_DEAD = table("""
+    commented dead leftover obsolete outdated stray superfluous unreachable unused useless vestigial
+""")
 _UPGRADE = re.compile(
     r"(?i)(?:updat|upgrad|downgrad|pin|unpin|sync|vendor)\w* (?:to )?(?:\S+ ){0,4}?"
     r"(?:(?:to |from )?[v^~]?\d+\.[\dx]|to v?\d|(?:to )?latest|versions?$|\S+/\S+$|crates?$)"
@@ -66,23 +63,63 @@ _UPGRADE = re.compile(
 REMOVING = table("remove drop delete eliminate")
 
 
-def is_chore(subject: Subject) -> bool:
-    """Whether the change is to docs, tests, tooling, dependencies or the look of the code."""
-    if subject.type in _CHORE_TYPES or (subject.scope or "").lower() in _CHORE_SCOPES:
-        return True
-    words = words_of(subject.summary)
-    if not words or is_release(subject) or _UPGRADE.match(subject.summary):
-        return True
-    if not _CHORES.isdisjoint(phrases_of(words)):
+# What is left of a review or a merge says nothing of the code, whatever else the subject has.
+_PROCESS = re.compile(
+    r"(?i)\b(?:review|pr|copilot|bugbot)\W{1,2}(?:\w+ )?(?:comments|feedback|process)\b"
+    r"|\b(?:code|copilot) review\b|\bmerge conflict|\b(?:initial|first) commit\b"
+)
+_CLAUSES = re.compile(r",? and |[,;.] | \+ ")
+_CONDITION = re.compile(r" (?:when|if|unless|while|instead of|in case) .*")
+# These are as often what is done to the code as what the code does.
+_HANDLING = EDITING | table("address apply clean enable ignore mark migrate reduce replace run use")
+# `python -m benchmarks.messages --entries` checks these tables against labelled commits.
+VETOES = ("TOOLS", "_CHORES", "_CHORE_SCOPES", "_CHORE_OBJECTS", "_CHORE_OPENINGS", "_DEAD")
+
+
+def is_chore(subject: Subject, changes_code: bool = False) -> bool:
+    """Whether the change is to docs, tests, tooling, dependencies or the look of the code.
+
+    Where the diff is known to change the product's code, a noun alone does not make it so.
+    """
+    if subject.type in _CHORE_TYPES or is_release(subject) or _PROCESS.search(subject.summary):
         return True
     stated = subject.type in BEHAVIOURAL
-    if not stated and not _CHORES_UNLESS_STATED.isdisjoint(words):
+    in_area = (subject.scope or "").lower() in _CHORE_SCOPES
+    if not (in_area or _sounds_routine(subject.summary, stated)):
+        return False
+    if not changes_code or (in_area and not stated):
         return True
-    if words[0] == "bump" or (
-        not stated and (words[0] in _CHORE_OPENINGS or " ".join(words[:2]) in _CHORE_OPENINGS)
-    ):
+    clauses = _CLAUSES.split(_CONDITION.sub("", subject.summary))
+    if in_area:
+        return not _acts(words_of(clauses[0]))
+    return not any(_is_about_behaviour(clause, stated) for clause in clauses)
+
+
+def _is_about_behaviour(clause: str, stated: bool) -> bool:
+    words = words_of(clause)
+    if _acts(words):
+        return stated or not (TOOLS | _CHORE_OBJECTS).intersection(words[1:3] + words[-1:])
+    if len(words) < 3 or _sounds_routine(clause, stated):
+        return False
+    mends = verb_of(words[0]) == "fix" or not FAULTS.isdisjoint(words)
+    return stated or (mends and is_command(words))
+
+
+def _acts(words: list[str]) -> bool:
+    """Whether they open with something that a program does."""
+    return len(words) > 2 and is_command(words) and verb_of(words[0]) not in _HANDLING
+
+
+def _sounds_routine(summary: str, stated: bool) -> bool:
+    words = words_of(summary)
+    if not words or words[0] == "bump" or _UPGRADE.match(summary):
         return True
-    if not stated and any(word.startswith(("example", "test_")) for word in words):
+    phrases = phrases_of(words)
+    if not (_CHORES.isdisjoint(phrases) and TOOLS.isdisjoint(phrases)):
+        return True
+    if not stated and (words[0] in _CHORE_OPENINGS or " ".join(words[:2]) in _CHORE_OPENINGS):
+        return True
+    if not stated and any(word.startswith(("example", "test_", "annotation")) for word in words):
         return True
     verb, changed = verb_of(words[0]), _object(words[1:])
     if verb in REMOVING and not stated and not _DEAD.isdisjoint(changed):

@@ -15,6 +15,13 @@ _MAX_SUBJECT = 1000
 
 _REVERTS = re.compile(r"(?i)(?<!partially )(?<!partly )\breverts?\s+commit\s+([0-9a-f]{7,64})\b")
 _REVERT_SUBJECT = re.compile(r'(?i)revert(?:\([^)]*\))?!?(?::? +"(.+)"|: +(.+))')
+# Bitbucket and GitHub put the title of a pull request after a line of their own.
+_MERGED = re.compile(
+    r"(?:Merged in \S{1,200} \(pull request #\d+\)|Merge pull request #\d+ from \S{1,200})"
+    r"\s+(?![\w-]{1,40}-by:)(?=\S)"
+)
+_SQUASHED = re.compile(r"\nDate: .{1,60}\n\r?\n {4}(\S.*(?:\n(?: {4}.*|\r?(?=\n {4})))*)")
+_NOTHING = re.compile(r"(?i)\W*(?:$|(?:none|no|n/?a|nil|nothing|not applicable)\W*$|no breaking)")
 _FIXING = table("""
     fix fixes fixing bugfix hotfix solve solves solved repair repairs bug crash crashes segfault
     deadlock regression leak leaks use-after-free
@@ -33,10 +40,16 @@ class Message(NamedTuple):
     reverts: tuple[str, ...]  # Ids, perhaps abbreviated, of the commits that it reverts.
     reverted_subject: str | None  # Set for every revert that names a subject.
     text: str  # The whole message, redacted. Quotes are spans of it.
+    subject_start: int  # After what a host or git put before the author's words.
     subject_end: int
     blocks: tuple[Block, ...]
     # As `redact_base` alone leaves it, if that differs. It is for digests, and is never stored.
     base: "Message | None" = None
+
+    @property
+    def headline(self) -> str:
+        """The subject as a span of the text."""
+        return self.text[self.subject_start : self.subject_end]
 
     @property
     def parts(self) -> Subject:
@@ -54,10 +67,11 @@ def parse(raw: str, template: frozenset[str] = frozenset()) -> Message:
 
 def _read(text: str, template: frozenset[str]) -> Message:
     text = text.lstrip("\ufeff").strip()[:MAX_CHARACTERS]
-    end = _subject_end(text)
-    subject = flatten(re.sub(r"…(?: \(#\d+\))?\s+…", "", text[: min(end, _MAX_SUBJECT)]))
+    start, stop, margin = _authors_part(text)
+    end = start + _subject_end(text[start:stop])
+    subject = flatten(re.sub(r"…(?: \(#\d+\))?\s+…", "", text[start:end][:_MAX_SUBJECT]))
     parts = read_subject(subject)
-    blocks = tuple(prose(text, end, template))
+    blocks = tuple(prose(text[:stop], end, template, margin))
     body = "\n".join(without_references(flatten(text[b.start : b.end])) for b in blocks)
     reverted = _REVERT_SUBJECT.match(subject)
     return Message(
@@ -66,20 +80,41 @@ def _read(text: str, template: frozenset[str]) -> Message:
         type="revert" if reverted else parts.type,
         scope=parts.scope,
         summary=parts.summary,
-        breaking=parts.breaking or any(map(is_breaking, blocks)),
+        breaking=parts.breaking or any(is_breaking(text, block) for block in blocks),
         is_fix=not reverted and _is_fix(parts, body),
         reverts=tuple(_REVERTS.findall(text)) if "evert" in text else (),
         reverted_subject=(reverted[1] or reverted[2]) if reverted else None,
         text=text,
+        subject_start=start,
         subject_end=end,
         blocks=blocks,
     )
 
 
-def is_breaking(block: Block) -> bool:
-    return block.label.startswith(("breaking change", "breaking-change")) and (
-        block.end - block.start > len("Not applicable.")
+def is_breaking(text: str, block: Block) -> bool:
+    """Whether it is the note of a breaking change, and not a form's "None"."""
+    labelled = block.label == "breaking" or block.label[:15] in (
+        "breaking change",
+        "breaking-change",
     )
+    return labelled and not _NOTHING.match(text, block.start, block.end)
+
+
+def _authors_part(text: str) -> tuple[int, int, int]:
+    """Where the author's own message starts and stops, and how far it is indented."""
+    if wrapper := _MERGED.match(text):
+        return wrapper.end(), len(text), 0
+    if text.startswith("Squashed commit of the following:"):
+        # Git lists the newest first. The oldest that changes behaviour is what the rest mends.
+        listed = [found.span(1) for found in _SQUASHED.finditer(text)][::-1]
+        telling = (s for s in listed if not is_chore(read_subject(_first_line(text, *s))))
+        if span := next(telling, listed[0] if listed else None):
+            return *span, 4
+    return 0, len(text), 0
+
+
+def _first_line(text: str, start: int, stop: int) -> str:
+    return text[start:stop][:_MAX_SUBJECT].partition("\n")[0].strip()
 
 
 def _subject_end(text: str) -> int:

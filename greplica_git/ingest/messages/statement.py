@@ -45,8 +45,11 @@ class Statement(NamedTuple):
     removal: bool  # Its point is that something is gone, so it needs no surviving lines.
 
 
-def statements(message: Message) -> list[Statement]:
-    """The main statement first. Most messages give one or none, and none gives more than three."""
+def statements(message: Message, changes_code: bool = False) -> list[Statement]:
+    """The main statement first. Most messages give one or none, and none gives more than three.
+
+    `changes_code` says that the diff changes more of the product than its comments.
+    """
     says_revert = message.summary[:6].lower() == "revert"
     if message.type == "revert" or (says_revert and (message.reverts or turns(message))):
         learnt = lesson(message)
@@ -56,7 +59,7 @@ def statements(message: Message) -> list[Statement]:
         return []
     if re.search(r"#\d|https?:", subject.summary):
         return []
-    if is_chore(subject) and not subject.breaking:
+    if is_chore(subject, changes_code) and not subject.breaking:
         return []
     found = _own(message, subject) if not subject.breaking else _breaking(message, subject)
     return list(islice(found, MAX_STATEMENTS)) or list(islice(_listed(message), MAX_STATEMENTS))
@@ -88,7 +91,8 @@ def _own(message: Message, subject: Subject) -> Iterator[Statement]:
 
 def _breaking(message: Message, subject: Subject) -> Iterator[Statement]:
     """One requirement for each breaking change that the footer describes, or for the subject."""
-    notes = [list(sentences(message.text, (b,))) for b in message.blocks if is_breaking(b)]
+    text = message.text
+    notes = [list(sentences(text, (b,))) for b in message.blocks if is_breaking(text, b)]
     passages = [found for note in notes if (found := whole_note(note))]
     for passage in passages:
         yield _statement(message, [], passage, "requirement")
@@ -128,7 +132,7 @@ def _spaced(text: str, items: list[Block]) -> bool:
 def _statement(
     message: Message, body: list[Sentence], passage: Passage | None, kind: ClaimKind
 ) -> Statement:
-    text, quote = _headline(message.parts), message.text[: message.subject_end]
+    text, quote = _headline(message.parts), message.headline
     if passage:
         text = f"{text} {worded(passage, body, message)}"
         quote = passage.quote(message.text)

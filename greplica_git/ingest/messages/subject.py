@@ -2,6 +2,7 @@
 
 import re
 from typing import NamedTuple
+from unicodedata import normalize
 
 from greplica_git.ingest.messages.vocabulary import VERBS, table
 
@@ -26,7 +27,8 @@ _NO_AREA = table("breaking breaking+change important note decision minor patch m
 
 _TICKET = r"[A-Z][A-Z0-9]{1,9}-\d+"
 _LEADING = re.compile(
-    rf"(?:[^\w\s`'\"\[(<$.#@/~*-]+ ?|:\w+: ?|\[(?:{_TICKET}|#\d+)\]:? ?|(?:{_TICKET}|gh-\d+|#\d+): "
+    rf"(?::\w+: ?|[^\w\s`'\"\[(<$.#@/~*-]+ ?|\[(?:{_TICKET}|#\d+)\]:? ?|(?:{_TICKET}|gh-\d+|#\d+): "
+    r"|(?:AB)?#\d+,? (?:- )?|Merged PR \d+: "
     rf"|(?!UTF|SHA|ISO|RFC|CVE|AES){_TICKET} (?:- )?"
     r"|(?i:fix\w{0,3}|refs) (?:#|issue )\d+ ?[-:,]+ |[*-] )+"
 )
@@ -41,6 +43,30 @@ _REFERENCES = re.compile(
     r"| ?\[(?i:skip ci|ci skip)\]"
     rf"|(?:[,.;]? (?:- )?(?:{_CLOSING})?(?:[\w/-]{{0,60}}#\d+),?){{1,6}}\.?(?=$| \(#)"
 )
+# What Jira and its like are told to do. A command takes the rest of the line.
+_TRACKER_COMMAND = re.compile(
+    r" #(?:time \d|comment |(?:close|done|resolve|reopen|in-progress|start-\w+|review)(?= #|$)).*"
+)
+# A gitmoji stands for a type, as a picture or by its name.
+_GITMOJI = {
+    sign: name
+    for name, signs in {
+        "breaking": "💥 :boom:",
+        "build": "⬆ :arrow_up: ⬇ :arrow_down: 📌 :pushpin:",
+        "chore": "🚧 :construction: 🙈 :see_no_evil:",
+        "ci": "👷 :construction_worker: 💚 :green_heart:",
+        "docs": "📝 :memo: :pencil: 📚 :books: 💡 :bulb:",
+        "feat": "✨ :sparkles:",
+        "fix": "🐛 :bug: 🚑 :ambulance: 🩹 :adhesive_bandage: 🔒 :lock:",
+        "perf": "⚡ :zap:",
+        "refactor": "♻ :recycle:",
+        "release": "🔖 :bookmark:",
+        "style": "🎨 :art: 🚨 :rotating_light: ✏ :pencil2:",
+        "test": "✅ :white_check_mark: 🧪 :test_tube:",
+    }.items()
+    for sign in signs.split()
+}
+_FULL_WIDTH = re.compile(r"^[A-Za-z]{1,40}(?:[(（][^()（）]{0,60}[)）])?[!！]?(?:： ?|: )")
 _EMAIL = re.compile(r" ?<?(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]+)*\.[A-Za-z]{2,}\b>?")
 
 
@@ -52,10 +78,14 @@ class Subject(NamedTuple):
 
 
 def read_subject(line: str) -> Subject:
-    rest = without_references(line)
-    kind, scopes, breaking = None, list[str](), False
+    rest = without_references(_TRACKER_COMMAND.sub("", line) if " #" in line else line)
+    if not rest.isascii():
+        rest = _FULL_WIDTH.sub(lambda prefix: normalize("NFKC", prefix[0]).rstrip() + " ", rest)
+    kind, scopes, breaking, pictured = None, list[str](), False, None
     for _ in range(3):
         if leading := _LEADING.match(rest):
+            signs = re.findall(r":\w+:|[^\0-~]", leading[0])
+            pictured = pictured or next(filter(None, map(_GITMOJI.get, signs)), None)
             rest = rest[leading.end() :]
         prefix = _PREFIX.match(rest)
         if not prefix or prefix.end() == len(rest):
@@ -72,7 +102,9 @@ def read_subject(line: str) -> Subject:
             scopes.append(prefix["scope"].strip())
         breaking |= bool(prefix["bang"]) or word.startswith("breaking")
         rest = rest[prefix.end() :]
-    return Subject(kind, "/".join(scopes) or None, rest.strip(), breaking)
+    if pictured == "breaking":
+        breaking, pictured = True, None
+    return Subject(kind or pictured, "/".join(scopes) or None, rest.strip(), breaking)
 
 
 def without_references(text: str) -> str:

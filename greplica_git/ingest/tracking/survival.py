@@ -54,6 +54,7 @@ class Remains:
     tier: Tier
     files: int = 0  # How many it changed, in its tier.
     added: int = 0  # Lines of code, or of comments if it added nothing else.
+    changes_code: bool = False  # It added or removed more than comments.
     kept: int = 0  # How many of those HEAD has.
     lines: dict[str, list[int]] = field(default_factory=dict)  # The kept ones that can be placed.
     common: bool = False  # They were placed by number alone, since their text is not unique.
@@ -77,6 +78,7 @@ def together(parts: list[Remains]) -> Remains:
             whole.added += part.added
             whole.kept += part.kept
             whole.common |= part.common
+            whole.changes_code |= part.changes_code
             whole.removed |= part.removed
             whole.gaps |= part.gaps
             for path, numbers in part.lines.items():
@@ -99,6 +101,7 @@ class Owners:
         changes = [(path, diff, *lines.changed(diff.hunks)) for path, diff in diffs]
         codes = [lines.code(added) for _, _, added, _ in changes]
         wrote_code = any(codes)
+        remains.changes_code = wrote_code or any(lines.code(change[3]) for change in changes)
         by_number: dict[str, list[int]] = {}
         for (path, diff, added, removed), code in zip(changes, codes, strict=True):
             remains.checksum ^= zlib.crc32(b"\n".join([*added, *removed]))
