@@ -73,6 +73,13 @@ class Version:
         }
 
     @cached_property
+    def comments(self) -> list[list[int]]:
+        """As `Parsed.comments` gives them. Only their places are cached."""
+        rows = self._recall("comments", lambda parsed: json.dumps(parsed.comments()))
+        places: list[list[int]] = json.loads(rows or "[]")
+        return places
+
+    @cached_property
     def is_outlined(self) -> bool:
         """Whether its symbols are known without a parse."""
         return self._library.cache.get(f"{self.key} symbols") is not None

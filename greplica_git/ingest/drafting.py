@@ -10,6 +10,7 @@ from greplica_git.ingest.tracking.anchoring import WIDE_FILES, Anchorer, Topic
 from greplica_git.ingest.tracking.lines import HeadLines
 from greplica_git.ingest.tracking.survival import Remains, Tier, tier_of
 from greplica_git.schema.objects import digest
+from greplica_git.text.paths import serves_tests
 from greplica_git.text.secrets import redact, redact_base
 
 Draft = tuple[Tracked, str]  # A claim, and the quote that it was made from.
@@ -27,12 +28,9 @@ class Drafter:
         self, message: messages.Message, remains: Remains, seed: Iterable[str]
     ) -> list[Draft]:
         """The claims that still hold. `seed` sets their ids apart from others with their words."""
-        if remains.tier > (Tier.PROSE if message.breaking else self._worst_tier):
+        if not (left := self._left(remains, message.breaking)):
             return []
-        if not remains.substantial and not remains.removed:
-            return []
-        if remains.substantial and remains.kept < remains.added:
-            remains = self._unless_rewritten(remains)
+        remains = left
         found: dict[str, Draft] = {}
         in_product = remains.tier == Tier.PRODUCT
         for statement in messages.statements(message, in_product and remains.changes_code):
@@ -41,8 +39,33 @@ class Drafter:
                 continue
             tracked = self._anchored(id, statement, remains)
             if tracked and (tracked["claim"]["code_anchors"] or remains.tier == Tier.PRODUCT):
-                found[id] = (tracked | {"names": list(statement.names)}, statement.quote)
+                tracked["names"] = list(statement.names)
+                if in_product and not self._changes_product(tracked, remains):
+                    # A ledger may name it, so it keeps its id. It never comes back.
+                    tracked |= {"aside": True, "holds_by": "text"}
+                found[id] = tracked, statement.quote
         return list(found.values())
+
+    def draft(self, id: str, statement: messages.Statement, remains: Remains) -> Tracked | None:
+        """A claim in other words than its message's, about what is left of a change."""
+        left = self._left(remains, breaking=False) if remains.tier == Tier.PRODUCT else None
+        tracked = self._anchored(id, statement, left) if left and left.substantial else None
+        if tracked and tracked["claim"]["code_anchors"] and self._changes_product(tracked, remains):
+            return tracked | {"names": list(statement.names)}
+        return None
+
+    def _left(self, remains: Remains, breaking: bool) -> Remains | None:
+        if remains.tier > (Tier.PROSE if breaking else self._worst_tier):
+            return None
+        if not remains.substantial and not remains.removed:
+            return None
+        is_partial = remains.substantial and remains.kept < remains.added
+        return self._unless_rewritten(remains) if is_partial else remains
+
+    def _changes_product(self, tracked: Tracked, left: Remains) -> bool:
+        """Whatever its message says, a change may be to comments or to tests' helpers alone."""
+        files = [anchor["file"] for anchor in tracked["claim"]["code_anchors"]]
+        return left.changes_code and not (files and all(map(serves_tests, files)))
 
     def _unless_rewritten(self, left: Remains) -> Remains:
         """A function's heading outlives any rewrite of its body, so it keeps no claim alive."""

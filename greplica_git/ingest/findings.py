@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import cast
 
+from greplica_git.code.names import Names
 from greplica_git.code.tree import CommitTree
 from greplica_git.ingest.drafting import Drafter
 from greplica_git.ingest.messages import Message
@@ -24,6 +25,7 @@ from greplica_git.schema.objects import (
     Proposal,
     Runs,
     Source,
+    document_id,
     edge,
     source_id,
 )
@@ -37,6 +39,7 @@ class Findings:
         self.blobs = {path: blob for path, blob in now.items() if notes.blobs.get(path) != blob}
         self.blobs |= {path: None for path in notes.blobs if path not in now}
         self.head, self.anchorer = HeadLines(tree, self.blobs), Anchorer(tree)
+        self.names = Names(tree)
         self.drafter = Drafter(self.head, self.anchorer)
         self.side = Side(tree)
         self.symbols: dict[str, list[str]] = {}
@@ -79,6 +82,11 @@ class Findings:
         metadata = {"reason": reason, "quote": quote}
         self.link([edge("evidenced_by", ("claim", claim), ("source", source), metadata)])
 
+    def join(self, claim: str, commit: str, file: str) -> None:
+        """Give a claim that quotes a file the commit that wrote those words."""
+        metadata = {"reason": "This commit made the change that it tells of.", "beside": file}
+        self.link([edge("evidenced_by", ("claim", claim), ("source", source_id(commit)), metadata)])
+
     def set_aside(self, claim: str) -> None:
         """Stop serving an earlier claim. Adding it again brings it back."""
         self.claims[claim] = self.notes.claims[claim] | {"aside": True}
@@ -106,12 +114,13 @@ class Findings:
 
     def proposal(self) -> Proposal:
         """Every object that is new or restated."""
+        documents, quoted = _evidence(self.claims)
         creates: Creates = {
             "components": self.components,
             "flows": self.flows,
             "claims": [tracked["claim"] for tracked in self.claims.values()],
-            "sources": list(self.sources.values()),
-            "edges": list(self.edges.values()),
+            "sources": [*self.sources.values(), *documents],
+            "edges": [*self.edges.values(), *quoted],
         }
         return {"title": f"History up to {self.progress['head'][:12]}", "creates": creates}
 
@@ -125,7 +134,12 @@ class Findings:
                 for items in cast(dict[str, list[Json]], segment["proposal"]["creates"]).values():
                     old.update(item["id"] for item in items)
         old |= {id for id, e in self.edges.items() if e["kind"] == "about" and e["from_id"] in old}
+        aside = {id for id, tracked in self.claims.items() if tracked.get("aside")}
+        old |= aside
+        documents, quoted = _evidence(self.notes.claims)
+        old.update([source["id"] for source in documents], [made["id"] for made in quoted])
         proposal = self.proposal()
+        old.update(e["id"] for e in proposal["creates"]["edges"] if e["from_id"] in aside)
         lists = cast(dict[str, list[Json]], proposal["creates"])
         creates = {name: [i for i in items if i["id"] not in old] for name, items in lists.items()}
         return proposal | {"creates": cast(Creates, creates)}
@@ -136,3 +150,17 @@ class Findings:
         for tracked in self.notes.claims.values():
             found[tracked["claim"]["text"]].append(tracked)
         return found
+
+
+def _evidence(claims: dict[str, Tracked]) -> tuple[list[Source], list[Edge]]:
+    """The files that these claims quote, and the edges to them."""
+    sources: dict[str, Source] = {}
+    edges: dict[str, Edge] = {}
+    for claim, tracked in claims.items():
+        for quote in tracked.get("quotes", ()):
+            id = document_id(quote["file"])
+            sources[id] = {"id": id, "kind": "document", "ref": quote["file"]}
+            metadata = {key: value for key, value in quote.items() if key != "file"}
+            made = edge("evidenced_by", ("claim", claim), ("source", id), metadata)
+            edges.setdefault(made["id"], made)
+    return list(sources.values()), list(edges.values())

@@ -32,6 +32,16 @@ Trace = dict[str, str]  # A file, and the hashes of some lines of it, in hexadec
 HoldsBy = Literal["lines", "common", "absence", "structure", "text"]
 
 
+class Quote(TypedDict):
+    """Words of a file that are evidence for a claim."""
+
+    file: str
+    line: int
+    quote: str
+    reason: str
+    commit: NotRequired[str]  # The file had them there. Without it, HEAD's has them.
+
+
 class Tracked(TypedDict):
     """A mined claim, with what it takes to look after it."""
 
@@ -41,6 +51,9 @@ class Tracked(TypedDict):
     names: list[str]
     holds_by: HoldsBy
     trace: Trace
+    quotes: NotRequired[list[Quote]]
+    needs: NotRequired[list[str]]  # Those of its names that the code must go on having.
+    test: NotRequired[list[str]]  # The file and the title of the test that it quotes.
     aside: NotRequired[bool]
     aside_on: NotRequired[tuple[str | None, str]]  # The branch and commit, if it holds elsewhere.
     after_revert: NotRequired[int]  # How many of its lines were left once it was reverted.

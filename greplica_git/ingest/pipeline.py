@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from greplica_git.code.tree import CommitTree
 from greplica_git.ingest import Options
 from greplica_git.ingest.notes import Notes, tracked
-from greplica_git.ingest.sources import ClaimSource, commits, pulls
+from greplica_git.ingest.sources import ClaimSource, commits, pulls, writings
 from greplica_git.ingest.window import Window
 from greplica_git.schema.objects import Proposal, counts, no_objects
 from greplica_git.schema.results import Ingested
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 # In order: a source can add evidence to the claims of those before it.
-SOURCES: tuple[type[ClaimSource], ...] = (commits.Commits, pulls.Pulls)
+SOURCES: tuple[type[ClaimSource], ...] = (commits.Commits, pulls.Pulls, writings.Writings)
 RESTRUCTURE_COMMITS = 50
 _BAR_FROM = 200
 
@@ -88,6 +88,10 @@ def _mine(ws: Workspace, layer: MinedLayer, head: str, options: Options) -> "Fin
 
         # 4. Anchor earlier claims again, set them aside, or bring them back.
         upkeep.look_after(found, window.dead)
+        for source in sources:
+            source.conclude(found)
+            source.save(found.progress)
+        upkeep.account(found)
 
         # 5. Now and then, work out components, flows and coupling afresh. Link claims to them.
         found.progress["since_structure"] = 0 if restructure else waited
@@ -133,6 +137,8 @@ def _read(
         changed = [path for path, blob in found.blobs.items() if blob and with_symbols]
         for path in _with_bar(changed, len(changed), "Reading files"):
             found.symbols[path] = list(tree.symbols(path)) if is_source(path) else []
+            for source in sources:
+                source.read_file(path, found)
         walk = Walk(found.head, notes, found.blobs, excluded)
         recorder = Recorder(found, window, afresh=afresh)
         for step in walk.steps(recorder.reading(_with_bar(history, len(route), "Reading history"))):
@@ -143,7 +149,6 @@ def _read(
     found.progress["whole"] = window.whole
     for source in sources:
         source.finish(found)
-        source.save(found.progress)
     recorder.finish()
     return found
 

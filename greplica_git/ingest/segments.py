@@ -15,6 +15,7 @@ from greplica_git.schema.objects import (
     Segment,
     canonical,
     digest,
+    goes_with_claim,
 )
 from greplica_git.store.mined import MinedLayer
 
@@ -99,7 +100,8 @@ def _fold(last: Segment, found: Findings) -> None:
             tables["edges"] = {
                 id: edge
                 for id, edge in tables["edges"].items()
-                if edge["kind"] != "about" or edge["from_id"] not in restated
+                if edge["from_id"] not in restated
+                or not goes_with_claim(edge["kind"], edge["to_id"])
             }
         dropped = set() if segment is last else found.dropped
         for name, items in creates.items():
@@ -108,6 +110,8 @@ def _fold(last: Segment, found: Findings) -> None:
     ids = {id for table in tables.values() for id in table}
     whole = {name: list(table.values()) for name, table in tables.items()}
     whole["edges"] = [edge for edge in whole["edges"] if {edge["from_id"], edge["to_id"]} <= ids]
+    cited = {edge["to_id"] for edge in whole["edges"]}
+    whole["sources"] = [s for s in whole["sources"] if s["kind"] != "document" or s["id"] in cited]
     files = {p: names for s in segments for p, names in s["files"].items() if found.tree.blob(p)}
     renames = reduce(chained, (segment["renames"] for segment in segments))
     last["proposal"]["creates"] = cast(Creates, whole)

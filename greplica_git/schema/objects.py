@@ -16,7 +16,7 @@ ClaimKind = Literal["fact", "requirement", "decision", "task", "question", "risk
 Truth = Literal["code_verified", "source_verified", "unknown"]
 Intent = Literal["intended", "accidental", "unknown"]
 Origin = Literal["mined", "session", "agent", "person"]
-SourceKind = Literal["session", "git_history", "pull_request"]
+SourceKind = Literal["session", "git_history", "pull_request", "document"]
 EdgeKind = Literal["about", "contains", "touches", "supersedes", "evidenced_by", "needs_review"]
 By = Literal["person", "agent"]
 Action = Literal["confirm", "reanchor", "retire", "approve", "reject"]
@@ -34,6 +34,7 @@ EDGE_ENDS: dict[EdgeKind, tuple[tuple[NodeType, NodeType], ...]] = {
 }
 ACYCLIC: tuple[EdgeKind, ...] = ("contains", "supersedes")
 MAX_ANCHORS = 3
+DOCUMENT_PREFIX = "source.file."
 MAX_PROPOSAL_BYTES = 32 << 20
 _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
@@ -240,7 +241,8 @@ class Fix(TypedDict):
 class Segment(TypedDict):
     """What one ingest adds to the mined layer.
 
-    An object restated by a later segment replaces the earlier one, `about` edges included.
+    An object restated by a later segment replaces the earlier one, with the edges that
+    `goes_with_claim` tells.
     """
 
     id: str
@@ -255,6 +257,15 @@ class Segment(TypedDict):
 
 def source_id(commit: str) -> str:
     return f"source.git.{commit[:16]}"
+
+
+def document_id(path: str) -> str:
+    return f"{DOCUMENT_PREFIX}{digest(path, length=16)}"
+
+
+def goes_with_claim(kind: str, to_id: str) -> bool:
+    """Whether a mined claim that is restated has such an edge only if it is restated too."""
+    return kind == "about" or to_id.startswith(DOCUMENT_PREFIX)
 
 
 def each_line(runs: Runs) -> list[str | None]:

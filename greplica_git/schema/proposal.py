@@ -32,7 +32,7 @@ _NOTES: dict[str, dict[str, Any]] = {
     "code_anchors": {"json_schema_extra": {"maxItems": MAX_ANCHORS}},
     "truth": {"description": "code_verified needs an anchor."},
     "origin": {"description": "The default is agent."},
-    "ref": {"description": "For git_history, the full commit id."},
+    "ref": {"description": "For git_history, the full commit id. For document, the file's path."},
 }
 _DEFAULTED = ("origin", "code_anchors")  # Every stored claim has them, and a proposal need not.
 

@@ -3,7 +3,15 @@
 from collections.abc import Iterable
 from typing import NamedTuple, cast
 
-from greplica_git.schema.objects import NODE_TYPES, Edge, Json, NodeType, Placement, Status
+from greplica_git.schema.objects import (
+    NODE_TYPES,
+    Edge,
+    Json,
+    NodeType,
+    Placement,
+    Status,
+    goes_with_claim,
+)
 from greplica_git.store.facts import AUDIT, LEDGER, MINED, Fact, family, rival_id
 
 # What is not accepted replaces nothing.
@@ -112,9 +120,10 @@ def _add_baselines(claim: Json, new: Placement) -> bool:
 
 
 def _outdated(fact: Fact, mined: dict[str, Fact]) -> bool:
-    """A mined claim that was anchored anew has left what it used to be about."""
+    """A mined claim that was anchored anew has left what it used to be about, and to quote."""
     claim = mined.get(fact.subject)
-    return fact.kind == "about" and claim is not None and fact.record < claim.record
+    is_older = claim is not None and fact.record < claim.record
+    return is_older and goes_with_claim(fact.kind, fact.other)
 
 
 def _edge(nodes: dict[str, Node], fact: Fact) -> Edge | None:

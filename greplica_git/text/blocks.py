@@ -68,6 +68,12 @@ class Block(NamedTuple):
         return before + (after if before else after.removeprefix(newline))
 
 
+def without_ours(data: bytes) -> bytes:
+    """With our blocks' lines left empty. One that lacks its end runs to the end of the file."""
+    ours = rb"(?s)<!-- (greplica-git[\w-]{0,20}):begin -->.*?(?:<!-- \1:end -->|\Z)"
+    return re.sub(ours, lambda block: b"\n" * block[0].count(b"\n"), data)
+
+
 def content(path: Path) -> bytes:
     """A file's bytes, or none if it is not there."""
     return path.read_bytes() if path.exists() else b""

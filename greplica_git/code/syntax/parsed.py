@@ -10,6 +10,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from greplica_git.code.syntax import outline
+from greplica_git.code.syntax.comments import comments
 from greplica_git.code.syntax.forms import Form, branch, digest, form_of, hashed
 from greplica_git.code.syntax.grammars import language_for, syntax_tree
 from greplica_git.code.syntax.names import Symbol
@@ -35,7 +36,7 @@ def parse(path: str, data: bytes) -> Parsed:
     """Read any file. One that no grammar can take is compared by its content."""
     if b"\0" in data[:8000]:  # As git tells a binary file.
         return Parsed(data)
-    source = _clean(data)
+    source = clean(data)
     language = language_for(path, source) if len(source) <= MAX_BYTES else None
     if not language or is_machine_made(source) or (language.nesting and is_too_deep(source)):
         return Parsed(source)
@@ -44,14 +45,15 @@ def parse(path: str, data: bytes) -> Parsed:
 
 def excerpt(data: bytes, extents: Iterable[Sequence[int]] | None) -> str:
     """What `Parsed.extents` marks out in a file, or with None all of it."""
-    source = _clean(data)
+    source = clean(data)
     if extents is None:
         return source.decode(errors="replace")
     pieces = (source[start:end].decode(errors="replace").rstrip() for start, end in extents)
     return BETWEEN_PIECES.join(pieces) + "\n"
 
 
-def _clean(data: bytes) -> bytes:
+def clean(data: bytes) -> bytes:
+    """A file as it is parsed, and so as positions in it are counted."""
     return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
@@ -86,6 +88,10 @@ class Parsed:
     def extents(self, name: str) -> list[tuple[int, int]]:
         """Where its source is, and then that of the constants that it reads."""
         raise KeyError(name)
+
+    def comments(self) -> list[tuple[int, int, int, int]]:
+        """Each docstring and run of comments: its start and end, and its first and last line."""
+        return []
 
 
 class _Code(Parsed):
@@ -137,6 +143,9 @@ class _Code(Parsed):
     def extents(self, name: str) -> list[tuple[int, int]]:
         found = (each for one in (name, *self._reads.of(name)) for each in self._named[one])
         return list(dict.fromkeys(self._lines(each.start, each.end) for each in found))
+
+    def comments(self) -> list[tuple[int, int, int, int]]:
+        return comments(self._root, self._code)
 
     @cached_property
     def _reads(self) -> Reads:

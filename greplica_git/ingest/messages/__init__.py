@@ -2,6 +2,6 @@
 
 from greplica_git.ingest.messages.message import Message, parse
 from greplica_git.ingest.messages.noise import is_noise
-from greplica_git.ingest.messages.statement import Statement, repeats, statements
+from greplica_git.ingest.messages.statement import Statement, covers, repeats, statements
 
-__all__ = ["Message", "Statement", "is_noise", "parse", "repeats", "statements"]
+__all__ = ["Message", "Statement", "covers", "is_noise", "parse", "repeats", "statements"]

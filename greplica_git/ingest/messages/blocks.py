@@ -13,6 +13,7 @@ class Block(NamedTuple):
     kind: Literal["paragraph", "item"]
     label: str  # In lower case: what it opens with (`Decision:`), or else its section's heading.
     opens: bool  # Nothing but boilerplate comes before it in the body.
+    heading: str = ""  # Its section's, as it is written.
 
 
 _HIDDEN = re.compile(
@@ -52,30 +53,42 @@ _NOT_PROSE = re.compile(
     r"|(?:Date|From|commit):? +[\w,]+ *[\d<]|[\w.:\[\]]+> |[\w.\[\]>-]+ [-+:]?= \S+$"
     r"|(?:def|fn|func|function) \w+\("
 )
+_ROLE = re.compile(r"(?::\w{2,10}){1,2}:`~?([^`<]{1,100}?)(?: ?<[^`]{1,100}>)?`|``([^`]{1,100})``")
 _CODE_ENDINGS = ("{", "}", ");", "\\", "*/", "|")
 
 
-def prose(text: str, start: int, template: frozenset[str], margin: int = 0) -> list[Block]:
+def prose(
+    text: str,
+    start: int,
+    template: frozenset[str],
+    margin: int = 0,
+    skipped: re.Pattern[str] = _SKIPPED_SECTION,
+) -> list[Block]:
     """The blocks of `text[start:]`. A line that is in `template` is not the author's.
 
-    `margin` is an indent that all its lines have.
+    `margin` is an indent that all its lines have. `skipped` finds headings to pass over.
     """
     blocks: list[Block] = []
-    section, opens = "", True
+    heading, opens = "", True
     for role, begin, end in _pieces(text, start, template, margin):
         if role == "heading":
-            section = text[begin:end].strip("#*: \r").lower()
+            heading = text[begin:end].strip("#*: \r")
         elif role == "break":
-            section = ""
+            heading = ""
         elif role == "other":
             opens = False
         elif label := _LABEL.match(text, begin, end):
-            blocks.append(Block(label.end(), end, role, label[1].lower(), opens))
+            blocks.append(Block(label.end(), end, role, label[1].lower(), opens, heading))
             opens = False
-        elif not _SKIPPED_SECTION.search(section):
-            blocks.append(Block(begin, end, role, section, opens))
+        elif not skipped.search(heading.lower()):
+            blocks.append(Block(begin, end, role, heading.lower(), opens, heading))
             opens = False
     return blocks
+
+
+def plain(text: str) -> str:
+    """With reStructuredText's roles and literals as Markdown's code spans."""
+    return _ROLE.sub(lambda role: f"`{role[1] or role[2]}`", text) if "`" in text else text
 
 
 def flatten(text: str) -> str:

@@ -72,11 +72,14 @@ class Sentence(NamedTuple):
         return commands or self.has(cues.AFTER) or self.block.label in ("fix", "solution")
 
 
-def sentences(text: str, blocks: tuple[Block, ...]) -> Iterator[Sentence]:
+def sentences(
+    text: str, blocks: tuple[Block, ...], chatter: frozenset[str] = cues.CHATTER
+) -> Iterator[Sentence]:
+    """A sentence that has a phrase of `chatter` is not usable."""
     for block in blocks:
         start = block.start
         for end in _ends(text, block):
-            yield from _sentence(text, start, end, block)
+            yield from _sentence(text, start, end, block, chatter)
             start = end
 
 
@@ -91,7 +94,9 @@ def _ends(text: str, block: Block) -> Iterator[int]:
     yield block.end
 
 
-def _sentence(source: str, start: int, end: int, block: Block) -> Iterator[Sentence]:
+def _sentence(
+    source: str, start: int, end: int, block: Block, chatter: frozenset[str]
+) -> Iterator[Sentence]:
     span = source[start:end]
     text = flatten(span)
     if not text:
@@ -107,7 +112,7 @@ def _sentence(source: str, start: int, end: int, block: Block) -> Iterator[Sente
     text = _EARLIER.sub(r"\1 an earlier change", text)
     words = words_of(text) or [""]
     phrases = phrases_of(words)
-    usable = _is_whole(text, words) and phrases.isdisjoint(cues.CHATTER)
+    usable = _is_whole(text, words) and phrases.isdisjoint(chatter)
     if "i" in phrases and "i e" not in phrases and phrases.isdisjoint(cues.CHOICE):
         usable = False
     if "this" in phrases:

@@ -34,6 +34,7 @@ _MAX_SUMMARY = 300
 _MAX_SENTENCES = 16
 _STRONG = 3.0  # The score of a passage that opens the body and gives a reason or a cause.
 _LABELS = {"fix": "Fix", "perf": "Optimization", "refactor": "Refactoring"}
+_DENIALS = cues.table("not no never don't doesn't cannot can't")
 _LISTED_COMMIT = re.compile(r"(?i)\w+(?:\([^()]*\))?!?: ")
 
 
@@ -70,6 +71,16 @@ def repeats(one: str, other: str) -> bool:
     shorter, longer = sorted(map(cues.word_prefixes, (one, other)), key=len)
     shared = len(shorter & longer)
     return shared >= 0.75 * len(shorter) and len(longer) - shared <= max(4, shared // 2)
+
+
+def covers(claim: str, other: str, share: float = 0.8) -> bool:
+    """Whether a claim has this share of the words of another text about the same code."""
+    words = cues.word_prefixes(other)
+    if len(words & cues.word_prefixes(claim)) < share * len(words):
+        return False
+    return _DENIALS.isdisjoint(cues.words_of(other)) or not _DENIALS.isdisjoint(
+        cues.words_of(claim)
+    )
 
 
 def _own(message: Message, subject: Subject) -> Iterator[Statement]:

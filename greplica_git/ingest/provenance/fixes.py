@@ -5,16 +5,16 @@ import re
 from greplica_git.code.cases import MARK, name_of
 from greplica_git.git.diffs import FileDiff
 from greplica_git.git.log import Commit
-from greplica_git.ingest import messages
+from greplica_git.ingest import changelog, messages
 from greplica_git.ingest.messages import Message, reverts
+from greplica_git.ingest.messages.blocks import flatten
 from greplica_git.ingest.messages.chores import is_chore, is_release
 from greplica_git.ingest.messages.noise import is_formatting
 from greplica_git.ingest.messages.vocabulary import phrases_of, table, verb_of, words_of
 from greplica_git.schema.objects import Fix, FixKind
 from greplica_git.text.layout import is_code, line_key, unspaced
 from greplica_git.text.markdown import shorten
-from greplica_git.text.paths import is_source, is_test, role
-from greplica_git.text.secrets import redact
+from greplica_git.text.paths import is_source, is_test
 from greplica_git.text.words import split_words
 
 _MAX_REMOVED = 24  # Lines that are remembered.
@@ -26,13 +26,6 @@ _ISSUE = (
 _CLOSES = re.compile(
     rf"\b(?i:(fix(?:e[sd])?)|(?:clos|resolv)e[sd]?):? +(?i:(?:issue|bug):? +)?{_ISSUE}"
 )
-_FRAGMENT = re.compile(
-    r"(?i)[./](?:bug-?fix(?:es)?|fix(?:e[sd])?|bugs?)[./][^/]*$|\.(?:bugfix|fix|bug)$"
-)
-_CHANGELOG = re.compile(
-    r"(?i)(?:^|/)(?:\.changeset/|(?:change(?:log|s)|history|news|release.?notes)\b)"
-)
-_FIXED = re.compile(rb"(?i)\n\+\W*(?:fix(?:e[sd])?|bug(?:fix)?)\b(?!es:|\s*fixes)")
 _REGRESSION = re.compile(rb"(?i)regression|(?:issue|bug|gh)[_ #-]?\d\d|/issues/\d")
 _BUILDING = table("add support implement introduce allow expose enable deprecate rename move new")
 _REWORKING = table(
@@ -166,21 +159,7 @@ def _adds_case(hunks: bytes) -> bool:
 
 def _release_note(diffs: list[FileDiff]) -> str:
     """The entry that calls the change a fix, in a fragment or in the changelog itself."""
-    for diff in diffs:
-        if not diff.hunks or role(diff.path) not in ("doc", "other"):
-            continue
-        is_fragment = not diff.before and _FRAGMENT.search(diff.path)
-        if not (is_fragment or _CHANGELOG.search(diff.path)) or diff.counts[0] > _SMALL:
-            continue
-        said = diff.hunks.rpartition(b"\n+---")[2]  # A changeset names its packages first.
-        fixed = _FIXED.search(said)
-        if is_fragment or fixed:
-            entry = re.findall(
-                rb"\n\+(.*)",
-                said[fixed.start() if fixed else 0 :].partition(b"\n@@ ")[0] if fixed else said,
-            )
-            return redact(b" ".join(entry).decode(errors="replace")).strip(" -*\ufeff")
-    return ""
+    return next((flatten(e.quote) for e in changelog.entries(diffs) if e.is_fix), "")
 
 
 def _removed(diffs: list[FileDiff]) -> list[str]:

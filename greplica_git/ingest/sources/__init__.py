@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class ClaimSource:
-    """Made for one ingest, which calls `look`, `read_commit` and `finish` in that order."""
+    """Made for one ingest, which calls its methods in the order that they have here."""
 
     name: ClassVar[str]  # The key of its progress, beside those of `Progress`.
     commits: Collection[str] = ()  # Those that `read_commit` must be given. `look` sets them.
@@ -33,11 +33,17 @@ class ClaimSource:
         """Whether it has work even if HEAD has not moved. With none, the ingest may end here."""
         return False
 
+    def read_file(self, path: str, found: "Findings") -> None:
+        """Take one new or changed file of HEAD. It has just been parsed, if it had to be."""
+
     def read_commit(self, step: "Step", found: "Findings") -> None:
         """Take one commit, newest first. Those that other sources asked for come too."""
 
     def finish(self, found: "Findings") -> None:
         """Add what needs all the commits, or is read at HEAD."""
+
+    def conclude(self, found: "Findings") -> None:
+        """Add what depends on which of the other claims still hold."""
 
     def save(self, progress: Progress) -> None:
         if self.progress or self.name in progress:

@@ -8,6 +8,7 @@ from greplica_git.schema.objects import Source, digest, source_id
 
 if TYPE_CHECKING:
     from greplica_git.ingest.findings import Findings
+    from greplica_git.ingest.joining import Joiner
     from greplica_git.ingest.tracking.walk import Step
 
 
@@ -57,6 +58,8 @@ class Commits(ClaimSource):
         return not step.remains.substantial and not found.side.changed.isdisjoint(paths)
 
     def _state(self, step: "Step", key: str, found: "Findings") -> None:
+        from greplica_git.ingest.tracking.wording import note_needs
+
         if step.noise or step.undone:
             return
         if key not in self._stated:
@@ -65,10 +68,19 @@ class Commits(ClaimSource):
             if any(draft["claim"]["id"] in found.claims for draft, _ in drafts):
                 # Another change to this file, of the same second and with the same words.
                 drafts = found.drafter.drafts(step.message, step.remains, (key,))
+            for draft, _ in drafts:
+                note_needs(found, draft, step.commit.diffs)
             self._stated[key] = [(found.add_claim(draft), quote) for draft, quote in drafts]
         for claim, quote in self._stated[key]:
             found.claims[claim]["commits"].append(step.commit.id)
             found.cite(claim, source_id(step.commit.id), quote, "The commit's message says so.")
+        self._companions.read(step, [claim for claim, _ in self._stated[key]], found)
+
+    @cached_property
+    def _companions(self) -> "Joiner":
+        from greplica_git.ingest.joining import Joiner
+
+        return Joiner()
 
     @cached_property
     def _seen(self) -> set[str]:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from greplica_git.code.tree import Tree
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor
 from greplica_git.schema.paths import repository_path
-from greplica_git.text.paths import is_source, stem, upwards
+from greplica_git.text.paths import is_source, serves_tests, stem, upwards
 from greplica_git.text.words import content_words
 
 Place = tuple[str, str]  # A file and a symbol, which is empty for the file itself.
@@ -20,7 +20,7 @@ _NAMED, _NAMED_OWNER, _NAMED_FILE, _SHARED_WORDS, _HELD_BEFORE = 6.0, 2.0, 2.0, 
 _MIN_SCORE_SHARE = 0.45
 _LONGEST_HEADING = 12  # Lines.
 # Rust and C keep tests in the file that they test.
-_INLINE_TEST = re.compile(r"^tests?(?:\.|$)|\.tests(?:\.|$)|^test_\w+$|^[a-z]\w*[a-z]Test$")
+INLINE_TEST = re.compile(r"^tests?(?:\.|$)|\.tests(?:\.|$)|^test_\w+$|^[a-z]\w*[a-z]Test$")
 
 
 class Topic:
@@ -68,16 +68,18 @@ class Anchorer:
         sizes = Counter(
             (file, self.holder(file, number))
             for file, numbers in lines.items()
-            if _can_anchor(file)
+            if can_anchor(file)
             for number in numbers
         )
         if files >= WIDE_FILES:
             sizes = Counter({place: size for place, size in sizes.items() if topic.is_about(place)})
             if len({file for file, _ in sizes}) >= WIDE_FILES:
                 return []
+        if not all(serves_tests(file) for file, _ in sizes):
+            sizes = Counter({p: size for p, size in sizes.items() if not serves_tests(p[0])})
         symbols = [place for place in sizes if place[1]]
         if any(is_source(file) for file, _ in symbols):
-            symbols = [place for place in symbols if not _INLINE_TEST.search(place[1])]
+            symbols = [place for place in symbols if not INLINE_TEST.search(place[1])]
             if not symbols:
                 return []
         places = symbols or list(sizes)
@@ -90,7 +92,7 @@ class Anchorer:
     ) -> list[Anchor]:
         """Where code was taken from: a symbol if that is known, else its file or its folder."""
         files = sorted(removed, key=lambda f: (-len(removed[f]) * topic.weight((f, "")), f))
-        present = [file for file in files if self._tree.blob(file) and _can_anchor(file)]
+        present = [file for file in files if self._tree.blob(file) and can_anchor(file)]
         if within := self.around(gaps, topic):
             return within
         for file in present[:MAX_ANCHORS]:
@@ -100,7 +102,7 @@ class Anchorer:
         if present:
             return [{"file": present[0]}]
         folders = upwards(posixpath.dirname(files[0])) if files else ()
-        return [_anchor((f, "")) for f in folders if self._tree.is_dir(f) and _can_anchor(f)][:1]
+        return [_anchor((f, "")) for f in folders if self._tree.is_dir(f) and can_anchor(f)][:1]
 
     def around(self, gaps: dict[str, list[int]], topic: Topic) -> list[Anchor]:
         """The symbols that lines were taken out of. A gap is the number of the line before it."""
@@ -138,7 +140,7 @@ class Anchorer:
         return self._holders[file][line] if line < len(self._holders[file]) else ""
 
 
-def _can_anchor(path: str) -> bool:
+def can_anchor(path: str) -> bool:
     """Git allows names that an anchor would read as something else, such as `a\\b` or `a:12`."""
     try:
         return repository_path(path) == path

@@ -9,8 +9,8 @@ _MAX_LINES = 48
 _WIDTH = 8
 
 
-def of_lines(lines: Iterable[bytes]) -> str:
-    return packed(sorted(set(map(zlib.crc32, lines)))[:_MAX_LINES])
+def of_lines(lines: Iterable[bytes], most: int = _MAX_LINES) -> str:
+    return packed(sorted(set(map(zlib.crc32, lines)))[:most])
 
 
 def packed(hashes: Iterable[int]) -> str:

@@ -10,6 +10,7 @@ from greplica_git.ingest.tracking.anchoring import Topic
 from greplica_git.ingest.tracking.sides import Side
 from greplica_git.ingest.tracking.survival import tier_of
 from greplica_git.ingest.tracking.walk import SHORT_ID, chained
+from greplica_git.ingest.tracking.wording import Wording
 from greplica_git.schema.objects import Anchor, StoredClaim, source_id
 from greplica_git.text.paths import upwards
 
@@ -34,6 +35,11 @@ def look_after(found: Findings, dead: set[str]) -> None:
             found.dropped.add(id)
         elif restated := _on_this_branch(keeper, tracked, found.side):
             found.claims[id] = restated
+
+
+def account(found: Findings) -> None:
+    """Note what became of the earlier claims."""
+    earlier = found.notes.claims
     asides: dict[tuple[str | None, str], list[str]] = {}
     for id, tracked in found.all_claims().items():
         if origin := tracked.get("aside_on"):
@@ -70,12 +76,24 @@ class _Keeper:
         self._tree, self._anchorer, self._dead = found.tree, found.anchorer, dead
         self._reverted, self._renames = found.reverted, chained(found.notes.renames, found.renames)
         self._head, self._judge = found.head, Judge(found.tree)
+        self._wording = Wording(found, self._renamed)
         self._touched = {path for file in found.blobs for path in upwards(file)}
         self._was_elsewhere = set(found.notes.progress["elsewhere"])
         self._elsewhere = found.progress["elsewhere"]
 
     def review(self, tracked: Tracked) -> Tracked | None:
         """The claim as it should be restated, or None if it is to be left alone."""
+        reworded = self._wording.may_differ(tracked)
+        is_aside = tracked.get("aside", False)
+        restated = self._by_code(tracked)
+        if reworded and is_aside and not restated and tracked["holds_by"] != "text":
+            restated = self._relocated(tracked)
+        now = restated or tracked
+        if (restated or reworded) and not now.get("aside") and not self._wording.holds(now):
+            return None if is_aside else tracked | {"aside": True}
+        return restated
+
+    def _by_code(self, tracked: Tracked) -> Tracked | None:
         id = tracked["claim"]["id"]
         if self._reverted and any(c[:SHORT_ID] in self._reverted for c in tracked["commits"]):
             return tracked | {"aside": True, "after_revert": self._find(tracked).kept}

@@ -85,7 +85,8 @@ class Lines:
             SELECT to_id, from_id, objects.kind, authored, json_extract(value, '$.text')
             FROM edges CROSS JOIN objects ON objects.id = from_id
             WHERE to_id {AMONG} AND edges.kind = 'evidenced_by' AND status = 'active'
-            AND (authored OR json_extract(metadata, '$.quote') NOTNULL) ORDER BY number
+            AND (authored OR json_extract(metadata, '$.quote') NOTNULL
+                OR json_extract(metadata, '$.beside') NOTNULL) ORDER BY number
         """
         found: dict[str, list[Said]] = {}
         for source, *claim in self._db.execute(query, [among(sources)]):

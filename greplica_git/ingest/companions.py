@@ -1,0 +1,127 @@
+"""What came with a commit and tells of it: its changelog entry, and the titles of a fix's tests."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from greplica_git.code.cases import MARK, name_of
+from greplica_git.git.diffs import FileDiff
+from greplica_git.ingest import changelog
+from greplica_git.ingest.messages import Statement, parse
+from greplica_git.ingest.messages import vocabulary as cues
+from greplica_git.ingest.messages.blocks import Block, flatten, plain
+from greplica_git.ingest.messages.chores import is_chore
+from greplica_git.ingest.messages.sentences import capitalised, sentences
+from greplica_git.ingest.notes import Quote
+from greplica_git.schema.objects import ClaimKind
+from greplica_git.text import reasons
+from greplica_git.text.paths import is_test
+from greplica_git.text.secrets import redact
+from greplica_git.text.words import content_words, names_in, split_words
+
+_MOST_ENTRIES, _MOST_TITLES = 2, 2  # Of one commit. One with more did several things.
+_MAX_LENGTH, _FEWEST_WORDS = 400, 4
+_REFERENCE = (
+    r"(?::(?:gh)?(?:issue|pr|user):`[^`]{1,60}`|\[?(?:\w{3,8} )?#\d+\]?(?:\(http[^()]*\))?)"
+)
+# What is left out at the start of an entry, and at its end.
+_BEFORE = re.compile(rf"(?:[ ,]*{_REFERENCE}){{1,4}}:? *")
+_AFTER = re.compile(
+    rf"(?:[ (,]+(?:(?i:by|see|fixes|closes) )?(?:{_REFERENCE}|@[\w-]+)\)?){{1,5}}(?=\.?(?: |$))"
+    r"(?!\.? [a-z])| -- by .*| (?:Thanks|Patch by|Contributed by) .*"
+)
+# A title with one of these says what must happen, and not only what is tried.
+_EXPECTS = cues.table("""
+    should must not no+longer never doesn't don't without when if after before only even still always
+    keeps preserves ignores rejects skips raises throws returns fails
+""")
+
+
+class Companion(NamedTuple):
+    statement: Statement
+    quote: Quote
+    title: str  # A test's, which HEAD must still have. Empty for an entry.
+
+
+def entries(commit: str, diffs: list[FileDiff]) -> list[Companion]:
+    found = list(islice(changelog.entries(diffs), _MOST_ENTRIES + 1))
+    if len(found) > _MOST_ENTRIES:
+        return []
+    said = ((entry, _entry_text(entry)) for entry in found if not entry.is_chore)
+    return [
+        Companion(
+            _statement(_entry_kind(entry, text), text, entry.quote),
+            _quote(commit, entry.file, entry.line, entry.quote, "Its changelog entry says so."),
+            "",
+        )
+        for entry, text in said
+        if text
+    ]
+
+
+def titles(commit: str, diffs: list[FileDiff]) -> list[Companion]:
+    """Of the tests that a fix adds, those whose titles state a behaviour."""
+    found = []
+    for file, line, title in islice(_new_tests(diffs), 12):
+        words = title.split() if " " in title else split_words(title.removeprefix("test"))
+        words = words[words[:1] == ["test"] :]
+        said = " ".join(words)
+        states = not _EXPECTS.isdisjoint(cues.phrases_of(cues.words_of(said))) and "${" not in title
+        if states and len(content_words(said)) >= _FEWEST_WORDS:
+            text = f"A fix came with the test “{said.rstrip('.')}”."
+            quote = _quote(commit, file, line, title, "A test that came with the fix says so.")
+            found.append(Companion(_statement("insight", text, title), quote, title))
+    return found[:_MOST_TITLES]
+
+
+def _entry_text(entry: changelog.Entry) -> str:
+    text = flatten(entry.quote)
+    before = _BEFORE.match(text)
+    text = plain(_AFTER.sub("", text[before.end() if before else 0 :][: 4 * _MAX_LENGTH]))
+    text = re.sub(r"(?<=[^.]\.)\.$", "", text)
+    if is_chore(parse(text[:200]).parts, changes_code=True):
+        return ""
+    kept = ""
+    for sentence in sentences(text, (Block(0, len(text), "paragraph", "", True),), frozenset()):
+        if not sentence.usable or len(kept) + len(sentence.text) > _MAX_LENGTH:
+            break
+        kept = f"{kept} {sentence.text}" if kept else capitalised(cues.in_the_past(sentence.text))
+    if len(content_words(kept)) < _FEWEST_WORDS:
+        return ""
+    words = cues.words_of(kept)
+    if not entry.is_fix or "fix" in map(cues.verb_of, words[:3]):
+        return kept
+    # What follows may describe the bug, which must not be read as today's behaviour.
+    is_remedy = cues.is_command(words) or not cues.AFTER.isdisjoint(cues.phrases_of(words))
+    return f"{'Fix' if is_remedy else 'Fixed'}: {kept}"
+
+
+def _entry_kind(entry: changelog.Entry, text: str) -> ClaimKind:
+    if ".breaking" in entry.file or text.lower().startswith("breaking"):
+        return "requirement"
+    if entry.is_fix:
+        return "insight"
+    return "decision" if reasons.is_reasoned(cues.phrases_of(cues.words_of(text))) else "fact"
+
+
+def _new_tests(diffs: list[FileDiff]) -> Iterator[tuple[str, int, str]]:
+    for diff in diffs:
+        for hunk in diff.each_hunk() if is_test(diff.path) or diff.path.endswith(".rs") else ():
+            marked = False
+            for number, raw in enumerate(hunk.sides()[1][:2000], hunk.new + 1):
+                line = raw[:300].decode(errors="replace").strip()
+                marked |= bool(MARK.match(line))
+                if name := name_of(line, marked):
+                    marked = False
+                    was_there = re.search(rb"\n-.*" + re.escape(name.encode()), diff.hunks)
+                    if not was_there and redact(name) == name:
+                        yield diff.path, number, name
+
+
+def _statement(kind: ClaimKind, text: str, quote: str) -> Statement:
+    return Statement(kind, text, quote, tuple(names_in(text)), False)
+
+
+def _quote(commit: str, file: str, line: int, quote: str, reason: str) -> Quote:
+    return {"file": file, "line": line, "quote": quote, "reason": reason, "commit": commit}

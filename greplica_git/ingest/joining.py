@@ -1,0 +1,109 @@
+"""Making claims of what came with a commit, or evidence where its message says the same."""
+
+from greplica_git.ingest import companions
+from greplica_git.ingest.companions import Companion
+from greplica_git.ingest.findings import Findings
+from greplica_git.ingest.messages import Statement, covers
+from greplica_git.ingest.messages.vocabulary import GENERIC, PAST, verb_of, word_prefixes
+from greplica_git.ingest.notes import Tracked
+from greplica_git.ingest.tracking.survival import Tier
+from greplica_git.ingest.tracking.walk import Step
+from greplica_git.ingest.tracking.wording import note_needs
+from greplica_git.schema.objects import digest
+from greplica_git.text.reasons import is_bare
+
+_SAME = 0.5  # Two accounts of one commit say the same with fewer words in common than others do.
+_SOON = 86_400
+_EMPTY = word_prefixes(" ".join(GENERIC))
+
+
+class Joiner:
+    """It takes commits newest first."""
+
+    def __init__(self) -> None:
+        # Entries that have a commit of their own, by the commit before it.
+        self._late: dict[str, tuple[Step, list[Companion]]] = {}
+
+    def read(self, step: Step, stated: list[str], found: Findings) -> None:
+        """`stated` are the claims of its message."""
+        commit, left = step.commit, step.remains
+        if left.tier != Tier.PRODUCT:
+            if commit.parents and (entries := companions.entries(commit.id, commit.diffs)):
+                self._late[commit.parents[0]] = step, entries
+            return
+        late = self._late.pop(commit.id, None)
+        if not (left.substantial and left.changes_code):
+            return
+        stated = [id for id in stated if not found.claims[id].get("aside")]
+        entries = companions.entries(commit.id, commit.diffs)
+        if late and not entries:
+            entries = [entry for entry in late[1] if _is_about(entry, late[0], step)]
+        for entry in entries:
+            stated += self._take(entry, step, stated, found, may_stand_alone=True)
+        if commit.id in found.fixes and found.fixes[commit.id]["kind"] == "fix":
+            is_untold = not stated
+            for title in companions.titles(commit.id, commit.diffs):
+                self._take(title, step, stated, found, may_stand_alone=is_untold)
+
+    def _take(
+        self, one: Companion, step: Step, stated: list[str], found: Findings, may_stand_alone: bool
+    ) -> list[str]:
+        """Gives the claim that it makes, if any."""
+        file, said = one.quote["file"], one.title or one.statement.text
+        for tracked in (found.claims[id] for id in stated):
+            text, quotes = tracked["claim"]["text"], tracked.get("quotes", [])
+            if any(quote["file"] == file for quote in quotes):
+                continue
+            completes = not one.title and _completes(one, tracked, step, found)
+            if completes or covers(text, said, _SAME):
+                tracked["quotes"] = [*quotes, one.quote]
+                return []
+        if not may_stand_alone or not (one.title or _tells(one.statement)):
+            return []
+        if one.title and one.title.encode() not in (found.tree.read(file) or b""):
+            return []
+        name = digest(str(step.commit.author_time), *one.quote["quote"].split())
+        id = f"claim.{'test' if one.title else 'news'}.{name}"
+        if not (draft := found.drafter.draft(id, one.statement, step.remains)):
+            return []
+        if one.title:
+            draft["test"] = [file, one.title]
+        else:
+            note_needs(found, draft, step.commit.diffs)
+        id = found.add_claim(draft | {"quotes": [one.quote]})
+        found.claims[id]["commits"].append(step.commit.id)
+        found.join(id, step.commit.id, file)
+        return [id]
+
+
+def _tells(said: Statement) -> bool:
+    """An entry that only announces an addition or a rework adds nothing to the code."""
+    is_deed = verb_of(said.text.partition(" ")[0].lower()) in PAST
+    return said.kind != "fact" or not (is_deed and is_bare(said.text))
+
+
+def _completes(entry: Companion, tracked: Tracked, step: Step, found: Findings) -> bool:
+    """Add an entry's words to a claim that has only a subject's, if they say more."""
+    claim, said = tracked["claim"], entry.statement
+    if not is_bare(claim["text"]) or not _tells(said) or covers(claim["text"], said.text, 0.6):
+        return False
+    fuller: Tracked = tracked | {"names": [*dict.fromkeys([*tracked["names"], *said.names])]}
+    fuller["needs"] = []
+    note_needs(found, fuller, step.commit.diffs)
+    if fuller.get("aside"):
+        return False
+    tracked.update(fuller)
+    claim["text"] = (
+        said.text if covers(said.text, claim["text"]) else f"{claim['text']} {said.text}"
+    )
+    claim["kind"] = said.kind if claim["kind"] == "fact" else claim["kind"]
+    return True
+
+
+def _is_about(entry: Companion, own: Step, before: Step) -> bool:
+    """Whether an entry that was committed alone tells of the commit before its own."""
+    one, other = own.commit, before.commit
+    if one.email != other.email or abs(one.author_time - other.author_time) > _SOON:
+        return False
+    changed = " ".join([before.message.summary, *before.remains.lines])
+    return len(word_prefixes(entry.statement.text) & word_prefixes(changed) - _EMPTY) >= 2

@@ -1,0 +1,56 @@
+"""Whether HEAD still has what a claim's words speak of: the names in it, or the test it quotes."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from greplica_git.code.names import identifiers, is_code_or_settings, names_of
+from greplica_git.git.diffs import FileDiff
+from greplica_git.ingest.findings import Findings
+from greplica_git.ingest.notes import Tracked
+
+_MOST_FILES = 12  # Of a commit, in which a name is looked for.
+
+
+def note_needs(found: Findings, draft: Tracked, diffs: list[FileDiff]) -> None:
+    """Keep the names that the code had once the commit was made. Others are not ours, or went."""
+    near = [anchor["file"] for anchor in draft["claim"]["code_anchors"]]
+    blobs = [d.blob for d in diffs if d.hunks and is_code_or_settings(d.path)][:_MOST_FILES]
+    then: set[bytes] | None = None
+    for name in identifiers(draft["names"]):
+        if not found.names.has(name, near):
+            if then is None:
+                then = set().union(
+                    *(names_of(found.tree.library.blobs.read(b) or b"") for b in blobs)
+                )
+            if name.encode() not in then:
+                continue
+            draft["aside"] = True
+        draft.setdefault("needs", []).append(name)
+
+
+class Wording:
+    def __init__(self, found: Findings, renamed: Callable[[str], str]) -> None:
+        self._found, self._renamed = found, renamed
+
+    def may_differ(self, tracked: Tracked) -> bool:
+        """Whether the files that changed since the last ingest could change `holds`."""
+        if "test" in tracked:
+            file = tracked["test"][0]
+            return file in self._found.blobs or self._renamed(file) in self._found.blobs
+        return any(name.encode() in self._came_or_went for name in tracked.get("needs", ()))
+
+    def holds(self, tracked: Tracked) -> bool:
+        if "test" in tracked:
+            file, title = tracked["test"]
+            return title.encode() in (self._found.tree.read(self._renamed(file)) or b"")
+        near = [anchor["file"] for anchor in tracked["claim"]["code_anchors"]]
+        return all(self._found.names.has(name, near) for name in tracked.get("needs", ()))
+
+    @cached_property
+    def _came_or_went(self) -> set[bytes]:
+        found, names = self._found, set[bytes]()
+        read = found.tree.library.blobs.read
+        for path in filter(is_code_or_settings, found.blobs):
+            before, after = read(found.notes.blobs.get(path, "")), found.tree.read(path)
+            names |= names_of(before or b"") ^ names_of(after or b"")
+        return names

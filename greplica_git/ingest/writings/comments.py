@@ -1,0 +1,143 @@
+"""The comments and docstrings of a source file that say more than its code."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import islice
+
+from greplica_git.code import syntax
+from greplica_git.code.versions import Version
+from greplica_git.ingest.messages.blocks import prose
+from greplica_git.ingest.messages.vocabulary import phrases_of, words_of
+from greplica_git.ingest.tracking.anchoring import INLINE_TEST, Anchorer
+from greplica_git.ingest.writings.passages import MOST_IN_FILE, Excerpt, Passage, excerpts, explains
+from greplica_git.schema.objects import Anchor
+from greplica_git.text import reasons
+from greplica_git.text.markdown import shorten
+from greplica_git.text.secrets import redact
+
+_SHORTEST, _LONGEST = 30, 20_000  # Bytes of one comment.
+_MOST_IN_COMMENT = 3
+_FAR = 6  # Lines of attributes between a comment and its definition.
+_LETTERS = bytes(
+    c if (chr(c).isalpha() and c < 128) or c in b"'-" else 32 for c in range(256)
+).lower()
+_HINTS = frozenset(hint.encode() for hint in reasons.HINTS)
+_GENERATED = re.compile(rb"(?i)do not (?:edit|modify)|@generated|(?:auto-?|code )generated")
+_OPENING = re.compile(r"""\s*(?:[rRuU]?(?:\"{3}|'{3})|/\*[*!]*|//[/!]?|#+:?|--(?:\[\[)?)""")
+_CLOSING = re.compile(r"""(?:\*/|\"{3}|'{3}|\]\])\s*$""")
+_STAR = re.compile(r"\s*\*(?![*\w/])")
+# A tag or a section ends the prose: what follows describes parameters, one by one.
+_TAG = re.compile(
+    r"(?m)^ *(?:[@:](?:param|type|returns?|raises?|throws|example|deprecated|default)\b"
+    r"|(?:Args|Arguments|Parameters|Returns|Raises|Examples?):?$|\.\. version|# (?:Err|Pan|Exam))"
+)
+_DIRECTIVE = re.compile(
+    r"(?i)\W*(?:nolint|noqa|eslint|pylint|@ts-|type: ignore|nosec|biome-|todo|fixme)"
+)
+_LABEL = re.compile(r"(?i)^(?:n\.?b\.?|safety|hack|critical|nota bene)[:.] +")
+_ATTRIBUTE = re.compile(r"\s*(?:@|#\[|\[[A-Z]|$)")
+_PURPOSE = re.compile(r"\b(?:so (?:that|it|they)|in order to)\b")
+_POINTS = re.compile(r"(?i)\b(?:this|these|here|it|them|below)\b")
+
+
+def passages(version: Version, anchorer: Anchorer) -> list[Passage]:
+    if not version.comments or (data := version.read()) is None:
+        return []
+    source = syntax.clean(data)
+    if _GENERATED.search(source, 0, 400):
+        return []
+    return list(islice(_passages(version, source, anchorer), MOST_IN_FILE))
+
+
+def _passages(version: Version, source: bytes, anchorer: Anchorer) -> Iterator[Passage]:
+    path = version.path
+    for start, end, number, _ in version.comments:
+        if not _SHORTEST <= end - start <= _LONGEST:
+            continue
+        if _HINTS.isdisjoint(source[start:end].translate(_LETTERS).split()):
+            continue
+        raw = redact(source[start:end].decode(errors="replace"))
+        text, starts, offsets = _unmarked(raw)
+        if _DIRECTIVE.match(text):
+            continue
+        tag = _TAG.search(text)
+        blocks = prose(text[: tag.start()] if tag else text, 0, frozenset())
+        if not (found := list(islice(excerpts(text, blocks, explains), _MOST_IN_COMMENT))):
+            continue
+        symbol, code = _subject(version, source, (start, end), number, anchorer)
+        if INLINE_TEST.search(symbol):
+            continue
+        anchor: Anchor = {"file": path, "symbol": symbol} if symbol else {"file": path}
+        for excerpt in found:
+            if not code and _is_summary(excerpt, symbol, number, version):
+                continue
+            first, last = (bisect_right(starts, at) - 1 for at in (excerpt.start, excerpt.end - 1))
+            quote = raw[excerpt.start + offsets[first] : excerpt.end + offsets[last]]
+            said = _LABEL.sub("", excerpt.text)
+            lead = _lead(symbol or path, said, code)
+            yield Passage(path, number + first, quote, said, lead, excerpt.kind, [anchor])
+
+
+def _is_summary(excerpt: Excerpt, symbol: str, line: int, version: Version) -> bool:
+    """Whether it opens a definition's description, where "so that" only says what it does."""
+    heads = not symbol or any(line <= first + 1 for first, _ in version.symbols[symbol].spans)
+    if not (heads and excerpt.block.opens and excerpt.start == excerpt.block.start):
+        return False
+    return not reasons.is_reasoned(phrases_of(words_of(_PURPOSE.sub(" _ ", excerpt.text))))
+
+
+def _unmarked(raw: str) -> tuple[str, list[int], list[int]]:
+    """A comment's prose, where each of its lines starts, and how much later they do in `raw`."""
+    is_run = not _CLOSING.search(raw)  # Each line has its own mark.
+    pieces, position = [], 0
+    for line in raw.split("\n"):
+        mark = (_OPENING if is_run or not position else _STAR).match(line)
+        if raw.lstrip("rRuU")[0] in "\"'" and position:
+            mark = None
+        cut = mark.end() if mark else 0
+        pieces.append((line[cut:] if is_run else _CLOSING.sub("", line[cut:]), position + cut))
+        position += len(line) + 1
+    indents = [len(line) - len(line.lstrip()) for line, _ in pieces]
+    rest = (
+        indent for indent, (line, _) in zip(indents[1:], pieces[1:], strict=True) if line.strip()
+    )
+    margin = min(rest, default=0)
+    lines, starts, offsets, position = [], [], [], 0
+    for (line, at), indent in zip(pieces, indents, strict=True):
+        cut = min(indent, margin) if position else indent
+        lines.append(line[cut:])
+        starts.append(position)
+        offsets.append(at + cut - position)
+        position += len(lines[-1]) + 1
+    return "\n".join(lines), starts, offsets
+
+
+def _subject(
+    version: Version, source: bytes, span: tuple[int, int], first: int, anchorer: Anchorer
+) -> tuple[str, str]:
+    """The symbol that a comment is about. Inside one, also the line of code that it is on."""
+    start, end = span
+    before = source[source.rfind(b"\n", 0, start) + 1 : start].strip()
+    holder = anchorer.holder(version.path, first)
+    if before:
+        return holder, before.decode(errors="replace")
+    if source[start:end].endswith((b'"""', b"'''")):
+        return holder, ""
+    after = first + source.count(b"\n", start, end) + 1
+    following = source[end : end + 2000].decode(errors="replace").split("\n")[1 : _FAR + 1]
+    heads_file = first == 1 and not "".join(following[:1]).strip()
+    for number, line in enumerate(() if heads_file else following, after):
+        defined = anchorer.holder(version.path, number)
+        if defined and any(top == number for top, _ in version.symbols[defined].spans):
+            return defined, ""
+        if not _ATTRIBUTE.match(line):
+            return holder, "" if first == 1 or _OPENING.match(line) else line.strip()
+    return holder, ""
+
+
+def _lead(name: str, said: str, code: str) -> str:
+    """Where the comment stands, and on what line of code if it points at one."""
+    if len(code) > 5 and "`" not in code and _POINTS.search(said):
+        return f"In `{name}`, at `{shorten(redact(code).rstrip(' {;'), 70)}`: "
+    return "" if said.startswith(f"{name.rpartition('.')[2]} ") else f"In `{name}`: "

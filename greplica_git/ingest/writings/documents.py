@@ -1,0 +1,200 @@
+"""Rules and reasons in instruction files, design documents and decision records."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from typing import Literal
+
+from greplica_git.code import syntax
+from greplica_git.code.names import Names, identifiers
+from greplica_git.code.tree import Tree
+from greplica_git.ingest.messages import vocabulary as cues
+from greplica_git.ingest.messages.blocks import Block, prose
+from greplica_git.ingest.messages.sentences import Sentence
+from greplica_git.ingest.tracking.anchoring import can_anchor
+from greplica_git.ingest.writings import records
+from greplica_git.ingest.writings.passages import MOST_IN_FILE, Excerpt, Passage, excerpts, explains
+from greplica_git.schema.objects import MAX_ANCHORS, Anchor, ClaimKind
+from greplica_git.text.blocks import without_ours
+from greplica_git.text.markdown import shorten
+from greplica_git.text.paths import is_generated, is_product, is_sample, is_test, upwards
+from greplica_git.text.secrets import redact
+from greplica_git.text.words import names_in
+
+Genre = Literal["instructions", "guide", "design", "record"]
+
+MAX_BYTES = 500_000
+_TEXT = r"(?:\.(?:md|mdx|markdown|rst|txt|adoc))"
+_GENRES: dict[Genre, re.Pattern[str]] = {
+    "instructions": re.compile(
+        r"(?:^|/)(?:(?:AGENTS|AGENTS\.override|CLAUDE|GEMINI)\.md|\.(?:cursor|windsurf|cline)rules"
+        r"|\.(?:cursor|claude)/rules/(?!greplica-git\.mdc).+\.mdc?"
+        r"|\.github/(?:copilot-instructions|instructions/.+)\.md)$"
+    ),
+    "record": re.compile(
+        rf"(?i)(?:^|/)(?:adrs?|(?:[\w-]+[-_])?decisions?(?:[-_]records?)?)/"
+        rf"(?!readme\.|index\.|[^/]*template)[^/]+{_TEXT}$|(?:^|/)adr[-_]?\d+[^/]*{_TEXT}$"
+    ),
+    "guide": re.compile(rf"(?i)(?:^|/)(?:contributing|hacking|development){_TEXT}?$"),
+    "design": re.compile(rf"(?i)(?:^|/)(?:architecture|design|internals)(?:/.+)?{_TEXT}$"),
+}
+_FRONT_MATTER = re.compile(r"(?s)---\n.{0,4000}?\n---\n")
+_EMPHASIS = re.compile(r"(`[^`\n]{1,200}`)|\*\*(?!/)")
+_GLOBS = re.compile(r"(?m)^(?:globs|applyTo|paths):[\s\[\"'-]*([\w./-]+)/")
+# What these sections tell of is not how things are.
+_NOT_NOW = re.compile(
+    r"future|planned|roadmap|to-?do|open questions|alternative|options|considered|rejected|history"
+    r"|deprecated|legacy|licen[cs]e|conduct|example|proposal|proposed"
+)
+_COMMANDS = cues.table("never always don't do+not avoid prefer only")
+_BINDS = cues.table("must do+not+use don't+use never+use always+use should+not shouldn't")
+
+
+def genre(path: str) -> Genre | None:
+    found = next((name for name, pattern in _GENRES.items() if pattern.search(path)), None)
+    is_ours = found and not (is_generated(path) or is_test(path) or is_sample(path))
+    return found if is_ours else None
+
+
+class Documents:
+    def __init__(self, tree: Tree, names: Names) -> None:
+        self._tree, self._names = tree, names
+        self._overruled: dict[str, set[int]] = {}
+
+    def passages(self, path: str) -> list[Passage]:
+        return list(islice(self._passages(path), MOST_IN_FILE))
+
+    def _passages(self, path: str) -> Iterator[Passage]:
+        kind, text = genre(path), self._text(path)
+        matter = _FRONT_MATTER.match(text)
+        blocks = prose(text, matter.end() if matter else 0, frozenset(), skipped=_NOT_NOW)
+        if kind == "record":
+            if not records.stands(text) or records.number(path) in self._replaced(path):
+                return
+            found = records.decision(text, matter.end() if matter else 0)
+        else:
+            unstressed = _EMPHASIS.sub(lambda span: span[1] or "  ", text)
+            found = excerpts(
+                unstressed, blocks, explains if kind == "design" else _rules_or_explains
+            )
+        title = records.title(text) if kind == "record" else ""
+        for excerpt in found:
+            anchors = self._anchors(path, excerpt.text)
+            if anchors is None:
+                continue
+            if not anchors and kind == "record":
+                anchors = self._anchors(path, text, strict=False)
+            anchors = anchors or self._scope(path, matter[0] if matter else "")
+            # A guide's other rules are about people, and a design's other reasons float free.
+            if anchors or kind in ("instructions", "record"):
+                line = 1 + text.count("\n", 0, excerpt.start)
+                quote, lead = text[excerpt.start : excerpt.end], _lead(title, excerpt.block)
+                yield Passage(path, line, quote, excerpt.text, lead, _kind(excerpt, kind), anchors)
+
+    def _text(self, path: str) -> str:
+        data = self._tree.read(path) or b""
+        if len(data) > MAX_BYTES or b"\0" in data:
+            return ""
+        return redact(without_ours(syntax.clean(data)).decode(errors="replace"))
+
+    def _replaced(self, path: str) -> set[int]:
+        """The numbers of the records beside this one that another says it supersedes."""
+        folder = posixpath.dirname(path)
+        if folder not in self._overruled:
+            texts = map(self._text, siblings(self._tree, path))
+            self._overruled[folder] = {n for text in texts for n in records.supersedes(text)}
+        return self._overruled[folder]
+
+    def _anchors(self, path: str, text: str, *, strict: bool = True) -> list[Anchor] | None:
+        """The code that a text names. None if it names what is not there, and so is outdated."""
+        symbols: list[Anchor] = []
+        paths: list[Anchor] = []
+        for name in names_in(text):
+            if file := self._path(path, name):
+                paths += [{"file": file}] if is_product(file) or self._tree.is_dir(file) else []
+            elif place := self._symbol(name, text):
+                symbols.append(place)
+            elif (
+                strict and f"`{name}" in text and not all(map(self._names.has, identifiers([name])))
+            ):
+                return None
+        in_files = {anchor["file"] for anchor in symbols}
+        found = symbols + [anchor for anchor in paths if anchor["file"] not in in_files]
+        found = [a for at, a in enumerate(found) if a not in found[:at] and can_anchor(a["file"])]
+        return found[:MAX_ANCHORS]
+
+    def _path(self, document: str, name: str) -> str | None:
+        if "/" not in name and "." not in name:
+            return None
+        name = posixpath.normpath(name)
+        for path in (posixpath.normpath(posixpath.join(posixpath.dirname(document), name)), name):
+            if path != "." and (self._tree.blob(path) or self._tree.is_dir(path)):
+                return path
+        ends = [path for path in self._tree.files() if path.endswith(f"/{name}")]
+        return ends[0] if len(ends) == 1 else None
+
+    def _symbol(self, name: str, text: str) -> Anchor | None:
+        """An ordinary word counts only if it is written as a call or with its owner."""
+        parts = re.split(r"\.|::", name)
+        if not (identifiers(parts[-1:]) or parts[1:] or f"{name}(" in text):
+            return None
+        places = self._defined.get(parts[-1], [])
+        if parts[1:]:  # The owner is a class, a module or a package.
+            owner = re.compile(rf"(?i)\b{re.escape(parts[-2])}\b")
+            places = [place for place in places if owner.search(" ".join(place))]
+        if len(places) == 2:  # A C function's prototype is in its header.
+            places = [place for place in places if not place[0].endswith(".h")]
+        return {"file": places[0][0], "symbol": places[0][1]} if len(places) == 1 else None
+
+    def _scope(self, path: str, matter: str) -> list[Anchor]:
+        """The folder that a document is for: the one in its globs, or the code's that it is in."""
+        folder = re.sub(
+            r"(?:^|/)(?:\.\w+|docs?|documentation)(?:/.*)?$", "", posixpath.dirname(path)
+        )
+        globs = _GLOBS.search(matter)
+        within = posixpath.normpath(posixpath.join(folder, globs[1])) if globs else folder
+        places = (f for f in upwards(within) if f in self._code_folders and can_anchor(f))
+        return [{"file": place} for place in islice(places, 1)]
+
+    @cached_property
+    def _code_folders(self) -> set[str]:
+        folders = {posixpath.dirname(path) for path in self._tree.files() if is_product(path)}
+        return {above for folder in folders for above in upwards(folder)}
+
+    @cached_property
+    def _defined(self) -> dict[str, list[tuple[str, str]]]:
+        found = defaultdict(list)
+        for path in filter(is_product, self._tree.files()):
+            for name in self._tree.symbols(path):
+                found[name.rpartition(".")[2]].append((path, name))
+        return found
+
+
+def siblings(tree: Tree, path: str) -> list[str]:
+    """The decision records in the folder of this one."""
+    folder = posixpath.dirname(path)
+    return [p for p in tree.files() if posixpath.dirname(p) == folder and genre(p) == "record"]
+
+
+def _rules_or_explains(sentence: Sentence) -> bool:
+    binds = sentence.opens_with(_COMMANDS) or sentence.has(_BINDS)
+    return binds or explains(sentence)
+
+
+def _kind(excerpt: Excerpt, of: Genre | None) -> ClaimKind:
+    if of == "record":
+        return "decision"
+    words = cues.words_of(excerpt.text.replace("to avoid", ""))
+    is_rule = of != "design" and not (_BINDS | _COMMANDS - {"only"}).isdisjoint(
+        cues.phrases_of(words)
+    )
+    return "requirement" if is_rule else excerpt.kind
+
+
+def _lead(title: str, block: Block) -> str:
+    """A passage is read under its heading."""
+    heading = title or block.heading
+    return f"{shorten(heading, 80).rstrip('.:')}: " if heading else ""

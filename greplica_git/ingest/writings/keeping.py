@@ -1,0 +1,178 @@
+"""Bringing the claims that quote comments and documents into step with HEAD's text."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from greplica_git.ingest.findings import Findings
+from greplica_git.ingest.messages import covers
+from greplica_git.ingest.notes import Quote, Trace, Tracked, new_claim
+from greplica_git.ingest.tracking import traces
+from greplica_git.ingest.tracking.anchoring import can_anchor
+from greplica_git.ingest.writings import comments, documents
+from greplica_git.ingest.writings.passages import Passage
+from greplica_git.schema.objects import MAX_ANCHORS, Anchor, anchor_text, digest
+from greplica_git.text.paths import is_product, serves_tests, upwards
+
+PREFIX = "claim.text."
+_TRACED, _FEWEST_TRACED = 12, 4  # Lines.
+
+
+def has_comments(path: str) -> bool:
+    return is_product(path) and not serves_tests(path) and can_anchor(path)
+
+
+def keep(found: Findings) -> None:
+    claims = found.all_claims()
+    files, passages = _read(found, claims)
+    if not files:
+        return
+    said = _assigned(passages, claims, files)
+    for id, tracked in claims.items():
+        if any(quote["file"] in files for quote in _own(tracked)):
+            said.setdefault(id, [])
+    for id, its in said.items():
+        earlier = claims.get(id)
+        if earlier and not id.startswith(PREFIX):
+            kept = [q for q in earlier.get("quotes", []) if "commit" in q or q["file"] not in files]
+            now = earlier | {"quotes": kept + _quotes(its)}
+        elif its and not (earlier and _is_rewritten(found, earlier, its)):
+            now = _claim(found, id, its, earlier)
+        else:
+            assert earlier
+            now = earlier if earlier.get("aside") else _aside(found, earlier)
+        if now != earlier:
+            found.claims[id] = now
+
+
+def _read(found: Findings, claims: dict[str, Tracked]) -> tuple[set[str], list[Passage]]:
+    """The changed files, and any other that a claim which they concern has a quote from."""
+    tree, reader = found.tree, documents.Documents(found.tree, found.names)
+    quoting: dict[str, list[str]] = defaultdict(list)
+    wanted = {path for path in found.blobs if has_comments(path) or documents.genre(path)}
+    for record in {
+        p.rpartition("/")[0]: p for p in wanted if documents.genre(p) == "record"
+    }.values():
+        wanted.update(documents.siblings(tree, record))  # One can supersede another.
+    touched = {above for path in found.blobs for above in upwards(path)}
+    for id, tracked in claims.items():
+        quoted = [quote["file"] for quote in _own(tracked)]
+        for path in quoted:
+            quoting[path] += quoted if id.startswith(PREFIX) else []
+        anchors = (anchor["file"] for anchor in tracked["claim"]["code_anchors"])
+        # Its code has gone or may be back, so its text may be about other code now.
+        if tracked.get("aside") and (id in found.claims or not touched.isdisjoint(anchors)):
+            wanted.update(quoted)
+    files, passages = set[str](), list[Passage]()
+    while wanted := wanted - files:
+        files |= wanted
+        for path in sorted(wanted):
+            if version := tree.version(path):
+                is_code = has_comments(path)
+                new = (
+                    comments.passages(version, found.anchorer) if is_code else reader.passages(path)
+                )
+                passages += new
+                for earlier in filter(None, map(claims.get, map(_id, new))):
+                    wanted.update(quote["file"] for quote in _own(earlier))
+            wanted.update(quoting.get(path, ()))
+    return files, sorted(passages, key=lambda p: (not has_comments(p.file), p.file, p.line))
+
+
+def _assigned(
+    passages: list[Passage], claims: dict[str, Tracked], files: set[str]
+) -> dict[str, list[Passage]]:
+    """By claim. A passage that says what a claim on the same code says is evidence for that."""
+    placed = defaultdict(list)
+    for id, tracked in claims.items() if passages else ():
+        is_read_again = id.startswith(PREFIX) and any(q["file"] in files for q in _own(tracked))
+        if not tracked.get("aside") and not is_read_again:
+            for anchor in tracked["claim"]["code_anchors"]:
+                placed[anchor_text(anchor)].append((id, tracked["claim"]["text"]))
+    said: dict[str, list[Passage]] = {}
+    for passage in passages:
+        id, places = _id(passage), list(map(anchor_text, passage.anchors))
+        if id not in said and id not in claims:
+            near = (pair for place in places for pair in placed[place])
+            twins = (o for o, text in near if covers(text, passage.said))
+            id = next((o for o in twins if o in said or not o.startswith(PREFIX)), id)
+        if id not in said and id.startswith(PREFIX):
+            for place in places:
+                placed[place].append((id, passage.said))
+        said.setdefault(id, []).append(passage)
+    return said
+
+
+def _claim(found: Findings, id: str, passages: list[Passage], earlier: Tracked | None) -> Tracked:
+    first = passages[0]
+    every = {anchor_text(anchor): anchor for passage in passages for anchor in passage.anchors}
+    anchors = list(every.values())[:MAX_ANCHORS]
+    is_local = (
+        has_comments(first.file) and len({p.lead for p in passages if has_comments(p.file)}) > 1
+    )
+    made = new_claim(id, first.kind, ("" if is_local else first.lead) + first.said, anchors)
+    made["trace"] = _trace(found, anchors)
+    made["placements"] = earlier["placements"] if earlier else []
+    return made | {"quotes": _quotes(passages)}
+
+
+def _aside(found: Findings, earlier: Tracked) -> Tracked:
+    """What a side branch takes out is still there for the other branches."""
+    gone: Tracked = earlier | {"aside": True}
+    return gone | {"aside_on": found.side.origin} if found.side else gone
+
+
+def _is_rewritten(found: Findings, earlier: Tracked, passages: list[Passage]) -> bool:
+    """Whether all the code that it was about was replaced, and its text was left as it was."""
+    if traces.size(earlier["trace"]) < _FEWEST_TRACED:
+        return False
+    hashes = traces.unpacked("".join(earlier["trace"].values()))
+    files = {anchor["file"] for passage in passages for anchor in passage.anchors}
+    return not any(found.head.within(file, hashes) for file in files)
+
+
+def _trace(found: Findings, anchors: list[Anchor]) -> Trace:
+    """Some lines of the body of its first anchor, if that is a function."""
+    for anchor in anchors[:1]:
+        file = anchor["file"]
+        symbol = found.tree.symbols(file).get(anchor.get("symbol", ""))
+        if symbol and symbol.kind == "function":
+            numbers = [n for first, last in symbol.spans for n in range(first, last + 1)]
+            return {file: traces.of_lines(_body(found, file, numbers), _TRACED)}
+    return {}
+
+
+def _body(found: Findings, file: str, numbers: list[int]) -> list[bytes]:
+    """Without the heading, comments and docstring, which outlive any rewrite."""
+    text, version = found.head.of(file), found.tree.version(file)
+    heading = found.anchorer.headings({file: numbers})[file]
+    prose = {
+        n
+        for *_, first, last in (version.comments if version else ())
+        if first <= numbers[-1] and last >= numbers[0]
+        for n in range(first, last + 1)
+    }
+    return [
+        text[n]
+        for n in numbers
+        if n not in heading and n not in prose and n < len(text) and len(text[n]) > 8
+    ]
+
+
+def _id(passage: Passage) -> str:
+    """Of its words alone, so that it is the same wherever the text stands and however wrapped."""
+    return PREFIX + digest(*passage.said.lower().split())
+
+
+def _own(tracked: Tracked) -> list[Quote]:
+    """Its quotes from HEAD's text."""
+    return [quote for quote in tracked.get("quotes", ()) if "commit" not in quote]
+
+
+def _quotes(passages: Iterable[Passage]) -> list[Quote]:
+    """One for each file."""
+    found: dict[str, Quote] = {}
+    for passage in passages:
+        reason = "A comment says so." if has_comments(passage.file) else "The document says so."
+        quote = Quote(file=passage.file, line=passage.line, quote=passage.quote, reason=reason)
+        found.setdefault(passage.file, quote)
+    return list(found.values())
