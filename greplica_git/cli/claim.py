@@ -142,6 +142,7 @@ def _anchor(anchor: results.AnchorVerdict) -> str:
 def _evidence(evidence: results.Support) -> str:
     source = evidence["source"]
     ref = source["ref"][:10] if source["kind"] == "git_history" else source["ref"]
+    ref += f":{evidence['line']}" if "line" in evidence else ""
     said = f'"{evidence["quote"]}"' if evidence.get("quote") else str(evidence.get("reason", ""))
     heading = f"{source['kind']} {ref}  {source.get('title', '')}"
     return f"{one_line(heading)}\n  {shorten(said, 400)}"

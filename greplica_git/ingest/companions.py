@@ -33,8 +33,8 @@ _AFTER = re.compile(
 )
 # A title with one of these says what must happen, and not only what is tried.
 _EXPECTS = cues.table("""
-    should must not no+longer never doesn't don't without when if after before only even still always
-    keeps preserves ignores rejects skips raises throws returns fails
+    should must not no+longer never doesn't don't without when if after before only even still
+    always keeps preserves ignores rejects skips raises throws returns fails
 """)
 
 

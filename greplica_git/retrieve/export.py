@@ -112,6 +112,7 @@ class _Site:
     def _evidence(self, edge: Edge) -> str:
         source, said = self._nodes["source"][edge["to_id"]], edge.get("metadata", {})
         lines = [f"- {source['kind'].replace('_', ' ')} {code(source['ref'])}"]
+        lines[0] += f", line {escape(str(said['line']))}" if "line" in said else ""
         lines += [escape(str(text)) for text in (source.get("title"), said.get("reason")) if text]
         quote = f"\n  > {escape(str(said['quote']))}" if said.get("quote") else ""
         return " · ".join(lines) + quote

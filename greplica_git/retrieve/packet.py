@@ -82,6 +82,9 @@ def _cite(source: Evidence) -> str:
     """A source in a few words."""
     if source["kind"] == "git_history":
         return f"commit {escape(source['ref'][:10])} {source['date'] or ''}".rstrip()
+    if "line" in source:
+        then = f" at {escape(source['commit'][:10])}" if "commit" in source else ""
+        return "from " + code(f"{source['ref']}:{source['line']}") + then
     return f"{source['kind'].replace('_', ' ')} {code(shorten(source['ref'], 60))}"
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, cast
 
 from greplica_git.audit.verdicts import Judge, Verdict
+from greplica_git.code.tree import Tree
 from greplica_git.schema.objects import StoredClaim, public
 from greplica_git.schema.results import Evidence, Ranked, Scored, ServedClaim, ServedPlace
 from greplica_git.store.index import Index
@@ -27,12 +28,20 @@ def load(index: Index, ids: Iterable[str]) -> dict[str, Found]:
 
 
 def served(judge: Judge, found: Found, score: float) -> Ranked | None:
-    """None for a claim of another branch."""
+    """None for a claim of another branch, and for a mined one whose text has gone."""
     standing = judge.claim(found.claim)
     if standing.state == "other_branch":
         return None
     places = [_place(judge, verdict) for verdict in standing.verdicts]
-    shown: ServedClaim = {**public(found.claim), "places": places, "evidence": found.evidence}
+    moves = {v.anchor["file"]: v.now["file"] for v in standing.verdicts if v.now}
+    evidence = [now for source in found.evidence if (now := _located(judge.tree, source, moves))]
+    if found.evidence and not evidence and not found.claim["authored"]:
+        return None
+    shown: ServedClaim = {
+        **public(found.claim),
+        "places": places,
+        "evidence": evidence or found.evidence,
+    }
     return {"type": "claim", **scored(score, stale=standing.state == "stale"), "object": shown}
 
 
@@ -59,6 +68,22 @@ def paths_of(results: list[Ranked]) -> Iterator[str]:
     """Where the claims' code is now."""
     claims = [item["object"] for item in results if item["type"] == "claim"]
     return (place["file"] for claim in claims for place in claim["places"])
+
+
+def _located(tree: Tree, source: Evidence, moves: dict[str, str]) -> Evidence | None:
+    """With the line that its quote is on in this tree. None if its file no longer has the quote."""
+    if "line" not in source or "commit" in source or not source["quote"]:
+        return source
+    file = moves.get(source["ref"], source["ref"])  # A comment moves with its code.
+    data = tree.read(file) or b""
+    # A secret is not in the quote, and a file may have other line ends or indents by now.
+    pieces = (p.strip().encode() for p in source["quote"].replace("[REDACTED]", "\n").split("\n"))
+    start = at = -1
+    for piece in filter(None, pieces):
+        if (at := data.find(piece, at + 1)) < 0:
+            return None
+        start = at if start < 0 else start
+    return source | {"ref": file, "line": 1 + data.count(b"\n", 0, start)}
 
 
 def _place(judge: Judge, verdict: Verdict) -> ServedPlace:

@@ -225,6 +225,7 @@ class Support(TypedDict):
     source: objects.Source
     reason: str
     quote: NotRequired[str]
+    line: NotRequired[int]
 
 
 class ShownClaim(objects.PublicClaim):
@@ -259,6 +260,8 @@ class Evidence(TypedDict):
     reason: str | None
     quote: str | None
     date: str | None  # A commit's.
+    line: NotRequired[int]  # Where a document has the quote.
+    commit: NotRequired[str]  # The document had it then, and may not have it now.
 
 
 class ServedPlace(objects.Anchor):

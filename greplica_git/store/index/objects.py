@@ -102,15 +102,18 @@ class Objects:
         dates = dict(self._db.execute(dated, [among(source["ref"] for source in sources.values())]))
         for edge in edges:
             source, said = sources[edge["to_id"]], edge.get("metadata", {})
-            found[edge["from_id"]].append(
-                {
-                    **source,
-                    "title": source.get("title"),
-                    "reason": said.get("reason"),
-                    "quote": said.get("quote"),
-                    "date": dates.get(source["ref"]),
-                }
-            )
+            evidence: Evidence = {
+                **source,
+                "title": source.get("title"),
+                "reason": said.get("reason"),
+                "quote": said.get("quote"),
+                "date": dates.get(source["ref"]),
+            }
+            if source["kind"] == "document" and type(said.get("line")) is int:
+                evidence["line"] = said["line"]
+                if isinstance(said.get("commit"), str):
+                    evidence["commit"] = said["commit"]
+            found[edge["from_id"]].append(evidence)
         return found
 
     def written_about(self, id: str, many: int) -> list[str]:

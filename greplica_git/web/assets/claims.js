@@ -33,6 +33,7 @@ function evidenceItem(evidence) {
     git_history: `Commit ${evidence.ref.slice(0, 10)}`,
     pull_request: `Pull request ${evidence.ref}`,
     session: "Agent session",
+    document: evidence.line ? `${evidence.ref}:${evidence.line}` : evidence.ref,
   }[evidence.kind];
   return h("div",
     h("p.soft", joined(source, evidence.date, evidence.title)),
