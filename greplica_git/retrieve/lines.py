@@ -12,6 +12,7 @@ from greplica_git.schema.results import LineCommit, LineRun, Ranked
 from greplica_git.store.index.lines import Said, Told
 from greplica_git.text import undone as words
 from greplica_git.text.markdown import code, escape, shorten
+from greplica_git.text.reasons import is_bare
 from greplica_git.workspace import Workspace
 
 _KINDS: dict[ClaimKind, float] = {
@@ -24,6 +25,7 @@ _KINDS: dict[ClaimKind, float] = {
     "fact": 0.65,
 }
 _MINED = 0.6  # Beside a claim that someone wrote or ruled on.
+_BARE, _BARE_FIX = 0.2, 0.3  # So low that nothing lifts a subject alone over a claim with a reason.
 _OF_COMMIT = {"revert": 0.6, "fix": 0.45, "minor": 0.05, None: 0}
 _WITH_TESTS = 6  # Commits, of one answer.
 _MOST_RUNS, _OTHER_COMMITS = 4, 5
@@ -55,6 +57,8 @@ class History(NamedTuple):
 def worth(kind: ClaimKind, authored: bool, text: str) -> float:
     """A bare subject line explains least, and a dead end is what a reader most needs to know."""
     fullness = 1.3 if "reverted" in text.lower() else min(0.75 + len(text) / 800, 1)
+    if not authored and fullness <= 1 and is_bare(text):
+        fullness *= _BARE_FIX if kind == "insight" else _BARE
     return _KINDS[kind] * (1 if authored else _MINED * fullness)
 
 
