@@ -105,7 +105,8 @@ class Memory:
     ) -> results.Context:
         """The claims, components, flows and files that bear on a task.
 
-        `markdown` has them within `budget` tokens. The ids in `skip` are left out.
+        `markdown` has them within `budget` tokens. The ids in `skip` are left out, and so are the
+        claims that a source among them is evidence for.
         """
         from greplica_git.retrieve.context import context
 

@@ -98,6 +98,10 @@ class Agent:
         """Whether its `start` hook can leave the guide out."""
         return True
 
+    def instruction_files(self, root: Path) -> list[Path]:
+        """Those that it loads by itself, so that it need not be told what they say."""
+        return [root / "AGENTS.md"]
+
     def answer(self, hook: Hook, context: str) -> Json:
         if hook.job == "stop":
             return {"decision": "block", "reason": context}

@@ -166,6 +166,13 @@ class Claude(Agent):
             return "has all hooks turned off", f"remove disableAllHooks from {edits.name(file)}"
         return None
 
+    def instruction_files(self, root: Path) -> list[Path]:
+        from greplica_git.text.blocks import content, imports_agents_file
+
+        own = root / "CLAUDE.md"
+        reads_shared = not own.exists() or imports_agents_file(content(own))
+        return [own, root / ".claude" / "CLAUDE.md", *[root / "AGENTS.md"] * reads_shared]
+
     def transcript_folders(self, roots: list[str]) -> list[Path]:
         projects = sorted((self.home().resolve() / "projects").glob("*"))
         return [folder for folder in projects if _may_hold(folder.name, roots)]

@@ -221,6 +221,10 @@ class Codex(Agent):
         read = {"apply_patch": tools.patch, "Bash": tools.shell}.get(payload.get("tool_name", ""))
         return read(_command(payload["tool_input"]["command"])) if read else super().uses(payload)
 
+    def instruction_files(self, root: Path) -> list[Path]:
+        override = root / "AGENTS.override.md"
+        return [override if override.exists() else root / "AGENTS.md"]
+
     def transcript_folders(self, roots: list[str]) -> list[Path]:
         return [self.home().resolve() / name for name in ("sessions", "archived_sessions")]
 

@@ -28,6 +28,8 @@ def context(ws: Workspace, task: str, limit: int, budget: int, skip: Collection[
             return _nothing(empty=not any(table.size for table in tables))
         scores = _leaders(ranking.spread(index, hits.scores), limit + _SPARE, skip)
         claims = results.load(index, (id for type, id in scores if type == "claim"))
+        told = {id for id, one in claims.items() if any(e["id"] in skip for e in one.evidence)}
+        scores = {key: score for key, score in scores.items() if key[1] not in told}
         groups = index.objects.groups(id for type, id in scores if type != "claim")
         paths = files.rank(index, asked, _claimed(scores, claims, groups))
 
