@@ -207,6 +207,19 @@ class Memory:
 
         return audit(self._open(), authored=authored, since=since, diff=diff)
 
+    def audit_docs(
+        self, paths: str | Iterable[str] = (), *, since: str | None = None
+    ) -> results.DocsAudit:
+        """The names and paths that documents use, which the repository had and no longer has.
+
+        `paths` keeps to these files and folders; without them, written claims are checked too.
+        `since` keeps to what was removed since that revision, and to documents changed since.
+        """
+        from greplica_git.audit.documents import audit
+        from greplica_git.retrieve.target import relative
+
+        return audit(self._open(), [relative(self.root, path) for path in _listed(paths)], since)
+
     def show(self, id: str) -> results.ShownClaim:
         """A claim of any status, with its verdicts, evidence and history."""
         from greplica_git.claims.show import show

@@ -32,6 +32,7 @@ SECTIONS = {
         "proposal apply": "proposal.apply",
         "proposal schema": "proposal.schema",
         "graph audit anchors": "audit.anchors",
+        "graph audit docs": "audit.docs",
         "claim add": "claim.add",
         "claim show": "claim.show",
         "claim confirm": "claim.confirm",

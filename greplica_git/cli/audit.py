@@ -1,13 +1,13 @@
-"""`graph audit anchors`."""
+"""`graph audit anchors` and `graph audit docs`."""
 
 from functools import partial
 from textwrap import indent
 from typing import cast
 
 from greplica_git.cli.checks import vouch
-from greplica_git.cli.command import Call, flag, option
+from greplica_git.cli.command import Call, argument, flag, option
 from greplica_git.schema import results
-from greplica_git.text.counts import tally
+from greplica_git.text.counts import counted, tally
 from greplica_git.text.markdown import one_line, shorten
 
 SHOWN = 7
@@ -43,6 +43,44 @@ def anchors(
     limit = None if every else SHOWN_WITH_DIFFS if diff else SHOWN
     call.emit(report, partial(render, limit=limit))
     return 1 if report["stale"] else 0
+
+
+def docs(
+    call: Call,
+    paths: list[str] | None = argument("[PATH]...", "a document, or a folder of them", None),
+    since: str | None = option("--since REF", "keep to what was removed or written since REF"),
+) -> int:
+    """Find names and paths in documents that the code no longer has.
+
+    Reports only those that history shows the repository once had, with the commit that
+    removed each and a likely successor. Exits 1 if there is one. Changelogs, and passages
+    about a removal or a deprecation, are passed over.
+
+      greplica graph audit docs AGENTS.md docs
+    """
+    from greplica_git.cli.retrieve import located
+
+    report = call.memory.audit_docs([located(call, path) for path in paths or ()], since=since)
+    call.emit(report, _render_docs)
+    return 1 if report["broken"] or report["claims"] else 0
+
+
+def _render_docs(report: results.DocsAudit) -> str:
+    lines = [f"{found['file']}:{found['line']}: {_gone(found)}" for found in report["broken"]]
+    lines += [f"{found['claim_id']}: {_gone(found)}" for found in report["claims"]]
+    total = f"{counted(len(lines), 'use')} of what is gone" if lines else "nothing is gone"
+    ending = [
+        *([""] if lines else []),
+        f"Checked {counted(report['checked'], 'document')}: {total}.",
+    ]
+    return "\n".join([*map(one_line, lines), *ending])
+
+
+def _gone(found: results.GoneName) -> str:
+    when = f"in {found['commit'][:10]}" if found["commit"] else "by uncommitted work"
+    return f"{found['name']} was removed {when}" + (
+        f"; perhaps now {found['now']}" if found["now"] else ""
+    )
 
 
 def render(report: results.Audit, limit: int | None = SHOWN) -> str:

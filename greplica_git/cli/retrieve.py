@@ -47,7 +47,7 @@ def why(
       greplica graph why src/cache.py#Cache.evict
       greplica graph why src/cache.py:40-52
     """
-    result = call.memory.why(_located(call, target), limit=limit, budget=budget)
+    result = call.memory.why(located(call, target), limit=limit, budget=budget)
     call.emit(result, itemgetter("markdown"))
 
 
@@ -63,7 +63,7 @@ def coupled(
 
       greplica git coupled src/cache.py
     """
-    files = [_located(call, file) for file in files]
+    files = [located(call, file) for file in files]
     unknown = [file for file in files if not (call.memory.root / file).is_file()]
     result = call.memory.coupled(files, limit=limit)
     call.emit(result, lambda result: _partners(result["partners"], len(files) > 1, unknown))
@@ -99,7 +99,7 @@ def risk(
     return int((bar is not None and (rank or 0) > bar) or (fail_undone and bool(report["undone"])))
 
 
-def _located(call: Call, given: str) -> str:
+def located(call: Call, given: str) -> str:
     """A path is taken from the root, unless only the current folder has it, or it starts `.`."""
     path = re.sub(r":\d+(?:-\d+)?$", "", given.partition("#")[0])
     explicit = path.replace("\\", "/").partition("/")[0] in (".", "..")

@@ -194,6 +194,27 @@ class Audit(TypedDict):
     other_branch: list[OnOtherBranch]
 
 
+class GoneName(TypedDict):
+    name: str
+    commit: str | None  # The one that removed it. None if that is not committed.
+    now: str | None  # A likely successor.
+
+
+class BrokenName(GoneName):
+    file: str
+    line: int
+
+
+class NameInClaim(GoneName):
+    claim_id: str
+
+
+class DocsAudit(TypedDict):
+    checked: int  # Documents.
+    broken: list[BrokenName]
+    claims: list[NameInClaim]
+
+
 class Polled(Audit):
     head: str | None
     action: Literal["full", "changed", "none", "wait"]  # "wait" is for a rebase.
@@ -421,6 +442,7 @@ class Risk(TypedDict):
     governing: list[TouchedClaim]
     undone: list[Undone]
     tests: list[Place]
+    broken_docs: list[BrokenName]
     markdown: str
 
 

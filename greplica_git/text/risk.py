@@ -87,6 +87,11 @@ def _sections(report: results.Risk, style: Style) -> Iterator[tuple[str, list[st
         added = f"{code(claim['name'])}, added in " if "name" in claim else ""
         return f"{claim['kind']} on {added}{place(claim)}: {quoted(claim['text'])}"
 
+    def document(row: results.BrokenName) -> str:
+        where = code(f"{row['file']}:{row['line']}")
+        now = f"; perhaps now {code(row['now'])}" if row["now"] else ""
+        return f"{where} names {code(row['name'])}, which goes{now}"
+
     def partner(row: results.MissingPartner) -> str:
         share = f"{row['confidence']:.0%} of the commits to {code(row['file'])}"
         return f"{code(row['partner'])}: in {share} ({row['support']} together)"
@@ -108,6 +113,7 @@ def _sections(report: results.Risk, style: Style) -> Iterator[tuple[str, list[st
     yield "Undone work", [_undone(found, style) for found in report["undone"]]
     yield "Decisions and requirements on this code", [*map(governing, report["governing"])]
     yield "Claims that go stale", [*map(stale, report["stale_claims"])]
+    yield "Documents that this breaks", [*map(document, report["broken_docs"])]
     yield "Usually changed too, but missing", [*map(partner, report["missing_partners"])]
     yield "Review first: files with recent fixes", [*map(fixed, report["fix_history"])]
     yield "Hotspots", [*map(hotspot, report["hotspots"])]

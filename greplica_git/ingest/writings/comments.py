@@ -58,7 +58,7 @@ def _passages(version: Version, source: bytes, anchorer: Anchorer) -> Iterator[P
         if _HINTS.isdisjoint(source[start:end].translate(_LETTERS).split()):
             continue
         raw = redact(source[start:end].decode(errors="replace"))
-        text, starts, offsets = _unmarked(raw)
+        text, starts, offsets = unmarked(raw)
         if _DIRECTIVE.match(text):
             continue
         tag = _TAG.search(text)
@@ -87,7 +87,7 @@ def _is_summary(excerpt: Excerpt, symbol: str, line: int, version: Version) -> b
     return not reasons.is_reasoned(phrases_of(words_of(_PURPOSE.sub(" _ ", excerpt.text))))
 
 
-def _unmarked(raw: str) -> tuple[str, list[int], list[int]]:
+def unmarked(raw: str) -> tuple[str, list[int], list[int]]:
     """A comment's prose, where each of its lines starts, and how much later they do in `raw`."""
     is_run = not _CLOSING.search(raw)  # Each line has its own mark.
     pieces, position = [], 0

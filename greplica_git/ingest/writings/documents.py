@@ -43,6 +43,7 @@ _GENRES: dict[Genre, re.Pattern[str]] = {
 }
 _FRONT_MATTER = re.compile(r"(?s)---\n.{0,4000}?\n---\n")
 _EMPHASIS = re.compile(r"(`[^`\n]{1,200}`)|\*\*(?!/)")
+_UNDERLINED = re.compile(r"(?m)^(\w.{0,120})\n[-=~^]{3,}$")
 _GLOBS = re.compile(r"(?m)^(?:globs|applyTo|paths):[\s\[\"'-]*([\w./-]+)/")
 # What these sections tell of is not how things are.
 _NOT_NOW = re.compile(
@@ -69,12 +70,13 @@ class Documents:
 
     def _passages(self, path: str) -> Iterator[Passage]:
         kind, text = genre(path), self._text(path)
+        marked_up = _marked_up(path, text)
         matter = _FRONT_MATTER.match(text)
-        blocks = prose(text, matter.end() if matter else 0, frozenset(), skipped=_NOT_NOW)
+        blocks = prose(marked_up, matter.end() if matter else 0, frozenset(), skipped=_NOT_NOW)
         if kind == "record":
             if not records.stands(text) or records.number(path) in self._replaced(path):
                 return
-            found = records.decision(text, matter.end() if matter else 0)
+            found = records.decision(marked_up, matter.end() if matter else 0)
         else:
             unstressed = _EMPHASIS.sub(lambda span: span[1] or "  ", text)
             found = excerpts(
@@ -177,6 +179,15 @@ def siblings(tree: Tree, path: str) -> list[str]:
     """The decision records in the folder of this one."""
     folder = posixpath.dirname(path)
     return [p for p in tree.files() if posixpath.dirname(p) == folder and genre(p) == "record"]
+
+
+def _marked_up(path: str, text: str) -> str:
+    """With Markdown's headings for underlined ones. All else keeps its position."""
+
+    def heading(found: re.Match[str]) -> str:
+        return f"# {found[1][:78]}".ljust(len(found[0]), "\n")
+
+    return _UNDERLINED.sub(heading, text) if path.endswith((".rst", ".txt")) else text
 
 
 def _rules_or_explains(sentence: Sentence) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from greplica_git.guard.stretch import Stretch
 from greplica_git.guard.tests import distinct
 from greplica_git.guard.undone import gravest_first
-from greplica_git.review.risk import claims, earlier, partners
+from greplica_git.review.risk import claims, documents, earlier, partners
 from greplica_git.review.risk.diff import Diff, Span, commits, resolve
 from greplica_git.review.risk.health import health
 from greplica_git.schema.results import MissingPartner, Risk, Undone
@@ -56,6 +56,7 @@ def assess(ws: Workspace, text: str | None) -> Risk:
         "governing": governing,
         "undone": undone,
         "tests": distinct(test for found in undone for test in found["tests"]),
+        "broken_docs": documents.broken(ws, diff),
         "markdown": "",
     }
     report["markdown"] = render(report, MARKDOWN)

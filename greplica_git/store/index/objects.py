@@ -63,6 +63,10 @@ class Objects:
         """Of any status: the decisions in the ledger, and whatever else has a ruling."""
         return list(self._values("authored AND (kind = 'decision' OR ruled)").values())
 
+    def written(self) -> list[StoredClaim]:
+        """The active claims that someone wrote or ruled on."""
+        return list(self._values(f"authored AND type = 'claim' AND {_ACTIVE}").values())
+
     def written_by(self, origin: Origin) -> dict[str, StoredClaim]:
         """The ledger's claims of one origin, of any status."""
         return self._values("authored AND origin = ?", origin)
@@ -103,7 +107,9 @@ class Objects:
         for edge in edges:
             source, said = sources[edge["to_id"]], edge.get("metadata", {})
             evidence: Evidence = {
-                **source,
+                "id": source["id"],
+                "kind": source["kind"],
+                "ref": source["ref"],
                 "title": source.get("title"),
                 "reason": said.get("reason"),
                 "quote": said.get("quote"),

@@ -1,0 +1,39 @@
+"""The documents that still use a name or a path which a change takes away."""
+
+from collections.abc import Iterator
+
+from greplica_git.audit import removals
+from greplica_git.audit.documents import Present, documents, edits, wanted_by
+from greplica_git.audit.mentions import mentions
+from greplica_git.audit.removals import Edit
+from greplica_git.code.names import names_of
+from greplica_git.review.risk.diff import Diff
+from greplica_git.schema.results import BrokenName
+from greplica_git.text.paths import is_product, upwards
+from greplica_git.workspace import Workspace
+
+
+def broken(ws: Workspace, diff: Diff) -> list[BrokenName]:
+    """Their `commit` is None, since the change is taken whole."""
+    after, changes = diff.after, edits(diff.before, diff.after)
+    if not (lost := {word for edit in changes for word in _lost(edit, diff)}):
+        return []
+    texts = ((path, after.read(path) or b"") for path in documents(after, ws.excluded))
+    at_risk = ((path, data) for path, data in texts if not lost.isdisjoint(names_of(data)))
+    said = [mention for path, data in at_risk for mention in mentions(path, data)]
+    gone = removals.in_change(None, changes, wanted_by(said))
+    return Present(after).broken(said, gone)
+
+
+def _lost(edit: Edit, diff: Diff) -> Iterator[bytes]:
+    """Words that a document must have, for this file's edit to break it."""
+    old, new = edit
+    if not old:
+        return
+    if not new or new.path != old.path:
+        for path in upwards(old.path):
+            name = path.rpartition("/")[2].encode(errors="replace")
+            yield from () if diff.after.is_dir(path) else names_of(name)
+    if is_product(old.path) and (not new or new.blob != old.blob):
+        names = old.symbols.keys() - (new.symbols.keys() if new else ())
+        yield from (name.rpartition(".")[2].encode() for name in names)
