@@ -158,7 +158,12 @@ def _structure(found: "Findings", derive: "Derive | None") -> None:
 
     to_link = found.claims
     if derive:
+        from greplica_git.ingest.writings.summaries import summary
+
         derived = derive(found.tree.files(), segments.all_commits(found))
+        for component in derived.components:
+            if sentence := summary(found.tree, component):
+                component["summary"] = sentence
         found.drop_structure()
         to_link = found.all_claims()
         found.claims |= {claim["id"]: tracked(claim, "structure") for claim in derived.claims}

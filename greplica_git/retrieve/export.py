@@ -135,7 +135,8 @@ def _claim(claim: PublicClaim) -> list[str]:
 def _group(type: NodeType, node: Component | Flow) -> list[str]:
     paths = ", ".join(map(code, component_paths(node)))
     summary = f"{type.capitalize()} {code(node['id'])}" + (f" in {paths}" if paths else "")
-    return [f"# {escape(node['name'])}", summary]
+    sentence = [f"> {escape(str(node.get('summary')))}"] if node.get("summary") else []
+    return [f"# {escape(node['name'])}", summary, *sentence]
 
 
 def _sections(lists: dict[str, list[str]]) -> list[str]:

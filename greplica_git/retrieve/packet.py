@@ -100,7 +100,8 @@ def _entry(item: Ranked, length: int) -> tuple[str, str]:
     paths = component_paths(shown)
     if paths and paths != [shown["name"]]:
         line += f" in {', '.join(map(code, paths[:2]))}" + (", …" if paths[2:] else "")
-    return "group", f"{line} · {code(shown['id'])}"
+    summary = escape(shorten(str(shown.get("summary", "")), min(length, 160)))
+    return "group", f"{line} · {code(shown['id'])}" + (f"\n  > {summary}" if summary else "")
 
 
 def claim_entry(claim: ServedClaim, length: int) -> str:

@@ -48,6 +48,7 @@ class Component(TypedDict):
     id: str
     name: str
     code_anchor: NotRequired[str]
+    summary: NotRequired[str]
 
 
 class Flow(TypedDict):

@@ -29,6 +29,7 @@ _NOTES: dict[str, dict[str, Any]] = {
     "file": {"description": "A file or directory, from the repository root."},
     "symbol": {"description": "A name such as Client.send. No line numbers."},
     "code_anchor": {"description": "Files or directories, with commas."},
+    "summary": {"description": "What the component is, in a sentence."},
     "code_anchors": {"json_schema_extra": {"maxItems": MAX_ANCHORS}},
     "truth": {"description": "code_verified needs an anchor."},
     "origin": {"description": "The default is agent."},

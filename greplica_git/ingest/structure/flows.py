@@ -42,7 +42,9 @@ def flows(parts: list[Part], history: list[Change]) -> tuple[list[Flow], list[Ed
     groups = _choose(_groups(baskets, ties, least), 8 + len(parts) // 4)
 
     labels = _labels(parts)
-    topics = Topics([change.subject for change in history])
+    topics = Topics(
+        [c.subject for c in history], {p for c in history for p in c.files if is_product(p)}
+    )
     found: list[Flow] = []
     edges = []
     for group in groups:

@@ -170,7 +170,10 @@ def _texts(node: Node) -> tuple[str, str]:
     value = node.value
     own_name = value["id"].removeprefix(node.type)
     if node.type != "claim":
-        return value["name"], f"{own_name} {value.get('code_anchor', '')}"
+        return (
+            f"{value['name']} {value.get('summary', '')}",
+            f"{own_name} {value.get('code_anchor', '')}",
+        )
     text, names = [value["text"]], [anchor_text(anchor) for anchor in value["code_anchors"]]
     if decision := value.get("decision"):
         text += [decision["quote"], decision.get("why", ""), *decision.get("alternatives", ())]

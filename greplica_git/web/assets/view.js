@@ -153,6 +153,7 @@ function choose(part) {
     fill(focus,
       h("div.row", h("h2", part.name), h("span.soft", joined(counted(part.claims.size, "claim"), part.commits && counted(part.commits, "commit"))),
         h("button.link.push", { onclick: () => choose(null) }, "Close")),
+      part.summary && h("p", prose(part.summary)),
       part.touches ? flowFacts(part) : componentFacts(part),
       part.code_anchor && h("code.soft", part.code_anchor));
   }
