@@ -30,7 +30,7 @@ _GONE = re.compile(
     r"|versionchanged|migrat(?:ing|ion) from|(?:before|until|prior to) v?\d)"
 )
 _RETIRED = re.compile(r"(?im)^\W{0,8}status\W{1,12}(?:superseded|rejected|deprecated|withdrawn)")
-_NOTICE = re.compile(r"\s*\.\. (?:deprecated|version(?:changed|removed))::")
+_NOTICE = re.compile(r"(\s*)\.\. (?:deprecated|version(?:changed|removed))::")
 _HEADING = re.compile(r"(#{1,6}) ")
 _ITEM = re.compile(r"\s*(?:[-*+|]|(?:\d+|#)[.)]) ")
 _ADDRESS = re.compile(r"\w{2,10}://\S+")
@@ -119,8 +119,10 @@ def _passages(lines: list[str], is_rst: bool) -> Iterator[tuple[list[tuple[int, 
         is_fence = not is_rst and line.lstrip().startswith(("```", "~~~"))
         heading = None if fenced or is_rst else _HEADING.match(line)
         # What a directive such as `.. deprecated::` says comes after a blank line.
-        is_held = bool(passage and not line[:1].strip() and _NOTICE.match(passage[0][1]))
-        ends = not (fenced or is_held) and (not line.strip() or heading or _ITEM.match(line))
+        if notice := passage and _NOTICE.match(passage[0][1]):
+            ends = bool(line[: len(notice[1]) + 1].strip())
+        else:
+            ends = not fenced and bool(not line.strip() or heading or _ITEM.match(line))
         if is_fence or ends:
             yield passage, fenced
             passage = []

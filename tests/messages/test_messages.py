@@ -151,3 +151,30 @@ for unit in units:
 def test_no_pattern_stalls_on_a_megabyte():
     """A quadratic pattern would need hours. The timeout only keeps that from hanging the suite."""
     assert subprocess.run([sys.executable, "-c", HOSTILE], timeout=400).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("message", "said"),
+    [
+        ("Output of chcp was not parsed as a number", "Fixed: Output of chcp"),
+        ("Progress bar always at 100% for large files\n\nFixes #12", "Fixed: Progress bar"),
+        (
+            "fix: walk first parents only\n\nThe library's log follows every parent of a merge.",
+            ". The problem: the library's log",
+        ),
+        (
+            "Stream the export to disk\n\nCurrently the export holds every row in memory.",
+            ". At the time, the export holds",
+        ),
+        (
+            "Drop the pixel size variables\n\nThey are not needed because viewers resize images.",
+            "variables. They are not needed",
+        ),
+    ],
+)
+def test_a_fault_is_not_told_as_today_nor_a_reason_as_past(message, said):
+    assert said in texts(message)
+
+
+def test_a_forms_empty_answer_is_no_breaking_change():
+    assert not parse("feat: page results\n\nBREAKING CHANGE: None.").breaking

@@ -17,6 +17,11 @@ _ABOUT_THE_SUBJECT = cues.table("this that it so to because since otherwise as")
 _AIM = cues.table("the+purpose the+goal the+idea the+aim the+motivation")
 _AS_OF_THEN = re.compile(r"(?i)(?:currently|right now|at the moment|at present|today),? ")
 _CONNECTIVE = re.compile(r"^(?:However|But|Namely|So|And),? ")
+# It says that it is of the change, of the fault, of the past, or of how things ought to be.
+_PLACES_ITSELF = re.compile(
+    r"^(?:The (?:change|bug|problem|issue|fault)|Note that|In addition to|By default)\b"
+    r"|\b(?:used to|we need to|it is necessary to)\b|^(?:\S+ ){0,3}should\b(?!.*\bbut\b)"
+)
 _EXPLAINING = cues.table("why reason rationale motivation problem cause root+cause decision")
 
 
@@ -111,27 +116,38 @@ def worded(passage: Passage, body: list[Sentence], message: Message) -> str:
             dated = False
         elif opening := _AS_OF_THEN.match(text):
             text, dated = f"At the time, {lowered(text[opening.end() :])}", True
-        elif not dated and _may_be_outdated(sentence, passage, body, message):
-            text, dated = f"At the time: {lowered(_CONNECTIVE.sub('', text))}", True
+        elif not dated and (lead := _lead(sentence, passage, body, message)):
+            text, dated = f"{lead}: {lowered(_CONNECTIVE.sub('', text))}", True
         dated = dated or sentence.words[0] in ("previously", "formerly", "originally")
         parts.append(capitalised(text))
     return " ".join(parts)
+
+
+def _lead(sentence: Sentence, passage: Passage, body: list[Sentence], message: Message) -> str:
+    """Only its own words can date a sentence. The cause of a change may well be true still."""
+    if sentence.has(cues.THEN):
+        return "At the time"
+    if _PLACES_ITSELF.search(sentence.text) or not _may_be_outdated(
+        sentence, passage, body, message
+    ):
+        return ""
+    return "The problem" if message.is_fix else "What led to it"
 
 
 def _may_be_outdated(
     sentence: Sentence, passage: Passage, body: list[Sentence], message: Message
 ) -> bool:
     """Whether it may describe, in the present tense, what the change did away with."""
-    if sentence.has(cues.THEN):
-        return True
     if sentence.is_rule or sentence.has(cues.BEFORE) or sentence.opens_with(_AIM):
         return False
     is_new = message.summary.lower().startswith(("add", "introduc", "implement"))
     if is_new and set(names_in(message.summary)) & set(names_in(sentence.text)):
         return False
+    if not message.is_fix and sentence.has(cues.REASON) and not sentence.has(cues.FAULTS):
+        return False
     if sentence is not passage.sentences[0]:
         return sentence.has(cues.HARM) and (
-            message.is_fix or not (is_new or sentence.has(cues.REASON))
+            message.is_fix or (not is_new and sentence.has(cues.FAULTS))
         )
     place = body.index(sentence) if sentence in body else 0
     if place == 0 and sentence.words[0] in _ABOUT_THE_SUBJECT:

@@ -34,6 +34,8 @@ _MAX_SUMMARY = 300
 _MAX_SENTENCES = 16
 _STRONG = 3.0  # The score of a passage that opens the body and gives a reason or a cause.
 _LABELS = {"fix": "Fix", "perf": "Optimization", "refactor": "Refactoring"}
+_FAILING = cues.table("was+not wasn't were+not weren't did+not didn't not+working doesn't+work")
+_FIXES = re.compile(r"(?i)\bfix(?:e[sd])?:? (?:issue )?#\d")
 _DENIALS = cues.table("not no never don't doesn't cannot can't")
 _LISTED_COMMIT = re.compile(r"(?i)\w+(?:\([^()]*\))?!?: ")
 
@@ -143,7 +145,7 @@ def _spaced(text: str, items: list[Block]) -> bool:
 def _statement(
     message: Message, body: list[Sentence], passage: Passage | None, kind: ClaimKind
 ) -> Statement:
-    text, quote = _headline(message.parts), message.headline
+    text, quote = _headline(message), message.headline
     if passage:
         text = f"{text} {worded(passage, body, message)}"
         quote = passage.quote(message.text)
@@ -152,24 +154,37 @@ def _statement(
     return Statement(kind, text, quote, tuple(names_in(text)), removal)
 
 
-def _headline(subject: Subject) -> str:
+def _headline(message: Message) -> str:
     """For `fix(css): keep the order`, "Fix in css: keep the order."."""
+    subject = message.parts
     summary = finished(cues.in_the_past(subject.summary))
-    lead = " in ".join(filter(None, (_label(subject), subject.scope)))
+    lead = " in ".join(filter(None, (_label(message), subject.scope)))
     return f"{lead}: {lowered(summary)}" if lead else capitalised(summary)
 
 
-def _label(subject: Subject) -> str | None:
+def _label(message: Message) -> str | None:
+    subject = message.parts
     words = cues.words_of(subject.summary)
     if subject.breaking:
         return "Breaking change"
     if cues.is_command(words):
         return None if cues.verb_of(words[0]) == subject.type else _LABELS.get(subject.type or "")
     # What follows may describe the bug, which must not be read as today's behaviour.
-    describes_bug = not subject.type and not cues.FAULTS.isdisjoint(words)
-    if subject.type == "fix" or describes_bug:
+    if subject.type == "fix" or _describes_bug(message):
         return None if "fix" in map(cues.verb_of, words) else "Fixed"
     return "New" if subject.type == "feat" else _LABELS.get(subject.type or "")
+
+
+def _describes_bug(message: Message) -> bool:
+    """Whether a subject that has no type, and commands nothing, tells of a fault."""
+    words = cues.words_of(message.summary)
+    if message.type or cues.is_command(words):
+        return False
+    if not cues.FAULTS.isdisjoint(words):
+        return True
+    phrases = cues.phrases_of(words)
+    is_remedy = not phrases.isdisjoint(("should", "must", "now", "no longer"))
+    return not is_remedy and (not _FAILING.isdisjoint(phrases) or bool(_FIXES.search(message.text)))
 
 
 def _kind(message: Message, passage: Passage | None) -> ClaimKind:
@@ -186,7 +201,7 @@ def _kind(message: Message, passage: Passage | None) -> ClaimKind:
     ):
         return "requirement"
     verb = _verb(message.summary)
-    if message.is_fix or message.type == "fix" or verb == "revert":
+    if message.is_fix or message.type == "fix" or verb == "revert" or _describes_bug(message):
         return "insight"
     said = said.union(*(sentence.phrases for sentence in explained))
     chooses = verb in ("replace", "switch") or (verb == "use" and message.type != "refactor")

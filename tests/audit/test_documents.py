@@ -1,0 +1,118 @@
+"""`graph audit docs`, and the documents that a change breaks."""
+
+import json
+
+import pytest
+
+from greplica_git import GreplicaError, Memory
+
+LOAD = "def load_rows(path):\n    with open(path) as file:\n        return parse(file)\n"
+KEEP = "def keep_rows(rows):\n    return rows\n"
+READ = LOAD.replace("load_rows", "read_table")
+
+
+def found(report):
+    return [tuple(one.values()) for one in report["broken"]]
+
+
+@pytest.fixture
+def renamed(repo):
+    """Gives the commit that made `load_rows` into `read_table`."""
+    repo.commit(
+        "Start", {"src/db.py": KEEP + LOAD, "src/io/disk.py": "def sync_all():\n    go()\n"}
+    )
+    return repo.commit("Rename", {"src/db.py": f"# Once load_rows.\n{KEEP}{READ}"})
+
+
+@pytest.mark.parametrize("start, end", [("", "\n"), ("\ufeff", "\r\n")])
+def test_names_and_paths_that_were_there_are_found(repo, cli, renamed, start, end):
+    lines = [
+        "# Rows",
+        "Call `load_rows()`, `keep_rows` or `never_existed`.",
+        "See [it](../src/io/disk.py) in src/io/, and/or `sync_all`.",
+    ]
+    repo.git("mv", "src/io", "src/files")
+    moved = repo.commit("Move", {"docs/rows.md": start + end.join(lines)})
+    answer = cli("graph", "audit", "docs", "--json")
+    assert answer.status == 1
+    assert found(json.loads(answer.out)) == [
+        ("docs/rows.md", 2, "load_rows", renamed, "read_table"),
+        ("docs/rows.md", 3, "../src/io/disk.py", moved, "src/files/disk.py"),
+        ("docs/rows.md", 3, "src/io/", moved, "src/files"),
+    ]
+    said = f"docs/rows.md:2: load_rows was removed in {renamed[:10]}; perhaps now read_table"
+    assert said in cli("graph", "audit", "docs", "docs").out
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("CHANGELOG.md", "Added `load_rows`."),
+        ("docs/release-notes/1.0.md", "Added `load_rows`."),
+        ("README.md", "We had `load_rows`,\nwhich was removed."),
+        ("README.md", "## Deprecated\n\n### Rows\n\n`load_rows` reads."),
+        ("docs/a.rst", ".. deprecated:: 2\n\n   ``load_rows`` reads.\n"),
+        ("docs/a.rst", "Use :func:`pandas.io.load_rows`.\n\nThen ``load_rows`` reads."),
+        ("docs/adr/1.md", "Status: superseded\n\n`load_rows` reads."),
+        ("AGENTS.md", "<!-- greplica-git:begin -->\n`load_rows`\n<!-- greplica-git:end -->"),
+        ("README.md", "https://example.com/load_rows"),
+    ],
+)
+def test_the_past_and_others_names_are_no_findings(repo, cli, renamed, path, text):
+    repo.write({path: text})
+    assert cli("graph", "audit", "docs").status == 0
+
+
+def test_a_notice_or_a_section_hides_only_itself(repo, memory, renamed):
+    repo.write(
+        {
+            "a.rst": "Rows\n~~~~\n\n.. deprecated:: 2\n\n   Old.\n\nUse ``load_rows``.\n",
+            "b.md": "## Removed\n\nOld.\n\n## Rows\n\n- `a` was removed\n- `load_rows` reads\n",
+        }
+    )
+    assert [one[:2] for one in found(memory.audit_docs())] == [("a.rst", 8), ("b.md", 8)]
+
+
+def test_answers_follow_later_commits_and_uncommitted_work(repo, memory, renamed):
+    memory.ingest()  # Now there is a cache.
+    start = repo.commit("Describe", {"README.md": "`load_rows` and `sync_all`"})
+    assert [one[2:4] for one in found(memory.audit_docs())] == [("load_rows", renamed)]
+    repo.write({"src/io/disk.py": None})
+    assert [one[2:] for one in found(memory.audit_docs(since=start))] == [("sync_all", None, None)]
+    dropped = repo.commit("Drop", {"src/old.py": LOAD})
+    assert [one[2:4] for one in found(memory.audit_docs())] == [("sync_all", dropped)]
+    repo.git("checkout", "-q", start)
+    assert [one[2:4] for one in found(memory.audit_docs())] == [("load_rows", renamed)]
+    repo.edit("README.md", "and", "or")
+    assert len(memory.audit_docs(since="HEAD")["broken"]) == 1
+
+
+def test_a_written_claim_that_names_what_is_gone_is_found(repo, memory, renamed):
+    id = memory.add("Rows come from `load_rows` unsorted.", anchors=["src/db.py#keep_rows"])["id"]
+    gone = {"claim_id": id, "name": "load_rows", "commit": renamed, "now": "read_table"}
+    assert memory.audit_docs()["claims"] == [gone]
+
+
+def test_risk_lists_only_what_its_change_breaks(repo, memory, renamed):
+    repo.commit("Describe", {"AGENTS.md": "`load_rows`\n\n`read_table`\n\n`src/io/disk.py`\n"})
+    repo.edit("src/db.py", "read_table", "read_sheet")
+    repo.write({"src/io/disk.py": None})
+    report = memory.risk()
+    expected = [("read_table", 3, "read_sheet"), ("src/io/disk.py", 5, None)]
+    assert [(one["name"], one["line"], one["now"]) for one in report["broken_docs"]] == expected
+    assert "`AGENTS.md:3` names `read_table`, which goes; perhaps now" in report["markdown"]
+    assert memory.risk(repo.commit())["broken_docs"] == report["broken_docs"]
+
+
+def test_odd_repositories_and_bad_arguments(repo, memory, tmp_path):
+    repo.write({"README.md": "`load_rows`"})
+    assert memory.audit_docs() == {"checked": 1, "broken": [], "claims": []}
+    repo.commit("Start", {"db.py": LOAD})
+    repo.commit("Rename", {"db.py": READ})
+    assert not repo.store.exists() and memory.audit_docs()["broken"] and not repo.store.exists()
+    shallow = Memory(repo.clone(tmp_path / "shallow", "--depth=1").root)
+    assert shallow.audit_docs()["broken"] == []
+    with pytest.raises(GreplicaError, match="no file or folder nowhere"):
+        memory.audit_docs(["nowhere"])
+    with pytest.raises(GreplicaError, match="no commit --all"):
+        memory.audit_docs(since="--all")
