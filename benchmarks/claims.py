@@ -16,6 +16,7 @@ from greplica_git import Memory
 from greplica_git.code import syntax
 from greplica_git.retrieve.packet import claim_entry
 from greplica_git.text.paths import is_product, serves_tests
+from greplica_git.text.reasons import is_bare
 
 LABELS = Path(__file__).parents[1] / "fixtures" / "claims" / "labels.tsv"
 RUBRIC = """\
@@ -44,7 +45,9 @@ def source_of(claim: dict) -> str:
     family = claim["id"].split(".")[1]
     if family == "text":
         return "comment" if any(is_product(e["ref"]) for e in claim["evidence"]) else "document"
-    return {"git": "commit", "news": "changelog"}.get(family, family)
+    if family == "git":
+        return "subject" if is_bare(claim["text"]) else "commit"
+    return {"news": "changelog"}.get(family, family)
 
 
 def draw(root: Path, size: int, seed: int) -> None:

@@ -11,13 +11,14 @@ def _table(text: str) -> frozenset[str]:
 
 WHY = _table("""
     because since+it since+we since+the since+they since+this since+there since+that since+a
-    so+that in+order+to to+avoid to+prevent due+to the+reason so+we so+it so+they as+otherwise
-    as+it+would as+that+would as+this+would which+would this+avoids this+prevents or+else
+    so in+order+to to+avoid to+prevent due+to the+reason as+otherwise as+it+would as+it+will as+it+may
+    as+it+can as+they+are as+they+will as+they+may as+they+might as+they+can this+avoids this+prevents
+    this+ensures this+way or+else would+never would+create would+throw would+not which+would
     for+compatibility for+backward for+backwards for+performance for+security
 """)
 CHOICE = _table("""
     deliberately intentionally on+purpose by+design workaround work+around works+around
-    working+around hack
+    working+around hack quirk
 """)
 RULE = _table("""
     must+not mustn't must+never must+always must+only should+never must+be+called must+hold
@@ -27,15 +28,22 @@ RULE = _table("""
 WARNING = _table("""
     be+careful beware caution not+safe not+thread-safe race+condition deadlock would+break
     would+cause would+fail would+crash would+lose would+leak would+corrupt will+break can+cause
-    could+cause may+cause can+lead could+lead
+    could+cause may+cause can+lead could+lead race+with bug+in
 """)
 REASONS = WHY | CHOICE | RULE | WARNING
 # "Otherwise" mostly narrates the other branch. With one of these it names a harm.
 _HARM = _table("""
     would might could may risk break breaks crash leak lose lost wrong fail fails end+up
 """)
+_COMMON = _table("this they it as the in with we be will can may are")
+
+
+def _rarest(phrase: str) -> str:
+    return max(phrase.split(), key=lambda word: (word not in _COMMON, len(word)))
+
+
 # Every phrase that `is_reasoned` takes has one of these words, which is quicker to test.
-HINTS = frozenset(max(phrase.split(), key=len) for phrase in REASONS) | {"otherwise"}
+HINTS = frozenset(_rarest(phrase) for phrase in REASONS) | {"otherwise"}
 
 
 def is_reasoned(phrases: Set[str]) -> bool:
@@ -46,7 +54,7 @@ def is_reasoned(phrases: Set[str]) -> bool:
 
 def is_bare(text: str) -> bool:
     """Whether a claim is one sentence with no reason in it, as a commit's subject is."""
-    if re.search(r"[.!] [A-Z`]", text):
+    if re.search(r"[.!] [A-Z`]|(?:Important|Warning): ", text):
         return False
     words = re.findall(r"[\w'-]+", text.lower())
     triples = zip(words, words[1:], words[2:], strict=False)

@@ -96,7 +96,7 @@ def test_a_claim_is_about_the_innermost_component_of_each_anchor():
 
 def test_a_flow_has_true_figures_and_its_commits_scope():
     found = structure(history(*SHOP))
-    assert [flow["name"] for flow in found.flows] == ["cart + billing: checkout, take vouchers"]
+    assert [flow["name"] for flow in found.flows] == ["cart + billing: checkout"]
     assert {e["to_id"]: e["metadata"] for e in found.edges if e["kind"] == "touches"} == {
         "component.dir.cart": {"support": 6, "confidence": 1.0, "lift": 2.5},
         "component.dir.billing": {"support": 6, "confidence": 0.75, "lift": 2.5},
@@ -167,3 +167,9 @@ def test_any_layout_gives_distinct_ids_and_edges_between_them(groups):
     for place in (p for c in found.components for p in c["code_anchor"].split(",")):
         assert any(f"{path}/".startswith(f"{place}/") for path in files)
     assert found == derive(files[::-1], commits, lambda commit: "source")
+
+
+def test_a_sweeps_words_and_words_that_the_project_lacks_name_no_flow():
+    for subject in ("fix(eslint): satisfy it", "Apply pylint hints to carts", "Address hiccups"):
+        found = structure(history((6, subject, "a/carts.py b/pylint.py"), (15, "y", "d/d.py")))
+        assert [flow["name"] for flow in found.flows] == ["a + b"]

@@ -76,7 +76,7 @@ class _Keeper:
         self._tree, self._anchorer, self._dead = found.tree, found.anchorer, dead
         self._reverted, self._renames = found.reverted, chained(found.notes.renames, found.renames)
         self._head, self._judge = found.head, Judge(found.tree)
-        self._wording = Wording(found, self._renamed)
+        self._wording = Wording(found, self._renames)
         self._touched = {path for file in found.blobs for path in upwards(file)}
         self._was_elsewhere = set(found.notes.progress["elsewhere"])
         self._elsewhere = found.progress["elsewhere"]

@@ -1,6 +1,5 @@
 """Whether HEAD still has what a claim's words speak of: the names in it, or the test it quotes."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 from greplica_git.code.names import identifiers, is_code_or_settings, names_of
@@ -29,8 +28,8 @@ def note_needs(found: Findings, draft: Tracked, diffs: list[FileDiff]) -> None:
 
 
 class Wording:
-    def __init__(self, found: Findings, renamed: Callable[[str], str]) -> None:
-        self._found, self._renamed = found, renamed
+    def __init__(self, found: Findings, renames: dict[str, str]) -> None:
+        self._found, self._renames = found, renames
 
     def may_differ(self, tracked: Tracked) -> bool:
         """Whether the files that changed since the last ingest could change `holds`."""
@@ -45,6 +44,9 @@ class Wording:
             return title.encode() in (self._found.tree.read(self._renamed(file)) or b"")
         near = [anchor["file"] for anchor in tracked["claim"]["code_anchors"]]
         return all(self._found.names.has(name, near) for name in tracked.get("needs", ()))
+
+    def _renamed(self, file: str) -> str:
+        return file if self._found.tree.blob(file) else self._renames.get(file, file)
 
     @cached_property
     def _came_or_went(self) -> set[bytes]:

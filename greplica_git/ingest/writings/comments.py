@@ -7,14 +7,15 @@ from itertools import islice
 
 from greplica_git.code import syntax
 from greplica_git.code.versions import Version
-from greplica_git.ingest.messages.blocks import prose
-from greplica_git.ingest.messages.vocabulary import phrases_of, words_of
+from greplica_git.ingest.messages.blocks import Block, prose
+from greplica_git.ingest.messages.vocabulary import LEANING, phrases_of, words_of
 from greplica_git.ingest.tracking.anchoring import INLINE_TEST, Anchorer
 from greplica_git.ingest.writings.passages import MOST_IN_FILE, Excerpt, Passage, excerpts, explains
 from greplica_git.schema.objects import Anchor
 from greplica_git.text import reasons
 from greplica_git.text.markdown import shorten
 from greplica_git.text.secrets import redact
+from greplica_git.text.words import STOP_WORDS
 
 _SHORTEST, _LONGEST = 30, 20_000  # Bytes of one comment.
 _MOST_IN_COMMENT = 3
@@ -22,7 +23,7 @@ _FAR = 6  # Lines of attributes between a comment and its definition.
 _LETTERS = bytes(
     c if (chr(c).isalpha() and c < 128) or c in b"'-" else 32 for c in range(256)
 ).lower()
-_HINTS = frozenset(hint.encode() for hint in reasons.HINTS)
+_HINTS = frozenset(hint.encode() for hint in (*reasons.HINTS, "important", "warning"))
 _GENERATED = re.compile(rb"(?i)do not (?:edit|modify)|@generated|(?:auto-?|code )generated")
 _OPENING = re.compile(r"""\s*(?:[rRuU]?(?:\"{3}|'{3})|/\*[*!]*|//[/!]?|#+:?|--(?:\[\[)?)""")
 _CLOSING = re.compile(r"""(?:\*/|\"{3}|'{3}|\]\])\s*$""")
@@ -33,11 +34,12 @@ _TAG = re.compile(
     r"|(?:Args|Arguments|Parameters|Returns|Raises|Examples?):?$|\.\. version|# (?:Err|Pan|Exam))"
 )
 _DIRECTIVE = re.compile(
-    r"(?i)\W*(?:nolint|noqa|eslint|pylint|@ts-|type: ignore|nosec|biome-|todo|fixme)"
+    r"(?im)^\W{0,4}(?:nolint|noqa|eslint|pylint|@ts-|type: ignore|nosec|biome-|todo|fixme)"
 )
 _LABEL = re.compile(r"(?i)^(?:n\.?b\.?|safety|hack|critical|nota bene)[:.] +")
 _ATTRIBUTE = re.compile(r"\s*(?:@|#\[|\[[A-Z]|$)")
-_PURPOSE = re.compile(r"\b(?:so (?:that|it|they)|in order to)\b")
+_UNSTOPPED = re.compile(r"(?<![\w)`])([\w)`]{1,80})\n *(?=([A-Z][a-z']+)[ :])")
+_PURPOSE = re.compile(r"\b(?:so (?:that|it|they|the|a)|in order to)\b")
 _POINTS = re.compile(r"(?i)\b(?:this|these|here|it|them|below)\b")
 
 
@@ -59,10 +61,9 @@ def _passages(version: Version, source: bytes, anchorer: Anchorer) -> Iterator[P
             continue
         raw = redact(source[start:end].decode(errors="replace"))
         text, starts, offsets = unmarked(raw)
-        if _DIRECTIVE.match(text):
-            continue
-        tag = _TAG.search(text)
+        tag = _TAG.search(text) or _DIRECTIVE.search(text)
         blocks = prose(text[: tag.start()] if tag else text, 0, frozenset())
+        blocks = [part for block in blocks for part in _statements(text, block)]
         if not (found := list(islice(excerpts(text, blocks, explains), _MOST_IN_COMMENT))):
             continue
         symbol, code = _subject(version, source, (start, end), number, anchorer)
@@ -77,6 +78,15 @@ def _passages(version: Version, source: bytes, anchorer: Anchorer) -> Iterator[P
             said = _LABEL.sub("", excerpt.text)
             lead = _lead(symbol or path, said, code)
             yield Passage(path, number + first, quote, said, lead, excerpt.kind, [anchor])
+
+
+def _statements(text: str, block: Block) -> Iterator[Block]:
+    """Comments often leave out their full stops, and put each statement on a line of its own."""
+    for stop in _UNSTOPPED.finditer(text, block.start, block.end):
+        if stop[1].lower() not in STOP_WORDS and stop[2].lower() not in LEANING:
+            yield block._replace(end=stop.end(1))
+            block = block._replace(start=stop.start(2), opens=False)
+    yield block
 
 
 def _is_summary(excerpt: Excerpt, symbol: str, line: int, version: Version) -> bool:

@@ -22,12 +22,15 @@ _CHATTER = cues.table("""
     as+follows like+this like+so see+below see+above copyright warranty license licensed
     for+now probably
 """)
+_FLAGS: dict[str, ClaimKind] = {"important": "requirement", "warning": "risk"}  # Labels.
 _GOES_ON = cues.LEANING - cues.table("this it it's because to+avoid for+example the+first")
 _MARKUP = re.compile(r"::(?: |$)|^[:@]\w|^\.\. |\{[%{@]|[{};]\.?$|\) \{")
 # The same words, where they tell a time, an order, a case, or how to use something.
 _NO_REASON = re.compile(
     r"(?i)(?<![,(;]) since (?:the|a) "
     r"(?!(?:\S+ ){1,4}(?:is|are|has|have|was|can|may|will|does|do)\b)"
+    r"|\b(?:do|does|doing|did|if|or|and|even) so\b|\bso(?: far| on| much| many| long|-| as\b)|^so\b"
+    r"|(?<!^)(?<!^in )\bthis way|\b(?:so|would) you\b"
     r"|in order,|^in order to|\byou\b[^,]{0,60} in order to|\b(?:when|whether|if)\b[^,.;]{0,80} "
     r"(?:because(?: of| the call)?|due to)\b(?=[^,]*$)|^when [^,]{0,60} because of"
     r"|\b(?:be|an?) invariant|\bor because|\bthe reason (?:for|why|of)\b(?! th)"
@@ -82,6 +85,8 @@ def excerpts(
 
 
 def explains(sentence: Sentence) -> bool:
+    if sentence.block.label in _FLAGS and sentence.start == sentence.block.start:
+        return True
     if not reasons.is_reasoned(sentence.phrases):
         return False
     rest, count = _NO_REASON.subn(" _ ", sentence.text)
@@ -122,8 +127,11 @@ def _excerpt(some: list[Sentence], block: Block) -> Excerpt | None:
     text = re.sub(r" (?=[,.:;](?: |$))", "", text)  # Where a document's emphasis ended.
     if len(content_words(text)) < _FEWEST_WORDS:
         return None
-    phrases = {block.label}.union(*(sentence.phrases for sentence in some))
+    if block.label in _FLAGS and some[0].start == block.start:
+        text = f"{block.label.capitalize()}: {text}"
+    phrases = set[str]().union(*(sentence.phrases for sentence in some))
     kinds = [kind for table, kind in _KINDS if not table.isdisjoint(phrases)]
+    kinds[:0] = [_FLAGS[block.label]] if block.label in _FLAGS else []
     return Excerpt(
         some[0].start, some[-1].end, plain(text), kinds[0] if kinds else "insight", block
     )
