@@ -13,7 +13,7 @@ from greplica_git import background
 from greplica_git.agents import AGENTS, Agent, load
 from greplica_git.errors import StoreBusy
 from greplica_git.memory import Memory
-from greplica_git.schema.objects import Json, document_id
+from greplica_git.schema.objects import Json
 from greplica_git.text.notes import Note, joined
 from greplica_git.text.words import content_words
 
@@ -114,10 +114,7 @@ class _Call:
         prompt = self.agent.prompt(payload)[:MAX_PROMPT].encode(errors="replace").decode()
         if _ROUTINE.issuperset(content_words(prompt)):
             return ""
-        root = self.memory.root
-        files = (file.resolve() for file in self.agent.instruction_files(root))
-        read = [document_id(f.relative_to(root).as_posix()) for f in files if root in f.parents]
-        found = self.memory.context(prompt, skip=read)
+        found = self.memory.context(prompt, skip=self.agent.known_sources(self.memory.root))
         return found["markdown"] if found["ranked_results"] else ""
 
     def _tool(self, payload: Json) -> str:

@@ -52,7 +52,9 @@ class Tools:
 
         Gives the decisions, requirements and lessons that bear on it, and the files to open.
         """
-        return self._memory.context(query, budget=budget)["markdown"]
+        callers = (agent for agent in every() if os.environ.get(agent.project_variable))
+        known = [id for agent in callers for id in agent.known_sources(self._memory.root)]
+        return self._memory.context(query, budget=budget, skip=known)["markdown"]
 
     def why(self, target: str, budget: Budget = None) -> str:
         """Why some code is as it is: its reasons, past fixes, and what was tried and reverted.

@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from greplica_git.schema.objects import Json, digest
+from greplica_git.schema.objects import Json, digest, document_id
 
 if TYPE_CHECKING:
     from greplica_git.agents.edits import Edits
@@ -101,6 +101,11 @@ class Agent:
     def instruction_files(self, root: Path) -> list[Path]:
         """Those that it loads by itself, so that it need not be told what they say."""
         return [root / "AGENTS.md"]
+
+    def known_sources(self, root: Path) -> list[str]:
+        """The ids that those files have as sources of claims."""
+        files = (file.resolve() for file in self.instruction_files(root))
+        return [document_id(f.relative_to(root).as_posix()) for f in files if root in f.parents]
 
     def answer(self, hook: Hook, context: str) -> Json:
         if hook.job == "stop":

@@ -82,13 +82,12 @@ class Graph:
         found = defaultdict(list)
         rows = self.query(
             f"MATCH (c:Claim {_ACTIVE})-[e:evidenced_by]->(s:Source) "
-            "RETURN c.id, s.id, s.kind, s.ref, s.title, e.reason, e.quote, s.time"
+            "RETURN c.id, s.id, s.kind, s.ref, s.title, e.reason, e.quote, s.time, e.line"
         )
-        for claim, *fields, time in sorted(rows, key=lambda row: row[:2]):
+        for claim, *fields, time, line in sorted(rows, key=lambda row: row[:2]):
             fields.append(time and time.date().isoformat())
-            found[claim].append(
-                cast(Evidence, dict(zip(Evidence.__annotations__, fields, strict=True)))
-            )
+            source = dict(zip(Evidence.__annotations__, fields, strict=False))
+            found[claim].append(cast(Evidence, source | ({"line": line} if line else {})))
         return found
 
     def ages(self) -> dict[str, int]:

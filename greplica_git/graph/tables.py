@@ -19,7 +19,7 @@ _DERIVED: dict[NodeType, Columns] = {
 # Metadata that has a column. Other keys, and values of another type, are JSON text in `extra`.
 METADATA: dict[EdgeKind, dict[str, type]] = {kind: {} for kind in EDGE_ENDS} | {
     "touches": {"support": int, "confidence": float, "lift": float},
-    "evidenced_by": {"reason": str, "quote": str},
+    "evidenced_by": {"reason": str, "quote": str, "line": int},
     "needs_review": {"reason": str, "file": str, "symbol": str, "commit": str},
 }
 _TYPES = {str: "STRING", int: "INT64", float: "DOUBLE"}

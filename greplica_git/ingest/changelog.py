@@ -36,7 +36,7 @@ class Entry(NamedTuple):
 
 def entries(diffs: list[FileDiff]) -> Iterator[Entry]:
     for diff in diffs:
-        if not diff.hunks or not _may_hold(diff.path) or diff.counts[0] > _MOST_LINES:
+        if not diff.hunks or not may_hold(diff.path) or diff.counts[0] > _MOST_LINES:
             continue
         is_fragment = not diff.before and not _LOG.search(diff.path)
         for hunk in diff.each_hunk():
@@ -53,7 +53,7 @@ def entries(diffs: list[FileDiff]) -> Iterator[Entry]:
 
 
 @lru_cache(maxsize=1 << 14)
-def _may_hold(path: str) -> bool:
+def may_hold(path: str) -> bool:
     return role(path) in ("doc", "other") and bool(_LOG.search(path) or _FRAGMENT.search(path))
 
 

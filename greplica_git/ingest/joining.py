@@ -1,6 +1,6 @@
 """Making claims of what came with a commit, or evidence where its message says the same."""
 
-from greplica_git.ingest import companions
+from greplica_git.ingest import changelog, companions
 from greplica_git.ingest.companions import Companion
 from greplica_git.ingest.findings import Findings
 from greplica_git.ingest.messages import Statement, covers
@@ -21,15 +21,15 @@ class Joiner:
     """It takes commits newest first."""
 
     def __init__(self) -> None:
-        # Entries that have a commit of their own, by the commit before it.
-        self._late: dict[str, tuple[Step, list[Companion]]] = {}
+        # Commits that may only add an entry, by the commit before them.
+        self._late: dict[str, Step] = {}
 
     def read(self, step: Step, stated: list[str], found: Findings) -> None:
         """`stated` are the claims of its message."""
         commit, left = step.commit, step.remains
         if left.tier != Tier.PRODUCT:
-            if commit.parents and (entries := companions.entries(commit.id, commit.diffs)):
-                self._late[commit.parents[0]] = step, entries
+            if commit.parents and any(changelog.may_hold(diff.path) for diff in commit.diffs):
+                self._late[commit.parents[0]] = step
             return
         late = self._late.pop(commit.id, None)
         if not (left.substantial and left.changes_code):
@@ -37,7 +37,8 @@ class Joiner:
         stated = [id for id in stated if not found.claims[id].get("aside")]
         entries = companions.entries(commit.id, commit.diffs)
         if late and not entries:
-            entries = [entry for entry in late[1] if _is_about(entry, late[0], step)]
+            entries = companions.entries(late.commit.id, late.commit.diffs)
+            entries = [entry for entry in entries if _is_about(entry, late, step)]
         for entry in entries:
             stated += self._take(entry, step, stated, found, may_stand_alone=True)
         if commit.id in found.fixes and found.fixes[commit.id]["kind"] == "fix":

@@ -10,11 +10,11 @@ def _table(text: str) -> frozenset[str]:
 
 
 WHY = _table("""
-    because since+it since+we since+the since+they since+this since+there since+that since+a
-    so in+order+to to+avoid to+prevent due+to the+reason as+otherwise as+it+would as+it+will as+it+may
-    as+it+can as+they+are as+they+will as+they+may as+they+might as+they+can this+avoids this+prevents
-    this+ensures this+way or+else would+never would+create would+throw would+not which+would
-    for+compatibility for+backward for+backwards for+performance for+security
+    because since+it since+we since+the since+they since+this since+there since+that since+a so
+    in+order+to to+avoid to+prevent due+to the+reason as+otherwise as+it+would as+it+will as+it+may
+    as+it+can as+they+are as+they+will as+they+may as+they+might as+they+can this+avoids
+    this+prevents this+ensures this+way or+else would+never would+create would+throw would+not
+    which+would for+compatibility for+backward for+backwards for+performance for+security
 """)
 CHOICE = _table("""
     deliberately intentionally on+purpose by+design workaround work+around works+around
@@ -32,18 +32,7 @@ WARNING = _table("""
 """)
 REASONS = WHY | CHOICE | RULE | WARNING
 # "Otherwise" mostly narrates the other branch. With one of these it names a harm.
-_HARM = _table("""
-    would might could may risk break breaks crash leak lose lost wrong fail fails end+up
-""")
-_COMMON = _table("this they it as the in with we be will can may are")
-
-
-def _rarest(phrase: str) -> str:
-    return max(phrase.split(), key=lambda word: (word not in _COMMON, len(word)))
-
-
-# Every phrase that `is_reasoned` takes has one of these words, which is quicker to test.
-HINTS = frozenset(_rarest(phrase) for phrase in REASONS) | {"otherwise"}
+_HARM = _table("would we'd might risk break breaks crash leak lose lost wrong end+up will+fail")
 
 
 def is_reasoned(phrases: Set[str]) -> bool:

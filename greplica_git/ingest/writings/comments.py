@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import islice
+from string import ascii_letters
 
 from greplica_git.code import syntax
 from greplica_git.code.versions import Version
@@ -20,10 +21,9 @@ from greplica_git.text.words import STOP_WORDS
 _SHORTEST, _LONGEST = 30, 20_000  # Bytes of one comment.
 _MOST_IN_COMMENT = 3
 _FAR = 6  # Lines of attributes between a comment and its definition.
-_LETTERS = bytes(
-    c if (chr(c).isalpha() and c < 128) or c in b"'-" else 32 for c in range(256)
-).lower()
-_HINTS = frozenset(hint.encode() for hint in (*reasons.HINTS, "important", "warning"))
+_LETTERS = bytes(c if chr(c) in f"{ascii_letters}'-" else 32 for c in range(256)).lower()
+_CUES = {*reasons.REASONS, "otherwise", "important", "warning"}
+_CUE = re.compile(f" (?:{'|'.join(sorted(_CUES))}) ".encode())
 _GENERATED = re.compile(rb"(?i)do not (?:edit|modify)|@generated|(?:auto-?|code )generated")
 _OPENING = re.compile(r"""\s*(?:[rRuU]?(?:\"{3}|'{3})|/\*[*!]*|//[/!]?|#+:?|--(?:\[\[)?)""")
 _CLOSING = re.compile(r"""(?:\*/|\"{3}|'{3}|\]\])\s*$""")
@@ -57,13 +57,14 @@ def _passages(version: Version, source: bytes, anchorer: Anchorer) -> Iterator[P
     for start, end, number, _ in version.comments:
         if not _SHORTEST <= end - start <= _LONGEST:
             continue
-        if _HINTS.isdisjoint(source[start:end].translate(_LETTERS).split()):
+        if not _may_explain(source[start:end]):
             continue
         raw = redact(source[start:end].decode(errors="replace"))
         text, starts, offsets = unmarked(raw)
         tag = _TAG.search(text) or _DIRECTIVE.search(text)
         blocks = prose(text[: tag.start()] if tag else text, 0, frozenset())
-        blocks = [part for block in blocks for part in _statements(text, block)]
+        likely = (b for b in blocks if _may_explain(f"{b.label} {text[b.start : b.end]}".encode()))
+        blocks = [part for block in likely for part in _statements(text, block)]
         if not (found := list(islice(excerpts(text, blocks, explains), _MOST_IN_COMMENT))):
             continue
         symbol, code = _subject(version, source, (start, end), number, anchorer)
@@ -78,6 +79,11 @@ def _passages(version: Version, source: bytes, anchorer: Anchorer) -> Iterator[P
             said = _LABEL.sub("", excerpt.text)
             lead = _lead(symbol or path, said, code)
             yield Passage(path, number + first, quote, said, lead, excerpt.kind, [anchor])
+
+
+def _may_explain(text: bytes) -> bool:
+    """Most comments have no word for a reason, and this is far quicker than reading them."""
+    return bool(_CUE.search(b" %b " % b" ".join(text.translate(_LETTERS).split())))
 
 
 def _statements(text: str, block: Block) -> Iterator[Block]:

@@ -84,11 +84,11 @@ class Documents:
             )
         title = records.title(text) if kind == "record" else ""
         for excerpt in found:
+            if not all(map(self._names.has, coded(excerpt.text))):
+                continue  # It is outdated.
             anchors = self._anchors(path, excerpt.text)
-            if anchors is None:
-                continue
             if not anchors and kind == "record":
-                anchors = self._anchors(path, text, strict=False)
+                anchors = self._anchors(path, text)
             anchors = anchors or self._scope(path, matter[0] if matter else "")
             # A guide's other rules are about people, and a design's other reasons float free.
             if anchors or kind in ("instructions", "record"):
@@ -110,8 +110,8 @@ class Documents:
             self._overruled[folder] = {n for text in texts for n in records.supersedes(text)}
         return self._overruled[folder]
 
-    def _anchors(self, path: str, text: str, *, strict: bool = True) -> list[Anchor] | None:
-        """The code that a text names. None if it names what is not there, and so is outdated."""
+    def _anchors(self, path: str, text: str) -> list[Anchor]:
+        """The code that a text names."""
         symbols: list[Anchor] = []
         paths: list[Anchor] = []
         for name in names_in(text):
@@ -119,10 +119,6 @@ class Documents:
                 paths += [{"file": file}] if is_product(file) or self._tree.is_dir(file) else []
             elif place := self._symbol(name, text):
                 symbols.append(place)
-            elif (
-                strict and f"`{name}" in text and not all(map(self._names.has, identifiers([name])))
-            ):
-                return None
         in_files = {anchor["file"] for anchor in symbols}
         found = symbols + [anchor for anchor in paths if anchor["file"] not in in_files]
         found = [a for at, a in enumerate(found) if a not in found[:at] and can_anchor(a["file"])]
@@ -173,6 +169,11 @@ class Documents:
             for name in self._tree.symbols(path):
                 found[name.rpartition(".")[2]].append((path, name))
         return found
+
+
+def coded(text: str) -> list[str]:
+    """The names that a text sets off as code."""
+    return identifiers(name for name in names_in(text) if f"`{name}" in text)
 
 
 def siblings(tree: Tree, path: str) -> list[str]:

@@ -8,10 +8,12 @@ from greplica_git.ingest.messages import covers
 from greplica_git.ingest.notes import Quote, Trace, Tracked, new_claim
 from greplica_git.ingest.tracking import traces
 from greplica_git.ingest.tracking.anchoring import can_anchor
+from greplica_git.ingest.tracking.wording import Wording
 from greplica_git.ingest.writings import comments, documents
 from greplica_git.ingest.writings.passages import Passage
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor, anchor_text, digest
 from greplica_git.text.paths import is_product, serves_tests, upwards
+from greplica_git.text.reasons import is_bare
 
 PREFIX = "claim.text."
 _TRACED, _FEWEST_TRACED = 12, 4  # Lines.
@@ -47,6 +49,7 @@ def keep(found: Findings) -> None:
 def _read(found: Findings, claims: dict[str, Tracked]) -> tuple[set[str], list[Passage]]:
     """The changed files, and any other that a claim which they concern has a quote from."""
     tree, reader = found.tree, documents.Documents(found.tree, found.names)
+    wording = Wording(found, {})
     quoting: dict[str, list[str]] = defaultdict(list)
     wanted = {path for path in found.blobs if has_comments(path) or documents.genre(path)}
     for record in {
@@ -59,8 +62,10 @@ def _read(found: Findings, claims: dict[str, Tracked]) -> tuple[set[str], list[P
         for path in quoted:
             quoting[path] += quoted if id.startswith(PREFIX) else []
         anchors = (anchor["file"] for anchor in tracked["claim"]["code_anchors"])
+        if not (quoted and tracked.get("aside")):
+            continue
         # Its code has gone or may be back, so its text may be about other code now.
-        if tracked.get("aside") and (id in found.claims or not touched.isdisjoint(anchors)):
+        if id in found.claims or not touched.isdisjoint(anchors) or wording.may_differ(tracked):
             wanted.update(quoted)
     files, passages = set[str](), list[Passage]()
     while wanted := wanted - files:
@@ -83,9 +88,13 @@ def _assigned(
 ) -> dict[str, list[Passage]]:
     """By claim. A passage that says what a claim on the same code says is evidence for that."""
     placed = defaultdict(list)
-    for id, tracked in claims.items() if passages else ():
+    near_text = {anchor["file"] for passage in passages for anchor in passage.anchors}
+    for id, tracked in claims.items():
+        if near_text.isdisjoint(anchor["file"] for anchor in tracked["claim"]["code_anchors"]):
+            continue
         is_read_again = id.startswith(PREFIX) and any(q["file"] in files for q in _own(tracked))
-        if not tracked.get("aside") and not is_read_again:
+        # A subject alone may have a comment's words, and still lacks its reason.
+        if not (tracked.get("aside") or is_read_again or is_bare(tracked["claim"]["text"])):
             for anchor in tracked["claim"]["code_anchors"]:
                 placed[anchor_text(anchor)].append((id, tracked["claim"]["text"]))
     said: dict[str, list[Passage]] = {}
@@ -106,10 +115,13 @@ def _claim(found: Findings, id: str, passages: list[Passage], earlier: Tracked |
     first = passages[0]
     every = {anchor_text(anchor): anchor for passage in passages for anchor in passage.anchors}
     anchors = list(every.values())[:MAX_ANCHORS]
-    is_local = (
-        has_comments(first.file) and len({p.lead for p in passages if has_comments(p.file)}) > 1
-    )
-    made = new_claim(id, first.kind, ("" if is_local else first.lead) + first.said, anchors)
+    lead = first.lead
+    if len({passage.lead for passage in passages if has_comments(passage.file)}) > 1:
+        names = (anchor.get("symbol", anchor["file"]) for anchor in anchors)
+        lead = f"In `{'`, `'.join(dict.fromkeys(names))}`: "
+    made = new_claim(id, first.kind, lead + first.said, anchors)
+    if not has_comments(first.file):
+        made["needs"] = documents.coded(first.said)
     made["trace"] = _trace(found, anchors)
     made["placements"] = earlier["placements"] if earlier else []
     return made | {"quotes": _quotes(passages)}
