@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from greplica_git.ingest import messages
+from greplica_git.ingest.messages.chores import answers_review
 from greplica_git.ingest.notes import Tracked, new_claim
 from greplica_git.ingest.tracking import traces
 from greplica_git.ingest.tracking.anchoring import WIDE_FILES, Anchorer, Topic
@@ -40,7 +41,8 @@ class Drafter:
             tracked = self._anchored(id, statement, remains)
             if tracked and (tracked["claim"]["code_anchors"] or remains.tier == Tier.PRODUCT):
                 tracked["names"] = list(statement.names)
-                if in_product and not self._changes_product(tracked, remains):
+                is_idle = answers_review(message.parts) and statement.quote == message.headline
+                if is_idle or (in_product and not self._changes_product(tracked, remains)):
                     # A ledger may name it, so it keeps its id. It never comes back.
                     tracked |= {"aside": True, "holds_by": "text"}
                 found[id] = tracked, statement.quote

@@ -65,8 +65,11 @@ REMOVING = table("remove drop delete eliminate")
 
 # What is left of a review or a merge says nothing of the code, whatever else the subject has.
 _PROCESS = re.compile(
-    r"(?i)\b(?:review|pr|copilot|bugbot)\W{1,2}(?:\w+ )?(?:comments|feedback|process)\b"
-    r"|\b(?:code|copilot) review\b|\bmerge conflict|\b(?:initial|first) commit\b"
+    r"(?i)\b(?:review (?:comments|feedback|process)|pr feedback|code review|merge conflicts?"
+    r"|(?:initial|first) commit)\b"
+)
+_REVIEW = re.compile(
+    r"(?i)^(?:address|appl|implement|incorporat|fix)\w* (?:\S+ ){0,3}(?:review|feedback)\b"
 )
 _CLAUSES = re.compile(r",? and |[,;.] | \+ ")
 _CONDITION = re.compile(r" (?:when|if|unless|while|instead of|in case) .*")
@@ -128,6 +131,10 @@ def _sounds_routine(summary: str, stated: bool) -> bool:
         return False
     last = (changed if verb else _object(words))[-1:]
     return not _CHORE_OBJECTS.isdisjoint(last) and not (stated and len(changed) > 1)
+
+
+def answers_review(subject: Subject) -> bool:
+    return bool(_REVIEW.match(subject.summary))
 
 
 def is_release(subject: Subject) -> bool:

@@ -127,6 +127,13 @@ def _lead(sentence: Sentence, passage: Passage, body: list[Sentence], message: M
     """Only its own words can date a sentence. The cause of a change may well be true still."""
     if sentence.has(cues.THEN):
         return "At the time"
+    first, second = [*sentence.words, ""][:2]
+    if (
+        second in ("the", "a", "an")
+        and first not in cues.OPENERS
+        and not first.endswith(("s", "ing"))
+    ):
+        return ""  # It is a command, with a verb that we do not know.
     if _PLACES_ITSELF.search(sentence.text) or not _may_be_outdated(
         sentence, passage, body, message
     ):

@@ -66,7 +66,10 @@ _GITMOJI = {
     }.items()
     for sign in signs.split()
 }
-_FULL_WIDTH = re.compile(r"^[A-Za-z]{1,40}(?:[(（][^()（）]{0,60}[)）])?[!！]?(?:： ?|: )")
+# With full-width signs, or with no space after its colon.
+_LOOSE_PREFIX = re.compile(
+    r"^[A-Za-z]{1,40}(?:[(（][^()（）]{0,60}[)）])?[!！]?(?:： ?|: |(?<=\)):(?!:))"
+)
 _EMAIL = re.compile(r" ?<?(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]+)*\.[A-Za-z]{2,}\b>?")
 
 
@@ -79,8 +82,8 @@ class Subject(NamedTuple):
 
 def read_subject(line: str) -> Subject:
     rest = without_references(_TRACKER_COMMAND.sub("", line) if " #" in line else line)
-    if not rest.isascii():
-        rest = _FULL_WIDTH.sub(lambda prefix: normalize("NFKC", prefix[0]).rstrip() + " ", rest)
+    if not rest.isascii() or "):" in rest:
+        rest = _LOOSE_PREFIX.sub(lambda prefix: normalize("NFKC", prefix[0]).rstrip() + " ", rest)
     kind, scopes, breaking, pictured = None, list[str](), False, None
     for _ in range(3):
         if leading := _LEADING.match(rest):
