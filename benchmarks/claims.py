@@ -1,6 +1,6 @@
 """Draw claims that `why` serves for random functions, for a reader to judge, and score the labels.
 
-python -m benchmarks.claims REPO [--draw N] [--seed S] [--revision REV] > sheet.md
+python -m benchmarks.claims REPO [--draw N] [--seed S] [--revision REV] [--json] > sheet.md
 python -m benchmarks.claims --score
 
 The sheet has the rubric and the claims as they are served. Labels go in fixtures/claims/labels.tsv.
@@ -50,7 +50,7 @@ def source_of(claim: dict) -> str:
     return {"news": "changelog"}.get(family, family)
 
 
-def draw(root: Path, size: int, seed: int) -> None:
+def draw(root: Path, size: int, seed: int, every: bool) -> None:
     """One claim of each answer, so that a function with many weighs no more than another."""
     memory, chance = Memory(root), random.Random(seed)
     memory.ingest()
@@ -58,7 +58,7 @@ def draw(root: Path, size: int, seed: int) -> None:
     for target in chance.sample(targets, len(targets)):
         asked += 1
         results = memory.why(target)["ranked_results"]
-        shown = [item["object"] for item in results if item["shown"]]
+        shown = [item["object"] for item in results if every or item["shown"]]
         if shown and (claim := chance.choice(shown))["id"] not in drawn:
             drawn[claim["id"]] = target, claim
         if len(drawn) == size:
@@ -84,12 +84,13 @@ def main() -> None:
     parser.add_argument("--draw", type=int, default=40)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--revision", default="HEAD")
+    parser.add_argument("--json", action="store_true", help="draw from all of ranked_results")
     parser.add_argument("--score", action="store_true")
     args = parser.parse_args()
     if args.score or not args.repository:
         return score()
     with scratch_clone(args.repository, args.revision) as root:
-        return draw(root, args.draw, args.seed)
+        return draw(root, args.draw, args.seed, args.json)
 
 
 if __name__ == "__main__":

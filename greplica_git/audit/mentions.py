@@ -1,5 +1,6 @@
 """The names and paths that a document uses as if they were there."""
 
+import logging
 import posixpath
 import re
 from collections.abc import Iterator
@@ -8,6 +9,8 @@ from typing import NamedTuple
 from greplica_git.code.names import identifiers
 from greplica_git.text.blocks import without_ours
 from greplica_git.text.paths import is_generated, is_test
+
+log = logging.getLogger(__name__)
 
 MAX_BYTES = 2 << 20
 _DOCUMENT = re.compile(
@@ -57,6 +60,9 @@ def is_document(path: str) -> bool:
 
 def mentions(file: str, data: bytes) -> Iterator[Mention]:
     """Apart from those in a passage about a removal."""
+    if b"\0" in data:
+        log.warning("%s is not UTF-8 text, so it was not checked; save it as UTF-8", file)
+        return
     text = without_ours(data).decode("utf-8-sig", "replace") if len(data) <= MAX_BYTES else ""
     if _RETIRED.search(text, 0, 2000):
         return

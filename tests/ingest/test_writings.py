@@ -1,6 +1,7 @@
 """Claims from comments, documents and decision records."""
 
 import json
+import random
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from greplica_git import Memory
 from greplica_git.code import syntax
 from greplica_git.ingest.writings.comments import unmarked
+from greplica_git.schema.objects import canonical
 from tests.ingest.histories import BASE, about, cited, ingested, places, previewed
 
 WHY = "Uses the git CLI because the library deletes ignored folders."
@@ -272,3 +274,33 @@ def test_comments_lie_in_order_and_their_prose_maps_back_to_them(path, pieces):
         text, starts, offsets = unmarked(raw)
         for line, at, offset in zip(text.split("\n"), starts, offsets, strict=True):
             assert raw[at + offset :].startswith(line)
+
+
+def test_a_document_in_utf_16_gets_a_message(repo, cli):
+    repo.commit("Start", {"AGENTS.md": "Never render a template in a loop.".encode("utf-16")})
+    for words in (("git", "ingest"), ("graph", "audit", "docs")):
+        assert "AGENTS.md" in (told := cli(*words).err) and "UTF-8" in told
+
+
+def test_later_ingests_agree_with_a_fresh_one_whatever_the_edits(repo, memory):
+    chance = random.Random(4)
+    notes = [f"    # We lock the {x} table because two writers corrupt it.\n" for x in ("ax", "by")]
+    rules = [f"Never call `use_{name}()` from a request handler.\n\n" for name in "ab"]
+
+    def written(path):
+        if path.endswith(".md"):
+            return "".join(chance.sample(rules, chance.randrange(3)))
+        body = "".join(chance.sample(notes, chance.randrange(3)))
+        name = f"use_{chance.choice('ab')}"
+        return "\n" * chance.randrange(3) + f"def {name}():\n{body}    go()\n"
+
+    def said(graph):
+        claims = sorted(graph["claims"], key=lambda claim: claim["id"])
+        return claims, sorted(canonical(e) for e in graph["edges"] if e["kind"] == "evidenced_by")
+
+    repo.commit("Start", {"base.py": BASE})
+    for _ in range(14):
+        path = chance.choice(["a.py", "b.py", "AGENTS.md", "CLAUDE.md"])
+        is_deleted = (repo.root / path).exists() and chance.random() < 0.25
+        repo.commit("work", {path: None if is_deleted else written(path)})
+        assert said(ingested(repo)) == said(memory.ingest(dry_run=True, full=True)["creates"])

@@ -1,5 +1,6 @@
 """Rules and reasons in instruction files, design documents and decision records."""
 
+import logging
 import posixpath
 import re
 from collections import defaultdict
@@ -23,6 +24,8 @@ from greplica_git.text.markdown import shorten
 from greplica_git.text.paths import is_generated, is_product, is_sample, is_test, upwards
 from greplica_git.text.secrets import redact
 from greplica_git.text.words import names_in
+
+log = logging.getLogger(__name__)
 
 Genre = Literal["instructions", "guide", "design", "record"]
 
@@ -99,6 +102,7 @@ class Documents:
     def _text(self, path: str) -> str:
         data = self._tree.read(path) or b""
         if len(data) > MAX_BYTES or b"\0" in data:
+            log.warning("%s was not mined; that takes UTF-8 text of at most 500 kB", path)
             return ""
         return redact(without_ours(syntax.clean(data)).decode(errors="replace"))
 
