@@ -110,6 +110,26 @@ def history(ws: Workspace, path: str, spans: list[tuple[int, int]]) -> History:
     )
 
 
+def beyond(found: History, ranked: list[Ranked]) -> list[Ranked]:
+    """Without the claims that only restate a subject which the list of commits gives anyway."""
+    listed = {one["commit"] for one in _listed(found)}
+
+    def restates(item: Ranked) -> bool:
+        if item["type"] != "claim" or not (one := found.claims.get(item["object"]["id"])):
+            return False
+        claim = item["object"]
+        is_mined = claim["id"].startswith("claim.git.") and not any(c.authored for c in one.claims)
+        is_subject = is_mined and is_bare(claim["text"]) and not item["stale"]
+        return is_subject and one.told.id in listed
+
+    return [item for item in ranked if not restates(item)]
+
+
+def _listed(found: History) -> list[LineCommit]:
+    fixes = sum(one["kind"] in ("fix", "revert") for one in found.commits)
+    return found.commits[: fixes + _OTHER_COMMITS]
+
+
 def described(found: History, ranked: list[Ranked]) -> list[str]:
     """An entry of a packet for each commit. One that the first claims quote is not quoted again."""
     claims = [item["object"] for item in ranked[:_QUOTED] if item["type"] == "claim"]
@@ -118,8 +138,7 @@ def described(found: History, ranked: list[Ranked]) -> list[str]:
     for run in found.runs:
         numbers.setdefault(run["commit"], []).extend(range(run["first"], run["last"] + 1))
     entries = []
-    fixes = sum(one["kind"] in ("fix", "revert") for one in found.commits)
-    for one in found.commits[: fixes + _OTHER_COMMITS]:
+    for one in _listed(found):
         kind = one["kind"] if one["kind"] in ("fix", "revert") else "commit"
         lines = [
             f"{where(numbers[one['commit']])}: {kind} {words.cited(one['commit'], one['date'])}"

@@ -37,11 +37,12 @@ def why(ws: Workspace, asked: str, limit: int, budget: int, skip: Collection[str
         history = lines.history(ws, target.path, spans)
     ranked, more = claims_on(ws, target, limit, skip, history.claims)
     paths = dict.fromkeys([target.path, *results.paths_of(ranked)] if ranked else [])
-    title, told = f"Why {code(target.text)}", lines.described(history, ranked)
+    telling = lines.beyond(history, ranked)
+    title, told = f"Why {code(target.text)}", lines.described(history, telling)
     return {
         "ranked_results": ranked,
         "files": [path for path in paths if ws.tree.blob(path)][:MAX_FILES],
-        "markdown": packet.write(title, ranked, [], budget, more, told)
+        "markdown": packet.write(title, telling, [], budget, more, told)
         if ranked or told
         else _nothing(ws.tree, target),
         "lines": history.runs,
