@@ -53,7 +53,8 @@ def main() -> None:
         claims = sorted(graph["claims"], key=lambda claim: claim["id"])
         commits = commits_of(graph)
         anchors = [(c["id"], a) for c in claims for a in c["code_anchors"] if "symbol" in a]
-        sample = random.Random(args.seed).sample(anchors, min(args.sample, len(anchors)))
+        quoting = [(id, anchor) for id, anchor in anchors if commits[id]]
+        sample = random.Random(args.seed).sample(quoting, min(args.sample, len(quoting)))
         held = sum(not blamed(root, anchor).isdisjoint(commits[id]) for id, anchor in sample)
         kinds = Counter(claim["kind"] for claim in claims)
         print(f"claims: {len(claims)} {dict(kinds.most_common())}")

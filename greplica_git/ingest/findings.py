@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import cast
 
-from greplica_git.code.names import Names
+from greplica_git.code.names import Names, is_code_or_settings, names_of
 from greplica_git.code.tree import CommitTree
 from greplica_git.ingest.drafting import Drafter
 from greplica_git.ingest.messages import Message
@@ -143,6 +143,17 @@ class Findings:
         lists = cast(dict[str, list[Json]], proposal["creates"])
         creates = {name: [i for i in items if i["id"] not in old] for name, items in lists.items()}
         return proposal | {"creates": cast(Creates, creates)}
+
+    @cached_property
+    def came_or_went(self) -> set[bytes]:
+        """The names that some file of code has gained or lost since the last ingest."""
+        names: set[bytes] = set()
+        for path in filter(is_code_or_settings, self.blobs):
+            before = self.tree.library.blobs.read(self.notes.blobs.get(path, ""))
+            names |= names_of(before or b"") ^ names_of(self.tree.read(path) or b"")
+            if (before is None) != (self.blobs[path] is None):
+                names |= names_of(path.encode())
+        return names
 
     @cached_property
     def _by_text(self) -> dict[str, list[Tracked]]:

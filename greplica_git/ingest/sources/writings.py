@@ -20,4 +20,4 @@ class Writings(ClaimSource):
     def conclude(self, found: "Findings") -> None:
         from greplica_git.ingest.writings.keeping import keep
 
-        keep(found)
+        keep(found, self.progress)

@@ -1,7 +1,5 @@
 """Whether HEAD still has what a claim's words speak of: the names in it, or the test it quotes."""
 
-from functools import cached_property
-
 from greplica_git.code.names import identifiers, is_code_or_settings, names_of
 from greplica_git.git.diffs import FileDiff
 from greplica_git.ingest.findings import Findings
@@ -36,7 +34,7 @@ class Wording:
         if "test" in tracked:
             file = tracked["test"][0]
             return file in self._found.blobs or self._renamed(file) in self._found.blobs
-        return any(name.encode() in self._came_or_went for name in tracked.get("needs", ()))
+        return any(name.encode() in self._found.came_or_went for name in tracked.get("needs", ()))
 
     def holds(self, tracked: Tracked) -> bool:
         if "test" in tracked:
@@ -47,12 +45,3 @@ class Wording:
 
     def _renamed(self, file: str) -> str:
         return file if self._found.tree.blob(file) else self._renames.get(file, file)
-
-    @cached_property
-    def _came_or_went(self) -> set[bytes]:
-        found, names = self._found, set[bytes]()
-        read = found.tree.library.blobs.read
-        for path in filter(is_code_or_settings, found.blobs):
-            before, after = read(found.notes.blobs.get(path, "")), found.tree.read(path)
-            names |= names_of(before or b"") ^ names_of(after or b"")
-        return names

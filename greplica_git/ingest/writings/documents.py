@@ -66,6 +66,7 @@ def genre(path: str) -> Genre | None:
 class Documents:
     def __init__(self, tree: Tree, names: Names) -> None:
         self._tree, self._names = tree, names
+        self.named: dict[str, set[str]] = defaultdict(set)  # By document, what its passages name.
         self._overruled: dict[str, set[int]] = {}
 
     def passages(self, path: str) -> list[Passage]:
@@ -87,7 +88,9 @@ class Documents:
             )
         title = records.title(text) if kind == "record" else ""
         for excerpt in found:
-            if not all(map(self._names.has, coded(excerpt.text))):
+            ends = (re.split(r"\.|::|/", name.rstrip("/")) for name in names_in(excerpt.text))
+            self.named[path].update(part for parts in ends for part in parts[-2:] if len(part) > 3)
+            if not all(map(self._names.has, _coded(excerpt.text))):
                 continue  # It is outdated.
             anchors = self._anchors(path, excerpt.text)
             if not anchors and kind == "record":
@@ -175,7 +178,7 @@ class Documents:
         return found
 
 
-def coded(text: str) -> list[str]:
+def _coded(text: str) -> list[str]:
     """The names that a text sets off as code."""
     return identifiers(name for name in names_in(text) if f"`{name}" in text)
 

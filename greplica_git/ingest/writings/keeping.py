@@ -8,7 +8,6 @@ from greplica_git.ingest.messages import covers
 from greplica_git.ingest.notes import Quote, Trace, Tracked, new_claim
 from greplica_git.ingest.tracking import traces
 from greplica_git.ingest.tracking.anchoring import can_anchor
-from greplica_git.ingest.tracking.wording import Wording
 from greplica_git.ingest.writings import comments, documents
 from greplica_git.ingest.writings.passages import Passage
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor, anchor_text, digest
@@ -23,9 +22,10 @@ def has_comments(path: str) -> bool:
     return is_product(path) and not serves_tests(path) and can_anchor(path)
 
 
-def keep(found: Findings) -> None:
+def keep(found: Findings, named: dict[str, list[str]]) -> None:
+    """`named` has the names that each document's passages use, and is kept up to date."""
     claims = found.all_claims()
-    files, passages = _read(found, claims)
+    files, passages = _read(found, claims, named)
     if not files:
         return
     said = _assigned(passages, claims, files)
@@ -46,16 +46,22 @@ def keep(found: Findings) -> None:
             found.claims[id] = now
 
 
-def _read(found: Findings, claims: dict[str, Tracked]) -> tuple[set[str], list[Passage]]:
+def _read(
+    found: Findings, claims: dict[str, Tracked], named: dict[str, list[str]]
+) -> tuple[set[str], list[Passage]]:
     """The changed files, and any other that a claim which they concern has a quote from."""
     tree, reader = found.tree, documents.Documents(found.tree, found.names)
-    wording = Wording(found, {})
     quoting: dict[str, list[str]] = defaultdict(list)
     wanted = {path for path in found.blobs if has_comments(path) or documents.genre(path)}
     for record in {
         p.rpartition("/")[0]: p for p in wanted if documents.genre(p) == "record"
     }.values():
         wanted.update(documents.siblings(tree, record))  # One can supersede another.
+    wanted.update(
+        path
+        for path, names in named.items()
+        if any(n.encode() in found.came_or_went for n in names)
+    )
     touched = {above for path in found.blobs for above in upwards(path)}
     for id, tracked in claims.items():
         quoted = [quote["file"] for quote in _own(tracked)]
@@ -65,7 +71,7 @@ def _read(found: Findings, claims: dict[str, Tracked]) -> tuple[set[str], list[P
         if not (quoted and tracked.get("aside")):
             continue
         # Its code has gone or may be back, so its text may be about other code now.
-        if id in found.claims or not touched.isdisjoint(anchors) or wording.may_differ(tracked):
+        if id in found.claims or not touched.isdisjoint(anchors):
             wanted.update(quoted)
     files, passages = set[str](), list[Passage]()
     while wanted := wanted - files:
@@ -80,6 +86,9 @@ def _read(found: Findings, claims: dict[str, Tracked]) -> tuple[set[str], list[P
                 for earlier in filter(None, map(claims.get, map(_id, new))):
                     wanted.update(quote["file"] for quote in _own(earlier))
             wanted.update(quoting.get(path, ()))
+    for path in files:
+        named.pop(path, None)
+    named.update({path: sorted(names) for path, names in sorted(reader.named.items()) if names})
     return files, sorted(passages, key=lambda p: (not has_comments(p.file), p.file, p.line))
 
 
@@ -120,8 +129,6 @@ def _claim(found: Findings, id: str, passages: list[Passage], earlier: Tracked |
         names = (anchor.get("symbol", anchor["file"]) for anchor in anchors)
         lead = f"In `{'`, `'.join(dict.fromkeys(names))}`: "
     made = new_claim(id, first.kind, lead + first.said, anchors)
-    if not has_comments(first.file):
-        made["needs"] = documents.coded(first.said)
     made["trace"] = _trace(found, anchors)
     made["placements"] = earlier["placements"] if earlier else []
     return made | {"quotes": _quotes(passages)}
