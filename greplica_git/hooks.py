@@ -114,7 +114,7 @@ class _Call:
         prompt = self.agent.prompt(payload)[:MAX_PROMPT].encode(errors="replace").decode()
         if _ROUTINE.issuperset(content_words(prompt)):
             return ""
-        found = self.memory.context(prompt)
+        found = self.memory.context(prompt, skip=self.agent.known_sources(self.memory.root))
         return found["markdown"] if found["ranked_results"] else ""
 
     def _tool(self, payload: Json) -> str:

@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from greplica_git.ingest import messages
+from greplica_git.ingest.messages.chores import answers_review
 from greplica_git.ingest.notes import Tracked, new_claim
 from greplica_git.ingest.tracking import traces
 from greplica_git.ingest.tracking.anchoring import WIDE_FILES, Anchorer, Topic
 from greplica_git.ingest.tracking.lines import HeadLines
 from greplica_git.ingest.tracking.survival import Remains, Tier, tier_of
 from greplica_git.schema.objects import digest
+from greplica_git.text.paths import serves_tests
 from greplica_git.text.secrets import redact, redact_base
 
 Draft = tuple[Tracked, str]  # A claim, and the quote that it was made from.
@@ -27,21 +29,45 @@ class Drafter:
         self, message: messages.Message, remains: Remains, seed: Iterable[str]
     ) -> list[Draft]:
         """The claims that still hold. `seed` sets their ids apart from others with their words."""
-        if remains.tier > (Tier.PROSE if message.breaking else self._worst_tier):
+        if not (left := self._left(remains, message.breaking)):
             return []
-        if not remains.substantial and not remains.removed:
-            return []
-        if remains.substantial and remains.kept < remains.added:
-            remains = self._unless_rewritten(remains)
+        remains = left
         found: dict[str, Draft] = {}
-        for statement in messages.statements(message):
+        in_product = remains.tier == Tier.PRODUCT
+        for statement in messages.statements(message, in_product and remains.changes_code):
             id = f"claim.git.{digest(*seed, *_naming(message, statement.quote).split())}"
             if id in found or self._is_routine(message, statement, remains):
                 continue
             tracked = self._anchored(id, statement, remains)
             if tracked and (tracked["claim"]["code_anchors"] or remains.tier == Tier.PRODUCT):
-                found[id] = (tracked | {"names": list(statement.names)}, statement.quote)
+                tracked["names"] = list(statement.names)
+                is_idle = answers_review(message.parts) and statement.quote == message.headline
+                if is_idle or (in_product and not self._changes_product(tracked, remains)):
+                    # A ledger may name it, so it keeps its id. It never comes back.
+                    tracked |= {"aside": True, "holds_by": "text"}
+                found[id] = tracked, statement.quote
         return list(found.values())
+
+    def draft(self, id: str, statement: messages.Statement, remains: Remains) -> Tracked | None:
+        """A claim in other words than its message's, about what is left of a change."""
+        left = self._left(remains, breaking=False) if remains.tier == Tier.PRODUCT else None
+        tracked = self._anchored(id, statement, left) if left and left.substantial else None
+        if tracked and tracked["claim"]["code_anchors"] and self._changes_product(tracked, remains):
+            return tracked | {"names": list(statement.names)}
+        return None
+
+    def _left(self, remains: Remains, breaking: bool) -> Remains | None:
+        if remains.tier > (Tier.PROSE if breaking else self._worst_tier):
+            return None
+        if not remains.substantial and not remains.removed:
+            return None
+        is_partial = remains.substantial and remains.kept < remains.added
+        return self._unless_rewritten(remains) if is_partial else remains
+
+    def _changes_product(self, tracked: Tracked, left: Remains) -> bool:
+        """Whatever its message says, a change may be to comments or to tests' helpers alone."""
+        files = [anchor["file"] for anchor in tracked["claim"]["code_anchors"]]
+        return left.changes_code and not (files and all(map(serves_tests, files)))
 
     def _unless_rewritten(self, left: Remains) -> Remains:
         """A function's heading outlives any rewrite of its body, so it keeps no claim alive."""
@@ -62,7 +88,7 @@ class Drafter:
         if not left.tier == self._worst_tier == Tier.SETTINGS:
             return False
         declared = message.breaking or message.type in ("feat", "fix", "perf", "revert")
-        return not declared and (said.removal or said.quote == message.text[: message.subject_end])
+        return not declared and (said.removal or said.quote == message.headline)
 
     def _anchored(self, id: str, statement: messages.Statement, remains: Remains) -> Tracked | None:
         topic = Topic(statement.text, statement.names)
@@ -90,6 +116,6 @@ def _naming(message: messages.Message, quote: str) -> str:
     """The words that a claim's id is made from. Learning a new shape of secret changes none."""
     if not message.base:
         return quote
-    quotes = [statement.quote for statement in messages.statements(message.base)]
+    quotes = [statement.quote for statement in messages.statements(message.base, True)]
     same = [other for other in quotes if redact(other) == redact(redact_base(quote))]
     return next(iter(same or (other for other in quotes if messages.repeats(other, quote))), quote)

@@ -5,12 +5,13 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import nullcontext
+from functools import cache, partial
 from typing import TYPE_CHECKING, TypeVar
 
 from greplica_git.code.tree import CommitTree
 from greplica_git.ingest import Options
 from greplica_git.ingest.notes import Notes, tracked
-from greplica_git.ingest.sources import ClaimSource, commits, pulls
+from greplica_git.ingest.sources import ClaimSource, commits, pulls, writings
 from greplica_git.ingest.window import Window
 from greplica_git.schema.objects import Proposal, counts, no_objects
 from greplica_git.schema.results import Ingested
@@ -19,6 +20,7 @@ from greplica_git.text.paths import is_source
 from greplica_git.workspace import Workspace
 
 if TYPE_CHECKING:
+    from greplica_git.code.excluded import Excluded
     from greplica_git.ingest.findings import Findings
     from greplica_git.ingest.structure.background import Derive
 
@@ -26,7 +28,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 # In order: a source can add evidence to the claims of those before it.
-SOURCES: tuple[type[ClaimSource], ...] = (commits.Commits, pulls.Pulls)
+SOURCES: tuple[type[ClaimSource], ...] = (commits.Commits, pulls.Pulls, writings.Writings)
 RESTRUCTURE_COMMITS = 50
 _BAR_FROM = 200
 
@@ -57,6 +59,11 @@ def _mine(ws: Workspace, layer: MinedLayer, head: str, options: Options) -> "Fin
     """All that an ingest changes, or None if there is plainly nothing. The layer is only read."""
     # 1. Recall where the last ingest stopped, and choose the commits to read.
     notes = Notes([]) if options.full else Notes.load(layer, ws.repo)
+    patterns, stamp = notes.progress.get("exclude", []), notes.progress.get("excluded", "")
+    at_head = cache(partial(_at_head, ws, head, options))
+    may_differ = head != notes.progress["head"] or patterns != list(ws.settings.ingest_exclude)
+    if notes.files and may_differ and at_head()[1].stamp != stamp:
+        notes = Notes([])  # Other paths are left out now, so any commit may say something else.
     window = Window(ws, head, notes, options)
 
     # 2. Ask each source whether it has anything new.
@@ -77,10 +84,18 @@ def _mine(ws: Workspace, layer: MinedLayer, head: str, options: Options) -> "Fin
         from greplica_git.ingest.tracking import upkeep
 
         # 3. Let the sources read the commits, in one pass, and then HEAD.
-        found = _read(tree, notes, window, sources, with_symbols=not options.dry_run)
+        tree, excluded = at_head()
+        found = _read(tree, excluded, notes, window, sources, with_symbols=not options.dry_run)
+        if excluded:
+            found.progress["exclude"] = list(ws.settings.ingest_exclude)
+            found.progress["excluded"] = excluded.stamp
 
         # 4. Anchor earlier claims again, set them aside, or bring them back.
         upkeep.look_after(found, window.dead)
+        for source in sources:
+            source.conclude(found)
+            source.save(found.progress)
+        upkeep.account(found)
 
         # 5. Now and then, work out components, flows and coupling afresh. Link claims to them.
         found.progress["since_structure"] = 0 if restructure else waited
@@ -91,8 +106,22 @@ def _mine(ws: Workspace, layer: MinedLayer, head: str, options: Options) -> "Fin
     return found
 
 
+def _at_head(ws: Workspace, head: str, options: Options) -> tuple[CommitTree, "Excluded"]:
+    from greplica_git.code.excluded import Excluded
+
+    tree = CommitTree(ws.repo, None if options.dry_run else ws.cache_file, head)
+    if excluded := Excluded(tree, ws.settings.ingest_exclude):
+        tree.leave_out(excluded)
+    return tree, excluded
+
+
 def _read(
-    tree: CommitTree, notes: Notes, window: Window, sources: list[ClaimSource], with_symbols: bool
+    tree: CommitTree,
+    excluded: "Excluded",
+    notes: Notes,
+    window: Window,
+    sources: list[ClaimSource],
+    with_symbols: bool,
 ) -> "Findings":
     from greplica_git.git import log as git_log
     from greplica_git.ingest.findings import Findings
@@ -112,7 +141,9 @@ def _read(
         changed = [path for path, blob in found.blobs.items() if blob and with_symbols]
         for path in _with_bar(changed, len(changed), "Reading files"):
             found.symbols[path] = list(tree.symbols(path)) if is_source(path) else []
-        walk = Walk(found.head, notes, found.blobs)
+            for source in sources:
+                source.read_file(path, found)
+        walk = Walk(found.head, notes, found.blobs, excluded)
         recorder = Recorder(found, window, afresh=afresh)
         for step in walk.steps(recorder.reading(_with_bar(history, len(route), "Reading history"))):
             for source in sources:
@@ -122,7 +153,6 @@ def _read(
     found.progress["whole"] = window.whole
     for source in sources:
         source.finish(found)
-        source.save(found.progress)
     recorder.finish()
     return found
 
@@ -132,7 +162,12 @@ def _structure(found: "Findings", derive: "Derive | None") -> None:
 
     to_link = found.claims
     if derive:
+        from greplica_git.ingest.writings.summaries import summary
+
         derived = derive(found.tree.files(), segments.all_commits(found))
+        for component in derived.components:
+            if sentence := summary(found.tree, component):
+                component["summary"] = sentence
         found.drop_structure()
         to_link = found.all_claims()
         found.claims |= {claim["id"]: tracked(claim, "structure") for claim in derived.claims}

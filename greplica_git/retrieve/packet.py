@@ -88,6 +88,9 @@ def _cite(source: Evidence) -> str:
     """A source in a few words."""
     if source["kind"] == "git_history":
         return f"commit {escape(source['ref'][:10])} {source['date'] or ''}".rstrip()
+    if "line" in source:
+        then = f" at {escape(source['commit'][:10])}" if "commit" in source else ""
+        return "from " + code(f"{source['ref']}:{source['line']}") + then
     return f"{source['kind'].replace('_', ' ')} {code(shorten(source['ref'], 60))}"
 
 
@@ -103,7 +106,8 @@ def _entry(item: Ranked, length: int) -> tuple[str, str]:
     paths = component_paths(shown)
     if paths and paths != [shown["name"]]:
         line += f" in {', '.join(map(code, paths[:2]))}" + (", …" if paths[2:] else "")
-    return "group", f"{line} · {code(shown['id'])}"
+    summary = escape(shorten(str(shown.get("summary", "")), min(length, 160)))
+    return "group", f"{line} · {code(shown['id'])}" + (f"\n  > {summary}" if summary else "")
 
 
 def claim_entry(claim: ServedClaim, length: int) -> str:

@@ -194,6 +194,27 @@ class Audit(TypedDict):
     other_branch: list[OnOtherBranch]
 
 
+class GoneName(TypedDict):
+    name: str
+    commit: str | None  # The one that removed it. None if that is not committed.
+    now: str | None  # A likely successor.
+
+
+class BrokenName(GoneName):
+    file: str
+    line: int
+
+
+class NameInClaim(GoneName):
+    claim_id: str
+
+
+class DocsAudit(TypedDict):
+    checked: int  # Documents.
+    broken: list[BrokenName]
+    claims: list[NameInClaim]
+
+
 class Polled(Audit):
     head: str | None
     action: Literal["full", "changed", "none", "wait"]  # "wait" is for a rebase.
@@ -225,6 +246,7 @@ class Support(TypedDict):
     source: objects.Source
     reason: str
     quote: NotRequired[str]
+    line: NotRequired[int]
 
 
 class ShownClaim(objects.PublicClaim):
@@ -259,6 +281,8 @@ class Evidence(TypedDict):
     reason: str | None
     quote: str | None
     date: str | None  # A commit's.
+    line: NotRequired[int]  # Where a document has the quote.
+    commit: NotRequired[str]  # The document had it then, and may not have it now.
 
 
 class ServedPlace(objects.Anchor):
@@ -467,6 +491,7 @@ class Risk(TypedDict):
     worth_a_look: list[CallingClaim]
     undone: list[Undone]
     tests: list[Place]
+    broken_docs: list[BrokenName]
     markdown: str
 
 

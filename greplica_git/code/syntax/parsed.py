@@ -10,6 +10,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from greplica_git.code.syntax import outline
+from greplica_git.code.syntax.comments import comments
 from greplica_git.code.syntax.forms import Form, branch, digest, form_of, hashed
 from greplica_git.code.syntax.grammars import language_for, language_of, syntax_tree
 from greplica_git.code.syntax.names import Symbol
@@ -37,7 +38,7 @@ def parse(path: str, data: bytes) -> Parsed:
     """Read any file. One that no grammar can take is compared by its content."""
     if b"\0" in data[:8000]:  # As git tells a binary file.
         return Parsed(data)
-    source = _clean(data)
+    source = clean(data)
     language = language_for(path, source) if len(source) <= MAX_BYTES else None
     if not language or is_machine_made(source) or (language.nesting and is_too_deep(source)):
         return Parsed(source)
@@ -46,14 +47,15 @@ def parse(path: str, data: bytes) -> Parsed:
 
 def excerpt(data: bytes, extents: Iterable[Sequence[int]] | None) -> str:
     """What `Parsed.extents` marks out in a file, or with None all of it."""
-    source = _clean(data)
+    source = clean(data)
     if extents is None:
         return source.decode(errors="replace")
     pieces = (source[start:end].decode(errors="replace").rstrip() for start, end in extents)
     return BETWEEN_PIECES.join(pieces) + "\n"
 
 
-def _clean(data: bytes) -> bytes:
+def clean(data: bytes) -> bytes:
+    """A file as it is parsed, and so as positions in it are counted."""
     return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
@@ -92,6 +94,9 @@ class Parsed:
     def links(self, path: str) -> Links | None:
         """Its imports, calls and declared types."""
         return None
+    def comments(self) -> list[tuple[int, int, int, int]]:
+        """Each docstring and run of comments: its start and end, and its first and last line."""
+        return []
 
 
 class _Code(Parsed):
@@ -152,6 +157,8 @@ class _Code(Parsed):
         has_tests = is_test(path) or (path.endswith(".rs") and b"#[" in self._source)
         tests = cases(path, self._source) if has_tests else []
         return read(language_of(path) or "", self._root, self._named, self.symbols, tests)
+    def comments(self) -> list[tuple[int, int, int, int]]:
+        return comments(self._root, self._code)
 
     @cached_property
     def _reads(self) -> Reads:

@@ -13,6 +13,7 @@ class Block(NamedTuple):
     kind: Literal["paragraph", "item"]
     label: str  # In lower case: what it opens with (`Decision:`), or else its section's heading.
     opens: bool  # Nothing but boilerplate comes before it in the body.
+    heading: str = ""  # Its section's, as it is written.
 
 
 _HIDDEN = re.compile(
@@ -27,14 +28,15 @@ _SKIPPED_SECTION = re.compile(
 )
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)]|\(\d\)) +")
 _LABEL = re.compile(
-    r"(?i)\**(breaking[ -]changes?|decision|important|warning|note|why|reason|rationale|motivation"
-    r"|background|context|problem|issue|(?:root )?cause|solution|fix|summary|description)"
-    r"\**:\**\s+(?![#\d]|http)"
+    r"(?i)\**(breaking(?:[ -]changes?)?|decision|important|warning|note|why|reason|rationale"
+    r"|motivation|background|context|problem|issue|(?:root )?cause|solution|fix|summary"
+    r"|description)\**:\**\s+(?![#\d]|http)"
 )
 # Boilerplate on any line. Other `Key: value` lines are footers only after a blank line.
 _BOILERPLATE = re.compile(
     r"(?i)(?:[\w-]{1,40}-by|cc|change-id|git-svn-id|pr-url|reviewed-on|piperorigin-revid"
-    r"|fbshipit-source-id|differential revision|(?:merge|pull)[ -]request):"
+    r"|fbshipit-source-id|differential revision|(?:merge|pull)[ -]request"
+    r"|related work items):|see merge request \S*!\d"
     r"|\(?cherry[ -]picked from|\W{0,4}(?:generated|made|created) (?:with|by) \[?"
     r"(?:claude|codex|copilot|cursor|gemini)"
     r"|(?:(?:clos|fix|resolv|address|updat)\w{0,3}|refs?|references?|see(?: also)?|re|issues?"
@@ -51,27 +53,42 @@ _NOT_PROSE = re.compile(
     r"|(?:Date|From|commit):? +[\w,]+ *[\d<]|[\w.:\[\]]+> |[\w.\[\]>-]+ [-+:]?= \S+$"
     r"|(?:def|fn|func|function) \w+\("
 )
+_ROLE = re.compile(r"(?::\w{2,10}){1,2}:`~?([^`<]{1,100}?)(?: ?<[^`]{1,100}>)?`|``([^`]{1,100})``")
 _CODE_ENDINGS = ("{", "}", ");", "\\", "*/", "|")
 
 
-def prose(text: str, start: int, template: frozenset[str]) -> list[Block]:
-    """The blocks of `text[start:]`. A line that is in `template` is not the author's."""
+def prose(
+    text: str,
+    start: int,
+    template: frozenset[str],
+    margin: int = 0,
+    skipped: re.Pattern[str] = _SKIPPED_SECTION,
+) -> list[Block]:
+    """The blocks of `text[start:]`. A line that is in `template` is not the author's.
+
+    `margin` is an indent that all its lines have. `skipped` finds headings to pass over.
+    """
     blocks: list[Block] = []
-    section, opens = "", True
-    for role, begin, end in _pieces(text, start, template):
+    heading, opens = "", True
+    for role, begin, end in _pieces(text, start, template, margin):
         if role == "heading":
-            section = text[begin:end].strip("#*: \r").lower()
+            heading = text[begin:end].strip("#*: \r")
         elif role == "break":
-            section = ""
+            heading = ""
         elif role == "other":
             opens = False
         elif label := _LABEL.match(text, begin, end):
-            blocks.append(Block(label.end(), end, role, label[1].lower(), opens))
+            blocks.append(Block(label.end(), end, role, label[1].lower(), opens, heading))
             opens = False
-        elif not _SKIPPED_SECTION.search(section):
-            blocks.append(Block(begin, end, role, section, opens))
+        elif not skipped.search(heading.lower()):
+            blocks.append(Block(begin, end, role, heading.lower(), opens, heading))
             opens = False
     return blocks
+
+
+def plain(text: str) -> str:
+    """With reStructuredText's roles and literals as Markdown's code spans."""
+    return _ROLE.sub(lambda role: f"`{role[1] or role[2]}`", text) if "`" in text else text
 
 
 def flatten(text: str) -> str:
@@ -82,7 +99,9 @@ def flatten(text: str) -> str:
 _Role = Literal["paragraph", "item", "heading", "break", "other"]
 
 
-def _pieces(text: str, start: int, template: frozenset[str]) -> Iterator[tuple[_Role, int, int]]:
+def _pieces(
+    text: str, start: int, template: frozenset[str], margin: int
+) -> Iterator[tuple[_Role, int, int]]:
     """Runs of lines. A plain `Heading:` ends with its paragraph, which a "break" marks."""
     role: _Role | None = None
     first = last = 0
@@ -90,7 +109,7 @@ def _pieces(text: str, start: int, template: frozenset[str]) -> Iterator[tuple[_
     for begin, end, indent in _lines(text, start):
         line = text[begin:end]
         blank = not line or line in template or _BOILERPLATE.match(line)
-        found = None if blank else _role(line, indent, role)
+        found = None if blank else _role(line, indent - margin, role)
         if found == "more":
             last = end
             continue

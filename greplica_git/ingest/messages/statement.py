@@ -34,6 +34,9 @@ _MAX_SUMMARY = 300
 _MAX_SENTENCES = 16
 _STRONG = 3.0  # The score of a passage that opens the body and gives a reason or a cause.
 _LABELS = {"fix": "Fix", "perf": "Optimization", "refactor": "Refactoring"}
+_FAILING = cues.table("was+not wasn't were+not weren't did+not didn't not+working doesn't+work")
+_FIXES = re.compile(r"(?i)\bfix(?:e[sd])?:? (?:issue )?#\d")
+_DENIALS = cues.table("not no never don't doesn't cannot can't")
 _LISTED_COMMIT = re.compile(r"(?i)\w+(?:\([^()]*\))?!?: ")
 
 
@@ -45,8 +48,11 @@ class Statement(NamedTuple):
     removal: bool  # Its point is that something is gone, so it needs no surviving lines.
 
 
-def statements(message: Message) -> list[Statement]:
-    """The main statement first. Most messages give one or none, and none gives more than three."""
+def statements(message: Message, changes_code: bool = False) -> list[Statement]:
+    """The main statement first. Most messages give one or none, and none gives more than three.
+
+    `changes_code` says that the diff changes more of the product than its comments.
+    """
     says_revert = message.summary[:6].lower() == "revert"
     if message.type == "revert" or (says_revert and (message.reverts or turns(message))):
         learnt = lesson(message)
@@ -56,7 +62,7 @@ def statements(message: Message) -> list[Statement]:
         return []
     if re.search(r"#\d|https?:", subject.summary):
         return []
-    if is_chore(subject) and not subject.breaking:
+    if is_chore(subject, changes_code) and not subject.breaking:
         return []
     found = _own(message, subject) if not subject.breaking else _breaking(message, subject)
     return list(islice(found, MAX_STATEMENTS)) or list(islice(_listed(message), MAX_STATEMENTS))
@@ -67,6 +73,16 @@ def repeats(one: str, other: str) -> bool:
     shorter, longer = sorted(map(cues.word_prefixes, (one, other)), key=len)
     shared = len(shorter & longer)
     return shared >= 0.75 * len(shorter) and len(longer) - shared <= max(4, shared // 2)
+
+
+def covers(claim: str, other: str, share: float = 0.8) -> bool:
+    """Whether a claim has this share of the words of another text about the same code."""
+    words = cues.word_prefixes(other)
+    if len(words & cues.word_prefixes(claim)) < share * len(words):
+        return False
+    return _DENIALS.isdisjoint(cues.words_of(other)) or not _DENIALS.isdisjoint(
+        cues.words_of(claim)
+    )
 
 
 def _own(message: Message, subject: Subject) -> Iterator[Statement]:
@@ -88,7 +104,8 @@ def _own(message: Message, subject: Subject) -> Iterator[Statement]:
 
 def _breaking(message: Message, subject: Subject) -> Iterator[Statement]:
     """One requirement for each breaking change that the footer describes, or for the subject."""
-    notes = [list(sentences(message.text, (b,))) for b in message.blocks if is_breaking(b)]
+    text = message.text
+    notes = [list(sentences(text, (b,))) for b in message.blocks if is_breaking(text, b)]
     passages = [found for note in notes if (found := whole_note(note))]
     for passage in passages:
         yield _statement(message, [], passage, "requirement")
@@ -128,7 +145,7 @@ def _spaced(text: str, items: list[Block]) -> bool:
 def _statement(
     message: Message, body: list[Sentence], passage: Passage | None, kind: ClaimKind
 ) -> Statement:
-    text, quote = _headline(message.parts), message.text[: message.subject_end]
+    text, quote = _headline(message), message.headline
     if passage:
         text = f"{text} {worded(passage, body, message)}"
         quote = passage.quote(message.text)
@@ -137,24 +154,37 @@ def _statement(
     return Statement(kind, text, quote, tuple(names_in(text)), removal)
 
 
-def _headline(subject: Subject) -> str:
+def _headline(message: Message) -> str:
     """For `fix(css): keep the order`, "Fix in css: keep the order."."""
+    subject = message.parts
     summary = finished(cues.in_the_past(subject.summary))
-    lead = " in ".join(filter(None, (_label(subject), subject.scope)))
+    lead = " in ".join(filter(None, (_label(message), subject.scope)))
     return f"{lead}: {lowered(summary)}" if lead else capitalised(summary)
 
 
-def _label(subject: Subject) -> str | None:
+def _label(message: Message) -> str | None:
+    subject = message.parts
     words = cues.words_of(subject.summary)
     if subject.breaking:
         return "Breaking change"
     if cues.is_command(words):
         return None if cues.verb_of(words[0]) == subject.type else _LABELS.get(subject.type or "")
     # What follows may describe the bug, which must not be read as today's behaviour.
-    describes_bug = not subject.type and not cues.FAULTS.isdisjoint(words)
-    if subject.type == "fix" or describes_bug:
+    if subject.type == "fix" or _describes_bug(message):
         return None if "fix" in map(cues.verb_of, words) else "Fixed"
     return "New" if subject.type == "feat" else _LABELS.get(subject.type or "")
+
+
+def _describes_bug(message: Message) -> bool:
+    """Whether a subject that has no type, and commands nothing, tells of a fault."""
+    words = cues.words_of(message.summary)
+    if message.type or cues.is_command(words):
+        return False
+    if not cues.FAULTS.isdisjoint(words):
+        return True
+    phrases = cues.phrases_of(words)
+    is_remedy = not phrases.isdisjoint(("should", "must", "now", "no longer"))
+    return not is_remedy and (not _FAILING.isdisjoint(phrases) or bool(_FIXES.search(message.text)))
 
 
 def _kind(message: Message, passage: Passage | None) -> ClaimKind:
@@ -171,7 +201,7 @@ def _kind(message: Message, passage: Passage | None) -> ClaimKind:
     ):
         return "requirement"
     verb = _verb(message.summary)
-    if message.is_fix or message.type == "fix" or verb == "revert":
+    if message.is_fix or message.type == "fix" or verb == "revert" or _describes_bug(message):
         return "insight"
     said = said.union(*(sentence.phrases for sentence in explained))
     chooses = verb in ("replace", "switch") or (verb == "use" and message.type != "refactor")

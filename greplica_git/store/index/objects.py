@@ -64,6 +64,10 @@ class Objects:
         """Of any status: the decisions in the ledger, and whatever else has a ruling."""
         return list(self._values("authored AND (kind = 'decision' OR ruled)").values())
 
+    def written(self) -> list[StoredClaim]:
+        """The active claims that someone wrote or ruled on."""
+        return list(self._values(f"authored AND type = 'claim' AND {_ACTIVE}").values())
+
     def written_by(self, origin: Origin) -> dict[str, StoredClaim]:
         """The ledger's claims of one origin, of any status."""
         return self._values("authored AND origin = ?", origin)
@@ -103,15 +107,20 @@ class Objects:
         dates = dict(self._db.execute(dated, [among(source["ref"] for source in sources.values())]))
         for edge in edges:
             source, said = sources[edge["to_id"]], edge.get("metadata", {})
-            found[edge["from_id"]].append(
-                {
-                    **source,
-                    "title": source.get("title"),
-                    "reason": said.get("reason"),
-                    "quote": said.get("quote"),
-                    "date": dates.get(source["ref"]),
-                }
-            )
+            evidence: Evidence = {
+                "id": source["id"],
+                "kind": source["kind"],
+                "ref": source["ref"],
+                "title": source.get("title"),
+                "reason": said.get("reason"),
+                "quote": said.get("quote"),
+                "date": dates.get(source["ref"]),
+            }
+            if source["kind"] == "document" and type(said.get("line")) is int:
+                evidence["line"] = said["line"]
+                if isinstance(said.get("commit"), str):
+                    evidence["commit"] = said["commit"]
+            found[edge["from_id"]].append(evidence)
         return found
 
     def written_about(self, id: str, many: int) -> list[str]:

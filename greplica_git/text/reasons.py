@@ -1,0 +1,50 @@
+"""Whether some words say why, and not only what. A phrase is one to three lower-case words."""
+
+import re
+from collections.abc import Set
+from itertools import pairwise
+
+
+def _table(text: str) -> frozenset[str]:
+    return frozenset(entry.replace("+", " ") for entry in text.split())
+
+
+WHY = _table("""
+    because since+it since+we since+the since+they since+this since+there since+that since+a so
+    in+order+to to+avoid to+prevent due+to the+reason as+otherwise as+it+would as+it+will as+it+may
+    as+it+can as+they+are as+they+will as+they+may as+they+might as+they+can this+avoids
+    this+prevents this+ensures this+way or+else would+never would+create would+throw would+not
+    which+would for+compatibility for+backward for+backwards for+performance for+security
+""")
+CHOICE = _table("""
+    deliberately intentionally on+purpose by+design workaround work+around works+around
+    working+around hack quirk
+""")
+RULE = _table("""
+    must+not mustn't must+never must+always must+only should+never must+be+called must+hold
+    must+match must+stay must+run must+come must+happen must+remain must+be+kept must+be+done
+    caller+must callers+must we+must invariant in+sync+with
+""")
+WARNING = _table("""
+    be+careful beware caution not+safe not+thread-safe race+condition deadlock would+break
+    would+cause would+fail would+crash would+lose would+leak would+corrupt will+break can+cause
+    could+cause may+cause can+lead could+lead race+with bug+in
+""")
+REASONS = WHY | CHOICE | RULE | WARNING
+# "Otherwise" mostly narrates the other branch. With one of these it names a harm.
+_HARM = _table("would we'd might risk break breaks crash leak lose lost wrong end+up will+fail")
+
+
+def is_reasoned(phrases: Set[str]) -> bool:
+    if not REASONS.isdisjoint(phrases):
+        return True
+    return "otherwise" in phrases and not _HARM.isdisjoint(phrases)
+
+
+def is_bare(text: str) -> bool:
+    """Whether a claim is one sentence with no reason in it, as a commit's subject is."""
+    if re.search(r"[.!] [A-Z`]|(?:Important|Warning): ", text):
+        return False
+    words = re.findall(r"[\w'-]+", text.lower())
+    triples = zip(words, words[1:], words[2:], strict=False)
+    return not is_reasoned({*words, *map(" ".join, pairwise(words)), *map(" ".join, triples)})
