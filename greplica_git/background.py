@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 
 
-def start(root: Path, *words: str) -> None:
+def start(root: Path, *words: str, module: str = "greplica_git") -> None:
     """Run `greplica WORDS` in the repository at `root`, holding none of our pipes."""
     subprocess.Popen(
         # Without -P, a file in the repository could be imported in place of ours.
-        [sys.executable, "-P", "-m", "greplica_git", "-C", str(root), *words],
+        [sys.executable, "-P", "-m", module, "-C", str(root), *words],
         cwd=root.anchor,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,

@@ -52,6 +52,8 @@ SECTIONS = {
         "hook install": "setup.install",
         "hook uninstall": "setup.uninstall",
         "mcp": "setup.mcp",
+        "model install": "model.install",
+        "model remove": "model.remove",
         "share": "setup.share",
         "doctor": "setup.doctor",
         "graph rebuild": "graph.rebuild",

@@ -576,6 +576,13 @@ class Check(TypedDict):
     cure: str | None
 
 
+class ModelChange(TypedDict):
+    model: str
+    revision: str
+    folder: str
+    changed: bool
+
+
 class Examination(TypedDict):
     healthy: bool
     checks: list[Check]

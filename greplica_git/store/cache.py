@@ -12,7 +12,7 @@ PRAGMA synchronous = OFF;
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS parsed (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 """
-_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class Cache:
@@ -31,7 +31,7 @@ class Cache:
     def _connection(self) -> sqlite3.Connection:
         assert self._file
         if self._file.exists() and self._file.stat().st_size > MAX_BYTES:
-            _discard(self._file)
+            discard(self._file)
         connection = sqlite3.connect(
             self._file, timeout=0.1, isolation_level=None, check_same_thread=False
         )
@@ -45,13 +45,13 @@ class Cache:
         try:
             return self._connection.execute(statement, values).fetchall()
         except (sqlite3.Error, OSError) as error:
-            if getattr(error, "sqlite_errorcode", None) in _DAMAGED:
-                _discard(self._file)
+            if getattr(error, "sqlite_errorcode", None) in DAMAGED:
+                discard(self._file)
             self._file = None
             return []
 
 
-def _discard(file: Path) -> None:
+def discard(file: Path) -> None:
     for suffix in ("", "-wal", "-shm"):
         with suppress(OSError):
             file.with_name(file.name + suffix).unlink()

@@ -149,6 +149,21 @@ class Search:
         test = "object_words MATCH ? AND ruled ORDER BY rank"
         return self._ids(test, any_of(terms)) if terms else []
 
+    def claim_texts(self, many: int, *, ruled: bool) -> dict[str, str]:
+        """Active claims, or ruled ones: each one's text, then a line with the code that it names.
+
+        Those that someone wrote come first, and then the newest.
+        """
+        test = "authored AND ruled" if ruled else "status = 'active'"
+        query = f"""
+            SELECT id, text || char(10) || names FROM (
+                SELECT id, number, authored FROM objects WHERE type = 'claim' AND {test}
+                ORDER BY authored DESC, number DESC LIMIT ?
+            ) CROSS JOIN object_words ON number = object_words.rowid
+            ORDER BY authored DESC, number DESC
+        """
+        return dict(self._db.execute(query, [many]))
+
     def most_alike(self, terms: list[str], many: int) -> list[str]:
         """The objects whose text has most of these words."""
         return self._ids("text MATCH ? ORDER BY rank LIMIT ?", any_of(terms), many) if terms else []

@@ -1,0 +1,16 @@
+"""The process that embeds a backlog of claims. Its arguments are `-C ROOT`."""
+
+import os
+import sys
+from pathlib import Path
+
+from greplica_git.git.repo import Repo
+from greplica_git.semantic.search import catch_up
+from greplica_git.workspace import Workspace
+
+if __name__ == "__main__":
+    if sys.platform != "win32":
+        os.nice(10)
+    repo = Repo.find(Path(sys.argv[-1]))
+    with Workspace(repo, wait=0).store.turn("vectors"):  # If another is at work, this one ends.
+        catch_up(Workspace(repo, wait=600))

@@ -1,0 +1,51 @@
+"""From a text to a vector of length 1."""
+
+import os
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from greplica_git.semantic import model
+
+Vector = NDArray[np.float32]
+
+_MOST_CHARACTERS = 2000  # The tokenizer keeps 128 tokens, which is what the model was trained on.
+
+
+class Encoder:
+    def __init__(self) -> None:
+        # ONNX Runtime reports to its makers unless this is set before it loads.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        try:
+            import onnxruntime
+            from tokenizers import Tokenizer
+        except ImportError as error:
+            cure = "install `greplica-git[semantic]` again"
+            raise model.Unusable(f"the model's libraries do not load ({error}); {cure}") from error
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # On texts this short, more would mostly spin.
+        self._tokenizer = Tokenizer.from_str(model.read(model.TOKENIZER).decode()).compile()
+        self._session = onnxruntime.InferenceSession(
+            model.read(model.WEIGHTS), options, providers=["CPUExecutionProvider"]
+        )
+
+    def encode(self, text: str) -> Vector:
+        """One text at a time: in a batch, quantisation makes each depend on the others."""
+        valid = text[:_MOST_CHARACTERS].encode(errors="replace").decode()
+        tokens = np.array([self._tokenizer.encode(valid, padding=None).ids], np.int64)
+        inputs = {
+            "input_ids": tokens,
+            "attention_mask": np.ones_like(tokens),
+            "token_type_ids": np.zeros_like(tokens),
+        }
+        mean: Vector = self._session.run(None, inputs)[0][0].mean(axis=0)
+        return mean / np.linalg.norm(mean)
+
+
+@cache
+def load() -> Encoder:
+    """Once for a process, such as the MCP server."""
+    return Encoder()

@@ -1,0 +1,54 @@
+"""Vectors on disk, by a digest of what was embedded. No fault here fails a command."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from greplica_git.store.cache import DAMAGED, discard
+
+MAX_BYTES = 64 << 20  # Then it starts afresh, which drops the vectors of claims that are gone.
+_SETUP = """
+PRAGMA synchronous = OFF;
+PRAGMA journal_mode = WAL;
+CREATE TABLE IF NOT EXISTS vectors (key BLOB UNIQUE NOT NULL, vector BLOB NOT NULL);
+"""
+
+
+class Vectors:
+    def __init__(self, store_folder: Path) -> None:
+        self._file = store_folder / "vectors.sqlite"
+
+    def read(self) -> dict[bytes, bytes]:
+        found: dict[bytes, bytes] = {}
+        with self._guarded():
+            if self._file.stat().st_size > MAX_BYTES:
+                discard(self._file)
+            with closing(self._connect()) as db:
+                found.update(db.execute("SELECT key, vector FROM vectors"))
+        return found
+
+    def add(self, vectors: Mapping[bytes, bytes]) -> bool:
+        """Whether they were kept."""
+        with self._guarded(), closing(self._connect()) as db:
+            with db:
+                db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors.items())
+            return True
+        return False
+
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self._file, timeout=0.3)
+        try:
+            db.executescript(_SETUP)
+        except sqlite3.Error:
+            db.close()
+            raise
+        return db
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            if getattr(error, "sqlite_errorcode", None) in DAMAGED:
+                discard(self._file)
