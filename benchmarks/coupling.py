@@ -3,8 +3,9 @@
     python -m benchmarks.coupling REPO...
 
 Memory is built at HEAD~150. The questions are the commits that followed and changed 2 to 8 source
-files that already existed. Only source files count in an answer. The baselines rank by co-change
-count over the same history: by the paths in `git log`, and with renames followed.
+or test files that already existed. Only such files count in an answer. The baselines rank by
+co-change count over the same history: by the paths in `git log`, and with renames followed. The
+weights were fitted on the 300 commits before these, with memory built at HEAD~450.
 """
 
 import sqlite3
@@ -17,7 +18,7 @@ from benchmarks import table
 from benchmarks.common import git, scratch_clone
 from greplica_git import Memory
 from greplica_git.config import Settings
-from greplica_git.text.paths import is_source
+from greplica_git.text.paths import is_source, is_test
 
 BACK = 150
 TOP = 5
@@ -25,11 +26,12 @@ COLUMNS = ("coupled", "count", "count+renames")
 
 
 def measure(repository: Path) -> list[float]:
-    """Recall in the first five source files."""
+    """Recall in the first five source or test files."""
     with scratch_clone(repository, f"HEAD~{BACK}") as root:
         memory = Memory(root)
         memory.ingest()
-        existing = set(filter(is_source, git(root, "ls-files", "-z").split("\0")))
+        tracked = git(root, "ls-files", "-z").split("\0")
+        existing = {path for path in tracked if is_source(path) or is_test(path)}
         later = [sorted(files & existing) for files in _commits(repository, f"HEAD~{BACK}..HEAD")]
         questions = [files for files in later if 2 <= len(files) <= 8]
         asked = {file for files in questions for file in files}
@@ -38,7 +40,7 @@ def measure(repository: Path) -> list[float]:
         past = _commits(root, f"--max-count={Settings().ingest_max_commits}")
         plain = {file: _most_common(past, file) for file in asked}
     if not questions:
-        raise SystemExit(f"{repository}: no later commit changed 2 to 8 source files")
+        raise SystemExit(f"{repository}: no later commit changed 2 to 8 source or test files")
     return [
         mean(
             len(set([*filter(existing.__contains__, ranking[file])][:TOP]) & set(files))

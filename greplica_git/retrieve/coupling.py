@@ -14,7 +14,7 @@ from typing import NamedTuple
 from greplica_git.retrieve.target import relative
 from greplica_git.schema.results import Coupled, Partner
 from greplica_git.store.index.history import History, Tally
-from greplica_git.text.paths import is_generated, is_source, stem, upwards
+from greplica_git.text.paths import is_generated, is_source, is_test, role, stem, upwards
 from greplica_git.workspace import Workspace
 
 _READ = 400_000  # Bytes of each file.
@@ -25,8 +25,19 @@ _USUAL_CONFIDENCE = 0.5
 _COMPARED = 30  # Files that are read, to compare their vocabulary.
 _LEAST_SHARED = 10  # Names that a file with no commit in common must share.
 # Log-odds for each hint; `benchmarks.coupling` measures a change to them.
-_SHARE, _ACTIVITY, _STEP, _NAMESAKE, _NOT_SOURCE = 0.56, 0.1, -0.38, 0.1, -1.5
-_COSINE, _CALLS = 0.86, 0.15
+_SHARE, _ACTIVITY, _COSINE, _NOT_CODE = 0.74, 0.18, 0.81, -1.5
+
+
+class Hints(NamedTuple):
+    """The log-odds that depend on the roles of the two files."""
+
+    step: float
+    namesake: float
+    calls: float
+
+
+_PEERS = Hints(step=-0.48, namesake=0.24, calls=0.08)
+_TEST_AND_SOURCE = Hints(step=-0.17, namesake=0.44, calls=0.47)  # Tests often live far away.
 
 
 class Words(NamedTuple):
@@ -97,14 +108,14 @@ def coupled(ws: Workspace, given: Sequence[str], limit: int) -> Coupled:
     files = [ws.tree.spelled(relative(ws.repo.root, file)) for file in given]
     with ws.store.read() as index:
         found = sorted(candidates(index.history, files), key=lambda candidate: -candidate.odds)
-        sources = [candidate.file for candidate in found if is_source(candidate.file)][:_COMPARED]
-        symbols = index.history.symbols([*files, *sources])
+        compared = [candidate.file for candidate in found if _is_code(candidate.file)][:_COMPARED]
+        symbols = index.history.symbols([*files, *compared])
 
     def words(*paths: str) -> Words:
         defined = (name for path in paths for name in symbols.get(path, ()))
         return Words.of(map(ws.tree.read, paths), defined)
 
-    alike = likeness(words(*files), {path: words(path) for path in sources})
+    alike = likeness(words(*files), {path: words(path) for path in compared})
     return {"partners": [_shown(c) for c in _best(found, alike, ws.tree.read, limit)]}
 
 
@@ -116,7 +127,7 @@ def candidates(history: History, files: Sequence[str]) -> list[Candidate]:
         together[now] = history.together(number)
     paths = {other for partners in together.values() for other in partners}
     for given, partners in together.items():
-        if partners and is_source(given):
+        if partners and _is_code(given):
             paths.update(_neighbours(history, given))
     paths = {path for path in paths if path not in together and not is_generated(path)}
     alone, total = history.alone(paths), history.size()
@@ -136,7 +147,8 @@ def _best(
         beyond_chance = candidate.confidence * (1 - 0.5 / max(candidate.lift, 0.5))
         is_usual = candidate.support >= _USUAL_SUPPORT and candidate.confidence >= _USUAL_CONFIDENCE
         cosine, calls, _ = alike.get(candidate.file, _UNREAD)
-        odds = candidate.odds + _COSINE * math.log(cosine + 0.02) + _CALLS * calls
+        odds = candidate.odds + _COSINE * math.log(cosine + 0.02)
+        odds += _hints(candidate.file, candidate.given).calls * calls
         return beyond_chance * is_usual, odds
 
     best: list[Candidate] = []
@@ -152,9 +164,15 @@ def _best(
 
 
 def _neighbours(history: History, path: str) -> list[str]:
-    """The source files in a file's folder, and one step above or below it."""
-    nearby = history.live_inside(dirname(dirname(path)) or ".")
-    return [other for other in nearby if _steps(path, other) <= 1 and is_source(other)]
+    """Its like in its folder and one step from it, and a test or a source file of its name."""
+    nearby, name = history.live_inside(dirname(dirname(path)) or "."), stem(path)
+    namesakes = [
+        other for other in history.live_inside(".") if name in other and stem(other) == name
+    ]
+    return [
+        *(other for other in nearby if _steps(path, other) <= 1 and role(other) == role(path)),
+        *(other for other in namesakes if _hints(path, other) is _TEST_AND_SOURCE),
+    ]
 
 
 def _candidate(
@@ -171,12 +189,24 @@ def _candidate(
     odds = (
         _SHARE * math.log(sum(share for _, _, share, _ in pairs) + 0.02)
         + _ACTIVITY * math.log(alone.weight + 0.1)
-        + _STEP * min(4, *(_steps(path, other) for other in together))
-        + _NAMESAKE * any(stem(path) == stem(other) for other in together)
-        + _NOT_SOURCE * (not is_source(path))
+        + max(_by_place(path, other) for other in together)
+        + _NOT_CODE * (not _is_code(path))
     )
     lift = confidence * total / alone.commits if support else 0.0
     return Candidate(path, given, support, confidence, lift, odds)
+
+
+def _is_code(path: str) -> bool:
+    return is_source(path) or is_test(path)
+
+
+def _hints(a: str, b: str) -> Hints:
+    return _TEST_AND_SOURCE if {role(a), role(b)} == {"source", "test"} else _PEERS
+
+
+def _by_place(a: str, b: str) -> float:
+    hints = _hints(a, b)
+    return hints.step * min(4, _steps(a, b)) + hints.namesake * (stem(a) == stem(b))
 
 
 def _steps(a: str, b: str) -> int:

@@ -59,7 +59,9 @@ def _claims(ws: Workspace, *, ruled: bool) -> tuple[dict[str, bytes], dict[bytes
     with ws.store.read() as index:
         texts = index.search.claim_texts(MOST_CLAIMS, ruled=ruled)
     salt = model.SHA256[model.WEIGHTS].encode()
-    keys = {id: blake2b(salt + text.encode(), digest_size=12).digest() for id, text in texts.items()}
+    keys = {
+        id: blake2b(salt + text.encode(), digest_size=12).digest() for id, text in texts.items()
+    }
     return keys, {keys[id]: text for id, text in texts.items()}
 
 

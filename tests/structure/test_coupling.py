@@ -71,3 +71,28 @@ def test_a_coupling_claim_stays_fresh_when_its_files_are_edited(repo, memory):
     assert [claim["kind"] for claim in memory.read()["claims"]] == ["insight"]
     repo.write({"api/user.py": "x = 1\n", "db/schema.py": "y = 1\n"})
     assert memory.audit()["stale"] == []
+
+
+def test_a_test_outranks_a_source_file_that_came_along_less_often(repo, memory):
+    grow(
+        repo,
+        (2, "add a field", "src/shop/cart.py tests/unit/test_basket.py"),
+        (1, "add a check", "src/shop/cart.py src/shop/tax.py"),
+        (2, "add a note", "src/shop/cart.py docs/cart.md"),
+        (3, "add a case", "src/shop/cart.py"),
+    )
+    memory.ingest()
+    assert names(memory, "src/shop/cart.py") == [
+        "tests/unit/test_basket.py",
+        "src/shop/tax.py",
+        "docs/cart.md",
+    ]
+
+
+def test_a_file_and_its_test_are_partners_before_they_share_a_commit(repo, memory):
+    repo.commit("add a cart", {"src/shop/cart.py": "def add_item():\n    return 1\n"})
+    repo.commit("test it", {"tests/unit/test_cart.py": "def test_it():\n    assert add_item()\n"})
+    repo.commit("test another", {"tests/web/test_cart.py": "def test_page():\n    assert page()\n"})
+    memory.ingest()
+    assert names(memory, "src/shop/cart.py") == ["tests/unit/test_cart.py"]
+    assert names(memory, "tests/unit/test_cart.py") == ["src/shop/cart.py"]
