@@ -14,6 +14,7 @@ from greplica_git.code.syntax.languages import LANGUAGES
 from greplica_git.errors import GreplicaError
 from greplica_git.review.sync import holders
 from greplica_git.schema.results import Check, Examination
+from greplica_git.semantic import model
 from greplica_git.store.index import cycles
 from greplica_git.store.watching import Watching
 from greplica_git.workspace import Workspace
@@ -35,6 +36,7 @@ def examine(ws: Workspace) -> Examination:
         "store": _store,
         "sharing": _sharing,
         "grammars": _grammars,
+        "model": _model,
         "watcher": _watcher,
         "hooks": _hooks,
         "rules": _rules,
@@ -112,6 +114,17 @@ def _grammars(ws: Workspace) -> Iterator[Finding]:
         yield Finding("fault", f"{name} does not load: {cause}", _REINSTALL)
     if not broken:
         yield Finding("ok", f"all {len(LANGUAGES)} load")
+
+
+def _model(ws: Workspace) -> Iterator[Finding]:
+    if not model.is_installed():
+        yield Finding("note", "not installed, which is optional", "greplica model install")
+        return
+    model.require_extra()
+    from greplica_git.semantic.encoder import Encoder
+
+    Encoder()
+    yield Finding("ok", f"{model.NAME} is intact and loads, from {model.folder()}")
 
 
 def _watcher(ws: Workspace) -> Iterator[Finding]:

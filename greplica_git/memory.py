@@ -334,7 +334,7 @@ class Memory:
             return {"rebuilt": opened.sizes()}
 
     def doctor(self) -> results.Examination:
-        """Check git, the store, grammars, the watcher and hooks. Each fault comes with its cure."""
+        """Check git, the store, grammars, the model, the watcher and hooks, and give each cure."""
         from greplica_git.doctor import examine
 
         return examine(self._open())

@@ -84,7 +84,7 @@ def share(
 
 
 def doctor(call: Call) -> int:
-    """Check git, the store, grammars, the watcher and hooks.
+    """Check git, the store, grammars, the model, the watcher and hooks.
 
     Gives the cure for each fault, and exits 1 if there is one.
 

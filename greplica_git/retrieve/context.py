@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from itertools import islice
 
+from greplica_git import semantic
 from greplica_git.audit.verdicts import Judge
 from greplica_git.retrieve import files, packet, query, ranking, results
 from greplica_git.retrieve.query import is_related
@@ -20,13 +21,16 @@ _LISTED_FROM_FOLDER = 8
 
 
 def context(ws: Workspace, task: str, limit: int, budget: int, skip: Collection[str]) -> Context:
+    close = semantic.closeness(ws, task)
     with ws.store.read() as index:
         tables = index.search.tables
         asked = query.parse(task, tables)
         hits = ranking.search(index, asked, limit + 6 * _SPARE)
-        if not is_related(asked, tables, hits.most_in_one):
+        is_close = asked.telling and semantic.has_match(close)
+        if not is_close and not is_related(asked, tables, hits.most_in_one):
             return _nothing(empty=not any(table.size for table in tables))
-        scores = _leaders(ranking.spread(index, hits.scores), limit + _SPARE, skip)
+        found = ranking.blend(index, hits.scores, close)
+        scores = _leaders(ranking.spread(index, found), limit + _SPARE, skip)
         claims = results.load(index, (id for type, id in scores if type == "claim"))
         groups = index.objects.groups(id for type, id in scores if type != "claim")
         paths = files.rank(index, asked, _claimed(scores, claims, groups))

@@ -1,11 +1,13 @@
-"""One ranking of claims, components and flows: BM25, then spread along the graph's edges."""
+"""One ranking of claims, components and flows: words and meaning, spread along the edges."""
 
 import heapq
+import math
 from collections import defaultdict
 from typing import NamedTuple
 
 from greplica_git.retrieve.query import Query
 from greplica_git.schema.objects import Edge, NodeType
+from greplica_git.semantic import NEARLY
 from greplica_git.store.index import Index
 
 Key = tuple[NodeType, str]
@@ -13,6 +15,7 @@ Ranking = dict[Key, float]
 
 _AUTHORED = 1.3  # Someone took the trouble to write it.
 _GROUP = 0.8  # The few words of a component or a flow match easily.
+_MEANING = 15  # Words, for a cosine of 1. `benchmarks.rewording` measures a change to it.
 _MOST_SEEDS = 8
 _MOST_MEMBERS = 60
 _TO_GROUP, _TO_CLAIM, _TO_NEIGHBOUR = 0.45, 0.45, 0.4
@@ -42,6 +45,20 @@ def search(index: Index, query: Query, many: int) -> Hits:
             scores[type, id] = score * (_AUTHORED if authored else 1 if type == "claim" else _GROUP)
             most_in_one = max(most_in_one, len(terms.keys() & query.telling))
     return Hits(best(scores, many), most_in_one)
+
+
+def blend(index: Index, hits: Ranking, close: dict[str, float]) -> Ranking:
+    """Add what the embedding model says of claims, counted in words that one object has."""
+    if not close:
+        return hits
+    tables = index.search.tables
+    word = math.log(1 + tables.objects.size / 1.5)
+    slack = NEARLY * (1 - tables.bulk)  # In a long history, many claims are nearly close.
+    scores = dict(hits)
+    for id, found in index.objects.identify(close).items():
+        if found.status == "active" and (gain := close[id] + slack) > 0:
+            scores["claim", id] = hits.get(("claim", id), 0) + _MEANING * word * gain
+    return scores
 
 
 def spread(index: Index, hits: Ranking) -> Ranking:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from greplica_git import semantic
 from greplica_git.audit.verdicts import Judge
 from greplica_git.review.scope import branch_of
 from greplica_git.schema.objects import Event, StoredClaim, anchor_text
@@ -16,6 +17,7 @@ from greplica_git.schema.results import (
 from greplica_git.workspace import Workspace
 
 RECALLED = 20
+_BEST_BY_WORDS = 0.1  # What the best match by words is worth, as a cosine.
 
 
 def status(claim: StoredClaim) -> DecisionStatus:
@@ -95,8 +97,19 @@ def checked(ws: Workspace, claims: list[StoredClaim]) -> list[CheckedDecision]:
 
 
 def recall(ws: Workspace, term: str) -> Recalled:
+    close = semantic.closeness(ws, term, ruled=True)
     with ws.store.read() as index:
-        ids = index.search.ruled(term)
+        ids = _blended(index.search.ruled(term), close)
         found = index.objects.claims(ids, active=False)
-    claims = [found[id] for id in ids if status(found[id]) in ("approved", "rejected")]
+    ruled = ("approved", "rejected")
+    claims = [found[id] for id in ids if id in found and status(found[id]) in ruled]
     return {"decisions": checked(ws, claims[:RECALLED])}
+
+
+def _blended(by_words: list[str], close: dict[str, float]) -> list[str]:
+    """Every match by words, and the close matches by meaning, best first."""
+    scores = {id: _BEST_BY_WORDS / place for place, id in enumerate(by_words, 1)}
+    for id, closeness in close.items():
+        if id in scores or closeness > 0:
+            scores[id] = scores.get(id, 0) + max(closeness + semantic.NEARLY, 0)
+    return sorted(scores, key=lambda id: -scores[id])

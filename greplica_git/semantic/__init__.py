@@ -3,17 +3,21 @@
 import logging
 
 from greplica_git.semantic import model
+from greplica_git.text.words import content_words
 from greplica_git.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
+NEARLY = 0.1  # A claim that falls this far short of a close match still says something.
+
 
 def closeness(ws: Workspace, query: str, *, ruled: bool = False) -> dict[str, float]:
-    """By id, the cosines of the claims that mean most nearly what a query does, best first.
+    """The claims that mean most nearly what a query does, best first. With no model, none.
 
-    They are active claims, or with `ruled` those that have a ruling. With no model there are none.
+    Each has its cosine, less what the nearest claim to an unrelated query may reach. So above 0 is
+    a close match. They are active claims, or with `ruled` those that have a ruling.
     """
-    if not model.is_installed():
+    if not model.is_installed() or not content_words(query[: model.MOST_CHARACTERS]):
         return {}
     try:
         model.require_extra()
@@ -23,3 +27,7 @@ def closeness(ws: Workspace, query: str, *, ruled: bool = False) -> dict[str, fl
     except model.Unusable as error:
         log.warning("searching by words alone, since %s", error)
         return {}
+
+
+def has_match(close: dict[str, float]) -> bool:
+    return max(close.values(), default=0) > 0

@@ -10,8 +10,6 @@ from greplica_git.semantic import model
 
 Vector = NDArray[np.float32]
 
-_MOST_CHARACTERS = 2000  # The tokenizer keeps 128 tokens, which is what the model was trained on.
-
 
 class Encoder:
     def __init__(self) -> None:
@@ -34,7 +32,7 @@ class Encoder:
 
     def encode(self, text: str) -> Vector:
         """One text at a time: in a batch, quantisation makes each depend on the others."""
-        valid = text[:_MOST_CHARACTERS].encode(errors="replace").decode()
+        valid = text[: model.MOST_CHARACTERS].encode(errors="replace").decode()
         tokens = np.array([self._tokenizer.encode(valid, padding=None).ids], np.int64)
         inputs = {
             "input_ids": tokens,

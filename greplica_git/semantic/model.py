@@ -9,6 +9,8 @@ from greplica_git.schema.results import ModelChange
 
 NAME = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+DIMENSIONS = 384
+MOST_CHARACTERS = 2000  # Its tokenizer then keeps 128 tokens, which is what it was trained on.
 TOKENIZER, WEIGHTS = "tokenizer.json", "onnx/model_quantized.onnx"
 # The weights come last, so an install that is cut short leaves no model in use.
 SHA256 = {
@@ -84,10 +86,12 @@ def _fetch(name: str) -> bytes:
     from tempfile import TemporaryDirectory
 
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import constants, hf_hub_download
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     with TemporaryDirectory() as scratch:
         try:
+            # This fails at once with no network, where the download would retry for long.
+            get_hf_file_metadata(hf_hub_url(NAME, name, revision=REVISION), token=False)
             path = hf_hub_download(NAME, name, revision=REVISION, cache_dir=scratch, token=False)
         except Exception as error:  # Which kinds, depends on the client's version and transport.
             cause = str(error.__cause__ or error).strip().partition("\n")[0]

@@ -1,6 +1,7 @@
 """Comparing a query with the claims, whose vectors are made once and kept by content."""
 
 import logging
+import math
 from contextlib import suppress
 from hashlib import blake2b
 from itertools import islice
@@ -11,18 +12,21 @@ from greplica_git import background
 from greplica_git.semantic import encoder, model
 from greplica_git.store.hook_notes import HookNotes
 from greplica_git.store.vectors import Vectors
+from greplica_git.text.counts import tally
 from greplica_git.text.words import split_words
 from greplica_git.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-MOST_CLAIMS = 20_000
+_MOST_CLAIMS = 20_000
 # How many new claims an answer waits for. The rest are left to another process.
 IN_A_HOOK, IN_A_COMMAND = 8, 300
 _NEAREST = 50
+_FEW, _CHANCE, _CHANCE_GROWTH = 20, 0.25, 0.04
 _SAVED_EVERY = 200
 _START_EVERY = 60  # Seconds.
 _STORED = np.dtype("<f2")
+_SIZE = model.DIMENSIONS * _STORED.itemsize
 
 
 def nearest(ws: Workspace, query: str, *, ruled: bool) -> dict[str, float]:
@@ -30,7 +34,7 @@ def nearest(ws: Workspace, query: str, *, ruled: bool) -> dict[str, float]:
     if not keys:
         return {}
     asked = encoder.load().encode(query)
-    cache = Vectors(ws.store.folder)
+    cache = Vectors(ws.store.folder, _SIZE)
     vectors = cache.read()
     if missing := [key for key in texts if key not in vectors]:
         now = missing[: IN_A_HOOK if ws.is_hurried else IN_A_COMMAND]
@@ -40,13 +44,14 @@ def nearest(ws: Workspace, query: str, *, ruled: bool) -> dict[str, float]:
     ids = [id for id, key in keys.items() if key in vectors]
     rows = np.frombuffer(b"".join(vectors[keys[id]] for id in ids), _STORED)
     cosines = np.einsum("ij,j", rows.reshape(len(ids), -1), asked)
-    return {ids[row]: float(cosines[row]) for row in np.argsort(-cosines, kind="stable")[:_NEAREST]}
+    best = np.argsort(-cosines, kind="stable")[:_NEAREST]
+    return {ids[row]: float(cosines[row]) - _chance(len(keys)) for row in best}
 
 
 def catch_up(ws: Workspace) -> None:
     """Embed every claim that has no vector yet."""
     texts = _claims(ws, ruled=True)[1] | _claims(ws, ruled=False)[1]
-    cache = Vectors(ws.store.folder)
+    cache = Vectors(ws.store.folder, _SIZE)
     known = cache.read().keys()
     missing = (key for key in texts if key not in known)
     while model.is_installed() and (some := list(islice(missing, _SAVED_EVERY))):
@@ -54,10 +59,15 @@ def catch_up(ws: Workspace) -> None:
             return
 
 
+def _chance(claims: int) -> float:
+    """The cosine that an unrelated query seldom passes. Among more claims, one comes nearer."""
+    return _CHANCE + _CHANCE_GROWTH * math.log(max(claims / _FEW, 1))
+
+
 def _claims(ws: Workspace, *, ruled: bool) -> tuple[dict[str, bytes], dict[bytes, str]]:
     """Each claim's key, and each key's text."""
     with ws.store.read() as index:
-        texts = index.search.claim_texts(MOST_CLAIMS, ruled=ruled)
+        texts = index.search.claim_texts(_MOST_CLAIMS, ruled=ruled)
     salt = model.SHA256[model.WEIGHTS].encode()
     keys = {
         id: blake2b(salt + text.encode(), digest_size=12).digest() for id, text in texts.items()
@@ -71,7 +81,7 @@ def _embed(text: str) -> bytes:
 
 
 def _leave(ws: Workspace, many: int) -> None:
-    log.info("Claims that are found by words alone until they are embedded: %s", f"{many:,}")
+    log.info("Embedding %s in the background. Until then, words find them.", tally(claims=many))
     with suppress(Exception):  # The next query tries again.
         if HookNotes(ws.store.folder).take("embed", ["claims"], _START_EVERY):
             background.start(ws.repo.root, module="greplica_git.semantic")

@@ -16,7 +16,9 @@ CREATE TABLE IF NOT EXISTS vectors (key BLOB UNIQUE NOT NULL, vector BLOB NOT NU
 
 
 class Vectors:
-    def __init__(self, store_folder: Path) -> None:
+    def __init__(self, store_folder: Path, size: int) -> None:
+        """A vector that is not `size` bytes long is taken to be missing."""
+        self._size = size
         self._file = store_folder / "vectors.sqlite"
 
     def read(self) -> dict[bytes, bytes]:
@@ -25,7 +27,8 @@ class Vectors:
             if self._file.stat().st_size > MAX_BYTES:
                 discard(self._file)
             with closing(self._connect()) as db:
-                found.update(db.execute("SELECT key, vector FROM vectors"))
+                query = "SELECT key, vector FROM vectors WHERE length(vector) = ?"
+                found.update(db.execute(query, [self._size]))
         return found
 
     def add(self, vectors: Mapping[bytes, bytes]) -> bool:
