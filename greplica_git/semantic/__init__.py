@@ -8,7 +8,7 @@ from greplica_git.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-NEARLY = 0.1  # A claim that falls this far short of a close match still says something.
+NEARLY = 0.15  # A claim that falls this far short of a close match still says something.
 
 
 def closeness(ws: Workspace, query: str, *, ruled: bool = False) -> dict[str, float]:

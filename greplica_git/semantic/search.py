@@ -22,7 +22,7 @@ _MOST_CLAIMS = 20_000
 # How many new claims an answer waits for. The rest are left to another process.
 IN_A_HOOK, IN_A_COMMAND = 8, 300
 _NEAREST = 50
-_FEW, _CHANCE, _CHANCE_GROWTH = 20, 0.25, 0.04
+_FEW, _CHANCE, _CHANCE_GROWTH = 20, 0.3, 0.03
 _SAVED_EVERY = 200
 _START_EVERY = 60  # Seconds.
 _STORED = np.dtype("<f2")
