@@ -83,7 +83,7 @@ def test_a_graph_asked_in_other_words(installed, tmp_path):
     (tmp_path / "clinic").mkdir()
     memory = rewording.build(graph, tmp_path / "clinic")
     near, far, silent = rewording.judge(graph, lambda task: ids(memory, task))
-    assert near > 0.9 and far > 0.55 and silent >= 0.75
+    assert near > 0.9 and far > 0.55 and silent == 1
 
 
 def test_a_text_is_embedded_once(installed, memory, embedded):
