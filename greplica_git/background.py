@@ -18,11 +18,11 @@ def serving(module: str) -> list[str] | None:
     return [sys.executable, "-P", "-c", program, *sys.path]
 
 
-def start(root: Path, *words: str) -> None:
-    """Run `greplica WORDS` in the repository at `root`. It outlives us and our pipes."""
+def start(root: Path, *words: str, module: str = "greplica_git") -> None:
+    """Run `greplica WORDS` in the repository at `root`, holding none of our pipes."""
     subprocess.Popen(
         # Without -P, a file in the repository could be imported in place of ours.
-        [sys.executable, "-P", "-m", "greplica_git", "-C", str(root), *words],
+        [sys.executable, "-P", "-m", module, "-C", str(root), *words],
         cwd=root.anchor,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
