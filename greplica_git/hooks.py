@@ -20,15 +20,15 @@ from greplica_git.text.words import content_words
 DEADLINE = 3.0  # Seconds. Only a fault gets near it.
 STOP_PATIENCE = 2.5  # Times as long, since a whole branch is judged.
 MAX_PAYLOAD = 32 << 20
-MAX_PROMPT = 4000
 MAX_READS, MAX_REWRITES = 3, 40  # Files of one tool call.
 MAX_FILE_BYTES = 2 << 20
 MAX_CHARACTERS = 9000  # Past 10,000, an agent may show a preview instead.
 REPEAT_AFTER = 30 * 60  # By then a compaction may have dropped the claims.
-STOP_ONCE_IN = 30 * 86_400
+ONCE_IN = 30 * 86_400
 WARM_EVERY = 60
 
 _OUR_TAG = re.compile(r"<(?=[\s/]{0,20}greplica-memory)", re.IGNORECASE)
+_LONGEST_ROUTINE = 4000
 # A prompt made of these alone names no task, though any history has claims that match it.
 _ROUTINE = frozenset(
     content_words(
@@ -111,11 +111,14 @@ class _Call:
         return _POINTER if self.agent.has_guide(self.memory.root) else guide.text()
 
     def _prompt(self, payload: Json) -> str:
-        prompt = self.agent.prompt(payload)[:MAX_PROMPT].encode(errors="replace").decode()
-        if _ROUTINE.issuperset(content_words(prompt)):
+        prompt = self.agent.prompt(payload).encode(errors="replace").decode()
+        if len(prompt) < _LONGEST_ROUTINE and _ROUTINE.issuperset(content_words(prompt)):
             return ""
-        found = self.memory.context(prompt, skip=self.agent.known_sources(self.memory.root))
-        return found["markdown"] if found["ranked_results"] else ""
+        notes, is_behind = self.memory._on_prompt(prompt, self.agent.known_sources(self.memory.root))
+        if is_behind:
+            self._warm()
+        key = self.agent.conversation(payload)
+        return joined(self._new(key, notes, ONCE_IN) if key else notes)
 
     def _tool(self, payload: Json) -> str:
         from greplica_git.agents.tools import Reading
@@ -146,8 +149,8 @@ class _Call:
             return ""
         notes = self.memory._on_stopping()
         anyone, ours = f"stop {self.memory.root}", f"stop {self.agent.conversation(payload)}"
-        unheard = self._new(anyone, notes, STOP_ONCE_IN)
-        news = self._new(ours, notes, STOP_ONCE_IN)
+        unheard = self._new(anyone, notes, ONCE_IN)
+        news = self._new(ours, notes, ONCE_IN)
         return joined([note for note in news if note in unheard or not note.lasting])
 
     def _new(self, scope: str, notes: list[Note], seconds: float) -> list[Note]:
@@ -155,9 +158,9 @@ class _Call:
         return [note for note in notes if note.key in keys]
 
     def _warm(self) -> None:
-        """Let another process bring the graph up to date, for the next hook."""
+        """Let another process bring the indexes up to date, for the next hook."""
         if self.notes.take("warm", ["graph"], WARM_EVERY):
-            background.start(self.memory.root, "graph", "log")
+            background.start(self.memory.root, "graph", "context", "index")
 
 
 def _content(file: Path) -> bytes | None:

@@ -52,9 +52,9 @@ class Tools:
         self._memory = memory
 
     def context(self, query: str, budget: Budget = None) -> str:
-        """Start a task here. Describe it in `query`, in a sentence or with names from the code.
+        """Start a task here. Describe it in `query`, or paste the bug report or traceback.
 
-        Gives the decisions, requirements and lessons that bear on it, and the files to open.
+        Gives the functions and tests to open, and the decisions and lessons that bear on it.
         """
         callers = (agent for agent in every() if os.environ.get(agent.project_variable))
         known = [id for agent in callers for id in agent.known_sources(self._memory.root)]

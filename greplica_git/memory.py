@@ -102,8 +102,8 @@ class Memory:
 
     def context(
         self, query: str, *, limit: int = 12, budget: int | None = None, skip: Collection[str] = ()
-    ) -> results.Context:
-        """The claims, components, flows and files that bear on a task.
+    ) -> results.TaskContext:
+        """The files, functions and tests to open for a task, and the claims that bear on it.
 
         `markdown` has them within `budget` tokens. The ids in `skip` are left out, and so are the
         claims that a source among them is evidence for.
@@ -112,7 +112,7 @@ class Memory:
 
         _check(limit=limit, budget=budget)
         ws = self._open()
-        return context(ws, query, limit, budget or ws.settings.context_budget, skip)
+        return context(ws, query, limit, budget or ws.settings.context_budget, skip).context
 
     def why(
         self, target: str, *, limit: int = 20, budget: int | None = None, skip: Collection[str] = ()
@@ -392,8 +392,14 @@ class Memory:
         store = self._open().store
         return HookNotes(store.folder) if store.exists() else None
 
+    def _on_prompt(self, prompt: str, skip: Collection[str]) -> "tuple[list[Note], bool]":
+        """What an agent is told of a task, and whether the index of the code is behind."""
+        from greplica_git.retrieve.prompting import on_prompt
+
+        return on_prompt(self._open(), prompt, skip)
+
     def _on_reading(self, path: str, data: bytes, first: int, last: int | None) -> "list[Note]":
-        """What an agent is told when it reads some lines."""
+        """And when it reads some lines."""
         from greplica_git.retrieve.notes import on_reading
 
         return on_reading(self._open(), path, data, first, last)

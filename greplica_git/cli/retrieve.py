@@ -23,8 +23,8 @@ def context(
 ) -> None:
     """Show what the memory knows that bears on a task.
 
-    Prints the best claims with their evidence and current lines, related
-    components and flows, and the files to open.
+    Prints the functions and tests to open, with their lines, and the few claims
+    that bear on it. QUERY may be a whole bug report, with its traceback.
 
       greplica graph context "retry uploads that time out"
     """

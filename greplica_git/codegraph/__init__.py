@@ -33,22 +33,28 @@ def listing(tree: Tree) -> Iterator[Listing]:
             yield listed
 
 
+def present(
+    tree: Tree, started: Listing | None, wanted: Callable[[str], bool]
+) -> tuple[dict[str, str], str]:
+    """The blob of each file, and a digest of them all. Only a `wanted` file is ever read."""
+    with nullcontext(started) if started else listing(tree) as finish:
+        listed = finish()
+    for path in [path for path, blob in listed.items() if not blob]:
+        is_link = (tree.repo.root / path).is_symlink()
+        listed[path] = tree.blob(path) if wanted(path) and not is_link else None
+    blobs = {path: blob for path, blob in listed.items() if blob}
+    text = "".join(sorted(f"{path}\0{blob}" for path, blob in listed.items()))
+    return blobs, hashlib.sha256(text.encode()).hexdigest()
+
+
 @contextmanager
 def read(store: Store, tree: Tree, started: Listing | None = None) -> Iterator[CodeFile]:
     """The graph of this tree. Others wait meanwhile."""
-    with nullcontext(started) if started else listing(tree) as finish:
-        listed = finish()
-    # What git has not seen is hashed here. Only such files are read.
-    for path in [path for path, blob in listed.items() if not blob]:
-        is_link = (tree.repo.root / path).is_symlink()
-        listed[path] = tree.blob(path) if is_wanted(path) and not is_link else None
-    present = "".join(sorted(f"{path}\0{blob}" for path, blob in listed.items()))
-    inputs = hashlib.sha256(present.encode()).hexdigest()
+    blobs, inputs = present(tree, started, is_wanted)
     with code.opened(store, _METHOD) as graph:
         if graph.inputs != inputs:
             from greplica_git.codegraph.updating import Update
 
-            blobs = {path: blob for path, blob in listed.items() if blob}
             with graph.writing(inputs):
                 Update(graph, Cache(store.folder / code.LINKS), tree, blobs).run()
         yield graph

@@ -11,9 +11,11 @@ from pathlib import Path
 
 from greplica_git import background, codegraph
 from greplica_git.code.tree import CommitTree
+from greplica_git.codegraph import searching
 from greplica_git.errors import StoreBusy
 from greplica_git.git.repo import Repo
 from greplica_git.store.store import Store
+from greplica_git.workspace import Workspace
 
 _WORTH_A_PROCESS = 60  # Files to read.
 _WAIT = 5  # Seconds, for another process that has the graph.
@@ -45,12 +47,15 @@ def extending(tree: CommitTree, known: Mapping[str, object]) -> Iterator[None]:
 
 def _extend(tree: CommitTree) -> None:
     """A reader brings it up to date in any case, so this does not wait long for one."""
-    with suppress(StoreBusy), codegraph.read(Store(tree.repo, _WAIT), tree):
+    with suppress(StoreBusy), codegraph.read(store := Store(tree.repo, _WAIT), tree):
+        pass
+    with suppress(StoreBusy), searching.read(store, tree):
         pass
 
 
 def serve() -> None:
     gc.set_threshold(50_000, 200, 1000)
     root, commit = json.load(sys.stdin)
-    _extend(CommitTree(Repo.find(Path(root)), None, commit))
+    repo = Repo.find(Path(root))
+    _extend(CommitTree(repo, Workspace(repo, _WAIT).cache_file, commit))
     os._exit(0)

@@ -1,54 +1,92 @@
-"""What the memory knows that bears on a task."""
+"""What the memory knows that bears on a task, and where in the code the task belongs."""
 
 from collections.abc import Collection, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from greplica_git import semantic
+from greplica_git import codegraph
 from greplica_git.audit.verdicts import Judge
-from greplica_git.retrieve import files, packet, query, ranking, results
+from greplica_git.codegraph import searching
+from greplica_git.retrieve import lines, packet, query, ranking, report, results
+from greplica_git.retrieve.files import MAX_FILES
+from greplica_git.retrieve.places import Finder, Places
 from greplica_git.retrieve.query import is_related
-from greplica_git.retrieve.ranking import Key, Ranking
+from greplica_git.retrieve.ranking import Ranking
 from greplica_git.retrieve.results import Found
 from greplica_git.schema.objects import Component, Flow, component_paths
-from greplica_git.schema.results import Context, Ranked
+from greplica_git.schema.results import Ranked, TaskContext
 from greplica_git.text.paths import is_source
 from greplica_git.workspace import Workspace
 
 _LEAST_SHARE = 0.3  # Of the best score. Below it, a result is noise.
 _SPARE = 10  # Results beyond the limit, to take the places of stale ones.
-_IN_LIKELY_FILE = 0.3  # What a claim gains from being anchored in the best file.
+_WEIGHED = 40  # Results, of which those that bear on the task are kept.
+_AUTHORED = 25  # A mined claim mostly repeats its commit's vote, and another has only its own.
+_IN_LIKELY_FILE = 0.3  # What a written claim gains from being anchored in the best file.
+_LIKELY, _CLOSE_MATCH, _BEARING = 0.25, 0.8, 0.3
+_FEW_MINED = 3
 _LISTED_FROM_FOLDER = 8
 
 
-def context(ws: Workspace, task: str, limit: int, budget: int, skip: Collection[str]) -> Context:
-    close = semantic.closeness(ws, task)
-    with ws.store.read() as index:
-        tables = index.search.tables
-        asked = query.parse(task, tables)
-        hits = ranking.search(index, asked, limit + 6 * _SPARE)
-        is_close = asked.telling and semantic.has_match(close)
-        if not is_close and not is_related(asked, tables, hits.most_in_one):
-            return _nothing(empty=not any(table.size for table in tables))
-        found = ranking.blend(index, hits.scores, close)
-        scores = _leaders(ranking.spread(index, found), limit + _SPARE, skip)
-        claims = results.load(index, (id for type, id in scores if type == "claim"))
-        told = {id for id, one in claims.items() if any(e["id"] in skip for e in one.evidence)}
-        scores = {key: score for key, score in scores.items() if key[1] not in told}
-        groups = index.objects.groups(id for type, id in scores if type != "claim")
-        paths = files.rank(index, asked, _claimed(scores, claims, groups))
+class Answer(NamedTuple):
+    context: TaskContext
+    opening: packet.Opening
+    is_behind: bool  # The index of the code is, since the caller would not wait for it.
 
-    scores = ranking.best(_favour_files(scores, claims, list(paths)), len(scores))
+
+def context(ws: Workspace, task: str, limit: int, budget: int, skip: Collection[str]) -> Answer:
+    with codegraph.listing(ws.tree) as listed:
+        read = report.read(task)
+        with ws.store.read() as index:
+            tables = index.search.tables
+            if not any(table.size for table in tables):
+                return _nothing(" It is empty; run `greplica git ingest`.")
+            asked = query.parse(task, tables)
+            hits = ranking.search(index, asked, limit + 6 * _SPARE)
+            related = is_related(asked, tables, hits.most_in_one)
+            scores = _leaders(ranking.spread(index, hits.scores), limit + _WEIGHED, skip)
+            claims = results.load(index, (id for type, id in scores if type == "claim"))
+            groups = index.objects.groups(id for type, id in scores if type != "claim")
+        with searching.read(ws.store, ws.tree, listed) as words, ws.store.read() as index:
+            finder = Finder(index, words, read, asked, ws.tree.read)
+            if not (related or finder.is_about_the_code()):
+                return _nothing()._replace(is_behind=words.is_behind)
+            places = finder.find(_claimed(scores, claims, groups))
+
+    scores = _bearing(scores, claims, places, max(_FEW_MINED, limit // 4))
     ranked = results.top(_results(Judge(ws.tree), scores, claims, groups), limit)
-    to_open = list(islice(_present(ws, paths, ranked), files.MAX_FILES))
+    to_open = list(islice(_present(ws, places.files, ranked), MAX_FILES))
     if not ranked and not to_open:
-        return _nothing(empty=False)
-    markdown = packet.write("Repository memory", ranked, to_open, budget)
-    return {"ranked_results": ranked, "files": to_open, "markdown": markdown}
+        return _nothing()
+    tests = list(
+        islice(filter(lambda path: (ws.repo.root / path).is_file(), places.tests), MAX_FILES)
+    )
+    symbols = list(islice((place for place in places.symbols if place.file in to_open), MAX_FILES))
+    opening = packet.Opening(to_open, symbols, tests, places.files)
+    found: TaskContext = {
+        "ranked_results": ranked,
+        "files": to_open,
+        "symbols": [
+            {"file": file, "symbol": chunk.name, "lines": [chunk.first, chunk.last]}
+            for file, chunk in symbols
+        ],
+        "tests": tests,
+        "markdown": packet.write("Repository memory", ranked, opening.entries(), budget),
+    }
+    return Answer(found, opening, words.is_behind)
 
 
-def _nothing(*, empty: bool) -> Context:
-    hint = " It is empty; run `greplica git ingest`." if empty else ""
-    return {"ranked_results": [], "files": [], "markdown": f"Nothing relevant in memory.{hint}"}
+def _nothing(hint: str = "") -> Answer:
+    text = f"Nothing relevant in memory.{hint}"
+    found: TaskContext = {
+        "ranked_results": [],
+        "files": [],
+        "symbols": [],
+        "tests": [],
+        "markdown": text,
+    }
+    return Answer(found, packet.Opening([], [], [], {}), False)
 
 
 def _leaders(scores: Ranking, many: int, skip: Collection[str]) -> Ranking:
@@ -70,23 +108,38 @@ def _claimed(
         else:
             claim = claims[key[1]].claim
             paths = [anchor["file"] for anchor in claim["code_anchors"]]
-            share = files.AUTHORED if claim["authored"] else 1
+            share = _AUTHORED if claim["authored"] else 1
         for path in paths:
             claimed[path] = max(claimed.get(path, 0), share * score)
     return claimed
 
 
-def _favour_files(scores: Ranking, claims: dict[str, Found], paths: list[str]) -> Ranking:
-    """Of two claims that match alike, the one on a file that the task will change matters more."""
-    gains = {path: _IN_LIKELY_FILE / (1 + place / 2) for place, path in enumerate(paths)}
-
-    def gain(key: Key) -> float:
-        anchors = claims[key[1]].claim["code_anchors"] if key[0] == "claim" else []
-        # A rule that has no anchor holds in every file.
-        unplaced = _IN_LIKELY_FILE / 2 if key[0] == "claim" else 0
-        return max((gains.get(anchor["file"], 0) for anchor in anchors), default=unplaced)
-
-    return {key: score * (1 + gain(key)) for key, score in scores.items()}
+def _bearing(scores: Ranking, claims: dict[str, Found], places: Places, most: int) -> Ranking:
+    """A mined claim must also be on code that the task is likely to change, and few are kept."""
+    best_file = max(places.files.values(), default=1)
+    best_symbol = max(places.symbols.values(), default=1)
+    symbols = {
+        (at.file, at.chunk.name): chance / best_symbol for at, chance in places.symbols.items()
+    }
+    kept: Ranking = {}
+    mined: Ranking = {}
+    for key, score in scores.items():
+        claim = claims[key[1]].claim if key[0] == "claim" else None
+        anchors = claim["code_anchors"] if claim else []
+        file = max(
+            (places.files.get(anchor["file"], 0) / best_file for anchor in anchors), default=0
+        )
+        if not claim:
+            kept[key] = score
+        elif claim["authored"] or not anchors:
+            # A rule that has no anchor holds in every file.
+            kept[key] = score * (1 + _IN_LIKELY_FILE * (file if anchors else 0.5))
+        else:
+            symbol = max(symbols.get((a["file"], a.get("symbol", "")), 0) for a in anchors)
+            if file >= _LIKELY and (score >= _CLOSE_MATCH or symbol >= _BEARING):
+                told = lines.worth(claim["kind"], False, claim["text"])
+                mined[key] = score * (0.5 + told) * (0.6 + 0.2 * file + 0.2 * symbol)
+    return ranking.best(kept | ranking.best(mined, most), len(scores))
 
 
 def _results(

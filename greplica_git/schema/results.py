@@ -320,6 +320,15 @@ class Context(TypedDict):
     markdown: str
 
 
+class PlaceToOpen(Place):
+    lines: list[int]  # The first and the last.
+
+
+class TaskContext(Context):
+    symbols: list[PlaceToOpen]
+    tests: list[str]
+
+
 class LineRun(TypedDict):
     first: int
     last: int

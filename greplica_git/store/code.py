@@ -3,18 +3,14 @@
 It is brought to whichever tree is asked about, and only what differs is worked out again.
 """
 
-import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from Stemmer import Stemmer
 
-from greplica_git.errors import GreplicaError, StoreBusy
 from greplica_git.files import remove
-from greplica_git.schema.objects import digest
-from greplica_git.store import index
-from greplica_git.store.derived import Stamp
+from greplica_git.store import kept
 from greplica_git.store.index.tables import AMONG, among, under
 from greplica_git.store.store import Store
 from greplica_git.text.words import split_words
@@ -80,11 +76,14 @@ def _spaced(name: str) -> str:
 
 
 class CodeFile:
-    """`inputs` stands for the tree that it holds. Only `writing` may change it."""
-
-    def __init__(self, db: sqlite3.Connection, stamp: Stamp | None, inputs: str | None) -> None:
-        self._db, self._stamp, self.inputs = db, stamp, inputs
+    def __init__(self, file: kept.Kept) -> None:
+        self._file, self._db = file, file.db
         self._numbers: dict[str, int] = {}
+
+    @property
+    def inputs(self) -> str | None:
+        """It stands for the tree that the graph is of."""
+        return self._file.inputs
 
     # Reading
 
@@ -187,19 +186,9 @@ class CodeFile:
 
     @contextmanager
     def writing(self, inputs: str) -> Iterator[None]:
-        if self._stamp:
-            self._stamp.remove()
-        try:
+        with self._file.writing(inputs):
             self._numbers = dict(self._db.execute("SELECT path, n FROM files"))
             yield
-            self._db.commit()
-        except sqlite3.OperationalError as error:
-            raise GreplicaError(
-                f"cannot write the code graph ({error}); free some space, and try again"
-            ) from error
-        self.inputs = inputs
-        if self._stamp:
-            self._stamp.put(inputs)
 
     def drop(self, path: str) -> None:
         self._clear(path, "surfaces", "symbols", "tests", "keys", "needs", "imports", "links")
@@ -249,6 +238,7 @@ class CodeFile:
 
 def discard(store: Store) -> None:
     """The next reader parses every file again."""
+    kept.discard(store, "words")
     with store.turn("code"):
         for path in (store.folder / "code.stamp", *store.folder.glob(f"{LINKS}*")):
             remove(path)
@@ -256,27 +246,5 @@ def discard(store: Store) -> None:
 
 @contextmanager
 def opened(store: Store, method: str) -> Iterator[CodeFile]:
-    """The file, which nobody else opens meanwhile. `method` is how its content is worked out."""
-    path = store.folder / "code.sqlite"
-    stamp = Stamp(store.folder / "code.stamp", path, digest(method, _TABLES))
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(store.turn("code"))
-            inputs = stamp.inputs()
-            if inputs is None:
-                remove(path)
-            path.open("ab").close()
-            db = stack.enter_context(closing(index.connect(path, read_only=False)))
-            db.execute("PRAGMA synchronous = NORMAL")
-            kept: Stamp | None = stamp
-        except (GreplicaError, OSError) as error:
-            if isinstance(error, StoreBusy):
-                raise
-            # A store that cannot be written, as in an agent's sandbox, still answers.
-            db, kept = stack.enter_context(closing(sqlite3.connect(":memory:"))), None
-            if inputs := stamp.inputs():
-                with closing(index.connect(path, read_only=True)) as stored:
-                    stored.backup(db)
-        if inputs is None:
-            db.executescript(f"BEGIN; {_TABLES}")
-        yield CodeFile(db, kept, inputs)
+    with kept.opened(store, "code", method, _TABLES) as file:
+        yield CodeFile(file)

@@ -32,6 +32,10 @@ class Store:
         self._index = IndexFile(self.folder, self.look)
         self._reaches = Reaches(repo, self.folder, self.worktree)
 
+    @property
+    def may_wait(self) -> bool:
+        return self._wait > 0
+
     def exists(self) -> bool:
         """Whether there is any memory to read, of this clone's or of the team's."""
         if self.folder.exists() or (self._root / ".greplica").exists():
@@ -61,7 +65,7 @@ class Store:
             if rebuild or not self._index.is_current():
                 stack.close()
                 stack.enter_context(self.turn(_INDEX_LOCK))
-                self._index.refresh(may_rebuild=self._wait > 0, force=rebuild)
+                self._index.refresh(may_rebuild=self.may_wait, force=rebuild)
             yield stack.enter_context(self._index.open())
 
     def append(self, commit: MemoryCommit, *, share: bool) -> None:
@@ -104,6 +108,6 @@ class Store:
         """Update the index now, to spare the next reader. What was written is safe either way."""
         try:
             with self.turn(_INDEX_LOCK):
-                self._index.refresh(may_rebuild=self._wait > 0)
+                self._index.refresh(may_rebuild=self.may_wait)
         except (GreplicaError, OSError) as error:
             log.warning("stored, but not yet in the index: %s", error)

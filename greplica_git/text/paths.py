@@ -100,6 +100,11 @@ def is_source(path: str) -> bool:
     return role(path) == "source"
 
 
+def is_code(path: str) -> bool:
+    """Source, or a test that is no mere fixture."""
+    return role(path) in ("source", "test") and path.rpartition(".")[2].lower() in _CODE
+
+
 def is_test(path: str) -> bool:
     """A test, or one of its fixtures."""
     return role(path) == "test"

@@ -98,15 +98,6 @@ class History:
         )
         return self._db.execute(query, [among(commits)]).fetchall()
 
-    def activity(self, commits: int) -> dict[int, float]:
-        """By file, how many of the latest commits changed it. Newer ones weigh more."""
-        query = """
-            SELECT file, sum(1.0 / (200 + last - n)) FROM (SELECT max(n) AS last FROM commits)
-            CROSS JOIN commits CROSS JOIN changes ON commit_n = n
-            WHERE n > last - ? AND NOT noise GROUP BY file
-        """
-        return dict(self._db.execute(query, [commits]))
-
     def lately_together(self, file: int, commits: int) -> dict[int, int]:
         """By file, this one included, how many of this one's latest commits changed it."""
         query = """

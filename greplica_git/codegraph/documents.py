@@ -1,0 +1,74 @@
+"""One file as the search of the code has it: its terms, symbol by symbol."""
+
+import string
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import chain, groupby
+
+from greplica_git.code.syntax import Symbol
+from greplica_git.store.words import Chunk, Document
+from greplica_git.text import terms
+
+FULL = 1000  # A term's strength in a symbol is less than this.
+
+_NAME = (string.ascii_letters + string.digits + "_").encode() + bytes(range(128, 256))
+_SEPARATORS = bytes(byte if byte in _NAME else ord(" ") for byte in range(256))
+_SATURATION, _LENGTH, _USUAL_SIZE = 1.2, 0.6, 150  # BM25's k1 and b, and a symbol's terms.
+_LONG_FUNCTION = 120  # Lines. The functions inside a longer one are places of their own.
+_MOST_SYMBOLS = 65_535
+
+
+def document(path: str, data: bytes, symbols: Iterable[Symbol]) -> Document:
+    chunks, owners = _chunks(symbols, data.count(b"\n") + 1)
+    lines = data.split(b"\n")
+    texts: defaultdict[int, list[bytes]] = defaultdict(list)
+    for owner, run in groupby(zip(owners, lines, strict=True), lambda pair: pair[0]):
+        texts[owner] += (line for _, line in run)
+    whole = Counter[str]()
+    places: defaultdict[str, list[int]] = defaultdict(list)
+    for owner, text in texts.items():
+        names = b" ".join(text).translate(_SEPARATORS).decode(errors="replace").split()
+        found = list(chain.from_iterable(map(terms.terms, names)))
+        whole.update(found)
+        if owner >= 0:
+            damping = _SATURATION * (1 - _LENGTH + _LENGTH * len(found) / _USUAL_SIZE)
+            for term, uses in Counter(found).items():
+                places[term] += owner, int(FULL * uses / (uses + damping))
+    size = whole.total()
+    for place, chunk in enumerate(chunks):
+        name = chunk.name.rpartition(".")[2]
+        stems = set(terms.stems(name))
+        for term in (terms.DEFINED + name, *(terms.IN_NAME + stem for stem in stems)):
+            whole[term] += 1
+            places[term] += (
+                place,
+                FULL if term[0] == terms.DEFINED else int(FULL / len(stems) ** 0.5),
+            )
+    whole.update({terms.IN_PATH + stem for stem in terms.stems(path.rpartition(".")[0])})
+    whole[terms.FILE + terms.file_name(path)] = 1
+    postings = {
+        term: (uses, array("H", places.get(term, ())).tobytes()) for term, uses in whole.items()
+    }
+    return Document(size, chunks, postings)
+
+
+def _chunks(symbols: Iterable[Symbol], size: int) -> tuple[list[Chunk], list[int]]:
+    """The symbols worth opening, and for each line the place of the one that has it, or -1."""
+    chunks: list[Chunk] = []
+    places: dict[str, int] = {}
+    owners = [-1] * size
+    spans = ((first, last, s) for s in symbols if s.kind != "prototype" for first, last in s.spans)
+    for first, last, symbol in sorted(spans, key=lambda span: (span[0], -span[1], span[2].name)):
+        outer = chunks[owners[first - 1]] if last <= size and owners[first - 1] >= 0 else None
+        is_inner = outer and outer.kind == "function" and outer.last - outer.first < _LONG_FUNCTION
+        if last > size or is_inner or len(chunks) == _MOST_SYMBOLS:
+            continue
+        place = places.setdefault(symbol.name, len(chunks))
+        chunk = Chunk(symbol.name, symbol.kind, first, last)
+        # Of overloads, or a prototype and its definition, the longest is the one to open.
+        chunks[place : place + 1] = [
+            max([*chunks[place : place + 1], chunk], key=lambda c: c.last - c.first)
+        ]
+        owners[first - 1 : last] = [place] * (last + 1 - first)
+    return chunks, owners

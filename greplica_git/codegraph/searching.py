@@ -1,0 +1,49 @@
+"""Keeping the index of the code's words true to a tree."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from greplica_git import codegraph
+from greplica_git.code import syntax
+from greplica_git.code.tree import Tree
+from greplica_git.errors import StoreBusy
+from greplica_git.store import kept, words
+from greplica_git.store.store import Store
+from greplica_git.store.words import Document, Words
+from greplica_git.text.paths import is_code, is_test
+
+# Raise the number when a file would give other terms.
+_METHOD = f"1 {syntax.method('')}"
+_MAX_BYTES = 1 << 20
+_IN_A_BLINK = 8  # Files. For a caller that will not wait, more than this are left as they were.
+
+
+@contextmanager
+def read(store: Store, tree: Tree, started: codegraph.Listing | None = None) -> Iterator[Words]:
+    """The words of this tree's source and tests. Others wait meanwhile."""
+    blobs, inputs = codegraph.present(tree, started, is_code)
+    with kept.opened(store, "words", _METHOD, words.TABLES) as file:
+        found = Words(file.db)
+        if file.inputs != inputs:
+            before = found.blobs()
+            now = {path: blob for path, blob in blobs.items() if is_code(path)}
+            changed = sorted(path for path, blob in now.items() if before.get(path) != blob)
+            if store.may_wait or len(changed) <= _IN_A_BLINK:
+                with file.writing(inputs):
+                    for path in (*before.keys() - now.keys(), *changed):
+                        found.drop(path)
+                    found.add((p, now[p], is_test(p), _document(tree, p)) for p in changed)
+            elif file.inputs is None:
+                raise StoreBusy("the code is not yet indexed; run `greplica git ingest`")
+            else:
+                found.is_behind = True
+        yield found
+
+
+def _document(tree: Tree, path: str) -> Document:
+    from greplica_git.codegraph.documents import document
+
+    data = tree.read(path) or b""
+    if len(data) > _MAX_BYTES or b"\0" in data:
+        return document(path, b"", ())
+    return document(path, data, () if is_test(path) else tree.symbols(path).values())

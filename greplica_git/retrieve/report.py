@@ -1,0 +1,112 @@
+"""A task's text read for what it is: a title, prose, code, tracebacks, paths and error messages."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+READ_AT_EACH_END = 10_000  # A long prompt is a request with something pasted before or after it.
+
+_TITLE, _QUOTED, _PROSE, _CODE, _OUTPUT = 3.0, 2.0, 1.0, 0.7, 0.25  # What a word there weighs.
+_LONGEST_TITLE, _LONGEST_LINE = 400, 1000
+_MOST_MENTIONS, _MOST_MESSAGES = 60, 4
+_NAME = r"[^\W\d]\w*"
+_PATH = r"[\w@~.+/\\-]*\w\.[A-Za-z]\w{0,6}"
+_MENTION = rf"(?<![\w@~.+/\\-])({_PATH})(?:\"?, line |:|#L|\()?(\d{{1,7}})?"
+# Python prints the innermost frame last, and the others print it first.
+_PYTHON_FRAME = (
+    rf"\s*(?:File \"?)?(?:[A-Z]:)?[^\"]*?{_PATH}(?:\", line \d+,|:\d+,?)? in (\S+?)(?:\(.*)?\s*$"
+)
+_OTHER_FRAME = rf"\s*(?:(?:at|#\d+ \S+ in) (?:async |new )?([\w$.:<>]+)?|\t).*{_PATH}:\d"
+_MESSAGE = r"(?:Error|Exception|Warning|\berror|\bERR|\bpanic|\bfatal)\w*(?:\[\w+\])?:? (.{12,300})"
+_FORM = r"<!--(?s:.{0,2000}?)-->|(?m:^\s*#{2,4} .{0,50}$|^\*\*.{0,80}\*\*:?\s*$)"
+_VERSION = r"\s*[-*]?\s*[\w .-]{1,30}(?::|==| )\s*(?:v?\d+\.\d+\S*|None)(?:\s.{0,60})?$"
+
+
+class Mention(NamedTuple):
+    """A path, which may be of another machine, and so is known only by its end."""
+
+    path: str
+    line: int | None
+    function: str | None
+    depth: int | None  # In a traceback: how many frames lie further in.
+
+
+class Report(NamedTuple):
+    title: list[str]  # The names and words of its first line.
+    weights: defaultdict[str, float]  # Those of all of it.
+    named: dict[str, float]  # What is written as code, with the weight of its best place.
+    mentions: list[Mention]
+    messages: list[str]
+
+
+def read(text: str) -> Report:
+    if len(text) > 2 * READ_AT_EACH_END:
+        text = f"{text[:READ_AT_EACH_END]}\n{text[-READ_AT_EACH_END:]}"
+    lines = [line.rstrip() for line in re.sub(_FORM, "", text).strip().split("\n")]
+    report = Report(re.findall(_NAME, lines[0][:_LONGEST_TITLE]), defaultdict(float), {}, [], [])
+    frames: list[Mention] = []
+    fenced = traced = False
+    for number, line in enumerate(lines):
+        if line.lstrip().startswith("```") and line.count("```") == 1:
+            fenced, traced = not fenced, False
+            continue
+        if frame := _frame(line[:_LONGEST_LINE]):
+            frames.insert(0 if frame.depth else len(frames), frame)
+            traced = True
+        elif "." in line:
+            found = re.findall(_MENTION, line[:_LONGEST_LINE])
+            report.mentions.extend(
+                Mention(path, int(n) if n else None, None, None) for path, n in found
+            )
+        message = (
+            None
+            if frame or (traced and line[:1] in " -")
+            else re.search(_MESSAGE, line[:_LONGEST_LINE])
+        )
+        if message:
+            report.messages.append(message[1])
+            traced = False
+        if traced or (number and re.match(_VERSION, line[:100])):
+            weight = _OUTPUT if traced else 0
+        elif fenced or re.match(r"    |\t|>>> |In \[\d", line):
+            weight = _CODE
+        else:
+            weight = _PROSE if number else _TITLE
+        _count(report, re.sub(r"https?://\S+", "", line), weight)
+    mentions = [frame._replace(depth=depth) for depth, frame in enumerate(frames)]
+    mentions = mentions[:_MOST_MENTIONS] + list(dict.fromkeys(report.mentions))[:_MOST_MENTIONS]
+    return report._replace(
+        mentions=mentions, messages=list(dict.fromkeys(report.messages))[-_MOST_MESSAGES:]
+    )
+
+
+def _frame(line: str) -> Mention | None:
+    """Its `depth` is 1 if a later frame lies further in."""
+    if "." not in line or not (" in " in line or ":" in line):
+        return None
+    python = re.match(_PYTHON_FRAME, line) if re.match(r"\s*(?:File |\S+ in \S)", line) else None
+    found = python or re.match(_OTHER_FRAME, line)
+    if not found or not (
+        places := re.findall(_MENTION, line if not python else line[: found.start(1)])
+    ):
+        return None
+    path, number = places[-1]
+    function = re.split(r"[.:$]", found[1])[-1] if found[1] else None
+    return Mention(path, int(number) if number else None, function, int(bool(python)))
+
+
+def _count(report: Report, line: str, weight: float) -> None:
+    if not weight:
+        return
+    is_prose = weight in (_TITLE, _PROSE)
+    for place, part in enumerate(line.split("`")):
+        quoted = place % 2 and is_prose
+        own = max(weight, _QUOTED) if quoted else weight
+        for chain, call in re.findall(rf"({_NAME}(?:(?:\.|::){_NAME})*)(\(?)", part):
+            names = re.split(r"\.|::", chain)
+            for name in names:
+                report.weights[name] += own
+                is_odd = "_" in name or not (name.islower() or name.istitle())
+                is_code = quoted or call or names[1:] or is_odd
+                sure = own if is_code else own / 3
+                report.named[name] = max(report.named.get(name, 0), sure)

@@ -1,0 +1,155 @@
+"""The code's words on disk: for each term, the files and the symbols that have it.
+
+A term is stored as its checksum, since a word in the code can be a secret.
+"""
+
+import sqlite3
+import zlib
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from greplica_git.store.index.tables import AMONG, among
+
+TABLES = """
+CREATE TABLE files(
+    n INTEGER PRIMARY KEY, path TEXT UNIQUE, blob TEXT, is_test INTEGER, size INTEGER
+);
+CREATE TABLE file_terms(file INTEGER PRIMARY KEY, terms TEXT);
+CREATE TABLE symbols(
+    file INTEGER, n INTEGER, name TEXT, kind TEXT, first INTEGER, last INTEGER,
+    PRIMARY KEY (file, n)
+) WITHOUT ROWID;
+CREATE TABLE postings(
+    term INTEGER, file INTEGER, uses INTEGER, symbols BLOB, PRIMARY KEY (term, file)
+) WITHOUT ROWID;
+CREATE TABLE terms(term INTEGER PRIMARY KEY, files INTEGER);
+"""
+_SATURATION, _LENGTH = 1.4, 0.75  # BM25's k1 and b.
+
+
+class Chunk(NamedTuple):
+    name: str
+    kind: str
+    first: int
+    last: int
+
+
+class Document(NamedTuple):
+    """A term's symbols are pairs of 16-bit numbers: a place in `symbols`, and a strength."""
+
+    size: int
+    symbols: list[Chunk]
+    postings: dict[str, tuple[int, bytes]]  # How often the file has each term, and where.
+
+
+class File(NamedTuple):
+    path: str
+    is_test: bool
+    size: int
+
+
+def _keys(terms: Iterable[str]) -> dict[int, str]:
+    return {zlib.crc32(term.encode(errors="replace")): term for term in terms}
+
+
+class Words:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self.is_behind = False  # Of the tree that was asked for.
+
+    def blobs(self) -> dict[str, str]:
+        return dict(self._db.execute("SELECT path, blob FROM files"))
+
+    def count(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM files").fetchone()[0])
+
+    def spread(self, terms: Iterable[str]) -> dict[str, int]:
+        """In how many files each term is. One that is in none is left out."""
+        query = f"SELECT term, files FROM terms WHERE term {AMONG} AND files"
+        keys = _keys(terms)
+        return {keys[key]: files for key, files in self._db.execute(query, [among(keys)])}
+
+    def scores(self, weights: Mapping[str, tuple[float, float]]) -> dict[int, tuple[float, float]]:
+        """BM25 by file, for two weightings of the terms at once."""
+        query = f"""
+            WITH asked AS MATERIALIZED (
+                SELECT json_extract(value, '$[0]') AS term, json_extract(value, '$[1]') AS one,
+                    json_extract(value, '$[2]') AS two FROM json_each(?)
+            )
+            SELECT file, sum(one * strength), sum(two * strength) FROM (
+                SELECT file, one, two, uses / (uses + {_SATURATION * (1 - _LENGTH)} + size * ?)
+                    AS strength
+                FROM asked CROSS JOIN postings USING (term) CROSS JOIN files ON n = file
+            ) GROUP BY file
+        """
+        usual = self._db.execute("SELECT avg(size) FROM files").fetchone()[0] or 1
+        asked = among([key, *weights[term]] for key, term in _keys(weights).items())
+        rows = self._db.execute(query, (asked, _SATURATION * _LENGTH / usual))
+        return {file: (one, two) for file, one, two in rows}
+
+    def postings(
+        self, terms: Iterable[str], files: Iterable[int] | None = None
+    ) -> list[tuple[str, int, bytes]]:
+        query = f"SELECT term, file, symbols FROM postings WHERE term {AMONG}"
+        keys = _keys(terms)
+        if files is None:
+            rows = self._db.execute(query, [among(keys)])
+        else:
+            rows = self._db.execute(f"{query} AND file {AMONG}", (among(keys), among(files)))
+        return [(keys[key], file, symbols) for key, file, symbols in rows]
+
+    def files(self, numbers: Iterable[int]) -> dict[int, File]:
+        query = f"SELECT n, path, is_test, size FROM files WHERE n {AMONG}"
+        return {n: File(*rest) for n, *rest in self._db.execute(query, [among(numbers)])}
+
+    def numbers(self, paths: Iterable[str]) -> dict[str, int]:
+        query = f"SELECT path, n FROM files WHERE path {AMONG}"
+        return dict(self._db.execute(query, [among(paths)]))
+
+    def test_files(self) -> set[int]:
+        return {n for (n,) in self._db.execute("SELECT n FROM files WHERE is_test")}
+
+    def symbols(self, places: Iterable[tuple[int, int]]) -> dict[tuple[int, int], Chunk]:
+        query = """
+            SELECT file, n, name, kind, first, last FROM json_each(?) CROSS JOIN symbols
+            ON file = value >> 16 AND n = value & 65535
+        """
+        rows = self._db.execute(query, [among(file << 16 | n for file, n in places)])
+        return {(file, n): Chunk(*rest) for file, n, *rest in rows}
+
+    def symbol_at(self, file: int, line: int) -> int | None:
+        query = (
+            "SELECT n FROM symbols WHERE file = ? AND ? BETWEEN first AND last ORDER BY first DESC"
+        )
+        row = self._db.execute(query, (file, line)).fetchone()
+        return row[0] if row else None
+
+    def drop(self, path: str) -> None:
+        if row := self._db.execute("SELECT n FROM files WHERE path = ?", [path]).fetchone():
+            had = "SELECT value FROM file_terms, json_each(terms) WHERE file = ?1"
+            self._db.execute(f"UPDATE terms SET files = files - 1 WHERE term IN ({had})", row)
+            self._db.execute(f"DELETE FROM postings WHERE term IN ({had}) AND file = ?1", row)
+            for table in ("file_terms WHERE file", "symbols WHERE file", "files WHERE n"):
+                self._db.execute(f"DELETE FROM {table} = ?", row)
+
+    def add(self, documents: Iterable[tuple[str, str, bool, Document]]) -> None:
+        """Each with its path, its blob and whether it is a test. None of them may be there yet."""
+        db = self._db
+        db.execute("CREATE TEMP TABLE new(term INTEGER, file INTEGER, uses INTEGER, symbols BLOB)")
+        for path, blob, is_test, (size, symbols, postings) in documents:
+            row = None, path, blob, is_test, size
+            n = db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", row).lastrowid
+            keys = _keys(postings)
+            db.execute("INSERT INTO file_terms VALUES (?, ?)", (n, among(keys)))
+            rows = ((n, place, *symbol) for place, symbol in enumerate(symbols))
+            db.executemany("INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?)", rows)
+            db.executemany(
+                "INSERT INTO new VALUES (?, ?, ?, ?)",
+                [(key, n, *postings[term]) for key, term in keys.items()],
+            )
+        db.execute("INSERT INTO postings SELECT * FROM new ORDER BY term, file")
+        db.execute(
+            "INSERT INTO terms SELECT term, count(*) FROM new GROUP BY term "
+            "ON CONFLICT DO UPDATE SET files = files + excluded.files"
+        )
+        db.execute("DROP TABLE new")

@@ -1,0 +1,37 @@
+"""The terms by which code is indexed and asked for."""
+
+from functools import lru_cache
+
+from Stemmer import Stemmer
+
+from greplica_git.text.words import STOP_WORDS, split_words
+
+# A term with no mark is the stem of a word, or a whole name of several words, anywhere in the code.
+DEFINED = "#"  # Before a symbol's own name, as it is written.
+IN_NAME = "^"  # Before the stem of a word of a symbol's own name.
+IN_PATH = "/"  # Before the stem of a word of a file's path.
+FILE = "@"  # Before a file's name, without its folder and its ending.
+
+_LONGEST = 60
+
+
+@lru_cache(maxsize=1 << 17)
+def stems(name: str) -> tuple[str, ...]:
+    words = [word for word in split_words(name[:200]) if word[1:] and not word[0].isdigit()]
+    return tuple(Stemmer("english", 0).stemWords([w for w in words if w not in STOP_WORDS]))
+
+
+@lru_cache(maxsize=1 << 17)
+def terms(name: str) -> tuple[str, ...]:
+    """`readFile` and `read_file` both give read, file and read_file."""
+    if len(name) > _LONGEST:
+        return ()
+    words = split_words(name)
+    return (*stems(name), "_".join(words)) if words[1:] else stems(name)
+
+
+def file_name(path: str) -> str:
+    """`pool/__init__.py` and `pool/index.ts` go by their folder."""
+    *folders, name = path.lower().split("/")
+    name = name.partition(".")[0] or name
+    return folders[-1] if folders and name in ("__init__", "index", "mod") else name
