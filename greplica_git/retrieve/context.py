@@ -52,7 +52,8 @@ def context(ws: Workspace, task: str, limit: int, budget: int, skip: Collection[
             finder = Finder(index, words, read, asked, ws.tree.read)
             if not (related or finder.is_about_the_code()):
                 return _nothing()._replace(is_behind=words.is_behind)
-            places = finder.find(_claimed(scores, claims, groups))
+            with codegraph.as_it_was(ws.store) as graph:
+                places = finder.find(_claimed(scores, claims, groups), graph)
 
     scores = _bearing(scores, claims, places, max(_FEW_MINED, limit // 4))
     ranked = results.top(_results(Judge(ws.tree), scores, claims, groups), limit)

@@ -14,7 +14,7 @@ Scores = dict[int, float]
 MAX_FILES = 30
 _VOTING_COMMITS = 100
 _LEADERS_COMMITS = 60
-_SHORTLIST = 150
+_SHORTLIST = 60
 
 
 def of_history(index: Index, query: Query) -> dict[str, dict[str, float]]:

@@ -14,16 +14,18 @@ from greplica_git.retrieve import files, weights
 from greplica_git.retrieve.query import Query
 from greplica_git.retrieve.report import Report
 from greplica_git.retrieve.signals import Search, Signals
+from greplica_git.store.code import CodeFile
 from greplica_git.store.index import Index
 from greplica_git.store.words import Chunk, Words
-from greplica_git.text.paths import is_sample, role, stem
+from greplica_git.text.paths import is_code, is_sample, is_test, role, stem
 
 K = TypeVar("K")
 
 _SHORT, _LONG = 10, 40  # Distinct words.
-_OF_EACH = 120  # Files that a signal of the code brings forward.
-_OPENED, _LEADERS, _SYMBOLS = 20, 4, 150
-_SCALED = ("text", "title", "path", "title_path", "path_words", "defined", "title_defined")
+_OF_EACH = 60  # Files that a signal of the code brings forward.
+_KEPT, _OPENED, _LEADERS, _SYMBOLS = 50, 14, 4, 120
+_MOST_CALLEES = 30
+_SCALED = ("text", "title", "path", "path_words", "defined", "title_defined")
 _ROLE_WORDS = {
     "test": {"test", "tests", "testing", "spec", "fixture", "e2e"},
     "doc": {"doc", "docs", "documentation", "readme", "changelog", "guide", "manual"},
@@ -44,6 +46,8 @@ class Places(NamedTuple):
 
 
 class Finder:
+    """After `find`, `files`, `symbols` and `tests` hold the signals of the candidates."""
+
     def __init__(
         self,
         index: Index,
@@ -56,7 +60,8 @@ class Finder:
         self._search = Search(words, report)
         self.length = min(1, max(0, (len(report.weights) - _SHORT) / (_LONG - _SHORT)))
         self._title = {word.lower() for word in report.title}
-        self.files: defaultdict[str, Signals] = defaultdict(lambda: defaultdict(float))
+        self._numbers: dict[str, int] = {}
+        self.files: dict[str, Signals] = {}
         self.symbols: dict[Located, Signals] = {}
         self.tests: dict[str, Signals] = {}
 
@@ -67,68 +72,53 @@ class Finder:
             return True
         return any("_" in term for term in self._search.weights)
 
-    def find(self, claimed: Mapping[str, float]) -> Places:
+    def find(self, claimed: Mapping[str, float], graph: CodeFile | None) -> Places:
         """`claimed` scores the paths that the best claims and components name."""
-        numbers = self._gather(claimed)
-        first = self._ranked(
-            {p: s for p, s in self.files.items() if role(p) != "test"}, weights.FILES
-        )
-        self._open({numbers[path]: path for path in list(first)[:_OPENED] if path in numbers})
-        leaders = _chances(dict(list(self._ranked(self.files, weights.FILES).items())[:_LEADERS]))
-        for path, chance in files.changing_with(self._index.history, leaders).items():
-            if path not in self.files:
-                self.files[path][role(path)] = 1
-            self.files[path]["co_change"] = chance
-        self.tests = {
-            path: signals.copy() for path, signals in self.files.items() if role(path) == "test"
-        }
-        found = _chances(self._ranked(self.files, weights.FILES))
-        for place, signals in self.symbols.items():
-            signals["file"] = math.log(found[place.file] + 1e-4)
-        self._pair_tests(dict(list(found.items())[: 2 * _LEADERS]))
+        self._gather(claimed)
+        first = list(self._ranked(self.files, weights.FILES))[:_KEPT]
+        self.files = {path: self.files[path] for path in first}
+        sources = [path for path in first if path in self._numbers and role(path) == "source"]
+        self._open({self._numbers[path]: path for path in sources[:_OPENED]})
+        found = self._settled()
+        if graph:
+            self._follow_calls(graph)
+            found = self._settled()
+        leaders = {path: math.log(found[path] + 1e-9) for path in list(found)[:_LEADERS]}
+        self._pair_tests(_chances(leaders), graph)
         return Places(
             found,
             _chances(self._ranked(self.symbols, weights.SYMBOLS)),
             _chances(self._ranked(self.tests, weights.TESTS)),
         )
 
-    def _gather(self, claimed: Mapping[str, float]) -> dict[str, int]:
-        """The signals that need no file to be opened. Returns the code files' numbers."""
+    def _gather(self, claimed: Mapping[str, float]) -> None:
+        """The signals that need no file to be opened."""
         by_number, tests = self._search.files, self._words.test_files()
-        brought = {
-            n
-            for n, signals in by_number.items()
-            if signals.keys() - {"text", "title", "path", "title_path"}
-        }
+        brought = set(self._search.pointed_at)
         for group in (by_number.keys() - tests, by_number.keys() & tests):
-            for name, many in (("text", _OF_EACH), ("title_path", _OF_EACH // 4)):
-                pairs = ((by_number[number].get(name, 0), number) for number in group)
+            for name, many in (("text", _OF_EACH), ("path", _OF_EACH // 4)):
+                pairs = [(by_number[number].get(name, 0), number) for number in group]
                 brought.update(number for score, number in heapq.nlargest(many, pairs) if score)
-        for name, scores in (
-            files.of_history(self._index, self._query) | {"claims": dict(claimed)}
-        ).items():
+        every: defaultdict[str, Signals] = defaultdict(lambda: defaultdict(float))
+        past = files.of_history(self._index, self._query) | {"claims": dict(claimed)}
+        for name, scores in past.items():
             for path, score in scores.items():
-                self.files[path][name] = score
-        known = self._words.files([*brought, *self._words.numbers(self.files).values()])
-        for number, file in known.items():
-            self.files[file.path].update(
-                by_number.get(number, ()), size=math.log(file.size + 50) - 7
-            )
-        for is_test in (False, True):
-            group_signals = [
-                s for path, s in self.files.items() if (role(path) == "test") == is_test
-            ]
-            for name in _SCALED:
-                top = max((s.get(name, 0) for s in group_signals), default=0)
-                for signals in group_signals:
-                    if signals.get(name):
-                        signals[name] /= top + (1 if name.endswith("defined") else 0)
-        for path, signals in self.files.items():
+                every[path][name] = score
+        for number, file in self._words.files(
+            [*brought, *self._words.numbers(every).values()]
+        ).items():
+            self._numbers[file.path] = number
+            every[file.path].update(by_number.get(number, ()), size=math.log(file.size + 50) - 7)
+        paths = {token for token in self._query.tokens if "/" in token or "." in token}
+        for path, signals in every.items():
             kind = role(path)
             signals[kind] = 0.5 if not self._title.isdisjoint(_ROLE_WORDS.get(kind, ())) else 1
             signals["sample"] = is_sample(path)
-            signals["named"] = _is_named(path, self._query.tokens)
-        return {file.path: number for number, file in known.items()}
+            signals["named"] = _is_named(path, paths)
+        _scale([signals for signals in every.values() if "test" in signals])
+        _scale([signals for signals in every.values() if "test" not in signals])
+        self.files = every
+        self.tests = {p: s.copy() for p, s in every.items() if "test" in s and p in self._numbers}
 
     def _open(self, paths: dict[int, str]) -> None:
         self._search.look_inside(paths, lambda number: self._read(paths[number]) or b"")
@@ -154,28 +144,70 @@ class Finder:
         for place, signals in named.items():
             chunk = place.chunk
             signals["owner"] = owners.get((place.file, chunk.name.rpartition(".")[0]), 0)
-            signals["function"] = chunk.kind == "function"
-            signals["size"] = math.log(min(chunk.last - chunk.first + 2, 300)) * signals["function"]
+            signals.update(_of_chunk(chunk))
             self.symbols[place] = signals
 
-    def _pair_tests(self, leaders: dict[str, float]) -> None:
+    def _settled(self) -> dict[str, float]:
+        """The files' chances, which their symbols then have as a signal."""
+        found = _chances(self._ranked(self.files, weights.FILES))
+        for place, signals in self.symbols.items():
+            signals["file"] = math.log(found[place.file] + 1e-4)
+        return found
+
+    def _follow_calls(self, graph: CodeFile) -> None:
+        """A report names what its writer called, and the fault is often in what that calls."""
+        seeds = list(_chances(self._ranked(self.symbols, weights.SYMBOLS)).items())[:_LEADERS]
+        for (file, chunk), chance in seeds:
+            callees = [one for one in graph.called(file, chunk.name) if one[0] in self.files]
+            for path, name in callees[:_MOST_CALLEES]:
+                share = chance / math.sqrt(len(callees))
+                self.files[path]["called"] += share * (path != file)
+                if callee := self._words.symbol_named(self._numbers.get(path, 0), name):
+                    self.symbols.setdefault(Located(path, callee), _of_chunk(callee))["called"] += (
+                        share
+                    )
+
+    def _pair_tests(self, leaders: dict[str, float], graph: CodeFile | None) -> None:
+        """Add what ties a test to the likeliest files."""
+        best = list(self._ranked(self.tests, weights.TESTS))[:_KEPT]
+        together = files.changing_with(self._index.history, leaders)
+        partners = heapq.nlargest(
+            _KEPT // 2, filter(is_test, filter(is_code, together)), key=together.__getitem__
+        )
+        self.tests = {p: self.tests.get(p) or defaultdict(float) for p in (*best, *partners)}
+        for leader, chance in leaders.items():
+            name, importers = stem(leader), graph.importers([leader]) if graph else []
+            importers = list(filter(is_test, importers))
+            for path, signals in self.tests.items():
+                signals["namesake"] += chance * (name in path and stem(path) == name)
+                signals["imports"] += chance * (path in importers) / math.sqrt(len(importers) or 1)
         for path, signals in self.tests.items():
-            folders = set(path.split("/")[:-1])
-            for leader, chance in leaders.items():
-                signals["namesake"] += chance * (stem(path) == stem(leader))
-                own = set(leader.split("/")[:-1])
-                signals["beside"] += chance * len(own & folders) / (len(own) or 1)
-            signals["has_code"] = "size" in signals
+            signals["co_change"] = together.get(path, 0)
+            signals["has_cases"] = is_test(path.rpartition("/")[2])
 
     def _ranked(self, signals: Mapping[K, Signals], table: weights.Table) -> dict[K, float]:
         mixed = {
             name: short + (long - short) * self.length for name, (short, long) in table.items()
         }
         scores = {
-            key: sum(mixed.get(name, 0) * value for name, value in own.items())
+            key: sum([mixed[name] * value for name, value in own.items() if name in mixed])
             for key, own in signals.items()
         }
         return dict(sorted(scores.items(), key=lambda item: (-item[1], item[0])))
+
+
+def _of_chunk(chunk: Chunk) -> Signals:
+    size = math.log(min(chunk.last - chunk.first + 2, 300))
+    return defaultdict(float, {"function": 1, "size": size} if chunk.kind == "function" else {})
+
+
+def _scale(group: list[Signals]) -> None:
+    """Make the best of each sum 1. A single weak definition is not to count in full."""
+    for name in _SCALED:
+        having = [signals for signals in group if signals.get(name)]
+        top = max((signals[name] for signals in having), default=0) + name.endswith("defined")
+        for signals in having:
+            signals[name] /= top
 
 
 def _chances(scores: dict[K, float]) -> dict[K, float]:
@@ -187,5 +219,7 @@ def _chances(scores: dict[K, float]) -> dict[K, float]:
 
 def _is_named(path: str, tokens: set[str]) -> bool:
     """The query has the path, with its last folder at least."""
+    if not any(token.endswith(path[-8:]) for token in tokens):
+        return False
     ends = {path[at + 1 :] for at, letter in enumerate(path.rpartition("/")[0]) if letter == "/"}
     return not tokens.isdisjoint({path, f"./{path}", *ends}) and not path.isalpha()

@@ -32,6 +32,7 @@ class Search:
         self.symbols: defaultdict[Spot, Signals] = defaultdict(lambda: defaultdict(float))
         for file, (whole, title) in words.scores(self.weights).items():
             self.files[file].update(text=whole, title=title)
+        self.pointed_at: set[int] = set()  # By a name, a path or a traceback.
         self._by_paths()
         self._by_definitions()
         self._by_mentions()
@@ -104,23 +105,23 @@ class Search:
         return math.log(1 + (self._size - files + 0.5) / (files + 0.5))
 
     def _by_paths(self) -> None:
-        (asked, title), named = self._asked, self._report.named
+        (asked, _), named = self._asked, self._report.named
         marks = {
             terms.IN_PATH + term: term
             for term in heapq.nlargest(_MOST_TERMS, asked, key=asked.__getitem__)
         }
         spread = {
-            m: n for m, n in self._words.spread(marks).items() if n <= max(20, self._size // 4)
+            m: n for m, n in self._words.spread(marks).items() if n <= max(20, self._size // 10)
         }
         for mark, file, _ in self._words.postings(spread):
             self.files[file]["path"] += asked[marks[mark]] * self._rarity(spread[mark])
-            self.files[file]["title_path"] += title.get(marks[mark], 0) * self._rarity(spread[mark])
         names = {
             terms.FILE + name.lower(): weight
             for name, weight in sorted(named.items(), key=lambda n: n[1])
         }
         spread = {m: n for m, n in self._words.spread(names).items() if n <= _MOST_NAMESAKES}
         for mark, file, _ in self._words.postings(spread):
+            self.pointed_at.add(file)
             self.files[file]["file_name"] = math.log1p(names[mark]) / spread[mark] ** 0.5
 
     def _by_definitions(self) -> None:
@@ -142,6 +143,7 @@ class Search:
         for mark, file, packed in self._words.postings(best):
             kind = "title_defined" if marks[mark] in title else "defined"
             self.files[file][kind] += best[mark]
+            self.pointed_at.add(file)
             for place, _ in _pairs(packed):
                 self.symbols[file, place][kind] = best[mark]
 
@@ -174,6 +176,7 @@ class Search:
                 places = self._places(file, one.function, one.line)
                 for signals in (self.files[file], *(self.symbols[file, at] for at in places)):
                     signals[kind] = max(signals[kind], 1 / len(files) / damping)
+            self.pointed_at.update(files)
             depth += bool(files) and kind == "frame"
 
     def _places(self, file: int, function: str | None, line: int | None) -> list[int]:

@@ -152,6 +152,14 @@ class CodeFile:
         )
         return [*map(Link._make, self._db.execute(query, (path, name)))]
 
+    def called(self, path: str, symbol: str) -> list[tuple[str, str]]:
+        """What a symbol is known to call."""
+        query = (
+            "SELECT DISTINCT path, name FROM links CROSS JOIN files ON n = target "
+            f"WHERE file = {_NUMBER} AND symbol = ? AND kind = 'call'"
+        )
+        return self._db.execute(query, (path, symbol)).fetchall()
+
     def naming(self, family: str, word: str) -> list[Link]:
         """The calls of this name that lead to no known function."""
         query = (

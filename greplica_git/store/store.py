@@ -36,6 +36,9 @@ class Store:
     def may_wait(self) -> bool:
         return self._wait > 0
 
+    def impatient(self) -> "Store":
+        return Store(self._repo, 0)
+
     def exists(self) -> bool:
         """Whether there is any memory to read, of this clone's or of the team's."""
         if self.folder.exists() or (self._root / ".greplica").exists():

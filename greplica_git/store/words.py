@@ -117,6 +117,10 @@ class Words:
         rows = self._db.execute(query, [among(file << 16 | n for file, n in places)])
         return {(file, n): Chunk(*rest) for file, n, *rest in rows}
 
+    def symbol_named(self, file: int, name: str) -> Chunk | None:
+        query = "SELECT name, kind, first, last FROM symbols WHERE file = ? AND name = ?"
+        return next(map(Chunk._make, self._db.execute(query, (file, name))), None)
+
     def symbol_at(self, file: int, line: int) -> int | None:
         query = (
             "SELECT n FROM symbols WHERE file = ? AND ? BETWEEN first AND last ORDER BY first DESC"
