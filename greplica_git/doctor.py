@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from greplica_git.agents import PROGRAM, Agent, every
 from greplica_git.agents.edits import Edits
 from greplica_git.agents.install import missing_parts
+from greplica_git.agents.settings import hook_name
 from greplica_git.claims.sharing import obstacle
 from greplica_git.code.syntax.grammars import matches, syntax_tree
 from greplica_git.code.syntax.languages import LANGUAGES
@@ -154,13 +155,16 @@ def _agent(edits: Edits, agent: Agent) -> Iterator[Finding]:
     if (missing := missing_parts(edits, agent)) is None:
         return
     title, flag = (agent.title, "") if edits.root else (f"{agent.title} (user level)", " --user")
-    if missing:
-        cure = f"greplica hook install --agent {agent.name}{flag}"
-        yield Finding("fault", f"{title} lacks {' and '.join(missing)}", cure)
+    optional = {hook_name(hook.event) for hook in agent.hooks if hook.is_optional}
+    cure = f"greplica hook install --agent {agent.name}{flag}"
+    if needed := [part for part in missing if part not in optional]:
+        yield Finding("fault", f"{title} lacks {' and '.join(needed)}", cure)
     elif fault := agent.fault(edits):
         yield Finding("fault", f"{title} {fault[0]}", fault[1])
     else:
         yield Finding("ok", f"{title} has the hooks and the MCP server")
+        if missing:
+            yield Finding("note", f"{title} could also have {' and '.join(missing)}", cure)
 
 
 def _rules(ws: Workspace) -> Iterator[Finding]:

@@ -114,7 +114,8 @@ class _Call:
         prompt = self.agent.prompt(payload).encode(errors="replace").decode()
         if len(prompt) < _LONGEST_ROUTINE and _ROUTINE.issuperset(content_words(prompt)):
             return ""
-        notes, is_behind = self.memory._on_prompt(prompt, self.agent.known_sources(self.memory.root))
+        known = self.agent.known_sources(self.memory.root)
+        notes, is_behind = self.memory._on_prompt(prompt, known)
         if is_behind:
             self._warm()
         key = self.agent.conversation(payload)

@@ -19,7 +19,6 @@ class Workspace:
     def __init__(self, repo: Repo, wait: float) -> None:
         self.repo = repo
         self.store = Store(repo, wait)
-        self.is_hurried = wait == 0  # As a hook is.
         self._wait = wait
 
     def beside(self, root: Path) -> "Workspace":

@@ -24,6 +24,7 @@ class Hook(NamedTuple):
     event: str
     job: str  # One of those in `greplica_git.hooks`.
     matcher: str | None = None
+    is_optional: bool = False  # A set-up that lacks it, as an older one does, still works.
 
 
 class Agent:

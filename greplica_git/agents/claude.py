@@ -111,7 +111,7 @@ class Claude(Agent):
     hooks = (
         Hook("UserPromptSubmit", "prompt"),
         Hook("PreToolUse", "edit", "|".join(_EDIT_TOOLS)),
-        Hook("PostToolUse", "read", "Read"),
+        Hook("PostToolUse", "read", "Read", is_optional=True),
         Hook("Stop", "stop"),
     )
     next_step = f"start a new session, and approve the MCP server {PROGRAM} if asked"

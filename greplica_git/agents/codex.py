@@ -195,7 +195,7 @@ class Codex(Agent):
     hooks = (
         Hook("UserPromptSubmit", "prompt"),
         Hook("PreToolUse", "edit", "apply_patch"),
-        Hook("PostToolUse", "read", "Bash"),
+        Hook("PostToolUse", "read", "Bash", is_optional=True),
         Hook("Stop", "stop"),
     )
     next_step = "trust the project, then the new hooks with /hooks; until then it skips them"

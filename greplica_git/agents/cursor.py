@@ -23,7 +23,11 @@ class Cursor(Agent):
     folder = ".cursor"
     # It takes context only at a session's start and after a tool, so a file's claims come when
     # the agent reads it. It has no file of user rules, so the start hook carries the guide.
-    hooks = (Hook("sessionStart", "start"), Hook("postToolUse", "edit"), Hook("stop", "stop"))
+    hooks = (
+        Hook("sessionStart", "start"),
+        Hook("postToolUse", "edit"),
+        Hook("stop", "stop", is_optional=True),
+    )
     next_step = f"turn on the MCP server {PROGRAM} in its settings if it is off"
 
     def entries(self, root: Path | None) -> "list[Entry]":

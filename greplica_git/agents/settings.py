@@ -28,6 +28,10 @@ class Entry(Protocol):
     def remove(self, text: str) -> str: ...
 
 
+def hook_name(event: str) -> str:
+    return f"the {event} hook"
+
+
 class JsonHooks:
     """A list for each event, under `hooks`. `required` is what else such a file must have."""
 
@@ -38,7 +42,7 @@ class JsonHooks:
         self._entries = {hook.event: agent.hook_entry(hook) for hook in agent.hooks}
 
     def missing(self, text: str) -> list[str]:
-        return [f"the {event} hook" for event in self._unhooked(text)]
+        return [hook_name(event) for event in self._unhooked(text)]
 
     def add(self, text: str) -> str:
         for key, value in self._required.items():

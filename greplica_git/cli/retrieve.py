@@ -64,7 +64,7 @@ def impact(
 
       greplica graph impact src/cache.py#Cache.evict --depth 2
     """
-    result = call.memory.impact(_located(call, target), depth=depth, limit=limit)
+    result = call.memory.impact(located(call, target), depth=depth, limit=limit)
     call.emit(result, itemgetter("markdown"))
 
 

@@ -25,10 +25,13 @@ class Excluded:
     Git reads attributes from a commit only since version 2.40, so we read the files ourselves.
     """
 
-    def __init__(self, tree: "Tree", patterns: Sequence[str]) -> None:
-        """`patterns` are those of the setting."""
+    def __init__(
+        self, tree: "Tree", patterns: Sequence[str], paths: Iterable[str] | None = None
+    ) -> None:
+        """`patterns` are those of the setting. `paths` are the tree's, if they are at hand."""
         self._rules = {"setting": list(patterns)} if patterns else {}
-        files = [path for path in tree.files() if path.rpartition("/")[2] == _FILE]
+        paths = tree.files() if paths is None else paths
+        files = [path for path in paths if path.rpartition("/")[2] == _FILE]
         for path in sorted(files, key=lambda path: (path.count("/"), path)):
             for attribute, rule in _rules(path.removesuffix(_FILE), tree.read(path) or b""):
                 self._rules.setdefault(attribute, []).append(rule)

@@ -18,6 +18,7 @@ from greplica_git.store.cache import Cache
 from greplica_git.store.code import CodeFile
 from greplica_git.store.store import Store
 from greplica_git.text.paths import is_generated, is_test
+from greplica_git.workspace import Workspace
 
 _METHOD = f"{links.METHOD} {syntax.method('')}"
 _TESTS_WITH_NO_GRAMMAR = (".bats", ".dart", ".exs", ".tcl")
@@ -34,30 +35,41 @@ def listing(tree: Tree) -> Iterator[Listing]:
             yield listed
 
 
-def present(
-    tree: Tree, started: Listing | None, wanted: Callable[[str], bool]
-) -> tuple[dict[str, str], str]:
-    """The blob of each file, and a digest of them all. Only a `wanted` file is ever read."""
-    with nullcontext(started) if started else listing(tree) as finish:
-        listed = finish()
-    for path in [path for path, blob in listed.items() if not blob]:
-        is_link = (tree.repo.root / path).is_symlink()
-        listed[path] = tree.blob(path) if wanted(path) and not is_link else None
-    blobs = {path: blob for path, blob in listed.items() if blob}
-    text = "".join(sorted(f"{path}\0{blob}" for path, blob in listed.items()))
-    return blobs, hashlib.sha256(text.encode()).hexdigest()
+class Present:
+    """A tree's files, with `inputs` as a digest of them all. Only a `wanted` one is ever read."""
+
+    def __init__(
+        self, ws: Workspace, tree: Tree, started: Listing | None, wanted: Callable[[str], bool]
+    ) -> None:
+        with nullcontext(started) if started else listing(tree) as finish:
+            self._listed = listed = finish()
+        for path in [path for path, blob in listed.items() if not blob]:
+            is_read = wanted(path) or path.endswith(".gitattributes")
+            is_link = (tree.repo.root / path).is_symlink()
+            listed[path] = tree.blob(path) if is_read and not is_link else None
+        self._tree, self._patterns = tree, ws.settings.ingest_exclude
+        entries = sorted(f"{path}\0{blob}" for path, blob in listed.items())
+        self.inputs = hashlib.sha256("\0".join([*entries, *self._patterns]).encode()).hexdigest()
+
+    def blobs(self) -> dict[str, str]:
+        """Without the files that the repository leaves out."""
+        from greplica_git.code.excluded import Excluded
+
+        excluded = Excluded(self._tree, self._patterns, self._listed)
+        return {path: blob for path, blob in self._listed.items() if blob and not excluded(path)}
 
 
 @contextmanager
-def read(store: Store, tree: Tree, started: Listing | None = None) -> Iterator[CodeFile]:
+def read(ws: Workspace, tree: Tree, started: Listing | None = None) -> Iterator[CodeFile]:
     """The graph of this tree. Others wait meanwhile."""
-    blobs, inputs = present(tree, started, is_wanted)
-    with code.opened(store, _METHOD) as graph:
-        if graph.inputs != inputs:
+    present = Present(ws, tree, started, is_wanted)
+    with code.opened(ws.store, _METHOD) as graph:
+        if graph.inputs != present.inputs:
             from greplica_git.codegraph.updating import Update
 
-            with graph.writing(inputs):
-                Update(graph, Cache(store.folder / code.LINKS), tree, blobs).run()
+            blobs = present.blobs()
+            with graph.writing(present.inputs):
+                Update(graph, Cache(ws.store.folder / code.LINKS), tree, blobs).run()
         yield graph
 
 

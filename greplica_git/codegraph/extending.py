@@ -14,7 +14,6 @@ from greplica_git.code.tree import CommitTree
 from greplica_git.codegraph import searching
 from greplica_git.errors import StoreBusy
 from greplica_git.git.repo import Repo
-from greplica_git.store.store import Store
 from greplica_git.workspace import Workspace
 
 _WORTH_A_PROCESS = 60  # Files to read.
@@ -47,9 +46,10 @@ def extending(tree: CommitTree, known: Mapping[str, object]) -> Iterator[None]:
 
 def _extend(tree: CommitTree) -> None:
     """A reader brings it up to date in any case, so this does not wait long for one."""
-    with suppress(StoreBusy), codegraph.read(store := Store(tree.repo, _WAIT), tree):
+    ws = Workspace(tree.repo, _WAIT)
+    with suppress(StoreBusy), codegraph.read(ws, tree):
         pass
-    with suppress(StoreBusy), searching.read(store, tree):
+    with suppress(StoreBusy), searching.read(ws, tree):
         pass
 
 

@@ -8,9 +8,9 @@ from greplica_git.code import syntax
 from greplica_git.code.tree import Tree
 from greplica_git.errors import StoreBusy
 from greplica_git.store import kept, words
-from greplica_git.store.store import Store
 from greplica_git.store.words import Document, Words
 from greplica_git.text.paths import is_code, is_test
+from greplica_git.workspace import Workspace
 
 # Raise the number when a file would give other terms.
 _METHOD = f"1 {syntax.method('')}"
@@ -19,17 +19,17 @@ _IN_A_BLINK = 8  # Files. For a caller that will not wait, more than this are le
 
 
 @contextmanager
-def read(store: Store, tree: Tree, started: codegraph.Listing | None = None) -> Iterator[Words]:
+def read(ws: Workspace, tree: Tree, started: codegraph.Listing | None = None) -> Iterator[Words]:
     """The words of this tree's source and tests. Others wait meanwhile."""
-    blobs, inputs = codegraph.present(tree, started, is_code)
-    with kept.opened(store, "words", _METHOD, words.TABLES) as file:
+    present = codegraph.Present(ws, tree, started, is_code)
+    with kept.opened(ws.store, "words", _METHOD, words.TABLES) as file:
         found = Words(file.db)
-        if file.inputs != inputs:
+        if file.inputs != present.inputs:
             before = found.blobs()
-            now = {path: blob for path, blob in blobs.items() if is_code(path)}
+            now = {path: blob for path, blob in present.blobs().items() if is_code(path)}
             changed = sorted(path for path, blob in now.items() if before.get(path) != blob)
-            if store.may_wait or len(changed) <= _IN_A_BLINK:
-                with file.writing(inputs):
+            if ws.store.may_wait or len(changed) <= _IN_A_BLINK:
+                with file.writing(present.inputs):
                     for path in (*before.keys() - now.keys(), *changed):
                         found.drop(path)
                     found.add((p, now[p], is_test(p), _document(tree, p)) for p in changed)

@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from greplica_git import semantic
-from greplica_git import codegraph
+from greplica_git import codegraph, semantic
 from greplica_git.audit.verdicts import Judge
 from greplica_git.codegraph import searching
 from greplica_git.retrieve import lines, packet, query, ranking, report, results
@@ -37,18 +36,22 @@ class Answer(NamedTuple):
 
 def context(ws: Workspace, task: str, limit: int, budget: int, skip: Collection[str]) -> Answer:
     with codegraph.listing(ws.tree) as listed:
-        read = report.read(task)
+        read, close = report.read(task), semantic.closeness(ws, task)
         with ws.store.read() as index:
             tables = index.search.tables
             if not any(table.size for table in tables):
                 return _nothing(" It is empty; run `greplica git ingest`.")
             asked = query.parse(task, tables)
             hits = ranking.search(index, asked, limit + 6 * _SPARE)
-            related = is_related(asked, tables, hits.most_in_one)
-            scores = _leaders(ranking.spread(index, hits.scores), limit + _WEIGHED, skip)
+            is_close = asked.telling and semantic.has_match(close)
+            related = is_close or is_related(asked, tables, hits.most_in_one)
+            matches = ranking.blend(index, hits.scores, close)
+            scores = _leaders(ranking.spread(index, matches), limit + _WEIGHED, skip)
             claims = results.load(index, (id for type, id in scores if type == "claim"))
+            told = {id for id, one in claims.items() if any(e["id"] in skip for e in one.evidence)}
+            scores = {key: score for key, score in scores.items() if key[1] not in told}
             groups = index.objects.groups(id for type, id in scores if type != "claim")
-        with searching.read(ws.store, ws.tree, listed) as words, ws.store.read() as index:
+        with searching.read(ws, ws.tree, listed) as words, ws.store.read() as index:
             finder = Finder(index, words, read, asked, ws.tree.read)
             if not (related or finder.is_about_the_code()):
                 return _nothing()._replace(is_behind=words.is_behind)

@@ -23,7 +23,7 @@ Relationship = tuple[str, End, End, Sequence[object]]
 def query(ws: Workspace, cypher: str) -> Table:
     checked = allowed.checked(cypher)
     with ExitStack() as stack:
-        with codegraph.read(ws.store, ws.tree) as code:
+        with codegraph.read(ws, ws.tree) as code:
             source = graph.CodeSource(code.inputs or "", partial(_rows, ws, code))
             path = stack.enter_context(graph.file(ws.store, source))
         return confined.run(path, checked)

@@ -32,7 +32,7 @@ def impact(ws: Workspace, asked: str, depth: int, limit: int) -> Impact:
         target = _by_symbol(ws.tree, Target.parse(ws.tree, asked))
         name, is_gone = _symbol(ws, target)
         own, _ = claims_on(ws, target, most_claims := (limit + 1) // 2, (), {})
-        graph = stack.enter_context(codegraph.read(ws.store, ws.tree, listing))
+        graph = stack.enter_context(codegraph.read(ws, ws.tree, listing))
         callers = Callers(graph)
         files = graph.inside(target.path) if ws.tree.is_dir(target.path) else [target.path]
         starts = {path: _members(callers.symbols(path), name) for path in files}

@@ -73,6 +73,9 @@ def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> l
             one for one in touched if all(one.told.id != u["commit"] for u in undone[:_MOST_ALARMS])
         ]
         notes += [_of_commit(change.path, one, change) for one in others[:_MOST_COMMITS]]
+    # An edit that left no trace, such as one back to HEAD's text, has still shown the file.
+    for change in [c for c in changes if c.path in done and not c.edits][:_MOST_FILES]:
+        notes += on_reading(ws, change.path, change.after, 1, None)
     return [*notes, *_naming(ws, changes)]
 
 

@@ -37,7 +37,7 @@ def nearest(ws: Workspace, query: str, *, ruled: bool) -> dict[str, float]:
     cache = Vectors(ws.store.folder, _SIZE)
     vectors = cache.read()
     if missing := [key for key in texts if key not in vectors]:
-        now = missing[: IN_A_HOOK if ws.is_hurried else IN_A_COMMAND]
+        now = missing[: IN_A_COMMAND if ws.store.may_wait else IN_A_HOOK]
         vectors |= (made := {key: _embed(texts[key]) for key in now})
         if cache.add(made) and len(missing) > len(now):
             _leave(ws, len(missing) - len(now))

@@ -34,7 +34,7 @@ def marked(files):
 def references(memory):
     """Every one in the working tree's graph, and every import."""
     ws = memory._open()
-    with codegraph.read(ws.store, ws.tree) as graph:
+    with codegraph.read(ws, ws.tree) as graph:
         callers, symbols = Callers(graph), graph.every_symbol()
         found = {each for file, name, *_ in symbols for each in callers.of(Code(file, name))}
         return found, sorted(graph.every_import())

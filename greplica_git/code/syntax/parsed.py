@@ -94,6 +94,7 @@ class Parsed:
     def links(self, path: str) -> Links | None:
         """Its imports, calls and declared types."""
         return None
+
     def comments(self) -> list[tuple[int, int, int, int]]:
         """Each docstring and run of comments: its start and end, and its first and last line."""
         return []
@@ -157,6 +158,7 @@ class _Code(Parsed):
         has_tests = is_test(path) or (path.endswith(".rs") and b"#[" in self._source)
         tests = cases(path, self._source) if has_tests else []
         return read(language_of(path) or "", self._root, self._named, self.symbols, tests)
+
     def comments(self) -> list[tuple[int, int, int, int]]:
         return comments(self._root, self._code)
 

@@ -46,7 +46,7 @@ def reached(ws: Workspace, diff: Diff, stale: Collection[str]) -> Reached:
         for place, symbol in enumerate[Symbol | None](symbols or [None])
     )
     changes = [testing.Changed(file, names) for *_, file, names in turns[:_MOST_CHANGES]]
-    with codegraph.read(ws.store, diff.after) as graph:
+    with codegraph.read(ws, diff.after) as graph:
         callers = Callers(graph)
         tests = testing.to_run(ws, callers, changes, changed_tests).places
         dependents = {patch.file: len(graph.importers([patch.file])) for patch in diff.patches}
