@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 IDENTITY = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
@@ -51,3 +52,12 @@ def tracked(root: Path, *suffixes: str) -> list[str]:
 def is_held_out(file: str, symbol: str) -> bool:
     """Half of all symbols, which nothing is tuned on."""
     return zlib.crc32(f"{file}#{symbol}".encode()) % 2 == 0
+
+
+def show_means(label: str, rows: list[dict[str, float]]) -> dict[str, float]:
+    """Each figure's mean, over the rows that have it."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    means = {name: fmean(row[name] for row in rows if name in row) for name in names}
+    figures = "  ".join(f"{name} {value:.3f}" for name, value in means.items())
+    print(f"{label:<10} {len(rows):>3}  {figures}", flush=True)
+    return means

@@ -1,9 +1,10 @@
-"""Given a commit's subject, how many of the files that it changed does `graph context` name?
+"""Given a commit's subject, does `graph context` name the files and the tests that it changed?
 
-Memory is built 150 commits back, and asked about each later commit that changed 1 to 8 source
-files which existed by then. Only source files count, in the answers and in the truth.
+python -m benchmarks.retrieval REPO... [--back 150] [--commits 150] [--signals FOLDER]
 
-    python -m benchmarks.retrieval REPO...
+Memory is built some commits back, and asked about each later commit that changed 1 to 8 source
+files, or 1 to 8 test files, which existed by then. Claims are those that `context` serves, and
+those that the prompt hook does.
 """
 
 import argparse
@@ -12,15 +13,15 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import mean
 from typing import NamedTuple
 
-from benchmarks.common import git, scratch_clone
+from benchmarks.common import git, scratch_clone, show_means, tracked
+from benchmarks.fitting import Recording
 from greplica_git import Memory
 from greplica_git.config import Settings
-from greplica_git.text.paths import is_source
+from greplica_git.text.notes import Note
+from greplica_git.text.paths import is_code, is_source, is_test
 
-RANKS = 10
 VOTING_COMMITS = 20
 
 
@@ -61,45 +62,60 @@ class Baseline:
         return [path for path, _ in votes.most_common()]
 
 
-def measure(repository: Path, back: int) -> dict[str, float]:
-    """Each ranking's mean recall, with the number of questions."""
+def measure(repository: Path, back: int, commits: int, recording: Recording) -> Iterator[dict]:
     with scratch_clone(repository, f"HEAD~{back}") as root:
         memory = Memory(root)
         memory.ingest()
-        sources = set(filter(is_source, git(root, "ls-files", "-z").split("\0")))
+        present = set(tracked(root, ""))
+        sources = set(filter(is_source, present))
+        tests = {path for path in present if is_test(path) and is_code(path)}
         past = list(log(root, f"--max-count={Settings().ingest_max_commits}"))
-        rankings = {
-            "context": lambda subject: memory.context(subject)["files"],
-            "BM25": Baseline(past, follow_renames=False).files,
-            "BM25+renames": Baseline(past, follow_renames=True).files,
+        baselines = {
+            "BM25": Baseline(past, follow_renames=False),
+            "BM25+renames": Baseline(past, follow_renames=True),
         }
-        recalls: dict[str, list[float]] = {name: [] for name in rankings}
-        for commit in log(repository, f"HEAD~{back}..HEAD"):
-            changed = sources & {paths[0] for paths in commit.changes}
-            if 1 <= len(changed) <= 8:
-                for name, ranking in rankings.items():
-                    answer = ranking(commit.message.partition("\n")[0])
-                    named = [path for path in answer if path in sources][:RANKS]
-                    recalls[name].append(len(changed.intersection(named)) / len(changed))
-    if not recalls["context"]:
-        raise SystemExit(f"none of the last {back} commits of {repository} makes a question")
-    return {"questions": len(recalls["context"])} | {k: mean(v) for k, v in recalls.items()}
+        for commit in log(repository, f"HEAD~{back}..HEAD~{max(0, back - commits)}"):
+            subject, changed = commit.message.partition("\n")[0], {p[0] for p in commit.changes}
+            truth = {"files": changed & sources, "tests": changed & tests}
+            if not (truth := {kind: own for kind, own in truth.items() if 1 <= len(own) <= 8}):
+                continue
+            found, row = recording.ask(memory, subject, **truth), {}
+            for kind, among, ranks in (("files", sources, 10), ("tests", tests, 5)):
+                answers = {name: one.files(subject) for name, one in baselines.items()}
+                for name, answer in (
+                    ({"ours": found[kind]} | answers).items() if kind in truth else ()
+                ):
+                    named = [path for path in answer if path in among][:ranks]
+                    row[f"{kind}: {name}"] = len(truth[kind].intersection(named)) / len(truth[kind])
+            served = {
+                item["object"]["id"]: any(
+                    a["file"] in changed for a in item["object"]["code_anchors"]
+                )
+                for item in found["ranked_results"]
+                if item["type"] == "claim"
+            }
+            told = [served.get(note.key, False) for note in hook_claims(memory, subject)]
+            row |= {"claims": len(served), "on a changed file": sum(served.values())}
+            yield row | {"hook's claims": len(told), "hook's on a changed file": sum(told)}
+
+
+def hook_claims(memory: Memory, prompt: str) -> list[Note]:
+    return [note for note in memory._on_prompt(prompt, ())[0] if not note.key.startswith("open ")]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", nargs="+", type=Path, metavar="REPO")
     parser.add_argument("--back", type=int, default=150, help="build memory at HEAD~BACK")
+    parser.add_argument("--commits", type=int, default=150, help="ask about so many after it")
+    parser.add_argument("--signals", type=Path, metavar="FOLDER", help="keep them, for `fitting`")
     args = parser.parse_args()
-    rows = []
+    means = []
     for repository in args.repositories:
-        rows.append(measure(repository, args.back))
-        show(repository.resolve().name, rows[-1])
-    show(f"mean recall at {RANKS}", {name: mean(row[name] for row in rows) for name in rows[0]})
-
-
-def show(label: str, figures: dict[str, float]) -> None:
-    print(f"{label:<20}", *(f"{name} {value:<6.3g}" for name, value in figures.items()), flush=True)
+        name = repository.resolve().name
+        rows = measure(repository, args.back, args.commits, Recording(args.signals, name))
+        means.append(show_means(name, list(rows)))
+    show_means("mean", means)
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ class Sandbox:
             identity[f"GIT_{role}_EMAIL"] = "author@example.com"
             identity[f"GIT_{role}_DATE"] = f"{self.clock} +0000"
         done = subprocess.run(
-            ["git", *map(str, words)],
+            ["git", "-c", "maintenance.auto=false", *map(str, words)],
             cwd=self.root,
             env=os.environ | identity,
             input=stdin,
