@@ -30,7 +30,7 @@ _STOPPING = (
 
 
 def on_reading(ws: Workspace, path: str, data: bytes, first: int, last: int | None) -> list[Note]:
-    origins = Origins(ws)
+    origins, path = Origins(ws), _spelled(ws, path)
     numbers = range(max(1, first), min(last or 1 << 30, count_lines(data)) + 1)
     if not numbers:
         return []
@@ -42,6 +42,7 @@ def on_reading(ws: Workspace, path: str, data: bytes, first: int, last: int | No
 
 def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> list[Note]:
     origins = Origins(ws)
+    edits = [(_spelled(ws, path), before, after) for path, before, after in edits]
     changes = [
         FileChange(
             path, (origins.blobs.committed(path) or b"") if before is None else before, after
@@ -94,6 +95,13 @@ def on_stopping(ws: Workspace) -> list[Note]:
         Note(found["commit"], _STOPPING, _entry(found), lasting=found["commit"] not in loose)
         for found in gravest_first(({found["commit"]: found for found in whole} | loose).values())
     ][: 2 * _MOST_ALARMS]
+
+
+def _spelled(ws: Workspace, path: str) -> str:
+    """As git spells it. The working tree's code is slow to load, so history is asked first."""
+    with ws.store.read() as index:
+        is_known = index.history.live_inside(path, 1)
+    return path if is_known else ws.tree.spelled(path)
 
 
 def _is_telling(one: Behind) -> bool:
