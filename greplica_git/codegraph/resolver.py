@@ -137,8 +137,11 @@ class Resolver:
         for route in links.imports if links else ():
             found.imports.update(self._imported(path, route))
         linked = set()
+        led_to: dict[tuple[str, ...], list[tuple[LinkKind, Value | None]]] = {}
         for site in links.sites if links else ():
-            for kind, target in self._links(path, site):
+            if (way := (site.kind, site.name, site.route)) not in led_to:
+                led_to[way] = list(self._links(path, site))
+            for kind, target in led_to[way]:
                 if target and self.is_import(path, site, target):
                     found.imports.add(target.path)
                 is_own = target and target[1:3] == (path, site.symbol)
@@ -222,7 +225,7 @@ class Resolver:
     # Routes
 
     def define(self, value: Value) -> Def:
-        self.needs.add(value.name.rpartition(".")[2])
+        self.needs.add(value.name)
         return self.project.surface(value.path).defs.get(value.name, _NO_DEF)
 
     def defined(self, path: str, name: str) -> Values:
@@ -231,7 +234,7 @@ class Resolver:
 
     def offered(self, path: str, name: str) -> Values | None:
         """None if the file offers no such name."""
-        self.needs.add(name.rpartition(".")[2])
+        self.needs.add(name)
         route = self.project.surface(path).names.get(name)
         return self.run(path, route) if route else None
 

@@ -14,6 +14,7 @@ from greplica_git.store.cache import Cache
 from greplica_git.store.code import CodeFile
 from greplica_git.text.paths import is_test
 
+MOST_SITES = 10_000  # In a file. Past it, only a function's first call of each thing is kept.
 _MOST_HELD = 150_000  # Sites.
 _NOTHING = Surface("", {}, {}, {})
 _ENTRIES = ("index", "__init__", "mod", "lib", "main")  # Such a file stands for its folder.
@@ -91,6 +92,9 @@ class Update:
         if not (parsed := self._tree.library.parse(version := self._version(path))):
             return None
         found = parsed.links(path)
+        if found and len(found.sites) > MOST_SITES:
+            firsts = {site[2:]: site for site in reversed(found.sites)}
+            found = found._replace(sites=sorted(firsts.values(), key=lambda site: site[:2]))
         self._cache.put(
             f"{version.blob} {how}", json.dumps(found, separators=(",", ":")) if found else ""
         )
@@ -114,6 +118,7 @@ def _differences(path: str, old: Surface | None, new: Surface | None) -> Iterato
     differing |= {name for name, _ in old.names.items() ^ new.names.items()}
     if old.package != new.package:
         differing |= {*old.defs, *new.defs}
-    yield from (name.rpartition(".")[2] for name in differing)
+    yield from differing
+    yield from (name.rpartition(".")[2] for name in differing)  # As `Resolver.keyed` needs it.
     if (old.package, old.stars) != (new.package, new.stars):
         yield f"*{path}"

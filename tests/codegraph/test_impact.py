@@ -259,3 +259,10 @@ def test_it_loads_neither_the_graphs_engine_nor_pydantic(repo, process):
     done = process("graph", "impact", TOTAL, env={"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
     assert "sqlite3" in loaded and loaded.isdisjoint({"kuzu", "ladybug", "pydantic"})
+
+
+def test_a_file_of_very_many_calls_keeps_each_caller(repo, memory):
+    body = "    step()\n" * 5001
+    repo.commit("Start", {"a.py": f"def step(): ...\ndef one():\n{body}def two():\n{body}"})
+    callers = memory.impact("a.py#step")["callers"]
+    assert [(each["symbol"], each["line"]) for each in callers] == [("one", 3), ("two", 5005)]
