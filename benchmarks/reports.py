@@ -1,10 +1,11 @@
 """Given a real bug report, does `graph context` name the file and the function that were fixed?
 
-python -m benchmarks.reports REPO... --cases FILE... [--signals FOLDER]
+python -m benchmarks.reports REPO... --cases FILE... [--behind N] [--signals FOLDER]
 
 Each FILE is a list of SWE-bench's cases, and each REPO is named as their project is. Memory is
 brought to each case's base commit in turn, oldest first, and is asked the whole report. The
-baseline is BM25 over the contents of source files, and of their functions.
+baseline is BM25 over the contents of source files, and of their functions. `--behind` saves time:
+the files are the base commit's, but memory is left as it is until it lacks more than N commits.
 """
 
 import argparse
@@ -108,15 +109,17 @@ def bm25(documents: dict, asked: Counter[str]) -> list:
     return sorted(documents, key=score, reverse=True)
 
 
-def measure(repository: Path, cases: list[dict], recording: Recording) -> Iterator[dict]:
-    def depth(case: dict) -> int:
-        return int(git(repository, "rev-list", "--count", case["base_commit"]))
+def measure(repository: Path, cases: list, behind: int, recording: Recording) -> Iterator[dict]:
+    def count(commits: str) -> int:
+        return int(git(repository, "rev-list", "--count", commits))
 
     with scratch_clone(repository) as root:
-        memory, baseline = Memory(root), Contents(root)
-        for case in sorted(cases, key=depth):
-            git(root, "checkout", "-qf", "-B", "benchmark", case["base_commit"])
-            memory.ingest()
+        memory, baseline, read = Memory(root), Contents(root), None
+        for case in sorted(cases, key=lambda case: count(case["base_commit"])):
+            git(root, "checkout", "-qf", "-B", "benchmark", base := case["base_commit"])
+            if not read or count(f"{base}..{read}") or count(f"{read}..{base}") > behind:
+                memory.ingest()
+                read = base
             files, changed = fixed(root, case["golden_patch"])
             report = case["problem_statement"]
             found = recording.ask(memory, report, files=files, symbols=changed)
@@ -134,6 +137,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", nargs="+", type=Path, metavar="REPO")
     parser.add_argument("--cases", nargs="+", type=Path, required=True, metavar="FILE")
+    parser.add_argument("--behind", type=int, default=0, metavar="N")
     parser.add_argument("--signals", type=Path, metavar="FOLDER", help="keep them, for `fitting`")
     args = parser.parse_args()
     cases = {one["instance_id"]: one for file in args.cases for one in json.loads(file.read_text())}
@@ -141,7 +145,7 @@ def main() -> None:
     for repository in args.repositories:
         name = repository.resolve().name
         own = [case for case in cases.values() if case["repo"].endswith(f"/{name}")]
-        rows = list(measure(repository, own, Recording(args.signals, name)))
+        rows = list(measure(repository, own, args.behind, Recording(args.signals, name)))
         show_means(name, rows)
         every += rows
     show_means("all", every)
