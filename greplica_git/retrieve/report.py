@@ -16,7 +16,7 @@ _MENTION = rf"(?<![\w@~.+/\\-])({_PATH})(?:\"?, line |:|#L|\()?(\d{{1,7}})?"
 _PYTHON_FRAME = (
     rf"\s*(?:File \"?)?(?:[A-Z]:)?[^\"]*?{_PATH}(?:\", line \d+,|:\d+,?)? in (\S+?)(?:\(.*)?\s*$"
 )
-_OTHER_FRAME = rf"\s*(?:(?:at|#\d+ \S+ in) (?:async |new )?([\w$.:<>]+)?|\t).*{_PATH}:\d"
+_OTHER_FRAME = rf"\s*(?:(?:at|#\d+ \S+ in) (?:async |new )?([\w$.:<>]+(?=[ (]))?|\t).*{_PATH}:\d"
 _MESSAGE = r"(?:Error|Exception|Warning|\berror|\bERR|\bpanic|\bfatal)\w*(?:\[\w+\])?:? (.{12,300})"
 _FORM = r"<!--(?s:.{0,2000}?)-->|(?m:^\s*#{2,4} .{0,50}$|^\*\*.{0,80}\*\*:?\s*$)"
 _VERSION = r"\s*[-*]?\s*[\w .-]{1,30}(?::|==| )\s*(?:v?\d+\.\d+\S*|None)(?:\s.{0,60})?$"
