@@ -14,6 +14,10 @@ class StoreBusy(GreplicaError):
     """Another process held the store for longer than the caller would wait."""
 
 
+class Outdated(GreplicaError):
+    """A person acted on something that has changed since it was shown to them."""
+
+
 class InvalidProposal(GreplicaError):
     """A proposal was refused. `report` is what `Memory.validate` returns for it."""
 

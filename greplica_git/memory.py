@@ -15,6 +15,7 @@ from greplica_git.schema.objects import By, Proposal
 from greplica_git.workspace import Workspace
 
 if TYPE_CHECKING:
+    from greplica_git.review.bench import Bench
     from greplica_git.review.overview import Overview
     from greplica_git.store.hook_notes import HookNotes
     from greplica_git.store.watching import Watching
@@ -263,7 +264,7 @@ class Memory:
     def retire(
         self, ids: Sequence[str], *, note: str | None = None, by: By = "person"
     ) -> results.Repaired:
-        """Take these claims out of the active graph for good."""
+        """Take these claims out of the active graph. No later ingest brings them back."""
         from greplica_git.claims.repair import retire
 
         ws = self._open()
@@ -298,27 +299,68 @@ class Memory:
         limit: int | None = 10,
         ruled: bool = False,
         diff: bool = False,
+        staged: bool = False,
+        search: str = "",
     ) -> results.Queue:
-        """A branch's unruled decisions, riskiest first, with what the branch changed.
+        """A branch's unruled decisions, the most pressing first, with what the branch changed.
 
         By default that is the current branch, or all on the default branch or a detached HEAD.
         `ruled` adds up to `limit` that have a ruling, and `diff` adds each changed file's patch.
+        `staged` lists the candidates that are not claims instead. `search` keeps to those that
+        have all of its words.
         """
-        from greplica_git.review.queue import queue
+        from greplica_git.review.queue import Review
 
-        return queue(self._open(), branch, limit, ruled=ruled, diff=diff)
+        review = Review(self._open(), branch)
+        listing = review.staged_queue if staged else review.queue
+        return listing(limit, ruled=ruled, diff=diff, search=search)
 
-    def approve(self, ids: Iterable[str], *, note: str | None = None) -> results.Ruled:
-        """Record that a person approves these decisions. The latest ruling stands."""
-        from greplica_git.review.rulings import record
+    def approve(
+        self,
+        ids: Iterable[str],
+        *,
+        note: str | None = None,
+        text: str | None = None,
+        anchors: Sequence[str] = (),
+        everywhere: bool = False,
+    ) -> results.Ruled:
+        """Record that a person approves these decisions or staged candidates, or edits a rule.
 
-        return record(self._open(), "approve", _listed(ids), note)
+        `text` rewords one. `anchors` or `everywhere` sets the scope. The latest ruling stands.
+        """
+        from greplica_git.review.rulings import approve, warned
+
+        ws, ids, anchors = self._open(), _listed(ids), _listed(anchors)
+        done = approve(ws, ids, note=note, text=text, anchors=anchors, everywhere=everywhere)
+        return warned(ws, done)
 
     def reject(self, ids: Iterable[str], *, note: str | None = None) -> results.Ruled:
         """Record that a person rejects these decisions. Only `recall` shows them afterwards."""
-        from greplica_git.review.rulings import record
+        from greplica_git.review.rulings import reject
 
-        return record(self._open(), "reject", _listed(ids), note)
+        return reject(self._open(), _listed(ids), note)
+
+    def withdraw(self, ids: Iterable[str], *, note: str | None = None) -> results.Ruled:
+        """End these approved rules on every branch, without saying that they were wrong."""
+        from greplica_git.review.rulings import withdraw
+
+        return withdraw(self._open(), _listed(ids), note)
+
+    def undo(self, ids: Iterable[str]) -> results.Ruled:
+        """Take back the latest ruling on, or repair of, each of these claims."""
+        from greplica_git.review.rulings import undo
+
+        return undo(self._open(), _listed(ids))
+
+    def remember(self, rule: str, quote: str, *, anchors: Sequence[str] = ()) -> results.Remembered:
+        """Put an agent's wording of its user's rule before a person, who may then approve it.
+
+        `quote` must be in a recent transcript, as the user's own words. With no `anchors` the
+        rule is about the whole repository.
+        """
+        from greplica_git.review.rulings import remember
+
+        return remember(self._open(), rule, quote, _listed(anchors))
 
     def recall(self, term: str) -> results.Recalled:
         """Search the approved and the rejected decisions."""
@@ -334,9 +376,9 @@ class Memory:
 
     def gate(self, branch: str | None = None) -> results.Gate:
         """`passed` is false while the branch has a silent decision that nobody has ruled on."""
-        from greplica_git.review.queue import gate
+        from greplica_git.review.queue import Review
 
-        return gate(self._open(), branch)
+        return Review(self._open(), branch).gate()
 
     def report(self) -> results.Report:
         """The current branch's decisions, gate and risk, with a `markdown` key."""
@@ -373,11 +415,35 @@ class Memory:
 
     # For our own front ends. These are private, because their shapes follow those front ends.
 
-    def _overview(self, *, stale_only: bool = False) -> "Overview":
-        """The pages' data."""
+    def _overview(self) -> "Overview":
+        """The graph view's data."""
         from greplica_git.review.overview import overview
 
-        return overview(self._open(), stale_only=stale_only)
+        return overview(self._open())
+
+    def _bench(self, branch: str | None, *, snapshot: bool = False) -> "Bench":
+        """The workbench's."""
+        from greplica_git.review.bench import state
+
+        return state(self._open(), branch, snapshot=snapshot)
+
+    def _revision(self) -> str:
+        """Changes when that may have."""
+        from greplica_git.review.bench import revision
+
+        return revision(self._open())
+
+    def _decision(self, id: str) -> results.DescribedDecision | None:
+        """One of its items, as it is now."""
+        from greplica_git.review.bench import decision
+
+        return decision(self._open(), id)
+
+    def _act(self, act: results.Act) -> results.Ruled:
+        """Rule on or repair one of its items, unless that has changed since it was shown."""
+        from greplica_git.review import bench
+
+        return bench.act(self._open(), act)
 
     def _watching(self) -> "Watching":
         """This worktree's watcher, as other processes see it."""

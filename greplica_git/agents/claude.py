@@ -273,4 +273,6 @@ def _call(call: str, tool: object, arguments: object) -> Iterator[Event]:
         changes = [given, *map(as_object, as_list(given.get("edits")))]
         keys = ("new_string", "old_string", "content")
         code = "\n".join(as_text(change.get(key)) for key in keys for change in changes)
-        yield events.Edit(path, events.hints_of(code))
+        old, new = (as_text(changes[-1].get(key)) for key in ("old_string", "new_string"))
+        change = events.change_of(old, new or as_text(given.get("content")))
+        yield events.Edit(path, events.hints_of(code), change)

@@ -257,7 +257,7 @@ def _exited(call: str, code: Any) -> events.Result:
 
 
 def _edit(path: str, diff: str) -> Event:
-    return events.Edit(path, events.hints_of(re.sub(r"(?m)^(?:@@|[-+ ])", "", diff)))
+    return events.Edit(path, events.hints_of(re.sub(r"(?m)^(?:@@|[-+ ])", "", diff)), diff)
 
 
 def _patch(patch: str, folder: str) -> list[Event]:

@@ -12,6 +12,7 @@ from greplica_git.schema.objects import Json
 Manner = Literal["prompt", "answer", "rejection", "interrupt", "mid_turn"]
 
 MAX_HINTS = 16
+MAX_CHANGE = 8000  # Characters.
 REMEMBERED = 20  # The length of any list that is saved with the cursor.
 _DEFINITION = (
     r"\b(?:def|fn|func|function|fun|class|struct|interface|type|enum|trait) "
@@ -44,6 +45,7 @@ class Edit(NamedTuple):
 
     path: str
     hints: list[str]
+    change: str = ""  # Lines that start with - or +, as far as the transcript has them.
 
 
 class Result(NamedTuple):
@@ -127,6 +129,12 @@ def texts(content: Any) -> list[str]:
 def line_hint(line: str) -> str:
     """Stands for a line of code without holding it, since a line can be a secret."""
     return str(zlib.crc32("".join(line.split()).encode(errors="replace")))
+
+
+def change_of(old: str, new: str) -> str:
+    """An `Edit`'s change, from the text that it replaces and the text that it puts there."""
+    sides = (("-", old[:MAX_CHANGE]), ("+", new[:MAX_CHANGE]))
+    return "\n".join(sign + line for sign, text in sides for line in text.splitlines())
 
 
 def hints_of(code: str) -> list[str]:

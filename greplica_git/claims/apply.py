@@ -39,7 +39,7 @@ def apply(
     """Store a proposal, or raise `InvalidProposal`. One that creates nothing stores nothing."""
     from greplica_git.validate.proposals import validate
 
-    with ws.store.turn("ledger"):
+    with ws.store.writing():
         checked = validate(ws, document, mining=mining)
         if checked.errors:
             raise InvalidProposal(checked.report())
@@ -54,10 +54,10 @@ def rule(ws: Workspace, title: str, rulings: list[Ruling]) -> str:
     """Store rulings, and return the memory commit's id.
 
     A mined claim is copied into the ledger with them, so that no later ingest moves or drops it.
-    Retiring needs no copy.
+    Retiring and undoing need no copy.
     """
-    with ws.store.turn("ledger"):
-        kept = {ruling["claim"] for ruling in rulings if ruling["action"] != "retire"}
+    with ws.store.writing():
+        kept = {ruling["claim"] for ruling in rulings if ruling["action"] not in ("retire", "undo")}
         with ws.store.read() as index:
             claims = index.objects.claims(kept, active=False).values()
             mined = [claim for claim in claims if "time" not in claim["history"][0]]

@@ -1,4 +1,4 @@
-"""Writing one claim, and confirming, re-anchoring or retiring others."""
+"""Writing one claim, confirming, re-anchoring or retiring others, and undoing that."""
 
 from collections.abc import Sequence
 from itertools import count
@@ -14,6 +14,8 @@ from greplica_git.schema.objects import (
     Anchor,
     Baseline,
     By,
+    Event,
+    Placement,
     Ruling,
     StoredClaim,
     anchor_text,
@@ -83,25 +85,62 @@ def reanchor(
 ) -> Reanchored:
     """The targets replace the anchors that do not match, or all of them if all do."""
     (claim,) = _living(ws, [name])
-    anchors = [_checked(_split(ws.tree, target)) for target in targets]
-    if not 0 < len(anchors) <= MAX_ANCHORS:
-        raise GreplicaError(f"a claim has 1 to {MAX_ANCHORS} anchors; {len(anchors)} were given")
+    anchors = parse_anchors(ws.tree, targets)
     verdicts = Judge(ws.tree).claim(claim).verdicts
     sound = [v.now for v in verdicts if v.now and v.reason not in (*STALE, "other_branch")]
     if len(sound) < len(verdicts):
         anchors += sound
-    # Two spellings of one symbol are one anchor, and the first is kept.
+    ruling = Ruling(claim=claim["id"], action="reanchor", by=by)
+    ruling["placement"] = place(ws.tree, anchors)
+    return {**_store(ws, "Re-anchor", [ruling], note), "anchors": ruling["placement"]["anchors"]}
+
+
+def parse_anchors(tree: Tree, targets: Sequence[str]) -> list[Anchor]:
+    anchors = [_checked(_split(tree, target)) for target in targets]
+    if not 0 < len(anchors) <= MAX_ANCHORS:
+        raise GreplicaError(f"a claim has 1 to {MAX_ANCHORS} anchors; {len(anchors)} were given")
+    return anchors
+
+
+def place(tree: Tree, anchors: list[Anchor]) -> Placement:
+    """Two spellings of one symbol are one anchor, and the first is kept."""
     placed: dict[str, tuple[Anchor, Baseline]] = {}
     for anchor in anchors:
-        baseline = ws.tree.baseline(anchor)
+        baseline = tree.baseline(anchor)
         placed.setdefault(anchor_text(baseline), (anchor, baseline))
     kept = list(placed.values())[:MAX_ANCHORS]
-    ruling = Ruling(claim=claim["id"], action="reanchor", by=by)
-    ruling["placement"] = {
+    return {
         "anchors": [anchor for anchor, _ in kept],
         "baselines": [[baseline] for _, baseline in kept],
     }
-    return {**_store(ws, "Re-anchor", [ruling], note), "anchors": ruling["placement"]["anchors"]}
+
+
+def undoable(claim: StoredClaim) -> Event | None:
+    """The latest ruling or repair that still holds."""
+    return next((e for e in claim["history"][:0:-1] if e["action"] != "undo"), None)
+
+
+def undo(ws: Workspace, names: Sequence[str]) -> Repaired:
+    """Take back each claim's latest ruling or repair, as if it had never been made."""
+    with ws.store.writing():
+        rulings = []
+        for claim in find_claims(ws, names):
+            if not (last := undoable(claim)):
+                raise GreplicaError(
+                    f"{claim['id']} has no ruling or repair to undo; see `greplica claim show`"
+                )
+            rulings.append(
+                Ruling(
+                    claim=claim["id"],
+                    action="undo",
+                    by="person",
+                    note=f"Undid: {last['action']}.",
+                    undoes=last["time"],
+                )
+            )
+        done = _store(ws, "Undo a ruling on", rulings, None)
+    audit_scope(ws, Scope(ws.tree, {}), also=done["claims"])
+    return done
 
 
 def retire(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> Repaired:
@@ -161,6 +200,11 @@ def _store(ws: Workspace, verb: str, rulings: list[Ruling], note: str | None) ->
         rulings = [ruling | {"note": note} for ruling in rulings]
     title = f"{verb} {ids[0]}" if len(ids) == 1 else f"{verb} {len(ids)} claims"
     commit = rule(ws, title, rulings)
+    reaudit(ws, ids)
+    return {"memory_commit": commit, "claims": ids}
+
+
+def reaudit(ws: Workspace, ids: Sequence[str]) -> None:
+    """Look again at those of these claims that an audit has flagged."""
     if flagged := {found["from_id"] for found in ws.store.findings()}.intersection(ids):
         audit_scope(ws, Scope(ws.tree, {}), also=flagged)
-    return {"memory_commit": commit, "claims": ids}

@@ -26,7 +26,7 @@ def share(ws: Workspace, mode: Literal["repo", "local"]) -> Shared:
         inside(ws.repo.root, ledger.SHARED_FOLDER)
         if fault := obstacle(ws.repo):
             raise GreplicaError(fault)
-    with ws.store.turn("ledger"):
+    with ws.store.writing():
         with ws.store.read():  # It refuses a damaged ledger before any of it is copied.
             pass
         if mode == "repo":
@@ -78,7 +78,8 @@ def _publish(ws: Workspace) -> tuple[int, int]:
 def _belongs_elsewhere(commit: MemoryCommit, here: Arrivals) -> bool:
     """People's rulings belong everywhere, and so does what a deleted branch merely added."""
     actions = {ruling["action"] for ruling in commit["rulings"]}
-    if actions and actions <= {"approve", "reject"}:
+    held = any(decision.get("held") for decision in commit["decisions"].values())
+    if held or (actions and actions <= {"approve", "reject", "withdraw", "undo"}):
         return False
     branch = commit.get("branch")
     return (branch in here.tips or repairs(commit)) and not here.has(

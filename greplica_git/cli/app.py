@@ -46,6 +46,8 @@ SECTIONS = {
         "review": "review.review",
         "review approve": "review.approve",
         "review reject": "review.reject",
+        "review withdraw": "review.withdraw",
+        "review undo": "review.undo",
         "recall": "rules.recall",
         "sync": "rules.sync",
         "gate": "rules.gate",

@@ -86,7 +86,7 @@ def reanchor(
 def retire(call: Call, ids: list[str] = ID, note: str | None = NOTE) -> None:
     """Take claims that are no longer true out of memory.
 
-    They stay in the ledger, and no later ingest brings them back.
+    They stay in the ledger, and no later ingest brings them back. `review undo` does.
 
       greplica claim retire claim.3f2a --note "We no longer retry."
     """

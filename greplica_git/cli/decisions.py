@@ -1,5 +1,7 @@
 """Decisions as terminal text."""
 
+import textwrap
+from collections.abc import Iterator
 from typing import cast
 
 from greplica_git.schema import results
@@ -9,6 +11,7 @@ from greplica_git.text.markdown import one_line, shorten
 Decision = results.CheckedDecision | results.QueuedDecision
 
 MAX_FINDINGS = 10
+_UNWRITTEN = "It is in no rules file. `greplica sync` writes one, with as many rules as fit."
 
 
 def where(result: results.Queue | results.Gate) -> str:
@@ -20,8 +23,10 @@ def heading(decision: Decision) -> str:
     marks = [decision["id"], who]
     if (risk := decision.get("risk")) is not None:
         marks.insert(1, f"risk {risk}")
-    if decision["ruling"]:
+    if decision["status"] not in ("staged", "pending", "unreviewed"):
         marks.insert(0, decision["status"].upper())
+    if (count := cast(results.QueuedDecision, decision).get("count", 1)) > 1:
+        marks.append(f"said {count} times")
     if decision.get("stale"):
         marks.append("STALE: its code has changed")
     return "  ".join(marks)
@@ -39,25 +44,55 @@ def details(decision: Decision) -> list[str]:
         ("not taken", "; ".join(decision["alternatives"])),
         ("note", decision["ruling"]["note"] if decision["ruling"] else None),
         *(("said", q) for q in dict.fromkeys(quotes) if q and one_line(q) not in decision["what"]),
+        ("scope", ", ".join(decision["anchors"]) or "everywhere"),
+        *(("warning", warning["message"]) for warning in queued.get("warnings", ())),
+        ("its last test run", _run(last) if (last := queued.get("last_test")) else None),
         ("files", ", ".join(decision["files"])),
         ("risk", ", ".join(f"+{part['points']} {part['reason']}" for part in parts)),
         *(("walks back", _other(other)) for other in queued.get("walks_back", ())),
         *(("walked back by", _other(other)) for other in queued.get("walked_back_by", ())),
     ]
-    lines = [f"{label}: {shorten(text, 300)}" for label, text in facts if text]
-    return [shorten(decision["what"], 600), *lines]
+    lines = [
+        f"{label}: {one_line(text) if label == 'note' else shorten(text, 300)}"
+        for label, text in facts
+        if text
+    ]
+    return [shorten(decision["what"], 1000), *lines]
 
 
 def entry(decision: Decision) -> str:
     return "\n  ".join([heading(decision), *details(decision)])
 
 
-def signals(review: results.Queue) -> list[str]:
-    """The last test run and the weakened tests."""
+def turns(decision: results.QueuedDecision, width: int) -> Iterator[str]:
+    """What was said around it, and the edits that followed."""
+    for turn in decision["turns"]:
+        yield ""
+        if "file" in turn:
+            yield f"The agent edited {turn['file']}:"
+            yield from (line.expandtabs(4)[:width] for line in turn["text"].split("\n"))
+        else:
+            said = f"{turn['by'].capitalize()}: {one_line(turn['text'])}"
+            yield from textwrap.wrap(said, width, subsequent_indent="  ")
+
+
+def outcome(done: results.Ruled) -> list[str]:
+    """Each new status, and each rule as agents read it."""
+    rules, lines = {rule["id"]: rule for rule in done["rules"]}, []
+    for decision in done["decisions"]:
+        lines.append(f"{decision['status']}  {decision['id']}  {shorten(decision['what'], 70)}")
+        if rule := rules.get(decision["id"]):
+            files = " and ".join(rule["files"])
+            lines.append(f"  {rule['line']}")
+            lines.append(f"  It is in {files}." if files else f"  {_UNWRITTEN}")
+    return lines + [f"Refreshed the rules in {name}." for name in done["synced"]]
+
+
+def signals(review: results.Queue, *, run: bool = True) -> list[str]:
+    """The weakened tests, and with `run` the last test run of the latest session."""
     lines = []
-    if last := review["last_test"]:
-        command = f" ({shorten(last['command'], 60)})" if last["command"] else ""
-        lines.append(f"The agent's last test run {last['result']}{command}.")
+    if run and (last := review["last_test"]):
+        lines.append(f"The agent's last test run {_run(last)}.")
     found = review["changes"]["weakened_tests"]
     for finding in found[:MAX_FINDINGS]:
         place = ": ".join(filter(None, (finding["file"], finding["test"])))
@@ -65,6 +100,10 @@ def signals(review: results.Queue) -> list[str]:
     if len(found) > MAX_FINDINGS:
         lines.append(f"And {counted(len(found) - MAX_FINDINGS, 'more weakened test')}.")
     return lines
+
+
+def _run(last: results.LastTest) -> str:
+    return last["result"] + (f" ({shorten(last['command'], 60)})" if last["command"] else "")
 
 
 def _other(other: results.OtherDecision) -> str:

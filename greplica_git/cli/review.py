@@ -1,15 +1,15 @@
-"""`review`, `review approve` and `review reject`."""
+"""`review`, and its `approve`, `reject`, `withdraw` and `undo`."""
 
 import logging
+from functools import partial
 from pathlib import Path
 
 from greplica_git.cli.command import Call, argument, count, flag, option
-from greplica_git.cli.decisions import entry, signals, where
+from greplica_git.cli.decisions import entry, outcome, signals, where
 from greplica_git.errors import GreplicaError
 from greplica_git.memory import Memory
 from greplica_git.schema import results
 from greplica_git.text.counts import counted
-from greplica_git.text.markdown import shorten
 
 log = logging.getLogger(__name__)
 
@@ -25,31 +25,38 @@ def review(
     branch: str | None = option("--branch NAME", "review this branch instead of the current one"),
     limit: int = option("--limit N", "list N at a time", 10, parser=count),
     ruled: bool = flag("--ruled", "list those that have a ruling too"),
+    staged: bool = flag("--staged", "list the candidates that did not become decisions"),
+    search: str = option("--search TEXT", "list those that have all of these words", ""),
     no_open: bool = flag("--no-open", "print the workbench's address, open no browser"),
 ) -> None:
-    """Rule on this branch's decisions, riskiest first.
+    """Rule on this branch's decisions, the most pressing first.
 
     Mines waiting transcripts, then opens the workbench in your browser. On the
     default branch or a detached HEAD it covers the decisions of every branch.
 
       greplica review --list
+      greplica review --list --staged --search retry
       greplica review approve ID --note "Agreed."
       greplica review reject ID
     """
     # A snapshot has the ruled decisions anyway.
-    given = {"--list": listed, "--ruled": ruled, "--json": call.json, "--html": html}
-    listing = listed or ((ruled or call.json) and not html)
+    filters = {"--ruled": ruled and not html, "--staged": staged, "--search": search}
+    given = {"--list": listed, "--json": call.json and not html} | ({} if term else filters)
+    listing = any(given.values())
     if listing + term + bool(html) > 1:
-        names = " and ".join(name for name, value in (given | {"--term": term}).items() if value)
+        given |= {"--html": html, "--term": term}
+        names = " and ".join(name for name, value in given.items() if value)
         raise GreplicaError(f"{names} do not go together; leave one out")
     mine_waiting(call.memory)
+    decisions = partial(
+        call.memory.decisions, branch, limit=limit, ruled=ruled, staged=staged, search=search
+    )
     if listing:
-        result = call.memory.decisions(branch, limit=limit, ruled=ruled, diff=call.json)
-        call.emit(result, _listed)
+        call.emit(decisions(diff=call.json), partial(_listed, staged=staged, search=search))
     elif term:
         from greplica_git.cli.terminal import rule_by_keys
 
-        rule_by_keys(call.memory, branch, limit)
+        rule_by_keys(call.memory, partial(decisions, diff=True))
     elif html:
         from greplica_git.web.pages import save, workbench
 
@@ -61,24 +68,59 @@ def review(
         serve(call.memory, branch, not no_open)
 
 
-def approve(call: Call, ids: list[str] = IDS, note: str | None = NOTE) -> None:
+def approve(
+    call: Call,
+    ids: list[str] = IDS,
+    note: str | None = NOTE,
+    text: str | None = option("--text TEXT", "the rule in your words; its quote stays as evidence"),
+    anchor: list[str] = option(
+        "--anchor PATH[#SYMBOL]", "code that it is about; up to 3 times", ()
+    ),
+    everywhere: bool = flag("--everywhere", "it is about the whole repository"),
+) -> None:
     """Approve decisions, which makes them rules.
 
-    The ruling is appended to the ledger, and the latest one stands.
+    An ID may be a staged candidate's. Approve a rule again to edit it: what you
+    leave out stays as it is.
 
       greplica review approve ID --note "Agreed."
+      greplica review approve ID --text "Run the linter before a commit." --everywhere
     """
-    call.emit(call.memory.approve(ids, note=note), _ruled)
+    if any(id.startswith("c-") for id in ids):
+        mine_waiting(call.memory)  # The id may be from `session mine --dry-run`.
+    done = call.memory.approve(ids, note=note, text=text, anchors=anchor, everywhere=everywhere)
+    _emit(call, done)
 
 
 def reject(call: Call, ids: list[str] = IDS, note: str | None = NOTE) -> None:
     """Reject decisions.
 
-    They are no longer served as true, and `recall` shows them as rejected.
+    They are no longer served as true, and `recall` shows them as rejected. A staged
+    candidate is only dismissed, unless you give a note.
 
       greplica review reject ID --note "Fail loudly instead."
     """
-    call.emit(call.memory.reject(ids, note=note), _ruled)
+    _emit(call, call.memory.reject(ids, note=note))
+
+
+def withdraw(call: Call, ids: list[str] = IDS, note: str | None = NOTE) -> None:
+    """End approved rules, on every branch.
+
+    Unlike a rejected decision, a withdrawn rule is not shown to agents as a mistake.
+
+      greplica review withdraw ID --note "We have moved to pnpm."
+    """
+    _emit(call, call.memory.withdraw(ids, note=note))
+
+
+def undo(call: Call, ids: list[str] = argument("ID", "a decision's or a claim's id")) -> None:
+    """Take back the latest ruling or repair.
+
+    Each time goes one step further back.
+
+      greplica review undo ID
+    """
+    _emit(call, call.memory.undo(ids))
 
 
 def mine_waiting(opened: Memory) -> None:
@@ -91,21 +133,28 @@ def mine_waiting(opened: Memory) -> None:
         log.warning("transcripts were not mined: %s", error)
 
 
-def _listed(result: results.Queue) -> str:
+def _listed(result: results.Queue, *, staged: bool, search: str) -> str:
     waiting = result["waiting"]
-    shown = sum(not decision["ruling"] for decision in result["decisions"])
+    shown = sum(d["status"] in ("staged", "pending", "unreviewed") for d in result["decisions"])
     title = f"{counted(waiting, 'decision')} to review{where(result)}."
+    if staged:
+        title = f"{counted(waiting, 'staged candidate')}, with repeats counted as one."
     if shown < waiting:
-        title += f" These are the riskiest {shown}; --limit lists more."
+        title += f" These are the first {shown}; --limit lists more."
+    nothing = "Nothing is staged." if staged else f"Nothing to review{where(result)}."
+    hint = "Rule with `greplica review approve ID [--text TEXT]` or `greplica review reject ID`."
+    more = f"`greplica review --list --staged` lists {result['staged']} more that may be rules."
     paragraphs = [
-        title if waiting else f"Nothing to review{where(result)}.",
+        title if waiting else "Nothing unruled matches." if search else nothing,
         *map(entry, result["decisions"]),
-        "\n".join(signals(result)),
-        "Rule with `greplica review approve ID` or `greplica review reject ID`." if waiting else "",
+        "" if staged else "\n".join(signals(result, run=False)),
+        hint if waiting else "",
+        more if result["staged"] and not staged else "",
     ]
     return "\n\n".join(filter(None, paragraphs))
 
 
-def _ruled(result: results.Ruled) -> str:
-    lines = [f"{d['status']}  {d['id']}  {shorten(d['what'], 70)}" for d in result["decisions"]]
-    return "\n".join([*lines, *(f"Refreshed the rules in {name}." for name in result["synced"])])
+def _emit(call: Call, done: results.Ruled) -> None:
+    for warning in done["warnings"]:
+        log.warning("%s: %s", warning["id"], warning["message"])
+    call.emit(done, lambda result: "\n".join(outcome(result)))

@@ -27,8 +27,9 @@ def mine(
 ) -> None:
     """Find decisions in Claude Code and Codex transcripts.
 
-    Reads only what is new. A direct correction, or a decision seen in two sessions,
-    becomes a claim. What an agent decided without asking waits for `greplica review`.
+    Reads only what is new. A request to remember, a direct correction, or a decision
+    seen in two sessions becomes a claim. What an agent decided without asking
+    waits for `greplica review`.
 
       greplica session mine --dry-run
     """
@@ -56,7 +57,7 @@ def _summary(result: results.MinedSessions) -> str:
     promoted = {one["claim"]: one for one in reversed(result["candidates"])}
     lines = [_heading(result), *(_row(id, promoted[id]) for id in result["promoted"])]
     if staged := sum(not one["claim"] for one in result["candidates"]):
-        lines.append(f"Left staged: {staged}, not plainly durable or seen in only one session.")
+        lines.append(f"Left staged: {staged}. `greplica review --list --staged` lists them.")
     if result["promoted"]:
         lines.append("Rule on the decisions above with `greplica review`.")
     return "\n".join(lines)

@@ -3,147 +3,185 @@
 import shutil
 import sys
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from typing import Literal
 
 from greplica_git.cli.command import say
-from greplica_git.cli.decisions import details, heading, signals, where
+from greplica_git.cli.decisions import details, heading, outcome, signals, turns, where
+from greplica_git.cli.keyboard import key_from, keyboard
 from greplica_git.errors import GreplicaError
 from greplica_git.memory import Memory
 from greplica_git.schema import results
 from greplica_git.text.counts import counted
 
-HELP = "j/k move   a approve   r reject   n note   space more   q quit"
+Action = Literal["approve", "reject", "withdraw", "undo"]
+Listing = Callable[[], results.Queue]
+
+HELP = (
+    "a approve  r reject  w withdraw  u undo  e reword  s scope  n note\n"
+    "j/k move   space more   q quit"
+)
+_ACTIONS: dict[str, Action] = {"a": "approve", "r": "reject", "w": "withdraw", "u": "undo"}
+_FIELDS = {
+    "e": ("rule", "Reword it"),
+    "s": ("scope", "Give PATH or PATH#SYMBOL with commas, or nothing for everywhere"),
+    "n": ("note", "Type a note"),
+}
 _QUIT = ("q", "\x03", "\x04", "")
-_ARROWS = {"A": "k", "B": "j"}
-_OWN_SCREEN, _USERS_SCREEN, _CLEAR = "\x1b[?1049h", "\x1b[?1049l", "\x1b[H\x1b[2J"
+_CLEAR = "\x1b[H\x1b[2J"
 
 
 class _Desk:
-    """One batch of decisions. Those just ruled on stay, so that a slip can be put right."""
+    """A batch of decisions at a time. Those just ruled on stay, so that a slip can be put right."""
 
-    def __init__(self, memory: Memory, review: results.Queue) -> None:
-        self.memory, self.review = memory, review
-        self.decisions = review["decisions"]
-        self.position = self.page = 0
-        self.note = ""
+    def __init__(self, memory: Memory, listing: Listing) -> None:
+        self.memory, self._listing = memory, listing
+        self.decisions: list[results.QueuedDecision] = []
+        self.drafts = defaultdict[str, dict[str, str]](dict)  # By id, then field.
+        self.ruled: list[results.QueuedDecision] = []  # In this run, the latest last.
+        self.message: list[str] = []
+        self.page = 0
+        self.fetch()
+        self.position = 0
+
+    @property
+    def decision(self) -> results.QueuedDecision:
+        return self.decisions[self.position]
+
+    def fetch(self) -> bool:
+        """Add the next batch, if there is one."""
+        self.review, self.position = self._listing(), len(self.decisions)
+        known = {decision["id"] for decision in self.decisions}
+        new = [one for one in self.review["decisions"] if one["id"] not in known]
+        self.decisions += new
+        self._unlisted = self.review["waiting"] - sum(map(_is_open, self.review["decisions"]))
+        return bool(new)
 
     def move(self, position: int) -> None:
-        self.position = max(0, min(position, len(self.decisions) - 1))
-        self.page, self.note = 0, ""
+        self.position, self.page = max(0, min(position, len(self.decisions) - 1)), 0
 
-    def rule(self, *, approve: bool) -> None:
-        decision = self.decisions[self.position]
-        record = self.memory.approve if approve else self.memory.reject
-        ruled = record([decision["id"]], note=self.note)["decisions"][0]
-        decision["status"], decision["ruling"] = ruled["status"], ruled["ruling"]
-        unruled = self.unruled()
-        self.move(next((n for n in unruled if n > self.position), min(unruled, default=0)))
+    def saved(self, field: str) -> str:
+        decision = self.decision
+        note = decision["ruling"] and decision["ruling"]["note"]
+        known = {"rule": decision["what"], "scope": ", ".join(decision["anchors"]), "note": note}
+        return known[field] or ""
 
-    def unruled(self) -> list[int]:
-        return [n for n, decision in enumerate(self.decisions) if not decision["ruling"]]
+    def rule(self, action: Action) -> bool:
+        """False once nothing is left to rule on."""
+        if action == "undo" and _is_open(self.decision) and self.ruled:
+            self.move(self.decisions.index(self.ruled[-1]))
+        decision, was_open = self.decision, _is_open(self.decision)
+        try:
+            done = self._send(action)
+        except GreplicaError as error:
+            self.message = [f"Not saved: {error}"]
+            self._look_again()
+            return True
+        if action != "undo":
+            del self.drafts[decision["id"]]
+        self._take(done["decisions"][0])
+        self.ruled = [one for one in self.ruled if one is not decision]
+        self.ruled += [] if _is_open(decision) else [decision]
+        self.message = [*outcome(done), *(f"Warning: {w['message']}" for w in done["warnings"])]
+        if action == "undo" or not was_open:
+            return True
+        left = [n for n, one in enumerate(self.decisions) if _is_open(one)]
+        if left:
+            self.move(next((n for n in left if n > self.position), left[0]))
+        return bool(left) or self.fetch()
+
+    def _send(self, action: Action) -> results.Ruled:
+        id = self.decision["id"]
+        draft = {key: text for key, text in self.drafts[id].items() if text != self.saved(key)}
+        act: results.Act = {"action": action, "id": id, "seen": self.decision["seen"]}
+        if "note" in draft:
+            act["note"] = draft["note"]
+        if "rule" in draft:
+            act["text"] = draft["rule"]
+        if "scope" in draft:
+            act["anchors"] = [*filter(None, map(str.strip, draft["scope"].split(",")))]
+        return self.memory._act(act)
+
+    def _look_again(self) -> None:
+        """After a refusal, the next key rules on what is now shown."""
+        if now := self.memory._decision(self.decision["id"]):
+            self._take(now)
+
+    def _take(self, now: results.DescribedDecision) -> None:
+        self.decision.update(now)  # type: ignore[typeddict-item]
 
     def draw(self, prompt: str = HELP) -> None:
         width, height = shutil.get_terminal_size()
-        decision = self.decisions[self.position]
-        left = self.review["waiting"] - len(self.decisions) + len(self.unruled())
+        decision, left = self.decision, self._unlisted + sum(map(_is_open, self.decisions))
         title = f"{self.position + 1}/{len(self.decisions)}   {left} to review{where(self.review)}"
-        text = [heading(decision), *details(decision), *signals(self.review)]
-        if self.note:
-            text.insert(0, f"Your note: {self.note}")
-        lines = [
-            part for line in text for part in textwrap.wrap(line, width, subsequent_indent="  ")
-        ]
-        lines += [line.expandtabs(4)[:width] for line in self._diff(decision)]
-        room = max(height - 5, 1)
+        drafts = [f"Your {field}: {text}" for field, text in self.drafts[decision["id"]].items()]
+        text = [*drafts, heading(decision), *details(decision), *signals(self.review, run=False)]
+        lines = [*_wrapped(text, width), *turns(decision, width), *self._diff(width)]
+        foot = [*_wrapped(self.message, width), prompt]
+        room = max(height - 5 - len(foot), 1)
         start = self.page % -(-len(lines) // room) * room
         sys.stdout.write(_CLEAR)
-        say("\n".join([title, "", *lines[start : start + room], "", prompt]))
+        say("\n".join([title, "", *lines[start : start + room], "", *foot]))
         sys.stdout.flush()
 
-    def _diff(self, decision: results.QueuedDecision) -> Iterator[str]:
+    def _diff(self, width: int) -> Iterator[str]:
         for file in self.review["changes"]["files"]:
-            if file["file"] in decision["files"]:
+            if file["file"] in self.decision["files"]:
                 yield from ("", f"{file['file']}  +{file['added']} -{file['deleted']}")
-                yield from file["diff"].split("\n")
+                yield from (line.expandtabs(4)[:width] for line in file["diff"].split("\n"))
 
 
-def rule_by_keys(memory: Memory, branch: str | None, batch: int) -> None:
+def rule_by_keys(memory: Memory, listing: Listing) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise GreplicaError(
             "--term needs a terminal; use `greplica review --list`, then `review approve ID`"
         )
-    ruled: dict[str, str] = {}
-    with _keyboard() as read:
-        while (review := memory.decisions(branch, limit=batch, diff=True))["decisions"]:
-            desk = _Desk(memory, review)
-            if not _work_through(desk, read, ruled):
-                break
-    left = memory.gate(branch)["waiting"]
-    totals = Counter(ruled.values())
-    say(
-        f"{totals['approved']} approved, {totals['rejected']} rejected, "
-        f"{counted(left, 'decision')} left to review{where(review)}."
-    )
+    desk = _Desk(memory, listing)
+    if desk.decisions:
+        with keyboard() as read:
+            _work(desk, read)
+    review, totals = listing(), Counter(decision["status"] for decision in desk.ruled)
+    done = [f"{totals[status]} {status}" for status in ("approved", "rejected")]
+    done += [f"{totals['withdrawn']} withdrawn"] if totals["withdrawn"] else []
+    left = f"{counted(review['waiting'], 'decision')} left to review{where(review)}."
+    undo = ["`greplica review undo ID` takes a ruling back."] if desk.ruled else []
+    say("\n".join([*desk.message, ", ".join([*done, left]), *undo]))
 
 
-def _work_through(desk: _Desk, read: Callable[[], str], ruled: dict[str, str]) -> bool:
-    """False if the user quit before ruling on the whole batch."""
-    while desk.unruled():
+def _work(desk: _Desk, read: Callable[[], str]) -> None:
+    while True:
         desk.draw()
-        key = _key(read)
-        if key in _QUIT:
-            return False
+        if (key := key_from(read)) in _QUIT:
+            return
         if key in ("j", "k"):
             desk.move(desk.position + (1 if key == "j" else -1))
-        elif key in ("a", "r"):
-            ruled[desk.decisions[desk.position]["id"]] = "approved" if key == "a" else "rejected"
-            desk.rule(approve=key == "a")
         elif key == " ":
             desk.page += 1
-        elif key == "n":
-            _write_note(desk, read)
-    return True
+        elif key in _FIELDS:
+            _edit(desk, read, *_FIELDS[key])
+        elif key in _ACTIONS and not desk.rule(_ACTIONS[key]):
+            return
 
 
-def _write_note(desk: _Desk, read: Callable[[], str]) -> None:
-    desk.page = 0
+def _edit(desk: _Desk, read: Callable[[], str], field: str, prompt: str) -> None:
+    draft, desk.page = desk.drafts[desk.decision["id"]], 0
+    draft.setdefault(field, desk.saved(field))
     while True:
-        desk.draw("Type a note and press Enter, then rule with a or r.")
-        if (key := _key(read, arrows=False)) in ("\n", "\r", ""):
+        desk.draw(f"{prompt}.\nCtrl+U clears it. Press Enter, and then rule.")
+        if (key := key_from(read, arrows=False)) in ("\n", "\r", ""):
             return
         if key in ("\x7f", "\b"):
-            desk.note = desk.note[:-1]
+            draft[field] = draft[field][:-1]
+        elif key == "\x15":
+            draft[field] = ""
         elif key.isprintable():
-            desk.note += key
+            draft[field] += key
 
 
-def _key(read: Callable[[], str], *, arrows: bool = True) -> str:
-    """One key. An escape sequence is read whole, so that none of its letters makes a ruling."""
-    if (key := read()) != "\x1b" or (key := read()) not in ("[", "O"):
-        return key
-    while (key := read()) and key < "@":
-        pass
-    return _ARROWS[key] if arrows and key in _ARROWS else "\x1b"
+def _is_open(decision: results.DescribedDecision) -> bool:
+    return decision["status"] in ("staged", "pending", "unreviewed")
 
 
-@contextmanager
-def _keyboard() -> Iterator[Callable[[], str]]:
-    """Read keys as they are pressed, on a screen of our own."""
-    if sys.platform == "win32":
-        import msvcrt
-
-        yield msvcrt.getwch
-    else:
-        import termios
-        import tty
-
-        saved = termios.tcgetattr(sys.stdin)
-        try:
-            tty.setcbreak(sys.stdin, termios.TCSANOW)
-            sys.stdout.write(_OWN_SCREEN)
-            yield lambda: sys.stdin.read(1)
-        finally:
-            sys.stdout.write(_USERS_SCREEN)
-            termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, saved)
+def _wrapped(text: list[str], width: int) -> list[str]:
+    return [part for line in text for part in textwrap.wrap(line, width, subsequent_indent="  ")]

@@ -19,9 +19,11 @@ MAX_FILES = 200
 MAX_DIFF_CHARACTERS = 200_000
 
 
-def branch_diff(ws: Workspace, scope: Scope, in_play: set[str], *, diff: bool) -> BranchDiff:
-    """`in_play` are the decisions' files, whose patches come first."""
-    found = _patches(ws, scope)
+def branch_diff(
+    ws: Workspace, scope: Scope, in_play: set[str], *, diff: bool, with_new: bool
+) -> BranchDiff:
+    """The decisions' files, `in_play`, come first. `with_new` adds untracked files."""
+    found = _patches(ws, scope, with_new)
     found.sort(key=lambda patch: (patch.file not in in_play, is_generated(patch.file), patch.file))
     files, room = list[ChangedFile](), MAX_DIFF_CHARACTERS
     for patch in found[:MAX_FILES]:
@@ -42,7 +44,7 @@ def branch_diff(ws: Workspace, scope: Scope, in_play: set[str], *, diff: bool) -
     }
 
 
-def _patches(ws: Workspace, scope: Scope) -> list[Patch]:
+def _patches(ws: Workspace, scope: Scope, with_new: bool) -> list[Patch]:
     if not scope.base:
         return []
     try:
@@ -50,7 +52,7 @@ def _patches(ws: Workspace, scope: Scope) -> list[Patch]:
     except GitError as error:
         log.warning("the branch's diff is left out: %s", error)
         return []
-    if scope.checked_out:
+    if scope.checked_out and with_new:
         new = [path for path in untracked(ws.repo) if not is_generated(path)][:MAX_FILES]
         found += [creation(path, ws.tree.read(path) or b"") for path in new]
     return [patch for patch in found if not patch.file.startswith(".greplica/")]

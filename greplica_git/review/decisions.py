@@ -6,7 +6,7 @@ from typing import Any
 from greplica_git import semantic
 from greplica_git.audit.verdicts import Judge
 from greplica_git.review.scope import branch_of
-from greplica_git.schema.objects import Event, StoredClaim, anchor_text
+from greplica_git.schema.objects import Event, StoredClaim, anchor_text, digest
 from greplica_git.schema.results import (
     CheckedDecision,
     DecisionStatus,
@@ -25,6 +25,10 @@ def status(claim: StoredClaim) -> DecisionStatus:
         return "rejected"
     if is_unsettled(claim):
         return "pending"
+    if claim["status"] == "pending":
+        return "pending"
+    if claim["status"] == "retired" and _last(claim, ("retire", "withdraw")) == "withdraw":
+        return "withdrawn"
     if claim["status"] in ("superseded", "retired"):
         return claim["status"]
     return claim.get("ruling", "unreviewed")
@@ -32,8 +36,13 @@ def status(claim: StoredClaim) -> DecisionStatus:
 
 def is_unsettled(claim: StoredClaim) -> bool:
     """Only a person settles a silent decision. An agent cannot, by retiring or replacing it."""
-    silent = "decision" in claim and not claim["decision"]["aware"]
+    details: Mapping[str, Any] = claim.get("decision", {})
+    silent = not details.get("aware", True) and not details.get("held")
     return silent and not any(map(_settles, claim["history"]))
+
+
+def _last(claim: StoredClaim, actions: tuple[str, ...]) -> str | None:
+    return next((e["action"] for e in reversed(claim["history"]) if e["action"] in actions), None)
 
 
 def _settles(event: Event) -> bool:
@@ -48,7 +57,7 @@ def is_waiting(claim: StoredClaim) -> bool:
 
 def last_ruling(claim: StoredClaim) -> StandingRuling | None:
     for event in reversed(claim["history"]):
-        if event["action"] in ("approve", "reject"):
+        if event["action"] in ("approve", "reject", "withdraw"):
             return {
                 "author": event.get("author"),
                 "time": event.get("time"),
@@ -59,6 +68,11 @@ def last_ruling(claim: StoredClaim) -> StandingRuling | None:
 
 def ruled_at(claim: StoredClaim) -> str:
     return (ruling["time"] or "") if (ruling := last_ruling(claim)) else ""
+
+
+def version(claim: StoredClaim) -> str:
+    events = (event.get("time", "") for event in claim["history"])
+    return digest(claim["status"], claim["text"], *events)
 
 
 def describe(claim: StoredClaim) -> DescribedDecision:
@@ -82,6 +96,7 @@ def describe(claim: StoredClaim) -> DescribedDecision:
         "reversibility": details.get("reversibility"),
         "tags": details.get("tags", []),
         "alternatives": details.get("alternatives", []),
+        "seen": version(claim),
     }
 
 

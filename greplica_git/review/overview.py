@@ -1,16 +1,17 @@
 """The memory as a whole, for people to look at."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypedDict
 
 from greplica_git.audit.findings import audit
-from greplica_git.review.queue import gate
+from greplica_git.review.queue import Review
 from greplica_git.schema.objects import (
     Edge,
     Event,
     Json,
     PublicClaim,
+    Status,
     component_paths,
     public,
 )
@@ -28,6 +29,7 @@ class Card(PublicClaim):
     evidence: list[Evidence]
     findings: list[Finding]
     about: list[str]  # Components and flows.
+    status: Status
 
 
 class Heading(TypedDict):
@@ -47,14 +49,14 @@ def summary(ws: Workspace) -> Summary:
     from greplica_git import graph
 
     if not ws.store.exists():
-        return {**_heading(ws), "claims": 0, "stale": 0, "waiting": 0, "blocking": 0}
+        return {**heading(ws), "claims": 0, "stale": 0, "waiting": 0, "blocking": 0}
     stale = {finding["claim_id"] for finding in audit(ws, record=False)["stale"]}
     with graph.read(ws.store) as opened:
         claims = opened.sizes()["claims"]
-    state = gate(ws, None)
+    state = Review(ws, None).gate()
     waiting, blocking = state["waiting"], len(state["blocking"])
     return {
-        **_heading(ws),
+        **heading(ws),
         "claims": claims,
         "stale": len(stale),
         "waiting": waiting,
@@ -62,25 +64,23 @@ def summary(ws: Workspace) -> Summary:
     }
 
 
-def overview(ws: Workspace, *, stale_only: bool) -> Overview:
-    """Stale claims come first, in the audit's order, then authored ones, then the newest."""
-    report = audit(ws, record=False, diff=True)
-    return _stale(ws, report) if stale_only else _whole(ws, report)
-
-
-def _stale(ws: Workspace, report: Audit) -> Overview:
-    """From the index, since the workbench asks again after each ruling."""
-    ids = dict.fromkeys(finding["claim_id"] for finding in report["stale"])
+def stale_cards(ws: Workspace, report: Audit, others: Iterable[str]) -> list[Card]:
+    """The stale claims and then some others, from the index, since the workbench asks often."""
+    ids = dict.fromkeys([*(finding["claim_id"] for finding in report["stale"]), *others])
     with ws.store.read() as index:
-        claims, evidence = index.objects.claims(ids), index.objects.evidence(ids)
+        claims, evidence = index.objects.claims(ids, active=False), index.objects.evidence(ids)
     histories = {id: [e for e in claim["history"] if "time" in e] for id, claim in claims.items()}
-    cards = _cards([*map(public, claims.values())], histories, evidence, report)
-    return {**_heading(ws), "claims": cards, "components": [], "flows": []}
+    cards = _cards([public(claims[id]) for id in ids if id in claims], histories, evidence, report)
+    for card in cards:
+        card["status"] = claims[card["id"]]["status"]
+    return cards
 
 
-def _whole(ws: Workspace, report: Audit) -> Overview:
+def overview(ws: Workspace) -> Overview:
+    """Stale claims come first, in the audit's order, then authored ones, then the newest."""
     from greplica_git import graph
 
+    report = audit(ws, record=False, diff=True)
     with graph.read(ws.store) as opened:
         ages = opened.ages()
         claims = sorted(opened.claims(), key=lambda claim: ages.get(claim["id"], len(ages)))
@@ -107,14 +107,14 @@ def _whole(ws: Workspace, report: Audit) -> Overview:
     parents = _parents(contains)
     busy = activity(commits, homes, {each["id"]: parents.get(each["id"]) for each in components})
     return {
-        **_heading(ws),
+        **heading(ws),
         "claims": cards,
         "components": [c | {"parent": parents.get(c["id"]), **busy[c["id"]]} for c in components],
         "flows": [f | {"parent": parents.get(f["id"]), "touches": touched[f["id"]]} for f in flows],
     }
 
 
-def _heading(ws: Workspace) -> Heading:
+def heading(ws: Workspace) -> Heading:
     return {"name": ws.repo.root.name, "branch": ws.repo.branch(), "head": ws.repo.head()}
 
 
@@ -139,6 +139,7 @@ def _cards(
             cards.append(
                 {
                     **claim,
+                    "status": "active",
                     "about": [],
                     "history": told,
                     "evidence": cited,

@@ -1,6 +1,8 @@
-"""A branch's decisions: the queue to review, and the gate."""
+"""A branch's decisions: the queue to review, the staged candidates, and the gate."""
 
 import logging
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from greplica_git.errors import GreplicaError
 from greplica_git.git.branches import recent_changes
@@ -17,62 +19,192 @@ from greplica_git.review.decisions import (
 from greplica_git.review.ranking import CHURN_WINDOW, risk_parts
 from greplica_git.review.scope import Scope, branch_of
 from greplica_git.schema.objects import StoredClaim
-from greplica_git.schema.results import Gate, LastTest, Queue, QueuedDecision
+from greplica_git.schema.results import (
+    CheckedDecision,
+    Gate,
+    LastTest,
+    Queue,
+    QueuedDecision,
+    Thread,
+)
 from greplica_git.workspace import Workspace
+
+if TYPE_CHECKING:
+    from greplica_git.review.doubts import Doubts
+    from greplica_git.review.staged import Group, Stage
 
 log = logging.getLogger(__name__)
 
 
-def queue(
-    ws: Workspace, branch: str | None, limit: int | None, *, ruled: bool, diff: bool
-) -> Queue:
-    with ws.store.read() as index:
-        claims = index.objects.decisions()
-        replaced = index.objects.reaching((c["id"] for c in claims), "supersedes", active=False)
-    scope = _scope(ws, branch, claims)
-    every = {claim["id"]: describe(claim) for claim in claims}
-    linked = threads.link([*every.values()], [(e["from_id"], e["to_id"]) for e in replaced])
-    covered = [claim for claim in claims if scope.covers(claim)]
-    waiting = [claim for claim in covered if is_waiting(claim)]
-    done = [claim for claim in covered if ruled and "ruling" in claim]
-    recent = recent_changes(ws.repo, scope.tip, CHURN_WINDOW) if scope.tip else []
-    parts = {claim["id"]: risk_parts(every[claim["id"]], recent) for claim in waiting + done}
-    risks = {id: sum(part["points"] for part in each) for id, each in parts.items()}
-    waiting.sort(key=lambda c: (risks[c["id"]], every[c["id"]]["time"] or ""), reverse=True)
-    done.sort(key=ruled_at, reverse=True)
-    shown: list[QueuedDecision] = [
-        {**d, **linked[d["id"]], "risk_parts": parts[d["id"]], "risk": risks[d["id"]]}
-        for d in checked(ws, waiting[:limit] + done[:limit])
-    ]
-    return {
-        "branch": scope.name,
-        "waiting": len(waiting),
-        "decisions": shown,
-        "last_test": _last_test(covered),
-        "changes": branch_diff(ws, scope, {file for d in shown for file in d["files"]}, diff=diff),
-    }
+_PER_WORTH = 10  # The points of risk that one of worth outweighs.
 
 
-def gate(ws: Workspace, branch: str | None) -> Gate:
-    with ws.store.read() as index:
-        claims = index.objects.decisions()
-    scope = _scope(ws, branch, claims)
-    waiting = [claim for claim in claims if is_waiting(claim) and scope.covers(claim)]
-    silent = [claim for claim in waiting if status(claim) == "pending"]
-    blocking = [describe(claim) for claim in silent if scope.brings(claim)]
-    if unshared := _ruled_only_here(ws, scope, claims):
-        log.warning(
-            "the ruling on %s is not in this checkout, so its other clones stay blocked; "
-            "run `greplica share repo` here, and commit .greplica/",
-            ", ".join(unshared),
+class Review:
+    """One look at a branch's decisions, so that its queue and its gate agree."""
+
+    def __init__(self, ws: Workspace, branch: str | None) -> None:
+        self._ws = ws
+        with ws.store.read() as index:
+            self._claims = index.objects.decisions()
+            ids = (claim["id"] for claim in self._claims)
+            edges = index.objects.reaching(ids, "supersedes", active=False)
+        self._replacing = [(edge["from_id"], edge["to_id"]) for edge in edges]
+        self.scope = _scope(ws, branch, self._claims)
+
+    def gate(self) -> Gate:
+        scope = self.scope
+        silent = [claim for claim in self._waiting if is_unsettled(claim)]
+        blocking = [describe(claim) for claim in silent if scope.brings(claim)]
+        if unshared := _ruled_only_here(self._ws, scope, self._claims):
+            log.warning(
+                "the ruling on %s is not in this checkout, so its other clones stay blocked; "
+                "run `greplica share repo` here, and commit .greplica/",
+                ", ".join(unshared),
+            )
+        return {
+            "passed": not blocking,
+            "branch": scope.name,
+            "waiting": len(self._waiting),
+            "blocking": blocking,
+            "on_other_branches": 0 if scope.name else len(silent) - len(blocking),
+        }
+
+    def queue(
+        self,
+        limit: int | None,
+        *,
+        ruled: bool,
+        diff: bool,
+        search: str = "",
+        untracked: bool = True,
+        every_rule: bool = False,
+    ) -> Queue:
+        """Silent decisions come first, and then the likeliest rules and the riskiest.
+
+        A ruling holds on every branch, so `every_rule` lists those of all, and the retired.
+        """
+        done = [c for c in self._claims if ruled and "ruling" in c and self.scope.covers(c)]
+        if every_rule:
+            done = [c for c in self._claims if "ruling" in c or status(c) == "retired"]
+        done.sort(key=ruled_at, reverse=True)
+        every = [describe(claim) for claim in self._claims]
+        linked = threads.link(every, self._replacing)
+        waiting, settled = (
+            [
+                self._queued(one, linked[one["id"]])
+                for one in checked(self._ws, claims)
+                if _has(_words(one), search)
+            ]
+            for claims in (self._waiting, done)
         )
-    return {
-        "passed": not blocking,
-        "branch": scope.name,
-        "waiting": len(waiting),
-        "blocking": blocking,
-        "on_other_branches": 0 if scope.name else len(silent) - len(blocking),
-    }
+        waiting.sort(key=_urgency, reverse=True)
+        shown = waiting[:limit] + settled[:limit]
+        for decision in shown:
+            decision["turns"] = self._stage.turns(decision["id"], decision["quote"])
+            decision["last_test"] = self._last_test(decision)
+            if decision["status"] in ("pending", "unreviewed", "approved"):
+                decision["warnings"] = self._doubts.of(decision)
+        return self._with_branch(len(waiting), shown, diff=diff, untracked=untracked)
+
+    def staged(self, limit: int | None, *, ruled: bool, search: str = "") -> list[QueuedDecision]:
+        """Those of every branch. With `ruled`, the dismissed ones too."""
+        stage, shown = self._stage, []
+        for group in self._found(ruled, search)[:limit]:
+            one = stage.describe(group)
+            decision = self._queued(one, Thread(thread=one["id"], walks_back=[], walked_back_by=[]))
+            decision["count"], decision["turns"] = len(group), group[0].candidate.get("turns", [])
+            decision["last_test"] = stage.last_test(one["session"])
+            decision["warnings"] = self._doubts.of(decision)
+            shown.append(decision)
+        return shown
+
+    def staged_queue(self, limit: int | None, *, ruled: bool, diff: bool, search: str) -> Queue:
+        shown = self.staged(limit, ruled=ruled, search=search)
+        return self._with_branch(len(self._found(False, search)), shown, diff=diff, untracked=True)
+
+    def _found(self, dismissed: bool, search: str) -> "list[Group]":
+        stage = self._stage
+        return [
+            group
+            for group in stage.groups
+            if (dismissed or not group[0].claim) and _has(stage.words(group), search)
+        ]
+
+    def _with_branch(
+        self, waiting: int, shown: list[QueuedDecision], *, diff: bool, untracked: bool
+    ) -> Queue:
+        in_play = {file for decision in shown for file in decision["files"]}
+        return {
+            "branch": self.scope.name,
+            "waiting": waiting,
+            "staged": self._stage.count(),
+            "decisions": shown,
+            "last_test": _last_test([c for c in self._claims if self.scope.covers(c)]),
+            "changes": branch_diff(self._ws, self.scope, in_play, diff=diff, with_new=untracked),
+        }
+
+    def _queued(self, decision: CheckedDecision, thread: Thread) -> QueuedDecision:
+        parts = risk_parts(decision, self._recent)
+        return {
+            **decision,
+            **thread,
+            "risk_parts": parts,
+            "risk": sum(part["points"] for part in parts),
+            "count": max(len(decision["evidence"]), 1),
+            "turns": [],
+            "last_test": None,
+            "warnings": [],
+        }
+
+    def _last_test(self, decision: CheckedDecision) -> LastTest | None:
+        """The session may have gone on since the decision was stored."""
+        stored = _last_test([claim for claim in self._claims if claim["id"] == decision["id"]])
+        return self._stage.last_test(decision["session"]) or stored
+
+    @cached_property
+    def _waiting(self) -> list[StoredClaim]:
+        """An agent's wording of a rule stands for the user's own words, until it is ruled on."""
+        waiting = {c["id"]: c for c in self._claims if is_waiting(c) and self.scope.covers(c)}
+        held = {id for id, c in waiting.items() if "decision" in c and c["decision"].get("held")}
+        reworded = {older for newer, older in self._replacing if newer in held}
+        return [claim for id, claim in waiting.items() if id not in reworded]
+
+    @cached_property
+    def _recent(self) -> list[list[str]]:
+        tip = self.scope.tip
+        return recent_changes(self._ws.repo, tip, CHURN_WINDOW) if tip else []
+
+    @cached_property
+    def _stage(self) -> "Stage":
+        from greplica_git.review.staged import Stage
+
+        return Stage(self._ws)
+
+    @cached_property
+    def _doubts(self) -> "Doubts":
+        from greplica_git.review.doubts import Doubts
+
+        return Doubts(self._ws, self._claims)
+
+
+def _urgency(decision: QueuedDecision) -> tuple[bool, int, str]:
+    from greplica_git.sessions.worth import worth
+
+    is_users = decision["gate"] and decision["by"] == "user"
+    points = worth(decision["what"], decision["tags"], decision["count"]) if is_users else 0
+    return not decision["aware"], decision["risk"] + _PER_WORTH * points, decision["time"] or ""
+
+
+def _words(decision: CheckedDecision) -> list[str]:
+    note = decision["ruling"] and decision["ruling"]["note"]
+    quotes = (source["quote"] for source in decision["evidence"])
+    return [*filter(None, (decision["id"], decision["what"], note, *quotes, *decision["files"]))]
+
+
+def _has(fields: list[str], search: str) -> bool:
+    """Whether they have every word of a search, as text."""
+    text = "\n".join(fields).casefold()
+    return all(word in text for word in search.casefold().split())
 
 
 def _ruled_only_here(ws: Workspace, scope: Scope, claims: list[StoredClaim]) -> list[str]:

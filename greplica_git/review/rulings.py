@@ -1,33 +1,175 @@
-"""A person's approval or rejection, appended to the ledger."""
+"""What a person says of decisions: approve, reject or withdraw them, or take that back."""
 
+from collections.abc import Sequence
 from typing import Literal
 
+from greplica_git.claims import repair
 from greplica_git.claims.apply import find_claims, rule
 from greplica_git.errors import GreplicaError
-from greplica_git.review.decisions import describe
-from greplica_git.review.sync import refresh
-from greplica_git.schema.objects import Ruling
-from greplica_git.schema.results import Ruled
+from greplica_git.review import sync
+from greplica_git.review.decisions import describe, last_ruling, status
+from greplica_git.review.doubts import Doubts
+from greplica_git.review.staged import Group, Stage
+from greplica_git.schema.objects import Placement, Ruling, StoredClaim
+from greplica_git.schema.results import Remembered, Ruled
+from greplica_git.text.markdown import one_line
 from greplica_git.workspace import Workspace
 
-MAX_NOTE = 4000
+MAX_NOTE, MAX_RULE = 4000, 1000  # Characters.
 
 
-def record(
-    ws: Workspace, action: Literal["approve", "reject"], wanted: list[str], note: str | None
+def approve(
+    ws: Workspace,
+    names: list[str],
+    *,
+    note: str | None,
+    text: str | None,
+    anchors: Sequence[str],
+    everywhere: bool,
 ) -> Ruled:
-    if not wanted:
-        raise GreplicaError(f"nothing to {action}; give ids from `greplica review --list`")
-    if len(note := (note or "").strip()) > MAX_NOTE:
+    """What is not given stays as it is: the words, the scope, and an earlier approval's note."""
+    note, text = _checked_note(note), text if text is None else _checked_rule(text)
+    if anchors and everywhere:
+        raise GreplicaError("a rule holds at some anchors or everywhere; give one or the other")
+    scope = Placement(anchors=[], baselines=[]) if everywhere else None
+    if anchors:
+        scope = repair.place(ws.tree, repair.parse_anchors(ws.tree, anchors))
+    with ws.store.writing():
+        stage, ids, groups = _resolve(ws, "approve", names)
+        if text and len(ids) + len(groups) > 1:
+            raise GreplicaError("a new text is for one decision; give one id")
+        claims = find_claims(ws, [*ids, *map(stage.hold, groups)])
+        rulings = [_ruling(claim, "approve", note) for claim in claims]
+        for claim, ruling in zip(claims, rulings, strict=True):
+            if text and text != claim["text"]:
+                ruling["text"] = text
+            if scope:
+                ruling["placement"] = scope
+        return _record(ws, rulings)
+
+
+def reject(ws: Workspace, names: list[str], note: str | None) -> Ruled:
+    """Most staged candidates were never decisions, so only one with a note becomes a precedent."""
+    note = _checked_note(note)
+    with ws.store.writing():
+        stage, ids, groups = _resolve(ws, "reject", names)
+        if note:
+            ids, groups = [*ids, *map(stage.hold, groups)], []
+        done = _record(ws, [_ruling(claim, "reject", note) for claim in find_claims(ws, ids)])
+        done["decisions"] += stage.dismiss(groups, dismissed=True)
+    return done
+
+
+def withdraw(ws: Workspace, names: list[str], note: str | None) -> Ruled:
+    note = _checked_note(note)
+    with ws.store.writing():
+        _, ids, groups = _resolve(ws, "withdraw", names)
+        claims = find_claims(ws, ids)
+        others = [claim["id"] for claim in claims if status(claim) != "approved"]
+        if others := others + [group[0].candidate["id"] for group in groups]:
+            raise GreplicaError(
+                f"{others[0]} is not an approved rule; turn it down with `greplica review reject`"
+            )
+        return _record(ws, [_ruling(claim, "withdraw", note) for claim in claims])
+
+
+def undo(ws: Workspace, names: list[str]) -> Ruled:
+    with ws.store.writing():
+        stage, ids, groups = _resolve(ws, "undo", names)
+        if untouched := [group[0].candidate["id"] for group in groups if not group[0].claim]:
+            raise GreplicaError(f"{untouched[0]} has no ruling to undo; it is still staged")
+        done = outcome(ws, repair.undo(ws, ids)["memory_commit"] if ids else None, ids)
+        done["decisions"] += stage.dismiss(groups, dismissed=False)
+    return done
+
+
+def remember(ws: Workspace, text: str, quote: str, anchors: Sequence[str]) -> Remembered:
+    """No ruling, but an agent's request for one."""
+    from greplica_git.sessions.remember import remember
+
+    (claim,) = find_claims(ws, [remember(ws, _checked_rule(text), quote, anchors)])
+    decision = describe(claim)
+    return {
+        "id": decision["id"],
+        "status": decision["status"],
+        "anchors": decision["anchors"],
+        "warnings": _doubts(ws).of(decision),
+    }
+
+
+def _checked_rule(text: str) -> str:
+    if not 0 < len(text := one_line(text)) <= MAX_RULE:
+        raise GreplicaError(f"a rule has 1 to {MAX_RULE} characters, and this has {len(text)}")
+    return text
+
+
+def _checked_note(note: str | None) -> str | None:
+    if note is not None and len(note := note.strip()) > MAX_NOTE:
         raise GreplicaError(f"the note is over the limit of {MAX_NOTE} characters; shorten it")
-    found = [claim["id"] for claim in find_claims(ws, wanted)]
-    rulings: list[Ruling] = [{"claim": id, "action": action, "by": "person"} for id in found]
-    for ruling in rulings if note else ():
+    return note
+
+
+def _resolve(ws: Workspace, action: str, names: list[str]) -> tuple[Stage, list[str], list[Group]]:
+    """The claims and the staged candidates that are named. One unknown name stops them all."""
+    if not names:
+        raise GreplicaError(f"nothing to {action}; give ids from `greplica review --list`")
+    stage, claims, groups = Stage(ws), list[str](), list[Group]()
+    for name in names:
+        with ws.store.read() as index:
+            is_claim = index.objects.claims_starting(name.encode(errors="replace").decode(), 1)
+        found = name if is_claim or not name else stage.find(name)
+        if found is None:
+            raise GreplicaError(
+                f"there is no decision {name}; find its id with `greplica review --list`, "
+                "or with --staged after `greplica session mine`"
+            )
+        if isinstance(found, str):
+            claims.append(found)
+        elif not any(found[0] in group for group in groups):
+            groups.append(found)
+    return stage, [claim["id"] for claim in find_claims(ws, claims)], groups
+
+
+def _ruling(
+    claim: StoredClaim, action: Literal["approve", "reject", "withdraw"], note: str | None
+) -> Ruling:
+    ruling = Ruling(claim=claim["id"], action=action, by="person")
+    if note is None and action == "approve" and status(claim) == "approved":
+        note = (earlier := last_ruling(claim)) and earlier["note"]
+    if note:
         ruling["note"] = note
-    subject = found[0] if len(found) == 1 else f"{len(found)} decisions"
-    memory_commit = rule(ws, f"{action.capitalize()} {subject}", rulings)
+    return ruling
+
+
+def _record(ws: Workspace, rulings: list[Ruling]) -> Ruled:
+    if not (ids := [ruling["claim"] for ruling in rulings]):
+        return outcome(ws, None, [])
+    subject = ids[0] if len(ids) == 1 else f"{len(ids)} decisions"
+    memory_commit = rule(ws, f"{rulings[0]['action'].capitalize()} {subject}", rulings)
+    repair.reaudit(ws, ids)
+    return outcome(ws, memory_commit, ids)
+
+
+def outcome(ws: Workspace, memory_commit: str | None, ids: list[str]) -> Ruled:
+    claims, synced = find_claims(ws, ids), sync.refresh(ws)
     return {
         "memory_commit": memory_commit,
-        "decisions": [describe(claim) for claim in find_claims(ws, found)],
-        "synced": refresh(ws),
+        "decisions": [describe(claim) for claim in claims],
+        "synced": synced,
+        "rules": sync.written(ws, [claim for claim in claims if status(claim) == "approved"]),
+        "warnings": [],
     }
+
+
+def warned(ws: Workspace, done: Ruled) -> Ruled:
+    """With what is doubtful in its rules. That may read all of history, so no lock is held."""
+    doubts = _doubts(ws)
+    rules = [decision for decision in done["decisions"] if decision["status"] == "approved"]
+    done["warnings"] = [warning for one in rules for warning in doubts.of(one, trace=True)]
+    return done
+
+
+def _doubts(ws: Workspace) -> Doubts:
+    with ws.store.read() as index:
+        claims = index.objects.decisions()
+    return Doubts(ws, claims)

@@ -3,14 +3,15 @@
 import logging
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from greplica_git.audit.verdicts import Judge, Standing
 from greplica_git.errors import GreplicaError
 from greplica_git.files import inside, write_whole
-from greplica_git.review.decisions import last_ruling, ruled_at
-from greplica_git.schema.objects import StoredClaim, anchor_text
-from greplica_git.schema.results import Synced
+from greplica_git.review.decisions import describe, last_ruling, ruled_at, status
+from greplica_git.schema.objects import StoredClaim, anchor_text, digest
+from greplica_git.schema.results import Synced, WrittenRule
 from greplica_git.text.blocks import Block, content, imports_agents_file
 from greplica_git.text.markdown import code, escape, one_line, shorten
 from greplica_git.workspace import Workspace
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 RULES = Block("greplica-git")
 AGENTS, CLAUDE, OVERRIDE = "AGENTS.md", "CLAUDE.md", "AGENTS.override.md"
 MAX_BYTES = 6000
-MAX_RULE, MAX_REASON = 400, 200  # Characters.
+MAX_RULE, MAX_REASON = 400, 200  # Characters. What a person wrote is never cut.
 CODEX_READS = 32 * 1024
 
 _HEADING = """## Approved decisions
@@ -45,6 +46,7 @@ def sync(ws: Workspace, target: str | None) -> Synced:
     if target and names[0] not in _known_targets(ws):
         write_whole(_targets_file(ws), os.fsencode("\n".join([*_known_targets(ws), *names])))
     _warn_if_unread(root, names)
+    _warn_of_doubts(ws)
     return result
 
 
@@ -62,17 +64,48 @@ def refresh(ws: Workspace) -> list[str]:
     return [file["file"] for file in files if file["changed"]]
 
 
+def written(ws: Workspace, rules: list[StoredClaim]) -> list[WrittenRule]:
+    """Each rule as agents read it, and the files that have it now."""
+    found, judge = blocks(ws) if rules else {}, Judge(ws.tree)
+    shown: list[WrittenRule] = []
+    for claim in rules:
+        opening = _opening(claim["text"], whole="first_text" in claim)
+        have = {
+            name: line
+            for name, lines in found.items()
+            for line in lines
+            if opening in _openings(line)
+        }
+        line = next(iter(have.values()), None) or _rule(claim, judge.claim(claim))
+        shown.append({"id": claim["id"], "line": line, "files": list(have)})
+    return shown
+
+
+def blocks(ws: Workspace) -> dict[str, list[str]]:
+    """The lines of each file's block. A file that `sync` would refuse has none."""
+    found = {}
+    for name in _known_targets(ws):
+        with suppress(GreplicaError, OSError):
+            if lines := RULES.lines(content(inside(ws.repo.root, name)), name):
+                found[name] = lines
+    return found
+
+
+def signature(ws: Workspace) -> str:
+    return digest(*(line for name, lines in blocks(ws).items() for line in (name, *lines)))
+
+
 def _write(ws: Workspace, names: list[str]) -> Synced:
     with ws.store.turn("sync"):
         paths = {inside(ws.repo.root, name): name for name in names}
         old = {path: content(path) for path in paths}
         rules = _Rules(ws)
-        blocks = {path: rules.block(RULES.lines(old[path], name)) for path, name in paths.items()}
-        new = {path: RULES.put(old[path], blocks[path][0], name) for path, name in paths.items()}
+        made = {path: rules.block(RULES.lines(old[path], name)) for path, name in paths.items()}
+        new = {path: RULES.put(old[path], made[path][0], name) for path, name in paths.items()}
         for path in paths:
             if new[path] != old[path]:
                 write_whole(path, new[path])
-    result = next(iter(blocks.values()))[1]
+    result = next(iter(made.values()))[1]
     result["files"] = [{"file": name, "changed": new[p] != old[p]} for p, name in paths.items()]
     return result
 
@@ -85,7 +118,7 @@ class _Rules:
             claims = index.objects.decisions()
         # Where rulings are shared, a rule with none has lost it to a revert.
         sharing = ws.settings.share_mode == "repo"
-        self._known = [c for c in claims if sharing or "ruling" in c or c["status"] in _ENDED]
+        self._known = [c for c in claims if sharing or _was_ruled(c) or c["status"] in _ENDED]
         rules = [c for c in claims if c.get("ruling") == "approved" and c["status"] == "active"]
         rules.sort(key=lambda claim: (ruled_at(claim), claim["id"]), reverse=True)
         judge = Judge(ws.tree)
@@ -95,17 +128,20 @@ class _Rules:
     def block(self, old: list[str]) -> tuple[str, Synced]:
         """The block's text. When not all of ours fit, the latest approved stay."""
         listed = list(dict.fromkeys(line for line in old if line.startswith("- ")))
-        openings = {_opening(claim) for claim in self._known}
+        texts = [text for claim in self._known for text in _wordings(claim)]
+        openings = {_opening(text, whole=whole) for text in texts for whole in (False, True)}
         theirs = [
             line
             for line in listed
             if openings.isdisjoint(_openings(line)) and not self._is_ours_unredacted(line)
         ]
-        room = MAX_BYTES - len(_HEADING) - 200 - sum(map(_size, theirs))
+        room = whole = MAX_BYTES - len(_HEADING) - 200 - sum(map(_size, theirs))
         ours: list[str] = []
         stale = 0
         for claim, standing in self._latest_first:
             line = _rule(claim, standing)
+            if _size(line) > whole:
+                continue  # It would leave no room for any other.
             if (room := room - _size(line)) < 0:
                 break
             ours.insert(0, line)
@@ -134,7 +170,7 @@ class _Rules:
                 continue
             # With more redacted, a long rule is cut elsewhere.
             said, cut = _bare(hidden.removesuffix("…")), hidden.endswith("…")
-            texts = (_bare(claim["text"]) for claim in self._known)
+            texts = (_bare(text) for claim in self._known for text in _wordings(claim))
             if any(text.startswith(said) if cut else text == said for text in texts):
                 return True
         return False
@@ -148,8 +184,16 @@ def _bare(text: str) -> str:
     return one_line(text).replace("`", "").removesuffix(".")
 
 
-def _opening(claim: StoredClaim) -> str:
-    return f"- {_inert(claim['text'], MAX_RULE)}".removesuffix(".")
+def _was_ruled(claim: StoredClaim) -> bool:
+    return "ruling" in claim or "approved_as" in claim
+
+
+def _wordings(claim: StoredClaim) -> list[str]:
+    return [claim["text"], *claim.get("approved_as", ())]
+
+
+def _opening(text: str, *, whole: bool) -> str:
+    return f"- {_inert(text, None if whole else MAX_RULE)}".removesuffix(".")
 
 
 def _openings(line: str) -> list[str]:
@@ -158,12 +202,13 @@ def _openings(line: str) -> list[str]:
 
 
 def _rule(claim: StoredClaim, standing: Standing) -> str:
-    words = ["-", _inert(claim["text"], MAX_RULE)]
+    reworded = "first_text" in claim
+    words = ["-", _inert(claim["text"], None if reworded else MAX_RULE)]
     why = claim["decision"].get("why") if "decision" in claim else None
-    if why and why not in claim["text"]:
+    if why and why not in claim["text"] and not reworded:
         words.append(f"Why: {_inert(why, MAX_REASON)}")
     if note := (ruling := last_ruling(claim)) and ruling["note"]:
-        words.append(f"Note: {_inert(note, MAX_REASON)}")
+        words.append(f"Note: {_inert(note, None)}")
     # A person's own words seldom end with a full stop.
     words[1:-1] = [f"{said}." if said[-1:].isalnum() else said for said in words[1:-1]]
     places = [
@@ -177,9 +222,10 @@ def _rule(claim: StoredClaim, standing: Standing) -> str:
     return " ".join(words)
 
 
-def _inert(text: str, length: int) -> str:
+def _inert(text: str, length: int | None) -> str:
     """Claude Code imports an `@path` unless it is in a code span."""
-    return escape(_SPAN_OR_IMPORT.sub(lambda m: m[1] or f"`{m[0]}`", shorten(text, length)))
+    text = shorten(text, length) if length else one_line(text)
+    return escape(_SPAN_OR_IMPORT.sub(lambda m: m[1] or f"`{m[0]}`", text))
 
 
 def _named(root: Path, target: str) -> str:
@@ -222,6 +268,17 @@ def _claude_reads_agents(root: Path) -> bool:
     claude = root / CLAUDE
     linked = claude.resolve() == (root / AGENTS).resolve()
     return linked or (claude.is_file() and imports_agents_file(content(claude)))
+
+
+def _warn_of_doubts(ws: Workspace) -> None:
+    from greplica_git.review.doubts import Doubts
+
+    with ws.store.read() as index:
+        rules = [claim for claim in index.objects.decisions() if status(claim) == "approved"]
+    doubts = Doubts(ws, rules)
+    for claim in rules:
+        for warning in doubts.of(describe(claim)):
+            log.warning("%s: %s", claim["id"], warning["message"])
 
 
 def _warn_if_unread(root: Path, names: list[str]) -> None:

@@ -19,7 +19,7 @@ Origin = Literal["mined", "session", "agent", "person"]
 SourceKind = Literal["session", "git_history", "pull_request", "document"]
 EdgeKind = Literal["about", "contains", "touches", "supersedes", "evidenced_by", "needs_review"]
 By = Literal["person", "agent"]
-Action = Literal["confirm", "reanchor", "retire", "approve", "reject"]
+Action = Literal["confirm", "reanchor", "retire", "approve", "reject", "withdraw", "undo"]
 # Only "active" objects are served as true.
 Status = Literal["active", "pending", "superseded", "retired", "rejected", "set_aside"]
 
@@ -149,7 +149,9 @@ class Ruling(TypedDict):
     action: Action
     by: By
     note: NotRequired[str]
-    placement: NotRequired[Placement]  # With "confirm" and "reanchor".
+    placement: NotRequired[Placement]  # With "confirm" and "reanchor", and an approval's scope.
+    text: NotRequired[str]  # The words that an approval gives the rule.
+    undoes: NotRequired[str]  # With "undo": the time of a ruling, since sharing can change its id.
 
 
 class Decision(TypedDict):
@@ -169,6 +171,7 @@ class Decision(TypedDict):
     reversibility: NotRequired[Literal["easy", "moderate", "hard"]]
     last_test: NotRequired[Literal["passed", "failed"]]
     test_command: NotRequired[str]
+    held: NotRequired[bool]  # Pending until a person approves it, though it blocks no gate.
 
 
 class MemoryCommit(TypedDict):
@@ -208,6 +211,8 @@ class StoredClaim(Claim):
     history: list[Event]
     ruling: NotRequired[Literal["approved", "rejected"]]
     decision: NotRequired[Decision]
+    first_text: NotRequired[str]  # If an approval has reworded it.
+    approved_as: NotRequired[list[str]]  # Each text that it ever had as a rule.
 
 
 class CommitRecord(TypedDict):

@@ -69,6 +69,10 @@ def _faults(commit: MemoryCommit) -> Iterator[str]:
             yield f"the claim {claim['id']!r} lacks its baselines"
         yield from _placement_faults(placement)
     for ruling in commit["rulings"]:
+        if not ruling.get("text", "a").strip() or (ruling["action"] == "undo") != (
+            "undoes" in ruling
+        ):
+            yield f"the ruling on {ruling['claim']!r} is malformed"
         if "placement" in ruling:
             yield from _placement_faults(ruling["placement"])
 

@@ -506,7 +506,9 @@ class Risk(TypedDict):
 
 # Decisions
 
-DecisionStatus = Literal["pending", "unreviewed", "approved", "rejected", "superseded", "retired"]
+DecisionStatus = Literal[
+    "staged", "pending", "unreviewed", "approved", "rejected", "withdrawn", "superseded", "retired"
+]
 
 
 class MinedCandidate(TypedDict):
@@ -556,6 +558,7 @@ class DescribedDecision(TypedDict):
     reversibility: Literal["easy", "moderate", "hard"] | None
     tags: list[str]
     alternatives: list[str]
+    seen: str  # Changes with each ruling on it.
 
 
 class CheckedDecision(DescribedDecision):
@@ -580,9 +583,40 @@ class Thread(TypedDict):
     walked_back_by: list[OtherDecision]
 
 
+class Turn(TypedDict):
+    """Something that was said in a session, or an edit to `file`."""
+
+    by: Literal["user", "agent"]
+    text: str
+    file: NotRequired[str]
+
+
+class LastTest(TypedDict):
+    result: Literal["passed", "failed"]
+    command: str | None
+
+
+class RuleWarning(TypedDict):
+    id: str
+    kind: Literal["unknown_name", "removed_name", "opposite"]
+    message: str
+    name: NotRequired[str]
+    other: NotRequired[str]  # The id of the decision that says the opposite.
+
+
+class WrittenRule(TypedDict):
+    id: str
+    line: str  # As agents read it.
+    files: list[str]  # Those that have this line.
+
+
 class QueuedDecision(CheckedDecision, Thread):
     risk: int
     risk_parts: list[RiskPart]
+    count: int  # How many times it was said.
+    turns: list[Turn]  # Empty unless this clone mined it.
+    last_test: LastTest | None  # Of its own session.
+    warnings: list[RuleWarning]
 
 
 class ChangedFile(TypedDict):
@@ -600,14 +634,10 @@ class BranchDiff(TypedDict):
     weakened_tests: list[WeakenedTest]
 
 
-class LastTest(TypedDict):
-    result: Literal["passed", "failed"]
-    command: str | None
-
-
 class Queue(TypedDict):
     branch: str | None
     waiting: int
+    staged: int  # Candidates that are not claims.
     decisions: list[QueuedDecision]
     last_test: LastTest | None
     changes: BranchDiff
@@ -616,6 +646,26 @@ class Queue(TypedDict):
 class Ruled(Stored):
     decisions: list[DescribedDecision]
     synced: list[str]
+    rules: list[WrittenRule]  # Of the decisions that are now approved.
+    warnings: list[RuleWarning]
+
+
+class Act(TypedDict):
+    """What a person does to one item that was shown to them. What is left out stays as it is."""
+
+    action: objects.Action
+    id: str
+    seen: str
+    note: NotRequired[str]
+    text: NotRequired[str]
+    anchors: NotRequired[list[str]]  # None at all means everywhere.
+
+
+class Remembered(TypedDict):
+    id: str
+    status: DecisionStatus
+    anchors: list[str]
+    warnings: list[RuleWarning]
 
 
 class Recalled(TypedDict):

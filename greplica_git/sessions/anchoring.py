@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from greplica_git.agents.events import line_hint
 from greplica_git.code.syntax import resolve
 from greplica_git.code.tree import Tree, Unresolved
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor
 from greplica_git.sessions.gist import stems
-from greplica_git.sessions.phrases import WORKFLOW, plain
+from greplica_git.sessions.phrases import EVERYWHERE, WORKFLOW, plain
 from greplica_git.store.staging import Candidate, Touch
 from greplica_git.text.paths import is_generated, is_source
 
@@ -18,18 +19,43 @@ _CODE_NAME = re.compile(r"\w_\w|[a-z][A-Z]|\w(?:\.|::)\w|^[A-Z]{3}")
 _MAX_HINTED_BYTES = 1 << 20
 
 
-def anchors_for(candidate: Candidate, tree: Tree) -> list[Anchor]:
-    """Symbols if the words or the edits name some, since a whole file goes stale at every edit."""
+def anchors_for(candidate: Candidate, tree: Tree) -> list[Anchor] | None:
+    """Symbols if the words or the edits name some, since a whole file goes stale at every edit.
+
+    None for a rule about the whole repository.
+    """
     what = candidate["what"]
     tokens = [token.removeprefix("./") for token in _TOKEN.findall(what)]
     in_play = [*candidate["before"], *candidate["after"]]
     named = list(_named_files(tokens, in_play, tree))
     anchors = list(_named_symbols(tokens, what, named or [t["file"] for t in in_play], tree))
-    if not anchors and (named or not WORKFLOW.search(plain(what))):
+    if WORKFLOW.search(plain(what)) and _is_standing(candidate):
+        return None  # The script that it says to run is not what it is about.
+    if (
+        not anchors
+        and not named
+        and (WORKFLOW.search(plain(what)) or EVERYWHERE.search(plain(what)))
+    ):
+        return None
+    if not anchors:
         files = named or [tree.spelled(file) for file in _likeliest(candidate, tree)]
         anchors = [_edited_symbol(file, in_play, what, tree) for file in files]
+        if not named and _is_standing(candidate):
+            words = set(stems(what))
+            if not (anchors := [one for one in anchors if words.intersection(_name_of(one))]):
+                return None
     unique = {(anchor["file"], anchor.get("symbol")): anchor for anchor in anchors}
     return [anchor for anchor in unique.values() if _resolves(anchor, tree)][:MAX_ANCHORS]
+
+
+def _is_standing(candidate: Candidate) -> bool:
+    """Whether it was laid down for good. A correction's "never" is about the work in hand."""
+    asked = candidate["gate"] == "request" or "request" in candidate["tags"]
+    return asked or "always" in plain(candidate["what"]).split()[:4]
+
+
+def _name_of(anchor: Anchor) -> list[str]:
+    return stems(f"{PurePosixPath(anchor['file']).stem} {anchor.get('symbol', '')}")
 
 
 def _named_files(tokens: list[str], in_play: list[Touch], tree: Tree) -> Iterator[str]:

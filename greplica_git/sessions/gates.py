@@ -1,4 +1,4 @@
-"""The four gates: corrections, explicit choices, dead ends and silent decisions."""
+"""The gates: requests, corrections, explicit choices, dead ends and silent decisions."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,6 +7,8 @@ from typing import Literal
 from greplica_git.agents import events
 from greplica_git.agents.events import REMEMBERED, Adapter, Event, Manner
 from greplica_git.schema.objects import Json, digest
+from greplica_git.schema.results import Turn
+from greplica_git.sessions import turns
 from greplica_git.sessions.attempts import MAX_COMMAND, Attempts, DeadEnd
 from greplica_git.sessions.gist import gist, opposed, unsigned
 from greplica_git.sessions.passages import typed_passages
@@ -14,7 +16,7 @@ from greplica_git.sessions.places import Places
 from greplica_git.sessions.wording import (
     Reading,
     alternatives_in,
-    read_prompt,
+    read_message,
     read_reply,
     reason_in,
 )
@@ -45,10 +47,11 @@ class Progress:
     touched: list[Touch] = field(default_factory=list)
     open: list[Candidate] = field(default_factory=list)  # Later edits may be about these.
     earlier: list[list[str]] = field(default_factory=list)  # The gists of the last decisions.
+    said: list[Turn] = field(default_factory=list)  # The latest of the user and of the agent.
 
 
 class Gates:
-    """Yields a candidate again whenever it gains a file."""
+    """Yields a candidate again whenever it gains a file or a turn."""
 
     def __init__(self, agent: str, source: Adapter, places: Places, saved: Json) -> None:
         self.progress = Progress(**saved.get("progress", {}))
@@ -70,9 +73,9 @@ class Gates:
                 now.worked = True
                 yield from self._reply(event.text)
             case events.Edit():
-                yield from self._touch(event.path, event.hints, edited=True)
+                yield from self._touch(event.path, event.hints, event.change, edited=True)
             case events.Read():
-                yield from self._touch(event.path, [], edited=False)
+                yield from self._touch(event.path, [], "", edited=False)
             case events.Command():
                 now.worked, now.step = True, now.step + 1
                 self.attempts.start(event.call, redact(event.text)[:MAX_COMMAND])
@@ -88,7 +91,7 @@ class Gates:
 
     def _prompt(self, prompt: events.Prompt) -> Iterator[Candidate]:
         now, manner = self.progress, prompt.manner
-        passages = typed_passages(redact(prompt.text))
+        passages = self._passages(redact(prompt.text))
         if manner == "prompt":
             now.turn += 1
         if not passages:
@@ -98,19 +101,43 @@ class Gates:
         now.stopped = None
         now.asked = sorted(unsigned(gist(" ".join(passages)[:1000])))
         now.touched = [t for t in now.touched if now.turn - t["turn"] <= _RECENT_TURNS]
-        if reading := read_prompt(passages, manner, follows_work=now.worked):
+        before = now.said
+        for reading in self._readings(passages, manner):
+            now.said = [*before, turns.spoken("user", "\n".join(passages), reading.quote)]
             candidate = self._candidate(reading, "user")
             now.open = [*now.open[-REMEMBERED:], candidate]
-            # A mere choice counts only near file activity, which may yet follow.
-            if reading.tags or now.touched:
+            if self._counts(candidate):
                 yield candidate
+        now.said = turns.latest(before, turns.spoken("user", "\n".join(passages)))
+
+    def _passages(self, text: str) -> list[str]:
+        return typed_passages(text)
+
+    def _readings(self, passages: list[str], manner: Manner) -> list[Reading]:
+        return read_message(passages, manner, follows_work=self.progress.worked)
+
+    def _counts(self, candidate: Candidate) -> bool:
+        """A user's mere choice counts only near file activity, which may yet follow."""
+        return bool(candidate["gate"] != "choice" or candidate["tags"] or candidate["before"])
 
     def _reply(self, text: str) -> Iterator[Candidate]:
-        now = self.progress
+        now, text = self.progress, redact(text)
+        if not text.strip():
+            return
+        before = now.said
+        for candidate in now.open:
+            if turns.answer(candidate, text) and self._counts(candidate):
+                yield candidate
+        yield from self._decided(text)
+        now.said = turns.latest(before, turns.spoken("agent", text, text[-80:]))
+
+    def _decided(self, text: str) -> Iterator[Candidate]:
+        now, before = self.progress, self.progress.said
         for reading in read_reply(text):
             if reading.gate == "dead_end":
                 self.attempts.announce(reading.quote)
             elif not self._was_asked_for(reading):
+                now.said = turns.latest(before, turns.spoken("agent", text, reading.quote))
                 candidate = self._candidate(reading, "agent")
                 if all(other["id"] != candidate["id"] for other in now.open):
                     now.open = [*now.open[-REMEMBERED:], candidate]
@@ -122,7 +149,9 @@ class Gates:
         words = unsigned(gist(reading.what))
         return len(words.intersection(self.progress.asked)) >= 0.8 * len(words)
 
-    def _touch(self, path: str, hints: list[str], *, edited: bool) -> Iterator[Candidate]:
+    def _touch(
+        self, path: str, hints: list[str], change: str, *, edited: bool
+    ) -> Iterator[Candidate]:
         now = self.progress
         now.worked, now.step = True, now.step + 1
         file = self._places.relative(path, self.source.cwd)
@@ -142,6 +171,7 @@ class Gates:
             after = candidate["after"]
             if len(after) < MAX_FILES and all(t["file"] != file for t in after):
                 after.append(touch)
+                turns.follow(candidate, file, change)
                 yield candidate
 
     def _candidate(self, reading: Reading, by: Literal["user", "agent"]) -> Candidate:
@@ -165,6 +195,7 @@ class Gates:
             line=self._line,
             turn=now.turn,
             step=now.step,
+            turns=list(now.said),
             marks=[digest(mark, by, said, length=16) for mark in (source.session, *source.marks)],
         )
         if why := reason_in(reading.quote):

@@ -22,6 +22,7 @@ _NEGATION = re.compile(
     r"|not|never|dont|doesnt|shouldnt|mustnt|wont|cant|cannot|isnt|arent|avoid|stop"
     r"|without|instead of|rather than)\b"
 )
+_WRITTEN_NEGATION = re.compile(rf"{_NEGATION.pattern}|\b\w+n['’]t\b", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[,;:!?]|\.(?: |$)| [-–—] ")
 _REASON = re.compile(r"\b(?:because|since|so that|to avoid|otherwise)\b")
 _LIGHT_WORDS = """
@@ -48,6 +49,13 @@ def phrases(text: str, stem: Stem = _ENGLISH) -> Iterator[tuple[bool, list[str]]
             for position, part in enumerate(_NEGATION.split(clause)):
                 if found := stems(part, stem):
                     yield position > 0, found
+
+
+def asked_for(text: str) -> Iterator[str]:
+    """The parts of a text, as they are written, that no negation rules out."""
+    for clause in re.split(r"[,;:!?.](?: |$)| [-–—] | (?:but|and use) ", text):
+        negation = _WRITTEN_NEGATION.search(clause)
+        yield clause[: negation.start()] if negation else clause
 
 
 def stems(text: str, stem: Stem = _ENGLISH) -> list[str]:

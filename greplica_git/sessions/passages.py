@@ -5,8 +5,10 @@ Every piece returned is one unbroken span of its input, so a quote made of it is
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from greplica_git.agents.injected import unwrapped
+from greplica_git.sessions import phrases as says
 
 MAX_PROSE = 20_000  # Characters of one message that the gates look at.
 MAX_SENTENCE = 320
@@ -29,6 +31,7 @@ _INTRODUCTION = re.compile(
     r"|getting this|see(?:ing)? this|another one|this one|next one)\b[^:\n]{0,40}:(?=\s)",
     re.IGNORECASE,
 )
+_OWN_RULE = re.compile(r"(?i)\b(?:remember|from now on|(?:to|in) (?:claude|agents)\.md)\b[^.!?]*$")
 _REVIEW_HEADING = re.compile(
     r"^\W{0,4}(?:(?:Low|Medium|High|Critical) Severity|P[0-3]\b|Suggested (?:change|fix)"
     r"|Severity:|nitpick\b)",
@@ -49,7 +52,7 @@ _REVIEW_LENGTH = 120
 
 # It starts with the marks themselves, so that a search can jump from one to the next.
 _SENTENCE_END = re.compile(
-    r"[.!?\n](?:(?<=\n)|(?<=[!?])(?=\s)|(?<=[\w ]{2}\d\.)(?= [A-Z])"
+    r"[.!?\n](?:(?<=\n)|(?<=[!?])(?=\s)|(?<=[\w ]{2}\d\.)(?= [A-Z])|(?<=[^\W\d]\.\.)(?= )"
     r"|(?<=[^.\d]\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)(?=\s))"
 )
 # People who dictate leave out the full stops, but not the words with which they move on.
@@ -63,6 +66,34 @@ _RULE_BEGINS = re.compile(
     r"(?=(?:please )?(?:don'?’?t|do not|never|always) (?:ever|use|put|store|keep|add|mock)\b)"
 )
 _RAMBLING = 120
+
+
+class Sentence(NamedTuple):
+    passage: str
+    start: int
+    end: int
+    whole: str  # In its `plain` form.
+    said: str  # The same, without its lead-in.
+
+    @property
+    def text(self) -> str:
+        return self.passage[self.start : self.end].strip()
+
+    @property
+    def asks(self) -> bool:
+        return "?" in self.whole[-4:] or bool(says.QUESTION.match(self.said))
+
+
+def split(passage: str) -> Iterator[Sentence]:
+    for start, end in sentences(passage):
+        text = passage[start:end]
+        yield Sentence(passage, start, end, says.plain(text), says.plain(trimmed(text)))
+
+
+def trimmed(text: str) -> str:
+    """Without what people say before they say something."""
+    lead_in = says.LEAD_IN.match(text)
+    return text[lead_in.end() if lead_in else 0 :].strip()
 
 
 def typed_passages(text: str) -> list[str]:
@@ -127,8 +158,11 @@ def _unpasted(text: str) -> Iterator[str]:
 
 def _paste_start(text: str) -> int:
     starts = [len(text)]
-    if introduction := _INTRODUCTION.search(text):
-        starts.append(introduction.end())
+    for introduction in _INTRODUCTION.finditer(text):
+        line = text[max(0, introduction.start() - 80) : introduction.end()].rpartition("\n")[2]
+        if not _OWN_RULE.search(line):
+            starts.append(introduction.end())
+            break
     if heading := _REVIEW_HEADING.search(text):
         # The paragraph above such a heading is the finding's title.
         starts.append(max(0, text[: heading.start()].rstrip().rfind("\n\n")))

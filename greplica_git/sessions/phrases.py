@@ -115,9 +115,9 @@ PROHIBITION = _words(
     r"^no (?!problem|worries|need|idea|thank|change|luck|error|output|differ|further|\w+_)"
     r"[\w.`-]+ (?:\w+ )?(?:for|in|on|inside|anywhere|ever|allowed|please)",
 )
-_EVER = r"(?:always|never) (?!(?:\w+ed|\w+[^s]s|mind|saw|get|had|have|see|seem|been)\b)\w+"
+EVER = r"(?:always|never) (?!(?:\w+ed|\w+[^s]s|mind|saw|get|had|have|see|seem|been)\b)\w+"
 STANDING = _words(
-    rf"{_CLAUSE}{_SOFTLY}{_EVER}|(?:should|must|please|we|you to|need to) {_EVER}",
+    rf"{_CLAUSE}{_SOFTLY}{EVER}|(?:should|must|please|we|you to|need to) {EVER}",
     r"(?:dont|do not) (?:amend|squash|rebase|force[- ]push|merge|push|commit) "
     r"(?:commits|branches|directly|without|to (?:main|master|trunk))",
     r"from now on|going forward|as a rule|(?:our|the) (?:convention|rule|policy) (?:here )?is",
@@ -204,7 +204,7 @@ PASSING = _words(
     _any(r"""
         for now, now, yet, first(?=\W*$|\W\W), this time, today, tomorrow, later, temporar\w+,
         for the moment, before (?:we|you|that|continuing), for (?:a|one) (?:sec\w*|moment|minute),
-        until (?:i|we), next, again, for (?:this|that) (?:test|run|one)
+        until (?:i|we), next(?=\W*$|\W\W| we| i\b| step), again, for (?:this|that) (?:test|run|one)
     """)
 )
 _ERRAND = _any(r"""
@@ -214,11 +214,27 @@ _ERRAND = _any(r"""
     let me, talk, discuss, think, do (?:it|that|this), fix, keep going, restart, spend,
     summari[sz]e, thanks?, spawn, update the (?:docs?|plan|issue), read the
 """)
-_TOOLING = _any(r"""
-    prs?, pull requests?, sub-?agents?, worktrees?, linear, jira, tickets?, skills?, (?:the|a) plan,
-    todos?, (?:new|this|that|the|a|feature|separate|current|other|same|my) (?:branch|commit|issue),
-    git (?:clone|fetch|pull|push|stash|rebase|checkout|merge), merge conflicts?, lint errors?
+_JOINING = _any("""
+    and, or, but, so, to, for, in, on, of, at, with, from, about, that, which, instead, is, are,
+    was, first, yet, now, too, here, please, as, if, when, since, because, then, rather, i, we, you
 """)
+# The noun before this ends its phrase, as "ticket" does not in "ticket prices".
+_HEAD = rf"(?=\W*$|\W\W| \W| \d| {_JOINING}\b)"
+_TOOL = _any(r"""
+    prs?, pull requests?, sub-?agents?, worktrees?, linear, jira, tickets?, skills?, plan(?: doc)?,
+    todos?, branch, commit, issue, merge conflicts?, lint errors?
+""")
+_HANDLING = _any(r"""
+    creat(?:e|ing), open, file, raise, make, update, close, start, write, spawn, use, run, check,
+    switch to, (?:add|put|move|log|track|post) (?:it|this|that|them) (?:in|to|on|into), skip, fix,
+    resolve, need(?: for)?, want
+""")
+# A tool's name is an everyday word too, so it takes a verb to make an errand of it.
+_TOOLING = (
+    rf"{_HANDLING} (?:(?:an?|the|this|that|my|new|separate|feature|full|linear|jira|github) )*"
+    rf"{_TOOL}{_HEAD}|(?:in|on|to) (?:this|that|the same|a new|a separate|another) (?:branch|pr)"
+    r"|git (?:clone|fetch|pull|push|stash|rebase|checkout|merge)"
+)
 # The running of a session, as opposed to the code that it leaves behind.
 CHORE = _words(
     rf"^{_SOFTLY}(?:(?:you|we) (?:\w+ )?should |dont |do not |not )?(?:force[- ])?{_ERRAND}",
@@ -228,15 +244,34 @@ CHORE = _words(
 # A rule about how to work holds for the whole repository, whichever file was open.
 WORKFLOW = _words(
     r"(?:commit|push|merge|rebase|amend)(?:ing)? (?:\w+ )?(?:without|to|unless|directly|before)",
-    r"(?:before|after) (?:you |every |each )?(?:commit|push|merg)\w*|force[- ]push\w*",
-    r"commit messages?|prs?|pull requests?|sub-?agents?|ask me|p?npm|yarn|pip|uv|poetry",
+    r"(?:before|after) (?:you |every |each )?(?:commit|push|merg|finish|open)\w*",
+    r"force[- ]push\w*|(?:amend|squash|sign)\w* (?:\w+ )?commits?|conventional commits",
+    r"commit messages?|prs?|pull requests?|sub-?agents?|ask me|p?npm|yarn|bun|pip|uv|poetry",
+    r"(?:feature|main|master|new) branch(?:es)?|git \w+|co-authored\S*",
+    r"(?:run|skip)\w* (?:\S+ ){0,3}(?:tests?|suite|lint\w*|format\w*|type-?check\w*|build|ci)",
+    r"linters?|formatters?|pre-commit|tdd",
+)
+# So does one that says so, or that is about how all code is written.
+EVERYWHERE = _words(
+    r"everywhere|anywhere|wherever|(?:project|repo)[- ]wide",
+    r"(?:in|across|throughout|for) (?:this|the|our) (?:whole |entire )?"
+    r"(?:repo|repository|project|code ?base|app)",
+    r"(?:all|every|any) (?:new )?(?:files?|code|modules?|functions?)",
+    r"docstrings?|type (?:hints|annotations)|emojis?|indent\w*|(?:us|british|american) english",
+    r"backwards?[- ]compat\w*",
+)
+# It speaks of every occasion, and not of the one at hand.
+GENERAL = _words(
+    EVERYWHERE.pattern,
+    r"always|never|ever|whenever|(?:every|each|any) ?time|(?:before|after|when) \w+ing",
 )
 # Words that mean nothing away from the conversation.
 POINTING = _words(
     r"(?:option|approach|number|step|item|point|issue|suggestion|line)s? #?(?:\d+|[a-d])|#\d+",
     r"(?:do|with|for|skip|fix|and) \d(?=[,.)]|$| and)|th[eo]se(?=\W*$)|^th[eo]se|both(?=\W*$|,)",
     r"(?:this|that|the (?:first|second|other|last|same|old)) (?:ones?|part|way|bit|approach)",
-    r"the one|(?:this|that) change|thing|above|below|like (?:this|that)|as before|https?:\S+",
+    r"the one|(?:this|that) change|thing|(?:above|below)(?! \d| the\b| an?\b| zero)",
+    r"like (?:this|that)|as before|https?:\S+",
 )
 VAGUE_SUBJECT = _words(r"^(?:i think |i feel |then )?(?:its?|this|that|they|there|which|each)")
 
@@ -278,7 +313,10 @@ OPENLY = _words(
 # It speaks of its own errands, or of something that only the conversation explains.
 AGENT_CHORE = _words(
     _TOOLING,
-    r"reviews?|reviewers?|comments?(?! out)|suggestions?|findings?|commit\w*|push\w*|tools?|steps?",
+    rf"(?:review(?:er)?|comment|suggestion|finding|tool|step|pr|pull request|sub-?agent)s?{_HEAD}",
+    rf"(?:commit|push)(?:ted|ed|ting|ing|s?{_HEAD})|assuming you",
+    # With no subject and no reason, it is a heading or a line of progress.
+    r"^(?:skipping|falling back)(?!.* (?:for now|when|if|as) )",
     r"(?:skip|leav|left|defer|keep|kept|omit|ignor)\w* (?:this|that|these|those)",
     r"(?:skip|leav|left|defer|keep|kept|omit|ignor|mak|remov)\w* (?:it|them|both|all)",
     r"lint\w*|warnings?|refactor\w*|extraction",

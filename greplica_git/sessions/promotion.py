@@ -2,16 +2,27 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections import defaultdict
 from functools import partial
 from typing import NamedTuple, cast
 
 from greplica_git.agents import load
 from greplica_git.claims.apply import apply
-from greplica_git.schema.objects import Claim, Decision, Json, Source, digest, edge, no_objects
+from greplica_git.code.tree import Tree
+from greplica_git.schema.objects import (
+    Anchor,
+    Claim,
+    Decision,
+    Json,
+    Source,
+    digest,
+    edge,
+    no_objects,
+)
 from greplica_git.sessions.anchoring import anchors_for
 from greplica_git.sessions.gates import files_of
 from greplica_git.sessions.gist import Alike, gist
+from greplica_git.sessions.phrases import plain
 from greplica_git.sessions.places import Homes, Places
 from greplica_git.store.staging import Candidate, Staged, Staging
 from greplica_git.workspace import Workspace
@@ -19,6 +30,7 @@ from greplica_git.workspace import Workspace
 log = logging.getLogger(__name__)
 
 _REASONS = {
+    "request": "The user asked for this to be a rule.",
     "correction": "The user corrected the agent.",
     "choice": "The {by} stated this choice.",
     "dead_end": "The agent failed repeatedly, then found this way round.",
@@ -66,9 +78,23 @@ def promote(ws: Workspace, staging: Staging, places: Places) -> Promoted:
     return Promoted([*claims], made)
 
 
+def hold(
+    ws: Workspace, staging: Staging, group: list[Staged], *, anchors: list[Anchor] | None = None
+) -> str:
+    """Make one claim of these sightings, which is not served until a person approves it.
+
+    With `anchors`, an agent has worded it, and it replaces what the gates made of the same words.
+    """
+    promotion = _Promotion(ws, staging, {})
+    id = promotion.hold(group, anchors)
+    promotion.store()
+    staging.assign(promotion.claims, id)
+    return id
+
+
 def _is_enough(one: Staged) -> bool:
     """Whether a single sighting makes a claim."""
-    return one.candidate["gate"] in ("correction", "silent")
+    return one.candidate["gate"] in ("request", "correction", "silent")
 
 
 def _is_silent(one: Staged) -> bool:
@@ -86,12 +112,19 @@ class _Promotion:
             evidence = index.objects.leaving(known, "evidenced_by", active=False)
         self._status: dict[str, str] = {id: claim["status"] for id, claim in known.items()}
         self._evidence = {(one["from_id"], one["to_id"]) for one in evidence}
+        self._guesses = {
+            id for id, c in known.items() if "decision" in c and not c["decision"]["aware"]
+        }
+        self._unruled = {id for id, claim in known.items() if "ruling" not in claim}
+        self._quotes: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)  # By source.
         self._known = Alike[str]()
         for id, claim in known.items():
             self._known.add(claim["text"], id)
         # A model may have reworded a claim, and the next sighting is in the user's words again.
         for one in evidence:
-            self._known.add(one.get("metadata", {}).get("quote", ""), one["from_id"])
+            quote = one.get("metadata", {}).get("quote", "")
+            self._known.add(quote, one["from_id"])
+            self._quotes[one["to_id"]].append((plain(quote), one["from_id"]))
 
     def weigh(self, one: Staged, waiting: Alike[Staged]) -> None:
         if one.candidate["id"] in self.claims:
@@ -104,13 +137,25 @@ class _Promotion:
             and other.candidate["id"] not in self.claims
         ]
         group = [one, *alike]
-        sessions = {_source(other.candidate)["id"] for other in group}
+        sessions = {source_of(other.candidate)["id"] for other in group}
         id = self._existing(one)
         if id is None and (_is_enough(one) or len(sessions) > 1):
-            id = self._create(one, group)
+            id = self._create(one, scope_of(group, self._ws.tree))
         if id is not None:
             for other in group:
                 self._cite(id, other.candidate)
+
+    def hold(self, group: list[Staged], anchors: list[Anchor] | None) -> str:
+        if (id := claim_id(group[0])) not in self._status:
+            worded = anchors is not None
+            self._create(group[0], (anchors or None) if worded else scope_of(group, self._ws.tree))
+            self.decisions[id]["held"] = True
+            for old in self._quoting(group[0].candidate) if worded else ():
+                if old in self._unruled and self._status[old] == "active":
+                    self._creates["edges"].append(edge("supersedes", ("claim", id), ("claim", old)))
+        for one in group:
+            self._cite(id, one.candidate)
+        return id
 
     def store(self) -> None:
         creates = self._creates
@@ -125,18 +170,30 @@ class _Promotion:
 
     def _existing(self, one: Staged) -> str | None:
         candidate = one.candidate
+        worded = [id for id in self._quoting(candidate) if self._status[id] == "pending"]
+        alike = (*self._known.find(candidate["what"]), *self._known.find(candidate["quote"]))
         found = [
             id
-            for id in (*self._known.find(candidate["what"]), *self._known.find(candidate["quote"]))
+            for id in (*worded, *alike)
             # What a person said does not wait behind an agent's guess.
-            if self._status[id] != "pending" or _is_silent(one)
+            if self._status[id] != "pending" or id not in self._guesses or _is_silent(one)
         ]
-        own = _claim_id(one)
+        own = claim_id(one)
         return own if own in self._status else next(iter(found), None)
 
-    def _create(self, one: Staged, group: Iterable[Staged]) -> str:
-        id, candidate = _claim_id(one), one.candidate
-        placed = (anchors_for(other.candidate, self._ws.tree) for other in group)
+    def _quoting(self, candidate: Candidate) -> list[str]:
+        """The claims that were made of these very words of this session."""
+        what, quote = plain(candidate["what"]), plain(candidate["quote"])
+        return [
+            id
+            for said, id in self._quotes[source_of(candidate)["id"]]
+            if said
+            and candidate["by"] == "user"
+            and (what in said or said in what or quote in said)
+        ]
+
+    def _create(self, one: Staged, anchors: list[Anchor] | None) -> str:
+        id, candidate = claim_id(one), one.candidate
         claim: Claim = {
             "id": id,
             "kind": "decision",
@@ -144,35 +201,51 @@ class _Promotion:
             "truth": "source_verified",
             "intent": "unknown" if _is_silent(one) else "intended",
             "origin": "session",
-            "code_anchors": next(filter(None, placed), []),
+            "code_anchors": anchors or [],
         }
         self._creates["claims"].append(claim)
         self.decisions[id] = _decision(one, claim, self._staging.state(one.transcript))
+        if anchors is None:
+            self.decisions[id]["files"] = []
+        if _is_silent(one):
+            self._guesses.add(id)
         self._status[id] = "pending" if _is_silent(one) else "active"
         self._known.add(claim["text"], id)
         return id
 
     def _cite(self, id: str, candidate: Candidate) -> None:
         self.claims[candidate["id"]] = id
-        source = _source(candidate)
+        source = source_of(candidate)
         if self._status[id] not in _OPEN or (id, source["id"]) in self._evidence:
             return
         self._evidence.add((id, source["id"]))
-        reason = _REASONS[candidate["gate"]].format(by=candidate["by"])
-        metadata = {"reason": reason, "quote": candidate["quote"]}
+        metadata = {"reason": reason_for(candidate), "quote": candidate["quote"]}
         self._creates["sources"].append(source)
         self._creates["edges"].append(
             edge("evidenced_by", ("claim", id), ("source", source["id"]), metadata)
         )
 
 
-def _claim_id(one: Staged) -> str:
+def scope_of(group: list[Staged], tree: Tree) -> list[Anchor] | None:
+    """The first sighting's anchors that has any. None if they are about the whole repository."""
+    first = anchors_for(group[0].candidate, tree)
+    later = (anchors_for(other.candidate, tree) for other in group[1:])
+    return first if first != [] else next(filter(None, later), [])
+
+
+def claim_id(one: Staged) -> str:
     """Rulings name this id, so it is a stored format, which no stemmer's version may change."""
+    if "worded" in one.candidate["tags"]:
+        return f"d-{digest('worded', plain(one.candidate['what']), length=8)}"
     words = sorted(gist(one.candidate["what"], stem=partial(_ID_ENDING.sub, "")))
     return f"d-{digest('silent' if _is_silent(one) else 'open', *words, length=8)}"
 
 
-def _source(candidate: Candidate) -> Source:
+def reason_for(candidate: Candidate) -> str:
+    return _REASONS[candidate["gate"]].format(by=candidate["by"])
+
+
+def source_of(candidate: Candidate) -> Source:
     """It names no file: the ledger is shared, and agents delete old transcripts."""
     ref = f"{candidate['agent']}:{candidate['session']}"
     title = f"{load(candidate['agent']).title} session {candidate['session']}"
@@ -180,17 +253,17 @@ def _source(candidate: Candidate) -> Source:
 
 
 def _decision(one: Staged, claim: Claim, state: Json) -> Decision:
-    candidate, attempts = one.candidate, state["attempts"]
+    candidate, attempts = one.candidate, state.get("attempts", {})
     anchored = [anchor["file"] for anchor in claim["code_anchors"]]
     known = {
         "branch": candidate["branch"],
         "time": candidate["time"],
-        "session": _source(candidate)["id"],
+        "session": source_of(candidate)["id"],
         "why": candidate.get("why"),
         "alternatives": candidate["alternatives"],
         "reversibility": candidate.get("reversibility"),
-        "test_command": attempts["test_command"],
-        "last_test": attempts["last_test"],
+        "test_command": attempts.get("test_command"),
+        "last_test": attempts.get("last_test"),
     }
     decision = {
         "gate": candidate["gate"],

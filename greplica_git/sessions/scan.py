@@ -1,11 +1,11 @@
 """Taking one transcript from its cursor to its end, through its adapter and the gates."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from greplica_git.agents import every
-from greplica_git.agents.events import Event
+from greplica_git.agents.events import Adapter, Event
 from greplica_git.schema.objects import Json, digest
 from greplica_git.sessions.discovery import Transcript
 from greplica_git.sessions.gates import Gates
@@ -24,7 +24,14 @@ class Scanned(NamedTuple):
     new: list[str]
 
 
-def scan(transcript: Transcript, staging: Staging, places: Places, *, ours: bool) -> Scanned:
+def scan(
+    transcript: Transcript,
+    staging: Staging,
+    places: Places,
+    *,
+    ours: bool,
+    through: Callable[[str, Adapter, Places, Json], Gates] = Gates,
+) -> Scanned:
     """With `ours`, the whole file is this repository's, whatever folders its records name."""
     adapters = {agent.name: agent.adapter for agent in every() if agent.adapter}
     unnamed = digest(transcript.path.name.encode(errors="replace").decode())
@@ -39,12 +46,12 @@ def scan(transcript: Transcript, staging: Staging, places: Places, *, ours: bool
     with Reader(transcript.path, Cursor(*saved.get("cursor", ()))) as reader:
         start, line, gates = reader.offset, 0, None
         if reader.resumed and (name := saved.get("agent")) in adapters:
-            gates = Gates(name, adapters[name](), places, saved)
+            gates = through(name, adapters[name](), places, saved)
         found, new = list[Candidate | Withdrawal](), list[str]()
         for line, record in reader.records():
             if not gates:
                 name = next((n for n, one in adapters.items() if one.recognises(record)), None)
-                gates = Gates(name, adapters[name](), places, {}) if name else None
+                gates = through(name, adapters[name](), places, {}) if name else None
             if gates:
                 found += gated(gates, gates.source.read(record), line)
             if len(found) >= _BATCH:

@@ -6,13 +6,22 @@ choice, and can be understood away from its conversation, is durable.
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from greplica_git.agents.events import Manner
 from greplica_git.sessions import phrases as says
 from greplica_git.sessions.gist import gist
-from greplica_git.sessions.passages import MAX_PROSE, prose_passages, sentences
-from greplica_git.text.secrets import redact
+from greplica_git.sessions.passages import (
+    MAX_PROSE,
+    Sentence,
+    prose_passages,
+    sentences,
+    split,
+    trimmed,
+)
+from greplica_git.sessions.requests import MAX_LISTED, Request, directs, requests
+from greplica_git.sessions.worth import PLAINLY_A_RULE, worth
 
 MAX_QUOTE = 500
 _STEERING = ("rejection", "interrupt", "mid_turn")
@@ -29,31 +38,61 @@ class Reading(NamedTuple):
     durable: bool
 
 
-class Sentence(NamedTuple):
-    passage: str
-    start: int
-    end: int
-    whole: str  # In its `plain` form.
-    said: str  # The same, without its lead-in.
+def read_message(passages: list[str], manner: Manner, *, follows_work: bool) -> list[Reading]:
+    """Each rule that a user asks to have kept, and the correction or choice beside them."""
+    found = [sentence for passage in passages for sentence in split(passage)]
+    asked = [_requested(request) for request in islice(requests(found), MAX_LISTED)]
+    if not (reading := read_prompt(passages, manner, follows_work=follows_work)):
+        return asked
+    same = [one for one in asked if one.quote in reading.what or reading.what in one.quote]
+    if not same:
+        return [reading, *asked] if reading.durable or not asked else asked
+    if len(same) == 1 and (same[0].durable or not reading.durable):
+        # It has the words around it for a quote, and may go on to say what to do instead.
+        one = same[0]
+        goes_on = reading.durable and one.what in reading.what
+        what = reading.what[reading.what.index(one.what) :] if goes_on else one.what
+        both = Reading(
+            "correction" if reading.gate == "correction" else one.gate,
+            reading.quote if one.quote in reading.quote else one.quote,
+            what,
+            list(dict.fromkeys([*reading.tags, *one.tags])),
+            one.durable,
+        )
+        return [both if other is one else other for other in asked]
+    return asked if len(same) > 1 else [reading, *(one for one in asked if one not in same)]
 
-    @property
-    def text(self) -> str:
-        return self.passage[self.start : self.end].strip()
 
-    @property
-    def asks(self) -> bool:
-        return "?" in self.whole[-4:] or bool(says.QUESTION.match(self.said))
+def _requested(request: Request) -> Reading:
+    first, last, what, outright = request
+    quote = first.passage[first.start : last.end].strip()
+    rule = _rule(says.plain(what))
+    unclear = says.POINTING.search(rule) or says.VAGUE_SUBJECT.match(rule) or rule.endswith(":")
+    # "Remember to commit" is a reminder, and over once it is done.
+    reminds = re.search(r"(?i)remember to (?!always|never)", quote) and not says.GENERAL.search(
+        rule
+    )
+    passing = reminds and (says.CHORE.search(rule) or says.PASSING.search(rule))
+    # "Keep in mind that…" mostly gives the background of one task.
+    informs = "in mind" in quote.lower() and not directs(rule)
+    doubtful = informs or (not outright and says.DOUBT.search(rule))
+    durable = 1 <= len(gist(rule)) <= 2 * _MAX_GIST and len(rule.split()) > 1
+    tags = ["standing", *["request"] * outright]
+    return Reading(
+        "request", quote, what or quote, tags, durable and not (unclear or passing or doubtful)
+    )
 
 
 def read_prompt(passages: list[str], manner: Manner, *, follows_work: bool) -> Reading | None:
     """The correction or choice in what a user typed, if it may hold one."""
-    found = [sentence for passage in passages for sentence in _split(passage)]
+    found = [sentence for passage in passages for sentence in split(passage)]
     steers, brief = manner in _STEERING, sum(map(len, passages)) <= _BRIEF
     refuses = any(says.REFUSAL.search(sentence.whole) for sentence in found[:1])
     objects = follows_work and any(map(_objects, found[:3]))
     pushes = steers or refuses or objects
     firm = refuses or (steers and brief)
     rules = [one for n, one in enumerate(found) if _is_durable(one, firm=firm and n < 3)]
+    rules = _best_first(rules)
     telling = rules or [sentence for sentence in found if _is_telling(sentence, pushes)]
     if follows_work and not telling:
         telling = [sentence for sentence in found[:_OPENING] if _has_misgivings(sentence)]
@@ -75,13 +114,15 @@ def read_prompt(passages: list[str], manner: Manner, *, follows_work: bool) -> R
     }
     what = _statement(telling[0], found, rules)
     tags = [tag for tag, applies in marked.items() if applies]
-    gate = "correction" if corrects else "choice"
+    # Plainly a rule, though it corrects nothing: it need not be said twice.
+    lays_down = brief and rules and worth(what, (), 1) >= PLAINLY_A_RULE
+    gate = "correction" if corrects else "request" if lays_down else "choice"
     return Reading(gate, _around(telling[0], what), what, tags, bool(rules))
 
 
 def read_reply(text: str) -> Iterator[Reading]:
-    """The silent decisions, choices and changes of course in an agent's message."""
-    found = [s for passage in prose_passages(redact(text)[:MAX_PROSE]) for s in _split(passage)]
+    """The silent decisions, choices and changes of course in an agent's redacted message."""
+    found = [s for passage in prose_passages(text[:MAX_PROSE]) for s in split(passage)]
     for sentence, following in zip(found, [*found[1:], None], strict=False):
         said = sentence.said
         if not says.AGENT_CUE.search(said):
@@ -94,7 +135,7 @@ def read_reply(text: str) -> Iterator[Reading]:
         }
         for gate in filter(gates.get, gates):
             if not sentence.asks and not says.OPENLY.search(sentence.whole):
-                what = _trimmed(sentence.text).rstrip(":")
+                what = trimmed(sentence.text).rstrip(":")
                 durable = len(gist(what)) >= 2 and not says.AGENT_CHORE.search(_rule(said))
                 yield Reading(gate, sentence.text, what, tags, durable)
 
@@ -108,15 +149,11 @@ def alternatives_in(what: str) -> list[str]:
     return [found.strip() for found in says.ALTERNATIVE.findall(what)]
 
 
-def _split(passage: str) -> Iterator[Sentence]:
-    for start, end in sentences(passage):
-        text = passage[start:end]
-        yield Sentence(passage, start, end, says.plain(text), says.plain(_trimmed(text)))
-
-
-def _trimmed(text: str) -> str:
-    lead_in = says.LEAD_IN.match(text)
-    return text[lead_in.end() if lead_in else 0 :].strip()
+def _best_first(rules: list[Sentence]) -> list[Sentence]:
+    """The first one speaks for the message, unless only a later one is plainly a rule."""
+    plain = [one for one in rules if worth(one.said, (), 1) >= PLAINLY_A_RULE]
+    follows = plain and plain[0].start == rules[0].end and says.PROHIBITION.search(rules[0].said)
+    return rules if follows else list(dict.fromkeys([*plain[:1], *rules]))
 
 
 def _seeks_consent(sentence: Sentence) -> bool:
@@ -197,7 +234,8 @@ def _is_durable(sentence: Sentence, *, firm: bool) -> bool:
         return True
     if says.CHOICE.search(rule) or says.LASTING_ORDER.search(rule):
         return firm or rule != said
-    return bool(firm and (says.REQUIREMENT.search(rule) or says.WISH.match(rule)))
+    wishes = says.WISH.match(rule) and not re.search(r"\b(?:want|like) to\b", rule)
+    return bool(firm and (says.REQUIREMENT.search(rule) or wishes))
 
 
 def _is_plain(sentence: Sentence) -> bool:
@@ -213,7 +251,7 @@ def _statement(first: Sentence, found: list[Sentence], rules: list[Sentence]) ->
         if later.passage is not first.passage or not goes_on or later.end - first.start > MAX_QUOTE:
             break
         end = later.end
-    return _trimmed(first.passage[first.start : end]) or first.text
+    return trimmed(first.passage[first.start : end]) or first.text
 
 
 def _around(sentence: Sentence, what: str) -> str:

@@ -168,10 +168,8 @@ def _of_commit(commit: MemoryCommit) -> Iterator[Fact]:
             body["placements"] = [commit["placements"][id]] if id in commit["placements"] else []
             body["history"] = [event | {"action": "create"}]
             if decision := commit["decisions"].get(id):
-                body |= {
-                    "decision": decision,
-                    "status": "active" if decision["aware"] else "pending",
-                }
+                served = decision["aware"] and not decision.get("held")
+                body |= {"decision": decision, "status": "active" if served else "pending"}
         yield Fact(record, 0, node_type, family(id), "", meant[id], "", body)
     for edge in creates["edges"]:
         yield _of_edge(record, edge, meant)

@@ -9,7 +9,7 @@ from typing import cast
 from greplica_git.errors import GreplicaError
 from greplica_git.schema.objects import Json, MemoryCommit, canonical, digest
 
-FORMAT = 1
+FORMAT = 2
 SHARED_FOLDER = ".greplica/ledger"
 MAX_BYTES = 64 << 20
 
@@ -23,8 +23,22 @@ def seal(content: Json, after: str | None) -> MemoryCommit:
     now = datetime.now(UTC)
     if after:
         now = max(now, datetime.fromisoformat(after) + timedelta(microseconds=1))
-    body = {"format": FORMAT, "time": now.isoformat(timespec="microseconds"), **content}
+    body = {
+        "format": _format_of(content),
+        "time": now.isoformat(timespec="microseconds"),
+        **content,
+    }
     return cast(MemoryCommit, {"id": _id_of(body), **body})
+
+
+def _format_of(content: Json) -> int:
+    """The lowest that can say it, so that a teammate's older release reads all that it can."""
+    newer = any(decision.get("held") for decision in content["decisions"].values()) or any(
+        ruling["action"] in ("withdraw", "undo")
+        or (ruling["action"] == "approve" and ruling.keys() & {"text", "placement"})
+        for ruling in content["rulings"]
+    )
+    return 2 if newer else 1
 
 
 def sealed_again(commit: MemoryCommit) -> MemoryCommit:

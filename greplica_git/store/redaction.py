@@ -8,6 +8,7 @@ from greplica_git.text.secrets import redact
 # Identifiers and paths, which must keep pointing where they did. Baselines come redacted.
 _VERBATIM = {
     *("id", "from_id", "to_id", "claim", "session", "branch", "marks", "history", "event"),
+    "undoes",
     *("kind", "truth", "intent", "origin", "status", "from_type", "to_type"),  # Fixed words.
     *(
         "code_anchors",

@@ -60,11 +60,15 @@ def replay(facts: Iterable[Fact]) -> State:
             _define(nodes, Node(fact))
     nodes |= {id: Node(fact) for id, fact in mined.items() if id not in nodes}
     links: dict[tuple[str, ...], Link] = {}
+    undone = {(f.subject, f.body["ruling"].get("undoes")) for f in later if f.kind == "ruling"}
     for fact in later:
         if fact.kind == "ruling":
             node = _find(nodes, fact.body["ruling"]["claim"], fact.version)
             if node and node.type == "claim":
-                _rule(node, fact.body["ruling"], fact.body["event"])
+                ruling, event = fact.body["ruling"], fact.body["event"]
+                _remember_words(node.value, ruling)
+                if (fact.subject, event["time"]) not in undone:
+                    _rule(node, ruling, event)
         elif fact.kind == "set_aside":
             if fact.subject in mined and not nodes[fact.subject].value["authored"]:
                 nodes[fact.subject].become("set_aside")
@@ -94,19 +98,37 @@ def _find(nodes: dict[str, Node], id: str, version: str) -> Node | None:
     return nodes.get(rival_id(family(id), version)) or nodes.get(family(id))
 
 
+def _remember_words(claim: Json, ruling: Json) -> None:
+    """Even those of an approval that was undone, since a rules file may still have them."""
+    if ruling["action"] == "approve":
+        words = [*claim.get("approved_as", ()), ruling.get("text", claim["text"])]
+        claim["approved_as"] = list(dict.fromkeys(words))
+
+
 def _rule(node: Node, ruling: Json, event: Json) -> None:
     claim, action = node.value, ruling["action"]
-    claim["authored"] = True
     claim["history"].append(event | {k: ruling[k] for k in ("action", "by", "note") if k in ruling})
-    if placement := ruling.get("placement"):
-        if action == "reanchor" or not _add_baselines(claim, placement):
-            claim["placements"].append(placement)
-            claim["code_anchors"] = placement["anchors"]
-    elif action == "retire":
+    if action == "undo":
+        return
+    claim["authored"] = True
+    if (placement := ruling.get("placement")) and (
+        action != "confirm" or not _add_baselines(claim, placement)
+    ):
+        claim["placements"].append(placement)
+        claim["code_anchors"] = placement["anchors"]
+    if action == "approve":
+        claim["ruling"] = "approved"
+        node.become("active")
+        if "text" in ruling:
+            claim.setdefault("first_text", claim["text"])
+            claim["text"] = ruling["text"]
+        if placement and "decision" in claim:
+            claim["decision"]["files"] = []  # Its scope is now what a person said.
+    elif action == "reject":
+        claim["ruling"] = "rejected"
+        node.become("rejected")
+    elif action in ("retire", "withdraw"):
         node.become("retired")
-    elif action in ("approve", "reject"):
-        claim["ruling"] = "approved" if action == "approve" else "rejected"
-        node.become("active" if action == "approve" else "rejected")
 
 
 def _add_baselines(claim: Json, new: Placement) -> bool:

@@ -11,13 +11,15 @@ from typing import Literal, NamedTuple, NotRequired, TypedDict, TypeVar
 from greplica_git.errors import GreplicaError
 from greplica_git.files import remove
 from greplica_git.schema.objects import Json
-from greplica_git.store.index.tables import AMONG
+from greplica_git.schema.results import LastTest, Turn
+from greplica_git.store.index.tables import AMONG, among
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 FILE_NAME = "sessions.sqlite"
-# Raise it when the gates or their saved state change: every transcript is then mined again.
+DISMISSED = "dismissed"  # In place of a claim's id, for a candidate that a person turned down.
+# Raise it when the saved state can no longer be read: every transcript is then mined again.
 VERSION = 1
 # Raise it when more shapes of secret are known: what is staged is then redacted again.
 _REDACTION = 1
@@ -66,6 +68,7 @@ class Candidate(TypedDict):
     line: int
     turn: int
     step: int
+    turns: NotRequired[list[Turn]]  # What was said around it, and the edits that followed.
     marks: list[str]  # A candidate that shares one with another is a copy of it.
 
 
@@ -89,6 +92,23 @@ def stamps(folder: Path, branch: str | None) -> dict[str, str]:
         unfinished = staging.put_off(branch)
         return {key: stamp for key, stamp in staging.stamps().items() if key not in unfinished}
     return {}
+
+
+def look(folder: Path, work: Callable[["Staging"], T]) -> T:
+    """Read what is staged, and write nothing. A damaged file is left for mining to replace."""
+    with suppress(sqlite3.DatabaseError), closing(_peek(folder / FILE_NAME)) as db:
+        if db.execute("PRAGMA application_id").fetchone()[0] == _REDACTION:
+            return work(Staging(db))
+    return use(folder, work, dry_run=True)
+
+
+def signature(folder: Path) -> str:
+    """Changes when what is staged does."""
+    for ending in ("-wal", ""):
+        with suppress(OSError):
+            if (status := (folder / f"{FILE_NAME}{ending}").stat()).st_size:
+                return f"{status.st_size}:{status.st_mtime_ns}"
+    return ""
 
 
 def use(folder: Path, work: Callable[["Staging"], T], *, dry_run: bool) -> T:
@@ -200,12 +220,18 @@ class Staging:
             db.executemany("INSERT INTO marks VALUES (?, ?)", marks)
         else:
             # The same sighting with more files, or the same words said again as a correction.
-            direct = durable and candidate["gate"] == "correction"
+            direct = durable and candidate["gate"] in ("correction", "request")
             db.execute(
                 "UPDATE candidates SET body = :body, durable = :durable, weighed = 0"
                 " WHERE id = :id AND transcript = :key AND NOT distilled AND claim IS NULL"
                 " AND (json_extract(body, '$.line') = :line OR :direct)",
                 row | {"line": candidate["line"], "direct": direct},
+            )
+            # Its turn may go on after it has been promoted or distilled.
+            db.execute(
+                "UPDATE candidates SET body = json_set(body, '$.turns', json(?))"
+                " WHERE id = ? AND transcript = ? AND json_extract(body, '$.line') = ?",
+                (json.dumps(candidate.get("turns", [])), id, key, candidate["line"]),
             )
         return new
 
@@ -217,6 +243,17 @@ class Staging:
 
     def undistilled(self) -> list[Staged]:
         return self._select("NOT distilled AND claim IS NULL")
+
+    def every(self) -> list[Staged]:
+        return self._select("1")
+
+    def last_tests(self) -> dict[str, LastTest]:
+        """By transcript, the last test run that it shows."""
+        rows = self._db.execute(
+            "SELECT key, json_extract(state, '$.attempts.last_test') AS result,"
+            " json_extract(state, '$.attempts.test_command') FROM transcripts WHERE result > ''"
+        )
+        return {key: {"result": result, "command": command} for key, result, command in rows}
 
     def by_id(self, ids: Iterable[str]) -> list[Staged]:
         return self._select(f"id {AMONG}", json.dumps(list(ids)))
@@ -233,6 +270,16 @@ class Staging:
                 " WHERE id = ?",
                 [(json.dumps(one), one["durable"], one["id"]) for one in candidates],
             )
+
+    def keep(self, key: str, candidate: Candidate, claim: str) -> None:
+        """Stage one that no scan of its transcript would find."""
+        with self._db:
+            self._stage(key, candidate)
+            self.assign([candidate["id"]], claim)
+
+    def assign(self, ids: Iterable[str], claim: str | None) -> None:
+        with self._db as db:
+            db.execute(f"UPDATE candidates SET claim = ? WHERE id {AMONG}", (claim, among(ids)))
 
     def settle(self, claims: dict[str, str], later: list[str]) -> None:
         """Record the claim that each candidate went to, and that all but `later` were weighed."""

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
 from greplica_git.errors import GreplicaError
 from greplica_git.files import inside, remove, write_whole
@@ -28,7 +28,7 @@ class Store:
         self.folder = repo.common_dir / "greplica"
         self.worktree = digest("" if repo.git_dir == repo.common_dir else repo.git_dir.name)
         self._repo, self._root = repo, repo.root
-        self._wait, self._warned = wait, False
+        self._wait, self._warned, self._writing = wait, False, False
         self._index = IndexFile(self.folder, self.look)
         self._reaches = Reaches(repo, self.folder, self.worktree)
 
@@ -59,6 +59,16 @@ class Store:
     def turn(self, name: str, *, shared: bool = False) -> AbstractContextManager[None]:
         """Hold a named lock against other processes and threads."""
         return locks.held(self.folder / f"{name}.lock", max(self._wait, _BLINK), shared=shared)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Keep other writers from the ledger. Unlike a `turn`, this may be nested."""
+        with nullcontext() if self._writing else self.turn("ledger"):
+            outer, self._writing = self._writing, True
+            try:
+                yield
+            finally:
+                self._writing = outer
 
     @contextmanager
     def read(self, *, rebuild: bool = False) -> Iterator[Index]:

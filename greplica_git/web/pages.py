@@ -17,7 +17,7 @@ from greplica_git.errors import GreplicaError
 from greplica_git.memory import Memory
 from greplica_git.schema import results
 
-MAX_DECISIONS = 500
+_BENCH = ("state", "server", "decision", "stale", "branch", "tabs", "editor", "draw", "main")
 
 
 @final
@@ -39,12 +39,10 @@ def view(memory: Memory) -> str:
 
 def workbench(memory: Memory, branch: str | None, *, live: bool = False) -> str:
     """Only a `live` page has the buttons, and it may talk to the server that it came from."""
-    scripts = ("claims", "decisions", "workbench")
-    review = memory.decisions(branch, limit=MAX_DECISIONS, ruled=True, diff=True)
-    data = memory._overview(stale_only=True)
-    return _page(
-        f"{data['name']}: review", {**data, "review": review, "live": live}, *scripts, live=live
-    )
+    store = memory._bench(branch, snapshot=not live)
+    scripts = ("claims", *(f"bench/{name}" for name in _BENCH))
+    data = {"store": store, "live": live}
+    return _page(f"{store['name']}: review", data, *scripts, look="bench/style.css", live=live)
 
 
 def board(repositories: list[Row | Unread]) -> str:
@@ -76,11 +74,11 @@ def show(url: str) -> None:
 
 
 def _asset(name: str) -> str:
-    return files(__package__).joinpath("assets", name).read_text(encoding="utf-8")
+    return files(__package__).joinpath("assets", *name.split("/")).read_text(encoding="utf-8")
 
 
-def _page(title: str, data: object, *scripts: str, live: bool = False) -> str:
-    style = _asset("style.css")
+def _page(title: str, data: object, *scripts: str, look: str = "", live: bool = False) -> str:
+    style = "".join(map(_asset, filter(None, ("style.css", look))))
     script = "\n".join(_asset(f"{name}.js") for name in ("parts", *scripts))
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "

@@ -11,24 +11,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import cast, get_args
 from urllib.parse import parse_qs, urlsplit
 
-from greplica_git.errors import GreplicaError
+from greplica_git.errors import GreplicaError, Outdated
 from greplica_git.memory import Memory
-from greplica_git.schema import results
+from greplica_git.schema.objects import Action
+from greplica_git.schema.results import Act
 from greplica_git.web.pages import show, workbench
 
 log = logging.getLogger(__name__)
 
 MAX_REQUEST_BYTES = 64 << 10
-# Each takes a claim's id and what the person typed: a note, or for "reanchor" the new anchors.
-ACTIONS: dict[str, Callable[[Memory, str, str], results.Stored]] = {
-    "/approve": lambda memory, id, text: memory.approve([id], note=text),
-    "/reject": lambda memory, id, text: memory.reject([id], note=text),
-    "/confirm": lambda memory, id, _: memory.confirm([id]),
-    "/retire": lambda memory, id, _: memory.retire([id]),
-    "/reanchor": lambda memory, id, text: memory.reanchor(id, [a.strip() for a in text.split(",")]),
-}
+_REFUSAL = "Open the address that `greplica review` printed."
 
 
 class Workbench(ThreadingHTTPServer):
@@ -56,23 +51,32 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 30
 
     def do_GET(self) -> None:
-        url = urlsplit(self.path)
-        if not self._allowed(parse_qs(url.query).get("token", [""])[0], origin_needed=False):
-            self._send(HTTPStatus.FORBIDDEN, "Open the address that `greplica review` printed.")
-        elif url.path != "/":
-            self._send(HTTPStatus.NOT_FOUND, "There is no such page.")
+        url, memory, branch = urlsplit(self.path), self.server.memory, self.server.branch
+        query = {key: values[0] for key, values in parse_qs(url.query).items()}
+        if not self._allowed(query.get("token") or self._token, origin_needed=False):
+            self._send(HTTPStatus.FORBIDDEN, _REFUSAL)
+        elif url.path == "/":
+            self._answer(lambda: workbench(memory, branch, live=True), "text/html")
+        elif url.path == "/state":
+            self._answer(lambda: self._state(query.get("since")))
         else:
-            self._answer(
-                lambda: workbench(self.server.memory, self.server.branch, live=True), "html"
-            )
+            self._send(HTTPStatus.NOT_FOUND, "There is no such page.")
 
     def do_POST(self) -> None:
-        if not self._allowed(self.headers.get("X-Token", ""), origin_needed=True):
-            self._send(HTTPStatus.FORBIDDEN, "Open the address that `greplica review` printed.")
-        elif self.path not in ACTIONS:
-            self._send(HTTPStatus.NOT_FOUND, "There is no such action.")
+        memory = self.server.memory
+        if not self._allowed(self._token, origin_needed=True):
+            self._send(HTTPStatus.FORBIDDEN, _REFUSAL)
+        elif self.path == "/act":
+            self._answer(lambda: json.dumps(memory._act(_as_act(self._body()))))
+        elif self.path == "/sync":
+            self._body()
+            self._answer(lambda: json.dumps(memory.sync()))
         else:
-            self._answer(self._act, "plain")
+            self._send(HTTPStatus.NOT_FOUND, "There is no such action.")
+
+    @property
+    def _token(self) -> str:
+        return self.headers.get("X-Token", "")
 
     def _allowed(self, token: str, *, origin_needed: bool) -> bool:
         host, origin = self.headers.get("Host"), self.headers.get("Origin")
@@ -82,35 +86,53 @@ class _Handler(BaseHTTPRequestHandler):
             and secrets.compare_digest(token.encode(), self.server.token.encode())
         )
 
-    def _act(self) -> str:
+    def _state(self, since: str | None) -> str:
+        """Null if nothing has changed since that revision."""
+        memory = self.server.memory
+        is_known = since and since == memory._revision()
+        return json.dumps(None if is_known else memory._bench(self.server.branch))
+
+    def _body(self) -> object:
         length = self.headers.get("Content-Length", "")
-        request = None
         if length.isdecimal() and int(length) <= MAX_REQUEST_BYTES:
             with suppress(ValueError, RecursionError):
-                request = json.loads(self.rfile.read(int(length)))
-        match request:
-            case {"id": str(id), "text": str(text)}:
-                return str(ACTIONS[self.path](self.server.memory, id, text)["memory_commit"])
-        raise GreplicaError('send {"id": ..., "text": ...} as JSON, in at most 64 KB')
+                return json.loads(self.rfile.read(int(length)))
+        return None
 
-    def _answer(self, work: Callable[[], str], kind: str) -> None:
+    def _answer(self, work: Callable[[], str], kind: str = "application/json") -> None:
         try:
             body = work()
+        except Outdated as error:
+            self._send(HTTPStatus.CONFLICT, str(error))
         except GreplicaError as error:
             self._send(HTTPStatus.BAD_REQUEST, str(error))
+        except OSError as error:
+            self._send(HTTPStatus.INTERNAL_SERVER_ERROR, str(error))
         else:
             self._send(HTTPStatus.OK, body, kind)
 
-    def _send(self, status: HTTPStatus, text: str, kind: str = "plain") -> None:
+    def _send(self, status: HTTPStatus, text: str, kind: str = "text/plain") -> None:
         body = text.encode(errors="replace")
         self.send_response(status)
-        self.send_header("Content-Type", f"text/{kind}; charset=utf-8")
+        self.send_header("Content-Type", f"{kind}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
         self.send_header("Cache-Control", "no-store")
         self.send_header("Content-Security-Policy", "frame-ancestors 'none'")
         self.send_header("X-Content-Type-Options", "nosniff")
-        self.end_headers()
-        self.wfile.write(body)
+        with suppress(ConnectionError):  # The page was closed.
+            self.end_headers()
+            self.wfile.write(body)
 
     def log_message(self, format: str, *args: object) -> None:
         """Requests are not logged: their addresses hold the token."""
+
+
+def _as_act(request: object) -> Act:
+    match request:
+        case {"action": str(action), "id": str(), "seen": str(), **rest}:
+            texts = [rest.get("note", ""), rest.get("text", "")]
+            anchors = rest.get("anchors", [])
+            is_text = isinstance(anchors, list) and all(isinstance(t, str) for t in texts + anchors)
+            if action in get_args(Action) and is_text:
+                return cast(Act, request)
+    raise GreplicaError("send an action, an id and what was seen as JSON, in at most 64 KB")

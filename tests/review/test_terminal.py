@@ -10,7 +10,7 @@ from tests.review.decided import CODE, decide, ids
 pty = pytest.importorskip("pty")
 
 
-def press(repo, keys, *options):
+def press(repo, keys, *options, meanwhile=lambda: None):
     """Run `review --term`, type once it has drawn, and return all that it showed."""
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "greplica_git", "review", "--term", *options]
@@ -21,6 +21,7 @@ def press(repo, keys, *options):
             while data := os.read(ours, 4096):
                 shown += data
                 if keys and b"q quit" in shown:
+                    meanwhile()
                     os.write(ours, keys.encode())
                     keys = ""
         except OSError:  # Linux reports the other end's closing as an error.
@@ -48,6 +49,23 @@ def test_moving_noting_and_ruling_by_keys(repo, memory):
     assert ruled["d.second"]["ruling"]["note"] == "rare é"
     assert "+    return int(cents)" in shown and "\x1b]0" not in shown
     assert "1 approved, 1 rejected, 1 decision left to review." in shown
+
+
+def test_rewording_scope_undoing_and_an_outdated_view(repo, memory):
+    repo.commit("Start", CODE)
+    decide(repo, "d.first", "Assume euros.", silent=True)
+    decide(repo, "d.second", "Store integers.", "pay.py", reversibility="hard")
+    decide(repo, "d.third", "Log to stdout.")
+
+    keys = "aj" + "ru" + "e\x15Store cents.\n" + "s#charge\n" + "a" + "q"
+    shown = press(repo, keys, meanwhile=lambda: memory.retire(["d.first"]))
+
+    assert "d.first has changed since you saw it, and is now retired" in shown
+    assert "- Store cents. (`pay.py#charge`)" in shown
+    assert memory.show("d.first")["status"] == "retired"
+    assert [event["action"] for event in memory.show("d.second")["history"]] == [
+        *("create", "undo", "approve")
+    ]
 
 
 def test_the_next_batch_follows(repo, memory):

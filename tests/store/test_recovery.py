@@ -58,7 +58,7 @@ def test_a_damaged_ledger_file_is_named_until_it_is_restored(repo, memory, fille
 
 
 def test_a_newer_format_asks_for_an_upgrade(repo, memory, filled):
-    (repo.store / "ledger" / "later.json").write_text(json.dumps({"format": 2}))
+    (repo.store / "ledger" / "later.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(GreplicaError, match=r"later\.json.*upgrade"):
         memory.read()
 

@@ -5,11 +5,13 @@ import shutil
 import threading
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from greplica_git.claims.apply import apply
 from greplica_git.web.server import Workbench
 from tests.repos import claim, proposal
+
+expect.set_options(timeout=30_000)
 
 MARKUP = "</script><img src=//localhost:9/x onerror=document.title='ran'><b>bold</b>"
 
@@ -44,7 +46,7 @@ def story(repo, memory):
 
 
 @pytest.fixture
-def server(memory, story):
+def server(memory):
     with Workbench(memory, None) as running:
         thread = threading.Thread(target=running.serve_forever, args=(0.01,))
         thread.start()

@@ -1,13 +1,9 @@
-"""The three pages in a real browser."""
-
-import json
+"""The graph view and the board in a real browser."""
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.repos import Sandbox
-
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture
@@ -19,12 +15,6 @@ def visit(cli, page, tmp_path):
         assert page.requested == [out.as_uri()]
 
     return run
-
-
-def rulings(repo):
-    commits = [json.loads(path.read_bytes()) for path in (repo.store / "ledger").iterdir()]
-    commits.sort(key=lambda commit: commit["time"])
-    return [(r["action"], r["claim"], r.get("note")) for c in commits for r in c["rulings"]]
 
 
 def test_filter_to_stale_and_open_a_claim(story, visit, page, repo):
@@ -68,45 +58,6 @@ def test_markup_in_a_commit_message_stays_text(story, visit, page):
 def test_an_empty_memory_says_what_to_do(visit, page):
     visit("graph", "view", "--no-open", "--out", "FILE")
     expect(page.locator(".items")).to_contain_text("greplica git ingest")
-
-
-def test_rule_by_keyboard(server, page, repo, memory):
-    page.goto(server.url)
-    expect(page.locator(".lead")).to_have_text("Assume seconds.")
-    page.keyboard.type("nIt is milliseconds\nrja")
-    expect(page.get_by_role("tab").first).to_have_text("Decisions (0)")
-    assert rulings(repo) == [
-        ("reject", "d-silent", "It is milliseconds"),
-        ("approve", "d-open", None),
-    ]
-    assert memory.gate()["passed"]
-    assert all(url.startswith(f"http://{server.hosts[0]}/") for url in page.requested)
-
-
-@pytest.mark.parametrize(
-    ("typed", "action"), [("c", "confirm"), ("x", "retire"), ("eshop/cart.py#label\n", "reanchor")]
-)
-def test_repair_a_stale_claim(server, page, repo, memory, typed, action):
-    page.goto(server.url)
-    page.keyboard.type("2" + typed)
-    expect(page.get_by_role("tab").last).to_have_text("Stale claims (0)")
-    assert rulings(repo) == [(action, "vat", None)]
-    assert memory.audit()["stale"] == []
-
-
-def test_a_refused_repair_says_why(server, page, repo):
-    page.goto(server.url)
-    page.keyboard.type("2etax/rate.py#nothing\n")
-    expect(page.get_by_role("status")).to_contain_text("has no symbol nothing")
-    assert rulings(repo) == []
-
-
-def test_a_snapshot_is_read_only(story, visit, page):
-    visit("review", "--html", "FILE")
-    page.keyboard.type("aj")
-    expect(page.locator(".lead")).to_have_text("Keep integer cents.")
-    assert page.get_by_role("button", name="Approve").count() == 0
-    assert len(page.requested) == 1
 
 
 def test_the_board(story, visit, page, repo, tmp_path):

@@ -4,9 +4,7 @@ import json
 from contextlib import closing
 from http.client import HTTPConnection
 
-import pytest
-
-APPROVAL = json.dumps({"id": "d-silent", "text": ""})
+from tests.review.decided import decide
 
 
 def ask(server, method, path, body=None, **changes):
@@ -17,7 +15,10 @@ def ask(server, method, path, body=None, **changes):
         return connection.getresponse().status
 
 
-def test_a_request_needs_the_token_the_host_and_the_origin(server, memory):
+def test_a_request_needs_the_token_the_host_and_the_origin(server, repo, memory):
+    decide(repo, "d-silent", "Assume seconds.", silent=True)
+    seen = memory.gate()["blocking"][0]["seen"]
+    approval = json.dumps({"action": "approve", "id": "d-silent", "seen": seen})
     assert server.server_address[0] == "127.0.0.1"
     elsewhere = f"example.test:{server.server_port}"
     for change in [
@@ -28,18 +29,22 @@ def test_a_request_needs_the_token_the_host_and_the_origin(server, memory):
         {"Origin": "http://127.0.0.1:1"},
         {"Host": elsewhere, "Origin": f"http://{elsewhere}"},
     ]:
-        assert ask(server, "POST", "/approve", APPROVAL, **change) == 403
-    assert ask(server, "GET", "/") == 403
+        assert ask(server, "POST", "/act", approval, **change) == 403
+    assert ask(server, "GET", "/", **{"X-Token": None}) == 403
+    assert ask(server, "GET", "/state", **{"X-Token": "wrong"}) == 403
     assert ask(server, "GET", f"/?token={server.token}", Host=elsewhere, Origin=None) == 403
-    assert ask(server, "GET", f"/approve?token={server.token}") == 404
+    assert ask(server, "GET", f"/act?token={server.token}") == 404
     assert not memory.gate()["passed"]
-    assert ask(server, "POST", "/approve", APPROVAL) == 200
+    assert ask(server, "POST", "/act", approval) == 200
     assert memory.gate()["passed"]
+    assert ask(server, "POST", "/act", approval) == 409
 
 
-@pytest.mark.parametrize("body", ["", "[", '{"id": 1}', '{"id": "none", "text": ""}'])
-def test_a_malformed_request_is_refused(server, body):
-    assert ask(server, "POST", "/approve", body) == 400
+def test_a_malformed_request_is_refused(server):
+    named = {"action": "approve", "id": "x", "seen": ""}
+    wrong = [{"id": 1}, {"action": "drop"}, {"note": 1}, {"anchors": "a"}, {"anchors": [1]}]
+    for body in ["", "[", *(json.dumps(named | change) for change in wrong)]:
+        assert ask(server, "POST", "/act", body) == 400
 
 
 def test_a_claim_with_no_component_is_drawn_where_its_code_is(memory, story):

@@ -161,7 +161,8 @@ def _insert(bulk: Bulk, state: State, first: int) -> None:
 
 def _object_row(number: int, node: Node) -> tuple[object, ...]:
     value = node.value
-    labels = value.get("kind"), value.get("origin"), value.get("authored", False), "ruling" in value
+    ruled = "ruling" in value or "approved_as" in value
+    labels = value.get("kind"), value.get("origin"), value.get("authored", False), ruled
     return number, value["id"], node.type, node.status, node.version, *labels, _encode(value)
 
 

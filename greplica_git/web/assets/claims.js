@@ -8,6 +8,7 @@ const REASONS = {
 const ORIGINS = { mined: "git history", session: "an agent transcript", agent: "an agent", person: "a person" };
 const EVENTS = {
   create: "Written", confirm: "Confirmed", reanchor: "Re-anchored", retire: "Retired", approve: "Approved", reject: "Rejected",
+  withdraw: "Withdrawn", undo: "Taken back",
 };
 
 const anchorText = (anchor) => (anchor.symbol ? `${anchor.file}#${anchor.symbol}` : anchor.file);

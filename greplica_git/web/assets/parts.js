@@ -62,7 +62,7 @@ function header(title, ...content) {
 function shortcuts(actions) {
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target.matches("input:not([type=checkbox]), select")) {
+    if (event.target.matches("input:not([type=checkbox]), select, textarea")) {
       if (event.key === "Escape") event.target.blur();
     } else if (Object.hasOwn(actions, event.key)) {
       event.preventDefault();

@@ -1,0 +1,198 @@
+"""The workbench's state, and acting on an item only while it is as the person saw it."""
+
+import logging
+from collections.abc import Iterable
+from typing import TypedDict
+
+from greplica_git.audit.findings import audit
+from greplica_git.audit.verdicts import STALE, Judge
+from greplica_git.claims import repair
+from greplica_git.errors import GreplicaError, Outdated
+from greplica_git.git import trees
+from greplica_git.guard.stretch import Stretch
+from greplica_git.guard.undone import gravest_first
+from greplica_git.review import overview, rulings, sync
+from greplica_git.review.decisions import describe, status, version
+from greplica_git.review.queue import Review
+from greplica_git.review.scope import Scope
+from greplica_git.review.staged import Stage
+from greplica_git.schema import results
+from greplica_git.schema.objects import Anchor, StoredClaim, canonical, digest
+from greplica_git.schema.results import Act
+from greplica_git.store import staging
+from greplica_git.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+MAX_DECISIONS = 500
+MAX_REPAIRED = 50  # The latest repairs stay in view, so that they can be undone.
+_REPAIRS = ("confirm", "reanchor", "retire")
+
+
+class Handle(TypedDict):
+    seen: str  # The item's state in the ledger and, after a dot, that of its stale code.
+    undoes: str | None  # The action that undoing would take back.
+
+
+class Bench(overview.Heading):
+    revision: str
+    gate: results.Gate
+    review: results.Queue
+    staged: list[results.QueuedDecision]
+    claims: list[overview.Card]
+    undone: list[results.Undone]
+    handles: dict[str, Handle]
+    rules: dict[str, results.WrittenRule]
+    rules_files: list[str]
+
+
+def revision(ws: Workspace) -> str:
+    """Changes when the store, HEAD or a rules file does. It is cheap enough to ask every second."""
+    return digest(
+        ws.store.look().signature(),
+        staging.signature(ws.store.folder),
+        ws.repo.ask("rev-parse", "HEAD", "--symbolic-full-name", "HEAD") or "",
+        sync.signature(ws),
+    )
+
+
+def state(ws: Workspace, branch: str | None, *, snapshot: bool) -> Bench:
+    """A `snapshot` is passed on, so it has nothing of untracked files or of what is staged."""
+    now = revision(ws)  # First, so that a write which comes meanwhile is seen next time.
+    review = Review(ws, branch)
+    queue = review.queue(
+        MAX_DECISIONS, ruled=True, diff=True, untracked=not snapshot, every_rule=not snapshot
+    )
+    staged = [] if snapshot else review.staged(None, ruled=True)
+    cards = overview.stale_cards(ws, audit(ws, record=False, diff=True), _repaired(ws))
+    with ws.store.read() as index:
+        ids = [one["id"] for one in queue["decisions"]] + [card["id"] for card in cards]
+        claims = index.objects.claims(ids, active=False)
+    if snapshot:
+        _keep_to_git(ws, queue["decisions"], cards)
+    rules = sync.written(ws, [claim for claim in claims.values() if status(claim) == "approved"])
+    return {
+        **overview.heading(ws),
+        "revision": now,
+        "gate": review.gate(),
+        "review": queue,
+        "staged": staged,
+        "claims": cards,
+        "undone": _undone(ws, review.scope),
+        "handles": _handles(ws, claims.values(), staged),
+        "rules": {rule["id"]: rule for rule in rules},
+        "rules_files": list(sync.blocks(ws)),
+    }
+
+
+def act(ws: Workspace, asked: Act) -> results.Ruled:
+    """Raises `Outdated`, and writes nothing, if the item is no longer as it was seen."""
+    with ws.store.writing():
+        _check(ws, asked)
+        done = _carry_out(ws, asked)
+    return rulings.warned(ws, done)
+
+
+def _carry_out(ws: Workspace, asked: Act) -> results.Ruled:
+    ids, note, anchors = [asked["id"]], asked.get("note"), asked.get("anchors")
+    match asked["action"]:
+        case "approve":
+            text, everywhere = asked.get("text"), anchors == []
+            return rulings.approve(
+                ws, ids, note=note, text=text, anchors=anchors or (), everywhere=everywhere
+            )
+        case "reject":
+            return rulings.reject(ws, ids, note)
+        case "withdraw":
+            return rulings.withdraw(ws, ids, note)
+        case "undo":
+            return rulings.undo(ws, ids)
+        case "confirm":
+            done = repair.confirm(ws, ids, note=note, by="person")
+        case "reanchor":
+            done = repair.reanchor(ws, ids[0], anchors or (), note=note, by="person")
+        case "retire":
+            done = repair.retire(ws, ids, note=note, by="person")
+    return rulings.outcome(ws, done["memory_commit"], ids)
+
+
+def decision(ws: Workspace, id: str) -> results.DescribedDecision | None:
+    """A claim or a staged candidate as it is now, or the claim that the candidate became."""
+    if not (claim := _claim(ws, id)):
+        found = (stage := Stage(ws)).find(id)
+        if isinstance(found, list):
+            return stage.describe(found)
+        claim = _claim(ws, found) if found else None
+    return describe(claim) if claim else None
+
+
+def _claim(ws: Workspace, id: str) -> StoredClaim | None:
+    with ws.store.read() as index:
+        return index.objects.claims([id], active=False).get(id)
+
+
+def _check(ws: Workspace, asked: Act) -> None:
+    id, (record, _, code) = asked["id"], asked["seen"].partition(".")
+    if not (now := decision(ws, id)) or now["seen"] != record:
+        since = now["status"] if now else "gone"
+        raise Outdated(f"{id} has changed since you saw it, and is now {since}; look at it again")
+    claim = _claim(ws, id)
+    if claim and asked["action"] in _REPAIRS and _code_of(Judge(ws.tree), claim) != code:
+        raise Outdated(f"the code under {id} has changed since you saw it; look at the new diff")
+
+
+def _handles(
+    ws: Workspace, claims: Iterable[StoredClaim], staged: list[results.QueuedDecision]
+) -> dict[str, Handle]:
+    judge, handles = Judge(ws.tree), dict[str, Handle]()
+    for claim in claims:
+        last = repair.undoable(claim)
+        seen = f"{version(claim)}.{_code_of(judge, claim)}"
+        handles[claim["id"]] = {"seen": seen, "undoes": last["action"] if last else None}
+    for one in staged:
+        undoes = None if one["status"] == "staged" else "reject"
+        handles[one["id"]] = {"seen": one["seen"], "undoes": undoes}
+    return handles
+
+
+def _code_of(judge: Judge, claim: StoredClaim) -> str:
+    """Of the anchors that are stale, so that an edit elsewhere in their files changes nothing."""
+    stale = [verdict for verdict in judge.claim(claim).verdicts if verdict.reason in STALE]
+    return digest(*(canonical([v.reason, v.now, _fingerprint(judge, v.now)]) for v in stale))
+
+
+def _fingerprint(judge: Judge, place: Anchor | None) -> str | None:
+    baseline = judge.tree.baseline(place) if place else None
+    return baseline and baseline.get("fingerprint", baseline.get("blob"))
+
+
+def _repaired(ws: Workspace) -> list[str]:
+    with ws.store.read() as index:
+        done = (ruling for entry in index.log() for ruling in entry.get("rulings", ()))
+        ids = dict.fromkeys(ruling["claim"] for ruling in done if ruling["action"] in _REPAIRS)
+    return list(ids)[:MAX_REPAIRED]
+
+
+def _undone(ws: Workspace, scope: Scope) -> list[results.Undone]:
+    """A fix that the branch made, and its uncommitted work removes, is not in the branch's diff."""
+    if not (scope.base and scope.tip):
+        return []
+    starts = dict.fromkeys([scope.tip, scope.base] if scope.checked_out else [scope.base])
+    stretches = (Stretch(ws, start, None if scope.checked_out else scope.tip) for start in starts)
+    try:
+        found = {one["commit"]: one for stretch in stretches for one in stretch.undone()}
+    except GreplicaError as error:
+        log.warning("undone work is left out: %s", error)
+        return []
+    return gravest_first(found.values())
+
+
+def _keep_to_git(
+    ws: Workspace, decisions: list[results.QueuedDecision], cards: list[overview.Card]
+) -> None:
+    tracked = set(ws.tree.files()).difference(trees.untracked(ws.repo))
+    for decision in decisions:
+        decision["turns"] = []
+    for finding in (finding for card in cards for finding in card["findings"]):
+        if not {finding["file"], (finding["now"] or finding)["file"]} <= tracked:
+            finding["diff"], finding["mentions"] = "", []

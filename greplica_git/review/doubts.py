@@ -1,0 +1,174 @@
+"""What is doubtful in a rule: a name that the code lacks, or another rule that says otherwise."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from greplica_git.audit import removals
+from greplica_git.audit.mentions import is_document, used
+from greplica_git.code.names import Names
+from greplica_git.code.tree import CommitTree, folders_of
+from greplica_git.git import trees
+from greplica_git.review.decisions import describe, is_waiting, status
+from greplica_git.schema.objects import StoredClaim
+from greplica_git.schema.results import DescribedDecision, RuleWarning
+from greplica_git.sessions.gist import RULED_OUT, Gist, asked_for, gist, phrases, unsigned
+from greplica_git.text.markdown import shorten
+from greplica_git.text.paths import upwards
+from greplica_git.workspace import Workspace
+
+# Products are spelt like classes and files.
+_PRODUCT = re.compile(r"\w*(?:Hub|Lab|Script|SQL|QL|DB|API|OS|Auth|PI|AI)|[A-Z]\w+\.js")
+_ENDING = re.compile(r"\w\.[a-z]{1,5}$")
+
+
+class _Said(NamedTuple):
+    decision: DescribedDecision
+    words: Gist
+    ruled_out: list[set[str]]  # The words of each thing that it forbids.
+
+
+class Doubts:
+    """`claims` are the decisions that a rule is held against."""
+
+    def __init__(self, ws: Workspace, claims: list[StoredClaim]) -> None:
+        self._ws, self._claims = ws, claims
+        self._names = Names(ws.tree, _is_code)
+
+    def of(self, decision: DescribedDecision, *, trace: bool = False) -> list[RuleWarning]:
+        """With `trace`, history is searched for what became of a name, which can take seconds."""
+        return [*self._lacking(decision, trace), *self._opposed(decision)]
+
+    def _lacking(self, decision: DescribedDecision, trace: bool) -> Iterator[RuleWarning]:
+        # What a rule forbids is rightly absent.
+        named = dict.fromkeys(each for part in asked_for(decision["what"]) for each in used(part))
+        lacking = {
+            name.removeprefix("@").removeprefix("./").rstrip("/"): is_path
+            for name, is_path in named
+            if not _PRODUCT.fullmatch(name) and not self._has(name, is_path, decision["files"])
+        }
+        gone = self._removed(lacking) if trace and lacking else {}
+        for name in lacking:
+            message = f"the code {'never had' if trace else 'has no'} `{name}`"
+            if removal := gone.get(name):
+                by = f"commit {removal.commit[:10]}" if removal.commit else "an uncommitted edit"
+                message = f"the code no longer has `{name}`: {by} removed it"
+                message += f", and it may now be `{removal.now}`" if removal.now else ""
+            elif trace and self._was_mentioned(name):
+                message = f"the code no longer has `{name}`"
+            known = "no longer" in message
+            yield {
+                "id": decision["id"],
+                "kind": "removed_name" if known else "unknown_name",
+                "message": message,
+                "name": name,
+            }
+
+    def _has(self, name: str, is_path: bool, near: list[str]) -> bool:
+        if not is_path:
+            return self._names.has(name, near)
+        path = name.removeprefix("@").removeprefix("./").rstrip("/")
+        if path in self._paths or path.startswith(("/", "..")):
+            return True
+        if "/" not in path:  # `response.json` may be a file, or an attribute.
+            stem, _, last = path.rpartition(".")
+            is_file = last in self._endings and not name.endswith("/")
+            return (not is_file and not name.endswith("/")) or self._is_made(path) or not stem
+        # Otherwise it is "and/or", or a package.
+        is_ours = _ENDING.search(path) or path.partition("/")[0] in self._paths
+        return not is_ours or self._is_made(path)
+
+    def _is_made(self, path: str) -> bool:
+        """Whether it is a file that a build or a user makes, and git ignores."""
+        return trees.is_ignored(self._ws.repo, path)
+
+    def _removed(self, lacking: dict[str, bool]) -> dict[str, removals.Removal]:
+        from greplica_git.audit.documents import edits
+
+        ws, paths = self._ws, {name for name, is_path in lacking.items() if is_path}
+        if not (head := ws.repo.head()):
+            return {}
+        wanted = removals.Wanted(lacking.keys() - paths, paths)
+        pending = edits(CommitTree(ws.repo, ws.cache_file, head), ws.tree)
+        return removals.in_history(ws.tree, head, wanted, None) | removals.in_change(
+            None, pending, wanted
+        )
+
+    def _was_mentioned(self, name: str) -> bool:
+        """A variable or an imported name leaves no trail of symbols, only of text."""
+        words = ("log", "-1", "--format=%H", "--no-textconv", f"-S{name}", "--")
+        return bool(self._ws.repo.ask(*words, ":!*.md", ":!.greplica"))
+
+    def _opposed(self, decision: DescribedDecision) -> Iterator[RuleWarning]:
+        ours = _said(decision)
+        for theirs in self._others:
+            other = theirs.decision
+            if other["id"] != decision["id"] and _clash(ours, theirs) and _overlap(decision, other):
+                kind = "rule" if other["status"] == "approved" else "unruled decision"
+                yield {
+                    "id": decision["id"],
+                    "kind": "opposite",
+                    "message": f"the {kind} {other['id']} says the opposite: "
+                    + shorten(other["what"], 200),
+                    "other": other["id"],
+                }
+
+    @cached_property
+    def _others(self) -> list[_Said]:
+        standing = (c for c in self._claims if status(c) == "approved" or is_waiting(c))
+        return [_said(describe(claim)) for claim in standing]
+
+    @cached_property
+    def _paths(self) -> set[str]:
+        """Each file and folder, and every end of its path."""
+        files = self._ws.tree.files()
+        parts = (path.split("/") for path in (*files, *folders_of(files)))
+        return {"/".join(each[at:]) for each in parts for at in range(len(each))}
+
+    @cached_property
+    def _endings(self) -> set[str]:
+        return {path.rpartition(".")[2] for path in self._ws.tree.files()}
+
+
+def _is_code(path: str) -> bool:
+    """The rule's own words are in the rules files, and in the shared ledger."""
+    return not (is_document(path) or path.endswith(".md") or path.startswith(".greplica/"))
+
+
+def _said(decision: DescribedDecision) -> _Said:
+    forbidden = [set(words) for negated, words in phrases(decision["what"]) if negated]
+    return _Said(decision, gist(decision["what"]), forbidden)
+
+
+def _clash(one: _Said, other: _Said) -> bool:
+    swapped = one.words ^ other.words
+    if len(swapped) == 2 and len(one.words) == len(other.words) > 2:
+        numbers = all(word.isdigit() for word in swapped)
+        if numbers:
+            return True
+    return _forbids(one, other) or _forbids(other, one)
+
+
+def _forbids(one: _Said, other: _Said) -> bool:
+    """Whether one rules out the very thing that the other asks for, and in the same matter."""
+    wanted = {word for word in other.words if not word.startswith(RULED_OUT)}
+    wanted -= {word for thing in other.ruled_out for word in thing}
+    shared = unsigned(one.words) & unsigned(other.words)
+    same_matter = len(shared) > 1 or shared in (unsigned(one.words), unsigned(other.words))
+    return same_matter and any(
+        thing <= wanted or (wanted <= thing and not wanted.isdisjoint(_heads(one)))
+        for thing in one.ruled_out
+    )
+
+
+def _heads(said: _Said) -> set[str]:
+    return {word[1:] for word in said.words if word.startswith(RULED_OUT)}
+
+
+def _overlap(one: DescribedDecision, other: DescribedDecision) -> bool:
+    """Two rules that are scoped to different code may differ."""
+    ours, theirs = ({a.partition("#")[0] for a in d["anchors"]} for d in (one, other))
+    pairs = ((ours, theirs), (theirs, ours))
+    inside = any(not b.isdisjoint(upwards(path)) for a, b in pairs for path in a)
+    return inside or not (ours and theirs)

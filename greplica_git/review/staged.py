@@ -1,0 +1,146 @@
+"""Candidates that did not become claims, as decisions that a person can still rule on."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from greplica_git.errors import GreplicaError
+from greplica_git.schema.objects import anchor_text, digest
+from greplica_git.schema.results import CheckedDecision, LastTest, Turn
+from greplica_git.sessions.gates import files_of
+from greplica_git.sessions.gist import Alike
+from greplica_git.sessions.promotion import claim_id, hold, reason_for, scope_of, source_of
+from greplica_git.sessions.worth import worth
+from greplica_git.store import staging
+from greplica_git.store.staging import DISMISSED, Staged, Staging
+from greplica_git.workspace import Workspace
+
+Group = list[Staged]  # Sightings of one wish. The first speaks for them all.
+_DURABLE = 3  # What the gates' own judgement adds to a candidate's worth.
+
+
+class Stage:
+    """One look at what this clone has mined."""
+
+    def __init__(self, ws: Workspace) -> None:
+        self._ws = ws
+        self._all, self._tests = staging.look(ws.store.folder, _read)
+
+    def turns(self, claim: str, quote: str | None) -> list[Turn]:
+        """Of the sighting that the claim was made from, or else of any."""
+        seen = sorted(self._by_claim[claim], key=lambda one: one.candidate["quote"] != quote)
+        return next(filter(None, (one.candidate.get("turns") for one in seen)), [])
+
+    def last_test(self, session: str | None) -> LastTest | None:
+        return self._tests.get(self._transcripts.get(session or "", ""))
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """The likeliest rules first, and the dismissed last."""
+        with self._ws.store.read() as index:
+            ruled = {c["id"] for c in index.objects.decisions() if c["origin"] == "session"}
+        alike, groups = defaultdict[object, Alike[Group]](Alike), list[Group]()
+        unclaimed = (one for one in self._all if one.claim in (None, DISMISSED))
+        for one in sorted(unclaimed, key=lambda one: -_worth([one])):
+            kind = alike[one.claim, one.candidate["gate"] == "silent"]
+            if (group := next(kind.find(one.candidate["what"]), None)) is None:
+                groups.append(group := [])
+                kind.add(one.candidate["what"], group)
+            group.append(one)
+        # The ledger outlives this file, so a candidate that is mined again may have its claim.
+        groups = [group for group in groups if claim_id(group[0]) not in ruled]
+        return sorted(groups, key=lambda group: (bool(group[0].claim), -_worth(group)))
+
+    def words(self, group: Group) -> list[str]:
+        """What a search looks through."""
+        said = (one.candidate for one in group)
+        return [
+            text for one in said for text in (one["id"], one["what"], one["quote"], *files_of(one))
+        ]
+
+    def count(self) -> int:
+        """How many candidates wait, repeats included."""
+        return len(self._by_claim[None])
+
+    def find(self, name: str) -> Group | str | None:
+        """The group with a candidate whose id starts so, or the id of the claim that it became."""
+        found = [one for one in self._all if name and one.candidate["id"].startswith(name)]
+        if len(found) > 1:
+            raise GreplicaError(f"{name} starts several candidates' ids; give more")
+        if not found:
+            return None
+        (one,) = found
+        if one.claim not in (None, DISMISSED):
+            return one.claim
+        group = next((group for group in self.groups if one in group), None)
+        return [one, *(other for other in group if other != one)] if group else claim_id(one)
+
+    def describe(self, group: Group) -> CheckedDecision:
+        first = group[0].candidate
+        scope = scope_of(group, self._ws.tree)
+        sources = {source_of(one.candidate)["id"]: one.candidate for one in reversed(group)}
+        return {
+            "id": first["id"],
+            "what": " ".join(first["what"].split()),
+            "why": first.get("why"),
+            "by": first["by"],
+            "aware": first["gate"] != "silent",
+            "files": [] if scope is None else files_of(first),
+            "anchors": [anchor_text(anchor) for anchor in scope or ()],
+            "status": "rejected" if group[0].claim else "staged",
+            "ruling": None,
+            "branch": first["branch"] or None,
+            "time": first["time"] or None,
+            "gate": first["gate"],
+            "quote": first["quote"],
+            "session": source_of(first)["id"],
+            "reversibility": first.get("reversibility"),
+            "tags": first["tags"],
+            "alternatives": first["alternatives"],
+            "seen": digest(str(group[0].claim), first["what"]),
+            "stale": False,
+            "evidence": [
+                {
+                    "id": id,
+                    "kind": "session",
+                    "ref": source_of(candidate)["ref"],
+                    "title": source_of(candidate).get("title"),
+                    "reason": reason_for(candidate),
+                    "quote": candidate["quote"],
+                    "date": None,
+                }
+                for id, candidate in reversed(sources.items())
+            ],
+        }
+
+    def hold(self, group: Group) -> str:
+        """The id of the claim that is made of them."""
+        return staging.use(self._ws.store.folder, lambda s: hold(self._ws, s, group), dry_run=False)
+
+    def dismiss(self, groups: list[Group], *, dismissed: bool) -> list[CheckedDecision]:
+        if not groups:
+            return []
+        ids = [one.candidate["id"] for group in groups for one in group]
+        mark = DISMISSED if dismissed else None
+        staging.use(self._ws.store.folder, lambda stage: stage.assign(ids, mark), dry_run=False)
+        return [self.describe([one._replace(claim=mark) for one in group]) for group in groups]
+
+    @cached_property
+    def _by_claim(self) -> defaultdict[str | None, list[Staged]]:
+        found = defaultdict(list)
+        for one in self._all:
+            found[one.claim].append(one)
+        return found
+
+    @cached_property
+    def _transcripts(self) -> dict[str, str]:
+        return {source_of(one.candidate)["id"]: one.transcript for one in self._all}
+
+
+def _read(stage: Staging) -> tuple[list[Staged], dict[str, LastTest]]:
+    return stage.every(), stage.last_tests()
+
+
+def _worth(group: Group) -> int:
+    first = group[0].candidate
+    sessions = {one.candidate["session"] for one in group}
+    return worth(first["what"], first["tags"], len(sessions)) + _DURABLE * first["durable"]

@@ -1,0 +1,95 @@
+"""A rule that an agent words for its user, on the evidence of what the user typed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from functools import partial
+
+from greplica_git.agents.events import Adapter, Manner
+from greplica_git.agents.injected import unwrapped
+from greplica_git.claims.repair import parse_anchors, place
+from greplica_git.errors import GreplicaError
+from greplica_git.schema.objects import Json, digest
+from greplica_git.sessions import discovery
+from greplica_git.sessions.gates import Gates
+from greplica_git.sessions.places import Places
+from greplica_git.sessions.promotion import hold
+from greplica_git.sessions.scan import scan
+from greplica_git.sessions.wording import MAX_QUOTE, Reading
+from greplica_git.store import staging
+from greplica_git.store.staging import Candidate, Staged, Staging
+from greplica_git.text.secrets import redact
+from greplica_git.workspace import Workspace
+
+MIN_WORDS = 3
+RECENT = 8  # Transcripts that are searched, since several sessions may be under way.
+
+
+def remember(ws: Workspace, rule: str, quote: str, targets: Sequence[str]) -> str:
+    """The id of a decision that waits for a person. With no targets, it holds everywhere."""
+    if not ws.settings.decisions_session_mining:
+        raise GreplicaError(
+            "the quote cannot be checked, since decisions.session_mining is false; "
+            "ask the user to run `greplica claim add --kind decision`"
+        )
+    if len(quote) > MAX_QUOTE or len(words := re.findall(r"\w+", redact(quote))) < MIN_WORDS:
+        raise GreplicaError(
+            f"a quote has from {MIN_WORDS} words to {MAX_QUOTE} characters; "
+            "give the sentence in which the user stated the rule"
+        )
+    anchors = place(ws.tree, parse_anchors(ws.tree, targets))["anchors"] if targets else []
+    pattern = re.compile(r"(?<!\w)" + r"\W+".join(map(re.escape, words)) + r"(?!\w)[.!?`]*", re.I)
+    if not (found := _latest(ws, pattern)):
+        raise GreplicaError(
+            "the user did not type that quote in this repository's latest transcripts; "
+            "copy one unbroken span of their message, word for word"
+        )
+    candidate = found.candidate
+    candidate["what"], candidate["id"] = redact(rule), f"c-{digest(candidate['id'], rule)}"
+    candidate["marks"] = [candidate["id"]]
+
+    def work(stage: Staging) -> str:
+        id = hold(ws, stage, [found], anchors=anchors)
+        stage.keep(found.transcript, candidate, id)
+        return id
+
+    return staging.use(ws.store.folder, work, dry_run=False)
+
+
+def _latest(ws: Workspace, pattern: re.Pattern[str]) -> Staged | None:
+    places = Places(ws.repo)
+    changed = sorted(discovery.discovered(places, {}), key=_changed_at, reverse=True)
+    for transcript in changed[:RECENT]:
+        with closing(Staging.open(None)) as scratch, suppress(OSError):
+            scan(transcript, scratch, places, ours=False, through=partial(_Quoted, pattern))
+            if said := [one for one in scratch.every() if one.candidate["by"] == "user"]:
+                return said[-1]
+    return None
+
+
+def _changed_at(transcript: discovery.Transcript) -> float:
+    with suppress(OSError):
+        return transcript.path.stat().st_mtime
+    return 0
+
+
+class _Quoted(Gates):
+    """Finds the user's messages that have some words, whatever the other gates make of them."""
+
+    def __init__(
+        self, pattern: re.Pattern[str], agent: str, source: Adapter, places: Places, saved: Json
+    ) -> None:
+        super().__init__(agent, source, places, saved)
+        self._pattern = pattern
+
+    def _passages(self, text: str) -> list[str]:
+        return [part for part in unwrapped(text) if part.strip()]
+
+    def _readings(self, passages: list[str], manner: Manner) -> list[Reading]:
+        quotes = [found[0] for passage in passages if (found := self._pattern.search(passage))]
+        return [
+            Reading("request", quote, quote, ["request", "worded"], True) for quote in quotes[:1]
+        ]
+
+    def _decided(self, text: str) -> Iterator[Candidate]:
+        return iter(())

@@ -1,0 +1,129 @@
+"""Plain requests to keep a rule: "remember this", "add it to CLAUDE.md", "from now on"."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from greplica_git.sessions import phrases as says
+from greplica_git.sessions.gist import gist
+from greplica_git.sessions.passages import Sentence, trimmed
+
+MAX_LISTED = 8  # Rules under one request.
+_BRIEF = 600  # In a longer message, a bare "always" is a term of the task that it sets.
+
+_FILE = r"[@`./\w-]*?(?:claude|agents|gemini|copilot-instructions)\.?md`?(?: file)?"
+_STORE = (
+    rf"(?:(?:the|our|your|my) )?(?:project )?(?:{_FILE}|\.?cursor ?rules)"
+    r"|(?:your|the project|project) (?:memory|memories|rules|instructions|notes)"
+    r"|(?<=to )(?:the )?memor(?:y|ies)(?= that|\W*$|[:,])"
+)
+_STORES = rf"(?:{_STORE})(?:,? (?:and|or) (?:{_STORE}|memor(?:y|ies)))*"
+_IT = (
+    r"(?:(?:this|that|these|the following|an?|it)(?: as an?)? ?)?"
+    r"(?:(?:new )?(?:rule|note|line|principle|convention|preference|guidance|reminder|lesson)s? )?"
+)
+_POLITELY = (
+    r"(?:(?:please|pls|also|just|and|always|(?:can|could|would) (?:you|we)|let['’]?s|(?:you|we) "
+    r"(?:should|must|need to)|(?:make|be) sure (?:to|you)|i(?: want| need|['’]d like) you to),? )*"
+)
+_LINK = r"(?: *[:,–—-]+|(?: saying| to say| with)?(?: that)?(?: to)?\b)"
+_HENCEFORTH = (
+    r"from (?:now|here) on(?:wards?)?|(?:going|moving) forward|henceforth|for future reference"
+)
+_FORMS = (
+    rf"(?:add|put|write|save|record|note|store|capture|document|include) {_IT}(?:down )?"
+    rf"(?:in|into|to) {_STORES}",
+    rf"(?:update|amend) {_STORES}(?= to say| saying| so that| that|:)(?: so)?",
+    r"(?:remember|memori[sz]e|(?:keep|bear) in mind|(?:don['’]?t|do not|never) forget(?= that|:))"
+    r"(?! (?:when|what|how|why|where|the time|me)\b)"
+    r"(?: this| that(?=\W*$|:)| the following)?(?: rule)?(?: for (?:next time|later|the future))?",
+    r"make (?:it|this|that) a rule|(?:new|one|golden|house|general) rule(?: of thumb)?(?=:)",
+    r"note (?:to self|for (?:next time|the future))|as a (?:general )?rule(?: of thumb)?",
+    _HENCEFORTH,
+    # Said of the product, these two open a plan. Before an order they open a rule.
+    r"(?:in (?:the )?future|next time)(?=,? (?:please |just |always |never |don|do not |use "
+    r"|ask |make sure |run |check |prefer |remember ))",
+)
+# The request comes first, and the rule is what follows it.
+_OPENS = re.compile(
+    rf"(?:^|(?<=[,;.] )|(?<=\band )|(?<=\bor )|(?<=\bbut )|(?<=\bso )|(?<=- ))(?:{_POLITELY}"
+    rf"(?:{'|'.join(_FORMS)})(?!\w){_LINK} *)+",
+    re.IGNORECASE,
+)
+# The rule comes first.
+_CLOSES = re.compile(rf",? (?:{_HENCEFORTH})\W*$", re.IGNORECASE)
+_INSIDE = re.compile(
+    rf"{_POLITELY}(?:add|put|write|save) [\"“'`](.{{8,300}})[\"”'`] (?:in|into|to) {_STORES}",
+    re.IGNORECASE,
+)
+_ALWAYS = re.compile(
+    r"(?:(?:please|and|also|just|(?:you|we) (?:should|must|need to|have to)|make sure (?:to|you)"
+    r"|i want you to) )*" + says.EVER
+)
+_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) ")
+_TRIFLE = re.compile(
+    r"(?:please|too|also|as well|thanks?|ok|okay|somehow"
+    r"|(?:so (?:that )?(?:you|we)|and|for|if) .*|\W)*"
+)
+
+
+class Request(NamedTuple):
+    first: Sentence  # The quote runs from this one to `last`.
+    last: Sentence
+    rule: str  # Empty if only the conversation says what is to be remembered.
+    outright: bool  # The user asked for it to be kept, and did not merely say "always".
+
+
+def requests(found: list[Sentence]) -> Iterator[Request]:
+    is_brief = sum(len(sentence.text) for sentence in found) <= _BRIEF
+    taken = 0
+    for position, sentence in enumerate(found):
+        if position < taken:
+            continue
+        text = trimmed(sentence.text)
+        if quoted := _INSIDE.search(text):
+            yield Request(sentence, sentence, quoted[1], True)
+        elif opening := _OPENS.search(text):
+            if sentence.asks and not re.match(r"(?i)(?:can|could|would) ", opening[0]):
+                continue
+            earlier, rule = text[: opening.start()], text[opening.end() :].rstrip("? ")
+            if opening[0].rstrip().endswith((":", ",", "that")) and gist(rule):
+                yield Request(sentence, sentence, trimmed(rule), True)
+            elif not _TRIFLE.fullmatch(says.plain(rule)):
+                yield Request(sentence, sentence, rule, True)
+            elif listed := text.endswith(":") and _listed(found[position + 1 :]):
+                taken = position + 1 + len(listed)
+                yield from (Request(one, one, trimmed(one.text), True) for one in listed)
+            else:
+                yield _looking_back(earlier, sentence, found[:position])
+        elif (closing := _CLOSES.search(text)) and not sentence.asks and directs(sentence.said):
+            yield Request(sentence, sentence, text[: closing.start()], True)
+        elif is_brief and _ALWAYS.match(sentence.said) and not sentence.asks:
+            yield Request(sentence, sentence, text, False)
+
+
+def _listed(later: list[Sentence]) -> list[Sentence]:
+    """The items of a list, or else the one sentence that follows."""
+    items: list[Sentence] = []
+    for sentence in later[:MAX_LISTED]:
+        if not _ITEM.match(sentence.text):
+            break
+        items.append(sentence)
+    return items or later[:1]
+
+
+def _looking_back(earlier: str, asking: Sentence, before: list[Sentence]) -> Request:
+    """In "Use tabs. Remember that.", the rule has been said already."""
+    earlier = re.sub(r"(?:[\s,;.–—-]|\b(?:and|but|so)\b)+$", "", earlier[-400:])
+    if len(gist(earlier)) >= 2 and directs(says.plain(earlier)):
+        return Request(asking, asking, earlier, True)
+    for last in before[-1:]:
+        if last.passage is asking.passage and not last.asks and directs(last.said):
+            return Request(last, asking, trimmed(last.text), True)
+    return Request(asking, asking, "", True)
+
+
+def directs(said: str) -> bool:
+    cues = (says.ORDER, says.PROHIBITION, says.STANDING, says.NORM, says.CHOICE, says.CONTRAST)
+    states = says.VAGUE_SUBJECT.match(said) or re.search(r"\bi (?!want you)", said)
+    return not states and any(cue.search(said) for cue in cues)

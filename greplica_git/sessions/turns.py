@@ -1,0 +1,50 @@
+"""The turns around a candidate, cut to what a person needs to judge it. They stay in this clone."""
+
+from difflib import unified_diff
+from typing import Literal
+
+from greplica_git.agents.events import MAX_CHANGE
+from greplica_git.schema.results import Turn
+from greplica_git.store.staging import Candidate
+from greplica_git.text.secrets import redact
+
+MAX_TURN = 900  # Characters.
+MAX_EDITS, MAX_EDIT_LINES = 2, 40
+
+
+def spoken(by: Literal["user", "agent"], text: str, around: str = "") -> Turn:
+    """Redacted text. If it is long, the part that has `around`."""
+    middle = max(text.find(around), 0) + len(around) // 2
+    start = max(0, min(middle - MAX_TURN // 2, len(text) - MAX_TURN))
+    part = text[start : start + MAX_TURN].strip()
+    return {"by": by, "text": "…" * (start > 0) + part + "…" * (start + MAX_TURN < len(text))}
+
+
+def latest(turns: list[Turn], new: Turn) -> list[Turn]:
+    """The last that each side said, in order."""
+    return [*(turn for turn in turns if turn["by"] != new["by"]), new]
+
+
+def answer(candidate: Candidate, reply: str) -> bool:
+    """Add the agent's reply to a user's candidate, if it is the first and no edit came before."""
+    turns = candidate.get("turns", [])
+    if is_first := bool(turns) and turns[-1]["by"] == candidate["by"] == "user":
+        turns.append(spoken("agent", reply))
+    return is_first
+
+
+def follow(candidate: Candidate, file: str, change: str) -> None:
+    turns = candidate.setdefault("turns", [])
+    if sum("file" in turn for turn in turns) < MAX_EDITS:
+        turns.append({"by": "agent", "text": _shown(change[: 3 * MAX_CHANGE]), "file": file})
+
+
+def _shown(change: str) -> str:
+    """Each side is redacted as the code that it is, without the signs before its lines."""
+    lines = [line for line in change.split("\n") if not line.startswith(("@@", "***"))]
+    old, new = (
+        redact("\n".join(line[1:] for line in lines if line[:1] in (" ", sign))).splitlines()
+        for sign in "-+"
+    )
+    diff = [line[:200] for line in unified_diff(old, new, n=2, lineterm="")][3:]
+    return "\n".join(diff[:MAX_EDIT_LINES] + ["…"] * (len(diff) > MAX_EDIT_LINES))

@@ -1,0 +1,48 @@
+"""How likely a decision's words are to be kept as a rule, to put the likeliest first.
+
+A rule speaks of a kind of thing and of every occasion. A passing order points at the thing at hand.
+"""
+
+import re
+from collections.abc import Collection
+
+from greplica_git.sessions import phrases as says
+
+PLAINLY_A_RULE = 4
+_ORDER = r"^(?:please |lets |(?:we|you) (?:should|must) )?"
+# The points of each sign, in a `plain` statement without its reason.
+_SIGNS = (
+    (3, re.compile(_ORDER + says.EVER)),
+    (2, says.GENERAL),
+    (2, says.WORKFLOW),
+    (2, re.compile(_ORDER + r"(?:dont|do not|not|never|no|avoid|prefer|use|keep|stop \w+ing)\b")),
+    (2, re.compile(r"^we (?:only |always |never |dont |do not )?(?:use|want|need|do|support)\b")),
+    (1, re.compile(r"\b(?:must|should)")),
+    (-3, re.compile(r"\b(?:i|im|id|ive|my|me(?<!ask me))\b")),
+    (
+        -3,
+        re.compile(r"\b(?:it|its|this|that|these|those|they|them|here|there)\b(?! (?:repo|proj))"),
+    ),
+    (-1, re.compile(r"\bthe\b")),
+    (-2, re.compile(r'["@]|\b\d|\.\.')),
+    (-2, re.compile(r"\b(?:remove|delete|rename|replace|change|move|revert|add|update|fix)\b")),
+    (-3, says.PASSING),
+    (-3, says.DOUBT),
+    (-3, says.POINTING),
+    (-4, re.compile(r"\?")),
+)
+_SHORT, _LONG = 4, 25  # Words.
+
+
+def worth(what: str, tags: Collection[str], sessions: int) -> int:
+    said = says.plain(what)
+    rule, *reason = re.split(rf"{says.REASON.pattern}| [-–—] ", said, maxsplit=1)
+    words = len(rule.split())
+    return (
+        sum(points for points, sign in _SIGNS if sign.search(rule))
+        + 4 * ("request" in tags)
+        + 2 * min(max(sessions - 1, 0), 2)
+        + bool(reason)
+        - 2 * (words < _SHORT)
+        - 3 * (words > _LONG)
+    )

@@ -1,0 +1,34 @@
+// What the branch changed: the fixes that it undoes, the tests that it weakens, and its diff.
+
+const OPENED = 5;
+const DEEDS = { fix_removed: "removes the fix", revert_reapplied: "brings back what was reverted in" };
+
+function patchItem(change, position) {
+  const details = h("details", h("summary", h("code", change.file), " ",
+    h("span.good", `+${change.added}`), " ", h("span.bad", `−${change.deleted}`)));
+  const load = () => details.append(change.diff ? diff(change.diff) : "", change.truncated ? h("p.soft", "Too long to show whole.") : "");
+  details.open = position < OPENED;
+  if (details.open) load();
+  else details.addEventListener("toggle", load, { once: true });
+  return details;
+}
+
+function undoneItem({ file, lines, how, partly, commit, date, text, tests }) {
+  return h("div",
+    h("p.bad", h("code", `${file}:${[...new Set(lines)].join("-")}`),
+      ` ${partly ? "removes part of the fix" : DEEDS[how]} ${joined(commit.slice(0, 10), date)}`),
+    h("blockquote", text),
+    tests.length > 0 && h("p", "Tests to run: ", tests.map((test) => [h("code", anchorText(test)), " "])));
+}
+
+function branchDetail({ review: { changes }, undone }) {
+  if (!changes.changed_files && !undone.length) return h("p.empty", "The branch has changed nothing.");
+  const more = changes.changed_files - changes.files.length;
+  return [
+    section("Undone work", undone.map(undoneItem)),
+    section("Weakened tests", changes.weakened_tests.map(({ file, test, detail }) =>
+      h("p.warn", "⚠ ", h("code", joined(file, test)), `: ${detail}`))),
+    section(`The diff: ${counted(changes.changed_files, "file")}`, changes.files.map(patchItem),
+      more > 0 && h("p.soft", `And ${number(more)} more.`)),
+  ];
+}
