@@ -1,4 +1,4 @@
-"""How fast transcripts are mined, in how much memory, and what is promoted.
+"""How fast transcripts are mined, in how much memory, and what comes first in the queue.
 
 python -m benchmarks.transcripts REPO PATH... [--show N]
 
@@ -6,7 +6,6 @@ Each PATH is a transcript of REPO, or a folder of them.
 """
 
 import argparse
-import random
 import shutil
 from pathlib import Path
 
@@ -26,14 +25,15 @@ def main() -> None:
         timed = cost(root, (*GREPLICA, "session", "mine", *(f"--from={path}" for path in paths)))
         shutil.rmtree(root / ".git" / "greplica")
         first, second = (Memory(root).mine_sessions(paths) for _ in range(2))
+        queue = Memory(root).decisions(limit=args.show)["decisions"]
     megabytes = first["bytes_read"] / 1e6
     print(f"{first['sessions']} sessions, {megabytes:.0f} MB")
     print(f"{megabytes / timed.seconds:.0f} MB/s, in {timed.megabytes:.0f} MB of memory")
     print(f"a second run read {second['bytes_read']} bytes")
     promoted = list({c["claim"]: c for c in first["candidates"] if c["claim"]}.values())
     print(f"{len(first['candidates'])} candidates, {len(promoted)} decisions")
-    for found in random.Random(1).sample(promoted, min(args.show, len(promoted))):
-        print(f"{found['gate']}: {' '.join(found['what'].split())}")
+    for found in queue:
+        print(f"{found['id']}  {found['what']}  ({', '.join(found['anchors']) or 'everywhere'})")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from greplica_git.workspace import Workspace
 
 Group = list[Staged]  # Sightings of one wish. The first speaks for them all.
 _DURABLE = 3  # What the gates' own judgement adds to a candidate's worth.
+_AGENTS = 5  # What it loses if only an agent said it.
 
 
 class Stage:
@@ -143,4 +144,5 @@ def _read(stage: Staging) -> tuple[list[Staged], dict[str, LastTest]]:
 def _worth(group: Group) -> int:
     first = group[0].candidate
     sessions = {one.candidate["session"] for one in group}
-    return worth(first["what"], first["tags"], len(sessions)) + _DURABLE * first["durable"]
+    points = worth(first["what"], first["tags"], len(sessions))
+    return points + _DURABLE * first["durable"] - _AGENTS * (first["by"] == "agent")

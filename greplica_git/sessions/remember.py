@@ -53,7 +53,8 @@ def remember(ws: Workspace, rule: str, quote: str, targets: Sequence[str]) -> st
         stage.keep(found.transcript, candidate, id)
         return id
 
-    return staging.use(ws.store.folder, work, dry_run=False)
+    with ws.store.writing():
+        return staging.use(ws.store.folder, work, dry_run=False)
 
 
 def _latest(ws: Workspace, pattern: re.Pattern[str]) -> Staged | None:

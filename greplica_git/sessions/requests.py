@@ -20,7 +20,8 @@ _STORE = (
 _STORES = rf"(?:{_STORE})(?:,? (?:and|or) (?:{_STORE}|memor(?:y|ies)))*"
 _IT = (
     r"(?:(?:this|that|these|the following|an?|it)(?: as an?)? ?)?"
-    r"(?:(?:new )?(?:rule|note|line|principle|convention|preference|guidance|reminder|lesson)s? )?"
+    r"(?:(?:new )?(?:rule|note|line|principle|convention|preference|guidance|reminder|lesson"
+    r"|learning|instruction)s? )?"
 )
 _POLITELY = (
     r"(?:(?:please|pls|also|just|and|always|(?:can|could|would) (?:you|we)|let['’]?s|(?:you|we) "
@@ -33,7 +34,7 @@ _HENCEFORTH = (
 _FORMS = (
     rf"(?:add|put|write|save|record|note|store|capture|document|include) {_IT}(?:down )?"
     rf"(?:in|into|to) {_STORES}",
-    rf"(?:update|amend) {_STORES}(?= to say| saying| so that| that|:)(?: so)?",
+    rf"(?:update|amend) {_STORES}(?= to (?:say|always|never)| saying| so that| that|:)(?: so)?",
     r"(?:remember|memori[sz]e|(?:keep|bear) in mind|(?:don['’]?t|do not|never) forget(?= that|:))"
     r"(?! (?:when|what|how|why|where|the time|me)\b)"
     r"(?: this| that(?=\W*$|:)| the following)?(?: rule)?(?: for (?:next time|later|the future))?",
@@ -53,7 +54,8 @@ _OPENS = re.compile(
 # The rule comes first.
 _CLOSES = re.compile(rf",? (?:{_HENCEFORTH})\W*$", re.IGNORECASE)
 _INSIDE = re.compile(
-    rf"{_POLITELY}(?:add|put|write|save) [\"“'`](.{{8,300}})[\"”'`] (?:in|into|to) {_STORES}",
+    rf"\b(?:add|put|write|save) (?:[\"“'](.{{8,300}})[\"”']|{_IT}(?:that|saying|to(?= always| never)) "
+    rf"(.{{8,300}})) (?:in|into|to) {_STORES}",
     re.IGNORECASE,
 )
 _ALWAYS = re.compile(
@@ -63,7 +65,7 @@ _ALWAYS = re.compile(
 _ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) ")
 _TRIFLE = re.compile(
     r"(?:please|too|also|as well|thanks?|ok|okay|somehow"
-    r"|(?:so (?:that )?(?:you|we)|and|for|if) .*|\W)*"
+    r"|(?:so (?:that )?(?:you|we)|and|for|if) [^:]*$|\W)*"
 )
 
 
@@ -71,7 +73,7 @@ class Request(NamedTuple):
     first: Sentence  # The quote runs from this one to `last`.
     last: Sentence
     rule: str  # Empty if only the conversation says what is to be remembered.
-    outright: bool  # The user asked for it to be kept, and did not merely say "always".
+    outright: bool  # The user asked for it to be kept, and did not only say "always" or remind.
 
 
 def requests(found: list[Sentence]) -> Iterator[Request]:
@@ -82,7 +84,7 @@ def requests(found: list[Sentence]) -> Iterator[Request]:
             continue
         text = trimmed(sentence.text)
         if quoted := _INSIDE.search(text):
-            yield Request(sentence, sentence, quoted[1], True)
+            yield Request(sentence, sentence, quoted[1] or quoted[2], True)
         elif opening := _OPENS.search(text):
             if sentence.asks and not re.match(r"(?i)(?:can|could|would) ", opening[0]):
                 continue
@@ -90,7 +92,8 @@ def requests(found: list[Sentence]) -> Iterator[Request]:
             if opening[0].rstrip().endswith((":", ",", "that")) and gist(rule):
                 yield Request(sentence, sentence, trimmed(rule), True)
             elif not _TRIFLE.fullmatch(says.plain(rule)):
-                yield Request(sentence, sentence, rule, True)
+                reminds = re.search(r"(?i)remember (?:also|to)\b", text)
+                yield Request(sentence, sentence, trimmed(rule), not reminds)
             elif listed := text.endswith(":") and _listed(found[position + 1 :]):
                 taken = position + 1 + len(listed)
                 yield from (Request(one, one, trimmed(one.text), True) for one in listed)

@@ -50,7 +50,7 @@ def read_message(passages: list[str], manner: Manner, *, follows_work: bool) -> 
     if len(same) == 1 and (same[0].durable or not reading.durable):
         # It has the words around it for a quote, and may go on to say what to do instead.
         one = same[0]
-        goes_on = reading.durable and one.what in reading.what
+        goes_on = reading.durable and one.what in reading.what and one.quote.endswith(one.what)
         what = reading.what[reading.what.index(one.what) :] if goes_on else one.what
         both = Reading(
             "correction" if reading.gate == "correction" else one.gate,
