@@ -9,7 +9,7 @@ from greplica_git.schema.results import CheckedDecision, LastTest, Turn
 from greplica_git.sessions.gates import files_of
 from greplica_git.sessions.gist import Alike
 from greplica_git.sessions.promotion import claim_id, hold, reason_for, scope_of, source_of
-from greplica_git.sessions.worth import worth
+from greplica_git.sessions.worth import PLAINLY_A_RULE, worth
 from greplica_git.store import staging
 from greplica_git.store.staging import DISMISSED, Staged, Staging
 from greplica_git.workspace import Workspace
@@ -145,4 +145,6 @@ def _worth(group: Group) -> int:
     first = group[0].candidate
     sessions = {one.candidate["session"] for one in group}
     points = worth(first["what"], first["tags"], len(sessions))
+    if "request" in first["tags"]:
+        points = max(points, PLAINLY_A_RULE + _DURABLE)  # Its turns say what "add this" meant.
     return points + _DURABLE * first["durable"] - _AGENTS * (first["by"] == "agent")

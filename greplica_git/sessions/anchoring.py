@@ -16,6 +16,7 @@ from greplica_git.text.paths import is_generated, is_source
 
 _TOKEN = re.compile(r"[\w./:-]*\w")
 _CODE_NAME = re.compile(r"\w_\w|[a-z][A-Z]|\w(?:\.|::)\w|^[A-Z]{3}")
+_INSTRUCTIONS = re.compile(r"(?:^|/)(?:AGENTS|CLAUDE|GEMINI|copilot-instructions)[\w.]*\.md$")
 _MAX_HINTED_BYTES = 1 << 20
 
 
@@ -83,7 +84,7 @@ def _named_symbols(tokens: list[str], what: str, files: list[str], tree: Tree) -
 def _likeliest(candidate: Candidate, tree: Tree) -> list[str]:
     """A correction is about the edit before it, and an agent's words about the edit after them."""
     before, after = (
-        [t for t in touches if tree.blob(t["file"]) and not is_generated(t["file"])]
+        [t for t in touches if tree.blob(t["file"]) and _may_be_meant(t["file"])]
         for touches in (candidate["before"], candidate["after"])
     )
     edited = [t["file"] for t in before if t["edited"]]
@@ -98,6 +99,11 @@ def _likeliest(candidate: Candidate, tree: Tree) -> list[str]:
     words = set(stems(candidate["what"]))
     read = [t["file"] for t in before if words.intersection(stems(t["file"].rpartition("/")[2]))]
     return (then or just_edited or read)[:1]
+
+
+def _may_be_meant(file: str) -> bool:
+    """An agent that is given a rule often writes it down in its own instructions."""
+    return not (is_generated(file) or _INSTRUCTIONS.search(file))
 
 
 def _edited_symbol(file: str, in_play: list[Touch], what: str, tree: Tree) -> Anchor:

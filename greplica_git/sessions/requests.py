@@ -18,11 +18,12 @@ _STORE = (
     r"|(?<=to )(?:the )?memor(?:y|ies)(?= that|\W*$|[:,])"
 )
 _STORES = rf"(?:{_STORE})(?:,? (?:and|or) (?:{_STORE}|memor(?:y|ies)))*"
-_IT = (
-    r"(?:(?:this|that|these|the following|an?|it)(?: as an?)? ?)?"
-    r"(?:(?:new )?(?:rule|note|line|principle|convention|preference|guidance|reminder|lesson"
-    r"|learning|instruction)s? )?"
+_NOTE = (
+    r"(?:rule|note|line|principle|convention|preference|guidance|reminder|lesson|learning"
+    r"|instruction)s?"
 )
+_IT = rf"(?:(?:this|that|these|the|following|an?|it|as|new|{_NOTE}) ){{0,5}}"
+_WRITE = r"(?:add|put|write|save|record|note|store|capture|document|include)"
 _POLITELY = (
     r"(?:(?:please|pls|also|just|and|always|(?:can|could|would) (?:you|we)|let['’]?s|(?:you|we) "
     r"(?:should|must|need to)|(?:make|be) sure (?:to|you)|i(?: want| need|['’]d like) you to),? )*"
@@ -32,9 +33,9 @@ _HENCEFORTH = (
     r"from (?:now|here) on(?:wards?)?|(?:going|moving) forward|henceforth|for future reference"
 )
 _FORMS = (
-    rf"(?:add|put|write|save|record|note|store|capture|document|include) {_IT}(?:down )?"
-    rf"(?:in|into|to) {_STORES}",
-    rf"(?:update|amend) {_STORES}(?= to (?:say|always|never)| saying| so that| that|:)(?: so)?",
+    rf"{_WRITE} {_IT}(?:down )?(?:in|into|to) {_STORES}",
+    rf"(?:update|amend) {_STORES}(?: to (?:say|state|instruct|mention|note)| (?:and add|with) {_IT}{_NOTE}"
+    r"|(?= to (?:always|never)| saying| that|:)| so(?= that))",
     r"(?:remember|memori[sz]e|(?:keep|bear) in mind|(?:don['’]?t|do not|never) forget(?= that|:))"
     r"(?! (?:when|what|how|why|where|the time|me)\b)"
     r"(?: this| that(?=\W*$|:)| the following)?(?: rule)?(?: for (?:next time|later|the future))?",
@@ -54,10 +55,12 @@ _OPENS = re.compile(
 # The rule comes first.
 _CLOSES = re.compile(rf",? (?:{_HENCEFORTH})\W*$", re.IGNORECASE)
 _INSIDE = re.compile(
-    rf"\b(?:add|put|write|save) (?:[\"“'](.{{8,300}})[\"”']|{_IT}(?:that|saying|to(?= always| never)) "
-    rf"(.{{8,300}})) (?:in|into|to) {_STORES}",
+    rf"\b{_WRITE} (?:(?:\w+ ){{0,4}}[\"“](.{{8,300}})[\"”]"
+    rf"|{_IT}(?:that|saying|to(?= always| never)) (?!{_NOTE} |as )(.{{8,300}})) (?:in|into|to) {_STORES}",
     re.IGNORECASE,
 )
+# It names the matter, and leaves the words to the agent.
+_ABOUT = re.compile(rf"^{_POLITELY}{_WRITE} .{{1,80}} (?:in|into|to) {_STORES}", re.IGNORECASE)
 _ALWAYS = re.compile(
     r"(?:(?:please|and|also|just|(?:you|we) (?:should|must|need to|have to)|make sure (?:to|you)"
     r"|i want you to) )*" + says.EVER
@@ -65,7 +68,7 @@ _ALWAYS = re.compile(
 _ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) ")
 _TRIFLE = re.compile(
     r"(?:please|too|also|as well|thanks?|ok|okay|somehow"
-    r"|(?:so (?:that )?(?:you|we)|and|for|if) [^:]*$|\W)*"
+    r"|(?:so|and|for|if) [^:]*$|\W)*"
 )
 
 
@@ -89,11 +92,12 @@ def requests(found: list[Sentence]) -> Iterator[Request]:
             if sentence.asks and not re.match(r"(?i)(?:can|could|would) ", opening[0]):
                 continue
             earlier, rule = text[: opening.start()], text[opening.end() :].rstrip("? ")
-            if opening[0].rstrip().endswith((":", ",", "that")) and gist(rule):
-                yield Request(sentence, sentence, trimmed(rule), True)
-            elif not _TRIFLE.fullmatch(says.plain(rule)):
-                reminds = re.search(r"(?i)remember (?:also|to)\b", text)
-                yield Request(sentence, sentence, trimmed(rule), not reminds)
+            explicit = opening[0].rstrip().endswith((":", ",", "that")) and gist(rule)
+            if explicit or not _TRIFLE.fullmatch(says.plain(rule)):
+                reminds = re.search(r"(?i)remember(?: to)? $", opening[0])
+                request = Request(sentence, sentence, trimmed(rule), not reminds)
+                taken, request = _going_on(request, found, position + 1)
+                yield request
             elif listed := text.endswith(":") and _listed(found[position + 1 :]):
                 taken = position + 1 + len(listed)
                 yield from (Request(one, one, trimmed(one.text), True) for one in listed)
@@ -102,7 +106,30 @@ def requests(found: list[Sentence]) -> Iterator[Request]:
         elif (closing := _CLOSES.search(text)) and not sentence.asks and directs(sentence.said):
             yield Request(sentence, sentence, text[: closing.start()], True)
         elif is_brief and _ALWAYS.match(sentence.said) and not sentence.asks:
-            yield Request(sentence, sentence, text, False)
+            taken, request = _going_on(
+                Request(sentence, sentence, text, False), found, position + 1
+            )
+            yield request
+        elif _ABOUT.match(text):
+            yield Request(sentence, sentence, "", True)
+
+
+def _going_on(request: Request, found: list[Sentence], position: int) -> tuple[int, Request]:
+    """With the next sentence, if that needs this one to be understood. And where to read on."""
+    first, rule = request.first, request.rule
+    for later in found[position : position + 1]:
+        leans = re.search(r"\b(?:it|them|instead)\b", later.said) and not later.asks
+        if (
+            leans
+            and later.passage is first.passage
+            and directs(later.said)
+            and first.text.endswith(rule)
+        ):
+            text = first.passage[first.start : later.end].strip()
+            return position + 1, request._replace(
+                last=later, rule=text[len(first.text) - len(rule) :]
+            )
+    return position, request
 
 
 def _listed(later: list[Sentence]) -> list[Sentence]:

@@ -28,6 +28,7 @@ _STEERING = ("rejection", "interrupt", "mid_turn")
 _MAX_GIST = 20  # A sentence with more content words says several things.
 _OPENING = 6  # The sentences in which a message reacts to the work before it.
 _BRIEF = 400  # A longer message with no objection in it sets a task.
+_STATEMENT = re.compile(r"^we \w+ | (?:is|are|must|should) ")
 
 
 class Reading(NamedTuple):
@@ -69,10 +70,8 @@ def _requested(request: Request) -> Reading:
     rule = _rule(says.plain(what))
     unclear = says.POINTING.search(rule) or says.VAGUE_SUBJECT.match(rule) or rule.endswith(":")
     # "Remember to commit" is a reminder, and over once it is done.
-    reminds = re.search(r"(?i)remember to (?!always|never)", quote) and not says.GENERAL.search(
-        rule
-    )
-    passing = reminds and (says.CHORE.search(rule) or says.PASSING.search(rule))
+    lasts = outright or says.GENERAL.search(rule) or says.LASTING_ORDER.match(rule)
+    passing = not (lasts or says.PROHIBITION.search(rule) or _STATEMENT.search(rule))
     # "Keep in mind that…" mostly gives the background of one task.
     informs = "in mind" in quote.lower() and not directs(rule)
     doubtful = informs or (not outright and says.DOUBT.search(rule))

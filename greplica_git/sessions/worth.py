@@ -16,7 +16,12 @@ _SIGNS = (
     (2, says.GENERAL),
     (2, says.WORKFLOW),
     (2, re.compile(_ORDER + r"(?:dont|do not|not|never|no|avoid|prefer|use|keep|stop \w+ing)\b")),
-    (2, re.compile(r"^we (?:only |always |never |dont |do not )?(?:use|want|need|support|(?<=t )do)\b")),
+    (
+        2,
+        re.compile(
+            r"^we (?:only |always |never |dont |do not )?(?:use|want|need|support|(?<=t )do)\b"
+        ),
+    ),
     (1, re.compile(r"\b(?:must|should)")),
     (-3, re.compile(r"\b(?:i|im|id|ive|my|me(?<!ask me))\b")),
     (

@@ -24,6 +24,9 @@ KEPT = {
     "Can you add a note to AGENTS.md that migrations are immutable?": ["migrations are immutable"],
     'Put "dates are stored in UTC" in CLAUDE.md': ["dates are stored in UTC"],
     "add a rule that ids are opaque to @AGENTS.md": ["ids are opaque"],
+    "add as learning to tests/AGENTS.md: no shared fixtures": ["no shared fixtures"],
+    "update AGENTS.md and add an instruction to always test a fix": ["always test a fix"],
+    "Never hide errors. Always log them.": ["Never hide errors. Always log them."],
     "Update CLAUDE.md to say that ids are opaque": ["ids are opaque"],
     "Good. From now on, write docstrings in Google style.": ["write docstrings in Google style."],
     "Use pathlib for paths going forward.": ["Use pathlib for paths"],
@@ -42,6 +45,7 @@ NOT_KEPT = [
     "Do you remember which port it was?",
     "I don't remember which error it was.",
     "remember to commit",
+    "remember to update the tests",
     "It always fails on the second run.",
     "Add the cache to memory management.",
     "Load the file and put it in memory.",
@@ -57,6 +61,15 @@ def test_plain_requests_are_rules_at_once():
     for follows_work in (False, True):
         assert {text: rules(text, follows_work=follows_work) for text in KEPT} == KEPT
     assert [text for text in NOT_KEPT if rules(text)] == []
+
+
+def test_a_request_that_leaves_the_words_to_the_agent_is_staged_first(claude, mine, memory):
+    asked = ["add this as a learning to AGENTS.md", "Put the retry quirk in CLAUDE.md"]
+    claude.working().user("No, maybe we should use a queue instead.").say("It is the proxy.")
+    mine(claude.user(asked[0]).user(asked[1]))
+    staged = memory.decisions(staged=True)["decisions"]
+    assert [one["quote"] for one in staged[:2]] == asked
+    assert {"by": "agent", "text": "It is the proxy."} in staged[0]["turns"]
 
 
 def test_one_noun_vetoes_no_rule():
@@ -109,7 +122,7 @@ def test_a_rule_about_the_whole_repository_has_no_anchor(claude, mine, memory):
         "Always pass a deadline to `fetch` in client.py.": ["shop/client.py"],
     }
     for text in scopes:
-        claude.edit().user(text)
+        claude.edit().user(text).edit("CLAUDE.md")
     mine(claude.edit())
     found = {d["quote"]: d for d in memory.decisions(limit=None)["decisions"]}
     assert {text: [a.split("#")[0] for a in found[text]["anchors"]] for text in scopes} == scopes
