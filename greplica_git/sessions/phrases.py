@@ -316,7 +316,11 @@ AGENT_CHORE = _words(
     rf"(?:review(?:er)?|comment|suggestion|finding|tool|step|pr|pull request|sub-?agent)s?{_HEAD}",
     rf"(?:commit|push)(?:ted|ed|ting|ing|s?{_HEAD})|assuming you",
     # With no subject and no reason, it is a heading or a line of progress.
-    r"^(?:skipping|falling back)(?!.* (?:for now|when|if|as) )",
+    r"^(?:skipping|falling back)(?!.* (?:for now|when|if)\b)",
+    # What it passes over is a remark of a review, or a step of its own routine.
+    r"skip\w*(?=\W*$|\W\W| \W| deliberately| intentionally)|the rest|everything else",
+    r"skip\w* (?:\S+ ){0,3}(?:plan|planning|task tracking|re-?run|spike|playbook)",
+    r"let me (?:look|check|see|ask)|(?:put|us|treat)\w* it",
     r"(?:skip|leav|left|defer|keep|kept|omit|ignor)\w* (?:this|that|these|those)",
     r"(?:skip|leav|left|defer|keep|kept|omit|ignor|mak|remov)\w* (?:it|them|both|all)",
     r"lint\w*|warnings?|refactor\w*|extraction",

@@ -38,7 +38,8 @@ _FORMS = (
     r"|(?= to (?:always|never)| saying| that|:)| so(?= that))",
     r"(?:remember|memori[sz]e|(?:keep|bear) in mind|(?:don['’]?t|do not|never) forget(?= that|:))"
     r"(?! (?:when|what|how|why|where|the time|me)\b)"
-    r"(?: this| that(?=\W*$|:)| the following)?(?: rule)?(?: for (?:next time|later|the future))?",
+    r"(?: (?:this|that)(?=\W*$|[:,]| -| for| rule)| the following)?"
+    r"(?: rule)?(?: for (?:next time|later|the future))?",
     r"make (?:it|this|that) a rule|(?:new|one|golden|house|general) rule(?: of thumb)?(?=:)",
     r"note (?:to self|for (?:next time|the future))|as a (?:general )?rule(?: of thumb)?",
     _HENCEFORTH,

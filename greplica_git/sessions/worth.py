@@ -9,28 +9,21 @@ from collections.abc import Collection
 from greplica_git.sessions import phrases as says
 
 PLAINLY_A_RULE = 4
-_ORDER = r"^(?:please |lets |(?:we|you) (?:should|must) )?"
+_ORDER = r"^(?:please |lets |(?:we|you) (?:should |must )?)?"
+_POINTER = r"\b(?:its?|this|that|these|those|they|them|t?here|both)\b(?! (?:repo|project|codebase))"
 # The points of each sign, in a `plain` statement without its reason.
 _SIGNS = (
     (3, re.compile(_ORDER + says.EVER)),
     (2, says.GENERAL),
     (2, says.WORKFLOW),
     (2, re.compile(_ORDER + r"(?:dont|do not|not|never|no|avoid|prefer|use|keep|stop \w+ing)\b")),
-    (
-        2,
-        re.compile(
-            r"^we (?:only |always |never |dont |do not )?(?:use|want|need|support|(?<=t )do)\b"
-        ),
-    ),
-    (1, re.compile(r"\b(?:must|should)")),
-    (-3, re.compile(r"\b(?:i|im|id|ive|my|me(?<!ask me))\b")),
-    (
-        -3,
-        re.compile(r"\b(?:it|its|this|that|these|those|they|them|here|there)\b(?! (?:repo|proj))"),
-    ),
-    (-1, re.compile(r"\bthe\b")),
-    (-2, re.compile(r'["@]|\b\d|\.\.')),
-    (-2, re.compile(r"\b(?:remove|delete|rename|replace|change|move|revert|add|update|fix)\b")),
+    (1, re.compile(r"^we (?:dont |do not |never |always |only )(?!need|want)|\b(?:must|should)")),
+    # What the user wants is of the moment, but their leave is always needed.
+    (-3, re.compile(r"(?<!without )(?<!until )(?<!unless )(?<!ask )\b(?:i|im|id|ive|my|me)\b")),
+    (-3, re.compile(_POINTER)),
+    (-2, re.compile(r"^(?:\S+ ){1,3}the\b")),
+    (-2, re.compile(r'"|\b\d|\.\.|\bif you\b')),
+    (-2, re.compile(r"^(?:\w+ )?(?:remove|delete|rename|replace|change|move|revert|put|split)\b")),
     (-3, says.PASSING),
     (-3, says.DOUBT),
     (-3, says.POINTING),
@@ -41,7 +34,7 @@ _SHORT, _LONG = 4, 25  # Words.
 
 def worth(what: str, tags: Collection[str], sessions: int) -> int:
     said = says.plain(what)
-    rule, *reason = re.split(rf"{says.REASON.pattern}| [-–—] ", said, maxsplit=1)
+    rule, *reason = re.split(rf"{says.REASON.pattern}| [-–—] | as (?:that|it|they) ", said, maxsplit=1)
     words = len(rule.split())
     return (
         sum(points for points, sign in _SIGNS if sign.search(rule))

@@ -153,6 +153,17 @@ def test_what_is_asked_or_described_is_not_silent(text):
     assert not list(read_reply(text))
 
 
+def test_an_agents_own_routine_blocks_no_gate():
+    said = [
+        "I'll skip the rest as out of scope.",
+        "That last remark I'm skipping - it is harmless.",
+        "This is small, so I'll skip the formal plan.",
+        "You didn't specify a version, so let me look at the tags.",
+        "Skipping 40 lines",
+    ]
+    assert [one.durable for text in said for one in read_reply(text)] == [False] * len(said)
+
+
 @pytest.mark.parametrize(
     ("one", "other", "expected"),
     [
