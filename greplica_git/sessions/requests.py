@@ -29,9 +29,7 @@ _POLITELY = (
     r"(?:should|must|need to)|(?:make|be) sure (?:to|you)|i(?: want| need|['’]d like) you to),? )*"
 )
 _LINK = r"(?: *[:,–—-]+|(?: saying| to say| with)?(?: that)?(?: to)?\b)"
-_HENCEFORTH = (
-    r"from (?:now|here) on(?:wards?)?|(?:going|moving) forward|henceforth|for future reference"
-)
+_HENCEFORTH = r"from (?:now|here) on(?:wards?)?|(?:going|moving) forward|henceforth"
 _FORMS = (
     rf"{_WRITE} {_IT}(?:down )?(?:in|into|to) {_STORES}",
     rf"(?:update|amend) {_STORES}(?: to (?:say|state|instruct|mention|note)| (?:and add|with) {_IT}{_NOTE}"
@@ -42,7 +40,7 @@ _FORMS = (
     r"(?: rule)?(?: for (?:next time|later|the future))?",
     r"make (?:it|this|that) a rule|(?:new|one|golden|house|general) rule(?: of thumb)?(?=:)",
     r"note (?:to self|for (?:next time|the future))|as a (?:general )?rule(?: of thumb)?",
-    _HENCEFORTH,
+    rf"{_HENCEFORTH}|for future reference(?=[:,])",
     # Said of the product, these two open a plan. Before an order they open a rule.
     r"(?:in (?:the )?future|next time)(?=,? (?:please |just |always |never |don|do not |use "
     r"|ask |make sure |run |check |prefer |remember ))",
