@@ -10,7 +10,7 @@ from greplica_git.code.syntax import resolve
 from greplica_git.code.tree import Tree, Unresolved
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor
 from greplica_git.sessions.gist import stems
-from greplica_git.sessions.phrases import EVERYWHERE, WORKFLOW, plain
+from greplica_git.sessions.phrases import EVERYWHERE, REFUSAL, WORKFLOW, plain
 from greplica_git.store.staging import Candidate, Touch
 from greplica_git.text.paths import is_generated, is_source
 
@@ -50,9 +50,12 @@ def anchors_for(candidate: Candidate, tree: Tree) -> list[Anchor] | None:
 
 
 def _is_standing(candidate: Candidate) -> bool:
-    """Whether it was laid down for good. A correction's "never" is about the work in hand."""
-    asked = candidate["gate"] == "request" or "request" in candidate["tags"]
-    return asked or "always" in plain(candidate["what"]).split()[:4]
+    """Whether it was laid down for good. The "never" of a refusal is about the work in hand."""
+    opening = plain(candidate["what"]).split()[:4]
+    if candidate["gate"] == "request" or "request" in candidate["tags"] or "always" in opening:
+        return True
+    refuses = "pushback" not in candidate["tags"] or REFUSAL.search(plain(candidate["quote"]))
+    return "never" in opening and not refuses
 
 
 def _name_of(anchor: Anchor) -> list[str]:

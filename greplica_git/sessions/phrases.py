@@ -309,6 +309,7 @@ OPENLY = _words(
     r"want me to|should i|shall i|would you|do you|let me know|if you|unless you|please confirm",
     r"as (?:you )?(?:asked|requested|said|suggested|discussed|agreed)|per your|got it|understood",
     r"you (?:asked|said|mentioned)|youre right|wrongly|incorrectly|mistakenly|i was wrong",
+    r"(?:as|than) i \w+ed",
 )
 # It speaks of its own errands, or of something that only the conversation explains.
 AGENT_CHORE = _words(
@@ -318,8 +319,8 @@ AGENT_CHORE = _words(
     # With no subject and no reason, it is a heading or a line of progress.
     r"^(?:skipping|falling back)(?!.* (?:for now|when|if)\b)",
     # What it passes over is a remark of a review, or a step of its own routine.
-    r"skip\w*(?=\W*$|\W\W| \W| deliberately| intentionally)|the rest|everything else",
-    r"skip\w* (?:\S+ ){0,3}(?:plan|planning|task tracking|re-?run|spike|playbook)",
+    r"(?:skip|defer)\w*(?=\W*$|\W\W| \W| deliberately| intentionally)|the rest|everything else",
+    r"skip\w* (?:\S+ ){0,3}(?:plan|planning|task tracking|re-?run|spike|playbook|brainstorming)",
     r"let me (?:look|check|see|ask)|(?:put|us|treat)\w* it",
     r"(?:skip|leav|left|defer|keep|kept|omit|ignor)\w* (?:this|that|these|those)",
     r"(?:skip|leav|left|defer|keep|kept|omit|ignor|mak|remov)\w* (?:it|them|both|all)",

@@ -43,7 +43,7 @@ _FORMS = (
     rf"{_HENCEFORTH}|for future reference(?=[:,])",
     # Said of the product, these two open a plan. Before an order they open a rule.
     r"(?:in (?:the )?future|next time)(?=,? (?:please |just |always |never |don|do not |use "
-    r"|ask |make sure |run |check |prefer |remember ))",
+    r"|ask |make sure |run |check |prefer |remember |verify |\w+ly (?!we|i )))",
 )
 # The request comes first, and the rule is what follows it.
 _OPENS = re.compile(
@@ -59,15 +59,20 @@ _INSIDE = re.compile(
     re.IGNORECASE,
 )
 # It names the matter, and leaves the words to the agent.
-_ABOUT = re.compile(rf"^{_POLITELY}{_WRITE} .{{1,80}} (?:in|into|to) {_STORES}", re.IGNORECASE)
+_ABOUT = re.compile(
+    rf"^{_POLITELY}(?:(?:{_WRITE}|keep|update) .{{1,80}} (?:in|into|to) {_STORES}"
+    r"|update your memory)",
+    re.IGNORECASE,
+)
 _ALWAYS = re.compile(
     r"(?:(?:please|and|also|just|(?:you|we) (?:should|must|need to|have to)|make sure (?:to|you)"
     r"|i want you to) )*" + says.EVER
 )
+_WE = re.compile(r"(?:we|you|lets|please|i want you to) |(?:\S+ ){1,4}(?:should|must) ")
 _ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) ")
 _TRIFLE = re.compile(
     r"(?:please|too|also|as well|thanks?|ok|okay|somehow"
-    r"|(?:so|and|for|if) [^:]*$|\W)*"
+    r"|(?:so|and|for|if) [^:,]*$|\W)*"
 )
 
 
@@ -91,7 +96,7 @@ def requests(found: list[Sentence]) -> Iterator[Request]:
             if sentence.asks and not re.match(r"(?i)(?:can|could|would) ", opening[0]):
                 continue
             earlier, rule = text[: opening.start()], text[opening.end() :].rstrip("? ")
-            explicit = opening[0].rstrip().endswith((":", ",", "that")) and gist(rule)
+            explicit = opening[0].rstrip().endswith((":", "that")) and gist(rule)
             if explicit or not _TRIFLE.fullmatch(says.plain(rule)):
                 reminds = re.search(r"(?i)remember(?: to)? $", opening[0])
                 request = Request(sentence, sentence, trimmed(rule), not reminds)
@@ -102,7 +107,7 @@ def requests(found: list[Sentence]) -> Iterator[Request]:
                 yield from (Request(one, one, trimmed(one.text), True) for one in listed)
             else:
                 yield _looking_back(earlier, sentence, found[:position])
-        elif (closing := _CLOSES.search(text)) and not sentence.asks and directs(sentence.said):
+        elif (closing := _CLOSES.search(text)) and _orders(sentence):
             yield Request(sentence, sentence, text[: closing.start()], True)
         elif is_brief and _ALWAYS.match(sentence.said) and not sentence.asks:
             taken, request = _going_on(
@@ -150,6 +155,11 @@ def _looking_back(earlier: str, asking: Sentence, before: list[Sentence]) -> Req
         if last.passage is asking.passage and not last.asks and directs(last.said):
             return Request(last, asking, trimmed(last.text), True)
     return Request(asking, asking, "", True)
+
+
+def _orders(sentence: Sentence) -> bool:
+    cues = (says.ORDER, says.PROHIBITION, says.STANDING, _WE)
+    return not sentence.asks and any(cue.match(sentence.said) for cue in cues)
 
 
 def directs(said: str) -> bool:

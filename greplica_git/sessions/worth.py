@@ -34,7 +34,9 @@ _SHORT, _LONG = 4, 25  # Words.
 
 def worth(what: str, tags: Collection[str], sessions: int) -> int:
     said = says.plain(what)
-    rule, *reason = re.split(rf"{says.REASON.pattern}| [-–—] | as (?:that|it|they) ", said, maxsplit=1)
+    rule, *reason = re.split(
+        rf"{says.REASON.pattern}| [-–—] | as (?:that|it|they) ", said, maxsplit=1
+    )
     words = len(rule.split())
     return (
         sum(points for points, sign in _SIGNS if sign.search(rule))

@@ -52,6 +52,8 @@ NOT_KEPT = [
     "In the future we might want plugins.",
     "Remove the workflow section from CLAUDE.md.",
     "Never mind, it works.",
+    "Put it in CLAUDE.md, if it is not there yet",
+    "A user may delete the link and use the other table going forward.",
     "Add a remember me checkbox.",
     "Keep in mind the user might be offline.",
 ]
@@ -116,6 +118,8 @@ def test_a_rule_about_the_whole_repository_has_no_anchor(claude, mine, memory):
     scopes = {
         "always run the linter first": [],
         "Always prefer early returns.": [],
+        "we never import inline": [],
+        "No, never round halves up.": ["shop/billing.py"],
         "From now on write British spelling.": [],
         "No, use pathlib everywhere, not os.path.": [],
         "Remember: billing amounts are rounded down.": ["shop/billing.py"],
