@@ -17,6 +17,7 @@ from greplica_git.workspace import Workspace
 if TYPE_CHECKING:
     from greplica_git.review.bench import Bench
     from greplica_git.review.overview import Overview
+    from greplica_git.review.staged import Scopes
     from greplica_git.store.hook_notes import HookNotes
     from greplica_git.store.watching import Watching
     from greplica_git.text.notes import Note
@@ -34,6 +35,7 @@ class Memory:
         """
         self._repo = Repo.find(Path(path))
         self._wait = wait
+        self._scopes: Scopes = {}  # The workbench's, which asks again after each ruling.
 
     @property
     def root(self) -> Path:
@@ -425,7 +427,7 @@ class Memory:
         """The workbench's."""
         from greplica_git.review.bench import state
 
-        return state(self._open(), branch, snapshot=snapshot)
+        return state(self._open(), branch, self._scopes, snapshot=snapshot)
 
     def _revision(self) -> str:
         """Changes when that may have."""

@@ -1,5 +1,6 @@
 """`review --term`: one decision on the screen, and one key to rule on it."""
 
+import re
 import shutil
 import sys
 import textwrap
@@ -28,6 +29,7 @@ _FIELDS = {
     "s": ("scope", "Give PATH or PATH#SYMBOL with commas, or nothing for everywhere"),
     "n": ("note", "Type a note"),
 }
+_BETWEEN_ANCHORS = re.compile(r",\s*(?=\S+[./]|$)")  # A heading may have a comma of its own.
 _QUIT = ("q", "\x03", "\x04", "")
 _CLEAR = "\x1b[H\x1b[2J"
 
@@ -100,7 +102,7 @@ class _Desk:
         if "rule" in draft:
             act["text"] = draft["rule"]
         if "scope" in draft:
-            act["anchors"] = [*filter(None, map(str.strip, draft["scope"].split(",")))]
+            act["anchors"] = [*filter(None, map(str.strip, _BETWEEN_ANCHORS.split(draft["scope"])))]
         return self.memory._act(act)
 
     def _look_again(self) -> None:

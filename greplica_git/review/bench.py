@@ -15,7 +15,7 @@ from greplica_git.review import overview, rulings, sync
 from greplica_git.review.decisions import describe, status, version
 from greplica_git.review.queue import Review
 from greplica_git.review.scope import Scope
-from greplica_git.review.staged import Stage
+from greplica_git.review.staged import Scopes, Stage
 from greplica_git.schema import results
 from greplica_git.schema.objects import Anchor, StoredClaim, canonical, digest
 from greplica_git.schema.results import Act
@@ -56,10 +56,10 @@ def revision(ws: Workspace) -> str:
     )
 
 
-def state(ws: Workspace, branch: str | None, *, snapshot: bool) -> Bench:
+def state(ws: Workspace, branch: str | None, scopes: Scopes, *, snapshot: bool) -> Bench:
     """A `snapshot` is passed on, so it has nothing of untracked files or of what is staged."""
     now = revision(ws)  # First, so that a write which comes meanwhile is seen next time.
-    review = Review(ws, branch)
+    review = Review(ws, branch, scopes)
     queue = review.queue(
         MAX_DECISIONS, ruled=True, diff=True, untracked=not snapshot, every_rule=not snapshot
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from greplica_git.audit import removals
 from greplica_git.audit.mentions import is_document, used
@@ -50,20 +50,16 @@ class Doubts:
         }
         gone = self._removed(lacking) if trace and lacking else {}
         for name in lacking:
-            message = f"the code {'never had' if trace else 'has no'} `{name}`"
+            kind: Literal["unknown_name", "removed_name"] = "removed_name"
+            message = f"the code no longer has `{name}`"
             if removal := gone.get(name):
                 by = f"commit {removal.commit[:10]}" if removal.commit else "an uncommitted edit"
-                message = f"the code no longer has `{name}`: {by} removed it"
+                message += f": {by} removed it"
                 message += f", and it may now be `{removal.now}`" if removal.now else ""
-            elif trace and self._was_mentioned(name):
-                message = f"the code no longer has `{name}`"
-            known = "no longer" in message
-            yield {
-                "id": decision["id"],
-                "kind": "removed_name" if known else "unknown_name",
-                "message": message,
-                "name": name,
-            }
+            elif not (trace and self._was_mentioned(name)):
+                kind = "unknown_name"
+                message = f"the code {'never had' if trace else 'has no'} `{name}`"
+            yield {"id": decision["id"], "kind": kind, "message": message, "name": name}
 
     def _has(self, name: str, is_path: bool, near: list[str]) -> bool:
         if not is_path:
@@ -71,17 +67,13 @@ class Doubts:
         path = name.removeprefix("@").removeprefix("./").rstrip("/")
         if path in self._paths or path.startswith(("/", "..")):
             return True
-        if "/" not in path:  # `response.json` may be a file, or an attribute.
-            stem, _, last = path.rpartition(".")
-            is_file = last in self._endings and not name.endswith("/")
-            return (not is_file and not name.endswith("/")) or self._is_made(path) or not stem
-        # Otherwise it is "and/or", or a package.
-        is_ours = _ENDING.search(path) or path.partition("/")[0] in self._paths
-        return not is_ours or self._is_made(path)
-
-    def _is_made(self, path: str) -> bool:
-        """Whether it is a file that a build or a user makes, and git ignores."""
-        return trees.is_ignored(self._ws.repo, path)
+        if "/" in path:  # Or else it is "and/or", or a package.
+            is_ours = bool(_ENDING.search(path)) or path.partition("/")[0] in self._paths
+        else:  # A `response.json` is an attribute, unless the repository has such files.
+            stem, _, ending = path.rpartition(".")
+            is_ours = name.endswith("/") or bool(stem and ending in self._endings)
+        # Git ignores what a build or a user makes.
+        return not is_ours or trees.is_ignored(self._ws.repo, path)
 
     def _removed(self, lacking: dict[str, bool]) -> dict[str, removals.Removal]:
         from greplica_git.audit.documents import edits
@@ -143,15 +135,18 @@ def _said(decision: DescribedDecision) -> _Said:
 
 def _clash(one: _Said, other: _Said) -> bool:
     swapped = one.words ^ other.words
-    if len(swapped) == 2 and len(one.words) == len(other.words) > 2:
-        numbers = all(word.isdigit() for word in swapped)
-        if numbers:
-            return True
-    return _forbids(one, other) or _forbids(other, one)
+    is_variant = len(swapped) == 2 and len(one.words) == len(other.words) > 2
+    return (
+        (is_variant and all(map(str.isdigit, swapped)))
+        or _forbids(one, other)
+        or _forbids(other, one)
+    )
 
 
 def _forbids(one: _Said, other: _Said) -> bool:
     """Whether one rules out the very thing that the other asks for, and in the same matter."""
+    if all(thing.isdisjoint(other.words) for thing in one.ruled_out):
+        return False
     wanted = {word for word in other.words if not word.startswith(RULED_OUT)}
     wanted -= {word for thing in other.ruled_out for word in thing}
     shared = unsigned(one.words) & unsigned(other.words)

@@ -31,7 +31,7 @@ from greplica_git.workspace import Workspace
 
 if TYPE_CHECKING:
     from greplica_git.review.doubts import Doubts
-    from greplica_git.review.staged import Group, Stage
+    from greplica_git.review.staged import Group, Scopes, Stage
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +42,8 @@ _PER_WORTH = 10  # The points of risk that one of worth outweighs.
 class Review:
     """One look at a branch's decisions, so that its queue and its gate agree."""
 
-    def __init__(self, ws: Workspace, branch: str | None) -> None:
-        self._ws = ws
+    def __init__(self, ws: Workspace, branch: str | None, scopes: "Scopes | None" = None) -> None:
+        self._ws, self._scopes = ws, scopes
         with ws.store.read() as index:
             self._claims = index.objects.decisions()
             ids = (claim["id"] for claim in self._claims)
@@ -178,7 +178,7 @@ class Review:
     def _stage(self) -> "Stage":
         from greplica_git.review.staged import Stage
 
-        return Stage(self._ws)
+        return Stage(self._ws, self._scopes)
 
     @cached_property
     def _doubts(self) -> "Doubts":

@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from greplica_git.errors import GreplicaError
-from greplica_git.schema.objects import anchor_text, digest
+from greplica_git.schema.objects import Anchor, anchor_text, digest
 from greplica_git.schema.results import CheckedDecision, LastTest, Turn
 from greplica_git.sessions.gates import files_of
 from greplica_git.sessions.gist import Alike
@@ -15,15 +15,16 @@ from greplica_git.store.staging import DISMISSED, Staged, Staging
 from greplica_git.workspace import Workspace
 
 Group = list[Staged]  # Sightings of one wish. The first speaks for them all.
+Scopes = dict[object, list[Anchor] | None]  # Finding one takes parsing.
 _DURABLE = 3  # What the gates' own judgement adds to a candidate's worth.
 _AGENTS = 5  # What it loses if only an agent said it.
 
 
 class Stage:
-    """One look at what this clone has mined."""
+    """One look at what this clone has mined. `scopes` may be kept for the next look."""
 
-    def __init__(self, ws: Workspace) -> None:
-        self._ws = ws
+    def __init__(self, ws: Workspace, scopes: Scopes | None = None) -> None:
+        self._ws, self._scopes = ws, {} if scopes is None else scopes
         self._all, self._tests = staging.look(ws.store.folder, _read)
 
     def turns(self, claim: str, quote: str | None) -> list[Turn]:
@@ -77,7 +78,10 @@ class Stage:
 
     def describe(self, group: Group) -> CheckedDecision:
         first = group[0].candidate
-        scope = scope_of(group, self._ws.tree)
+        key = (first["id"], len(first["after"]), self._ws.tree.head)
+        if key not in self._scopes:
+            self._scopes[key] = scope_of(group, self._ws.tree)
+        scope = self._scopes[key]
         sources = {source_of(one.candidate)["id"]: one.candidate for one in reversed(group)}
         return {
             "id": first["id"],

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from greplica_git.agents.events import line_hint
 from greplica_git.code.syntax import resolve
-from greplica_git.code.tree import Tree, Unresolved
+from greplica_git.code.tree import Tree
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor
 from greplica_git.sessions.gist import stems
 from greplica_git.sessions.phrases import EVERYWHERE, REFUSAL, WORKFLOW, plain
@@ -29,6 +29,8 @@ def anchors_for(candidate: Candidate, tree: Tree) -> list[Anchor] | None:
     tokens = [token.removeprefix("./") for token in _TOKEN.findall(what)]
     in_play = [*candidate["before"], *candidate["after"]]
     named = list(_named_files(tokens, in_play, tree))
+    if candidate["gate"] == "request":  # "Add this to CLAUDE.md" is not about that file.
+        named = [file for file in named if not _INSTRUCTIONS.search(file)]
     anchors = list(_named_symbols(tokens, what, named or [t["file"] for t in in_play], tree))
     if WORKFLOW.search(plain(what)) and _is_standing(candidate):
         return None  # The script that it says to run is not what it is about.
@@ -130,8 +132,5 @@ def _edited_symbol(file: str, in_play: list[Touch], what: str, tree: Tree) -> An
 
 
 def _resolves(anchor: Anchor, tree: Tree) -> bool:
-    try:
-        tree.baseline(anchor)
-    except Unresolved:
-        return False
-    return True
+    """A symbol comes from its file's own, but a file that a transcript names may be gone."""
+    return tree.version(anchor["file"]) is not None or tree.is_dir(anchor["file"])

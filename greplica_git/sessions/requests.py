@@ -32,8 +32,8 @@ _LINK = r"(?: *[:,–—-]+|(?: saying| to say| with)?(?: that)?(?: to)?\b)"
 _HENCEFORTH = r"from (?:now|here) on(?:wards?)?|(?:going|moving) forward|henceforth"
 _FORMS = (
     rf"{_WRITE} {_IT}(?:down )?(?:in|into|to) {_STORES}",
-    rf"(?:update|amend) {_STORES}(?: to (?:say|state|instruct|mention|note)| (?:and add|with) {_IT}{_NOTE}"
-    r"|(?= to (?:always|never)| saying| that|:)| so(?= that))",
+    rf"(?:update|amend) {_STORES}(?: to (?:say|state|instruct|mention|note)"
+    rf"| (?:and add|with) {_IT}{_NOTE}|(?= to (?:always|never)| saying| that|:)| so(?= that))",
     r"(?:remember|memori[sz]e|(?:keep|bear) in mind|(?:don['’]?t|do not|never) forget(?= that|:))"
     r"(?! (?:when|what|how|why|where|the time|me)\b)"
     r"(?: (?:this|that)(?=\W*$|[:,]| -| for| rule)| the following)?"
@@ -55,7 +55,8 @@ _OPENS = re.compile(
 _CLOSES = re.compile(rf",? (?:{_HENCEFORTH})\W*$", re.IGNORECASE)
 _INSIDE = re.compile(
     rf"\b{_WRITE} (?:(?:\w+ ){{0,4}}[\"“](.{{8,300}})[\"”]"
-    rf"|{_IT}(?:that|saying|to(?= always| never)) (?!{_NOTE} |as )(.{{8,300}})) (?:in|into|to) {_STORES}",
+    rf"|{_IT}(?:that|saying|to(?= always| never)) (?!{_NOTE} |as )(.{{8,300}}))"
+    rf" (?:in|into|to) {_STORES}",
     re.IGNORECASE,
 )
 # It names the matter, and leaves the words to the agent.

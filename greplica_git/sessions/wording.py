@@ -76,7 +76,7 @@ def _requested(request: Request) -> Reading:
     informs = "in mind" in quote.lower() and not directs(rule)
     doubtful = informs or (not outright and says.DOUBT.search(rule))
     durable = 1 <= len(gist(rule)) <= 2 * _MAX_GIST and len(rule.split()) > 1
-    tags = ["standing", *["request"] * outright]
+    tags = ["standing", *["request"] * (outright and not informs)]
     return Reading(
         "request", quote, what or quote, tags, durable and not (unclear or passing or doubtful)
     )

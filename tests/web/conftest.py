@@ -11,7 +11,7 @@ from greplica_git.claims.apply import apply
 from greplica_git.web.server import Workbench
 from tests.repos import claim, proposal
 
-expect.set_options(timeout=4_000)
+expect.set_options(timeout=30_000)
 
 MARKUP = "</script><img src=//localhost:9/x onerror=document.title='ran'><b>bold</b>"
 

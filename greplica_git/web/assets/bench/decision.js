@@ -12,7 +12,8 @@ const STATUSES = {
 };
 
 const isWaiting = ({ status }) => status === "pending" || status === "unreviewed";
-const anchorList = (text) => text.split(/[,\n]/).map((anchor) => anchor.trim()).filter(Boolean);
+// A heading of a document may have a comma of its own.
+const anchorList = (text) => text.split(/\n|,\s*(?=\S+[./]|$)/).map((anchor) => anchor.trim()).filter(Boolean);
 const warningsOf = (decision) => (decision.status === "approved" && state.advice[decision.id]?.length ? state.advice[decision.id] : decision.warnings);
 
 function statusBadge(decision) {
@@ -74,6 +75,7 @@ const DECISION = {
     if (action !== "approve") return { body, fields: ["note"] };
     if ("text" in changed) body.text = changed.text;
     if ("scope" in changed) body.anchors = anchorList(changed.scope);
+    else if (decision.status === "staged") body.anchors = decision.anchors;
     return { body, fields: ["note", "text", "scope"] };
   },
 
