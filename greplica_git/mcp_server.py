@@ -149,6 +149,21 @@ class Tools:
         change = self._memory.confirm if action == "confirm" else self._memory.retire
         return _bounded(change([id], note=note, by="agent"))
 
+    def remember(
+        self,
+        rule: Annotated[str, Field(description="One sentence that stands alone, as an order")],
+        quote: Annotated[str, Field(description="The user's own words, copied exactly")],
+        anchors: Annotated[
+            list[str] | None, Field(description="PATH#SYMBOL. None for the whole repository")
+        ] = None,
+    ) -> str:
+        """Keep a rule that the user has just given, or asked you to remember, for later sessions.
+
+        Word it for someone who was not here, and add nothing. The quote is checked against the
+        transcript. The rule waits for a person, so tell the user to run `greplica review`.
+        """
+        return _bounded(self._memory.remember(rule, quote, anchors=anchors or ()))
+
 
 def serve(folder: str) -> None:
     """Answer on stdio until the agent leaves."""
@@ -164,7 +179,7 @@ def build(memory: Memory) -> MCPServer:
     for name, tool in inspect.getmembers(Tools(memory), inspect.ismethod):
         if not name.startswith("_"):
             hints = ToolAnnotations(
-                read_only_hint=name not in ("apply", "repair"),
+                read_only_hint=name not in ("apply", "repair", "remember"),
                 destructive_hint=False,  # The ledger only grows.
                 open_world_hint=False,
             )

@@ -163,9 +163,10 @@ class Review:
 
     @cached_property
     def _waiting(self) -> list[StoredClaim]:
-        """An agent's wording of a rule stands for the user's own words, until it is ruled on."""
-        waiting = {c["id"]: c for c in self._claims if is_waiting(c) and self.scope.covers(c)}
-        held = {id for id, c in waiting.items() if "decision" in c and c["decision"].get("held")}
+        """A held one is a wish, so it waits on every branch, in place of what it rewords."""
+        unruled = [*filter(is_waiting, self._claims)]
+        held = {c["id"] for c in unruled if "decision" in c and c["decision"].get("held")}
+        waiting = {c["id"]: c for c in unruled if c["id"] in held or self.scope.covers(c)}
         reworded = {older for newer, older in self._replacing if newer in held}
         return [claim for id, claim in waiting.items() if id not in reworded]
 

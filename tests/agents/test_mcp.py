@@ -9,6 +9,7 @@ from mcp import Client, StdioServerParameters
 from greplica_git.mcp_server import MAX_ITEMS, build
 from tests.repos import claim, proposal
 from tests.review.decided import CODE, decide
+from tests.sessions.transcripts import Claude
 
 CENTS = claim("c.cents", "pay.py#refund", text="Refunds are stored in cents.")
 
@@ -37,7 +38,7 @@ def test_an_agents_task_beside_a_watcher_and_the_command_line(repo, memory, cli,
             names = {tool.name for tool in (await client.list_tools()).tools}
             assert names == {
                 *("context", "why", "coupled", "recall", "risk", "impact", "query"),
-                *("audit", "validate", "apply", "repair"),
+                *("audit", "validate", "apply", "repair", "remember"),
             }
             assert json.loads(await call(client, "validate", proposal=proposal(CENTS)))["valid"]
             await asyncio.gather(
@@ -100,3 +101,19 @@ def test_errors_reach_the_agent_and_long_lists_are_cut(memory):
             assert "no claim" in await call(client, "repair", action="retire", id="x", fails=True)
 
     asyncio.run(work())
+
+
+def test_remember_needs_the_users_words_and_then_a_person(repo, memory, home):
+    Claude(repo.root).user("ugh, stop flipping the sign there").install(home)
+    rule = {"rule": "A refund is a positive amount.", "anchors": ["pay.py#refund"]}
+
+    async def work():
+        async with Client(build(memory)) as client:
+            refused = await call(client, "remember", fails=True, quote="keep it positive", **rule)
+            assert "did not type" in refused
+            return json.loads(
+                await call(client, "remember", quote="stop flipping the sign", **rule)
+            )
+
+    assert asyncio.run(work())["status"] == "pending"
+    assert [one["what"] for one in memory.decisions()["decisions"]] == [rule["rule"]]
