@@ -1,6 +1,6 @@
 """Given a real bug report, does `graph context` name the file and the function that were fixed?
 
-python -m benchmarks.reports REPO... --cases FILE... [--behind N] [--signals FOLDER]
+python -m benchmarks.reports REPO... --cases FILE... [--behind N] [--sheet] [--signals FOLDER]
 
 Each FILE is a list of SWE-bench's cases, and each REPO is named as their project is. Memory is
 brought to each case's base commit in turn, oldest first, and is asked the whole report. The
@@ -14,14 +14,16 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from textwrap import indent
 
 from Stemmer import Stemmer
 
 from benchmarks.common import git, scratch_clone, show_means
 from benchmarks.fitting import Recording
+from benchmarks.retrieval import hook_claims
 from greplica_git import Memory
 from greplica_git.text.paths import is_source
 
@@ -75,19 +77,19 @@ def fixed(root: Path, patch: str) -> tuple[set[str], set[Place]]:
 class Contents:
     """The baseline."""
 
-    def __init__(self, root: Path) -> None:
-        self._root, self._known = root, {}
+    def __init__(self) -> None:
+        self._known = {}
 
-    def ranked(self, report: str) -> tuple[list[str], list[Place]]:
-        listed = re.findall(r"(\w{40}) \d\t(.*\.py)\n", git(self._root, "ls-files", "-s"))
+    def ranked(self, root: Path, report: str) -> tuple[list[str], list[Place]]:
+        listed = re.findall(r"(\w{40}) \d\t(.*\.py)\n", git(root, "ls-files", "-s"))
         keys = [(path, blob) for blob, path in listed if is_source(path)]
-        self._known = {key: self._known.get(key) or self._read(key[0]) for key in keys}
+        self._known = {key: self._known.get(key) or self._read(root, key[0]) for key in keys}
         files = {path: whole for (path, _), (whole, _) in self._known.items()}
         inner = {place: each for _, parts in self._known.values() for place, each in parts.items()}
         return bm25(files, words(report)), bm25(inner, words(report))
 
-    def _read(self, path: str) -> tuple[Counter[str], dict[Place, Counter[str]]]:
-        text = (self._root / path).read_text(errors="replace")
+    def _read(self, root: Path, path: str) -> tuple[Counter[str], dict[Place, Counter[str]]]:
+        text = (root / path).read_text(errors="replace")
         lines = text.split("\n")
         return words(f"{path} {text}"), {
             (path, name): words(" ".join([name, *lines[first - 1 : last]]))
@@ -109,28 +111,43 @@ def bm25(documents: dict, asked: Counter[str]) -> list:
     return sorted(documents, key=score, reverse=True)
 
 
-def measure(repository: Path, cases: list, behind: int, recording: Recording) -> Iterator[dict]:
+def at_bases(repository: Path, cases: list, behind: int) -> Iterator[tuple[Memory, dict]]:
     def count(commits: str) -> int:
         return int(git(repository, "rev-list", "--count", commits))
 
     with scratch_clone(repository) as root:
-        memory, baseline, read = Memory(root), Contents(root), None
+        memory, read = Memory(root), None
         for case in sorted(cases, key=lambda case: count(case["base_commit"])):
             git(root, "checkout", "-qf", "-B", "benchmark", base := case["base_commit"])
             if not read or count(f"{base}..{read}") or count(f"{read}..{base}") > behind:
                 memory.ingest()
                 read = base
-            files, changed = fixed(root, case["golden_patch"])
-            report = case["problem_statement"]
-            found = recording.ask(memory, report, files=files, symbols=changed)
-            ours = found["files"], [(each["file"], each["symbol"]) for each in found["symbols"]]
-            row = {}
-            for name, (paths, places) in (("", ours), ("BM25 ", baseline.ranked(report))):
-                row[f"{name}first"] = bool(files.intersection(paths[:1]))
-                row[f"{name}in five"] = bool(files.intersection(paths[:5]))
-                if changed:
-                    row[f"{name}function in ten"] = bool(changed.intersection(places[:10]))
-            yield row
+            yield memory, case
+
+
+def measure(asked: Iterable[tuple[Memory, dict]], recording: Recording) -> Iterator[dict]:
+    baseline = Contents()
+    for memory, case in asked:
+        root = memory.root
+        files, changed = fixed(root, case["golden_patch"])
+        report = case["problem_statement"]
+        found = recording.ask(memory, report, files=files, symbols=changed)
+        ours = found["files"], [(each["file"], each["symbol"]) for each in found["symbols"]]
+        row = {}
+        for name, (paths, places) in (("", ours), ("BM25 ", baseline.ranked(root, report))):
+            row[f"{name}first"] = bool(files.intersection(paths[:1]))
+            row[f"{name}in five"] = bool(files.intersection(paths[:5]))
+            if changed:
+                row[f"{name}function in ten"] = bool(changed.intersection(places[:10]))
+        yield row
+
+
+def sheet(asked: tuple[Memory, dict]) -> str:
+    """The task, and the claims that the prompt hook gives for it, for a reader to judge."""
+    memory, case = asked
+    task, about = case["problem_statement"], f"{case['repo']} at {case['base_commit']}"
+    claims = [note.text for note in hook_claims(memory, task)]
+    return "\n".join([f"## {case['instance_id']}: {about}", indent(task[:3000], "    "), *claims])
 
 
 def main() -> None:
@@ -138,6 +155,7 @@ def main() -> None:
     parser.add_argument("repositories", nargs="+", type=Path, metavar="REPO")
     parser.add_argument("--cases", nargs="+", type=Path, required=True, metavar="FILE")
     parser.add_argument("--behind", type=int, default=0, metavar="N")
+    parser.add_argument("--sheet", action="store_true", help="print the prompt hook's claims")
     parser.add_argument("--signals", type=Path, metavar="FOLDER", help="keep them, for `fitting`")
     args = parser.parse_args()
     cases = {one["instance_id"]: one for file in args.cases for one in json.loads(file.read_text())}
@@ -145,10 +163,15 @@ def main() -> None:
     for repository in args.repositories:
         name = repository.resolve().name
         own = [case for case in cases.values() if case["repo"].endswith(f"/{name}")]
-        rows = list(measure(repository, own, args.behind, Recording(args.signals, name)))
+        asked = at_bases(repository, own, args.behind)
+        if args.sheet:
+            print(*map(sheet, asked), sep="\n")
+            continue
+        rows = list(measure(asked, Recording(args.signals, name)))
         show_means(name, rows)
         every += rows
-    show_means("all", every)
+    if every:
+        show_means("all", every)
 
 
 if __name__ == "__main__":

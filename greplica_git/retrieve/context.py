@@ -7,14 +7,15 @@ from typing import NamedTuple
 from greplica_git import codegraph, semantic
 from greplica_git.audit.verdicts import Judge
 from greplica_git.codegraph import searching
-from greplica_git.retrieve import lines, packet, query, ranking, report, results
+from greplica_git.retrieve import packet, query, ranking, report, results
+from greplica_git.retrieve.bearing import Bearing, Matches
 from greplica_git.retrieve.files import MAX_FILES
-from greplica_git.retrieve.places import Finder, Places
+from greplica_git.retrieve.places import Finder
 from greplica_git.retrieve.query import is_related
-from greplica_git.retrieve.ranking import Ranking
-from greplica_git.retrieve.results import Found
-from greplica_git.schema.objects import Component, Flow, component_paths
+from greplica_git.retrieve.ranking import Hits, Ranking
+from greplica_git.schema.objects import component_paths
 from greplica_git.schema.results import Ranked, TaskContext
+from greplica_git.store.index import Index
 from greplica_git.text.paths import is_source
 from greplica_git.workspace import Workspace
 
@@ -22,8 +23,6 @@ _LEAST_SHARE = 0.3  # Of the best score. Below it, a result is noise.
 _SPARE = 10  # Results beyond the limit, to take the places of stale ones.
 _WEIGHED = 40  # Results, of which those that bear on the task are kept.
 _AUTHORED = 25  # A mined claim mostly repeats its commit's vote, and another has only its own.
-_IN_LIKELY_FILE = 0.3  # What a written claim gains from being anchored in the best file.
-_LIKELY, _CLOSE_MATCH, _BEARING = 0.25, 0.8, 0.3
 _FEW_MINED = 3
 _LISTED_FROM_FOLDER = 8
 
@@ -31,6 +30,7 @@ _LISTED_FROM_FOLDER = 8
 class Answer(NamedTuple):
     context: TaskContext
     opening: packet.Opening
+    unsure: Collection[str]  # Claims that are not worth an interruption.
     is_behind: bool  # The index of the code is, since the caller would not wait for it.
 
 
@@ -45,21 +45,16 @@ def context(ws: Workspace, task: str, limit: int, budget: int, skip: Collection[
             hits = ranking.search(index, asked, limit + 6 * _SPARE)
             is_close = asked.telling and semantic.has_match(close)
             related = is_close or is_related(asked, tables, hits.most_in_one)
-            matches = ranking.blend(index, hits.scores, close)
-            scores = _leaders(ranking.spread(index, matches), limit + _WEIGHED, skip)
-            claims = results.load(index, (id for type, id in scores if type == "claim"))
-            told = {id for id, one in claims.items() if any(e["id"] in skip for e in one.evidence)}
-            scores = {key: score for key, score in scores.items() if key[1] not in told}
-            groups = index.objects.groups(id for type, id in scores if type != "claim")
+            matches = _matches(index, hits, close, limit + _WEIGHED, skip)
         with searching.read(ws, ws.tree, listed) as words, ws.store.read() as index:
             finder = Finder(index, words, read, asked, ws.tree.read)
             if not (related or finder.is_about_the_code()):
                 return _nothing()._replace(is_behind=words.is_behind)
             with codegraph.as_it_was(ws.store) as graph:
-                places = finder.find(_claimed(scores, claims, groups), graph)
+                places = finder.find(_claimed(matches), graph)
 
-    scores = _bearing(scores, claims, places, max(_FEW_MINED, limit // 4))
-    ranked = results.top(_results(Judge(ws.tree), scores, claims, groups), limit)
+    bearing = Bearing(matches, places, max(_FEW_MINED, limit // 4))
+    ranked = results.top(_results(Judge(ws.tree), bearing.kept, matches), limit)
     to_open = list(islice(_present(ws, places.files, ranked), MAX_FILES))
     if not ranked and not to_open:
         return _nothing()
@@ -78,7 +73,7 @@ def context(ws: Workspace, task: str, limit: int, budget: int, skip: Collection[
         "tests": tests,
         "markdown": packet.write("Repository memory", ranked, opening.entries(), budget),
     }
-    return Answer(found, opening, words.is_behind)
+    return Answer(found, opening, bearing.unsure, words.is_behind)
 
 
 def _nothing(hint: str = "") -> Answer:
@@ -90,27 +85,38 @@ def _nothing(hint: str = "") -> Answer:
         "tests": [],
         "markdown": text,
     }
-    return Answer(found, packet.Opening([], [], [], {}), False)
+    return Answer(found, packet.Opening([], [], [], {}), (), False)
 
 
-def _leaders(scores: Ranking, many: int, skip: Collection[str]) -> Ranking:
-    """The best, scaled so that the first is 1."""
+def _matches(
+    index: Index, hits: Hits, close: dict[str, float], many: int, skip: Collection[str]
+) -> Matches:
+    """`skip` has objects to leave out, and sources whose claims are."""
+    scores = ranking.spread(index, ranking.blend(index, hits.scores, close))
     top = max(scores.values(), default=0)
     strong = {key: score / top for key, score in scores.items() if score >= _LEAST_SHARE * top}
-    return ranking.best({key: score for key, score in strong.items() if key[1] not in skip}, many)
+    scores = ranking.best({key: score for key, score in strong.items() if key[1] not in skip}, many)
+    claims = results.load(index, (id for type, id in scores if type == "claim"))
+    told = {id for id, one in claims.items() if any(e["id"] in skip for e in one.evidence)}
+    return Matches(
+        {key: score for key, score in scores.items() if key[1] not in told},
+        hits,
+        claims,
+        index.objects.groups(id for type, id in scores if type != "claim"),
+        index.objects.mined(id for _, id in scores),
+        index.search.tables.bulk,
+    )
 
 
-def _claimed(
-    scores: Ranking, claims: dict[str, Found], groups: dict[str, Component | Flow]
-) -> dict[str, float]:
+def _claimed(matches: Matches) -> dict[str, float]:
     """The paths that the results name, each with the score of the best that does."""
     claimed: dict[str, float] = {}
-    for key, score in scores.items():
+    for key, score in matches.scores.items():
         if key[0] != "claim":
-            paths = component_paths(groups[key[1]])
+            paths = component_paths(matches.groups[key[1]])
             share = 1 / max(len(paths), 1)
         else:
-            claim = claims[key[1]].claim
+            claim = matches.claims[key[1]].claim
             paths = [anchor["file"] for anchor in claim["code_anchors"]]
             share = _AUTHORED if claim["authored"] else 1
         for path in paths:
@@ -118,41 +124,11 @@ def _claimed(
     return claimed
 
 
-def _bearing(scores: Ranking, claims: dict[str, Found], places: Places, most: int) -> Ranking:
-    """A mined claim must also be on code that the task is likely to change, and few are kept."""
-    best_file = max(places.files.values(), default=1)
-    best_symbol = max(places.symbols.values(), default=1)
-    symbols = {
-        (at.file, at.chunk.name): chance / best_symbol for at, chance in places.symbols.items()
-    }
-    kept: Ranking = {}
-    mined: Ranking = {}
-    for key, score in scores.items():
-        claim = claims[key[1]].claim if key[0] == "claim" else None
-        anchors = claim["code_anchors"] if claim else []
-        file = max(
-            (places.files.get(anchor["file"], 0) / best_file for anchor in anchors), default=0
-        )
-        if not claim:
-            kept[key] = score
-        elif claim["authored"] or not anchors:
-            # A rule that has no anchor holds in every file.
-            kept[key] = score * (1 + _IN_LIKELY_FILE * (file if anchors else 0.5))
-        else:
-            symbol = max(symbols.get((a["file"], a.get("symbol", "")), 0) for a in anchors)
-            if file >= _LIKELY and (score >= _CLOSE_MATCH or symbol >= _BEARING):
-                told = lines.worth(claim["kind"], False, claim["text"])
-                mined[key] = score * (0.5 + told) * (0.6 + 0.2 * file + 0.2 * symbol)
-    return ranking.best(kept | ranking.best(mined, most), len(scores))
-
-
-def _results(
-    judge: Judge, scores: Ranking, claims: dict[str, Found], groups: dict[str, Component | Flow]
-) -> Iterator[Ranked]:
+def _results(judge: Judge, scores: Ranking, matches: Matches) -> Iterator[Ranked]:
     for (type, id), score in scores.items():
         if type in ("component", "flow"):
-            yield {"type": type, **results.scored(score), "object": groups[id]}
-        elif served := results.served(judge, claims[id], score):
+            yield {"type": type, **results.scored(score), "object": matches.groups[id]}
+        elif served := results.served(judge, matches.claims[id], score):
             yield served
 
 

@@ -12,7 +12,7 @@ from greplica_git.schema.results import LineCommit, LineRun, Ranked
 from greplica_git.store.index.lines import Said, Told
 from greplica_git.text import undone as words
 from greplica_git.text.markdown import code, escape, shorten
-from greplica_git.text.reasons import is_bare
+from greplica_git.text.reasons import is_narration
 from greplica_git.workspace import Workspace
 
 _KINDS: dict[ClaimKind, float] = {
@@ -27,6 +27,7 @@ _KINDS: dict[ClaimKind, float] = {
 _MINED = 0.6  # Beside a claim that someone wrote or ruled on.
 _BARE, _BARE_FIX = 0.2, 0.3  # So low that nothing lifts a subject alone over a claim with a reason.
 _OF_COMMIT = {"revert": 0.6, "fix": 0.45, "minor": 0.05, None: 0}
+_OF_HISTORY = ("claim.git.", "claim.news.")
 _WITH_TESTS = 6  # Commits, of one answer.
 _MOST_RUNS, _OTHER_COMMITS = 4, 5
 _QUOTED = 6  # Claims, for which a packet nearly always has room.
@@ -57,7 +58,7 @@ class History(NamedTuple):
 def worth(kind: ClaimKind, authored: bool, text: str) -> float:
     """A bare subject line explains least, and a dead end is what a reader most needs to know."""
     fullness = 1.3 if "reverted" in text.lower() else min(0.75 + len(text) / 800, 1)
-    if not authored and fullness <= 1 and is_bare(text):
+    if not authored and is_narration(kind, text):
         fullness *= _BARE_FIX if kind == "insight" else _BARE
     return _KINDS[kind] * (1 if authored else _MINED * fullness)
 
@@ -111,18 +112,20 @@ def history(ws: Workspace, path: str, spans: list[tuple[int, int]]) -> History:
 
 
 def beyond(found: History, ranked: list[Ranked]) -> list[Ranked]:
-    """Without the claims that only restate a subject which the list of commits gives anyway."""
+    """Without the claims that only tell what a commit did, for which the list of commits is."""
     listed = {one["commit"] for one in _listed(found)}
 
-    def restates(item: Ranked) -> bool:
-        if item["type"] != "claim" or not (one := found.claims.get(item["object"]["id"])):
+    def narrates(item: Ranked) -> bool:
+        if item["type"] != "claim" or item["stale"] or not listed:
             return False
-        claim = item["object"]
-        is_mined = claim["id"].startswith("claim.git.") and not any(c.authored for c in one.claims)
-        is_subject = is_mined and is_bare(claim["text"]) and not item["stale"]
-        return is_subject and one.told.id in listed
+        claim, one = item["object"], found.claims.get(item["object"]["id"])
+        is_vouched_for = "ruling" in claim or (one and any(c.authored for c in one.claims))
+        if is_vouched_for or not claim["id"].startswith(_OF_HISTORY):
+            return False
+        is_unlisted_fix = claim["kind"] == "insight" and not (one and one.told.id in listed)
+        return is_narration(claim["kind"], claim["text"]) and not is_unlisted_fix
 
-    return [item for item in ranked if not restates(item)]
+    return [item for item in ranked if not narrates(item)]
 
 
 def _listed(found: History) -> list[LineCommit]:

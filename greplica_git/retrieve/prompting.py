@@ -16,14 +16,15 @@ _CHARACTERS_PER_TOKEN = 3.6
 
 def on_prompt(ws: Workspace, prompt: str, skip: Collection[str]) -> tuple[list[Note], bool]:
     budget = ws.settings.context_budget
-    found, opening, is_behind = context(ws, prompt, _RESULTS, budget, skip)
+    found, opening, unsure, is_behind = context(ws, prompt, _RESULTS, budget, skip)
     likely = [path for path in opening.files if opening.chances.get(path, 0) >= _RUNNER_UP]
     is_sure = likely and opening.chances[likely[0]] >= _SURE and opening.symbols
     notes = [
         Note(f"open {path}", "Likely places for this task:", opening.entry(path))
         for path in (likely[:_MOST_FILES] if is_sure else ())
     ]
-    claims = [item for item in found["ranked_results"] if item["type"] == "claim"][:_MOST_CLAIMS]
+    served = [item for item in found["ranked_results"] if item["type"] == "claim"]
+    claims = [item for item in served if item["object"]["id"] not in unsure][:_MOST_CLAIMS]
     room = budget * _CHARACTERS_PER_TOKEN
     for item in claims:
         text = packet.claim_entry(item["object"], _LONGEST_TEXT)

@@ -24,6 +24,9 @@ _TO_GROUP, _TO_CLAIM, _TO_NEIGHBOUR = 0.45, 0.45, 0.4
 class Hits(NamedTuple):
     scores: Ranking
     most_in_one: int  # Telling words, in the object that has most of them.
+    amounts: Ranking  # The weight of the terms that each has, in words that only one object has.
+    whole: float  # Likewise, of all the terms that any has.
+    terms: int  # How many those are.
 
 
 def search(index: Index, query: Query, many: int) -> Hits:
@@ -36,15 +39,18 @@ def search(index: Index, query: Query, many: int) -> Hits:
     heaviest = sorted((weights[word] for word in query.telling if word in weights), reverse=True)
     enough = 0.3 * tables.bulk * sum(heaviest[:5])
     scores: Ranking = {}
-    most_in_one = 0
+    amounts: Ranking = {}
+    most_in_one, word = 0, math.log(tables.objects.size + 2)
     rows = (row for row, terms in matches.items() if telling & terms.keys())
     for number, type, id, authored in index.search.active(rows):
         terms = matches[number]
-        if authored or sum(map(weights.__getitem__, terms)) >= enough:
+        if (amount := sum(map(weights.__getitem__, terms))) >= enough or authored:
+            amounts[type, id] = amount / word
             score = sum(weights[term] * strength for term, strength in terms.items())
             scores[type, id] = score * (_AUTHORED if authored else 1 if type == "claim" else _GROUP)
             most_in_one = max(most_in_one, len(terms.keys() & query.telling))
-    return Hits(best(scores, many), most_in_one)
+    present = [weight for term, weight in weights.items() if tables.objects.count(term)]
+    return Hits(best(scores, many), most_in_one, amounts, sum(present) / word, len(present))
 
 
 def blend(index: Index, hits: Ranking, close: dict[str, float]) -> Ranking:

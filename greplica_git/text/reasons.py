@@ -33,6 +33,7 @@ WARNING = _table("""
 REASONS = WHY | CHOICE | RULE | WARNING
 # "Otherwise" mostly narrates the other branch. With one of these it names a harm.
 _HARM = _table("would we'd might risk break breaks crash leak lose lost wrong end+up will+fail")
+_CAUSE = r"The problem: |What led to it: |\b(?:[Ff]ix(?:e[sd])?|[Aa]voids?|[Pp]revents?)\b"
 
 
 def is_reasoned(phrases: Set[str]) -> bool:
@@ -43,8 +44,18 @@ def is_reasoned(phrases: Set[str]) -> bool:
 
 def is_bare(text: str) -> bool:
     """Whether a claim is one sentence with no reason in it, as a commit's subject is."""
-    if re.search(r"[.!] [A-Z`]|(?:Important|Warning): ", text):
+    return not (re.search(r"[.!] [A-Z`]|(?:Important|Warning): ", text) or has_reason(text))
+
+
+def is_narration(kind: str, text: str) -> bool:
+    """Whether a claim from history tells what was done and not why, at whatever length."""
+    if "reverted" in text.lower():
         return False
+    is_news = kind == "fact" or text.startswith("Refactoring")
+    return is_bare(text) or (is_news and not re.search(_CAUSE, text) and not has_reason(text))
+
+
+def has_reason(text: str) -> bool:
     words = re.findall(r"[\w'-]+", text.lower())
     triples = zip(words, words[1:], words[2:], strict=False)
-    return not is_reasoned({*words, *map(" ".join, pairwise(words)), *map(" ".join, triples)})
+    return is_reasoned({*words, *map(" ".join, pairwise(words)), *map(" ".join, triples)})

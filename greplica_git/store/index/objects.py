@@ -56,6 +56,11 @@ class Objects:
         test = f"id {AMONG} AND type IN ('component', 'flow') AND {_ACTIVE}"
         return self._values(test, among(ids))
 
+    def mined(self, ids: Iterable[str]) -> set[str]:
+        """Those that nobody wrote or ruled on."""
+        query = f"SELECT id FROM objects WHERE id {AMONG} AND NOT authored"
+        return {id for (id,) in self._db.execute(query, [among(ids)])}
+
     def sources(self, ids: Iterable[str]) -> dict[str, Source]:
         """Of any status, since a source that was superseded is still evidence."""
         return self._values(f"id {AMONG} AND type = 'source'", among(ids))

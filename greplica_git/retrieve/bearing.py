@@ -1,0 +1,100 @@
+"""Which of the objects that match a task's words bear on it. In a long history, most do not."""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+from greplica_git.retrieve import lines, ranking
+from greplica_git.retrieve.places import Places
+from greplica_git.retrieve.ranking import Hits, Ranking
+from greplica_git.retrieve.results import Found
+from greplica_git.retrieve.target import is_within
+from greplica_git.schema.objects import Component, Flow, StoredClaim, component_paths
+
+_IN_LIKELY_FILE = 0.3  # What a written claim gains from being anchored in the best file.
+_LIKELY = 0.3  # Of the best file's chance.
+_CLOSE_MATCH, _LIKELY_SYMBOL = 0.8, 0.3
+_FEW_GROUPS = 2
+# The chance of being useful from which a mined claim follows another, and a hook gives it.
+_WORTH_ADDING, _SURE = 0.2, 0.42
+_MOST_OF_THE_WORDS = 0.75
+
+
+class Matches(NamedTuple):
+    scores: Ranking  # The first is 1.
+    hits: Hits
+    claims: dict[str, Found]
+    groups: dict[str, Component | Flow]
+    mined: Collection[str]
+    bulk: float
+
+
+class Bearing:
+    """`kept` is best first. `unsure` has those of its claims that are not worth an interruption."""
+
+    def __init__(self, matches: Matches, places: Places, most: int) -> None:
+        """Of mined claims, `most` are kept."""
+        self._matches = matches
+        best = max(places.files.values(), default=1)
+        self._files = {path: chance / best for path, chance in places.files.items()}
+        self._symbols = {(at.file, at.chunk.name): each for at, each in places.symbols.items()}
+        written: Ranking = {}
+        groups: Ranking = {}
+        claims: Ranking = {}
+        for key, score in matches.scores.items():
+            is_claim, is_mined = key[0] == "claim", key[1] in matches.mined
+            if is_claim and is_mined:
+                claims[key] = score
+            elif is_claim:
+                written[key] = score * (
+                    1 + _IN_LIKELY_FILE * self._file(matches.claims[key[1]].claim)
+                )
+            elif not is_mined:
+                written[key] = score
+            elif self._holds_a_likely_file(matches.groups[key[1]]):
+                groups[key] = score
+        self.unsure: set[str] = set()
+        kept = written | ranking.best(groups, _FEW_GROUPS) | self._few(claims, most)
+        self.kept = ranking.best(kept, len(kept))
+
+    def _few(self, scores: Ranking, most: int) -> Ranking:
+        """A small memory has few matches by accident, so less is asked of them."""
+        hits, strictness = self._matches.hits, self._matches.bulk**2
+        best_symbol = max(self._symbols.values(), default=1)
+        found: Ranking = {}
+        chances = {}
+        for key, score in scores.items():
+            claim = self._matches.claims[key[1]].claim
+            places = ((at["file"], at.get("symbol", "")) for at in claim["code_anchors"])
+            symbol = max((self._symbols.get(place, 0) for place in places), default=0)
+            chances[key] = _chance(hits.amounts.get(key, 0), hits.terms, score, symbol)
+            file, symbol = self._file(claim), symbol / best_symbol
+            is_placed = file >= _LIKELY and (score >= _CLOSE_MATCH or symbol >= _LIKELY_SYMBOL)
+            if is_placed or chances[key] >= _SURE:
+                told = lines.worth(claim["kind"], False, claim["text"])
+                found[key] = score * (0.5 + told) * (0.6 + 0.2 * file + 0.2 * symbol)
+        first = ranking.best(found, 1)
+        kept = [
+            key
+            for key in sorted(found, key=lambda key: (chances[key] < _SURE, -found[key], key))
+            if key in first
+            or chances[key] >= _WORTH_ADDING * strictness
+            or hits.amounts.get(key, 0) >= _MOST_OF_THE_WORDS * hits.whole
+        ][:most]
+        self.unsure = {key[1] for key in kept if chances[key] < _SURE * strictness}
+        return {key: found[key] for key in kept}
+
+    def _file(self, claim: StoredClaim) -> float:
+        """A rule that has no anchor holds in every file."""
+        return max((self._files.get(at["file"], 0) for at in claim["code_anchors"]), default=0.5)
+
+    def _holds_a_likely_file(self, group: Component | Flow) -> bool:
+        likely = [path for path, chance in self._files.items() if chance >= _LIKELY]
+        paths = component_paths(group)
+        return not paths or any(p == own or is_within(p, own) for own in paths for p in likely)
+
+
+def _chance(amount: float, terms: int, score: float, symbol: float) -> float:
+    """Fitted to labels, as `docs/benchmarks.md` says. `symbol` is the chance of the claim's own."""
+    odds = 2.1 * math.log(amount + 0.3) - 0.4 * math.log(terms or 1) + 2 * score + 1.2 * symbol**0.5
+    return 1 / (1 + math.exp(4.66 - odds))
