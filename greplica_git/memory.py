@@ -112,7 +112,7 @@ class Memory:
 
         _check(limit=limit, budget=budget)
         ws = self._open()
-        return context(ws, query, limit, budget or ws.settings.context_budget, skip).context
+        return context(ws, query, limit, budget or ws.settings.context_budget, skip)
 
     def why(
         self, target: str, *, limit: int = 20, budget: int | None = None, skip: Collection[str] = ()

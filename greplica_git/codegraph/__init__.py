@@ -6,17 +6,15 @@ language's `rules`, `updating` keeps the result true to a tree, and `callers` an
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 
 from greplica_git.code import links, syntax
 from greplica_git.code.tree import Tree
-from greplica_git.errors import StoreBusy
 from greplica_git.git import trees
 from greplica_git.schema.results import Coverage
 from greplica_git.store import code
 from greplica_git.store.cache import Cache
 from greplica_git.store.code import CodeFile
-from greplica_git.store.store import Store
 from greplica_git.text.paths import is_generated, is_test
 from greplica_git.workspace import Workspace
 
@@ -71,17 +69,6 @@ def read(ws: Workspace, tree: Tree, started: Listing | None = None) -> Iterator[
             with graph.writing(present.inputs):
                 Update(graph, Cache(ws.store.folder / code.LINKS), tree, blobs).run()
         yield graph
-
-
-@contextmanager
-def as_it_was(store: Store) -> Iterator[CodeFile | None]:
-    """The graph of the tree that was last read, for a hint that is not worth any wait."""
-    with ExitStack() as stack:
-        try:
-            graph = stack.enter_context(code.opened(store.impatient(), _METHOD))
-        except StoreBusy:
-            graph = None
-        yield graph if graph and graph.inputs else None
 
 
 def family_of(path: str) -> str | None:

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from greplica_git import codegraph
 from greplica_git.code import syntax
 from greplica_git.code.tree import Tree
-from greplica_git.errors import StoreBusy
 from greplica_git.store import kept, words
 from greplica_git.store.words import Document, Words
 from greplica_git.text.paths import is_code, is_test
@@ -15,7 +14,6 @@ from greplica_git.workspace import Workspace
 # Raise the number when a file would give other terms.
 _METHOD = f"1 {syntax.method('')}"
 _MAX_BYTES = 1 << 20
-_IN_A_BLINK = 8  # Files. For a caller that will not wait, more than this are left as they were.
 
 
 @contextmanager
@@ -28,15 +26,10 @@ def read(ws: Workspace, tree: Tree, started: codegraph.Listing | None = None) ->
             before = found.blobs()
             now = {path: blob for path, blob in present.blobs().items() if is_code(path)}
             changed = sorted(path for path, blob in now.items() if before.get(path) != blob)
-            if ws.store.may_wait or len(changed) <= _IN_A_BLINK:
-                with file.writing(present.inputs):
-                    for path in (*before.keys() - now.keys(), *changed):
-                        found.drop(path)
-                    found.add((p, now[p], is_test(p), _document(tree, p)) for p in changed)
-            elif file.inputs is None:
-                raise StoreBusy("the code is not yet indexed; run `greplica git ingest`")
-            else:
-                found.is_behind = True
+            with file.writing(present.inputs):
+                for path in (*before.keys() - now.keys(), *changed):
+                    found.drop(path)
+                found.add((p, now[p], is_test(p), _document(tree, p)) for p in changed)
         yield found
 
 

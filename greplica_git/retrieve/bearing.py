@@ -4,12 +4,12 @@ import math
 from collections.abc import Collection
 from typing import NamedTuple
 
-from greplica_git.retrieve import lines, ranking
+from greplica_git.retrieve import ranking
 from greplica_git.retrieve.places import Places
 from greplica_git.retrieve.ranking import Hits, Ranking
-from greplica_git.retrieve.results import Found
-from greplica_git.retrieve.target import is_within
+from greplica_git.retrieve.results import Found, worth
 from greplica_git.schema.objects import Component, Flow, StoredClaim, component_paths
+from greplica_git.text.paths import is_within
 
 _IN_LIKELY_FILE = 0.3  # What a written claim gains from being anchored in the best file.
 _LIKELY = 0.3  # Of the best file's chance.
@@ -71,7 +71,7 @@ class Bearing:
             file, symbol = self._file(claim), symbol / best_symbol
             is_placed = file >= _LIKELY and (score >= _CLOSE_MATCH or symbol >= _LIKELY_SYMBOL)
             if is_placed or chances[key] >= _SURE:
-                told = lines.worth(claim["kind"], False, claim["text"])
+                told = worth(claim["kind"], False, claim["text"])
                 found[key] = score * (0.5 + told) * (0.6 + 0.2 * file + 0.2 * symbol)
         first = ranking.best(found, 1)
         kept = [

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from greplica_git.guard.change import FileChange
 from greplica_git.guard.origins import Origins, Owners, carried
-from greplica_git.schema.objects import ClaimKind
+from greplica_git.retrieve.results import worth
 from greplica_git.schema.results import LineCommit, LineRun, Ranked
 from greplica_git.store.index.lines import Said, Told
 from greplica_git.text import undone as words
@@ -15,17 +15,6 @@ from greplica_git.text.markdown import code, escape, shorten
 from greplica_git.text.reasons import is_narration
 from greplica_git.workspace import Workspace
 
-_KINDS: dict[ClaimKind, float] = {
-    "requirement": 1,
-    "decision": 1,
-    "risk": 1,
-    "insight": 0.95,
-    "question": 0.7,
-    "task": 0.7,
-    "fact": 0.65,
-}
-_MINED = 0.6  # Beside a claim that someone wrote or ruled on.
-_BARE, _BARE_FIX = 0.2, 0.3  # So low that nothing lifts a subject alone over a claim with a reason.
 _OF_COMMIT = {"revert": 0.6, "fix": 0.45, "minor": 0.05, None: 0}
 _OF_HISTORY = ("claim.git.", "claim.news.")
 _WITH_TESTS = 6  # Commits, of one answer.
@@ -53,14 +42,6 @@ class History(NamedTuple):
     runs: list[LineRun]
     commits: list[LineCommit]
     claims: dict[str, Behind]  # Those that quote these commits.
-
-
-def worth(kind: ClaimKind, authored: bool, text: str) -> float:
-    """A bare subject line explains least, and a dead end is what a reader most needs to know."""
-    fullness = 1.3 if "reverted" in text.lower() else min(0.75 + len(text) / 800, 1)
-    if not authored and is_narration(kind, text):
-        fullness *= _BARE_FIX if kind == "insight" else _BARE
-    return _KINDS[kind] * (1 if authored else _MINED * fullness)
 
 
 def behind(ws: Workspace, origins: Origins, owners: Owners, numbers: Iterable[int]) -> list[Behind]:

@@ -38,11 +38,13 @@ class Opening(NamedTuple):
     tests: list[str]
     chances: dict[str, float]  # By file.
 
+    def inside(self, path: str) -> "list[Located]":
+        return [at for at in self.symbols[:_MOST_SYMBOLS] if at.file == path][:_MOST_IN_FILE]
+
     def entry(self, path: str) -> str:
-        own = [at.chunk for at in self.symbols[:_MOST_SYMBOLS] if at.file == path][:_MOST_IN_FILE]
         places: list[ServedPlace] = [
             {"file": path, "symbol": c.name, "lines": [c.first, c.last], "verdict": "fresh"}
-            for c in own
+            for _, c in self.inside(path)
         ]
         return f"- {_places(places) or code(path)}"
 

@@ -7,7 +7,8 @@ words and a long report have their own weights, and a task between the two has s
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from greplica_git.retrieve import files, weights
@@ -54,9 +55,9 @@ class Finder:
         words: Words,
         report: Report,
         query: Query,
-        read: Callable[[str], bytes | None],
+        root: Path,
     ) -> None:
-        self._index, self._words, self._query, self._read = index, words, query, read
+        self._index, self._words, self._query, self._root = index, words, query, root
         self._search = Search(words, report)
         self.length = min(1, max(0, (len(report.weights) - _SHORT) / (_LONG - _SHORT)))
         self._title = {word.lower() for word in report.title}
@@ -72,7 +73,9 @@ class Finder:
             return True
         return any("_" in term for term in self._search.weights)
 
-    def find(self, claimed: Mapping[str, float], graph: CodeFile | None) -> Places:
+    def find(
+        self, claimed: Mapping[str, float], graph: CodeFile | None, *, with_tests: bool
+    ) -> Places:
         """`claimed` scores the paths that the best claims and components name."""
         self._gather(claimed)
         first = list(self._ranked(self.files, weights.FILES))[:_KEPT]
@@ -83,13 +86,12 @@ class Finder:
         if graph:
             self._follow_calls(graph)
             found = self._settled()
+        symbols = _chances(self._ranked(self.symbols, weights.SYMBOLS))
+        if not with_tests:
+            return Places(found, symbols, {})
         leaders = {path: math.log(found[path] + 1e-9) for path in list(found)[:_LEADERS]}
         self._pair_tests(_chances(leaders), graph)
-        return Places(
-            found,
-            _chances(self._ranked(self.symbols, weights.SYMBOLS)),
-            _chances(self._ranked(self.tests, weights.TESTS)),
-        )
+        return Places(found, symbols, _chances(self._ranked(self.tests, weights.TESTS)))
 
     def _gather(self, claimed: Mapping[str, float]) -> None:
         """The signals that need no file to be opened."""
@@ -121,7 +123,7 @@ class Finder:
         self.tests = {p: s.copy() for p, s in every.items() if "test" in s and p in self._numbers}
 
     def _open(self, paths: dict[int, str]) -> None:
-        self._search.look_inside(paths, lambda number: self._read(paths[number]) or b"")
+        self._search.look_inside(paths, lambda number: content(self._root, paths[number]))
         for number, path in paths.items():
             self.files[path]["message"] = self._search.files[number].get("message", 0)
         spots = {
@@ -194,6 +196,12 @@ class Finder:
             for key, own in signals.items()
         }
         return dict(sorted(scores.items(), key=lambda item: (-item[1], item[0])))
+
+
+def content(root: Path, path: str) -> bytes:
+    """Empty for a file that has gone since it was indexed, or that has become a link."""
+    file = root / path
+    return file.read_bytes() if file.is_file() and not file.is_symlink() else b""
 
 
 def _of_chunk(chunk: Chunk) -> Signals:

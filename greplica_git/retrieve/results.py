@@ -1,16 +1,30 @@
 """From ranked objects to results: with their evidence, and checked against the working tree."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
-from greplica_git.audit.verdicts import Judge, Verdict
-from greplica_git.code.tree import Tree
-from greplica_git.schema.objects import StoredClaim, public
+from greplica_git.schema.objects import ClaimKind, StoredClaim, public
 from greplica_git.schema.results import Evidence, Ranked, Scored, ServedClaim, ServedPlace
 from greplica_git.store.index import Index
+from greplica_git.text.reasons import is_narration
+
+if TYPE_CHECKING:
+    from greplica_git.audit.verdicts import Judge, Verdict
+    from greplica_git.code.tree import Tree
 
 STALE_SHARE = 0.4  # Of its score, which a stale claim keeps.
 _MOST_EVIDENCE = 5
+_KINDS: dict[ClaimKind, float] = {
+    "requirement": 1,
+    "decision": 1,
+    "risk": 1,
+    "insight": 0.95,
+    "question": 0.7,
+    "task": 0.7,
+    "fact": 0.65,
+}
+_MINED = 0.6  # Beside a claim that someone wrote or ruled on.
+_BARE, _BARE_FIX = 0.2, 0.3  # So low that nothing lifts a subject alone over a claim with a reason.
 
 
 class Found(NamedTuple):
@@ -27,7 +41,15 @@ def load(index: Index, ids: Iterable[str]) -> dict[str, Found]:
     return {id: Found(claim, evidence[id][:_MOST_EVIDENCE]) for id, claim in claims.items()}
 
 
-def served(judge: Judge, found: Found, score: float) -> Ranked | None:
+def worth(kind: ClaimKind, authored: bool, text: str) -> float:
+    """A bare subject line explains least, and a dead end is what a reader most needs to know."""
+    fullness = 1.3 if "reverted" in text.lower() else min(0.75 + len(text) / 800, 1)
+    if not authored and is_narration(kind, text):
+        fullness *= _BARE_FIX if kind == "insight" else _BARE
+    return _KINDS[kind] * (1 if authored else _MINED * fullness)
+
+
+def served(judge: "Judge", found: Found, score: float) -> Ranked | None:
     """None for a claim of another branch, and for a mined one whose text has gone."""
     standing = judge.claim(found.claim)
     if standing.state == "other_branch":
@@ -70,7 +92,7 @@ def paths_of(results: list[Ranked]) -> Iterator[str]:
     return (place["file"] for claim in claims for place in claim["places"])
 
 
-def _located(tree: Tree, source: Evidence, moves: dict[str, str]) -> Evidence | None:
+def _located(tree: "Tree", source: Evidence, moves: dict[str, str]) -> Evidence | None:
     """With the line that its quote is on in this tree. None if its file no longer has the quote."""
     if "line" not in source or "commit" in source or not source["quote"]:
         return source
@@ -86,7 +108,7 @@ def _located(tree: Tree, source: Evidence, moves: dict[str, str]) -> Evidence | 
     return source | {"ref": file, "line": 1 + data.count(b"\n", 0, start)}
 
 
-def _place(judge: Judge, verdict: Verdict) -> ServedPlace:
+def _place(judge: "Judge", verdict: "Verdict") -> ServedPlace:
     """Where an anchor's code is now, or was. A likely new name is only a guess, so is not used."""
     now = None if verdict.reason == "symbol_removed" else verdict.now
     lines = judge.lines(verdict) if now else None

@@ -12,6 +12,7 @@ from greplica_git.errors import GreplicaError
 from greplica_git.schema.objects import Anchor, anchor_text, parse_anchor
 from greplica_git.text.counts import counted
 from greplica_git.text.layout import count_lines
+from greplica_git.text.paths import is_within
 
 
 class Target(NamedTuple):
@@ -113,7 +114,3 @@ def relative(root: Path, text: str) -> str:
     if not text or "\0" in text or path.partition("/")[0] == "..":
         raise GreplicaError(f"{text!r} is not a path in {root}; give a file or a folder inside it")
     return path
-
-
-def is_within(path: str, folder: str) -> bool:
-    return path != folder and (folder == "." or path.startswith(f"{folder}/"))

@@ -113,7 +113,7 @@ def _worth(found: dict[str, Found]) -> dict[str, float]:
     newest_first = sorted(set(dates.values()) - {""}, reverse=True)
     ages = {date: place / len(newest_first) for place, date in enumerate(newest_first)}
     return {
-        id: lines.worth(claim["kind"], claim["authored"], claim["text"])
+        id: results.worth(claim["kind"], claim["authored"], claim["text"])
         * (1 - _AGE * ages.get(dates[id], 0))
         for id, (claim, _) in found.items()
     }

@@ -256,3 +256,9 @@ def discard(store: Store) -> None:
 def opened(store: Store, method: str) -> Iterator[CodeFile]:
     with kept.opened(store, "code", method, _TABLES) as file:
         yield CodeFile(file)
+
+
+@contextmanager
+def as_it_was(store: Store) -> Iterator[CodeFile | None]:
+    with kept.as_it_was(store, "code", _TABLES) as file:
+        yield CodeFile(file) if file else None

@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
 
 from greplica_git.errors import GreplicaError, StoreBusy
 from greplica_git.files import remove
@@ -15,8 +16,10 @@ from greplica_git.store.store import Store
 class Kept:
     """`inputs` stands for the tree that it holds. Only `writing` may change it."""
 
-    def __init__(self, db: sqlite3.Connection, stamp: Stamp | None, inputs: str | None) -> None:
-        self.db, self._stamp, self.inputs = db, stamp, inputs
+    def __init__(
+        self, db: sqlite3.Connection, stamp: Stamp | None, method: str, inputs: str | None
+    ) -> None:
+        self.db, self._stamp, self._method, self.inputs = db, stamp, method, inputs
 
     @contextmanager
     def writing(self, inputs: str) -> Iterator[None]:
@@ -31,18 +34,22 @@ class Kept:
             ) from error
         self.inputs = inputs
         if self._stamp:
-            self._stamp.put(inputs)
+            self._stamp.put(self._method + inputs)
 
 
 @contextmanager
 def opened(store: Store, name: str, method: str, tables: str) -> Iterator[Kept]:
     """The file, which nobody else opens meanwhile. `method` is how its content is worked out."""
-    path = store.folder / f"{name}.sqlite"
-    stamp = Stamp(store.folder / f"{name}.stamp", path, digest(method, tables))
+    (path, stamp), method = _files(store, name, tables), digest(method)
+
+    def held() -> str | None:
+        found = stamp.inputs()
+        return found.removeprefix(method) if found and found.startswith(method) else None
+
     with ExitStack() as stack:
         try:
             stack.enter_context(store.turn(name))
-            inputs = stamp.inputs()
+            inputs = held()
             if inputs is None:
                 remove(path)
             path.open("ab").close()
@@ -54,12 +61,31 @@ def opened(store: Store, name: str, method: str, tables: str) -> Iterator[Kept]:
                 raise
             # A store that cannot be written, as in an agent's sandbox, still answers.
             db, kept = stack.enter_context(closing(sqlite3.connect(":memory:"))), None
-            if inputs := stamp.inputs():
+            if inputs := held():
                 with closing(index.connect(path, read_only=True)) as stored:
                     stored.backup(db)
         if inputs is None:
             db.executescript(f"BEGIN; {tables}")
-        yield Kept(db, kept, inputs)
+        yield Kept(db, kept, method, inputs)
+
+
+@contextmanager
+def as_it_was(store: Store, name: str, tables: str) -> Iterator[Kept | None]:
+    """Of the tree that was last read, by whatever method, for a hint that is worth no wait."""
+    path, stamp = _files(store, name, tables)
+    with ExitStack() as stack:
+        file = None
+        with suppress(GreplicaError, OSError):
+            stack.enter_context(store.impatient().turn(name, shared=True))
+            if stamp.inputs():
+                db = stack.enter_context(closing(index.connect(path, read_only=True)))
+                file = Kept(db, None, "", None)
+        yield file
+
+
+def _files(store: Store, name: str, tables: str) -> tuple[Path, Stamp]:
+    path = store.folder / f"{name}.sqlite"
+    return path, Stamp(store.folder / f"{name}.stamp", path, digest(tables))
 
 
 def discard(store: Store, name: str) -> None:

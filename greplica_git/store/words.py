@@ -5,10 +5,13 @@ A term is stored as its checksum, since a word in the code can be a secret.
 
 import sqlite3
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from typing import NamedTuple
 
+from greplica_git.store import kept
 from greplica_git.store.index.tables import AMONG, among
+from greplica_git.store.store import Store
 
 TABLES = """
 CREATE TABLE files(
@@ -55,7 +58,6 @@ def _keys(terms: Iterable[str]) -> dict[int, str]:
 class Words:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self.is_behind = False  # Of the tree that was asked for.
 
     def blobs(self) -> dict[str, str]:
         return dict(self._db.execute("SELECT path, blob FROM files"))
@@ -157,3 +159,12 @@ class Words:
             "ON CONFLICT DO UPDATE SET files = files + excluded.files"
         )
         db.execute("DROP TABLE new")
+
+
+@contextmanager
+def as_it_was(store: Store) -> Iterator[Words]:
+    """There are none if they are yet to be indexed, or are being so."""
+    with kept.as_it_was(store, "words", TABLES) as file, closing(sqlite3.connect(":memory:")) as db:
+        if not file:
+            db.executescript(TABLES)
+        yield Words(file.db if file else db)
