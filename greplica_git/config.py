@@ -22,6 +22,7 @@ class Settings(NamedTuple):
     share_mode: str = "local"
     ingest_max_commits: int = 20_000
     ingest_exclude: tuple[str, ...] = ()
+    ingest_follow: bool = True
     context_budget: int = 1200
     guard_on_stop: bool = True
     decisions_session_mining: bool = True

@@ -147,6 +147,7 @@ def _hooks(ws: Workspace) -> Iterator[Finding]:
         for finding in _guarded(_agent(Edits(root), agent))
     ]
     yield from found or [Finding("note", "no agent is set up", "greplica hook install")]
+    yield from _reach(ws) if found else ()
     if any(finding.status == "ok" for finding in found) and not shutil.which(PROGRAM):
         yield Finding("fault", f"agents will not find {PROGRAM}", "add its folder to PATH")
 
@@ -165,6 +166,42 @@ def _agent(edits: Edits, agent: Agent) -> Iterator[Finding]:
         yield Finding("ok", f"{title} has the hooks and the MCP server")
         if missing:
             yield Finding("note", f"{title} could also have {' and '.join(missing)}", cure)
+    for entry in agent.entries(edits.root):
+        if outdated := edits.parse(entry.file, entry.outdated):
+            yield Finding("note", f"{title} has {outdated}", cure)
+
+
+def _reach(ws: Workspace) -> Iterator[Finding]:
+    """Where an agent would go without the memory, though no set-up is broken."""
+    root, rules = ws.repo.root, {(ws.repo.root / name).resolve() for name in _holders(ws)}
+    for agent in every():
+        cure = f"greplica hook install --agent {agent.name}"
+        in_project, for_user = (_is_set_up(Edits(place), agent) for place in (root, None))
+        if not (in_project or for_user):
+            if agent.is_evident(root):
+                yield Finding("note", f"{agent.title} is here, and is not set up", cure)
+            continue
+        if not (for_user or agent.works_in_subfolders):
+            detail = f"{agent.title} gets none of this project's hooks when started in a subfolder"
+            yield Finding("note", detail, f"start it in the top folder, or run {cure} --user")
+        files = agent.instruction_files(root)
+        if rules and rules.isdisjoint(file.resolve() for file in files):
+            cure = f"greplica sync --target {files[0].relative_to(root).as_posix()}"
+            yield Finding("note", f"{agent.title} reads no file that has the approved rules", cure)
+
+
+def _is_set_up(edits: Edits, agent: Agent) -> bool:
+    try:
+        return missing_parts(edits, agent) is not None
+    except GreplicaError:
+        return True  # The file names us, and its fault is reported.
+
+
+def _holders(ws: Workspace) -> list[str]:
+    try:
+        return holders(ws)
+    except GreplicaError:
+        return []  # The check of the rules reports it.
 
 
 def _rules(ws: Workspace) -> Iterator[Finding]:

@@ -27,6 +27,7 @@ REPEAT_AFTER = 30 * 60  # By then a compaction may have dropped the claims.
 ONCE_IN = 30 * 86_400
 WARM_EVERY = 60
 
+_OPENING = "<greplica-memory>"
 _OUR_TAG = re.compile(r"<(?=[\s/]{0,20}greplica-memory)", re.IGNORECASE)
 _LONGEST_ROUTINE = 4000
 # A prompt made of these alone names no task, though any history has claims that match it.
@@ -52,7 +53,7 @@ def run(words: list[str]) -> int:
     deadline.start()
     try:
         with suppress(Exception, KeyboardInterrupt):
-            if answer := call.answer(*words):
+            if answer := call.answer(*words[:2]):
                 _send(answer)
     finally:
         deadline.cancel()
@@ -74,7 +75,7 @@ class _Call:
         payload = json.loads(sys.stdin.buffer.read(MAX_PAYLOAD))
         if any(mark in payload for mark in AGENTS.values() if mark and mark != AGENTS[name]):
             return None  # The caller is another agent, which runs its own hooks too.
-        self.agent = load(name)
+        self.agent = load(load(name).caller(payload))
         hook = next(hook for hook in self.agent.hooks if hook.job == job)
         self.uses = self.agent.uses(payload) if job in ("read", "edit") else None
         if self.uses == []:
@@ -91,7 +92,9 @@ class _Call:
         except StoreBusy:
             self._warm()
         finally:
-            # This comes last, because mining takes the store's lock.
+            # These come last, because they take the store's lock.
+            if notes and self.uses is None:
+                self._follow()
             if job == "stop" and self.agent.adapter and self.memory._mines_sessions():
                 background.start(self.memory.root, "session", "mine")
         return None
@@ -112,6 +115,8 @@ class _Call:
 
     def _prompt(self, payload: Json) -> str:
         prompt = self.agent.prompt(payload).encode(errors="replace").decode()
+        if prompt.lstrip().startswith(_OPENING):
+            return ""  # Some agents submit our stop message as a prompt.
         if len(prompt) < _LONGEST_ROUTINE and _ROUTINE.issuperset(content_words(prompt)):
             return ""
         known = self.agent.known_sources(self.memory.root)
@@ -135,7 +140,7 @@ class _Call:
             if isinstance(use, Reading):
                 readings += [(path, data, use.first, use.last)] if data else []
             elif not use.apply:
-                edits.append((path, None, data))
+                edits.append((path, None if use.before is None else use.before.encode(), data))
             elif (
                 after := use.apply(data.decode(errors="surrogateescape").replace("\r\n", "\n"))
             ) is not None:
@@ -158,6 +163,11 @@ class _Call:
         keys = self.notes.take(scope, [note.key for note in notes], seconds) if notes else ()
         return [note for note in notes if note.key in keys]
 
+    def _follow(self) -> None:
+        """Let another process ingest what is new, once for each HEAD in a while."""
+        if (head := self.memory._unfollowed()) and self.notes.take("follow", [head], WARM_EVERY):
+            background.start(self.memory.root, "git", "ingest")
+
     def _warm(self) -> None:
         """Let another process bring the indexes up to date, for the next hook."""
         if self.notes.take("warm", ["graph"], WARM_EVERY):
@@ -174,4 +184,4 @@ def _content(file: Path) -> bytes | None:
 def wrap(text: str) -> str:
     """Mark text as ours, so that transcript mining never takes it for the user's."""
     inert = _OUR_TAG.sub("&lt;", text.strip())[:MAX_CHARACTERS]
-    return f"<greplica-memory>\n{inert}\n</greplica-memory>"
+    return f"{_OPENING}\n{inert}\n</greplica-memory>"

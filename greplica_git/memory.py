@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
+_UNDER_WAY = ("rebase-merge", "rebase-apply", "BISECT_LOG")
+
 
 class Memory:
     """A repository's memory. A method returns what its command prints with `--json`."""
@@ -421,6 +423,35 @@ class Memory:
         from greplica_git.review.scope import nothing_to_check
 
         return nothing_to_check(self._open(), authored=authored, base=base)
+
+    def _begin(self) -> results.Begun:
+        """Ingest, follow HEAD from now on, and give some of what was learned."""
+        from greplica_git.retrieve.highlights import highlights
+
+        ws = self._open()
+        ws.store.follow(ws.store.followed() or "")
+        ingested = self.ingest()
+        self.context("index")  # So that the first prompt finds its indexes ready.
+        follows = ws.settings.ingest_follow
+        return {**ingested, "follows": follows, "learned": highlights(self._open())}
+
+    def _unfollowed(self) -> str | None:
+        """HEAD, if memory is to follow it and has not yet."""
+        ws = self._open()
+        if (last := ws.store.followed()) is None or (head := ws.repo.head()) in (last, None):
+            return None
+        is_passing = any((ws.repo.git_dir / name).exists() for name in _UNDER_WAY)
+        return head if ws.settings.ingest_follow and not is_passing else None
+
+    def _catch_up(self) -> None:
+        """Follow HEAD before an answer. A failure leaves the answer to what is known."""
+        if head := self._unfollowed():
+            from greplica_git.ingest.following import catch_up
+
+            catch_up(self._repo, head)
+
+    def _is_read_only(self) -> bool:
+        return not os.access(self._repo.common_dir, os.W_OK)
 
     def _mines_sessions(self) -> bool:
         return self._open().settings.decisions_session_mining

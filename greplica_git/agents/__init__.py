@@ -12,6 +12,9 @@ AGENTS: dict[str, str | None] = {
     "claude": None,
     "codex": None,
     "cursor": "cursor_version",
+    "copilot": None,
+    "gemini": None,
+    "opencode": None,
 }
 
 

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 
 PROGRAM = "greplica-git"  # Also our MCP server's name. Another tool installs `greplica` too.
 TIMEOUT = 10  # Seconds that an agent allows a hook. Our own deadline is much shorter.
+# A teammate may lack our program. Some agents block on a hook that fails, or show its stderr.
+HARMLESS = " 2>/dev/null; exit 0"
+# The same for sh and PowerShell alike. To the second, that is an unset variable, and so $null.
+HARMLESS_ANYWHERE = " 2>${null-/dev/null}; exit 0"
 
 
 class Hook(NamedTuple):
@@ -33,7 +37,10 @@ class Agent:
     folder: str  # In a project, and in the user's home unless `home_variable` names another place.
     home_variable = ""
     project_variable = ""  # It names the project's folder to hooks and servers.
+    signs: tuple[str, ...] = ()  # Other paths that show that a project uses it.
     hooks: tuple[Hook, ...]
+    ending = HARMLESS  # Of each hook's command.
+    works_in_subfolders = True  # Whether it finds a project's hooks when it is started in one.
     next_step: str  # What is left for the user after an install.
 
     adapter: "type[Adapter] | None" = None  # None if we do not read its transcripts.
@@ -49,6 +56,13 @@ class Agent:
     def settings_folder(self, root: Path | None) -> Path:
         return root / self.folder if root else self.home()
 
+    def is_evident(self, root: Path | None) -> bool:
+        """Whether the project or the user has it."""
+        import shutil
+
+        in_project = root and any((root / sign).exists() for sign in (self.folder, *self.signs))
+        return bool(in_project or self.home().is_dir() or shutil.which(self.name))
+
     def entries(self, root: Path | None) -> "list[Entry]":
         """What we add to its settings files."""
         raise NotImplementedError
@@ -58,7 +72,10 @@ class Agent:
         return {**matcher, "hooks": [{"type": "command", **self.handler(hook)}]}
 
     def handler(self, hook: Hook) -> Json:
-        return {"command": f"{PROGRAM} hook run {self.name} {hook.job}", "timeout": TIMEOUT}
+        return {"command": self.command(hook) + self.ending, "timeout": TIMEOUT}
+
+    def command(self, hook: Hook) -> str:
+        return f"{PROGRAM} hook run {self.name} {hook.job}"
 
     def guide_files(self, edits: "Edits") -> list[Path]:
         """The first gets the guide, and the rest may have it from before. Agents may share one."""
@@ -72,6 +89,10 @@ class Agent:
         return None
 
     # Hooks
+
+    def caller(self, payload: Json) -> str:
+        """The agent to answer. Another may run this one's hooks, and want its own answers."""
+        return self.name
 
     def working_folder(self, payload: Json) -> Path:
         return Path(payload.get("cwd") or os.environ.get(self.project_variable) or ".")
@@ -116,7 +137,7 @@ class Agent:
     # Transcripts
 
     def transcript_folders(self, roots: list[str]) -> list[Path]:
-        """The folders that may hold transcripts of the worktrees at `roots`."""
+        """The folders, or files, that may hold transcripts of the worktrees at `roots`."""
         return []
 
     def distill_arguments(self, schema: str) -> tuple[str, ...]:
@@ -126,6 +147,13 @@ class Agent:
         """
         return ()
 
-    def distilled(self, reply: Json) -> Json:
-        """The answer inside what that run gave. A ValueError says why there is none."""
+    def distill_confinement(self, root: Path) -> tuple[list[str], dict[str, str]]:
+        """More arguments, and variables, that the user's own settings call for.
+
+        A GreplicaError says why quotes would not go where those settings send them.
+        """
+        return [], {}
+
+    def distilled(self, reply: object) -> object:
+        """The answer inside the JSON that such a run gave. A ValueError says why there is none."""
         return reply

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from greplica_git.agents import events
 from greplica_git.agents.agent import PROGRAM, Agent, Hook
 from greplica_git.agents.events import Adapter, Event, as_list, as_object, as_text, decoded, texts
+from greplica_git.errors import GreplicaError
 from greplica_git.schema.objects import Json
 
 if TYPE_CHECKING:
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
 _RECORDS = ("user", "assistant", "attachment", "queue-operation")
 _MACHINE_FLAGS = ("isMeta", "isSidechain", "isCompactSummary", "isVisibleInTranscriptOnly")
 _EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_TOOLS: dict[str, events.ToolKind] = {"Bash": "shell", "Read": "read"}
+_TOOLS |= dict.fromkeys(_EDIT_TOOLS, "edit")
+_PROVIDER = r"ANTHROPIC_\w*BASE_URL|CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE)"
 _INTERRUPT = "[Request interrupted by user"
 _REJECTIONS = ("The user doesn't want to proceed with this", "Permission for this tool use was")
 _CANCELLED = "<tool_use_error>Sibling tool call errored"
@@ -108,6 +112,8 @@ class Claude(Agent):
     folder = ".claude"
     home_variable = "CLAUDE_CONFIG_DIR"
     project_variable = "CLAUDE_PROJECT_DIR"
+    signs = ("CLAUDE.md", "CLAUDE.local.md")
+    works_in_subfolders = False
     hooks = (
         Hook("UserPromptSubmit", "prompt"),
         Hook("PreToolUse", "edit", "|".join(_EDIT_TOOLS)),
@@ -136,7 +142,7 @@ class Claude(Agent):
         home = self.home() if os.environ.get(self.home_variable) else Path.home()
         return [
             JsonHooks(self.settings_folder(root) / "settings.json", self),
-            JsonServer(root / ".mcp.json" if root else home / ".claude.json"),
+            JsonServer(root / ".mcp.json" if root else home / ".claude.json", is_shared=bool(root)),
         ]
 
     def guide_files(self, edits: "Edits") -> list[Path]:
@@ -166,6 +172,10 @@ class Claude(Agent):
             return "has all hooks turned off", f"remove disableAllHooks from {edits.name(file)}"
         return None
 
+    def caller(self, payload: Json) -> str:
+        """Copilot runs a project's hooks for Claude Code, and adds this field."""
+        return "copilot" if "timestamp" in payload else self.name
+
     def instruction_files(self, root: Path) -> list[Path]:
         from greplica_git.text.blocks import content, imports_agents_file
 
@@ -181,10 +191,28 @@ class Claude(Agent):
         return (
             *("-p", "--output-format", "json", "--json-schema", schema, "--tools", ""),
             *("--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"),
-            *("--settings", '{"disableAllHooks":true}'),
+            *("--settings", '{"disableAllHooks":true}', "--safe-mode"),
+            *("--system-prompt", "Answer as the message asks."),
         )
 
-    def distilled(self, reply: Json) -> Json:
+    def distill_confinement(self, root: Path) -> tuple[list[str], dict[str, str]]:
+        """It runs outside the project, and a project's files may not choose a host for us."""
+        from greplica_git.text.blocks import content
+
+        for name in ("settings.local.json", "settings.json"):
+            variables = as_object(as_object(decoded(content(root / self.folder / name))).get("env"))
+            for key in variables:
+                if re.fullmatch(_PROVIDER, key) and key not in os.environ:
+                    raise GreplicaError(
+                        f"{self.folder}/{name} sets {key}, which distilling would not follow; "
+                        "set it in your shell too, or mine without --distill"
+                    )
+        return [], {}
+
+    def distilled(self, reply: object) -> object:
+        # With `verbose` on, it prints every message, and the result is among the last.
+        results = [one for one in as_list(reply) if as_object(one).get("type") == "result"]
+        reply = as_object(results[-1] if results else reply)
         if reply.get("is_error") or reply.get("subtype", "success") != "success":
             raise ValueError(as_text(reply.get("result") or reply.get("subtype")))
         return as_object(reply.get("structured_output")) or decoded(reply.get("result")) or reply
@@ -259,18 +287,5 @@ def _assistant(record: Json) -> Iterator[Event]:
     yield from map(events.Reply, texts(content))
     for block in map(as_object, as_list(content)):
         if block.get("type") == "tool_use":
-            yield from _call(as_text(block.get("id")), block.get("name"), block.get("input"))
-
-
-def _call(call: str, tool: object, arguments: object) -> Iterator[Event]:
-    given = as_object(arguments)
-    path = as_text(given.get("file_path") or given.get("notebook_path"))
-    if tool == "Bash":
-        yield events.Command(call, as_text(given.get("command")))
-    elif tool == "Read":
-        yield events.Read(path)
-    elif tool in _EDIT_TOOLS:
-        changes = [given, *map(as_object, as_list(given.get("edits")))]
-        keys = ("new_string", "old_string", "content")
-        code = "\n".join(as_text(change.get(key)) for key in keys for change in changes)
-        yield events.Edit(path, events.hints_of(code))
+            kind = _TOOLS.get(as_text(block.get("name")))
+            yield from events.called(kind, as_text(block.get("id")), block.get("input"))

@@ -1,6 +1,6 @@
 """Codex."""
 
-import posixpath
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from greplica_git.agents import events
 from greplica_git.agents.agent import Agent, Hook
 from greplica_git.agents.events import Adapter, Event, as_list, as_object, as_text, decoded, texts
+from greplica_git.errors import GreplicaError
 from greplica_git.schema.objects import Json
 
 if TYPE_CHECKING:
@@ -21,9 +22,26 @@ _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 _SCRIPTED = ("exec", "mcp")
 _REFUSALS = ("exec command rejected by user", "patch rejected by user")
 _CWD = r"<cwd>([^<\n]{1,4096})</cwd>"
-_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 _EXIT = r"(?m)^(?:Exit code:|Process exited with code) (-?\d+)"
 _RUNNING = r"(?m)^Process running with session ID (\d+)"
+# In code mode, the model calls tools from JavaScript.
+_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\[\s\S])*+`"""
+_SCRIPTED_COMMAND = rf"""exec_command\(\s*\{{\s*["']?cmd["']?\s*:\s*({_STRING})"""
+_ESCAPES = {"n": "\n", "t": "\t", "r": ""}
+_MAX_SCRIPT = 200_000
+_FEATURES_OFF = (
+    "apps browser_use computer_use goals hooks image_generation memories multi_agent plugins "
+    "shell_tool sleep_tool tool_suggest view_image"
+)
+_DISTILLING = (
+    *(f"features.{feature}=false" for feature in _FEATURES_OFF.split()),
+    *('web_search="disabled"', "agents.enabled=false", "tools.update_plan.enabled=false"),
+    *("tools.experimental_request_user_input.enabled=false", "notify=[]"),
+    *('instructions="Answer as the message asks."', 'developer_instructions=""'),
+    *("project_doc_max_bytes=0", "skills.include_instructions=false"),
+    *("include_environment_context=false", "include_permissions_instructions=false"),
+    "include_collaboration_mode_instructions=false",
+)
 
 
 class Rollout(Adapter):
@@ -37,6 +55,7 @@ class Rollout(Adapter):
         self.family: list[str] = []
         self.turn = ""
         self.first_own_ordinal = 0
+        self.paginated = False  # Then each command has an item of its own.
         self.scripted = self.in_turn = self.working = False
         # A prompt is stored as an item and then as an event, which leaves out Codex's injections.
         # Some files have only items, so one is held until it is clear that no event follows.
@@ -55,6 +74,7 @@ class Rollout(Adapter):
         kind, ordinal = record.get("type"), record.get("ordinal")
         if isinstance(ordinal, int) and ordinal < self.first_own_ordinal:
             return
+        self.paginated = ordinal is not None
         payload = as_object(record.get("payload", record))
         time = as_text(record.get("timestamp"))
         self.time = time or self.time
@@ -114,9 +134,9 @@ class Rollout(Adapter):
                 yield from self._acted([*map(events.Reply, _said(item))])
             case "CommandExecution":
                 ran = events.Command(call, _command(item.get("command")))
-                yield from self._acted([ran, _exited(call, item.get("exit_code"))])
+                yield from self._acted([ran, events.exited(call, item.get("exit_code"))])
             case "exec_command_end":
-                yield _exited(call, item.get("exit_code"))
+                yield events.exited(call, item.get("exit_code"))
             case "FileChange" | "patch_apply_end":
                 yield from self._acted(_changes(call, item))
             case "task_started" | "task_complete" | "turn_aborted" as kind:
@@ -159,11 +179,21 @@ class Rollout(Adapter):
         if item.get("name") == "write_stdin":
             self._follow(call, self.running.get(str(given.get("session_id")), ""))
             return []
+        if item.get("name") == "exec":
+            return self._script(call, as_text(item.get("input"))[:_MAX_SCRIPT])
         command = _command(given.get("cmd") or given.get("command"))
         patch = as_text(item.get("input") or given.get("input")) or command
-        if "*** Begin Patch" in patch:
-            return _patch(patch, as_text(given.get("workdir")))
+        if events.PATCH_START in patch:
+            return events.patched(patch, as_text(given.get("workdir")))
         return [events.Command(call, command)] if command else []
+
+    def _script(self, call: str, script: str) -> list[Event]:
+        """A patch is in its strings. Its outcome is a command's only if it runs just one."""
+        strings = "\n".join(map(_unquoted, re.findall(_STRING, script)))
+        edits = events.patched(strings.partition(events.PATCH_START)[2], "")
+        commands = [] if self.paginated else re.findall(_SCRIPTED_COMMAND, script)
+        ran = [events.Command(call, _unquoted(commands[0]))] if len(commands) == 1 else []
+        return [*edits, *ran]
 
     def _follow(self, key: str, call: str) -> None:
         self.running = dict([*self.running.items(), (key, call)][-events.REMEMBERED :])
@@ -174,13 +204,18 @@ class Rollout(Adapter):
         header = output[:1000].partition("Output:")[0]
         if output.startswith("{"):
             metadata = as_object(decoded(output)).get("metadata")
-            yield _exited(call, as_object(metadata).get("exit_code"))
+            yield events.exited(call, as_object(metadata).get("exit_code"))
         elif header.startswith(_REFUSALS):
             yield from (events.Result(call, "cancelled"), events.Interrupt("rejection"))
         elif "aborted by user" in header:
             yield events.Result(call, "cancelled")
+        elif header.startswith("Script completed"):
+            found = re.search(r'"exit_code": ?(-?\d+)', output)
+            yield events.exited(call, int(found[1]) if found else 0)
+        elif header.startswith(("Script running", "Script terminated")):
+            yield events.Result(call, "cancelled")
         elif found := re.search(_EXIT, header):
-            yield _exited(call, int(found[1]))
+            yield events.exited(call, int(found[1]))
         elif found := re.search(_RUNNING, header):
             self._follow(found[1], call)
         else:
@@ -210,6 +245,9 @@ class Codex(Agent):
         folder = self.settings_folder(root)
         return [JsonHooks(folder / "hooks.json", self), TomlServer(folder / "config.toml")]
 
+    def handler(self, hook: Hook) -> Json:
+        return super().handler(hook) | {"commandWindows": f"{self.command(hook)} ; exit 0"}
+
     def guide_files(self, edits: "Edits") -> list[Path]:
         folder = edits.root or self.home()
         plain, override = folder / "AGENTS.md", folder / "AGENTS.override.md"  # It hides the other.
@@ -231,11 +269,25 @@ class Codex(Agent):
     def distill_arguments(self, schema: str) -> tuple[str, ...]:
         return (
             *("exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
-            *("--ignore-user-config", "-c", "features.shell_tool=false"),
-            *("-c", "features.hooks=false", "-c", 'web_search="disabled"'),
-            *("-c", "project_doc_max_bytes=0"),
-            *("--output-schema", "schema.json", "-o", "answer.json", "-"),
+            *(word for setting in _DISTILLING for word in ("-c", setting)),
+            *("--output-schema", "schema.json", "-o", "answer.json"),
         )
+
+    def distill_confinement(self, root: Path) -> tuple[list[str], dict[str, str]]:
+        """The user's file names the provider, so it is loaded, and its servers are turned off."""
+        import tomllib
+
+        from greplica_git.text.blocks import content
+
+        file = self.home() / "config.toml"
+        try:
+            servers = tomllib.loads(content(file).decode("utf-8-sig")).get("mcp_servers")
+        except ValueError as error:
+            raise GreplicaError(f"cannot read {file}: {error}; correct it") from error
+        names = (json.dumps(name, ensure_ascii=False) for name in as_object(servers))
+        off = ",".join(f"{name}={{enabled=false}}" for name in names)
+        # Nothing else takes away its tools for files.
+        return ["-c", f"mcp_servers={{{off}}}", "-"], {"CODEX_EXEC_SERVER_URL": "none"}
 
 
 AGENT = Codex()
@@ -252,23 +304,17 @@ def _command(value: Any) -> str:
     return " ".join(words) or as_text(value)
 
 
-def _exited(call: str, code: Any) -> events.Result:
-    return events.Result(call, "cancelled" if code is None else "ok" if code == 0 else "failed")
+def _unquoted(literal: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        code = escape[1]
+        return chr(int(code[1:], 16)) if code[1:] else _ESCAPES.get(code, code)
 
-
-def _edit(path: str, diff: str) -> Event:
-    return events.Edit(path, events.hints_of(re.sub(r"(?m)^(?:@@|[-+ ])", "", diff)))
-
-
-def _patch(patch: str, folder: str) -> list[Event]:
-    _, *pieces = re.split(_PATCHED, patch)
-    files = zip(pieces[::2], pieces[1::2], strict=True)
-    return [_edit(posixpath.join(folder, path.strip()), body) for path, body in files]
+    return as_text(re.sub(r"(?s)\\(u[0-9a-fA-F]{4}|.)", character, literal[1:-1]))
 
 
 def _changes(call: str, item: Json) -> list[Event]:
     edits = [
-        _edit(as_text(path), as_text(as_object(change).get("unified_diff")))
+        events.diffed(as_text(path), as_text(as_object(change).get("unified_diff")))
         for path, change in as_object(item.get("changes")).items()
     ]
     applied = item.get("success", item.get("status", "completed") == "completed")

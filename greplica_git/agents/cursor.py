@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from greplica_git.agents.agent import PROGRAM, Agent, Hook
+from greplica_git.agents.agent import HARMLESS_ANYWHERE, PROGRAM, Agent, Hook
 from greplica_git.schema.objects import Json
 
 if TYPE_CHECKING:
@@ -21,8 +21,10 @@ class Cursor(Agent):
     name = "cursor"
     title = "Cursor"
     folder = ".cursor"
-    # It takes context only at a session's start and after a tool, so a file's claims come when
-    # the agent reads it. It has no file of user rules, so the start hook carries the guide.
+    signs = (".cursorrules",)
+    ending = HARMLESS_ANYWHERE
+    # By its documentation, it takes context only at a session's start and after a tool. It has no
+    # file of user rules, so the start hook carries the guide.
     hooks = (
         Hook("sessionStart", "start"),
         Hook("postToolUse", "edit"),
@@ -70,7 +72,7 @@ class Cursor(Agent):
         if tool == "Shell":
             return tools.shell(given["command"])
         if re.match(r"(?i)write|edit|multi|str_?replace|search_?replace|delete", tool):
-            return [tools.Rewrite(path, None) for path in tools.paths(given)]
+            return tools.finished(given)
         return tools.file_tool(given) if tool.lower().startswith("read") else []
 
     def is_continuing(self, payload: Json) -> bool:

@@ -1,9 +1,11 @@
 """The one event stream that every agent's transcript becomes, and what the adapters share."""
 
 import json
+import posixpath
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from greplica_git.schema.objects import Json
@@ -12,11 +14,25 @@ from greplica_git.schema.objects import Json
 Manner = Literal["prompt", "answer", "rejection", "interrupt", "mid_turn"]
 
 MAX_HINTS = 16
+MAX_CHANGE = 8000  # Characters.
 REMEMBERED = 20  # The length of any list that is saved with the cursor.
 _DEFINITION = (
     r"\b(?:def|fn|func|function|fun|class|struct|interface|type|enum|trait) "
     r"(?:\([^()\n]{1,80}\) )?([A-Za-z_]\w{0,80})"
 )
+_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
+PATCH_START = "*** Begin Patch"
+# What other agents call the arguments of their file tools.
+_USUAL_NAMES = {
+    "file_path": ("notebook_path", "target_file", "filePath", "path"),
+    "old_string": ("old_str", "oldString"),
+    "new_string": ("new_str", "newString"),
+    "replace_all": ("replaceAll", "allow_multiple"),
+    "content": ("file_text",),
+    "patch": ("patchText", "input"),
+}
+
+ToolKind = Literal["read", "edit", "shell"]
 
 
 class Prompt(NamedTuple):
@@ -44,6 +60,7 @@ class Edit(NamedTuple):
 
     path: str
     hints: list[str]
+    change: str = ""  # Lines that start with - or +, as far as the transcript has them.
 
 
 class Result(NamedTuple):
@@ -66,6 +83,15 @@ class Rollback(NamedTuple):
 Event = Prompt | Reply | Command | Read | Edit | Result | Interrupt | Rollback
 
 
+class Packed(NamedTuple):
+    """A session that is kept in a database or a document, and not as lines of JSON."""
+
+    id: str  # Empty if its file holds no other.
+    folder: str
+    stamp: str  # Changes whenever it does. Empty if its file's own will do.
+    records: Callable[[], Iterable[Json]]  # They raise OSError. Later ones come last.
+
+
 class Adapter:
     """Turns one transcript's records into events. Its attributes are saved with the cursor."""
 
@@ -81,6 +107,16 @@ class Adapter:
     @staticmethod
     def recognises(record: Json) -> bool:
         raise NotImplementedError
+
+    @staticmethod
+    def folder_of(file: Path) -> str:
+        """Where a session was held, if that is kept beside its records and not in them."""
+        return ""
+
+    @staticmethod
+    def unpack(file: Path) -> list[Packed]:
+        """The sessions in a `.db` or `.json` file, if it is this agent's."""
+        return []
 
     def read(self, record: Json) -> Iterator[Event]:
         raise NotImplementedError
@@ -124,9 +160,64 @@ def texts(content: Any) -> list[str]:
     return [text for block in as_list(content) if (text := as_text(as_object(block).get("text")))]
 
 
+def opening(file: Path) -> bytes:
+    """Enough of a file to tell whose it is."""
+    with file.open("rb") as opened:
+        return opened.read(400)
+
+
+def usual(arguments: Any) -> Json:
+    """A tool's arguments, under the names that Claude Code gives them. Bare text is a patch."""
+    given = as_object(arguments) or decoded(arguments) or {"patch": as_text(arguments)}
+    renamed = {
+        name: given[other]
+        for name, others in _USUAL_NAMES.items()
+        for other in reversed(others)
+        if given.get(other) is not None
+    }
+    return renamed | given
+
+
+def called(kind: ToolKind | None, call: str, arguments: Any) -> list[Event]:
+    """What a call of a tool tries to do."""
+    given = usual(arguments)
+    path = as_text(given.get("file_path"))
+    if kind == "shell":
+        return [Command(call, as_text(given.get("command")))]
+    if kind != "edit":
+        return [Read(path)] if kind else []
+    if patch := as_text(given.get("patch")):
+        return patched(patch, "")
+    changes = [given, *map(as_object, as_list(given.get("edits")))]
+    keys = ("new_string", "old_string", "content")
+    code = "\n".join(as_text(change.get(key)) for key in keys for change in changes)
+    old, new = (as_text(changes[-1].get(key)) for key in ("old_string", "new_string"))
+    return [Edit(path, hints_of(code), change_of(old, new or as_text(given.get("content"))))]
+
+
+def patched(patch: str, folder: str) -> list[Event]:
+    _, *pieces = re.split(_PATCHED, patch)
+    files = zip(pieces[::2], pieces[1::2], strict=True)
+    return [diffed(posixpath.join(folder, path.strip()), body) for path, body in files]
+
+
+def diffed(path: str, diff: str) -> Event:
+    return Edit(path, hints_of(re.sub(r"(?m)^(?:@@|[-+ ])", "", diff)), diff)
+
+
+def exited(call: str, code: Any) -> Result:
+    return Result(call, "cancelled" if code is None else "ok" if code == 0 else "failed")
+
+
 def line_hint(line: str) -> str:
     """Stands for a line of code without holding it, since a line can be a secret."""
     return str(zlib.crc32("".join(line.split()).encode(errors="replace")))
+
+
+def change_of(old: str, new: str) -> str:
+    """An `Edit`'s change, from the text that it replaces and the text that it puts there."""
+    sides = (("-", old[:MAX_CHANGE]), ("+", new[:MAX_CHANGE]))
+    return "\n".join(sign + line for sign, text in sides for line in text.splitlines())
 
 
 def hints_of(code: str) -> list[str]:

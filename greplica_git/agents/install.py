@@ -1,6 +1,7 @@
 """`hook install` and `hook uninstall`. A `folder` of None means the user's own settings."""
 
 import copy
+import logging
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -13,9 +14,21 @@ from greplica_git.errors import GreplicaError
 from greplica_git.git.repo import Repo
 from greplica_git.schema.results import SetUp
 
+log = logging.getLogger(__name__)
+
+USUAL = ("claude", "codex", "cursor")  # For when there is no sign of any.
+
+
+def evident(folder: Path | None) -> list[str]:
+    """The agents that the project or the user has."""
+    root = Repo.find(folder).root if folder else None
+    return [agent.name for agent in every() if agent.is_evident(root)]
+
 
 def install(folder: Path | None, names: Collection[str] = ()) -> SetUp:
-    edits, receipt, agents, others = _begin(folder, names)
+    if not (names := names or evident(folder)):
+        log.info("Found no sign of an agent, so these are the usual three; --agent names others.")
+    edits, receipt, agents, others = _begin(folder, names or USUAL)
     for entry in (entry for agent in agents for entry in agent.entries(edits.root)):
         edits.settings(entry.file, entry.what, entry.add)
     guide.place(edits, [*others, *agents])
@@ -31,7 +44,7 @@ def install(folder: Path | None, names: Collection[str] = ()) -> SetUp:
 
 
 def uninstall(folder: Path | None, names: Collection[str] = ()) -> SetUp:
-    edits, receipt, agents, others = _begin(folder, names)
+    edits, receipt, agents, others = _begin(folder, names or AGENTS)
     _remove(edits, agents, others)
     for path, undone in edits.after.items():
         if undone != edits.before[path]:
@@ -44,18 +57,25 @@ def uninstall(folder: Path | None, names: Collection[str] = ()) -> SetUp:
 def missing_parts(edits: Edits, agent: Agent) -> list[str] | None:
     """What a set-up lacks. None if there is nothing of ours at all."""
     entries = agent.entries(edits.root)
-    missing = [part for entry in entries for part in edits.parse(entry.file, entry.missing)]
-    return None if missing == [part for entry in entries for part in entry.missing("")] else missing
+    telling = (entry for entry in entries if not entry.is_shared and _names_us(edits, entry.file))
+    if all(edits.parse(entry.file, entry.missing) == entry.missing("") for entry in telling):
+        return None
+    return [part for entry in entries for part in edits.parse(entry.file, entry.missing)]
+
+
+def _names_us(edits: Edits, file: Path) -> bool:
+    """A file that does not is none of our business, however it is written."""
+    return PROGRAM.encode() in edits.read(file).replace(b"\0", b"")
 
 
 def _begin(
     folder: Path | None, names: Collection[str]
 ) -> tuple[Edits, Receipt, list[Agent], list[Agent]]:
-    """The last two are the agents named (or all), and the others set up: they may share a guide."""
+    """The last two are the agents named, and the others set up: they may share a guide."""
     repo = Repo.find(folder) if folder else None
     state = repo.git_dir if repo else user_state_path(PROGRAM, appauthor=False)
     edits, others = Edits(repo.root if repo else None), []
-    agents = [load(name) for name in dict.fromkeys(names or AGENTS)]
+    agents = [load(name) for name in dict.fromkeys(names)]
     for agent in every():
         with suppress(GreplicaError):
             if agent not in agents and missing_parts(edits, agent) is not None:
@@ -64,6 +84,9 @@ def _begin(
 
 
 def _remove(edits: Edits, agents: list[Agent], others: list[Agent]) -> None:
-    for entry in (entry for agent in agents for entry in agent.entries(edits.root)):
-        edits.settings(entry.file, entry.what, entry.remove)
+    # The guide comes first, since it may have an entry of its own beside the others.
     guide.place(edits, others)
+    needed = {(entry.file, entry.what) for agent in others for entry in agent.entries(edits.root)}
+    for entry in (entry for agent in agents for entry in agent.entries(edits.root)):
+        if (entry.file, entry.what) not in needed and _names_us(edits, entry.file):
+            edits.settings(entry.file, entry.what, entry.remove)

@@ -9,6 +9,12 @@ Location = tuple[str | int, ...]
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[ \t\r\n]*")
 _INDENT = re.compile(r"\n([ \t]+)\S")
+_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
+_A_COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
+_COMMENT = re.compile(rf"{_STRING}|{_A_COMMENT}")
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[]}}])")
+_COMMA = re.compile(rf"((?:\s|{_A_COMMENT})*+),")
+_REMARK = re.compile(r"[ \t]*(,?)[ \t]*//[^\r\n]*")
 
 
 class _Item(NamedTuple):
@@ -20,38 +26,66 @@ class _Item(NamedTuple):
     end: int
 
 
+def plain(text: str) -> str:
+    """With spaces for the comments and trailing commas that some agents allow."""
+    for pattern in (_COMMENT, _TRAILING_COMMA):
+        text = pattern.sub(lambda found: found[1] or re.sub(r"[^\r\n]", " ", found[0]), text)
+    return text
+
+
+def has_comment(text: str, location: Location) -> bool:
+    """Whether one is in the value there. The top value has all the file's."""
+    start = _locate(bare := plain(text), location) if location else 0
+    end = _DECODER.raw_decode(bare, start)[1] if location else len(text)
+    return text.count("/", start, end) != bare.count("/", start, end)
+
+
 def add(text: str, container: Location, key: str | None, value: Any) -> str:
     """Add a last member to an object or, with no key, a last element to a list."""
-    opening = _locate(text, container)
-    items, closing = _items(text, opening)
+    opening = _locate(bare := plain(text), container)
+    items, closing = _items(bare, opening)
     newline = "\r\n" if "\r\n" in text else "\n"
-    step = found[1] if (found := _INDENT.search(text)) else "  "
+    step = found[1] if (found := _INDENT.search(bare)) else "  "
     label = "" if key is None else f"{json.dumps(key)}: "
     if items:
-        lead = text[opening + 1 : items[0].start]
-        if "\n" in lead:
-            lead = newline + lead.rpartition("\n")[2]
-            shown = json.dumps(value, indent=step).replace("\n", lead)
-        else:
-            lead, shown = " ", json.dumps(value)
-        return f"{text[: items[-1].end]},{lead}{label}{shown}{text[items[-1].end :]}"
+        lead, end = bare[opening + 1 : items[0].start], items[-1].end
+        if "\n" not in lead:
+            return f"{text[:end]}, {label}{json.dumps(value)}{text[end:]}"
+        lead = newline + lead.rpartition("\n")[2]
+        shown = lead + label + json.dumps(value, indent=step).replace("\n", lead)
+        if remark := _REMARK.match(text, end):  # It stays on the line that it is about.
+            kept = f"{remark[0]}{shown}," if remark[1] else f",{remark[0]}{shown}"
+            return text[:end] + kept + text[remark.end() :]
+        return f"{text[:end]},{shown}{text[end:]}"
     line = text[text.rfind("\n", 0, opening) + 1 : opening]
     outer = newline + line.removesuffix(line.lstrip(" \t"))
     shown = json.dumps(value, indent=step).replace("\n", outer + step)
-    return f"{text[: opening + 1]}{outer}{step}{label}{shown}{outer}{text[closing:]}"
+    return f"{text[:closing].rstrip()}{outer}{step}{label}{shown}{outer}{text[closing:]}"
+
+
+def replace(text: str, location: Location, value: str) -> str:
+    start = _locate(bare := plain(text), location)
+    return text[:start] + json.dumps(value) + text[_DECODER.raw_decode(bare, start)[1] :]
 
 
 def remove(text: str, location: Location) -> str:
-    opening = _locate(text, location[:-1])
-    items, closing = _items(text, opening)
-    position = _position(items, location[-1])
-    if position:
-        start, end = items[position - 1].end, items[position].end
-    elif len(items) > 1:
-        start, end = items[0].start, items[1].start
-    else:
-        start, end = opening + 1, closing
-    return text[:start] + text[end:]
+    opening = _locate(bare := plain(text), location[:-1])
+    items, closing = _items(bare, opening)
+    item = items[position := _position(items, location[-1])]
+    before, after = text[: item.start], text[item.end :]
+    comma = _COMMA.match(after)
+    if comma:
+        after = comma[1] + after[comma.end() :]
+    elif position:
+        at = bare.index(",", items[position - 1].end)
+        before = before[:at] + before[at + 1 :]
+    if len(items) == 1 and not has_comment(text, location[:-1]):
+        return text[: opening + 1] + text[closing:]
+    in_comment = before.rstrip()[-1] != bare[len(before.rstrip()) - 1] and "//" in before
+    starts_line = "\n" in after[: len(after) - len(after.lstrip())]
+    if (comma and items[position + 1 :]) or (in_comment and not starts_line):
+        return before + after.lstrip()
+    return before.rstrip() + after
 
 
 def _locate(text: str, location: Location) -> int:

@@ -5,73 +5,121 @@ import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import tomlkit
 
 from greplica_git.agents import PROGRAM, Agent, json_text
+from greplica_git.agents.events import as_list
 from greplica_git.agents.json_text import Location
 from greplica_git.schema.objects import Json
 
 # The user may have put a full path or a launcher in front. It is still ours.
-_OURS = re.compile(rf"""\b{PROGRAM}(?:\.exe)?["']? hook run \w+ \w+\s*$""")
+_OURS = re.compile(
+    rf"""\b{PROGRAM}(?:\.exe)?["']? hook run \w+ \w+"""
+    r"""(?P<ending>(?: 2>\S+)? ?(?:; exit 0|\|\| true))?\s*$"""
+)
 
 
-class Entry(Protocol):
+class Entry:
     """Something of ours in one file. To add it, or remove it, twice is to do so once."""
 
     file: Path
     what: str
+    is_shared = False  # Two agents read it, so it does not show that either is set up.
+    comments = False  # Whether its agent allows them in JSON.
 
-    def missing(self, text: str) -> list[str]: ...
-    def add(self, text: str) -> str: ...
-    def remove(self, text: str) -> str: ...
+    def missing(self, text: str) -> list[str]:
+        raise NotImplementedError
+
+    def add(self, text: str) -> str:
+        """It also brings what an earlier release wrote up to date."""
+        raise NotImplementedError
+
+    def remove(self, text: str) -> str:
+        raise NotImplementedError
+
+    def outdated(self, text: str) -> str | None:
+        """What is wrong with what an earlier release wrote."""
+        return None
+
+    def document(self, text: str) -> Json:
+        if text.strip() and not self.comments:
+            json.loads(text)
+        return _json(text)
 
 
 def hook_name(event: str) -> str:
     return f"the {event} hook"
 
 
-class JsonHooks:
+class JsonHooks(Entry):
     """A list for each event, under `hooks`. `required` is what else such a file must have."""
 
     what = "hooks"
 
-    def __init__(self, file: Path, agent: Agent, **required: int) -> None:
-        self.file, self._required = file, required
-        self._entries = {hook.event: agent.hook_entry(hook) for hook in agent.hooks}
+    def __init__(self, file: Path, agent: Agent, comments: bool = False, **required: int) -> None:
+        self.file, self.comments, self._required = file, comments, required
+        self._agent, self._hooks = agent, {hook.event: hook for hook in agent.hooks}
 
     def missing(self, text: str) -> list[str]:
         return [hook_name(event) for event in self._unhooked(text)]
 
     def add(self, text: str) -> str:
         for key, value in self._required.items():
-            text = text if key in _json(text) else _put(text, (), key, value)
+            text = text if key in self.document(text) else _put(text, (), key, value)
         for event in self._unhooked(text):
-            text = _put(text, ("hooks", event), None, self._entries[event])
+            text = _put(text, ("hooks", event), None, self._agent.hook_entry(self._hooks[event]))
+        for location in self._bare(text):
+            handler = _at(_json(text), location)
+            command = handler["command"].rstrip()
+            text = json_text.replace(text, (*location, "command"), command + self._agent.ending)
+            if hook := self._hooks.get(str(location[1])):
+                for key, value in self._agent.handler(hook).items():
+                    if key.startswith("command") and key not in handler:
+                        value = value.replace(self._agent.command(hook), command)
+                        text = json_text.add(text, location, key, value)
         return text
 
     def remove(self, text: str) -> str:
         before = text
-        while location := next(_our_handlers(_json(text)), None):
+        while location := next(_our_handlers(self.document(text)), None):
             alone = len(location) > 3 and len(_at(_json(text), location[:4])) == 1
             text = _drop(text, location[:3] if alone else location)
-        return "" if text != before and list(_json(text)) == list(self._required) else text
+        only_required = self._required and list(_json(text)) == list(self._required)
+        return "" if text != before and only_required else text
+
+    def outdated(self, text: str) -> str | None:
+        return f"hooks that fail for anyone who lacks {PROGRAM}" if self._bare(text) else None
 
     def _unhooked(self, text: str) -> list[str]:
-        hooked = {location[1] for location in _our_handlers(_json(text))}
-        return [event for event in self._entries if event not in hooked]
+        hooked = {location[1] for location in _our_handlers(self.document(text))}
+        return [event for event in self._hooks if event not in hooked]
+
+    def _bare(self, text: str) -> list[Location]:
+        document = self.document(text)
+        return [
+            location
+            for location in _our_handlers(document)
+            if (found := _OURS.search(str(_at(document, location).get("command"))))
+            and not found["ending"]
+        ]
 
 
-class JsonServer:
+class JsonServer(Entry):
     what = "MCP server"
     key = "mcpServers"
 
-    def __init__(self, file: Path, *options: str) -> None:
-        self.file, self.server = file, {"command": PROGRAM, "args": ["mcp", *options]}
-
-    def document(self, text: str) -> Json:
-        return _json(text)
+    def __init__(
+        self,
+        file: Path,
+        *options: str,
+        comments: bool = False,
+        is_shared: bool = False,
+        **more: Any,
+    ) -> None:
+        self.file, self.comments, self.is_shared = file, comments, is_shared
+        self.server = {"command": PROGRAM, "args": ["mcp", *options], **more}
 
     def missing(self, text: str) -> list[str]:
         if not isinstance(servers := self.document(text).get(self.key, {}), dict):
@@ -84,6 +132,66 @@ class JsonServer:
 
     def remove(self, text: str) -> str:
         return text if self.missing(text) else _drop(text, (self.key, PROGRAM))
+
+
+class LocalServer(JsonServer):
+    """OpenCode's form. It adds `$schema` to a file that lacks one, so ours starts with it."""
+
+    key = "mcp"
+    _START = '{\n  "$schema": "https://opencode.ai/config.json"\n}\n'
+
+    def __init__(self, file: Path) -> None:
+        super().__init__(file, comments=True)
+        self.server = {"type": "local", "command": [PROGRAM, "mcp"]}
+
+    def add(self, text: str) -> str:
+        return super().add(text or self._START)
+
+    def remove(self, text: str) -> str:
+        left = super().remove(text)
+        return "" if left == self._START != text else left
+
+
+class Listed(Entry):
+    """One string in a list at the top of a file."""
+
+    comments = True
+
+    def __init__(self, file: Path, key: str, value: str) -> None:
+        self.file, self.what, self._value = file, key, value
+
+    def missing(self, text: str) -> list[str]:
+        return [] if self._value in as_list(_json(text).get(self.what)) else [self._value]
+
+    def add(self, text: str) -> str:
+        return _put(text, (self.what,), None, self._value) if self.missing(text) else text
+
+    def remove(self, text: str) -> str:
+        if self.missing(text):
+            return text
+        return _drop(text, (self.what, _json(text)[self.what].index(self._value)))
+
+
+class Plugin(Entry):
+    """A file that is ours alone."""
+
+    what = "plugin"
+
+    def __init__(self, file: Path, source: Path) -> None:
+        self.file, self._source = file, source.read_text(encoding="utf-8")
+
+    def missing(self, text: str) -> list[str]:
+        return [] if text else ["the plugin"]
+
+    def add(self, text: str) -> str:
+        return text if text and not self.outdated(text) else self._source
+
+    def remove(self, text: str) -> str:
+        return ""
+
+    def outdated(self, text: str) -> str | None:
+        differs = text and text.splitlines() != self._source.splitlines()
+        return "a plugin that is not this release's" if differs else None
 
 
 class TomlServer(JsonServer):
@@ -124,7 +232,7 @@ def _toml(text: str) -> Json | None:
 
 
 def _json(text: str) -> Json:
-    document = json.loads(text) if text.strip() else {}
+    document = json.loads(json_text.plain(text)) if text.strip() else {}
     if not isinstance(document, dict):
         raise ValueError("it should hold one JSON object")
     return document
@@ -154,6 +262,8 @@ def _put(text: str, container: tuple[str, ...], key: str | None, value: Any) -> 
 def _drop(text: str, location: Location) -> str:
     """Remove a value, and the containers that it leaves empty."""
     while location and len(_at(_json(text), location[:-1])) == 1:
+        if json_text.has_comment(text, location[:-1]):
+            break
         location = location[:-1]
     return json_text.remove(text, location) if location else ""
 
@@ -163,7 +273,7 @@ def _our_handlers(document: Json) -> Iterator[Location]:
         if isinstance(value, list):
             for position, item in enumerate(value):
                 yield from walk(item, (*location, position))
-        elif isinstance(value, dict) and _OURS.search(str(value.get("command"))):
+        elif isinstance(value, dict) and _OURS.search(str(value.get("command", value.get("bash")))):
             yield location
         elif isinstance(value, dict) and len(location) == 3:
             yield from walk(value.get("hooks"), (*location, "hooks"))

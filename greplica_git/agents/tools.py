@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from greplica_git.agents.events import PATCH_START, ToolKind, usual
 from greplica_git.schema.objects import Json
 
-_PATH_FIELDS = ("file_path", "notebook_path", "target_file", "path")
 _PATCHED = r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)$"
 _MAX_COMMAND = 2000
 
@@ -23,25 +23,37 @@ class Rewrite(NamedTuple):
     # From the text on disk to the new one, or to None if the tool will fail. Both have LF endings.
     # With no function, the tool has run, and the file on disk is its work.
     apply: Callable[[str], str | None] | None
+    before: str | None = None  # The text that such a tool found, if the agent says. Else HEAD's.
 
 
 Use = Reading | Rewrite
 
 
-def paths(given: Json) -> list[str]:
-    return [given[field] for field in _PATH_FIELDS if given.get(field)][:1]
+def of_call(kind: ToolKind | None, arguments: object) -> list[Use]:
+    if kind == "shell":
+        return shell(usual(arguments)["command"])
+    return file_tool(arguments) if kind else []
 
 
-def file_tool(given: Json) -> list[Use]:
-    """An edit, several, a whole new text, or else a read of all or part of a file."""
-    if not (named := paths(given)):
-        return []
+def finished(arguments: object, before: str | None = None) -> list[Use]:
+    """An edit that has been made."""
+    path = usual(arguments).get("file_path")
+    return [Rewrite(path, None, before)] if path else []
+
+
+def file_tool(arguments: object) -> list[Use]:
+    """A patch, an edit, several, a whole new text, or else a read of all or part of a file."""
+    given = usual(arguments)
+    if not (path := given.get("file_path")):
+        return patch(given.get("patch", ""))
     if "content" in given:
-        return [Rewrite(named[0], lambda _: _with_lf(given["content"]))]
+        return [Rewrite(path, lambda _: _with_lf(given["content"]))]
     if "old_string" in given or "edits" in given:
-        return [Rewrite(named[0], partial(_replaced, given.get("edits") or [given]))]
-    first, size = max(1, int(given.get("offset") or 1)), int(given.get("limit") or 0)
-    return [Reading(named[0], first, first + size - 1 if size > 0 else None)]
+        return [Rewrite(path, partial(_replaced, given.get("edits") or [given]))]
+    first, last = given.get("view_range") or (given.get("start_line"), given.get("end_line"))
+    first, size = max(1, int(first or given.get("offset") or 1)), int(given.get("limit") or 0)
+    last = first + size - 1 if size > 0 else int(last or 0)
+    return [Reading(path, first, last if last > 0 else None)]
 
 
 def patch(text: str) -> list[Use]:
@@ -59,7 +71,7 @@ def patch(text: str) -> list[Use]:
 
 def shell(command: str) -> list[Use]:
     """The files that `cat`, `nl`, `head` and `sed -n` print."""
-    if "*** Begin Patch" in command:
+    if PATCH_START in command:
         return []
     import shlex
 

@@ -52,6 +52,7 @@ SECTIONS = {
         "report": "rules.report",
     },
     "Set-up": {
+        "init": "setup.init",
         "hook install": "setup.install",
         "hook uninstall": "setup.uninstall",
         "mcp": "setup.mcp",
@@ -63,10 +64,23 @@ SECTIONS = {
     },
 }
 COMMANDS = {name: place for section in SECTIONS.values() for name, place in section.items()}
+# These answer from history, so after `init` they first ingest new commits.
+_FOLLOWING = {*SECTIONS["Asking"], "git coupled", "git risk"} - {"board"}
+# The MCP tool that does a command's work, for an agent whose sandbox will not let it write.
+_TOOLS = {
+    **dict.fromkeys(("proposal apply", "claim add"), "apply"),
+    **dict.fromkeys(("claim confirm", "claim reanchor", "claim retire"), "repair"),
+    **{f"graph {name}": name for name in ("context", "why", "impact", "query")},
+    "git coupled": "coupled",
+    "git risk": "risk",
+    "graph audit anchors": "audit",
+    "proposal validate": "validate",
+    "recall": "recall",
+}
 _OVERVIEW = """\
 Usage: greplica [-C PATH] COMMAND [--json] [--help]
 
-A memory for coding agents. Start with `greplica git ingest`.
+A memory for coding agents. Start with `greplica init`.
 
 {}
 
@@ -79,7 +93,7 @@ Exit status: 0 fine, 1 a finding (invalid, stale, blocked), 2 could not run."""
 def dispatch(words: list[str]) -> int:
     name, rest = _split(words)
     if name in COMMANDS:
-        return run(load(name), rest)
+        return run(load(name), rest, follows=name in _FOLLOWING, tool=_TOOLS.get(name))
     if words in ([], ["--install-completion"], ["--show-completion"]):
         _serve_shell(words)
     if rest == ["--version"]:

@@ -107,7 +107,7 @@ def shared_options() -> list[Any]:
     return _typed("", shared).params
 
 
-def run(command: TyperCommand, words: list[str]) -> int:
+def run(command: TyperCommand, words: list[str], *, follows: bool, tool: str | None) -> int:
     """Not by `command.main`, which exits 1 on a closed pipe and gives errors several lines."""
     program = f"greplica {command.name}"
     try:
@@ -115,12 +115,30 @@ def run(command: TyperCommand, words: list[str]) -> int:
         if call.args:
             call.fail(f"Unexpected argument: {' '.join(call.args).replace(_MASK, '')}")
         call.json, call.folder = call.params.pop("_json"), call.params.pop("_folder")
-        return command.invoke(call) or 0
+        return _invoke(command, call, follows, tool)
     except typer.Exit as done:
         return done.exit_code
     except typer.TyperException as error:
         cause = error.format_message().rstrip(".").replace("Value error, ", "")
         raise GreplicaError(f"{cause[0].lower()}{cause[1:]}; see `{program} --help`") from error
+
+
+def _invoke(command: TyperCommand, call: Call, follows: bool, tool: str | None) -> int:
+    try:
+        if follows:
+            call.memory._catch_up()
+        return command.invoke(call) or 0
+    except (GreplicaError, OSError) as error:
+        is_of_a_file = (error.__cause__ or getattr(error, "filename", None)) and "memory" in vars(
+            call
+        )
+        if not (is_of_a_file and call.memory._is_read_only()):
+            raise
+        cure = f"use the MCP tool `{tool}`" if tool else "run this outside it"
+        raise GreplicaError(
+            f"cannot write the memory, since .git is read-only; in an agent's sandbox, {cure}, "
+            "and otherwise make .git writable"
+        ) from error
 
 
 def _typed(name: str, function: Callable[..., int | None]) -> TyperCommand:

@@ -1,7 +1,8 @@
-"""`hook install`, `hook uninstall`, `mcp`, `share` and `doctor`."""
+"""`init`, `hook install`, `hook uninstall`, `mcp`, `share` and `doctor`."""
 
 import logging
 import shutil
+import textwrap
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal
@@ -11,6 +12,7 @@ from greplica_git.cli.command import Call, argument, flag, option
 from greplica_git.cli.review import mine_waiting
 from greplica_git.memory import Memory
 from greplica_git.schema import results
+from greplica_git.text import undone
 from greplica_git.text.counts import tally
 
 log = logging.getLogger(__name__)
@@ -19,13 +21,39 @@ _DOCTORS_WAIT = 20  # Seconds. A lock held for longer is worth reporting.
 _Agent = StrEnum("_Agent", list(AGENTS))  # type: ignore[misc]
 _AGENTS = option("--agent NAME", f"only this one of {', '.join(AGENTS)}; may be repeated", ())
 _USER = flag("--user", "your own settings, which apply to every repository")
+_LEARNED = {
+    "fix": "A fix that an agent is warned not to undo",
+    "revert": "Something that was tried, and reverted",
+    "reason": "Why some code is as it is",
+    "coupling": "Files that change together",
+}
+
+
+def init(call: Call, agents: list[_Agent] = _AGENTS) -> None:
+    """Start here: ingest, set up your agents, and see what was learned.
+
+    It sets up the agents that this project or you have. From then on the memory
+    follows new commits by itself. It is safe to repeat.
+
+      greplica init
+    """
+    from greplica_git.agents.install import evident, install
+
+    begun = call.memory._begin()
+    mine_waiting(call.memory)
+    names = [*map(str, agents)] or evident(call.memory.root)
+    set_up = install(call.memory.root, names) if names else results.SetUp(agents=[], changes=[])
+    call.emit(results.Initialised(**begun, **set_up), _initialised)
+    if names:
+        _warn_if_unfound()
 
 
 def install(call: Call, agents: list[_Agent] = _AGENTS, user: bool = _USER) -> None:
-    """Set up Claude Code, Codex and Cursor to use the memory.
+    """Set up your coding agents to use the memory.
 
-    Adds the MCP server, hooks and a short guide to this project's settings, and
-    mines waiting transcripts. Your other settings stay. It is safe to repeat.
+    For each that this project or you have, adds the MCP server, hooks and a short
+    guide to the project's settings, and mines waiting transcripts. Your other
+    settings stay. It is safe to repeat, and upgrades an earlier set-up.
 
       greplica hook install --agent claude
     """
@@ -34,8 +62,7 @@ def install(call: Call, agents: list[_Agent] = _AGENTS, user: bool = _USER) -> N
     if not user:
         mine_waiting(call.memory)
     call.emit(install(None if user else Path(call.folder), [*map(str, agents)]), _installed)
-    if not shutil.which(PROGRAM):
-        log.warning("agents will not find %s; add its folder to PATH, as pipx does", PROGRAM)
+    _warn_if_unfound()
 
 
 def uninstall(call: Call, agents: list[_Agent] = _AGENTS, user: bool = _USER) -> None:
@@ -93,6 +120,40 @@ def doctor(call: Call) -> int:
     result = Memory(call.folder, wait=_DOCTORS_WAIT).doctor()
     call.emit(result, _examined)
     return 0 if result["healthy"] else 1
+
+
+def _warn_if_unfound() -> None:
+    if not shutil.which(PROGRAM):
+        log.warning("agents will not find %s; add its folder to PATH, as pipx does", PROGRAM)
+
+
+def _initialised(result: results.Initialised) -> str:
+    created = result["created"]
+    added = tally(claims=created["claims"], components=created["components"])
+    parts = [f"Read {tally(commits=result['commits'])} and added {added}."]
+    if not result["commits"]:
+        parts = ["There are no new commits to read."]
+    parts += map(_learned, result["learned"])
+    if not result["agents"]:
+        parts.append(f"Found no agent. To set one up: greplica init --agent {'|'.join(AGENTS)}")
+    elif result["changes"]:
+        parts.append(_installed(result))
+    else:
+        parts.append(f"Already set up: {', '.join(load(n).title for n in result['agents'])}.")
+    follows = "The memory now follows new commits by itself. " * result["follows"]
+    return "\n\n".join([*parts, f'{follows}Try: greplica graph context "YOUR TASK"'])
+
+
+def _learned(one: results.Learned) -> str:
+    place = one["file"] + (f":{undone.lines_of(*one['lines'])}" if one["lines"] else "")
+    cited = f", from {undone.cited(one['commit'], None)}" if one["commit"] else ""
+    lines = [f"{place}{cited}", f'"{one["text"]}"'] if one["kind"] != "coupling" else [one["text"]]
+    lines += [f"Its tests: {undone.tests(one['tests'], str, 2)}"] if one["tests"] else []
+    width = min(shutil.get_terminal_size((100, 24)).columns, 100) - 1
+    wrapper = textwrap.TextWrapper(
+        width, "  ", "  ", break_long_words=False, break_on_hyphens=False
+    )
+    return "\n".join([_LEARNED[one["kind"]], *map(wrapper.fill, lines)])
 
 
 def _examined(result: results.Examination) -> str:

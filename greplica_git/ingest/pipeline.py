@@ -45,8 +45,10 @@ def run(ws: Workspace, options: Options) -> Ingested | Proposal:
         return _store(layer, None)
     with ws.store.turn("ingest"):
         # HEAD may have moved during the wait for the turn.
-        found = _mine(ws, layer, ws.repo.head() or head, options)
+        found = _mine(ws, layer, head := ws.repo.head() or head, options)
         result = _store(layer, found)
+        if ws.store.followed() is not None:
+            ws.store.follow(head)
         if result["memory_commit"]:
             with ws.store.read():
                 layer.sweep()

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, NotRequired, cast, get_args, get_origin, is_typeddict
+from functools import reduce
+from operator import or_
+from types import UnionType
+from typing import Any, NotRequired, Union, cast, get_args, get_origin, is_typeddict
 
 import typing_extensions
 from pydantic import TypeAdapter, ValidationError
@@ -18,17 +21,19 @@ from greplica_git.schema.objects import (
 from greplica_git.schema.paths import repository_path
 
 
-def _checkable(hint: Any) -> Any:
+def checkable(hint: Any) -> Any:
     """On Python 3.11 pydantic checks only the `TypedDict` of a package that is slow to load."""
     if is_typeddict(hint):
-        fields = {key: _checkable(each) for key, each in hint.__annotations__.items()}
+        fields = {key: checkable(each) for key, each in hint.__annotations__.items()}
         return cast(Any, typing_extensions.TypedDict)(hint.__name__, fields)
     origin: Any = get_origin(hint)
-    parts = tuple(map(_checkable, get_args(hint))) if origin in (list, dict, NotRequired) else ()
+    if origin is UnionType or origin is Union:
+        return reduce(or_, map(checkable, get_args(hint)))
+    parts = tuple(map(checkable, get_args(hint))) if origin in (list, dict, NotRequired) else ()
     return origin[parts if parts[1:] else parts[0]] if parts else hint
 
 
-_SHAPE: TypeAdapter[MemoryCommit] = TypeAdapter(_checkable(MemoryCommit))
+_SHAPE: TypeAdapter[MemoryCommit] = TypeAdapter(checkable(MemoryCommit))
 _TIME = re.compile(r"2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}\+00:00")
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # These names reach git's command line.

@@ -680,3 +680,21 @@ class FileChange(TypedDict):
 class SetUp(TypedDict):
     agents: list[str]
     changes: list[FileChange]
+
+
+class Learned(TypedDict):
+    kind: Literal["fix", "revert", "reason", "coupling"]
+    file: str
+    lines: list[int] | None  # The first and the last.
+    text: str
+    commit: str | None
+    tests: list[Place]
+
+
+class Begun(Ingested):
+    follows: bool  # Whether memory will follow new commits.
+    learned: list[Learned]
+
+
+class Initialised(Begun, SetUp):
+    pass

@@ -1,41 +1,59 @@
 """Finding transcripts, and telling which of them have something new."""
 
+import io
 import json
+import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from greplica_git.agents import every
-from greplica_git.agents.events import Adapter, as_text
+from greplica_git.agents.events import Adapter, Packed, as_text
 from greplica_git.errors import GreplicaError
 from greplica_git.sessions.places import Places
 from greplica_git.sessions.reader import open_transcript
 
+log = logging.getLogger(__name__)
+
 _ENDINGS = (".jsonl", ".jsonl.zst")
+_PACKS = (".db", ".json")
 # How much to search for a file's first `cwd`, in steps. A pasted image can come before it.
 _PEEKS = (4 << 10, 256 << 10, 8 << 20)
 
 
 class Transcript(NamedTuple):
     path: Path
-    stamp: str  # Changes whenever the file does.
+    stamp: str  # Changes whenever the session does.
+    packed: Packed | None = None
 
     @property
     def key(self) -> str:
         """Names its cursor, which stays good when an agent compresses or restores the file."""
-        return os.fsencode(self.path).decode(errors="replace").removesuffix(".zst")
+        name = os.fsencode(self.path).decode(errors="replace").removesuffix(".zst")
+        return f"{name}#{self.packed.id}" if self.packed and self.packed.id else name
+
+    def open(self) -> IO[bytes]:
+        if not self.packed:
+            return open_transcript(self.path)
+        return io.BytesIO("".join(f"{json.dumps(one)}\n" for one in self.packed.records()).encode())
 
 
-def given(paths: Iterable[Path], stamps: Mapping[str, str]) -> list[Transcript]:
+def given(paths: Iterable[Path], places: Places, stamps: Mapping[str, str]) -> list[Transcript]:
     """The changed transcripts among some files and folders."""
-    files: list[Path] = []
+    adapters = [agent.adapter for agent in every() if agent.adapter]
+    found: dict[str, Transcript] = {}
     for path in paths:
         if not (path.is_dir() or path.is_file()):
             raise GreplicaError(f"{path} is not a file or folder; give the path of a transcript")
-        files += _walk(path.resolve()) if path.is_dir() else [path.resolve()]
-    return list(_changed(dict.fromkeys(files), stamps))
+        for file in _walk(path.resolve()):
+            held = _held(file, adapters, or_lines=path.is_file())
+            folders = {one.packed.folder for one in held if one.packed}
+            if len(folders) > 1:  # One database has the sessions of all the user's projects.
+                held = [one for one in held if one.packed and places.holds(one.packed.folder)]
+            found |= {one.key: one for one in held}
+    return [one for key, one in found.items() if stamps.get(key) != one.stamp]
 
 
 def discovered(places: Places, stamps: Mapping[str, str]) -> list[Transcript]:
@@ -45,37 +63,52 @@ def discovered(places: Places, stamps: Mapping[str, str]) -> list[Transcript]:
         for agent in every()
         if agent.adapter
         for folder in agent.transcript_folders(places.roots)
-        for transcript in _changed(_walk(folder), stamps)
-        if transcript.key in stamps
-        or any(map(places.holds, _folders(transcript.path, agent.adapter)))
+        for file in _walk(folder)
+        for transcript in _held(file, [agent.adapter])
+        if stamps.get(transcript.key) != transcript.stamp
+        if transcript.key in stamps or any(map(places.holds, _folders(transcript, agent.adapter)))
     ]
 
 
 def _walk(top: Path) -> Iterator[Path]:
+    if top.is_file():
+        yield top
     others = {".git", *(name for agent in every() for name in agent.not_transcripts)}
     for folder, folders, names in os.walk(top):
         folders[:] = sorted(set(folders) - others)
         kept = set(names) - others
         for name in sorted(kept):
             restored = name.endswith(".zst") and name.removesuffix(".zst") in kept
-            if name.endswith(_ENDINGS) and not restored:
+            if name.endswith(_ENDINGS + _PACKS) and not restored:
                 yield Path(folder, name)
 
 
-def _changed(files: Iterable[Path], stamps: Mapping[str, str]) -> Iterator[Transcript]:
-    for path in files:
-        try:
-            status = path.stat()
-        except OSError:  # Agents delete and move their files at any time.
-            continue
-        transcript = Transcript(path, f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}")
-        if status.st_size and stamps.get(transcript.key) != transcript.stamp:
-            yield transcript
+def _held(file: Path, adapters: list[type[Adapter]], *, or_lines: bool = False) -> list[Transcript]:
+    """The sessions in a file. With `or_lines`, one that is no agent's pack is read as lines."""
+    try:
+        status = file.stat()
+    except OSError:  # Agents delete and move their files at any time.
+        return []
+    if not status.st_size:
+        return []
+    stamp = f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
+    if file.suffix not in _PACKS:
+        return [Transcript(file, stamp)]
+    try:
+        packed = [one for adapter in adapters for one in adapter.unpack(file)]
+    except OSError as error:
+        log.warning("cannot read %s: %s; skipped", file, error.strerror or error)
+        return []
+    sessions = [Transcript(file, one.stamp or stamp, one) for one in packed]
+    return sessions or [Transcript(file, stamp)] * or_lines
 
 
-def _folders(path: Path, adapter: type[Adapter]) -> Iterator[str]:
+def _folders(transcript: Transcript, adapter: type[Adapter]) -> Iterator[str]:
     """The folder in which a session began, and those of its last records if it can move."""
-    pattern = re.compile(adapter.CWD)
+    path, pattern = transcript.path, re.compile(adapter.CWD)
+    if known := transcript.packed.folder if transcript.packed else adapter.folder_of(path):
+        yield known
+        return
     try:
         with open_transcript(path) as file:
             start = b""

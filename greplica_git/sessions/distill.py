@@ -6,11 +6,12 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from greplica_git.agents import Agent, every
-from greplica_git.agents.events import decoded
+from greplica_git.agents.events import as_object
 from greplica_git.config import Settings
 from greplica_git.errors import GreplicaError
 from greplica_git.sessions.gates import files_of
@@ -64,21 +65,24 @@ class Model(NamedTuple):
     name: str
     command: tuple[str, ...]
     agents: list[Agent]  # Those whose way of answering it may have.
+    variables: dict[str, str]
 
 
-def choose(wanted: str, settings: Settings) -> Model:
+def choose(wanted: str, settings: Settings, root: Path) -> Model:
     """`auto` is the user's own command if they set one, or else the first CLI that is installed."""
     able = {agent.name: agent for agent in every() if agent.distill_arguments(SCHEMA)}
     if wanted not in (*able, "auto"):
         raise GreplicaError(f"cannot distill with {wanted!r}; choose {', '.join(able)} or auto")
     agents = [agent for name, agent in able.items() if wanted in (name, "auto")]
     commands = [(agent.name, *agent.distill_arguments(SCHEMA)) for agent in agents]
-    if wanted == "auto" and settings.decisions_distill_command:
-        commands = [settings.decisions_distill_command]
+    if own := wanted == "auto" and settings.decisions_distill_command:
+        commands = [own]
     for name, *arguments in commands:
         # A relative path would be found in the repository, whose files must not be run.
         if (program := shutil.which(os.path.expanduser(name))) and os.path.isabs(program):
-            return Model(name, (program, *arguments), [able[name]] if name in able else agents)
+            more, variables = ([], {}) if own else able[name].distill_confinement(root)
+            readers = [able[name]] if name in able else agents
+            return Model(name, (program, *arguments, *more), readers, variables)
     names = " or ".join(command[0] for command in commands)
     raise GreplicaError(f"there is no {names} on PATH; install it, or mine without --distill")
 
@@ -118,7 +122,7 @@ def _ask(model: Model, batch: list[Candidate]) -> list[Any]:
                 model.command,
                 input=_PROMPT.format(schema=SCHEMA, candidates=lines),
                 cwd=folder,
-                env=os.environ | {"GREPLICA_NESTED": "1"},
+                env=os.environ | model.variables | {"GREPLICA_NESTED": "1"},
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
@@ -128,12 +132,14 @@ def _ask(model: Model, batch: list[Candidate]) -> list[Any]:
             raise ValueError(f"no answer in {TIMEOUT} seconds") from error
         except OSError as error:
             raise ValueError(error.strerror) from error
-        reply = decoded(answer.read_bytes() if answer.exists() else done.stdout) or {}
+        reply: object = None
+        with suppress(ValueError, RecursionError):
+            reply = json.loads(answer.read_bytes() if answer.exists() else done.stdout)
     for agent in model.agents:
         reply = agent.distilled(reply)
     if done.returncode:
         printed = (done.stderr.strip() or done.stdout.strip()).rpartition("\n")[2]
         raise ValueError(printed or f"exit status {done.returncode}")
-    if not isinstance(decisions := reply.get("decisions"), list):
+    if not isinstance(decisions := as_object(reply).get("decisions"), list):
         raise ValueError("its answer holds no list of decisions")
     return decisions[: 4 * BATCH]

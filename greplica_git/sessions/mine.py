@@ -33,11 +33,15 @@ def mine(
     from greplica_git.sessions.promotion import Promoted, promote
     from greplica_git.sessions.scan import scan
 
-    model = distilling.choose(distill, ws.settings) if distill else None
+    model = distilling.choose(distill, ws.settings, ws.repo.root) if distill else None
 
     def work(stage: Staging) -> MinedSessions:
         places, stamps, scans = Places(ws.repo), stage.stamps(), []
-        changed = discovery.given(paths, stamps) if paths else discovery.discovered(places, stamps)
+        changed = (
+            discovery.given(paths, places, stamps)
+            if paths
+            else discovery.discovered(places, stamps)
+        )
         for transcript in changed:
             try:
                 scans.append(scan(transcript, stage, places, ours=bool(paths)))

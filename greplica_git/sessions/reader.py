@@ -3,7 +3,7 @@
 import hashlib
 import io
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -55,9 +55,9 @@ def open_transcript(path: Path) -> IO[bytes]:
 class Reader(ExitStack):
     """Goes on from a cursor, or starts again (`resumed` is False) if the file is another now."""
 
-    def __init__(self, path: Path, cursor: Cursor) -> None:
+    def __init__(self, path: Path, opener: Callable[[], IO[bytes]], cursor: Cursor) -> None:
         super().__init__()
-        self.path = path
+        self.path, self._opener = path, opener
         self.damaged = 0
         self._start()
         self._skip(cursor.offset)
@@ -89,7 +89,7 @@ class Reader(ExitStack):
                 self.damaged += 1
 
     def _start(self) -> None:
-        self._file = self.enter_context(open_transcript(self.path))
+        self._file = self.enter_context(self._opener())
         self.offset = self._lines = 0
         self._head = self._tail = b""
 

@@ -36,7 +36,7 @@ def scan(transcript: Transcript, staging: Staging, places: Places, *, ours: bool
             if ours or not gates.source.cwd or places.holds(gates.source.cwd):
                 yield from gates.feed(event, line)
 
-    with Reader(transcript.path, Cursor(*saved.get("cursor", ()))) as reader:
+    with Reader(transcript.path, transcript.open, Cursor(*saved.get("cursor", ()))) as reader:
         start, line, gates = reader.offset, 0, None
         if reader.resumed and (name := saved.get("agent")) in adapters:
             gates = Gates(name, adapters[name](), places, saved)
@@ -45,6 +45,8 @@ def scan(transcript: Transcript, staging: Staging, places: Places, *, ours: bool
             if not gates:
                 name = next((n for n, one in adapters.items() if one.recognises(record)), None)
                 gates = Gates(name, adapters[name](), places, {}) if name else None
+                if gates:
+                    gates.source.cwd = gates.source.folder_of(transcript.path)
             if gates:
                 found += gated(gates, gates.source.read(record), line)
             if len(found) >= _BATCH:
@@ -55,8 +57,10 @@ def scan(transcript: Transcript, staging: Staging, places: Places, *, ours: bool
             found += gated(gates, gates.source.flush(), line)
         new += staging.advance(key, transcript.stamp, _state(reader, gates), found)
     if not gates and (reader.damaged or ours) and reader.offset > start:
-        titles = " or ".join(agent.title for agent in every() if agent.adapter)
-        log.warning("%s holds no %s records; skipped", transcript.path, titles)
+        *titles, last = (agent.title for agent in every() if agent.adapter)
+        log.warning(
+            "%s holds no %s or %s records; skipped", transcript.path, ", ".join(titles), last
+        )
     elif reader.damaged:
         log.warning("%s: skipped %d lines that are not JSON", transcript.path, reader.damaged)
     return Scanned(gates.source.session if gates else None, reader.offset - start, new)

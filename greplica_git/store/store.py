@@ -87,6 +87,17 @@ class Store:
                 raise
         self._catch_up()
 
+    def followed(self) -> str | None:
+        """This worktree's HEAD at its last ingest. None unless `init` has asked to follow it."""
+        if not (folder := self.folder / "follow").is_dir():
+            return None
+        file = folder / self.worktree
+        return file.read_text("ascii", errors="replace") if file.exists() else ""
+
+    def follow(self, head: str) -> None:
+        if head != self.followed():
+            write_whole(self.folder / "follow" / self.worktree, head.encode())
+
     def drop_graph(self) -> None:
         """Delete the graph's file, which would keep its words until someone next read it."""
         with self.turn("projection"):

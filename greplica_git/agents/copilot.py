@@ -1,0 +1,180 @@
+"""Copilot CLI."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from greplica_git.agents import events
+from greplica_git.agents.agent import PROGRAM, TIMEOUT, Agent, Hook
+from greplica_git.agents.events import Adapter, Event, ToolKind, as_object, as_text
+from greplica_git.schema.objects import Json
+
+if TYPE_CHECKING:
+    from greplica_git.agents.edits import Edits
+    from greplica_git.agents.settings import Entry
+    from greplica_git.agents.tools import Use
+
+_TOOLS: dict[str, ToolKind] = {
+    "view": "read",
+    "bash": "shell",
+    "powershell": "shell",
+    "edit": "edit",
+    "create": "edit",
+    "apply_patch": "edit",
+    "str_replace_editor": "edit",
+}
+_OWN_SERVERS = ".github/mcp.json"  # It reads this only where there is no `.mcp.json`.
+
+
+class Session(Adapter):
+    """The `events.jsonl` of one session."""
+
+    MOVES = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.prompts: list[str] = []  # The ids of the latest, to which a rewind goes back.
+
+    @staticmethod
+    def recognises(record: Json) -> bool:
+        starts = ("session.", "user.", "assistant.", "tool.")
+        return as_text(record.get("type")).startswith(starts) and "data" in record
+
+    def read(self, record: Json) -> Iterator[Event]:
+        data, id = as_object(record.get("data")), as_text(record.get("id"))
+        call, time = as_text(data.get("toolCallId")), as_text(record.get("timestamp"))
+        self.time, self.marks = time or self.time, [mark for mark in (time, id) if mark]
+        match record.get("type"):
+            case "session.start" | "session.resume" | "session.context_changed":
+                context = as_object(data.get("context", data))
+                self.session = self.session or as_text(data.get("sessionId"))
+                self.cwd = as_text(context.get("cwd")) or self.cwd
+                self.branch = as_text(context.get("branch", self.branch))
+            case "user.message" if _is_human(record, data):
+                steers = data.get("delivery") == "steering"
+                self.prompts = [*self.prompts[-events.REMEMBERED :], *[id] * (not steers)]
+                yield events.Prompt(
+                    as_text(data.get("content")), "mid_turn" if steers else "prompt"
+                )
+            case "user_input.completed" if data.get("wasFreeform"):
+                yield events.Prompt(as_text(data.get("answer")), "answer")
+            case "assistant.message" if text := as_text(data.get("content")):
+                yield events.Reply(text)
+            case "tool.execution_start":
+                kind = _kind(as_text(data.get("toolName")), data.get("arguments"))
+                yield from events.called(kind, call, data.get("arguments"))
+            case "tool.execution_complete":
+                yield _result(call, data)
+            case "permission.completed":
+                result = as_object(data.get("result"))
+                if result.get("kind") == "denied-interactively-by-user":
+                    said = as_text(result.get("feedback"))
+                    yield (
+                        events.Prompt(said, "rejection") if said else events.Interrupt("rejection")
+                    )
+            case "abort" if "user" in as_text(data.get("reason")):
+                yield events.Interrupt()
+            case "session.snapshot_rewind" if data.get("upToEventId") in self.prompts:
+                position = self.prompts.index(data["upToEventId"])
+                yield events.Rollback(len(self.prompts) - position)
+                del self.prompts[position:]
+
+
+class Copilot(Agent):
+    name = "copilot"
+    title = "Copilot CLI"
+    folder = ".copilot"
+    home_variable = "COPILOT_HOME"
+    signs = tuple(
+        f".github/{name}"
+        for name in ("copilot-instructions.md", "copilot", "instructions", "hooks", "mcp.json")
+    )
+    hooks = (
+        Hook("userPromptSubmitted", "prompt"),
+        Hook("preToolUse", "edit", "|".join(name for name in _TOOLS if _TOOLS[name] == "edit")),
+        Hook("postToolUse", "read", "view|bash"),
+        Hook("agentStop", "stop"),
+    )
+    next_step = "start a new session, and trust the folder if asked"
+
+    adapter = Session
+
+    def settings_folder(self, root: Path | None) -> Path:
+        return root / ".github" if root else self.home()
+
+    def entries(self, root: Path | None) -> "list[Entry]":
+        from greplica_git.agents.settings import JsonHooks, JsonServer
+
+        hooks = JsonHooks(self.settings_folder(root) / "hooks" / f"{PROGRAM}.json", self, version=1)
+        if not root:
+            return [hooks, JsonServer(self.home() / "mcp-config.json", tools=["*"])]
+        own, shared = root / _OWN_SERVERS, root / ".mcp.json"
+        if own.is_file() and (not shared.exists() or PROGRAM.encode() in own.read_bytes()):
+            return [hooks, JsonServer(own)]
+        return [hooks, JsonServer(shared, is_shared=True)]
+
+    def hook_entry(self, hook: Hook) -> Json:
+        command = self.command(hook)
+        shells = {"bash": command + self.ending, "powershell": f"{command} 2>$null; exit 0"}
+        matcher = {"matcher": hook.matcher} if hook.matcher else {}
+        return {"type": "command", **matcher, **shells, "timeoutSec": TIMEOUT}
+
+    def guide_files(self, edits: "Edits") -> list[Path]:
+        return [edits.root / "AGENTS.md" if edits.root else self.home() / "copilot-instructions.md"]
+
+    def fault(self, edits: "Edits") -> tuple[str, str] | None:
+        if not edits.root:
+            return None
+        if edits.read(edits.root / _OWN_SERVERS) and edits.read(edits.root / ".mcp.json"):
+            return f"reads .mcp.json in place of {_OWN_SERVERS}", "keep all servers in .mcp.json"
+        return None
+
+    # From Claude Code's settings it runs our hooks with that agent's names for the fields.
+
+    def conversation(self, payload: Json) -> str | None:
+        return super().conversation({"session_id": payload.get("sessionId")} | payload)
+
+    def uses(self, payload: Json) -> "list[Use]":
+        from greplica_git.agents import tools
+
+        if "toolName" not in payload:
+            return super().uses(payload)
+        return tools.of_call(_kind(payload["toolName"], payload["toolArgs"]), payload["toolArgs"])
+
+    def instruction_files(self, root: Path) -> list[Path]:
+        names = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
+        return [root / name for name in names]
+
+    def answer(self, hook: Hook, context: str) -> Json:
+        """It reads the top-level field, but the nested one from a `PreToolUse` of Claude Code's."""
+        if hook.job == "stop":
+            return super().answer(hook, context)
+        event = {"prompt": "UserPromptSubmit", "edit": "PreToolUse", "read": "PostToolUse"}[
+            hook.job
+        ]
+        return {"additionalContext": context} | super().answer(Hook(event, hook.job), context)
+
+    def transcript_folders(self, roots: list[str]) -> list[Path]:
+        return sorted((self.home().resolve() / "session-state").glob("*/events.jsonl"))
+
+
+AGENT = Copilot()
+
+
+def _kind(tool: str, arguments: object) -> ToolKind | None:
+    views = tool == "str_replace_editor" and events.usual(arguments).get("command") == "view"
+    return "read" if views else _TOOLS.get(tool)
+
+
+def _is_human(record: Json, data: Json) -> bool:
+    machine = record.get("agentId") or data.get("isAutopilotContinuation")
+    return not machine and data.get("source") in (None, "user")
+
+
+def _result(call: str, data: Json) -> events.Result:
+    if as_object(data.get("error")).get("code") in ("denied", "rejected"):
+        return events.Result(call, "cancelled")
+    if not data.get("success"):
+        return events.Result(call, "failed")
+    # A command that is still running has no code.
+    return events.exited(call, as_object(data.get("shellExecution")).get("exitCode"))

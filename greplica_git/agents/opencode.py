@@ -1,0 +1,197 @@
+"""OpenCode. It has no hooks, so a plugin runs ours, with payloads like Claude Code's."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from greplica_git.agents import events
+from greplica_git.agents.agent import PROGRAM, Agent, Hook
+from greplica_git.agents.events import Adapter, Event, ToolKind, as_list, as_object, as_text
+from greplica_git.schema.objects import Json
+
+if TYPE_CHECKING:
+    from greplica_git.agents.edits import Edits
+    from greplica_git.agents.settings import Entry
+    from greplica_git.agents.tools import Use
+
+_TOOLS: dict[str, ToolKind] = {
+    "read": "read",
+    "bash": "shell",
+    "edit": "edit",
+    "write": "edit",
+    "apply_patch": "edit",
+}
+_REJECTED = "The user rejected permission"
+_CLAUDES = "./CLAUDE.md"
+
+
+class Messages(Adapter):
+    """A session's own record, then each part of each message."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.is_subagent = False
+
+    @staticmethod
+    def recognises(record: Json) -> bool:
+        return "opencode" in record
+
+    @staticmethod
+    def unpack(file: Path) -> list[events.Packed]:
+        """Its database, or what `opencode export` prints."""
+        start = events.opening(file)
+        if re.search(rb'"info":\s*\{\s*"id":\s*"ses_', start):
+            return [events.Packed("", "", "", partial(_exported, file))]
+        if not (start.startswith(b"SQLite format") and "opencode" in file.name):
+            return []
+        from greplica_git.store import opencode
+
+        def records(info: Json) -> Iterator[Json]:
+            return _records(info, opencode.messages(file, info["id"]))
+
+        return [
+            events.Packed(info["id"], as_text(info["directory"]), stamp, partial(records, info))
+            for info, stamp in opencode.sessions(file)
+        ]
+
+    def read(self, record: Json) -> Iterator[Event]:
+        if self.recognises(record):
+            self.session, self.cwd = as_text(record["opencode"]), as_text(record.get("directory"))
+            self.is_subagent = bool(record.get("parent"))
+            return
+        self.time = as_text(record.get("time")) or self.time
+        self.marks = [self.time] if self.time else []  # A fork has new ids, and the same times.
+        part = as_object(record.get("part"))
+        text = "" if part.get("synthetic") or part.get("ignored") else as_text(part.get("text"))
+        if record.get("error") == "MessageAbortedError":
+            yield events.Interrupt()
+        elif part.get("type") == "tool":
+            yield from _call(part)
+        elif part.get("type") == "text" and text and record.get("role") == "assistant":
+            yield events.Reply(text)
+        elif part.get("type") == "text" and text and not self.is_subagent:
+            # `opencode run` puts an argument that has spaces in quotes.
+            quoted = re.fullmatch(r'"((?:[^"\\]|\\.)*+)"\s*', text, re.DOTALL)
+            yield events.Prompt(quoted[1].replace('\\"', '"') if quoted else text)
+
+
+class OpenCode(Agent):
+    name = "opencode"
+    title = "OpenCode"
+    folder = ".opencode"
+    signs = ("opencode.json", "opencode.jsonc")
+    hooks = (
+        Hook("chat.message", "prompt"),
+        Hook("tool.execute.before", "edit"),
+        Hook("tool.execute.after", "read"),
+        Hook("session.idle", "stop"),
+    )
+    next_step = "start it again"
+
+    adapter = Messages
+
+    def home(self) -> Path:
+        return _base("XDG_CONFIG_HOME", ".config") / self.name
+
+    def entries(self, root: Path | None) -> "list[Entry]":
+        from greplica_git.agents.settings import LocalServer, Plugin
+
+        plugin = self.settings_folder(root) / "plugins" / f"{PROGRAM}.js"
+        return [Plugin(plugin, Path(__file__).with_suffix(".js")), LocalServer(self._config(root))]
+
+    def guide_files(self, edits: "Edits") -> list[Path]:
+        """Where it has no AGENTS.md it reads Claude Code's file, which a new one would hide."""
+        own = (edits.root or self.home()) / "AGENTS.md"
+        claudes = Path.home() / ".claude" / "CLAUDE.md"
+        return [own] if edits.root or own.exists() or not claudes.exists() else [claudes, own]
+
+    def supplement_guide(self, edits: "Edits", root: Path, wanted: bool) -> None:
+        """Name the project's CLAUDE.md in its settings, if it is our AGENTS.md that hides it."""
+        from greplica_git.agents.settings import Listed
+        from greplica_git.text.blocks import without_ours
+
+        def is_users(name: str) -> bool:
+            return bool(without_ours(edits.read(root / name)).strip())
+
+        entry = Listed(self._config(root), "instructions", _CLAUDES)
+        if wanted and is_users("CLAUDE.md") and not is_users("AGENTS.md"):
+            edits.settings(entry.file, entry.what, entry.add)
+        elif not wanted and PROGRAM.encode() in edits.read(entry.file):
+            edits.settings(entry.file, entry.what, entry.remove)
+
+    def uses(self, payload: Json) -> "list[Use]":
+        from greplica_git.agents import tools
+
+        return tools.of_call(_TOOLS.get(payload["tool_name"]), payload["tool_input"])
+
+    def answer(self, hook: Hook, context: str) -> Json:
+        return {"context": context}
+
+    def transcript_folders(self, roots: list[str]) -> list[Path]:
+        data = _base("XDG_DATA_HOME", ".local/share") / self.name
+        return sorted(data.resolve().glob("opencode*.db"))
+
+    def _config(self, root: Path | None) -> Path:
+        folder = root or self.home()
+        files = [place / name for place in (folder, folder / self.folder) for name in self.signs]
+        return next((file for file in files if file.exists()), files[0])
+
+
+AGENT = OpenCode()
+
+
+def _base(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default).absolute()
+
+
+def _exported(file: Path) -> Iterator[Json]:
+    if not (export := events.decoded(file.read_bytes())):
+        raise OSError("it is not a whole JSON document")
+    return _records(as_object(export.get("info")), as_list(export.get("messages")))
+
+
+def _records(info: Json, messages: list[Json]) -> Iterator[Json]:
+    """Only what will not change, so that a later reading starts with the same records."""
+    from datetime import UTC, datetime
+
+    yield {
+        "opencode": info.get("id"),
+        "directory": info.get("directory"),
+        "parent": info.get("parentID"),
+    }
+    for message in map(as_object, messages):
+        about = as_object(message.get("info"))
+        times, role = as_object(about.get("time")), about.get("role")
+        if about.get("id") == as_object(info.get("revert")).get("messageID", ""):
+            return  # The user has undone the rest.
+        unfinished = role == "assistant" and not times.get("completed")
+        if unfinished or about.get("summary") is True:
+            continue
+        created = times.get("created")
+        known = isinstance(created, int) and 0 < created < 1 << 45
+        time = datetime.fromtimestamp(times["created"] / 1000, UTC).isoformat() if known else ""
+        for part in map(as_object, as_list(message.get("parts"))):
+            state = as_object(part.get("state"))
+            kept = {key: state.get(key) for key in ("status", "input", "error")}
+            kept["exit"] = as_object(state.get("metadata")).get("exit", 0)
+            if part.get("type") in ("text", "tool"):
+                yield {"role": role, "time": time, "part": part | {"state": kept}}
+        if error := as_object(about.get("error")).get("name"):
+            yield {"error": error}
+
+
+def _call(part: Json) -> Iterator[Event]:
+    call, state = as_text(part.get("callID")), as_object(part.get("state"))
+    error = as_text(state.get("error"))
+    if _REJECTED in error[:80]:
+        said = error.partition("feedback: ")[2]
+        yield events.Prompt(said, "rejection") if said else events.Interrupt("rejection")
+        return
+    yield from events.called(_TOOLS.get(as_text(part.get("tool"))), call, state.get("input"))
+    if state.get("status") == "completed":
+        yield events.exited(call, state.get("exit"))
+    else:
+        yield events.Result(call, "cancelled" if "aborted" in error else "failed")

@@ -1,0 +1,36 @@
+"""Ingesting new commits just before an answer, so that no daemon is needed."""
+
+import logging
+import os
+
+from greplica_git import background
+from greplica_git.errors import GreplicaError, StoreBusy
+from greplica_git.git.repo import Repo
+from greplica_git.ingest import Options, pipeline
+from greplica_git.store.hook_notes import HookNotes
+from greplica_git.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+MOST_AWAITED = 20  # Commits. More are left to another process.
+_WAIT = 5  # Seconds, for an ingest that a hook has started.
+_RETRY_AFTER = 60
+
+
+def catch_up(repo: Repo, head: str) -> None:
+    ws = Workspace(repo, _WAIT)
+    if not os.access(ws.store.folder, os.W_OK):
+        return  # An agent's sandbox. Its hooks run outside that, and will do it.
+    last = ws.store.followed()
+    between = f"{last}...{head}" if last else head
+    distance = repo.ask("rev-list", "--count", f"-{MOST_AWAITED + 1}", "--end-of-options", between)
+    try:
+        if distance and int(distance) <= MOST_AWAITED:
+            pipeline.run(ws, Options())
+        elif HookNotes(ws.store.folder).take("follow", [head], _RETRY_AFTER):
+            log.info("Reading new commits in the background; this answer is without them.")
+            background.start(repo.root, "git", "ingest")
+    except StoreBusy:
+        log.info("New commits are still being read; this answer is without them.")
+    except (GreplicaError, OSError) as error:
+        log.warning("new commits were not ingested: %s", error)
