@@ -3,8 +3,9 @@ PYTHON ?= python3
 REPO ?= .
 BIN := .venv/bin
 LOWEST := .venv/lowest
+PROGRAMS ?= .venv/programs
 
-.PHONY: run test test-lowest lint
+.PHONY: run test test-agents test-lowest lint
 
 run: .venv/installed
 	$(BIN)/greplica -C "$(REPO)" git ingest
@@ -13,6 +14,17 @@ run: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto
 	$(BIN)/pytest -q -n auto --ladybug tests/graph tests/store/test_model.py tests/store/test_recovery.py
+
+# The real agents, from npm, against a scripted model. Linux only: see docs/agents.md.
+test-agents: .venv/installed-dev $(PROGRAMS)/installed
+	unshare --map-root-user --net --pid --fork --kill-child --mount-proc \
+		$(BIN)/pytest -q tests/programs --programs="$(PROGRAMS)" $(FLAGS)
+
+$(PROGRAMS)/installed: tests/programs/package.json
+	mkdir -p "$(PROGRAMS)"
+	cp $< "$(PROGRAMS)"
+	npm install --prefix "$(PROGRAMS)" --ignore-scripts --no-audit --no-fund
+	touch $@
 
 # The suite with the oldest version that pyproject.toml allows of each direct dependency.
 test-lowest: | $(BIN)/pip

@@ -186,7 +186,7 @@ class Tools:
         if action == "reanchor":
             return Settled(**self._memory.reanchor(id, anchors or [], note=note, by="agent"))
         change = self._memory.confirm if action == "confirm" else self._memory.retire
-        return Settled(**change([id], note=note, by="agent"))
+        return cast(Settled, change([id], note=note, by="agent"))
 
 
 def serve(folder: str) -> None:
@@ -207,9 +207,8 @@ def build(memory: Memory) -> MCPServer:
                 destructive_hint=False,  # The ledger only grows.
                 open_world_hint=False,
             )
-            server.add_tool(
-                _served(tool, memory), description=inspect.getdoc(tool), annotations=hints
-            )
+            served = _served(tool, memory)
+            server.add_tool(served, description=inspect.getdoc(tool), annotations=hints)
     return server
 
 
@@ -229,7 +228,7 @@ def _served(tool: Callable[..., Json], memory: Memory) -> Callable[..., CallTool
         return CallToolResult(content=[text], structured_content=result)
 
     signature = inspect.signature(tool)
-    returned = Annotated[CallToolResult, _with_cuts(signature.return_annotation)]  # type: ignore[valid-type]
+    returned = Annotated[CallToolResult, _with_cuts(signature.return_annotation)]
     call.__signature__ = signature.replace(return_annotation=returned)  # type: ignore[attr-defined]
     return call
 

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 from greplica_git import Memory
+from greplica_git.agents import AGENTS
 from greplica_git.cli.main import main
 from tests.repos import Sandbox
 
@@ -21,6 +22,12 @@ settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption("--soak", action="store_true", help="run the long versions of the store tests")
     parser.addoption("--ladybug", action="store_true", help="run as if Kuzu were not installed")
+    parser.addoption("--programs", help="the folder where `make test-agents` installed the agents")
+    parser.addoption("--record", action="store_true", help="keep their runs in fixtures/agents")
+
+
+def pytest_ignore_collect(collection_path, config):
+    return True if collection_path.name == "programs" and not config.getoption("--programs") else None
 
 
 def pytest_configure(config):
@@ -38,7 +45,7 @@ def soak(request):
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("GIT_", "GITHUB_", "GH_", "CLAUDE_", "CODEX_", "CURSOR_")):
+        if name.startswith(("GIT_", "GITHUB_", "GH_", *(f"{agent.upper()}_" for agent in AGENTS))):
             monkeypatch.delenv(name)
     monkeypatch.delenv("CI", raising=False)
     monkeypatch.setenv("HOME", str(folder))

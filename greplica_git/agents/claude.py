@@ -275,8 +275,7 @@ def _result(block: Json, human: bool) -> Iterator[Event]:
     yield events.Result(call, "cancelled" if rejected or text.startswith(_CANCELLED) else "failed")
     if rejected and human:
         said = text.partition("the user said:\n")[2].partition("Note: The user's next message")[0]
-        explained = said.strip() and not said.startswith("The user wants to clarify")
-        yield events.Prompt(said, "rejection") if explained else events.Interrupt("rejection")
+        yield events.rejected("" if said.startswith("The user wants to clarify") else said)
 
 
 def _assistant(record: Json) -> Iterator[Event]:

@@ -23,6 +23,7 @@ _TOOLS: dict[str, ToolKind] = {
     "apply_patch": "edit",
     "str_replace_editor": "edit",
 }
+_CLAUDES_EVENTS = {"prompt": "UserPromptSubmit", "edit": "PreToolUse", "read": "PostToolUse"}
 _OWN_SERVERS = ".github/mcp.json"  # It reads this only where there is no `.mcp.json`.
 
 
@@ -53,9 +54,8 @@ class Session(Adapter):
             case "user.message" if _is_human(record, data):
                 steers = data.get("delivery") == "steering"
                 self.prompts = [*self.prompts[-events.REMEMBERED :], *[id] * (not steers)]
-                yield events.Prompt(
-                    as_text(data.get("content")), "mid_turn" if steers else "prompt"
-                )
+                text = as_text(data.get("content"))
+                yield events.Prompt(text, "mid_turn" if steers else "prompt")
             case "user_input.completed" if data.get("wasFreeform"):
                 yield events.Prompt(as_text(data.get("answer")), "answer")
             case "assistant.message" if text := as_text(data.get("content")):
@@ -68,10 +68,7 @@ class Session(Adapter):
             case "permission.completed":
                 result = as_object(data.get("result"))
                 if result.get("kind") == "denied-interactively-by-user":
-                    said = as_text(result.get("feedback"))
-                    yield (
-                        events.Prompt(said, "rejection") if said else events.Interrupt("rejection")
-                    )
+                    yield events.rejected(as_text(result.get("feedback")))
             case "abort" if "user" in as_text(data.get("reason")):
                 yield events.Interrupt()
             case "session.snapshot_rewind" if data.get("upToEventId") in self.prompts:
@@ -149,10 +146,8 @@ class Copilot(Agent):
         """It reads the top-level field, but the nested one from a `PreToolUse` of Claude Code's."""
         if hook.job == "stop":
             return super().answer(hook, context)
-        event = {"prompt": "UserPromptSubmit", "edit": "PreToolUse", "read": "PostToolUse"}[
-            hook.job
-        ]
-        return {"additionalContext": context} | super().answer(Hook(event, hook.job), context)
+        claudes = hook._replace(event=_CLAUDES_EVENTS[hook.job])
+        return {"additionalContext": context} | super().answer(claudes, context)
 
     def transcript_folders(self, roots: list[str]) -> list[Path]:
         return sorted((self.home().resolve() / "session-state").glob("*/events.jsonl"))

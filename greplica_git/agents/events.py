@@ -205,6 +205,11 @@ def diffed(path: str, diff: str) -> Event:
     return Edit(path, hints_of(re.sub(r"(?m)^(?:@@|[-+ ])", "", diff)), diff)
 
 
+def rejected(said: str) -> Event:
+    """The user refused a call, perhaps with these words."""
+    return Prompt(said, "rejection") if said.strip() else Interrupt("rejection")
+
+
 def exited(call: str, code: Any) -> Result:
     return Result(call, "cancelled" if code is None else "ok" if code == 0 else "failed")
 

@@ -35,7 +35,8 @@ def plain(text: str) -> str:
 
 def has_comment(text: str, location: Location) -> bool:
     """Whether one is in the value there. The top value has all the file's."""
-    start = _locate(bare := plain(text), location) if location else 0
+    bare = plain(text)
+    start = _locate(bare, location) if location else 0
     end = _DECODER.raw_decode(bare, start)[1] if location else len(text)
     return text.count("/", start, end) != bare.count("/", start, end)
 

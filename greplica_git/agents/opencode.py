@@ -187,8 +187,7 @@ def _call(part: Json) -> Iterator[Event]:
     call, state = as_text(part.get("callID")), as_object(part.get("state"))
     error = as_text(state.get("error"))
     if _REJECTED in error[:80]:
-        said = error.partition("feedback: ")[2]
-        yield events.Prompt(said, "rejection") if said else events.Interrupt("rejection")
+        yield events.rejected(error.partition("feedback: ")[2])
         return
     yield from events.called(_TOOLS.get(as_text(part.get("tool"))), call, state.get("input"))
     if state.get("status") == "completed":

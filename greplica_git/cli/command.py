@@ -129,10 +129,8 @@ def _invoke(command: TyperCommand, call: Call, follows: bool, tool: str | None) 
             call.memory._catch_up()
         return command.invoke(call) or 0
     except (GreplicaError, OSError) as error:
-        is_of_a_file = (error.__cause__ or getattr(error, "filename", None)) and "memory" in vars(
-            call
-        )
-        if not (is_of_a_file and call.memory._is_read_only()):
+        is_of_a_file = error.__cause__ or isinstance(error, OSError)
+        if not (is_of_a_file and "memory" in vars(call) and call.memory._is_read_only()):
             raise
         cure = f"use the MCP tool `{tool}`" if tool else "run this outside it"
         raise GreplicaError(

@@ -150,9 +150,8 @@ def _learned(one: results.Learned) -> str:
     lines = [f"{place}{cited}", f'"{one["text"]}"'] if one["kind"] != "coupling" else [one["text"]]
     lines += [f"Its tests: {undone.tests(one['tests'], str, 2)}"] if one["tests"] else []
     width = min(shutil.get_terminal_size((100, 24)).columns, 100) - 1
-    wrapper = textwrap.TextWrapper(
-        width, "  ", "  ", break_long_words=False, break_on_hyphens=False
-    )
+    wrapper = textwrap.TextWrapper(width, "  ", "  ")
+    wrapper.break_long_words = wrapper.break_on_hyphens = False
     return "\n".join([_LEARNED[one["kind"]], *map(wrapper.fill, lines)])
 
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 
 class Options(NamedTuple):
-    max_commits: int | None
-    max_age: float | None  # In days.
-    full: bool
-    prs: bool
-    github_token: str | None
-    dry_run: bool
+    max_commits: int | None = None
+    max_age: float | None = None  # In days.
+    full: bool = False
+    prs: bool = False
+    github_token: str | None = None
+    dry_run: bool = False

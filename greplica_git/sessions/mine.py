@@ -37,11 +37,8 @@ def mine(
 
     def work(stage: Staging) -> MinedSessions:
         places, stamps, scans = Places(ws.repo), stage.stamps(), []
-        changed = (
-            discovery.given(paths, places, stamps)
-            if paths
-            else discovery.discovered(places, stamps)
-        )
+        changed = discovery.given(paths, places, stamps)
+        changed += [] if paths else discovery.discovered(places, stamps)
         for transcript in changed:
             try:
                 scans.append(scan(transcript, stage, places, ours=bool(paths)))

@@ -57,10 +57,8 @@ def scan(transcript: Transcript, staging: Staging, places: Places, *, ours: bool
             found += gated(gates, gates.source.flush(), line)
         new += staging.advance(key, transcript.stamp, _state(reader, gates), found)
     if not gates and (reader.damaged or ours) and reader.offset > start:
-        *titles, last = (agent.title for agent in every() if agent.adapter)
-        log.warning(
-            "%s holds no %s or %s records; skipped", transcript.path, ", ".join(titles), last
-        )
+        titles = " or ".join(agent.title for agent in every() if agent.adapter)
+        log.warning("%s holds no %s records; skipped", transcript.path, titles)
     elif reader.damaged:
         log.warning("%s: skipped %d lines that are not JSON", transcript.path, reader.damaged)
     return Scanned(gates.source.session if gates else None, reader.offset - start, new)

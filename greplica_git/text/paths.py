@@ -50,6 +50,7 @@ _LOCKFILES = _set(
     "go.sum go.work.sum npm-shrinkwrap.json package-lock.json package.resolved packages.lock.json "
     "pnpm-lock.yaml"
 )
+_OUR_PLUGIN = ".opencode/plugins/greplica-git.js"
 _GENERATED_ENDINGS = tuple(
     _set(
         ".bundle.js .css.map .designer.cs .g.dart .gen.go .gen.ts .generated.cs .generated.ts "
@@ -69,6 +70,7 @@ def role(path: str) -> Role:
         or not _GENERATED_FOLDERS.isdisjoint(folders)
         or (folders and folders[0] in _GENERATED_TOP_FOLDERS)
         or _COCOAPODS in f"/{path}"
+        or path == _OUR_PLUGIN
     ):
         return "generated"
     code = bool(stem) and extension in _CODE

@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import pty
+import re
 import select
 import shutil
 import signal
@@ -17,6 +18,7 @@ from pathlib import Path
 from tests.programs.model import Call, Model
 
 PATIENCE = 60  # Seconds.
+_CONTROL = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*)"
 _WRAPPER = """#!/bin/sh
 export PYTHONPATH='{source}'
 if [ "$2" != run ]; then exec '{python}' -P -m greplica_git "$@"; fi
@@ -81,6 +83,7 @@ class Program:
         """One prompt. Gives what the program printed."""
         self.model.steps = list(steps)
         printed = self.converse(self.arguments(prompt, again), cwd or self.repo.root)
+        put(self.home.parent / "requests.json", self.model.requests)  # To read after a failure.
         assert self.model.steps == [], printed[-3000:]
         return printed
 
@@ -114,7 +117,7 @@ class Interactive(Program):
             process.wait()
             os.close(ours)
             os.close(theirs)
-        return printed.decode(errors="replace")
+        return " ".join(re.sub(_CONTROL, " ", printed.decode(errors="replace")).split())
 
 
 def patch(old, new, text):
