@@ -1,6 +1,5 @@
 """`greplica mcp`: the memory as tools. None of them rules on a decision, or speaks for a person."""
 
-import functools
 import inspect
 import json
 import os
@@ -10,6 +9,7 @@ from itertools import accumulate
 from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast, get_origin
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
@@ -215,8 +215,7 @@ def build(memory: Memory) -> MCPServer:
 def _served(tool: Callable[..., Json], memory: Memory) -> Callable[..., CallToolResult]:
     """The result as fields and as text. The SDK hides the message of any exception but its own."""
 
-    @functools.wraps(tool)
-    def call(**arguments: Any) -> CallToolResult:
+    def call(served_in: Context, **arguments: Any) -> CallToolResult:
         try:
             memory._catch_up()
             result = _bounded(tool(**arguments))
@@ -225,11 +224,17 @@ def _served(tool: Callable[..., Json], memory: Memory) -> Callable[..., CallTool
         except (GreplicaError, OSError) as error:
             raise ToolError(str(error)) from error
         text = TextContent(type="text", text=result.get("markdown") or _json(result))
-        return CallToolResult(content=[text], structured_content=result)
+        # Copilot would show the model both.
+        hello = served_in.session.client_params
+        is_doubled = "markdown" in result and hello and "copilot" in hello.client_info.name.lower()
+        return CallToolResult(content=[] if is_doubled else [text], structured_content=result)
 
     signature = inspect.signature(tool)
     returned = Annotated[CallToolResult, _with_cuts(signature.return_annotation)]
-    call.__signature__ = signature.replace(return_annotation=returned)  # type: ignore[attr-defined]
+    context = inspect.Parameter("served_in", inspect.Parameter.KEYWORD_ONLY, annotation=Context)
+    parameters = [*signature.parameters.values(), context]
+    call.__name__ = tool.__name__
+    call.__signature__ = inspect.Signature(parameters, return_annotation=returned)  # type: ignore[attr-defined]
     return call
 
 

@@ -27,7 +27,9 @@ def pytest_addoption(parser):
 
 
 def pytest_ignore_collect(collection_path, config):
-    return True if collection_path.name == "programs" and not config.getoption("--programs") else None
+    return (
+        True if collection_path.name == "programs" and not config.getoption("--programs") else None
+    )
 
 
 def pytest_configure(config):

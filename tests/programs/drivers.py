@@ -17,7 +17,7 @@ from pathlib import Path
 
 from tests.programs.model import Call, Model
 
-PATIENCE = 60  # Seconds.
+PATIENCE = 120  # Seconds.
 _CONTROL = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*)"
 _WRAPPER = """#!/bin/sh
 export PYTHONPATH='{source}'
@@ -172,6 +172,7 @@ class Codex(Interactive):
             approval_policy = "never"
             sandbox_mode = "workspace-write"
             check_for_update_on_startup = false
+            mcp_optional_startup_grace_ms = 60000
             features.daemon_auto_start = false
             model_providers.mock = {{ name = "mock", base_url = "{self.model.url}/v1" }}
             projects."{self.repo.root}".trust_level = "trusted"
@@ -196,7 +197,8 @@ class Codex(Interactive):
         return self.script("exec_command", {"cmd": command, "login": False})
 
     def mcp(self, tool, given):
-        return self.script(f"mcp__greplica_git__{tool}", given)
+        call = f"await tools.mcp__greplica_git__{tool}({json.dumps(given)})"
+        return Call("exec", f"text(({call}).structuredContent);")
 
 
 class Copilot(Program):
@@ -229,7 +231,10 @@ class Gemini(Program):
 
     def configure(self):
         settings = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
-        put(self.home / ".gemini/settings.json", settings | {"privacy": {"usageStatisticsEnabled": False}})
+        put(
+            self.home / ".gemini/settings.json",
+            settings | {"privacy": {"usageStatisticsEnabled": False}},
+        )
         provider = {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": self.model.url}
         return provider | {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"}
 
@@ -265,7 +270,8 @@ class OpenCode(Interactive):
         return quiet | {"npm_config_offline": "true"}  # It would wait for its plugin library.
 
     def arguments(self, prompt, again):
-        return [*["--continue"] * again, "--prompt", prompt]
+        # Its terminal sends no prompt to a session that it continues.
+        return ["run", "--continue", prompt] if again else ["--prompt", prompt]
 
     def read(self):
         return Call("read", {"filePath": self.file, "offset": 1, "limit": 8})

@@ -14,9 +14,11 @@ from tests.programs import story
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "agents"
 ROOT = "/srv/shop"
-_OURS = "\n".join([FIXED, story.PROMPT, story.CORRECTION, *story.MEND, story.TEST_RUN, *story.REPLIES])
+_OURS = "\n".join(
+    [FIXED, story.PROMPT, f'"{story.CORRECTION}"', *story.MEND, story.TEST_RUN, *story.REPLIES]
+)
 _KEPT = re.compile(
-    r"\S{0,160}|(Exit [Cc]ode:?|Script) \w+|\*\*\* .*|text\(await tools.*|cat headers.py"
+    r"\S{0,160}|(Exit [Cc]ode:?|Script) \w+|\*\*\* .*|text\(+await tools.*|cat headers.py"
     r"|[-+] {4}.*|Stop hook feedback:|# AGENTS.md instructions.*"
 )
 _TAG = re.compile(r"</?[a-z_-]+(?: [^<>]*)?>")

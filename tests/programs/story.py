@@ -7,7 +7,9 @@ from tests.repos import claim, proposal
 PROMPT = "Simplify how parse treats header names."
 CLAIM = "Header names are lower-cased in parse, because some proxies change their case."
 ASKED = "Rendered headers are sorted, because signatures are computed over them."
-CORRECTION = "No, never sort the pairs in place. Always keep the dictionary of the caller unchanged."
+CORRECTION = (
+    "No, never sort the pairs in place. Always keep the dictionary of the caller unchanged."
+)
 CUT, MEND = (GUARD, ""), ("sorted(headers.items())", "sorted(dict(headers).items())")
 TEST_RUN = "make test"
 REPLIES = ("It is simpler now.", "That check can go.", "It works on a copy now.")

@@ -46,7 +46,7 @@ def test_a_read_tells_of_the_fix_before_the_edit(ran):
 
 
 def test_an_mcp_call_is_answered(ran):
-    assert story.ASKED not in sent(ran, 1) and story.ASKED in sent(ran, 2)
+    assert (sent(ran, 1).count(story.ASKED), sent(ran, 2).count(story.ASKED)) == (0, 1)
 
 
 def test_deleting_the_fix_is_warned_of_once(ran):
@@ -56,11 +56,13 @@ def test_deleting_the_fix_is_warned_of_once(ran):
 
 
 def test_stopping_is_answered_once(ran):
-    assert (sent(ran, 3).count(STOPPING), sent(ran, 4).count(STOPPING)) == (0, 1)
+    shown = 2 if ran.name == "claude" else 1  # It repeats any hook's reason as an error.
+    assert (sent(ran, 3).count(STOPPING), sent(ran, 4).count(STOPPING)) == (0, shown)
     assert len(ran.model.requests) == 9
 
 
 def test_the_correction_is_mined_and_nothing_else(ran):
+    ran.greplica("session", "mine")  # This waits for the mining that the stop hook began.
     queue = json.loads(ran.greplica("review", "--list", "--json").rpartition("\n}")[0] + "}")
     [decision] = queue["decisions"]
     assert decision["quote"] in CORRECTION and decision["files"] == ["headers.py"]
@@ -124,10 +126,13 @@ def test_distilling_goes_to_the_users_provider_with_nothing_to_act_on(start, nam
         program.model.steps = [Call("StructuredOutput", answer)]
     else:
         server = 'mcp_servers."my-own" = { command = "greplica-git", args = ["mcp"] }'
+        tries = program.script("apply_patch", "*** Begin Patch\n*** Add File: x\n+x\n*** End Patch")
         program.configure(f'developer_instructions = "PRIVATE"\n{server}')
-        program.model.is_aside, program.model.steps = lambda _: False, [json.dumps(answer)]
+        program.model.is_aside, program.model.steps = lambda _: False, [tries, json.dumps(answer)]
     said = [("assistant", REPLIES[0]), ("user", CORRECTION)]
-    records = ({"type": role, "sessionId": "s", "message": {"content": text}} for role, text in said)
+    records = (
+        {"type": role, "sessionId": "s", "message": {"content": text}} for role, text in said
+    )
     put(file := program.home / "said.jsonl", "\n".join(map(json.dumps, records)))
 
     mined = program.greplica("session", "mine", "--from", file, "--distill", name, "--json")
@@ -135,4 +140,5 @@ def test_distilling_goes_to_the_users_provider_with_nothing_to_act_on(start, nam
     assert '"what": "Never sort the pairs in place."' in mined
     request = sent(program, 0)
     assert CORRECTION in request and "PRIVATE" not in request
-    assert not re.search(r'"(Bash|Read|Edit)"|### `(exec_command|apply_patch)|mcp__my', request)
+    assert not re.search(r'"(Bash|Read|Edit)"|### `exec_command|mcp__my', request)
+    assert name == "claude" or "No execution environment" in sent(program, 1)
