@@ -5,10 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greplica_git.agents import guide, json_text
+from greplica_git.agents import AGENTS, guide, json_text
 
 THEIRS = {"type": "command", "command": "make lint"}
 CLAUDE_SETTINGS = {"model": "café", "hooks": {"Stop": [{"hooks": [THEIRS]}]}}
+ALL = [f"--agent={name}" for name in AGENTS]
+REMARKS = '// Mine\n{\n  "theme": "dark", // Eyes\n  "mcp": { /* None yet */ },\n}\n'
 
 
 def snapshot(folder):
@@ -16,14 +18,14 @@ def snapshot(folder):
     return {str(p.relative_to(folder)): p.is_file() and p.read_bytes() for p in paths}
 
 
-def test_every_agent_is_set_up_and_uninstall_leaves_nothing(repo, cli, home):
+def test_with_no_sign_of_an_agent_three_are_set_up_and_uninstall_leaves_nothing(repo, cli, home):
     first = cli("hook", "install")
     files = snapshot(repo.root)
 
     assert all(name in first.out for name, data in files.items() if data)
     hooks = json.loads(files[".claude/settings.json"])["hooks"]
     assert list(hooks) == ["UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"]
-    assert hooks["Stop"][0]["hooks"][0]["command"] == "greplica-git hook run claude stop"
+    assert hooks["Stop"][0]["hooks"][0]["command"] == "greplica-git hook run claude stop 2>/dev/null; exit 0"
     assert (
         json.loads(files[".codex/hooks.json"])["hooks"]["PreToolUse"][0]["matcher"] == "apply_patch"
     )
@@ -63,6 +65,12 @@ def test_every_agent_is_set_up_and_uninstall_leaves_nothing(repo, cli, home):
         (".codex/config.toml", 'model = "x"'),
         (".codex/config.toml", 'mcp_servers = { a = { command = "a" } }\n'),
         (".codex/config.toml", 'mcp_servers.a.command = "a"\n\n[tools]\nweb = true\n'),
+        (".gemini/settings.json", '{\r\n  "ui": {"theme": "a//b"} // Eyes\r\n}\r\n'),
+        (".gemini/settings.json", '{\n  // "hooks": {}\n}\n'),
+        ("opencode.jsonc", REMARKS),
+        (".opencode/opencode.json", '{"$schema": "https://opencode.ai/config.json"}'),
+        (".github/mcp.json", '{"mcpServers": {}}'),
+        ("GEMINI.md", "Mine.\n"),
         ("AGENTS.md", "\ufeff# Mine\r\n\r\nNo newline at the end"),
         ("AGENTS.override.md", "Mine.\n"),
         ("CLAUDE.md", "Mine.\n\n"),
@@ -72,14 +80,14 @@ def test_every_agent_is_set_up_and_uninstall_leaves_nothing(repo, cli, home):
 def test_a_users_file_keeps_its_content_and_comes_back_byte_for_byte(repo, cli, name, text):
     repo.write({name: text})
     before = snapshot(repo.root)
-    assert cli("hook", "install").status == 0
+    assert cli("hook", "install", *ALL).status == 0
 
     installed = (repo.root / name).read_bytes().decode()
     assert "greplica-git" in installed
     remaining = iter(installed)
     assert all(character in remaining for character in text.replace(" ", ""))
     assert "\r" not in text or installed.count("\n") == installed.count("\r\n")
-    assert cli("hook", "install", "--json").json["changes"] == []
+    assert cli("hook", "install", *ALL, "--json").json["changes"] == []
     assert cli("hook", "uninstall").status == 0
     assert snapshot(repo.root) == before
 
@@ -111,6 +119,8 @@ def test_what_the_user_adds_later_survives_an_uninstall(repo, cli):
         (".codex/hooks.json", b'{"hooks": {"Stop": {}}}'),
         (".codex/config.toml", b"model ="),
         (".mcp.json", b"[]"),
+        (".gemini/settings.json", b'{"a": 1 /* "b": 2}'),
+        ("opencode.json", b'{"mcp": []}'),
         (".mcp.json", "{}".encode("utf-16")),
         (".mcp.json", b"[" * 100_000),
         ("CLAUDE.md", b"<!-- greplica-git-guide:begin -->\nMine.\n"),
@@ -120,7 +130,7 @@ def test_what_the_user_adds_later_survives_an_uninstall(repo, cli):
 def test_an_unreadable_file_is_named_and_nothing_is_installed(repo, cli, name, data):
     repo.write({name: data})
     before = snapshot(repo.root)
-    refused = cli("hook", "install")
+    refused = cli("hook", "install", *ALL)
     assert refused.status == 2 and name in refused.err
     assert snapshot(repo.root) == before
 
@@ -128,7 +138,7 @@ def test_an_unreadable_file_is_named_and_nothing_is_installed(repo, cli, name, d
 def test_a_failed_write_is_rolled_back(repo, cli):
     repo.write({".cursor": "A file where a folder should be.", ".mcp.json": "{}"})
     before = snapshot(repo.root)
-    assert cli("hook", "install").status == 2
+    assert cli("hook", "install", *ALL).status == 2
     assert snapshot(repo.root) == before
 
 
@@ -143,7 +153,8 @@ def test_a_link_out_of_the_repository_is_not_followed(repo, cli, tmp_path):
 def test_a_linked_instruction_file_gets_one_guide(repo, cli):
     repo.write({"AGENTS.md": "Mine.\n"})
     (repo.root / "CLAUDE.md").symlink_to("AGENTS.md")
-    for agents in ([], ["--agent", "claude"]):
+    (repo.root / "GEMINI.md").symlink_to("AGENTS.md")
+    for agents in (ALL, ["--agent", "claude"], ["--agent", "gemini"]):
         cli("hook", "install", *agents)
         assert (repo.root / "AGENTS.md").read_text().count("`recall`") == 1
         assert cli("hook", "install", *agents, "--json").json["changes"] == []
@@ -167,11 +178,13 @@ def test_the_user_level_needs_no_repository(repo, cli, home, tmp_path, monkeypat
     (home / ".claude.json").chmod(0o600)
     before = snapshot(home)
 
-    assert cli("hook", "install", "--user", cwd=tmp_path).status == 0
+    assert cli("hook", "install", "--user", *ALL, cwd=tmp_path).status == 0
 
     assert "greplica-git" in json.loads((home / ".claude.json").read_text())["mcpServers"]
     assert (home / ".claude.json").stat().st_mode & 0o777 == 0o600
     assert {".claude/CLAUDE.md", "codex/hooks.json", ".cursor/mcp.json"} <= set(snapshot(home))
+    others = (".copilot/mcp-config.json", ".gemini/GEMINI.md", ".config/opencode/opencode.json")
+    assert all(b"greplica-git" in snapshot(home)[name] for name in others)
     assert snapshot(repo.root) == {}
     cli("hook", "uninstall", "--user", cwd=tmp_path)
     assert snapshot(home) == before
@@ -198,3 +211,15 @@ def test_json_edits_agree_with_the_parser(theirs, ours, indent):
     assert json.loads(added) == document | {"ours": ours, "list": [theirs, ours]}
     assert json_text.remove(json_text.remove(added, ("ours",)), ("list", 1)) == text
     assert json.loads(json_text.remove(text, ("before",))) == {"list": [theirs], "after": theirs}
+
+
+@given(values, st.lists(st.sampled_from(["", " ", "\n", ' // "a", ]\n', "/* , } */"]), min_size=6, max_size=6), st.sampled_from(["", ","]))
+def test_json_edits_keep_every_comment(value, gaps, comma):
+    text = '{{{}"a": {one}{},{}"b": [{}]{}{comma}{}}}'.format(*gaps, one=json.dumps(value), comma=comma)
+    added = json_text.add(json_text.add(text, (), "ours", value), ("b",), None, value)
+    document = {"a": value, "b": [value], "ours": value}
+    for key in ("ours", "a", "b"):
+        edited = json_text.remove(added, (key,))
+        assert json.loads(json_text.plain(edited)) == {k: v for k, v in document.items() if k != key}
+        lost = gaps[3].count("/") if key == "b" else 0
+        assert edited.count("/") == text.count("/") - lost

@@ -5,7 +5,9 @@ import sys
 
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.types import Implementation
 
+from greplica_git.agents import guide
 from greplica_git.mcp_server import MAX_ITEMS, build
 from tests.repos import claim, proposal
 from tests.review.decided import CODE, decide
@@ -98,5 +100,27 @@ def test_errors_reach_the_agent_and_long_lists_are_cut(memory):
             assert (len(report["errors"]), report["errors_left_out"]) == (MAX_ITEMS, 2)
             assert "did you mean refund" in await call(client, "apply", proposal=broken, fails=True)
             assert "no claim" in await call(client, "repair", action="retire", id="x", fails=True)
+
+    asyncio.run(work())
+
+
+def test_tools_are_typed_and_say_whether_they_write(memory):
+    async def work():
+        async with Client(build(memory)) as client:
+            assert client.instructions == guide.text()
+            assert len(guide.text()) <= 2048  # Claude Code cuts instructions there.
+            tools = (await client.list_tools()).tools
+            assert all(tool.output_schema["required"] and tool.description for tool in tools)
+            assert all("served_in" not in tool.input_schema["properties"] for tool in tools)
+            writers = {tool.name for tool in tools if not tool.annotations.read_only_hint}
+            assert {"apply", "repair"} <= writers and writers.isdisjoint({"context", "why", "risk"})
+            stored = await client.call_tool("apply", {"proposal": proposal(CENTS)})
+            assert stored.structured_content == json.loads(stored.content[0].text)
+            told = await client.call_tool("why", {"target": "pay.py"})
+            assert told.structured_content == {"markdown": told.content[0].text}
+        copilot = Implementation(name="copilot-cli", version="1")
+        async with Client(build(memory), client_info=copilot) as client:
+            once = await client.call_tool("why", {"target": "pay.py"})
+            assert (once.content, once.structured_content) == ([], told.structured_content)
 
     asyncio.run(work())

@@ -231,10 +231,8 @@ class Gemini(Program):
 
     def configure(self):
         settings = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
-        put(
-            self.home / ".gemini/settings.json",
-            settings | {"privacy": {"usageStatisticsEnabled": False}},
-        )
+        settings["privacy"] = {"usageStatisticsEnabled": False}
+        put(self.home / ".gemini/settings.json", settings)
         provider = {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": self.model.url}
         return provider | {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"}
 

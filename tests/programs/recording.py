@@ -1,6 +1,6 @@
 """Keeping a run's payloads and transcript as fixtures, without the program's own words.
 
-A line of text stays only if the story has it, or if it is a bare word, a tag or a status.
+Of any text but a single word, only the story's lines stay, with statuses and the tags around it.
 """
 
 import json
@@ -14,14 +14,12 @@ from tests.programs import story
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "agents"
 ROOT = "/srv/shop"
-_OURS = "\n".join(
-    [FIXED, story.PROMPT, f'"{story.CORRECTION}"', *story.MEND, story.TEST_RUN, *story.REPLIES]
+_SAID = (story.PROMPT, story.CORRECTION, f'"{story.CORRECTION}"', story.TEST_RUN, *story.REPLIES)
+_OURS = {*FIXED.replace(*story.MEND).splitlines(), *FIXED.splitlines(), *story.MEND, *_SAID}
+_STATUS = re.compile(
+    r"(Exit [Cc]ode:?|Script) \w+|Output:|\*\*\* .*|@@|text\(+await tools.*|cat headers.py"
+    r"|Stop hook feedback:|# AGENTS.md instructions.*"
 )
-_KEPT = re.compile(
-    r"\S{0,160}|(Exit [Cc]ode:?|Script) \w+|\*\*\* .*|text\(+await tools.*|cat headers.py"
-    r"|[-+] {4}.*|Stop hook feedback:|# AGENTS.md instructions.*"
-)
-_TAG = re.compile(r"</?[a-z_-]+(?: [^<>]*)?>")
 _LONGEST = 4000  # Of a record. Larger ones describe the program's tools and prompts.
 _TABLES = {
     "session": "id, parent_id, directory, revert, version, time_created, time_updated",
@@ -42,8 +40,7 @@ def record(program):
             for spell in (str, lambda path: re.sub(r"\W", "-", str(path))):
                 value = value.replace(spell(real), spell(shown))
         value = value.replace(str(program.home.parents[1]), "/srv")
-        lines = "\n".join(map(_line, value.split("\n")))
-        return re.sub(r"(?m)^…\n(?:…?\n)*(?=…)", "", lines)
+        return value if re.fullmatch(r"\S{0,160}", value) else _without_prose(value)
 
     def write(name, records):
         lines = (json.dumps(cleaned(one), ensure_ascii=False) for one in records)
@@ -60,10 +57,14 @@ def record(program):
         write("transcript.jsonl", map(json.loads, file.read_text().splitlines()))
 
 
-def _line(line):
-    if line in _OURS or _KEPT.fullmatch(line):
-        return line
-    return "…".join(_TAG.findall(line)) or "…"
+def _without_prose(text):
+    lines = (
+        line if line in _OURS or line.lstrip("+-") in _OURS or _STATUS.fullmatch(line) else "…"
+        for line in text.split("\n")
+    )
+    kept = re.sub(r"(?m)^…\n(?:…?\n)*(?=…)", "", "\n".join(lines))
+    tag = re.match(r"<([a-z_-]+)[ >]", text)
+    return f"<{tag[1]}>{kept}</{tag[1]}>" if tag and f"</{tag[1]}>" in text else kept
 
 
 def _rows(file):

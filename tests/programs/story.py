@@ -8,7 +8,7 @@ PROMPT = "Simplify how parse treats header names."
 CLAIM = "Header names are lower-cased in parse, because some proxies change their case."
 ASKED = "Rendered headers are sorted, because signatures are computed over them."
 CORRECTION = (
-    "No, never sort the pairs in place. Always keep the dictionary of the caller unchanged."
+    "No, never sort the pairs in place. Always leave the given dictionary unchanged."
 )
 CUT, MEND = (GUARD, ""), ("sorted(headers.items())", "sorted(dict(headers).items())")
 TEST_RUN = "make test"

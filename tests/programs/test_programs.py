@@ -126,7 +126,7 @@ def test_distilling_goes_to_the_users_provider_with_nothing_to_act_on(start, nam
         program.model.steps = [Call("StructuredOutput", answer)]
     else:
         server = 'mcp_servers."my-own" = { command = "greplica-git", args = ["mcp"] }'
-        tries = program.script("apply_patch", "*** Begin Patch\n*** Add File: x\n+x\n*** End Patch")
+        tries = program.edit(*CUT)
         program.configure(f'developer_instructions = "PRIVATE"\n{server}')
         program.model.is_aside, program.model.steps = lambda _: False, [tries, json.dumps(answer)]
     said = [("assistant", REPLIES[0]), ("user", CORRECTION)]

@@ -55,6 +55,7 @@ def envelope(*decisions):
     ("name", "reply", "flag", "files"),
     [
         ("claude", envelope(ANSWER), "--no-session-persistence", []),
+        ("claude", [{"type": "system"}, envelope(ANSWER) | {"type": "result"}], "--safe-mode", []),
         ("codex", {"decisions": [ANSWER]}, "--ephemeral", ["schema.json"]),
     ],
 )
@@ -90,6 +91,25 @@ def test_a_failed_call_leaves_candidates_staged(
     assert stored(memory) == ([], [])
     install("claude", envelope(ANSWER))
     assert memory.mine_sessions(distill="claude")["candidates"][0]["what"] == ANSWER["what"]
+
+
+def test_codex_keeps_the_users_provider_and_loses_their_servers(claude, mine, home, install):
+    calls = install("codex", {"decisions": [ANSWER]})
+    (home / ".codex").mkdir()
+    (home / ".codex/config.toml").write_text('model_provider = "own"\n[mcp_servers."a.b"]\n')
+    mine(claude.working().user(SAID), distill="codex")
+    [call] = calls()
+    assert "--ignore-user-config" not in call["arguments"]
+    assert call["arguments"][-2:] == ['mcp_servers={"a.b"={enabled=false}}', "-"]
+
+
+def test_a_projects_own_provider_is_not_passed_over(claude, mine, repo, install, monkeypatch):
+    calls = install("claude", envelope(ANSWER))
+    monkeypatch.delenv("ANTHROPIC_BASE_URL", raising=False)
+    repo.write({".claude/settings.local.json": '{"env": {"ANTHROPIC_BASE_URL": "https://x.test"}}'})
+    with pytest.raises(GreplicaError, match="sets ANTHROPIC_BASE_URL"):
+        mine(claude.working().user(SAID), distill="claude")
+    assert calls() == []
 
 
 def test_no_model_is_called_unasked(claude, mine, install):
