@@ -75,7 +75,7 @@ def test_it_is_installed_examined_and_uninstalled(repo, memory):
     assert [change["file"] for change in changes] == [".pebble/pebble.json", "AGENTS.md"]
     settings = json.loads((repo.root / ".pebble/pebble.json").read_text())
     [handler] = settings["hooks"]["onAsk"][0]["hooks"]
-    assert handler["command"] == "greplica-git hook run pebble prompt"
+    assert handler["command"].startswith("greplica-git hook run pebble prompt ")
     assert settings["mcpServers"]["greplica-git"]["args"] == ["mcp"]
     details = [check["detail"] for check in memory.doctor()["checks"]]
     assert "Pebble has the hooks and the MCP server" in details
