@@ -43,7 +43,7 @@ def scan(
             if ours or not gates.source.cwd or places.holds(gates.source.cwd):
                 yield from gates.feed(event, line)
 
-    with Reader(transcript.path, Cursor(*saved.get("cursor", ()))) as reader:
+    with Reader(transcript.path, transcript.open, Cursor(*saved.get("cursor", ()))) as reader:
         start, line, gates = reader.offset, 0, None
         if reader.resumed and (name := saved.get("agent")) in adapters:
             gates = through(name, adapters[name](), places, saved)
@@ -52,6 +52,8 @@ def scan(
             if not gates:
                 name = next((n for n, one in adapters.items() if one.recognises(record)), None)
                 gates = through(name, adapters[name](), places, {}) if name else None
+                if gates:
+                    gates.source.cwd = gates.source.folder_of(transcript.path)
             if gates:
                 found += gated(gates, gates.source.read(record), line)
             if len(found) >= _BATCH:
