@@ -10,6 +10,8 @@ from greplica_git.agents.edits import Edits
 from greplica_git.agents.install import missing_parts
 from greplica_git.agents.settings import hook_name
 from greplica_git.claims.sharing import obstacle
+from greplica_git.code.excluded import Excluded
+from greplica_git.code.survey import survey
 from greplica_git.code.syntax.grammars import matches, syntax_tree
 from greplica_git.code.syntax.languages import LANGUAGES
 from greplica_git.errors import GreplicaError
@@ -21,6 +23,7 @@ from greplica_git.store.watching import Watching
 from greplica_git.workspace import Workspace
 
 OLDEST_GIT = (2, 31)
+_MOST_LISTED = 10
 _REINSTALL = f"reinstall {PROGRAM}, for example with `pipx reinstall {PROGRAM}`"
 
 
@@ -108,13 +111,32 @@ def _grammars(ws: Workspace) -> Iterator[Finding]:
     broken = {}
     for name, language in LANGUAGES.items():
         try:
-            matches(language, syntax_tree(language, b""))
+            if language.grammar:
+                matches(language, syntax_tree(language, b""))
         except Exception as error:
             broken[name] = error
     for name, cause in broken.items():
         yield Finding("fault", f"{name} does not load: {cause}", _REINSTALL)
     if not broken:
         yield Finding("ok", f"all {len(LANGUAGES)} load")
+        yield from _parsing(ws)
+
+
+def _parsing(ws: Workspace) -> Iterator[Finding]:
+    excluded = Excluded(ws.tree, ws.settings.ingest_exclude)
+    found = survey(ws.tree, excluded)
+    of_all = f"{found.files:,} source files" + (" that were looked at" if found.is_partial else "")
+    if not found.worst:
+        yield Finding("ok", f"none of the {of_all} parses badly")
+        return
+    listed = [f"{path}:{line} ({share:.0%})" for share, path, line in found.worst[:_MOST_LISTED]]
+    more = ", ..." if found.worst[_MOST_LISTED:] else ""
+    yield Finding(
+        "note",
+        f"of {of_all}, these parse badly, with the share of lines: {', '.join(listed)}{more} "
+        f"({len(found.worst)} in all). Changes there are seen, but a symbol may be missing",
+        "correct any syntax error; otherwise anchor to the file where a symbol is refused",
+    )
 
 
 def _model(ws: Workspace) -> Iterator[Finding]:

@@ -2,20 +2,24 @@
 
 import re
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from textwrap import dedent
 
 from greplica_git.code import syntax
+from greplica_git.code.syntax.former import METHOD
+from greplica_git.code.syntax.names import CONSTANT_KINDS
 from greplica_git.code.tree import MAX_TEXT, kept_text
 from greplica_git.code.versions import Library, Version
 from greplica_git.git.repo import decode
 from greplica_git.schema.objects import Baseline
 
+FORMER = str(METHOD)
 MAX_COMPARED = 200_000
 MAX_DIFF_LINES = 40
 MAX_DIFF_WIDTH = 160
 _MAX_ALIGNED_LINES = 1000  # Aligning two texts is quadratic at worst.
+_EXCERPTS_HELD = 256
 _TOKEN = re.compile(r"\w+")
 
 Digests = dict[str, str]
@@ -24,31 +28,50 @@ Digests = dict[str, str]
 class Comparer:
     def __init__(self, library: Library) -> None:
         self.stored = cache(library.version)
+        self._excerpt = lru_cache(_EXCERPTS_HELD)(Version.excerpt)
 
     def original(self, baseline: Baseline) -> Version:
-        return self.stored(baseline["file"], baseline.get("blob", ""))
+        return self.view(baseline, self.stored(baseline["file"], baseline.get("blob", "")))
+
+    def view(self, baseline: Baseline, version: Version) -> Version:
+        """A version as it must be read for this baseline. See `code/syntax/former.py`."""
+        if version.is_former or baseline.get("method") == version.method:
+            return version
+        old, name = self.stored(baseline["file"], baseline.get("blob", "")), baseline.get("symbol")
+        if old.has(name) if name else old.read() is not None:
+            return version
+        is_former = baseline.get("method", "").partition("/")[0] == FORMER
+        return version.former if is_former or (name and old.former.has(name)) else version
+
+    def has(self, baseline: Baseline, version: Version) -> bool:
+        """Whether the version has a symbol of the baseline's name."""
+        return self.view(baseline, version).has(baseline.get("symbol"))
 
     def matches(self, baseline: Baseline, version: Version) -> bool:
         """Whether the version holds the baseline's code under the baseline's name."""
         if same_blob(baseline, version):
             return True
-        name = baseline.get("symbol")
+        name, version = baseline.get("symbol"), self.view(baseline, version)
         old = self.stored(version.path, baseline.get("blob", ""))
+        old = old.former if version.is_former else old
         is_light = "fingerprint" not in baseline
         if name is None and is_light:
             return version.same_code(old)
         # Comparing letters is quicker than a fingerprint, unless it takes one more parse.
-        if name and (is_light or old.is_outlined) and name in version.kept_from(old):
-            return True
+        if name and (is_light or old.is_outlined):
+            if name in version.kept_from(old):
+                return True
+            if version.plainly_differs(old, name):
+                return False
         if (found := version.fingerprint(name)) is None:
             return False
-        if found == baseline.get("fingerprint"):
-            return True
         if baseline.get("method") == version.method:
-            return False
-        # No fingerprint by today's method was kept: work one out from the blob, or else the text.
+            return found == baseline.get("fingerprint")
+        # No fingerprint by this method was kept: work one out from the blob, or else the text.
         if expected := old.fingerprint(name):
             return found == expected
+        if found == baseline.get("fingerprint"):
+            return True
         if "text" not in baseline:
             return False
         kept, now = _as_kept(baseline["text"], version.excerpt(name) or "")
@@ -57,6 +80,9 @@ class Comparer:
     def apart(self, baseline: Baseline, version: Version) -> tuple[Digests, Digests] | None:
         """The constants that it read only before, and only now, if nothing else differs."""
         if not (name := baseline.get("symbol")):
+            return None
+        version = self.view(baseline, version)
+        if "fingerprint" not in baseline and version.plainly_differs(self.original(baseline), name):
             return None
         before = baseline.get("fingerprint") if baseline.get("method") == version.method else None
         before = before or self.original(baseline).fingerprint(name)
@@ -68,24 +94,48 @@ class Comparer:
         return dict(old.items() - new.items()), dict(new.items() - old.items())
 
     def untouched(self, baseline: Baseline, version: Version) -> bool:
-        """Whether a file that does not parse still holds the symbol, line for line."""
-        if "symbol" not in baseline or not version.has_errors:
+        """Whether the symbol is there line for line, though an error has it parsed another way."""
+        if not (name := baseline.get("symbol")):
+            return False
+        version, original = self.view(baseline, version), self.original(baseline)
+        if symbol := version.symbols.get(name):
+            # A constant can take its value from its place, which its lines do not show.
+            if symbol.kind in CONSTANT_KINDS:
+                return False
+            if baseline.get("method") == version.method and not version.has_errors:
+                kept, now = _as_kept(baseline.get("text", ""), version.excerpt(name) or "")
+                if _code_lines(kept) != _code_lines(now):
+                    return False  # That spares a parse of the original.
+            before, now = self.texts(baseline, version, name)
+            is_cut = len(before) >= (MAX_COMPARED if original.has(name) else MAX_TEXT)
+            is_same = not is_cut and _code_lines(before) == _code_lines(now)
+            return is_same and (version.has_errors or original.has_errors)
+        if not version.has_errors:
             return False
         now, before = decode(version.read() or b""), self.text(baseline)
         if "[REDACTED]" in before:
             from greplica_git.text.secrets import redact
 
             now, before = redact(now), redact(before)
-        lines = _code_lines(now)
-        return bool(before) and all(_stands(_code_lines(part), lines) for part in pieces(before))
+        lines, earlier = _code_lines(now), _code_lines(decode(original.read() or b""))
+        # The same lines may stand in another class too, so none of their places may be lost.
+        parts = list(map(_code_lines, pieces(before)))
+        return bool(before) and all(
+            _places(part, lines) >= (_places(part, earlier) or Counter([""]))
+            for part in parts
+            if part
+        )
 
     def text(self, baseline: Baseline) -> str:
-        return self.original(baseline).excerpt(baseline.get("symbol")) or baseline.get("text", "")
+        found = self._excerpt(self.original(baseline), baseline.get("symbol"))
+        return found or baseline.get("text", "")
 
     def texts(self, baseline: Baseline, version: Version | None, name: str | None) -> list[str]:
         """The code before and now, cut alike so that they differ only where the code does."""
-        now = (version.excerpt(name) if version else None) or ""
-        if before := self.original(baseline).excerpt(baseline.get("symbol")):
+        if version and name == baseline.get("symbol"):
+            version = self.view(baseline, version)
+        now = (self._excerpt(version, name) if version else None) or ""
+        if before := self._excerpt(self.original(baseline), baseline.get("symbol")):
             return [before[:MAX_COMPARED], now[:MAX_COMPARED]]
         return _as_kept(baseline.get("text", ""), now)
 
@@ -142,10 +192,18 @@ def _code_lines(text: str) -> list[str]:
     return [line.rstrip() for line in text.splitlines() if line.strip()]
 
 
-def _stands(part: list[str], lines: list[str]) -> bool:
-    """Whether these lines are there in one run, with nothing added to the end of their block."""
-    _, found, rest = "\n".join(["", *lines, ""]).partition("\n".join(["", *part, ""]))
-    return not part or (bool(found) and _indent(rest) <= _indent(part[0]))
+def _places(part: list[str], lines: list[str]) -> Counter[str]:
+    """Where these lines stand in one run, with nothing added to the end of their block.
+
+    A place is known by the annotation just above it, if there is one.
+    """
+    found = Counter[str]()
+    for at in (n for n, line in enumerate(lines) if line == part[0]):
+        end = at + len(part)
+        if lines[at:end] == part and _indent("".join(lines[end : end + 1])) <= _indent(part[0]):
+            above = lines[at - 1].strip() if at else ""
+            found[above if above.startswith(("@", "#[", "[")) else ""] += 1
+    return found
 
 
 def _indent(line: str) -> int:

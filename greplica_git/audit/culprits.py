@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from greplica_git.audit.compare import pieces
@@ -36,6 +37,7 @@ class _Search:
         self._head = head
         self._library = judge.tree.library
         self._stop_at = self._library.bytes_parsed + MAX_PARSED_BYTES
+        self._bare = lru_cache(8)(lambda blob: bare(self._library.blobs.read(blob) or b""))
         self._dirty = judge.finder.delta(head).changed
 
     def run(self, verdicts: Sequence[Verdict]) -> list[Culprit]:
@@ -100,7 +102,7 @@ class _Search:
         for position in reversed(range(len(steps))):
             for change in steps[position][1]:
                 if wanted and (blob := change.before[0]):
-                    data = bare(self._library.blobs.read(blob) or b"")
+                    data = self._bare(blob)
                     for number in [n for n, text in wanted.items() if _stands(text, data)]:
                         starts[number] = position
                         del wanted[number]
@@ -111,7 +113,7 @@ class _Search:
         if verdict.reason == "file_deleted":
             return []
         comparer = self._judge.comparer
-        whole = bare(comparer.original(verdict.baseline).read() or b"")
+        whole = self._bare(verdict.baseline.get("blob", ""))
         text = []
         for piece in pieces(comparer.text(verdict.baseline)):
             raw = bare(piece.strip().encode(errors="replace"))
@@ -140,7 +142,7 @@ class _Search:
             return blob is not None
         version = self._judge.comparer.stored(path, blob)
         if verdict.reason == "symbol_removed":
-            return version.has(verdict.baseline.get("symbol"))
+            return self._judge.comparer.has(verdict.baseline, version)
         return self._judge.comparer.matches(verdict.baseline, version)
 
 

@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Collection
+from functools import lru_cache
 
 from greplica_git.audit.scope import Scope, sort_out
 from greplica_git.audit.verdicts import STALE, Judge, Verdict
@@ -155,17 +156,39 @@ def _record(ws: Workspace, stale: list[Finding], judged: set[str] | None) -> Non
 
 def mentioned_changes(claim: str, before: str, now: str) -> list[str]:
     """Terms of the claim that the change adds or takes away, or whose line it gives a new value."""
-    old, new = Counter(_TERM.findall(before)), Counter(_TERM.findall(now))
-    # An everyday word is touched only by coming or going altogether.
-    touched = {t for t in (old - new) + (new - old) if _is_code(t) or not (old[t] and new[t])}
-    if lost := {term for term in old - new if term[0].isdigit() or term not in new}:
-        # `MAX_TRIES = 3` becoming `MAX_TRIES = 8` touches MAX_TRIES too.
-        for line in set(before.splitlines()).difference(now.splitlines()):
-            if not lost.isdisjoint(terms := _TERM.findall(line)):
-                touched.update(terms)
-    touched = {term.lower() for term in touched}
+    touched = _touched(before, now)
     mentioned = [term for term in _TERM.findall(claim) if term.lower() in touched and _tells(term)]
     return list(dict.fromkeys(mentioned))[:MAX_MENTIONS]
+
+
+@lru_cache(32)  # Claims on one symbol come one after another.
+def _touched(before: str, now: str) -> set[str]:
+    old_lines, new_lines = Counter(before.splitlines()), Counter(now.splitlines())
+    taken, put = old_lines - new_lines, new_lines - old_lines
+    old, new = (Counter(_TERM.findall("\n".join(lines.elements()))) for lines in (taken, put))
+    rest = "\n".join(old_lines & new_lines)
+
+    def stays(term: str) -> bool:
+        """Whether both sides have it."""
+        return bool(old[term] and new[term]) or _has_term(rest, term)
+
+    # An everyday word is touched only by coming or going altogether.
+    touched = {t for t in (old - new) + (new - old) if _is_code(t) or not stays(t)}
+    if lost := {term for term in old - new if term[0].isdigit() or not stays(term)}:
+        # `MAX_TRIES = 3` becoming `MAX_TRIES = 8` touches MAX_TRIES too.
+        for line in old_lines.keys() - new_lines.keys():
+            if not lost.isdisjoint(terms := _TERM.findall(line)):
+                touched.update(terms)
+    return {term.lower() for term in touched}
+
+
+def _has_term(text: str, term: str) -> bool:
+    at = text.find(term)
+    while at >= 0:
+        if term in _TERM.findall(text, max(0, at - 1), at + len(term) + 1):
+            return True
+        at = text.find(term, at + 1)
+    return False
 
 
 def _is_code(term: str) -> bool:

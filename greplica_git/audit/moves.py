@@ -159,13 +159,14 @@ class Finder:
         file, name, remains = baseline["file"], baseline.get("symbol"), self.file(baseline)
         if name is None:
             return Trail(remains)
-        if remains and remains.has(name) and _plainly_renamed(baseline, remains):
+        has = self._comparer.has
+        if remains and has(baseline, remains) and _plainly_renamed(baseline, remains):
             return Trail(remains)
         holders = self._holders(baseline, name)
         matches = self._comparer.matches
         if exact := [v for v in holders if matches(baseline, v) or self.parted(baseline, v)]:
             return Trail(nearest(file, exact), file_remains=bool(remains))
-        if remains and (remains.has(name) or self._comparer.untouched(baseline, remains)):
+        if remains and (has(baseline, remains) or self._comparer.untouched(baseline, remains)):
             return Trail(remains)
         alike = nearest(file, [v for v in holders if self._alike(baseline, v, name) >= ALIKE])
         if not remains:
@@ -212,7 +213,7 @@ class Finder:
         delta = self.delta(baseline.get("commit", ""))
         holders = []
         for version in self._mentioning(delta, name):
-            if version.has(name):
+            if self._comparer.has(baseline, version):
                 change = delta.earlier(version.path)
                 blob = change.before[0] if change.source != baseline["file"] else None
                 before = self._comparer.stored(version.path, blob) if blob else None
@@ -223,13 +224,13 @@ class Finder:
     def _had(self, baseline: Baseline, before: Version, now: Version) -> bool:
         """Whether this is a namesake that was there all along, and not the code arriving."""
         matches = self._comparer.matches
-        return before.has(baseline["symbol"]) and (
+        return self._comparer.has(baseline, before) and (
             matches(baseline, before) or not matches(baseline, now)
         )
 
     def _source(self, path: str) -> bytes:
         if path not in self._sources:
-            wanted = syntax.language_of(path) and not is_generated(path)
+            wanted = syntax.may_have_symbols(path) and not is_generated(path)
             data = (self._tree.read(path) if wanted else None) or b""
             self._sources[path] = data if len(data) <= MAX_SEARCHED_BYTES else b""
         return self._sources[path]
@@ -244,7 +245,10 @@ class Finder:
         )
 
     def _new_name(self, baseline: Baseline, name: str, version: Version) -> str | None:
-        original = self._comparer.original(baseline)
+        original, version = (
+            self._comparer.original(baseline),
+            self._comparer.view(baseline, version),
+        )
         new = [other for other in version.symbols if other not in original.symbols]
         if shape := original.shape(name):
             same = [other for other in new if version.shape(other) == shape]

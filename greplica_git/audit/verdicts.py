@@ -72,7 +72,10 @@ class Judge:
         """The symbol's first and last line now; of its longest part, if it has several."""
         if not verdict.now or "symbol" not in verdict.now:
             return None
-        symbol = self.tree.symbols(verdict.now["file"]).get(verdict.now["symbol"])
+        name, symbols = verdict.now["symbol"], self.tree.symbols(verdict.now["file"])
+        if name not in symbols and (version := self.tree.version(verdict.now["file"])):
+            symbols = self.comparer.view(verdict.baseline, version).symbols
+        symbol = symbols.get(name)
         return max(symbol.spans, key=lambda span: span[1] - span[0]) if symbol else None
 
     def texts(self, verdict: Verdict) -> list[str]:
@@ -95,7 +98,7 @@ class Judge:
         if verdict := self._match(anchor, baselines, versions):
             return verdict
         for version in versions:
-            if version.has(baselines[0].get("symbol")):
+            if self.comparer.has(baselines[0], version):
                 return _changed(anchor, baselines[0], version)
         return self._search(anchor, baselines)
 

@@ -21,6 +21,10 @@ class _Warnings(logging.Handler):
 
 def program() -> NoReturn:
     """`main` as a process of its own, which can be careless about garbage."""
+    if sys.getfilesystemencoding() != "utf-8":
+        # Git's paths are UTF-8 in any locale, and Python can be told so only as it starts.
+        words = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+        os.execve(sys.executable, words, os.environ | {"PYTHONUTF8": "1"})
     gc.set_threshold(200_000, 20, 20)
     finished: list[int] = []
     atexit.register(_leave, finished)  # The first to be registered runs last.

@@ -6,7 +6,7 @@ import stat
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 
 from greplica_git.code import syntax
@@ -16,11 +16,12 @@ from greplica_git.errors import GreplicaError
 from greplica_git.git import trees
 from greplica_git.git.blobs import MAX_BYTES
 from greplica_git.git.checkout import Checkout
-from greplica_git.git.repo import Repo
+from greplica_git.git.repo import Repo, decode, native
 from greplica_git.schema.objects import Anchor, Baseline
 
 MAX_TEXT = 8000
 MAX_CHOICES = 8
+_FILES_HELD = 4
 _OVERSIZED = "oversized"
 
 
@@ -130,14 +131,17 @@ class WorkingTree(Tree):
         super().__init__(repo, cache_file)
         self._checkout = Checkout(repo, self.library.blobs)
         self._real_folder = cache(os.path.realpath)
-        self._listing = cache(lambda folder: set(os.listdir(repo.root / folder)))
+        self._listing = cache(
+            lambda folder: {*map(decode, os.listdir(bytes(repo.root / native(folder))))}
+        )
+        self._held = lru_cache(_FILES_HELD)(lambda read: read())
         self._ignores_case = os.path.lexists(repo.root / ".GIT")
 
     def files(self) -> list[str]:
         return self._files
 
     def spelled(self, path: str) -> str:
-        is_sure = not self._may_fold(path) and os.path.lexists(self.repo.root / path)
+        is_sure = not self._may_fold(path) and os.path.lexists(self.repo.root / native(path))
         return path if is_sure else super().spelled(path)
 
     def is_dir(self, path: str) -> bool:
@@ -152,7 +156,7 @@ class WorkingTree(Tree):
     @cached_property
     def _files(self) -> list[str]:
         listed = self.repo.names("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        on_disk = {path for path in listed if os.path.lexists(f"{self.repo.root}/{path}")}
+        on_disk = {path for path in listed if os.path.lexists(f"{self.repo.root}/{native(path)}")}
         return sorted(on_disk.union(self._left_out))
 
     @cached_property
@@ -170,20 +174,22 @@ class WorkingTree(Tree):
             return Version(self.library, path, _OVERSIZED, lambda: None)
         if (data := _read(real)) is None:
             return None
-        name = real[len(str(self.repo.root)) :].replace(os.sep, "/").lstrip("/")
+        name = (
+            decode(os.fsencode(real[len(str(self.repo.root)) :])).replace(os.sep, "/").lstrip("/")
+        )
         clean = partial(self._checkout.clean, name, status=status)
         on_disk, (cleaned, filtered) = self.repo.blob_id(data), clean(data)
         content = on_disk if cleaned is data else self.repo.blob_id(cleaned)
         again = partial(_read_again, self.repo, real, on_disk, clean)
-        version = Version(self.library, path, filtered or content, again)
+        version = Version(self.library, path, filtered or content, partial(self._held, again))
         version.content, version.ids = content, {version.blob, content, on_disk}
         return version
 
     def _locate(self, path: str) -> tuple[str, os.stat_result | None]:
         """A path's real place, with no status unless that is in the working tree."""
         root = str(self.repo.root)
-        folder, name = posixpath.split(path)
         try:
+            folder, name = posixpath.split(native(path))
             real = self._real_folder(os.path.join(root, folder))
             real = os.path.normpath(os.path.join(real, name))
             if os.path.islink(real):
@@ -267,7 +273,17 @@ def _describe(baseline: Baseline, version: Version) -> None:
 
 
 def _resolve(version: Version, wanted: str) -> str:
-    names = [wanted] if wanted in version.symbols else syntax.resolve(version.symbols, wanted)
+    symbols = version.symbols
+    if wanted in symbols:
+        return wanted
+    # A test's title often ends in the name of what it tests.
+    code = [name for name, symbol in symbols.items() if symbol.kind != "test"]
+    tries = (
+        syntax.resolve(among, spelled)
+        for spelled in (wanted, *syntax.spellings(version.path, wanted))
+        for among in (code, symbols)
+    )
+    names = next(filter(None, tries), [])
     if len(names) == 1:
         return names[0]
     if names:

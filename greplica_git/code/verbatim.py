@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping
 
-from greplica_git.code.syntax.names import CONSTANT_KINDS, WORD, Symbol
+from greplica_git.code.syntax.names import CONSTANT_KINDS, Symbol, names_in
 
 # Other kinds can take meaning from outside their own lines, as an enumerator does from its place.
-_SELF_CONTAINED = ("function", "class", "type", "macro")
-_WORD = re.compile(WORD)
+_SELF_CONTAINED = ("function", "class", "type", "macro", "test")
+_DECLARATION = re.compile(rb"#define |[ \t]*+\w++[ *]++\w[^\n,]*;")  # With its type, and no other.
 
 
 def kept(
@@ -21,24 +21,24 @@ def kept(
     words: set[bytes] = set()
     while doubtful:
         constants -= doubtful
-        words.update(
-            w for name in doubtful for w in _WORD.findall(name.encode(errors="replace"))[-1:]
-        )
+        words.update(w for name in doubtful for w in names_in(name.encode(errors="replace"))[-1:])
         doubtful = {name for name in constants if _spells(after[name][1], words)}
     return [
         name
         for name, (kind, text) in after.items()
-        if kind in _SELF_CONTAINED and before.get(name) == (kind, text) and not _spells(text, words)
+        if before.get(name) == (kind, text)
+        and (kind in _SELF_CONTAINED or (kind != "key" and _DECLARATION.match(text)))
+        and not _spells(text, words)
     ]
 
 
 def _texts(source: bytes, symbols: Mapping[str, Symbol]) -> dict[str, tuple[str, bytes]]:
     lines = source.split(b"\n")
     return {
-        name: (kind, b"\n".join(line for first, last in spans for line in lines[first - 1 : last]))
+        name: (kind, b"\n".join([b"\n".join(lines[first - 1 : last]) for first, last in spans]))
         for name, kind, spans in symbols.values()
     }
 
 
 def _spells(text: bytes, words: set[bytes]) -> bool:
-    return bool(words) and not words.isdisjoint(_WORD.findall(text))
+    return bool(words) and not words.isdisjoint(names_in(text))

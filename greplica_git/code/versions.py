@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from greplica_git.code import syntax, verbatim
@@ -13,6 +13,8 @@ from greplica_git.store.cache import Cache
 
 # A syntax tree is many times the size of its source, so only the latest are kept.
 MAX_HELD_BYTES = 4 << 20
+_BLOBS_HELD = 8
+_SHORT_ANSWER = 200
 
 
 class Library:
@@ -20,6 +22,7 @@ class Library:
 
     def __init__(self, repo: Repo, cache_file: Path | None) -> None:
         self.blobs = Blobs(repo)
+        self._read = lru_cache(_BLOBS_HELD)(self.blobs.read)
         self.cache = Cache(cache_file)
         self.bytes_parsed = 0
         self._held: dict[str, tuple[syntax.Parsed, int]] = {}
@@ -27,7 +30,7 @@ class Library:
 
     def version(self, path: str, blob: str) -> "Version":
         """A blob of git's, read as the language of `path`."""
-        return Version(self, path, blob, partial(self.blobs.read, blob))
+        return Version(self, path, blob, partial(self._read, blob))
 
     def parse(self, version: "Version") -> "syntax.Parsed | None":
         if version.key not in self._held:
@@ -35,11 +38,18 @@ class Library:
                 return None
             while len(self._held) > 2 and self._held_bytes > MAX_HELD_BYTES:
                 self._held_bytes -= self._held.pop(next(iter(self._held)))[1]
-            self._held[version.key] = syntax.parse(version.path, data), len(data)
+            recall = partial(self._recall, version.method)
+            parsed = syntax.parse(version.path, data, former=version.is_former, recall=recall)
+            self._held[version.key] = parsed, len(data)
             self._held_bytes += len(data)
             self.bytes_parsed += len(data)
         self._held[version.key] = self._held.pop(version.key)
         return self._held[version.key][0]
+
+    def _recall(self, method: str, part: str, work: Callable[[], str]) -> str:
+        if (answer := self.cache.get(key := f"{part} {method} part")) is None:
+            self.cache.put(key, answer := work())
+        return answer
 
 
 class Version:
@@ -54,11 +64,20 @@ class Version:
         self.read = read
         self.content = blob  # The id of what `read` gives, which a filter can make another.
         self.ids = {blob}  # With that of its bytes on disk, which a baseline may hold instead.
+        self.is_former = False
+        self._answers: dict[str, str] = {}
         self._kept: dict[str, set[str]] = {}
 
     @cached_property
+    def former(self) -> "Version":
+        """The same content, as the first method reads it."""
+        version = Version(self._library, self.path, self.blob, self.read)
+        version.content, version.ids, version.is_former = self.content, self.ids, True
+        return version
+
+    @cached_property
     def method(self) -> str:
-        return syntax.method(self.path)
+        return syntax.method(self.path, self.is_former)
 
     @cached_property
     def key(self) -> str:
@@ -66,8 +85,14 @@ class Version:
 
     @cached_property
     def symbols(self) -> dict[str, Symbol]:
-        rows = self._recall("symbols", lambda parsed: json.dumps(list(parsed.symbols.values())))
-        return {
+        found: dict[str, Symbol] = {}
+
+        def work(parsed: "syntax.Parsed") -> str:
+            found.update(parsed.symbols)
+            return json.dumps(list(found.values()))
+
+        rows = self._recall("symbols", work)
+        return found or {
             name: Symbol(name, kind, tuple((first, last) for first, last in spans))
             for name, kind, spans in json.loads(rows or "[]")
         }
@@ -87,6 +112,13 @@ class Version:
     @cached_property
     def has_errors(self) -> bool:
         return bool(self._recall("errors", lambda parsed: "yes" if parsed.has_errors else ""))
+
+    @cached_property
+    def unread(self) -> list[int]:
+        """As `Parsed.unread` gives them."""
+        rows = self._recall("unread", lambda parsed: json.dumps(parsed.unread()))
+        lines: list[int] = json.loads(rows or "[]")
+        return lines
 
     def has(self, name: str | None) -> bool:
         return name is None or name in self.symbols
@@ -111,12 +143,22 @@ class Version:
             self._kept[old.blob] = set(json.loads(answer))
         return self._kept[old.blob]
 
+    def plainly_differs(self, old: "Version", name: str) -> bool:
+        """Whether a symbol's own code is sure to differ, without the cost of a fingerprint."""
+        now = self._wording(name)
+        return bool(now) and old._wording(name) not in ("", now)
+
+    def _wording(self, name: str) -> str:
+        return self._recall(f"wording {name}", lambda parsed: parsed.wording(name)) or ""
+
     def same_code(self, old: "Version") -> bool:
         def work(parsed: "syntax.Parsed") -> str:
             before = self._library.parse(old)
             return "yes" if before and parsed.same_code(before) else ""
 
-        return old.read() is not None and bool(self._recall(f"same {old.blob}", work))
+        question = f"same {old.blob}"
+        is_there = question in self._answers or old.read() is not None
+        return is_there and bool(self._recall(question, work))
 
     def shape(self, name: str) -> str | None:
         if not self.has(name):
@@ -133,9 +175,13 @@ class Version:
         return syntax.excerpt(data, json.loads(extents)) if extents else None
 
     def _recall(self, question: str, work: "Callable[[syntax.Parsed], str]") -> str | None:
+        if question in self._answers:
+            return self._answers[question]
         key = f"{self.key} {question}"
         answer = self._library.cache.get(key)
         if answer is None and (parsed := self._library.parse(self)):
             answer = work(parsed)
             self._library.cache.put(key, answer)
+        if answer is not None and len(answer) <= _SHORT_ANSWER:
+            self._answers[question] = answer
         return answer

@@ -11,6 +11,7 @@ from contextlib import contextmanager, nullcontext
 from greplica_git.code import links, syntax
 from greplica_git.code.tree import Tree
 from greplica_git.git import trees
+from greplica_git.git.repo import native
 from greplica_git.schema.results import Coverage
 from greplica_git.store import code
 from greplica_git.store.cache import Cache
@@ -19,7 +20,7 @@ from greplica_git.text.paths import is_generated, is_test
 from greplica_git.workspace import Workspace
 
 _METHOD = f"{links.METHOD} {syntax.method('')}"
-_TESTS_WITH_NO_GRAMMAR = (".bats", ".dart", ".exs", ".tcl")
+_TESTS_WITH_NO_GRAMMAR = (".bats", ".tcl")
 Listing = Callable[[], dict[str, str | None]]
 
 
@@ -43,7 +44,7 @@ class Present:
             self._listed = listed = finish()
         for path in [path for path, blob in listed.items() if not blob]:
             is_read = wanted(path) or path.endswith(".gitattributes")
-            is_link = (tree.repo.root / path).is_symlink()
+            is_link = (tree.repo.root / native(path)).is_symlink()
             listed[path] = tree.blob(path) if is_read and not is_link else None
         self._tree, self._patterns = tree, ws.settings.ingest_exclude
         entries = sorted(f"{path}\0{blob}" for path, blob in listed.items())
@@ -86,7 +87,7 @@ def manifest_kind(path: str) -> str | None:
     name = path.rpartition("/")[2]
     if name.startswith(("tsconfig", "jsconfig")) and name.endswith(".json"):
         return "tsconfig.json"
-    return name if name in ("package.json", "go.mod", "Cargo.toml") else None
+    return name if name in ("package.json", "go.mod", "Cargo.toml", "pubspec.yaml") else None
 
 
 def is_wanted(path: str) -> bool:

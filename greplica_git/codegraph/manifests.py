@@ -42,6 +42,11 @@ def _go(text: str) -> Gist:
     return {"module": line[1]} if line else {}
 
 
+def _pubspec(text: str) -> Gist:
+    line = re.search(r"""(?m)^name:\s*["']?(\w+)""", text)
+    return {"name": line[1]} if line else {}
+
+
 def _cargo(text: str) -> Gist:
     """The last of the roots is the library's."""
     import tomllib
@@ -60,6 +65,7 @@ READERS: dict[str, tuple[str, Callable[[str], Gist]]] = {
     "package.json": ("script", _package),
     "tsconfig.json": ("script", _config),
     "go.mod": ("go", _go),
+    "pubspec.yaml": ("dart", _pubspec),
     "Cargo.toml": ("rust", _cargo),
 }
 

@@ -107,7 +107,7 @@ def _moves(before: dict[str, str], now: dict[str, str]) -> Iterator[str]:
         return
     for path in (*moved, *folders_of(before) ^ folders_of(now)):
         yield path_need(path)
-        if path_need(path)[1:] in _ENTRIES or path.endswith(".go"):
+        if path_need(path)[1:] in _ENTRIES or path.endswith((".go", ".tf", ".tofu")):
             yield path_need(path.rpartition("/")[0])
 
 

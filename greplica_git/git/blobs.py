@@ -6,7 +6,7 @@ import weakref
 from contextlib import suppress
 from io import BufferedReader
 
-from greplica_git.git.repo import Repo, start
+from greplica_git.git.repo import Repo, native, start
 
 MAX_BYTES = 64 << 20
 
@@ -53,7 +53,7 @@ class Blobs:
     def _read(self, name: str) -> bytes | None:
         if name in self._lacking:
             return None
-        output = self._batch.ask(os.fsencode(f"{name}\n"))
+        output = self._batch.ask(os.fsencode(native(f"{name}\n")))
         header = output.readline().split()
         if header[-1:] == [b"missing"]:
             return None

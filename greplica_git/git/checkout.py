@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from greplica_git.git.blobs import Batch, Blobs
-from greplica_git.git.repo import Repo, decode
+from greplica_git.git.repo import Repo, decode, native
 
 _ATTRIBUTES = ("text", "crlf", "eol", "ident", "working-tree-encoding", "filter")
 _NOT_GIVEN = ("unspecified", "unset")
@@ -28,7 +28,7 @@ class Checkout:
 
         That id is known only while the file is as git last saw it.
         """
-        shows = (b"\r\n" in data or b"$Id:" in data) and b"\0" not in data
+        shows = ((b"\r" in data and b"\r\n" in data) or b"$Id:" in data) and b"\0" not in data
         if not shows and not self._may_convert(posixpath.dirname(path)):
             return data, None
         text, crlf, eol, ident, encoding, filter = self._attributes(path)
@@ -47,7 +47,7 @@ class Checkout:
     def _may_convert(self, folder: str) -> bool:
         """Whether an attributes file over this folder names a filter or an encoding."""
         if folder not in self._converting:
-            files = [f"{self._repo.root}/{folder}/.gitattributes"]
+            files = [f"{self._repo.root}/{native(folder)}/.gitattributes"]
             if not folder:
                 settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
                 files += [f"{self._repo.common_dir}/info/attributes", f"{settings}/git/attributes"]
@@ -56,7 +56,7 @@ class Checkout:
         return self._converting[folder]
 
     def _attributes(self, path: str) -> list[str]:
-        output, answer = self._check.ask(os.fsencode(path) + b"\0"), b""
+        output, answer = self._check.ask(os.fsencode(native(path)) + b"\0"), b""
         while answer.count(b"\0") < 3 * len(_ATTRIBUTES):
             if not (more := output.read1()):
                 self._check.stop()

@@ -61,12 +61,17 @@ def decode(data: bytes) -> str:
     return data.decode(errors="replace")
 
 
+def native(path: str) -> str:
+    """Git's paths are UTF-8. This is the text that gives the system those bytes, in any locale."""
+    return path if path.isascii() else os.fsdecode(path.encode(errors="surrogateescape"))
+
+
 def start(folder: Path, arguments: tuple[str, ...], stderr: int) -> "subprocess.Popen[bytes]":
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATING}
     try:
         return subprocess.Popen(
-            ["git", "-C", str(folder), *settings, *arguments],
+            ["git", "-C", str(folder), *settings, *map(native, arguments)],
             env=environment | _ENVIRONMENT,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from greplica_git.git.repo import PLAIN_DIFF, GitError, Repo, decode
+from greplica_git.git.repo import PLAIN_DIFF, GitError, Repo, decode, native
 
 MAX_COMMITS = 5000
 # Git matches each path of each commit against every pathspec, so many are slower than none.
@@ -45,7 +45,9 @@ def left_out(repo: Repo, *paths: str) -> dict[str, str]:
     return {
         path: blob
         for tag, mode, blob, _, path in entries
-        if tag == "S" and mode not in (SUBMODULE, SYMLINK) and not (repo.root / path).exists()
+        if tag == "S"
+        and mode not in (SUBMODULE, SYMLINK)
+        and not (repo.root / native(path)).exists()
     }
 
 
@@ -83,7 +85,7 @@ def working(repo: Repo) -> Iterator[Callable[[], dict[str, str | None]]]:
                 elif details[2:8] not in (SUBMODULE, SYMLINK):
                     # Any other tag is for a file that git was told not to look at.
                     is_known = line[0] == "H" or (
-                        line[0] in "Ss" and not (repo.root / path).exists()
+                        line[0] in "Ss" and not (repo.root / native(path)).exists()
                     )
                     found[path] = details[9:-2] if is_known else None
             found |= dict.fromkeys(decode(edited.read()).split("\0")[:-1])

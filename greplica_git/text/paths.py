@@ -15,8 +15,8 @@ def _set(words: str) -> frozenset[str]:
 _CODE = _set(
     "asm astro bash bat c cc cjs clj cljc cljs coffee cpp cr cs css cts cu cuh cxx d dart el elm "
     "erl ex exs f90 fish fs gleam go graphql groovy h hh hpp hrl hs hxx java jl js jsx kt kts less "
-    "lisp lua m mjs ml mli mm mts nim nix nu php pl pm proto ps1 py pyi pyx r rb rkt rs s sass "
-    "scala scm scss sh sol sql svelte swift tcl tf ts tsx v vb vim vue zig zsh"
+    "lisp lua m mjs ml mli mm mts nim nix nu pgsql php pl pm proto ps1 psql py pyi pyx r rb rkt "
+    "rs s sass scala scm scss sh sol sql svelte swift tcl tf tofu ts tsx v vb vim vue zig zsh"
 )
 _PROSE = _set("1 5 7 8 adoc asciidoc markdown md mdx org pod rdoc rst texi")
 _PROSE_NAMES = _set(
@@ -40,8 +40,9 @@ _SAMPLE_FOLDER = re.compile(
     r"(?:^|/)_?(?:(?:bench|benches|benchmarks?|demos?|examples?|samples?)|template-[^/]{1,60})/"
 )
 _GENERATED_FOLDERS = _set(
-    ".yarn 3rdparty __generated__ __pycache__ __snapshots__ _vendor bower_components dist "
-    "generated node_modules third-party third_party thirdparty vendor vendored"
+    ".dart_tool .svelte-kit .terraform .yarn .zig-cache 3rdparty __generated__ __pycache__ "
+    "__snapshots__ _vendor bower_components dist generated node_modules third-party third_party "
+    "thirdparty vendor vendored"
 )
 # Elsewhere these are ordinary names for a project's own modules.
 _GENERATED_TOP_FOLDERS = _set("deps extern external")
@@ -53,9 +54,9 @@ _LOCKFILES = _set(
 _OUR_PLUGIN = ".opencode/plugins/greplica-git.js"
 _GENERATED_ENDINGS = tuple(
     _set(
-        ".bundle.js .css.map .designer.cs .g.dart .gen.go .gen.ts .generated.cs .generated.ts "
-        ".golden .js.map .lock .lock.hcl .lockb .lockfile .min.css .min.js .pb.cc .pb.go .pb.h "
-        ".snap _generated.go _pb2.py _pb2.pyi _pb2_grpc.py"
+        ".bundle.js .css.map .designer.cs .freezed.dart .g.dart .gen.go .gen.ts .generated.cs "
+        ".generated.ts .golden .js.map .lock .lock.hcl .lockb .lockfile .min.css .min.js .pb.cc "
+        ".pb.dart .pb.go .pb.h .snap _generated.go _pb2.py _pb2.pyi _pb2_grpc.py"
     )
 )
 

@@ -151,9 +151,12 @@ def test_codexs_scripts_alone_give_its_edits_and_commands(tmp_path):
 @pytest.mark.parametrize(
     "script",
     [
-        r'const p = "*** Begin Patch\n*** Update File: tax.py\n@@ def vat():\n-\"a\"\n*** End Patch"',
-        "// It's a patch.\ntools.apply_patch(`*** Begin Patch\n*** Update File: tax.py\n@@ def vat():`)",
-        "tools.apply_patch(['*** Begin Patch', '*** Update File: tax.py', '@@ def vat():'].join('\\n'))",
+        r'const p = "*** Begin Patch\n*** Update File: tax.py\n@@ def vat():'
+        r'\n-\"a\"\n*** End Patch"',
+        "// It's a patch.\n"
+        "tools.apply_patch(`*** Begin Patch\n*** Update File: tax.py\n@@ def vat():`)",
+        "tools.apply_patch(['*** Begin Patch', '*** Update File: tax.py', '@@ def vat():']"
+        ".join('\\n'))",
     ],
 )
 def test_a_patch_is_found_however_a_script_spells_it(script):

@@ -36,7 +36,8 @@ def test_agents_are_found_by_the_projects_files_the_users_folders_and_path(repo,
 
 def test_without_our_program_every_hook_is_silent_and_succeeds(repo, programs):
     install(repo.root, AGENTS)
-    assert len(found := commands(repo.root)) == 18
+    found = commands(repo.root)
+    assert len(found) == 18
 
     def outcomes():
         runs = (subprocess.run(["sh", "-c", one], capture_output=True, input=b"") for one in found)

@@ -22,7 +22,7 @@ import json
 from typing import Any, Literal, NamedTuple
 
 # Raise this with any change to what is read from a file, or to what it resolves to.
-METHOD = 1
+METHOD = 2
 UNKNOWN, OUTSIDE = "?", "!"
 
 # Languages that can call each other are one family. The rest are matched by name alone.
@@ -31,6 +31,8 @@ RESOLVED = {
     "javascript": "script",
     "typescript": "script",
     "tsx": "script",
+    "vue": "script",
+    "svelte": "script",
     "go": "go",
     "rust": "rust",
     "java": "jvm",
@@ -40,6 +42,9 @@ RESOLVED = {
 }
 FAMILIES = RESOLVED | {name: name for name in ("csharp", "ruby", "php", "swift", "scala", "lua")}
 FAMILIES["bash"] = "bash"
+# Of these the imports are resolved, and the calls are matched by name.
+IMPORTING = ("dart", "elixir", "zig", "terraform")
+FAMILIES |= {name: name for name in IMPORTING}
 
 # A `method` is called on something, as in `a.b()`. A `use` names code without calling it.
 SiteKind = Literal["call", "method", "use", "override"]

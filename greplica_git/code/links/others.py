@@ -1,17 +1,21 @@
-"""The languages whose calls are matched by name alone."""
+"""The languages whose calls are matched by name alone. Some have imports that are resolved."""
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, ClassVar
 
 from greplica_git.code.links import UNKNOWN
-from greplica_git.code.links.reader import Reader, part, text
-from greplica_git.code.links.scopes import Later, Scope
+from greplica_git.code.links.reader import Reader, first, part, parts, text
+from greplica_git.code.links.scopes import Later, Scope, word
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _CALLEE = ("method", "name", "function", "type")  # The fields that a grammar may keep it in.
+_ELIXIR_KEYWORD = (
+    r"def(?:p|module|macrop?|guardp?|struct|impl|protocol)?|if|unless|case|cond|with|for"
+)
 _ARGUMENTS = ("type_argument_list", "type_arguments")
 
 
@@ -43,3 +47,93 @@ class Others(Reader):
         if label and not label.named_child_count:
             self.site(label, "call", Later(UNKNOWN))
         return scope
+
+    def imports_from(self, spec: str) -> None:
+        self.imports.append(Later(word("@", spec.strip("'\""))))
+
+
+class Dart(Others):
+    def on_uri(self, node: Node, scope: Scope) -> None:
+        self.imports_from(text(node))
+
+    def on_selector(self, node: Node, scope: Scope) -> Scope:
+        """A call is a row of siblings: `a`, `.b` and `(c)`."""
+        if first(node, "argument_part"):
+            label = node.prev_named_sibling
+            while label and label.type.endswith("selector"):
+                label = part(label, -1)
+            self._named(label)
+        return scope
+
+    def on_cascade_section(self, node: Node, scope: Scope) -> Scope:
+        if first(node, "argument_part"):
+            self._named(part(first(node, "cascade_selector"), 0))
+        return scope
+
+    def on_new_expression(self, node: Node, scope: Scope) -> Scope:
+        self._named(first(node, "type_identifier"))
+        return scope
+
+    on_const_object_expression = on_new_expression
+
+    def _named(self, label: Node | None) -> None:
+        if label and label.type.endswith("identifier"):
+            self.site(label, "call", Later(UNKNOWN))
+
+
+class Elixir(Others):
+    """A file depends on each module that it names, with an `alias` or without."""
+
+    def walk(self, root: Node) -> None:
+        self._aliases: dict[str, str] = {}
+        self._modules: list[str] = []
+        super().walk(root)
+        for name in dict.fromkeys(self._modules):
+            head, dot, rest = name.partition(".")
+            self.imports_from(self._aliases.get(head, head) + dot + rest)
+
+    def on_alias(self, node: Node, scope: Scope) -> None:
+        if not self.symbol(node):
+            self._modules.append(text(node))
+
+    def on_unary_operator(self, node: Node, scope: Scope) -> Scope | None:
+        """An attribute is written as a call, and so is a function in its `@spec`."""
+        if not (attribute := re.match(r"@(\w+)", text(node)[:20])):
+            return scope
+        if attribute[1] not in ("spec", "callback", "type", "typep"):
+            self.visit(scope, first(part(node, "operand"), "arguments"))
+        return None
+
+    def on_call(self, node: Node, scope: Scope) -> Scope | None:
+        target, arguments = part(node, "target"), first(node, "arguments")
+        if text(target) in ("alias", "import", "require", "use") and arguments:
+            start, _, listed = "".join(text(part(arguments, 0)).split()).partition("{")
+            names = [start + each for each in listed.rstrip(",}").split(",")]
+            self._modules += names
+            if text(target) == "alias":
+                short = re.search(r"\bas:\s*(\w+)", text(arguments))
+                self._aliases |= {short[1] if short else n.rpartition(".")[2]: n for n in names}
+            self.visit(scope, *parts(arguments)[1:] if text(target) == "use" else ())
+            return None
+        label = part(target, "right") if target and target.type == "dot" else target
+        is_keyword = re.fullmatch(_ELIXIR_KEYWORD, text(label))
+        if label and label.type == "identifier" and not (is_keyword or self.symbol(label)):
+            self.site(label, "call", Later(UNKNOWN))
+        return scope
+
+
+class Zig(Others):
+    def on_builtin_function(self, node: Node, scope: Scope) -> Scope:
+        if text(part(node, 0)) == "@import":
+            self.imports_from(text(part(part(node, 1), 0)))
+        return scope
+
+
+class Terraform(Others):
+    CALLS: ClassVar = {}
+
+    def on_block(self, node: Node, scope: Scope) -> None:
+        if text(part(node, 0)) == "module":
+            for attribute in parts(first(node, "body"), "attribute"):
+                if text(part(attribute, 0)) == "source":
+                    self.imports_from(text(part(attribute, 1)))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from greplica_git.code.links import Links, Site
+from greplica_git.code.links import IMPORTING, Links, Site
 from greplica_git.code.links.reader import Reader, text
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ _READERS = {
     "javascript": "script",
     "typescript": "script",
     "tsx": "script",
+    "vue": "script",
+    "svelte": "script",
     "go": "go",
     "rust": "rust",
     "java": "java",
@@ -40,7 +42,8 @@ def read(
 ) -> Links:
     """`tests` are the file's test cases, each with its first and last line."""
     module = _READERS.get(language, "others")
-    reader: Reader = getattr(import_module(f"{__package__}.{module}"), module.capitalize())(named)
+    name = language if language in IMPORTING else module
+    reader: Reader = getattr(import_module(f"{__package__}.{module}"), name.capitalize())(named)
     reader.walk(root)
     found = [
         (at.start_byte, *at.start_point, kind, text(at), to) for at, kind, to in reader.sites()

@@ -3,17 +3,16 @@
 Importing this package loads no parser: `parse` does, on the first file that needs one.
 """
 
-from greplica_git.code.syntax.grammars import language_of, method
-from greplica_git.code.syntax.names import Symbol, resolve
+from greplica_git.code.syntax.grammars import language_of, may_have_symbols, method
+from greplica_git.code.syntax.names import Symbol, resolve, spellings
 from greplica_git.code.syntax.parsed import (
     BETWEEN_PIECES,
-    MAX_BYTES,
     Parsed,
     clean,
     excerpt,
-    parse,
     split_fingerprint,
 )
+from greplica_git.code.syntax.parsing import MAX_BYTES, parse
 
 __all__ = [
     "BETWEEN_PIECES",
@@ -23,8 +22,10 @@ __all__ = [
     "clean",
     "excerpt",
     "language_of",
+    "may_have_symbols",
     "method",
     "parse",
     "resolve",
+    "spellings",
     "split_fingerprint",
 ]

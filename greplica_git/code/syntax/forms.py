@@ -76,7 +76,7 @@ def is_comment(kind: str) -> bool:
 def is_text(kind: str) -> bool:
     """Whether white space inside such a node is content."""
     found = re.search(r"string|heredoc|nowdoc|regex|template_literal|format_specifier", kind)
-    return found is not None and kind not in ("concatenated_string", "chained_string")
+    return found is not None and kind not in ("concatenated_string", "chained_string", "bitstring")
 
 
 def form_of(

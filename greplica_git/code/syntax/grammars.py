@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from greplica_git.code.syntax import former as first
 from greplica_git.code.syntax.languages import LANGUAGES
 
 if TYPE_CHECKING:
@@ -18,9 +19,14 @@ if TYPE_CHECKING:
     from greplica_git.code.syntax.language import Language
 
 # Raise this with any change that renames a symbol or gives the same code another fingerprint.
-METHOD = 1
+# The first method must still give what it gave: see former.py.
+METHOD = 2
 
 _BY_ENDING = {ending: name for name, row in LANGUAGES.items() for ending in row.files.split()}
+_BY_INTERPRETER = {
+    word: name for name, row in LANGUAGES.items() for word in row.interpreters.split()
+}
+_PROGRAM = r"[/!\s]([a-z][a-z-]*)[\d.]*(?=\s|$)"  # `python` in `/usr/bin/env -S python3.12 -u`.
 _CPP_HEADER = (
     rb"(?m)^[ \t]*(?:namespace(?: [\w:]+)?\s?\{|template ?<|(?:public|private|protected):"
     rb"|class \w+(?: \w+)?\s?[:{;]|using (?:namespace |\w+ =|\w+::)|#include <\w+>)"
@@ -32,28 +38,43 @@ def language_of(path: str) -> str | None:
     return _BY_ENDING.get(name) or _BY_ENDING.get(os.path.splitext(name)[1].lower())
 
 
-def language_for(path: str, source: bytes) -> Language | None:
+def may_have_symbols(path: str) -> bool:
+    return bool(language_of(path)) or _is_bare(path)
+
+
+def _is_bare(path: str) -> bool:
+    return "." not in path.rpartition("/")[2]
+
+
+def language_for(path: str, source: bytes, former: bool = False) -> Language | None:
     """The row to parse a file with. Only its content tells a C++ header from a C one."""
+    name = language_of(path)
     if path.endswith(".h") and re.search(_CPP_HEADER, source):
-        return LANGUAGES["cpp"]
-    name = language_of(path)
-    return LANGUAGES[name] if name else None
+        name = "cpp"
+    elif not name and not former and _is_bare(path) and source.startswith(b"#!"):
+        words = re.findall(_PROGRAM, source[:200].partition(b"\n")[0].decode(errors="replace"))
+        name = next((_BY_INTERPRETER[word] for word in words if word in _BY_INTERPRETER), None)
+    return None if not name else first.row(name) if former else LANGUAGES[name]
 
 
-def method(path: str) -> str:
+def method(path: str, former: bool = False) -> str:
     """Fingerprints of a file can be compared only if they were taken by the same method."""
-    name = language_of(path)
-    if name is None:
-        return f"{METHOD}/content"
-    names = ("c", "cpp") if path.endswith(".h") else (name,)
-    return "/".join([str(METHOD), *(f"{n}-{_version(LANGUAGES[n].grammar)}" for n in names)])
+    name, number = language_of(path), first.METHOD if former else METHOD
+    if name and (not former or first.row(name)):
+        names = ["c", "cpp"] if path.endswith(".h") else [name]
+        names += [row[1]] if not former and (row := LANGUAGES[name].dialect) else []
+    elif path and _is_bare(path) and not former:
+        names = list(dict.fromkeys(_BY_INTERPRETER.values()))
+    else:
+        return f"{number}/content"
+    return "/".join([str(number), *(f"{n}-{_version(LANGUAGES[n].grammar)}" for n in names)])
 
 
 @cache
 def _version(grammar: str) -> str:
     # importlib.metadata takes longer to import than a cached audit takes to run.
     package = grammar.partition(":")[0]
-    spec = find_spec(package)
+    spec = find_spec(package) if package else None
     folders = Path(spec.origin).parents[1].glob(f"{package}-[0-9]*") if spec and spec.origin else ()
     return "+".join(sorted(folder.stem.partition("-")[2] for folder in folders))
 
@@ -67,11 +88,13 @@ def _load(grammar: str) -> tree_sitter.Language:
 
 
 @cache
-def _compile(grammar: str, queries: str) -> tree_sitter.Query:
+def _compile(grammar: str, queries: str, is_former: bool) -> tree_sitter.Query:
     import tree_sitter
 
     folder = Path(__file__).with_name("queries")
-    text = "".join((folder / f"{name}.scm").read_text("utf-8") for name in queries.split())
+    folders = [folder] if is_former else [folder, folder / "added"]
+    files = [each / f"{name}.scm" for each in folders for name in queries.split()]
+    text = "".join(file.read_text("utf-8") for file in files if file.exists())
     return tree_sitter.Query(_load(grammar), text)
 
 
@@ -85,6 +108,8 @@ def matches(language: Language, root: tree_sitter.Node) -> list[dict[str, list[t
     """The captures of each match of the language's query, earlier patterns first."""
     import tree_sitter
 
-    cursor = tree_sitter.QueryCursor(_compile(language.grammar, language.queries))
+    cursor = tree_sitter.QueryCursor(
+        _compile(language.grammar, language.queries, language.is_former)
+    )
     cursor.set_max_start_depth(100)
     return [captures for _, captures in sorted(cursor.matches(root), key=lambda match: match[0])]

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
+from greplica_git.code.syntax import lexing
+from greplica_git.code.syntax.lexing import Lexis
 from greplica_git.code.syntax.rewrites.common import COMMON
 
 if TYPE_CHECKING:
@@ -20,16 +22,28 @@ def types(names: str) -> frozenset[str]:
 class Language(NamedTuple):
     """What a query cannot say about a language. Sets hold the grammar's node types."""
 
-    grammar: str  # "package", or "package:function" if that is not `language`.
-    queries: str  # Files in queries/, separated by spaces.
+    grammar: str  # "package", or "package:function" if that is not `language`. SQL has none.
+    queries: str  # Files in queries/, separated by spaces. Those in queries/added/ come after.
     files: str  # Suffixes and whole file names, separated by spaces.
     rewrites: Mapping[str, Rewrite] = COMMON  # How to undo what a formatter does.
     prepare: Callable[[bytes], bytes] | None = None  # Blanks out what the grammar cannot read.
     nesting: bool = False  # The grammar can take only so many blocks inside one another.
 
+    is_former: bool = False  # See former.py.
+    markup: str = ""  # The kind of component whose scripts the grammar reads.
+    interpreters: str = ""  # What the first line of a script with no suffix may name.
+    tests: bytes | None = None  # How a test with a title opens. See titles.py.
+
+    # For a file with errors: see recovery.py. With no `lexis`, the tree is taken as it is.
+    lexis: Lexis | None = lexing.BRACES
+    dialect: tuple[bytes, str] | None = None  # A sign that another row's grammar reads it better.
+    mend: Callable[[bytes], bytes] | None = None  # Respells what the grammar is known to lack.
+    preamble: bytes = b""  # What a part of a file needs before it, to be parsed alone.
+
     # What belongs to a definition, apart from the node that the query captured:
     wrappers: frozenset[str] = frozenset()  # Parents, such as `export` or a grouped declaration.
     prefixes: frozenset[str] = frozenset()  # Siblings before it, such as attributes.
+    prequel: Callable[[Node], list[Node]] | None = None  # Finds others before it, nearest first.
     sequel: Callable[[Node], list[Node]] | None = None  # Finds the nodes after it.
     counted: frozenset[str] = frozenset()  # Constants that take their value from their position.
 
@@ -38,4 +52,5 @@ class Language(NamedTuple):
     labels: frozenset[str] = frozenset()  # It names an argument or a key.
     scopes: frozenset[str] = frozenset()
     members: frozenset[str] = types(". :: ?.")  # The operators between an owner and its member.
+    sigil: bytes = b""  # What comes before each read of a constant.
     interpolation: bytes | None = None  # In a string, what comes before a name that is read.

@@ -1,14 +1,19 @@
 """The language table."""
 
-from greplica_git.code.syntax import quirks
+from greplica_git.code.syntax import lexing, mends, quirks, titles
 from greplica_git.code.syntax.language import Language, types
-from greplica_git.code.syntax.rewrites import documents, others, python, rust, script
+from greplica_git.code.syntax.rewrites import dart, documents, elixir, others, python, rust, script
 
 _JS = Language(
     "tree_sitter_javascript",
     "script javascript",
     ".js .jsx .mjs .cjs",
     script.SCRIPT,
+    interpreters="node nodejs",
+    tests=titles.TITLED,
+    lexis=lexing.SCRIPT,
+    dialect=(rb"@flow\b|(?m:^(?:import|export) type )", "tsx"),
+    mend=mends.flow,
     wrappers=types(
         "export_statement lexical_declaration variable_declaration expression_statement"
         " ambient_declaration"
@@ -34,6 +39,9 @@ _TS = _JS._replace(
     grammar="tree_sitter_typescript:language_typescript",
     queries="script typescript",
     files=".ts .mts .cts",
+    interpreters="deno bun ts-node tsx",
+    dialect=None,
+    mend=None,
 )
 _C = Language(
     "tree_sitter_c",
@@ -41,6 +49,9 @@ _C = Language(
     ".c .h",
     others.C,
     prepare=quirks.plain_macros,
+    tests=titles.MACROS,
+    lexis=lexing.PREPROCESSED,
+    mend=mends.c,
     wrappers=types("declaration field_declaration type_definition template_declaration"),
     counted=types("enumerator_list"),
     binders=types(
@@ -59,6 +70,8 @@ LANGUAGES = {
         "python",
         ".py .pyi .pyw",
         python.PYTHON,
+        interpreters="python pypy uv",
+        lexis=lexing.INDENTED,
         wrappers=types("decorated_definition assignment"),
         binders=types(
             "parameters lambda_parameters typed_parameter default_parameter.name assignment.left"
@@ -74,12 +87,20 @@ LANGUAGES = {
     ),
     "javascript": _JS,
     "typescript": _TS,
-    "tsx": _TS._replace(grammar="tree_sitter_typescript:language_tsx", files=".tsx"),
+    "tsx": _TS._replace(
+        grammar="tree_sitter_typescript:language_tsx", files=".tsx", interpreters=""
+    ),
+    "vue": _TS._replace(files=".vue", interpreters="", markup="vue"),
+    "svelte": _TS._replace(
+        queries="script typescript svelte", files=".svelte", interpreters="", markup="svelte"
+    ),
     "go": Language(
         "tree_sitter_go",
         "go",
         ".go",
         others.GO,
+        tests=titles.TITLED,
+        lexis=lexing.GO,
         counted=types("const_declaration"),
         binders=types(
             "parameter_declaration.name var_spec.name const_spec.name short_var_declaration.left"
@@ -122,6 +143,8 @@ LANGUAGES = {
         "csharp",
         ".cs",
         others.CSHARP,
+        lexis=lexing.PREPROCESSED,
+        mend=mends.first_branches,
         wrappers=types("variable_declaration field_declaration event_field_declaration"),
         sequel=quirks.file_namespace,
         counted=types("enum_member_declaration_list"),
@@ -134,6 +157,10 @@ LANGUAGES = {
         "ruby",
         ".rb .rake .gemspec Rakefile Gemfile",
         others.RUBY,
+        interpreters="ruby",
+        tests=titles.TITLED,
+        lexis=lexing.HASHES,
+        wrappers=types("argument_list call if_modifier unless_modifier"),
         sequel=quirks.heredoc,
         labels=types("hash_key_symbol simple_symbol"),
     ),
@@ -142,6 +169,10 @@ LANGUAGES = {
         "php",
         ".php",
         others.PHP,
+        interpreters="php",
+        tests=titles.TITLED,
+        lexis=lexing.SCRIPT,
+        preamble=b"<?php\n",
         wrappers=types("const_declaration property_declaration"),
         labels=types("variable_name argument.name"),
         members=types(":: -> ?->"),
@@ -151,6 +182,9 @@ LANGUAGES = {
         "kotlin",
         ".kt .kts",
         others.KOTLIN,
+        tests=titles.TITLED,
+        mend=mends.kotlin,
+        prequel=quirks.split_annotations,
         binders=types("variable_declaration parameter"),
         scopes=types("block function_declaration lambda_literal"),
         interpolation=b"$",
@@ -160,6 +194,7 @@ LANGUAGES = {
         "swift",
         ".swift",
         others.SWIFT,
+        tests=titles.TITLED,
         binders=types("pattern.bound_identifier parameter.name"),
         labels=types("value_argument_label parameter.external_name"),
         scopes=types("function_declaration init_declaration lambda_literal"),
@@ -169,6 +204,7 @@ LANGUAGES = {
         "scala",
         ".scala .sc .sbt",
         others.SCALA,
+        tests=titles.TITLED,
         binders=types("val_definition.pattern var_definition.pattern parameter.name"),
         scopes=types("block function_definition"),
     ),
@@ -177,6 +213,9 @@ LANGUAGES = {
         "lua",
         ".lua",
         others.LUA,
+        interpreters="lua luajit",
+        tests=titles.TITLED,
+        lexis=lexing.LUA,
         wrappers=types("variable_declaration"),
         binders=types("parameters variable_list"),
         labels=types("field.name"),
@@ -188,21 +227,81 @@ LANGUAGES = {
         "bash",
         ".sh .bash",
         others.BASH,
+        interpreters="sh bash dash ash ksh",
+        lexis=lexing.HASHES,
         wrappers=types("declaration_command"),
         binders=types("variable_assignment.name declaration_command for_statement.variable"),
         labels=types("word raw_string"),
         scopes=types("function_definition"),
         members=frozenset(),
     ),
+    "dart": Language(
+        "tree_sitter_dart",
+        "dart",
+        ".dart",
+        dart.DART,
+        tests=titles.TITLED,
+        lexis=lexing.SCRIPT,
+        wrappers=types(
+            "method_signature declaration static_final_declaration_list initialized_identifier_list"
+        ),
+        prequel=quirks.dart_modifiers,
+        sequel=quirks.dart_body,
+        binders=types("formal_parameter.name initialized_variable_definition.name"),
+        labels=types("label"),
+        scopes=types("block function_expression"),
+    ),
+    "elixir": Language(
+        "tree_sitter_elixir",
+        "elixir",
+        ".ex .exs",
+        elixir.ELIXIR,
+        interpreters="elixir",
+        tests=titles.TITLED,
+        lexis=lexing.HASHES,
+        prequel=quirks.elixir_attributes,
+        sigil=b"@",
+    ),
+    "zig": Language(
+        "tree_sitter_zig",
+        "zig",
+        ".zig",
+        others.ZIG,
+        tests=titles.TITLED,
+        lexis=lexing.ZIG,
+        counted=types("enum_declaration"),
+        labels=types("container_field.name"),
+    ),
+    "sql": Language("", "", ".sql .psql .pgsql .ddl"),
+    "terraform": Language(
+        "tree_sitter_hcl", "terraform", ".tf .tfvars .hcl .tofu", others.TERRAFORM, lexis=lexing.HCL
+    ),
     "json": Language("tree_sitter_json", "json", ".json .jsonc", documents.JSON),
-    "yaml": Language("tree_sitter_yaml", "yaml", ".yaml .yml", documents.YAML, nesting=True),
-    "toml": Language("tree_sitter_toml", "toml", ".toml", documents.TOML),
+    "yaml": Language(
+        "tree_sitter_yaml",
+        "yaml",
+        ".yaml .yml",
+        documents.YAML,
+        nesting=True,
+        lexis=lexing.INDENTED,
+    ),
+    "toml": Language("tree_sitter_toml", "toml", ".toml", documents.TOML, lexis=lexing.HASHES),
     "markdown": Language(
         "tree_sitter_markdown",
         "markdown",
         ".md .markdown",
         documents.MARKDOWN,
         nesting=True,
+        lexis=None,
+        sequel=quirks.section,
+    ),
+    "rst": Language(
+        "tree_sitter_rst",
+        "rst",
+        ".rst",
+        documents.RST,
+        nesting=True,
+        lexis=None,
         sequel=quirks.section,
     ),
 }

@@ -5,6 +5,15 @@ from typing import NamedTuple
 
 CONSTANT_KINDS = ("constant", "enumerator")  # A symbol that reads one changes with it.
 WORD = rb"[\w\x80-\xff]+"
+COMPONENT = "default"  # The symbol for the whole of a Vue or a Svelte file.
+# Terraform declares with one word, and refers with another.
+RESPELLED = {"variable": "var", "locals": "local"}
+_SEPARATORS = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else 32 for b in range(256))
+
+
+def names_in(text: bytes) -> list[bytes]:
+    """All matches of `WORD`, found faster."""
+    return text.translate(_SEPARATORS).split()
 
 
 class Symbol(NamedTuple):
@@ -30,3 +39,16 @@ def resolve(names: Iterable[str], wanted: str) -> list[str]:
         elif spelled.endswith(f".{dotted}"):
             trailing.append(name)
     return sorted(same or trailing)
+
+
+def spellings(path: str, wanted: str) -> list[str]:
+    """How else people write a symbol of this file."""
+    stem, _, ending = path.rpartition("/")[2].rpartition(".")
+    if ending in ("vue", "svelte"):
+        is_itself = wanted.replace("-", "").lower() == stem.replace("-", "").lower()
+        head, _, rest = wanted.partition(".")
+        return [COMPONENT] if is_itself else [rest] if head == stem else []
+    if ending in ("ex", "exs"):  # `@timeout`, and `Cart.total/2`.
+        return [wanted.replace("@", "").partition("/")[0]]
+    head, dot, rest = wanted.partition(".")
+    return [RESPELLED[head] + dot + rest] if ending == "tf" and head in RESPELLED else []

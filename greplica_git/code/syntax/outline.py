@@ -2,7 +2,9 @@
 
 A pattern captures a definition under its kind (`@function`, `@constant`), its `@name`, and
 perhaps an `@owner` that is written beside the name. A `@scope` qualifies the names inside it and
-is no symbol itself. Where two patterns capture one name, the earlier pattern wins.
+is no symbol itself. Where two patterns capture one name, the earlier pattern wins, unless the later
+one captures `@_wins` too. A `@parameter` of a constructor is a field of the class. A `@callback`
+is a function, unless it repeats the name around it. `@items` are a Rust macro's tokens.
 """
 
 from __future__ import annotations
@@ -12,7 +14,9 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.code.syntax.forms import is_comment, text_of
-from greplica_git.code.syntax.grammars import matches
+from greplica_git.code.syntax.grammars import matches, syntax_tree
+from greplica_git.code.syntax.names import RESPELLED
+from greplica_git.code.syntax.titles import tests
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
     from greplica_git.code.syntax.language import Language
 
 _VALUES = {"constant", "variable", "field"}  # Inside a function these are locals.
+_SPECIAL = {"test": "test", "callback": "function", "parameter": "field"}
 _PROSE = {"key", "heading"}
 _MAX_NAME = 300
 
@@ -33,23 +38,54 @@ class Definition(NamedTuple):
     node: Node
     wrappers: list[Node]  # From the inside out.
     attached: list[Node]  # Attributes before it, and whatever continues it.
+    parsed: tuple[int, int] | None = None  # The extent of those nodes, if it has more text.
+
+    def over(self, start: int, end: int) -> Definition:
+        """Widened, to hold this text too."""
+        if start >= self.start and end <= self.end:
+            return self
+        start, end = min(start, self.start), max(end, self.end)
+        return self._replace(start=start, end=end, parsed=self.parsed or self[:2])
 
 
-def definitions(language: Language, root: Node) -> list[Definition]:
+class Reading(NamedTuple):
+    code: bytes
+    root: Node
+    found: list[Definition]
+
+
+def read(language: Language, code: bytes) -> Reading:
+    root = syntax_tree(language, code)
+    return Reading(code, root, definitions(language, root, code))
+
+
+def definitions(language: Language, root: Node, code: bytes) -> list[Definition]:
     """Every definition in a tree, locals and scopes too, under the name written at it."""
     found: dict[int, tuple[str, str, Node, Node, list[Node]]] = {}
+    result: list[Definition] = []
     for captures in matches(language, root):
         kind = next(key for key in captures if key not in ("name", "owner") and key[0] != "_")
+        if kind == "items":
+            from greplica_git.code.syntax.macros import items
+
+            result += (_of_run(text_of(at), k, at, run) for k, at, run in items(captures[kind][0]))
+            continue
         node = captures[kind][0]
         label = _declared(captures["name"][0])
         # A name with an error in it is whatever the parser took up while it was lost.
-        if label.id in found or label.is_missing or label.has_error:
+        if (label.id in found and "_wins" not in captures) or label.is_missing or label.has_error:
             continue
-        name = ".".join(_spell(part, kind) for part in (*captures.get("owner", ()), label))
+        if "owner" in captures:
+            owners = sorted(captures["owner"], key=lambda owner: owner.start_byte)
+            name = ".".join(_spell(part, kind) for part in (*owners, label))
+        else:
+            name = _spell(label, kind)
+        if kind == "block":
+            head, dot, rest = name.partition(".")
+            name, kind = RESPELLED.get(head, head) + dot + rest, "type"
         if 0 < len(name) <= _MAX_NAME and name != "_":
             found[label.id] = name, kind, label, node, _wrappers(language, node)
 
-    result = []
     for name, kind, label, node, wrappers in found.values():
         outer = node
         for wrapper in wrappers:
@@ -57,21 +93,44 @@ def definitions(language: Language, root: Node) -> list[Definition]:
                 break
             outer = wrapper
         before = list(_prefixes(language, outer)) if language.prefixes else []
+        before += language.prequel(outer) if language.prequel else []
         after = language.sequel(outer) if language.sequel else []
         start = (before[-1] if before else outer).start_byte
         end = (after[-1] if after else outer).end_byte
         result.append(Definition(start, end, name, kind, label, node, wrappers, before + after))
+    if language.tests:
+        starts = {each.start: number for number, each in enumerate(result)}
+        for title, label, run in tests(language.tests, root, code):
+            # To the C++ grammar, `TEST(Cart, Empty) {}` is a function of the name `TEST`.
+            if (number := starts.get(run[0].start_byte)) is not None:
+                result[number] = result[number]._replace(name=title)
+            elif 0 < len(title) <= _MAX_NAME:
+                result.append(_of_run(title, "test", label, run))
     return result
+
+
+def _of_run(name: str, kind: str, label: Node, run: list[Node]) -> Definition:
+    return Definition(run[0].start_byte, run[-1].end_byte, name, kind, label, run[0], [], run[1:])
 
 
 def qualify(found: Iterable[Definition]) -> dict[str, list[Definition]]:
     """Group the definitions by qualified name, in file order, without locals and scopes."""
     named: dict[str, list[Definition]] = {}
     around: list[tuple[Definition, str, bool]] = []  # With its name, and whether it holds locals.
+    cases: list[tuple[Definition, str]] = []
     for each in sorted(found, key=lambda each: (each.start, -each.end)):
         while around and (around[-1][0].end <= each.start or around[-1][0][:2] == each[:2]):
             around.pop()
         _, owner, local = around[-1] if around else (None, "", False)
+        if each.kind in _SPECIAL:
+            if each.kind == "test":
+                cases.append((each, owner))
+                continue
+            if each.kind == "callback" and owner.rpartition(".")[2] == each.name:
+                continue
+            if each.kind == "parameter":
+                owner, local = owner.rpartition(".")[0], False
+            each = each._replace(kind=_SPECIAL[each.kind])
         if local and each.kind in _VALUES:
             continue
         name = f"{owner}.{each.name}" if owner else each.name
@@ -84,7 +143,23 @@ def qualify(found: Iterable[Definition]) -> dict[str, list[Definition]]:
                 while len(outer := outer.rpartition(".")[0]) > len(owner):
                     named.setdefault(outer, []).append(each)
         around.append((each, name, local))
-    return named
+    return named | _titled(cases, named) if cases else named
+
+
+def _titled(
+    cases: list[tuple[Definition, str]], named: dict[str, list[Definition]]
+) -> dict[str, list[Definition]]:
+    """A suite qualifies its tests, and nothing else. A test gives way to code of its name."""
+    titled: dict[str, list[Definition]] = {}
+    around: list[tuple[int, str]] = []
+    for each, owner in cases:
+        while around and around[-1][0] <= each.start:
+            around.pop()
+        start = f"{around[-1][1]}." if around else f"{owner}." if owner else ""
+        name = f"{start}test {each.name}" if start + each.name in named else start + each.name
+        titled.setdefault(name, []).append(each)
+        around.append((each.end, name))
+    return titled
 
 
 def kind_of(found: list[Definition]) -> str:
@@ -144,7 +219,7 @@ def _spell(node: Node, kind: str) -> str:
             return ".".join(_spell(part, kind) for part in node.named_children)
         text = " ".join(text.split())
         return re.sub(r" #+$", "", text) if kind == "heading" else _unquote(text)
-    if node.type == "simple_symbol":
+    if node.type in ("simple_symbol", "atom"):
         return text.removeprefix(":")
     if text[:1] in ("'", '"', "`"):
         return _unquote(text)

@@ -4,31 +4,33 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from greplica_git.code.syntax.forms import is_comment, is_text, text_of
-from greplica_git.code.syntax.names import CONSTANT_KINDS, WORD
+from greplica_git.code.syntax.names import CONSTANT_KINDS, WORD, names_in
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
     from greplica_git.code.syntax.language import Language
-    from greplica_git.code.syntax.outline import Definition
 
 _OWN = ("self", "this", "cls", "Self", "static", "super", "crate")
 
 
+Use = tuple[bytes, str | None]  # A word, and what it is read from. None stands for a bare name.
+
+
 class Reads:
     def __init__(
-        self, language: Language, root: Node, source: bytes, named: Mapping[str, list[Definition]]
+        self, kinds: Mapping[str, str], uses: Callable[[str, Collection[bytes]], Iterable[Use]]
     ) -> None:
-        self._language, self._root, self._source = language, root, source
-        self._named = named
+        """`uses` gives those of some words that a symbol reads."""
+        self._kinds, self._uses = kinds, uses
         self._by_word: dict[bytes, list[str]] = defaultdict(list)
         self._direct: dict[str, set[str]] = {}
-        for name, found in named.items():
-            if found[0].kind in CONSTANT_KINDS:
+        for name, kind in kinds.items():
+            if kind in CONSTANT_KINDS:
                 self._by_word[name.rpartition(".")[2].encode(errors="replace")].append(name)
 
     def of(self, name: str) -> list[str]:
@@ -39,33 +41,44 @@ class Reads:
             if current not in self._direct:
                 self._direct[current] = {
                     constant
-                    for each in self._named[current]
-                    for constant in self._in(current, each)
+                    for word, owner in self._uses(current, self._by_word)
+                    for constant in self._by_word[word]
+                    if self._sees(current, owner, constant)
                 }
             waiting += self._direct[current] - seen
             seen |= self._direct[current]
         return sorted(other for other in seen if not f"{other}.".startswith(f"{name}."))
 
-    def _in(self, reader: str, definition: Definition) -> Iterator[str]:
-        places: dict[bytes, list[int]] = defaultdict(list)
-        for word in re.compile(WORD).finditer(self._source, definition.start, definition.end):
-            if word[0] in self._by_word:
-                places[word[0]].append(word.start())
-        for spelled, starts in places.items():
-            for owner in self._owners(spelled, starts):
-                yield from (c for c in self._by_word[spelled] if self._sees(reader, owner, c))
-
     def _sees(self, reader: str, owner: str | None, constant: str) -> bool:
         home = constant.rpartition(".")[0]
         around = not home or reader.startswith(f"{home}.") or reader == home
         if owner is None:
-            return around or self._named[constant][0].kind == "enumerator"
+            return around or self._kinds[constant] == "enumerator"
         if owner in _OWN:
             return around and (bool(home) or owner in ("super", "crate"))
         return bool(owner) and f".{home}".endswith(f".{owner}")
 
+
+class Uses:
+    """What a syntax tree says of the places where a word stands."""
+
+    def __init__(self, language: Language, root: Node, source: bytes) -> None:
+        self._language, self._root, self._source = language, root, source
+
+    def between(self, start: int, end: int, words: Collection[bytes]) -> Iterator[Use]:
+        source, sigil = self._source, self._language.sigil
+        for word in {word for word in names_in(source[start:end]) if word in words}:
+            found = re.compile(WORD).match
+            starts, at = [], start
+            while (at := source.find(word, at, end)) >= 0:
+                is_inside = at > start and found(source, at - 1, at)
+                if not is_inside and not found(source, at + len(word), end):
+                    starts += [at] if source.endswith(sigil, 0, at) else []
+                at += len(word)
+            yield from ((word, owner) for owner in self._owners(word, starts))
+
     def _owners(self, word: bytes, starts: list[int]) -> set[str | None]:
-        """What the word is read from at these places. None stands for a bare name."""
+        """What the word is read from at these places."""
         language = self._language
         owners: set[str | None] = set()
         bare: list[Node] = []

@@ -20,11 +20,25 @@ from greplica_git.codegraph.resolver import (
 )
 from greplica_git.text.paths import upwards
 
-_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
+_ENDINGS = (
+    ".ts",
+    ".tsx",
+    ".js",
+    ".jsx",
+    ".mts",
+    ".mjs",
+    ".cts",
+    ".cjs",
+    ".d.ts",
+    ".vue",
+    ".svelte",
+)
 _WRITTEN_AS = {".js": (".ts", ".tsx", ".d.ts"), ".jsx": (".tsx",), ".mjs": (".mts",)}
 _WRITTEN_AS[".cjs"] = (".cts",)
 _BUILT = r"^(?:\./)?(?:dist|build|lib|out)/(?:(?:esm?|cjs|types|src)/)?"
 _WHOLE = "="
+# SvelteKit, Nuxt and Vue's tools declare these in files that they generate, or not at all.
+_FRAMEWORKS = {"$lib": ("src/lib",), "~": ("app", "src", ""), "@": ("app", "src", ""), "~~": ("",)}
 
 
 class Script(Resolver):
@@ -56,6 +70,12 @@ class Script(Resolver):
             yield from _matched(pattern, spec, targets)
         if found := self._package(path, spec):
             yield from self._entries(*found)
+        start, _, rest = spec.partition("/")
+        if start in _FRAMEWORKS:
+            manifests = self.project.by_name.get("package.json", ())
+            homes = [home for home in map(dirname, manifests) if path.startswith(join(home, ""))]
+            home = max(homes, key=len, default="")
+            yield from (join(home, each, rest) for each in _FRAMEWORKS[start])
 
     def _file(self, base: str) -> str | None:
         self.needs.add(path_need("" if base == "." else base))

@@ -1,8 +1,9 @@
-"""JSON, YAML, TOML and Markdown."""
+"""JSON, YAML, TOML, Markdown and reStructuredText."""
 
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from textwrap import dedent
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,10 @@ from greplica_git.code.syntax.rewrites.common import drop, each, number, unwrap,
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
+_RST_CODE = r"^(?!\s*\.\. ).*::\s*$|\.\. (?:code-block|code|sourcecode|ipython|math|raw)::"
+_RST_SIGNS = r"[`\\]|([-=])\1{2,}"  # Optional quotes and escapes, and the width of a table's rule.
+_RST_MARK = r"[-*+:|]|#\.|\d{1,2}\.|[-=+]+(?<!^=)"
 
 
 def _folded(text: str) -> str:
@@ -61,14 +66,72 @@ def _heading(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def heading_level(node: Node) -> int:
-    """From 1 to 6 for a heading, or for a section that starts with one. 7 for all else."""
+    """From 1 for a heading, or for a section that starts with one. More for all else."""
     if node.type == "section" and node.child_count:
+        if node.parent and (style := _adornment(node)):
+            return _styles(node.parent).index(style) + 1
         node = node.children[0]
     if node.type in ("atx_heading", "setext_heading"):
         for child in node.children:
             if found := re.fullmatch(r"(?:atx|setext)_h(\d)_\w+", child.type):
                 return int(found[1])
-    return 7
+    return 99
+
+
+def _adornment(section: Node) -> tuple[bool, bytes] | None:
+    """Whether a title of reStructuredText has a line over it, and the sign under it."""
+    kinds = [child.type for child in section.children[:2]]
+    return (kinds[0] != "title", (section.text or b"").rstrip()[-1:]) if "title" in kinds else None
+
+
+@lru_cache(1)
+def _styles(document: Node) -> list[tuple[bool, bytes] | None]:
+    """They rank in the order in which they first appear."""
+    sections = (child for child in document.children if child.type == "section")
+    return list(dict.fromkeys(map(_adornment, sections)))
+
+
+def _rst_title(node: Node, parts: list[Form]) -> list[Form]:
+    title = next((child for child in node.children if child.type == "title"), node)
+    return [branch("heading", [Form("level", str(heading_level(node))), *_rst_text(title, [])])]
+
+
+def _rst_text(node: Node, parts: list[Form]) -> list[Form]:
+    """Its words. In a block of code, the indentation of each line counts too."""
+    words: list[Form] = []
+    before = node.prev_sibling if node.type == "block_quote" else None
+    is_code = node.type == "literal_block" or (before and text_of(before).endswith("::"))
+    opened_at = -1 if is_code else None  # The margin of what announced code.
+    margins: list[int] = []
+    for line in filter(str.strip, (" " * node.start_point[1] + text_of(node)).split("\n")):
+        margin = len(line) - len(line.lstrip())
+        if opened_at is not None and margin > opened_at:
+            if margins or not re.match(r"\s*:[\w-]+:(?: |$)", line):  # Its options come first.
+                margins = margins or [margin]
+                words.append(Form("code", f"{margin - margins[0]} {line.strip()}"))
+                continue
+        else:
+            marker = re.match(r"\s*(?:(?:[-*+]|(?:\d+|#)[.)]) +)*", line)
+            start = marker.end() if marker else margin
+            opened_at, margins = start if re.search(_RST_CODE, line) else None, []
+        line = re.sub(r"\.\. (?:source)?code::", ".. code-block::", line)
+        line = re.sub(r":\w+:`", lambda role: role[0].lower(), line)
+        plain = re.sub(_RST_SIGNS, r"\1", f" {line} ".replace("::", ":")).split()
+        words += [Form("prose", word) for word in plain if not re.fullmatch(_RST_MARK, word)]
+    return words
+
+
+def _rst_targets(node: Node, parts: list[Form]) -> list[Form]:
+    """The first of a run of link targets stands for them all, in any order."""
+    if (before := node.prev_named_sibling) and before.type == "target":
+        return []
+    found: list[Form] = []
+    target: Node | None = node
+    while target and target.type == "target":
+        name, _, address = text_of(target).replace("`", "").partition(":")
+        found.append(Form("target", f"{name.lower()} {''.join(address.split())}"))
+        target = target.next_named_sibling
+    return sorted(found)
 
 
 JSON = {"string": strings.string(), "number": number}
@@ -100,3 +163,8 @@ MARKDOWN = (
     | each("pipe_table_header pipe_table_row", without("|"))
     | {"thematic_break": lambda node, parts: [Form("rule", "")]}
 )
+RST = each(
+    "paragraph directive doctest_block line_block bullet_list enumerated_list definition_list"
+    " field_list block_quote literal_block footnote citation substitution_definition",
+    _rst_text,
+) | {"section": _rst_title, "target": _rst_targets, "transition": drop}

@@ -26,6 +26,7 @@ from greplica_git.code.syntax.rewrites.common import (
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+_HCL_CODE = ("template_interpolation",)
 _C_TOKEN = r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|//.*|[\w.]+|\S"""
 
 
@@ -74,6 +75,30 @@ def _shell_expansion(node: Node, parts: list[Form]) -> list[Form]:
 def _shell_string(node: Node, parts: list[Form]) -> list[Form]:
     kept = [Form("text", part.text) if part == Form("", "$") else part for part in parts]
     return strings.read(kept, lambda text: re.sub(r'\\([$`"\\])', r"\1", text))
+
+
+def _zig_lines(node: Node, parts: list[Form]) -> list[Form]:
+    return [Form("string", "\n".join(line.lstrip() for line in text_of(node).split("\n")))]
+
+
+def _hcl_template(node: Node, parts: list[Form]) -> list[Form]:
+    """The text between interpolations is as written. `"${a}"` is `a`."""
+    source, position = node.text or b"", 0
+    inner = [child for child in node.children if child.type in _HCL_CODE]
+    pieces = []
+    for child, form in zip(inner, [p for p in parts if p.kind in _HCL_CODE], strict=False):
+        written = source[position : child.start_byte - node.start_byte]
+        pieces += [Form("text", written.decode(errors="replace")), form]
+        position = child.end_byte - node.start_byte
+    pieces.append(Form("text", source[position:].decode(errors="replace")))
+    if len(pieces) == 3 and pieces[0].text == pieces[2].text == '"':
+        return list(pieces[1].parts[1:-1])
+    return [branch("template", pieces)]
+
+
+def _hcl_expression(node: Node, parts: list[Form]) -> list[Form]:
+    parts = parts[1:-1] if len(parts) == 3 and parts[0] == Form("", "(") else parts
+    return parts if len(parts) == 1 else [branch(node.type, parts)]
 
 
 C = COMMON | {
@@ -166,3 +191,10 @@ BASH = {
     "function_definition": without("function ( )"),
     "c_style_for_statement": exact,
 }
+ZIG = COMMON | each("integer float", number) | {"multiline_string": _zig_lines}
+TERRAFORM = (
+    each("quoted_template heredoc_template string_lit", _hcl_template)
+    | each("expression template_expr", _hcl_expression)
+    | each("tuple object function_arguments", without(","))
+    | {"object_elem": without("= :")}
+)

@@ -58,12 +58,12 @@ def read(parts: list[Form], cook: Callable[[str], str]) -> list[Form]:
     inside = (part for part in parts if part.kind not in _QUOTES)
     for is_text, run in groupby(inside, lambda part: part.kind.endswith(_TEXT)):
         forms = list(run)
-        pieces += [Form("string", cook("".join(map(_written, forms))))] if is_text else forms
+        pieces += [Form("string", cook("".join(map(written, forms))))] if is_text else forms
     return literal(pieces)
 
 
-def _written(form: Form) -> str:
-    return "".join(map(_written, form.parts)) if form.parts else form.text
+def written(form: Form) -> str:
+    return "".join(map(written, form.parts)) if form.parts else form.text
 
 
 def string(**by_quote: Callable[[str], str]) -> Rewrite:

@@ -1,0 +1,31 @@
+"""Which of a tree's files the grammars read badly."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from greplica_git.code import syntax
+from greplica_git.code.tree import Tree
+from greplica_git.text.paths import is_source
+
+MAX_PARSED_BYTES = 16 << 20  # By one survey. The next goes on from there, since answers are cached.
+_BAD_SHARE = 0.05
+
+
+class Survey(NamedTuple):
+    files: int
+    is_partial: bool
+    worst: list[tuple[float, str, int]]  # The share of its lines that are unread, and the first.
+
+
+def survey(tree: Tree, excluded: Callable[[str], bool]) -> Survey:
+    """Of the project's own code. Tests often hold broken code on purpose."""
+    paths = [p for p in tree.files() if is_source(p) and syntax.language_of(p) and not excluded(p)]
+    stop_at, count, worst = tree.library.bytes_parsed + MAX_PARSED_BYTES, 0, []
+    for path in paths:
+        if tree.library.bytes_parsed > stop_at:
+            break
+        count += 1
+        if (version := tree.version(path)) and (unread := version.unread):
+            share = len(unread) / ((version.read() or b"").count(b"\n") + 1)
+            worst += [(share, path, unread[0])] if share >= _BAD_SHARE else []
+    return Survey(count, count < len(paths), sorted(worst, key=lambda each: -each[0]))

@@ -1,0 +1,101 @@
+"""A file's blocks as its indentation and brackets show them, whatever a grammar makes of it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from greplica_git.code.syntax.lexing import Lexis, blank, masked
+
+_CLOSING = rb"[)\]}]|(?:end|fi|done|esac)\b"
+_CONTINUING = _CLOSING + rb"|[{>]|(?:else|elif|elsif|except|catch|finally|rescue|where)\b"
+_DIRECTIVE = rb"(?m)^[ \t]*+#(?:.*\\\n)*+.*"
+
+
+class Block(NamedTuple):
+    """By the numbers of `Layout`'s lines, inclusive."""
+
+    first: int
+    last: int
+
+
+class Layout:
+    """Its lines are those that have code, numbered from 0. A string never breaks one."""
+
+    def __init__(self, lexis: Lexis, source: bytes) -> None:
+        self.text = masked(lexis, source)
+        if lexis.directives:
+            self.text = re.sub(_DIRECTIVE, lambda found: blank(found[0]), self.text)
+        found = list(re.finditer(rb"(?m)^[ \t]*+(\S(?:.*\S)?)", self.text))
+        self.starts = [line.start(1) for line in found]
+        self.ends = [line.end() for line in found]
+        self.indents = [line.start(1) - line.start() for line in found]
+        self.closers: dict[int, int] = {}  # By the offset of the opening bracket.
+        self._reach: dict[int, int] = {}  # The last line that closes a bracket of this one.
+        self._match_brackets()
+
+    def line(self, offset: int) -> int:
+        return max(0, bisect_right(self.starts, offset) - 1)
+
+    def is_directive(self, offset: int) -> bool:
+        """Of the start of a definition. The preprocessor's lines are no part of the layout."""
+        return self.text[offset : offset + 1].isspace()
+
+    def span(self, block: Block) -> tuple[int, int]:
+        return self.starts[block.first], self.ends[block.last]
+
+    def block(self, first: int) -> Block:
+        last, indent = first, self.indents[first]
+        while True:
+            last = self._closed(last)
+            if last + 1 == len(self.starts) or self.indents[last + 1] < indent:
+                return Block(first, last)
+            if self.indents[last + 1] == indent and not self._begins(last + 1, _CONTINUING):
+                return Block(first, last)
+            if self.indents[last + 1] == indent and self._closes_outer(last + 1, first):
+                return Block(first, last)
+            last += 1
+
+    def blocks(self, within: Block | None = None) -> Iterator[Block]:
+        first, end = within or (0, len(self.starts) - 1)
+        while first <= end:
+            last = min(end, self.block(first).last)
+            yield Block(first, last)
+            first = last + 1
+
+    def body(self, block: Block) -> Block | None:
+        """The lines between a block's heading and its closing line."""
+        first, last = block
+        if last > first and self._begins(last, _CLOSING):
+            opening = (n for n in range(first, last) if self._reach.get(n) == last)
+            first, last = next(opening, first), last - 1
+        else:
+            first = self._closed(first)
+        return Block(first + 1, last) if first < last else None
+
+    def _closed(self, line: int) -> int:
+        while line in self._reach:
+            line = self._reach[line]
+        return line
+
+    def _begins(self, line: int, pattern: bytes) -> bool:
+        return re.compile(pattern).match(self.text, self.starts[line]) is not None
+
+    def _closes_outer(self, line: int, first: int) -> bool:
+        """As the brace of a namespace does, whose members are not indented."""
+        return self._opened.get(self.starts[line], first) < first
+
+    def _match_brackets(self) -> None:
+        self._opened: dict[int, int] = {}
+        waiting: list[tuple[int, int]] = []
+        for found in re.finditer(rb"[][(){}]", self.text):
+            at, sign = found.start(), found[0]
+            line = self.line(at)
+            if sign in b"([{":
+                waiting.append((at, line))
+            elif waiting and self.text[waiting[-1][0]] == b"([{"[b")]}".index(sign)]:
+                start, first = waiting.pop()
+                self.closers[start] = at
+                # A closing bracket further left is another's, and this one's is missing.
+                if line > first and self.indents[line] >= self.indents[first]:
+                    self._reach[first], self._opened[at] = line, first

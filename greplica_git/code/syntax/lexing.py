@@ -1,0 +1,64 @@
+"""Comments, strings and tokens by their letters alone, for text that a grammar cannot read."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Lexis(NamedTuple):
+    comment: bytes
+    string: bytes
+    offside: bool = False  # Indentation has meaning.
+    directives: bool = False  # A line that starts with `#` is the preprocessor's.
+
+
+# What is never closed runs to the end as a string, so that all of it counts.
+_LONG = rb'"""(?s:.*?)(?:"""|\Z)|"(?:\\(?s:.)|[^"\\\n])*+"'
+_CHARACTER = rb"'(?:\\[^\n][^'\n]{0,8}|[^'\\\n]{1,4})'"
+_SINGLE = rb"'''(?s:.*?)(?:'''|\Z)|'(?:\\.|[^'\\\n])*+'"
+_BACKTICKS = rb"`(?:\\(?s:.)|[^`\\])*+`?"
+_UNCLOSED = rb"/\*(?s:.*)"
+_SLASHES = rb"/(?<![:\\]/)/.*|/\*(?s:.*?)\*/"
+_HASH = rb"#(?<!\S#)(?!\{).*"
+
+BRACES = Lexis(_SLASHES, b"|".join([_LONG, _CHARACTER, _UNCLOSED]))
+PREPROCESSED = BRACES._replace(directives=True)
+GO = BRACES._replace(string=BRACES.string + rb"|`[^`]*+`?")
+SCRIPT = Lexis(_SLASHES, b"|".join([_LONG, _SINGLE, _BACKTICKS, _UNCLOSED]))
+HASHES = Lexis(_HASH, b"|".join([_LONG, _SINGLE]))
+INDENTED = HASHES._replace(offside=True)
+LUA = Lexis(rb"--\[\[(?s:.*?)(?:\]\]|\Z)|--.*", HASHES.string + rb"|\[\[(?s:.*?)(?:\]\]|\Z)")
+ZIG = Lexis(rb"//.*", BRACES.string.removesuffix(_UNCLOSED) + rb"\\\\.*")
+HCL = Lexis(_HASH + b"|" + _SLASHES, _LONG + b"|" + _UNCLOSED)
+
+TOKEN = rb"[\w\x80-\xff]+|\S"
+_SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+
+
+def blank(text: bytes) -> bytes:
+    """Every offset and line number stays as it is."""
+    return text.translate(_SPACES)
+
+
+def masked(lexis: Lexis, source: bytes) -> bytes:
+    """With comments blank, and each string as one word on one line. Offsets stay."""
+
+    def mask(found: re.Match[bytes]) -> bytes:
+        return blank(found[0]) if found[1] else b"_" * len(found[0])
+
+    return re.sub(b"(%b)|%b" % lexis[:2], mask, source)
+
+
+def tokens(lexis: Lexis, source: bytes, start: int, end: int) -> Iterator[tuple[int, bytes]]:
+    """Each with its offset. Comments are left out."""
+    pattern = re.compile(b"(%b)|%b|%b" % (*lexis[:2], TOKEN))
+    return ((t.start(), t[0]) for t in pattern.finditer(source, start, end) if not t[1])
+
+
+def plain(token: bytes, following: bytes) -> bytes:
+    """A token without a formatter's choices: nothing for a trailing comma or semicolon."""
+    if token in (b",", b";") and re.match(rb"\s*[\]}]" if token == b"," else rb"\s*\}", following):
+        return b""
+    if token == b"," and following.lstrip()[:1] == b")":
+        return b""
+    return b"" if token == b";" and following[:1] in b"\n" else token

@@ -1,0 +1,1 @@
+(property_promotion_parameter name: (variable_name) @name) @parameter

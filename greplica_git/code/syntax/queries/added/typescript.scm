@@ -1,0 +1,2 @@
+(required_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @name) @parameter
+(optional_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @name) @parameter

@@ -1,0 +1,37 @@
+"""What `dart format` changes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from greplica_git.code.syntax.forms import Form
+from greplica_git.code.syntax.rewrites import strings
+from greplica_git.code.syntax.rewrites.common import COMMON, each, exact, number, without
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+def _string(node: Node, parts: list[Form]) -> list[Form]:
+    """Strings that stand side by side are one node, with the space between them."""
+    pieces: list[Form] = []
+    opening = ""
+    for part in parts:
+        if not opening:
+            opening = "" if part.kind else part.text
+        elif not part.kind and part.text == opening.removeprefix("r"):
+            opening = ""
+        elif part.kind == "template_substitution":
+            pieces.append(part)
+        else:
+            text = strings.written(part)
+            pieces.append(Form("string", text if opening[0] == "r" else strings.cooked(text)))
+    return strings.literal(pieces)
+
+
+DART = (
+    COMMON
+    | each("decimal_integer_literal hex_integer_literal decimal_floating_point_literal", number)
+    | each("enum_body optional_formal_parameters", without(","))
+    | {"string_literal": _string, "for_loop_parts": exact}
+)

@@ -1,0 +1,60 @@
+"""What `mix format` changes."""
+
+from __future__ import annotations
+
+import re
+from textwrap import dedent
+from typing import TYPE_CHECKING
+
+from greplica_git.code.syntax.forms import Form, branch, text_of, tidy
+from greplica_git.code.syntax.rewrites.common import each, named, number, parenthesised, without
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+def _quoted(node: Node, parts: list[Form]) -> list[Form]:
+    """A here-document moves with its closing quotes. Code in `#{}` is formatted as any other."""
+    source, position, texts = node.text or b"", 0, []
+    for child in node.children:
+        if child.type == "interpolation":
+            texts.append(source[position : child.start_byte - node.start_byte])
+            position = child.end_byte - node.start_byte
+    text = b"#{}".join([*texts, source[position:]]).decode(errors="replace")
+    opening, _, rest = text.partition("\n")
+    text = f"{opening}\n{dedent(rest)}" if opening.endswith(('"""', "'''")) else text
+    code = [part for part in parts if part.kind == "interpolation"]
+    return [branch(node.type, [Form("text", text), *code])]
+
+
+def _attribute(node: Node, parts: list[Form]) -> list[Form]:
+    """`@doc` is a docstring."""
+    is_doc = re.match(rb"@(?:module|type)?doc\b", node.text or b"")
+    return [] if is_doc else [branch(node.type, parts)]
+
+
+def _call(node: Node, parts: list[Form]) -> list[Form]:
+    """`Repo.all()` is `Repo.all`, and `|> trim()` is `|> trim`."""
+    kept = [part for part in tidy(parts) if part.kind != "arguments" or part.parts]
+    before = node.prev_sibling
+    is_piped = len(kept) == 1 and before is not None and before.type == "|>"
+    return kept if is_piped else [branch(node.type, kept)]
+
+
+def _keyword(node: Node, parts: list[Form]) -> list[Form]:
+    """The grammar takes the space after `key:` for a part of it."""
+    return [Form(node.type, text_of(node).strip())]
+
+
+ELIXIR = (
+    each("string charlist sigil quoted_atom", _quoted)
+    | each("integer float", number)
+    | {
+        "unary_operator": _attribute,
+        "call": _call,
+        "arguments": lambda node, parts: [branch(node.type, named(parts))],
+        "block": parenthesised,
+        "keyword": _keyword,
+        "keywords": without(","),
+    }
+)
