@@ -57,3 +57,11 @@ def test_hooks_that_cannot_run_are_a_fault(repo, cli):
     assert "remove disableAllHooks" in faults(cli)["hooks"]
     repo.edit(".claude/settings.json", "true,", "true")
     assert "cannot read .claude/settings.json" in faults(cli)["hooks"]
+
+
+def test_it_names_the_source_files_that_parse_badly(repo, cli):
+    repo.commit("Start", {"a.py": "def f():\n    return 1\n", "tests/test_a.py": "def (:\n"})
+    assert "none of the 1 source files parses badly" in cli("doctor").out
+    repo.commit("Break it", {"b.py": "def g():\n    return 1\n\ndef (:\n"})
+    assert "these parse badly, with the share of lines: b.py:4 (20%)" in cli("doctor").out
+    assert faults(cli) == {}

@@ -83,6 +83,41 @@ SAMPLES = {
         "M M.size M.K M.m f",
     ),
     "a.sh": ("K=1\nexport Z=2\nf() {\n  local l=1\n}\nfunction g { :; }\n", "K Z f g"),
+    "a.vue": (
+        '<script setup lang="ts">\nconst K = 1\nfunction f() {}\n</script>\n'
+        '<template><p :id="K" @click="f">Hello</p></template>\n',
+        "K f default",
+    ),
+    "a.svelte": (
+        "<script>\n  export let n = 1;\n  $: twice = n * 2;\n</script>\n{#if n}<p>{twice}</p>{/if}\n",
+        "n twice default",
+    ),
+    "a.dart": (
+        "const k = 1;\nenum E { x }\nclass C {\n  final int n;\n  C(this.n);\n  C.none() : n = 0;\n"
+        "  int get twice => n * 2;\n  void m() { final local = 1; }\n}\n",
+        "k E E.x C C.n C.C C.none C.twice C.m",
+    ),
+    "a.ex": (
+        "defmodule S.C do\n  @k 1\n  @type t :: map\n  def ok?(0), do: true\n"
+        "  def ok?(n) when n > 0, do: false\n  defp g, do: @k\nend\n",
+        "S.C S.C.k S.C.t S.C.ok? S.C.g",
+    ),
+    "a.zig": (
+        "const k = 1;\npub const S = struct {\n    n: u8,\n    fn m() void {\n"
+        '        const local = 1;\n    }\n};\ntest "adds" {}\n',
+        "k S S.n S.m adds",
+    ),
+    "a.sql": (
+        "CREATE TABLE t (id int, PRIMARY KEY (id));\nALTER TABLE t ADD COLUMN n text;\n"
+        "CREATE FUNCTION s.f() RETURNS int AS $$ BEGIN RETURN 1; END $$ LANGUAGE plpgsql;\n"
+        "-- name: Latest :one\nSELECT id FROM t;\n",
+        "t t.id t.n s.f Latest",
+    ),
+    "a.tf": (
+        'variable "size" {}\nlocals {\n  k = 1\n}\nresource "aws_vpc" "main" {\n  cidr = "x"\n}\n',
+        "var.size local local.k resource.aws_vpc.main resource.aws_vpc.main.cidr",
+    ),
+    "a.rst": ("A\n=\n\nB\n-\n\ntext\n\nC\n=\n", "A A.B C"),
     "a.json": ('{"a": {"b": 1}, "c": [{"d": 2}]}\n', "a a.b c c.d"),
     "a.yaml": ("a:\n  'b': 1\nc: {d: 2}\n", "a a.b c c.d"),
     "a.toml": ('top = 1\n[a."b"]\nc.d = 2\n', "top a a.b a.b.c a.b.c.d"),
