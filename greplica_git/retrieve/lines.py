@@ -16,7 +16,7 @@ from greplica_git.text.reasons import is_narration
 from greplica_git.workspace import Workspace
 
 _OF_COMMIT = {"revert": 0.6, "fix": 0.45, "minor": 0.05, None: 0}
-_OF_HISTORY = ("claim.git.", "claim.news.")
+_OF_MESSAGE, _OF_CHANGELOG = "claim.git.", "claim.news."
 _WITH_TESTS = 6  # Commits, of one answer.
 _MOST_RUNS, _OTHER_COMMITS = 4, 5
 _QUOTED = 6  # Claims, for which a packet nearly always has room.
@@ -101,8 +101,10 @@ def beyond(found: History, ranked: list[Ranked]) -> list[Ranked]:
             return False
         claim, one = item["object"], found.claims.get(item["object"]["id"])
         is_vouched_for = "ruling" in claim or (one and any(c.authored for c in one.claims))
-        if is_vouched_for or not claim["id"].startswith(_OF_HISTORY):
+        if is_vouched_for or not claim["id"].startswith((_OF_MESSAGE, _OF_CHANGELOG)):
             return False
+        if one and not any(each.id.startswith(_OF_MESSAGE) for each in one.claims):
+            return False  # Its commit's message tells nothing.
         is_unlisted_fix = claim["kind"] == "insight" and not (one and one.told.id in listed)
         return is_narration(claim["kind"], claim["text"]) and not is_unlisted_fix
 

@@ -41,7 +41,9 @@ def test_a_signature_behind_a_conditional_counts(repo, take, verdict):
 
 
 def test_a_template_counts_for_the_component_and_not_for_its_functions(repo, take, verdict):
-    source = '<script setup>\nfunction pay() {}\n</script>\n<template><a @click="pay"/></template>\n'
+    source = (
+        '<script setup>\nfunction pay() {}\n</script>\n<template><a @click="pay"/></template>\n'
+    )
     repo.commit("Start", {"Pay.vue": source})
     component, pay = take("Pay.vue#Pay"), take("Pay.vue#pay")
     repo.edit("Pay.vue", "@click", "@focus")

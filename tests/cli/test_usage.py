@@ -119,4 +119,4 @@ def test_bash_completes(name, monkeypatch):
     ask() {{ COMP_WORDS=({name} "$@"); COMP_CWORD=$#; $function {name}; echo ${{COMPREPLY[*]}}; }}
     ask -C . graph au; ask review --l; ask review ap; ask hook install --agent co; ask share l"""
     out = subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout
-    assert out.splitlines() == ["audit", "--list --limit", "approve", "codex", "local"]
+    assert out.splitlines() == ["audit", "--list --limit", "approve", "codex copilot", "local"]

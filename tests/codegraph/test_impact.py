@@ -146,7 +146,7 @@ def test_an_ingest_builds_it_and_only_an_edited_file_is_parsed_again(
     repo.commit("More", {f"more/m{n}.py": f"import shop.web\nN = {n}\n" for n in range(files)})
     memory.ingest()
     parsed, parse = [], syntax.parse
-    monkeypatch.setattr(syntax, "parse", lambda *given: parsed.append(given[0]) or parse(*given))
+    monkeypatch.setattr(syntax, "parse", lambda *a, **k: parsed.append(a[0]) or parse(*a, **k))
     repo.edit("shop/cart.py", "def pay", "def settle")
     assert memory.impact("shop/cart.py#settle")["callers"] == []
     assert len(memory.impact("shop/web.py")["dependents"]) == files + 1

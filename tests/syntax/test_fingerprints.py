@@ -58,8 +58,11 @@ SAME = [
     ("sql", "select a from b -- c", "SELECT a\nFROM b;"),
     ("sql", "do $$ begin f( 1 ); end $$;", "DO $$\nBEGIN\n  f(1);\nEND\n$$;"),
     ("vue", "<p :a='(b+1)'>c {{d}}</p>", '<!-- e -->\n<p :a="b + 1">\n  c {{ d }}\n</p>'),
-    ("svelte", "{#if a&&b}c{/if}<style>p{top:.5em}</style>", "{#if a && b}\n  c\n{/if}\n"
-     "<style>\np { top: 0.5em; }\n</style>"),
+    (
+        "svelte",
+        "{#if a&&b}c{/if}<style>p{top:.5em}</style>",
+        "{#if a && b}\n  c\n{/if}\n<style>\np { top: 0.5em; }\n</style>",
+    ),
     ("rst", "A\n=\n\nb c\nd\n", "A\n===\n\nb\nc d\n"),
     ("yaml", "a: [1, 'b', {c: d}]", '---\n"a":\n  - 1\n  - b\n  - c: "d"'),
     ("toml", "'a' = [1_000,]", "a = [1000]"),

@@ -19,7 +19,11 @@ SHAPES = {
     "go": ("package p\n\n", "func NAME(a T) U {\n\tb := g(a, 1)\n\treturn b\n}\n", ""),
     "rs": ("", "pub fn NAME(a: T) -> U {\n    let b = g(a, 1);\n    b\n}\n", ""),
     "c": ("", "static int NAME(int a) {\n    int b = g(a, 1);\n    return b;\n}\n", ""),
-    "java": ("class K {\n", "  int NAME(int a) {\n    int b = g(a, 1);\n    return b;\n  }\n", "}\n"),
+    "java": (
+        "class K {\n",
+        "  int NAME(int a) {\n    int b = g(a, 1);\n    return b;\n  }\n",
+        "}\n",
+    ),
     "kt": ("", "fun NAME(a: T): U {\n    val b = g(a, 1)\n    return b\n}\n", ""),
     "dart": ("", "int NAME(int a) {\n  final b = g(a, 1);\n  return b;\n}\n", ""),
     "zig": ("", "pub fn NAME(a: T) U {\n    const b = g(a, 1);\n    return b;\n}\n", ""),

@@ -23,7 +23,7 @@ class Layout:
     """Its lines are those that have code, numbered from 0. A string never breaks one."""
 
     def __init__(self, lexis: Lexis, source: bytes) -> None:
-        self.text = masked(lexis, source)
+        self.text, self.offside = masked(lexis, source), lexis.offside
         if lexis.directives:
             self.text = re.sub(_DIRECTIVE, lambda found: blank(found[0]), self.text)
         found = list(re.finditer(rb"(?m)^[ \t]*+(\S(?:.*\S)?)", self.text))

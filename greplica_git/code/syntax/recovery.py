@@ -235,7 +235,8 @@ class _Search:
                 ends = {b for _, b in (*atoms[number : number + 3], *atoms[number:][-2:])}
                 # A word before a parenthesis is likely the name, and goes only with that.
                 for last in sorted(b for b in ends if not re.match(rb"\w\(", signs[b - 1 : b + 1])):
-                    yield _without(base, (first, last))
+                    if not (self._layout.offside and first == 0 and base[last:].strip()):
+                        yield _without(base, (first, last))  # Which must not indent the rest.
                     if signs[:first].rstrip().endswith((b"=", b":")):
                         yield base[:first] + b"0" + blank(base[first + 1 : last]) + base[last:]
             yield hollow

@@ -39,14 +39,18 @@ def cut(source: bytes) -> Iterator[bytes]:
         end = found.end()
         if source.rfind(b"/*", last, end) > source.rfind(b"*/", last, end):
             continue
-        if source.count(b"{", last, end) != source.count(b"}", last, end):
-            signs = lexing.masked(lexing.PREPROCESSED, plain_macros(source[last:end]))
-            depth += signs.count(b"{") - signs.count(b"}")
+        depth += _opened(source[last:end])
         if depth <= 0 and (end - last > _LONG_PIECE or (end - last) % 4 == 0):
             yield source[start:end]
             start, depth = end, 0
         last = end
     yield source[start:]
+
+
+@lru_cache(8 * _MOST_HELD)
+def _opened(text: bytes) -> int:
+    signs = lexing.masked(lexing.PREPROCESSED, plain_macros(text))
+    return signs.count(b"{") - signs.count(b"}")
 
 
 class _Section:
