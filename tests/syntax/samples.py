@@ -89,7 +89,8 @@ SAMPLES = {
         "K f default",
     ),
     "a.svelte": (
-        "<script>\n  export let n = 1;\n  $: twice = n * 2;\n</script>\n{#if n}<p>{twice}</p>{/if}\n",
+        "<script>\n  export let n = 1;\n  $: twice = n * 2;\n</script>\n"
+        "{#if n}<p>{twice}</p>{/if}\n",
         "n twice default",
     ),
     "a.dart": (

@@ -60,7 +60,8 @@ PARTS = [
     "int g{n}(void);\n",
     "int g{n}(void) {\n    if (a) {\n        b('}');\n}\n\nreturn 1;\n}\n",
     "typedef struct s{n} {\n    int x;\n} S{n};\n",
-    "#ifdef A\nint h{n}(void) {\n    return 1;\n}\n\n#else\nint h{n}(void) {\n    return 2;\n}\n#endif\n",
+    "#ifdef A\nint h{n}(void) {\n    return 1;\n}\n\n"
+    "#else\nint h{n}(void) {\n    return 2;\n}\n#endif\n",
     "enum e{n} {\n    X{n},\n    Y{n}\n};\n",
 ]
 
