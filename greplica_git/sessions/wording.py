@@ -46,9 +46,13 @@ def read_message(passages: list[str], manner: Manner, *, follows_work: bool) -> 
     if not (reading := read_prompt(passages, manner, follows_work=follows_work)):
         return asked
     same = [one for one in asked if one.what in reading.what or reading.what in one.quote]
-    if same[1:] and reading.gate == "correction" and not any("request" in s.tags for s in same):
+    if reading.gate == "correction" and not any("request" in one.tags for one in same):
         # "No, never this. Always that." has two sides of one rule.
-        return [reading, *(one for one in asked if one not in same)]
+        for one in asked:
+            if reading.durable and (both_sides := f"{reading.what} {one.what}") in reading.quote:
+                reading, same = reading._replace(what=both_sides), [*same, one]
+        if same[1:]:
+            return [reading, *(one for one in asked if one not in same)]
     if not same:
         return [reading, *asked] if reading.durable or not asked else asked
     if len(same) == 1 and (same[0].durable or not reading.durable):

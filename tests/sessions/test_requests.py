@@ -65,6 +65,11 @@ def test_plain_requests_are_rules_at_once():
     assert [text for text in NOT_KEPT if rules(text)] == []
 
 
+def test_both_sides_of_a_correction_are_one_rule():
+    both = "never use floats for money. Always keep cents."
+    assert rules(f"No, {both}", follows_work=True) == [both]
+
+
 def test_a_request_that_leaves_the_words_to_the_agent_is_staged_first(claude, mine, memory):
     asked = ["add this as a learning to AGENTS.md", "Put the retry quirk in CLAUDE.md"]
     claude.working().user("No, maybe we should use a queue instead.").say("It is the proxy.")
