@@ -32,8 +32,8 @@ _CALLED = r"(?:[\w<>\[\],.?*&:~]+ +)+[*&]*(?:\w+::)*(\w+)\([^;]*$"
 _TITLE = r"""(?:it|test|describe)[( ]["']([^"'\\]+)["']"""
 _SCRIPT = (
     r"(?:export )?(?:default )?(?:async )?(?:function\*?|class|interface|type|enum) (\w+)"
-    r"|(?<![ \t])(?:export )?const (\w+)|(?:static |async |private |get )*(\w+)\(.*\).* \{$|"
-    + _TITLE
+    rf"|(?<![ \t])(?:export )?const (\w+)|{_TITLE}"
+    r"|(?!.*=>)(?:static |async |private |get )*(\w+)\(.*\).* \{$"
 )
 # The first line of a definition, after its indentation. The group that matches is the name.
 HEADINGS = {
@@ -175,15 +175,17 @@ def definitions(language: str, code: str) -> Iterator[tuple[str, int, int, int]]
             text = lines[later].strip()
             if language in ("markdown", "rst"):
                 if re.match(
-                    r"#+ " if language == "markdown" else r".*\n[-=~^`*]{3}",
+                    r"#+ |.+\n[-=]{3}" if language == "markdown" else r".*\n[-=~^`*]{3}",
                     code[starts[later] :][:300],
                 ):
                     break
+            elif re.match("# *define", lines[later]) and lines[last].rstrip() in ("}", "};"):
+                break
             elif not text or (text[0] == "#" and language in ("c", "cpp", "csharp", "swift")):
                 continue
             elif language == "sql":
                 if re.match(
-                    r"(?i)create|alter|drop|grant|insert|comment|go$|/$|delim", lines[later]
+                    r"(?i)create|alter|drop|grant|insert|comment|do |go$|/$|delim", lines[later]
                 ):
                     break
             elif line.startswith("#define") and not lines[last].endswith("\\"):
