@@ -15,8 +15,8 @@ from greplica_git.schema.objects import By, Proposal
 from greplica_git.workspace import Workspace
 
 if TYPE_CHECKING:
+    from greplica_git.atlas import Atlas
     from greplica_git.review.bench import Bench
-    from greplica_git.review.overview import Overview
     from greplica_git.review.staged import Scopes
     from greplica_git.store.hook_notes import HookNotes
     from greplica_git.store.watching import Watching
@@ -419,11 +419,11 @@ class Memory:
 
     # For our own front ends. These are private, because their shapes follow those front ends.
 
-    def _overview(self) -> "Overview":
+    def _atlas(self) -> "Atlas":
         """The graph view's data."""
-        from greplica_git.review.overview import overview
+        from greplica_git.atlas import atlas
 
-        return overview(self._open())
+        return atlas(self._open())
 
     def _bench(self, branch: str | None, *, snapshot: bool = False) -> "Bench":
         """The workbench's."""

@@ -12,9 +12,9 @@ NO_OPEN = flag("--no-open", "do not open a browser")
 
 
 def view(call: Call, out: str | None = OUT, no_open: bool = NO_OPEN) -> None:
-    """Show the map of components and the claims, in a page.
+    """Explain the code in a page: its modules, files, fixes and claims.
 
-    The page is one file that works offline.
+    The page is one file that works offline. It holds tracked source, redacted.
 
       greplica graph view --out memory.html --no-open
     """
@@ -30,7 +30,7 @@ def board(
 ) -> None:
     """Show the state of several repositories, in a page.
 
-    Claims, stale share, decisions waiting and the gate. It changes no memory.
+    Claims, stale share, decisions waiting, the gate and the next step. It changes no memory.
 
       greplica board ~/src
     """
@@ -50,10 +50,17 @@ def _publish(page: str, out: str | None, open_browser: bool) -> str:
 def _board(rows: list[pages.Row | pages.Unread]) -> str:
     width = max(len(row["name"]) for row in rows)
     lines = [f"{'':{width}}   claims   stale  waiting  gate"]
+    rows = pages.pressing_first(rows)
     for row in rows:
         cells = row["error"] if "error" in row else _figures(row)
         lines.append(f"{row['name']:{width}}  {cells}")
-    return "\n".join(lines)
+    steps = [
+        f"{row['name']:{width}}  {step['text']}: {pages.program(row)} {step['command']}"
+        for row in rows
+        if "error" not in row
+        for step in row["next"]
+    ]
+    return "\n".join([*lines, "", *(steps or ["Nothing needs attention."]), ""])
 
 
 def _figures(row: pages.Row) -> str:

@@ -24,12 +24,12 @@ def query(ws: Workspace, cypher: str) -> Table:
     checked = allowed.checked(cypher)
     with ExitStack() as stack:
         with codegraph.read(ws, ws.tree) as code:
-            source = graph.CodeSource(code.inputs or "", partial(_rows, ws, code))
+            source = graph.CodeSource(code.inputs or "", partial(code_rows, ws, code))
             path = stack.enter_context(graph.file(ws.store, source))
         return confined.run(path, checked)
 
 
-def _rows(ws: Workspace, code: CodeFile) -> CodeRows:
+def code_rows(ws: Workspace, code: CodeFile) -> CodeRows:
     files = {path for path in ws.tree.files() if not is_generated(path)}
     symbols = {(row[0], row[1]): row for row in code.every_symbol()}
     defined = [*map(Code._make, symbols)]

@@ -36,7 +36,7 @@ class _Found(NamedTuple):
 
 def highlights(ws: Workspace) -> list[Learned]:
     with ws.store.read() as index:
-        commits = index.history.commits_by_live_file()
+        commits = index.history.commits_by_file(alive=True)
     busiest = sorted(filter(is_product, commits), key=lambda path: (-len(commits[path]), path))
     origins = Origins(ws)
     found = [one for path in busiest[:_FILES] for one in _of_file(ws, origins, path)]

@@ -54,9 +54,9 @@ def served(judge: "Judge", found: Found, score: float) -> Ranked | None:
     standing = judge.claim(found.claim)
     if standing.state == "other_branch":
         return None
-    places = [_place(judge, verdict) for verdict in standing.verdicts]
+    places = [served_place(judge, verdict) for verdict in standing.verdicts]
     moves = {v.anchor["file"]: v.now["file"] for v in standing.verdicts if v.now}
-    evidence = [now for source in found.evidence if (now := _located(judge.tree, source, moves))]
+    evidence = [now for source in found.evidence if (now := located(judge.tree, source, moves))]
     if found.evidence and not evidence and not found.claim["authored"]:
         return None
     shown: ServedClaim = {
@@ -92,7 +92,7 @@ def paths_of(results: list[Ranked]) -> Iterator[str]:
     return (place["file"] for claim in claims for place in claim["places"])
 
 
-def _located(tree: "Tree", source: Evidence, moves: dict[str, str]) -> Evidence | None:
+def located(tree: "Tree", source: Evidence, moves: dict[str, str]) -> Evidence | None:
     """With the line that its quote is on in this tree. None if its file no longer has the quote."""
     if "line" not in source or "commit" in source or not source["quote"]:
         return source
@@ -108,7 +108,7 @@ def _located(tree: "Tree", source: Evidence, moves: dict[str, str]) -> Evidence 
     return source | {"ref": file, "line": 1 + data.count(b"\n", 0, start)}
 
 
-def _place(judge: "Judge", verdict: "Verdict") -> ServedPlace:
+def served_place(judge: "Judge", verdict: "Verdict") -> ServedPlace:
     """Where an anchor's code is now, or was. A likely new name is only a guess, so is not used."""
     now = None if verdict.reason == "symbol_removed" else verdict.now
     lines = judge.lines(verdict) if now else None

@@ -141,6 +141,11 @@ class Shared(TypedDict):
     shared_files: int
 
 
+class Step(TypedDict):
+    text: str
+    command: str  # The words after `greplica`.
+
+
 class Summary(TypedDict):
     name: str
     branch: str | None
@@ -149,6 +154,7 @@ class Summary(TypedDict):
     stale: int
     waiting: int
     blocking: int
+    next: list[Step]  # What needs attention, the most pressing first.
 
 
 # Staleness

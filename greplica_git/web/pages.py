@@ -4,9 +4,11 @@ import base64
 import hashlib
 import html
 import json
+import math
 import os
+import shlex
 import webbrowser
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -18,6 +20,7 @@ from greplica_git.memory import Memory
 from greplica_git.schema import results
 
 _BENCH = ("state", "server", "decision", "stale", "branch", "tabs", "editor", "draw", "main")
+_VIEW = ("model", "address", "site", "graph", "source", "map", "code", "pages", "list", "main")
 
 
 @final
@@ -33,8 +36,14 @@ class Unread(TypedDict):
 
 
 def view(memory: Memory) -> str:
-    data = memory._overview()
-    return _page(f"{data['name']}: memory", data, "claims", "treemap", "view")
+    """What only some clicks need is kept apart, so that the browser need not read it first."""
+    atlas = memory._atlas()
+    later: dict[str, object] = {f"source-{n}": source for n, source in atlas["sources"].items()}
+    later["calls"] = atlas["calls"]
+    data = {key: value for key, value in atlas.items() if key not in ("sources", "calls")}
+    scripts = ("claims", *(f"view/{name}" for name in _VIEW))
+    title = f"{atlas['summary']['name']}: memory"
+    return _page(title, data, *scripts, look="view/style.css", later=later)
 
 
 def workbench(memory: Memory, branch: str | None, *, live: bool = False) -> str:
@@ -46,7 +55,22 @@ def workbench(memory: Memory, branch: str | None, *, live: bool = False) -> str:
 
 
 def board(repositories: list[Row | Unread]) -> str:
-    return _page("Memory board", {"repositories": repositories}, "board")
+    rows = [{**row, "program": program(row)} for row in pressing_first(repositories)]
+    return _page("Memory board", {"repositories": rows}, "board")
+
+
+def pressing_first(rows: list[Row | Unread]) -> list[Row | Unread]:
+    def urgency(row: Row | Unread) -> tuple[float, ...]:
+        if "error" in row:
+            return (math.inf,)
+        return row["blocking"], row["waiting"], row["stale"], len(row["next"])
+
+    return sorted(rows, key=urgency, reverse=True)
+
+
+def program(row: Row | Unread) -> str:
+    """How a command for this repository starts, in any folder."""
+    return shlex.join(["greplica", "-C", row["path"]])
 
 
 def survey(folders: Iterable[Path]) -> list[Row | Unread]:
@@ -77,7 +101,14 @@ def _asset(name: str) -> str:
     return files(__package__).joinpath("assets", *name.split("/")).read_text(encoding="utf-8")
 
 
-def _page(title: str, data: object, *scripts: str, look: str = "", live: bool = False) -> str:
+def _page(
+    title: str,
+    data: object,
+    *scripts: str,
+    look: str = "",
+    live: bool = False,
+    later: Mapping[str, object] | None = None,
+) -> str:
     style = "".join(map(_asset, filter(None, ("style.css", look))))
     script = "\n".join(_asset(f"{name}.js") for name in ("parts", *scripts))
     policy = (
@@ -89,9 +120,14 @@ def _page(title: str, data: object, *scripts: str, look: str = "", live: bool = 
         policy=policy,
         style=style,
         script=script,
-        # With no "<" in it, no text can end the element that holds it.
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        data="\n".join(_block(id, each) for id, each in {"data": data, **(later or {})}.items()),
     )
+
+
+def _block(id: str, data: object) -> str:
+    # With no "<" in it, no text can end the element that holds it.
+    text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    return f'<script type="application/json" id="{id}">{text}</script>'
 
 
 def _hash(text: str) -> str:

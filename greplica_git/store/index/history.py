@@ -83,12 +83,16 @@ class History:
         """
         return map(FileChange._make, self._db.execute(query, [among(ids)]))
 
-    def commits_by_live_file(self) -> dict[str, list[int]]:
+    def ids(self) -> dict[int, str]:
+        """Of every commit, noise too."""
+        return dict(self._db.execute("SELECT n, id FROM commits"))
+
+    def commits_by_file(self, *, alive: bool) -> dict[str, list[int]]:
         query = """
             SELECT path, group_concat(commit_n) FROM files JOIN changes ON file = files.n
-            JOIN commits ON commits.n = commit_n WHERE alive AND NOT noise GROUP BY path
+            JOIN commits ON commits.n = commit_n WHERE alive >= ? AND NOT noise GROUP BY path
         """
-        return {path: [*map(int, ns.split(","))] for path, ns in self._db.execute(query)}
+        return {path: [*map(int, ns.split(","))] for path, ns in self._db.execute(query, [alive])}
 
     def files_of(self, commits: Iterable[int]) -> list[tuple[int, int, int, int]]:
         """Each file with its commit, how many files that changed, and how many commits ago."""

@@ -1,22 +1,13 @@
 """Which GitHub repository a clone belongs to, and where its API may be called."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from greplica_git.config import user_file
 from greplica_git.errors import GreplicaError
+from greplica_git.git.hosts import remotes
 from greplica_git.git.repo import Repo
-
-# In a fork, the pull requests are upstream.
-_PREFERRED = {"upstream": 0, "origin": 1}
-_GITHUB = {"github.com", "www.github.com", "ssh.github.com"}
-_REMOTE = re.compile(
-    r"(?:[a-z+]+://(?:[^/]*@)?(?P<url_host>[\w.-]+)(?::\d+)?/|(?:[^/@]+@)?(?P<scp_host>[\w.-]+):/?)"
-    r"(?P<name>\w[\w.-]*/(?!\.\.?/?$)[\w.-]+?)(?:\.git)?/?",
-    re.ASCII,
-)
 
 
 class Project(NamedTuple):
@@ -28,25 +19,22 @@ class Project(NamedTuple):
 def find_project(repo: Repo, hosts: tuple[str, ...]) -> Project:
     """The project of the first remote that is on github.com or on a configured host."""
     apis = dict(map(_configured, hosts))
-    remotes = list(_remotes(repo))
-    for host, name in remotes:
+    # In a fork, the pull requests are upstream.
+    listed = remotes(repo, "upstream", "origin")
+    named = [(each.host, each.project) for each in listed if each.project.count("/") == 1]
+    for host, name in named:
         if api := apis.get(host, "https://api.github.com" if host == "github.com" else None):
             return Project(host, name, api)
-    if not remotes:
+    if not named:
         raise GreplicaError("no remote names a GitHub repository; add one with `git remote add`")
     raise GreplicaError(
-        f"{remotes[0][0]} is not a known GitHub host; if it is one, "
+        f"{named[0][0]} is not a known GitHub host; if it is one, "
         f"add it to `hosts` under [github] in {user_file()}"
     )
 
 
-def _remotes(repo: Repo) -> Iterator[tuple[str, str]]:
-    listed = [line.split() for line in (repo.ask("remote", "-v") or "").splitlines()]
-    fetched = [words for words in listed if words[2:3] == ["(fetch)"]]
-    for _, url, *_ in sorted(fetched, key=lambda words: _PREFERRED.get(words[0], len(_PREFERRED))):
-        if match := _REMOTE.fullmatch(url):
-            host = (match["url_host"] or match["scp_host"]).lower()
-            yield "github.com" if host in _GITHUB else host, match["name"]
+def configured_hosts(hosts: tuple[str, ...]) -> set[str]:
+    return {host for host, _ in map(_configured, hosts)}
 
 
 def _configured(entry: str) -> tuple[str, str]:

@@ -1,0 +1,70 @@
+"""All that `graph view` shows."""
+
+from typing import TypedDict
+
+from greplica_git import graph
+from greplica_git.atlas import claims, code, modules, sources
+from greplica_git.audit.findings import audit
+from greplica_git.claims.private import Excerpts
+from greplica_git.git import hosts, trees
+from greplica_git.ingest.sources.pulls.remote import configured_hosts
+from greplica_git.review import overview
+from greplica_git.schema.results import Summary
+from greplica_git.text.paths import is_generated
+from greplica_git.workspace import Workspace
+
+
+class Atlas(TypedDict):
+    """Files, symbols and commits are referred to by their positions in these lists."""
+
+    summary: Summary
+    site: hosts.Site | None
+    claims: list[claims.Placed]
+    modules: list[modules.Module]
+    flows: list[modules.Flow]
+    counted: int  # The commits that the figures of co-change are of.
+    files: list[code.File]
+    symbols: list[code.Symbol]
+    calls: list[int]  # In threes: a caller, what it calls, and 1 if that is sure.
+    commits: list[code.Commit]
+    sources: dict[int, sources.Source]  # By file.
+
+
+def atlas(ws: Workspace) -> Atlas:
+    report, excerpts = audit(ws, record=False, diff=True), Excerpts(ws.tree)
+    with graph.read(ws.store) as opened:
+        summary = overview.standing(ws, report, opened.sizes()["claims"])
+        placed = claims.placed(ws, opened, report, excerpts)
+        groups = modules.Groups(opened)
+    anchored = {place["file"] for claim in placed for place in claim["places"]}
+    paths = [
+        path
+        for path in sorted(excerpts.files)
+        if path in anchored or not (is_generated(path) or ws.excluded(path))
+        if ws.tree.blob(path)
+    ]
+    site = hosts.site(ws.repo, configured_hosts(ws.settings.github_hosts))
+    changes = trees.since(ws.repo, site["revision"], None) if site else []
+    differing = {each.path for each in changes if each.before[0] != ws.tree.blob(each.path)}
+    found = code.Code(ws, paths, differing)
+    for claim in placed:
+        claims.connect(claim, groups, found)
+    for file in found.files:
+        file["module"] = groups.home(file["path"])
+    with ws.store.read() as index:
+        activity = modules.Activity(index.history, groups, found)
+        counted = index.history.size()
+    flows, embedded = activity.flows(), sources.embedded(ws.tree, found, placed)
+    return {
+        "summary": summary,
+        "site": site,
+        "claims": placed,
+        "modules": activity.modules(),
+        "flows": flows,
+        "counted": counted,
+        "files": found.files,
+        "symbols": found.symbols,
+        "calls": found.calls,
+        "commits": found.commits(),
+        "sources": embedded,
+    }

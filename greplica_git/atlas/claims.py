@@ -1,0 +1,62 @@
+"""Each claim with its lines, its commits and its modules."""
+
+from typing import TYPE_CHECKING, NotRequired
+
+from greplica_git.audit.verdicts import Judge
+from greplica_git.claims.private import Excerpts
+from greplica_git.graph.queries import Graph
+from greplica_git.retrieve.results import located, served_place, worth
+from greplica_git.review import overview
+from greplica_git.schema.results import Audit, ServedPlace
+from greplica_git.workspace import Workspace
+
+if TYPE_CHECKING:
+    from greplica_git.atlas.code import Code
+    from greplica_git.atlas.modules import Groups
+
+
+class Placed(overview.Card):
+    places: list[ServedPlace]
+    weight: float
+    about: NotRequired[list[str]]  # Modules and flows.
+    commits: NotRequired[list[int]]  # The one that it dates from is first.
+
+
+def placed(ws: Workspace, graph: Graph, report: Audit, excerpts: Excerpts) -> list[Placed]:
+    """Stale claims come first, in the audit's order, then authored ones, then the newest."""
+    ages = graph.ages()
+    claims = sorted(graph.claims(), key=lambda claim: ages.get(claim["id"], len(ages)))
+    cards = overview.cards(claims, graph.histories(), graph.evidence(), report)
+    with ws.store.read() as index:
+        stored = index.objects.claims(card["id"] for card in cards)
+    judge, found = Judge(ws.tree), {}
+    # In the order of their files, so that each is read once.
+    for card in sorted(cards, key=lambda card: [anchor["file"] for anchor in card["code_anchors"]]):
+        if not (claim := stored.get(card["id"])):
+            continue  # It was retired meanwhile.
+        verdicts = judge.claim(claim).verdicts
+        moves = {v.anchor["file"]: v.now["file"] for v in verdicts if v.now}
+        if card["findings"] and not all(excerpts.may_quote(v.baseline, v.now) for v in verdicts):
+            for finding in card["findings"]:
+                finding.pop("diff", None)
+        evidence = [located(ws.tree, source, moves) or source for source in card["evidence"]]
+        evidence.sort(key=lambda source: (bool(source["quote"]), source["date"] or ""))
+        found[card["id"]] = Placed(
+            **card,
+            places=[served_place(judge, verdict) for verdict in verdicts],
+            weight=round(worth(claim["kind"], claim["authored"], claim["text"]), 2),
+        )
+        found[card["id"]]["evidence"] = evidence[::-1]
+    return [found[card["id"]] for card in cards if card["id"] in found]
+
+
+def connect(claim: Placed, groups: "Groups", code: "Code") -> None:
+    """A comment dates from the commit that wrote it. A claim with no module is in its code's."""
+    ids = [
+        code.owner(source["ref"], source["line"]) if "line" in source else source["ref"]
+        for source in claim["evidence"]
+        if source["kind"] == "git_history" or ("line" in source and "commit" not in source)
+    ]
+    claim["commits"] = code.numbers(ids)
+    homes = (groups.home(place["file"]) for place in claim["places"])
+    claim["about"] = groups.about.get(claim["id"]) or [*dict.fromkeys(filter(None, homes))]

@@ -1,0 +1,75 @@
+"""The source that the page holds: whole files while there is room, and then excerpts."""
+
+from collections import Counter, defaultdict
+from difflib import SequenceMatcher
+from itertools import groupby
+from typing import TypedDict
+
+from greplica_git.atlas.claims import Placed
+from greplica_git.atlas.code import Code, File
+from greplica_git.code import syntax
+from greplica_git.code.tree import Tree
+from greplica_git.text.paths import is_code
+from greplica_git.text.secrets import REDACTED, redact
+
+ROOM, ROOM_FOR_EXCERPTS = 8 << 20, 4 << 20
+MAX_FILE, MAX_EXCERPT_LINES, _MAX_READ = 1 << 20, 80, 4 << 20
+
+
+class Source(TypedDict):
+    parts: list[tuple[int, str]]  # Each with the number of its first line.
+    runs: list[tuple[int | None, int]]  # Each commit, and how many lines in a row it gave.
+
+
+def embedded(tree: Tree, code: Code, claims: list[Placed]) -> dict[int, Source]:
+    """Sets `shown` of each file that has one, to "whole" or "excerpts"."""
+    spans: dict[str, set[range]] = defaultdict(set)
+    for place in (place for claim in claims for place in claim["places"]):
+        first, last = place.get("lines", (1, MAX_EXCERPT_LINES))
+        spans[place["file"]].add(range(first - 1, min(last, first - 1 + MAX_EXCERPT_LINES)))
+    fixes = Counter(code.files[symbol[0]]["path"] for symbol in code.symbols if symbol[5])
+
+    def need(file: File) -> tuple[bool, bool, int, int]:
+        path = file["path"]
+        return path in spans, file["role"] == "source", fixes[path], file["commits"]
+
+    room, room_for_excerpts, found = ROOM, ROOM_FOR_EXCERPTS, dict[int, Source]()
+    for file in sorted(code.files, key=need, reverse=True):
+        path = file["path"]
+        if not (path in spans or is_code(path) or path.upper().startswith("README")):
+            continue
+        data = syntax.clean(tree.read(path) or b"")
+        if b"\0" in data or len(data) > _MAX_READ:
+            continue
+        if len(data) <= min(room, MAX_FILE):
+            parts, file["shown"] = [(1, "\n".join(redacted_lines(data)))], "whole"
+            room -= len(data)
+        elif path in spans and room_for_excerpts > 0:
+            parts = _excerpts(redacted_lines(data), spans[path])
+            if (size := sum(len(text) for _, text in parts)) > room_for_excerpts:
+                continue
+            room_for_excerpts, file["shown"] = room_for_excerpts - size, "excerpts"
+        else:
+            continue
+        runs = [(code.number(id), len([*run])) for id, run in groupby(code.owners(path))]
+        found[code.places[path]] = {"parts": parts, "runs": runs}
+    return found
+
+
+def redacted_lines(data: bytes) -> list[str]:
+    """Each keeps its number, though a secret may take several."""
+    text = data.decode(errors="replace").removesuffix("\n")
+    lines, after = text.split("\n"), redact(text).split("\n")
+    if len(lines) == len(after):
+        return after
+    found: list[str] = []
+    for _, start, end, first, last in SequenceMatcher(None, lines, after).get_opcodes():
+        found += [*after[first:last], *[REDACTED] * (end - start)][: end - start]
+    return found
+
+
+def _excerpts(lines: list[str], spans: set[range]) -> list[tuple[int, str]]:
+    wanted = {number for span in spans for number in span}
+    groups = groupby(range(len(lines)), wanted.__contains__)
+    runs = [[*numbers] for is_wanted, numbers in groups if is_wanted]
+    return [(run[0] + 1, "\n".join(lines[run[0] : run[-1] + 1])) for run in runs]

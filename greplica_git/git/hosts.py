@@ -1,0 +1,79 @@
+"""The hosts that a clone's remotes name, and the addresses of their pages."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple, TypedDict
+
+from greplica_git.git.repo import Repo
+
+_GITHUB = {"github.com", "www.github.com", "ssh.github.com"}
+_REMOTE = re.compile(
+    r"(?:(?P<scheme>[a-z+]+)://(?:[^/]*@)?(?P<url_host>[\w.-]+)(?P<port>:\d+)?/"
+    r"|(?:[^/@]+@)?(?P<scp_host>[\w.-]+):/?)"
+    r"(?P<project>\w[\w.-]*(?:/(?!\.\.?(?:/|$))[\w.-]+?)+?)(?:\.git)?/?",
+    re.ASCII,
+)
+# After the project's address: a commit, a pull request, a file, and some of its lines.
+_PAGES = {
+    "GitHub": ("commit", "pull", "blob", "?plain=1#L{first}-L{last}"),
+    "GitLab": ("-/commit", "-/merge_requests", "-/blob", "?plain=1#L{first}-{last}"),
+    "Bitbucket": ("commits", "pull-requests", "src", "#lines-{first}:{last}"),
+}
+
+
+class Remote(NamedTuple):
+    name: str
+    host: str
+    project: str  # As owner/repository. GitLab has groups in between.
+    address: str  # Of its page. It has no user name or password.
+
+
+class Site(TypedDict):
+    """Each address is continued by a commit's id, a number or a path."""
+
+    name: str
+    commit: str
+    pull: str
+    file: str
+    lines: str
+    revision: str  # The one that `file` shows.
+
+
+def remotes(repo: Repo, *preferred: str) -> Iterator[Remote]:
+    listed = [line.split() for line in (repo.ask("remote", "-v") or "").splitlines()]
+    fetched = {words[0]: words[1] for words in listed if words[2:3] == ["(fetch)"]}
+    for name in dict.fromkeys([*preferred, *fetched]):
+        if match := _REMOTE.fullmatch(fetched.get(name, "")):
+            host = (match["url_host"] or match["scp_host"]).lower()
+            host = "github.com" if host in _GITHUB else host.removeprefix("altssh.")
+            is_web = match["scheme"] in ("http", "https")
+            start = f"{match['scheme']}://{host}{match['port'] or ''}" if is_web else ""
+            address = f"{start or f'https://{host}'}/{match['project']}"
+            yield Remote(name, host, match["project"], address)
+
+
+def site(repo: Repo, githubs: set[str]) -> Site | None:
+    """`githubs` are hosts that are known to be GitHub, whatever they are called."""
+
+    def kind(remote: Remote) -> str | None:
+        words = re.split(r"[.-]", remote.host)
+        if "github" in words or remote.host in githubs or remote.host.endswith(".ghe.com"):
+            return "GitHub"
+        return "GitLab" if "gitlab" in words else {"bitbucket.org": "Bitbucket"}.get(remote.host)
+
+    # A fork has the commits, and its upstream has the pull requests.
+    own = next(filter(kind, remotes(repo, "origin")), None)
+    if not own or not (name := kind(own)) or not (head := repo.head()):
+        return None
+    upstream = next(each for each in remotes(repo, "upstream", own.name) if kind(each) == name)
+    unpushed = repo.ask("rev-list", "--boundary", head, "--not", f"--remotes={own.name}") or ""
+    revision = next((id[1:] for id in unpushed.split() if id.startswith("-")), head)
+    commit, pull, file, lines = _PAGES[name]
+    return {
+        "name": name,
+        "commit": f"{own.address}/{commit}/",
+        "pull": f"{upstream.address}/{pull}/",
+        "file": f"{own.address}/{file}/{revision}/",
+        "lines": lines,
+        "revision": revision,
+    }
