@@ -1,6 +1,6 @@
 """Each claim with its lines, its commits and its modules."""
 
-from typing import TYPE_CHECKING, NotRequired
+from typing import TYPE_CHECKING
 
 from greplica_git.audit.verdicts import Judge
 from greplica_git.claims.private import Excerpts
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 class Placed(overview.Card):
     places: list[ServedPlace]
     weight: float
-    about: NotRequired[list[str]]  # Modules and flows.
-    commits: NotRequired[list[int]]  # The one that it dates from is first.
+    about: list[str]  # Modules and flows.
+    commits: list[int]  # The one that it dates from is first.
 
 
 def placed(ws: Workspace, graph: Graph, report: Audit, excerpts: Excerpts) -> list[Placed]:
@@ -44,6 +44,8 @@ def placed(ws: Workspace, graph: Graph, report: Audit, excerpts: Excerpts) -> li
         found[card["id"]] = Placed(
             **card,
             places=[served_place(judge, verdict) for verdict in verdicts],
+            about=[],
+            commits=[],
             weight=round(worth(claim["kind"], claim["authored"], claim["text"]), 2),
         )
         found[card["id"]]["evidence"] = evidence[::-1]

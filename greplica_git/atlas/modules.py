@@ -63,7 +63,7 @@ class Activity:
         self._ids, self._total = history.ids(), history.size()
         self._commits: dict[str, set[int]] = defaultdict(set)
         self._changes: list[tuple[set[str], list[int]]] = []
-        for path, commits in history.commits_by_file().items():
+        for path, commits in history.commits_by_file(alive=False).items():
             if not is_generated(path):
                 holders = {id for holder in groups.holders(path) for id in groups.line(holder)}
                 self._changes.append((holders, commits))
@@ -82,9 +82,8 @@ class Activity:
                 if (id, other) not in nested and (both := len(own & commits))
             }
             for other, both in list(shared.items()):
-                if both >= _NEARLY_ALL * shared.get(
-                    parent := self._groups.parents.get(other, ""), 0
-                ):
+                parent = self._groups.parents.get(other, "")
+                if both >= _NEARLY_ALL * shared.get(parent, 0):
                     shared.pop(parent, None)
             partners = sorted(shared.items(), key=lambda pair: (-pair[1], pair[0]))
             found.append(

@@ -11,7 +11,7 @@ from greplica_git.schema.results import Audit, Evidence, Finding, Step, Summary
 from greplica_git.text.counts import counted
 from greplica_git.workspace import Workspace
 
-_START: Step = {"text": "No memory yet", "command": "init"}
+_START: Step = {"text": "No memory yet. Fill it", "command": "init"}
 
 
 class Card(PublicClaim):
@@ -61,7 +61,7 @@ def standing(ws: Workspace, report: Audit, active: int) -> Summary:
         "stale": len(stale),
         "waiting": waiting,
         "blocking": blocking,
-        "next": steps if steps or claims or ws.store.followed() else [_START],
+        "next": steps if steps or claims else [_START],
     }
 
 

@@ -15,17 +15,26 @@ const anchorText = (anchor) => (anchor.symbol ? `${anchor.file}#${anchor.symbol}
 const isStale = (claim) => claim.findings.length > 0;
 const staleBadge = (claim) => isStale(claim) && badge(`⚠ Stale: ${REASONS[claim.findings[0].reason]}`, "warn");
 
+const span = (first, last) => (first === last ? `${first}` : `${first}-${last}`);
+const placeText = (place) => (place.lines ? `${place.file}:${span(...place.lines)} ${place.symbol}` : anchorText(place));
+
+// That of its commit. Confirming a claim does not make it newer.
+function dateOf(claim) {
+  const written = claim.history.find((event) => event.action === "create")?.time;
+  const committed = claim.date ?? claim.evidence.find((evidence) => evidence.date)?.date;
+  return committed ?? (claim.origin !== "mined" && written && day(written));
+}
+
 function claimRow(claim, status = staleBadge(claim)) {
-  const place = claim.findings[0] ?? claim.code_anchors[0];
-  const time = claim.history[0]?.time ?? claim.evidence[0]?.date;
+  const place = claim.places?.find(({ verdict }) => verdict in REASONS) ?? claim.findings[0] ?? (claim.places ?? claim.code_anchors)[0];
   return [
     h("div.row",
       badge(claim.kind, claim.kind),
       status,
       claim.ruling && badge(claim.ruling, claim.ruling === "approved" ? "good" : ""),
-      h("span.soft.push", joined(`from ${ORIGINS[claim.origin]}`, time && day(time)))),
+      h("span.soft.push", joined(`from ${ORIGINS[claim.origin]}`, dateOf(claim)))),
     h("div.text", prose(claim.text)),
-    place && h("code.where", anchorText(place)),
+    place && h("code.where", placeText(place)),
   ];
 }
 
@@ -50,14 +59,18 @@ function findingItem(finding) {
     finding.diff && diff(finding.diff));
 }
 
-function claimDetail(claim) {
+function claimHistory(claim) {
   const events = claim.history.map((event) => h("p",
     joined(`${EVENTS[event.action]} ${day(event.time)}`, event.author, event.branch && `on ${event.branch}`, event.note)));
   return [
-    section("What changed since it was true", claim.findings.map(findingItem)),
-    section("Evidence", claim.evidence.map(evidenceItem)),
-    section("Anchored to", claim.code_anchors.map((anchor) => h("p", h("code", anchorText(anchor))))),
     section("History", claim.origin === "mined" && h("p", "Mined from git history"), events),
     h("p.soft", "Id ", h("code", claim.id)),
   ];
 }
+
+const claimDetail = (claim) => [
+  section("What changed since it was true", claim.findings.map(findingItem)),
+  section("Evidence", claim.evidence.map(evidenceItem)),
+  section("Anchored to", claim.code_anchors.map((anchor) => h("p", h("code", anchorText(anchor))))),
+  claimHistory(claim),
+];
