@@ -7,7 +7,9 @@ from greplica_git.claims.private import Excerpts
 from greplica_git.graph.queries import Graph
 from greplica_git.retrieve.results import located, served_place, worth
 from greplica_git.review import overview
+from greplica_git.schema.objects import StoredClaim
 from greplica_git.schema.results import Audit, ServedPlace
+from greplica_git.text.reasons import has_reason
 from greplica_git.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -46,10 +48,16 @@ def placed(ws: Workspace, graph: Graph, report: Audit, excerpts: Excerpts) -> li
             places=[served_place(judge, verdict) for verdict in verdicts],
             about=[],
             commits=[],
-            weight=round(worth(claim["kind"], claim["authored"], claim["text"]), 2),
+            weight=_weight(claim),
         )
         found[card["id"]]["evidence"] = evidence[::-1]
     return [found[card["id"]] for card in cards if card["id"] in found]
+
+
+def _weight(claim: StoredClaim) -> float:
+    """To a newcomer a reason is worth more than news."""
+    plain = worth(claim["kind"], claim["authored"], claim["text"])
+    return round(plain * (1.3 if has_reason(claim["text"]) else 1), 2)
 
 
 def connect(claim: Placed, groups: "Groups", code: "Code") -> None:

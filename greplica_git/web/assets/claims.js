@@ -25,8 +25,7 @@ function dateOf(claim) {
   return committed ?? (claim.origin !== "mined" && written && day(written));
 }
 
-function claimRow(claim, status = staleBadge(claim)) {
-  const place = claim.places?.find(({ verdict }) => verdict in REASONS) ?? claim.findings[0] ?? (claim.places ?? claim.code_anchors)[0];
+function claimRow(claim, status = staleBadge(claim), place = claim.findings[0] ?? claim.code_anchors[0]) {
   return [
     h("div.row",
       badge(claim.kind, claim.kind),
@@ -34,7 +33,7 @@ function claimRow(claim, status = staleBadge(claim)) {
       claim.ruling && badge(claim.ruling, claim.ruling === "approved" ? "good" : ""),
       h("span.soft.push", joined(`from ${ORIGINS[claim.origin]}`, dateOf(claim)))),
     h("div.text", prose(claim.text)),
-    place && h("code.where", placeText(place)),
+    place && h("code.where", { title: place.file }, placeText({ ...place, file: place.file.split("/").slice(-2).join("/") })),
   ];
 }
 

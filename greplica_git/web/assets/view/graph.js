@@ -3,9 +3,8 @@
 const NEIGHBOURS_SHOWN = 4;
 const things = (list) => list.map((thing) => [thing]);
 const called = (pairs) => pairs.filter(([symbol]) => !isTest(symbol)).map(([symbol, sure]) => [symbol, joined(noteOf(symbol), !sure && "by name only")]);
-const inFiles = (pairs) => pairs.map(([module, count]) => [module, counted(count, "file")]);
+const inFiles = (pairs) => pairs.map(([module, count]) => [module, module.inner.length ? `${number(count)} of its own files` : counted(count, "file")]);
 const together = (pairs) => pairs.map(([other, both]) => [other, `${counted(both, "commit")} together`]);
-const newest = (some) => unique(some).sort((a, b) => (b.date ?? "").localeCompare(a.date ?? ""));
 const symbolsOf = (some) => some.flatMap((file) => [...file.symbols.values()]);
 const testFiles = (some) => tally(some.flatMap((file) => file.users).filter((file) => file.role === "test")).map(([file]) => [file]);
 
@@ -13,7 +12,7 @@ const testFiles = (some) => tally(some.flatMap((file) => file.users).filter((fil
 const SIDES = {
   symbol: (symbol) => [
     { "Called by": called(calls(symbol).callers), Tests: things(testsOf(symbol)), Claims: things(weightiest(symbol.claims)) },
-    { Calls: called(calls(symbol).callees), Fixes: things(newest(symbol.fixes)), "Its file changes with": together(symbol.file.partners) },
+    { Calls: called(calleesOf(symbol)), Fixes: things(newest(symbol.fixes)), "Its file changes with": together(symbol.file.partners) },
   ],
   claim(claim) {
     const own = claim.code.filter((code) => code.type === "symbol");

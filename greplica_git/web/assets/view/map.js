@@ -38,7 +38,8 @@ function moduleTile(module) {
 }
 
 const flowFigures = (flow) => joined(`${counted(flow.together, "commit")} together`, flow.lift && `${flow.lift} times chance`);
-const mostFixed = (some) => most(some.filter(({ kind, fixes, file }) => kind === "function" && fixes.length && file.role === "source"), ({ fixes }) => fixes.length);
+const isOutermostFunction = (symbol) => holdersOf(symbol).find(({ kind }) => kind === "function") === symbol;
+const mostFixed = (some) => most(some.filter((each) => each.fixes.length && each.file.role === "source" && isOutermostFunction(each)), ({ fixes }) => fixes.length);
 const fixedEntry = (symbol) => entry(symbol, joined(counted(symbol.fixes.length, "fix", "fixes"), lastPart(symbol.file.path)));
 
 function mapPage() {
@@ -46,7 +47,7 @@ function mapPage() {
   return [
     summary.next.length > 0 && section("Needs attention", summary.next.map((step) => h("p", step.text, ": ", command(`greplica ${step.command}`)))),
     h("div.row", h("h2", "Modules"), readme && link(readme),
-      h("span.soft.push", "Larger has more claims. Stale: ", HEAT.map((text, n) => h("span.legend", h(`span.swatch.heat${n}`), text)))),
+      h("span.soft.push", "Those with most claims come first. Stale: ", HEAT.map((text, n) => h("span.legend", h(`span.swatch.heat${n}`), text)))),
     tiles(modules.filter((module) => !module.parent), outside),
     h("div.columns",
       section("Flows: modules that change together, strongest first", few(flows, (flow) => entry(flow, flowFigures(flow)), 8)),

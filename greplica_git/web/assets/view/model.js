@@ -21,7 +21,10 @@ const fileAt = byKey(files, "path"), claimWith = byKey(claims, "id"), commitWith
 const symbolAt = (file, name) => fileAt.get(file)?.symbols.get(name);
 const lineage = (part) => (part ? [...lineage(part.parent), part] : []);
 const isWithin = (part, outer) => lineage(part).includes(outer);
-const isRule = (claim) => claim.ruling === "approved" || claim.kind === "requirement";
+const newest = (some) => unique(some).sort((a, b) => (b.date ?? "").localeCompare(a.date ?? ""));
+
+// A symbol and those that hold it, such as a method and its class.
+const holdersOf = (symbol) => [...symbol.name.matchAll(/\.|$/g)].map(({ index }) => symbol.file.symbols.get(symbol.name.slice(0, index))).filter(Boolean);
 
 for (const part of parts.values()) {
   Object.assign(part, { type: part.members ? "flow" : "module", parent: parts.get(part.parent), inner: [], files: [], own: [], claims: new Set() });
@@ -50,7 +53,7 @@ for (const claim of claims) {
   claim.date = claim.commits[0]?.date;
   claim.about = claim.about.length ? claim.about.map((id) => parts.get(id)) : [outside];
   claim.code = unique(claim.places.map(({ file, symbol }) => symbolAt(file, symbol) ?? fileAt.get(file))).filter(Boolean);
-  const holders = [...claim.commits, ...claim.code, ...claim.code.map((code) => code.file).filter(Boolean)];
+  const holders = [...claim.commits, ...claim.code.flatMap((code) => (code.file ? [...holdersOf(code), code.file] : code))];
   for (const holder of unique(holders)) holder.claims.push(claim);
   for (const part of claim.about) part.own.push(claim);
   for (const part of claim.about.flatMap(lineage)) part.claims.add(claim);
@@ -80,6 +83,11 @@ function calls(symbol) {
   return { callers: surest(symbol.callers), callees: surest(symbol.callees) };
 }
 
+function calleesOf(symbol) {
+  const inside = new Set([...symbol.file.symbols.values()].filter((each) => holdersOf(each).includes(symbol)));
+  return [...new Map([...inside].flatMap((each) => calls(each).callees))].filter(([callee]) => !inside.has(callee));
+}
+
 const isTest = (symbol) => symbol.kind === "test";
 const TEST_DEPTH = 3;
 
@@ -91,7 +99,7 @@ function testsOf(symbol) {
     edge = unique(callers.map(([caller]) => caller)).filter((caller) => !reached.has(caller));
     edge.forEach((caller) => reached.add(caller));
   }
-  return unique([...symbol.fixes.flatMap((fix) => fix.tests), ...reached]).filter((test) => isTest(test) && test !== symbol);
+  return unique([...newest(symbol.fixes).flatMap((fix) => fix.tests), ...reached]).filter((test) => isTest(test) && test !== symbol);
 }
 
 // The modules at the other end of its files' `needs` or `users`, each with how many files that is.

@@ -1,6 +1,13 @@
 // The pages of a module, a flow and a claim.
 
-const claimItem = (claim) => linkTo(claim, {}, "a.item")(claimRow(claim));
+// Of its places, it shows one that is stale, or else the one that the page is about.
+function claimItem(claim) {
+  const here = placeIn(state());
+  const fit = ({ file, symbol, verdict }) => 4 * (verdict in REASONS) + 2 * (symbol === here?.name) +
+    (file === (here?.file ?? here)?.path || isWithin(fileAt.get(file)?.module, here));
+  return linkTo(claim, {}, "a.item")(claimRow(claim, staleBadge(claim), most(claim.places, fit)[0]));
+}
+
 const fileList = (some, shown) => few(most(some, (file) => (file.role === "source") * 1e6 + file.commits),
   (file) => entry(file, joined(noteOf(file), counted(file.commits, "commit"), file.claims.length && counted(file.claims.length, "claim"))), shown);
 
@@ -17,7 +24,7 @@ function modulePage(module) {
     return [trail(module), heading(title, counted(module.files.length, "file")), section("Files in no inner module", fileList(module.files, 200))];
   }
   const inside = filesOf(module), used = entryPoints(module);
-  const decided = weightiest(module.claims).filter((claim) => isRule(claim) || ["decision", "risk"].includes(claim.kind));
+  const decided = weightiest(module.claims).filter((claim) => markOf(claim) !== "note" || claim.kind === "risk");
   const across = (key) => few(inFiles(modulesAcross(module, key)), (pair) => entry(...pair), 5);
   return [
     trail(module.parent),

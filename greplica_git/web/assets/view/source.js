@@ -2,7 +2,14 @@
 
 const MARKS = { fix: ["F", "a fix"], decision: ["D", "a decision"], rule: ["R", "a rule"], note: ["·", "another claim"] };
 const LONGEST_RUN = 200;
-const markOf = (claim) => (isRule(claim) ? "rule" : claim.kind === "decision" ? "decision" : "note");
+
+// What a commit required is a decision of its day. A rule is one that people approved or wrote down.
+function markOf(claim) {
+  const isOfCommit = claim.origin === "mined" && claim.evidence.every(({ kind }) => kind !== "document");
+  if (claim.ruling === "approved" || (claim.kind === "requirement" && !isOfCommit)) return "rule";
+  return ["decision", "requirement"].includes(claim.kind) ? "decision" : "note";
+}
+
 const numbers = (first, last) => Array.from({ length: Math.max(0, last - first + 1) }, (_, n) => first + n);
 
 // A mined claim is of the lines that its commit wrote, or of its comment. Any other is of its whole symbol.
@@ -68,7 +75,8 @@ function behind(file, lines) {
 }
 
 function drawRun(lines, isChosen) {
-  const [{ n: first, claims: said }] = lines, marks = marksOf(lines[0]), stale = said.some(isStale);
+  const [{ n: first, claims: said }] = lines, stale = said.some(isStale);
+  const marks = lines.some((line) => line.text.trim()) ? marksOf(lines[0]) : [];
   const range = span(first, lines.at(-1).n);
   const label = `Lines ${range}: ${[...marks.map((mark) => MARKS[mark][1]), ...(stale ? ["stale"] : [])].join(", ")}`;
   const gutter = marks.length
