@@ -22,6 +22,7 @@ settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption("--soak", action="store_true", help="run the long versions of the store tests")
     parser.addoption("--ladybug", action="store_true", help="run as if Kuzu were not installed")
+    parser.addoption("--firefox", help="the Firefox to run the browser tests in, not Chromium")
     parser.addoption("--programs", help="the folder where `make test-agents` installed the agents")
     parser.addoption("--record", action="store_true", help="keep their runs in fixtures/agents")
 

@@ -76,7 +76,7 @@ class Judge:
         if name not in symbols and (version := self.tree.version(verdict.now["file"])):
             symbols = self.comparer.view(verdict.baseline, version).symbols
         symbol = symbols.get(name)
-        return max(symbol.spans, key=lambda span: span[1] - span[0]) if symbol else None
+        return symbol.main_span if symbol else None
 
     def texts(self, verdict: Verdict) -> list[str]:
         """The code at its baseline, and now."""

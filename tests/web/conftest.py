@@ -56,12 +56,16 @@ def server(memory):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(request):
+    firefox = request.config.getoption("--firefox")
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)
-    if not path and not os.environ.get("CI"):
+    if not (firefox or path or os.environ.get("CI")):
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as playwright:
-        started = playwright.chromium.launch(executable_path=path)
+        if firefox:
+            started = playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+        else:
+            started = playwright.chromium.launch(executable_path=path)
         yield started
         started.close()
 
@@ -76,3 +80,17 @@ def page(browser):
     yield opened
     opened.close()
     assert errors == []
+
+
+@pytest.fixture
+def visit(cli, page, tmp_path):
+    """Write a page with these words, and open it. It asks for nothing else."""
+
+    def run(*words):
+        out = tmp_path / "page.html"
+        assert cli(*words, "--no-open", "--out", out).status == 0
+        page.goto(out.as_uri())
+        assert set(page.requested) <= {out.as_uri()}
+        return out
+
+    return run

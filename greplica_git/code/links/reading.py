@@ -64,7 +64,7 @@ def read(
         if key not in seen and len(name) <= _LONGEST_NAME:
             seen.add(key)
             sites.append(Site(row + 1, column, kind, name, route, symbol, test))
-    listed = [(s.name, s.kind, s.spans[0][0], s.spans[-1][1]) for s in symbols.values()]
+    listed = [(s.name, s.kind, *s.main_span) for s in symbols.values()]
     return Links(surface, imports, sites, listed, tests)
 
 

@@ -23,6 +23,11 @@ class Symbol(NamedTuple):
     kind: str
     spans: tuple[tuple[int, int], ...]  # Lines, from 1 and inclusive.
 
+    @property
+    def main_span(self) -> tuple[int, int]:
+        """The longest. A prototype can be thousands of lines from its definition."""
+        return max(self.spans, key=lambda span: span[1] - span[0])
+
 
 def resolve(names: Iterable[str], wanted: str) -> list[str]:
     """The exact match if there is one, or else each name that `wanted` is a trailing part of."""

@@ -27,7 +27,7 @@ function filePage(file) {
     heading(file.path, counted(file.commits, "commit"), counted(file.claims.length, "claim"), fileLink(file)),
     h("details", { ontoggle: open, open: state().walk && "" }, h("summary", "What it depends on, what uses it and what changes with it"), around),
     h("div.columns",
-      section("For the whole file", few(overAll(file), (claim) => h("div", claimItem(claim), claim.findings.map(findingItem)), 2)),
+      section("For the whole file", withChanges(overAll(file), 2)),
       section("Most-fixed functions", few(mostFixed([...file.symbols.values()]), fixedEntry, 3))),
     source(file),
   ];

@@ -2,7 +2,7 @@
 
 const NEIGHBOURS_SHOWN = 4;
 const things = (list) => list.map((thing) => [thing]);
-const called = (pairs) => pairs.filter(([symbol]) => !isTest(symbol)).map(([symbol, sure]) => [symbol, joined(noteOf(symbol), !sure && "by name only")]);
+const called = (pairs) => pairs.filter(([symbol]) => !isTest(symbol)).map(([symbol, sure]) => [symbol, joined(noteOf(symbol), !sure && "perhaps")]);
 const inFiles = (pairs) => pairs.map(([module, count]) => [module, module.inner.length ? `${number(count)} of its own files` : counted(count, "file")]);
 const together = (pairs) => pairs.map(([other, both]) => [other, `${counted(both, "commit")} together`]);
 const symbolsOf = (some) => some.flatMap((file) => [...file.symbols.values()]);

@@ -28,7 +28,7 @@ function draw() {
     pane.scrollTop = scrolled.get(now.page) ?? 0;
     scrollTo(0, 0);
     if (document.activeElement === document.body) pane.querySelector(".title")?.focus({ preventScroll: true });
-    pane.querySelector(".behind")?.scrollIntoView({ block: "center" });
+    pane.querySelector(".run.chosen")?.scrollIntoView();
     if (keys.walk) pane.querySelector(".graph")?.scrollIntoView({ block: "nearest" });
   } else if (now.lines !== drawn.lines) {
     redrawSource();

@@ -24,7 +24,7 @@ function tile(module, rest = false) {
   const drawn = linkTo(module, { rest: rest && 1 }, `a.tile.heat${heat(some.filter(isStale).length / (some.length || 1))}`)(
     h("b", `${rest ? "rest of " : ""}${shortName(module)}`), " ", h("small", figures(some, module.files.length)));
   drawn.title = (!rest && module.summary) || module.name;
-  drawn.style.minHeight = `${36 + Math.min(60, 3 * Math.sqrt(some.length))}px`;
+  if (!rest) drawn.style.minHeight = `${36 + Math.min(40, 2 * Math.sqrt(some.length))}px`;
   return sized(drawn, some.length);
 }
 

@@ -13,12 +13,11 @@ function markOf(claim) {
 const numbers = (first, last) => Array.from({ length: Math.max(0, last - first + 1) }, (_, n) => first + n);
 
 // A mined claim is of the lines that its commit wrote, or of its comment. Any other is of its whole symbol.
-function claimedLines(claim, file, owners) {
-  const spans = claim.places.filter((place) => place.file === file.path && place.lines).flatMap(({ lines }) => numbers(...lines));
-  if (claim.origin !== "mined" || isStale(claim)) return spans;
+function claimedLines(claim, file, spans) {
+  if (claim.origin !== "mined") return spans;
   const quoted = claim.evidence.filter(({ ref, line, quote }) => ref === file.path && line && quote)
     .flatMap(({ line, quote }) => numbers(line, line + quote.trim().split("\n").length - 1));
-  const written = spans.filter((n) => claim.commits.includes(owners[n]));
+  const written = spans.filter((n) => claim.commits.includes(file.lines.get(n)?.commit));
   return [quoted, written, spans].find((lines) => lines.length) ?? [];
 }
 
@@ -32,10 +31,11 @@ function linesOf(file) {
   for (const claim of file.claims) {
     const diffs = claim.findings.flatMap(({ diff: text = "" }) => text.split("\n"));
     const added = new Set(diffs.filter((line) => line[0] === "+").map((line) => line.slice(1).trim()));
-    for (const line of unique(claimedLines(claim, file, owners)).map((n) => file.lines.get(n)).filter(Boolean)) {
-      line.claims.push(claim);
-      line.changed ||= added.has(line.text.trim()) && !claim.commits.includes(line.commit);
-    }
+    const spans = claim.places.filter((place) => place.file === file.path && place.lines).flatMap(({ lines }) => numbers(...lines));
+    const present = (some) => some.map((n) => file.lines.get(n)).filter(Boolean);
+    const changed = present(spans).filter((line) => added.has(line.text.trim()) && !claim.commits.includes(line.commit));
+    for (const line of changed) line.changed = true;
+    for (const line of unique([...present(claimedLines(claim, file, spans)), ...changed])) line.claims.push(claim);
   }
   return file.lines;
 }
@@ -62,6 +62,12 @@ const commitEntry = (commit) => h("div",
   h("p", commit.kind && [badge(commit.kind, "bad"), " "], link(commit), " ", h("span.soft", commitLink(commit.id), " ", commit.date)),
   commit.tests.length > 0 && h("div.tests", h("span.soft", "Its tests"), few(commit.tests, entry, 3)));
 
+// Claims, after what made any of them stale.
+function withChanges(some, shown) {
+  const findings = new Map(some.flatMap((claim) => claim.findings).map((finding) => [anchorText(finding) + finding.diff, finding]));
+  return [few([...findings.values()], findingItem, 2), few(some, claimItem, shown)];
+}
+
 function behind(file, lines) {
   const said = weightiest(unique(lines.flatMap((line) => line.claims)));
   const made = most(unique([...lines.map((line) => line.commit), ...said.map((claim) => claim.commits[0])]).filter(Boolean), (commit) => Boolean(commit.kind));
@@ -69,7 +75,7 @@ function behind(file, lines) {
   return h("div.behind.stack", { role: "region", "aria-label": "Behind these lines" },
     h("div.row", h("b", `${first === last ? "Line" : "Lines"} ${span(first, last)}`), fileLink(file, first, last),
       h("button.link.push", { onclick: () => change({ lines: "" }) }, "Close")),
-    few(said, (claim) => h("div", claimItem(claim), claim.findings.map(findingItem)), 4),
+    withChanges(said, 3),
     section("Commits", few(made, commitEntry, 4)),
     made.length + said.length === 0 && h("p.soft", "Nothing is known of this: it is uncommitted, or newer or older than the mined history."));
 }
@@ -86,6 +92,7 @@ function drawRun(lines, isChosen) {
   const run = h(`div.run.${isChosen ? "chosen" : ""}`, gutter, h("div", lines.map((line) =>
     h(`div.line.${line.changed ? "changed" : ""}`, h("span.n", { "data-n": line.n }), h("code", line.text)))));
   run.style.containIntrinsicHeight = `auto ${lines.length * 18}px`;
+  lines[0].drawn = { element: run, length: lines.length, isChosen };
   return run;
 }
 
@@ -99,9 +106,17 @@ function drawLines(file, lines) {
   const isChosen = (line) => from <= line.n && line.n <= to, chosen = lines.filter(isChosen);
   return runsOf(lines, isChosen).map((run, n, runs) => [
     n > 0 && runs[n - 1].at(-1).n < run[0].n - 1 && h("div.gap.soft", "⋯"),
-    drawRun(run, isChosen(run[0])),
+    run[0].drawn?.length === run.length && run[0].drawn.isChosen === isChosen(run[0]) ? run[0].drawn.element : drawRun(run, isChosen(run[0])),
     run.at(-1) === chosen.at(-1) && behind(file, chosen),
   ]);
+}
+
+// A long file is slow to lay out, so the runs that stay are left where they are.
+function refill(parent, children) {
+  const staying = new Set(children);
+  for (const child of [...parent.children]) if (!staying.has(child)) child.remove();
+  children.reduceRight((next, child) => (child.parentNode === parent ? child : parent.insertBefore(child, next)), null);
+  return parent;
 }
 
 // When other lines are chosen, the first of them stays where it was on the screen.
@@ -120,7 +135,7 @@ function redrawSource() {
 function source(file, first = 1, last = Infinity) {
   const lines = [...linesOf(file).values()].filter((line) => first <= line.n && line.n <= last);
   const listing = h("div.source", { onclick: ({ target }) => void (target.dataset.n && change({ lines: target.dataset.n })) });
-  listing.draw = () => fill(listing, drawLines(file, lines));
+  listing.draw = () => refill(listing, drawLines(file, lines).flat().filter(Boolean));
   return [
     file.shown !== "whole" && h("p.warn", LEFT_OUT[file.shown], " ", fileLink(file)),
     lines.length > 0 && [

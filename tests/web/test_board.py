@@ -1,0 +1,45 @@
+"""The board, in a browser and in a terminal."""
+
+from playwright.sync_api import expect
+
+from tests.repos import Sandbox, claim, proposal
+
+
+def test_what_needs_attention_comes_first_with_its_command(story, visit, page, repo, tmp_path):
+    untouched = Sandbox.create(tmp_path / "not yet")
+    visit("board", untouched.root, repo.root, tmp_path / "none")
+    expect(page.locator("tbody tr")).to_contain_text(
+        ["is not a folder", "3⚠ 33% (1)2✕ Blocked by 1 silent decision", "No memory yet"]
+    )
+    expect(page.locator("td .command")).to_have_text(
+        [f"greplica -C {repo.root} review"] * 3 + [f"greplica -C '{untouched.root}' init"]
+    )
+    page.set_viewport_size({"width": 400, "height": 800})
+    assert page.locator(".card").evaluate("card => card.scrollWidth <= card.clientWidth")
+    assert not untouched.store.exists()
+    assert not (repo.store / "audits").exists()
+
+
+def test_the_board_and_the_view_count_alike(story, visit, page, repo, memory, cli):
+    repo.git("switch", "-qc", "side")
+    repo.commit("Add refunds", {"shop/refund.py": "def refund():\n    return 1\n"})
+    memory.apply(proposal(claim("elsewhere", "shop/refund.py#refund")))
+    repo.git("switch", "-q", "main")
+    [row] = cli("board", "--json").json["repositories"]
+    assert (row["claims"], row["stale"], row["waiting"]) == (3, 1, 2)
+    visit("graph", "view")
+    expect(page.locator("header")).to_contain_text("3 claims⚠ 1 stale2 decisions waiting")
+    expect(page.get_by_role("status")).to_have_text("3 of 3")
+
+
+def test_each_step_is_one_that_helps(repo, memory, cli):
+    files = {"cart.py": "def total(items):\n    return sum(items) or 0\n"}
+    repo.commit("Fix the total of an empty cart, because None broke the receipt", files)
+    memory.ingest()
+    assert "Nothing needs attention" in cli("board", "--no-open").out
+    repo.edit("cart.py", "or 0", "or 1")
+    assert [step["command"] for step in memory.summary()["next"]] == ["git risk"]
+    repo.commit("wip")
+    assert f"greplica -C {repo.root} git ingest" in cli("board", "--no-open").out
+    memory.ingest()
+    assert memory.summary()["stale"] == 0
