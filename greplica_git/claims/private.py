@@ -53,8 +53,9 @@ class Excerpts:
         file, ask = baseline["file"], self._ask
         if not (ask("check-attr", "filter", "--", file) or "").endswith(_UNFILTERED):
             return False
-        tracked = _is_tracked(ask("ls-files", "-v", "--stage", "--", file) or "")
-        if not tracked and (self._tree.repo.root / file).exists():
+        tracked = _is_tracked(entry := ask("ls-files", "-v", "--stage", "--", file) or "")
+        is_assumed_unchanged = entry[:1].islower()
+        if is_assumed_unchanged or (not tracked and (self._tree.repo.root / file).exists()):
             return False
         if tracked and baseline.get("blob") == self._tree.blob(file):
             return True
