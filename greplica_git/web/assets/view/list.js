@@ -30,16 +30,18 @@ function searched(thing) {
   return [thing.id, thing.text, ...thing.places.map(anchorText), ...cited, ...thing.commits.map(searched)].join(" ");
 }
 
+const wordsOf = (thing) => (thing.words ??= searched(thing).toLowerCase().replaceAll("::", "."));
+
 // Signs around a word do not count, so `name()`, "#123" and quoted words are found. A number is matched whole.
 function finder(query) {
   const bare = query.toLowerCase().replace(/\b(?:pr|mr|pull request)\s*(?=[#!]?\d)|[`“”"]/g, " ").replaceAll("::", ".");
   const words = bare.split(/\s+/).map((word) => word.replace(/^[^\p{L}\p{N}_]+|[^\p{L}\p{N}_]+$/gu, "") || word).filter(Boolean);
   const tests = words.map((word) => (/^\d{1,6}$/.test(word) ? RegExp.prototype.test.bind(RegExp(`\\b${word}\\b`)) : (text) => text.includes(word)));
-  return (thing) => tests.every((test) => test(thing.searched ??= searched(thing).toLowerCase().replaceAll("::", ".")));
+  return (thing) => tests.every((test) => test(wordsOf(thing)));
 }
 
 function showHits(fits) {
-  const shortest = (some) => most(some.filter(fits), (thing) => -thing.searched.length - 1000 * ((thing.file ?? thing).role === "test"));
+  const shortest = (some) => most(some.filter(fits), (thing) => -wordsOf(thing).length - 1000 * ((thing.file ?? thing).role === "test"));
   const found = { Modules: shortest([...modules, ...flows]), Files: shortest(files), Symbols: shortest(symbols), Commits: newest(commits.filter(fits)) };
   fill(hits, Object.entries(found).map(([title, some]) => section(title, few(some, entry, HITS))));
 }
