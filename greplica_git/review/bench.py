@@ -7,8 +7,8 @@ from typing import TypedDict
 from greplica_git.audit.findings import audit
 from greplica_git.audit.verdicts import STALE, Judge
 from greplica_git.claims import repair
+from greplica_git.claims.private import Excerpts
 from greplica_git.errors import GreplicaError, Outdated
-from greplica_git.git import trees
 from greplica_git.guard.stretch import Stretch
 from greplica_git.guard.undone import gravest_first
 from greplica_git.review import overview, rulings, sync
@@ -190,7 +190,7 @@ def _undone(ws: Workspace, scope: Scope) -> list[results.Undone]:
 def _keep_to_git(
     ws: Workspace, decisions: list[results.QueuedDecision], cards: list[overview.Card]
 ) -> None:
-    tracked = set(ws.tree.files()).difference(trees.untracked(ws.repo))
+    tracked = Excerpts(ws.tree).files
     for decision in decisions:
         decision["turns"] = []
     for finding in (finding for card in cards for finding in card["findings"]):
