@@ -51,4 +51,4 @@ def test_a_claim_with_no_component_is_drawn_where_its_code_is(memory, story):
     id = memory.add("The rate is a whole number.", anchors=["tax/rate.py#rate"])["id"]
     overview = memory._atlas()
     (drawn,) = [claim["about"] for claim in overview["claims"] if claim["id"] == id]
-    assert [c["code_anchor"] for c in overview["components"] if c["id"] in drawn] == ["tax"]
+    assert [c["code_anchor"] for c in overview["modules"] if c["id"] in drawn] == ["tax"]
