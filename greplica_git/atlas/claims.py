@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 from greplica_git.audit.verdicts import Judge
 from greplica_git.claims.private import Excerpts
+from greplica_git.code.tree import Tree
 from greplica_git.graph.queries import Graph
 from greplica_git.retrieve.results import located, served_place, worth
 from greplica_git.review import overview
 from greplica_git.schema.objects import StoredClaim
-from greplica_git.schema.results import Audit, ServedPlace
+from greplica_git.schema.results import Audit, Evidence, ServedPlace
 from greplica_git.text.reasons import has_reason
 from greplica_git.workspace import Workspace
 
@@ -41,7 +42,7 @@ def placed(ws: Workspace, graph: Graph, report: Audit, excerpts: Excerpts) -> li
         if card["findings"] and not all(excerpts.may_quote(v.baseline, v.now) for v in verdicts):
             for finding in card["findings"]:
                 finding.pop("diff", None)
-        evidence = [located(ws.tree, source, moves) or source for source in card["evidence"]]
+        evidence = [_relocated(ws.tree, source, moves) for source in card["evidence"]]
         evidence.sort(key=lambda source: (bool(source["quote"]), source["date"] or ""))
         found[card["id"]] = Placed(
             **card,
@@ -52,6 +53,14 @@ def placed(ws: Workspace, graph: Graph, report: Audit, excerpts: Excerpts) -> li
         )
         found[card["id"]]["evidence"] = evidence[::-1]
     return [found[card["id"]] for card in cards if card["id"] in found]
+
+
+def _relocated(tree: Tree, source: Evidence, moves: dict[str, str]) -> Evidence:
+    """With the line that has its quote today, or with none."""
+    asked, found = source.copy(), source.copy()
+    asked.pop("commit", None)
+    found.pop("line", None)
+    return found | (located(tree, asked, moves) or found)
 
 
 def _weight(claim: StoredClaim) -> float:

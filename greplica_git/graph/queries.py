@@ -82,12 +82,14 @@ class Graph:
         found = defaultdict(list)
         rows = self.query(
             f"MATCH (c:Claim {_ACTIVE})-[e:evidenced_by]->(s:Source) "
-            "RETURN c.id, s.id, s.kind, s.ref, s.title, e.reason, e.quote, s.time, e.line"
+            "RETURN c.id, s.id, s.kind, s.ref, s.title, e.reason, e.quote, s.time, e.line, e.extra"
         )
-        for claim, *fields, time, line in sorted(rows, key=lambda row: row[:2]):
+        for claim, *fields, time, line, extra in sorted(rows, key=lambda row: row[:2]):
             fields.append(time and time.date().isoformat())
             source = dict(zip(Evidence.__annotations__, fields, strict=False))
-            found[claim].append(cast(Evidence, source | ({"line": line} if line else {})))
+            commit = json.loads(extra or "{}").get("commit")
+            place = _present(("line", "commit"), (line or None, commit))
+            found[claim].append(cast(Evidence, source | place))
         return found
 
     def ages(self) -> dict[str, int]:

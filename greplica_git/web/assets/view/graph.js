@@ -6,7 +6,12 @@ const called = (pairs) => pairs.filter(([symbol]) => !isTest(symbol)).map(([symb
 const inFiles = (pairs) => pairs.map(([module, count]) => [module, module.inner.length ? `${number(count)} of its own files` : counted(count, "file")]);
 const together = (pairs) => pairs.map(([other, both]) => [other, `${counted(both, "commit")} together`]);
 const symbolsOf = (some) => some.flatMap((file) => [...file.symbols.values()]);
-const testFiles = (some) => tally(some.flatMap((file) => file.users).filter((file) => file.role === "test")).map(([file]) => [file]);
+
+// Those that use these files, or have tests of their fixes.
+function testFiles(some) {
+  const ofFixes = unique(symbolsOf(some).flatMap((symbol) => symbol.fixes)).flatMap((fix) => fix.tests.map((test) => test.file));
+  return tally([...some.flatMap((file) => file.users), ...ofFixes].filter((file) => file.role === "test")).map(([file]) => [file]);
+}
 
 // By the type of a thing: its two sides, each with titled lists of [neighbour, note].
 const SIDES = {

@@ -70,8 +70,8 @@ function sourceItem({ kind, ref, title, date, line, quote, reason }) {
     document: () => linesLink(ref, line && [line, line], line ? `${ref}:${line}` : ref),
   }[kind]();
   return h("div",
-    h("p.soft", name, date && ` · ${date}`, title && title !== ref && title !== quote && [" · ", withPulls(title)]),
-    quote ? h("blockquote", withPulls(quote)) : h("p", reason));
+    h("p.soft", name, date && ` · ${date}`, title && title !== ref && title !== quote && [" · ", prose(title, withPulls)]),
+    quote ? h("blockquote", prose(quote, withPulls)) : h("p", reason));
 }
 
 function claimPage(claim) {
