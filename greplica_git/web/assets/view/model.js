@@ -67,6 +67,8 @@ for (const flow of flows) {
 const filesOf = (module) => [...module.files, ...module.inner.flatMap(filesOf)];
 const weightiest = (some) => most([...some], (claim) => claim.weight + (claim.ruling === "approved"));
 
+const MOST_GUESSES = 8;
+
 // Those that call a symbol, and those that it calls, each as [symbol, is it sure].
 let callsRead = false;
 function calls(symbol) {
@@ -79,8 +81,13 @@ function calls(symbol) {
     }
     callsRead = true;
   }
-  const surest = (pairs = []) => most(pairs, ([, sure]) => sure);
   return { callers: surest(symbol.callers), callees: surest(symbol.callees) };
+}
+
+// Many matches by name beside a sure call mean only that the name is common.
+function surest(pairs = []) {
+  const sure = pairs.filter(([, isSure]) => isSure);
+  return sure.length > 0 && pairs.length - sure.length > MOST_GUESSES ? sure : most(pairs, ([, isSure]) => isSure);
 }
 
 function calleesOf(symbol) {
