@@ -1,5 +1,7 @@
 """One file before and after a change, and the lines in which the two differ."""
 
+from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import takewhile
 from operator import eq
@@ -9,7 +11,7 @@ from greplica_git.git.diffs import FileDiff
 from greplica_git.text.layout import count_lines, is_code, unspaced
 
 MAX_BYTES = 2 << 20  # A larger file has no lines here.
-_MAX_COMPARED = 20_000  # Lines between the first edit and the last. More are taken as one edit.
+_MAX_COMPARED = 20_000  # Lines. A longer stretch is cut in two, or else taken as one edit.
 
 
 class Edit(NamedTuple):
@@ -44,20 +46,7 @@ class FileChange:
 
     @cached_property
     def edits(self) -> list[Edit]:
-        old, new = self.old_plain, self.new_plain
-        start = _shared(old, new)
-        end = _shared(old[start:][::-1], new[start:][::-1])
-        whole = Edit(range(start, len(old) - end), range(start, len(new) - end))
-        if not (whole.old and whole.new) or len(whole.old) + len(whole.new) > _MAX_COMPARED:
-            return [whole] if any(whole) else []
-        from difflib import SequenceMatcher
-
-        matcher = SequenceMatcher(None, old[start : whole.old.stop], new[start : whole.new.stop])
-        return [
-            Edit(range(start + a, start + b), range(start + c, start + d))
-            for tag, a, b, c, d in matcher.get_opcodes()
-            if tag != "equal"
-        ]
+        return list(_edits(self.old_plain, self.new_plain, 0, 0))
 
     def removed(self) -> list[int]:
         return [at for edit in self.edits for at in edit.old]
@@ -79,6 +68,38 @@ class FileChange:
 
 def _lines(data: bytes) -> list[bytes]:
     return data.removeprefix(b"\xef\xbb\xbf").split(b"\n")[: count_lines(data)]
+
+
+def _edits(old: list[bytes], new: list[bytes], old_at: int, new_at: int) -> Iterator[Edit]:
+    """Between two stretches of lines, which start at these positions."""
+    start = _shared(old, new)
+    end = _shared(old[start:][::-1], new[start:][::-1])
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
+    old_at, new_at = old_at + start, new_at + start
+    if old and new and len(old) + len(new) <= _MAX_COMPARED:
+        from difflib import SequenceMatcher
+
+        for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
+            if tag != "equal":
+                yield Edit(range(old_at + a, old_at + b), range(new_at + c, new_at + d))
+    elif cut := _landmark(old, new):
+        a, b = cut
+        yield from _edits(old[:a], new[:b], old_at, new_at)
+        yield from _edits(old[a:], new[b:], old_at + a, new_at + b)
+    elif old or new:
+        yield Edit(range(old_at, old_at + len(old)), range(new_at, new_at + len(new)))
+
+
+def _landmark(old: list[bytes], new: list[bytes]) -> tuple[int, int] | None:
+    """Where a line near the middle stands on each side. It stands once, and shifted as most did."""
+    if not (old and new):
+        return None
+    in_old, in_new, places = Counter(old), Counter(new), {line: at for at, line in enumerate(new)}
+    pairs = [(at, places[line]) for at, line in enumerate(old) if in_old[line] == in_new[line] == 1]
+    if not (middle := pairs[len(pairs) // 4 : len(pairs) * 3 // 4]):
+        return None
+    [(shift, _)] = Counter(b - a for a, b in middle).most_common(1)
+    return next((a, b) for a, b in middle if b - a == shift)
 
 
 def _shared(one: list[bytes], other: list[bytes]) -> int:
