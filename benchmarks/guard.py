@@ -155,7 +155,8 @@ def history(root: Path, show: bool) -> None:
     for commit in source_commits(root, [id for id in said if id not in ordinary]):
         named = re.search(r"reverts commit (\w{40})", git(root, "log", "-1", "--format=%B", commit))
         title = re.sub(r'"| \(#\d+\)', "", re.sub(_REVERT, "", said[commit], count=1))
-        same = (id for id in mending if len(title) > 15 and title in said[id])
+        older = islice(said, list(said).index(commit) + 1, None)
+        same = (id for id in older if id in mending and len(title) > 15 and title in said[id])
         if (fix := named[1] if named else next(same, None)) in mending:
             found.append(any(one["commit"] == fix for one in memory.risk(commit)["undone"]))
             if show and not found[-1]:
