@@ -74,3 +74,10 @@ def test_code_that_goes_in_circles_or_very_deep_is_read(repo, memory):
     repo.commit("Start", files)
     calls = {(at.file, to.symbol) for at, how, to in references(memory)[0] if how == "call"}
     assert calls == {("a.py", "A"), ("c.py", "f")}
+
+
+def test_a_method_of_an_unnamed_object_may_return_this(repo, memory):
+    code = "register({ chain() { return this }, end() {}, run() { this.chain().end() } })\n"
+    repo.commit("Start", {"a.js": code})
+    calls = {to.symbol for _, how, to in references(memory)[0] if how == "call"}
+    assert calls == {"chain", "end"}

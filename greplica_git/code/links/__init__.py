@@ -22,7 +22,7 @@ import json
 from typing import Any, Literal, NamedTuple
 
 # Raise this with any change to what is read from a file, or to what it resolves to.
-METHOD = 3
+METHOD = 4
 UNKNOWN, OUTSIDE = "?", "!"
 
 # Languages that can call each other are one family. The rest are matched by name alone.

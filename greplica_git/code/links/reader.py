@@ -7,7 +7,7 @@ After the walk, when every name is bound, `of_TYPE` gives a node's route.
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, ClassVar, cast
@@ -79,6 +79,7 @@ class Reader:
         self.inside: list[tuple[Node, int, SiteKind, str, str]] = []
         self._symbols = {d.label.start_byte: name for name, found in named.items() for d in found}
         self._said: dict[str, dict[str, list[Later]]] = {}
+        self._unfollowed: deque[Later] = deque()  # Routes in `_said`, until `surface` follows them.
         self._sites: list[tuple[Node, SiteKind, Later]] = []
         self._called: set[int] = set()
         self._uses: list[tuple[Node, Scope]] = []
@@ -174,6 +175,7 @@ class Reader:
         for field, route in routes.items():
             if route:
                 said.setdefault(field, []).append(route)
+                self._unfollowed.append(route)
 
     def declare(self, label: Node | None, scope: Scope, value: Later | None, at: int = 0) -> None:
         """Bind a name from the byte `at` on, or make it a member if the scope is a class's."""
@@ -301,11 +303,12 @@ class Reader:
         """`kinds` are those of the file's symbols."""
         names = {name: either(routes) for name, routes in self.names.items()}
         stars = {name: [route.get() for route in routes] for name, routes in self.stars.items()}
+        # Following a route can come upon an unnamed object, which adds to what is said.
+        while self._unfollowed:
+            self._unfollowed.popleft().get()
         defs: dict[str, Def] = {}
-        # Following a route can come upon an unnamed object, which has members in its turn.
-        while waiting := [name for name in (*kinds, *self._said) if name not in defs]:
-            for name in waiting:
-                said = {field: either(routes) for field, routes in self._said.get(name, {}).items()}
-                known = {field: route for field, route in said.items() if route != UNKNOWN}
-                defs[name] = Def(self.kinds.get(name) or kinds.get(name, "member"), **known)
+        for name in dict.fromkeys((*kinds, *self._said)):
+            said = {field: either(routes) for field, routes in self._said.get(name, {}).items()}
+            known = {field: route for field, route in said.items() if route != UNKNOWN}
+            defs[name] = Def(self.kinds.get(name) or kinds.get(name, "member"), **known)
         return Surface(self.package, defs, names, stars)

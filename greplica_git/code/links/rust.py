@@ -223,28 +223,34 @@ class Rust(Reader):
             self._pattern(part(pattern, 0), inner, self.later(value, scope), 0)
             self.visit(inner, part(pattern, "condition"), part(arm, "value"))
 
-    def _pattern(self, node: Node | None, scope: Scope, value: Later, at: int) -> None:
-        if node is None:
-            return
+    def _pattern(self, whole: Node | None, scope: Scope, value: Later, at: int) -> None:
+        waiting = [(whole, value)]
+        while waiting:
+            node, value = waiting.pop()
+            if node and node.type not in ("identifier", "shorthand_field_identifier"):
+                waiting += reversed(self._subpatterns(node, scope, value))
+            elif node and not text(node)[:1].isupper():
+                scope.bind(text(node), value, at)
+
+    def _subpatterns(
+        self, node: Node, scope: Scope, value: Later
+    ) -> list[tuple[Node | None, Later]]:
+        """Return the patterns inside this one, each with the value that it matches."""
         kind = part(node, "type")
         inside = [each for each in parts(node) if each != kind]
-        if node.type in ("identifier", "shorthand_field_identifier"):
-            if not text(node)[:1].isupper():
-                scope.bind(text(node), value, at)
-        elif node.type == "tuple_pattern":
-            for place, each in enumerate(inside):
-                self._pattern(each, scope, value.then(f"={place}"), at)
-        elif text(kind) in ("Some", "Ok"):
-            self._pattern(part(node, -1), scope, value.then("["), at)
-        elif kind:
-            self.visit(scope, kind)
-            for place, each in enumerate(inside):
-                name = part(each, "name") if each.type == "field_pattern" else None
-                member = self.later(kind, scope, word(".", text(name) or str(place)))
-                self._pattern(part(each, "pattern") or name or each, scope, member, at)
-        elif node.type.endswith("_pattern"):
-            for each in inside:
-                self._pattern(each, scope, value, at)
+        if node.type == "tuple_pattern":
+            return [(each, value.then(f"={place}")) for place, each in enumerate(inside)]
+        if text(kind) in ("Some", "Ok"):
+            return [(part(node, -1), value.then("["))]
+        if not kind:
+            return [(each, value) for each in inside if node.type.endswith("_pattern")]
+        self.visit(scope, kind)
+        found: list[tuple[Node | None, Later]] = []
+        for place, each in enumerate(inside):
+            name = part(each, "name") if each.type == "field_pattern" else None
+            member = self.later(kind, scope, word(".", text(name) or str(place)))
+            found.append((part(each, "pattern") or name or each, member))
+        return found
 
     # Macros
 
