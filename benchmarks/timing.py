@@ -14,11 +14,12 @@ FLOOR = (sys.executable, "-c", "import typer, kuzu, sqlite3")
 # A child's peak memory starts at its parent's, so a small process does the measuring.
 _STOPWATCH = """
 import os, sys, time
-quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+output = [(os.POSIX_SPAWN_OPEN, 1, sys.argv[1], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)]
 start = time.perf_counter()
-child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+child = os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ, file_actions=output)
 _, status, usage = os.wait4(child, 0)
-print(status, time.perf_counter() - start, usage.ru_maxrss)
+seconds, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+print(os.waitstatus_to_exitcode(status), seconds, cpu, usage.ru_maxrss)
 """
 
 
@@ -27,24 +28,40 @@ class Cost(NamedTuple):
     megabytes: float  # The peak resident size of the largest process.
 
 
+class Run(NamedTuple):
+    status: int  # Negative if a signal ended it.
+    stderr: str
+    cost: Cost
+    cpu_seconds: float
+
+
+def run(
+    root: Path, command: Sequence[str], home: str, stdin: str = "", output: str = os.devnull
+) -> Run:
+    """Run a command with `home` in place of the user's settings and transcripts."""
+    folders = ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
+    environment = os.environ | dict.fromkeys(folders, home)
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _STOPWATCH, output, *command],
+        cwd=root,
+        env=environment,
+        input=stdin,
+        capture_output=True,
+        text=True,
+    )
+    status, seconds, cpu, peak = map(float, done.stdout.split())
+    megabytes = peak / (1 << (20 if sys.platform == "darwin" else 10))
+    return Run(int(status), done.stderr, Cost(seconds, megabytes), cpu)
+
+
 def cost(root: Path, command: Sequence[str], stdin: str = "") -> Cost:
-    """One run, with no settings or transcripts of the user's."""
+    """One run, which must succeed."""
     with tempfile.TemporaryDirectory() as home:
-        folders = ("HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
-        environment = os.environ | dict.fromkeys(folders, home)
-        environment.pop("PYTHONDONTWRITEBYTECODE", None)
-        done = subprocess.run(
-            [sys.executable, "-S", "-c", _STOPWATCH, *command],
-            cwd=root,
-            env=environment,
-            input=stdin,
-            capture_output=True,
-            text=True,
-        )
-    status, seconds, peak = map(float, done.stdout.split())
-    if status:
+        done = run(root, command, home, stdin)
+    if done.status:
         raise SystemExit(f"`{' '.join(command)}` failed: {done.stderr}")
-    return Cost(seconds, peak / (1 << (20 if sys.platform == "darwin" else 10)))
+    return done.cost
 
 
 def in_turns(runs: int, *works: Callable[[], Cost]) -> list[Cost]:
