@@ -1,22 +1,33 @@
 """Which commit took a name or a path away, and what took its place."""
 
 import json
+import logging
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from greplica_git.code import syntax
 from greplica_git.code.names import names_of
 from greplica_git.code.tree import Tree
 from greplica_git.code.versions import Version
-from greplica_git.git import commits, log
+from greplica_git.git import commits, log, trees
 from greplica_git.git.diffs import FileDiff
+from greplica_git.git.repo import GitError, Repo
+from greplica_git.git.trees import Change
 from greplica_git.schema.objects import digest
 from greplica_git.text.paths import is_product, role, upwards
 
-_METHOD = 1  # Raise this when the same history would give other answers.
+logger = logging.getLogger(__name__)
+
+MAX_COMMITS = 20_000  # As far back as an ingest reads by default.
+_METHOD = 2  # Raise this when the same history would give other answers.
+_BATCH = 500  # Commits whose lists of files are in memory at once.
+_REMOVED_LINE = re.compile(rb"\n-.*")
 _ALIKE, _ALIKE_NAMES = 0.6, 0.7
 _MOST_RIVALS = 40
+_MOST_OTHER_FILES = 2  # Parsed in search of a successor, besides the name's own file.
 
 
 class Removal(NamedTuple):
@@ -66,54 +77,90 @@ def in_history(tree: Tree, head: str, wanted: Wanted, after: str | None) -> dict
         found |= {name: Removal(*known)} if known and start else {}
     is_whole = not commits.shallow_boundary(tree.repo)
     for start, names in by_start.items():
-        if start != head:
+        if start == head:
+            continue
+        try:
             found |= _search(tree, head, start, Wanted(wanted.names & names, wanted.paths & names))
-            for name in names if is_whole and not after else ():
-                cache.put(keys[name], json.dumps([head, found.get(name)]))
+        except GitError as error:  # A clone made with `--filter=tree:0`.
+            logger.warning("history was not searched for removed names: %s", error)
+            continue
+        for name in names if is_whole and not after else ():
+            cache.put(keys[name], json.dumps([head, found.get(name)]))
     return found
 
 
 def _search(tree: Tree, head: str, after: str | None, wanted: Wanted) -> dict[str, Removal]:
-    repo, library, found = tree.repo, tree.library, dict[str, Removal]()
-    ids = commits.listed(repo, [head], "--no-merges", without=[after] if after else [])
-    words = {name.encode() for name in wanted.names}
+    """Read history from the newest commit, a batch at a time, until everything is found."""
+    options = ("--no-merges", f"--max-count={MAX_COMMITS}")
+    ids = commits.listed(tree.repo, [head], *options, without=[after] if after else [])
+    found: dict[str, Removal] = {}
+    for start in range(0, len(ids), _BATCH):
+        names, paths = wanted.names - found.keys(), wanted.paths - found.keys()
+        if not (names or paths):
+            break
+        changes = trees.of_commits(tree.repo, ids[start : start + _BATCH])
+        found |= _removed_paths(tree.repo, changes, paths) if paths else {}
+        found |= _removed_names(tree, changes, names) if names else {}
+    return found
+
+
+def _removed_paths(
+    repo: Repo, changes: dict[str, list[Change]], wanted: set[str]
+) -> dict[str, Removal]:
+    """Git looks for renames only in the commits that delete a wanted path."""
+    found: dict[str, Removal] = {}
+    for commit, files in changes.items():
+        deleted = [(file.path, None) for file in files if not file.after]
+        if deleted and (hit := dict(_paths(commit, deleted, wanted - found.keys()))):
+            renamed = trees.since(repo, f"{commit}^", commit, renames=True)
+            moves = [(file.source, file.path if file.after else None) for file in renamed]
+            found |= dict(_paths(commit, moves, hit.keys()))
+    return found
+
+
+def _removed_names(
+    tree: Tree, changes: dict[str, list[Change]], wanted: set[str]
+) -> dict[str, Removal]:
+    """Only the diffs of the product's source are read, since built pages can dwarf them."""
+    ids = [
+        commit
+        for commit, files in changes.items()
+        if any(file.before[0] and is_product(file.path) for file in files)
+    ]
+    source = {file.path for commit in ids for file in changes[commit] if is_product(file.path)}
+    words, found = {name.encode() for name in wanted}, dict[str, Removal]()
 
     def edit(diff: FileDiff) -> Edit:
-        before = library.version(diff.source, diff.before) if diff.before else None
-        return Edit(
-            before,
-            library.version(diff.path, diff.blob) if diff.blob and not diff.deleted else None,
-        )
+        before = tree.library.version(diff.source, diff.before) if diff.before else None
+        stays = diff.blob and not diff.deleted
+        return Edit(before, tree.library.version(diff.path, diff.blob) if stays else None)
 
-    with log.read(repo, ids, bare=commits.shallow_boundary(repo)) as history:
+    with log.read(tree.repo, ids, paths=_pathspecs(source)) as history:
         for commit in history:
-            moves = [(d.source, None if d.deleted else d.path) for d in commit.diffs]
-            found |= dict(
-                _paths(
-                    commit.id,
-                    moves,
-                    wanted.paths - found.keys() if any(a != b for a, b in moves) else (),
-                )
-            )
-            for diff in commit.diffs if words else ():
-                if (
-                    diff.before
-                    and is_product(diff.source)
-                    and (hit := words & names_of(diff.hunks))
-                ):
-                    edits = [edit(d) for d in commit.diffs if is_product(d.path) and d.hunks]
-                    gone = dict(
-                        _names(commit.id, edit(diff), edits, {word.decode() for word in hit})
-                    )
+            diffs = [diff for diff in commit.diffs if diff.hunks and is_product(diff.source)]
+            edits = None
+            for at, diff in enumerate(diffs):
+                if hit := words & names_of(b"".join(_REMOVED_LINE.findall(diff.hunks))):
+                    edits = edits or [edit(diff) for diff in diffs]
+                    gone = dict(_names(commit.id, edits[at], edits, {w.decode() for w in hit}))
                     found |= gone
                     words -= {name.encode() for name in gone}
-            if len(found) == len(wanted.names | wanted.paths):
+            if not words:
                 break
     return found
 
 
+def _pathspecs(files: set[str]) -> set[str]:
+    """The narrowest folders that hold these files and are few enough for git. Empty means all."""
+    for depth in (3, 2, 1):
+        folders = {"/".join(path.split("/")[:depth]) for path in files}
+        if len(folders) <= trees.MAX_PATHSPECS:
+            return set() if any("\ufffd" in folder for folder in folders) else folders
+    return set()
+
+
 def _paths(
-    commit: str | None, moves: list[tuple[str, str | None]], wanted: Collection[str]
+    commit: str | None, moves: Sequence[tuple[str, str | None]], wanted: Collection[str]
 ) -> Iterator[tuple[str, Removal]]:
     """`moves` has each file's old path and its new one, which is None if it was deleted."""
     homes: dict[str, Counter[tuple[str, str | None]]] = defaultdict(Counter)
@@ -133,18 +180,17 @@ def _paths(
 def _names(
     commit: str | None, edit: Edit, edits: list[Edit], wanted: set[str]
 ) -> Iterator[tuple[str, Removal]]:
-    """Those that the file defined before the edit, and does not after it."""
+    """The names that the file defined before the edit, and that its code lacks after it.
+
+    Parsing is the main cost, so it is done only once a name has left the file's code.
+    """
     assert edit.before
-    data = edit.before.read() or b""
-    if not (wanted := {name for name in wanted if name.encode() in data}):
-        return
-    left = _defined(edit.after)
-    for name, symbol in _defined(edit.before).items():
-        if name in wanted and name not in left:
-            yield (
-                name,
-                Removal(commit, edit.before.path, _successor(edit.before, symbol, [edit, *edits])),
-            )
+    lost = {name.encode() for name in wanted} & names_of(edit.before.read() or b"")
+    if lost and edit.after and not lost.isdisjoint(names_of(data := edit.after.read() or b"")):
+        lost -= names_of(syntax.bare_code(edit.after.path, data))
+    for name, symbol in _defined(edit.before if lost else None).items():
+        if name.encode() in lost and name not in _defined(edit.after):
+            yield name, Removal(commit, edit.before.path, _successor(edit, symbol, edits))
 
 
 def _defined(version: Version | None) -> dict[str, str]:
@@ -152,15 +198,15 @@ def _defined(version: Version | None) -> dict[str, str]:
     return {name.rpartition(".")[2]: name for name in version.symbols} if version else {}
 
 
-def _successor(old: Version, symbol: str, edits: list[Edit]) -> str | None:
+def _successor(edit: Edit, symbol: str, edits: list[Edit]) -> str | None:
     """Of the symbols that the change brought, the one most like it in code and in name."""
-    name, text, kind = (
-        symbol.rpartition(".")[2],
-        (old.excerpt(symbol) or ""),
-        old.symbols[symbol].kind,
-    )
+    assert edit.before
+    name, text = symbol.rpartition(".")[2], edit.before.excerpt(symbol) or ""
+    kind, words = edit.before.symbols[symbol].kind, names_of(text.encode(errors="replace"))
+    others = [other for other in edits if other != edit and other.after][:_MOST_RIVALS]
+    others.sort(key=lambda other: -len(words & _added_words(other)))
     rivals: list[tuple[float, str, Version]] = []
-    for before, after in edits[:_MOST_RIVALS]:
+    for before, after in [edit, *others[:_MOST_OTHER_FILES]]:
         had = _defined(before)
         for new, full in _defined(after).items():
             if after and new not in had and new != name and after.symbols[full].kind == kind:
@@ -175,6 +221,12 @@ def _successor(old: Version, symbol: str, edits: list[Edit]) -> str | None:
         if (is_sure or by_name >= _ALIKE_NAMES) and by_code + by_name > best:
             best, successor = by_code + by_name, new
     return successor
+
+
+def _added_words(edit: Edit) -> set[bytes]:
+    """The words of the lines that an edit brought."""
+    before, after = ({*((side and side.read()) or b"").splitlines()} for side in edit)
+    return names_of(b" ".join(after - before))
 
 
 def _likeness(one: Sequence[str], other: Sequence[str]) -> float:

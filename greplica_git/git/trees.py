@@ -124,6 +124,17 @@ def history(
     return [(commit, change) for commit, change in parse(output) if change.path in paths]
 
 
+def of_commits(repo: Repo, commits: list[str]) -> dict[str, list[Change]]:
+    """The files that each commit changed, in the order given. A rename is a deletion and an add."""
+    options = ("--stdin", "--no-walk=unsorted", "--no-renames", "--no-notes", "--format=%H")
+    found: dict[str, list[Change]] = {}
+    for commit, change in parse(
+        repo.run("log", *_RAW, *options, stdin="\n".join(commits).encode())
+    ):
+        found.setdefault(commit, []).append(change)
+    return found
+
+
 def common_ancestor(repo: Repo, commits: Iterable[str]) -> str | None:
     """None if they have none, or this clone lacks one of them."""
     return repo.ask("merge-base", "--octopus", "--end-of-options", *commits)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from greplica_git import GreplicaError, Memory
+from greplica_git.code import syntax
 
 LOAD = "def load_rows(path):\n    with open(path) as file:\n        return parse(file)\n"
 KEEP = "def keep_rows(rows):\n    return rows\n"
@@ -116,3 +117,28 @@ def test_odd_repositories_and_bad_arguments(repo, memory, tmp_path):
         memory.audit_docs(["nowhere"])
     with pytest.raises(GreplicaError, match="no commit --all"):
         memory.audit_docs(since="--all")
+
+
+def test_a_file_is_parsed_only_when_a_name_leaves_its_code(repo, monkeypatch):
+    parsed, parse = [], syntax.parse
+    monkeypatch.setattr(syntax, "parse", lambda *a, **k: parsed.append(a[1]) or parse(*a, **k))
+    for count in range(5):
+        repo.commit("Edit", {"db.py": f"def run(row_count):\n    return row_count + {count}\n"})
+    repo.commit("Drop", {"db.py": "def run():\n    pass\n", "README.md": "`row_count`"})
+    assert Memory(repo.root).audit_docs()["broken"] == []
+    assert parsed == [b"def run(row_count):\n    return row_count + 4\n"]
+
+
+def test_a_name_that_lingers_in_a_string_was_removed_with_its_definition(repo, memory):
+    repo.commit("Start", {"db.py": LOAD, "README.md": "`load_rows`"})
+    removed = repo.commit("Drop", {"db.py": 'OLD = ["load_rows"]\n'})
+    repo.commit("Tidy", {"db.py": KEEP})
+    assert [one[2:4] for one in found(memory.audit_docs())] == [("load_rows", removed)]
+
+
+def test_a_clone_without_trees_is_audited_with_a_warning(repo, renamed, tmp_path, caplog):
+    repo.commit("Describe", {"README.md": "`load_rows`"})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    partial = Memory(repo.clone(tmp_path / "partial", "--filter=tree:0").root)
+    assert partial.audit_docs()["broken"] == []
+    assert "history was not searched" in caplog.text

@@ -12,13 +12,14 @@ from greplica_git.code.syntax.parsed import (
     excerpt,
     split_fingerprint,
 )
-from greplica_git.code.syntax.parsing import MAX_BYTES, parse
+from greplica_git.code.syntax.parsing import MAX_BYTES, bare_code, parse
 
 __all__ = [
     "BETWEEN_PIECES",
     "MAX_BYTES",
     "Parsed",
     "Symbol",
+    "bare_code",
     "clean",
     "excerpt",
     "language_of",

@@ -2,6 +2,7 @@
 
 from greplica_git.code.syntax.grammars import language_for
 from greplica_git.code.syntax.languages import LANGUAGES
+from greplica_git.code.syntax.lexing import masked
 from greplica_git.code.syntax.parsed import Parsed, Recall, clean
 from greplica_git.code.syntax.quirks import is_machine_made, is_too_deep
 
@@ -36,3 +37,9 @@ def parse(path: str, data: bytes, *, former: bool = False, recall: Recall | None
     from greplica_git.code.syntax.code import Code
 
     return Code(source, language)
+
+
+def bare_code(path: str, data: bytes) -> bytes:
+    """Return a file with its comments and strings blanked out, without parsing it."""
+    language = language_for(path, data)
+    return masked(language.lexis, data) if language and language.lexis else data
