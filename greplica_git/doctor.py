@@ -11,19 +11,21 @@ from greplica_git.agents.install import missing_parts
 from greplica_git.agents.settings import hook_name
 from greplica_git.claims.sharing import obstacle
 from greplica_git.code.excluded import Excluded
+from greplica_git.code.skipped import is_current
 from greplica_git.code.survey import survey
 from greplica_git.code.syntax.grammars import matches, syntax_tree
 from greplica_git.code.syntax.languages import LANGUAGES
 from greplica_git.errors import GreplicaError
 from greplica_git.review.sync import holders
-from greplica_git.schema.results import Check, Examination
+from greplica_git.schema.results import Check, Examination, SkippedSubject
 from greplica_git.semantic import model
 from greplica_git.store.index import cycles
+from greplica_git.store.skips import Skip, Skips
 from greplica_git.store.watching import Watching
 from greplica_git.workspace import Workspace
 
 OLDEST_GIT = (2, 31)
-_MOST_LISTED = 10
+_MOST_LISTED, _MOST_SKIPS = 10, 30
 _REINSTALL = f"reinstall {PROGRAM}, for example with `pipx reinstall {PROGRAM}`"
 
 
@@ -40,6 +42,7 @@ def examine(ws: Workspace) -> Examination:
         "store": _store,
         "sharing": _sharing,
         "grammars": _grammars,
+        "skipped": _skipped,
         "model": _model,
         "watcher": _watcher,
         "hooks": _hooks,
@@ -54,7 +57,13 @@ def examine(ws: Workspace) -> Examination:
         Check(name=name, status=status, detail=detail, cure=cure)
         for (status, detail, cure), name in names.items()
     ]
-    return {"healthy": all(finding["status"] != "fault" for finding in found), "checks": found}
+    current, others = _skips(ws)
+    return {
+        "healthy": all(finding["status"] != "fault" for finding in found),
+        "checks": found,
+        "skipped": current,
+        "skipped_versions": others,
+    }
 
 
 def _guarded(findings: Iterator[Finding]) -> Iterator[Finding]:
@@ -137,6 +146,42 @@ def _parsing(ws: Workspace) -> Iterator[Finding]:
         f"({len(found.worst)} in all). Changes there are seen, but a symbol may be missing",
         "correct any syntax error; otherwise anchor to the file where a symbol is refused",
     )
+
+
+def _skipped(ws: Workspace) -> Iterator[Finding]:
+    if any(skip.kind == "file" and skip.is_outdated for skip in ws.skips.recorded()):
+        from greplica_git.codegraph.extending import extend
+
+        extend(ws.tree)  # Tries those files again.
+    current, _ = _skips(ws)
+    if not current:
+        yield Finding("ok", "nothing has been skipped")
+    for one in current[:_MOST_SKIPS]:
+        if one["reason"].startswith("opening"):
+            cure = "check that file's permissions"
+        elif one["kind"] == "file":
+            cure = f"report it as a bug in {PROGRAM}; the setting ingest.exclude leaves it out"
+        else:
+            cure = f"report it as a bug in {PROGRAM}; `greplica git ingest --full` tries again"
+        yield Finding("note", f"the {one['kind']} {one['subject']} ({one['reason']})", cure)
+    if rest := current[_MOST_SKIPS:]:
+        yield Finding("note", f"and {len(rest):,} more", "greplica doctor --json")
+
+
+def _skips(ws: Workspace) -> tuple[list[SkippedSubject], list[SkippedSubject]]:
+    """Return the skips that concern this checkout, and those of other versions of files."""
+    current: dict[tuple[str, str], Skip] = {}
+    others: dict[tuple[str, str], Skip] = {}
+    for skip in (*Skips(ws.repo).recorded(), *ws.skips.met.values()):
+        if is_current(ws.tree, skip):
+            current.setdefault(skip[:2], skip)
+        elif skip.version and not skip.is_outdated:
+            others.setdefault((skip.subject, skip.version), skip)
+
+    def described(skip: Skip) -> SkippedSubject:
+        return {"kind": skip.kind, "subject": skip.subject, "reason": skip.reason}
+
+    return [*map(described, current.values())], [*map(described, others.values())]
 
 
 def _model(ws: Workspace) -> Iterator[Finding]:

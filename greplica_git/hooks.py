@@ -52,7 +52,7 @@ def run(words: list[str]) -> int:
     deadline = threading.Timer(DEADLINE * (STOP_PATIENCE if "stop" in words else 1), call.give_up)
     deadline.start()
     try:
-        with suppress(Exception, KeyboardInterrupt):
+        with suppress(Exception, KeyboardInterrupt), background.unattended("hook"):
             if answer := call.answer(*words[:2]):
                 _send(answer)
     finally:

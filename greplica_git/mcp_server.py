@@ -46,7 +46,7 @@ Proposal = Annotated[
 # Some agents show the model a result's fields in place of its text, so these repeat little.
 
 
-class Packet(TypedDict):
+class Packet(results.Answer):
     markdown: str
 
 
@@ -94,7 +94,7 @@ class Tools:
         callers = (agent for agent in every() if os.environ.get(agent.project_variable))
         known = [id for agent in callers for id in agent.known_sources(self._memory.root)]
         found = self._memory.context(query, budget=budget, skip=known)
-        return {"markdown": found["markdown"], "files": found["files"][:MAX_FILES]}
+        return {**_packet(found), "files": found["files"][:MAX_FILES]}
 
     def why(self, target: str, budget: Budget = None) -> Packet:
         """Why some code is as it is: its reasons, past fixes, and what was tried and reverted.
@@ -102,7 +102,7 @@ class Tools:
         `target` is PATH, PATH#SYMBOL, PATH:LINE, PATH:FIRST-LAST or a folder. Ask before changing
         or removing code that looks odd or needless.
         """
-        return {"markdown": self._memory.why(target, budget=budget)["markdown"]}
+        return _packet(self._memory.why(target, budget=budget))
 
     def impact(self, target: str, depth: Depth = 1) -> Packet:
         """Who calls some code, which files import it, which tests to run, and the claims on those.
@@ -110,7 +110,7 @@ class Tools:
         `target` is PATH, PATH#SYMBOL or a folder. Ask before changing a signature or a behaviour,
         and afterwards for the tests. It sees uncommitted edits.
         """
-        return {"markdown": self._memory.impact(target, depth=depth)["markdown"]}
+        return _packet(self._memory.impact(target, depth=depth))
 
     def query(self, cypher: str) -> Rows:
         """Ask the graph of claims and code in Kuzu's Cypher, for what no other tool answers.
@@ -120,7 +120,7 @@ class Tools:
         table = self._memory.query(cypher)
         sizes = accumulate(len(json.dumps(row, ensure_ascii=False)) for row in table["rows"])
         rows = table["rows"][: min(MAX_ROWS, sum(size <= MAX_CHARACTERS for size in sizes))]
-        shown = Rows(columns=table["columns"], rows=rows)
+        shown = Rows(columns=table["columns"], rows=rows, skipped=table["skipped"])
         if left := len(table["rows"]) - len(rows):
             shown["rows_left_out"] = left
         return shown
@@ -146,7 +146,7 @@ class Tools:
         Judges the current branch with its uncommitted work, or a `range` such as main..HEAD.
         """
         found = self._memory.risk(range)
-        return {"markdown": found["markdown"], "undone": [one["commit"] for one in found["undone"]]}
+        return {**_packet(found), "undone": [one["commit"] for one in found["undone"]]}
 
     def audit(self, authored: bool = False, since: str | None = None) -> results.Audit:
         """List the claims whose code has changed, with what changed. Call it after editing.
@@ -204,6 +204,10 @@ class Tools:
         return self._memory.remember(rule, quote, anchors=anchors or ())
 
 
+def _packet(found: results.Context | results.Impact | results.Risk) -> Packet:
+    return {"markdown": found["markdown"], "skipped": found["skipped"]}
+
+
 def serve(folder: str) -> None:
     """Answer on stdio until the agent leaves."""
     if folder == ".":
@@ -257,7 +261,8 @@ def _with_cuts(result: Any) -> Any:
     """The type of what `_bounded` makes of such a result."""
     fields = result.__annotations__
     lists = (key for key, hint in fields.items() if get_origin(hint) is list)
-    cuts = {f"{key}_left_out": NotRequired[int] for key in lists}
+    cuts: Json = {f"{key}_left_out": NotRequired[int] for key in lists}
+    cuts |= {"skipped": NotRequired[list[results.SkippedFile]]} if "skipped" in fields else {}
     return checkable(cast(Any, TypedDict)(result.__name__, fields | cuts))
 
 
@@ -283,6 +288,8 @@ def _bounded(result: Mapping[str, object]) -> Json:
     """With long lists cut short. `KEY_left_out` says by how many. Rows have their own limit."""
     shown: Json = {}
     for key, value in result.items():
+        if key == "skipped" and not value:
+            continue  # It would cost tokens on every call.
         shown[key] = value
         if isinstance(value, list) and len(value) > MAX_ITEMS and key != "rows":
             shown |= {key: value[:MAX_ITEMS], f"{key}_left_out": len(value) - MAX_ITEMS}

@@ -4,7 +4,7 @@ Each method imports its work when it is called, so that an answer loads only wha
 """
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, overload
 
@@ -12,6 +12,7 @@ from greplica_git.errors import GreplicaError
 from greplica_git.git.repo import Repo
 from greplica_git.schema import results
 from greplica_git.schema.objects import By, Proposal
+from greplica_git.store.skips import MINING, Skips, collecting
 from greplica_git.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from greplica_git.text.notes import Note
 
 Result = TypeVar("Result")
+Answer = TypeVar("Answer", bound=results.Answer)
 
 _UNDER_WAY = ("rebase-merge", "rebase-apply", "BISECT_LOG")
 
@@ -72,7 +74,10 @@ class Memory:
         if (max_commits is not None and max_commits < 1) or not (max_age or 0) >= 0:
             raise GreplicaError("max_commits must be above 0 and max_age 0 or more; correct them")
         options = Options(max_commits, max_age, full, prs, github_token, dry_run)
-        return pipeline.run(self._open(), options)
+        result = pipeline.run(self._open(), options)
+        if not dry_run:
+            Skips(self._repo).announce()
+        return result
 
     def poll(
         self, *, anchor_threshold: float = 1, ingest: bool = False, recheck: bool = True
@@ -84,7 +89,8 @@ class Memory:
         """
         from greplica_git.audit.poll import poll
 
-        return poll(self._open(), anchor_threshold, self.ingest if ingest else None, recheck)
+        mine = self.ingest if ingest else None
+        return self._answer(lambda ws: poll(ws, anchor_threshold, mine, recheck))
 
     def coupled(self, files: str | Iterable[str], *, limit: int = 10) -> results.Coupled:
         """The files that usually change with these, best first."""
@@ -101,7 +107,7 @@ class Memory:
         """
         from greplica_git.review.risk import assess
 
-        return assess(self._open(), range)
+        return self._answer(lambda ws: assess(ws, range))
 
     # Asking
 
@@ -116,8 +122,10 @@ class Memory:
         from greplica_git.retrieve.context import context
 
         _check(limit=limit, budget=budget)
-        ws = self._open()
-        return context(ws, query, limit, budget or ws.settings.context_budget, skip)
+        return self._answer(
+            lambda ws: context(ws, query, limit, budget or ws.settings.context_budget, skip),
+            mined_from=lambda ws: ".",
+        )
 
     def why(
         self, target: str, *, limit: int = 20, budget: int | None = None, skip: Collection[str] = ()
@@ -127,11 +135,14 @@ class Memory:
         The shape is that of `context`, with the commit behind each of a symbol's or a range's
         lines. A path is absolute, or relative to the repository's root.
         """
+        from greplica_git.retrieve.target import Target
         from greplica_git.retrieve.why import why
 
         _check(limit=limit, budget=budget)
-        ws = self._open()
-        return why(ws, target, limit, budget or ws.settings.context_budget, skip)
+        return self._answer(
+            lambda ws: why(ws, target, limit, budget or ws.settings.context_budget, skip),
+            mined_from=lambda ws: Target.parse(ws.tree, target).path,
+        )
 
     def impact(self, target: str, *, depth: int = 1, limit: int = 20) -> results.Impact:
         """The callers, dependents and tests of `PATH`, `PATH#SYMBOL` or a folder, with claims.
@@ -141,13 +152,13 @@ class Memory:
         from greplica_git.retrieve.impact import impact
 
         _check(depth=depth, limit=limit)
-        return impact(self._open(), target, depth, limit)
+        return self._answer(lambda ws: impact(ws, target, depth, limit))
 
     def query(self, cypher: str) -> results.Table:
         """Answer a Cypher query that only reads the graph of claims and code."""
         from greplica_git.retrieve.cypher import query
 
-        return query(self._open(), cypher)
+        return self._answer(lambda ws: query(ws, cypher), mined_from=lambda ws: ".")
 
     def read(self) -> results.Read:
         """The active graph."""
@@ -226,7 +237,7 @@ class Memory:
         """
         from greplica_git.audit.findings import audit
 
-        return audit(self._open(), authored=authored, since=since, diff=diff)
+        return self._answer(lambda ws: audit(ws, authored=authored, since=since, diff=diff))
 
     def audit_docs(
         self, paths: str | Iterable[str] = (), *, since: str | None = None
@@ -239,7 +250,8 @@ class Memory:
         from greplica_git.audit.documents import audit
         from greplica_git.retrieve.target import relative
 
-        return audit(self._open(), [relative(self.root, path) for path in _listed(paths)], since)
+        chosen = [relative(self.root, path) for path in _listed(paths)]
+        return self._answer(lambda ws: audit(ws, chosen, since))
 
     def show(self, id: str) -> results.ShownClaim:
         """A claim of any status, with its verdicts, evidence and history."""
@@ -387,9 +399,10 @@ class Memory:
     def report(self) -> results.Report:
         """The current branch's decisions, gate and risk, with a `markdown` key."""
         from greplica_git.review.report import markdown
+        from greplica_git.text.skipped import skipped_note
 
         review, gate, risk = self.decisions(limit=None, ruled=True), self.gate(), self.risk()
-        text = markdown(review, gate, risk)
+        text = markdown(review, gate, risk) + skipped_note(risk["skipped"])
         return {**review, "gate": gate, "risk": risk, "markdown": text}
 
     # The store
@@ -423,7 +436,7 @@ class Memory:
         """The graph view's data."""
         from greplica_git.atlas import atlas
 
-        return atlas(self._open())
+        return self._answer(atlas, mined_from=lambda ws: ".")
 
     def _bench(self, branch: str | None, *, snapshot: bool = False) -> "Bench":
         """The workbench's."""
@@ -523,6 +536,35 @@ class Memory:
 
     def _mines_sessions(self) -> bool:
         return self._open().settings.decisions_session_mining
+
+    def _answer(
+        self,
+        work: Callable[[Workspace], Answer],
+        mined_from: Callable[[Workspace], str] | None = None,
+    ) -> Answer:
+        """Do the work, and add to its result the files that it had to go without.
+
+        If it serves mined claims, `mined_from` gives the file or folder that they concern.
+        """
+        ws = self._open()
+        with collecting() as met:
+            answer = work(ws)
+        record = Skips(self._repo)
+        record.announce()
+        unmined = [skip for skip in record.recorded() if skip.step == MINING and mined_from]
+        if met or unmined:
+            from greplica_git.code.skipped import is_current, listed
+            from greplica_git.text.paths import upwards
+            from greplica_git.text.skipped import skipped_note
+
+            if mined_from and unmined:
+                place = mined_from(ws)
+                near = (skip for skip in unmined if place in (".", *upwards(skip.subject)))
+                met += (skip for skip in near if is_current(ws.tree, skip))
+            answer["skipped"] = listed(met)
+            if "markdown" in answer:
+                cast(results.Context, answer)["markdown"] += skipped_note(answer["skipped"])
+        return answer
 
     def _open(self) -> Workspace:
         return Workspace(self._repo, self._wait)

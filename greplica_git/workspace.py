@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from greplica_git.code.excluded import Excluded
     from greplica_git.code.tree import Tree
     from greplica_git.config import Settings
+    from greplica_git.store.skips import Skips
 
 
 class Workspace:
@@ -44,6 +45,11 @@ class Workspace:
         from greplica_git.code.excluded import Excluded
 
         return Excluded(self.tree, self.settings.ingest_exclude)
+
+    @property
+    def skips(self) -> "Skips":
+        """The error boundary around each file, commit and claim."""
+        return self.tree.skips
 
     @property
     def cache_file(self) -> Path:

@@ -13,6 +13,7 @@ from hypothesis import settings
 from greplica_git import Memory
 from greplica_git.agents import AGENTS
 from greplica_git.cli.main import main
+from greplica_git.store import skips
 from tests.repos import Sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -60,6 +61,19 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GREPLICA_DEBUG", "1")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_boundary(request, monkeypatch):
+    """The error boundary would hide our bugs, so it is open unless a test asks for `boundary`."""
+    if "boundary" not in request.fixturenames:
+        monkeypatch.setattr(skips, "ENVIRONMENT_ERRORS", (Exception,))
+
+
+@pytest.fixture
+def boundary(home, monkeypatch):
+    """Skip what cannot be read, as the program does for its users."""
+    monkeypatch.delenv("GREPLICA_DEBUG")
 
 
 @pytest.fixture

@@ -1,7 +1,5 @@
 """All that `graph view` shows."""
 
-from typing import TypedDict
-
 from greplica_git import graph
 from greplica_git.atlas import claims, code, modules, sources
 from greplica_git.audit.findings import audit
@@ -9,12 +7,12 @@ from greplica_git.claims.private import Excerpts
 from greplica_git.git import hosts, trees
 from greplica_git.ingest.sources.pulls.remote import configured_hosts
 from greplica_git.review import overview
-from greplica_git.schema.results import Summary
+from greplica_git.schema.results import Answer, Summary
 from greplica_git.text.paths import is_generated
 from greplica_git.workspace import Workspace
 
 
-class Atlas(TypedDict):
+class Atlas(Answer):
     """Files, symbols and commits are referred to by their positions in these lists."""
 
     summary: Summary
@@ -67,4 +65,5 @@ def atlas(ws: Workspace) -> Atlas:
         "calls": found.calls,
         "commits": found.commits(),
         "sources": embedded,
+        "skipped": [],
     }

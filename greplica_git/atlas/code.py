@@ -58,7 +58,9 @@ class Code:
 
     def owners(self, path: str) -> Owners:
         if path not in self._owners:
-            self._owners[path] = self._origins.quickly(path, self._ws.tree.read(path) or b"")
+            tree, self._owners[path] = self._ws.tree, []
+            with tree.skips.guard(path, "tracing lines", tree.blob(path) or ""):
+                self._owners[path] = self._origins.quickly(path, tree.read(path) or b"")
         return self._owners[path]
 
     def owner(self, path: str, line: int) -> str | None:

@@ -41,16 +41,21 @@ def embedded(tree: Tree, code: Code, claims: list[Placed]) -> dict[int, Source]:
         data = syntax.clean(tree.read(path) or b"")
         if b"\0" in data or len(data) > _MAX_READ:
             continue
-        if len(data) <= min(room, MAX_FILE):
-            parts, file["shown"] = [(1, "\n".join(redacted_lines(data)))], "whole"
+        fits = len(data) <= min(room, MAX_FILE)
+        if not (fits or (path in spans and room_for_excerpts > 0)):
+            continue
+        with tree.skips.guard(path, "showing the source", tree.blob(path) or "") as attempt:
+            lines = redacted_lines(data)
+        if attempt.failed:
+            continue
+        if fits:
+            parts, file["shown"] = [(1, "\n".join(lines))], "whole"
             room -= len(data)
-        elif path in spans and room_for_excerpts > 0:
-            parts = _excerpts(redacted_lines(data), spans[path])
+        else:
+            parts = _excerpts(lines, spans[path])
             if (size := sum(len(text) for _, text in parts)) > room_for_excerpts:
                 continue
             room_for_excerpts, file["shown"] = room_for_excerpts - size, "excerpts"
-        else:
-            continue
         runs = [(code.number(id), len([*run])) for id, run in groupby(code.owners(path))]
         found[code.places[path]] = {"parts": parts, "runs": runs}
     return found

@@ -25,9 +25,9 @@ def audit(ws: Workspace, paths: Sequence[str], since: str | None) -> DocsAudit:
     if since is not None and not start:
         raise GreplicaError(f"there is no commit {since}; give a commit, a branch or a tag")
     files = _chosen(tree, paths, documents(tree, ws.excluded))
-    said = [mention for file in files for mention in mentions(file, tree.read(file) or b"")]
+    said = [mention for file in files for mention in mentions_in(tree, file)]
     in_claims = [] if paths else list(_of_claims(ws))
-    report: DocsAudit = {"checked": len(files), "broken": [], "claims": []}
+    report: DocsAudit = {"checked": len(files), "broken": [], "claims": [], "skipped": []}
     if not head:
         return report
     present = Present(tree)
@@ -58,6 +58,13 @@ def audit(ws: Workspace, paths: Sequence[str], since: str | None) -> DocsAudit:
         for one in present.broken([mention], gone)
     ]
     return report
+
+
+def mentions_in(tree: Tree, file: str) -> list[Mention]:
+    """Return the names and paths that a document uses, or none if reading it fails."""
+    with tree.skips.guard(file, "reading the document", tree.blob(file) or ""):
+        return list(mentions(file, tree.read(file) or b""))
+    return []
 
 
 def edits(before: Tree, after: Tree) -> list[Edit]:

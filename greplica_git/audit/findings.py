@@ -80,6 +80,7 @@ def audit_scope(
             for claim, verdict in verdicts
             if verdict.reason == "other_branch"
         ],
+        "skipped": [],
     }
 
 

@@ -18,7 +18,9 @@ def poll(
     ws: Workspace, days: float, ingest: Callable[[], Ingested] | None, recheck: bool
 ) -> Polled:
     head = ws.tree.head
-    idle = Polled(head=head, action="none", checked=0, stale=[], moved=[], other_branch=[])
+    idle = Polled(
+        head=head, action="none", checked=0, stale=[], moved=[], other_branch=[], skipped=[]
+    )
     if any((ws.repo.git_dir / name).exists() for name in _REBASE_FOLDERS):
         return idle | {"action": "wait"}
     if not head:

@@ -84,7 +84,7 @@ def in_history(tree: Tree, head: str, wanted: Wanted, after: str | None) -> dict
         except GitError as error:  # A clone made with `--filter=tree:0`.
             logger.warning("history was not searched for removed names: %s", error)
             continue
-        for name in names if is_whole and not after else ():
+        for name in names if is_whole and not (after or tree.skips.met) else ():
             cache.put(keys[name], json.dumps([head, found.get(name)]))
     return found
 

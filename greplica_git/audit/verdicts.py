@@ -62,6 +62,8 @@ class Judge:
         verdict = self._check(anchor, latest_first)
         if verdict.reason not in STALE:
             return verdict
+        if self.tree.skips.met and self._is_unknown(verdict):
+            return Verdict(anchor, "fresh", anchor, verdict.baseline)
         ours = [baseline for baseline in latest_first if not self._lineage.is_elsewhere(baseline)]
         if not ours:
             here = verdict.now if verdict.reason == "file_content_changed" else None
@@ -88,6 +90,23 @@ class Judge:
     def diff(self, verdict: Verdict) -> str:
         """A short, redacted diff of stale code against its baseline."""
         return short_diff(*self.texts(verdict)) if verdict.reason in STALE else ""
+
+    def _is_unknown(self, verdict: Verdict) -> bool:
+        """Whether code looks stale only because a file was skipped. The answer names that file."""
+        baseline = verdict.baseline
+        paths = {place["file"] for place in (verdict.anchor, baseline, verdict.now) if place}
+        versions = [version for path in paths if (version := self.tree.version(path))]
+        if any(version.skips() for version in versions):
+            return True
+        if verdict.reason == "file_content_changed":
+            is_comparable = any(baseline.get("method") == version.method for version in versions)
+            return not is_comparable and bool(self.comparer.original(baseline).skips())
+        if not (name := baseline.get("symbol", "").rpartition(".")[2].encode()):
+            return False
+        # The symbol may have moved into a file that cannot be parsed.
+        skipped = {skip.subject for skip in self.tree.skips.met.values() if skip.kind == "file"}
+        homes = filter(None, map(self.tree.version, skipped))
+        return any(not home.symbols and name in (home.read() or b"") for home in homes)
 
     def _check(self, anchor: Anchor, baselines: list[Baseline]) -> Verdict:
         if "blob" not in baselines[0]:

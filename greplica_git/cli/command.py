@@ -38,8 +38,14 @@ class Call(typer.Context):
         """Print a result: one JSON document with --json, and `render`'s text without."""
         if self.json:
             print(json.dumps(result, indent=2))
-        else:
-            say(render(result))
+            return
+        text = render(result)
+        if isinstance(result, dict) and any("file" in one for one in result.get("skipped", ())):
+            from greplica_git.text.skipped import skipped_note
+
+            if text != result.get("markdown"):  # That says so already.
+                text += skipped_note(result["skipped"], str)
+        say(text)
 
 
 def say(text: str) -> None:

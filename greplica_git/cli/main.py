@@ -16,7 +16,7 @@ from greplica_git.errors import GreplicaError
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         label = "warning: " if record.levelno >= logging.WARNING else ""
-        print(label + record.getMessage(), file=sys.stderr)
+        print(label + self.format(record), file=sys.stderr)
 
 
 def program() -> NoReturn:

@@ -18,8 +18,9 @@ def view(call: Call, out: str | None = OUT, no_open: bool = NO_OPEN) -> None:
 
       greplica graph view --out memory.html --no-open
     """
-    file = _publish(pages.view(call.memory), out, not (no_open or call.json))
-    call.emit({"file": file}, lambda _: f"Wrote {file}")
+    atlas = call.memory._atlas()
+    file = _publish(pages.view(atlas), out, not (no_open or call.json))
+    call.emit({"file": file, "skipped": atlas["skipped"]}, lambda _: f"Wrote {file}")
 
 
 def board(

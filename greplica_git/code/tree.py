@@ -1,11 +1,13 @@
 """The files that anchors are checked against: the working tree's, or a commit's."""
 
+import errno
 import os
 import posixpath
 import stat
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 
@@ -18,11 +20,14 @@ from greplica_git.git.blobs import MAX_BYTES
 from greplica_git.git.checkout import Checkout
 from greplica_git.git.repo import Repo, decode, native
 from greplica_git.schema.objects import Anchor, Baseline
+from greplica_git.store.skips import Skip, build
 
 MAX_TEXT = 8000
 MAX_CHOICES = 8
 _FILES_HELD = 4
-_OVERSIZED = "oversized"
+_OVERSIZED, _UNOPENED = "oversized", "unopened"  # These stand in for a blob's id.
+_OPENING = "opening"
+_FAULTS_OF_A_FILE = (errno.EACCES, errno.EPERM, errno.EIO)
 
 
 class Unresolved(GreplicaError):
@@ -35,6 +40,7 @@ class Tree(ABC):
     def __init__(self, repo: Repo, cache_file: Path | None) -> None:
         self.repo = repo
         self.library = Library(repo, cache_file)
+        self.skips = self.library.skips
         self._versions: dict[str, Version | None] = {}
 
     @abstractmethod
@@ -86,6 +92,10 @@ class Tree(ABC):
     def symbols(self, path: str) -> dict[str, Symbol]:
         return version.symbols if (version := self.version(path)) else {}
 
+    def is_unopened(self, path: str) -> bool:
+        """Whether opening the file failed, so that git's copy of it stands in."""
+        return ("file", path, "", _OPENING) in self.skips.met
+
     def baseline(self, anchor: Anchor) -> Baseline:
         """The anchor's code as it is now. Raises `Unresolved`."""
         file, wanted = anchor["file"], anchor.get("symbol")
@@ -93,6 +103,8 @@ class Tree(ABC):
         if not self.committed and (right := self.spelled(file)) != file:
             raise Unresolved(f"git spells {file} in another way; did you mean {right}?")
         if version := self.version(file):
+            if not self.committed and self.is_unopened(file):
+                raise Unresolved(f"{file} cannot be opened; check its permissions")
             if version.blob == _OVERSIZED:
                 raise Unresolved(f"{file} is over {MAX_BYTES >> 20} MB; anchor to its directory")
             if wanted:
@@ -146,17 +158,19 @@ class WorkingTree(Tree):
 
     def is_dir(self, path: str) -> bool:
         """Git has no empty directories, so one left with only a build cache in it is gone."""
-        real, status = self._locate(path)
-        if not status or not stat.S_ISDIR(status.st_mode):
-            return not status and bool(self._left_out) and path in self._folders
-        if any(entry.is_file() for entry in Path(real).iterdir()):
-            return True
-        return path in self._folders or path in self._files  # A submodule is listed as a file.
+        with suppress(PermissionError):  # Then git's listing decides.
+            real, status = self._locate(path)
+            if not status or not stat.S_ISDIR(status.st_mode):
+                return not status and bool(self._left_out) and path in self._folders
+            if any(entry.is_file() for entry in Path(real).iterdir()):
+                return True
+            return path in self._folders or path in self._files  # A submodule is listed as a file.
+        return path in self._folders
 
     @cached_property
     def _files(self) -> list[str]:
         listed = self.repo.names("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        on_disk = {path for path in listed if os.path.lexists(f"{self.repo.root}/{native(path)}")}
+        on_disk = {path for path in listed if _may_exist(f"{self.repo.root}/{native(path)}")}
         return sorted(on_disk.union(self._left_out))
 
     @cached_property
@@ -165,6 +179,22 @@ class WorkingTree(Tree):
         return trees.left_out(self.repo)
 
     def _find(self, path: str) -> Version | None:
+        """A file that cannot be opened is not gone, so it is taken as git's index has it."""
+        try:
+            version = self._open(path)
+        except OSError as error:
+            if error.errno not in _FAULTS_OF_A_FILE:
+                raise
+            staged = self.library.blobs.staged(path)
+            if staged is None and path not in self._files:
+                return None
+            self.skips.add(Skip("file", path, "", _OPENING, f"opening: {error.strerror}", build()))
+            blob = _UNOPENED if staged is None else self.repo.blob_id(staged)
+            return self.library.version(path, blob)
+        self.skips.clear(path, _OPENING)
+        return version
+
+    def _open(self, path: str) -> Version | None:
         real, status = self._locate(path)
         if not status and path in self._left_out:
             return self.library.version(path, self._left_out[path])
@@ -198,6 +228,8 @@ class WorkingTree(Tree):
             if within and ".git" not in real[len(root) :].lower().split(os.sep):
                 status = os.stat(real)
                 return real, status if self._is_exact(posixpath.normpath(path)) else None
+        except PermissionError:
+            raise
         except (OSError, ValueError):
             pass
         return path, None
@@ -266,6 +298,7 @@ def _describe(baseline: Baseline, version: Version) -> None:
     name = baseline.get("symbol")
     fingerprint, excerpt = version.fingerprint(name), version.excerpt(name)
     if fingerprint is None or excerpt is None:
+        _refuse_if_skipped(version)
         raise Unresolved(f"{version.path} changed while it was being read; try again")
     baseline["method"] = version.method
     baseline["fingerprint"] = fingerprint
@@ -289,7 +322,15 @@ def _resolve(version: Version, wanted: str) -> str:
     if names:
         choices = ", ".join(names[:MAX_CHOICES]) + (", ..." if names[MAX_CHOICES:] else "")
         raise Unresolved(f"{wanted} fits several symbols in {version.path}; choose from {choices}")
+    _refuse_if_skipped(version)
     raise Unresolved(f"{version.path} has no symbol {wanted}; {_nearest_symbol(version, wanted)}")
+
+
+def _refuse_if_skipped(version: Version) -> None:
+    if skips := version.skips():
+        raise Unresolved(
+            f"{version.path} could not be read ({skips[0].reason}); anchor to its directory"
+        )
 
 
 def _nearest_symbol(version: Version, wanted: str) -> str:
@@ -315,6 +356,15 @@ def folders_of(files: Iterable[str]) -> set[str]:
         while (path := posixpath.dirname(path)) and path not in folders:
             folders.add(path)
     return folders
+
+
+def _may_exist(real: str) -> bool:
+    """Whether a path is there, or is in a folder that cannot be searched."""
+    try:
+        os.lstat(real)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True
 
 
 def _read(real: str) -> bytes | None:

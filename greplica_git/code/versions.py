@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
@@ -10,11 +11,13 @@ from greplica_git.code.syntax import Symbol
 from greplica_git.git.blobs import Blobs
 from greplica_git.git.repo import Repo
 from greplica_git.store.cache import Cache
+from greplica_git.store.skips import Attempt, Skip, Skips
 
 # A syntax tree is many times the size of its source, so only the latest are kept.
 MAX_HELD_BYTES = 4 << 20
 _BLOBS_HELD = 8
 _SHORT_ANSWER = 200
+PARSING = "parsing"
 
 
 class Library:
@@ -24,6 +27,7 @@ class Library:
         self.blobs = Blobs(repo)
         self._read = lru_cache(_BLOBS_HELD)(self.blobs.read)
         self.cache = Cache(cache_file)
+        self.skips = Skips(repo, keep=cache_file is not None)
         self.bytes_parsed = 0
         self._held: dict[str, tuple[syntax.Parsed, int]] = {}
         self._held_bytes = 0
@@ -33,13 +37,17 @@ class Library:
         return Version(self, path, blob, partial(self._read, blob))
 
     def parse(self, version: "Version") -> "syntax.Parsed | None":
+        """None if the content is missing, or was skipped because parsing it failed."""
         if version.key not in self._held:
-            if (data := version.read()) is None:
+            if version.has_failed(PARSING) or (data := version.read()) is None:
                 return None
             while len(self._held) > 2 and self._held_bytes > MAX_HELD_BYTES:
                 self._held_bytes -= self._held.pop(next(iter(self._held)))[1]
             recall = partial(self._recall, version.method)
-            parsed = syntax.parse(version.path, data, former=version.is_former, recall=recall)
+            with version.guard(PARSING) as attempt:
+                parsed = syntax.parse(version.path, data, former=version.is_former, recall=recall)
+            if attempt.failed:
+                return None
             self._held[version.key] = parsed, len(data)
             self._held_bytes += len(data)
             self.bytes_parsed += len(data)
@@ -120,6 +128,18 @@ class Version:
         lines: list[int] = json.loads(rows or "[]")
         return lines
 
+    def guard(self, step: str) -> AbstractContextManager[Attempt]:
+        """The error boundary for one step of reading this version."""
+        return self._library.skips.guard(self.path, step, self.blob)
+
+    def has_failed(self, step: str) -> bool:
+        return ("file", self.path, self.blob, step) in self._library.skips.met
+
+    def skips(self) -> list[Skip]:
+        """Return the steps of reading this version that have failed so far."""
+        met = self._library.skips.of_file(self.path)
+        return [skip for skip in met if skip.version in (self.blob, "")]
+
     def has(self, name: str | None) -> bool:
         return name is None or name in self.symbols
 
@@ -138,8 +158,10 @@ class Version:
             if (answer := self._library.cache.get(key)) is None:
                 before, answer = old.read(), "[]"
                 if before is not None and (after := self.read()) is not None:
-                    answer = json.dumps(verbatim.kept(before, old.symbols, after, self.symbols))
-                    self._library.cache.put(key, answer)
+                    with self.guard(f"comparing with {old.blob[:10]}"):
+                        answer = json.dumps(verbatim.kept(before, old.symbols, after, self.symbols))
+                        if old.symbols and self.symbols:  # A skipped file has none.
+                            self._library.cache.put(key, answer)
             self._kept[old.blob] = set(json.loads(answer))
         return self._kept[old.blob]
 
@@ -152,9 +174,10 @@ class Version:
         return self._recall(f"wording {name}", lambda parsed: parsed.wording(name)) or ""
 
     def same_code(self, old: "Version") -> bool:
-        def work(parsed: "syntax.Parsed") -> str:
-            before = self._library.parse(old)
-            return "yes" if before and parsed.same_code(before) else ""
+        def work(parsed: "syntax.Parsed") -> str | None:
+            if not (before := self._library.parse(old)):
+                return None
+            return "yes" if parsed.same_code(before) else ""
 
         question = f"same {old.blob}"
         is_there = question in self._answers or old.read() is not None
@@ -174,14 +197,18 @@ class Version:
         extents = self._recall(f"extents {name}", lambda parsed: json.dumps(parsed.extents(name)))
         return syntax.excerpt(data, json.loads(extents)) if extents else None
 
-    def _recall(self, question: str, work: "Callable[[syntax.Parsed], str]") -> str | None:
+    def _recall(self, question: str, work: "Callable[[syntax.Parsed], str | None]") -> str | None:
+        """Return the cached answer, or work it out. None, which is never cached, if that fails."""
         if question in self._answers:
             return self._answers[question]
         key = f"{self.key} {question}"
         answer = self._library.cache.get(key)
-        if answer is None and (parsed := self._library.parse(self)):
-            answer = work(parsed)
-            self._library.cache.put(key, answer)
+        step = f"reading {question}".strip()
+        if answer is None and not self.has_failed(step) and (parsed := self._library.parse(self)):
+            with self.guard(step):
+                answer = work(parsed)
+            if answer is not None:
+                self._library.cache.put(key, answer)
         if answer is not None and len(answer) <= _SHORT_ANSWER:
             self._answers[question] = answer
         return answer

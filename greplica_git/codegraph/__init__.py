@@ -63,12 +63,14 @@ def read(ws: Workspace, tree: Tree, started: Listing | None = None) -> Iterator[
     """The graph of this tree. Others wait meanwhile."""
     present = Present(ws, tree, started, is_wanted)
     with code.opened(ws.store, _METHOD) as graph:
-        if graph.inputs != present.inputs:
+        if graph.inputs != present.inputs or graph.file.to_retry():
             from greplica_git.codegraph.updating import Update
 
             blobs = present.blobs()
             with graph.writing(present.inputs):
                 Update(graph, Cache(ws.store.folder / code.LINKS), tree, blobs).run()
+        for skip in graph.file.skips():
+            tree.skips.add(skip)
         yield graph
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from greplica_git import background, codegraph
-from greplica_git.code.tree import CommitTree
+from greplica_git.code.tree import CommitTree, Tree
 from greplica_git.codegraph import searching
 from greplica_git.errors import StoreBusy
 from greplica_git.git.repo import Repo
@@ -29,23 +29,26 @@ def extending(tree: CommitTree, known: Mapping[str, object]) -> Iterator[None]:
     )
     if not command:
         yield
-        _extend(tree)
+        extend(tree)
         return
     quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet) as process:
+    env = background.environment("code graph")
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env=env
+    ) as process:
         try:
             assert process.stdin
             with suppress(BrokenPipeError), process.stdin:
                 process.stdin.write(json.dumps([str(tree.repo.root), tree.head]).encode())
             yield
             if process.wait():
-                _extend(tree)  # If the fault is ours, this raises it.
+                extend(tree)  # If the fault is ours, this raises it.
         finally:
             process.kill()
 
 
-def _extend(tree: CommitTree) -> None:
-    """A reader brings it up to date in any case, so this does not wait long for one."""
+def extend(tree: Tree) -> None:
+    """Bring the code graph and the words to this tree, unless another process is using them."""
     ws = Workspace(tree.repo, _WAIT)
     with suppress(StoreBusy), codegraph.read(ws, tree):
         pass
@@ -57,5 +60,5 @@ def serve() -> None:
     gc.set_threshold(50_000, 200, 1000)
     root, commit = json.load(sys.stdin)
     repo = Repo.find(Path(root))
-    _extend(CommitTree(repo, Workspace(repo, _WAIT).cache_file, commit))
+    extend(CommitTree(repo, Workspace(repo, _WAIT).cache_file, commit))
     os._exit(0)

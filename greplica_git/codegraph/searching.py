@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from greplica_git import codegraph
 from greplica_git.code import syntax
 from greplica_git.code.tree import Tree
+from greplica_git.code.versions import PARSING
 from greplica_git.store import kept, words
 from greplica_git.store.words import Document, Words
 from greplica_git.text.paths import is_code, is_test
@@ -14,6 +15,8 @@ from greplica_git.workspace import Workspace
 # Raise the number when a file would give other terms.
 _METHOD = f"1 {syntax.method('')}"
 _MAX_BYTES = 1 << 20
+_INDEXING = "indexing words"
+_STEPS = (PARSING, "reading symbols", _INDEXING)
 
 
 @contextmanager
@@ -22,14 +25,20 @@ def read(ws: Workspace, tree: Tree, started: codegraph.Listing | None = None) ->
     present = codegraph.Present(ws, tree, started, is_code)
     with kept.opened(ws.store, "words", _METHOD, words.TABLES) as file:
         found = Words(file.db)
-        if file.inputs != present.inputs:
-            before = found.blobs()
+        if file.inputs != present.inputs or file.to_retry():
+            before = found.blobs() | file.to_retry()
             now = {path: blob for path, blob in present.blobs().items() if is_code(path)}
             changed = sorted(path for path, blob in now.items() if before.get(path) != blob)
             with file.writing(present.inputs):
                 for path in (*before.keys() - now.keys(), *changed):
                     found.drop(path)
+                    file.set_skips(path, _STEPS, ())
                 found.add((p, now[p], is_test(p), _document(tree, p)) for p in changed)
+                for path in filter(tree.skips.of_file, changed):
+                    version = tree.version(path)
+                    file.set_skips(path, _STEPS, version.skips() if version else ())
+        for skip in file.skips():
+            tree.skips.add(skip)
         yield found
 
 
@@ -39,4 +48,6 @@ def _document(tree: Tree, path: str) -> Document:
     data = tree.read(path) or b""
     if len(data) > _MAX_BYTES or b"\0" in data:
         return document(path, b"", ())
-    return document(path, data, () if is_test(path) else tree.symbols(path).values())
+    with tree.skips.guard(path, _INDEXING, tree.blob(path) or ""):
+        return document(path, data, () if is_test(path) else tree.symbols(path).values())
+    return Document(0, [], {})

@@ -2,22 +2,25 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 
 from greplica_git.code import links, syntax
 from greplica_git.code.links import Links, Surface, decoded, surface_from
 from greplica_git.code.tree import Tree, folders_of
-from greplica_git.code.versions import Version
+from greplica_git.code.versions import PARSING, Version
 from greplica_git.codegraph import family_of, is_wanted, manifest_kind, manifests
 from greplica_git.codegraph.resolver import Project, path_need
 from greplica_git.codegraph.rules import resolvers
 from greplica_git.store.cache import Cache
-from greplica_git.store.code import CodeFile
+from greplica_git.store.code import CodeFile, Resolved
+from greplica_git.store.skips import Attempt
 from greplica_git.text.paths import is_test
 
 MOST_SITES = 10_000  # In a file. Past it, only a function's first call of each thing is kept.
 _MOST_HELD = 150_000  # Sites.
 _NOTHING = Surface("", {}, {}, {})
 _ENTRIES = ("index", "__init__", "mod", "lib", "main")  # Such a file stands for its folder.
+_LINKING, _RESOLVING, _DESCRIBING = "reading links", "resolving links", "reading definitions"
 
 
 class Update:
@@ -25,9 +28,10 @@ class Update:
 
     def __init__(self, graph: CodeFile, cache: Cache, tree: Tree, listed: dict[str, str]) -> None:
         self._graph, self._cache, self._tree = graph, cache, tree
-        self._before = before = graph.blobs()
+        self._before = before = graph.blobs() | graph.file.to_retry()
         self._now = {p: blob for p, blob in listed.items() if p in before or is_wanted(p)}
-        self._resolver = resolvers(Project(graph, self._now))
+        self._project = Project(graph, self._now)
+        self._resolver = resolvers(self._project)
         self._held: dict[str, Links] = {}  # From reading them until resolving them.
         self._room = _MOST_HELD
         self._differences: set[str] = set()  # Among what resolving a file needs.
@@ -46,39 +50,65 @@ class Update:
         again.update(path for path in now if self._upset and family_of(path) in self._upset)
         for path in sorted(again):
             if family := family_of(path):
-                found = self._held.pop(path, None) or self._links(path)
-                self._graph.connect(path, self._resolver(family).resolve(path, found))
+                self._connect(path, family)
+
+    def _connect(self, path: str, family: str) -> None:
+        found, resolver = self._held.pop(path, None) or self._links(path), self._resolver(family)
+        with self._guard(path, _RESOLVING) as attempt:
+            self._graph.connect(path, resolver.resolve(path, found))
+        if attempt.failed:
+            # It is tried again when a name that it had looked up changes.
+            self._graph.connect(path, Resolved([], set(), resolver.needs))
+            self._resolver = resolvers(self._project)  # The failed one stopped halfway.
+        self._keep_skips(path, _RESOLVING)
 
     def _replace(self, path: str) -> None:
         """Store what a file says by itself, and note what that changes for others."""
         graph, family, is_there = self._graph, family_of(path) or "", path in self._now
         old = graph.surface(path) if path in self._before else None
+        found = None
         if is_there:
             graph.put(path, self._now[path], family)
+            with self._guard(path, _DESCRIBING) as attempt:
+                found = self._describe(path, family)
+            if attempt.failed:
+                graph.put(path, self._now[path], family)  # Clears what was half written.
         else:
             graph.drop(path)
+        self._keep_skips(path, PARSING, _LINKING, _DESCRIBING, _RESOLVING)
         if kind := manifest_kind(path):
-            gist = (
-                manifests.gist(path, kind, self._version(path).read() or b"") if is_there else None
-            )
-            if gist:
-                graph.describe(path, gist)
-            if gist != old:
+            if graph.surface(path) != old:
                 self._upset.add(manifests.READERS[kind][0])
-            return
-        if is_there and not family:
+        elif self._before:
+            new = found.surface if found else None
+            self._differences.update(_differences(path, surface_from(old), new))
+
+    def _describe(self, path: str, family: str) -> Links | None:
+        """Store a manifest's gist, a file's test cases, or its definitions and return its links."""
+        graph = self._graph
+        if kind := manifest_kind(path):
+            graph.describe(path, manifests.gist(path, kind, self._version(path).read() or b""))
+        elif not family:
             from greplica_git.code.cases import cases
 
             graph.describe(path, "", tests=cases(path, self._version(path).read() or b""))
-            return
-        if found := self._links(path) if is_there else None:
+        elif found := self._links(path):
             keys = self._resolver(family).keys(path, found.surface)
             graph.describe(path, json.dumps(found.surface), found.symbols, found.tests, keys)
             if (room := self._room - len(found.sites)) >= 0:
                 self._held[path], self._room = found, room
-        if self._before:
-            new = found.surface if found else None
-            self._differences.update(_differences(path, surface_from(old), new))
+            return found
+        return None
+
+    def _guard(self, path: str, step: str) -> AbstractContextManager[Attempt]:
+        return self._tree.skips.guard(path, step, self._now[path])
+
+    def _keep_skips(self, path: str, *steps: str) -> None:
+        """Store a file's skips with the graph, so that later answers from it can name them."""
+        has_any = path in self._now and self._tree.skips.of_file(path)
+        ids = self._version(path).ids if has_any else ()
+        met = (skip for skip in self._tree.skips.of_file(path) if skip.version in ids)
+        self._graph.file.set_skips(path, steps, met)
 
     def _version(self, path: str) -> Version:
         # A sparse checkout has files that are only in git, and any has some that are only on disk.
@@ -89,9 +119,13 @@ class Update:
         how = f"{syntax.language_of(path)} {syntax.method(path)} {links.METHOD} {is_test(path)}"
         if (text := self._cache.get(f"{self._now[path]} {how}")) is not None:
             return decoded(text)
-        if not (parsed := self._tree.library.parse(version := self._version(path))):
+        version = self._version(path)
+        if version.has_failed(_LINKING) or not (parsed := self._tree.library.parse(version)):
             return None
-        found = parsed.links(path)
+        with self._guard(path, _LINKING) as attempt:
+            found = parsed.links(path)
+        if attempt.failed:
+            return None
         if found and len(found.sites) > MOST_SITES:
             firsts = {site[2:]: site for site in reversed(found.sites)}
             found = found._replace(sites=sorted(firsts.values(), key=lambda site: site[:2]))

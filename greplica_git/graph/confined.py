@@ -84,7 +84,7 @@ def _limit(seconds: float) -> None:
 def _answer(result: Any) -> Table | str:
     if result.get_num_tuples() > MAX_ROWS:
         return f"the query gives over {MAX_ROWS:,} rows; add a LIMIT, and page with SKIP"
-    return {"columns": result.get_column_names(), "rows": _plain(result.get_all())}
+    return {"columns": result.get_column_names(), "rows": _plain(result.get_all()), "skipped": []}
 
 
 def _plain(value: Any) -> Any:

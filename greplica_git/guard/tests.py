@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from itertools import islice
 
-from greplica_git.code.cases import cases
+from greplica_git.code.cases import Case, cases
+from greplica_git.code.tree import Tree
 from greplica_git.git.diffs import FileDiff
 from greplica_git.guard.origins import Origins
 from greplica_git.schema.results import Place
@@ -16,6 +17,13 @@ from greplica_git.workspace import Workspace
 Read = Callable[[str], bytes | None]
 
 _MOST_FILES = 8
+
+
+def guarded_cases(tree: Tree, path: str, data: bytes) -> list[Case]:
+    """Return the test cases in a file's content, or none if reading them fails."""
+    with tree.skips.guard(path, "reading test cases", tree.repo.blob_id(data)):
+        return cases(path, data)
+    return []
 
 
 def may_hold_tests(path: str) -> bool:
@@ -47,7 +55,9 @@ class Tests:
         written = {
             case.name.rpartition(".")[2]
             for diff in diffs
-            for case in cases(diff.path, b"\n".join(re.findall(rb"\n\+(.*)", diff.hunks)))
+            for case in guarded_cases(
+                self._ws.tree, diff.path, b"\n".join(re.findall(rb"\n\+(.*)", diff.hunks))
+            )
         }
         with self._ws.store.read() as index:
             paths = [path for d in diffs for path in (index.history.file(d.path)[1], d.path)]
@@ -57,7 +67,7 @@ class Tests:
         for path, data in islice(files, _MOST_FILES):
             lines, owners = data.split(b"\n"), self._origins.quickly(path, data)
             own = [n for n, id in enumerate(owners, 1) if id in ids and is_code(lines[n - 1])]
-            found, before = cases(path, data), len(ranked)
+            found, before = guarded_cases(self._ws.tree, path, data), len(ranked)
             for name, first, last in found:
                 size, is_new = (
                     sum(first <= n <= last for n in own),

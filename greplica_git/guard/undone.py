@@ -48,7 +48,7 @@ class Guard:
         changed = {change.old_path: change for change in changes if may_hold_tests(change.old_path)}
         found: list[Undone] = []
         for id, loss in losses.items():
-            kept, weakened = _after(tests[id], changed)
+            kept, weakened = _after(self._ws, tests[id], changed)
             if loss.is_moot and (weakened or not self._is_still_tested(loss, kept)):
                 continue  # A feature is removed, and no test says that it should stay.
             found.append(
@@ -127,7 +127,7 @@ def gravest_first(found: Iterable[Undone]) -> list[Undone]:
 
 
 def _after(
-    tests: list[Place], changed: dict[str, FileChange]
+    ws: Workspace, tests: list[Place], changed: dict[str, FileChange]
 ) -> tuple[list[Place], list[WeakenedTest]]:
     """The tests that are left, where they are after the change, and those that it weakened."""
     if changed.keys().isdisjoint(test["file"] for test in tests):
@@ -135,10 +135,13 @@ def _after(
     from greplica_git.code.cases import cases
     from greplica_git.code.weakened import weakened
 
-    texts = {
-        path: (change.before.decode(errors="replace"), change.after.decode(errors="replace"))
-        for path, change in changed.items()
-    }
+    texts, homes = {}, dict[str, str]()
+    for path, change in changed.items():
+        with ws.skips.guard(change.path, "comparing tests", ws.repo.blob_id(change.after)):
+            sides = change.before.decode(errors="replace"), change.after.decode(errors="replace")
+            weakened({path: sides})  # Alone first, so that a failure is put down to this file.
+            homes |= {case.name: change.path for case in cases(change.path, change.after)}
+            texts[path] = sides
     harmed = [
         finding
         for finding in weakened(texts)
@@ -147,14 +150,13 @@ def _after(
             for test in tests
         )
     ]
-    homes = {case.name: c.path for c in changed.values() for case in cases(c.path, c.after)}
     kept: list[Place] = []
     for test in tests:
-        change, name = changed.get(test["file"]), test["symbol"]
-        if not change:
+        file, name = test["file"], test["symbol"]
+        if file not in texts:
             kept.append(test)
-        elif name in homes or (not name and change.after):
-            kept.append({"file": homes[name] if name else change.path, "symbol": name})
+        elif name in homes or (not name and changed[file].after):
+            kept.append({"file": homes[name] if name else changed[file].path, "symbol": name})
     return kept, harmed
 
 

@@ -49,12 +49,20 @@ def context(
         ],
         "tests": tests,
         "markdown": packet.write("Repository memory", ranked, opening.entries(), budget),
+        "skipped": [],
     }
 
 
 def _nothing(hint: str = "") -> TaskContext:
     text = f"Nothing relevant in memory.{hint}"
-    return {"ranked_results": [], "files": [], "symbols": [], "tests": [], "markdown": text}
+    return {
+        "ranked_results": [],
+        "files": [],
+        "symbols": [],
+        "tests": [],
+        "markdown": text,
+        "skipped": [],
+    }
 
 
 def _results(judge: Judge, scores: Ranking, matches: Matches) -> Iterator[Ranked]:

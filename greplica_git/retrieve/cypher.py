@@ -10,6 +10,7 @@ from greplica_git.code.syntax import language_of
 from greplica_git.codegraph.callers import Callers, Code, word_of
 from greplica_git.graph import allowed, confined
 from greplica_git.graph.building import CodeRows, End
+from greplica_git.schema.objects import digest
 from greplica_git.schema.results import Table
 from greplica_git.store.code import CodeFile
 from greplica_git.text.paths import is_generated, role
@@ -24,7 +25,8 @@ def query(ws: Workspace, cypher: str) -> Table:
     checked = allowed.checked(cypher)
     with ExitStack() as stack:
         with codegraph.read(ws, ws.tree) as code:
-            source = graph.CodeSource(code.inputs or "", partial(code_rows, ws, code))
+            made_from = digest(code.inputs or "", repr(code.file.skips()))
+            source = graph.CodeSource(made_from, partial(code_rows, ws, code))
             path = stack.enter_context(graph.file(ws.store, source))
         return confined.run(path, checked)
 

@@ -54,6 +54,7 @@ def impact(ws: Workspace, asked: str, depth: int, limit: int) -> Impact:
         "test_reasons": tests.reasons,
         "claims": [],
         "markdown": "",
+        "skipped": [],
     }
     found["claims"] = _claims(ws, own, found, most_claims)
     found["markdown"] = render(found, limit, packet.claims(found["claims"], _CLAIM_LENGTH))

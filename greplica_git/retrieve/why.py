@@ -42,6 +42,7 @@ def why(ws: Workspace, asked: str, limit: int, budget: int, skip: Collection[str
     return {
         "ranked_results": ranked,
         "files": [path for path in paths if ws.tree.blob(path)][:MAX_FILES],
+        "skipped": [],
         "markdown": packet.write(title, telling, [], budget, more, told)
         if ranked or told
         else _nothing(ws.tree, target),

@@ -7,6 +7,28 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 from greplica_git.schema import objects
 
+# What could not be read
+
+SkipKind = Literal["file", "commit", "claim"]
+
+
+class SkippedFile(TypedDict):
+    file: str
+    reason: str
+
+
+class Answer(TypedDict):
+    """A result that is drawn from files."""
+
+    skipped: list[SkippedFile]  # Those that could not be read, so that it may be incomplete.
+
+
+class SkippedSubject(TypedDict):
+    kind: SkipKind
+    subject: str  # A path, a commit id or a claim id.
+    reason: str
+
+
 # Proposals
 
 ProblemCode = Literal[
@@ -193,7 +215,7 @@ class OnOtherBranch(ClaimPlace):
     branch: str | None
 
 
-class Audit(TypedDict):
+class Audit(Answer):
     checked: int
     stale: list[Finding]
     moved: list[Move]
@@ -215,7 +237,7 @@ class NameInClaim(GoneName):
     claim_id: str
 
 
-class DocsAudit(TypedDict):
+class DocsAudit(Answer):
     checked: int  # Documents.
     broken: list[BrokenName]
     claims: list[NameInClaim]
@@ -320,7 +342,7 @@ class RankedGroup(Scored):
 Ranked = RankedClaim | RankedGroup
 
 
-class Context(TypedDict):
+class Context(Answer):
     ranked_results: list[Ranked]
     files: list[str]
     markdown: str
@@ -390,7 +412,7 @@ class ImpactClaim(ServedClaim):
     on: Relation
 
 
-class Impact(TypedDict):
+class Impact(Answer):
     target: Place
     gone: bool  # Whether an uncommitted edit removed the symbol.
     coverage: Coverage
@@ -403,7 +425,7 @@ class Impact(TypedDict):
     markdown: str
 
 
-class Table(TypedDict):
+class Table(Answer):
     columns: list[str]
     rows: list[list[Any]]
 
@@ -487,7 +509,7 @@ class CallingClaim(TouchedClaim):
     calls: Place  # The changed function.
 
 
-class Risk(TypedDict):
+class Risk(Answer):
     range: str | None
     branch: str | None
     base: str | None
@@ -725,6 +747,8 @@ class ModelChange(TypedDict):
 class Examination(TypedDict):
     healthy: bool
     checks: list[Check]
+    skipped: list[SkippedSubject]
+    skipped_versions: list[SkippedSubject]  # Files as they were in other commits or edits.
 
 
 class FileChange(TypedDict):

@@ -77,13 +77,13 @@ def _spaced(name: str) -> str:
 
 class CodeFile:
     def __init__(self, file: kept.Kept) -> None:
-        self._file, self._db = file, file.db
+        self.file, self._db = file, file.db
         self._numbers: dict[str, int] = {}
 
     @property
     def inputs(self) -> str | None:
         """It stands for the tree that the graph is of."""
-        return self._file.inputs
+        return self.file.inputs
 
     # Reading
 
@@ -194,7 +194,7 @@ class CodeFile:
 
     @contextmanager
     def writing(self, inputs: str) -> Iterator[None]:
-        with self._file.writing(inputs):
+        with self.file.writing(inputs):
             self._numbers = dict(self._db.execute("SELECT path, n FROM files"))
             yield
 

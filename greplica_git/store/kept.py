@@ -1,7 +1,7 @@
 """A file that holds what one tree's code gives, and is brought to whichever tree is asked about."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
@@ -10,7 +10,10 @@ from greplica_git.files import remove
 from greplica_git.schema.objects import digest
 from greplica_git.store import index
 from greplica_git.store.derived import Stamp
+from greplica_git.store.skips import Skip
 from greplica_git.store.store import Store
+
+_SKIPS = "CREATE TABLE skips(kind, path, version, step, reason, build, PRIMARY KEY (path, step));"
 
 
 class Kept:
@@ -20,6 +23,22 @@ class Kept:
         self, db: sqlite3.Connection, stamp: Stamp | None, method: str, inputs: str | None
     ) -> None:
         self.db, self._stamp, self._method, self.inputs = db, stamp, method, inputs
+
+    def skips(self) -> list[Skip]:
+        """Return the files that it lacks, in whole or in part, because reading them failed."""
+        return [*map(Skip._make, self.db.execute("SELECT * FROM skips ORDER BY path, step"))]
+
+    def to_retry(self) -> dict[str, str]:
+        """Return the files that another release skipped, each with a blob that matches none."""
+        return {skip.subject: "" for skip in self.skips() if skip.is_outdated}
+
+    def set_skips(self, path: str, steps: Collection[str], met: Iterable[Skip]) -> None:
+        """Record how these steps went for one file. `met` has its skips, if any."""
+        self.db.executemany(
+            "DELETE FROM skips WHERE path = ? AND step = ?", [(path, step) for step in steps]
+        )
+        rows = [skip for skip in met if skip.step in steps]
+        self.db.executemany("INSERT OR REPLACE INTO skips VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     @contextmanager
     def writing(self, inputs: str) -> Iterator[None]:
@@ -65,7 +84,7 @@ def opened(store: Store, name: str, method: str, tables: str) -> Iterator[Kept]:
                 with closing(index.connect(path, read_only=True)) as stored:
                     stored.backup(db)
         if inputs is None:
-            db.executescript(f"BEGIN; {tables}")
+            db.executescript(f"BEGIN; {tables} {_SKIPS}")
         yield Kept(db, kept, method, inputs)
 
 
@@ -85,7 +104,7 @@ def as_it_was(store: Store, name: str, tables: str) -> Iterator[Kept | None]:
 
 def _files(store: Store, name: str, tables: str) -> tuple[Path, Stamp]:
     path = store.folder / f"{name}.sqlite"
-    return path, Stamp(store.folder / f"{name}.stamp", path, digest(tables))
+    return path, Stamp(store.folder / f"{name}.stamp", path, digest(tables, _SKIPS))
 
 
 def discard(store: Store, name: str) -> None:

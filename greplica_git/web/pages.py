@@ -13,7 +13,7 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 from threading import Thread
-from typing import TypedDict, final
+from typing import Any, TypedDict, final
 
 from greplica_git.errors import GreplicaError
 from greplica_git.memory import Memory
@@ -35,9 +35,8 @@ class Unread(TypedDict):
     error: str
 
 
-def view(memory: Memory) -> str:
+def view(atlas: Mapping[str, Any]) -> str:
     """What only some clicks need is kept apart, so that the browser need not read it first."""
-    atlas = memory._atlas()
     later: dict[str, object] = {f"source-{n}": source for n, source in atlas["sources"].items()}
     later["calls"] = atlas["calls"]
     data = {key: value for key, value in atlas.items() if key not in ("sources", "calls")}

@@ -31,7 +31,7 @@ def test_only_what_git_shows_to_everyone_is_in_the_page(repo, memory, how):
     memory.apply(proposal(claim("mine", "link.py" if how == "linked" else path)))
     for step in ({}, {path: CODE.replace("walnut", "walnuts")}, {path: None}):
         repo.write(step)
-        page = pages.view(memory)
+        page = pages.view(memory._atlas())
         assert "hazel" in page
         assert "walnut" not in page
 
@@ -40,7 +40,7 @@ def test_a_deleted_file_that_was_tracked_keeps_its_diff(repo, memory):
     repo.commit("Start", {"old.py": CODE})
     memory.apply(proposal(claim("old", "old.py#hidden")))
     repo.commit("Remove", {"old.py": None})
-    assert "walnut" in pages.view(memory)
+    assert "walnut" in pages.view(memory._atlas())
 
 
 def test_a_secret_of_several_lines_is_redacted_and_no_line_moves():

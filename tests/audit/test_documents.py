@@ -107,7 +107,7 @@ def test_risk_lists_only_what_its_change_breaks(repo, memory, renamed):
 
 def test_odd_repositories_and_bad_arguments(repo, memory, tmp_path):
     repo.write({"README.md": "`load_rows`"})
-    assert memory.audit_docs() == {"checked": 1, "broken": [], "claims": []}
+    assert memory.audit_docs() == {"checked": 1, "broken": [], "claims": [], "skipped": []}
     repo.commit("Start", {"db.py": LOAD})
     repo.commit("Rename", {"db.py": READ})
     assert not repo.store.exists() and memory.audit_docs()["broken"] and not repo.store.exists()

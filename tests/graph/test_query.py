@@ -87,6 +87,7 @@ def test_values_are_json_and_the_text_is_a_table(cli):
     query += "1.0 / 0 AS x, ['é'] AS l;"
     assert cli("graph", "query", query, "--json").json == {
         "columns": ["s", "t", "x", "l"],
+        "skipped": [],
         "rows": [[3, "2020-01-02T00:00:00", None, ["é"]]],
     }
     saved = "\ufeff// Mine.\r\nRETURN 'long text' AS a,\r\n2 AS b\r\n".encode()

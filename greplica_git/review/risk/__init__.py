@@ -61,6 +61,7 @@ def assess(ws: Workspace, text: str | None) -> Risk:
         "tests": distinct([*(test for found in undone for test in found["tests"]), *beyond.tests]),
         "broken_docs": documents.broken(ws, diff),
         "markdown": "",
+        "skipped": [],
     }
     report["markdown"] = render(report, MARKDOWN)
     return report

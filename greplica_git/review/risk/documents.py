@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from greplica_git.audit import removals
-from greplica_git.audit.documents import Present, documents, edits, wanted_by
-from greplica_git.audit.mentions import mentions
+from greplica_git.audit.documents import Present, documents, edits, mentions_in, wanted_by
 from greplica_git.audit.removals import Edit
 from greplica_git.code.names import names_of
 from greplica_git.review.risk.diff import Diff
@@ -19,8 +18,8 @@ def broken(ws: Workspace, diff: Diff) -> list[BrokenName]:
     if not (lost := {word for edit in changes for word in _lost(edit, diff)}):
         return []
     texts = ((path, after.read(path) or b"") for path in documents(after, ws.excluded))
-    at_risk = ((path, data) for path, data in texts if not lost.isdisjoint(names_of(data)))
-    said = [mention for path, data in at_risk for mention in mentions(path, data)]
+    at_risk = (path for path, data in texts if not lost.isdisjoint(names_of(data)))
+    said = [mention for path in at_risk for mention in mentions_in(after, path)]
     gone = removals.in_change(None, changes, wanted_by(said))
     return Present(after).broken(said, gone)
 

@@ -45,7 +45,7 @@ def health(diff: Diff) -> Health:
 
 
 def _recalled(diff: Diff, patch: Patch) -> list[tuple[float, FunctionHealth]] | None:
-    """One file's changed functions, or None if it is too large."""
+    """One file's changed functions, or None if it is too large or was skipped."""
     cache, blobs = (
         diff.after.library.cache,
         (diff.before.blob(patch.old_file), diff.after.blob(patch.file)),
@@ -55,9 +55,11 @@ def _recalled(diff: Diff, patch: Patch) -> list[tuple[float, FunctionHealth]] | 
         sides = diff.sides(patch)
         if max(len(sides.before), sum(map(len, sides.lines))) > MAX_BYTES:
             return None
-        answer = json.dumps(
-            [*_functions(patch.file, sides, diff.after.symbols(patch.file).values())]
-        )
+        symbols = diff.after.symbols(patch.file).values()
+        with diff.after.skips.guard(patch.file, "measuring complexity", blobs[1] or ""):
+            answer = json.dumps([*_functions(patch.file, sides, symbols)])
+        if answer is None:
+            return None
         cache.put(key, answer)
     return [(step, function) for step, function in json.loads(answer)]
 

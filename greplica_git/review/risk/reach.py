@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from greplica_git import codegraph
 from greplica_git.audit.verdicts import Judge
-from greplica_git.code.cases import cases
 from greplica_git.code.syntax import Symbol
 from greplica_git.codegraph.callers import Callers, Code
 from greplica_git.codegraph.reach import Test
 from greplica_git.git.patches import Patch
-from greplica_git.guard.tests import may_hold_tests
+from greplica_git.guard.tests import guarded_cases, may_hold_tests
 from greplica_git.retrieve import testing
 from greplica_git.review.risk.diff import Diff
 from greplica_git.schema.objects import Anchor, StoredClaim
@@ -78,7 +77,8 @@ def _edited(diff: Diff, patch: Patch) -> Iterator[Symbol]:
 def _edited_tests(diff: Diff, patch: Patch) -> Iterator[Test]:
     if may_hold_tests(patch.file):
         sides = diff.sides(patch)
-        for name, first, last in cases(patch.file, diff.after.read(patch.file) or b""):
+        data = diff.after.read(patch.file) or b""
+        for name, first, last in guarded_cases(diff.after, patch.file, data):
             if not sides.find((first, last)):
                 yield Test(patch.file, name)
 

@@ -46,6 +46,7 @@ function mapPage() {
   const readme = files.find((file) => /^readme/i.test(file.path) && file.shown);
   return [
     summary.next.length > 0 && section("Needs attention", summary.next.map((step) => h("p", step.text, ": ", command(`greplica ${step.command}`)))),
+    data.skipped.length > 0 && section("Could not be read, so this page may be incomplete", few(data.skipped, ({ file, reason }) => h("p", h("code", file), " ", h("span.soft", reason)), 8)),
     h("div.row", h("h2", "Modules"), readme && link(readme),
       h("span.soft.push", "Those with most claims come first. Stale: ", HEAT.map((text, n) => h("span.legend", h(`span.swatch.heat${n}`), text)))),
     tiles(modules.filter((module) => !module.parent), outside),

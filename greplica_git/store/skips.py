@@ -1,0 +1,226 @@
+"""The error boundary around each file, commit and claim, and the record of what it skipped.
+
+    with ws.skips.guard(commit.id, "mining", kind="commit"):
+        mine(commit)
+
+If the block raises, the subject is recorded and named once, and the work goes on after the block.
+If it succeeds, an earlier record of the same subject, version and step is removed.
+"""
+
+import logging
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from greplica_git import background
+from greplica_git.errors import GreplicaError
+from greplica_git.git.repo import Repo
+from greplica_git.schema.results import SkipKind
+from greplica_git.store.cache import DAMAGED, discard
+
+log = logging.getLogger(__name__)
+
+# These are faults of the machine, the store, git or the installation, so they pass the boundary.
+ENVIRONMENT_ERRORS: tuple[type[Exception], ...] = (
+    GreplicaError,
+    OSError,
+    MemoryError,
+    ImportError,
+    sqlite3.OperationalError,
+)
+MINING = "mining"  # The step of an ingest. No other command repeats it, so its skips last.
+MAX_RECORDS = 5000
+MAX_NAMED = 10  # By one command.
+_MAX_MESSAGE = 160
+_PACKAGE = Path(__file__).parents[1]
+_TABLE = """
+CREATE TABLE IF NOT EXISTS skips(
+    kind TEXT, subject TEXT, version TEXT, step TEXT, reason TEXT, build TEXT, named INTEGER,
+    UNIQUE (kind, subject, version, step)
+)"""
+_COLUMNS = "kind, subject, version, step, reason, build"
+
+Key = tuple[SkipKind, str, str, str]
+
+
+class Skip(NamedTuple):
+    kind: SkipKind
+    subject: str  # A path, a commit id or a claim id.
+    version: str  # A file's blob. Empty if the file could not be opened, and for other kinds.
+    step: str  # What was being done, such as "parsing".
+    reason: str
+    build: str  # Of the program that failed. See `build`.
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether another release skipped it, so that it should be tried again."""
+        return self.build != build()
+
+
+class Attempt:
+    """The outcome of a guarded block."""
+
+    failed = False
+
+
+_collected: ContextVar[list[Skip] | None] = ContextVar("skips", default=None)
+
+
+@contextmanager
+def collecting() -> Iterator[list[Skip]]:
+    """Collect every skip that the work in this block meets, so that its answer can list them."""
+    found: list[Skip] = []
+    token = _collected.set(found)
+    try:
+        yield found
+    finally:
+        _collected.reset(token)
+
+
+@cache
+def build() -> str:
+    """Return a checksum of this program's source. It is needed only once something is skipped."""
+    checksum = 0
+    for path in sorted(_PACKAGE.rglob("*")):
+        if path.suffix in (".py", ".scm"):
+            checksum = zlib.crc32(path.read_bytes(), checksum)
+    return f"{checksum:08x}"
+
+
+class Skips:
+    """The skips of one repository. Failing to keep the record never fails a command."""
+
+    def __init__(self, repo: Repo, *, keep: bool = True) -> None:
+        """Without `keep`, as in a dry run, nothing is written."""
+        self._file = repo.common_dir / "greplica" / "skips.sqlite"
+        self._keep = keep
+        self._named = 0
+        self.met: dict[Key, Skip] = {}  # By this object.
+
+    @contextmanager
+    def guard(
+        self, subject: str, step: str, version: str = "", *, kind: SkipKind = "file"
+    ) -> Iterator[Attempt]:
+        """Skip the subject if the block raises. For a file, `version` is its blob."""
+        attempt = Attempt()
+        try:
+            yield attempt
+        except ENVIRONMENT_ERRORS:
+            raise
+        except Exception as error:
+            attempt.failed = True
+            if os.environ.get("GREPLICA_DEBUG"):
+                log.warning("%s %s raised:", step, subject, exc_info=True)
+            self.add(Skip(kind, subject, version, step, f"{step}: {_cause(error)}", build()))
+        else:
+            self.clear(subject, step, version, kind=kind)
+
+    def add(self, skip: Skip) -> None:
+        """Record a skip, whether it has just happened or a stored result remembers it."""
+        if (collected := _collected.get()) is not None:
+            collected.append(skip)
+        if (key := skip[:4]) in self.met:
+            return
+        # One file can fail in several steps, and is named for the first.
+        is_named = any(other[:3] == key[:3] for other in self.met) or key[:3] in self._already_named
+        self.met[key] = skip
+        name_now = not is_named and background.is_attended()
+        if name_now:
+            self._name(skip)
+        if name_now or self._recorded.get(key) != skip:
+            self._recorded[key] = skip
+            row = (*skip, is_named or name_now)
+            self._write(
+                ("INSERT OR REPLACE INTO skips VALUES (?, ?, ?, ?, ?, ?, ?)", row),
+                ("DELETE FROM skips WHERE rowid <= last_insert_rowid() - ?", [MAX_RECORDS]),
+            )
+
+    def clear(self, subject: str, step: str, version: str = "", *, kind: SkipKind = "file") -> None:
+        """Record that this step has succeeded."""
+        if self._recorded.pop(key := (kind, subject, version, step), None):
+            self.met.pop(key, None)
+            where = "kind = ? AND subject = ? AND version = ? AND step = ?"
+            self._write((f"DELETE FROM skips WHERE {where}", key))
+
+    def clear_step(self, step: str) -> None:
+        """Drop every record of a step that is about to be done afresh."""
+        for skip in self.recorded():
+            if skip.step == step:
+                self.clear(skip.subject, step, skip.version, kind=skip.kind)
+
+    def recorded(self) -> list[Skip]:
+        """Return all that is on record, oldest first, including files that have since changed."""
+        return list(self._recorded.values())
+
+    def of_file(self, path: str) -> list[Skip]:
+        """Return the skips that this object has met in any version of a file."""
+        return [skip for skip in self.met.values() if skip[:2] == ("file", path)]
+
+    def announce(self) -> None:
+        """Name what hooks and other processes have skipped with nobody to see it."""
+        if background.is_attended() and (unnamed := self._read("WHERE NOT named")):
+            for skip in {skip[:3]: skip for skip in reversed(unnamed)}.values():
+                self._name(skip)
+            self._already_named.update(skip[:3] for skip in unnamed)
+            self._write(("UPDATE skips SET named = 1", ()))
+
+    def _name(self, skip: Skip) -> None:
+        self._named += 1
+        if self._named <= MAX_NAMED:
+            log.warning("skipped the %s %s (%s)", skip.kind, skip.subject, skip.reason)
+        elif self._named == MAX_NAMED + 1:
+            log.warning("more was skipped; `greplica doctor` lists it")
+
+    @cached_property
+    def _recorded(self) -> dict[Key, Skip]:
+        return {skip[:4]: skip for skip in self._read("")}
+
+    @cached_property
+    def _already_named(self) -> set[tuple[SkipKind, str, str]]:
+        return {skip[:3] for skip in self._read("WHERE named")}
+
+    def _read(self, where: str) -> list[Skip]:
+        if not os.path.exists(self._file):
+            return []
+        with self._opened() as db:
+            query = f"SELECT {_COLUMNS} FROM skips {where} ORDER BY rowid"
+            return [*map(Skip._make, db.execute(query))]
+        return []
+
+    def _write(self, *statements: tuple[str, Iterable[object]]) -> None:
+        if self._keep:
+            with suppress(OSError, UnicodeError), self._opened() as db, db:
+                db.execute("PRAGMA synchronous = OFF")
+                db.execute(_TABLE)
+                for statement, values in statements:
+                    db.execute(statement, [*values])
+
+    @contextmanager
+    def _opened(self) -> Iterator[sqlite3.Connection]:
+        try:
+            db = sqlite3.connect(self._file, timeout=0.5)
+        except sqlite3.Error:
+            db = sqlite3.connect(":memory:")
+        try:
+            with closing(db):
+                yield db
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorcode", None) in DAMAGED:
+                discard(self._file)
+
+
+def _cause(error: Exception) -> str:
+    """Describe an exception on one line. Its message may quote a file, so it is redacted."""
+    from greplica_git.text.markdown import shorten
+    from greplica_git.text.secrets import redact
+
+    text = str(error)[: 10 * _MAX_MESSAGE].encode(errors="replace").decode()
+    message = shorten(redact(text), _MAX_MESSAGE)
+    place = background.raised_at(error)
+    return type(error).__name__ + (f" at {place}" if place else "") + (message and f": {message}")

@@ -1,0 +1,21 @@
+"""The sentence with which an answer says that it lacks some files."""
+
+from collections.abc import Callable, Sequence
+
+from greplica_git.schema.results import SkippedFile
+from greplica_git.text import markdown
+from greplica_git.text.counts import counted
+
+_MOST_NAMED = 3
+
+
+def skipped_note(skipped: Sequence[SkippedFile], code: Callable[[str], str] = markdown.code) -> str:
+    """Return a paragraph to append to an answer, or "" if nothing was skipped."""
+    if not skipped:
+        return ""
+    names = ", ".join(code(one["file"]) for one in skipped[:_MOST_NAMED])
+    more = f" and {counted(len(rest), 'other file')}" if (rest := skipped[_MOST_NAMED:]) else ""
+    return (
+        f"\n\nThis answer may be incomplete: {names}{more} could not be read. "
+        "`greplica doctor` gives the cause."
+    )
