@@ -7,21 +7,23 @@ from queue import Empty, Queue
 from threading import Event, Thread
 from typing import IO
 
-from greplica_git.git.repo import Repo
+from greplica_git.git.repo import Repo, Variables
 
 _BLOCK_BYTES = 1 << 18
 _MAX_BLOCKS = 256
 
 
 @contextmanager
-def blocks(repo: Repo, *arguments: str, stdin: bytes) -> Iterator[Iterator[bytes]]:
+def blocks(
+    repo: Repo, *arguments: str, stdin: bytes = b"", variables: Variables = None
+) -> Iterator[Iterator[bytes]]:
     """Start git now, and give its output in blocks. Its failure is raised after the last."""
     queue: Queue[bytes | Exception] = Queue(_MAX_BLOCKS)
     unwanted = Event()
 
     def produce() -> None:
         try:
-            with repo.stream(*arguments, stdin=stdin) as output:
+            with repo.stream(*arguments, stdin=stdin, variables=variables) as output:
                 _widen(output)
                 while not unwanted.is_set() and (block := output.read(_BLOCK_BYTES)):
                     queue.put(block)

@@ -23,6 +23,19 @@ def parents(
     return {commit: rest for commit, *rest in map(str.split, output.splitlines())}
 
 
+def parents_until(repo: Repo, tip: str, wanted: Iterable[str]) -> dict[str, list[str]]:
+    """As `parents`, but only as far back as it takes to list the wanted commits."""
+    graph, left = {}, set(wanted)
+    with repo.stream("rev-list", "--parents", tip, "--") as output:
+        for line in output if left else ():
+            commit, *rest = line.decode().split()
+            graph[commit] = rest
+            left.discard(commit)
+            if not left:
+                break
+    return graph
+
+
 def children_first(graph: dict[str, list[str]]) -> list[str]:
     """In the order given, but for a commit that a wrong clock or a tie put before its child."""
     waiting = Counter(parent for above in graph.values() for parent in above)
@@ -38,13 +51,14 @@ def children_first(graph: dict[str, list[str]]) -> list[str]:
 
 
 def brought(graph: dict[str, list[str]], tip: str, most: int) -> Iterator[tuple[str, list[str]]]:
-    """Each merge that first brought at most so many commits, with those commits."""
+    """Each merge that first brought at most so many of the graph's commits, with those."""
     done: list[str] = []
     seen = set[str]()
     stack = [("first parent", tip, 0)]
     while stack:
         task, commit, start = stack.pop()
-        above = graph.get(commit, [])
+        if (above := graph.get(commit)) is None:
+            continue
         if task == "first parent" and commit not in seen:
             seen.add(commit)
             stack += [("other parents", commit, 0), *((task, first, 0) for first in above[:1])]
@@ -54,6 +68,12 @@ def brought(graph: dict[str, list[str]], tip: str, most: int) -> Iterator[tuple[
             done.append(commit)
         elif task == "merge" and 0 < len(done) - start <= most:
             yield commit, done[start:]
+
+
+def time_back(repo: Repo, tip: str, count: int) -> int:
+    """The time of the commit that comes so many before `tip`, or 0 in a shorter history."""
+    found = listed(repo, [tip], "--timestamp", f"--skip={count}", "--max-count=1")
+    return int(found[0]) if found else 0
 
 
 def existing(repo: Repo, commits: list[str]) -> list[str]:

@@ -1,17 +1,25 @@
-"""One file's diff as `git log` prints it: of an ordinary commit, or of a merge."""
+"""Diffs as git prints them: the options that fix their form, and reading them file by file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from greplica_git.git.repo import decode
+from greplica_git.git.repo import PLAIN_DIFF, decode
 
 # A longer diff of one file is read as if the file were binary, and a longer message is cut.
 MAX_PIECE_BYTES = 4 << 20
+RENAMES = ("-M", "-l1000")
+PATCH = (
+    *("-p", "-U0", "--inter-hunk-context=0", "--diff-algorithm=myers", "--indent-heuristic"),
+    *("-O/dev/null", "--full-index", "--src-prefix=a/", "--dst-prefix=b/"),
+    *("--ignore-submodules", *PLAIN_DIFF),
+    "--text",  # Otherwise .gitattributes, committed or not, would decide what we see.
+)
 
+_BOUNDARY = re.compile(rb"\n(?=commit |diff --git )")
+_BOUNDARY_BYTES = 20
 _HEADER_FIELD = re.compile(rb"\n(rename from|rename to|deleted file|index) (.*)")
 _HUNK = re.compile(rb"\n@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))?")
-_COMBINED_HUNK = re.compile(rb"@@@+ [^+]*\+(\d+)")
 
 
 class Hunk(NamedTuple):
@@ -53,59 +61,37 @@ class FileDiff(NamedTuple):
         return ((hunk.new + bool(hunk.new_count), hunk.new_count) for hunk in self.each_hunk())
 
 
-class MergedFile(NamedTuple):
-    """A file that a merge left unlike that of any parent."""
-
-    path: str
-    blob: str
-    befores: list[str]  # Its blob in each parent. Empty where it was absent.
-    sources: list[str]  # Its path in each parent.
-    hunks: bytes  # Combined, and with context: without any, git leaves out lines unannounced.
-
-    def against(self, parent: int) -> FileDiff:
-        """The ordinary diff from one parent."""
-        pieces: list[bytes] = []
-        removed: list[bytes] = []
-        added: list[bytes] = []
-        width, at, ahead = len(self.befores), 0, 0  # The parent's line number is `at + ahead`.
-        for line in [*self.hunks.split(b"\n")[1:], b" " * width]:
-            marks = line[:width]
-            if marks[parent : parent + 1] == b"-":
-                removed.append(b"-" + line[width:])
-            elif marks[parent : parent + 1] == b"+":
-                added.append(b"+" + line[width:])
-            elif b"-" not in marks:
-                if removed or added:
-                    old, new = at + ahead + bool(removed), at + bool(added)
-                    pieces += [b"@@ -%d,%d +%d,%d @@" % (old, len(removed), new, len(added))]
-                    pieces += removed + added
-                    at, ahead = at + len(added), ahead + len(removed) - len(added)
-                    removed, added = [], []
-                header = _COMBINED_HUNK.match(line)
-                at = int(header[1]) - 1 if header else at + 1
-        hunks = b"\n".join([b"", *pieces])
-        return FileDiff(
-            self.path, self.sources[parent], False, self.blob, hunks, self.befores[parent]
-        )
+def pieces(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Each commit's header and each file's diff, cut one byte past the limit."""
+    kept: list[bytes] = []
+    size, tail = 0, b""
+    for block in blocks:
+        *ends, rest = _BOUNDARY.split(tail + block)
+        for end in ends:
+            yield b"".join([*kept, end])[: MAX_PIECE_BYTES + 1]
+            kept, size = [], 0
+        tail = rest[-_BOUNDARY_BYTES:]
+        if size <= MAX_PIECE_BYTES:
+            kept.append(rest[:-_BOUNDARY_BYTES])
+            size += len(kept[-1])
+    yield b"".join([*kept, tail.removesuffix(b"\n")])[: MAX_PIECE_BYTES + 1]
 
 
 def file_diff(piece: bytes) -> FileDiff:
-    fields, hunks, befores, blob = _parts(piece)
+    start = piece.find(b"\n@@")
+    header, hunks = (piece, b"") if start < 0 else (piece[:start], piece[start:])
+    if len(piece) > MAX_PIECE_BYTES or b"\0" in hunks:
+        hunks = b""
+    fields = dict(_HEADER_FIELD.findall(header))
+    before, _, blob = fields.get(b"index", b"").partition(b" ")[0].decode().partition("..")
     if b"rename to" in fields:
         path, source = unquote(fields[b"rename to"]), unquote(fields[b"rename from"])
     else:
         # The line is `diff --git a/PATH b/PATH`, and the path may hold spaces.
-        both = piece.partition(b"\n")[0].removeprefix(b"diff --git ")
+        both = header.partition(b"\n")[0].removeprefix(b"diff --git ")
         path = source = unquote(both[len(both) // 2 + 1 :])[2:]
-    return FileDiff(path, source, b"deleted file" in fields, blob, hunks, befores[0])
-
-
-def merged_file(piece: bytes) -> MergedFile:
-    _, hunks, befores, blob = _parts(piece)
-    path = unquote(piece.partition(b"\n")[0].removeprefix(b"diff --combined "))
-    named = re.findall(rb"\n--- (.*)", piece.partition(b"\n@@")[0])
-    sources = [unquote(name.removesuffix(b"\t"))[2:] for name in named]
-    return MergedFile(path, blob, befores, sources or [path] * len(befores), hunks)
+    is_deleted = b"deleted file" in fields
+    return FileDiff(path, source, is_deleted, blob, hunks, before if before.strip("0") else "")
 
 
 def unquote(path: bytes) -> str:
@@ -113,13 +99,3 @@ def unquote(path: bytes) -> str:
     if len(path) > 1 and path.startswith(b'"'):
         path = path[1:-1].decode("unicode_escape").encode("latin-1")
     return decode(path)
-
-
-def _parts(piece: bytes) -> tuple[dict[bytes, bytes], bytes, list[str], str]:
-    start = piece.find(b"\n@@")
-    header, hunks = (piece, b"") if start < 0 else (piece[:start], piece[start:])
-    if len(piece) > MAX_PIECE_BYTES or b"\0" in hunks:
-        hunks = b""
-    fields = dict(_HEADER_FIELD.findall(header))
-    befores, _, blob = fields.get(b"index", b"").partition(b" ")[0].decode().partition("..")
-    return fields, hunks, [id if id.strip("0") else "" for id in befores.split(",")], blob

@@ -1,32 +1,27 @@
 """Reading commits and their diffs from one `git log`, whatever the settings and attributes."""
 
 import logging
-import re
 from collections.abc import Collection, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
-from typing import NamedTuple
+from contextlib import closing, contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.git import ahead, trees
-from greplica_git.git.commits import lines
-from greplica_git.git.diffs import MAX_PIECE_BYTES, FileDiff, MergedFile, file_diff, merged_file
-from greplica_git.git.repo import PLAIN_DIFF, GitError, Repo, decode
+from greplica_git.git.commits import existing, lines
+from greplica_git.git.diffs import PATCH, RENAMES, FileDiff, file_diff, pieces
+from greplica_git.git.repo import GitError, Repo, decode
+
+if TYPE_CHECKING:
+    from greplica_git.git.merges import MergedFile
 
 log = logging.getLogger(__name__)
 
 _LOG = ("log", "--stdin", "--no-walk=unsorted", "--no-notes")
 # The message is indented and diff lines have a sign, so neither can pass for a boundary.
 _FORMAT = "--format=commit %H %ct %at %P%n%w(0,1,1)%aN%n%ae%n%B"
-_BOUNDARY = re.compile(rb"\n(?=commit |diff --git |diff --combined )")
-_BOUNDARY_BYTES = 20
-_PATCH = (
-    *("-p", "-U0", "--inter-hunk-context=0", "--diff-algorithm=myers", "--indent-heuristic"),
-    *("-M", "-l1000", "-O/dev/null", "--full-index", "--src-prefix=a/", "--dst-prefix=b/"),
-    *("--ignore-submodules", *PLAIN_DIFF),
-    "--text",  # Otherwise .gitattributes, committed or not, would decide what we see.
-)
-# Git needs no blob to find these.
-_NAMES = ("--format=%H", "--raw", "-z", "--no-abbrev", "-M100%", "--ignore-submodules")
-_MERGES = ("--merges", "-c", "--combined-all-paths", "-U1", "--format=commit %H")
+_PATCH = (*PATCH, *RENAMES)
+_EXACT_RENAMES = ("-M100%",)  # Git needs no blob to find these.
+_NAMES = ("--format=%H", "--raw", "-c", "-z", "--no-abbrev", *_EXACT_RENAMES, "--ignore-submodules")
 
 
 class Commit(NamedTuple):
@@ -38,7 +33,7 @@ class Commit(NamedTuple):
     email: str
     message: str
     diffs: list[FileDiff]  # A merge has none.
-    merged: list[MergedFile]  # Only a merge has these, and only from `read`.
+    merged: "list[MergedFile]"  # Only a merge has these, and only from `read`.
 
 
 def headers(repo: Repo, ids: Collection[str]) -> list[Commit]:
@@ -55,28 +50,34 @@ def read(
     With `paths`, the diffs are of those files alone.
     """
     ready = {commit.id: commit for commit in headers(repo, [id for id in ids if id in bare])}
+    gaps = _Gaps(repo, [id for id in ids if id not in ready])
     with (
         _patches(repo, ids, ready, paths) as commits,
-        closing(_merged_files(repo, ids, paths)) as merges,
+        closing(_merged_files(repo, gaps, paths)) as merges,
     ):
-        yield _with_merges(_surviving_gaps(repo, ids, ready, paths, commits), merges)
+        yield _with_merges(_surviving_gaps(repo, ids, ready, paths, commits, gaps), merges, gaps)
 
 
 def changed(repo: Repo, ids: Collection[str], paths: Collection[str] = ()) -> list[Commit]:
-    """A few commits with their diffs, of these files or of all. Any that git lacks is left out."""
+    """A few commits with their diffs, of these files or of all.
+
+    One that the clone lacks is left out, and so, with a warning, is one whose files it lacks.
+    """
     only = paths if len(paths) <= trees.MAX_PATHSPECS else ()
     arguments = (*_LOG, "--ignore-missing", _FORMAT, *_PATCH, "--", *only)
     try:
         output = repo.run(*arguments, stdin=lines(ids)) if ids else b""
-        return [commit for commit in parse([output]) if commit.id in ids]
-    except GitError:  # A partial clone.
-        return []
+    except GitError:
+        if not (lacking := _Gaps(repo, existing(repo, list(ids))).lacking):
+            raise
+        return changed(repo, [id for id in ids if id not in lacking], paths)
+    return [commit for commit in parse([output]) if commit.id in ids]
 
 
 def between(repo: Repo, old: str, new: str) -> list[FileDiff]:
     """What changed from one commit to another."""
     output = repo.run("diff-tree", "-r", *_PATCH, old, new, "--")
-    return [file_diff(piece) for piece in _pieces([output]) if piece]
+    return [file_diff(piece) for piece in pieces([output]) if piece]
 
 
 def touching(repo: Repo, old: str, new: str, paths: Collection[str], most: int) -> list[Commit]:
@@ -91,7 +92,7 @@ def touching(repo: Repo, old: str, new: str, paths: Collection[str], most: int) 
 def parse(blocks: Iterable[bytes]) -> Iterator[Commit]:
     """A commit is given only once all of it has arrived."""
     commit = None
-    for piece in _pieces(blocks):
+    for piece in pieces(blocks):
         if piece.startswith(b"commit "):
             if commit:
                 yield commit
@@ -120,33 +121,78 @@ def _only(paths: Collection[str]) -> tuple[str, ...]:
     return ("--sparse", "--full-history", "--", *paths) if paths else ()
 
 
+class _Gaps:
+    """What a partial or damaged clone lacks for these commits. Git is asked only if it fails."""
+
+    def __init__(self, repo: Repo, ids: list[str]) -> None:
+        self._repo, self.ids = repo, dict.fromkeys(ids)
+
+    @cached_property
+    def objects(self) -> set[str]:
+        wanted = {*self.ids, *(parent for c in self.commits.values() for parent in c.parents)}
+        listing = ("rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print")
+        found = self._repo.run(*listing, "--stdin", stdin=lines(wanted)).decode().split()
+        return {word[1:] for word in found if word.startswith("?")}
+
+    @cached_property
+    def lacking(self) -> dict[str, Commit]:
+        """The commits whose diffs need a missing object, with what can be told of their files."""
+        if lacking := self._find() if self.objects else {}:
+            log.warning(
+                "this clone lacks the file contents of %d commit(s), so their diffs were not read; "
+                "for all that they tell, use a complete clone",
+                len(lacking),
+            )
+        return lacking
+
+    @cached_property
+    def commits(self) -> dict[str, Commit]:
+        return {commit.id: commit for commit in headers(self._repo, self.ids)}
+
+    def _find(self) -> dict[str, Commit]:
+        try:
+            names = self._repo.run(*_LOG, *_NAMES, stdin=lines(self.ids))
+        except GitError:
+            return self.commits  # Trees are missing too.
+        lacking = {}
+        for id, change in trees.parse(names):
+            commit = self.commits[id]
+            if not commit.parents[1:]:
+                commit.diffs.append(FileDiff(change.path, change.source, not change.after, "", b""))
+            if not self.objects.isdisjoint((*change.before, change.after)):
+                lacking[id] = commit
+        return lacking
+
+
 def _with_merges(
-    commits: Iterator[Commit], merges: Iterator[tuple[str, list[MergedFile]]]
+    commits: Iterator[Commit], merges: "Iterator[tuple[str, list[MergedFile]]]", gaps: _Gaps
 ) -> Iterator[Commit]:
     for commit in commits:
-        if commit.parents[1:]:
+        if commit.parents[1:] and commit.id in gaps.ids:
             commit.merged.extend(next((files for id, files in merges if id == commit.id), ()))
         yield commit
 
 
 def _merged_files(
-    repo: Repo, ids: list[str], paths: Collection[str]
-) -> Generator[tuple[str, list[MergedFile]], None, None]:
-    """Each merge among these. They need other options, so a second git starts at the first."""
-    id, files = "", list[MergedFile]()
-    # A combined diff heeds .gitattributes despite --text, so git is shown a folder that has none.
-    elsewhere = ("-C", str(repo.git_dir), "--git-dir=.", "--work-tree=.")
-    arguments = (*elsewhere, *_LOG, *_PATCH, *_MERGES, *_only(paths))
-    # A partial clone gets its warning from the first git.
-    with suppress(GitError), ahead.blocks(repo, *arguments, stdin=lines(ids)) as blocks:
-        for piece in _pieces(blocks):
-            if piece.startswith(b"commit "):
-                if id:
-                    yield id, files
-                id, files = piece.split()[1].decode(), []
-            elif piece:
-                files.append(merged_file(piece))
-        yield id, files
+    repo: Repo, gaps: _Gaps, paths: Collection[str]
+) -> "Generator[tuple[str, list[MergedFile]], None, None]":
+    """Each merge with its files. They need other options, so a second git starts at the first."""
+    from greplica_git.git import merges
+
+    done = set()
+    try:
+        for id, files in merges.read(repo, [*gaps.ids], (*RENAMES, *_only(paths))):
+            done.add(id)
+            yield id, files
+    except GitError:
+        if not gaps.objects:
+            raise
+        rest = [id for id in gaps.ids if id not in done]
+        whole = [id for id in rest if id not in gaps.lacking]
+        with closing(merges.read(repo, whole, (*_EXACT_RENAMES, *_only(paths)))) as found:
+            for id in rest:
+                if gaps.commits[id].parents[1:]:
+                    yield (id, []) if id in gaps.lacking else next(found)
 
 
 def _surviving_gaps(
@@ -155,6 +201,7 @@ def _surviving_gaps(
     ready: dict[str, Commit],
     paths: Collection[str],
     commits: Iterator[Commit],
+    gaps: _Gaps,
 ) -> Iterator[Commit]:
     """Git stops at the first object that it lacks. Find them all, and go on around them."""
     done = 0
@@ -163,51 +210,10 @@ def _surviving_gaps(
             done += 1
             yield commit
     except GitError:
-        lacking = _lacking(repo, [id for id in ids[done:] if id not in ready])
-        if not lacking:
+        if not gaps.lacking:
             raise
-        log.warning(
-            "this clone lacks the file contents of %d commit(s), so their diffs were not read; "
-            "for all their claims, ingest in a complete clone",
-            len(lacking),
-        )
-        with _patches(repo, ids[done:], ready | lacking, paths) as rest:
+        with _patches(repo, ids[done:], ready | gaps.lacking, paths) as rest:
             yield from rest
-
-
-def _lacking(repo: Repo, ids: list[str]) -> dict[str, Commit]:
-    """The commits whose diffs need a missing object, with what can be told of their files."""
-    commits = {commit.id: commit for commit in headers(repo, ids)}
-    wanted = {*ids, *(parent for commit in commits.values() for parent in commit.parents)}
-    listing = ("rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print")
-    objects = repo.run(*listing, "--stdin", stdin=lines(wanted)).decode().split()
-    missing = {word[1:] for word in objects if word.startswith("?")}
-    try:
-        names = repo.run(*_LOG, *_NAMES, stdin=lines(ids))
-    except GitError:
-        return commits if missing else {}  # Trees are missing too.
-    lacking = {}
-    for id, change in trees.parse(names):
-        commits[id].diffs.append(FileDiff(change.path, change.source, not change.after, "", b""))
-        if not missing.isdisjoint((*change.before, change.after)):
-            lacking[id] = commits[id]
-    return lacking
-
-
-def _pieces(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Each commit's header and each file's diff, cut one byte past the limit."""
-    kept: list[bytes] = []
-    size, tail = 0, b""
-    for block in blocks:
-        *ends, rest = _BOUNDARY.split(tail + block)
-        for end in ends:
-            yield b"".join([*kept, end])[: MAX_PIECE_BYTES + 1]
-            kept, size = [], 0
-        tail = rest[-_BOUNDARY_BYTES:]
-        if size <= MAX_PIECE_BYTES:
-            kept.append(rest[:-_BOUNDARY_BYTES])
-            size += len(kept[-1])
-    yield b"".join([*kept, tail.removesuffix(b"\n")])[: MAX_PIECE_BYTES + 1]
 
 
 def _commit(piece: bytes) -> Commit:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -51,6 +51,8 @@ _SETTINGS = (
 # For every command that prints a diff.
 PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv")
 
+Variables = Mapping[str, str] | None  # Added to git's environment.
+
 
 class GitError(GreplicaError):
     """Git exited with a failure."""
@@ -66,13 +68,15 @@ def native(path: str) -> str:
     return path if path.isascii() else os.fsdecode(path.encode(errors="surrogateescape"))
 
 
-def start(folder: Path, arguments: tuple[str, ...], stderr: int) -> "subprocess.Popen[bytes]":
+def start(
+    folder: Path, arguments: tuple[str, ...], stderr: int, variables: Variables = None
+) -> "subprocess.Popen[bytes]":
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATING}
     try:
         return subprocess.Popen(
             ["git", "-C", str(folder), *settings, *map(native, arguments)],
-            env=environment | _ENVIRONMENT,
+            env={**environment, **_ENVIRONMENT, **(variables or {})},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=stderr,
@@ -93,8 +97,10 @@ def _failure(arguments: tuple[str, ...], stderr: bytes) -> GitError:
     return GitError(f"git {arguments[0]} failed: {cause.removeprefix('fatal: ')}")
 
 
-def _run(folder: Path, arguments: tuple[str, ...], stdin: bytes) -> bytes:
-    with start(folder, arguments, subprocess.PIPE) as process:
+def _run(
+    folder: Path, arguments: tuple[str, ...], stdin: bytes, variables: Variables = None
+) -> bytes:
+    with start(folder, arguments, subprocess.PIPE, variables) as process:
         stdout, stderr = process.communicate(stdin)
     if process.returncode:
         raise _failure(arguments, stderr)
@@ -127,9 +133,9 @@ class Repo(NamedTuple):
         root, git_dir, common_dir = (Path(path).resolve() for path in paths)
         return cls(root, git_dir, common_dir, object_format)
 
-    def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
+    def run(self, *arguments: str, stdin: bytes = b"", variables: Variables = None) -> bytes:
         """Git's output. Raises `GitError` if it fails."""
-        return _run(self.root, arguments, stdin)
+        return _run(self.root, arguments, stdin, variables)
 
     def ask(self, *arguments: str) -> str | None:
         """Git's answer as stripped text, or None for a question whose "no" is a failure."""
@@ -143,13 +149,15 @@ class Repo(NamedTuple):
         return [decode(name) for name in self.run(*arguments).split(b"\0") if name]
 
     @contextmanager
-    def stream(self, *arguments: str, stdin: bytes = b"") -> Iterator[IO[bytes]]:
+    def stream(
+        self, *arguments: str, stdin: bytes = b"", variables: Variables = None
+    ) -> Iterator[IO[bytes]]:
         """Git's output as it comes. Leaving before its end stops git and is no error."""
         import tempfile
 
         with (
             tempfile.TemporaryFile() as stderr,
-            start(self.root, arguments, stderr.fileno()) as process,
+            start(self.root, arguments, stderr.fileno(), variables) as process,
         ):
             assert process.stdin and process.stdout
             try:

@@ -232,6 +232,7 @@ FixKind = Literal[
     "fix", "revert", "minor"
 ]  # The last only says "fix", or mends comments or the like.
 Runs = list[tuple[str | None, int]]  # A file's lines: each commit, and how many in a row it gave.
+UNTRACED = ""  # In place of a commit, for a line that ingest left to be traced when it is wanted.
 
 
 class Fix(TypedDict):

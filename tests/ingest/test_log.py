@@ -1,12 +1,14 @@
 import os
+import shutil
+import sys
 
 import pydriller
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greplica_git.git import commits, log
-from greplica_git.git.repo import Repo
+from greplica_git.git import commits, diffs, log
+from greplica_git.git.repo import GitError, Repo
 from tests.ingest.histories import load
 from tests.repos import Sandbox
 
@@ -97,7 +99,7 @@ def test_settings_and_attributes_change_nothing(repo, tmp_path):
 
 
 def test_binary_and_huge_files_are_listed_without_lines(repo):
-    huge = b"var x = 1;\n" * (log.MAX_PIECE_BYTES // 10)
+    huge = b"var x = 1;\n" * (diffs.MAX_PIECE_BYTES // 10)
     repo.commit("Add", {"a.png": b"\x89\0\ncommit 1\n", "big.js": huge, "z.py": "z = 1\n"})
     (commit,) = read(repo)
     assert {d.path: d.counts for d in commit.diffs} == {
@@ -134,3 +136,64 @@ def output(tmp_path_factory):
 def test_where_the_output_is_cut_into_blocks_does_not_matter(output, size):
     blocks = [output[at : at + size] for at in range(0, len(output), size)]
     assert list(log.parse(blocks)) == list(log.parse([output]))
+
+
+def conflicting_merge(repo, lines):
+    """Each side rewrites every line of a table, and the merge does so again."""
+
+    def table(weight):
+        return {"table.txt": "".join(f"entry {n} weighs {weight}\n" for n in range(lines))}
+
+    repo.commit("Add the table", table(1))
+    repo.git("switch", "-qc", "side")
+    repo.commit("Retrain", table(2))
+    repo.git("switch", "-q", "main")
+    repo.commit("Retrain again", table(3))
+    repo.git("merge", "-q", "--no-commit", "-s", "ours", "side")
+    return repo.commit("Merge", table(4))
+
+
+def test_a_merge_has_a_diff_from_each_parent(repo):
+    conflicting_merge(repo, 2)
+    objects = repo.git("count-objects")
+    ((file,), *others) = (commit.merged for commit in read(repo))
+    assert [[hunk.sides() for hunk in diff.each_hunk()] for diff in file.diffs] == [
+        [
+            (
+                [b"entry 0 weighs %d" % n, b"entry 1 weighs %d" % n],
+                [b"entry 0 weighs 4", b"entry 1 weighs 4"],
+            )
+        ]
+        for n in (3, 2)
+    ]
+    assert not any(others) and repo.git("count-objects") == objects
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")
+def test_a_merge_that_rewrites_a_long_file_needs_little_memory(repo, monkeypatch, tmp_path):
+    """A table of lines by lines would take 3 GB."""
+    conflicting_merge(repo, 20_000)
+    limited = tmp_path / "git"
+    limited.write_text(f'#!/bin/sh\nulimit -v 500000\nexec "{shutil.which("git")}" "$@"\n')
+    limited.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    assert [diff.counts for diff in read(repo)[0].merged[0].diffs] == [(20_000, 20_000)] * 2
+
+
+def test_a_merge_whose_blob_is_missing_costs_only_itself(repo, caplog):
+    conflicting_merge(repo, 2)
+    blob = repo.git("rev-parse", "HEAD:table.txt")
+    repo.commit("Drop it", {"table.txt": None})
+    os.unlink(repo.root / ".git" / "objects" / blob[:2] / blob[2:])
+    found = read(repo)
+    assert found[1].merged == [] and summary(found[2]) == {("table.txt", "table.txt", 2, 2)}
+    assert caplog.text.count("lacks the file contents") == 1
+
+
+@pytest.mark.parametrize("failing", ["_PATCH", "RENAMES"])
+def test_a_failure_of_git_is_raised_unless_the_clone_lacks_something(repo, monkeypatch, failing):
+    """The first is for ordinary commits, and the second for merges."""
+    merge = conflicting_merge(repo, 2)
+    monkeypatch.setattr(log, failing, ("--no-such-option",))
+    with pytest.raises(GitError, match="no-such-option"):
+        log.changed(Repo.find(repo.root), [merge]) if failing == "_PATCH" else read(repo)

@@ -8,10 +8,11 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator
 from itertools import compress, count, groupby, repeat
 
-from greplica_git.git.diffs import FileDiff, Hunk, MergedFile
+from greplica_git.git.diffs import FileDiff, Hunk
 from greplica_git.git.log import Commit
+from greplica_git.git.merges import MergedFile
 from greplica_git.ingest.provenance.moves import Manner, Moves
-from greplica_git.schema.objects import Runs
+from greplica_git.schema.objects import UNTRACED, Runs
 
 # Cells hold, for each line of a blob, the number of the traced line that it is, or else 0.
 _Stopped = list[tuple[FileDiff, Hunk, "array[int]"]]
@@ -43,6 +44,9 @@ class Tracer:
         """The blobs that hold lines with no commit yet, each with its path."""
         return [(blob, path) for blob, paths in self._waiting.items() for path in paths]
 
+    def is_waiting(self, blob: str, path: str) -> bool:
+        return path in self._waiting.get(blob, ())
+
     def needed_paths(self) -> set[str]:
         return {p for paths in self._waiting.values() for p in paths if self._is_wanted(paths[p])}
 
@@ -53,7 +57,7 @@ class Tracer:
         """Whether a commit added a wanted line, were it not for moves."""
         waiting = (file for file in commit.merged if file.blob in self._waiting)
         # A file that a parent seems to lack may have another name there.
-        renamed = (file.against(file.befores.index("")) for file in waiting if "" in file.befores)
+        renamed = (diff for file in waiting for diff in file.diffs if not diff.before)
         return any(
             self._is_wanted(cells[hunk.new : hunk.new + hunk.new_count])
             for diff in (*commit.diffs, *renamed)
@@ -71,7 +75,7 @@ class Tracer:
         stopped = [stop for diff, cells in taken for stop in self._pass(diff, cells)]
         diffs = commit.diffs
         for file in commit.merged:
-            if cells := self._take(file.blob, file.path, "".join(file.befores)):
+            if cells := self._take(file.blob, file.path, "".join(d.before for d in file.diffs)):
                 diffs = [*diffs, *self._through_merge(file, cells, stopped)]
         moves = Moves(diffs, manner()) if stopped else None
         for diff, hunk, cells in stopped:
@@ -93,11 +97,21 @@ class Tracer:
         if self._wanted:
             self._wanted.difference_update(cells)
 
-    def results(self) -> Iterator[tuple[str, Runs]]:
-        """A line that still waits has no commit, unless only a merge renamed its file."""
+    def settle_traced(self, blob: str, path: str, owners: list[str | None]) -> None:
+        """As `settle`, but the lines that are `UNTRACED` there go on waiting."""
+        cells, left = self._waiting[blob][path], _blank(0)
+        if UNTRACED in owners:
+            left = _blank(len(cells))
+            for at in compress(count(), cells[: len(owners)]):
+                if owners[at] == UNTRACED:
+                    left[at], cells[at] = cells[at], 0
+        self.settle(blob, path, owners)
+        self._wait(blob, path, left)
+
+    def results(self, otherwise: str | None = None) -> Iterator[tuple[str, Runs]]:
+        """A line that still waits is given `otherwise`, unless only a merge renamed its file."""
         for blob, path in self.waiting():
-            if blob in self._creators:
-                self.settle(blob, path, repeat(self._creators[blob]))
+            self.settle(blob, path, repeat(self._creators.get(blob, otherwise)))
         for line, twin in reversed(self._twins):
             self._owners[line] = self._owners[twin]
         for path, span in self._spans.items():
@@ -146,8 +160,8 @@ class Tracer:
     ) -> Iterator[FileDiff]:
         """A line goes to the first parent that has it. Gives the diffs that were needed."""
         left: _Stopped = []
-        for parent in range(len(file.befores)):
-            yield (diff := file.against(parent))
+        for diff in file.diffs:
+            yield diff
             if not (left := self._pass(diff, cells)):
                 break
             cells = _blank(left[0][1].new + len(left[0][2]))
@@ -156,7 +170,7 @@ class Tracer:
         stopped += left
 
     def _wait(self, blob: str, path: str, cells: "array[int]") -> None:
-        if path in self._waiting.get(blob, ()):
+        if self.is_waiting(blob, path):
             for at in compress(count(), cells):
                 self._put(blob, path, at, cells[at])
         elif any(cells):

@@ -1,0 +1,76 @@
+"""The files that a merge left unlike those of all its parents, with a diff from each parent.
+
+Git's combined diff says the same, but it compares the lines that the parents lose in a table of
+lines by lines: 800 MB for one regenerated file of 10,000. So git only lists the files, and is then
+asked for ordinary diffs between their blobs.
+"""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from itertools import islice
+from typing import NamedTuple
+
+from greplica_git.git import ahead
+from greplica_git.git.commits import lines
+from greplica_git.git.diffs import FileDiff, pieces, unquote
+from greplica_git.git.pairs import compare
+from greplica_git.git.repo import Repo
+from greplica_git.git.trees import SUBMODULE
+
+_LISTING = (
+    *("log", "--stdin", "--no-walk=unsorted", "--no-notes", "--merges", "--format=commit %H"),
+    *("-c", "--combined-all-paths", "--raw", "--no-abbrev", "-O/dev/null", "--ignore-submodules"),
+)
+_BATCH = 200  # Merges whose diffs come from one call to git.
+
+
+class MergedFile(NamedTuple):
+    path: str
+    blob: str
+    diffs: list[FileDiff]  # From each parent in turn. `before` is empty where it lacked the file.
+
+
+def read(
+    repo: Repo, ids: list[str], options: Sequence[str]
+) -> Generator[tuple[str, list[MergedFile]], None, None]:
+    """Each merge among these commits, in order. `options` choose renames and paths."""
+    if not ids:  # With no revision, git would show HEAD.
+        return
+    with ahead.blocks(repo, *_LISTING, *options, stdin=lines(ids)) as blocks:
+        listed = (_listed(piece) for piece in pieces(blocks) if piece)
+        while batch := list(islice(listed, _BATCH)):
+            diffs = (diff for _, files in batch for file in files for diff in file.diffs)
+            pairs = [(diff.before, diff.blob) for diff in diffs if diff.before != diff.blob]
+            with closing(compare(repo, pairs)) as compared:
+                for id, files in batch:
+                    yield id, [_with_hunks(file, compared) for file in files]
+
+
+def _listed(piece: bytes) -> tuple[str, list[MergedFile]]:
+    """A merge's id and its files, as yet with no hunks. Those that it deleted are left out."""
+    header, *records = piece.split(b"\n:")
+    files = []
+    for record in records:
+        details, *names = record.lstrip(b":").rstrip(b"\n").split(b"\t")
+        fields, sides = details.decode().split(), len(names)
+        if len(fields) != 2 * sides + 1:
+            break  # The list was cut at the limit on a piece.
+        *befores, blob = (
+            id if id.strip("0") and mode != SUBMODULE else ""
+            for mode, id in zip(fields[:sides], fields[sides:-1], strict=True)
+        )
+        *sources, path = map(unquote, names)
+        diffs = [
+            FileDiff(path, source, False, blob, b"", before)
+            for source, before in zip(sources, befores, strict=True)
+        ]
+        files += [MergedFile(path, blob, diffs)] if blob else []
+    return header.split()[1].decode(), files
+
+
+def _with_hunks(file: MergedFile, compared: Iterator[FileDiff]) -> MergedFile:
+    diffs = [
+        diff if diff.before == diff.blob else diff._replace(hunks=next(compared).hunks)
+        for diff in file.diffs
+    ]
+    return file._replace(diffs=diffs)
