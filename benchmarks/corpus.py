@@ -60,7 +60,9 @@ class Trial:
     def older_branch(self) -> None:
         """Commit in a second worktree that is behind, and then on main."""
         older = self._scratch / "older"
-        git(self._root, "worktree", "add", "-q", "-b", "older", str(older), self._ancestor(BEHIND))
+        # In two steps, since only `checkout` goes on past a file that the clone lacks.
+        git(self._root, "worktree", "add", "-q", "--no-checkout", "--detach", str(older))
+        git(older, "checkout", "-q", "-b", "older", self._ancestor(BEHIND))
         for label, root in (("older branch", older), ("main again", self._root)):
             file = self._busiest_file(git(root, "rev-parse", "HEAD").strip())
             with (root / file).open("a") as edited:
