@@ -1,12 +1,12 @@
 """The commit behind each line of a file as it is now, or as any commit has it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
 from typing import TYPE_CHECKING
 
 from greplica_git.git.blobs import Blobs
 from greplica_git.git.diffs import FileDiff
 from greplica_git.guard.change import FileChange
-from greplica_git.schema.objects import each_line
+from greplica_git.schema.objects import UNTRACED, each_line
 from greplica_git.store.index.lines import Told
 from greplica_git.text.layout import count_lines
 from greplica_git.workspace import Workspace
@@ -34,7 +34,7 @@ class Origins:
         blob = self._ws.repo.blob_id(earlier)
         if blob == latest[0] or (owners := self.stored(blob, path)) is None:
             earlier = earlier if blob == latest[0] else self.blobs.read(latest[0]) or b""
-            owners = each_line(latest[1])
+            owners = [id or None for id in each_line(latest[1])]
         return carried(owners, FileChange(path, earlier, data))
 
     def exactly(self, tree: "Tree", wanted: dict[str, Collection[int]]) -> dict[str, Owners]:
@@ -42,7 +42,7 @@ class Origins:
 
         It is asked only until the lines at the `wanted` positions are known. Older ones have None.
         """
-        found = {path: self.stored(tree.blob(path) or "", path) for path in wanted}
+        found = {path: self.stored(tree.blob(path) or "", path, wanted[path]) for path in wanted}
         lacking = {path: wanted[path] for path, owners in found.items() if owners is None}
         traced = self._traced(tree, lacking) if lacking else {}
         return {path: traced[path] if owners is None else owners for path, owners in found.items()}
@@ -62,7 +62,15 @@ class Origins:
         self._diffs |= {commit.id: commit.diffs for commit in log.changed(self._ws.repo, lacking)}
         return {id: self._diffs[id] for id in wanted if id in self._diffs}
 
-    def stored(self, blob: str, path: str) -> Owners | None:
+    def stored(self, blob: str, path: str, wanted: Container[int] = ()) -> Owners | None:
+        """None unless this version was ingested, with the lines at the `wanted` positions."""
+        owners = self._as_ingested(blob, path)
+        if owners is None or UNTRACED not in owners:
+            return owners
+        is_enough = not any(at in wanted for at, id in enumerate(owners) if id == UNTRACED)
+        return [id or None for id in owners] if is_enough else None
+
+    def _as_ingested(self, blob: str, path: str) -> Owners | None:
         with self._ws.store.read() as index:
             runs = index.lines.of_blob(blob, path)
         return None if runs is None else each_line(runs)
@@ -78,7 +86,7 @@ class Origins:
             oldest = index.lines.oldest()
         if oldest is not None and tree.head:
             manners = tracing.Manners(self._ws.tree)
-            tracing.trace_files(tree.repo, tracer, tree.head, manners, self.stored, since=oldest)
+            tracing.trace_files(tree, tracer, manners, self._as_ingested, since=oldest)
         return {path: each_line(runs) for path, runs in tracer.results()}
 
     def _unmined(self, ids: set[str]) -> dict[str, Told]:

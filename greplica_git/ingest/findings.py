@@ -91,6 +91,20 @@ class Findings:
         """Stop serving an earlier claim. Adding it again brings it back."""
         self.claims[claim] = self.notes.claims[claim] | {"aside": True}
 
+    def discard(self, id: str) -> None:
+        """Take back what this ingest made of an object. What earlier ones stored of it stays."""
+        self.claims.pop(id, None)
+        self.sources.pop(id, None)
+        self.flows = [flow for flow in self.flows if flow["id"] != id]
+        self.components[:] = (component for component in self.components if component["id"] != id)
+        self.edges = {k: e for k, e in self.edges.items() if id not in (e["from_id"], e["to_id"])}
+        # A document is a source only while claims quote it.
+        self.claims = {
+            claim: tracked
+            for claim, tracked in self.claims.items()
+            if all(document_id(quote["file"]) != id for quote in tracked.get("quotes", ()))
+        }
+
     def link(self, edges: Iterable[Edge]) -> None:
         for made in edges:
             self.edges.setdefault(made["id"], made)

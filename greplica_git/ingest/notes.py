@@ -22,7 +22,8 @@ from greplica_git.store.mined import DamagedSegment, MinedLayer, read_part, read
 
 log = logging.getLogger(__name__)
 
-# Raise this when the same history would give other claims, or the notes change shape.
+# Raise this when stored claims are wrong, or stored notes can no longer be read. History is then
+# mined afresh, without what was read from pull requests.
 MINER = 2
 
 Trace = dict[str, str]  # A file, and the hashes of some lines of it, in hexadecimal.
@@ -64,8 +65,8 @@ class Progress(TypedDict):
     head: str
     tips: list[str]  # Earlier HEADs that this one does not contain, and this one.
     boundary: list[str]  # Commits that a shallow clone gave without their parents.
-    whole: bool  # Every commit that the tips reach is mined.
-    oldest: int  # The time of the oldest one that is.
+    depth: NotRequired[int]  # The `max_commits` up to which no older commit is left to mine.
+    oldest: int  # The time of the oldest commit that is mined.
     since_structure: int  # Commits mined since components and flows were.
     components: list[Component]
     elsewhere: list[str]  # Claims left alone because they belong to another branch.
@@ -129,14 +130,6 @@ class Notes:
         """By "BLOB PATH": the files of the last HEAD, and some that earlier ones had."""
         return self._table("lines")
 
-    @cached_property
-    def lines_by_blob(self) -> dict[str, dict[str, Runs]]:
-        found: dict[str, dict[str, Runs]] = {}
-        for key, runs in self.lines.items():
-            blob, _, path = key.partition(" ")
-            found.setdefault(blob, {})[path] = runs
-        return found
-
     def _table(self, name: str) -> dict[str, Any]:
         """Each file holds only its changes to a table. None deletes."""
         table: dict[str, Any] = {}
@@ -174,7 +167,6 @@ def _beginning() -> Progress:
         "head": "",
         "tips": [],
         "boundary": [],
-        "whole": False,
         "oldest": 1 << 40,
         "since_structure": 0,
         "components": [],

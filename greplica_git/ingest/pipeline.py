@@ -81,12 +81,14 @@ def _mine(ws: Workspace, layer: MinedLayer, head: str, options: Options) -> "Fin
     restructure = waited >= RESTRUCTURE_COMMITS or window.older or not notes.progress["components"]
     tree = CommitTree(ws.repo, None if options.dry_run else ws.cache_file, head)
     code_graph = nullcontext() if options.dry_run else extending(tree, notes.blobs)
-    with deriving(len(window.new) if restructure else 0) as derive, code_graph:
+    with deriving(len(notes.commits) + len(window.new) if restructure else 0) as derive, code_graph:
         from greplica_git.ingest import validation
         from greplica_git.ingest.tracking import upkeep
 
         # 3. Let the sources read the commits, in one pass, and then HEAD.
         tree, excluded = at_head()
+        if not notes.files:
+            tree.skips.clear_mining()
         found = _read(tree, excluded, notes, window, sources, with_symbols=not options.dry_run)
         if excluded:
             found.progress["exclude"] = list(ws.settings.ingest_exclude)
@@ -97,14 +99,15 @@ def _mine(ws: Workspace, layer: MinedLayer, head: str, options: Options) -> "Fin
         for source in sources:
             source.conclude(found)
             source.save(found.progress)
-        upkeep.account(found)
 
         # 5. Now and then, work out components, flows and coupling afresh. Link claims to them.
         found.progress["since_structure"] = 0 if restructure else waited
-        _structure(found, derive if restructure else None)
+        with tree.skips.guard("HEAD", "finding components", kind="commit"):
+            _structure(found, derive if restructure else None)
 
     # 6. Pass the one validator, which takes each anchor's baseline. `_store` does the rest.
     validation.validate(found)
+    upkeep.account(found)
     return found
 
 
@@ -149,10 +152,11 @@ def _read(
         recorder = Recorder(found, window, afresh=afresh)
         for step in walk.steps(recorder.reading(_with_bar(history, len(route), "Reading history"))):
             for source in sources:
-                source.read_commit(step, found)
+                with tree.skips.guard(step.commit.id, f"mining {source.name}", kind="commit"):
+                    source.read_commit(step, found)
     found.renames, found.reverted = walk.renames(), walk.reverted
     found.progress.update({"head": window.head, "tips": window.tips, "boundary": window.boundary})
-    found.progress["whole"] = window.whole
+    found.progress["depth"] = window.depth
     for source in sources:
         source.finish(found)
     recorder.finish()

@@ -1,28 +1,25 @@
 """Passing what was mined through the one validator, which gives each claim its baselines."""
 
-from greplica_git.errors import GreplicaError
+from typing import cast
+
 from greplica_git.git.branches import local_branches
 from greplica_git.ingest.findings import Findings
 from greplica_git.ingest.notes import taken_at
-from greplica_git.schema.objects import Creates, NodeType, nodes_of, source_id
+from greplica_git.schema.objects import Creates, Json, NodeType, Placement, nodes_of, source_id
+from greplica_git.schema.results import Problem
 from greplica_git.validate.checks import Known, check
 
 
+class InvalidFinding(Exception):
+    """The miner made something that the validator refuses, which is a bug of ours."""
+
+
 def validate(found: Findings) -> None:
-    """Place each claim that is not set aside at HEAD."""
-    proposal = found.proposal()
-    creates = proposal["creates"]
-    creates["claims"] = [t["claim"] for t in found.claims.values() if not t.get("aside")]
-    checked = check(proposal, _known(found, creates), found.tree)
-    if checked.errors:
-        first = checked.errors[0]
-        raise GreplicaError(
-            f"mining gave an invalid proposal ({first['path']}: {first['message']}); "
-            "report this, and try `greplica git ingest --full`"
-        )
-    placed_before = any(found.claims[id]["placements"] for id in checked.placements)
+    """Place each claim that is not set aside at HEAD. What is refused is skipped."""
+    placements = _valid_placements(found)
+    placed_before = any(found.claims[id]["placements"] for id in placements)
     branches = local_branches(found.tree.repo) if placed_before else set()
-    for id, placement in checked.placements.items():
+    for id, placement in placements.items():
         # Keep the latest of each branch. This branch's serves those that left it before today.
         earlier = found.claims[id]["placements"]
         latest = {
@@ -31,6 +28,32 @@ def validate(found: Findings) -> None:
             if taken_at(p, "branch") in branches and taken_at(p, "commit") not in found.dropped
         }
         found.claims[id]["placements"] = [*(p for p in earlier if p in latest.values()), placement]
+        found.tree.skips.clear(id, "validating", kind="claim")
+
+
+def _valid_placements(found: Findings) -> dict[str, Placement]:
+    """Take out whatever the validator refuses, and then what led to that, until none is left."""
+    while True:
+        proposal = found.proposal()
+        creates = proposal["creates"]
+        creates["claims"] = [t["claim"] for t in found.claims.values() if not t.get("aside")]
+        checked = check(proposal, _known(found, creates), found.tree)
+        if not checked.errors:
+            return checked.placements
+        for id, problem in _refused(creates, checked.errors).items():
+            with found.tree.skips.guard(id, "validating", kind="claim"):
+                raise InvalidFinding(f"{problem['path'].partition('].')[2]} {problem['message']}")
+            found.discard(id)
+
+
+def _refused(creates: Creates, problems: list[Problem]) -> dict[str, Problem]:
+    """Return the id of each object at fault. An edge's fault is that of the object it starts at."""
+    ids = {
+        f"creates.{name}[{n}]": item.get("from_id") or item["id"]
+        for name, items in cast(dict[str, list[Json]], creates).items()
+        for n, item in enumerate(items)
+    }
+    return {ids[problem["path"].partition("]")[0] + "]"]: problem for problem in reversed(problems)}
 
 
 def _known(found: Findings, creates: Creates) -> Known:

@@ -17,10 +17,11 @@ _GIT_MAX_COUNT = 2**31 - 2
 class Window:
     new: list[str]  # Newest first.
     older: bool  # Some of them come before commits that were mined earlier.
-    dead: set[str]  # Mined earlier, and rebased, amended or reset away since.
+    away: set[str]  # Reached by an earlier ingest, and not by HEAD.
+    dead: set[str]  # Those of them that were mined, and rebased, amended or reset away since.
     tips: list[str]  # These three are as in `Progress`.
     boundary: list[str]
-    whole: bool
+    depth: int
 
     def __init__(self, ws: Workspace, head: str, notes: Notes, options: Options) -> None:
         repo, known, earlier_tips = ws.repo, notes.commits, notes.progress["tips"]
@@ -28,9 +29,11 @@ class Window:
         age = [] if options.max_age is None else [f"--max-age={_cutoff(options.max_age)}"]
         count = min(options.max_commits or ws.settings.ingest_max_commits, _GIT_MAX_COUNT)
         tips = [head] if earlier_tips == [head] else commits.existing(repo, earlier_tips)
-        # When all that the tips reach is mined, only what came since can be new.
-        was_whole = notes.progress["whole"] and bool(tips)
-        graph = {} if was_whole else commits.parents(repo, [head], f"--max-count={count + 1}", *age)
+        # The window's far end moves only when more is asked for. Were it counted back from each
+        # HEAD, a branch that is behind would reach older commits, and all would be traced again.
+        depth = notes.progress.get("depth", 0) if tips else 0
+        limit = f"--max-count={count + 1}"
+        graph = {} if depth >= count else commits.parents(repo, [head], limit, *age)
         latest = list(graph)
         # A merge can bring commits that are older than the latest so many.
         moved = tips and head not in tips
@@ -40,12 +43,15 @@ class Window:
         # It is said once, when the count is what stopped the reading.
         more = len(latest) > count and latest[count] not in known and latest[count - 1] not in known
         more = more and latest[count] not in new
+        if depth < count:
+            depth = count if len(latest) > count else _GIT_MAX_COUNT
         # A count that was asked for also bounds what came since the last ingest.
         if options.max_commits and len(new) > count:
-            new, more = new[:count], True
-        self.whole = not (more or age) and (was_whole or len(latest) <= count)
+            new, more, depth = new[:count], True, count
+        self.depth = 0 if age else depth
         self.new, self.older = new, bool(known) and not set(new) <= set(since)
         self.dead, apart = self._left_behind(tips, lost=len(tips) < len(earlier_tips))
+        self.away = self.dead | apart
         self.tips = [*(tip for tip in tips if tip in apart), head]
         shallow = commits.shallow_boundary(repo)
         self.boundary = sorted(shallow.intersection([*notes.progress["boundary"], *new]))
@@ -59,15 +65,16 @@ class Window:
 
     def mined(self) -> list[str]:
         """The commits of HEAD that this ingest or an earlier one reads, newest first."""
-        wanted = {*self._known, *self.new}
-        order = commits.children_first(commits.parents(self._repo, [self.head]))
-        return [commit for commit in order if commit in wanted]
+        return self._down_to({*self._known, *self.new})
 
     def route(self, needed: set[str]) -> list[str]:
         """The commits to read. Older lines are only found by way of all that came after them."""
-        if not self.older and needed == set(self.new):
-            return self.new
-        order = self.mined()
+        return self.new if not self.older and needed == set(self.new) else self._down_to(needed)
+
+    def _down_to(self, needed: set[str]) -> list[str]:
+        graph = commits.parents_until(self._repo, self.head, needed - self.away)
+        mined = {*self._known, *self.new}
+        order = [commit for commit in commits.children_first(graph) if commit in mined]
         while order and order[-1] not in needed:
             order.pop()
         return order

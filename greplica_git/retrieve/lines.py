@@ -67,7 +67,7 @@ def history(ws: Workspace, path: str, spans: list[tuple[int, int]]) -> History:
 
     origins = Origins(ws)
     numbers = sorted({number for first, last in spans for number in range(first, last + 1)})
-    owners = _owners(ws, origins, path)
+    owners = _owners(ws, origins, path, {number - 1 for number in numbers})
     owners += [None] * (numbers[-1] - len(owners))
     found = behind(ws, origins, owners, numbers)
     fixes = [one.told for one in found if one.told.guards][:_WITH_TESTS]
@@ -148,13 +148,14 @@ def runs_of(numbers: list[int]) -> list[range]:
     return [range(group[0][1], group[-1][1] + 1) for group in groups]
 
 
-def _owners(ws: Workspace, origins: Origins, path: str) -> Owners:
-    """HEAD's, carried over the uncommitted edits."""
+def _owners(ws: Workspace, origins: Origins, path: str, wanted: set[int]) -> Owners:
+    """HEAD's, carried over the uncommitted edits. Only those at `wanted` positions are sure."""
     from greplica_git.code.tree import CommitTree
     from greplica_git.git import trees
 
     data, head = ws.tree.read(path) or b"", ws.tree.head
-    if (owners := origins.stored(ws.tree.blob(path) or "", path)) is not None or not head:
+    owners = origins.stored(ws.tree.blob(path) or "", path, wanted)
+    if owners is not None or not head:
         return owners or []
     tree, old = CommitTree(ws.repo, None, head), path
     if not tree.blob(path):
@@ -163,4 +164,5 @@ def _owners(ws: Workspace, origins: Origins, path: str) -> Owners:
     change = FileChange(path, tree.read(old) or b"", data)
     if not change.old:
         return []
-    return carried(origins.exactly(tree, {old: range(len(change.old))})[old], change)
+    places = range(len(change.old)) if change.edits else wanted
+    return carried(origins.exactly(tree, {old: places})[old], change)

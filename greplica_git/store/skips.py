@@ -148,11 +148,11 @@ class Skips:
             where = "kind = ? AND subject = ? AND version = ? AND step = ?"
             self._write((f"DELETE FROM skips WHERE {where}", key))
 
-    def clear_step(self, step: str) -> None:
-        """Drop every record of a step that is about to be done afresh."""
+    def clear_mining(self) -> None:
+        """Drop what earlier ingests skipped, when history is about to be mined afresh."""
         for skip in self.recorded():
-            if skip.step == step:
-                self.clear(skip.subject, step, skip.version, kind=skip.kind)
+            if skip.kind != "file" or skip.step == MINING:
+                self.clear(skip.subject, skip.step, skip.version, kind=skip.kind)
 
     def recorded(self) -> list[Skip]:
         """Return all that is on record, oldest first, including files that have since changed."""

@@ -9,12 +9,17 @@ from greplica_git.ingest import messages
 from greplica_git.ingest.findings import Findings
 from greplica_git.ingest.provenance import fixes, tracing
 from greplica_git.ingest.provenance.tracer import Tracer
+from greplica_git.ingest.provenance.versions import KnownVersions
 from greplica_git.ingest.window import Window
-from greplica_git.schema.objects import each_line
+from greplica_git.schema.objects import UNTRACED
 from greplica_git.text.paths import is_generated
 
 # A branch of more commits than this did more than the one thing that its title says.
 _ONE_CHANGE = 6
+# How far back a later ingest looks for a line that no known version has. A command that is asked
+# about an older one traces it then.
+_TRACED_COMMITS = 300
+_NO_MESSAGE = messages.parse("")
 
 
 class Recorder:
@@ -24,39 +29,36 @@ class Recorder:
         self._new = set(window.new)
         self._tracer, self._manners = Tracer(), tracing.Manners(found.tree)
         self._merges: dict[str, messages.Message | None] = {}
+        self._first_parents: dict[str, str] = {}  # Of the new commits. "" for a root.
         for path in found.tree.files() if afresh else found.blobs:
             self._follow(path)
 
     def reading(self, history: Iterable[Commit]) -> Iterator[tuple[Commit, messages.Message]]:
         """Pass the commits on, each with its message."""
-        found = self._found
+        found, guard = self._found, self._found.tree.skips.guard
         for commit in history:
-            message = messages.parse(commit.message)
-            if message.reverts and message.blocks:
-                message = self._without_original(commit, message)
-            fix = None if commit.parents[1:] else fixes.recognise(commit, message)
+            message, fix = _NO_MESSAGE, None
+            with guard(commit.id, "reading its message", kind="commit"):
+                message = self._message(commit)
+                fix = None if commit.parents[1:] else fixes.recognise(commit, message)
+                if commit.parents[1:] and commit.id in self._new:
+                    self._merges[commit.id] = fixes.merge_title(message)
             if commit.id in self._new:
                 found.progress["oldest"] = min(found.progress["oldest"], commit.time)
-                if fix:
-                    found.fixes[commit.id] = fix
-                elif commit.parents[1:]:
-                    self._merges[commit.id] = fixes.merge_title(message)
+                self._first_parents[commit.id] = next(iter(commit.parents), "")
+                found.fixes |= {commit.id: fix} if fix else {}
             # After an amend or a rebase, a file can be the same and have other commits.
             for diff in () if self._afresh else commit.diffs:
                 if diff.blob == found.tree.blob(diff.path):
                     self._follow(diff.path)
-            self._tracer.read(commit, partial(self._manners.of, commit, message, fix))
+            with guard(commit.id, tracing.TRACING, kind="commit"):
+                self._tracer.read(commit, partial(self._manners.of, commit, message, fix))
             yield commit, message
 
     def finish(self) -> None:
         found, tracer = self._found, self._tracer
-        if not self._afresh:
-            tracing.settle(tracer, self._known)
-            tip, since = self._window.head, found.progress["oldest"]
-            tracing.trace_files(
-                found.tree.repo, tracer, tip, self._manners, self._known, since=since
-            )
-        found.lines = {f"{found.tree.blob(path)} {path}": runs for path, runs in tracer.results()}
+        results = tracer.results() if self._afresh else tracer.results(self._trace_earlier())
+        found.lines = {f"{found.tree.blob(path)} {path}": runs for path, runs in results}
         found.retraced = self._afresh
         self._join([*self._branches(), *found.merged])
 
@@ -65,15 +67,22 @@ class Recorder:
         if blob and not is_generated(path) and (size := self._found.head.size(path)):
             self._tracer.follow(path, blob, size)
 
-    def _known(self, blob: str, path: str) -> list[str | None] | None:
-        by_path = self._found.notes.lines_by_blob.get(blob, {})
-        runs = by_path.get(path) or next(iter(by_path.values()), None)
-        is_dead = runs and any(commit in self._window.dead for commit, _ in runs)
-        return each_line(runs) if runs and not is_dead else None
+    def _trace_earlier(self) -> str | None:
+        """Find the commits of the lines that no new commit wrote. Returns what to give the rest."""
+        tree, oldest = self._found.tree, self._found.progress["oldest"]
+        known = KnownVersions(self._found, self._window)
+        known.settle(self._tracer)
+        if self._tracer.is_done():
+            return None
+        since = max(oldest, commits.time_back(tree.repo, self._window.head, _TRACED_COMMITS))
+        tracing.trace_files(tree, self._tracer, self._manners, known.owners, since=since)
+        return UNTRACED if since > oldest else None
 
-    def _without_original(self, commit: Commit, message: messages.Message) -> messages.Message:
+    def _message(self, commit: Commit) -> messages.Message:
         """A revert may repeat the words of what it reverts, which are no reason of its own."""
-        repo = self._found.tree.repo
+        message, repo = messages.parse(commit.message), self._found.tree.repo
+        if not (message.reverts and message.blocks):
+            return message
         reverted = log.headers(repo, [*filter(None, map(repo.commit, message.reverts[:3]))])
         said = frozenset(line.strip() for one in reverted for line in one.message.split("\n"))
         return messages.parse(commit.message, said)
@@ -82,8 +91,13 @@ class Recorder:
         """The commits that each new merge brought, with its title if that tells of a fix."""
         if not self._merges:
             return
-        graph = commits.parents(self._found.tree.repo, [self._window.head])
-        for merge, brought in commits.brought(graph, self._window.head, _ONE_CHANGE):
+        # No new merge brought anything that the trunk had before the new commits.
+        head = trunk = self._window.head
+        while trunk in self._first_parents:
+            trunk = self._first_parents[trunk]
+        before = [trunk] if trunk and not self._window.older else []
+        graph = commits.parents(self._found.tree.repo, [head], without=before)
+        for merge, brought in commits.brought(graph, head, _ONE_CHANGE):
             if merge in self._merges:
                 yield brought, self._merges[merge]
 
@@ -101,8 +115,9 @@ class Recorder:
             if title and (id not in known or known[id]["kind"] == "minor")
         }
         for commit in log.changed(found.tree.repo, titles):
-            if fix := fixes.part_of(commit, titles[commit.id]):
-                known[commit.id] = found.fixes[commit.id] = fix
+            with found.tree.skips.guard(commit.id, "reading its branch", kind="commit"):
+                if fix := fixes.part_of(commit, titles[commit.id]):
+                    known[commit.id] = found.fixes[commit.id] = fix
         for ids, _ in branches:
             for id in filter(known.__contains__, ids if ids[1:] else ()):
                 found.fixes[id] = known[id] | {"beside": [other for other in ids if other != id]}

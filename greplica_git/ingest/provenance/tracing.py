@@ -8,7 +8,6 @@ from functools import cache, partial
 from greplica_git.code.tree import Tree
 from greplica_git.git import commits, log
 from greplica_git.git.log import Commit
-from greplica_git.git.repo import Repo
 from greplica_git.ingest import messages
 from greplica_git.ingest.messages.noise import is_formatting
 from greplica_git.ingest.provenance import fixes
@@ -17,6 +16,7 @@ from greplica_git.ingest.provenance.tracer import Tracer
 from greplica_git.schema.objects import Fix
 
 IGNORE_FILE = ".git-blame-ignore-revs"
+TRACING = "tracing its lines"  # The step, as a skip names it.
 _FEW_FILES = 40  # For more, one pass over all the history is cheaper than a question per commit.
 _SHORT = 7
 
@@ -47,19 +47,18 @@ class Manners:
         return self.of(commit, message, fixes.recognise(commit, message))
 
 
-def settle(tracer: Tracer, known: Known) -> None:
+def _settle(tracer: Tracer, known: Known) -> None:
     for blob, path in tracer.waiting():
         if (owners := known(blob, path)) is not None:
-            tracer.settle(blob, path, owners)
+            tracer.settle_traced(blob, path, owners)
 
 
-def trace_files(
-    repo: Repo, tracer: Tracer, tip: str, manners: Manners, known: Known, *, since: int = 0
-) -> None:
-    """Read as much of the history of `tip`, back to the time `since`, as the waiting lines need."""
-    followed: set[str] = set()
+def trace_files(tree: Tree, tracer: Tracer, manners: Manners, known: Known, *, since: int) -> None:
+    """Read as much of a tree's history, back to the time `since`, as the waiting lines need."""
+    repo, tip, followed = tree.repo, tree.head or "", set[str]()
     known = cache(known)
     boundary = commits.shallow_boundary(repo)
+    _settle(tracer, known)
     # A line that was moved, or whose file was renamed, leads to another path, and another round.
     while paths := tracer.needed_paths() - followed:
         followed |= paths
@@ -71,9 +70,10 @@ def trace_files(
                 if only and tracer.would_own(commit):
                     with log.read(repo, [commit.id]) as whole:
                         commit = next(whole)
-                tracer.read(commit, partial(manners.read, commit))
+                with tree.skips.guard(commit.id, TRACING, kind="commit"):
+                    tracer.read(commit, partial(manners.read, commit))
                 if only:
-                    settle(tracer, known)
+                    _settle(tracer, known)
                 if tracer.is_done():
                     return
         if not only:

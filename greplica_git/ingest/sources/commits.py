@@ -50,7 +50,7 @@ class Commits(ClaimSource):
         hidden, repo, head = self.progress.get("hidden", {}), self.ws.repo, self.window.head
         left = [tip for tip in hidden if repo.ask("merge-base", tip, head) != tip]
         due = {id for tip in left for id in hidden.pop(tip)}
-        return due.intersection(self.window.mined()) if due else due
+        return {id for id in due - self.window.away if id in self.notes.commits}
 
     def _was_changed(self, step: "Step", found: "Findings") -> bool:
         """Whether the branch may be why too little is left of a commit."""

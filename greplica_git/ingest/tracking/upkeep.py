@@ -33,8 +33,10 @@ def look_after(found: Findings, dead: set[str]) -> None:
             continue
         if tracked["commits"] and dead.issuperset(tracked["commits"]):
             found.dropped.add(id)
-        elif restated := _on_this_branch(keeper, tracked, found.side):
-            found.claims[id] = restated
+            continue
+        with found.tree.skips.guard(id, "anchoring it again", kind="claim"):
+            if restated := _on_this_branch(keeper, tracked, found.side):
+                found.claims[id] = restated
 
 
 def account(found: Findings) -> None:

@@ -45,7 +45,7 @@ class Walk:
         self._deleted: set[str] = set()
         self._at_head = set(head.tree.files())
         self._excluded = excluded
-        self._owners = Owners(head)
+        self._owners, self._skips = Owners(head), head.tree.skips
 
     def steps(self, commits: Iterable[tuple[Commit, messages.Message]]) -> Iterator[Step]:
         """`commits` are newest first. So are the steps, but for a few that come at the end."""
@@ -102,9 +102,11 @@ class Walk:
         if self._excluded:  # A message about code that is left out is not about its other files.
             diffs, main = ([d for d in some if not self._excluded(d[0])] for some in (diffs, main))
         paths = [diff.path for _, diff in diffs]
-        noise = messages.is_noise(message, commit.author, commit.email, paths)
         is_revert = bool(message.reverts or message.reverted_subject)
-        remains = self._owners.take(main, tier, owns=not (is_revert or undone))
+        noise, remains = True, Remains(tier)
+        with self._skips.guard(commit.id, "finding what is left of it", kind="commit"):
+            remains = self._owners.take(main, tier, owns=not (is_revert or undone))
+            noise = messages.is_noise(message, commit.author, commit.email, paths)
         record: CommitRecord = {
             "id": commit.id,
             "time": commit.time,

@@ -11,6 +11,7 @@ from greplica_git.ingest.tracking.anchoring import can_anchor
 from greplica_git.ingest.writings import comments, documents
 from greplica_git.ingest.writings.passages import Passage
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor, anchor_text, digest
+from greplica_git.store.skips import MINING
 from greplica_git.text.paths import is_product, serves_tests, upwards
 from greplica_git.text.reasons import is_bare
 
@@ -32,18 +33,27 @@ def keep(found: Findings, named: dict[str, list[str]]) -> None:
     for id, tracked in claims.items():
         if any(quote["file"] in files for quote in _own(tracked)):
             said.setdefault(id, [])
+    # A claim about another branch's code cannot be restated here, where its anchors are missing.
+    elsewhere = set(found.progress["elsewhere"])
     for id, its in said.items():
-        earlier = claims.get(id)
-        if earlier and not id.startswith(PREFIX):
-            kept = [q for q in earlier.get("quotes", []) if "commit" in q or q["file"] not in files]
-            now = earlier | {"quotes": kept + _quotes(its)}
-        elif its and not (earlier and _is_rewritten(found, earlier, its)):
-            now = _claim(found, id, its, earlier)
-        else:
-            assert earlier
-            now = earlier if earlier.get("aside") else _aside(found, earlier)
-        if now != earlier:
-            found.claims[id] = now
+        if id in elsewhere and not (its and id.startswith(PREFIX)):
+            continue
+        with found.tree.skips.guard(id, "quoting it", kind="claim"):
+            if (now := _restated(found, id, its, claims.get(id), files)) != claims.get(id):
+                found.claims[id] = now
+
+
+def _restated(
+    found: Findings, id: str, passages: list[Passage], earlier: Tracked | None, files: set[str]
+) -> Tracked:
+    """The claim as it stands, given all that these files now say of it."""
+    if earlier and not id.startswith(PREFIX):
+        kept = [q for q in earlier.get("quotes", []) if "commit" in q or q["file"] not in files]
+        return earlier | {"quotes": kept + _quotes(passages)}
+    if passages and not (earlier and _is_rewritten(found, earlier, passages)):
+        return _claim(found, id, passages, earlier)
+    assert earlier
+    return earlier if earlier.get("aside") else _aside(found, earlier)
 
 
 def _read(
@@ -78,10 +88,12 @@ def _read(
         files |= wanted
         for path in sorted(wanted):
             if version := tree.version(path):
-                is_code = has_comments(path)
-                new = (
-                    comments.passages(version, found.anchorer) if is_code else reader.passages(path)
-                )
+                new: list[Passage] = []
+                with tree.skips.guard(path, MINING, version.blob):
+                    if has_comments(path):
+                        new = comments.passages(version, found.anchorer)
+                    else:
+                        new = reader.passages(path)
                 passages += new
                 for earlier in filter(None, map(claims.get, map(_id, new))):
                     wanted.update(quote["file"] for quote in _own(earlier))

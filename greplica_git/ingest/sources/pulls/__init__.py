@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from greplica_git.ingest.sources import ClaimSource
+from greplica_git.schema.objects import Claim
 
 if TYPE_CHECKING:
     from greplica_git.ingest.findings import Findings
@@ -31,20 +32,26 @@ class Pulls(ClaimSource):
             self._remains[step.commit.id] = step.remains
 
     def finish(self, found: "Findings") -> None:
-        from greplica_git.ingest.messages import repeats
-        from greplica_git.ingest.provenance.fixes import says_fix
-        from greplica_git.ingest.tracking.survival import together
-
         by_commit = defaultdict(list)
         for tracked in found.all_claims().values() if self._pulls else ():
             for commit in tracked["commits"]:
                 by_commit[commit].append(tracked["claim"])
-        for source, message, commits in self._pulls:
-            found.add_source(source)
-            found.merged.append((commits, message if says_fix(message) else None))
-            remains = together([self._remains[id] for id in commits if id in self._remains])
-            said = [claim for commit in commits for claim in by_commit[commit]]
-            for draft, quote in found.drafter.drafts(message, remains, (source["id"],)):
-                same = (c["id"] for c in said if repeats(draft["claim"]["text"], c["text"]))
-                claim = next(same, None) or found.add_claim(draft)
-                found.cite(claim, source["id"], quote, "The pull request's description says so.")
+        for pull in self._pulls:
+            found.add_source(pull.source)
+            said = [claim for commit in pull.commits for claim in by_commit[commit]]
+            with found.tree.skips.guard(pull.source["id"], "mining it", kind="claim"):
+                self._state(pull, said, found)
+
+    def _state(self, pull: "Pull", said: list[Claim], found: "Findings") -> None:
+        """`said` are the claims of its commits."""
+        from greplica_git.ingest.messages import repeats
+        from greplica_git.ingest.provenance.fixes import says_fix
+        from greplica_git.ingest.tracking.survival import together
+
+        source, message, commits = pull
+        found.merged.append((commits, message if says_fix(message) else None))
+        remains = together([self._remains[id] for id in commits if id in self._remains])
+        for draft, quote in found.drafter.drafts(message, remains, (source["id"],)):
+            same = (c["id"] for c in said if repeats(draft["claim"]["text"], c["text"]))
+            claim = next(same, None) or found.add_claim(draft)
+            found.cite(claim, source["id"], quote, "The pull request's description says so.")
