@@ -63,19 +63,29 @@ class Trial:
         # In two steps, since only `checkout` goes on past a file that the clone lacks.
         git(self._root, "worktree", "add", "-q", "--no-checkout", "--detach", str(older))
         git(older, "checkout", "-q", "-b", "older", self._ancestor(BEHIND))
-        for label, root in (("older branch", older), ("main again", self._root)):
-            file = self._busiest_file(git(root, "rev-parse", "HEAD").strip())
-            with (root / file).open("a") as edited:
-                edited.write("\n")
-            git(root, "commit", "-qm", f"Fix the end of {file}, which a reader cut off", "--", file)
-            self._ask(label, "git ingest", root=root)
-            self._audit(f"audit on {label}", root)
+        self._commit(older)
+        self._ask("older branch", "git ingest", root=older)
+        self._audit("audit there", older)
+        self._audit("audit on main", self._root)
+        self._commit(self._root)
+        self._ask("main again", "git ingest")
 
     def examine(self) -> None:
         """A skip or a failure in the background is a fault too, though no command ended on it."""
         report = self._ask("doctor", "doctor", allowed=(0, 1))
         self.faults += [f"doctor: {c['detail']}" for c in report.get("checks", []) if _is_ours(c)]
         self.faults += [f"skipped: {json.dumps(skip)}" for skip in report.get("skipped", [])]
+
+    def _commit(self, root: Path) -> None:
+        """Edit one file. `git commit` would refuse a tree with a file that the clone lacks."""
+        file = self._busiest_file(git(root, "rev-parse", "HEAD").strip())
+        with (root / file).open("a") as edited:
+            edited.write("\n")
+        git(root, "add", "-f", "--", file)
+        tree = git(root, "write-tree", "--missing-ok").strip()
+        message = f"Fix the end of {file}, which a reader cut off"
+        commit = git(root, "commit-tree", tree, "-p", "HEAD", "-m", message).strip()
+        git(root, "update-ref", "HEAD", commit)
 
     def _audit(self, label: str, root: Path) -> None:
         if stale := self._ask(label, "graph audit anchors", root=root, allowed=(0, 1)).get("stale"):
