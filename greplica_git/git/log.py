@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.git import ahead, trees
@@ -138,11 +138,7 @@ class _Gaps:
     def lacking(self) -> dict[str, Commit]:
         """The commits whose diffs need a missing object, with what can be told of their files."""
         if lacking := self._find() if self.objects else {}:
-            log.warning(
-                "this clone lacks the file contents of %d commit(s), so their diffs were not read; "
-                "for all that they tell, use a complete clone",
-                len(lacking),
-            )
+            _warn_of_gaps(self._repo)
         return lacking
 
     @cached_property
@@ -162,6 +158,14 @@ class _Gaps:
             if not self.objects.isdisjoint((*change.before, change.after)):
                 lacking[id] = commit
         return lacking
+
+
+@cache  # Once is enough.
+def _warn_of_gaps(repo: Repo) -> None:
+    log.warning(
+        "this clone lacks the file contents of some commits, so their diffs were not read; "
+        "a complete clone would give more"
+    )
 
 
 def _with_merges(

@@ -120,7 +120,7 @@ def test_a_missing_blob_costs_only_the_diffs_that_need_it(repo, caplog):
         {("b.py", "b.py", 0, 0)},
         {("a.py", "a.py", 1, 0)},
     ]
-    assert "lacks the file contents of 1 commit" in caplog.text
+    assert "lacks the file contents" in caplog.text
 
 
 @pytest.fixture(scope="module")
