@@ -10,8 +10,10 @@ import json
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
+from subprocess import CalledProcessError
 from typing import Any
 
 from benchmarks.common import git, scratch_clone
@@ -54,7 +56,7 @@ class Trial:
         self._ask("why", "graph why", target)
         self._ask("why lines", "graph why", f"{self._busiest_file('HEAD')}:1")
         self._ask("impact", "graph impact", target)
-        self._ask("risk", "git risk", f"{self._ancestor(5)}..HEAD")
+        self._ask("risk", "git risk", f"{self._comparable_ancestor()}..HEAD")
         self._ask("view", "graph view --no-open --out", str(self._scratch / "view.html"))
 
     def older_branch(self) -> None:
@@ -120,6 +122,14 @@ class Trial:
         line = git(self._root, "rev-list", "--first-parent", f"-{2 * steps}", "HEAD").split()
         return line[len(line) // 2]
 
+    def _comparable_ancestor(self) -> str:
+        """Five commits back, or fewer if the clone lacks a file that the diff needs."""
+        for steps in range(5, 0, -1):
+            with suppress(CalledProcessError):
+                git(self._root, "diff", "--shortstat", ancestor := self._ancestor(steps), "HEAD")
+                return ancestor
+        return "HEAD"
+
     def _busiest_file(self, commit: str) -> str:
         """The text file of a commit that the commits before it changed most often."""
         log = git(self._root, "log", "-100", "--format=", "--name-only", "-z", commit)
@@ -130,7 +140,7 @@ class Trial:
 
 def _is_ours(check: dict[str, Any]) -> bool:
     """Whether `doctor` found a fault in the product, and not in how this machine is set up."""
-    return bool(check["status"] == "fault" and "PATH" not in check["detail"])
+    return bool(check["status"] == "fault" and "PATH" not in check["cure"])
 
 
 def attempt(name: str, clone: Path, commit: str, keep: Path | None) -> Trial:
