@@ -25,7 +25,7 @@ class Window:
 
     def __init__(self, ws: Workspace, head: str, notes: Notes, options: Options) -> None:
         repo, known, earlier_tips = ws.repo, notes.commits, notes.progress["tips"]
-        self.head, self._repo, self._known = head, repo, known
+        self.head, self._repo, self._notes, self._known = head, repo, notes, known
         age = [] if options.max_age is None else [f"--max-age={_cutoff(options.max_age)}"]
         count = min(options.max_commits or ws.settings.ingest_max_commits, _GIT_MAX_COUNT)
         tips = [head] if earlier_tips == [head] else commits.existing(repo, earlier_tips)
@@ -68,8 +68,17 @@ class Window:
         return self._down_to({*self._known, *self.new})
 
     def route(self, needed: set[str]) -> list[str]:
-        """The commits to read. Older lines are only found by way of all that came after them."""
-        return self.new if not self.older and needed == set(self.new) else self._down_to(needed)
+        """The commits to read. An old one's lines are found by way of later ones to its files."""
+        if not (earlier := needed - set(self.new)):
+            return self.new
+        renames = self._notes.renames
+        files = {
+            record["id"]: {renames.get(path, path) for path, _, _ in record["files"]}
+            for segment in self._notes.segments
+            for record in segment["commits"]
+        }
+        wanted = {path for commit in earlier for path in files.get(commit, ())}
+        return [c for c in self._down_to(needed) if c in needed or not wanted.isdisjoint(files[c])]
 
     def _down_to(self, needed: set[str]) -> list[str]:
         graph = commits.parents_until(self._repo, self.head, needed - self.away)

@@ -6,7 +6,7 @@ from greplica_git import Memory
 from greplica_git.git import log
 from greplica_git.ingest.provenance import recorder
 from tests.guard.program import BEFORE, FIX, FIXED, owners
-from tests.ingest.histories import BASE, about, ingested
+from tests.ingest.histories import BASE, RETRY, about, ingested, places, with_retry
 
 REASON = "Wait for the peer before closing, because the proxy drops unsent bytes otherwise."
 DRAIN = (
@@ -118,3 +118,16 @@ def test_a_branch_that_lacks_a_commented_function(repo, memory, tmp_path, messag
     after = memory.read()
     assert about(after, "proxy") == about(before, "proxy") != []
     assert all(edge in after["edges"] for edge in before["edges"])
+
+
+def test_main_reads_again_only_what_a_first_ingest_on_a_branch_hid(repo, memory, diffed):
+    hidden = with_retry(repo)
+    unrelated = grow(repo, 5)
+    later = repo.commit("Add a limit", {"app.py": "LIMIT = 3\n" + BASE + RETRY})
+    repo.git("switch", "-qc", "topic")
+    repo.commit("Drop retries", {"app.py": "LIMIT = 3\n" + BASE})
+    assert places(ingested(repo), "retry failed") is None
+    repo.git("switch", "-q", "main")
+    diffed.clear()
+    assert places(ingested(repo), "retry failed") == ["app.py#retry"]
+    assert {hidden, later} <= diffed and diffed.isdisjoint(unrelated)

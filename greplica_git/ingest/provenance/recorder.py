@@ -1,6 +1,6 @@
 """What one ingest learns of HEAD's lines and of the fixes among its commits."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from greplica_git.git import commits, log
@@ -8,6 +8,7 @@ from greplica_git.git.log import Commit
 from greplica_git.ingest import messages
 from greplica_git.ingest.findings import Findings
 from greplica_git.ingest.provenance import fixes, tracing
+from greplica_git.ingest.provenance.moves import Manner
 from greplica_git.ingest.provenance.tracer import Tracer
 from greplica_git.ingest.provenance.versions import KnownVersions
 from greplica_git.ingest.window import Window
@@ -47,12 +48,9 @@ class Recorder:
                 found.progress["oldest"] = min(found.progress["oldest"], commit.time)
                 self._first_parents[commit.id] = next(iter(commit.parents), "")
                 found.fixes |= {commit.id: fix} if fix else {}
-            # After an amend or a rebase, a file can be the same and have other commits.
-            for diff in () if self._afresh else commit.diffs:
-                if diff.blob == found.tree.blob(diff.path):
-                    self._follow(diff.path)
-            with guard(commit.id, tracing.TRACING, kind="commit"):
-                self._tracer.read(commit, partial(self._manners.of, commit, message, fix))
+            if self._afresh or commit.id in self._new:
+                with guard(commit.id, tracing.TRACING, kind="commit"):
+                    self._trace(commit, partial(self._manners.of, commit, message, fix))
             yield commit, message
 
     def finish(self) -> None:
@@ -61,6 +59,13 @@ class Recorder:
         found.lines = {f"{found.tree.blob(path)} {path}": runs for path, runs in results}
         found.retraced = self._afresh
         self._join([*self._branches(), *found.merged])
+
+    def _trace(self, commit: Commit, manner: Callable[[], Manner]) -> None:
+        # After an amend or a rebase, a file can be the same and have other commits.
+        for diff in () if self._afresh else commit.diffs:
+            if diff.blob == self._found.tree.blob(diff.path):
+                self._follow(diff.path)
+        self._tracer.read(commit, manner)
 
     def _follow(self, path: str) -> None:
         blob = self._found.tree.blob(path)

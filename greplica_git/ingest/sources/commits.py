@@ -1,6 +1,7 @@
 """Commit messages. Each new commit is a source, and may state claims."""
 
 from functools import cached_property
+from itertools import starmap
 from typing import TYPE_CHECKING
 
 from greplica_git.ingest.sources import ClaimSource
@@ -54,8 +55,7 @@ class Commits(ClaimSource):
 
     def _was_changed(self, step: "Step", found: "Findings") -> bool:
         """Whether the branch may be why too little is left of a commit."""
-        paths = (path for path, _, _ in step.record["files"])
-        return not step.remains.substantial and not found.side.changed.isdisjoint(paths)
+        return not step.remains.substantial and any(starmap(found.side.undid, step.diffs))
 
     def _state(self, step: "Step", key: str, found: "Findings") -> None:
         from greplica_git.ingest.tracking.wording import note_needs

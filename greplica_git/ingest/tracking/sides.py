@@ -1,10 +1,14 @@
 """An ingest on a side branch, whose reverts and rewrites must hide nothing on the default one."""
 
+from collections import Counter
 from functools import cached_property
 
 from greplica_git.code.tree import CommitTree
 from greplica_git.git import commits, trees
 from greplica_git.git.arrival import Arrivals
+from greplica_git.git.diffs import FileDiff
+from greplica_git.ingest.tracking import lines
+from greplica_git.text.layout import bare
 
 
 class Side:
@@ -12,6 +16,8 @@ class Side:
 
     def __init__(self, tree: CommitTree) -> None:
         self._repo, self._head = tree.repo, tree.head or ""
+        self._blobs = tree.library.blobs
+        self._net: dict[str, tuple[set[bytes], set[bytes]]] = {}  # A file's lines gained and lost.
         self.origin = tree.branch, self._head
         self.arrivals = Arrivals(tree.repo, self._head, tree.branch, tree.library.cache)
 
@@ -22,11 +28,24 @@ class Side:
         """Whether a commit of this branch is the default branch's too."""
         return bool(self) and commit not in self._own
 
+    def undid(self, path: str, diff: FileDiff) -> bool:
+        """Whether the branch removed a line that a diff added to this file, or the reverse."""
+        if path not in self._changed:
+            return False
+        if path not in self._net:
+            change = self._changed[path]
+            before, after = (
+                Counter(bare(self._blobs.read(blob or "") or b"").split(b"\n"))
+                for blob in (change.before[0], change.after)
+            )
+            self._net[path] = set(after - before), set(before - after)
+        (gained, lost), (added, removed) = self._net[path], lines.changed(diff.hunks)
+        return not (lost.isdisjoint(added) and gained.isdisjoint(removed))
+
     @cached_property
-    def changed(self) -> set[str]:
-        """The files that the branch changed."""
-        found = trees.since(self._repo, self._fork, self._head) if self._fork else []
-        return {change.path for change in found}
+    def _changed(self) -> dict[str, trees.Change]:
+        found = trees.since(self._repo, self._fork, self._head, renames=True) if self._fork else []
+        return {change.path: change for change in found}
 
     @cached_property
     def _fork(self) -> str | None:

@@ -26,6 +26,7 @@ class Step(NamedTuple):
     commit: Commit
     message: messages.Message
     record: CommitRecord
+    diffs: list[tuple[str, FileDiff]]  # Each after its file's path at HEAD.
     remains: Remains
     main_file: str  # The name, without its folder, of the first file in its tier.
     noise: bool
@@ -118,7 +119,7 @@ class Walk:
             "fix": message.is_fix,
         }
         main_file = min((diff.path.rpartition("/")[2] for _, diff in main), default="")
-        return Step(commit, message, record, remains, main_file, noise, undone)
+        return Step(commit, message, record, diffs, remains, main_file, noise, undone)
 
 
 def chained(first: dict[str, str], then: dict[str, str]) -> dict[str, str]:
