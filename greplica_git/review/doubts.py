@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from greplica_git.audit import removals
-from greplica_git.audit.mentions import is_document, used
+from greplica_git.audit.mentions import used
+from greplica_git.audit.passages import is_document
 from greplica_git.code.names import Names
 from greplica_git.code.tree import CommitTree, folders_of
 from greplica_git.git import trees

@@ -105,7 +105,12 @@ def is_source(path: str) -> bool:
 
 def is_code(path: str) -> bool:
     """Source, or a test that is no mere fixture."""
-    return role(path) in ("source", "test") and path.rpartition(".")[2].lower() in _CODE
+    return role(path) in ("source", "test") and has_code_ending(path)
+
+
+def has_code_ending(path: str) -> bool:
+    """Whether it is written in a programming language, whatever its role."""
+    return path.rpartition(".")[2].lower() in _CODE
 
 
 def is_test(path: str) -> bool:

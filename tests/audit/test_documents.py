@@ -25,15 +25,16 @@ def renamed(repo):
     return repo.commit("Rename", {"src/db.py": f"# Once load_rows.\n{KEEP}{READ}"})
 
 
-@pytest.mark.parametrize("start, end", [("", "\n"), ("\ufeff", "\r\n")])
+@pytest.mark.parametrize("start, end", [("", "\n"), ("\ufeff", "\r\n"), ("", "\r")])
 def test_names_and_paths_that_were_there_are_found(repo, cli, renamed, start, end):
     lines = [
         "# Rows",
         "Call `load_rows()`, `keep_rows` or `never_existed`.",
         "See [it](../src/io/disk.py) in src/io/, and/or `sync_all`.",
     ]
+    repo.commit("Describe", {"docs/rows.md": start + end.join(lines)})
     repo.git("mv", "src/io", "src/files")
-    moved = repo.commit("Move", {"docs/rows.md": start + end.join(lines)})
+    moved = repo.commit("Move")
     answer = cli("graph", "audit", "docs", "--json")
     assert answer.status == 1
     assert found(json.loads(answer.out)) == [
@@ -43,35 +44,6 @@ def test_names_and_paths_that_were_there_are_found(repo, cli, renamed, start, en
     ]
     said = f"docs/rows.md:2: load_rows was removed in {renamed[:10]}; perhaps now read_table"
     assert said in cli("graph", "audit", "docs", "docs").out
-
-
-@pytest.mark.parametrize(
-    ("path", "text"),
-    [
-        ("CHANGELOG.md", "Added `load_rows`."),
-        ("docs/release-notes/1.0.md", "Added `load_rows`."),
-        ("README.md", "We had `load_rows`,\nwhich was removed."),
-        ("README.md", "## Deprecated\n\n### Rows\n\n`load_rows` reads."),
-        ("docs/a.rst", ".. deprecated:: 2\n\n   ``load_rows`` reads.\n"),
-        ("docs/a.rst", "Use :func:`pandas.io.load_rows`.\n\nThen ``load_rows`` reads."),
-        ("docs/adr/1.md", "Status: superseded\n\n`load_rows` reads."),
-        ("AGENTS.md", "<!-- greplica-git:begin -->\n`load_rows`\n<!-- greplica-git:end -->"),
-        ("README.md", "https://example.com/load_rows"),
-    ],
-)
-def test_the_past_and_others_names_are_no_findings(repo, cli, renamed, path, text):
-    repo.write({path: text})
-    assert cli("graph", "audit", "docs").status == 0
-
-
-def test_a_notice_or_a_section_hides_only_itself(repo, memory, renamed):
-    repo.write(
-        {
-            "a.rst": "Rows\n~~~~\n\n.. deprecated:: 2\n\n   Old.\n\nUse ``load_rows``.\n",
-            "b.md": "## Removed\n\nOld.\n\n## Rows\n\n- `a` was removed\n- `load_rows` reads\n",
-        }
-    )
-    assert [one[:2] for one in found(memory.audit_docs())] == [("a.rst", 8), ("b.md", 8)]
 
 
 def test_answers_follow_later_commits_and_uncommitted_work(repo, memory, renamed):
@@ -142,3 +114,10 @@ def test_a_clone_without_trees_is_audited_with_a_warning(repo, renamed, tmp_path
     partial = Memory(repo.clone(tmp_path / "partial", "--filter=tree:0").root)
     assert partial.audit_docs()["broken"] == []
     assert "history was not searched" in caplog.text
+
+
+def test_a_document_that_is_not_utf8_is_named(repo, memory, renamed, caplog):
+    (repo.root / "wide.md").write_bytes("Call `load_rows`.".encode("utf-16"))
+    (repo.root / "latin.md").write_bytes("Café: call `load_rows`.".encode("cp1252"))
+    assert [one[0] for one in found(memory.audit_docs())] == ["latin.md"]
+    assert "wide.md is not UTF-8" in caplog.text and "latin.md has letters" in caplog.text

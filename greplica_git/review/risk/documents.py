@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from greplica_git.audit import removals
-from greplica_git.audit.documents import Present, documents, edits, mentions_in, wanted_by
+from greplica_git.audit.documents import documents, edits, mentions_in, wanted_by
+from greplica_git.audit.judging import Judge
+from greplica_git.audit.presence import Present
 from greplica_git.audit.removals import Edit
 from greplica_git.code.names import names_of
 from greplica_git.review.risk.diff import Diff
@@ -21,7 +23,7 @@ def broken(ws: Workspace, diff: Diff) -> list[BrokenName]:
     at_risk = (path for path, data in texts if not lost.isdisjoint(names_of(data)))
     said = [mention for path in at_risk for mention in mentions_in(after, path)]
     gone = removals.in_change(None, changes, wanted_by(said))
-    return Present(after).broken(said, gone)
+    return Judge(Present(after), diff.before.head or "").broken(said, gone)
 
 
 def _lost(edit: Edit, diff: Diff) -> Iterator[bytes]:

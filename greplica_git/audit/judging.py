@@ -1,0 +1,117 @@
+"""Whether a mention of a removed name is a fault. Where that is in doubt, it is not."""
+
+import re
+from functools import cache, cached_property
+
+from greplica_git.audit.dating import Dating
+from greplica_git.audit.mentions import Mention
+from greplica_git.audit.presence import Present
+from greplica_git.audit.removals import Removal
+from greplica_git.git import commits, trees
+from greplica_git.schema.results import BrokenName
+from greplica_git.text.paths import is_product
+
+
+class Judge:
+    def __init__(self, present: Present, base: str) -> None:
+        """`base` is the commit that the work under review starts from."""
+        self._present, self._tree, self._base = present, present.tree, base
+        self._dating = Dating(present.tree)
+        self._lives_on = cache(self._find_life)
+        self._defines = cache(present.defines)
+
+    def broken(self, said: list[Mention], gone: dict[str, Removal]) -> list[BrokenName]:
+        """Return the mentions that mean what was removed, and whose writers did not know of it."""
+        suspects = [
+            (mention, self._with_live_successor(gone[key], mention.is_path))
+            for mention in self._present.lacking(said)
+            for key in [key for key in mention.readings if key in gone][:1]
+        ]
+        # Once a document gives a name to another library, the bare name may be that one's anywhere.
+        foreign = {mention.name for mention, _ in suspects if self._is_foreign(mention)}
+        as_code = {
+            (mention.file, mention.name) for mention, _ in suspects if mention.form != "plain"
+        }
+        return [
+            {
+                "file": mention.file,
+                "line": mention.line,
+                "name": mention.name,
+                "commit": removal.commit,
+                "now": removal.now,
+            }
+            for mention, removal in suspects
+            if (
+                self._means_path(mention, removal)
+                if mention.is_path
+                else mention.name not in foreign
+                and self._means_name(mention, removal, (mention.file, mention.name) in as_code)
+            )
+            and (mention.claim or self._is_oversight(mention, removal))
+        ]
+
+    def _with_live_successor(self, removal: Removal, is_path: bool) -> Removal:
+        is_gone = removal.now and not self._present.has(removal.now, is_path)
+        return removal._replace(now=None) if is_gone else removal
+
+    def _is_foreign(self, mention: Mention) -> bool:
+        """Whether its owner is a package or a type that is not ours, and not a mere variable."""
+        if mention.is_path or not mention.owners:
+            return False
+        root = mention.owners[0]
+        if root[0].isupper():
+            return not (self._defines(root) or self._present.is_module(root))
+        is_package = bool(mention.owners[1:]) and mention.form != "example"
+        return is_package and not self._present.is_module(root)
+
+    def _means_name(self, mention: Mention, removal: Removal, is_ever_code: bool) -> bool:
+        if mention.is_for_users:
+            if not is_ever_code and "_" not in mention.name:
+                return False  # Products are spelt like classes.
+            if (mention.form == "example" or mention.is_word) and not removal.now:
+                return False  # It may be the reader's own.
+        return not self._lives_on(mention.name, removal.commit is not None)
+
+    def _find_life(self, name: str, is_committed: bool) -> bool:
+        """Tests that still use a name get it from somewhere, unless they are yet to be mended."""
+        present = self._present
+        return (
+            present.is_used_elsewhere(name) if is_committed else present.is_defined_elsewhere(name)
+        )
+
+    def _means_path(self, mention: Mention, removal: Removal) -> bool:
+        is_exact = removal.was in mention.readings
+        if mention.is_for_users and (
+            mention.form == "example" or not is_exact or removal.was.startswith(".")
+        ):
+            return False  # Readers have a `main.go` and tools' settings of their own.
+        if "/" in mention.name.strip("./"):
+            is_ours = is_exact or is_product(removal.was)
+        else:
+            is_ours = is_product(removal.was) and ("/" in removal.was or bool(removal.now))
+        # What git ignores is made by a build now.
+        return is_ours and not trees.is_ignored(self._tree.repo, removal.was)
+
+    def _is_oversight(self, mention: Mention, removal: Removal) -> bool:
+        """Whether the passage was left behind, or written by someone who missed the removal."""
+        was_written_by = self._dating.was_written_by
+        if was_written_by(f"{removal.commit}^" if removal.commit else self._base, mention):
+            return True
+        if not removal.commit or was_written_by(removal.commit, mention):
+            return False  # Whoever removed it wrote this.
+        if mention.form == "example" or self._names_successor(mention.file, removal):
+            return False
+        if removal.now or removal.commit in self._unreleased:
+            return True
+        # After a release, a name that has no successor mostly means the past, or a namesake.
+        return not was_written_by(self._base, mention)
+
+    def _names_successor(self, file: str, removal: Removal) -> bool:
+        whole = rf"(?<![\w/]){re.escape(removal.now or '')}(?!\w)".encode()
+        return bool(removal.now and re.search(whole, self._tree.read(file) or b""))
+
+    @cached_property
+    def _unreleased(self) -> set[str]:
+        """The commits that no tag has."""
+        head = self._tree.head
+        return set(commits.listed(self._tree.repo, [head], "--not", "--tags") if head else ())

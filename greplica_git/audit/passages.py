@@ -1,0 +1,102 @@
+"""Which documents, and which of their passages, tell how things are and not how they were."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from greplica_git.text import markup
+from greplica_git.text.markup import Line
+from greplica_git.text.paths import is_generated, is_test
+
+_DOCUMENT = re.compile(
+    r"(?i)\.(?:md|mdc|mdx|markdown|rst|adoc|asciidoc)$|(?:^|/)\.(?:cursor|windsurf|cline)rules$"
+    r"|(?:^|/)(?:readme|contributing|hacking)(?:\.txt)?$|^docs?/.*\.txt$"
+)
+# What a file, a folder or a section is called when it tells of other versions than today's.
+_OF_OTHER_VERSIONS = (
+    r"change.?logs?|changes|history|release.?notes|releases|migrat[^\W_]+|upgrad[^\W_]+"
+    r"|deprecations?|what.?s.?new|(?:old(?:er)?|previous).(?:api|versions?)"
+)
+_PAST_PATH = re.compile(
+    rf"(?i)(?<![^\W_])(?:{_OF_OTHER_VERSIONS}|changesets?|news(?:fragments)?|announce[^\W_]*|blog"
+    r"|archived?|versioned_docs|plans|historical|proposals?|rfcs?)(?![^\W_])"
+)
+# A file or a folder that is named for a version: `notes/1.2.0.md`, `docs/1.x/`, `5.0-notes.md`.
+_VERSIONED_PATH = re.compile(r"(?i)(?:^|/)(?:version.|v)?\d+\.(?:\d+|x)\b")
+_MAJOR_VERSION = re.compile(r"(?i)((?:.*/)?)v(\d{1,4})/")
+_VERSION = r"\d+(?:\.(?:\d+|x))+"
+_PAST_HEADING = re.compile(
+    rf"(?i)\b(?:{_OF_OTHER_VERSIONS})\b"
+    rf"|^\W*(?:(?:version |release |v){_VERSION}|{_VERSION}(?![.\d]|\s+[^\W\d])|unreleased)"
+    rf"|{_VERSION}\s+\S+\s+v?{_VERSION}"  # From one version to another, in any language.
+)
+_GONE = re.compile(
+    r"(?i)\b(?:removed|removal|deleted|dropped|deprecat\w+|renamed|obsolete|no longer|formerly"
+    r"|previously|legacy|replaced (?:by|with)|replaces|superseded|used to be"
+    r"|(?:was|were) (?:called|named)|version(?:changed|removed)|migrat(?:ing|ion) from"
+    r"|(?:before|until|prior to) v?\d)|(?<!~)~~(?=[^\s~])"  # The last is struck-out text.
+)
+_RETIRED = re.compile(r"(?im)^\W{0,8}status\W{1,12}(?:superseded|rejected|deprecated|withdrawn)")
+
+
+def is_prose(path: str) -> bool:
+    """Whether a file is written in a markup for prose, whatever it tells of."""
+    return bool(_DOCUMENT.search(path))
+
+
+def is_document(path: str) -> bool:
+    """Whether a file is prose of the project's own, about today's version."""
+    if not is_prose(path) or _PAST_PATH.search(path) or _VERSIONED_PATH.search(path):
+        return False
+    return not (is_generated(path) or is_test(path))
+
+
+def of_latest_versions(paths: list[str]) -> list[str]:
+    """Return the paths that are not in a folder such as `v1/` which has a `v2/` beside it."""
+    versions = {path: (m[1], int(m[2])) for path in paths if (m := _MAJOR_VERSION.match(path))}
+    latest = set(dict(sorted(versions.values())).items())
+    return [path for path in paths if path not in versions or versions[path] in latest]
+
+
+def current(path: str, text: str) -> Iterator[Line]:
+    """Return a document's lines, without the sections and passages that tell of what is gone.
+
+    Such a passage takes with it what is indented under it, and the list or code that it leads to.
+    """
+    if _RETIRED.search(text, 0, 2000):
+        return
+    section: int | None = None  # The level of the heading whose section is passed over.
+    lead: list[Line] = []  # The last passage that told of what is gone, while its scope lasts.
+    for passage in _passages(markup.lines(path, text)):
+        first, words = passage[0], " ".join(w for line in passage for w in line.text.split())
+        if first.kind == "heading" and (section is None or first.level <= section):
+            is_past = _GONE.search(words) or _PAST_HEADING.search(words)
+            section = first.level if is_past else None
+        if section is not None or (lead and _belongs_to(lead, first)):
+            continue
+        lead = passage if _GONE.search(words) else []
+        yield from () if lead else passage
+
+
+def _belongs_to(lead: list[Line], line: Line) -> bool:
+    if line.kind == "heading" or lead[0].kind == "code":
+        return False
+    introduces = lead[0].kind == "prose" and lead[-1].text.rstrip("*_ \t").endswith(":")
+    return line.indent > lead[0].indent or (introduces and line.kind in ("item", "code"))
+
+
+def _passages(lines: Iterator[Line]) -> Iterator[list[Line]]:
+    """Group lines into headings, paragraphs, items and blocks of code."""
+    passage: list[Line] = []
+    for line in chain(lines, [Line(0, "", "blank")]):
+        opened_as = passage[0].kind if passage else None
+        goes_on = (opened_as, line.kind) in (
+            ("prose", "prose"),
+            ("item", "prose"),
+            ("code", "code"),
+        )
+        if passage and not goes_on:
+            yield passage
+            passage = []
+        if line.kind != "blank":
+            passage.append(line)

@@ -1,0 +1,22 @@
+"""Turning the bytes of a document, a decision record or a changelog into text."""
+
+import logging
+from io import BytesIO, TextIOWrapper
+
+log = logging.getLogger(__name__)
+
+
+def decode(data: bytes) -> str:
+    """Return UTF-8 as text, without a byte order mark and with `\\n` for every kind of line end."""
+    return TextIOWrapper(BytesIO(data), "utf-8-sig", "replace").read()
+
+
+def read_text(path: str, data: bytes) -> str:
+    """Decode a file, with a warning that names it if all or some of it is lost."""
+    text = decode(data)
+    if "\0" in text:
+        log.warning("%s is not UTF-8 text, so it was not read; save it as UTF-8", path)
+        return ""
+    if text.count("\ufffd") > data.count("\ufffd".encode()):
+        log.warning("%s has letters that are not UTF-8, which were lost; save it as UTF-8", path)
+    return text
