@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from greplica_git.audit import passages
 from greplica_git.code.names import identifiers
+from greplica_git.text.decoding import plain_spaces
 from greplica_git.text.markup import Line
 
 _MAX_LINE = 2000
@@ -53,7 +54,7 @@ class Mention(NamedTuple):
 
 def mentions(file: str, text: str) -> Iterator[Mention]:
     """Return what a text uses, apart from in its passages about the past."""
-    for line in passages.current(file, text):
+    for line in passages.current(file, plain_spaces(text)):
         yield from _in_line(file, line._replace(text=line.text[:_MAX_LINE]))
 
 

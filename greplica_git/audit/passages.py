@@ -7,7 +7,9 @@ from itertools import chain
 from greplica_git.text import markup
 from greplica_git.text.markup import Line
 from greplica_git.text.paths import is_generated, is_test
+from greplica_git.text.status import status
 
+_HEAD = 2000  # Characters in which a record gives its status.
 _DOCUMENT = re.compile(
     r"(?i)\.(?:md|mdc|mdx|markdown|rst|adoc|asciidoc)$|(?:^|/)\.(?:cursor|windsurf|cline)rules$"
     r"|(?:^|/)(?:readme|contributing|hacking)(?:\.txt)?$|^docs?/.*\.txt$"
@@ -36,7 +38,6 @@ _GONE = re.compile(
     r"|(?:was|were) (?:called|named)|version(?:changed|removed)|migrat(?:ing|ion) from"
     r"|(?:before|until|prior to) v?\d)|(?<!~)~~(?=[^\s~])"  # The last is struck-out text.
 )
-_RETIRED = re.compile(r"(?im)^\W{0,8}status\W{1,12}(?:superseded|rejected|deprecated|withdrawn)")
 
 
 def is_prose(path: str) -> bool:
@@ -63,7 +64,7 @@ def current(path: str, text: str) -> Iterator[Line]:
 
     Such a passage takes with it what is indented under it, and the list or code that it leads to.
     """
-    if _RETIRED.search(text, 0, 2000):
+    if status(path, text[:_HEAD]) in ("ended", "rejected"):
         return
     section: int | None = None  # The level of the heading whose section is passed over.
     lead: list[Line] = []  # The last passage that told of what is gone, while its scope lasts.

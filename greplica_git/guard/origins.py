@@ -101,7 +101,7 @@ class Origins:
             message = messages.parse(commit.message)
             date = time.strftime("%Y-%m-%d", time.gmtime(commit.time)) if commit.time else None
             told = Told(commit.id, date, message.subject, message.body, None, "", [])
-            if fix := fixes.recognise(commit, message):
+            if fix := fixes.recognise(commit, message, self.blobs.read):
                 told = told._replace(text=fix["text"], kind=fix["kind"], note=fix["note"])
             found[commit.id] = told
         return found

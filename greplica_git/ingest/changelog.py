@@ -1,11 +1,13 @@
 """The entries that a commit adds to a changelog, or as fragments for one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from greplica_git.git.diffs import FileDiff
+from greplica_git.text.decoding import decode, plain_spaces
 from greplica_git.text.paths import role
 from greplica_git.text.secrets import redact
 
@@ -17,13 +19,24 @@ _FRAGMENT = re.compile(
     r"(?:\.d)?/(?!(?:.*/)?(?:readme|config|_?template|\.))"
     r"|[./](?:bug-?fix(?:es)?|fix(?:e[sd])?|bugs?)[./][^/]*$|\.(?:bugfix|fix|bug)$"
 )
+_TEXT = re.compile(
+    r"(?i)(?:^|/)[^./]+$|\.(?:mdx?|markdown|rst|txt|adoc|ya?ml|(?:bug)?fix|feature)$"
+)
 _OF_A_FIX = re.compile(r"(?i)[./](?:bug-?fix(?:es)?|fix(?:e[sd])?|bugs?)(?:[./][^/]*)?$")
 _OF_A_CHORE = re.compile(r"\.(?:docs?|misc|trivial|contrib|packaging|vendor|internal)(?:\.|$)")
 _SAYS_FIX = re.compile(r"(?i)\W*(?:fix(?:e[sd])?|bug(?:fix)?)\b(?!es:|\s*fixes)")
-_BULLET = re.compile(r"\s{0,4}[-*+]\s+")
+# The whole title of a section of fixes: "### Fixed", "Bug fixes:", "* 🐛 Bugfixes".
+_OF_FIXES = re.compile(
+    r"(?i)\W*(?:\w+: ?)?(?:(?:(?:minor|other) )?(?:bug.?)?fix(?:e[sd])?|bugs(?: fixed)?|fixed bugs"
+    r"|security(?: fixes)?)[\W_]*"
+)
+_BULLET = re.compile(r"\s{0,4}[-*+•]\s+")
 _NO_ENTRY = re.compile(
     r"\s*(?:$|#|[-=~^]{3}|\.\. |\[[^\]]*\]:|(?:v(?:ersion )?)?\d+\.\d|Unreleased)"
 )
+
+
+ReadBlob = Callable[[str], bytes | None]
 
 
 class Entry(NamedTuple):
@@ -34,7 +47,8 @@ class Entry(NamedTuple):
     is_chore: bool
 
 
-def entries(diffs: list[FileDiff]) -> Iterator[Entry]:
+def entries(diffs: list[FileDiff], read: ReadBlob) -> Iterator[Entry]:
+    """`read` gives a changelog as the commit left it, since a diff lacks an entry's heading."""
     for diff in diffs:
         if not diff.hunks or not may_hold(diff.path) or diff.counts[0] > _MOST_LINES:
             continue
@@ -43,18 +57,45 @@ def entries(diffs: list[FileDiff]) -> Iterator[Entry]:
             old, new = hunk.sides()
             # An entry that is reworded or moved belongs to an earlier change.
             if not any(map(bytes.strip, old)) or not any(map(_is_entry, old)):
-                text = redact(b"\n".join(new).decode(errors="replace")).removeprefix("\ufeff")
-                lines = text.replace("\r", "").split("\n")
+                lines = redact(decode(b"\n".join(new))).split("\n")
                 for at, quote in _paragraphs(lines, is_fragment):
                     named = is_fragment and _OF_A_FIX.search(diff.path)
                     is_chore = is_fragment and bool(_OF_A_CHORE.search(diff.path))
                     is_fix = bool(named or _SAYS_FIX.match(quote))
+                    if not is_fix:
+                        above = _lines_above(read(diff.blob) or b"", hunk.new) if hunk.new else []
+                        is_fix = _is_under_fixes(lines[at], [*above, *lines[:at]])
                     yield Entry(diff.path, hunk.new + at + 1, quote, is_fix, is_chore)
 
 
 @lru_cache(maxsize=1 << 14)
 def may_hold(path: str) -> bool:
     return role(path) in ("doc", "other") and bool(_LOG.search(path) or _FRAGMENT.search(path))
+
+
+def is_text(path: str) -> bool:
+    """Whether it may hold entries, and is no picture or other attachment in their folder."""
+    return may_hold(path) and bool(_TEXT.search(path))
+
+
+def _lines_above(data: bytes, count: int) -> list[str]:
+    return decode(b"\n".join(data.split(b"\n", count)[:count])).split("\n")
+
+
+def _is_under_fixes(entry: str, above: list[str]) -> bool:
+    """Whether the nearest heading, label or outer item above an entry names fixes."""
+    margin = len(entry) - len(entry.lstrip())
+    for before, line in reversed([*pairwise(["", *above])]):
+        indent, is_item = len(line) - len(line.lstrip()), _BULLET.match(line)
+        if indent > margin or (is_item and indent == margin) or not any(map(str.isalnum, line)):
+            continue
+        if _OF_FIXES.fullmatch(plain_spaces(line)):
+            return True
+        if is_item:
+            margin = indent
+        elif line.startswith("#") or not any(map(str.isalnum, before)):
+            return False  # Any other line at the margin goes on from an item.
+    return False
 
 
 def _is_entry(line: bytes) -> bool:

@@ -44,8 +44,8 @@ class Companion(NamedTuple):
     title: str  # A test's, which HEAD must still have. Empty for an entry.
 
 
-def entries(commit: str, diffs: list[FileDiff]) -> list[Companion]:
-    found = list(islice(changelog.entries(diffs), _MOST_ENTRIES + 1))
+def entries(commit: str, diffs: list[FileDiff], read: changelog.ReadBlob) -> list[Companion]:
+    found = list(islice(changelog.entries(diffs, read), _MOST_ENTRIES + 1))
     if len(found) > _MOST_ENTRIES:
         return []
     said = ((entry, _entry_text(entry)) for entry in found if not entry.is_chore)

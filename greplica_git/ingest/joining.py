@@ -35,9 +35,10 @@ class Joiner:
         if not (left.substantial and left.changes_code):
             return
         stated = [id for id in stated if not found.claims[id].get("aside")]
-        entries = companions.entries(commit.id, commit.diffs)
+        read = found.tree.library.blobs.read
+        entries = companions.entries(commit.id, commit.diffs, read)
         if late and not entries:
-            entries = companions.entries(late.commit.id, late.commit.diffs)
+            entries = companions.entries(late.commit.id, late.commit.diffs, read)
             entries = [entry for entry in entries if _is_about(entry, late, step)]
         for entry in entries:
             stated += self._take(entry, step, stated, found, may_stand_alone=True)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 # Raise the number when replay or the search index would make something else of the same files.
-LAYOUT = digest("5", TABLES, INDEXES)
+LAYOUT = digest("6", TABLES, INDEXES)
 _REBUILD_INPUT_BYTES = 4 << 20  # Past this much new input, a new file is the better deal.
 
 

@@ -1,6 +1,7 @@
 """Turning the bytes of a document, a decision record or a changelog into text."""
 
 import logging
+import re
 from io import BytesIO, TextIOWrapper
 
 log = logging.getLogger(__name__)
@@ -9,6 +10,11 @@ log = logging.getLogger(__name__)
 def decode(data: bytes) -> str:
     """Return UTF-8 as text, without a byte order mark and with `\\n` for every kind of line end."""
     return TextIOWrapper(BytesIO(data), "utf-8-sig", "replace").read()
+
+
+def plain_spaces(text: str) -> str:
+    """Replace no-break spaces and their like with ordinary ones. Positions stay as they are."""
+    return text if text.isascii() else re.sub(r"[^\S\x00-\x7f]", " ", text)
 
 
 def read_text(path: str, data: bytes) -> str:

@@ -30,6 +30,9 @@ def start(repo):
         ("wip", {"CHANGELOG.md": "- Fixed a crash on blank lines.\n"}, "fix"),
         ("address review", {"tests/test_headers.py": TESTS + REGRESSION}, "fix"),
         ("Blank lines", {"tests/test_headers.py": TESTS + TEST}, "fix"),
+        ("Resolve division by zero on blank lines", {}, "fix"),
+        ("Resolve merge conflicts", {}, None),
+        ("Resolve a clippy lint", {}, None),
         ("Fix typing", {}, "minor"),
         ("Blank lines", {}, None),
         ("Add support for blank lines\n\nFixes #41", {"tests/test_headers.py": TESTS + TEST}, None),
@@ -39,6 +42,23 @@ def start(repo):
 )
 def test_a_fix_is_known_without_a_prefix(repo, memory, message, files, kind):
     commit = repo.commit(message, {"headers.py": FIXED, **files})
+    assert kind_of(memory, commit)[0] == kind
+
+
+@pytest.mark.parametrize(
+    ("above", "indent", "kind"),
+    [
+        ("## [Unreleased]\n\n### Fixed\n\n- An older entry, which goes\non here.\n", "", "fix"),
+        ("1.2\r\n===\r\n\r\nBug\xa0fixes\r\n---------\r\n\r\n", "", "fix"),
+        ("## 1.2\n\n* Features\n  * An older entry.\n* Bugfixes\n", "  ", "fix"),
+        ("### Fixed\n\n- An older entry.\n\n### Added\n\n", "", None),
+        ("### Features and fixes\n\n", "", None),
+    ],
+)
+def test_an_entry_in_a_section_of_fixes_makes_a_fix(repo, memory, above, indent, kind):
+    repo.commit("Start a changelog", {"CHANGELOG.md": above})
+    log = f"{above}{indent}- A blank line has no header.\n"
+    commit = repo.commit("Blank lines", {"headers.py": FIXED, "CHANGELOG.md": log})
     assert kind_of(memory, commit)[0] == kind
 
 

@@ -94,3 +94,10 @@ def test_a_bare_subject_ranks_below_any_reason(repo, memory):
     memory.ingest()
     ranked = memory.why("app.py#retry")["ranked_results"]
     assert ["because" in item["object"]["text"] for item in ranked] == [True, False]
+
+
+def test_a_changelog_in_utf_16_is_named_and_a_picture_beside_its_fragments_is_not(repo, cli):
+    wide = LOG.format(f"- {ENTRY}\n").encode("utf-16")
+    repo.commit("wip", {"CHANGELOG.md": wide, "news/1.bugfix": wide, "news/logo.png": b"\x89PNG\0"})
+    named = [line.split()[1] for line in cli("git", "ingest").err.splitlines() if "UTF-8" in line]
+    assert sorted(named) == ["CHANGELOG.md", "news/1.bugfix"]

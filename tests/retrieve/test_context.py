@@ -154,6 +154,13 @@ def test_text_without_spaces_is_searched(shop):
     assert ids(shop.context("缓存过期")) == ["claim.zh"]
 
 
+def test_a_korean_noun_is_found_with_any_particle_or_none(shop):
+    shop.apply(proposal(claim("claim.ko", text="장바구니가 비어 있으면 평균은 영이다")))
+    for query in ("장바구니", "장바구니를", "평균"):
+        assert ids(shop.context(query)) == ["claim.ko"]
+    assert ids(shop.context("날씨가 좋다")) == []
+
+
 def test_one_shared_word_is_not_enough_in_a_large_memory(memory):
     subjects = ("cache", "queue", "parser", "router", "ledger")
     many = [

@@ -32,13 +32,13 @@ _REWORKING = table(
     "refactor simplify optimize optimise remove drop delete use replace switch update"
 )
 _GUARDING = table(
-    "avoid prevent guard handle ensure protect workaround don't do+not never work+around"
+    "avoid prevent guard handle ensure protect resolve workaround don't do+not never work+around"
 )
 _MENDING = table("correctly properly no+longer race overflow underflow off-by-one infinite+loop")
 _FAULT = table("bug crash crashes segfault regression deadlock leak leaks panic use-after-free")
 
 
-def recognise(commit: Commit, message: Message) -> Fix | None:
+def recognise(commit: Commit, message: Message, read: changelog.ReadBlob) -> Fix | None:
     source = [diff for diff in commit.diffs if diff.hunks and is_source(diff.path)]
     if reverts.is_revert(message):
         return record(commit, message, "revert")
@@ -51,7 +51,7 @@ def recognise(commit: Commit, message: Message) -> Fix | None:
         return record(commit, message, "minor" if is_minor else "fix")
     if source and message.type in (None, "chore", "perf", "refactor"):
         is_large = sum(diff.counts[0] for diff in source) >= _LARGE
-        note = "" if is_large or is_release(message.parts) else _release_note(commit.diffs)
+        note = "" if is_large or is_release(message.parts) else _release_note(commit.diffs, read)
         if note or _is_implied(commit, message, words, source):
             return record(commit, message, "fix", note)
     # A feature may say that it fixes the issue which asked for it.
@@ -157,9 +157,9 @@ def _adds_case(hunks: bytes) -> bool:
     return count(rb"\n\+") > count(rb"\n-")
 
 
-def _release_note(diffs: list[FileDiff]) -> str:
+def _release_note(diffs: list[FileDiff], read: changelog.ReadBlob) -> str:
     """The entry that calls the change a fix, in a fragment or in the changelog itself."""
-    return next((flatten(e.quote) for e in changelog.entries(diffs) if e.is_fix), "")
+    return next((flatten(e.quote) for e in changelog.entries(diffs, read) if e.is_fix), "")
 
 
 def _removed(diffs: list[FileDiff]) -> list[str]:

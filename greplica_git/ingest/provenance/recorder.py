@@ -37,11 +37,12 @@ class Recorder:
     def reading(self, history: Iterable[Commit]) -> Iterator[tuple[Commit, messages.Message]]:
         """Pass the commits on, each with its message."""
         found, guard = self._found, self._found.tree.skips.guard
+        read = found.tree.library.blobs.read
         for commit in history:
             message, fix = _NO_MESSAGE, None
             with guard(commit.id, "reading its message", kind="commit"):
                 message = self._message(commit)
-                fix = None if commit.parents[1:] else fixes.recognise(commit, message)
+                fix = None if commit.parents[1:] else fixes.recognise(commit, message, read)
                 if commit.parents[1:] and commit.id in self._new:
                     self._merges[commit.id] = fixes.merge_title(message)
             if commit.id in self._new:

@@ -25,6 +25,7 @@ Known = Callable[[str, str], list[str | None] | None]  # By blob and path: each 
 
 class Manners:
     def __init__(self, tree: Tree) -> None:
+        self._read = tree.library.blobs.read
         listed = tree.read(IGNORE_FILE) or b""
         if b"\0" in listed:
             logging.getLogger(__name__).warning(
@@ -44,7 +45,7 @@ class Manners:
 
     def read(self, commit: Commit) -> Manner:
         message = messages.parse(commit.message)
-        return self.of(commit, message, fixes.recognise(commit, message))
+        return self.of(commit, message, fixes.recognise(commit, message, self._read))
 
 
 def _settle(tracer: Tracer, known: Known) -> None:

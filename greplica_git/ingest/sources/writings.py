@@ -12,10 +12,16 @@ class Writings(ClaimSource):
     name = "writings"
 
     def read_file(self, path: str, found: "Findings") -> None:
+        from greplica_git.ingest import changelog
         from greplica_git.ingest.writings.keeping import has_comments
+        from greplica_git.text.decoding import read_text
 
         if has_comments(path) and (version := found.tree.version(path)):
             version.comments  # noqa: B018  They are found while its syntax tree is at hand.
+        elif changelog.is_text(path):
+            read_text(
+                path, found.tree.read(path) or b""
+            )  # For its warning: entries come from diffs.
 
     def conclude(self, found: "Findings") -> None:
         from greplica_git.ingest.writings.keeping import keep

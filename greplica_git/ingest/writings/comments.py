@@ -24,7 +24,15 @@ _FAR = 6  # Lines of attributes between a comment and its definition.
 _LETTERS = bytes(c if chr(c) in f"{ascii_letters}'-" else 32 for c in range(256)).lower()
 _CUES = {*reasons.REASONS, "otherwise", "important", "warning"}
 _CUE = re.compile(f" (?:{'|'.join(sorted(_CUES))}) ".encode())
-_GENERATED = re.compile(rb"(?i)do not (?:edit|modify)|@generated|(?:auto-?|code )generated")
+# A generator's notice is about the file itself, unlike "auto-generated keys" or "do not modify it".
+_GENERATED = re.compile(
+    rb"(?im)@generated"
+    rb"|^\W*(?:\w+:\W*)?(?:auto-?|automatically |code )generated"
+    rb"(?: (?:by|from|with|using|on|at|file|code)\b| ?[^\w ,]|$)"
+    rb"|\b(?:this|following) (?:\w+ ){0,3}(?:is|was|been) (?:an? )?"
+    rb"(?:auto-?|automatically )generated"
+    rb"|do not (?:edit|modify)(?: (?:this file|by hand|directly|manually|or)\b| ?[^\w `]|$)"
+)
 _OPENING = re.compile(r"""\s*(?:[rRuU]?(?:\"{3}|'{3})|/\*[*!]*|//[/!]?|#+:?|--(?:\[\[)?)""")
 _CLOSING = re.compile(r"""(?:\*/|\"{3}|'{3}|\]\])\s*$""")
 _STAR = re.compile(r"\s*\*(?![*\w/])")

@@ -5,11 +5,10 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import Literal
 
-from greplica_git.code import syntax
 from greplica_git.code.names import Names, identifiers
 from greplica_git.code.tree import Tree
 from greplica_git.ingest.messages import vocabulary as cues
@@ -19,7 +18,9 @@ from greplica_git.ingest.tracking.anchoring import can_anchor
 from greplica_git.ingest.writings import records
 from greplica_git.ingest.writings.passages import MOST_IN_FILE, Excerpt, Passage, excerpts, explains
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor, ClaimKind
+from greplica_git.text import markup
 from greplica_git.text.blocks import without_ours
+from greplica_git.text.decoding import plain_spaces, read_text
 from greplica_git.text.markdown import shorten
 from greplica_git.text.paths import is_generated, is_product, is_sample, is_test, upwards
 from greplica_git.text.secrets import redact
@@ -46,7 +47,6 @@ _GENRES: dict[Genre, re.Pattern[str]] = {
 }
 _FRONT_MATTER = re.compile(r"(?s)---\n.{0,4000}?\n---\n")
 _EMPHASIS = re.compile(r"(`[^`\n]{1,200}`)|\*\*(?!/)")
-_UNDERLINED = re.compile(r"(?m)^(\w.{0,120})\n[-=~^]{3,}$")
 _GLOBS = re.compile(r"(?m)^(?:globs|applyTo|paths):[\s\[\"'-]*([\w./-]+)/")
 # What these sections tell of is not how things are.
 _NOT_NOW = re.compile(
@@ -68,17 +68,19 @@ class Documents:
         self._tree, self._names = tree, names
         self.named: dict[str, set[str]] = defaultdict(set)  # By document, what its passages name.
         self._overruled: dict[str, set[int]] = {}
+        self._text = cache(self._read)  # So that a file's warning is given once.
 
     def passages(self, path: str) -> list[Passage]:
         return list(islice(self._passages(path), MOST_IN_FILE))
 
     def _passages(self, path: str) -> Iterator[Passage]:
-        kind, text = genre(path), self._text(path)
+        kind, written = genre(path), self._text(path)
+        text = plain_spaces(written)
         marked_up = _marked_up(path, text)
         matter = _FRONT_MATTER.match(text)
         blocks = prose(marked_up, matter.end() if matter else 0, frozenset(), skipped=_NOT_NOW)
         if kind == "record":
-            if not records.stands(text) or records.number(path) in self._replaced(path):
+            if not records.stands(path, text) or records.number(path) in self._replaced(path):
                 return
             found = records.decision(marked_up, matter.end() if matter else 0)
         else:
@@ -86,7 +88,7 @@ class Documents:
             found = excerpts(
                 unstressed, blocks, explains if kind == "design" else _rules_or_explains
             )
-        title = records.title(text) if kind == "record" else ""
+        title = records.title(marked_up) if kind == "record" else ""
         for excerpt in found:
             ends = (re.split(r"\.|::|/", name.rstrip("/")) for name in names_in(excerpt.text))
             self.named[path].update(part for parts in ends for part in parts[-2:] if len(part) > 3)
@@ -99,22 +101,25 @@ class Documents:
             # A guide's other rules are about people, and a design's other reasons float free.
             if anchors or kind in ("instructions", "record"):
                 line = 1 + text.count("\n", 0, excerpt.start)
-                quote, lead = text[excerpt.start : excerpt.end], _lead(title, excerpt.block)
+                quote, lead = written[excerpt.start : excerpt.end], _lead(title, excerpt.block)
                 yield Passage(path, line, quote, excerpt.text, lead, _kind(excerpt, kind), anchors)
 
-    def _text(self, path: str) -> str:
+    def _read(self, path: str) -> str:
         data = self._tree.read(path) or b""
-        if len(data) > MAX_BYTES or b"\0" in data:
-            log.warning("%s was not mined; that takes UTF-8 text of at most 500 kB", path)
+        if len(data) > MAX_BYTES:
+            log.warning("%s was not mined, since it is over 500 kB", path)
             return ""
-        return redact(without_ours(syntax.clean(data)).decode(errors="replace"))
+        return redact(read_text(path, without_ours(data)))
 
     def _replaced(self, path: str) -> set[int]:
         """The numbers of the records beside this one that another says it supersedes."""
         folder = posixpath.dirname(path)
         if folder not in self._overruled:
-            texts = map(self._text, siblings(self._tree, path))
-            self._overruled[folder] = {n for text in texts for n in records.supersedes(text)}
+            self._overruled[folder] = {
+                number
+                for record in siblings(self._tree, path)
+                for number in records.supersedes(record, plain_spaces(self._text(record)))
+            }
         return self._overruled[folder]
 
     def _anchors(self, path: str, text: str) -> list[Anchor]:
@@ -190,12 +195,18 @@ def siblings(tree: Tree, path: str) -> list[str]:
 
 
 def _marked_up(path: str, text: str) -> str:
-    """With Markdown's headings for underlined ones. All else keeps its position."""
-
-    def heading(found: re.Match[str]) -> str:
-        return f"# {found[1][:78]}".ljust(len(found[0]), "\n")
-
-    return _UNDERLINED.sub(heading, text) if path.endswith((".rst", ".txt")) else text
+    """With every heading in Markdown's `#` form. All else keeps its position."""
+    pieces: list[str] = []
+    lines = markup.lines(path, text)
+    for line in lines:
+        piece = line.text
+        if line.level and not piece.lstrip().startswith("#"):
+            title = f"{'#' * min(line.level, 2)} {piece.strip('= ')[:78]}"
+            # An underline makes room for the marks.
+            piece += "" if piece.lstrip().startswith("=") else f"\n{next(lines).text}"
+            piece = title.ljust(len(piece), "\n")
+        pieces.append(piece)
+    return "\n".join(pieces)
 
 
 def _rules_or_explains(sentence: Sentence) -> bool:

@@ -16,15 +16,17 @@ from greplica_git.text.words import STOP_WORDS, split_words
 MAX_ROWS = 1200
 _MANY = 12_000
 
-# Chinese and Japanese put no spaces between words, so pairs of characters stand in for them.
-_UNSPACED = "[\u3040-\u30ff\u3400-\u9fff]+"  # Slow to compile, and seldom needed.
+# Chinese and Japanese put no spaces between words, and Korean none before a word's particles, so
+# pairs of characters stand in for words.
+_UNSPACED = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]+"  # Slow to compile, and seldom needed.
 _IN_NAME = re.compile(r"[A-Z](?:\d|(?<=[A-Za-z\d].))")
 _MATCHING = "FROM object_words CROSS JOIN objects ON number = object_words.rowid"
 
 
 def words(text: str) -> list[str]:
     """The words that are indexed, and asked for."""
-    return split_words(text if text.isascii() else re.sub(_UNSPACED, _pairs, text))
+    is_spaced = text.isascii() or max(text) < "\u3040"
+    return split_words(text if is_spaced else re.sub(_UNSPACED, _pairs, text))
 
 
 def spelled(text: str) -> str:
