@@ -22,16 +22,13 @@ class Judge:
 
     def broken(self, said: list[Mention], gone: dict[str, Removal]) -> list[BrokenName]:
         """Return the mentions that mean what was removed, and whose writers did not know of it."""
-        suspects = [
-            (mention, self._with_live_successor(gone[key], mention.is_path))
+        removed = {
+            mention: self._with_live_successor(gone[key], mention.is_path)
             for mention in self._present.lacking(said)
-            for key in [key for key in mention.readings if key in gone][:1]
-        ]
-        # Once a document gives a name to another library, the bare name may be that one's anywhere.
-        foreign = {mention.name for mention, _ in suspects if self._is_foreign(mention)}
-        as_code = {
-            (mention.file, mention.name) for mention, _ in suspects if mention.form != "plain"
+            for key in reversed(mention.readings)
+            if key in gone
         }
+        names = self._of_our_names([mention for mention in removed if not mention.is_path])
         return [
             {
                 "file": mention.file,
@@ -40,13 +37,9 @@ class Judge:
                 "commit": removal.commit,
                 "now": removal.now,
             }
-            for mention, removal in suspects
-            if (
-                self._means_path(mention, removal)
-                if mention.is_path
-                else mention.name not in foreign
-                and self._means_name(mention, removal, (mention.file, mention.name) in as_code)
-            )
+            for mention, removal in removed.items()
+            if (mention.is_path or mention in names)
+            and self._means(mention, removal)
             and (mention.claim or self._is_oversight(mention, removal))
         ]
 
@@ -54,22 +47,41 @@ class Judge:
         is_gone = removal.now and not self._present.has(removal.now, is_path)
         return removal._replace(now=None) if is_gone else removal
 
-    def _is_foreign(self, mention: Mention) -> bool:
+    def _of_our_names(self, said: list[Mention]) -> set[Mention]:
+        """Leave out the mentions of other libraries' names, and of products spelt like classes."""
+        foreign = set(filter(self._has_foreign_owner, said))
+        # Once prose gives a name to another library, it may be that one's wherever it has no type.
+        shared = {mention.name for mention in foreign if mention.form != "example"}
+        as_code = {(mention.file, mention.name) for mention in said if mention.form != "plain"}
+        return {
+            mention
+            for mention in said
+            if mention not in foreign
+            and (mention.name not in shared or any(owner[0].isupper() for owner in mention.owners))
+            and (
+                (mention.file, mention.name) in as_code
+                or "_" in mention.name
+                or not mention.is_for_users
+            )
+        }
+
+    def _has_foreign_owner(self, mention: Mention) -> bool:
         """Whether its owner is a package or a type that is not ours, and not a mere variable."""
-        if mention.is_path or not mention.owners:
+        if not mention.owners:
             return False
         root = mention.owners[0]
         if root[0].isupper():
-            return not (self._defines(root) or self._present.is_module(root))
+            return not (self._present.is_module(root) or self._defines(root))
         is_package = bool(mention.owners[1:]) and mention.form != "example"
         return is_package and not self._present.is_module(root)
 
-    def _means_name(self, mention: Mention, removal: Removal, is_ever_code: bool) -> bool:
-        if mention.is_for_users:
-            if not is_ever_code and "_" not in mention.name:
-                return False  # Products are spelt like classes.
-            if (mention.form == "example" or mention.is_word) and not removal.now:
-                return False  # It may be the reader's own.
+    def _means(self, mention: Mention, removal: Removal) -> bool:
+        """Whether it means what was removed, and not a namesake that is still there."""
+        if mention.is_path:
+            return self._means_path(mention, removal)
+        is_weak = mention.is_for_users and (mention.form == "example" or mention.is_word)
+        if is_weak and not removal.now:
+            return False  # It may be the reader's own.
         return not self._lives_on(mention.name, removal.commit is not None)
 
     def _find_life(self, name: str, is_committed: bool) -> bool:

@@ -53,19 +53,23 @@ def entries(diffs: list[FileDiff], read: ReadBlob) -> Iterator[Entry]:
         if not diff.hunks or not may_hold(diff.path) or diff.counts[0] > _MOST_LINES:
             continue
         is_fragment = not diff.before and not _LOG.search(diff.path)
+        is_chore = is_fragment and bool(_OF_A_CHORE.search(diff.path))
+        is_named_fix = is_fragment and bool(_OF_A_FIX.search(diff.path))
         for hunk in diff.each_hunk():
             old, new = hunk.sides()
             # An entry that is reworded or moved belongs to an earlier change.
-            if not any(map(bytes.strip, old)) or not any(map(_is_entry, old)):
-                lines = redact(decode(b"\n".join(new))).split("\n")
-                for at, quote in _paragraphs(lines, is_fragment):
-                    named = is_fragment and _OF_A_FIX.search(diff.path)
-                    is_chore = is_fragment and bool(_OF_A_CHORE.search(diff.path))
-                    is_fix = bool(named or _SAYS_FIX.match(quote))
-                    if not is_fix:
-                        above = _lines_above(read(diff.blob) or b"", hunk.new) if hunk.new else []
-                        is_fix = _is_under_fixes(lines[at], [*above, *lines[:at]])
-                    yield Entry(diff.path, hunk.new + at + 1, quote, is_fix, is_chore)
+            if any(map(_is_entry, old)):
+                continue
+            # To git, a file whose lines end in a bare carriage return is one line.
+            lines, earlier = _lines(new), set(_lines(old))
+            for at, quote in _paragraphs(lines, is_fragment):
+                if lines[at] in earlier:
+                    continue
+                is_fix = is_named_fix or bool(_SAYS_FIX.match(quote))
+                if not is_fix:
+                    above = _lines_above(read(diff.blob) or b"", hunk.new) if hunk.new else []
+                    is_fix = _is_under_fixes(lines[at], [*above, *lines[:at]])
+                yield Entry(diff.path, hunk.new + at + 1, quote, is_fix, is_chore)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -76,6 +80,10 @@ def may_hold(path: str) -> bool:
 def is_text(path: str) -> bool:
     """Whether it may hold entries, and is no picture or other attachment in their folder."""
     return may_hold(path) and bool(_TEXT.search(path))
+
+
+def _lines(rows: list[bytes]) -> list[str]:
+    return redact(decode(b"\n".join(rows))).split("\n")
 
 
 def _lines_above(data: bytes, count: int) -> list[str]:

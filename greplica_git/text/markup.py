@@ -29,7 +29,8 @@ class Line(NamedTuple):
 def lines(path: str, text: str) -> Iterator[Line]:
     """Return each line with its kind. A file of no known markup is read as Markdown."""
     rows = text.split("\n")
-    is_rst, is_asciidoc = path.endswith((".rst", ".txt")), path.endswith((".adoc", ".asciidoc"))
+    ending = path.lower().rpartition(".")[2]
+    is_rst, is_asciidoc = ending in ("rst", "txt"), ending in ("adoc", "asciidoc")
     start = _front_matter(rows)
     for at, row in enumerate(rows[:start]):
         yield Line(at + 1, row, "heading" if _TITLE.match(row) else "prose")

@@ -109,6 +109,7 @@ def test_a_passage_written_after_a_released_removal_is_reported_only_while_it_is
         ({"tests/test_db.py": "from pandas import load_rows\n"}, False),
         ({"doc/render.py": LOAD}, False),
         ({"b.md": "Use `Table.load_rows`, or `table.load_rows`."}, True),
+        ({"b.md": "```\nMyTable.load_rows()\n```"}, True),
         ({"tests/test_db.py": "assert not hasattr(db, 'load_rows')\n"}, True),
     ],
 )

@@ -52,6 +52,8 @@ def test_a_fix_is_known_without_a_prefix(repo, memory, message, files, kind):
         ("1.2\r\n===\r\n\r\nBug\xa0fixes\r\n---------\r\n\r\n", "", "fix"),
         ("## 1.2\n\n* Features\n  * An older entry.\n* Bugfixes\n", "  ", "fix"),
         ("### Fixed\n\n- An older entry.\n\n### Added\n\n", "", None),
+        ("# Changes\r### Added\r- An older entry.\r### Fixed\r", "", "fix"),
+        ("# Changes\r### Fixed\r- An older entry.\r### Added\r", "", None),
         ("### Features and fixes\n\n", "", None),
     ],
 )
@@ -60,6 +62,13 @@ def test_an_entry_in_a_section_of_fixes_makes_a_fix(repo, memory, above, indent,
     log = f"{above}{indent}- A blank line has no header.\n"
     commit = repo.commit("Blank lines", {"headers.py": FIXED, "CHANGELOG.md": log})
     assert kind_of(memory, commit)[0] == kind
+
+
+def test_a_release_that_lists_its_fixes_is_none(repo, memory):
+    repo.commit("Give it a version", {"headers.py": f'VERSION = "1.2.0"\n{BEFORE}'})
+    log = "### Fixed\n\n- A blank line has no header.\n"
+    files = {"headers.py": f'VERSION = "1.3.0"\n{BEFORE}', "CHANGELOG.md": log}
+    assert kind_of(memory, repo.commit("Ship it", files))[0] is None
 
 
 def test_a_poor_message_keeps_its_issue_and_its_changelog_entry(repo, memory):

@@ -51,7 +51,8 @@ def recognise(commit: Commit, message: Message, read: changelog.ReadBlob) -> Fix
         return record(commit, message, "minor" if is_minor else "fix")
     if source and message.type in (None, "chore", "perf", "refactor"):
         is_large = sum(diff.counts[0] for diff in source) >= _LARGE
-        note = "" if is_large or is_release(message.parts) else _release_note(commit.diffs, read)
+        releases = is_release(message.parts) or all(map(_sets_version, source))
+        note = "" if is_large or releases else _release_note(commit.diffs, read)
         if note or _is_implied(commit, message, words, source):
             return record(commit, message, "fix", note)
     # A feature may say that it fixes the issue which asked for it.
@@ -145,6 +146,11 @@ def _is_implied(commit: Commit, message: Message, words: list[str], source: list
     if size <= _SMALL and verb not in _REWORKING and _closes(message, firmly=False):
         return True
     return size <= _SMALL and not _FAULT.isdisjoint(words_of(message.body[:600]))
+
+
+def _sets_version(diff: FileDiff) -> bool:
+    """Whether it changes one line, which has a version number."""
+    return diff.counts == (1, 1) and bool(re.search(rb"\n\+.*\d\.\d+\.\d", diff.hunks))
 
 
 def _adds_case(hunks: bytes) -> bool:
