@@ -204,7 +204,7 @@ def _marked_up(path: str, text: str) -> str:
             title = f"{'#' * min(line.level, 2)} {piece.strip('= ')[:78]}"
             # An underline makes room for the marks.
             piece += "" if piece.lstrip().startswith("=") else f"\n{next(lines).text}"
-            piece = title.ljust(len(piece), "\n")
+            piece = title[: len(piece)].ljust(len(piece), "\n")
         pieces.append(piece)
     return "\n".join(pieces)
 
