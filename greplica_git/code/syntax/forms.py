@@ -8,7 +8,7 @@ language's rewrites, each of which turns one node into the forms that stand for 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import cache
 from hashlib import blake2b
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
@@ -26,6 +26,20 @@ class Form(NamedTuple):
 
 
 Rewrite: TypeAlias = "Callable[[Node, list[Form]], list[Form]]"
+
+
+class Flattening:
+    """A rewrite for what is one list however the grammar nests it, such as `A | B | C`.
+
+    Nodes of these `kinds` inside it give way to their parts, so no level repeats another's work.
+    """
+
+    def __init__(self, rewrite: Rewrite, kinds: frozenset[str]) -> None:
+        self.rewrite, self.kinds = rewrite, kinds
+
+    def __call__(self, node: Node, parts: list[Form]) -> list[Form]:
+        return self.rewrite(node, parts)
+
 
 COMMA = Form("", ",")
 SEMICOLON = Form("", ";")
@@ -91,9 +105,10 @@ def form_of(
     The nodes whose ids are `known` are not entered, and stand for their text.
     """
     # Generated code nests deeper than Python's stack, so the walk keeps its own.
-    stack: list[tuple[Node, Iterator[Node | Form], list[Form]]] = []
+    stack: list[tuple[Node, Iterator[Node | Form], list[Form], Container[str]]] = []
     children: Iterator[Node | Form] = iter([top])
     node, parts = top, list[Form]()
+    flat: Container[str] = ()  # The kinds of node whose parts go straight into `parts`.
     while True:
         for child in children:
             if isinstance(child, Form):
@@ -105,8 +120,11 @@ def form_of(
             elif known and child.id in known:
                 parts.append(Form(kind, hashed(known[child.id])))
             elif child.child_count:
-                stack.append((node, children, parts))
-                node, children, parts = child, _children(child, source), []
+                stack.append((node, children, parts, flat))
+                node, children = child, _children(child, source)
+                if kind not in flat:
+                    rewrite = rewrites.get(kind)
+                    parts, flat = [], rewrite.kinds if isinstance(rewrite, Flattening) else ()
                 break
             else:
                 text = source[child.start_byte : child.end_byte].decode(errors="surrogateescape")
@@ -119,10 +137,11 @@ def form_of(
         else:
             if not stack:
                 return parts
-            kind = node.type
-            done = rewrites[kind](node, parts) if kind in rewrites else [branch(kind, tidy(parts))]
-            node, children, parts = stack.pop()
-            parts += done
+            ended, kind, inner = node, node.type, parts
+            node, children, parts, flat = stack.pop()
+            if inner is not parts:
+                rewrite = rewrites.get(kind)
+                parts += rewrite(ended, inner) if rewrite else [branch(kind, tidy(inner))]
 
 
 def _spells(node: Node, source: bytes, word: bytes) -> bool:

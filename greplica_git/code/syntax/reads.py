@@ -132,11 +132,9 @@ def _roles(node: Node, parent: Node) -> set[str]:
     """A node's place in its parent. Go lists the names that it declares one level down."""
     if parent.type == "expression_list" and parent.parent is not None:
         node, parent = parent, parent.parent
-    roles = {parent.type}
-    for number, child in enumerate(parent.children):
-        if child == node:
-            roles.add(f"{parent.type}.{parent.field_name_for_child(number)}")
-    return roles
+    cursor = parent.walk()
+    cursor.goto_first_child_for_byte(node.start_byte)
+    return {parent.type, f"{parent.type}.{cursor.field_name}"}
 
 
 def _holds(outer: Node, inner: Node) -> bool:

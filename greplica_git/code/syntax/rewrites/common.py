@@ -37,9 +37,9 @@ def parenthesised(node: Node, parts: list[Form]) -> list[Form]:
 
 def without(tokens: str, kind: str | None = None) -> Rewrite:
     """Leave out optional tokens. Nodes that get the same `kind` are spellings of one thing."""
-    optional = {Form("", token) for token in tokens.split()}
+    optional = set(tokens.split())  # Not of forms, since hashing one goes through all its parts.
     return lambda node, parts: [
-        branch(kind or node.type, [part for part in tidy(parts) if part not in optional])
+        branch(kind or node.type, [p for p in tidy(parts) if p.kind or p.text not in optional])
     ]
 
 

@@ -34,11 +34,16 @@ def _attribute(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _call(node: Node, parts: list[Form]) -> list[Form]:
-    """`Repo.all()` is `Repo.all`, and `|> trim()` is `|> trim`."""
+    """`Repo.all()` is `Repo.all`."""
     kept = [part for part in tidy(parts) if part.kind != "arguments" or part.parts]
-    before = node.prev_sibling
-    is_piped = len(kept) == 1 and before is not None and before.type == "|>"
-    return kept if is_piped else [branch(node.type, kept)]
+    return [branch(node.type, kept)]
+
+
+def _operation(node: Node, parts: list[Form]) -> list[Form]:
+    """`|> trim()` is `|> trim`."""
+    if len(parts) == 3 and parts[1].text == "|>" and parts[2].kind == "call":
+        parts = [*parts[:2], *parts[2].parts] if len(parts[2].parts) == 1 else parts
+    return [branch(node.type, tidy(parts))]
 
 
 def _keyword(node: Node, parts: list[Form]) -> list[Form]:
@@ -52,6 +57,7 @@ ELIXIR = (
     | {
         "unary_operator": _attribute,
         "call": _call,
+        "binary_operator": _operation,
         "arguments": lambda node, parts: [branch(node.type, named(parts))],
         "block": parenthesised,
         "keyword": _keyword,

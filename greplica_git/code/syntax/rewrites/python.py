@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax.forms import COMMA, Form, branch, flattened, tidy
+from greplica_git.code.syntax.forms import COMMA, Flattening, Form, branch, flattened, tidy
 from greplica_git.code.syntax.language import types
 from greplica_git.code.syntax.rewrites import strings
 from greplica_git.code.syntax.rewrites.common import (
@@ -94,6 +94,7 @@ def _annotation(node: Node, parts: list[Form]) -> list[Form]:
 PYTHON = (
     COMMON
     | each("tuple expression_list pattern_list tuple_pattern", _tuple)
+    | each("type", Flattening(_annotation, _TYPE_PARTS - {"tuple"}))
     | each("integer float", number)
     | each("delete_statement with_clause", _spread)
     | each("import_from_statement future_import_statement", without("( ) ,"))
@@ -102,7 +103,6 @@ PYTHON = (
         "concatenated_string": _concatenation,
         "expression_statement": _statement,
         "block": _block,
-        "type": _annotation,
         "subscript": _subscript,
         "argument_list": _arguments,
         "with_item": unwrap,

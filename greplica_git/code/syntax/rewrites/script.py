@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax.forms import Form, branch, flattened, tidy
+from greplica_git.code.syntax.forms import Flattening, Form, branch, flattened, tidy
+from greplica_git.code.syntax.language import types
 from greplica_git.code.syntax.rewrites import strings
 from greplica_git.code.syntax.rewrites.common import (
     COMMON,
@@ -111,7 +112,8 @@ def _attribute(node: Node, parts: list[Form]) -> list[Form]:
 SCRIPT = (
     COMMON
     | each("string template_string", strings.string())
-    | each("union_type intersection_type", _alternatives)
+    | each("union_type", Flattening(_alternatives, types("union_type")))
+    | each("intersection_type", Flattening(_alternatives, types("intersection_type")))
     | each("interface_body object_type", without(","))
     | {
         "number": _number,
