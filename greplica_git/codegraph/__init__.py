@@ -21,6 +21,7 @@ from greplica_git.workspace import Workspace
 
 _METHOD = f"{links.METHOD} {syntax.method('')}"
 _TESTS_WITH_NO_GRAMMAR = (".bats", ".tcl")
+_MANIFESTS = ("package.json", "go.mod", "Cargo.toml", "pubspec.yaml", "pyproject.toml", "setup.cfg")
 Listing = Callable[[], dict[str, str | None]]
 
 
@@ -89,7 +90,7 @@ def manifest_kind(path: str) -> str | None:
     name = path.rpartition("/")[2]
     if name.startswith(("tsconfig", "jsconfig")) and name.endswith(".json"):
         return "tsconfig.json"
-    return name if name in ("package.json", "go.mod", "Cargo.toml", "pubspec.yaml") else None
+    return name if name in _MANIFESTS else None
 
 
 def is_wanted(path: str) -> bool:

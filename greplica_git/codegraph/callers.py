@@ -77,9 +77,10 @@ class Callers:
 
     def bases(self, code: Code) -> list[Code]:
         """The methods that it overrides, however far up."""
-        found = [code]
+        found, seen = [code], {code}
         for each in found:
-            found += [base for base in self.nearest_bases(each) if base not in found]
+            found += (nearest := [base for base in self.nearest_bases(each) if base not in seen])
+            seen.update(nearest)
         return found[1:]
 
     def nearest_bases(self, code: Code) -> list[Code]:

@@ -4,6 +4,7 @@ import json
 import logging
 import re
 from collections.abc import Callable, Iterable
+from posixpath import dirname
 from typing import Any
 
 from greplica_git.text.paths import is_sample, is_test
@@ -12,6 +13,20 @@ log = logging.getLogger(__name__)
 
 Gist = dict[str, Any]
 _NOT_JSON = r'("(?:\\.|[^"\\])*+")|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)'
+# Under `tool` in `pyproject.toml`: settings that name an import root, and that name a package.
+_PYTHON_ROOTS = (
+    "setuptools.package-dir",  # Its key "".
+    "setuptools.packages.find.where",
+    "poetry.packages.from",
+    "pdm.build.package-dir",
+    "hatch.build.sources",
+    "hatch.build.targets.wheel.sources",
+    "uv.build-backend.module-root",
+    "maturin.python-source",
+    "pytest.ini_options.pythonpath",
+    "pytest.pythonpath",
+)
+_PYTHON_PACKAGES = ("hatch.build.packages", "hatch.build.targets.wheel.packages")
 
 
 def table(value: object) -> Gist:
@@ -48,22 +63,69 @@ def _pubspec(text: str) -> Gist:
 
 
 def _cargo(text: str) -> Gist:
-    """The last of the roots is the library's."""
+    """A package has a `name`, and `roots`, of which the last is its library's."""
     import tomllib
 
-    content = tomllib.loads(text)
-    if "package" not in content:
-        return {}  # A workspace's own.
-    library = content.get("lib", {})
-    targets = [*content.get("bin", ()), *content.get("test", ()), library]
-    name = library.get("name") or content["package"]["name"]
-    return {"name": str(name), "roots": [str(each.get("path", "src/lib.rs")) for each in targets]}
+    content, found = tomllib.loads(text), Gist()
+    if "package" in content:
+        library = content.get("lib", {})
+        targets = [*content.get("bin", ()), *content.get("test", ()), library]
+        found["name"] = str(library.get("name") or content["package"]["name"])
+        found["roots"] = [str(each.get("path", "src/lib.rs")) for each in targets]
+        found["dependencies"] = _dependencies(
+            each.get(f"{use}dependencies")
+            for each in (*content.get("target", {}).values(), content)
+            for use in ("build-", "dev-", "")
+        )
+        if "workspace" in content["package"]:
+            found["member of"] = str(content["package"]["workspace"])
+    if "workspace" in content:
+        found["workspace"] = _dependencies([content["workspace"].get("dependencies")])
+    if "patch" in content:
+        found["patch"] = _dependencies(content["patch"].values())
+    return found
+
+
+def _dependencies(tables: Iterable[object]) -> dict[str, dict[str, str]]:
+    """Return those of Cargo's that are more than a version, by the name that code uses."""
+    return {
+        name.replace("-", "_"): {key: str(value) for key, value in kept.items()}
+        for each in tables
+        for name, entry in table(each).items()
+        if (kept := _only(entry, ("package", "path", "workspace")))
+    }
+
+
+def _pyproject(text: str) -> Gist:
+    """Its `roots` are the folders that its tools are told to import from."""
+    import tomllib
+
+    tools = tomllib.loads(text).get("tool")
+    roots = [each for setting in _PYTHON_ROOTS for each in _strings_at(tools, setting)]
+    packages = (each for setting in _PYTHON_PACKAGES for each in _strings_at(tools, setting))
+    return {"roots": [*roots, *(dirname(each.rstrip("/")) for each in packages)]}
+
+
+def _strings_at(value: object, setting: str) -> list[str]:
+    """Return the strings under a dotted key, in whatever lists and tables they are."""
+    key, _, rest = setting.partition(".")
+    if isinstance(value, list):
+        return [found for each in value for found in _strings_at(each, setting)]
+    if isinstance(value, dict):
+        return _strings_at(value.get(key), rest)
+    return [value] if isinstance(value, str) and not setting else []
+
+
+def _setup_cfg(text: str) -> Gist:
+    return {"roots": re.findall(r"(?m)^(?:package_dir *=\s*|where *)= *(\S+)", text)}
 
 
 # With the family of languages that each concerns.
 READERS: dict[str, tuple[str, Callable[[str], Gist]]] = {
     "package.json": ("script", _package),
     "tsconfig.json": ("script", _config),
+    "pyproject.toml": ("python", _pyproject),
+    "setup.cfg": ("python", _setup_cfg),
     "go.mod": ("go", _go),
     "pubspec.yaml": ("dart", _pubspec),
     "Cargo.toml": ("rust", _cargo),

@@ -2,18 +2,19 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, ClassVar, NamedTuple
 
 from greplica_git.code.links import Def, Links, Site, Surface, surface_from
+from greplica_git.code.links.lazy import Lazy
 from greplica_git.code.tree import folders_of
 from greplica_git.codegraph import manifest_kind
 from greplica_git.store.code import CodeFile, Link, LinkKind, Resolved
 
 CLASSES = ("class", "type")
 FUNCTIONS = ("function", "static", "prototype", "macro")
-_DEEPEST = 40  # Definitions that are followed, one through another.
 _MOST = 8  # Things that one route may lead to.
+_LARGEST = 100  # Values inside one. Aliases of tuples can double that number with each line.
 _NO_DEF = Def("")
 
 
@@ -29,11 +30,25 @@ class Value(NamedTuple):
     path: str = ""
     name: str = ""
     inside: tuple[Any, ...] = ()
+    size: int = 1  # It and all the values inside it.
 
 
 Values = tuple[Value, ...]  # The choices. With none, it is unknown.
 OUT: Values = (Value("outside"),)
 UNSURE = Value("unsure")  # Beside the other choices, it could be any function of that name.
+
+
+def holding(kind: str, inside: tuple[Any, ...], name: str = "") -> Values:
+    """Return a `many`, a `giving` or a `tuple` of these, or nothing if that would be too large."""
+    choices = inside if kind == "tuple" else (inside,)
+    size = 1 + sum(value.size for values in choices for value in values)
+    return (Value(kind, "", name, inside, size),) if size <= _LARGEST else ()
+
+
+def _limited(values: Iterable[Value]) -> Values:
+    """Return the first few distinct ones. If there are more, calls are matched by name too."""
+    found = tuple(dict.fromkeys(values))
+    return found if len(found) <= _MOST else (*found[:_MOST], UNSURE)
 
 
 def path_need(path: str) -> str:
@@ -89,8 +104,7 @@ class Resolver:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.needs: set[str] = set()
-        self._known: dict[tuple[object, ...], Values] = {}
-        self._depth = 0
+        self._known: dict[tuple[object, ...], Lazy[Values]] = {}
 
     # For a language to say
 
@@ -157,13 +171,15 @@ class Resolver:
 
     def _imported(self, path: str, route: str) -> Iterable[str]:
         """The files of the last module on a route."""
-        values = self.run(path, route)
-        if modules := [value for value in values if value.kind == "module"]:
-            return [file for module in modules for file in self.files(module)]
-        before, _, last = route.rpartition(" ")
-        if last[0] == ".":
-            return self._imported(path, before)
-        return [value.path for value in values if value.kind == "def"]
+        words = route.split(" ")
+        members = max(n for n, word in enumerate(words) if word[0] != ".") + 1
+        steps = [self.run(path, " ".join(words[:members]))]
+        for word in words[members:]:
+            steps.append(self.each(self.member, steps[-1], word[1:].replace("\0", " ")))
+        for values in reversed(steps):
+            if modules := [value for value in values if value.kind == "module"]:
+                return [file for module in modules for file in self.files(module)]
+        return [value.path for value in steps[0] if value.kind == "def"]
 
     def _links(self, path: str, site: Site) -> Iterator[tuple[LinkKind, Value | None]]:
         values = self.run(path, site.route)
@@ -171,11 +187,11 @@ class Resolver:
             yield from ((site.kind, value) for value in values if self._is_symbol(value))
             return
         values = self.each(self.called, values)
-        targets = dict.fromkeys(target for value in values for target in self._runs(value, 0))
+        targets = self._runs(values)
         yield from (("call", target) for target in targets if self._is_symbol(target))
         kinds = {self.define(target).kind for target in targets}
         if UNSURE in values:
-            yield "named", None
+            yield "method" if site.kind == "method" else "named", None
         elif not targets and self._is_elsewhere(path, site, values):
             return
         # A field, or an interface's method, can hold any function of that name.
@@ -199,28 +215,35 @@ class Resolver:
         is_held = field[0] == "." and holder.endswith(":") and self.run(path, holder) == OUT
         return not is_held
 
-    def _extends_outside(self, value: Value, depth: int = 0) -> bool:
-        if value.kind != "instance" or depth > _MOST:
-            return value.kind == "outside" and depth > 0
-        return any(self._extends_outside(base, depth + 1) for base in self.bases(value))
+    def _extends_outside(self, value: Value) -> bool:
+        return value.kind == "instance" and self.once(self._outside_base, value) == OUT
+
+    def _outside_base(self, instance: Value) -> Values:
+        bases = self.bases(instance)
+        return OUT if OUT[0] in bases or any(map(self._extends_outside, bases)) else ()
 
     def _is_symbol(self, value: Value) -> bool:
         if value.kind != "def" or "~" in value.name.replace(".~", ""):
             return False
         return self.define(value).kind not in ("member", "namespace", "")
 
-    def _runs(self, value: Value, depth: int) -> Iterator[Value]:
-        """What a call of it runs."""
-        if value.kind == "instance" and depth < 5:
-            yield from (each for each in self.member(value, "__call__") if each.kind == "def")
-        elif value.kind == "def" and depth < 5:
-            yield value
-            kind = self.define(value).kind
-            if kind in CLASSES:
-                yield from (each for each in self.constructors(value) if each.kind == "def")
-            elif kind not in FUNCTIONS:
-                for held in self.follow(value, "value"):
-                    yield from self._runs(held, depth + 1)
+    def _runs(self, values: Values) -> dict[Value, None]:
+        """Return what a call of these runs, in order."""
+        found: dict[Value, None] = {}
+        waiting = list(reversed(values))
+        while waiting:
+            value = waiting.pop()
+            implied: Values = ()
+            if value.kind == "instance":
+                implied = self.member(value, "__call__")
+            elif value.kind == "def" and value not in found:
+                found[value], kind = None, self.define(value).kind
+                if kind in CLASSES:
+                    implied = self.constructors(value)
+                elif kind not in FUNCTIONS:
+                    waiting += reversed(self.follow(value, "value"))
+            found |= {each: None for each in implied if each.kind == "def"}
+        return found
 
     # Routes
 
@@ -238,10 +261,14 @@ class Resolver:
         route = self.project.surface(path).names.get(name)
         return self.run(path, route) if route else None
 
+    def stars(self, path: str, key: str) -> list[str]:
+        """Return the routes that a file has under a key of its `stars`."""
+        self.needs.add(f"*{path}")
+        return self.project.surface(path).stars.get(key, [])
+
     def starred(self, path: str, name: str, within: str = "") -> Values:
         """A name, from the modules whose every name a file takes."""
-        self.needs.add(f"*{path}")
-        for route in self.project.surface(path).stars.get(within, ()):
+        for route in self.stars(path, within):
             found = self.each(self.member, self.run(path, route), name)
             if found and found != OUT:
                 return found
@@ -256,22 +283,16 @@ class Resolver:
         return self.run(value.path, route) if route else ()
 
     def once(self, work: Callable[..., Values], *arguments: object) -> Values:
-        """Remember an answer. One that needs itself, or lies too deep, is unknown."""
+        """Remember an answer. One that needs itself is unknown."""
         key = work.__name__, *arguments
         if (found := self._known.get(key)) is None:
-            if self._depth > _DEEPEST:
-                return ()
-            self._known[key] = ()
-            self._depth += 1
-            found = self._known[key] = work(*arguments)
-            self._depth -= 1
-        return found
+            found = self._known[key] = Lazy((), partial(work, *arguments))
+        return found.get()
 
     def each(self, step: Callable[..., Values], values: Values, *arguments: object) -> Values:
         if len(values) == 1:
             return step(values[0], *arguments)
-        found = dict.fromkeys(new for value in values for new in step(value, *arguments))
-        return tuple(found)[:_MOST]
+        return _limited(new for value in values for new in step(value, *arguments))
 
     def run(self, path: str, route: str) -> Values:
         return self.once(self._run, path, route)
@@ -287,17 +308,19 @@ class Resolver:
             elif sign in "$@%":
                 start = self.free if sign == "$" else self.module if sign == "@" else self.fixture
                 stack.append(self.once(start, path, name))
+            elif sign == "<":
+                stack.append(self.offered(path, word) or ())
             elif sign in "?!":
                 stack.append(OUT if sign == "!" else ())
             elif sign == "+":
-                stack[-2:] = [tuple(dict.fromkeys(stack[-2] + stack[-1]))[:_MOST]]
+                stack[-2:] = [_limited(stack[-2] + stack[-1])]
             elif sign == "/":
                 one, other = stack[-2:]
                 stack[-2:] = [one if one and one != OUT else other or one]
             elif sign == ",":
-                stack[-int(name) :] = [(Value("tuple", inside=tuple(stack[-int(name) :])),)]
+                stack[-int(name) :] = [holding("tuple", tuple(stack[-int(name) :]))]
             elif sign in "*>":
-                stack[-1] = (Value("many" if sign == "*" else "giving", "", name, stack[-1]),)
+                stack[-1] = holding("many" if sign == "*" else "giving", stack[-1], name)
             else:
                 stack[-1] = self.each(self.step, stack[-1], word)
         return stack[-1]
@@ -323,10 +346,9 @@ class Resolver:
             )
         if sign == ":":
             if kind == "tuple":
-                parts = tuple(self.each(self.step, each, word) for each in value.inside)
-                return (value._replace(inside=parts),)
+                return holding(kind, tuple(self.each(self.step, one, word) for one in value.inside))
             if kind == "many":
-                return (value._replace(inside=self.each(self.step, value.inside, word)),)
+                return holding(kind, self.each(self.step, value.inside, word), value.name)
             return (value,)
         if kind == "many":
             return value.inside if sign in "[=~" else ()
@@ -337,7 +359,7 @@ class Resolver:
         if kind == "module" and sign == "(":
             return self.each(self.step, self.called(value), word)
         if kind != "instance":
-            return (value,) if sign == "~" else ()
+            return (value,) if sign == "~" or value == UNSURE else ()
         if sign == "&":
             return (value._replace(kind="def"),)
         if sign == "^":
@@ -355,11 +377,11 @@ class Resolver:
         if owner.kind == "many" and owner.name:
             return owner.inside
         if owner.kind == "many" and name in self.TAKING:
-            return (Value("giving", inside=owner.inside),)
+            return holding("giving", owner.inside)
         if owner.kind == "many" and name in self.KEEPING:
-            return (Value("giving", inside=(owner,)),)
+            return holding("giving", (owner,))
         if owner.kind not in ("def", "instance"):
-            return OUT
+            return (UNSURE,) if owner == UNSURE else OUT
         found = self.define(owner)
         own = self.defined(owner.path, f"{owner.name}.{name}")
         if owner.kind == "def" and found.kind not in CLASSES:
@@ -374,7 +396,7 @@ class Resolver:
         return next((each for each in inherited if each and each != OUT), ())
 
     def bases(self, owner: Value) -> Values:
-        return self.follow(owner, "bases")
+        return tuple(base for base in self.follow(owner, "bases") if base != UNSURE)
 
     def written_for(self, owner: Value, name: str) -> Values:
         """The definitions with the keys of `receiver_keys` that are members of this class."""

@@ -7,13 +7,15 @@ A file is read alone, so the result can be kept by blob. What depends on other f
 |---|---|
 | `?`, `!` | Something unknown; something from outside the repository |
 | `#Name`, `$name` | A definition in this file; a name that nothing in the file binds |
-| `@spec`, `%name` | The module of an import; the value of a pytest fixture |
+| `@spec` | The module of an import |
+| `%name`, `%^name`, `%` | A pytest fixture; the one that it overrides; other files' autouse ones |
 | `.name`, `(`, `[`, `=2` | The top's member, result, element, or third part |
 | `:`, `^`, `&` | An instance of the top; an instance of its bases; its class |
 | `~` | What `with` makes of the top |
 | `*`, `>`, `,2` | A container of the top; a function that returns it; a tuple of the top two |
 | `*.` | A container of the top whose elements are its members, as a `Record`'s are |
 | `+`, `/` | Either of the top two; the first of them that is known |
+| `<id` | What the route of that name among the file's `names` leaves. It keeps routes short |
 
 So after `import { Pool } from './pool'`, `new Pool().take` is `@./pool .Pool ( .take`.
 """
@@ -22,12 +24,15 @@ import json
 from typing import Any, Literal, NamedTuple
 
 # Raise this with any change to what is read from a file, or to what it resolves to.
-METHOD = 4
+METHOD = 5
 UNKNOWN, OUTSIDE = "?", "!"
+# Keys of a Python file's `stars`: its automatic fixtures, and the modules in `pytest_plugins`.
+AUTOUSE, PLUGINS = "%autouse", "%plugins"
 
 # Languages that can call each other are one family. The rest are matched by name alone.
 RESOLVED = {
     "python": "python",
+    "notebook": "python",
     "javascript": "script",
     "typescript": "script",
     "tsx": "script",

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, ClassVar
 
 from greplica_git.code.links import UNKNOWN, SiteKind
-from greplica_git.code.links.reader import Reader, first, part, parts, text
+from greplica_git.code.links.reader import Reader, first, part, parts, text, type_of
 from greplica_git.code.links.scopes import Later, Scope, then, word
 from greplica_git.code.syntax.language import types
 
@@ -22,13 +22,10 @@ def _declared(node: Node | None) -> tuple[Node | None, Node | None]:
     """The name inside a declarator, and its parameters if it declares a function."""
     parameters = None
     while node and node.type.endswith("_declarator"):
-        lost = node.prev_named_sibling if node.type == "function_declarator" else None
-        if (
-            lost
-            and lost.is_error
-            and (name := first(lost, "identifier"))
-            and text(node).split("(")[0].isupper()
-        ):
+        # Finding a sibling takes a search from the root, so the cheap test comes first.
+        is_macro = node.type == "function_declarator" and text(node).partition("(")[0].isupper()
+        lost = node.prev_named_sibling if is_macro else None
+        if lost and lost.is_error and (name := first(lost, "identifier")):
             return name, None  # A macro follows the name, as in `Pool* pool_ GUARDED_BY(mutex_)`.
         if node.type in ("function_declarator", "parenthesized_declarator"):
             parameters = part(node, "parameters")  # None for a pointer to a function.
@@ -110,8 +107,8 @@ class C(Reader):
         clause = parts(first(node, "base_class_clause"))
         bases = [base for base in clause if base.type != "access_specifier"]
         label = part(node, "name")
-        if not label and node.parent and node.parent.type == "type_definition":
-            label = _declared(part(node.parent, "declarator"))[0]
+        if not label and type_of(parent := self.parent(node)) == "type_definition":
+            label = _declared(part(parent, "declarator"))[0]
         inner = self.open_class(label, Scope(scope), bases)
         inner.implied, self.classes[node.id] = inner.this, inner.owner
         self.visit(scope, *bases)

@@ -96,7 +96,7 @@ class Java(Jvm):
 
     def on_lambda_expression(self, node: Node, scope: Scope) -> Scope:
         inner, given = self.open_function(node, None, scope, None), part(node, "parameters")
-        call = node.parent.parent if node.parent else None
+        call = self.parent(self.parent(node))
         is_each = text(part(call, "name")) in self.ITERATING and not parts(given)
         for name in parts(given, "identifier") or filter(None, [given]):
             inner.bind(

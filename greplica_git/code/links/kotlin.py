@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import dropwhile
 from typing import TYPE_CHECKING, ClassVar
 
 from greplica_git.code.links import UNKNOWN
@@ -102,7 +103,8 @@ class Kotlin(Jvm):
         return Scope(scope)
 
     def on_property_declaration(self, node: Node, scope: Scope) -> Scope:
-        given = next((c.next_named_sibling for c in node.children if c.type == "="), None)
+        after = dropwhile(lambda child: child.type != "=", node.children)
+        given = next((child for child in after if child.is_named), None)
         if not given and (getter := first(node, "getter")):
             given = part(first(getter, "function_body"), 0)
         self._variables(node, scope, self.later(given, scope), node.end_byte)
@@ -125,7 +127,7 @@ class Kotlin(Jvm):
         return inner
 
     def on_lambda_literal(self, node: Node, scope: Scope) -> Scope:
-        inner, call = Scope(scope), node.parent.parent if node.parent else None
+        inner, call = Scope(scope), self.parent(self.parent(node))
         given, callee = self.element(call, scope), part(call, 0)
         if callee and callee.type == "navigation_expression":
             name, owner = text(part(callee, -1)), self.later(part(callee, 0), scope)

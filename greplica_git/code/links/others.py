@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, ClassVar
 
 from greplica_git.code.links import UNKNOWN
@@ -52,14 +54,24 @@ class Others(Reader):
         self.imports.append(Later(word("@", spec.strip("'\""))))
 
 
+def _predecessors(parent: Node) -> dict[int, Node]:
+    """Return the sibling before each named child, by that child's id."""
+    return {child.id: before for before, child in pairwise(parent.named_children)}
+
+
 class Dart(Others):
+    def walk(self, root: Node) -> None:
+        self._before = cache(_predecessors)
+        super().walk(root)
+
     def on_uri(self, node: Node, scope: Scope) -> None:
         self.imports_from(text(node))
 
     def on_selector(self, node: Node, scope: Scope) -> Scope:
         """A call is a row of siblings: `a`, `.b` and `(c)`."""
         if first(node, "argument_part"):
-            label = node.prev_named_sibling
+            parent = self.parent(node)
+            label = self._before(parent).get(node.id) if parent else None
             while label and label.type.endswith("selector"):
                 label = part(label, -1)
             self._named(label)

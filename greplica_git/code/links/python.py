@@ -1,13 +1,15 @@
-"""Python's imports, scopes and annotations, and pytest's fixtures."""
+"""Python's imports, scopes and annotations."""
 
 from __future__ import annotations
 
 import re
+from collections import deque
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from greplica_git.code.links import OUTSIDE, UNKNOWN
-from greplica_git.code.links.reader import Reader, first, part, parts, text
+from greplica_git.code.links.fixtures import Fixtures
+from greplica_git.code.links.reader import Reader, first, part, parts, text, type_of
 from greplica_git.code.links.scopes import Later, Scope, joined, then, together, word
 from greplica_git.code.syntax.language import types
 
@@ -44,6 +46,12 @@ class Python(Reader):
         " frozenset list set ContextVar Queue"
     )
 
+    def walk(self, root: Node) -> None:
+        self._quoted_types: set[int] = set()  # By the id of the string.
+        self._fixtures = Fixtures(self)
+        super().walk(root)
+        self._fixtures.finish()
+
     def on_import_statement(self, node: Node, scope: Scope) -> None:
         for each in node.children_by_field_name("name"):
             path, alias = text(part(each, "name") or each), text(part(each, "alias"))
@@ -70,8 +78,15 @@ class Python(Reader):
         bases = part(node, "superclasses")
         inner = self.open_class(part(node, "name"), scope, parts(bases))
         inner.is_private = True
+        self._fixtures.mark(inner, self._decorators(node))
         self.visit(scope, bases)
         self.visit(inner, part(node, "body"))
+
+    def on_call(self, node: Node, scope: Scope) -> Scope:
+        self.calls(callee := part(node, "function"), scope)
+        if text(part(callee, "attribute")) == "getfixturevalue":
+            self._fixtures.request_by_string(part(node, "arguments"), scope)
+        return scope
 
     def on_decorator(self, node: Node, scope: Scope) -> Scope:
         self.calls(part(node, 0), scope)
@@ -80,26 +95,29 @@ class Python(Reader):
     def on_function_definition(self, node: Node, scope: Scope) -> None:
         label, returns = part(node, "name"), part(node, "return_type")
         inner = self.open_function(node, label, scope, returns)
-        is_decorated = node.parent is not None and node.parent.type == "decorated_definition"
-        marks = " ".join(map(text, parts(node.parent, "decorator"))) if is_decorated else ""
+        marks = " ".join(map(text, decorators := self._decorators(node)))
         if re.search(r"property\b|\.setter\b", marks) and (symbol := self.symbol(label)):
             self.kinds[symbol] = "property"
             self.say(symbol, value=inner.result)
-        takes_fixtures = text(label).startswith("test") or "fixture" in marks
+        takes_fixtures = self._fixtures.define(label, scope, decorators)
         for place, parameter in enumerate(parts(part(node, "parameters"))):
             name = self._parameter(parameter, scope)
             value = self.typed(part(parameter, "type"), scope)
             if place == 0 and scope.owner and "staticmethod" not in marks:
                 is_class = "classmethod" in marks or text(name) == "cls"
                 value = Later(word("#", scope.owner)) if is_class else scope.this
-            elif takes_fixtures and text(name) != text(label):
-                self.site(name, "use", fixture := Later(word("%", text(name))))
+            elif takes_fixtures:
+                fixture = self._fixtures.request(name, text(name), scope, label)
                 value = value or fixture.then("(", "~")
             if text(parameter).startswith("*"):  # A tuple or a dict, whatever its annotation.
                 value = Later(partial(_container, value or Later(UNKNOWN)))
             inner.bind(text(name), value or self.later(part(parameter, "value"), scope))
         self.visit(scope, returns)
         self.visit(inner, part(node, "body"))
+
+    def _decorators(self, definition: Node) -> list[Node]:
+        parent = self.parent(definition)
+        return parts(parent, "decorator") if type_of(parent) == "decorated_definition" else []
 
     def _parameter(self, node: Node, scope: Scope) -> Node | None:
         self.visit(scope, part(node, "type"), part(node, "value"))
@@ -121,6 +139,7 @@ class Python(Reader):
 
     def on_assignment(self, node: Node, scope: Scope) -> None:
         left, kind, right = (part(node, field) for field in ("left", "type", "right"))
+        self._fixtures.assign(text(left), right, scope)
         if "TypeAlias" in text(kind):
             kind = None
         is_reset = right is not None and right.type == "none" and scope.binds(text(left))
@@ -143,27 +162,35 @@ class Python(Reader):
     on_for_in_clause = on_for_statement
 
     def on_as_pattern(self, node: Node, scope: Scope) -> None:
-        step = "~" if node.parent and node.parent.type == "with_item" else ":"
+        step = "~" if type_of(self.parent(node)) == "with_item" else ":"
         value = self.later(part(node, 0), scope, step)
         self._assign(part(part(node, "alias"), 0), scope, value, node.end_byte)
         self.visit(scope, part(node, 0))
 
-    def _assign(self, target: Node | None, scope: Scope, value: Later, at: int) -> None:
-        if target is None:
-            return
-        if target.type == "identifier":
-            self.declare(target, scope, value, at)
-        elif target.type in _PATTERNS:
-            for place, each in enumerate(parts(target)):
-                self._assign(each, scope, value.then(f"={place}"), at)
-        elif target.type == "attribute" and text(part(target, "object")) == "self":
-            around: Scope | None = scope
-            while around and not around.owner:
-                around = around.parent
-            if around:
-                self.say(f"{around.owner}.{text(part(target, 'attribute'))}", value=value)
-        else:
-            self.visit(scope, target)
+    def _assign(self, whole: Node | None, scope: Scope, value: Later, at: int) -> None:
+        waiting = deque([(whole, value)] if whole else [])
+        while waiting:
+            target, value = waiting.popleft()
+            if target.type == "identifier":
+                self.declare(target, scope, value, at)
+            elif target.type in _PATTERNS:
+                for place, each in enumerate(parts(target)):
+                    waiting.append((each, self.extended(value, f"={place}")))
+            elif target.type == "attribute" and text(part(target, "object")) == "self":
+                if owner := next((each.owner for each in scope.outwards() if each.owner), None):
+                    self.say(f"{owner}.{text(part(target, 'attribute'))}", value=value)
+            else:
+                self.visit(scope, target)
+
+    def on_type(self, node: Node, scope: Scope) -> Scope:
+        """Note the strings of an annotation, which are names of types."""
+        waiting = parts(node)
+        while waiting:
+            if (each := waiting.pop()).type == "string":
+                self._quoted_types.add(each.id)
+            elif each.type in ("subscript", "binary_operator", "parenthesized_expression"):
+                waiting += parts(each)
+        return scope
 
     def of_identifier(self, node: Node, scope: Scope) -> str:
         return self._name(text(node), node, scope)
@@ -196,11 +223,7 @@ class Python(Reader):
         return then(self.route(callee, scope), "(")
 
     def of_string(self, node: Node, scope: Scope) -> str:
-        """In an annotation, it is the name of a type."""
-        around = node.parent
-        while around and around.type in ("subscript", "binary_operator"):
-            around = around.parent
-        if not around or around.type != "type":
+        if node.id not in self._quoted_types:
             return OUTSIDE
         head, *rest = re.split(r"[^\w.]", text(first(node, "string_content")))[0].split(".")
         return then(self._name(head, node, scope), *(word(".", name) for name in rest))

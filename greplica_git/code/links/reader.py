@@ -10,22 +10,30 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING, ClassVar, cast
 
 from greplica_git.code.links import OUTSIDE, UNKNOWN, Def, SiteKind, Surface
+from greplica_git.code.links.ancestry import Ancestry
 from greplica_git.code.links.scopes import Later, Scope, either, then, word
+from greplica_git.code.syntax.forms import hashed
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
     from greplica_git.code.syntax.outline import Definition
 
-_DEEPEST = 60  # Of an expression that is followed.
+_LONG_ROUTE = 300  # Characters.
+_STEP_SIGNS = ".([=:^&~*>"  # The words that change only the top of the stack.
 Part = str | int  # A child, by its field or its place among the named ones.
 
 
 def text(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def type_of(node: Node | None) -> str:
+    return node.type if node else ""
 
 
 def part(node: Node | None, which: Part) -> Node | None:
@@ -79,14 +87,13 @@ class Reader:
         self.inside: list[tuple[Node, int, SiteKind, str, str]] = []
         self._symbols = {d.label.start_byte: name for name, found in named.items() for d in found}
         self._said: dict[str, dict[str, list[Later]]] = {}
-        self._unfollowed: deque[Later] = deque()  # Routes in `_said`, until `surface` follows them.
+        self._unfollowed: deque[Later] = deque()  # The routes that `surface` has yet to follow.
         self._sites: list[tuple[Node, SiteKind, Later]] = []
         self._called: set[int] = set()
         self._uses: list[tuple[Node, Scope]] = []
         self._waiting: list[tuple[Iterable[Node], Scope]] = []
-        self._routes: dict[int, str] = {}
+        self._routes: dict[int, Later] = {}
         self._unnamed: dict[str, int] = defaultdict(int)
-        self._depth = 0
         self._on = self._methods("on_", dict.fromkeys(self.BLOCKS, self._block))
         self._on |= {kind: self._call for kind in self.CALLS if kind not in self._on}
         self._on |= {kind: self._member for kind in self.MEMBERS if kind not in self._on}
@@ -104,6 +111,7 @@ class Reader:
     # The walk
 
     def walk(self, root: Node) -> None:
+        self.parent = Ancestry(root).parent  # In place of `Node.parent`.
         self._waiting.append(([root], self.top))
         handlers, names, uses, waiting = self._on, self.NAMES, self._uses, self._waiting
         while waiting:
@@ -232,6 +240,11 @@ class Reader:
         owner, name = (part(callee, which) for which in self.MEMBERS[callee.type])
         return self.later(owner, scope, "[") if text(name) in self.ITERATING else None
 
+    def passed_element(self, function: Node, scope: Scope) -> Later | None:
+        """Return `element` for the call that has this function among its `arguments`, if any."""
+        around = self.parent(function)
+        return self.element(self.parent(around), scope) if type_of(around) == "arguments" else None
+
     # Routes
 
     def later(self, node: Node | None, scope: Scope, *words: str) -> Later:
@@ -242,13 +255,30 @@ class Reader:
         return self.later(node, scope, ":") if node else None
 
     def route(self, node: Node | None, scope: Scope) -> str:
-        if node is None or self._depth > _DEEPEST:
+        if node is None:
             return UNKNOWN
+        if node.type in self.NAMES:  # Only its binding can be deep, and that is remembered.
+            return self.shortened(self._route(node, scope))
         if (found := self._routes.get(node.id)) is None:
-            self._depth += 1
-            found = self._routes[node.id] = self._route(node, scope)
-            self._depth -= 1
-        return found
+            found = self._routes[node.id] = Later(lambda: self.shortened(self._route(node, scope)))
+        return found.get()
+
+    def extended(self, route: Later, *words: str) -> Later:
+        """Like `route.then`, for a chain that can be of any length."""
+        return Later(lambda: self.shortened(then(route.get(), *words)))
+
+    def shortened(self, route: str) -> str:
+        """Give the start of a long route a name, so that each link of a chain need not repeat it.
+
+        Up to three last steps stay as they are, because the resolver looks at those.
+        """
+        if len(route) <= _LONG_ROUTE:
+            return route
+        start, *steps = route.rsplit(" ", 3)
+        while any(step[0] not in _STEP_SIGNS for step in steps):
+            start = f"{start} {steps.pop(0)}"
+        self.names[name := word("<", hashed(start.encode()))] = [Later(start)]
+        return " ".join([name, *steps])
 
     def _route(self, node: Node, scope: Scope) -> str:
         kind = node.type
@@ -301,11 +331,12 @@ class Reader:
 
     def surface(self, kinds: Mapping[str, str]) -> Surface:
         """`kinds` are those of the file's symbols."""
-        names = {name: either(routes) for name, routes in self.names.items()}
-        stars = {name: [route.get() for route in routes] for name, routes in self.stars.items()}
-        # Following a route can come upon an unnamed object, which adds to what is said.
+        # Following a route can come upon an unnamed object or a long route, and so add to these.
+        self._unfollowed += chain(*self.names.values(), *self.stars.values())
         while self._unfollowed:
             self._unfollowed.popleft().get()
+        names = {name: either(routes) for name, routes in self.names.items()}
+        stars = {name: [route.get() for route in routes] for name, routes in self.stars.items()}
         defs: dict[str, Def] = {}
         for name in dict.fromkeys((*kinds, *self._said)):
             said = {field: either(routes) for field, routes in self._said.get(name, {}).items()}

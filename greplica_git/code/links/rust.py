@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, ClassVar
 
 from greplica_git.code.links import UNKNOWN, SiteKind
-from greplica_git.code.links.reader import Reader, first, part, parts, text
+from greplica_git.code.links.reader import Reader, first, part, parts, text, type_of
 from greplica_git.code.links.scopes import Later, Scope, then, together, word
 from greplica_git.code.syntax.language import types
 
@@ -85,16 +85,16 @@ class Rust(Reader):
         self._offer(scope, text(part(node, "alias")) or name, Later(word("@", f"crate:{name}")))
 
     def on_use_declaration(self, node: Node, scope: Scope) -> None:
-        self._use(part(node, "argument"), [], scope, node)
+        waiting: list[tuple[Node | None, list[str]]] = [(part(node, "argument"), [])]
+        while waiting:
+            each, path = waiting.pop()
+            if each and each.type in ("scoped_use_list", "use_list"):
+                path = path + _segments(part(each, "path"))
+                waiting += ((one, path) for one in reversed(parts(part(each, "list") or each)))
+            elif each:
+                self._use(each, path, scope, node)
 
-    def _use(self, node: Node | None, path: list[str], scope: Scope, at: Node) -> None:
-        if node is None:
-            return
-        if node.type in ("scoped_use_list", "use_list"):
-            path = path + _segments(part(node, "path"))
-            for each in parts(part(node, "list") or node):
-                self._use(each, path, scope, at)
-            return
+    def _use(self, node: Node, path: list[str], scope: Scope, at: Node) -> None:
         is_star = node.type == "use_wildcard"
         own = part(node, 0) if is_star or node.type == "use_as_clause" else node
         path = path + [name for name in _segments(own) if name != "self" or not path]
@@ -185,10 +185,7 @@ class Rust(Reader):
         returns = part(node, "return_type")
         inner = self.open_function(node, part(node, "name"), scope, returns)
         self._generics(node, inner)
-        around = node.parent
-        given = (
-            self.element(around.parent, scope) if around and around.type == "arguments" else None
-        )
+        given = self.passed_element(node, scope)
         for each in parts(part(node, "parameters")):
             kind = part(each, "type") if each.type == "parameter" else None
             value = self.typed(kind, inner) or given or Later(UNKNOWN)
@@ -239,9 +236,9 @@ class Rust(Reader):
         kind = part(node, "type")
         inside = [each for each in parts(node) if each != kind]
         if node.type == "tuple_pattern":
-            return [(each, value.then(f"={place}")) for place, each in enumerate(inside)]
+            return [(each, self.extended(value, f"={place}")) for place, each in enumerate(inside)]
         if text(kind) in ("Some", "Ok"):
-            return [(part(node, -1), value.then("["))]
+            return [(part(node, -1), self.extended(value, "["))]
         if not kind:
             return [(each, value) for each in inside if node.type.endswith("_pattern")]
         self.visit(scope, kind)
@@ -263,30 +260,31 @@ class Rust(Reader):
     def on_token_tree(self, node: Node, scope: Scope) -> None:
         """A macro's arguments are only tokens, in which chains such as `a::b(x).c()` are found."""
         tokens = node.children
-        kinds = ["", *(token.type for token in tokens), "", ""]
+        kinds = ["", *(token.type for token in tokens), ""]
         route = Later(UNKNOWN)
-        for token, before, kind, after in zip(tokens, kinds, kinds[1:], kinds[2:], strict=False):
+        for place, token in enumerate(tokens):
+            before, kind, after = kinds[place : place + 3]
             if kind in ("identifier", *_ROOTS):
                 name = text(token)
                 if after == "!":
                     self.site(token, "call", route := Later(word("$", f"{name}!")))
                     continue
                 if before in (".", "::"):
-                    route = route.then(word(".", name))
+                    route = self.extended(route, word(".", name))
                 elif name == "self" and after != "::":
                     route = scope.this or Later(UNKNOWN)
                 else:
                     route = self._token(name, scope, token)
-                opening = token.next_sibling if after == "token_tree" and before != "fn" else None
+                opening = tokens[place + 1] if after == "token_tree" and before != "fn" else None
                 if opening and (bracket := opening.child(0)) and bracket.type == "(":
                     self.site(token, "method" if before == "." else "call", route)
             elif kind in ("token_tree", "token_repetition"):
                 self.visit(scope, token)
                 bracket = token.child(0)
                 is_call = before == "identifier" and bracket is not None and bracket.type == "("
-                route = route.then("(") if is_call else Later(UNKNOWN)
+                route = self.extended(route, "(") if is_call else Later(UNKNOWN)
             elif kind == "?":
-                route = route.then("[")
+                route = self.extended(route, "[")
             elif kind not in (".", "::"):
                 route = Later(UNKNOWN)
 
@@ -298,7 +296,7 @@ class Rust(Reader):
     # Routes
 
     def of_self(self, node: Node, scope: Scope) -> str:
-        if node.parent and node.parent.type.startswith("scoped_"):
+        if type_of(self.parent(node)).startswith("scoped_"):
             return self._head("self", scope, node)
         return scope.this.get() if scope.this else UNKNOWN
 

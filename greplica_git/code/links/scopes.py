@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
+from typing import NamedTuple
 
 from greplica_git.code.links import OUTSIDE, UNKNOWN
+from greplica_git.code.links.lazy import Lazy
 
-_LONGEST = 600  # Characters of a route.
-_MOST_CHOICES = 4
+_LONGEST = 2000  # Characters of a route. `Reader.shortened` keeps ordinary ones far below it.
+_MOST_SCOPES = 100  # That are searched for a name. Past them, it is unknown.
+_MOST_IMPLIED = 8  # Classes and namespaces around a name, whose member it may be.
 
 
 def word(sign: str, name: str) -> str:
@@ -22,9 +27,9 @@ def then(route: str, *words: str) -> str:
     return " ".join((route, *words))
 
 
-def joined(routes: Iterable[str], sign: str, most: int = _MOST_CHOICES) -> str:
+def joined(routes: Iterable[str], sign: str) -> str:
     """The known ones among these, with `+` or `/` to choose from them."""
-    known = [route for route in dict.fromkeys(routes) if route != UNKNOWN][:most]
+    known = [route for route in dict.fromkeys(routes) if route != UNKNOWN]
     if len(known) < 2:
         return known[0] if known else UNKNOWN
     return " ".join([known[0], *(f"{route} {sign}" for route in known[1:])])
@@ -39,19 +44,13 @@ def together(routes: list[str]) -> str:
     return then(" ".join(routes), f",{len(routes)}") if routes else UNKNOWN
 
 
-class Later:
+class Later(Lazy[str]):
     """A route that is worked out when it is first wanted. One that needs itself is unknown."""
 
-    __slots__ = ("_route",)
+    __slots__ = ()
 
     def __init__(self, route: str | Callable[[], str]) -> None:
-        self._route = route
-
-    def get(self) -> str:
-        if not isinstance(work := self._route, str):
-            self._route = UNKNOWN
-            work = self._route = work()
-        return work
+        self._value, self._work = (route, None) if isinstance(route, str) else (UNKNOWN, route)
 
     def then(self, *words: str) -> Later:
         return Later(lambda: then(self.get(), *words))
@@ -61,6 +60,15 @@ class Later:
 
     def otherwise(self, other: Later | None) -> Later:
         return Later(lambda: joined((self.get(), other.get()), "/")) if other else self
+
+
+class _Binding(NamedTuple):
+    at: int  # The byte from which it holds.
+    route: Later
+    is_shared: bool
+
+
+_start = itemgetter(0)
 
 
 class Scope:
@@ -86,11 +94,13 @@ class Scope:
         self.function: Scope = parent.function if parent and not is_function else self
         self.results: list[Later] = []
         self.unset: dict[str, list[Later]] = {}  # Declared with no value, and what is assigned.
-        self._names: dict[str, list[tuple[int, Later, bool]]] = {}
+        self._names: dict[str, list[_Binding]] = {}  # In the order of their bytes.
+        self._choices: dict[tuple[str, int, bool], _Binding | None] = {}
+        self._outer = parent  # `find` moves it past the scopes that hold nothing.
 
     def bind(self, name: str, route: Later, at: int = 0, *, is_shared: bool = False) -> None:
         """`is_shared` marks a symbol or an import, whose uses are worth noting."""
-        self._names.setdefault(name, []).append((at, route, is_shared))
+        insort(self._names.setdefault(name, []), _Binding(at, route, is_shared), key=_start)
 
     def binds(self, name: str) -> bool:
         return name in self._names
@@ -99,21 +109,49 @@ class Scope:
         """The route of a name that is read at this byte, and whether it is more than a local."""
         tried: list[str] = []
         scope: Scope | None = self
-        while scope:
+        for _ in range(_MOST_SCOPES):
+            if scope is None:
+                return joined([*tried, word("$", name)], "/"), True
             bound = scope._names.get(name)
             if bound and (scope is self or not scope.is_private):
-                if len(bound) == 1 and bound[0][0] <= at and not tried and not members_only:
-                    return bound[0][1].get(), bound[0][2]  # As below, for most names.
+                earlier = bisect_right(bound, at, key=_start)
                 # A function may run after all that stands around it.
-                seen = [b for b in bound if b[0] <= at or scope.function is not self.function]
-                if members_only:
-                    seen = [b for b in seen if b[2]]
-                if seen:
-                    last = max([b[0] for b in seen if b[0] <= at] or [seen[0][0]])
-                    seen = [b for b in seen if b[0] == last]
-                    tried.append(either(b[1] for b in seen) if seen[1:] else seen[0][1].get())
-                    return joined(tried, "/", len(tried)), seen[0][2]
-            if scope.implied:
+                if earlier or scope.function is not self.function:
+                    start = 0 if members_only else bound[max(earlier - 1, 0)].at
+                    is_only = len(bound) == 1 and not members_only
+                    if found := bound[0] if is_only else scope._either(name, start, members_only):
+                        route = found.route.get()
+                        return joined([*tried, route], "/") if tried else route, found.is_shared
+            if scope.implied and len(tried) < _MOST_IMPLIED:
                 tried.append(then(scope.implied.get(), word(".", name)))
-            scope = None if scope.is_closed else scope.parent
-        return joined([*tried, word("$", name)], "/", len(tried) + 1), True
+            scope = None if scope.is_closed else scope._next_outer()
+        return joined(tried, "/"), bool(tried)
+
+    def _either(self, name: str, at: int, only_shared: bool) -> _Binding | None:
+        """Return as one all the bindings of a name that start at this byte."""
+        if (key := (name, at, only_shared)) not in self._choices:
+            bound = self._names[name]
+            alike = bound[bisect_left(bound, at, key=_start) : bisect_right(bound, at, key=_start)]
+            kept = [each for each in alike if each.is_shared or not only_shared]
+            route = Later(lambda: either(each.route for each in kept))
+            self._choices[key] = _Binding(at, route, kept[0].is_shared) if kept else None
+        return self._choices[key]
+
+    def outwards(self) -> Iterator[Scope]:
+        """Yield this scope and those around it, as far as a name is searched for."""
+        scope: Scope | None = self
+        for _ in range(_MOST_SCOPES):
+            if scope is None:
+                return
+            yield scope
+            scope = scope.parent
+
+    def _next_outer(self) -> Scope | None:
+        """Return the nearest scope around it that can bind a name. Call this after the walk."""
+        passed, outer = [self], self._outer
+        while outer and not (outer._names or outer.implied or outer.is_closed):
+            passed.append(outer)
+            outer = outer._outer
+        for each in passed:
+            each._outer = outer
+        return outer

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections import deque
 from typing import TYPE_CHECKING, ClassVar
 
 from greplica_git.code.links import OUTSIDE, UNKNOWN
-from greplica_git.code.links.reader import Reader, first, part, parts, text
+from greplica_git.code.links.reader import Reader, first, part, parts, text, type_of
 from greplica_git.code.links.scopes import Later, Scope, joined, then, together, word
 from greplica_git.code.syntax.language import types
 
@@ -129,11 +130,9 @@ class Script(Reader):
                 self.say(f"{around.owner}.{text(label)}", value=value)
         elif left and left.type == "identifier":
             # `let server`, which some hook or branch sets.
-            holder: Scope | None = scope
-            while holder and text(left) not in holder.unset:
-                holder = holder.parent
-            if holder:
-                holder.unset[text(left)].append(value)
+            name = text(left)
+            if holder := next((each for each in scope.outwards() if name in each.unset), None):
+                holder.unset[name].append(value)
         return scope
 
     def on_call_expression(self, node: Node, scope: Scope) -> Scope:
@@ -167,7 +166,7 @@ class Script(Reader):
 
     def on_variable_declarator(self, node: Node, scope: Scope) -> None:
         name, kind, value = (part(node, field) for field in ("name", "type", "value"))
-        if node.parent and node.parent.type == "variable_declaration":
+        if type_of(self.parent(node)) == "variable_declaration":
             scope = scope.function if value and value.type not in _FUNCTIONS else scope
         self.visit(scope, kind, value)
         route = self._declared(kind, value, scope)
@@ -186,26 +185,28 @@ class Script(Reader):
         return self.later(kind, scope, ":").otherwise(given) if kind else given
 
     def _pattern(
-        self, node: Node | None, scope: Scope, value: Later, *, is_shared: bool = False
+        self, whole: Node | None, scope: Scope, value: Later, *, is_shared: bool = False
     ) -> None:
-        if node is None:
-            return
-        if node.type in ("identifier", "shorthand_property_identifier_pattern"):
-            if is_shared:
-                scope.bind(text(node), value, is_shared=True)
-            else:
-                self.declare(node, scope, value)
-        elif node.type == "object_pattern":
-            for each in parts(node):
-                key = _plain(part(each, "key") or part(each, "left") or each)
-                member = value if each.type == "rest_pattern" else value.then(word(".", key))
-                self._pattern(part(each, "value") or each, scope, member, is_shared=is_shared)
-        elif node.type == "array_pattern":
-            for place, each in enumerate(parts(node)):
-                self._pattern(each, scope, value.then(f"={place}"))
-        elif node.type in ("assignment_pattern", "object_assignment_pattern", "rest_pattern"):
-            self.visit(scope, part(node, "right"))
-            self._pattern(part(node, 0), scope, value, is_shared=is_shared)
+        waiting = deque([(whole, value, is_shared)])
+        while waiting:
+            node, value, is_shared = waiting.popleft()
+            kind = node and node.type
+            if kind in ("identifier", "shorthand_property_identifier_pattern"):
+                if is_shared:
+                    scope.bind(text(node), value, is_shared=True)
+                else:
+                    self.declare(node, scope, value)
+            elif kind == "object_pattern":
+                for each in parts(node):
+                    key = word(".", _plain(part(each, "key") or part(each, "left") or each))
+                    member = value if each.type == "rest_pattern" else self.extended(value, key)
+                    waiting.append((part(each, "value") or each, member, is_shared))
+            elif kind == "array_pattern":
+                for place, each in enumerate(parts(node)):
+                    waiting.append((each, self.extended(value, f"={place}"), False))
+            elif kind in ("assignment_pattern", "object_assignment_pattern", "rest_pattern"):
+                self.visit(scope, part(node, "right"))
+                waiting.append((part(node, 0), value, is_shared))
 
     def on_for_in_statement(self, node: Node, scope: Scope) -> Scope:
         inner = Scope(scope)
@@ -217,7 +218,7 @@ class Script(Reader):
         return inner
 
     def on_function_declaration(self, node: Node, scope: Scope) -> None:
-        label, returns, parent = part(node, "name"), part(node, "return_type"), node.parent
+        label, returns, parent = part(node, "name"), part(node, "return_type"), self.parent(node)
         is_value = node.type in _FUNCTIONS
         in_object = parent is not None and parent.type in ("object", "object_type")
         inner = self.open_function(node, None if is_value or in_object else label, scope, returns)
@@ -251,7 +252,7 @@ class Script(Reader):
 
     def _label(self, value: Node) -> Node | None:
         """The name that a function or a class is given by what it stands in."""
-        parent = value.parent
+        parent = self.parent(value)
         if parent and parent.type == "assignment_expression":
             return part(part(parent, "left"), "property")
         if parent and parent.type == "export_statement":
@@ -259,17 +260,14 @@ class Script(Reader):
         return part(parent, _LABELS[parent.type]) if parent and parent.type in _LABELS else None
 
     def _parameters(self, node: Node, scope: Scope, inner: Scope) -> None:
-        around = node.parent
-        given = (
-            self.element(around.parent, scope) if around and around.type == "arguments" else None
-        )
+        given = self.passed_element(node, scope)
         for each in parts(part(node, "parameters")) or filter(None, [part(node, "parameter")]):
             name, kind = part(each, "pattern") or each, part(each, "type")
             value = self.typed(kind, inner) or given or self.later(part(each, "value"), scope)
             given = None
             if name.type == "this":
                 inner.this = value
-            elif scope.owner and name != each and name.prev_sibling:  # As in `private x`.
+            elif scope.owner and name != each and name != each.child(0):  # As in `private x`.
                 self.say(f"{scope.owner}.{text(name)}", value=value)
             self._pattern(name, inner, value)
             self.visit(inner, kind, part(each, "value"))
@@ -295,7 +293,7 @@ class Script(Reader):
 
     def on_public_field_definition(self, node: Node, scope: Scope) -> None:
         kind, value = part(node, "type"), part(node, "value")
-        if scope.owner and node.parent and node.parent.type != "object_type":
+        if scope.owner and type_of(self.parent(node)) != "object_type":
             label = part(node, "name") or part(node, "property")
             self.declare(label, scope, self._declared(kind, value, scope))
         self.visit(scope, kind, value, *parts(node, "decorator"))

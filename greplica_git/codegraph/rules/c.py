@@ -14,6 +14,7 @@ from greplica_git.codegraph.resolver import (
     Resolver,
     Value,
     Values,
+    holding,
     nearest,
     path_need,
     receiver_keys,
@@ -118,7 +119,7 @@ class C(Resolver):
             return (owner._replace(kind="def"),)  # And not its constructor.
         found = super()._member(owner, name)
         if not found and name == "get" and owner.kind == "instance":  # Of a smart pointer.
-            return (Value("giving", inside=(owner,)),)
+            return holding("giving", (owner,))
         return found
 
     def is_import(self, path: str, site: Site, target: Value) -> bool:

@@ -71,8 +71,8 @@ class Go(Resolver):
     def free(self, path: str, name: str) -> Values:
         if found := self._in(dirname(path), name, self._package(path)) or self.starred(path, name):
             return found
-        for route in self.project.surface(path).names.values():
-            for module in self.run(path, route):
+        for key, route in self.project.surface(path).names.items():
+            for module in self.run(path, route) if key[0] == "@" else ():
                 if module.kind == "module" and self._package(self.files(module)[0]) == name:
                     return (module,)
         return OUT if name in _PREDECLARED else ()

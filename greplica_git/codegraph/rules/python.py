@@ -2,15 +2,27 @@
 
 import builtins
 import sys
-from functools import cached_property
-from posixpath import dirname, join
+from collections import deque
+from functools import cache, cached_property
+from posixpath import basename, dirname, join, normpath
 
+from greplica_git.code.links import AUTOUSE, PLUGINS, Links, Site
 from greplica_git.code.syntax.language import types
-from greplica_git.codegraph.resolver import OUT, Resolver, Value, Values, nearest, path_need
+from greplica_git.codegraph.resolver import (
+    OUT,
+    Project,
+    Resolver,
+    Value,
+    Values,
+    nearest,
+    path_need,
+)
+from greplica_git.store.code import Resolved
 from greplica_git.text.paths import upwards
 
 _FORMS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
-_SOURCE_FOLDERS = ("src", "lib", "python")
+_SOURCES = ("src", "lib", "python")
+_PROJECT_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 
 
 class Python(Resolver):
@@ -18,10 +30,20 @@ class Python(Resolver):
     TAKING = types("get pop popleft setdefault")
     KEEPING = types("copy values")
 
+    def __init__(self, project: Project) -> None:
+        super().__init__(project)
+        self._with_top = cache(self._roots_with)
+
+    def resolve(self, path: str, links: Links | None) -> Resolved:
+        if links and links.tests:  # They all take the automatic fixtures, so the file does.
+            line = links.tests[0][1]
+            links = links._replace(sites=[*links.sites, Site(line, 0, "use", "", "%", None, None)])
+        return super().resolve(path, links)
+
     def module(self, path: str, spec: str) -> Values:
         names = [name for name in spec.split(".") if name]
         if dots := len(spec) - len(spec.lstrip(".")):
-            return self._at(join("/".join(path.split("/")[:-dots]), *names).rstrip("/"))
+            return self._within("/".join(path.split("/")[:-dots]), names)
         if not names:
             return ()
         self.needs.update(map(path_need, names))
@@ -33,7 +55,9 @@ class Python(Resolver):
         found = [module for root in roots for module in self._at(join(root, *names))]
         # A folder with no `__init__.py` is the last resort, as it is for Python.
         whole = [module for module in found if self.files(module)]
-        return tuple((whole or found * (names[0] not in sys.stdlib_module_names))[:1]) or OUT
+        if whole or names[0] in sys.stdlib_module_names:
+            return tuple(whole[:1]) or OUT
+        return tuple(found[:1]) or self._distributed(path, names) or OUT
 
     def _is_package(self, folder: str) -> bool:
         return join(folder, "__init__.py") in self.project.files
@@ -50,7 +74,41 @@ class Python(Resolver):
 
     @cached_property
     def _sources(self) -> list[str]:
-        return [folder for folder in _SOURCE_FOLDERS if not self._is_package(folder)]
+        return [folder for folder in _SOURCES if not self._is_package(folder)]
+
+    @cached_property
+    def _projects(self) -> list[str]:
+        """The import roots of each project in the repository, the innermost first."""
+        found: set[str] = set()
+        for name in _PROJECT_FILES:
+            for path in self.project.by_name.get(name, ()):
+                named = self.project.manifest(path).get("roots", ())
+                roots = (normpath(join(dirname(path), each)) for each in ("", *_SOURCES, *named))
+                found.update(root for root in roots if root in self.project.folders)
+        roots = ("" if root == "." else root for root in sorted(found, reverse=True))
+        return [root for root in roots if not self._is_package(root)]
+
+    def _roots_with(self, name: str) -> list[str]:
+        """Return those of the projects' roots that have a module or a folder of this name."""
+        return [root for root in self._projects if self._at(join(root, name))]
+
+    def _distributed(self, path: str, names: list[str]) -> Values:
+        """Return a module from the nearest project that has it, or a part of a namespace."""
+        self.needs.update(map(path_need, ("setup", *names)))
+        found = [each for root in self._with_top(names[0]) for each in self._at(join(root, *names))]
+        best = [each.path for each in found if self.files(each)] or [each.path for each in found]
+        return tuple(Value("module", base) for base in nearest(path, best)[:1])
+
+    def _within(self, package: str, names: list[str]) -> Values:
+        """Return a package's module. A namespace package can have parts in several projects."""
+        own = self._at(base := join(package, *names).rstrip("/"))
+        if own or self._is_package(package) or package not in self.project.folders:
+            return own
+        self.needs.add(path_need("setup"))
+        root = next((root for root in self._projects if not root or root in upwards(package)), None)
+        if root is None or root == package:
+            return ()
+        return self._distributed(base, base.removeprefix(join(root, "")).split("/"))
 
     def _at(self, base: str) -> Values:
         self.needs.add(path_need(base))
@@ -66,17 +124,38 @@ class Python(Resolver):
             found = self.defined(path, name) or self.offered(path, name)
             if found := found or self.starred(path, name):
                 return found
-        return self._at(join(module.path, name))
+        return self._within(module.path, [name])
 
     def free(self, path: str, name: str) -> Values:
         return self.starred(path, name) or (OUT if hasattr(builtins, name) else ())
 
     def fixture(self, path: str, name: str) -> Values:
-        self.needs.add(path_need("conftest"))
-        above = (join(folder, "conftest.py") for folder in (*upwards(dirname(path)), ""))
-        for file in (path, *above):
-            if file in self.project.files and (
-                found := self.defined(file, name) or self.offered(file, name)
-            ):
+        files = [each.path for each in self.once(self._fixture_files, path)]
+        if not name:
+            routes = ((file, route) for file in files for route in self.stars(file, AUTOUSE))
+            return tuple(each for file, route in routes for each in self.run(file, route))
+        files, name = (files, name[1:]) if name[0] == "^" else ([path, *files], name)
+        for file in files:
+            found = self.offered(file, f"%{name}")
+            if file == path or basename(file) == "conftest.py":  # It may be assigned or imported.
+                found = found or self.defined(file, name) or self.offered(file, name)
+            if found:
                 return found
         return ()
+
+    def _fixture_files(self, path: str) -> Values:
+        """Return the other files whose fixtures a file can use, the nearest first."""
+        self.needs.add(path_need("conftest"))
+        above = (join(folder, "conftest.py") for folder in (*upwards(dirname(path)), ""))
+        found: dict[str, None] = {}
+        waiting = deque(file for file in (path, *above) if file in self.project.files)
+        while waiting:
+            if (file := waiting.popleft()) not in found:
+                found[file] = None
+                waiting.extendleft(self._modules_in(file, ""))
+                waiting.extend(self._modules_in(file, PLUGINS))
+        return tuple(Value("module", file) for file in found if file != path)
+
+    def _modules_in(self, path: str, key: str) -> list[str]:
+        found = (each for route in self.stars(path, key) for each in self.run(path, route))
+        return [file for each in found if each.kind == "module" for file in self.files(each)]

@@ -6,11 +6,13 @@ from posixpath import basename, dirname, join, normpath
 
 from greplica_git.code.links import Site, Surface
 from greplica_git.code.syntax.language import types
+from greplica_git.codegraph.manifests import Gist
 from greplica_git.codegraph.resolver import (
     OUT,
     Resolver,
     Value,
     Values,
+    holding,
     nearest,
     path_need,
     receiver_keys,
@@ -44,11 +46,37 @@ class Rust(Resolver):
         crates: dict[str, list[str]] = {}
         roots = set()
         for path in self.project.by_name.get("Cargo.toml", ()):
-            if manifest := self.project.manifest(path):
+            if "name" in (manifest := self.project.manifest(path)):
                 own = [normpath(join(dirname(path), root)) for root in manifest["roots"]]
                 roots.update(own)
                 crates.setdefault(manifest["name"].replace("-", "_"), []).append(own[-1])
         return crates, roots
+
+    def _manifest(self, folder: str) -> Gist:
+        return self.project.manifest(normpath(join(folder, "Cargo.toml")))
+
+    def _above(self, folder: str, key: str) -> str:
+        """Return the nearest folder whose manifest has this key, or else the folder itself."""
+        return next((up for up in (*upwards(folder), "") if key in self._manifest(up)), folder)
+
+    def _library(self, path: str, name: str) -> list[str]:
+        """Return the root file of the crate that this file knows by a name, if it is ours."""
+        home = self._above(dirname(path), "name")
+        own = self._manifest(home)
+        entry = own.get("dependencies", {}).get(name, {})
+        top = join(home, own["member of"]) if "member of" in own else self._above(home, "workspace")
+        if "workspace" in entry:
+            home, entry = top, self._manifest(top).get("workspace", {}).get(name, {})
+        if "package" in entry and "path" not in entry:
+            # It is a registry's, often an earlier release of a crate here, unless that is patched.
+            patches = self._manifest(top).get("patch", {})
+            home, entry = top, patches.get(entry["package"].replace("-", "_"), {})
+            if "path" not in entry:
+                return []
+        folder = join(home, entry.get("path", ""))
+        if "path" in entry and (roots := self._manifest(folder).get("roots")):
+            return [normpath(join(folder, roots[-1]))]
+        return nearest(path, self._manifests[0].get(name, ()))
 
     def _first(self, *paths: str) -> Values:
         self.needs.update(map(path_need, paths))
@@ -74,7 +102,7 @@ class Rust(Resolver):
                 homes = [folder]
             return self._first(*(join(h, name + end) for h in homes for end in (".rs", "/mod.rs")))
         if name:
-            return self._first(*nearest(path, self._manifests[0].get(name, ()))) or OUT
+            return self._first(*self._library(path, name)) or OUT
         if self._is_root(path):
             return (Value("module", path),)
         for around in (*upwards(folder), ""):
@@ -117,7 +145,7 @@ class Rust(Resolver):
     def _member(self, owner: Value, name: str) -> Values:
         found = super()._member(owner, name)
         if not found and owner.kind in ("instance", "def") and (name in _SAME or name == "default"):
-            return (Value("giving", inside=self.step(owner, ":")),)
+            return holding("giving", self.step(owner, ":"))
         return found
 
     def is_import(self, path: str, site: Site, target: Value) -> bool:

@@ -105,28 +105,40 @@ class Script(Resolver):
         """Patterns with the paths that they stand for, from the nearest manifest outwards."""
         found = []
         for config in self._configs.get(folder, ()):
-            options = self._options(config, ())
+            options = self._options(config)
             base = options.get("baseUrl")
             home, paths = options.get("paths", ("", None))
-            start = join(*base) if base and isinstance(base[1], str) else None
+            start = _placed(folder, *base) if base and isinstance(base[1], str) else None
             for pattern, targets in sorted(table(paths).items(), key=lambda p: -len(p[0])):
-                found.append((pattern, [join(start or home, to) for to in _strings(targets)]))
+                places = [_placed(folder, start or home, to) for to in _strings(targets)]
+                found.append((pattern, places))
             if start:
                 found.append(("*", [join(start, "*")]))
         for pattern, to in table(self._json(join(folder, "package.json")).get("imports")).items():
             found.append((pattern, [join(folder, each) for each in _sources(to)]))
         return found + (self._aliases(dirname(folder)) if folder else [])
 
-    def _options(self, config: str, seen: tuple[str, ...]) -> dict[str, tuple[str, Any]]:
+    def _options(self, config: str) -> dict[str, tuple[str, Any]]:
         """Each compiler option, after the folder of the file that sets it."""
         found: dict[str, tuple[str, Any]] = {}
-        folder, content = dirname(config), self._json(config)
-        for parent in _strings(content.get("extends")) if len(seen) < 8 else ():
-            package = None if parent.startswith(".") else self._package(config, parent)
-            path = normpath(join(*package) if package else join(folder, parent))
-            if (path := path.removesuffix(".json") + ".json") not in seen:
-                found |= self._options(path, (*seen, config))
-        return found | {k: (folder, v) for k, v in table(content.get("compilerOptions")).items()}
+        waiting, seen = [config], set()
+        while (
+            waiting
+        ):  # A file wins over those that it extends, and the last of those over the rest.
+            if (config := waiting.pop()) not in seen:
+                seen.add(config)
+                folder, content = dirname(config), self._json(config)
+                for key, value in table(content.get("compilerOptions")).items():
+                    found.setdefault(key, (folder, value))
+                waiting += (self._extended(config, to) for to in _strings(content.get("extends")))
+        return found
+
+    def _extended(self, config: str, spec: str) -> str:
+        package = None if spec.startswith(".") else self._package(config, spec)
+        if package and package[1] == ".":
+            return join(package[0], "tsconfig.json")
+        path = normpath(join(*package) if package else join(dirname(config), spec))
+        return path.removesuffix(".json") + ".json"
 
     @cached_property
     def _packages(self) -> dict[str, list[str]]:
@@ -175,6 +187,12 @@ class Script(Resolver):
 
     def called(self, value: Value) -> Values:
         return self.in_module(value, _WHOLE) if value.kind == "module" else (value,)
+
+
+def _placed(project: str, folder: str, path: str) -> str:
+    """Join a `tsconfig`'s path to a folder. `${configDir}` is that of the one that extends it."""
+    rest = path.removeprefix("${configDir}")
+    return join(folder, path) if rest == path else join(project, f"./{rest}")
 
 
 def _strings(value: object) -> list[str]:

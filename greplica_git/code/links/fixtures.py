@@ -1,0 +1,113 @@
+"""Which of pytest's fixtures a Python file defines, and which each of its tests takes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from greplica_git.code.links import AUTOUSE, PLUGINS
+from greplica_git.code.links.reader import Reader, first, part, parts, text, type_of
+from greplica_git.code.links.scopes import Later, Scope, joined, then, word
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+class Fixtures:
+    """The reader tells it of each class, function and assignment, and calls `finish` last."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._tests: list[tuple[Node, Scope, list[str]]] = []  # With the names in their own marks.
+        self._for_all: dict[Scope, list[str]] = defaultdict(list)  # By class or module.
+        self._methods: dict[tuple[Scope, str], str] = {}  # Symbols, by class and fixture's name.
+        self._names: dict[Node, str] = {}  # Each fixture's, by the label of its function.
+
+    def define(self, label: Node | None, scope: Scope, decorators: list[Node]) -> bool:
+        """Note a function, and return whether its parameters are fixtures."""
+        marks = [part(each, 0) for each in decorators]
+        declared = next((each for each in marks if _name_of(each).endswith("fixture")), None)
+        if label and declared:
+            self._define_fixture(label, scope, part(declared, "arguments"))
+        elif label and text(label).startswith("test"):
+            self._tests.append((label, scope, list(_used(marks))))
+        else:
+            return False
+        return True
+
+    def _define_fixture(self, label: Node, scope: Scope, arguments: Node | None) -> None:
+        given = parts(arguments, "keyword_argument")
+        options = {text(part(each, "name")): part(each, "value") for each in given}
+        name = self._names[label] = _content(options.get("name")) or text(label)
+        if not (symbol := self._reader.symbol(label)):
+            return
+        is_automatic = type_of(options.get("autouse")) not in ("", "false")
+        if is_automatic:
+            self._for_all[scope].append(name)
+        if scope is not self._reader.top:
+            self._methods[scope, name] = symbol
+            return
+        if is_automatic:
+            self._reader.stars[AUTOUSE].append(Later(word("#", symbol)))
+        self._reader.names[word("%", name)].append(Later(word("#", symbol)))
+
+    def mark(self, body: Scope, decorators: list[Node]) -> None:
+        """Note the marks on a class."""
+        self._for_all[body] += _used(part(each, 0) for each in decorators)
+
+    def assign(self, name: str, value: Node | None, scope: Scope) -> None:
+        """Note an assignment, if it is to a name that pytest reads."""
+        if name == "pytestmark":
+            self._for_all[scope] += _used(_items(value))
+        elif name == "pytest_plugins":
+            modules = filter(None, map(_content, _items(value)))
+            self._reader.stars[PLUGINS] += (Later(word("@", each)) for each in modules)
+
+    def request(self, at: Node | None, name: str, scope: Scope, label: Node | None = None) -> Later:
+        """Note that the function with this label uses a fixture, and return the fixture's route."""
+        # A fixture that takes its own name gets the one that it overrides.
+        overrides = label is not None and self._names.get(label) == name
+        route = Later(lambda: self._route(name, scope, overrides))
+        self._reader.site(at, "use", route)
+        return route
+
+    def request_by_string(self, arguments: Node | None, scope: Scope) -> None:
+        if name := _content(string := part(arguments, 0)):
+            self.request(string, name, scope)
+
+    def finish(self) -> None:
+        """Give each test what its marks, its classes and its module ask for."""
+        for label, scope, names in self._tests:
+            names += (name for each in scope.outwards() for name in self._for_all.get(each, ()))
+            for name in dict.fromkeys(names):
+                self.request(label, name, scope)
+
+    def _route(self, name: str, scope: Scope, overrides: bool) -> str:
+        for each in scope.outwards():
+            if (symbol := self._methods.get((each, name))) and not (overrides and each is scope):
+                return word("#", symbol)
+        route = word("%^" if overrides and not scope.owner else "%", name)
+        inherited = [then(scope.inherited.get(), word(".", name))] if scope.inherited else []
+        return joined([route, *inherited], "/")
+
+
+def _name_of(mark: Node | None) -> str:
+    """Return `b` for `a.b` and for `a.b(c)`."""
+    return text(part(mark, "function") or mark).rpartition(".")[2]
+
+
+def _used(marks: Iterable[Node | None]) -> Iterator[str]:
+    """Yield the names in the `usefixtures` among these marks."""
+    for mark in marks:
+        if _name_of(mark) == "usefixtures":
+            yield from filter(None, map(_content, parts(part(mark, "arguments"))))
+
+
+def _items(value: Node | None) -> list[Node | None]:
+    is_many = type_of(value) in ("list", "tuple", "expression_list", "parenthesized_expression")
+    return [*parts(value)] if is_many else [value]
+
+
+def _content(string: Node | None) -> str:
+    return text(first(string, "string_content"))
