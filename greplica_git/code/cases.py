@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from greplica_git.code.syntax.headings import headings
+
 
 def any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns))
@@ -11,14 +13,15 @@ def any_of(*patterns: str) -> re.Pattern[str]:
 
 # Each pattern is tried at the start of a stripped line, and its one group is the test's name.
 _TITLE = r"""(?:"([^"]+)"|'([^']+)'|`([^`]+)`)"""
+# JavaScript, RSpec, Catch2, Go's subtests, Bats, Elixir. Playwright's `test.describe` is a suite.
+_KEYWORDS = r"[xf]?it|x?test(?!\.describe\b)|Deno\.test|specify|TEST_CASE|t\.Run|@test"
 _GOOGLE = r"TEST(?:_[FP])?\((\w+, ?\w+)\)"
 _TEST = any_of(
     r"(?:async )?def (test\w*)",  # Python, Ruby
     r"func (?:\([^)]*\) )?([Tt]est\w*|Fuzz\w*)\(",  # Go, Swift
     r"(?:public )?(?:async )?(?:function|void) (test\w*)",  # PHP, JUnit 3, C
     _GOOGLE,
-    # JavaScript, RSpec, Catch2, Go's subtests, Bats, Elixir
-    rf"(?:[xf]?it|x?test|specify|TEST_CASE|t\.Run|@test)(?:\.\w+(?:\([^\"'`]*\))?)*[( ] ?{_TITLE}",
+    rf"(?:{_KEYWORDS})(?:\.\w+)*\({_TITLE}",
     r"test \{([^}]+)\}",  # Tcl
     r"\w*test\w*!\((\w+),",  # A Rust project's own macro
 )
@@ -90,20 +93,29 @@ def name_of(line: str, marked: bool) -> str | None:
 
 
 def code_lines(text: str) -> Iterator[Line]:
-    """Lines without comments, so that a test that is commented out is gone."""
-    in_comment, opening = False, None
+    """Lines without comments, so that a test that is commented out is gone.
+
+    A line that opens a test with a title reads `test("title"`, however that is written.
+    """
+    in_comment, plain = False, _plain_headings(text)
     for number, raw in enumerate(text.split("\n"), 1):
-        line = " ".join(raw[:_MAX_LINE].split())
+        line = " ".join(plain.get(number, raw)[:_MAX_LINE].split())
         if in_comment or line.startswith("/*"):
             in_comment = "*/" not in raw
         elif line and not _COMMENT.match(line):
-            whole = Line(number, len(raw) - len(raw.lstrip()), line)
-            # A formatter puts a long title on the line after `test(`.
-            if line.endswith("(") and _TEST.match(f"{line}'a',") and not _TEST.match(line):
-                opening = whole
-            else:
-                yield opening._replace(text=opening.text + line) if opening else whole
-                opening = None
+            yield Line(number, len(raw) - len(raw.lstrip()), line)
+
+
+def _plain_headings(text: str) -> dict[int, str]:
+    """Return each test's first line, by its number, with the title brought up to the keyword."""
+    code, found, number, counted = text.encode(errors="replace"), {}, 1, 0
+    for start, callee, title in headings(_KEYWORDS.encode(), code):
+        number, counted = number + code.count(b"\n", counted, start), start
+        quote = title.groupdict().get("quote", b'"')
+        rest = code[title.end() : title.end() + _MAX_LINE].partition(b"\n")[0]
+        line = b"%b(%b%b%b%b" % (b"".join(callee.split()), quote, title["title"], quote, rest)
+        found[number] = line.decode(errors="replace")
+    return found
 
 
 def _end(lines: list[Line], start: int, *, by_indent: bool) -> int:

@@ -16,7 +16,7 @@ _SKIP_NEXT = any_of(
 )
 _SKIP_THIS = any_of(
     r"x(?:it|test)\b",
-    r"(?:it|test)(?:\.\w+)*?\.(?:skip\w*|todo|fixme|fail\w*)\b",
+    r"(?:it|(?:Deno\.)?test)(?:\.\w+)*?\.(?:skip\w*|ignore|todo|fixme|fail\w*)\b",
     r"(?:pytest\.(?:skip|xfail)|self\.skipTest|\w+\.Skip(?:f|Now)?|this\.skip|ctx\.skip)\(",
     r"(?:raise (?:\w+\.)?SkipTest|throw XCTSkip|GTEST_SKIP|\$this->markTest(?:Skipped|Incomplete))",
     r"(?:skip|pending)(?:$|[ (][\"'])",
@@ -25,7 +25,7 @@ _SKIP_THIS = any_of(
 _SKIP_MANY = any_of(
     r"(?:describe|context|suite|test\.describe)\.skip",
     r"x(?:describe|context)\b",
-    r"(?:describe|context|it|test)\.only\b",
+    r"(?:describe|context|it|(?:Deno\.)?test)\.only\b",
     r"f(?:describe|it)[( ]",
     r"pytestmark ?=.*\b(?:skip|xfail)",
     r"//go:build ignore",

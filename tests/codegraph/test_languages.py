@@ -1,11 +1,13 @@
 """Each language's calls and imports, exactly."""
 
+import json
 import random
 import shutil
 from posixpath import basename
 
 import pytest
 
+from greplica_git.code import syntax
 from tests.codegraph.samples import MARKS, NAMES, load, marked, references
 
 SAVED = {
@@ -81,3 +83,18 @@ def test_a_method_of_an_unnamed_object_may_return_this(repo, memory):
     repo.commit("Start", {"a.js": code})
     calls = {to.symbol for _, how, to in references(memory)[0] if how == "call"}
     assert calls == {"chain", "end"}
+
+
+def test_a_notebook_is_read_in_any_format_and_a_broken_one_says_nothing(repo, memory):
+    cell = {"cell_type": "code", "source": ["from a import f\n", "f(); f()"]}
+    output = {"data": {"image/png": "A" * syntax.MAX_BYTES}}
+    notebooks = {
+        "large": {"cells": [cell | {"outputs": [output]}]},
+        "old": {"worksheets": [{"cells": [{"cell_type": "code", "input": cell["source"]}]}]},
+        "list": [cell],
+        "numbers": {"cells": [cell | {"source": [1]}]},
+    }
+    files = {f"{name}.ipynb": json.dumps(each) for name, each in notebooks.items()}
+    repo.write(files | {"a.py": "def f(): ...\n", "cut.ipynb": files["old.ipynb"][:-9]})
+    calls = sorted((at.file, at.line) for at, _, _ in references(memory)[0])
+    assert calls == [("large.ipynb", 1)] * 2 + [("old.ipynb", 1)] * 2

@@ -18,6 +18,18 @@ STYLES = {
         "})",
         "test.skipIf(ci)('pays', () => {",
     ),
+    "table": (
+        "test.each([\n'a',\n])('pays %s', () => {",
+        "expect(pay({})).toBe(1)",
+        "})",
+        "test.skip.each([\n'a',\n])('pays %s', () => {",
+    ),
+    "deno": (
+        "Deno.test({\nname: 'pays',\nfn() {",
+        "assert(pay({}))",
+        "}})",
+        "Deno.test.ignore('pays', () => {",
+    ),
     "go": (
         "func TestPay(t *testing.T) {",
         't.Errorf("{}")',

@@ -95,3 +95,18 @@ def test_a_c_file_in_sections_is_read_as_it_is_whole(seed):
 )
 def test_titles_and_scripts(path, source, names):
     assert sorted(syntax.parse(path, source.encode()).symbols) == names
+
+
+@pytest.mark.parametrize("before", ["string", "Item", "Promise<Item>", "Item[] // All of them."])
+@pytest.mark.parametrize(
+    "signature", ["<T>(id: string): T", "<K extends keyof Item, V = Item[K]>(\n    key: K,\n  ): V"]
+)
+@pytest.mark.parametrize("path", ["a.ts", "a.tsx"])
+def test_a_generic_call_signature_needs_no_semicolon_before_it(path, signature, before):
+    members = [f"first(): {before}", signature, "last(id: string): string"]
+    bare, ended = (
+        syntax.parse(path, f"interface Finder {{\n  {between.join(members)}\n}}\n".encode())
+        for between in ("\n  ", "\n ;")
+    )
+    assert list(bare.symbols) == ["Finder", "Finder.first", "Finder.last"]
+    assert bare.fingerprint("Finder") == ended.fingerprint("Finder")

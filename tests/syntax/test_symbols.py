@@ -15,7 +15,7 @@ def fingerprints(path, source):
 
 
 def test_every_language_has_a_sample():
-    assert {syntax.language_of(path) for path in SAMPLES} == set(LANGUAGES)
+    assert {syntax.language_of(path) for path in SAMPLES} == set(LANGUAGES) - {"notebook"}
 
 
 @pytest.mark.parametrize("path", SAMPLES)

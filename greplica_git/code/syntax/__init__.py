@@ -12,7 +12,8 @@ from greplica_git.code.syntax.parsed import (
     excerpt,
     split_fingerprint,
 )
-from greplica_git.code.syntax.parsing import MAX_BYTES, bare_code, parse
+from greplica_git.code.syntax.parsing import bare_code, parse
+from greplica_git.code.syntax.quirks import MAX_BYTES
 
 __all__ = [
     "BETWEEN_PIECES",

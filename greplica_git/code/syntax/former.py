@@ -11,7 +11,7 @@ from greplica_git.code.syntax.language import Language
 from greplica_git.code.syntax.languages import LANGUAGES
 
 METHOD = 1
-_LACKED = ("vue", "svelte", "dart", "elixir", "zig", "sql", "terraform", "rst")
+_LACKED = ("vue", "svelte", "dart", "elixir", "zig", "sql", "terraform", "rst", "notebook")
 _ALL: dict[str, Any] = {"is_former": True, "lexis": None, "tests": None, "prequel": None}
 _EACH: dict[str, dict[str, Any]] = {"ruby": {"wrappers": frozenset()}}
 

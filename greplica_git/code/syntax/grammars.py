@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from greplica_git.code.syntax import former as first
 from greplica_git.code.syntax.languages import LANGUAGES
+from greplica_git.code.syntax.titles import MAX_DEPTH
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 # Raise this with any change that renames a symbol or gives the same code another fingerprint.
 # The first method must still give what it gave: see former.py.
-METHOD = 2
+METHOD = 3
 
 _BY_ENDING = {ending: name for name, row in LANGUAGES.items() for ending in row.files.split()}
 _BY_INTERPRETER = {
@@ -111,5 +112,5 @@ def matches(language: Language, root: tree_sitter.Node) -> list[dict[str, list[t
     cursor = tree_sitter.QueryCursor(
         _compile(language.grammar, language.queries, language.is_former)
     )
-    cursor.set_max_start_depth(100)
+    cursor.set_max_start_depth(MAX_DEPTH)
     return [captures for _, captures in sorted(cursor.matches(root), key=lambda match: match[0])]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
     from greplica_git.code.syntax.forms import Rewrite
+    from greplica_git.code.syntax.titles import Finder
 
 
 def types(names: str) -> frozenset[str]:
@@ -32,7 +33,7 @@ class Language(NamedTuple):
     is_former: bool = False  # See former.py.
     markup: str = ""  # The kind of component whose scripts the grammar reads.
     interpreters: str = ""  # What the first line of a script with no suffix may name.
-    tests: bytes | None = None  # How a test with a title opens. See titles.py.
+    tests: Finder | None = None  # Finds the tests that have a title.
 
     # For a file with errors: see recovery.py. With no `lexis`, the tree is taken as it is.
     lexis: Lexis | None = lexing.BRACES

@@ -42,6 +42,14 @@ flow = _respelling(
     (rb"(\|)\}", b""),
     (rb"(?m)^[ \t]*+([+-])\w+\??:", b""),
 )
+# With no semicolon before it, `<T>(id: string): T` is read as the end of the member above.
+typescript = _respelling(
+    lexing.SCRIPT,
+    (
+        rb"(?:[\w\])}]|(?<!=)>)\s*?\n[ \t]*([ \t])<\s*+(?:const )?\w++\s*+(?:[,=]|>\(|extends\b)",
+        b";",
+    ),
+)
 _MACRO = rb"[A-Z][A-Z0-9]*+_[A-Z0-9_]++"
 _attributes = _respelling(
     lexing.PREPROCESSED,

@@ -104,7 +104,7 @@ def definitions(language: Language, root: Node, code: bytes) -> list[Definition]
             # To the C++ grammar, `TEST(Cart, Empty) {}` is a function of the name `TEST`.
             if (number := starts.get(run[0].start_byte)) is not None:
                 result[number] = result[number]._replace(name=title)
-            elif 0 < len(title) <= _MAX_NAME:
+            elif 0 < len(title) <= _MAX_NAME and label.id not in found:
                 result.append(_of_run(title, "test", label, run))
     return result
 

@@ -4,9 +4,8 @@ from greplica_git.code.syntax.grammars import language_for
 from greplica_git.code.syntax.languages import LANGUAGES
 from greplica_git.code.syntax.lexing import masked
 from greplica_git.code.syntax.parsed import Parsed, Recall, clean
-from greplica_git.code.syntax.quirks import is_machine_made, is_too_deep
+from greplica_git.code.syntax.quirks import is_past_limits, is_too_deep
 
-MAX_BYTES = 4_000_000
 _LONG_BYTES = 16_000
 
 
@@ -18,8 +17,12 @@ def parse(path: str, data: bytes, *, former: bool = False, recall: Recall | None
     if b"\0" in data[:8000]:  # As git tells a binary file.
         return Parsed(data)
     source = clean(data)
-    language = language_for(path, source, former) if len(source) <= MAX_BYTES else None
-    if not language or is_machine_made(source) or (language.nesting and is_too_deep(source)):
+    language = language_for(path, source, former)
+    if language is LANGUAGES["notebook"]:
+        from greplica_git.code.syntax.notebooks import Notebook
+
+        return Notebook(source)
+    if not language or is_past_limits(source) or (language.nesting and is_too_deep(source)):
         return Parsed(source)
     source = source if source.endswith(b"\n") else source + b"\n"
     if language is LANGUAGES["sql"]:

@@ -13,6 +13,7 @@ from greplica_git.code.syntax.rewrites.documents import heading_level
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+MAX_BYTES = 4_000_000
 _MAX_BRACKETS = 5000
 _CONFLICT = rb"(?m)^(?:<{7} .*|\|{7} .*|={7}|>{7} .*)$"
 _DEFINE = rb"#[ \t]*+define(?:.*\\\n)*+.*"
@@ -27,7 +28,12 @@ _SPECIFIER = (
 ) % ((_MACRO,) * 4)
 
 
-def is_machine_made(source: bytes) -> bool:
+def is_past_limits(source: bytes) -> bool:
+    """Whether some code is too large or too dense to parse."""
+    return len(source) > MAX_BYTES or _is_machine_made(source)
+
+
+def _is_machine_made(source: bytes) -> bool:
     """Whether a line has the thousands of brackets of minified code, on which queries stall."""
     # Such a line holds the whole of one of these stretches.
     step = _MAX_BRACKETS // 2

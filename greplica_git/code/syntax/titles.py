@@ -3,33 +3,45 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from greplica_git.code.syntax.forms import is_comment, is_text
+from greplica_git.code.syntax.headings import QUOTED, headings
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_TITLE = rb"""(?P<quote>["'`])(?P<title>(?:\\.|(?!(?P=quote))[^\\\n])++)(?P=quote)"""
-TITLED = (
-    rb"(?:[xf]?it|x?test|testWidgets|specify|scenario|x?describe|context|suite|group|property"
-    rb"|t\.Run|Deno\.test)(?:\.\w++){0,3}(?:(?<=\w)\((?!\s*+[\"'`])(?s:.{0,2000}?)\)(?=\())?"
-    rb"(?:\(\s*+| )" + _TITLE
+MAX_DEPTH = 100  # Of a syntax tree. Nothing deeper is a symbol.
+_KEYWORDS = (
+    rb"[xf]?it|x?test|testWidgets|specify|scenario|x?describe|context|suite|group|property"
+    rb"|t\.Run|Deno\.test"
 )
-MACROS = (
-    rb"(?:(?:TYPED_)?TEST(?:_[FP])?\s*+\(\s*+(?P<suite>\w++),\s*+(?P<case>\w++)"
-    rb"|(?:TEST_CASE|SCENARIO|SECTION|SUBCASE)\s*+\(\s*+" + _TITLE + rb")"
+_MACROS = (
+    rb"\n[ \t]*+(?P<start>)(?:(?:TYPED_)?TEST(?:_[FP])?\s*+\(\s*+(?P<suite>\w++),\s*+(?P<case>\w++)"
+    rb"|(?:TEST_CASE|SCENARIO|SECTION|SUBCASE)\s*+\(\s*+" + QUOTED + rb")"
 )
-_BODY = rb"\{|=>|\bdo\b|\bfunction\b"
+_BODY = re.compile(rb"\{|=>|\bdo\b|\bfunction\b")
+
+# Yields where each test in some code starts, where its title ends, and that title.
+Finder = Callable[[bytes], Iterator[tuple[int, int, bytes]]]
 
 
-def tests(pattern: bytes, root: Node, code: bytes) -> Iterator[tuple[str, Node, list[Node]]]:
-    """Each with its title, the node of that, and the nodes that make it up."""
+def calls(code: bytes) -> Iterator[tuple[int, int, bytes]]:
+    return ((start, title.end(), title["title"]) for start, _, title in headings(_KEYWORDS, code))
+
+
+def macros(code: bytes) -> Iterator[tuple[int, int, bytes]]:
     # With a line break first, the search skips from one line to the next.
-    for found in re.finditer(rb"\n[ \t]*+(?P<start>)" + pattern, b"\n" + code):
-        start, end = found.start("start") - 1, found.end() - 1
-        node = root.descendant_for_byte_range(start, start + 1)
+    for found in re.finditer(_MACROS, b"\n" + code):
+        title = found["title"] or b"%b.%b" % (found["suite"], found["case"])
+        yield found.start("start") - 1, found.end() - 1, title
+
+
+def tests(finder: Finder, root: Node, code: bytes) -> Iterator[tuple[str, Node, list[Node]]]:
+    """Each with its title, the node of that, and the nodes that make it up."""
+    for start, end, title in finder(code):
+        node = _token_at(root, start)
         if not node or node.start_byte != start or is_text(node.type) or is_comment(node.type):
             continue
         # The call goes on for as long as more of it starts on the line where a part ends.
@@ -38,14 +50,21 @@ def tests(pattern: bytes, root: Node, code: bytes) -> Iterator[tuple[str, Node, 
             goes_on = not after or after.start_point.row == node.end_point.row
             if parent.parent is None or (node.end_byte >= end and not goes_on):
                 break
-            if node.end_byte > end and re.search(_BODY, code[end : node.end_byte]):
+            if node.end_byte > end and _BODY.search(code, end, node.end_byte):
                 break
             node = parent
         nodes = [node]
         if (after := node.next_named_sibling) and after.type == "compound_statement":
             nodes.append(after)  # To the C++ grammar, a macro's call and then a block.
         label = root.descendant_for_byte_range(end - 2, end - 1)
-        if label and re.search(_BODY, code[end : nodes[-1].end_byte]):
-            title = found["title"] or b"%b.%b" % (found["suite"], found["case"])
+        if label and _BODY.search(code, end, nodes[-1].end_byte):
             text = re.sub(r"\\(['\"`])", r"\1", title.decode(errors="replace"))
             yield " ".join(text.split()), label, nodes
+
+
+def _token_at(root: Node, start: int) -> Node | None:
+    cursor = root.walk()
+    for _ in range(MAX_DEPTH):
+        if cursor.goto_first_child_for_byte(start) is None:
+            return cursor.node
+    return None
