@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-QUOTED = rb"""(?P<quote>["'`])(?P<title>(?:\\.|(?!(?P=quote))[^\\\n])++)(?P=quote)"""
+_QUOTED = rb"""(?P<quote>["'`])(?P<title>(?:\\.|(?!(?P=quote))[^\\\n])++)(?P=quote)"""
 _TEMPLATE = rb"`(?:\\(?s:.)|[^`\\])*+`"
 _STRING = rb""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'|""" + _TEMPLATE
 _COMMENT = rb"//.*|/\*(?s:.*?)(?:\*/|\Z)"
@@ -19,9 +19,9 @@ _SIGNS = re.compile(rb"%b|%b|\\.|=>|[][(){}<>,]" % (_STRING, _COMMENT))
 _GOES_ON = rb"""(?=\(| ["'`]|\s*+\.)"""
 _MODIFIERS = re.compile(rb"(?:\s*+\.\w++)*+")
 _TAGGED = re.compile(_TEMPLATE)
-_FIRST_ARGUMENT = re.compile(rb"(?:\(%b| )%b" % (_GAP, QUOTED))
+_FIRST_ARGUMENT = re.compile(rb"(?:\(%b| )%b" % (_GAP, _QUOTED))
 _TAKES_NAMES = re.compile(rb"(?:Deno\.test|test|it)(?:\.(?:only|ignore|skip|todo))?\(" + _GAP)
-_NAME_OPTION = re.compile(rb"""%b["']?name["']?\s*+:\s*+%b""" % (_GAP, QUOTED))
+_NAME_OPTION = re.compile(rb"""%b["']?name["']?\s*+:\s*+%b""" % (_GAP, _QUOTED))
 _NAMED_FUNCTION = re.compile(rb"(?:,%b)?(?:async\s++)?function\s++(?P<title>[\w$]++)" % _GAP)
 
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from greplica_git.code.syntax.forms import is_comment, is_text
-from greplica_git.code.syntax.headings import QUOTED, headings
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -19,7 +18,7 @@ _KEYWORDS = (
 )
 _MACROS = (
     rb"\n[ \t]*+(?P<start>)(?:(?:TYPED_)?TEST(?:_[FP])?\s*+\(\s*+(?P<suite>\w++),\s*+(?P<case>\w++)"
-    rb"|(?:TEST_CASE|SCENARIO|SECTION|SUBCASE)\s*+\(\s*+" + QUOTED + rb")"
+    rb'|(?:TEST_CASE|SCENARIO|SECTION|SUBCASE)\s*+\(\s*+"(?P<title>(?:\\.|[^"\\\n])++)")'
 )
 _BODY = re.compile(rb"\{|=>|\bdo\b|\bfunction\b")
 
@@ -28,6 +27,9 @@ Finder = Callable[[bytes], Iterator[tuple[int, int, bytes]]]
 
 
 def calls(code: bytes) -> Iterator[tuple[int, int, bytes]]:
+    # Hooks load this module with the language table, and need not compile those patterns.
+    from greplica_git.code.syntax.headings import headings
+
     return ((start, title.end(), title["title"]) for start, _, title in headings(_KEYWORDS, code))
 
 
