@@ -50,6 +50,7 @@ class Code:
         self.symbols: list[Symbol] = []
         self.calls: list[int] = []
         self._ws, self._origins = ws, Origins(ws)
+        self._origins.prefetch((ws.tree.blob(path) or "", path) for path in paths)
         self._owners: dict[str, Owners] = {}
         self._numbers: dict[str, int] = {}
         self._tests: dict[str, dict[int, tuple[bool, int]]] = defaultdict(dict)

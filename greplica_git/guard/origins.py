@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from greplica_git.git.blobs import Blobs
 from greplica_git.git.diffs import FileDiff
 from greplica_git.guard.change import FileChange
-from greplica_git.schema.objects import UNTRACED, each_line
+from greplica_git.schema.objects import UNTRACED, Runs, each_line
 from greplica_git.store.index.lines import Told
 from greplica_git.text.layout import count_lines
 from greplica_git.workspace import Workspace
@@ -21,14 +21,24 @@ class Origins:
     def __init__(self, ws: Workspace) -> None:
         self._ws, self.blobs = ws, Blobs(ws.repo)
         self._diffs: dict[str, list[FileDiff]] = {}
+        self._runs: dict[tuple[str, str], Runs | None] = {}  # By blob and path.
+        self._latest: dict[str, tuple[str, Runs] | None] = {}  # By path, where the blob has none.
+
+    def prefetch(self, versions: Iterable[tuple[str, str]]) -> None:
+        """Look up many versions, each a blob and a path, with the store opened only once."""
+        if not (lacking := [version for version in versions if version not in self._runs]):
+            return
+        with self._ws.store.read() as index:
+            for blob, path in lacking:
+                runs = self._runs[blob, path] = index.lines.of_blob(blob, path)
+                if runs is None:
+                    self._latest[path] = index.lines.latest(path)
 
     def quickly(self, path: str, data: bytes) -> Owners:
         """From what is stored alone. A line that was committed since the last ingest has none."""
         if (owners := self.stored(self._ws.repo.blob_id(data), path)) is not None:
             return owners
-        with self._ws.store.read() as index:
-            latest = index.lines.latest(path)
-        if not latest:
+        if not (latest := self._latest[path]):
             return [None] * count_lines(data)
         earlier = self.blobs.committed(path) or b""
         blob = self._ws.repo.blob_id(earlier)
@@ -42,6 +52,7 @@ class Origins:
 
         It is asked only until the lines at the `wanted` positions are known. Older ones have None.
         """
+        self.prefetch((tree.blob(path) or "", path) for path in wanted)
         found = {path: self.stored(tree.blob(path) or "", path, wanted[path]) for path in wanted}
         lacking = {path: wanted[path] for path, owners in found.items() if owners is None}
         traced = self._traced(tree, lacking) if lacking else {}
@@ -71,9 +82,8 @@ class Origins:
         return [id or None for id in owners] if is_enough else None
 
     def _as_ingested(self, blob: str, path: str) -> Owners | None:
-        with self._ws.store.read() as index:
-            runs = index.lines.of_blob(blob, path)
-        return None if runs is None else each_line(runs)
+        self.prefetch([(blob, path)])
+        return None if (runs := self._runs[blob, path]) is None else each_line(runs)
 
     def _traced(self, tree: "Tree", wanted: dict[str, Collection[int]]) -> dict[str, Owners]:
         from greplica_git.ingest.provenance import tracing

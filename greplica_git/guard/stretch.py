@@ -46,7 +46,9 @@ class Stretch:
     def far_commits(self) -> set[str]:
         """Those that have lines in the changed files, and none near an edit."""
         origins, near, present = Origins(self._ws), set[str | None](), set[str | None]()
-        for change in self.changes:
+        edited = [change for change in self.changes if change.before]
+        origins.prefetch((self._ws.repo.blob_id(c.before), c.old_path) for c in edited)
+        for change in edited:
             owners = origins.quickly(change.old_path, change.before)
             present.update(owners)
             for old, _ in change.edits:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from greplica_git.git import commits
 from greplica_git.guard.change import FileChange
@@ -45,10 +46,10 @@ class Guard:
         tests = Tests(self._ws, self._origins, self._read).of_each(list(told.values()))
         with self._ws.store.read() as index:
             claims = index.lines.claims(losses)
-        changed = {change.old_path: change for change in changes if may_hold_tests(change.old_path)}
+        edited = _EditedTests(self._ws, changes)
         found: list[Undone] = []
         for id, loss in losses.items():
-            kept, weakened = _after(self._ws, tests[id], changed)
+            kept, weakened = edited.fate(tests[id])
             if loss.is_moot and (weakened or not self._is_still_tested(loss, kept)):
                 continue  # A feature is removed, and no test says that it should stay.
             found.append(
@@ -126,38 +127,52 @@ def gravest_first(found: Iterable[Undone]) -> list[Undone]:
     return sorted(found, key=lambda one: (not one["weakened_tests"], not one["tests"]))
 
 
-def _after(
-    ws: Workspace, tests: list[Place], changed: dict[str, FileChange]
-) -> tuple[list[Place], list[WeakenedTest]]:
-    """The tests that are left, where they are after the change, and those that it weakened."""
-    if changed.keys().isdisjoint(test["file"] for test in tests):
-        return tests, []
-    from greplica_git.code.cases import cases
-    from greplica_git.code.weakened import weakened
+class _EditedTests:
+    """The files of a change that may hold tests. They are compared once, for all its fixes."""
 
-    texts, homes = {}, dict[str, str]()
-    for path, change in changed.items():
-        with ws.skips.guard(change.path, "comparing tests", ws.repo.blob_id(change.after)):
-            sides = change.before.decode(errors="replace"), change.after.decode(errors="replace")
-            weakened({path: sides})  # Alone first, so that a failure is put down to this file.
-            homes |= {case.name: change.path for case in cases(change.path, change.after)}
-            texts[path] = sides
-    harmed = [
-        finding
-        for finding in weakened(texts)
-        if any(
-            test["file"] == finding["file"] and _is_one(test["symbol"], finding["test"])
-            for test in tests
-        )
-    ]
-    kept: list[Place] = []
-    for test in tests:
-        file, name = test["file"], test["symbol"]
-        if file not in texts:
-            kept.append(test)
-        elif name in homes or (not name and changed[file].after):
-            kept.append({"file": homes[name] if name else changed[file].path, "symbol": name})
-    return kept, harmed
+    def __init__(self, ws: Workspace, changes: list[FileChange]) -> None:
+        self._ws = ws
+        self._changed = {c.old_path: c for c in changes if may_hold_tests(c.old_path)}
+
+    def fate(self, tests: list[Place]) -> tuple[list[Place], list[WeakenedTest]]:
+        """Return the tests that are left, where they are now, and those that were weakened."""
+        if self._changed.keys().isdisjoint(test["file"] for test in tests):
+            return tests, []
+        compared, homes, weakened = self._comparison
+        harmed = [
+            finding
+            for finding in weakened
+            if any(
+                test["file"] == finding["file"] and _is_one(test["symbol"], finding["test"])
+                for test in tests
+            )
+        ]
+        kept: list[Place] = []
+        for test in tests:
+            file, name = test["file"], test["symbol"]
+            if file not in compared:
+                kept.append(test)
+            elif name in homes or (not name and self._changed[file].after):
+                home = homes[name] if name else self._changed[file].path
+                kept.append({"file": home, "symbol": name})
+        return kept, harmed
+
+    @cached_property
+    def _comparison(self) -> tuple[set[str], dict[str, str], list[WeakenedTest]]:
+        """The files that could be read, the file that each test is in now, and what got weaker."""
+        from greplica_git.code.cases import cases
+        from greplica_git.code.weakened import weakened
+
+        ws, texts, homes = self._ws, {}, dict[str, str]()
+        for path, change in self._changed.items():
+            before, after = (
+                side.decode(errors="replace") for side in (change.before, change.after)
+            )
+            with ws.skips.guard(change.path, "comparing tests", ws.repo.blob_id(change.after)):
+                weakened({path: (before, after)})  # Alone, so that a failure is this file's.
+                homes |= {case.name: change.path for case in cases(change.path, change.after)}
+                texts[path] = before, after
+        return set(texts), homes, list(weakened(texts))
 
 
 def _is_one(case: str | None, plain: str | None) -> bool:
