@@ -3,9 +3,10 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import FrameType
 
 _UNATTENDED = "GREPLICA_UNATTENDED"
 _PACKAGE = os.path.dirname(__file__) + os.sep
@@ -14,6 +15,11 @@ _PACKAGE = os.path.dirname(__file__) + os.sep
 def is_attended() -> bool:
     """Whether anyone sees this process's stderr. Nobody sees a hook's, or a background job's."""
     return _UNATTENDED not in os.environ
+
+
+def job() -> str | None:
+    """Return the name of the unattended job that this process does, if it does one."""
+    return os.environ.get(_UNATTENDED)
 
 
 def environment(job: str) -> dict[str, str]:
@@ -31,14 +37,27 @@ def unattended(job: str) -> Iterator[None]:
         del os.environ[_UNATTENDED]
 
 
-def raised_at(error: BaseException) -> str:
-    """Return the innermost line of our own code in an error's traceback, as `PATH:LINE`."""
-    place, frame = "", error.__traceback__
-    while frame:
-        if (file := frame.tb_frame.f_code.co_filename).startswith(_PACKAGE):
-            place = f"{file.removeprefix(_PACKAGE).replace(os.sep, '/')}:{frame.tb_lineno}"
-        frame = frame.tb_next
-    return place
+def stack_of(error: BaseException) -> list[str]:
+    """Return the lines of our own code in an error's traceback, as `PATH:LINE`, innermost last."""
+    from traceback import walk_tb
+
+    return _own_lines(walk_tb(error.__traceback__))
+
+
+def stack_of_main_thread() -> list[str]:
+    """Return the same for what the main thread is doing now."""
+    from threading import main_thread
+    from traceback import walk_stack
+
+    return _own_lines(walk_stack(sys._current_frames()[main_thread().ident or 0]))[::-1]
+
+
+def _own_lines(frames: Iterable[tuple[FrameType, int]]) -> list[str]:
+    return [
+        f"{file.removeprefix(_PACKAGE).replace(os.sep, '/')}:{line}"
+        for frame, line in frames
+        if (file := frame.f_code.co_filename).startswith(_PACKAGE)
+    ]
 
 
 def serving(module: str) -> list[str] | None:

@@ -14,6 +14,10 @@ class StoreBusy(GreplicaError):
     """Another process held the store for longer than the caller would wait."""
 
 
+class Unwritable(GreplicaError):
+    """A file of the store could not be written, as on a full or a read-only disk."""
+
+
 class Outdated(GreplicaError):
     """A person acted on something that has changed since it was shown to them."""
 

@@ -61,15 +61,15 @@ class Present:
 
 @contextmanager
 def read(ws: Workspace, tree: Tree, started: Listing | None = None) -> Iterator[CodeFile]:
-    """The graph of this tree. Others wait meanwhile."""
+    """The graph of this tree. Others in this worktree wait meanwhile."""
     present = Present(ws, tree, started, is_wanted)
-    with code.opened(ws.store, _METHOD) as graph:
-        if graph.inputs != present.inputs or graph.file.to_retry():
-            from greplica_git.codegraph.updating import Update
 
-            blobs = present.blobs()
-            with graph.writing(present.inputs):
-                Update(graph, Cache(ws.store.folder / code.LINKS), tree, blobs).run()
+    def update(graph: CodeFile) -> None:
+        from greplica_git.codegraph.updating import Update
+
+        Update(graph, Cache(ws.store.folder / code.LINKS), tree, present.blobs()).run()
+
+    with code.opened(ws.store, _METHOD, present.inputs, update) as graph:
         for skip in graph.file.skips():
             tree.skips.add(skip)
         yield graph

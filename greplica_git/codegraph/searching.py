@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from greplica_git import codegraph
 from greplica_git.code import syntax
@@ -21,25 +22,27 @@ _STEPS = (PARSING, "reading symbols", _INDEXING)
 
 @contextmanager
 def read(ws: Workspace, tree: Tree, started: codegraph.Listing | None = None) -> Iterator[Words]:
-    """The words of this tree's source and tests. Others wait meanwhile."""
+    """The words of this tree's source and tests. Others in this worktree wait meanwhile."""
     present = codegraph.Present(ws, tree, started, is_code)
-    with kept.opened(ws.store, "words", _METHOD, words.TABLES) as file:
-        found = Words(file.db)
-        if file.inputs != present.inputs or file.to_retry():
-            before = found.blobs() | file.to_retry()
-            now = {path: blob for path, blob in present.blobs().items() if is_code(path)}
-            changed = sorted(path for path, blob in now.items() if before.get(path) != blob)
-            with file.writing(present.inputs):
-                for path in (*before.keys() - now.keys(), *changed):
-                    found.drop(path)
-                    file.set_skips(path, _STEPS, ())
-                found.add((p, now[p], is_test(p), _document(tree, p)) for p in changed)
-                for path in filter(tree.skips.of_file, changed):
-                    version = tree.version(path)
-                    file.set_skips(path, _STEPS, version.skips() if version else ())
+    update = partial(_update, tree, present)
+    with kept.opened(ws.store, "words", _METHOD, words.TABLES, present.inputs, update) as file:
         for skip in file.skips():
             tree.skips.add(skip)
-        yield found
+        yield Words(file.db)
+
+
+def _update(tree: Tree, present: codegraph.Present, file: kept.Kept) -> None:
+    found = Words(file.db)
+    before = found.blobs() | file.to_retry()
+    now = {path: blob for path, blob in present.blobs().items() if is_code(path)}
+    changed = sorted(path for path, blob in now.items() if before.get(path) != blob)
+    for path in (*before.keys() - now.keys(), *changed):
+        found.drop(path)
+        file.set_skips(path, _STEPS, ())
+    found.add((p, now[p], is_test(p), _document(tree, p)) for p in changed)
+    for path in filter(tree.skips.of_file, changed):
+        version = tree.version(path)
+        file.set_skips(path, _STEPS, version.skips() if version else ())
 
 
 def _document(tree: Tree, path: str) -> Document:

@@ -97,6 +97,16 @@ def _failure(arguments: tuple[str, ...], stderr: bytes) -> GitError:
     return GitError(f"git {arguments[0]} failed: {cause.removeprefix('fatal: ')}")
 
 
+def _scratch_file() -> IO[bytes]:
+    """Return a file for git's messages. On a full disk they are lost, and git still runs."""
+    import tempfile
+
+    try:
+        return tempfile.TemporaryFile()
+    except OSError:
+        return open(os.devnull, "w+b")
+
+
 def _run(
     folder: Path, arguments: tuple[str, ...], stdin: bytes, variables: Variables = None
 ) -> bytes:
@@ -153,10 +163,8 @@ class Repo(NamedTuple):
         self, *arguments: str, stdin: bytes = b"", variables: Variables = None
     ) -> Iterator[IO[bytes]]:
         """Git's output as it comes. Leaving before its end stops git and is no error."""
-        import tempfile
-
         with (
-            tempfile.TemporaryFile() as stderr,
+            _scratch_file() as stderr,
             start(self.root, arguments, stderr.fileno(), variables) as process,
         ):
             assert process.stdin and process.stdout

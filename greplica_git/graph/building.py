@@ -5,14 +5,12 @@ import glob
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from pydantic_core import from_json
-
-from greplica_git.graph import engine
+from greplica_git.graph.loading import loader
 from greplica_git.graph.tables import FIELDS, METADATA, NODE_TABLES, SCHEMA, table
 from greplica_git.schema.objects import EdgeKind, StoredClaim, component_paths
 from greplica_git.store.index.objects import Everything
@@ -34,15 +32,14 @@ def build(folder: Path, everything: Everything, code: CodeRows | None = None) ->
     """Make a file in a folder that is empty."""
     path = folder / "graph.kuzu"
     # Kuzu loads each table on the other core, while the next is being written.
-    with engine.connect(path, read_only=False) as query, ThreadPoolExecutor(1) as loader:
-        loads = [loader.submit(query, statement) for statement in SCHEMA.split(";")]
+    with loader(path) as load:
+        for statement in SCHEMA.split(";"):
+            load(statement)
+        files = (folder / f"{number}.csv" for number in count())
         for convert in (partial(_objects, code=code or CodeRows()), _edges):
             rows = convert(everything)
             for target in sorted(rows, key=len):  # Nodes first.
-                file = folder / f"{len(loads)}.csv"
-                loads.append(loader.submit(query, _copy(file, target, rows.pop(target))))
-        for load in loads:
-            load.result()
+                load(_copy(next(files), target, rows.pop(target)))
     return path
 
 
@@ -67,6 +64,8 @@ def _copy(file: Path, target: tuple[str, ...], rows: Iterable[Sequence[object]])
 
 
 def _objects(everything: Everything, code: CodeRows) -> Rows:
+    from pydantic_core import from_json
+
     rows: Rows = defaultdict(list)
     places = _Code(rows, code)
     commits: dict[str, Sequence[object]] = {}
@@ -94,6 +93,8 @@ def _objects(everything: Everything, code: CodeRows) -> Rows:
 
 
 def _edges(everything: Everything) -> Rows:
+    from pydantic_core import from_json
+
     rows: Rows = defaultdict(list)
     for id, kind, start, start_type, end, end_type, metadata in everything.edges:
         row = [start, end, id, *_split(kind, from_json(metadata) if metadata else {})]

@@ -9,12 +9,14 @@ import sys
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from greplica_git import background
 from greplica_git.errors import GreplicaError
 from greplica_git.graph import engine
-from greplica_git.schema.results import Table
+
+if TYPE_CHECKING:
+    from greplica_git.schema.results import Table
 
 SECONDS = 10
 MAX_ROWS = 10_000
@@ -26,7 +28,7 @@ _INNER_KEYS = ("_id", "_src", "_dst")
 _CAPITALS = {key.upper(): key for key in (*_INNER_KEYS, "_label", "_nodes", "_rels")}  # Ladybug's.
 
 
-def run(path: Path, cypher: str) -> Table:
+def run(path: Path, cypher: str) -> "Table":
     """`cypher` must have passed `allowed.checked`."""
     if not (command := background.serving(__name__)):
         raise GreplicaError("a query needs a Python process of its own; use `greplica graph query`")
@@ -81,7 +83,7 @@ def _limit(seconds: float) -> None:
                 resource.setrlimit(kind, (most, hard))
 
 
-def _answer(result: Any) -> Table | str:
+def _answer(result: Any) -> "Table | str":
     if result.get_num_tuples() > MAX_ROWS:
         return f"the query gives over {MAX_ROWS:,} rows; add a LIMIT, and page with SKIP"
     return {"columns": result.get_column_names(), "rows": _plain(result.get_all()), "skipped": []}
@@ -116,7 +118,7 @@ def _explained(message: str) -> str:
     return f"the query failed: {cause}; see `greplica graph query --help`"
 
 
-def _leave(answer: Table | str) -> None:
+def _leave(answer: "Table | str") -> None:
     text = json.dumps(answer)
     if len(text) > MAX_BYTES:
         text = json.dumps(

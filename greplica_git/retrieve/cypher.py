@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 
-from greplica_git import codegraph, graph
+from greplica_git import codegraph
 from greplica_git.code.syntax import language_of
 from greplica_git.codegraph.callers import Callers, Code, word_of
-from greplica_git.graph import allowed, confined
+from greplica_git.graph import allowed, confined, projection
 from greplica_git.graph.building import CodeRows, End
 from greplica_git.schema.objects import digest
 from greplica_git.schema.results import Table
@@ -26,8 +26,8 @@ def query(ws: Workspace, cypher: str) -> Table:
     with ExitStack() as stack:
         with codegraph.read(ws, ws.tree) as code:
             made_from = digest(code.inputs or "", repr(code.file.skips()))
-            source = graph.CodeSource(made_from, partial(code_rows, ws, code))
-            path = stack.enter_context(graph.file(ws.store, source))
+            source = projection.CodeSource(made_from, cache(partial(code_rows, ws, code)))
+            path = stack.enter_context(projection.file(ws.store, source))
         return confined.run(path, checked)
 
 

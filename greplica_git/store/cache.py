@@ -13,6 +13,7 @@ PRAGMA synchronous = OFF;
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS parsed (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 """
+_PUT = "INSERT OR REPLACE INTO parsed VALUES (?, ?)"
 DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -20,13 +21,15 @@ class Cache:
     def __init__(self, file: Path | None) -> None:
         """With no file, or no folder for it yet, nothing is kept."""
         self._file = file
+        self._can_put = True
 
     def get(self, key: str) -> str | None:
         rows = self._execute("SELECT value FROM parsed WHERE key = ?", key)
         return rows[0][0] if rows else None
 
     def put(self, key: str, value: str) -> None:
-        self._execute("INSERT OR REPLACE INTO parsed VALUES (?, ?)", key, value)
+        if self._can_put:
+            self._execute(_PUT, key, value)
 
     @contextmanager
     def batch(self) -> Iterator[None]:
@@ -57,7 +60,11 @@ class Cache:
         except (sqlite3.Error, OSError) as error:
             if getattr(error, "sqlite_errorcode", None) in DAMAGED:
                 discard(self._file)
-            self._file = None
+                self._file = None
+            elif statement == _PUT and "_connection" in vars(self):
+                self._can_put = False  # Another process is writing, or the disk is full.
+            else:
+                self._file = None
             return []
 
 

@@ -1,10 +1,11 @@
 """The code graph on disk: one tree's files and symbols, and the links between them.
 
-It is brought to whichever tree is asked about, and only what differs is worked out again.
+When the tree changes, only what differs is worked out again.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from Stemmer import Stemmer
@@ -15,7 +16,7 @@ from greplica_git.store.index.tables import AMONG, among, under
 from greplica_git.store.store import Store
 from greplica_git.text.words import split_words
 
-LINKS = "links.sqlite"  # What each blob says, which is a `Cache`. The graph's lock covers it.
+LINKS = "links.sqlite"  # What each blob says, which is a `Cache`. Worktrees share it.
 _TABLES = """
 -- `family` is empty for a manifest, whose surface is its gist, and for tests with no grammar.
 CREATE TABLE files(n INTEGER PRIMARY KEY, path TEXT UNIQUE, blob TEXT, family TEXT);
@@ -78,7 +79,6 @@ def _spaced(name: str) -> str:
 class CodeFile:
     def __init__(self, file: kept.Kept) -> None:
         self.file, self._db = file, file.db
-        self._numbers: dict[str, int] = {}
 
     @property
     def inputs(self) -> str | None:
@@ -192,11 +192,9 @@ class CodeFile:
 
     # Writing
 
-    @contextmanager
-    def writing(self, inputs: str) -> Iterator[None]:
-        with self.file.writing(inputs):
-            self._numbers = dict(self._db.execute("SELECT path, n FROM files"))
-            yield
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return dict(self._db.execute("SELECT path, n FROM files"))
 
     def drop(self, path: str) -> None:
         self._clear(path, "surfaces", "symbols", "tests", "keys", "needs", "imports", "links")
@@ -247,14 +245,17 @@ class CodeFile:
 def discard(store: Store) -> None:
     """The next reader parses every file again."""
     kept.discard(store, "words")
-    with store.turn("code"):
-        for path in (store.folder / "code.stamp", *store.folder.glob(f"{LINKS}*")):
-            remove(path)
+    kept.discard(store, "code")
+    for path in store.folder.glob(f"{LINKS}*"):
+        remove(path)
 
 
 @contextmanager
-def opened(store: Store, method: str) -> Iterator[CodeFile]:
-    with kept.opened(store, "code", method, _TABLES) as file:
+def opened(
+    store: Store, method: str, inputs: str, update: Callable[[CodeFile], None]
+) -> Iterator[CodeFile]:
+    """As `kept.opened`."""
+    with kept.opened(store, "code", method, _TABLES, inputs, lambda f: update(CodeFile(f))) as file:
         yield CodeFile(file)
 
 

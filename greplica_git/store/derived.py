@@ -1,20 +1,22 @@
 """Keeping the index true to the files that it is derived from."""
 
-import json
 import logging
 import sqlite3
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from greplica_git.errors import GreplicaError, StoreBusy
+from greplica_git.errors import StoreBusy, Unwritable
 from greplica_git.files import remove
 from greplica_git.schema.objects import ACYCLIC, digest
-from greplica_git.store import index, inputs
+from greplica_git.store import index, inputs, ledger, stamps
 from greplica_git.store.index import cycles
 from greplica_git.store.index.tables import INDEXES, TABLES
 from greplica_git.store.mined import DamagedSegment, MinedLayer
+from greplica_git.store.stamps import Stamp
+from greplica_git.store.worktrees import Worktrees
 
 if TYPE_CHECKING:
     from greplica_git.store.replay import State
@@ -22,135 +24,157 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 # Raise the number when replay or the search index would make something else of the same files.
-LAYOUT = digest("6", TABLES, INDEXES)
+LAYOUT = digest("6", str(ledger.FORMAT), TABLES, INDEXES)
 _REBUILD_INPUT_BYTES = 4 << 20  # Past this much new input, a new file is the better deal.
-
-
-class Stamp:
-    """What a derived file was made from, and how it looked on disk afterwards.
-
-    A kill, a full disk or any outside change leaves the two apart, so a damaged file is made
-    again and never opened.
-    """
-
-    def __init__(self, path: Path, of: Path, layout: str) -> None:
-        self._path, self._of, self._layout = path, of, layout
-
-    def inputs(self) -> str | None:
-        """None unless the file is as it was written, in this version's layout."""
-        try:
-            *looks, inputs = json.loads(self._path.read_bytes())
-            return str(inputs) if looks == self._looks() else None
-        except (FileNotFoundError, ValueError, TypeError):
-            return None
-
-    def put(self, inputs: str) -> None:
-        self._path.write_text(json.dumps([*self._looks(), inputs]))
-
-    def remove(self) -> None:
-        remove(self._path)
-
-    def _looks(self) -> list[object]:
-        stat = self._of.stat()
-        return [self._layout, stat.st_size, stat.st_mtime_ns]
+_Listing = dict[str, inputs.Input]
 
 
 class IndexFile:
-    """Every method needs the index's lock, and only `refresh` needs it alone."""
+    """A worktree reads any worktree's index that has its very inputs, and writes only its own.
 
-    def __init__(self, folder: Path, look: Callable[[], inputs.Inputs]) -> None:
-        self._path = folder / "index.sqlite"
-        self._stamp = Stamp(folder / "stamp", self._path, LAYOUT)
-        self._folder = folder
-        self._look = look
+    Every method needs the index's lock. `refresh` and `drop_unused` need it alone.
+    """
+
+    def __init__(
+        self, folder: Path, worktrees: Worktrees, look: Callable[[], inputs.Inputs]
+    ) -> None:
+        self._folder, self._worktrees, self._look = folder, worktrees, look
+        self._own = _stamp(worktrees.own)
+        self._source: Path | sqlite3.Connection = self._own.file  # The latter is in memory.
+        self._signature = ""  # Of the source.
 
     def is_current(self) -> bool:
-        return self._stamp.inputs() == self._look().signature()
+        return self._choose(self._look().signature())
 
     @contextmanager
     def open(self) -> Iterator[index.Index]:
-        with closing(index.connect(self._path, read_only=True)) as db:
-            yield index.Index(db, self._stamp.inputs() or "")
+        """Open the index that `is_current` found or `refresh` made."""
+        if isinstance(self._source, Path):
+            with closing(index.connect(self._source, read_only=True)) as db:
+                yield index.Index(db, self._signature)
+        else:
+            yield index.Index(self._source, self._signature)
 
-    def refresh(self, *, may_rebuild: bool, force: bool = False) -> None:
+    def refresh(self, *, may_rebuild: bool, force: bool = False, or_in_memory: bool) -> None:
+        """Without `or_in_memory`, an index that cannot be written raises `Unwritable`."""
         try:
-            self._refresh(may_rebuild, force)
+            self._refresh(may_rebuild, force, or_in_memory)
         except DamagedSegment as error:
             log.warning("%s", error)
             MinedLayer(self._folder / "mined").discard()
-            self._refresh(may_rebuild, force)
+            self._refresh(may_rebuild, force, or_in_memory)
 
-    def _refresh(self, may_rebuild: bool, force: bool) -> None:
+    def has_room(self) -> bool:
+        files = (stamp.file for stamp in (self._own, *self._others()) if stamp.file.exists())
+        return all(map(stamps.has_room, files))
+
+    def drop_unused(self) -> None:
+        """Delete every worktree's index but the one that was last read."""
+        for stamp in (self._own, *self._others()):
+            if stamp.file != self._source:
+                stamp.remove()
+                remove(stamp.file)
+
+    def _others(self) -> list[Stamp]:
+        return [*map(_stamp, self._worktrees.others())]
+
+    def _choose(self, signature: str) -> bool:
+        """Read from an index of these inputs, if there is one."""
+        if signature == self._signature and not isinstance(self._source, Path):
+            return True
+        if self._own.inputs() == signature:
+            found: Stamp | None = self._own
+        else:
+            found = next((one for one in self._others() if one.inputs() == signature), None)
+        if found:
+            self._source, self._signature = found.file, signature
+        return bool(found)
+
+    def _refresh(self, may_rebuild: bool, force: bool, or_in_memory: bool) -> None:
         found = self._look()
         signature = found.signature()
-        stamped = None if force else self._stamp.inputs()
-        if stamped == signature:
+        if not force and self._choose(signature):
             return
         listing = found.listing()
         if self._look().signature() != signature:
             signature = ""  # Git is moving shared files, so the next command must look again.
-        state = None if stamped is None else self._catch_up(listing)
-        if state is None and not may_rebuild:
-            raise StoreBusy("the index needs rebuilding; run `greplica graph rebuild`")
-        state = state or self._rebuild(listing)
-        self._stamp.put(signature)
-        _report_rivals(state)
+        update = _Update(listing, may_rebuild)
+        sound = [] if force else [self._own] * bool(self._own.inputs())
+        sound += [] if force else stamps.newest_first(self._others())
+        if not (base := next(filter(update.can_start_from, sound), None)):
+            update.check_may_rebuild()
+        try:
+            stamps.update_on_disk(self._own, base, signature, update.fill)
+            self._source = self._own.file
+        except Unwritable:
+            if not or_in_memory:
+                raise
+            self._source = stamps.update_in_memory(base, update.fill)
+            weakref.finalize(self, self._source.close)
+        self._signature = signature
+        self._worktrees.sweep()
+        self._report(update.state)
+
+    def _report(self, state: "State") -> None:
+        """Warn of the conflicts that the new inputs have brought."""
+        from greplica_git.store.facts import family
+
+        active = {id for id, node in state.nodes.items() if node.status == "active"}
+        for id in sorted(id for id in active if family(id) != id and family(id) in active):
+            log.warning(
+                "the id %s was given to two different objects; the later one is kept as %s. "
+                "Retire or supersede one of them",
+                family(id),
+                id,
+            )
         if any(link.written and link.edge["kind"] in ACYCLIC for link in state.links):
             with self.open() as opened:
                 for cycle in opened.cycles():
                     log.warning("%s; %s", *cycles.described(cycle))
 
-    def _catch_up(self, listing: dict[str, inputs.Input]) -> "State | None":
-        """Apply the files that came, changed or went. None if that takes a rebuild."""
+
+class _Update:
+    """Brings an index to the inputs in `listing`."""
+
+    state: "State"  # The objects that `fill` replayed.
+
+    def __init__(self, listing: _Listing, may_rebuild: bool) -> None:
+        self._listing, self._may_rebuild = listing, may_rebuild
+
+    def can_start_from(self, stamp: Stamp) -> bool:
+        """Whether that index can catch up. If so, the files that it lacks are read."""
         from greplica_git.store import facts
         from greplica_git.store.index import writing
 
-        with closing(index.connect(self._path, read_only=True)) as db:
+        with closing(index.connect(stamp.file, read_only=True)) as db:
             known = writing.applied(db)
-        gone = known.keys() - listing.keys()
-        changed = {k: found for k, found in listing.items() if found.stamp != known.get(k, "-")[0]}
+        gone = known.keys() - self._listing.keys()
+        changed = {k: new for k, new in self._listing.items() if new.stamp != known.get(k, "-")[0]}
         if (
             any(key.startswith("mined/") for key in gone | (changed.keys() & known.keys()))
             or sum(changed[key].size for key in changed.keys() - known) > _REBUILD_INPUT_BYTES
         ):
-            return None
-        read = {
+            return False
+        self._gone = gone
+        self._read = {
             key: (new.stamp, *facts.read(key, new, known[key][1] if key in known else None))
             for key, new in changed.items()
         }
-        with self._writing() as db:
-            return writing.update(db, gone, read)
+        return True
 
-    def _rebuild(self, listing: dict[str, inputs.Input]) -> "State":
+    def check_may_rebuild(self) -> None:
+        if not self._may_rebuild:
+            raise StoreBusy("the index needs rebuilding; run `greplica graph rebuild`")
+
+    def fill(self, db: sqlite3.Connection, is_empty: bool) -> None:
         from greplica_git.store.index import writing
 
-        self._stamp.remove()
-        remove(self._path)
-        with self._writing() as db:
-            return writing.build(db, listing)
-
-    @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        self._stamp.remove()
-        try:
-            with closing(index.connect(self._path, read_only=False)) as db:
-                yield db
-                db.commit()
-        except sqlite3.OperationalError as error:
-            raise GreplicaError(
-                f"cannot write the index in {self._folder} ({error}); free some space or fix "
-                "its permissions, and the next command rebuilds it"
-            ) from error
+        if is_empty:
+            self.check_may_rebuild()
+            self.state = writing.build(db, self._listing)
+        else:
+            self.state = writing.update(db, self._gone, self._read)
 
 
-def _report_rivals(state: "State") -> None:
-    from greplica_git.store.facts import family
-
-    active = {id for id, node in state.nodes.items() if node.status == "active"}
-    for id in sorted(id for id in active if family(id) != id and family(id) in active):
-        log.warning(
-            "the id %s was given to two different objects; the later one is kept as %s. "
-            "Retire or supersede one of them",
-            family(id),
-            id,
-        )
+def _stamp(folder: Path) -> Stamp:
+    return Stamp(folder / "stamp", folder / "index.sqlite", LAYOUT)

@@ -7,6 +7,7 @@ those objects replayed, and the order in which files arrive cannot matter.
 import re
 import zlib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple, cast
 
 from greplica_git.schema.objects import (
@@ -60,6 +61,7 @@ class Record(NamedTuple):
     entry: LogEntry | None = None
     segment: Segment | None = None
     lines: tuple[dict[str, Runs], dict[str, Fix]] | None = None  # With the fixes.
+    fault: str | None = None  # Why a ledger file could not be read.
 
 
 def family(id: str) -> str:
@@ -82,8 +84,18 @@ def read(key: str, found: inputs.Input, known_checksum: int | None) -> tuple[int
         segment = read_segment(path)
         entry = _entry(segment["id"], segment["proposal"]) | {"layer": "mined"}
         return 0, Record([*_of_segment(MINED + name, segment)], entry, segment, read_lines(path))
+    try:
+        return _read_written(area, path, found.standing, known_checksum)
+    except ledger.Unreadable as error:
+        return -1, Record([], fault=redacted(str(error)))  # No content has that checksum.
+
+
+def _read_written(
+    area: str, path: Path, standing: inputs.Standing, known_checksum: int | None
+) -> tuple[int, Record | None]:
+    """Read a ledger file, or an audit's record."""
     data = ledger.load(path)
-    checksum = zlib.crc32(data, len(found.standing))
+    checksum = zlib.crc32(data, len(standing))
     if checksum == known_checksum:
         return checksum, None
     if area == "audits":
@@ -101,7 +113,7 @@ def read(key: str, found: inputs.Input, known_checksum: int | None) -> tuple[int
     for baseline in baselines_of(commit):
         if "text" in baseline:
             baseline["text"] = redacted(baseline["text"])
-    commit = _as_it_stands(commit, found.standing)
+    commit = _as_it_stands(commit, standing)
     facts = [fact._replace(body=redacted(fact.body)) for fact in _of_commit(commit)]
     return checksum, Record(facts, entry)
 

@@ -26,16 +26,20 @@ class Input(NamedTuple):
 
 
 class Inputs:
-    """One look at the folders."""
+    """One look at the folders. `audit` is the file of this worktree's findings."""
 
-    def __init__(self, repo: Repo, folder: Path, reaches: Reaches) -> None:
+    def __init__(self, repo: Repo, folder: Path, reaches: Reaches, audit: Path) -> None:
         self._mined = MinedLayer(folder / "mined").files()
         self._folders = {
             "ledger": folder / "ledger",
             "shared": inside(repo.root, ledger.SHARED_FOLDER),
-            "audits": folder / "audits",
         }
         self._files = {area: ledger.listing(path) for area, path in self._folders.items()}
+        self._folders["audits"] = audit.parent
+        try:
+            self._files["audits"] = {audit.name: audit.stat()}
+        except (FileNotFoundError, NotADirectoryError):
+            self._files["audits"] = {}
         self.reach: Reach = reaches.of(
             Listed(self._files["ledger"], self._files["shared"], self._mined)
         )

@@ -1,28 +1,26 @@
-"""A file that holds what one tree's code gives, and is brought to whichever tree is asked about."""
+"""A database of what one tree's code gives. Each worktree has its own."""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from greplica_git.errors import GreplicaError, StoreBusy
+from greplica_git.errors import GreplicaError, Unwritable
 from greplica_git.files import remove
 from greplica_git.schema.objects import digest
-from greplica_git.store import index
-from greplica_git.store.derived import Stamp
+from greplica_git.store import index, stamps
 from greplica_git.store.skips import Skip
+from greplica_git.store.stamps import Stamp
 from greplica_git.store.store import Store
 
 _SKIPS = "CREATE TABLE skips(kind, path, version, step, reason, build, PRIMARY KEY (path, step));"
 
 
 class Kept:
-    """`inputs` stands for the tree that it holds. Only `writing` may change it."""
+    """`inputs` stands for the tree that it holds."""
 
-    def __init__(
-        self, db: sqlite3.Connection, stamp: Stamp | None, method: str, inputs: str | None
-    ) -> None:
-        self.db, self._stamp, self._method, self.inputs = db, stamp, method, inputs
+    def __init__(self, db: sqlite3.Connection, inputs: str | None) -> None:
+        self.db, self.inputs = db, inputs
 
     def skips(self) -> list[Skip]:
         """Return the files that it lacks, in whole or in part, because reading them failed."""
@@ -40,73 +38,73 @@ class Kept:
         rows = [skip for skip in met if skip.step in steps]
         self.db.executemany("INSERT OR REPLACE INTO skips VALUES (?, ?, ?, ?, ?, ?)", rows)
 
-    @contextmanager
-    def writing(self, inputs: str) -> Iterator[None]:
-        if self._stamp:
-            self._stamp.remove()
-        try:
-            yield
-            self.db.commit()
-        except sqlite3.OperationalError as error:
-            raise GreplicaError(
-                f"cannot write the code's index ({error}); free some space, and try again"
-            ) from error
-        self.inputs = inputs
-        if self._stamp:
-            self._stamp.put(self._method + inputs)
-
 
 @contextmanager
-def opened(store: Store, name: str, method: str, tables: str) -> Iterator[Kept]:
-    """The file, which nobody else opens meanwhile. `method` is how its content is worked out."""
-    (path, stamp), method = _files(store, name, tables), digest(method)
+def opened(
+    store: Store, name: str, method: str, tables: str, inputs: str, update: Callable[[Kept], None]
+) -> Iterator[Kept]:
+    """The database of the tree `inputs`. Nobody else opens this worktree's meanwhile.
 
-    def held() -> str | None:
-        found = stamp.inputs()
-        return found.removeprefix(method) if found and found.startswith(method) else None
+    `method` is how its content is worked out. If it is behind, `update` brings it to that tree. A
+    worktree that has none starts from a copy of another's.
+    """
+    folder, method = store.worktrees.own, digest(method)
+    own, wanted = _stamp(folder, name, tables), method + inputs
+
+    def fill(db: sqlite3.Connection, is_empty: bool) -> None:
+        if is_empty:
+            db.executescript(f"BEGIN; {tables} {_SKIPS}")
+        update(Kept(db, inputs))
+
+    def base() -> Stamp | None:
+        others = stamps.newest_first(_stamp(f, name, tables) for f in store.worktrees.others())
+        others.sort(key=lambda stamp: stamp.inputs() != wanted)
+        return next(
+            (one for one in (own, *others) if (one.inputs() or "").startswith(method)), None
+        )
 
     with ExitStack() as stack:
         try:
-            stack.enter_context(store.turn(name))
-            inputs = held()
-            if inputs is None:
-                remove(path)
-            path.open("ab").close()
-            db = stack.enter_context(closing(index.connect(path, read_only=False)))
-            db.execute("PRAGMA synchronous = NORMAL")
-            kept: Stamp | None = stamp
-        except (GreplicaError, OSError) as error:
-            if isinstance(error, StoreBusy):
-                raise
-            # A store that cannot be written, as in an agent's sandbox, still answers.
-            db, kept = stack.enter_context(closing(sqlite3.connect(":memory:"))), None
-            if inputs := held():
-                with closing(index.connect(path, read_only=True)) as stored:
-                    stored.backup(db)
-        if inputs is None:
-            db.executescript(f"BEGIN; {tables} {_SKIPS}")
-        yield Kept(db, kept, method, inputs)
+            stack.enter_context(store.turn(name, folder=folder))
+            db = index.connect(own.file, read_only=True) if own.inputs() == wanted else None
+            if db and Kept(db, inputs).to_retry():
+                db.close()
+                db = None
+            if not db:
+                stamps.update_on_disk(own, base(), wanted, fill)
+                store.sweep()
+                db = index.connect(own.file, read_only=True)
+        except Unwritable:  # A full disk, or an agent's sandbox, still gets its answer.
+            db = stamps.update_in_memory(base(), fill)
+        yield Kept(stack.enter_context(closing(db)), inputs)
 
 
 @contextmanager
 def as_it_was(store: Store, name: str, tables: str) -> Iterator[Kept | None]:
-    """Of the tree that was last read, by whatever method, for a hint that is worth no wait."""
-    path, stamp = _files(store, name, tables)
+    """Of the tree that was last read, by whatever method, for a hint that is worth no wait.
+
+    A worktree that has none yet gets another's.
+    """
+    stamp = _stamp(store.worktrees.own, name, tables)
+    if not stamp.inputs():
+        others = stamps.newest_first(_stamp(f, name, tables) for f in store.worktrees.others())
+        stamp = next(iter(others), stamp)
     with ExitStack() as stack:
         file = None
         with suppress(GreplicaError, OSError):
-            stack.enter_context(store.impatient().turn(name, shared=True))
+            stack.enter_context(store.impatient().turn(name, shared=True, folder=stamp.file.parent))
             if stamp.inputs():
-                db = stack.enter_context(closing(index.connect(path, read_only=True)))
-                file = Kept(db, None, "", None)
+                db = stack.enter_context(closing(index.connect(stamp.file, read_only=True)))
+                file = Kept(db, None)
         yield file
 
 
-def _files(store: Store, name: str, tables: str) -> tuple[Path, Stamp]:
-    path = store.folder / f"{name}.sqlite"
-    return path, Stamp(store.folder / f"{name}.stamp", path, digest(tables, _SKIPS))
-
-
 def discard(store: Store, name: str) -> None:
-    with store.turn(name):
-        remove(store.folder / f"{name}.stamp")
+    """Have it made anew. Every worktree's goes, since one would be copied from another."""
+    for folder in (store.worktrees.own, *store.worktrees.others()):
+        with store.turn(name, folder=folder):
+            remove(folder / f"{name}.stamp")
+
+
+def _stamp(folder: Path, name: str, tables: str) -> Stamp:
+    return Stamp(folder / f"{name}.stamp", folder / f"{name}.sqlite", digest(tables, _SKIPS))

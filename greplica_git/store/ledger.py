@@ -14,6 +14,10 @@ SHARED_FOLDER = ".greplica/ledger"
 MAX_BYTES = 64 << 20
 
 
+class Unreadable(GreplicaError):
+    """A ledger file is damaged, or is of a later format."""
+
+
 def seal(content: Json, after: str | None) -> MemoryCommit:
     """Give content its format, time and id.
 
@@ -87,7 +91,7 @@ def decode(path: Path, data: bytes, *, trusted: bool) -> MemoryCommit:
         if not isinstance(commit, dict) or type(commit.get("format")) is not int:
             raise ValueError("it has no format number")
         if commit["format"] > FORMAT:
-            raise GreplicaError(
+            raise Unreadable(
                 f"{path} has format {commit['format']}, and this version reads up to {FORMAT}; "
                 "upgrade greplica-git"
             )
@@ -102,8 +106,8 @@ def decode(path: Path, data: bytes, *, trusted: bool) -> MemoryCommit:
     return cast(MemoryCommit, commit)
 
 
-def _damaged(path: Path, cause: str) -> GreplicaError:
-    return GreplicaError(
+def _damaged(path: Path, cause: str) -> Unreadable:
+    return Unreadable(
         f"the ledger file {path} is damaged ({cause}); restore it from git or a backup, "
         "or move it out of that folder to go on without it"
     )

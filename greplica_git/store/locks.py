@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from greplica_git.errors import GreplicaError, StoreBusy
+from greplica_git.errors import StoreBusy, Unwritable
 
 _STEP = 0.1  # SQLite's own wait cannot be interrupted, so it is kept short.
 _SHARED = "BEGIN; SELECT count(*) FROM sqlite_master"
@@ -43,5 +43,5 @@ def _attempt(path: Path, script: str, wait: float) -> sqlite3.Connection | None:
             db.close()
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
             return None
-        raise GreplicaError(f"cannot open {path} ({error}); make {path.parent} writable") from error
+        raise Unwritable(f"cannot open {path} ({error}); make {path.parent} writable") from error
     return db

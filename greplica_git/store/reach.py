@@ -46,6 +46,7 @@ class Reaches:
         self._answer = folder / "reach" / f"{worktree}.json"
         self._learnt = folder / "reach" / "ledger.json"
         self.copies = folder / "reach" / worktree  # The shared files that a sparse checkout lacks.
+        self._is_complete = True  # Whether every ledger file could be read.
 
     def of(self, listed: Listed) -> Reach:
         sparse = trees.is_sparse(self._repo)
@@ -60,7 +61,7 @@ class Reaches:
             return Reach(**saved["reach"])
         reach, follows_head = self._work_out(listed, head) if head else (Reach(), True)
         answer = {"key": key, "head": head if follows_head or sparse else None}
-        if self._folder.exists():
+        if self._folder.exists() and self._is_complete:
             _save(self._answer, answer | {"reach": reach._asdict()})
         return reach
 
@@ -116,9 +117,13 @@ class Reaches:
         origins = learnt.setdefault("repairs", {})
         for name in names - origins.keys():
             path = self._folder / "ledger" / name
-            commit = ledger.decode(path, ledger.load(path), trusted=True)
+            try:
+                commit = ledger.decode(path, ledger.load(path), trusted=True)
+            except ledger.Unreadable:  # The index reports it.
+                self._is_complete = False
+                continue
             origins[name] = repairs(commit) and [commit.get("branch"), commit.get("commit", "")]
-        return {name: origins[name] for name in names if origins[name]}
+        return {name: origins[name] for name in names if origins.get(name)}
 
     def _copy_left_out(self) -> tuple[list[str], list[str]]:
         """The shared files that only git's index has: those now in `copies`, and the others."""

@@ -12,7 +12,7 @@ from greplica_git.schema.objects import (
     Status,
     goes_with_claim,
 )
-from greplica_git.store.facts import AUDIT, LEDGER, MINED, Fact, family, rival_id
+from greplica_git.store.facts import LEDGER, MINED, Fact, family, rival_id
 
 # What is not accepted replaces nothing.
 _UNACCEPTED = ("pending", "rejected")
@@ -35,7 +35,6 @@ class Node:
 class Link(NamedTuple):
     edge: Edge
     written: str  # The last record of the ledger that has it, if any does.
-    worktree: str  # For needs_review, the worktree whose audit found it.
 
 
 class State(NamedTuple):
@@ -73,10 +72,9 @@ def replay(facts: Iterable[Fact]) -> State:
             if fact.subject in mined and not nodes[fact.subject].value["authored"]:
                 nodes[fact.subject].become("set_aside")
         elif not _outdated(fact, mined) and (edge := _edge(nodes, fact)):
-            worktree = fact.record[1:] if fact.layer == AUDIT else ""
-            key = (edge["id"], edge["kind"], edge["from_id"], edge["to_id"], worktree)
+            key = (edge["id"], edge["kind"], edge["from_id"], edge["to_id"])
             first = links[key].edge if key in links else edge
-            links[key] = Link(first, fact.record if fact.layer == LEDGER else "", worktree)
+            links[key] = Link(first, fact.record if fact.layer == LEDGER else "")
     _settle(nodes, links.values())
     return State(nodes, list(links.values()))
 

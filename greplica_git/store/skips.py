@@ -222,5 +222,5 @@ def _cause(error: Exception) -> str:
 
     text = str(error)[: 10 * _MAX_MESSAGE].encode(errors="replace").decode()
     message = shorten(redact(text), _MAX_MESSAGE)
-    place = background.raised_at(error)
+    place = "".join(background.stack_of(error)[-1:])
     return type(error).__name__ + (f" at {place}" if place else "") + (message and f": {message}")

@@ -1,24 +1,31 @@
 """The store of one repository, as one worktree sees it."""
 
 import logging
+import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from pathlib import Path
 
+from greplica_git import background
 from greplica_git.errors import GreplicaError
 from greplica_git.files import inside, remove, write_whole
 from greplica_git.git import trees
 from greplica_git.git.repo import Repo
-from greplica_git.schema.objects import Edge, MemoryCommit, digest
+from greplica_git.schema.objects import Edge, MemoryCommit
 from greplica_git.store import inputs, ledger, locks
 from greplica_git.store.derived import IndexFile
 from greplica_git.store.index import Index
 from greplica_git.store.reach import Reaches
+from greplica_git.store.worktrees import Worktrees
 
 log = logging.getLogger(__name__)
 
 # Even a caller that will not wait lets a short write finish.
 _BLINK = 0.15
 _INDEX_LOCK = "graph"  # A watcher or a server of any release takes it by this name.
+# Hooks, and the jobs that they start to keep their answers current, go on without a ledger file
+# that cannot be read. They have nobody to tell, and they add nothing to the ledger.
+_LENIENT_JOBS = ("hook", "git ingest", "graph context")
 
 
 class Store:
@@ -26,10 +33,12 @@ class Store:
 
     def __init__(self, repo: Repo, wait: float) -> None:
         self.folder = repo.common_dir / "greplica"
-        self.worktree = digest("" if repo.git_dir == repo.common_dir else repo.git_dir.name)
+        self.worktrees = Worktrees(repo, self.folder)
+        self.worktree = self.worktrees.key
+        self._audit = self.folder / "audits" / f"{self.worktree}.json"
         self._repo, self._root = repo, repo.root
         self._wait, self._warned, self._writing = wait, False, False
-        self._index = IndexFile(self.folder, self.look)
+        self._index = IndexFile(self.folder, self.worktrees, self.look)
         self._reaches = Reaches(repo, self.folder, self.worktree)
 
     @property
@@ -47,7 +56,7 @@ class Store:
 
     def look(self) -> inputs.Inputs:
         """The stored files that hold in this checkout now."""
-        found = inputs.Inputs(self._repo, self.folder, self._reaches)
+        found = inputs.Inputs(self._repo, self.folder, self._reaches, self._audit)
         if found.reach.unavailable and not self._warned:
             self._warned = True
             log.warning(
@@ -56,9 +65,15 @@ class Store:
             )
         return found
 
-    def turn(self, name: str, *, shared: bool = False) -> AbstractContextManager[None]:
-        """Hold a named lock against other processes and threads."""
-        return locks.held(self.folder / f"{name}.lock", max(self._wait, _BLINK), shared=shared)
+    def turn(
+        self, name: str, *, shared: bool = False, folder: Path | None = None
+    ) -> AbstractContextManager[None]:
+        """Hold a named lock against other processes and threads.
+
+        With a worktree's `folder`, the lock is of that worktree alone.
+        """
+        path = (folder or self.folder) / f"{name}.lock"
+        return locks.held(path, max(self._wait, _BLINK), shared=shared)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -78,8 +93,15 @@ class Store:
             if rebuild or not self._index.is_current():
                 stack.close()
                 stack.enter_context(self.turn(_INDEX_LOCK))
-                self._index.refresh(may_rebuild=self.may_wait, force=rebuild)
-            yield stack.enter_context(self._index.open())
+                self._index.refresh(
+                    may_rebuild=self.may_wait, force=rebuild, or_in_memory=not rebuild
+                )
+                if rebuild:
+                    self._index.drop_unused()
+            index = stack.enter_context(self._index.open())
+            if background.job() not in _LENIENT_JOBS and (faults := index.ledger_faults()):
+                raise ledger.Unreadable(faults[0])
+            yield index
 
     def append(self, commit: MemoryCommit, *, share: bool) -> None:
         """Store a memory commit, whole or not at all."""
@@ -104,34 +126,58 @@ class Store:
         file = folder / self.worktree
         return file.read_text("ascii", errors="replace") if file.exists() else ""
 
+    def followed_anywhere(self) -> str:
+        """Return the HEAD of the latest ingest in any worktree, or nothing."""
+        with suppress(OSError, ValueError):
+            latest = max((self.folder / "follow").glob("[!.]*"), key=os.path.getmtime)
+            return latest.read_text("ascii", errors="replace")
+        return ""
+
     def follow(self, head: str) -> None:
         if head != self.followed():
             write_whole(self.folder / "follow" / self.worktree, head.encode())
 
     def drop_graph(self) -> None:
-        """Delete the graph's file, which would keep its words until someone next read it."""
-        with self.turn("projection"):
-            for path in self.folder.glob("graph.kuzu*"):
-                remove(path)
+        """Delete each worktree's graph and outdated index, which would keep their words."""
+        for folder in (self.worktrees.own, *self.worktrees.others()):
+            with self.turn("projection", folder=folder):
+                for path in folder.glob("graph.kuzu*"):
+                    remove(path)
+        with self.turn(_INDEX_LOCK):
+            self._index.drop_unused()
+
+    def sweep(self) -> None:
+        """Delete what was kept for removed worktrees, unless that would take a wait."""
+        if self.worktrees.litter():
+            with suppress(GreplicaError), self.impatient().turn(_INDEX_LOCK):
+                self.worktrees.sweep()
+
+    def has_room(self) -> bool:
+        """Whether the disk has room to update the index."""
+        return self._index.has_room()
 
     def findings(self) -> list[Edge]:
         """The `needs_review` edges that this worktree's audits recorded."""
-        path = self.folder / "audits" / f"{self.worktree}.json"
-        return inputs.findings(path.read_bytes()) if path.exists() else []
+        try:
+            return inputs.findings(self._audit.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            return []
 
     def record_findings(self, edges: list[Edge]) -> None:
         """Replace this worktree's `needs_review` edges."""
         edges = sorted(edges, key=lambda edge: edge["id"])
         if edges != self.findings():
-            path = self.folder / "audits" / f"{self.worktree}.json"
             with self.turn(_INDEX_LOCK):
-                write_whole(path, inputs.encode_findings(edges))
+                if edges:
+                    write_whole(self._audit, inputs.encode_findings(edges))
+                else:
+                    remove(self._audit)  # So that this worktree can read another's index again.
             self._catch_up()
 
     def _catch_up(self) -> None:
         """Update the index now, to spare the next reader. What was written is safe either way."""
         try:
             with self.turn(_INDEX_LOCK):
-                self._index.refresh(may_rebuild=self.may_wait)
+                self._index.refresh(may_rebuild=self.may_wait, or_in_memory=False)
         except (GreplicaError, OSError) as error:
             log.warning("stored, but not yet in the index: %s", error)

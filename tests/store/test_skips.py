@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from greplica_git import GreplicaError, StoreBusy, background, doctor
+from greplica_git import StoreBusy, background, doctor
 from greplica_git.atlas import sources
 from greplica_git.audit import documents
 from greplica_git.code import cases, syntax, tree
@@ -180,7 +180,7 @@ def test_a_file_that_cannot_be_opened(project, repo, memory):
 )
 def test_a_fault_of_the_environment_is_no_skip(project, repo, memory, error):
     repo.write({"bad.py": BAD})
-    with failing(Code, "links", error), pytest.raises((OSError, GreplicaError)):
+    with failing(Code, "links", error), pytest.raises(type(error)):
         callers(memory)
     assert skips.Skips(memory._repo).recorded() == []
     assert callers(memory) == ["app.py", "bad.py"]

@@ -33,15 +33,23 @@ class Index:
     def cycles(self) -> list[Cycle]:
         return cycles.find(self._db)
 
+    def ledger_faults(self) -> list[str]:
+        """Return why each ledger file that it lacks could not be read."""
+        query = "SELECT fault FROM inputs WHERE fault NOTNULL ORDER BY fault"
+        return [fault for (fault,) in self._db.execute(query)]
+
     def latest_time(self) -> str | None:
         """That of the ledger's last memory commit."""
         time: str | None = self._db.execute("SELECT max(time) FROM inputs").fetchone()[0]
         return time
 
 
-def connect(path: Path, *, read_only: bool) -> sqlite3.Connection:
-    uri = f"{path.as_uri()}?mode={'ro' if read_only else 'rwc'}"
+def connect(path: Path | None, *, read_only: bool) -> sqlite3.Connection:
+    """Open a derived database. With no path, it is in memory."""
+    uri = f"{path.as_uri()}?mode={'ro' if read_only else 'rwc'}" if path else ":memory:"
     db = sqlite3.connect(uri, uri=True, check_same_thread=read_only)
+    if read_only or not path:
+        db.execute("PRAGMA temp_store = MEMORY")  # A large sort must not need room on the disk.
     if not read_only:
         db.execute("PRAGMA journal_mode = OFF")  # A write that is cut short leads to a rebuild.
         db.execute("PRAGMA cache_size = -64000")

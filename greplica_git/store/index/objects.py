@@ -145,11 +145,10 @@ class Objects:
         wanted = list(ids)
         return {id for (id,) in self._db.execute(query, [among(wanted)])} if wanted else set()
 
-    def everything(self, worktree: str) -> Everything:
-        """With the `needs_review` edges of this worktree alone."""
+    def everything(self) -> Everything:
         return Everything(
             self._db.execute("SELECT type, status, value FROM objects").fetchall(),
-            self._db.execute(f"{_EDGES} WHERE worktree IN ('', ?)", [worktree]).fetchall(),
+            self._db.execute(_EDGES).fetchall(),
             dict(
                 self._db.execute(
                     f"SELECT id, datetime(time, 'unixepoch') FROM commits WHERE {DATED}"

@@ -7,8 +7,10 @@ _WORDS = "tokenize='porter unicode61'"
 
 TABLES = f"""
 -- The files that are applied, and what each says. Only `writing` reads the facts.
+-- A ledger file that could not be read has a `fault`, and no facts.
 CREATE TABLE inputs(
-    n INTEGER PRIMARY KEY, key TEXT UNIQUE, stamp TEXT, checksum INTEGER, time TEXT, entry TEXT
+    n INTEGER PRIMARY KEY, key TEXT UNIQUE, stamp TEXT, checksum INTEGER, time TEXT, entry TEXT,
+    fault TEXT
 );
 CREATE TABLE facts(
     input INTEGER, record TEXT, position INTEGER, kind TEXT, subject TEXT, other TEXT,
@@ -21,10 +23,10 @@ CREATE TABLE objects(
     kind TEXT, origin TEXT, authored INTEGER, ruled INTEGER, value TEXT
 );
 CREATE VIRTUAL TABLE object_words USING fts5(text, names, {_WORDS});
--- `written` is the last ledger record that has the edge, and `worktree` the one that was audited.
+-- `written` is the last ledger record that has the edge.
 CREATE TABLE edges(
     id TEXT, kind TEXT, from_id TEXT, from_type TEXT, to_id TEXT, to_type TEXT, metadata TEXT,
-    written TEXT, worktree TEXT
+    written TEXT
 );
 -- Where each active claim's last placement has a baseline.
 CREATE TABLE anchors(
@@ -53,6 +55,7 @@ CREATE TABLE fixes(
 """
 # A new file gets these after its rows, which is several times faster.
 INDEXES = """
+CREATE INDEX faults ON inputs(fault) WHERE fault NOTNULL;
 CREATE INDEX facts_by_input ON facts(input);
 CREATE INDEX facts_by_subject ON facts(subject);
 CREATE INDEX facts_by_other ON facts(other) WHERE other != '';

@@ -89,9 +89,8 @@ def _learn(
     if record.lines:
         _add_lines(bulk.wait(), *record.lines)
     time = record.entry.get("time") if record.entry else None
-    bulk.add(
-        "inputs", [(number, key, stamp, checksum, time, record.entry and _encode(record.entry))]
-    )
+    entry = record.entry and _encode(record.entry)
+    bulk.add("inputs", [(number, key, stamp, checksum, time, entry, record.fault)])
     bulk.add("facts", ((number, *fact[:-1], _encode(fact.body)) for fact in record.facts))
     return record.facts
 
@@ -146,8 +145,8 @@ def _insert(bulk: Bulk, state: State, first: int) -> None:
     bulk.add("objects", (_object_row(number, node) for number, node in enumerate(nodes, first)))
     ends = itemgetter("id", "kind", "from_id", "from_type", "to_id", "to_type")
     edges = (
-        (*ends(edge), _encode(edge["metadata"]) if edge.get("metadata") else None, *rest)
-        for edge, *rest in state.links
+        (*ends(edge), _encode(edge["metadata"]) if edge.get("metadata") else None, written)
+        for edge, written in state.links
     )
     bulk.add("edges", edges)
     bulk.add("anchors", _anchor_rows(node.value for node in nodes if node.type == "claim"))

@@ -1,0 +1,119 @@
+"""A worktree's graph file.
+
+It is never updated. A reader that finds it behind builds a new file and renames that into place,
+so no write waits for it.
+"""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from greplica_git.errors import GreplicaError, StoreBusy, Unwritable
+from greplica_git.files import remove, replace
+from greplica_git.graph import engine, tables
+from greplica_git.graph.building import CodeRows, build
+from greplica_git.schema.objects import digest
+from greplica_git.store.derived import LAYOUT
+from greplica_git.store.stamps import Stamp
+from greplica_git.store.store import Store
+
+_IN_MEMORY = "/dev/shm"  # Linux's folder for files that take no room on a disk.
+
+
+class CodeSource(NamedTuple):
+    """The code graph. Only a reader that needs it gives one, so only that reader waits for it."""
+
+    inputs: str
+    rows: Callable[[], CodeRows]
+
+
+@contextmanager
+def file(store: Store, code: CodeSource | None = None, *, rebuild: bool = False) -> Iterator[Path]:
+    """The graph's file, to be opened read-only."""
+    with store.read(rebuild=rebuild) as index:
+        inputs = None if rebuild else index.inputs
+    with ExitStack() as stack:
+        try:
+            path = stack.enter_context(_kept(store, inputs, code))
+        except (GreplicaError, OSError) as error:
+            if rebuild or isinstance(error, StoreBusy):
+                raise
+            path = stack.enter_context(_temporary(store, code, error))
+        yield path
+
+
+@contextmanager
+def _kept(store: Store, inputs: str | None, code: CodeSource | None) -> Iterator[Path]:
+    """The store's own file, made from `inputs` or later ones. Nobody replaces it meanwhile."""
+    folder = store.worktrees.own
+    own, scratch = _stamp(folder), folder / "graph.new"
+
+    def is_current(stamp: Stamp) -> bool:
+        of_index, _, of_code = (stamp.inputs() or "").rpartition(" ")
+        return bool(inputs) and of_index == inputs and (not code or of_code == code.inputs)
+
+    def made() -> tuple[Path, str]:
+        """A copy of another worktree's file if that is the same graph, or else a new one."""
+        for other in map(_stamp, store.worktrees.others()):
+            state, copy = other.state(), scratch / "copy"
+            if state and is_current(other) and other.copy_to(copy) and other.state() == state:
+                return copy, state[1]
+        built, of_index = _build(store, scratch, code)
+        return built, f"{of_index} {code.inputs if code else ''}"
+
+    with store.turn("projection", shared=True, folder=folder):
+        if is_current(own):
+            yield own.file
+            return
+    with store.turn("projection", folder=folder):
+        if not is_current(own):
+            try:
+                shutil.rmtree(scratch, ignore_errors=True)
+                scratch.mkdir()
+                path, made_from = made()
+                own.remove()
+                for log in folder.glob("graph.kuzu.*"):
+                    remove(log)  # Kuzu would replay another file's log over this one.
+                replace(path, own.file)
+                own.put(made_from)
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+        yield own.file
+
+
+@contextmanager
+def _temporary(store: Store, code: CodeSource | None, failure: Exception) -> Iterator[Path]:
+    """A file for this one answer, where the disk is full or an agent's sandbox forbids writing."""
+    for parent in (None, _IN_MEMORY) if os.path.isdir(_IN_MEMORY) else (None,):
+        with ExitStack() as stack:
+            path = None
+            with suppress(Unwritable, OSError):
+                folder = stack.enter_context(tempfile.TemporaryDirectory(dir=parent))
+                path, _ = _build(store, Path(folder), code)
+            if path:
+                yield path
+                return
+    raise failure
+
+
+def _build(store: Store, folder: Path, code: CodeSource | None) -> tuple[Path, str]:
+    """A new file in `folder`, and the inputs that it was made from."""
+    with store.read() as index:
+        inputs, everything = index.inputs, index.objects.everything()
+    rows = code.rows() if code else None
+    try:
+        return build(folder, everything, rows), inputs
+    except (RuntimeError, OSError) as error:
+        raise Unwritable(
+            f"cannot write the graph in {folder.parent} ({error}); free some space or fix "
+            "its permissions"
+        ) from error
+
+
+def _stamp(folder: Path) -> Stamp:
+    layout = digest(engine.VERSION, tables.SCHEMA, LAYOUT)
+    return Stamp(folder / "graph.stamp", folder / "graph.kuzu", layout)

@@ -1,0 +1,127 @@
+"""Derived files: knowing that one is sound, and bringing one up to date on disk or in memory."""
+
+import errno
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
+from pathlib import Path
+
+from greplica_git.errors import GreplicaError, Unwritable
+from greplica_git.files import remove
+from greplica_git.store.index import connect
+
+# Brings a database up to date. The flag says that it is empty, and not a copy of an earlier one.
+Fill = Callable[[sqlite3.Connection, bool], None]
+
+
+class Stamp:
+    """What a derived file was made from, and how it looked on disk afterwards.
+
+    A kill, a full disk or any outside change leaves the two apart, so a damaged file is made
+    again and never opened.
+    """
+
+    def __init__(self, path: Path, file: Path, layout: str) -> None:
+        self._path, self.file, self._layout = path, file, layout
+
+    def inputs(self) -> str | None:
+        """None unless the file is as it was written, in this version's layout."""
+        return found[1] if (found := self.state()) else None
+
+    def state(self) -> tuple[int, str] | None:
+        """Return when the file was written and its inputs, if it is sound."""
+        try:
+            *looks, inputs = json.loads(self._path.read_bytes())
+            return (looks[-1], str(inputs)) if looks == self._looks() else None
+        except (OSError, ValueError, TypeError):
+            return None
+
+    def put(self, inputs: str) -> None:
+        self._path.write_text(json.dumps([*self._looks(), inputs]))
+
+    def remove(self) -> None:
+        remove(self._path)
+
+    def copy_to(self, target: Path | sqlite3.Connection) -> bool:
+        """Copy the file, and return whether the copy is sound.
+
+        That needs no lock, because a writer removes the stamp before it touches the file.
+        """
+        import shutil
+
+        if not (before := self.state()):
+            return False
+        with suppress(FileNotFoundError, sqlite3.DatabaseError):
+            if isinstance(target, Path):
+                shutil.copyfile(self.file, target)
+            else:
+                with closing(connect(self.file, read_only=True)) as db:
+                    db.backup(target)
+            return self.state() == before
+        return False
+
+    def _looks(self) -> list[object]:
+        stat = self.file.stat()
+        return [self._layout, stat.st_size, stat.st_mtime_ns]
+
+
+def newest_first(stamps: Iterable[Stamp]) -> list[Stamp]:
+    """Return those whose files are sound."""
+    states = {stamp: state for stamp in stamps if (state := stamp.state())}
+    return sorted(states, key=states.__getitem__, reverse=True)
+
+
+def has_room(file: Path) -> bool:
+    """Whether the disk would take this file again. With less, an update of it may not fit."""
+    import shutil
+
+    return shutil.disk_usage(file.parent).free >= file.stat().st_size
+
+
+def update_on_disk(own: Stamp, base: Stamp | None, inputs: str, fill: Fill) -> None:
+    """Make `own`'s database from `base`'s, which may be the same one. Raises `Unwritable`."""
+    try:
+        if base and not has_room(base.file):
+            # An update that is cut short loses the file, from which answers can still start.
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        own.file.parent.mkdir(parents=True, exist_ok=True)
+        own.remove()
+        if base is not own:
+            remove(own.file)
+    except (GreplicaError, OSError) as error:
+        raise _unwritable(own, error) from error
+    try:
+        if is_empty := not (base is own or (base and base.copy_to(own.file))):
+            remove(own.file)
+        with closing(connect(own.file, read_only=False)) as db:
+            fill(db, is_empty)
+            db.commit()
+        own.put(inputs)
+    except (OSError, sqlite3.OperationalError) as error:
+        with suppress(OSError):
+            own.file.unlink()
+        raise _unwritable(own, error) from error
+
+
+def update_in_memory(base: Stamp | None, fill: Fill) -> sqlite3.Connection:
+    """Return the database that `update_on_disk` would make, for a full or a read-only disk."""
+    db = connect(None, read_only=False)
+    try:
+        if is_empty := not (base and base.copy_to(db)):
+            db.close()
+            db = connect(None, read_only=False)
+        fill(db, is_empty)
+        db.commit()
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _unwritable(stamp: Stamp, error: Exception) -> Unwritable:
+    if isinstance(error, GreplicaError):
+        return Unwritable(str(error))
+    cause = error.strerror if isinstance(error, OSError) else error
+    return Unwritable(f"cannot write {stamp.file}: {cause}; free some space or fix its permissions")

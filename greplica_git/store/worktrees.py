@@ -1,0 +1,65 @@
+"""Where each worktree keeps the files that are derived from its own checkout."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from greplica_git.git.repo import Repo
+from greplica_git.schema.objects import digest
+
+_LINKED = "worktrees"
+# In each of these folders of the store, a worktree's entries are named by its key.
+_BY_WORKTREE = (_LINKED, "audits", "follow", "reach", "watch")
+_MAIN = digest("")
+
+
+class Worktrees:
+    """The main worktree's folder is the store itself. A linked one has a folder inside it."""
+
+    def __init__(self, repo: Repo, store: Path) -> None:
+        self._repo, self._store = repo, store
+        self.key = _MAIN if repo.git_dir == repo.common_dir else digest(repo.git_dir.name)
+        self.own = store if self.key == _MAIN else store / _LINKED / self.key
+
+    def others(self) -> list[Path]:
+        """Return the other worktrees' folders."""
+        linked = self._store / _LINKED
+        folders = [self._store, *(linked / name for name in _names(linked))]
+        return [folder for folder in folders if folder != self.own]
+
+    def live(self) -> set[str]:
+        """Return the keys of the worktrees that git lists."""
+        return {_MAIN, self.key, *map(digest, _names(self._repo.common_dir / "worktrees"))}
+
+    def litter(self) -> list[Path]:
+        """Return the files and folders that were kept for any other."""
+        # Listed first, so that a worktree which is added meanwhile keeps its files.
+        paths = [self._store / a / name for a in _BY_WORKTREE for name in _names(self._store / a)]
+        live = self.live()
+        return [
+            path
+            for path in paths
+            if _is_key(key := path.name.partition(".")[0]) and key not in live
+        ]
+
+    def sweep(self) -> None:
+        """Delete the litter. This needs the index's lock alone, since an index may be among it."""
+        import shutil
+
+        for path in self.litter():
+            with suppress(OSError):
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
+
+
+def _is_key(name: str) -> bool:
+    return len(name) == len(_MAIN)
+
+
+def _names(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
