@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import time
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -19,6 +20,7 @@ from greplica_git.errors import GreplicaError
 from greplica_git.review.sync import holders
 from greplica_git.schema.results import Check, Examination, SkippedSubject
 from greplica_git.semantic import model
+from greplica_git.store.failures import Failure, FailureLog
 from greplica_git.store.index import cycles
 from greplica_git.store.skips import Skip, Skips
 from greplica_git.store.watching import Watching
@@ -47,6 +49,7 @@ def examine(ws: Workspace) -> Examination:
         "watcher": _watcher,
         "hooks": _hooks,
         "rules": _rules,
+        "failures": _failures,
     }
     # Damaged settings or a damaged store stop several checks. The first of them reports it.
     names: dict[Finding, str] = {}
@@ -97,6 +100,9 @@ def _settings(ws: Workspace) -> Iterator[Finding]:
 def _store(ws: Workspace) -> Iterator[Finding]:
     from greplica_git import graph  # An engine that does not load is a fault of this check alone.
 
+    if not ws.store.has_room():
+        detail = f"the disk of {ws.store.folder} is full, so answers are slow and writes may fail"
+        yield Finding("fault", detail, "free some space")
     with graph.read(ws.store) as opened:
         claims = opened.sizes()["claims"]
     if claims:
@@ -276,3 +282,45 @@ def _rules(ws: Workspace) -> Iterator[Finding]:
         yield Finding("ok", f"approved rules are kept in {', '.join(names)}")
     else:
         yield Finding("note", "no file has the block of approved rules", "greplica sync")
+
+
+def _failures(ws: Workspace) -> Iterator[Finding]:
+    log = FailureLog(ws.store)
+    for failure in log.unresolved():
+        is_here = failure.worktree == ws.store.worktree
+        if is_here and failure.job.startswith("hook ") and failure.kind == "environment":
+            if fault := next(_guarded(_as_a_hook(ws)), None):
+                yield fault  # It has the message that the log leaves out.
+            else:
+                log.resolve(failure.job)
+                continue
+        is_fault = is_here and failure.kind != "timeout"
+        where = "" if is_here else " in another worktree"
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(failure.time))
+        repeats = f" {failure.times:,} times, last" if failure.times > 1 else ""
+        place = "".join(f" at {line}" for line in failure.stack[-1:])
+        detail = f"`{failure.job}` failed{where}{repeats} on {when}: {failure.cause}{place}"
+        yield Finding("fault" if is_fault else "note", detail, _cure(failure, log))
+    if not log.unresolved():
+        earlier = f"; earlier failures are in {log.file}" if log.entries() else ""
+        yield Finding("ok", f"no hook or background job is failing{earlier}")
+
+
+def _as_a_hook(ws: Workspace) -> Iterator[Finding]:
+    """Do the work of the hooks, to see whether what stopped one is still there."""
+    from greplica_git.retrieve.notes import on_stopping
+    from greplica_git.retrieve.prompting import on_prompt
+
+    on_prompt(ws, "index", ())
+    on_stopping(ws)
+    yield from ()
+
+
+def _cure(failure: Failure, log: FailureLog) -> str:
+    if failure.job.startswith(("git ", "graph ", "session ")):
+        return f"run `greplica {failure.job}` to see why, or to clear this"
+    if failure.kind == "unexpected":
+        return f"if it goes on, report it as a bug in {PROGRAM}, with {log.file}"
+    if failure.kind == "timeout":
+        return "none, if the machine was busy; it clears when the hook next ends in time"
+    return "correct the other faults; it clears when that next succeeds"

@@ -29,7 +29,7 @@ WARM_EVERY = 60
 
 _OPENING = "<greplica-memory>"
 _OUR_TAG = re.compile(r"<(?=[\s/]{0,20}greplica-memory)", re.IGNORECASE)
-_LONGEST_ROUTINE = 4000
+_LONGEST_ROUTINE, _LONGEST_NAME = 4000, 40
 # A prompt made of these alone names no task, though any history has claims that match it.
 _ROUTINE = frozenset(
     content_words(
@@ -48,13 +48,17 @@ def run(words: list[str]) -> int:
     if os.environ.get("GREPLICA_NESTED"):  # The agent is one that we started, to distill.
         return 0
     logging.getLogger("greplica_git").addHandler(logging.NullHandler())
-    call = _Call()
+    call = _Call(words[:2])
     deadline = threading.Timer(DEADLINE * (STOP_PATIENCE if "stop" in words else 1), call.give_up)
     deadline.start()
     try:
-        with suppress(Exception, KeyboardInterrupt), background.unattended("hook"):
+        with background.unattended("hook"):
             if answer := call.answer(*words[:2]):
                 _send(answer)
+    except Exception as error:
+        call.report(error)
+    except KeyboardInterrupt:
+        pass
     finally:
         deadline.cancel()
     return 0
@@ -70,6 +74,9 @@ def _send(answer: Json) -> None:
 class _Call:
     memory: Memory
     agent: Agent
+
+    def __init__(self, words: list[str]) -> None:
+        self._name = " ".join(["hook run", *words])[:_LONGEST_NAME]
 
     def answer(self, name: str, job: str) -> Json | None:
         payload = json.loads(sys.stdin.buffer.read(MAX_PAYLOAD))
@@ -88,22 +95,45 @@ class _Call:
             if notes:
                 self.notes = notes
                 text = jobs.get(job, self._tool)(payload)
+                self.memory._failures().resolve(self._name)
                 return self.agent.answer(hook, wrap(text)) if text else None
         except StoreBusy:
             self._warm()
         finally:
-            # These come last, because they take the store's lock.
-            if notes and self.uses is None:
-                self._follow()
-            if job == "stop" and self.agent.adapter and self.memory._mines_sessions():
-                background.start(self.memory.root, "session", "mine")
+            self._start_jobs(job, has_memory=bool(notes))
         return None
+
+    def report(self, error: Exception) -> None:
+        """Log a failure, which the agent must not see."""
+        with suppress(Exception):
+            self._logged_in()._failures().add_error(self._name, error)
+        if os.environ.get("GREPLICA_DEBUG"):
+            import traceback
+
+            with suppress(OSError):
+                traceback.print_exception(error)
 
     def give_up(self) -> None:
         """The store survives a kill at any moment, so this one is safe."""
         with suppress(Exception):
+            stack = background.stack_of_main_thread()
+            self._logged_in()._failures().add(self._name, "timeout", "out of time", stack)
             self._warm()
         os._exit(0)
+
+    def _logged_in(self) -> Memory:
+        """Return the memory whose log takes a failure, even if the payload could not be read."""
+        return getattr(self, "memory", None) or Memory(wait=0)
+
+    def _start_jobs(self, job: str, *, has_memory: bool) -> None:
+        """These come last, because they take the store's lock. A failure costs no answer."""
+        try:
+            if has_memory:
+                self._follow()
+            if job == "stop" and self.agent.adapter and self.memory._mines_sessions():
+                background.start(self.memory.root, "session", "mine")
+        except Exception as error:
+            self.report(error)
 
     def _start(self, payload: Json) -> str:
         from greplica_git.agents import guide
@@ -165,12 +195,12 @@ class _Call:
 
     def _follow(self) -> None:
         """Let another process ingest what is new, once for each HEAD in a while."""
-        if (head := self.memory._unfollowed()) and self.notes.take("follow", [head], WARM_EVERY):
+        if (head := self.memory._unfollowed()) and self.notes.may_start("follow", head, WARM_EVERY):
             background.start(self.memory.root, "git", "ingest")
 
     def _warm(self) -> None:
         """Let another process bring the indexes up to date, for the next hook."""
-        if self.notes.take("warm", ["graph"], WARM_EVERY):
+        if self.notes.may_start("warm", str(self.memory.root), WARM_EVERY):
             background.start(self.memory.root, "graph", "context", "index")
 
 

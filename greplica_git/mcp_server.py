@@ -233,6 +233,7 @@ def build(memory: Memory) -> MCPServer:
 
 def _served(tool: Callable[..., Json], memory: Memory) -> Callable[..., CallToolResult]:
     """The result as fields and as text. The SDK hides the message of any exception but its own."""
+    job = f"mcp {tool.__name__}"
 
     def call(served_in: Context, **arguments: Any) -> CallToolResult:
         try:
@@ -242,6 +243,10 @@ def _served(tool: Callable[..., Json], memory: Memory) -> Callable[..., CallTool
             raise ToolError(_json(_bounded(error.report))) from error
         except (GreplicaError, OSError) as error:
             raise ToolError(str(error)) from error
+        except Exception as error:
+            memory._failures().add_error(job, error)
+            raise ToolError(f"unexpected {type(error).__name__}; run `greplica doctor`") from error
+        memory._failures().resolve(job)
         text = TextContent(type="text", text=result.get("markdown") or _json(result))
         # Copilot would show the model both.
         hello = served_in.session.client_params

@@ -5,13 +5,16 @@ Each method imports its work when it is called, so that an answer loads only wha
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, overload
 
 from greplica_git.errors import GreplicaError
+from greplica_git.git.head import is_surely_at
 from greplica_git.git.repo import Repo
 from greplica_git.schema import results
 from greplica_git.schema.objects import By, Proposal
+from greplica_git.store.failures import FailureLog
 from greplica_git.store.skips import MINING, Skips, collecting
 from greplica_git.workspace import Workspace
 
@@ -74,9 +77,11 @@ class Memory:
         if (max_commits is not None and max_commits < 1) or not (max_age or 0) >= 0:
             raise GreplicaError("max_commits must be above 0 and max_age 0 or more; correct them")
         options = Options(max_commits, max_age, full, prs, github_token, dry_run)
-        result = pipeline.run(self._open(), options)
-        if not dry_run:
-            Skips(self._repo).announce()
+        if dry_run:
+            return pipeline.run(self._open(), options)
+        with self._failures().recording("git ingest"):
+            result = pipeline.run(self._open(), options)
+        Skips(self._repo).announce()
         return result
 
     def poll(
@@ -90,7 +95,8 @@ class Memory:
         from greplica_git.audit.poll import poll
 
         mine = self.ingest if ingest else None
-        return self._answer(lambda ws: poll(ws, anchor_threshold, mine, recheck))
+        with self._failures().recording("git watch --once"):
+            return self._answer(lambda ws: poll(ws, anchor_threshold, mine, recheck))
 
     def coupled(self, files: str | Iterable[str], *, limit: int = 10) -> results.Coupled:
         """The files that usually change with these, best first."""
@@ -122,10 +128,11 @@ class Memory:
         from greplica_git.retrieve.context import context
 
         _check(limit=limit, budget=budget)
-        return self._answer(
-            lambda ws: context(ws, query, limit, budget or ws.settings.context_budget, skip),
-            mined_from=lambda ws: ".",
-        )
+        with self._failures().recording("graph context index"):  # As a hook runs it.
+            return self._answer(
+                lambda ws: context(ws, query, limit, budget or ws.settings.context_budget, skip),
+                mined_from=lambda ws: ".",
+            )
 
     def why(
         self, target: str, *, limit: int = 20, budget: int | None = None, skip: Collection[str] = ()
@@ -300,7 +307,8 @@ class Memory:
         """
         from greplica_git.sessions.mine import mine
 
-        return mine(self._open(), [*map(Path, paths)], distill, dry_run=dry_run)
+        with nullcontext() if dry_run else self._failures().recording("session mine"):
+            return mine(self._open(), [*map(Path, paths)], distill, dry_run=dry_run)
 
     def sessions_waiting(self) -> int:
         """How many of this repository's transcripts have changed since they were mined."""
@@ -468,6 +476,10 @@ class Memory:
 
         return Watching(self._open().store)
 
+    def _failures(self) -> FailureLog:
+        """The log of failures that nobody saw."""
+        return FailureLog(self._open().store)
+
     def _hook_notes(self) -> "HookNotes | None":
         """What hooks have done lately, or None if this repository has no memory."""
         from greplica_git.store.hook_notes import HookNotes
@@ -519,7 +531,9 @@ class Memory:
     def _unfollowed(self) -> str | None:
         """HEAD, if memory is to follow it and has not yet."""
         ws = self._open()
-        if (last := ws.store.followed()) is None or (head := ws.repo.head()) in (last, None):
+        if (last := ws.store.followed()) is None or is_surely_at(ws.repo, last):
+            return None
+        if (head := ws.repo.head()) in (last, None):
             return None
         is_passing = any((ws.repo.git_dir / name).exists() for name in _UNDER_WAY)
         return head if ws.settings.ingest_follow and not is_passing else None

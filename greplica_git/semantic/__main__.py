@@ -6,11 +6,14 @@ from pathlib import Path
 
 from greplica_git.git.repo import Repo
 from greplica_git.semantic.search import catch_up
+from greplica_git.store.failures import FailureLog
 from greplica_git.workspace import Workspace
 
 if __name__ == "__main__":
     if sys.platform != "win32":
         os.nice(10)
     repo = Repo.find(Path(sys.argv[-1]))
-    with Workspace(repo, wait=0).store.turn("vectors"):  # If another is at work, this one ends.
+    store = Workspace(repo, wait=0).store
+    # If another is at work, this one ends.
+    with FailureLog(store).recording("embedding"), store.turn("vectors"):
         catch_up(Workspace(repo, wait=600))

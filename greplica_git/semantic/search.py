@@ -83,5 +83,5 @@ def _embed(text: str) -> bytes:
 def _leave(ws: Workspace, many: int) -> None:
     log.info("Embedding %s in the background. Until then, words find them.", tally(claims=many))
     with suppress(Exception):  # The next query tries again.
-        if HookNotes(ws.store.folder).take("embed", ["claims"], _START_EVERY):
+        if HookNotes(ws.store.folder).may_start("embed", "claims", _START_EVERY):
             background.start(ws.repo.root, module="greplica_git.semantic")

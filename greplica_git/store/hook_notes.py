@@ -2,9 +2,11 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Collection
+from contextlib import closing, suppress
 from pathlib import Path
+
+from greplica_git.store.cache import DAMAGED, discard
 
 _TABLE = "CREATE TABLE IF NOT EXISTS done(scope, item, until, PRIMARY KEY (scope, item))"
 
@@ -13,17 +15,34 @@ class HookNotes:
     def __init__(self, store_folder: Path) -> None:
         self._file = store_folder / "hooks.sqlite"
 
-    def take(self, scope: str, items: Iterable[str], seconds: float) -> set[str]:
-        """Note these for a while, and return those that no hook had noted."""
+    def take(self, scope: str, items: Collection[str], seconds: float) -> set[str]:
+        """Note these for a while, and return those that no hook had noted.
+
+        If they cannot be noted, as on a full disk, they are returned all the same.
+        """
+        noted = self._note(scope, items, seconds)
+        return set(items) - self._earlier(scope) if noted is None else noted
+
+    def may_start(self, job: str, key: str, seconds: float) -> bool:
+        """True once in a while for each key, and never if that cannot be noted."""
+        return bool(self._note(job, [key], seconds))
+
+    def _note(self, scope: str, items: Collection[str], seconds: float) -> set[str] | None:
         insert, until = "INSERT OR IGNORE INTO done VALUES (?, ?, ?)", time.time() + seconds
-        self._file.parent.mkdir(exist_ok=True)
         try:
+            self._file.parent.mkdir(exist_ok=True)
             with closing(sqlite3.connect(self._file, timeout=0.5)) as db, db:
                 db.execute("PRAGMA synchronous = OFF")
                 db.execute(_TABLE)
                 db.execute("DELETE FROM done WHERE until < ?", [time.time()])
                 return {one for one in items if db.execute(insert, (scope, one, until)).rowcount}
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                self._file.unlink(missing_ok=True)  # The next hook starts a sound one.
-            raise
+        except (sqlite3.Error, OSError) as error:
+            if getattr(error, "sqlite_errorcode", None) in DAMAGED:
+                discard(self._file)  # The next hook starts a sound one.
+            return None
+
+    def _earlier(self, scope: str) -> set[str]:
+        query = "SELECT item FROM done WHERE scope = ? AND until >= ?"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(self._file, timeout=0)) as db:
+            return {item for (item,) in db.execute(query, (scope, time.time()))}
+        return set()

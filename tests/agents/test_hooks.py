@@ -104,7 +104,7 @@ def test_cursor_is_answered_once_and_in_its_own_shape(repo, hook, cli):
 
 @pytest.mark.parametrize("words", [[], ["--help"], ["claude", "new"], ["claude", "prompt"]])
 @pytest.mark.parametrize("stdin", [b"", b"\xff", b"[]", b'{"prompt": 3}', b'{"cwd": "/no/such"}'])
-def test_bad_input_gets_silence(cli, words, stdin):
+def test_bad_input_gets_silence(boundary, cli, words, stdin):
     assert cli("hook", "run", *words, stdin=stdin) == (0, "", "")
 
 
@@ -131,11 +131,12 @@ def test_a_lost_graph_is_rebuilt_in_the_background_by_our_own_code(repo, hook):
     assert CENTS in context(eventually(lambda: hook("claude", "prompt", prompt="refunds")))
 
 
-def test_a_damaged_record_of_past_hooks_costs_one_answer(repo, hook):
+def test_a_damaged_record_of_past_hooks_costs_one_repeat(repo, hook):
     (repo.store / "hooks.sqlite").write_text("not a database, and long enough to tell" * 9)
     edit = {"tool_input": {"file_path": "pay.py"}}
-    assert hook("claude", "edit", **edit) is None
     assert CENTS in context(hook("claude", "edit", **edit))
+    assert CENTS in context(hook("claude", "edit", **edit))
+    assert hook("claude", "edit", **edit) is None
 
 
 def test_a_hook_ends_even_if_its_input_never_does(repo):

@@ -9,7 +9,7 @@ from mcp import Client
 
 from greplica_git.ingest import following
 from greplica_git.mcp_server import build
-from tests.guard.program import BEFORE, FIX, FIXED, ITS_TEST, TEST, TESTS
+from tests.guard.program import BEFORE, FIX, FIXED, GUARD, ITS_TEST, TEST, TESTS
 
 REASON = "Cap the size of a reply\n\nWe stop at 4 KB because the gateway drops larger frames."
 CAP = {"reply.py": "def cap(reply):\n    return reply[:4096]\n"}
@@ -73,6 +73,45 @@ def test_a_hook_leaves_it_to_one_other_process(repo, cli, started):
     prompt()
     prompt()
     assert started == [("git", "ingest")]
+
+
+@pytest.mark.parametrize(("job", "tool"), [("read", "Read"), ("edit", "Edit")])
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_so_does_a_read_or_an_edit_after_a_pull(repo, cli, started, job, tool, is_packed):
+    cut = {"file_path": "headers.py", "old_string": GUARD, "new_string": ""}
+
+    def use():
+        payload = json.dumps({"tool_name": tool, "tool_input": cut})
+        return cli("hook", "run", "claude", job, stdin=payload.encode()).out
+
+    cli("init")
+    use()
+    assert started == []
+    fix = repo.commit(FIX, {"headers.py": FIXED})
+    if is_packed:
+        repo.git("pack-refs", "--all")
+    use()
+    use()
+    assert started == [("git", "ingest")]
+    cli(*started[0])
+    assert fix[:10] in use()
+
+
+@pytest.mark.parametrize("checkout", ["main", "--detach"])
+def test_seeing_that_nothing_is_new_starts_no_git(repo, memory, cli, monkeypatch, checkout):
+    cli("init")
+    repo.git("checkout", "-q", checkout)
+    monkeypatch.setenv("PATH", "")
+    assert memory._unfollowed() is None
+
+
+def test_a_new_worktree_is_not_taken_to_be_all_new(repo, cli, started, monkeypatch, tmp_path):
+    repo.commit()
+    cli("init")
+    monkeypatch.setattr(following, "MOST_AWAITED", 1)
+    linked = repo.worktree(tmp_path / "linked", "side")
+    linked.commit(REASON, CAP)
+    assert "gateway" in cli("graph", "why", "reply.py", cwd=linked.root).out and started == []
 
 
 def test_many_commits_are_not_waited_for(repo, cli, started, monkeypatch):

@@ -5,9 +5,13 @@ import os
 import resource
 import subprocess
 import sys
+import tempfile
+from contextlib import contextmanager, suppress
 
 import pytest
 
+from greplica_git import GreplicaError, Memory
+from tests.guard.program import BEFORE, FIX, FIXED
 from tests.repos import claim, proposal
 
 # Root ignores permissions, unless it gives up the right to.
@@ -80,3 +84,96 @@ def test_running_out_of_room_loses_nothing(repo, memory, filled, room):
 def test_a_read_only_store_answers_while_its_graph_is_behind(repo, memory, filled, request):
     added = memory.add("Entries never expire.")["id"]
     assert added in request.getfixturevalue("read_only")("graph", "read").stdout
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """A file system of its own, which can be filled."""
+    (disk := tmp_path / "disk").mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=12m", "tmpfs", disk]
+    if sys.platform != "linux" or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("needs the right to mount a tmpfs")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@contextmanager
+def full(disk, free=0):
+    """Leave so many bytes on the disk, and no folder for temporary files."""
+    with (disk / "filler").open("wb", buffering=0) as filler:
+        with suppress(OSError):
+            while True:
+                filler.write(bytes(1 << 16))
+        filler.truncate(filler.tell() - free)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tempfile, "tempdir", str(disk / "missing"))
+        yield
+    (disk / "filler").unlink()
+
+
+@pytest.fixture
+def behind(repo, small_disk):
+    """A project on the small disk, whose index, code graph and words all need an update."""
+    project = repo.create(small_disk / "project")
+    project.commit("Add a parser", {"headers.py": BEFORE, "README.md": "Call `parse`.\n"})
+    project.commit(FIX, {"headers.py": FIXED})
+    memory = Memory(project.root)
+    memory.ingest()
+    memory.share("repo")
+    added = memory.add("Header names are lower case.", anchors=["headers.py#parse"])["id"]
+    [written] = (project.root / ".greplica/ledger").iterdir()
+    written.write_bytes(written.read_bytes() + b"\n")
+    project.write({"main.py": "import headers\n\nheaders.parse('')\n", "headers.py": BEFORE})
+    return project, memory, added
+
+
+@pytest.mark.parametrize(("free", "lost"), [(0, ()), (32_768, ("stamp", "code.stamp"))])
+def test_a_full_disk_answers_as_an_empty_one_does(behind, small_disk, free, lost):
+    project, memory, _ = behind
+
+    def answers():
+        return [
+            memory.context("parse the header names"),
+            memory.why("headers.py#parse"),
+            memory.impact("headers.py#parse"),
+            memory.query("MATCH (f)-[:imports]->(t) RETURN f.path, t.path"),
+            memory.risk(),
+            memory.audit_docs(),
+            memory._atlas(),
+            memory.audit(),
+        ]
+
+    for name in lost:
+        (project.store / name).unlink()
+    with full(small_disk, free):
+        when_full = answers()
+    assert when_full[3]["rows"] == [["main.py", "headers.py"]] and when_full[4]["undone"]
+    assert when_full == answers()
+
+
+def test_on_a_full_disk_hooks_answer_and_writes_lose_nothing(behind, small_disk, cli, monkeypatch):
+    project, memory, added = behind
+    monkeypatch.setattr("greplica_git.hooks.DEADLINE", 600)
+    payload = json.dumps({"session_id": "one", "prompt": "Are header names lower case?"}).encode()
+    project.commit("Cap the reply\n\nWe stop at 4 KB because the gateway drops larger frames.")
+    with full(small_disk):
+        for words in (("claim", "add", "Values are trimmed."), ("git", "ingest")):
+            refused = cli(*words, cwd=project.root)
+            assert refused.status == 2 and "free some space" in refused.err
+        with pytest.raises(GreplicaError, match="free some space"):
+            memory.retire([added])
+        assert added in cli("hook", "run", "claude", "prompt", cwd=project.root, stdin=payload).out
+        assert "is full" in cli("doctor", cwd=project.root).out
+    assert [one["id"] for one in memory.read()["claims"] if one["origin"] != "mined"] == [added]
+    assert memory.ingest()["commits"] == 1
+
+
+def test_with_no_room_anywhere_only_the_graph_is_refused(repo, filled):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    repo.write({"b.py": "import a\n"})
+    assert "- `b.py`" in run(repo, "graph", "impact", "a.py", preexec_fn=limit).stdout
+    refused = run(repo, "graph", "query", "MATCH (f:File) RETURN f.path", preexec_fn=limit)
+    assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
+    assert "free some space" in refused.stderr

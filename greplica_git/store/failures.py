@@ -1,0 +1,113 @@
+"""A small log of the failures that nobody saw: those of hooks, background jobs and MCP tools.
+
+An exception's message can quote a prompt or a file, so none is ever stored. An entry has only the
+types of the exceptions, the system's words for an error number, and lines of our own code.
+"""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Literal, NamedTuple
+
+from greplica_git import background
+from greplica_git.errors import GreplicaError, StoreBusy
+from greplica_git.files import write_whole
+from greplica_git.store.skips import ENVIRONMENT_ERRORS, build
+from greplica_git.store.store import Store
+
+MAX_ENTRIES = 50
+_MAX_FRAMES, _MAX_CAUSES = 12, 4
+_REPORTED_FOR = 7 * 86_400  # Seconds.
+
+Kind = Literal["environment", "unexpected", "timeout"]
+
+
+class Failure(NamedTuple):
+    job: str  # Where a command does the job, its words.
+    worktree: str  # Its key.
+    kind: Kind
+    cause: str
+    stack: list[str]  # `PATH:LINE`, innermost last.
+    build: str
+    time: int  # Of the latest.
+    times: int = 1
+    resolved: bool = False  # The job has succeeded since.
+
+
+class FailureLog:
+    """One JSON object on each line, oldest first. Failing to keep it never fails anything."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.file = store.folder / "failures.log"
+
+    @contextmanager
+    def recording(self, job: str) -> Iterator[None]:
+        """Note how the job in this block ends. A failure that someone sees is not logged."""
+        try:
+            yield
+        except Exception as error:
+            if not background.is_attended():
+                self.add_error(job, error)
+            raise
+        self.resolve(job)
+
+    def add_error(self, job: str, error: Exception) -> None:
+        if not isinstance(error, StoreBusy):  # Another process is doing the work.
+            kind: Kind = "environment" if isinstance(error, ENVIRONMENT_ERRORS) else "unexpected"
+            self.add(job, kind, _cause(error), background.stack_of(error))
+
+    def add(self, job: str, kind: Kind, cause: str, stack: list[str]) -> None:
+        """A repeat of an earlier failure takes its place."""
+        if not self._store.exists():
+            return
+        where = self._store.worktree
+        new = Failure(job, where, kind, cause, stack[-_MAX_FRAMES:], build(), int(time.time()))
+        entries = self.entries()
+        repeats = sum(old.times for old in entries if old[:5] == new[:5])
+        self._write(
+            [*(old for old in entries if old[:5] != new[:5]), new._replace(times=repeats + 1)]
+        )
+
+    def resolve(self, job: str) -> None:
+        """Record that the job has succeeded in this worktree."""
+        entries, key = self.entries(), (job, self._store.worktree)
+        now = [one._replace(resolved=True) if one[:2] == key else one for one in entries]
+        if now != entries:
+            self._write(now)
+
+    def unresolved(self) -> list[Failure]:
+        """Return each job's last failure, if it is recent, of this release and still stands."""
+        since, live = time.time() - _REPORTED_FOR, self._store.worktrees.live()
+        return [
+            one
+            for one in {one[:2]: one for one in self.entries()}.values()
+            if not one.resolved and one.time > since and one.worktree in live
+            if one.build == build()
+        ]
+
+    def entries(self) -> list[Failure]:
+        """A damaged log is an empty one."""
+        try:
+            entries = [Failure(**json.loads(line)) for line in self.file.read_bytes().splitlines()]
+        except (OSError, ValueError, TypeError):
+            return []
+        return [one for one in entries if type(one.time) is type(one.times) is int]
+
+    def _write(self, entries: list[Failure]) -> None:
+        lines = (json.dumps(one._asdict()) + "\n" for one in entries[-MAX_ENTRIES:])
+        with suppress(GreplicaError):
+            write_whole(self.file, "".join(lines).encode())
+
+
+def _cause(error: BaseException | None) -> str:
+    """Name an exception and those that led to it."""
+    parts: list[str] = []
+    while error and len(parts) < _MAX_CAUSES:
+        code = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else None
+        code = code or getattr(error, "sqlite_errorname", None)
+        parts.append(type(error).__name__ + (f" ({code})" if code else ""))
+        error = error.__cause__
+    return " from ".join(parts)
