@@ -4,6 +4,7 @@ python -m benchmarks.documents REPO [--plant N] [--seed S] [--show]
 
 A planted rename takes a function or a class that has one definition and that a document sets off
 as code, or a source file whose path a document gives. It is renamed in the code, tests included.
+Findings are scored where fixtures/documents/labels.tsv has the repository's commit.
 """
 
 import argparse
@@ -19,12 +20,25 @@ from benchmarks.common import git, scratch_clone, tracked
 from greplica_git.code import syntax
 from greplica_git.text.paths import is_product, role
 
+LABELS = Path(__file__).parents[1] / "fixtures" / "documents" / "labels.tsv"
 PAST = re.compile(r"(?i)change|news|release|history|migrat|upgrad|deprecat|blog|announce|plans/")
 
 
 def audited(root: Path) -> list[dict]:
     command = [sys.executable, "-m", "greplica_git", "-C", root, "graph", "audit", "docs", "--json"]
     return json.loads(subprocess.run(command, capture_output=True).stdout)["broken"]
+
+
+def score(root: Path, found: list[dict]) -> None:
+    """Print how the findings compare with the labels for this commit, if it has any."""
+    head = git(root, "rev-parse", "HEAD")[:12]
+    rows = (line.split("\t") for line in LABELS.read_text("utf-8").splitlines()[1:])
+    labels = {(place, name): label for _, commit, place, name, label in rows if commit == head}
+    told = Counter(labels.get((f"{one['file']}:{one['line']}", one["name"])) for one in found)
+    if labels:
+        deserved = sum(label == "deserved" for label in labels.values())
+        print(f"deserved: {told['deserved']} of {deserved}; false: {told['false']}", end="; ")
+        print(f"without a label: {told[None]}")
 
 
 def candidates(root: Path) -> tuple[list[str], list[str]]:
@@ -71,6 +85,7 @@ def main() -> None:
     with scratch_clone(args.repository) as root:
         found = audited(root)
         print(f"findings to judge: {len(found)}, of {len({f['name'] for f in found})} names")
+        score(root, found)
         for one in found if args.show else ():
             line = (root / one["file"]).read_text("utf-8", "replace").split("\n")[one["line"] - 1]
             print(f"  {one['file']}:{one['line']} {one['name']} -> {one['now']}: {line[:120]}")

@@ -29,6 +29,7 @@ _BANNER = re.compile(
     r"(?im)^\W{0,8}(?:this \w+(?: \w+)? (?:is|was|has been) )?superseded\W{1,4}by\b"
     r"(?![^\w\n]*(?:$|n/?a\b|none\b))"
 )
+_MOST_TRIED = 20  # Places that may hold the status.
 _MOST_LINES = 20  # Of a section or a table.
 
 
@@ -39,7 +40,7 @@ def status(path: str, text: str) -> Status | None:
     """
     if _BANNER.search(_WRAP.sub(" ", text)):
         return "ended"
-    for statement in _statements([*markup.lines(path, text)]):
+    for statement in islice(_statements([*markup.lines(path, text)]), _MOST_TRIED):
         said = _OTHER_RECORD.sub("", _WRAP.sub(" ", statement))
         if found := _first(_CLAUSE_END.split(said), _LEAD) or _first([said], r"(?s:.*?)"):
             return found
