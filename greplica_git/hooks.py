@@ -205,10 +205,14 @@ class _Call:
 
 
 def _content(file: Path) -> bytes | None:
-    """Empty for a file that is yet to be made. None for what is no file, or too large."""
-    if not file.exists():
-        return b""
-    return file.read_bytes() if file.is_file() and file.stat().st_size <= MAX_FILE_BYTES else None
+    """Empty for a file that is yet to be made. None for one too large, or that cannot be read."""
+    try:
+        if not file.exists():
+            return b""
+        is_small = file.is_file() and file.stat().st_size <= MAX_FILE_BYTES
+        return file.read_bytes() if is_small else None
+    except OSError:
+        return None
 
 
 def wrap(text: str) -> str:

@@ -75,7 +75,9 @@ class Comparer:
         if "text" not in baseline:
             return False
         kept, now = _as_kept(baseline["text"], version.excerpt(name) or "")
-        return _fragment(version.path, now) == _fragment(version.path, kept)
+        with version.guard("comparing with a baseline's text"):
+            return _fragment(version.path, now) == _fragment(version.path, kept)
+        return True  # What cannot be compared is not called stale.
 
     def apart(self, baseline: Baseline, version: Version) -> tuple[Digests, Digests] | None:
         """The constants that it read only before, and only now, if nothing else differs."""

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from greplica_git.audit.mentions import Mention
 from greplica_git.audit.passages import is_document
-from greplica_git.code import syntax
 from greplica_git.code.names import MAX_FILE_BYTES, is_code_or_settings, names_of
 from greplica_git.code.tree import Tree, folders_of
 from greplica_git.text.paths import has_code_ending, is_source
@@ -44,7 +43,7 @@ class Present:
 
     def is_used_elsewhere(self, name: str) -> bool:
         """Whether such code has it at all, outside its comments and strings."""
-        code = (syntax.bare_code(path, self._read(path)) for path in self._elsewhere(name))
+        code = (each.bare_code() for each in map(self.tree.version, self._elsewhere(name)) if each)
         return any(name.encode() in names_of(each) for each in code)
 
     def _elsewhere(self, name: str) -> Iterator[str]:

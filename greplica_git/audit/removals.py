@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from greplica_git.code import syntax
 from greplica_git.code.names import names_of
 from greplica_git.code.tree import Tree
 from greplica_git.code.versions import Version
@@ -186,8 +185,8 @@ def _names(
     """
     assert edit.before
     lost = {name.encode() for name in wanted} & names_of(edit.before.read() or b"")
-    if lost and edit.after and not lost.isdisjoint(names_of(data := edit.after.read() or b"")):
-        lost -= names_of(syntax.bare_code(edit.after.path, data))
+    if lost and edit.after and not lost.isdisjoint(names_of(edit.after.read() or b"")):
+        lost -= names_of(edit.after.bare_code())
     for name, symbol in _defined(edit.before if lost else None).items():
         if name.encode() in lost and name not in _defined(edit.after):
             yield name, Removal(commit, edit.before.path, _successor(edit, symbol, edits))

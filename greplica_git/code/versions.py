@@ -140,6 +140,13 @@ class Version:
         met = self._library.skips.of_file(self.path)
         return [skip for skip in met if skip.version in (self.blob, "")]
 
+    def bare_code(self) -> bytes:
+        """Return its content with comments and strings blanked out, or whole if that fails."""
+        data = self.read() or b""
+        with self.guard("blanking comments"):
+            return syntax.bare_code(self.path, data)
+        return data
+
     def has(self, name: str | None) -> bool:
         return name is None or name in self.symbols
 

@@ -8,7 +8,7 @@ from greplica_git.code.cases import Case, cases
 from greplica_git.code.tree import Tree
 from greplica_git.git.diffs import FileDiff
 from greplica_git.guard.origins import Origins
-from greplica_git.schema.results import Place
+from greplica_git.schema.results import Place, WeakenedTest
 from greplica_git.store.index.lines import Told
 from greplica_git.text.layout import is_code
 from greplica_git.text.paths import is_test
@@ -24,6 +24,18 @@ def guarded_cases(tree: Tree, path: str, data: bytes) -> list[Case]:
     with tree.skips.guard(path, "reading test cases", tree.repo.blob_id(data)):
         return cases(path, data)
     return []
+
+
+def guarded_weakened(tree: Tree, versions: dict[str, tuple[str, str]]) -> list[WeakenedTest]:
+    """Return what `weakened` finds, without the files that it fails on."""
+    from greplica_git.code.weakened import weakened
+
+    readable = {}
+    for path, sides in versions.items():
+        with tree.skips.guard(path, "comparing tests", tree.repo.blob_id(sides[1].encode())):
+            weakened({path: sides})  # Alone first, so that a failure is put down to this file.
+            readable[path] = sides
+    return weakened(readable)
 
 
 def may_hold_tests(path: str) -> bool:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from greplica_git.git import commits
+from greplica_git.git.repo import decode
 from greplica_git.guard.change import FileChange
 from greplica_git.guard.losses import Comparison, Loss
 from greplica_git.guard.origins import Origins, Owners
-from greplica_git.guard.tests import Read, Tests, may_hold_tests
+from greplica_git.guard.tests import Read, Tests, guarded_weakened, may_hold_tests
 from greplica_git.schema.results import Place, Undone, WeakenedTest
 from greplica_git.store.index.lines import Told
 from greplica_git.text.layout import line_key
@@ -161,18 +162,13 @@ class _EditedTests:
     def _comparison(self) -> tuple[set[str], dict[str, str], list[WeakenedTest]]:
         """The files that could be read, the file that each test is in now, and what got weaker."""
         from greplica_git.code.cases import cases
-        from greplica_git.code.weakened import weakened
 
         ws, texts, homes = self._ws, {}, dict[str, str]()
         for path, change in self._changed.items():
-            before, after = (
-                side.decode(errors="replace") for side in (change.before, change.after)
-            )
-            with ws.skips.guard(change.path, "comparing tests", ws.repo.blob_id(change.after)):
-                weakened({path: (before, after)})  # Alone, so that a failure is this file's.
+            with ws.skips.guard(change.path, "reading test cases", ws.repo.blob_id(change.after)):
                 homes |= {case.name: change.path for case in cases(change.path, change.after)}
-                texts[path] = before, after
-        return set(texts), homes, list(weakened(texts))
+                texts[path] = decode(change.before), decode(change.after)
+        return set(texts), homes, guarded_weakened(ws.tree, texts)
 
 
 def _is_one(case: str | None, plain: str | None) -> bool:

@@ -199,9 +199,12 @@ class Finder:
 
 
 def content(root: Path, path: str) -> bytes:
-    """Empty for a file that has gone since it was indexed, or that has become a link."""
+    """Empty for a file that has gone since it was indexed, is now a link, or cannot be opened."""
     file = root / path
-    return file.read_bytes() if file.is_file() and not file.is_symlink() else b""
+    try:
+        return file.read_bytes() if file.is_file() and not file.is_symlink() else b""
+    except OSError:
+        return b""
 
 
 def _of_chunk(chunk: Chunk) -> Signals:

@@ -3,10 +3,10 @@
 import logging
 
 from greplica_git.code.tree import CommitTree, Tree
-from greplica_git.code.weakened import weakened
 from greplica_git.git.patches import Patch, creation, patches
 from greplica_git.git.repo import GitError, decode
 from greplica_git.git.trees import untracked
+from greplica_git.guard.tests import guarded_weakened
 from greplica_git.review.scope import Scope
 from greplica_git.schema.results import BranchDiff, ChangedFile
 from greplica_git.text.paths import is_generated, is_test
@@ -40,7 +40,7 @@ def branch_diff(
         "base": scope.base,
         "changed_files": len(found),
         "files": files,
-        "weakened_tests": weakened(_test_versions(ws, scope, found)),
+        "weakened_tests": guarded_weakened(ws.tree, _test_versions(ws, scope, found)),
     }
 
 

@@ -3,14 +3,14 @@
 import errno
 import importlib
 import sqlite3
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from greplica_git import StoreBusy, background, doctor
 from greplica_git.atlas import sources
 from greplica_git.audit import documents
-from greplica_git.code import cases, syntax, tree
+from greplica_git.code import cases, syntax, tree, weakened
 from greplica_git.code.syntax.code import Code
 from greplica_git.codegraph import documents as words
 from greplica_git.codegraph import manifests
@@ -94,6 +94,38 @@ def test_every_answer_says_what_it_lacks(project, repo, memory, cli, tmp_path):
             answer = cli(*words_, "--json")
             assert (files(answer.json), answer.err) == (["bad.py"], ""), words_
     assert "too deep" in (tmp_path / "page.html").read_text()
+
+
+def test_no_command_stops_for_a_file_that_every_reader_fails_on(
+    project, repo, memory, cli, tmp_path
+):
+    test = "from bad import widen\n\n\ndef test_poison():\n    assert widen(1) == 1\n"
+    guide = "Call `widen` and `poison`.\n"
+    repo.commit("Fix the width", {"bad.py": BAD, "tests/test_bad.py": test, "README.md": guide})
+    repo.write({"guide.md": "Call `widen`.\n"})
+    memory.ingest()
+    memory.apply(proposal(claim("c.widen", "bad.py#widen")))
+    repo.git("checkout", "-q", "-b", "side")
+    edited = {"bad.py": BAD.replace("def widen", "# Was widen.\ndef grow"), "app.py": APP + "\n"}
+    repo.commit("Grow", edited | {"tests/test_bad.py": test.replace("assert ", "")})
+    readers = [(syntax, "parse"), (syntax, "bare_code"), (weakened, "_scan"), (cases, "code_lines")]
+    with ExitStack() as stack:
+        for reader in (*readers, (documents, "mentions"), (words, "document")):
+            stack.enter_context(failing(*reader))
+        for command in (
+            *("git ingest", "git watch --once", "git risk", "git coupled bad.py", "gate"),
+            *("graph context widen", "graph why bad.py:4", "graph impact bad.py", "doctor"),
+            *("graph audit anchors", "graph audit docs", "claim show c.widen", "report --md"),
+            *(
+                "review --list",
+                f"review --html {tmp_path}/a",
+                f"board --no-open --out {tmp_path}/b",
+            ),
+            f"graph view --no-open --out {tmp_path}/c",
+        ):
+            outcome = cli(*command.split())
+            assert outcome.status < 2, (command, outcome.err)
+        assert memory._on_stopping() == []
 
 
 def test_doctor_lists_a_file_until_it_changes_or_goes(project, repo, memory, cli):
