@@ -56,6 +56,11 @@ def path_need(path: str) -> str:
     return "/" + path.rpartition("/")[2].partition(".")[0]
 
 
+def name_need(path: str, name: str) -> str:
+    """What a use of a file's name needs: that it means the same there."""
+    return f"{path}#{name}"
+
+
 def nearest(path: str, others: Iterable[str]) -> list[str]:
     """Those of the others that share the most folders with a path."""
     own = path.split("/")[:-1]
@@ -248,7 +253,7 @@ class Resolver:
     # Routes
 
     def define(self, value: Value) -> Def:
-        self.needs.add(value.name)
+        self.needs.add(name_need(value.path, value.name))
         return self.project.surface(value.path).defs.get(value.name, _NO_DEF)
 
     def defined(self, path: str, name: str) -> Values:
@@ -257,7 +262,7 @@ class Resolver:
 
     def offered(self, path: str, name: str) -> Values | None:
         """None if the file offers no such name."""
-        self.needs.add(name)
+        self.needs.add(name_need(path, name))
         route = self.project.surface(path).names.get(name)
         return self.run(path, route) if route else None
 

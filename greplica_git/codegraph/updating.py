@@ -9,7 +9,7 @@ from greplica_git.code.links import Links, Surface, decoded, surface_from
 from greplica_git.code.tree import Tree, folders_of
 from greplica_git.code.versions import PARSING, Version
 from greplica_git.codegraph import family_of, is_wanted, manifest_kind, manifests
-from greplica_git.codegraph.resolver import Project, path_need
+from greplica_git.codegraph.resolver import Project, name_need, path_need
 from greplica_git.codegraph.rules import resolvers
 from greplica_git.store.cache import Cache
 from greplica_git.store.code import CodeFile, Resolved
@@ -152,7 +152,7 @@ def _differences(path: str, old: Surface | None, new: Surface | None) -> Iterato
     differing |= {name for name, _ in old.names.items() ^ new.names.items()}
     if old.package != new.package:
         differing |= {*old.defs, *new.defs}
-    yield from differing
+    yield from (name_need(path, name) for name in differing)
     yield from (name.rpartition(".")[2] for name in differing)  # As `Resolver.keyed` needs it.
     if (old.package, old.stars) != (new.package, new.stars):
         yield f"*{path}"

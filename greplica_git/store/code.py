@@ -3,10 +3,12 @@
 When the tree changes, only what differs is worked out again.
 """
 
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Literal, NamedTuple
+from zlib import crc32
 
 from Stemmer import Stemmer
 
@@ -21,8 +23,8 @@ _TABLES = """
 -- `family` is empty for a manifest, whose surface is its gist, and for tests with no grammar.
 CREATE TABLE files(n INTEGER PRIMARY KEY, path TEXT UNIQUE, blob TEXT, family TEXT);
 CREATE TABLE surfaces(file INTEGER PRIMARY KEY, surface TEXT);
--- The names that resolving a file looked up. It is resolved again when one of them changes.
-CREATE TABLE needs(file INTEGER PRIMARY KEY, names TEXT);
+-- Checksums of what resolving a file looked up. It is resolved again when one of them changes.
+CREATE TABLE needs(file INTEGER PRIMARY KEY, sums BLOB);
 CREATE TABLE symbols(
     file INTEGER, name TEXT, kind TEXT, first INTEGER, last INTEGER, word TEXT,
     PRIMARY KEY (file, name)
@@ -76,6 +78,10 @@ def _spaced(name: str) -> str:
     return " ".join(["", *Stemmer("english", 0).stemWords(split_words(name)), ""])
 
 
+def _checksums(needs: Iterable[str]) -> Iterator[int]:
+    return (crc32(need.encode()) for need in needs)
+
+
 class CodeFile:
     def __init__(self, file: kept.Kept) -> None:
         self.file, self._db = file, file.db
@@ -104,8 +110,10 @@ class CodeFile:
         return sorted(self._db.execute(query, [key]))
 
     def needing(self, names: set[str]) -> list[str]:
-        rows = self._db.execute("SELECT path, names FROM needs JOIN files ON n = file")
-        return [path for path, needs in rows if not names.isdisjoint(needs.split("\n"))]
+        """The files that need one of these, and by chance a few more."""
+        wanted = set(_checksums(names))
+        rows = self._db.execute("SELECT path, sums FROM needs JOIN files ON n = file")
+        return [path for path, sums in rows if not wanted.isdisjoint(array("I", sums))]
 
     def symbols(self, path: str) -> dict[str, str]:
         """With their kinds."""
@@ -227,7 +235,7 @@ class CodeFile:
     def connect(self, path: str, resolved: Resolved) -> None:
         self._clear(path, "needs", "imports", "links")
         n, numbers = self._numbers[path], self._numbers
-        self._insert("needs", [(n, "\n".join(resolved.needs))])
+        self._insert("needs", [(n, array("I", _checksums(resolved.needs)).tobytes())])
         self._insert("imports", [(n, numbers[target]) for target in resolved.imports])
         rows = [(n, *at[1:-1], numbers[to] if to else 0, at.name) for at, to in resolved.links]
         self._insert("links", rows)

@@ -8,6 +8,7 @@ from posixpath import basename
 import pytest
 
 from greplica_git.code import syntax
+from greplica_git.codegraph.resolver import Resolver
 from tests.codegraph.samples import MARKS, NAMES, load, marked, references
 
 SAVED = {
@@ -53,6 +54,18 @@ def test_after_any_edits_the_graph_is_as_if_made_anew(repo, memory, name, soak, 
         assert updated == references(memory)
         shutil.rmtree(repo.store)
         shutil.move(kept, repo.store)
+
+
+def test_an_edit_resolves_again_only_the_files_that_use_what_changed(repo, memory, monkeypatch):
+    files = {f"{name}.py": "def run(): ...\n" for name in "ab"}
+    files |= {f"use_{name}.py": f"from {name} import run\nrun()\n" for name in "ab"}
+    repo.commit("Start", files)
+    references(memory)
+    resolved, resolve = [], Resolver.resolve
+    monkeypatch.setattr(Resolver, "resolve", lambda *a: resolved.append(a[1]) or resolve(*a))
+    repo.write({"a.py": "class run: ...\n"})
+    references(memory)
+    assert resolved == ["a.py", "use_a.py"]
 
 
 def test_a_manifest_that_its_tool_would_refuse_says_nothing(repo, memory, cli):
