@@ -41,7 +41,7 @@ class Library:
         if version.key not in self._held:
             if version.has_failed(PARSING) or (data := version.read()) is None:
                 return None
-            while len(self._held) > 2 and self._held_bytes > MAX_HELD_BYTES:
+            while len(self._held) > 1 and self._held_bytes + len(data) > MAX_HELD_BYTES:
                 self._held_bytes -= self._held.pop(next(iter(self._held)))[1]
             recall = partial(self._recall, version.method)
             with version.guard(PARSING) as attempt:

@@ -2,6 +2,7 @@
 
 import random
 import sys
+import tracemalloc
 
 import pytest
 
@@ -79,6 +80,19 @@ def test_work_grows_no_faster_than_the_code(repo, memory, language, soak):
         read(repo, memory, shapes, name, 1)  # Loads the grammar.
         one, two, three = (calls_made(read, repo, memory, shapes, name, n) for n in (200, 300, 400))
         assert three - two < 1.2 * (two - one), name  # For quadratic work the factor is 1.4.
+
+
+def test_nothing_of_a_long_table_stays_in_memory_once_it_is_read():
+    code = b"TABLE = [\n" + b"('a', 1),\n" * 5000 + b"]\n"
+    syntax.parse("a.py", code[-20:]).links("a.py")  # Loads the readers.
+    parsed = syntax.parse("a.py", code)
+    tracemalloc.start()
+    try:
+        assert parsed.fingerprint("TABLE") and parsed.links("a.py")
+        held, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert held < 10 * len(code)  # With every node kept, it is a hundred times as much.
 
 
 def test_terraform_is_read_however_deep(repo, memory):

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, ClassVar, cast
 from greplica_git.code.links import OUTSIDE, UNKNOWN, Def, SiteKind, Surface
 from greplica_git.code.links.ancestry import Ancestry
 from greplica_git.code.links.scopes import Later, Scope, either, then, word
-from greplica_git.code.syntax.forms import hashed
+from greplica_git.code.syntax.forms import hashed, passing
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -121,8 +121,8 @@ class Reader:
                 if kind in names:
                     uses.append((node, scope))
                 elif kind not in handlers:
-                    if children := node.named_children:
-                        waiting.append((children, scope))
+                    if node.named_child_count:
+                        waiting.append((passing(node).named_children, scope))
                 elif isinstance(inner := handlers[kind](node, scope), Scope):
                     waiting.append((node.named_children, inner))
 

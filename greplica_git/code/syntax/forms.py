@@ -8,8 +8,9 @@ language's rewrites, each of which turns one node into the forms that stand for 
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import blake2b
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -58,9 +59,14 @@ def text_of(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
+def passing(node: Node) -> Node:
+    """Return a copy to read children from. A node holds on to them, and so to all below it."""
+    return node.walk().node or node
+
+
 def branch(kind: str, parts: Iterable[Form]) -> Form:
     kept = tuple(parts)
-    return Form(kind, digest([f"{part.kind} {part.text}" for part in kept]), kept)
+    return Form(sys.intern(kind), digest([f"{part.kind} {part.text}" for part in kept]), kept)
 
 
 def flattened(parts: Iterable[Form], kind: str) -> list[Form]:
@@ -129,11 +135,11 @@ def form_of(
             else:
                 text = source[child.start_byte : child.end_byte].decode(errors="surrogateescape")
                 if not child.is_named:
-                    parts += [Form("", "".join(text.split()))] if text.strip() else []
+                    parts += _mark(text)
                 elif kind in rewrites:
-                    parts += rewrites[kind](child, [Form(kind, text)])
+                    parts += rewrites[kind](child, [_token(kind, text)])
                 else:
-                    parts.append(Form(kind, text))
+                    parts.append(_token(kind, text))
         else:
             if not stack:
                 return parts
@@ -144,6 +150,16 @@ def form_of(
                 parts += rewrite(ended, inner) if rewrite else [branch(kind, tidy(inner))]
 
 
+# A table of data has millions of tokens, and few that differ.
+_token = lru_cache(4096)(Form)
+
+
+@lru_cache(4096)
+def _mark(text: str) -> tuple[Form, ...]:
+    """The form of a keyword or punctuation, or none for white space."""
+    return (Form("", "".join(text.split())),) if text.strip() else ()
+
+
 def _spells(node: Node, source: bytes, word: bytes) -> bool:
     return node.end_byte - node.start_byte == len(word) and source.startswith(word, node.start_byte)
 
@@ -152,7 +168,7 @@ def _children(node: Node, source: bytes) -> Iterator[Node | Form]:
     """A node's children, and the text between them, which a grammar may give no node."""
     verbatim = is_text(node.type)
     position = node.start_byte
-    for child in (*node.children, None):
+    for child in (*passing(node).children, None):
         gap = source[position : child.start_byte if child else node.end_byte]
         if gap and verbatim:
             yield Form("text", gap.decode(errors="surrogateescape"))
