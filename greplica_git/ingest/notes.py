@@ -73,6 +73,7 @@ class Progress(TypedDict):
     asides: NotRequired[list[tuple[str | None, str, list[str]]]]  # Claims by their `aside_on`.
     exclude: NotRequired[list[str]]  # The setting.
     excluded: NotRequired[str]  # A stamp of it and of the attributes that leave paths out.
+    ignored: NotRequired[str]  # The blob of `.git-blame-ignore-revs` that lines were traced by.
     pulls: Json  # Any source may keep its own progress here, under its name.
 
 

@@ -62,7 +62,7 @@ def _mine(ws: Workspace, layer: MinedLayer, head: str, options: Options) -> "Fin
     # 1. Recall where the last ingest stopped, and choose the commits to read.
     notes = Notes([]) if options.full else Notes.load(layer, ws.repo)
     patterns, stamp = notes.progress.get("exclude", []), notes.progress.get("excluded", "")
-    at_head = cache(partial(_at_head, ws, head, options))
+    at_head = cache(partial(_at_head, ws, head, options, stamp if notes.files else None))
     may_differ = head != notes.progress["head"] or patterns != list(ws.settings.ingest_exclude)
     if notes.files and may_differ and at_head()[1].stamp != stamp:
         notes = Notes([])  # Other paths are left out now, so any commit may say something else.
@@ -111,11 +111,18 @@ def _mine(ws: Workspace, layer: MinedLayer, head: str, options: Options) -> "Fin
     return found
 
 
-def _at_head(ws: Workspace, head: str, options: Options) -> tuple[CommitTree, "Excluded"]:
+def _at_head(
+    ws: Workspace, head: str, options: Options, stamp: str | None
+) -> tuple[CommitTree, "Excluded"]:
+    """Return HEAD's tree, and what is left out of it. `stamp` is that of the last ingest."""
     from greplica_git.code.excluded import Excluded
+    from greplica_git.ingest.tracking.sides import ruling_tree
 
-    tree = CommitTree(ws.repo, None if options.dry_run else ws.cache_file, head)
-    if excluded := Excluded(tree, ws.settings.ingest_exclude):
+    rules = cache(lambda tree: Excluded(tree, ws.settings.ingest_exclude))
+    ruling = tree = CommitTree(ws.repo, None if options.dry_run else ws.cache_file, head)
+    if stamp is not None:
+        ruling = ruling_tree(tree, stamp, lambda each: rules(each).stamp)
+    if excluded := rules(ruling):
         tree.leave_out(excluded)
     return tree, excluded
 
@@ -131,13 +138,14 @@ def _read(
     from greplica_git.git import log as git_log
     from greplica_git.ingest.findings import Findings
     from greplica_git.ingest.provenance.recorder import Recorder
-    from greplica_git.ingest.provenance.tracing import IGNORE_FILE
+    from greplica_git.ingest.provenance.tracing import IGNORE_FILE, ignore_blob
+    from greplica_git.ingest.tracking.sides import ruling_tree
     from greplica_git.ingest.tracking.walk import Walk
 
     # With older commits, or other ones to ignore, any line may have another commit.
-    afresh = (
-        not notes.files or window.older or tree.blob(IGNORE_FILE) != notes.blobs.get(IGNORE_FILE)
-    )
+    before = notes.progress.get("ignored", notes.blobs.get(IGNORE_FILE, ""))
+    ruling = ruling_tree(tree, before, ignore_blob) if notes.files else tree
+    afresh = not notes.files or window.older or ignore_blob(ruling) != before
     needed = {commit for source in sources for commit in source.commits}
     route = window.mined() if afresh and notes.files else window.route(needed)
     with git_log.read(tree.repo, route, bare=window.boundary) as history:
@@ -156,7 +164,7 @@ def _read(
                     source.read_commit(step, found)
     found.renames, found.reverted = walk.renames(), walk.reverted
     found.progress.update({"head": window.head, "tips": window.tips, "boundary": window.boundary})
-    found.progress["depth"] = window.depth
+    found.progress.update({"depth": window.depth, "ignored": ignore_blob(ruling)})
     for source in sources:
         source.finish(found)
     recorder.finish()

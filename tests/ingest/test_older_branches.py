@@ -64,6 +64,28 @@ def test_a_merge_of_main_into_an_old_branch_reads_only_what_is_new(repo, memory,
     assert owners(memory, "steps.py")[1::2] == [edit, *made[1:]]
 
 
+@pytest.mark.parametrize("file", [".gitattributes", ".git-blame-ignore-revs"])
+def test_rules_that_main_changed_since_do_not_make_a_branch_read_all(repo, memory, diffed, file):
+    repo.commit("Add a table", {"table.py": DRAIN})
+    made = grow(repo, 4)
+    rule = "table.py linguist-generated" if file == ".gitattributes" else made[1]
+    repo.commit("Set rules", {file: f"{rule}\n"})
+    before = about(ingested(repo), "proxy")
+    diffed.clear()
+    repo.git("switch", "-qc", "topic", "HEAD~")
+    topic = repo.commit("Add a limit", {"limits.py": "LIMIT = 3\n"})
+    assert about(ingested(repo), "proxy") == before
+    repo.git("switch", "-q", "main")
+    main = repo.commit("Add a delay", {"delays.py": "DELAY = 3\n"})
+    memory.ingest()
+    assert diffed == {topic, main}
+
+    repo.git("switch", "-q", "topic")
+    repo.commit("Set rules of its own", {file: f"limits.py linguist-generated\n{made[2]}\n"})
+    memory.ingest()
+    assert diffed >= set(made)
+
+
 def test_main_may_have_renamed_the_file(repo, memory, diffed):
     made = grow(repo, 6)
     repo.git("mv", "steps.py", "stages.py")

@@ -23,6 +23,11 @@ _SHORT = 7
 Known = Callable[[str, str], list[str | None] | None]  # By blob and path: each line's commit.
 
 
+def ignore_blob(tree: Tree) -> str:
+    """Return the blob that lists the commits to ignore, or "" if the tree has none."""
+    return tree.blob(IGNORE_FILE) or ""
+
+
 class Manners:
     def __init__(self, tree: Tree) -> None:
         self._read = tree.library.blobs.read

@@ -1,6 +1,7 @@
 """An ingest on a side branch, whose reverts and rewrites must hide nothing on the default one."""
 
 from collections import Counter
+from collections.abc import Callable
 from functools import cached_property
 
 from greplica_git.code.tree import CommitTree
@@ -9,6 +10,24 @@ from greplica_git.git.arrival import Arrivals
 from greplica_git.git.diffs import FileDiff
 from greplica_git.ingest.tracking import lines
 from greplica_git.text.layout import bare
+
+
+def ruling_tree(
+    tree: CommitTree, mined_with: str, rules: Callable[[CommitTree], str]
+) -> CommitTree:
+    """Return the tree whose rules for mining apply: this one, unless it is merely behind.
+
+    New rules mean reading all of history again. A branch that left the default one before they
+    changed there would cause that on every switch, so it goes by the default branch's.
+    """
+    repo = tree.repo
+    if rules(tree) == mined_with or not (default := repo.default_branch()):
+        return tree
+    tip, fork = repo.commit(default), repo.ask("merge-base", default, tree.head or "")
+    if not (tip and fork) or rules(CommitTree(repo, None, fork)) != rules(tree):
+        return tree
+    trunk = CommitTree(repo, None, tip)
+    return trunk if rules(trunk) == mined_with else tree
 
 
 class Side:
