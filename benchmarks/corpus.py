@@ -36,7 +36,7 @@ class Trial:
         self.runs: dict[str, Run] = {}
         self.faults: list[str] = []
         self.commits = int(git(root, "rev-list", "--count", "HEAD"))
-        self.claims = 0
+        self.claims = self._audited = 0
 
     def first_run(self) -> None:
         settings = self._scratch / "greplica-git" / "config.toml"
@@ -45,7 +45,7 @@ class Trial:
         git(self._root, "remote", "remove", "origin")
         git(self._root, "checkout", "-q", "-B", "main")
         self.claims = self._ask("init", "init --agent claude").get("created", {}).get("claims", 0)
-        self._audit("audit anchors", self._root)
+        self._audited = self._audit("audit anchors", self._root)
         self._ask("audit docs", "graph audit docs", allowed=(0, 1))
 
     def questions(self) -> None:
@@ -65,18 +65,22 @@ class Trial:
         # In two steps, since only `checkout` goes on past a file that the clone lacks.
         git(self._root, "worktree", "add", "-q", "--no-checkout", "--detach", str(older))
         git(older, "checkout", "-q", "-b", "older", self._ancestor(BEHIND))
-        self._commit(older)
-        self._ask("older branch", "git ingest", root=older)
+        self._ingest_one("older branch", older)
         self._audit("audit there", older)
-        self._audit("audit on main", self._root)
-        self._commit(self._root)
-        self._ask("main again", "git ingest")
+        if (lost := self._audited - self._audit("audit on main", self._root)) > 0:
+            self.faults.append(f"older branch: main has {lost} claims fewer")
+        self._ingest_one("main again", self._root)
 
     def examine(self) -> None:
         """A skip or a failure in the background is a fault too, though no command ended on it."""
         report = self._ask("doctor", "doctor", allowed=(0, 1))
         self.faults += [f"doctor: {c['detail']}" for c in report.get("checks", []) if _is_ours(c)]
         self.faults += [f"skipped: {json.dumps(skip)}" for skip in report.get("skipped", [])]
+
+    def _ingest_one(self, label: str, root: Path) -> None:
+        self._commit(root)
+        if (read := self._ask(label, "git ingest", root=root).get("commits", 1)) != 1:
+            self.faults.append(f"{label}: read {read} commits")
 
     def _commit(self, root: Path) -> None:
         """Edit one file. `git commit` would refuse a tree with a file that the clone lacks."""
@@ -89,9 +93,12 @@ class Trial:
         commit = git(root, "commit-tree", tree, "-p", "HEAD", "-m", message).strip()
         git(root, "update-ref", "HEAD", commit)
 
-    def _audit(self, label: str, root: Path) -> None:
-        if stale := self._ask(label, "graph audit anchors", root=root, allowed=(0, 1)).get("stale"):
+    def _audit(self, label: str, root: Path) -> int:
+        """Return how many claims were checked."""
+        audit = self._ask(label, "graph audit anchors", root=root, allowed=(0, 1))
+        if stale := audit.get("stale"):
             self.faults.append(f"{label}: {len(stale)} born stale, such as {json.dumps(stale[0])}")
+        return int(audit.get("checked", 0))
 
     def _ask(
         self,
@@ -132,7 +139,8 @@ class Trial:
 
     def _busiest_file(self, commit: str) -> str:
         """The text file of a commit that the commits before it changed most often."""
-        log = git(self._root, "log", "-100", "--format=", "--name-only", "-z", commit)
+        names = "--format=", "--name-only", "--no-renames", "-z"
+        log = git(self._root, "log", "-100", *names, commit)
         changes = Counter(log.split("\0"))
         texts = git(self._root, "grep", "-Ilz", "-e", ".", commit).split("\0")[:-1]
         return max((name.partition(":")[2] for name in texts), key=changes.__getitem__)
