@@ -21,13 +21,14 @@ class Lineage:
 
     def is_elsewhere(self, baseline: Baseline) -> bool:
         """Whether it was taken on a branch that still exists and has not reached this one."""
-        return self._is_foreign(baseline) and self._lives(baseline) and not self._arrived(baseline)
+        return self.is_foreign(baseline) and self._lives(baseline) and not self._arrived(baseline)
 
     def is_abandoned(self, baseline: Baseline) -> bool:
         """Whether it was taken on another branch, and its code never came here."""
-        return self._is_foreign(baseline) and not self._arrived(baseline)
+        return self.is_foreign(baseline) and not self._arrived(baseline)
 
-    def _is_foreign(self, baseline: Baseline) -> bool:
+    def is_foreign(self, baseline: Baseline) -> bool:
+        """Whether it was taken on another branch, whatever has become of that."""
         branch, commit, here = baseline.get("branch"), baseline.get("commit", ""), self._here
         if baseline.get("committed") or not is_object_id(commit) or not self._tree.head:
             return False

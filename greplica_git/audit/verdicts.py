@@ -40,7 +40,13 @@ class Judge:
         """By the claim's latest placement that was not made for another branch."""
         *earlier, last = claim["placements"] or [Placement(anchors=[], baselines=[])]
         latest = self.placement(last)
-        if latest.state == "fresh" or not earlier or not self._is_not_ours(latest):
+        if latest.state == "fresh" or not earlier:
+            return latest
+        # The miner places a claim for each branch, and an older one's work may arrive here later.
+        is_for_another = not claim.get("authored") and any(
+            self._lineage.is_foreign(verdict.baseline) for verdict in latest.verdicts
+        )
+        if not (is_for_another or self._is_not_ours(latest)):
             return latest
         for placement in reversed(earlier):
             standing = self.placement(placement)

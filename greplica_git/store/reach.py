@@ -75,13 +75,18 @@ class Reaches:
         before = canonical(learnt)
         withdrawn = self._withdrawn(learnt, set(listed.local) - present, committed)
         own = set(listed.local) - withdrawn - (committed & present)
-        repairs, asides = self._repairs(learnt, own), _asides(listed.mined)
+        repairs, mined = self._repairs(learnt, own), _progress(listed.mined)
+        asides = mined.get("asides", ())  # By ingests on side branches: branch, commit and claims.
         away, set_aside = [], []
         if repairs or asides:
             branch = ref.removeprefix("refs/heads/") if ref != "HEAD" else None
             here = self._arrivals(head, branch, learnt, {name for name, _ in repairs.values()})
             away = [name for name, origin in repairs.items() if not here.has(*origin)]
-            set_aside = [id for *origin, ids in asides if here.has(*origin) for id in ids]
+            # Its own ingest has judged this commit. A backport's work only seems to be new to it.
+            is_judged = branch == here.default and head in mined.get("tips", ())
+            for name, commit, ids in asides:
+                if here.has(name, commit) and (not is_judged or here.contains(commit)):
+                    set_aside += ids
         if canonical(learnt) != before:
             _save(self._learnt, learnt)
         lists = withdrawn, away, present - committed, unavailable, set_aside
@@ -160,11 +165,11 @@ def _deletions(repo: Repo, tips: list[str], seen: list[str]) -> Iterator[tuple[s
         yield from ((Path(path).name, "revert" in subject.lower()) for path in paths if path)
 
 
-def _asides(mined: list[Path]) -> list[Any]:
-    """What ingests on other branches than the default set aside: branch, commit and claims."""
+def _progress(mined: list[Path]) -> Json:
+    """Where the last ingest stopped."""
     with suppress(DamagedSegment):  # The index finds that out, and deals with it.
-        return list(read_part(mined[-1], "progress").get("asides", ())) if mined else []
-    return []
+        return dict(read_part(mined[-1], "progress")) if mined else {}
+    return {}
 
 
 def _load(path: Path) -> Json:

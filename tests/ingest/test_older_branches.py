@@ -6,7 +6,16 @@ from greplica_git import Memory
 from greplica_git.git import log
 from greplica_git.ingest.provenance import recorder
 from tests.guard.program import BEFORE, FIX, FIXED, owners
-from tests.ingest.histories import BASE, RETRY, about, ingested, places, with_retry
+from tests.ingest.histories import (
+    BASE,
+    CACHE,
+    CACHE_MESSAGE,
+    RETRY,
+    about,
+    ingested,
+    places,
+    with_retry,
+)
 
 REASON = "Wait for the peer before closing, because the proxy drops unsent bytes otherwise."
 DRAIN = (
@@ -153,3 +162,19 @@ def test_main_reads_again_only_what_a_first_ingest_on_a_branch_hid(repo, memory,
     diffed.clear()
     assert places(ingested(repo), "retry failed") == ["app.py#retry"]
     assert {hidden, later} <= diffed and diffed.isdisjoint(unrelated)
+
+
+def test_a_backport_leaves_main_as_it_was(repo, memory, tmp_path):
+    """The old branch's only change is main's too, so all its work seems to have arrived there."""
+    repo.commit("Initial commit", {"app.py": BASE})
+    repo.commit(CACHE_MESSAGE, {"cache.py": CACHE})
+    older = repo.worktree(tmp_path / "older", "release")
+    message = "Add retry_upload\n\nIt tries three times, because short outages are common."
+    repo.commit(message, {"app.py": BASE + RETRY.replace("retry", "retry_upload")})
+    repo.commit("Tidy", {"cache.py": CACHE.replace("(key, value)", "(key, value=None)")})
+    picked = repo.commit("Add a limit", {"limits.py": "LIMIT = 3\n"})
+    before = ingested(repo)
+    older.git("cherry-pick", picked)
+    Memory(older.root).ingest()
+    assert not memory.audit()["stale"] and about(before, "outages")
+    assert [c["id"] for c in memory.read()["claims"]] == [c["id"] for c in before["claims"]]
