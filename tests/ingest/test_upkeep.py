@@ -40,6 +40,16 @@ def test_a_claim_follows_its_lines(repo, memory, commit, files, anchor):
     assert not (repo.store / "ledger").exists()
 
 
+def test_a_claim_follows_code_that_a_syntax_error_gives_another_name(repo):
+    body = "".join(f"  send(upload, attempt_{n});\n" for n in range(12))
+    function = f"void retry(Upload upload) {{\n{body}}}\n"
+    repo.commit("Initial commit", {"net.cpp": "namespace net {\n}\n"})
+    repo.commit(RETRY_MESSAGE, {"net.cpp": f"namespace net {{\n{function}}}\n"})
+    assert places(ingested(repo), "retry") == ["net.cpp#net.retry"]
+    repo.commit("chore: tidy", {"net.cpp": None, "lib/net.cpp": f"{function}int broken = ;\n"})
+    assert places(ingested(repo), "retry") == ["lib/net.cpp#retry"]
+
+
 def test_a_change_elsewhere_in_the_file_restates_nothing(repo, memory, commit):
     repo.commit("chore: tidy", {"app.py": CACHE + BASE + RETRY})
     assert memory.ingest()["reanchored"] == 0

@@ -134,8 +134,11 @@ class _Keeper:
         trace = {self._renamed(file): text for file, text in tracked["trace"].items()}
         return tracked["holds_by"] == "absence" and self._head.mostly_present(trace)
 
-    def _followed(self, tracked: Tracked, standing: Standing) -> Tracked:
+    def _followed(self, tracked: Tracked, standing: Standing) -> Tracked | None:
         anchors = [verdict.now or verdict.anchor for verdict in standing.verdicts]
+        # In a file with a syntax error, code can be fresh and yet have another name, or none.
+        if any(a["symbol"] not in self._tree.symbols(a["file"]) for a in anchors if "symbol" in a):
+            return self._relocated(tracked)
         by_lines = tracked["holds_by"] in _BY_LINES
         return _with(tracked, anchors, self._find(tracked).trace if by_lines else tracked["trace"])
 
