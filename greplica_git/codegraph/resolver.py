@@ -61,6 +61,20 @@ def name_need(path: str, name: str) -> str:
     return f"{path}#{name}"
 
 
+def stars_need(path: str, key: str) -> str:
+    """What a name that came by a `*` import needs: that the file's such imports stay."""
+    return f"{path}*{key}"
+
+
+def package_need(path: str) -> str:
+    return f"{path} package"
+
+
+def key_need(key: str) -> str:
+    """What a search by key needs: that no definition with that key comes or goes."""
+    return f"={key}"
+
+
 def nearest(path: str, others: Iterable[str]) -> list[str]:
     """Those of the others that share the most folders with a path."""
     own = path.split("/")[:-1]
@@ -268,8 +282,12 @@ class Resolver:
 
     def stars(self, path: str, key: str) -> list[str]:
         """Return the routes that a file has under a key of its `stars`."""
-        self.needs.add(f"*{path}")
+        self.needs.add(stars_need(path, key))
         return self.project.surface(path).stars.get(key, [])
+
+    def package(self, path: str) -> str:
+        self.needs.add(package_need(path))
+        return self.project.surface(path).package
 
     def starred(self, path: str, name: str, within: str = "") -> Values:
         """A name, from the modules whose every name a file takes."""
@@ -279,8 +297,8 @@ class Resolver:
                 return found
         return ()
 
-    def keyed(self, key: str, name: str) -> Values:
-        self.needs.add(name.rpartition(".")[2])
+    def keyed(self, key: str) -> Values:
+        self.needs.add(key_need(key))
         return tuple(Value("def", *found) for found in self.project.keyed(key))
 
     def follow(self, value: Value, field: str) -> Values:
@@ -407,7 +425,7 @@ class Resolver:
         """The definitions with the keys of `receiver_keys` that are members of this class."""
         key = f"{owner.name.rpartition('.')[2]}>{name}"
         instance = owner._replace(kind="instance")
-        found = self.keyed(key, name)
+        found = self.keyed(key)
         if len(found) > _MOST:  # Many classes have that name. Theirs are seldom far away.
             near = nearest(owner.path, (each.path for each in found))
             found = tuple(each for each in found if each.path in near)

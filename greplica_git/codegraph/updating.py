@@ -9,7 +9,15 @@ from greplica_git.code.links import Links, Surface, decoded, surface_from
 from greplica_git.code.tree import Tree, folders_of
 from greplica_git.code.versions import PARSING, Version
 from greplica_git.codegraph import family_of, is_wanted, manifest_kind, manifests
-from greplica_git.codegraph.resolver import Project, name_need, path_need
+from greplica_git.codegraph.resolver import (
+    Project,
+    Resolver,
+    key_need,
+    name_need,
+    package_need,
+    path_need,
+    stars_need,
+)
 from greplica_git.codegraph.rules import resolvers
 from greplica_git.store.cache import Cache
 from greplica_git.store.code import CodeFile, Resolved
@@ -79,9 +87,9 @@ class Update:
         if kind := manifest_kind(path):
             if graph.surface(path) != old:
                 self._upset.add(manifests.READERS[kind][0])
-        elif self._before:
-            new = found.surface if found else None
-            self._differences.update(_differences(path, surface_from(old), new))
+        elif self._before and family:
+            surfaces = surface_from(old) or _NOTHING, found.surface if found else _NOTHING
+            self._differences.update(_differences(path, *surfaces, self._resolver(family)))
 
     def _describe(self, path: str, family: str) -> Links | None:
         """Store a manifest's gist, a file's test cases, or its definitions and return its links."""
@@ -145,14 +153,14 @@ def _moves(before: dict[str, str], now: dict[str, str]) -> Iterator[str]:
             yield path_need(path.rpartition("/")[0])
 
 
-def _differences(path: str, old: Surface | None, new: Surface | None) -> Iterator[str]:
-    """The names that mean something else now."""
-    old, new = old or _NOTHING, new or _NOTHING
-    differing = {name for name, _ in old.defs.items() ^ new.defs.items()}
-    differing |= {name for name, _ in old.names.items() ^ new.names.items()}
+def _differences(path: str, old: Surface, new: Surface, resolver: Resolver) -> Iterator[str]:
+    """The needs that a change to one file no longer meets."""
+    for name, _ in (old.defs.items() ^ new.defs.items()) | (old.names.items() ^ new.names.items()):
+        yield name_need(path, name)
+    for key, _ in {*resolver.keys(path, old)} ^ {*resolver.keys(path, new)}:
+        yield key_need(key)
+    for key in old.stars.keys() | new.stars.keys():
+        if old.stars.get(key) != new.stars.get(key):
+            yield stars_need(path, key)
     if old.package != new.package:
-        differing |= {*old.defs, *new.defs}
-    yield from (name_need(path, name) for name in differing)
-    yield from (name.rpartition(".")[2] for name in differing)  # As `Resolver.keyed` needs it.
-    if (old.package, old.stars) != (new.package, new.stars):
-        yield f"*{path}"
+        yield package_need(path)

@@ -42,7 +42,7 @@ def test_after_any_edits_the_graph_is_as_if_made_anew(repo, memory, name, soak, 
     chance = random.Random(name)
     references(memory)
     for _ in range(400 if soak else 25):
-        path = chance.choice(sorted(files))
+        path = chance.choice(sorted(filter(files.get, files)))
         lines = files[path].splitlines(keepends=True)
         at = chance.randrange(len(lines))
         cut = lines[at][: chance.randrange(len(lines[at]))]

@@ -18,6 +18,7 @@ from greplica_git.codegraph.resolver import (
     nearest,
     path_need,
     receiver_keys,
+    stars_need,
 )
 from greplica_git.text.paths import stem
 
@@ -59,7 +60,7 @@ class C(Resolver):
         """Its headers, and what finding them needs."""
         specs = [route[1:] for route in self.project.surface(path).stars.get("#", ())]
         headers = [header for spec in specs for header in self._header(path, spec)]
-        return headers, {f"*{path}", *map(path_need, specs)}
+        return headers, {stars_need(path, "#"), *map(path_need, specs)}
 
     def _closure(self, path: str) -> Values:
         """One value, with the file and all that it includes inside."""
@@ -77,9 +78,9 @@ class C(Resolver):
 
     def _named(self, path: str, name: str) -> Values:
         """What a qualified name means in a file."""
-        found = self.keyed(f"::{name}", name)
+        found = self.keyed(f"::{name}")
         if not found:
-            space = self.keyed(f"{name}::", name) or self.defined(path, name)
+            space = self.keyed(f"{name}::") or self.defined(path, name)
             is_space = space and self.define(space[0]).kind == "namespace"
             return (Value("module", path, name),) if is_space else ()
         seen = self._sees(path)

@@ -56,29 +56,25 @@ class Go(Resolver):
 
     def _in(self, folder: str, name: str, package: str | None) -> Values:
         """With no package, the one that importers see. A folder may hold its `_test` too."""
-        found = ((each, self._package(each.path)) for each in self.keyed(f"{folder}:{name}", name))
+        found = ((each, self.package(each.path)) for each in self.keyed(f"{folder}:{name}"))
         if package is None:
             return tuple(each for each, its in found if not its.endswith("_test"))
         return tuple(each for each, its in found if its == package)
-
-    def _package(self, path: str) -> str:
-        self.needs.add(f"*{path}")
-        return self.project.surface(path).package
 
     def in_module(self, module: Value, name: str) -> Values:
         return self._in(module.path, name, None)
 
     def free(self, path: str, name: str) -> Values:
-        if found := self._in(dirname(path), name, self._package(path)) or self.starred(path, name):
+        if found := self._in(dirname(path), name, self.package(path)) or self.starred(path, name):
             return found
         for key, route in self.project.surface(path).names.items():
             for module in self.run(path, route) if key[0] == "@" else ():
-                if module.kind == "module" and self._package(self.files(module)[0]) == name:
+                if module.kind == "module" and self.package(self.files(module)[0]) == name:
                     return (module,)
         return OUT if name in _PREDECLARED else ()
 
     def extensions(self, owner: Value, name: str) -> Values:
-        return self._in(dirname(owner.path), f"{owner.name}.{name}", self._package(owner.path))
+        return self._in(dirname(owner.path), f"{owner.name}.{name}", self.package(owner.path))
 
     def is_import(self, path: str, site: Site, target: Value) -> bool:
         return site.route == f"${site.name}"

@@ -29,7 +29,7 @@ class Jvm(Resolver):
 
     def _top(self, path: str, package: str, name: str) -> Values:
         """Two builds in one repository may have a class each. Kotlin's `actual`s are all meant."""
-        found = self.keyed(f"{package}.{name}", name)
+        found = self.keyed(f"{package}.{name}")
         near = nearest(path, (each.path for each in found))
         return tuple(each for each in found if each.path in near or not each.path.endswith(".java"))
 
@@ -41,7 +41,7 @@ class Jvm(Resolver):
         return self._top(module.path, module.name, name)
 
     def free(self, path: str, name: str) -> Values:
-        found = self._top(path, self.project.surface(path).package, name)
+        found = self._top(path, self.package(path), name)
         found = tuple(each for each in found if not self.define(each).receiver)
         return found or self.starred(path, name) or (OUT if name[:1].isupper() else ())
 
@@ -52,14 +52,14 @@ class Jvm(Resolver):
         found = super()._member(owner, name)
         if found == OUT:
             # Types from outside are not told apart, so an extension of one is matched by name.
-            receivers = (self.follow(each, "receiver") for each in self.keyed(f">{name}", name))
+            receivers = (self.follow(each, "receiver") for each in self.keyed(f">{name}"))
             return () if any(not each or each[0].kind != "instance" for each in receivers) else OUT
         return found
 
     def extensions(self, owner: Value, name: str) -> Values:
         if self.defined(owner.path, f"{owner.name}.{name}"):
             return ()
-        found = self.keyed(f">{name}", name)
+        found = self.keyed(f">{name}")
         instance = owner._replace(kind="instance")
         return tuple(each for each in found if instance in self.follow(each, "receiver"))
 

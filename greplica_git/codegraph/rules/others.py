@@ -37,7 +37,7 @@ class Elixir(Resolver):
         return ((name, name) for name, found in surface.defs.items() if found.kind == "module")
 
     def module(self, path: str, spec: str) -> Values:
-        files = [each.path for each in self.keyed(spec, spec.rpartition(".")[2])]
+        files = [each.path for each in self.keyed(spec)]
         return tuple(Value("module", file) for file in nearest(path, files)) or OUT
 
 

@@ -52,6 +52,14 @@ class Rust(Resolver):
                 crates.setdefault(manifest["name"].replace("-", "_"), []).append(own[-1])
         return crates, roots
 
+    @cached_property
+    def _listed(self) -> dict[str, list[str]]:
+        """The roots that are spelled out, by folder."""
+        found: dict[str, list[str]] = {}
+        for root in sorted(self._manifests[1]):
+            found.setdefault(dirname(root), []).append(root)
+        return found
+
     def _manifest(self, folder: str) -> Gist:
         return self.project.manifest(normpath(join(folder, "Cargo.toml")))
 
@@ -86,8 +94,7 @@ class Rust(Resolver):
         return basename(path) in ("lib.rs", "main.rs", "build.rs") or path in self._manifests[1]
 
     def _roots_in(self, folder: str) -> list[str]:
-        listed = sorted(root for root in self._manifests[1] if dirname(root) == folder)
-        return [join(folder, "lib.rs"), join(folder, "main.rs"), *listed]
+        return [join(folder, "lib.rs"), join(folder, "main.rs"), *self._listed.get(folder, ())]
 
     def module(self, path: str, spec: str) -> Values:
         how, _, name = spec.partition(":")
@@ -128,7 +135,7 @@ class Rust(Resolver):
 
     def free(self, path: str, name: str) -> Values:
         if name.endswith("!"):
-            found = self.keyed(name, name[:-1])
+            found = self.keyed(name)
             near = nearest(path, (each.path for each in found))
             own = tuple(each for each in found if each.path == path)
             return own or tuple(each for each in found if each.path in near) or OUT
