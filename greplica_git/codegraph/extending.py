@@ -16,7 +16,7 @@ from greplica_git.errors import StoreBusy
 from greplica_git.git.repo import Repo
 from greplica_git.workspace import Workspace
 
-_WORTH_A_PROCESS = 60  # Files to read.
+_WORTH_A_PROCESS = 10  # Files to read.
 _WAIT = 5  # Seconds, for another process that has the graph.
 
 
