@@ -1,15 +1,17 @@
 """Whether a mention of a removed name is a fault. Where that is in doubt, it is not."""
 
+import posixpath
 import re
 from functools import cache, cached_property
 
 from greplica_git.audit.dating import Dating
 from greplica_git.audit.mentions import Mention
+from greplica_git.audit.passages import is_prose
 from greplica_git.audit.presence import Present
 from greplica_git.audit.removals import Removal
 from greplica_git.git import commits, trees
 from greplica_git.schema.results import BrokenName
-from greplica_git.text.paths import is_product
+from greplica_git.text.paths import has_code_ending, is_product
 
 
 class Judge:
@@ -29,19 +31,24 @@ class Judge:
             if key in gone
         }
         names = self._of_our_names([mention for mention in removed if not mention.is_path])
-        return [
-            {
-                "file": mention.file,
-                "line": mention.line,
-                "name": mention.name,
-                "commit": removal.commit,
-                "now": removal.now,
-            }
-            for mention, removal in removed.items()
-            if (mention.is_path or mention in names)
-            and self._means(mention, removal)
-            and (mention.claim or self._is_oversight(mention, removal))
-        ]
+        own = {(m.file, m.name) for m in removed if m.is_defined and m.is_for_users}
+        found: dict[tuple[str, int, str], BrokenName] = {}
+        for mention, removal in removed.items():
+            # An example's own name. Just after a removal, it may rather be a reference's signature.
+            if (mention.file, mention.name) in own and self._is_released(removal):
+                continue
+            if not ((mention.is_path or mention in names) and self._means(mention, removal)):
+                continue
+            if mention.claim or self._is_oversight(mention, removal):
+                file, line, name = mention[:3]
+                # A link's text and its target are one finding.
+                found.setdefault(
+                    (file, line, removal.was if mention.is_path else name),
+                    BrokenName(
+                        file=file, line=line, name=name, commit=removal.commit, now=removal.now
+                    ),
+                )
+        return list(found.values())
 
     def _with_live_successor(self, removal: Removal, is_path: bool) -> Removal:
         is_gone = removal.now and not self._present.has(removal.now, is_path)
@@ -101,8 +108,14 @@ class Judge:
             is_ours = is_exact or is_product(removal.was)
         else:
             is_ours = is_product(removal.was) and ("/" in removal.was or bool(removal.now))
-        # What git ignores is made by a build now.
-        return is_ours and not trees.is_ignored(self._tree.repo, removal.was)
+        return is_ours and not self._is_made(removal)
+
+    def _is_made(self, removal: Removal) -> bool:
+        """Whether a build or a script makes it now: git ignores it, or the source has its name."""
+        name = posixpath.basename(removal.was)
+        is_data = "." in name and not (removal.now or has_code_ending(name) or is_prose(name))
+        is_output = is_data and self._is_released(removal) and self._present.spells(name)
+        return is_output or trees.is_ignored(self._tree.repo, removal.was)
 
     def _is_oversight(self, mention: Mention, removal: Removal) -> bool:
         """Whether the passage was left behind, or written by someone who missed the removal."""
@@ -113,7 +126,7 @@ class Judge:
             return False  # Whoever removed it wrote this.
         if mention.form == "example" or self._names_successor(mention.file, removal):
             return False
-        if removal.now or removal.commit in self._unreleased:
+        if removal.now or not self._is_released(removal):
             return True
         # After a release, a name that has no successor mostly means the past, or a namesake.
         return not was_written_by(self._base, mention)
@@ -121,6 +134,9 @@ class Judge:
     def _names_successor(self, file: str, removal: Removal) -> bool:
         whole = rf"(?<![\w/]){re.escape(removal.now or '')}(?!\w)".encode()
         return bool(removal.now and re.search(whole, self._tree.read(file) or b""))
+
+    def _is_released(self, removal: Removal) -> bool:
+        return bool(removal.commit) and removal.commit not in self._unreleased
 
     @cached_property
     def _unreleased(self) -> set[str]:

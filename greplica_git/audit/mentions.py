@@ -23,6 +23,9 @@ _MARKED_AS_CODE = re.compile(
 )
 _TARGET = re.compile(r"\]\(([^()\s]{1,200})")
 _WORD = re.compile(r"[\w./@-]{4,200}+(\()?")
+_DEFINITION = re.compile(
+    r"\b(?:def|fn|fun|func|function|class|struct|enum|interface|type|const|let|val|var) +(\w+)"
+)
 _FILE = re.compile(r"[\w-]\.[a-z]{1,5}$")
 
 Form = Literal["plain", "code", "example"]
@@ -36,6 +39,7 @@ class Mention(NamedTuple):
     form: Form  # A bare name in prose, a path or a name set off as code there, or a block of code.
     is_word: bool  # An ordinary word that is not written as a call, such as `Table`.
     owners: tuple[str, ...]  # What comes before it in a dotted name: `os`, `path` for `join`.
+    is_defined: bool = False  # By this line of an example.
     claim: str = ""  # The id of the claim that uses it, if no file does.
 
     @property
@@ -63,11 +67,13 @@ def _in_line(file: str, line: Line) -> Iterator[Mention]:
         return
     marked = " ".join(_MARKED_AS_CODE.findall(line.text))
     code = set(re.findall(r"\w+", marked, re.ASCII))
+    defined = _DEFINITION.findall(line.text) if line.kind == "code" else ()
     for name, is_path in found:
         is_code = is_path or name in code or f"{name}(" in line.text
         form: Form = "example" if line.kind == "code" else "code" if is_code else "plain"
         is_word = not (is_path or identifiers([name]) or f"{name}()" in line.text)
-        yield Mention(file, line.number, name, is_path, form, is_word, _owners(line.text, name))
+        owners = _owners(line.text, name)
+        yield Mention(file, line.number, name, is_path, form, is_word, owners, name in defined)
 
 
 def used(line: str) -> Iterator[tuple[str, bool]]:

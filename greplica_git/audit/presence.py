@@ -37,6 +37,11 @@ class Present:
         likeliest = sorted(files, key=lambda path: name.lower() not in path.lower())
         return any(self._is_defined(name, p) for p in likeliest if word in self._read(p))
 
+    def spells(self, text: str) -> bool:
+        """Whether a source file has this text, in a string or anywhere else."""
+        wanted = text.encode(errors="replace")
+        return any(wanted in self._read(path) for path in filter(is_source, self.tree.files()))
+
     def is_defined_elsewhere(self, name: str) -> bool:
         """Whether tests, vendored or generated code, or code among the documents define it."""
         return any(self._is_defined(name, path) for path in self._elsewhere(name))

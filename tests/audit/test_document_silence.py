@@ -143,3 +143,21 @@ def test_a_tutorial_s_files_are_the_reader_s_own(repo):
     repo.commit("Start", {"db.py": KEEP} | gone | pages)
     repo.commit("Drop", dict.fromkeys(gone))
     assert reported(repo) == [("CONTRIBUTING.md", "cmd/root.go"), ("whole.md", "tool/main.go")]
+
+
+def test_an_example_that_defines_a_name_has_its_own_once_a_release_is_out(repo):
+    pages = {"own.md": f"```python\n{LOAD}```\n\n{CALL}", "ours.md": CALL}
+    repo.commit("Start", {"db.py": LOAD} | pages)
+    repo.commit("Rename", {"db.py": READ})
+    assert {file for file, _ in reported(repo)} == {"own.md", "ours.md"}
+    repo.git("tag", "v2")
+    assert reported(repo) == [("ours.md", "load_rows")]
+
+
+def test_a_file_that_a_script_writes_is_not_gone(repo):
+    gone = {"out/totals.csv": "1\n", "out/sizes.csv": "2\n"}
+    page = "See `out/totals.csv` and [`out/sizes.csv`](./out/sizes.csv)."
+    repo.commit("Start", {"sum.py": "save('totals.csv')\n", "a.md": page} | gone)
+    repo.commit("Drop", dict.fromkeys(gone))
+    repo.git("tag", "v2")
+    assert reported(repo) == [("a.md", "out/sizes.csv")]
