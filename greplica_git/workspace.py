@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from greplica_git.git.repo import Repo
+from greplica_git.store.skips import Skips
 from greplica_git.store.store import Store
 
 if TYPE_CHECKING:
     from greplica_git.code.excluded import Excluded
     from greplica_git.code.tree import Tree
     from greplica_git.config import Settings
-    from greplica_git.store.skips import Skips
 
 
 class Workspace:
@@ -37,7 +37,7 @@ class Workspace:
         """The working tree. It reads each file once."""
         from greplica_git.code.tree import WorkingTree
 
-        return WorkingTree(self.repo, self.cache_file)
+        return WorkingTree(self.repo, self.cache_file, self.skips)
 
     @cached_property
     def excluded(self) -> "Excluded":
@@ -46,10 +46,10 @@ class Workspace:
 
         return Excluded(self.tree, self.settings.ingest_exclude)
 
-    @property
-    def skips(self) -> "Skips":
+    @cached_property
+    def skips(self) -> Skips:
         """The error boundary around each file, commit and claim."""
-        return self.tree.skips
+        return Skips(self.repo)
 
     @property
     def cache_file(self) -> Path:

@@ -20,7 +20,7 @@ from greplica_git.git.blobs import MAX_BYTES
 from greplica_git.git.checkout import Checkout
 from greplica_git.git.repo import Repo, decode, native
 from greplica_git.schema.objects import Anchor, Baseline
-from greplica_git.store.skips import Skip, build
+from greplica_git.store.skips import Skip, Skips, build
 
 MAX_TEXT = 8000
 MAX_CHOICES = 8
@@ -37,9 +37,9 @@ class Unresolved(GreplicaError):
 class Tree(ABC):
     committed: bool  # Whether its files are exactly those of `head`.
 
-    def __init__(self, repo: Repo, cache_file: Path | None) -> None:
+    def __init__(self, repo: Repo, cache_file: Path | None, skips: Skips | None = None) -> None:
         self.repo = repo
-        self.library = Library(repo, cache_file)
+        self.library = Library(repo, cache_file, skips)
         self.skips = self.library.skips
         self._versions: dict[str, Version | None] = {}
 
@@ -139,8 +139,8 @@ class WorkingTree(Tree):
 
     committed = False
 
-    def __init__(self, repo: Repo, cache_file: Path | None) -> None:
-        super().__init__(repo, cache_file)
+    def __init__(self, repo: Repo, cache_file: Path | None, skips: Skips | None = None) -> None:
+        super().__init__(repo, cache_file, skips)
         self._checkout = Checkout(repo, self.library.blobs)
         self._real_folder = cache(os.path.realpath)
         self._listing = cache(

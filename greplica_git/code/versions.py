@@ -23,11 +23,11 @@ PARSING = "parsing"
 class Library:
     """What versions share: git's blobs, the cache, and the latest syntax trees."""
 
-    def __init__(self, repo: Repo, cache_file: Path | None) -> None:
+    def __init__(self, repo: Repo, cache_file: Path | None, skips: Skips | None = None) -> None:
         self.blobs = Blobs(repo)
         self._read = lru_cache(_BLOBS_HELD)(self.blobs.read)
         self.cache = Cache(cache_file)
-        self.skips = Skips(repo, keep=cache_file is not None)
+        self.skips = skips or Skips(repo, keep=cache_file is not None)
         self.bytes_parsed = 0
         self._held: dict[str, tuple[syntax.Parsed, int]] = {}
         self._held_bytes = 0

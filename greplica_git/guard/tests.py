@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 
 from greplica_git.code.cases import Case, cases
-from greplica_git.code.tree import Tree
 from greplica_git.git.diffs import FileDiff
 from greplica_git.guard.origins import Origins
 from greplica_git.schema.results import Place, WeakenedTest
@@ -19,20 +18,20 @@ Read = Callable[[str], bytes | None]
 _MOST_FILES = 8
 
 
-def guarded_cases(tree: Tree, path: str, data: bytes) -> list[Case]:
+def guarded_cases(ws: Workspace, path: str, data: bytes) -> list[Case]:
     """Return the test cases in a file's content, or none if reading them fails."""
-    with tree.skips.guard(path, "reading test cases", tree.repo.blob_id(data)):
+    with ws.skips.guard(path, "reading test cases", ws.repo.blob_id(data)):
         return cases(path, data)
     return []
 
 
-def guarded_weakened(tree: Tree, versions: dict[str, tuple[str, str]]) -> list[WeakenedTest]:
+def guarded_weakened(ws: Workspace, versions: dict[str, tuple[str, str]]) -> list[WeakenedTest]:
     """Return what `weakened` finds, without the files that it fails on."""
     from greplica_git.code.weakened import weakened
 
     readable = {}
     for path, sides in versions.items():
-        with tree.skips.guard(path, "comparing tests", tree.repo.blob_id(sides[1].encode())):
+        with ws.skips.guard(path, "comparing tests", ws.repo.blob_id(sides[1].encode())):
             weakened({path: sides})  # Alone first, so that a failure is put down to this file.
             readable[path] = sides
     return weakened(readable)
@@ -68,7 +67,7 @@ class Tests:
             case.name.rpartition(".")[2]
             for diff in diffs
             for case in guarded_cases(
-                self._ws.tree, diff.path, b"\n".join(re.findall(rb"\n\+(.*)", diff.hunks))
+                self._ws, diff.path, b"\n".join(re.findall(rb"\n\+(.*)", diff.hunks))
             )
         }
         with self._ws.store.read() as index:
@@ -79,7 +78,7 @@ class Tests:
         for path, data in islice(files, _MOST_FILES):
             lines, owners = data.split(b"\n"), self._origins.quickly(path, data)
             own = [n for n, id in enumerate(owners, 1) if id in ids and is_code(lines[n - 1])]
-            found, before = guarded_cases(self._ws.tree, path, data), len(ranked)
+            found, before = guarded_cases(self._ws, path, data), len(ranked)
             for name, first, last in found:
                 size, is_new = (
                     sum(first <= n <= last for n in own),

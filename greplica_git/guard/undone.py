@@ -168,7 +168,7 @@ class _EditedTests:
             with ws.skips.guard(change.path, "reading test cases", ws.repo.blob_id(change.after)):
                 homes |= {case.name: change.path for case in cases(change.path, change.after)}
                 texts[path] = decode(change.before), decode(change.after)
-        return set(texts), homes, guarded_weakened(ws.tree, texts)
+        return set(texts), homes, guarded_weakened(ws, texts)
 
 
 def _is_one(case: str | None, plain: str | None) -> bool:

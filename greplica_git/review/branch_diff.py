@@ -40,7 +40,7 @@ def branch_diff(
         "base": scope.base,
         "changed_files": len(found),
         "files": files,
-        "weakened_tests": guarded_weakened(ws.tree, _test_versions(ws, scope, found)),
+        "weakened_tests": guarded_weakened(ws, _test_versions(ws, scope, found)),
     }
 
 

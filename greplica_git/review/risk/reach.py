@@ -37,7 +37,7 @@ def reached(ws: Workspace, diff: Diff, stale: Collection[str]) -> Reached:
     patches.sort(key=lambda patch: (is_test(patch.file), -patch.added - patch.deleted))
     del patches[MAX_FILES:]
     edits = {patch.file: [*_edited(diff, patch)] for patch in patches}
-    changed_tests = [test for patch in patches for test in _edited_tests(diff, patch)]
+    changed_tests = [test for patch in patches for test in _edited_tests(ws, diff, patch)]
     # Files take turns, so that one with many edits leaves room for the rest.
     turns = sorted(
         (place, number, file, [symbol.name] if symbol else [])
@@ -74,11 +74,11 @@ def _edited(diff: Diff, patch: Patch) -> Iterator[Symbol]:
             yield symbol
 
 
-def _edited_tests(diff: Diff, patch: Patch) -> Iterator[Test]:
+def _edited_tests(ws: Workspace, diff: Diff, patch: Patch) -> Iterator[Test]:
     if may_hold_tests(patch.file):
         sides = diff.sides(patch)
         data = diff.after.read(patch.file) or b""
-        for name, first, last in guarded_cases(diff.after, patch.file, data):
+        for name, first, last in guarded_cases(ws, patch.file, data):
             if not sides.find((first, last)):
                 yield Test(patch.file, name)
 
