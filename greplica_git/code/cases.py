@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from greplica_git.code.syntax.headings import headings
+from greplica_git.code.headings import headings
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:

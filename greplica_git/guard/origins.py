@@ -93,10 +93,15 @@ class Origins:
         for path, places in wanted.items():
             tracer.follow(path, tree.blob(path) or "", count_lines(tree.read(path) or b""), places)
         with self._ws.store.read() as index:
-            oldest = index.lines.oldest()
+            oldest, stored = index.lines.oldest(), index.lines.blobs()
+
+        def known(blob: str, path: str) -> Owners | None:
+            """Few versions in a history are stored, and the rest need not open the store."""
+            return self._as_ingested(blob, path) if blob in stored else None
+
         if oldest is not None and tree.head:
             manners = tracing.Manners(self._ws.tree)
-            tracing.trace_files(tree, tracer, manners, self._as_ingested, since=oldest)
+            tracing.trace_files(tree, tracer, manners, known, since=oldest)
         return {path: each_line(runs) for path, runs in tracer.results()}
 
     def _unmined(self, ids: set[str]) -> dict[str, Told]:

@@ -28,7 +28,7 @@ Finder = Callable[[bytes], Iterator[tuple[int, int, bytes]]]
 
 def calls(code: bytes) -> Iterator[tuple[int, int, bytes]]:
     # Hooks load this module with the language table, and need not compile those patterns.
-    from greplica_git.code.syntax.headings import headings
+    from greplica_git.code.headings import headings
 
     return ((start, title.end(), title["title"]) for start, _, title in headings(_KEYWORDS, code))
 

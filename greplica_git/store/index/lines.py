@@ -44,6 +44,10 @@ class Lines:
         row = self._db.execute(query, (blob, path)).fetchone()
         return json.loads(row[0]) if row else None
 
+    def blobs(self) -> set[str]:
+        """Return the versions whose lines are stored."""
+        return {blob for (blob,) in self._db.execute("SELECT blob FROM lines")}
+
     def latest(self, path: str) -> tuple[str, Runs] | None:
         """The version of a file that was ingested last, with its blob."""
         query = "SELECT blob, runs FROM lines WHERE path = ? ORDER BY rowid DESC"
