@@ -103,7 +103,7 @@ def test_a_read_loads_no_reader_of_syntax(repo, fix):
     payload = json.dumps({"tool_name": "Read", "tool_input": {"file_path": "headers.py"}})
     command = [sys.executable, "-c", script]
     done = subprocess.run(command, input=payload, cwd=repo.root, capture_output=True, text=True)
-    assert done.returncode == 0 and "test_blank_line" in done.stdout
+    assert done.returncode == 0 and fix[:10] in done.stdout
 
 
 def test_a_read_does_not_silence_the_alarm(hook, fix):
