@@ -1,6 +1,6 @@
 """The main job on many public repositories: does anything crash, go stale at birth, or bloat?
 
-python -m benchmarks.corpus FOLDER [OWNER/NAME...] [--jobs N] [--behind N] [--keep FOLDER]
+python -m benchmarks.corpus FOLDER [OWNER/NAME...] [--jobs N] [--keep FOLDER]
 
 FOLDER has a clone at OWNER/NAME for each row of corpus.tsv. Other clones there can be named too.
 """
@@ -21,6 +21,7 @@ from benchmarks.timing import GREPLICA, Run, run
 
 MAX_COMMITS = 5000
 MAX_MEGABYTES = 1024
+BEHIND = 150  # First-parent commits between main and the older branch.
 _MOST_CALLED = (
     "MATCH (s:Symbol) OPTIONAL MATCH (s)<-[c:calls]-() "
     "RETURN s.file, s.name, count(c) AS calls ORDER BY calls DESC, s.file, s.name LIMIT 1"
@@ -58,12 +59,12 @@ class Trial:
         self._ask("risk", "git risk", f"{self._comparable_ancestor()}..HEAD")
         self._ask("view", "graph view --no-open --out", str(self._scratch / "view.html"))
 
-    def older_branch(self, behind: int) -> None:
-        """Commit in a second worktree that is so many first parents behind, and then on main."""
+    def older_branch(self) -> None:
+        """Commit in a second worktree that is behind, and then on main."""
         older = self._scratch / "older"
         # In two steps, since only `checkout` goes on past a file that the clone lacks.
         git(self._root, "worktree", "add", "-q", "--no-checkout", "--detach", str(older))
-        git(older, "checkout", "-q", "-b", "older", self._ancestor(behind))
+        git(older, "checkout", "-q", "-b", "older", self._ancestor(BEHIND))
         self._ingest_one("older branch", older)
         self._audit("audit there", older)
         if (lost := self._audited - self._audit("audit on main", self._root)) > 0:
@@ -150,14 +151,14 @@ def _is_ours(check: dict[str, Any]) -> bool:
     return bool(check["status"] == "fault" and "PATH" not in check["cure"])
 
 
-def attempt(name: str, clone: Path, commit: str, behind: int, keep: Path | None) -> Trial:
+def attempt(name: str, clone: Path, commit: str, keep: Path | None) -> Trial:
     with scratch_clone(clone, commit) as root, tempfile.TemporaryDirectory() as scratch:
         output = keep / name if keep else Path(scratch, "answers")
         output.mkdir(parents=True, exist_ok=True)
         trial = Trial(name, root, Path(scratch), output)
         trial.first_run()
         trial.questions()
-        trial.older_branch(behind)
+        trial.older_branch()
         trial.examine()
     return trial
 
@@ -172,15 +173,14 @@ def show(trial: Trial) -> None:
 
 
 def summarise(trials: list[Trial]) -> None:
-    print(f"\n{'CPU seconds':<24}{'median':>8}{'most':>8}{'most MB':>9}{'waited':>8}  slowest")
+    print(f"\n{'CPU seconds':<24}{'median':>8}{'most':>8}{'most MB':>9}  slowest")
     for label in trials[0].runs:
         runs = {trial.name: trial.runs[label] for trial in trials}
         seconds = {name: done.cpu_seconds for name, done in runs.items()}
         slowest = max(seconds, key=seconds.__getitem__)
         peak = max(done.cost.megabytes for done in runs.values())
         figures = f"{median(seconds.values()):>8.1f}{seconds[slowest]:>8.1f}{peak:>9.0f}"
-        waited = median(done.cost.seconds for done in runs.values())
-        print(f"{label:<24}{figures}{waited:>8.1f}  {slowest}")
+        print(f"{label:<24}{figures}  {slowest}")
     failed = [trial.name for trial in trials if trial.faults]
     print(f"\n{len(failed)} of {len(trials)} repositories had a fault.", *failed)
 
@@ -190,19 +190,17 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*", help="by default, all of corpus.tsv")
     parser.add_argument("--jobs", type=int, default=1, help="repositories to try at once")
-    parser.add_argument("--behind", type=int, default=150, help="commits, for the older branch")
     parser.add_argument("--keep", type=Path, help="a folder for each command's output")
     args = parser.parse_args()
     rows = Path(__file__).with_suffix(".tsv").read_text().splitlines()[1:]
     commits = {name: commit for name, commit, *_ in (row.split("\t") for row in rows)}
     keep = args.keep and args.keep.resolve()
-
-    def tried(name: str) -> Trial:
-        return attempt(name, args.folder / name, commits.get(name, "HEAD"), args.behind, keep)
-
     trials = []
     with ThreadPoolExecutor(args.jobs) as pool:
-        for trial in pool.map(tried, args.names or commits):
+        for trial in pool.map(
+            lambda name: attempt(name, args.folder / name, commits.get(name, "HEAD"), keep),
+            args.names or commits,
+        ):
             show(trial)
             trials.append(trial)
     summarise(trials)
