@@ -1,7 +1,8 @@
 """The code graph: which files import which, and which symbols call which.
 
 `code.links` reads each file alone. Here the files meet: `resolver` follows their routes by each
-language's `rules`, `updating` keeps the result true to a tree, and `callers` and `reach` read it.
+language's `rules`, `updating` keeps the result true to a tree by each file's `needs`, and `callers`
+and `reach` read it.
 """
 
 import hashlib

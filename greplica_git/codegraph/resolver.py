@@ -9,6 +9,7 @@ from greplica_git.code.links import Def, Links, Site, Surface, surface_from
 from greplica_git.code.links.lazy import Lazy
 from greplica_git.code.tree import folders_of
 from greplica_git.codegraph import manifest_kind
+from greplica_git.codegraph.needs import key_need, name_need, package_need, stars_need
 from greplica_git.store.code import CodeFile, Link, LinkKind, Resolved
 
 CLASSES = ("class", "type")
@@ -49,30 +50,6 @@ def _limited(values: Iterable[Value]) -> Values:
     """Return the first few distinct ones. If there are more, calls are matched by name too."""
     found = tuple(dict.fromkeys(values))
     return found if len(found) <= _MOST else (*found[:_MOST], UNSURE)
-
-
-def path_need(path: str) -> str:
-    """What an import of this path needs: that no file or folder of that name comes or goes."""
-    return "/" + path.rpartition("/")[2].partition(".")[0]
-
-
-def name_need(path: str, name: str) -> str:
-    """What a use of a file's name needs: that it means the same there."""
-    return f"{path}#{name}"
-
-
-def stars_need(path: str, key: str) -> str:
-    """What a name that came by a `*` import needs: that the file's such imports stay."""
-    return f"{path}*{key}"
-
-
-def package_need(path: str) -> str:
-    return f"{path} package"
-
-
-def key_need(key: str) -> str:
-    """What a search by key needs: that no definition with that key comes or goes."""
-    return f"={key}"
 
 
 def nearest(path: str, others: Iterable[str]) -> list[str]:

@@ -1,23 +1,15 @@
 """Bringing the graph to another tree. The result is that of building it anew."""
 
 import json
-from collections.abc import Iterator
 from contextlib import AbstractContextManager
 
 from greplica_git.code import links, syntax
 from greplica_git.code.links import Links, Surface, decoded, surface_from
-from greplica_git.code.tree import Tree, folders_of
+from greplica_git.code.tree import Tree
 from greplica_git.code.versions import PARSING, Version
 from greplica_git.codegraph import family_of, is_wanted, manifest_kind, manifests
-from greplica_git.codegraph.resolver import (
-    Project,
-    Resolver,
-    key_need,
-    name_need,
-    package_need,
-    path_need,
-    stars_need,
-)
+from greplica_git.codegraph.needs import broken_by_edit, broken_by_moves, path_need
+from greplica_git.codegraph.resolver import Project
 from greplica_git.codegraph.rules import resolvers
 from greplica_git.store.cache import Cache
 from greplica_git.store.code import CodeFile, Resolved
@@ -27,7 +19,6 @@ from greplica_git.text.paths import is_test
 MOST_SITES = 10_000  # In a file. Past it, only a function's first call of each thing is kept.
 _MOST_HELD = 150_000  # Sites.
 _NOTHING = Surface("", {}, {}, {})
-_ENTRIES = ("index", "__init__", "mod", "lib", "main")  # Such a file stands for its folder.
 _LINKING, _RESOLVING, _DESCRIBING = "reading links", "resolving links", "reading definitions"
 
 
@@ -51,7 +42,7 @@ class Update:
         with self._cache.batch():
             for path in (*before.keys() - now.keys(), *changed):
                 self._replace(path)
-        self._differences.update(_moves(before, now) if before else ())
+        self._differences.update(broken_by_moves(before, now) if before else ())
         if path_need("__init__") in self._differences:
             self._upset.add("python")
         again = {*changed, *(self._graph.needing(self._differences) if self._differences else ())}
@@ -89,7 +80,7 @@ class Update:
                 self._upset.add(manifests.READERS[kind][0])
         elif self._before and family:
             surfaces = surface_from(old) or _NOTHING, found.surface if found else _NOTHING
-            self._differences.update(_differences(path, *surfaces, self._resolver(family)))
+            self._differences.update(broken_by_edit(path, *surfaces, self._resolver(family).keys))
 
     def _describe(self, path: str, family: str) -> Links | None:
         """Store a manifest's gist, a file's test cases, or its definitions and return its links."""
@@ -141,26 +132,3 @@ class Update:
             f"{version.blob} {how}", json.dumps(found, separators=(",", ":")) if found else ""
         )
         return found
-
-
-def _moves(before: dict[str, str], now: dict[str, str]) -> Iterator[str]:
-    """What is needed by an import that a new or a deleted file could answer."""
-    if not (moved := before.keys() ^ now.keys()):
-        return
-    for path in (*moved, *folders_of(before) ^ folders_of(now)):
-        yield path_need(path)
-        if path_need(path)[1:] in _ENTRIES or path.endswith((".go", ".tf", ".tofu")):
-            yield path_need(path.rpartition("/")[0])
-
-
-def _differences(path: str, old: Surface, new: Surface, resolver: Resolver) -> Iterator[str]:
-    """The needs that a change to one file no longer meets."""
-    for name, _ in (old.defs.items() ^ new.defs.items()) | (old.names.items() ^ new.names.items()):
-        yield name_need(path, name)
-    for key, _ in {*resolver.keys(path, old)} ^ {*resolver.keys(path, new)}:
-        yield key_need(key)
-    for key in old.stars.keys() | new.stars.keys():
-        if old.stars.get(key) != new.stars.get(key):
-            yield stars_need(path, key)
-    if old.package != new.package:
-        yield package_need(path)

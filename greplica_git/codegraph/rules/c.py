@@ -6,6 +6,7 @@ from posixpath import basename, dirname, join, normpath
 
 from greplica_git.code.links import Site, Surface
 from greplica_git.code.syntax.language import types
+from greplica_git.codegraph.needs import path_need, stars_need
 from greplica_git.codegraph.resolver import (
     CLASSES,
     OUT,
@@ -16,9 +17,7 @@ from greplica_git.codegraph.resolver import (
     Values,
     holding,
     nearest,
-    path_need,
     receiver_keys,
-    stars_need,
 )
 from greplica_git.text.paths import stem
 

@@ -6,7 +6,8 @@ from posixpath import dirname, join
 
 from greplica_git.code.links import Site, Surface
 from greplica_git.code.syntax.language import types
-from greplica_git.codegraph.resolver import OUT, Resolver, Value, Values, nearest, path_need
+from greplica_git.codegraph.needs import path_need
+from greplica_git.codegraph.resolver import OUT, Resolver, Value, Values, nearest
 from greplica_git.text.paths import upwards
 
 _PREDECLARED = types(

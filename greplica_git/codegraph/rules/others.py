@@ -5,7 +5,8 @@ from functools import cached_property
 from posixpath import dirname, join, normpath
 
 from greplica_git.code.links import Surface
-from greplica_git.codegraph.resolver import OUT, Resolver, Value, Values, nearest, path_need
+from greplica_git.codegraph.needs import path_need
+from greplica_git.codegraph.resolver import OUT, Resolver, Value, Values, nearest
 
 
 class _ByPath(Resolver):

@@ -8,15 +8,8 @@ from posixpath import basename, dirname, join, normpath
 
 from greplica_git.code.links import AUTOUSE, PLUGINS, Links, Site
 from greplica_git.code.syntax.language import types
-from greplica_git.codegraph.resolver import (
-    OUT,
-    Project,
-    Resolver,
-    Value,
-    Values,
-    nearest,
-    path_need,
-)
+from greplica_git.codegraph.needs import path_need
+from greplica_git.codegraph.resolver import OUT, Project, Resolver, Value, Values, nearest
 from greplica_git.store.code import Resolved
 from greplica_git.text.paths import upwards
 

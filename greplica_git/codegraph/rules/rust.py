@@ -7,6 +7,7 @@ from posixpath import basename, dirname, join, normpath
 from greplica_git.code.links import Site, Surface
 from greplica_git.code.syntax.language import types
 from greplica_git.codegraph.manifests import Gist
+from greplica_git.codegraph.needs import path_need
 from greplica_git.codegraph.resolver import (
     OUT,
     Resolver,
@@ -14,7 +15,6 @@ from greplica_git.codegraph.resolver import (
     Values,
     holding,
     nearest,
-    path_need,
     receiver_keys,
 )
 from greplica_git.text.paths import upwards

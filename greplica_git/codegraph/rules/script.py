@@ -9,15 +9,8 @@ from typing import Any
 from greplica_git.code.syntax.language import types
 from greplica_git.codegraph import manifest_kind
 from greplica_git.codegraph.manifests import table
-from greplica_git.codegraph.resolver import (
-    OUT,
-    Project,
-    Resolver,
-    Value,
-    Values,
-    nearest,
-    path_need,
-)
+from greplica_git.codegraph.needs import path_need
+from greplica_git.codegraph.resolver import OUT, Project, Resolver, Value, Values, nearest
 from greplica_git.text.paths import upwards
 
 _ENDINGS = (
