@@ -20,7 +20,7 @@ class Judge:
         self._present, self._tree, self._base = present, present.tree, base
         self._dating = Dating(present.tree)
         self._lives_on = cache(self._find_life)
-        self._defines = cache(present.defines)
+        self._defines, self._spells = cache(present.defines), cache(present.spells)
 
     def broken(self, said: list[Mention], gone: dict[str, Removal]) -> list[BrokenName]:
         """Return the mentions that mean what was removed, and whose writers did not know of it."""
@@ -114,7 +114,7 @@ class Judge:
         """Whether a build or a script makes it now: git ignores it, or the source has its name."""
         name = posixpath.basename(removal.was)
         is_data = "." in name and not (removal.now or has_code_ending(name) or is_prose(name))
-        is_output = is_data and self._is_released(removal) and self._present.spells(name)
+        is_output = is_data and self._is_released(removal) and self._spells(name)
         return is_output or trees.is_ignored(self._tree.repo, removal.was)
 
     def _is_oversight(self, mention: Mention, removal: Removal) -> bool:
