@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, ClassVar, cast
 from greplica_git.code.links import OUTSIDE, UNKNOWN, Def, SiteKind, Surface
 from greplica_git.code.links.ancestry import Ancestry
 from greplica_git.code.links.scopes import Later, Scope, either, then, word
-from greplica_git.code.syntax.forms import hashed, passing
+from greplica_git.code.syntax.forms import hashed, throwaway_copy
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -122,7 +122,7 @@ class Reader:
                     uses.append((node, scope))
                 elif kind not in handlers:
                     if node.named_child_count:
-                        waiting.append((passing(node).named_children, scope))
+                        waiting.append((throwaway_copy(node).named_children, scope))
                 elif isinstance(inner := handlers[kind](node, scope), Scope):
                     waiting.append((node.named_children, inner))
 

@@ -59,8 +59,8 @@ def text_of(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
-def passing(node: Node) -> Node:
-    """Return a copy to read children from. A node holds on to them, and so to all below it."""
+def throwaway_copy(node: Node) -> Node:
+    """Return a copy to read children from. A node caches them, which keeps all below it alive."""
     return node.walk().node or node
 
 
@@ -168,7 +168,7 @@ def _children(node: Node, source: bytes) -> Iterator[Node | Form]:
     """A node's children, and the text between them, which a grammar may give no node."""
     verbatim = is_text(node.type)
     position = node.start_byte
-    for child in (*passing(node).children, None):
+    for child in (*throwaway_copy(node).children, None):
         gap = source[position : child.start_byte if child else node.end_byte]
         if gap and verbatim:
             yield Form("text", gap.decode(errors="surrogateescape"))
