@@ -18,6 +18,7 @@ import sys
 from pathlib import Path
 
 from tests.repos import Sandbox
+from tests.sessions.transcripts import Claude
 
 RELEASES = Path(__file__).parents[2] / "fixtures" / "releases"
 PROGRAM = [sys.executable, "-P", "-m", "greplica_git"]
@@ -133,6 +134,9 @@ def hook(repo, command, payload):
 def serve(repo, calls):
     """The MCP server's tools with their parameters, and the shape of each call's answer."""
     from mcp import Client, StdioServerParameters
+
+    for quote in filter(None, (call["arguments"].get("quote") for call in calls)):
+        Claude(repo.root).user(quote).install(Path.home())
 
     async def talk():
         server = StdioServerParameters(

@@ -33,21 +33,37 @@ SAID = {
     "rejected": "No, always deliver through threads instead of a loop.",
     "retired": "No, never use floats for the pause, keep whole seconds.",
     "unreviewed": "No, never reorder the outbox by priority.",
+    "reworded": "No, never retry a bounced message.",
+    "withdrawn": "No, always flush after each message.",
+    "undone": "No, never batch deliveries by host.",
+    "replaced": "No, always send the oldest message first.",
+}
+STAGED = {
+    "held": "Let's use UTC for the stamps because hosts differ.",
+    "dismissed": "Let's use tabs for the labels because they are narrower.",
 }
 SETTINGS = {
     "share.mode": "local",
     "ingest.max_commits": 50,
+    "ingest.exclude": ["/legacy/"],
+    "ingest.follow": False,
     "context.budget": 900,
+    "guard.on_stop": False,
     "decisions.session_mining": True,
     "decisions.distill_command": ["claude"],
     "github.hosts": ["git.example.com"],
 }
 EDIT = {"tool_name": "Edit", "tool_input": {"file_path": OUTBOX}}
-PAYLOADS = {"prompt": {"prompt": "Which message does the outbox take first?"}, "edit": EDIT}
+EDIT["tool_input"] |= {"old_string": "pop(0)", "new_string": "pop()"}
+READ = {"tool_name": "Read", "tool_input": {"file_path": OUTBOX}}
+PROMPT = {"prompt": "Which message does the outbox take first?"}
+PAYLOADS = {"prompt": PROMPT, "read": READ, "edit": EDIT}
 NEW = proposal(claim("c.new", f"{OUTBOX}#Outbox.put"))
 CALLS = [
     ("context", {"query": "take a message from the outbox", "budget": 500}),
     ("why", {"target": f"{OUTBOX}#take", "budget": 500}),
+    ("impact", {"target": f"{OUTBOX}#take", "depth": 2}),
+    ("query", {"cypher": "MATCH (c:Claim) RETURN c.id"}),
     ("coupled", {"files": [OUTBOX]}),
     ("recall", {"term": "bodies"}),
     ("risk", {"range": "HEAD~2..HEAD"}),
@@ -57,6 +73,7 @@ CALLS = [
     ("repair", {"action": "confirm", "id": "c.stale", "note": "Still so."}),
     ("repair", {"action": "reanchor", "id": "c.new", "anchors": [OUTBOX]}),
     ("repair", {"action": "retire", "id": "c.new"}),
+    ("remember", {"rule": "Drain the outbox.", "quote": "drain it at exit", "anchors": [OUTBOX]}),
 ]
 
 
@@ -93,6 +110,11 @@ def fill(base):
     [ids["pending"]] = _mine(repo, talk.say("I'll assume the timeout is in seconds.").edit(SENDING))
     talk = Claude(kept.AGENTS_FOLDER, "choice").user("Keep the outbox.").edit(OUTBOX)
     assert not _mine(repo, talk.user("Let's use SQLite for the outbox because it needs no server."))
+    for name, words in STAGED.items():
+        assert not _mine(repo, Claude(kept.AGENTS_FOLDER, name).edit(SENDING).user(words))
+        [one] = ask(repo, f"review --list --staged --search '{words[6:20]}'")["decisions"]
+        ruled = ask(repo, f"review {'approve' if name == 'held' else 'reject'} {one['id']}")
+        ids |= {name: ruled["decisions"][0]["id"]} if name == "held" else {}
 
     repo.edit(SENDING, "message.body)", "message.body, flush=True)")
     repo.edit(ROUTES, "def route", "def address")
@@ -102,9 +124,14 @@ def fill(base):
     ask(repo, f"review approve {ids['approved']} --note Agreed.")
     ask(repo, f"review reject {ids['rejected']} --note 'One loop is enough.'")
     ask(repo, f"claim retire {ids['retired']}")
+    ask(repo, f"review approve {ids['reworded']} --text 'Drop what bounces.' --anchor {SENDING}")
+    ask(repo, f"review approve {ids['withdrawn']} {ids['undone']} {ids['replaced']} --everywhere")
+    ask(repo, f"review withdraw {ids['withdrawn']} --note 'The transport flushes.'")
+    ask(repo, f"review undo {ids['undone']}")
+    ask(repo, f"claim add 'The newest message goes first.' --supersedes {ids['replaced']}")
     ask(repo, "sync --target AGENTS.md")
     ask(repo, "sync --target docs/rules.md")
-    ask(repo, "hook install")
+    ask(repo, "hook install --agent claude --agent codex --agent cursor")
     repo.commit("Share")
     # A teammate's claim is in the shared files alone.
     teammate = repo.clone(base / "teammate")
@@ -133,6 +160,7 @@ def questions(ids):
     shown = [*ids.values(), "c.old", "c.confirmed", "c.reanchored", "c.stale", "c.teammates"]
     return [
         *("graph read", "graph log", "review --list --ruled", "recall bodies", "recall threads"),
+        "review --list --staged --ruled",
         *(f"claim show {id}" for id in shown),
         *("gate", "graph audit anchors", "sync"),
     ]
@@ -153,6 +181,10 @@ def tour(ids):
         "graph context oldest message first --limit 20 --budget 3000 --json",
         f"graph why {OUTBOX} --limit=20 --budget 3000 --json",
         f"graph why '{OUTBOX}#Outbox.take' --json",
+        f"graph why {OUTBOX}:1-20 --json",
+        f"graph impact '{OUTBOX}#Outbox.take' --depth 2 --limit 5 --json",
+        "graph query 'MATCH (c:Claim) RETURN c.id' --json",
+        "graph audit docs . --since HEAD~3 --json",
         "graph audit anchors --json",
         "graph audit anchors --authored --since HEAD~3 --diff --all --json",
         "graph audit anchors --since HEAD",
@@ -160,6 +192,7 @@ def tour(ids):
         "board . .. --out ../board.html --no-open --json",
         f"git coupled {OUTBOX} {SENDING} --limit 3 --json",
         *("git risk HEAD~3..HEAD --json", "git risk HEAD~12..HEAD --md --fail-above 0"),
+        "git risk HEAD~3..HEAD --fail-undone",
         *("git risk --json", "git watch --status --json", "git watch --stop --json"),
         "git watch --once --ingest --interval 1 --anchor-threshold 0 --json",
         *("git watch --daemon --json", "git watch --status --json", "git watch --stop --json"),
@@ -173,6 +206,11 @@ def tour(ids):
         *("review --html ../review.html --no-open --json", "review --term"),
         f"review approve {ids['pending']} {ids['unreviewed']} --note Fine. --json",
         f"review reject {ids['pending']} {ids['unreviewed']} --note No. --json",
+        "review --list --staged --search SQLite --json",
+        f"review approve {ids['undone']} --text 'Send one by one.' --anchor {SENDING} --json",
+        f"review approve {ids['undone']} --everywhere --json",
+        f"review withdraw {ids['undone']} --note Over. --json",
+        f"review undo {ids['undone']} --json",
         *("gate --json", "recall message bodies --json", "sync --target RULES.md --json"),
         {"run": "session mine --from ../again.jsonl --dry-run --json"}
         | {"write": {"../again.jsonl": again.data().decode()}},
@@ -191,6 +229,7 @@ def tour(ids):
         *("share local --json", "share repo --json", "doctor --json", "hook uninstall --json"),
         "hook install --agent claude --agent codex --agent cursor --json",
         *("hook install --agent codex --user --json", "hook uninstall --agent codex --user --json"),
+        *("init --agent gemini --json", "model install --help", "model remove --json"),
         *({"call": name} for name in ("summary", "poll", "sessions_waiting")),
         {"run": "git risk --json", "write": {OUTBOX: tangled}},
     ]
@@ -207,7 +246,7 @@ def keep_store(repo, ids, release):
     with closing(sqlite3.connect(repo.store / "sessions.sqlite")) as db:
         pragmas = [
             f"PRAGMA {name} = {db.execute(f'PRAGMA {name}').fetchone()[0]};\n"
-            for name in ("user_version", "journal_mode")
+            for name in ("user_version", "application_id", "journal_mode")
         ]
         dump = "".join([*(f"{line}\n" for line in db.iterdump()), *pragmas])
     (release / "store/sessions.sql").write_text(dump.replace(str(base), kept.BASE))
@@ -231,8 +270,9 @@ def keep_surface(ids, release, base):
     assert commands, "the help lists its commands in a new way"
 
     repo = kept.restore(release, base / "agents")
-    ask(repo, "graph log")
-    written = repo.git("grep", "-ho", 'greplica-git hook run [^"]*').splitlines()
+    ask(repo, "graph context outbox")
+    written = repo.git("grep", "-hoE", "greplica-git hook run [a-z]+ [a-z]+").splitlines()
+    written = list(dict.fromkeys(written))
     hooks = [{"command": one, "payload": PAYLOADS.get(one.split()[-1], {})} for one in written]
     hooks = [one | kept.hook(repo, **one) for one in hooks]
     calls = [{"tool": tool, "arguments": arguments} for tool, arguments in CALLS]
