@@ -5,6 +5,7 @@
   pass_filenames: false
   always_run: true
   stages: [pre-commit]
+  minimum_pre_commit_version: "3.2.0"
 - id: greplica-anchors
   name: written claims still match the code
   entry: greplica-git graph audit anchors --authored --since HEAD
@@ -12,3 +13,4 @@
   pass_filenames: false
   always_run: true
   stages: [pre-commit]
+  minimum_pre_commit_version: "3.2.0"

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import FrameType
 
+from greplica_git.programs import NO_WINDOW
+
 _UNATTENDED = "GREPLICA_UNATTENDED"
 _PACKAGE = os.path.dirname(__file__) + os.sep
 
@@ -83,5 +85,5 @@ def start(root: Path, *words: str, module: str = "greplica_git") -> None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        creationflags=NO_WINDOW | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )

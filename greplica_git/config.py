@@ -1,4 +1,4 @@
-"""Settings: the repository's file over the user's."""
+"""Settings: the repository's file over the user's, but for what the user has turned off."""
 
 import logging
 from collections.abc import Iterator
@@ -42,10 +42,15 @@ def user_file() -> Path:
 
 
 def load(repo: Repo) -> Settings:
-    own, team = user_file(), repo.root / REPOSITORY_FILE
-    values = dict(_read(own, _content(own), trusted=True))
-    values.update(_read(team, _content(team) or _left_out(repo), trusted=False))
-    return Settings(**values)
+    own, team = users_own(), repo.root / REPOSITORY_FILE
+    teams = dict(_read(team, _content(team) or _left_out(repo), trusted=False))
+    turned_off = {field: value for field, value in own.items() if value in (False, "local")}
+    return Settings(**own | teams | turned_off)
+
+
+def users_own() -> dict[str, Any]:
+    """Return what the user's file sets, by the fields of `Settings`."""
+    return dict(_read(file := user_file(), _content(file), trusted=True))
 
 
 def _content(path: Path) -> bytes:

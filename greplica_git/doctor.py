@@ -1,11 +1,11 @@
 """`greplica doctor`: what is wrong with this set-up, and the cure for each fault."""
 
 import re
-import shutil
 import time
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from greplica_git import programs
 from greplica_git.agents import PROGRAM, Agent, every
 from greplica_git.agents.edits import Edits
 from greplica_git.agents.install import missing_parts
@@ -221,7 +221,7 @@ def _hooks(ws: Workspace) -> Iterator[Finding]:
     ]
     yield from found or [Finding("note", "no agent is set up", "greplica hook install")]
     yield from _reach(ws) if found else ()
-    if any(finding.status == "ok" for finding in found) and not shutil.which(PROGRAM):
+    if any(finding.status == "ok" for finding in found) and not programs.find(PROGRAM):
         yield Finding("fault", f"agents will not find {PROGRAM}", "add its folder to PATH")
 
 

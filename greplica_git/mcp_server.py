@@ -4,6 +4,7 @@ import inspect
 import json
 import os
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from importlib.metadata import version
 from itertools import accumulate
 from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast, get_origin
@@ -83,8 +84,13 @@ class Settled(results.Repaired):
 class Tools:
     """Each public method is a tool. Its docstring and its types are what the agent reads."""
 
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+
+    @cached_property
+    def _memory(self) -> Memory:
+        """It is opened by the first tool that works, since the folder may be no repository yet."""
+        return Memory(self._folder, wait=WAIT)
 
     def context(self, query: str, budget: Budget = None) -> TaskPacket:
         """Start a task here. Describe it in `query`, or paste the bug report or traceback.
@@ -212,31 +218,34 @@ def serve(folder: str) -> None:
     """Answer on stdio until the agent leaves."""
     if folder == ".":
         folder = next(filter(None, (os.environ.get(one.project_variable) for one in every())), ".")
-    build(Memory(folder, wait=WAIT)).run()
+    build(folder).run()
 
 
-def build(memory: Memory) -> MCPServer:
+def build(folder: str) -> MCPServer:
     server = MCPServer(
         PROGRAM, instructions=guide.text(), version=version(PROGRAM), log_level="WARNING"
     )
-    for name, tool in inspect.getmembers(Tools(memory), inspect.ismethod):
+    tools = Tools(folder)
+    for name in dir(Tools):
         if not name.startswith("_"):
+            tool = getattr(tools, name)
             hints = ToolAnnotations(
                 read_only_hint=name not in WRITERS,
                 destructive_hint=False,  # The ledger only grows.
                 open_world_hint=False,
             )
-            served = _served(tool, memory)
+            served = _served(tool, tools)
             server.add_tool(served, description=inspect.getdoc(tool), annotations=hints)
     return server
 
 
-def _served(tool: Callable[..., Json], memory: Memory) -> Callable[..., CallToolResult]:
+def _served(tool: Callable[..., Json], tools: Tools) -> Callable[..., CallToolResult]:
     """The result as fields and as text. The SDK hides the message of any exception but its own."""
     job = f"mcp {tool.__name__}"
 
     def call(served_in: Context, **arguments: Any) -> CallToolResult:
         try:
+            memory = tools._memory
             memory._catch_up()
             result = _bounded(tool(**arguments))
         except InvalidProposal as error:
@@ -244,7 +253,7 @@ def _served(tool: Callable[..., Json], memory: Memory) -> Callable[..., CallTool
         except (GreplicaError, OSError) as error:
             raise ToolError(str(error)) from error
         except Exception as error:
-            memory._failures().add_error(job, error)
+            tools._memory._failures().add_error(job, error)
             raise ToolError(f"unexpected {type(error).__name__}; run `greplica doctor`") from error
         memory._failures().resolve(job)
         text = TextContent(type="text", text=result.get("markdown") or _json(result))

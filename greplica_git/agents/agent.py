@@ -8,6 +8,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from greplica_git import programs
 from greplica_git.schema.objects import Json, digest, document_id
 
 if TYPE_CHECKING:
@@ -58,10 +59,8 @@ class Agent:
 
     def is_evident(self, root: Path | None) -> bool:
         """Whether the project or the user has it."""
-        import shutil
-
         in_project = root and any((root / sign).exists() for sign in (self.folder, *self.signs))
-        return bool(in_project or self.home().is_dir() or shutil.which(self.name))
+        return bool(in_project or self.home().is_dir() or programs.find(self.name))
 
     def entries(self, root: Path | None) -> "list[Entry]":
         """What we add to its settings files."""

@@ -1,6 +1,7 @@
 // Written by `greplica-git hook install`, which replaces any edit to it.
 // It gives OpenCode this repository's memory, and does nothing where greplica-git is not installed.
 import { spawn } from "node:child_process";
+import { homedir } from "node:os";
 
 const TIMEOUT = 10_000;
 const EDITS = ["edit", "write", "apply_patch"];
@@ -14,7 +15,8 @@ export const GreplicaGit = async ({ client, directory }) => {
   const ask = (job, session_id, fields) =>
     new Promise((resolve) => {
       const options = { stdio: ["pipe", "pipe", "ignore"], timeout: TIMEOUT, windowsHide: true };
-      const hook = spawn("greplica-git", ["hook", "run", "opencode", job], options);
+      // Windows looks for a program in `cwd` first, so that is never the repository.
+      const hook = spawn("greplica-git", ["hook", "run", "opencode", job], { ...options, cwd: homedir() });
       let printed = "";
       hook.stdout.on("data", (data) => (printed += data));
       hook.stdin.on("error", () => {});

@@ -4,6 +4,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Literal
 
+from greplica_git import config
 from greplica_git.claims.private import Excerpts
 from greplica_git.config import REPOSITORY_FILE
 from greplica_git.errors import GreplicaError
@@ -23,6 +24,10 @@ def share(ws: Workspace, mode: Literal["repo", "local"]) -> Shared:
     """Going back to local leaves the shared files, which the team still reads."""
     before, copied, held_back = ws.settings.share_mode, 0, 0
     if mode == "repo":
+        if config.users_own().get("share_mode") == "local":
+            raise GreplicaError(
+                f"your own settings turn sharing off; remove share.mode from {config.user_file()}"
+            )
         inside(ws.repo.root, ledger.SHARED_FOLDER)
         if fault := obstacle(ws.repo):
             raise GreplicaError(fault)

@@ -7,6 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 
+from greplica_git import programs
 from greplica_git.agents import AGENTS, PROGRAM, load
 from greplica_git.cli.command import Call, argument, flag, option
 from greplica_git.cli.review import mine_waiting
@@ -123,7 +124,7 @@ def doctor(call: Call) -> int:
 
 
 def _warn_if_unfound() -> None:
-    if not shutil.which(PROGRAM):
+    if not programs.find(PROGRAM):
         log.warning("agents will not find %s; add its folder to PATH, as pipx does", PROGRAM)
 
 

@@ -14,6 +14,7 @@ from greplica_git.code.tree import CommitTree, Tree
 from greplica_git.codegraph import searching
 from greplica_git.errors import StoreBusy
 from greplica_git.git.repo import Repo
+from greplica_git.programs import NO_WINDOW
 from greplica_git.workspace import Workspace
 
 _WORTH_A_PROCESS = 10  # Files to read.
@@ -34,7 +35,7 @@ def extending(tree: CommitTree, known: Mapping[str, object]) -> Iterator[None]:
     quiet = subprocess.DEVNULL
     env = background.environment("code graph")
     with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env=env
+        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env=env, creationflags=NO_WINDOW
     ) as process:
         try:
             assert process.stdin

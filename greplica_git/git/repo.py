@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from greplica_git import programs
 from greplica_git.errors import GreplicaError
 
 # Git exports some of these to its hooks. They would change where it looks, or how it answers.
@@ -73,17 +74,17 @@ def start(
 ) -> "subprocess.Popen[bytes]":
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATING}
-    try:
-        return subprocess.Popen(
-            ["git", "-C", str(folder), *settings, *map(native, arguments)],
-            env={**environment, **_ENVIRONMENT, **(variables or {})},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=stderr,
-            bufsize=1 << 20,
-        )
-    except FileNotFoundError as error:
-        raise GreplicaError("git is not on PATH; install git 2.31 or later") from error
+    if not (git := programs.find("git")):
+        raise GreplicaError("git is not on PATH; install git 2.31 or later")
+    return subprocess.Popen(
+        [git, "-C", str(folder), *settings, *map(native, arguments)],
+        env={**environment, **_ENVIRONMENT, **(variables or {})},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+        bufsize=1 << 20,
+        creationflags=programs.NO_WINDOW,
+    )
 
 
 def _failure(arguments: tuple[str, ...], stderr: bytes) -> GitError:
@@ -92,6 +93,11 @@ def _failure(arguments: tuple[str, ...], stderr: bytes) -> GitError:
         return GitError(
             "this partial clone lacks file contents that are needed here; use a complete clone, "
             "or get them with `git fetch --refetch --no-filter`"
+        )
+    if cure := next((line.strip() for line in lines if "--add safe.directory" in line), None):
+        return GitError(
+            "git will not read this repository, because another user owns it (dubious ownership); "
+            f"if you trust it, run `{cure}`"
         )
     cause = next((line for line in lines if line.startswith("fatal:")), lines[-1])
     return GitError(f"git {arguments[0]} failed: {cause.removeprefix('fatal: ')}")

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from greplica_git import background
 from greplica_git.errors import GreplicaError
 from greplica_git.graph import engine
+from greplica_git.programs import NO_WINDOW
 
 if TYPE_CHECKING:
     from greplica_git.schema.results import Table
@@ -38,6 +39,7 @@ def run(path: Path, cypher: str) -> "Table":
             input=json.dumps([str(path), cypher, SECONDS]).encode(),
             capture_output=True,
             timeout=SECONDS,
+            creationflags=NO_WINDOW,
         )
     except subprocess.TimeoutExpired:
         raise GreplicaError(f"the query took over {SECONDS} s; {_NARROW}") from None

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from greplica_git import background
 from greplica_git.graph import engine
+from greplica_git.programs import NO_WINDOW
 
 _OUT_OF_MEMORY = 3  # An exit status.
 
@@ -25,7 +26,9 @@ def loader(path: Path) -> Iterator[Callable[[str], object]]:
             yield query
         return
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=subprocess.DEVNULL, stderr=pipe) as process:
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=subprocess.DEVNULL, stderr=pipe, creationflags=NO_WINDOW
+    ) as process:
 
         def send(text: str) -> None:
             assert process.stdin

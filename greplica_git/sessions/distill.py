@@ -3,13 +3,13 @@
 import json
 import logging
 import os
-import shutil
 import subprocess
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from greplica_git import programs
 from greplica_git.agents import Agent, every
 from greplica_git.agents.events import as_object
 from greplica_git.config import Settings
@@ -78,8 +78,7 @@ def choose(wanted: str, settings: Settings, root: Path) -> Model:
     if own := wanted == "auto" and settings.decisions_distill_command:
         commands = [own]
     for name, *arguments in commands:
-        # A relative path would be found in the repository, whose files must not be run.
-        if (program := shutil.which(os.path.expanduser(name))) and os.path.isabs(program):
+        if program := programs.find(os.path.expanduser(name)):
             more, variables = ([], {}) if own else able[name].distill_confinement(root)
             readers = [able[name]] if name in able else agents
             return Model(name, (program, *arguments, *more), readers, variables)
@@ -127,6 +126,7 @@ def _ask(model: Model, batch: list[Candidate]) -> list[Any]:
                 encoding="utf-8",
                 errors="replace",
                 timeout=TIMEOUT,
+                creationflags=programs.NO_WINDOW,
             )
         except subprocess.TimeoutExpired as error:
             raise ValueError(f"no answer in {TIMEOUT} seconds") from error

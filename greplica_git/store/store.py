@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -20,6 +21,7 @@ from greplica_git.store.worktrees import Worktrees
 
 log = logging.getLogger(__name__)
 
+OLDEST_SQLITE = (3, 35)
 # Even a caller that will not wait lets a short write finish.
 _BLINK = 0.15
 _INDEX_LOCK = "graph"  # A watcher or a server of any release takes it by this name.
@@ -32,6 +34,12 @@ class Store:
     """Making one touches nothing on disk. With `wait` 0, it never stops to rebuild the index."""
 
     def __init__(self, repo: Repo, wait: float) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise GreplicaError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and 3.35 or later is needed; "
+                "install greplica-git with `uv tool install --managed-python --python 3.13`, "
+                "whose Python brings its own"
+            )
         self.folder = repo.common_dir / "greplica"
         self.worktrees = Worktrees(repo, self.folder)
         self.worktree = self.worktrees.key

@@ -16,10 +16,12 @@ _ACTIVE = (
     r"<(?![ =])|(?<=--)>",
     r"&(?=#?\w{1,32};)",
     r"(?<=\])[(\[:]",  # Brackets alone make no link.
-    r"(?<!\w)@(?! )",  # `@path` imports a file into an agent's rules, and `@name` notifies.
     r"^[#>+=|~-]|(?<= )#(?=#{0,5}$)",
 )
-_MARKUP = re.compile("|".join((f"(?P<span>{_CODE_SPAN})", *_ACTIVE)))
+# `@path` imports a file into an agent's rules, and `@name` notifies someone. Only a code span
+# stops both: GitHub pays no heed to a backslash.
+_MENTION = r"(?<![A-Za-z0-9])@[\w./~@-]*[\w/]"
+_MARKUP = re.compile("|".join((f"(?P<span>{_CODE_SPAN})", f"(?P<mention>{_MENTION})", *_ACTIVE)))
 _NUMBERED = re.compile(r"^(\d{1,9})([.)])(?= |$)")
 
 
@@ -30,8 +32,15 @@ def one_line(text: str) -> str:
 
 def escape(text: str) -> str:
     """Text on one line, to stand anywhere but in a table or a link. `Code spans` are kept."""
-    escaped = _MARKUP.sub(lambda found: found["span"] or f"\\{found[0]}", one_line(text))
-    return _NUMBERED.sub(r"\1\\\2", escaped)
+    return _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(_inert, one_line(text)))
+
+
+def _inert(found: re.Match[str]) -> str:
+    if not found["mention"]:
+        return found["span"] or f"\\{found[0]}"
+    # Two backticks that touched would open another kind of span.
+    before, after = found.string[: found.start()], found.string[found.end() :]
+    return " " * before.endswith("`") + f"`{found[0]}`" + " " * after.startswith("`")
 
 
 def code(text: str) -> str:

@@ -121,7 +121,7 @@ def test_an_ingest_that_fails_before_an_answer_does_not_cost_it(repo, memory, cl
 
 def test_a_tool_that_fails_unexpectedly(repo, memory, monkeypatch):
     async def ask():
-        async with Client(build(memory)) as client:
+        async with Client(build(memory.root)) as client:
             return await client.call_tool("recall", {"term": PROMPT})
 
     with monkeypatch.context() as patch:

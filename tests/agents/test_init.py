@@ -56,7 +56,7 @@ def test_a_command_and_a_tool_answer_with_the_new_commit(repo, memory, cli, star
     repo.commit(FIX, {"headers.py": FIXED})
 
     async def ask():
-        async with Client(build(memory)) as client:
+        async with Client(build(memory.root)) as client:
             return await client.call_tool("context", {"query": "lines that have no colon"})
 
     assert "Skip lines" in asyncio.run(ask()).structured_content["markdown"] and started == []

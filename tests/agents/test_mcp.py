@@ -76,7 +76,7 @@ def test_an_agent_cannot_rule_or_pass_for_a_person(repo, memory):
     memory.reject(["d.floats"], note="They round.")
 
     async def work():
-        async with Client(build(memory)) as client:
+        async with Client(build(memory.root)) as client:
             for origin in ("person", "session", "mined"):
                 posing = proposal(claim("d.mine", kind="decision", origin=origin))
                 assert "origin" in await call(client, "apply", proposal=posing, fails=True)
@@ -96,7 +96,7 @@ def test_errors_reach_the_agent_and_long_lists_are_cut(memory):
     broken = proposal(*(claim(f"c.{n}", "pay.py#refnud") for n in range(MAX_ITEMS + 2)))
 
     async def work():
-        async with Client(build(memory)) as client:
+        async with Client(build(memory.root)) as client:
             report = json.loads(await call(client, "validate", proposal=broken))
             assert (len(report["errors"]), report["errors_left_out"]) == (MAX_ITEMS, 2)
             assert "did you mean refund" in await call(client, "apply", proposal=broken, fails=True)
@@ -110,7 +110,7 @@ def test_remember_needs_the_users_words_and_then_a_person(repo, memory, home):
     rule = {"rule": "A refund is a positive amount.", "anchors": ["pay.py#refund"]}
 
     async def work():
-        async with Client(build(memory)) as client:
+        async with Client(build(memory.root)) as client:
             refused = await call(client, "remember", fails=True, quote="keep it positive", **rule)
             assert "did not type" in refused
             return json.loads(
@@ -123,7 +123,7 @@ def test_remember_needs_the_users_words_and_then_a_person(repo, memory, home):
 
 def test_tools_are_typed_and_say_whether_they_write(memory):
     async def work():
-        async with Client(build(memory)) as client:
+        async with Client(build(memory.root)) as client:
             assert client.instructions == guide.text()
             assert len(guide.text()) <= 2048  # Claude Code cuts instructions there.
             tools = (await client.list_tools()).tools
@@ -136,7 +136,7 @@ def test_tools_are_typed_and_say_whether_they_write(memory):
             told = await client.call_tool("why", {"target": "pay.py"})
             assert told.structured_content == {"markdown": told.content[0].text}
         copilot = Implementation(name="copilot-cli", version="1")
-        async with Client(build(memory), client_info=copilot) as client:
+        async with Client(build(memory.root), client_info=copilot) as client:
             once = await client.call_tool("why", {"target": "pay.py"})
             assert (once.content, once.structured_content) == ([], told.structured_content)
 

@@ -14,6 +14,7 @@ from functools import partial
 
 from greplica_git.background import serving
 from greplica_git.ingest.structure import Structure, derive
+from greplica_git.programs import NO_WINDOW
 from greplica_git.schema.objects import CommitRecord, source_id
 
 Derive = Callable[[list[str], list[CommitRecord]], Structure]
@@ -35,6 +36,7 @@ def deriving(commits: int) -> Iterator[Derive]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
+        creationflags=NO_WINDOW,
     )
 
     def ask(files: list[str], records: list[CommitRecord]) -> Structure:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import re
 import time
 from collections.abc import Iterator
@@ -9,8 +10,10 @@ from itertools import count
 from typing import NamedTuple
 
 import httpx
+from socksio import SOCKSError
 
 from greplica_git.errors import GreplicaError
+from greplica_git.ingest.sources.pulls.remote import Project
 from greplica_git.schema.objects import Json
 
 log = logging.getLogger(__name__)
@@ -26,7 +29,6 @@ _HEADERS = {
     "User-Agent": "greplica-git",
     "X-GitHub-Api-Version": "2022-11-28",  # Later versions drop `merge_commit_sha`.
 }
-_GIVE_TOKEN = "set GITHUB_TOKEN or pass --github-token"
 
 
 class NotFound(GreplicaError):
@@ -42,14 +44,24 @@ class Page(NamedTuple):
 class Client:
     """No error repeats the server's words, since they could hold the token."""
 
-    def __init__(self, api: str, token: str | None) -> None:
+    def __init__(self, project: Project, token: str | None) -> None:
+        """Without a `token`, it takes the one that the environment has for the project's host."""
+        given = filter(None, (token, *map(os.environ.get, project.token_variables)))
+        token = next(given, "").strip() or None
         if token and not re.fullmatch(r"[!-~]+", token):
             raise GreplicaError("the GitHub token has a space or an odd character; copy it again")
-        self._api = api
+        self._api = project.api
+        self._give_token = f"set {project.token_variables[1]} or pass --github-token"
         self.token = token
         self._waited = 0.0
         authorization = {"Authorization": f"Bearer {token}"} if token else {}
-        self._http = httpx.Client(headers=_HEADERS | authorization, timeout=_TIMEOUT)
+        try:
+            self._http = httpx.Client(headers=_HEADERS | authorization, timeout=_TIMEOUT)
+        except (ValueError, ImportError, OSError, httpx.InvalidURL) as error:
+            raise GreplicaError(
+                f"the environment's proxy or certificates cannot be used ({type(error).__name__}); "
+                "check ALL_PROXY, HTTPS_PROXY, NO_PROXY and SSL_CERT_FILE"
+            ) from None
 
     def close(self) -> None:
         self._http.close()
@@ -88,7 +100,7 @@ class Client:
             try:
                 with self._http.stream("GET", url, headers=headers) as response:
                     body = self._body(response)
-            except (httpx.HTTPError, httpx.InvalidURL) as error:
+            except (httpx.HTTPError, httpx.InvalidURL, SOCKSError) as error:
                 cause = error if isinstance(error, httpx.ConnectError) else type(error).__name__
                 raise GreplicaError(
                     f"cannot reach {self._api} ({cause}); check the network"
@@ -129,14 +141,14 @@ class Client:
 
     def _refusal(self, response: httpx.Response, wait: float | None) -> GreplicaError:
         status = response.status_code
-        access = "give the token read access to pull requests" if self.token else _GIVE_TOKEN
+        access = "give the token read access to pull requests" if self.token else self._give_token
         if status in (403, 429) and wait is not None:
-            higher = "" if self.token else f", or {_GIVE_TOKEN} for a higher limit"
+            higher = "" if self.token else f", or {self._give_token} for a higher limit"
             return GreplicaError(
                 f"GitHub's rate limit is used up; wait {int(wait // 60) + 1} min{higher}"
             )
         if status == 401:
-            cure = "renew the token" if self.token else _GIVE_TOKEN
+            cure = "renew the token" if self.token else self._give_token
             return GreplicaError(f"GitHub refused the credentials (401); {cure}")
         if status == 403:
             return GreplicaError(f"GitHub refused access (403); {access}")

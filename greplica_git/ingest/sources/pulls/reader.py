@@ -1,7 +1,6 @@
 """Reading the closed pull requests, newest first, from where the last run stopped."""
 
 import logging
-import os
 from contextlib import closing
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
@@ -50,11 +49,10 @@ def fetch(
 
     A failure is a warning. What was read is returned, with a state that resumes from there.
     """
-    given = token or os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or ""
-    token, reader = given.strip() or None, None
+    reader = None
     try:
         project = find_project(ws.repo, ws.settings.github_hosts)
-        with closing(Client(project.api, token)) as client:
+        with closing(Client(project, token)) as client:
             reader = _Reader(ws.repo, project, client, commits, state)
             reader.read()
     except GreplicaError as error:

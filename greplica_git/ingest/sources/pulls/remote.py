@@ -15,6 +15,13 @@ class Project(NamedTuple):
     name: str  # owner/repository
     api: str  # The base URL. It comes from the user's settings or from us, never from a remote.
 
+    @property
+    def token_variables(self) -> tuple[str, str]:
+        """The variables that `gh` takes this host's token from, in its order."""
+        if _is_hosted_by_github(self.host):
+            return "GH_TOKEN", "GITHUB_TOKEN"
+        return "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"
+
 
 def find_project(repo: Repo, hosts: tuple[str, ...]) -> Project:
     """The project of the first remote that is on github.com or on a configured host."""
@@ -37,6 +44,10 @@ def configured_hosts(hosts: tuple[str, ...]) -> set[str]:
     return {host for host, _ in map(_configured, hosts)}
 
 
+def _is_hosted_by_github(host: str) -> bool:
+    return host.endswith(".ghe.com") or host in ("github.com", "api.github.com")
+
+
 def _configured(entry: str) -> tuple[str, str]:
     """The host of the remotes that an entry of `github.hosts` serves, and its API."""
     entry = entry.strip().rstrip("/")
@@ -46,8 +57,7 @@ def _configured(entry: str) -> tuple[str, str]:
             'write it as "git.example.com" or "https://git.example.com/api/v3"'
         )
     host = urlsplit(entry if "://" in entry else f"//{entry}").hostname or ""
-    hosted = host.endswith(".ghe.com") or host in ("github.com", "api.github.com")
-    if hosted:
+    if _is_hosted_by_github(host):
         host = host.removeprefix("api.")
         return host, f"https://api.{host}"
     return host, entry if "://" in entry else f"https://{entry}/api/v3"

@@ -1,0 +1,30 @@
+"""Finding and starting other programs, so that a cloned repository cannot supply one."""
+
+import os
+import subprocess
+import sys
+from functools import cache
+
+# For `creationflags`. Windows would open a console for each child of a process that has none.
+NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+
+
+def find(name: str) -> str | None:
+    """Return a program's absolute path, from the absolute folders of PATH alone.
+
+    Windows, and `shutil.which` there, would try the current folder first.
+    """
+    endings = os.environ.get("PATHEXT", ".EXE") if sys.platform == "win32" else ""
+    return _search(name, os.environ.get("PATH", os.defpath), endings)
+
+
+@cache
+def _search(name: str, path: str, endings: str) -> str | None:
+    if os.path.dirname(name) and not os.path.isabs(name):
+        return None
+    # Only Windows has endings, and there a file without one is no program.
+    names = [name + ending for ending in endings.split(";") if ending]
+    names = [name] * (not names or bool(os.path.splitext(name)[1])) + names
+    folders = filter(os.path.isabs, (folder.strip('"') for folder in path.split(os.pathsep)))
+    files = (os.path.join(folder, each) for folder in folders for each in names)
+    return next((file for file in files if os.path.isfile(file) and os.access(file, os.X_OK)), None)
