@@ -14,16 +14,28 @@ runs:
       shell: bash
       env:
         FAIL_UNDONE: ${{ inputs.fail-undone }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
       run: |
         if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
           echo "::error::The checkout has no history; give actions/checkout fetch-depth: 0."
           exit 2
         fi
+        # actions/checkout does not tell git which branch is the default.
+        if [ -n "${DEFAULT_BRANCH:-}" ]; then
+          git remote set-head origin "$DEFAULT_BRANCH"
+        fi
+        base=${GITHUB_BASE_REF:+origin/$GITHUB_BASE_REF}
         greplica-git git ingest
         greplica-git report --md >>"$GITHUB_STEP_SUMMARY"
         status=0
-        greplica-git gate || status=$?
-        greplica-git graph audit anchors --authored ${GITHUB_BASE_REF:+--since "origin/$GITHUB_BASE_REF"} || status=$?
+        # The base counts too, so that a pull request cannot pass by deleting the memory.
+        shared=$(for commit in HEAD $base; do git ls-tree "$commit" .greplica/ledger; done)
+        if [ -n "$shared" ]; then
+          greplica-git gate || status=$?
+          greplica-git graph audit anchors --authored ${base:+--since "$base"} || status=$?
+        else
+          echo "::notice::No memory is shared, so only history was checked; \`greplica share repo\` adds the gate and the audit."
+        fi
         if [ "$FAIL_UNDONE" = true ]; then
           greplica-git git risk --fail-undone || status=$?
         fi

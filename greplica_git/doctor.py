@@ -17,6 +17,7 @@ from greplica_git.code.survey import survey
 from greplica_git.code.syntax.grammars import matches, syntax_tree
 from greplica_git.code.syntax.languages import LANGUAGES
 from greplica_git.errors import GreplicaError
+from greplica_git.ingest.notes import unread_history
 from greplica_git.review.sync import holders
 from greplica_git.schema.results import Check, Examination, SkippedSubject
 from greplica_git.semantic import model
@@ -88,7 +89,10 @@ def _git(ws: Workspace) -> Iterator[Finding]:
         yield Finding("fault", version, "install git {}.{} or later".format(*OLDEST_GIT))
     else:
         yield Finding("ok", version)
-    if ws.repo.ask("rev-parse", "--is-shallow-repository") == "true":
+    if fault := unread_history(ws):
+        cause, _, cure = fault.rpartition("; ")
+        yield Finding("note", cause, cure)
+    elif ws.repo.ask("rev-parse", "--is-shallow-repository") == "true":
         yield Finding("note", "this clone has only part of the history", "git fetch --unshallow")
 
 

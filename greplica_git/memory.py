@@ -511,11 +511,17 @@ class Memory:
 
         return on_stopping(self._open())
 
-    def _nothing_to_check(self, *, authored: bool, base: str | None) -> str | None:
-        """Why a check here, of a pull request into `base` if that is given, would mean nothing."""
+    def _nothing_to_check(self, *, authored: bool) -> str | None:
+        """Return why a check of the claims would mean nothing here, if it would."""
         from greplica_git.review.scope import nothing_to_check
 
-        return nothing_to_check(self._open(), authored=authored, base=base)
+        return nothing_to_check(self._open(), authored=authored)
+
+    def _unassessed(self, report: results.Risk) -> str | None:
+        """Return why it proves nothing that this report has no finding, if it does not."""
+        from greplica_git.review.risk import unassessed
+
+        return unassessed(self._open(), report)
 
     def _begin(self) -> results.Begun:
         """Ingest, follow HEAD from now on, and give some of what was learned."""

@@ -23,7 +23,7 @@ def audit(ws: Workspace, paths: Sequence[str], since: str | None) -> DocsAudit:
     """Of the working tree. `paths` are files and folders, from the repository's root."""
     tree, head = ws.tree, ws.repo.head()
     start = None if since is None else ws.repo.commit(since) if "\0" not in since else None
-    if since is not None and not start:
+    if since is not None and not start and (head or since != "HEAD"):
         raise GreplicaError(f"there is no commit {since}; give a commit, a branch or a tag")
     files = _chosen(tree, paths, documents(tree, ws.excluded))
     said = [mention for file in files for mention in mentions_in(tree, file)]

@@ -26,6 +26,8 @@ class Scope:
     def since(cls, tree: Tree, revision: str) -> "Scope":
         """What changed since this checkout left `revision`, uncommitted work included."""
         repo = tree.repo
+        if revision == "HEAD" and not tree.head:  # All is new before the first commit.
+            return cls(tree, dict.fromkeys(tree.files()))
         if not (commit := repo.commit(revision)):
             raise GreplicaError(f"{revision} is not a commit here; name a branch, tag or commit")
         fork = trees.common_ancestor(repo, [commit, tree.head or commit]) or commit

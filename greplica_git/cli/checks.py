@@ -12,8 +12,7 @@ log = logging.getLogger(__name__)
 def vouch(memory: Memory, *, authored: bool) -> None:
     """Fails in CI, and warns elsewhere. With `authored`, mined claims do not count."""
     in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
-    base = os.environ.get("GITHUB_BASE_REF") if in_ci else None  # Only a pull request has one.
-    if fault := memory._nothing_to_check(authored=authored, base=base):
+    if fault := memory._nothing_to_check(authored=authored):
         if in_ci:
             raise GreplicaError(fault)
         log.warning("%s", fault)

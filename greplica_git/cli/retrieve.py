@@ -106,14 +106,13 @@ def risk(
     from greplica_git.text.risk import TEXT, render
 
     report = call.memory.risk(range)
-    bar, rank = fail_above if report["files"] else None, report["percentile"]
-    if report["files"] and rank is None and (bar is not None or fail_undone):
-        raise GreplicaError(
-            f"--fail-{'undone' if bar is None else 'above'} has no earlier commits to compare "
-            "with; run `greplica git ingest` in a clone with its history"
-        )
+    is_above = fail_above is not None and (report["percentile"] or 0) > fail_above
+    fails = bool(report["files"] and is_above) or bool(fail_undone and report["undone"])
+    is_check = fail_undone or fail_above is not None
+    if is_check and not fails and (fault := call.memory._unassessed(report)):
+        raise GreplicaError(f"--fail-{'undone' if fail_undone else 'above'} cannot pass: {fault}")
     call.emit(report, lambda r: r["markdown"] if md else render(r, TEXT))
-    return int((bar is not None and (rank or 0) > bar) or (fail_undone and bool(report["undone"])))
+    return int(fails)
 
 
 def located(call: Call, given: str) -> str:

@@ -1,9 +1,20 @@
 """What git knows of branches: their names, past and present, and where they part."""
 
+import os
 import re
 
+from greplica_git.errors import GreplicaError
 from greplica_git.git.repo import Repo
 
+# Each CI service names, in a pull request's job alone, the branch that it would merge into.
+_BASE_VARIABLES = (
+    "GITHUB_BASE_REF",
+    "CI_MERGE_REQUEST_TARGET_BRANCH_NAME",
+    "BITBUCKET_PR_DESTINATION_BRANCH",
+    "SYSTEM_PULLREQUEST_TARGETBRANCH",
+    "BUILDKITE_PULL_REQUEST_BASE_BRANCH",
+    "CHANGE_TARGET",
+)
 _RENAMED = re.compile(r"^Branch: renamed refs/heads/(\S+) to ", re.MULTILINE)
 
 
@@ -22,6 +33,54 @@ def former_names(repo: Repo, branch: str) -> set[str]:
 def tip(repo: Repo, branch: str) -> str | None:
     """A branch's last commit. A fresh clone has most branches only under `origin/`."""
     return repo.commit(f"refs/heads/{branch}") or repo.commit(f"refs/remotes/origin/{branch}")
+
+
+def pull_request_base(repo: Repo) -> str | None:
+    """Return the base of the pull request that this CI job is for, as a revision, if it is one."""
+    if not (name := next(filter(None, map(os.environ.get, _BASE_VARIABLES)), None)):
+        return None
+    name = name.removeprefix("refs/heads/")
+    remotes = dict.fromkeys(["origin", *(repo.ask("remote") or "").split()])
+    refs = [*(f"refs/remotes/{remote}/{name}" for remote in remotes), f"refs/heads/{name}"]
+    if not (found := next(filter(repo.commit, refs), None)):
+        raise GreplicaError(
+            f"this clone lacks {name}, the pull request's base; fetch it with its history, "
+            "as fetch-depth: 0 does for actions/checkout"
+        )
+    return found
+
+
+def start_of(repo: Repo, commit: str, branch: str | None) -> str:
+    """Return where the work of `branch`, which is at `commit`, left the branch that it is for.
+
+    Raises `GreplicaError` if that cannot be known, since a guess would hide the work from a check.
+    """
+    if base := pull_request_base(repo):
+        start = repo.ask("merge-base", base, commit)
+    elif base := repo.default_branch():
+        start = fork_point(repo, base, commit)
+    elif branch and _is_the_first(repo, branch):
+        return commit
+    else:
+        has_remote = bool(repo.ask("remote"))
+        naming = "remote set-head origin --auto" if has_remote else "config init.defaultBranch NAME"
+        raise GreplicaError(
+            "cannot tell which branch this work is for; give a range such as BASE..HEAD, "
+            f"or name the default branch with `git {naming}`"
+        )
+    if not start:
+        raise GreplicaError(
+            f"this clone has no commit that the work shares with {base}; give a range such as "
+            "BASE..HEAD, or in a shallow clone run `git fetch --unshallow`"
+        )
+    return start
+
+
+def _is_the_first(repo: Repo, branch: str) -> bool:
+    """Whether the repository began on this branch, so that it has no other to merge into."""
+    moves = repo.ask("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{branch}", "--") or ""
+    is_alone = not repo.ask("remote") and local_branches(repo) == {branch}
+    return is_alone or "commit (initial)" in moves
 
 
 def fork_point(repo: Repo, default: str, commit: str) -> str | None:

@@ -96,6 +96,19 @@ def shallow_boundary(repo: Repo) -> set[str]:
     return set(file.read_text().split()) if file.is_file() else set()
 
 
+def is_partial(repo: Repo) -> bool:
+    """Whether this clone was made with a filter, so that git may lack some of its objects."""
+    return bool(
+        repo.ask("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$")
+    )
+
+
+def present(repo: Repo, objects: list[str]) -> set[str]:
+    """Return those of these trees and blobs that the clone has. It fetches none."""
+    listing = ("--objects", "--no-object-names", "--ignore-missing", "--missing=allow-any")
+    return set(listed(repo, objects, *listing)).intersection(objects) if objects else set()
+
+
 def lines(words: Iterable[str]) -> bytes:
     """Revisions as `--stdin` takes them."""
     return "".join(f"{word}\n" for word in words).encode()

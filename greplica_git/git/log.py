@@ -43,11 +43,17 @@ def headers(repo: Repo, ids: Collection[str]) -> list[Commit]:
 
 @contextmanager
 def read(
-    repo: Repo, ids: list[str], *, bare: Collection[str] = (), paths: Collection[str] = ()
+    repo: Repo,
+    ids: list[str],
+    *,
+    bare: Collection[str] = (),
+    paths: Collection[str] = (),
+    missing: set[str] | None = None,
 ) -> Iterator[Iterator[Commit]]:
     """The commits in the order given, those in `bare` without diffs. Git starts at once.
 
-    With `paths`, the diffs are of those files alone.
+    With `paths`, the diffs are of those files alone. `missing` gains the objects for lack of
+    which a diff was left out.
     """
     ready = {commit.id: commit for commit in headers(repo, [id for id in ids if id in bare])}
     gaps = _Gaps(repo, [id for id in ids if id not in ready])
@@ -56,6 +62,8 @@ def read(
         closing(_merged_files(repo, gaps, paths)) as merges,
     ):
         yield _with_merges(_surviving_gaps(repo, ids, ready, paths, commits, gaps), merges, gaps)
+    if missing is not None and vars(gaps).get("lacking"):
+        missing |= gaps.objects
 
 
 def changed(repo: Repo, ids: Collection[str], paths: Collection[str] = ()) -> list[Commit]:
@@ -164,7 +172,7 @@ class _Gaps:
 def _warn_of_gaps(repo: Repo) -> None:
     log.warning(
         "this clone lacks the file contents of some commits, so their diffs were not read; "
-        "a complete clone would give more"
+        "the ingest after `git fetch --refetch --no-filter` reads them"
     )
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict
 
-from greplica_git.git.commits import shallow_boundary
+from greplica_git.git.commits import is_partial, present, shallow_boundary
 from greplica_git.git.repo import Repo
 from greplica_git.schema.objects import (
     Anchor,
@@ -19,12 +19,14 @@ from greplica_git.schema.objects import (
     Segment,
 )
 from greplica_git.store.mined import DamagedSegment, MinedLayer, read_part, read_segment, verify
+from greplica_git.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 # Raise this when stored claims are wrong, or stored notes can no longer be read. History is then
 # mined afresh, without what was read from pull requests.
 MINER = 2
+MISSING_SAMPLE = 50
 
 Trace = dict[str, str]  # A file, and the hashes of some lines of it, in hexadecimal.
 # What a claim's trace is of: lines that must stay, lines that must stay and are too common to count
@@ -65,6 +67,7 @@ class Progress(TypedDict):
     head: str
     tips: list[str]  # Earlier HEADs that this one does not contain, and this one.
     boundary: list[str]  # Commits that a shallow clone gave without their parents.
+    missing: NotRequired[list[str]]  # A sample of the objects that a partial clone lacked.
     depth: NotRequired[int]  # The `max_commits` up to which no older commit is left to mine.
     oldest: int  # The time of the oldest commit that is mined.
     since_structure: int  # Commits mined since components and flows were.
@@ -97,8 +100,7 @@ class Notes:
             return cls([])
         if notes.progress["miner"] != MINER:
             return cls([])
-        # In a clone that was deepened, a commit that had no diff now has one.
-        return notes if shallow_boundary(repo).issuperset(notes.progress["boundary"]) else cls([])
+        return cls([]) if _has_more_diffs(repo, notes.progress) else notes
 
     @cached_property
     def segments(self) -> list[Segment]:
@@ -137,6 +139,34 @@ class Notes:
         for file in self.files:
             table |= read_part(file, name)
         return {key: value for key, value in table.items() if value is not None}
+
+
+def unread_history(ws: Workspace) -> str | None:
+    """Return the cause and the cure, if the clone kept some diffs from the miner."""
+    files = MinedLayer(ws.store.folder / "mined").files()
+    progress = Notes(files).progress
+    if files and _has_more_diffs(ws.repo, progress):
+        return "this clone has history that is not yet mined; run `greplica git ingest`"
+    if progress["boundary"]:
+        kind, cure = "shallow", "--unshallow"
+    elif progress.get("missing") and is_partial(ws.repo):
+        kind, cure = "partial", "--refetch --no-filter"
+    else:
+        return None
+    return (
+        f"this {kind} clone hides some of history's fixes; "
+        f"run `git fetch {cure}`, and then `greplica git ingest`"
+    )
+
+
+def _has_more_diffs(repo: Repo, progress: Progress) -> bool:
+    """Whether a shallow clone was deepened, or a partial one filled, since it was mined."""
+    if not shallow_boundary(repo).issuperset(progress["boundary"]):
+        return True
+    if "missing" not in progress:  # Format 2 did not keep track.
+        return bool(progress["head"]) and is_partial(repo)
+    # Git fetches a few objects whenever the user looks back, and each is not worth mining again.
+    return 2 * len(present(repo, progress["missing"])) > len(progress["missing"])
 
 
 def new_claim(id: str, kind: ClaimKind, text: str, anchors: list[Anchor]) -> Tracked:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from greplica_git.code.tree import CommitTree
 from greplica_git.ingest import Options
-from greplica_git.ingest.notes import Notes, tracked
+from greplica_git.ingest.notes import MISSING_SAMPLE, Notes, tracked
 from greplica_git.ingest.sources import ClaimSource, commits, pulls, writings
 from greplica_git.ingest.window import Window
 from greplica_git.schema.objects import Proposal, counts, no_objects
@@ -148,7 +148,8 @@ def _read(
     afresh = not notes.files or window.older or ignore_blob(ruling) != before
     needed = {commit for source in sources for commit in source.commits}
     route = window.mined() if afresh and notes.files else window.route(needed)
-    with git_log.read(tree.repo, route, bare=window.boundary) as history:
+    missing = set(notes.progress.get("missing", ()))
+    with git_log.read(tree.repo, route, bare=window.boundary, missing=missing) as history:
         # Git is at work on the other core meanwhile.
         found = Findings(tree, notes)
         changed = [path for path, blob in found.blobs.items() if blob and with_symbols]
@@ -165,6 +166,7 @@ def _read(
     found.renames, found.reverted = walk.renames(), walk.reverted
     found.progress.update({"head": window.head, "tips": window.tips, "boundary": window.boundary})
     found.progress.update({"depth": window.depth, "ignored": ignore_blob(ruling)})
+    found.progress["missing"] = sorted(missing)[:MISSING_SAMPLE]
     for source in sources:
         source.finish(found)
     recorder.finish()

@@ -18,7 +18,7 @@ def branch_of(claim: StoredClaim) -> str | None:
     return None if name == "HEAD" else name
 
 
-def nothing_to_check(ws: Workspace, *, authored: bool, base: str | None) -> str | None:
+def nothing_to_check(ws: Workspace, *, authored: bool) -> str | None:
     """The cause and the cure. A team that shares its memory may simply have none yet."""
     with ws.store.read() as index:
         stored = index.latest_time() or (not authored and index.log())
@@ -28,10 +28,15 @@ def nothing_to_check(ws: Workspace, *, authored: bool, base: str | None) -> str 
             f"this checkout has no memory to check; run {ingest}`greplica share repo` where the "
             "memory is, and commit .greplica/"
         )
-    head = ws.repo.head()
-    if base and head and ws.repo.ask("merge-base", f"refs/remotes/origin/{base}", head) == head:
+    return wrong_checkout(ws)
+
+
+def wrong_checkout(ws: Workspace) -> str | None:
+    """Return the cause and the cure, if a pull request's job has checked out its base."""
+    base, head = branches.pull_request_base(ws.repo), ws.repo.head()
+    if base and head and ws.repo.ask("merge-base", base, head) == head:
         return (
-            f"this checkout is {base} itself, and not the pull request; "
+            f"this checkout is {base.split('/', 2)[-1]} itself, and not the pull request; "
             "remove `ref` from the job's checkout step"
         )
     return None
@@ -42,10 +47,11 @@ class Scope:
 
     def __init__(self, ws: Workspace, asked: str | None) -> None:
         self._ws, self._repo = ws, ws.repo
-        self._default = ws.repo.default_branch()
-        self._trunk = (self._default or "").removeprefix("origin/")
+        default, requested = ws.repo.default_branch(), branches.pull_request_base(ws.repo)
+        self._target = requested or default  # What it would merge into.
+        self._trunk = (default or "").removeprefix("origin/")
         current = ws.repo.branch()
-        self.on_default = not asked and current == self._trunk
+        self.on_default = not asked and not requested and current == self._trunk
         self.name = asked.removeprefix("refs/heads/") if asked else current
         if self.on_default:
             self.name = None
@@ -59,8 +65,8 @@ class Scope:
     @cached_property
     def base(self) -> str | None:
         """The commit that the branch's changes are measured from."""
-        if self.tip and self._default:
-            return branches.fork_point(self._repo, self._default, self.tip) or self.tip
+        if self.tip and self._target:
+            return branches.fork_point(self._repo, self._target, self.tip) or self.tip
         return self.tip
 
     def covers(self, claim: StoredClaim) -> bool:
@@ -109,9 +115,9 @@ class Scope:
     @cached_property
     def _start(self) -> str | None:
         """Where its own commits begin, as a pull request counts them. None if it has none."""
-        if self.on_default or not (self.tip and self._default):
+        if self.on_default or not (self.tip and self._target):
             return None
-        start = self._repo.ask("merge-base", self._default, self.tip)
+        start = self._repo.ask("merge-base", self._target, self.tip)
         return None if start == self.tip else start
 
     @cached_property

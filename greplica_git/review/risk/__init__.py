@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from greplica_git.guard.stretch import Stretch
 from greplica_git.guard.tests import distinct
 from greplica_git.guard.undone import gravest_first
+from greplica_git.ingest.notes import unread_history
 from greplica_git.review.risk import claims, documents, earlier, partners
 from greplica_git.review.risk.diff import Diff, Span, commits, resolve
 from greplica_git.review.risk.health import health
 from greplica_git.review.risk.reach import reached
+from greplica_git.review.scope import wrong_checkout
 from greplica_git.schema.results import MissingPartner, Risk, Undone
 from greplica_git.text.risk import MARKDOWN, render
 from greplica_git.workspace import Workspace
@@ -65,6 +67,18 @@ def assess(ws: Workspace, text: str | None) -> Risk:
     }
     report["markdown"] = render(report, MARKDOWN)
     return report
+
+
+def unassessed(ws: Workspace, report: Risk) -> str | None:
+    """Return the cause and the cure, if the change or the history before it was not all seen."""
+    if not report["files"]:
+        return None if report["range"] else wrong_checkout(ws)
+    if report["percentile"] is None:
+        return (
+            "there are no earlier commits to compare with; "
+            "run `greplica git ingest` in a clone with its history"
+        )
+    return unread_history(ws)
 
 
 def _guarded(ws: Workspace, asked: Span, diff: Diff, head: str | None) -> list[Undone]:

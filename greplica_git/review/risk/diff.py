@@ -11,7 +11,6 @@ from greplica_git.git.patches import Patch, creation, patches
 from greplica_git.git.repo import Repo, decode
 from greplica_git.git.trees import untracked
 from greplica_git.guard.stretch import Stretch
-from greplica_git.review.scope import Scope
 from greplica_git.text.paths import is_generated
 from greplica_git.workspace import Workspace
 
@@ -25,7 +24,8 @@ def resolve(ws: Workspace, text: str | None) -> Span:
     """A range counts from where its two ends part, with two dots or with three."""
     repo = ws.repo
     if not text:
-        return Span(Scope(ws, None).base, None)
+        head = repo.head()
+        return Span(head and branches.start_of(repo, head, repo.branch()), None)
     left, dots, right = text.partition("..." if "..." in text else "..")
     if dots:
         start, tip = _commit(repo, left or "HEAD"), _commit(repo, right or "HEAD")
@@ -43,10 +43,9 @@ def _fork(repo: Repo, name: str, tip: str) -> str | None:
     """Where the branch of this name left the default one, if it has commits of its own."""
     refs = (f"refs/heads/{name}", f"refs/remotes/{name}")
     is_branch = any(repo.ask("show-ref", "--verify", ref) for ref in refs)
-    default = repo.default_branch() if is_branch else None
-    if not default or name == default.removeprefix("origin/"):
+    if not is_branch or name == (repo.default_branch() or "").removeprefix("origin/"):
         return None
-    fork = branches.fork_point(repo, default, tip)
+    fork = branches.start_of(repo, tip, name)
     return None if fork == tip else fork
 
 
