@@ -21,6 +21,7 @@ from greplica_git.ingest.notes import unread_history
 from greplica_git.review.sync import holders
 from greplica_git.schema.results import Check, Examination, SkippedSubject
 from greplica_git.semantic import model
+from greplica_git.store.backup import Backup
 from greplica_git.store.failures import Failure, FailureLog
 from greplica_git.store.index import cycles
 from greplica_git.store.skips import Skip, Skips
@@ -109,6 +110,7 @@ def _store(ws: Workspace) -> Iterator[Finding]:
         yield Finding("fault", detail, "free some space")
     with graph.read(ws.store) as opened:
         claims = opened.sizes()["claims"]
+    Backup(ws.repo).update()  # If that fails, the ledger would be lost with this clone.
     if claims:
         yield Finding("ok", f"active claims: {claims:,}, in {ws.store.folder}")
     else:
@@ -224,6 +226,8 @@ def _hooks(ws: Workspace) -> Iterator[Finding]:
         for finding in _guarded(_agent(Edits(root), agent))
     ]
     yield from found or [Finding("note", "no agent is set up", "greplica hook install")]
+    if found and not ws.store.is_set_up():
+        yield Finding("note", "hooks say nothing until you set up this clone", "greplica init")
     yield from _reach(ws) if found else ()
     if any(finding.status == "ok" for finding in found) and not programs.find(PROGRAM):
         yield Finding("fault", f"agents will not find {PROGRAM}", "add its folder to PATH")

@@ -34,6 +34,14 @@ def write_whole(path: Path, data: bytes) -> None:
         ) from error
 
 
+def make_private(folder: Path) -> None:
+    """Make a folder if need be, and keep all but its owner out of it."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    if (mode := folder.stat().st_mode) & 0o077:
+        with suppress(OSError):  # It is another user's, or on a read-only disk.
+            folder.chmod(mode & 0o700)
+
+
 def replace(temporary: Path, path: Path) -> None:
     """Rename onto `path`. If that cannot be done, both files stay as they were."""
     _when_free(path, lambda: temporary.replace(path))

@@ -88,19 +88,18 @@ class _Call:
         if self.uses == []:
             return None  # Most shell commands.
         self.memory = Memory(self.agent.working_folder(payload), wait=0)
-        if not (notes := self.memory._hook_notes()) and job != "stop":
-            return None  # A user-level hook runs in repositories that have no memory too.
+        if not (notes := self.memory._hook_notes()):
+            return None  # A hook also runs in clones whose memory is a stranger's, or is empty.
+        self.notes = notes
         jobs = {"start": self._start, "prompt": self._prompt, "stop": self._stop}
         try:
-            if notes:
-                self.notes = notes
-                text = jobs.get(job, self._tool)(payload)
-                self.memory._failures().resolve(self._name)
-                return self.agent.answer(hook, wrap(text)) if text else None
+            text = jobs.get(job, self._tool)(payload)
+            self.memory._failures().resolve(self._name)
+            return self.agent.answer(hook, wrap(text)) if text else None
         except StoreBusy:
             self._warm()
         finally:
-            self._start_jobs(job, has_memory=bool(notes))
+            self._start_jobs(job)
         return None
 
     def report(self, error: Exception) -> None:
@@ -125,11 +124,10 @@ class _Call:
         """Return the memory whose log takes a failure, even if the payload could not be read."""
         return getattr(self, "memory", None) or Memory(wait=0)
 
-    def _start_jobs(self, job: str, *, has_memory: bool) -> None:
+    def _start_jobs(self, job: str) -> None:
         """These come last, because they take the store's lock. A failure costs no answer."""
         try:
-            if has_memory:
-                self._follow()
+            self._follow()
             if job == "stop" and self.agent.adapter and self.memory._mines_sessions():
                 background.start(self.memory.root, "session", "mine")
         except Exception as error:

@@ -90,7 +90,9 @@ class Tools:
     @cached_property
     def _memory(self) -> Memory:
         """It is opened by the first tool that works, since the folder may be no repository yet."""
-        return Memory(self._folder, wait=WAIT)
+        memory = Memory(self._folder, wait=WAIT)
+        memory._is_users = False
+        return memory
 
     def context(self, query: str, budget: Budget = None) -> TaskPacket:
         """Start a task here. Describe it in `query`, or paste the bug report or traceback.
@@ -187,7 +189,8 @@ class Tools:
         """Settle a stale claim, once you have read it against the code.
 
         confirm: it is still true. reanchor: it is true of other code now. retire: it no longer
-        holds. To change its text, `apply` a claim that supersedes it.
+        holds. To change its text, `apply` a claim that supersedes it. Only a person ends an
+        approved rule: a claim that supersedes one waits for them.
         """
         if action == "reanchor":
             return Settled(**self._memory.reanchor(id, anchors or [], note=note, by="agent"))

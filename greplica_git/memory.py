@@ -43,6 +43,7 @@ class Memory:
         self._repo = Repo.find(Path(path))
         self._wait = wait
         self._scopes: Scopes = {}  # The workbench's, which asks again after each ruling.
+        self._is_users = True  # The MCP server's is not, since an agent calls that unasked.
 
     @property
     def root(self) -> Path:
@@ -80,7 +81,7 @@ class Memory:
         if dry_run:
             return pipeline.run(self._open(), options)
         with self._failures().recording("git ingest"):
-            result = pipeline.run(self._open(), options)
+            result = pipeline.run(self._open_to_write(), options)
         Skips(self._repo).announce()
         return result
 
@@ -206,7 +207,7 @@ class Memory:
         """Store a proposal whole, or raise `InvalidProposal` and store none of it."""
         from greplica_git.claims.apply import apply
 
-        ws = self._open()
+        ws = self._open_to_write()
         return _synced(ws, apply(ws, proposal))
 
     @staticmethod
@@ -229,7 +230,7 @@ class Memory:
         """Store one claim, or raise `InvalidProposal`. An anchor is `PATH` or `PATH#SYMBOL`."""
         from greplica_git.claims.repair import add
 
-        ws, anchors, supersedes = self._open(), _listed(anchors), _listed(supersedes)
+        ws, anchors, supersedes = self._open_to_write(), _listed(anchors), _listed(supersedes)
         return _synced(ws, add(ws, text, kind=kind, anchors=anchors, supersedes=supersedes, by=by))
 
     # Staleness
@@ -272,7 +273,7 @@ class Memory:
         """Say that these claims are true of the code as it is now."""
         from greplica_git.claims.repair import confirm
 
-        ws = self._open()
+        ws = self._open_to_write()
         return _synced(ws, confirm(ws, _listed(ids), note=note, by=by))
 
     def reanchor(
@@ -281,17 +282,29 @@ class Memory:
         """Put these anchors in place of a claim's stale ones, or of all if none is stale."""
         from greplica_git.claims.repair import reanchor
 
-        ws = self._open()
+        ws = self._open_to_write()
         return _synced(ws, reanchor(ws, id, _listed(anchors), note=note, by=by))
 
     def retire(
         self, ids: Sequence[str], *, note: str | None = None, by: By = "person"
     ) -> results.Repaired:
-        """Take these claims out of the active graph. No later ingest brings them back."""
+        """Take these claims out of the active graph. No later ingest brings them back.
+
+        It refuses one that has a ruling or awaits one: `withdraw` and `reject` are for those.
+        """
         from greplica_git.claims.repair import retire
 
-        ws = self._open()
+        ws = self._open_to_write()
         return _synced(ws, retire(ws, _listed(ids), note=note, by=by))
+
+    def forget(self, ids: Sequence[str], *, by: By = "person") -> results.Forgotten:
+        """Erase the words of these claims or staged candidates from every store of this user.
+
+        It cannot be undone. The result says where git still has them.
+        """
+        from greplica_git.review.forgetting import forget
+
+        return forget(self._open_to_write(), _listed(ids), by)
 
     # Decisions
 
@@ -308,7 +321,8 @@ class Memory:
         from greplica_git.sessions.mine import mine
 
         with nullcontext() if dry_run else self._failures().recording("session mine"):
-            return mine(self._open(), [*map(Path, paths)], distill, dry_run=dry_run)
+            ws = self._open() if dry_run else self._open_to_write()
+            return mine(ws, [*map(Path, paths)], distill, dry_run=dry_run)
 
     def sessions_waiting(self) -> int:
         """How many of this repository's transcripts have changed since they were mined."""
@@ -354,7 +368,7 @@ class Memory:
         """
         from greplica_git.review.rulings import approve, warned
 
-        ws, ids, anchors = self._open(), _listed(ids), _listed(anchors)
+        ws, ids, anchors = self._open_to_write(), _listed(ids), _listed(anchors)
         done = approve(ws, ids, note=note, text=text, anchors=anchors, everywhere=everywhere)
         return warned(ws, done)
 
@@ -362,19 +376,19 @@ class Memory:
         """Record that a person rejects these decisions. Only `recall` shows them afterwards."""
         from greplica_git.review.rulings import reject
 
-        return reject(self._open(), _listed(ids), note)
+        return reject(self._open_to_write(), _listed(ids), note)
 
     def withdraw(self, ids: Iterable[str], *, note: str | None = None) -> results.Ruled:
         """End these approved rules on every branch, without saying that they were wrong."""
         from greplica_git.review.rulings import withdraw
 
-        return withdraw(self._open(), _listed(ids), note)
+        return withdraw(self._open_to_write(), _listed(ids), note)
 
     def undo(self, ids: Iterable[str]) -> results.Ruled:
         """Take back the latest ruling on, or repair of, each of these claims."""
         from greplica_git.review.rulings import undo
 
-        return undo(self._open(), _listed(ids))
+        return undo(self._open_to_write(), _listed(ids))
 
     def remember(self, rule: str, quote: str, *, anchors: Sequence[str] = ()) -> results.Remembered:
         """Put an agent's wording of its user's rule before a person, who may then approve it.
@@ -384,7 +398,7 @@ class Memory:
         """
         from greplica_git.review.rulings import remember
 
-        return remember(self._open(), rule, quote, _listed(anchors))
+        return remember(self._open_to_write(), rule, quote, _listed(anchors))
 
     def recall(self, term: str) -> results.Recalled:
         """Search the approved and the rejected decisions."""
@@ -406,10 +420,12 @@ class Memory:
 
     def report(self) -> results.Report:
         """The current branch's decisions, gate and risk, with a `markdown` key."""
+        from greplica_git.review.queue import Review
         from greplica_git.review.report import markdown
         from greplica_git.text.skipped import skipped_note
 
-        review, gate, risk = self.decisions(limit=None, ruled=True), self.gate(), self.risk()
+        risk, branch = self.risk(), Review(self._open(), None, for_others=True)
+        review, gate = branch.queue(None, ruled=True, diff=False), branch.gate()
         text = markdown(review, gate, risk) + skipped_note(risk["skipped"])
         return {**review, "gate": gate, "risk": risk, "markdown": text}
 
@@ -421,7 +437,7 @@ class Memory:
 
         if mode not in ("repo", "local"):
             raise GreplicaError(f"cannot share to {mode!r}; choose repo or local")
-        return share(self._open(), mode)
+        return share(self._open_to_write(), mode)
 
     def rebuild(self) -> results.Rebuilt:
         """Make the index and the graph again from the ledger and the mined layer."""
@@ -431,6 +447,15 @@ class Memory:
         code.discard(store := self._open().store)
         with graph.read(store, rebuild=True) as opened:
             return {"rebuilt": opened.sizes()}
+
+    def reset(self) -> results.Reset:
+        """Start again: delete this clone's memory, its rulings too, and the copy of its ledger.
+
+        Files in the working tree stay, and so do the agents' transcripts.
+        """
+        from greplica_git.store.ending import reset
+
+        return reset(self._repo, self._wait)
 
     def doctor(self) -> results.Examination:
         """Check git, the store, grammars, the model, the watcher and hooks, and give each cure."""
@@ -468,7 +493,7 @@ class Memory:
         """Rule on or repair one of its items, unless that has changed since it was shown."""
         from greplica_git.review import bench
 
-        return bench.act(self._open(), act)
+        return bench.act(self._open_to_write(), act)
 
     def _watching(self) -> "Watching":
         """This worktree's watcher, as other processes see it."""
@@ -476,16 +501,30 @@ class Memory:
 
         return Watching(self._open().store)
 
+    def _page_file(self) -> Path:
+        """Return where the view is written unless the user names a file."""
+        return self._open().store.page
+
+    def _set_up(self) -> None:
+        """Let hooks speak in this clone."""
+        self._open_to_write()
+
+    def _stop_following(self) -> list[Literal["watcher", "following"]]:
+        """End all that runs by itself in this clone, and name what that was."""
+        from greplica_git.store.ending import stop_following
+
+        return stop_following(self._open().store)
+
     def _failures(self) -> FailureLog:
         """The log of failures that nobody saw."""
         return FailureLog(self._open().store)
 
     def _hook_notes(self) -> "HookNotes | None":
-        """What hooks have done lately, or None if this repository has no memory."""
+        """What hooks have done lately, or None if the user has not set up this clone."""
         from greplica_git.store.hook_notes import HookNotes
 
         store = self._open().store
-        return HookNotes(store.folder) if store.exists() else None
+        return HookNotes(store.folder) if store.is_set_up() else None
 
     def _on_prompt(self, prompt: str, skip: Collection[str]) -> "tuple[list[Note], bool]":
         """What an agent is told of a task, and whether the index of the code is behind."""
@@ -587,7 +626,19 @@ class Memory:
         return answer
 
     def _open(self) -> Workspace:
-        return Workspace(self._repo, self._wait)
+        ws = Workspace(self._repo, self._wait)
+        if ws.store.may_wait and not ws.store.is_upgraded():
+            from greplica_git.upgrade import upgrade
+
+            upgrade(ws)
+        return ws
+
+    def _open_to_write(self) -> Workspace:
+        """A user who writes to a clone's memory has taken it up, so its hooks may speak."""
+        ws = self._open()
+        if self._is_users:
+            ws.store.set_up()
+        return ws
 
 
 def _listed(names: Iterable[str]) -> list[str]:

@@ -26,6 +26,13 @@ class Workspace:
         """Another worktree of the same repository."""
         return Workspace(Repo.find(root), self._wait)
 
+    def worktrees(self) -> "list[Workspace]":
+        """This worktree, and then the others that are still on disk."""
+        from greplica_git.git.branches import worktrees
+
+        roots = {Path(root).resolve() for root in worktrees(self.repo)} - {self.repo.root}
+        return [self, *(self.beside(root) for root in sorted(roots) if (root / ".git").exists())]
+
     @cached_property
     def settings(self) -> "Settings":
         from greplica_git import config

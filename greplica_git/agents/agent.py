@@ -38,6 +38,7 @@ class Agent:
     folder: str  # In a project, and in the user's home unless `home_variable` names another place.
     home_variable = ""
     project_variable = ""  # It names the project's folder to hooks and servers.
+    shell_variable = ""  # It is set for the commands that the agent runs.
     signs: tuple[str, ...] = ()  # Other paths that show that a project uses it.
     hooks: tuple[Hook, ...]
     ending = HARMLESS  # Of each hook's command.

@@ -108,6 +108,7 @@ class Transcript(Adapter):
 
 class Claude(Agent):
     name = "claude"
+    shell_variable = "CLAUDECODE"
     title = "Claude Code"
     folder = ".claude"
     home_variable = "CLAUDE_CONFIG_DIR"

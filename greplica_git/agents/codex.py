@@ -224,6 +224,7 @@ class Rollout(Adapter):
 
 class Codex(Agent):
     name = "codex"
+    shell_variable = "CODEX_THREAD_ID"
     title = "Codex"
     folder = ".codex"
     home_variable = "CODEX_HOME"

@@ -79,6 +79,7 @@ class Session(Adapter):
 
 class Copilot(Agent):
     name = "copilot"
+    shell_variable = "COPILOT_CLI"
     title = "Copilot CLI"
     folder = ".copilot"
     home_variable = "COPILOT_HOME"

@@ -19,6 +19,7 @@ _RULE_HEAD = "---\ndescription: How to use this repository's memory\nalwaysApply
 
 class Cursor(Agent):
     name = "cursor"
+    shell_variable = "CURSOR_AGENT"
     title = "Cursor"
     folder = ".cursor"
     signs = (".cursorrules",)

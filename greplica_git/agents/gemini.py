@@ -103,6 +103,7 @@ class Chat(Adapter):
 
 class Gemini(Agent):
     name = "gemini"
+    shell_variable = "GEMINI_CLI"
     title = "Gemini CLI"
     folder = ".gemini"
     signs = ("GEMINI.md",)

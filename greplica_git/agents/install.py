@@ -54,6 +54,11 @@ def uninstall(folder: Path | None, names: Collection[str] = ()) -> SetUp:
     return {"agents": [agent.name for agent in agents], "changes": changes}
 
 
+def is_installed(root: Path) -> bool:
+    """Whether any agent is set up in a project's own settings."""
+    return bool(_begin(root, ())[3])
+
+
 def missing_parts(edits: Edits, agent: Agent) -> list[str] | None:
     """What a set-up lacks. None if there is nothing of ours at all."""
     entries = agent.entries(edits.root)

@@ -80,6 +80,7 @@ class Messages(Adapter):
 
 class OpenCode(Agent):
     name = "opencode"
+    shell_variable = "OPENCODE"
     title = "OpenCode"
     folder = ".opencode"
     signs = ("opencode.json", "opencode.jsonc")

@@ -3,7 +3,6 @@
 from greplica_git import graph
 from greplica_git.atlas import claims, code, modules, sources
 from greplica_git.audit.findings import audit
-from greplica_git.claims.private import Excerpts
 from greplica_git.git import hosts, trees
 from greplica_git.ingest.sources.pulls.remote import configured_hosts
 from greplica_git.review import overview
@@ -29,15 +28,15 @@ class Atlas(Answer):
 
 
 def atlas(ws: Workspace) -> Atlas:
-    report, excerpts = audit(ws, record=False, diff=True), Excerpts(ws.tree)
+    report = audit(ws, record=False, diff=True)
     with graph.read(ws.store) as opened:
         summary = overview.standing(ws, report, opened.sizes()["claims"])
-        placed = claims.placed(ws, opened, report, excerpts)
+        placed = claims.placed(ws, opened, report)
         groups = modules.Groups(opened)
     anchored = {place["file"] for claim in placed for place in claim["places"]}
     paths = [
         path
-        for path in sorted(excerpts.files)
+        for path in sorted(trees.plainly_tracked(ws.repo))
         if path in anchored or not (is_generated(path) or ws.excluded(path))
         if ws.tree.blob(path)
     ]

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from greplica_git.audit.verdicts import Judge
-from greplica_git.claims.private import Excerpts
 from greplica_git.code.tree import Tree
 from greplica_git.graph.queries import Graph
 from greplica_git.retrieve.results import located, served_place, worth
@@ -25,7 +24,7 @@ class Placed(overview.Card):
     commits: list[int]  # The one that it dates from is first.
 
 
-def placed(ws: Workspace, graph: Graph, report: Audit, excerpts: Excerpts) -> list[Placed]:
+def placed(ws: Workspace, graph: Graph, report: Audit) -> list[Placed]:
     """Stale claims come first, in the audit's order, then authored ones, then the newest."""
     ages = graph.ages()
     claims = sorted(graph.claims(), key=lambda claim: ages.get(claim["id"], len(ages)))
@@ -39,9 +38,6 @@ def placed(ws: Workspace, graph: Graph, report: Audit, excerpts: Excerpts) -> li
             continue  # It was retired meanwhile.
         verdicts = judge.claim(claim).verdicts
         moves = {v.anchor["file"]: v.now["file"] for v in verdicts if v.now}
-        if card["findings"] and not all(excerpts.may_quote(v.baseline, v.now) for v in verdicts):
-            for finding in card["findings"]:
-                finding.pop("diff", None)
         evidence = [_relocated(ws.tree, source, moves) for source in card["evidence"]]
         evidence.sort(key=lambda source: (bool(source["quote"]), source["date"] or ""))
         found[card["id"]] = Placed(

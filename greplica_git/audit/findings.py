@@ -157,7 +157,7 @@ def _record(ws: Workspace, stale: list[Finding], judged: set[str] | None) -> Non
 
 def mentioned_changes(claim: str, before: str, now: str) -> list[str]:
     """Terms of the claim that the change adds or takes away, or whose line it gives a new value."""
-    touched = _touched(before, now)
+    touched = _touched(before, now) if before else ()  # Only a fingerprint was kept.
     mentioned = [term for term in _TERM.findall(claim) if term.lower() in touched and _tells(term)]
     return list(dict.fromkeys(mentioned))[:MAX_MENTIONS]
 

@@ -20,8 +20,9 @@ class Lineage:
         self._history = cache(partial(trees.history, tree.repo))
 
     def is_elsewhere(self, baseline: Baseline) -> bool:
-        """Whether it was taken on a branch that still exists and has not reached this one."""
-        return self.is_foreign(baseline) and self._lives(baseline) and not self._arrived(baseline)
+        """Whether its code is on a branch that still exists and has not reached this one."""
+        on_a_branch = (self.is_foreign(baseline) and self._lives(baseline)) or self._left(baseline)
+        return on_a_branch and not self._arrived(baseline)
 
     def is_abandoned(self, baseline: Baseline) -> bool:
         """Whether it was taken on another branch, and its code never came here."""
@@ -52,6 +53,18 @@ class Lineage:
         return here.contains(commit) and any(
             tip.commit == commit and (tip.checked_out or branch != here.default) for tip in tips
         )
+
+    def _left(self, baseline: Baseline) -> bool:
+        """Whether it was taken of uncommitted work, which was then committed on another branch."""
+        file, commit, tree = baseline["file"], baseline.get("commit", ""), self._tree
+        is_written = "fingerprint" in baseline and not baseline.get("committed")
+        if not (is_written and is_object_id(commit) and tree.head):
+            return False
+        then = tree.library.blobs.committed(file, commit)
+        if then is not None and tree.repo.blob_id(then) == baseline["blob"]:
+            return False
+        apart = self._history("--branches", tree.head, (file,))[:MAX_VERSIONS]
+        return any(self._matches(baseline, change.after) for _, change in apart)
 
     def _arrived(self, baseline: Baseline) -> bool:
         """Whether this checkout's history has had the code: by a merge, a squash or a pick."""

@@ -12,6 +12,7 @@ from greplica_git.schema.results import Reason, State
 if TYPE_CHECKING:
     from greplica_git.audit.lineage import Lineage
     from greplica_git.audit.moves import Finder
+    from greplica_git.code.tracked import Excerpts
 
 STALE: tuple[Reason, ...] = ("file_content_changed", "symbol_removed", "file_deleted")
 
@@ -94,8 +95,11 @@ class Judge:
         return self.comparer.texts(verdict.baseline, version, verdict.now.get("symbol"))
 
     def diff(self, verdict: Verdict) -> str:
-        """A short, redacted diff of stale code against its baseline."""
-        return short_diff(*self.texts(verdict)) if verdict.reason in STALE else ""
+        """A short, redacted diff of stale code against its baseline, if git tracks both."""
+        if verdict.reason in STALE and self._excerpts.may_quote(verdict.baseline, verdict.now):
+            before, now = self.texts(verdict)
+            return short_diff(before, now) if before else ""
+        return ""
 
     def _is_unknown(self, verdict: Verdict) -> bool:
         """Whether code looks stale only because a file was skipped. The answer names that file."""
@@ -165,6 +169,12 @@ class Judge:
             for verdict in standing.verdicts
             if verdict.reason in STALE
         )
+
+    @cached_property
+    def _excerpts(self) -> "Excerpts":
+        from greplica_git.code.tracked import Excerpts
+
+        return Excerpts(self.tree)
 
     # These two serve only code that does not match, so a reader of fresh claims never loads them.
     @cached_property

@@ -1,32 +1,38 @@
 """The one way into the ledger: proposals and rulings become memory commits."""
 
-import logging
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, cast
 
-from greplica_git.claims.private import Excerpts
+from greplica_git.code.tracked import Excerpts
 from greplica_git.errors import GreplicaError, InvalidProposal
 from greplica_git.schema.objects import (
+    Action,
     Creates,
     Decision,
+    Json,
+    MemoryCommit,
     Placement,
     Proposal,
     Ruling,
     StoredClaim,
+    Unshared,
     as_written,
     baselines_of,
     counts,
+    no_objects,
 )
 from greplica_git.schema.results import Applied
 from greplica_git.store import ledger
+from greplica_git.store.facts import family
 from greplica_git.store.index.objects import Objects
+from greplica_git.store.reach import repairs
 from greplica_git.store.redaction import redacted
+from greplica_git.store.revising import split, without_secrets
 from greplica_git.workspace import Workspace
 
 if TYPE_CHECKING:
+    from greplica_git.validate.checks import Checked
     from greplica_git.validate.shape import Document
-
-log = logging.getLogger(__name__)
 
 
 def apply(
@@ -46,7 +52,8 @@ def apply(
         created = counts(checked.proposal["creates"])
         id = None
         if any(created.values()):
-            id = _commit(ws, checked.proposal, checked.placements, decisions or {}, [])
+            waiting = _replacements(checked) | dict(decisions or {})
+            id = _commit(ws, checked.proposal, checked.placements, waiting, [])
     return {"memory_commit": id, "created": created, "warnings": checked.warnings}
 
 
@@ -54,18 +61,35 @@ def rule(ws: Workspace, title: str, rulings: list[Ruling]) -> str:
     """Store rulings, and return the memory commit's id.
 
     A mined claim is copied into the ledger with them, so that no later ingest moves or drops it.
-    Retiring and undoing need no copy.
+    Retiring and undoing need no copy. A written claim is copied with its approval or rejection,
+    which so holds without the claim's own file.
     """
     with ws.store.writing():
-        kept = {ruling["claim"] for ruling in rulings if ruling["action"] not in ("retire", "undo")}
+        actions = {
+            r["claim"]: r["action"] for r in rulings if r["action"] not in ("retire", "undo")
+        }
         with ws.store.read() as index:
-            claims = index.objects.claims(kept, active=False).values()
+            claims = index.objects.claims(actions, active=False).values()
             mined = [claim for claim in claims if "time" not in claim["history"][0]]
             creates = _copies(index.objects, mined)
         placements = {
             claim["id"]: claim["placements"][-1] for claim in mined if claim["placements"]
         }
-        return _commit(ws, {"title": title, "creates": creates}, placements, {}, rulings)
+        decisions: dict[str, Decision] = {}
+        for part in _as_first_written(ws, claims, actions):
+            for table, items in cast(Json, part["proposal"]["creates"]).items():
+                kept = cast(Json, creates)[table]
+                kept += [item for item in items if item not in kept]
+            placements |= part["placements"]
+            decisions |= part["decisions"]
+        return _commit(ws, {"title": title, "creates": creates}, placements, decisions, rulings)
+
+
+def keep_unshared(ws: Workspace, kind: Unshared, title: str, rulings: list[Ruling]) -> str:
+    """Store rulings that stay with this user, and return the memory commit's id."""
+    with ws.store.writing():
+        proposal: Proposal = {"title": title, "creates": no_objects()}
+        return _commit(ws, proposal, {}, {}, rulings, unshared=kind)
 
 
 def find_claims(ws: Workspace, names: Iterable[str]) -> list[StoredClaim]:
@@ -98,15 +122,61 @@ def _copies(objects: Objects, claims: list[StoredClaim]) -> Creates:
     }
 
 
+def _as_first_written(
+    ws: Workspace, claims: Iterable[StoredClaim], actions: Mapping[str, Action]
+) -> Iterator[MemoryCommit]:
+    """Yield what its own file says of each written claim that is approved or rejected."""
+    shared = ws.store.look().shared()
+    local = {name: ws.store.ledger / name for name in ledger.listing(ws.store.ledger)}
+    files = {ledger.identity_in(name): path for name, path in (local | shared).items()}
+    for claim in claims:
+        path, action = files.get(claim["history"][0]["memory_commit"]), actions[claim["id"]]
+        # Turning a claim down must not be what hands its words to the team.
+        may_copy = action == "approve" or (
+            action == "reject"
+            and path
+            and (path.name in shared or ws.settings.share_mode != "repo")
+        )
+        if path and may_copy and family(claim["id"]) == claim["id"]:
+            part, _ = split(without_secrets(ledger.read(path)), {claim["id"]})
+            is_held = part["decisions"].get(claim["id"], {"held": False}).get("held")
+            part["proposal"]["creates"]["edges"] = [
+                edge
+                for edge in part["proposal"]["creates"]["edges"]
+                if edge["from_id"] == claim["id"] and (edge["kind"] != "supersedes" or is_held)
+            ]
+            yield part
+
+
+def _replacements(checked: "Checked") -> dict[str, Decision]:
+    """A claim that would replace a rule is held, like any rule that a person has yet to approve."""
+    return {
+        claim["id"]: Decision(
+            gate="replacement",
+            by="user" if claim["origin"] == "person" else "agent",
+            aware=True,
+            quote="",
+            files=[],
+            tags=[],
+            held=True,
+        )
+        for claim in checked.proposal["creates"]["claims"]
+        if claim["id"] in checked.replacing_rules
+    }
+
+
 def _commit(
     ws: Workspace,
     proposal: Proposal,
     placements: Mapping[str, Placement],
     decisions: Mapping[str, Decision],
     rulings: list[Ruling],
+    *,
+    unshared: Unshared | None = None,
 ) -> str:
+    edges = proposal["creates"]["edges"]
     named = {ruling["claim"] for ruling in rulings}
-    named.update(id for e in proposal["creates"]["edges"] for id in (e["from_id"], e["to_id"]))
+    named.update(id for edge in edges for id in (edge["from_id"], edge["to_id"]))
     with ws.store.read() as index:
         meant = {id: one.version for id, one in index.objects.identify(named).items()}
         latest = index.latest_time()
@@ -114,6 +184,7 @@ def _commit(
         "author": ws.repo.ask("config", "user.name"),
         "commit": ws.repo.head(),
         "branch": ws.repo.branch(),
+        "unshared": unshared,
     }
     content = {key: value for key, value in where.items() if value} | {
         "proposal": redacted(proposal),
@@ -122,13 +193,34 @@ def _commit(
         "rulings": redacted(rulings),
         "meant": meant,
     }
-    commit = ledger.seal(content, latest)
-    if share := ws.settings.share_mode == "repo":
-        from greplica_git.claims.sharing import obstacle
+    draft = cast(MemoryCommit, content)
+    Excerpts(ws.tree).withhold(baselines_of(draft))
+    if repairs(draft):
+        _describe_repair(ws, draft)
+    ws.store.append(commit := ledger.seal(content, latest))
+    if unshared or ws.settings.share_mode != "repo":
+        ws.store.settle()
+    else:
+        from greplica_git.claims.sharing import share_new
 
-        Excerpts(ws.tree).withhold(baselines_of(commit))
-        commit = ledger.sealed_again(commit)
-        if fault := obstacle(ws.repo):
-            log.warning("%s", fault)
-    ws.store.append(commit, share=share)
+        try:
+            share_new(ws, commit)
+        except GreplicaError:
+            ws.store.rewrite(ws.store.ledger / ledger.file_name(commit), None)
+            raise
     return commit["id"]
+
+
+def _describe_repair(ws: Workspace, commit: MemoryCommit) -> None:
+    """Add what tells where a commit that retires or supersedes holds."""
+    from greplica_git.audit.verdicts import Judge
+    from greplica_git.claims.branching import old_code
+
+    edges = [e for e in commit["proposal"]["creates"]["edges"] if e["kind"] == "supersedes"]
+    ids = [*(edge["to_id"] for edge in edges), *(ruling["claim"] for ruling in commit["rulings"])]
+    with ws.store.read() as index:
+        ended = list(index.objects.claims(ids, active=False).values())
+    new = filter(None, (commit["placements"].get(edge["from_id"]) for edge in edges))
+    commit["spares_rules"] = True
+    if "commit" in commit and (replaced := old_code(Judge(ws.tree), ended, new)):
+        commit["old_code"] = replaced

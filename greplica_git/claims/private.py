@@ -1,63 +1,70 @@
-"""Keeping what git does not show to everyone out of shared files."""
+"""Which claims a team must not get: those that their user took back, or has yet to vouch for."""
 
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cached_property
 
-from greplica_git.code.tree import Tree
-from greplica_git.git.repo import decode
-from greplica_git.git.trees import SYMLINK
-from greplica_git.schema.objects import Anchor, Baseline
-from greplica_git.text.secrets import redact
-
-_UNFILTERED = ("unspecified", "unset")  # A filter may be what encrypts a file.
+from greplica_git.schema.objects import StoredClaim
+from greplica_git.store import ledger
+from greplica_git.workspace import Workspace
 
 
-def _is_tracked(entry: str) -> bool:
-    """By its line of `ls-files -v --stage`. Any other tag hides local edits from git."""
-    return entry[:2] in ("H ", "M ") and not entry.startswith(SYMLINK, 2)
+def is_unvouched(claim: StoredClaim) -> bool:
+    """Whether it was said before this clone existed, and no person has approved it."""
+    is_earlier = "decision" in claim and claim["decision"].get("earlier", False)
+    return is_earlier and claim.get("ruling") != "approved"
 
 
-class Excerpts:
-    """Which baselines quote only what git shows to everyone who has the repository."""
+class Privacy:
+    """One look at this checkout's ledger files."""
 
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-        self._ask = cache(tree.repo.ask)
+    def __init__(self, ws: Workspace) -> None:
+        self._ws, self._found = ws, ws.store.look()
 
-    @cached_property
-    def files(self) -> set[str]:
-        """The working files that git tracks as they are."""
-        repo = self._tree.repo
-        entries = (line.partition("\t") for line in repo.names("ls-files", "-z", "-v", "--stage"))
-        tracked = {path for entry, _, path in entries if _is_tracked(entry)}
-        asked = "\0".join([*tracked, ""]).encode()
-        told = decode(repo.run("check-attr", "-z", "--stdin", "filter", stdin=asked)).split("\0")
+    def among(self, ids: Iterable[str]) -> set[str]:
+        """Return the private ones. What the team already has is not, so that rulings reach it."""
+        with self._ws.store.read() as index:
+            claims = index.objects.claims(ids, active=False).values()
         return {
-            path for path, how in zip(told[::3], told[2::3], strict=False) if how in _UNFILTERED
+            claim["id"]
+            for claim in claims
+            if claim["origin"] != "mined"
+            and (is_unvouched(claim) or self._is_retired(claim) or self._is_dismissed(claim))
+            and not any(
+                self.has_left(event["memory_commit"])
+                for event in claim["history"]
+                if event["action"] in ("create", "approve")
+            )
         }
 
-    def may_quote(self, baseline: Baseline, now: Anchor | None) -> bool:
-        """Whether a diff from a baseline to its code as it is now may be passed on."""
-        was_public = baseline["file"] in self.files or self._is_public(baseline)
-        return was_public and (not now or now["file"] in self.files)
+    def has_left(self, id: str) -> bool:
+        """Whether a memory commit is out of our hands: it is a teammate's, or git has it."""
+        return id not in self._local or id in self._in_git
 
-    def withhold(self, baselines: Iterable[Baseline]) -> None:
-        """A fingerprint still tells whether the code changed. Only the diff is lost."""
-        for baseline in baselines:
-            if "text" in baseline and self._is_public(baseline):
-                baseline["text"] = redact(baseline["text"])
-            else:
-                baseline.pop("text", None)
+    def _is_retired(self, claim: StoredClaim) -> bool:
+        return claim["status"] == "retired" or claim["id"] in self._retired_elsewhere
 
-    def _is_public(self, baseline: Baseline) -> bool:
-        file, ask = baseline["file"], self._ask
-        if not (ask("check-attr", "filter", "--", file) or "").endswith(_UNFILTERED):
-            return False
-        tracked = _is_tracked(entry := ask("ls-files", "-v", "--stage", "--", file) or "")
-        is_assumed_unchanged = entry[:1].islower()
-        if is_assumed_unchanged or (not tracked and (self._tree.repo.root / file).exists()):
-            return False
-        if tracked and baseline.get("blob") == self._tree.blob(file):
-            return True
-        then = ask("ls-tree", baseline.get("commit", "HEAD"), "--", file) or ""
-        return then.startswith("100")  # A plain file.
+    def _is_dismissed(self, claim: StoredClaim) -> bool:
+        """Whether the user turned down their own words before sharing them, and gave no reason."""
+        is_users = "decision" in claim and claim["decision"]["by"] == "user"
+        is_bare = claim["status"] == "rejected" and "note" not in claim["history"][-1]
+        shared = map(ledger.identity_in, self._found.shared())
+        return is_users and is_bare and claim["history"][0]["memory_commit"] not in shared
+
+    @cached_property
+    def _retired_elsewhere(self) -> set[str]:
+        commits = (ledger.read(self._ws.store.ledger / name) for name in self._found.reach.away)
+        return {r["claim"] for one in commits for r in one["rulings"] if r["action"] == "retire"}
+
+    @cached_property
+    def _local(self) -> set[str]:
+        return set(map(ledger.identity_in, ledger.listing(self._ws.store.ledger)))
+
+    @cached_property
+    def _in_git(self) -> set[str]:
+        """Staged here, committed on any branch, or waiting for that in another worktree."""
+        repo, folder = self._ws.repo, ledger.SHARED_FOLDER
+        added = ("--all", "--full-history", "--no-renames", "--name-only", "--format=", "-z")
+        paths = [*repo.names("ls-files", "-z", folder), *repo.names("log", *added, "--", folder)]
+        for other in self._ws.worktrees()[1:]:
+            paths += ledger.listing(other.repo.root / folder)
+        return set(map(ledger.identity_in, paths))

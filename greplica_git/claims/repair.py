@@ -19,7 +19,9 @@ from greplica_git.schema.objects import (
     Ruling,
     StoredClaim,
     anchor_text,
+    awaits_ruling,
     digest,
+    is_rule,
     parse_anchor,
 )
 from greplica_git.schema.paths import repository_path
@@ -49,7 +51,7 @@ def add(
             known = index.objects.claims([id], active=False).get(id)
             if not known:
                 break
-            if known["status"] == "active":
+            if known["status"] in ("active", "pending"):
                 return {"memory_commit": None, "id": id, "warnings": []}
     claim = {
         "id": id,
@@ -90,6 +92,11 @@ def reanchor(
     sound = [v.now for v in verdicts if v.now and v.reason not in (*STALE, "other_branch")]
     if len(sound) < len(verdicts):
         anchors += sound
+    elif is_rule(claim):
+        raise GreplicaError(
+            f"{claim['id']} is an approved rule whose code has not changed; a person can set its "
+            f"scope with `greplica review approve {claim['id']} --anchor PATH`"
+        )
     ruling = Ruling(claim=claim["id"], action="reanchor", by=by)
     ruling["placement"] = place(ws.tree, anchors)
     return {**_store(ws, "Re-anchor", [ruling], note), "anchors": ruling["placement"]["anchors"]}
@@ -144,11 +151,14 @@ def undo(ws: Workspace, names: Sequence[str]) -> Repaired:
 
 
 def retire(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> Repaired:
+    """Anyone may run this, so it ends no rule and clears no gate."""
     claims = [claim for claim in find_claims(ws, names) if claim["status"] != "retired"]
     for claim in claims:
-        if by == "agent" and (claim["status"] == "pending" or "ruling" in claim):
+        if awaits_ruling(claim) or "ruling" in claim:
+            ruling = "withdraw" if is_rule(claim) else "reject" if awaits_ruling(claim) else "undo"
             raise GreplicaError(
-                f"{claim['id']} is for a person to rule on; ask one to run `greplica claim retire`"
+                f"{claim['id']} is for a person to rule on, and retiring is no ruling; "
+                f"a person can run `greplica review {ruling} {claim['id']}`"
             )
     rulings = [Ruling(claim=claim["id"], action="retire", by=by) for claim in claims]
     return _store(ws, "Retire", rulings, note)

@@ -1,23 +1,29 @@
 """Keeping the ledger in the repository too, for a team."""
 
+import logging
+from collections.abc import Callable, Container
 from copy import deepcopy
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
 from greplica_git import config
-from greplica_git.claims.private import Excerpts
+from greplica_git.claims.cleaning import clean
+from greplica_git.claims.private import Privacy
 from greplica_git.config import REPOSITORY_FILE
 from greplica_git.errors import GreplicaError
-from greplica_git.files import inside, remove, write_whole
+from greplica_git.files import inside, write_whole
 from greplica_git.git import trees
 from greplica_git.git.arrival import Arrivals
 from greplica_git.git.repo import Repo
-from greplica_git.schema.objects import MemoryCommit, baselines_of
+from greplica_git.schema.objects import RULINGS, MemoryCommit, Source
 from greplica_git.schema.results import Shared
 from greplica_git.store import ledger
 from greplica_git.store.reach import repairs
-from greplica_git.store.redaction import redacted
+from greplica_git.store.revising import is_empty, named_by, revised, split
 from greplica_git.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 
 def share(ws: Workspace, mode: Literal["repo", "local"]) -> Shared:
@@ -35,7 +41,7 @@ def share(ws: Workspace, mode: Literal["repo", "local"]) -> Shared:
         with ws.store.read():  # It refuses a damaged ledger before any of it is copied.
             pass
         if mode == "repo":
-            copied, held_back = _publish(ws)
+            copied, held_back = _share_all(ws)
         if mode == "repo" or before == "repo":
             _set_mode(ws.repo.root, mode)
     shared = len(ws.store.look().shared())
@@ -58,48 +64,99 @@ def obstacle(repo: Repo) -> str | None:
     return None
 
 
-def _publish(ws: Workspace) -> tuple[int, int]:
+def share_new(ws: Workspace, commit: MemoryCommit) -> None:
+    """Share a memory commit that was just stored, with what follows from its rulings."""
+    names, actions = {ledger.file_name(commit)}, {r["action"] for r in commit["rulings"]}
+    local = ledger.listing(ws.store.ledger).keys()
+    if actions & {"retire", "withdraw"}:  # The claim's file may not be committed yet.
+        names |= local & set(ws.store.look().reach.loose)
+    if "undo" in actions:  # That brings such a file back.
+        with ws.store.read() as index:
+            claims = index.objects.claims(named_by(commit)).values()
+        ids = {event["memory_commit"] for claim in claims for event in claim["history"]}
+        kept = local - set(ws.store.look().reach.withdrawn)
+        names |= {name for name in kept if ledger.identity_in(name) in ids}
+    _publish(ws, {name: ledger.read(ws.store.ledger / name) for name in names})
+    if fault := obstacle(ws.repo):
+        log.warning("%s", fault)
+
+
+def _share_all(ws: Workspace) -> tuple[int, int]:
     """Copy the ledger's files that belong here. Returns how many, and how many do not."""
-    local, shared = ws.store.folder / "ledger", inside(ws.repo.root, ledger.SHARED_FOLDER)
-    found, excerpts, head = ws.store.look(), Excerpts(ws.tree), ws.tree.head
+    cleaned = clean(ws)
+    ws.store.settle(cleaned)
+    found, head = ws.store.look(), ws.tree.head
     here = head and Arrivals(ws.repo, head, ws.tree.branch, ws.tree.library.cache)
-    present, copied, held_back = found.shared(), 0, 0
-    for name in sorted(ledger.listing(local).keys() - set(found.reach.withdrawn)):
-        commit = ledger.decode(local / name, ledger.load(local / name), trusted=True)
-        if name not in present and here and _belongs_elsewhere(commit, here):
-            held_back += 1
-            continue
-        clean = _cleaned(commit, excerpts)
-        if name not in present or clean != commit:
-            write_whole(shared / ledger.file_name(clean), ledger.encode(clean))
-            copied += 1
-        if clean != commit:
-            write_whole(local / ledger.file_name(clean), ledger.encode(clean))
-            remove(shared / name)
-            remove(local / name)
-    return copied, held_back
+    present, names = found.shared(), ledger.listing(ws.store.ledger).keys()
+    commits = {n: ledger.read(ws.store.ledger / n) for n in names - set(found.reach.withdrawn)}
+    commits = {name: commit for name, commit in commits.items() if "unshared" not in commit}
+    elsewhere = {
+        name
+        for name in commits.keys() - present.keys()
+        if name in found.reach.away or (here and _belongs_elsewhere(commits[name], here))
+    }
+    copied = _publish(ws, {name: commits[name] for name in commits.keys() - elsewhere})
+    return len(copied | (present.keys() & set(cleaned))), len(elsewhere)
+
+
+def _publish(ws: Workspace, commits: dict[str, MemoryCommit]) -> set[str]:
+    """Have the shared folder hold these local files, less their private claims.
+
+    Such claims move to a local file of their own. Returns the names that were written.
+    """
+    store, folder = ws.store, inside(ws.repo.root, ledger.SHARED_FOLDER)
+    privacy, present = Privacy(ws), store.look().shared()
+    private = privacy.among(id for commit in commits.values() for id in named_by(commit))
+    unshared_sources = cache(partial(_unshared_sources, ws, present))
+    written, changed = set[str](), set[str]()
+    for name, commit in sorted(commits.items(), key=lambda pair: pair[1]["time"]):
+        public = commit
+        if private & named_by(commit) and not privacy.has_left(ledger.identity(commit)):
+            taken, public = split(commit, private)
+            if is_empty(public):
+                if name in present:
+                    store.rewrite(folder / name, None)
+                continue
+            store.append(taken)
+        if name not in present:
+            public = _with_sources(public, unshared_sources)
+        if name not in present or public != commit:
+            store.rewrite(folder / name, public)
+            written.add(name)
+        if public != commit:
+            store.rewrite(store.ledger / name, public)
+            changed.add(name)
+    store.settle(changed)
+    return written
+
+
+def _unshared_sources(ws: Workspace, present: Container[str]) -> dict[str, Source]:
+    local = (name for name in ledger.listing(ws.store.ledger) if name not in present)
+    commits = (ledger.read(ws.store.ledger / name) for name in local)
+    return {s["id"]: s for commit in commits for s in commit["proposal"]["creates"]["sources"]}
+
+
+def _with_sources(commit: MemoryCommit, unshared: Callable[[], dict[str, Source]]) -> MemoryCommit:
+    """Add the sources that it cites and that the team lacks, as they came with a private claim."""
+    changed = deepcopy(commit)
+    creates = changed["proposal"]["creates"]
+    cited = {edge["to_id"] for edge in creates["edges"] if edge["to_type"] == "source"}
+    own = {source["id"] for source in creates["sources"]}
+    if not cited <= own:
+        creates["sources"] += (unshared()[id] for id in sorted((cited - own) & unshared().keys()))
+    return revised(commit, changed)
 
 
 def _belongs_elsewhere(commit: MemoryCommit, here: Arrivals) -> bool:
     """People's rulings belong everywhere, and so does what a deleted branch merely added."""
     actions = {ruling["action"] for ruling in commit["rulings"]}
     held = any(decision.get("held") for decision in commit["decisions"].values())
-    if held or (actions and actions <= {"approve", "reject", "withdraw", "undo"}):
+    if held or (actions and actions.issubset(RULINGS)):
         return False
     branch = commit.get("branch")
     return (branch in here.tips or repairs(commit)) and not here.has(
         branch, commit.get("commit", "")
     )
-
-
-def _cleaned(commit: MemoryCommit, excerpts: Excerpts) -> MemoryCommit:
-    """A file from before sharing began may hold what a shared one must not."""
-    clean = deepcopy(commit)
-    excerpts.withhold(baselines_of(clean))
-    clean["proposal"], clean["decisions"], clean["rulings"] = map(
-        redacted, (clean["proposal"], clean["decisions"], clean["rulings"])
-    )
-    return ledger.sealed_again(clean)
 
 
 def _set_mode(root: Path, mode: str) -> None:

@@ -40,6 +40,7 @@ SECTIONS = {
         "claim confirm": "claim.confirm",
         "claim reanchor": "claim.reanchor",
         "claim retire": "claim.retire",
+        "claim forget": "claim.forget",
     },
     "Decisions": {
         "session mine": "session.mine",
@@ -63,6 +64,7 @@ SECTIONS = {
         "share": "setup.share",
         "doctor": "setup.doctor",
         "graph rebuild": "graph.rebuild",
+        "reset": "setup.reset",
     },
 }
 COMMANDS = {name: place for section in SECTIONS.values() for name, place in section.items()}

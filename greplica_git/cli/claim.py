@@ -1,15 +1,19 @@
-"""`claim add`, `show`, `confirm`, `reanchor` and `retire`."""
+"""`claim add`, `show`, `confirm`, `reanchor`, `retire` and `forget`."""
 
 import logging
+import os
 from functools import partial
 from textwrap import indent
 from typing import get_args
 
+from greplica_git.agents import every
 from greplica_git.cli.audit import verdict
 from greplica_git.cli.command import Call, argument, option
+from greplica_git.cli.review import mine_waiting
 from greplica_git.errors import InvalidProposal
 from greplica_git.schema import results
 from greplica_git.schema.objects import (
+    By,
     ClaimKind,
     Event,
     anchor_text,
@@ -36,7 +40,9 @@ def add(
       greplica claim add "Retries stop after 3 tries." --anchor app/retry.py#run
     """
     try:
-        result = call.memory.add(text, kind=kind, anchors=anchor, supersedes=supersedes)
+        result = call.memory.add(
+            text, kind=kind, anchors=anchor, supersedes=supersedes, by=_caller()
+        )
     except InvalidProposal as refusal:
         call.emit(refusal.report, _refused)
         return 1
@@ -65,7 +71,7 @@ def confirm(call: Call, ids: list[str] = ID, note: str | None = NOTE) -> None:
 
       greplica claim confirm claim.3f2a claim.9c01
     """
-    call.emit(call.memory.confirm(ids, note=note), partial(_ruled, "Confirmed"))
+    call.emit(call.memory.confirm(ids, note=note, by=_caller()), partial(_ruled, "Confirmed"))
 
 
 def reanchor(
@@ -80,17 +86,53 @@ def reanchor(
 
       greplica claim reanchor claim.3f2a app/retry.py#delay_for
     """
-    call.emit(call.memory.reanchor(id, anchors, note=note), _reanchored)
+    call.emit(call.memory.reanchor(id, anchors, note=note, by=_caller()), _reanchored)
 
 
 def retire(call: Call, ids: list[str] = ID, note: str | None = NOTE) -> None:
     """Take claims that are no longer true out of memory.
 
     They stay in the ledger, and no later ingest brings them back. `review undo` does.
+    An approved rule, or a decision that waits for a ruling, is for `review` to end.
 
       greplica claim retire claim.3f2a --note "We no longer retry."
     """
-    call.emit(call.memory.retire(ids, note=note), partial(_ruled, "Retired"))
+    call.emit(call.memory.retire(ids, note=note, by=_caller()), partial(_ruled, "Retired"))
+
+
+def forget(call: Call, ids: list[str] = ID) -> None:
+    """Erase claims' words from every store of yours, for good.
+
+    For what should never have been kept. An ID may be a staged candidate's. No
+    transcript or ingest brings them back. It says if git's history still has them.
+
+      greplica claim forget d-3f2a
+    """
+    mine_waiting(call.memory)  # So that every sighting of the words is known.
+    call.emit(call.memory.forget(ids, by=_caller()), _forgotten)
+
+
+def _caller() -> By:
+    """Agents are told to run these commands too, and must not sign as their user."""
+    return "agent" if any(os.environ.get(one.shell_variable) for one in every()) else "person"
+
+
+def _forgotten(result: results.Forgotten) -> str:
+    lines = [f"Forgot {', '.join(result['claims'])}."]
+    lines += [f"Changed {file}" for file in result["files"]]
+    if commits := result["in_history"]:
+        listed = ", ".join(commit[:10] for commit in commits[:5]) + ", ..." * bool(commits[5:])
+        lines.append(
+            f"Git's history still has the words, in {listed}, and so does every clone of it. "
+            "Replace any secret in them."
+        )
+    elif result["staged_in_git"]:
+        lines.append("No commit has the words, but git's index does: run `git add -u`.")
+    else:
+        lines.append("Git's history does not have the words.")
+    if others := result["also_in"]:
+        lines.append(f"These claims say the same, and stay: {', '.join(others)}.")
+    return "\n".join([*lines, "Agents' own transcripts are not changed."])
 
 
 def _refused(report: results.Validation) -> str:

@@ -1,13 +1,15 @@
 """`graph view` and `board`."""
 
 import os
-import tempfile
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from greplica_git.cli.command import Call, argument, flag, option
+from greplica_git.files import make_private
 from greplica_git.web import pages
 
-OUT = option("--out FILE", "where to write the page (default: a temporary file)")
+OUT = option("--out FILE", "where to write the page (default: over the last one, for you alone)")
 NO_OPEN = flag("--no-open", "do not open a browser")
 
 
@@ -19,7 +21,7 @@ def view(call: Call, out: str | None = OUT, no_open: bool = NO_OPEN) -> None:
       greplica graph view --out memory.html --no-open
     """
     atlas = call.memory._atlas()
-    file = _publish(pages.view(atlas), out, not (no_open or call.json))
+    file = _publish(pages.view(atlas), out, call.memory._page_file(), not (no_open or call.json))
     call.emit({"file": file, "skipped": atlas["skipped"]}, lambda _: f"Wrote {file}")
 
 
@@ -36,12 +38,15 @@ def board(
       greplica board ~/src
     """
     rows = pages.survey([Path(call.folder, folder) for folder in folders or ["."]])
-    file = _publish(pages.board(rows), out, not (no_open or call.json))
+    usual = user_cache_path("greplica-git", appauthor=False) / "board.html"
+    file = _publish(pages.board(rows), out, usual, not (no_open or call.json))
     call.emit({"repositories": rows, "file": file}, lambda _: f"{_board(rows)}\nWrote {file}")
 
 
-def _publish(page: str, out: str | None, open_browser: bool) -> str:
-    path = Path(os.path.abspath(out or Path(tempfile.mkdtemp(prefix="greplica-"), "page.html")))
+def _publish(page: str, out: str | None, usual: Path, open_browser: bool) -> str:
+    if not out:
+        make_private(usual.parent)
+    path = Path(os.path.abspath(out or usual))
     pages.save(path, page)
     if open_browser:
         pages.show(path.as_uri())

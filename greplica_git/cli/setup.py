@@ -1,4 +1,4 @@
-"""`init`, `hook install`, `hook uninstall`, `mcp`, `share` and `doctor`."""
+"""`init`, `hook install`, `hook uninstall`, `mcp`, `share`, `reset` and `doctor`."""
 
 import logging
 import shutil
@@ -11,6 +11,7 @@ from greplica_git import programs
 from greplica_git.agents import AGENTS, PROGRAM, load
 from greplica_git.cli.command import Call, argument, flag, option
 from greplica_git.cli.review import mine_waiting
+from greplica_git.errors import GreplicaError
 from greplica_git.memory import Memory
 from greplica_git.schema import results
 from greplica_git.text import undone
@@ -22,6 +23,7 @@ _DOCTORS_WAIT = 20  # Seconds. A lock held for longer is worth reporting.
 _Agent = StrEnum("_Agent", list(AGENTS))  # type: ignore[misc]
 _AGENTS = option("--agent NAME", f"only this one of {', '.join(AGENTS)}; may be repeated", ())
 _USER = flag("--user", "your own settings, which apply to every repository")
+_STOPPED = {"watcher": "Stopped the watcher.", "following": "New commits are no longer followed."}
 _LEARNED = {
     "fix": "A fix that an agent is warned not to undo",
     "revert": "Something that was tried, and reverted",
@@ -61,6 +63,7 @@ def install(call: Call, agents: list[_Agent] = _AGENTS, user: bool = _USER) -> N
     from greplica_git.agents.install import install
 
     if not user:
+        call.memory._set_up()
         mine_waiting(call.memory)
     call.emit(install(None if user else Path(call.folder), [*map(str, agents)]), _installed)
     _warn_if_unfound()
@@ -69,14 +72,17 @@ def install(call: Call, agents: list[_Agent] = _AGENTS, user: bool = _USER) -> N
 def uninstall(call: Call, agents: list[_Agent] = _AGENTS, user: bool = _USER) -> None:
     """Undo `hook install`.
 
-    The memory itself stays, and so does the block that `sync` wrote.
+    With the project's last agent, the watcher and the following of new commits
+    stop too. The memory itself stays, and so does the block that `sync` wrote.
 
       greplica hook uninstall --agent cursor
     """
-    from greplica_git.agents.install import uninstall
+    from greplica_git.agents.install import is_installed, uninstall
 
-    result = uninstall(None if user else Path(call.folder), [*map(str, agents)])
-    call.emit(result, lambda result: _changes(result) or "Nothing to remove.")
+    done = uninstall(None if user else Path(call.folder), [*map(str, agents)])
+    is_last = not user and not (agents and is_installed(call.memory.root))
+    stopped = call.memory._stop_following() if is_last else []
+    call.emit(results.TakenDown(**done, stopped=stopped), _taken_down)
 
 
 def mcp(call: Call) -> None:
@@ -109,6 +115,22 @@ def share(
             "everyone who can read this repository, once you commit .greplica/"
         )
     call.emit(memory.share(mode), _shared)
+
+
+def reset(call: Call, yes: bool = flag("--yes", "do it; without this, nothing is deleted")) -> None:
+    """Start again: delete this clone's memory and its rulings.
+
+    The copy of its ledger in your data folder goes too, so this cannot be undone.
+    Files in the working tree stay, and transcripts can be mined again.
+
+      greplica reset --yes && greplica init
+    """
+    memory = call.memory  # Outside a repository, this fails first.
+    if not yes:
+        raise GreplicaError(
+            "this deletes for good every claim and ruling that is not shared; add --yes to go on"
+        )
+    call.emit(memory.reset(), _was_reset)
 
 
 def doctor(call: Call) -> int:
@@ -169,6 +191,18 @@ def _changes(result: results.SetUp) -> str:
         f"{change['action']}  {change['file']}  ({', '.join(dict.fromkeys(change['what']))})"
         for change in result["changes"]
     )
+
+
+def _taken_down(result: results.TakenDown) -> str:
+    stopped = [_STOPPED[what] for what in result["stopped"]]
+    return "\n".join(filter(None, [_changes(result), *stopped])) or "Nothing to remove."
+
+
+def _was_reset(result: results.Reset) -> str:
+    if not result["removed"]:
+        return "There was no memory to delete."
+    lines = [f"Deleted {folder}" for folder in result["removed"]]
+    return "\n".join([*lines, "`greplica init` starts again."])
 
 
 def _installed(result: results.SetUp) -> str:

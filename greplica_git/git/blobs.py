@@ -46,9 +46,9 @@ class Blobs:
         """A file as git's index has it."""
         return None if "\n" in path else self._read(f":0:{path}")
 
-    def committed(self, path: str) -> bytes | None:
-        """A file as HEAD has it."""
-        return None if "\n" in path else self._read(f"HEAD:{path}")
+    def committed(self, path: str, commit: str = "HEAD") -> bytes | None:
+        """A file as a commit has it."""
+        return None if "\n" in path else self._read(f"{commit}:{path}")
 
     def _read(self, name: str) -> bytes | None:
         if name in self._lacking:

@@ -25,6 +25,13 @@ def local_branches(repo: Repo, *, not_in: str | None = None) -> set[str]:
     return set((listed or "").split())
 
 
+def worktrees(repo: Repo) -> dict[str, str]:
+    """Return the top folder of each worktree, with its branch or else nothing."""
+    listed = repo.ask("worktree", "list", "--porcelain") or ""
+    found = re.findall(r"(?m)^worktree (.*)\n(?:HEAD .*\nbranch refs/heads/(.*))?", listed)
+    return {str(repo.root): ""} | dict(found)
+
+
 def former_names(repo: Repo, branch: str) -> set[str]:
     log = repo.ask("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{branch}", "--")
     return set(_RENAMED.findall(log or ""))

@@ -51,6 +51,27 @@ def left_out(repo: Repo, *paths: str) -> dict[str, str]:
     }
 
 
+def plainly_tracked(repo: Repo, among: Collection[str] = ()) -> set[str]:
+    """Return the working files that everyone with the repository may read, of these or of all.
+
+    That leaves out links, files whose edits git was told not to see, and those behind a filter.
+    """
+    only = among if len(among) <= MAX_PATHSPECS else ()
+    listed = repo.names("ls-files", "-z", "-v", "--stage", "--", *only)
+    entries = (line.partition("\t") for line in listed)
+    return unfiltered(
+        repo, [path for how, _, path in entries if how[:2] in ("H ", "M ") and how[2:8] != SYMLINK]
+    )
+
+
+def unfiltered(repo: Repo, paths: Iterable[str]) -> set[str]:
+    """Return those that pass through no filter, which may be what encrypts a file."""
+    asked = "\0".join([*paths, ""]).encode()
+    told = decode(repo.run("check-attr", "-z", "--stdin", "filter", stdin=asked)).split("\0")
+    pairs = zip(told[::3], told[2::3], strict=False)
+    return {path for path, how in pairs if how in ("unspecified", "unset")}
+
+
 def is_ignored(repo: Repo, path: str) -> bool:
     """Whether `git add` would pass over a new file of this name."""
     return bool(repo.ask("--no-literal-pathspecs", "check-ignore", "--", path))

@@ -39,21 +39,27 @@ def run(ws: Workspace, options: Options) -> Ingested | Proposal:
     if not (head := ws.repo.head()):
         log.info("This repository has no commits yet, so there is nothing to mine.")
     if options.dry_run:
+        from greplica_git.ingest.erasing import forget_in
+
         found = _mine(ws, layer, head, options) if head else None
-        return found.added() if found else {"title": "Nothing new", "creates": no_objects()}
+        added: Proposal = (
+            found.added() if found else {"title": "Nothing new", "creates": no_objects()}
+        )
+        forget_in(added["creates"], ws.store.unshared("forgetting"))
+        return added
     if not head:
-        return _store(layer, None)
+        return _store(ws, layer, None)
     with ws.store.turn("ingest"):
         # HEAD may have moved during the wait for the turn.
         found = _mine(ws, layer, head := ws.repo.head() or head, options)
-        result = _store(layer, found)
+        result = _store(ws, layer, found)
         if ws.store.followed() is not None:
             ws.store.follow(head)
         if result["memory_commit"]:
             with ws.store.read():
                 layer.sweep()
             if found and not found.notes.files:  # Mined afresh, perhaps with more redacted.
-                ws.store.drop_graph()
+                ws.store.drop_derived(keep_index=True)
     return result
 
 
@@ -194,14 +200,14 @@ def _structure(found: "Findings", derive: "Derive | None") -> None:
     found.link(structure.about(claims, found.progress["components"]))
 
 
-def _store(layer: MinedLayer, found: "Findings | None") -> Ingested:
+def _store(ws: Workspace, layer: MinedLayer, found: "Findings | None") -> Ingested:
     """Add what was found to the mined layer, as one file."""
     stored, added, upkeep = None, no_objects(), Counter[str]()
     if found and found.changes_anything():
         from greplica_git.ingest import segments
 
         added, upkeep = found.added()["creates"], found.upkeep
-        stored = segments.write(layer, found)
+        stored = segments.write(layer, found, ws.store.unshared("forgetting"))
     return {
         "memory_commit": stored,
         "created": counts(added),

@@ -4,6 +4,7 @@ from collections import Counter
 from functools import reduce
 from typing import cast
 
+from greplica_git.ingest.erasing import forget
 from greplica_git.ingest.findings import Findings
 from greplica_git.ingest.notes import Tracked
 from greplica_git.ingest.tracking.walk import chained
@@ -11,6 +12,7 @@ from greplica_git.schema.objects import (
     CommitRecord,
     Creates,
     Json,
+    Ruling,
     Runs,
     Segment,
     canonical,
@@ -24,7 +26,7 @@ MAX_FILES = 64
 _OTHER_VERSIONS = 2
 
 
-def write(layer: MinedLayer, found: Findings) -> str:
+def write(layer: MinedLayer, found: Findings, forgotten: list[Ruling]) -> str:
     """Store a segment, with the notes that go with it. Returns its id."""
     files = found.notes.files
     before = files[-1].name if files else ""
@@ -52,6 +54,7 @@ def write(layer: MinedLayer, found: Findings) -> str:
             tracked["commits"] = [c for c in tracked["commits"] if c not in found.dropped]
     tables = {"commits": commits, "blobs": blobs, "renames": segment["renames"], "claims": claims}
     parts = {"progress": found.progress, "lines": lines, "fixes": fixes, **tables}
+    forget({"segment": segment, **parts}, forgotten)
     layer.add(segment, parts, base=base)
     return segment["id"]
 

@@ -150,8 +150,7 @@ def claim_entry(claim: ServedClaim, length: int) -> str:
     lines = [" · ".join([*facts, code(claim["id"])])]
     if stale := [_warning(place) for place in claim["places"] if place["verdict"] in _STALE]:
         lines.append(f"STALE, check before relying on it: {'; '.join(stale)}.")
-    text = escape(shorten(claim["text"], length))
-    lines.append(f"> {text}" if claim["origin"] in ("mined", "session") else text)
+    lines.append(f"> {escape(shorten(claim['text'], length))}")
     quote = next((source["quote"] for source in claim["evidence"] if source["quote"]), "")
     if claim["origin"] != "mined" and _adds_to(quote, claim["text"]):
         lines.append(f"> “{escape(shorten(quote, length // 3))}”")

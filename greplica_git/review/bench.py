@@ -7,7 +7,6 @@ from typing import TypedDict
 from greplica_git.audit.findings import audit
 from greplica_git.audit.verdicts import STALE, Judge
 from greplica_git.claims import repair
-from greplica_git.claims.private import Excerpts
 from greplica_git.errors import GreplicaError, Outdated
 from greplica_git.guard.stretch import Stretch
 from greplica_git.guard.undone import gravest_first
@@ -17,7 +16,7 @@ from greplica_git.review.queue import Review
 from greplica_git.review.scope import Scope
 from greplica_git.review.staged import Scopes, Stage
 from greplica_git.schema import results
-from greplica_git.schema.objects import Anchor, StoredClaim, canonical, digest
+from greplica_git.schema.objects import Anchor, StoredClaim, canonical, digest, is_rule
 from greplica_git.schema.results import Act
 from greplica_git.store import staging
 from greplica_git.workspace import Workspace
@@ -59,17 +58,18 @@ def revision(ws: Workspace) -> str:
 def state(ws: Workspace, branch: str | None, scopes: Scopes, *, snapshot: bool) -> Bench:
     """A `snapshot` is passed on, so it has nothing of untracked files or of what is staged."""
     now = revision(ws)  # First, so that a write which comes meanwhile is seen next time.
-    review = Review(ws, branch, scopes)
+    review = Review(ws, branch, scopes, for_others=snapshot)
     queue = review.queue(
         MAX_DECISIONS, ruled=True, diff=True, untracked=not snapshot, every_rule=not snapshot
     )
     staged = [] if snapshot else review.staged(None, ruled=True)
-    cards = overview.stale_cards(ws, audit(ws, record=False, diff=True), _repaired(ws))
+    repaired = [] if snapshot else _repaired(ws)
+    cards = overview.stale_cards(ws, audit(ws, record=False, diff=True), repaired)
     with ws.store.read() as index:
         ids = [one["id"] for one in queue["decisions"]] + [card["id"] for card in cards]
         claims = index.objects.claims(ids, active=False)
-    if snapshot:
-        _keep_to_git(ws, queue["decisions"], cards)
+    for decision in queue["decisions"] if snapshot else ():
+        decision["turns"] = []
     rules = sync.written(ws, [claim for claim in claims.values() if status(claim) == "approved"])
     return {
         **overview.heading(ws),
@@ -111,6 +111,8 @@ def _carry_out(ws: Workspace, asked: Act) -> results.Ruled:
             done = repair.confirm(ws, ids, note=note, by="person")
         case "reanchor":
             done = repair.reanchor(ws, ids[0], anchors or (), note=note, by="person")
+        case "retire" if (claim := _claim(ws, ids[0])) and is_rule(claim):
+            return rulings.withdraw(ws, ids, note)  # Only a person has this page.
         case "retire":
             done = repair.retire(ws, ids, note=note, by="person")
     return rulings.outcome(ws, done["memory_commit"], ids)
@@ -185,14 +187,3 @@ def _undone(ws: Workspace, scope: Scope) -> list[results.Undone]:
         log.warning("undone work is left out: %s", error)
         return []
     return gravest_first(found.values())
-
-
-def _keep_to_git(
-    ws: Workspace, decisions: list[results.QueuedDecision], cards: list[overview.Card]
-) -> None:
-    tracked = Excerpts(ws.tree).files
-    for decision in decisions:
-        decision["turns"] = []
-    for finding in (finding for card in cards for finding in card["findings"]):
-        if not {finding["file"], (finding["now"] or finding)["file"]} <= tracked:
-            finding["diff"], finding["mentions"] = "", []

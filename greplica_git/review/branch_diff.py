@@ -17,12 +17,13 @@ log = logging.getLogger(__name__)
 
 MAX_FILES = 200
 MAX_DIFF_CHARACTERS = 200_000
+_UNTRACKED = "@@ Git does not track this file, so its lines are not shown. @@"
 
 
 def branch_diff(
     ws: Workspace, scope: Scope, in_play: set[str], *, diff: bool, with_new: bool
 ) -> BranchDiff:
-    """The decisions' files, `in_play`, come first. `with_new` adds untracked files."""
+    """The decisions' files, `in_play`, come first. `with_new` names untracked files too."""
     found = _patches(ws, scope, with_new)
     found.sort(key=lambda patch: (patch.file not in in_play, is_generated(patch.file), patch.file))
     files, room = list[ChangedFile](), MAX_DIFF_CHARACTERS
@@ -54,7 +55,8 @@ def _patches(ws: Workspace, scope: Scope, with_new: bool) -> list[Patch]:
         return []
     if scope.checked_out and with_new:
         new = [path for path in untracked(ws.repo) if not is_generated(path)][:MAX_FILES]
-        found += [creation(path, ws.tree.read(path) or b"") for path in new]
+        sized = (creation(path, ws.tree.read(path) or b"") for path in new)
+        found += [Patch(one.file, one.file, one.added, lines=[_UNTRACKED]) for one in sized]
     return [patch for patch in found if not patch.file.startswith(".greplica/")]
 
 

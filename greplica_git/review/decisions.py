@@ -6,7 +6,7 @@ from typing import Any
 from greplica_git import semantic
 from greplica_git.audit.verdicts import Judge
 from greplica_git.review.scope import branch_of
-from greplica_git.schema.objects import Event, StoredClaim, anchor_text, digest
+from greplica_git.schema.objects import StoredClaim, anchor_text, awaits_ruling, digest
 from greplica_git.schema.results import (
     CheckedDecision,
     DecisionStatus,
@@ -23,9 +23,7 @@ _BEST_BY_WORDS = 0.1  # What the best match by words is worth, as a cosine.
 def status(claim: StoredClaim) -> DecisionStatus:
     if claim["status"] == "rejected":
         return "rejected"
-    if is_unsettled(claim):
-        return "pending"
-    if claim["status"] == "pending":
+    if awaits_ruling(claim):
         return "pending"
     if claim["status"] == "retired" and _last(claim, ("retire", "withdraw")) == "withdraw":
         return "withdrawn"
@@ -34,25 +32,14 @@ def status(claim: StoredClaim) -> DecisionStatus:
     return claim.get("ruling", "unreviewed")
 
 
-def is_unsettled(claim: StoredClaim) -> bool:
-    """Only a person settles a silent decision. An agent cannot, by retiring or replacing it."""
-    details: Mapping[str, Any] = claim.get("decision", {})
-    silent = not details.get("aware", True) and not details.get("held")
-    return silent and not any(map(_settles, claim["history"]))
-
-
 def _last(claim: StoredClaim, actions: tuple[str, ...]) -> str | None:
     return next((e["action"] for e in reversed(claim["history"]) if e["action"] in actions), None)
-
-
-def _settles(event: Event) -> bool:
-    return event["action"] in ("approve", "reject", "retire") and event.get("by") == "person"
 
 
 def is_waiting(claim: StoredClaim) -> bool:
     """Whether this is a decision for a person to rule on."""
     proposed = claim["kind"] == "decision" and claim["origin"] in ("session", "agent")
-    return proposed and status(claim) in ("pending", "unreviewed")
+    return status(claim) == "pending" or (proposed and status(claim) == "unreviewed")
 
 
 def last_ruling(claim: StoredClaim) -> StandingRuling | None:

@@ -4,6 +4,7 @@ import logging
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from greplica_git.claims.private import is_unvouched
 from greplica_git.errors import GreplicaError
 from greplica_git.git.branches import recent_changes
 from greplica_git.review import threads
@@ -11,14 +12,13 @@ from greplica_git.review.branch_diff import branch_diff
 from greplica_git.review.decisions import (
     checked,
     describe,
-    is_unsettled,
     is_waiting,
     ruled_at,
     status,
 )
 from greplica_git.review.ranking import CHURN_WINDOW, risk_parts
 from greplica_git.review.scope import Scope, branch_of
-from greplica_git.schema.objects import StoredClaim
+from greplica_git.schema.objects import StoredClaim, is_unsettled
 from greplica_git.schema.results import (
     CheckedDecision,
     Gate,
@@ -27,6 +27,7 @@ from greplica_git.schema.results import (
     QueuedDecision,
     Thread,
 )
+from greplica_git.store import ledger
 from greplica_git.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -42,10 +43,18 @@ _PER_WORTH = 10  # The points of risk that one of worth outweighs.
 class Review:
     """One look at a branch's decisions, so that its queue and its gate agree."""
 
-    def __init__(self, ws: Workspace, branch: str | None, scopes: "Scopes | None" = None) -> None:
+    def __init__(
+        self,
+        ws: Workspace,
+        branch: str | None,
+        scopes: "Scopes | None" = None,
+        *,
+        for_others: bool = False,
+    ) -> None:
+        """What is written `for_others` leaves out retired words, and perhaps another project's."""
         self._ws, self._scopes = ws, scopes
         with ws.store.read() as index:
-            self._claims = index.objects.decisions()
+            self._claims = [c for c in index.objects.decisions() if not (for_others and _is_own(c))]
             ids = (claim["id"] for claim in self._claims)
             edges = index.objects.reaching(ids, "supersedes", active=False)
         self._replacing = [(edge["from_id"], edge["to_id"]) for edge in edges]
@@ -188,6 +197,11 @@ class Review:
         return Doubts(self._ws, self._claims)
 
 
+def _is_own(claim: StoredClaim) -> bool:
+    is_foreign = is_unvouched(claim) and claim["decision"].get("held", False)
+    return is_foreign or status(claim) == "retired"
+
+
 def _urgency(decision: QueuedDecision) -> tuple[bool, int, str]:
     from greplica_git.sessions.worth import worth
 
@@ -212,7 +226,7 @@ def _ruled_only_here(ws: Workspace, scope: Scope, claims: list[StoredClaim]) -> 
     """The branch's shared silent decisions that were ruled on in another checkout of this clone."""
     if not scope.checked_out or not (names := ws.store.look().shared()):
         return []
-    shared = {name.removesuffix(".json").rpartition("-")[2] for name in names}
+    shared = set(map(ledger.identity_in, names))
 
     def for_others(claim: StoredClaim) -> StoredClaim:
         return claim | {"history": [e for e in claim["history"] if e["memory_commit"] in shared]}

@@ -35,7 +35,7 @@ def approve(
     if anchors:
         scope = repair.place(ws.tree, repair.parse_anchors(ws.tree, anchors))
     with ws.store.writing():
-        stage, ids, groups = _resolve(ws, "approve", names)
+        stage, ids, groups = resolve(ws, "approve", names)
         if text and len(ids) + len(groups) > 1:
             raise GreplicaError("a new text is for one decision; give one id")
         claims = find_claims(ws, [*ids, *map(stage.hold, groups)])
@@ -52,7 +52,7 @@ def reject(ws: Workspace, names: list[str], note: str | None) -> Ruled:
     """Most staged candidates were never decisions, so only one with a note becomes a precedent."""
     note = _checked_note(note)
     with ws.store.writing():
-        stage, ids, groups = _resolve(ws, "reject", names)
+        stage, ids, groups = resolve(ws, "reject", names)
         if note:
             ids, groups = [*ids, *map(stage.hold, groups)], []
         done = _record(ws, [_ruling(claim, "reject", note) for claim in find_claims(ws, ids)])
@@ -63,7 +63,7 @@ def reject(ws: Workspace, names: list[str], note: str | None) -> Ruled:
 def withdraw(ws: Workspace, names: list[str], note: str | None) -> Ruled:
     note = _checked_note(note)
     with ws.store.writing():
-        _, ids, groups = _resolve(ws, "withdraw", names)
+        _, ids, groups = resolve(ws, "withdraw", names)
         claims = find_claims(ws, ids)
         others = [claim["id"] for claim in claims if status(claim) != "approved"]
         if others := others + [group[0].candidate["id"] for group in groups]:
@@ -75,7 +75,7 @@ def withdraw(ws: Workspace, names: list[str], note: str | None) -> Ruled:
 
 def undo(ws: Workspace, names: list[str]) -> Ruled:
     with ws.store.writing():
-        stage, ids, groups = _resolve(ws, "undo", names)
+        stage, ids, groups = resolve(ws, "undo", names)
         if untouched := [group[0].candidate["id"] for group in groups if not group[0].claim]:
             raise GreplicaError(f"{untouched[0]} has no ruling to undo; it is still staged")
         done = outcome(ws, repair.undo(ws, ids)["memory_commit"] if ids else None, ids)
@@ -109,7 +109,7 @@ def _checked_note(note: str | None) -> str | None:
     return note
 
 
-def _resolve(ws: Workspace, action: str, names: list[str]) -> tuple[Stage, list[str], list[Group]]:
+def resolve(ws: Workspace, action: str, names: list[str]) -> tuple[Stage, list[str], list[Group]]:
     """The claims and the staged candidates that are named. One unknown name stops them all."""
     if not names:
         raise GreplicaError(f"nothing to {action}; give ids from `greplica review --list`")

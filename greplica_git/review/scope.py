@@ -2,12 +2,11 @@
 
 from datetime import datetime
 from functools import cached_property
-from pathlib import PurePosixPath
 
 from greplica_git.git import branches, trees
 from greplica_git.git.arrival import Arrivals
 from greplica_git.schema.objects import StoredClaim
-from greplica_git.store.ledger import SHARED_FOLDER
+from greplica_git.store.ledger import SHARED_FOLDER, identity_in
 from greplica_git.workspace import Workspace
 
 
@@ -152,7 +151,7 @@ class Scope:
 
     def _records(self, commit: str | None) -> set[str]:
         paths = trees.names(self._repo, commit, SHARED_FOLDER) if commit else []
-        return {PurePosixPath(path).stem.rpartition("-")[2] for path in paths}
+        return set(map(identity_in, paths))
 
 
 def _time_of(claim: StoredClaim) -> float:

@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from functools import cached_property
+from typing import Literal
 
+from greplica_git.claims.apply import keep_unshared
 from greplica_git.errors import GreplicaError
-from greplica_git.schema.objects import Anchor, anchor_text, digest
+from greplica_git.schema.objects import Anchor, Ruling, anchor_text, digest
 from greplica_git.schema.results import CheckedDecision, LastTest, Turn
 from greplica_git.sessions.gates import files_of
 from greplica_git.sessions.gist import Alike
 from greplica_git.sessions.promotion import claim_id, hold, reason_for, scope_of, source_of
 from greplica_git.sessions.worth import PLAINLY_A_RULE, worth
 from greplica_git.store import staging
-from greplica_git.store.staging import DISMISSED, Staged, Staging
+from greplica_git.store.staging import DISMISSED, Candidate, Staged, Staging
+from greplica_git.text.counts import counted
 from greplica_git.workspace import Workspace
 
 Group = list[Staged]  # Sightings of one wish. The first speaks for them all.
@@ -124,8 +127,9 @@ class Stage:
     def dismiss(self, groups: list[Group], *, dismissed: bool) -> list[CheckedDecision]:
         if not groups:
             return []
-        ids = [one.candidate["id"] for group in groups for one in group]
-        mark = DISMISSED if dismissed else None
+        candidates = [one.candidate for group in groups for one in group]
+        record_dismissal(self._ws, candidates, "reject" if dismissed else "undo")
+        ids, mark = [one["id"] for one in candidates], DISMISSED if dismissed else None
         staging.use(self._ws.store.folder, lambda stage: stage.assign(ids, mark), dry_run=False)
         return [self.describe([one._replace(claim=mark) for one in group]) for group in groups]
 
@@ -139,6 +143,17 @@ class Stage:
     @cached_property
     def _transcripts(self) -> dict[str, str]:
         return {source_of(one.candidate)["id"]: one.transcript for one in self._all}
+
+
+def record_dismissal(
+    ws: Workspace, candidates: list[Candidate], action: Literal["reject", "undo"]
+) -> None:
+    """Store in the ledger, with none of their words, that they are dismissed or no longer so."""
+    rulings = [
+        Ruling(claim=c["id"], action=action, by="person", marks=c["marks"]) for c in candidates
+    ]
+    verb = "Dismiss" if action == "reject" else "Stage again"
+    keep_unshared(ws, "dismissal", f"{verb} {counted(len(rulings), 'candidate')}", rulings)
 
 
 def _read(stage: Staging) -> tuple[list[Staged], dict[str, LastTest]]:

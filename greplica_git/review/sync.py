@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from greplica_git.audit.verdicts import Judge, Standing
 from greplica_git.errors import GreplicaError
 from greplica_git.files import inside, write_whole
 from greplica_git.review.decisions import describe, last_ruling, ruled_at, status
-from greplica_git.schema.objects import StoredClaim, anchor_text, digest
+from greplica_git.schema.objects import StoredClaim, anchor_text, digest, is_rule
 from greplica_git.schema.results import Synced, WrittenRule
 from greplica_git.text.blocks import Block, content, imports_agents_file
 from greplica_git.text.markdown import code, escape, one_line, shorten
@@ -50,14 +51,14 @@ def sync(ws: Workspace, target: str | None) -> Synced:
     return result
 
 
-def refresh(ws: Workspace) -> list[str]:
+def refresh(ws: Workspace, forgotten: Sequence[StoredClaim] = ()) -> list[str]:
     """Bring the blocks that exist up to date, and name the files that changed.
 
     This follows a change that is already in the ledger, so a fault is only a warning.
     """
     try:
         names = holders(ws)
-        files = _write(ws, names)["files"] if names else []
+        files = _write(ws, names, forgotten)["files"] if names else []
     except (GreplicaError, OSError) as error:
         log.warning("the rules block was not refreshed: %s", error)
         return []
@@ -95,11 +96,11 @@ def signature(ws: Workspace) -> str:
     return digest(*(line for name, lines in blocks(ws).items() for line in (name, *lines)))
 
 
-def _write(ws: Workspace, names: list[str]) -> Synced:
+def _write(ws: Workspace, names: list[str], forgotten: Sequence[StoredClaim] = ()) -> Synced:
     with ws.store.turn("sync"):
         paths = {inside(ws.repo.root, name): name for name in names}
         old = {path: content(path) for path in paths}
-        rules = _Rules(ws)
+        rules = _Rules(ws, forgotten)
         made = {path: rules.block(RULES.lines(old[path], name)) for path, name in paths.items()}
         new = {path: RULES.put(old[path], made[path][0], name) for path, name in paths.items()}
         for path in paths:
@@ -113,13 +114,14 @@ def _write(ws: Workspace, names: list[str]) -> Synced:
 class _Rules:
     """What this clone knows. A line that it cannot account for is a teammate's rule, and stays."""
 
-    def __init__(self, ws: Workspace) -> None:
+    def __init__(self, ws: Workspace, forgotten: Sequence[StoredClaim]) -> None:
         with ws.store.read() as index:
             claims = index.objects.decisions()
         # Where rulings are shared, a rule with none has lost it to a revert.
         sharing = ws.settings.share_mode == "repo"
         self._known = [c for c in claims if sharing or _was_ruled(c) or c["status"] in _ENDED]
-        rules = [c for c in claims if c.get("ruling") == "approved" and c["status"] == "active"]
+        self._known += forgotten
+        rules = [*filter(is_rule, claims)]
         rules.sort(key=lambda claim: (ruled_at(claim), claim["id"]), reverse=True)
         judge = Judge(ws.tree)
         judged = ((claim, judge.claim(claim)) for claim in rules)

@@ -19,7 +19,11 @@ Origin = Literal["mined", "session", "agent", "person"]
 SourceKind = Literal["session", "git_history", "pull_request", "document"]
 EdgeKind = Literal["about", "contains", "touches", "supersedes", "evidenced_by", "needs_review"]
 By = Literal["person", "agent"]
-Action = Literal["confirm", "reanchor", "retire", "approve", "reject", "withdraw", "undo"]
+Action = Literal["confirm", "reanchor", "retire", "approve", "reject", "withdraw", "undo", "forget"]
+# What only a person does. The other actions are repairs, which anyone may make.
+RULINGS: tuple[Action, ...] = ("approve", "reject", "withdraw", "undo", "forget")
+# A memory commit that stays with its user: of dismissed candidates, or of forgotten claims.
+Unshared = Literal["dismissal", "forgetting"]
 # Only "active" objects are served as true.
 Status = Literal["active", "pending", "superseded", "retired", "rejected", "set_aside"]
 
@@ -152,6 +156,8 @@ class Ruling(TypedDict):
     placement: NotRequired[Placement]  # With "confirm" and "reanchor", and an approval's scope.
     text: NotRequired[str]  # The words that an approval gives the rule.
     undoes: NotRequired[str]  # With "undo": the time of a ruling, since sharing can change its id.
+    # Where the words are not kept: ids by which their candidates and their sources are known again.
+    marks: NotRequired[list[str]]
 
 
 class Decision(TypedDict):
@@ -172,6 +178,19 @@ class Decision(TypedDict):
     last_test: NotRequired[Literal["passed", "failed"]]
     test_command: NotRequired[str]
     held: NotRequired[bool]  # Pending until a person approves it, though it blocks no gate.
+    earlier: NotRequired[
+        bool
+    ]  # Said before this clone existed, so shared only once it is approved.
+
+
+class OldCode(TypedDict):
+    """Some lines of a file, as they were before the work that a repair goes with."""
+
+    file: str
+    first: str  # A digest of the first of them.
+    size: int
+    digest: str
+    committed: NotRequired[bool]  # That work was committed when the repair was made.
 
 
 class MemoryCommit(TypedDict):
@@ -188,6 +207,11 @@ class MemoryCommit(TypedDict):
     decisions: dict[str, Decision]
     rulings: list[Ruling]
     meant: dict[str, str]  # The version of each object that it names, for when two share an id.
+    was: NotRequired[str]  # Its first id, if words have since been taken out of it.
+    unshared: NotRequired[Unshared]
+    old_code: NotRequired[list[OldCode]]
+    # Its repairs end no rule, even one that its writer had not heard of. Those of format 2 could.
+    spares_rules: NotRequired[bool]
 
 
 class Event(TypedDict):
@@ -352,6 +376,26 @@ def component_paths(group: Component | Flow) -> list[str]:
 def as_written(node_type: NodeType, node: Mapping[str, Any]) -> Any:
     """An object's own fields, without what a proposal, replay or a result has beside them."""
     return {key: node[key] for key in NODES[node_type].__annotations__ if key in node}
+
+
+def is_rule(claim: StoredClaim) -> bool:
+    """Whether a person's approval of it stands."""
+    return claim.get("ruling") == "approved" and claim["status"] == "active"
+
+
+def awaits_ruling(claim: StoredClaim) -> bool:
+    """Whether it is not served until a person rules on it."""
+    return claim["status"] == "pending" or is_unsettled(claim)
+
+
+def is_unsettled(claim: StoredClaim) -> bool:
+    """Whether it is a silent decision that blocks the gate. Replacing it does not settle it."""
+    details: Mapping[str, Any] = claim.get("decision", {})
+    silent = not details.get("aware", True) and not details.get("held")
+    return silent and not any(
+        event["action"] in ("approve", "reject", "retire") and event.get("by") == "person"
+        for event in claim["history"]
+    )
 
 
 def public(claim: StoredClaim) -> PublicClaim:

@@ -36,6 +36,7 @@ def checkable(hint: Any) -> Any:
 _SHAPE: TypeAdapter[MemoryCommit] = TypeAdapter(checkable(MemoryCommit))
 _TIME = re.compile(r"2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}\+00:00")
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_COMMIT_ID = re.compile(r"[0-9a-f]{16}")
 # These names reach git's command line.
 _BRANCH = re.compile(r"[^-\x00-\x20][^\x00-\x20]*")
 
@@ -58,6 +59,13 @@ def _faults(commit: MemoryCommit) -> Iterator[str]:
         yield "its time is not in UTC with microseconds"
     if "branch" in commit and not _BRANCH.fullmatch(commit["branch"]):
         yield "its branch is no branch name"
+    if "unshared" in commit or any(ruling["action"] == "forget" for ruling in commit["rulings"]):
+        yield "it is of a kind that is never shared"
+    if not _COMMIT_ID.fullmatch(commit.get("was", commit["id"])):
+        yield "its id is malformed"
+    for old in commit.get("old_code", ()):
+        if repository_path(old["file"]) != old["file"]:
+            yield f"the path {old['file']!r} is not in its plain form"
     for node_type, node in nodes_of(creates):
         if not all(node[key] for key in ("id", "name", "text", "ref") if key in node):
             yield f"a {node_type} has an empty field"

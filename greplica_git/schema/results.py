@@ -41,6 +41,7 @@ ProblemCode = Literal[
     "stale_anchor",
     "near_duplicate",
     "inactive_reference",
+    "awaits_ruling",
 ]
 
 
@@ -290,6 +291,17 @@ class ShownClaim(objects.PublicClaim):
 
 class Repaired(Stored):
     claims: list[str]
+
+
+class Forgotten(Repaired):
+    files: list[str]  # Those of the working tree that changed, for the user to commit.
+    in_history: list[str]  # The commits that still have the words.
+    staged_in_git: bool  # Whether git's index still has them.
+    also_in: list[str]  # Other claims whose own text has them.
+
+
+class Reset(TypedDict):
+    removed: list[str]  # Folders.
 
 
 class Reanchored(Repaired):
@@ -760,6 +772,10 @@ class FileChange(TypedDict):
 class SetUp(TypedDict):
     agents: list[str]
     changes: list[FileChange]
+
+
+class TakenDown(SetUp):
+    stopped: list[Literal["watcher", "following"]]
 
 
 class Learned(TypedDict):

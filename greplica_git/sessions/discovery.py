@@ -6,6 +6,7 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -33,6 +34,12 @@ class Transcript(NamedTuple):
         """Names its cursor, which stays good when an agent compresses or restores the file."""
         name = os.fsencode(self.path).decode(errors="replace").removesuffix(".zst")
         return f"{name}#{self.packed.id}" if self.packed and self.packed.id else name
+
+    def written_at(self) -> float:
+        """Return when its file last changed, or 0 if that is gone."""
+        with suppress(OSError):
+            return self.path.stat().st_mtime
+        return 0
 
     def open(self) -> IO[bytes]:
         if not self.packed:

@@ -171,7 +171,8 @@ class Gates:
             after = candidate["after"]
             if len(after) < MAX_FILES and all(t["file"] != file for t in after):
                 after.append(touch)
-                turns.follow(candidate, file, change)
+                is_tracked = self._places.is_tracked(file, self.source.cwd)
+                turns.follow(candidate, file, change if is_tracked else None)
                 yield candidate
 
     def _candidate(self, reading: Reading, by: Literal["user", "agent"]) -> Candidate:

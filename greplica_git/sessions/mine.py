@@ -31,6 +31,7 @@ def mine(
     # The gates are slow to import, and `waiting` has no need of them.
     from greplica_git.sessions import distill as distilling
     from greplica_git.sessions.promotion import Promoted, promote
+    from greplica_git.sessions.put_away import heed_ledger
     from greplica_git.sessions.scan import scan
 
     model = distilling.choose(distill, ws.settings, ws.repo.root) if distill else None
@@ -45,6 +46,7 @@ def mine(
             except OSError as error:
                 log.warning("cannot read %s: %s; skipped", transcript.path, error.strerror or error)
         ids = [id for one in scans for id in one.new]
+        heed_ledger(ws.store, stage, ids)
         if model:
             ids += distilling.distill(model, stage)
         promoted = Promoted([], []) if dry_run else promote(ws, stage, places)

@@ -1,16 +1,19 @@
 """Where a transcript's folders and files are in this repository."""
 
+import math
 import os
 import posixpath
 import re
 import unicodedata
-from functools import cached_property, lru_cache
+from contextlib import suppress
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from greplica_git.agents import every
 from greplica_git.git.arrival import Arrivals
-from greplica_git.git.branches import local_branches
+from greplica_git.git.branches import local_branches, worktrees
 from greplica_git.git.repo import Repo
+from greplica_git.git.trees import plainly_tracked
 from greplica_git.workspace import Workspace
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
@@ -23,13 +26,13 @@ class Places:
         self._repo = repo
         self.holds = lru_cache(maxsize=4096)(self._holds)
         self.relative = lru_cache(maxsize=4096)(self._relative)
+        self.began = lru_cache(maxsize=4096)(self._began)
+        self._tracked = cache(lambda root: plainly_tracked(repo._replace(root=Path(root))))
 
     @cached_property
     def worktrees(self) -> dict[str, str]:
         """The top folder of each worktree, and its branch if it has one."""
-        listed = self._repo.ask("worktree", "list", "--porcelain") or ""
-        found = re.findall(r"(?m)^worktree (.*)\n(?:HEAD .*\nbranch refs/heads/(.*))?", listed)
-        return {_real(str(self._repo.root)): ""} | {_real(root): name for root, name in found}
+        return {_real(root): name for root, name in worktrees(self._repo).items()}
 
     @cached_property
     def roots(self) -> list[str]:
@@ -45,6 +48,21 @@ class Places:
             if os.path.exists(parent / ".git"):
                 break
         return None
+
+    def _began(self, cwd: str) -> float:
+        """When the clone or the worktree that has this folder was made, in whole seconds.
+
+        Git writes some of its files only then, and no date of a commit or a setting can fake that.
+        """
+        git = Path(self.root_of(cwd) or self._repo.root, ".git")
+        with suppress(OSError, ValueError):
+            entries = git.iterdir() if git.is_dir() else [git]
+            return int(min(map(_changed_at, entries)))
+        return 0
+
+    def is_tracked(self, file: str, cwd: str) -> bool:
+        """Whether git tracks a file, in the worktree of a folder or else in this one."""
+        return file in self._tracked(self.root_of(cwd) or str(self._repo.root))
 
     def _holds(self, cwd: str) -> bool:
         return self.root_of(cwd) is not None
@@ -116,6 +134,12 @@ class Homes:
     def _here(self) -> Arrivals:
         tree = self._ws.tree
         return Arrivals(tree.repo, tree.head or "", tree.branch, tree.library.cache)
+
+
+def _changed_at(path: Path) -> float:
+    with suppress(FileNotFoundError):  # A lock file comes and goes.
+        return path.lstat().st_ctime
+    return math.inf
 
 
 def _plain(path: str) -> str:

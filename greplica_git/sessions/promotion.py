@@ -3,11 +3,13 @@
 import logging
 import re
 from collections import defaultdict
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from typing import NamedTuple, cast
 
 from greplica_git.agents import load
 from greplica_git.claims.apply import apply
+from greplica_git.claims.private import is_unvouched
 from greplica_git.code.tree import Tree
 from greplica_git.schema.objects import (
     Anchor,
@@ -19,6 +21,7 @@ from greplica_git.schema.objects import (
     edge,
     no_objects,
 )
+from greplica_git.sessions.ages import Age, age_of
 from greplica_git.sessions.anchoring import anchors_for
 from greplica_git.sessions.gates import files_of
 from greplica_git.sessions.gist import Alike, gist
@@ -55,7 +58,8 @@ def promote(ws: Workspace, staging: Staging, places: Places) -> Promoted:
         if not one.claim:
             waiting.add(one.candidate["what"], one)
     fresh = [one for one in staged if not one.weighed and not one.claim]
-    fresh.sort(key=lambda one: (not _is_enough(one), one.candidate["time"]))
+    age = _ages(staging, places)
+    fresh.sort(key=lambda one: (age(one), not _is_enough(one), one.candidate["time"]))
     homes = Homes(ws, places)
     by_home: dict[Workspace, list[Staged]] = {}
     later: list[Staged] = []
@@ -69,7 +73,7 @@ def promote(ws: Workspace, staging: Staging, places: Places) -> Promoted:
     claims: dict[str, str] = {}
     made: list[str] = []
     for home, ones in by_home.items():
-        promotion = _Promotion(home, staging, claims)
+        promotion = _Promotion(home, staging, claims, age)
         for one in ones:
             promotion.weigh(one, waiting)
         promotion.store()
@@ -85,11 +89,16 @@ def hold(
 
     With `anchors`, an agent has worded it, and it replaces what the gates made of the same words.
     """
-    promotion = _Promotion(ws, staging, {})
+    promotion = _Promotion(ws, staging, {}, _ages(staging, Places(ws.repo)))
     id = promotion.hold(group, anchors)
     promotion.store()
     staging.assign(promotion.claims, id)
     return id
+
+
+def _ages(staging: Staging, places: Places) -> Callable[[Staged], Age]:
+    state = cache(staging.state)
+    return lambda one: age_of(one.candidate, state(one.transcript), places)
 
 
 def _is_enough(one: Staged) -> bool:
@@ -102,9 +111,11 @@ def _is_silent(one: Staged) -> bool:
 
 
 class _Promotion:
-    def __init__(self, ws: Workspace, staging: Staging, claims: dict[str, str]) -> None:
+    def __init__(
+        self, ws: Workspace, staging: Staging, claims: dict[str, str], age: Callable[[Staged], Age]
+    ) -> None:
         self.claims = claims  # By candidate.
-        self._ws, self._staging = ws, staging
+        self._ws, self._staging, self._age = ws, staging, age
         self._creates = no_objects()
         self.decisions: dict[str, Decision] = {}
         with ws.store.read() as index:
@@ -115,6 +126,7 @@ class _Promotion:
         self._guesses = {
             id for id, c in known.items() if "decision" in c and not c["decision"]["aware"]
         }
+        self._unvouched = {id for id, claim in known.items() if is_unvouched(claim)}
         self._unruled = {id for id, claim in known.items() if "ruling" not in claim}
         self._quotes: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)  # By source.
         self._known = Alike[str]()
@@ -143,7 +155,7 @@ class _Promotion:
             id = self._create(one, scope_of(group, self._ws.tree))
         if id is not None:
             for other in group:
-                self._cite(id, other.candidate)
+                self._cite(id, other)
 
     def hold(self, group: list[Staged], anchors: list[Anchor] | None) -> str:
         if (id := claim_id(group[0])) not in self._status:
@@ -154,7 +166,7 @@ class _Promotion:
                 if old in self._unruled and self._status[old] == "active":
                     self._creates["edges"].append(edge("supersedes", ("claim", id), ("claim", old)))
         for one in group:
-            self._cite(id, one.candidate)
+            self._cite(id, one)
         return id
 
     def store(self) -> None:
@@ -209,15 +221,23 @@ class _Promotion:
             self.decisions[id]["files"] = []
         if _is_silent(one):
             self._guesses.add(id)
-        self._status[id] = "pending" if _is_silent(one) else "active"
+        if age := self._age(one):
+            self._unvouched.add(id)
+            self.decisions[id]["earlier"] = True
+        if age == Age.FOREIGN:
+            self.decisions[id]["held"] = True
+        self._status[id] = "pending" if _is_silent(one) or age == Age.FOREIGN else "active"
         self._known.add(claim["text"], id)
         return id
 
-    def _cite(self, id: str, candidate: Candidate) -> None:
+    def _cite(self, id: str, one: Staged) -> None:
+        candidate = one.candidate
         self.claims[candidate["id"]] = id
         source = source_of(candidate)
         if self._status[id] not in _OPEN or (id, source["id"]) in self._evidence:
             return
+        if self._age(one) and id not in self._unvouched:
+            return  # The quote would be shared with that claim.
         self._evidence.add((id, source["id"]))
         metadata = {"reason": reason_for(candidate), "quote": candidate["quote"]}
         self._creates["sources"].append(source)

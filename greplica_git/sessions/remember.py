@@ -59,19 +59,14 @@ def remember(ws: Workspace, rule: str, quote: str, targets: Sequence[str]) -> st
 
 def _latest(ws: Workspace, pattern: re.Pattern[str]) -> Staged | None:
     places = Places(ws.repo)
-    changed = sorted(discovery.discovered(places, {}), key=_changed_at, reverse=True)
+    changed = discovery.discovered(places, {})
+    changed.sort(key=discovery.Transcript.written_at, reverse=True)
     for transcript in changed[:RECENT]:
         with closing(Staging.open(None)) as scratch, suppress(OSError):
             scan(transcript, scratch, places, ours=False, through=partial(_Quoted, pattern))
             if said := [one for one in scratch.every() if one.candidate["by"] == "user"]:
                 return said[-1]
     return None
-
-
-def _changed_at(transcript: discovery.Transcript) -> float:
-    with suppress(OSError):
-        return transcript.path.stat().st_mtime
-    return 0
 
 
 class _Quoted(Gates):

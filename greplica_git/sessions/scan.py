@@ -43,6 +43,12 @@ def scan(
             if ours or not gates.source.cwd or places.holds(gates.source.cwd):
                 yield from gates.feed(event, line)
 
+    def state(reader: Reader, gates: Gates | None) -> Json:
+        # A database of many sessions is written for as long as any of them goes on.
+        is_one_of_many = transcript.packed and transcript.packed.id
+        written = {} if is_one_of_many else {"written": transcript.written_at(), "named": ours}
+        return {"cursor": reader.cursor, **written, **(gates.state() if gates else {})}
+
     with Reader(transcript.path, transcript.open, Cursor(*saved.get("cursor", ()))) as reader:
         start, line, gates = reader.offset, 0, None
         if reader.resumed and (name := saved.get("agent")) in adapters:
@@ -58,18 +64,14 @@ def scan(
                 found += gated(gates, gates.source.read(record), line)
             if len(found) >= _BATCH:
                 # With no stamp, the file counts as changed until its end is reached.
-                new += staging.advance(key, "", _state(reader, gates), found)
+                new += staging.advance(key, "", state(reader, gates), found)
                 found.clear()
         if gates:
             found += gated(gates, gates.source.flush(), line)
-        new += staging.advance(key, transcript.stamp, _state(reader, gates), found)
+        new += staging.advance(key, transcript.stamp, state(reader, gates), found)
     if not gates and (reader.damaged or ours) and reader.offset > start:
         titles = " or ".join(agent.title for agent in every() if agent.adapter)
         log.warning("%s holds no %s records; skipped", transcript.path, titles)
     elif reader.damaged:
         log.warning("%s: skipped %d lines that are not JSON", transcript.path, reader.damaged)
     return Scanned(gates.source.session if gates else None, reader.offset - start, new)
-
-
-def _state(reader: Reader, gates: Gates | None) -> Json:
-    return {"cursor": reader.cursor, **(gates.state() if gates else {})}

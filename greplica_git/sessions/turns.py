@@ -10,6 +10,7 @@ from greplica_git.text.secrets import redact
 
 MAX_TURN = 900  # Characters.
 MAX_EDITS, MAX_EDIT_LINES = 2, 40
+UNTRACKED = "(Git does not track this file, so the edit is not kept.)"
 
 
 def spoken(by: Literal["user", "agent"], text: str, around: str = "") -> Turn:
@@ -33,10 +34,12 @@ def answer(candidate: Candidate, reply: str) -> bool:
     return is_first
 
 
-def follow(candidate: Candidate, file: str, change: str) -> None:
+def follow(candidate: Candidate, file: str, change: str | None) -> None:
+    """Add an edit that followed. Its `change` is None if git does not track the file."""
     turns = candidate.setdefault("turns", [])
     if sum("file" in turn for turn in turns) < MAX_EDITS:
-        turns.append({"by": "agent", "text": _shown(change[: 3 * MAX_CHANGE]), "file": file})
+        text = UNTRACKED if change is None else _shown(change[: 3 * MAX_CHANGE])
+        turns.append({"by": "agent", "text": text, "file": file})
 
 
 def _shown(change: str) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from greplica_git.errors import StoreBusy, Unwritable
 from greplica_git.files import remove
 from greplica_git.schema.objects import ACYCLIC, digest
-from greplica_git.store import index, inputs, ledger, stamps
+from greplica_git.store import index, inputs, stamps
 from greplica_git.store.index import cycles
 from greplica_git.store.index.tables import INDEXES, TABLES
 from greplica_git.store.mined import DamagedSegment, MinedLayer
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 # Raise the number when replay or the search index would make something else of the same files.
-LAYOUT = digest("6", str(ledger.FORMAT), TABLES, INDEXES)
+LAYOUT = digest("7", stamps.VERSION, TABLES, INDEXES)
 _REBUILD_INPUT_BYTES = 4 << 20  # Past this much new input, a new file is the better deal.
 _Listing = dict[str, inputs.Input]
 
@@ -32,7 +32,7 @@ _Listing = dict[str, inputs.Input]
 class IndexFile:
     """A worktree reads any worktree's index that has its very inputs, and writes only its own.
 
-    Every method needs the index's lock. `refresh` and `drop_unused` need it alone.
+    Every method needs the index's lock. `refresh` and `drop` need it alone.
     """
 
     def __init__(
@@ -68,10 +68,10 @@ class IndexFile:
         files = (stamp.file for stamp in (self._own, *self._others()) if stamp.file.exists())
         return all(map(stamps.has_room, files))
 
-    def drop_unused(self) -> None:
-        """Delete every worktree's index but the one that was last read."""
+    def drop(self, *, all_but_last_read: bool) -> None:
+        """Delete every worktree's index."""
         for stamp in (self._own, *self._others()):
-            if stamp.file != self._source:
+            if not (all_but_last_read and stamp.file == self._source):
                 stamp.remove()
                 remove(stamp.file)
 

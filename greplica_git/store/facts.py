@@ -101,7 +101,7 @@ def _read_written(
     if area == "audits":
         return checksum, Record([_of_edge(AUDIT + path.stem, e, {}) for e in inputs.findings(data)])
     commit = ledger.decode(path, data, trusted=area == "ledger")
-    entry = _entry(commit["id"], commit["proposal"]) | {
+    entry = _entry(ledger.identity(commit), commit["proposal"]) | {
         "time": commit["time"],
         "author": commit.get("author"),
         "commit": commit.get("commit"),
@@ -164,10 +164,12 @@ def _of_segment(record: str, segment: Segment) -> Iterator[Fact]:
 
 
 def _of_commit(commit: MemoryCommit) -> Iterator[Fact]:
-    record, creates = f"{LEDGER}{commit['time']}{commit['id']}", commit["proposal"]["creates"]
+    identity, creates = ledger.identity(commit), commit["proposal"]["creates"]
+    record = f"{LEDGER}{commit['time']}{identity}"
     fields: Json = dict(commit)
     event: Json = {key: fields[key] for key in ("time", "author", "branch") if key in fields}
-    event["memory_commit"] = commit["id"]
+    event["memory_commit"] = identity
+    sparing: Json = {"spares_rules": True} if commit.get("spares_rules") else {}
     meant = dict(commit["meant"])
     for node_type, node in nodes_of(creates):
         id = node["id"]
@@ -184,9 +186,9 @@ def _of_commit(commit: MemoryCommit) -> Iterator[Fact]:
                 body |= {"decision": decision, "status": "active" if served else "pending"}
         yield Fact(record, 0, node_type, family(id), "", meant[id], "", body)
     for edge in creates["edges"]:
-        yield _of_edge(record, edge, meant)
+        yield _of_edge(record, cast(Edge, edge | sparing), meant)
     for position, ruling in enumerate(commit["rulings"], 1):
-        id, body = ruling["claim"], {"ruling": ruling, "event": event}
+        id, body = ruling["claim"], {"ruling": ruling, "event": event} | sparing
         yield Fact(record, position, "ruling", family(id), "", meant.get(id, ""), "", body)
 
 

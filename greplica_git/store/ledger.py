@@ -1,4 +1,4 @@
-"""The ledger: one immutable JSON file for each thing that a person or an agent said."""
+"""The ledger: one JSON file for each thing that a person or an agent said."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from typing import cast
 from greplica_git.errors import GreplicaError
 from greplica_git.schema.objects import Json, MemoryCommit, canonical, digest
 
-FORMAT = 2
+FORMAT = 3
 SHARED_FOLDER = ".greplica/ledger"
 MAX_BYTES = 64 << 20
 
@@ -37,6 +37,8 @@ def seal(content: Json, after: str | None) -> MemoryCommit:
 
 def _format_of(content: Json) -> int:
     """The lowest that can say it, so that a teammate's older release reads all that it can."""
+    if content.get("unshared") == "forgetting":
+        return 3
     newer = any(decision.get("held") for decision in content["decisions"].values()) or any(
         ruling["action"] in ("withdraw", "undo")
         or (ruling["action"] == "approve" and ruling.keys() & {"text", "placement"})
@@ -55,8 +57,19 @@ def _id_of(body: Json) -> str:
     return digest(canonical({key: body[key] for key in body if key != "id"}), length=16)
 
 
+def identity(commit: MemoryCommit) -> str:
+    """Return the id that it is known by, which taking words out of it does not change."""
+    return commit.get("was", commit["id"])
+
+
 def file_name(commit: MemoryCommit) -> str:
-    return f"{commit['time'][:10]}-{commit['id']}.json"
+    kind = f"{commit['unshared']}-" if "unshared" in commit else ""
+    return f"{kind}{commit['time'][:10]}-{identity(commit)}.json"
+
+
+def identity_in(name: str) -> str:
+    """Return the id of the memory commit in a file of this name."""
+    return name.removesuffix(".json").rpartition("-")[2]
 
 
 def encode(commit: MemoryCommit) -> bytes:
@@ -82,6 +95,10 @@ def load(path: Path) -> bytes:
     if path.is_symlink() or not path.is_file() or path.stat().st_size > MAX_BYTES:
         raise _damaged(path, "it is not a plain file of at most 64 MB")
     return path.read_bytes()
+
+
+def read(path: Path, *, trusted: bool = True) -> MemoryCommit:
+    return decode(path, load(path), trusted=trusted)
 
 
 def decode(path: Path, data: bytes, *, trusted: bool) -> MemoryCommit:

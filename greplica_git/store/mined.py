@@ -8,13 +8,13 @@ whole layer, so a kill leaves the old layer or the new.
 import json
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from greplica_git.errors import GreplicaError
 from greplica_git.files import remove, write_whole
-from greplica_git.schema.objects import Fix, Runs, Segment
+from greplica_git.schema.objects import Fix, Json, Runs, Segment
 
 _NAME = re.compile(r"(\d{8})-(base|more)-\w+\.jsonl")
 
@@ -71,14 +71,21 @@ class MinedLayer:
             while numbered and live and numbered[-1][2] != live[-1]:
                 remove(numbered.pop()[2])
         number = numbered[-1][0] + 1 if numbered else 1
-        header, lines, offset = {}, [], 0
-        for name, part in {"segment": segment, **notes}.items():
-            line = json.dumps(part, separators=(",", ":")).encode() + b"\n"
-            header[name] = (offset, len(line), zlib.crc32(line))
-            lines.append(line)
-            offset += len(line)
         name = f"{number:08}-{'base' if base else 'more'}-{segment['id'].rpartition('.')[2]}.jsonl"
-        write_whole(self.folder / name, b"".join([json.dumps(header).encode(), b"\n", *lines]))
+        write_whole(self.folder / name, _encoded({"segment": segment, **notes}))
+
+    def revise(self, change: Callable[[Json], None]) -> None:
+        """Let `change` edit each file's parts. The caller must be the only reader and writer."""
+        self.sweep()
+        for path in self.files():
+            verify(path)
+            header, *lines = (data := path.read_bytes()).splitlines()
+            parts = dict(zip(json.loads(header), map(json.loads, lines), strict=True))
+            change(parts)
+            if (new := _encoded(parts)) != data:
+                start = path.name.rpartition("-")[0]
+                write_whole(self.folder / f"{start}-{zlib.crc32(new):08x}.jsonl", new)
+                remove(path)
 
     def sweep(self) -> None:
         """Delete what is not live. The caller must be the only writer, with no reader at work."""
@@ -93,6 +100,16 @@ class MinedLayer:
     def _numbered(self) -> list[tuple[int, str, Path]]:
         matches = ((_NAME.fullmatch(path.name), path) for path in self.folder.glob("*.jsonl"))
         return sorted((int(match[1]), match[2], path) for match, path in matches if match)
+
+
+def _encoded(parts: Mapping[str, Any]) -> bytes:
+    header, lines, offset = {}, [], 0
+    for name, part in parts.items():
+        line = json.dumps(part, separators=(",", ":")).encode() + b"\n"
+        header[name] = (offset, len(line), zlib.crc32(line))
+        lines.append(line)
+        offset += len(line)
+    return b"".join([json.dumps(header).encode(), b"\n", *lines])
 
 
 def _checked(path: Path, name: str | None, *, optional: bool = False) -> list[bytes]:

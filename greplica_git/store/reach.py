@@ -1,37 +1,41 @@
 """Which stored records hold in one checkout.
 
-A shared file holds where the checkout has it, and a repair where its branch's work has arrived.
-Git is asked about that only when the files or HEAD have changed.
+A shared file holds where the checkout has it, a repair where its work has arrived, and a ruling
+wherever it was made. Git is asked about that only when the files or HEAD have changed.
 """
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git import config
 from greplica_git.errors import GreplicaError
 from greplica_git.files import remove, write_whole
 from greplica_git.git import commits, trees
-from greplica_git.git.repo import Repo, decode
-from greplica_git.schema.objects import Json, MemoryCommit, canonical, digest
-from greplica_git.store import ledger
+from greplica_git.git.repo import Repo, decode, native
+from greplica_git.schema.objects import RULINGS, Json, MemoryCommit, OldCode, canonical, digest
+from greplica_git.store import ledger, old_code
 from greplica_git.store.cache import Cache
 from greplica_git.store.mined import DamagedSegment, read_part
+from greplica_git.store.stamps import VERSION
 
 if TYPE_CHECKING:
     from greplica_git.git.arrival import Arrivals
 
 
 class Reach(NamedTuple):
-    """The first four are names of ledger files."""
+    """All but `set_aside` are by the names of ledger files."""
 
     withdrawn: Collection[str] = ()  # Shared once, and taken back in git.
-    away: Collection[str] = ()  # Their repairs are of a branch whose work has not arrived.
+    away: Collection[str] = ()  # Their repairs go with work that has not arrived.
     loose: Collection[str] = ()  # In the shared folder, but not in HEAD.
     unavailable: Collection[str] = ()  # In a sparse checkout's index, but not in this clone.
     set_aside: Collection[str] = ()  # Mined claims that hold on the default branch and not here.
+    # Repairs whose work is not in HEAD, so that only the working tree can have it.
+    uncommitted: Mapping[str, list[OldCode]] = {}
 
 
 class Listed(NamedTuple):
@@ -49,9 +53,23 @@ class Reaches:
         self._is_complete = True  # Whether every ledger file could be read.
 
     def of(self, listed: Listed) -> Reach:
+        reach = self._at_head(listed)
+        undone = [
+            name
+            for name, replaced in reach.uncommitted.items()
+            if all(old_code.is_in(old, self._working(old["file"])) for old in replaced)
+        ]
+        return reach._replace(away=sorted({*reach.away, *undone})) if undone else reach
+
+    def _working(self, path: str) -> bytes | None:
+        with suppress(OSError):
+            return (self._repo.root / native(path)).read_bytes()
+        return None
+
+    def _at_head(self, listed: Listed) -> Reach:
         sparse = trees.is_sparse(self._repo)
         last = [path.name for path in listed.mined[-1:]]
-        key = digest(*sorted(listed.local), "", *sorted(listed.shared), *last, str(sparse))
+        key = digest(VERSION, *sorted(listed.local), "", *sorted(listed.shared), *last, str(sparse))
         saved = _load(self._answer)
         fits = saved.get("key") == key
         if fits and saved["head"] is None:
@@ -74,14 +92,17 @@ class Reaches:
         learnt = _load(self._learnt)
         before = canonical(learnt)
         withdrawn = self._withdrawn(learnt, set(listed.local) - present, committed)
+        withdrawn -= {name for name, file in self._files(learnt, withdrawn) if file["rules"]}
         own = set(listed.local) - withdrawn - (committed & present)
-        repairs, mined = self._repairs(learnt, own), _progress(listed.mined)
+        repairs = {name: file for name, file in self._files(learnt, own) if file["repairs"]}
+        mined = _progress(listed.mined)
         asides = mined.get("asides", ())  # By ingests on side branches: branch, commit and claims.
-        away, set_aside = [], []
+        away, set_aside, uncommitted = [], [], {}
         if repairs or asides:
             branch = ref.removeprefix("refs/heads/") if ref != "HEAD" else None
-            here = self._arrivals(head, branch, learnt, {name for name, _ in repairs.values()})
-            away = [name for name, origin in repairs.items() if not here.has(*origin)]
+            here = self._arrivals(head, branch, learnt, {f["branch"] for f in repairs.values()})
+            away = [name for name, f in repairs.items() if not here.has(f["branch"], f["commit"])]
+            uncommitted = self._uncommitted(repairs, here)
             # Its own ingest has judged this commit. A backport's work only seems to be new to it.
             is_judged = branch == here.default and head in mined.get("tips", ())
             for name, commit, ids in asides:
@@ -90,7 +111,8 @@ class Reaches:
         if canonical(learnt) != before:
             _save(self._learnt, learnt)
         lists = withdrawn, away, present - committed, unavailable, set_aside
-        return Reach(*map(sorted, lists)), bool(present or withdrawn or repairs or asides)
+        reach = Reach._make([*map(sorted, lists), uncommitted])
+        return reach, bool(present or withdrawn or repairs or asides)
 
     def _arrivals(
         self, head: str, branch: str | None, learnt: Json, branches: set[str]
@@ -117,18 +139,38 @@ class Reaches:
         gone = absent & (deleted.keys() | committed)
         return {name for name in gone if sharing or deleted.get(name)}
 
-    def _repairs(self, learnt: Json, names: set[str]) -> dict[str, Any]:
-        """The branch and the commit of each file that retires or supersedes."""
-        origins = learnt.setdefault("repairs", {})
-        for name in names - origins.keys():
-            path = self._folder / "ledger" / name
+    def _files(self, learnt: Json, names: set[str]) -> Iterator[tuple[str, Json]]:
+        """What decides where each of these local files holds. A file is read only once."""
+        known = learnt.setdefault("files", {})
+        for name in sorted(names):
             try:
-                commit = ledger.decode(path, ledger.load(path), trusted=True)
+                if name not in known:
+                    commit = ledger.read(self._folder / "ledger" / name)
+                    known[name] = {"rules": rules(commit), "repairs": repairs(commit)}
+                    if known[name]["repairs"]:
+                        known[name] |= {"branch": commit.get("branch")}
+                        known[name] |= {"commit": commit.get("commit", "")}
+                        known[name] |= {"old_code": commit.get("old_code", [])}
             except ledger.Unreadable:  # The index reports it.
                 self._is_complete = False
-                continue
-            origins[name] = repairs(commit) and [commit.get("branch"), commit.get("commit", "")]
-        return {name: origins[name] for name in names if origins.get(name)}
+            else:
+                yield name, known[name]
+
+    def _uncommitted(self, repairs: Json, here: "Arrivals") -> dict[str, list[OldCode]]:
+        """The repairs whose old code HEAD still has."""
+        from greplica_git.git.blobs import Blobs
+
+        read = cache(Blobs(self._repo).committed)
+        return {
+            name: replaced
+            for name, file in repairs.items()
+            if (replaced := file["old_code"])
+            and all(old_code.is_in(old, read(old["file"])) for old in replaced)
+            # Then the work has arrived, and the old code has come back since.
+            and not (
+                any(old.get("committed") for old in replaced) and here.contains(file["commit"])
+            )
+        }
 
     def _copy_left_out(self) -> tuple[list[str], list[str]]:
         """The shared files that only git's index has: those now in `copies`, and the others."""
@@ -148,10 +190,17 @@ class Reaches:
         return [name for name in wanted if name not in lacking], lacking
 
 
+def rules(commit: MemoryCommit) -> bool:
+    """Whether it has a person's ruling, which holds in this clone whatever git does to its file."""
+    return any(ruling["action"] in RULINGS for ruling in commit["rulings"])
+
+
 def repairs(commit: MemoryCommit) -> bool:
-    """Whether it takes something out of the graph because of what one branch did to the code."""
+    """Whether it takes something out of the graph because of what some work did to the code."""
+    held = {id for id, decision in commit["decisions"].items() if decision.get("held")}
     return any(ruling["action"] == "retire" for ruling in commit["rulings"]) or any(
-        edge["kind"] == "supersedes" for edge in commit["proposal"]["creates"]["edges"]
+        edge["kind"] == "supersedes" and edge["from_id"] not in held
+        for edge in commit["proposal"]["creates"]["edges"]
     )
 
 

@@ -1,10 +1,12 @@
-"""Redacting all the words of a stored object."""
+"""Replacing secrets, or forgotten phrases, in the words of a stored object."""
 
-from collections.abc import Container
+import re
+from collections.abc import Callable, Collection, Container
 from typing import Any
 
 from greplica_git.text.secrets import redact
 
+FORGOTTEN = "[FORGOTTEN]"
 # Identifiers and paths, which must keep pointing where they did. Baselines come redacted.
 _VERBATIM = {
     *("id", "from_id", "to_id", "claim", "session", "branch", "marks", "history", "event"),
@@ -35,3 +37,27 @@ def redacted(value: Any, verbatim: Container[str] = _VERBATIM) -> Any:
             for key, item in value.items()
         }
     return value
+
+
+def reword(value: Any, keys: Container[str], change: Callable[[str], str]) -> None:
+    """Change, in place and at any depth, the texts and the lists of texts under these keys."""
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if key in keys and isinstance(item, str):
+            value[key] = change(item)
+        elif key in keys and isinstance(item, list):
+            value[key] = [change(each) if isinstance(each, str) else each for each in item]
+        elif isinstance(item, dict | list):
+            reword(item, keys, change)
+
+
+def erase(value: Any, keys: Container[str], phrases: Collection[str]) -> None:
+    """Have these phrases read `[FORGOTTEN]` under these keys."""
+    pattern = pattern_of(phrases)
+    reword(value, keys, lambda text: pattern.sub(FORGOTTEN, text))
+
+
+def pattern_of(phrases: Collection[str]) -> re.Pattern[str]:
+    """Return a pattern for any of them as whole words, in any letter case and layout."""
+    spelled = {r"\s+".join(map(re.escape, phrase.strip(" .").split())) for phrase in phrases}
+    longest_first = sorted(filter(None, spelled), key=len, reverse=True) or ["(?!)"]
+    return re.compile(rf"(?i)(?<!\w)(?:{'|'.join(longest_first)})(?!\w)")

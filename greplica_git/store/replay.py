@@ -58,12 +58,15 @@ def replay(facts: Iterable[Fact]) -> State:
         else:
             _define(nodes, Node(fact))
     nodes |= {id: Node(fact) for id, fact in mined.items() if id not in nodes}
+    for fact in later:
+        if fact.kind == "ruling" and fact.body["ruling"]["action"] == "forget":
+            _forget(nodes, fact)
     links: dict[tuple[str, ...], Link] = {}
     undone = {(f.subject, f.body["ruling"].get("undoes")) for f in later if f.kind == "ruling"}
     for fact in later:
         if fact.kind == "ruling":
             node = _find(nodes, fact.body["ruling"]["claim"], fact.version)
-            if node and node.type == "claim":
+            if node and node.type == "claim" and _applies(fact, node):
                 ruling, event = fact.body["ruling"], fact.body["event"]
                 _remember_words(node.value, ruling)
                 if (fact.subject, event["time"]) not in undone:
@@ -94,6 +97,21 @@ def _find(nodes: dict[str, Node], id: str, version: str) -> Node | None:
     if not version:
         return nodes.get(id)
     return nodes.get(rival_id(family(id), version)) or nodes.get(family(id))
+
+
+def _forget(nodes: dict[str, Node], ruling: Fact) -> None:
+    """Another branch's file or an ingest may still have the claim. One written later is new."""
+    for id in [id for id in nodes if family(id) == ruling.subject and nodes[id].type == "claim"]:
+        if nodes[id].value["history"][0].get("time", "") < ruling.body["event"]["time"]:
+            del nodes[id]
+
+
+def _applies(ruling: Fact, node: Node) -> bool:
+    """A repair does not end what is a person's to rule on."""
+    action = ruling.body["ruling"]["action"]
+    if action == "retire" and ruling.body.get("spares_rules"):
+        return node.status != "pending" and "ruling" not in node.value
+    return bool(action != "forget")
 
 
 def _remember_words(claim: Json, ruling: Json) -> None:
@@ -164,8 +182,15 @@ def _settle(nodes: dict[str, Node], links: Iterable[Link]) -> None:
         nodes[link.edge["to_id"]]
         for link in links
         if link.edge["kind"] == "supersedes"
-        and nodes[link.edge["from_id"]].status not in _UNACCEPTED
+        and _may_replace(nodes[link.edge["from_id"]], nodes[link.edge["to_id"]], link.edge)
     ]
     for node in replaced:
         if node.status in ("active", "pending", "set_aside"):
             node.become("superseded")
+
+
+def _may_replace(new: Node, old: Node, edge: Edge) -> bool:
+    is_rule, replaces_rule = (node.value.get("ruling") == "approved" for node in (new, old))
+    return new.status not in _UNACCEPTED and (
+        is_rule or not (replaces_rule and "spares_rules" in edge)
+    )

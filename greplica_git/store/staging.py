@@ -1,4 +1,7 @@
-"""`sessions.sqlite`: candidates, and a cursor for each transcript. It can always be mined again."""
+"""`sessions.sqlite`: candidates, and a cursor for each transcript.
+
+It can be mined again while the transcripts last. A person's word on a candidate is in the ledger.
+"""
 
 import json
 import logging
@@ -21,8 +24,6 @@ FILE_NAME = "sessions.sqlite"
 DISMISSED = "dismissed"  # In place of a claim's id, for a candidate that a person turned down.
 # Raise it when the saved state can no longer be read: every transcript is then mined again.
 VERSION = 1
-# Raise it when more shapes of secret are known: what is staged is then redacted again.
-_REDACTION = 1
 _SCHEMA = f"""
     BEGIN;
     CREATE TABLE transcripts (key TEXT PRIMARY KEY, stamp TEXT NOT NULL, state TEXT NOT NULL);
@@ -36,7 +37,6 @@ _SCHEMA = f"""
     ) WITHOUT ROWID;
     CREATE INDEX marks_candidate ON marks (candidate);
     PRAGMA user_version = {VERSION};
-    PRAGMA application_id = {_REDACTION};
     COMMIT;
 """
 
@@ -97,7 +97,7 @@ def stamps(folder: Path, branch: str | None) -> dict[str, str]:
 def look(folder: Path, work: Callable[["Staging"], T]) -> T:
     """Read what is staged, and write nothing. A damaged file is left for mining to replace."""
     with suppress(sqlite3.DatabaseError), closing(_peek(folder / FILE_NAME)) as db:
-        if db.execute("PRAGMA application_id").fetchone()[0] == _REDACTION:
+        if db.execute("PRAGMA user_version").fetchone()[0] == VERSION:
             return work(Staging(db))
     return use(folder, work, dry_run=True)
 
@@ -139,17 +139,6 @@ def _peek(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)
 
 
-def _redact_again(db: sqlite3.Connection) -> None:
-    from greplica_git.store.redaction import redacted
-
-    db.create_function("redacted", 1, lambda text: json.dumps(redacted(json.loads(text))))
-    db.executescript(
-        "UPDATE candidates SET body = redacted(body);"
-        "UPDATE transcripts SET state = redacted(state);"
-        f"VACUUM; PRAGMA application_id = {_REDACTION}"
-    )
-
-
 class Staging:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -170,8 +159,6 @@ class Staging:
                 db.executescript(_SCHEMA)
             elif version != VERSION:
                 raise sqlite3.DatabaseError("another release wrote it")
-            elif db.execute("PRAGMA application_id").fetchone()[0] != _REDACTION:
-                _redact_again(db)
         except sqlite3.Error:
             db.close()
             raise
@@ -280,6 +267,26 @@ class Staging:
     def assign(self, ids: Iterable[str], claim: str | None) -> None:
         with self._db as db:
             db.execute(f"UPDATE candidates SET claim = ? WHERE id {AMONG}", (claim, among(ids)))
+
+    def marked(self, marks: Iterable[str]) -> list[Staged]:
+        return self._select(f"id IN (SELECT candidate FROM marks WHERE mark {AMONG})", among(marks))
+
+    def revise(self, change: Callable[[str, Json], None], without: Iterable[str] = ()) -> None:
+        """Delete some candidates, change the others and the saved states, and leave no trace.
+
+        `change` edits each in place, and is given its transcript's key.
+        """
+
+        def changed(key: str, text: str) -> str:
+            change(key, value := json.loads(text))
+            return json.dumps(value)
+
+        self._db.create_function("changed", 2, changed)
+        with self._db as db:
+            db.execute(f"DELETE FROM candidates WHERE id {AMONG}", [among(without)])
+            db.execute("UPDATE candidates SET body = changed(transcript, body)")
+            db.execute("UPDATE transcripts SET state = changed(key, state)")
+        self._db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
     def settle(self, claims: dict[str, str], later: list[str]) -> None:
         """Record the claim that each candidate went to, and that all but `later` were weighed."""

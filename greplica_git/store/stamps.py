@@ -12,6 +12,10 @@ from greplica_git.errors import GreplicaError, Unwritable
 from greplica_git.files import remove
 from greplica_git.store.index import connect
 
+# Of the store as a whole. Raise it when more shapes of secret are known, or something else must be
+# cleaned out of what earlier releases stored: `upgrade.py` then runs on each store's first use.
+VERSION = "1"
+
 # Brings a database up to date. The flag says that it is empty, and not a copy of an earlier one.
 Fill = Callable[[sqlite3.Connection, bool], None]
 

@@ -3,20 +3,22 @@
 import logging
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from greplica_git import background
 from greplica_git.errors import GreplicaError
-from greplica_git.files import inside, remove, write_whole
+from greplica_git.files import make_private, remove, write_whole
 from greplica_git.git import trees
 from greplica_git.git.repo import Repo
-from greplica_git.schema.objects import Edge, MemoryCommit
+from greplica_git.schema.objects import Edge, Json, MemoryCommit, Ruling, Unshared
 from greplica_git.store import inputs, ledger, locks
 from greplica_git.store.derived import IndexFile
 from greplica_git.store.index import Index
+from greplica_git.store.mined import DamagedSegment, MinedLayer
 from greplica_git.store.reach import Reaches
+from greplica_git.store.stamps import VERSION
 from greplica_git.store.worktrees import Worktrees
 
 log = logging.getLogger(__name__)
@@ -25,6 +27,7 @@ OLDEST_SQLITE = (3, 35)
 # Even a caller that will not wait lets a short write finish.
 _BLINK = 0.15
 _INDEX_LOCK = "graph"  # A watcher or a server of any release takes it by this name.
+_STORED = ("ledger", "mined", "sessions.sqlite")  # All else can be worked out from these.
 # Hooks, and the jobs that they start to keep their answers current, go on without a ledger file
 # that cannot be read. They have nobody to tell, and they add nothing to the ledger.
 _LENIENT_JOBS = ("hook", "git ingest", "graph context")
@@ -43,9 +46,12 @@ class Store:
         self.folder = repo.common_dir / "greplica"
         self.worktrees = Worktrees(repo, self.folder)
         self.worktree = self.worktrees.key
+        self.ledger = self.folder / "ledger"
+        self.page = self.worktrees.own / "view.html"
         self._audit = self.folder / "audits" / f"{self.worktree}.json"
         self._repo, self._root = repo, repo.root
         self._wait, self._warned, self._writing = wait, False, False
+        self._is_prepared = False
         self._index = IndexFile(self.folder, self.worktrees, self.look)
         self._reaches = Reaches(repo, self.folder, self.worktree)
 
@@ -61,6 +67,24 @@ class Store:
         if self.folder.exists() or (self._root / ".greplica").exists():
             return True
         return bool(trees.left_out(self._repo, ".greplica"))
+
+    def is_set_up(self) -> bool:
+        """Whether the user has taken up this clone's memory. Until then it is a stranger's text."""
+        return (self.folder / "set-up").exists() or (not self.is_upgraded() and self._has_stored())
+
+    def set_up(self) -> None:
+        if not (self.folder / "set-up").exists():
+            self._prepare()
+            write_whole(self.folder / "set-up", b"")
+
+    def is_upgraded(self) -> bool:
+        """Whether this release made the store, or has cleaned it."""
+        with suppress(OSError):
+            return (self.folder / "version").read_bytes() == VERSION.encode()
+        return False
+
+    def mark_upgraded(self) -> None:
+        write_whole(self.folder / "version", VERSION.encode())
 
     def look(self) -> inputs.Inputs:
         """The stored files that hold in this checkout now."""
@@ -80,6 +104,7 @@ class Store:
 
         With a worktree's `folder`, the lock is of that worktree alone.
         """
+        self._prepare()
         path = (folder or self.folder) / f"{name}.lock"
         return locks.held(path, max(self._wait, _BLINK), shared=shared)
 
@@ -105,27 +130,41 @@ class Store:
                     may_rebuild=self.may_wait, force=rebuild, or_in_memory=not rebuild
                 )
                 if rebuild:
-                    self._index.drop_unused()
+                    self._index.drop(all_but_last_read=True)
             index = stack.enter_context(self._index.open())
             if background.job() not in _LENIENT_JOBS and (faults := index.ledger_faults()):
                 raise ledger.Unreadable(faults[0])
             yield index
 
-    def append(self, commit: MemoryCommit, *, share: bool) -> None:
-        """Store a memory commit, whole or not at all."""
-        name, data = ledger.file_name(commit), ledger.encode(commit)
-        shared = inside(self._root, ledger.SHARED_FOLDER) / name
+    def append(self, commit: MemoryCommit) -> None:
+        """Store a memory commit in this clone, whole or not at all. See also `settle`."""
+        self.rewrite(self.ledger / ledger.file_name(commit), commit)
+
+    def rewrite(self, path: Path, commit: MemoryCommit | None) -> None:
+        """Write a local or a shared ledger file, or with None delete it."""
         with self.turn(_INDEX_LOCK):
-            # The shared file comes first: if a kill follows, it is the one that the team needs.
-            if share:
-                write_whole(shared, data)
-            try:
-                write_whole(self.folder / "ledger" / name, data)
-            except GreplicaError:
-                if share:
-                    remove(shared)
-                raise
+            if commit:
+                write_whole(path, ledger.encode(commit))
+            else:
+                remove(path)
+
+    def settle(self, revised: Collection[str] = ()) -> None:
+        """After writing to the ledger, bring its copy and the index up to date.
+
+        `revised` names the local files that were rewritten. What was written is safe either way.
+        """
+        from greplica_git.store.backup import Backup
+
+        try:
+            Backup(self._repo).update(revised)
+        except (GreplicaError, OSError) as error:
+            log.warning("stored, but with no copy outside this clone: %s", error)
         self._catch_up()
+
+    def unshared(self, kind: Unshared) -> list[Ruling]:
+        """Return the rulings of one kind that stay with this user, oldest first."""
+        commits = map(ledger.read, self.ledger.glob(f"{kind}-*.json"))
+        return [r for commit in sorted(commits, key=lambda c: c["time"]) for r in commit["rulings"]]
 
     def followed(self) -> str | None:
         """This worktree's HEAD at its last ingest. None unless `init` has asked to follow it."""
@@ -145,14 +184,35 @@ class Store:
         if head != self.followed():
             write_whole(self.folder / "follow" / self.worktree, head.encode())
 
-    def drop_graph(self) -> None:
-        """Delete each worktree's graph and outdated index, which would keep their words."""
+    def unfollow(self) -> bool:
+        """Follow new commits no more, in any worktree. Returns whether they were followed."""
+        import shutil
+
+        was_following = self.followed() is not None
+        if was_following:
+            shutil.rmtree(self.folder / "follow")
+        return was_following
+
+    def revise_mined(self, change: Callable[[Json], None]) -> None:
+        """Let `change` edit the parts of each mined file. A damaged layer is discarded."""
+        layer = MinedLayer(self.folder / "mined")
+        with self.turn("ingest"), self.turn(_INDEX_LOCK):
+            try:
+                layer.revise(change)
+            except DamagedSegment:
+                layer.discard()
+
+    def drop_derived(self, *, keep_index: bool = False) -> None:
+        """Delete each worktree's graph, page and index, which would keep words that are gone.
+
+        `keep_index` spares the one that was last read.
+        """
         for folder in (self.worktrees.own, *self.worktrees.others()):
             with self.turn("projection", folder=folder):
-                for path in folder.glob("graph.kuzu*"):
+                for path in (*folder.glob("graph.kuzu*"), folder / self.page.name):
                     remove(path)
         with self.turn(_INDEX_LOCK):
-            self._index.drop_unused()
+            self._index.drop(all_but_last_read=keep_index)
 
     def sweep(self) -> None:
         """Delete what was kept for removed worktrees, unless that would take a wait."""
@@ -181,6 +241,18 @@ class Store:
                 else:
                     remove(self._audit)  # So that this worktree can read another's index again.
             self._catch_up()
+
+    def _prepare(self) -> None:
+        """Make the folder, for its owner alone: it holds words from transcripts."""
+        if not self._is_prepared:
+            self._is_prepared = True
+            with suppress(GreplicaError, OSError):  # Whatever needs to write will say so.
+                make_private(self.folder)
+                if not (self.is_upgraded() or self._has_stored()):
+                    self.mark_upgraded()
+
+    def _has_stored(self) -> bool:
+        return any((self.folder / name).exists() for name in _STORED)
 
     def _catch_up(self) -> None:
         """Update the index now, to spare the next reader. What was written is safe either way."""

@@ -24,8 +24,9 @@ class Progress(NamedTuple):
 
 
 class Watching:
-    def __init__(self, store: Store) -> None:
-        stem = store.folder / "watch" / store.worktree
+    def __init__(self, store: Store, worktree: str | None = None) -> None:
+        """`worktree` is the key of another one."""
+        stem = store.folder / "watch" / (worktree or store.worktree)
         self.lock_file = stem.with_suffix(".lock")
         self.pid_file = stem.with_suffix(".pid")
         self.log_file = stem.with_suffix(".log")

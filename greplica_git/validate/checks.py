@@ -49,6 +49,7 @@ class Known(NamedTuple):
     stale: Mapping[str, str] = {}  # Why each stale claim is stale.
     edges: Sequence[Edge] = ()  # Those that could close a cycle.
     edge_ids: Collection[str] = ()
+    rules: Collection[str] = ()  # The approved ones, among those that it would supersede.
 
 
 class Checked(NamedTuple):
@@ -56,6 +57,7 @@ class Checked(NamedTuple):
     placements: dict[str, Placement]
     errors: list[Problem]
     warnings: list[Problem]
+    replacing_rules: Collection[str] = ()  # Its claims that must wait for a ruling.
 
     def report(self) -> Validation:
         return {"valid": not self.errors, "errors": self.errors, "warnings": self.warnings}
@@ -76,6 +78,7 @@ class _Checker:
         self.types = dict(known.types)
         self.first_use: dict[str, str] = {}
         self.edge_paths: dict[tuple[str, str, str], str] = {}
+        self.replacing_rules: set[str] = set()
 
     def run(self) -> Checked:
         nodes = shape.nodes(self.document)
@@ -89,7 +92,7 @@ class _Checker:
             key: self.document[key] for key in ("title", "summary") if self.document.get(key)
         }
         proposal = cast(Proposal, heading | {"creates": self.creates})
-        return Checked(proposal, self.placements, self.errors, self.warnings)
+        return Checked(proposal, self.placements, self.errors, self.warnings, self.replacing_rules)
 
     def error(self, code: ProblemCode, path: str, message: str) -> None:
         self.errors.append(problem(code, path, message))
@@ -182,11 +185,26 @@ class _Checker:
         key = (kind, written.start.id, written.end.id)
         if key in self.edge_paths and not written.id and not _says_more(written):
             return
+        if kind == "supersedes" and written.end.id in self.known.rules:
+            self.replacement(written.start.id, written.end.id, path)
         made = edge(kind, (start, key[1]), (end, key[2]), metadata)
         if written.id or key in self.edge_paths:
             made["id"] = written.id or f"{made['id']}.{len(self.creates['edges'])}"
         self.edge_paths.setdefault(key, path)
         self.creates["edges"].append(made)
+
+    def replacement(self, claim: str, rule: str, path: str) -> None:
+        """Only a ruling ends a rule, so a claim that supersedes one is put before a person."""
+        if claim in self.first_use:
+            self.replacing_rules.add(claim)
+            message = (
+                f"would replace the approved rule {rule}, so it is not served until a person "
+                f"runs `greplica review approve {claim}`"
+            )
+            self.warnings.append(problem("awaits_ruling", path, message))
+        else:
+            message = f"{rule!r} is an approved rule; supersede it with a new claim, for review"
+            self.error("invalid_edge", path, message)
 
     def end(self, end: End, *, may_be_stale: bool) -> NodeType | None:
         """The type of the object at one end of an edge, if it can be used there."""

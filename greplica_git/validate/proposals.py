@@ -1,7 +1,7 @@
 """Checking a proposal against this worktree and its memory."""
 
 from greplica_git.audit.verdicts import Judge
-from greplica_git.schema.objects import ACYCLIC, StoredClaim, anchor_text
+from greplica_git.schema.objects import ACYCLIC, StoredClaim, anchor_text, is_rule
 from greplica_git.validate import duplicates, shape
 from greplica_git.validate.checks import Checked, Known, check
 from greplica_git.validate.shape import Document
@@ -22,6 +22,7 @@ def validate(ws: Workspace, document: Document, *, mining: bool = False) -> Chec
         found = index.objects.identify(named | edge_ids | {node.id for node in nodes if node.id})
         referenced = index.objects.claims(leaned_on, active=False)
         ends = {kind: [edge.end.id for edge in edges if edge.kind == kind] for kind in ACYCLIC}
+        replaced = index.objects.claims(ends["supersedes"], active=False)
         links = [edge for kind in ACYCLIC for edge in index.objects.onward(ends[kind], kind)]
         taken = index.objects.written_edge_ids(() if mining else edge_ids)
         similar = duplicates.candidates(index, claims)
@@ -31,9 +32,9 @@ def validate(ws: Workspace, document: Document, *, mining: bool = False) -> Chec
         stale=_stale(ws, referenced),
         edges=links,
         edge_ids=taken,
+        rules={id for id, claim in replaced.items() if is_rule(claim)},
     )
     checked = check(source, known, ws.tree)
-    replaced = {edge.end.id for edge in edges if edge.kind == "supersedes"}
     others = {id: text for id, text in similar.items() if id not in replaced}
     checked.warnings.extend(duplicates.near_duplicates(claims, others))
     return checked

@@ -66,8 +66,9 @@ class Objects:
         return self._values(f"id {AMONG} AND type = 'source'", among(ids))
 
     def decisions(self) -> list[StoredClaim]:
-        """Of any status: the decisions in the ledger, and whatever else has a ruling."""
-        return list(self._values("authored AND (kind = 'decision' OR ruled)").values())
+        """Of any status: the ledger's decisions, and whatever else has a ruling or awaits one."""
+        test = "authored AND (kind = 'decision' OR ruled OR status = 'pending')"
+        return list(self._values(test).values())
 
     def written(self) -> list[StoredClaim]:
         """The active claims that someone wrote or ruled on."""
@@ -76,6 +77,11 @@ class Objects:
     def written_by(self, origin: Origin) -> dict[str, StoredClaim]:
         """The ledger's claims of one origin, of any status."""
         return self._values("authored AND origin = ?", origin)
+
+    def texts(self) -> dict[str, str]:
+        """The text of every claim, of any status."""
+        query = "SELECT id, json_extract(value, '$.text') FROM objects WHERE type = 'claim'"
+        return dict(self._db.execute(f"{query} ORDER BY id"))
 
     def identify(self, ids: Iterable[str]) -> dict[str, Identity]:
         """Each id that exists."""

@@ -1,0 +1,56 @@
+"""The code that a repair replaces, by which the repair follows its work to another branch."""
+
+from collections.abc import Iterable, Iterator
+
+from greplica_git.audit.verdicts import STALE, Judge
+from greplica_git.code.versions import Version
+from greplica_git.schema.objects import Baseline, OldCode, Placement, StoredClaim
+from greplica_git.store.old_code import described
+
+
+def old_code(judge: Judge, ended: list[StoredClaim], new: Iterable[Placement]) -> list[OldCode]:
+    """Return it for a repair that ends some claims, and perhaps places others.
+
+    There is none if a claim is ended for another reason than a change to its code.
+    """
+    of_new = [
+        old
+        for placement in new
+        for baselines in placement["baselines"]
+        for old in _uncommitted(judge, baselines[0])
+    ]
+    of_ended = [[*_replaced(judge, claim)] for claim in ended]
+    if not (of_new or all(of_ended)):
+        return []
+    return [*of_new, *(old for each in of_ended for old in each)]
+
+
+def _replaced(judge: Judge, claim: StoredClaim) -> Iterator[OldCode]:
+    for verdict in judge.claim(claim).verdicts:
+        baseline = verdict.baseline
+        if verdict.reason in STALE and "blob" in baseline:
+            at_head = _at_head(judge, baseline)
+            if at_head and judge.comparer.matches(baseline, at_head):
+                yield from _described(judge, baseline, at_head)
+            elif (original := judge.comparer.original(baseline)).read():
+                yield from (o | {"committed": True} for o in _described(judge, baseline, original))
+
+
+def _uncommitted(judge: Judge, baseline: Baseline) -> Iterator[OldCode]:
+    at_head = _at_head(judge, baseline)
+    if "blob" in baseline and not (at_head and judge.comparer.matches(baseline, at_head)):
+        yield from _described(judge, baseline, at_head)
+
+
+def _at_head(judge: Judge, baseline: Baseline) -> Version | None:
+    tree, file = judge.tree, baseline["file"]
+    data = tree.library.blobs.committed(file)
+    return None if data is None else tree.library.version(file, tree.repo.blob_id(data))
+
+
+def _described(judge: Judge, baseline: Baseline, before: Version | None) -> Iterator[OldCode]:
+    file = baseline["file"]
+    symbol = before.symbols.get(baseline.get("symbol", "")) if before else None
+    span = symbol.main_span if symbol else None
+    if old := described(file, before.read() if before else None, span, judge.tree.read(file)):
+        yield old

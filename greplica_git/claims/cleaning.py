@@ -1,0 +1,43 @@
+"""Taking out of stored ledger files what a new one would not be given."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from greplica_git.code.tracked import Excerpts
+from greplica_git.files import inside
+from greplica_git.schema.objects import MemoryCommit, baselines_of
+from greplica_git.store import ledger
+from greplica_git.store.revising import revised, without_secrets
+from greplica_git.workspace import Workspace
+
+
+def clean(ws: Workspace, mark: Callable[[MemoryCommit], None] = lambda commit: None) -> list[str]:
+    """Redact secrets and drop untracked code, in this clone's own files and their shared copies.
+
+    `mark` may change a file that is not shared. Returns the names of those that were rewritten.
+    A file that cannot be read is left for the index to report.
+    """
+    found, excerpts = ws.store.look(), Excerpts(ws.tree)
+    commits: dict[str, MemoryCommit] = {}
+    for name in ledger.listing(ws.store.ledger):
+        with suppress(ledger.Unreadable):
+            commits[name] = ledger.read(ws.store.ledger / name)
+    cleaned, shared = {n: without_secrets(c) for n, c in commits.items()}, found.shared()
+    excerpts.withhold(
+        baseline
+        for name, commit in cleaned.items()
+        for baseline in baselines_of(commit)
+        # Code that has been committed since is no reason to change a file that the team has.
+        if name not in shared or baseline["file"] not in excerpts.files
+    )
+    for name in cleaned.keys() - shared.keys():
+        mark(cleaned[name])
+    changed = [name for name in commits if cleaned[name] != commits[name]]
+    roots = [each.repo.root for each in ws.worktrees()] if changed else []
+    for name in changed:
+        commit = revised(commits[name], cleaned[name])
+        copies = (inside(root, ledger.SHARED_FOLDER) / name for root in roots)
+        for path in (*filter(Path.exists, copies), ws.store.ledger / name):
+            ws.store.rewrite(path, commit)
+    return changed

@@ -1,0 +1,45 @@
+"""Which code may be copied into a store, a page or an answer: only what git tracks."""
+
+from collections.abc import Collection, Iterable
+from functools import cache, cached_property
+
+from greplica_git.code.tree import Tree
+from greplica_git.git import trees
+from greplica_git.schema.objects import Anchor, Baseline
+
+
+class Excerpts:
+    """Which baselines quote only what git shows to everyone who has the repository."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._ask = cache(tree.repo.ask)
+
+    @cached_property
+    def files(self) -> set[str]:
+        """The working files that git tracks as they are."""
+        return trees.plainly_tracked(self._tree.repo)
+
+    def may_quote(self, baseline: Baseline, now: Anchor | None) -> bool:
+        """Whether a diff from a baseline to its code as it is now may be passed on."""
+        was_public = baseline["file"] in self.files or self._is_public(baseline, ())
+        return was_public and (not now or now["file"] in self.files)
+
+    def withhold(self, baselines: Iterable[Baseline]) -> None:
+        """Drop the text of any other. Its fingerprint still tells whether the code changed."""
+        quoting = [baseline for baseline in baselines if "text" in baseline]
+        paths = {baseline["file"] for baseline in quoting}
+        tracked = trees.plainly_tracked(self._tree.repo, paths) if paths else ()
+        for baseline in quoting:
+            if not self._is_public(baseline, tracked):
+                del baseline["text"]
+
+    def _is_public(self, baseline: Baseline, tracked: Collection[str]) -> bool:
+        file, repo = baseline["file"], self._tree.repo
+        if file in tracked:
+            if baseline.get("blob") == self._tree.blob(file):
+                return True
+        elif (repo.root / file).exists() or not trees.unfiltered(repo, [file]):
+            return False
+        then = self._ask("ls-tree", baseline.get("commit", "HEAD"), "--", file) or ""
+        return then.startswith("100")  # A plain file.

@@ -1,0 +1,47 @@
+"""Taking words out of the parts of a mined file: secrets, and claims that were forgotten."""
+
+from functools import cache
+
+from greplica_git.schema.objects import Creates, Json, Ruling, source_id
+from greplica_git.store.redaction import FORGOTTEN, redacted, reword
+
+_WORDED = {"text", "title", "quote", "subject", "body", "note", "summary", "names", "needs"}
+
+
+def redact_again(parts: Json) -> None:
+    """Redact every shape of secret that is known today. Ids stay, so rulings keep their claims."""
+
+    segment = parts["segment"]
+    worded = [segment["proposal"], segment["commits"], parts["claims"], parts.get("fixes", {})]
+    reword(worded, _WORDED, cache(redacted))  # A commit's words stand in several places.
+
+
+def forget(parts: Json, rulings: list[Ruling]) -> None:
+    """Drop these claims, and the messages of their commits. A fix is still guarded."""
+    if not rulings:
+        return
+    segment, sources = parts["segment"], _sources(rulings)
+    forget_in(segment["proposal"]["creates"], rulings)
+    for ruling in rulings:
+        segment["placements"].pop(ruling["claim"], None)
+        parts["claims"].pop(ruling["claim"], None)
+    for record in segment["commits"]:
+        if source_id(record["id"]) in sources:
+            record |= {"subject": FORGOTTEN, "body": ""}
+    for commit, fix in parts.get("fixes", {}).items():
+        if source_id(commit) in sources:
+            fix |= {"text": FORGOTTEN, "note": ""}
+
+
+def forget_in(creates: Creates, rulings: list[Ruling]) -> None:
+    """Drop these claims from a proposal, with their edges and the titles of their sources."""
+    ids, sources = {ruling["claim"] for ruling in rulings}, _sources(rulings)
+    creates["claims"] = [claim for claim in creates["claims"] if claim["id"] not in ids]
+    creates["edges"] = [e for e in creates["edges"] if ids.isdisjoint((e["from_id"], e["to_id"]))]
+    for source in creates["sources"]:
+        if source["id"] in sources:
+            source.pop("title", None)
+
+
+def _sources(rulings: list[Ruling]) -> set[str]:
+    return {mark for ruling in rulings for mark in ruling.get("marks", ())}

@@ -1,0 +1,202 @@
+"""`claim forget`: erasing claims' words from every store of this user.
+
+What stays is a ruling with no words, so that no transcript, ingest or older file brings them back.
+"""
+
+import logging
+import re
+from contextlib import suppress
+from copy import deepcopy
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from greplica_git.claims.apply import find_claims, keep_unshared, rule
+from greplica_git.errors import GreplicaError
+from greplica_git.files import inside, remove, write_whole
+from greplica_git.ingest import erasing
+from greplica_git.review import rulings, sync
+from greplica_git.schema.objects import By, MemoryCommit, Ruling, StoredClaim, awaits_ruling
+from greplica_git.schema.results import Evidence, Forgotten
+from greplica_git.sessions import put_away
+from greplica_git.sessions.phrases import plain
+from greplica_git.sessions.promotion import source_of
+from greplica_git.store import ledger, redaction, staging
+from greplica_git.store.backup import Backup
+from greplica_git.store.cache import discard
+from greplica_git.store.revising import is_empty, revised, split
+from greplica_git.store.staging import Staged, Staging
+from greplica_git.text.counts import counted
+from greplica_git.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+# Where another object may repeat the words. Another claim's own text is left to its user.
+_REPEATING = ("title", "summary", "quote", "reason", "why", "alternatives", "note")
+
+
+class _Words(NamedTuple):
+    """What is to be forgotten in one clone."""
+
+    claims: list[StoredClaim]
+    evidence: dict[str, list[Evidence]]  # By claim.
+    candidates: list[Staged]
+    phrases: set[str]
+
+
+def forget(ws: Workspace, names: list[str], by: By) -> Forgotten:
+    """A name may be a staged candidate's too. Other clones that have the same claim forget it."""
+    with ws.store.turn("sessions"), ws.store.writing():
+        _, ids, groups = rulings.resolve(ws, "forget", names)
+        claims = find_claims(ws, ids)
+        if by == "agent" and (ruled := [c for c in claims if "ruling" in c or awaits_ruling(c)]):
+            raise GreplicaError(
+                f"{ruled[0]['id']} is for a person to rule on; "
+                "ask one to run this in a terminal of their own"
+            )
+        words = _gather(ws, claims, [one for group in groups for one in group])
+        rules_files = [*sync.blocks(ws)]
+        commit, files = _erase(ws, words, by)
+    for folder, root in Backup(ws.repo).elsewhere().items():
+        _erase_elsewhere(ws, words, by, folder, root)
+    with ws.store.read() as index:
+        texts, pattern = index.objects.texts(), redaction.pattern_of(words.phrases)
+    in_history, is_staged = _left_in_git(ws, words, rules_files)
+    return {
+        "memory_commit": commit,
+        "claims": [*ids, *(group[0].candidate["id"] for group in groups)],
+        "files": files,
+        "in_history": in_history,
+        "staged_in_git": is_staged,
+        "also_in": [id for id, text in texts.items() if pattern.search(text)],
+    }
+
+
+def _gather(ws: Workspace, claims: list[StoredClaim], named: list[Staged]) -> _Words:
+    with ws.store.read() as index:
+        evidence = index.objects.evidence(claim["id"] for claim in claims)
+    quoted = [(e["id"], e["quote"]) for each in evidence.values() for e in each if e["quote"]]
+
+    def is_quoted(one: Staged) -> bool:
+        session, said = source_of(one.candidate)["id"], plain(one.candidate["quote"])
+        quotes = (plain(quote) for source, quote in quoted if source == session)
+        return any(said in quote or quote in said for quote in quotes)
+
+    staged = staging.look(ws.store.folder, Staging.every)
+    found = [one for one in staged if one in named or one.claim in evidence or is_quoted(one)]
+    phrases = {quote for _, quote in quoted}
+    for one in named:
+        phrases.update([one.candidate["quote"], one.candidate["what"]])
+    for claim in claims:
+        phrases.update([claim["text"], claim.get("first_text", ""), *claim.get("approved_as", ())])
+    return _Words(claims, evidence, found, phrases - {""})
+
+
+def _erase(ws: Workspace, words: _Words, by: By) -> tuple[str, list[str]]:
+    """Return the id of the ruling that is left, and the files of this worktree that changed.
+
+    The ledger comes last, so that a run which is cut short can be repeated.
+    """
+    store, left = ws.store, _rulings(words, by)
+    _keep_replaced_away(ws, words, by)
+    if (store.folder / staging.FILE_NAME).exists():
+        erase = partial(put_away.erase, found=words.candidates, phrases=words.phrases)
+        staging.use(store.folder, erase, dry_run=False)
+    if any(claim["origin"] == "mined" for claim in words.claims):
+        store.revise_mined(partial(erasing.forget, rulings=left))
+    commit = keep_unshared(ws, "forgetting", f"Forget {counted(len(left), 'claim')}", left)
+    changed: dict[Workspace, list[str]] = {}
+    for each in ws.worktrees():
+        names = _erase_files(inside(each.repo.root, ledger.SHARED_FOLDER), words, trusted=False)
+        changed[each] = [f"{ledger.SHARED_FOLDER}/{name}" for name in names]
+    for folder in (*Backup(ws.repo).folders(), store.ledger):
+        _erase_files(folder, words, trusted=True)
+    discard(store.folder / "vectors.sqlite")
+    store.drop_derived()
+    for each, files in changed.items():
+        files += sync.refresh(each, words.claims)
+    return commit, changed[ws]
+
+
+def _erase_elsewhere(ws: Workspace, words: _Words, by: By, backup: Path, root: Path) -> None:
+    """In another clone of this repository, or in the copy that is left of one."""
+    other = ws.beside(root) if (root / ".git").exists() else None
+    if other and other.store.exists() and backup in Backup(other.repo).folders():
+        with other.store.turn("sessions"), other.store.writing():
+            with other.store.read() as index:
+                found = index.objects.claims(words.evidence, active=False).values()
+            if same := [claim for claim in found if claim["text"] in words.phrases]:
+                _erase(other, _gather(other, same, []), by)
+                log.info("It was in %s too, and is forgotten there.", root)
+    elif _erase_files(backup, words, trusted=True):
+        for path in ws.store.ledger.glob("forgetting-*"):
+            write_whole(backup / path.name, path.read_bytes())
+
+
+def _rulings(words: _Words, by: By) -> list[Ruling]:
+    """One for each claim, with the marks by which mining knows its words again."""
+    marks = sorted({mark for one in words.candidates for mark in one.candidate["marks"]})
+    sources = {id: [one["id"] for one in each] for id, each in words.evidence.items()}
+    sources = sources or {words.candidates[0].candidate["id"]: []}
+    return [
+        Ruling(claim=id, action="forget", by=by, marks=marks + each) for id, each in sources.items()
+    ]
+
+
+def _keep_replaced_away(ws: Workspace, words: _Words, by: By) -> None:
+    """What a forgotten claim superseded would come back without it."""
+    with ws.store.read() as index:
+        edges = index.objects.leaving(words.evidence, "supersedes", active=False)
+        older = index.objects.claims({e["to_id"] for e in edges} - {*words.evidence}, active=False)
+    ended = [
+        Ruling(claim=id, action="withdraw" if "ruling" in claim else "retire", by=by)
+        for id, claim in older.items()
+        if claim["status"] == "superseded" and not awaits_ruling(claim)
+    ]
+    if ended:
+        rule(ws, "End what a forgotten claim superseded", ended)
+
+
+def _erase_files(folder: Path, words: _Words, *, trusted: bool) -> list[str]:
+    """Erase the words from a folder of ledger files, and name those that changed."""
+    changed = []
+    for leftover in folder.glob(".*.tmp"):
+        remove(leftover)
+    for name in sorted(ledger.listing(folder)):
+        with suppress(ledger.Unreadable):  # Whoever reads that folder is told of it.
+            commit = ledger.read(folder / name, trusted=trusted)
+            if commit.get("unshared") or (rest := _without(commit, words)) == commit:
+                continue
+            changed.append(name)
+            if is_empty(rest):
+                remove(folder / name)
+            else:
+                write_whole(folder / name, ledger.encode(rest))
+    return changed
+
+
+def _without(commit: MemoryCommit, words: _Words) -> MemoryCommit:
+    """An agent chooses its ids, so another claim with one of these is told by its text."""
+    others = {
+        claim["id"]
+        for claim in commit["proposal"]["creates"]["claims"]
+        if claim["origin"] == "agent" and redaction.redacted(claim["text"]) not in words.phrases
+    }
+    rest = deepcopy(split(commit, words.evidence.keys() - others)[1])
+    redaction.erase(rest, _REPEATING, words.phrases)
+    return revised(commit, rest)
+
+
+def _left_in_git(ws: Workspace, words: _Words, rules_files: list[str]) -> tuple[list[str], bool]:
+    """Return the commits that have the words, and whether git's index has them."""
+    sources = [source for each in words.evidence.values() for source in each]
+    documents = [source["ref"] for source in sources if source["kind"] == "document"]
+    paths = ("--", ledger.SHARED_FOLDER, sync.AGENTS, sync.CLAUDE, *rules_files, *documents)
+    # JSON and Markdown escape other characters.
+    runs = (re.findall(r"[^\W_]+(?: [^\W_]+)*", phrase) for phrase in words.phrases)
+    pattern = "|".join(sorted({max(each, key=len) for each in runs if each})) or "$^"
+    log_options = ("--all", "--full-history", "--reverse", "--diff-filter=AM", "--format=%H")
+    found = (ws.repo.ask("log", *log_options, f"-G{pattern}", *paths) or "").split()
+    found += [s["ref"] for s in sources if s["kind"] == "git_history" and s["quote"]]
+    is_staged = bool(ws.repo.ask("grep", "--cached", "-l", "-E", "-e", pattern, *paths))
+    return list(dict.fromkeys(found)), is_staged

@@ -1,0 +1,85 @@
+"""The copy of a clone's ledger in the user's data folder, which outlives the clone.
+
+It is `ledgers/PATH/ROOT/`, by a digest of the clone's path and by its root commit. Another project
+at the same path has another root commit, and so gets none of it.
+"""
+
+import json
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from greplica_git.files import make_private, write_whole
+from greplica_git.git import commits
+from greplica_git.git.blobs import is_object_id
+from greplica_git.git.repo import Repo
+from greplica_git.schema.objects import digest
+from greplica_git.store import ledger
+
+_CLONE = ".clone"  # Where the clone is, its HEAD, and a digest of its remote's address.
+
+
+class Backup:
+    def __init__(self, repo: Repo) -> None:
+        self._repo, self._ledger = repo, repo.common_dir / "greplica" / "ledger"
+        self._top = user_data_path("greplica-git", appauthor=False) / "ledgers"
+        self._at_path = self._top / digest(str(repo.common_dir), length=16)
+
+    def folders(self) -> list[Path]:
+        """Return the copies that were made of this repository at this path."""
+        return self._of_this_repository(self._at_path.glob("*"))
+
+    def elsewhere(self) -> dict[Path, Path]:
+        """Return the copies that were made of it at other paths, each with that path."""
+        others = (folder for folder in self._top.glob("*/*") if folder.parent != self._at_path)
+        found = self._of_this_repository(others)
+        return {folder: Path(_clone(folder).get("path", folder)) for folder in found}
+
+    def update(self, revised: Collection[str] = ()) -> None:
+        """Copy the files that are new, and these. Before the first commit there is no place."""
+        if not (names := ledger.listing(self._ledger).keys()) or not (head := self._repo.head()):
+            return
+        if not (folders := self.folders()):
+            (root,) = commits.listed(self._repo, [head], "--first-parent", "--max-parents=0")
+            folders = [self._at_path / root]
+        make_private(self._top)
+        clone = {"path": str(self._repo.root), "head": head, "origin": self._origin()}
+        for folder in folders:
+            for name in names - ledger.listing(folder).keys() | set(revised):
+                write_whole(folder / name, ledger.load(self._ledger / name))
+            if clone != _clone(folder):
+                write_whole(folder / _CLONE, json.dumps(clone).encode())
+
+    def restore(self) -> int:
+        """Give the clone the files that it lacks, and return how many those were."""
+        kept = {name: folder for folder in self.folders() for name in ledger.listing(folder)}
+        lacking = kept.keys() - ledger.listing(self._ledger).keys()
+        for name in lacking:
+            make_private(self._ledger.parent)
+            write_whole(self._ledger / name, ledger.load(kept[name] / name))
+        return len(lacking)
+
+    def _of_this_repository(self, folders: Iterable[Path]) -> list[Path]:
+        """A root commit can be rewritten, and a shallow clone lacks it, so two more signs count."""
+        clones = {folder: _clone(folder) for folder in sorted(folders)}
+        signs = {folder: {folder.name, clone.get("head", "")} for folder, clone in clones.items()}
+        named = [commit for each in signs.values() for commit in each if is_object_id(commit)]
+        here = set(commits.existing(self._repo, named))
+        origin = self._origin() if clones and commits.shallow_boundary(self._repo) else ""
+        return [
+            folder
+            for folder, clone in clones.items()
+            if signs[folder] & here or (origin and origin == clone.get("origin"))
+        ]
+
+    def _origin(self) -> str:
+        address = self._repo.ask("config", "remote.origin.url")
+        return digest(address) if address else ""  # An address can hold a password.
+
+
+def _clone(folder: Path) -> dict[str, str]:
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads((folder / _CLONE).read_bytes()))
+    return {}

@@ -1,0 +1,48 @@
+"""Knowing the code that a repair was made to replace, by checksums alone.
+
+Work often starts on one branch and is committed on another. A repair goes with that work, so it
+does not hold in a checkout that still has the old code.
+"""
+
+from collections.abc import Iterator
+
+from greplica_git.schema.objects import OldCode, digest
+
+_EDGE = "\0"  # Stands before a file's first line and after its last.
+
+
+def described(
+    file: str, before: bytes | None, span: tuple[int, int] | None, now: bytes | None
+) -> OldCode | None:
+    """Return the least of `before`, around these lines, that `now` lacks. None is no file."""
+    for lines in _widening(before, span):
+        old = OldCode(file=file, first=digest(lines[0]), size=len(lines), digest=digest(*lines))
+        if not is_in(old, now):
+            return old
+    return None
+
+
+def is_in(old: OldCode, data: bytes | None) -> bool:
+    lines = [_EDGE, *_lines(data), _EDGE]
+    starts = {line for line in set(lines) if digest(line) == old["first"]}
+    return any(
+        digest(*lines[at : at + old["size"]]) == old["digest"]
+        for at, line in enumerate(lines)
+        if line in starts
+    )
+
+
+def _widening(data: bytes | None, span: tuple[int, int] | None) -> Iterator[list[str]]:
+    """The lines; then with those beside them, which shows an addition; then the whole file."""
+    whole = [_EDGE, *_lines(data), _EDGE]
+    if data and span:
+        rows = data.split(b"\n")
+        start, end = (len(_lines(b"\n".join(rows[:n]))) + 1 for n in (span[0] - 1, span[1]))
+        yield from filter(None, (whole[start:end], whole[start - 1 : end + 1]))
+    yield whole
+
+
+def _lines(data: bytes | None) -> list[str]:
+    """Without blank lines and line ends, which git may convert."""
+    lines = (data or b"").decode(errors="replace").split("\n")
+    return [line.rstrip() for line in lines if line.strip()]

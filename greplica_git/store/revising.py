@@ -1,0 +1,74 @@
+"""Taking words out of a memory commit, which is the only way in which a ledger file changes."""
+
+from collections.abc import Container
+from copy import deepcopy
+from typing import cast
+
+from greplica_git.schema.objects import Json, MemoryCommit, baselines_of, no_objects
+from greplica_git.store import ledger
+from greplica_git.store.redaction import redacted
+
+_REST = "Part of a memory commit"  # Its own title may tell of what was taken out.
+
+
+def split(commit: MemoryCommit, claims: Container[str]) -> tuple[MemoryCommit, MemoryCommit]:
+    """Return what it says of these claims, as a memory commit of its own, and the rest.
+
+    The rest keeps the commit's name. Both keep its time, and so their place in replay.
+    """
+    taken, rest = deepcopy(commit), deepcopy(commit)
+    for part, is_wanted in ((taken, True), (rest, False)):
+        whole = part["proposal"]["creates"]
+        creates = part["proposal"]["creates"] = no_objects() if is_wanted else whole.copy()
+        creates["claims"] = [c for c in whole["claims"] if (c["id"] in claims) == is_wanted]
+        creates["edges"] = [
+            edge
+            for edge in whole["edges"]
+            if (edge["from_id"] in claims or edge["to_id"] in claims) == is_wanted
+        ]
+        part["rulings"] = [r for r in part["rulings"] if (r["claim"] in claims) == is_wanted]
+        for table in (part["placements"], part["decisions"]):
+            for id in [id for id in table if (id in claims) != is_wanted]:
+                del table[id]
+        part["meant"] = {id: v for id, v in part["meant"].items() if id in named_by(part)}
+    if is_empty(taken):
+        return taken, commit
+    sources = commit["proposal"]["creates"]["sources"]
+    only_taken = named_by(taken) - named_by(rest)
+    taken["proposal"]["creates"]["sources"] = [s for s in sources if s["id"] in named_by(taken)]
+    rest["proposal"]["creates"]["sources"] = [s for s in sources if s["id"] not in only_taken]
+    rest["proposal"] = {"title": _REST, "creates": rest["proposal"]["creates"]}
+    taken.pop("was", None)
+    return ledger.sealed_again(taken), revised(commit, rest)
+
+
+def named_by(commit: MemoryCommit) -> set[str]:
+    """Return the ids of the claims that it writes or rules on, and of the ends of its edges."""
+    creates = commit["proposal"]["creates"]
+    return {
+        *(claim["id"] for claim in creates["claims"]),
+        *(ruling["claim"] for ruling in commit["rulings"]),
+        *(end for edge in creates["edges"] for end in (edge["from_id"], edge["to_id"])),
+    }
+
+
+def is_empty(commit: MemoryCommit) -> bool:
+    return not (commit["rulings"] or any(commit["proposal"]["creates"].values()))
+
+
+def without_secrets(commit: MemoryCommit) -> MemoryCommit:
+    """Return a copy with every shape of secret that is known today redacted. It is not sealed."""
+    clean = deepcopy(commit)
+    for baseline in baselines_of(clean):
+        if "text" in baseline:
+            baseline["text"] = redacted(baseline["text"])
+    for key in ("proposal", "decisions", "rulings"):
+        cast(Json, clean)[key] = redacted(cast(Json, clean)[key])
+    return clean
+
+
+def revised(commit: MemoryCommit, changed: MemoryCommit) -> MemoryCommit:
+    """Seal a changed copy under the commit's name, by which other branches and clones know it."""
+    if changed == commit:
+        return commit
+    return ledger.sealed_again(changed | {"was": ledger.identity(commit)})
