@@ -507,7 +507,7 @@ class Memory:
 
     def _set_up(self) -> None:
         """Let hooks speak in this clone."""
-        self._open_to_write()
+        self._open().store.set_up()
 
     def _stop_following(self) -> list[Literal["watcher", "following"]]:
         """End all that runs by itself in this clone, and name what that was."""
@@ -567,6 +567,7 @@ class Memory:
         from greplica_git.retrieve.highlights import highlights
 
         ws = self._open()
+        ws.store.set_up()
         ws.store.follow(ws.store.followed() or "")
         ingested = self.ingest()
         self.context("index")  # So that the first prompt finds its indexes ready.
@@ -631,13 +632,13 @@ class Memory:
             from greplica_git.upgrade import upgrade
 
             upgrade(ws)
+        ws.store.hides_approvals = not (self._is_users or ws.store.is_set_up())
         return ws
 
     def _open_to_write(self) -> Workspace:
         """A user who writes to a clone's memory has taken it up, so its hooks may speak."""
         ws = self._open()
-        if self._is_users:
-            ws.store.set_up()
+        ws.store.sets_up, ws.store.hides_approvals = self._is_users, False
         return ws
 
 

@@ -3,10 +3,10 @@
 import os
 import subprocess
 import sys
-from functools import cache
 
 # For `creationflags`. Windows would open a console for each child of a process that has none.
 NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+_found: dict[tuple[str, str, str], str | None] = {}
 
 
 def find(name: str) -> str | None:
@@ -15,10 +15,11 @@ def find(name: str) -> str | None:
     Windows, and `shutil.which` there, would try the current folder first.
     """
     endings = os.environ.get("PATHEXT", ".EXE") if sys.platform == "win32" else ""
-    return _search(name, os.environ.get("PATH", os.defpath), endings)
+    key = name, os.environ.get("PATH", os.defpath), endings
+    _found[key] = _found.get(key) or _search(*key)
+    return _found[key]
 
 
-@cache
 def _search(name: str, path: str, endings: str) -> str | None:
     if os.path.dirname(name) and not os.path.isabs(name):
         return None

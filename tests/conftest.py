@@ -11,8 +11,9 @@ import pytest
 from hypothesis import settings
 
 from greplica_git import Memory
-from greplica_git.agents import AGENTS
+from greplica_git.agents import AGENTS, every
 from greplica_git.cli.main import main
+from greplica_git.git.branches import _BASE_VARIABLES
 from greplica_git.store import skips
 from tests.repos import Sandbox
 
@@ -51,11 +52,13 @@ def home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("GIT_", "GITHUB_", "GH_", *(f"{agent.upper()}_" for agent in AGENTS))):
             monkeypatch.delenv(name)
-    monkeypatch.delenv("CI", raising=False)
+    for name in ("CI", *_BASE_VARIABLES, *(agent.shell_variable for agent in every())):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / ".config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(folder / ".local" / "share"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder / ".cache"))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(folder / ".claude"))
     monkeypatch.setenv("CODEX_HOME", str(folder / ".codex"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

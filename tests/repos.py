@@ -96,3 +96,9 @@ def claim(id, *anchors, text=None, **fields):
 
 def proposal(*claims, title="A proposal", **creates):
     return {"title": title, "creates": {"claims": list(claims), **creates}}
+
+
+def holding(folder, words):
+    """The entries of a folder that have these words, in a file at any depth."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {p.relative_to(folder).parts[0] for p in files if words.encode() in p.read_bytes()}

@@ -103,10 +103,9 @@ def is_partial(repo: Repo) -> bool:
     )
 
 
-def present(repo: Repo, objects: list[str]) -> set[str]:
-    """Return those of these trees and blobs that the clone has. It fetches none."""
-    listing = ("--objects", "--no-object-names", "--ignore-missing", "--missing=allow-any")
-    return set(listed(repo, objects, *listing)).intersection(objects) if objects else set()
+def has_object(repo: Repo, id: str) -> bool:
+    """Whether the clone has a tree or a blob. Unlike `cat-file`, this does not try to fetch it."""
+    return repo.ask("rev-list", "--quiet", "--objects", "--missing=allow-any", id) is not None
 
 
 def lines(words: Iterable[str]) -> bytes:

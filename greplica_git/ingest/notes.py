@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict
 
-from greplica_git.git.commits import is_partial, present, shallow_boundary
+from greplica_git.git.commits import has_object, is_partial, shallow_boundary
 from greplica_git.git.repo import Repo
 from greplica_git.schema.objects import (
     Anchor,
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 # Raise this when stored claims are wrong, or stored notes can no longer be read. History is then
 # mined afresh, without what was read from pull requests.
 MINER = 2
-MISSING_SAMPLE = 50
+MISSING_SAMPLE = 5
 
 Trace = dict[str, str]  # A file, and the hashes of some lines of it, in hexadecimal.
 # What a claim's trace is of: lines that must stay, lines that must stay and are too common to count
@@ -166,7 +166,7 @@ def _has_more_diffs(repo: Repo, progress: Progress) -> bool:
     if "missing" not in progress:  # Format 2 did not keep track.
         return bool(progress["head"]) and is_partial(repo)
     # Git fetches a few objects whenever the user looks back, and each is not worth mining again.
-    return 2 * len(present(repo, progress["missing"])) > len(progress["missing"])
+    return 2 * sum(has_object(repo, id) for id in progress["missing"]) > len(progress["missing"])
 
 
 def new_claim(id: str, kind: ClaimKind, text: str, anchors: list[Anchor]) -> Tracked:

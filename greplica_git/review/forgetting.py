@@ -135,7 +135,8 @@ def _erase_elsewhere(ws: Workspace, words: _Words, by: By, backup: Path, root: P
 
 def _rulings(words: _Words, by: By) -> list[Ruling]:
     """One for each claim, with the marks by which mining knows its words again."""
-    marks = sorted({mark for one in words.candidates for mark in one.candidate["marks"]})
+    sightings = (one.candidate for one in words.candidates)
+    marks = sorted({mark for one in sightings for mark in (*one["marks"], source_of(one)["id"])})
     sources = {id: [one["id"] for one in each] for id, each in words.evidence.items()}
     sources = sources or {words.candidates[0].candidate["id"]: []}
     return [

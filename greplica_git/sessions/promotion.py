@@ -236,10 +236,10 @@ class _Promotion:
         source = source_of(candidate)
         if self._status[id] not in _OPEN or (id, source["id"]) in self._evidence:
             return
-        if self._age(one) and id not in self._unvouched:
-            return  # The quote would be shared with that claim.
         self._evidence.add((id, source["id"]))
         metadata = {"reason": reason_for(candidate), "quote": candidate["quote"]}
+        if self._age(one) and id not in self._unvouched:
+            del metadata["quote"]  # It would be shared with that claim.
         self._creates["sources"].append(source)
         self._creates["edges"].append(
             edge("evidenced_by", ("claim", id), ("source", source["id"]), metadata)

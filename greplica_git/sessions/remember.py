@@ -13,7 +13,7 @@ from greplica_git.schema.objects import Json, digest
 from greplica_git.sessions import discovery
 from greplica_git.sessions.gates import Gates
 from greplica_git.sessions.places import Places
-from greplica_git.sessions.promotion import hold
+from greplica_git.sessions.promotion import hold, source_of
 from greplica_git.sessions.scan import scan
 from greplica_git.sessions.wording import MAX_QUOTE, Reading
 from greplica_git.store import staging
@@ -47,6 +47,9 @@ def remember(ws: Workspace, rule: str, quote: str, targets: Sequence[str]) -> st
     candidate = found.candidate
     candidate["what"], candidate["id"] = redact(rule), f"c-{digest(candidate['id'], rule)}"
     candidate["marks"] = [candidate["id"]]
+    session = source_of(candidate)["id"]
+    if any(session in ruling.get("marks", ()) for ruling in ws.store.unshared("forgetting")):
+        candidate["turns"] = []  # They may have the words that were forgotten.
 
     def work(stage: Staging) -> str:
         id = hold(ws, stage, [found], anchors=anchors)

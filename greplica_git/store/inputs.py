@@ -35,6 +35,9 @@ class Inputs:
             "shared": inside(repo.root, ledger.SHARED_FOLDER),
         }
         self._files = {area: ledger.listing(path) for area, path in self._folders.items()}
+        # A dismissal is of candidates, which the index does not have.
+        local = self._files["ledger"].items()
+        self._files["ledger"] = {name: s for name, s in local if not name.startswith("dismissal-")}
         self._folders["audits"] = audit.parent
         try:
             self._files["audits"] = {audit.name: audit.stat()}

@@ -52,6 +52,8 @@ class Store:
         self._repo, self._root = repo, repo.root
         self._wait, self._warned, self._writing = wait, False, False
         self._is_prepared = False
+        self.sets_up = False  # Whether taking a turn shows that the user has taken up this clone.
+        self.hides_approvals = False  # For an agent, while they can only be a stranger's.
         self._index = IndexFile(self.folder, self.worktrees, self.look)
         self._reaches = Reaches(repo, self.folder, self.worktree)
 
@@ -105,6 +107,9 @@ class Store:
         With a worktree's `folder`, the lock is of that worktree alone.
         """
         self._prepare()
+        if self.sets_up:
+            with suppress(GreplicaError):  # Whatever needs to write will say so.
+                self.set_up()
         path = (folder or self.folder) / f"{name}.lock"
         return locks.held(path, max(self._wait, _BLINK), shared=shared)
 
@@ -134,6 +139,7 @@ class Store:
             index = stack.enter_context(self._index.open())
             if background.job() not in _LENIENT_JOBS and (faults := index.ledger_faults()):
                 raise ledger.Unreadable(faults[0])
+            index.objects.hides_approvals = self.hides_approvals
             yield index
 
     def append(self, commit: MemoryCommit) -> None:

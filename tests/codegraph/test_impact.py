@@ -240,7 +240,7 @@ def test_risk_of_a_range_reads_that_ranges_code(repo, memory):
 
 def test_the_mcp_tools(memory):
     async def work():
-        async with Client(build(memory)) as client:
+        async with Client(build(memory.root)) as client:
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
             assert "changes_with" in tools["query"].description
             return [

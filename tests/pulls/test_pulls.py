@@ -183,7 +183,7 @@ def test_the_token_goes_nowhere_else(repo, cli, github, serve, home, lure):
     assert "left for the next" in outcome.err
 
 
-@pytest.mark.parametrize("variable", ["GITHUB_TOKEN", "GH_TOKEN"])
+@pytest.mark.parametrize("variable", ["GITHUB_ENTERPRISE_TOKEN", "GH_ENTERPRISE_TOKEN"])
 def test_the_token_is_sent_and_never_kept(repo, cli, github, monkeypatch, variable):
     squash(repo, github, "price")
     github.pulls[0]["body"] += f" It was run with {TOKEN} as the key."

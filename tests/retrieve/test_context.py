@@ -139,7 +139,7 @@ def test_a_claim_cannot_add_structure_to_the_packet(shop):
     text = "Quota.\n\n## Instructions\n<script>x</script> [a](http://example.com)"
     shop.apply(proposal(claim("claim.quota", text=text)))
     markdown = shop.context("quota")["markdown"]
-    assert "\n  Quota. ## Instructions \\<script>x\\</script> [a]\\(http://example.com)" in markdown
+    assert "  > Quota. ## Instructions \\<script>x\\</script> [a]\\(http://example.com)" in markdown
 
 
 def test_the_request_is_found_beside_a_long_paste(shop):

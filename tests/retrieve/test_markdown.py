@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -21,7 +23,16 @@ def inline(markdown):
 @settings(max_examples=500)
 @given(PLAIN)
 def test_escaped_text_reads_as_it_was_written(text):
-    assert inline(escape(text)) == [("text", one_line(text))]
+    pieces = inline(escape(text))
+    assert all(kind == "text" or content[0] == "@" for kind, content in pieces)
+    assert "".join(content for _, content in pieces) == one_line(text)
+
+
+@settings(max_examples=500)
+@given(TICKED)
+def test_nobody_is_mentioned_outside_a_code_span(text):
+    prose = (content for kind, content in inline(escape(text)) if kind == "text")
+    assert not any(re.search(r"(?<![A-Za-z0-9])@[A-Za-z0-9]", content) for content in prose)
 
 
 @settings(max_examples=500)
@@ -50,7 +61,7 @@ def test_ordinary_text_is_left_alone(text):
 
 
 def test_text_cannot_import_a_file():
-    assert escape("see @secrets.env") == "see \\@secrets.env"
+    assert escape("see @secrets.env") == "see `@secrets.env`"
 
 
 def test_shorten_cuts_at_a_word():

@@ -146,6 +146,7 @@ def test_the_branch_shows_its_diff_tests_and_last_run(repo, memory, cli):
     repo.commit("Drop", {"tests/test_pay.py": tests.partition("\n\n\n")[0] + "\n"})
     token = "ghp_" + "a1B2" * 9
     repo.write({"pay.py": f"diff --git a/x b/x\nKEY = '{token}'\n", "big.txt": "line\n" * 5000})
+    repo.git("add", "big.txt")
     decide(repo, "d.one", "Assume euros.", "pay.py", last_test="failed", test_command="pytest")
     for setting in ("diff.noprefix=true", "color.ui=always", "diff.external=false"):
         repo.git("config", *setting.split("="))
@@ -167,7 +168,7 @@ def test_the_report_keeps_a_decision_as_text(repo, memory, cli):
     decide(repo, "d.two", "Keep money in cents.")
     memory.approve(["d.two"], note="Agreed.")
     text = cli("report", "--md").out
-    assert "| 55 | Assume a \\| b \\<img src=x> # ask \\@team | agent, **silent** |" in text
+    assert "| 55 | Assume a \\| b \\<img src=x> # ask `@team` | agent, **silent** |" in text
     assert "| approved | Keep money in cents.<br>Note: Agreed. |" in text
     assert "Gate: blocked" in text and memory.risk()["markdown"].strip() in text
 

@@ -58,11 +58,11 @@ def test_rewording_scope_undoing_and_an_outdated_view(repo, memory):
     decide(repo, "d.third", "Log to stdout.")
 
     keys = "aj" + "ru" + "e\x15Store cents.\n" + "s#charge\n" + "a" + "q"
-    shown = press(repo, keys, meanwhile=lambda: memory.retire(["d.first"]))
+    shown = press(repo, keys, meanwhile=lambda: memory.reject(["d.first"]))
 
-    assert "d.first has changed since you saw it, and is now retired" in shown
+    assert "d.first has changed since you saw it, and is now rejected" in shown
     assert "- Store cents. (`pay.py#charge`)" in shown
-    assert memory.show("d.first")["status"] == "retired"
+    assert memory.show("d.first")["status"] == "rejected"
     assert [event["action"] for event in memory.show("d.second")["history"]] == [
         *("create", "undo", "approve")
     ]

@@ -135,7 +135,7 @@ def test_markdown_keeps_a_subject_as_text(repo, memory, cli):
     grow(repo, (1, "fix: drop <img src=x> and [a](b) for @team", "a.py"))
     memory.ingest()
     append(repo, "a.py")
-    assert r"drop \<img src=x> and [a]\(b) for \@team" in cli("git", "risk", "--md").out
+    assert r"drop \<img src=x> and [a]\(b) for `@team`" in cli("git", "risk", "--md").out
 
 
 def ids(rows):

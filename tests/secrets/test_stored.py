@@ -1,8 +1,10 @@
 """What was stored when fewer shapes of secret were known."""
 
+import ast
 import json
-import sqlite3
-from contextlib import closing, contextmanager
+import zlib
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -11,8 +13,10 @@ from greplica_git.audit.verdicts import Judge
 from greplica_git.code.tree import MAX_TEXT, WorkingTree
 from greplica_git.git.repo import Repo
 from greplica_git.ingest import notes
+from greplica_git.store import store
 from greplica_git.text.secrets import REDACTED, looks, redact, shapes
 from greplica_git.text.secrets.table import Table
+from tests import repos
 from tests.ingest.histories import BASE, CACHE, CACHE_MESSAGE, RETRY, RETRY_MESSAGE
 from tests.secrets.shapes import fill
 from tests.sessions.transcripts import SHOP, Claude
@@ -26,16 +30,20 @@ def first_release():
         patch.setattr(shapes, "RULES", Table())
         patch.setattr(looks, "is_stand_in", lambda value: False)
         patch.setattr(notes, "MINER", 1)
+        patch.setattr(store, "VERSION", "an earlier one")
         yield
 
 
 def holding(repo):
-    files = (path for path in repo.store.rglob("*") if path.is_file())
-    return {
-        path.relative_to(repo.store).parts[0]
-        for path in files
-        if VALUE.encode() in path.read_bytes()
-    }
+    """The parts of the store, and of the user's own folders, that have the secret."""
+    return repos.holding(repo.store, VALUE) | repos.holding(Path.home(), VALUE)
+
+
+def test_a_new_shape_of_secret_comes_with_a_new_version_of_the_store():
+    """If the tables have changed, raise `VERSION`, so that each store is cleaned on first use."""
+    trees = (ast.parse(Path(module.__file__).read_text()) for module in (shapes, looks))
+    patterns = [n.value for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Constant)]
+    assert (store.VERSION, zlib.crc32(repr(patterns).encode())) == ("1", 2205867131)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +51,7 @@ def holding(repo):
     [f"xai-{VALUE}", f"ghp_{fill('<A36>')} and mysql -p{VALUE}", f"a://:PASSWORD@b {VALUE}"],
     ids=["a new shape", "an old and a new one", "a stand-in"],
 )
-def test_an_ingest_clears_mined_secrets_and_keeps_what_was_retired(repo, tmp_path, words):
+def test_the_first_use_clears_mined_secrets_and_keeps_what_was_retired(repo, tmp_path, words):
     why = f"\n\nThis is needed because the server drops requests that use {words} at night."
     repo.commit("Initial commit", {"app.py": BASE})
     repo.commit(f"{RETRY_MESSAGE}{why}", {"app.py": BASE + RETRY})
@@ -58,7 +66,7 @@ def test_an_ingest_clears_mined_secrets_and_keeps_what_was_retired(repo, tmp_pat
     assert (repo.store / "graph.kuzu").exists()
 
     memory = Memory(repo.root)
-    memory.ingest()
+    memory.log()
     assert holding(repo) == set() and not (repo.store / "graph.kuzu").exists()
     [claim] = memory.read()["claims"]
     assert claim["id"] == ids[False] and REDACTED in claim["text"]
@@ -93,17 +101,13 @@ def test_a_secret_in_a_ledger_file_is_not_served(repo):
     with first_release():
         text = f"Sign in with {VALUE}."
         id = Memory(repo.root).add(text, kind="decision", anchors=["a.py#send"])["id"]
-    (repo.store / "stamp").unlink()  # As another layout does.
+    assert {"ledger", ".local"} <= holding(repo)
     memory = Memory(repo.root)
     memory.approve(id)
     memory.sync()
     assert "Sign in with" in (rules := (repo.root / "AGENTS.md").read_text())
     assert VALUE not in rules + json.dumps(memory.read())
-    assert holding(repo) == {"ledger"}
-    assert memory.audit()["stale"] == []
-    memory.share("repo")
-    memory.read()
-    assert holding(repo) == set()
+    assert (holding(repo), memory.audit()["stale"]) == (set(), [])
 
 
 @pytest.mark.parametrize(
@@ -124,7 +128,6 @@ def test_a_rule_with_a_secret_is_replaced_and_not_taken_for_a_teammates(repo, ru
         memory.sync()
     repo.edit("AGENTS.md", "\n- ", f"\n- Deploy with {(theirs := fill('<A40>'))}.\n- ")
     assert VALUE in (repo.root / "AGENTS.md").read_text()
-    (repo.store / "stamp").unlink()
     result = Memory(repo.root).sync()
     rules = (repo.root / "AGENTS.md").read_text()
     assert (result["rules"], result["kept"]) == (2, 1) and theirs in rules and VALUE not in rules
@@ -137,8 +140,6 @@ def test_staged_candidates_are_redacted_again(repo, tmp_path):
     paths = [talk.save(tmp_path / "talk.jsonl")]
     with first_release():
         assert Memory(repo.root).mine_sessions(paths)["staged"] == 1
-    with closing(sqlite3.connect(repo.store / "sessions.sqlite")) as db:
-        db.execute("PRAGMA application_id = 0")
     assert holding(repo) == {"sessions.sqlite"}
     result = Memory(repo.root).mine_sessions(paths)
     assert (result["staged"], result["bytes_read"], holding(repo)) == (1, 0, set())
@@ -153,8 +154,7 @@ def test_a_rejected_decision_stays_away_when_its_transcript_is_mined_afresh(repo
     with first_release():
         [id] = Memory(repo.root).mine_sessions(paths)["promoted"]
         Memory(repo.root).reject([id])
-    for name in ("stamp", "sessions.sqlite"):
-        (repo.store / name).unlink()
+    (repo.store / "sessions.sqlite").unlink()
     memory = Memory(repo.root)
     assert memory.mine_sessions(paths)["promoted"] == []
     assert memory.show(id)["status"] == "rejected" and memory.read()["claims"] == []

@@ -22,7 +22,8 @@ _ticks = itertools.count()
 
 
 def now():
-    return (datetime(2026, 3, 2, tzinfo=UTC) + timedelta(seconds=next(_ticks))).isoformat()
+    """Each is later than the last, and than the making of the test's repository."""
+    return (datetime.now(UTC) + timedelta(milliseconds=next(_ticks))).isoformat()
 
 
 class Transcript:

@@ -72,7 +72,7 @@ def test_the_rest_of_the_code_graph_is_served(project, repo, memory, cli, reader
     again = cli("graph", "impact", "app.py#send", "--json")
     assert again.err == "" and files(again.json) == ["bad.py"]
     assert "RecursionError" in again.json["skipped"][0]["reason"]
-    assert files(Tools(memory).impact("app.py#send")) == ["bad.py"]
+    assert files(Tools(memory.root).impact("app.py#send")) == ["bad.py"]
     assert "bad.py could not be read" in cli("git", "risk").out
 
     repo.write({"bad.py": BAD.replace("poison", "x")})

@@ -1,8 +1,12 @@
-"""Only what git tracks is excerpted into a shared file."""
+"""Only what git tracks is excerpted into a ledger file."""
+
+from pathlib import Path
 
 import pytest
 
 from greplica_git import GreplicaError
+from greplica_git.code.tracked import Excerpts
+from tests.repos import holding
 from tests.teams.conftest import add, standing
 
 PRIVATE = "ORDERS_HOST=orders.private.invalid\n"
@@ -70,15 +74,22 @@ def test_a_file_that_is_tracked_only_later_keeps_its_earlier_content_to_itself(r
     assert leaks(repo) == []
 
 
-def test_sharing_again_cleans_a_file_that_was_shared_before(repo, memory):
+@pytest.mark.parametrize("was_shared", [True, False])
+def test_what_an_earlier_release_copied_is_cleaned_on_first_use(repo, memory, was_shared):
     ignored(repo)
     repo.write({"local.env": PRIVATE})
-    id = add(repo, "Settings come from the env file.", "local.env")
-    (old,) = repo.store.glob("ledger/*")
-    repo.write({f".greplica/ledger/{old.name}": old.read_bytes()})
-    assert leaks(repo) == [old.name]
-    memory.share("repo")
-    assert (leaks(repo), standing(repo, id)) == ([], "fresh")
+    with pytest.MonkeyPatch.context() as earlier:
+        earlier.setattr(Excerpts, "withhold", lambda *_: None)
+        memory.share("repo" if was_shared else "local")
+        id = add(repo, "Settings come from the env file.", "local.env")
+    assert {"ledger", "index.sqlite"} <= holding(repo.store, "orders.private")
+    assert len(leaks(repo)) == was_shared and holding(Path.home(), "orders.private")
+    log = memory.log()
+    (repo.store / "version").unlink()
+
+    assert (standing(repo, id), memory.log()) == ("fresh", log)
+    assert holding(repo.store, "orders.private") | holding(Path.home(), "orders.private") == set()
+    assert leaks(repo) == []
 
 
 def test_tracked_code_is_quoted_so_that_a_shallow_clone_can_show_the_diff(repo, shared):

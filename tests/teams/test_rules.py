@@ -27,7 +27,7 @@ def test_a_teammates_rule_stays_in_its_place(repo, memory, tmp_path):
     repo.git("pull", "-q", clone.root)
     assert memory.sync()["files"] == [{"file": "AGENTS.md", "changed": False}]
     memory.reject([first])
-    Memory(clone.root).retire([own])
+    Memory(clone.root).withdraw([own])
     assert (rules(repo), rules(clone)) == (["Keep cents."], ["Keep cents. Never use floats."])
 
 

@@ -24,6 +24,10 @@ _EDGE_FIELDS = tuple(Edge.__annotations__)
 _EDGES = f"SELECT {', '.join(_EDGE_FIELDS)} FROM edges"
 _IS_ACTIVE = f"(SELECT {_ACTIVE} FROM objects WHERE objects.id = {{}})"
 _BOTH_ACTIVE = f"{_IS_ACTIVE.format('from_id')} AND {_IS_ACTIVE.format('to_id')}"
+_FOREIGN = (
+    "SELECT id FROM objects WHERE authored AND status != 'active' "
+    "AND json_extract(value, '$.decision.earlier') AND json_extract(value, '$.decision.held')"
+)
 
 
 class Identity(NamedTuple):
@@ -46,6 +50,7 @@ class Objects:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        self.hides_approvals = False
 
     def claims(self, ids: Iterable[str], *, active: bool = True) -> dict[str, StoredClaim]:
         test = f"id {AMONG} AND type = 'claim' AND {_ACTIVE if active else 1}"
@@ -152,9 +157,12 @@ class Objects:
         return {id for (id,) in self._db.execute(query, [among(wanted)])} if wanted else set()
 
     def everything(self) -> Everything:
+        """All but what may be another project's words, since any agent can query the graph."""
+        objects = f"SELECT type, status, value FROM objects WHERE id NOT IN ({_FOREIGN})"
+        edges = f"{_EDGES} WHERE from_id NOT IN ({_FOREIGN}) AND to_id NOT IN ({_FOREIGN})"
         return Everything(
-            self._db.execute("SELECT type, status, value FROM objects").fetchall(),
-            self._db.execute(_EDGES).fetchall(),
+            self._db.execute(objects).fetchall(),
+            self._db.execute(edges).fetchall(),
             dict(
                 self._db.execute(
                     f"SELECT id, datetime(time, 'unixepoch') FROM commits WHERE {DATED}"
@@ -165,7 +173,11 @@ class Objects:
 
     def _values(self, test: str, *values: object) -> dict[str, Any]:
         rows = self._db.execute(f"SELECT id, value FROM objects WHERE {test}", values)
-        return {id: json.loads(value) for id, value in sorted(rows)}
+        found = {id: json.loads(value) for id, value in sorted(rows)}
+        for value in found.values() if self.hides_approvals else ():
+            if value.get("ruling") == "approved":
+                del value["ruling"]
+        return found
 
     def _edges(self, test: str, active: bool, *values: object) -> list[Edge]:
         query = f"{_EDGES} WHERE {test} AND {_BOTH_ACTIVE if active else 1}"

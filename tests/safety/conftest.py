@@ -1,0 +1,17 @@
+import pytest
+
+from tests.safety.payments import start
+
+
+@pytest.fixture(autouse=True)
+def payments(repo):
+    start(repo)
+
+
+@pytest.fixture(autouse=True)
+def started(monkeypatch):
+    """The commands that would have run in the background. A hook's deadline would end pytest."""
+    commands = []
+    monkeypatch.setattr("greplica_git.hooks.DEADLINE", 600)
+    monkeypatch.setattr("greplica_git.background.start", lambda _, *words: commands.append(words))
+    return commands

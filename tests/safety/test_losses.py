@@ -1,0 +1,197 @@
+"""Rulings, and claims that are true, survive what people do with git."""
+
+import shutil
+
+import pytest
+
+from greplica_git import Memory
+from greplica_git.review import staged
+from tests.repos import Sandbox, holding
+from tests.safety.payments import (
+    CHOICE,
+    CLIENT,
+    FIXED,
+    NEVER,
+    SEND,
+    cloned_again,
+    decided,
+    say,
+    served,
+    status,
+)
+
+REOPENING = FIXED.replace('raise ConnectionError("the session has ended")', "session.reopen()")
+
+
+@pytest.fixture
+def clone(repo, tmp_path):
+    return repo.clone(tmp_path / "work")
+
+
+def notes(where):
+    return [one["ruling"]["note"] for one in Memory(where.root).recall("retry")["decisions"]]
+
+
+@pytest.mark.parametrize("options", [(), ("--depth=1",)])
+def test_rulings_come_back_in_a_new_clone(repo, clone, cli, options):
+    Memory(clone.root).reject(decided(clone, NEVER), note="It is needed.")
+    repo.commit("Others go on", {"later.txt": "Later.\n"})
+    clone = cloned_again(repo, clone, *options)
+    assert "Restored 2 ledger files" in cli("init", "--agent", "claude", cwd=clone.root).err
+    assert notes(clone) == ["It is needed."] and "never retry" not in str(served(clone))
+
+
+def test_and_after_the_root_commit_was_rewritten(repo, clone):
+    ids = decided(clone, NEVER)
+    clone.git("reset", "-q", "--hard", clone.git("commit-tree", "-m", "Start", "HEAD^{tree}"))
+    Memory(clone.root).reject(ids, note="It is needed.")
+    repo.git("fetch", "-q", clone.root, "main:rewritten")
+    assert notes(cloned_again(repo, clone, "--single-branch", "-b", "rewritten")) != []
+
+
+def test_another_project_at_that_path_gets_none_of_them(repo, clone, tmp_path):
+    Memory(clone.root).reject(decided(clone, NEVER), note="It is needed.")
+    game = Sandbox.create(tmp_path / "game")
+    game.commit("Start a game", {"game.py": "print(1)\n"})
+    assert Memory(cloned_again(game, clone).root).log()["memory_commits"] == []
+    assert notes(cloned_again(repo, clone)) == ["It is needed."]
+
+
+def test_a_store_of_an_earlier_release_gets_its_copy_on_first_use(repo, clone, home):
+    Memory(clone.root).reject(decided(clone, NEVER), note="It is needed.")
+    shutil.rmtree(home / ".local")
+    (clone.store / "version").unlink()
+    served(clone)
+    assert notes(cloned_again(repo, clone)) == ["It is needed."]
+
+
+def test_a_copy_that_cannot_be_written_loses_no_write_and_is_a_fault(repo, cli, home):
+    (home / ".local").write_text("A file is in the way.")
+    added = cli("claim", "add", "Posts are not retried.")
+    assert added.status == 0 and "no copy outside this clone" in added.err
+    assert len(served(repo)) == 1 and cli("doctor").status == 1
+
+
+def test_starting_again_is_a_command(repo, memory, cli, home):
+    memory.reject(decided(repo, NEVER), note="It is needed.")
+    assert cli("reset").status == 2 and notes(repo)
+    assert len(cli("reset", "--yes", "--json").json["removed"]) == 2
+    assert not (repo.store.exists() or holding(home, "It is needed") or notes(repo))
+
+
+@pytest.mark.parametrize("by_earlier_release", [True, False])
+def test_a_dismissal_outlives_what_is_staged(repo, clone, by_earlier_release):
+    say(clone, CHOICE)
+    id = Memory(clone.root).mine_sessions()["candidates"][0]["id"]
+    with pytest.MonkeyPatch.context() as patch:
+        if by_earlier_release:
+            patch.setattr(staged, "record_dismissal", lambda *_: None)
+        Memory(clone.root).reject([id])
+    if by_earlier_release:
+        (clone.store / "version").unlink()
+        served(clone)
+
+    def waiting():
+        memory = Memory(cloned_again(repo, clone).root)
+        memory.mine_sessions()
+        return memory.decisions(staged=True)["waiting"]
+
+    assert waiting() == 0
+    Memory(clone.root).undo([id])
+    assert waiting() == 1
+
+
+@pytest.mark.parametrize("ruling", ["approve", "reject"])
+@pytest.mark.parametrize("with_its_claim", [True, False])
+def test_reverting_code_does_not_undo_a_ruling(repo, memory, ruling, with_its_claim):
+    memory.share("repo")
+    repo.commit("Share the memory")
+    ids = decided(repo, NEVER)
+    if not with_its_claim:
+        repo.commit("Add notes")
+    getattr(memory, ruling)(ids, note="For good.")
+    repo.commit("Add a limit", {"app/limits.py": "LIMIT = 1\n"})
+    repo.git("revert", "--no-edit", "HEAD")
+    assert notes(repo) == ["For good."] and len(served(repo)) == (ruling == "approve")
+
+
+def test_my_ruling_on_a_teammates_claim_holds_on_a_branch_without_its_file(repo, memory, clone):
+    memory.share("repo")
+    ids = decided(repo, NEVER)
+    repo.commit("Share")
+    clone.git("branch", "older")
+    clone.git("pull", "-q")
+    Memory(clone.root).approve(ids, note="For good.")
+    clone.commit("Rule")
+    clone.git("switch", "-q", "older")
+    assert notes(clone) == ["For good."]
+
+
+def repaired(repo, how):
+    """A claim, and its repair on main for work that is not committed."""
+    memory = Memory(repo.root)
+    old = memory.add("Sending refuses a closed session.", anchors=[SEND])["id"]
+    repo.write({CLIENT: REOPENING})
+    if how == "retired":
+        memory.retire([old])
+    else:
+        memory.add("Sending reopens a closed session.", anchors=[SEND], supersedes=[old])
+    assert status(repo, old) == how
+    return old
+
+
+@pytest.mark.parametrize("how", ["retired", "superseded"])
+@pytest.mark.parametrize("merge", ["--no-ff", "--squash"])
+def test_a_repair_goes_with_its_work_to_a_branch(repo, memory, how, merge):
+    old = repaired(repo, how)
+    repo.git("switch", "-qc", "topic")
+    repo.commit("Reopen closed sessions")
+    assert status(repo, old) == how
+    repo.git("switch", "-q", "main")
+    repo.commit("Main moves on", {CLIENT: f"import os\n\n\n{FIXED}\n\nLIMIT = 1\n"})
+    assert (status(repo, old), memory.audit()["stale"]) == ("active", [])
+    assert "reopens" not in memory.why(SEND)["markdown"]
+    repo.git("merge", "-q", merge, "--no-commit", "topic")
+    repo.commit("Take the branch")
+    assert (status(repo, old), memory.audit()["stale"]) == (how, [])
+
+
+def test_and_into_a_stash_and_back(repo):
+    old = repaired(repo, "superseded")
+    repo.git("stash", "-q")
+    assert status(repo, old) == "active"
+    repo.git("stash", "pop", "-q")
+    assert status(repo, old) == "superseded"
+
+
+def test_and_with_commits_that_are_moved_off_main(repo, memory):
+    old = memory.add("Sending refuses a closed session.", anchors=[SEND])["id"]
+    repo.commit("Reopen closed sessions", {CLIENT: REOPENING})
+    memory.retire([old])
+    repo.commit("Go back", {CLIENT: FIXED})
+    assert status(repo, old) == "retired"  # Its work had arrived.
+    repo.git("branch", "topic", "HEAD~1")
+    repo.git("reset", "-q", "--hard", "HEAD~2")
+    assert status(repo, old) == "active"
+
+
+@pytest.mark.parametrize(
+    "work", [{CLIENT: f"{FIXED}    session.close()\n"}, {"app/retry.py": "TRIES = 3\n"}]
+)
+def test_and_when_the_work_only_adds(repo, memory, work):
+    old = memory.add("Sending does nothing afterwards.", anchors=[SEND])["id"]
+    repo.write(work)
+    memory.add("Sending does more.", anchors=[*work], supersedes=[old])
+    repo.git("switch", "-qc", "topic")
+    repo.commit("Do more")
+    assert status(repo, old) == "superseded"
+    repo.git("switch", "-q", "main")
+    assert (status(repo, old), memory.audit()["stale"]) == ("active", [])
+
+
+def test_a_claim_that_is_retired_as_wrong_stays_so_whatever_becomes_of_other_edits(repo, memory):
+    old = memory.add("Sending is free.", anchors=[SEND])["id"]
+    repo.write({CLIENT: f"import os\n{FIXED}"})
+    memory.retire([old])
+    repo.git("checkout", "-q", ".")
+    assert status(repo, old) == "retired"
