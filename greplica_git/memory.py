@@ -43,6 +43,7 @@ class Memory:
         self._repo = Repo.find(Path(path))
         self._wait = wait
         self._scopes: Scopes = {}  # The workbench's, which asks again after each ruling.
+        self._may_upgrade = True  # False once that has failed, as on a full disk.
         self._is_users = True  # The MCP server's is not, since an agent calls that unasked.
 
     @property
@@ -398,7 +399,13 @@ class Memory:
         """
         from greplica_git.review.rulings import remember
 
-        return remember(self._open_to_write(), rule, quote, _listed(anchors))
+        ws = self._open_to_write()
+        if ws.settings.share_mode == "repo" and not (self._is_users or ws.store.is_set_up()):
+            raise GreplicaError(
+                "this repository would share the user's words, and they have not set up this "
+                "clone; ask them to run `greplica init`"
+            )
+        return remember(ws, rule, quote, _listed(anchors))
 
     def recall(self, term: str) -> results.Recalled:
         """Search the approved and the rejected decisions."""
@@ -594,6 +601,9 @@ class Memory:
     def _is_read_only(self) -> bool:
         return not os.access(self._repo.common_dir, os.W_OK)
 
+    def _shares(self) -> bool:
+        return self._open().settings.share_mode == "repo"
+
     def _mines_sessions(self) -> bool:
         return self._open().settings.decisions_session_mining
 
@@ -628,10 +638,10 @@ class Memory:
 
     def _open(self) -> Workspace:
         ws = Workspace(self._repo, self._wait)
-        if ws.store.may_wait and not ws.store.is_upgraded():
+        if ws.store.may_wait and self._may_upgrade and not ws.store.is_upgraded():
             from greplica_git.upgrade import upgrade
 
-            upgrade(ws)
+            self._may_upgrade = upgrade(ws)
         ws.store.hides_approvals = not (self._is_users or ws.store.is_set_up())
         return ws
 

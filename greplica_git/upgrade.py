@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def upgrade(ws: Workspace) -> None:
-    """A store that cannot be written is read as it is, and is tried again the next time."""
+def upgrade(ws: Workspace) -> bool:
+    """Return False if the store cannot be written. It is then read as it is."""
     try:
-        if not ws.store.ledger.exists() and (restored := Backup(ws.repo).restore()):
+        if restored := Backup(ws.repo).restore():
             log.info(
                 "Restored %s that an earlier clone had here. `greplica reset` starts again.",
                 counted(restored, "ledger file"),
@@ -33,6 +33,8 @@ def upgrade(ws: Workspace) -> None:
                     _clean(ws)
     except (GreplicaError, OSError) as error:
         log.debug("the store was not upgraded: %s", error)
+        return False
+    return True
 
 
 def _clean(ws: Workspace) -> None:

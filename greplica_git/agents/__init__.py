@@ -1,5 +1,6 @@
 """Coding agents: a module for each, and the code that sets them up."""
 
+import os
 from importlib import import_module
 
 from greplica_git.agents.agent import PROGRAM, Agent
@@ -25,3 +26,8 @@ def load(name: str) -> Agent:
 
 def every() -> list[Agent]:
     return [load(name) for name in AGENTS]
+
+
+def is_agents_shell() -> bool:
+    """Whether an agent runs this command, by the variable that each sets for its shell."""
+    return any(os.environ.get(agent.shell_variable) for agent in every())

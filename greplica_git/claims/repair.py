@@ -156,9 +156,10 @@ def retire(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> 
     for claim in claims:
         if awaits_ruling(claim) or "ruling" in claim:
             ruling = "withdraw" if is_rule(claim) else "reject" if awaits_ruling(claim) else "undo"
+            cure = f"run `greplica review {ruling} {claim['id']}`"
             raise GreplicaError(
                 f"{claim['id']} is for a person to rule on, and retiring is no ruling; "
-                f"a person can run `greplica review {ruling} {claim['id']}`"
+                + (cure if by == "person" else "follow it, and tell the user why it should end")
             )
     rulings = [Ruling(claim=claim["id"], action="retire", by=by) for claim in claims]
     return _store(ws, "Retire", rulings, note)

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 def share(ws: Workspace, mode: Literal["repo", "local"]) -> Shared:
     """Going back to local leaves the shared files, which the team still reads."""
-    before, copied, held_back = ws.settings.share_mode, 0, 0
+    before, copied, held_back, private = ws.settings.share_mode, 0, 0, 0
     if mode == "repo":
         if config.users_own().get("share_mode") == "local":
             raise GreplicaError(
@@ -41,11 +41,17 @@ def share(ws: Workspace, mode: Literal["repo", "local"]) -> Shared:
         with ws.store.read():  # It refuses a damaged ledger before any of it is copied.
             pass
         if mode == "repo":
-            copied, held_back = _share_all(ws)
+            copied, held_back, private = _share_all(ws)
         if mode == "repo" or before == "repo":
             _set_mode(ws.repo.root, mode)
     shared = len(ws.store.look().shared())
-    return {"mode": mode, "copied": copied, "held_back": held_back, "shared_files": shared}
+    return {
+        "mode": mode,
+        "copied": copied,
+        "held_back": held_back,
+        "private_claims": private,
+        "shared_files": shared,
+    }
 
 
 def obstacle(repo: Repo) -> str | None:
@@ -81,8 +87,11 @@ def share_new(ws: Workspace, commit: MemoryCommit) -> None:
         log.warning("%s", fault)
 
 
-def _share_all(ws: Workspace) -> tuple[int, int]:
-    """Copy the ledger's files that belong here. Returns how many, and how many do not."""
+def _share_all(ws: Workspace) -> tuple[int, int, int]:
+    """Copy the ledger's files that belong here.
+
+    Returns how many, how many belong to other branches, and how many claims are private.
+    """
     cleaned = clean(ws)
     ws.store.settle(cleaned)
     found, head = ws.store.look(), ws.tree.head
@@ -95,14 +104,14 @@ def _share_all(ws: Workspace) -> tuple[int, int]:
         for name in commits.keys() - present.keys()
         if name in found.reach.away or (here and _belongs_elsewhere(commits[name], here))
     }
-    copied = _publish(ws, {name: commits[name] for name in commits.keys() - elsewhere})
-    return len(copied | (present.keys() & set(cleaned))), len(elsewhere)
+    copied, private = _publish(ws, {name: commits[name] for name in commits.keys() - elsewhere})
+    return len(copied | (present.keys() & set(cleaned))), len(elsewhere), len(private)
 
 
-def _publish(ws: Workspace, commits: dict[str, MemoryCommit]) -> set[str]:
+def _publish(ws: Workspace, commits: dict[str, MemoryCommit]) -> tuple[set[str], set[str]]:
     """Have the shared folder hold these local files, less their private claims.
 
-    Such claims move to a local file of their own. Returns the names that were written.
+    Such claims move to a local file of their own. Returns the names that were written, and them.
     """
     store, folder = ws.store, inside(ws.repo.root, ledger.SHARED_FOLDER)
     privacy, present = Privacy(ws), store.look().shared()
@@ -127,7 +136,7 @@ def _publish(ws: Workspace, commits: dict[str, MemoryCommit]) -> set[str]:
             store.rewrite(store.ledger / name, public)
             changed.add(name)
     store.settle(changed)
-    return written
+    return written, private
 
 
 def _unshared_sources(ws: Workspace, present: Container[str]) -> dict[str, Source]:

@@ -1,12 +1,11 @@
 """`claim add`, `show`, `confirm`, `reanchor`, `retire` and `forget`."""
 
 import logging
-import os
 from functools import partial
 from textwrap import indent
 from typing import get_args
 
-from greplica_git.agents import every
+from greplica_git.agents import is_agents_shell
 from greplica_git.cli.audit import verdict
 from greplica_git.cli.command import Call, argument, option
 from greplica_git.cli.review import mine_waiting
@@ -114,7 +113,7 @@ def forget(call: Call, ids: list[str] = ID) -> None:
 
 def _caller() -> By:
     """Agents are told to run these commands too, and must not sign as their user."""
-    return "agent" if any(os.environ.get(one.shell_variable) for one in every()) else "person"
+    return "agent" if is_agents_shell() else "person"
 
 
 def _forgotten(result: results.Forgotten) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from greplica_git import programs
-from greplica_git.agents import AGENTS, PROGRAM, load
+from greplica_git.agents import AGENTS, PROGRAM, is_agents_shell, load
 from greplica_git.cli.command import Call, argument, flag, option
 from greplica_git.cli.review import mine_waiting
 from greplica_git.errors import GreplicaError
@@ -43,6 +43,8 @@ def init(call: Call, agents: list[_Agent] = _AGENTS) -> None:
     from greplica_git.agents.install import evident, install
 
     begun = call.memory._begin()
+    if call.memory._shares():
+        log.info("This repository shares its memory, so your decisions are written to .greplica/.")
     mine_waiting(call.memory)
     names = [*map(str, agents)] or evident(call.memory.root)
     set_up = install(call.memory.root, names) if names else results.SetUp(agents=[], changes=[])
@@ -126,6 +128,8 @@ def reset(call: Call, yes: bool = flag("--yes", "do it; without this, nothing is
       greplica reset --yes && greplica init
     """
     memory = call.memory  # Outside a repository, this fails first.
+    if is_agents_shell():
+        raise GreplicaError("this ends every rule; ask a person to run it in their own terminal")
     if not yes:
         raise GreplicaError(
             "this deletes for good every claim and ruling that is not shared; add --yes to go on"
@@ -217,6 +221,11 @@ def _shared(result: results.Shared) -> str:
         copied = f" Copied {tally(files=result['copied'])} to it." if result["copied"] else ""
         if held := result["held_back"]:
             copied += f" Left {tally(files=held)} of other branches; run this there to share them."
+        if private := result["private_claims"]:
+            copied += (
+                f" Kept back {tally(claims=private)}: retired, turned down with no note, "
+                "or said before this clone existed."
+            )
         return f"Memory is shared through .greplica/, for you to commit.{copied}"
     kept = f" The {tally(files=result['shared_files'])} in .greplica/ledger/ will still be read."
     return "New memory stays in this clone." + (kept if result["shared_files"] else "")

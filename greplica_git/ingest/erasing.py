@@ -12,7 +12,8 @@ def redact_again(parts: Json) -> None:
     """Redact every shape of secret that is known today. Ids stay, so rulings keep their claims."""
 
     segment = parts["segment"]
-    worded = [segment["proposal"], segment["commits"], parts["claims"], parts.get("fixes", {})]
+    tables = [parts.get(name, {}) for name in ("claims", "fixes", "pulls")]
+    worded = [segment["proposal"], segment["commits"], *tables]
     reword(worded, _WORDED, cache(redacted))  # A commit's words stand in several places.
 
 
@@ -25,6 +26,8 @@ def forget(parts: Json, rulings: list[Ruling]) -> None:
     for ruling in rulings:
         segment["placements"].pop(ruling["claim"], None)
         parts["claims"].pop(ruling["claim"], None)
+    for source in sources:
+        parts.get("pulls", {}).pop(source, None)
     for record in segment["commits"]:
         if source_id(record["id"]) in sources:
             record |= {"subject": FORGOTTEN, "body": ""}

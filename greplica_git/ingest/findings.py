@@ -9,7 +9,7 @@ from greplica_git.code.names import Names, is_code_or_settings, names_of
 from greplica_git.code.tree import CommitTree
 from greplica_git.ingest.drafting import Drafter
 from greplica_git.ingest.messages import Message
-from greplica_git.ingest.notes import Notes, Tracked
+from greplica_git.ingest.notes import FetchedPull, Notes, Tracked
 from greplica_git.ingest.tracking import traces
 from greplica_git.ingest.tracking.anchoring import Anchorer
 from greplica_git.ingest.tracking.lines import HeadLines
@@ -52,6 +52,7 @@ class Findings:
         self.fixes: dict[str, Fix] = {}
         # The commits of each pull request, with its message if that tells of a fix.
         self.merged: list[tuple[list[str], Message | None]] = []
+        self.pulls: dict[str, FetchedPull] = {}
         self.reverted: set[str] = set()  # The starts of commit ids.
 
         self.components: list[Component] = []

@@ -17,6 +17,7 @@ from greplica_git.schema.objects import (
     Placement,
     Runs,
     Segment,
+    Source,
 )
 from greplica_git.store.mined import DamagedSegment, MinedLayer, read_part, read_segment, verify
 from greplica_git.workspace import Workspace
@@ -24,7 +25,7 @@ from greplica_git.workspace import Workspace
 log = logging.getLogger(__name__)
 
 # Raise this when stored claims are wrong, or stored notes can no longer be read. History is then
-# mined afresh, without what was read from pull requests.
+# mined afresh.
 MINER = 2
 MISSING_SAMPLE = 5
 
@@ -62,6 +63,15 @@ class Tracked(TypedDict):
     after_revert: NotRequired[int]  # How many of its lines were left once it was reverted.
 
 
+class FetchedPull(TypedDict):
+    """A pull request as it came from GitHub, kept so that mining afresh needs no network."""
+
+    source: Source
+    text: str  # Its title and description, redacted.
+    template: list[str]  # Those of its lines that are not its author's.
+    commits: list[str]
+
+
 class Progress(TypedDict):
     miner: int
     head: str
@@ -86,6 +96,13 @@ class Notes:
     def __init__(self, files: list[Path]) -> None:
         self.files = files
         self.progress: Progress = read_part(files[-1], "progress") if files else _beginning()
+        self.to_mine_again: list[FetchedPull] = []
+
+    def afresh(self) -> "Notes":
+        """Return empty notes, but for what could not be read from git again."""
+        notes = Notes([])
+        notes.to_mine_again = list(self.pulls.values())
+        return notes
 
     @classmethod
     def load(cls, layer: MinedLayer, repo: Repo) -> "Notes":
@@ -98,9 +115,8 @@ class Notes:
         except DamagedSegment:
             log.warning("the mined files in %s are damaged; mining again", layer.folder)
             return cls([])
-        if notes.progress["miner"] != MINER:
-            return cls([])
-        return cls([]) if _has_more_diffs(repo, notes.progress) else notes
+        is_outdated = notes.progress["miner"] != MINER or _has_more_diffs(repo, notes.progress)
+        return notes.afresh() if is_outdated else notes
 
     @cached_property
     def segments(self) -> list[Segment]:
@@ -133,11 +149,16 @@ class Notes:
         """By "BLOB PATH": the files of the last HEAD, and some that earlier ones had."""
         return self._table("lines")
 
-    def _table(self, name: str) -> dict[str, Any]:
+    @cached_property
+    def pulls(self) -> dict[str, FetchedPull]:
+        """By the ids of their sources."""
+        return self._table("pulls", optional=True)
+
+    def _table(self, name: str, *, optional: bool = False) -> dict[str, Any]:
         """Each file holds only its changes to a table. None deletes."""
         table: dict[str, Any] = {}
         for file in self.files:
-            table |= read_part(file, name)
+            table |= read_part(file, name, optional=optional)
         return {key: value for key, value in table.items() if value is not None}
 
 

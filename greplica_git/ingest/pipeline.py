@@ -71,7 +71,7 @@ def _mine(ws: Workspace, layer: MinedLayer, head: str, options: Options) -> "Fin
     at_head = cache(partial(_at_head, ws, head, options, stamp if notes.files else None))
     may_differ = head != notes.progress["head"] or patterns != list(ws.settings.ingest_exclude)
     if notes.files and may_differ and at_head()[1].stamp != stamp:
-        notes = Notes([])  # Other paths are left out now, so any commit may say something else.
+        notes = notes.afresh()  # Other paths are left out, so any commit may say something else.
     window = Window(ws, head, notes, options)
 
     # 2. Ask each source whether it has anything new.

@@ -54,6 +54,8 @@ def write(layer: MinedLayer, found: Findings, forgotten: list[Ruling]) -> str:
             tracked["commits"] = [c for c in tracked["commits"] if c not in found.dropped]
     tables = {"commits": commits, "blobs": blobs, "renames": segment["renames"], "claims": claims}
     parts = {"progress": found.progress, "lines": lines, "fixes": fixes, **tables}
+    if pulls := (found.notes.pulls if base else {}) | found.pulls:
+        parts["pulls"] = pulls
     forget({"segment": segment, **parts}, forgotten)
     layer.add(segment, parts, base=base)
     return segment["id"]

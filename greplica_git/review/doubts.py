@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from greplica_git.audit import removals
 from greplica_git.audit.mentions import used
 from greplica_git.audit.passages import is_document
+from greplica_git.claims.private import is_unvouched
 from greplica_git.code.names import Names
 from greplica_git.code.tree import CommitTree, folders_of
 from greplica_git.git import trees
@@ -22,6 +23,10 @@ from greplica_git.workspace import Workspace
 # Products are spelt like classes and files.
 _PRODUCT = re.compile(r"\w*(?:Hub|Lab|Script|SQL|QL|DB|API|OS|Auth|PI|AI)|[A-Z]\w+\.js")
 _ENDING = re.compile(r"\w\.[a-z]{1,5}$")
+_EARLIER = (
+    "it was said before this clone existed, perhaps of another project; "
+    "it is not shared until you approve it"
+)
 
 
 class _Said(NamedTuple):
@@ -35,11 +40,15 @@ class Doubts:
 
     def __init__(self, ws: Workspace, claims: list[StoredClaim]) -> None:
         self._ws, self._claims = ws, claims
+        self._unvouched = {claim["id"] for claim in claims if is_unvouched(claim)}
         self._names = Names(ws.tree, _is_code)
 
     def of(self, decision: DescribedDecision, *, trace: bool = False) -> list[RuleWarning]:
         """With `trace`, history is searched for what became of a name, which can take seconds."""
-        return [*self._lacking(decision, trace), *self._opposed(decision)]
+        found = [*self._lacking(decision, trace), *self._opposed(decision)]
+        if decision["id"] in self._unvouched:
+            found.append({"id": decision["id"], "kind": "earlier", "message": _EARLIER})
+        return found
 
     def _lacking(self, decision: DescribedDecision, trace: bool) -> Iterator[RuleWarning]:
         # What a rule forbids is rightly absent.

@@ -161,6 +161,7 @@ class Shared(TypedDict):
     mode: Literal["repo", "local"]
     copied: int
     held_back: int  # Files of other branches, which `share repo` copies there.
+    private_claims: int  # Those that it did not share.
     shared_files: int
 
 
@@ -638,7 +639,7 @@ class LastTest(TypedDict):
 
 class RuleWarning(TypedDict):
     id: str
-    kind: Literal["unknown_name", "removed_name", "opposite"]
+    kind: Literal["unknown_name", "removed_name", "opposite", "earlier"]
     message: str
     name: NotRequired[str]
     other: NotRequired[str]  # The id of the decision that says the opposite.

@@ -115,7 +115,9 @@ def _edited_symbol(file: str, in_play: list[Touch], what: str, tree: Tree) -> An
     """The symbol that holds most of the edited lines, if one stands out."""
     hints = {hint for touch in in_play if touch["file"] == file for hint in touch["hints"]}
     data = tree.read(file) or b""
-    symbols = tree.symbols(file) if hints and len(data) <= _MAX_HINTED_BYTES else {}
+    # An ignored file's headings and names are private too.
+    is_read = hints and len(data) <= _MAX_HINTED_BYTES and file in tree.files()
+    symbols = tree.symbols(file) if is_read else {}
     lines = [line_hint(line) for line in data.decode(errors="replace").split("\n") if symbols]
     spans = sorted((b - a, a, b, name) for name, one in symbols.items() for a, b in one.spans)
     times, votes = Counter(lines), Counter[str]()

@@ -21,11 +21,19 @@ from greplica_git.store import ledger
 _CLONE = ".clone"  # Where the clone is, its HEAD, and a digest of its remote's address.
 
 
+def copies_of(name: str) -> list[Path]:
+    """Return the user's copies of a ledger file, of any clone. Its name tells its content."""
+    return [folder / name for folder in sorted(_top().glob("*/*")) if (folder / name).exists()]
+
+
+def _top() -> Path:
+    return user_data_path("greplica-git", appauthor=False) / "ledgers"
+
+
 class Backup:
     def __init__(self, repo: Repo) -> None:
         self._repo, self._ledger = repo, repo.common_dir / "greplica" / "ledger"
-        self._top = user_data_path("greplica-git", appauthor=False) / "ledgers"
-        self._at_path = self._top / digest(str(repo.common_dir), length=16)
+        self._at_path = _top() / digest(str(repo.common_dir), length=16)
 
     def folders(self) -> list[Path]:
         """Return the copies that were made of this repository at this path."""
@@ -33,7 +41,7 @@ class Backup:
 
     def elsewhere(self) -> dict[Path, Path]:
         """Return the copies that were made of it at other paths, each with that path."""
-        others = (folder for folder in self._top.glob("*/*") if folder.parent != self._at_path)
+        others = (folder for folder in _top().glob("*/*") if folder.parent != self._at_path)
         found = self._of_this_repository(others)
         return {folder: Path(_clone(folder).get("path", folder)) for folder in found}
 
@@ -44,8 +52,10 @@ class Backup:
         if not (folders := self.folders()):
             (root,) = commits.listed(self._repo, [head], "--first-parent", "--max-parents=0")
             folders = [self._at_path / root]
-        make_private(self._top)
-        clone = {"path": str(self._repo.root), "head": head, "origin": self._origin()}
+        make_private(_top())
+        git = self._repo.common_dir  # A linked worktree may go, while its clone stays.
+        path = git.parent if git.name == ".git" else self._repo.root
+        clone = {"path": str(path), "head": head, "origin": self._origin()}
         for folder in folders:
             for name in names - ledger.listing(folder).keys() | set(revised):
                 write_whole(folder / name, ledger.load(self._ledger / name))

@@ -7,6 +7,7 @@ those objects replayed, and the order in which files arrive cannot matter.
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -87,7 +88,19 @@ def read(key: str, found: inputs.Input, known_checksum: int | None) -> tuple[int
     try:
         return _read_written(area, path, found.standing, known_checksum)
     except ledger.Unreadable as error:
-        return -1, Record([], fault=redacted(str(error)))  # No content has that checksum.
+        return -1, _in_place_of(name, found.standing, redacted(str(error)))  # No file's checksum.
+
+
+def _in_place_of(name: str, standing: inputs.Standing, fault: str) -> Record:
+    """Commands stop at a damaged file. Hooks cannot, so they are given the user's copy of it."""
+    from greplica_git.store.backup import copies_of
+
+    for copy in copies_of(name):
+        with suppress(ledger.Unreadable):
+            _, record = _read_written("ledger", copy, standing, None)
+            assert record
+            return record._replace(fault=fault.replace("git or a backup", str(copy)))
+    return Record([], fault=fault)
 
 
 def _read_written(

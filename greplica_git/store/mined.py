@@ -23,15 +23,14 @@ class DamagedSegment(GreplicaError):
     """A mined file is not as it was written."""
 
 
-def read_part(path: Path, name: str) -> Any:
-    """One part of a mined file, without the cost of parsing the others."""
-    return json.loads(_checked(path, name)[0])
+def read_part(path: Path, name: str, *, optional: bool = False) -> Any:
+    """One part of a mined file, without parsing the others. An `optional` one may be absent."""
+    return json.loads((_checked(path, name, optional=optional) or [b"{}"])[0])
 
 
 def read_lines(path: Path) -> tuple[dict[str, Runs], dict[str, Fix]]:
     """The commits behind each "BLOB PATH", and the fixes. A file of format 1 has neither."""
-    lines, fixes = (_checked(path, name, optional=True) or [b"{}"] for name in ("lines", "fixes"))
-    return json.loads(lines[0]), json.loads(fixes[0])
+    return read_part(path, "lines", optional=True), read_part(path, "fixes", optional=True)
 
 
 def verify(path: Path) -> None:

@@ -32,7 +32,7 @@ def split(commit: MemoryCommit, claims: Container[str]) -> tuple[MemoryCommit, M
                 del table[id]
         part["meant"] = {id: v for id, v in part["meant"].items() if id in named_by(part)}
     if is_empty(taken):
-        return taken, commit
+        return ledger.sealed_again(taken), commit
     sources = commit["proposal"]["creates"]["sources"]
     only_taken = named_by(taken) - named_by(rest)
     taken["proposal"]["creates"]["sources"] = [s for s in sources if s["id"] in named_by(taken)]

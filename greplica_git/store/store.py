@@ -254,7 +254,8 @@ class Store:
             self._is_prepared = True
             with suppress(GreplicaError, OSError):  # Whatever needs to write will say so.
                 make_private(self.folder)
-                if not (self.is_upgraded() or self._has_stored()):
+                # One that will not wait has not looked for an earlier clone's ledger.
+                if self.may_wait and not (self.is_upgraded() or self._has_stored()):
                     self.mark_upgraded()
 
     def _has_stored(self) -> bool:

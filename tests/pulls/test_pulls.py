@@ -6,6 +6,7 @@ import pytest
 from greplica_git.git.repo import Repo
 from greplica_git.ingest.sources.pulls.remote import find_project
 from tests.pulls.github import GitHub
+from tests.repos import holding
 
 TOKEN = "a-token-of-no-known-shape"
 TEMPLATE = "## Description\n\nPlease say what this changes because reviewers need the context.\n"
@@ -216,3 +217,19 @@ def test_no_request_is_made_unasked(repo, memory, github):
 def test_the_api_of_a_remote(repo, remote, hosts, api):
     repo.git("remote", "add", "origin", remote)
     assert find_project(Repo.find(repo.root), hosts)[1:] == ("team/shop", api)
+
+
+def test_mining_afresh_by_itself_keeps_pull_requests_and_calls_nobody(repo, memory, github):
+    squash(repo, github, "price")
+    github.pulls[0]["body"] = f"{TEMPLATE}\n{reason('price')}"
+    memory.ingest(prs=True)
+    squash(repo, github, "refund")
+    memory.ingest(prs=True)
+    before, calls = memory.read()["claims"], len(github.seen)
+    for pattern in ("/legacy/", "/older/"):
+        repo.write({".greplica/config.toml": f'ingest.exclude = ["{pattern}"]\n'})
+        assert memory.ingest()["commits"] == 3
+        assert told(memory) == {1: {"price"}, 2: {"refund"}}
+    assert (memory.read()["claims"], len(github.seen)) == (before, calls)
+    memory.forget([one["id"] for one in before if "price" in one["text"]])
+    assert not holding(repo.store, "price is kept")

@@ -5,7 +5,19 @@ import pytest
 from greplica_git import GreplicaError, InvalidProposal, Memory
 from tests.repos import claim, proposal
 from tests.review.decided import decide, ids
-from tests.safety.payments import CLIENT, FIXED, NEVER, SEND, approved, decided, hook, status, tool
+from tests.safety.payments import (
+    CLIENT,
+    FIXED,
+    NEVER,
+    PRIVATE,
+    SEND,
+    approved,
+    decided,
+    hook,
+    say,
+    status,
+    tool,
+)
 
 RETRIED = "Payment posts are retried."
 
@@ -54,8 +66,9 @@ def test_retiring_ends_no_rule_and_clears_no_gate(repo, memory, cli, monkeypatch
     repo.write({CLIENT: FIXED.replace("post(body)", "post(body, retries=5)")})
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
-    assert f"review withdraw {rule}" in cli("claim", "retire", rule).err
-    assert "review reject d.guess" in cli("claim", "retire", "d.guess").err
+    for id, ruling in ((rule, "withdraw"), ("d.guess", "reject")):
+        refused = cli("claim", "retire", id)
+        assert refused.status == 2 and (f"review {ruling} {id}" in refused.err) != bool(variables)
     cli("claim", "add", "Assume dollars.", "--supersedes", "d.guess")
     assert rules(repo) == [["never", "retry"]] and not memory.gate()["passed"]
     cli("claim", "confirm", rule)
@@ -94,6 +107,12 @@ def test_hooks_do_nothing_in_a_clone_that_is_not_set_up(strangers, cli, started)
     cli("graph", "context", "payments", cwd=strangers.root)
     tool(strangers.root, "apply", proposal=proposal(claim("c.agents")))
     assert [hook(cli, strangers, job) for job in jobs] == [""] * 4 and started == []
+
+
+def test_nor_does_a_tool_share_the_users_words(strangers):
+    say(strangers, PRIVATE, session="mine")
+    failed, said = tool(strangers.root, "remember", rule="No bills.", quote="never bill Acme")
+    assert failed and "greplica init" in said and strangers.git("status", "--porcelain") == ""
 
 
 def test_nor_does_a_tool_call_its_rules_approved(strangers):

@@ -1,5 +1,6 @@
 """Rulings, and claims that are true, survive what people do with git."""
 
+import re
 import shutil
 
 import pytest
@@ -15,6 +16,7 @@ from tests.safety.payments import (
     SEND,
     cloned_again,
     decided,
+    hook,
     say,
     served,
     status,
@@ -72,8 +74,11 @@ def test_a_copy_that_cannot_be_written_loses_no_write_and_is_a_fault(repo, cli, 
     assert len(served(repo)) == 1 and cli("doctor").status == 1
 
 
-def test_starting_again_is_a_command(repo, memory, cli, home):
+def test_starting_again_is_a_persons_command(repo, memory, cli, home, monkeypatch):
     memory.reject(decided(repo, NEVER), note="It is needed.")
+    with monkeypatch.context() as agents:
+        agents.setenv("CLAUDECODE", "1")
+        assert cli("reset", "--yes").status == 2
     assert cli("reset").status == 2 and notes(repo)
     assert len(cli("reset", "--yes", "--json").json["removed"]) == 2
     assert not (repo.store.exists() or holding(home, "It is needed") or notes(repo))
@@ -195,3 +200,15 @@ def test_a_claim_that_is_retired_as_wrong_stays_so_whatever_becomes_of_other_edi
     memory.retire([old])
     repo.git("checkout", "-q", ".")
     assert status(repo, old) == "retired"
+
+
+def test_a_hook_does_not_tell_what_a_damaged_file_retired(repo, memory, cli):
+    memory.add("Sending is never batched.", anchors=[SEND])
+    done = memory.retire([memory.add("Sending is free.", anchors=[SEND])["id"]])
+    (file,) = repo.store.glob(f"ledger/*{done['memory_commit']}.json")
+    file.write_text("{")
+    stopped = cli("graph", "log")
+    told = hook(cli, repo, "read")
+    assert stopped.status == 2 and "never batched" in told and "is free" not in told
+    shutil.copy(re.search(r"restore it from (\S+),", stopped.err)[1], file)
+    assert served(repo) == ["Sending is never batched."]

@@ -82,6 +82,15 @@ def test_an_ignored_file_is_neither_stored_nor_shown(repo, memory, cli, home):
     assert "corp.invalid" not in said and not holding(repo.store, "corp.invalid")
 
 
+def test_an_ignored_files_headings_do_not_become_anchors(repo, memory, home):
+    repo.commit("Ignore it", {".gitignore": "plans.md\n"})
+    repo.write({"plans.md": "# Buying Acme\n\nWe sign in March.\n"})
+    talk = Claude(repo.root).user("Tidy up.").edit("plans.md", "We sign in March.")
+    talk.user("No, never reword plans.md, because it is the lawyers' text.").install(home)
+    memory.mine_sessions()
+    assert [one["code_anchors"] for one in memory.read()["claims"]] == [[{"file": "plans.md"}]]
+
+
 def test_an_untracked_edit_that_an_earlier_release_staged_is_dropped(repo, memory, home):
     talk = Claude(repo.root).working().user(CHOICE).edit(".env", "HOST=typed.corp.invalid")
     talk.install(home)
@@ -112,7 +121,7 @@ def test_another_projects_words_wait_for_a_person(repo, memory, cli, tmp_path, s
     cli("review", "--html", page := tmp_path / "review.html")
     assert "Acme" not in f"{served(repo)} {memory.report()} {page.read_text()}"
     assert is_shared(repo, "never retry") and not is_shared(repo, "Acme")
-    assert old in cli("review", "--list").out and memory.gate()["passed"]
+    assert "before this clone existed" in cli("review", "--list").out and memory.gate()["passed"]
 
     memory.reject([old], note="Acme is not ours.")
     memory.share("repo")
@@ -162,7 +171,7 @@ def test_sharing_leaves_out_what_was_taken_back(repo, memory, tmp_path, how):
     before = memory.show(private)["status"]
     memory.share("repo")
     assert not is_shared(repo, "Acme") and not is_shared(repo, "c-")
-    assert memory.share("repo")["copied"] == 0
+    assert [memory.share("repo")[key] for key in ("copied", "private_claims")] == [0, 1]
     repo.commit("Share")
     assert len(Memory(repo.clone(tmp_path / "team").root).show(kept)["evidence"]) == 1
     assert status(repo, private) == before

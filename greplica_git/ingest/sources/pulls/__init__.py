@@ -24,8 +24,20 @@ class Pulls(ClaimSource):
             from greplica_git.ingest.sources.pulls.reader import fetch
 
             self._pulls, self.progress = fetch(self.ws, self.options.github_token, ours, before)
+        if self.notes.to_mine_again:
+            self._pulls += self._fetched_before()
         self.commits = {commit for pull in self._pulls for commit in pull.commits}
         return self.progress != before
+
+    def _fetched_before(self) -> "list[Pull]":
+        from greplica_git.ingest.sources.pulls.reader import Pull
+
+        ours, fetched = set(self.window.mined()), {pull.source["id"] for pull in self._pulls}
+        return [
+            Pull.of(kept)
+            for kept in self.notes.to_mine_again
+            if kept["source"]["id"] not in fetched and ours.issuperset(kept["commits"])
+        ]
 
     def read_commit(self, step: "Step", found: "Findings") -> None:
         if step.commit.id in self.commits and not step.undone:
@@ -38,6 +50,7 @@ class Pulls(ClaimSource):
                 by_commit[commit].append(tracked["claim"])
         for pull in self._pulls:
             found.add_source(pull.source)
+            found.pulls[pull.source["id"]] = pull.kept()
             said = [claim for commit in pull.commits for claim in by_commit[commit]]
             with found.tree.skips.guard(pull.source["id"], "mining it", kind="claim"):
                 self._state(pull, said, found)
@@ -48,7 +61,7 @@ class Pulls(ClaimSource):
         from greplica_git.ingest.provenance.fixes import says_fix
         from greplica_git.ingest.tracking.survival import together
 
-        source, message, commits = pull
+        source, message, commits, _ = pull
         found.merged.append((commits, message if says_fix(message) else None))
         remains = together([self._remains[id] for id in commits if id in self._remains])
         for draft, quote in found.drafter.drafts(message, remains, (source["id"],)):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from greplica_git.errors import GreplicaError
 from greplica_git.git.repo import Repo
 from greplica_git.ingest.messages import Message, parse, statements
+from greplica_git.ingest.notes import FetchedPull
 from greplica_git.ingest.sources.pulls import listing
 from greplica_git.ingest.sources.pulls.client import Client, NotFound, Page
 from greplica_git.ingest.sources.pulls.history import History
@@ -26,6 +27,17 @@ class Pull(NamedTuple):
     source: Source
     message: Message  # Its title and description.
     commits: list[str]  # What it brought into our history, oldest first, merges apart.
+    template: frozenset[str]  # Lines that are not their authors' own.
+
+    def kept(self) -> FetchedPull:
+        text = self.message.text
+        template = sorted(self.template.intersection(map(str.strip, text.split("\n"))))
+        return {"source": self.source, "text": text, "template": template, "commits": self.commits}
+
+    @classmethod
+    def of(cls, kept: FetchedPull) -> "Pull":
+        template = frozenset(kept["template"])
+        return cls(kept["source"], parse(kept["text"], template), kept["commits"], template)
 
 
 @dataclass
@@ -139,7 +151,7 @@ class _Reader:
             "ref": f"https://{self._project.host}/{self._project.name}/pull/{request.number}",
             "title": message.subject,
         }
-        self.pulls[request.number] = Pull(source, message, commits)
+        self.pulls[request.number] = Pull(source, message, commits, template)
         self._done.add(request.number)
         self.progress.done.append(request.number)
 
