@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, cast
 
+from greplica_git.audit.verdicts import Judge
+from greplica_git.claims.branching import old_code
 from greplica_git.code.tracked import Excerpts
 from greplica_git.errors import GreplicaError, InvalidProposal
 from greplica_git.schema.objects import (
@@ -125,27 +127,29 @@ def _copies(objects: Objects, claims: list[StoredClaim]) -> Creates:
 def _as_first_written(
     ws: Workspace, claims: Iterable[StoredClaim], actions: Mapping[str, Action]
 ) -> Iterator[MemoryCommit]:
-    """Yield what its own file says of each written claim that is approved or rejected."""
-    shared = ws.store.look().shared()
+    """Yield what its own file says of each written claim that is approved or rejected.
+
+    A claim on another branch's code is left to come with that code.
+    """
+    shared, judge = ws.store.look().shared(), Judge(ws.tree)
     local = {name: ws.store.ledger / name for name in ledger.listing(ws.store.ledger)}
     files = {ledger.identity_in(name): path for name, path in (local | shared).items()}
     for claim in claims:
-        path, action = files.get(claim["history"][0]["memory_commit"]), actions[claim["id"]]
+        id, path = claim["id"], files.get(claim["history"][0]["memory_commit"])
+        if not path or actions[id] not in ("approve", "reject") or family(id) != id:
+            continue
         # Turning a claim down must not be what hands its words to the team.
-        may_copy = action == "approve" or (
-            action == "reject"
-            and path
-            and (path.name in shared or ws.settings.share_mode != "repo")
-        )
-        if path and may_copy and family(claim["id"]) == claim["id"]:
-            part, _ = split(without_secrets(ledger.read(path)), {claim["id"]})
-            is_held = part["decisions"].get(claim["id"], {"held": False}).get("held")
-            part["proposal"]["creates"]["edges"] = [
-                edge
-                for edge in part["proposal"]["creates"]["edges"]
-                if edge["from_id"] == claim["id"] and (edge["kind"] != "supersedes" or is_held)
-            ]
-            yield part
+        would_share = ws.settings.share_mode == "repo" and path.name not in shared
+        if (actions[id] == "reject" and would_share) or judge.claim(claim).state == "other_branch":
+            continue
+        part, _ = split(without_secrets(ledger.read(path)), {id})
+        is_held = id in part["decisions"] and part["decisions"][id].get("held")
+        part["proposal"]["creates"]["edges"] = [
+            edge
+            for edge in part["proposal"]["creates"]["edges"]
+            if edge["from_id"] == id and (edge["kind"] != "supersedes" or is_held)
+        ]
+        yield part
 
 
 def _replacements(checked: "Checked") -> dict[str, Decision]:
@@ -213,9 +217,6 @@ def _commit(
 
 def _describe_repair(ws: Workspace, commit: MemoryCommit) -> None:
     """Add what tells where a commit that retires or supersedes holds."""
-    from greplica_git.audit.verdicts import Judge
-    from greplica_git.claims.branching import old_code
-
     edges = [e for e in commit["proposal"]["creates"]["edges"] if e["kind"] == "supersedes"]
     ids = [*(edge["to_id"] for edge in edges), *(ruling["claim"] for ruling in commit["rulings"])]
     with ws.store.read() as index:

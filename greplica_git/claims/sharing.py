@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from greplica_git import config
+from greplica_git.audit.verdicts import Judge
 from greplica_git.claims.cleaning import clean
 from greplica_git.claims.private import Privacy
 from greplica_git.config import REPOSITORY_FILE
@@ -102,7 +103,7 @@ def _share_all(ws: Workspace) -> tuple[int, int, int]:
     elsewhere = {
         name
         for name in commits.keys() - present.keys()
-        if name in found.reach.away or (here and _belongs_elsewhere(commits[name], here))
+        if name in found.reach.away or (here and _belongs_elsewhere(ws, commits[name], here))
     }
     copied, private = _publish(ws, {name: commits[name] for name in commits.keys() - elsewhere})
     return len(copied | (present.keys() & set(cleaned))), len(elsewhere), len(private)
@@ -111,7 +112,7 @@ def _share_all(ws: Workspace) -> tuple[int, int, int]:
 def _publish(ws: Workspace, commits: dict[str, MemoryCommit]) -> tuple[set[str], set[str]]:
     """Have the shared folder hold these local files, less their private claims.
 
-    Such claims move to a local file of their own. Returns the names that were written, and them.
+    Those move to a local file of their own. Returns the names written, and those claims' ids.
     """
     store, folder = ws.store, inside(ws.repo.root, ledger.SHARED_FOLDER)
     privacy, present = Privacy(ws), store.look().shared()
@@ -156,11 +157,17 @@ def _with_sources(commit: MemoryCommit, unshared: Callable[[], dict[str, Source]
     return revised(commit, changed)
 
 
-def _belongs_elsewhere(commit: MemoryCommit, here: Arrivals) -> bool:
-    """People's rulings belong everywhere, and so does what a deleted branch merely added."""
+def _belongs_elsewhere(ws: Workspace, commit: MemoryCommit, here: Arrivals) -> bool:
+    """What a deleted branch merely added belongs everywhere.
+
+    So do people's rulings, unless they carry a claim on another branch's code.
+    """
     actions = {ruling["action"] for ruling in commit["rulings"]}
     held = any(decision.get("held") for decision in commit["decisions"].values())
-    if held or (actions and actions.issubset(RULINGS)):
+    if actions and actions.issubset(RULINGS):
+        placed = map(Judge(ws.tree).placement, commit["placements"].values())
+        return any(standing.state == "other_branch" for standing in placed)
+    if held:
         return False
     branch = commit.get("branch")
     return (branch in here.tips or repairs(commit)) and not here.has(

@@ -211,8 +211,10 @@ class Store:
     def drop_derived(self, *, keep_index: bool = False) -> None:
         """Delete each worktree's graph, page and index, which would keep words that are gone.
 
-        `keep_index` spares the one that was last read.
+        `keep_index` spares the one that was last read. Without it, watchers' logs are emptied too.
         """
+        for log_file in () if keep_index else (self.folder / "watch").glob("*.log*"):
+            log_file.write_bytes(b"")
         for folder in (self.worktrees.own, *self.worktrees.others()):
             with self.turn("projection", folder=folder):
                 for path in (*folder.glob("graph.kuzu*"), folder / self.page.name):

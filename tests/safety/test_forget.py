@@ -1,6 +1,7 @@
 """`claim forget` erases words for good, and says where git still has them."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -72,6 +73,15 @@ def test_it_says_where_git_has_the_words(repo, memory, cli):
     )
     repo.git("checkout", "-q", ".greplica")  # As another branch has it.
     assert served(repo) == []
+
+
+def test_the_watchers_log_loses_the_words_too(repo, memory, home):
+    (id,) = decided(repo, PRIVATE)
+    log = Path(memory._watching().status()["log"])
+    log.parent.mkdir()
+    log.write_text(f"At HEAD: {id} {PRIVATE}\n")
+    memory.forget([id])
+    assert anywhere(repo, home) == set()
 
 
 def test_a_staged_candidate(repo, memory, home):

@@ -132,6 +132,25 @@ def test_my_ruling_on_a_teammates_claim_holds_on_a_branch_without_its_file(repo,
     assert notes(clone) == ["For good."]
 
 
+@pytest.mark.parametrize("ruled_on", ["topic", "main"])
+def test_a_ruling_does_not_bring_another_branchs_claim_without_its_code(
+    repo, memory, tmp_path, ruled_on
+):
+    repo.git("switch", "-qc", "topic")
+    repo.commit("Limit the tries", {"app/limits.py": "TRIES = 3\n"})
+    id = memory.add("Three tries.", kind="decision", anchors=["app/limits.py#TRIES"])["id"]
+    repo.git("switch", "-q", ruled_on)
+    memory.approve([id])
+    repo.git("switch", "-q", "main")
+    memory.share("repo")
+    repo.commit("Share")
+    assert memory.audit()["stale"] == [] and served(repo.clone(tmp_path / "team")) == []
+    repo.git("merge", "-q", "--no-edit", "topic")
+    memory.share("repo")
+    repo.commit("Share")
+    assert Memory(repo.clone(tmp_path / "later").root).recall("tries")["decisions"]
+
+
 def repaired(repo, how):
     """A claim, and its repair on main for work that is not committed."""
     memory = Memory(repo.root)
