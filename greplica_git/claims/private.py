@@ -4,14 +4,9 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from greplica_git.schema.objects import StoredClaim
+from greplica_git.schema.rulings import is_unvouched
 from greplica_git.store import ledger
 from greplica_git.workspace import Workspace
-
-
-def is_unvouched(claim: StoredClaim) -> bool:
-    """Whether it was said before this clone existed, and no person has approved it."""
-    is_earlier = "decision" in claim and claim["decision"].get("earlier", False)
-    return is_earlier and claim.get("ruling") != "approved"
 
 
 class Privacy:

@@ -19,13 +19,12 @@ from greplica_git.schema.objects import (
     Ruling,
     StoredClaim,
     anchor_text,
-    awaits_ruling,
     digest,
-    is_rule,
     parse_anchor,
 )
 from greplica_git.schema.paths import repository_path
 from greplica_git.schema.results import Added, Reanchored, Repaired
+from greplica_git.schema.rulings import awaits_ruling, is_rule
 from greplica_git.text.markdown import shorten
 from greplica_git.text.secrets import redact
 from greplica_git.workspace import Workspace

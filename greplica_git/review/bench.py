@@ -16,8 +16,9 @@ from greplica_git.review.queue import Review
 from greplica_git.review.scope import Scope
 from greplica_git.review.staged import Scopes, Stage
 from greplica_git.schema import results
-from greplica_git.schema.objects import Anchor, StoredClaim, canonical, digest, is_rule
+from greplica_git.schema.objects import Anchor, StoredClaim, canonical, digest
 from greplica_git.schema.results import Act
+from greplica_git.schema.rulings import is_rule
 from greplica_git.store import staging
 from greplica_git.workspace import Workspace
 

@@ -6,7 +6,7 @@ from typing import Any
 from greplica_git import semantic
 from greplica_git.audit.verdicts import Judge
 from greplica_git.review.scope import branch_of
-from greplica_git.schema.objects import StoredClaim, anchor_text, awaits_ruling, digest
+from greplica_git.schema.objects import StoredClaim, anchor_text, digest
 from greplica_git.schema.results import (
     CheckedDecision,
     DecisionStatus,
@@ -14,6 +14,7 @@ from greplica_git.schema.results import (
     Recalled,
     StandingRuling,
 )
+from greplica_git.schema.rulings import awaits_ruling
 from greplica_git.workspace import Workspace
 
 RECALLED = 20

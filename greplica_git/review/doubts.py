@@ -8,13 +8,13 @@ from typing import Literal, NamedTuple
 from greplica_git.audit import removals
 from greplica_git.audit.mentions import used
 from greplica_git.audit.passages import is_document
-from greplica_git.claims.private import is_unvouched
 from greplica_git.code.names import Names
 from greplica_git.code.tree import CommitTree, folders_of
 from greplica_git.git import trees
 from greplica_git.review.decisions import describe, is_waiting, status
 from greplica_git.schema.objects import StoredClaim
 from greplica_git.schema.results import DescribedDecision, RuleWarning
+from greplica_git.schema.rulings import is_unvouched
 from greplica_git.sessions.gist import RULED_OUT, Gist, asked_for, gist, phrases, unsigned
 from greplica_git.text.markdown import shorten
 from greplica_git.text.paths import upwards

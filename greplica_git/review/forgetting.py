@@ -16,8 +16,9 @@ from greplica_git.errors import GreplicaError
 from greplica_git.files import inside, remove, write_whole
 from greplica_git.ingest import erasing
 from greplica_git.review import rulings, sync
-from greplica_git.schema.objects import By, MemoryCommit, Ruling, StoredClaim, awaits_ruling
+from greplica_git.schema.objects import By, MemoryCommit, Ruling, StoredClaim
 from greplica_git.schema.results import Evidence, Forgotten
+from greplica_git.schema.rulings import awaits_ruling
 from greplica_git.sessions import put_away
 from greplica_git.sessions.phrases import plain
 from greplica_git.sessions.promotion import source_of

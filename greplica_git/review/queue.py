@@ -4,7 +4,6 @@ import logging
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from greplica_git.claims.private import is_unvouched
 from greplica_git.errors import GreplicaError
 from greplica_git.git.branches import recent_changes
 from greplica_git.review import threads
@@ -18,7 +17,7 @@ from greplica_git.review.decisions import (
 )
 from greplica_git.review.ranking import CHURN_WINDOW, risk_parts
 from greplica_git.review.scope import Scope, branch_of
-from greplica_git.schema.objects import StoredClaim, is_unsettled
+from greplica_git.schema.objects import StoredClaim
 from greplica_git.schema.results import (
     CheckedDecision,
     Gate,
@@ -27,6 +26,7 @@ from greplica_git.schema.results import (
     QueuedDecision,
     Thread,
 )
+from greplica_git.schema.rulings import is_unsettled, is_unvouched
 from greplica_git.store import ledger
 from greplica_git.workspace import Workspace
 

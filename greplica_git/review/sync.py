@@ -11,8 +11,9 @@ from greplica_git.audit.verdicts import Judge, Standing
 from greplica_git.errors import GreplicaError
 from greplica_git.files import inside, write_whole
 from greplica_git.review.decisions import describe, last_ruling, ruled_at, status
-from greplica_git.schema.objects import StoredClaim, anchor_text, digest, is_rule
+from greplica_git.schema.objects import StoredClaim, anchor_text, digest
 from greplica_git.schema.results import Synced, WrittenRule
+from greplica_git.schema.rulings import is_rule
 from greplica_git.text.blocks import Block, content, imports_agents_file
 from greplica_git.text.markdown import code, escape, one_line, shorten
 from greplica_git.workspace import Workspace

@@ -187,7 +187,7 @@ class OldCode(TypedDict):
     """Some lines of a file, as they were before the work that a repair goes with."""
 
     file: str
-    first: str  # A digest of the first of them.
+    first: int  # A checksum of the first of them.
     size: int
     digest: str
     committed: NotRequired[bool]  # That work was committed when the repair was made.
@@ -376,26 +376,6 @@ def component_paths(group: Component | Flow) -> list[str]:
 def as_written(node_type: NodeType, node: Mapping[str, Any]) -> Any:
     """An object's own fields, without what a proposal, replay or a result has beside them."""
     return {key: node[key] for key in NODES[node_type].__annotations__ if key in node}
-
-
-def is_rule(claim: StoredClaim) -> bool:
-    """Whether a person's approval of it stands."""
-    return claim.get("ruling") == "approved" and claim["status"] == "active"
-
-
-def awaits_ruling(claim: StoredClaim) -> bool:
-    """Whether it is not served until a person rules on it."""
-    return claim["status"] == "pending" or is_unsettled(claim)
-
-
-def is_unsettled(claim: StoredClaim) -> bool:
-    """Whether it is a silent decision that blocks the gate. Replacing it does not settle it."""
-    details: Mapping[str, Any] = claim.get("decision", {})
-    silent = not details.get("aware", True) and not details.get("held")
-    return silent and not any(
-        event["action"] in ("approve", "reject", "retire") and event.get("by") == "person"
-        for event in claim["history"]
-    )
 
 
 def public(claim: StoredClaim) -> PublicClaim:

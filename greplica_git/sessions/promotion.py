@@ -9,7 +9,6 @@ from typing import NamedTuple, cast
 
 from greplica_git.agents import load
 from greplica_git.claims.apply import apply
-from greplica_git.claims.private import is_unvouched
 from greplica_git.code.tree import Tree
 from greplica_git.schema.objects import (
     Anchor,
@@ -21,6 +20,7 @@ from greplica_git.schema.objects import (
     edge,
     no_objects,
 )
+from greplica_git.schema.rulings import is_unvouched
 from greplica_git.sessions.ages import Age, age_of
 from greplica_git.sessions.anchoring import anchors_for
 from greplica_git.sessions.gates import files_of

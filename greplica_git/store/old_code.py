@@ -4,6 +4,7 @@ Work often starts on one branch and is committed on another. A repair goes with 
 does not hold in a checkout that still has the old code.
 """
 
+import zlib
 from collections.abc import Iterator
 
 from greplica_git.schema.objects import OldCode, digest
@@ -16,7 +17,7 @@ def described(
 ) -> OldCode | None:
     """Return the least of `before`, around these lines, that `now` lacks. None is no file."""
     for lines in _widening(before, span):
-        old = OldCode(file=file, first=digest(lines[0]), size=len(lines), digest=digest(*lines))
+        old = OldCode(file=file, first=_checksum(lines[0]), size=len(lines), digest=digest(*lines))
         if not is_in(old, now):
             return old
     return None
@@ -24,11 +25,10 @@ def described(
 
 def is_in(old: OldCode, data: bytes | None) -> bool:
     lines = [_EDGE, *_lines(data), _EDGE]
-    starts = {line for line in set(lines) if digest(line) == old["first"]}
     return any(
         digest(*lines[at : at + old["size"]]) == old["digest"]
         for at, line in enumerate(lines)
-        if line in starts
+        if _checksum(line) == old["first"]
     )
 
 
@@ -40,6 +40,10 @@ def _widening(data: bytes | None, span: tuple[int, int] | None) -> Iterator[list
         start, end = (len(_lines(b"\n".join(rows[:n]))) + 1 for n in (span[0] - 1, span[1]))
         yield from filter(None, (whole[start:end], whole[start - 1 : end + 1]))
     yield whole
+
+
+def _checksum(line: str) -> int:
+    return zlib.crc32(line.encode())
 
 
 def _lines(data: bytes | None) -> list[str]:

@@ -63,7 +63,8 @@ class Reaches:
 
     def _working(self, path: str) -> bytes | None:
         with suppress(OSError):
-            return (self._repo.root / native(path)).read_bytes()
+            if (file := self._repo.root / native(path)).is_file():
+                return file.read_bytes()
         return None
 
     def _at_head(self, listed: Listed) -> Reach:
@@ -161,15 +162,20 @@ class Reaches:
         from greplica_git.git.blobs import Blobs
 
         read = cache(Blobs(self._repo).committed)
+
+        def is_back(old: OldCode, commit: str) -> bool:
+            """Whether the work did arrive, and was undone or renamed since."""
+            if old.get("committed"):
+                return here.contains(commit)
+            later = ("rev-list", "-1", f"{commit}..HEAD", "--", old["file"])
+            return read(old["file"]) is None and bool(here.ask(*later))
+
         return {
             name: replaced
             for name, file in repairs.items()
             if (replaced := file["old_code"])
             and all(old_code.is_in(old, read(old["file"])) for old in replaced)
-            # Then the work has arrived, and the old code has come back since.
-            and not (
-                any(old.get("committed") for old in replaced) and here.contains(file["commit"])
-            )
+            and not any(is_back(old, file["commit"]) for old in replaced)
         }
 
     def _copy_left_out(self) -> tuple[list[str], list[str]]:

@@ -1,7 +1,8 @@
 """Checking a proposal against this worktree and its memory."""
 
 from greplica_git.audit.verdicts import Judge
-from greplica_git.schema.objects import ACYCLIC, StoredClaim, anchor_text, is_rule
+from greplica_git.schema.objects import ACYCLIC, StoredClaim, anchor_text
+from greplica_git.schema.rulings import is_rule
 from greplica_git.validate import duplicates, shape
 from greplica_git.validate.checks import Checked, Known, check
 from greplica_git.validate.shape import Document

@@ -213,6 +213,15 @@ def test_and_when_the_work_only_adds(repo, memory, work):
     assert (status(repo, old), memory.audit()["stale"]) == ("active", [])
 
 
+def test_work_that_has_arrived_in_a_new_file_outlasts_its_renaming(repo, memory):
+    old = memory.add("Nothing is retried.", anchors=[SEND])["id"]
+    repo.write({"app/retry.py": "TRIES = 3\n"})
+    memory.add("There are three tries.", anchors=["app/retry.py"], supersedes=[old])
+    repo.commit("Retry")
+    repo.commit("Rename", {"app/retry.py": None, "app/tries.py": "TRIES = 3\n"})
+    assert status(repo, old) == "superseded"
+
+
 def test_a_claim_that_is_retired_as_wrong_stays_so_whatever_becomes_of_other_edits(repo, memory):
     old = memory.add("Sending is free.", anchors=[SEND])["id"]
     repo.write({CLIENT: f"import os\n{FIXED}"})
