@@ -694,7 +694,7 @@ class Ruled(Stored):
 class Act(TypedDict):
     """What a person does to one item that was shown to them. What is left out stays as it is."""
 
-    action: objects.Action
+    action: Literal["confirm", "reanchor", "retire", "approve", "reject", "withdraw", "undo"]
     id: str
     seen: str
     note: NotRequired[str]

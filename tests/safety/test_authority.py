@@ -75,6 +75,14 @@ def test_retiring_ends_no_rule_and_clears_no_gate(repo, memory, cli, monkeypatch
     assert memory.show(rule)["history"][-1]["by"] == ("agent" if variables else "person")
 
 
+def test_a_person_who_retires_a_stale_rule_in_the_workbench_withdraws_it(repo, memory):
+    rule = approved(repo, anchors=[SEND])
+    repo.write({CLIENT: FIXED.replace("post(body)", "post(body, retries=5)")})
+    seen = memory._bench(None)["handles"][rule]["seen"]
+    (done,) = memory._act({"action": "retire", "id": rule, "seen": seen})["decisions"]
+    assert (done["status"], rules(repo)) == ("withdrawn", [])
+
+
 @pytest.mark.parametrize("how", ["retire", "supersede"])
 def test_nor_does_a_repair_by_one_who_had_not_heard_of_the_ruling(repo, memory, tmp_path, how):
     memory.share("repo")

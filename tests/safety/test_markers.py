@@ -9,8 +9,6 @@ import shlex
 import tempfile
 from pathlib import Path
 
-import pytest
-
 from greplica_git import Memory
 from greplica_git.cli.app import COMMANDS
 from greplica_git.mcp_server import Tools
@@ -66,7 +64,10 @@ def calls(ids):
     ]
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+def pytest_generate_tests(metafunc):
+    metafunc.parametrize("seed", range(1, 15 if metafunc.config.getoption("--soak") else 2))
+
+
 def test_no_marker_is_where_it_does_not_belong(repo, cli, home, tmp_path, monkeypatch, seed):
     chance = random.Random(seed)
     # Like words, so that redaction does not take them for secrets.

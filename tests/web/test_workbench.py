@@ -140,11 +140,11 @@ def test_confirming_code_never_seen_is_refused(stale, server, page, repo):
 def test_pages_follow_the_store_and_an_outdated_one_cannot_rule(two, server, page, repo, memory):
     page.route("**/state?since=?*", lambda route: route.fulfill(body="null"))
     page.goto(server.url)
-    memory.retire(["d.euros"])
+    memory.reject(["d.euros"])
     page.keyboard.press("a")
-    expect(page.get_by_role("alert")).to_contain_text("is now retired")
-    expect(row(page, "euros")).to_contain_text("Retired")
-    assert memory.show("d.euros")["status"] == "retired"
+    expect(page.get_by_role("alert")).to_contain_text("is now rejected")
+    expect(row(page, "euros")).to_contain_text("Rejected")
+    assert memory.show("d.euros")["status"] == "rejected"
     page.unroute("**/state?since=?*")
     memory.reject(["d.logs"])
     expect(row(page, "stdout")).to_contain_text("✕ Rejected")
@@ -307,3 +307,14 @@ def test_review_mines_and_then_opens_the_browser(cli, repo, home, monkeypatch, o
     assert done.status == 0 and "Mining 1 transcript" in done.err
     assert opened == done.out.split()[:opens]
     assert "keep integer cents" in pages[0]
+
+
+def test_a_replacement_is_shown_with_the_rule_that_it_would_end(server, page, repo, memory):
+    rule = memory.add("Amounts are in cents.", kind="decision")["id"]
+    memory.approve([rule])
+    memory.add("Amounts are in euros.", supersedes=[rule], by="agent")
+    page.goto(server.url)
+    expect(page.locator("main")).to_contain_text("Amounts are in cents.")
+    page.keyboard.press("a")
+    expect(row(page, "euros")).to_contain_text("Approved")
+    assert memory.show(rule)["status"] == "superseded"
