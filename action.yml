@@ -14,15 +14,15 @@ runs:
       shell: bash
       env:
         FAIL_UNDONE: ${{ inputs.fail-undone }}
-        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
       run: |
         if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
           echo "::error::The checkout has no history; give actions/checkout fetch-depth: 0."
           exit 2
         fi
         # actions/checkout does not tell git which branch is the default.
-        if [ -n "${DEFAULT_BRANCH:-}" ]; then
-          git remote set-head origin "$DEFAULT_BRANCH"
+        if [ -f "${GITHUB_EVENT_PATH:-}" ]; then
+          default=$(python3 -I -c 'import json, sys; print(json.load(sys.stdin.buffer).get("repository", {}).get("default_branch", ""))' <"$GITHUB_EVENT_PATH")
+          [ -z "$default" ] || git remote set-head origin "$default"
         fi
         base=${GITHUB_BASE_REF:+origin/$GITHUB_BASE_REF}
         greplica-git git ingest

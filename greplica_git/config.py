@@ -45,6 +45,8 @@ def load(repo: Repo) -> Settings:
     own, team = users_own(), repo.root / REPOSITORY_FILE
     teams = dict(_read(team, _content(team) or _left_out(repo), trusted=False))
     turned_off = {field: value for field, value in own.items() if value in (False, "local")}
+    # Of two patterns the later wins, so the team's cannot let in what the user's leave out.
+    turned_off["ingest_exclude"] = teams.get("ingest_exclude", ()) + own.get("ingest_exclude", ())
     return Settings(**own | teams | turned_off)
 
 

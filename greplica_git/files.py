@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from greplica_git.errors import GreplicaError
@@ -11,13 +12,13 @@ from greplica_git.errors import GreplicaError
 _PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, 1.0)  # Seconds between tries at a file that is in use.
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_whole(path: Path, data: bytes, mode: int = 0o666) -> None:
     """Write under a temporary name, sync, and rename. An existing file keeps its mode."""
     temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with temporary.open("xb") as file:
+            with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())

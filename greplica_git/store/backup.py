@@ -58,7 +58,7 @@ class Backup:
         clone = {"path": str(path), "head": head, "origin": self._origin()}
         for folder in folders:
             for name in names - ledger.listing(folder).keys() | set(revised):
-                write_whole(folder / name, ledger.load(self._ledger / name))
+                write_whole(folder / name, ledger.load(self._ledger / name), 0o600)
             if clone != _clone(folder):
                 write_whole(folder / _CLONE, json.dumps(clone).encode())
 

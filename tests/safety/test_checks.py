@@ -96,9 +96,10 @@ def test_the_action_serves_a_team_that_shares_no_memory(repo, tmp_path, fail_und
     repo.git("branch", "-m", "develop")
     unfix(repo)
     job, summary = pull_request(repo, tmp_path, "develop"), tmp_path / "summary.md"
+    (event := tmp_path / "event.json").write_text('{"repository": {"default_branch": "develop"}}')
     script = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]["run"]
     variables = {"CI": "true", "GITHUB_BASE_REF": base, "GITHUB_STEP_SUMMARY": str(summary)}
-    variables |= {"FAIL_UNDONE": fail_undone, "DEFAULT_BRANCH": "develop"}
+    variables |= {"FAIL_UNDONE": fail_undone, "GITHUB_EVENT_PATH": str(event)}
     variables["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     command = ["bash", "-eo", "pipefail", "-c", script]
     done = subprocess.run(command, cwd=job.root, env=os.environ | variables, capture_output=True)

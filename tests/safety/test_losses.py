@@ -165,8 +165,10 @@ def repaired(repo, how):
 
 
 @pytest.mark.parametrize("how", ["retired", "superseded"])
-@pytest.mark.parametrize("merge", ["--no-ff", "--squash"])
-def test_a_repair_goes_with_its_work_to_a_branch(repo, memory, how, merge):
+@pytest.mark.parametrize(("merge", "sharing"), [("--no-ff", "repo"), ("--squash", "local")])
+def test_a_repair_goes_with_its_work_to_a_branch(repo, memory, how, merge, sharing):
+    memory.share(sharing)
+    repo.commit("Settle how memory is kept")
     old = repaired(repo, how)
     repo.git("switch", "-qc", "topic")
     repo.commit("Reopen closed sessions")

@@ -50,6 +50,13 @@ def test_a_clone_cannot_turn_on_what_its_user_turned_off(repo, key):
     assert settled(off, on) == settled(on, off) == settled(off, off) != settled(on, on)
 
 
+def test_nor_let_in_the_paths_that_they_exclude(repo, memory):
+    users_settings('ingest.exclude = ["/app/"]\n')
+    repo.write({".greplica/config.toml": 'ingest.exclude = ["!/app/", "/legacy/"]\n'})
+    memory.ingest()
+    assert served(repo) == []
+
+
 def test_words_stay_out_of_the_working_tree_of_a_user_who_shares_nothing(repo, memory, cli):
     users_settings('share.mode = "local"\n')
     repo.commit("Add settings", {".greplica/config.toml": 'share.mode = "repo"\n'})
@@ -224,6 +231,7 @@ def test_only_its_owner_can_read_the_store_or_its_copy(repo, home, made_before):
     folders = repo.store, home / ".local/share/greplica-git/ledgers"
     assert all(holding(folder, "Acme") for folder in folders)
     assert [stat.S_IMODE(folder.stat().st_mode) for folder in folders] == [0o700, 0o700]
+    assert {stat.S_IMODE(file.stat().st_mode) for file in folders[1].rglob("*.json")} == {0o600}
 
 
 def test_markdown_for_a_pull_request_mentions_nobody(cli, tmp_path):
