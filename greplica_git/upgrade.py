@@ -42,10 +42,12 @@ def _clean(ws: Workspace) -> None:
     from greplica_git.ingest.erasing import redact_again
     from greplica_git.review import sync
     from greplica_git.sessions.places import Places
+    from greplica_git.store.cache import discard
 
     store, places = ws.store, Places(ws.repo)
     store.revise_mined(redact_again)
     store.drop_derived()
+    discard(ws.cache_file)  # It may have the names in ignored files.
     with store.writing():
         changed = clean(ws, partial(_mark_earlier, places.began(str(ws.repo.root))))
         store.settle(changed)

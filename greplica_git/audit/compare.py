@@ -12,7 +12,7 @@ from greplica_git.code.syntax.names import CONSTANT_KINDS
 from greplica_git.code.tree import MAX_TEXT, kept_text
 from greplica_git.code.versions import Library, Version
 from greplica_git.git.repo import decode
-from greplica_git.schema.objects import Baseline
+from greplica_git.schema.objects import Baseline, digest
 
 FORMER = str(METHOD)
 MAX_COMPARED = 200_000
@@ -70,7 +70,7 @@ class Comparer:
         # No fingerprint by this method was kept: work one out from the blob, or else the text.
         if expected := old.fingerprint(name):
             return found == expected
-        if found == baseline.get("fingerprint"):
+        if baseline.get("fingerprint") in (found, digest(found, length=32)):  # See `Excerpts`.
             return True
         if "text" not in baseline:
             return False

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterable
 from functools import cache, cached_property
 
+from greplica_git.code.syntax import split_fingerprint
 from greplica_git.code.tree import Tree
 from greplica_git.git import trees
-from greplica_git.schema.objects import Anchor, Baseline
+from greplica_git.schema.objects import Anchor, Baseline, digest
 
 
 class Excerpts:
@@ -33,6 +34,10 @@ class Excerpts:
         for baseline in quoting:
             if not self._is_public(baseline, tracked):
                 del baseline["text"]
+                if split_fingerprint(fingerprint := baseline.get("fingerprint", ""))[1]:
+                    # It names the constants that the code reads.
+                    baseline["fingerprint"] = digest(fingerprint, length=32)
+                    baseline["method"] = f"{baseline.get('method')}/digested"
 
     def _is_public(self, baseline: Baseline, tracked: Collection[str]) -> bool:
         file, repo = baseline["file"], self._tree.repo

@@ -24,7 +24,7 @@ from greplica_git.store.skips import Skip, Skips, build
 
 MAX_TEXT = 8000
 MAX_CHOICES = 8
-_FILES_HELD = 4
+_FILES_HELD, _ASKED_SINGLY = 4, 6
 _OVERSIZED, _UNOPENED = "oversized", "unopened"  # These stand in for a blob's id.
 _OPENING = "opening"
 _FAULTS_OF_A_FILE = (errno.EACCES, errno.EPERM, errno.EIO)
@@ -147,6 +147,7 @@ class WorkingTree(Tree):
             lambda folder: {*map(decode, os.listdir(bytes(repo.root / native(folder))))}
         )
         self._held = lru_cache(_FILES_HELD)(lambda read: read())
+        self._ignored: dict[str, bool] = {}
         self._ignores_case = os.path.lexists(repo.root / ".GIT")
 
     def files(self) -> list[str]:
@@ -213,7 +214,21 @@ class WorkingTree(Tree):
         again = partial(_read_again, self.repo, real, on_disk, clean)
         version = Version(self.library, path, filtered or content, partial(self._held, again))
         version.content, version.ids = content, {version.blob, content, on_disk}
+        version.is_ignored = partial(self._is_ignored, name)
         return version
+
+    def _is_ignored(self, path: str) -> bool:
+        """Git is asked about the first few files singly, and then lists all the others."""
+        if path not in self._ignored:
+            is_few = len(self._ignored) < _ASKED_SINGLY
+            self._ignored[path] = (
+                trees.is_ignored(self.repo, path) if is_few else path not in self._listed
+            )
+        return self._ignored[path]
+
+    @cached_property
+    def _listed(self) -> set[str]:
+        return set(self._files)
 
     def _locate(self, path: str) -> tuple[str, os.stat_result | None]:
         """A path's real place, with no status unless that is in the working tree."""

@@ -73,6 +73,7 @@ class Version:
         self.content = blob  # The id of what `read` gives, which a filter can make another.
         self.ids = {blob}  # With that of its bytes on disk, which a baseline may hold instead.
         self.is_former = False
+        self.is_ignored: Callable[[], bool] = lambda: False  # Then not even its names are cached.
         self._answers: dict[str, str] = {}
         self._kept: dict[str, set[str]] = {}
 
@@ -81,6 +82,7 @@ class Version:
         """The same content, as the first method reads it."""
         version = Version(self._library, self.path, self.blob, self.read)
         version.content, version.ids, version.is_former = self.content, self.ids, True
+        version.is_ignored = self.is_ignored
         return version
 
     @cached_property
@@ -167,7 +169,8 @@ class Version:
                 if before is not None and (after := self.read()) is not None:
                     with self.guard(f"comparing with {old.blob[:10]}"):
                         answer = json.dumps(verbatim.kept(before, old.symbols, after, self.symbols))
-                        if old.symbols and self.symbols:  # A skipped file has none.
+                        # A skipped file has no symbols.
+                        if old.symbols and self.symbols and not self.is_ignored():
                             self._library.cache.put(key, answer)
             self._kept[old.blob] = set(json.loads(answer))
         return self._kept[old.blob]
@@ -214,7 +217,7 @@ class Version:
         if answer is None and not self.has_failed(step) and (parsed := self._library.parse(self)):
             with self.guard(step):
                 answer = work(parsed)
-            if answer is not None:
+            if answer is not None and not self.is_ignored():
                 self._library.cache.put(key, answer)
         if answer is not None and len(answer) <= _SHORT_ANSWER:
             self._answers[question] = answer

@@ -98,6 +98,17 @@ def test_an_ignored_files_headings_do_not_become_anchors(repo, memory, home):
     assert [one["code_anchors"] for one in memory.read()["claims"]] == [[{"file": "plans.md"}]]
 
 
+def test_nor_do_its_names_reach_the_store(repo, memory):
+    repo.commit("Ignore it", {".gitignore": "local.py\n"})
+    code = "ACME_HOST = 1\n\n\ndef dial():\n    return ACME_HOST\n"
+    repo.write({"local.py": code})
+    memory.add("It dials.", anchors=["local.py#dial"])
+    for text, stale in ((f"# A comment.\n{code}", 0), (code.replace("1", "2"), 1)):
+        repo.write({"local.py": text})
+        assert len(memory.audit()["stale"]) == stale
+    assert not holding(repo.store, "ACME_HOST")
+
+
 def test_an_untracked_edit_that_an_earlier_release_staged_is_dropped(repo, memory, home):
     talk = Claude(repo.root).working().user(CHOICE).edit(".env", "HOST=typed.corp.invalid")
     talk.install(home)
