@@ -81,9 +81,8 @@ def test_no_marker_is_where_it_does_not_belong(repo, cli, home, tmp_path, monkey
     (tmp_path / "proposal.json").write_text(json.dumps(proposal(claim("c.new", *IGNORED))))
 
     def edit_ignored(n):
-        code = (
-            f'def connect():\n    return dial("{in_file}", {n})  # Always {in_file}, or it fails.\n'
-        )
+        code = f'{in_file} = "{in_file}.{n}"  # Always {in_file}, because no other works.\n'
+        code += f"def connect():\n    return dial({in_file})\n"
         repo.write({"local.env": f"MAIL_HOST={in_file}.{n}\n", "app/local.py": code})
 
     repo.commit("Ignore local settings", {".gitignore": "local.*\n"})
