@@ -12,8 +12,8 @@ run: .venv/installed
 	$(BIN)/greplica -C "$(REPO)" graph audit anchors
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto
-	$(BIN)/pytest -q -n auto --ladybug tests/graph tests/store/test_model.py tests/store/test_recovery.py
+	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n auto --dist worksteal --ladybug tests/graph tests/store/test_model.py tests/store/test_recovery.py
 
 # The real agents, from npm, against a scripted model. Linux only: see docs/agents.md.
 test-agents: .venv/installed-dev $(PROGRAMS)/installed
