@@ -58,9 +58,7 @@ def replay(facts: Iterable[Fact]) -> State:
         else:
             _define(nodes, Node(fact))
     nodes |= {id: Node(fact) for id, fact in mined.items() if id not in nodes}
-    for fact in later:
-        if fact.kind == "ruling" and fact.body["ruling"]["action"] == "forget":
-            _forget(nodes, fact)
+    _drop_forgotten(nodes, later)
     links: dict[tuple[str, ...], Link] = {}
     undone = {(f.subject, f.body["ruling"].get("undoes")) for f in later if f.kind == "ruling"}
     for fact in later:
@@ -99,10 +97,16 @@ def _find(nodes: dict[str, Node], id: str, version: str) -> Node | None:
     return nodes.get(rival_id(family(id), version)) or nodes.get(family(id))
 
 
-def _forget(nodes: dict[str, Node], ruling: Fact) -> None:
-    """Another branch's file or an ingest may still have the claim. One written later is new."""
-    for id in [id for id in nodes if family(id) == ruling.subject and nodes[id].type == "claim"]:
-        if nodes[id].value["history"][0].get("time", "") < ruling.body["event"]["time"]:
+def _drop_forgotten(nodes: dict[str, Node], facts: list[Fact]) -> None:
+    """Another branch's file or an ingest may still have such a claim. One written later is new."""
+    forgotten_at = {
+        fact.subject: fact.body["event"]["time"]
+        for fact in facts
+        if fact.kind == "ruling" and fact.body["ruling"]["action"] == "forget"
+    }
+    for id, node in list(nodes.items()) if forgotten_at else ():
+        time = forgotten_at.get(family(id))
+        if time and node.type == "claim" and node.value["history"][0].get("time", "") < time:
             del nodes[id]
 
 
@@ -190,7 +194,8 @@ def _settle(nodes: dict[str, Node], links: Iterable[Link]) -> None:
 
 
 def _may_replace(new: Node, old: Node, edge: Edge) -> bool:
-    is_rule, replaces_rule = (node.value.get("ruling") == "approved" for node in (new, old))
-    return new.status not in _UNACCEPTED and (
-        is_rule or not (replaces_rule and "spares_rules" in edge)
-    )
+    """An approved rule gives way only to another, unless the edge is from before that was so."""
+    if new.status in _UNACCEPTED:
+        return False
+    is_spared = "spares_rules" in edge and old.value.get("ruling") == "approved"
+    return not is_spared or new.value.get("ruling") == "approved"

@@ -30,12 +30,14 @@ def split(commit: MemoryCommit, claims: Container[str]) -> tuple[MemoryCommit, M
         for table in (part["placements"], part["decisions"]):
             for id in [id for id in table if (id in claims) != is_wanted]:
                 del table[id]
-        part["meant"] = {id: v for id, v in part["meant"].items() if id in named_by(part)}
+        named = named_by(part)
+        part["meant"] = {id: version for id, version in part["meant"].items() if id in named}
     if is_empty(taken):
         return ledger.sealed_again(taken), commit
     sources = commit["proposal"]["creates"]["sources"]
-    only_taken = named_by(taken) - named_by(rest)
-    taken["proposal"]["creates"]["sources"] = [s for s in sources if s["id"] in named_by(taken)]
+    in_taken = named_by(taken)
+    only_taken = in_taken - named_by(rest)
+    taken["proposal"]["creates"]["sources"] = [s for s in sources if s["id"] in in_taken]
     rest["proposal"]["creates"]["sources"] = [s for s in sources if s["id"] not in only_taken]
     rest["proposal"] = {"title": _REST, "creates": rest["proposal"]["creates"]}
     taken.pop("was", None)
