@@ -42,7 +42,7 @@ def user_file() -> Path:
 
 
 def load(repo: Repo) -> Settings:
-    own, team = users_own(), repo.root / REPOSITORY_FILE
+    own, team = user_settings(), repo.root / REPOSITORY_FILE
     teams = dict(_read(team, _content(team) or _left_out(repo), trusted=False))
     turned_off = {field: value for field, value in own.items() if value in (False, "local")}
     # Of two patterns the later wins, so the team's cannot let in what the user's leave out.
@@ -50,7 +50,7 @@ def load(repo: Repo) -> Settings:
     return Settings(**own | teams | turned_off)
 
 
-def users_own() -> dict[str, Any]:
+def user_settings() -> dict[str, Any]:
     """Return what the user's file sets, by the fields of `Settings`."""
     return dict(_read(file := user_file(), _content(file), trusted=True))
 

@@ -91,7 +91,7 @@ class Tools:
     def _memory(self) -> Memory:
         """It is opened by the first tool that works, since the folder may be no repository yet."""
         memory = Memory(self._folder, wait=WAIT)
-        memory._is_users = False
+        memory._is_called_by_user = False
         return memory
 
     def context(self, query: str, budget: Budget = None) -> TaskPacket:

@@ -44,7 +44,7 @@ class Memory:
         self._wait = wait
         self._scopes: Scopes = {}  # The workbench's, which asks again after each ruling.
         self._may_upgrade = True  # False once that has failed, as on a full disk.
-        self._is_users = True  # The MCP server's is not, since an agent calls that unasked.
+        self._is_called_by_user = True  # False in the MCP server, which an agent calls unasked.
 
     @property
     def root(self) -> Path:
@@ -400,7 +400,9 @@ class Memory:
         from greplica_git.review.rulings import remember
 
         ws = self._open_to_write()
-        if ws.settings.share_mode == "repo" and not (self._is_users or ws.store.is_set_up()):
+        if ws.settings.share_mode == "repo" and not (
+            self._is_called_by_user or ws.store.is_set_up()
+        ):
             raise GreplicaError(
                 "this repository would share the user's words, and they have not set up this "
                 "clone; ask them to run `greplica init`"
@@ -642,13 +644,13 @@ class Memory:
             from greplica_git.upgrade import upgrade
 
             self._may_upgrade = upgrade(ws)
-        ws.store.hides_approvals = not (self._is_users or ws.store.is_set_up())
+        ws.store.hides_approvals = not (self._is_called_by_user or ws.store.is_set_up())
         return ws
 
     def _open_to_write(self) -> Workspace:
         """A user who writes to a clone's memory has taken it up, so its hooks may speak."""
         ws = self._open()
-        ws.store.sets_up, ws.store.hides_approvals = self._is_users, False
+        ws.store.sets_up, ws.store.hides_approvals = self._is_called_by_user, False
         return ws
 
 

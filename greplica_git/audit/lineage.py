@@ -21,7 +21,8 @@ class Lineage:
 
     def is_elsewhere(self, baseline: Baseline) -> bool:
         """Whether its code is on a branch that still exists and has not reached this one."""
-        on_a_branch = (self.is_foreign(baseline) and self._lives(baseline)) or self._left(baseline)
+        was_taken_there = self.is_foreign(baseline) and self._lives(baseline)
+        on_a_branch = was_taken_there or self._was_committed_elsewhere(baseline)
         return on_a_branch and not self._arrived(baseline)
 
     def is_abandoned(self, baseline: Baseline) -> bool:
@@ -54,7 +55,7 @@ class Lineage:
             tip.commit == commit and (tip.checked_out or branch != here.default) for tip in tips
         )
 
-    def _left(self, baseline: Baseline) -> bool:
+    def _was_committed_elsewhere(self, baseline: Baseline) -> bool:
         """Whether it was taken of uncommitted work, which was then committed on another branch."""
         file, commit, tree = baseline["file"], baseline.get("commit", ""), self._tree
         is_written = "fingerprint" in baseline and not baseline.get("committed")

@@ -31,7 +31,7 @@ def share(ws: Workspace, mode: Literal["repo", "local"]) -> Shared:
     """Going back to local leaves the shared files, which the team still reads."""
     before, copied, held_back, private = ws.settings.share_mode, 0, 0, 0
     if mode == "repo":
-        if config.users_own().get("share_mode") == "local":
+        if config.user_settings().get("share_mode") == "local":
             raise GreplicaError(
                 f"your own settings turn sharing off; remove share.mode from {config.user_file()}"
             )

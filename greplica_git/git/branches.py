@@ -33,8 +33,12 @@ def worktrees(repo: Repo) -> dict[str, str]:
 
 
 def former_names(repo: Repo, branch: str) -> set[str]:
-    log = repo.ask("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{branch}", "--")
-    return set(_RENAMED.findall(log or ""))
+    return set(_RENAMED.findall(_reflog(repo, branch)))
+
+
+def _reflog(repo: Repo, branch: str) -> str:
+    """Return git's note on each move of a branch, one on each line."""
+    return repo.ask("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{branch}", "--") or ""
 
 
 def tip(repo: Repo, branch: str) -> str | None:
@@ -85,9 +89,8 @@ def start_of(repo: Repo, commit: str, branch: str | None) -> str:
 
 def _is_the_first(repo: Repo, branch: str) -> bool:
     """Whether the repository began on this branch, so that it has no other to merge into."""
-    moves = repo.ask("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{branch}", "--") or ""
     is_alone = not repo.ask("remote") and local_branches(repo) == {branch}
-    return is_alone or "commit (initial)" in moves
+    return is_alone or "commit (initial)" in _reflog(repo, branch)
 
 
 def fork_point(repo: Repo, default: str, commit: str) -> str | None:

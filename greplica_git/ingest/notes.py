@@ -164,7 +164,7 @@ class Notes:
 
 def unread_history(ws: Workspace) -> str | None:
     """Return the cause and the cure, if the clone kept some diffs from the miner."""
-    files = MinedLayer(ws.store.folder / "mined").files()
+    files = ws.store.mined.files()
     progress = Notes(files).progress
     if files and _has_more_diffs(ws.repo, progress):
         return "this clone has history that is not yet mined; run `greplica git ingest`"

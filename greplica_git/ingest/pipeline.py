@@ -35,7 +35,7 @@ _BAR_FROM = 200
 
 def run(ws: Workspace, options: Options) -> Ingested | Proposal:
     """A dry run gives what would be added. It makes no folder, takes no lock and fills no cache."""
-    layer = MinedLayer(ws.store.folder / "mined")
+    layer = ws.store.mined
     if not (head := ws.repo.head()):
         log.info("This repository has no commits yet, so there is nothing to mine.")
     if options.dry_run:

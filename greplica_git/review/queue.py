@@ -54,7 +54,9 @@ class Review:
         """What is written `for_others` leaves out retired words, and perhaps another project's."""
         self._ws, self._scopes = ws, scopes
         with ws.store.read() as index:
-            self._claims = [c for c in index.objects.decisions() if not (for_others and _is_own(c))]
+            self._claims = [
+                c for c in index.objects.decisions() if not (for_others and _stays_private(c))
+            ]
             ids = (claim["id"] for claim in self._claims)
             edges = index.objects.reaching(ids, "supersedes", active=False)
         self._replacing = [(edge["from_id"], edge["to_id"]) for edge in edges]
@@ -197,7 +199,7 @@ class Review:
         return Doubts(self._ws, self._claims)
 
 
-def _is_own(claim: StoredClaim) -> bool:
+def _stays_private(claim: StoredClaim) -> bool:
     is_foreign = is_unvouched(claim) and claim["decision"].get("held", False)
     return is_foreign or status(claim) == "retired"
 

@@ -54,12 +54,12 @@ class Reaches:
 
     def of(self, listed: Listed) -> Reach:
         reach = self._at_head(listed)
-        undone = [
+        unmade = [
             name
             for name, replaced in reach.uncommitted.items()
             if all(old_code.is_in(old, self._working(old["file"])) for old in replaced)
         ]
-        return reach._replace(away=sorted({*reach.away, *undone})) if undone else reach
+        return reach._replace(away=sorted({*reach.away, *unmade})) if unmade else reach
 
     def _working(self, path: str) -> bytes | None:
         with suppress(OSError):
@@ -93,9 +93,9 @@ class Reaches:
         learnt = _load(self._learnt)
         before = canonical(learnt)
         withdrawn = self._withdrawn(learnt, set(listed.local) - present, committed)
-        withdrawn -= {name for name, file in self._files(learnt, withdrawn) if file["rules"]}
+        withdrawn -= {name for name, file in self._summaries(learnt, withdrawn) if file["rules"]}
         own = set(listed.local) - withdrawn - (committed & present)
-        repairs = {name: file for name, file in self._files(learnt, own) if file["repairs"]}
+        repairs = {name: file for name, file in self._summaries(learnt, own) if file["repairs"]}
         mined = _progress(listed.mined)
         asides = mined.get("asides", ())  # By ingests on side branches: branch, commit and claims.
         away, set_aside, uncommitted = [], [], {}
@@ -140,14 +140,14 @@ class Reaches:
         gone = absent & (deleted.keys() | committed)
         return {name for name in gone if sharing or deleted.get(name)}
 
-    def _files(self, learnt: Json, names: set[str]) -> Iterator[tuple[str, Json]]:
+    def _summaries(self, learnt: Json, names: set[str]) -> Iterator[tuple[str, Json]]:
         """What decides where each of these local files holds. A file is read only once."""
         known = learnt.setdefault("files", {})
         for name in sorted(names):
             try:
                 if name not in known:
                     commit = ledger.read(self._folder / "ledger" / name)
-                    known[name] = {"rules": rules(commit), "repairs": repairs(commit)}
+                    known[name] = {"rules": _has_ruling(commit), "repairs": repairs(commit)}
                     if known[name]["repairs"]:
                         known[name] |= {"branch": commit.get("branch")}
                         known[name] |= {"commit": commit.get("commit", "")}
@@ -196,7 +196,7 @@ class Reaches:
         return [name for name in wanted if name not in lacking], lacking
 
 
-def rules(commit: MemoryCommit) -> bool:
+def _has_ruling(commit: MemoryCommit) -> bool:
     """Whether it has a person's ruling, which holds in this clone whatever git does to its file."""
     return any(ruling["action"] in RULINGS for ruling in commit["rulings"])
 

@@ -47,6 +47,7 @@ class Store:
         self.worktrees = Worktrees(repo, self.folder)
         self.worktree = self.worktrees.key
         self.ledger = self.folder / "ledger"
+        self.mined = MinedLayer(self.folder / "mined")
         self.page = self.worktrees.own / "view.html"
         self._audit = self.folder / "audits" / f"{self.worktree}.json"
         self._repo, self._root = repo, repo.root
@@ -201,12 +202,11 @@ class Store:
 
     def revise_mined(self, change: Callable[[Json], None]) -> None:
         """Let `change` edit the parts of each mined file. A damaged layer is discarded."""
-        layer = MinedLayer(self.folder / "mined")
         with self.turn("ingest"), self.turn(_INDEX_LOCK):
             try:
-                layer.revise(change)
+                self.mined.revise(change)
             except DamagedSegment:
-                layer.discard()
+                self.mined.discard()
 
     def drop_derived(self, *, keep_index: bool = False) -> None:
         """Delete each worktree's graph, page and index, which would keep words that are gone.
