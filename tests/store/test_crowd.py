@@ -16,6 +16,8 @@ READS = [("graph", "context", "text of claims"), ("graph", "read"), ("graph", "a
 def test_no_lock_error_reaches_anyone(repo, memory, process, soak):
     rounds = range(12 if soak else 2)
     repo.commit("Start", {"a.py": "def f():\n    return 1\n"})
+    # An audit may come before any writer, and it warns of a memory that is empty.
+    memory.apply(proposal(claim("first", "a.py#f")))
 
     def write(name):
         documents = [json.dumps(proposal(claim(f"{name}.{n}", "a.py#f"))) for n in rounds]
@@ -56,4 +58,4 @@ def test_no_lock_error_reaches_anyone(repo, memory, process, soak):
         assert "failed" not in lines.read()
     writers = [*(f"w{k}" for k in range(8)), "mcp"]
     stored = {found["id"] for found in memory.read()["claims"]}
-    assert stored == {f"{name}.{n}" for name in writers for n in rounds}
+    assert stored == {"first"} | {f"{name}.{n}" for name in writers for n in rounds}
