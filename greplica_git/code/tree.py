@@ -135,7 +135,7 @@ class Tree(ABC):
 
 
 class WorkingTree(Tree):
-    """It works out blob ids from the files' bytes, so a plain checkout costs no call to git."""
+    """It works out blob ids from the files' bytes, so git is not asked about a plain file."""
 
     committed = False
 

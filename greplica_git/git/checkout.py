@@ -49,11 +49,16 @@ class Checkout:
         if folder not in self._converting:
             files = [f"{self._repo.root}/{native(folder)}/.gitattributes"]
             if not folder:
-                settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-                files += [f"{self._repo.common_dir}/info/attributes", f"{settings}/git/attributes"]
+                files += [f"{self._repo.common_dir}/info/attributes", self._users_attributes()]
             above = bool(folder) and self._may_convert(posixpath.dirname(folder))
             self._converting[folder] = above or any(map(_names_conversion, files))
         return self._converting[folder]
+
+    def _users_attributes(self) -> str:
+        """Return the path of the attributes file that applies to all of a user's repositories."""
+        settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        named = self._repo.ask("config", "--type=path", "core.attributesFile")
+        return str(self._repo.root / native(named)) if named else f"{settings}/git/attributes"
 
     def _attributes(self, path: str) -> list[str]:
         output, answer = self._check.ask(os.fsencode(native(path)) + b"\0"), b""

@@ -138,6 +138,8 @@ def test_a_hook_or_an_absolute_path_finds_the_file(repo, memory, cli, macos, mon
 
 def test_a_path_in_the_right_case_costs_no_call_to_git(repo, system, monkeypatch):
     tree = WorkingTree(Repo.find(repo.root), None)
+    repo.write({"first.txt": "Reading this asks git for one setting.\n"})
+    tree.blob("first.txt")
     monkeypatch.delattr(subprocess, "Popen")
     assert tree.blob("app/pay.py") and tree.blob(COMPOSED) and tree.is_dir("app")
     assert tree.blob("app/gone.py") is None

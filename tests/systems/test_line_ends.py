@@ -2,6 +2,7 @@
 
 import itertools
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -112,11 +113,27 @@ def test_a_baseline_of_the_bytes_on_disk_stays_fresh(converted, monkeypatch):
     assert (report["stale"], len(report["moved"])) == ([], 1)
 
 
-def test_a_filtered_file_has_gits_id_and_its_own_symbols_and_no_filter_is_run(repo, tmp_path):
-    ran = tmp_path / "ran"
+@pytest.mark.parametrize(
+    ("rules", "setting"),
+    [
+        (".gitattributes", None),
+        (".git/info/attributes", None),
+        ("~/.config/git/attributes", None),
+        ("~/.attributes", "~/.attributes"),
+        ("tools/attributes", "tools/attributes"),
+    ],
+)
+def test_a_filtered_file_has_gits_id_and_its_own_symbols_and_no_filter_is_run(
+    repo, tmp_path, rules, setting
+):
+    ran, file = tmp_path / "ran", repo.root / Path(rules).expanduser()
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("*.py filter=hide\n")
+    if setting:
+        repo.git("config", "core.attributesFile", setting)
     for side in ("clean", "smudge"):
         repo.git("config", f"filter.hide.{side}", f"touch {ran}; tr a-z n-za-m")
-    repo.commit("Start", {".gitattributes": "*.py filter=hide\n", "app/pay.py": PAY})
+    repo.commit("Start", {"app/pay.py": PAY})
     ran.unlink()
     working = tree(repo)
     blob = working.blob("app/pay.py")
@@ -128,9 +145,10 @@ def test_a_filtered_file_has_gits_id_and_its_own_symbols_and_no_filter_is_run(re
     assert not ran.exists()
 
 
-def test_a_plain_checkout_costs_no_call_to_git(repo, monkeypatch):
+def test_git_is_not_asked_about_a_plain_file(repo, monkeypatch):
     files = {".gitattributes": "* text=auto\n", "a/pay.py": PAY, "logo.png": b"PNG\r\n\0"}
-    repo.commit("Start", files)
+    repo.commit("Start", files | {"first.txt": "Reading this asks git for one setting.\n"})
     expected, working = [repo.git("rev-parse", f"HEAD:{path}") for path in files], tree(repo)
+    working.blob("first.txt")
     monkeypatch.delattr(subprocess, "Popen")
     assert [working.blob(path) for path in files] == expected
