@@ -2,15 +2,14 @@
 
 from functools import cache
 
-from greplica_git.schema.objects import Creates, Json, Ruling, source_id
-from greplica_git.store.redaction import FORGOTTEN, redacted, reword
+from greplica_git.schema.objects import FORGOTTEN, Creates, Json, Ruling, source_id
+from greplica_git.store.redaction import redacted, reword
 
 _WORDED = {"text", "title", "quote", "subject", "body", "note", "summary", "names", "needs"}
 
 
 def redact_again(parts: Json) -> None:
     """Redact every shape of secret that is known today. Ids stay, so rulings keep their claims."""
-
     segment = parts["segment"]
     tables = [parts.get(name, {}) for name in ("claims", "fixes", "pulls")]
     worded = [segment["proposal"], segment["commits"], *tables]

@@ -24,6 +24,7 @@ Action = Literal["confirm", "reanchor", "retire", "approve", "reject", "withdraw
 RULINGS: tuple[Action, ...] = ("approve", "reject", "withdraw", "undo", "forget")
 # A memory commit that stays with its user: of dismissed candidates, or of forgotten claims.
 Unshared = Literal["dismissal", "forgetting"]
+FORGOTTEN = "[FORGOTTEN]"  # Stands where the words of a forgotten claim stood.
 # Only "active" objects are served as true.
 Status = Literal["active", "pending", "superseded", "retired", "rejected", "set_aside"]
 

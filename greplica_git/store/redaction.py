@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Collection, Container
 from typing import Any
 
+from greplica_git.schema.objects import FORGOTTEN
 from greplica_git.text.secrets import redact
 
-FORGOTTEN = "[FORGOTTEN]"
 # Identifiers and paths, which must keep pointing where they did. Baselines come redacted.
 _VERBATIM = {
     *("id", "from_id", "to_id", "claim", "session", "branch", "marks", "history", "event"),

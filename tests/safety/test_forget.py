@@ -75,6 +75,21 @@ def test_it_says_where_git_has_the_words(repo, memory, cli):
     assert served(repo) == []
 
 
+def test_the_log_lacks_the_words_on_a_branch_that_has_the_old_file(repo, memory):
+    memory.share("repo")
+    memory.apply(proposal(claim("a", text="Acme pays late."), title="Acme") | {"summary": "Acme"})
+    memory.apply(proposal(claim("b"), title="Another"))
+    repo.commit("Share")
+    repo.git("branch", "older")
+    memory.forget(["a"])
+    repo.commit("Forget")
+    repo.git("checkout", "-q", "older")
+    memory.apply(proposal(claim("a", text="Bills go out daily."), title="The id again"))
+    log = memory.log()["memory_commits"]
+    titles = ["The id again", "Forget 1 claim", "Another", "[FORGOTTEN]"]
+    assert [entry["title"] for entry in log] == titles and "Acme" not in str(log)
+
+
 def test_the_watchers_log_loses_the_words_too(repo, memory, home):
     (id,) = decided(repo, PRIVATE)
     log = Path(memory._watching().status()["log"])

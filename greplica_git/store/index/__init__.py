@@ -4,6 +4,7 @@ import json
 import sqlite3
 from pathlib import Path
 
+from greplica_git.schema.objects import FORGOTTEN
 from greplica_git.schema.results import Cycle, LogEntry
 from greplica_git.store.index import cycles
 from greplica_git.store.index.anchors import Anchors
@@ -28,7 +29,23 @@ class Index:
     def log(self) -> list[LogEntry]:
         """Memory commits: the ledger's, newest first, then the mined layer's."""
         query = "SELECT entry FROM inputs WHERE entry NOTNULL ORDER BY time DESC, key DESC"
-        return [json.loads(entry) for (entry,) in dict.fromkeys(self._db.execute(query))]
+        entries = [json.loads(entry) for (entry,) in dict.fromkeys(self._db.execute(query))]
+        erased, untitled = self._about_forgotten(), {"title": FORGOTTEN, "summary": None}
+        return [entry | untitled if entry["id"] in erased else entry for entry in entries]
+
+    def _about_forgotten(self) -> set[str]:
+        """Return the ids of the memory commits that speak of a claim which was forgotten later.
+
+        Forgetting rewrites the files that it can reach, but another branch has them as they were.
+        """
+        query = """
+            SELECT json_extract(earlier.entry, '$.id') FROM inputs AS forgetting
+            CROSS JOIN facts AS ruling ON ruling.input = forgetting.n
+            CROSS JOIN facts AS fact ON fact.subject = ruling.subject
+            CROSS JOIN inputs AS earlier ON earlier.n = fact.input
+            WHERE forgetting.key GLOB 'ledger/forgetting-*' AND earlier.time < forgetting.time
+        """
+        return {id for (id,) in self._db.execute(query)}
 
     def cycles(self) -> list[Cycle]:
         return cycles.find(self._db)
