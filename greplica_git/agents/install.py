@@ -54,9 +54,9 @@ def uninstall(folder: Path | None, names: Collection[str] = ()) -> SetUp:
     return {"agents": [agent.name for agent in agents], "changes": changes}
 
 
-def is_installed(root: Path) -> bool:
-    """Whether any agent is set up in a project's own settings."""
-    return bool(_begin(root, ())[3])
+def is_installed(folder: Path | None) -> bool:
+    """Whether any agent is set up in a project's own settings, or in the user's."""
+    return bool(_begin(folder, ())[3])
 
 
 def missing_parts(edits: Edits, agent: Agent) -> list[str] | None:

@@ -74,15 +74,19 @@ def install(call: Call, agents: list[_Agent] = _AGENTS, user: bool = _USER) -> N
 def uninstall(call: Call, agents: list[_Agent] = _AGENTS, user: bool = _USER) -> None:
     """Undo `hook install`.
 
-    With the project's last agent, the watcher and the following of new commits
+    With the last agent, this repository's watcher and its following of new commits
     stop too. The memory itself stays, and so does the block that `sync` wrote.
 
       greplica hook uninstall --agent cursor
     """
     from greplica_git.agents.install import is_installed, uninstall
 
-    done = uninstall(None if user else Path(call.folder), [*map(str, agents)])
-    is_last = not user and not (agents and is_installed(call.memory.root))
+    folder = Path(call.folder)
+    done = uninstall(None if user else folder, [*map(str, agents)])
+    try:
+        is_last = not is_installed(folder) and not (user and is_installed(None))
+    except GreplicaError:  # `--user` needs no repository.
+        is_last = False
     stopped = call.memory._stop_following() if is_last else []
     call.emit(results.TakenDown(**done, stopped=stopped), _taken_down)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from greplica_git import GreplicaError, Memory, config
+from greplica_git.agents.install import uninstall
 from greplica_git.git.repo import Repo
 from greplica_git.sessions import promotion
 from greplica_git.sessions.places import Places
@@ -278,6 +279,25 @@ def test_uninstalling_the_last_agent_stops_all_that_runs_by_itself(repo, memory,
     repo.commit("Add a limit because the gateway has one", {"app/limits.py": "LIMIT = 1\n"})
     cli("graph", "context", "limit")
     assert memory.log() == log
+
+
+@pytest.mark.parametrize("in_project_too", [False, True])
+def test_uninstalling_the_users_last_agent_stops_it_too(repo, cli, in_project_too):
+    def stopped(*words):
+        return cli("hook", "uninstall", *words, "--json").json["stopped"]
+
+    cli("init", "--agent", "claude")
+    cli("hook", "install", "--user", "--agent", "claude", "--agent", "codex")
+    if not in_project_too:
+        uninstall(repo.root)
+    assert stopped("--user", "--agent", "codex") == []
+    assert stopped("--user") == ([] if in_project_too else ["following"])
+
+
+def test_the_users_hooks_are_uninstalled_from_any_folder(cli, tmp_path):
+    cli("hook", "install", "--user", "--agent", "claude")
+    done = cli("hook", "uninstall", "--user", "--json", cwd=tmp_path).json
+    assert done["changes"] and done["stopped"] == []
 
 
 def test_sharing_is_refused_for_a_user_who_turned_it_off(memory):
