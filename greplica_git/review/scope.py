@@ -1,11 +1,11 @@
 """Which decisions belong to a branch."""
 
-from datetime import datetime
 from functools import cached_property
 
 from greplica_git.git import branches, trees
 from greplica_git.git.arrival import Arrivals
 from greplica_git.schema.objects import StoredClaim
+from greplica_git.sessions.ages import seconds
 from greplica_git.store.ledger import SHARED_FOLDER, identity_in
 from greplica_git.workspace import Workspace
 
@@ -156,7 +156,4 @@ class Scope:
 
 def _time_of(claim: StoredClaim) -> float:
     said = claim["decision"].get("time") if "decision" in claim else None
-    try:
-        return datetime.fromisoformat(said or claim["history"][0].get("time", "")).timestamp()
-    except ValueError:
-        return float("inf")
+    return seconds(said or claim["history"][0].get("time", "")) or float("inf")
