@@ -9,6 +9,7 @@ from greplica_git.git.blobs import is_object_id
 from greplica_git.git.diffs import FileDiff
 from greplica_git.git.repo import GitError, Repo
 from greplica_git.text.layout import bare
+from greplica_git.text.paths import is_shared_memory
 
 BRANCHES = ("refs/heads", "refs/remotes")
 _LANDED = 0.8  # The share of a branch's changed lines. Settling a conflict changes the rest.
@@ -126,7 +127,7 @@ class Arrivals:
 def _marks(diffs: Iterable[FileDiff]) -> Iterator[tuple[str, bytes]]:
     """Each line added or removed, with its sign and its file. A binary file is its id."""
     for diff in diffs:
-        if not diff.path.startswith(".greplica/"):
+        if not is_shared_memory(diff.path):
             lines = [line for line in bare(diff.hunks).split(b"\n") if line[:1] in b"+-"]
             for line in [line for line in lines if line[1:]] or [diff.blob.encode()]:
                 yield diff.path, line

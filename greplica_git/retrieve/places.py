@@ -18,7 +18,7 @@ from greplica_git.retrieve.signals import Search, Signals
 from greplica_git.store.code import CodeFile
 from greplica_git.store.index import Index
 from greplica_git.store.words import Chunk, Words
-from greplica_git.text.paths import is_code, is_sample, is_test, role, stem
+from greplica_git.text.paths import is_code, is_sample, is_shared_memory, is_test, role, stem
 
 K = TypeVar("K")
 
@@ -105,7 +105,8 @@ class Finder:
         past = files.of_history(self._index, self._query) | {"claims": dict(claimed)}
         for name, scores in past.items():
             for path, score in scores.items():
-                every[path][name] = score
+                if not is_shared_memory(path):
+                    every[path][name] = score
         for number, file in self._words.files(
             [*brought, *self._words.numbers(every).values()]
         ).items():

@@ -9,7 +9,7 @@ from greplica_git.git.trees import untracked
 from greplica_git.guard.tests import guarded_weakened
 from greplica_git.review.scope import Scope
 from greplica_git.schema.results import BranchDiff, ChangedFile
-from greplica_git.text.paths import is_generated, is_test
+from greplica_git.text.paths import is_generated, is_shared_memory, is_test
 from greplica_git.text.secrets import redact
 from greplica_git.workspace import Workspace
 
@@ -57,7 +57,7 @@ def _patches(ws: Workspace, scope: Scope, with_new: bool) -> list[Patch]:
         new = [path for path in untracked(ws.repo) if not is_generated(path)][:MAX_FILES]
         sized = (creation(path, ws.tree.read(path) or b"") for path in new)
         found += [Patch(one.file, one.file, one.added, lines=[_UNTRACKED]) for one in sized]
-    return [patch for patch in found if not patch.file.startswith(".greplica/")]
+    return [patch for patch in found if not is_shared_memory(patch.file)]
 
 
 def _test_versions(ws: Workspace, scope: Scope, found: list[Patch]) -> dict[str, tuple[str, str]]:

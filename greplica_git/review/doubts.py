@@ -17,7 +17,7 @@ from greplica_git.schema.results import DescribedDecision, RuleWarning
 from greplica_git.schema.rulings import is_unvouched
 from greplica_git.sessions.gist import RULED_OUT, Gist, asked_for, gist, phrases, unsigned
 from greplica_git.text.markdown import shorten
-from greplica_git.text.paths import upwards
+from greplica_git.text.paths import is_shared_memory, upwards
 from greplica_git.workspace import Workspace
 
 # Products are spelt like classes and files.
@@ -135,7 +135,7 @@ class Doubts:
 
 def _is_code(path: str) -> bool:
     """The rule's own words are in the rules files, and in the shared ledger."""
-    return not (is_document(path) or path.endswith(".md") or path.startswith(".greplica/"))
+    return not (is_document(path) or path.endswith(".md") or is_shared_memory(path))
 
 
 def _said(decision: DescribedDecision) -> _Said:

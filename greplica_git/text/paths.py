@@ -72,6 +72,7 @@ def role(path: str) -> Role:
         or (folders and folders[0] in _GENERATED_TOP_FOLDERS)
         or _COCOAPODS in f"/{path}"
         or path == _OUR_PLUGIN
+        or is_shared_memory(path)
     ):
         return "generated"
     code = bool(stem) and extension in _CODE
@@ -124,8 +125,13 @@ def serves_tests(path: str) -> bool:
 
 
 def is_generated(path: str) -> bool:
-    """A lockfile, vendored code, a bundle or a snapshot: nobody here writes it."""
+    """A lockfile, vendored code, a bundle, a snapshot or shared memory: nobody here writes it."""
     return role(path) == "generated"
+
+
+def is_shared_memory(path: str) -> bool:
+    """Return whether it is one of the files that a team commits to share its memory."""
+    return path.startswith(".greplica/")
 
 
 def is_sample(path: str) -> bool:

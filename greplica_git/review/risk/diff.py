@@ -99,8 +99,8 @@ class Diff:
     def patches(self) -> list[Patch]:
         """Without generated files and the shared memory, which nobody reviews line by line."""
         repo, tip = self._ws.repo, self._span.tip
-        found = [patch for patch in patches(repo, self._base, tip) if _is_written(patch.file)]
-        new = [] if tip else filter(_is_written, untracked(repo))
+        found = [patch for patch in patches(repo, self._base, tip) if not is_generated(patch.file)]
+        new = [] if tip else [path for path in untracked(repo) if not is_generated(path)]
         return found + [creation(path, self.after.read(path) or b"") for path in new]
 
     def sides(self, patch: Patch) -> "Sides":
@@ -135,7 +135,3 @@ class Sides:
 
 def _indent(line: bytes) -> int:
     return len(line) - len(line.lstrip(b" \t"))
-
-
-def _is_written(path: str) -> bool:
-    return not (is_generated(path) or path.startswith(".greplica/"))
