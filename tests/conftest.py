@@ -73,6 +73,12 @@ def no_boundary(request, monkeypatch):
         monkeypatch.setattr(skips, "ENVIRONMENT_ERRORS", (Exception,))
 
 
+@pytest.fixture(autouse=True)
+def no_deadline(monkeypatch):
+    """A hook that runs in pytest's process would end it at its deadline, on a busy machine."""
+    monkeypatch.setattr("greplica_git.hooks.DEADLINE", 600)
+
+
 @pytest.fixture
 def boundary(home, monkeypatch):
     """Skip what cannot be read, as the program does for its users."""

@@ -13,9 +13,7 @@ CENTS = "Refunds are stored in cents, never as floats."
 
 
 @pytest.fixture(autouse=True)
-def remembered(repo, memory, monkeypatch):
-    # Here a hook runs in pytest's process, which its deadline would end on a slow machine.
-    monkeypatch.setattr("greplica_git.hooks.DEADLINE", 600)
+def remembered(repo, memory):
     repo.commit("Start", CODE)
     memory.apply(proposal(claim("c.cents", "pay.py#refund", text=CENTS)))
 
@@ -182,9 +180,14 @@ def test_review_and_install_mine_what_is_waiting(repo, memory, cli, home, words)
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])
-def test_a_hook_loads_its_own_agent_and_no_set_up_code(repo, process, agent):
+def test_a_hook_loads_its_own_agent_and_no_set_up_code(repo, agent):
     payload = json.dumps({"cwd": str(repo.root), "prompt": "How are refunds stored?"})
-    outcome = process("hook", "run", agent, "prompt", stdin=payload, env={"PYTHONVERBOSE": "1"})
-    assert CENTS in context(outcome.json)
-    loaded = set(re.findall(r"import 'greplica_git\.agents\.(\w+)'", outcome.err))
+    script = (
+        "from greplica_git import hooks; hooks.DEADLINE = 600; "
+        "from greplica_git.cli.main import main; main()"
+    )
+    command = [sys.executable, "-v", "-c", script, "hook", "run", agent, "prompt"]
+    done = subprocess.run(command, input=payload, capture_output=True, text=True, check=True)
+    assert CENTS in context(json.loads(done.stdout))
+    loaded = set(re.findall(r"import 'greplica_git\.agents\.(\w+)'", done.stderr))
     assert loaded == {"agent", "events", agent}

@@ -91,8 +91,7 @@ def test_a_shared_guide_stays_until_its_last_reader_goes(repo):
     assert (repo.root / "AGENTS.md").read_bytes() == guide
 
 
-def test_its_hook_answers_and_the_others_keep_quiet(repo, memory, cli, monkeypatch):
-    monkeypatch.setattr("greplica_git.hooks.DEADLINE", 600)
+def test_its_hook_answers_and_the_others_keep_quiet(repo, memory, cli):
     memory.apply(proposal(claim("c.cents", "pay.py#refund", text=CENTS)))
     asked = "How are refunds stored?"
     payload = json.dumps({"pebble_version": 1, "ask": asked, "prompt": asked}).encode()

@@ -19,7 +19,6 @@ def fix(repo, memory):
 @pytest.fixture
 def hook(repo, cli, monkeypatch):
     """Gives the text that the agent gets, which is empty if there is none."""
-    monkeypatch.setattr("greplica_git.hooks.DEADLINE", 600)
     monkeypatch.setattr("greplica_git.background.start", lambda *words: None)
 
     def run(agent, job, tool=None, given=None, **payload):

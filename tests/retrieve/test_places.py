@@ -98,9 +98,7 @@ def test_a_damaged_index_is_made_again(repo, memory):
     assert first(memory, PYTHON) == "shop/cart.py#Cart.pay"
 
 
-def test_the_prompt_hook_names_a_sure_place_once_in_a_conversation(repo, cli, monkeypatch):
-    monkeypatch.setattr("greplica_git.hooks.DEADLINE", 600)
-
+def test_the_prompt_hook_names_a_sure_place_once_in_a_conversation(repo, cli):
     def said(prompt, session):
         payload = {"session_id": session, "cwd": str(repo.root), "prompt": prompt}
         return cli("hook", "run", "claude", "prompt", stdin=json.dumps(payload).encode()).out

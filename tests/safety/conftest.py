@@ -10,8 +10,7 @@ def payments(repo):
 
 @pytest.fixture(autouse=True)
 def started(monkeypatch):
-    """The commands that would have run in the background. A hook's deadline would end pytest."""
+    """The commands that would have run in the background."""
     commands = []
-    monkeypatch.setattr("greplica_git.hooks.DEADLINE", 600)
     monkeypatch.setattr("greplica_git.background.start", lambda _, *words: commands.append(words))
     return commands

@@ -96,10 +96,7 @@ def test_a_text_is_embedded_once(installed, memory, embedded):
     assert embedded == [ASKED, "Sessions expire. c new"]
 
 
-def test_a_hook_leaves_a_backlog_to_another_process(
-    installed, repo, memory, cli, embedded, monkeypatch
-):
-    monkeypatch.setattr("greplica_git.hooks.DEADLINE", 600)
+def test_a_hook_leaves_a_backlog_to_another_process(installed, repo, memory, cli, embedded):
     memory.apply(proposal(*(claim(f"d{n}", text=f"Port {n} is closed.") for n in range(40))))
     payload = json.dumps({"session_id": "one", "cwd": str(repo.root), "prompt": ASKED}).encode()
     cli("hook", "run", "claude", "prompt", stdin=payload)

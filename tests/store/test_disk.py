@@ -151,9 +151,8 @@ def test_a_full_disk_answers_as_an_empty_one_does(behind, small_disk, free, lost
     assert when_full == answers()
 
 
-def test_on_a_full_disk_hooks_answer_and_writes_lose_nothing(behind, small_disk, cli, monkeypatch):
+def test_on_a_full_disk_hooks_answer_and_writes_lose_nothing(behind, small_disk, cli):
     project, memory, added = behind
-    monkeypatch.setattr("greplica_git.hooks.DEADLINE", 600)
     payload = json.dumps({"session_id": "one", "prompt": "Are header names lower case?"}).encode()
     project.commit("Cap the reply\n\nWe stop at 4 KB because the gateway drops larger frames.")
     with full(small_disk):
