@@ -1,5 +1,6 @@
 """Building real git repositories and small proposals in tests."""
 
+import gc
 import os
 import subprocess
 from pathlib import Path
@@ -96,6 +97,22 @@ def claim(id, *anchors, text=None, **fields):
 
 def proposal(*claims, title="A proposal", **creates):
     return {"title": title, "creates": {"claims": list(claims), **creates}}
+
+
+def close_caches():
+    """A cache closes when it is collected as garbage, and SQLite then deletes two of its files.
+
+    A test that compares, copies or fills a store's folder calls this, so that it is not meanwhile.
+    """
+    gc.collect()
+
+
+def snapshot(root):
+    """When the folder and all that is in it last changed, and their sizes."""
+    close_caches()
+    return {
+        path: (path.stat().st_mtime_ns, path.stat().st_size) for path in (root, *root.rglob("*"))
+    }
 
 
 def holding(folder, words):

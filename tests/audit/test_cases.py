@@ -8,7 +8,7 @@ import pytest
 
 from greplica_git import Memory
 from greplica_git.schema.objects import parse_anchor
-from tests.repos import Sandbox, claim, proposal
+from tests.repos import Sandbox, claim, close_caches, proposal
 
 FOLDER = Path(__file__).parents[2] / "fixtures" / "anchors"
 BOOKS = {path.stem: tomllib.loads(path.read_text("utf-8")) for path in sorted(FOLDER.iterdir())}
@@ -30,6 +30,7 @@ def prepared(tmp_path_factory, tmp_path):
             draft.commit("Add the files", BOOKS[name]["files"])
             cases = enumerate(BOOKS[name]["case"])
             Memory(draft.root).apply(proposal(*(claim(f"c{n}", c["anchor"]) for n, c in cases)))
+            close_caches()
             draft.root.rename(original)
         return Sandbox(shutil.copytree(original, tmp_path / "copy"))
 

@@ -16,11 +16,7 @@ from tests.ingest.histories import (
     refs,
     with_retry,
 )
-from tests.repos import Sandbox
-
-
-def snapshot(root):
-    return {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in root.rglob("*")}
+from tests.repos import Sandbox, snapshot
 
 
 def test_a_dry_run_writes_nothing_and_fits_a_screen(repo, cli):

@@ -12,6 +12,7 @@ from greplica_git.sessions import promotion, reader, scan
 from greplica_git.sessions.discovery import Transcript
 from greplica_git.sessions.places import Places
 from greplica_git.store.staging import Staging
+from tests.repos import snapshot
 from tests.sessions.transcripts import CENTS, GUESS, Claude, Codex, quotes, stored
 
 CARDS = "No, never log the card number."
@@ -76,15 +77,12 @@ def test_a_line_over_the_limit_is_skipped(claude, cli, path):
 
 
 def test_a_dry_run_writes_nothing(claude, repo, home, memory):
-    def files():
-        return {path: path.stat().st_mtime_ns for path in (repo.root, *repo.root.rglob("*"))}
-
     for said in (CENTS, CARDS):
         claude.working().user(said).install(home)
-        before = files()
+        before = snapshot(repo.root)
         assert quotes(memory.mine_sessions(dry_run=True)) == [said]
         assert memory.sessions_waiting() == 1
-        assert files() == before
+        assert snapshot(repo.root) == before
         memory.mine_sessions()
 
 

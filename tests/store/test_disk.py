@@ -12,7 +12,7 @@ import pytest
 
 from greplica_git import GreplicaError, Memory
 from tests.guard.program import BEFORE, FIX, FIXED
-from tests.repos import claim, proposal
+from tests.repos import claim, close_caches, proposal
 
 # Root ignores permissions, unless it gives up the right to.
 AS_A_USER = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
@@ -100,6 +100,7 @@ def small_disk(tmp_path):
 @contextmanager
 def full(disk, free=0):
     """Leave so many bytes on the disk, and no folder for temporary files."""
+    close_caches()
     with (disk / "filler").open("wb", buffering=0) as filler:
         with suppress(OSError):
             while True:

@@ -151,7 +151,9 @@ class Machine(RuleBasedStateMachine):
 
 
 def _derived(folder, names):
-    return [name for name in names if name.startswith(("graph.kuzu", "index.sqlite"))]
+    return [
+        name for name in names if name.startswith(("graph.kuzu", "index.sqlite", "cache.sqlite"))
+    ]
 
 
 def choose(ids, pick):
