@@ -80,6 +80,14 @@ def no_deadline(monkeypatch):
 
 
 @pytest.fixture
+def started(monkeypatch):
+    """The commands that would have run in the background."""
+    commands = []
+    monkeypatch.setattr("greplica_git.background.start", lambda _, *words: commands.append(words))
+    return commands
+
+
+@pytest.fixture
 def boundary(home, monkeypatch):
     """Skip what cannot be read, as the program does for its users."""
     monkeypatch.delenv("GREPLICA_DEBUG")

@@ -11,11 +11,3 @@ def programs(tmp_path_factory, monkeypatch):
         (folder / name).symlink_to(shutil.which(name))
     monkeypatch.setenv("PATH", str(folder))
     return folder
-
-
-@pytest.fixture
-def started(monkeypatch):
-    """The commands that would have run in the background."""
-    commands = []
-    monkeypatch.setattr("greplica_git.background.start", lambda _, *words: commands.append(words))
-    return commands

@@ -17,9 +17,8 @@ def fix(repo, memory):
 
 
 @pytest.fixture
-def hook(repo, cli, monkeypatch):
+def hook(repo, cli, started):
     """Gives the text that the agent gets, which is empty if there is none."""
-    monkeypatch.setattr("greplica_git.background.start", lambda *words: None)
 
     def run(agent, job, tool=None, given=None, **payload):
         payload = {"session_id": "one", "cwd": str(repo.root)} | payload

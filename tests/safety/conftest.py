@@ -4,13 +4,5 @@ from tests.safety.payments import start
 
 
 @pytest.fixture(autouse=True)
-def payments(repo):
+def payments(repo, started):
     start(repo)
-
-
-@pytest.fixture(autouse=True)
-def started(monkeypatch):
-    """The commands that would have run in the background."""
-    commands = []
-    monkeypatch.setattr("greplica_git.background.start", lambda _, *words: commands.append(words))
-    return commands
