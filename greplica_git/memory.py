@@ -400,9 +400,7 @@ class Memory:
         from greplica_git.review.rulings import remember
 
         ws = self._open_to_write()
-        if ws.settings.share_mode == "repo" and not (
-            self._is_called_by_user or ws.store.is_set_up()
-        ):
+        if ws.settings.share_mode == "repo" and not self._has_users_consent(ws):
             raise GreplicaError(
                 "this repository would share the user's words, and they have not set up this "
                 "clone; ask them to run `greplica init`"
@@ -644,8 +642,12 @@ class Memory:
             from greplica_git.upgrade import upgrade
 
             self._may_upgrade = upgrade(ws)
-        ws.store.hides_approvals = not (self._is_called_by_user or ws.store.is_set_up())
+        ws.store.hides_approvals = not self._has_users_consent(ws)
         return ws
+
+    def _has_users_consent(self, ws: Workspace) -> bool:
+        """Return whether the user made this call, or has set up the clone for agents' calls."""
+        return self._is_called_by_user or ws.store.is_set_up()
 
     def _open_to_write(self) -> Workspace:
         """A user who writes to a clone's memory has taken it up, so its hooks may speak."""

@@ -9,10 +9,11 @@ from textwrap import dedent
 from greplica_git.code import syntax
 from greplica_git.code.syntax.former import METHOD
 from greplica_git.code.syntax.names import CONSTANT_KINDS
+from greplica_git.code.tracked import without_names
 from greplica_git.code.tree import MAX_TEXT, kept_text
 from greplica_git.code.versions import Library, Version
 from greplica_git.git.repo import decode
-from greplica_git.schema.objects import Baseline, digest
+from greplica_git.schema.objects import Baseline
 
 FORMER = str(METHOD)
 MAX_COMPARED = 200_000
@@ -70,7 +71,7 @@ class Comparer:
         # No fingerprint by this method was kept: work one out from the blob, or else the text.
         if expected := old.fingerprint(name):
             return found == expected
-        if baseline.get("fingerprint") in (found, digest(found, length=32)):  # See `Excerpts`.
+        if baseline.get("fingerprint") in (found, without_names(found)):
             return True
         if "text" not in baseline:
             return False

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.audit.compare import Comparer, same_blob, short_diff
+from greplica_git.code.tracked import Excerpts
 from greplica_git.code.tree import Tree
 from greplica_git.code.versions import Version
 from greplica_git.schema.objects import Anchor, Baseline, Placement, StoredClaim
@@ -12,7 +13,6 @@ from greplica_git.schema.results import Reason, State
 if TYPE_CHECKING:
     from greplica_git.audit.lineage import Lineage
     from greplica_git.audit.moves import Finder
-    from greplica_git.code.tracked import Excerpts
 
 STALE: tuple[Reason, ...] = ("file_content_changed", "symbol_removed", "file_deleted")
 
@@ -171,9 +171,7 @@ class Judge:
         )
 
     @cached_property
-    def _excerpts(self) -> "Excerpts":
-        from greplica_git.code.tracked import Excerpts
-
+    def _excerpts(self) -> Excerpts:
         return Excerpts(self.tree)
 
     # These two serve only code that does not match, so a reader of fresh claims never loads them.

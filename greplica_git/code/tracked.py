@@ -9,6 +9,11 @@ from greplica_git.git import trees
 from greplica_git.schema.objects import Anchor, Baseline, digest
 
 
+def without_names(fingerprint: str) -> str:
+    """Return a fingerprint in the form that does not name the constants which its code reads."""
+    return digest(fingerprint, length=32)
+
+
 class Excerpts:
     """Which baselines quote only what git shows to everyone who has the repository."""
 
@@ -35,8 +40,7 @@ class Excerpts:
             if not self._is_public(baseline, tracked):
                 del baseline["text"]
                 if split_fingerprint(fingerprint := baseline.get("fingerprint", ""))[1]:
-                    # It names the constants that the code reads.
-                    baseline["fingerprint"] = digest(fingerprint, length=32)
+                    baseline["fingerprint"] = without_names(fingerprint)
                     baseline["method"] = f"{baseline.get('method')}/digested"
 
     def _is_public(self, baseline: Baseline, tracked: Collection[str]) -> bool:

@@ -179,9 +179,8 @@ class Decision(TypedDict):
     last_test: NotRequired[Literal["passed", "failed"]]
     test_command: NotRequired[str]
     held: NotRequired[bool]  # Pending until a person approves it, though it blocks no gate.
-    earlier: NotRequired[
-        bool
-    ]  # Said before this clone existed, so shared only once it is approved.
+    # Said before this clone existed, so shared only once it is approved.
+    earlier: NotRequired[bool]
 
 
 class OldCode(TypedDict):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 _WORDS = "tokenize='porter unicode61'"
 
 TABLES = f"""
--- The files that are applied, and what each says. Only `writing` reads the facts.
+-- The files that are applied, and what each says. Only `writing` reads the facts' bodies.
 -- A ledger file that could not be read has a `fault`, and the facts of its copy, if any.
 CREATE TABLE inputs(
     n INTEGER PRIMARY KEY, key TEXT UNIQUE, stamp TEXT, checksum INTEGER, time TEXT, entry TEXT,
