@@ -1,8 +1,7 @@
 """The code graph: which files import which, and which symbols call which.
 
-`code.links` reads each file alone. Here the files meet: `resolver` follows their routes by each
-language's `rules`, `updating` keeps the result true to a tree by each file's `needs`, and `callers`
-and `reach` read it.
+Each file's links are extracted alone. `Resolver` follows their routes across files by each
+language's rules, `Update` keeps the result in step with a tree, and `Callers` and `Reach` query it.
 """
 
 import hashlib
@@ -28,7 +27,7 @@ Listing = Callable[[], dict[str, str | None]]
 
 @contextmanager
 def listing(tree: Tree) -> Iterator[Listing]:
-    """For `read`. Git is at work on it meanwhile."""
+    """Start listing a tree's blobs in the background, and yield a function that gets the result."""
     if tree.committed:
         yield lambda: {path: tree.blob(path) for path in tree.files()}
     else:
@@ -37,7 +36,7 @@ def listing(tree: Tree) -> Iterator[Listing]:
 
 
 class Present:
-    """A tree's files, with `inputs` as a digest of them all. Only a `wanted` one is ever read."""
+    """A tree's files and blob ids, with `inputs` as their hash. Only `wanted` files are read."""
 
     def __init__(
         self, ws: Workspace, tree: Tree, started: Listing | None, wanted: Callable[[str], bool]
@@ -53,7 +52,7 @@ class Present:
         self.inputs = hashlib.sha256("\0".join([*entries, *self._patterns]).encode()).hexdigest()
 
     def blobs(self) -> dict[str, str]:
-        """Without the files that the repository leaves out."""
+        """Return each file's blob id by path, without the excluded files."""
         from greplica_git.code.excluded import Excluded
 
         excluded = Excluded(self._tree, self._patterns, self._listed)
@@ -62,7 +61,7 @@ class Present:
 
 @contextmanager
 def read(ws: Workspace, tree: Tree, started: Listing | None = None) -> Iterator[CodeFile]:
-    """The graph of this tree. Others in this worktree wait meanwhile."""
+    """Yield the code graph, updated to `tree`. Other processes in this worktree wait meanwhile."""
     present = Present(ws, tree, started, is_wanted)
 
     def update(graph: CodeFile) -> None:
@@ -81,13 +80,13 @@ def family_of(path: str) -> str | None:
 
 
 def coverage(families: Iterable[str | None]) -> Coverage:
-    """The best that files of these families have."""
+    """Return the best level of call resolution that any of these language families has."""
     present = set(filter(None, families))
     return "resolved" if present & {*links.RESOLVED.values()} else "names" if present else "none"
 
 
 def manifest_kind(path: str) -> str | None:
-    """Its key in `manifests.READERS`, if it says how imports are resolved."""
+    """Return the file's key in `READERS` if it is a manifest that affects imports, or None."""
     name = path.rpartition("/")[2]
     if name.startswith(("tsconfig", "jsconfig")) and name.endswith(".json"):
         return "tsconfig.json"
@@ -95,5 +94,6 @@ def manifest_kind(path: str) -> str | None:
 
 
 def is_wanted(path: str) -> bool:
+    """Return whether the code graph reads this file: source, a manifest or tests, not generated."""
     has_cases = path.endswith(_TESTS_WITH_NO_GRAMMAR) and is_test(path)
     return bool(family_of(path) or manifest_kind(path) or has_cases) and not is_generated(path)

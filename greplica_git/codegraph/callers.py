@@ -1,4 +1,4 @@
-"""What leads to a symbol, and how surely."""
+"""Queries for the calls and uses of a symbol, each with how certain the match is."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -15,28 +15,32 @@ _CONSTRUCTORS = ("__init__", "__new__", "constructor")
 
 
 class Code(NamedTuple):
+    """A symbol, identified by its file and qualified name."""
+
     file: str
     symbol: str
 
 
 class Reference(NamedTuple):
+    """A call or use of a symbol, with how it was matched."""
+
     at: Link
     how: How
     to: Code
 
 
 def holder_of(at: Link) -> str | None:
-    """The symbol that a link stands in, or else its test, which may have only a title."""
+    """Return the symbol that encloses a link, or else its test, which may have only a title."""
     return at.symbol if at.symbol and (at.test or "") in at.symbol else at.test
 
 
 def word_of(symbol: str) -> str:
-    """Its name without its owners."""
+    """Return the last part of a qualified name."""
     return symbol.rpartition(".")[2]
 
 
 class Callers:
-    """Use one for many symbols: it remembers its answers."""
+    """A finder of references to symbols. It caches its answers, so reuse one for many symbols."""
 
     def __init__(self, graph: CodeFile) -> None:
         self.graph = graph
@@ -46,7 +50,7 @@ class Callers:
         self.family, self._naming = cache(graph.family), cache(graph.naming)
 
     def references(self, code: Code, *, by_name: bool = True) -> list[Reference]:
-        """One for each site, the surest first. Of a symbol that is gone, only its name is left."""
+        """Return one reference a site, surest first. A deleted symbol matches by name only."""
         found: dict[tuple[object, ...], Reference] = {}
         for at, how in self._links(code, by_name):
             found.setdefault(at[:3], Reference(at, how, code))
@@ -57,7 +61,7 @@ class Callers:
         yield from ((at, "call") for at in known if at.kind == "call")
         for base in self.bases(code) if word not in _CONSTRUCTORS else ():
             for at in self.graph.reaching(*base):
-                # An override that calls up to its base reaches no other override.
+                # An override's call of its own base never dispatches to another override.
                 if at.kind == "call" and base not in self._passed_on(at, word):
                     yield at, "dispatch"
         uses = [at for at in known if at.kind == "use"]
@@ -76,7 +80,7 @@ class Callers:
         return self.bases(Code(at.file, at.symbol or "")) if is_namesake else []
 
     def bases(self, code: Code) -> list[Code]:
-        """The methods that it overrides, however far up."""
+        """Return all the methods that a method overrides, directly or not."""
         found, seen = [code], {code}
         for each in found:
             found += (nearest := [base for base in self.nearest_bases(each) if base not in seen])
@@ -89,7 +93,10 @@ class Callers:
         return sorted({*map(Code._make, self.graph.overridden(*code))})
 
     def _interfaces(self, code: Code) -> Iterator[Code]:
-        """In Go a type implements each interface whose methods it has. See `rules.go` for keys."""
+        """Yield the Go interface methods that a method implements, looked up by resolver key.
+
+        In Go a type implements each interface whose methods it has.
+        """
         owner, _, word = code.symbol.rpartition(".")
         for base in map(Code._make, self.graph.keyed(f"interface {word}") if owner else ()):
             start = base.symbol.removesuffix(word)

@@ -1,4 +1,4 @@
-"""One file as the search of the code has it: its terms, symbol by symbol."""
+"""Tokenising of one source file into weighted terms, by symbol, for the code search."""
 
 import string
 from array import array
@@ -10,12 +10,12 @@ from greplica_git.code.syntax import Symbol
 from greplica_git.store.words import Chunk, Document
 from greplica_git.text import terms
 
-FULL = 1000  # A term's strength in a symbol is less than this.
+FULL = 1000  # The scale of a term's strength in a symbol.
 
 _NAME = (string.ascii_letters + string.digits + "_").encode() + bytes(range(128, 256))
 _SEPARATORS = bytes(byte if byte in _NAME else ord(" ") for byte in range(256))
-_SATURATION, _LENGTH, _USUAL_SIZE = 1.2, 0.6, 150  # BM25's k1 and b, and a symbol's terms.
-_LONG_FUNCTION = 120  # Lines. The functions inside a longer one are places of their own.
+_SATURATION, _LENGTH, _USUAL_SIZE = 1.2, 0.6, 150
+_LONG_FUNCTION = 120  # Functions nested in a longer one are indexed separately.
 _MOST_SYMBOLS = 65_535
 
 
@@ -54,7 +54,7 @@ def document(path: str, data: bytes, symbols: Iterable[Symbol]) -> Document:
 
 
 def _chunks(symbols: Iterable[Symbol], size: int) -> tuple[list[Chunk], list[int]]:
-    """The symbols worth opening, and for each line the place of the one that has it, or -1."""
+    """Return the symbols to index, and for each line the index of its symbol, or -1."""
     chunks: list[Chunk] = []
     places: dict[str, int] = {}
     owners = [-1] * size

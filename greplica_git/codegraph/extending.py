@@ -1,4 +1,4 @@
-"""Bringing the graph to the commit that is being ingested, to spare the next reader."""
+"""Updating of the code graph and code search during an ingest, so the next reader need not."""
 
 import gc
 import json
@@ -17,13 +17,13 @@ from greplica_git.git.repo import Repo
 from greplica_git.programs import NO_WINDOW
 from greplica_git.workspace import Workspace
 
-_WORTH_A_PROCESS = 10  # Files to read.
-_WAIT = 5  # Seconds, for another process that has the graph.
+_WORTH_A_PROCESS = 10
+_WAIT = 5  # For another process that holds the graph.
 
 
 @contextmanager
 def extending(tree: CommitTree, known: Mapping[str, object]) -> Iterator[None]:
-    """Done by the end of the block, and during it if many files differ from the `known` blobs."""
+    """Update the graph by the end of the block, in parallel if many files differ from `known`."""
     new = [path for path in tree.files() if tree.blob(path) != known.get(path)]
     command = sum(map(codegraph.is_wanted, new)) >= _WORTH_A_PROCESS and background.serving(
         __name__
@@ -49,7 +49,7 @@ def extending(tree: CommitTree, known: Mapping[str, object]) -> Iterator[None]:
 
 
 def extend(tree: Tree) -> None:
-    """Bring the code graph and the words to this tree, unless another process is using them."""
+    """Update the code graph and code search to `tree`, unless another process is using them."""
     ws = Workspace(tree.repo, _WAIT)
     with suppress(StoreBusy), codegraph.read(ws, tree):
         pass

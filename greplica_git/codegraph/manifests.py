@@ -1,4 +1,4 @@
-"""Files that say how imports are resolved. Only that part of one is kept, and compared."""
+"""Parsers for package manifests. Only the settings that affect imports are kept and compared."""
 
 import json
 import logging
@@ -38,7 +38,7 @@ def _only(content: object, keys: Iterable[str]) -> Gist:
 
 
 def _json(text: str) -> Gist:
-    """With comments and trailing commas, as TypeScript allows."""
+    """Parse a JSON object that may have comments and trailing commas, as TypeScript allows."""
     return table(json.loads(re.sub(r",(\s*[}\]])", r"\1", re.sub(_NOT_JSON, r"\1", text))))
 
 
@@ -63,7 +63,7 @@ def _pubspec(text: str) -> Gist:
 
 
 def _cargo(text: str) -> Gist:
-    """A package has a `name`, and `roots`, of which the last is its library's."""
+    """Parse `Cargo.toml`. A package has a `name` and `roots`, the last being its library's."""
     import tomllib
 
     content, found = tomllib.loads(text), Gist()
@@ -87,7 +87,7 @@ def _cargo(text: str) -> Gist:
 
 
 def _dependencies(tables: Iterable[object]) -> dict[str, dict[str, str]]:
-    """Return those of Cargo's that are more than a version, by the name that code uses."""
+    """Return the Cargo dependencies that are more than a version, by the name that code uses."""
     return {
         name.replace("-", "_"): {key: str(value) for key, value in kept.items()}
         for each in tables
@@ -97,7 +97,7 @@ def _dependencies(tables: Iterable[object]) -> dict[str, dict[str, str]]:
 
 
 def _pyproject(text: str) -> Gist:
-    """Its `roots` are the folders that its tools are told to import from."""
+    """Parse `pyproject.toml` into `roots`, the folders that its tools import from."""
     import tomllib
 
     tools = tomllib.loads(text).get("tool")
@@ -107,7 +107,7 @@ def _pyproject(text: str) -> Gist:
 
 
 def _strings_at(value: object, setting: str) -> list[str]:
-    """Return the strings under a dotted key, in whatever lists and tables they are."""
+    """Return the strings under a dotted key, searching through nested lists and tables."""
     key, _, rest = setting.partition(".")
     if isinstance(value, list):
         return [found for each in value for found in _strings_at(each, setting)]
@@ -120,7 +120,7 @@ def _setup_cfg(text: str) -> Gist:
     return {"roots": re.findall(r"(?m)^(?:package_dir *=\s*|where *)= *(\S+)", text)}
 
 
-# With the family of languages that each concerns.
+# By kind of manifest, the language family that it affects and its parser.
 READERS: dict[str, tuple[str, Callable[[str], Gist]]] = {
     "package.json": ("script", _package),
     "tsconfig.json": ("script", _config),
@@ -133,7 +133,7 @@ READERS: dict[str, tuple[str, Callable[[str], Gist]]] = {
 
 
 def gist(path: str, kind: str, data: bytes) -> str:
-    """As JSON. One that its own tool would refuse says nothing."""
+    """Return a manifest's import settings as JSON, or `{}` if the manifest is invalid."""
     try:
         return json.dumps(READERS[kind][1](data.decode(json.detect_encoding(data), "replace")))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:

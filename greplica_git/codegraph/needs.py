@@ -1,7 +1,7 @@
-"""What resolving a file depends on, and which of that a change breaks.
+"""Dependency keys that tell which files must be resolved again after a change.
 
-A *need* is a text that stands for one thing that the resolver looked up. A file is resolved again
-when a change breaks one of its needs.
+A *need* is a string that stands for one thing that the resolver looked up. A file is resolved again
+when a change invalidates one of its needs.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -15,32 +15,32 @@ Keys = Callable[[str, Surface], Iterable[tuple[str, str]]]  # As `Resolver.keys`
 
 
 def path_need(path: str) -> str:
-    """What an import of this path needs: that no file or folder of that name comes or goes."""
+    """Return the need that is invalidated when a file or folder with this stem comes or goes."""
     return "/" + path.rpartition("/")[2].partition(".")[0]
 
 
 def name_need(path: str, name: str) -> str:
-    """What a use of a file's name needs: that it means the same there."""
+    """Return the need that is invalidated when the meaning of `name` in a file changes."""
     return f"{path}#{name}"
 
 
 def stars_need(path: str, key: str) -> str:
-    """What a name that came by a `*` import needs: that the file's such imports stay."""
+    """Return the need that is invalidated when a file's wildcard imports under `key` change."""
     return f"{path}*{key}"
 
 
 def package_need(path: str) -> str:
-    """What a use of a file's package needs: that the file stays in it."""
+    """Return the need that is invalidated when a file's declared package changes."""
     return f"{path} package"
 
 
 def key_need(key: str) -> str:
-    """What a search by key needs: that no definition with that key comes or goes."""
+    """Return the need that is invalidated when a definition with this key comes or goes."""
     return f"={key}"
 
 
 def broken_by_moves(before: dict[str, str], now: dict[str, str]) -> Iterator[str]:
-    """What is needed by an import that a new or a deleted file could answer."""
+    """Yield the needs that added or deleted files and folders invalidate."""
     if not (moved := before.keys() ^ now.keys()):
         return
     for path in (*moved, *folders_of(before) ^ folders_of(now)):
@@ -50,7 +50,7 @@ def broken_by_moves(before: dict[str, str], now: dict[str, str]) -> Iterator[str
 
 
 def broken_by_edit(path: str, old: Surface, new: Surface, keys: Keys) -> Iterator[str]:
-    """The needs that a change to one file no longer meets."""
+    """Yield the needs that a change to one file's interface invalidates."""
     for name, _ in (old.defs.items() ^ new.defs.items()) | (old.names.items() ^ new.names.items()):
         yield name_need(path, name)
     for key, _ in {*keys(path, old)} ^ {*keys(path, new)}:

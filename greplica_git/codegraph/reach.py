@@ -1,4 +1,4 @@
-"""The tests that reach some code, each with a rough chance that it fails when that code breaks."""
+"""The search for tests that cover some code, each with a rough chance of failing if it breaks."""
 
 import heapq
 from collections.abc import Iterable, Iterator
@@ -7,28 +7,32 @@ from typing import NamedTuple
 from greplica_git.codegraph.callers import Callers, Code, How, word_of
 from greplica_git.text.paths import is_test
 
-# The chance that is left after one step. `benchmarks.breaking` measures a change to them.
+# Factors that one step applies to the chance. `benchmarks.breaking` measures a change to them.
 _STEP: dict[How, float] = {"call": 0.9, "dispatch": 0.7, "use": 0.6, "name": 0.6}
 _TO_OWNER = 0.2  # Whoever has an object may call any of its methods, unseen.
-_TO_OWNER_IMPLIED = 0.5  # Such as `__enter__`, or what a function defines and gives away.
+_TO_OWNER_IMPLIED = 0.5  # For a method such as `__enter__`, or a nested function.
 _OUTSIDE_A_CASE = 0.5  # In a test file's set-up.
 _LEAST = 0.01
-_LOOK_UP = 10  # The cost of a symbol, in links.
+_LOOK_UP = 10  # Charged to the budget for each symbol.
 
 
 class Test(NamedTuple):
+    """A test case, or a whole test file if `symbol` is None."""
+
     file: str
     symbol: str | None
 
 
 class Reached(NamedTuple):
+    """How a test or symbol depends on the starting code, with the chance that it breaks too."""
+
     chance: float
     through: Code  # What the test itself names.
     is_guessed: bool  # Whether a step of the way is by name, or from a member to its owner.
 
 
 class Reach:
-    """A search from the code outwards, likeliest first, that stops after `budget` links."""
+    """A best-first search from symbols to their callers and tests, limited to `budget` links."""
 
     def __init__(self, callers: Callers, starts: Iterable[Code], budget: int) -> None:
         self._callers = callers

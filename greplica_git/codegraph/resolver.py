@@ -1,4 +1,4 @@
-"""Following routes across files: what all languages share. See `code.links` for the words."""
+"""Evaluation of routes across files, which turns call sites and imports into graph edges."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -14,17 +14,17 @@ from greplica_git.store.code import CodeFile, Link, LinkKind, Resolved
 
 CLASSES = ("class", "type")
 FUNCTIONS = ("function", "static", "prototype", "macro")
-_MOST = 8  # Things that one route may lead to.
-_LARGEST = 100  # Values inside one. Aliases of tuples can double that number with each line.
+_MOST = 8
+_LARGEST = 100  # Aliases of tuples can double the number with each line.
 _NO_DEF = Def("")
 
 
 class Value(NamedTuple):
-    """What a route leads to.
+    """One possible result of evaluating a route.
 
     A `def` is a definition and an `instance` is one of a class, both by file and qualified name.
-    A `module`'s fields are its language's affair. A `many`, a `giving` function and a `tuple`
-    have other values `inside`.
+    Each language decides what a `module`'s fields mean. A `many` (a container), a `giving` (a
+    function) and a `tuple` have other values `inside`.
     """
 
     kind: str
@@ -34,26 +34,26 @@ class Value(NamedTuple):
     size: int = 1  # It and all the values inside it.
 
 
-Values = tuple[Value, ...]  # The choices. With none, it is unknown.
+Values = tuple[Value, ...]  # Alternatives. Empty means unknown.
 OUT: Values = (Value("outside"),)
 UNSURE = Value("unsure")  # Beside the other choices, it could be any function of that name.
 
 
 def holding(kind: str, inside: tuple[Any, ...], name: str = "") -> Values:
-    """Return a `many`, a `giving` or a `tuple` of these, or nothing if that would be too large."""
+    """Return a `many`, `giving` or `tuple` value around `inside`, or nothing if it is too large."""
     choices = inside if kind == "tuple" else (inside,)
     size = 1 + sum(value.size for values in choices for value in values)
     return (Value(kind, "", name, inside, size),) if size <= _LARGEST else ()
 
 
 def _limited(values: Iterable[Value]) -> Values:
-    """Return the first few distinct ones. If there are more, calls are matched by name too."""
+    """Return the first few distinct values, plus `UNSURE` if there are more, to match by name."""
     found = tuple(dict.fromkeys(values))
     return found if len(found) <= _MOST else (*found[:_MOST], UNSURE)
 
 
 def nearest(path: str, others: Iterable[str]) -> list[str]:
-    """Those of the others that share the most folders with a path."""
+    """Return the paths in `others` that share the most leading folders with `path`."""
     own = path.split("/")[:-1]
 
     def shared(other: str) -> int:
@@ -66,7 +66,7 @@ def nearest(path: str, others: Iterable[str]) -> list[str]:
 
 
 class Project:
-    """The files of a tree, and what is stored of them."""
+    """A tree's file paths, with cached access to their stored interfaces and manifests."""
 
     def __init__(self, graph: CodeFile, files: Iterable[str]) -> None:
         self.files = set(files)
@@ -91,7 +91,7 @@ class Project:
 
 
 class Resolver:
-    """As it stands, it resolves nothing. Each language's rules are a subclass."""
+    """The base route evaluator. It finds no modules itself; each language is a subclass."""
 
     CONSTRUCTOR: ClassVar = ""  # What a call of a class runs.
     TAKING: ClassVar[frozenset[str]] = frozenset()  # A container's methods that give an element.
@@ -102,10 +102,10 @@ class Resolver:
         self.needs: set[str] = set()
         self._known: dict[tuple[object, ...], Lazy[Values]] = {}
 
-    # For a language to say
+    # Hooks for each language
 
     def keys(self, path: str, surface: Surface) -> Iterable[tuple[str, str]]:
-        """The definitions that `keyed` is to find, each after its key."""
+        """Return (key, name) pairs for the definitions in a file that `keyed` should find."""
         return ()
 
     def module(self, path: str, spec: str) -> Values:
@@ -118,21 +118,22 @@ class Resolver:
         return ()
 
     def free(self, path: str, name: str) -> Values:
+        """Return what a name means when nothing in the file binds it."""
         return ()
 
     def fixture(self, path: str, name: str) -> Values:
         return ()
 
     def extensions(self, owner: Value, name: str) -> Values:
-        """Members that are written outside the file or the body of their class."""
+        """Return a class's members called `name` that are defined outside its body or file."""
         return ()
 
     def is_import(self, path: str, site: Site, target: Value) -> bool:
-        """Whether this use of another file is one that needs no import statement."""
+        """Return whether a reference counts as an import of the target's file by itself."""
         return False
 
     def called(self, value: Value) -> Values:
-        """What stands behind a value that is called."""
+        """Return the values that are invoked when `value` is called."""
         return (value,)
 
     def constructors(self, owner: Value) -> Values:
@@ -141,7 +142,7 @@ class Resolver:
     # One file
 
     def resolve(self, path: str, links: Links | None) -> Resolved:
-        # Nothing is remembered from another file, so that `needs` is whole.
+        # Clear the cache for each file, so that its `needs` are complete.
         self.needs, self._known = set(), {}
         found = Resolved([], set(), self.needs)
         for route in links.imports if links else ():
@@ -166,7 +167,7 @@ class Resolver:
         return found
 
     def _imported(self, path: str, route: str) -> Iterable[str]:
-        """The files of the last module on a route."""
+        """Return the files of the last module on an import's route."""
         words = route.split(" ")
         members = max(n for n, word in enumerate(words) if word[0] != ".") + 1
         steps = [self.run(path, " ".join(words[:members]))]
@@ -197,7 +198,7 @@ class Resolver:
             yield "named", None
 
     def _is_elsewhere(self, path: str, site: Site, values: Values) -> bool:
-        """Whether a call that leads to no definition is surely of a local or a library's code."""
+        """Return whether an unresolved call is surely of a local or of a library's code."""
         owner, _, last = site.route.rpartition(" ")
         if site.kind != "method" or last[0] != ".":
             return bool(values)
@@ -224,7 +225,7 @@ class Resolver:
         return self.define(value).kind not in ("member", "namespace", "")
 
     def _runs(self, values: Values) -> dict[Value, None]:
-        """Return what a call of these runs, in order."""
+        """Return the definitions that calling these values runs, as an ordered set."""
         found: dict[Value, None] = {}
         waiting = list(reversed(values))
         while waiting:
@@ -252,13 +253,13 @@ class Resolver:
         return (value,) if self.define(value) is not _NO_DEF else ()
 
     def offered(self, path: str, name: str) -> Values | None:
-        """None if the file offers no such name."""
+        """Return what a file exports or re-exports as `name`, or None if it has no such name."""
         self.needs.add(name_need(path, name))
         route = self.project.surface(path).names.get(name)
         return self.run(path, route) if route else None
 
     def stars(self, path: str, key: str) -> list[str]:
-        """Return the routes that a file has under a key of its `stars`."""
+        """Return the routes under one key of a file's `stars`, such as its wildcard imports."""
         self.needs.add(stars_need(path, key))
         return self.project.surface(path).stars.get(key, [])
 
@@ -267,7 +268,7 @@ class Resolver:
         return self.project.surface(path).package
 
     def starred(self, path: str, name: str, within: str = "") -> Values:
-        """A name, from the modules whose every name a file takes."""
+        """Look up a name in the modules that a file imports by wildcard."""
         for route in self.stars(path, within):
             found = self.each(self.member, self.run(path, route), name)
             if found and found != OUT:
@@ -283,7 +284,7 @@ class Resolver:
         return self.run(value.path, route) if route else ()
 
     def once(self, work: Callable[..., Values], *arguments: object) -> Values:
-        """Remember an answer. One that needs itself is unknown."""
+        """Return `work(*arguments)`, cached. A result that depends on itself is unknown."""
         key = work.__name__, *arguments
         if (found := self._known.get(key)) is None:
             found = self._known[key] = Lazy((), partial(work, *arguments))
@@ -329,7 +330,7 @@ class Resolver:
         return self.once(self._step, value, word)
 
     def _step(self, value: Value, word: str) -> Values:
-        """One of the words `:`, `^`, `&`, `~`, `(`, `[` and `=N`."""
+        """Apply one of the route words `:`, `^`, `&`, `~`, `(`, `[` and `=N` to a value."""
         kind, sign = value.kind, word[0]
         if kind == "def":
             found = self.define(value)
@@ -399,7 +400,7 @@ class Resolver:
         return tuple(base for base in self.follow(owner, "bases") if base != UNSURE)
 
     def written_for(self, owner: Value, name: str) -> Values:
-        """The definitions with the keys of `receiver_keys` that are members of this class."""
+        """Return a class's members called `name`, among those that `receiver_keys` indexed."""
         key = f"{owner.name.rpartition('.')[2]}>{name}"
         instance = owner._replace(kind="instance")
         found = self.keyed(key)
@@ -410,7 +411,7 @@ class Resolver:
 
 
 def receiver_keys(surface: Surface) -> Iterator[tuple[str, str]]:
-    """For each method that is written outside its class, the names of the two."""
+    """Yield a `Class>method` key and the name of each method defined outside its class."""
     for name, found in surface.defs.items():
         if owners := [word for word in found.receiver.split() if word[0] in "#$.@"]:
             yield f"{owners[-1][1:].rpartition('.')[2]}>{name.rpartition('.')[2]}", name

@@ -1,4 +1,4 @@
-"""Keeping the index of the code's words true to a tree."""
+"""Incremental updating of the search index of the words in a tree's code."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +22,7 @@ _STEPS = (PARSING, "reading symbols", _INDEXING)
 
 @contextmanager
 def read(ws: Workspace, tree: Tree, started: codegraph.Listing | None = None) -> Iterator[Words]:
-    """The words of this tree's source and tests. Others in this worktree wait meanwhile."""
+    """Yield the code search index, updated to `tree`. Others in this worktree wait meanwhile."""
     present = codegraph.Present(ws, tree, started, is_code)
     update = partial(_update, tree, present)
     with kept.opened(ws.store, "words", _METHOD, words.TABLES, present.inputs, update) as file:

@@ -1,4 +1,4 @@
-"""Bringing the graph to another tree. The result is that of building it anew."""
+"""Incremental updating of the code graph, with the same result as a full rebuild."""
 
 import json
 from contextlib import AbstractContextManager
@@ -16,14 +16,14 @@ from greplica_git.store.code import CodeFile, Resolved
 from greplica_git.store.skips import Attempt
 from greplica_git.text.paths import is_test
 
-MOST_SITES = 10_000  # In a file. Past it, only a function's first call of each thing is kept.
-_MOST_HELD = 150_000  # Sites.
+MOST_SITES = 10_000  # Past this, only a function's first call of each target is kept.
+_MOST_HELD = 150_000
 _NOTHING = Surface("", {}, {}, {})
 _LINKING, _RESOLVING, _DESCRIBING = "reading links", "resolving links", "reading definitions"
 
 
 class Update:
-    """`listed` has the blob of each of the tree's files."""
+    """One update of the code graph to a tree. `listed` maps the tree's paths to blob ids."""
 
     def __init__(self, graph: CodeFile, cache: Cache, tree: Tree, listed: dict[str, str]) -> None:
         self._graph, self._cache, self._tree = graph, cache, tree
@@ -33,7 +33,7 @@ class Update:
         self._resolver = resolvers(self._project)
         self._held: dict[str, Links] = {}  # From reading them until resolving them.
         self._room = _MOST_HELD
-        self._differences: set[str] = set()  # Among what resolving a file needs.
+        self._differences: set[str] = set()  # The needs that the changes invalidate.
         self._upset: set[str] = set()  # Families in which any import may mean something else.
 
     def run(self) -> None:
@@ -62,7 +62,7 @@ class Update:
         self._keep_skips(path, _RESOLVING)
 
     def _replace(self, path: str) -> None:
-        """Store what a file says by itself, and note what that changes for others."""
+        """Store one file's own definitions, and record the needs that the change invalidates."""
         graph, family, is_there = self._graph, family_of(path) or "", path in self._now
         old = graph.surface(path) if path in self._before else None
         found = None
@@ -83,7 +83,7 @@ class Update:
             self._differences.update(broken_by_edit(path, *surfaces, self._resolver(family).keys))
 
     def _describe(self, path: str, family: str) -> Links | None:
-        """Store a manifest's gist, a file's test cases, or its definitions and return its links."""
+        """Store a file's import settings, test cases or definitions. Return its links, if any."""
         graph = self._graph
         if kind := manifest_kind(path):
             graph.describe(path, manifests.gist(path, kind, self._version(path).read() or b""))
@@ -114,7 +114,7 @@ class Update:
         return self._tree.version(path) or self._tree.library.version(path, self._now[path])
 
     def _links(self, path: str) -> Links | None:
-        """They are kept by blob, so another branch's files are not read twice."""
+        """Return a file's links, cached by blob so that a branch switch parses nothing twice."""
         how = f"{syntax.language_of(path)} {syntax.method(path)} {links.METHOD} {is_test(path)}"
         if (text := self._cache.get(f"{self._now[path]} {how}")) is not None:
             return decoded(text)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def read(store: "Store", *, rebuild: bool = False) -> Iterator["Graph"]:
-    """The graph as this worktree sees it now. With `rebuild`, it and the index are made anew."""
+    """Yield this worktree's current graph. With `rebuild`, rebuild it and the index first."""
     from greplica_git.graph import engine, projection
     from greplica_git.graph.queries import Graph
 

@@ -1,8 +1,8 @@
-"""Which Cypher may run. Even a read-only connection reads and writes files, with `LOAD FROM`,
-`COPY`, `EXPORT` and `CALL`, so only clauses that are known to be harmless get through.
+"""The allow-list check that keeps a user's Cypher query to harmless clauses.
 
-A clause can begin only where a value has just ended. A word in that place is never a name, so it
-must be on a list. Anywhere else a word is a name, even `load` or `call`.
+Even a read-only connection reads and writes files, with `LOAD FROM`, `COPY`, `EXPORT` and `CALL`. A
+clause can begin only where a value has just ended. A word in that place is never a name, so it must
+be on a list. Anywhere else a word is a name, even `load` or `call`.
 """
 
 import re
@@ -52,7 +52,7 @@ _TAKES_NAMES = ("value", "brace", "property")
 
 
 def checked(cypher: str) -> str:
-    """The query as the engine is to get it: one statement, with spaces for its comments."""
+    """Return the query as one statement with its comments blanked. Raise if it is not allowed."""
     if len(cypher) > MAX_LENGTH:
         raise GreplicaError(f"the query has over {MAX_LENGTH:,} characters; shorten it")
     kept, place = [], "start"

@@ -1,4 +1,4 @@
-"""Writing a new graph: a CSV file for each table, then `COPY`."""
+"""Building of a new Kuzu database: a CSV file for each table, loaded with `COPY`."""
 
 import csv
 import glob
@@ -21,7 +21,7 @@ End = str | tuple[str, str]
 
 
 class CodeRows(NamedTuple):
-    """The code graph, with the columns of `tables`. An end is a path, or a file and a name."""
+    """The code graph as table rows. A relationship's end is a path, or a file and a name."""
 
     files: Iterable[tuple[str, str, str | None]] = ()
     symbols: Iterable[tuple[str, str, str, int, int]] = ()
@@ -29,7 +29,7 @@ class CodeRows(NamedTuple):
 
 
 def build(folder: Path, everything: Everything, code: CodeRows | None = None) -> Path:
-    """Make a file in a folder that is empty."""
+    """Build a graph database in an empty folder, and return its path."""
     path = folder / "graph.kuzu"
     # Kuzu loads each table on the other core, while the next is being written.
     with loader(path) as load:
@@ -44,7 +44,7 @@ def build(folder: Path, everything: Everything, code: CodeRows | None = None) ->
 
 
 def _copy(file: Path, target: tuple[str, ...], rows: Iterable[Sequence[object]]) -> str:
-    """Write the rows, and return the statement that loads them."""
+    """Write rows to a CSV file, and return the `COPY` statement that loads them."""
     # Kuzu drops one byte order mark, which must not be an id's own.
     with file.open("w", encoding="utf-8-sig", errors="replace", newline="") as stream:
         csv.writer(stream).writerows(rows)  # To Ladybug, a NULL in quotes would be text.
@@ -103,7 +103,7 @@ def _edges(everything: Everything) -> Rows:
 
 
 def _split(kind: EdgeKind, metadata: dict[str, Any]) -> list[object]:
-    """An edge's `extra`, then its typed columns."""
+    """Split an edge's metadata into its `extra` JSON, followed by its typed columns."""
     typed = [
         metadata.pop(k) if _fits(metadata.get(k), t) else None for k, t in METADATA[kind].items()
     ]
@@ -111,14 +111,14 @@ def _split(kind: EdgeKind, metadata: dict[str, Any]) -> list[object]:
 
 
 def _fits(value: Any, column: type) -> bool:
-    """Whether a column would give the value back as it is."""
+    """Return whether a column of this type would store the value unchanged."""
     if type(value) is not column:
         return False
     return bool(value) if isinstance(value, str) else -(1 << 63) < cast(float, value) < 1 << 63
 
 
 class _Code:
-    """Files and symbols: those of the code graph, and any others that claims are anchored to."""
+    """A builder of the `File` and `Symbol` rows for the code graph and for claims' anchors."""
 
     def __init__(self, rows: Rows, code: CodeRows) -> None:
         self._rows = rows

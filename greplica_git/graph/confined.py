@@ -1,4 +1,4 @@
-"""Running a user's query in a process of its own, which may be stopped, or crash, at no cost."""
+"""Execution of a user's query in a limited child process, which can safely be killed or crash."""
 
 import json
 import math
@@ -30,7 +30,7 @@ _CAPITALS = {key.upper(): key for key in (*_INNER_KEYS, "_label", "_nodes", "_re
 
 
 def run(path: Path, cypher: str) -> "Table":
-    """`cypher` must have passed `allowed.checked`."""
+    """Run a query in a child process and return its table. `cypher` must have passed `checked`."""
     if not (command := background.serving(__name__)):
         raise GreplicaError("a query needs a Python process of its own; use `greplica graph query`")
     try:
@@ -55,7 +55,7 @@ def run(path: Path, cypher: str) -> "Table":
 
 
 def serve() -> None:
-    """Print the result, or else the fault as a string."""
+    """Run the query from stdin, and print as JSON its result or an error message."""
     path, cypher, seconds = json.load(sys.stdin)
     _limit(seconds)
     try:
@@ -68,7 +68,7 @@ def serve() -> None:
 
 
 def _limit(seconds: float) -> None:
-    """Windows has no such limits, and macOS does not keep to that of memory."""
+    """Set this process's resource limits. Windows has none, and macOS ignores that of memory."""
     if sys.platform != "win32":
         import resource
 
@@ -92,7 +92,7 @@ def _answer(result: Any) -> "Table | str":
 
 
 def _plain(value: Any) -> Any:
-    """As JSON can hold it. A node or a relationship has its label and the columns that are set."""
+    """Convert a value for JSON. A node or relationship keeps its label and non-NULL columns."""
     if isinstance(value, list | tuple):
         return [*map(_plain, value)]
     if isinstance(value, dict):
@@ -110,7 +110,7 @@ def _plain(value: Any) -> Any:
 
 
 def _explained(message: str) -> str:
-    """A syntax error also draws the query, with a mark under the fault."""
+    """Turn an engine error into one line, without the query that a syntax error reprints."""
     cause = re.sub(r"^(?:\w+ )?exception: ", "", message.partition('\n"')[0], flags=re.IGNORECASE)
     if place := re.search(r"\(line: (\d+), offset: (\d+)\)", cause):
         own = "" if cause.startswith(("Invalid input", "mismatched", "extraneous")) else cause

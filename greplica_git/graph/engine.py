@@ -1,4 +1,7 @@
-"""Kuzu, or its successor Ladybug where Kuzu has no wheels. They cannot open each other's files."""
+"""Connections to Kuzu, or its successor Ladybug where Kuzu has no wheels.
+
+Neither can open the other's files.
+"""
 
 import re
 from collections.abc import Callable, Iterator

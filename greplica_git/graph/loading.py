@@ -1,4 +1,4 @@
-"""Writing a graph in a process of its own, because Kuzu aborts its process on a full disk."""
+"""A child process that writes the graph, because Kuzu aborts its process on a full disk."""
 
 import json
 import os
@@ -17,7 +17,7 @@ _OUT_OF_MEMORY = 3  # An exit status.
 
 @contextmanager
 def loader(path: Path) -> Iterator[Callable[[str], object]]:
-    """Give a function that takes statements. All have run by the end of the block.
+    """Yield a function that submits Cypher statements. All have run by the end of the block.
 
     A failure raises RuntimeError or MemoryError, as the engine does.
     """

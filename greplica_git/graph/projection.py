@@ -1,7 +1,7 @@
-"""A worktree's graph file.
+"""A worktree's Kuzu database file, rebuilt on demand from the index and the code graph.
 
-It is never updated. A reader that finds it behind builds a new file and renames that into place,
-so no write waits for it.
+It is never updated. A reader that finds it stale builds a new file and renames that into place, so
+no write waits for it.
 """
 
 import os
@@ -25,7 +25,7 @@ _IN_MEMORY = "/dev/shm"  # Linux's folder for files that take no room on a disk.
 
 
 class CodeSource(NamedTuple):
-    """The code graph. Only a reader that needs it gives one, so only that reader waits for it."""
+    """The code graph's input hash and lazy rows. Only a reader that passes one waits for them."""
 
     inputs: str
     rows: Callable[[], CodeRows]
@@ -33,7 +33,7 @@ class CodeSource(NamedTuple):
 
 @contextmanager
 def file(store: Store, code: CodeSource | None = None, *, rebuild: bool = False) -> Iterator[Path]:
-    """The graph's file, to be opened read-only."""
+    """Yield the path of an up-to-date graph database, to be opened read-only."""
     with store.read(rebuild=rebuild) as index:
         inputs = None if rebuild else index.inputs
     with ExitStack() as stack:
@@ -48,7 +48,7 @@ def file(store: Store, code: CodeSource | None = None, *, rebuild: bool = False)
 
 @contextmanager
 def _kept(store: Store, inputs: str | None, code: CodeSource | None) -> Iterator[Path]:
-    """The store's own file, made from `inputs` or later ones. Nobody replaces it meanwhile."""
+    """Yield the store's graph file, locked against replacement and as new as `inputs` or newer."""
     folder = store.worktrees.own
     own, scratch = _stamp(folder), folder / "graph.new"
 
@@ -57,7 +57,7 @@ def _kept(store: Store, inputs: str | None, code: CodeSource | None) -> Iterator
         return bool(inputs) and of_index == inputs and (not code or of_code == code.inputs)
 
     def made() -> tuple[Path, str]:
-        """A copy of another worktree's file if that is the same graph, or else a new one."""
+        """Copy another worktree's graph if current, or build one. Return it and its inputs."""
         for other in map(_stamp, store.worktrees.others()):
             state, copy = other.state(), scratch / "copy"
             if state and is_current(other) and other.copy_to(copy) and other.state() == state:
@@ -87,7 +87,7 @@ def _kept(store: Store, inputs: str | None, code: CodeSource | None) -> Iterator
 
 @contextmanager
 def _temporary(store: Store, code: CodeSource | None, failure: Exception) -> Iterator[Path]:
-    """A file for this one answer, where the disk is full or an agent's sandbox forbids writing."""
+    """Yield a throwaway graph file, for a full disk or a sandbox that forbids writing."""
     for parent in (None, _IN_MEMORY) if os.path.isdir(_IN_MEMORY) else (None,):
         with ExitStack() as stack:
             path = None
@@ -101,7 +101,7 @@ def _temporary(store: Store, code: CodeSource | None, failure: Exception) -> Ite
 
 
 def _build(store: Store, folder: Path, code: CodeSource | None) -> tuple[Path, str]:
-    """A new file in `folder`, and the inputs that it was made from."""
+    """Build a graph file in `folder`, and return it with the index inputs that it reflects."""
     with store.read() as index:
         inputs, everything = index.inputs, index.objects.everything()
     rows = code.rows() if code else None

@@ -1,4 +1,4 @@
-"""What is read from the graph, in Cypher. Only active objects are found, sorted by id."""
+"""The Cypher queries that read the graph. They find only active objects, sorted by id."""
 
 import json
 from collections import defaultdict
@@ -26,6 +26,8 @@ _ACTIVE = "{status: 'active'}"
 
 
 class Graph:
+    """A reader of the active objects and edges in an open graph database."""
+
     def __init__(self, query: Query) -> None:
         self.query = query
 
@@ -49,7 +51,7 @@ class Graph:
         }
 
     def nodes(self, node_type: NodeType, *more: str) -> list[Any]:
-        """Each with its own fields, and the columns `more`."""
+        """Return the active objects of a type, each with its own fields and the columns `more`."""
         names = [*FIELDS[node_type], *more]
         rows = self.query(f"MATCH (n:{table(node_type)} {_ACTIVE}) RETURN {_columns('n', names)}")
         return [_present(names, row) for row in sorted(rows, key=lambda row: row[0])]
@@ -78,7 +80,7 @@ class Graph:
         return sorted(found, key=lambda edge: (edge["from_id"], edge["to_id"], edge["id"]))
 
     def evidence(self) -> dict[str, list[Evidence]]:
-        """By claim, its sources of any status."""
+        """Return each active claim's sources, of any status, by claim id."""
         found = defaultdict(list)
         rows = self.query(
             f"MATCH (c:Claim {_ACTIVE})-[e:evidenced_by]->(s:Source) "
@@ -93,7 +95,7 @@ class Graph:
         return found
 
     def ages(self) -> dict[str, int]:
-        """For each claim that cites a commit, a number that is lower the newer its latest is."""
+        """Rank the claims that cite a commit by their latest one, with 0 for the newest."""
         rows = self.query(
             f"MATCH (c:Claim {_ACTIVE})-[:evidenced_by]->(s:Source) WHERE s.time IS NOT NULL "
             "RETURN c.id AS id, max(s.time) AS latest ORDER BY latest DESC, id"
@@ -101,7 +103,7 @@ class Graph:
         return {id: place for place, (id, _) in enumerate(rows)}
 
     def histories(self) -> dict[str, list[Event]]:
-        """By claim, what the ledger says was done to it."""
+        """Return each active claim's ledger events, by claim id."""
         found = defaultdict(list)
         for claim, _, time, *fields in self.query(
             f"MATCH (c:Claim {_ACTIVE})-[r:recorded_in]->(m:MemoryCommit) RETURN c.id, r.position, "
@@ -119,5 +121,5 @@ def _columns(variable: str, names: Iterable[str]) -> str:
 
 
 def _present(names: Iterable[str], values: Iterable[Any]) -> Any:
-    """The values that are not NULL, by name."""
+    """Return the values that are not NULL, by name."""
     return {name: value for name, value in zip(names, values, strict=True) if value is not None}

@@ -1,4 +1,4 @@
-"""The graph's tables. Those of the four objects and six edges follow from `schema.objects`."""
+"""The graph's table definitions. Those of objects and edges are derived from their types."""
 
 from typing import get_origin, get_type_hints
 

@@ -1,7 +1,8 @@
-"""What one file says of other code: its imports, its calls, and the types that it declares.
+"""The imports, call sites and definitions that are extracted from one source file.
 
-A file is read alone, so the result can be kept by blob. What depends on other files is left as a
-*route*: words that `codegraph.resolver` runs on a stack, once all the files are known.
+Each file is read alone, so the result can be cached by blob. A reference that depends on other
+files is stored as a *route*: a postfix expression of space-separated words, which `Resolver`
+evaluates on a stack once all files are known.
 
 | Word | Leaves on the stack |
 |---|---|
@@ -11,11 +12,11 @@ A file is read alone, so the result can be kept by blob. What depends on other f
 | `%name`, `%^name`, `%` | A pytest fixture; the one that it overrides; other files' autouse ones |
 | `.name`, `(`, `[`, `=2` | The top's member, result, element, or third part |
 | `:`, `^`, `&` | An instance of the top; an instance of its bases; its class |
-| `~` | What `with` makes of the top |
+| `~` | The value that `with` binds for the top |
 | `*`, `>`, `,2` | A container of the top; a function that returns it; a tuple of the top two |
 | `*.` | A container of the top whose elements are its members, as a `Record`'s are |
 | `+`, `/` | Either of the top two; the first of them that is known |
-| `<id` | What the route of that name among the file's `names` leaves. It keeps routes short |
+| `<id` | The result of the route of that name in the file's `names`. It keeps routes short |
 
 So after `import { Pool } from './pool'`, `new Pool().take` is `@./pool .Pool ( .take`.
 """
@@ -47,7 +48,7 @@ RESOLVED = {
 }
 FAMILIES = RESOLVED | {name: name for name in ("csharp", "ruby", "php", "swift", "scala", "lua")}
 FAMILIES["bash"] = "bash"
-# Of these the imports are resolved, and the calls are matched by name.
+# Languages whose imports are resolved, but whose calls are matched by name.
 IMPORTING = ("dart", "elixir", "zig", "terraform")
 FAMILIES |= {name: name for name in IMPORTING}
 
@@ -56,7 +57,7 @@ SiteKind = Literal["call", "method", "use", "override"]
 
 
 class Def(NamedTuple):
-    """A symbol, or a member that is none, such as `self.x`. All but its kind are routes."""
+    """A symbol, or a non-symbol member such as `self.x`. Every field but `kind` is a route."""
 
     kind: str
     value: str = ""  # What it holds, or is another name for.
@@ -66,34 +67,38 @@ class Def(NamedTuple):
 
 
 class Site(NamedTuple):
+    """A place in a file that calls, mentions or overrides something, with the target's route."""
+
     line: int
     column: int
     kind: SiteKind
     name: str
     route: str
-    symbol: str | None  # What it stands in.
+    symbol: str | None  # The enclosing symbol.
     test: str | None
 
 
 class Surface(NamedTuple):
-    """All that other files can depend on."""
+    """The definitions, exports and wildcard imports of a file: all that others can depend on."""
 
     package: str
     defs: dict[str, Def]  # By qualified name. One with a `~` in it has no name in the source.
-    names: dict[str, str]  # What it offers under a name besides: exports, and imports passed on.
-    stars: dict[str, list[str]]  # By inner module or "", the modules whose every name it takes.
+    names: dict[str, str]  # Routes of the other names that it provides: exports and re-exports.
+    stars: dict[str, list[str]]  # Routes of wildcard imports, by inner module or "".
 
 
 class Links(NamedTuple):
+    """Everything that the code graph needs from one file, before resolution across files."""
+
     surface: Surface
     imports: list[str]
     sites: list[Site]
     symbols: list[tuple[str, str, int, int]]  # With the kind, and the first and last line.
-    tests: list[tuple[str, int, int]]  # Likewise.
+    tests: list[tuple[str, int, int]]  # With the first and last line.
 
 
 def decoded(text: str | None) -> Links | None:
-    """From JSON."""
+    """Parse a file's links from JSON. Return None for empty text."""
     if not text:
         return None
     surface, imports, sites, symbols, tests = json.loads(text)
@@ -101,6 +106,7 @@ def decoded(text: str | None) -> Links | None:
 
 
 def surface_from(text: str | None) -> Surface | None:
+    """Parse a file's interface from JSON. Return None for empty text."""
     return _surface(*json.loads(text)) if text else None
 
 

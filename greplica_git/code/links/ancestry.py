@@ -1,4 +1,4 @@
-"""Finding a node's parent at a cost that does not grow with its depth."""
+"""Parent lookup in a syntax tree, at a cost that does not grow with the node's depth."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 class Ancestry:
-    """Tree-sitter finds each parent by a search from the root. This goes on from the last one."""
+    """A parent lookup that resumes from its last path; tree-sitter's restarts at the root."""
 
     def __init__(self, root: Node) -> None:
         self._path = [root]  # Down to the parent that was last asked for.

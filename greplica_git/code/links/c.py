@@ -1,4 +1,4 @@
-"""C and C++: includes, namespaces, classes, declared types, and the calls inside macros."""
+"""Link extraction for C and C++: includes, namespaces, classes, types and calls in macros."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _TEMPLATES = ("template_function", "template_method", "template_type")
 
 
 def _declared(node: Node | None) -> tuple[Node | None, Node | None]:
-    """The name inside a declarator, and its parameters if it declares a function."""
+    """Return the name inside a declarator, and its parameters if it declares a function."""
     parameters = None
     while node and node.type.endswith("_declarator"):
         # Finding a sibling takes a search from the root, so the cheap test comes first.
@@ -34,7 +34,7 @@ def _declared(node: Node | None) -> tuple[Node | None, Node | None]:
 
 
 def _path(node: Node | None) -> list[Node]:
-    """The names in `a::B<T>::c`."""
+    """Return the name nodes of a qualified name such as `a::B<T>::c`."""
     found = []
     while node:
         is_qualified = node.type == "qualified_identifier"

@@ -1,4 +1,4 @@
-"""Which of pytest's fixtures a Python file defines, and which each of its tests takes."""
+"""Extraction of the pytest fixtures that a Python file defines and that its tests request."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Fixtures:
-    """The reader tells it of each class, function and assignment, and calls `finish` last."""
+    """A collector of one file's pytest fixtures, fed by the reader, which calls `finish` last."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
@@ -25,7 +25,7 @@ class Fixtures:
         self._names: dict[Node, str] = {}  # Each fixture's, by the label of its function.
 
     def define(self, label: Node | None, scope: Scope, decorators: list[Node]) -> bool:
-        """Note a function, and return whether its parameters are fixtures."""
+        """Record a fixture or a test, and return whether the function is either."""
         marks = [part(each, 0) for each in decorators]
         declared = next((each for each in marks if _name_of(each).endswith("fixture")), None)
         if label and declared:
@@ -53,11 +53,11 @@ class Fixtures:
         self._reader.names[word("%", name)].append(Later(word("#", symbol)))
 
     def mark(self, body: Scope, decorators: list[Node]) -> None:
-        """Note the marks on a class."""
+        """Record the fixtures that a class's `usefixtures` decorators request."""
         self._for_all[body] += _used(part(each, 0) for each in decorators)
 
     def assign(self, name: str, value: Node | None, scope: Scope) -> None:
-        """Note an assignment, if it is to a name that pytest reads."""
+        """Record an assignment to `pytestmark` or `pytest_plugins`, and ignore any other."""
         if name == "pytestmark":
             self._for_all[scope] += _used(_items(value))
         elif name == "pytest_plugins":
@@ -65,7 +65,7 @@ class Fixtures:
             self._reader.stars[PLUGINS] += (Later(word("@", each)) for each in modules)
 
     def request(self, at: Node | None, name: str, scope: Scope, label: Node | None = None) -> Later:
-        """Note that the function with this label uses a fixture, and return the fixture's route."""
+        """Record that the function named at `label` uses a fixture; return the fixture's route."""
         # A fixture that takes its own name gets the one that it overrides.
         overrides = label is not None and self._names.get(label) == name
         route = Later(lambda: self._route(name, scope, overrides))
@@ -77,7 +77,7 @@ class Fixtures:
             self.request(string, name, scope)
 
     def finish(self) -> None:
-        """Give each test what its marks, its classes and its module ask for."""
+        """Link each test to the fixtures that its marks, classes and module request."""
         for label, scope, names in self._tests:
             names += (name for each in scope.outwards() for name in self._for_all.get(each, ()))
             for name in dict.fromkeys(names):
@@ -98,7 +98,7 @@ def _name_of(mark: Node | None) -> str:
 
 
 def _used(marks: Iterable[Node | None]) -> Iterator[str]:
-    """Yield the names in the `usefixtures` among these marks."""
+    """Yield the fixture names that the `usefixtures` marks among `marks` request."""
     for mark in marks:
         if _name_of(mark) == "usefixtures":
             yield from filter(None, map(_content, parts(part(mark, "arguments"))))

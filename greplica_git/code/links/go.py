@@ -1,4 +1,4 @@
-"""Go's packages, receivers, embedded types and declared types."""
+"""Link extraction for Go: packages, receivers, embedded types and declared types."""
 
 from __future__ import annotations
 
@@ -114,7 +114,7 @@ class Go(Reader):
         self.visit(scope, kind, part(node, "value"))
 
     def on_const_declaration(self, node: Node, scope: Scope) -> None:
-        """A constant with no value repeats the one before it, and so has its type."""
+        """Declare constants. One with no value repeats the previous one, and so has its type."""
         said = node
         for each in parts(node, "const_spec"):
             said = each if part(each, "value") else said
@@ -159,7 +159,7 @@ class Go(Reader):
             self.visit(inner, each)
 
     def of_parameter_list(self, node: Node, scope: Scope) -> str:
-        """A function's results."""
+        """Return the route of a function's result list: one type, or a tuple of several."""
         found = []
         for each in parts(node):
             count = len(each.children_by_field_name("name")) or 1

@@ -1,4 +1,4 @@
-"""Java's packages, classes and declared types."""
+"""Link extraction for Java: packages, classes and declared types."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Jvm(Reader):
-    """What Kotlin shares. The route `@a.b.C` is whatever has that full name."""
+    """The base of the Java and Kotlin readers. The route `@a.b.C` is a fully qualified name."""
 
     CONTAINERS = types(
         "Array ArrayDeque ArrayList Collection Deque HashMap HashSet Iterable Iterator"

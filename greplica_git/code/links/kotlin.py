@@ -1,4 +1,4 @@
-"""Kotlin's packages, classes, extensions and declared types."""
+"""Link extraction for Kotlin: packages, classes, extensions and declared types."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type")
-# They give their lambda the value that they are called on, as `it` or as `this`.
+# Scope functions that pass their receiver to a lambda, as `it` or as `this`.
 _AS_IT, _AS_THIS = types("also let takeIf use"), types("apply run")
 
 

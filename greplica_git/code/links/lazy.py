@@ -1,4 +1,4 @@
-"""Values that are computed once, on demand, however long the chain of those that they depend on."""
+"""Lazy, cached values whose dependency chains can exceed Python's recursion limit."""
 
 import threading
 from collections.abc import Callable
@@ -17,14 +17,14 @@ _nesting = _Nesting()
 
 
 class _TooDeep(Exception):
-    """Unwinds Python's stack. It collects the interrupted computations, the innermost first."""
+    """A signal that unwinds the stack, collecting interrupted computations, innermost first."""
 
     def __init__(self) -> None:
         self.interrupted: list[tuple[Lazy[Any], Callable[[], Any]]] = []
 
 
 class Lazy(Generic[T]):
-    """The result of `work`, or just `value` if there is none.
+    """A value that `work` computes on first use, or just `value` if there is no `work`.
 
     While `work` runs, the result is `value`, which ends any cycle. `work` may be interrupted at a
     `get` and started again, so what it does before one must be safe to repeat.
@@ -55,7 +55,7 @@ class Lazy(Generic[T]):
         return self._value
 
     def _compute_outermost(self, work: Callable[[], T]) -> None:
-        """Whenever the nesting gets too deep, go on from its innermost end with an empty stack."""
+        """Run `work`; whenever nesting gets too deep, resume the innermost on an empty stack."""
         waiting: list[tuple[Lazy[Any], Callable[[], Any]]] = [(self, work)]
         _nesting.depth = 1
         try:

@@ -1,4 +1,4 @@
-"""The languages whose calls are matched by name alone. Some have imports that are resolved."""
+"""Link extraction for languages whose calls are matched by name. Some also have imports."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ _ARGUMENTS = ("type_argument_list", "type_arguments")
 
 
 class Others(Reader):
+    """A reader that records each call by the callee's name alone, with an unknown route."""
+
     NAMES = frozenset()
     CALLS: ClassVar = dict.fromkeys(
         (
@@ -68,7 +70,7 @@ class Dart(Others):
         self.imports_from(text(node))
 
     def on_selector(self, node: Node, scope: Scope) -> Scope:
-        """A call is a row of siblings: `a`, `.b` and `(c)`."""
+        """Record a call, which the grammar parses as a row of siblings: `a`, `.b` and `(c)`."""
         if first(node, "argument_part"):
             parent = self.parent(node)
             label = self._before(parent).get(node.id) if parent else None
@@ -94,7 +96,7 @@ class Dart(Others):
 
 
 class Elixir(Others):
-    """A file depends on each module that it names, with an `alias` or without."""
+    """The Elixir reader. Each module that a file names counts as imported, aliased or not."""
 
     def walk(self, root: Node) -> None:
         self._aliases: dict[str, str] = {}
@@ -109,7 +111,7 @@ class Elixir(Others):
             self._modules.append(text(node))
 
     def on_unary_operator(self, node: Node, scope: Scope) -> Scope | None:
-        """An attribute is written as a call, and so is a function in its `@spec`."""
+        """Skip attribute names and typespecs such as `@spec`, which parse as calls."""
         if not (attribute := re.match(r"@(\w+)", text(node)[:20])):
             return scope
         if attribute[1] not in ("spec", "callback", "type", "typep"):

@@ -1,4 +1,4 @@
-"""Python's imports, scopes and annotations."""
+"""Link extraction for Python: imports, scopes and annotations."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _PATTERNS = types("pattern_list tuple_pattern list_pattern tuple list as_pattern
 
 
 def _container(element: Later) -> str:
-    """It is known to be one, even if what it holds is not."""
+    """Return the route of a container of `element`, even if the element is unknown."""
     return f"{element.get()} *"
 
 
@@ -183,7 +183,7 @@ class Python(Reader):
                 self.visit(scope, target)
 
     def on_type(self, node: Node, scope: Scope) -> Scope:
-        """Note the strings of an annotation, which are names of types."""
+        """Record the strings in an annotation, so that they are read as quoted type names."""
         waiting = parts(node)
         while waiting:
             if (each := waiting.pop()).type == "string":

@@ -1,8 +1,8 @@
-"""The walk that all languages share: scopes, definitions and call sites.
+"""The syntax tree walk, shared by all languages, that finds scopes, definitions and call sites.
 
 A language is a subclass. Its tables name the node types that need no code. A method `on_TYPE` is
-called as the walk meets such a node, and gives the scope of its children, or None to pass them by.
-After the walk, when every name is bound, `of_TYPE` gives a node's route.
+called as the walk meets such a node, and returns the scope of its children, or None to skip them.
+After the walk, when every name is bound, `of_TYPE` returns a node's route.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from greplica_git.code.syntax.outline import Definition
 
-_LONG_ROUTE = 300  # Characters.
+_LONG_ROUTE = 300
 _STEP_SIGNS = ".([=:^&~*>"  # The words that change only the top of the stack.
 Part = str | int  # A child, by its field or its place among the named ones.
 
@@ -46,7 +46,7 @@ def part(node: Node | None, which: Part) -> Node | None:
 
 
 def parts(node: Node | None, *types: str) -> list[Node]:
-    """The named children of these types, or with none given all but comments."""
+    """Return the named children of these types, or with no types all but comments."""
     children = node.named_children if node else ()
     return [each for each in children if (each.type in types if types else not each.is_extra)]
 
@@ -61,17 +61,19 @@ def _starting(reader: type, prefix: str) -> list[str]:
 
 
 class Reader:
+    """The base class that extracts one file's imports, definitions and references."""
+
     NAMES: ClassVar = frozenset({"identifier", "type_identifier"})
     BLOCKS: ClassVar[frozenset[str]] = frozenset()  # Each opens a scope.
-    LITERALS: ClassVar[frozenset[str]] = frozenset()  # Values and types of the language's own.
-    CALLS: ClassVar[Mapping[str, Part]] = {}  # With what is called.
+    LITERALS: ClassVar[frozenset[str]] = frozenset()  # Built-in values and types.
+    CALLS: ClassVar[Mapping[str, Part]] = {}  # With the child that is the callee.
     MEMBERS: ClassVar[Mapping[str, tuple[Part, Part]]] = {}  # With the owner and the name.
     STEPS: ClassVar[Mapping[str, tuple[Part, str]]] = {}  # A child's route, and words to add.
-    ONLY: ClassVar[Mapping[str, Part]] = {}  # The one child that is not a mere label.
+    ONLY: ClassVar[Mapping[str, Part]] = {}  # The only child to visit; the rest are labels.
     RETURNS: ClassVar = "return_statement"
     WRAPPERS: ClassVar[frozenset[str]] = frozenset()  # Generic types that act as their argument.
-    CONTAINERS: ClassVar[frozenset[str]] = frozenset()  # Those that hold their last argument.
-    DESTRUCTURES: ClassVar = False  # Whether a parameter is often named as the member it was.
+    CONTAINERS: ClassVar[frozenset[str]] = frozenset()  # Generics that hold their last argument.
+    DESTRUCTURES: ClassVar = False  # Whether parameters are often destructured members.
     ITERATING: ClassVar[frozenset[str]] = frozenset()  # Methods that give a callback each element.
 
     def __init__(self, named: Mapping[str, list[Definition]]) -> None:
@@ -83,7 +85,7 @@ class Reader:
         self.imports: list[Later] = []
         self.functions: dict[int, Scope] = {}  # By the node's id.
         self.classes: dict[int, str] = {}  # The names of class expressions, likewise.
-        # Calls in text that the grammar leaves whole: the node, the offset in it, and so on.
+        # Calls in unparsed text, such as a macro body: node, offset, kind, name and route.
         self.inside: list[tuple[Node, int, SiteKind, str, str]] = []
         self._symbols = {d.label.start_byte: name for name, found in named.items() for d in found}
         self._said: dict[str, dict[str, list[Later]]] = {}
@@ -149,7 +151,7 @@ class Reader:
         return scope
 
     def calls(self, callee: Node | None, scope: Scope) -> None:
-        """Note a call of this expression, if that ends in a name."""
+        """Record a call of the expression `callee`, if it ends in a name."""
         while callee and callee.type in self.STEPS and not self.STEPS[callee.type][1]:
             callee = part(callee, self.STEPS[callee.type][0])
         if callee is None:
@@ -157,7 +159,7 @@ class Reader:
         self._called.add(callee.id)
         if callee.type in self.NAMES:
             route = self.later(callee, scope)
-            if not self.DESTRUCTURES:  # A local of unknown value says nothing by its name.
+            if not self.DESTRUCTURES:  # Do not match a local of unknown value by name.
                 route = route.or_outside()
             self.site(callee, "call", route)
         elif callee.type in self.MEMBERS:
@@ -174,11 +176,11 @@ class Reader:
     # Definitions
 
     def symbol(self, label: Node | None) -> str | None:
-        """The qualified name of what is defined at this name. None for a local."""
+        """Return the qualified name of the symbol that `label` defines, or None for a local."""
         return self._symbols.get(label.start_byte) if label else None
 
     def say(self, name: str, **routes: Later | None) -> None:
-        """Add to the fields of a `Def`."""
+        """Add routes to the given fields of the `Def` called `name`, creating it if need be."""
         said = self._said.setdefault(name, {})
         for field, route in routes.items():
             if route:
@@ -186,7 +188,7 @@ class Reader:
                 self._unfollowed.append(route)
 
     def declare(self, label: Node | None, scope: Scope, value: Later | None, at: int = 0) -> None:
-        """Bind a name from the byte `at` on, or make it a member if the scope is a class's."""
+        """Bind a name from byte `at` onwards, or make it a member if `scope` is a class body."""
         if label is None:
             return
         name, symbol = text(label), self.symbol(label)
@@ -199,7 +201,7 @@ class Reader:
             scope.bind(name, value or Later(UNKNOWN), at, is_shared=bool(symbol))
 
     def unnamed(self, scope: Scope) -> str:
-        """A name for an object or a class that has none. It outlasts edits to other functions."""
+        """Name an anonymous object or class, in a way that survives edits to other functions."""
         holder = scope.function.name
         self._unnamed[holder] += 1
         self.say(name := f"{holder}~{self._unnamed[holder]}")
@@ -207,7 +209,7 @@ class Reader:
         return name
 
     def open_class(self, label: Node | None, scope: Scope, bases: Iterable[Node | None]) -> Scope:
-        """The scope of a class's body."""
+        """Declare a class with its bases, and return the scope of its body."""
         name = self.symbol(label) or self.unnamed(scope)
         self.declare(label, scope, None if self.symbol(label) else Later(word("#", name)))
         inner = Scope(scope, owner=name, this=Later(then(word("#", name), ":")))
@@ -219,7 +221,7 @@ class Reader:
     def open_function(
         self, node: Node, label: Node | None, scope: Scope, returns: Node | None
     ) -> Scope:
-        """The scope of a function's parameters and body."""
+        """Declare a function, and return the scope of its parameters and body."""
         symbol = self.symbol(label)
         inner = self.functions[node.id] = Scope(scope, is_function=True)
         inner.name = symbol or scope.function.name
@@ -233,7 +235,7 @@ class Reader:
         return inner
 
     def element(self, call: Node | None, scope: Scope) -> Later | None:
-        """What a callback is given first, if it is passed to a method such as `map`."""
+        """Return the route of the element that a call such as `xs.map(f)` passes to `f`."""
         callee = part(call, self.CALLS[call.type]) if call and call.type in self.CALLS else None
         if callee is None or callee.type not in self.MEMBERS:
             return None
@@ -251,24 +253,24 @@ class Reader:
         return Later(lambda: then(self.route(node, scope), *words))
 
     def typed(self, node: Node | None, scope: Scope) -> Later | None:
-        """A value of the type that is written here."""
+        """Return the route of an instance of the type that `node` spells."""
         return self.later(node, scope, ":") if node else None
 
     def route(self, node: Node | None, scope: Scope) -> str:
         if node is None:
             return UNKNOWN
-        if node.type in self.NAMES:  # Only its binding can be deep, and that is remembered.
+        if node.type in self.NAMES:  # Only its binding can be deep, and that is cached.
             return self.shortened(self._route(node, scope))
         if (found := self._routes.get(node.id)) is None:
             found = self._routes[node.id] = Later(lambda: self.shortened(self._route(node, scope)))
         return found.get()
 
     def extended(self, route: Later, *words: str) -> Later:
-        """Like `route.then`, for a chain that can be of any length."""
+        """Append words to a route like `route.then`, but shorten the result if it grows long."""
         return Later(lambda: self.shortened(then(route.get(), *words)))
 
     def shortened(self, route: str) -> str:
-        """Give the start of a long route a name, so that each link of a chain need not repeat it.
+        """Replace a long route's prefix with an alias, so that a call chain does not repeat it.
 
         Up to three last steps stay as they are, because the resolver looks at those.
         """
@@ -302,7 +304,7 @@ class Reader:
         return either([self.later(node, scope) for node in nodes])
 
     def generic(self, base: Node | None, arguments: list[Node], scope: Scope) -> str:
-        """A type with arguments. One of the repository's own wins over its namesake in a table."""
+        """Return a generic type's route. A type in this file wins over a built-in namesake."""
         name, own = text(base).replace("::", ".").rpartition(".")[2], self.route(base, scope)
         if not arguments or (own[0] == "#" and "$" not in own and "@" not in own):
             return own
@@ -330,7 +332,7 @@ class Reader:
                     yield node, "use", found
 
     def surface(self, kinds: Mapping[str, str]) -> Surface:
-        """`kinds` are those of the file's symbols."""
+        """Evaluate all routes and return the file's interface. `kinds` maps symbols to kinds."""
         # Following a route can come upon an unnamed object or a long route, and so add to these.
         self._unfollowed += chain(*self.names.values(), *self.stars.values())
         while self._unfollowed:

@@ -1,4 +1,4 @@
-"""Reading a parsed file's links, with the reader of its language."""
+"""The entry point that extracts a parsed file's links with its language's reader."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from greplica_git.code.syntax import Symbol
     from greplica_git.code.syntax.outline import Definition
 
-# Each is the module here of that name, which has a class of that name.
+# By language, the module of its reader. The class is found by the module's capitalised name.
 _READERS = {
     "python": "python",
     "javascript": "script",
@@ -40,7 +40,7 @@ def read(
     symbols: Mapping[str, Symbol],
     tests: Iterable[tuple[str, int, int]],
 ) -> Links:
-    """`tests` are the file's test cases, each with its first and last line."""
+    """Return a file's links. `tests` are its test cases, each with its first and last line."""
     module = _READERS.get(language, "others")
     name = language if language in IMPORTING else module
     reader: Reader = getattr(import_module(f"{__package__}.{module}"), name.capitalize())(named)
@@ -69,7 +69,7 @@ def read(
 
 
 class _Holders:
-    """The innermost function at a byte, or else the innermost symbol. Ask in rising order."""
+    """A lookup of the innermost function, or else symbol, at a byte. Offsets must not decrease."""
 
     def __init__(self, named: Mapping[str, list[Definition]]) -> None:
         spans = [(d.start, -d.end, name, d.kind) for name, found in named.items() for d in found]

@@ -1,4 +1,4 @@
-"""Rust's modules, `use`, `impl` blocks, patterns, and the calls inside macros."""
+"""Link extraction for Rust: modules, `use`, `impl` blocks, patterns and calls in macros."""
 
 from __future__ import annotations
 
@@ -232,7 +232,7 @@ class Rust(Reader):
     def _subpatterns(
         self, node: Node, scope: Scope, value: Later
     ) -> list[tuple[Node | None, Later]]:
-        """Return the patterns inside this one, each with the value that it matches."""
+        """Return the patterns directly inside a pattern, each with the value that it matches."""
         kind = part(node, "type")
         inside = [each for each in parts(node) if each != kind]
         if node.type == "tuple_pattern":
@@ -258,7 +258,7 @@ class Rust(Reader):
         return scope
 
     def on_token_tree(self, node: Node, scope: Scope) -> None:
-        """A macro's arguments are only tokens, in which chains such as `a::b(x).c()` are found."""
+        """Record call chains such as `a::b(x).c()` in a macro's arguments, which are raw tokens."""
         tokens = node.children
         kinds = ["", *(token.type for token in tokens), ""]
         route = Later(UNKNOWN)
@@ -327,7 +327,7 @@ class Rust(Reader):
         return then(self.route(callee, scope), "(")
 
     def of_match_expression(self, node: Node, scope: Scope) -> str:
-        """Only `Some(x) => x` and `Ok(x) => x`, beside arms that leave."""
+        """Return the unwrapped value's route if an arm is `Some(x) => x` or `Ok(x) => x`."""
         arms = (text(arm) for arm in parts(part(node, "body")))
         opens = any(re.match(r"(?:Some|Ok)\((?:ref |mut )*(\w+)\) => \1\b(?!\.)", a) for a in arms)
         return then(self.route(part(node, "value"), scope), "[") if opens else UNKNOWN

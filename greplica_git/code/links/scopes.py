@@ -1,4 +1,4 @@
-"""Scopes, and the routes that their names are bound to."""
+"""Lexical scopes that bind names to routes, and the functions that build routes."""
 
 from __future__ import annotations
 
@@ -10,25 +10,25 @@ from typing import NamedTuple
 from greplica_git.code.links import OUTSIDE, UNKNOWN
 from greplica_git.code.links.lazy import Lazy
 
-_LONGEST = 2000  # Characters of a route. `Reader.shortened` keeps ordinary ones far below it.
-_MOST_SCOPES = 100  # That are searched for a name. Past them, it is unknown.
-_MOST_IMPLIED = 8  # Classes and namespaces around a name, whose member it may be.
+_LONGEST = 2000  # `Reader.shortened` keeps ordinary routes far below this.
+_MOST_SCOPES = 100  # A name that is bound further out is unknown.
+_MOST_IMPLIED = 8  # Enclosing classes and namespaces tried as a name's owner.
 
 
 def word(sign: str, name: str) -> str:
-    """A word of a route. Spaces part the words, so one in a name is written as NUL."""
+    """Return one word of a route. Spaces separate words, so one in a name is written as NUL."""
     return sign + name.replace(" ", "\0")
 
 
 def then(route: str, *words: str) -> str:
-    """A route that goes on. One that is unknown stays so."""
+    """Append words to a route. The result is unknown if the route is unknown or too long."""
     if route == UNKNOWN or len(route) > _LONGEST:
         return UNKNOWN
     return " ".join((route, *words))
 
 
 def joined(routes: Iterable[str], sign: str) -> str:
-    """The known ones among these, with `+` or `/` to choose from them."""
+    """Combine the known routes with the choice operator `sign`, which is `+` or `/`."""
     known = [route for route in dict.fromkeys(routes) if route != UNKNOWN]
     if len(known) < 2:
         return known[0] if known else UNKNOWN
@@ -40,12 +40,12 @@ def either(routes: Iterable[Later]) -> str:
 
 
 def together(routes: list[str]) -> str:
-    """A tuple."""
+    """Return the route of a tuple of the given routes."""
     return then(" ".join(routes), f",{len(routes)}") if routes else UNKNOWN
 
 
 class Later(Lazy[str]):
-    """A route that is worked out when it is first wanted. One that needs itself is unknown."""
+    """A route that is computed on first use. One that depends on itself is unknown."""
 
     __slots__ = ()
 
@@ -72,8 +72,10 @@ _start = itemgetter(0)
 
 
 class Scope:
-    name = ""  # A function's.
-    result = Later(UNKNOWN)  # A function's.
+    """A lexical scope: a file, module, class, function or block, with the names that it binds."""
+
+    name = ""  # In a function's scope, the function's symbol.
+    result = Later(UNKNOWN)  # In a function's scope, its return value.
     inherited: Later | None = None  # A class's bases, whose methods its own may override.
     implied: Later | None = None  # Its members can be named alone, as `this.x` can in Java.
     is_private = False  # Functions inside it do not see its names, as in a class of Python's.
@@ -90,7 +92,7 @@ class Scope:
         self.parent = parent
         self.owner = owner  # The class whose body this is.
         self.this: Later | None = this or (parent.this if parent else None)
-        self.module: str = parent.module if parent else ""  # The inner one that it lies in.
+        self.module: str = parent.module if parent else ""  # The enclosing inner module.
         self.function: Scope = parent.function if parent and not is_function else self
         self.results: list[Later] = []
         self.unset: dict[str, list[Later]] = {}  # Declared with no value, and what is assigned.
@@ -99,14 +101,14 @@ class Scope:
         self._outer = parent  # `find` moves it past the scopes that hold nothing.
 
     def bind(self, name: str, route: Later, at: int = 0, *, is_shared: bool = False) -> None:
-        """`is_shared` marks a symbol or an import, whose uses are worth noting."""
+        """Bind a name from byte `at`. `is_shared` marks a symbol or import, whose uses count."""
         insort(self._names.setdefault(name, []), _Binding(at, route, is_shared), key=_start)
 
     def binds(self, name: str) -> bool:
         return name in self._names
 
     def find(self, name: str, at: int, *, members_only: bool = False) -> tuple[str, bool]:
-        """The route of a name that is read at this byte, and whether it is more than a local."""
+        """Return the route of a name read at byte `at`, and whether it is more than a local."""
         tried: list[str] = []
         scope: Scope | None = self
         for _ in range(_MOST_SCOPES):
@@ -115,7 +117,7 @@ class Scope:
             bound = scope._names.get(name)
             if bound and (scope is self or not scope.is_private):
                 earlier = bisect_right(bound, at, key=_start)
-                # A function may run after all that stands around it.
+                # A function can see outer names that are bound after it.
                 if earlier or scope.function is not self.function:
                     start = 0 if members_only else bound[max(earlier - 1, 0)].at
                     is_only = len(bound) == 1 and not members_only
@@ -128,7 +130,7 @@ class Scope:
         return joined(tried, "/"), bool(tried)
 
     def _either(self, name: str, at: int, only_shared: bool) -> _Binding | None:
-        """Return as one all the bindings of a name that start at this byte."""
+        """Merge all the bindings of a name that start at byte `at` into one."""
         if (key := (name, at, only_shared)) not in self._choices:
             bound = self._names[name]
             alike = bound[bisect_left(bound, at, key=_start) : bisect_right(bound, at, key=_start)]
@@ -138,7 +140,7 @@ class Scope:
         return self._choices[key]
 
     def outwards(self) -> Iterator[Scope]:
-        """Yield this scope and those around it, as far as a name is searched for."""
+        """Yield this scope and its enclosing scopes, up to the search limit."""
         scope: Scope | None = self
         for _ in range(_MOST_SCOPES):
             if scope is None:
@@ -147,7 +149,7 @@ class Scope:
             scope = scope.parent
 
     def _next_outer(self) -> Scope | None:
-        """Return the nearest scope around it that can bind a name. Call this after the walk."""
+        """Return the nearest enclosing scope that can bind a name. Call only after the walk."""
         passed, outer = [self], self._outer
         while outer and not (outer._names or outer.implied or outer.is_closed):
             passed.append(outer)

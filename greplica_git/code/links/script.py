@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript: ES modules and CommonJS, classes, objects and declared types."""
+"""Link extraction for JavaScript and TypeScript: ESM, CommonJS, classes, objects and types."""
 
 from __future__ import annotations
 
@@ -251,7 +251,7 @@ class Script(Reader):
     on_abstract_method_signature = on_function_declaration
 
     def _label(self, value: Node) -> Node | None:
-        """The name that a function or a class is given by what it stands in."""
+        """Return the name node that a function or class expression gets from its parent."""
         parent = self.parent(value)
         if parent and parent.type == "assignment_expression":
             return part(part(parent, "left"), "property")

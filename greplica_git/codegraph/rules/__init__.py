@@ -1,4 +1,4 @@
-"""How each family of languages finds a module, and a name that a file does not bind."""
+"""Each language family's rules for finding a module, and a name that a file does not bind."""
 
 from collections.abc import Callable
 from functools import cache
@@ -9,7 +9,7 @@ from greplica_git.codegraph.resolver import Project, Resolver
 
 
 def resolvers(project: Project) -> Callable[[str], Resolver]:
-    """By family. Each has a class of its name, in a module of its name or in `others`."""
+    """Return a cached lookup of each family's resolver, whose class is found by family name."""
 
     @cache
     def resolver(family: str) -> Resolver:

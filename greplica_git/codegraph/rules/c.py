@@ -1,4 +1,4 @@
-"""C and C++: a name is what the included headers declare, with the definition that it links to."""
+"""Name resolution for C and C++: declarations in included headers, and their definitions."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -48,7 +48,7 @@ class C(Resolver):
         return tuple(Value("module", each) for each in self._header(path, spec)) or OUT
 
     def _header(self, path: str, spec: str) -> list[str]:
-        """Beside the file, or else the nearest that an include folder could give."""
+        """Find a header beside the file, or else the nearest that an include folder could give."""
         if (beside := normpath(join(dirname(path), spec))) in self.project.files:
             return [beside]
         ending = "/" + normpath(spec).replace("../", "")
@@ -56,13 +56,13 @@ class C(Resolver):
         return nearest(path, (each for each in namesakes if f"/{each}".endswith(ending)))[:1]
 
     def _included_by(self, path: str) -> tuple[list[str], set[str]]:
-        """Its headers, and what finding them needs."""
+        """Return the headers that a file includes directly, and the needs of finding them."""
         specs = [route[1:] for route in self.project.surface(path).stars.get("#", ())]
         headers = [header for spec in specs for header in self._header(path, spec)]
         return headers, {stars_need(path, "#"), *map(path_need, specs)}
 
     def _closure(self, path: str) -> Values:
-        """One value, with the file and all that it includes inside."""
+        """Return one value that wraps the set of a file and all its transitive includes."""
         seen, waiting = {path}, [path]
         while waiting:
             headers, needs = self._includes(waiting.pop())
@@ -76,7 +76,7 @@ class C(Resolver):
         return found[0].inside[0] if found else frozenset([path])
 
     def _named(self, path: str, name: str) -> Values:
-        """What a qualified name means in a file."""
+        """Return what a qualified name means in a file."""
         found = self.keyed(f"::{name}")
         if not found:
             space = self.keyed(f"{name}::") or self.defined(path, name)
@@ -94,7 +94,7 @@ class C(Resolver):
         return (*kinds, *(self._linked(path, found, headers) if headers and not own else ()))
 
     def _linked(self, path: str, found: Values, headers: list[str]) -> Values:
-        """The definitions of a prototype. Several programs may each have their own."""
+        """Return a prototype's definition, or `UNSURE`: several programs may each have one."""
         bodies = [each for each in found if self.define(each).kind == "function"]
         if len(bodies) > 1:
             near = nearest(headers[0], (each.path for each in bodies))
@@ -108,7 +108,7 @@ class C(Resolver):
         return self._named(path, name) or self.starred(path, name)
 
     def in_module(self, module: Value, name: str) -> Values:
-        """A namespace's `path` is that of the file that names it."""
+        """Look up a name in a namespace, whose `path` is that of the file that mentions it."""
         return self._named(module.path, f"{module.name}.{name}")
 
     def _member(self, owner: Value, name: str) -> Values:
@@ -123,7 +123,7 @@ class C(Resolver):
         return found
 
     def is_import(self, path: str, site: Site, target: Value) -> bool:
-        """Nothing includes a source file. Others are linked to it."""
+        """Return whether both files are source files, which are linked rather than included."""
         return not (path.endswith(_HEADERS) or target.path.endswith(_HEADERS))
 
     def extensions(self, owner: Value, name: str) -> Values:
@@ -135,6 +135,6 @@ class C(Resolver):
 
 
 def _lifted(name: str) -> str:
-    """Without its owner."""
+    """Return a qualified name without its innermost owner: `a.c` for `a.b.c`."""
     *outer, _, own = name.split(".")
     return ".".join([*outer, own])

@@ -1,4 +1,4 @@
-"""Go: a package is a folder, and `go.mod` gives the start of its import path."""
+"""Name resolution for Go: a package is a folder, and `go.mod` gives its import path's prefix."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -56,7 +56,7 @@ class Go(Resolver):
         return self._packages[module.path]
 
     def _in(self, folder: str, name: str, package: str | None) -> Values:
-        """With no package, the one that importers see. A folder may hold its `_test` too."""
+        """Look up a name in a folder's `package`, or with None in the one that is not `_test`."""
         found = ((each, self.package(each.path)) for each in self.keyed(f"{folder}:{name}"))
         if package is None:
             return tuple(each for each, its in found if not its.endswith("_test"))

@@ -1,4 +1,4 @@
-"""Java and Kotlin: a definition is found by its package, wherever its file is."""
+"""Name resolution for Java and Kotlin: a definition is found by package, not by file path."""
 
 from collections.abc import Iterator
 
@@ -28,7 +28,10 @@ class Jvm(Resolver):
         return OUT if spec.lower() != spec else (Value("module", path, spec),)
 
     def _top(self, path: str, package: str, name: str) -> Values:
-        """Two builds in one repository may have a class each. Kotlin's `actual`s are all meant."""
+        """Return a package's top-level definitions of a name.
+
+        Two builds may each have a Java class, so the nearest wins. All Kotlin `actual`s are kept.
+        """
         found = self.keyed(f"{package}.{name}")
         near = nearest(path, (each.path for each in found))
         return tuple(each for each in found if each.path in near or not each.path.endswith(".java"))
@@ -37,7 +40,7 @@ class Jvm(Resolver):
         return []
 
     def in_module(self, module: Value, name: str) -> Values:
-        """A package's `path` is that of the file that names it."""
+        """Look up a name in a package, whose `path` is that of the file that mentions it."""
         return self._top(module.path, module.name, name)
 
     def free(self, path: str, name: str) -> Values:

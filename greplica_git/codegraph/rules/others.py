@@ -1,4 +1,4 @@
-"""The imports of Dart, Elixir, Zig and Terraform."""
+"""Import resolution for Dart, Elixir, Zig and Terraform."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -28,7 +28,7 @@ class Dart(_ByPath):
 
 class Zig(_ByPath):
     def module(self, path: str, spec: str) -> Values:
-        """Any other name is one that `build.zig` gives."""
+        """Resolve a `.zig` path. Any other name comes from `build.zig`, and counts as external."""
         return self.at(dirname(path), spec) if spec.endswith(".zig") else OUT
 
 
@@ -43,7 +43,7 @@ class Elixir(Resolver):
 
 
 class Terraform(Resolver):
-    """A module is a folder."""
+    """The import resolver for Terraform, where a module is a folder."""
 
     @cached_property
     def _folders(self) -> dict[str, list[str]]:

@@ -1,4 +1,4 @@
-"""Python: a module is a path without its ending, below a folder that is no package."""
+"""Name resolution for Python: a module is a path without its extension, below an import root."""
 
 import builtins
 import sys
@@ -57,7 +57,7 @@ class Python(Resolver):
 
     @cached_property
     def _roots(self) -> dict[str, list[str]]:
-        """By the name of a top package, the folders that hold one."""
+        """The folders that hold a top-level package, by the package's name."""
         found: dict[str, list[str]] = {}
         for package in map(dirname, self.project.by_name.get("__init__.py", ())):
             root, _, name = package.rpartition("/")
@@ -82,18 +82,18 @@ class Python(Resolver):
         return [root for root in roots if not self._is_package(root)]
 
     def _roots_with(self, name: str) -> list[str]:
-        """Return those of the projects' roots that have a module or a folder of this name."""
+        """Return the projects' import roots that have a module or a folder of this name."""
         return [root for root in self._projects if self._at(join(root, name))]
 
     def _distributed(self, path: str, names: list[str]) -> Values:
-        """Return a module from the nearest project that has it, or a part of a namespace."""
+        """Return a module, or part of a namespace package, from the nearest project with it."""
         self.needs.update(map(path_need, ("setup", *names)))
         found = [each for root in self._with_top(names[0]) for each in self._at(join(root, *names))]
         best = [each.path for each in found if self.files(each)] or [each.path for each in found]
         return tuple(Value("module", base) for base in nearest(path, best)[:1])
 
     def _within(self, package: str, names: list[str]) -> Values:
-        """Return a package's module. A namespace package can have parts in several projects."""
+        """Return a package's submodule. A namespace package can span several projects."""
         own = self._at(base := join(package, *names).rstrip("/"))
         if own or self._is_package(package) or package not in self.project.folders:
             return own

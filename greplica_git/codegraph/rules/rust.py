@@ -1,4 +1,4 @@
-"""Rust: a module is a file, or a `mod` block in one, and `Cargo.toml` names the crates."""
+"""Name resolution for Rust: a module is a file or `mod` block, and `Cargo.toml` names crates."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -42,7 +42,7 @@ class Rust(Resolver):
 
     @cached_property
     def _manifests(self) -> tuple[dict[str, list[str]], set[str]]:
-        """The root file of each library by its name, and all the roots that are spelled out."""
+        """Each library's root files by crate name, and all the roots that manifests declare."""
         crates: dict[str, list[str]] = {}
         roots = set()
         for path in self.project.by_name.get("Cargo.toml", ()):
@@ -54,7 +54,7 @@ class Rust(Resolver):
 
     @cached_property
     def _listed(self) -> dict[str, list[str]]:
-        """The roots that are spelled out, by folder."""
+        """The crate roots that manifests declare, by folder."""
         found: dict[str, list[str]] = {}
         for root in sorted(self._manifests[1]):
             found.setdefault(dirname(root), []).append(root)
@@ -68,7 +68,7 @@ class Rust(Resolver):
         return next((up for up in (*upwards(folder), "") if key in self._manifest(up)), folder)
 
     def _library(self, path: str, name: str) -> list[str]:
-        """Return the root file of the crate that this file knows by a name, if it is ours."""
+        """Return the root file of the crate that a file calls `name`, if in this repository."""
         home = self._above(dirname(path), "name")
         own = self._manifest(home)
         entry = own.get("dependencies", {}).get(name, {})
@@ -145,7 +145,7 @@ class Rust(Resolver):
         return self.written_for(owner, name)
 
     def bases(self, owner: Value) -> Values:
-        """The traits that it implements."""
+        """Return a type's supertraits and the traits that it implements."""
         traits = self.each(self.follow, self.written_for(owner, "impl"), "bases")
         return super().bases(owner) + traits
 

@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript: relative paths, `tsconfig` paths, and the repository's packages."""
+"""Name resolution for JavaScript and TypeScript: relative paths, aliases and local packages."""
 
 import re
 from collections.abc import Iterator
@@ -86,7 +86,7 @@ class Script(Resolver):
 
     @cached_property
     def _configs(self) -> dict[str, list[str]]:
-        """By folder, the plain `tsconfig.json` first."""
+        """The `tsconfig` and `jsconfig` files by folder, the plain `tsconfig.json` first."""
         found: dict[str, list[str]] = {}
         for name in sorted(self.project.by_name, key=len):
             if manifest_kind(name) == "tsconfig.json":
@@ -95,7 +95,7 @@ class Script(Resolver):
         return found
 
     def _aliases_over(self, folder: str) -> list[tuple[str, list[str]]]:
-        """Patterns with the paths that they stand for, from the nearest manifest outwards."""
+        """Return a folder's import alias patterns with their targets, nearest manifest first."""
         found = []
         for config in self._configs.get(folder, ()):
             options = self._options(config)
@@ -112,7 +112,7 @@ class Script(Resolver):
         return found + (self._aliases(dirname(folder)) if folder else [])
 
     def _options(self, config: str) -> dict[str, tuple[str, Any]]:
-        """Each compiler option, after the folder of the file that sets it."""
+        """Return each compiler option, inherited too, as (folder that sets it, value)."""
         found: dict[str, tuple[str, Any]] = {}
         waiting, seen = [config], set()
         while (
@@ -142,7 +142,7 @@ class Script(Resolver):
         return found
 
     def _package(self, path: str, spec: str) -> tuple[str, str] | None:
-        """The folder of the repository's own package that this names, and the part of it."""
+        """Return the folder and subpath of the repository's own package that `spec` names."""
         for name in upwards(spec):
             if name in self._packages:
                 return nearest(path, self._packages[name])[0], f".{spec[len(name) :]}"
@@ -175,7 +175,7 @@ class Script(Resolver):
         return self.starred(module.path, name) or self.each(self.member, whole, name)
 
     def free(self, path: str, name: str) -> Values:
-        """Scripts that are no modules share their functions, so those are matched by name."""
+        """Treat likely built-ins as external. Match the rest by name: scripts share globals."""
         return OUT if name[:1].isupper() or name in ("console", "process") else ()
 
     def called(self, value: Value) -> Values:
@@ -183,13 +183,13 @@ class Script(Resolver):
 
 
 def _placed(project: str, folder: str, path: str) -> str:
-    """Join a `tsconfig`'s path to a folder. `${configDir}` is that of the one that extends it."""
+    """Join a `tsconfig` path to `folder`, or to `project` if it starts with `${configDir}`."""
     rest = path.removeprefix("${configDir}")
     return join(folder, path) if rest == path else join(project, f"./{rest}")
 
 
 def _strings(value: object) -> list[str]:
-    """All in a value of a manifest, whatever its conditions."""
+    """Return all the strings nested in a manifest's value, whatever their export conditions."""
     if isinstance(value, dict | list):
         inner = value.values() if isinstance(value, dict) else value
         return [found for each in inner for found in _strings(each)]
@@ -197,7 +197,7 @@ def _strings(value: object) -> list[str]:
 
 
 def _sources(value: object) -> list[str]:
-    """A manifest names what is built, which git seldom has. Its source is tried too."""
+    """Return a manifest's paths and their likely sources, since git seldom has build output."""
     return [
         each
         for path in _strings(value)
