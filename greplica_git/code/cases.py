@@ -1,4 +1,4 @@
-"""The test cases of a file, by their headings and indentation. It needs no parser."""
+"""Finding a file's test cases by their opening lines and indentation, without a parser."""
 
 import re
 from collections.abc import Iterator
@@ -41,19 +41,23 @@ _MAX_LINE = 300
 
 
 class Case(NamedTuple):
+    """A test case and the lines that it spans."""
+
     name: str  # Its function, qualified by its class, or its title.
-    first: int  # Its annotations are part of it.
+    first: int  # Line numbers, inclusive. Annotations count as part of the test.
     last: int
 
 
 class Line(NamedTuple):
+    """A non-blank line of code that is not a comment."""
+
     number: int
     indent: int
-    text: str  # Without its layout.
+    text: str  # Stripped, with runs of white space collapsed.
 
 
 def cases(path: str, data: bytes) -> list[Case]:
-    """In the order of the file. A test inside another is part of that one."""
+    """Return a file's test cases in order. A nested test counts as part of the outer one."""
     lines = list(code_lines(data.decode(errors="replace")))
     found: list[Case] = []
     classes: list[tuple[int, str]] = []
@@ -83,7 +87,7 @@ def cases(path: str, data: bytes) -> list[Case]:
 
 
 def name_of(line: str, marked: bool) -> str | None:
-    """The test that a line opens. `marked` says that an annotation announced one."""
+    """Return the name of the test that a line opens. `marked`: it follows a test annotation."""
     match = _TEST.match(line)
     if marked and not match:
         # An annotation may share its line with the function.
@@ -93,9 +97,9 @@ def name_of(line: str, marked: bool) -> str | None:
 
 
 def code_lines(text: str) -> Iterator[Line]:
-    """Lines without comments, so that a test that is commented out is gone.
+    """Yield the lines that are not comments, so that a commented-out test counts as gone.
 
-    A line that opens a test with a title reads `test("title"`, however that is written.
+    The opening line of a titled test is normalised to `test("title"`, however it was written.
     """
     in_comment, plain = False, _plain_headings(text)
     for number, raw in enumerate(text.split("\n"), 1):
@@ -107,7 +111,7 @@ def code_lines(text: str) -> Iterator[Line]:
 
 
 def _plain_headings(text: str) -> dict[int, str]:
-    """Return each test's first line, by its number, with the title brought up to the keyword."""
+    """Map each titled test's line number to that line, rewritten as `keyword("title"`."""
     code, found, number, counted = text.encode(errors="replace"), {}, 1, 0
     for start, callee, title in headings(_KEYWORDS.encode(), code):
         number, counted = number + code.count(b"\n", counted, start), start
@@ -119,7 +123,7 @@ def _plain_headings(text: str) -> dict[int, str]:
 
 
 def _end(lines: list[Line], start: int, *, by_indent: bool) -> int:
-    """Where a test ends. Text in a long string may stand further left than the test does."""
+    """Return the index of a test's last line, allowing for dedented text in long strings."""
     indent = lines[start].indent
     last = start
     for at in range(start + 1, len(lines)):

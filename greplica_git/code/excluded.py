@@ -1,4 +1,4 @@
-"""The paths that a repository leaves out: by `ingest.exclude`, or by a `linguist-*` attribute."""
+"""The paths that a repository excludes, by `ingest.exclude` or a `linguist-*` attribute."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,7 +20,7 @@ _ATTRIBUTE = rb"(?<!\S)([-!]?)linguist-(generated|vendored)(?:=(\S*))?(?!\S)"
 
 
 class Excluded:
-    """Call it with a file's path. It is false if it leaves nothing out.
+    """A predicate for whether a path is excluded. The object is falsy if it has no rules.
 
     Git reads attributes from a commit only since version 2.40, so we read the files ourselves.
     """
@@ -28,7 +28,7 @@ class Excluded:
     def __init__(
         self, tree: "Tree", patterns: Sequence[str], paths: Iterable[str] | None = None
     ) -> None:
-        """`patterns` are those of the setting. `paths` are the tree's, if they are at hand."""
+        """Take the `ingest.exclude` patterns, and the tree's `paths` if already listed."""
         self._rules = {"setting": list(patterns)} if patterns else {}
         paths = tree.files() if paths is None else paths
         files = [path for path in paths if path.rpartition("/")[2] == _FILE]
@@ -47,7 +47,7 @@ class Excluded:
 
     @property
     def stamp(self) -> str:
-        """Changes when the rules do. It is empty if there are none."""
+        """A hash of the rules, or an empty string if there are none."""
         return digest(repr(self._rules)) if self._rules else ""
 
     @cached_property
@@ -66,7 +66,7 @@ class Excluded:
 
 
 def _rules(folder: str, data: bytes) -> Iterator[tuple[str, str]]:
-    """Each attribute of one file, with its pattern as the root's .gitignore would have it."""
+    """Yield a `.gitattributes` file's linguist attributes, each with a root gitignore pattern."""
     for written, attributes in re.findall(_LINE, data.removeprefix(b"\xef\xbb\xbf")):
         pattern = unquote(written)
         pattern = pattern.lstrip("/") if "/" in pattern.rstrip("/") else f"**/{pattern}"
@@ -76,6 +76,7 @@ def _rules(folder: str, data: bytes) -> Iterator[tuple[str, str]]:
 
 
 def _setting(patterns: list[str]) -> "GitIgnoreSpec":
+    """Compile the `ingest.exclude` patterns, raising `GreplicaError` for an invalid one."""
     from pathspec import GitIgnoreSpec
 
     if bad := set(patterns).difference(_valid(patterns)):

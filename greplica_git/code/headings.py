@@ -1,4 +1,4 @@
-"""Finding the title in a call that opens a test. It needs no parser.
+"""Finding the title in a call that opens a test, without a parser.
 
 Modifiers and tables can stand between the test's keyword and its title, as in
 `it.concurrent.each([...])("title", ...)`. Deno and Node also take the title from a function's name
@@ -14,7 +14,7 @@ _TEMPLATE = rb"`(?:\\(?s:.)|[^`\\])*+`"
 _STRING = rb""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'|""" + _TEMPLATE
 _COMMENT = rb"//.*|/\*(?s:.*?)(?:\*/|\Z)"
 _GAP = rb"(?:\s|%b)*+" % _COMMENT
-# An escaped sign is part of a regular expression, and `=>` closes nothing.
+# An escaped bracket is part of a regular expression, and `=>` closes nothing.
 _SIGNS = re.compile(rb"%b|%b|\\.|=>|[][(){}<>,]" % (_STRING, _COMMENT))
 _GOES_ON = rb"""(?=\(| ["'`]|\s*+\.)"""
 _MODIFIERS = re.compile(rb"(?:\s*+\.\w++)*+")
@@ -26,7 +26,9 @@ _NAMED_FUNCTION = re.compile(rb"(?:,%b)?(?:async\s++)?function\s++(?P<title>[\w$
 
 
 class Heading(NamedTuple):
-    start: int  # Of its keyword.
+    """The start of a call that opens a test, up to its title."""
+
+    start: int  # The offset of the keyword.
     callee: bytes  # The keyword and the modifiers that follow it, such as `test.skip.each`.
     title: re.Match[bytes]  # Its group `title` is the title, as it is written.
 
@@ -48,7 +50,7 @@ def headings(keywords: bytes, code: bytes) -> Iterator[Heading]:
 
 
 def _titled(code: bytes, at: int, limit: int) -> re.Match[bytes] | None:
-    """Return the string that a chain of modifiers and tables is given as its title."""
+    """Return the title string that follows a chain of modifiers and tables."""
     if title := _FIRST_ARGUMENT.match(code, at, limit):
         return title
     while True:
@@ -84,12 +86,12 @@ def _past(pattern: re.Pattern[bytes], code: bytes, at: int, limit: int) -> int:
 
 
 def _closed(code: bytes, start: int, limit: int) -> int:
-    """Return where the bracket at `start` ends, or `limit` if it does not."""
+    """Return the end offset of the bracket pair opened at `start`, or `limit` if unclosed."""
     return next((sign.end() for sign, depth in _signs(code, start, limit) if not depth), limit)
 
 
 def _signs(code: bytes, start: int, limit: int) -> Iterator[tuple[re.Match[bytes], int]]:
-    """Yield the signs up to the close of the bracket at `start`, each with the depth after it."""
+    """Yield each token up to the close of the bracket at `start`, with the depth after it."""
     opening, closing = (b"<", b">") if code.startswith(b"<", start) else (b"([{", b")]}")
     depth = 0
     for sign in _SIGNS.finditer(code, start, limit):

@@ -1,4 +1,4 @@
-"""Which names a tree's code still has."""
+"""Checking whether an identifier still occurs anywhere in a tree's code."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -13,11 +13,12 @@ _COMPOUND = r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]|[A-Z]{2}[a-z]{2}"
 
 
 def names_of(data: bytes) -> set[bytes]:
+    """Return the ASCII words in some bytes, or none if there are over `MAX_FILE_BYTES`."""
     return set(data.translate(_NAME_BYTES).split()) if len(data) <= MAX_FILE_BYTES else set()
 
 
 def identifiers(names: Iterable[str]) -> list[str]:
-    """The parts of these names that cannot be ordinary words, such as `read_all` or `readAll`."""
+    """Return the parts of names that cannot be ordinary words, like `read_all` or `readAll`."""
     parts = (p for name in names if "/" not in name for p in re.split(r"\.|::", name))
     coded = (p for p in parts if re.fullmatch(_IDENTIFIER, p) and re.search(_COMPOUND, p))
     return list(dict.fromkeys(coded))
@@ -28,7 +29,7 @@ def is_code_or_settings(path: str) -> bool:
 
 
 class Names:
-    """The words of some of a tree's files. It reads no more of them than it must."""
+    """The words in a tree's files that pass `counts`, read lazily until a lookup succeeds."""
 
     def __init__(self, tree: Tree, counts: Callable[[str], bool] = is_code_or_settings) -> None:
         self._tree, self._counts = tree, counts
@@ -36,7 +37,7 @@ class Names:
         self._seen: set[bytes] = set()
 
     def has(self, name: str, near: Iterable[str] = ()) -> bool:
-        """`near` are the files to try first."""
+        """Return whether a name occurs in the files or their paths, trying `near` first."""
         if self._unread is None:
             self._unread = dict.fromkeys(filter(self._counts, self._tree.files()))
             for path in self._tree.files():  # A module is known by its file's name.

@@ -1,4 +1,4 @@
-"""Which recorded skips concern a tree as it is now, and how answers list them."""
+"""Deciding which recorded skips still apply to a tree, and listing them for results."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from greplica_git.store.skips import MINING, Skip
 
 
 def is_current(tree: Tree, skip: Skip) -> bool:
-    """Whether the tree has the very file that was skipped, and nothing says it can now be read."""
+    """Return whether a skip still applies: same file version, and no sign it is readable now."""
     if skip.kind != "file":
         return True
     if not (version := tree.version(skip.subject)):

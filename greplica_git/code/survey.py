@@ -1,4 +1,4 @@
-"""Which of a tree's files the grammars read badly."""
+"""Finding the files of a tree that the grammars parse badly."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,18 +7,20 @@ from greplica_git.code import syntax
 from greplica_git.code.tree import Tree
 from greplica_git.text.paths import is_source
 
-MAX_PARSED_BYTES = 16 << 20  # By one survey. The next goes on from there, since answers are cached.
+MAX_PARSED_BYTES = 16 << 20  # Per survey. Results are cached, so the next one gets further.
 _BAD_SHARE = 0.05
 
 
 class Survey(NamedTuple):
+    """How many files were checked for parse errors, and which parsed worst."""
+
     files: int
     is_partial: bool
-    worst: list[tuple[float, str, int]]  # The share of its lines that are unread, and the first.
+    worst: list[tuple[float, str, int]]  # Share of lines unparsed, path, first unparsed line.
 
 
 def survey(tree: Tree, excluded: Callable[[str], bool]) -> Survey:
-    """Of the project's own code. Tests often hold broken code on purpose."""
+    """Rank source files by their share of unparsed lines. Tests, often broken, are left out."""
     paths = [p for p in tree.files() if is_source(p) and syntax.language_of(p) and not excluded(p)]
     stop_at, count, worst = tree.library.bytes_parsed + MAX_PARSED_BYTES, 0, []
     for path in paths:

@@ -1,4 +1,4 @@
-"""Which code may be copied into a store, a page or an answer: only what git tracks."""
+"""Limiting the code that is copied into a store, a page or an answer to what git tracks."""
 
 from collections.abc import Collection, Iterable
 from functools import cache, cached_property
@@ -10,12 +10,12 @@ from greplica_git.schema.objects import Anchor, Baseline, digest
 
 
 def without_names(fingerprint: str) -> str:
-    """Return a fingerprint in the form that does not name the constants which its code reads."""
+    """Return a hash of a fingerprint, which hides the names of the constants in it."""
     return digest(fingerprint, length=32)
 
 
 class Excerpts:
-    """Which baselines quote only what git shows to everyone who has the repository."""
+    """A check that baselines quote only code that anyone with the repository can see."""
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
@@ -23,16 +23,16 @@ class Excerpts:
 
     @cached_property
     def files(self) -> set[str]:
-        """The working files that git tracks as they are."""
+        """The tracked working files that anyone with the repository can read."""
         return trees.plainly_tracked(self._tree.repo)
 
     def may_quote(self, baseline: Baseline, now: Anchor | None) -> bool:
-        """Whether a diff from a baseline to its code as it is now may be passed on."""
+        """Return whether a diff from a baseline to its current code may be shown."""
         was_public = baseline["file"] in self.files or self._is_public(baseline, ())
         return was_public and (not now or now["file"] in self.files)
 
     def withhold(self, baselines: Iterable[Baseline]) -> None:
-        """Drop the text of any other. Its fingerprint still tells whether the code changed."""
+        """Drop the text of baselines that quote private code. Fingerprints still show change."""
         quoting = [baseline for baseline in baselines if "text" in baseline]
         paths = {baseline["file"] for baseline in quoting}
         tracked = trees.plainly_tracked(self._tree.repo, paths) if paths else ()

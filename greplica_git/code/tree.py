@@ -31,10 +31,12 @@ _FAULTS_OF_A_FILE = (errno.EACCES, errno.EPERM, errno.EIO)
 
 
 class Unresolved(GreplicaError):
-    """An anchor names nothing in the tree, or more than one thing."""
+    """An error for an anchor that names nothing in the tree, or more than one thing."""
 
 
 class Tree(ABC):
+    """A snapshot of a repository's files, with their symbols and baselines."""
+
     committed: bool  # Whether its files are exactly those of `head`.
 
     def __init__(self, repo: Repo, cache_file: Path | None, skips: Skips | None = None) -> None:
@@ -45,7 +47,7 @@ class Tree(ABC):
 
     @abstractmethod
     def files(self) -> list[str]:
-        """Every file that git tracks or would offer to add."""
+        """Return every file that git tracks or would offer to add."""
 
     @abstractmethod
     def is_dir(self, path: str) -> bool: ...
@@ -73,12 +75,12 @@ class Tree(ABC):
         return found
 
     def spelled(self, path: str) -> str:
-        """The path as git has it, if just one differs only in case or in the form of accents."""
+        """Return git's spelling of a path, if just one differs only in case or Unicode form."""
         found = self._spellings.get(fold(path), [])
         return found[0] if len(found) == 1 else path
 
     def version(self, path: str) -> Version | None:
-        """None if there is no such file."""
+        """Return this tree's version of a file, or None if there is no such file."""
         if path not in self._versions:
             self._versions[path] = self._find(path)
         return self._versions[path]
@@ -93,11 +95,11 @@ class Tree(ABC):
         return version.symbols if (version := self.version(path)) else {}
 
     def is_unopened(self, path: str) -> bool:
-        """Whether opening the file failed, so that git's copy of it stands in."""
+        """Return whether opening the file failed, so that git's copy of it stands in."""
         return ("file", path, "", _OPENING) in self.skips.met
 
     def baseline(self, anchor: Anchor) -> Baseline:
-        """The anchor's code as it is now. Raises `Unresolved`."""
+        """Return a baseline of the anchor's current code, or raise `Unresolved`."""
         file, wanted = anchor["file"], anchor.get("symbol")
         baseline: Baseline = {"file": file}
         if not self.committed and (right := self.spelled(file)) != file:
@@ -135,7 +137,7 @@ class Tree(ABC):
 
 
 class WorkingTree(Tree):
-    """It works out blob ids from the files' bytes, so git is not asked about a plain file."""
+    """The files on disk. Blob ids are hashed locally, so a plain file needs no git call."""
 
     committed = False
 
@@ -158,7 +160,7 @@ class WorkingTree(Tree):
         return path if is_sure else super().spelled(path)
 
     def is_dir(self, path: str) -> bool:
-        """Git has no empty directories, so one left with only a build cache in it is gone."""
+        """Return whether git would see a directory here. One with only a build cache is gone."""
         with suppress(PermissionError):  # Then git's listing decides.
             real, status = self._locate(path)
             if not status or not stat.S_ISDIR(status.st_mode):
@@ -176,11 +178,11 @@ class WorkingTree(Tree):
 
     @cached_property
     def _left_out(self) -> dict[str, str]:
-        """A sparse checkout's other files are as git's index has them."""
+        """The blob ids, from git's index, of the files that a sparse checkout omits."""
         return trees.left_out(self.repo)
 
     def _find(self, path: str) -> Version | None:
-        """A file that cannot be opened is not gone, so it is taken as git's index has it."""
+        """Return a file's version, using the staged copy if the file cannot be opened."""
         try:
             version = self._open(path)
         except OSError as error:
@@ -218,7 +220,7 @@ class WorkingTree(Tree):
         return version
 
     def _is_ignored(self, path: str) -> bool:
-        """Git is asked about the first few files singly, and then lists all the others."""
+        """Return whether git ignores a file: asked singly at first, then from one listing."""
         if path not in self._ignored:
             is_few = len(self._ignored) < _ASKED_SINGLY
             self._ignored[path] = (
@@ -231,7 +233,7 @@ class WorkingTree(Tree):
         return set(self._files)
 
     def _locate(self, path: str) -> tuple[str, os.stat_result | None]:
-        """A path's real place, with no status unless that is in the working tree."""
+        """Return a path's real location, and its stat result if it is in the working tree."""
         root = str(self.repo.root)
         try:
             folder, name = posixpath.split(native(path))
@@ -250,11 +252,11 @@ class WorkingTree(Tree):
         return path, None
 
     def _may_fold(self, path: str) -> bool:
-        """Whether this system may open a file under a name that Linux would not."""
+        """Return whether this system may open a file under a name that Linux would not."""
         return self._ignores_case or not path.isascii()
 
     def _is_exact(self, path: str) -> bool:
-        """Of a path that opens. It runs on each prompt, so git is asked only when in doubt."""
+        """Return whether an existing path is spelled exactly, asking git only if in doubt."""
         if path == "." or not self._may_fold(path):
             return True
         parts = path.split("/")
@@ -265,7 +267,7 @@ class WorkingTree(Tree):
 
 
 class CommitTree(Tree):
-    """Its baselines are light: git keeps the blob, so the rest is worked out when needed."""
+    """A commit's files. Its baselines omit fingerprint and text, since git keeps the blob."""
 
     committed = True
 
@@ -285,7 +287,7 @@ class CommitTree(Tree):
         return list(self._blobs)
 
     def leave_out(self, excluded: Callable[[str], bool]) -> None:
-        """From now on it has no such files."""
+        """Remove the files that `excluded` matches from this tree."""
         self._blobs = {path: blob for path, blob in self._blobs.items() if not excluded(path)}
         self._versions.clear()
 
@@ -301,7 +303,7 @@ class CommitTree(Tree):
 
 
 def kept_text(excerpt: str) -> str:
-    """Source as a ledger may hold it."""
+    """Return an excerpt as the ledger may store it: redacted and truncated."""
     from greplica_git.text.secrets import redact
 
     # Redacting past the cut leaves no half of a secret unrecognised.
@@ -309,7 +311,7 @@ def kept_text(excerpt: str) -> str:
 
 
 def _describe(baseline: Baseline, version: Version) -> None:
-    """Make a baseline stand alone, since its blob may never be committed."""
+    """Add fingerprint and text to a baseline, since its blob may never be committed."""
     name = baseline.get("symbol")
     fingerprint, excerpt = version.fingerprint(name), version.excerpt(name)
     if fingerprint is None or excerpt is None:
@@ -321,6 +323,7 @@ def _describe(baseline: Baseline, version: Version) -> None:
 
 
 def _resolve(version: Version, wanted: str) -> str:
+    """Return the one symbol that `wanted` names in a file, or raise `Unresolved`."""
     symbols = version.symbols
     if wanted in symbols:
         return wanted
@@ -361,7 +364,7 @@ def _nearest_symbol(version: Version, wanted: str) -> str:
 
 
 def fold(path: str) -> str:
-    """One spelling for all that macOS or Windows would take for the same name."""
+    """Return one spelling for all paths that macOS or Windows would treat as the same."""
     return unicodedata.normalize("NFD", path).lower()
 
 
@@ -374,7 +377,7 @@ def folders_of(files: Iterable[str]) -> set[str]:
 
 
 def _may_exist(real: str) -> bool:
-    """Whether a path is there, or is in a folder that cannot be searched."""
+    """Return whether a path exists, or is in a folder that cannot be searched."""
     try:
         os.lstat(real)
     except OSError as error:
@@ -393,6 +396,6 @@ def _read(real: str) -> bytes | None:
 def _read_again(
     repo: Repo, real: str, blob: str, clean: Callable[[bytes], tuple[bytes, object]]
 ) -> bytes | None:
-    """None if the file was saved meanwhile, so that nothing is cached under the wrong id."""
+    """Re-read a file, or return None if it changed, so nothing is cached under a wrong id."""
     data = _read(real)
     return clean(data)[0] if data is not None and repo.blob_id(data) == blob else None

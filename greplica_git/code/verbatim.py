@@ -1,4 +1,4 @@
-"""Symbols that two versions of a file have letter for letter, which need no fingerprint."""
+"""Finding symbols with identical text in two versions of a file, to avoid fingerprinting."""
 
 import re
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ _DECLARATION = re.compile(rb"#define |[ \t]*+\w++[ *]++\w[^\n,]*;")  # With its 
 def kept(
     old: bytes, old_symbols: Mapping[str, Symbol], new: bytes, new_symbols: Mapping[str, Symbol]
 ) -> list[str]:
-    """Those with the same lines, that spell no name of a constant which may have changed."""
+    """Return the symbols with identical lines that name no constant which may have changed."""
     before, after = _texts(old, old_symbols), _texts(new, new_symbols)
     symbols = (*old_symbols.values(), *new_symbols.values())
     constants = {symbol.name for symbol in symbols if symbol.kind in CONSTANT_KINDS}

@@ -1,4 +1,4 @@
-"""One version of a file, and what parsing it tells. A version is parsed only if it must be."""
+"""One version of a file and its cached parse results. Parsing happens only on a cache miss."""
 
 import json
 from collections.abc import Callable
@@ -21,7 +21,7 @@ PARSING = "parsing"
 
 
 class Library:
-    """What versions share: git's blobs, the cache, and the latest syntax trees."""
+    """The state that file versions share: git's blobs, the cache and recent syntax trees."""
 
     def __init__(self, repo: Repo, cache_file: Path | None, skips: Skips | None = None) -> None:
         self.blobs = Blobs(repo)
@@ -33,11 +33,11 @@ class Library:
         self._held_bytes = 0
 
     def version(self, path: str, blob: str) -> "Version":
-        """A blob of git's, read as the language of `path`."""
+        """Return the version for a git blob, read as the language of `path`."""
         return Version(self, path, blob, partial(self._read, blob))
 
     def parse(self, version: "Version") -> "syntax.Parsed | None":
-        """None if the content is missing, or was skipped because parsing it failed."""
+        """Return a version parsed, or None if its content is missing or parsing failed."""
         if version.key not in self._held:
             if version.has_failed(PARSING) or (data := version.read()) is None:
                 return None
@@ -61,7 +61,10 @@ class Library:
 
 
 class Version:
-    """Content that cannot be read has no symbols and no fingerprints. None names the whole file."""
+    """One content of a file, with its symbols and fingerprints cached by blob id.
+
+    Unreadable content has neither. Where a method takes a name, None means the whole file.
+    """
 
     def __init__(
         self, library: Library, path: str, blob: str, read: Callable[[], bytes | None]
@@ -70,8 +73,8 @@ class Version:
         self.path = path
         self.blob = blob
         self.read = read
-        self.content = blob  # The id of what `read` gives, which a filter can make another.
-        self.ids = {blob}  # With that of its bytes on disk, which a baseline may hold instead.
+        self.content = blob  # The id of what `read` returns. A git filter can make it differ.
+        self.ids = {blob}  # Also the id of the bytes on disk, which a baseline may hold instead.
         self.is_former = False
         self.is_ignored: Callable[[], bool] = lambda: False  # Then not even its names are cached.
         self._answers: dict[str, str] = {}
@@ -79,7 +82,7 @@ class Version:
 
     @cached_property
     def former(self) -> "Version":
-        """The same content, as the first method reads it."""
+        """The same content, read by the legacy fingerprint method of release 0.1.0."""
         version = Version(self._library, self.path, self.blob, self.read)
         version.content, version.ids, version.is_former = self.content, self.ids, True
         version.is_ignored = self.is_ignored
@@ -109,14 +112,14 @@ class Version:
 
     @cached_property
     def comments(self) -> list[list[int]]:
-        """As `Parsed.comments` gives them. Only their places are cached."""
+        """The comments' positions, as from `Parsed.comments`. Their text is not cached."""
         rows = self._recall("comments", lambda parsed: json.dumps(parsed.comments()))
         places: list[list[int]] = json.loads(rows or "[]")
         return places
 
     @cached_property
     def is_outlined(self) -> bool:
-        """Whether its symbols are known without a parse."""
+        """Whether the symbols are already cached, and so need no parse."""
         return self._library.cache.get(f"{self.key} symbols") is not None
 
     @cached_property
@@ -125,13 +128,13 @@ class Version:
 
     @cached_property
     def unread(self) -> list[int]:
-        """As `Parsed.unread` gives them."""
+        """The numbers of the lines that could not be parsed."""
         rows = self._recall("unread", lambda parsed: json.dumps(parsed.unread()))
         lines: list[int] = json.loads(rows or "[]")
         return lines
 
     def guard(self, step: str) -> AbstractContextManager[Attempt]:
-        """The error boundary for one step of reading this version."""
+        """Return the error boundary for one step of reading this version."""
         return self._library.skips.guard(self.path, step, self.blob)
 
     def has_failed(self, step: str) -> bool:
@@ -143,7 +146,7 @@ class Version:
         return [skip for skip in met if skip.version in (self.blob, "")]
 
     def bare_code(self) -> bytes:
-        """Return its content with comments and strings blanked out, or whole if that fails."""
+        """Return the content with comments and strings blanked out, or whole if that fails."""
         data = self.read() or b""
         with self.guard("blanking comments"):
             return syntax.bare_code(self.path, data)
@@ -153,7 +156,7 @@ class Version:
         return name is None or name in self.symbols
 
     def fingerprint(self, name: str | None) -> str | None:
-        """None if there is no such symbol."""
+        """Return a symbol's or the file's fingerprint, or None if there is no such symbol."""
 
         def work(parsed: "syntax.Parsed") -> str:
             return parsed.fingerprint(name) if name is None or name in parsed.symbols else ""
@@ -161,7 +164,7 @@ class Version:
         return self._recall(f"fingerprint {name or ''}", work) or None
 
     def kept_from(self, old: "Version") -> set[str]:
-        """Symbols whose code is plainly that of an older version. Others may be too."""
+        """Return the symbols whose text is identical in `old`. Others may be equivalent too."""
         if old.blob not in self._kept:
             key = f"{self.key} kept {old.blob}"
             if (answer := self._library.cache.get(key)) is None:
@@ -176,7 +179,7 @@ class Version:
         return self._kept[old.blob]
 
     def plainly_differs(self, old: "Version", name: str) -> bool:
-        """Whether a symbol's own code is sure to differ, without the cost of a fingerprint."""
+        """Return whether a symbol's own code surely differs, without computing a fingerprint."""
         now = self._wording(name)
         return bool(now) and old._wording(name) not in ("", now)
 
@@ -199,7 +202,7 @@ class Version:
         return self._recall(f"shape {name}", lambda parsed: parsed.shape(name))
 
     def excerpt(self, name: str | None) -> str | None:
-        """Only its place is cached, because source can hold secrets."""
+        """Return a symbol's source. Only its position is cached: source can hold secrets."""
         if not self.has(name) or (data := self.read()) is None:
             return None
         if name is None:
@@ -208,7 +211,7 @@ class Version:
         return syntax.excerpt(data, json.loads(extents)) if extents else None
 
     def _recall(self, question: str, work: "Callable[[syntax.Parsed], str | None]") -> str | None:
-        """Return the cached answer, or work it out. None, which is never cached, if that fails."""
+        """Return a cached result or compute it. A failure gives None, which is never cached."""
         if question in self._answers:
             return self._answers[question]
         key = f"{self.key} {question}"

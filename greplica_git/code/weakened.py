@@ -41,19 +41,23 @@ _CANNOT_FAIL = re.compile(r"(?i)(?:\w+\.)?(?:assert(?:_?true|!)?|expect)[( ](?:t
 
 @dataclass
 class _Test:
+    """One test's skip status, assertions and body lines."""
+
     skipped: bool = False
     assertions: list[str] = field(default_factory=list)
     body: set[str] = field(default_factory=set)
 
 
 class _File(NamedTuple):
+    """The tests and code lines of one version of a test file."""
+
     tests: dict[str, _Test]
     skips: list[str]  # Lines that turn off many tests.
     lines: Counter[str]
 
 
 def weakened(versions: dict[str, tuple[str, str]]) -> list[WeakenedTest]:
-    """Findings for files given as {path: (text before, text after)}. A moved test is none."""
+    """Return the tests weakened in {path: (text before, text after)}, ignoring moved ones."""
     before = {path: _scan(old) for path, (old, _) in versions.items()}
     after = {path: _scan(new) for path, (_, new) in versions.items()}
     balance: Counter[str] = Counter()
@@ -96,7 +100,7 @@ def _lost(old: _Test, new: _Test) -> set[str]:
 
 
 def _successor(name: str, old: _Test, new_tests: list[tuple[str, _Test]]) -> _Test | None:
-    """The test under another name or in another file. Each new test stands for one old one."""
+    """Take from `new_tests` the one that is this test renamed or moved, if there is one."""
     likeness = [
         (new_name == name, len(old.body & new.body) / (len(old.body) or 1), position)
         for position, (new_name, new) in enumerate(new_tests)

@@ -1,4 +1,4 @@
-"""A file's symbols, and fingerprints that follow their syntax.
+"""Parsing a file into symbols, and fingerprints that ignore formatting.
 
 Importing this package loads no parser: `parse` does, on the first file that needs one.
 """

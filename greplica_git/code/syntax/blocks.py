@@ -1,4 +1,4 @@
-"""A file's blocks as its indentation and brackets show them, whatever a grammar makes of it."""
+"""Finding a file's blocks from indentation and brackets alone, without a grammar."""
 
 import re
 from bisect import bisect_right
@@ -13,14 +13,14 @@ _DIRECTIVE = rb"(?m)^[ \t]*+#(?:.*\\\n)*+.*"
 
 
 class Block(NamedTuple):
-    """By the numbers of `Layout`'s lines, inclusive."""
+    """An inclusive range of `Layout` lines."""
 
     first: int
     last: int
 
 
 class Layout:
-    """Its lines are those that have code, numbered from 0. A string never breaks one."""
+    """A file's code lines, numbered from 0, and their nesting. A string never breaks a line."""
 
     def __init__(self, lexis: Lexis, source: bytes) -> None:
         self.text, self.offside = masked(lexis, source), lexis.offside
@@ -31,14 +31,14 @@ class Layout:
         self.ends = [line.end() for line in found]
         self.indents = [line.start(1) - line.start() for line in found]
         self.closers: dict[int, int] = {}  # By the offset of the opening bracket.
-        self._reach: dict[int, int] = {}  # The last line that closes a bracket of this one.
+        self._reach: dict[int, int] = {}  # For each line, the last line that closes its brackets.
         self._match_brackets()
 
     def line(self, offset: int) -> int:
         return max(0, bisect_right(self.starts, offset) - 1)
 
     def is_directive(self, offset: int) -> bool:
-        """Of the start of a definition. The preprocessor's lines are no part of the layout."""
+        """Return whether a definition starts on a preprocessor line, which the layout omits."""
         return self.text[offset : offset + 1].isspace()
 
     def span(self, block: Block) -> tuple[int, int]:
@@ -64,7 +64,7 @@ class Layout:
             first = last + 1
 
     def body(self, block: Block) -> Block | None:
-        """The lines between a block's heading and its closing line."""
+        """Return the lines between a block's heading and its closing line."""
         first, last = block
         if last > first and self._begins(last, _CLOSING):
             opening = (n for n in range(first, last) if self._reach.get(n) == last)
@@ -74,6 +74,7 @@ class Layout:
         return Block(first + 1, last) if first < last else None
 
     def _closed(self, line: int) -> int:
+        """Return the line on which the brackets that this line opens are all closed."""
         while line in self._reach:
             line = self._reach[line]
         return line
@@ -82,7 +83,7 @@ class Layout:
         return re.compile(pattern).match(self.text, self.starts[line]) is not None
 
     def _closes_outer(self, line: int, first: int) -> bool:
-        """As the brace of a namespace does, whose members are not indented."""
+        """Return whether a line closes an outer block, such as an unindented namespace."""
         return self._opened.get(self.starts[line], first) < first
 
     def _match_brackets(self) -> None:

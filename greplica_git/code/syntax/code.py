@@ -1,4 +1,4 @@
-"""A file that a grammar reads: its definitions, and the fingerprints of their forms."""
+"""A file parsed by a tree-sitter grammar: its definitions and their fingerprints."""
 
 from __future__ import annotations
 
@@ -30,13 +30,15 @@ _BRACKETING = rb"BEGIN|END|NAMESPACE|PUSH|POP|#|extern|[{}]"
 
 
 class Piece(NamedTuple):
+    """One definition of a symbol, with the parsed code that contains it."""
+
     code: Code
     definition: Definition
-    offset: int  # Of `code` in the file.
+    offset: int  # Where `code` starts in the file.
 
 
 class Outlined(Parsed):
-    """A file whose symbols are made of definitions."""
+    """A base for parsed files whose symbols consist of `Definition` objects."""
 
     def fingerprint(self, name: str | None) -> str:
         assert name is not None
@@ -68,7 +70,11 @@ class Outlined(Parsed):
 
 
 class Code(Outlined):
-    """What is parsed may have parts blanked out. Those count by their tokens, as *loose* text."""
+    """A file parsed by a tree-sitter grammar.
+
+    Parts may be blanked out before parsing. Fingerprints still cover that *loose* text, by its
+    tokens.
+    """
 
     def __init__(self, source: bytes, language: Language) -> None:
         super().__init__(source)
@@ -138,7 +144,7 @@ class Code(Outlined):
         return sorted(lines)
 
     def form(self, definition: Definition, masked: bytes | None = None) -> str:
-        """A digest of one definition, with every token that spells `masked` made blank."""
+        """Return a hash of one definition, ignoring every token equal to `masked`."""
         key = definition.start, definition.label.start_byte, masked
         if key not in self._forms_of:
             nodes = [*outline.context(definition), definition.node, *definition.attached]
@@ -148,13 +154,13 @@ class Code(Outlined):
         return self._forms_of[key]
 
     def place(self, definition: Definition) -> Iterator[str]:
-        """What gives a constant its value, if that is its position in a list."""
+        """Yield a constant's position, if that determines its value, as in an enum."""
         if found := outline.position(self._language, definition.node):
             distance, origin = found
             yield f"{distance} {branch('', self._forms(origin)).text if origin else ''}"
 
     def uses(self, definition: Definition, words: Collection[bytes]) -> Iterator[Use]:
-        """Where a definition reads one of these words."""
+        """Yield each of these words that a definition reads, with its qualifier."""
         start, end = definition.start, definition.end
         yield from self._uses_in_tree.between(start, end, words)
         for at in self._loose(start, end, definition.parsed):
@@ -182,7 +188,7 @@ class Code(Outlined):
         return {node.id: node.text or b"" for node in whole}
 
     def _without(self, shared: set[bytes]) -> str:
-        """The file's fingerprint, taking these definitions by their letters."""
+        """Return the file's fingerprint, hashing the `shared` definitions as plain text."""
         known = {id: text for id, text in self._definitions.items() if text in shared}
         forms = form_of(self._root, self._code, self._language.rewrites, known=known)
         return branch("", [*forms, *self._loose(0, len(self._code), None).values()]).text
@@ -191,7 +197,7 @@ class Code(Outlined):
         return form_of(node, self._code, self._language.rewrites, masked)
 
     def _loose(self, start: int, end: int, parsed: tuple[int, int] | None) -> dict[int, Form]:
-        """By offset, the tokens that were blanked, or that lie outside what was `parsed`."""
+        """Return, by offset, the tokens that were blanked or lie outside the `parsed` range."""
         written, code, lexis = self._written, self._code, self._language.lexis
         if not lexis or (not parsed and written[start:end] == code[start:end]):
             return {}
@@ -208,7 +214,7 @@ class Code(Outlined):
         return found
 
     def _with_blanks(self, definition: Definition) -> Definition:
-        """With what was blanked on either side of it, such as a macro that stands for `static`."""
+        """Widen a definition over adjacent blanked text, such as a macro meaning `static`."""
         written, code = self._written, self._code
         start, end = definition.start, definition.end
         while start and code[(line := code.rfind(b"\n", 0, start - 1) + 1) : start].isspace():
@@ -224,6 +230,6 @@ class Code(Outlined):
         return definition.over(start, end)
 
     def _is_bracketing(self, start: int, end: int) -> bool:
-        """A macro that opens or closes a region is part of no one definition."""
+        """Return whether text is a macro that opens or closes a region, not one definition."""
         text = self._written[start:end]
         return self._prepared[start:end] != text and re.search(_BRACKETING, text) is not None

@@ -1,4 +1,4 @@
-"""Finding a file's comments and docstrings. The tree is asked only where one could start."""
+"""Finding a file's comments and docstrings, querying the tree only where one could start."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _START = rb"""/[/*]|#|--|\"\"\"|'''"""
 
 
 def comments(root: Node, source: bytes) -> list[tuple[int, int, int, int]]:
-    """Line comments that stand one under another are one."""
+    """Return each comment's offsets and lines, merging consecutive line comments."""
     found: list[tuple[int, int, int, int]] = []
     pattern, at, line, counted, joins = re.compile(_START), 0, 1, 0, False
     while mark := pattern.search(source, at):
@@ -38,7 +38,7 @@ def comments(root: Node, source: bytes) -> list[tuple[int, int, int, int]]:
 
 
 def _opened(root: Node, start: int, end: int) -> Node | None:
-    """The comment or the docstring that these bytes open."""
+    """Return the comment or docstring node that starts with this byte range, if any."""
     node = root.named_descendant_for_byte_range(start, end)
     if node and node.type == "string_start" and (string := node.parent):
         statement = string.parent

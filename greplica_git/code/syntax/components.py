@@ -1,4 +1,4 @@
-"""Vue and Svelte components: scripts, which are parsed, among markup, which is read by tokens."""
+"""Vue and Svelte components. Scripts are parsed, and markup is compared by its tokens."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ _CSS = rb"""(?s)(/\*.*?\*/|(?<!\S)//[^\n]*)|"[^"\n]*"|'[^'\n]*'|(\d*\.\d+)|[-\w#
 
 
 class Component(Code):
-    """The symbol `default` is the component itself: its scripts, its markup and its styles."""
+    """A Vue or Svelte file. Its symbol `default` covers its scripts, markup and styles."""
 
     def __init__(self, source: bytes, language: Language) -> None:
         scripts, markup = bytearray(lexing.blank(source)), bytearray(source)
@@ -90,7 +90,7 @@ class Component(Code):
                 yield found[0].replace(b"'", b'"')
 
     def _expression(self, text: bytes) -> bytes:
-        """As the grammar reads it: a value, statements, or the head of a loop."""
+        """Normalise code in markup, parsed as a value, statements or the head of a loop."""
         language = self._language
         for wrapping in (b"(%b\n)", b"%b\n", b"for (%b\n);", b"(%b\n) => 0"):
             code = wrapping % text.rstrip().removesuffix(b";")
@@ -102,7 +102,7 @@ class Component(Code):
 
 
 def _closing(markup: bytes, start: int) -> int:
-    """Where the brace before `start` is closed."""
+    """Return the offset of the brace that closes the one just before `start`."""
     depth = 1
     start += markup[start : start + 1] == b"/" and markup[start + 1 : start + 2].isalpha()
     for at, token in lexing.tokens(lexing.SCRIPT, markup, start, len(markup)):
@@ -113,7 +113,7 @@ def _closing(markup: bytes, start: int) -> int:
 
 
 def _style(text: bytes) -> list[bytes]:
-    """White space counts only before a selector's sign, since `a .b` is not `a.b`."""
+    """Tokenise CSS. White space counts only before `.` or `[`, since `a .b` is not `a.b`."""
     words: list[bytes] = []
     is_spaced = False
     for found in re.finditer(_CSS, text):

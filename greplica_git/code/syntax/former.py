@@ -1,7 +1,7 @@
-"""The language table as the first method had it, which release 0.1.0 took its baselines by.
+"""The legacy language table, by which release 0.1.0 computed its baselines.
 
-A baseline is judged by today's method wherever git has its blob, and that has a symbol of its name.
-Otherwise its fingerprint, or its name, means something only to the method that gave it.
+A baseline is judged by the current method if git has its blob and the blob has a symbol of its
+name. Otherwise its fingerprint, or its name, means something only to the method that produced it.
 """
 
 from functools import cache
@@ -18,4 +18,5 @@ _EACH: dict[str, dict[str, Any]] = {"ruby": {"wrappers": frozenset()}}
 
 @cache
 def row(name: str) -> Language | None:
+    """Return a language's legacy settings, or None if release 0.1.0 did not support it."""
     return None if name in _LACKED else LANGUAGES[name]._replace(**_ALL, **_EACH.get(name, {}))

@@ -1,4 +1,4 @@
-"""Reducing a syntax tree to its form: what is left when no formatter's choice shows.
+"""Reducing a syntax tree to its form: a normalised tree that formatting does not affect.
 
 Comments, layout, trailing commas and semicolons go in every language. The tree keeps what they
 meant: `(x,)` is still a tuple, and a statement is still inside its block. All else is up to the
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Form(NamedTuple):
-    """Two forms are the same code if they have the same kind and text."""
+    """A node of a normalised syntax tree. The same kind and text mean the same code."""
 
     kind: str  # A node type; empty for a keyword or punctuation.
     text: str  # A token's text, or a digest of the parts.
@@ -30,9 +30,9 @@ Rewrite: TypeAlias = "Callable[[Node, list[Form]], list[Form]]"
 
 
 class Flattening:
-    """A rewrite for what is one list however the grammar nests it, such as `A | B | C`.
+    """A rewrite for a construct that is one list however it is nested, such as `A | B | C`.
 
-    Nodes of these `kinds` inside it give way to their parts, so no level repeats another's work.
+    Inner nodes of these `kinds` are replaced by their parts, so no level repeats another's work.
     """
 
     def __init__(self, rewrite: Rewrite, kinds: frozenset[str]) -> None:
@@ -65,12 +65,13 @@ def throwaway_copy(node: Node) -> Node:
 
 
 def branch(kind: str, parts: Iterable[Form]) -> Form:
+    """Return an inner form, whose text is a hash of its parts."""
     kept = tuple(parts)
     return Form(sys.intern(kind), digest([f"{part.kind} {part.text}" for part in kept]), kept)
 
 
 def flattened(parts: Iterable[Form], kind: str) -> list[Form]:
-    """Each part of this kind gives way to its own parts."""
+    """Return the parts, with each one of this kind replaced by its own parts."""
     return [inner for part in parts for inner in (part.parts if part.kind == kind else [part])]
 
 
@@ -94,7 +95,7 @@ def is_comment(kind: str) -> bool:
 
 @cache
 def is_text(kind: str) -> bool:
-    """Whether white space inside such a node is content."""
+    """Return whether this node type is string-like, so that white space in it is content."""
     found = re.search(r"string|heredoc|nowdoc|regex|template_literal|format_specifier", kind)
     return found is not None and kind not in ("concatenated_string", "chained_string", "bitstring")
 
@@ -106,9 +107,9 @@ def form_of(
     masked: bytes | None = None,
     known: Mapping[int, bytes] | None = None,
 ) -> list[Form]:
-    """The forms that stand for a node, with every token that spells `masked` made blank.
+    """Return a node's normalised forms, ignoring every token equal to `masked`.
 
-    The nodes whose ids are `known` are not entered, and stand for their text.
+    Nodes whose ids are in `known` are not entered, and are hashed by the text given there.
     """
     # Generated code nests deeper than Python's stack, so the walk keeps its own.
     stack: list[tuple[Node, Iterator[Node | Form], list[Form], Container[str]]] = []
@@ -156,7 +157,7 @@ _token = lru_cache(4096)(Form)
 
 @lru_cache(4096)
 def _mark(text: str) -> tuple[Form, ...]:
-    """The form of a keyword or punctuation, or none for white space."""
+    """Return the form of a keyword or punctuation, or nothing for white space."""
     return (Form("", "".join(text.split())),) if text.strip() else ()
 
 
@@ -165,7 +166,7 @@ def _spells(node: Node, source: bytes, word: bytes) -> bool:
 
 
 def _children(node: Node, source: bytes) -> Iterator[Node | Form]:
-    """A node's children, and the text between them, which a grammar may give no node."""
+    """Yield a node's children and the text between them, which may have no node."""
     verbatim = is_text(node.type)
     position = node.start_byte
     for child in (*throwaway_copy(node).children, None):

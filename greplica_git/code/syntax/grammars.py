@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from greplica_git.code.syntax.language import Language
 
 # Raise this with any change that renames a symbol or gives the same code another fingerprint.
-# The first method must still give what it gave: see former.py.
+# The legacy method, number 1, must keep giving the same results.
 METHOD = 3
 
 _BY_ENDING = {ending: name for name, row in LANGUAGES.items() for ending in row.files.split()}
@@ -48,7 +48,7 @@ def _is_bare(path: str) -> bool:
 
 
 def language_for(path: str, source: bytes, former: bool = False) -> Language | None:
-    """The row to parse a file with. Only its content tells a C++ header from a C one."""
+    """Return the language to parse a file as, using content for `.h` files and shebangs."""
     name = language_of(path)
     if path.endswith(".h") and re.search(_CPP_HEADER, source):
         name = "cpp"
@@ -59,7 +59,7 @@ def language_for(path: str, source: bytes, former: bool = False) -> Language | N
 
 
 def method(path: str, former: bool = False) -> str:
-    """Fingerprints of a file can be compared only if they were taken by the same method."""
+    """Return the id of a file's fingerprint method. Fingerprints compare only within one."""
     name, number = language_of(path), first.METHOD if former else METHOD
     if name and (not former or first.row(name)):
         names = ["c", "cpp"] if path.endswith(".h") else [name]
@@ -106,7 +106,7 @@ def syntax_tree(language: Language, source: bytes) -> tree_sitter.Node:
 
 
 def matches(language: Language, root: tree_sitter.Node) -> list[dict[str, list[tree_sitter.Node]]]:
-    """The captures of each match of the language's query, earlier patterns first."""
+    """Return the captures of each match of the language's query, earlier patterns first."""
     import tree_sitter
 
     cursor = tree_sitter.QueryCursor(

@@ -1,4 +1,4 @@
-"""The columns of the language table."""
+"""The type of a row in the language table."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def types(names: str) -> frozenset[str]:
 
 
 class Language(NamedTuple):
-    """What a query cannot say about a language. Sets hold the grammar's node types."""
+    """The settings for parsing one language, beyond its queries. Sets hold node types."""
 
     grammar: str  # "package", or "package:function" if that is not `language`. SQL has none.
     queries: str  # Files in queries/, separated by spaces. Those in queries/added/ come after.
@@ -30,15 +30,15 @@ class Language(NamedTuple):
     prepare: Callable[[bytes], bytes] | None = None  # Blanks out what the grammar cannot read.
     nesting: bool = False  # The grammar can take only so many blocks inside one another.
 
-    is_former: bool = False  # See former.py.
+    is_former: bool = False  # Whether this row belongs to the legacy fingerprint method.
     markup: str = ""  # The kind of component whose scripts the grammar reads.
     interpreters: str = ""  # What the first line of a script with no suffix may name.
     tests: Finder | None = None  # Finds the tests that have a title.
 
-    # For a file with errors: see recovery.py. With no `lexis`, the tree is taken as it is.
+    # For recovery from syntax errors. With no `lexis`, the tree is taken as it is.
     lexis: Lexis | None = lexing.BRACES
-    dialect: tuple[bytes, str] | None = None  # A sign that another row's grammar reads it better.
-    mend: Callable[[bytes], bytes] | None = None  # Respells what the grammar is known to lack.
+    dialect: tuple[bytes, str] | None = None  # A pattern, and the language to use if it matches.
+    mend: Callable[[bytes], bytes] | None = None  # Rewrites syntax that the grammar lacks.
     preamble: bytes = b""  # What a part of a file needs before it, to be parsed alone.
 
     # What belongs to a definition, apart from the node that the query captured:

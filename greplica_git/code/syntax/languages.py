@@ -1,4 +1,4 @@
-"""The language table."""
+"""The table of supported languages, with the settings for parsing each."""
 
 from greplica_git.code.syntax import lexing, mends, quirks, titles
 from greplica_git.code.syntax.language import Language, types

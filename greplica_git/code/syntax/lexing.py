@@ -1,4 +1,4 @@
-"""Comments, strings and tokens by their letters alone, for text that a grammar cannot read."""
+"""Lexing comments, strings and tokens by regular expression, where a grammar cannot be used."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Lexis(NamedTuple):
+    """The patterns for a language's comments and strings, and its layout rules."""
+
     comment: bytes
     string: bytes
     offside: bool = False  # Indentation has meaning.
@@ -36,12 +38,12 @@ _SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
 def blank(text: bytes) -> bytes:
-    """Every offset and line number stays as it is."""
+    """Replace all but line breaks with spaces, preserving offsets and line numbers."""
     return text.translate(_SPACES)
 
 
 def masked(lexis: Lexis, source: bytes) -> bytes:
-    """With comments blank, and each string as one word on one line. Offsets stay."""
+    """Blank out comments and turn each string into a run of `_`, preserving offsets."""
 
     def mask(found: re.Match[bytes]) -> bytes:
         return blank(found[0]) if found[1] else b"_" * len(found[0])
@@ -50,13 +52,13 @@ def masked(lexis: Lexis, source: bytes) -> bytes:
 
 
 def tokens(lexis: Lexis, source: bytes, start: int, end: int) -> Iterator[tuple[int, bytes]]:
-    """Each with its offset. Comments are left out."""
+    """Yield each token in a range with its offset, skipping comments."""
     pattern = re.compile(b"(%b)|%b|%b" % (*lexis[:2], TOKEN))
     return ((t.start(), t[0]) for t in pattern.finditer(source, start, end) if not t[1])
 
 
 def plain(token: bytes, following: bytes) -> bytes:
-    """A token without a formatter's choices: nothing for a trailing comma or semicolon."""
+    """Return a token, or nothing if it is a trailing comma or semicolon."""
     if token in (b",", b";") and re.match(rb"\s*[\]}]" if token == b"," else rb"\s*\}", following):
         return b""
     if token == b"," and following.lstrip()[:1] == b")":

@@ -1,4 +1,4 @@
-"""Rust's items inside a macro's call, which the grammar leaves as tokens."""
+"""Finding the items inside a Rust macro call, which the grammar leaves as tokens."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ Item = tuple[str, "Node", "list[Node]"]  # Its kind, its name and its tokens.
 
 
 def items(tree: Node, depth: int = 0, members: bool = False) -> Iterator[Item]:
-    """An item runs to a semicolon or past a pair of braces. Other braces may hold more items."""
+    """Yield the items in a token tree, nested ones too. Each ends at `;` or after its braces."""
     for run in _runs(tree, members):
         item = _item(run) or (_member(run) if members else None)
         if item:

@@ -1,6 +1,6 @@
-"""Respelling what a grammar is known not to read, in a file where that did damage.
+"""Rewriting syntax that a grammar is known to lack, in files where it broke the parse.
 
-Each keeps every offset. Syntax that is not listed here is left to the search in `recovery.py`.
+Every rewrite preserves offsets. Other syntax is left to the search in `recovered`.
 """
 
 import re
@@ -14,7 +14,10 @@ CONDITIONAL = rb"(?m)^[ \t]*+#[ \t]*+(if|el|endif)(?:.*\\\n)*+.*"
 
 
 def _respelling(lexis: Lexis, *rules: tuple[bytes, bytes]) -> Callable[[bytes], bytes]:
-    """Each pattern's one group gives way to a text, padded with spaces. Strings read as `_`."""
+    """Return a function that overwrites each pattern's group with a text, padded with spaces.
+
+    The patterns see strings as runs of `_`.
+    """
 
     def mend(source: bytes) -> bytes:
         signs, code = masked(lexis, source), bytearray(source)
@@ -59,12 +62,12 @@ _attributes = _respelling(
 
 
 def c(source: bytes) -> bytes:
-    """Macros before and after a declaration stand for attributes."""
+    """Blank out unbalanced C conditionals, and attribute macros around declarations."""
     return _attributes(first_branches(source))
 
 
 def first_branches(source: bytes) -> bytes:
-    """Of a conditional that cuts through a declaration or a block, only the first branch stays."""
+    """Keep only the first branch of each `#if` that cuts through a declaration or a block."""
     signs, code = masked(lexing.PREPROCESSED, source), bytearray(source)
     open_groups: list[list[re.Match[bytes]]] = []
     for directive in re.finditer(CONDITIONAL, signs):

@@ -1,4 +1,4 @@
-"""Symbols, and how a name in an anchor finds one."""
+"""Symbols, and matching the name in an anchor to one."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -12,7 +12,7 @@ _SEPARATORS = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else 32 fo
 
 
 def names_in(text: bytes) -> list[bytes]:
-    """All matches of `WORD`, found faster."""
+    """Return all matches of `WORD`, faster than the regular expression would."""
     return text.translate(_SEPARATORS).split()
 
 
@@ -25,12 +25,12 @@ class Symbol(NamedTuple):
 
     @property
     def main_span(self) -> tuple[int, int]:
-        """The longest. A prototype can be thousands of lines from its definition."""
+        """The longest span. A prototype can be thousands of lines from its definition."""
         return max(self.spans, key=lambda span: span[1] - span[0])
 
 
 def resolve(names: Iterable[str], wanted: str) -> list[str]:
-    """The exact match if there is one, or else each name that `wanted` is a trailing part of."""
+    """Return the exact match for `wanted`, or else each qualified name that ends with it."""
     # A key or a heading may itself hold "::", so both sides are respelled.
     dotted = wanted.replace("::", ".")
     same: list[str] = []
@@ -47,7 +47,7 @@ def resolve(names: Iterable[str], wanted: str) -> list[str]:
 
 
 def spellings(path: str, wanted: str) -> list[str]:
-    """How else people write a symbol of this file."""
+    """Return other names that `wanted` may stand for, by the conventions of the language."""
     stem, _, ending = path.rpartition("/")[2].rpartition(".")
     if ending in ("vue", "svelte"):
         is_itself = wanted.replace("-", "").lower() == stem.replace("-", "").lower()

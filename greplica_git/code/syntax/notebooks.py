@@ -24,6 +24,8 @@ _NOT_PYTHON = re.compile(r"^(\s*+)(?:(?:[\w, ]+= *)?(?:%%?[a-zA-Z]|!(?!=)|\?).*|
 
 
 class Notebook(Parsed):
+    """A Jupyter notebook, which has imports and calls but no symbols."""
+
     def links(self, path: str) -> Links | None:
         from greplica_git.code.links.reading import read
 

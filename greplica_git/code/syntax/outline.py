@@ -30,6 +30,8 @@ _MAX_NAME = 300
 
 
 class Definition(NamedTuple):
+    """One place where a name is defined: its byte range, kind and syntax nodes."""
+
     start: int
     end: int
     name: str
@@ -41,7 +43,7 @@ class Definition(NamedTuple):
     parsed: tuple[int, int] | None = None  # The extent of those nodes, if it has more text.
 
     def over(self, start: int, end: int) -> Definition:
-        """Widened, to hold this text too."""
+        """Return this definition, widened to cover a byte range too."""
         if start >= self.start and end <= self.end:
             return self
         start, end = min(start, self.start), max(end, self.end)
@@ -49,6 +51,8 @@ class Definition(NamedTuple):
 
 
 class Reading(NamedTuple):
+    """The code that was parsed, its syntax tree and the definitions found in it."""
+
     code: bytes
     root: Node
     found: list[Definition]
@@ -60,7 +64,7 @@ def read(language: Language, code: bytes) -> Reading:
 
 
 def definitions(language: Language, root: Node, code: bytes) -> list[Definition]:
-    """Every definition in a tree, locals and scopes too, under the name written at it."""
+    """Return every definition in a tree, locals and scopes too, with unqualified names."""
     found: dict[int, tuple[str, str, Node, Node, list[Node]]] = {}
     result: list[Definition] = []
     for captures in matches(language, root):
@@ -149,7 +153,7 @@ def qualify(found: Iterable[Definition]) -> dict[str, list[Definition]]:
 def _titled(
     cases: list[tuple[Definition, str]], named: dict[str, list[Definition]]
 ) -> dict[str, list[Definition]]:
-    """A suite qualifies its tests, and nothing else. A test gives way to code of its name."""
+    """Group tests by title, qualified by suite. A clash with code gets the prefix `test `."""
     titled: dict[str, list[Definition]] = {}
     around: list[tuple[int, str]] = []
     for each, owner in cases:
@@ -163,12 +167,12 @@ def _titled(
 
 
 def kind_of(found: list[Definition]) -> str:
-    """A prototype and its definition are a function."""
+    """Return the kind of a symbol's definitions, which is `prototype` only if all are."""
     return next((each.kind for each in found if each.kind != "prototype"), "prototype")
 
 
 def context(definition: Definition) -> Iterator[Node]:
-    """What its wrappers add to a definition, leaving out the others that they declare."""
+    """Yield the nodes that wrappers add to a definition, without others that they declare."""
     inner = definition.node
     for wrapper in definition.wrappers:
         rivals = _rivals(wrapper, inner)
@@ -179,7 +183,7 @@ def context(definition: Definition) -> Iterator[Node]:
 
 
 def position(language: Language, node: Node) -> tuple[int, Node | None] | None:
-    """For a counted constant, the last value written before it, and how far on it stands."""
+    """Return an enumerated constant's distance from the last explicit value, and that value."""
     if not language.counted or node.parent is None or node.parent.type not in language.counted:
         return None
     members = [each for each in node.parent.named_children if not is_comment(each.type)]
@@ -193,7 +197,7 @@ def position(language: Language, node: Node) -> tuple[int, Node | None] | None:
 
 
 def _rivals(wrapper: Node, inner: Node) -> set[int]:
-    """The others in a grouped declaration, such as `b` in `int a, b;`."""
+    """Return the ids of the other declarators in a group, such as `b` in `int a, b;`."""
     if not any(child.type == "," for child in wrapper.children):
         return set()
     fields = {
@@ -204,13 +208,14 @@ def _rivals(wrapper: Node, inner: Node) -> set[int]:
 
 
 def _declared(node: Node) -> Node:
-    """The name inside a C declarator such as `*(*name)[3]`; any other node is a name already."""
+    """Return the name inside a C declarator such as `*(*name)[3]`, or else the node itself."""
     while node.type.endswith("_declarator") and node.named_child_count:
         node = node.child_by_field_name("declarator") or node.named_children[-1]
     return node
 
 
 def _spell(node: Node, kind: str) -> str:
+    """Return a name node's text, normalised: no quotes, sigils or type arguments."""
     text = text_of(node).removeprefix("$") if node.type == "variable_name" else text_of(node)
     if text.isidentifier() or len(text) > _MAX_NAME:
         return text

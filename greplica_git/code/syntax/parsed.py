@@ -1,4 +1,4 @@
-"""One file's symbols, with their fingerprints worked out on demand."""
+"""The interface of a parsed file: its symbols, and fingerprints computed on demand."""
 
 from __future__ import annotations
 
@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 BETWEEN_PIECES = "\n...\n"
 _MAX_REST_OF_LINE = 200
 
-# Gives what is kept under a key, or else works that out and keeps it.
+# Returns the value cached under a key, or else computes and caches it.
 Recall = Callable[[str, Callable[[], str]], str]
 
 
 def excerpt(data: bytes, extents: Iterable[Sequence[int]] | None) -> str:
-    """What `Parsed.extents` marks out in a file, or with None all of it."""
+    """Return the text of byte ranges from `Parsed.extents`, or for None the whole file."""
     source = clean(data)
     if extents is None:
         return source.decode(errors="replace")
@@ -31,19 +31,22 @@ def excerpt(data: bytes, extents: Iterable[Sequence[int]] | None) -> str:
 
 
 def clean(data: bytes) -> bytes:
-    """A file as it is parsed, and so as positions in it are counted."""
+    """Strip a BOM and turn CRLF into LF. All offsets refer to a file in this form."""
     data = data.removeprefix(codecs.BOM_UTF8)
     return data.replace(b"\r\n", b"\n") if b"\r" in data else data  # One byte is found faster.
 
 
 def split_fingerprint(fingerprint: str) -> tuple[str, dict[str, str]]:
-    """The part for the symbol's own code, and that for each constant that it reads."""
+    """Return the hash of a symbol's own code, and those of the constants it reads, by name."""
     own, *constants = fingerprint.split(" ")
     return own, {name: code for name, _, code in (each.rpartition("=") for each in constants)}
 
 
 class Parsed:
-    """A file. Where a method takes a name, it is a key of `symbols`, or None for the whole file."""
+    """A parsed file. This base class has no symbols and compares files by content.
+
+    Where a method takes a name, it is a key of `symbols`, or None for the whole file.
+    """
 
     def __init__(self, source: bytes) -> None:
         self._source = source
@@ -51,37 +54,37 @@ class Parsed:
         self.has_errors = False  # Syntax errors or conflict markers.
 
     def fingerprint(self, name: str | None) -> str:
-        """Changes when the code does, or a constant of this file that the code reads."""
+        """Return a hash of the code, and of this file's constants that the code reads."""
         if name is not None:
             raise KeyError(name)
         return hashed(self._source.rstrip(b"\n"))
 
     def same_code(self, other: Parsed) -> bool:
-        """Whether the two files have one fingerprint, which need not be worked out."""
+        """Return whether two files have the same fingerprint, perhaps without computing it."""
         return self.fingerprint(None) == other.fingerprint(None)
 
     def wording(self, name: str) -> str:
-        """Where two of these differ, so does the symbol's own code. Empty if that takes a parse."""
+        """Return a cheap hash that differs only if a symbol's code does, or "" if unknown."""
         return ""
 
     def shape(self, name: str) -> str:
-        """A fingerprint without the symbol's own name or constants, to find it after a rename."""
+        """Return a hash without the symbol's name or constants, to find it after a rename."""
         raise KeyError(name)
 
     def extents(self, name: str) -> list[tuple[int, int]]:
-        """Where its source is, and then that of the constants that it reads."""
+        """Return the byte ranges of a symbol, and then of the constants that it reads."""
         raise KeyError(name)
 
     def links(self, path: str) -> Links | None:
-        """Its imports, calls and declared types."""
+        """Return the file's imports, calls and declared types."""
         return None
 
     def comments(self) -> list[tuple[int, int, int, int]]:
-        """Each docstring and run of comments: its start and end, and its first and last line."""
+        """Return (start, end, first line, last line) for each docstring and run of comments."""
         return []
 
     def unread(self) -> list[int]:
-        """The lines that are in an error, or were left out of the parse to get past one."""
+        """Return the lines that are in a syntax error, or were blanked to get past one."""
         return []
 
 
@@ -90,7 +93,7 @@ def line_starts(source: bytes) -> list[int]:
 
 
 def whole_lines(source: bytes, start: int, end: int) -> tuple[int, int]:
-    """Unless they are as long as a minified file's."""
+    """Widen a byte range to whole lines, unless they are as long as a minified file's."""
     first = source.rfind(b"\n", max(0, start - _MAX_REST_OF_LINE), start) + 1
     last = source.find(b"\n", end - 1, end + _MAX_REST_OF_LINE)
     if last < 0:

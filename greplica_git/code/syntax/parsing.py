@@ -1,4 +1,4 @@
-"""Choosing how to read a file."""
+"""Choosing the parser for a file."""
 
 from greplica_git.code.syntax.grammars import language_for
 from greplica_git.code.syntax.languages import LANGUAGES
@@ -10,9 +10,9 @@ _LONG_BYTES = 16_000
 
 
 def parse(path: str, data: bytes, *, former: bool = False, recall: Recall | None = None) -> Parsed:
-    """Read any file. One that no grammar can take is compared by its content.
+    """Parse any file. One that no grammar can take is compared by its content.
 
-    `former` reads it by the first method. `recall` keeps what is found in parts of a long file.
+    `former` selects the legacy method. `recall` caches the results for sections of a long C file.
     """
     if b"\0" in data[:8000]:  # As git tells a binary file.
         return Parsed(data)

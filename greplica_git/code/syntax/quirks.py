@@ -1,4 +1,4 @@
-"""Making up for what a grammar does not read, or does not group."""
+"""Workarounds for input that a grammar cannot parse, and nodes that it does not group."""
 
 from __future__ import annotations
 
@@ -29,13 +29,13 @@ _SPECIFIER = (
 
 
 def is_past_limits(source: bytes) -> bool:
-    """Whether some code is too large or too dense to parse."""
+    """Return whether code is too large or too dense to parse."""
     return len(source) > MAX_BYTES or _is_machine_made(source)
 
 
 def _is_machine_made(source: bytes) -> bool:
-    """Whether a line has the thousands of brackets of minified code, on which queries stall."""
-    # Such a line holds the whole of one of these stretches.
+    """Return whether a line has minified code's thousands of brackets, which stall queries."""
+    # A fast check first: such a line would cover a whole chunk of this size.
     step = _MAX_BRACKETS // 2
     if all(source.find(b"\n", at, at + step) >= 0 for at in range(0, len(source) - step, step)):
         return False
@@ -44,30 +44,30 @@ def _is_machine_made(source: bytes) -> bool:
 
 
 def is_too_deep(source: bytes) -> bool:
-    """Some grammars keep their open blocks in a small buffer, and crash when it is full."""
+    """Return whether nesting could overflow a grammar's small block buffer and crash it."""
     return re.search(rb"(?m)^[ \t>*?:-]{121}(?<=[ >])|^(?:[ \t]*+[-*?:>] ){61}", source) is not None
 
 
 def _blank(found: re.Match[bytes]) -> bytes:
-    """Every offset and line number stays as it is."""
+    """Replace a match with spaces, preserving offsets, line breaks and continuations."""
     return re.sub(rb"(\\?\n)|.", lambda byte: byte[1] or b" ", found[0])
 
 
 def as_utf8(source: bytes) -> bytes:
-    """A query's patterns cannot be tried on other bytes, so each of those is parsed as a `_`."""
+    """Replace each byte that is not valid UTF-8 with `_`, since queries cannot match on it."""
     if source.isascii():
         return source
     return re.sub("[\udc80-\udcff]", "_", source.decode(errors="surrogateescape")).encode()
 
 
 def without_conflict_markers(source: bytes) -> bytes:
-    """Both sides stay, so a symbol with a conflict in it has changed, and no other has."""
+    """Blank out conflict markers but keep both sides, so only conflicted symbols change."""
     opened = source.startswith(b"<<<<<<< ") or b"\n<<<<<<< " in source
     return re.sub(_CONFLICT, _blank, source) if opened else source
 
 
 def plain_macros(source: bytes) -> bytes:
-    """The C grammars end a macro at a comment, and trip on `extern "C" {` behind an `#ifdef`."""
+    """Blank out what trips the C grammars: comments in macros, and guarded `extern "C" {`."""
 
     def uncommented(macro: re.Match[bytes]) -> bytes:
         start = macro.start()
@@ -80,12 +80,12 @@ def plain_macros(source: bytes) -> bytes:
 
 
 def plain_specifiers(source: bytes) -> bytes:
-    """C++ libraries hide `inline`, exports and namespaces in macros, which derail the grammar."""
+    """Blank out C++ macros for `inline`, exports and namespaces, which derail the grammar."""
     return re.sub(_SPECIFIER, _blank, plain_macros(source))
 
 
 def section(heading: Node) -> list[Node]:
-    """All that follows a heading, up to the next one of its level or above."""
+    """Return the nodes after a heading, up to the next heading of its level or above."""
     level, found = heading_level(heading), []
     sibling = heading.next_named_sibling
     while sibling is not None and heading_level(sibling) > level:
@@ -95,20 +95,20 @@ def section(heading: Node) -> list[Node]:
 
 
 def heredoc(node: Node) -> list[Node]:
-    """In Ruby's tree, a here-document's body comes after the statement that opens it."""
+    """Return a Ruby here-document's body, which the tree puts after its statement."""
     after = node.next_named_sibling
     return [after] if after is not None and after.type == "heredoc_body" else []
 
 
 def file_namespace(node: Node) -> list[Node]:
-    """C#'s `namespace Shop;` holds the rest of the file."""
+    """Return the rest of the file after C#'s file-scoped `namespace Shop;`."""
     if node.type != "file_scoped_namespace_declaration" or node.parent is None:
         return []
     return [each for each in node.parent.named_children if each.start_byte >= node.end_byte]
 
 
 def _before(node: Node) -> Iterator[Node]:
-    """Its earlier siblings, the nearest first, without comments."""
+    """Yield a node's earlier siblings, nearest first, skipping comments."""
     sibling = node.prev_sibling
     while sibling is not None:
         if not is_comment(sibling.type):
@@ -117,14 +117,14 @@ def _before(node: Node) -> Iterator[Node]:
 
 
 def split_annotations(node: Node) -> list[Node]:
-    """The Kotlin grammar can take `@Route("/a")` for an expression, apart from its declaration."""
+    """Return a Kotlin declaration's annotations that the grammar took for expressions."""
     if node.type == "class_parameter":
         return []
     return list(takewhile(lambda each: each.type == "annotated_expression", _before(node)))
 
 
 def dart_modifiers(node: Node) -> list[Node]:
-    """In Dart's tree, annotations and a variable's type are its siblings."""
+    """Return a Dart definition's annotations and type, which the tree makes its siblings."""
     parent = node.parent
     if parent and parent.type.endswith("_list") and parent.type != "formal_parameter_list":
         node = parent.parent if parent.parent and parent.parent.type == "declaration" else parent
@@ -139,7 +139,7 @@ def dart_body(node: Node) -> list[Node]:
 
 
 def elixir_attributes(node: Node) -> list[Node]:
-    """Those that are about the function after them."""
+    """Return the attributes, such as `@spec`, that belong to an Elixir function."""
     if node.type != "call":
         return []
     return list(takewhile(lambda each: re.match(_ABOUT_NEXT, each.text or b""), _before(node)))

@@ -1,4 +1,4 @@
-"""Which of a file's constants a definition reads."""
+"""Finding which of a file's constants a definition reads."""
 
 from __future__ import annotations
 
@@ -22,10 +22,12 @@ Use = tuple[bytes, str | None]  # A word, and what it is read from. None stands 
 
 
 class Reads:
+    """The constants of one file that each of its symbols depends on."""
+
     def __init__(
         self, kinds: Mapping[str, str], uses: Callable[[str, Collection[bytes]], Iterable[Use]]
     ) -> None:
-        """`uses` gives those of some words that a symbol reads."""
+        """Take symbols' kinds, and `uses`, which yields the given words that a symbol reads."""
         self._kinds, self._uses = kinds, uses
         self._by_word: dict[bytes, list[str]] = defaultdict(list)
         self._direct: dict[str, set[str]] = {}
@@ -34,7 +36,7 @@ class Reads:
                 self._by_word[name.rpartition(".")[2].encode(errors="replace")].append(name)
 
     def of(self, name: str) -> list[str]:
-        """Directly or through other constants. Those inside the symbol are part of it already."""
+        """Return the constants outside a symbol that it reads, directly or through others."""
         seen, waiting = {name}, [name]
         while waiting and self._by_word:
             current = waiting.pop()
@@ -50,6 +52,7 @@ class Reads:
         return sorted(other for other in seen if not f"{other}.".startswith(f"{name}."))
 
     def _sees(self, reader: str, owner: str | None, constant: str) -> bool:
+        """Return whether a name in `reader`, qualified by `owner`, can refer to a constant."""
         home = constant.rpartition(".")[0]
         around = not home or reader.startswith(f"{home}.") or reader == home
         if owner is None:
@@ -60,7 +63,7 @@ class Reads:
 
 
 class Uses:
-    """What a syntax tree says of the places where a word stands."""
+    """A finder of the places in a syntax tree where a word is read, not declared or quoted."""
 
     def __init__(self, language: Language, root: Node, source: bytes) -> None:
         self._language, self._root, self._source = language, root, source
@@ -78,7 +81,7 @@ class Uses:
             yield from ((word, owner) for owner in self._owners(word, starts))
 
     def _owners(self, word: bytes, starts: list[int]) -> set[str | None]:
-        """What the word is read from at these places."""
+        """Return the qualifiers of a word at these offsets, with None for a bare name."""
         language = self._language
         owners: set[str | None] = set()
         bare: list[Node] = []
@@ -129,7 +132,7 @@ def _is_prose(node: Node, parent: Node) -> bool:
 
 
 def _roles(node: Node, parent: Node) -> set[str]:
-    """A node's place in its parent. Go lists the names that it declares one level down."""
+    """Return a node's position as "parent" and "parent.field", skipping Go's name lists."""
     if parent.type == "expression_list" and parent.parent is not None:
         node, parent = parent, parent.parent
     cursor = parent.walk()
@@ -142,6 +145,6 @@ def _holds(outer: Node, inner: Node) -> bool:
 
 
 def _declares(declaration: Node, scope: Node, node: Node) -> bool:
-    """Whether a name is in the declaration itself. A loop holds its body too, which is not."""
+    """Return whether a node is inside a declaration, not counting the body of a loop."""
     body = declaration.child_by_field_name("body")
     return declaration != scope and _holds(declaration, node) and not (body and _holds(body, node))

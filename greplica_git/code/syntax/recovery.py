@@ -29,12 +29,12 @@ Span = tuple[int, int]
 
 _HOLDERS = ("class", "type", "module", "scope", "object", "key")
 _MOST_TRIALS = 2000
-_MOST_ATOMS = 40  # Of a heading that is searched.
+_MOST_ATOMS = 40  # A longer heading is not searched.
 _DEEPEST = 12
 
 
 def recovered(language: Language, lexis: Lexis, first: Reading) -> tuple[Language, Reading]:
-    """A reading in which no error reaches beyond a function, if there is one to be had."""
+    """Return an outline in which no syntax error spreads beyond a function, if possible."""
     if language.dialect and re.search(language.dialect[0], first.code):
         language = LANGUAGES[language.dialect[1]]._replace(mend=language.mend)
         first = read(language, first.code)
@@ -54,7 +54,7 @@ def recovered(language: Language, lexis: Lexis, first: Reading) -> tuple[Languag
 
 
 def errors(root: Node) -> Iterator[Span]:
-    """The outermost only."""
+    """Yield the byte ranges of the outermost syntax errors."""
     waiting = [root]
     while waiting:
         node = waiting.pop()
@@ -69,7 +69,7 @@ def _size(spans: Iterable[Span]) -> int:
 
 
 def _extent(layout: Layout, definition: Definition) -> Block:
-    """The lines that a definition has by the look of it."""
+    """Return the lines that a definition spans, judging by indentation and brackets."""
     first, named = layout.line(definition.start), layout.line(definition.label.start_byte)
     last = layout.block(first).last
     while last < named:
@@ -78,13 +78,14 @@ def _extent(layout: Layout, definition: Definition) -> Block:
 
 
 def _agrees(layout: Layout, definition: Definition) -> bool:
+    """Return whether the grammar and the layout end a definition on the same line."""
     if layout.is_directive(definition.start):
         return True
     return _extent(layout, definition).last == layout.line(definition.end - 1)
 
 
 def _damage(layout: Layout, reading: Reading) -> list[Span]:
-    """The errors that may have cost a symbol, or a part of one."""
+    """Return the syntax errors that may have hidden a symbol, or a part of one."""
     spans = sorted(errors(reading.root))
     harmless: set[Span] = set()
     for each in reading.found:
@@ -102,7 +103,7 @@ def _damage(layout: Layout, reading: Reading) -> list[Span]:
 
 
 class _Search:
-    """Parses each block alone, inside the headings around it, to see what must be blanked."""
+    """A search for the text to blank out, parsing each block alone inside its outer headings."""
 
     def __init__(
         self, language: Language, layout: Layout, reading: Reading, damage: list[Span]
@@ -187,7 +188,7 @@ class _Search:
             )
 
     def _is_understood(self, block: Block) -> bool:
-        """Whether the grammar found what it defines, and was not lost beyond it."""
+        """Return whether the grammar found a block's definition, with no error spilling out."""
         start, end = self._layout.span(block)
         spills = any(a < start < b or a < end < b - 1 for a, b in self._damage)
         known = filter(None, map(self._known.get, range(block.first, block.last + 1)))
@@ -196,7 +197,7 @@ class _Search:
     def _heading(
         self, start: int, end: int, before: bytes, after: bytes
     ) -> tuple[bytes, str] | None:
-        """A heading that parses, and the kind of what it defines. One that defines is best."""
+        """Return a heading variant that parses, preferably a definition, and its kind."""
         written, nameless = bytes(self._code[start:end]), None
         for heading in self._variants(start, end):
             if self._trials <= 0:
@@ -215,7 +216,7 @@ class _Search:
         return nameless
 
     def _variants(self, start: int, end: int) -> Iterator[bytes]:
-        """The text with one part or another blank. Names come early, so the search starts late."""
+        """Yield the text with different parts blanked, last first, since names come early."""
         text = bytes(self._code[start:end])
         yield text
         atoms = [(a - start, b - start) for a, b in self._atoms(start, end)]
@@ -242,7 +243,7 @@ class _Search:
             yield hollow
 
     def _atoms(self, start: int, end: int) -> Iterator[Span]:
-        """Tokens, with a pair of brackets and all that it holds as one."""
+        """Yield the spans of tokens, counting a bracketed group as one."""
         pattern, layout = re.compile(TOKEN), self._layout
         while token := pattern.search(layout.text, start, end):
             closer = layout.closers.get(token.start(), end)
@@ -254,7 +255,7 @@ class _Search:
         return bytes(self._code[start - self._layout.indents[block.first] : end])
 
     def _parse(self, before: bytes, text: bytes, after: bytes) -> Node | None:
-        """None if there is an error. An item of a list is tried without its comma."""
+        """Parse text in context, without a list item's comma. Return None on an error."""
         self._trials -= 1 + len(before) // 2000
         text = text[:-1] + b" " if text.endswith(b",") else text
         root = syntax_tree(self._language, before + text + after)
@@ -268,12 +269,12 @@ def _without(text: bytes, *spans: Span) -> bytes:
 
 
 def _widened(layout: Layout, written: bytes, reading: Reading) -> list[Definition]:
-    """A definition in or beside an error gets its whole block, and the text that adjoins it."""
+    """Widen each definition in or beside an error to its whole block and adjoining text."""
     spans = list(zip(layout.starts, layout.ends, strict=True))
     doubtful = {n for n, (a, b) in enumerate(spans) if written[a:b] != reading.code[a:b]}
     for start, end in errors(reading.root):
         doubtful.update(range(layout.line(start), layout.line(max(start, end - 1)) + 1))
-    # Lines that start a definition, or end one, are where a neighbour's reach stops.
+    # Widening stops at a line that starts or ends another definition.
     leaders: dict[int, int] = {}
     placed = [each for each in reading.found if not layout.is_directive(each.start)]
     for each in placed:

@@ -1,7 +1,7 @@
-"""A long C file, parsed a few definitions at a time.
+"""Parsing a long C file in sections of a few definitions each.
 
-The cuts depend only on the text around them. So after an edit, and between two commits, all but
-a few sections are as they were, and are not parsed again.
+The cuts depend only on the text around them. So after an edit, and between two commits, all but a
+few sections are unchanged, and are not parsed again.
 """
 
 from __future__ import annotations
@@ -34,6 +34,7 @@ _C = LANGUAGES["c"]
 
 
 def cut(source: bytes) -> Iterator[bytes]:
+    """Split C source into sections, at top-level boundaries chosen by their content."""
     start = last = depth = 0
     for found in re.finditer(_CUT, source):
         end = found.end()
@@ -54,6 +55,8 @@ def _opened(text: bytes) -> int:
 
 
 class _Section:
+    """A few consecutive definitions of a C file, parsed on demand."""
+
     def __init__(self, text: bytes) -> None:
         self._text = text
         self.lines = text.count(b"\n")
@@ -64,7 +67,7 @@ class _Section:
         return Code(_balanced(self._text), _C)
 
     def outline(self, recall: Recall) -> _Outline:
-        """Whether it has errors, and its symbols."""
+        """Return whether the section has syntax errors, and its symbols."""
 
         def work() -> str:
             self._outline = self.code.has_errors, list(self.code.symbols.values())
@@ -77,6 +80,8 @@ class _Section:
 
 
 class Sections(Outlined):
+    """A long C file, parsed and cached section by section."""
+
     def __init__(self, source: bytes, recall: Recall) -> None:
         super().__init__(source)
         self._recall = recall
@@ -101,7 +106,7 @@ class Sections(Outlined):
         return self._whole.fingerprint(None) if name is None else super().fingerprint(name)
 
     def same_code(self, other: Parsed) -> bool:
-        """Only the runs of sections that differ are parsed, the shortest first."""
+        """Compare two files, parsing only the runs of sections that differ, shortest first."""
         if not isinstance(other, Sections):
             return self._whole.same_code(other)
         from difflib import SequenceMatcher
@@ -163,12 +168,12 @@ class Sections(Outlined):
 
 @lru_cache(_MOST_HELD)
 def _section(text: bytes) -> _Section:
-    """One for each text, so that the versions of a file share their syntax trees."""
+    """Return one shared section for each text, so that a file's versions share syntax trees."""
     return _Section(text)
 
 
 def _has_own_lines(text: bytes) -> bool:
-    """Whether these lines hold one definition or prototype, from the margin, and nothing else."""
+    """Return whether lines hold one unindented definition or prototype, and nothing else."""
     first, last = text.partition(b"\n")[0], text[:-1].rpartition(b"\n")[2]
     return bool(
         re.fullmatch(rb"\w[^;}/]*;?", first) and re.fullmatch(rb"\}[ \w]*;?|[^;{}/]*;", last)
@@ -176,13 +181,13 @@ def _has_own_lines(text: bytes) -> bool:
 
 
 def _names(text: bytes) -> list[bytes]:
-    """The names in some code, which no formatter changes."""
+    """Return the sorted identifiers in C code, which no formatter changes."""
     code = re.sub(b"%b|%b" % lexing.PREPROCESSED[:2], b" ", text)
     return sorted(name for name in names_in(code) if not name[:1].isdigit())
 
 
 def _balanced(text: bytes) -> bytes:
-    """Without the directives of a conditional that starts or ends in another section."""
+    """Blank out the directives of conditionals that start or end in another section."""
     if not re.search(rb"#[ \t]*+(?:if|el|endif)", text):
         return text
     groups: list[list[re.Match[bytes]]] = [[]]

@@ -1,4 +1,4 @@
-"""SQL, statement by statement. No one grammar reads its dialects, so it is compared by tokens."""
+"""Reading SQL statement by statement, by tokens, since no one grammar covers its dialects."""
 
 import re
 from bisect import bisect_right
@@ -31,13 +31,15 @@ _END = b""  # Stands for `GO`, a `/` on a line of its own, or a delimiter of the
 
 
 class Token(NamedTuple):
+    """A SQL token and its byte range."""
+
     text: bytes  # In lower case, unless it is quoted.
     start: int
     end: int
 
 
 class Sql(Parsed):
-    """A symbol is all the statements that create, alter or drop one object, or a column in them."""
+    """A SQL file. A symbol is a column, or all statements that create, alter or drop an object."""
 
     def __init__(self, source: bytes) -> None:
         super().__init__(source)
@@ -98,7 +100,7 @@ class Sql(Parsed):
                 yield Token(text, start, at)
 
     def _words(self, run: list[Token]) -> Iterator[str]:
-        """A body between dollar signs is SQL too, unless its statement names another language."""
+        """Yield a statement's tokens, entering a `$$` body unless it is in another language."""
         outside = b" ".join(token.text for token in run if token.text[:1] != b"$")
         is_sql = bool(re.match(rb"do\b|create .*?(?:function|procedure)", outside))
         is_sql &= not re.search(_OTHER_LANGUAGE, outside)
@@ -133,7 +135,7 @@ class Sql(Parsed):
                     yield f"{name}.{member}", "field", part
 
     def _name(self, run: list[Token], at: int) -> tuple[str, int]:
-        """The qualified name that stands here, and where it ends."""
+        """Return the qualified name at a token index, and the index after it."""
         while at + 1 < len(run) and run[at].text in _BEFORE_NAME:
             at += 1
         parts: list[bytes] = []
@@ -151,7 +153,7 @@ class Sql(Parsed):
 
 
 def _head(tokens: list[Token], at: int) -> int | None:
-    """If a statement here creates, alters or drops an object: where its kind has been said."""
+    """Return the index after the object kind in a CREATE, ALTER or DROP at `at`, or None."""
     if tokens[at].text in _VERBS:
         for number in range(
             at + 1, min(at + (14 if tokens[at].text == b"create" else 3), len(tokens))
@@ -174,7 +176,7 @@ def _statements(tokens: list[Token], source: bytes) -> Iterator[list[Token]]:
 
 
 def _end(tokens: list[Token], start: int, source: bytes, has_batches: bool) -> int:
-    """A routine's body has semicolons of its own. In doubt, a statement is taken to go on."""
+    """Return the index after a statement, past a routine's inner semicolons. In doubt, go on."""
     head = _head(tokens, start)
     is_routine = head is not None and tokens[head - 1].text in _ROUTINES
     is_open, has_begun, depth = False, False, 0
@@ -209,7 +211,7 @@ def _end(tokens: list[Token], start: int, source: bytes, has_batches: bool) -> i
 
 
 def _members(run: list[Token], at: int) -> Iterator[list[Token]]:
-    """The columns and constraints that a table is created with, or the changes to them."""
+    """Yield the columns and constraints of a CREATE TABLE, or the changes of an ALTER TABLE."""
     is_listed = run[0].text == b"create"
     if run[0].text == b"drop" or (is_listed and [t.text for t in run[at : at + 1]] != [b"("]):
         return

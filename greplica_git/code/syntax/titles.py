@@ -1,4 +1,4 @@
-"""Test cases and suites that have a title and no name, as in `it("rounds up", ...)`."""
+"""Finding test cases and suites that have a title but no name, as in `it("rounds up", ...)`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from greplica_git.code.syntax.forms import is_comment, is_text
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-MAX_DEPTH = 100  # Of a syntax tree. Nothing deeper is a symbol.
+MAX_DEPTH = 100  # In syntax tree levels. Nothing deeper is a symbol.
 _KEYWORDS = (
     rb"[xf]?it|x?test|testWidgets|specify|scenario|x?describe|context|suite|group|property"
     rb"|t\.Run|Deno\.test"
@@ -27,6 +27,7 @@ Finder = Callable[[bytes], Iterator[tuple[int, int, bytes]]]
 
 
 def calls(code: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """Yield the start, title end and title of each test that is written as a call."""
     # Hooks load this module with the language table, and need not compile those patterns.
     from greplica_git.code.headings import headings
 
@@ -34,6 +35,7 @@ def calls(code: bytes) -> Iterator[tuple[int, int, bytes]]:
 
 
 def macros(code: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """Yield the start, title end and title of each GoogleTest or Catch2-style test macro."""
     # With a line break first, the search skips from one line to the next.
     for found in re.finditer(_MACROS, b"\n" + code):
         title = found["title"] or b"%b.%b" % (found["suite"], found["case"])
@@ -41,7 +43,7 @@ def macros(code: bytes) -> Iterator[tuple[int, int, bytes]]:
 
 
 def tests(finder: Finder, root: Node, code: bytes) -> Iterator[tuple[str, Node, list[Node]]]:
-    """Each with its title, the node of that, and the nodes that make it up."""
+    """Yield each test's title, the title's node, and the nodes that make up the test."""
     for start, end, title in finder(code):
         node = _token_at(root, start)
         if not node or node.start_byte != start or is_text(node.type) or is_comment(node.type):

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def named(parts: list[Form]) -> list[Form]:
+    """Return the parts that are not keywords or punctuation."""
     return [part for part in parts if part.kind]
 
 
@@ -25,18 +26,18 @@ def unwrap(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def exact(node: Node, parts: list[Form]) -> list[Form]:
-    """For a node whose semicolons have meaning, such as the head of a `for`."""
+    """Keep all of a node's tokens, for when semicolons matter, as in the head of a `for`."""
     return [branch(node.type, parts)]
 
 
 def parenthesised(node: Node, parts: list[Form]) -> list[Form]:
-    """The tree already says how things group."""
+    """Drop the parentheses around one expression, since the tree already shows the grouping."""
     inner = named(parts)
     return inner if len(inner) == 1 else [branch(node.type, tidy(parts))]
 
 
 def without(tokens: str, kind: str | None = None) -> Rewrite:
-    """Leave out optional tokens. Nodes that get the same `kind` are spellings of one thing."""
+    """Return a rewrite that drops optional tokens. Nodes given one `kind` compare equal."""
     optional = set(tokens.split())  # Not of forms, since hashing one goes through all its parts.
     return lambda node, parts: [
         branch(kind or node.type, [p for p in tidy(parts) if p.kind or p.text not in optional])
@@ -44,14 +45,14 @@ def without(tokens: str, kind: str | None = None) -> Rewrite:
 
 
 def without_empty(kind: str) -> Rewrite:
-    """For brackets that may be left out when they hold nothing, as in `new Thing()`."""
+    """Return a rewrite that drops optional empty brackets, as in `new Thing()`."""
     return lambda node, parts: [
         branch(node.type, [p for p in tidy(parts) if p.kind != kind or named(list(p.parts))])
     ]
 
 
 def sorting(kinds: str) -> Rewrite:
-    """Put each run of such parts, imports for example, in one order."""
+    """Return a rewrite that sorts each run of parts of these kinds, such as imports."""
     movable = kinds.split()
 
     def rewrite(node: Node, parts: list[Form]) -> list[Form]:
@@ -71,7 +72,7 @@ def lower_case(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def number(node: Node, parts: list[Form]) -> list[Form]:
-    """`0XFF` is `0xff`, `1_000` is `1000`, and `1.50` is `1.5`. `1.0` is not `1`."""
+    """Normalise a number: `0XFF` is `0xff`, `1_000` is `1000`, `1.50` is `1.5`, `1.0` not `1`."""
     text = "".join(part.text for part in parts).lower().replace("_", "")
     if "." in text or "e" in text:
         from decimal import Decimal, InvalidOperation

@@ -1,4 +1,4 @@
-"""What `dart format` changes."""
+"""Rewrites that undo what `dart format` changes."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def _string(node: Node, parts: list[Form]) -> list[Form]:
-    """Strings that stand side by side are one node, with the space between them."""
+    """Reduce adjacent string literals, which the grammar makes one node, to their value."""
     pieces: list[Form] = []
     opening = ""
     for part in parts:

@@ -1,4 +1,4 @@
-"""JSON, YAML, TOML, Markdown and reStructuredText."""
+"""Rewrites that undo formatting in JSON, YAML, TOML, Markdown and reStructuredText."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _RST_MARK = r"[-*+:|]|#\.|\d{1,2}\.|[-=+]+(?<!^=)"
 
 
 def _folded(text: str) -> str:
-    """YAML reads a line break inside a scalar as a space."""
+    """Replace the line breaks inside a scalar with spaces, as YAML does."""
     return " ".join(line.strip() for line in text.split("\n")) if "\n" in text else text
 
 
@@ -48,7 +48,7 @@ def _toml_string(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _prose(node: Node, parts: list[Form]) -> list[Form]:
-    """Wrapping, the mark of emphasis and escapes do not show; inside code, only wrapping."""
+    """Normalise Markdown's wrapping, emphasis marks and escapes; in code spans only wrapping."""
     text = re.sub(r"\n[> \t]*", " ", text_of(node))
     runs = text.split("`")
     runs[::2] = [run.replace("*", "_").replace("\\", "") for run in runs[::2]]
@@ -66,7 +66,7 @@ def _heading(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def heading_level(node: Node) -> int:
-    """From 1 for a heading, or for a section that starts with one. More for all else."""
+    """Return the level, from 1, of a heading or a section that starts with one; else 99."""
     if node.type == "section" and node.child_count:
         if node.parent and (style := _adornment(node)):
             return _styles(node.parent).index(style) + 1
@@ -79,14 +79,14 @@ def heading_level(node: Node) -> int:
 
 
 def _adornment(section: Node) -> tuple[bool, bytes] | None:
-    """Whether a title of reStructuredText has a line over it, and the sign under it."""
+    """Return whether a reStructuredText title is overlined, and its underline character."""
     kinds = [child.type for child in section.children[:2]]
     return (kinds[0] != "title", (section.text or b"").rstrip()[-1:]) if "title" in kinds else None
 
 
 @lru_cache(1)
 def _styles(document: Node) -> list[tuple[bool, bytes] | None]:
-    """They rank in the order in which they first appear."""
+    """Return a document's title styles in order of first use, which sets their levels."""
     sections = (child for child in document.children if child.type == "section")
     return list(dict.fromkeys(map(_adornment, sections)))
 
@@ -97,7 +97,7 @@ def _rst_title(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _rst_text(node: Node, parts: list[Form]) -> list[Form]:
-    """Its words. In a block of code, the indentation of each line counts too."""
+    """Reduce reStructuredText to its words, keeping relative indentation in code blocks."""
     words: list[Form] = []
     before = node.prev_sibling if node.type == "block_quote" else None
     is_code = node.type == "literal_block" or (before and text_of(before).endswith("::"))
@@ -122,7 +122,7 @@ def _rst_text(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _rst_targets(node: Node, parts: list[Form]) -> list[Form]:
-    """The first of a run of link targets stands for them all, in any order."""
+    """Return a run of link targets, sorted, for its first node, and nothing for the rest."""
     if (before := node.prev_named_sibling) and before.type == "target":
         return []
     found: list[Form] = []

@@ -1,4 +1,4 @@
-"""What `mix format` changes."""
+"""Rewrites that undo what `mix format` changes."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def _quoted(node: Node, parts: list[Form]) -> list[Form]:
-    """A here-document moves with its closing quotes. Code in `#{}` is formatted as any other."""
+    """Normalise a quoted literal: dedent a here-document, and treat `#{}` as ordinary code."""
     source, position, texts = node.text or b"", 0, []
     for child in node.children:
         if child.type == "interpolation":
@@ -28,26 +28,26 @@ def _quoted(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _attribute(node: Node, parts: list[Form]) -> list[Form]:
-    """`@doc` is a docstring."""
+    """Drop `@doc`, `@moduledoc` and `@typedoc`, which are docstrings."""
     is_doc = re.match(rb"@(?:module|type)?doc\b", node.text or b"")
     return [] if is_doc else [branch(node.type, parts)]
 
 
 def _call(node: Node, parts: list[Form]) -> list[Form]:
-    """`Repo.all()` is `Repo.all`."""
+    """Treat `Repo.all()` as `Repo.all`."""
     kept = [part for part in tidy(parts) if part.kind != "arguments" or part.parts]
     return [branch(node.type, kept)]
 
 
 def _operation(node: Node, parts: list[Form]) -> list[Form]:
-    """`|> trim()` is `|> trim`."""
+    """Treat `|> trim()` as `|> trim`."""
     if len(parts) == 3 and parts[1].text == "|>" and parts[2].kind == "call":
         parts = [*parts[:2], *parts[2].parts] if len(parts[2].parts) == 1 else parts
     return [branch(node.type, tidy(parts))]
 
 
 def _keyword(node: Node, parts: list[Form]) -> list[Form]:
-    """The grammar takes the space after `key:` for a part of it."""
+    """Strip the space after `key:`, which the grammar includes in the node."""
     return [Form(node.type, text_of(node).strip())]
 
 

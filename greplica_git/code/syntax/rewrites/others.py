@@ -1,4 +1,4 @@
-"""The languages whose formatters change little beyond layout."""
+"""Rewrites for the languages whose formatters change little beyond layout."""
 
 from __future__ import annotations
 
@@ -31,21 +31,21 @@ _C_TOKEN = r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|//.*|[\w.]+|\S"""
 
 
 def _macro_body(node: Node, parts: list[Form]) -> list[Form]:
-    """The grammars leave a C macro's body, and a C# `#else` branch, as text."""
+    """Tokenise a C macro's body or a C# `#else` branch, which the grammars leave as text."""
     text = parts[0].text if len(parts) == 1 else text_of(node)
     tokens = re.findall(_C_TOKEN, text.replace("\\\n", " "))
     return [Form(node.type, " ".join(token for token in tokens if not token.startswith("//")))]
 
 
 def _go_parameters(node: Node, parts: list[Form]) -> list[Form]:
-    """`func f() (int)` is `func f() int`."""
+    """Treat `func f() (int)` as `func f() int`."""
     items = named(parts)
     alone = len(items) == 1 and len(items[0].parts) == 1
     return list(items[0].parts) if alone else [branch(node.type, items)]
 
 
 def _ruby_pair(node: Node, parts: list[Form]) -> list[Form]:
-    """`:name => 1` is `name: 1`."""
+    """Treat `:name => 1` as `name: 1`."""
     key, *rest = parts
     if key.kind in ("simple_symbol", "hash_key_symbol"):
         return [branch("pair", [Form("symbol", key.text.removeprefix(":")), *named(rest)])]
@@ -57,7 +57,7 @@ def _ruby_heredoc(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _indented_string(node: Node, parts: list[Form]) -> list[Form]:
-    """The indentation of the closing quotes is no part of the value."""
+    """Dedent a multi-line string, whose closing quotes' indentation is not part of its value."""
     opening, _, rest = text_of(node).partition("\n")
     return [Form(node.type, f"{opening}\n{dedent(rest)}")]
 
@@ -67,7 +67,7 @@ def _shell_word(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _shell_expansion(node: Node, parts: list[Form]) -> list[Form]:
-    """`${name}` is `$name`."""
+    """Treat `${name}` as `$name`."""
     plain = len(parts) == 3 and parts[1].kind
     return [branch("simple_expansion", parts[1:2]) if plain else branch(node.type, parts)]
 
@@ -82,7 +82,7 @@ def _zig_lines(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _hcl_template(node: Node, parts: list[Form]) -> list[Form]:
-    """The text between interpolations is as written. `"${a}"` is `a`."""
+    """Keep the text between interpolations as written, and treat `"${a}"` as `a`."""
     source, position = node.text or b"", 0
     inner = [child for child in node.children if child.type in _HCL_CODE]
     pieces = []

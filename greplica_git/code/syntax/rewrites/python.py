@@ -1,4 +1,4 @@
-"""What black, ruff, yapf and autopep8 change."""
+"""Rewrites that undo what black, ruff, yapf and autopep8 change."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ def _tuple(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _statement(node: Node, parts: list[Form]) -> list[Form]:
-    """A string that stands alone is a docstring."""
+    """Drop an expression statement that is only a string, since that is a docstring."""
     value = _tuple(node, parts)
     return [] if value[0].kind == "string" else [branch(node.type, value)]
 
@@ -62,12 +62,12 @@ def _block(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _subscript(node: Node, parts: list[Form]) -> list[Form]:
-    """`grid[x,]` takes a tuple, so its comma counts."""
+    """Normalise a subscript, keeping the comma of `grid[x,]`, which makes a tuple."""
     return [branch("subscript", [*parts[:1], *_tuple(node, parts[1:])])]
 
 
 def _spread(node: Node, parts: list[Form]) -> list[Form]:
-    """`del (a, b)` is `del a, b`, and `with (a, b):` is `with a, b:`."""
+    """Treat `del (a, b)` as `del a, b`, and `with (a, b):` as `with a, b:`."""
     return [branch(node.type, flattened(named(parts), "tuple"))]
 
 
@@ -78,7 +78,7 @@ def _arguments(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _annotation(node: Node, parts: list[Form]) -> list[Form]:
-    """The grammar reads a type in parentheses as an expression, so only its tokens count."""
+    """Reduce a type to its tokens, since the grammar reads one in parentheses as a value."""
     tokens, waiting = [], parts[::-1]
     while waiting:
         form = waiting.pop()

@@ -1,4 +1,4 @@
-"""What rustfmt changes."""
+"""Rewrites that undo what rustfmt changes."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _BAR = Form("", "|")
 
 
 def _string(node: Node, parts: list[Form]) -> list[Form]:
-    """A backslash at the end of a line takes the next line's indentation with it."""
+    """Reduce a string to its value. A backslash at a line's end drops the next indentation."""
 
     def cook(text: str) -> str:
         return strings.cooked(re.sub(r"(\\[^\n])|\\\n\s*", r"\1", text))
@@ -35,14 +35,14 @@ def _string(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _statement(node: Node, parts: list[Form]) -> list[Form]:
-    """A semicolon discards a value, and a jump has none."""
+    """Keep a statement distinct from a value, except for a jump, which has none to discard."""
     if len(parts) == 1 or parts[0].kind in _JUMPS:
         return parts[:1]
     return [branch(node.type, tidy(parts))]
 
 
 def _braces_optional(node: Node, parts: list[Form]) -> list[Form]:
-    """The body of a closure or a match arm is the same in braces and out."""
+    """Drop the optional braces around the body of a closure or a match arm."""
     *head, body = tidy(parts)
     while body.kind == "block" and len(body.parts) == 3:
         body = body.parts[1]
@@ -54,7 +54,7 @@ def _alternatives(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _field(node: Node, parts: list[Form]) -> list[Form]:
-    """`Point { x: x }` is `Point { x }`."""
+    """Treat `Point { x: x }` as `Point { x }`."""
     if len(parts) == 3 and parts[0].text == parts[2].text:
         return [branch("shorthand_field_initializer", parts[2:])]
     return [branch(node.type, parts)]
@@ -65,7 +65,7 @@ def _uses(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _tokens(node: Node, parts: list[Form]) -> list[Form]:
-    """A macro's arguments are not parsed, so a closure's or an arm's braces are found by sight."""
+    """Drop the braces of closures and match arms in a macro's unparsed arguments."""
     kept: list[Form] = []
     for part in tidy(parts):
         after_head = kept and kept[-1].text in ("|", "||", "=>")

@@ -1,4 +1,4 @@
-"""What prettier, biome and eslint's style rules change in JavaScript and TypeScript."""
+"""Rewrites that undo what prettier, biome and eslint change in JavaScript and TypeScript."""
 
 from __future__ import annotations
 
@@ -26,18 +26,18 @@ _JSX_TEXT = ("jsx_text", "html_character_reference", "comment")
 
 
 def _number(node: Node, parts: list[Form]) -> list[Form]:
-    """There is one type of number, so `1.0` is `1`."""
+    """Treat `1.0` as `1`, since JavaScript has one type of number."""
     text = parts[0].text
     return number(node, [Form("", f"{text}." if text.replace("_", "").isdigit() else text)])
 
 
 def _key(node: Node, parts: list[Form]) -> list[Form]:
-    """A key is the same with quotes and without."""
+    """Treat an unquoted property name as the quoted one."""
     return [Form("string", parts[0].text)]
 
 
 def _parameters(node: Node, parts: list[Form]) -> list[Form]:
-    """`(x) => x` is `x => x`."""
+    """Treat `(x) => x` as `x => x`."""
     items = named(parts)
     if len(items) == 1:
         only = items[0].parts if items[0].kind == "required_parameter" else items
@@ -52,7 +52,7 @@ def _alternatives(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _binary(node: Node, parts: list[Form]) -> list[Form]:
-    """`a && (b && c)` is `a && b && c`."""
+    """Treat `a && (b && c)` as `a && b && c`."""
     if len(parts) != 3 or parts[1].text not in _LOGICAL:
         return [branch(node.type, parts)]
     whole, operator, right = parts
@@ -66,7 +66,7 @@ def _binary(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _element(node: Node, parts: list[Form]) -> list[Form]:
-    """Text as JSX reads it: white space beside a line break counts only between words."""
+    """Normalise JSX text, where white space beside a line break counts only between words."""
     source, position = node.text or b"", node.start_byte
     others = [child for child in node.children if child.type not in _JSX_TEXT]
     forms = [part for part in parts if part.kind not in _JSX_TEXT]
@@ -101,7 +101,7 @@ def _regex_flags(node: Node, parts: list[Form]) -> list[Form]:
 
 
 def _attribute(node: Node, parts: list[Form]) -> list[Form]:
-    """Swapping an attribute's quotes turns those inside it into entities."""
+    """Decode the quote entities that appear when a JSX attribute's quotes are swapped."""
     spelled = (
         part._replace(text=part.text.replace("&quot;", '"').replace("&apos;", "'"))
         for part in tidy(parts)

@@ -1,4 +1,4 @@
-"""A string literal counts by its value, whatever its quotes and escapes."""
+"""Reducing string literals to their values, whatever their quotes and escapes."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _TEXT = ("text", "content", "fragment", "escape_sequence", "escape_interpolation
 
 
 def cooked(text: str, backslash: str = "\0") -> str:
-    """`backslash` starts an escape that is not read here, to keep it apart from a real one."""
+    r"""Decode escapes. An unknown one starts with `backslash`, to differ from a literal `\`."""
 
     def value(found: re.Match[str]) -> str:
         code = found[1]
@@ -31,7 +31,7 @@ def cooked(text: str, backslash: str = "\0") -> str:
 
 
 def barely_cooked(text: str) -> str:
-    """Single quotes in Ruby and PHP know two escapes."""
+    """Decode the only two escapes that single quotes have in Ruby and PHP."""
     return re.sub(r"\\([\\'])", r"\1", text)
 
 
@@ -40,7 +40,7 @@ def raw(text: str) -> str:
 
 
 def literal(pieces: Iterable[Form]) -> list[Form]:
-    """One form for a sequence of strings and interpolations."""
+    """Join a sequence of strings and interpolations into one form."""
     joined: list[Form] = []
     flat = flattened(pieces, "template")
     for is_text, run in groupby(flat, lambda piece: piece.kind == "string"):
@@ -54,6 +54,7 @@ def literal(pieces: Iterable[Form]) -> list[Form]:
 
 
 def read(parts: list[Form], cook: Callable[[str], str]) -> list[Form]:
+    """Return the form of a string literal's parts, decoding its text with `cook`."""
     pieces: list[Form] = []
     inside = (part for part in parts if part.kind not in _QUOTES)
     for is_text, run in groupby(inside, lambda part: part.kind.endswith(_TEXT)):
@@ -67,7 +68,7 @@ def written(form: Form) -> str:
 
 
 def string(**by_quote: Callable[[str], str]) -> Rewrite:
-    """`single` and `other` name the readers for `'` and for brackets; `"` and backticks cook."""
+    """Return a string rewrite. `single` and `other` override the decoder for `'` or brackets."""
 
     def rewrite(node: Node, parts: list[Form]) -> list[Form]:
         quote = (node.text or b"")[:1]
