@@ -1,4 +1,4 @@
-"""Coding agents: a module for each, and the code that sets them up."""
+"""The registry of supported coding agents, each defined in a module of its own."""
 
 import os
 from importlib import import_module
@@ -29,5 +29,5 @@ def every() -> list[Agent]:
 
 
 def is_agents_shell() -> bool:
-    """Whether an agent runs this command, by the variable that each sets for its shell."""
+    """Return whether an agent is running this command, going by its shell's environment."""
     return any(os.environ.get(agent.shell_variable) for agent in every())

@@ -1,7 +1,7 @@
-"""What an agent's module says of it. The defaults are what most agents do.
+"""The base class that describes a coding agent: its settings, hooks and transcripts.
 
-A hook imports that module on every prompt, so it leaves costly imports to the methods that need
-them, and keeps its patterns as strings.
+Hooks import an agent's module on every prompt, so those modules defer costly imports to the methods
+that need them, and leave their regular expressions uncompiled.
 """
 
 import os
@@ -21,11 +21,13 @@ PROGRAM = "greplica-git"  # Also our MCP server's name. Another tool installs `g
 TIMEOUT = 10  # Seconds that an agent allows a hook. Our own deadline is much shorter.
 # A teammate may lack our program. Some agents block on a hook that fails, or show its stderr.
 HARMLESS = " 2>/dev/null; exit 0"
-# The same for sh and PowerShell alike. To the second, that is an unset variable, and so $null.
+# The same, for both sh and PowerShell. PowerShell reads the braces as an unset variable: $null.
 HARMLESS_ANYWHERE = " 2>${null-/dev/null}; exit 0"
 
 
 class Hook(NamedTuple):
+    """An agent's hook event, and the job that we run on it."""
+
     event: str
     job: str  # One of those in `greplica_git.hooks`.
     matcher: str | None = None
@@ -33,21 +35,23 @@ class Hook(NamedTuple):
 
 
 class Agent:
+    """A coding agent that we integrate with. The defaults are what most agents do."""
+
     name: str
     title: str
     folder: str  # In a project, and in the user's home unless `home_variable` names another place.
     home_variable = ""
-    project_variable = ""  # It names the project's folder to hooks and servers.
-    shell_variable = ""  # It is set for the commands that the agent runs.
+    project_variable = ""  # Holds the project's folder for hooks and servers.
+    shell_variable = ""  # Set in the environment of commands that the agent runs.
     signs: tuple[str, ...] = ()  # Other paths that show that a project uses it.
     hooks: tuple[Hook, ...]
-    ending = HARMLESS  # Of each hook's command.
+    ending = HARMLESS  # Appended to each hook's command.
     works_in_subfolders = True  # Whether it finds a project's hooks when it is started in one.
     next_step: str  # What is left for the user after an install.
 
     adapter: "type[Adapter] | None" = None  # None if we do not read its transcripts.
-    not_transcripts: tuple[str, ...] = ()  # Files and folders that lie among them.
-    injected: tuple[str, ...] = ()  # How the messages start that it writes in the user's place.
+    not_transcripts: tuple[str, ...] = ()  # Names to skip when searching for transcripts.
+    injected: tuple[str, ...] = ()  # Prefixes of the user messages that the agent generates.
 
     def home(self) -> Path:
         moved = os.environ.get(self.home_variable)
@@ -59,12 +63,12 @@ class Agent:
         return root / self.folder if root else self.home()
 
     def is_evident(self, root: Path | None) -> bool:
-        """Whether the project or the user has it."""
+        """Return whether the project or the user appears to use this agent."""
         in_project = root and any((root / sign).exists() for sign in (self.folder, *self.signs))
         return bool(in_project or self.home().is_dir() or programs.find(self.name))
 
     def entries(self, root: Path | None) -> "list[Entry]":
-        """What we add to its settings files."""
+        """Return the entries that an install adds to the agent's settings files."""
         raise NotImplementedError
 
     def hook_entry(self, hook: Hook) -> Json:
@@ -78,27 +82,27 @@ class Agent:
         return f"{PROGRAM} hook run {self.name} {hook.job}"
 
     def guide_files(self, edits: "Edits") -> list[Path]:
-        """The first gets the guide, and the rest may have it from before. Agents may share one."""
+        """Return the file to get the guide (agents may share it), then any with an old copy."""
         return []
 
     def supplement_guide(self, edits: "Edits", root: Path, wanted: bool) -> None:
-        """Settle a project's file whose content depends on where the guide now is."""
+        """Update any project file whose content depends on where the guide is now."""
 
     def fault(self, edits: "Edits") -> tuple[str, str] | None:
-        """What keeps a whole set-up from working, and the cure."""
+        """Return what stops a complete set-up from working and how to fix it, or None."""
         return None
 
     # Hooks
 
     def caller(self, payload: Json) -> str:
-        """The agent to answer. Another may run this one's hooks, and want its own answers."""
+        """Return the name of the agent that ran the hook, which may be another agent."""
         return self.name
 
     def working_folder(self, payload: Json) -> Path:
         return Path(payload.get("cwd") or os.environ.get(self.project_variable) or ".")
 
     def conversation(self, payload: Json) -> str | None:
-        """A key for one context window. A subagent has its own."""
+        """Return a key for the payload's context window. A subagent has its own."""
         session = payload.get("session_id") or payload.get("conversation_id")
         return digest(str(session), str(payload.get("agent_id"))) if session else None
 
@@ -107,29 +111,30 @@ class Agent:
         return text
 
     def uses(self, payload: Json) -> "list[Use]":
-        """What a tool call does with files."""
+        """Return the file reads and writes of the tool call in a hook's payload."""
         from greplica_git.agents import tools
 
         return tools.file_tool(payload["tool_input"])
 
     def is_continuing(self, payload: Json) -> bool:
-        """Whether it stops after a turn that a stop hook began."""
+        """Return whether the turn now ending was itself started by a stop hook."""
         return bool(payload.get("stop_hook_active"))
 
     def has_guide(self, root: Path) -> bool:
-        """Whether its `start` hook can leave the guide out."""
+        """Return whether the agent already loads the guide, so the `start` hook can omit it."""
         return True
 
     def instruction_files(self, root: Path) -> list[Path]:
-        """Those that it loads by itself, so that it need not be told what they say."""
+        """Return the files that the agent loads by itself, which hooks need not repeat."""
         return [root / "AGENTS.md"]
 
     def known_sources(self, root: Path) -> list[str]:
-        """The ids that those files have as sources of claims."""
+        """Return the source ids of the agent's instruction files."""
         files = (file.resolve() for file in self.instruction_files(root))
         return [document_id(f.relative_to(root).as_posix()) for f in files if root in f.parents]
 
     def answer(self, hook: Hook, context: str) -> Json:
+        """Return the hook output that passes `context` to the agent."""
         if hook.job == "stop":
             return {"decision": "block", "reason": context}
         return {"hookSpecificOutput": {"hookEventName": hook.event, "additionalContext": context}}
@@ -137,23 +142,23 @@ class Agent:
     # Transcripts
 
     def transcript_folders(self, roots: list[str]) -> list[Path]:
-        """The folders, or files, that may hold transcripts of the worktrees at `roots`."""
+        """Return the folders or files that may hold transcripts of the worktrees at `roots`."""
         return []
 
     def distill_arguments(self, schema: str) -> tuple[str, ...]:
-        """How the program `name` answers one prompt from stdin, with no tools, if it can.
+        """Return the CLI arguments to answer one prompt from stdin without tools, if supported.
 
-        It may read the schema from `schema.json`, and may write its answer to `answer.json`.
+        The CLI may read the schema from `schema.json`, and may write its answer to `answer.json`.
         """
         return ()
 
     def distill_confinement(self, root: Path) -> tuple[list[str], dict[str, str]]:
-        """More arguments, and variables, that the user's own settings call for.
+        """Return the extra arguments and environment that the user's settings require.
 
-        A GreplicaError says why quotes would not go where those settings send them.
+        Raise GreplicaError if quotes would not go to the provider that those settings name.
         """
         return [], {}
 
     def distilled(self, reply: object) -> object:
-        """The answer inside the JSON that such a run gave. A ValueError says why there is none."""
+        """Extract the answer from a distilling run's JSON output, or raise ValueError."""
         return reply

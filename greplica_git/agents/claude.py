@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""Claude Code: its set-up, hooks and transcript format."""
 
 import json
 import os
@@ -30,6 +30,8 @@ _MAX_FOLDER_NAME = 200
 
 
 class Transcript(Adapter):
+    """The parser of Claude Code's JSONL transcripts."""
+
     MOVES = True
 
     def __init__(self) -> None:
@@ -91,7 +93,7 @@ class Transcript(Adapter):
         self.prompts = [*self.prompts[-events.REMEMBERED :], [parent, own]]
 
     def _queue(self, record: Json) -> Iterator[events.Prompt]:
-        """Older versions leave no other trace of a message typed while the agent works."""
+        """Yield messages typed mid-turn, which older versions record only in the queue."""
         from greplica_git.text.secrets import redact
 
         content = redact("\n\n".join(texts(record.get("content"))))
@@ -174,7 +176,7 @@ class Claude(Agent):
         return None
 
     def caller(self, payload: Json) -> str:
-        """Copilot runs a project's hooks for Claude Code, and adds this field."""
+        """Return "copilot" if Copilot ran this Claude Code hook: it adds a `timestamp`."""
         return "copilot" if "timestamp" in payload else self.name
 
     def instruction_files(self, root: Path) -> list[Path]:
@@ -197,7 +199,10 @@ class Claude(Agent):
         )
 
     def distill_confinement(self, root: Path) -> tuple[list[str], dict[str, str]]:
-        """It runs outside the project, and a project's files may not choose a host for us."""
+        """Raise GreplicaError if the project's settings pick a provider that the shell does not.
+
+        Distilling runs outside the project, and a project's files may not choose a host for us.
+        """
         from greplica_git.text.blocks import content
 
         for name in ("settings.local.json", "settings.json"):
@@ -227,7 +232,7 @@ def _is_linked(root: Path) -> bool:
 
 
 def _may_hold(name: str, roots: list[str]) -> bool:
-    """A project folder's name is a lossy hint, or the user's choice. Only `cwd` is proof."""
+    """Return whether a project folder's name fits a root. It is a lossy hint; `cwd` is proof."""
     start, *encoded = (re.sub(r"[^A-Za-z0-9]+", "-", n[:_MAX_FOLDER_NAME]) for n in (name, *roots))
     related = (start.startswith(root) or root.startswith(start) for root in encoded)
     return not re.match(r"-|[A-Za-z]--", name) or any(related)
@@ -253,7 +258,7 @@ def _attachment(record: Json) -> Iterator[events.Prompt]:
 
 
 def _answers(result: Json) -> Iterator[events.Prompt]:
-    """Answers to the agent's questions. An option that it offered is its own wording."""
+    """Yield the user's own answers to the agent's questions, but not options that it offered."""
     offered = [
         label
         for question in as_list(result.get("questions"))

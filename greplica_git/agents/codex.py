@@ -1,4 +1,4 @@
-"""Codex."""
+"""Codex: its set-up, hooks and transcript (rollout) formats."""
 
 import json
 import re
@@ -45,7 +45,7 @@ _DISTILLING = (
 
 
 class Rollout(Adapter):
-    """Bare items, envelopes with legacy history, and paginated history."""
+    """The parser of Codex rollouts: bare items, legacy envelopes or paginated history."""
 
     CWD = Adapter.CWD + rb'|<cwd>([^<"]{1,4096})</cwd>'
 
@@ -61,8 +61,8 @@ class Rollout(Adapter):
         # Some files have only items, so one is held until it is clear that no event follows.
         self.has_events = False
         self.held = ""
-        self.released = False  # The end of the file let it go, and its event may yet be appended.
-        # A running process's id, then the id of a call that polls it, to the call that began it.
+        self.released = False  # Flushed at end of file; the prompt's event may yet be appended.
+        # Maps a running process's id, or the id of a call that polls it, to the starting call.
         self.running: dict[str, str] = {}
 
     @staticmethod
@@ -117,6 +117,7 @@ class Rollout(Adapter):
             yield events.Prompt(text, "mid_turn" if self.in_turn and self.working else "prompt")
 
     def _acted(self, actions: list[Event]) -> Iterator[Event]:
+        """Yield any held prompt and then these events, and note that the agent is working."""
         yield from self.flush()
         self.working, self.released = True, False
         yield from actions
@@ -188,7 +189,7 @@ class Rollout(Adapter):
         return [events.Command(call, command)] if command else []
 
     def _script(self, call: str, script: str) -> list[Event]:
-        """A patch is in its strings. Its outcome is a command's only if it runs just one."""
+        """Return a script's edits, and its command if it has only one to own the outcome."""
         strings = "\n".join(map(_unquoted, re.findall(_STRING, script)))
         edits = events.patched(strings.partition(events.PATCH_START)[2], "")
         commands = [] if self.paginated else re.findall(_SCRIPTED_COMMAND, script)
@@ -275,7 +276,7 @@ class Codex(Agent):
         )
 
     def distill_confinement(self, root: Path) -> tuple[list[str], dict[str, str]]:
-        """The user's file names the provider, so it is loaded, and its servers are turned off."""
+        """Disable the user's MCP servers. Their config has to load, as it names the provider."""
         import tomllib
 
         from greplica_git.text.blocks import content
@@ -306,6 +307,8 @@ def _command(value: Any) -> str:
 
 
 def _unquoted(literal: str) -> str:
+    """Return the value of a JavaScript string literal."""
+
     def character(escape: re.Match[str]) -> str:
         code = escape[1]
         return chr(int(code[1:], 16)) if code[1:] else _ESCAPES.get(code, code)

@@ -1,4 +1,4 @@
-"""Copilot CLI."""
+"""Copilot CLI: its set-up, hooks and transcript format."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,13 +28,13 @@ _OWN_SERVERS = ".github/mcp.json"  # It reads this only where there is no `.mcp.
 
 
 class Session(Adapter):
-    """The `events.jsonl` of one session."""
+    """The parser of a Copilot CLI session's `events.jsonl`."""
 
     MOVES = True
 
     def __init__(self) -> None:
         super().__init__()
-        self.prompts: list[str] = []  # The ids of the latest, to which a rewind goes back.
+        self.prompts: list[str] = []  # Ids of the latest prompts, which a rewind can target.
 
     @staticmethod
     def recognises(record: Json) -> bool:
@@ -144,7 +144,7 @@ class Copilot(Agent):
         return [root / name for name in names]
 
     def answer(self, hook: Hook, context: str) -> Json:
-        """It reads the top-level field, but the nested one from a `PreToolUse` of Claude Code's."""
+        """Return the context at top level, and also nested for a Claude Code `PreToolUse`."""
         if hook.job == "stop":
             return super().answer(hook, context)
         claudes = hook._replace(event=_CLAUDES_EVENTS[hook.job])

@@ -1,4 +1,4 @@
-"""Cursor. We do not read its transcripts."""
+"""Cursor: its set-up and hooks. We do not read its transcripts."""
 
 import os
 import re
@@ -61,7 +61,7 @@ class Cursor(Agent):
         return (root / _RULE).exists() or guide.is_in(Edits(root), root / "AGENTS.md")
 
     def working_folder(self, payload: Json) -> Path:
-        """It runs a user's hooks in its own folder, so ours comes last."""
+        """Return the project's folder, preferring the payload: user hooks run in Cursor's own."""
         roots = payload.get("workspace_roots", ())
         places = (payload.get("cwd"), os.environ.get("CURSOR_PROJECT_DIR"), *roots)
         return Path(re.sub(r"^/(?=[A-Za-z]:)", "", next(filter(None, places), ".")))

@@ -1,4 +1,4 @@
-"""File changes that are all worked out first, and then made together or not at all."""
+"""File changes that are planned in memory, then written all together or not at all."""
 
 import json
 from codecs import BOM_UTF8
@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 class Edits:
-    """With a `root`, it writes only inside it. A file that is left blank is deleted."""
+    """A batch of pending file edits, confined to `root` if given. A file left blank is deleted."""
 
     def __init__(self, root: Path | None) -> None:
         self.root = root
@@ -32,7 +32,7 @@ class Edits:
         return path.relative_to(self.root).as_posix() if self.root else str(path)
 
     def read(self, path: Path) -> bytes:
-        """The file as the edits so far would leave it."""
+        """Return a file's content with the pending edits applied."""
         real = path.resolve()
         if real not in self.before:
             if real.exists() and (not real.is_file() or real.stat().st_size > MAX_BYTES):
@@ -48,7 +48,7 @@ class Edits:
             self._what.setdefault(real, []).append(what)
 
     def parse(self, path: Path, reader: Callable[[str], T]) -> T:
-        """Read a settings file. `reader` raises ValueError for text that it cannot read."""
+        """Parse a settings file with `reader`, turning its ValueError into a GreplicaError."""
         try:
             return reader(self.read(path).decode("utf-8-sig"))
         except (ValueError, RecursionError) as error:
@@ -58,11 +58,13 @@ class Edits:
             ) from error
 
     def settings(self, path: Path, what: str, change: Callable[[str], str]) -> None:
+        """Apply `change` to a settings file's text, keeping any byte order mark."""
         old, new = self.read(path), self.parse(path, change).encode()
         if new != old.removeprefix(BOM_UTF8):
             self.write(path, BOM_UTF8 + new if new and old.startswith(BOM_UTF8) else new, what)
 
     def commit(self) -> list[FileChange]:
+        """Write the changed files, rolling back if one fails, and return what changed."""
         changed = [path for path in self.after if self.after[path] != self.before[path]]
         for done, path in enumerate(changed):
             try:
@@ -83,9 +85,9 @@ class Edits:
 
 
 class Receipt:
-    """What an uninstall cannot tell from the files: that an empty file or list was there before.
+    """A record of what an uninstall cannot infer: that an empty file or list existed before.
 
-    For each such file it keeps the short stretch of text that an uninstall would get wrong.
+    For each such file it keeps the short span of text that an uninstall would get wrong.
     """
 
     def __init__(self, path: Path) -> None:

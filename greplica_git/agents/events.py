@@ -1,4 +1,4 @@
-"""The one event stream that every agent's transcript becomes, and what the adapters share."""
+"""The common event types that all transcripts are parsed into, and helpers for the parsers."""
 
 import json
 import posixpath
@@ -14,8 +14,8 @@ from greplica_git.schema.objects import Json
 Manner = Literal["prompt", "answer", "rejection", "interrupt", "mid_turn"]
 
 MAX_HINTS = 16
-MAX_CHANGE = 8000  # Characters.
-REMEMBERED = 20  # The length of any list that is saved with the cursor.
+MAX_CHANGE = 8000
+REMEMBERED = 20  # Bounds each list that is saved with a transcript's cursor.
 _DEFINITION = (
     r"\b(?:def|fn|func|function|fun|class|struct|interface|type|enum|trait) "
     r"(?:\([^()\n]{1,80}\) )?([A-Za-z_]\w{0,80})"
@@ -36,13 +36,15 @@ ToolKind = Literal["read", "edit", "shell"]
 
 
 class Prompt(NamedTuple):
-    """Text in the user's place. `sessions.passages` takes out what the user did not type."""
+    """A user message, which may still contain injected or pasted text."""
 
     text: str
     manner: Manner = "prompt"
 
 
 class Reply(NamedTuple):
+    """A message from the agent."""
+
     text: str
 
 
@@ -56,7 +58,7 @@ class Read(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """An attempt to change a file, with `hints` at the place in it."""
+    """An attempt to change a file, with `hints` that help to locate the change in it."""
 
     path: str
     hints: list[str]
@@ -64,18 +66,20 @@ class Edit(NamedTuple):
 
 
 class Result(NamedTuple):
+    """The outcome of a tool call."""
+
     call: str
     outcome: Literal["ok", "failed", "cancelled"]
 
 
 class Interrupt(NamedTuple):
-    """The user stopped the agent or refused a call, and has not yet said why."""
+    """The user stopping the agent or refusing a tool call, with no reason given yet."""
 
     manner: Manner = "interrupt"
 
 
 class Rollback(NamedTuple):
-    """The user withdrew the latest turns."""
+    """The user withdrawing the latest turns."""
 
     turns: int
 
@@ -84,16 +88,16 @@ Event = Prompt | Reply | Command | Read | Edit | Result | Interrupt | Rollback
 
 
 class Packed(NamedTuple):
-    """A session that is kept in a database or a document, and not as lines of JSON."""
+    """A session stored in a database or a JSON document rather than as JSON lines."""
 
-    id: str  # Empty if its file holds no other.
+    id: str  # Empty if it is the only session in its file.
     folder: str
-    stamp: str  # Changes whenever it does. Empty if its file's own will do.
-    records: Callable[[], Iterable[Json]]  # They raise OSError. Later ones come last.
+    stamp: str  # Changes whenever the session does. Empty to use the file's stamp.
+    records: Callable[[], Iterable[Json]]  # Oldest first. May raise OSError.
 
 
 class Adapter:
-    """Turns one transcript's records into events. Its attributes are saved with the cursor."""
+    """A parser from one transcript's records to events. Its attributes are saved between runs."""
 
     # Finds a session's folder, as the inside of a JSON string, without parsing its file.
     CWD = rb'"cwd": ?"((?:[^"\\]|\\.){1,4096})"'
@@ -110,19 +114,19 @@ class Adapter:
 
     @staticmethod
     def folder_of(file: Path) -> str:
-        """Where a session was held, if that is kept beside its records and not in them."""
+        """Return a session's working folder, if it is stored beside the transcript, or ""."""
         return ""
 
     @staticmethod
     def unpack(file: Path) -> list[Packed]:
-        """The sessions in a `.db` or `.json` file, if it is this agent's."""
+        """Return the sessions in a `.db` or `.json` file, if the file is this agent's."""
         return []
 
     def read(self, record: Json) -> Iterator[Event]:
         raise NotImplementedError
 
     def flush(self) -> Iterator[Event]:
-        """Events held back for a later record, which the end of the file releases."""
+        """Yield, at the end of the file, the events held back for a later record."""
         return iter(())
 
 
@@ -134,7 +138,7 @@ def as_object(value: Any) -> Json:
 
 
 def decoded(text: Any) -> Json | None:
-    """The object in some JSON text."""
+    """Return the object that JSON text holds, or None if it holds anything else."""
     try:
         value = json.loads(text)
     except (TypeError, ValueError, RecursionError):
@@ -147,27 +151,27 @@ def as_list(value: Any) -> list[Any]:
 
 
 def as_text(value: Any) -> str:
-    """A string that can be stored: JSON allows half a surrogate pair, and SQLite does not."""
+    """Return a string with unpaired surrogates replaced for SQLite, or "" for a non-string."""
     if not isinstance(value, str):
         return ""
     return value if value.isascii() else value.encode(errors="replace").decode()
 
 
 def texts(content: Any) -> list[str]:
-    """The text of a field that is either a string or a list of blocks."""
+    """Return the texts of a field that is either a string or a list of content blocks."""
     if isinstance(content, str):
         return [as_text(content)]
     return [text for block in as_list(content) if (text := as_text(as_object(block).get("text")))]
 
 
 def opening(file: Path) -> bytes:
-    """Enough of a file to tell whose it is."""
+    """Return a file's first bytes, enough to tell which agent wrote it."""
     with file.open("rb") as opened:
         return opened.read(400)
 
 
 def usual(arguments: Any) -> Json:
-    """A tool's arguments, under the names that Claude Code gives them. Bare text is a patch."""
+    """Return a tool's arguments under Claude Code's names. Bare text is taken as a patch."""
     given = as_object(arguments) or decoded(arguments) or {"patch": as_text(arguments)}
     renamed = {
         name: given[other]
@@ -179,7 +183,7 @@ def usual(arguments: Any) -> Json:
 
 
 def called(kind: ToolKind | None, call: str, arguments: Any) -> list[Event]:
-    """What a call of a tool tries to do."""
+    """Return the events for a call of a read, edit or shell tool."""
     given = usual(arguments)
     path = as_text(given.get("file_path"))
     if kind == "shell":
@@ -206,7 +210,7 @@ def diffed(path: str, diff: str) -> Event:
 
 
 def rejected(said: str) -> Event:
-    """The user refused a call, perhaps with these words."""
+    """Return the event for a tool call that the user refused, with their words if any."""
     return Prompt(said, "rejection") if said.strip() else Interrupt("rejection")
 
 
@@ -215,18 +219,18 @@ def exited(call: str, code: Any) -> Result:
 
 
 def line_hint(line: str) -> str:
-    """Stands for a line of code without holding it, since a line can be a secret."""
+    """Return a checksum to store in place of a line of code, which could hold a secret."""
     return str(zlib.crc32("".join(line.split()).encode(errors="replace")))
 
 
 def change_of(old: str, new: str) -> str:
-    """An `Edit`'s change, from the text that it replaces and the text that it puts there."""
+    """Format replaced and replacing text as lines that start with - and +."""
     sides = (("-", old[:MAX_CHANGE]), ("+", new[:MAX_CHANGE]))
     return "\n".join(sign + line for sign, text in sides for line in text.splitlines())
 
 
 def hints_of(code: str) -> list[str]:
-    """The names that edited code defines, and hints for its more telling lines."""
+    """Return the names that edited code defines, and checksums of its longer lines."""
     code = code[:8000]
     lines = [line for line in code.split("\n") if len(line.strip()) >= 12]
     names = re.findall(_DEFINITION, code)[: MAX_HINTS // 2]

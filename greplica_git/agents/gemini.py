@@ -1,4 +1,4 @@
-"""Gemini CLI."""
+"""Gemini CLI: its set-up, hooks and transcript format."""
 
 import os
 import re
@@ -26,7 +26,7 @@ _ATTACHED = "--- Content from referenced files ---"
 
 
 class Chat(Adapter):
-    """A header, then messages. One is written again, under its id, whenever it changes."""
+    """The parser of Gemini CLI chats: a header, then messages, each rewritten when it changes."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -47,7 +47,7 @@ class Chat(Adapter):
 
     @staticmethod
     def unpack(file: Path) -> list[events.Packed]:
-        """Older versions keep a chat as one document."""
+        """Return the session in a chat that an older version saved as one JSON document."""
 
         def records() -> list[Json]:
             if not (chat := events.decoded(file.read_bytes())):
@@ -139,7 +139,7 @@ class Gemini(Agent):
         return [self.home() / name for name in (*self._context_names(None), "GEMINI.md")]
 
     def supplement_guide(self, edits: "Edits", root: Path, wanted: bool) -> None:
-        """Its own file imports AGENTS.md, which has the guide and the approved rules."""
+        """Make Gemini's instruction file import AGENTS.md, which has the guide and rules."""
         from greplica_git.agents import guide
         from greplica_git.text.blocks import imports_agents_file
 
@@ -177,7 +177,7 @@ class Gemini(Agent):
         return sorted((self.home().resolve() / "tmp").glob("*/chats"))
 
     def _context_names(self, root: Path | None) -> list[str]:
-        """The names of its instruction files, which a setting can change."""
+        """Return the names of Gemini's instruction files, which a setting can change."""
         settings = _settings(self.settings_folder(root) / "settings.json")
         named = as_object(settings.get("context")).get("fileName")
         names = map(as_text, as_list(named) or [named])

@@ -1,4 +1,4 @@
-"""Putting the guide where each agent reads it, and where none reads it twice."""
+"""Placement of the usage guide in instruction files, so that each agent reads it exactly once."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -15,7 +15,7 @@ def text() -> str:
 
 
 def place(edits: Edits, installed: Collection[Agent]) -> None:
-    """Make the instruction files right for exactly these agents."""
+    """Add or remove the guide in instruction files to suit exactly the `installed` agents."""
     files = {agent: agent.guide_files(edits) for agent in every()}
     wanted = {path.resolve() for agent in installed for path in files[agent][:1]}
     for path in (path for paths in files.values() for path in paths):
@@ -30,6 +30,6 @@ def is_in(edits: Edits, path: Path) -> bool:
 
 
 def put(edits: Edits, path: Path, body: str) -> None:
-    """An empty body takes the block out."""
+    """Write `body` as the guide's block in a file, or remove the block if `body` is empty."""
     data, name = edits.read(path), edits.name(path)
     edits.write(path, BLOCK.put(data, body, name) if body else BLOCK.remove(data, name), "guide")

@@ -1,4 +1,4 @@
-"""Telling what a person typed from what an agent's program put in the same message."""
+"""Separation of what a user typed from text that an agent's program injected into the message."""
 
 import re
 from collections.abc import Iterator
@@ -26,6 +26,7 @@ def is_injected(text: str) -> bool:
 
 
 def unwrapped(text: str) -> Iterator[str]:
+    """Yield the parts of a user message that no program injected."""
     # Text is pasted from one agent into another, so each one's marks hold for all.
     injected = (*_ROLES, *(start for agent in every() for start in agent.injected))
     for part in _outside_elements(text):
@@ -39,6 +40,7 @@ def unwrapped(text: str) -> Iterator[str]:
 
 
 def _outside_elements(text: str) -> Iterator[str]:
+    """Yield the text outside injected XML-like elements, and a slash command's arguments."""
     last_closing = {found[0]: found.start() for found in _CLOSING.finditer(text)}
     start = position = 0
     while found := _OPENING.search(text, position):

@@ -20,7 +20,7 @@ USUAL = ("claude", "codex", "cursor")  # For when there is no sign of any.
 
 
 def evident(folder: Path | None) -> list[str]:
-    """The agents that the project or the user has."""
+    """Return the names of the agents that the project or the user appears to use."""
     root = Repo.find(folder).root if folder else None
     return [agent.name for agent in every() if agent.is_evident(root)]
 
@@ -55,12 +55,12 @@ def uninstall(folder: Path | None, names: Collection[str] = ()) -> SetUp:
 
 
 def is_installed(folder: Path | None) -> bool:
-    """Whether any agent is set up in a project's own settings, or in the user's."""
+    """Return whether any agent is set up in a project's settings, or for None in the user's."""
     return bool(_begin(folder, ())[3])
 
 
 def missing_parts(edits: Edits, agent: Agent) -> list[str] | None:
-    """What a set-up lacks. None if there is nothing of ours at all."""
+    """Return what an agent's set-up lacks, or None if nothing of ours is installed."""
     entries = agent.entries(edits.root)
     telling = (entry for entry in entries if not entry.is_shared and _names_us(edits, entry.file))
     if all(edits.parse(entry.file, entry.missing) == entry.missing("") for entry in telling):
@@ -69,14 +69,14 @@ def missing_parts(edits: Edits, agent: Agent) -> list[str] | None:
 
 
 def _names_us(edits: Edits, file: Path) -> bool:
-    """A file that does not is none of our business, however it is written."""
+    """Return whether a file mentions our program. One that does not need not even parse."""
     return PROGRAM.encode() in edits.read(file).replace(b"\0", b"")
 
 
 def _begin(
     folder: Path | None, names: Collection[str]
 ) -> tuple[Edits, Receipt, list[Agent], list[Agent]]:
-    """The last two are the agents named, and the others set up: they may share a guide."""
+    """Return new edits, the receipt, the named agents, and the other agents that are set up."""
     repo = Repo.find(folder) if folder else None
     state = repo.git_dir if repo else user_state_path(PROGRAM, appauthor=False)
     edits, others = Edits(repo.root if repo else None), []

@@ -1,4 +1,4 @@
-"""Adding to and removing from valid JSON text, with all the rest of it left as it was typed."""
+"""Edits to valid JSON text that preserve the formatting and comments of the rest."""
 
 import json
 import re
@@ -18,7 +18,7 @@ _REMARK = re.compile(r"[ \t]*(,?)[ \t]*//[^\r\n]*")
 
 
 class _Item(NamedTuple):
-    """A member of an object, or an element of a list, by its positions in the text."""
+    """An object's member or a list's element, with its offsets in the text."""
 
     key: str | int
     start: int
@@ -27,14 +27,14 @@ class _Item(NamedTuple):
 
 
 def plain(text: str) -> str:
-    """With spaces for the comments and trailing commas that some agents allow."""
+    """Replace with spaces the comments and trailing commas that some agents allow."""
     for pattern in (_COMMENT, _TRAILING_COMMA):
         text = pattern.sub(lambda found: found[1] or re.sub(r"[^\r\n]", " ", found[0]), text)
     return text
 
 
 def has_comment(text: str, location: Location) -> bool:
-    """Whether one is in the value there. The top value has all the file's."""
+    """Return whether the value at `location` has a comment. The root covers the whole file."""
     bare = plain(text)
     start = _locate(bare, location) if location else 0
     end = _DECODER.raw_decode(bare, start)[1] if location else len(text)
@@ -42,7 +42,7 @@ def has_comment(text: str, location: Location) -> bool:
 
 
 def add(text: str, container: Location, key: str | None, value: Any) -> str:
-    """Add a last member to an object or, with no key, a last element to a list."""
+    """Append a member to an object or, with no key, an element to a list."""
     opening = _locate(bare := plain(text), container)
     items, closing = _items(bare, opening)
     newline = "\r\n" if "\r\n" in text else "\n"
@@ -98,12 +98,12 @@ def _locate(text: str, location: Location) -> int:
 
 
 def _position(items: list[_Item], key: str | int) -> int:
-    """Of a repeated key, parsers keep the last."""
+    """Return the index of the last item with this key, which is the one that parsers keep."""
     return max(position for position, item in enumerate(items) if item.key == key)
 
 
 def _items(text: str, opening: int) -> tuple[list[_Item], int]:
-    """The contents of the object or list that opens here, and where it closes."""
+    """Return the items of the object or list at `opening`, and the offset where it closes."""
     items: list[_Item] = []
     at = _skip(text, opening + 1)
     while text[at] not in "]}":

@@ -1,4 +1,4 @@
-"""OpenCode. It has no hooks, so a plugin runs ours, with payloads like Claude Code's."""
+"""OpenCode: its set-up and sessions. It has no hooks, so a plugin runs ours, Claude Code style."""
 
 import os
 import re
@@ -29,7 +29,7 @@ _CLAUDES = "./CLAUDE.md"
 
 
 class Messages(Adapter):
-    """A session's own record, then each part of each message."""
+    """The parser of OpenCode sessions: a header record, then one for each part of each message."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -41,7 +41,7 @@ class Messages(Adapter):
 
     @staticmethod
     def unpack(file: Path) -> list[events.Packed]:
-        """Its database, or what `opencode export` prints."""
+        """Return the sessions in OpenCode's database or in the output of `opencode export`."""
         start = events.opening(file)
         if re.search(rb'"info":\s*\{\s*"id":\s*"ses_', start):
             return [events.Packed("", "", "", partial(_exported, file))]
@@ -104,13 +104,13 @@ class OpenCode(Agent):
         return [Plugin(plugin, Path(__file__).with_suffix(".js")), LocalServer(self._config(root))]
 
     def guide_files(self, edits: "Edits") -> list[Path]:
-        """Where it has no AGENTS.md it reads Claude Code's file, which a new one would hide."""
+        """Return AGENTS.md, or the user's CLAUDE.md first if a new AGENTS.md would hide that."""
         own = (edits.root or self.home()) / "AGENTS.md"
         claudes = Path.home() / ".claude" / "CLAUDE.md"
         return [own] if edits.root or own.exists() or not claudes.exists() else [claudes, own]
 
     def supplement_guide(self, edits: "Edits", root: Path, wanted: bool) -> None:
-        """Name the project's CLAUDE.md in its settings, if it is our AGENTS.md that hides it."""
+        """List the project's CLAUDE.md in OpenCode's settings if our AGENTS.md hides it."""
         from greplica_git.agents.settings import Listed
         from greplica_git.text.blocks import without_ours
 
@@ -155,7 +155,7 @@ def _exported(file: Path) -> Iterator[Json]:
 
 
 def _records(info: Json, messages: list[Json]) -> Iterator[Json]:
-    """Only what will not change, so that a later reading starts with the same records."""
+    """Yield a session's finished records only, so that a later read starts with the same ones."""
     from datetime import UTC, datetime
 
     yield {

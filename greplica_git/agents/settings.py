@@ -1,4 +1,4 @@
-"""Our entries in an agent's settings: text in, text out. A ValueError says what is unreadable."""
+"""Our entries in agents' settings files, as text transforms. Bad text raises ValueError."""
 
 import json
 import re
@@ -22,25 +22,25 @@ _OURS = re.compile(
 
 
 class Entry:
-    """Something of ours in one file. To add it, or remove it, twice is to do so once."""
+    """An entry of ours in one settings file. Adding and removing it are idempotent."""
 
     file: Path
     what: str
     is_shared = False  # Two agents read it, so it does not show that either is set up.
-    comments = False  # Whether its agent allows them in JSON.
+    comments = False  # Whether the agent allows comments in its JSON.
 
     def missing(self, text: str) -> list[str]:
         raise NotImplementedError
 
     def add(self, text: str) -> str:
-        """It also brings what an earlier release wrote up to date."""
+        """Return the text with this entry added, or updated if an earlier release wrote it."""
         raise NotImplementedError
 
     def remove(self, text: str) -> str:
         raise NotImplementedError
 
     def outdated(self, text: str) -> str | None:
-        """What is wrong with what an earlier release wrote."""
+        """Describe what is wrong with an entry that an earlier release wrote, or return None."""
         return None
 
     def document(self, text: str) -> Json:
@@ -54,7 +54,7 @@ def hook_name(event: str) -> str:
 
 
 class JsonHooks(Entry):
-    """A list for each event, under `hooks`. `required` is what else such a file must have."""
+    """Our hooks, listed by event under `hooks`. `required` gives other keys the file must have."""
 
     what = "hooks"
 
@@ -107,6 +107,8 @@ class JsonHooks(Entry):
 
 
 class JsonServer(Entry):
+    """Our MCP server's entry in a JSON settings file."""
+
     what = "MCP server"
     key = "mcpServers"
 
@@ -135,7 +137,7 @@ class JsonServer(Entry):
 
 
 class LocalServer(JsonServer):
-    """OpenCode's form. It adds `$schema` to a file that lacks one, so ours starts with it."""
+    """Our MCP server in OpenCode's format. A new file gets the `$schema` that OpenCode adds."""
 
     key = "mcp"
     _START = '{\n  "$schema": "https://opencode.ai/config.json"\n}\n'
@@ -153,7 +155,7 @@ class LocalServer(JsonServer):
 
 
 class Listed(Entry):
-    """One string in a list at the top of a file."""
+    """One string in a top-level list of a JSON settings file."""
 
     comments = True
 
@@ -173,7 +175,7 @@ class Listed(Entry):
 
 
 class Plugin(Entry):
-    """A file that is ours alone."""
+    """A plugin file whose whole content is ours."""
 
     what = "plugin"
 
@@ -195,6 +197,8 @@ class Plugin(Entry):
 
 
 class TomlServer(JsonServer):
+    """Our MCP server's table in a TOML settings file."""
+
     key = "mcp_servers"
     _TABLE = re.compile(rf"(?m)(?:^\r?\n)?^\[{key}\.{PROGRAM}[].].*\n?(?:\w.*\n?)*")
 
@@ -245,7 +249,7 @@ def _at(document: Any, location: Location) -> Any:
 
 
 def _put(text: str, container: tuple[str, ...], key: str | None, value: Any) -> str:
-    """As `json_text.add`, and makes the containers that are missing."""
+    """Add a value as `json_text.add` does, creating any missing containers."""
     text = text if text.strip() else "{}\n"
     reached: Any = _json(text)
     for depth, name in enumerate(container):

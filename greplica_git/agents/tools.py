@@ -1,4 +1,4 @@
-"""What an agent's tool call reads, and what it will make of a file."""
+"""Parsing of an agent's tool call into the files that it reads and the text that it will write."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -13,12 +13,16 @@ _MAX_COMMAND = 2000
 
 
 class Reading(NamedTuple):
+    """A range of a file's lines that a tool call reads."""
+
     path: str
     first: int = 1
     last: int | None = None
 
 
 class Rewrite(NamedTuple):
+    """A change that a tool call makes to a file."""
+
     path: str
     # From the text on disk to the new one, or to None if the tool will fail. Both have LF endings.
     # With no function, the tool has run, and the file on disk is its work.
@@ -36,13 +40,13 @@ def of_call(kind: ToolKind | None, arguments: object) -> list[Use]:
 
 
 def finished(arguments: object, before: str | None = None) -> list[Use]:
-    """An edit that has been made."""
+    """Return the file change of an edit tool that has already run."""
     path = usual(arguments).get("file_path")
     return [Rewrite(path, None, before)] if path else []
 
 
 def file_tool(arguments: object) -> list[Use]:
-    """A patch, an edit, several, a whole new text, or else a read of all or part of a file."""
+    """Parse a file tool's arguments as a patch, replacements, a whole new text, or else a read."""
     given = usual(arguments)
     if not (path := given.get("file_path")):
         return patch(given.get("patch", ""))
@@ -57,7 +61,7 @@ def file_tool(arguments: object) -> list[Use]:
 
 
 def patch(text: str) -> list[Use]:
-    """A patch in the format that starts with `*** Begin Patch`."""
+    """Parse a patch in the format that starts with `*** Begin Patch`."""
     _, *pieces = re.split(_PATCHED, _with_lf(text))
     uses: list[Use] = []
     for action, path, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
@@ -70,7 +74,7 @@ def patch(text: str) -> list[Use]:
 
 
 def shell(command: str) -> list[Use]:
-    """The files that `cat`, `nl`, `head` and `sed -n` print."""
+    """Return the lines that a command prints with `cat`, `nl`, `head` and `sed -n`."""
     if PATCH_START in command:
         return []
     import shlex
@@ -131,6 +135,7 @@ def _replaced(edits: list[Json], text: str) -> str | None:
 
 
 def _patched(action: str, patch: list[str], text: str) -> str | None:
+    """Return the text with one file's patch applied, or None if a hunk does not match."""
     if action != "Update":
         return "".join(f"{line[1:]}\n" for line in patch if line.startswith("+"))
     chunks: list[tuple[str, list[str]]] = [("", [])]

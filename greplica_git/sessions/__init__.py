@@ -1,1 +1,1 @@
-"""Agent transcripts, mined into decisions."""
+"""The mining of decisions from agents' transcripts."""

@@ -1,6 +1,6 @@
-"""Whether words are older than the clone.
+"""Detection of candidate decisions that predate the clone.
 
-Transcripts are found by a path, which another project may have had before this one.
+Transcripts are matched by path, and another project may have had that path before this one.
 """
 
 from contextlib import suppress
@@ -13,13 +13,18 @@ from greplica_git.store.staging import Candidate
 
 
 class Age(IntEnum):
+    """When a candidate was said, relative to the creation of the clone."""
+
     OURS = 0
     EARLIER = 1  # Said before the clone existed, in a session that went on in it.
     FOREIGN = 2  # Its session had ended by then, so it may be another project's.
 
 
 def age_of(candidate: Candidate, state: Json, places: Places) -> Age:
-    """`state` is its transcript's. One that the user named counts from when it was last written."""
+    """Return a candidate's age, given its transcript's saved `state`.
+
+    A transcript that the user named explicitly is dated by when its file was last written.
+    """
     adapter = state.get("adapter", {})
     began = places.began(adapter.get("cwd", ""))
     ended = state.get("written") or seconds(adapter.get("time", ""))
@@ -30,7 +35,7 @@ def age_of(candidate: Candidate, state: Json, places: Places) -> Age:
 
 
 def seconds(time: str) -> float | None:
-    """Return a transcript's time as seconds since 1970, or None if it is no time."""
+    """Parse an ISO timestamp into seconds since the epoch, or return None if it is invalid."""
     with suppress(ValueError, OverflowError):
         moment = datetime.fromisoformat(time)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -1,4 +1,4 @@
-"""Choosing the code that a decision is about."""
+"""The choice of anchors for a decision, from its words and the edits around it."""
 
 import re
 from collections import Counter
@@ -21,9 +21,9 @@ _MAX_HINTED_BYTES = 1 << 20
 
 
 def anchors_for(candidate: Candidate, tree: Tree) -> list[Anchor] | None:
-    """Symbols if the words or the edits name some, since a whole file goes stale at every edit.
+    """Return a candidate's anchors, or None for a rule about the whole repository.
 
-    None for a rule about the whole repository.
+    Symbols that the words or edits point to are preferred: a file anchor goes stale at every edit.
     """
     what = candidate["what"]
     tokens = [token.removeprefix("./") for token in _TOKEN.findall(what)]
@@ -52,7 +52,7 @@ def anchors_for(candidate: Candidate, tree: Tree) -> list[Anchor] | None:
 
 
 def _is_standing(candidate: Candidate) -> bool:
-    """Whether it was laid down for good. The "never" of a refusal is about the work in hand."""
+    """Return whether a candidate is a standing rule. "Never" in a refusal does not make it one."""
     opening = plain(candidate["what"]).split()[:4]
     if candidate["gate"] == "request" or "request" in candidate["tags"] or "always" in opening:
         return True
@@ -77,7 +77,7 @@ def _named_files(tokens: list[str], in_play: list[Touch], tree: Tree) -> Iterato
 
 
 def _named_symbols(tokens: list[str], what: str, files: list[str], tree: Tree) -> Iterator[Anchor]:
-    """A plain word counts as a name only where it is written as code."""
+    """Yield anchors for the symbols that a decision names. Only words written as code count."""
     for token in tokens:
         if _CODE_NAME.search(token) or f"`{token}" in what or f"{token}(" in what:
             for file in filter(is_source, files):
@@ -87,7 +87,7 @@ def _named_symbols(tokens: list[str], what: str, files: list[str], tree: Tree) -
 
 
 def _likeliest(candidate: Candidate, tree: Tree) -> list[str]:
-    """A correction is about the edit before it, and an agent's words about the edit after them."""
+    """Return the likeliest files: those edited before a correction, or after an agent's words."""
     before, after = (
         [t for t in touches if tree.blob(t["file"]) and _may_be_meant(t["file"])]
         for touches in (candidate["before"], candidate["after"])
@@ -107,12 +107,12 @@ def _likeliest(candidate: Candidate, tree: Tree) -> list[str]:
 
 
 def _may_be_meant(file: str) -> bool:
-    """An agent that is given a rule often writes it down in its own instructions."""
+    """Return whether a file is neither generated nor instructions, where agents note rules."""
     return not (is_generated(file) or _INSTRUCTIONS.search(file))
 
 
 def _edited_symbol(file: str, in_play: list[Touch], what: str, tree: Tree) -> Anchor:
-    """The symbol that holds most of the edited lines, if one stands out."""
+    """Anchor to the symbol with most of the edited lines if one stands out, or else to the file."""
     hints = {hint for touch in in_play if touch["file"] == file for hint in touch["hints"]}
     data = tree.read(file) or b""
     # An ignored file's headings and names are private too.
@@ -134,5 +134,5 @@ def _edited_symbol(file: str, in_play: list[Touch], what: str, tree: Tree) -> An
 
 
 def _resolves(anchor: Anchor, tree: Tree) -> bool:
-    """A symbol comes from its file's own, but a file that a transcript names may be gone."""
+    """Return whether an anchor's path still exists. Its symbol was read from that same file."""
     return tree.version(anchor["file"]) is not None or tree.is_dir(anchor["file"])

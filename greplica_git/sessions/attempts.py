@@ -1,4 +1,4 @@
-"""Following an agent's commands: the last test run, and failures that end in a way round."""
+"""Tracking of an agent's commands, to find its last test run and its workarounds for failures."""
 
 import re
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ _TEST = re.compile(
     r"|(?:go|cargo|npm|pnpm|yarn|bun|deno|make|mise|just|mvn|gradlew?|dotnet|swift|mix|rake|rails)"
     r" (?:run )?(?:test|nextest))\b"
 )
-# These look around or keep house. Their failure is no dead end, and their success no way out.
+# Inspection and housekeeping commands, whose outcome neither starts nor resolves a dead end.
 _INCIDENTAL_PROGRAMS = """
     [ awk cat cd cp diff echo export false file find gh git grep head ls mkdir mv nl printf pwd rg
     rm sed set sleep sort source stat tail tee test touch tree true type wc which
@@ -26,6 +26,8 @@ _INCIDENTAL = frozenset(_INCIDENTAL_PROGRAMS.split())
 
 
 class DeadEnd(NamedTuple):
+    """A command that kept failing, and the one that then worked."""
+
     failed: str
     worked: str
     pivot: str  # What the agent said as it changed course, if anything.
@@ -33,7 +35,7 @@ class DeadEnd(NamedTuple):
 
 @dataclass
 class Attempts:
-    """Its fields are saved with the cursor."""
+    """The running commands and current streak of failures, saved with a transcript's cursor."""
 
     running: dict[str, str] = field(default_factory=dict)
     failing: str = ""
@@ -47,10 +49,12 @@ class Attempts:
         self.running = dict([*self.running.items(), (call, command)][-REMEMBERED:])
 
     def announce(self, pivot: str) -> None:
+        """Record that the agent said it is changing course, if a command keeps failing."""
         if self.failures >= _REPEATED:
             self.pivot = pivot
 
     def finish(self, call: str, outcome: str) -> DeadEnd | None:
+        """Record a command's outcome, and return the dead end that it resolves, if any."""
         command = self.running.pop(call, "")
         steps = _steps(command)
         if outcome == "cancelled" or not steps:
@@ -93,7 +97,7 @@ class Attempts:
 
 
 def _steps(command: str) -> list[str]:
-    """The parts of a command line that do its work."""
+    """Split a command line into its commands, leaving out incidental ones such as `cd`."""
     line = command.partition("<<")[0]
     steps = [re.sub(r"^(?:\w+=\S* +)+| 2>&1", "", step.strip()) for step in _STEP.findall(line)]
     return [step for step in steps if step and step.split()[0] not in _INCIDENTAL]
@@ -104,7 +108,7 @@ def _operands(step: str) -> list[str]:
 
 
 def _same_aim(one: str, other: str) -> bool:
-    """The same command, or another on the same file."""
+    """Return whether two commands are the same apart from options, or name the same file."""
     first, second = _operands(one), _operands(other)
     shared = set(first[1:]) & set(second[1:])
     return first == second or any(re.search(r"\w\.\w", word) for word in shared)

@@ -1,4 +1,4 @@
-"""Finding transcripts, and telling which of them have something new."""
+"""Discovery of the transcripts that are new or have changed since they were last mined."""
 
 import io
 import json
@@ -25,18 +25,20 @@ _PEEKS = (4 << 10, 256 << 10, 8 << 20)
 
 
 class Transcript(NamedTuple):
+    """One session's transcript on disk: a file of JSON lines, or a session packed in a file."""
+
     path: Path
     stamp: str  # Changes whenever the session does.
     packed: Packed | None = None
 
     @property
     def key(self) -> str:
-        """Names its cursor, which stays good when an agent compresses or restores the file."""
+        """The saved cursor's key, which survives an agent compressing or restoring the file."""
         name = os.fsencode(self.path).decode(errors="replace").removesuffix(".zst")
         return f"{name}#{self.packed.id}" if self.packed and self.packed.id else name
 
     def written_at(self) -> float:
-        """Return when its file last changed, or 0 if that is gone."""
+        """Return the file's modification time, or 0 if the file is gone."""
         with suppress(OSError):
             return self.path.stat().st_mtime
         return 0
@@ -48,7 +50,7 @@ class Transcript(NamedTuple):
 
 
 def given(paths: Iterable[Path], places: Places, stamps: Mapping[str, str]) -> list[Transcript]:
-    """The changed transcripts among some files and folders."""
+    """Return the changed transcripts in the given files and folders."""
     adapters = [agent.adapter for agent in every() if agent.adapter]
     found: dict[str, Transcript] = {}
     for path in paths:
@@ -64,7 +66,7 @@ def given(paths: Iterable[Path], places: Places, stamps: Mapping[str, str]) -> l
 
 
 def discovered(places: Places, stamps: Mapping[str, str]) -> list[Transcript]:
-    """This repository's changed transcripts in the agents' own folders."""
+    """Return this repository's changed transcripts in the agents' own folders."""
     return [
         transcript
         for agent in every()
@@ -91,7 +93,7 @@ def _walk(top: Path) -> Iterator[Path]:
 
 
 def _held(file: Path, adapters: list[type[Adapter]], *, or_lines: bool = False) -> list[Transcript]:
-    """The sessions in a file. With `or_lines`, one that is no agent's pack is read as lines."""
+    """Return a file's sessions. With `or_lines`, read a file that no adapter unpacks as JSONL."""
     try:
         status = file.stat()
     except OSError:  # Agents delete and move their files at any time.
@@ -111,7 +113,7 @@ def _held(file: Path, adapters: list[type[Adapter]], *, or_lines: bool = False) 
 
 
 def _folders(transcript: Transcript, adapter: type[Adapter]) -> Iterator[str]:
-    """The folder in which a session began, and those of its last records if it can move."""
+    """Yield the folder where a session began, then those of its last records if it can move."""
     path, pattern = transcript.path, re.compile(adapter.CWD)
     if known := transcript.packed.folder if transcript.packed else adapter.folder_of(path):
         yield known

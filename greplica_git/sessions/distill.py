@@ -1,4 +1,4 @@
-"""Having the user's own agent CLI restate staged candidates."""
+"""Distilling: having the user's own agent CLI restate staged candidates."""
 
 import json
 import logging
@@ -62,14 +62,16 @@ Candidates:
 
 
 class Model(NamedTuple):
+    """The command that distills candidates, and the agents whose output formats it may use."""
+
     name: str
     command: tuple[str, ...]
-    agents: list[Agent]  # Those whose way of answering it may have.
+    agents: list[Agent]
     variables: dict[str, str]
 
 
 def choose(wanted: str, settings: Settings, root: Path) -> Model:
-    """`auto` is the user's own command if they set one, or else the first CLI that is installed."""
+    """Return the command to distill with. `auto` is the user's own, or the first installed CLI."""
     able = {agent.name: agent for agent in every() if agent.distill_arguments(SCHEMA)}
     if wanted not in (*able, "auto"):
         raise GreplicaError(f"cannot distill with {wanted!r}; choose {', '.join(able)} or auto")
@@ -105,7 +107,7 @@ def distill(model: Model, staging: Staging) -> list[str]:
 
 
 def _ask(model: Model, batch: list[Candidate]) -> list[Any]:
-    """The model's decisions. A ValueError says why there are none."""
+    """Run the model on a batch and return its decisions, or raise ValueError with the reason."""
     shown = [
         {"quote": one["quote"], "gate": one["gate"], "by": one["by"], "files": files_of(one)}
         for one in batch

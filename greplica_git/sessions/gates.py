@@ -1,4 +1,4 @@
-"""The gates: requests, corrections, explicit choices, dead ends and silent decisions."""
+"""Detection of candidate decisions: requests, corrections, choices, dead ends and silent ones."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -24,19 +24,20 @@ from greplica_git.store.staging import Candidate, Touch, Withdrawal
 from greplica_git.text.secrets import redact
 
 MAX_FILES = 5
-_RECENT_TURNS = 2  # For how long a touched file stays in play.
+_RECENT_TURNS = 2  # For how long a touched file stays relevant.
 _NEAR = 12  # Tool calls between an agent's words and the edit that they are about.
 _REUSABLE = 160  # Longer commands were written for one occasion.
 
 
 def files_of(candidate: Candidate) -> list[str]:
+    """Return the files touched around a candidate, edited ones first."""
     touches = sorted([*candidate["before"], *candidate["after"]], key=lambda t: not t["edited"])
     return list(dict.fromkeys(touch["file"] for touch in touches))[:MAX_FILES]
 
 
 @dataclass
 class Progress:
-    """All that the gates need of earlier lines. It is bounded, and saved with the cursor."""
+    """The bounded state that the gates keep of earlier events, saved with a transcript's cursor."""
 
     turn: int = 0
     step: int = 0
@@ -51,7 +52,7 @@ class Progress:
 
 
 class Gates:
-    """Yields a candidate again whenever it gains a file or a turn."""
+    """A state machine that turns one transcript's events into candidate decisions."""
 
     def __init__(self, agent: str, source: Adapter, places: Places, saved: Json) -> None:
         self.progress = Progress(**saved.get("progress", {}))
@@ -60,11 +61,12 @@ class Gates:
         vars(source).update(saved.get("adapter", {}))
 
     def state(self) -> Json:
-        """What a later run is given as `saved`."""
+        """Return the state to pass as `saved` when a later run resumes."""
         parts = {"progress": self.progress, "attempts": self.attempts, "adapter": self.source}
         return {"agent": self.agent} | {name: vars(part) for name, part in parts.items()}
 
     def feed(self, event: Event, line: int) -> Iterator[Candidate | Withdrawal]:
+        """Yield an event's candidates. One is yielded again whenever it gains a file or a turn."""
         now, self._line = self.progress, line
         match event:
             case events.Prompt():
@@ -117,7 +119,7 @@ class Gates:
         return read_message(passages, manner, follows_work=self.progress.worked)
 
     def _counts(self, candidate: Candidate) -> bool:
-        """A user's mere choice counts only near file activity, which may yet follow."""
+        """Return whether to stage a candidate yet. An untagged choice needs nearby file use."""
         return bool(candidate["gate"] != "choice" or candidate["tags"] or candidate["before"])
 
     def _reply(self, text: str) -> Iterator[Candidate]:
@@ -132,6 +134,7 @@ class Gates:
         now.said = turns.latest(before, turns.spoken("agent", text, text[-80:]))
 
     def _decided(self, text: str) -> Iterator[Candidate]:
+        """Yield the decisions that the agent states in a reply without having been asked."""
         now, before = self.progress, self.progress.said
         for reading in read_reply(text):
             if reading.gate == "dead_end":
@@ -204,7 +207,7 @@ class Gates:
         return candidate
 
     def _reversal(self, reading: Reading) -> list[str]:
-        """The tag for a correction that goes against an earlier decision on the same matter."""
+        """Return the "reversal" tag if a correction opposes an earlier decision on the topic."""
         words, earlier = gist(reading.what), [*map(frozenset, self.progress.earlier)]
         if reading.durable:
             self.progress.earlier = [*self.progress.earlier[-REMEMBERED:], sorted(words)]

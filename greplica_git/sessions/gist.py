@@ -1,4 +1,4 @@
-"""What a decision says, as a set of words, to tell when two say the same or the opposite."""
+"""A decision's gist, its set of word stems, used to find duplicates and contradictions."""
 
 import re
 from collections import defaultdict
@@ -35,7 +35,7 @@ _IGNORED = STOP_WORDS | set(_LIGHT_WORDS.split())
 
 
 def gist(text: str, stem: Stem = _ENGLISH) -> Gist:
-    """The content words of a decision, without its reason. A negation marks the next of them."""
+    """Return a decision's content stems without its reason, marking the first after a negation."""
     words: set[str] = set()
     for negated, (first, *rest) in phrases(text, stem):
         words.update([RULED_OUT + first if negated else first, *rest])
@@ -43,7 +43,7 @@ def gist(text: str, stem: Stem = _ENGLISH) -> Gist:
 
 
 def phrases(text: str, stem: Stem = _ENGLISH) -> Iterator[tuple[bool, list[str]]]:
-    """The runs of content words between negations and clause ends, and which are negated."""
+    """Yield (is negated, stems) for each run of content words between negations and clause ends."""
     for sentence in re.split(r"(?<=[.!?]) ", plain(text)):
         for clause in _CLAUSE_END.split(_REASON.split(sentence)[0] or sentence):
             for position, part in enumerate(_NEGATION.split(clause)):
@@ -52,7 +52,7 @@ def phrases(text: str, stem: Stem = _ENGLISH) -> Iterator[tuple[bool, list[str]]
 
 
 def asked_for(text: str) -> Iterator[str]:
-    """The parts of a text, as they are written, that no negation rules out."""
+    """Yield each clause of a text, verbatim, up to its first negation."""
     for clause in re.split(r"[,;:!?.](?: |$)| [-–—] | (?:but|and use) ", text):
         negation = _WRITTEN_NEGATION.search(clause)
         yield clause[: negation.start()] if negation else clause
@@ -63,7 +63,7 @@ def stems(text: str, stem: Stem = _ENGLISH) -> list[str]:
 
 
 def same(one: Gist, other: Gist) -> bool:
-    """One says what the other does, and at most as much again.
+    """Return whether one gist contains the other and is at most twice its size.
 
     A single swapped word (seconds, milliseconds) makes another decision, however long the rest.
     """
@@ -72,16 +72,17 @@ def same(one: Gist, other: Gist) -> bool:
 
 
 def opposed(one: Gist, other: Gist) -> bool:
-    """One rules out something that the other asks for."""
+    """Return whether either gist rules out something that the other asks for."""
     return any(RULED_OUT + word in b for a, b in ((one, other), (other, one)) for word in a)
 
 
 def unsigned(words: Gist) -> Gist:
+    """Return a gist without its negation marks."""
     return frozenset(word.removeprefix(RULED_OUT) for word in words)
 
 
 class Alike(Generic[T]):
-    """Finds the things that say the same as a text, without comparing it with all of them."""
+    """An inverted index that finds the items whose gist matches a text's."""
 
     def __init__(self) -> None:
         self._entries: list[tuple[Gist, T]] = []
@@ -94,7 +95,7 @@ class Alike(Generic[T]):
         self._entries.append((words, thing))
 
     def find(self, text: str) -> Iterator[T]:
-        """In the order in which they were added."""
+        """Yield the items whose gist matches the text's, in the order they were added."""
         words = gist(text)
         # A match has at least half of these words, so it has one of the rarer half.
         postings = sorted((self._by_word.get(word, []) for word in words), key=len)

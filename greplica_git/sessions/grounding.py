@@ -1,4 +1,4 @@
-"""Keeping of a model's answer only what the transcript bears out."""
+"""Checks that keep only those parts of a model's answer that the transcript supports."""
 
 from difflib import SequenceMatcher
 from typing import Any
@@ -12,12 +12,12 @@ from greplica_git.store.staging import Candidate
 from greplica_git.text.words import split_words
 
 REVERSIBILITY = ("easy", "moderate", "hard")
-_NEARLY = 0.85  # Of a quote's words, found in order.
-_SHARED = 0.6  # Of a statement's content words, found in the quote.
+_NEARLY = 0.85  # The share of a quote's words that are found in order.
+_SHARED = 0.6  # The share of a statement's content words that are found in the quote.
 
 
 def ground(candidates: list[Candidate], answers: list[Any]) -> list[Candidate]:
-    """Each candidate as the model restated it, or as it was if that is not grounded."""
+    """Return each candidate as the model restated it, or unchanged if its quote is no support."""
     restated: dict[str, Candidate] = {}
     for answer in map(as_object, answers):
         quote = _field(answer.get("quote"))
@@ -34,6 +34,7 @@ def _field(value: Any) -> str:
 
 
 def _match(quote: str, original: str) -> float:
+    """Return the share of a quote's words that occur, in order, in the original."""
     claimed, said = (split_words(plain(text)) for text in (quote, original))
     if len(claimed) < min(3, len(said)) or not claimed:
         return 0
@@ -65,7 +66,7 @@ def _shares_words(text: str, said: str) -> bool:
 
 
 def _shares_negation(what: str, said: str) -> bool:
-    """Nothing that was ruled out is asked for, and nothing else is ruled out."""
+    """Return whether a restatement asks for nothing that was ruled out, and rules out no more."""
     spoken, stated = list(phrases(said)), list(phrases(what))
     ruled_out = {words[0] for negated, words in spoken if negated}
     wanted = {word for negated, words in spoken if not negated for word in words}

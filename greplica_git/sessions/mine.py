@@ -1,4 +1,4 @@
-"""`session mine`: read what is new, stage it, distill it if asked, and promote it."""
+"""`session mine`: scan changed transcripts, then stage, distill and promote their candidates."""
 
 import logging
 from collections.abc import Sequence

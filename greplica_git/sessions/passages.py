@@ -1,6 +1,6 @@
-"""Taking what a person typed out of a prompt, and cutting prose into sentences.
+"""Extraction of the prose that a user typed in a prompt, and sentence splitting.
 
-Every piece returned is one unbroken span of its input, so a quote made of it is word for word.
+Every piece returned is one unbroken span of its input, so a quote made of it is verbatim.
 """
 
 import re
@@ -50,7 +50,7 @@ _PERSONAL = re.compile(
 )
 _REVIEW_LENGTH = 120
 
-# It starts with the marks themselves, so that a search can jump from one to the next.
+# The pattern starts with the punctuation, so that a search can skip quickly between marks.
 _SENTENCE_END = re.compile(
     r"[.!?\n](?:(?<=\n)|(?<=[!?])(?=\s)|(?<=[\w ]{2}\d\.)(?= [A-Z])|(?<=[^\W\d]\.\.)(?= )"
     r"|(?<=[^.\d]\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)(?=\s))"
@@ -69,10 +69,12 @@ _RAMBLING = 120
 
 
 class Sentence(NamedTuple):
+    """A sentence of a transcript: its span in a passage, and its normalised text."""
+
     passage: str
     start: int
     end: int
-    whole: str  # In its `plain` form.
+    whole: str  # The text as normalised by `plain`.
     said: str  # The same, without its lead-in.
 
     @property
@@ -91,13 +93,13 @@ def split(passage: str) -> Iterator[Sentence]:
 
 
 def trimmed(text: str) -> str:
-    """Without what people say before they say something."""
+    """Return a text without its lead-in, such as "ok, so" or a list marker."""
     lead_in = says.LEAD_IN.match(text)
     return text[lead_in.end() if lead_in else 0 :].strip()
 
 
 def typed_passages(text: str) -> list[str]:
-    """The user's own prose: no injected text, and nothing that looks pasted."""
+    """Return the user's own prose, without injected text or anything that looks pasted."""
     return [
         passage.strip()
         for part in unwrapped(text)
@@ -107,7 +109,7 @@ def typed_passages(text: str) -> list[str]:
 
 
 def prose_passages(text: str) -> Iterator[str]:
-    """Runs of lines that are not code, logs or quotation."""
+    """Yield the runs of lines that are not code, logs or quotation."""
     run: list[str] = []
     fenced = False
     for line in text.split("\n"):
@@ -122,7 +124,7 @@ def prose_passages(text: str) -> Iterator[str]:
 
 
 def sentences(passage: str) -> Iterator[tuple[int, int]]:
-    """Where each sentence starts and ends."""
+    """Yield each sentence's start and end offsets, breaking up run-on and overlong ones."""
     start = 0
     for end in (*(found.end() for found in _SENTENCE_END.finditer(passage)), len(passage)):
         rambles = end - start > _RAMBLING and passage.count(",", start, end) < 2
@@ -140,7 +142,7 @@ def sentences(passage: str) -> Iterator[tuple[int, int]]:
 
 
 def _unpasted(text: str) -> Iterator[str]:
-    """Nothing marks the end of pasted text, so after it only a last, personal paragraph counts."""
+    """Yield the prose before a paste and, as its end is unmarked, a personal last paragraph."""
     start = _paste_start(text)
     yield from prose_passages(text[:start])
     above, gap, last = text[start:].rstrip().rpartition("\n\n")
@@ -157,6 +159,7 @@ def _unpasted(text: str) -> Iterator[str]:
 
 
 def _paste_start(text: str) -> int:
+    """Return the offset at which pasted text seems to start, or the text's length."""
     starts = [len(text)]
     for introduction in _INTRODUCTION.finditer(text):
         line = text[max(0, introduction.start() - 80) : introduction.end()].rpartition("\n")[2]

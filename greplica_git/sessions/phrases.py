@@ -1,4 +1,4 @@
-"""The English wording that the gates know. Patterns are matched against `plain` sentences."""
+"""The English patterns that the gates look for, matched against text normalised by `plain`."""
 
 import re
 
@@ -6,16 +6,17 @@ _START = r"(?<![\w./-])"
 
 
 def plain(text: str) -> str:
-    """Lower case, with no apostrophes, since people leave them out and phones curl them."""
+    """Normalise case and spaces, and drop asterisks and apostrophes (often omitted or curled)."""
     return " ".join(re.sub(r"[’'*]", "", text.lower()).split())
 
 
 def _any(words: str) -> str:
-    """One of some comma-separated patterns."""
+    """Return a regex group that matches any of the comma-separated patterns."""
     return "(?:" + "|".join(re.split(r",\s+", words.strip())) + ")"
 
 
 def _words(*choices: str) -> re.Pattern[str]:
+    """Compile a regex that matches any of the patterns as whole words."""
     return re.compile(rf"{_START}(?:{'|'.join(choices)})(?![\w/-])")
 
 
@@ -25,7 +26,7 @@ _FILLER = _any(r"""
     and, but, also, actually, anyways?, again, lol, sorry, hey, basically
 """)
 _ASIDE = _any("no, stop, well, look, right, like, great, good, cool, thanks")
-# What people say before they say something. Matched against the original text.
+# Filler and list markers at the start of a sentence. Matched against the original text.
 LEAD_IN = re.compile(
     r"(?:[\s,.!:;)*•–—-]|\d{1,2}[.)] "
     rf"|(?:{_FILLER}|{_ASIDE}(?=[,.!;:]| [-–—]|$)|no(?= (?:no|not|wait|stop|{_AFTER_NO})\b))\b)*",
@@ -251,7 +252,7 @@ WORKFLOW = _words(
     r"(?:run|skip)\w* (?:\S+ ){0,3}(?:tests?|suite|lint\w*|format\w*|type-?check\w*|build|ci)",
     r"linters?|formatters?|pre-commit|tdd",
 )
-# So does one that says so, or that is about how all code is written.
+# A rule also holds for the whole repository if it says so, or is about how all code is written.
 EVERYWHERE = _words(
     r"everywhere|anywhere|wherever|(?:project|repo)[- ]wide",
     r"(?:in|across|throughout|for) (?:this|the|our) (?:whole |entire )?"
@@ -260,7 +261,7 @@ EVERYWHERE = _words(
     r"docstrings?|type (?:hints|annotations)|emojis?|indent\w*|(?:us|british|american) english",
     r"backwards?[- ]compat\w*",
 )
-# It speaks of every occasion, and not of the one at hand.
+# Wording about every occasion, rather than the one at hand.
 GENERAL = _words(
     EVERYWHERE.pattern,
     r"always|never|ever|whenever|(?:every|each|any) ?time|(?:before|after|when) \w+ing",
@@ -311,7 +312,7 @@ OPENLY = _words(
     r"you (?:asked|said|mentioned)|youre right|wrongly|incorrectly|mistakenly|i was wrong",
     r"(?:as|than) i \w+ed",
 )
-# It speaks of its own errands, or of something that only the conversation explains.
+# The agent speaks of its own routine, or of something that only the conversation explains.
 AGENT_CHORE = _words(
     _TOOLING,
     rf"(?:review(?:er)?|comment|suggestion|finding|tool|step|pr|pull request|sub-?agent)s?{_HEAD}",
@@ -333,5 +334,5 @@ PIVOT = _words(
     r"(?:doesnt|does not|wont|didnt|isnt going to|cant|cannot) work|switch(?:ed|ing)? to",
     r"giv(?:e|ing) up on|dead end",
 )
-# One search that spares most of an agent's sentences the rest.
+# A prefilter: one search rules out most of an agent's sentences.
 AGENT_CUE = _words(*(cue.pattern.removeprefix(_START) for cue in (*SILENT.values(), REASON, PIVOT)))

@@ -1,4 +1,4 @@
-"""Where a transcript's folders and files are in this repository."""
+"""Mapping of a transcript's folders and file paths to this repository's worktrees."""
 
 import math
 import os
@@ -22,6 +22,8 @@ _NESTED_WORKTREE = re.compile(rf"(?:{_AGENTS_FOLDERS})?\.?worktrees/[^/]+/")
 
 
 class Places:
+    """A cached resolver from the paths in transcripts to worktrees and repository paths."""
+
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self.holds = lru_cache(maxsize=4096)(self._holds)
@@ -31,16 +33,16 @@ class Places:
 
     @cached_property
     def worktrees(self) -> dict[str, str]:
-        """The top folder of each worktree, and its branch if it has one."""
+        """Each worktree's root, mapped to its branch or to ""."""
         return {_real(root): name for root, name in worktrees(self._repo).items()}
 
     @cached_property
     def roots(self) -> list[str]:
-        """The worktrees' top folders. One that lies inside another comes first."""
+        """The worktrees' roots, with a nested one before the one that contains it."""
         return sorted(self.worktrees, key=len, reverse=True)
 
     def root_of(self, cwd: str) -> str | None:
-        """The worktree that a folder of this machine is in, unless a repository inside it is."""
+        """Return the root of the worktree that has a folder, or None, as in a nested repository."""
         folder = Path(_real(cwd))
         for parent in (folder, *folder.parents) if os.path.isabs(cwd) else ():
             if parent.as_posix() in self.roots:
@@ -50,9 +52,9 @@ class Places:
         return None
 
     def _began(self, cwd: str) -> float:
-        """When the clone or the worktree that has this folder was made, in whole seconds.
+        """Return when the clone or worktree that has this folder was created, in epoch seconds.
 
-        Git writes some of its files only then, and no date of a commit or a setting can fake that.
+        Git writes some of its files only then, and no commit date or setting can fake their ctime.
         """
         git = Path(self.root_of(cwd) or self._repo.root, ".git")
         with suppress(OSError, ValueError):
@@ -61,14 +63,14 @@ class Places:
         return 0
 
     def is_tracked(self, file: str, cwd: str) -> bool:
-        """Whether git tracks a file, in the worktree of a folder or else in this one."""
+        """Return whether git tracks a file in the worktree of `cwd`, or else in this one."""
         return file in self._tracked(self.root_of(cwd) or str(self._repo.root))
 
     def _holds(self, cwd: str) -> bool:
         return self.root_of(cwd) is not None
 
     def _relative(self, path: str, cwd: str) -> str | None:
-        """A file's path from the root, or None if it is outside the repository."""
+        """Return a file's path from the repository's root, or None if it is outside."""
         if not path or len(path) > 4096:
             return None
         local = self.holds(cwd)
@@ -87,7 +89,7 @@ class Places:
         return readings[-1] if readings else None
 
     def _tops(self, cwd: str) -> list[str]:
-        """Where another machine's checkout may begin: at `cwd`, or above a folder that we have."""
+        """Return the prefixes of `cwd` that may be the root of another machine's checkout."""
         parts = cwd.split("/")[:64]
         cuts = [n for n in range(1, len(parts) + 1) if self._exists("/".join(parts[n:]))]
         return ["/".join(parts[:n]) + "/" for n in cuts]
@@ -97,14 +99,17 @@ class Places:
 
 
 class Homes:
-    """Where a decision is written: in the checkout that has its work, so they travel together."""
+    """The choice of worktree to store a decision in, so that it is committed with its work."""
 
     def __init__(self, ws: Workspace, places: Places) -> None:
         self._ws, self._places = ws, places
         self._opened = {_real(str(ws.repo.root)): ws}
 
     def of(self, cwd: str, branch: str) -> Workspace | None:
-        """None while no checkout has the branch, if the file would be committed to another."""
+        """Return the workspace for a decision made in `cwd` on `branch`.
+
+        Return None if no worktree has the branch and the decision would be committed to another.
+        """
         worktrees = self._places.worktrees
         used = self._places.root_of(cwd)
         holders = [root for root, name in worktrees.items() if name == branch != ""]
@@ -121,7 +126,7 @@ class Homes:
         )
 
     def _is_apart(self, branch: str) -> bool:
-        """Whether it is a local branch, other than the default, with work that is not here."""
+        """Return whether a local branch, other than the default, has work that HEAD lacks."""
         here = self._here
         unmerged = branch in self._unmerged and branch != here.default
         return unmerged and not here.took(here.tips[branch][0].commit)
@@ -151,6 +156,6 @@ def _real(path: str) -> str:
 
 
 def _without_worktree(path: str) -> str:
-    """Agents make worktrees inside the main one, and remove them when the work is merged."""
+    """Strip the prefix of a temporary worktree that an agent made inside the main one."""
     nested = _NESTED_WORKTREE.match(path)
     return path[nested.end() :] if nested else path

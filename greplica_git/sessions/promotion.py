@@ -1,4 +1,4 @@
-"""Turning staged candidates into decision claims, and into more evidence for those there are."""
+"""Promotion of staged candidates to new decision claims, or to evidence for existing ones."""
 
 import logging
 import re
@@ -39,17 +39,19 @@ _REASONS = {
     "dead_end": "The agent failed repeatedly, then found this way round.",
     "silent": "The agent decided this without asking.",
 }
-_OPEN = ("active", "pending")  # A claim of any other status was put away, and stays away.
+_OPEN = ("active", "pending")  # A claim of any other status gains no more evidence.
 _ID_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
 
 
 class Promoted(NamedTuple):
-    candidates: list[str]  # Those that went to a claim, new or old.
-    claims: list[str]  # The new ones.
+    """The ids of the candidates that were promoted, and of the claims that were created."""
+
+    candidates: list[str]  # Assigned to a claim, new or old.
+    claims: list[str]
 
 
 def promote(ws: Workspace, staging: Staging, places: Places) -> Promoted:
-    """The ledger is asked what it has already, so a run that was killed can be done again."""
+    """Promote the durable candidates. Safe to rerun after a kill: the ledger is checked first."""
     staged = staging.durable()
     if not staged:
         return Promoted([], [])
@@ -85,9 +87,9 @@ def promote(ws: Workspace, staging: Staging, places: Places) -> Promoted:
 def hold(
     ws: Workspace, staging: Staging, group: list[Staged], *, anchors: list[Anchor] | None = None
 ) -> str:
-    """Make one claim of these sightings, which is not served until a person approves it.
+    """Make one claim from a group of candidates, held for a person's approval, and return its id.
 
-    With `anchors`, an agent has worded it, and it replaces what the gates made of the same words.
+    With `anchors`, an agent worded it, and it supersedes what the gates made of the same words.
     """
     promotion = _Promotion(ws, staging, {}, _ages(staging, Places(ws.repo)))
     id = promotion.hold(group, anchors)
@@ -102,7 +104,7 @@ def _ages(staging: Staging, places: Places) -> Callable[[Staged], Age]:
 
 
 def _is_enough(one: Staged) -> bool:
-    """Whether a single sighting makes a claim."""
+    """Return whether a candidate makes a claim without being repeated in another session."""
     return one.candidate["gate"] in ("request", "correction", "silent")
 
 
@@ -111,6 +113,8 @@ def _is_silent(one: Staged) -> bool:
 
 
 class _Promotion:
+    """A builder of the proposal that promotes candidates in one workspace."""
+
     def __init__(
         self, ws: Workspace, staging: Staging, claims: dict[str, str], age: Callable[[Staged], Age]
     ) -> None:
@@ -139,6 +143,7 @@ class _Promotion:
             self._quotes[one["to_id"]].append((plain(quote), one["from_id"]))
 
     def weigh(self, one: Staged, waiting: Alike[Staged]) -> None:
+        """Cite a candidate and its duplicates for an existing claim, or a new one if warranted."""
         if one.candidate["id"] in self.claims:
             return
         alike = [
@@ -194,7 +199,7 @@ class _Promotion:
         return own if own in self._status else next(iter(found), None)
 
     def _quoting(self, candidate: Candidate) -> list[str]:
-        """The claims that were made of these very words of this session."""
+        """Return the ids of the claims that quote the user's same words from this session."""
         what, quote = plain(candidate["what"]), plain(candidate["quote"])
         return [
             id
@@ -247,14 +252,14 @@ class _Promotion:
 
 
 def scope_of(group: list[Staged], tree: Tree) -> list[Anchor] | None:
-    """The first sighting's anchors that has any. None if they are about the whole repository."""
+    """Return the anchors of the first candidate with any, or None for a repository-wide rule."""
     first = anchors_for(group[0].candidate, tree)
     later = (anchors_for(other.candidate, tree) for other in group[1:])
     return first if first != [] else next(filter(None, later), [])
 
 
 def claim_id(one: Staged) -> str:
-    """Rulings name this id, so it is a stored format, which no stemmer's version may change."""
+    """Return a candidate's claim id. Rulings store it, so it must not depend on a stemmer."""
     if "worded" in one.candidate["tags"]:
         return f"d-{digest('worded', plain(one.candidate['what']), length=8)}"
     words = sorted(gist(one.candidate["what"], stem=partial(_ID_ENDING.sub, "")))
@@ -266,7 +271,7 @@ def reason_for(candidate: Candidate) -> str:
 
 
 def source_of(candidate: Candidate) -> Source:
-    """It names no file: the ledger is shared, and agents delete old transcripts."""
+    """Return a session's source. It has no path: the ledger is shared, and transcripts expire."""
     ref = f"{candidate['agent']}:{candidate['session']}"
     title = f"{load(candidate['agent']).title} session {candidate['session']}"
     return {"id": f"session.{digest(ref)}", "kind": "session", "ref": ref, "title": title}

@@ -1,4 +1,4 @@
-"""Keeping what is staged true to the ledger's word on it: dismissed, or forgotten."""
+"""Application of the ledger's dismissals and forgettings to the staged candidates."""
 
 from collections.abc import Collection
 
@@ -13,7 +13,7 @@ _LATELY_SAID = ("said", "open", "asked", "earlier")
 
 
 def heed_ledger(store: Store, stage: Staging, new: list[str]) -> None:
-    """Put away the candidates that a person has ruled on. `new` are those that were just staged."""
+    """Dismiss or erase the candidates that a person ruled on. `new` has the ids just staged."""
     latest = {m: r["action"] for r in store.unshared("dismissal") for m in r.get("marks", ())}
     dismissed = stage.marked(mark for mark, action in latest.items() if action == "reject")
     stage.assign((one.candidate["id"] for one in dismissed if not one.claim), DISMISSED)
@@ -25,9 +25,9 @@ def heed_ledger(store: Store, stage: Staging, new: list[str]) -> None:
 
 
 def erase(stage: Staging, found: list[Staged], phrases: Collection[str]) -> None:
-    """Delete candidates, and these phrases from all others.
+    """Delete the `found` candidates, and remove these phrases from all the others.
 
-    The turns around the other candidates of their transcripts go too, since they overlap.
+    Other candidates of the same transcripts lose their surrounding turns, which may overlap.
     """
     transcripts = {one.transcript for one in found}
 

@@ -1,4 +1,4 @@
-"""Reading the records that were added to a transcript since its cursor."""
+"""Incremental reading of the JSON lines appended to a transcript since the last run."""
 
 import hashlib
 import io
@@ -20,7 +20,7 @@ _CHECKED = 4096
 
 
 class Cursor(NamedTuple):
-    """How far a file was read. `check` is a digest of the first and the last bytes of that."""
+    """How far a transcript was read. `check` hashes the first and last bytes of the part read."""
 
     offset: int = 0
     lines: int = 0
@@ -53,7 +53,7 @@ def open_transcript(path: Path) -> IO[bytes]:
 
 
 class Reader(ExitStack):
-    """Goes on from a cursor, or starts again (`resumed` is False) if the file is another now."""
+    """A reader that resumes at a cursor, or restarts (`resumed` is False) if the file differs."""
 
     def __init__(self, path: Path, opener: Callable[[], IO[bytes]], cursor: Cursor) -> None:
         super().__init__()
@@ -72,7 +72,7 @@ class Reader(ExitStack):
         return Cursor(self.offset, self._lines, check)
 
     def records(self) -> Iterator[tuple[int, Json]]:
-        """Each record, with its line number. A half-written last line is left for next time."""
+        """Yield each line number and record. A half-written last line is left for next time."""
         while line := self._file.readline(MAX_LINE_BYTES):
             number, ended = self._lines + 1, line.endswith(b"\n")
             if not ended and len(line) == MAX_LINE_BYTES:

@@ -1,4 +1,4 @@
-"""A rule that an agent words for its user, on the evidence of what the user typed."""
+"""Recording of a rule that an agent words for its user, backed by a quote of what they typed."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,11 +22,11 @@ from greplica_git.text.secrets import redact
 from greplica_git.workspace import Workspace
 
 MIN_WORDS = 3
-RECENT = 8  # Transcripts that are searched, since several sessions may be under way.
+RECENT = 8  # Several sessions may be under way at once.
 
 
 def remember(ws: Workspace, rule: str, quote: str, targets: Sequence[str]) -> str:
-    """The id of a decision that waits for a person. With no targets, it holds everywhere."""
+    """Store a decision to await approval and return its id. Without targets it holds everywhere."""
     if not ws.settings.decisions_session_mining:
         raise GreplicaError(
             "the quote cannot be checked, since decisions.session_mining is false; "
@@ -61,6 +61,7 @@ def remember(ws: Workspace, rule: str, quote: str, targets: Sequence[str]) -> st
 
 
 def _latest(ws: Workspace, pattern: re.Pattern[str]) -> Staged | None:
+    """Return the user's latest words that match, from the most recent transcripts."""
     places = Places(ws.repo)
     changed = discovery.discovered(places, {})
     changed.sort(key=discovery.Transcript.written_at, reverse=True)
@@ -73,7 +74,7 @@ def _latest(ws: Workspace, pattern: re.Pattern[str]) -> Staged | None:
 
 
 class _Quoted(Gates):
-    """Finds the user's messages that have some words, whatever the other gates make of them."""
+    """Gates that yield only the user's words that match a pattern, whatever their wording."""
 
     def __init__(
         self, pattern: re.Pattern[str], agent: str, source: Adapter, places: Places, saved: Json

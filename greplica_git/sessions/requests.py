@@ -1,4 +1,4 @@
-"""Plain requests to keep a rule: "remember this", "add it to CLAUDE.md", "from now on"."""
+"""Detection of explicit requests to keep a rule: "remember this", "from now on" and the like."""
 
 import re
 from collections.abc import Iterator
@@ -59,7 +59,7 @@ _INSIDE = re.compile(
     rf" (?:in|into|to) {_STORES}",
     re.IGNORECASE,
 )
-# It names the matter, and leaves the words to the agent.
+# The request names a topic, and leaves the wording to the agent.
 _ABOUT = re.compile(
     rf"^{_POLITELY}(?:(?:{_WRITE}|keep|update) .{{1,80}} (?:in|into|to) {_STORES}"
     r"|update your memory)",
@@ -78,6 +78,8 @@ _TRIFLE = re.compile(
 
 
 class Request(NamedTuple):
+    """A user's request to keep a rule, and the sentences that make it."""
+
     first: Sentence  # The quote runs from this one to `last`.
     last: Sentence
     rule: str  # Empty if only the conversation says what is to be remembered.
@@ -120,7 +122,7 @@ def requests(found: list[Sentence]) -> Iterator[Request]:
 
 
 def _going_on(request: Request, found: list[Sentence], position: int) -> tuple[int, Request]:
-    """With the next sentence, if that needs this one to be understood. And where to read on."""
+    """Extend a request by the next sentence if that refers back. Also return where to resume."""
     first, rule = request.first, request.rule
     for later in found[position : position + 1]:
         leans = re.search(r"\b(?:it|them|instead)\b", later.said) and not later.asks
@@ -138,7 +140,7 @@ def _going_on(request: Request, found: list[Sentence], position: int) -> tuple[i
 
 
 def _listed(later: list[Sentence]) -> list[Sentence]:
-    """The items of a list, or else the one sentence that follows."""
+    """Return the list items that come next, or else the one sentence that does."""
     items: list[Sentence] = []
     for sentence in later[:MAX_LISTED]:
         if not _ITEM.match(sentence.text):
@@ -148,7 +150,7 @@ def _listed(later: list[Sentence]) -> list[Sentence]:
 
 
 def _looking_back(earlier: str, asking: Sentence, before: list[Sentence]) -> Request:
-    """In "Use tabs. Remember that.", the rule has been said already."""
+    """Return the request for a rule stated before it, as in "Use tabs. Remember that"."""
     earlier = re.sub(r"(?:[\s,;.–—-]|\b(?:and|but|so)\b)+$", "", earlier[-400:])
     if len(gist(earlier)) >= 2 and directs(says.plain(earlier)):
         return Request(asking, asking, earlier, True)
@@ -164,6 +166,7 @@ def _orders(sentence: Sentence) -> bool:
 
 
 def directs(said: str) -> bool:
+    """Return whether a normalised sentence gives an instruction, rather than describing."""
     cues = (says.ORDER, says.PROHIBITION, says.STANDING, says.NORM, says.CHOICE, says.CONTRAST)
     states = says.VAGUE_SUBJECT.match(said) or re.search(r"\bi (?!want you)", said)
     return not states and any(cue.search(said) for cue in cues)

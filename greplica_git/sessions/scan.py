@@ -1,4 +1,4 @@
-"""Taking one transcript from its cursor to its end, through its adapter and the gates."""
+"""Scanning of one transcript, from its saved cursor to its end, for candidate decisions."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
@@ -15,10 +15,12 @@ from greplica_git.store.staging import Candidate, Staging, Withdrawal
 
 log = logging.getLogger(__name__)
 
-_BATCH = 500  # Candidates held before they are staged.
+_BATCH = 500
 
 
 class Scanned(NamedTuple):
+    """The result of scanning a transcript, with the ids of the newly staged candidates."""
+
     session: str | None  # None if the file is no agent's transcript.
     size: int  # Bytes read.
     new: list[str]
@@ -32,7 +34,7 @@ def scan(
     ours: bool,
     through: Callable[[str, Adapter, Places, Json], Gates] = Gates,
 ) -> Scanned:
-    """With `ours`, the whole file is this repository's, whatever folders its records name."""
+    """Stage a transcript's new candidates. With `ours`, take records whatever folder they name."""
     adapters = {agent.name: agent.adapter for agent in every() if agent.adapter}
     unnamed = digest(transcript.path.name.encode(errors="replace").decode())
     key, saved = transcript.key, staging.state(transcript.key)

@@ -1,4 +1,4 @@
-"""The turns around a candidate, cut to what a person needs to judge it. They stay in this clone."""
+"""Excerpts of the conversation around a candidate, for its reviewer. They are never shared."""
 
 from difflib import unified_diff
 from typing import Literal
@@ -8,13 +8,13 @@ from greplica_git.schema.results import Turn
 from greplica_git.store.staging import Candidate
 from greplica_git.text.secrets import redact
 
-MAX_TURN = 900  # Characters.
+MAX_TURN = 900
 MAX_EDITS, MAX_EDIT_LINES = 2, 40
 UNTRACKED = "(Git does not track this file, so the edit is not kept.)"
 
 
 def spoken(by: Literal["user", "agent"], text: str, around: str = "") -> Turn:
-    """Redacted text. If it is long, the part that has `around`."""
+    """Return a turn of already redacted text, cut to the part near `around` if it is long."""
     middle = max(text.find(around), 0) + len(around) // 2
     start = max(0, min(middle - MAX_TURN // 2, len(text) - MAX_TURN))
     part = text[start : start + MAX_TURN].strip()
@@ -22,12 +22,12 @@ def spoken(by: Literal["user", "agent"], text: str, around: str = "") -> Turn:
 
 
 def latest(turns: list[Turn], new: Turn) -> list[Turn]:
-    """The last that each side said, in order."""
+    """Return the turns with `new` appended, in place of its speaker's earlier ones."""
     return [*(turn for turn in turns if turn["by"] != new["by"]), new]
 
 
 def answer(candidate: Candidate, reply: str) -> bool:
-    """Add the agent's reply to a user's candidate, if it is the first and no edit came before."""
+    """Add the agent's first reply to a user's candidate unless an edit came first; say if added."""
     turns = candidate.get("turns", [])
     if is_first := bool(turns) and turns[-1]["by"] == candidate["by"] == "user":
         turns.append(spoken("agent", reply))
@@ -35,7 +35,7 @@ def answer(candidate: Candidate, reply: str) -> bool:
 
 
 def follow(candidate: Candidate, file: str, change: str | None) -> None:
-    """Add an edit that followed. Its `change` is None if git does not track the file."""
+    """Add a later edit to a candidate's turns. `change` is None if git does not track the file."""
     turns = candidate.setdefault("turns", [])
     if sum("file" in turn for turn in turns) < MAX_EDITS:
         text = UNTRACKED if change is None else _shown(change[: 3 * MAX_CHANGE])
@@ -43,7 +43,7 @@ def follow(candidate: Candidate, file: str, change: str | None) -> None:
 
 
 def _shown(change: str) -> str:
-    """Each side is redacted as the code that it is, without the signs before its lines."""
+    """Format a change as a short diff, redacting each side as code without its - and + signs."""
     lines = [line for line in change.split("\n") if not line.startswith(("@@", "***"))]
     old, new = (
         redact("\n".join(line[1:] for line in lines if line[:1] in (" ", sign))).splitlines()

@@ -1,4 +1,4 @@
-"""Judging words: whether they correct, choose or guess, and whether they will hold tomorrow.
+"""Classification of messages as requests, corrections, choices or guesses, and as durable or not.
 
 Anything that might be a decision becomes a candidate. Only a sentence that states a rule or a
 choice, and can be understood away from its conversation, is durable.
@@ -32,6 +32,8 @@ _STATEMENT = re.compile(r"^we \w+ | (?:is|are|must|should) ")
 
 
 class Reading(NamedTuple):
+    """A possible decision found in a message, with the gate that it passed."""
+
     gate: str
     quote: str
     what: str  # The part of the quote that states the decision.
@@ -40,7 +42,7 @@ class Reading(NamedTuple):
 
 
 def read_message(passages: list[str], manner: Manner, *, follows_work: bool) -> list[Reading]:
-    """Each rule that a user asks to have kept, and the correction or choice beside them."""
+    """Return the rules that a user's message asks to keep, and any correction or choice in it."""
     found = [sentence for passage in passages for sentence in split(passage)]
     asked = [_requested(request) for request in islice(requests(found), MAX_LISTED)]
     if not (reading := read_prompt(passages, manner, follows_work=follows_work)):
@@ -90,7 +92,7 @@ def _requested(request: Request) -> Reading:
 
 
 def read_prompt(passages: list[str], manner: Manner, *, follows_work: bool) -> Reading | None:
-    """The correction or choice in what a user typed, if it may hold one."""
+    """Return the correction or choice that a user's message may hold, or None."""
     found = [sentence for passage in passages for sentence in split(passage)]
     steers, brief = manner in _STEERING, sum(map(len, passages)) <= _BRIEF
     refuses = any(says.REFUSAL.search(sentence.whole) for sentence in found[:1])
@@ -127,7 +129,7 @@ def read_prompt(passages: list[str], manner: Manner, *, follows_work: bool) -> R
 
 
 def read_reply(text: str) -> Iterator[Reading]:
-    """The silent decisions, choices and changes of course in an agent's redacted message."""
+    """Yield the silent decisions, choices and changes of course in an agent's redacted message."""
     found = [s for passage in prose_passages(text[:MAX_PROSE]) for s in split(passage)]
     for sentence, following in zip(found, [*found[1:], None], strict=False):
         said = sentence.said
@@ -156,7 +158,7 @@ def alternatives_in(what: str) -> list[str]:
 
 
 def _best_first(rules: list[Sentence]) -> list[Sentence]:
-    """The first one speaks for the message, unless only a later one is plainly a rule."""
+    """Move the first clear rule to the front, unless it directly follows an opening prohibition."""
     plain = [one for one in rules if worth(one.said, (), 1) >= PLAINLY_A_RULE]
     follows = plain and plain[0].start == rules[0].end and says.PROHIBITION.search(rules[0].said)
     return rules if follows else list(dict.fromkeys([*plain[:1], *rules]))
@@ -186,12 +188,12 @@ def _chooses(sentence: Sentence) -> bool:
 
 
 def _rule(said: str) -> str:
-    """A sentence without its reason, which may well speak of the moment, or with doubt."""
+    """Return a sentence without its reason, whose temporary or doubtful words should not count."""
     return says.REASON.split(said)[0] or said
 
 
 def _is_telling(sentence: Sentence, pushes: bool) -> bool:
-    """Whether a sentence is worth a candidate: it is more than a question or a chore."""
+    """Return whether a sentence merits a candidate, being more than a question or a chore."""
     said = sentence.said
     objects = says.OBJECTION.search(said) or says.REVERSAL.search(said)
     if sentence.asks:
@@ -210,7 +212,10 @@ def _is_telling(sentence: Sentence, pushes: bool) -> bool:
 
 
 def _is_durable(sentence: Sentence, *, firm: bool) -> bool:
-    """`firm` is for words with which the user stopped the agent, or plainly turned it down."""
+    """Return whether a sentence states a lasting rule or choice that stands alone.
+
+    `firm` means that the user said it to stop the agent, or to plainly reject its work.
+    """
     said = sentence.said
     if request := says.REQUEST.match(said):
         said = said[request.end() :].removesuffix("?")
@@ -250,7 +255,7 @@ def _is_plain(sentence: Sentence) -> bool:
 
 
 def _statement(first: Sentence, found: list[Sentence], rules: list[Sentence]) -> str:
-    """A sentence, with those right after it that go on with the rule or say what to do instead."""
+    """Return a sentence, with those after it that continue the rule or say what to do instead."""
     end = first.end
     for later in found[found.index(first) + 1 :]:
         goes_on = later in rules or (says.ORDER.match(later.said) and _is_plain(later))
@@ -261,7 +266,7 @@ def _statement(first: Sentence, found: list[Sentence], rules: list[Sentence]) ->
 
 
 def _around(sentence: Sentence, what: str) -> str:
-    """As many whole sentences around a statement as a quote has room for."""
+    """Return a statement with as many whole sentences around it as fit in a quote."""
     passage = sentence.passage
     start, end = sentence.start, passage.index(what, sentence.start) + len(what)
     spans = list(sentences(passage))

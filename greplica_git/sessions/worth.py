@@ -1,6 +1,6 @@
-"""How likely a decision's words are to be kept as a rule, to put the likeliest first.
+"""A score of how likely a decision is to be approved as a rule, used to rank decisions.
 
-A rule speaks of a kind of thing and of every occasion. A passing order points at the thing at hand.
+A rule speaks of a kind of thing and of every occasion. A one-off order points at the case at hand.
 """
 
 import re
@@ -18,7 +18,7 @@ _SIGNS = (
     (2, says.WORKFLOW),
     (2, re.compile(_ORDER + r"(?:dont|do not|not|never|no|avoid|prefer|use|keep|stop \w+ing)\b")),
     (1, re.compile(r"^we (?:dont |do not |never |always |only )(?!need|want)|\b(?:must|should)")),
-    # What the user wants is of the moment, but their leave is always needed.
+    # First-person wishes are usually temporary, but "ask me" or "unless I" makes a lasting rule.
     (-3, re.compile(r"(?<!without )(?<!until )(?<!unless )(?<!ask )\b(?:i|im|id|ive|my|me)\b")),
     (-3, re.compile(_POINTER)),
     (-2, re.compile(r"^(?:\S+ ){1,3}the\b")),
@@ -29,10 +29,11 @@ _SIGNS = (
     (-3, says.POINTING),
     (-4, re.compile(r"\?")),
 )
-_SHORT, _LONG = 4, 25  # Words.
+_SHORT, _LONG = 4, 25
 
 
 def worth(what: str, tags: Collection[str], sessions: int) -> int:
+    """Return a score that is higher the more a decision reads like a lasting rule."""
     said = says.plain(what)
     rule, *reason = re.split(
         rf"{says.REASON.pattern}| [-–—] | as (?:that|it|they) ", said, maxsplit=1
