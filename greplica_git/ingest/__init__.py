@@ -1,9 +1,11 @@
-"""What a repository says about itself, mined into claims. `pipeline` has the stages in order."""
+"""Mining a repository's commits, pull requests, comments and documents into claims."""
 
 from typing import NamedTuple
 
 
 class Options(NamedTuple):
+    """The options of one `git ingest` run."""
+
     max_commits: int | None = None
     max_age: float | None = None  # In days.
     full: bool = False

@@ -1,4 +1,4 @@
-"""The entries that a commit adds to a changelog, or as fragments for one."""
+"""Parsing the changelog entries and news fragments that a commit adds."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -13,7 +13,7 @@ from greplica_git.text.secrets import redact
 
 _MOST_LINES = 15  # More are a release's notes, and not one change's.
 _LOG = re.compile(r"(?i)(?:^|/)(?:change(?:log|s)|history|news|release.?notes)(?:\.\w+)?$")
-# Towncrier's, scriv's, reno's and changesets'.
+# The fragment paths of Towncrier, scriv, reno and changesets.
 _FRAGMENT = re.compile(
     r"(?i)(?:^|/)(?:\.changes(?:ets?)?|change(?:logs?|s)|news|release.?notes|newsfragments)"
     r"(?:\.d)?/(?!(?:.*/)?(?:readme|config|_?template|\.))"
@@ -40,6 +40,8 @@ ReadBlob = Callable[[str], bytes | None]
 
 
 class Entry(NamedTuple):
+    """One added changelog entry: where it is, its text, and whether it is a fix or a chore."""
+
     file: str
     line: int
     quote: str
@@ -48,7 +50,10 @@ class Entry(NamedTuple):
 
 
 def entries(diffs: list[FileDiff], read: ReadBlob) -> Iterator[Entry]:
-    """`read` gives a changelog as the commit left it, since a diff lacks an entry's heading."""
+    """Yield the changelog entries that a commit's diffs add.
+
+    `read` returns a changelog as the commit left it, since a diff lacks an entry's heading.
+    """
     for diff in diffs:
         if not diff.hunks or not may_hold(diff.path) or diff.counts[0] > _MOST_LINES:
             continue
@@ -74,11 +79,12 @@ def entries(diffs: list[FileDiff], read: ReadBlob) -> Iterator[Entry]:
 
 @lru_cache(maxsize=1 << 14)
 def may_hold(path: str) -> bool:
+    """Return whether a path is a changelog or is named like a changelog fragment."""
     return role(path) in ("doc", "other") and bool(_LOG.search(path) or _FRAGMENT.search(path))
 
 
 def is_text(path: str) -> bool:
-    """Whether it may hold entries, and is no picture or other attachment in their folder."""
+    """Return whether a changelog path is text, not an image or other attachment."""
     return may_hold(path) and bool(_TEXT.search(path))
 
 
@@ -91,7 +97,7 @@ def _lines_above(data: bytes, count: int) -> list[str]:
 
 
 def _is_under_fixes(entry: str, above: list[str]) -> bool:
-    """Whether the nearest heading, label or outer item above an entry names fixes."""
+    """Return whether the nearest heading, label or outer item above an entry names fixes."""
     margin = len(entry) - len(entry.lstrip())
     for before, line in reversed([*pairwise(["", *above])]):
         indent, is_item = len(line) - len(line.lstrip()), _BULLET.match(line)
@@ -102,7 +108,7 @@ def _is_under_fixes(entry: str, above: list[str]) -> bool:
         if is_item:
             margin = indent
         elif line.startswith("#") or not any(map(str.isalnum, before)):
-            return False  # Any other line at the margin goes on from an item.
+            return False  # Any other line at the margin continues an item.
     return False
 
 
@@ -111,7 +117,7 @@ def _is_entry(line: bytes) -> bool:
 
 
 def _paragraphs(lines: list[str], is_fragment: bool) -> Iterator[tuple[int, str]]:
-    """Each item, with its position. In a fragment, an entry needs no bullet."""
+    """Yield each entry's line index and text. In a fragment, an entry needs no bullet."""
     first = lines.index("---", 1) + 1 if lines[:1] == ["---"] and "---" in lines[1:] else 0
     found: list[tuple[int, list[str]]] = []
     is_open = False

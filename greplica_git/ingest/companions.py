@@ -1,4 +1,4 @@
-"""What came with a commit and tells of it: its changelog entry, and the titles of a fix's tests."""
+"""Statements from the files of a commit: its changelog entries and the titles of a fix's tests."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from greplica_git.text.paths import is_test
 from greplica_git.text.secrets import redact
 from greplica_git.text.words import content_words, names_in, split_words
 
-_MOST_ENTRIES, _MOST_TITLES = 2, 2  # Of one commit. One with more did several things.
+_MOST_ENTRIES, _MOST_TITLES = 2, 2  # Per commit. One with more did several things.
 _MAX_LENGTH, _FEWEST_WORDS = 400, 4
 _REFERENCE = (
     r"(?::(?:gh)?(?:issue|pr|user):`[^`]{1,60}`|\[?(?:\w{3,8} )?#\d+\]?(?:\(http[^()]*\))?)"
@@ -39,12 +39,15 @@ _EXPECTS = cues.table("""
 
 
 class Companion(NamedTuple):
+    """A statement made from a changelog entry or a test title, with the quote behind it."""
+
     statement: Statement
     quote: Quote
-    title: str  # A test's, which HEAD must still have. Empty for an entry.
+    title: str  # The test's title, which HEAD must still have. Empty for a changelog entry.
 
 
 def entries(commit: str, diffs: list[FileDiff], read: changelog.ReadBlob) -> list[Companion]:
+    """Return the statements of a commit's changelog entries, or none if it adds too many."""
     found = list(islice(changelog.entries(diffs, read), _MOST_ENTRIES + 1))
     if len(found) > _MOST_ENTRIES:
         return []
@@ -61,7 +64,7 @@ def entries(commit: str, diffs: list[FileDiff], read: changelog.ReadBlob) -> lis
 
 
 def titles(commit: str, diffs: list[FileDiff]) -> list[Companion]:
-    """Of the tests that a fix adds, those whose titles state a behaviour."""
+    """Return statements for the tests that a fix adds, where the title states a behaviour."""
     found = []
     for file, line, title in islice(_new_tests(diffs), 12):
         words = title.split() if " " in title else split_words(title.removeprefix("test"))
@@ -76,6 +79,7 @@ def titles(commit: str, diffs: list[FileDiff]) -> list[Companion]:
 
 
 def _entry_text(entry: changelog.Entry) -> str:
+    """Return a changelog entry worded as a claim, or "" if it is a chore or says too little."""
     text = flatten(entry.quote)
     before = _BEFORE.match(text)
     text = plain(_AFTER.sub("", text[before.end() if before else 0 :][: 4 * _MAX_LENGTH]))
@@ -106,6 +110,7 @@ def _entry_kind(entry: changelog.Entry, text: str) -> ClaimKind:
 
 
 def _new_tests(diffs: list[FileDiff]) -> Iterator[tuple[str, int, str]]:
+    """Yield the file, line and title of each test that the diffs add."""
     for diff in diffs:
         for hunk in diff.each_hunk() if is_test(diff.path) or diff.path.endswith(".rs") else ():
             marked = False

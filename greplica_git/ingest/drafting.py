@@ -1,4 +1,4 @@
-"""Turning what a message states into claims, anchored to what is left of its change."""
+"""Turning a message's statements into claims, anchored to the change's surviving lines."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -18,6 +18,8 @@ Draft = tuple[Tracked, str]  # A claim, and the quote that it was made from.
 
 
 class Drafter:
+    """A builder of mined claims from statements and the lines of a change that survive at HEAD."""
+
     def __init__(self, head: HeadLines, anchorer: Anchorer) -> None:
         self._head = head
         self._anchorer = anchorer
@@ -28,7 +30,7 @@ class Drafter:
     def drafts(
         self, message: messages.Message, remains: Remains, seed: Iterable[str]
     ) -> list[Draft]:
-        """The claims that still hold. `seed` sets their ids apart from others with their words."""
+        """Return a message's claims that still hold. `seed` gives like-worded ones distinct ids."""
         if not (left := self._left(remains, message.breaking)):
             return []
         remains = left
@@ -49,7 +51,7 @@ class Drafter:
         return list(found.values())
 
     def draft(self, id: str, statement: messages.Statement, remains: Remains) -> Tracked | None:
-        """A claim in other words than its message's, about what is left of a change."""
+        """Return a claim from a statement made outside the message, or None if it has no anchor."""
         left = self._left(remains, breaking=False) if remains.tier == Tier.PRODUCT else None
         tracked = self._anchored(id, statement, left) if left and left.substantial else None
         if tracked and tracked["claim"]["code_anchors"] and self._changes_product(tracked, remains):
@@ -57,6 +59,7 @@ class Drafter:
         return None
 
     def _left(self, remains: Remains, breaking: bool) -> Remains | None:
+        """Return the surviving lines that can support a claim, or None if the change has none."""
         if remains.tier > (Tier.PROSE if breaking else self._worst_tier):
             return None
         if not remains.substantial and not remains.removed:
@@ -65,12 +68,12 @@ class Drafter:
         return self._unless_rewritten(remains) if is_partial else remains
 
     def _changes_product(self, tracked: Tracked, left: Remains) -> bool:
-        """Whatever its message says, a change may be to comments or to tests' helpers alone."""
+        """Return whether the change goes beyond comments and test helpers, whatever it says."""
         files = [anchor["file"] for anchor in tracked["claim"]["code_anchors"]]
         return left.changes_code and not (files and all(map(serves_tests, files)))
 
     def _unless_rewritten(self, left: Remains) -> Remains:
-        """A function's heading outlives any rewrite of its body, so it keeps no claim alive."""
+        """Drop the surviving lines if they are mostly signatures, which outlive any rewrite."""
         headings = self._anchorer.headings(left.lines)
         count = sum(map(len, headings.values()))
         if replace(left, kept=left.kept - count, added=left.added - count).substantial:
@@ -84,13 +87,14 @@ class Drafter:
     def _is_routine(
         self, message: messages.Message, said: messages.Statement, left: Remains
     ) -> bool:
-        """In a repository of code, a change to settings alone must say what it is for."""
+        """Return whether this is an unexplained settings-only change in a repository of code."""
         if not left.tier == self._worst_tier == Tier.SETTINGS:
             return False
         declared = message.breaking or message.type in ("feat", "fix", "perf", "revert")
         return not declared and (said.removal or said.quote == message.headline)
 
     def _anchored(self, id: str, statement: messages.Statement, remains: Remains) -> Tracked | None:
+        """Return a claim anchored to surviving lines or to the site of a removal, or None."""
         topic = Topic(statement.text, statement.names)
         if remains.substantial and (
             anchors := self._anchorer.choose(remains.lines, topic, files=remains.files)
@@ -113,7 +117,7 @@ class Drafter:
 
 
 def _naming(message: messages.Message, quote: str) -> str:
-    """The words that a claim's id is made from. Learning a new shape of secret changes none."""
+    """Return the text hashed into a claim's id, which new secret patterns must not change."""
     if not message.base:
         return quote
     quotes = [statement.quote for statement in messages.statements(message.base, True)]

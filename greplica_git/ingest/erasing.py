@@ -1,4 +1,4 @@
-"""Taking words out of the parts of a mined file: secrets, and claims that were forgotten."""
+"""Removing secrets and forgotten claims from the parts of a mined file."""
 
 from functools import cache
 
@@ -9,15 +9,15 @@ _WORDED = {"text", "title", "quote", "subject", "body", "note", "summary", "name
 
 
 def redact_again(parts: Json) -> None:
-    """Redact every shape of secret that is known today. Ids stay, so rulings keep their claims."""
+    """Redact a mined file with today's secret patterns. Ids stay, so rulings keep their claims."""
     segment = parts["segment"]
     tables = [parts.get(name, {}) for name in ("claims", "fixes", "pulls")]
     worded = [segment["proposal"], segment["commits"], *tables]
-    reword(worded, _WORDED, cache(redacted))  # A commit's words stand in several places.
+    reword(worded, _WORDED, cache(redacted))  # A commit's text is stored in several places.
 
 
 def forget(parts: Json, rulings: list[Ruling]) -> None:
-    """Drop these claims, and the messages of their commits. A fix is still guarded."""
+    """Drop forgotten claims and their commits' messages from a mined file. Fixes stay guarded."""
     if not rulings:
         return
     segment, sources = parts["segment"], _sources(rulings)
@@ -36,7 +36,7 @@ def forget(parts: Json, rulings: list[Ruling]) -> None:
 
 
 def forget_in(creates: Creates, rulings: list[Ruling]) -> None:
-    """Drop these claims from a proposal, with their edges and the titles of their sources."""
+    """Drop forgotten claims from a proposal, with their edges and the titles of their sources."""
     ids, sources = {ruling["claim"] for ruling in rulings}, _sources(rulings)
     creates["claims"] = [claim for claim in creates["claims"] if claim["id"] not in ids]
     creates["edges"] = [e for e in creates["edges"] if ids.isdisjoint((e["from_id"], e["to_id"]))]

@@ -1,4 +1,4 @@
-"""What one ingest has found. The sources, and then the later stages, add to it."""
+"""The accumulator for all that one ingest mines."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -32,6 +32,8 @@ from greplica_git.schema.objects import (
 
 
 class Findings:
+    """The results of one ingest so far. The sources, and then the later stages, add to them."""
+
     def __init__(self, tree: CommitTree, notes: Notes) -> None:
         self.tree, self.notes, self.progress = tree, notes, notes.progress.copy()
         # The files that changed since the last ingest. None if gone.
@@ -45,15 +47,15 @@ class Findings:
         self.symbols: dict[str, list[str]] = {}
         self.renames: dict[str, str] = {}
 
-        self.commits: dict[str, str] = {}  # Each new one, with its copy key.
+        self.commits: dict[str, str] = {}  # Each new commit, with the key that its copies share.
         self.records: dict[str, CommitRecord] = {}  # Oldest first.
         self.lines: dict[str, Runs] = {}  # By "BLOB PATH".
-        self.retraced = False  # Those are all the files, and what was known before may be wrong.
+        self.retraced = False  # Whether `lines` covers every file and replaces earlier blame.
         self.fixes: dict[str, Fix] = {}
         # The commits of each pull request, with its message if that tells of a fix.
         self.merged: list[tuple[list[str], Message | None]] = []
         self.pulls: dict[str, FetchedPull] = {}
-        self.reverted: set[str] = set()  # The starts of commit ids.
+        self.reverted: set[str] = set()  # Abbreviated commit ids.
 
         self.components: list[Component] = []
         self.flows: list[Flow] = []
@@ -68,7 +70,7 @@ class Findings:
         self.sources[source["id"]] = source
 
     def add_claim(self, draft: Tracked) -> str:
-        """Take a draft as a new claim, or as the latest form of the one that it repeats."""
+        """Add a draft as a new claim, or as the latest form of one it repeats. Return its id."""
         # The same words about the same lines, as after a squash or a rebase that reset dates.
         namesakes = self._by_text[draft["claim"]["text"]]
         twins = (t for t in namesakes if traces.overlap(t["trace"], draft["trace"]))
@@ -79,12 +81,12 @@ class Findings:
         return self.claims.setdefault(draft["claim"]["id"], draft)["claim"]["id"]
 
     def cite(self, claim: str, source: str, quote: str, reason: str) -> None:
-        """Give any mined claim evidence: a mined commit, or a source that this ingest adds."""
+        """Add evidence to any mined claim: a mined commit, or a source that this ingest adds."""
         metadata = {"reason": reason, "quote": quote}
         self.link([edge("evidenced_by", ("claim", claim), ("source", source), metadata)])
 
     def join(self, claim: str, commit: str, file: str) -> None:
-        """Give a claim that quotes a file the commit that wrote those words."""
+        """Link a claim that quotes a file to the commit that wrote the quoted text."""
         metadata = {"reason": "This commit made the change that it tells of.", "beside": file}
         self.link([edge("evidenced_by", ("claim", claim), ("source", source_id(commit)), metadata)])
 
@@ -93,7 +95,7 @@ class Findings:
         self.claims[claim] = self.notes.claims[claim] | {"aside": True}
 
     def discard(self, id: str) -> None:
-        """Take back what this ingest made of an object. What earlier ones stored of it stays."""
+        """Drop what this ingest made of an object. What earlier ingests stored of it stays."""
         self.claims.pop(id, None)
         self.sources.pop(id, None)
         self.flows = [flow for flow in self.flows if flow["id"] != id]
@@ -111,7 +113,7 @@ class Findings:
             self.edges.setdefault(made["id"], made)
 
     def drop_structure(self) -> None:
-        """Let go of the components, flows and coupling claims of earlier ingests."""
+        """Drop the components, flows and coupling claims of earlier ingests."""
         self.restructured = True
         for creates in (segment["proposal"]["creates"] for segment in self.notes.segments):
             self.dropped.update(node["id"] for node in (*creates["components"], *creates["flows"]))
@@ -119,7 +121,7 @@ class Findings:
         self.claims = {id: t for id, t in self.claims.items() if id not in self.dropped}
 
     def all_claims(self) -> dict[str, Tracked]:
-        """Those of earlier ingests too, each in its latest form."""
+        """Return the claims of this and earlier ingests, each in its latest form."""
         kept = {id: t for id, t in self.notes.claims.items() if id not in self.dropped}
         return kept | self.claims
 
@@ -128,7 +130,7 @@ class Findings:
         return bool(objects) or self.progress != self.notes.progress
 
     def proposal(self) -> Proposal:
-        """Every object that is new or restated."""
+        """Return a proposal of every object that is new or restated."""
         documents, quoted = _evidence(self.claims)
         creates: Creates = {
             "components": self.components,
@@ -140,7 +142,7 @@ class Findings:
         return {"title": f"History up to {self.progress['head'][:12]}", "creates": creates}
 
     def added(self) -> Proposal:
-        """What memory does not yet have, which is what `proposal apply` would take."""
+        """Return a proposal of only what memory lacks, as `proposal apply` would accept it."""
         old = set(self.notes.claims)
         # What cites only new commits cannot be in the segments, which are slow to read.
         cited = {e["to_id"] for e in self.edges.values() if e["kind"] == "evidenced_by"}
@@ -161,7 +163,7 @@ class Findings:
 
     @cached_property
     def came_or_went(self) -> set[bytes]:
-        """The names that some file of code has gained or lost since the last ingest."""
+        """The identifiers that a code or settings file gained or lost since the last ingest."""
         names: set[bytes] = set()
         for path in filter(is_code_or_settings, self.blobs):
             before = self.tree.library.blobs.read(self.notes.blobs.get(path, ""))
@@ -179,7 +181,7 @@ class Findings:
 
 
 def _evidence(claims: dict[str, Tracked]) -> tuple[list[Source], list[Edge]]:
-    """The files that these claims quote, and the edges to them."""
+    """Return a source for each file that these claims quote, and the edges to those sources."""
     sources: dict[str, Source] = {}
     edges: dict[str, Edge] = {}
     for claim, tracked in claims.items():

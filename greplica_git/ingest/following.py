@@ -13,12 +13,13 @@ from greplica_git.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-MOST_AWAITED = 20  # Commits. More are left to another process.
-_WAIT = 5  # Seconds, for an ingest that a hook has started.
+MOST_AWAITED = 20  # More are left to a background process.
+_WAIT = 5  # For an ingest that a hook has started.
 _RETRY_AFTER = 60
 
 
 def catch_up(repo: Repo, head: str) -> None:
+    """Ingest up to `head` now if few commits are new, or else start a background ingest."""
     ws = Workspace(repo, _WAIT)
     if not os.access(ws.store.folder, os.W_OK):
         return  # An agent's sandbox. Its hooks run outside that, and will do it.

@@ -1,4 +1,4 @@
-"""Making claims of what came with a commit, or evidence where its message says the same."""
+"""Turning changelog entries and test titles into claims, or into evidence for existing claims."""
 
 from greplica_git.ingest import changelog, companions
 from greplica_git.ingest.companions import Companion
@@ -12,20 +12,20 @@ from greplica_git.ingest.tracking.wording import note_needs
 from greplica_git.schema.objects import digest
 from greplica_git.text.reasons import is_bare
 
-_SAME = 0.5  # Two accounts of one commit say the same with fewer words in common than others do.
+_SAME = 0.5  # Lower than usual, since both texts describe one commit.
 _SOON = 86_400
 _EMPTY = word_prefixes(" ".join(GENERIC))
 
 
 class Joiner:
-    """It takes commits newest first."""
+    """A miner of each commit's changelog entries and test titles. Give it commits newest first."""
 
     def __init__(self) -> None:
         # Commits that may only add an entry, by the commit before them.
         self._late: dict[str, Step] = {}
 
     def read(self, step: Step, stated: list[str], found: Findings) -> None:
-        """`stated` are the claims of its message."""
+        """Mine a commit's entries and test titles. `stated` lists its message's claim ids."""
         commit, left = step.commit, step.remains
         if left.tier != Tier.PRODUCT:
             if commit.parents and any(changelog.may_hold(diff.path) for diff in commit.diffs):
@@ -50,7 +50,7 @@ class Joiner:
     def _take(
         self, one: Companion, step: Step, stated: list[str], found: Findings, may_stand_alone: bool
     ) -> list[str]:
-        """Gives the claim that it makes, if any."""
+        """Attach a statement to a matching claim, or add a claim. Return any new claim's id."""
         file, said = one.quote["file"], one.title or one.statement.text
         for tracked in (found.claims[id] for id in stated):
             text, quotes = tracked["claim"]["text"], tracked.get("quotes", [])
@@ -79,13 +79,13 @@ class Joiner:
 
 
 def _tells(said: Statement) -> bool:
-    """An entry that only announces an addition or a rework adds nothing to the code."""
+    """Return whether an entry says more than that something was added or reworked."""
     is_deed = verb_of(said.text.partition(" ")[0].lower()) in PAST
     return said.kind != "fact" or not (is_deed and is_bare(said.text))
 
 
 def _completes(entry: Companion, tracked: Tracked, step: Step, found: Findings) -> bool:
-    """Add an entry's words to a claim that has only a subject's, if they say more."""
+    """Extend a subject-only claim with an entry that says more. Return whether it did."""
     claim, said = tracked["claim"], entry.statement
     if not is_bare(claim["text"]) or not _tells(said) or covers(claim["text"], said.text, 0.6):
         return False
@@ -103,7 +103,7 @@ def _completes(entry: Companion, tracked: Tracked, step: Step, found: Findings) 
 
 
 def _is_about(entry: Companion, own: Step, before: Step) -> bool:
-    """Whether an entry that was committed alone tells of the commit before its own."""
+    """Return whether an entry that was committed alone describes the commit before its own."""
     one, other = own.commit, before.commit
     if one.email != other.email or abs(one.author_time - other.author_time) > _SOON:
         return False

@@ -1,4 +1,4 @@
-"""What the miner remembers from one ingest to the next. Only the miner reads it."""
+"""The miner's private state, which is carried from one ingest to the next."""
 
 import logging
 from functools import cached_property
@@ -37,26 +37,26 @@ HoldsBy = Literal["lines", "common", "absence", "structure", "text"]
 
 
 class Quote(TypedDict):
-    """Words of a file that are evidence for a claim."""
+    """A passage of a file that is evidence for a claim."""
 
     file: str
     line: int
     quote: str
     reason: str
-    commit: NotRequired[str]  # The file had them there. Without it, HEAD's has them.
+    commit: NotRequired[str]  # Where the file had this text. Absent means HEAD.
 
 
 class Tracked(TypedDict):
-    """A mined claim, with what it takes to look after it."""
+    """A mined claim, with the data needed to re-anchor it or set it aside later."""
 
     claim: Claim
     placements: list[Placement]  # One for each branch that it was anchored on, oldest first.
-    commits: list[str]  # Those whose messages state it.
+    commits: list[str]  # The commits whose messages state it.
     names: list[str]
     holds_by: HoldsBy
     trace: Trace
     quotes: NotRequired[list[Quote]]
-    needs: NotRequired[list[str]]  # Those of its names that the code must go on having.
+    needs: NotRequired[list[str]]  # The names that must stay in the code for it to hold.
     test: NotRequired[list[str]]  # The file and the title of the test that it quotes.
     aside: NotRequired[bool]
     aside_on: NotRequired[tuple[str | None, str]]  # The branch and commit, if it holds elsewhere.
@@ -73,6 +73,8 @@ class FetchedPull(TypedDict):
 
 
 class Progress(TypedDict):
+    """Where the last ingest stopped, and the settings that it ran with."""
+
     miner: int
     head: str
     tips: list[str]  # Earlier HEADs that this one does not contain, and this one.
@@ -84,14 +86,14 @@ class Progress(TypedDict):
     components: list[Component]
     elsewhere: list[str]  # Claims left alone because they belong to another branch.
     asides: NotRequired[list[tuple[str | None, str, list[str]]]]  # Claims by their `aside_on`.
-    exclude: NotRequired[list[str]]  # The setting.
-    excluded: NotRequired[str]  # A stamp of it and of the attributes that leave paths out.
+    exclude: NotRequired[list[str]]  # The `ingest.exclude` setting.
+    excluded: NotRequired[str]  # A stamp of that setting and of the excluding git attributes.
     ignored: NotRequired[str]  # The blob of `.git-blame-ignore-revs` that lines were traced by.
     pulls: Json  # Any source may keep its own progress here, under its name.
 
 
 class Notes:
-    """The notes of the live files. Each table is read when it is first used."""
+    """The state that earlier ingests stored in the mined layer. Each table is loaded lazily."""
 
     def __init__(self, files: list[Path]) -> None:
         self.files = files
@@ -99,14 +101,14 @@ class Notes:
         self.to_mine_again: list[FetchedPull] = []
 
     def afresh(self) -> "Notes":
-        """Return empty notes, but for what could not be read from git again."""
+        """Return empty state that keeps only the pull requests, which git cannot supply again."""
         notes = Notes([])
         notes.to_mine_again = list(self.pulls.values())
         return notes
 
     @classmethod
     def load(cls, layer: MinedLayer, repo: Repo) -> "Notes":
-        """Empty if the history must be mined afresh."""
+        """Load the stored state, or return an empty one if history must be mined afresh."""
         files = layer.files()
         try:
             for file in files:
@@ -124,12 +126,12 @@ class Notes:
 
     @cached_property
     def commits(self) -> dict[str, str]:
-        """Each commit, and a key that it shares with its rebased and cherry-picked copies."""
+        """Each mined commit, with a key that its rebased and cherry-picked copies share."""
         return self._table("commits")
 
     @cached_property
     def blobs(self) -> dict[str, str]:
-        """The files of the last HEAD."""
+        """The blob id of each file at the last ingested HEAD, by path."""
         return self._table("blobs")
 
     @cached_property
@@ -146,16 +148,16 @@ class Notes:
 
     @cached_property
     def lines(self) -> dict[str, Runs]:
-        """By "BLOB PATH": the files of the last HEAD, and some that earlier ones had."""
+        """Blame by "BLOB PATH", for the last HEAD's files and some earlier versions."""
         return self._table("lines")
 
     @cached_property
     def pulls(self) -> dict[str, FetchedPull]:
-        """By the ids of their sources."""
+        """The fetched pull requests, by source id."""
         return self._table("pulls", optional=True)
 
     def _table(self, name: str, *, optional: bool = False) -> dict[str, Any]:
-        """Each file holds only its changes to a table. None deletes."""
+        """Merge a table from the changes that each file holds. A value of None deletes its key."""
         table: dict[str, Any] = {}
         for file in self.files:
             table |= read_part(file, name, optional=optional)
@@ -163,7 +165,7 @@ class Notes:
 
 
 def unread_history(ws: Workspace) -> str | None:
-    """Return the cause and the cure, if the clone kept some diffs from the miner."""
+    """Return a warning and its remedy if a shallow or partial clone left history unmined."""
     files = ws.store.mined.files()
     progress = Notes(files).progress
     if files and _has_more_diffs(ws.repo, progress):
@@ -181,7 +183,7 @@ def unread_history(ws: Workspace) -> str | None:
 
 
 def _has_more_diffs(repo: Repo, progress: Progress) -> bool:
-    """Whether a shallow clone was deepened, or a partial one filled, since it was mined."""
+    """Return whether a shallow clone was deepened, or a partial one filled, since it was mined."""
     if not shallow_boundary(repo).issuperset(progress["boundary"]):
         return True
     if "missing" not in progress:  # Format 2 did not keep track.
@@ -191,7 +193,7 @@ def _has_more_diffs(repo: Repo, progress: Progress) -> bool:
 
 
 def new_claim(id: str, kind: ClaimKind, text: str, anchors: list[Anchor]) -> Tracked:
-    """A claim in the words of a source."""
+    """Return a new mined claim that is worded from a source's text."""
     claim: Claim = {
         "id": id,
         "kind": kind,
@@ -205,11 +207,12 @@ def new_claim(id: str, kind: ClaimKind, text: str, anchors: list[Anchor]) -> Tra
 
 
 def tracked(claim: Claim, holds_by: HoldsBy) -> Tracked:
+    """Wrap a claim in an empty tracking record."""
     return Tracked(claim=claim, placements=[], commits=[], names=[], holds_by=holds_by, trace={})
 
 
 def taken_at(placement: Placement, what: Literal["commit", "branch"]) -> str | None:
-    """Where a mined placement was made. Its baselines were taken together."""
+    """Return the commit or branch of a mined placement, which all its baselines share."""
     return placement["baselines"][0][0].get(what)
 
 

@@ -1,4 +1,4 @@
-"""`git ingest`, stage by stage. A stage imports its work when it runs, since most find none."""
+"""The stages of `git ingest`. Each imports its code lazily, since most runs have no work."""
 
 import logging
 import sys
@@ -34,7 +34,10 @@ _BAR_FROM = 200
 
 
 def run(ws: Workspace, options: Options) -> Ingested | Proposal:
-    """A dry run gives what would be added. It makes no folder, takes no lock and fills no cache."""
+    """Ingest new history and return the counts, or for a dry run the proposal that it would add.
+
+    A dry run makes no folder, takes no lock and fills no cache.
+    """
     layer = ws.store.mined
     if not (head := ws.repo.head()):
         log.info("This repository has no commits yet, so there is nothing to mine.")
@@ -64,7 +67,7 @@ def run(ws: Workspace, options: Options) -> Ingested | Proposal:
 
 
 def _mine(ws: Workspace, layer: MinedLayer, head: str, options: Options) -> "Findings | None":
-    """All that an ingest changes, or None if there is plainly nothing. The layer is only read."""
+    """Run the mining stages without writing the layer. Return None if nothing is new."""
     # 1. Recall where the last ingest stopped, and choose the commits to read.
     notes = Notes([]) if options.full else Notes.load(layer, ws.repo)
     patterns, stamp = notes.progress.get("exclude", []), notes.progress.get("excluded", "")
@@ -120,7 +123,7 @@ def _mine(ws: Workspace, layer: MinedLayer, head: str, options: Options) -> "Fin
 def _at_head(
     ws: Workspace, head: str, options: Options, stamp: str | None
 ) -> tuple[CommitTree, "Excluded"]:
-    """Return HEAD's tree, and what is left out of it. `stamp` is that of the last ingest."""
+    """Return HEAD's tree and its exclusion rules. `stamp` identifies the last ingest's rules."""
     from greplica_git.code.excluded import Excluded
     from greplica_git.ingest.tracking.sides import ruling_tree
 
@@ -141,6 +144,7 @@ def _read(
     sources: list[ClaimSource],
     with_symbols: bool,
 ) -> "Findings":
+    """Feed changed files and commits to the sources, recording blame and fixes in the same pass."""
     from greplica_git.git import log as git_log
     from greplica_git.ingest.findings import Findings
     from greplica_git.ingest.provenance.recorder import Recorder
@@ -180,6 +184,7 @@ def _read(
 
 
 def _structure(found: "Findings", derive: "Derive | None") -> None:
+    """Link claims to components, after deriving the structure afresh if `derive` is given."""
     from greplica_git.ingest import segments, structure
 
     to_link = found.claims
@@ -201,7 +206,7 @@ def _structure(found: "Findings", derive: "Derive | None") -> None:
 
 
 def _store(ws: Workspace, layer: MinedLayer, found: "Findings | None") -> Ingested:
-    """Add what was found to the mined layer, as one file."""
+    """Write the results to the mined layer as one file, and return the counts."""
     stored, added, upkeep = None, no_objects(), Counter[str]()
     if found and found.changes_anything():
         from greplica_git.ingest import segments
@@ -219,7 +224,7 @@ def _store(ws: Workspace, layer: MinedLayer, found: "Findings | None") -> Ingest
 
 
 def _with_bar(items: Iterable[T], total: int, label: str) -> Iterable[T]:
-    """Show a progress bar, if there is a terminal to show it on and a wait to fill."""
+    """Wrap the items in a progress bar, if there are many and stderr is a terminal."""
     if total < _BAR_FROM or not (sys.stderr and sys.stderr.isatty()):
         return items
     from rich.console import Console

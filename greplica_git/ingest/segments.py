@@ -1,4 +1,4 @@
-"""What was found, as a file of the mined layer: one more, or a base that replaces the others."""
+"""Writing an ingest's results to the mined layer, as an increment or as a new compacted base."""
 
 from collections import Counter
 from functools import reduce
@@ -27,7 +27,7 @@ _OTHER_VERSIONS = 2
 
 
 def write(layer: MinedLayer, found: Findings, forgotten: list[Ruling]) -> str:
-    """Store a segment, with the notes that go with it. Returns its id."""
+    """Store the results as a segment, with the miner's state, and return the segment's id."""
     files = found.notes.files
     before = files[-1].name if files else ""
     stamp = digest(before, canonical(found.progress), *found.commits, *found.claims, length=16)
@@ -62,7 +62,7 @@ def write(layer: MinedLayer, found: Findings, forgotten: list[Ruling]) -> str:
 
 
 def all_commits(found: Findings) -> list[CommitRecord]:
-    """Those of earlier ingests too, oldest first, with their paths as they are at HEAD."""
+    """Return the commits of this and earlier ingests, oldest first, with paths as at HEAD."""
     records, renames = list(found.records.values()), found.renames
     for segment in reversed(found.notes.segments):
         kept = [record for record in segment["commits"] if record["id"] not in found.dropped]
@@ -72,7 +72,7 @@ def all_commits(found: Findings) -> list[CommitRecord]:
 
 
 def _all_lines(found: Findings) -> dict[str, Runs]:
-    """HEAD's files, last. Before them come a few other versions, for other branches' sake."""
+    """Return the blame to keep: a few other versions, for other branches, and then HEAD's files."""
     earlier = {} if found.retraced else found.notes.lines
     at_head, others, versions = {}, {}, Counter[str]()
     for key, runs in reversed((earlier | found.lines).items()):
@@ -96,7 +96,7 @@ def _renamed(record: CommitRecord, renames: dict[str, str]) -> CommitRecord:
 
 
 def _fold(last: Segment, found: Findings) -> None:
-    """Make a segment mean what it and all before it did, less what was dropped."""
+    """Merge all earlier segments into `last`, leaving out what was dropped."""
     segments = [*found.notes.segments, last]
     tables: dict[str, dict[str, Json]] = {name: {} for name in last["proposal"]["creates"]}
     for segment in segments:

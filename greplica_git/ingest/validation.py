@@ -1,4 +1,4 @@
-"""Passing what was mined through the one validator, which gives each claim its baselines."""
+"""Passing mined objects through the proposal validator, which gives each claim its baselines."""
 
 from typing import cast
 
@@ -11,11 +11,11 @@ from greplica_git.validate.checks import Known, check
 
 
 class InvalidFinding(Exception):
-    """The miner made something that the validator refuses, which is a bug of ours."""
+    """A mined object that the validator rejects, which is a bug in the miner."""
 
 
 def validate(found: Findings) -> None:
-    """Place each claim that is not set aside at HEAD. What is refused is skipped."""
+    """Give each active claim a placement at HEAD. Skip the objects that the validator rejects."""
     placements = _valid_placements(found)
     placed_before = any(found.claims[id]["placements"] for id in placements)
     branches = local_branches(found.tree.repo) if placed_before else set()
@@ -32,7 +32,7 @@ def validate(found: Findings) -> None:
 
 
 def _valid_placements(found: Findings) -> dict[str, Placement]:
-    """Take out whatever the validator refuses, and then what led to that, until none is left."""
+    """Validate and discard the rejected objects until none is left. Return the placements."""
     while True:
         proposal = found.proposal()
         creates = proposal["creates"]
@@ -57,7 +57,7 @@ def _refused(creates: Creates, problems: list[Problem]) -> dict[str, Problem]:
 
 
 def _known(found: Findings, creates: Creates) -> Known:
-    """The objects of earlier ingests that these refer to."""
+    """Return the objects of earlier ingests that the new edges refer to."""
     there: dict[str, NodeType] = {c["id"]: "component" for c in found.progress["components"]}
     there |= dict.fromkeys([*found.notes.claims, *found.claims], "claim")
     there |= dict.fromkeys(map(source_id, found.notes.commits), "source")

@@ -1,4 +1,4 @@
-"""Which commits an ingest reads, and which earlier ones history has since dropped."""
+"""Choosing the commits that an ingest reads, and finding mined ones that history has dropped."""
 
 import logging
 import time
@@ -15,6 +15,8 @@ _GIT_MAX_COUNT = 2**31 - 2
 
 
 class Window:
+    """The commits that are new to an ingest, and the mined ones that HEAD no longer reaches."""
+
     new: list[str]  # Newest first.
     older: bool  # Some of them come before commits that were mined earlier.
     away: set[str]  # Reached by an earlier ingest, and not by HEAD.
@@ -40,7 +42,7 @@ class Window:
         since = commits.parents(repo, [head], *age, without=tips) if moved else {}
         graph = {commit: graph[commit] for commit in latest[:count]} | since
         new = [commit for commit in commits.children_first(graph) if commit not in known]
-        # It is said once, when the count is what stopped the reading.
+        # Mention older commits only once, when the count is what stopped the reading.
         more = len(latest) > count and latest[count] not in known and latest[count - 1] not in known
         more = more and latest[count] not in new
         if depth < count:
@@ -64,11 +66,11 @@ class Window:
             log.info(f"There are more than {count:,} commits; --max-commits reads further back.")
 
     def mined(self) -> list[str]:
-        """The commits of HEAD that this ingest or an earlier one reads, newest first."""
+        """Return the commits of HEAD that this ingest or an earlier one reads, newest first."""
         return self._down_to({*self._known, *self.new})
 
     def route(self, needed: set[str]) -> list[str]:
-        """The commits to read. An old one's lines are found by way of later ones to its files."""
+        """Return the commits to read: the needed ones, and later ones to an old commit's files."""
         if not (earlier := needed - set(self.new)):
             return self.new
         renames = self._notes.renames
@@ -89,7 +91,7 @@ class Window:
         return order
 
     def _left_behind(self, tips: list[str], *, lost: bool) -> tuple[set[str], set[str]]:
-        """The known commits that HEAD lacks: those that nothing reaches, and those of a branch."""
+        """Return the known commits that HEAD lacks: unreachable ones, and those of a branch."""
         if tips == [self.head] and not lost:
             return set(), set()
         repo, known = self._repo, self._known

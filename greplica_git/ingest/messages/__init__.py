@@ -1,4 +1,4 @@
-"""Reading commit messages and pull request descriptions, and finding what they state."""
+"""Parsing commit messages and pull request descriptions into statements."""
 
 from greplica_git.ingest.messages.message import Message, parse
 from greplica_git.ingest.messages.noise import is_noise

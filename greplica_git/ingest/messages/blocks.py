@@ -13,7 +13,7 @@ class Block(NamedTuple):
     kind: Literal["paragraph", "item"]
     label: str  # In lower case: what it opens with (`Decision:`), or else its section's heading.
     opens: bool  # Nothing but boilerplate comes before it in the body.
-    heading: str = ""  # Its section's, as it is written.
+    heading: str = ""  # Its section's heading, as written.
 
 
 _HIDDEN = re.compile(
@@ -64,9 +64,9 @@ def prose(
     margin: int = 0,
     skipped: re.Pattern[str] = _SKIPPED_SECTION,
 ) -> list[Block]:
-    """The blocks of `text[start:]`. A line that is in `template` is not the author's.
+    """Return the prose blocks of `text[start:]`, skipping any line that is in `template`.
 
-    `margin` is an indent that all its lines have. `skipped` finds headings to pass over.
+    `margin` is an indent that all lines share. `skipped` matches the headings of sections to skip.
     """
     blocks: list[Block] = []
     heading, opens = "", True
@@ -87,12 +87,12 @@ def prose(
 
 
 def plain(text: str) -> str:
-    """With reStructuredText's roles and literals as Markdown's code spans."""
+    """Rewrite reStructuredText roles and literals as Markdown code spans."""
     return _ROLE.sub(lambda role: f"`{role[1] or role[2]}`", text) if "`" in text else text
 
 
 def flatten(text: str) -> str:
-    """A span on one line."""
+    """Collapse all whitespace, including line breaks, to single spaces."""
     return " ".join(text.split())
 
 
@@ -102,7 +102,7 @@ _Role = Literal["paragraph", "item", "heading", "break", "other"]
 def _pieces(
     text: str, start: int, template: frozenset[str], margin: int
 ) -> Iterator[tuple[_Role, int, int]]:
-    """Runs of lines. A plain `Heading:` ends with its paragraph, which a "break" marks."""
+    """Yield each run of lines as a role and a span. A "break" ends a plain `Heading:` section."""
     role: _Role | None = None
     first = last = 0
     plain_heading = False
@@ -127,7 +127,7 @@ def _pieces(
 
 
 def _role(line: str, indent: int, current: _Role | None) -> _Role | Literal["more"]:
-    """What a line begins, or "more" if it continues the current run."""
+    """Return the kind of run that a line begins, or "more" if it continues the current run."""
     in_prose = current in ("paragraph", "item")
     if bullet := _BULLET.match(line):
         rest = line[bullet.end() :]
@@ -149,7 +149,7 @@ def _is_code(line: str) -> bool:
 
 
 def _lines(text: str, start: int) -> Iterator[tuple[int, int, int]]:
-    """Each line's span without its margins, and its indent. Hidden and fenced lines are empty."""
+    """Yield each line's stripped span and its indent. Hidden and fenced lines have no text."""
     visible = text
     if "<" in text:
         visible = text[:start] + _HIDDEN.sub(lambda match: "\n" * len(match[0]), text[start:])

@@ -1,4 +1,4 @@
-"""Housekeeping: subjects that are not about what the code does."""
+"""Recognising housekeeping subjects, which are not about what the code does."""
 
 import re
 
@@ -80,9 +80,9 @@ VETOES = ("TOOLS", "_CHORES", "_CHORE_SCOPES", "_CHORE_OBJECTS", "_CHORE_OPENING
 
 
 def is_chore(subject: Subject, changes_code: bool = False) -> bool:
-    """Whether the change is to docs, tests, tooling, dependencies or the look of the code.
+    """Return whether a subject is about docs, tests, tooling, dependencies or code style.
 
-    Where the diff is known to change the product's code, a noun alone does not make it so.
+    With `changes_code`, the diff is known to change product code, so a chore noun is not enough.
     """
     if subject.type in _CHORE_TYPES or is_release(subject) or _PROCESS.search(subject.summary):
         return True
@@ -109,7 +109,7 @@ def _is_about_behaviour(clause: str, stated: bool) -> bool:
 
 
 def _acts(words: list[str]) -> bool:
-    """Whether they open with something that a program does."""
+    """Return whether the words open with a verb for something that a program does."""
     return len(words) > 2 and is_command(words) and verb_of(words[0]) not in _HANDLING
 
 
@@ -149,7 +149,7 @@ def is_release(subject: Subject) -> bool:
 
 
 def _object(words: list[str]) -> list[str]:
-    """The words up to the first preposition or conjunction."""
+    """Return a verb's object: the words up to the first preposition or conjunction."""
     kept = [word for word in words if word not in ("a", "an", "the", "some", "more", "few")]
     ends = (i for i, word in enumerate(kept) if word in STOP_WORDS or word == "regarding")
     return kept[: next(ends, len(kept))]

@@ -1,4 +1,4 @@
-"""The parts of a commit message, or of a pull request's title and description."""
+"""Parsing a commit message, or a pull request's title and description, into its parts."""
 
 import re
 from typing import NamedTuple
@@ -30,6 +30,8 @@ _FIXES_A_BUG = re.compile(r"(?i)\bfix(?:es)? an? (?:\w+ )?(?:bug|regression|cras
 
 
 class Message(NamedTuple):
+    """A parsed and redacted commit message or pull request description."""
+
     subject: str  # The first line, redacted.
     body: str  # Prose only: redacted, with no trailers, templates, logs or code.
     type: str | None  # Of a conventional commit, in its usual spelling: feat, fix, docs...
@@ -48,7 +50,7 @@ class Message(NamedTuple):
 
     @property
     def headline(self) -> str:
-        """The subject as a span of the text."""
+        """The subject exactly as it stands in `text`."""
         return self.text[self.subject_start : self.subject_end]
 
     @property
@@ -57,7 +59,7 @@ class Message(NamedTuple):
 
 
 def parse(raw: str, template: frozenset[str] = frozenset()) -> Message:
-    """Read a message. `template` holds lines that a form put there, which are passed over."""
+    """Redact and parse a message, skipping the lines of a form that `template` holds."""
     text = redact(raw)
     message = _read(text, template)
     if (base := redact_base(raw)) != text:
@@ -92,7 +94,7 @@ def _read(text: str, template: frozenset[str]) -> Message:
 
 
 def is_breaking(text: str, block: Block) -> bool:
-    """Whether it is the note of a breaking change, and not a form's "None"."""
+    """Return whether a block is a breaking-change note, and not a form's "None"."""
     labelled = block.label == "breaking" or block.label[:15] in (
         "breaking change",
         "breaking-change",
@@ -101,11 +103,11 @@ def is_breaking(text: str, block: Block) -> bool:
 
 
 def _authors_part(text: str) -> tuple[int, int, int]:
-    """Where the author's own message starts and stops, and how far it is indented."""
+    """Return the start, end and indent of the author's own text in a merge or squash message."""
     if wrapper := _MERGED.match(text):
         return wrapper.end(), len(text), 0
     if text.startswith("Squashed commit of the following:"):
-        # Git lists the newest first. The oldest that changes behaviour is what the rest mends.
+        # Git lists the newest first. The oldest that changes behaviour is the main change.
         listed = [found.span(1) for found in _SQUASHED.finditer(text)][::-1]
         telling = (s for s in listed if not is_chore(read_subject(_first_line(text, *s))))
         if span := next(telling, listed[0] if listed else None):
@@ -118,7 +120,7 @@ def _first_line(text: str, start: int, stop: int) -> str:
 
 
 def _subject_end(text: str) -> int:
-    """The end of the first line, or of the lines that its sentence was wrapped over."""
+    """Return where the subject ends: after the first line, or the lines it was wrapped over."""
     if cut := re.match(r".{1,200}…(?: \(#\d+\))?\s{1,6}….*", text):  # As GitHub cuts a long title.
         return len(cut[0].rstrip())
     first, *others = text.split("\n", 4)[:4]

@@ -1,4 +1,4 @@
-"""Commits that say nothing about how the code's parts belong together."""
+"""Recognising commits that say nothing about which parts of the code change together."""
 
 import re
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ _BUMP = re.compile(
 
 
 def is_bot(name: str, email: str = "") -> bool:
-    """Whether an account is an automation. A coding agent that writes real changes is not one."""
+    """Return whether an account is an automation. Coding agents do not count."""
     agent = re.search(r"(?i)copilot|claude|codex|cursor|devin|jules", name)
     return not agent and bool(_BOT.search(name) or _BOT.search(email))
 
@@ -42,7 +42,7 @@ def is_formatting(message: Message) -> bool:
 
 
 def is_noise(message: Message, author: str, email: str, paths: Sequence[str]) -> bool:
-    """Whether a bot made it, or it is a release, a lockfile update or a reformatting."""
+    """Return whether a commit is a bot's, a release, a lockfile update or a reformatting."""
     summary = message.summary[:200].rstrip(".")
     return bool(
         is_bot(author, email)

@@ -1,4 +1,4 @@
-"""Choosing the few sentences of a body that are worth keeping, and wording them."""
+"""Choosing and wording the few sentences of a message body that are worth keeping."""
 
 import re
 from typing import NamedTuple
@@ -17,7 +17,7 @@ _ABOUT_THE_SUBJECT = cues.table("this that it so to because since otherwise as")
 _AIM = cues.table("the+purpose the+goal the+idea the+aim the+motivation")
 _AS_OF_THEN = re.compile(r"(?i)(?:currently|right now|at the moment|at present|today),? ")
 _CONNECTIVE = re.compile(r"^(?:However|But|Namely|So|And),? ")
-# It says that it is of the change, of the fault, of the past, or of how things ought to be.
+# The sentence says that it is about the change, the fault, the past or how things should be.
 _PLACES_ITSELF = re.compile(
     r"^(?:The (?:change|bug|problem|issue|fault)|Note that|In addition to|By default)\b"
     r"|\b(?:used to|we need to|it is necessary to)\b|^(?:\S+ ){0,3}should\b(?!.*\bbut\b)"
@@ -26,7 +26,7 @@ _EXPLAINING = cues.table("why reason rationale motivation problem cause root+cau
 
 
 class Passage(NamedTuple):
-    """Consecutive sentences."""
+    """Consecutive sentences of a message body, scored by how well they explain the subject."""
 
     sentences: tuple[Sentence, ...]
     score: float
@@ -36,7 +36,7 @@ class Passage(NamedTuple):
 
 
 def best_passage(body: list[Sentence], summary: str) -> Passage | None:
-    """The passage that best explains the subject. Authors put what matters first."""
+    """Return the passage that best explains the subject. Earlier sentences score higher."""
     topic = word_prefixes(summary)
     values = [_value(sentence, topic) if sentence.usable else 0.0 for sentence in body]
     best = None
@@ -53,7 +53,7 @@ def best_passage(body: list[Sentence], summary: str) -> Passage | None:
 
 
 def passage_around(body: list[Sentence], index: int) -> Passage | None:
-    """One sentence, with those before it that it leans on."""
+    """Return the sentence at `index`, with the earlier sentences that it depends on."""
     for first in range(index, max(-1, index - MAX_SENTENCES), -1):
         if index not in _extents(body, first):
             break
@@ -63,7 +63,7 @@ def passage_around(body: list[Sentence], index: int) -> Passage | None:
 
 
 def _extents(body: list[Sentence], first: int, room: int = MAX_LENGTH) -> range:
-    """The indexes at which a passage that begins at `first` may end."""
+    """Return the indexes at which a passage that begins at `first` may end."""
     last, length = first, 0
     for sentence in body[first : first + MAX_SENTENCES]:
         length += len(sentence.text)
@@ -75,21 +75,21 @@ def _extents(body: list[Sentence], first: int, room: int = MAX_LENGTH) -> range:
 
 
 def _follows(before: Sentence, after: Sentence) -> bool:
-    """Whether no more than a blank line or a bullet lies between them."""
+    """Return whether at most a blank line or a bullet lies between two sentences."""
     return before.block == after.block or (
         before.block.kind == after.block.kind and after.start - before.end <= 6
     )
 
 
 def _stands_apart(sentence: Sentence, topic: set[str]) -> bool:
-    """Whether it can follow the subject directly, though the author wrote more in between."""
+    """Return whether a sentence makes sense right after the subject, without those between."""
     on_topic = len(word_prefixes(sentence.text) & topic)
     explains = sentence.block.label in _EXPLAINING and sentence.start == sentence.block.start
     return not sentence.leans and (explains or on_topic >= (2 if len(topic) > 4 else 1))
 
 
 def _value(sentence: Sentence, topic: set[str]) -> float:
-    """How much it adds to the subject. Nothing, if it only says the same again."""
+    """Score how much a sentence adds to the subject: 0 if it only repeats the subject."""
     new = {word for word in content_words(sentence.text) if word[:PREFIX_LETTERS] not in topic}
     reason = sentence.has(cues.REASON) or sentence.block.label in _EXPLAINING
     if len(new - cues.GENERIC) < (2 if reason or sentence.has(cues.HARM) else 3):
@@ -105,7 +105,7 @@ def _value(sentence: Sentence, topic: set[str]) -> float:
 
 
 def worded(passage: Passage, body: list[Sentence], message: Message) -> str:
-    """The passage, with a lead-in wherever old behaviour could be taken for today's."""
+    """Return a passage's text, with a lead-in where old behaviour could be taken for current."""
     parts, dated = [], False
     for sentence in passage.sentences:
         text = sentence.text
@@ -124,7 +124,10 @@ def worded(passage: Passage, body: list[Sentence], message: Message) -> str:
 
 
 def _lead(sentence: Sentence, passage: Passage, body: list[Sentence], message: Message) -> str:
-    """Only its own words can date a sentence. The cause of a change may well be true still."""
+    """Return the lead-in that a sentence needs, such as "The problem", or "".
+
+    Only its own words can mark it as past, since the cause of a change may still be true.
+    """
     if sentence.has(cues.THEN):
         return "At the time"
     first, second = [*sentence.words, ""][:2]
@@ -144,7 +147,7 @@ def _lead(sentence: Sentence, passage: Passage, body: list[Sentence], message: M
 def _may_be_outdated(
     sentence: Sentence, passage: Passage, body: list[Sentence], message: Message
 ) -> bool:
-    """Whether it may describe, in the present tense, what the change did away with."""
+    """Return whether a sentence may describe, in the present tense, what the change ended."""
     if sentence.is_rule or sentence.has(cues.BEFORE) or sentence.opens_with(_AIM):
         return False
     is_new = message.summary.lower().startswith(("add", "introduc", "implement"))
@@ -164,6 +167,6 @@ def _may_be_outdated(
 
 
 def whole_note(note: list[Sentence]) -> Passage | None:
-    """As much of a labelled note as fits."""
+    """Return as many of a note's opening sentences as fit in one passage."""
     kept = len(_extents(note, 0))
     return Passage(tuple(note[:kept]), 0) if kept else None

@@ -1,4 +1,4 @@
-"""What a revert taught, when it says why."""
+"""Recognising reverts, and extracting the reasons that they give."""
 
 import re
 from itertools import islice
@@ -26,25 +26,25 @@ _AGAIN = re.compile(r'(?i)(?:revert:? +"?revert|re-?(?:apply|land))(?:\([^)]*\))
 
 
 def is_revert(message: Message) -> bool:
-    """It takes a change back. To take back a revert is to make the change again."""
+    """Return whether a message reverts a change. Reverting a revert does not count."""
     says = message.type == "revert" or message.summary.lower().startswith(("revert ", "reverted "))
     return (says or bool(message.reverts)) and not _AGAIN.match(message.subject)
 
 
 def made_again(message: Message) -> str | None:
-    """The subject of the change that it makes a second time."""
+    """Return the subject of the change that a message reapplies, or None."""
     again = _AGAIN.match(message.subject)
     return again[1].replace('"', "") if again else None
 
 
 def reason(message: Message) -> str:
-    """Why it reverts, in its own words. Empty if it does not say."""
+    """Return the reason that a revert gives, in its own words, or "" if it gives none."""
     why = _why(message)
     return " ".join(part.text for part in why.sentences) if why else ""
 
 
 def lesson(message: Message) -> tuple[str, str] | None:
-    """The text and the quote of "tried, and reverted because"."""
+    """Return the text and quote of a "was tried, and reverted because" claim, or None."""
     tried = read_subject(message.reverted_subject or message.summary.partition(" ")[2])
     undoes_revert = tried.type == "revert" or tried.summary.lower().startswith("revert ")
     if undoes_revert or not 0 < len(tried.summary) <= 200 or is_chore(tried):
@@ -62,13 +62,13 @@ def lesson(message: Message) -> tuple[str, str] | None:
 
 
 def turns(message: Message) -> bool:
-    """Whether it tells what a change was for, and then what went wrong."""
+    """Return whether a later sentence opens with a contrast, such as "However"."""
     return any(sentence.opens_with(_TURN) for sentence in _own_sentences(message)[1:])
 
 
 def _why(message: Message) -> Passage | None:
     body = _own_sentences(message)
-    # What comes before a turn is the case for the change, and not the case against it.
+    # What comes before a contrast is the case for the change, and not the case against it.
     turn = next((index for index, one in enumerate(body) if one.opens_with(_TURN)), 0)
     harmless = not any(sentence.has(cues.HARM) for sentence in body[:turn])
     for index in range(turn if harmless else 0, len(body)):

@@ -1,4 +1,4 @@
-"""A body's sentences, and what each one does."""
+"""Splitting a message body into sentences, and classifying each."""
 
 import re
 from collections.abc import Iterator
@@ -31,6 +31,8 @@ _SELF = re.compile(r"\b([Tt])his (?:commit|patch|PR|pr|pull request|MR|CL|diff|c
 
 
 class Sentence(NamedTuple):
+    """One sentence of a message body: its span, its cleaned text and its words."""
+
     start: int
     end: int
     block: Block
@@ -47,7 +49,7 @@ class Sentence(NamedTuple):
 
     @property
     def leans(self) -> bool:
-        """Whether it makes sense only after the sentence before it."""
+        """Whether the sentence makes sense only after the one before it."""
         if self.text.startswith("The change"):
             return False
         return self.opens_with(cues.LEANING)
@@ -62,7 +64,7 @@ class Sentence(NamedTuple):
 
     @property
     def is_remedy(self) -> bool:
-        """Whether it says what the change does, as opposed to how things stood."""
+        """Whether the sentence says what the change does, as opposed to how things stood."""
         if self.has(cues.THEN):
             return False
         words = self.words[1:] if self.words[0] in ("also", "so", "instead") else self.words
@@ -75,7 +77,7 @@ class Sentence(NamedTuple):
 def sentences(
     text: str, blocks: tuple[Block, ...], chatter: frozenset[str] = cues.CHATTER
 ) -> Iterator[Sentence]:
-    """A sentence that has a phrase of `chatter` is not usable."""
+    """Yield the sentences of the blocks. One with a phrase of `chatter` is marked unusable."""
     for block in blocks:
         start = block.start
         for end in _ends(text, block):
@@ -136,19 +138,19 @@ def _is_whole(text: str, words: list[str]) -> bool:
 
 
 def finished(text: str) -> str:
-    """With a full stop."""
+    """Return the text ending in a full stop."""
     return text if text.endswith((".", "!", '."', ".)")) else f"{text.rstrip(':,; ')}."
 
 
 def capitalised(text: str) -> str:
-    """With a capital, unless it opens with what may be a name in the code."""
+    """Capitalise the first word, unless it may be an identifier."""
     first = text.partition(" ")[0].rstrip(",:")
     plain = verb_of(first) or first in cues.OPENERS or (first.isalpha() and len(first) > 4)
     return text[0].upper() + text[1:] if plain and first.islower() else text
 
 
 def lowered(text: str) -> str:
-    """Fit to follow other words."""
+    """Lower-case the first word, unless it may be a name, so that the text can follow a lead-in."""
     first = text.partition(" ")[0].rstrip(",:")
     plain = first.istitle() and (verb_of(first.lower()) or first.lower() in cues.OPENERS)
     return text[0].lower() + text[1:] if plain or first in ("Don't", "It's") else text

@@ -1,4 +1,4 @@
-"""Whether a subject says enough to be a claim."""
+"""Judging whether a subject line is specific enough to be a claim."""
 
 import re
 
@@ -37,7 +37,7 @@ _QUALIFIERS = (
 
 
 def says_enough(subject: Subject, explained: bool) -> bool:
-    """Whether a claim from it would tell a reader something that the code's names do not."""
+    """Return whether a subject would tell a reader something that the code's names do not."""
     words = words_of(subject.summary)
     verb, named = verb_of(words[0]), specificity(subject)
     area = (subject.scope or "").rpartition("/")[2].lower()
@@ -79,7 +79,7 @@ def says_enough(subject: Subject, explained: bool) -> bool:
 
 
 def specificity(subject: Subject) -> int:
-    """How many things the summary names, apart from its verb."""
+    """Count the specific things that a subject's summary names, apart from its verb."""
     tokens = [token.strip(".,:;!?'\"()") for token in subject.summary.lower().split()]
     named = {
         token

@@ -1,4 +1,4 @@
-"""What a message states, as sentences that stand alone."""
+"""Extracting from a message the statements that can stand alone as claims."""
 
 import re
 from collections.abc import Iterator
@@ -41,6 +41,8 @@ _LISTED_COMMIT = re.compile(r"(?i)\w+(?:\([^()]*\))?!?: ")
 
 
 class Statement(NamedTuple):
+    """The kind, text and quote of a would-be claim, before it is anchored."""
+
     kind: ClaimKind
     text: str
     quote: str  # One unbroken span of the message, word for word but for secrets.
@@ -49,9 +51,9 @@ class Statement(NamedTuple):
 
 
 def statements(message: Message, changes_code: bool = False) -> list[Statement]:
-    """The main statement first. Most messages give one or none, and none gives more than three.
+    """Return a message's statements, the main one first: usually one or none, at most three.
 
-    `changes_code` says that the diff changes more of the product than its comments.
+    `changes_code` says that the diff changes product code, and not only its comments.
     """
     says_revert = message.summary[:6].lower() == "revert"
     if message.type == "revert" or (says_revert and (message.reverts or turns(message))):
@@ -69,14 +71,14 @@ def statements(message: Message, changes_code: bool = False) -> list[Statement]:
 
 
 def repeats(one: str, other: str) -> bool:
-    """Whether two claims about one change say the same: the shorter adds little to the longer."""
+    """Return whether two texts about one change say the same, judged by their shared words."""
     shorter, longer = sorted(map(cues.word_prefixes, (one, other)), key=len)
     shared = len(shorter & longer)
     return shared >= 0.75 * len(shorter) and len(longer) - shared <= max(4, shared // 2)
 
 
 def covers(claim: str, other: str, share: float = 0.8) -> bool:
-    """Whether a claim has this share of the words of another text about the same code."""
+    """Return whether a claim has `share` of another text's words, and is negated if that is."""
     words = cues.word_prefixes(other)
     if len(words & cues.word_prefixes(claim)) < share * len(words):
         return False
@@ -86,6 +88,7 @@ def covers(claim: str, other: str, share: float = 0.8) -> bool:
 
 
 def _own(message: Message, subject: Subject) -> Iterator[Statement]:
+    """Yield the subject's statement, then one for each other rule or decision in the body."""
     body = _body(message)
     passage = best_passage(body, subject.summary)
     strong = passage is not None and passage.score >= _STRONG
@@ -103,7 +106,7 @@ def _own(message: Message, subject: Subject) -> Iterator[Statement]:
 
 
 def _breaking(message: Message, subject: Subject) -> Iterator[Statement]:
-    """One requirement for each breaking change that the footer describes, or for the subject."""
+    """Yield a requirement for each breaking-change note, or else one for the subject."""
     text = message.text
     notes = [list(sentences(text, (b,))) for b in message.blocks if is_breaking(text, b)]
     passages = [found for note in notes if (found := whole_note(note))]
@@ -115,7 +118,7 @@ def _breaking(message: Message, subject: Subject) -> Iterator[Statement]:
 
 
 def _listed(message: Message) -> Iterator[Statement]:
-    """The features and fixes that a squash lists under a subject that says nothing itself."""
+    """Yield statements for the features and fixes that a squash commit lists in its body."""
     for block in message.blocks:
         item = message.text[block.start : block.end]
         if block.kind == "item" and _LISTED_COMMIT.match(item):
@@ -125,7 +128,7 @@ def _listed(message: Message) -> Iterator[Statement]:
 
 
 def _body(message: Message) -> list[Sentence]:
-    """Its first sentences. The commits that a squash lists are steps on the way, not the result."""
+    """Return the body's first sentences, stopping at a squash's list of intermediate commits."""
     text = message.text
     items = [block for block in message.blocks if block.kind == "item"]
     steps = [
@@ -155,7 +158,7 @@ def _statement(
 
 
 def _headline(message: Message) -> str:
-    """For `fix(css): keep the order`, "Fix in css: keep the order."."""
+    """Word the subject as a sentence, so that `fix(css): x` gives "Fix in css: x."."""
     subject = message.parts
     summary = finished(cues.in_the_past(subject.summary))
     lead = " in ".join(filter(None, (_label(message), subject.scope)))
@@ -176,7 +179,7 @@ def _label(message: Message) -> str | None:
 
 
 def _describes_bug(message: Message) -> bool:
-    """Whether a subject that has no type, and commands nothing, tells of a fault."""
+    """Return whether a subject with no type and no imperative verb describes a fault."""
     words = cues.words_of(message.summary)
     if message.type or cues.is_command(words):
         return False

@@ -1,4 +1,4 @@
-"""Taking a subject line apart: `type(scope)!: summary`, `area: summary`, `[area] summary`."""
+"""Parsing a subject line: `type(scope)!: summary`, `area: summary`, `[area] summary`."""
 
 import re
 from typing import NamedTuple
@@ -43,7 +43,7 @@ _REFERENCES = re.compile(
     r"| ?\[(?i:skip ci|ci skip)\]"
     rf"|(?:[,.;]? (?:- )?(?:{_CLOSING})?(?:[\w/-]{{0,60}}#\d+),?){{1,6}}\.?(?=$| \(#)"
 )
-# What Jira and its like are told to do. A command takes the rest of the line.
+# Smart-commit commands for Jira and similar trackers. One takes the rest of the line.
 _TRACKER_COMMAND = re.compile(
     r" #(?:time \d|comment |(?:close|done|resolve|reopen|in-progress|start-\w+|review)(?= #|$)).*"
 )
@@ -74,6 +74,8 @@ _EMAIL = re.compile(r" ?<?(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]+)*\.[A-Za-z]{2
 
 
 class Subject(NamedTuple):
+    """The parts of a subject line, in the terms of Conventional Commits."""
+
     type: str | None
     scope: str | None
     summary: str
@@ -111,7 +113,7 @@ def read_subject(line: str) -> Subject:
 
 
 def without_references(text: str) -> str:
-    """The text with no e-mail address, and no issue number that it can do without."""
+    """Remove e-mail addresses, and issue references that the sentence does not need."""
     if "@" in text:
         text = _EMAIL.sub("", text)
     return _REFERENCES.sub("", text) if "#" in text or "(" in text or "[" in text else text

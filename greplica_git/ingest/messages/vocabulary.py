@@ -1,4 +1,4 @@
-"""The English that messages are judged by. A phrase is one to three lower-case words."""
+"""The English verbs and cue phrases, of one to three lower-case words, that classify messages."""
 
 import re
 from itertools import pairwise
@@ -14,23 +14,23 @@ _CODE_SPAN = re.compile(r"`[^`]*`")
 
 
 def words_of(text: str) -> list[str]:
-    """The words of prose. An identifier stays whole, and quoted code is one opaque word."""
+    """Split prose into lower-case words. An identifier or a code span is one word."""
     return _WORD.findall(_CODE_SPAN.sub(" code_span ", text).lower().replace("’", "'"))
 
 
 def phrases_of(words: list[str]) -> set[str]:
-    """Every run of one to three words, to test against the tables below."""
+    """Return every run of one to three words, for matching against the cue tables."""
     triples = zip(words, words[1:], words[2:], strict=False)
     return {*words, *map(" ".join, pairwise(words)), *map(" ".join, triples)}
 
 
 def word_prefixes(text: str) -> set[str]:
-    """The first letters of each content word, so that `scripts` meets `scripting`."""
+    """Return crude stems of the content words, so that `scripts` matches `scripting`."""
     return {word[:PREFIX_LETTERS] for word in content_words(text)}
 
 
 def table(text: str) -> frozenset[str]:
-    """Entries are separated by spaces, and `+` joins the words of a phrase."""
+    """Parse a set of space-separated phrases, in which `+` joins the words of one phrase."""
     return frozenset(entry.replace("+", " ") for entry in text.split())
 
 
@@ -39,7 +39,7 @@ def _past(verb: str) -> str:
     return irregular.get(verb) or re.sub(r"e?$", "ed", re.sub(r"y$", "i", verb), count=1)
 
 
-# These name a deed done once. Left in the imperative, they would read as a task still to do.
+# These name a one-off edit. Left in the imperative, they would read as a task still to do.
 PAST = {
     verb: _past(verb)
     for verb in table("""
@@ -78,12 +78,12 @@ _BASES = {
 
 
 def verb_of(word: str) -> str | None:
-    """The plain form of a known verb: `add` for adds, added and adding."""
+    """Return the base form of a known verb (`add` for adds, added and adding), or None."""
     return _BASES.get(word)
 
 
 def is_command(words: list[str]) -> bool:
-    """Whether they open with a verb. In "cache entries are" or "scan is slow", it is a noun."""
+    """Return whether the words open with a verb, and not a noun as in "scan is slow"."""
     return bool(words and verb_of(words[0])) and _AFTER_A_NOUN.isdisjoint(words[1:3])
 
 
@@ -156,7 +156,7 @@ CHATTER = table("""
     pytest changed+test kinda interestingly conceivably probably fuck shit to+be+honest later
     no+particular flake8 flake8-bugbear clippy pylint eslint mypy
 """)
-# A sentence that opens with one of these leans on the sentence before it.
+# A sentence that opens with one of these depends on the sentence before it.
 LEANING = table("""
     this that these those it it's its they they're their them such so but however also and or thus
     hence therefore instead otherwise then additionally moreover furthermore besides finally lastly
@@ -188,7 +188,7 @@ OPENERS = (STOP_WORDS | LEANING | BEFORE | THEN) - {"i"}
 
 
 def in_the_past(text: str) -> str:
-    """Turn "add x" as "added x". "Drop x if y" is what the code does at times, and stays."""
+    """Turn "add x" into "added x". "Drop x if y" describes behaviour, and is left alone."""
     first, _, rest = text.partition(" ")
     verb = verb_of(first.lower())
     if verb not in PAST or not (first.islower() or first.istitle()) or rest.startswith("sure "):

@@ -1,1 +1,1 @@
-"""Which commit gave each line its meaning, and which commits were fixes."""
+"""Blame that sees through moves and reformatting, and the recognition of fix commits."""

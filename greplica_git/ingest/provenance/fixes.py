@@ -1,4 +1,4 @@
-"""Telling a fix or a revert from other commits, by its words and by what came with it."""
+"""Recognising fixes and reverts by a commit's message, size, tests and changelog entry."""
 
 import re
 
@@ -39,6 +39,7 @@ _FAULT = table("bug crash crashes segfault regression deadlock leak leaks panic 
 
 
 def recognise(commit: Commit, message: Message, read: changelog.ReadBlob) -> Fix | None:
+    """Return the fix record of a commit that is a fix or a revert, or else None."""
     source = [diff for diff in commit.diffs if diff.hunks and is_source(diff.path)]
     if reverts.is_revert(message):
         return record(commit, message, "revert")
@@ -61,13 +62,13 @@ def recognise(commit: Commit, message: Message, read: changelog.ReadBlob) -> Fix
 
 
 def says_fix(message: Message) -> bool:
-    """Of a pull request, or of the title in a merge."""
+    """Return whether a pull request's message, or the title in a merge, describes a fix."""
     words = words_of(message.summary)
     return message.is_fix or (_may_mend(message, words) and _closes(message, firmly=True))
 
 
 def merge_title(message: Message) -> Message | None:
-    """What a merge says of the work that it brings, if that is a fix."""
+    """Return the title that a merge gives its branch, if the branch is a fix, or else None."""
     first, _, rest = message.text.partition("\n")
     if not first.startswith("Merge"):
         return message if says_fix(message) else None
@@ -82,7 +83,7 @@ def merge_title(message: Message) -> Message | None:
 
 
 def part_of(commit: Commit, title: Message) -> Fix | None:
-    """A commit of a branch that was merged as a fix, whatever its own message says."""
+    """Return a fix record for a small commit of a branch that was merged as a fix, or None."""
     message = messages.parse(commit.message)
     sizes = [diff.counts[0] for diff in commit.diffs if diff.hunks and is_source(diff.path)]
     if not sizes or sum(sizes) > _MODEST or message.type not in (None, "chore", "fix"):
@@ -91,7 +92,7 @@ def part_of(commit: Commit, title: Message) -> Fix | None:
 
 
 def record(commit: Commit, message: Message, kind: FixKind, note: str = "") -> Fix:
-    """`note` says what its message does not."""
+    """Build a commit's fix record. `note` adds what the commit's message does not say."""
     text = shorten(message.subject, _MAX_TEXT)
     closed = next((found[2] for found in _CLOSES.finditer(message.text)), "")
     if closed and closed not in text:
@@ -120,7 +121,7 @@ def _closes(message: Message, *, firmly: bool) -> bool:
 
 
 def _is_implied(commit: Commit, message: Message, words: list[str], source: list[FileDiff]) -> bool:
-    """Each sign is weak alone, so it counts only for a change of a fix's size."""
+    """Return whether weak signs, which count only in a small change, mark a commit as a fix."""
     size = sum(diff.counts[0] for diff in source)
     if size > _MODEST or not all(diff.before for diff in source):
         return False
@@ -149,7 +150,7 @@ def _is_implied(commit: Commit, message: Message, words: list[str], source: list
 
 
 def _sets_version(diff: FileDiff) -> bool:
-    """Whether it changes one line, which has a version number."""
+    """Return whether a diff changes just one line, and that line has a version number."""
     return diff.counts == (1, 1) and bool(re.search(rb"\n\+.*\d\.\d+\.\d", diff.hunks))
 
 
@@ -164,12 +165,12 @@ def _adds_case(hunks: bytes) -> bool:
 
 
 def _release_note(diffs: list[FileDiff], read: changelog.ReadBlob) -> str:
-    """The entry that calls the change a fix, in a fragment or in the changelog itself."""
+    """Return the text of the added changelog entry that calls the change a fix, or ""."""
     return next((flatten(e.quote) for e in changelog.entries(diffs, read) if e.is_fix), "")
 
 
 def _removed(diffs: list[FileDiff]) -> list[str]:
-    """Keys of the longest lines that it took from their places."""
+    """Return checksums of the longest code lines that the diffs removed."""
     gone = []
     for diff in diffs:
         for hunk in diff.each_hunk() if is_source(diff.path) and diff.counts[1] else ():

@@ -1,4 +1,4 @@
-"""The lines that a commit did not write, though its diff adds them: it moved or restyled them."""
+"""Detecting the lines that a diff adds but that the commit only moved or reformatted."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -18,14 +18,14 @@ Origin = tuple[FileDiff, int]  # A position in the file as it was before that di
 
 _TELLING = 8  # Characters in a line that is worth looking for elsewhere.
 _MOVED_IN_FILE, _MOVED_BETWEEN_FILES = 20, 40  # Characters in a block, as for `git blame`.
-_REORDERED = 5  # Lines.
-_NEAR = 12  # Lines. Git can cut one re-indented block into several hunks.
+_REORDERED = 5
+_NEAR = 12  # Git can cut one re-indented block into several hunks.
 _CANDIDATES = 12
 _NAME = re.compile(rb"[A-Za-z_]\w\w")
 
 
 class _Removed(NamedTuple):
-    """What one diff removed, by position."""
+    """The lines that one diff removed, raw and normalised, indexed by position and by text."""
 
     diff: FileDiff
     raw: dict[int, bytes]
@@ -34,6 +34,8 @@ class _Removed(NamedTuple):
 
 
 class Moves:
+    """A matcher of one commit's added lines to the removed lines that they came from."""
+
     def __init__(self, diffs: list[FileDiff], manner: Manner) -> None:
         self._diffs = [d for d in diffs if d.before and d.hunks and not is_generated(d.path)]
         self._manner = manner
@@ -42,7 +44,7 @@ class Moves:
         self._renamed: dict[tuple[bytes, bytes], bool] = {}
 
     def origins(self, diff: FileDiff, hunk: Hunk) -> dict[int, Origin]:
-        """For the hunk's added lines, by their order in it."""
+        """Return where each moved line of a hunk came from, by its index among the added lines."""
         found: dict[int, Origin] = {}
         if not (hunk.new_count and self._homes):
             return found
@@ -63,7 +65,7 @@ class Moves:
 
     @cached_property
     def _homes(self) -> dict[bytes, list[FileDiff]]:
-        """Each removed line, and the diffs that have it."""
+        """The diffs that remove each normalised line."""
         homes: dict[bytes, list[FileDiff]] = {}
         for diff in self._diffs:
             for line in set(re.findall(rb"\n-(.*)", self._plain(diff.hunks))):
@@ -135,7 +137,7 @@ class Moves:
         plain: list[bytes],
         found: dict[int, Origin],
     ) -> None:
-        """Lines that are too short to be known anywhere else."""
+        """Match the remaining lines, too short to identify elsewhere, to removed ones nearby."""
         removed, end = self._removed(diff), hunk.old + hunk.old_count
         used = {place for source, place in found.values() if source is diff}
         last = hunk.old
@@ -155,7 +157,7 @@ class Moves:
                     break
 
     def _rewrapped(self, olds: dict[int, bytes], news: dict[int, bytes]) -> dict[int, int]:
-        """The same text with its line breaks elsewhere. A line came from the one at its middle."""
+        """Pair lines whose text was only rewrapped, each with the old line at its midpoint."""
         wrapping = b"" if self._manner == "fix" else b"()\\"
         old, new = (
             self._plain(b"\n".join(side.values())).translate(None, wrapping).split(b"\n")
@@ -176,7 +178,7 @@ class Moves:
         }
 
     def _renames(self, olds: dict[int, bytes], news: dict[int, bytes]) -> dict[int, int]:
-        """Lines that differ only in names which the commit changed everywhere."""
+        """Pair lines that differ only in identifiers which the commit renamed everywhere."""
         if self._manner == "fix" or len(olds) != len(news):
             return {}
         pairs = {}
@@ -189,7 +191,7 @@ class Moves:
         return pairs
 
     def _is_rename(self, old: bytes, new: bytes) -> bool:
-        """A definition and a use changed alike, and neither name is on the other's side."""
+        """Return whether the commit replaced a name in several places, and almost one way only."""
         if (old, new) not in self._renamed:
             named = bool(_NAME.match(old) and _NAME.match(new))
             self._renamed[old, new] = named and self._is_swap(old, new)
@@ -206,7 +208,7 @@ class Moves:
         return [Counter(re.findall(rb"\w+", side)) for side in sides]
 
     def _likest(self, old: list[bytes], new: list[bytes], news: dict[int, bytes]) -> dict[int, int]:
-        """For each line, the removed one near its place that shares the most with it."""
+        """Pair each added line with the nearby removed line that shares the most tokens."""
         words, pairs = [set(tokens(line)) for line in old], {}
         for at, line in news.items():
             own, middle = set(tokens(line)), at * len(old) // len(new)

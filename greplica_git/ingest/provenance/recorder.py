@@ -1,4 +1,4 @@
-"""What one ingest learns of HEAD's lines and of the fixes among its commits."""
+"""Recording blame for HEAD's files, and the fixes among new commits, during one ingest."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -24,8 +24,10 @@ _NO_MESSAGE = messages.parse("")
 
 
 class Recorder:
+    """An observer of an ingest's commits that adds blame and fix records to its results."""
+
     def __init__(self, found: Findings, window: Window, *, afresh: bool) -> None:
-        """With `afresh`, the commits to come are all that are mined, and no line is known."""
+        """With `afresh`, expect every mined commit, and ignore all stored blame."""
         self._found, self._window, self._afresh = found, window, afresh
         self._new = set(window.new)
         self._tracer, self._manners = Tracer(), tracing.Manners(found.tree)
@@ -35,7 +37,7 @@ class Recorder:
             self._follow(path)
 
     def reading(self, history: Iterable[Commit]) -> Iterator[tuple[Commit, messages.Message]]:
-        """Pass the commits on, each with its message."""
+        """Yield each commit with its parsed message, recording its blame and any fix."""
         found, guard = self._found, self._found.tree.skips.guard
         read = found.tree.library.blobs.read
         for commit in history:
@@ -74,7 +76,7 @@ class Recorder:
             self._tracer.follow(path, blob, size)
 
     def _trace_earlier(self) -> str | None:
-        """Find the commits of the lines that no new commit wrote. Returns what to give the rest."""
+        """Blame the lines that no new commit wrote. Return the value for those still unblamed."""
         tree, oldest = self._found.tree, self._found.progress["oldest"]
         known = KnownVersions(self._found, self._window)
         known.settle(self._tracer)
@@ -85,7 +87,7 @@ class Recorder:
         return UNTRACED if since > oldest else None
 
     def _message(self, commit: Commit) -> messages.Message:
-        """A revert may repeat the words of what it reverts, which are no reason of its own."""
+        """Parse a commit's message, skipping lines that a revert copies from what it reverts."""
         message, repo = messages.parse(commit.message), self._found.tree.repo
         if not (message.reverts and message.blocks):
             return message
@@ -94,7 +96,7 @@ class Recorder:
         return messages.parse(commit.message, said)
 
     def _branches(self) -> Iterator[tuple[list[str], messages.Message | None]]:
-        """The commits that each new merge brought, with its title if that tells of a fix."""
+        """Yield the commits that each new merge brought, with its title if that names a fix."""
         if not self._merges:
             return
         # No new merge brought anything that the trunk had before the new commits.
@@ -108,7 +110,7 @@ class Recorder:
                 yield brought, self._merges[merge]
 
     def _join(self, branches: list[tuple[list[str], messages.Message | None]]) -> None:
-        """A branch's commits are fixes if its title says so, and they share their tests."""
+        """Mark a branch's commits as fixes if its title says so, and let them share tests."""
         found = self._found
         branches = [(ids, title) for ids, title in branches if len(ids) <= _ONE_CHANGE]
         if not branches:

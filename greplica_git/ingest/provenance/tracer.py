@@ -1,7 +1,7 @@
-"""Following lines back through history, to the commits that gave them their meaning.
+"""Computing blame by following lines back through diffs, past moves and reformatting.
 
-A line waits at the blob that holds it, and not at a path or a commit. So it is met by whichever
-commit made that blob, on whichever side of a merge, and under whichever name.
+An unblamed line waits at the blob that holds it, not at a path or a commit. So it is picked up by
+whichever commit made that blob, on either side of a merge and under any name.
 """
 
 from array import array
@@ -19,7 +19,7 @@ _Stopped = list[tuple[FileDiff, Hunk, "array[int]"]]
 
 
 class Tracer:
-    """Give it each commit before that commit's parents."""
+    """An incremental blame of many files at once. Give it each commit before its parents."""
 
     def __init__(self) -> None:
         self._waiting: dict[str, dict[str, array[int]]] = {}  # By blob, then by path.
@@ -31,7 +31,7 @@ class Tracer:
         self._wanted: set[int] | None = None  # The lines that are still asked for, if not all are.
 
     def follow(self, path: str, blob: str, size: int, wanted: Iterable[int] | None = None) -> None:
-        """Trace a file of `size` lines: all, or as far back as those at the `wanted` positions."""
+        """Start to blame a file of `size` lines: all, or until the `wanted` positions are known."""
         if path in self._spans:
             return
         span = self._spans[path] = range(len(self._owners), len(self._owners) + size)
@@ -41,7 +41,7 @@ class Tracer:
             self._wanted = {*(self._wanted or ()), *(span[at] for at in wanted if at < size)}
 
     def waiting(self) -> list[tuple[str, str]]:
-        """The blobs that hold lines with no commit yet, each with its path."""
+        """Return the blob and path of each file version that holds unblamed lines."""
         return [(blob, path) for blob, paths in self._waiting.items() for path in paths]
 
     def is_waiting(self, blob: str, path: str) -> bool:
@@ -54,7 +54,7 @@ class Tracer:
         return not self._waiting or self._wanted == set()
 
     def would_own(self, commit: Commit) -> bool:
-        """Whether a commit added a wanted line, were it not for moves."""
+        """Return whether a commit's diffs add a wanted line, before moves are considered."""
         waiting = (file for file in commit.merged if file.blob in self._waiting)
         # A file that a parent seems to lack may have another name there.
         renamed = (diff for file in waiting for diff in file.diffs if not diff.before)
@@ -66,6 +66,7 @@ class Tracer:
         )
 
     def read(self, commit: Commit, manner: Callable[[], Manner]) -> None:
+        """Blame a commit for the waiting lines that it wrote, and pass the rest to its parents."""
         # All are taken before any is put back, since a commit can swap two files.
         taken = [
             (d, cells) for d in commit.diffs if (cells := self._take(d.blob, d.path, d.before))
@@ -90,7 +91,7 @@ class Tracer:
                         self._wanted.discard(cells[at])
 
     def settle(self, blob: str, path: str, owners: Iterable[str | None]) -> None:
-        """Answer for a waiting blob with what is known of its lines."""
+        """Assign a waiting blob's lines to the commits that are already known for them."""
         cells = self._remove(blob, path)
         for line, owner in compress(zip(cells, owners, strict=False), cells):
             self._owners[line] = owner
@@ -98,7 +99,7 @@ class Tracer:
             self._wanted.difference_update(cells)
 
     def settle_traced(self, blob: str, path: str, owners: list[str | None]) -> None:
-        """As `settle`, but the lines that are `UNTRACED` there go on waiting."""
+        """Assign known commits as `settle` does, but leave `UNTRACED` lines waiting."""
         cells, left = self._waiting[blob][path], _blank(0)
         if UNTRACED in owners:
             left = _blank(len(cells))
@@ -109,7 +110,7 @@ class Tracer:
         self._wait(blob, path, left)
 
     def results(self, otherwise: str | None = None) -> Iterator[tuple[str, Runs]]:
-        """A line that still waits is given `otherwise`, unless only a merge renamed its file."""
+        """Yield each path's blame. Unblamed lines get `otherwise`, unless a merge renamed them."""
         for blob, path in self.waiting():
             self.settle(blob, path, repeat(self._creators.get(blob, otherwise)))
         for line, twin in reversed(self._twins):
@@ -122,7 +123,7 @@ class Tracer:
         return any(cells) if self._wanted is None else not self._wanted.isdisjoint(cells)
 
     def _take(self, blob: str, path: str, before: str) -> "array[int] | None":
-        """The lines that a diff made. A copy elsewhere has a history of its own."""
+        """Remove and return the cells waiting at a diff's blob. A copy elsewhere is left alone."""
         if not (paths := self._waiting.get(blob)):
             return None
         names = [path]
@@ -141,7 +142,7 @@ class Tracer:
         return cells
 
     def _pass(self, diff: FileDiff, cells: "array[int]") -> _Stopped:
-        """Hand the lines to the blob before, but for those that the diff added."""
+        """Move the lines to the diff's old blob, and return the hunks of those that it added."""
         stopped = []
         for hunk in reversed(list(diff.each_hunk())):
             if added := cells[hunk.new : hunk.new + hunk.new_count]:
@@ -158,7 +159,7 @@ class Tracer:
     def _through_merge(
         self, file: MergedFile, cells: "array[int]", stopped: _Stopped
     ) -> Iterator[FileDiff]:
-        """A line goes to the first parent that has it. Gives the diffs that were needed."""
+        """Pass each line to the first parent that has it, and yield the diffs that were used."""
         left: _Stopped = []
         for diff in file.diffs:
             yield diff

@@ -1,4 +1,4 @@
-"""Feeding a tracer: how each commit is to be read, and the history of just a few files."""
+"""Driving a blame: classifying each commit, and reading the history of just a few files."""
 
 import logging
 import re
@@ -29,6 +29,8 @@ def ignore_blob(tree: Tree) -> str:
 
 
 class Manners:
+    """A classifier of commits as edits, fixes, reformattings or ignored sweeps, for blame."""
+
     def __init__(self, tree: Tree) -> None:
         self._read = tree.library.blobs.read
         listed = tree.read(IGNORE_FILE) or b""
@@ -49,6 +51,7 @@ class Manners:
         return "fix" if fix and fix["kind"] == "fix" else "edit"
 
     def read(self, commit: Commit) -> Manner:
+        """Parse a commit's message, and classify the commit."""
         message = messages.parse(commit.message)
         return self.of(commit, message, fixes.recognise(commit, message, self._read))
 
@@ -60,7 +63,7 @@ def _settle(tracer: Tracer, known: Known) -> None:
 
 
 def trace_files(tree: Tree, tracer: Tracer, manners: Manners, known: Known, *, since: int) -> None:
-    """Read as much of a tree's history, back to the time `since`, as the waiting lines need."""
+    """Feed a tracer as much history, back to the time `since`, as its waiting lines need."""
     repo, tip, followed = tree.repo, tree.head or "", set[str]()
     known = cache(known)
     boundary = commits.shallow_boundary(repo)

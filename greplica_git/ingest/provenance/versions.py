@@ -1,4 +1,4 @@
-"""What earlier ingests know of the lines of a file, in this version of it or in another."""
+"""Reusing the blame that earlier ingests stored, for the same or another version of a file."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,6 +15,8 @@ _MOST_COMPARED = 3  # Versions of one file, from the latest.
 
 
 class KnownVersions:
+    """A lookup of stored blame by blob, which can carry it across a diff to another version."""
+
     def __init__(self, found: Findings, window: Window) -> None:
         self._found, self._window = found, window
 
@@ -26,7 +28,7 @@ class KnownVersions:
         return each_line(runs) if runs and not is_dead else None
 
     def settle(self, tracer: Tracer) -> None:
-        """Answer for the waiting lines that some known version has too.
+        """Blame the waiting lines that some stored version of their file also has.
 
         A branch that left long ago has versions older than any that was ingested. Most of their
         lines are still in the later ones, so one diff saves reading the file's whole history.
@@ -42,7 +44,7 @@ class KnownVersions:
                 tracer.settle_traced(blob, path, self._carried(runs, diff))
 
     def _offers(self, waiting: list[tuple[str, str]]) -> Iterator[tuple[str, str, str, Runs]]:
-        """Yield each waiting blob and its path, with each known blob to compare and its lines."""
+        """Yield each waiting blob and path, with a stored blob to compare and that blob's blame."""
         if not waiting:
             return
         versions = defaultdict(list)
@@ -69,7 +71,7 @@ class KnownVersions:
         return owners
 
     def _name(self, path: str) -> str:
-        """Return one name for all that a file has had."""
+        """Return a file's latest path, which identifies it across renames."""
         path = self._found.notes.renames.get(path, path)
         return self._found.renames.get(path, path)
 

@@ -1,6 +1,6 @@
-"""Where claims come from. A source is a subclass of `ClaimSource`, listed in `pipeline.SOURCES`.
+"""The interface for a source of claims: a subclass of `ClaimSource`, listed in `SOURCES`.
 
-Every ingest imports every source, so one imports what is slow to load only when it has work.
+Every ingest imports every source, so a source defers its slow imports until it has work.
 """
 
 from collections.abc import Collection
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class ClaimSource:
-    """Made for one ingest, which calls its methods in the order that they have here."""
+    """A source of claims. Each ingest makes one and calls its methods in the order below."""
 
     name: ClassVar[str]  # The key of its progress, beside those of `Progress`.
     commits: Collection[str] = ()  # Those that `read_commit` must be given. `look` sets them.
@@ -30,20 +30,20 @@ class ClaimSource:
         self.progress: Json = deepcopy(cast(Json, notes.progress).get(self.name, {}))
 
     def look(self) -> bool:
-        """Whether it has work even if HEAD has not moved. With none, the ingest may end here."""
+        """Return whether there is work even if HEAD has not moved. If none has, ingest may end."""
         return False
 
     def read_file(self, path: str, found: "Findings") -> None:
-        """Take one new or changed file of HEAD. It has just been parsed, if it had to be."""
+        """Process one new or changed file of HEAD, while any syntax tree of it is still cached."""
 
     def read_commit(self, step: "Step", found: "Findings") -> None:
-        """Take one commit, newest first. Those that other sources asked for come too."""
+        """Process one commit, newest first, including those that other sources asked for."""
 
     def finish(self, found: "Findings") -> None:
-        """Add what needs all the commits, or is read at HEAD."""
+        """Add the results that need all the commits, or that are read at HEAD."""
 
     def conclude(self, found: "Findings") -> None:
-        """Add what depends on which of the other claims still hold."""
+        """Add the results that depend on which of the other claims still hold."""
 
     def save(self, progress: Progress) -> None:
         if self.progress or self.name in progress:

@@ -1,4 +1,4 @@
-"""Commit messages. Each new commit is a source, and may state claims."""
+"""Mining commit messages. Each new commit becomes a source, and may state claims."""
 
 from functools import cached_property
 from itertools import starmap
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class Commits(ClaimSource):
+    """The source of claims from commit messages, changelog entries and the titles of tests."""
+
     name = "commits"
 
     def look(self) -> bool:
@@ -47,14 +49,14 @@ class Commits(ClaimSource):
         found.records = {id: found.records[id] for id in reversed(self.window.new)}
 
     def _due(self) -> set[str]:
-        """The commits that a side branch hid, if HEAD is not on that branch."""
+        """Return the commits to mine again: those hidden by a side branch that HEAD has left."""
         hidden, repo, head = self.progress.get("hidden", {}), self.ws.repo, self.window.head
         left = [tip for tip in hidden if repo.ask("merge-base", tip, head) != tip]
         due = {id for tip in left for id in hidden.pop(tip)}
         return {id for id in due - self.window.away if id in self.notes.commits}
 
     def _was_changed(self, step: "Step", found: "Findings") -> bool:
-        """Whether the branch may be why too little is left of a commit."""
+        """Return whether this branch's edits may be why too few of a commit's lines survive."""
         return not step.remains.substantial and any(starmap(found.side.undid, step.diffs))
 
     def _state(self, step: "Step", key: str, found: "Findings") -> None:
@@ -92,7 +94,7 @@ class Commits(ClaimSource):
 
 
 def _copy_key(step: "Step") -> str:
-    """The same for a commit and its rebased or cherry-picked copies."""
+    """Return a key that a commit shares with its rebased and cherry-picked copies."""
     # Two commits that change no code cannot be told from copies of one.
     change = str(step.remains.checksum or step.commit.id)
     return digest(str(step.commit.author_time), (step.message.base or step.message).subject, change)

@@ -1,4 +1,4 @@
-"""Comments and documents, as HEAD has them. A claim from one goes when its text goes."""
+"""Mining the comments and documents at HEAD. Such a claim is set aside when its text goes."""
 
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
 
 class Writings(ClaimSource):
+    """The source of claims from comments and documents."""
+
     name = "writings"
 
     def read_file(self, path: str, found: "Findings") -> None:

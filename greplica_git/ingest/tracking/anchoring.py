@@ -1,4 +1,4 @@
-"""Choosing a claim's anchors from the lines that are left of its commit."""
+"""Choosing a claim's anchors from the lines of its commit that survive at HEAD."""
 
 import math
 import posixpath
@@ -18,13 +18,13 @@ Place = tuple[str, str]  # A file and a symbol, which is empty for the file itse
 WIDE_FILES = 12
 _NAMED, _NAMED_OWNER, _NAMED_FILE, _SHARED_WORDS, _HELD_BEFORE = 6.0, 2.0, 2.0, 2.0, 3.0
 _MIN_SCORE_SHARE = 0.45
-_LONGEST_HEADING = 12  # Lines.
+_LONGEST_HEADING = 12
 # Rust and C keep tests in the file that they test.
 INLINE_TEST = re.compile(r"^tests?(?:\.|$)|\.tests(?:\.|$)|^test_\w+$|^[a-z]\w*[a-z]Test$")
 
 
 class Topic:
-    """What a claim is about, by the names and the words in it."""
+    """The names and words of a claim, used to weigh candidate anchors."""
 
     def __init__(self, text: str, names: Iterable[str], before: Iterable[Anchor] = ()) -> None:
         self._names = {name.replace("::", ".").removesuffix("()") for name in names}
@@ -58,13 +58,15 @@ class Topic:
 
 
 class Anchorer:
+    """A chooser of anchors in one tree, which caches the symbol around each line."""
+
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._holders: dict[str, list[str]] = {}
         self._headings: dict[str, set[int]] = {}
 
     def choose(self, lines: dict[str, list[int]], topic: Topic, *, files: int = 1) -> list[Anchor]:
-        """The best places for these lines, of a change to so many files. There may be none."""
+        """Return the best anchors, if any, for these lines of a change to `files` files."""
         sizes = Counter(
             (file, self.holder(file, number))
             for file, numbers in lines.items()
@@ -90,7 +92,7 @@ class Anchorer:
     def of_removal(
         self, removed: dict[str, list[bytes]], gaps: dict[str, list[int]], topic: Topic
     ) -> list[Anchor]:
-        """Where code was taken from: a symbol if that is known, else its file or its folder."""
+        """Return anchors for removed code: its symbol if known, else its file or its folder."""
         files = sorted(removed, key=lambda f: (-len(removed[f]) * topic.weight((f, "")), f))
         present = [file for file in files if self._tree.blob(file) and can_anchor(file)]
         if within := self.around(gaps, topic):
@@ -105,7 +107,7 @@ class Anchorer:
         return [_anchor((f, "")) for f in folders if self._tree.is_dir(f) and can_anchor(f)][:1]
 
     def around(self, gaps: dict[str, list[int]], topic: Topic) -> list[Anchor]:
-        """The symbols that lines were taken out of. A gap is the number of the line before it."""
+        """Return the symbols that lost lines. A gap is the number of the line before the loss."""
         inside = {
             file: [n for n in numbers if self.holder(file, n) == self.holder(file, n + 1) != ""]
             for file, numbers in gaps.items()
@@ -113,7 +115,7 @@ class Anchorer:
         return self.choose(inside, topic)
 
     def headings(self, lines: dict[str, list[int]]) -> dict[str, set[int]]:
-        """Those of the lines that only open a function or a class, and say nothing of its body."""
+        """Return, by file, which of these lines are only a function's or class's signature."""
         return {file: self._heading_lines(file).intersection(ns) for file, ns in lines.items()}
 
     def _heading_lines(self, file: str) -> set[int]:
@@ -128,7 +130,7 @@ class Anchorer:
         return self._headings[file]
 
     def holder(self, file: str, line: int) -> str:
-        """The innermost symbol that holds a line."""
+        """Return the name of the innermost symbol that contains a line, or ""."""
         if file not in self._holders:
             symbols = self._tree.symbols(file).values()
             spans = [(first, last, s.name) for s in symbols for first, last in s.spans]
@@ -141,7 +143,7 @@ class Anchorer:
 
 
 def can_anchor(path: str) -> bool:
-    """Git allows names that an anchor would read as something else, such as `a\\b` or `a:12`."""
+    """Return whether a path is valid in an anchor. Git also allows names such as `a:12`."""
     try:
         return repository_path(path) == path
     except ValueError:
@@ -153,5 +155,5 @@ def _anchor(place: Place) -> Anchor:
 
 
 def _roots(text: str) -> frozenset[str]:
-    """Words cut short, so that `parsing` meets `parser`."""
+    """Return four-letter stems of the content words, so that `parsing` matches `parser`."""
     return frozenset(word.removesuffix("s")[:4] for word in content_words(text))

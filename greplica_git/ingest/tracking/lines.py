@@ -1,4 +1,4 @@
-"""Lines of code as they are compared: without their layout, and only those that say something."""
+"""Normalising lines of code for comparison, without layout or filler, and finding them at HEAD."""
 
 import re
 import zlib
@@ -25,7 +25,7 @@ _INCIDENTAL = re.compile(
 
 
 def changed(hunks: bytes) -> tuple[Counter[bytes], Counter[bytes]]:
-    """The lines added and the lines removed. One that only moved or was indented is neither."""
+    """Count the lines added and the lines removed. One only moved or re-indented is neither."""
     text = bare(hunks)
     added, removed = Counter(_ADDED.findall(text)), Counter(_REMOVED.findall(text))
     for line in added.keys() & removed.keys():
@@ -38,11 +38,12 @@ def changed(hunks: bytes) -> tuple[Counter[bytes], Counter[bytes]]:
 
 
 def code(lines: Iterable[bytes]) -> list[bytes]:
+    """Return the lines that are neither comments nor imports."""
     return [line for line in lines if not _INCIDENTAL.match(line)]
 
 
 class HeadLines:
-    """The bare lines of HEAD's files. A file is read when it is first asked for."""
+    """The normalised lines of HEAD's files, each file loaded on first use."""
 
     def __init__(self, tree: Tree, changed_files: Collection[str]) -> None:
         self.tree, self._changed_files = tree, changed_files
@@ -51,7 +52,7 @@ class HeadLines:
         self._sizes: dict[str, int] = {}
 
     def of(self, path: str) -> list[bytes]:
-        """Line `n` is at position `n`. A missing, binary or huge file has no lines."""
+        """Return a file's lines, with line `n` at index `n`. Empty if missing, binary or huge."""
         if path not in self._lines:
             data = self.tree.read(path) or b""
             readable = len(data) <= MAX_FILE_BYTES and b"\0" not in data
@@ -60,26 +61,26 @@ class HeadLines:
         return self._lines[path]
 
     def size(self, path: str) -> int:
-        """How many lines a file has, if it is text and not huge."""
+        """Return a file's line count, or 0 if it is binary or huge."""
         self.of(path)
         return self._sizes[path]
 
     def numbers(self, path: str) -> dict[bytes, list[int]]:
-        """Where each line is."""
+        """Return the line numbers at which each distinct line of a file occurs."""
         found: dict[bytes, list[int]] = {}
         for number, line in enumerate(self.of(path)):
             found.setdefault(line, []).append(number)
         return found
 
     def within(self, file: str, hashes: set[int]) -> dict[int, list[int]]:
-        """Each of the hashed lines that the file has, with its numbers there."""
+        """Return the line numbers of each of these line hashes that the file has."""
         if file not in self._hashed:
             self._hashed[file] = {zlib.crc32(line): ns for line, ns in self.numbers(file).items()}
         numbers = self._hashed[file]
         return {value: numbers[value] for value in hashes if value in numbers}
 
     def new_home(self, hashes: set[int]) -> str | None:
-        """The changed file that has the most of these lines, if it has half and no other ties."""
+        """Return the changed file with the most of these lines, if it has half and no tie."""
         counts = Counter(file for value in hashes for file in self._changed_by_hash.get(value, ()))
         most = max(counts.values(), default=0)
         best = [file for file, count in counts.items() if count == most]

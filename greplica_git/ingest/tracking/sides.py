@@ -1,4 +1,4 @@
-"""An ingest on a side branch, whose reverts and rewrites must hide nothing on the default one."""
+"""Keeping a side branch's reverts and rewrites from hiding claims on the default branch."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -31,7 +31,7 @@ def ruling_tree(
 
 
 class Side:
-    """It is false on the default branch, and at a commit which that branch has."""
+    """HEAD's divergence from the default branch. Falsy on that branch or at one of its commits."""
 
     def __init__(self, tree: CommitTree) -> None:
         self._repo, self._head = tree.repo, tree.head or ""
@@ -44,11 +44,11 @@ class Side:
         return self._fork is not None
 
     def inherited(self, commit: str) -> bool:
-        """Whether a commit of this branch is the default branch's too."""
+        """Return whether HEAD is on a side branch that shares this commit with the default one."""
         return bool(self) and commit not in self._own
 
     def undid(self, path: str, diff: FileDiff) -> bool:
-        """Whether the branch removed a line that a diff added to this file, or the reverse."""
+        """Return whether the branch removed a line that a diff added to a file, or the reverse."""
         if path not in self._changed:
             return False
         if path not in self._net:

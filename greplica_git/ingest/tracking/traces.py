@@ -1,4 +1,4 @@
-"""Hashed traces of a claim's lines, by which a later ingest finds them again."""
+"""Traces: packed hashes of a claim's lines, by which a later ingest finds those lines again."""
 
 import zlib
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ _WIDTH = 8
 
 
 def of_lines(lines: Iterable[bytes], most: int = _MAX_LINES) -> str:
+    """Return the smallest `most` checksums of the lines, packed as hexadecimal."""
     return packed(sorted(set(map(zlib.crc32, lines)))[:most])
 
 

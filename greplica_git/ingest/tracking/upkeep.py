@@ -1,4 +1,4 @@
-"""Looking after mined claims: re-anchoring them, setting them aside and bringing them back."""
+"""Maintaining mined claims as code changes: re-anchoring, setting aside and restoring them."""
 
 from typing import NamedTuple, cast
 
@@ -23,7 +23,7 @@ _OUTCOMES = {(False, False): "reanchored", (False, True): "set_aside", (True, Fa
 
 
 def look_after(found: Findings, dead: set[str]) -> None:
-    """Review the earlier claims that no source restated. `dead` commits have left the history."""
+    """Recheck the earlier claims that no source restated. `dead` commits have left history."""
     earlier = found.notes.claims
     found.dropped |= dead | set(map(source_id, dead))
     found.progress["elsewhere"] = []
@@ -40,7 +40,7 @@ def look_after(found: Findings, dead: set[str]) -> None:
 
 
 def account(found: Findings) -> None:
-    """Note what became of the earlier claims."""
+    """Count the earlier claims by outcome, and record which branch set which ones aside."""
     earlier = found.notes.claims
     asides: dict[tuple[str | None, str], list[str]] = {}
     for id, tracked in found.all_claims().items():
@@ -54,7 +54,7 @@ def account(found: Findings) -> None:
 
 
 def _on_this_branch(keeper: "_Keeper", tracked: Tracked, side: Side) -> Tracked | None:
-    """What a side branch sets aside is still true where that branch's work has not arrived."""
+    """Recheck a claim, so that a side branch sets it aside only where that work has arrived."""
     origin = tracked.get("aside_on")
     arrived = origin and side.arrivals.has(*origin)
     restated = keeper.review(_active(tracked) if origin and not arrived else tracked)
@@ -68,12 +68,16 @@ def _on_this_branch(keeper: "_Keeper", tracked: Tracked, side: Side) -> Tracked 
 
 
 class _Found(NamedTuple):
+    """The lines of a claim's trace that HEAD still has."""
+
     lines: dict[str, list[int]]
     kept: int  # How many of the trace's lines.
     trace: Trace  # With the files that they are in now.
 
 
 class _Keeper:
+    """A checker of earlier mined claims against HEAD."""
+
     def __init__(self, found: Findings, dead: set[str]) -> None:
         self._tree, self._anchorer, self._dead = found.tree, found.anchorer, dead
         self._reverted, self._renames = found.reverted, chained(found.notes.renames, found.renames)
@@ -84,7 +88,7 @@ class _Keeper:
         self._elsewhere = found.progress["elsewhere"]
 
     def review(self, tracked: Tracked) -> Tracked | None:
-        """The claim as it should be restated, or None if it is to be left alone."""
+        """Return the claim as it should be restated, or None to leave it alone."""
         reworded = self._wording.may_differ(tracked)
         is_aside = tracked.get("aside", False)
         restated = self._by_code(tracked)
@@ -120,7 +124,7 @@ class _Keeper:
         return any(a["file"] in self._touched for p in tracked["placements"] for a in p["anchors"])
 
     def _is_orphan(self, tracked: Tracked) -> bool:
-        """It was placed at a commit that is gone, whose blobs git will prune."""
+        """Return whether a claim was placed at a dead commit, whose blobs git will prune."""
         return any(taken_at(p, "commit") in self._dead for p in tracked["placements"])
 
     def _may_be_back(self, tracked: Tracked) -> bool:
@@ -130,7 +134,7 @@ class _Keeper:
         return tracked["holds_by"] == "lines" and any(map(self._head.new_home, hashes))
 
     def _came_back(self, tracked: Tracked) -> bool:
-        """The code whose removal it tells of is there again."""
+        """Return whether the code whose removal a claim describes is present again."""
         trace = {self._renamed(file): text for file, text in tracked["trace"].items()}
         return tracked["holds_by"] == "absence" and self._head.mostly_present(trace)
 
@@ -143,7 +147,7 @@ class _Keeper:
         return _with(tracked, anchors, self._find(tracked).trace if by_lines else tracked["trace"])
 
     def _relocated(self, tracked: Tracked) -> Tracked | None:
-        """The claim with the anchors that it has at HEAD, or None if it does not hold there."""
+        """Return the claim with its anchors at HEAD, or None if it does not hold there."""
         claim = tracked["claim"]
         if tracked["holds_by"] not in _BY_LINES:
             if self._came_back(tracked):
@@ -152,7 +156,7 @@ class _Keeper:
             trace = {self._renamed(file): text for file, text in tracked["trace"].items()}
             return _with(tracked, anchors, trace) if anchors or not claim["code_anchors"] else None
         found = self._find(tracked)
-        # A function's heading outlives any rewrite of its body, so it is no sign of the rest.
+        # A function's signature outlives any rewrite of its body, so it is no sign of the rest.
         size = traces.size(tracked["trace"])
         left = found.lines if found.kept < size else {}
         headings = sum(map(len, self._anchorer.headings(left).values()))
@@ -164,7 +168,7 @@ class _Keeper:
         return _with(tracked, anchors, found.trace) if anchors else None
 
     def _nearest(self, anchor: Anchor) -> list[Anchor]:
-        """What is left of the anchor of a claim that has no lines."""
+        """Return an anchor under its current path, or nothing if its file or symbol is gone."""
         file = self._renamed(anchor["file"])
         if anchor.get("symbol") in self._tree.symbols(file):
             return [anchor | {"file": file}]
@@ -192,7 +196,7 @@ class _Keeper:
     def _placed(
         self, file: str, hashes: set[int], symbols: set[str], *, common: bool
     ) -> dict[int, list[int]]:
-        """A line that the file has more than once counts only in the claim's own symbols."""
+        """Find hashed lines in a file. A repeated line counts only in the claim's own symbols."""
         placed = {}
         for value, numbers in self._head.within(file, hashes).items():
             if common or len(numbers) > 1:
@@ -204,7 +208,7 @@ class _Keeper:
     def _moved(
         self, file: str, lost: set[int], symbols: set[str]
     ) -> tuple[str, dict[int, list[int]]]:
-        """The file that took the lost lines, and where they are in it."""
+        """Return the file that the lost lines moved to, and their line numbers there."""
         home = self._head.new_home(lost) if lost else None
         if not home or home == file or tier_of(home) > tier_of(file):
             return file, {}
@@ -219,7 +223,7 @@ class _Keeper:
 
 
 def _with(tracked: Tracked, anchors: list[Anchor], trace: Trace) -> Tracked:
-    """An active copy with these anchors."""
+    """Return a copy of a claim that has these anchors and this trace, and is not set aside."""
     claim = tracked["claim"] | {"code_anchors": anchors}
     return _active(tracked) | {"claim": claim, "trace": trace}
 

@@ -1,4 +1,4 @@
-"""Going back through history: each commit with its message, its files at HEAD and its remains."""
+"""Walking history backwards, through renames and reverts, to find what survives of each commit."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -23,6 +23,8 @@ SHORT_ID = 7
 
 
 class Step(NamedTuple):
+    """One commit of the walk, with its parsed message, current paths and surviving lines."""
+
     commit: Commit
     message: messages.Message
     record: CommitRecord
@@ -34,12 +36,14 @@ class Step(NamedTuple):
 
 
 class Walk:
+    """One pass over commits, newest first, that tracks renames and reverts."""
+
     def __init__(
         self, head: HeadLines, notes: Notes, changed: dict[str, str | None], excluded: Excluded
     ) -> None:
-        """`changed` holds the files that differ from the last ingest's, with None if gone."""
+        """`changed` maps each path changed since the last ingest to its blob, or None if gone."""
         self._renames: dict[str, str] = {}  # Found on this walk: an older path, and its latest.
-        self.reverted: set[str] = set()  # The starts of the ids that standing reverts name.
+        self.reverted: set[str] = set()  # Abbreviated ids of the commits that remain reverted.
         self._reverted_subjects: set[str] = set()
         self._moves = _moves(head.tree, notes, changed)
         self._earlier_renames = chained(notes.renames, self._moves)
@@ -49,7 +53,7 @@ class Walk:
         self._owners, self._skips = Owners(head), head.tree.skips
 
     def steps(self, commits: Iterable[tuple[Commit, messages.Message]]) -> Iterator[Step]:
-        """`commits` are newest first. So are the steps, but for a few that come at the end."""
+        """Yield a step per commit, newest first. Those that await a rename come at the end."""
         waiting = []
         for commit, message in commits:
             undone = self._follow_reverts(commit, message)
@@ -64,12 +68,12 @@ class Walk:
             yield self._step(commit, message, undone)
 
     def renames(self) -> dict[str, str]:
-        """Each older path that the steps so far have shown, and its latest."""
+        """Return the latest path of each old path that the walk has seen so far."""
         gone = (old for old in (*self._moves, *self._renames) if old not in self._at_head)
         return {old: new for old in gone if (new := self._latest(old)) != old}
 
     def _latest(self, path: str) -> str:
-        """The path that a file has at HEAD, or the last that it had."""
+        """Return the path that a file has at HEAD, or the last that it had."""
         path = self._renames.get(path, path)
         for _ in range(8):  # Renames on two branches can form a ring.
             later = self._renames.get(path) or self._earlier_renames.get(path)
@@ -88,7 +92,7 @@ class Walk:
         self._renames |= {diff.source: self._latest(diff.path) for diff in moved}
 
     def _follow_reverts(self, commit: Commit, message: messages.Message) -> bool:
-        """Whether a later commit reverted this one. If so, its own reverts do not stand."""
+        """Return whether a later commit reverted this one. If none did, record its own reverts."""
         if commit.id[:SHORT_ID] in self.reverted or message.subject in self._reverted_subjects:
             self._reverted_subjects.discard(message.subject)
             return True
@@ -123,13 +127,13 @@ class Walk:
 
 
 def chained(first: dict[str, str], then: dict[str, str]) -> dict[str, str]:
-    """Two sets of renames as one."""
+    """Compose two rename maps into one."""
     both = {old: then.get(new, new) for old, new in first.items()} | then
     return {old: new for old, new in both.items() if old != new}
 
 
 def _moves(tree: Tree, notes: Notes, changed: dict[str, str | None]) -> dict[str, str]:
-    """Renames between the last HEAD and this one, which after a switch no new commit shows."""
+    """Return the renames since the last HEAD, which no new commit shows after a branch switch."""
     if all(changed.values()) or changed.keys() <= notes.blobs.keys():
         return {}
     try:
@@ -140,7 +144,7 @@ def _moves(tree: Tree, notes: Notes, changed: dict[str, str | None]) -> dict[str
 
 
 def _main_diffs(diffs: list[tuple[str, FileDiff]]) -> tuple[Tier, list[tuple[str, FileDiff]]]:
-    """The commit's best tier, and its diffs in that tier. Generated files are never read."""
+    """Return a commit's best tier and its diffs in that tier, never those of generated files."""
     edits = [(tier_of(path), path, diff) for path, diff in diffs if diff.hunks]
     best = min((tier for tier, _, _ in edits), default=Tier.GENERATED)
     return best, [(path, diff) for tier, path, diff in edits if tier == best != Tier.GENERATED]

@@ -1,15 +1,18 @@
-"""Whether HEAD still has what a claim's words speak of: the names in it, or the test it quotes."""
+"""Checking that HEAD still has the identifiers that a claim mentions, or the test it quotes."""
 
 from greplica_git.code.names import identifiers, is_code_or_settings, names_of
 from greplica_git.git.diffs import FileDiff
 from greplica_git.ingest.findings import Findings
 from greplica_git.ingest.notes import Tracked
 
-_MOST_FILES = 12  # Of a commit, in which a name is looked for.
+_MOST_FILES = 12  # Per commit, when looking for a name.
 
 
 def note_needs(found: Findings, draft: Tracked, diffs: list[FileDiff]) -> None:
-    """Keep the names that the code had once the commit was made. Others are not ours, or went."""
+    """Record the identifiers that a draft depends on, and set it aside if one is already gone.
+
+    A name that neither HEAD nor the commit's files have is external or was removed, and is ignored.
+    """
     near = [anchor["file"] for anchor in draft["claim"]["code_anchors"]]
     blobs = [d.blob for d in diffs if d.hunks and is_code_or_settings(d.path)][:_MOST_FILES]
     then: set[bytes] | None = None
@@ -26,11 +29,13 @@ def note_needs(found: Findings, draft: Tracked, diffs: list[FileDiff]) -> None:
 
 
 class Wording:
+    """A check that the identifiers or the test title in a claim still exist at HEAD."""
+
     def __init__(self, found: Findings, renames: dict[str, str]) -> None:
         self._found, self._renames = found, renames
 
     def may_differ(self, tracked: Tracked) -> bool:
-        """Whether the files that changed since the last ingest could change `holds`."""
+        """Return whether the files changed since the last ingest could change `holds`."""
         if "test" in tracked:
             file = tracked["test"][0]
             return file in self._found.blobs or self._renamed(file) in self._found.blobs

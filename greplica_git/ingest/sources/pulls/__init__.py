@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class Pulls(ClaimSource):
+    """The source of claims from the titles and descriptions of merged pull requests."""
+
     name = "pulls"
 
     def look(self) -> bool:
@@ -56,7 +58,7 @@ class Pulls(ClaimSource):
                 self._state(pull, said, found)
 
     def _state(self, pull: "Pull", said: list[Claim], found: "Findings") -> None:
-        """`said` are the claims of its commits."""
+        """Add a pull request's claims, or cite it for those in `said`, its commits' claims."""
         from greplica_git.ingest.messages import repeats
         from greplica_git.ingest.provenance.fixes import says_fix
         from greplica_git.ingest.tracking.survival import together

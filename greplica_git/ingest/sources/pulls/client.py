@@ -1,4 +1,4 @@
-"""Paged requests to one GitHub API, which no redirect or link can lead elsewhere."""
+"""An HTTP client for GitHub's paged API that follows no redirect or link to another host."""
 
 import json
 import logging
@@ -18,7 +18,7 @@ from greplica_git.schema.objects import Json
 
 log = logging.getLogger(__name__)
 
-MAX_WAIT = 120  # Seconds of waiting in a whole run. What is left is read by the next one.
+MAX_WAIT = 120  # In a whole run. What is left is read by the next one.
 MAX_PAGE_BYTES = 64 << 20
 _RETRIES = 2
 _REDIRECTS = 5
@@ -32,20 +32,22 @@ _HEADERS = {
 
 
 class NotFound(GreplicaError):
-    """GitHub has no such thing, or will not say that it has."""
+    """A 404 from GitHub: the resource does not exist, or the token may not see it."""
 
 
 class Page(NamedTuple):
+    """One page of a list from GitHub's API."""
+
     items: list[Json]
     etag: str | None
     is_last: bool
 
 
 class Client:
-    """No error repeats the server's words, since they could hold the token."""
+    """A client for one GitHub API. Errors never quote the server, which could echo the token."""
 
     def __init__(self, project: Project, token: str | None) -> None:
-        """Without a `token`, it takes the one that the environment has for the project's host."""
+        """Use `token`, or else the environment's token for the project's host."""
         given = filter(None, (token, *map(os.environ.get, project.token_variables)))
         token = next(given, "").strip() or None
         if token and not re.fullmatch(r"[!-~]+", token):
@@ -67,7 +69,7 @@ class Client:
         self._http.close()
 
     def pages(self, path: str, etag: str | None = None) -> Iterator[Page]:
-        """Each page of a list. There are none if the first still has this ETag."""
+        """Yield each page of a list, or nothing if the first page still has this ETag."""
         url, seen = httpx.URL(self._api + path), set()
         while url not in seen:
             seen.add(url)
@@ -158,7 +160,7 @@ class Client:
 
 
 def _wait(response: httpx.Response, body: bytes, attempt: int) -> float | None:
-    """Seconds until the request is worth repeating, or None if it never is."""
+    """Return the seconds to wait before a retry, or None if a retry cannot help."""
     status = response.status_code
     if status not in (403, 429) and not response.is_server_error:
         return None

@@ -1,4 +1,4 @@
-"""Finding a pull request's commits in our history, however it was merged."""
+"""Finding a pull request's commits in local history, after a merge, a squash or a rebase."""
 
 import re
 
@@ -11,6 +11,8 @@ _NUMBERED = re.compile(r"^Merge pull request #(\d{1,9}) |\(#(\d{1,9})\)$")
 
 
 class History:
+    """The mined commits, indexed for matching pull requests to them."""
+
     def __init__(self, repo: Repo, ids: list[str]) -> None:
         commits = log.headers(repo, ids)
         self._repo = repo
@@ -27,7 +29,7 @@ class History:
         return commit in self._parents
 
     def tip(self, request: Request) -> str | None:
-        """The commit that the merge left on the base branch, or its copy after a rewrite."""
+        """Return the commit that a merge left on the base branch, or its rewritten copy."""
         if request.merge_commit in self:
             return request.merge_commit
         commit = self._numbered.get(request.number)
@@ -37,14 +39,14 @@ class History:
         return commit
 
     def brought_by(self, tip: str, number: int) -> list[str] | None:
-        """The commits of a merge or a squash, oldest first. None if it may have been a rebase."""
+        """Return a merge's or squash's commits, oldest first, or None for a possible rebase."""
         if len(self._parents[tip]) > 1:
             listed = self._repo.ask("rev-list", "--no-merges", "--reverse", f"{tip}^..{tip}")
             return [commit for commit in (listed or "").split() if commit in self]
         return [tip] if self._subjects[tip].endswith(f"(#{number})") else None
 
     def series(self, tip: str, subjects: list[str]) -> list[str]:
-        """The commits of a rebase, which keeps their subjects and their order but not their ids."""
+        """Return the commits of a rebase, found by their subjects and order since ids change."""
         found, commit = [], tip
         for subject in reversed(subjects):
             # A subject that does not match is a commit that the rebase dropped.

@@ -1,4 +1,4 @@
-"""Pull requests as GitHub lists them, and the lines that a template put in them."""
+"""Parsing GitHub's list of pull requests, and finding the lines that templates put in them."""
 
 import re
 from collections import Counter
@@ -32,7 +32,7 @@ def read_requests(items: list[Json], token: str | None) -> list[Request]:
 
 
 def field(item: object, *keys: str) -> str:
-    """The text at a path of keys, fit to be stored, or "" if anything on the way is null."""
+    """Return the sanitised string at a path of keys, or "" if anything on the way is null."""
     for key in keys:
         item = item.get(key) if isinstance(item, dict) else None
     return item.replace("\0", "").encode(errors="replace").decode() if isinstance(item, str) else ""
@@ -65,13 +65,14 @@ def _time(text: str) -> int:
 
 
 def template_lines(repo: Repo) -> frozenset[str]:
-    """The lines of the pull request templates at HEAD."""
+    """Return the lines of the pull request templates at HEAD."""
     paths = filter(_TEMPLATE.fullmatch, repo.names("ls-tree", "-r", "-z", "--name-only", "HEAD"))
     texts = [repo.ask("cat-file", "blob", f"HEAD:{path}") or "" for path in paths]
     return frozenset(line for text in texts for line in _lines(text))
 
 
 def copied_lines(requests: list[Request]) -> frozenset[str]:
+    """Return the lines that several authors wrote, which must come from a template."""
     written = {(line, request.author) for request in requests for line in _lines(request.body)}
     authors = Counter(line for line, _ in written)
     return frozenset(line for line, count in authors.items() if count >= _COPIED_BY)

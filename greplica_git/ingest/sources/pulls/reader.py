@@ -1,4 +1,4 @@
-"""Reading the closed pull requests, newest first, from where the last run stopped."""
+"""Fetching closed pull requests, newest first, resuming where the last run stopped."""
 
 import logging
 from contextlib import closing
@@ -24,6 +24,8 @@ _CLOCK_SKEW = 86_400  # A commit's time is its author's clock, and a request's i
 
 
 class Pull(NamedTuple):
+    """A merged pull request, with its parsed message and its commits in local history."""
+
     source: Source
     message: Message  # Its title and description.
     commits: list[str]  # What it brought into our history, oldest first, merges apart.
@@ -42,7 +44,7 @@ class Pull(NamedTuple):
 
 @dataclass
 class _Progress:
-    """Every request last updated between `oldest` and `newest` has been read."""
+    """A resumable cursor. Every pull request updated between `oldest` and `newest` is read."""
 
     project: str
     newest: int = 0
@@ -57,9 +59,9 @@ class _Progress:
 def fetch(
     ws: Workspace, token: str | None, commits: list[str], state: Json
 ) -> tuple[list[Pull], Json]:
-    """The merged requests for these commits that no call with this state has returned yet.
+    """Return the merged pull requests for these commits that are new to `state`, and a new state.
 
-    A failure is a warning. What was read is returned, with a state that resumes from there.
+    A failure is only a warning. What was read is returned, with a state that resumes from there.
     """
     reader = None
     try:
@@ -75,6 +77,8 @@ def fetch(
 
 
 class _Reader:
+    """One pass over a project's closed pull requests, which collects those in local history."""
+
     def __init__(
         self, repo: Repo, project: Project, client: Client, commits: list[str], state: Json
     ) -> None:
@@ -97,7 +101,7 @@ class _Reader:
             self._read_older()
 
     def _read_updated(self) -> None:
-        """From the top of the list down to what was read before, or to our oldest commit."""
+        """Read from the top of the list down to what was read before, or to the oldest commit."""
         progress, before = self.progress, deepcopy(self.progress)
         for number, page in enumerate(self._client.pages(self._path(1), before.etag), 1):
             listed = self._take(page, number)
@@ -122,7 +126,7 @@ class _Reader:
         return f"/repos/{self._project.name}/pulls?{query}" + (f"&page={page}" if page > 1 else "")
 
     def _take(self, page: Page, number: int) -> list[Request]:
-        """Keep a page's requests that are ours, and then count the page as read."""
+        """Keep a page's pull requests that are in local history, then mark the page as read."""
         listed = listing.read_requests(page.items, self._client.token)
         template = self._template | listing.copied_lines(listed)
         oldest = min((request.updated for request in listed if request.updated), default=0)

@@ -1,4 +1,4 @@
-"""Which GitHub repository a clone belongs to, and where its API may be called."""
+"""Finding the GitHub repository that a clone belongs to, and the API that may be called for it."""
 
 import re
 from typing import NamedTuple
@@ -11,20 +11,22 @@ from greplica_git.git.repo import Repo
 
 
 class Project(NamedTuple):
+    """A repository on a GitHub host, with the base URL of that host's API."""
+
     host: str
     name: str  # owner/repository
     api: str  # The base URL. It comes from the user's settings or from us, never from a remote.
 
     @property
     def token_variables(self) -> tuple[str, str]:
-        """The variables that `gh` takes this host's token from, in its order."""
+        """The environment variables that `gh` reads this host's token from, in its order."""
         if _is_hosted_by_github(self.host):
             return "GH_TOKEN", "GITHUB_TOKEN"
         return "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"
 
 
 def find_project(repo: Repo, hosts: tuple[str, ...]) -> Project:
-    """The project of the first remote that is on github.com or on a configured host."""
+    """Return the project of the first remote that is on github.com or on a configured host."""
     apis = dict(map(_configured, hosts))
     # In a fork, the pull requests are upstream.
     listed = remotes(repo, "upstream", "origin")
@@ -49,7 +51,7 @@ def _is_hosted_by_github(host: str) -> bool:
 
 
 def _configured(entry: str) -> tuple[str, str]:
-    """The host of the remotes that an entry of `github.hosts` serves, and its API."""
+    """Return the remote host and the API URL that an entry of `github.hosts` stands for."""
     entry = entry.strip().rstrip("/")
     if not re.fullmatch(r"[\w.-]+(?::\d{1,5})?|https?://[\w.-]+(?::\d{1,5})?[\w./-]*", entry):
         raise GreplicaError(
