@@ -1,1 +1,1 @@
-"""Whether claims still match their code: verdicts, moves, findings and the watcher's poll."""
+"""Checks of whether claims and documents still match the code that they describe."""

@@ -1,4 +1,4 @@
-"""Comparing a baseline with one version of a file."""
+"""Comparison of an anchor's baseline with one version of a file."""
 
 import re
 from collections import Counter
@@ -27,15 +27,18 @@ Digests = dict[str, str]
 
 
 class Comparer:
+    """Compares baselines with file versions, caching the versions and excerpts that it reads."""
+
     def __init__(self, library: Library) -> None:
         self.stored = cache(library.version)
         self._excerpt = lru_cache(_EXCERPTS_HELD)(Version.excerpt)
 
     def original(self, baseline: Baseline) -> Version:
+        """Return the version of the file that the baseline was taken from."""
         return self.view(baseline, self.stored(baseline["file"], baseline.get("blob", "")))
 
     def view(self, baseline: Baseline, version: Version) -> Version:
-        """A version as it must be read for this baseline. See `code/syntax/former.py`."""
+        """Return the version, or its legacy parse if the baseline needs an older release's."""
         if version.is_former or baseline.get("method") == version.method:
             return version
         old, name = self.stored(baseline["file"], baseline.get("blob", "")), baseline.get("symbol")
@@ -45,11 +48,11 @@ class Comparer:
         return version.former if is_former or (name and old.former.has(name)) else version
 
     def has(self, baseline: Baseline, version: Version) -> bool:
-        """Whether the version has a symbol of the baseline's name."""
+        """Return whether the version has a symbol with the baseline's name."""
         return self.view(baseline, version).has(baseline.get("symbol"))
 
     def matches(self, baseline: Baseline, version: Version) -> bool:
-        """Whether the version holds the baseline's code under the baseline's name."""
+        """Return whether the version holds the baseline's code under the baseline's name."""
         if same_blob(baseline, version):
             return True
         name, version = baseline.get("symbol"), self.view(baseline, version)
@@ -81,7 +84,7 @@ class Comparer:
         return True  # What cannot be compared is not called stale.
 
     def apart(self, baseline: Baseline, version: Version) -> tuple[Digests, Digests] | None:
-        """The constants that it read only before, and only now, if nothing else differs."""
+        """Return the constants that the symbol lost and gained, if nothing else differs."""
         if not (name := baseline.get("symbol")):
             return None
         version = self.view(baseline, version)
@@ -97,7 +100,7 @@ class Comparer:
         return dict(old.items() - new.items()), dict(new.items() - old.items())
 
     def untouched(self, baseline: Baseline, version: Version) -> bool:
-        """Whether the symbol is there line for line, though an error has it parsed another way."""
+        """Return whether the symbol's lines are intact, though a syntax error alters its parse."""
         if not (name := baseline.get("symbol")):
             return False
         version, original = self.view(baseline, version), self.original(baseline)
@@ -130,11 +133,12 @@ class Comparer:
         )
 
     def text(self, baseline: Baseline) -> str:
+        """Return the baseline's code, from its blob or else from the text stored with it."""
         found = self._excerpt(self.original(baseline), baseline.get("symbol"))
         return found or baseline.get("text", "")
 
     def texts(self, baseline: Baseline, version: Version | None, name: str | None) -> list[str]:
-        """The code before and now, cut alike so that they differ only where the code does."""
+        """Return the old and current code, truncated alike so that only real changes differ."""
         if version and name == baseline.get("symbol"):
             version = self.view(baseline, version)
         now = (self._excerpt(version, name) if version else None) or ""
@@ -148,16 +152,17 @@ def same_blob(baseline: Baseline, version: Version) -> bool:
 
 
 def phrases(text: str) -> Counter[tuple[str, str]]:
-    """Pairs of neighbouring words, which layout does not change."""
+    """Count the pairs of adjacent words, which reformatting does not change."""
     return Counter(pairwise(_TOKEN.findall(text[:MAX_COMPARED])))
 
 
 def likeness(one: Counter[tuple[str, str]], other: Counter[tuple[str, str]]) -> float:
-    """From 0, for no phrase in common, to 1."""
+    """Return the Dice coefficient of two bags of word pairs, from 0 (disjoint) to 1."""
     return 2 * (one & other).total() / (one.total() + other.total() or 1)
 
 
 def short_diff(before: str, now: str) -> str:
+    """Return a redacted, truncated unified diff that starts at the first difference."""
     from difflib import unified_diff
 
     from greplica_git.text.secrets import redact
@@ -174,7 +179,7 @@ def short_diff(before: str, now: str) -> str:
 
 
 def _as_kept(kept: str, excerpt: str) -> list[str]:
-    """A baseline's text and today's code, redacted and cut alike, whichever release kept it."""
+    """Return a baseline's text and the current code, redacted and cut alike for any release."""
     from greplica_git.text.secrets import redact, redact_base
 
     # With fewer secrets replaced, the cut fell elsewhere.
@@ -188,6 +193,7 @@ def _fragment(path: str, text: str) -> str:
 
 
 def pieces(excerpt: str) -> list[str]:
+    """Split an excerpt into the separate spans of source that were joined to make it."""
     return excerpt.split(syntax.BETWEEN_PIECES)
 
 
@@ -196,9 +202,9 @@ def _code_lines(text: str) -> list[str]:
 
 
 def _places(part: list[str], lines: list[str]) -> Counter[str]:
-    """Where these lines stand in one run, with nothing added to the end of their block.
+    """Count the places where `part` occurs in `lines` with nothing appended to its block.
 
-    A place is known by the annotation just above it, if there is one.
+    Each place is keyed by the decorator or attribute just above it, if there is one.
     """
     found = Counter[str]()
     for at in (n for n, line in enumerate(lines) if line == part[0]):

@@ -1,4 +1,4 @@
-"""The commit that made an anchor stale: the one that changed its code, not just its file."""
+"""The search for the commit that made an anchor stale by changing its code, not just its file."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,18 +20,22 @@ Steps = list[tuple[str, list[Change]]]  # Commits with their changes, oldest fir
 
 
 class Culprit(NamedTuple):
+    """The commit that made an anchor stale, if one was found, or else whether an edit did."""
+
     commit: str | None
     uncommitted: bool = False
 
 
 def culprits(judge: Judge, verdicts: Sequence[Verdict]) -> list[Culprit]:
-    """One for each stale verdict. Earlier verdicts are served first."""
+    """Return a culprit for each stale verdict. Earlier verdicts get the parse budget first."""
     if not verdicts or not judge.tree.head:
         return [Culprit(None, uncommitted=True)] * len(verdicts)
     return _Search(judge, judge.tree.head).run(verdicts)
 
 
 class _Search:
+    """One search of history for culprits, limited to `MAX_PARSED_BYTES` of parsing."""
+
     def __init__(self, judge: Judge, head: str) -> None:
         self._judge = judge
         self._head = head
@@ -59,6 +63,7 @@ class _Search:
         return found
 
     def _paths(self, verdict: Verdict) -> tuple[str, ...]:
+        """Return the paths whose history may hold the verdict's culprit."""
         baseline = verdict.baseline
         paths = [baseline["file"]]
         if "blob" not in baseline:
@@ -74,7 +79,7 @@ class _Search:
     def _history(
         self, groups: dict[tuple[str, ...], dict[int, Verdict]]
     ) -> dict[str, list[tuple[int, str, Change]]]:
-        """Each path's changes since the oldest baseline, numbered from the oldest."""
+        """Return each path's changes since the oldest baseline, numbered from the oldest."""
         by_path = defaultdict(list)
         if paths := {path for group in groups for path in group}:
             repo = self._judge.tree.repo
@@ -96,7 +101,7 @@ class _Search:
         }
 
     def _last_seen(self, group: dict[int, Verdict], steps: Steps) -> dict[int, int]:
-        """The last step before which each verdict's text stood. It is usually the culprit."""
+        """Return each verdict's likely culprit: the last step that began with its text intact."""
         starts = dict.fromkeys(group, 0)
         wanted = {n: self._text(verdict) for n, verdict in group.items() if len(steps) > 1}
         for position in reversed(range(len(steps))):
@@ -109,7 +114,7 @@ class _Search:
         return starts
 
     def _text(self, verdict: Verdict) -> list[bytes]:
-        """The baseline's source, in pieces, each with a little of what surrounds it."""
+        """Return the baseline's source in pieces, each with a little surrounding context."""
         if verdict.reason == "file_deleted":
             return []
         comparer = self._judge.comparer
@@ -122,6 +127,7 @@ class _Search:
         return text
 
     def _first_break(self, verdict: Verdict, steps: Steps) -> str | None:
+        """Return the first commit in `steps` that broke the baseline, within the parse budget."""
         for commit, made in steps:
             if self._library.bytes_parsed > self._stop_at:
                 return None
@@ -137,7 +143,7 @@ class _Search:
         return all(self._holds(verdict, change.path, blob) for blob in change.before)
 
     def _holds(self, verdict: Verdict, path: str, blob: str | None) -> bool:
-        """Whether this version is from before what the verdict reports."""
+        """Return whether this version predates the change that the verdict reports."""
         if blob is None or verdict.reason == "file_deleted":
             return blob is not None
         version = self._judge.comparer.stored(path, blob)

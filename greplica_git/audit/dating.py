@@ -1,7 +1,7 @@
-"""Whether the documents already had a passage at some earlier commit.
+"""Whether a document's passage already existed at an earlier commit.
 
-A passage is known by the words next to the name in it, so it keeps its age when it is wrapped
-anew, edited elsewhere in its line, or moved to another file.
+A passage is identified by the words next to the name in it, so it keeps its age when it is
+rewrapped, edited elsewhere in its line, or moved to another file.
 """
 
 import re
@@ -23,7 +23,7 @@ Phrase = tuple[str | None, ...]  # Three words in a row, with None for the name.
 
 
 class Dating:
-    """Dates the mentions in one tree's documents."""
+    """Tells whether the mentions in one tree's documents were written by a given commit."""
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
@@ -36,7 +36,7 @@ class Dating:
         self._phrases_now = cache(lambda path, name: [*_phrases(self._text_now(path), name)])
 
     def was_written_by(self, commit: str, mention: Mention) -> bool:
-        """Whether a document of that commit used the name among the same words."""
+        """Return whether any document at `commit` used the name among the same words."""
         uses = self._phrases_now(mention.file, mention.name)
         now = {phrase for line, phrase in uses if line == mention.line}
         then = self._documents(commit)
@@ -45,7 +45,7 @@ class Dating:
         return any(not now.isdisjoint(self._phrases(blob, mention.name)) for blob in blobs)
 
     def _list_documents(self, commit: str) -> dict[str, str]:
-        """Return the blob of each. A partial clone may lack the listing."""
+        """Return each document's blob at `commit`, or nothing if a partial clone lacks the tree."""
         with suppress(GitError):
             entries = trees.entries(self._tree.repo, commit)
             return {path: blob for path, _, blob in entries if is_prose(path)}
@@ -53,7 +53,7 @@ class Dating:
 
 
 def _phrases(text: str, name: str) -> Iterator[tuple[int, Phrase]]:
-    """Return each run of three words that has the name, with the name's line."""
+    """Yield each run of three words that includes `name`, with the name's line number."""
     line, counted = 1, 0
     for found in re.finditer(rf"{re.escape(name)}(?![A-Za-z0-9])", text) if name in text else ():
         start, end = found.span()

@@ -1,4 +1,4 @@
-"""Names and paths that documents and claims use, which the repository had and no longer has."""
+"""The audit of documents and claims for names and paths that the repository no longer has."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -20,7 +20,7 @@ MAX_BYTES = 2 << 20
 
 
 def audit(ws: Workspace, paths: Sequence[str], since: str | None) -> DocsAudit:
-    """Of the working tree. `paths` are files and folders, from the repository's root."""
+    """Audit the working tree's documents. `paths` are files and folders, relative to the root."""
     tree, head = ws.tree, ws.repo.head()
     start = None if since is None else ws.repo.commit(since) if "\0" not in since else None
     if since is not None and not start and (head or since != "HEAD"):
@@ -71,7 +71,7 @@ def mentions_in(tree: Tree, file: str) -> list[Mention]:
 
 
 def edits(before: Tree, after: Tree) -> list[Edit]:
-    """From a commit to another, or to the working tree."""
+    """Return the files that differ between a commit and another commit or the working tree."""
     until = after.head if after.committed else None
     changes = trees.since(before.repo, before.head or "", until, renames=True)
     found = [Edit(before.version(c.source), after.version(c.path)) for c in changes]
@@ -87,6 +87,7 @@ def edits(before: Tree, after: Tree) -> list[Edit]:
 
 
 def wanted_by(said: Iterable[Mention]) -> Wanted:
+    """Return the names and paths whose removal must be looked up for these mentions."""
     wanted = Wanted(set(), set())
     for mention in said:
         (wanted.paths if mention.is_path else wanted.names).update(mention.readings)
@@ -94,13 +95,13 @@ def wanted_by(said: Iterable[Mention]) -> Wanted:
 
 
 def documents(tree: Tree, excluded: Callable[[str], bool]) -> list[str]:
-    """A link to another document is left out, since it would repeat that one's findings."""
+    """List the documents to audit, except symlinks, which would repeat their targets' findings."""
     found = [path for path in tree.files() if is_document(path) and not excluded(path)]
     return [path for path in of_latest_versions(found) if not (tree.repo.root / path).is_symlink()]
 
 
 def _chosen(tree: Tree, paths: Sequence[str], every: list[str]) -> list[str]:
-    """A file that is named is checked whatever it is."""
+    """Return the documents under `paths`. A file given by name is included whatever its type."""
     if not paths:
         return every
     chosen = set()
@@ -115,7 +116,7 @@ def _chosen(tree: Tree, paths: Sequence[str], every: list[str]) -> list[str]:
 
 
 def _of_claims(ws: Workspace) -> Iterator[Mention]:
-    """Mined claims are left to the ingest, which sets one aside when a name in it goes."""
+    """Yield the mentions in written claims. The ingest checks the names in mined claims itself."""
     if not ws.store.exists():
         return
     with ws.store.read() as index:

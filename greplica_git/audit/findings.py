@@ -1,4 +1,4 @@
-"""Checking claims against the working tree, and recording which need review."""
+"""The audit of claims against the working tree, which records those that need review."""
 
 import logging
 import re
@@ -30,7 +30,7 @@ def audit(
     record: bool = True,
     diff: bool = False,
 ) -> Audit:
-    """Audit every active claim, or those that `authored` and `since` keep."""
+    """Audit every active claim, or only those selected by `authored` and `since`."""
     scope = None if since is None else Scope.since(ws.tree, since)
     return audit_scope(ws, scope, authored=authored, record=record, diff=diff)
 
@@ -44,7 +44,7 @@ def audit_scope(
     record: bool = True,
     diff: bool = False,
 ) -> Audit:
-    """With no scope, every file. The claims in `also` are audited wherever they are anchored."""
+    """Audit the claims in `scope` (all, if it is None), and those in `also` wherever anchored."""
     with ws.store.read() as index:
         rows = index.anchors.rows(authored=authored)
     checked, doubtful = sort_out(ws.tree, rows, scope)
@@ -85,7 +85,7 @@ def audit_scope(
 
 
 def whereabouts(verdict: Verdict) -> Place | None:
-    """A verdict's `now` for JSON: null unless the code is somewhere else than its anchor says."""
+    """Return where the verdict's code is now, or None if it is gone or where its anchor says."""
     now = verdict.now
     if not now or (verdict.reason != "symbol_removed" and now["file"] == verdict.anchor["file"]):
         return None
@@ -93,7 +93,7 @@ def whereabouts(verdict: Verdict) -> Place | None:
 
 
 def _load(ws: Workspace, ids: set[str]) -> list[StoredClaim]:
-    """In the order of their files, so that each file is parsed once."""
+    """Load claims, sorted by their anchors' files so that each file is parsed once."""
     if not ids:
         return []
     with ws.store.read() as index:
@@ -102,7 +102,7 @@ def _load(ws: Workspace, ids: set[str]) -> list[StoredClaim]:
 
 
 def _findings(judge: Judge, stale: list[Judged], diff: bool) -> list[tuple[Judged, Finding]]:
-    """What each stale verdict reports, the most pressing first."""
+    """Return a finding for each stale verdict, the most urgent first."""
     if not stale:
         return []
     from greplica_git.audit.culprits import culprits
@@ -143,7 +143,7 @@ def _entry(claim: StoredClaim, verdict: Verdict) -> ClaimPlace:
 
 
 def _record(ws: Workspace, stale: list[Finding], judged: set[str] | None) -> None:
-    """One edge for each stale claim. Those of claims that were not judged stay as they are."""
+    """Store a `needs_review` edge for each stale claim, keeping those of claims not `judged`."""
     edges: dict[str, Edge] = {}
     for finding in stale:
         id = finding["claim_id"]
@@ -156,7 +156,7 @@ def _record(ws: Workspace, stale: list[Finding], judged: set[str] | None) -> Non
 
 
 def mentioned_changes(claim: str, before: str, now: str) -> list[str]:
-    """Terms of the claim that the change adds or takes away, or whose line it gives a new value."""
+    """Return the claim's terms that the change adds or removes, or whose line gets a new value."""
     touched = _touched(before, now) if before else ()  # Only a fingerprint was kept.
     mentioned = [term for term in _TERM.findall(claim) if term.lower() in touched and _tells(term)]
     return list(dict.fromkeys(mentioned))[:MAX_MENTIONS]
@@ -164,13 +164,14 @@ def mentioned_changes(claim: str, before: str, now: str) -> list[str]:
 
 @lru_cache(32)  # Claims on one symbol come one after another.
 def _touched(before: str, now: str) -> set[str]:
+    """Return the lower-cased terms that a change adds, removes or gives a new value."""
     old_lines, new_lines = Counter(before.splitlines()), Counter(now.splitlines())
     taken, put = old_lines - new_lines, new_lines - old_lines
     old, new = (Counter(_TERM.findall("\n".join(lines.elements()))) for lines in (taken, put))
     rest = "\n".join(old_lines & new_lines)
 
     def stays(term: str) -> bool:
-        """Whether both sides have it."""
+        """Return whether the term occurs both before and after the change."""
         return bool(old[term] and new[term]) or _has_term(rest, term)
 
     # An everyday word is touched only by coming or going altogether.

@@ -1,4 +1,4 @@
-"""Whether a mention of a removed name is a fault. Where that is in doubt, it is not."""
+"""Rules for whether a mention of a removed name is an error. Doubtful cases are not reported."""
 
 import posixpath
 import re
@@ -15,6 +15,8 @@ from greplica_git.text.paths import has_code_ending, is_product
 
 
 class Judge:
+    """Decides which mentions of removed names and paths to report as broken."""
+
     def __init__(self, present: Present, base: str) -> None:
         """`base` is the commit that the work under review starts from."""
         self._present, self._tree, self._base = present, present.tree, base
@@ -23,7 +25,7 @@ class Judge:
         self._defines, self._spells = cache(present.defines), cache(present.spells)
 
     def broken(self, said: list[Mention], gone: dict[str, Removal]) -> list[BrokenName]:
-        """Return the mentions that mean what was removed, and whose writers did not know of it."""
+        """Return the mentions that refer to something removed, and not knowingly."""
         removed = {
             mention: self._with_live_successor(gone[key], mention.is_path)
             for mention in self._present.lacking(said)
@@ -55,7 +57,7 @@ class Judge:
         return removal._replace(now=None) if is_gone else removal
 
     def _of_our_names(self, said: list[Mention]) -> set[Mention]:
-        """Leave out the mentions of other libraries' names, and of products spelt like classes."""
+        """Drop the mentions of other libraries' names, and of products spelt like classes."""
         foreign = set(filter(self._has_foreign_owner, said))
         # Once prose gives a name to another library, it may be that one's wherever it has no type.
         shared = {mention.name for mention in foreign if mention.form != "example"}
@@ -73,7 +75,7 @@ class Judge:
         }
 
     def _has_foreign_owner(self, mention: Mention) -> bool:
-        """Whether its owner is a package or a type that is not ours, and not a mere variable."""
+        """Return whether the name is qualified by a third-party package or type, not a variable."""
         if not mention.owners:
             return False
         root = mention.owners[0]
@@ -83,7 +85,7 @@ class Judge:
         return is_package and not self._present.is_module(root)
 
     def _means(self, mention: Mention, removal: Removal) -> bool:
-        """Whether it means what was removed, and not a namesake that is still there."""
+        """Return whether the mention refers to what was removed, not to a surviving namesake."""
         if mention.is_path:
             return self._means_path(mention, removal)
         is_weak = mention.is_for_users and (mention.form == "example" or mention.is_word)
@@ -92,7 +94,11 @@ class Judge:
         return not self._lives_on(mention.name, removal.commit is not None)
 
     def _find_life(self, name: str, is_committed: bool) -> bool:
-        """Tests that still use a name get it from somewhere, unless they are yet to be mended."""
+        """Return whether code outside the product, such as tests, still has the name.
+
+        After a committed removal, any use shows that the name comes from somewhere. Before that,
+        only a definition counts, since the tests may be yet to be updated.
+        """
         present = self._present
         return (
             present.is_used_elsewhere(name) if is_committed else present.is_defined_elsewhere(name)
@@ -111,14 +117,14 @@ class Judge:
         return is_ours and not self._is_made(removal)
 
     def _is_made(self, removal: Removal) -> bool:
-        """Whether a build or a script makes it now: git ignores it, or the source has its name."""
+        """Return whether a removed file is now built: git ignores it, or the source names it."""
         name = posixpath.basename(removal.was)
         is_data = "." in name and not (removal.now or has_code_ending(name) or is_prose(name))
         is_output = is_data and self._is_released(removal) and self._spells(name)
         return is_output or trees.is_ignored(self._tree.repo, removal.was)
 
     def _is_oversight(self, mention: Mention, removal: Removal) -> bool:
-        """Whether the passage was left behind, or written by someone who missed the removal."""
+        """Return whether the passage predates the removal, or its author missed the removal."""
         was_written_by = self._dating.was_written_by
         if was_written_by(f"{removal.commit}^" if removal.commit else self._base, mention):
             return True
@@ -140,6 +146,6 @@ class Judge:
 
     @cached_property
     def _unreleased(self) -> set[str]:
-        """The commits that no tag has."""
+        """The commits that no tag contains."""
         head = self._tree.head
         return set(commits.listed(self._tree.repo, [head], "--not", "--tags") if head else ())

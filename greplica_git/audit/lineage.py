@@ -1,4 +1,4 @@
-"""Whether a baseline belongs to this checkout's line of history, or to another branch's."""
+"""Whether a baseline belongs to this checkout's history or to another branch's."""
 
 from functools import cache, partial
 
@@ -13,6 +13,8 @@ MAX_VERSIONS = 30
 
 
 class Lineage:
+    """Tells from git's history whether a baseline's code belongs to another branch."""
+
     def __init__(self, tree: Tree, comparer: Comparer) -> None:
         self._tree = tree
         self._comparer = comparer
@@ -20,17 +22,17 @@ class Lineage:
         self._history = cache(partial(trees.history, tree.repo))
 
     def is_elsewhere(self, baseline: Baseline) -> bool:
-        """Whether its code is on a branch that still exists and has not reached this one."""
+        """Return whether the baseline's code is on a live branch that has not been merged here."""
         was_taken_there = self.is_foreign(baseline) and self._lives(baseline)
         on_a_branch = was_taken_there or self._was_committed_elsewhere(baseline)
         return on_a_branch and not self._arrived(baseline)
 
     def is_abandoned(self, baseline: Baseline) -> bool:
-        """Whether it was taken on another branch, and its code never came here."""
+        """Return whether the baseline was taken on another branch and its code never came here."""
         return self.is_foreign(baseline) and not self._arrived(baseline)
 
     def is_foreign(self, baseline: Baseline) -> bool:
-        """Whether it was taken on another branch, whatever has become of that."""
+        """Return whether the baseline was taken on another branch, even a merged or deleted one."""
         branch, commit, here = baseline.get("branch"), baseline.get("commit", ""), self._here
         if baseline.get("committed") or not is_object_id(commit) or not self._tree.head:
             return False
@@ -40,6 +42,7 @@ class Lineage:
         return branch != self._tree.branch and (branch != here.default or bool(here.fork(commit)))
 
     def _lives(self, baseline: Baseline) -> bool:
+        """Return whether the baseline's branch still exists and has unmerged work."""
         branch, commit, here = baseline.get("branch", ""), baseline["commit"], self._here
         tips = here.tips.get(branch, [])
         if not tips:
@@ -56,7 +59,7 @@ class Lineage:
         )
 
     def _was_committed_elsewhere(self, baseline: Baseline) -> bool:
-        """Whether it was taken of uncommitted work, which was then committed on another branch."""
+        """Return whether the baseline is of uncommitted work later committed on another branch."""
         file, commit, tree = baseline["file"], baseline.get("commit", ""), self._tree
         is_written = "fingerprint" in baseline and not baseline.get("committed")
         if not (is_written and is_object_id(commit) and tree.head):
@@ -68,7 +71,7 @@ class Lineage:
         return any(self._matches(baseline, change.after) for _, change in apart)
 
     def _arrived(self, baseline: Baseline) -> bool:
-        """Whether this checkout's history has had the code: by a merge, a squash or a pick."""
+        """Return whether the baseline's code came here by a merge, a squash or a cherry-pick."""
         file, commit = baseline["file"], baseline["commit"]
         if not (fork := self._here.fork(commit)):
             return False

@@ -1,4 +1,4 @@
-"""The names and paths that a document uses as if they were there."""
+"""Extraction of the names and paths that a document refers to as currently existing."""
 
 import posixpath
 import re
@@ -32,6 +32,8 @@ Form = Literal["plain", "code", "example"]
 
 
 class Mention(NamedTuple):
+    """One use of a name or a path in a document or a claim."""
+
     file: str
     line: int
     name: str
@@ -44,12 +46,12 @@ class Mention(NamedTuple):
 
     @property
     def is_for_users(self) -> bool:
-        """Whether its readers have projects of their own, with their own names and files."""
+        """Whether the document is for end users, who have names and files of their own."""
         return not _FOR_DEVELOPERS.search(self.file)
 
     @property
     def readings(self) -> list[str]:
-        """Return the name, or the paths from the root that a path may mean, the likelier first."""
+        """The name itself, or the root-relative paths that a path may mean, likeliest first."""
         if not self.is_path:
             return [self.name]
         beside = posixpath.join(posixpath.dirname(self.file), self.name)
@@ -57,7 +59,7 @@ class Mention(NamedTuple):
 
 
 def mentions(file: str, text: str) -> Iterator[Mention]:
-    """Return what a text uses, apart from in its passages about the past."""
+    """Yield the names and paths that a text uses, except in passages about the past."""
     for line in passages.current(file, plain_spaces(text)):
         yield from _in_line(file, line._replace(text=line.text[:_MAX_LINE]))
 
@@ -77,7 +79,7 @@ def _in_line(file: str, line: Line) -> Iterator[Mention]:
 
 
 def used(line: str) -> Iterator[tuple[str, bool]]:
-    """Each name or path, and whether it is a path. An ordinary word must be set off as code."""
+    """Yield `(name, is_path)` for a line. An ordinary word counts only if formatted as code."""
     line = _ADDRESS.sub(" ", line[:_MAX_LINE]) if "://" in line else line[:_MAX_LINE]
     line = _BRACES.sub(" ", line) if "_{" in line else line
     spans, targets = set(_SPAN.findall(line)), _TARGET.findall(line)
@@ -95,6 +97,7 @@ def used(line: str) -> Iterator[tuple[str, bool]]:
 
 
 def _owners(line: str, name: str) -> tuple[str, ...]:
+    """Return the qualifiers before `name` in the line: `os` and `path` for `os.path.join`."""
     is_member = f".{name}" in line or f"::{name}" in line
     found = is_member and re.search(rf"(?<![\w.:])((?:\w+(?:\.|::))+){re.escape(name)}\b", line)
     return tuple(re.findall(r"\w+", found[1])) if found else ()

@@ -1,4 +1,4 @@
-"""Looking for code that is no longer where its baseline was taken."""
+"""The search for code that has moved or been renamed since its baseline was taken."""
 
 import posixpath
 from collections import defaultdict
@@ -26,7 +26,7 @@ ALIKE = 0.5
 
 
 class Trail(NamedTuple):
-    """What a search found. Only `home` is ever followed."""
+    """What a search for moved code found. Only `home` is followed; `offer` is a suggestion."""
 
     home: Version | None = None  # The file that now holds the code, under the same name.
     file_remains: bool = False
@@ -34,6 +34,8 @@ class Trail(NamedTuple):
 
 
 class Delta:
+    """The files that changed between one commit and the audited tree, with their renames."""
+
     def __init__(self, tree: Tree, commit: str, untracked: Sequence[str]) -> None:
         self._tree = tree
         self._commit = commit
@@ -43,25 +45,25 @@ class Delta:
 
     @cached_property
     def changed(self) -> dict[str, Change]:
-        """Without the commit to compare with, every file may be new."""
+        """The changes by path. If the commit is unavailable, every file counts as new."""
         tracked = self._ask(renames=False)
         new = self._tree.files() if tracked is None else self._untracked
         known = {change.path: change for change in tracked or ()}
         return {path: Change(path, (None,), None, path) for path in new} | known
 
     def earlier(self, path: str) -> Change:
-        """A changed file's history, through a rename if it came by one."""
+        """Return the change to a path, traced through a rename if the file came by one."""
         change = self.changed[path]
         return change if change.before[0] else self._renamed_to.get(path, change)
 
     def successor(self, file: str, blob: str) -> Version | None:
-        """What became of a file that is gone, if just one file can be it."""
+        """Return the file that a missing file became, or None unless exactly one qualifies."""
         if (file, blob) not in self._successors:
             self._successors[file, blob] = self._follow(file, blob)
         return self._successors[file, blob]
 
     def directory(self, folder: str) -> str | None:
-        """Where a directory went, if most of its files went to one place."""
+        """Return a directory's new path, if most of its files moved to one place."""
         inside = [c for c in self.changed.values() if c.path.startswith(f"{folder}/")]
         if not inside and self._tree.is_dir(respelled := self._tree.spelled(folder)):
             return respelled
@@ -104,7 +106,7 @@ class Delta:
         return nearest(file, alike)
 
     def _may_come_from(self, path: str, file: str) -> bool:
-        """Of two identical files, the one that was deleted did not move along with the other."""
+        """Return whether `path` may be `file` renamed, rather than an identical file renamed."""
         source = self._renamed_to[path].source if path in self._renamed_to else file
         return _shared_tail(file, path) >= _shared_tail(source, path)
 
@@ -139,6 +141,8 @@ class Delta:
 
 
 class Finder:
+    """Finds where a baseline's file or symbol is now."""
+
     def __init__(self, tree: Tree, comparer: Comparer) -> None:
         self._tree = tree
         self._comparer = comparer
@@ -151,7 +155,7 @@ class Finder:
         return self._deltas[commit]
 
     def file(self, baseline: Baseline) -> Version | None:
-        """The baseline's file, under whatever name it has now."""
+        """Return the baseline's file under its current name, or None if it is gone."""
         file, commit = baseline["file"], baseline.get("commit", "")
         return self._tree.version(file) or self.delta(commit).successor(file, baseline["blob"])
 
@@ -180,7 +184,7 @@ class Finder:
         return Trail(file_remains=True, offer=offer)
 
     def parted(self, baseline: Baseline, version: Version) -> bool:
-        """Whether the code is the same, but that a move has parted it from its constants."""
+        """Return whether the code is unchanged, but a move has separated it from its constants."""
         if not (apart := self._comparer.apart(baseline, version)):
             return False
         (lost, gained), delta = apart, self.delta(baseline.get("commit", ""))
@@ -197,7 +201,7 @@ class Finder:
         )
 
     def _mentioning(self, delta: Delta, name: str) -> Iterator[Version]:
-        """The changed files that spell out a name."""
+        """Yield the changed files whose text contains every part of a dotted name."""
         words = [part.encode(errors="replace") for part in reversed(name.split("."))]
         for path in delta.changed:
             source = self._source(path)
@@ -209,7 +213,7 @@ class Finder:
         return [] if self._tree.committed else trees.untracked(self._tree.repo)
 
     def _holders(self, baseline: Baseline, name: str) -> list[Version]:
-        """The files that have gained a symbol of this name."""
+        """Return the files that have gained a symbol with this name."""
         delta = self.delta(baseline.get("commit", ""))
         holders = []
         for version in self._mentioning(delta, name):
@@ -222,7 +226,7 @@ class Finder:
         return holders
 
     def _had(self, baseline: Baseline, before: Version, now: Version) -> bool:
-        """Whether this is a namesake that was there all along, and not the code arriving."""
+        """Return whether the file already had a namesake, so the code did not move there."""
         matches = self._comparer.matches
         return self._comparer.has(baseline, before) and (
             matches(baseline, before) or not matches(baseline, now)
@@ -236,7 +240,7 @@ class Finder:
         return self._sources[path]
 
     def _is_being_edited(self, baseline: Baseline, name: str, version: Version) -> bool:
-        """Whether a new syntax error hides the symbol, whose first line is still there."""
+        """Return whether a new syntax error hides the symbol, whose first line is still there."""
         leaf = name.rpartition(".")[2]
         lines = self._comparer.text(baseline).splitlines()
         opening = next((line for line in lines if leaf in line), leaf).partition(leaf)[0] + leaf
@@ -245,6 +249,7 @@ class Finder:
         )
 
     def _new_name(self, baseline: Baseline, name: str, version: Version) -> str | None:
+        """Return the symbol's likely new name in this file, if exactly one new symbol fits."""
         original, version = (
             self._comparer.original(baseline),
             self._comparer.view(baseline, version),
@@ -282,7 +287,7 @@ def _leaf(name: str) -> str:
 
 
 def nearest(file: str, versions: Sequence[Version]) -> Version | None:
-    """The only one, or the only one that keeps the most of the file's path."""
+    """Return the version whose path shares the longest tail with `file`, or None on a tie."""
     most = max((_shared_tail(file, version.path) for version in versions), default=0)
     best = [version for version in versions if _shared_tail(file, version.path) == most]
     return best[0] if len(best) == 1 else None

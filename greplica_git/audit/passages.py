@@ -1,4 +1,4 @@
-"""Which documents, and which of their passages, tell how things are and not how they were."""
+"""Filters that keep the documents and passages which describe the present, not the past."""
 
 import re
 from collections.abc import Iterator
@@ -41,12 +41,12 @@ _GONE = re.compile(
 
 
 def is_prose(path: str) -> bool:
-    """Whether a file is written in a markup for prose, whatever it tells of."""
+    """Return whether the path is a prose document of any kind, including one about the past."""
     return bool(_DOCUMENT.search(path))
 
 
 def is_document(path: str) -> bool:
-    """Whether a file is prose of the project's own, about today's version."""
+    """Return whether the path is one of the project's own documents about its current version."""
     if not is_prose(path) or _PAST_PATH.search(path) or _VERSIONED_PATH.search(path):
         return False
     return not (is_generated(path) or is_test(path))
@@ -60,9 +60,10 @@ def of_latest_versions(paths: list[str]) -> list[str]:
 
 
 def current(path: str, text: str) -> Iterator[Line]:
-    """Return a document's lines, without the sections and passages that tell of what is gone.
+    """Yield a document's lines, except sections and passages about what has been removed.
 
-    Such a passage takes with it what is indented under it, and the list or code that it leads to.
+    Skipping a passage also skips what is indented under it, and the list or code that it
+    introduces.
     """
     if status(path, text[:_HEAD]) in ("ended", "rejected"):
         return
@@ -87,7 +88,7 @@ def _belongs_to(lead: list[Line], line: Line) -> bool:
 
 
 def _passages(lines: Iterator[Line]) -> Iterator[list[Line]]:
-    """Group lines into headings, paragraphs, items and blocks of code."""
+    """Group lines into headings, paragraphs, list items and code blocks."""
     passage: list[Line] = []
     for line in chain(lines, [Line(0, "", "blank")]):
         opened_as = passage[0].kind if passage else None

@@ -1,4 +1,4 @@
-"""One look at HEAD, and the audit that it calls for."""
+"""One cycle of the watcher: check HEAD, then ingest and audit as needed."""
 
 import time
 from collections.abc import Callable
@@ -17,6 +17,7 @@ _REBASE_FOLDERS = ("rebase-merge", "rebase-apply")
 def poll(
     ws: Workspace, days: float, ingest: Callable[[], Ingested] | None, recheck: bool
 ) -> Polled:
+    """Ingest and audit what changed since the last poll, with a full audit every `days` days."""
     head = ws.tree.head
     idle = Polled(
         head=head, action="none", checked=0, stale=[], moved=[], other_branch=[], skipped=[]

@@ -1,4 +1,4 @@
-"""Which names and paths a tree has, and where."""
+"""Lookups of which names and paths exist in a tree."""
 
 import re
 from collections.abc import Iterator
@@ -14,40 +14,40 @@ _COMMENT_LINE = re.compile(rb"(?m)^[ \t]*(?://|/\*|\* |# ).*")
 
 
 class Present:
-    """What a tree has. A name that only comments have, or the strings of tests, is gone."""
+    """The names and paths in a tree. A name found only in comments or tests' strings is absent."""
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
 
     def lacking(self, said: list[Mention]) -> list[Mention]:
-        """Return the mentions of what no source or settings file has."""
+        """Return the mentions whose name or path no source or settings file has."""
         return [m for m in said if not any(self.has(each, m.is_path) for each in m.readings)]
 
     def has(self, name: str, is_path: bool) -> bool:
         return name in self._paths if is_path else name.encode() in self._words
 
     def is_module(self, name: str) -> bool:
-        """Whether a source or settings file, or one of its folders, has this word in its name."""
+        """Return whether the name is a word in the path of a source or settings file."""
         return name.encode() in self._modules
 
     def defines(self, name: str) -> bool:
-        """Whether the source has a symbol of this name."""
+        """Return whether a source file defines a symbol with this name."""
         word = name.encode()
         files = (path for path in self.tree.files() if is_source(path))
         likeliest = sorted(files, key=lambda path: name.lower() not in path.lower())
         return any(self._is_defined(name, p) for p in likeliest if word in self._read(p))
 
     def spells(self, text: str) -> bool:
-        """Whether a source file has this text, in a string or anywhere else."""
+        """Return whether any source file contains this text, in a string or anywhere else."""
         wanted = text.encode(errors="replace")
         return any(wanted in self._read(path) for path in filter(is_source, self.tree.files()))
 
     def is_defined_elsewhere(self, name: str) -> bool:
-        """Whether tests, vendored or generated code, or code among the documents define it."""
+        """Return whether test, vendored, generated or documentation code defines the name."""
         return any(self._is_defined(name, path) for path in self._elsewhere(name))
 
     def is_used_elsewhere(self, name: str) -> bool:
-        """Whether such code has it at all, outside its comments and strings."""
+        """Return whether code such as tests uses the name outside comments and strings."""
         code = (each.bare_code() for each in map(self.tree.version, self._elsewhere(name)) if each)
         return any(name.encode() in names_of(each) for each in code)
 
@@ -59,7 +59,7 @@ class Present:
 
     @cached_property
     def _paths(self) -> set[str]:
-        """Each file and folder, and every end of its path."""
+        """Every file and folder path, and every trailing part of one."""
         files = self.tree.files()
         parts = (path.split("/") for path in (*files, *folders_of(files)))
         return {"/".join(each[at:]) for each in parts for at in range(len(each))}

@@ -1,4 +1,4 @@
-"""Which commit took a name or a path away, and what took its place."""
+"""The search for the commit that removed a name or a path, and for what replaced it."""
 
 import json
 import logging
@@ -30,24 +30,29 @@ _MOST_OTHER_FILES = 2  # Parsed in search of a successor, besides the name's own
 
 
 class Removal(NamedTuple):
+    """The commit that removed a name or a path, where it was, and its successor if any."""
+
     commit: str | None  # None if it is not yet committed.
     was: str  # The file that defined the name, or the whole path.
     now: str | None
 
 
 class Edit(NamedTuple):
-    """One file of a change. A side that it lacks is None."""
+    """One file's versions before and after a change. A side is None if the file is absent there."""
 
     before: Version | None
     after: Version | None
 
 
 class Wanted(NamedTuple):
+    """The names and paths whose removals are being searched for."""
+
     names: set[str]
     paths: set[str]  # Each may be the end of a path.
 
 
 def in_change(commit: str | None, edits: list[Edit], wanted: Wanted) -> dict[str, Removal]:
+    """Return the removals of wanted names and paths that one change set makes."""
     found = dict(
         _paths(
             commit,
@@ -62,7 +67,7 @@ def in_change(commit: str | None, edits: list[Edit], wanted: Wanted) -> dict[str
 
 
 def in_history(tree: Tree, head: str, wanted: Wanted, after: str | None) -> dict[str, Removal]:
-    """The latest removal of each. Answers about a whole history are kept, and built on."""
+    """Return the latest removal of each name and path. Whole-history results are cached."""
     cache, found = tree.library.cache, dict[str, Removal]()
     keys = {name: f"removal {_METHOD} {digest(name)}" for name in wanted.names | wanted.paths}
     by_start: dict[str | None, set[str]] = defaultdict(set)
@@ -89,7 +94,7 @@ def in_history(tree: Tree, head: str, wanted: Wanted, after: str | None) -> dict
 
 
 def _search(tree: Tree, head: str, after: str | None, wanted: Wanted) -> dict[str, Removal]:
-    """Read history from the newest commit, a batch at a time, until everything is found."""
+    """Search history for removals, newest first and in batches, until all are found."""
     options = ("--no-merges", f"--max-count={MAX_COMMITS}")
     ids = commits.listed(tree.repo, [head], *options, without=[after] if after else [])
     found: dict[str, Removal] = {}
@@ -106,7 +111,7 @@ def _search(tree: Tree, head: str, after: str | None, wanted: Wanted) -> dict[st
 def _removed_paths(
     repo: Repo, changes: dict[str, list[Change]], wanted: set[str]
 ) -> dict[str, Removal]:
-    """Git looks for renames only in the commits that delete a wanted path."""
+    """Find the commits that removed paths, running rename detection only on those commits."""
     found: dict[str, Removal] = {}
     for commit, files in changes.items():
         deleted = [(file.path, None) for file in files if not file.after]
@@ -120,7 +125,7 @@ def _removed_paths(
 def _removed_names(
     tree: Tree, changes: dict[str, list[Change]], wanted: set[str]
 ) -> dict[str, Removal]:
-    """Only the diffs of the product's source are read, since built pages can dwarf them."""
+    """Find the commits that removed names. Only product source is read: built pages can be huge."""
     ids = [
         commit
         for commit, files in changes.items()
@@ -150,7 +155,7 @@ def _removed_names(
 
 
 def _pathspecs(files: set[str]) -> set[str]:
-    """The narrowest folders that hold these files and are few enough for git. Empty means all."""
+    """Return the deepest folders covering `files` that are few enough for git. Empty means all."""
     for depth in (3, 2, 1):
         folders = {"/".join(path.split("/")[:depth]) for path in files}
         if len(folders) <= trees.MAX_PATHSPECS:
@@ -161,7 +166,7 @@ def _pathspecs(files: set[str]) -> set[str]:
 def _paths(
     commit: str | None, moves: Sequence[tuple[str, str | None]], wanted: Collection[str]
 ) -> Iterator[tuple[str, Removal]]:
-    """`moves` has each file's old path and its new one, which is None if it was deleted."""
+    """Yield the wanted paths that `moves` remove. A move is `(old, new)`, or `(old, None)`."""
     homes: dict[str, Counter[tuple[str, str | None]]] = defaultdict(Counter)
     for old, new in moves if wanted else ():
         for was in upwards(old) if old != new and role(old) != "generated" else ():
@@ -179,7 +184,7 @@ def _paths(
 def _names(
     commit: str | None, edit: Edit, edits: list[Edit], wanted: set[str]
 ) -> Iterator[tuple[str, Removal]]:
-    """The names that the file defined before the edit, and that its code lacks after it.
+    """Yield the wanted names that the file defined before the edit and no longer has in its code.
 
     Parsing is the main cost, so it is done only once a name has left the file's code.
     """
@@ -193,12 +198,12 @@ def _names(
 
 
 def _defined(version: Version | None) -> dict[str, str]:
-    """By its own name, each symbol's full one."""
+    """Map each symbol's unqualified name to its full name."""
     return {name.rpartition(".")[2]: name for name in version.symbols} if version else {}
 
 
 def _successor(edit: Edit, symbol: str, edits: list[Edit]) -> str | None:
-    """Of the symbols that the change brought, the one most like it in code and in name."""
+    """Return the added symbol most like the removed one in code and name, if any is close."""
     assert edit.before
     name, text = symbol.rpartition(".")[2], edit.before.excerpt(symbol) or ""
     kind, words = edit.before.symbols[symbol].kind, names_of(text.encode(errors="replace"))
@@ -223,7 +228,7 @@ def _successor(edit: Edit, symbol: str, edits: list[Edit]) -> str | None:
 
 
 def _added_words(edit: Edit) -> set[bytes]:
-    """The words of the lines that an edit brought."""
+    """Return the words in the lines that an edit added."""
     before, after = ({*((side and side.read()) or b"").splitlines()} for side in edit)
     return names_of(b" ".join(after - before))
 

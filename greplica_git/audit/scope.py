@@ -1,4 +1,4 @@
-"""Which claims an audit is about, and which of those need more than a glance."""
+"""Selection of the claims that an audit covers, and of those that need a full check."""
 
 import posixpath
 from functools import cached_property
@@ -11,7 +11,7 @@ from greplica_git.store.index.anchors import Row
 
 
 class Scope:
-    """Some changed files. They concern the code that is anchored in them, or has moved there."""
+    """The changed files that limit an audit to claims whose code is in them or moved there."""
 
     def __init__(self, tree: Tree, files: dict[str, str | None]) -> None:
         """`files` gives each path's earlier blob, where that is known."""
@@ -24,7 +24,7 @@ class Scope:
 
     @classmethod
     def since(cls, tree: Tree, revision: str) -> "Scope":
-        """What changed since this checkout left `revision`, uncommitted work included."""
+        """Return the scope of changes since the merge base with `revision`, committed or not."""
         repo = tree.repo
         if revision == "HEAD" and not tree.head:  # All is new before the first commit.
             return cls(tree, dict.fromkeys(tree.files()))
@@ -42,7 +42,7 @@ class Scope:
         return path in self._files or path in self._folders
 
     def may_concern(self, row: Row) -> bool:
-        """Whether a claim that is anchored elsewhere may yet rest on these files."""
+        """Return whether a claim anchored outside the scope may have code that moved into it."""
         if _is_unchanged(self._tree, row):
             return False
         if row.placements > 1:
@@ -66,7 +66,7 @@ class Scope:
 
     @cached_property
     def _names(self) -> set[str]:
-        """The files' own names, and those of the symbols that they have or had."""
+        """The changed files' base names, and the names of their old and current symbols."""
         names = {posixpath.basename(path) for path in self._files}
         for path, blob in self._files.items():
             names.update(self._tree.symbols(path))
@@ -79,7 +79,7 @@ def _is_unchanged(tree: Tree, row: Row) -> bool:
 
 
 def sort_out(tree: Tree, rows: list[Row], scope: Scope | None) -> tuple[set[str], set[str]]:
-    """The claims anchored within the scope, and the claims that must be loaded and judged."""
+    """Return the ids of the claims anchored in the scope, and of those that need a full check."""
     within = {row.claim for row in rows if scope is None or scope.has(row.file)}
     doubtful = {
         row.claim

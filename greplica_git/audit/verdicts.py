@@ -1,4 +1,4 @@
-"""Whether a claim's code is still what it was."""
+"""Verdicts on whether a claim's code still matches its baseline."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,6 +18,8 @@ STALE: tuple[Reason, ...] = ("file_content_changed", "symbol_removed", "file_del
 
 
 class Verdict(NamedTuple):
+    """The result of checking one anchor against its baselines."""
+
     anchor: Anchor
     reason: Reason
     # Where the code is, with its full name. With "symbol_removed", a likely new name.
@@ -26,19 +28,21 @@ class Verdict(NamedTuple):
 
 
 class Standing(NamedTuple):
+    """A claim's overall state, with the verdict on each of its anchors."""
+
     state: State
     verdicts: list[Verdict]  # Of the placement that serves this checkout.
 
 
 class Judge:
-    """Verdicts against one tree. Use one for many claims: it remembers what it asked git."""
+    """Judges claims against one tree. Reuse an instance: it caches what it asks git."""
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.comparer = Comparer(tree.library)
 
     def claim(self, claim: StoredClaim) -> Standing:
-        """By the claim's latest placement that was not made for another branch."""
+        """Judge a claim by its latest placement that was not made for another branch."""
         *earlier, last = claim["placements"] or [Placement(anchors=[], baselines=[])]
         latest = self.placement(last)
         if latest.state == "fresh" or not earlier:
@@ -78,7 +82,7 @@ class Judge:
         return verdict if len(ours) == len(baselines) else self._check(anchor, ours)
 
     def lines(self, verdict: Verdict) -> tuple[int, int] | None:
-        """The symbol's first and last line now; of its longest part, if it has several."""
+        """Return the symbol's current first and last line; of its longest part, if several."""
         if not verdict.now or "symbol" not in verdict.now:
             return None
         name, symbols = verdict.now["symbol"], self.tree.symbols(verdict.now["file"])
@@ -88,21 +92,21 @@ class Judge:
         return symbol.main_span if symbol else None
 
     def texts(self, verdict: Verdict) -> list[str]:
-        """The code at its baseline, and now."""
+        """Return the anchored code as it was at the baseline and as it is now."""
         if not verdict.now:
             return self.comparer.texts(verdict.baseline, None, None)
         version = self.tree.version(verdict.now["file"])
         return self.comparer.texts(verdict.baseline, version, verdict.now.get("symbol"))
 
     def diff(self, verdict: Verdict) -> str:
-        """A short, redacted diff of stale code against its baseline, if git tracks both."""
+        """Return a short, redacted diff of stale code against its baseline, if git tracks both."""
         if verdict.reason in STALE and self._excerpts.may_quote(verdict.baseline, verdict.now):
             before, now = self.texts(verdict)
             return short_diff(before, now) if before else ""
         return ""
 
     def _is_unknown(self, verdict: Verdict) -> bool:
-        """Whether code looks stale only because a file was skipped. The answer names that file."""
+        """Return whether the code looks stale only because of a skipped file, which is reported."""
         baseline = verdict.baseline
         paths = {place["file"] for place in (verdict.anchor, baseline, verdict.now) if place}
         versions = [version for path in paths if (version := self.tree.version(path))]

@@ -1,4 +1,4 @@
-"""The one way into the ledger: proposals and rulings become memory commits."""
+"""The only write path to the ledger, which turns proposals and rulings into memory commits."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, cast
@@ -44,7 +44,7 @@ def apply(
     decisions: Mapping[str, Decision] | None = None,
     mining: bool = False,
 ) -> Applied:
-    """Store a proposal, or raise `InvalidProposal`. One that creates nothing stores nothing."""
+    """Store a proposal, or raise `InvalidProposal`. An empty proposal writes no memory commit."""
     from greplica_git.validate.proposals import validate
 
     with ws.store.writing():
@@ -63,8 +63,8 @@ def rule(ws: Workspace, title: str, rulings: list[Ruling]) -> str:
     """Store rulings, and return the memory commit's id.
 
     A mined claim is copied into the ledger with them, so that no later ingest moves or drops it.
-    Retiring and undoing need no copy. A written claim is copied with its approval or rejection,
-    which so holds without the claim's own file.
+    Retiring and undoing need no copy. A written claim is copied with its approval or rejection, so
+    that the ruling holds without the claim's own file.
     """
     with ws.store.writing():
         actions = {
@@ -88,14 +88,14 @@ def rule(ws: Workspace, title: str, rulings: list[Ruling]) -> str:
 
 
 def keep_unshared(ws: Workspace, kind: Unshared, title: str, rulings: list[Ruling]) -> str:
-    """Store rulings that stay with this user, and return the memory commit's id."""
+    """Store rulings that are never shared with the team, and return the memory commit's id."""
     with ws.store.writing():
         proposal: Proposal = {"title": title, "creates": no_objects()}
         return _commit(ws, proposal, {}, {}, rulings, unshared=kind)
 
 
 def find_claims(ws: Workspace, names: Iterable[str]) -> list[StoredClaim]:
-    """Claims of any status, each named by its id or by a start that only its id has."""
+    """Return claims of any status, each named by its id or a unique prefix of it."""
     with ws.store.read() as index:
         ids = list(dict.fromkeys(_full_id(index.objects, name) for name in names))
         found = index.objects.claims(ids, active=False)
@@ -113,6 +113,7 @@ def _full_id(objects: Objects, name: str) -> str:
 
 
 def _copies(objects: Objects, claims: list[StoredClaim]) -> Creates:
+    """Return copies of mined claims, with their sources and edges, to store in the ledger."""
     ids = [claim["id"] for claim in claims]
     evidence = objects.leaving(ids, "evidenced_by", active=False)
     return {
@@ -127,9 +128,9 @@ def _copies(objects: Objects, claims: list[StoredClaim]) -> Creates:
 def _as_first_written(
     ws: Workspace, claims: Iterable[StoredClaim], actions: Mapping[str, Action]
 ) -> Iterator[MemoryCommit]:
-    """Yield what its own file says of each written claim that is approved or rejected.
+    """Yield the original ledger entry of each written claim that is being approved or rejected.
 
-    A claim on another branch's code is left to come with that code.
+    A claim about another branch's code is skipped, so that it arrives with that code.
     """
     shared, judge = ws.store.look().shared(), Judge(ws.tree)
     local = {name: ws.store.ledger / name for name in ledger.listing(ws.store.ledger)}
@@ -153,7 +154,7 @@ def _as_first_written(
 
 
 def _replacements(checked: "Checked") -> dict[str, Decision]:
-    """A claim that would replace a rule is held, like any rule that a person has yet to approve."""
+    """Return a decision, held for approval, for each claim that would supersede a rule."""
     return {
         claim["id"]: Decision(
             gate="replacement",
@@ -178,6 +179,7 @@ def _commit(
     *,
     unshared: Unshared | None = None,
 ) -> str:
+    """Redact and append a memory commit, share it if sharing is on, and return its id."""
     edges = proposal["creates"]["edges"]
     named = {ruling["claim"] for ruling in rulings}
     named.update(id for edge in edges for id in (edge["from_id"], edge["to_id"]))
@@ -216,7 +218,7 @@ def _commit(
 
 
 def _describe_repair(ws: Workspace, commit: MemoryCommit) -> None:
-    """Add what tells where a commit that retires or supersedes holds."""
+    """Add to a retiring or superseding commit the data that decides where the repair applies."""
     edges = [e for e in commit["proposal"]["creates"]["edges"] if e["kind"] == "supersedes"]
     ids = [*(edge["to_id"] for edge in edges), *(ruling["claim"] for ruling in commit["rulings"])]
     with ws.store.read() as index:

@@ -1,4 +1,4 @@
-"""The code that a repair replaces, by which the repair follows its work to another branch."""
+"""Records of the code that a repair replaces, which let it follow that change across branches."""
 
 from collections.abc import Iterable, Iterator
 
@@ -9,9 +9,9 @@ from greplica_git.store.old_code import described
 
 
 def old_code(judge: Judge, ended: list[StoredClaim], new: Iterable[Placement]) -> list[OldCode]:
-    """Return it for a repair that ends some claims, and perhaps places others.
+    """Return the code replaced by a repair that ends some claims, and may place `new` ones.
 
-    There is none if a claim is ended for another reason than a change to its code.
+    The result is empty if a claim is ended for any reason other than a change to its code.
     """
     of_new = [
         old
@@ -26,6 +26,7 @@ def old_code(judge: Judge, ended: list[StoredClaim], new: Iterable[Placement]) -
 
 
 def _replaced(judge: Judge, claim: StoredClaim) -> Iterator[OldCode]:
+    """Yield the old code of each of the claim's stale anchors."""
     for verdict in judge.claim(claim).verdicts:
         baseline = verdict.baseline
         if verdict.reason in STALE and "blob" in baseline:
@@ -37,6 +38,7 @@ def _replaced(judge: Judge, claim: StoredClaim) -> Iterator[OldCode]:
 
 
 def _uncommitted(judge: Judge, baseline: Baseline) -> Iterator[OldCode]:
+    """Yield HEAD's code at a baseline that was taken of uncommitted work."""
     at_head = _at_head(judge, baseline)
     if "blob" in baseline and not (at_head and judge.comparer.matches(baseline, at_head)):
         yield from _described(judge, baseline, at_head)

@@ -1,4 +1,4 @@
-"""Taking out of stored ledger files what a new one would not be given."""
+"""Removal of secrets and untracked code from ledger files that are already stored."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,8 +15,8 @@ from greplica_git.workspace import Workspace
 def clean(ws: Workspace, mark: Callable[[MemoryCommit], None] = lambda commit: None) -> list[str]:
     """Redact secrets and drop untracked code, in this clone's own files and their shared copies.
 
-    `mark` may change a file that is not shared. Returns the names of those that were rewritten.
-    A file that cannot be read is left for the index to report.
+    Returns the names of the rewritten files. `mark` may modify each memory commit that is not
+    shared. An unreadable file is left for the index to report.
     """
     found, excerpts = ws.store.look(), Excerpts(ws.tree)
     commits: dict[str, MemoryCommit] = {}

@@ -1,4 +1,4 @@
-"""Which claims a team must not get: those that their user took back, or has yet to vouch for."""
+"""Which claims must not be shared: those that the user took back or has not yet vouched for."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -10,13 +10,13 @@ from greplica_git.workspace import Workspace
 
 
 class Privacy:
-    """One look at this checkout's ledger files."""
+    """Tells which claims are private, from one snapshot of this checkout's ledger files."""
 
     def __init__(self, ws: Workspace) -> None:
         self._ws, self._found = ws, ws.store.look()
 
     def among(self, ids: Iterable[str]) -> set[str]:
-        """Return the private ones. What the team already has is not, so that rulings reach it."""
+        """Return the private ids. Claims the team has are not, so that it gets their rulings."""
         with self._ws.store.read() as index:
             claims = index.objects.claims(ids, active=False).values()
         return {
@@ -32,14 +32,14 @@ class Privacy:
         }
 
     def has_left(self, id: str) -> bool:
-        """Whether a memory commit is out of our hands: it is a teammate's, or git has it."""
+        """Return whether a memory commit is past recall: it is a teammate's, or git has it."""
         return id not in self._local or id in self._in_git
 
     def _is_retired(self, claim: StoredClaim) -> bool:
         return claim["status"] == "retired" or claim["id"] in self._retired_elsewhere
 
     def _is_dismissed(self, claim: StoredClaim) -> bool:
-        """Whether the user turned down their own words before sharing them, and gave no reason."""
+        """Return whether the user rejected their own unshared decision without giving a reason."""
         is_users = "decision" in claim and claim["decision"]["by"] == "user"
         is_bare = claim["status"] == "rejected" and "note" not in claim["history"][-1]
         shared = map(ledger.identity_in, self._found.shared())
@@ -56,7 +56,7 @@ class Privacy:
 
     @cached_property
     def _in_git(self) -> set[str]:
-        """Staged here, committed on any branch, or waiting for that in another worktree."""
+        """Ids of memory commits staged, committed on any branch, or shared in another worktree."""
         repo, folder = self._ws.repo, ledger.SHARED_FOLDER
         added = ("--all", "--full-history", "--no-renames", "--name-only", "--format=", "-z")
         paths = [*repo.names("ls-files", "-z", folder), *repo.names("log", *added, "--", folder)]

@@ -1,4 +1,4 @@
-"""Writing one claim, confirming, re-anchoring or retiring others, and undoing that."""
+"""Operations on single claims: add, confirm, re-anchor, retire and undo."""
 
 from collections.abc import Sequence
 from itertools import count
@@ -41,7 +41,7 @@ def add(
     supersedes: Sequence[str],
     by: By,
 ) -> Added:
-    """Saying the same again stores nothing, unless the first saying has left the graph."""
+    """Add one claim. Repeating it stores nothing, unless the earlier claim has since ended."""
     text = redact(text).strip()
     replaced = [claim["id"] for claim in find_claims(ws, supersedes)]
     with ws.store.read() as index:
@@ -67,7 +67,7 @@ def add(
 
 
 def confirm(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> Repaired:
-    """Give each anchor one more baseline, where its code is now."""
+    """Confirm that claims still hold, by adding a baseline of each anchor's current code."""
     judge = Judge(ws.tree)
     rulings = []
     for claim in _living(ws, names):
@@ -84,7 +84,7 @@ def confirm(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) ->
 def reanchor(
     ws: Workspace, name: str, targets: Sequence[str], *, note: str | None, by: By
 ) -> Reanchored:
-    """The targets replace the anchors that do not match, or all of them if all do."""
+    """Replace a claim's mismatched anchors with `targets`, or all its anchors if all match."""
     (claim,) = _living(ws, [name])
     anchors = parse_anchors(ws.tree, targets)
     verdicts = Judge(ws.tree).claim(claim).verdicts
@@ -109,7 +109,7 @@ def parse_anchors(tree: Tree, targets: Sequence[str]) -> list[Anchor]:
 
 
 def place(tree: Tree, anchors: list[Anchor]) -> Placement:
-    """Two spellings of one symbol are one anchor, and the first is kept."""
+    """Take a baseline for each anchor. Of two spellings of one symbol, the first is kept."""
     placed: dict[str, tuple[Anchor, Baseline]] = {}
     for anchor in anchors:
         baseline = tree.baseline(anchor)
@@ -122,7 +122,7 @@ def place(tree: Tree, anchors: list[Anchor]) -> Placement:
 
 
 def undoable(claim: StoredClaim) -> Event | None:
-    """The latest ruling or repair that still holds."""
+    """Return the claim's latest ruling or repair that is still in effect."""
     return next((e for e in claim["history"][:0:-1] if e["action"] != "undo"), None)
 
 
@@ -150,7 +150,7 @@ def undo(ws: Workspace, names: Sequence[str]) -> Repaired:
 
 
 def retire(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> Repaired:
-    """Anyone may run this, so it ends no rule and clears no gate."""
+    """Retire claims. Anyone may do so, so claims that have or await a ruling are refused."""
     claims = [claim for claim in find_claims(ws, names) if claim["status"] != "retired"]
     for claim in claims:
         if awaits_ruling(claim) or "ruling" in claim:
@@ -165,6 +165,7 @@ def retire(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> 
 
 
 def _living(ws: Workspace, names: Sequence[str]) -> list[StoredClaim]:
+    """Return the named claims, or raise if one is superseded, retired or rejected."""
     claims = find_claims(ws, names)
     for claim in claims:
         if claim["status"] in _ENDED:
@@ -175,6 +176,7 @@ def _living(ws: Workspace, names: Sequence[str]) -> list[StoredClaim]:
 
 
 def _present(claim: StoredClaim, verdict: Verdict) -> Anchor:
+    """Return where the anchor's code is now, or raise if it is gone or on another branch."""
     if verdict.now and verdict.reason != "symbol_removed":
         return verdict.now
     where = "on another branch" if verdict.reason == "other_branch" else "gone"
@@ -186,7 +188,7 @@ def _present(claim: StoredClaim, verdict: Verdict) -> Anchor:
 
 
 def _split(tree: Tree, text: str) -> Anchor:
-    """Read PATH#SYMBOL, where the path may have a # of its own, as in `docs/C#/intro.md`."""
+    """Parse PATH#SYMBOL, where the path may contain a # of its own, as in `docs/C#/intro.md`."""
     ends = [position for position, character in enumerate(f"{text}#") if character == "#"]
     for end in ends[1:]:
         if tree.version(text[:end]) or tree.is_dir(text[:end]):
@@ -215,6 +217,6 @@ def _store(ws: Workspace, verb: str, rulings: list[Ruling], note: str | None) ->
 
 
 def reaudit(ws: Workspace, ids: Sequence[str]) -> None:
-    """Look again at those of these claims that an audit has flagged."""
+    """Audit again those of the given claims that are flagged as needing review."""
     if flagged := {found["from_id"] for found in ws.store.findings()}.intersection(ids):
         audit_scope(ws, Scope(ws.tree, {}), also=flagged)

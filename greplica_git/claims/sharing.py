@@ -1,4 +1,4 @@
-"""Keeping the ledger in the repository too, for a team."""
+"""Sharing the ledger with a team, by copying its files into the repository."""
 
 import logging
 from collections.abc import Callable, Container
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 def share(ws: Workspace, mode: Literal["repo", "local"]) -> Shared:
-    """Going back to local leaves the shared files, which the team still reads."""
+    """Set the sharing mode. Switching to local leaves the shared files for the team to read."""
     before, copied, held_back, private = ws.settings.share_mode, 0, 0, 0
     if mode == "repo":
         if config.user_settings().get("share_mode") == "local":
@@ -56,7 +56,7 @@ def share(ws: Workspace, mode: Literal["repo", "local"]) -> Shared:
 
 
 def obstacle(repo: Repo) -> str | None:
-    """Why `git add` would not take a new shared file, and the cure."""
+    """Return why `git add` would refuse a new shared file and how to fix that, or None."""
     for path in (f"{ledger.SHARED_FOLDER}/new.json", REPOSITORY_FILE):
         if trees.is_ignored(repo, path):
             return (
@@ -72,7 +72,7 @@ def obstacle(repo: Repo) -> str | None:
 
 
 def share_new(ws: Workspace, commit: MemoryCommit) -> None:
-    """Share a memory commit that was just stored, with what follows from its rulings."""
+    """Share a newly stored memory commit, and update the shared files that its rulings affect."""
     names, actions = {ledger.file_name(commit)}, {r["action"] for r in commit["rulings"]}
     local = ledger.listing(ws.store.ledger).keys()
     if actions & {"retire", "withdraw"}:  # The claim's file may not be committed yet.
@@ -89,9 +89,9 @@ def share_new(ws: Workspace, commit: MemoryCommit) -> None:
 
 
 def _share_all(ws: Workspace) -> tuple[int, int, int]:
-    """Copy the ledger's files that belong here.
+    """Copy the ledger files that apply to this branch into the shared folder.
 
-    Returns how many, how many belong to other branches, and how many claims are private.
+    Returns the counts of files copied, of files left for other branches, and of private claims.
     """
     cleaned = clean(ws)
     ws.store.settle(cleaned)
@@ -110,9 +110,10 @@ def _share_all(ws: Workspace) -> tuple[int, int, int]:
 
 
 def _publish(ws: Workspace, commits: dict[str, MemoryCommit]) -> tuple[set[str], set[str]]:
-    """Have the shared folder hold these local files, less their private claims.
+    """Write local memory commits to the shared folder, without their private claims.
 
-    Those move to a local file of their own. Returns the names written, and those claims' ids.
+    Private claims move to a local file of their own. Returns the names of the files written, and
+    the ids of the private claims.
     """
     store, folder = ws.store, inside(ws.repo.root, ledger.SHARED_FOLDER)
     privacy, present = Privacy(ws), store.look().shared()
@@ -147,7 +148,7 @@ def _unshared_sources(ws: Workspace, present: Container[str]) -> dict[str, Sourc
 
 
 def _with_sources(commit: MemoryCommit, unshared: Callable[[], dict[str, Source]]) -> MemoryCommit:
-    """Add the sources that it cites and that the team lacks, as they came with a private claim."""
+    """Return the commit with any sources that it cites but that only unshared files contain."""
     changed = deepcopy(commit)
     creates = changed["proposal"]["creates"]
     cited = {edge["to_id"] for edge in creates["edges"] if edge["to_type"] == "source"}
@@ -158,9 +159,10 @@ def _with_sources(commit: MemoryCommit, unshared: Callable[[], dict[str, Source]
 
 
 def _belongs_elsewhere(ws: Workspace, commit: MemoryCommit, here: Arrivals) -> bool:
-    """What a deleted branch merely added belongs everywhere.
+    """Return whether a memory commit should be shared on another branch instead of this one.
 
-    So do people's rulings, unless they carry a claim on another branch's code.
+    Plain additions made on a since deleted branch belong everywhere. So do people's rulings, unless
+    they carry a claim about another branch's code.
     """
     actions = {ruling["action"] for ruling in commit["rulings"]}
     held = any(decision.get("held") for decision in commit["decisions"].values())
@@ -176,7 +178,7 @@ def _belongs_elsewhere(ws: Workspace, commit: MemoryCommit, here: Arrivals) -> b
 
 
 def _set_mode(root: Path, mode: str) -> None:
-    """Record the choice, keeping the rest of the settings file as it is."""
+    """Write the sharing mode to the repository's settings file, preserving the rest of it."""
     import tomlkit
 
     path = inside(root, REPOSITORY_FILE)

@@ -1,4 +1,4 @@
-"""All that memory holds about one claim."""
+"""The full record of one claim: its verdicts, evidence, links and history."""
 
 from typing import cast
 

@@ -1,1 +1,1 @@
-"""Why each line is there, and whether a change undoes a fix. Hooks load this on every edit."""
+"""Blame for working files, and detection of undone fixes. Hooks load this on every edit."""

@@ -1,4 +1,4 @@
-"""One file before and after a change, and the lines in which the two differ."""
+"""A line diff of one file's content before and after a change."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,17 +11,19 @@ from greplica_git.git.diffs import FileDiff
 from greplica_git.text.layout import count_lines, is_code, unspaced
 
 MAX_BYTES = 2 << 20  # A larger file has no lines here.
-_MAX_COMPARED = 20_000  # Lines. A longer stretch is cut in two, or else taken as one edit.
+_MAX_COMPARED = 20_000  # A longer run is split in two, or else taken as one edit.
 
 
 class Edit(NamedTuple):
-    """Positions count from 0."""
+    """One hunk of a diff: the old and the new line ranges, counted from 0."""
 
     old: range
     new: range
 
 
 class FileChange:
+    """One file's content before and after a change. Binary and oversized files count as empty."""
+
     def __init__(self, path: str, before: bytes, after: bytes, old_path: str | None = None) -> None:
         self.path, self.old_path = path, old_path or path
         readable = all(len(data) <= MAX_BYTES and b"\0" not in data for data in (before, after))
@@ -37,7 +39,7 @@ class FileChange:
 
     @cached_property
     def old_plain(self) -> list[bytes]:
-        """Without spaces, which play no part in `edits`."""
+        """The old lines without whitespace, which `edits` ignores."""
         return _lines(unspaced(self.before + b"\n"))[: len(self.old)]
 
     @cached_property
@@ -71,7 +73,7 @@ def _lines(data: bytes) -> list[bytes]:
 
 
 def _edits(old: list[bytes], new: list[bytes], old_at: int, new_at: int) -> Iterator[Edit]:
-    """Between two stretches of lines, which start at these positions."""
+    """Yield the hunks between two runs of lines that start at `old_at` and `new_at`."""
     start = _shared(old, new)
     end = _shared(old[start:][::-1], new[start:][::-1])
     old, new = old[start : len(old) - end], new[start : len(new) - end]
@@ -91,7 +93,7 @@ def _edits(old: list[bytes], new: list[bytes], old_at: int, new_at: int) -> Iter
 
 
 def _landmark(old: list[bytes], new: list[bytes]) -> tuple[int, int] | None:
-    """Where a line near the middle stands on each side. It stands once, and shifted as most did."""
+    """Return where to split a long diff: at a unique middle line that shifted as most did."""
     if not (old and new):
         return None
     in_old, in_new, places = Counter(old), Counter(new), {line: at for at, line in enumerate(new)}

@@ -1,4 +1,4 @@
-"""Code as runs of three tokens, called grams, in which layout and place play no part."""
+"""Code as token trigrams ("grams"), for comparing it regardless of layout and position."""
 
 import re
 from collections.abc import Iterable
@@ -14,17 +14,18 @@ _SENTENCE = rb"""(["'`])[^"'`\n]{0,200}?[a-z] [a-z]+ [a-z][^"'`\n]{0,200}\1"""
 
 
 def code(lines: Iterable[bytes]) -> list[bytes]:
-    """Without comments, imports, lone brackets and the prose of docstrings."""
+    """Return the lines that are not comments, imports, lone brackets or docstring prose."""
     return [line for line in lines if layout.is_code(line) and not re.match(_PROSE, line[:200])]
 
 
 def tokens(lines: Iterable[bytes]) -> list[bytes]:
-    """The wording of a message is no logic, and brackets come and go with the layout."""
+    """Return the code's tokens, without message strings and brackets, which carry no logic."""
     text = re.sub(_SENTENCE, b'"', b"\n".join(code(lines)))
     return [token for token in layout.tokens(text) if token not in (b"(", b")", b"{", b"}")]
 
 
 def of(lines: Iterable[bytes]) -> set[Gram]:
+    """Return the code's trigrams, or one shorter gram if it has fewer than three tokens."""
     found = tokens(lines)
     return set(zip(found, found[1:], found[2:], strict=False)) or ({tuple(found)} - {()})
 
@@ -38,7 +39,7 @@ def words(names: Iterable[bytes]) -> set[str]:
 
 
 def acts(lines: Iterable[bytes]) -> bool:
-    """Whether they test or call something, and are no mere declaration."""
+    """Return whether the lines have control flow or a call, and are not mere declarations."""
     return bool(re.search(_ACTS, b"\n".join(code(lines))))
 
 

@@ -1,4 +1,4 @@
-"""Whether a change loses what a commit did, or only moves, renames or reworks it."""
+"""Whether a change undoes a commit's work, or only moves, renames or reworks it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -12,18 +12,20 @@ from greplica_git.guard.grams import Gram
 from greplica_git.guard.origins import Owners
 from greplica_git.text.layout import is_code, unspaced
 
-_MOST = 0.7
-_REMNANT = 0.25  # Of the code that a commit wrote. Less is no longer what that commit did.
-_FOUND = 0.4  # Of some lines' grams, written again anywhere.
-_REWORKED = 0.6  # Of their own names, written again.
-_SHRUNK = 0.5  # Of their tokens, which the code around them is shorter by.
-_PIECE = 4  # Grams. To change one token changes three.
-_UNMISTAKABLE = 20  # Grams that mean the same wherever in the file they come back.
-_LONG_NAME = 8  # Characters in a name that does not turn up by chance.
-_NEAR = 10  # Lines.
+_MOST = 0.7  # The share of some code that counts as nearly all of it.
+_REMNANT = 0.25  # Of a commit's added code. Removing less is only a partial loss.
+_FOUND = 0.4  # Share of removed grams that must be added again somewhere.
+_REWORKED = 0.6  # Share of removed lines' names that a rework must use.
+_SHRUNK = 0.5  # Share of the removed tokens by which a rework may be shorter.
+_PIECE = 4  # Changing one token changes three grams.
+_UNMISTAKABLE = 20  # So many count as restored anywhere in the file.
+_LONG_NAME = 8  # A name this long does not recur by chance.
+_NEAR = 10
 
 
 class Loss(NamedTuple):
+    """How much of a commit's work a change undoes, and the main place where it does."""
+
     share: float  # Of what is left of the commit's work.
     change: FileChange
     lines: range  # Positions before the change.
@@ -33,6 +35,8 @@ class Loss(NamedTuple):
 
 
 class _Piece(NamedTuple):
+    """One run of lines where a commit's code is removed, or what it deleted is restored."""
+
     size: int  # In grams.
     change: FileChange
     lines: range
@@ -41,7 +45,7 @@ class _Piece(NamedTuple):
 
 
 class Comparison:
-    """One change, against any of the commits that it may undo."""
+    """Measures one change set against each commit that it may undo."""
 
     def __init__(
         self,
@@ -54,7 +58,7 @@ class Comparison:
         self._earlier = earlier
 
     def loss(self, commit: str, diffs: list[tuple[FileChange | None, FileDiff]]) -> Loss | None:
-        """`diffs` are the commit's, each with the change to its file."""
+        """Return what is undone of `commit`, given its diffs, each with the change to its file."""
         sides = [hunk.sides() for _, diff in diffs for hunk in diff.each_hunk()]
         old, new = ({gram for side in sides for gram in grams.of(side[n])} for n in (0, 1))
         back, removed = self._back(commit, diffs, new)
@@ -74,7 +78,7 @@ class Comparison:
     def _back(
         self, commit: str, diffs: list[tuple[FileChange | None, FileDiff]], new: set[Gram]
     ) -> tuple[list[_Piece], int]:
-        """What the commit removed and the change puts back, and the size of all that it removed."""
+        """Return the commit's deletions that are restored, and the size of all its deletions."""
         back, removed = [], 0
         for change, diff in diffs:
             moved = {unspaced(line) for hunk in diff.each_hunk() for line in hunk.sides()[1]}
@@ -99,7 +103,7 @@ class Comparison:
         gone: list[bytes],
         moved: set[bytes],
     ) -> Edit | None:
-        """The edit that puts lines back where the commit took them from."""
+        """Return the edit that restores deleted lines to where the commit removed them, if any."""
         added = {change.new_plain[at]: edit for edit in change.edits for at in edit.new}
         if not (edits := [added[line] for line in map(unspaced, gone) if line in added]):
             return None
@@ -130,7 +134,7 @@ class Comparison:
     def _lost(
         self, commit: str, old: set[Gram], restored: set[tuple[FileChange, range]]
     ) -> tuple[list[_Piece], int]:
-        """The commit's lines that go and are not found again, and the size of all its lines."""
+        """Return the commit's lines that are removed for good, and the size of all its lines."""
         lost, live = [], 0
         for change in self._changes:
             owners = self._owners.get(change.path, [])
@@ -155,13 +159,13 @@ class Comparison:
         return lost, live
 
     def _is_found(self, own: set[Gram]) -> bool:
-        """Whether the change writes them somewhere, perhaps with other names."""
+        """Return whether the change adds enough of these grams anywhere, allowing for renames."""
         gone, renamed = self._renaming
         found = sum(gram in self._written or grams.blanked(gram, gone) in renamed for gram in own)
         return found >= _FOUND * len(own)
 
     def _is_reworked(self, change: FileChange, edit: Edit, own: set[Gram], old: set[Gram]) -> bool:
-        """Whether as much code takes their place, or new code speaks of the same things."""
+        """Return whether removed lines give way to as much code, or to code with their names."""
         first, last = edit.old.start - _NEAR, edit.old.stop + _NEAR
         near = [e for e in change.edits if first <= e.old.stop and e.old.start <= last]
         before = grams.tokens(change.old[at] for e in near for at in e.old)
@@ -190,12 +194,12 @@ class Comparison:
 
     @cached_property
     def _fresh_names(self) -> set[bytes]:
-        """Those in code that the change wrote, and did not just move."""
+        """The names in code that the change newly wrote, rather than moved."""
         return grams.names(self._written - self._removed)
 
     @cached_property
     def _renaming(self) -> tuple[set[bytes], set[Gram]]:
-        """The names that the change drops, and what it writes with its new names blanked."""
+        """The names that the change drops, and its added grams with the new names masked."""
         old, new = grams.names(self._removed), grams.names(self._written)
         brought = new - old
         return old - new, {grams.blanked(gram, brought) for gram in self._written} - {(b"",) * 3}
@@ -207,7 +211,7 @@ def _all_written(changes: Iterable[FileChange]) -> set[Gram]:
 
 
 def _runs(commit: str, owners: Owners, edits: list[Edit]) -> Iterator[tuple[range, Edit | None]]:
-    """The commit's lines that follow one another and share an edit, or have none."""
+    """Yield each run of the commit's consecutive lines, with the edit that covers it or None."""
     if commit not in owners:
         return
     edit_of = {at: edit for edit in edits for at in edit.old}
@@ -218,6 +222,6 @@ def _runs(commit: str, owners: Owners, edits: list[Edit]) -> Iterator[tuple[rang
 
 
 def _count(lines: list[bytes], pair: list[bytes]) -> int:
-    """How often one line of code comes next after another."""
+    """Count how often `pair[1]` is the next line of code after `pair[0]`."""
     starts = (at + 1 for at, line in enumerate(lines) if line == pair[0])
     return sum(next(filter(is_code, lines[at : at + _NEAR]), None) == pair[1] for at in starts)

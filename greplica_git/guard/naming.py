@@ -1,4 +1,4 @@
-"""Claims that name something which a change starts to use, wherever they are anchored."""
+"""The search for claims, wherever anchored, that mention a name which a change starts to use."""
 
 import re
 from collections import Counter
@@ -20,7 +20,7 @@ _MOST_NAMES = 5000
 
 
 def naming(ws: Workspace, changes: list[FileChange]) -> Iterator[tuple[StoredClaim, str, str]]:
-    """Each claim with the name and the file. A mined claim counts only if it forbids the name."""
+    """Yield `(claim, name, file)` for newly used names. A mined claim must forbid the name."""
     added = _added(changes)
     with ws.store.read() as index:
         plain = [name for name in added if not re.search(_SEPARATOR, name)][:_MOST_NAMES]
@@ -35,7 +35,7 @@ def naming(ws: Workspace, changes: list[FileChange]) -> Iterator[tuple[StoredCla
 
 
 def _added(changes: list[FileChange]) -> dict[str, str]:
-    """The names that are used more than before, each with a file. `a.b.c` also gives `b.c`."""
+    """Map each name that is used more than before to a file using it. `a.b.c` also gives `b.c`."""
     balance, files = Counter[str](), dict[str, str]()
     for change in changes:
         if role(change.path) in ("source", "test"):

@@ -1,4 +1,4 @@
-"""The commit behind each line of a file as it is now, or as any commit has it."""
+"""Blame: the commit behind each line of a file, in the working tree or at any commit."""
 
 from collections.abc import Collection, Container, Iterable
 from typing import TYPE_CHECKING
@@ -18,6 +18,8 @@ Owners = list[str | None]  # For each line. None if it is uncommitted, or older 
 
 
 class Origins:
+    """Reads blame, commit summaries and diffs, from the index where it can and else from git."""
+
     def __init__(self, ws: Workspace) -> None:
         self._ws, self.blobs = ws, Blobs(ws.repo)
         self._diffs: dict[str, list[FileDiff]] = {}
@@ -25,7 +27,7 @@ class Origins:
         self._latest: dict[str, tuple[str, Runs] | None] = {}  # By path, where the blob has none.
 
     def prefetch(self, versions: Iterable[tuple[str, str]]) -> None:
-        """Look up many versions, each a blob and a path, with the store opened only once."""
+        """Load the stored blame of many `(blob, path)` versions, opening the store only once."""
         if not (lacking := [version for version in versions if version not in self._runs]):
             return
         with self._ws.store.read() as index:
@@ -35,7 +37,7 @@ class Origins:
                     self._latest[path] = index.lines.latest(path)
 
     def quickly(self, path: str, data: bytes) -> Owners:
-        """From what is stored alone. A line that was committed since the last ingest has none."""
+        """Return blame from stored data only. Lines committed since the last ingest get None."""
         if (owners := self.stored(self._ws.repo.blob_id(data), path)) is not None:
             return owners
         if not (latest := self._latest[path]):
@@ -48,9 +50,10 @@ class Origins:
         return carried(owners, FileChange(path, earlier, data))
 
     def exactly(self, tree: "Tree", wanted: dict[str, Collection[int]]) -> dict[str, Owners]:
-        """For a commit's files. Git is asked for what is not stored.
+        """Return blame for a commit's files, reading git's history for what is not stored.
 
-        It is asked only until the lines at the `wanted` positions are known. Older ones have None.
+        History is read only until the lines at the `wanted` positions are known. Older ones get
+        None.
         """
         self.prefetch((tree.blob(path) or "", path) for path in wanted)
         found = {path: self.stored(tree.blob(path) or "", path, wanted[path]) for path in wanted}
@@ -59,7 +62,7 @@ class Origins:
         return {path: traced[path] if owners is None else owners for path, owners in found.items()}
 
     def told(self, commits: Iterable[str | None]) -> dict[str, Told]:
-        """Those that are not yet ingested are read from git."""
+        """Return a summary of each commit, reading from git those that are not yet ingested."""
         wanted = set(filter(None, commits))
         with self._ws.store.read() as index:
             found = index.lines.told(wanted)
@@ -74,7 +77,7 @@ class Origins:
         return {id: self._diffs[id] for id in wanted if id in self._diffs}
 
     def stored(self, blob: str, path: str, wanted: Container[int] = ()) -> Owners | None:
-        """None unless this version was ingested, with the lines at the `wanted` positions."""
+        """Return a version's stored blame, or None if it is missing or lacks a `wanted` line."""
         owners = self._as_ingested(blob, path)
         if owners is None or UNTRACED not in owners:
             return owners
@@ -96,7 +99,7 @@ class Origins:
             oldest, stored = index.lines.oldest(), index.lines.blobs()
 
         def known(blob: str, path: str) -> Owners | None:
-            """Few versions in a history are stored, and the rest need not open the store."""
+            """Return stored blame, without opening the store for the many versions that lack it."""
             return self._as_ingested(blob, path) if blob in stored else None
 
         if oldest is not None and tree.head:
@@ -123,7 +126,7 @@ class Origins:
 
 
 def carried(owners: Owners, change: FileChange) -> Owners:
-    """From the lines before an uncommitted change to those after it."""
+    """Carry blame across an uncommitted change. Moved lines keep theirs; new ones get None."""
     owners = (owners + [None] * len(change.old))[: len(change.old)]
     after = owners.copy()
     for old, new in reversed(change.edits):

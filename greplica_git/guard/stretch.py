@@ -1,4 +1,4 @@
-"""The guard's view of a stretch of work: from a commit to another, or to the working tree."""
+"""The guard's input: the files that differ between a commit and another, or the working tree."""
 
 from functools import cached_property
 
@@ -11,16 +11,18 @@ from greplica_git.schema.results import Undone
 from greplica_git.text.paths import role
 from greplica_git.workspace import Workspace
 
-_NEAR = 15  # Lines.
+_NEAR = 15
 
 
 class Stretch:
+    """The changes from the commit `base` to `tip`, or to the working tree if `tip` is None."""
+
     def __init__(self, ws: Workspace, base: str, tip: str | None) -> None:
         self._ws, self._base, self._tip = ws, base, tip
 
     @cached_property
     def changes(self) -> list[FileChange]:
-        """Of source and tests."""
+        """The source and test files that changed in more than whitespace."""
         ws, tip = self._ws, self._tip
         paths = [(c.path, c.source) for c in trees.since(ws.repo, self._base, tip, renames=True)]
         paths += [] if tip else [(path, path) for path in trees.untracked(ws.repo)]
@@ -33,6 +35,7 @@ class Stretch:
         return [change for change in found if change.edits]
 
     def undone(self) -> list[Undone]:
+        """Return the fixes that these changes remove and the reverted work that they restore."""
         if not self.changes:
             return []
         origins = Origins(self._ws)
@@ -44,7 +47,7 @@ class Stretch:
         return Guard(self._ws, origins, self._base, self._before.read).undone(self.changes, owners)
 
     def far_commits(self) -> set[str]:
-        """Those that have lines in the changed files, and none near an edit."""
+        """Return the commits that have lines in the changed files, but none near an edit."""
         origins, near, present = Origins(self._ws), set[str | None](), set[str | None]()
         edited = [change for change in self.changes if change.before]
         origins.prefetch((self._ws.repo.blob_id(c.before), c.old_path) for c in edited)

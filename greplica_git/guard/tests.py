@@ -1,4 +1,4 @@
-"""The tests that came with a fix, where they are now."""
+"""The search for the tests that came with a fix, at their current locations."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -26,7 +26,7 @@ def guarded_cases(ws: Workspace, path: str, data: bytes) -> list[Case]:
 
 
 def guarded_weakened(ws: Workspace, versions: dict[str, tuple[str, str]]) -> list[WeakenedTest]:
-    """Return what `weakened` finds, without the files that it fails on."""
+    """Return the tests weakened between each file's two versions, skipping files that fail."""
     from greplica_git.code.weakened import weakened
 
     readable = {}
@@ -46,12 +46,13 @@ def distinct(places: Iterable[Place]) -> list[Place]:
 
 
 class Tests:
-    """A test is known by the fix's lines in it, or, once those are rewritten, by its name."""
+    """Finds a fix's tests by the fix's lines in them or, once those are rewritten, by name."""
 
     def __init__(self, ws: Workspace, origins: Origins, read: Read) -> None:
         self._ws, self._origins, self._read = ws, origins, read
 
     def of_each(self, fixes: list[Told]) -> dict[str, list[Place]]:
+        """Return each fix's tests by its commit id, the most relevant first."""
         diffs = self._origins.diffs(id for fix in fixes for id in (fix.id, *fix.beside))
         return {
             fix.id: self._of(ids, [diff for id in ids for diff in diffs.get(id, [])])

@@ -1,4 +1,4 @@
-"""The fixes that a change removes, and the reverted work that it brings back."""
+"""Detection of the fixes that a change removes, and of the reverted work that it restores."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -22,7 +22,7 @@ _CALLED = rb"\b(\w{3,80})\("
 
 
 class Guard:
-    """Judges one change, which starts from the commit `base`. `read` gives a file before it."""
+    """Checks one change set from the commit `base`. `read` returns a file's content before it."""
 
     def __init__(self, ws: Workspace, origins: Origins, base: str, read: Read) -> None:
         self._ws, self._origins, self._base, self._read = ws, origins, base, read
@@ -33,9 +33,11 @@ class Guard:
         owners: dict[str, Owners],
         earlier: Iterable[FileChange] = (),
     ) -> list[Undone]:
-        """Gravest first. `owners` are of each changed file's lines before the change.
+        """Return the undone fixes and reverts, worst first. `owners` is the blame before the
+        change.
 
-        What `earlier` changes wrote is not lost. They are looked at only if something seems to be.
+        Code that `earlier` changes wrote does not count as lost. They are read only if some seems
+        to be.
         """
         losses = dict(self._losses([c for c in changes if is_source(c.old_path)], owners, earlier))
         if not losses:
@@ -69,7 +71,7 @@ class Guard:
         return gravest_first(sorted(found, key=lambda one: -losses[one["commit"]].share))
 
     def _is_still_tested(self, loss: Loss, tests: list[Place]) -> bool:
-        """Whether a file of these tests uses a name that the change takes out of its file."""
+        """Return whether these tests' files call a name that the change removes from its file."""
         change = loss.change
         gone = set(re.findall(_CALLED, change.before)) - set(re.findall(rb"\w+", change.after))
         texts = (self._read(file) or b"" for file in {test["file"] for test in tests})
@@ -114,7 +116,7 @@ class Guard:
 
 
 def account(told: Told, claims: list[str]) -> str:
-    """What a commit says it did, and why. A claim has chosen the best of a long message."""
+    """Describe what a commit did and why, preferring the reason that a mined claim picked out."""
     why = told.note
     if not why and told.kind != "revert":
         explained = (claim.partition(". ")[2] for claim in claims)
@@ -125,18 +127,19 @@ def account(told: Told, claims: list[str]) -> str:
 
 
 def gravest_first(found: Iterable[Undone]) -> list[Undone]:
+    """Sort findings: those with weakened tests first, then those with any tests."""
     return sorted(found, key=lambda one: (not one["weakened_tests"], not one["tests"]))
 
 
 class _EditedTests:
-    """The files of a change that may hold tests. They are compared once, for all its fixes."""
+    """The changed files that may hold tests, compared once for all the undone fixes."""
 
     def __init__(self, ws: Workspace, changes: list[FileChange]) -> None:
         self._ws = ws
         self._changed = {c.old_path: c for c in changes if may_hold_tests(c.old_path)}
 
     def fate(self, tests: list[Place]) -> tuple[list[Place], list[WeakenedTest]]:
-        """Return the tests that are left, where they are now, and those that were weakened."""
+        """Return the surviving tests at their current locations, and the weakened tests."""
         if self._changed.keys().isdisjoint(test["file"] for test in tests):
             return tests, []
         compared, homes, weakened = self._comparison
@@ -160,7 +163,7 @@ class _EditedTests:
 
     @cached_property
     def _comparison(self) -> tuple[set[str], dict[str, str], list[WeakenedTest]]:
-        """The files that could be read, the file that each test is in now, and what got weaker."""
+        """The readable files, each test's current file, and the weakened tests."""
         from greplica_git.code.cases import cases
 
         ws, texts, homes = self._ws, {}, dict[str, str]()
@@ -172,7 +175,7 @@ class _EditedTests:
 
 
 def _is_one(case: str | None, plain: str | None) -> bool:
-    """`plain` has no class before it. None is a whole file."""
+    """Return whether two names mean one test. `plain` lacks its class; None is a whole file."""
     return (
         not (case and plain) or f".{case}".endswith(f".{plain}") or case == plain.replace(", ", ".")
     )

@@ -1,4 +1,4 @@
-"""The contract's rules for a proposal. Every error is found in one pass."""
+"""The rules that a proposal must satisfy. Every error is found in one pass."""
 
 import re
 from collections import defaultdict
@@ -42,7 +42,7 @@ _PATIENCE = 50
 
 
 class Known(NamedTuple):
-    """What memory already holds of the ids that a proposal names."""
+    """What memory already holds about the ids that a proposal refers to."""
 
     types: Mapping[str, NodeType]
     inactive: Mapping[str, str] = {}  # The status of each that is not active.
@@ -53,6 +53,8 @@ class Known(NamedTuple):
 
 
 class Checked(NamedTuple):
+    """The result of validation: the normalized proposal, its baselines, errors and warnings."""
+
     proposal: Proposal  # In its normal form. Whole only when there are no errors.
     placements: dict[str, Placement]
     errors: list[Problem]
@@ -70,6 +72,8 @@ def check(document: Document | Draft, known: Known, tree: Tree) -> Checked:
 
 
 class _Checker:
+    """One validation pass, which collects problems while it normalizes the proposal."""
+
     def __init__(self, known: Known, tree: Tree, source: Draft) -> None:
         self.known, self.tree, self.document = known, tree, source.document
         self.errors, self.warnings = list(source.problems), list[Problem]()
@@ -98,6 +102,7 @@ class _Checker:
         self.errors.append(problem(code, path, message))
 
     def claim_id(self, id: str, path: str, *, taken: bool) -> None:
+        """Reserve an id for the object at `path`, reporting an error if it is already in use."""
         if id in self.first_use:
             message = f"{id!r} is also the id of {self.first_use[id]}; give each its own"
             self.error("duplicate_id", f"{path}.id", message)
@@ -194,7 +199,7 @@ class _Checker:
         self.creates["edges"].append(made)
 
     def replacement(self, claim: str, rule: str, path: str) -> None:
-        """Only a ruling ends a rule, so a claim that supersedes one is put before a person."""
+        """Hold a new claim that supersedes a rule for review, since only a ruling ends a rule."""
         if claim in self.first_use:
             self.replacing_rules.add(claim)
             message = (
@@ -207,7 +212,7 @@ class _Checker:
             self.error("invalid_edge", path, message)
 
     def end(self, end: End, *, may_be_stale: bool) -> NodeType | None:
-        """The type of the object at one end of an edge, if it can be used there."""
+        """Check one end of an edge. Return its object's type, or None if missing or mistyped."""
         actual = self.types.get(end.id)
         if not actual:
             patient = len(self.errors) < _PATIENCE
@@ -257,5 +262,5 @@ class _Checker:
 
 
 def _says_more(edge: WrittenEdge) -> bool:
-    """Whether a second edge between the same ends is worth keeping."""
+    """Return whether an edge has metadata of its own, which makes a duplicate worth keeping."""
     return bool(edge.metadata) and edge.metadata != {"reason": shape.DEFAULT_REASON}

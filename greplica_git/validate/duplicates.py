@@ -1,4 +1,4 @@
-"""Claims that say nearly what another says."""
+"""Detection of proposed claims that nearly duplicate another claim."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,7 @@ _NEGATION = re.compile(r"\b(?:no|not|never|cannot|without)\b|n['’]t\b", re.IGN
 
 
 def candidates(index: Index, claims: list[WrittenNode]) -> dict[str, str]:
-    """The text of the stored claims that share most words with these."""
+    """Return, by id, the text of the stored claims that share the most words with `claims`."""
     ids: set[str] = set()
     for claim in claims[:MAX_COMPARED]:
         words = dict.fromkeys(content_words(claim.written.get("text") or ""))
@@ -34,6 +34,7 @@ def near_duplicates(claims: list[WrittenNode], stored: Mapping[str, str]) -> Ite
 
 
 def _gist(text: str) -> tuple[set[str], bool]:
+    """Return a text's stemmed content words, and whether it contains a negation."""
     return {word.rstrip("s") for word in content_words(text)}, bool(_NEGATION.search(text))
 
 

@@ -10,7 +10,7 @@ from greplica_git.workspace import Workspace
 
 
 def validate(ws: Workspace, document: Document, *, mining: bool = False) -> Checked:
-    """With `mining`, a stale claim may gain evidence, and near-duplicates are not looked for."""
+    """Validate a proposal. With `mining`, stale claims may gain evidence and duplicates pass."""
     source = shape.draft(document)
     nodes = shape.nodes(source.document)
     edges = list(shape.edges(source.document, nodes))

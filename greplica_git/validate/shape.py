@@ -1,4 +1,4 @@
-"""Reading a proposal: what is wrong with its shape, and its objects, each with its path."""
+"""Parsing of a proposal into schema errors, nodes and edges, each with its JSON path."""
 
 import copy
 import json
@@ -52,6 +52,7 @@ class Draft(NamedTuple):
 
 
 def draft(document: Document) -> Draft:
+    """Parse a proposal and check it against the schema, collecting problems instead of raising."""
     try:
         value = _parse(document) if isinstance(document, bytes | str) else document
     except ValueError as error:
@@ -109,7 +110,7 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> Json:
 
 
 def _unstorable(value: object, place: tuple[str | int, ...]) -> Iterator[Problem]:
-    """What no graph or JSON file could hold."""
+    """Yield a problem for each value that the graph or a JSON file could not store."""
     if len(place) > MAX_DEPTH:
         fault = f"is nested deeper than the limit of {MAX_DEPTH}; flatten it"
     elif isinstance(value, str):
@@ -131,7 +132,7 @@ def _unstorable(value: object, place: tuple[str | int, ...]) -> Iterator[Problem
 
 
 def _place(error: Mapping[str, Any]) -> Place:
-    """Where an error is, without the schema's tags. An unknown key is never a tag."""
+    """Return a pydantic error's location without union tags. An unknown key is never a tag."""
     steps = error["loc"]
     cut = len(steps) - (error["type"] == "extra_forbidden")
     return [*(step for step in steps[:cut] if step not in _TAGS), *steps[cut:]]
@@ -163,6 +164,8 @@ def _blank(value: Any, place: Place) -> None:
 
 
 class WrittenNode(NamedTuple):
+    """A node as the proposal wrote it, with its JSON path."""
+
     path: str
     type: NodeType
     written: Json
@@ -172,19 +175,23 @@ class WrittenNode(NamedTuple):
         return self.written.get("id")
 
     def normal(self) -> Json:
-        """The object without its short forms. A claim's anchors are still to be checked."""
+        """Return the node without its shorthand edges. A claim's anchors are not yet checked."""
         written = {"origin": "agent"} | {key: value for key, value in self.written.items() if value}
         node: Json = as_written(self.type, written)
         return node
 
 
 class End(NamedTuple):
+    """One end of a proposed edge: its JSON path, its id, and the type declared for it, if any."""
+
     path: str
     id: str
     declared: NodeType | None = None
 
 
 class WrittenEdge(NamedTuple):
+    """An edge as the proposal wrote it, in the `edges` list or as shorthand on a node."""
+
     path: str
     kind: EdgeKind
     start: End
@@ -194,7 +201,7 @@ class WrittenEdge(NamedTuple):
 
 
 def items(value: Any, path: str) -> Iterator[tuple[str, Any]]:
-    """The well-formed items of a list, or a lone value, with their paths."""
+    """Yield the well-formed items of a list, or a lone value, each with its JSON path."""
     if isinstance(value, list):
         yield from ((f"{path}[{n}]", item) for n, item in enumerate(value) if item is not None)
     elif value is not None:
@@ -211,7 +218,7 @@ def nodes(document: Json) -> list[WrittenNode]:
 
 
 def edges(document: Json, written_nodes: list[WrittenNode]) -> Iterator[WrittenEdge]:
-    """The `edges` list comes first, so that its metadata wins over a short form's default."""
+    """Yield all edges, the `edges` list first so that its metadata beats a shorthand's default."""
     for path, edge in items((document.get("creates") or {}).get("edges"), "creates.edges"):
         start, end = (_end(path, edge, side) for side in ("from", "to"))
         if start and end and edge.get("kind"):

@@ -1,4 +1,4 @@
-"""What a repository's layout and its co-change say: components, flows and hidden coupling."""
+"""Components, flows and hidden coupling, derived from a repository's layout and co-change."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -15,6 +15,8 @@ _COUPLING_COMMITS = 10_000
 
 
 class Structure(NamedTuple):
+    """The components, flows, coupling claims and edges derived from one repository."""
+
     components: list[Component]
     flows: list[Flow]
     claims: list[Claim]
@@ -24,7 +26,7 @@ class Structure(NamedTuple):
 def derive(
     files_at_head: list[str], commits: list[CommitRecord], source_id: Callable[[str], str]
 ) -> Structure:
-    """`commits` are oldest first, with their paths as they are at HEAD."""
+    """Derive the structure. `commits` are oldest first, with their paths as they are at HEAD."""
     from greplica_git.ingest.structure import coupling
     from greplica_git.ingest.structure.flows import flows
 
@@ -50,7 +52,7 @@ def derive(
 
 
 def about(claims: Iterable[Claim], components: Iterable[Component]) -> list[Edge]:
-    """An edge from each claim to the innermost component of each of its anchors."""
+    """Return an `about` edge from each claim to the innermost component of each of its anchors."""
     owners = ComponentFinder(components)
     return [
         found

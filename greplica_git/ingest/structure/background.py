@@ -26,7 +26,7 @@ _WORTH_IT_FROM = 200
 
 @contextmanager
 def deriving(commits: int) -> Iterator[Derive]:
-    """A function to call once, when so many commits have been read."""
+    """Yield a single-use function that derives the structure, in a subprocess for many commits."""
     if commits < _WORTH_IT_FROM or not (command := serving(__name__)):
         yield _derive
         return
@@ -54,6 +54,7 @@ def deriving(commits: int) -> Iterator[Derive]:
 
 
 def serve() -> None:
+    """Run the subprocess: read pickled arguments from stdin, and write the structure to stdout."""
     import gc
 
     gc.disable()

@@ -1,4 +1,4 @@
-"""The commits that count as evidence of what changes together."""
+"""Co-change statistics: which things change in the same commits more often than by chance."""
 
 import math
 from collections import Counter, defaultdict
@@ -8,17 +8,19 @@ from typing import NamedTuple
 
 from greplica_git.schema.objects import CommitRecord
 
-LEAST_SUPPORT = 3  # Commits. Fewer are a coincidence, whatever the statistics say.
+LEAST_SUPPORT = 3  # Fewer are a coincidence, whatever the statistics say.
 
 
 class Change(NamedTuple):
+    """One commit that counts as evidence of co-change."""
+
     commit: str
     subject: str
     files: list[str]  # Those that are still at HEAD.
 
 
 def changes(commits: Iterable[CommitRecord], files: set[str]) -> list[Change]:
-    """Oldest first, without noise, and without commits whose files are all gone."""
+    """Return the commits, oldest first, except noise and those whose files are all gone."""
     found = (
         Change(c["id"], c["subject"], sorted({path for path, _, _ in c["files"]} & files))
         for c in commits
@@ -28,10 +30,10 @@ def changes(commits: Iterable[CommitRecord], files: set[str]) -> list[Change]:
 
 
 class CoChange:
-    """Which things change together beyond chance. A basket is what one commit changed, sorted."""
+    """The pairs that change together beyond chance. A basket is what one commit changed, sorted."""
 
     def __init__(self, baskets: list[list[str]], *, widest: int, least: int, total: int) -> None:
-        """A basket of more than `widest` is a sweep, and ties nothing. A tie needs `least`."""
+        """Baskets larger than `widest` form no pairs. A pair needs `least` shared baskets."""
         self.commits: dict[str, set[int]] = defaultdict(set)  # Each thing's baskets, by number.
         pairs: Counter[tuple[str, str]] = Counter()
         for number, basket in enumerate(baskets):
@@ -48,13 +50,13 @@ class CoChange:
         }
 
     def counts(self, pair: tuple[str, str]) -> tuple[int, int]:
-        """How often each changed, the rarer first."""
+        """Return how often each member of the pair changed, the smaller count first."""
         fewer, more = sorted(len(self.commits[member]) for member in pair)
         return fewer, more
 
 
 def surprise(both: int, first: int, second: int, total: int) -> float:
-    """The G statistic for two things that changed together `both` times; 0 if below chance."""
+    """Return the G statistic of a pair that changed together `both` times; 0 if below chance."""
     if both * total <= first * second:
         return 0
     cells = (

@@ -18,7 +18,7 @@ _UNNAMEABLE = re.compile(r"[,\\\ufffd]")  # A component's anchor is text, and a 
 
 
 class Part(NamedTuple):
-    """A component, with what flows need to know of it."""
+    """A component, with the extra facts that flow mining needs."""
 
     component: Component
     label: str  # A short name.
@@ -41,7 +41,7 @@ class ComponentFinder:
 
 
 def parts(files: list[str], history: list[Change]) -> list[Part]:
-    """Every component, each after its parent."""
+    """Derive every component from the files and their history, listing each after its parent."""
     files = [path for path in files if not is_generated(path) and not _UNNAMEABLE.search(path)]
     code = list(filter(is_product, files))
     most = 30 + round(math.sqrt(len(code)))
@@ -81,7 +81,7 @@ def parts(files: list[str], history: list[Change]) -> list[Part]:
 def _flat_modules(
     direct: dict[str, list[str]], history: list[Change], total: int, most: int
 ) -> list[Module]:
-    """The modules of the root, of crowded folders, and of one that holds most of the code."""
+    """Return the modules in the root, in crowded folders, and in one holding most of the code."""
     touching = defaultdict(list)
     for change in history:
         for folder in {dirname(path) for path in change.files}:
@@ -100,7 +100,7 @@ def _holder(folder: str, folders: set[str]) -> str | None:
 
 
 def _names(places: list[str]) -> dict[str, str]:
-    """Each path without its wrappers, unless that would give two components one name."""
+    """Name each path without wrapper folders such as `src`, unless two names would collide."""
     short = {
         place: join(
             *(p for p in place.split("/")[:-1] if p.lower() not in WRAPPERS), basename(place)
@@ -112,7 +112,7 @@ def _names(places: list[str]) -> dict[str, str]:
 
 
 def _id(kind: str, place: str) -> str:
-    """Made of the path alone. The kind keeps it apart from the ids that people choose."""
+    """Return a component id made from its path alone. `kind` avoids clashes with users' ids."""
     plain = re.sub(r"[^A-Za-z0-9_/-]+", "-", place)[-100:]
     exact = plain if plain == place else f"{plain}-{digest(place, length=6)}"
     return f"component.{kind}.{exact.replace('/', '.')}"

@@ -1,4 +1,4 @@
-"""Hidden coupling: two files that nearly always change together, though no name says so."""
+"""Hidden coupling: two files with unrelated names that nearly always change together."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -14,12 +14,14 @@ _WIDEST_COMMIT = 12  # Files that could be coupled. A wider commit is a sweep.
 _LEAST_SUPPORT = 5
 _LEAST_CONFIDENCE = 0.7
 _MOST_CLAIMS = 12
-_MOST_CLAIMS_OF_ONE = 2  # For one file.
+_MOST_CLAIMS_OF_ONE = 2
 _HEADERS = (".d.ts", ".h", ".hh", ".hpp", ".pyi")
 _EVIDENCE = 3  # The latest commits.
 
 
 class Coupling(NamedTuple):
+    """Two coupled files, with the commits that changed both."""
+
     file: str
     partner: str  # Nearly every change to `file` changed this too.
     together: list[str]  # Commits, oldest first.
@@ -27,7 +29,7 @@ class Coupling(NamedTuple):
 
 
 def couplings(history: list[Change]) -> list[Coupling]:
-    """The strongest few."""
+    """Return the strongest hidden couplings, limited in all and for each file."""
     baskets = [
         [path for path in change.files if role(path) in ("source", "other") and not is_sample(path)]
         for change in history
@@ -53,7 +55,7 @@ def couplings(history: list[Change]) -> list[Coupling]:
 
 
 def _is_hidden(a: str, b: str) -> bool:
-    """Code is involved, and one is not the other's header, variant or package entry point."""
+    """Return whether one is code, and neither is the other's header, variant or entry point."""
     is_namesake = stem(a).partition("_")[0] == stem(b).partition("_")[0]
     if dirname(a) == dirname(b):
         is_plain = is_namesake or not ENTRY_POINTS.isdisjoint((stem(a), stem(b)))

@@ -1,4 +1,4 @@
-"""The modules of a flat folder: files with one name, joined by those that change with them."""
+"""Clustering of a flat folder's files into modules, by shared name and by co-change."""
 
 import math
 from collections import Counter, defaultdict
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from greplica_git.ingest.structure.cochange import LEAST_SUPPORT, Change, CoChange
 from greplica_git.text.paths import stem
 
-_MOST_MODULES = 36  # In one folder.
+_MOST_MODULES = 36
 _MOST_FAMILIES = 6  # In one module. A commit that spans more says nothing of what belongs where.
 _LEAST_LIKENESS = 0.3
 _MANY_FILES = 4  # So many files with one name are a module, however seldom they change.
@@ -15,6 +15,8 @@ ENTRY_POINTS = frozenset(("__init__", "index", "lib", "mod"))  # They stand for 
 
 
 class Module(NamedTuple):
+    """A cluster of files in one folder. A family is the files that share a name prefix."""
+
     weight: float
     folder: str
     families: list[str]  # Busiest first.
@@ -22,9 +24,9 @@ class Module(NamedTuple):
 
 
 def modules(folder: str, paths: list[str], history: list[Change], total: int) -> list[Module]:
-    """The folder's busiest modules. Its other files stay with the folder.
+    """Return the folder's busiest modules. Its other files stay in the folder's component.
 
-    `history` is the changes to this folder, out of `total` in all.
+    `history` is the commits that touch this folder, out of `total` in all.
     """
     family_of = _families(paths)
     files = defaultdict(list)
@@ -48,7 +50,7 @@ def modules(folder: str, paths: list[str], history: list[Change], total: int) ->
 
 
 def _families(paths: list[str]) -> dict[str, str]:
-    """Each file's family: `ae.c`, `ae.h` and `ae_epoll.c` are all `ae`."""
+    """Map each file to its family: `ae.c`, `ae.h` and `ae_epoll.c` are all `ae`."""
     stems = {path: stem(path) for path in paths if stem(path) not in ENTRY_POINTS}
     known = set(stems.values())
     prefixes = Counter(name.partition("_")[0] for name in known)
@@ -61,7 +63,7 @@ def _families(paths: list[str]) -> dict[str, str]:
 
 
 def _likeness(together: CoChange, total: int) -> dict[tuple[str, str], float]:
-    """The cosine of each pair that changes together beyond chance."""
+    """Return the cosine similarity of each pair of families that change together beyond chance."""
     alike = {}
     for pair, both in together.ties.items():
         fewer, more = together.counts(pair)
@@ -72,7 +74,7 @@ def _likeness(together: CoChange, total: int) -> dict[tuple[str, str], float]:
 
 
 def _join(families: list[str], alike: dict[tuple[str, str], float]) -> list[list[str]]:
-    """Average linkage, taking the most alike pairs first."""
+    """Cluster families by average linkage, taking the most similar pairs first."""
     group = {family: [family] for family in families}
     for a, b in sorted(alike, key=lambda pair: (-alike[pair], pair)):
         joined = group[a] + group[b]

@@ -14,7 +14,7 @@ from greplica_git.schema.objects import Edge, Flow, digest, edge
 from greplica_git.text.paths import is_product
 
 _MOST_MEMBERS = 4
-_WIDEST_COMMIT = 8  # Components. A wider commit is a sweep, and ties nothing together.
+_WIDEST_COMMIT = 8  # A wider commit is a sweep, and ties nothing together.
 _JOINING_SHARE = 0.25
 _LEAST_CONFIDENCE = 0.2
 _LEAST_LIFT = 1.2
@@ -22,7 +22,7 @@ _MOST_FLOWS_OF_ONE = 4  # Or the busiest component would be in every flow.
 
 
 class Rule(NamedTuple):
-    """How one member of a group follows the others."""
+    """The association rule that predicts one member of a group from the others."""
 
     support: int
     confidence: float
@@ -33,6 +33,7 @@ Group = dict[str, Rule]
 
 
 def flows(parts: list[Part], history: list[Change]) -> tuple[list[Flow], list[Edge]]:
+    """Return the flows mined from history, and their `touches` edges to components."""
     baskets = _baskets(parts, history)
     least = max(LEAST_SUPPORT, len(history) // 350)
     together = CoChange(baskets, widest=_WIDEST_COMMIT, least=least, total=len(baskets))
@@ -62,7 +63,7 @@ def flows(parts: list[Part], history: list[Change]) -> tuple[list[Flow], list[Ed
 
 
 def _baskets(parts: list[Part], history: list[Change]) -> list[list[str]]:
-    """For each commit, the components whose own code it changed."""
+    """Return, for each commit, the components whose own code it changed."""
     owners = ComponentFinder(part.component for part in parts)
     cohesive = {part.component["id"] for part in parts if part.cohesive}
     paths = {path for change in history for path in change.files}
@@ -72,7 +73,7 @@ def _baskets(parts: list[Part], history: list[Change]) -> list[list[str]]:
 
 
 def _groups(baskets: list[list[str]], ties: set[tuple[str, str]], least: int) -> list[Group]:
-    """The frequent groups in which every two members are tied, with each member's rule."""
+    """Return the frequent groups in which every pair co-changes, with each member's rule."""
     with warnings.catch_warnings():  # Importing mlxtend changes the process's warning filters.
         from mlxtend.frequent_patterns import association_rules, fpgrowth
         from pandas import DataFrame
@@ -94,7 +95,7 @@ def _groups(baskets: list[list[str]], ties: set[tuple[str, str]], least: int) ->
 
 
 def _choose(groups: list[Group], most: int) -> list[Group]:
-    """The strongest groups, no two of which share more than one member."""
+    """Return the strongest groups, no two of which share more than one member."""
     ranked = sorted(filter(_is_strong, groups), key=lambda g: (-_strength(g), sorted(g)))
     chosen: list[Group] = []
     uses: Counter[str] = Counter()
@@ -131,7 +132,7 @@ def _strength(group: Group) -> float:
 
 
 def _labels(parts: list[Part]) -> dict[str, str]:
-    """Each component's short name, or its full one where two would read the same."""
+    """Map each component to its short name, or to its full name where short ones collide."""
     uses = Counter(part.label for part in parts)
     return {
         part.component["id"]: part.label if uses[part.label] == 1 else part.component["name"]

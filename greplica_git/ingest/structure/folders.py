@@ -1,4 +1,4 @@
-"""Which folders are modules."""
+"""Selection of the folders that become components."""
 
 from collections import Counter, defaultdict
 from posixpath import basename, dirname
@@ -15,7 +15,7 @@ _MOST_ASIDES = 12
 
 
 def module_folders(code: list[str], activity: Counter[str], most: int) -> set[str]:
-    """The largest and busiest folders that are more than a step on the way to another."""
+    """Return the largest and busiest code folders, except those that merely lead to another."""
     size: Counter[str] = Counter()
     weight: Counter[str] = Counter()
     children = defaultdict(set)
@@ -46,7 +46,7 @@ def module_folders(code: list[str], activity: Counter[str], most: int) -> set[st
 
 
 def aside_folders(files: list[str], code: list[str]) -> set[str]:
-    """Top folders with no code of the product (tests, docs, samples): one component each."""
+    """Return the top-level folders with no product code, such as tests, docs and samples."""
     with_code = {path.partition("/")[0] for path in code}
     size = Counter(path.partition("/")[0] for path in files if "/" in path)
     asides = [top for top in size if top not in with_code and not top.startswith(".")]

@@ -26,13 +26,15 @@ _SCOPE, _PHRASE = 2, 1.5  # These say more than a lone word does.
 
 
 class Topics:
+    """Picks the terms that distinguish some commits' subjects from the rest of history."""
+
     def __init__(self, subjects: list[str], files: Iterable[str]) -> None:
         self._known = _words(" ".join(files))
         self._terms = [_terms(subject) for subject in subjects]
         self._uses = Counter(term for terms in self._terms for term in terms)
 
     def of(self, numbers: set[int], said: str) -> str:
-        """Up to two terms for these commits, apart from words already `said`. May be empty."""
+        """Return up to two terms for these commits, without words already `said`. May be empty."""
         count = Counter(term for number in numbers for term in self._terms[number])
         scores = {
             term: max(self._terms[number].get(term, 0) for number in numbers)
@@ -50,12 +52,13 @@ class Topics:
         return ", ".join(chosen[:2])
 
     def _is_known(self, term: str, numbers: set[int]) -> bool:
-        """A maintainer knows the scopes of commits, and the words that files are named with."""
+        """Return whether the term is a commit scope, or is made of words used in file paths."""
         is_scope = any(self._terms[number].get(term) == _SCOPE for number in numbers)
         return is_scope or _words(term) <= self._known
 
 
 def _terms(subject: str) -> dict[str, float]:
+    """Return the weight of each word, two-word phrase and scope in a commit subject."""
     message = parse(subject)
     # A revert would count another commit's words twice, and a sweep's name no part of the code.
     if message.reverted_subject or is_chore(message.parts):
@@ -79,5 +82,5 @@ def _words(text: str) -> set[str]:
 
 
 def _roots(text: str) -> set[str]:
-    """Enough of each word to match `scripts` with `scripting`."""
+    """Return each word's first five letters, a crude stem that matches `scripts` to `scripting`."""
     return {word[:5] for word in _words(text)}

@@ -1,1 +1,1 @@
-"""What a repository's comments and documents say at HEAD that its code does not."""
+"""Mining of claims from the comments and documents at HEAD."""

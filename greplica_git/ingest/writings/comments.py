@@ -1,4 +1,4 @@
-"""The comments and docstrings of a source file that say more than its code."""
+"""Extraction of the comments and docstrings that give a reason or a warning."""
 
 import re
 from bisect import bisect_right
@@ -18,7 +18,7 @@ from greplica_git.text.markdown import shorten
 from greplica_git.text.secrets import redact
 from greplica_git.text.words import STOP_WORDS
 
-_SHORTEST, _LONGEST = 30, 20_000  # Bytes of one comment.
+_SHORTEST, _LONGEST = 30, 20_000
 _MOST_IN_COMMENT = 3
 _FAR = 6  # Lines of attributes between a comment and its definition.
 _LETTERS = bytes(c if chr(c) in f"{ascii_letters}'-" else 32 for c in range(256)).lower()
@@ -52,6 +52,7 @@ _POINTS = re.compile(r"(?i)\b(?:this|these|here|it|them|below)\b")
 
 
 def passages(version: Version, anchorer: Anchorer) -> list[Passage]:
+    """Return the explanatory passages in a source file's comments. A generated file has none."""
     if not version.comments or (data := version.read()) is None:
         return []
     source = syntax.clean(data)
@@ -90,12 +91,12 @@ def _passages(version: Version, source: bytes, anchorer: Anchorer) -> Iterator[P
 
 
 def _may_explain(text: bytes) -> bool:
-    """Most comments have no word for a reason, and this is far quicker than reading them."""
+    """Return whether the text has a cue word for a reason. This prefilter rejects most comments."""
     return bool(_CUE.search(b" %b " % b" ".join(text.translate(_LETTERS).split())))
 
 
 def _statements(text: str, block: Block) -> Iterator[Block]:
-    """Comments often leave out their full stops, and put each statement on a line of its own."""
+    """Split a block where a line starts a new statement, since comments often omit full stops."""
     for stop in _UNSTOPPED.finditer(text, block.start, block.end):
         if stop[1].lower() not in STOP_WORDS and stop[2].lower() not in LEANING:
             yield block._replace(end=stop.end(1))
@@ -104,7 +105,7 @@ def _statements(text: str, block: Block) -> Iterator[Block]:
 
 
 def _is_summary(excerpt: Excerpt, symbol: str, line: int, version: Version) -> bool:
-    """Whether it opens a definition's description, where "so that" only says what it does."""
+    """Return whether the excerpt opens a doc comment and only states the definition's purpose."""
     heads = not symbol or any(line <= first + 1 for first, _ in version.symbols[symbol].spans)
     if not (heads and excerpt.block.opens and excerpt.start == excerpt.block.start):
         return False
@@ -112,7 +113,7 @@ def _is_summary(excerpt: Excerpt, symbol: str, line: int, version: Version) -> b
 
 
 def unmarked(raw: str) -> tuple[str, list[int], list[int]]:
-    """A comment's prose, where each of its lines starts, and how much later they do in `raw`."""
+    """Strip comment markers. Return the prose, its line starts, and each line's offset in `raw`."""
     is_run = not _CLOSING.search(raw)  # Each line has its own mark.
     pieces, position = [], 0
     for line in raw.split("\n"):
@@ -140,7 +141,7 @@ def unmarked(raw: str) -> tuple[str, list[int], list[int]]:
 def _subject(
     version: Version, source: bytes, span: tuple[int, int], first: int, anchorer: Anchorer
 ) -> tuple[str, str]:
-    """The symbol that a comment is about. Inside one, also the line of code that it is on."""
+    """Return the symbol that a comment is about and, if it is inside one, its line of code."""
     start, end = span
     before = source[source.rfind(b"\n", 0, start) + 1 : start].strip()
     holder = anchorer.holder(version.path, first)
@@ -161,7 +162,7 @@ def _subject(
 
 
 def _lead(name: str, said: str, code: str) -> str:
-    """Where the comment stands, and on what line of code if it points at one."""
+    """Return the claim's prefix: the comment's location, and the line of code it refers to."""
     if len(code) > 5 and "`" not in code and _POINTS.search(said):
         return f"In `{name}`, at `{shorten(redact(code).rstrip(' {;'), 70)}`: "
     return "" if said.startswith(f"{name.rpartition('.')[2]} ") else f"In `{name}`: "

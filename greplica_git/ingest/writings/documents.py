@@ -1,4 +1,4 @@
-"""Rules and reasons in instruction files, design documents and decision records."""
+"""Extraction of rules and reasons from instruction files, guides, designs and decision records."""
 
 import logging
 import posixpath
@@ -48,7 +48,7 @@ _GENRES: dict[Genre, re.Pattern[str]] = {
 _FRONT_MATTER = re.compile(r"(?s)---\n.{0,4000}?\n---\n")
 _EMPHASIS = re.compile(r"(`[^`\n]{1,200}`)|\*\*(?!/)")
 _GLOBS = re.compile(r"(?m)^(?:globs|applyTo|paths):[\s\[\"'-]*([\w./-]+)/")
-# What these sections tell of is not how things are.
+# Sections with these headings do not describe the current state of the code.
 _NOT_NOW = re.compile(
     r"future|planned|roadmap|to-?do|open questions|alternative|options|considered|rejected|history"
     r"|deprecated|legacy|licen[cs]e|conduct|example|proposal|proposed"
@@ -58,12 +58,15 @@ _BINDS = cues.table("must do+not+use don't+use never+use always+use should+not s
 
 
 def genre(path: str) -> Genre | None:
+    """Return the kind of document at `path`, or None if it is not one that is mined."""
     found = next((name for name, pattern in _GENRES.items() if pattern.search(path)), None)
     is_ours = found and not (is_generated(path) or is_test(path) or is_sample(path))
     return found if is_ours else None
 
 
 class Documents:
+    """Reads passages from one tree's documents, and anchors them to the code that they name."""
+
     def __init__(self, tree: Tree, names: Names) -> None:
         self._tree, self._names = tree, names
         self.named: dict[str, set[str]] = defaultdict(set)  # By document, what its passages name.
@@ -112,7 +115,7 @@ class Documents:
         return redact(read_text(path, without_ours(data)))
 
     def _replaced(self, path: str) -> set[int]:
-        """The numbers of the records beside this one that another says it supersedes."""
+        """Return the numbers of the superseded decision records in the folder of `path`."""
         folder = posixpath.dirname(path)
         if folder not in self._overruled:
             self._overruled[folder] = {
@@ -123,7 +126,7 @@ class Documents:
         return self._overruled[folder]
 
     def _anchors(self, path: str, text: str) -> list[Anchor]:
-        """The code that a text names."""
+        """Return anchors for the symbols and paths that a text names."""
         symbols: list[Anchor] = []
         paths: list[Anchor] = []
         for name in names_in(text):
@@ -147,7 +150,7 @@ class Documents:
         return ends[0] if len(ends) == 1 else None
 
     def _symbol(self, name: str, text: str) -> Anchor | None:
-        """An ordinary word counts only if it is written as a call or with its owner."""
+        """Resolve a name to a unique symbol. A plain word must be a call or be qualified."""
         parts = re.split(r"\.|::", name)
         if not (identifiers(parts[-1:]) or parts[1:] or f"{name}(" in text):
             return None
@@ -160,7 +163,7 @@ class Documents:
         return {"file": places[0][0], "symbol": places[0][1]} if len(places) == 1 else None
 
     def _scope(self, path: str, matter: str) -> list[Anchor]:
-        """The folder that a document is for: the one in its globs, or the code's that it is in."""
+        """Return the code folder that a document covers, by its globs or else by its location."""
         folder = re.sub(
             r"(?:^|/)(?:\.\w+|docs?|documentation)(?:/.*)?$", "", posixpath.dirname(path)
         )
@@ -184,18 +187,18 @@ class Documents:
 
 
 def _coded(text: str) -> list[str]:
-    """The names that a text sets off as code."""
+    """Return the identifiers that a text puts in backticks."""
     return identifiers(name for name in names_in(text) if f"`{name}" in text)
 
 
 def siblings(tree: Tree, path: str) -> list[str]:
-    """The decision records in the folder of this one."""
+    """Return the decision records in the same folder as `path`."""
     folder = posixpath.dirname(path)
     return [p for p in tree.files() if posixpath.dirname(p) == folder and genre(p) == "record"]
 
 
 def _marked_up(path: str, text: str) -> str:
-    """With every heading in Markdown's `#` form. All else keeps its position."""
+    """Rewrite every heading in Markdown's `#` form, keeping all other text at its offset."""
     pieces: list[str] = []
     lines = markup.lines(path, text)
     for line in lines:
@@ -225,6 +228,6 @@ def _kind(excerpt: Excerpt, of: Genre | None) -> ClaimKind:
 
 
 def _lead(title: str, block: Block) -> str:
-    """A passage is read under its heading."""
+    """Return the claim's prefix: the record's title, or else the passage's heading."""
     heading = title or block.heading
     return f"{shorten(heading, 80).rstrip('.:')}: " if heading else ""

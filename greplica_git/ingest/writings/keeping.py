@@ -1,4 +1,4 @@
-"""Bringing the claims that quote comments and documents into step with HEAD's text."""
+"""Updating of the claims that quote comments and documents, to match the text at HEAD."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -16,15 +16,16 @@ from greplica_git.text.paths import is_product, serves_tests, upwards
 from greplica_git.text.reasons import is_bare
 
 PREFIX = "claim.text."
-_TRACED, _FEWEST_TRACED = 12, 4  # Lines.
+_TRACED, _FEWEST_TRACED = 12, 4
 
 
 def has_comments(path: str) -> bool:
+    """Return whether comments are mined from this file."""
     return is_product(path) and not serves_tests(path) and can_anchor(path)
 
 
 def keep(found: Findings, named: dict[str, list[str]]) -> None:
-    """`named` has the names that each document's passages use, and is kept up to date."""
+    """Update quoting claims from the changed files, and `named`, the names each document uses."""
     claims = found.all_claims()
     files, passages = _read(found, claims, named)
     if not files:
@@ -46,7 +47,7 @@ def keep(found: Findings, named: dict[str, list[str]]) -> None:
 def _restated(
     found: Findings, id: str, passages: list[Passage], earlier: Tracked | None, files: set[str]
 ) -> Tracked:
-    """The claim as it stands, given all that these files now say of it."""
+    """Return the claim updated with the passages that now support it in the re-read `files`."""
     if earlier and not id.startswith(PREFIX):
         kept = [q for q in earlier.get("quotes", []) if "commit" in q or q["file"] not in files]
         return earlier | {"quotes": kept + _quotes(passages)}
@@ -59,7 +60,7 @@ def _restated(
 def _read(
     found: Findings, claims: dict[str, Tracked], named: dict[str, list[str]]
 ) -> tuple[set[str], list[Passage]]:
-    """The changed files, and any other that a claim which they concern has a quote from."""
+    """Return the files re-read and their passages: changed files, and others their claims quote."""
     tree, reader = found.tree, documents.Documents(found.tree, found.names)
     quoting: dict[str, list[str]] = defaultdict(list)
     wanted = {path for path in found.blobs if has_comments(path) or documents.genre(path)}
@@ -107,7 +108,7 @@ def _read(
 def _assigned(
     passages: list[Passage], claims: dict[str, Tracked], files: set[str]
 ) -> dict[str, list[Passage]]:
-    """By claim. A passage that says what a claim on the same code says is evidence for that."""
+    """Group passages by claim id. One that repeats a claim on the same code is its evidence."""
     placed = defaultdict(list)
     near_text = {anchor["file"] for passage in passages for anchor in passage.anchors}
     for id, tracked in claims.items():
@@ -147,13 +148,13 @@ def _claim(found: Findings, id: str, passages: list[Passage], earlier: Tracked |
 
 
 def _aside(found: Findings, earlier: Tracked) -> Tracked:
-    """What a side branch takes out is still there for the other branches."""
+    """Set a claim aside. Text removed on a side branch is set aside only for that branch."""
     gone: Tracked = earlier | {"aside": True}
     return gone | {"aside_on": found.side.origin} if found.side else gone
 
 
 def _is_rewritten(found: Findings, earlier: Tracked, passages: list[Passage]) -> bool:
-    """Whether all the code that it was about was replaced, and its text was left as it was."""
+    """Return whether all the code that a claim describes was replaced while its text stayed."""
     if traces.size(earlier["trace"]) < _FEWEST_TRACED:
         return False
     hashes = traces.unpacked("".join(earlier["trace"].values()))
@@ -162,7 +163,7 @@ def _is_rewritten(found: Findings, earlier: Tracked, passages: list[Passage]) ->
 
 
 def _trace(found: Findings, anchors: list[Anchor]) -> Trace:
-    """Some lines of the body of its first anchor, if that is a function."""
+    """Return hashes of some body lines of the first anchor, if that is a function."""
     for anchor in anchors[:1]:
         file = anchor["file"]
         symbol = found.tree.symbols(file).get(anchor.get("symbol", ""))
@@ -173,7 +174,7 @@ def _trace(found: Findings, anchors: list[Anchor]) -> Trace:
 
 
 def _body(found: Findings, file: str, numbers: list[int]) -> list[bytes]:
-    """Without the heading, comments and docstring, which outlive any rewrite."""
+    """Return a function's lines, without the signature and comments, which outlive any rewrite."""
     text, version = found.head.of(file), found.tree.version(file)
     heading = found.anchorer.headings({file: numbers})[file]
     prose = {
@@ -190,17 +191,17 @@ def _body(found: Findings, file: str, numbers: list[int]) -> list[bytes]:
 
 
 def _id(passage: Passage) -> str:
-    """Of its words alone, so that it is the same wherever the text stands and however wrapped."""
+    """Return a claim id from the passage's words alone, so that moving or rewrapping keeps it."""
     return PREFIX + digest(*passage.said.lower().split())
 
 
 def _own(tracked: Tracked) -> list[Quote]:
-    """Its quotes from HEAD's text."""
+    """Return the claim's quotes that come from files at HEAD, not from commits."""
     return [quote for quote in tracked.get("quotes", ()) if "commit" not in quote]
 
 
 def _quotes(passages: Iterable[Passage]) -> list[Quote]:
-    """One for each file."""
+    """Return one quote for each file, from its first passage."""
     found: dict[str, Quote] = {}
     for passage in passages:
         reason = "A comment says so." if has_comments(passage.file) else "The document says so."

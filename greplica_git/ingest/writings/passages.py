@@ -1,4 +1,4 @@
-"""The sentences of some prose that give a reason, a warning, an invariant or a workaround."""
+"""Selection of the sentences that give a reason, a warning, an invariant or a workaround."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -25,7 +25,7 @@ _CHATTER = cues.table("""
 _FLAGS: dict[str, ClaimKind] = {"important": "requirement", "warning": "risk"}  # Labels.
 _GOES_ON = cues.LEANING - cues.table("this it it's because to+avoid for+example the+first")
 _MARKUP = re.compile(r"::(?: |$)|^[:@]\w|^\.\. |\{[%{@]|[{};]\.?$|\) \{")
-# The same words, where they tell a time, an order, a case, or how to use something.
+# Cue words that give a time, an order, a condition or a usage instead of a reason.
 _NO_REASON = re.compile(
     r"(?i)(?<![,(;]) since (?:the|a) "
     r"(?!(?:\S+ ){1,4}(?:is|are|has|have|was|can|may|will|does|do)\b)"
@@ -43,7 +43,7 @@ _KINDS: tuple[tuple[frozenset[str], ClaimKind], ...] = (
 
 
 class Excerpt(NamedTuple):
-    """Consecutive sentences, as a span of the prose."""
+    """A run of consecutive sentences, with its offsets in the prose."""
 
     start: int
     end: int
@@ -53,7 +53,7 @@ class Excerpt(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """An excerpt in its file."""
+    """An excerpt with its location and anchors, ready to become a claim."""
 
     file: str
     line: int
@@ -67,7 +67,7 @@ class Passage(NamedTuple):
 def excerpts(
     text: str, blocks: list[Block], tells: Callable[[Sentence], bool]
 ) -> Iterator[Excerpt]:
-    """Each sentence that `tells`, with those that it leans on and any more that tell after it."""
+    """Yield each sentence that `tells` accepts, with its needed context and its continuation."""
     read = islice(sentences(text, tuple(blocks), _CHATTER), _MOST_READ)
     for block, grouped in groupby(read, lambda sentence: sentence.block):
         group = [s._replace(usable=s.usable and not _MARKUP.search(s.text)) for s in grouped]
@@ -85,6 +85,7 @@ def excerpts(
 
 
 def explains(sentence: Sentence) -> bool:
+    """Return whether a sentence gives a reason, or opens a "Warning" or "Important" block."""
     if sentence.block.label in _FLAGS and sentence.start == sentence.block.start:
         return True
     if not reasons.is_reasoned(sentence.phrases):
@@ -94,7 +95,7 @@ def explains(sentence: Sentence) -> bool:
 
 
 def _opening(group: list[Sentence], at: int, done: int) -> int | None:
-    """Where a passage must begin for this sentence to make sense. None if it cannot."""
+    """Return the index where an excerpt must start for sentence `at` to make sense, or None."""
     first = at
     while first and (group[first].leans or _refers_back(group[first])):
         first -= 1

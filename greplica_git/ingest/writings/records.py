@@ -1,4 +1,4 @@
-"""Decision records, in Nygard's form or MADR's: whether they stand, and what they decided."""
+"""Parsing of architecture decision records, in Nygard's format or MADR's."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _NOT_DECIDED = re.compile(
 
 
 def stands(path: str, text: str) -> bool:
-    """A record with no status is taken as accepted."""
+    """Return whether a record is accepted. One with no status counts as accepted."""
     return status(path, text) in (None, "accepted")
 
 
@@ -29,7 +29,7 @@ def number(path: str) -> int | None:
 
 
 def supersedes(path: str, text: str) -> list[int]:
-    """The numbers of the records that this one replaces, once it is more than a proposal."""
+    """Return the numbers of the records that this one replaces; none if proposed or rejected."""
     numbers = [int(number) for number in _SUPERSEDES.findall(text)]
     return [] if not numbers or status(path, text) in ("proposed", "rejected") else numbers
 
@@ -40,7 +40,7 @@ def title(text: str) -> str:
 
 
 def decision(text: str, start: int) -> Iterator[Excerpt]:
-    """How its decision opens, and then the reasons that it gives for it."""
+    """Yield the opening of a record's decision section, and then the reasons that it gives."""
     blocks = prose(text, start, frozenset(), skipped=_NOT_DECIDED)
     opening = [block for block in blocks if _DECIDING.search(block.label)][:1]
     yield from islice(excerpts(text, opening, lambda sentence: True), 1)

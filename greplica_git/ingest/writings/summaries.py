@@ -1,4 +1,4 @@
-"""A component's sentence: from its manifest, its package's docstring or its README."""
+"""One-sentence summaries of components, from a manifest, a package docstring or a README."""
 
 import json
 import re
@@ -26,7 +26,7 @@ _CHATTER = cues.table("todo fixme please see")
 
 
 def summary(tree: Tree, component: Component) -> str:
-    """Empty if nothing describes it."""
+    """Return the first sentence that describes a component, or "" if there is none."""
     for text in _descriptions(tree, component_paths(component)):
         text = redact(text[:_MAX_READ])
         blocks = prose(text, 0, frozenset())
@@ -65,7 +65,7 @@ def _described(tree: Tree, path: str) -> str:
 
 
 def _heading(tree: Tree, path: str) -> str:
-    """The comment or docstring that a file opens with, if it is of the file and not its code."""
+    """Return a file's opening comment or docstring, if it describes the file and not a symbol."""
     if not (version := tree.version(path)):
         return ""
     source, position = syntax.clean(version.read() or b""), 0
