@@ -11,7 +11,7 @@ __all__ = ["GreplicaError", "InvalidProposal", "Memory", "StoreBusy"]
 
 
 def __getattr__(name: str) -> object:
-    """`Memory` loads on first use, so that the command line can quiet the collector before it."""
+    """Import `Memory` on first use, so that the CLI can tune the garbage collector first."""
     if name != "Memory":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from greplica_git.memory import Memory

@@ -1,4 +1,4 @@
-"""Running our own code in other processes."""
+"""Helpers that start background jobs and child interpreters, and locate their failures."""
 
 import os
 import subprocess
@@ -15,12 +15,12 @@ _PACKAGE = os.path.dirname(__file__) + os.sep
 
 
 def is_attended() -> bool:
-    """Whether anyone sees this process's stderr. Nobody sees a hook's, or a background job's."""
+    """Return whether a person can see stderr, which is not so in a hook or background job."""
     return _UNATTENDED not in os.environ
 
 
 def job() -> str | None:
-    """Return the name of the unattended job that this process does, if it does one."""
+    """Return the name of the unattended job that this process is running, or None."""
     return os.environ.get(_UNATTENDED)
 
 
@@ -47,7 +47,7 @@ def stack_of(error: BaseException) -> list[str]:
 
 
 def stack_of_main_thread() -> list[str]:
-    """Return the same for what the main thread is doing now."""
+    """Return the lines of our own code on the main thread's stack, in the form of `stack_of`."""
     from threading import main_thread
     from traceback import walk_stack
 
@@ -63,9 +63,9 @@ def _own_lines(frames: Iterable[tuple[FrameType, int]]) -> list[str]:
 
 
 def serving(module: str) -> list[str] | None:
-    """The command that calls a module's `serve` in a fresh interpreter.
+    """Return the command that calls a module's `serve` in a fresh interpreter.
 
-    None where Python is embedded, since `sys.executable` is then the host program.
+    Return None where Python is embedded, since `sys.executable` is then the host program.
     """
     if not os.path.basename(sys.executable or "").lower().startswith("python"):
         return None
@@ -75,7 +75,7 @@ def serving(module: str) -> list[str] | None:
 
 
 def start(root: Path, *words: str, module: str = "greplica_git") -> None:
-    """Run `greplica WORDS` in the repository at `root`, holding none of our pipes."""
+    """Start `greplica WORDS` detached in the repository at `root`, sharing none of our pipes."""
     subprocess.Popen(
         # Without -P, a file in the repository could be imported in place of ours.
         [sys.executable, "-P", "-m", module, "-C", str(root), *words],

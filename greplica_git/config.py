@@ -1,4 +1,4 @@
-"""Settings: the repository's file over the user's, but for what the user has turned off."""
+"""Settings files. The repository's overrides the user's, except for what the user turned off."""
 
 import logging
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ MAX_BYTES = 1 << 20
 
 
 class Settings(NamedTuple):
-    """A field `a_b` is the key `b` of the table `[a]`."""
+    """The settings in effect. The field `a_b` is the key `b` of the TOML table `[a]`."""
 
     share_mode: str = "local"
     ingest_max_commits: int = 20_000
@@ -51,7 +51,7 @@ def load(repo: Repo) -> Settings:
 
 
 def user_settings() -> dict[str, Any]:
-    """Return what the user's file sets, by the fields of `Settings`."""
+    """Return the values in the user's settings file, keyed by `Settings` field."""
     return dict(_read(file := user_file(), _content(file), trusted=True))
 
 
@@ -63,7 +63,7 @@ def _content(path: Path) -> bytes:
 
 
 def _left_out(repo: Repo) -> bytes:
-    """The repository's file, where a sparse checkout has it only in git's index."""
+    """Return the repository's settings file from git's index, if a sparse checkout omits it."""
     blob = trees.left_out(repo, REPOSITORY_FILE).get(REPOSITORY_FILE)
     return (Blobs(repo).read(blob) if blob else None) or b""
 
@@ -101,7 +101,7 @@ def _flatten(document: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def _expected(key: str, value: object) -> str | None:
-    """What the value should have been, or None if it is good."""
+    """Describe what a setting's value should have been, or return None if it is valid."""
     match Settings._field_defaults[KEYS[key]]:
         case bool():
             return None if isinstance(value, bool) else "true or false, without quotes"

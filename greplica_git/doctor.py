@@ -1,4 +1,4 @@
-"""`greplica doctor`: what is wrong with this set-up, and the cure for each fault."""
+"""The checks of `greplica doctor`, which report each fault in a set-up and how to fix it."""
 
 import re
 import time
@@ -34,6 +34,8 @@ _REINSTALL = f"reinstall {PROGRAM}, for example with `pipx reinstall {PROGRAM}`"
 
 
 class Finding(NamedTuple):
+    """One line of a check's result: a status, what was found, and how to fix it."""
+
     status: Literal["ok", "note", "fault"]  # A note is something optional that is not there.
     detail: str
     cure: str | None = None
@@ -72,7 +74,7 @@ def examine(ws: Workspace) -> Examination:
 
 
 def _guarded(findings: Iterator[Finding]) -> Iterator[Finding]:
-    """A check that fails is a fault, and the others still run."""
+    """Yield a check's results, turning an exception into a fault so that other checks run."""
     try:
         yield from findings
     except GreplicaError as error:
@@ -253,7 +255,7 @@ def _agent(edits: Edits, agent: Agent) -> Iterator[Finding]:
 
 
 def _reach(ws: Workspace) -> Iterator[Finding]:
-    """Where an agent would go without the memory, though no set-up is broken."""
+    """Yield a note for each way that an agent misses the memory though nothing is broken."""
     root, rules = ws.repo.root, {(ws.repo.root / name).resolve() for name in _holders(ws)}
     for agent in every():
         cure = f"greplica hook install --agent {agent.name}"
@@ -275,7 +277,7 @@ def _is_set_up(edits: Edits, agent: Agent) -> bool:
     try:
         return missing_parts(edits, agent) is not None
     except GreplicaError:
-        return True  # The file names us, and its fault is reported.
+        return True  # The file mentions us, and another check reports its fault.
 
 
 def _holders(ws: Workspace) -> list[str]:
@@ -315,7 +317,7 @@ def _failures(ws: Workspace) -> Iterator[Finding]:
 
 
 def _as_a_hook(ws: Workspace) -> Iterator[Finding]:
-    """Do the work of the hooks, to see whether what stopped one is still there."""
+    """Run the prompt and stop hooks' work, which raises if a logged failure persists."""
     from greplica_git.retrieve.notes import on_stopping
     from greplica_git.retrieve.prompting import on_prompt
 

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
 
 
 class GreplicaError(Exception):
-    """The work could not be done. The message is one line: the cause, then the cure."""
+    """An operation failed. The message is one line: the cause, then how to fix it."""
 
 
 class StoreBusy(GreplicaError):

@@ -1,4 +1,4 @@
-"""Writing files so that a crash or a full disk leaves the old content or the new."""
+"""Atomic file writes: a crash or a full disk leaves either the old content or the new."""
 
 import os
 import time
@@ -9,11 +9,11 @@ from pathlib import Path
 
 from greplica_git.errors import GreplicaError
 
-_PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, 1.0)  # Seconds between tries at a file that is in use.
+_PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, 1.0)  # For a file that is in use.
 
 
 def write_whole(path: Path, data: bytes, mode: int = 0o666) -> None:
-    """Write under a temporary name, sync, and rename. An existing file keeps its mode."""
+    """Write a file atomically, by syncing and renaming a temporary one. Its mode is kept."""
     temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -36,7 +36,7 @@ def write_whole(path: Path, data: bytes, mode: int = 0o666) -> None:
 
 
 def make_private(folder: Path) -> None:
-    """Make a folder if need be, and keep all but its owner out of it."""
+    """Create a folder if it is missing, and deny access to all but its owner."""
     folder.mkdir(0o700, parents=True, exist_ok=True)
     if (mode := folder.stat().st_mode) & 0o077:
         with suppress(OSError):  # It is another user's, or on a read-only disk.
@@ -44,7 +44,7 @@ def make_private(folder: Path) -> None:
 
 
 def replace(temporary: Path, path: Path) -> None:
-    """Rename onto `path`. If that cannot be done, both files stay as they were."""
+    """Rename `temporary` to `path`. On failure, both files stay as they were."""
     _when_free(path, lambda: temporary.replace(path))
 
 
@@ -54,7 +54,7 @@ def remove(path: Path) -> None:
 
 
 def _when_free(path: Path, change: Callable[[], object]) -> None:
-    """Windows refuses to change a file that is open, but a scanner or a reader soon lets go."""
+    """Call `change`, retrying while Windows refuses because a scanner or reader has the file."""
     for pause in (*_PAUSES, None):
         try:
             change()
@@ -71,7 +71,7 @@ def _when_free(path: Path, change: Callable[[], object]) -> None:
 
 
 def inside(root: Path, relative: str) -> Path:
-    """A repository file's real path. A clone can hold symlinks, so one that leaves is refused."""
+    """Resolve a repository path, refusing a symlink out of the working tree or into `.git`."""
     path = (root / relative).resolve()
     if not path.is_relative_to(root) or ".git" in path.relative_to(root).parts:
         raise GreplicaError(f"{relative} leads out of the working tree; remove that link")

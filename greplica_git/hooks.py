@@ -1,4 +1,4 @@
-"""`greplica-git hook run AGENT JOB`. Whatever happens, it is quick and it exits 0."""
+"""The entry point of `greplica-git hook run AGENT JOB`, which has a deadline and always exits 0."""
 
 import json
 import logging
@@ -17,8 +17,8 @@ from greplica_git.schema.objects import Json
 from greplica_git.text.notes import Note, joined
 from greplica_git.text.words import content_words
 
-DEADLINE = 3.0  # Seconds. Only a fault gets near it.
-STOP_PATIENCE = 2.5  # Times as long, since a whole branch is judged.
+DEADLINE = 3.0  # Only a fault gets near it.
+STOP_PATIENCE = 2.5  # The stop hook checks a whole branch.
 MAX_PAYLOAD = 32 << 20
 MAX_READS, MAX_REWRITES = 3, 40  # Files of one tool call.
 MAX_FILE_BYTES = 2 << 20
@@ -72,6 +72,8 @@ def _send(answer: Json) -> None:
 
 
 class _Call:
+    """One run of a hook: it reads the agent's payload and works out the notes to send back."""
+
     memory: Memory
     agent: Agent
 
@@ -86,7 +88,7 @@ class _Call:
         hook = next(hook for hook in self.agent.hooks if hook.job == job)
         self.uses = self.agent.uses(payload) if job in ("read", "edit") else None
         if self.uses == []:
-            return None  # Most shell commands.
+            return None  # Most shell commands read and edit no file.
         self.memory = Memory(self.agent.working_folder(payload), wait=0)
         if not (notes := self.memory._hook_notes()):
             return None  # A hook also runs in clones whose memory is a stranger's, or is empty.
@@ -103,7 +105,7 @@ class _Call:
         return None
 
     def report(self, error: Exception) -> None:
-        """Log a failure, which the agent must not see."""
+        """Record an error in the failure log, since the agent must not see it."""
         with suppress(Exception):
             self._logged_in()._failures().add_error(self._name, error)
         if os.environ.get("GREPLICA_DEBUG"):
@@ -113,7 +115,7 @@ class _Call:
                 traceback.print_exception(error)
 
     def give_up(self) -> None:
-        """The store survives a kill at any moment, so this one is safe."""
+        """Log a timeout and exit at once, which is safe as the store survives any kill."""
         with suppress(Exception):
             stack = background.stack_of_main_thread()
             self._logged_in()._failures().add(self._name, "timeout", "out of time", stack)
@@ -121,11 +123,11 @@ class _Call:
         os._exit(0)
 
     def _logged_in(self) -> Memory:
-        """Return the memory whose log takes a failure, even if the payload could not be read."""
+        """Return the `Memory` to log a failure in, even if the payload could not be read."""
         return getattr(self, "memory", None) or Memory(wait=0)
 
     def _start_jobs(self, job: str) -> None:
-        """These come last, because they take the store's lock. A failure costs no answer."""
+        """Start background jobs last, as they lock the store. A failure is only logged."""
         try:
             self._follow()
             if job == "stop" and self.agent.adapter and self.memory._mines_sessions():
@@ -188,22 +190,23 @@ class _Call:
         return joined([note for note in news if note in unheard or not note.lasting])
 
     def _new(self, scope: str, notes: list[Note], seconds: float) -> list[Note]:
+        """Return the notes not given in `scope` within `seconds`, and record them as given."""
         keys = self.notes.take(scope, [note.key for note in notes], seconds) if notes else ()
         return [note for note in notes if note.key in keys]
 
     def _follow(self) -> None:
-        """Let another process ingest what is new, once for each HEAD in a while."""
+        """Start a background ingest of new commits, rate-limited for each HEAD."""
         if (head := self.memory._unfollowed()) and self.notes.may_start("follow", head, WARM_EVERY):
             background.start(self.memory.root, "git", "ingest")
 
     def _warm(self) -> None:
-        """Let another process bring the indexes up to date, for the next hook."""
+        """Start a background update of the indexes, for the next hook."""
         if self.notes.may_start("warm", str(self.memory.root), WARM_EVERY):
             background.start(self.memory.root, "graph", "context", "index")
 
 
 def _content(file: Path) -> bytes | None:
-    """Empty for a file that is yet to be made. None for one too large, or that cannot be read."""
+    """Return a file's bytes: empty if it does not exist, None if too large or unreadable."""
     try:
         if not file.exists():
             return b""
@@ -214,6 +217,6 @@ def _content(file: Path) -> bytes | None:
 
 
 def wrap(text: str) -> str:
-    """Mark text as ours, so that transcript mining never takes it for the user's."""
+    """Wrap text in our tag, so that transcript mining never takes it for the user's words."""
     inert = _OUR_TAG.sub("&lt;", text.strip())[:MAX_CHARACTERS]
     return f"{_OPENING}\n{inert}\n</greplica-memory>"

@@ -1,4 +1,4 @@
-"""`greplica mcp`: the memory as tools. None of them rules on a decision, or speaks for a person."""
+"""The server of `greplica mcp`. No tool rules on a decision or speaks for a person."""
 
 import inspect
 import json
@@ -23,7 +23,7 @@ from greplica_git.schema.objects import Anchor, Json
 from greplica_git.schema.records import checkable
 from greplica_git.text import cypher as cypher_text
 
-WAIT = 50  # Seconds. An agent may give a tool only 60.
+WAIT = 50  # An agent may give a tool only 60.
 MAX_ITEMS = 25  # Of any list in a result. An agent may cut a result at 25,000 tokens.
 MAX_DIFFS, MAX_FILES = 8, 5
 MAX_ROWS, MAX_CHARACTERS = 100, 40_000
@@ -82,14 +82,14 @@ class Settled(results.Repaired):
 
 
 class Tools:
-    """Each public method is a tool. Its docstring and its types are what the agent reads."""
+    """The MCP tools, one per public method. Agents read each method's docstring and types."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
 
     @cached_property
     def _memory(self) -> Memory:
-        """It is opened by the first tool that works, since the folder may be no repository yet."""
+        """The `Memory`, opened on first use since the folder may not be a repository yet."""
         memory = Memory(self._folder, wait=WAIT)
         memory._is_called_by_user = False
         return memory
@@ -218,7 +218,7 @@ def _packet(found: results.Context | results.Impact | results.Risk) -> Packet:
 
 
 def serve(folder: str) -> None:
-    """Answer on stdio until the agent leaves."""
+    """Serve MCP on stdio until the agent disconnects."""
     if folder == ".":
         folder = next(filter(None, (os.environ.get(one.project_variable) for one in every())), ".")
     build(folder).run()
@@ -243,7 +243,10 @@ def build(folder: str) -> MCPServer:
 
 
 def _served(tool: Callable[..., Json], tools: Tools) -> Callable[..., CallToolResult]:
-    """The result as fields and as text. The SDK hides the message of any exception but its own."""
+    """Wrap a tool to return both fields and text, and to raise only `ToolError`.
+
+    The SDK hides the message of any other exception.
+    """
     job = f"mcp {tool.__name__}"
 
     def call(served_in: Context, **arguments: Any) -> CallToolResult:
@@ -275,7 +278,7 @@ def _served(tool: Callable[..., Json], tools: Tools) -> Callable[..., CallToolRe
 
 
 def _with_cuts(result: Any) -> Any:
-    """The type of what `_bounded` makes of such a result."""
+    """Return a result type with the `KEY_left_out` fields that `_bounded` may add."""
     fields = result.__annotations__
     lists = (key for key, hint in fields.items() if get_origin(hint) is list)
     cuts: Json = {f"{key}_left_out": NotRequired[int] for key in lists}
@@ -284,7 +287,7 @@ def _with_cuts(result: Any) -> Any:
 
 
 def _as_agents(proposal: Json) -> Json:
-    """Any other origin would keep a decision out of review, or lend it a person's name."""
+    """Refuse any claim origin but "agent", which would skip review or pose as a person."""
     creates = proposal.get("creates")
     claims = creates.get("claims") if isinstance(creates, dict) else None
     errors: list[results.Problem] = [
@@ -302,7 +305,7 @@ def _as_agents(proposal: Json) -> Json:
 
 
 def _bounded(result: Mapping[str, object]) -> Json:
-    """With long lists cut short. `KEY_left_out` says by how many. Rows have their own limit."""
+    """Truncate a result's lists, counting the cut in `KEY_left_out`. Rows have their own limit."""
     shown: Json = {}
     for key, value in result.items():
         if key == "skipped" and not value:

@@ -1,4 +1,4 @@
-"""Finding and starting other programs, so that a cloned repository cannot supply one."""
+"""Lookup of external programs on PATH, done so that a cloned repository cannot supply one."""
 
 import os
 import subprocess

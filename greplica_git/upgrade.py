@@ -1,6 +1,6 @@
-"""A store's first use by this release: restoring a new clone's ledger, and cleaning an older one.
+"""Work on a release's first use of a store: restoring a new clone's ledger, cleaning legacy data.
 
-Each step can be repeated, and the store is marked only after the last.
+Each step can be repeated, and the store is marked as upgraded only after the last.
 """
 
 import logging
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def upgrade(ws: Workspace) -> bool:
-    """Return False if the store cannot be written. It is then read as it is."""
+    """Restore and clean the store. Return False if it is unwritable, to be read as it is."""
     try:
         if restored := Backup(ws.repo).restore():
             log.info(
@@ -62,6 +62,7 @@ def _clean(ws: Workspace) -> None:
 
 
 def _mark_earlier(began: float, commit: MemoryCommit) -> None:
+    """Mark the decisions that were made before this clone was created, at `began`."""
     from greplica_git.sessions.ages import seconds
 
     for decision in commit["decisions"].values():
@@ -70,7 +71,7 @@ def _mark_earlier(began: float, commit: MemoryCommit) -> None:
 
 
 def _clean_staged(ws: Workspace, places: "Places") -> None:
-    """Redact what is staged, drop edits of untracked files, and put dismissals in the ledger."""
+    """Redact staged candidates, drop untracked files' edits, and move dismissals to the ledger."""
     from greplica_git.review.staged import record_dismissal
     from greplica_git.sessions.turns import UNTRACKED
     from greplica_git.store import staging

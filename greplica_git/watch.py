@@ -18,12 +18,12 @@ from greplica_git.schema import results
 log = logging.getLogger(__name__)
 
 MAX_LOG_BYTES = 256 << 10
-PATIENCE = 30  # Seconds for a watcher to start.
-GLANCE = 0.25  # Seconds between looks at whether to stop.
+PATIENCE = 30
+GLANCE = 0.25
 
 
 class _Stopped(BaseException):
-    """Not an Exception, so that nothing takes it for a failed poll."""
+    """A request to stop the watcher. Not an `Exception`, so it is not taken for a failed poll."""
 
 
 def start(
@@ -45,7 +45,7 @@ def start(
 
 
 def run(memory: Memory, poll: Callable[[], str], interval: float) -> results.Watcher:
-    """Call `poll` and log what it says, until asked to stop or the worktree goes."""
+    """Call `poll` repeatedly and log its news, until stopped or the worktree is removed."""
     files = memory._watching()
     try:
         with files.alone(), _logging_to(files.log_file), _stoppable(files.is_ours, memory.root):
@@ -87,7 +87,7 @@ def _logging_to(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _stoppable(is_ours: Callable[[], bool], root: Path) -> Iterator[None]:
-    """Raise `_Stopped` in this thread, even in mid-poll, on SIGTERM or when the watch is over."""
+    """Raise `_Stopped` here, even mid-poll, on SIGTERM, a stop request or a removed worktree."""
     finished = threading.Event()
 
     def guard() -> None:

@@ -1,4 +1,4 @@
-"""What every operation starts from: one worktree, its settings and the shared store."""
+"""The context that every operation runs in."""
 
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Workspace:
-    """Made afresh for each operation, so that nothing read from disk outlives it."""
+    """A worktree, its settings and the shared store. Made per operation, so nothing goes stale."""
 
     def __init__(self, repo: Repo, wait: float) -> None:
         self.repo = repo
@@ -23,11 +23,11 @@ class Workspace:
         self._wait = wait
 
     def beside(self, root: Path) -> "Workspace":
-        """Another worktree of the same repository."""
+        """Return the workspace of another worktree of the same repository."""
         return Workspace(Repo.find(root), self._wait)
 
     def worktrees(self) -> "list[Workspace]":
-        """This worktree, and then the others that are still on disk."""
+        """Return this workspace, then one for each other worktree that is still on disk."""
         from greplica_git.git.branches import worktrees
 
         roots = {Path(root).resolve() for root in worktrees(self.repo)} - {self.repo.root}
@@ -41,14 +41,14 @@ class Workspace:
 
     @cached_property
     def tree(self) -> "Tree":
-        """The working tree. It reads each file once."""
+        """The working tree, which reads each file only once."""
         from greplica_git.code.tree import WorkingTree
 
         return WorkingTree(self.repo, self.cache_file, self.skips)
 
     @cached_property
     def excluded(self) -> "Excluded":
-        """What the working tree leaves out of mining, coupling, the code graph and search."""
+        """The paths that are left out of mining, coupling, the code graph and search."""
         from greplica_git.code.excluded import Excluded
 
         return Excluded(self.tree, self.settings.ingest_exclude)

@@ -1,4 +1,4 @@
-"""All that `graph view` shows."""
+"""The data behind the `graph view` page."""
 
 from greplica_git import graph
 from greplica_git.atlas import claims, code, modules, sources
@@ -12,17 +12,17 @@ from greplica_git.workspace import Workspace
 
 
 class Atlas(Answer):
-    """Files, symbols and commits are referred to by their positions in these lists."""
+    """All the data of the `graph view` page. Files, symbols and commits are cited by list index."""
 
     summary: Summary
     site: hosts.Site | None
     claims: list[claims.Placed]
     modules: list[modules.Module]
     flows: list[modules.Flow]
-    counted: int  # The commits that the figures of co-change are of.
+    counted: int  # How many commits the co-change figures are based on.
     files: list[code.File]
     symbols: list[code.Symbol]
-    calls: list[int]  # In threes: a caller, what it calls, and 1 if that is sure.
+    calls: list[int]  # Flat triples: caller, callee, and 1 if the call is certain.
     commits: list[code.Commit]
     sources: dict[int, sources.Source]  # By file.
 

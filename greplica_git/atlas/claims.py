@@ -1,4 +1,4 @@
-"""Each claim with its lines, its commits and its modules."""
+"""The claims of the `graph view` page, each with its lines, commits and modules."""
 
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Placed(overview.Card):
+    """A claim's card, with where its code is now and its weight for ordering."""
+
     places: list[ServedPlace]
     weight: float
     about: list[str]  # Modules and flows.
@@ -25,7 +27,7 @@ class Placed(overview.Card):
 
 
 def placed(ws: Workspace, graph: Graph, report: Audit) -> list[Placed]:
-    """Stale claims come first, in the audit's order, then authored ones, then the newest."""
+    """Return the claims to show: stale ones in audit order, then authored, then the newest."""
     ages = graph.ages()
     claims = sorted(graph.claims(), key=lambda claim: ages.get(claim["id"], len(ages)))
     cards = overview.cards(claims, graph.histories(), graph.evidence(), report)
@@ -52,7 +54,7 @@ def placed(ws: Workspace, graph: Graph, report: Audit) -> list[Placed]:
 
 
 def _relocated(tree: Tree, source: Evidence, moves: dict[str, str]) -> Evidence:
-    """With the line that has its quote today, or with none."""
+    """Return the evidence with the line that holds its quote now, or with no line."""
     asked, found = source.copy(), source.copy()
     asked.pop("commit", None)
     found.pop("line", None)
@@ -60,13 +62,13 @@ def _relocated(tree: Tree, source: Evidence, moves: dict[str, str]) -> Evidence:
 
 
 def _weight(claim: StoredClaim) -> float:
-    """To a newcomer a reason is worth more than news."""
+    """Return a claim's display weight, raised if it gives a reason, which newcomers need most."""
     plain = worth(claim["kind"], claim["authored"], claim["text"])
     return round(plain * (1.3 if has_reason(claim["text"]) else 1), 2)
 
 
 def connect(claim: Placed, groups: "Groups", code: "Code") -> None:
-    """A comment dates from the commit that wrote it. A claim with no module is in its code's."""
+    """Fill in a claim's commits (a comment's by blame) and modules (by default its files')."""
     ids = [
         code.owner(source["ref"], source["line"]) if "line" in source else source["ref"]
         for source in claim["evidence"]

@@ -1,4 +1,4 @@
-"""Files, their symbols and links, and the commits behind their lines."""
+"""The code of the `graph view` page: files, symbols, the links between them, and blame."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -25,12 +25,14 @@ class File(TypedDict):
     commits: int
     partners: list[tuple[int, int]]  # Each file, with the commits that changed both.
     needs: list[int]  # The files that it imports or calls.
-    differs: bool  # From what the host has, so its line numbers may not hold there.
+    differs: bool  # From the hosted copy, so its line numbers may not hold there.
     module: NotRequired[str | None]
-    shown: NotRequired[str]  # As in `sources`.
+    shown: NotRequired[str]  # How much source the page embeds: "whole" or "excerpts".
 
 
 class Code:
+    """A builder of the page's lists of files, symbols, calls and commits."""
+
     def __init__(self, ws: Workspace, paths: list[str], differing: set[str]) -> None:
         self.places = {path: number for number, path in enumerate(paths)}
         with ws.store.read() as index:
@@ -58,6 +60,7 @@ class Code:
         self._trace()
 
     def owners(self, path: str) -> Owners:
+        """Return the commit behind each line of a file, or nothing if blame fails."""
         if path not in self._owners:
             tree, self._owners[path] = self._ws.tree, []
             with tree.skips.guard(path, "tracing lines", tree.blob(path) or ""):
@@ -68,7 +71,7 @@ class Code:
         return next(iter(self.owners(path)[line - 1 : line]), None)
 
     def number(self, commit: str | None) -> int | None:
-        """Its place among `commits`, which has only those that were asked for."""
+        """Return a commit's index in `commits`, adding it on first use. None if it is unknown."""
         if commit not in self._told:
             return None
         return self._numbers.setdefault(commit, len(self._numbers))
@@ -77,7 +80,7 @@ class Code:
         return [n for n in dict.fromkeys(map(self.number, commits)) if n is not None]
 
     def commits(self) -> list[Commit]:
-        """A commit's tests are those that still have its lines, or those of its merged series."""
+        """Return each indexed commit, with the tests that keep its or its merged series' lines."""
         found: list[Commit] = []
         for told in map(self._told.__getitem__, self._numbers):
             tests = {
@@ -113,7 +116,7 @@ class Code:
             file["partners"] = sorted(partners[number], key=lambda p: (-p[1], p))[:_MOST_PARTNERS]
 
     def _trace(self) -> None:
-        """Give each symbol its fixes, and each commit its tests."""
+        """Use blame to give each symbol its fixes, and each commit its tests."""
         inside: dict[int, list[int]] = defaultdict(list)
         for number, symbol in enumerate(self.symbols):
             inside[symbol[0]].append(number)
@@ -134,5 +137,5 @@ class Code:
 
 
 def _by_name(path: str) -> bool:
-    """Whether matching names is all that the code graph can do for this language."""
+    """Return whether the code graph matches calls in this file's language by name alone."""
     return codegraph.coverage([codegraph.family_of(path)]) == "names"

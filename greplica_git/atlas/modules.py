@@ -1,4 +1,4 @@
-"""Modules and flows, and the commits that they share."""
+"""The modules and flows of the `graph view` page, with their co-change figures."""
 
 import math
 from collections import defaultdict
@@ -11,7 +11,7 @@ from greplica_git.store.index.history import History
 from greplica_git.text.paths import is_generated, upwards
 
 _MOST_PARTNERS, _MOST_COMMITS = 6, 50
-_NEARLY_ALL = 0.7  # An inner module that has this share of a partner's commits stands for it.
+_NEARLY_ALL = 0.7  # An inner module with this share of a partner's commits replaces it.
 
 
 class Module(Component):
@@ -31,7 +31,7 @@ class Flow(TypedDict):
 
 
 class Groups:
-    """The components and flows that memory has."""
+    """The stored components and flows, with their nesting and the paths that they cover."""
 
     def __init__(self, graph: Graph) -> None:
         self.components, self.flows = graph.nodes("component"), graph.nodes("flow")
@@ -43,20 +43,20 @@ class Groups:
                 self._at[path].append(component["id"])
 
     def home(self, path: str) -> str | None:
-        """The innermost module of a path."""
+        """Return the innermost module that contains a path, or None."""
         return next(reversed(self.holders(path)), None)
 
     def holders(self, path: str) -> list[str]:
-        """Every module that is anchored at or above it, outermost first."""
+        """Return every module that is anchored at or above a path, outermost first."""
         return [id for at in (".", *[*upwards(path)][::-1]) for id in self._at.get(at, ())]
 
     def line(self, id: str) -> list[str]:
-        """It, and those that contain it."""
+        """Return `id`, followed by the ids of its ancestors."""
         return [id, *self.line(self.parents[id])] if id in self.parents else [id]
 
 
 class Activity:
-    """Commits are counted as `git coupled` counts them. A module's include its inner modules'."""
+    """Commit counts by module and flow, as `git coupled` counts. Inner modules are included."""
 
     def __init__(self, history: History, groups: Groups, code: Code) -> None:
         self._groups, self._code = groups, code
@@ -94,7 +94,7 @@ class Activity:
         return found
 
     def flows(self) -> list[Flow]:
-        """The strongest first: by the commits that they share, and how far beyond chance."""
+        """Return the flows, strongest first by shared commits and lift."""
         found: list[Flow] = []
         for flow in self._groups.flows:
             members = self._groups.touches.get(flow["id"], [])
@@ -116,7 +116,7 @@ class Activity:
         return sorted(found, key=lambda f: -f["together"] * math.log1p(f.get("lift", 0)))
 
     def _apart(self, id: str, members: list[str]) -> set[int]:
-        """A member's commits, without those that it has only through a member inside it."""
+        """Return a flow member's commits, except those that come only from a nested member."""
         inner = {other for other in members if id in self._groups.line(other)[1:]}
         return {n for ids, ns in self._changes if id in ids and not ids & inner for n in ns}
 
@@ -129,7 +129,7 @@ def _ends(edges: list[Edge]) -> dict[str, list[str]]:
 
 
 def _parents(contains: list[Edge]) -> dict[str, str]:
-    """One parent each and no cycle, which merged ledgers could make."""
+    """Map each child to one parent, dropping any cycle that merged ledgers have made."""
     parents: dict[str, str] = {}
     for edge in contains:
         top = edge["from_id"]

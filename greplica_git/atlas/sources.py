@@ -1,4 +1,4 @@
-"""The source that the page holds: whole files while there is room, and then excerpts."""
+"""The source code embedded in the `graph view` page: whole files while they fit, then excerpts."""
 
 from collections import Counter, defaultdict
 from difflib import SequenceMatcher
@@ -17,12 +17,14 @@ MAX_FILE, MAX_EXCERPT_LINES, _MAX_READ = 1 << 20, 80, 4 << 20
 
 
 class Source(TypedDict):
+    """One file's embedded text and its blame."""
+
     parts: list[tuple[int, str]]  # Each with the number of its first line.
     runs: list[tuple[int | None, int]]  # Each commit, and how many lines in a row it gave.
 
 
 def embedded(tree: Tree, code: Code, claims: list[Placed]) -> dict[int, Source]:
-    """Sets `shown` of each file that has one, to "whole" or "excerpts"."""
+    """Return the source to embed, by file index, and set each such file's `shown`."""
     spans: dict[str, set[range]] = defaultdict(set)
     for place in (place for claim in claims for place in claim["places"]):
         first, last = place.get("lines", (1, MAX_EXCERPT_LINES))
@@ -62,7 +64,7 @@ def embedded(tree: Tree, code: Code, claims: list[Placed]) -> dict[int, Source]:
 
 
 def redacted_lines(data: bytes) -> list[str]:
-    """Each keeps its number, though a secret may take several."""
+    """Return a file's lines redacted, keeping line numbers even where a secret spans several."""
     text = data.decode(errors="replace").removesuffix("\n")
     lines, after = text.split("\n"), redact(text).split("\n")
     if len(lines) == len(after):

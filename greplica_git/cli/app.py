@@ -1,4 +1,4 @@
-"""The list of commands. Only the one that runs is imported and built."""
+"""The table of commands and their dispatch. Only the command that runs is imported and built."""
 
 import sys
 from importlib import import_module
@@ -118,7 +118,7 @@ def load(name: str) -> TyperCommand:
 
 
 def _split(words: list[str]) -> tuple[str, list[str]]:
-    """The longest start of a command's name, and its arguments. -C and --json may come early."""
+    """Split words into the longest command prefix and its arguments. -C and --json may lead."""
     name, early, rest = "", list[str](), words
     while rest:
         if rest[0] == "--json" or rest[0].startswith("-C"):
@@ -149,7 +149,7 @@ def _overview(group: str) -> str:
 
 
 def _serve_shell(words: list[str]) -> None:
-    """Set up completion, or answer a shell, which asks by a variable. Typer then exits."""
+    """Install completion, or answer a shell's request in the environment. Typer then exits."""
     top = _tree("")
     top.params += get_install_completion_arguments()
     program = "greplica-git" if Path(sys.argv[0]).stem == "greplica-git" else "greplica"

@@ -1,4 +1,4 @@
-"""`graph audit anchors` and `graph audit docs`."""
+"""The commands `graph audit anchors` and `graph audit docs`."""
 
 from functools import partial
 from textwrap import indent
@@ -95,7 +95,7 @@ def render(report: results.Audit, limit: int | None = SHOWN) -> str:
 
 
 def verdict(place: results.Place, reason: results.Reason) -> str:
-    """One anchor and what became of it, on a line."""
+    """Format an anchor and its verdict on one line."""
     entry = cast(results.AnchorVerdict, place)  # Each kind of entry has some of its keys.
     words = f"{_place(entry)}: {REASONS[reason]}"
     if commit := entry.get("commit"):

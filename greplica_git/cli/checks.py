@@ -1,4 +1,4 @@
-"""A check that had nothing to look at must not pass for one that found nothing."""
+"""A guard that stops a check from passing only because it had nothing to check."""
 
 import logging
 import os
@@ -10,7 +10,7 @@ log = logging.getLogger(__name__)
 
 
 def vouch(memory: Memory, *, authored: bool) -> None:
-    """Fails in CI, and warns elsewhere. With `authored`, mined claims do not count."""
+    """Raise in CI, or else warn, if there is nothing to check. `authored` ignores mined claims."""
     in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
     if fault := memory._nothing_to_check(authored=authored):
         if in_ci:

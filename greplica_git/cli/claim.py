@@ -1,4 +1,4 @@
-"""`claim add`, `show`, `confirm`, `reanchor`, `retire` and `forget`."""
+"""The commands `claim add`, `show`, `confirm`, `reanchor`, `retire` and `forget`."""
 
 import logging
 from functools import partial
@@ -112,7 +112,7 @@ def forget(call: Call, ids: list[str] = ID) -> None:
 
 
 def _caller() -> By:
-    """Agents are told to run these commands too, and must not sign as their user."""
+    """Return who is running the command, so that an agent never signs as its user."""
     return "agent" if is_agents_shell() else "person"
 
 

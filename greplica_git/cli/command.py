@@ -1,6 +1,6 @@
-"""How a function becomes a Typer command, and how it prints.
+"""The Typer glue that turns a function into a command, runs it and prints its result.
 
-Its docstring is the help, and what it returns is the exit status.
+The function's docstring is the help, and its return value is the exit status.
 """
 
 import json
@@ -25,7 +25,7 @@ _MASK = "\0"  # Hides a value's dash from Typer. No real argument can hold it.
 
 
 class Call(typer.Context):
-    """One run of a command, with the options that all of them share."""
+    """One run of a command, with the options that all commands share."""
 
     folder: str
     json: bool
@@ -43,13 +43,13 @@ class Call(typer.Context):
         if isinstance(result, dict) and any("file" in one for one in result.get("skipped", ())):
             from greplica_git.text.skipped import skipped_note
 
-            if text != result.get("markdown"):  # That says so already.
+            if text != result.get("markdown"):  # The Markdown has the note already.
                 text += skipped_note(result["skipped"], str)
         say(text)
 
 
 def say(text: str) -> None:
-    """Print text. Commit messages and transcripts are in it, so it cannot drive the terminal."""
+    """Print text without control characters, which commit messages or transcripts may hold."""
     print(_CONTROL.sub("", text))
 
 
@@ -62,13 +62,13 @@ def flag(name: str, help: str) -> Any:
 
 
 def option(usage: str, help: str, default: object = None, **more: Any) -> Any:
-    """`usage` is the option and a name for its value, such as `--limit N`."""
+    """Declare an option. `usage` is its name and its value's, such as `--limit N`."""
     name, metavar = usage.split()
     return typer.Option(default, name, metavar=metavar, help=help, **more)
 
 
 def number(kind: type[float], least: float, most: float, wanted: str) -> Callable[[str], float]:
-    """An option's `parser`, for a finite number in a range."""
+    """Return an option `parser` that accepts a finite number in a range."""
 
     def parse(text: str) -> float:
         try:
@@ -94,7 +94,7 @@ class _Command(TyperCommand):
         return help
 
     def format_help_text(self, ctx: Any, formatter: Any) -> None:
-        """As it is written, since wrapping would break the examples."""
+        """Write the help unwrapped, since wrapping would break its examples."""
         formatter.write(f"\n{self.help}\n")
 
 
@@ -114,7 +114,7 @@ def shared_options() -> list[Any]:
 
 
 def run(command: TyperCommand, words: list[str], *, follows: bool, tool: str | None) -> int:
-    """Not by `command.main`, which exits 1 on a closed pipe and gives errors several lines."""
+    """Run a command. `command.main` would exit 1 on a closed pipe and print multi-line errors."""
     program = f"greplica {command.name}"
     try:
         call = cast(Call, command.make_context(program, _masked(command, words)))
@@ -156,9 +156,9 @@ def _typed(name: str, function: Callable[..., int | None]) -> TyperCommand:
 
 
 def _converted(param: TyperArgument | TyperOption, call: Call, value: Any) -> Any:
-    """Typer passes every value through pydantic, which loads more slowly than a query runs.
+    """Convert a parameter's value, bypassing Typer for text and for our own parsers.
 
-    So text, and what has a parser of ours, go round it.
+    Typer passes every value through pydantic, which takes longer to import than a query to run.
     """
     if isinstance(value, str):
         value = value.removeprefix(_MASK)
@@ -174,7 +174,7 @@ def _converted(param: TyperArgument | TyperOption, call: Call, value: Any) -> An
 
 
 def _masked(command: TyperCommand, words: list[str]) -> list[str]:
-    """Where we differ from Typer: `-1` and `-x y` are values, and an option never is one."""
+    """Make Typer read `-1` and `-x y` as values, and refuse an option in a value's place."""
     end = words.index("--") if "--" in words else len(words)
     if set(HELP) & set(words[:end]):
         return ["--help"]

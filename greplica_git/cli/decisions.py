@@ -1,4 +1,4 @@
-"""Decisions as terminal text."""
+"""Formatting of decisions for the terminal."""
 
 import textwrap
 from collections.abc import Iterator
@@ -33,11 +33,11 @@ def heading(decision: Decision) -> str:
 
 
 def details(decision: Decision) -> list[str]:
-    """What was decided, and then a labelled line for each thing that is known of it."""
+    """Return a decision's text, then a labelled line for each known fact about it."""
     quotes = [decision["quote"], *(item.get("quote") for item in decision.get("evidence", ()))]
     queued = cast(
         results.QueuedDecision, decision
-    )  # One that is recalled has no risk and no thread.
+    )  # A recalled decision has no risk and no thread.
     parts = [part for part in queued.get("risk_parts", ()) if part["points"]]
     facts = [
         ("why", decision["why"]),
@@ -65,7 +65,7 @@ def entry(decision: Decision) -> str:
 
 
 def turns(decision: results.QueuedDecision, width: int) -> Iterator[str]:
-    """What was said around it, and the edits that followed."""
+    """Yield the transcript lines around a decision, and the edits that followed it."""
     for turn in decision["turns"]:
         yield ""
         if "file" in turn:
@@ -77,7 +77,7 @@ def turns(decision: results.QueuedDecision, width: int) -> Iterator[str]:
 
 
 def outcome(done: results.Ruled) -> list[str]:
-    """Each new status, and each rule as agents read it."""
+    """Return lines that give each decision's new status, and its rule as agents will read it."""
     rules, lines = {rule["id"]: rule for rule in done["rules"]}, []
     for decision in done["decisions"]:
         lines.append(f"{decision['status']}  {decision['id']}  {shorten(decision['what'], 70)}")
@@ -89,7 +89,7 @@ def outcome(done: results.Ruled) -> list[str]:
 
 
 def signals(review: results.Queue, *, run: bool = True) -> list[str]:
-    """The weakened tests, and with `run` the last test run of the latest session."""
+    """Return lines on weakened tests and, with `run`, the latest session's last test run."""
     lines = []
     if run and (last := review["last_test"]):
         lines.append(f"The agent's last test run {_run(last)}.")

@@ -1,4 +1,4 @@
-"""`graph read`, `query`, `log`, `export` and `rebuild`."""
+"""The commands `graph read`, `query`, `log`, `export` and `rebuild`."""
 
 import inspect
 import json

@@ -1,4 +1,4 @@
-"""`git ingest`."""
+"""The `git ingest` command."""
 
 import logging
 import shutil
@@ -111,7 +111,7 @@ def _busiest_components(creates: Creates) -> list[str]:
 
 
 def _best_claims(claims: list[Claim]) -> list[Claim]:
-    """Each kind in turn: the newest that are anchored to a symbol and say more than a title."""
+    """Pick sample claims of each kind in turn: the newest on a symbol that exceed a title."""
     ranked = sorted(
         (claim for claim in claims if claim["code_anchors"]),
         key=lambda c: ("symbol" not in c["code_anchors"][0], not 60 <= len(c["text"]) <= 200),

@@ -1,4 +1,4 @@
-"""Single keys from a terminal."""
+"""Reading of single key presses from a terminal."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -9,7 +9,7 @@ _OWN_SCREEN, _USERS_SCREEN = "\x1b[?1049h", "\x1b[?1049l"
 
 
 def key_from(read: Callable[[], str], *, arrows: bool = True) -> str:
-    """One key. An escape sequence is read whole, so that none of its letters makes a ruling."""
+    """Read one key. An escape sequence is read whole, so its letters cannot make a ruling."""
     if (key := read()) != "\x1b" or (key := read()) not in ("[", "O"):
         return key
     while (key := read()) and key < "@":
@@ -19,7 +19,7 @@ def key_from(read: Callable[[], str], *, arrows: bool = True) -> str:
 
 @contextmanager
 def keyboard() -> Iterator[Callable[[], str]]:
-    """Read keys as they are pressed, on a screen of our own."""
+    """Switch to the alternate screen, and yield a function that reads unbuffered characters."""
     if sys.platform == "win32":
         import msvcrt
 

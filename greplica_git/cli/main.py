@@ -14,13 +14,15 @@ from greplica_git.errors import GreplicaError
 
 
 class _Warnings(logging.Handler):
+    """A log handler that prints to stderr, with a label before each warning."""
+
     def emit(self, record: logging.LogRecord) -> None:
         label = "warning: " if record.levelno >= logging.WARNING else ""
         print(label + self.format(record), file=sys.stderr)
 
 
 def program() -> NoReturn:
-    """`main` as a process of its own, which can be careless about garbage."""
+    """Run `main` as a whole process: in UTF-8 mode, with rare garbage collection, and exit."""
     if sys.getfilesystemencoding() != "utf-8":
         # Git's paths are UTF-8 in any locale, and Python can be told so only as it starts.
         words = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
@@ -33,7 +35,7 @@ def program() -> NoReturn:
 
 
 def _leave(finished: list[int]) -> None:
-    """Taking the interpreter apart would cost a tenth of an answer's time."""
+    """Flush and exit at once, since interpreter shutdown would add a tenth to the run time."""
     for status in finished:
         for stream in filter(None, (sys.stdout, sys.stderr)):
             with suppress(OSError, ValueError):

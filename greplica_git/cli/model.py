@@ -1,4 +1,4 @@
-"""`model install` and `model remove`."""
+"""The commands `model install` and `model remove`."""
 
 from greplica_git.cli.command import Call
 from greplica_git.schema.results import ModelChange

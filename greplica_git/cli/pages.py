@@ -1,4 +1,4 @@
-"""`graph view` and `board`."""
+"""The commands `graph view` and `board`."""
 
 import os
 from pathlib import Path

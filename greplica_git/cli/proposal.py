@@ -1,4 +1,4 @@
-"""`proposal validate`, `apply` and `schema`."""
+"""The commands `proposal validate`, `apply` and `schema`."""
 
 import json
 import sys
@@ -54,7 +54,7 @@ def schema(call: Call) -> None:
 
 
 def _read(name: str) -> bytes:
-    """At most one byte more than the limit, so that a huge file is refused unread."""
+    """Read a proposal up to one byte past the limit, so that a huge file is refused unread."""
     if name == "-":
         return sys.stdin.buffer.read(MAX_PROPOSAL_BYTES + 1)
     try:

@@ -1,4 +1,4 @@
-"""Questions to the memory: context, why, impact, coupled and risk."""
+"""The commands `graph context`, `why` and `impact`, and `git coupled` and `risk`."""
 
 import os
 import re
@@ -116,7 +116,10 @@ def risk(
 
 
 def located(call: Call, given: str) -> str:
-    """A path is taken from the root, unless only the current folder has it, or it starts `.`."""
+    """Make a path absolute if it starts with `.` or `..`, or only the current folder has it.
+
+    Any other is returned as given, and is relative to the repository's root.
+    """
     path = re.sub(r":\d+(?:-\d+)?$", "", given.partition("#")[0])
     explicit = path.replace("\\", "/").partition("/")[0] in (".", "..")
     here, root = Path(call.folder).resolve(), call.memory.root

@@ -1,4 +1,4 @@
-"""`review`, and its `approve`, `reject`, `withdraw` and `undo`."""
+"""The commands `review`, `review approve`, `reject`, `withdraw` and `undo`."""
 
 import logging
 from functools import partial
@@ -124,7 +124,7 @@ def undo(call: Call, ids: list[str] = argument("ID", "a decision's or a claim's 
 
 
 def mine_waiting(opened: Memory) -> None:
-    """Mine what is waiting. That is not what the user came for, so a fault is only a warning."""
+    """Mine the waiting transcripts. This is a side task, so a failure is only a warning."""
     try:
         if waiting := opened.sessions_waiting():
             log.info("Mining %s.", counted(waiting, "transcript"))

@@ -1,4 +1,4 @@
-"""`recall`, `sync`, `gate` and `report`."""
+"""The commands `recall`, `sync`, `gate` and `report`."""
 
 from greplica_git.cli.checks import vouch
 from greplica_git.cli.command import Call, argument, flag, option

@@ -1,4 +1,4 @@
-"""`greplica session mine`."""
+"""The `session mine` command."""
 
 from enum import StrEnum
 from textwrap import shorten

@@ -1,4 +1,4 @@
-"""`init`, `hook install`, `hook uninstall`, `mcp`, `share`, `reset` and `doctor`."""
+"""The commands `init`, `hook install`, `hook uninstall`, `mcp`, `share`, `reset` and `doctor`."""
 
 import logging
 import shutil
@@ -19,7 +19,7 @@ from greplica_git.text.counts import tally
 
 log = logging.getLogger(__name__)
 
-_DOCTORS_WAIT = 20  # Seconds. A lock held for longer is worth reporting.
+_DOCTORS_WAIT = 20  # A lock held for longer is worth reporting.
 _Agent = StrEnum("_Agent", list(AGENTS))  # type: ignore[misc]
 _AGENTS = option("--agent NAME", f"only this one of {', '.join(AGENTS)}; may be repeated", ())
 _USER = flag("--user", "your own settings, which apply to every repository")

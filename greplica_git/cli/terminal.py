@@ -1,4 +1,4 @@
-"""`review --term`: one decision on the screen, and one key to rule on it."""
+"""The interface of `review --term`: one decision on the screen, and one key to rule on it."""
 
 import re
 import shutil
@@ -35,7 +35,7 @@ _CLEAR = "\x1b[H\x1b[2J"
 
 
 class _Desk:
-    """A batch of decisions at a time. Those just ruled on stay, so that a slip can be put right."""
+    """The state of a terminal review. Ruled decisions stay listed, so a slip can be undone."""
 
     def __init__(self, memory: Memory, listing: Listing) -> None:
         self.memory, self._listing = memory, listing
@@ -52,7 +52,7 @@ class _Desk:
         return self.decisions[self.position]
 
     def fetch(self) -> bool:
-        """Add the next batch, if there is one."""
+        """Load the next batch of decisions, and return whether there was one."""
         self.review, self.position = self._listing(), len(self.decisions)
         known = {decision["id"] for decision in self.decisions}
         new = [one for one in self.review["decisions"] if one["id"] not in known]
@@ -70,7 +70,7 @@ class _Desk:
         return known[field] or ""
 
     def rule(self, action: Action) -> bool:
-        """False once nothing is left to rule on."""
+        """Apply an action to the current decision. Return False once none is left to rule on."""
         if action == "undo" and _is_open(self.decision) and self.ruled:
             self.move(self.decisions.index(self.ruled[-1]))
         decision, was_open = self.decision, _is_open(self.decision)
@@ -106,7 +106,7 @@ class _Desk:
         return self.memory._act(act)
 
     def _look_again(self) -> None:
-        """After a refusal, the next key rules on what is now shown."""
+        """Reload the decision after a refusal, so the next key rules on what is shown."""
         if now := self.memory._decision(self.decision["id"]):
             self._take(now)
 

@@ -1,4 +1,4 @@
-"""`git watch`."""
+"""The `git watch` command."""
 
 from functools import partial
 
@@ -54,7 +54,7 @@ def watch(
 
 
 def _news(result: results.Polled) -> str:
-    """What a poll did, or nothing if it had nothing to do."""
+    """Describe what a poll did, or return "" if it had nothing to do."""
     if result["action"] == "none":
         return ""
     if result["action"] == "wait":

@@ -1,4 +1,4 @@
-"""Letting git run ahead of its reader, so that the two work at the same time."""
+"""Buffered reading of git's output on a thread, so that git and its parser run in parallel."""
 
 import sys
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _MAX_BLOCKS = 256
 def blocks(
     repo: Repo, *arguments: str, stdin: bytes = b"", variables: Variables = None
 ) -> Iterator[Iterator[bytes]]:
-    """Start git now, and give its output in blocks. Its failure is raised after the last."""
+    """Start git now and yield an iterator of output blocks, which raises a failure at its end."""
     queue: Queue[bytes | Exception] = Queue(_MAX_BLOCKS)
     unwanted = Event()
 
@@ -48,7 +48,7 @@ def blocks(
 
 
 def _widen(pipe: IO[bytes]) -> None:
-    """A wider pipe keeps git busy while a parser holds the interpreter's lock."""
+    """Enlarge a pipe on Linux, so that git keeps working while a parser holds the GIL."""
     if sys.platform == "linux":
         import fcntl
 

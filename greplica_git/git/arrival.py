@@ -1,4 +1,4 @@
-"""Whether another branch's work has reached a commit: by a merge, a squash, a rebase or a pick."""
+"""Detection of whether a branch's work has landed, by merge, squash, rebase or cherry-pick."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
@@ -12,24 +12,28 @@ from greplica_git.text.layout import bare
 from greplica_git.text.paths import is_shared_memory
 
 BRANCHES = ("refs/heads", "refs/remotes")
-_LANDED = 0.8  # The share of a branch's changed lines. Settling a conflict changes the rest.
-_MOST_COMMITS = 500  # Of those that touched its files since it parted, the first so many.
+_LANDED = 0.8  # Of a branch's changed lines. Resolving a conflict may alter the rest.
+_MOST_COMMITS = 500  # The first to touch a branch's files since the merge base.
 _ASKED_SINGLY = 8  # Past this, listing every ancestor is quicker.
 _OWN_COMMIT = ("commit", "cherry-pick", "revert")  # How a reflog entry starts.
 
 
 class Memo(Protocol):
+    """A string cache for the results of `Arrivals.took`."""
+
     def get(self, key: str) -> str | None: ...
     def put(self, key: str, value: str) -> None: ...
 
 
 class Tip(NamedTuple):
+    """A branch's last commit, and whether a worktree has the branch checked out."""
+
     commit: str
     checked_out: bool
 
 
 class Arrivals:
-    """Questions about one commit, `head`, which is on `branch`."""
+    """A checker of which branches' work has landed in the commit `head`, on `branch`."""
 
     def __init__(self, repo: Repo, head: str, branch: str | None, memo: Memo) -> None:
         self._repo, self._head, self._branch, self._memo = repo, head, branch, memo
@@ -37,7 +41,7 @@ class Arrivals:
         self._asked: set[str] = set()
 
     def has(self, branch: str | None, commit: str) -> bool:
-        """Whether the work that was in hand on `branch`, when it was at `commit`, is here."""
+        """Return whether `head` has the work in progress on `branch` when it was at `commit`."""
         if not is_object_id(commit) or (branch and branch == self._branch):
             return True
         tips = self.tips.get(branch or "", [])
@@ -65,7 +69,7 @@ class Arrivals:
         return self.fork(commit) == commit
 
     def took(self, commit: str) -> bool:
-        """Whether this line has the commit, or the changes that led to it in other commits."""
+        """Return whether `head` has a commit, or the same changes through other commits."""
         known = self._memo.get(f"landed {commit}")
         if self.contains(commit) or (known and self.contains(known)):
             return True
@@ -76,11 +80,11 @@ class Arrivals:
         return bool(landing)
 
     def fork(self, commit: str) -> str | None:
-        """The last commit that the two share. None if this clone lacks `commit`."""
+        """Return the merge base of `commit` and `head`, or None if the clone lacks `commit`."""
         return self.ask("merge-base", commit, self._head)
 
     def remember(self, deleted: Mapping[str, str]) -> None:
-        """Give the last known commits of branches that may since have been deleted."""
+        """Add the last known tips of branches that may since have been deleted."""
         for branch, commit in deleted.items():
             if branch not in self.tips and self.fork(commit):
                 self.tips[branch] = [Tip(commit, False)]
@@ -91,7 +95,7 @@ class Arrivals:
 
     @cached_property
     def tips(self) -> dict[str, list[Tip]]:
-        """Each branch's last commits, here and on the remotes, under its own name."""
+        """The local and remote tips of each branch, by its name without the remote."""
         fields = "--format=%(objectname) %(refname) %(worktreepath)"
         tips: dict[str, list[Tip]] = {}
         for line in (self.ask("for-each-ref", fields, *BRANCHES) or "").splitlines():
@@ -109,7 +113,7 @@ class Arrivals:
         return any(f"{commit} {how}" in (moves or "") for how in _OWN_COMMIT)
 
     def _landing(self, commit: str) -> str | None:
-        """The commit of this line by which it had made the same changes."""
+        """Find the ancestor of `head` by which most of the changes up to `commit` were made."""
         if not (fork := self.fork(commit)):
             return None
         try:
@@ -125,7 +129,7 @@ class Arrivals:
 
 
 def _marks(diffs: Iterable[FileDiff]) -> Iterator[tuple[str, bytes]]:
-    """Each line added or removed, with its sign and its file. A binary file is its id."""
+    """Yield each added or removed line as (path, signed line). A binary file gives its blob id."""
     for diff in diffs:
         if not is_shared_memory(diff.path):
             lines = [line for line in bare(diff.hunks).split(b"\n") if line[:1] in b"+-"]

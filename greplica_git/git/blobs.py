@@ -1,4 +1,4 @@
-"""Reading many blobs through one git process."""
+"""Reading of many blobs through one git process."""
 
 import os
 import subprocess
@@ -12,7 +12,7 @@ MAX_BYTES = 64 << 20
 
 
 class Batch:
-    """A git command that answers many questions. It starts with the first and ends with this."""
+    """A long-running git command, started by the first request and stopped with this object."""
 
     def __init__(self, repo: Repo, *arguments: str) -> None:
         self._repo, self._arguments = repo, arguments
@@ -34,20 +34,22 @@ class Batch:
 
 
 class Blobs:
+    """A reader of blobs, by id or by path, through `git cat-file --batch`."""
+
     def __init__(self, repo: Repo) -> None:
         self._batch = Batch(repo, "cat-file", "--batch")
         self._lacking: set[str] = set()
 
     def read(self, blob: str) -> bytes | None:
-        """None if this clone lacks the blob, or it is over the size limit."""
+        """Return a blob's content, or None if the clone lacks it or it is over the size limit."""
         return self._read(blob) if is_object_id(blob) else None
 
     def staged(self, path: str) -> bytes | None:
-        """A file as git's index has it."""
+        """Return a file's content in git's index, or None."""
         return None if "\n" in path else self._read(f":0:{path}")
 
     def committed(self, path: str, commit: str = "HEAD") -> bytes | None:
-        """A file as a commit has it."""
+        """Return a file's content in a commit, or None."""
         return None if "\n" in path else self._read(f"{commit}:{path}")
 
     def _read(self, name: str) -> bytes | None:
@@ -66,7 +68,7 @@ class Blobs:
 
 
 def is_object_id(text: str) -> bool:
-    """Ids in a shared ledger come from other people, and must not reach git as anything else."""
+    """Return whether text is a full object id. Check shared, untrusted ids before git sees them."""
     return len(text) in (40, 64) and not text.strip("0123456789abcdef")
 
 

@@ -1,4 +1,4 @@
-"""What git knows of branches: their names, past and present, and where they part."""
+"""Queries about branches: their current and former names, their tips and their fork points."""
 
 import os
 import re
@@ -19,14 +19,14 @@ _RENAMED = re.compile(r"^Branch: renamed refs/heads/(\S+) to ", re.MULTILINE)
 
 
 def local_branches(repo: Repo, *, not_in: str | None = None) -> set[str]:
-    """Every local branch, or those with commits that the revision `not_in` lacks."""
+    """Return every local branch, or only those with commits that `not_in` lacks."""
     only = [f"--no-merged={not_in}"] if not_in else []
     listed = repo.ask("for-each-ref", "--format=%(refname:lstrip=2)", *only, "refs/heads")
     return set((listed or "").split())
 
 
 def worktrees(repo: Repo) -> dict[str, str]:
-    """Return the top folder of each worktree, with its branch or else nothing."""
+    """Map the root of each worktree to its branch, or to "" if it has none."""
     listed = repo.ask("worktree", "list", "--porcelain") or ""
     found = re.findall(r"(?m)^worktree (.*)\n(?:HEAD .*\nbranch refs/heads/(.*))?", listed)
     return {str(repo.root): ""} | dict(found)
@@ -37,17 +37,17 @@ def former_names(repo: Repo, branch: str) -> set[str]:
 
 
 def _reflog(repo: Repo, branch: str) -> str:
-    """Return git's note on each move of a branch, one on each line."""
+    """Return the messages of a branch's reflog, one per line."""
     return repo.ask("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{branch}", "--") or ""
 
 
 def tip(repo: Repo, branch: str) -> str | None:
-    """A branch's last commit. A fresh clone has most branches only under `origin/`."""
+    """Return a branch's last commit, trying `origin/` too, where a fresh clone has most."""
     return repo.commit(f"refs/heads/{branch}") or repo.commit(f"refs/remotes/origin/{branch}")
 
 
 def pull_request_base(repo: Repo) -> str | None:
-    """Return the base of the pull request that this CI job is for, as a revision, if it is one."""
+    """Return the base ref of this CI job's pull request, or None outside such a job."""
     if not (name := next(filter(None, map(os.environ.get, _BASE_VARIABLES)), None)):
         return None
     name = name.removeprefix("refs/heads/")
@@ -62,7 +62,7 @@ def pull_request_base(repo: Repo) -> str | None:
 
 
 def start_of(repo: Repo, commit: str, branch: str | None) -> str:
-    """Return where the work of `branch`, which is at `commit`, left the branch that it is for.
+    """Return the commit where `branch`, now at `commit`, forked from the branch it will merge into.
 
     Raises `GreplicaError` if that cannot be known, since a guess would hide the work from a check.
     """
@@ -88,13 +88,13 @@ def start_of(repo: Repo, commit: str, branch: str | None) -> str:
 
 
 def _is_the_first(repo: Repo, branch: str) -> bool:
-    """Whether the repository began on this branch, so that it has no other to merge into."""
+    """Return whether the repository began on this branch, which so has none to merge into."""
     is_alone = not repo.ask("remote") and local_branches(repo) == {branch}
     return is_alone or "commit (initial)" in _reflog(repo, branch)
 
 
 def fork_point(repo: Repo, default: str, commit: str) -> str | None:
-    """Where `commit` left the default branch. None if a shallow clone cannot tell."""
+    """Return where `commit` left the default branch, or None if a shallow clone cannot tell."""
     # The local copy can be ahead of the remote's. Given both, git takes the nearer.
     bases = [default]
     if (local := tip(repo, default.removeprefix("origin/"))) and local != commit:
@@ -103,11 +103,11 @@ def fork_point(repo: Repo, default: str, commit: str) -> str | None:
 
 
 def recent_changes(repo: Repo, commit: str, count: int) -> list[list[str]]:
-    """The paths that each of the last `count` commits changed."""
+    """Return the paths that each of the last `count` non-merge commits changed."""
     options = ("--no-merges", "--no-renames", "--name-only", "--format=tformat:/", "-z")
     commits: list[list[str]] = []
     for field in repo.names("log", f"-n{count}", *options, commit, "--"):
-        if field == "/":  # No path is.
+        if field == "/":  # The separator, which no path can equal.
             commits.append([])
         else:
             commits[-1].append(field.removeprefix("\n"))

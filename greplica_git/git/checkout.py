@@ -1,4 +1,4 @@
-"""Undoing what git does to a file as it checks it out, by the rules of `gitattributes`."""
+"""Reversal of the conversions that git applies at checkout, following `gitattributes`."""
 
 import os
 import posixpath
@@ -16,7 +16,10 @@ _ENTRY = r"(\w+) 0\t([^\0]*)\0.*\n *mtime: (\d+):(\d+)\n.*\n.*\n *size: (\d+)"
 
 
 class Checkout:
-    """Git is asked only about a file that shows a sign of conversion. No filter is ever run."""
+    """A converter of working files to the form that git stores. It never runs a filter.
+
+    Git is asked only about a file that shows a sign of conversion.
+    """
 
     def __init__(self, repo: Repo, blobs: Blobs) -> None:
         self._repo, self._blobs = repo, blobs
@@ -24,9 +27,9 @@ class Checkout:
         self._converting: dict[str, bool] = {}
 
     def clean(self, path: str, data: bytes, status: os.stat_result) -> tuple[bytes, str | None]:
-        """The content as git would store it, but for a filter; and a filtered file's id.
+        """Return the content as git would store it, filters aside, and a filtered file's blob id.
 
-        That id is known only while the file is as git last saw it.
+        The id is None unless the file's time and size still match git's index.
         """
         shows = ((b"\r" in data and b"\r\n" in data) or b"$Id:" in data) and b"\0" not in data
         if not shows and not self._may_convert(posixpath.dirname(path)):
@@ -45,7 +48,7 @@ class Checkout:
         return data, None if filter in _NOT_GIVEN else self._index.get(seen)
 
     def _may_convert(self, folder: str) -> bool:
-        """Whether an attributes file over this folder names a filter or an encoding."""
+        """Return whether an attributes file for this folder names a filter or an encoding."""
         if folder not in self._converting:
             files = [f"{self._repo.root}/{native(folder)}/.gitattributes"]
             if not folder:
@@ -81,7 +84,7 @@ class Checkout:
 
     @cached_property
     def _index(self) -> dict[tuple[str, int, int], str]:
-        """Each tracked file's id, by its path, time and size. `git status` could run a filter."""
+        """Blob ids by path, time and size, read without `git status`, which may run a filter."""
         listed = re.findall(_ENTRY, decode(self._repo.run("ls-files", "-z", "--stage", "--debug")))
         return {(path, int(s) * 10**9 + int(ns), int(n)): id for id, path, s, ns, n in listed}
 
@@ -94,7 +97,7 @@ def _names_conversion(file: str) -> bool:
 
 
 def _is_crlf_text(data: bytes) -> bool:
-    """As git guesses: it has CRLF, no NUL or lone CR, and hardly any control characters."""
+    """Return git's guess: CRLF endings, no NUL or lone CR, and hardly any control characters."""
     if not 0 < (lines := data.count(b"\r\n")) == data.count(b"\r") or b"\0" in data:
         return False
     kept = len(data.translate(None, _UNPRINTABLE))

@@ -1,4 +1,4 @@
-"""Which commits a repository has, and which of them can still be reached."""
+"""Queries about the commit graph: listing, ordering and reachability."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,7 @@ from greplica_git.git.repo import Repo
 def listed(
     repo: Repo, tips: Iterable[str], *options: str, without: Iterable[str] = ()
 ) -> list[str]:
-    """The commits that `tips` reach and `without` do not, newest first."""
+    """Return the commits reachable from `tips` but not from `without`, newest first."""
     revisions = lines([*tips, *(f"^{commit}" for commit in without)])
     return repo.run("rev-list", "--stdin", *options, stdin=revisions).decode().split()
 
@@ -17,14 +17,14 @@ def listed(
 def parents(
     repo: Repo, tips: Iterable[str], *options: str, without: Iterable[str] = ()
 ) -> dict[str, list[str]]:
-    """As `listed`, each with its parents."""
+    """Map each commit that `listed` would return to its parents."""
     revisions = lines([*tips, *(f"^{commit}" for commit in without)])
     output = repo.run("rev-list", "--stdin", "--parents", *options, stdin=revisions).decode()
     return {commit: rest for commit, *rest in map(str.split, output.splitlines())}
 
 
 def parents_until(repo: Repo, tip: str, wanted: Iterable[str]) -> dict[str, list[str]]:
-    """As `parents`, but only as far back as it takes to list the wanted commits."""
+    """Map commits to their parents, going back from `tip` only until all `wanted` are seen."""
     graph, left = {}, set(wanted)
     with repo.stream("rev-list", "--parents", tip, "--") as output:
         for line in output if left else ():
@@ -37,7 +37,7 @@ def parents_until(repo: Repo, tip: str, wanted: Iterable[str]) -> dict[str, list
 
 
 def children_first(graph: dict[str, list[str]]) -> list[str]:
-    """In the order given, but for a commit that a wrong clock or a tie put before its child."""
+    """Return commits in the graph's order, but delay any that a bad clock put before a child."""
     waiting = Counter(parent for above in graph.values() for parent in above)
     order, held = [], set[str]()
     for commit in graph:
@@ -51,7 +51,7 @@ def children_first(graph: dict[str, list[str]]) -> list[str]:
 
 
 def brought(graph: dict[str, list[str]], tip: str, most: int) -> Iterator[tuple[str, list[str]]]:
-    """Each merge that first brought at most so many of the graph's commits, with those."""
+    """Yield each merge with the commits that it first brought in, if there are at most `most`."""
     done: list[str] = []
     seen = set[str]()
     stack = [("first parent", tip, 0)]
@@ -71,13 +71,13 @@ def brought(graph: dict[str, list[str]], tip: str, most: int) -> Iterator[tuple[
 
 
 def time_back(repo: Repo, tip: str, count: int) -> int:
-    """The time of the commit that comes so many before `tip`, or 0 in a shorter history."""
+    """Return the time of the commit `count` before `tip`, or 0 if the history is shorter."""
     found = listed(repo, [tip], "--timestamp", f"--skip={count}", "--max-count=1")
     return int(found[0]) if found else 0
 
 
 def existing(repo: Repo, commits: list[str]) -> list[str]:
-    """Those that git has not pruned."""
+    """Return the commits that git has not pruned."""
     if not commits:
         return []
     answer = repo.run("rev-list", "--ignore-missing", "--no-walk", "--stdin", stdin=lines(commits))
@@ -86,28 +86,28 @@ def existing(repo: Repo, commits: list[str]) -> list[str]:
 
 
 def abandoned(repo: Repo, commits: Iterable[str]) -> list[str]:
-    """The commits that these reach, and that no branch, tag, stash or worktree does."""
+    """Return the commits reachable from these but from no branch, tag, stash or worktree."""
     return listed(repo, commits, "--not", "--all")
 
 
 def shallow_boundary(repo: Repo) -> set[str]:
-    """The commits whose parents a shallow clone left out."""
+    """Return the commits whose parents a shallow clone left out."""
     file = repo.common_dir / "shallow"
     return set(file.read_text().split()) if file.is_file() else set()
 
 
 def is_partial(repo: Repo) -> bool:
-    """Whether this clone was made with a filter, so that git may lack some of its objects."""
+    """Return whether this clone was made with a filter, and so may lack some objects."""
     return bool(
         repo.ask("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$")
     )
 
 
 def has_object(repo: Repo, id: str) -> bool:
-    """Whether the clone has a tree or a blob. Unlike `cat-file`, this does not try to fetch it."""
+    """Return whether the clone has a tree or blob, without fetching it as `cat-file` would."""
     return repo.ask("rev-list", "--quiet", "--objects", "--missing=allow-any", id) is not None
 
 
 def lines(words: Iterable[str]) -> bytes:
-    """Revisions as `--stdin` takes them."""
+    """Encode revisions as input for git's `--stdin`."""
     return "".join(f"{word}\n" for word in words).encode()

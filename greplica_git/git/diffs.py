@@ -1,4 +1,4 @@
-"""Diffs as git prints them: the options that fix their form, and reading them file by file."""
+"""Parsing of git's diff output file by file, and the options that fix its format."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -23,7 +23,7 @@ _HUNK = re.compile(rb"\n@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))?")
 
 
 class Hunk(NamedTuple):
-    """Positions count from 0. Where a side has no lines, it is the place of the gap."""
+    """One hunk of a diff. Positions count from 0; a side with no lines has that of the gap."""
 
     old: int
     old_count: int
@@ -32,22 +32,24 @@ class Hunk(NamedTuple):
     text: bytes
 
     def sides(self) -> tuple[list[bytes], list[bytes]]:
-        """The lines removed and the lines added."""
+        """Return the removed lines and the added lines."""
         lines = [line[1:] for line in self.text.split(b"\n")[1:] if line[:1] != b"\\"]
         return lines[: self.old_count], lines[self.old_count :]
 
 
 class FileDiff(NamedTuple):
+    """One file's diff, with its paths and its blobs before and after."""
+
     path: str
     source: str  # Its earlier path, which is `path` unless it was renamed.
     deleted: bool
-    blob: str  # What it became. Empty if its content stayed the same.
+    blob: str  # The new blob. Empty if the content stayed the same.
     hunks: bytes  # Each line follows its newline. Empty for a binary, huge or missing diff.
-    before: str = ""  # The blob that it was. Empty too if the file is new.
+    before: str = ""  # The old blob. Also empty if the file is new.
 
     @property
     def counts(self) -> tuple[int, int]:
-        """Lines added and lines removed."""
+        """The numbers of lines added and removed."""
         return self.hunks.count(b"\n+"), self.hunks.count(b"\n-")
 
     def each_hunk(self) -> Iterator[Hunk]:
@@ -57,12 +59,12 @@ class FileDiff(NamedTuple):
             yield Hunk(int(old) - bool(removed), removed, int(new) - bool(added), added, text)
 
     def places(self) -> Iterator[tuple[int, int]]:
-        """Where each hunk starts in the new file, and how many lines it added there."""
+        """Yield each hunk's start line in the new file, and how many lines it added."""
         return ((hunk.new + bool(hunk.new_count), hunk.new_count) for hunk in self.each_hunk())
 
 
 def pieces(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Each commit's header and each file's diff, cut one byte past the limit."""
+    """Split git's output into commit headers and file diffs, each cut one byte past the limit."""
     kept: list[bytes] = []
     size, tail = 0, b""
     for block in blocks:
@@ -95,7 +97,7 @@ def file_diff(piece: bytes) -> FileDiff:
 
 
 def unquote(path: bytes) -> str:
-    """A path as git prints it in a diff, in C's quotes if it has odd characters."""
+    """Decode a path from a diff, where git C-quotes any that has unusual characters."""
     if len(path) > 1 and path.startswith(b'"'):
         path = path[1:-1].decode("unicode_escape").encode("latin-1")
     return decode(path)

@@ -1,10 +1,10 @@
-"""Telling that HEAD has not moved, without the cost of starting git."""
+"""A check that HEAD has not moved, without the cost of starting git."""
 
 from greplica_git.git.repo import Repo
 
 
 def is_surely_at(repo: Repo, commit: str) -> bool:
-    """False also if only git can tell, as when the branch is packed or in a reftable."""
+    """Return whether HEAD is at `commit`. Also False for a packed ref or a reftable."""
     try:
         named = (repo.git_dir / "HEAD").read_text("utf-8").strip()
         if named.startswith("ref: refs/heads/"):

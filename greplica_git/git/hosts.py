@@ -1,4 +1,4 @@
-"""The hosts that a clone's remotes name, and the addresses of their pages."""
+"""Parsing of a clone's remotes into links to GitHub, GitLab or Bitbucket pages."""
 
 import re
 from collections.abc import Iterator
@@ -22,6 +22,8 @@ _PAGES = {
 
 
 class Remote(NamedTuple):
+    """A git remote whose URL names a host and a project."""
+
     name: str
     host: str
     project: str  # As owner/repository. GitLab has groups in between.
@@ -29,7 +31,7 @@ class Remote(NamedTuple):
 
 
 class Site(TypedDict):
-    """Each address is continued by a commit's id, a number or a path."""
+    """A hosting site's URL prefixes, each to be followed by a commit id, a number or a path."""
 
     name: str
     commit: str
@@ -53,7 +55,7 @@ def remotes(repo: Repo, *preferred: str) -> Iterator[Remote]:
 
 
 def site(repo: Repo, githubs: set[str]) -> Site | None:
-    """`githubs` are hosts that are known to be GitHub, whatever they are called."""
+    """Return the URL prefixes of the clone's host, or None. `githubs` are extra GitHub hosts."""
 
     def kind(remote: Remote) -> str | None:
         words = re.split(r"[.-]", remote.host)

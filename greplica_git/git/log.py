@@ -1,4 +1,4 @@
-"""Reading commits and their diffs from one `git log`, whatever the settings and attributes."""
+"""Parsing of commits and diffs from one `git log`, unaffected by settings and attributes."""
 
 import logging
 from collections.abc import Collection, Generator, Iterable, Iterator
@@ -25,6 +25,8 @@ _NAMES = ("--format=%H", "--raw", "-c", "-z", "--no-abbrev", *_EXACT_RENAMES, "-
 
 
 class Commit(NamedTuple):
+    """A commit as parsed from `git log`, with its diffs."""
+
     id: str
     time: int
     author_time: int  # A rebase or a cherry-pick keeps this one.
@@ -37,7 +39,7 @@ class Commit(NamedTuple):
 
 
 def headers(repo: Repo, ids: Collection[str]) -> list[Commit]:
-    """Commits without their diffs."""
+    """Return commits without their diffs."""
     return list(parse([repo.run(*_LOG, _FORMAT, stdin=lines(ids))])) if ids else []
 
 
@@ -50,10 +52,10 @@ def read(
     paths: Collection[str] = (),
     missing: set[str] | None = None,
 ) -> Iterator[Iterator[Commit]]:
-    """The commits in the order given, those in `bare` without diffs. Git starts at once.
+    """Start git and yield an iterator of these commits in order, those in `bare` without diffs.
 
-    With `paths`, the diffs are of those files alone. `missing` gains the objects for lack of
-    which a diff was left out.
+    `paths` limits the diffs to those files. The ids of missing objects that caused a diff to be
+    left out are added to `missing`.
     """
     ready = {commit.id: commit for commit in headers(repo, [id for id in ids if id in bare])}
     gaps = _Gaps(repo, [id for id in ids if id not in ready])
@@ -67,9 +69,9 @@ def read(
 
 
 def changed(repo: Repo, ids: Collection[str], paths: Collection[str] = ()) -> list[Commit]:
-    """A few commits with their diffs, of these files or of all.
+    """Return a few commits with their diffs, limited to `paths` if given.
 
-    One that the clone lacks is left out, and so, with a warning, is one whose files it lacks.
+    A commit that the clone lacks is left out, and so, with a warning, is one whose files it lacks.
     """
     only = paths if len(paths) <= trees.MAX_PATHSPECS else ()
     arguments = (*_LOG, "--ignore-missing", _FORMAT, *_PATCH, "--", *only)
@@ -83,13 +85,13 @@ def changed(repo: Repo, ids: Collection[str], paths: Collection[str] = ()) -> li
 
 
 def between(repo: Repo, old: str, new: str) -> list[FileDiff]:
-    """What changed from one commit to another."""
+    """Return the file diffs from one commit to another."""
     output = repo.run("diff-tree", "-r", *_PATCH, old, new, "--")
     return [file_diff(piece) for piece in pieces([output]) if piece]
 
 
 def touching(repo: Repo, old: str, new: str, paths: Collection[str], most: int) -> list[Commit]:
-    """The first commits after `old` that changed these files, oldest first, with their diffs."""
+    """Return the first `most` commits in `old..new` that changed `paths`, oldest first."""
     only = ("--", *paths) if len(paths) <= trees.MAX_PATHSPECS else ("--",)
     ids = repo.run("rev-list", "--no-merges", "--reverse", f"{old}..{new}", *only).decode().split()
     if not (ids and paths):
@@ -98,7 +100,7 @@ def touching(repo: Repo, old: str, new: str, paths: Collection[str], most: int) 
 
 
 def parse(blocks: Iterable[bytes]) -> Iterator[Commit]:
-    """A commit is given only once all of it has arrived."""
+    """Yield each commit in git's output once all of its diffs have arrived."""
     commit = None
     for piece in pieces(blocks):
         if piece.startswith(b"commit "):
@@ -125,12 +127,12 @@ def _patches(
 
 
 def _only(paths: Collection[str]) -> tuple[str, ...]:
-    """Git is to limit the diffs, and leave the choice of commits to us."""
+    """Return the options that limit diffs to `paths` without dropping any commit."""
     return ("--sparse", "--full-history", "--", *paths) if paths else ()
 
 
 class _Gaps:
-    """What a partial or damaged clone lacks for these commits. Git is asked only if it fails."""
+    """The objects that a partial or damaged clone lacks for some commits, looked up on failure."""
 
     def __init__(self, repo: Repo, ids: list[str]) -> None:
         self._repo, self.ids = repo, dict.fromkeys(ids)
@@ -144,7 +146,7 @@ class _Gaps:
 
     @cached_property
     def lacking(self) -> dict[str, Commit]:
-        """The commits whose diffs need a missing object, with what can be told of their files."""
+        """The commits whose diffs need a missing object, with what is known of their files."""
         if lacking := self._find() if self.objects else {}:
             _warn_of_gaps(self._repo)
         return lacking
@@ -188,7 +190,7 @@ def _with_merges(
 def _merged_files(
     repo: Repo, gaps: _Gaps, paths: Collection[str]
 ) -> "Generator[tuple[str, list[MergedFile]], None, None]":
-    """Each merge with its files. They need other options, so a second git starts at the first."""
+    """Yield each merge's id and files, from a second git that starts at the first merge."""
     from greplica_git.git import merges
 
     done = set()
@@ -215,7 +217,7 @@ def _surviving_gaps(
     commits: Iterator[Commit],
     gaps: _Gaps,
 ) -> Iterator[Commit]:
-    """Git stops at the first object that it lacks. Find them all, and go on around them."""
+    """Yield the commits. If git stops at a missing object, find all such and resume past them."""
     done = 0
     try:
         for commit in commits:

@@ -1,8 +1,7 @@
-"""The files that a merge left unlike those of all its parents, with a diff from each parent.
+"""The files that a merge left different from all its parents, with a diff from each parent.
 
-Git's combined diff says the same, but it compares the lines that the parents lose in a table of
-lines by lines: 800 MB for one regenerated file of 10,000. So git only lists the files, and is then
-asked for ordinary diffs between their blobs.
+Git's combined diff gives the same, but needs quadratic memory: 800 MB for one regenerated file of
+10,000 lines. So git only lists the files, and is then asked for ordinary diffs between their blobs.
 """
 
 from collections.abc import Generator, Iterator, Sequence
@@ -21,7 +20,7 @@ _LISTING = (
     *("log", "--stdin", "--no-walk=unsorted", "--no-notes", "--merges", "--format=commit %H"),
     *("-c", "--combined-all-paths", "--raw", "--no-abbrev", "-O/dev/null", "--ignore-submodules"),
 )
-_BATCH = 200  # Merges whose diffs come from one call to git.
+_BATCH = 200  # Their diffs come from one call to git.
 
 
 class MergedFile(NamedTuple):
@@ -33,7 +32,7 @@ class MergedFile(NamedTuple):
 def read(
     repo: Repo, ids: list[str], options: Sequence[str]
 ) -> Generator[tuple[str, list[MergedFile]], None, None]:
-    """Each merge among these commits, in order. `options` choose renames and paths."""
+    """Yield the id and files of each merge in `ids`, in order. `options` set renames and paths."""
     if not ids:  # With no revision, git would show HEAD.
         return
     with ahead.blocks(repo, *_LISTING, *options, stdin=lines(ids)) as blocks:
@@ -47,7 +46,7 @@ def read(
 
 
 def _listed(piece: bytes) -> tuple[str, list[MergedFile]]:
-    """A merge's id and its files, as yet with no hunks. Those that it deleted are left out."""
+    """Parse a merge's id and its files, without hunks. Files that it deleted are left out."""
     header, *records = piece.split(b"\n:")
     files = []
     for record in records:

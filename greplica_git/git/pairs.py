@@ -10,7 +10,7 @@ from greplica_git.git.repo import Repo
 
 
 def present(repo: Repo, blobs: Collection[str]) -> set[str]:
-    """Return those that this clone has."""
+    """Return the blobs, of those given, that this clone has."""
     if not blobs:
         return set()
     listing = ("rev-list", "--objects", "--no-object-names", "--ignore-missing", "--stdin")

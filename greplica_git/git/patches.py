@@ -1,4 +1,4 @@
-"""Reading `git diff` as one bounded patch per file."""
+"""Parsing of `git diff` into one size-limited patch per file."""
 
 from dataclasses import dataclass, field
 
@@ -13,6 +13,8 @@ _OPTIONS = ("-M", "-U3", "--src-prefix=a/", "--dst-prefix=b/", "--submodule=shor
 
 @dataclass
 class Patch:
+    """One file's diff as text for display, truncated, with its full line counts."""
+
     file: str
     old_file: str
     added: int = 0
@@ -22,7 +24,7 @@ class Patch:
 
 
 def patches(repo: Repo, base: str, tip: str | None) -> list[Patch]:
-    """What changed from `base` to `tip`, or to the working tree's tracked files."""
+    """Return the patches from `base` to `tip`, or with None to the tracked working files."""
     found: list[Patch] = []
     in_hunks = False
     with repo.stream("diff", *_OPTIONS, base, *([tip] if tip else []), "--") as output:
@@ -44,7 +46,7 @@ def patches(repo: Repo, base: str, tip: str | None) -> list[Patch]:
 
 
 def creation(path: str, data: bytes) -> Patch:
-    """The patch that git would print for a new file."""
+    """Return the patch that git would print for a new file."""
     patch = Patch(path, path)
     if data and b"\0" not in data:
         lines = data.removesuffix(b"\n").split(b"\n")

@@ -1,4 +1,4 @@
-"""Finding a repository, and running git in it whatever the user's settings are."""
+"""Discovery of a repository, and a way to run git there that ignores the user's settings."""
 
 import hashlib
 import os
@@ -60,12 +60,12 @@ class GitError(GreplicaError):
 
 
 def decode(data: bytes) -> str:
-    """Git's bytes as text that JSON and the graph can hold."""
+    """Decode git's output lossily, to text that JSON and the graph can hold."""
     return data.decode(errors="replace")
 
 
 def native(path: str) -> str:
-    """Git's paths are UTF-8. This is the text that gives the system those bytes, in any locale."""
+    """Return the string that gives the OS a git path's UTF-8 bytes, in any locale."""
     return path if path.isascii() else os.fsdecode(path.encode(errors="surrogateescape"))
 
 
@@ -104,7 +104,7 @@ def _failure(arguments: tuple[str, ...], stderr: bytes) -> GitError:
 
 
 def _scratch_file() -> IO[bytes]:
-    """Return a file for git's messages. On a full disk they are lost, and git still runs."""
+    """Return a file for git's stderr. On a full disk it is the null device, so git still runs."""
     import tempfile
 
     try:
@@ -150,25 +150,25 @@ class Repo(NamedTuple):
         return cls(root, git_dir, common_dir, object_format)
 
     def run(self, *arguments: str, stdin: bytes = b"", variables: Variables = None) -> bytes:
-        """Git's output. Raises `GitError` if it fails."""
+        """Run git and return its output. Raises `GitError` if it fails."""
         return _run(self.root, arguments, stdin, variables)
 
     def ask(self, *arguments: str) -> str | None:
-        """Git's answer as stripped text, or None for a question whose "no" is a failure."""
+        """Run git and return its stripped output, or None if it fails, as git does to say "no"."""
         try:
             return decode(self.run(*arguments)).strip()
         except GitError:
             return None
 
     def names(self, *arguments: str) -> list[str]:
-        """The fields of a command that was given `-z`."""
+        """Run a git command that has `-z`, and return the fields of its output."""
         return [decode(name) for name in self.run(*arguments).split(b"\0") if name]
 
     @contextmanager
     def stream(
         self, *arguments: str, stdin: bytes = b"", variables: Variables = None
     ) -> Iterator[IO[bytes]]:
-        """Git's output as it comes. Leaving before its end stops git and is no error."""
+        """Run git and yield its output stream. Leaving early stops git, and is not an error."""
         with (
             _scratch_file() as stderr,
             start(self.root, arguments, stderr.fileno(), variables) as process,
@@ -185,25 +185,25 @@ class Repo(NamedTuple):
                 process.kill()
 
     def commit(self, revision: str) -> str | None:
-        """The full id of a revision, or None if there is no such commit."""
+        """Return the full id of a revision, or None if there is no such commit."""
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
     def head(self) -> str | None:
-        """None before the first commit."""
+        """Return the id of HEAD, or None before the first commit."""
         return self.commit("HEAD")
 
     def branch(self) -> str | None:
-        """None on a detached HEAD."""
+        """Return the current branch's name, or None on a detached HEAD."""
         ref = self.ask("symbolic-ref", "-q", "HEAD")
         return ref.removeprefix("refs/heads/") if ref else None
 
     def default_branch(self) -> str | None:
-        """The branch that work merges into, as a revision: `origin/main`, or else `main`."""
+        """Return the branch that work merges into, such as `origin/main` or else `main`."""
         remote = self.ask("symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD")
         usual = ("main", "master", "trunk", self.ask("config", "init.defaultBranch"))
         candidates = [remote, *usual, *(f"origin/{name}" for name in usual if name)]
         return next((name for name in candidates if name and self.commit(name)), None)
 
     def blob_id(self, data: bytes) -> str:
-        """The id that git gives this content."""
+        """Return the blob id that git would give this content."""
         return hashlib.new(self.object_format, b"blob %d\0%b" % (len(data), data)).hexdigest()

@@ -1,4 +1,4 @@
-"""Which files git has, and which blobs they changed from and to."""
+"""Listings of the files in a commit, index or working tree, and of their changed blobs."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +14,8 @@ _RAW = ("--raw", "-z", "--no-abbrev", "--ignore-submodules", *PLAIN_DIFF)
 
 
 class Change(NamedTuple):
+    """One file's change in `--raw` output: its path, and its blobs before and after."""
+
     path: str
     before: tuple[str | None, ...]  # Its blob in each parent; None where it was absent.
     after: str | None  # None if it was deleted, or is not yet in git.
@@ -21,7 +23,7 @@ class Change(NamedTuple):
 
 
 def entries(repo: Repo, commit: str) -> Iterator[tuple[str, str, str]]:
-    """The path, mode and object id of everything in a commit."""
+    """Yield the path, mode and object id of every entry in a commit's tree."""
     for line in repo.names("ls-tree", "-r", "-z", commit):
         details, _, path = line.partition("\t")
         mode, _, object_id = details.split()
@@ -29,17 +31,17 @@ def entries(repo: Repo, commit: str) -> Iterator[tuple[str, str, str]]:
 
 
 def names(repo: Repo, commit: str, folder: str) -> list[str]:
-    """The files that a commit has in a folder."""
+    """Return the paths of a commit's files under a folder."""
     return repo.names("ls-tree", "-r", "-z", "--name-only", commit, "--", folder)
 
 
 def is_sparse(repo: Repo) -> bool:
-    """Whether this worktree may be a sparse checkout. It costs no call to git."""
+    """Return whether this worktree may be a sparse checkout, without running git."""
     return (repo.git_dir / "info" / "sparse-checkout").exists()
 
 
 def left_out(repo: Repo, *paths: str) -> dict[str, str]:
-    """The files that a sparse checkout has only in git's index, each with its blob."""
+    """Map each file that a sparse checkout has only in git's index to its blob."""
     lines = repo.names("ls-files", "-z", "-t", "--stage", "--", *paths) if is_sparse(repo) else []
     entries = ((*line.partition("\t")[0].split(), line.partition("\t")[2]) for line in lines)
     return {
@@ -65,7 +67,7 @@ def plainly_tracked(repo: Repo, among: Collection[str] = ()) -> set[str]:
 
 
 def unfiltered(repo: Repo, paths: Iterable[str]) -> set[str]:
-    """Return those that pass through no filter, which may be what encrypts a file."""
+    """Return the paths that have no git filter, since a filter may be encrypting a file."""
     asked = "\0".join([*paths, ""]).encode()
     told = decode(repo.run("check-attr", "-z", "--stdin", "filter", stdin=asked)).split("\0")
     pairs = zip(told[::3], told[2::3], strict=False)
@@ -73,7 +75,7 @@ def unfiltered(repo: Repo, paths: Iterable[str]) -> set[str]:
 
 
 def is_ignored(repo: Repo, path: str) -> bool:
-    """Whether `git add` would pass over a new file of this name."""
+    """Return whether `git add` would ignore a new file at this path."""
     return bool(repo.ask("--no-literal-pathspecs", "check-ignore", "--", path))
 
 
@@ -82,15 +84,15 @@ def untracked(repo: Repo) -> list[str]:
 
 
 def unstaged(repo: Repo) -> list[str]:
-    """The files that are new or edited, as against git's index."""
+    """Return the files that are new or modified relative to git's index."""
     return repo.names("ls-files", "-z", "--modified", "--others", "--exclude-standard")
 
 
 @contextmanager
 def working(repo: Repo) -> Iterator[Callable[[], dict[str, str | None]]]:
-    """Gives the working tree's files, with their blobs. None for one that git would have to read.
+    """Start listing the working tree, and yield a function that returns its blob ids by path.
 
-    Git starts on it at once.
+    An id is None where git would have to read the file.
     """
     with (
         repo.stream("ls-files", "-z", "-v", "--stage", "--others", "--exclude-standard") as listed,
@@ -117,7 +119,7 @@ def working(repo: Repo) -> Iterator[Callable[[], dict[str, str | None]]]:
 
 
 def since(repo: Repo, commit: str, until: str | None, *, renames: bool = False) -> list[Change]:
-    """Changes from one commit to another, or with None to the tracked working files.
+    """Return the changes from `commit` to `until`, or with None to the tracked working files.
 
     A working file that was only touched is listed too. Raises `GitError` for a missing commit.
     """
@@ -133,9 +135,9 @@ def since(repo: Repo, commit: str, until: str | None, *, renames: bool = False) 
 def history(
     repo: Repo, head: str, after: str | None, paths: Collection[str]
 ) -> list[tuple[str, Change]]:
-    """Changes to these paths, each with its commit, that `head` has and `after` has not.
+    """Return the changes to `paths` in `after..head`, each with its commit, newest first.
 
-    The newest comes first. A merge is listed where it differs from all its parents.
+    A merge is listed where it differs from all its parents.
     """
     output = repo.run(
         *("log", *_RAW, "--no-renames", "-c", "--topo-order", "--no-notes", "--format=%H"),
@@ -146,7 +148,7 @@ def history(
 
 
 def of_commits(repo: Repo, commits: list[str]) -> dict[str, list[Change]]:
-    """The files that each commit changed, in the order given. A rename is a deletion and an add."""
+    """Map each commit, in order, to its changes. A rename is a deletion and an addition."""
     options = ("--stdin", "--no-walk=unsorted", "--no-renames", "--no-notes", "--format=%H")
     found: dict[str, list[Change]] = {}
     for commit, change in parse(
@@ -157,7 +159,7 @@ def of_commits(repo: Repo, commits: list[str]) -> dict[str, list[Change]]:
 
 
 def common_ancestor(repo: Repo, commits: Iterable[str]) -> str | None:
-    """None if they have none, or this clone lacks one of them."""
+    """Return the commits' merge base, or None if there is none or the clone lacks one of them."""
     return repo.ask("merge-base", "--octopus", "--end-of-options", *commits)
 
 
@@ -166,7 +168,7 @@ def _only_changes(output: bytes) -> list[Change]:
 
 
 def parse(output: bytes) -> Iterator[tuple[str, Change]]:
-    """Read `--raw -z` records, each with the commit id that last came before it."""
+    """Parse `--raw -z` records, yielding each with the commit id that last preceded it."""
     commit = ""
     fields = iter(decode(output).split("\0"))
     for field in fields:

@@ -1,4 +1,4 @@
-"""Search by meaning, with the optional embedding model. Without it, nothing heavy is imported."""
+"""Semantic search with the optional embedding model. Without it, nothing heavy is imported."""
 
 import logging
 
@@ -8,14 +8,14 @@ from greplica_git.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-NEARLY = 0.15  # A claim that falls this far short of a close match still says something.
+NEARLY = 0.15  # A claim this far short of a close match is still relevant.
 
 
 def closeness(ws: Workspace, query: str, *, ruled: bool = False) -> dict[str, float]:
-    """The claims that mean most nearly what a query does, best first. With no model, none.
+    """Score the claims nearest in meaning to a query, best first. Empty without the model.
 
-    Each has its cosine, less what the nearest claim to an unrelated query may reach. So above 0 is
-    a close match. They are active claims, or with `ruled` those that have a ruling.
+    A score is the cosine less what an unrelated query may get by chance, so above 0 is a close
+    match. Active claims are searched, or with `ruled` those that have a ruling.
     """
     if not model.is_installed() or not content_words(query[: model.MOST_CHARACTERS]):
         return {}

@@ -14,6 +14,6 @@ if __name__ == "__main__":
         os.nice(10)
     repo = Repo.find(Path(sys.argv[-1]))
     store = Workspace(repo, wait=0).store
-    # If another is at work, this one ends.
+    # If another process is already embedding, this one exits.
     with FailureLog(store).recording("embedding"), store.turn("vectors"):
         catch_up(Workspace(repo, wait=600))

@@ -1,4 +1,4 @@
-"""From a text to a vector of length 1."""
+"""Embedding of text as unit vectors, with ONNX Runtime."""
 
 import os
 from functools import cache
@@ -31,7 +31,7 @@ class Encoder:
         )
 
     def encode(self, text: str) -> Vector:
-        """One text at a time: in a batch, quantisation makes each depend on the others."""
+        """Embed one text. In a batch, quantisation would make each depend on the others."""
         valid = text[: model.MOST_CHARACTERS].encode(errors="replace").decode()
         tokens = np.array([self._tokenizer.encode(valid, padding=None).ids], np.int64)
         inputs = {
@@ -45,5 +45,5 @@ class Encoder:
 
 @cache
 def load() -> Encoder:
-    """Once for a process, such as the MCP server."""
+    """Return the process's one `Encoder`, which a long-lived MCP server reuses."""
     return Encoder()

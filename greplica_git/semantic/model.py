@@ -43,14 +43,14 @@ def require_extra() -> None:
 
 
 def read(name: str) -> bytes:
-    """One of the files. A damaged one could load, and fill the cache with wrong vectors."""
+    """Read a model file and verify its hash, as a damaged one could cache wrong vectors."""
     if (data := _intact(folder() / name, name)) is None:
         raise Unusable(f"{folder() / name} is missing or damaged; run `greplica model install`")
     return data
 
 
 def install() -> ModelChange:
-    """Fetch each file that is not here and intact."""
+    """Download each model file that is missing or damaged."""
     from greplica_git.files import write_whole
 
     require_extra()

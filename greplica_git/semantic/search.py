@@ -1,4 +1,4 @@
-"""Comparing a query with the claims, whose vectors are made once and kept by content."""
+"""Nearest-neighbour search over claims, whose vectors are cached by content."""
 
 import logging
 import math
@@ -24,7 +24,7 @@ IN_A_HOOK, IN_A_COMMAND = 8, 300
 _NEAREST = 50
 _FEW, _CHANCE, _CHANCE_GROWTH = 20, 0.3, 0.03
 _SAVED_EVERY = 200
-_START_EVERY = 60  # Seconds.
+_START_EVERY = 60
 _STORED = np.dtype("<f2")
 _SIZE = model.DIMENSIONS * _STORED.itemsize
 
@@ -60,12 +60,12 @@ def catch_up(ws: Workspace) -> None:
 
 
 def _chance(claims: int) -> float:
-    """The cosine that an unrelated query seldom passes. Among more claims, one comes nearer."""
+    """Return the cosine that an unrelated query seldom exceeds, which grows with more claims."""
     return _CHANCE + _CHANCE_GROWTH * math.log(max(claims / _FEW, 1))
 
 
 def _claims(ws: Workspace, *, ruled: bool) -> tuple[dict[str, bytes], dict[bytes, str]]:
-    """Each claim's key, and each key's text."""
+    """Return each claim's cache key by id, and each key's text."""
     with ws.store.read() as index:
         texts = index.search.claim_texts(_MOST_CLAIMS, ruled=ruled)
     salt = model.SHA256[model.WEIGHTS].encode()

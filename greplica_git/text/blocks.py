@@ -1,4 +1,4 @@
-"""A marked block of ours inside a user's Markdown file. Every other byte stays as it is."""
+"""Editing of a marked block inside a user's Markdown file, leaving every other byte as it is."""
 
 import re
 from codecs import BOM_UTF8
@@ -12,7 +12,7 @@ _IMPORT = re.compile(rb"(?<!\S)@(?:\./)?AGENTS\.md(?!\S)")
 
 
 class Block(NamedTuple):
-    """The lines from `<!-- NAME:begin -->` to `<!-- NAME:end -->`. `file` names it in errors."""
+    """The lines from `<!-- NAME:begin -->` to `<!-- NAME:end -->`. `file` is for error messages."""
 
     name: str
 
@@ -20,7 +20,7 @@ class Block(NamedTuple):
         return f"<!-- {self.name}:{end} -->".encode()
 
     def span(self, data: bytes, file: str) -> tuple[int, int] | None:
-        """From the first marker's first byte to the second's last."""
+        """Return the block's byte range, markers included, or None. Raises if they are damaged."""
         markers, position = [], len(BOM_UTF8) if data.startswith(BOM_UTF8) else 0
         wanted = [self.marker("begin"), self.marker("end")]
         for line in data[position:].splitlines(keepends=True):
@@ -40,12 +40,12 @@ class Block(NamedTuple):
         return start, end
 
     def lines(self, data: bytes, file: str) -> list[str]:
-        """Those between the markers."""
+        """Return the lines between the markers."""
         start, end = self.span(data, file) or (0, 0)
         return [line.decode(errors="replace") for line in data[start:end].splitlines()[1:-1]]
 
     def put(self, data: bytes, body: str, file: str) -> bytes:
-        """Replace the block, or add it at the end."""
+        """Return `data` with the block's body replaced, or with the block added at the end."""
         if b"\0" in data:
             raise GreplicaError(f"{file} is not UTF-8 text; save it as UTF-8")
         newline = _newline(data)
@@ -58,7 +58,7 @@ class Block(NamedTuple):
         return data + block + newline
 
     def remove(self, data: bytes, file: str) -> bytes:
-        """Take out the block, and the blank line that came with it."""
+        """Return `data` without the block and the blank line that was added with it."""
         if not (span := self.span(data, file)):
             return data
         newline = _newline(data)
@@ -69,18 +69,18 @@ class Block(NamedTuple):
 
 
 def without_ours(data: bytes) -> bytes:
-    """With our blocks' lines left empty. One that lacks its end runs to the end of the file."""
+    """Blank the lines of every greplica-git block. One with no end marker runs to the end."""
     ours = rb"(?s)<!-- (greplica-git[\w-]{0,20}):begin -->.*?(?:<!-- \1:end -->|\Z)"
     return re.sub(ours, lambda block: b"\n" * block[0].count(b"\n"), data)
 
 
 def content(path: Path) -> bytes:
-    """A file's bytes, or none if it is not there."""
+    """Return a file's bytes, which are empty if it does not exist."""
     return path.read_bytes() if path.exists() else b""
 
 
 def imports_agents_file(claude_file: bytes) -> bool:
-    """Whether a CLAUDE.md has the `@AGENTS.md` that makes Claude Code read that file."""
+    """Return whether a CLAUDE.md has the `@AGENTS.md` that makes Claude Code read that file."""
     return bool(_IMPORT.search(_CODE.sub(b" ", claude_file.removeprefix(BOM_UTF8))))
 
 

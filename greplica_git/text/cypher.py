@@ -1,4 +1,4 @@
-"""What a person or an agent needs to write a query: the tables, and worked queries."""
+"""The guide to writing Cypher queries: the graph's schema, and examples."""
 
 SCHEMA = """\
 Claim(id, kind, text, truth, intent, origin, status, authored, ruling)

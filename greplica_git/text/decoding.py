@@ -1,4 +1,4 @@
-"""Turning the bytes of a document, a decision record or a changelog into text."""
+"""Decoding of documents, decision records and changelogs into text."""
 
 import logging
 import re

@@ -1,4 +1,4 @@
-"""`graph impact` as Markdown."""
+"""Rendering of the result of `graph impact` as Markdown."""
 
 from collections.abc import Iterator, Sequence
 
@@ -26,7 +26,7 @@ _REASONS = {
 
 
 def render(impact: Impact, rows: int, claims: str) -> str:
-    """With at most `rows` in a section. `claims` is that section, as other answers have it."""
+    """Render an impact, with at most `rows` per section. `claims` is a ready-made section."""
     target, callers = impact["target"], impact["callers"]
     name = "#".join(filter(None, (target["file"], target["symbol"])))
     blocks = [f"# Impact of {code(name)}"]
@@ -66,7 +66,7 @@ def _section(heading: str, items: list[str], rows: int) -> Iterator[str]:
 
 
 def _rows(sites: Sequence[Site], target: Place) -> list[str]:
-    """One for each calling function. Of a whole file's or class's callers, one for each file."""
+    """Return a row per calling function, or per file for a whole file's or class's callers."""
     direct = {(*site["to"].values(),) for site in sites if site["depth"] == 1}
     groups: dict[tuple[object, ...], list[Site]] = {}
     for site in sites:

@@ -1,4 +1,4 @@
-"""Code without its layout, for quick comparisons that need no parser."""
+"""Normalisation of code's formatting, for quick comparisons that need no parser."""
 
 import re
 import zlib
@@ -13,12 +13,12 @@ _TOKEN = rb"[\w$\x80-\xff]+|[=!<>]=+|&&|\|\||\?[?.]|[^\s;,]"
 
 
 def bare(text: bytes) -> bytes:
-    """Text without what a formatter changes inside a line."""
+    """Remove spaces, commas and semicolons and unify quotes, as formatters change those."""
     return text.translate(_QUOTES, _SPACES + b";,")
 
 
 def count_lines(text: bytes) -> int:
-    """As git counts them."""
+    """Count lines as git does, including a last one that has no newline."""
     return text.count(b"\n") + (text[-1:] not in b"\n")
 
 
@@ -27,15 +27,15 @@ def unspaced(text: bytes) -> bytes:
 
 
 def line_key(line: bytes) -> str:
-    """Stands for a line without holding it, since a line can be a secret."""
+    """Return a checksum to store in place of a line, since the line may hold a secret."""
     return f"{zlib.crc32(bare(line)):08x}"
 
 
 def is_code(line: bytes) -> bool:
-    """Whether a line is more than a comment, an import or a bracket."""
+    """Return whether a line is more than a comment, an import or a bracket."""
     return not re.match(_IDLE, line)
 
 
 def tokens(text: bytes) -> list[bytes]:
-    """The names, numbers and signs of what `bare` keeps."""
+    """Return the names, numbers and operators in code, without what `bare` removes."""
     return re.findall(_TOKEN, text.translate(_QUOTES))

@@ -1,4 +1,4 @@
-"""Keeping users' text as text in Markdown: no links, HTML, headings or imports of its own.
+"""Escaping of users' text for Markdown, so that it makes no link, HTML, heading or import.
 
 Agents read these pages unrendered, so only what Markdown would act on is escaped.
 """
@@ -26,12 +26,12 @@ _NUMBERED = re.compile(r"^(\d{1,9})([.)])(?= |$)")
 
 
 def one_line(text: str) -> str:
-    """Text without line breaks or control characters."""
+    """Return text without line breaks or control characters."""
     return " ".join(_UNSEEN.sub("", text).split())
 
 
 def escape(text: str) -> str:
-    """Text on one line, to stand anywhere but in a table or a link. `Code spans` are kept."""
+    """Escape text onto one line, for use outside tables and links. Code spans are kept."""
     return _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(_inert, one_line(text)))
 
 
@@ -44,25 +44,25 @@ def _inert(found: re.Match[str]) -> str:
 
 
 def code(text: str) -> str:
-    """A path or a name as a code span, whatever backticks it holds."""
+    """Format a path or a name as a code span, whatever backticks it holds."""
     text = one_line(text) or " "
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
 def cell(markdown: str) -> str:
-    """The result of `escape` or `code`, for a table."""
+    """Escape the result of `escape` or `code` for a table cell."""
     return markdown.replace("|", "\\|")
 
 
 def link(label: str, target: str) -> str:
-    """A link to a target that is ours, and so needs no quoting."""
+    """Format a link, escaping its label. The target is our own, so it is not quoted."""
     plain = re.sub(r"[\\`*\[\]<&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(label))
     return f"[{plain}]({target})"
 
 
 def shorten(text: str, length: int) -> str:
-    """Text on one line, cut at a word to at most `length` characters. Escape it afterwards."""
+    """Put text on one line and cut it at a word to `length` characters. Escape it afterwards."""
     text = one_line(text)
     if len(text) <= length:
         return text

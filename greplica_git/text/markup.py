@@ -1,4 +1,4 @@
-"""Which lines of Markdown, reStructuredText or AsciiDoc are headings, prose and code."""
+"""Classification of Markdown, reStructuredText or AsciiDoc lines as headings, prose or code."""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ class Line(NamedTuple):
 
 
 def lines(path: str, text: str) -> Iterator[Line]:
-    """Return each line with its kind. A file of no known markup is read as Markdown."""
+    """Yield each line with its kind. A file of no known markup is read as Markdown."""
     rows = text.split("\n")
     ending = path.lower().rpartition(".")[2]
     is_rst, is_asciidoc = ending in ("rst", "txt"), ending in ("adoc", "asciidoc")
@@ -76,7 +76,7 @@ def _is_fence(row: str, is_rst: bool) -> bool:
 
 
 def _front_matter(rows: list[str]) -> int:
-    """Return how many lines it takes."""
+    """Return the number of lines of front matter, or 0 if there is none."""
     mark, rest = rows[0].rstrip(), [row.rstrip() for row in rows[1:200]]
     return rest.index(mark) + 2 if mark in ("---", "+++") and mark in rest else 0
 

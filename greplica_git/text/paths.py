@@ -1,4 +1,4 @@
-"""What a path says of its file. A path is at most one of generated, test, doc and source."""
+"""Classification of files by path alone, as generated, test, doc, source or other."""
 
 import re
 from collections.abc import Iterator
@@ -100,60 +100,60 @@ def _holds_tests(folder: str) -> bool:
 
 
 def is_source(path: str) -> bool:
-    """The project's own code, apart from its tests."""
+    """Return whether a path is the project's own code, apart from its tests."""
     return role(path) == "source"
 
 
 def is_code(path: str) -> bool:
-    """Source, or a test that is no mere fixture."""
+    """Return whether a path is source or test code, as opposed to fixture data."""
     return role(path) in ("source", "test") and has_code_ending(path)
 
 
 def has_code_ending(path: str) -> bool:
-    """Whether it is written in a programming language, whatever its role."""
+    """Return whether a path has a programming language's extension, whatever its role."""
     return path.rpartition(".")[2].lower() in _CODE
 
 
 def is_test(path: str) -> bool:
-    """A test, or one of its fixtures."""
+    """Return whether a path is a test or a test fixture."""
     return role(path) == "test"
 
 
 def serves_tests(path: str) -> bool:
-    """A test, or source in a folder of helpers for tests."""
+    """Return whether a path is a test, or is in a folder of test helpers."""
     return is_test(path) or bool(_TEST_SUPPORT.search(path))
 
 
 def is_generated(path: str) -> bool:
-    """A lockfile, vendored code, a bundle, a snapshot or shared memory: nobody here writes it."""
+    """Return whether a path is a lockfile, vendored code, a bundle, a snapshot or shared memory."""
     return role(path) == "generated"
 
 
 def is_shared_memory(path: str) -> bool:
-    """Return whether it is one of the files that a team commits to share its memory."""
+    """Return whether a path is one of the files that a team commits to share its memory."""
     return path.startswith(".greplica/")
 
 
 def is_sample(path: str) -> bool:
-    """In a folder of examples, benchmarks or project templates, whatever its role."""
+    """Return whether a path is in a folder of examples, benchmarks or project templates."""
     # `com/example/` is a Java package, and holds a project's real code.
     return bool(_SAMPLE_FOLDER.search(path.lower().replace("com/example/", "")))
 
 
 def is_product(path: str) -> bool:
-    """Source that is neither a sample nor the settings of a tool (`vite.config.ts`, `.ci/x.sh`)."""
+    """Return whether a path is source, but no sample or tool settings like `vite.config.ts`."""
     is_settings = "/." in f"/{path}" or ".config." in path
     return is_source(path) and not is_settings and not is_sample(path)
 
 
 def stem(path: str) -> str:
-    """The name that a file shares with its header and its tests: `a` for `t/test_a.py`."""
+    """Return the name that a file shares with its header and tests: `a` for `t/test_a.py`."""
     name = path.rpartition("/")[2].lstrip(".").partition(".")[0]
     return _TEST_AFFIX.sub("", name) or name
 
 
 def upwards(path: str) -> Iterator[str]:
-    """The path, then each folder that holds it, short of the root."""
+    """Yield a path, then each folder above it, except the root."""
     while path:
         yield path
         path = path.rpartition("/")[0]

@@ -1,4 +1,4 @@
-"""Whether some words say why, and not only what. A phrase is one to three lower-case words."""
+"""Detection of text that gives a reason, by cue phrases of one to three lower-case words."""
 
 import re
 from collections.abc import Set
@@ -43,12 +43,12 @@ def is_reasoned(phrases: Set[str]) -> bool:
 
 
 def is_bare(text: str) -> bool:
-    """Whether a claim is one sentence with no reason in it, as a commit's subject is."""
+    """Return whether a claim is one sentence with no reason, like a commit's subject."""
     return not (re.search(r"[.!] [A-Z`]|(?:Important|Warning): ", text) or has_reason(text))
 
 
 def is_narration(kind: str, text: str) -> bool:
-    """Whether a claim from history tells what was done and not why, at whatever length."""
+    """Return whether a mined claim of any length says what was done but not why."""
     if "reverted" in text.lower():
         return False
     is_news = kind == "fact" or text.startswith("Refactoring")

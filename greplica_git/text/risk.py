@@ -1,4 +1,4 @@
-"""The risk report on one screen: as plain text, or as Markdown for a pull request."""
+"""Rendering of the risk report on one screen, as plain text or as Markdown for a pull request."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -17,6 +17,8 @@ _REASONS = {
 
 
 class Style(NamedTuple):
+    """The templates, escaping and size limits of one output format."""
+
     title: str
     heading: str
     item: str
@@ -46,7 +48,7 @@ def render(report: results.Risk, style: Style) -> str:
 
 
 def undone_section(report: results.Risk, style: Style) -> str:
-    """To stand alone. Empty if nothing is undone."""
+    """Render the undone work as a section that stands alone, or "" if there is none."""
     rows = [style.item.format(_undone(found, style)) for found in report["undone"]]
     return "\n".join([style.title.format("Undone work"), *rows[:_MOST_UNDONE]]) if rows else ""
 

@@ -1,4 +1,4 @@
-"""The sentence with which an answer says that it lacks some files."""
+"""The warning that an answer may be incomplete because files were skipped."""
 
 from collections.abc import Callable, Sequence
 

@@ -1,4 +1,4 @@
-"""The status that a decision record gives itself: in a field, a section, a table or a banner."""
+"""Parsing of a decision record's own status, from a field, a section, a table or a banner."""
 
 import re
 from collections.abc import Iterator
@@ -34,9 +34,9 @@ _MOST_LINES = 20  # Of a section or a table.
 
 
 def status(path: str, text: str) -> Status | None:
-    """Return None if it has none.
+    """Return a decision record's status, or None if it states none.
 
-    A status opens its clause, so a note that only uses such a word does not overrule one.
+    A status word that opens a clause wins, so a note that merely uses one does not overrule it.
     """
     if _BANNER.search(_WRAP.sub(" ", text)):
         return "ended"
@@ -55,7 +55,7 @@ def _first(clauses: list[str], before: str) -> Status | None:
 
 
 def _statements(lines: list[Line]) -> Iterator[str]:
-    """Return what may be the status. A table further down is about something else."""
+    """Yield the texts that may hold the status. Only tables near the top are considered."""
     headings = 0
     for at, line in enumerate(lines):
         headings += line.kind == "heading" and line.level > 0
@@ -71,7 +71,7 @@ def _statements(lines: list[Line]) -> Iterator[str]:
 
 
 def _of_table(row: Line, below: list[Line]) -> Iterator[str]:
-    """Return the cell after one that reads "Status", and then the column under it."""
+    """Yield the cell after one that reads "Status", and then the column under it."""
     cells = _cells(row.text)
     rows = [*map(_cells, _text(takewhile(lambda each: "|" in each.text, below)))]
     for at in islice((at for at, cell in enumerate(cells) if _NAME.fullmatch(cell)), 1):

@@ -1,4 +1,4 @@
-"""The terms by which code is indexed and asked for."""
+"""The search terms by which code is indexed and queried."""
 
 from functools import lru_cache
 
@@ -23,7 +23,7 @@ def stems(name: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1 << 17)
 def terms(name: str) -> tuple[str, ...]:
-    """`readFile` and `read_file` both give read, file and read_file."""
+    """Return a name's terms: `readFile` and `read_file` both give read, file and read_file."""
     if len(name) > _LONGEST:
         return ()
     words = split_words(name)
@@ -31,7 +31,7 @@ def terms(name: str) -> tuple[str, ...]:
 
 
 def file_name(path: str) -> str:
-    """`pool/__init__.py` and `pool/index.ts` go by their folder."""
+    """Return a file's name without extension, or its folder's for `__init__`, `index` or `mod`."""
     *folders, name = path.lower().split("/")
     name = name.partition(".")[0] or name
     return folders[-1] if folders and name in ("__init__", "index", "mod") else name

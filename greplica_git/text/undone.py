@@ -1,4 +1,4 @@
-"""Undone work and tests in words, for a report or for an agent."""
+"""Formatting of undone work and its tests, for a report or for an agent."""
 
 from collections.abc import Callable, Iterator
 
@@ -32,7 +32,7 @@ def proof(found: Undone, code: Callable[[str], str], most: int) -> Iterator[str]
 
 
 def tests(places: list[Place], code: Callable[[str], str], most: int) -> str:
-    """Such as `a.py` `test_x`, `test_y`; `b.py`, and 2 more."""
+    """Format tests by file, such as "`a.py` `test_x`, `test_y`; `b.py`, and 2 more"."""
     by_file: dict[str, list[str]] = {}
     for place in places[:most]:
         by_file.setdefault(place["file"], []).extend(filter(None, [place["symbol"]]))

@@ -1,4 +1,4 @@
-"""Splitting prose, identifiers and paths into words."""
+"""Splitting of prose, identifiers and paths into words."""
 
 import re
 
@@ -23,17 +23,17 @@ _LOOKS_LIKE_CODE = r"^--?[A-Za-z]|^\$|_|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|\w\w(?:\.|
 
 
 def split_words(text: str) -> list[str]:
-    """Lower-case words, in order. `src/HTTPServer_v2` gives src, http, server and v2."""
+    """Split text into lower-case words: `src/HTTPServer_v2` gives src, http, server and v2."""
     return " ".join(_WORD.findall(text)).lower().split()
 
 
 def content_words(text: str) -> list[str]:
-    """`split_words` without the words that any sentence has."""
+    """Split text as `split_words` does, and drop the stop words."""
     return [word for word in split_words(text) if word not in STOP_WORDS]
 
 
 def names_in(text: str) -> list[str]:
-    """The identifiers, options and paths that a text mentions: in order, each once."""
+    """Return the identifiers, options and paths that a text mentions, in order and each once."""
     found = []
     for quoted, bare, call in re.findall(_TOKEN, text):
         if quoted:

@@ -1,1 +1,1 @@
-"""The HTML pages and the workbench's server."""
+"""The HTML pages, and the server of the review workbench."""

@@ -1,4 +1,4 @@
-"""Each page is one HTML file: the shared look, its own script, and its data as JSON."""
+"""Rendering of each page as one HTML file, with its styles, its scripts and its data as JSON."""
 
 import base64
 import hashlib
@@ -36,7 +36,7 @@ class Unread(TypedDict):
 
 
 def view(atlas: Mapping[str, Any]) -> str:
-    """What only some clicks need is kept apart, so that the browser need not read it first."""
+    """Render the `graph view` page. Sources and calls go in blocks that are parsed on demand."""
     later: dict[str, object] = {f"source-{n}": source for n, source in atlas["sources"].items()}
     later["calls"] = atlas["calls"]
     data = {key: value for key, value in atlas.items() if key not in ("sources", "calls")}
@@ -46,7 +46,7 @@ def view(atlas: Mapping[str, Any]) -> str:
 
 
 def workbench(memory: Memory, branch: str | None, *, live: bool = False) -> str:
-    """Only a `live` page has the buttons, and it may talk to the server that it came from."""
+    """Render the review page. Only a `live` one has buttons and may call its server."""
     store = memory._bench(branch, snapshot=not live)
     scripts = ("claims", *(f"bench/{name}" for name in _BENCH))
     data = {"store": store, "live": live}
@@ -68,12 +68,12 @@ def pressing_first(rows: list[Row | Unread]) -> list[Row | Unread]:
 
 
 def program(row: Row | Unread) -> str:
-    """How a command for this repository starts, in any folder."""
+    """Return the `greplica -C PATH` that runs a command on a row's repository from anywhere."""
     return shlex.join(["greplica", "-C", row["path"]])
 
 
 def survey(folders: Iterable[Path]) -> list[Row | Unread]:
-    """The board's rows. A folder that is no repository stands for those directly inside it."""
+    """Return the board's rows. A folder that is no repository stands for those directly in it."""
     rows: dict[Path, Row | Unread] = {}
     for folder in folders:
         inner = [] if (folder / ".git").exists() else sorted(folder.glob("*/.git"))
@@ -92,7 +92,7 @@ def save(path: Path, page: str) -> None:
 
 
 def show(url: str) -> None:
-    """Open a page in the user's browser. A terminal browser would block, so not on this thread."""
+    """Open a URL in the user's browser, on a thread because a terminal browser would block."""
     Thread(target=webbrowser.open, args=(url,)).start()
 
 

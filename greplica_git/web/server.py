@@ -1,6 +1,6 @@
-"""The workbench's server.
+"""The HTTP server of the review workbench.
 
-Rulings end up in agents' instructions, so it listens on loopback only, wants this run's token on
+Rulings end up in agents' instructions, so it listens on loopback only, requires this run's token on
 every request, and refuses any other Host or Origin.
 """
 
@@ -87,7 +87,7 @@ class _Handler(BaseHTTPRequestHandler):
         )
 
     def _state(self, since: str | None) -> str:
-        """Null if nothing has changed since that revision."""
+        """Return the workbench's data as JSON, or `null` if it is still at revision `since`."""
         memory = self.server.memory
         is_known = since and since == memory._revision()
         return json.dumps(None if is_known else memory._bench(self.server.branch))
@@ -124,7 +124,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body)
 
     def log_message(self, format: str, *args: object) -> None:
-        """Requests are not logged: their addresses hold the token."""
+        """Log nothing, since request URLs hold the token."""
 
 
 def _as_act(request: object) -> Act:

@@ -1,4 +1,4 @@
-"""Replacing secrets in text, before it reaches the disk."""
+"""Redaction of secrets from text before it is written to disk."""
 
 from functools import lru_cache
 
@@ -7,12 +7,12 @@ from greplica_git.text.secrets.table import REDACTED
 
 __all__ = ["REDACTED", "redact", "redact_base"]
 
-# Replacing a secret can bring another into a rule's reach. The bound keeps the time linear.
+# Replacing a secret can make another one match a rule. The bound keeps the time linear.
 _MAX_PASSES = 5
 
 
 def redact(text: str) -> str:
-    """The text with each secret replaced by `[REDACTED]`. A second call changes nothing."""
+    """Replace each secret in text with `[REDACTED]`. A second call changes nothing."""
     for _ in range(_MAX_PASSES):
         before = text
         if redact_base(text) != text:
@@ -24,5 +24,5 @@ def redact(text: str) -> str:
 
 @lru_cache(maxsize=1)  # The miner asks for both redactions of each message.
 def redact_base(text: str) -> str:
-    """A redaction that is the same in every release. It is for digests, and not fit to store."""
+    """Redact with only the rules that no release changes. For digests; not safe to store."""
     return base.RULES.redact(text)

@@ -1,7 +1,7 @@
-"""The first rules to run: private keys, the best-known tokens, and values called secret.
+"""The redaction rules that run first: private keys, well-known tokens and values named secret.
 
 Mined claims' ids are digests of what these rules leave, and rulings name those ids. So what they
-match is a stored format, and a new shape goes in `shapes.py`.
+match is a stored format: add a new pattern to the later rules, never to these.
 """
 
 import re
@@ -72,14 +72,14 @@ def is_value(match: re.Match[str]) -> bool:
 
 
 def _is_password(match: re.Match[str]) -> bool:
-    """Any text can be a password. "Token" has other meanings, so its value must look the part."""
+    """Return whether the name alone marks a secret. "Token" is ambiguous, so it needs more."""
     return match["name"].lower() not in ("token", "credential", "credentials") or bool(
         re.match(r"[A-Z]{5}|Token", match["name"]) and len(match["secret"]) >= 8
     )
 
 
 def _is_random(match: re.Match[str]) -> bool:
-    """Whether the value is unlike a word, a name in code or a version."""
+    """Return whether the matched value is unlike a word, an identifier or a version."""
     value = match["secret"].rstrip(".:!?")
     if len(value) < 6 or not is_value(match) or re.fullmatch(CODE, value):
         return False

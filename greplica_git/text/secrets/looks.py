@@ -1,4 +1,4 @@
-"""Telling a value that a machine drew from a word, a name in code, a path or a hash."""
+"""Heuristics that tell a randomly generated value from a word, identifier, path or hash."""
 
 import re
 from itertools import pairwise
@@ -14,7 +14,7 @@ _FOLLOWERS = """
 _COMMON = {(row[0], letter) for row in _FOLLOWERS.split() for letter in row[2:]}
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+"
 _HEX = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{12,}"
-_SAMPLE = 400  # The start of a longer value speaks for it.
+_SAMPLE = 400  # A longer value is judged by its start.
 MIN_NAMELESS = 24
 
 # Random, and public: checksums, content addresses, ULIDs, and the ids that services give objects.
@@ -33,7 +33,7 @@ _STAND_IN = (
 
 
 def is_stand_in(value: str) -> bool:
-    """Whether it only shows where a secret would go."""
+    """Return whether a value is a placeholder for a secret, such as `your_api_key`."""
     return bool(re.fullmatch(_STAND_IN, value))
 
 
@@ -44,7 +44,7 @@ def _is_word(piece: str) -> bool:
 
 
 def wordiness(value: str) -> float:
-    """The share of its letters that are in something like words, as `camelCase` would cut them."""
+    """Return the share of a value's letters in word-like pieces, split as in `camelCase`."""
     pieces = [piece for piece in re.findall(_PIECE, value[:_SAMPLE]) if not piece.isdigit()]
     return sum(map(len, filter(_is_word, pieces))) / (sum(map(len, pieces)) or 1)
 
@@ -61,7 +61,7 @@ def is_path(value: str) -> bool:
 
 
 def is_drawn(value: str) -> bool:
-    """For a value that its place calls a secret. Hexadecimal and UUIDs count."""
+    """Return whether a value whose context suggests a secret looks random. Hex and UUIDs count."""
     if len(value) < 8 or is_path(value) or re.match(r"v?\d+\.\d", value):
         return False
     if re.search(f"(?i){_HEX}", value):
@@ -75,7 +75,7 @@ def is_drawn(value: str) -> bool:
 
 
 def is_random(value: str) -> bool:
-    """For a value with nothing beside it to call it a secret. Hashes and ids do not count."""
+    """Return whether a value looks like a secret by itself. Hashes and ids do not count."""
     if re.match(_PUBLIC, value) or is_path(value):
         return False
     rest = re.sub(f"{_HEX}|{_HEX.upper()}", "-", value[:_SAMPLE])

@@ -1,4 +1,4 @@
-"""Secrets known by their issuer, by their place in a URL, header or command, or by their look."""
+"""Redaction rules for secrets known by issuer, by place in a URL, header or command, or by look."""
 
 import re
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from greplica_git.text.words import STOP_WORDS
 
 Match = re.Match[str]
 
-# How issuers' tokens start. What follows must look drawn, and may be hexadecimal.
+# How issuers' tokens start. What follows must look random, and may be hexadecimal.
 _PREFIXES = r"""
     1//0 1000\.(?=\w{32}\.) 4b1d(?=\w{38}$)(?=.*[A-Z]) [ps]at\.(?=[\w-]{22}\.) A3- ABSK aio_ AKCp
     API- api_org_ apify_api_ ATATT ATBB ATCTT bb_(?:pr|ma)_ bkua_ CCIPAT_ CFPAT- cio(?=\w{32}$)
@@ -108,7 +108,7 @@ def _is_value(match: Match) -> bool:
 
 
 def _is_password(match: Match) -> bool:
-    """Any word can be one, but for those that a sentence about the option would have there."""
+    """Return whether the value may be a password: any word but those of prose about the option."""
     value = match["secret"]
     prose = value.lower() in STOP_WORDS or value.lower() in _PROSE
     return len(value) > 2 and _is_value(match) and not prose and not re.match(_PLACE, value)

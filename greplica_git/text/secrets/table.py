@@ -1,4 +1,4 @@
-"""Rules that find secrets, and running them."""
+"""The engine that runs redaction rules."""
 
 import re
 from collections import Counter
@@ -20,6 +20,8 @@ class Rule(NamedTuple):
 
 
 class Table:
+    """An ordered list of redaction rules, each run only on text that has one of its hints."""
+
     def __init__(self, *rules: Rule) -> None:
         self._rules = rules
 
@@ -39,7 +41,7 @@ class Table:
 
     @cached_property
     def _groups(self) -> dict[str, list[str]]:
-        """The hints, by three letters that many share, so that one search rules them all out."""
+        """The hints grouped by a shared trigram, so that one search can rule out a group."""
         hints = {hint for rule in self._rules for hint in rule.hints}
         stems = {hint: [hint[n : n + 3] for n in range(max(1, len(hint) - 2))] for hint in hints}
         shared = Counter(stem for some in stems.values() for stem in some)
