@@ -1,1 +1,1 @@
-"""Questions put to the memory: context, why and coupling."""
+"""Read-only queries: task context, why, impact, coupling, Cypher, export and hook notes."""

@@ -1,4 +1,4 @@
-"""Which of the objects that match a task's words bear on it. In a long history, most do not."""
+"""The relevance filter for a task's search hits. In a long history, most are false positives."""
 
 import math
 from collections.abc import Collection
@@ -11,17 +11,19 @@ from greplica_git.retrieve.results import Found, worth
 from greplica_git.schema.objects import Component, Flow, StoredClaim, component_paths
 from greplica_git.text.paths import is_within
 
-_IN_LIKELY_FILE = 0.3  # What a written claim gains from being anchored in the best file.
+_IN_LIKELY_FILE = 0.3  # For a written claim that is anchored in the best file.
 _LIKELY = 0.3  # Of the best file's chance.
 _CLOSE_MATCH, _LIKELY_SYMBOL = 0.8, 0.3
 _FEW_GROUPS = 2
-# The chance of being useful from which a mined claim follows another, and a hook gives it.
+# The chance of being useful that a mined claim needs to follow another, and for a hook to show it.
 _WORTH_ADDING, _SURE = 0.2, 0.42
 _MOST_OF_THE_WORDS = 0.75
 
 
 class Matches(NamedTuple):
-    scores: Ranking  # The first is 1.
+    """The claims, components and flows that match a task, with their search scores."""
+
+    scores: Ranking  # Relative to the best match, which scores 1.
     hits: Hits
     claims: dict[str, Found]
     groups: dict[str, Component | Flow]
@@ -30,10 +32,10 @@ class Matches(NamedTuple):
 
 
 class Bearing:
-    """`kept` is best first. `unsure` has those of its claims that are not worth an interruption."""
+    """A task's relevant matches: `kept`, best first, of which hooks omit the `unsure` claims."""
 
     def __init__(self, matches: Matches, places: Places, most: int) -> None:
-        """Of mined claims, `most` are kept."""
+        """Filter the matches, keeping at most `most` mined claims."""
         self._matches = matches
         best = max(places.files.values(), default=1)
         self._files = {path: chance / best for path, chance in places.files.items()}
@@ -58,7 +60,7 @@ class Bearing:
         self.kept = ranking.best(kept, len(kept))
 
     def _few(self, scores: Ranking, most: int) -> Ranking:
-        """A small memory has few matches by accident, so less is asked of them."""
+        """Select and rescore mined claims. A small memory has few chance hits, so is laxer."""
         hits, strictness = self._matches.hits, self._matches.bulk**2
         best_symbol = max(self._symbols.values(), default=1)
         found: Ranking = {}
@@ -85,7 +87,7 @@ class Bearing:
         return {key: found[key] for key in kept}
 
     def _file(self, claim: StoredClaim) -> float:
-        """A rule that has no anchor holds in every file."""
+        """Return the relative chance of the claim's best file; 0.5 if it has no anchor."""
         return max((self._files.get(at["file"], 0) for at in claim["code_anchors"]), default=0.5)
 
     def _holds_a_likely_file(self, group: Component | Flow) -> bool:
@@ -95,6 +97,6 @@ class Bearing:
 
 
 def _chance(amount: float, terms: int, score: float, symbol: float) -> float:
-    """Fitted to labels, as `docs/benchmarks.md` says. `symbol` is the chance of the claim's own."""
+    """Return a mined claim's chance of being useful, as fitted in `docs/benchmarks.md`."""
     odds = 2.1 * math.log(amount + 0.3) - 0.4 * math.log(terms or 1) + 2 * score + 1.2 * symbol**0.5
     return 1 / (1 + math.exp(4.66 - odds))

@@ -1,4 +1,4 @@
-"""What the memory knows that bears on a task, and where in the code the task belongs."""
+"""The `context` query: the claims relevant to a task, and the code that the task concerns."""
 
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -22,6 +22,7 @@ _LISTED_FROM_FOLDER = 8
 def context(
     ws: Workspace, text: str, limit: int, budget: int, skip: Collection[str]
 ) -> TaskContext:
+    """Return the claims, files, symbols and tests for a task, with their Markdown packet."""
     with codegraph.listing(ws.tree) as listed:
         task = Task(ws, text, limit, skip)
         if not task.has_memory:
@@ -74,7 +75,7 @@ def _results(judge: Judge, scores: Ranking, matches: Matches) -> Iterator[Ranked
 
 
 def _present(ws: Workspace, paths: Collection[str], ranked: list[Ranked]) -> Iterator[str]:
-    """The ranked files as the working tree has them: a moved one by its new name."""
+    """Yield the ranked files that exist in the working tree, a moved one by its new path."""
     moved = {
         anchor["file"]: place["file"]
         for item in ranked

@@ -1,7 +1,7 @@
-"""What usually changes with some files.
+"""Change coupling: the files that usually change together with some given files.
 
-Partners that history makes plain come first. Most files have few of those, so the rest are
-ranked by all that hints at the next change: recent co-change, activity, place, vocabulary and use.
+Partners with strong co-change come first. Most files have few of those, so the rest are ranked by
+weaker signals: recent co-change, activity, location, shared identifiers and calls.
 """
 
 import math
@@ -29,7 +29,7 @@ _SHARE, _ACTIVITY, _COSINE, _NOT_CODE = 0.74, 0.18, 0.81, -1.5
 
 
 class Hints(NamedTuple):
-    """The log-odds that depend on the roles of the two files."""
+    """The log-odds weights that depend on the roles (source or test) of two files."""
 
     step: float
     namesake: float
@@ -41,6 +41,8 @@ _TEST_AND_SOURCE = Hints(step=-0.17, namesake=0.44, calls=0.47)  # Tests often l
 
 
 class Words(NamedTuple):
+    """The identifiers that some files use, and those that they define."""
+
     used: set[bytes]
     defined: set[bytes]
 
@@ -56,13 +58,15 @@ class Words(NamedTuple):
 
 
 class Likeness(NamedTuple):
+    """The similarity of two files' identifiers."""
+
     cosine: float
     calls: float  # How much each uses what the other defines, on a log scale.
     shared: int  # Names that the two have, and most of the others have not.
 
 
 def likeness(own: Words, others: dict[str, Words]) -> dict[str, Likeness]:
-    """Each of the others against `own`, with a name weighted by its rarity among them all."""
+    """Compare each of `others` with `own`, weighting an identifier by its rarity among all."""
     uses, definitions = Counter(own.used), Counter(own.defined)
     for words in others.values():
         uses.update(words.used)
@@ -91,6 +95,8 @@ def likeness(own: Words, others: dict[str, Words]) -> dict[str, Likeness]:
 
 
 class Candidate(NamedTuple):
+    """A possible co-change partner, with its association figures."""
+
     file: str
     given: str  # The given file that it follows most closely; the figures are of that pair.
     support: int
@@ -104,7 +110,7 @@ _UNREAD = Likeness(cosine=0.1, calls=0, shared=0)
 
 
 def coupled(ws: Workspace, given: Sequence[str], limit: int) -> Coupled:
-    """`given` are paths as they are or as they once were."""
+    """Return the files likeliest to change with `given`, which may be former paths."""
     files = [ws.tree.spelled(relative(ws.repo.root, file)) for file in given]
     with ws.store.read() as index:
         found = sorted(candidates(index.history, files), key=lambda candidate: -candidate.odds)
@@ -120,7 +126,7 @@ def coupled(ws: Workspace, given: Sequence[str], limit: int) -> Coupled:
 
 
 def candidates(history: History, files: Sequence[str]) -> list[Candidate]:
-    """The files that ever changed with the given ones, and their neighbours."""
+    """Return the files that ever changed with `files`, and the neighbours of `files`."""
     together: dict[str, dict[str, Tally]] = {}
     for path in files:
         number, now = history.file(path)
@@ -140,7 +146,7 @@ def _best(
     read: Callable[[str], bytes | None],
     limit: int,
 ) -> list[Candidate]:
-    """The best candidates that are still in the working tree."""
+    """Return the best candidates that are still in the working tree."""
 
     def order(candidate: Candidate) -> tuple[float, float]:
         # A file that is in most commits anyway is less of a partner than its confidence says.
@@ -164,7 +170,7 @@ def _best(
 
 
 def _neighbours(history: History, path: str) -> list[str]:
-    """Its like in its folder and one step from it, and a test or a source file of its name."""
+    """Return files of the same role within one folder step, and the namesake test or source."""
     nearby, name = history.live_inside(dirname(dirname(path)) or "."), stem(path)
     namesakes = [
         other for other in history.live_inside(".") if name in other and stem(other) == name
@@ -205,12 +211,13 @@ def _hints(a: str, b: str) -> Hints:
 
 
 def _by_place(a: str, b: str) -> float:
+    """Return the log-odds that two files gain from nearby folders and a shared stem."""
     hints = _hints(a, b)
     return hints.step * min(4, _steps(a, b)) + hints.namesake * (stem(a) == stem(b))
 
 
 def _steps(a: str, b: str) -> int:
-    """From one file's folder to the other's."""
+    """Return the distance between two files' folders in the directory tree."""
     return len({*upwards(dirname(a))} ^ {*upwards(dirname(b))})
 
 

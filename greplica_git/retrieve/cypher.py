@@ -1,4 +1,4 @@
-"""`graph query`: the code graph joins the claims in the projection, and a query reads both."""
+"""A user's Cypher query, run on a projection of both the claims and the code graph."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -32,6 +32,7 @@ def query(ws: Workspace, cypher: str) -> Table:
 
 
 def code_rows(ws: Workspace, code: CodeFile) -> CodeRows:
+    """Return the files, symbols and relationships to load into the projection."""
     files = {path for path in ws.tree.files() if not is_generated(path)}
     symbols = {(row[0], row[1]): row for row in code.every_symbol()}
     defined = [*map(Code._make, symbols)]
@@ -51,6 +52,7 @@ def code_rows(ws: Workspace, code: CodeFile) -> CodeRows:
 def _calls(
     code: CodeFile, symbols: list[Code], tests: dict[tuple[str, str], str]
 ) -> Iterator[Relationship]:
+    """Yield the `calls`, `uses` and `overrides` relationships of the symbols."""
     callers = Callers(code)
     namesakes = Counter((callers.family(file), word_of(name)) for file, name in symbols)
     for symbol in symbols:
@@ -69,7 +71,7 @@ def _calls(
 
 
 def _changes(ws: Workspace, files: set[str]) -> Iterator[Relationship]:
-    """With the figures of `git coupled`."""
+    """Yield the `changes_with` relationships, with the same figures as `git coupled`."""
     with ws.store.read() as index:
         pairs = [pair for pair in index.history.pairs(_LEAST_SUPPORT) if files.issuperset(pair[:2])]
         alone, total = index.history.alone({pair[0] for pair in pairs}), index.history.size()

@@ -1,4 +1,4 @@
-"""The active graph as linked Markdown pages."""
+"""Export of the active graph as linked Markdown pages."""
 
 import re
 from collections import defaultdict
@@ -48,12 +48,12 @@ def export(graph: ActiveGraph, folder: Path) -> Exported:
 
 
 def _mark(name: str) -> str:
-    """A page's last line. It names the page, so a copy that the user keeps is theirs."""
+    """Return a page's footer. It names the page, so a renamed copy counts as the user's file."""
     return f"<!-- {name} is written by `greplica graph export`, which replaces any edit. -->\n"
 
 
 def _our_pages(folder: Path, pages: dict[str, bytes]) -> dict[str, bytes]:
-    """What earlier exports left. Raises, before anything is written, if a page's place is taken."""
+    """Return the pages of earlier exports. Raise if another file is in a new page's way."""
     subfolders = [folder / f"{type}s" for type in _PAGED]
     taken = [path for path in (folder, *subfolders) if path.exists() and not path.is_dir()]
     taken += filter(Path.is_symlink, subfolders)
@@ -73,6 +73,8 @@ def _our_pages(folder: Path, pages: dict[str, bytes]) -> dict[str, bytes]:
 
 
 class _Site:
+    """The pages of an export: an index, and one for each component, flow and claim."""
+
     def __init__(self, graph: ActiveGraph) -> None:
         self._nodes: dict[str, dict[str, Any]] = {type: {} for type in NODE_TYPES}
         for type, node in nodes_of(graph):
@@ -119,7 +121,7 @@ class _Site:
 
 
 def _page_name(type: NodeType, id: str) -> str:
-    """Safe on every file system, and distinct for ids that differ only in case or punctuation."""
+    """Return a portable path, distinct even for ids that differ only in case or punctuation."""
     slug = "-".join(re.findall("[a-z0-9]+", id.lower().removeprefix(type)))[:60]
     return f"{type}s/{slug or type}-{digest(id, length=10)}.md"
 

@@ -1,4 +1,4 @@
-"""What history says of the files that a task concerns. `places` weighs it."""
+"""Signals from git history of which files a task concerns. `Finder` weighs them."""
 
 import heapq
 import math
@@ -18,7 +18,7 @@ _SHORTLIST = 60
 
 
 def of_history(index: Index, query: Query) -> dict[str, dict[str, float]]:
-    """By signal, then by path."""
+    """Return the files' commit-message and path-word scores, by signal and then by path."""
     history, tables = index.history, index.search.tables
     signals = {
         "messages": _by_messages(history, tables.commits, query),
@@ -32,7 +32,7 @@ def of_history(index: Index, query: Query) -> dict[str, dict[str, float]]:
 
 
 def changing_with(history: History, chances: dict[str, float]) -> dict[str, float]:
-    """The chance that a file changes along with whichever of these does."""
+    """Return each file's chance of changing along with the files in `chances`."""
     found: Scores = defaultdict(float)
     for path, leader in history.numbers(chances).items():
         together = history.lately_together(leader, _LEADERS_COMMITS)
@@ -46,6 +46,7 @@ def _best(scores: Scores, many: int) -> list[int]:
 
 
 def _sum(table: FullText, weights: dict[str, float]) -> Scores:
+    """Return each matching row's score: the sum of term weight times match strength."""
     return {
         row: sum(weights[term] * strength for term, strength in terms.items())
         for row, terms in table.match(list(weights)).items()
@@ -53,7 +54,7 @@ def _sum(table: FullText, weights: dict[str, float]) -> Scores:
 
 
 def _by_messages(history: History, commits: FullText, query: Query) -> Scores:
-    """The commits that best match vote for their files; small and recent ones count most."""
+    """Score files by the votes of the best-matching commits. Small, recent ones count most."""
     scores = _sum(commits, {term: w * commits.rarity(term) for term, w in query.weights.items()})
     votes: Scores = defaultdict(float)
     for file, commit, size, age in history.files_of(_best(scores, _VOTING_COMMITS)):
@@ -63,13 +64,13 @@ def _by_messages(history: History, commits: FullText, query: Query) -> Scores:
 
 
 def _by_words(table: FullText, commits: FullText, weights: dict[str, float]) -> Scores:
-    """A word that is rare among files says little if every commit message has it."""
+    """Score a table's rows, discounting terms that are common in commit messages."""
     rarities = {term: math.sqrt(table.rarity(term) * commits.rarity(term)) for term in weights}
     return _sum(table, {term: weight * rarities[term] for term, weight in weights.items()})
 
 
 def _with_stems(query: Query, paths: FullText) -> dict[str, float]:
-    """File names shorten words and run them together: `config` for configuration, `listpack`."""
+    """Add prefix terms to the query's weights, as paths shorten and join words (`config`)."""
     weights = dict(query.weights)
     for word in query.telling:
         if word in weights and len(word) >= 4 and not paths.count(word):

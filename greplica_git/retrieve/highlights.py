@@ -1,4 +1,4 @@
-"""A few things that history says of this repository, of different kinds, for `init` to show."""
+"""A few sample facts from history (a fix, a reason, a coupling) for `init` to show."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,25 +16,28 @@ from greplica_git.text.reasons import is_bare
 from greplica_git.workspace import Workspace
 
 SHOWN = 3
-_FILES, _FIXES = 25, 12  # The busiest files are read, and the best fixes asked for their tests.
+_FILES, _FIXES = 25, 12  # The busiest files to blame; the best fixes to find tests for.
 _LONGEST_TEXT, _WIDEST = 320, 40
 _LEAST_TOGETHER, _LEAST_SHARE = 5, 0.5
 
 
 class _Found(NamedTuple):
+    """A candidate highlight: a commit behind some lines of a file, and its explanation."""
+
     file: str
     behind: Behind
     text: str
 
     @property
     def rank(self) -> tuple[bool, bool, bool, float]:
-        """A reason that is told whole, of lines that are few enough to be what it is about."""
+        """The sort key. Best is a stated reason, about few lines, that is not truncated."""
         narrow = len(self.behind.numbers) <= _WIDEST
         whole = len(self.text) < _LONGEST_TEXT and not self.text.endswith(("…", "no reason."))
         return not is_bare(self.text), narrow, whole, self.behind.weight
 
 
 def highlights(ws: Workspace) -> list[Learned]:
+    """Return a few highlights from the most often changed files, of different kinds."""
     with ws.store.read() as index:
         commits = index.history.commits_by_file(alive=True)
     busiest = sorted(filter(is_product, commits), key=lambda path: (-len(commits[path]), path))
@@ -67,6 +70,7 @@ def highlights(ws: Workspace) -> list[Learned]:
 
 
 def _of_file(ws: Workspace, origins: Origins, path: str) -> Iterator[_Found]:
+    """Yield a candidate for each fix, revert or commit with claims in a file's blame."""
     data = ws.tree.read(path) or b""
     texts = data.split(b"\n")[: count_lines(data)]
     numbers = [number for number, text in enumerate(texts, 1) if is_code(text)]
@@ -79,7 +83,7 @@ def _of_file(ws: Workspace, origins: Origins, path: str) -> Iterator[_Found]:
 
 
 def _coupling(commits: dict[str, set[int]]) -> list[Learned]:
-    """The pair that a change is likeliest to need both of."""
+    """Return the most strongly coupled pair of files as a highlight, if any qualifies."""
     pairs = (
         (together**2 / len(own), together, path, other)
         for path, own in commits.items()

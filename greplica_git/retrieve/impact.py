@@ -1,4 +1,4 @@
-"""What a change to some code can reach: its callers, dependents and tests, and their claims."""
+"""The `impact` query: the callers, dependents and tests of some code, and their claims."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -62,7 +62,7 @@ def impact(ws: Workspace, asked: str, depth: int, limit: int) -> Impact:
 
 
 def _by_symbol(tree: Tree, target: Target) -> Target:
-    """Lines stand for the innermost symbol that holds them all, or else for their file."""
+    """Replace a line range with the innermost symbol that contains it, or else its file."""
     if not target.lines:
         return target
     (first, last), symbols = target.lines, tree.symbols(target.path)
@@ -73,7 +73,7 @@ def _by_symbol(tree: Tree, target: Target) -> Target:
 
 
 def _symbol(ws: Workspace, target: Target) -> tuple[str | None, bool]:
-    """Its full name, and whether an edit has just taken it away. Raises `Unresolved`."""
+    """Return the symbol's full name and whether an edit just removed it. May raise `Unresolved`."""
     if len(target.names) == 1:
         return target.names[0], False
     if target.symbol and not target.names and ws.tree.blob(target.path) and ws.tree.head:
@@ -89,15 +89,16 @@ def _symbol(ws: Workspace, target: Target) -> tuple[str | None, bool]:
 
 
 def _members(symbols: Iterable[str], name: str | None) -> list[str]:
+    """Return the symbol `name` and those nested in it, or all symbols if there is no name."""
     return [each for each in symbols if not name or f"{each}.".startswith(f"{name}.")]
 
 
 def _sites(
     callers: Callers, starts: dict[str, list[str]], path: str, name: str | None, depth: int
 ) -> Iterator[tuple[Reference, int]]:
-    """Each with its distance. A match by name is listed, but not followed."""
+    """Yield each reference with its depth. A match by name alone is listed but not followed."""
     if name and callers.symbols(path).get(name) in ("function", "prototype", "macro"):
-        starts = {path: [name]}  # What is defined inside a function is its own affair.
+        starts = {path: [name]}  # Definitions inside a function are local to it.
     level = [Code(file, symbol) for file, symbols in starts.items() for symbol in symbols]
     met, listed, is_alone = set(level), set[object](), len(level) == 1
 
@@ -148,7 +149,7 @@ def _call(reference: Reference, depth: int) -> CallSite:
 
 
 def _dependents(graph: CodeFile, files: list[str], depth: int) -> list[str]:
-    """The nearest first."""
+    """Return the files that import `files` within `depth` steps, nearest first."""
     found, level = dict.fromkeys(files), files
     while level and depth:
         level, depth = [path for path in graph.importers(level) if path not in found], depth - 1
@@ -157,7 +158,7 @@ def _dependents(graph: CodeFile, files: list[str], depth: int) -> list[str]:
 
 
 def _claims(ws: Workspace, own: list[Ranked], found: Impact, limit: int) -> list[ImpactClaim]:
-    """Those on the code itself come first, but leave half of the room to the rest."""
+    """Return the target's `own` claims, then related ones, which may take half of `limit`."""
     with ws.store.read() as index:
         relations = _related(index.anchors, found, limit)
         for item in own:
@@ -177,7 +178,7 @@ def _claims(ws: Workspace, own: list[Ranked], found: Impact, limit: int) -> list
 
 
 def _related(anchors: Anchors, found: Impact, limit: int) -> dict[str, Relation]:
-    """By claim, the closest first."""
+    """Map the claims on callers, dependents and tests to that relation, closest first."""
     sites: list[Place] = [*(c for c in found["callers"] if c["how"] != "name"), *found["uses"]]
     groups: dict[Relation, Iterable[Place]] = {
         "caller": sites,

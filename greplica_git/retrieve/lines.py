@@ -1,4 +1,4 @@
-"""The commits behind some lines of a file, the most telling first."""
+"""Blame for some lines of a file, with the most informative commits first."""
 
 import math
 from collections.abc import Iterable
@@ -23,12 +23,15 @@ _QUOTED = 6  # Claims, for which a packet nearly always has room.
 
 
 class Behind(NamedTuple):
+    """A commit in the blame of some lines, with its claims and the lines that it wrote."""
+
     told: Told
     claims: list[Said]
     numbers: list[int]  # Its lines, of those that were asked about.
 
     @property
     def weight(self) -> float:
+        """How informative the commit is, from its best claim, its kind and its line count."""
         said = max((worth(c.kind, c.authored, c.text) for c in self.claims), default=0)
         return said + _OF_COMMIT[self.told.kind] + math.log(min(len(self.numbers), 8)) / 20
 
@@ -39,12 +42,15 @@ class Behind(NamedTuple):
 
 
 class History(NamedTuple):
+    """The blame of some lines: runs of lines by commit, the commits, and their claims."""
+
     runs: list[LineRun]
     commits: list[LineCommit]
     claims: dict[str, Behind]  # Those that quote these commits.
 
 
 def behind(ws: Workspace, origins: Origins, owners: Owners, numbers: Iterable[int]) -> list[Behind]:
+    """Group the line `numbers` by the commit that wrote them, most informative first."""
     lines: dict[str, list[int]] = {}
     for number in numbers:
         if owner := owners[number - 1]:
@@ -62,6 +68,7 @@ def behind(ws: Workspace, origins: Origins, owners: Owners, numbers: Iterable[in
 
 
 def history(ws: Workspace, path: str, spans: list[tuple[int, int]]) -> History:
+    """Return the blame of some spans of a working file, with the tests of its fixes."""
     from greplica_git.guard.tests import Tests
     from greplica_git.guard.undone import account
 
@@ -93,7 +100,7 @@ def history(ws: Workspace, path: str, spans: list[tuple[int, int]]) -> History:
 
 
 def beyond(found: History, ranked: list[Ranked]) -> list[Ranked]:
-    """Without the claims that only tell what a commit did, for which the list of commits is."""
+    """Drop the claims that only narrate a commit, since the list of commits covers that."""
     listed = {one["commit"] for one in _listed(found)}
 
     def narrates(item: Ranked) -> bool:
@@ -104,7 +111,7 @@ def beyond(found: History, ranked: list[Ranked]) -> list[Ranked]:
         if is_vouched_for or not claim["id"].startswith((_OF_MESSAGE, _OF_CHANGELOG)):
             return False
         if one and not any(each.id.startswith(_OF_MESSAGE) for each in one.claims):
-            return False  # Its commit's message tells nothing.
+            return False  # Its commit's message gave no claim, so this one adds something.
         is_unlisted_fix = claim["kind"] == "insight" and not (one and one.told.id in listed)
         return is_narration(claim["kind"], claim["text"]) and not is_unlisted_fix
 
@@ -112,12 +119,13 @@ def beyond(found: History, ranked: list[Ranked]) -> list[Ranked]:
 
 
 def _listed(found: History) -> list[LineCommit]:
+    """Return the commits to show: as many as there are fixes and reverts, and a few more."""
     fixes = sum(one["kind"] in ("fix", "revert") for one in found.commits)
     return found.commits[: fixes + _OTHER_COMMITS]
 
 
 def described(found: History, ranked: list[Ranked]) -> list[str]:
-    """An entry of a packet for each commit. One that the first claims quote is not quoted again."""
+    """Return a packet entry for each commit, not quoting one that the top claims quote."""
     claims = [item["object"] for item in ranked[:_QUOTED] if item["type"] == "claim"]
     quoted = {source["ref"] for claim in claims for source in claim["evidence"] if source["quote"]}
     numbers: dict[str | None, list[int]] = {}
@@ -138,18 +146,20 @@ def described(found: History, ranked: list[Ranked]) -> list[str]:
 
 
 def where(numbers: list[int]) -> str:
+    """Format line numbers as a label, such as "Lines 3-5, 9"."""
     runs = [words.lines_of(run.start, run[-1]) for run in runs_of(numbers)]
     listed = ", ".join(runs[:_MOST_RUNS]) + (", …" if runs[_MOST_RUNS:] else "")
     return f"Lines {listed}" if numbers[1:] else f"Line {listed}"
 
 
 def runs_of(numbers: list[int]) -> list[range]:
+    """Split sorted numbers into ranges of consecutive ones."""
     groups = (list(g) for _, g in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
     return [range(group[0][1], group[-1][1] + 1) for group in groups]
 
 
 def _owners(ws: Workspace, origins: Origins, path: str, wanted: set[int]) -> Owners:
-    """HEAD's, carried over the uncommitted edits. Only those at `wanted` positions are sure."""
+    """Return HEAD's blame, mapped over uncommitted edits. Only `wanted` positions are exact."""
     from greplica_git.code.tree import CommitTree
     from greplica_git.git import trees
 

@@ -1,4 +1,4 @@
-"""What a hook tells an agent about the lines that it reads or edits, and about undone work."""
+"""The notes that hooks give an agent when it reads lines, edits them or ends its turn."""
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -30,6 +30,7 @@ _STOPPING = (
 
 
 def on_reading(ws: Workspace, path: str, data: bytes, first: int, last: int | None) -> list[Note]:
+    """Return notes on the written claims and notable commits for lines that were read."""
     origins, path = Origins(ws), _spelled(ws, path)
     numbers = range(max(1, first), min(last or 1 << 30, count_lines(data)) + 1)
     if not numbers:
@@ -41,6 +42,10 @@ def on_reading(ws: Workspace, path: str, data: bytes, first: int, last: int | No
 
 
 def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> list[Note]:
+    """Return notes on edits given as (path, before, after), undone work first.
+
+    `before` is None for an edit that is already made, which is compared with the committed file.
+    """
     origins = Origins(ws)
     edits = [(_spelled(ws, path), before, after) for path, before, after in edits]
     changes = [
@@ -57,7 +62,7 @@ def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> l
         return ws.tree.read(path) if before is None else before
 
     def uncommitted() -> Iterator[FileChange]:
-        """Code that is moved may have been put in its new place by an earlier edit."""
+        """Yield the unstaged changes, since an earlier edit may hold code that was moved."""
         texts = {change.path: change.after for change in changes}
         for path in filter(is_source, trees.unstaged(ws.repo)[:_MOST_UNCOMMITTED]):
             now = texts.get(path) or ws.tree.read(path) or b""
@@ -81,6 +86,7 @@ def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> l
 
 
 def on_stopping(ws: Workspace) -> list[Note]:
+    """Return notes on the earlier work that the branch or its uncommitted edits undo."""
     if not (ws.settings.guard_on_stop and (head := ws.repo.head())):
         return []
     from greplica_git.git.branches import fork_point
@@ -98,18 +104,19 @@ def on_stopping(ws: Workspace) -> list[Note]:
 
 
 def _spelled(ws: Workspace, path: str) -> str:
-    """As git spells it. The working tree's code is slow to load, so history is asked first."""
+    """Return git's spelling of a path. Ask history first: the working tree is slow to load."""
     with ws.store.read() as index:
         is_known = index.history.live_inside(path, 1)
     return path if is_known else ws.tree.spelled(path)
 
 
 def _is_telling(one: Behind) -> bool:
+    """Return whether a commit is a fix or revert, or has a claim beyond a mined fact."""
     return one.told.guards or any(claim.authored or claim.kind != "fact" for claim in one.claims)
 
 
 def _touched(ws: Workspace, origins: Origins, change: FileChange, owners: Owners) -> list[Behind]:
-    """The commits of the lines that go, and of any run that is cut in two. Fixes come first."""
+    """Return the notable commits whose lines a change removes or splits, fixes first."""
     numbers = [at + 1 for at in change.removed() if change.old_plain[at]]
     gaps = (edit.old.start for edit in change.edits if not edit.old and edit.old.start)
     numbers += [at for at in gaps if owners[at - 1 : at] == owners[at : at + 1]]
@@ -127,7 +134,7 @@ def _touched(ws: Workspace, origins: Origins, change: FileChange, owners: Owners
 
 
 def _of_commit(path: str, one: Behind, change: FileChange | None = None) -> Note:
-    """Lines that are deleted outright are spoken of even if their commit was before."""
+    """Return a commit's note. Deleting its lines changes the key, so the note is repeated."""
     claims = [claim.text for claim in one.claims]
     text = claims[0] if claims and not one.told.guards else account(one.told, claims)
     cut = [e.old for e in change.edits if not e.new] if change and one.told.kind else []
@@ -150,7 +157,7 @@ def _entry(found: Undone) -> str:
 
 
 def _written(ws: Workspace, path: str, spans: list[range]) -> list[Note]:
-    """What people and agents said of the symbols at these lines, or of all the file."""
+    """Return notes on written claims about the symbols at these lines, or the whole file."""
     with ws.store.read() as index:
         if not index.latest_time():
             return []
@@ -172,6 +179,7 @@ def _written(ws: Workspace, path: str, spans: list[range]) -> list[Note]:
 
 
 def _naming(ws: Workspace, changes: list[FileChange]) -> Iterator[Note]:
+    """Yield a note for each written rule or risk about a name that the changes add."""
     if not any(change.added() for change in changes):
         return
     from greplica_git.guard.naming import naming

@@ -1,7 +1,7 @@
-"""The files, functions and tests that a task concerns.
+"""Localisation: ranking the files, functions and tests that a task concerns.
 
-A score is the sum of each signal times its weight, and reads as a log of odds. A request of a few
-words and a long report have their own weights, and a task between the two has some of each.
+A score is a weighted sum of signals, read as log-odds. A request of a few words and a long report
+have their own weights, which are interpolated for a task between the two.
 """
 
 import heapq
@@ -23,7 +23,7 @@ from greplica_git.text.paths import is_code, is_sample, is_shared_memory, is_tes
 K = TypeVar("K")
 
 _SHORT, _LONG = 10, 40  # Distinct words.
-_OF_EACH = 60  # Files that a signal of the code brings forward.
+_OF_EACH = 60  # Candidates that each code signal adds.
 _KEPT, _OPENED, _LEADERS, _SYMBOLS = 50, 14, 4, 120
 _MOST_CALLEES = 30
 _SCALED = ("text", "title", "path", "path_words", "defined", "title_defined")
@@ -34,12 +34,14 @@ _ROLE_WORDS = {
 
 
 class Located(NamedTuple):
+    """A symbol and the file that defines it."""
+
     file: str
     chunk: Chunk
 
 
 class Places(NamedTuple):
-    """Each with its chance, best first."""
+    """The files, symbols and tests for a task, each with its probability, best first."""
 
     files: dict[str, float]
     symbols: dict[Located, float]
@@ -47,7 +49,7 @@ class Places(NamedTuple):
 
 
 class Finder:
-    """After `find`, `files`, `symbols` and `tests` hold the signals of the candidates."""
+    """A task's ranker. After `find`, `files`, `symbols` and `tests` hold candidates' signals."""
 
     def __init__(
         self,
@@ -67,7 +69,7 @@ class Finder:
         self.tests: dict[str, Signals] = {}
 
     def is_about_the_code(self) -> bool:
-        """Whether the task has a path of ours, or a name of several words that the code has."""
+        """Return whether the task has one of the code's paths or multi-word identifiers."""
         found = self._search.files.values()
         if any(signals.get("frame") or signals.get("mentioned") for signals in found):
             return True
@@ -76,7 +78,7 @@ class Finder:
     def find(
         self, claimed: Mapping[str, float], graph: CodeFile | None, *, with_tests: bool
     ) -> Places:
-        """`claimed` scores the paths that the best claims and components name."""
+        """Rank the places. `claimed` scores the paths that matching claims and groups name."""
         self._gather(claimed)
         first = list(self._ranked(self.files, weights.FILES))[:_KEPT]
         self.files = {path: self.files[path] for path in first}
@@ -94,7 +96,7 @@ class Finder:
         return Places(found, symbols, _chances(self._ranked(self.tests, weights.TESTS)))
 
     def _gather(self, claimed: Mapping[str, float]) -> None:
-        """The signals that need no file to be opened."""
+        """Collect the candidate files, with the signals that need no file to be read."""
         by_number, tests = self._search.files, self._words.test_files()
         brought = set(self._search.pointed_at)
         for group in (by_number.keys() - tests, by_number.keys() & tests):
@@ -124,6 +126,7 @@ class Finder:
         self.tests = {p: s.copy() for p, s in every.items() if "test" in s and p in self._numbers}
 
     def _open(self, paths: dict[int, str]) -> None:
+        """Collect these files' candidate symbols, and the signals they give their files."""
         self._search.look_inside(paths, lambda number: content(self._root, paths[number]))
         for number, path in paths.items():
             self.files[path]["message"] = self._search.files[number].get("message", 0)
@@ -151,14 +154,14 @@ class Finder:
             self.symbols[place] = signals
 
     def _settled(self) -> dict[str, float]:
-        """The files' chances, which their symbols then have as a signal."""
+        """Return the files' probabilities, and give each symbol its file's as a signal."""
         found = _chances(self._ranked(self.files, weights.FILES))
         for place, signals in self.symbols.items():
             signals["file"] = math.log(found[place.file] + 1e-4)
         return found
 
     def _follow_calls(self, graph: CodeFile) -> None:
-        """A report names what its writer called, and the fault is often in what that calls."""
+        """Credit the top symbols' callees: a report often names the caller of the fault."""
         seeds = list(_chances(self._ranked(self.symbols, weights.SYMBOLS)).items())[:_LEADERS]
         for (file, chunk), chance in seeds:
             callees = [one for one in graph.called(file, chunk.name) if one[0] in self.files]
@@ -171,7 +174,7 @@ class Finder:
                     )
 
     def _pair_tests(self, leaders: dict[str, float], graph: CodeFile | None) -> None:
-        """Add what ties a test to the likeliest files."""
+        """Add the signals that tie tests to the top files: co-change, name and imports."""
         best = list(self._ranked(self.tests, weights.TESTS))[:_KEPT]
         together = files.changing_with(self._index.history, leaders)
         partners = heapq.nlargest(
@@ -189,6 +192,7 @@ class Finder:
             signals["has_cases"] = is_test(path.rpartition("/")[2])
 
     def _ranked(self, signals: Mapping[K, Signals], table: weights.Table) -> dict[K, float]:
+        """Return the weighted sums of signals, best first, weighted for the task's length."""
         mixed = {
             name: short + (long - short) * self.length for name, (short, long) in table.items()
         }
@@ -200,7 +204,7 @@ class Finder:
 
 
 def content(root: Path, path: str) -> bytes:
-    """Empty for a file that has gone since it was indexed, is now a link, or cannot be opened."""
+    """Return a file's bytes, or none if it is gone, is a symlink or cannot be opened."""
     file = root / path
     try:
         return file.read_bytes() if file.is_file() and not file.is_symlink() else b""
@@ -214,7 +218,7 @@ def _of_chunk(chunk: Chunk) -> Signals:
 
 
 def _scale(group: list[Signals]) -> None:
-    """Make the best of each sum 1. A single weak definition is not to count in full."""
+    """Scale each summed signal so the best is 1, but damp a lone weak definition."""
     for name in _SCALED:
         having = [signals for signals in group if signals.get(name)]
         top = max((signals[name] for signals in having), default=0) + name.endswith("defined")
@@ -223,6 +227,7 @@ def _scale(group: list[Signals]) -> None:
 
 
 def _chances(scores: dict[K, float]) -> dict[K, float]:
+    """Turn log-odds into probabilities that sum to 1 (softmax)."""
     top = max(scores.values(), default=0)
     odds = {key: math.exp(score - top) for key, score in scores.items()}
     total = sum(odds.values())
@@ -230,7 +235,7 @@ def _chances(scores: dict[K, float]) -> dict[K, float]:
 
 
 def _is_named(path: str, tokens: set[str]) -> bool:
-    """The query has the path, with its last folder at least."""
+    """Return whether a token is the path, or a suffix of it that includes its folder."""
     if not any(token.endswith(path[-8:]) for token in tokens):
         return False
     ends = {path[at + 1 :] for at, letter in enumerate(path.rpartition("/")[0]) if letter == "/"}

@@ -1,7 +1,7 @@
-"""What a hook tells an agent of a prompt. When it is unsure, that is nothing.
+"""The notes that a hook adds to a prompt: likely places and claims, or none when unsure.
 
-Listing the working tree would take longer than all the rest. So the code's words are taken as they
-were last indexed, and only what is told is checked.
+Listing the working tree would take longer than all the rest, so the word index is used as it was
+last built, and only the results are checked against the files.
 """
 
 from collections.abc import Collection, Iterator
@@ -23,7 +23,7 @@ _CHARACTERS_PER_TOKEN = 3.6
 
 
 def on_prompt(ws: Workspace, prompt: str, skip: Collection[str]) -> tuple[list[Note], bool]:
-    """With whether the index of the code is behind."""
+    """Return the notes for a prompt, and whether the code's word index is out of date."""
     task = Task(ws, prompt, _RESULTS, skip)
     with words.as_it_was(ws.store) as indexed:
         places = task.locate(indexed, with_tests=False)
@@ -47,6 +47,7 @@ def on_prompt(ws: Workspace, prompt: str, skip: Collection[str]) -> tuple[list[N
 
 
 def _is_there(ws: Workspace, at: Located) -> bool:
+    """Return whether a symbol's name is still at the lines where it was indexed."""
     lines = content(ws.repo.root, at.file).split(b"\n")[at.chunk.first - 1 :]
     return at.chunk.name.rpartition(".")[2].encode() in b"".join(lines[:_HEADING])
 

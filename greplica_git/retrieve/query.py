@@ -1,4 +1,4 @@
-"""From a task in someone's words to weighted terms, and whether they concern this repository."""
+"""Parsing a task into weighted search terms, and testing whether it is about this repository."""
 
 import math
 import re
@@ -46,11 +46,13 @@ _COMMON_WEIGHT = 0.4
 _NAME_WEIGHT = 0.6  # On top of the words that the name is made of.
 _PATH_END = re.compile("[#:]")
 _TOKEN = re.compile(r"[\w./\\:#-]+")
-_KNOWN_SHARE_OF_FEW, _KNOWN_SHARE_OF_MANY = 0.08, 0.52
+_KNOWN_SHARE_OF_FEW, _KNOWN_SHARE_OF_MANY = 0.08, 0.52  # Share of words, by the memory's size.
 _MOST_PAIRED = 10
 
 
 class Query(NamedTuple):
+    """A task's weighted search terms, with its subject words, identifiers and paths."""
+
     weights: dict[str, float]  # The terms to search for.
     telling: list[str]  # Its words that point at a subject, whether or not the memory has them.
     names: list[str]  # Its identifiers and paths, each as one term.
@@ -85,7 +87,7 @@ def _is_word(word: str) -> bool:
 
 
 def _spellings(token: str) -> list[str]:
-    """The terms that find an identifier or a path as a whole."""
+    """Return the search terms that match a multi-word identifier or path as a whole."""
     parts = words(token)
     if not 1 < len(parts) <= 12:
         return []
@@ -93,20 +95,21 @@ def _spellings(token: str) -> list[str]:
 
 
 def _as_indexed(word: str, tables: Tables) -> str:
-    """People type `websocket` for WebSocket, which the index has as two words."""
+    """Return a word as the index splits it: people type `websocket` for WebSocket."""
     halves = [(word[:at], word[at:]) for at in range(2, len(word) - 1)] if len(word) < 20 else []
     choices = [word, *(" ".join(pair) for pair in halves if IGNORED.isdisjoint(pair))]
     return max(choices, key=lambda term: tables.objects.count(term) + tables.symbols.count(term))
 
 
 def _ends(counts: Counter[str]) -> list[str]:
-    """A bounded number of terms: the first, the last, and the most frequent."""
+    """Return a bounded sample of the terms: the first, the last and the most frequent."""
     terms, third = list(counts), _MOST_LOOKED_UP // 3
     frequent = [term for term, _ in counts.most_common(third)]
     return list(dict.fromkeys(terms[:third] + terms[-third:] + frequent))
 
 
 def _most_useful(weights: dict[str, float], tables: Tables) -> dict[str, float]:
+    """Cut the terms to the limit, preferring rare ones and those in paths or symbols."""
     if len(weights) <= _MOST_TERMS:
         return weights
 
@@ -120,7 +123,7 @@ def _most_useful(weights: dict[str, float], tables: Tables) -> dict[str, float]:
 
 
 def is_related(query: Query, tables: Tables, most_in_one: int) -> bool:
-    """`most_in_one` is the number of telling words in the object that has most of them."""
+    """Return whether a query is about this repository. `most_in_one` comes from its `Hits`."""
     if most_in_one >= 3 + round(2 * tables.bulk):
         return True
     if any(table.count(name) for name in query.names for table in (tables.paths, tables.symbols)):
@@ -142,7 +145,7 @@ def is_related(query: Query, tables: Tables, most_in_one: int) -> bool:
 
 
 def _familiarity(word: str, tables: Tables) -> float:
-    """How far a word is one of this repository's own, from 0 to 1."""
+    """Return how strongly a word belongs to this repository's vocabulary, from 0 to 1."""
     if tables.paths.count(word) or tables.symbols.count(word):
         return 1
     uses = tables.objects.count(word) + tables.commits.count(word)

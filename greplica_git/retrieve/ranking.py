@@ -1,4 +1,4 @@
-"""One ranking of claims, components and flows: words and meaning, spread along the edges."""
+"""Ranking claims, components and flows by words and embeddings, spread along their edges."""
 
 import heapq
 import math
@@ -22,15 +22,17 @@ _TO_GROUP, _TO_CLAIM, _TO_NEIGHBOUR = 0.45, 0.45, 0.4
 
 
 class Hits(NamedTuple):
+    """The scores of a full-text search, with statistics of how well the terms matched."""
+
     scores: Ranking
-    most_in_one: int  # Telling words, in the object that has most of them.
-    amounts: Ranking  # The weight of the terms that each has, in words that only one object has.
-    whole: float  # Likewise, of all the terms that any has.
-    terms: int  # How many those are.
+    most_in_one: int  # The most subject words that any one object has.
+    amounts: Ranking  # Each object's matched term weight, in units of one unique word.
+    whole: float  # The same, for all the terms that occur in the index.
+    terms: int  # How many terms occur in the index.
 
 
 def search(index: Index, query: Query, many: int) -> Hits:
-    """The active objects that have enough of the query's words."""
+    """Return the best active objects among those that match enough of the query's terms."""
     tables = index.search.tables
     weights = {term: w * tables.objects.rarity(term) for term, w in query.weights.items()}
     telling = {*query.telling, *query.names}
@@ -54,7 +56,7 @@ def search(index: Index, query: Query, many: int) -> Hits:
 
 
 def blend(index: Index, hits: Ranking, close: dict[str, float]) -> Ranking:
-    """Add what the embedding model says of claims, counted in words that one object has."""
+    """Add the claims' embedding similarity to their scores, in units of one unique word."""
     if not close:
         return hits
     tables = index.search.tables
@@ -68,7 +70,7 @@ def blend(index: Index, hits: Ranking, close: dict[str, float]) -> Ranking:
 
 
 def spread(index: Index, hits: Ranking) -> Ranking:
-    """Each object gains a share of its best neighbour's score."""
+    """Return the scores after each object gains a share of its best neighbour's."""
     gains: Ranking = defaultdict(float)
 
     def lend(taker: Key, score: float) -> None:
@@ -92,12 +94,12 @@ def spread(index: Index, hits: Ranking) -> Ranking:
 
 
 def best(scores: Ranking, many: int) -> Ranking:
-    """The highest scores, in order."""
+    """Return the `many` highest scores, in order."""
     return dict(heapq.nsmallest(many, scores.items(), key=lambda item: (-item[1], item[0])))
 
 
 def _neighbours(index: Index, groups: Ranking) -> dict[Key, list[Key]]:
-    """What each component or flow contains, touches, is in or is touched by."""
+    """Return the objects that `contains` or `touches` edges join to each group, either way."""
     ids, found = [id for _, id in groups], defaultdict(list)
     for start, end in map(_ends, index.objects.leaving(ids, "contains", "touches")):
         found[start].append(end)

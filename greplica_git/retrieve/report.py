@@ -1,12 +1,18 @@
-"""A task's text read for what it is: a title, prose, code, tracebacks, paths and error messages."""
+"""Parsing a task's text into its title, prose, code, tracebacks, paths and error messages."""
 
 import re
 from collections import defaultdict
 from typing import NamedTuple
 
-READ_AT_EACH_END = 10_000  # A long prompt is a request with something pasted before or after it.
+READ_AT_EACH_END = 10_000  # A long prompt is a request with text pasted before or after it.
 
-_TITLE, _QUOTED, _PROSE, _CODE, _OUTPUT = 3.0, 2.0, 1.0, 0.7, 0.25  # What a word there weighs.
+_TITLE, _QUOTED, _PROSE, _CODE, _OUTPUT = (
+    3.0,
+    2.0,
+    1.0,
+    0.7,
+    0.25,
+)  # A word's weight, by where it is.
 _LONGEST_TITLE, _LONGEST_LINE = 400, 1000
 _MOST_MENTIONS, _MOST_MESSAGES = 60, 4
 _NAME = r"[^\W\d]\w*"
@@ -23,7 +29,7 @@ _VERSION = r"\s*[-*]?\s*[\w .-]{1,30}(?::|==| )\s*(?:v?\d+\.\d+\S*|None)(?:\s.{0
 
 
 class Mention(NamedTuple):
-    """A path, which may be of another machine, and so is known only by its end."""
+    """A path in a task's text. It may be from another machine, so only its end is matched."""
 
     path: str
     line: int | None
@@ -32,8 +38,10 @@ class Mention(NamedTuple):
 
 
 class Report(NamedTuple):
+    """A task's text, parsed into weighted names, mentioned paths and error messages."""
+
     title: list[str]  # The names and words of its first line.
-    weights: defaultdict[str, float]  # Those of all of it.
+    weights: defaultdict[str, float]  # Each name and word of the whole text.
     named: dict[str, float]  # What is written as code, with the weight of its best place.
     mentions: list[Mention]
     messages: list[str]
@@ -81,7 +89,7 @@ def read(text: str) -> Report:
 
 
 def _frame(line: str) -> Mention | None:
-    """Its `depth` is 1 if a later frame lies further in."""
+    """Parse a traceback line. `depth` is 1 if later frames are deeper, as in Python."""
     if "." not in line or not (" in " in line or ":" in line):
         return None
     python = re.match(_PYTHON_FRAME, line) if re.match(r"\s*(?:File |\S+ in \S)", line) else None
@@ -96,6 +104,7 @@ def _frame(line: str) -> Mention | None:
 
 
 def _count(report: Report, line: str, weight: float) -> None:
+    """Add a line's names to the report's weights. Names written as code count for more."""
     if not weight:
         return
     is_prose = weight in (_TITLE, _PROSE)

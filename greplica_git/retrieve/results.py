@@ -1,4 +1,4 @@
-"""From ranked objects to results: with their evidence, and checked against the working tree."""
+"""Turning ranked claims into results, with evidence, checked against the working tree."""
 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, cast
@@ -24,16 +24,18 @@ _KINDS: dict[ClaimKind, float] = {
     "fact": 0.65,
 }
 _MINED = 0.6  # Beside a claim that someone wrote or ruled on.
-_BARE, _BARE_FIX = 0.2, 0.3  # So low that nothing lifts a subject alone over a claim with a reason.
+_BARE, _BARE_FIX = 0.2, 0.3  # A bare subject must never outrank a reason.
 
 
 class Found(NamedTuple):
+    """A stored claim with its best few sources."""
+
     claim: StoredClaim
     evidence: list[Evidence]  # Quoted ones first, then the newest.
 
 
 def load(index: Index, ids: Iterable[str]) -> dict[str, Found]:
-    """The active claims among these."""
+    """Return the active claims among `ids`, with their evidence."""
     claims = index.objects.claims(ids)
     evidence = index.objects.evidence(claims)
     for sources in evidence.values():
@@ -42,7 +44,7 @@ def load(index: Index, ids: Iterable[str]) -> dict[str, Found]:
 
 
 def worth(kind: ClaimKind, authored: bool, text: str) -> float:
-    """A bare subject line explains least, and a dead end is what a reader most needs to know."""
+    """Return how informative a claim is. A bare subject line is lowest; a revert is boosted."""
     fullness = 1.3 if "reverted" in text.lower() else min(0.75 + len(text) / 800, 1)
     if not authored and is_narration(kind, text):
         fullness *= _BARE_FIX if kind == "insight" else _BARE
@@ -50,7 +52,7 @@ def worth(kind: ClaimKind, authored: bool, text: str) -> float:
 
 
 def served(judge: "Judge", found: Found, score: float) -> Ranked | None:
-    """None for a claim of another branch, and for a mined one whose text has gone."""
+    """Return a claim as a result; None if it is another branch's, or its mined text is gone."""
     standing = judge.claim(found.claim)
     if standing.state == "other_branch":
         return None
@@ -76,7 +78,7 @@ def scored(score: float, *, stale: bool = False) -> Scored:
 
 
 def top(results: Iterable[Ranked], limit: int) -> list[Ranked]:
-    """The best results. They come best first but for staleness, and each is costly to make."""
+    """Return the best results, which are costly to make, reading only until `limit` are fresh."""
     taken, fresh = [], 0
     for item in results:
         taken.append(item)
@@ -87,13 +89,13 @@ def top(results: Iterable[Ranked], limit: int) -> list[Ranked]:
 
 
 def paths_of(results: list[Ranked]) -> Iterator[str]:
-    """Where the claims' code is now."""
+    """Yield the current file of each claim's anchors."""
     claims = [item["object"] for item in results if item["type"] == "claim"]
     return (place["file"] for claim in claims for place in claim["places"])
 
 
 def located(tree: "Tree", source: Evidence, moves: dict[str, str]) -> Evidence | None:
-    """With the line that its quote is on in this tree. None if its file no longer has the quote."""
+    """Return a source with its quote's line in this tree, or None if the quote is gone."""
     if "line" not in source or "commit" in source or not source["quote"]:
         return source
     file = moves.get(source["ref"], source["ref"])  # A comment moves with its code.
@@ -109,7 +111,7 @@ def located(tree: "Tree", source: Evidence, moves: dict[str, str]) -> Evidence |
 
 
 def served_place(judge: "Judge", verdict: "Verdict") -> ServedPlace:
-    """Where an anchor's code is now, or was. A likely new name is only a guess, so is not used."""
+    """Return where an anchor's code is now, or last was. A guessed rename is not used."""
     now = None if verdict.reason == "symbol_removed" else verdict.now
     lines = judge.lines(verdict) if now else None
     place = {**(now or verdict.anchor), "verdict": verdict.reason}

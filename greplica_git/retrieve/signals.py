@@ -1,4 +1,4 @@
-"""What the code itself says of where a task belongs. `places` weighs it."""
+"""Signals from the code's word index of which code a task concerns. `Finder` weighs them."""
 
 import heapq
 import math
@@ -24,7 +24,7 @@ _MESSAGE_WORDS = 4
 
 
 class Search:
-    """One task, against the words of the code."""
+    """The signals that files and symbols get from matching one task against the word index."""
 
     def __init__(self, words: Words, report: Report) -> None:
         self._words, self._report, self._size = words, report, words.count()
@@ -39,7 +39,7 @@ class Search:
 
     @cached_property
     def weights(self) -> dict[str, tuple[float, float]]:
-        """The most telling terms, each with its weight in all the text and in the title."""
+        """The most informative terms, each with its weight in the whole text and the title."""
         asked, title = self._asked
         spread = self._words.spread(heapq.nlargest(_MOST_LOOKED_UP, asked, key=asked.__getitem__))
         rarity = {term: self._rarity(files) for term, files in spread.items()}
@@ -52,7 +52,7 @@ class Search:
         return found
 
     def look_inside(self, files: Iterable[int], read: Callable[[int], bytes]) -> None:
-        """Add the signals of these files' symbols."""
+        """Compute the signals of the symbols in these files."""
         files, (asked, title) = list(files), self._asked
         in_name = {
             terms.IN_NAME + term: term
@@ -90,6 +90,7 @@ class Search:
 
     @cached_property
     def _asked(self) -> tuple[dict[str, float], dict[str, float]]:
+        """The task's terms with their weights: in the whole text, and in the title."""
         counts: defaultdict[str, float] = defaultdict(float)
         for name, weight in self._report.weights.items():
             for term in _terms(name):
@@ -102,6 +103,7 @@ class Search:
         return {term: math.log1p(count) for term, count in counts.items()}, title
 
     def _rarity(self, files: int) -> float:
+        """Return the inverse document frequency of a term that occurs in this many files."""
         return math.log(1 + (self._size - files + 0.5) / (files + 0.5))
 
     def _by_paths(self) -> None:
@@ -180,14 +182,14 @@ class Search:
             depth += bool(files) and kind == "frame"
 
     def _places(self, file: int, function: str | None, line: int | None) -> list[int]:
-        """A report's line numbers are of another version, so a name comes first."""
+        """Return a mention's symbols. Its name outranks its line, which may be out of date."""
         rows = self._words.postings([terms.DEFINED + function], [file]) if function else []
         named = [place for _, _, packed in rows for place, _ in _pairs(packed)]
         at = self._words.symbol_at(file, line) if line and len(named) != 1 else None
         return [at] if at is not None and (at in named or not named) else named
 
     def _by_messages(self, file: int, data: bytes) -> None:
-        """Runs of a message's words, since the rest of it is filled in."""
+        """Mark code that has a run of an error message's words; the rest may be formatted in."""
         for message in self._report.messages:
             said = message.encode(errors="replace").split()
             runs = [
@@ -212,6 +214,7 @@ def _pairs(packed: bytes) -> Iterable[tuple[int, float]]:
 
 
 def _shared_end(path: str, parts: list[str]) -> int:
+    """Return how many trailing components a path, less its extension, shares with `parts`."""
     own = path.rpartition(".")[0].split("/")
     pairs = zip(reversed(own), reversed(parts), strict=False)
     return next((n for n, (a, b) in enumerate(pairs) if a != b), min(len(own), len(parts)))

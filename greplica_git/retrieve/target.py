@@ -1,4 +1,4 @@
-"""The code that `why` is asked about."""
+"""Parsing the path, symbol or line range that a query asks about."""
 
 import os
 import posixpath
@@ -16,6 +16,8 @@ from greplica_git.text.paths import is_within
 
 
 class Target(NamedTuple):
+    """The code that a query asks about: a folder, a file, a symbol or a line range."""
+
     path: str  # "." is the whole repository.
     symbol: str | None  # As it was asked for.
     symbols: list[str]  # All that its file has now.
@@ -47,7 +49,7 @@ class Target(NamedTuple):
 
     @property
     def is_part(self) -> bool:
-        """Whether it is less than a file."""
+        """Whether the target is a symbol or a line range, not a whole file or folder."""
         return bool(self.symbol or self.lines)
 
     @property
@@ -56,7 +58,7 @@ class Target(NamedTuple):
         return anchor_text(self.anchor) + lines
 
     def spans(self, tree: Tree) -> list[tuple[int, int]]:
-        """Its lines, if it is less than a file."""
+        """Return the target's line ranges, or none for a whole file or folder."""
         if self.lines:
             return [self.lines]
         return sorted(span for name in self.names for span in tree.symbols(self.path)[name].spans)
@@ -66,13 +68,13 @@ class Target(NamedTuple):
         return {"file": self.path, "symbol": self.symbol} if self.symbol else {"file": self.path}
 
     def is_named_in(self, text: str) -> bool:
-        """Whether the text has the whole path, and not as an ordinary word."""
+        """Return whether the text has the target's whole path, and not as an ordinary word."""
         if self.path.isalpha() or self.path == ".":
             return f"`{self.path}`" in text
         return bool(re.search(rf"(?<![\w./-]){re.escape(self.path)}(?![\w/-]|\.\w)", text))
 
     def closeness(self, anchor: Anchor) -> float:
-        """How far a claim with this anchor concerns the target, from 0 to 1."""
+        """Return how closely a claim with this anchor concerns the target, from 0 to 1."""
         file, symbol = anchor["file"], anchor.get("symbol")
         if file != self.path:
             return 0.9 if is_within(file, self.path) else 0.3 if is_within(self.path, file) else 0
@@ -93,6 +95,7 @@ class Target(NamedTuple):
 
 
 def _checked(tree: Tree, path: str, first: int, last: int) -> tuple[int, int]:
+    """Return a line range clipped to the file's end. Raise if it starts outside the file."""
     if (data := tree.read(path)) is None:
         raise GreplicaError(f"there is no file {path}; give its path from the repository's root")
     if not 1 <= first <= min(last, size := count_lines(data)):
@@ -103,7 +106,7 @@ def _checked(tree: Tree, path: str, first: int, last: int) -> tuple[int, int]:
 
 
 def relative(root: Path, text: str) -> str:
-    """A path from the root, or an absolute one, as the graph spells it."""
+    """Normalise an absolute or root-relative path to the root. Raise if it lies outside."""
     spelled = text.encode(errors="replace").decode().replace("\\", "/")
     if os.path.isabs(spelled):
         folder, name = os.path.split(os.path.abspath(spelled))

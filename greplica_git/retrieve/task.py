@@ -1,4 +1,4 @@
-"""A task, matched against memory and then against the code, for `context` and the prompt hook."""
+"""Matching a task against memory and then the code, for `context` and the prompt hook."""
 
 from collections.abc import Collection
 
@@ -14,13 +14,15 @@ from greplica_git.store.words import Words
 from greplica_git.workspace import Workspace
 
 _LEAST_SHARE = 0.3  # Of the best score. Below it, a result is noise.
-_SEARCHED, _WEIGHED = 60, 40  # Results beyond the limit. Those that bear on the task are kept.
-_AUTHORED = 25  # A mined claim mostly repeats its commit's vote, and another has only its own.
+_SEARCHED, _WEIGHED = 60, 40  # Results beyond the limit, to be filtered for relevance.
+_AUTHORED = 25  # A mined claim's commit also votes for its files; a written one has none.
 
 
 class Task:
+    """A task's text, parsed and matched against memory."""
+
     def __init__(self, ws: Workspace, text: str, limit: int, skip: Collection[str]) -> None:
-        """`skip` has objects to leave out, and sources whose claims are."""
+        """Search memory, leaving out the objects in `skip` and claims from sources in it."""
         self._ws, self._report, close = ws, report.read(text), semantic.closeness(ws, text)
         with ws.store.read() as index:
             tables = index.search.tables
@@ -33,7 +35,7 @@ class Task:
             self.matches = _matches(index, hits, close, limit + _WEIGHED, skip)
 
     def locate(self, words: Words, *, with_tests: bool) -> Places | None:
-        """None if the task is not about this repository."""
+        """Rank the code that the task concerns; None if it is not about this repository."""
         with self._ws.store.read() as index:
             finder = Finder(index, words, self._report, self._query, self._ws.repo.root)
             if not (self._is_related or finder.is_about_the_code()):
@@ -42,7 +44,7 @@ class Task:
                 return finder.find(self._claimed(), graph, with_tests=with_tests)
 
     def _claimed(self) -> dict[str, float]:
-        """The paths that the matches name, each with the score of the best that does."""
+        """Return the paths that the matches name, each with its best match's score."""
         claimed: dict[str, float] = {}
         for (type, id), score in self.matches.scores.items():
             if type != "claim":

@@ -1,4 +1,4 @@
-"""The tests to run after a change to some code, best first."""
+"""Test selection: the tests to run after a change to some code, best first."""
 
 import math
 from collections import Counter, defaultdict
@@ -16,29 +16,33 @@ from greplica_git.text.words import content_words
 from greplica_git.workspace import Workspace
 
 MOST = 30
-_BUDGET, _LEAST_BUDGET = 4000, 300  # Links that are followed in all, and for one piece of code.
-# Chances, as in `codegraph.reach`.
+_BUDGET, _LEAST_BUDGET = 4000, 300  # Links to follow in all, and for one piece of code.
+# The chance that a test covers the change, on the same scale as the call graph's.
 _OF_FIX, _BY_NAME, _IMPORTS, _TOGETHER = 0.8, 0.5, 0.1, 0.3
 _AGAIN = 0.75  # What a test is worth after another that was found in the same way.
 _LEAST = 0.01
-_WORTH_SAYING = 0.25  # A reason, beside a test's strongest.
+_WORTH_SAYING = 0.25  # Of a test's strongest hint, for a reason to be listed.
 _MOST_TRACED, _MOST_FIXES, _MOST_FILES = 10, 12, 8  # Changes, fixes of each, and files of those.
 _NAMED_AFTER = 4  # The likeliest callers, whose names are looked for too.
 
 
 class Changed(NamedTuple):
-    """One piece of code: a symbol with its members, or a file."""
+    """One changed piece of code: a symbol with its members, or a file."""
 
     file: str
     symbols: list[str]
 
 
 class Tests(NamedTuple):
+    """The tests to run, best first, and a parallel list of the reasons for each."""
+
     places: list[Place]
     reasons: list[list[TestReason]]
 
 
 class _Hint(NamedTuple):
+    """One reason to run a test, with the chance that the test covers the change."""
+
     chance: float
     reason: TestReason
     way: object  # Tests that share this tend to fail together.
@@ -47,7 +51,7 @@ class _Hint(NamedTuple):
 def to_run(
     ws: Workspace, callers: Callers, changes: Sequence[Changed], edited: Iterable[Test] = ()
 ) -> Tests:
-    """The changes take turns, so that each is covered. `edited` tests are part of the change."""
+    """Select tests, interleaved to cover each change. `edited` tests are part of the change."""
     with ws.store.read() as index:
         partners = {file: _changing_with(index.history, file) for file in {c.file for c in changes}}
     budget = max(_BUDGET // max(len(changes), 1), _LEAST_BUDGET)
@@ -69,7 +73,7 @@ def to_run(
 
 
 def _changing_with(history: History, path: str) -> dict[str, float]:
-    """Each test file's share of the commits to a file."""
+    """Return the share of a file's commits that also changed each test file."""
     number, now = history.file(path)
     together = history.together(number)
     return {
@@ -80,7 +84,7 @@ def _changing_with(history: History, path: str) -> dict[str, float]:
 
 
 def _of_fixes(ws: Workspace, graph: CodeFile, change: Changed) -> list[Test]:
-    """The tests that still have lines of the fixes behind this code, the newest fix's first."""
+    """Return the tests that still have lines from the fixes in this code's blame, newest first."""
     symbols, origins = ws.tree.symbols(change.file), Origins(ws)
     spans = [span for name in change.symbols if name in symbols for span in symbols[name].spans]
 
@@ -112,7 +116,7 @@ def _hints(
     partners: Mapping[str, float],
     budget: int,
 ) -> dict[Test, list[_Hint]]:
-    """Each test's, the strongest first."""
+    """Return each candidate test's hints, strongest first."""
     graph = callers.graph
     reach = Reach(callers, (Code(change.file, name) for name in change.symbols), budget)
     hints: dict[Test, list[_Hint]] = defaultdict(list)
@@ -141,7 +145,7 @@ def _hints(
 
 
 def _named_after(callers: Callers, change: Changed, reach: Reach) -> Iterator[tuple[Test, _Hint]]:
-    """A framework calls much code unseen, and the tests of that say what they are about."""
+    """Yield tests named after the code or its callers, since a framework's calls are unseen."""
     names = [
         each for each in reach.code.values() if not (each.is_guessed or is_test(each.through.file))
     ]
@@ -169,17 +173,18 @@ def _words(symbol: str) -> set[str]:
 
 
 def _is_named_test(path: str) -> bool:
-    """Such as `test_pool.sh`, where others in a folder of tests are helpers and fixtures."""
+    """Return whether the file name is a test's (`test_pool.sh`), not a helper's or fixture's."""
     name = path.rpartition("/")[2]
     return is_test(name) and name != "conftest.py"
 
 
 def _chance(hints: Iterable[_Hint]) -> float:
+    """Combine hints as independent probabilities (noisy-or)."""
     return 1 - math.prod(1 - hint.chance for hint in hints)
 
 
 def _varied(hints: dict[Test, list[_Hint]]) -> list[tuple[Test, float]]:
-    """The likeliest, but not all of them found in one way."""
+    """Rank the tests by chance, discounting each that was found the same way as a better one."""
     chances = {test: _chance(own) for test, own in hints.items()}
     seen: Counter[object] = Counter()
     for test in sorted(chances, key=lambda test: (-chances[test], test.file, test.symbol or "")):

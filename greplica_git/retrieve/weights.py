@@ -1,4 +1,4 @@
-"""What each signal weighs: in a request of a few words, and in a long report.
+"""The weights of the signals that locate a task, as pairs: (short request, long report).
 
 All but those for a file's role were fitted, as `docs/benchmarks.md` says.
 """

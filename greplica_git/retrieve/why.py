@@ -1,4 +1,4 @@
-"""Why some code is as it is."""
+"""The `why` query: the claims and commits that explain a file, a symbol or some lines."""
 
 import os
 import posixpath
@@ -17,10 +17,10 @@ from greplica_git.store.index import Index
 from greplica_git.text.markdown import code, escape
 from greplica_git.workspace import Workspace
 
-_BY_MENTION, _BY_COMPONENT = 0.9, 0.6  # The closeness of a claim that is not anchored here.
-_OF_THE_PART = 0.8  # The closeness from which a claim is about a symbol, and not what holds it.
-_OF_THE_FILE = 0.4  # What is left to such a claim, so that it follows the symbol's own.
-_FIRST = 3  # Even a stale claim with this much more comes before the others.
+_BY_MENTION, _BY_COMPONENT = 0.9, 0.6  # For a claim that is not anchored here.
+_OF_THE_PART = 0.8  # From here up, a claim is about the symbol, not its container.
+_OF_THE_FILE = 0.4  # So that a claim on the container follows the symbol's own.
+_FIRST = 3  # Enough to put even a stale claim from the lines' blame first.
 _AGE = 0.2  # What the oldest claim loses beside the newest.
 _SPARE = 100  # Claims that are weighed, beyond the limit.
 _MOST_STRAY_FILES = 12
@@ -60,7 +60,7 @@ def claims_on(
     *,
     authored: bool = False,
 ) -> tuple[list[Ranked], int]:
-    """The best, and how many more there are. `behind` has those of the lines' own commits."""
+    """Return a target's best claims and how many more exist. `behind` has those from its blame."""
     many = limit + len(skip) + _SPARE
     with ws.store.read() as index:
         arrivals = set(_arrivals(index, ws.tree, target))
@@ -79,7 +79,7 @@ def claims_on(
             anchors = anchors + [v.now for v in judge.claim(claim).verdicts if v.now]
         closeness = max(_closeness(target, found[id], anchors), _BY_COMPONENT * (id in general))
         if id in behind:
-            # A commit that did something else is in the history, and its claim is no more.
+            # A commit about something else stays in the history, but its claim is dropped.
             is_about = closeness >= _OF_THE_PART or behind[id].told.guards or claim["authored"]
             score = worth * (1 + behind[id].weight / 2) * is_about
             scores[id] = score + _FIRST if target.lines else score
@@ -96,20 +96,20 @@ def claims_on(
 
 
 def _is_of_other_lines(found: Found) -> bool:
-    """Its commit wrote none of those asked about. A revert's lesson needs no lines."""
+    """Return whether a claim quotes a commit, and so needs blamed lines. A revert's does not."""
     is_quote = any(source["kind"] == "git_history" for source in found.evidence)
     return is_quote and "reverted" not in found.claim["text"].lower()
 
 
 def _renamed(ws: Workspace, target: Target) -> Target:
-    """Code that is asked about by an old path is looked up by its present one."""
+    """Return the target at its present path, if history shows that it was renamed."""
     with ws.store.read() as index:
         _, path = index.history.file(target.path)
     return Target.of(ws.tree, path, target.symbol)
 
 
 def _worth(found: dict[str, Found]) -> dict[str, float]:
-    """How much each claim explains, wherever it is anchored."""
+    """Return how informative each claim is, wherever it is anchored. Older ones count less."""
     dates = {id: max((e["date"] or "" for e in f.evidence), default="") for id, f in found.items()}
     newest_first = sorted(set(dates.values()) - {""}, reverse=True)
     ages = {date: place / len(newest_first) for place, date in enumerate(newest_first)}
@@ -121,7 +121,7 @@ def _worth(found: dict[str, Found]) -> dict[str, float]:
 
 
 def _full_anchors(claim: StoredClaim) -> list[Anchor]:
-    """An anchor may give part of a name, where its baselines have all of it."""
+    """Return a claim's anchors with their baselines' full symbol names, not partial ones."""
     return [
         {"file": at["file"], "symbol": at["symbol"]} if "symbol" in at else {"file": at["file"]}
         for placement in claim["placements"][-1:]
@@ -149,7 +149,7 @@ def _nothing(tree: Tree, target: Target) -> str:
 
 
 def _anchored(index: Index, target: Target, many: int) -> list[str]:
-    """Claims anchored at the target or inside it, and written ones on a folder above it."""
+    """Return the claims anchored at or inside the target, and written ones on its folders."""
     anchors, path = index.anchors, target.path
     found = anchors.at(map(str, PurePosixPath(path).parents), many, authored=True)
     if not target.is_part:
@@ -159,7 +159,7 @@ def _anchored(index: Index, target: Target, many: int) -> list[str]:
 
 
 def _arrivals(index: Index, tree: Tree, target: Target) -> list[str]:
-    """Claims anchored elsewhere whose code may have moved to the target."""
+    """Return the claims anchored elsewhere whose code may have moved to the target."""
     gone, edited = _former_files(index, tree, target.path), _former_homes(index, tree, target)
 
     def unlikeness(file: str) -> tuple[bool, bool, bool, str]:
@@ -176,7 +176,7 @@ def _arrivals(index: Index, tree: Tree, target: Target) -> list[str]:
 
 
 def _of_components(index: Index, target: Target, many: int) -> list[str]:
-    """Written claims that have no anchor, but are about a component that holds the target."""
+    """Return the written claims with no anchor about a component that holds the target."""
     edges = index.objects.leaving(index.anchors.unanchored(_MOST_UNANCHORED), "about")
     holding = {
         id
@@ -187,7 +187,7 @@ def _of_components(index: Index, target: Target, many: int) -> list[str]:
 
 
 def _former_files(index: Index, tree: Tree, path: str) -> set[str]:
-    """Anchors' files that history renamed to the path. If it is new since, those that are gone."""
+    """Return missing anchored files that were renamed to `path`, or may have been if it is new."""
     if index.history.live_inside(path, 1):
         files = index.anchors.files_renamed_to(path)
     elif tree.is_dir(path):
@@ -200,7 +200,7 @@ def _former_files(index: Index, tree: Tree, path: str) -> set[str]:
 
 
 def _former_homes(index: Index, tree: Tree, target: Target) -> set[str]:
-    """Other files, changed since, in which a claim names a symbol that the target's file has."""
+    """Return other, since changed files where a claim names a symbol of the target's file."""
     ingested = set(index.history.symbols([target.path], alive=True).get(target.path, ()))
     # Ingest takes mined claims along, so they matter only for symbols that are new since.
     new = [name for name in target.symbols if name not in ingested]

@@ -1,1 +1,1 @@
-"""Rulings on decisions, the rules they become, and change risk."""
+"""Review of decisions: the queue, the gate, rulings, the rules block and change risk."""

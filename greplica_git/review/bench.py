@@ -1,4 +1,4 @@
-"""The workbench's state, and acting on an item only while it is as the person saw it."""
+"""The review page's data, and its actions, which apply only to items unchanged since seen."""
 
 import logging
 from collections.abc import Iterable
@@ -30,11 +30,15 @@ _REPAIRS = ("confirm", "reanchor", "retire")
 
 
 class Handle(TypedDict):
+    """An item's version, which an action must send back, and what undo would reverse."""
+
     seen: str  # The item's state in the ledger and, after a dot, that of its stale code.
     undoes: str | None  # The action that undoing would take back.
 
 
 class Bench(overview.Heading):
+    """The data that the review page (the workbench) is drawn from."""
+
     revision: str
     gate: results.Gate
     review: results.Queue
@@ -47,7 +51,7 @@ class Bench(overview.Heading):
 
 
 def revision(ws: Workspace) -> str:
-    """Changes when the store, HEAD or a rules file does. It is cheap enough to ask every second."""
+    """Return a token that changes with the store, HEAD or a rules file. It is cheap to poll."""
     return digest(
         ws.store.look().signature(),
         staging.signature(ws.store.folder),
@@ -57,7 +61,7 @@ def revision(ws: Workspace) -> str:
 
 
 def state(ws: Workspace, branch: str | None, scopes: Scopes, *, snapshot: bool) -> Bench:
-    """A `snapshot` is passed on, so it has nothing of untracked files or of what is staged."""
+    """Return the page's data. A `snapshot`, for sharing, omits untracked files and candidates."""
     now = revision(ws)  # First, so that a write which comes meanwhile is seen next time.
     review = Review(ws, branch, scopes, for_others=snapshot)
     queue = review.queue(
@@ -87,7 +91,7 @@ def state(ws: Workspace, branch: str | None, scopes: Scopes, *, snapshot: bool) 
 
 
 def act(ws: Workspace, asked: Act) -> results.Ruled:
-    """Raises `Outdated`, and writes nothing, if the item is no longer as it was seen."""
+    """Apply an action. Raise `Outdated`, writing nothing, if the item changed since seen."""
     with ws.store.writing():
         _check(ws, asked)
         done = _carry_out(ws, asked)
@@ -120,7 +124,7 @@ def _carry_out(ws: Workspace, asked: Act) -> results.Ruled:
 
 
 def decision(ws: Workspace, id: str) -> results.DescribedDecision | None:
-    """A claim or a staged candidate as it is now, or the claim that the candidate became."""
+    """Describe a claim, a staged candidate, or the claim that a candidate became."""
     if not (claim := _claim(ws, id)):
         found = (stage := Stage(ws)).find(id)
         if isinstance(found, list):
@@ -159,7 +163,7 @@ def _handles(
 
 
 def _code_of(judge: Judge, claim: StoredClaim) -> str:
-    """Of the anchors that are stale, so that an edit elsewhere in their files changes nothing."""
+    """Hash the code at a claim's stale anchors, ignoring edits elsewhere in their files."""
     stale = [verdict for verdict in judge.claim(claim).verdicts if verdict.reason in STALE]
     return digest(*(canonical([v.reason, v.now, _fingerprint(judge, v.now)]) for v in stale))
 
@@ -170,6 +174,7 @@ def _fingerprint(judge: Judge, place: Anchor | None) -> str | None:
 
 
 def _repaired(ws: Workspace) -> list[str]:
+    """Return the ids of the claims most recently confirmed, reanchored or retired."""
     with ws.store.read() as index:
         done = (ruling for entry in index.log() for ruling in entry.get("rulings", ()))
         ids = dict.fromkeys(ruling["claim"] for ruling in done if ruling["action"] in _REPAIRS)
@@ -177,7 +182,11 @@ def _repaired(ws: Workspace) -> list[str]:
 
 
 def _undone(ws: Workspace, scope: Scope) -> list[results.Undone]:
-    """A fix that the branch made, and its uncommitted work removes, is not in the branch's diff."""
+    """Return the earlier work that the branch undoes, gravest first.
+
+    The tip is compared too: a fix that the branch made and uncommitted work removes is not in its
+    diff.
+    """
     if not (scope.base and scope.tip):
         return []
     starts = dict.fromkeys([scope.tip, scope.base] if scope.checked_out else [scope.base])

@@ -1,4 +1,4 @@
-"""What a branch changed: a bounded diff, and the tests that it weakened."""
+"""A branch's changes for review: a bounded diff, and the tests that it weakened."""
 
 import logging
 
@@ -23,7 +23,7 @@ _UNTRACKED = "@@ Git does not track this file, so its lines are not shown. @@"
 def branch_diff(
     ws: Workspace, scope: Scope, in_play: set[str], *, diff: bool, with_new: bool
 ) -> BranchDiff:
-    """The decisions' files, `in_play`, come first. `with_new` names untracked files too."""
+    """Return the branch's changes, `in_play` files first. `with_new` adds untracked files."""
     found = _patches(ws, scope, with_new)
     found.sort(key=lambda patch: (patch.file not in in_play, is_generated(patch.file), patch.file))
     files, room = list[ChangedFile](), MAX_DIFF_CHARACTERS
@@ -61,6 +61,7 @@ def _patches(ws: Workspace, scope: Scope, with_new: bool) -> list[Patch]:
 
 
 def _test_versions(ws: Workspace, scope: Scope, found: list[Patch]) -> dict[str, tuple[str, str]]:
+    """Return the text before and after of each changed file that may hold tests."""
     # Rust keeps tests beside the code.
     tests = [p for p in found if is_test(p.file) or is_test(p.old_file) or p.file.endswith(".rs")]
     if not (tests and scope.base and scope.tip):

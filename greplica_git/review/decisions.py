@@ -1,4 +1,4 @@
-"""Decision claims in the shape that review, recall and the gate show."""
+"""Decision claims: their review status, their displayed form, and search among ruled ones."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -38,7 +38,7 @@ def _last(claim: StoredClaim, actions: tuple[str, ...]) -> str | None:
 
 
 def is_waiting(claim: StoredClaim) -> bool:
-    """Whether this is a decision for a person to rule on."""
+    """Return whether a claim is a decision that waits for a person's ruling."""
     proposed = claim["kind"] == "decision" and claim["origin"] in ("session", "agent")
     return status(claim) == "pending" or (proposed and status(claim) == "unreviewed")
 
@@ -59,6 +59,7 @@ def ruled_at(claim: StoredClaim) -> str:
 
 
 def version(claim: StoredClaim) -> str:
+    """Return a hash that changes with the claim's status, text or history."""
     events = (event.get("time", "") for event in claim["history"])
     return digest(claim["status"], claim["text"], *events)
 
@@ -89,7 +90,7 @@ def describe(claim: StoredClaim) -> DescribedDecision:
 
 
 def checked(ws: Workspace, claims: list[StoredClaim]) -> list[CheckedDecision]:
-    """Each with its evidence, and whether its code has changed."""
+    """Describe the claims, each with its evidence and whether it is stale."""
     with ws.store.read() as index:
         evidence = index.objects.evidence(claim["id"] for claim in claims)
     judge = Judge(ws.tree)
@@ -100,6 +101,7 @@ def checked(ws: Workspace, claims: list[StoredClaim]) -> list[CheckedDecision]:
 
 
 def recall(ws: Workspace, term: str) -> Recalled:
+    """Search the approved and rejected decisions, by words and by embedding."""
     close = semantic.closeness(ws, term, ruled=True)
     with ws.store.read() as index:
         ids = _blended(index.search.ruled(term), close)
@@ -110,7 +112,7 @@ def recall(ws: Workspace, term: str) -> Recalled:
 
 
 def _blended(by_words: list[str], close: dict[str, float]) -> list[str]:
-    """Every match by words, and the close matches by meaning, best first."""
+    """Merge all the word matches with the close embedding matches, best first."""
     scores = {id: _BEST_BY_WORDS / place for place, id in enumerate(by_words, 1)}
     for id, closeness in close.items():
         if id in scores or closeness > 0:

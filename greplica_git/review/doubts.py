@@ -1,4 +1,4 @@
-"""What is doubtful in a rule: a name that the code lacks, or another rule that says otherwise."""
+"""Warnings about a rule: it names something the code lacks, or another rule contradicts it."""
 
 import re
 from collections.abc import Iterator
@@ -30,13 +30,15 @@ _EARLIER = (
 
 
 class _Said(NamedTuple):
+    """A decision with its key words, parsed for comparison with another."""
+
     decision: DescribedDecision
     words: Gist
     ruled_out: list[set[str]]  # The words of each thing that it forbids.
 
 
 class Doubts:
-    """`claims` are the decisions that a rule is held against."""
+    """A checker of rules against the working tree and against the decisions in `claims`."""
 
     def __init__(self, ws: Workspace, claims: list[StoredClaim]) -> None:
         self._ws, self._claims = ws, claims
@@ -44,13 +46,14 @@ class Doubts:
         self._names = Names(ws.tree, _is_code)
 
     def of(self, decision: DescribedDecision, *, trace: bool = False) -> list[RuleWarning]:
-        """With `trace`, history is searched for what became of a name, which can take seconds."""
+        """Return a decision's warnings. `trace` searches history for missing names, slowly."""
         found = [*self._lacking(decision, trace), *self._opposed(decision)]
         if decision["id"] in self._unvouched:
             found.append({"id": decision["id"], "kind": "earlier", "message": _EARLIER})
         return found
 
     def _lacking(self, decision: DescribedDecision, trace: bool) -> Iterator[RuleWarning]:
+        """Yield a warning for each name or path in the decision that the code lacks."""
         # What a rule forbids is rightly absent.
         named = dict.fromkeys(each for part in asked_for(decision["what"]) for each in used(part))
         lacking = {
@@ -72,6 +75,7 @@ class Doubts:
             yield {"id": decision["id"], "kind": kind, "message": message, "name": name}
 
     def _has(self, name: str, is_path: bool, near: list[str]) -> bool:
+        """Return whether a name or path exists, or is not one that the repository should have."""
         if not is_path:
             return self._names.has(name, near)
         path = name.removeprefix("@").removeprefix("./").rstrip("/")
@@ -98,11 +102,12 @@ class Doubts:
         )
 
     def _was_mentioned(self, name: str) -> bool:
-        """A variable or an imported name leaves no trail of symbols, only of text."""
+        """Return whether any diff had the name. Variables and imports are not symbols."""
         words = ("log", "-1", "--format=%H", "--no-textconv", f"-S{name}", "--")
         return bool(self._ws.repo.ask(*words, ":!*.md", ":!.greplica"))
 
     def _opposed(self, decision: DescribedDecision) -> Iterator[RuleWarning]:
+        """Yield a warning for each rule or waiting decision that contradicts this one."""
         ours = _said(decision)
         for theirs in self._others:
             other = theirs.decision
@@ -123,7 +128,7 @@ class Doubts:
 
     @cached_property
     def _paths(self) -> set[str]:
-        """Each file and folder, and every end of its path."""
+        """Every file and folder path, with all of its suffixes."""
         files = self._ws.tree.files()
         parts = (path.split("/") for path in (*files, *folders_of(files)))
         return {"/".join(each[at:]) for each in parts for at in range(len(each))}
@@ -134,7 +139,7 @@ class Doubts:
 
 
 def _is_code(path: str) -> bool:
-    """The rule's own words are in the rules files, and in the shared ledger."""
+    """Return whether a file is code. Documents and the ledger repeat the rule's own words."""
     return not (is_document(path) or path.endswith(".md") or is_shared_memory(path))
 
 
@@ -144,6 +149,7 @@ def _said(decision: DescribedDecision) -> _Said:
 
 
 def _clash(one: _Said, other: _Said) -> bool:
+    """Return whether two decisions differ only in a number, or one forbids the other's wish."""
     swapped = one.words ^ other.words
     is_variant = len(swapped) == 2 and len(one.words) == len(other.words) > 2
     return (
@@ -154,7 +160,7 @@ def _clash(one: _Said, other: _Said) -> bool:
 
 
 def _forbids(one: _Said, other: _Said) -> bool:
-    """Whether one rules out the very thing that the other asks for, and in the same matter."""
+    """Return whether `one` forbids what `other` asks for, on the same subject."""
     if all(thing.isdisjoint(other.words) for thing in one.ruled_out):
         return False
     wanted = {word for word in other.words if not word.startswith(RULED_OUT)}
@@ -172,7 +178,7 @@ def _heads(said: _Said) -> set[str]:
 
 
 def _overlap(one: DescribedDecision, other: DescribedDecision) -> bool:
-    """Two rules that are scoped to different code may differ."""
+    """Return whether two rules' scopes overlap. Rules for different code may disagree."""
     ours, theirs = ({a.partition("#")[0] for a in d["anchors"]} for d in (one, other))
     pairs = ((ours, theirs), (theirs, ours))
     inside = any(not b.isdisjoint(upwards(path)) for a, b in pairs for path in a)

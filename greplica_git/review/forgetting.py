@@ -1,6 +1,6 @@
-"""`claim forget`: erasing claims' words from every store of this user.
+"""`claim forget`: erasing claims' text from every store of this user.
 
-What stays is a ruling with no words, so that no transcript, ingest or older file brings them back.
+A ruling with no text remains, so that no transcript, ingest or older file brings the claims back.
 """
 
 import logging
@@ -37,7 +37,7 @@ _REPEATING = ("title", "summary", "quote", "reason", "why", "alternatives", "not
 
 
 class _Words(NamedTuple):
-    """What is to be forgotten in one clone."""
+    """The claims, evidence, staged candidates and phrases to erase from one clone."""
 
     claims: list[StoredClaim]
     evidence: dict[str, list[Evidence]]  # By claim.
@@ -46,7 +46,7 @@ class _Words(NamedTuple):
 
 
 def forget(ws: Workspace, names: list[str], by: By) -> Forgotten:
-    """A name may be a staged candidate's too. Other clones that have the same claim forget it."""
+    """Erase the named claims or staged candidates, here and in other clones that have them."""
     with ws.store.turn("sessions"), ws.store.writing():
         _, ids, groups = rulings.resolve(ws, "forget", names)
         claims = find_claims(ws, ids)
@@ -94,9 +94,10 @@ def _gather(ws: Workspace, claims: list[StoredClaim], named: list[Staged]) -> _W
 
 
 def _erase(ws: Workspace, words: _Words, by: By) -> tuple[str, list[str]]:
-    """Return the id of the ruling that is left, and the files of this worktree that changed.
+    """Erase the text from one clone. Return the ruling's commit id and the changed files.
 
-    The ledger comes last, so that a run which is cut short can be repeated.
+    Only this worktree's files are listed. The ledger comes last, so an interrupted run can be
+    repeated.
     """
     store, left = ws.store, _rulings(words, by)
     _keep_replaced_away(ws, words, by)
@@ -120,7 +121,7 @@ def _erase(ws: Workspace, words: _Words, by: By) -> tuple[str, list[str]]:
 
 
 def _erase_elsewhere(ws: Workspace, words: _Words, by: By, backup: Path, root: Path) -> None:
-    """In another clone of this repository, or in the copy that is left of one."""
+    """Erase the text from another clone of this repository, or from the backup left of one."""
     other = ws.beside(root) if (root / ".git").exists() else None
     if other and other.store.exists() and backup in Backup(other.repo).folders():
         with other.store.turn("sessions"), other.store.writing():
@@ -135,7 +136,7 @@ def _erase_elsewhere(ws: Workspace, words: _Words, by: By, backup: Path, root: P
 
 
 def _rulings(words: _Words, by: By) -> list[Ruling]:
-    """One for each claim, with the marks by which mining knows its words again."""
+    """Return a `forget` ruling per claim, with the marks by which mining recognises its text."""
     sightings = (one.candidate for one in words.candidates)
     marks = sorted({mark for one in sightings for mark in (*one["marks"], source_of(one)["id"])})
     sources = {id: [one["id"] for one in each] for id, each in words.evidence.items()}
@@ -146,7 +147,7 @@ def _rulings(words: _Words, by: By) -> list[Ruling]:
 
 
 def _keep_replaced_away(ws: Workspace, words: _Words, by: By) -> None:
-    """What a forgotten claim superseded would come back without it."""
+    """End the claims that a forgotten one superseded, which would otherwise be active again."""
     with ws.store.read() as index:
         edges = index.objects.leaving(words.evidence, "supersedes", active=False)
         older = index.objects.claims({e["to_id"] for e in edges} - {*words.evidence}, active=False)
@@ -160,7 +161,7 @@ def _keep_replaced_away(ws: Workspace, words: _Words, by: By) -> None:
 
 
 def _erase_files(folder: Path, words: _Words, *, trusted: bool) -> list[str]:
-    """Erase the words from a folder of ledger files, and name those that changed."""
+    """Erase the text from a folder of ledger files, and return the names that changed."""
     changed = []
     for leftover in folder.glob(".*.tmp"):
         remove(leftover)
@@ -178,7 +179,7 @@ def _erase_files(folder: Path, words: _Words, *, trusted: bool) -> list[str]:
 
 
 def _without(commit: MemoryCommit, words: _Words) -> MemoryCommit:
-    """An agent chooses its ids, so another claim with one of these is told by its text."""
+    """Strip the forgotten text from a memory commit. Agents reuse ids, so match theirs by text."""
     others = {
         claim["id"]
         for claim in commit["proposal"]["creates"]["claims"]
@@ -190,7 +191,7 @@ def _without(commit: MemoryCommit, words: _Words) -> MemoryCommit:
 
 
 def _left_in_git(ws: Workspace, words: _Words, rules_files: list[str]) -> tuple[list[str], bool]:
-    """Return the commits that have the words, and whether git's index has them."""
+    """Return the git commits that still have the text, and whether git's index has it."""
     sources = [source for each in words.evidence.values() for source in each]
     documents = [source["ref"] for source in sources if source["kind"] == "document"]
     paths = ("--", ledger.SHARED_FOLDER, sync.AGENTS, sync.CLAUDE, *rules_files, *documents)

@@ -1,4 +1,4 @@
-"""The memory as a whole, for people to look at."""
+"""Summaries of a repository's memory for the pages: counts, next steps and claim cards."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -24,13 +24,15 @@ class Card(PublicClaim):
 
 
 class Heading(TypedDict):
+    """The repository's name, branch and HEAD, as a page's header shows them."""
+
     name: str
     branch: str | None
     head: str | None
 
 
 def summary(ws: Workspace) -> Summary:
-    """One line of the board. A repository with no memory is left without a store."""
+    """Return the repository's row on the board, without creating a store if it has none."""
     from greplica_git import graph
 
     if not ws.store.exists():
@@ -49,7 +51,7 @@ def summary(ws: Workspace) -> Summary:
 
 
 def standing(ws: Workspace, report: Audit, active: int) -> Summary:
-    """The counts of the board and the view. Claims of other branches are in neither."""
+    """Return the counts and next steps for the pages, leaving out other branches' claims."""
     state = Review(ws, None).gate()
     waiting, blocking = state["waiting"], len(state["blocking"])
     stale = {finding["claim_id"]: finding for finding in report["stale"]}
@@ -66,7 +68,7 @@ def standing(ws: Workspace, report: Audit, active: int) -> Summary:
 
 
 def _steps(stale: list[Finding], waiting: int, blocking: int) -> Iterator[Step]:
-    """The most pressing first."""
+    """Yield the suggested next steps, most urgent first."""
     written = sum(finding["authored"] for finding in stale)
     edited = sum(finding["uncommitted"] and not finding["authored"] for finding in stale)
     for count, noun, text, command in (
@@ -81,7 +83,7 @@ def _steps(stale: list[Finding], waiting: int, blocking: int) -> Iterator[Step]:
 
 
 def stale_cards(ws: Workspace, report: Audit, others: Iterable[str]) -> list[Card]:
-    """The stale claims and then some others, from the index, since the workbench asks often."""
+    """Return cards for stale claims, then `others`. It is called often, so it reads the index."""
     ids = dict.fromkeys([*(finding["claim_id"] for finding in report["stale"]), *others])
     with ws.store.read() as index:
         claims, evidence = index.objects.claims(ids, active=False), index.objects.evidence(ids)
@@ -102,6 +104,7 @@ def cards(
     evidence: Mapping[str, list[Evidence]],
     report: Audit,
 ) -> list[Card]:
+    """Return cards for this branch's claims: stale first, then written, then mined."""
     findings = defaultdict(list)
     for finding in report["stale"]:
         findings[finding["claim_id"]].append(finding)

@@ -1,4 +1,4 @@
-"""A branch's decisions: the queue to review, the staged candidates, and the gate."""
+"""A branch's decisions: the review queue, the staged candidates and the gate."""
 
 import logging
 from functools import cached_property
@@ -37,11 +37,11 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-_PER_WORTH = 10  # The points of risk that one of worth outweighs.
+_PER_WORTH = 10  # Converts a decision's worth as a rule into points of risk.
 
 
 class Review:
-    """One look at a branch's decisions, so that its queue and its gate agree."""
+    """A snapshot of a branch's decisions, so that its queue and its gate agree."""
 
     def __init__(
         self,
@@ -51,7 +51,7 @@ class Review:
         *,
         for_others: bool = False,
     ) -> None:
-        """What is written `for_others` leaves out retired words, and perhaps another project's."""
+        """Load the decisions. `for_others` omits retired ones and any perhaps from elsewhere."""
         self._ws, self._scopes = ws, scopes
         with ws.store.read() as index:
             self._claims = [
@@ -63,6 +63,7 @@ class Review:
         self.scope = _scope(ws, branch, self._claims)
 
     def gate(self) -> Gate:
+        """Return the gate's result: it fails while the branch has unsettled silent decisions."""
         scope = self.scope
         silent = [claim for claim in self._waiting if is_unsettled(claim)]
         blocking = [describe(claim) for claim in silent if scope.brings(claim)]
@@ -90,9 +91,10 @@ class Review:
         untracked: bool = True,
         every_rule: bool = False,
     ) -> Queue:
-        """Silent decisions come first, and then the likeliest rules and the riskiest.
+        """Return the queue: silent decisions first, then the likeliest rules and the riskiest.
 
-        A ruling holds on every branch, so `every_rule` lists those of all, and the retired.
+        A ruling applies on every branch, so `every_rule` lists those of all branches, and the
+        retired.
         """
         done = [c for c in self._claims if ruled and "ruling" in c and self.scope.covers(c)]
         if every_rule:
@@ -118,7 +120,7 @@ class Review:
         return self._with_branch(len(waiting), shown, diff=diff, untracked=untracked)
 
     def staged(self, limit: int | None, *, ruled: bool, search: str = "") -> list[QueuedDecision]:
-        """Those of every branch. With `ruled`, the dismissed ones too."""
+        """Return the staged candidates of every branch; with `ruled`, the dismissed too."""
         stage, shown = self._stage, []
         for group in self._found(ruled, search)[:limit]:
             one = stage.describe(group)
@@ -168,13 +170,17 @@ class Review:
         }
 
     def _last_test(self, decision: CheckedDecision) -> LastTest | None:
-        """The session may have gone on since the decision was stored."""
+        """Return the session's latest test run, which may be later than the stored one."""
         stored = _last_test([claim for claim in self._claims if claim["id"] == decision["id"]])
         return self._stage.last_test(decision["session"]) or stored
 
     @cached_property
     def _waiting(self) -> list[StoredClaim]:
-        """A held one is a wish, so it waits on every branch, in place of what it rewords."""
+        """The decisions that wait for a ruling on this branch.
+
+        One that is held for approval waits on every branch, in place of the decision that it
+        rewords.
+        """
         unruled = [*filter(is_waiting, self._claims)]
         held = {c["id"] for c in unruled if "decision" in c and c["decision"].get("held")}
         waiting = {c["id"]: c for c in unruled if c["id"] in held or self.scope.covers(c)}
@@ -219,13 +225,13 @@ def _words(decision: CheckedDecision) -> list[str]:
 
 
 def _has(fields: list[str], search: str) -> bool:
-    """Whether they have every word of a search, as text."""
+    """Return whether the fields contain every word of a search, ignoring case."""
     text = "\n".join(fields).casefold()
     return all(word in text for word in search.casefold().split())
 
 
 def _ruled_only_here(ws: Workspace, scope: Scope, claims: list[StoredClaim]) -> list[str]:
-    """The branch's shared silent decisions that were ruled on in another checkout of this clone."""
+    """Return the branch's shared silent decisions whose rulings only this clone has."""
     if not scope.checked_out or not (names := ws.store.look().shared()):
         return []
     shared = set(map(ledger.identity_in, names))
@@ -244,7 +250,7 @@ def _ruled_only_here(ws: Workspace, scope: Scope, claims: list[StoredClaim]) -> 
 
 
 def _scope(ws: Workspace, branch: str | None, claims: list[StoredClaim]) -> Scope:
-    """A mistyped name is refused, since it would pass any gate."""
+    """Return the branch's scope. Refuse an unknown name, which would pass any gate."""
     scope = Scope(ws, branch)
     if not (scope.checked_out or scope.tip or scope.name in map(branch_of, claims)):
         raise GreplicaError(f"there is no branch {branch}; name one that `git branch` lists")
@@ -252,7 +258,7 @@ def _scope(ws: Workspace, branch: str | None, claims: list[StoredClaim]) -> Scop
 
 
 def _last_test(claims: list[StoredClaim]) -> LastTest | None:
-    """The last test run that the transcripts of these decisions show."""
+    """Return the last test run that these decisions' transcripts show."""
     seen = [claim["decision"] for claim in claims if "last_test" in claim.get("decision", {})]
     if not (last := max(seen, key=lambda details: details.get("time", ""), default=None)):
         return None

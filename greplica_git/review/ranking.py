@@ -1,4 +1,4 @@
-"""How risky a decision is, from 0 to 100, as a sum of parts that a person can check."""
+"""A decision's risk score, from 0 to 100, as a sum of parts that a person can check."""
 
 import re
 
@@ -24,7 +24,7 @@ _LASTING_WORDS = re.compile(
 
 
 def risk_parts(decision: DescribedDecision, recent: list[list[str]]) -> list[RiskPart]:
-    """`recent` holds the paths that each recent commit changed."""
+    """Score a decision's silence, undo cost and churn. `recent` has recent commits' paths."""
     parts = {
         "silent": _silence(decision),
         "undo": _undo(decision),

@@ -1,4 +1,4 @@
-"""What a person says of decisions: approve, reject or withdraw them, or take that back."""
+"""A person's rulings on decisions: approve, reject, withdraw and undo."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -27,7 +27,7 @@ def approve(
     anchors: Sequence[str],
     everywhere: bool,
 ) -> Ruled:
-    """What is not given stays as it is: the words, the scope, and an earlier approval's note."""
+    """Approve decisions as rules. Any text, scope or note that is not given stays as it was."""
     note, text = _checked_note(note), text if text is None else _checked_rule(text)
     if anchors and everywhere:
         raise GreplicaError("a rule holds at some anchors or everywhere; give one or the other")
@@ -49,7 +49,7 @@ def approve(
 
 
 def reject(ws: Workspace, names: list[str], note: str | None) -> Ruled:
-    """Most staged candidates were never decisions, so only one with a note becomes a precedent."""
+    """Reject decisions. A candidate, seldom a real decision, is a precedent only with a note."""
     note = _checked_note(note)
     with ws.store.writing():
         stage, ids, groups = resolve(ws, "reject", names)
@@ -84,7 +84,7 @@ def undo(ws: Workspace, names: list[str]) -> Ruled:
 
 
 def remember(ws: Workspace, text: str, quote: str, anchors: Sequence[str]) -> Remembered:
-    """No ruling, but an agent's request for one."""
+    """Record an agent's request for a rule, which then waits for a person's ruling."""
     from greplica_git.sessions.remember import remember
 
     (claim,) = find_claims(ws, [remember(ws, _checked_rule(text), quote, anchors)])
@@ -110,7 +110,7 @@ def _checked_note(note: str | None) -> str | None:
 
 
 def resolve(ws: Workspace, action: str, names: list[str]) -> tuple[Stage, list[str], list[Group]]:
-    """The claims and the staged candidates that are named. One unknown name stops them all."""
+    """Resolve id prefixes to claims and staged candidates. Raise if any one is unknown."""
     if not names:
         raise GreplicaError(f"nothing to {action}; give ids from `greplica review --list`")
     stage, claims, groups = Stage(ws), list[str](), list[Group]()
@@ -151,6 +151,7 @@ def _record(ws: Workspace, rulings: list[Ruling]) -> Ruled:
 
 
 def outcome(ws: Workspace, memory_commit: str | None, ids: list[str]) -> Ruled:
+    """Refresh the rules blocks, and return the result of a ruling on these claims."""
     claims, synced = find_claims(ws, ids), sync.refresh(ws)
     return {
         "memory_commit": memory_commit,
@@ -162,7 +163,7 @@ def outcome(ws: Workspace, memory_commit: str | None, ids: list[str]) -> Ruled:
 
 
 def warned(ws: Workspace, done: Ruled) -> Ruled:
-    """With what is doubtful in its rules. That may read all of history, so no lock is held."""
+    """Add warnings about the approved rules. This may read all history, so hold no lock."""
     doubts = _doubts(ws)
     rules = [decision for decision in done["decisions"] if decision["status"] == "approved"]
     done["warnings"] = [warning for one in rules for warning in doubts.of(one, trace=True)]

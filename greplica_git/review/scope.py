@@ -1,4 +1,4 @@
-"""Which decisions belong to a branch."""
+"""Working out which decisions belong to a branch."""
 
 from functools import cached_property
 
@@ -11,14 +11,14 @@ from greplica_git.workspace import Workspace
 
 
 def branch_of(claim: StoredClaim) -> str | None:
-    """Where a decision was made. None if HEAD was detached."""
+    """Return the branch that a decision was made on, or None if HEAD was detached."""
     said = claim["decision"].get("branch") if "decision" in claim else None
     name = said or next((event.get("branch") for event in claim["history"]), None)
     return None if name == "HEAD" else name
 
 
 def nothing_to_check(ws: Workspace, *, authored: bool) -> str | None:
-    """The cause and the cure. A team that shares its memory may simply have none yet."""
+    """Return an error if the checkout is wrong, or has no memory (allowed if memory is shared)."""
     with ws.store.read() as index:
         stored = index.latest_time() or (not authored and index.log())
     if not stored and ws.settings.share_mode != "repo":
@@ -31,7 +31,7 @@ def nothing_to_check(ws: Workspace, *, authored: bool) -> str | None:
 
 
 def wrong_checkout(ws: Workspace) -> str | None:
-    """Return the cause and the cure, if a pull request's job has checked out its base."""
+    """Return an error message if a pull request's job has checked out its base branch."""
     base, head = branches.pull_request_base(ws.repo), ws.repo.head()
     if base and head and ws.repo.ask("merge-base", base, head) == head:
         return (
@@ -58,7 +58,7 @@ class Scope:
 
     @cached_property
     def tip(self) -> str | None:
-        """None before the first commit, and for a branch that is gone."""
+        """The branch's last commit. None before the first commit, or if the branch is gone."""
         return self._repo.head() if self.checked_out else branches.tip(self._repo, self.name or "")
 
     @cached_property
@@ -69,13 +69,13 @@ class Scope:
         return self.tip
 
     def covers(self, claim: StoredClaim) -> bool:
-        """Whether the branch's review lists a decision."""
+        """Return whether the branch's review lists a decision."""
         return self.name in (None, branch_of(claim)) or self.brings(claim)
 
     def brings(self, claim: StoredClaim) -> bool:
-        """Whether a decision's work is the branch's own. On the default branch, all of it is.
+        """Return whether a decision is the branch's own work. On the default branch, all are.
 
-        A shared decision goes by its file alone, so that every checkout of a commit agrees.
+        A shared decision is judged by its ledger file alone, so every checkout of a commit agrees.
         """
         record, made_on = claim["history"][0]["memory_commit"], branch_of(claim)
         if record in self._records_at_tip:
@@ -92,11 +92,11 @@ class Scope:
         )
 
     def has_record(self, id: str) -> bool:
-        """Whether the branch's last commit has the shared file of a memory commit."""
+        """Return whether the branch's tip has the shared ledger file of a memory commit."""
         return id in self._records_at_tip
 
     def _carried(self, claim: StoredClaim) -> bool:
-        """Whether work that began on the default branch was first committed on this one."""
+        """Return whether work begun on the default branch was first committed on this one."""
         files = claim["decision"]["files"] if "decision" in claim else []
         files = files + [anchor["file"] for anchor in claim["code_anchors"]]
         if files and not any(f"{c}/".startswith(f"{f}/") for f in files for c in self._changed):
@@ -105,7 +105,7 @@ class Scope:
         return not last or int(last) <= _time_of(claim)
 
     def _commit_of(self, claim: StoredClaim, made_on: str) -> str:
-        """Where its branch stood. A transcript may have been mined on another."""
+        """Return the commit that `made_on` was at. The transcript may be mined elsewhere."""
         entry = self._log.get(claim["history"][0]["memory_commit"])
         if entry and entry[0] == made_on:
             return entry[1]
@@ -113,7 +113,7 @@ class Scope:
 
     @cached_property
     def _start(self) -> str | None:
-        """Where its own commits begin, as a pull request counts them. None if it has none."""
+        """The merge base with the target branch. None if it has no commits of its own."""
         if self.on_default or not (self.tip and self._target):
             return None
         start = self._repo.ask("merge-base", self._target, self.tip)

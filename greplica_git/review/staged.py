@@ -1,4 +1,4 @@
-"""Candidates that did not become claims, as decisions that a person can still rule on."""
+"""Staged candidates, which did not become claims, as decisions that a person can rule on."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -17,21 +17,21 @@ from greplica_git.store.staging import DISMISSED, Candidate, Staged, Staging
 from greplica_git.text.counts import counted
 from greplica_git.workspace import Workspace
 
-Group = list[Staged]  # Sightings of one wish. The first speaks for them all.
-Scopes = dict[object, list[Anchor] | None]  # Finding one takes parsing.
+Group = list[Staged]  # Candidates that say the same thing. The first represents them all.
+Scopes = dict[object, list[Anchor] | None]  # A cache, since finding a scope parses code.
 _DURABLE = 3  # What the gates' own judgement adds to a candidate's worth.
 _AGENTS = 5  # What it loses if only an agent said it.
 
 
 class Stage:
-    """One look at what this clone has mined. `scopes` may be kept for the next look."""
+    """A snapshot of this clone's mined candidates. `scopes` is a cache that may be reused."""
 
     def __init__(self, ws: Workspace, scopes: Scopes | None = None) -> None:
         self._ws, self._scopes = ws, {} if scopes is None else scopes
         self._all, self._tests = staging.look(ws.store.folder, _read)
 
     def turns(self, claim: str, quote: str | None) -> list[Turn]:
-        """Of the sighting that the claim was made from, or else of any."""
+        """Return the transcript turns around the claim's quote, or else around any repeat."""
         seen = sorted(self._by_claim[claim], key=lambda one: one.candidate["quote"] != quote)
         return next(filter(None, (one.candidate.get("turns") for one in seen)), [])
 
@@ -40,7 +40,7 @@ class Stage:
 
     @cached_property
     def groups(self) -> list[Group]:
-        """The likeliest rules first, and the dismissed last."""
+        """The unclaimed candidates, grouped by wording: likeliest rules first, dismissed last."""
         with self._ws.store.read() as index:
             ruled = {c["id"] for c in index.objects.decisions() if c["origin"] == "session"}
         alike, groups = defaultdict[object, Alike[Group]](Alike), list[Group]()
@@ -56,18 +56,18 @@ class Stage:
         return sorted(groups, key=lambda group: (bool(group[0].claim), -_worth(group)))
 
     def words(self, group: Group) -> list[str]:
-        """What a search looks through."""
+        """Return the texts of a group that a search looks through."""
         said = (one.candidate for one in group)
         return [
             text for one in said for text in (one["id"], one["what"], one["quote"], *files_of(one))
         ]
 
     def count(self) -> int:
-        """How many candidates wait, repeats included."""
+        """Return how many candidates are waiting, repeats included."""
         return len(self._by_claim[None])
 
     def find(self, name: str) -> Group | str | None:
-        """The group with a candidate whose id starts so, or the id of the claim that it became."""
+        """Find a candidate by id prefix. Return its group, or the id of the claim it became."""
         found = [one for one in self._all if name and one.candidate["id"].startswith(name)]
         if len(found) > 1:
             raise GreplicaError(f"{name} starts several candidates' ids; give more")
@@ -121,7 +121,7 @@ class Stage:
         }
 
     def hold(self, group: Group) -> str:
-        """The id of the claim that is made of them."""
+        """Make a group into a claim that is held for approval, and return its id."""
         return staging.use(self._ws.store.folder, lambda s: hold(self._ws, s, group), dry_run=False)
 
     def dismiss(self, groups: list[Group], *, dismissed: bool) -> list[CheckedDecision]:
@@ -148,7 +148,7 @@ class Stage:
 def record_dismissal(
     ws: Workspace, candidates: list[Candidate], action: Literal["reject", "undo"]
 ) -> None:
-    """Store in the ledger, with none of their words, that they are dismissed or no longer so."""
+    """Record in the ledger, without their text, that candidates are dismissed or restored."""
     rulings = [
         Ruling(claim=c["id"], action=action, by="person", marks=c["marks"]) for c in candidates
     ]
@@ -161,6 +161,7 @@ def _read(stage: Staging) -> tuple[list[Staged], dict[str, LastTest]]:
 
 
 def _worth(group: Group) -> int:
+    """Return a score for how likely a group is to be a lasting rule."""
     first = group[0].candidate
     sessions = {one.candidate["session"] for one in group}
     points = worth(first["what"], first["tags"], len(sessions))

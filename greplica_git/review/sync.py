@@ -1,4 +1,4 @@
-"""Keeping the approved rules in the files that agents read at the start of every session."""
+"""The rules block: approved rules, kept in the files that agents read when a session starts."""
 
 import logging
 import os
@@ -53,9 +53,9 @@ def sync(ws: Workspace, target: str | None) -> Synced:
 
 
 def refresh(ws: Workspace, forgotten: Sequence[StoredClaim] = ()) -> list[str]:
-    """Bring the blocks that exist up to date, and name the files that changed.
+    """Update the blocks that exist, and return the files that changed.
 
-    This follows a change that is already in the ledger, so a fault is only a warning.
+    This follows a change that is already in the ledger, so a failure is only a warning.
     """
     try:
         names = holders(ws)
@@ -67,7 +67,7 @@ def refresh(ws: Workspace, forgotten: Sequence[StoredClaim] = ()) -> list[str]:
 
 
 def written(ws: Workspace, rules: list[StoredClaim]) -> list[WrittenRule]:
-    """Each rule as agents read it, and the files that have it now."""
+    """Return each rule's line as agents read it, and the files that have it now."""
     found, judge = blocks(ws) if rules else {}, Judge(ws.tree)
     shown: list[WrittenRule] = []
     for claim in rules:
@@ -84,7 +84,7 @@ def written(ws: Workspace, rules: list[StoredClaim]) -> list[WrittenRule]:
 
 
 def blocks(ws: Workspace) -> dict[str, list[str]]:
-    """The lines of each file's block. A file that `sync` would refuse has none."""
+    """Return the lines of each file's rules block, skipping files that `sync` would refuse."""
     found = {}
     for name in _known_targets(ws):
         with suppress(GreplicaError, OSError):
@@ -113,7 +113,7 @@ def _write(ws: Workspace, names: list[str], forgotten: Sequence[StoredClaim] = (
 
 
 class _Rules:
-    """What this clone knows. A line that it cannot account for is a teammate's rule, and stays."""
+    """The rules that this clone knows. A line that matches none is a teammate's, and stays."""
 
     def __init__(self, ws: Workspace, forgotten: Sequence[StoredClaim]) -> None:
         with ws.store.read() as index:
@@ -129,7 +129,7 @@ class _Rules:
         self._latest_first = [pair for pair in judged if pair[1].state != "other_branch"]
 
     def block(self, old: list[str]) -> tuple[str, Synced]:
-        """The block's text. When not all of ours fit, the latest approved stay."""
+        """Return the new block's text and counts. If not all rules fit, the latest stay."""
         listed = list(dict.fromkeys(line for line in old if line.startswith("- ")))
         texts = [text for claim in self._known for text in _wordings(claim)]
         openings = {_opening(text, whole=whole) for text in texts for whole in (False, True)}
@@ -164,7 +164,7 @@ class _Rules:
         return "\n".join([_HEADING, *(lines or ["None yet."])]), counts
 
     def _is_ours_unredacted(self, line: str) -> bool:
-        """Whether a release that knew fewer shapes of secret wrote it, of a claim known here."""
+        """Return whether a line is a known claim's, from a release that redacted less."""
         from greplica_git.text.secrets import redact
 
         for opening in _openings(line):
@@ -196,11 +196,12 @@ def _wordings(claim: StoredClaim) -> list[str]:
 
 
 def _opening(text: str, *, whole: bool) -> str:
+    """Return the start of a rule's line: its text, without reason, note or anchors."""
     return f"- {_inert(text, None if whole else MAX_RULE)}".removesuffix(".")
 
 
 def _openings(line: str) -> list[str]:
-    """The line up to each place where a rule's own words may end."""
+    """Return each prefix of a line at which the rule's own text may end."""
     return [line[: end.start()].removesuffix(".") for end in _RULE_END.finditer(line)]
 
 
@@ -226,7 +227,7 @@ def _rule(claim: StoredClaim, standing: Standing) -> str:
 
 
 def _inert(text: str, length: int | None) -> str:
-    """Claude Code imports an `@path` unless it is in a code span."""
+    """Escape text for the block. Claude Code imports an `@path` unless it is in a code span."""
     text = shorten(text, length) if length else one_line(text)
     return escape(_SPAN_OR_IMPORT.sub(lambda m: m[1] or f"`{m[0]}`", text))
 
@@ -251,7 +252,7 @@ def _known_targets(ws: Workspace) -> list[str]:
 
 
 def holders(ws: Workspace) -> list[str]:
-    """The files that have a block."""
+    """Return the files that have a rules block."""
     root = ws.repo.root
     return [
         name

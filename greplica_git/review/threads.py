@@ -1,4 +1,4 @@
-"""Decisions that answer one another: which walked which back."""
+"""Threads of decisions, linked where a later one supersedes or reverses an earlier one."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from greplica_git.schema.results import DescribedDecision, Thread
 from greplica_git.text.words import content_words
 
-LOOKBACK = 50  # How many decisions back a correction can reach.
+LOOKBACK = 50  # How many earlier decisions a correction is compared with.
 
 
 def link(
     decisions: list[DescribedDecision], superseding: Iterable[tuple[str, str]]
 ) -> dict[str, Thread]:
-    """Each decision's place in its thread. A pair is (newer id, older id)."""
+    """Return each decision's thread links. `superseding` has (newer id, older id) pairs."""
     what = {decision["id"]: decision["what"] for decision in decisions}
     by_id = {id: Thread(thread=id, walks_back=[], walked_back_by=[]) for id in what}
     threads = {id: [id] for id in what}
@@ -29,7 +29,7 @@ def link(
 
 
 def _reversals(decisions: list[DescribedDecision]) -> Iterator[tuple[str, str]]:
-    """Each correction or reversal, with the earlier decision that it is most plainly about."""
+    """Yield the id of each correction or reversal, with the earlier decision it best matches."""
     words = {decision["id"]: set(content_words(decision["what"])) for decision in decisions}
     earlier: defaultdict[str | None, list[DescribedDecision]] = defaultdict(list)
     for later in sorted(decisions, key=lambda decision: (decision["time"] or "", decision["id"])):
@@ -44,7 +44,7 @@ def _reversals(decisions: list[DescribedDecision]) -> Iterator[tuple[str, str]]:
 
 
 def _tie(later: DescribedDecision, old: DescribedDecision, words: dict[str, set[str]]) -> int:
-    """How many words two decisions share, or 0 if that could be chance."""
+    """Return how many words two decisions share, or 0 if the overlap could be chance."""
     # Users repeat and refine their own rules far more often than they take them back.
     if old["by"] == "user" and "reversal" not in later["tags"]:
         return 0
