@@ -48,7 +48,6 @@ class Comparer:
         return version.former if is_former or (name and old.former.has(name)) else version
 
     def has(self, baseline: Baseline, version: Version) -> bool:
-        """Return whether the version has a symbol with the baseline's name."""
         return self.view(baseline, version).has(baseline.get("symbol"))
 
     def matches(self, baseline: Baseline, version: Version) -> bool:
@@ -193,7 +192,6 @@ def _fragment(path: str, text: str) -> str:
 
 
 def pieces(excerpt: str) -> list[str]:
-    """Split an excerpt into the separate spans of source that were joined to make it."""
     return excerpt.split(syntax.BETWEEN_PIECES)
 
 
@@ -202,10 +200,7 @@ def _code_lines(text: str) -> list[str]:
 
 
 def _places(part: list[str], lines: list[str]) -> Counter[str]:
-    """Count the places where `part` occurs in `lines` with nothing appended to its block.
-
-    Each place is keyed by the decorator or attribute just above it, if there is one.
-    """
+    """Count where `part` occurs with nothing appended to its block, by the decorator above it."""
     found = Counter[str]()
     for at in (n for n, line in enumerate(lines) if line == part[0]):
         end = at + len(part)

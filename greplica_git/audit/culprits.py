@@ -34,8 +34,6 @@ def culprits(judge: Judge, verdicts: Sequence[Verdict]) -> list[Culprit]:
 
 
 class _Search:
-    """One search of history for culprits, limited to `MAX_PARSED_BYTES` of parsing."""
-
     def __init__(self, judge: Judge, head: str) -> None:
         self._judge = judge
         self._head = head
@@ -63,7 +61,6 @@ class _Search:
         return found
 
     def _paths(self, verdict: Verdict) -> tuple[str, ...]:
-        """Return the paths whose history may hold the verdict's culprit."""
         baseline = verdict.baseline
         paths = [baseline["file"]]
         if "blob" not in baseline:

@@ -87,7 +87,6 @@ def edits(before: Tree, after: Tree) -> list[Edit]:
 
 
 def wanted_by(said: Iterable[Mention]) -> Wanted:
-    """Return the names and paths whose removal must be looked up for these mentions."""
     wanted = Wanted(set(), set())
     for mention in said:
         (wanted.paths if mention.is_path else wanted.names).update(mention.readings)

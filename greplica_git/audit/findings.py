@@ -171,7 +171,6 @@ def _touched(before: str, now: str) -> set[str]:
     rest = "\n".join(old_lines & new_lines)
 
     def stays(term: str) -> bool:
-        """Return whether the term occurs both before and after the change."""
         return bool(old[term] and new[term]) or _has_term(rest, term)
 
     # An everyday word is touched only by coming or going altogether.

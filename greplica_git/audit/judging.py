@@ -94,11 +94,7 @@ class Judge:
         return not self._lives_on(mention.name, removal.commit is not None)
 
     def _find_life(self, name: str, is_committed: bool) -> bool:
-        """Return whether code outside the product, such as tests, still has the name.
-
-        After a committed removal, any use shows that the name comes from somewhere. Before that,
-        only a definition counts, since the tests may be yet to be updated.
-        """
+        """Return whether tests and the like use the name; or, before a commit, still define it."""
         present = self._present
         return (
             present.is_used_elsewhere(name) if is_committed else present.is_defined_elsewhere(name)

@@ -45,8 +45,6 @@ class Edit(NamedTuple):
 
 
 class Wanted(NamedTuple):
-    """The names and paths whose removals are being searched for."""
-
     names: set[str]
     paths: set[str]  # Each may be the end of a path.
 
@@ -184,10 +182,7 @@ def _paths(
 def _names(
     commit: str | None, edit: Edit, edits: list[Edit], wanted: set[str]
 ) -> Iterator[tuple[str, Removal]]:
-    """Yield the wanted names that the file defined before the edit and no longer has in its code.
-
-    Parsing is the main cost, so it is done only once a name has left the file's code.
-    """
+    """Yield the wanted names that the edit removes. A word check first avoids most parsing."""
     assert edit.before
     lost = {name.encode() for name in wanted} & names_of(edit.before.read() or b"")
     if lost and edit.after and not lost.isdisjoint(names_of(edit.after.read() or b"")):
@@ -228,7 +223,6 @@ def _successor(edit: Edit, symbol: str, edits: list[Edit]) -> str | None:
 
 
 def _added_words(edit: Edit) -> set[bytes]:
-    """Return the words in the lines that an edit added."""
     before, after = ({*((side and side.read()) or b"").splitlines()} for side in edit)
     return names_of(b" ".join(after - before))
 

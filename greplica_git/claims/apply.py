@@ -113,7 +113,6 @@ def _full_id(objects: Objects, name: str) -> str:
 
 
 def _copies(objects: Objects, claims: list[StoredClaim]) -> Creates:
-    """Return copies of mined claims, with their sources and edges, to store in the ledger."""
     ids = [claim["id"] for claim in claims]
     evidence = objects.leaving(ids, "evidenced_by", active=False)
     return {

@@ -26,7 +26,6 @@ def old_code(judge: Judge, ended: list[StoredClaim], new: Iterable[Placement]) -
 
 
 def _replaced(judge: Judge, claim: StoredClaim) -> Iterator[OldCode]:
-    """Yield the old code of each of the claim's stale anchors."""
     for verdict in judge.claim(claim).verdicts:
         baseline = verdict.baseline
         if verdict.reason in STALE and "blob" in baseline:

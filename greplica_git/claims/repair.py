@@ -165,7 +165,6 @@ def retire(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> 
 
 
 def _living(ws: Workspace, names: Sequence[str]) -> list[StoredClaim]:
-    """Return the named claims, or raise if one is superseded, retired or rejected."""
     claims = find_claims(ws, names)
     for claim in claims:
         if claim["status"] in _ENDED:
@@ -176,7 +175,6 @@ def _living(ws: Workspace, names: Sequence[str]) -> list[StoredClaim]:
 
 
 def _present(claim: StoredClaim, verdict: Verdict) -> Anchor:
-    """Return where the anchor's code is now, or raise if it is gone or on another branch."""
     if verdict.now and verdict.reason != "symbol_removed":
         return verdict.now
     where = "on another branch" if verdict.reason == "other_branch" else "gone"

@@ -72,8 +72,6 @@ def check(document: Document | Draft, known: Known, tree: Tree) -> Checked:
 
 
 class _Checker:
-    """One validation pass, which collects problems while it normalizes the proposal."""
-
     def __init__(self, known: Known, tree: Tree, source: Draft) -> None:
         self.known, self.tree, self.document = known, tree, source.document
         self.errors, self.warnings = list(source.problems), list[Problem]()
@@ -102,7 +100,6 @@ class _Checker:
         self.errors.append(problem(code, path, message))
 
     def claim_id(self, id: str, path: str, *, taken: bool) -> None:
-        """Reserve an id for the object at `path`, reporting an error if it is already in use."""
         if id in self.first_use:
             message = f"{id!r} is also the id of {self.first_use[id]}; give each its own"
             self.error("duplicate_id", f"{path}.id", message)

@@ -15,8 +15,6 @@ _COUPLING_COMMITS = 10_000
 
 
 class Structure(NamedTuple):
-    """The components, flows, coupling claims and edges derived from one repository."""
-
     components: list[Component]
     flows: list[Flow]
     claims: list[Claim]

@@ -33,7 +33,6 @@ Group = dict[str, Rule]
 
 
 def flows(parts: list[Part], history: list[Change]) -> tuple[list[Flow], list[Edge]]:
-    """Return the flows mined from history, and their `touches` edges to components."""
     baskets = _baskets(parts, history)
     least = max(LEAST_SUPPORT, len(history) // 350)
     together = CoChange(baskets, widest=_WIDEST_COMMIT, least=least, total=len(baskets))

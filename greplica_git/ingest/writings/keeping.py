@@ -20,7 +20,6 @@ _TRACED, _FEWEST_TRACED = 12, 4
 
 
 def has_comments(path: str) -> bool:
-    """Return whether comments are mined from this file."""
     return is_product(path) and not serves_tests(path) and can_anchor(path)
 
 
