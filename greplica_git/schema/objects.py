@@ -1,6 +1,6 @@
 """Graph objects and stored records, as plain JSON-shaped dictionaries.
 
-Nothing here imports pydantic, so readers start quickly. `schema.proposal` checks input.
+Nothing here imports pydantic, so readers start quickly. `MemoryCommitProposal` checks input.
 """
 
 import hashlib
@@ -72,7 +72,7 @@ class Claim(TypedDict):
 
 
 class PublicClaim(Claim):
-    """What results show of a claim."""
+    """A claim as results show it: its own fields and its ruling."""
 
     ruling: NotRequired[Literal["approved", "rejected", "unreviewed"]]
 
@@ -128,7 +128,7 @@ class Proposal(TypedDict):
 
 
 class Baseline(TypedDict):
-    """What an anchor's code was when its claim was known to be true."""
+    """The state of an anchor's code when its claim was known to be true."""
 
     file: str  # Where the code was found, which after a move is not the anchor's file.
     symbol: NotRequired[str]  # Fully qualified.
@@ -157,12 +157,12 @@ class Ruling(TypedDict):
     placement: NotRequired[Placement]  # With "confirm" and "reanchor", and an approval's scope.
     text: NotRequired[str]  # The words that an approval gives the rule.
     undoes: NotRequired[str]  # With "undo": the time of a ruling, since sharing can change its id.
-    # Where the words are not kept: ids by which their candidates and their sources are known again.
+    # When the text is not stored: ids that recognise its candidates and sources if mined again.
     marks: NotRequired[list[str]]
 
 
 class Decision(TypedDict):
-    """What a transcript says of a decision claim, beyond its text."""
+    """The details that a transcript gives of a decision claim, beyond its text."""
 
     gate: str
     by: Literal["user", "agent"]
@@ -184,7 +184,7 @@ class Decision(TypedDict):
 
 
 class OldCode(TypedDict):
-    """Some lines of a file, as they were before the work that a repair goes with."""
+    """Checksums of some lines as they were before the code change that prompted a repair."""
 
     file: str
     first: int  # A checksum of the first of them.
@@ -194,7 +194,7 @@ class OldCode(TypedDict):
 
 
 class MemoryCommit(TypedDict):
-    """One ledger file."""
+    """One atomic addition to the ledger, stored as one file: a proposal and any rulings."""
 
     format: int
     id: str
@@ -210,12 +210,12 @@ class MemoryCommit(TypedDict):
     was: NotRequired[str]  # Its first id, if words have since been taken out of it.
     unshared: NotRequired[Unshared]
     old_code: NotRequired[list[OldCode]]
-    # Its repairs end no rule, even one that its writer had not heard of. Those of format 2 could.
+    # Its repairs retire no rule, even one unknown to its writer. Legacy format 2 repairs could.
     spares_rules: NotRequired[bool]
 
 
 class Event(TypedDict):
-    """One step in a claim's life."""
+    """One entry in a claim's history: its creation, a repair or a ruling."""
 
     action: Literal["create"] | Action
     memory_commit: str
@@ -240,7 +240,7 @@ class StoredClaim(Claim):
 
 
 class CommitRecord(TypedDict):
-    """What retrieval and risk keep of a commit."""
+    """The stored details of a git commit, as used by retrieval and change risk."""
 
     id: str
     time: int
@@ -254,13 +254,13 @@ class CommitRecord(TypedDict):
 
 FixKind = Literal[
     "fix", "revert", "minor"
-]  # The last only says "fix", or mends comments or the like.
-Runs = list[tuple[str | None, int]]  # A file's lines: each commit, and how many in a row it gave.
-UNTRACED = ""  # In place of a commit, for a line that ingest left to be traced when it is wanted.
+]  # A "minor" commit only says "fix", or corrects comments or the like.
+Runs = list[tuple[str | None, int]]  # A file's blame: (commit, number of consecutive lines).
+UNTRACED = ""  # In place of a commit, for a line whose blame is computed on demand.
 
 
 class Fix(TypedDict):
-    """What the guard keeps of a commit that mended or reverted something."""
+    """The stored details of a fix or a revert, which the guard uses to detect undone work."""
 
     kind: FixKind
     text: str  # Its subject, with the issue that it closes.
@@ -270,10 +270,10 @@ class Fix(TypedDict):
 
 
 class Segment(TypedDict):
-    """What one ingest adds to the mined layer.
+    """The objects, commits and files that one ingest adds to the mined layer.
 
-    An object restated by a later segment replaces the earlier one, with the edges that
-    `goes_with_claim` tells.
+    An object restated by a later segment replaces the earlier one, and so do the edges for which
+    `goes_with_claim` is true.
     """
 
     id: str
@@ -295,7 +295,7 @@ def document_id(path: str) -> str:
 
 
 def goes_with_claim(kind: str, to_id: str) -> bool:
-    """Whether a mined claim that is restated has such an edge only if it is restated too."""
+    """Return whether restating a mined claim drops such an edge, unless it is restated too."""
     return kind == "about" or to_id.startswith(DOCUMENT_PREFIX)
 
 
@@ -311,12 +311,12 @@ def no_objects() -> Creates:
 
 
 def digest(*parts: str, length: int = 12) -> str:
-    """A short, stable id for some text."""
+    """Return a short, stable hash of some strings."""
     return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:length]
 
 
 def canonical(value: object) -> str:
-    """The same JSON text for the same value."""
+    """Return JSON text that is always the same for equal values."""
     return _CANONICAL.encode(value)
 
 
@@ -343,7 +343,7 @@ def edge(
     end: tuple[NodeType, str],
     metadata: Json | None = None,
 ) -> Edge:
-    """An edge in the long form, with the id that its kind and ends give it."""
+    """Return an edge in the long form, with an id derived from its kind and ends."""
     made: Edge = {
         "id": f"edge.{digest(kind, start[1], end[1], length=16)}",
         "kind": kind,
@@ -358,7 +358,7 @@ def edge(
 
 
 def parse_anchor(text: str) -> Anchor:
-    """Read `PATH` or `PATH#SYMBOL`."""
+    """Parse `PATH` or `PATH#SYMBOL`."""
     file, _, symbol = text.partition("#")
     return {"file": file, "symbol": symbol} if symbol else {"file": file}
 
@@ -368,13 +368,13 @@ def anchor_text(anchor: Anchor) -> str:
 
 
 def component_paths(group: Component | Flow) -> list[str]:
-    """The files and folders of a component. A flow has none."""
+    """Return the files and folders of a component. A flow has none."""
     listed = str(group.get("code_anchor", "")).replace("\\", "/").split(",")
     return [posixpath.normpath(path.strip()) for path in listed if path.strip()]
 
 
 def as_written(node_type: NodeType, node: Mapping[str, Any]) -> Any:
-    """An object's own fields, without what a proposal, replay or a result has beside them."""
+    """Return an object's declared fields, without those a proposal, replay or result adds."""
     return {key: node[key] for key in NODES[node_type].__annotations__ if key in node}
 
 

@@ -1,4 +1,4 @@
-"""What may be the path of an anchor."""
+"""Validation of the paths in anchors."""
 
 import re
 
@@ -7,7 +7,7 @@ _LINE_NUMBERS = re.compile(r"(:\d+([-:]\d+)?|#L\d+(-L?\d+)?)$")
 
 
 def repository_path(text: str) -> str:
-    """A path as anchors hold it. Raises ValueError, with the cure, if it cannot be one."""
+    """Normalise an anchor's path. Raises ValueError, with advice, if it is not allowed."""
     path = text.strip().replace("\\", "/")
     parts = [part for part in path.split("/") if part not in ("", ".")]
     if not path or "\0" in path:

@@ -39,7 +39,7 @@ _DEFAULTED = ("origin", "code_anchors")  # Every stored claim has them, and a pr
 
 
 def _model(name: str, stored: Any, short_forms: Iterable[str] = ()) -> type[BaseModel]:
-    """How a stored shape is written: its text is bounded, and what is optional may be null."""
+    """Build the input model of a stored type: text is bounded, and optional fields may be null."""
     fields: dict[str, Any] = {}
     for key, hint in get_type_hints(stored).items():
         required = key in stored.__required_keys__ and key not in _DEFAULTED
@@ -54,7 +54,7 @@ def _model(name: str, stored: Any, short_forms: Iterable[str] = ()) -> type[Base
 
 
 def _short_forms(node_type: NodeType) -> list[str]:
-    """The edges that may be written on an object of this type."""
+    """Return the edge kinds that may be written as fields of an object of this type."""
     kinds = [kind for kind, ends in EDGE_ENDS.items() if node_type in dict(ends)]
     return [*(kind for kind in kinds if kind not in ("supersedes", "needs_review")), "supersedes"]
 

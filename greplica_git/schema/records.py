@@ -1,4 +1,4 @@
-"""The structure of a memory commit that came from someone else."""
+"""Structural validation of an untrusted memory commit, such as a teammate's shared file."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ from greplica_git.schema.paths import repository_path
 
 
 def checkable(hint: Any) -> Any:
-    """On Python 3.11 pydantic checks only the `TypedDict` of a package that is slow to load."""
+    """Rebuild a type with the slow-loading `TypedDict` backport that pydantic needs on 3.11."""
     if is_typeddict(hint):
         fields = {key: checkable(each) for key, each in hint.__annotations__.items()}
         return cast(Any, typing_extensions.TypedDict)(hint.__name__, fields)
@@ -42,7 +42,7 @@ _BRANCH = re.compile(r"[^-\x00-\x20][^\x00-\x20]*")
 
 
 def check_structure(data: bytes) -> None:
-    """Raises ValueError with the first fault. Whether anchors still resolve is not asked."""
+    """Raise ValueError for a memory commit's first fault. Anchors are not resolved."""
     try:
         commit = _SHAPE.validate_json(data, strict=True)
     except ValidationError as error:

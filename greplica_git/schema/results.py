@@ -1,6 +1,6 @@
-"""What `Memory` returns, and so what each command prints with `--json`.
+"""The types that `Memory` returns, and so what each command prints with `--json`.
 
-These are plain dictionaries. A later release may add keys, and never takes one away.
+These are plain dictionaries. A later release may add keys, and never removes one.
 """
 
 from typing import Any, Literal, NotRequired, TypedDict
@@ -18,9 +18,9 @@ class SkippedFile(TypedDict):
 
 
 class Answer(TypedDict):
-    """A result that is drawn from files."""
+    """The base of results that are computed from files, some of which may be unreadable."""
 
-    skipped: list[SkippedFile]  # Those that could not be read, so that it may be incomplete.
+    skipped: list[SkippedFile]  # Unreadable files, which may make the result incomplete.
 
 
 class SkippedSubject(TypedDict):
@@ -97,14 +97,12 @@ JsonSchema = TypedDict(
 
 
 class Conflict(TypedDict):
-    """Two objects that were written with one id."""
-
     id: str
     rival: str
 
 
 class Cycle(TypedDict):
-    """Each of `ids` has an edge to the next, and the last to the first."""
+    """A cycle of edges: each of `ids` leads to the next, and the last to the first."""
 
     kind: objects.EdgeKind
     ids: list[str]
@@ -129,7 +127,7 @@ class LoggedRuling(TypedDict):
 
 
 class LogEntry(TypedDict):
-    """The last five are a ledger entry's."""
+    """A memory commit in the log. Only ledger entries have the optional keys."""
 
     id: str
     layer: Literal["ledger", "mined"]
@@ -161,7 +159,7 @@ class Shared(TypedDict):
     mode: Literal["repo", "local"]
     copied: int
     held_back: int  # Files of other branches, which `share repo` copies there.
-    private_claims: int  # Those that it did not share.
+    private_claims: int  # Claims that were not shared.
     shared_files: int
 
 
@@ -313,7 +311,7 @@ class Reanchored(Repaired):
 
 
 class Evidence(TypedDict):
-    """A source, and what it says of a claim."""
+    """A source of a claim, with the reason and the quote that cite it."""
 
     id: str
     kind: objects.SourceKind
@@ -321,9 +319,9 @@ class Evidence(TypedDict):
     title: str | None
     reason: str | None
     quote: str | None
-    date: str | None  # A commit's.
+    date: str | None  # Only for a commit.
     line: NotRequired[int]  # Where a document has the quote.
-    commit: NotRequired[str]  # The document had it then, and may not have it now.
+    commit: NotRequired[str]  # The document had the quote at this commit, but may not now.
 
 
 class ServedPlace(objects.Anchor):
@@ -385,10 +383,10 @@ class LineCommit(TypedDict):
 
 
 class Why(Context):
-    """Both lists are empty for a whole file or a folder."""
+    """The context of some code, with its blame. Both lists are empty for a file or folder."""
 
     lines: list[LineRun]
-    commits: list[LineCommit]  # Those of `lines`, the most telling first.
+    commits: list[LineCommit]  # Those of `lines`, the most informative first.
 
 
 Partner = TypedDict(
@@ -408,7 +406,7 @@ Coverage = Literal["resolved", "names", "none"]  # How calls are matched in its 
 
 
 class Site(Place):
-    """A line, and the symbol or the test that it stands in."""
+    """A line that refers to some code, and the symbol or test that contains the line."""
 
     line: int
     to: Place
@@ -625,7 +623,7 @@ class Thread(TypedDict):
 
 
 class Turn(TypedDict):
-    """Something that was said in a session, or an edit to `file`."""
+    """A message in a session, or an edit to `file`."""
 
     by: Literal["user", "agent"]
     text: str
@@ -692,14 +690,14 @@ class Ruled(Stored):
 
 
 class Act(TypedDict):
-    """What a person does to one item that was shown to them. What is left out stays as it is."""
+    """A person's repair of or ruling on one item shown to them. Omitted keys change nothing."""
 
     action: Literal["confirm", "reanchor", "retire", "approve", "reject", "withdraw", "undo"]
     id: str
     seen: str
     note: NotRequired[str]
     text: NotRequired[str]
-    anchors: NotRequired[list[str]]  # None at all means everywhere.
+    anchors: NotRequired[list[str]]  # An empty list means everywhere.
 
 
 class Remembered(TypedDict):

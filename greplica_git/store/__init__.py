@@ -1,1 +1,1 @@
-"""The ledger, the mined layer, the index derived from them, and all other SQL."""
+"""Storage: the ledger, the mined layer, the index derived from them, and all other SQL."""

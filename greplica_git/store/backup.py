@@ -1,7 +1,7 @@
-"""The copy of a clone's ledger in the user's data folder, which outlives the clone.
+"""The backup of a clone's ledger in the user's data folder, which outlives the clone.
 
-It is `ledgers/PATH/ROOT/`, by a digest of the clone's path and by its root commit. Another project
-at the same path has another root commit, and so gets none of it.
+It lives in `ledgers/PATH/ROOT/`, named by a hash of the clone's path and by its root commit.
+Another project at the same path has another root commit, so it never receives this ledger.
 """
 
 import json
@@ -22,7 +22,7 @@ _CLONE = ".clone"  # Where the clone is, its HEAD, and a digest of its remote's 
 
 
 def copies_of(name: str) -> list[Path]:
-    """Return the user's copies of a ledger file, of any clone. Its name tells its content."""
+    """Return every clone's backups of a ledger file, whose name identifies its content."""
     return [folder / name for folder in sorted(_top().glob("*/*")) if (folder / name).exists()]
 
 
@@ -36,17 +36,17 @@ class Backup:
         self._at_path = _top() / digest(str(repo.common_dir), length=16)
 
     def folders(self) -> list[Path]:
-        """Return the copies that were made of this repository at this path."""
+        """Return the backup folders of this repository at this path."""
         return self._of_this_repository(self._at_path.glob("*"))
 
     def elsewhere(self) -> dict[Path, Path]:
-        """Return the copies that were made of it at other paths, each with that path."""
+        """Map each backup of this repository made at another path to that clone's path."""
         others = (folder for folder in _top().glob("*/*") if folder.parent != self._at_path)
         found = self._of_this_repository(others)
         return {folder: Path(_clone(folder).get("path", folder)) for folder in found}
 
     def update(self, revised: Collection[str] = ()) -> None:
-        """Copy the files that are new, and these. Before the first commit there is no place."""
+        """Back up new ledger files and the `revised` ones. Does nothing without a commit."""
         if not (names := ledger.listing(self._ledger).keys()) or not (head := self._repo.head()):
             return
         if not (folders := self.folders()):
@@ -63,7 +63,7 @@ class Backup:
                 write_whole(folder / _CLONE, json.dumps(clone).encode())
 
     def restore(self) -> int:
-        """Give the clone the files that it lacks, and return how many those were."""
+        """Copy missing ledger files from the backup into the clone, and return how many."""
         kept = {name: folder for folder in self.folders() for name in ledger.listing(folder)}
         lacking = kept.keys() - ledger.listing(self._ledger).keys()
         for name in lacking:
@@ -72,7 +72,11 @@ class Backup:
         return len(lacking)
 
     def _of_this_repository(self, folders: Iterable[Path]) -> list[Path]:
-        """A root commit can be rewritten, and a shallow clone lacks it, so two more signs count."""
+        """Return the backup folders that belong to this repository.
+
+        A root commit can be rewritten, and a shallow clone lacks it, so the saved HEAD also counts
+        as a match, and in a shallow clone so does the remote's address.
+        """
         clones = {folder: _clone(folder) for folder in sorted(folders)}
         signs = {folder: {folder.name, clone.get("head", "")} for folder, clone in clones.items()}
         named = [commit for each in signs.values() for commit in each if is_object_id(commit)]

@@ -1,4 +1,4 @@
-"""Parse results on disk. They can all be worked out again, so no fault here fails a command."""
+"""An on-disk cache of parse results. All can be recomputed, so no error here fails a command."""
 
 import sqlite3
 import weakref
@@ -19,7 +19,7 @@ DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 class Cache:
     def __init__(self, file: Path | None) -> None:
-        """With no file, or no folder for it yet, nothing is kept."""
+        """Use the cache in `file`. With None, or if its folder is missing, nothing is stored."""
         self._file = file
         self._can_put = True
 
@@ -33,7 +33,7 @@ class Cache:
 
     @contextmanager
     def batch(self) -> Iterator[None]:
-        """Many `put`s at less cost. Other processes cannot put meanwhile."""
+        """Group many `put` calls into one transaction. Other processes cannot write meanwhile."""
         self._execute("BEGIN")
         try:
             yield
@@ -69,6 +69,7 @@ class Cache:
 
 
 def discard(file: Path) -> None:
+    """Delete a SQLite database and its WAL files, ignoring errors."""
     for suffix in ("", "-wal", "-shm"):
         with suppress(OSError):
             file.with_name(file.name + suffix).unlink()

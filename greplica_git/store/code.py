@@ -1,6 +1,6 @@
-"""The code graph on disk: one tree's files and symbols, and the links between them.
+"""The code graph's database: one tree's files and symbols, and the links between them.
 
-When the tree changes, only what differs is worked out again.
+When the tree changes, only the files that differ are processed again.
 """
 
 from array import array
@@ -18,7 +18,7 @@ from greplica_git.store.index.tables import AMONG, among, under
 from greplica_git.store.store import Store
 from greplica_git.text.words import split_words
 
-LINKS = "links.sqlite"  # What each blob says, which is a `Cache`. Worktrees share it.
+LINKS = "links.sqlite"  # A cache of each blob's links, shared by worktrees.
 _TABLES = """
 -- `family` is empty for a manifest, whose surface is its gist, and for tests with no grammar.
 CREATE TABLE files(n INTEGER PRIMARY KEY, path TEXT UNIQUE, blob TEXT, family TEXT);
@@ -56,17 +56,19 @@ LinkKind = Literal["call", "use", "override", "named", "method"]
 
 
 class Link(NamedTuple):
+    """A call, use or override in the code graph, with the place where it occurs."""
+
     file: str
     line: int
     column: int
     symbol: str | None
     test: str | None
     kind: LinkKind
-    name: str  # Of the symbol that it leads to, or as it was called.
+    name: str  # The target symbol's name, or the called name if the link is unresolved.
 
 
 class Resolved(NamedTuple):
-    """A file's links, each with the path that it leads to, and the paths that it imports."""
+    """A file's resolved links with their target paths, its imports, and its lookups."""
 
     links: list[tuple[Link, str | None]]
     imports: set[str]
@@ -74,7 +76,7 @@ class Resolved(NamedTuple):
 
 
 def _spaced(name: str) -> str:
-    """The stems of its words, each between spaces."""
+    """Return the stems of a name's words, each between spaces, for substring search."""
     return " ".join(["", *Stemmer("english", 0).stemWords(split_words(name)), ""])
 
 
@@ -88,7 +90,7 @@ class CodeFile:
 
     @property
     def inputs(self) -> str | None:
-        """It stands for the tree that the graph is of."""
+        """The signature of the tree that the graph was built from."""
         return self.file.inputs
 
     # Reading
@@ -97,7 +99,7 @@ class CodeFile:
         return dict(self._db.execute("SELECT path, blob FROM files"))
 
     def family(self, path: str) -> str | None:
-        """None unless the graph has this file's code."""
+        """Return a file's language family, or None if the graph lacks the file's code."""
         found = self._db.execute("SELECT family FROM files WHERE path = ?", [path]).fetchone()
         return found[0] or None if found else None
 
@@ -106,22 +108,23 @@ class CodeFile:
         return next((text for (text,) in self._db.execute(query, [path])), None)
 
     def keyed(self, key: str) -> list[tuple[str, str]]:
+        """Return the (path, name) of each definition that is found by `key` without an import."""
         query = "SELECT path, name FROM keys JOIN files ON n = file WHERE key = ?"
         return sorted(self._db.execute(query, [key]))
 
     def needing(self, names: set[str]) -> list[str]:
-        """The files that need one of these, and by chance a few more."""
+        """Return the files that looked up one of `names`, plus any checksum collisions."""
         wanted = set(_checksums(names))
         rows = self._db.execute("SELECT path, sums FROM needs JOIN files ON n = file")
         return [path for path, sums in rows if not wanted.isdisjoint(array("I", sums))]
 
     def symbols(self, path: str) -> dict[str, str]:
-        """With their kinds."""
+        """Map a file's symbols to their kinds, in source order."""
         query = f"SELECT name, kind FROM symbols WHERE file = {_NUMBER} ORDER BY first, name"
         return dict(self._db.execute(query, [path]))
 
     def tests(self, path: str) -> dict[str, tuple[int, int]]:
-        """With their first and last lines."""
+        """Map a file's tests to their first and last lines."""
         query = f"SELECT name, first, last FROM tests WHERE file = {_NUMBER}"
         return {name: (first, last) for name, first, last in self._db.execute(query, [path])}
 
@@ -129,7 +132,7 @@ class CodeFile:
         return int(self._db.execute("SELECT count(*) FROM tests").fetchone()[0])
 
     def tests_with(self, word: str) -> list[tuple[str, str]]:
-        """Those whose name has this word, in any form."""
+        """Return the (path, name) of each test whose name has a word with the same stem."""
         query = "SELECT path, name FROM tests CROSS JOIN files ON n = file WHERE instr(words, ?)"
         return self._db.execute(query, [_spaced(word)]).fetchall()
 
@@ -138,7 +141,7 @@ class CodeFile:
         return [path for (path,) in self._db.execute(query, [folder])]
 
     def namesakes(self, path: str, word: str) -> int:
-        """How many symbols a call of this name could mean, in the language of a file."""
+        """Count the symbols named `word` in the language family of `path`; at least 1."""
         query = (
             "SELECT count(*) FROM symbols CROSS JOIN files ON n = file "
             "WHERE word = ? AND family = (SELECT family FROM files WHERE path = ?)"
@@ -153,7 +156,6 @@ class CodeFile:
         return [path for (path,) in self._db.execute(query, [among(paths)])]
 
     def reaching(self, path: str, name: str) -> list[Link]:
-        """The links that are known to lead to a symbol."""
         query = (
             f"SELECT {_LINK}, name FROM links CROSS JOIN files f ON f.n = file "
             f"WHERE target = {_NUMBER} AND name = ?"
@@ -161,7 +163,7 @@ class CodeFile:
         return [*map(Link._make, self._db.execute(query, (path, name)))]
 
     def called(self, path: str, symbol: str) -> list[tuple[str, str]]:
-        """What a symbol is known to call."""
+        """Return the (path, name) of each function that a symbol is known to call."""
         query = (
             "SELECT DISTINCT path, name FROM links CROSS JOIN files ON n = target "
             f"WHERE file = {_NUMBER} AND symbol = ? AND kind = 'call'"
@@ -169,7 +171,7 @@ class CodeFile:
         return self._db.execute(query, (path, symbol)).fetchall()
 
     def naming(self, family: str, word: str) -> list[Link]:
-        """The calls of this name that lead to no known function."""
+        """Return the calls of the name `word` that resolve to no known function."""
         query = (
             f"SELECT {_LINK}, name FROM links CROSS JOIN files f ON f.n = file "
             "WHERE target = 0 AND name = ? AND family = ?"
@@ -211,7 +213,7 @@ class CodeFile:
             self._db.execute(f"DELETE FROM {statement} = ?", [number])
 
     def put(self, path: str, blob: str, family: str) -> None:
-        """A file keeps its number, and so the links that lead to it."""
+        """Add or reset a file. An existing file keeps its number, and so its incoming links."""
         if path in self._numbers:
             self._clear(path, "surfaces", "symbols", "tests", "keys")
         row = self._numbers.get(path), path, blob, family
@@ -251,7 +253,7 @@ class CodeFile:
 
 
 def discard(store: Store) -> None:
-    """The next reader parses every file again."""
+    """Delete the code graph, the word index and the link cache, to force a full parse."""
     kept.discard(store, "words")
     kept.discard(store, "code")
     for path in store.folder.glob(f"{LINKS}*"):
@@ -262,7 +264,7 @@ def discard(store: Store) -> None:
 def opened(
     store: Store, method: str, inputs: str, update: Callable[[CodeFile], None]
 ) -> Iterator[CodeFile]:
-    """As `kept.opened`."""
+    """Open the code graph of the tree `inputs`, calling `update` first if it is out of date."""
     with kept.opened(store, "code", method, _TABLES, inputs, lambda f: update(CodeFile(f))) as file:
         yield CodeFile(file)
 

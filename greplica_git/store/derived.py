@@ -1,4 +1,4 @@
-"""Keeping the index true to the files that it is derived from."""
+"""Keeping the index up to date with the files that it is derived from."""
 
 import logging
 import sqlite3
@@ -23,16 +23,16 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-# Raise the number when replay or the search index would make something else of the same files.
+# Raise the number when replay or the search index would give other results for the same files.
 LAYOUT = digest("7", stamps.VERSION, TABLES, INDEXES)
-_REBUILD_INPUT_BYTES = 4 << 20  # Past this much new input, a new file is the better deal.
+_REBUILD_INPUT_BYTES = 4 << 20  # With more new input than this, a rebuild is faster.
 _Listing = dict[str, inputs.Input]
 
 
 class IndexFile:
-    """A worktree reads any worktree's index that has its very inputs, and writes only its own.
+    """The handle that reads any worktree's index with identical inputs, but writes only its own.
 
-    Every method needs the index's lock. `refresh` and `drop` need it alone.
+    Every method needs the index lock; `refresh` and `drop` need it exclusively.
     """
 
     def __init__(
@@ -56,7 +56,7 @@ class IndexFile:
             yield index.Index(self._source, self._signature)
 
     def refresh(self, *, may_rebuild: bool, force: bool = False, or_in_memory: bool) -> None:
-        """Without `or_in_memory`, an index that cannot be written raises `Unwritable`."""
+        """Update the index. If the disk refuses, raise `Unwritable` unless `or_in_memory`."""
         try:
             self._refresh(may_rebuild, force, or_in_memory)
         except DamagedSegment as error:
@@ -79,7 +79,7 @@ class IndexFile:
         return [*map(_stamp, self._worktrees.others())]
 
     def _choose(self, signature: str) -> bool:
-        """Read from an index of these inputs, if there is one."""
+        """Select an index whose inputs have this signature, and return whether one exists."""
         if signature == self._signature and not isinstance(self._source, Path):
             return True
         if self._own.inputs() == signature:
@@ -116,7 +116,7 @@ class IndexFile:
         self._report(update.state)
 
     def _report(self, state: "State") -> None:
-        """Warn of the conflicts that the new inputs have brought."""
+        """Warn of the id conflicts and cycles that the new inputs introduced."""
         from greplica_git.store.facts import family
 
         active = {id for id, node in state.nodes.items() if node.status == "active"}
@@ -134,7 +134,7 @@ class IndexFile:
 
 
 class _Update:
-    """Brings an index to the inputs in `listing`."""
+    """One update of an index to the inputs in `listing`, incremental or from scratch."""
 
     state: "State"  # The objects that `fill` replayed.
 
@@ -142,7 +142,7 @@ class _Update:
         self._listing, self._may_rebuild = listing, may_rebuild
 
     def can_start_from(self, stamp: Stamp) -> bool:
-        """Whether that index can catch up. If so, the files that it lacks are read."""
+        """Return whether an index can be updated in place. If so, read its changed inputs."""
         from greplica_git.store import facts
         from greplica_git.store.index import writing
 

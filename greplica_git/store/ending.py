@@ -1,4 +1,4 @@
-"""Ending what runs by itself in a clone, and deleting its memory."""
+"""Stopping a clone's background work, and deleting its memory."""
 
 import shutil
 from typing import Literal
@@ -11,7 +11,7 @@ from greplica_git.store.watching import Watching
 
 
 def stop_following(store: Store) -> list[Literal["watcher", "following"]]:
-    """Stop every worktree's watcher, and the following of new commits. Name those that were on."""
+    """Stop all watchers and the automatic ingest of new commits. Return which were running."""
     stopped: list[Literal["watcher", "following"]] = []
     watchers = [Watching(store, worktree).stop() for worktree in store.worktrees.live()]
     if any(watcher["stopped"] for watcher in watchers):
@@ -22,13 +22,13 @@ def stop_following(store: Store) -> list[Literal["watcher", "following"]]:
 
 
 def reset(repo: Repo, wait: float) -> Reset:
-    """The ledger's copy goes first, or a kill between the two would have it restored."""
+    """Delete the ledger backup, then the store, so that a kill midway restores nothing."""
     store = Store(repo, wait)
     folders = [*Backup(repo).folders(), *[store.folder] * store.folder.exists()]
     if store.folder.exists():
         stop_following(store)
         for job in ("ingest", "sessions"):
-            with store.turn(job):  # One that is under way would write into the new store.
+            with store.turn(job):  # Wait: a running job would write into the new store.
                 pass
     for folder in folders:
         shutil.rmtree(folder)

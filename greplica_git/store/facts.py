@@ -1,7 +1,7 @@
-"""Stored records, cut into facts that each concern one object.
+"""Splitting stored records into facts that each concern one object.
 
-An object's state depends only on the facts that name it, so a new or removed file needs only
-those objects replayed, and the order in which files arrive cannot matter.
+An object's state depends only on the facts that name it, so a new or removed file needs only those
+objects replayed, and the order in which files arrive cannot matter.
 """
 
 import re
@@ -39,7 +39,7 @@ _MINED_VERSION = digest("claim", canonical("mined"), length=8)
 
 
 class Fact(NamedTuple):
-    """Facts sort into replay order by their first five fields."""
+    """One stored node, edge or ruling. The first five fields give the replay order."""
 
     record: str  # Its layer, then the record's place in that layer.
     position: int
@@ -56,7 +56,7 @@ class Fact(NamedTuple):
 
 
 class Record(NamedTuple):
-    """What one file holds."""
+    """The parsed content of one input file of the index."""
 
     facts: list[Fact]
     entry: LogEntry | None = None
@@ -66,17 +66,17 @@ class Record(NamedTuple):
 
 
 def family(id: str) -> str:
-    """The id that an object was written with. See `rival_id`."""
+    """Return the id that an object was written with, without any `rival_id` suffix."""
     return _RIVAL.sub("", id) if "~" in id else id
 
 
 def rival_id(id: str, version: str) -> str:
-    """Where an object lives when another with different content took its id first."""
+    """Return the id given to an object whose own id was first taken by different content."""
     return f"{id}~{version}"
 
 
 def read(key: str, found: inputs.Input, known_checksum: int | None) -> tuple[int, Record | None]:
-    """An input's checksum, and its record unless the checksum is the known one."""
+    """Return an input's checksum and record. The record is None if the checksum is unchanged."""
     area, _, name = key.partition("/")
     path = found.folder / name
     if area == "set-aside":
@@ -92,7 +92,7 @@ def read(key: str, found: inputs.Input, known_checksum: int | None) -> tuple[int
 
 
 def _in_place_of(name: str, standing: inputs.Standing, fault: str) -> Record:
-    """Commands stop at a damaged file. Hooks cannot, so they are given the user's copy of it."""
+    """Return a damaged ledger file's fault, with its backup's facts so that hooks can go on."""
     from greplica_git.store.backup import copies_of
 
     for copy in copies_of(name):
@@ -132,6 +132,7 @@ def _read_written(
 
 
 def _as_it_stands(commit: MemoryCommit, standing: inputs.Standing) -> MemoryCommit:
+    """Drop a commit's repairs if they do not apply here, or mark its baselines committed."""
     creates = commit["proposal"]["creates"]
     if standing == "away":
         commit["rulings"] = [ruling for ruling in commit["rulings"] if ruling["action"] != "retire"]
@@ -152,7 +153,7 @@ def _entry(id: str, proposal: Proposal) -> LogEntry:
 
 
 def _version(node_type: NodeType, node: Json) -> str:
-    """Equal for two objects of one id when they say the same."""
+    """Return a content hash that is equal for two objects of one id that say the same."""
     if node.get("origin") == "mined":
         return _MINED_VERSION
     if node.get("origin") == "session":

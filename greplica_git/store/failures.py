@@ -1,7 +1,7 @@
-"""A small log of the failures that nobody saw: those of hooks, background jobs and MCP tools.
+"""A small log of unattended failures: those of hooks, background jobs and MCP tools.
 
 An exception's message can quote a prompt or a file, so none is ever stored. An entry has only the
-types of the exceptions, the system's words for an error number, and lines of our own code.
+exception types, the system's text for an error number, and locations in our own code.
 """
 
 import json
@@ -19,25 +19,25 @@ from greplica_git.store.store import Store
 
 MAX_ENTRIES = 50
 _MAX_FRAMES, _MAX_CAUSES = 12, 4
-_REPORTED_FOR = 7 * 86_400  # Seconds.
+_REPORTED_FOR = 7 * 86_400
 
 Kind = Literal["environment", "unexpected", "timeout"]
 
 
 class Failure(NamedTuple):
-    job: str  # Where a command does the job, its words.
-    worktree: str  # Its key.
+    job: str  # For a command, its name, such as "git ingest".
+    worktree: str  # The worktree's key.
     kind: Kind
     cause: str
     stack: list[str]  # `PATH:LINE`, innermost last.
     build: str
-    time: int  # Of the latest.
+    time: int  # Of the latest occurrence.
     times: int = 1
     resolved: bool = False  # The job has succeeded since.
 
 
 class FailureLog:
-    """One JSON object on each line, oldest first. Failing to keep it never fails anything."""
+    """The failure log: one JSON object a line, oldest first. Write errors are ignored."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -45,7 +45,7 @@ class FailureLog:
 
     @contextmanager
     def recording(self, job: str) -> Iterator[None]:
-        """Note how the job in this block ends. A failure that someone sees is not logged."""
+        """Log an unattended failure of the block, or on success mark the job resolved."""
         try:
             yield
         except Exception as error:
@@ -60,7 +60,7 @@ class FailureLog:
             self.add(job, kind, _cause(error), background.stack_of(error))
 
     def add(self, job: str, kind: Kind, cause: str, stack: list[str]) -> None:
-        """A repeat of an earlier failure takes its place."""
+        """Log a failure. A repeat replaces the earlier entry and increments its count."""
         if not self._store.exists():
             return
         where = self._store.worktree
@@ -79,7 +79,7 @@ class FailureLog:
             self._write(now)
 
     def unresolved(self) -> list[Failure]:
-        """Return each job's last failure, if it is recent, of this release and still stands."""
+        """Return each job's last failure, if recent, from this release and not yet resolved."""
         since, live = time.time() - _REPORTED_FOR, self._store.worktrees.live()
         return [
             one
@@ -89,7 +89,7 @@ class FailureLog:
         ]
 
     def entries(self) -> list[Failure]:
-        """A damaged log is an empty one."""
+        """Return the logged failures, oldest first. A damaged log reads as empty."""
         try:
             entries = [Failure(**json.loads(line)) for line in self.file.read_bytes().splitlines()]
         except (OSError, ValueError, TypeError):
@@ -103,7 +103,7 @@ class FailureLog:
 
 
 def _cause(error: BaseException | None) -> str:
-    """Name an exception and those that led to it."""
+    """Return the type names and error codes of an exception and its chain of causes."""
     parts: list[str] = []
     while error and len(parts) < _MAX_CAUSES:
         code = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else None

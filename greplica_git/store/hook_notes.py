@@ -1,4 +1,4 @@
-"""What hooks have done lately, so that they do not do it again. Losing it costs a repeat."""
+"""A record of what hooks did recently, to avoid repeats. Losing it costs only a repeat."""
 
 import sqlite3
 import time
@@ -16,15 +16,15 @@ class HookNotes:
         self._file = store_folder / "hooks.sqlite"
 
     def take(self, scope: str, items: Collection[str], seconds: float) -> set[str]:
-        """Note these for a while, and return those that no hook had noted.
+        """Mark `items` as done for `seconds`, and return those that were not marked already.
 
-        If they cannot be noted, as on a full disk, they are returned all the same.
+        If the marks cannot be written, as on a full disk, the new items are still returned.
         """
         noted = self._note(scope, items, seconds)
         return set(items) - self._earlier(scope) if noted is None else noted
 
     def may_start(self, job: str, key: str, seconds: float) -> bool:
-        """True once in a while for each key, and never if that cannot be noted."""
+        """Return True at most once per `seconds` for a key, and never if writing fails."""
         return bool(self._note(job, [key], seconds))
 
     def _note(self, scope: str, items: Collection[str], seconds: float) -> set[str] | None:

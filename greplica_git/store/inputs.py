@@ -1,4 +1,4 @@
-"""The files that the index is derived from, as one checkout has them."""
+"""The files that the index is derived from, as one checkout sees them."""
 
 import json
 import zlib
@@ -13,20 +13,20 @@ from greplica_git.store import ledger
 from greplica_git.store.mined import MinedLayer
 from greplica_git.store.reach import Listed, Reach, Reaches
 
-# A ledger file is "committed" if HEAD has it, and "away" if its repairs do not hold here.
+# A ledger file is "committed" if HEAD has it, and "away" if its repairs do not apply here.
 Standing = Literal["", "committed", "away"]
 
 
 class Input(NamedTuple):
     folder: Path
     size: int
-    stamp: str  # Changes when the file, or what it means here, may have.
+    stamp: str  # Changes whenever the file or its standing may have changed.
     standing: Standing = ""
-    claims: Collection[str] = ()  # The input `set-aside/` is no file, only these.
+    claims: Collection[str] = ()  # Only for `set-aside/`, which is claim ids and not a file.
 
 
 class Inputs:
-    """One look at the folders. `audit` is the file of this worktree's findings."""
+    """A snapshot of the index's input folders. `audit` is this worktree's findings file."""
 
     def __init__(self, repo: Repo, folder: Path, reaches: Reaches, audit: Path) -> None:
         self._mined = MinedLayer(folder / "mined").files()
@@ -35,7 +35,7 @@ class Inputs:
             "shared": inside(repo.root, ledger.SHARED_FOLDER),
         }
         self._files = {area: ledger.listing(path) for area, path in self._folders.items()}
-        # A dismissal is of candidates, which the index does not have.
+        # Dismissals concern staged candidates, which the index does not hold.
         local = self._files["ledger"].items()
         self._files["ledger"] = {name: s for name, s in local if not name.startswith("dismissal-")}
         self._folders["audits"] = audit.parent
@@ -50,7 +50,7 @@ class Inputs:
         self._files["sparse"] = ledger.listing(reaches.copies)
 
     def signature(self) -> str:
-        """Changes when the listing does. Every command takes it, so it is quicker to work out."""
+        """Return a hash that changes when `listing` does, but is cheap enough for any command."""
         parts = [f"{path.name} {path.stat().st_size}" for path in self._mined]
         for files in self._files.values():
             looks = sum(hash((s.st_size, s.st_mtime_ns, s.st_ino)) for s in files.values())
@@ -58,7 +58,7 @@ class Inputs:
         return digest(canonical(self.reach), *parts, length=32)
 
     def listing(self) -> dict[str, Input]:
-        """Every input by `area/name`, with the mined files first and in order."""
+        """Return every input by `area/name`, with the mined files first and in order."""
         found = {}
         for path in self._mined:
             size = path.stat().st_size
@@ -68,7 +68,7 @@ class Inputs:
         return found | dict(self._records())
 
     def shared(self) -> dict[str, Path]:
-        """The shared files that this checkout has, by name."""
+        """Return the paths of the shared ledger files that this checkout has, by name."""
         areas = ("sparse", "shared")
         return {name: self._folders[area] / name for area in areas for name in self._files[area]}
 
@@ -87,7 +87,7 @@ class Inputs:
 
 
 def findings(data: bytes) -> list[Edge]:
-    """An audit's record. A damaged one is empty, since the next audit writes it again."""
+    """Decode an audit's findings. A damaged file gives none, as the next audit rewrites it."""
     checksum, _, edges = data.partition(b"\n")
     return json.loads(edges) if checksum == b"%d" % zlib.crc32(edges) else []
 

@@ -1,4 +1,4 @@
-"""A database of what one tree's code gives. Each worktree has its own."""
+"""Per-worktree databases derived from one tree's code: the code graph and the word index."""
 
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -17,21 +17,21 @@ _SKIPS = "CREATE TABLE skips(kind, path, version, step, reason, build, PRIMARY K
 
 
 class Kept:
-    """`inputs` stands for the tree that it holds."""
+    """An open database derived from one tree. `inputs` is the signature of that tree."""
 
     def __init__(self, db: sqlite3.Connection, inputs: str | None) -> None:
         self.db, self.inputs = db, inputs
 
     def skips(self) -> list[Skip]:
-        """Return the files that it lacks, in whole or in part, because reading them failed."""
+        """Return the files that are wholly or partly missing because reading them failed."""
         return [*map(Skip._make, self.db.execute("SELECT * FROM skips ORDER BY path, step"))]
 
     def to_retry(self) -> dict[str, str]:
-        """Return the files that another release skipped, each with a blob that matches none."""
+        """Return the files that another release skipped, each with a blob id that matches none."""
         return {skip.subject: "" for skip in self.skips() if skip.is_outdated}
 
     def set_skips(self, path: str, steps: Collection[str], met: Iterable[Skip]) -> None:
-        """Record how these steps went for one file. `met` has its skips, if any."""
+        """Replace a file's skips for these steps with the matching ones in `met`."""
         self.db.executemany(
             "DELETE FROM skips WHERE path = ? AND step = ?", [(path, step) for step in steps]
         )
@@ -43,10 +43,10 @@ class Kept:
 def opened(
     store: Store, name: str, method: str, tables: str, inputs: str, update: Callable[[Kept], None]
 ) -> Iterator[Kept]:
-    """The database of the tree `inputs`. Nobody else opens this worktree's meanwhile.
+    """Open this worktree's database for the tree `inputs`, under an exclusive lock.
 
-    `method` is how its content is worked out. If it is behind, `update` brings it to that tree. A
-    worktree that has none starts from a copy of another's.
+    `method` identifies how the content is computed. If the database is out of date, `update` brings
+    it to that tree. A worktree that has none starts from a copy of another's.
     """
     folder, method = store.worktrees.own, digest(method)
     own, wanted = _stamp(folder, name, tables), method + inputs
@@ -81,9 +81,9 @@ def opened(
 
 @contextmanager
 def as_it_was(store: Store, name: str, tables: str) -> Iterator[Kept | None]:
-    """Of the tree that was last read, by whatever method, for a hint that is worth no wait.
+    """Open the database as last built, by any method, for a hint that is not worth a wait.
 
-    A worktree that has none yet gets another's.
+    A worktree that has none yet gets another's. Yields None if it is missing or locked.
     """
     stamp = _stamp(store.worktrees.own, name, tables)
     if not stamp.inputs():
@@ -100,7 +100,7 @@ def as_it_was(store: Store, name: str, tables: str) -> Iterator[Kept | None]:
 
 
 def discard(store: Store, name: str) -> None:
-    """Have it made anew. Every worktree's goes, since one would be copied from another."""
+    """Force a rebuild, in every worktree, since otherwise one would copy from another."""
     for folder in (store.worktrees.own, *store.worktrees.others()):
         with store.turn(name, folder=folder):
             remove(folder / f"{name}.stamp")

@@ -1,4 +1,4 @@
-"""The ledger: one JSON file for each thing that a person or an agent said."""
+"""The ledger's file format: one JSON file for each memory commit of a person or an agent."""
 
 import json
 import os
@@ -15,14 +15,14 @@ MAX_BYTES = 64 << 20
 
 
 class Unreadable(GreplicaError):
-    """A ledger file is damaged, or is of a later format."""
+    """A ledger file is damaged, or has a newer format than this release reads."""
 
 
 def seal(content: Json, after: str | None) -> MemoryCommit:
-    """Give content its format, time and id.
+    """Return a memory commit made of `content` plus a format number, a time and an id.
 
-    Replay goes by time, so the time is later than that of every commit that the writer has seen
-    (`after`), whatever the clocks say.
+    Replay is ordered by time, so the time is later than that of every commit that the writer has
+    seen (`after`), whatever the clocks say.
     """
     now = datetime.now(UTC)
     if after:
@@ -36,7 +36,7 @@ def seal(content: Json, after: str | None) -> MemoryCommit:
 
 
 def _format_of(content: Json) -> int:
-    """The lowest that can say it, so that a teammate's older release reads all that it can."""
+    """Return the lowest format that can hold the content, for teammates on older releases."""
     if content.get("unshared") == "forgetting":
         return 3
     newer = any(decision.get("held") for decision in content["decisions"].values()) or any(
@@ -48,17 +48,17 @@ def _format_of(content: Json) -> int:
 
 
 def sealed_again(commit: MemoryCommit) -> MemoryCommit:
-    """With the id that its content now gives it. Its time, and so its place in replay, stay."""
+    """Return the commit with its id recomputed. Its time, and so its replay order, stay."""
     return commit | {"id": _id_of(cast(Json, commit))}
 
 
 def _id_of(body: Json) -> str:
-    # Of the value and not the bytes, so that git's line-end conversion does not change it.
+    # Hash the value, not the bytes, so that git's line-end conversion does not change the id.
     return digest(canonical({key: body[key] for key in body if key != "id"}), length=16)
 
 
 def identity(commit: MemoryCommit) -> str:
-    """Return the id that it is known by, which taking words out of it does not change."""
+    """Return a memory commit's original id, which survives later removal of text from it."""
     return commit.get("was", commit["id"])
 
 
@@ -68,7 +68,7 @@ def file_name(commit: MemoryCommit) -> str:
 
 
 def identity_in(name: str) -> str:
-    """Return the id of the memory commit in a file of this name."""
+    """Return the memory commit id in a ledger file's name."""
     return name.removesuffix(".json").rpartition("-")[2]
 
 
@@ -80,7 +80,7 @@ def encode(commit: MemoryCommit) -> bytes:
 
 
 def listing(folder: Path) -> dict[str, os.stat_result]:
-    """The ledger files of a folder, by name. Links are listed, to be refused when read."""
+    """Return a folder's ledger files by name. Symlinks are listed, and refused when read."""
     if not folder.is_dir():
         return {}
     with os.scandir(folder) as entries:
@@ -102,7 +102,7 @@ def read(path: Path, *, trusted: bool = True) -> MemoryCommit:
 
 
 def decode(path: Path, data: bytes, *, trusted: bool) -> MemoryCommit:
-    """A file's memory commit. One that we did not write has its structure checked too."""
+    """Parse and verify a ledger file. Unless it is `trusted`, check its structure too."""
     try:
         commit = json.loads(data)
         if not isinstance(commit, dict) or type(commit.get("format")) is not int:

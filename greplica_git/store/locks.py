@@ -1,7 +1,7 @@
-"""Locks between processes and threads, which end with their holder.
+"""Locks between processes and threads, released automatically when their holder dies.
 
-A lock is a transaction on an empty SQLite file. That gives shared locks on every platform, works
-in a folder that cannot be written, and costs no import.
+A lock is a transaction on an empty SQLite file. That gives shared locks on every platform, works in
+a folder that cannot be written, and costs no import.
 """
 
 import os
@@ -20,7 +20,7 @@ _EXCLUSIVE = "PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE"
 
 @contextmanager
 def held(path: Path, wait: float, *, shared: bool = False) -> Iterator[None]:
-    """Raises `StoreBusy` after `wait` seconds. A lock cannot be nested."""
+    """Hold the lock at `path`, or raise `StoreBusy` after `wait` seconds. Not reentrant."""
     deadline = time.monotonic() + wait
     while (db := _attempt(path, _SHARED if shared else _EXCLUSIVE, min(wait, _STEP))) is None:
         if time.monotonic() >= deadline:
@@ -35,7 +35,7 @@ def _attempt(path: Path, script: str, wait: float) -> sqlite3.Connection | None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists() and path.stat().st_size:
-            os.truncate(path, 0)  # Nothing of ours wrote that.
+            os.truncate(path, 0)  # We never write to a lock file, so its content is junk.
         db = sqlite3.connect(path, timeout=wait, isolation_level=None)
         db.executescript(script)
     except (OSError, sqlite3.Error) as error:

@@ -20,26 +20,26 @@ _NAME = re.compile(r"(\d{8})-(base|more)-\w+\.jsonl")
 
 
 class DamagedSegment(GreplicaError):
-    """A mined file is not as it was written."""
+    """A file of the mined layer is missing, malformed or fails its checksum."""
 
 
 def read_part(path: Path, name: str, *, optional: bool = False) -> Any:
-    """One part of a mined file, without parsing the others. An `optional` one may be absent."""
+    """Parse one part of a mined file, without the others. A missing `optional` one is {}."""
     return json.loads((_checked(path, name, optional=optional) or [b"{}"])[0])
 
 
 def read_lines(path: Path) -> tuple[dict[str, Runs], dict[str, Fix]]:
-    """The commits behind each "BLOB PATH", and the fixes. A file of format 1 has neither."""
+    """Return a mined file's blame, by "BLOB PATH", and its fixes. Format 1 has neither."""
     return read_part(path, "lines", optional=True), read_part(path, "fixes", optional=True)
 
 
 def verify(path: Path) -> None:
-    """Raises `DamagedSegment` unless every part is as it was written."""
+    """Raise `DamagedSegment` unless every part of a mined file matches its checksum."""
     _checked(path, None)
 
 
 def read_segment(path: Path) -> Segment:
-    """Raises `DamagedSegment`, for which the cure is `MinedLayer.discard`."""
+    """Return a mined file's segment. On `DamagedSegment`, call `MinedLayer.discard`."""
     segment: Segment = read_part(path, "segment")
     return segment
 
@@ -51,7 +51,7 @@ class MinedLayer:
         self.folder = folder
 
     def files(self) -> list[Path]:
-        """The live files, oldest first. What follows a lost file is not live."""
+        """Return the live files, oldest first. Files after a gap in the numbers are not live."""
         live: list[Path] = []
         expected = None
         for number, kind, path in self._numbered():
@@ -63,7 +63,7 @@ class MinedLayer:
         return live
 
     def add(self, segment: Segment, notes: Mapping[str, Any], *, base: bool) -> None:
-        """Add a file. A base takes the place of all before it."""
+        """Write a segment as a new file. A `base` file replaces all earlier ones."""
         numbered = self._numbered()
         if not base:
             live = self.files()
@@ -87,12 +87,12 @@ class MinedLayer:
                 remove(path)
 
     def sweep(self) -> None:
-        """Delete what is not live. The caller must be the only writer, with no reader at work."""
+        """Delete the files that are not live. No other reader or writer may be at work."""
         for path in set(self.folder.glob("*")) - set(self.files()):
             remove(path)
 
     def discard(self) -> None:
-        """Forget the layer, so that the next ingest mines it again."""
+        """Delete the whole layer, so that the next ingest mines it again."""
         for _, _, path in reversed(self._numbered()):
             remove(path)
 
@@ -112,7 +112,7 @@ def _encoded(parts: Mapping[str, Any]) -> bytes:
 
 
 def _checked(path: Path, name: str | None, *, optional: bool = False) -> list[bytes]:
-    """The bytes of one part, or with None of them all."""
+    """Return the verified bytes of the named part, or of every part if `name` is None."""
     parts = []
     try:
         with path.open("rb") as file:

@@ -1,7 +1,7 @@
-"""Knowing the code that a repair was made to replace, by checksums alone.
+"""Recognising, by checksums alone, the code that a repair was made to replace.
 
-Work often starts on one branch and is committed on another. A repair goes with that work, so it
-does not hold in a checkout that still has the old code.
+Work often starts on one branch and is committed on another. A repair belongs with that work, so it
+does not apply in a checkout that still has the old code.
 """
 
 import zlib
@@ -15,7 +15,7 @@ _EDGE = "\0"  # Stands before a file's first line and after its last.
 def described(
     file: str, before: bytes | None, span: tuple[int, int] | None, now: bytes | None
 ) -> OldCode | None:
-    """Return the least of `before`, around these lines, that `now` lacks. None is no file."""
+    """Hash the smallest part of `before` around `span` that `now` lacks. None means no file."""
     for lines in _widening(before, span):
         old = OldCode(file=file, first=_checksum(lines[0]), size=len(lines), digest=digest(*lines))
         if not is_in(old, now):
@@ -24,6 +24,7 @@ def described(
 
 
 def is_in(old: OldCode, data: bytes | None) -> bool:
+    """Return whether a file's content still has the lines that `old` hashes."""
     lines = [_EDGE, *_lines(data), _EDGE]
     return any(
         digest(*lines[at : at + old["size"]]) == old["digest"]
@@ -33,7 +34,7 @@ def is_in(old: OldCode, data: bytes | None) -> bool:
 
 
 def _widening(data: bytes | None, span: tuple[int, int] | None) -> Iterator[list[str]]:
-    """The lines; then with those beside them, which shows an addition; then the whole file."""
+    """Yield the span's lines, then those plus neighbours (to show an addition), then all."""
     whole = [_EDGE, *_lines(data), _EDGE]
     if data and span:
         rows = data.split(b"\n")
@@ -47,6 +48,6 @@ def _checksum(line: str) -> int:
 
 
 def _lines(data: bytes | None) -> list[str]:
-    """Without blank lines and line ends, which git may convert."""
+    """Return the non-blank lines, without the line ends that git may convert."""
     lines = (data or b"").decode(errors="replace").split("\n")
     return [line.rstrip() for line in lines if line.strip()]

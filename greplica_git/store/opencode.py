@@ -10,7 +10,7 @@ from greplica_git.schema.objects import Json
 
 
 def sessions(file: Path) -> list[tuple[Json, str]]:
-    """Each as `opencode export` describes it, with a stamp that changes when it does."""
+    """Return each session as `opencode export` describes it, with a stamp of its last change."""
     query = """
         SELECT json_object('id', id, 'directory', directory, 'parentID', parent_id,
             'revert', json(iif(json_valid(revert), revert, NULL))), time_updated || ':' || (
@@ -21,7 +21,7 @@ def sessions(file: Path) -> list[tuple[Json, str]]:
 
 
 def messages(file: Path, session: str) -> list[Json]:
-    """Oldest first, each with its `info` and its `parts`. What tools printed is left out."""
+    """Return a session's messages, oldest first, as `info` and `parts`, without tool output."""
     query = """
         SELECT message.id, json_remove(message.data, '$.summary.diffs'),
             json_remove(part.data, '$.state.output', '$.state.attachments')

@@ -1,7 +1,7 @@
-"""Which stored records hold in one checkout.
+"""Deciding which stored records apply in one checkout.
 
-A shared file holds where the checkout has it, a repair where its work has arrived, and a ruling
-wherever it was made. Git is asked about that only when the files or HEAD have changed.
+A shared file applies where the checkout has it, a repair where its work has arrived, and a ruling
+wherever it was made. Git is consulted only when the files or HEAD have changed.
 """
 
 import json
@@ -27,13 +27,13 @@ if TYPE_CHECKING:
 
 
 class Reach(NamedTuple):
-    """All but `set_aside` are by the names of ledger files."""
+    """What does not fully apply in a checkout. `set_aside` has claim ids; the rest, file names."""
 
     withdrawn: Collection[str] = ()  # Shared once, and taken back in git.
     away: Collection[str] = ()  # Their repairs go with work that has not arrived.
     loose: Collection[str] = ()  # In the shared folder, but not in HEAD.
     unavailable: Collection[str] = ()  # In a sparse checkout's index, but not in this clone.
-    set_aside: Collection[str] = ()  # Mined claims that hold on the default branch and not here.
+    set_aside: Collection[str] = ()  # Mined claims that apply on the default branch, not here.
     # Repairs whose work is not in HEAD, so that only the working tree can have it.
     uncommitted: Mapping[str, list[OldCode]] = {}
 
@@ -45,6 +45,8 @@ class Listed(NamedTuple):
 
 
 class Reaches:
+    """The calculator of a worktree's `Reach`, which caches its answers on disk."""
+
     def __init__(self, repo: Repo, folder: Path, worktree: str) -> None:
         self._repo, self._folder = repo, folder
         self._answer = folder / "reach" / f"{worktree}.json"
@@ -85,7 +87,7 @@ class Reaches:
         return reach
 
     def _work_out(self, listed: Listed, answer: str) -> tuple[Reach, bool]:
-        """The reach, and whether another HEAD could have another."""
+        """Compute the visibility at HEAD, and whether it could differ at another HEAD."""
         head, _, ref = answer.partition("\n")
         committed = {Path(p).name for p in trees.names(self._repo, head, ledger.SHARED_FOLDER)}
         left_out, unavailable = self._copy_left_out()
@@ -104,7 +106,7 @@ class Reaches:
             here = self._arrivals(head, branch, learnt, {f["branch"] for f in repairs.values()})
             away = [name for name, f in repairs.items() if not here.has(f["branch"], f["commit"])]
             uncommitted = self._uncommitted(repairs, here)
-            # Its own ingest has judged this commit. A backport's work only seems to be new to it.
+            # The default branch's ingest has judged HEAD. A backport's work only seems new to it.
             is_judged = branch == here.default and head in mined.get("tips", ())
             for name, commit, ids in asides:
                 if here.has(name, commit) and (not is_judged or here.contains(commit)):
@@ -127,7 +129,7 @@ class Reaches:
         return here
 
     def _withdrawn(self, learnt: Json, absent: set[str], committed: set[str]) -> set[str]:
-        """A team that stops sharing deletes the files too, and each clone then keeps its own."""
+        """Return the files taken back in git. If sharing was turned off, only a revert counts."""
         if not absent:
             return set()
         deleted = learnt.setdefault("deleted", {})
@@ -141,7 +143,7 @@ class Reaches:
         return {name for name in gone if sharing or deleted.get(name)}
 
     def _summaries(self, learnt: Json, names: set[str]) -> Iterator[tuple[str, Json]]:
-        """What decides where each of these local files holds. A file is read only once."""
+        """Yield the details that decide where each local file applies, reading each once."""
         known = learnt.setdefault("files", {})
         for name in sorted(names):
             try:
@@ -158,13 +160,13 @@ class Reaches:
                 yield name, known[name]
 
     def _uncommitted(self, repairs: Json, here: "Arrivals") -> dict[str, list[OldCode]]:
-        """The repairs whose old code HEAD still has."""
+        """Return the repairs whose old code is still in HEAD, each with that code."""
         from greplica_git.git.blobs import Blobs
 
         read = cache(Blobs(self._repo).committed)
 
         def is_back(old: OldCode, commit: str) -> bool:
-            """Whether the work did arrive, and was undone or renamed since."""
+            """Return whether the work did arrive, and was since undone or renamed."""
             if old.get("committed"):
                 return here.contains(commit)
             later = ("rev-list", "-1", f"{commit}..HEAD", "--", old["file"])
@@ -179,7 +181,7 @@ class Reaches:
         }
 
     def _copy_left_out(self) -> tuple[list[str], list[str]]:
-        """The shared files that only git's index has: those now in `copies`, and the others."""
+        """Copy the shared files that a sparse checkout omits. Return (copied, unavailable)."""
         from greplica_git.git.blobs import Blobs
 
         blobs = trees.left_out(self._repo, ledger.SHARED_FOLDER)
@@ -197,12 +199,12 @@ class Reaches:
 
 
 def _has_ruling(commit: MemoryCommit) -> bool:
-    """Whether it has a person's ruling, which holds in this clone whatever git does to its file."""
+    """Return whether a commit has a person's ruling, which applies whatever git does to it."""
     return any(ruling["action"] in RULINGS for ruling in commit["rulings"])
 
 
 def repairs(commit: MemoryCommit) -> bool:
-    """Whether it takes something out of the graph because of what some work did to the code."""
+    """Return whether a memory commit retires or supersedes something, after a code change."""
     held = {id for id, decision in commit["decisions"].items() if decision.get("held")}
     return any(ruling["action"] == "retire" for ruling in commit["rulings"]) or any(
         edge["kind"] == "supersedes" and edge["from_id"] not in held
@@ -211,7 +213,7 @@ def repairs(commit: MemoryCommit) -> bool:
 
 
 def _deletions(repo: Repo, tips: list[str], seen: list[str]) -> Iterator[tuple[str, bool]]:
-    """Each shared file that a commit deleted, and whether that commit is a revert."""
+    """Yield each shared file that a commit deleted, and whether that commit is a revert."""
     options = ("--stdin", "--full-history", "--no-renames", "--diff-filter=D", "--name-only")
     revisions = commits.lines([*tips, *(f"^{commit}" for commit in seen)])
     words = ("log", *options, "--format=%x00%s", "--", ledger.SHARED_FOLDER)
@@ -221,7 +223,6 @@ def _deletions(repo: Repo, tips: list[str], seen: list[str]) -> Iterator[tuple[s
 
 
 def _progress(mined: list[Path]) -> Json:
-    """Where the last ingest stopped."""
     with suppress(DamagedSegment):  # The index finds that out, and deals with it.
         return dict(read_part(mined[-1], "progress")) if mined else {}
     return {}

@@ -1,4 +1,4 @@
-"""Replacing secrets, or forgotten phrases, in the words of a stored object."""
+"""Replacing secrets or forgotten phrases in the text fields of a stored object."""
 
 import re
 from collections.abc import Callable, Collection, Container
@@ -40,7 +40,7 @@ def redacted(value: Any, verbatim: Container[str] = _VERBATIM) -> Any:
 
 
 def reword(value: Any, keys: Container[str], change: Callable[[str], str]) -> None:
-    """Change, in place and at any depth, the texts and the lists of texts under these keys."""
+    """Apply `change`, in place and at any depth, to the strings and lists under `keys`."""
     for key, item in value.items() if isinstance(value, dict) else enumerate(value):
         if key in keys and isinstance(item, str):
             value[key] = change(item)
@@ -51,13 +51,13 @@ def reword(value: Any, keys: Container[str], change: Callable[[str], str]) -> No
 
 
 def erase(value: Any, keys: Container[str], phrases: Collection[str]) -> None:
-    """Have these phrases read `[FORGOTTEN]` under these keys."""
+    """Replace these phrases with `[FORGOTTEN]`, in place, in the text under `keys`."""
     pattern = pattern_of(phrases)
     reword(value, keys, lambda text: pattern.sub(FORGOTTEN, text))
 
 
 def pattern_of(phrases: Collection[str]) -> re.Pattern[str]:
-    """Return a pattern for any of them as whole words, in any letter case and layout."""
+    """Return a regex for any of the phrases as whole words, ignoring case and spacing."""
     spelled = {r"\s+".join(map(re.escape, phrase.strip(" .").split())) for phrase in phrases}
     longest_first = sorted(filter(None, spelled), key=len, reverse=True) or ["(?!)"]
     return re.compile(rf"(?i)(?<!\w)(?:{'|'.join(longest_first)})(?!\w)")

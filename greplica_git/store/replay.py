@@ -1,4 +1,4 @@
-"""Facts in, objects out: the one place that says what the ledger and the mined layer mean."""
+"""Replaying facts into objects: the one definition of what ledger and mined layer mean."""
 
 from collections.abc import Iterable
 from typing import NamedTuple, cast
@@ -14,7 +14,7 @@ from greplica_git.schema.objects import (
 )
 from greplica_git.store.facts import LEDGER, MINED, Fact, family, rival_id
 
-# What is not accepted replaces nothing.
+# An object with one of these statuses supersedes nothing.
 _UNACCEPTED = ("pending", "rejected")
 
 
@@ -43,9 +43,9 @@ class State(NamedTuple):
 
 
 def replay(facts: Iterable[Fact]) -> State:
-    """The facts' bodies become the objects, so a fact serves once.
+    """Return the objects and edges that the facts give. Mutates the facts, so use them once.
 
-    An edge or a ruling whose target is absent has no effect until it appears.
+    An edge or a ruling whose target is absent has no effect until the target appears.
     """
     nodes: dict[str, Node] = {}
     mined: dict[str, Fact] = {}
@@ -81,7 +81,7 @@ def replay(facts: Iterable[Fact]) -> State:
 
 
 def _define(nodes: dict[str, Node], node: Node) -> None:
-    """The first to use an id keeps it. One that says something else lives on beside it."""
+    """Add a node. The first keeps its id; a later one with other content gets a `rival_id`."""
     id = node.value["id"]
     if id in nodes and nodes[id].version != node.version:
         id = node.value["id"] = rival_id(id, node.version)
@@ -98,7 +98,7 @@ def _find(nodes: dict[str, Node], id: str, version: str) -> Node | None:
 
 
 def _drop_forgotten(nodes: dict[str, Node], facts: list[Fact]) -> None:
-    """Another branch's file or an ingest may still have such a claim. One written later is new."""
+    """Delete forgotten claims that another branch or an ingest still has. Later ones stay."""
     forgotten_at = {
         fact.subject: fact.body["event"]["time"]
         for fact in facts
@@ -111,7 +111,7 @@ def _drop_forgotten(nodes: dict[str, Node], facts: list[Fact]) -> None:
 
 
 def _applies(ruling: Fact, node: Node) -> bool:
-    """A repair does not end what is a person's to rule on."""
+    """Return whether a ruling takes effect. A repair spares pending and ruled claims."""
     action = ruling.body["ruling"]["action"]
     if action == "retire" and ruling.body.get("spares_rules"):
         return node.status != "pending" and "ruling" not in node.value
@@ -119,7 +119,7 @@ def _applies(ruling: Fact, node: Node) -> bool:
 
 
 def _remember_words(claim: Json, ruling: Json) -> None:
-    """Even those of an approval that was undone, since a rules file may still have them."""
+    """Record an approval's text, even if it was undone, since a rules file may still have it."""
     if ruling["action"] == "approve":
         words = [*claim.get("approved_as", ()), ruling.get("text", claim["text"])]
         claim["approved_as"] = list(dict.fromkeys(words))
@@ -152,7 +152,7 @@ def _rule(node: Node, ruling: Json, event: Json) -> None:
 
 
 def _add_baselines(claim: Json, new: Placement) -> bool:
-    """Add to the claim's latest placement that has these anchors, if it has one."""
+    """Merge baselines into the last placement with the same anchors; return whether one exists."""
     for placement in reversed(claim["placements"]):
         if placement["anchors"] == new["anchors"]:
             for known, added in zip(placement["baselines"], new["baselines"], strict=True):
@@ -162,7 +162,7 @@ def _add_baselines(claim: Json, new: Placement) -> bool:
 
 
 def _outdated(fact: Fact, mined: dict[str, Fact]) -> bool:
-    """A mined claim that was anchored anew has left what it used to be about, and to quote."""
+    """Return whether an edge was dropped when a later segment restated its mined claim."""
     claim = mined.get(fact.subject)
     is_older = claim is not None and fact.record < claim.record
     return is_older and goes_with_claim(fact.kind, fact.other)
@@ -181,7 +181,6 @@ def _edge(nodes: dict[str, Node], fact: Fact) -> Edge | None:
 
 
 def _settle(nodes: dict[str, Node], links: Iterable[Link]) -> None:
-    """Take superseded objects out of the active graph."""
     replaced = [
         nodes[link.edge["to_id"]]
         for link in links
@@ -194,7 +193,10 @@ def _settle(nodes: dict[str, Node], links: Iterable[Link]) -> None:
 
 
 def _may_replace(new: Node, old: Node, edge: Edge) -> bool:
-    """An approved rule gives way only to another, unless the edge is from before that was so."""
+    """Return whether `new` may supersede `old`.
+
+    Only an approved rule supersedes another, unless the edge is legacy and lacks `spares_rules`.
+    """
     if new.status in _UNACCEPTED:
         return False
     is_spared = "spares_rules" in edge and old.value.get("ruling") == "approved"

@@ -1,4 +1,4 @@
-"""Taking words out of a memory commit, which is the only way in which a ledger file changes."""
+"""Removing text from a memory commit, which is the only way that a ledger file changes."""
 
 from collections.abc import Container
 from copy import deepcopy
@@ -8,13 +8,13 @@ from greplica_git.schema.objects import Json, MemoryCommit, baselines_of, no_obj
 from greplica_git.store import ledger
 from greplica_git.store.redaction import redacted
 
-_REST = "Part of a memory commit"  # Its own title may tell of what was taken out.
+_REST = "Part of a memory commit"  # The original title may reveal what was removed.
 
 
 def split(commit: MemoryCommit, claims: Container[str]) -> tuple[MemoryCommit, MemoryCommit]:
-    """Return what it says of these claims, as a memory commit of its own, and the rest.
+    """Split a memory commit in two: the part about `claims`, and the rest.
 
-    The rest keeps the commit's name. Both keep its time, and so their place in replay.
+    The rest keeps the commit's file name. Both keep its time, and so their replay order.
     """
     taken, rest = deepcopy(commit), deepcopy(commit)
     for part, is_wanted in ((taken, True), (rest, False)):
@@ -45,7 +45,7 @@ def split(commit: MemoryCommit, claims: Container[str]) -> tuple[MemoryCommit, M
 
 
 def named_by(commit: MemoryCommit) -> set[str]:
-    """Return the ids of the claims that it writes or rules on, and of the ends of its edges."""
+    """Return the ids of the claims that a commit writes or rules on, and of its edges' ends."""
     creates = commit["proposal"]["creates"]
     return {
         *(claim["id"] for claim in creates["claims"]),
@@ -59,7 +59,7 @@ def is_empty(commit: MemoryCommit) -> bool:
 
 
 def without_secrets(commit: MemoryCommit) -> MemoryCommit:
-    """Return a copy with every shape of secret that is known today redacted. It is not sealed."""
+    """Return a copy with all currently known secret patterns redacted, and its id unchanged."""
     clean = deepcopy(commit)
     for baseline in baselines_of(clean):
         if "text" in baseline:
@@ -70,7 +70,7 @@ def without_secrets(commit: MemoryCommit) -> MemoryCommit:
 
 
 def revised(commit: MemoryCommit, changed: MemoryCommit) -> MemoryCommit:
-    """Seal a changed copy under the commit's name, by which other branches and clones know it."""
+    """Reseal an edited copy, keeping the original id that other branches and clones know."""
     if changed == commit:
         return commit
     return ledger.sealed_again(changed | {"was": ledger.identity(commit)})

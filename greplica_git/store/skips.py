@@ -55,17 +55,15 @@ class Skip(NamedTuple):
     version: str  # A file's blob. Empty if the file could not be opened, and for other kinds.
     step: str  # What was being done, such as "parsing".
     reason: str
-    build: str  # Of the program that failed. See `build`.
+    build: str  # The checksum of the program that failed.
 
     @property
     def is_outdated(self) -> bool:
-        """Whether another release skipped it, so that it should be tried again."""
+        """Whether another release recorded this skip, so that the work should be retried."""
         return self.build != build()
 
 
 class Attempt:
-    """The outcome of a guarded block."""
-
     failed = False
 
 
@@ -74,7 +72,7 @@ _collected: ContextVar[list[Skip] | None] = ContextVar("skips", default=None)
 
 @contextmanager
 def collecting() -> Iterator[list[Skip]]:
-    """Collect every skip that the work in this block meets, so that its answer can list them."""
+    """Collect every skip that occurs in the block, so that a result can list them."""
     found: list[Skip] = []
     token = _collected.set(found)
     try:
@@ -85,7 +83,7 @@ def collecting() -> Iterator[list[Skip]]:
 
 @cache
 def build() -> str:
-    """Return a checksum of this program's source. It is needed only once something is skipped."""
+    """Return a checksum of this program's source, which identifies the release that failed."""
     checksum = 0
     for path in sorted(_PACKAGE.rglob("*")):
         if path.suffix in (".py", ".scm"):
@@ -94,14 +92,14 @@ def build() -> str:
 
 
 class Skips:
-    """The skips of one repository. Failing to keep the record never fails a command."""
+    """A repository's error boundary and log of skips. Logging errors never fail a command."""
 
     def __init__(self, repo: Repo, *, keep: bool = True) -> None:
-        """Without `keep`, as in a dry run, nothing is written."""
+        """Open the repository's log. Without `keep`, as in a dry run, nothing is written."""
         self._file = repo.common_dir / "greplica" / "skips.sqlite"
         self._keep = keep
         self._named = 0
-        self.met: dict[Key, Skip] = {}  # By this object.
+        self.met: dict[Key, Skip] = {}  # The skips that this instance has seen.
 
     @contextmanager
     def guard(
@@ -122,7 +120,7 @@ class Skips:
             self.clear(subject, step, version, kind=kind)
 
     def add(self, skip: Skip) -> None:
-        """Record a skip, whether it has just happened or a stored result remembers it."""
+        """Record a skip, whether it has just happened or was read from a cached result."""
         if (collected := _collected.get()) is not None:
             collected.append(skip)
         if (key := skip[:4]) in self.met:
@@ -142,7 +140,7 @@ class Skips:
             )
 
     def clear(self, subject: str, step: str, version: str = "", *, kind: SkipKind = "file") -> None:
-        """Record that this step has succeeded."""
+        """Remove any recorded skip of this step, which has now succeeded."""
         if self._recorded.pop(key := (kind, subject, version, step), None):
             self.met.pop(key, None)
             where = "kind = ? AND subject = ? AND version = ? AND step = ?"
@@ -155,15 +153,15 @@ class Skips:
                 self.clear(skip.subject, skip.step, skip.version, kind=skip.kind)
 
     def recorded(self) -> list[Skip]:
-        """Return all that is on record, oldest first, including files that have since changed."""
+        """Return all recorded skips, oldest first, even of files that have since changed."""
         return list(self._recorded.values())
 
     def of_file(self, path: str) -> list[Skip]:
-        """Return the skips that this object has met in any version of a file."""
+        """Return the skips that this instance has seen in any version of a file."""
         return [skip for skip in self.met.values() if skip[:2] == ("file", path)]
 
     def announce(self) -> None:
-        """Name what hooks and other processes have skipped with nobody to see it."""
+        """Warn of the skips that hooks and other unattended processes have recorded."""
         if background.is_attended() and (unnamed := self._read("WHERE NOT named")):
             for skip in {skip[:3]: skip for skip in reversed(unnamed)}.values():
                 self._name(skip)

@@ -1,6 +1,6 @@
-"""`sessions.sqlite`: candidates, and a cursor for each transcript.
+"""The staging database: candidate decisions, and a read cursor for each transcript.
 
-It can be mined again while the transcripts last. A person's word on a candidate is in the ledger.
+It can be mined again while the transcripts last. Rulings on candidates are in the ledger.
 """
 
 import json
@@ -73,7 +73,7 @@ class Candidate(TypedDict):
 
 
 class Withdrawal(NamedTuple):
-    """The candidates of this turn and later ones no longer count."""
+    """A marker that cancels a transcript's candidates from this turn onwards."""
 
     turn: int
 
@@ -86,7 +86,7 @@ class Staged(NamedTuple):
 
 
 def stamps(folder: Path, branch: str | None) -> dict[str, str]:
-    """The stamp of each transcript that needs no more work on this branch. Writes nothing."""
+    """Return the stamp of each transcript that needs no more work on a branch. Read-only."""
     with suppress(sqlite3.DatabaseError), closing(_peek(folder / FILE_NAME)) as db:
         staging = Staging(db)
         unfinished = staging.put_off(branch)
@@ -95,7 +95,7 @@ def stamps(folder: Path, branch: str | None) -> dict[str, str]:
 
 
 def look(folder: Path, work: Callable[["Staging"], T]) -> T:
-    """Read what is staged, and write nothing. A damaged file is left for mining to replace."""
+    """Run `work` on the staging database, read-only. A damaged file is left for mining to fix."""
     with suppress(sqlite3.DatabaseError), closing(_peek(folder / FILE_NAME)) as db:
         if db.execute("PRAGMA user_version").fetchone()[0] == VERSION:
             return work(Staging(db))
@@ -103,7 +103,7 @@ def look(folder: Path, work: Callable[["Staging"], T]) -> T:
 
 
 def signature(folder: Path) -> str:
-    """Changes when what is staged does."""
+    """Return a token that changes whenever the staging database does."""
     for ending in ("-wal", ""):
         with suppress(OSError):
             if (status := (folder / f"{FILE_NAME}{ending}").stat()).st_size:
@@ -112,7 +112,7 @@ def signature(folder: Path) -> str:
 
 
 def use(folder: Path, work: Callable[["Staging"], T], *, dry_run: bool) -> T:
-    """Do some work on what is staged in a store's folder, or on nothing if that is damaged."""
+    """Run `work` on the staging database in `folder`, or on an empty one if it is damaged."""
     path = folder / FILE_NAME
     try:
         try:
@@ -145,7 +145,7 @@ class Staging:
 
     @classmethod
     def open(cls, path: Path | None, *, copy: bool = False) -> "Staging":
-        """With `copy`, changes go to memory and the file is left as it is."""
+        """Open or create the database. With `copy`, changes go to memory and not to the file."""
         db = sqlite3.connect(path if path and not copy else ":memory:")
         try:
             if copy and path and path.exists():
@@ -177,7 +177,7 @@ class Staging:
     def advance(
         self, key: str, stamp: str, state: Json, found: Iterable[Candidate | Withdrawal]
     ) -> list[str]:
-        """Move a cursor and stage what was read under it, as one step. Returns the new ids."""
+        """Atomically move a transcript's cursor and stage its candidates. Return the new ids."""
         new = []
         with self._db as db:
             for item in found:
@@ -223,7 +223,7 @@ class Staging:
         return new
 
     def durable(self) -> list[Staged]:
-        """The candidates that can become claims, or none if promotion has seen them all."""
+        """Return the candidates that can become claims, or [] if promotion has seen them all."""
         return self._select(
             "durable AND EXISTS (SELECT 1 FROM candidates WHERE durable AND NOT weighed)"
         )
@@ -235,7 +235,7 @@ class Staging:
         return self._select("1")
 
     def last_tests(self) -> dict[str, LastTest]:
-        """By transcript, the last test run that it shows."""
+        """Map each transcript to the last test run that it shows."""
         rows = self._db.execute(
             "SELECT key, json_extract(state, '$.attempts.last_test') AS result,"
             " json_extract(state, '$.attempts.test_command') FROM transcripts WHERE result > ''"
@@ -246,11 +246,11 @@ class Staging:
         return self._select(f"id {AMONG}", json.dumps(list(ids)))
 
     def count(self) -> int:
-        """How many candidates have not become claims."""
+        """Count the candidates that have not become claims."""
         return int(self._db.execute("SELECT count(*) - count(claim) FROM candidates").fetchone()[0])
 
     def restate(self, candidates: Iterable[Candidate]) -> None:
-        """Keep what a model made of some candidates."""
+        """Store candidates as a model rewrote them, and mark them distilled."""
         with self._db as db:
             db.executemany(
                 "UPDATE candidates SET body = ?, durable = ?, distilled = 1, weighed = 0"
@@ -259,7 +259,7 @@ class Staging:
             )
 
     def keep(self, key: str, candidate: Candidate, claim: str) -> None:
-        """Stage one that no scan of its transcript would find."""
+        """Stage a candidate that no scan of its transcript would find, and assign its claim."""
         with self._db:
             self._stage(key, candidate)
             self.assign([candidate["id"]], claim)
@@ -272,9 +272,9 @@ class Staging:
         return self._select(f"id IN (SELECT candidate FROM marks WHERE mark {AMONG})", among(marks))
 
     def revise(self, change: Callable[[str, Json], None], without: Iterable[str] = ()) -> None:
-        """Delete some candidates, change the others and the saved states, and leave no trace.
+        """Delete the candidates in `without`, edit the rest and the saved states, and vacuum.
 
-        `change` edits each in place, and is given its transcript's key.
+        `change` edits each value in place, and is given its transcript's key.
         """
 
         def changed(key: str, text: str) -> str:
@@ -289,7 +289,7 @@ class Staging:
         self._db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
     def settle(self, claims: dict[str, str], later: list[str]) -> None:
-        """Record the claim that each candidate went to, and that all but `later` were weighed."""
+        """Record each candidate's claim, and mark all but `later` as seen by promotion."""
         with self._db as db:
             pairs = [(claim, id) for id, claim in claims.items()]
             db.executemany("UPDATE candidates SET claim = ? WHERE id = ?", pairs)
@@ -297,7 +297,7 @@ class Staging:
             db.execute(f"UPDATE candidates SET weighed = 1 WHERE {test}", [json.dumps(later)])
 
     def put_off(self, branch: str | None) -> set[str]:
-        """The transcripts with a candidate of this branch that promotion has yet to weigh."""
+        """Return the transcripts with a candidate on this branch that awaits promotion."""
         test = "durable AND NOT weighed AND json_extract(body, '$.branch') = ?"
         return {one.transcript for one in self._select(test, branch or "")}
 

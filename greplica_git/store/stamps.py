@@ -1,4 +1,4 @@
-"""Derived files: knowing that one is sound, and bringing one up to date on disk or in memory."""
+"""Checking that a derived database is intact, and updating one on disk or in memory."""
 
 import errno
 import json
@@ -12,8 +12,8 @@ from greplica_git.errors import GreplicaError, Unwritable
 from greplica_git.files import remove
 from greplica_git.store.index import connect
 
-# Of the store as a whole. Raise it when more shapes of secret are known, or something else must be
-# cleaned out of what earlier releases stored: `upgrade.py` then runs on each store's first use.
+# The whole store's version. Raise it when more secret patterns are known, or other data of earlier
+# releases must be cleaned out: the upgrade then runs on each store's first use.
 VERSION = "1"
 
 # Brings a database up to date. The flag says that it is empty, and not a copy of an earlier one.
@@ -21,21 +21,20 @@ Fill = Callable[[sqlite3.Connection, bool], None]
 
 
 class Stamp:
-    """What a derived file was made from, and how it looked on disk afterwards.
+    """A record, beside a derived file, of its inputs and of its size and mtime when written.
 
-    A kill, a full disk or any outside change leaves the two apart, so a damaged file is made
-    again and never opened.
+    After a kill, a full disk or an outside change they disagree, so the file is rebuilt unopened.
     """
 
     def __init__(self, path: Path, file: Path, layout: str) -> None:
         self._path, self.file, self._layout = path, file, layout
 
     def inputs(self) -> str | None:
-        """None unless the file is as it was written, in this version's layout."""
+        """Return the file's input signature, or None if the file or the layout has changed."""
         return found[1] if (found := self.state()) else None
 
     def state(self) -> tuple[int, str] | None:
-        """Return when the file was written and its inputs, if it is sound."""
+        """Return the file's mtime and input signature, or None unless the file is intact."""
         try:
             *looks, inputs = json.loads(self._path.read_bytes())
             return (looks[-1], str(inputs)) if looks == self._looks() else None
@@ -49,9 +48,9 @@ class Stamp:
         remove(self._path)
 
     def copy_to(self, target: Path | sqlite3.Connection) -> bool:
-        """Copy the file, and return whether the copy is sound.
+        """Copy the derived file, and return whether the copy is intact.
 
-        That needs no lock, because a writer removes the stamp before it touches the file.
+        No lock is needed, because a writer removes the stamp before it touches the file.
         """
         import shutil
 
@@ -72,20 +71,20 @@ class Stamp:
 
 
 def newest_first(stamps: Iterable[Stamp]) -> list[Stamp]:
-    """Return those whose files are sound."""
+    """Return the stamps whose files are intact, most recently written first."""
     states = {stamp: state for stamp in stamps if (state := stamp.state())}
     return sorted(states, key=states.__getitem__, reverse=True)
 
 
 def has_room(file: Path) -> bool:
-    """Whether the disk would take this file again. With less, an update of it may not fit."""
+    """Return whether the disk has room for a second copy of a file, as an update may need."""
     import shutil
 
     return shutil.disk_usage(file.parent).free >= file.stat().st_size
 
 
 def update_on_disk(own: Stamp, base: Stamp | None, inputs: str, fill: Fill) -> None:
-    """Make `own`'s database from `base`'s, which may be the same one. Raises `Unwritable`."""
+    """Build `own`'s database from `base`'s, which may be the same. May raise `Unwritable`."""
     try:
         if base and not has_room(base.file):
             # An update that is cut short loses the file, from which answers can still start.

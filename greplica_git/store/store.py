@@ -34,7 +34,7 @@ _LENIENT_JOBS = ("hook", "git ingest", "graph context")
 
 
 class Store:
-    """Making one touches nothing on disk. With `wait` 0, it never stops to rebuild the index."""
+    """A worktree's store. Creating one does no I/O. With `wait` 0 it never rebuilds the index."""
 
     def __init__(self, repo: Repo, wait: float) -> None:
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
@@ -53,8 +53,8 @@ class Store:
         self._repo, self._root = repo, repo.root
         self._wait, self._warned, self._writing = wait, False, False
         self._is_prepared = False
-        self.sets_up = False  # Whether taking a turn shows that the user has taken up this clone.
-        self.hides_approvals = False  # For an agent, while they can only be a stranger's.
+        self.sets_up = False  # Whether taking a lock marks this clone as set up by its user.
+        self.hides_approvals = False  # From agents, while all approvals are untrusted.
         self._index = IndexFile(self.folder, self.worktrees, self.look)
         self._reaches = Reaches(repo, self.folder, self.worktree)
 
@@ -66,13 +66,13 @@ class Store:
         return Store(self._repo, 0)
 
     def exists(self) -> bool:
-        """Whether there is any memory to read, of this clone's or of the team's."""
+        """Return whether there is any memory to read, either this clone's or the team's."""
         if self.folder.exists() or (self._root / ".greplica").exists():
             return True
         return bool(trees.left_out(self._repo, ".greplica"))
 
     def is_set_up(self) -> bool:
-        """Whether the user has taken up this clone's memory. Until then it is a stranger's text."""
+        """Return whether the user has opted in to this memory. Until then it is untrusted."""
         return (self.folder / "set-up").exists() or (not self.is_upgraded() and self._has_stored())
 
     def set_up(self) -> None:
@@ -81,7 +81,7 @@ class Store:
             write_whole(self.folder / "set-up", b"")
 
     def is_upgraded(self) -> bool:
-        """Whether this release made the store, or has cleaned it."""
+        """Return whether this release created the store, or has already cleaned it."""
         with suppress(OSError):
             return (self.folder / "version").read_bytes() == VERSION.encode()
         return False
@@ -90,7 +90,7 @@ class Store:
         write_whole(self.folder / "version", VERSION.encode())
 
     def look(self) -> inputs.Inputs:
-        """The stored files that hold in this checkout now."""
+        """Return a snapshot of the stored files that apply in this checkout now."""
         found = inputs.Inputs(self._repo, self.folder, self._reaches, self._audit)
         if found.reach.unavailable and not self._warned:
             self._warned = True
@@ -116,7 +116,7 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Keep other writers from the ledger. Unlike a `turn`, this may be nested."""
+        """Hold the ledger's write lock. Unlike `turn`, this may be nested."""
         with nullcontext() if self._writing else self.turn("ledger"):
             outer, self._writing = self._writing, True
             try:
@@ -126,7 +126,7 @@ class Store:
 
     @contextmanager
     def read(self, *, rebuild: bool = False) -> Iterator[Index]:
-        """The index, up to date. Writers wait, so do not parse or run git here."""
+        """Open the up-to-date index. Writers wait meanwhile, so do not parse or run git here."""
         with ExitStack() as stack:
             stack.enter_context(self.turn(_INDEX_LOCK, shared=True))
             if rebuild or not self._index.is_current():
@@ -144,7 +144,7 @@ class Store:
             yield index
 
     def append(self, commit: MemoryCommit) -> None:
-        """Store a memory commit in this clone, whole or not at all. See also `settle`."""
+        """Write a memory commit to this clone's ledger, atomically. See also `settle`."""
         self.rewrite(self.ledger / ledger.file_name(commit), commit)
 
     def rewrite(self, path: Path, commit: MemoryCommit | None) -> None:
@@ -156,9 +156,9 @@ class Store:
                 remove(path)
 
     def settle(self, revised: Collection[str] = ()) -> None:
-        """After writing to the ledger, bring its copy and the index up to date.
+        """Update the backup and the index after a ledger write. A failure only warns.
 
-        `revised` names the local files that were rewritten. What was written is safe either way.
+        `revised` names the local files that were rewritten.
         """
         from greplica_git.store.backup import Backup
 
@@ -169,19 +169,19 @@ class Store:
         self._catch_up()
 
     def unshared(self, kind: Unshared) -> list[Ruling]:
-        """Return the rulings of one kind that stay with this user, oldest first."""
+        """Return the never-shared rulings of one kind, oldest first."""
         commits = map(ledger.read, self.ledger.glob(f"{kind}-*.json"))
         return [r for commit in sorted(commits, key=lambda c: c["time"]) for r in commit["rulings"]]
 
     def followed(self) -> str | None:
-        """This worktree's HEAD at its last ingest. None unless `init` has asked to follow it."""
+        """Return this worktree's HEAD at its last ingest, or None unless `init` set following."""
         if not (folder := self.folder / "follow").is_dir():
             return None
         file = folder / self.worktree
         return file.read_text("ascii", errors="replace") if file.exists() else ""
 
     def followed_anywhere(self) -> str:
-        """Return the HEAD of the latest ingest in any worktree, or nothing."""
+        """Return the HEAD of the latest ingest in any worktree, or an empty string."""
         with suppress(OSError, ValueError):
             latest = max((self.folder / "follow").glob("[!.]*"), key=os.path.getmtime)
             return latest.read_text("ascii", errors="replace")
@@ -192,7 +192,7 @@ class Store:
             write_whole(self.folder / "follow" / self.worktree, head.encode())
 
     def unfollow(self) -> bool:
-        """Follow new commits no more, in any worktree. Returns whether they were followed."""
+        """Stop following new commits in all worktrees, and return whether following was on."""
         import shutil
 
         was_following = self.followed() is not None
@@ -209,9 +209,10 @@ class Store:
                 self.mined.discard()
 
     def drop_derived(self, *, keep_index: bool = False) -> None:
-        """Delete each worktree's graph, page and index, which would keep words that are gone.
+        """Delete each worktree's graph, page and index, which would retain erased text.
 
-        `keep_index` spares the one that was last read. Without it, watchers' logs are emptied too.
+        `keep_index` spares the index that was last read. Without it, watchers' logs are emptied
+        too.
         """
         for log_file in () if keep_index else (self.folder / "watch").glob("*.log*"):
             log_file.write_bytes(b"")
@@ -223,17 +224,17 @@ class Store:
             self._index.drop(all_but_last_read=keep_index)
 
     def sweep(self) -> None:
-        """Delete what was kept for removed worktrees, unless that would take a wait."""
+        """Delete the files of removed worktrees, unless the index lock is busy."""
         if self.worktrees.litter():
             with suppress(GreplicaError), self.impatient().turn(_INDEX_LOCK):
                 self.worktrees.sweep()
 
     def has_room(self) -> bool:
-        """Whether the disk has room to update the index."""
+        """Return whether the disk has room to update the index."""
         return self._index.has_room()
 
     def findings(self) -> list[Edge]:
-        """The `needs_review` edges that this worktree's audits recorded."""
+        """Return the `needs_review` edges that this worktree's audits recorded."""
         try:
             return inputs.findings(self._audit.read_bytes())
         except (FileNotFoundError, NotADirectoryError):
@@ -251,12 +252,12 @@ class Store:
             self._catch_up()
 
     def _prepare(self) -> None:
-        """Make the folder, for its owner alone: it holds words from transcripts."""
+        """Create the store's folder, private to its owner since it holds transcript text."""
         if not self._is_prepared:
             self._is_prepared = True
             with suppress(GreplicaError, OSError):  # Whatever needs to write will say so.
                 make_private(self.folder)
-                # One that will not wait has not looked for an earlier clone's ledger.
+                # A caller that will not wait has not looked for an earlier clone's ledger.
                 if self.may_wait and not (self.is_upgraded() or self._has_stored()):
                     self.mark_upgraded()
 
@@ -264,7 +265,7 @@ class Store:
         return any((self.folder / name).exists() for name in _STORED)
 
     def _catch_up(self) -> None:
-        """Update the index now, to spare the next reader. What was written is safe either way."""
+        """Update the index now, to spare the next reader. A failure only warns."""
         try:
             with self.turn(_INDEX_LOCK):
                 self._index.refresh(may_rebuild=self.may_wait, or_in_memory=False)

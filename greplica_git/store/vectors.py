@@ -1,4 +1,4 @@
-"""Vectors on disk, by a digest of what was embedded. No fault here fails a command."""
+"""An on-disk cache of embeddings, by a hash of their text. No error here fails a command."""
 
 import sqlite3
 from collections.abc import Iterator, Mapping
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from greplica_git.store.cache import DAMAGED, discard
 
-MAX_BYTES = 64 << 20  # Then it starts afresh, which drops the vectors of claims that are gone.
+MAX_BYTES = 64 << 20  # Past this it is emptied, which drops removed claims' vectors.
 _SETUP = """
 PRAGMA synchronous = OFF;
 PRAGMA journal_mode = WAL;
@@ -17,7 +17,7 @@ CREATE TABLE IF NOT EXISTS vectors (key BLOB UNIQUE NOT NULL, vector BLOB NOT NU
 
 class Vectors:
     def __init__(self, store_folder: Path, size: int) -> None:
-        """A vector that is not `size` bytes long is taken to be missing."""
+        """Use the store's cache. A vector that is not `size` bytes long counts as missing."""
         self._size = size
         self._file = store_folder / "vectors.sqlite"
 
@@ -32,7 +32,7 @@ class Vectors:
         return found
 
     def add(self, vectors: Mapping[bytes, bytes]) -> bool:
-        """Whether they were kept."""
+        """Store the vectors, and return whether that succeeded."""
         with self._guarded(), closing(self._connect()) as db:
             with db:
                 db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors.items())

@@ -1,4 +1,4 @@
-"""What the store keeps of one worktree's watcher: its lock, its process id and its progress."""
+"""The stored state of one worktree's watcher: its lock, its process id and its progress."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from greplica_git.store import locks
 from greplica_git.store.store import Store
 
 _PROBE = 0.1  # Longer than another process holds the lock just to see whether it is free.
-_PATIENCE = 30  # Seconds for a watcher to stop.
+_PATIENCE = 30
 
 
 class Progress(NamedTuple):
@@ -25,7 +25,7 @@ class Progress(NamedTuple):
 
 class Watching:
     def __init__(self, store: Store, worktree: str | None = None) -> None:
-        """`worktree` is the key of another one."""
+        """Locate the watcher files of this worktree, or of the one with the key `worktree`."""
         stem = store.folder / "watch" / (worktree or store.worktree)
         self.lock_file = stem.with_suffix(".lock")
         self.pid_file = stem.with_suffix(".pid")
@@ -43,7 +43,7 @@ class Watching:
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """Be this worktree's one watcher."""
+        """Hold the lock and pid file as this worktree's only watcher. Raises if one runs."""
         with ExitStack() as stack:
             try:
                 stack.enter_context(locks.held(self.lock_file, 0.5))
@@ -60,7 +60,7 @@ class Watching:
                     self.pid_file.unlink(missing_ok=True)
 
     def stop(self) -> Watcher:
-        """The watcher ends itself once its pid file goes, so no process is ever signalled."""
+        """Stop the watcher by deleting its pid file, so that no process is ever signalled."""
         was = self.status()
         self.pid_file.unlink(missing_ok=True)
         if self.is_running(patience=_PATIENCE):
@@ -71,7 +71,7 @@ class Watching:
         return self.pid() == os.getpid()
 
     def is_running(self, *, patience: float) -> bool:
-        """Whether a watcher holds the lock all this while. A process id alone can be reused."""
+        """Return whether the lock stays held for `patience` seconds. A pid could be reused."""
         if not self.lock_file.exists():
             return False
         try:
@@ -85,7 +85,7 @@ class Watching:
         return int(text) if text.isdigit() else None
 
     def progress(self) -> Progress:
-        """Progress that was lost or damaged costs only a full audit."""
+        """Return the saved progress. Losing it costs only a full audit."""
         try:
             head, audited, ingested = json.loads(_read(self._progress_file))
             return Progress(str(head), float(audited), str(ingested))

@@ -1,4 +1,4 @@
-"""The code's words on disk: for each term, the files and the symbols that have it.
+"""The inverted index of the code's words: for each term, the files and symbols that have it.
 
 A term is stored as its checksum, since a word in the code can be a secret.
 """
@@ -27,7 +27,7 @@ CREATE TABLE postings(
 ) WITHOUT ROWID;
 CREATE TABLE terms(term INTEGER PRIMARY KEY, files INTEGER);
 """
-_SATURATION, _LENGTH = 1.4, 0.75  # BM25's k1 and b.
+_SATURATION, _LENGTH = 1.4, 0.75  # Term saturation, and length normalisation.
 
 
 class Chunk(NamedTuple):
@@ -38,7 +38,7 @@ class Chunk(NamedTuple):
 
 
 class Document(NamedTuple):
-    """A term's symbols are pairs of 16-bit numbers: a place in `symbols`, and a strength."""
+    """A file's terms. A posting's bytes are 16-bit pairs: an index in `symbols`, a strength."""
 
     size: int
     symbols: list[Chunk]
@@ -66,13 +66,13 @@ class Words:
         return int(self._db.execute("SELECT count(*) FROM files").fetchone()[0])
 
     def spread(self, terms: Iterable[str]) -> dict[str, int]:
-        """In how many files each term is. One that is in none is left out."""
+        """Map each term to the number of files that have it. Absent terms are left out."""
         query = f"SELECT term, files FROM terms WHERE term {AMONG} AND files"
         keys = _keys(terms)
         return {keys[key]: files for key, files in self._db.execute(query, [among(keys)])}
 
     def scores(self, weights: Mapping[str, tuple[float, float]]) -> dict[int, tuple[float, float]]:
-        """BM25 by file, for two weightings of the terms at once."""
+        """Return each file's BM25 scores for two weightings of the terms at once."""
         query = f"""
             WITH asked AS MATERIALIZED (
                 SELECT json_extract(value, '$[0]') AS term, json_extract(value, '$[1]') AS one,
@@ -139,7 +139,7 @@ class Words:
                 self._db.execute(f"DELETE FROM {table} = ?", row)
 
     def add(self, documents: Iterable[tuple[str, str, bool, Document]]) -> None:
-        """Each with its path, its blob and whether it is a test. None of them may be there yet."""
+        """Index (path, blob, is_test, document) tuples. No path may be indexed already."""
         db = self._db
         db.execute("CREATE TEMP TABLE new(term INTEGER, file INTEGER, uses INTEGER, symbols BLOB)")
         for path, blob, is_test, (size, symbols, postings) in documents:
@@ -163,7 +163,7 @@ class Words:
 
 @contextmanager
 def as_it_was(store: Store) -> Iterator[Words]:
-    """There are none if they are yet to be indexed, or are being so."""
+    """Open the word index as last built. It is empty if not yet built, or being built."""
     with kept.as_it_was(store, "words", TABLES) as file, closing(sqlite3.connect(":memory:")) as db:
         if not file:
             db.executescript(TABLES)

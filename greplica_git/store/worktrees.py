@@ -14,7 +14,7 @@ _MAIN = digest("")
 
 
 class Worktrees:
-    """The main worktree's folder is the store itself. A linked one has a folder inside it."""
+    """The worktrees' folders: the store itself for the main one, a subfolder for a linked one."""
 
     def __init__(self, repo: Repo, store: Path) -> None:
         self._repo, self._store = repo, store
@@ -32,7 +32,7 @@ class Worktrees:
         return {_MAIN, self.key, *map(digest, _names(self._repo.common_dir / "worktrees"))}
 
     def litter(self) -> list[Path]:
-        """Return the files and folders that were kept for any other."""
+        """Return the files and folders of worktrees that git no longer lists."""
         # Listed first, so that a worktree which is added meanwhile keeps its files.
         paths = [self._store / a / name for a in _BY_WORKTREE for name in _names(self._store / a)]
         live = self.live()
@@ -43,7 +43,7 @@ class Worktrees:
         ]
 
     def sweep(self) -> None:
-        """Delete the litter. This needs the index's lock alone, since an index may be among it."""
+        """Delete removed worktrees' files. Needs the exclusive index lock, as indexes go too."""
         import shutil
 
         for path in self.litter():

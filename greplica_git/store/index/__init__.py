@@ -1,4 +1,4 @@
-"""The SQLite index: point reads and text search, for all that runs on a prompt, edit or write."""
+"""The SQLite index: lookups and text search for all that runs on a prompt, edit or write."""
 
 import json
 import sqlite3
@@ -15,7 +15,7 @@ from greplica_git.store.index.search import Search
 
 
 class Index:
-    """What is read from it. `inputs` changes with the files that it was made from."""
+    """An open index and its query groups. `inputs` is the signature of its source files."""
 
     def __init__(self, db: sqlite3.Connection, inputs: str) -> None:
         self._db = db
@@ -27,16 +27,16 @@ class Index:
         self.search = Search(db)
 
     def log(self) -> list[LogEntry]:
-        """Memory commits: the ledger's, newest first, then the mined layer's."""
+        """Return the memory commits: the ledger's, newest first, then the mined layer's."""
         query = "SELECT entry FROM inputs WHERE entry NOTNULL ORDER BY time DESC, key DESC"
         entries = [json.loads(entry) for (entry,) in dict.fromkeys(self._db.execute(query))]
         erased, untitled = self._about_forgotten(), {"title": FORGOTTEN, "summary": None}
         return [entry | untitled if entry["id"] in erased else entry for entry in entries]
 
     def _about_forgotten(self) -> set[str]:
-        """Return the ids of the memory commits that speak of a claim which was forgotten later.
+        """Return the ids of the memory commits that mention a claim that was later forgotten.
 
-        Forgetting rewrites the files that it can reach, but another branch has them as they were.
+        Forgetting rewrites the files that it can, but other branches keep the originals.
         """
         query = """
             SELECT json_extract(earlier.entry, '$.id') FROM inputs AS forgetting
@@ -51,12 +51,12 @@ class Index:
         return cycles.find(self._db)
 
     def ledger_faults(self) -> list[str]:
-        """Return why each ledger file that it lacks could not be read."""
+        """Return an error message for each ledger file that could not be read."""
         query = "SELECT fault FROM inputs WHERE fault NOTNULL ORDER BY fault"
         return [fault for (fault,) in self._db.execute(query)]
 
     def latest_time(self) -> str | None:
-        """That of the ledger's last memory commit."""
+        """Return the time of the ledger's latest memory commit."""
         time: str | None = self._db.execute("SELECT max(time) FROM inputs").fetchone()[0]
         return time
 

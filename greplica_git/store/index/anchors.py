@@ -1,4 +1,4 @@
-"""Active claims by where they are anchored. A list of claims has the most telling first."""
+"""Queries for active claims by anchor. Lists of claims have the most informative first."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -22,12 +22,11 @@ class Anchors:
         self._db = db
 
     def rows(self, *, authored: bool) -> list[Row]:
-        """All of them, or those of claims that someone wrote or ruled on."""
+        """Return every anchor row, or with `authored` only those of written or ruled claims."""
         query = f"SELECT {', '.join(Row._fields)} FROM anchors WHERE authored >= ?"
         return list(map(Row._make, self._db.execute(query, [authored])))
 
     def at(self, paths: Iterable[str], many: int = -1, *, authored: bool = False) -> list[str]:
-        """Claims on these very files or folders."""
         return self._claims(f"file {AMONG} AND authored >= ?", many, among(paths), authored)
 
     def inside(self, path: str, many: int) -> list[str]:
@@ -37,9 +36,9 @@ class Anchors:
         return self._claims(f"file = ? AND symbol {AMONG}", many, file, among(symbols))
 
     def over(self, file: str, symbols: Iterable[str], many: int) -> list[str]:
-        """Claims on these symbols, and written ones on their classes and their file.
+        """Return the claims on these symbols, plus authored ones on their classes and file.
 
-        What history says of a whole class or file is seldom about any one function in it.
+        A mined claim on a whole class or file is seldom about any one function in it.
         """
         own = set(filter(None, symbols))
         holders = {name[:end] for name in own for end, letter in enumerate(name) if letter == "."}
@@ -51,7 +50,7 @@ class Anchors:
         return self._claims("file = ? AND symbol IS NULL", many, file)
 
     def unanchored(self, many: int) -> list[str]:
-        """The newest written claims that have no anchor."""
+        """Return the ids of the newest authored claims that have no anchor."""
         return self._column(
             "SELECT id FROM objects WHERE authored AND status = 'active' AND NOT EXISTS "
             "(SELECT 1 FROM anchors WHERE claim = id) ORDER BY number DESC LIMIT ?",
@@ -67,7 +66,7 @@ class Anchors:
         return self._column("SELECT DISTINCT file FROM anchors")
 
     def files_like(self, folder: str, name: str) -> list[str]:
-        """Those in this folder, or of this name."""
+        """Return the anchored files that are under `folder` or have the base name `name`."""
         return self._column(
             "SELECT file FROM (SELECT DISTINCT file FROM anchors) "
             f"WHERE {under('file')} OR substr('/' || file, -length(?2)) = ?2",
@@ -76,7 +75,7 @@ class Anchors:
         )
 
     def files_renamed_to(self, path: str) -> list[str]:
-        """Those that history renamed to this file, or into this folder."""
+        """Return the anchored paths that were later renamed to `path`, or into that folder."""
         return self._column(
             "SELECT DISTINCT anchors.file FROM files CROSS JOIN renames ON renames.file = n "
             f"CROSS JOIN anchors ON anchors.file = old WHERE {under('path')}",
@@ -84,7 +83,7 @@ class Anchors:
         )
 
     def namesakes(self, file: str, symbols: list[str], *, authored: bool) -> list[tuple[str, str]]:
-        """Some other files in which a claim names one of these symbols, each with its blob then."""
+        """Return up to 100 (file, baseline blob) pairs that anchor these symbols elsewhere."""
         query = f"SELECT DISTINCT file, blob FROM anchors WHERE file != ? AND symbol {AMONG}"
         test = "claim IN (SELECT id FROM objects WHERE authored)" if authored else "1"
         values = file, among(symbols)

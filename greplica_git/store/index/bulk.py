@@ -1,4 +1,4 @@
-"""Inserting many rows, with SQLite working on one core while Python prepares more on the other."""
+"""Batched inserts, with SQLite working on one core while Python prepares rows on another."""
 
 import sqlite3
 from collections import defaultdict, deque
@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 
-_ROWS = 2000  # In one statement, during which SQLite needs nothing of the interpreter.
-_AHEAD = 60  # Statements that may wait their turn.
+_ROWS = 2000  # Per statement, which SQLite runs without holding the GIL.
+_AHEAD = 60
 
 
 class Bulk(ThreadPoolExecutor):
@@ -25,7 +25,7 @@ class Bulk(ThreadPoolExecutor):
             waiting += islice(rows, _ROWS)
 
     def wait(self) -> sqlite3.Connection:
-        """The connection, once it has all the rows and is free to use."""
+        """Flush all pending rows, and return the connection, which is then free to use."""
         for table, rows in self._rows.items():
             if rows:
                 self._send(table)

@@ -1,4 +1,4 @@
-"""Cycles that no proposal could make, but that merging two branches' memory can."""
+"""Finding edge cycles. No proposal can create one, but merging two branches' memory can."""
 
 import sqlite3
 from collections import defaultdict
@@ -22,7 +22,7 @@ def find(db: sqlite3.Connection) -> list[Cycle]:
 
 
 def described(cycle: Cycle) -> tuple[str, str]:
-    """The cause and the cure."""
+    """Return a message that describes a cycle, and advice on how to break it."""
     ring = f" {cycle['kind']} ".join([*cycle["ids"], cycle["ids"][0]])
     cure = "write one object that supersedes them, or revert one of their ledger files"
     return f"merged memory has a cycle: {ring}", cure

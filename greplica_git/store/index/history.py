@@ -1,4 +1,4 @@
-"""Commits, and the files that they changed. Commits and files are also known by their numbers."""
+"""Queries for commits and the files that they changed. Both also have integer row numbers."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -11,6 +11,8 @@ _WEIGHT = "500.0 / ((100 + (SELECT max(n) FROM commits) - c.n) * (3 + c.size))"
 
 
 class Tally(NamedTuple):
+    """A number of commits and their total weight, which favours recent and small commits."""
+
     commits: int
     weight: float
 
@@ -27,13 +29,13 @@ class FileChange(NamedTuple):
 
 
 class History:
-    """Commits that are noise count only where that is said."""
+    """Commit and co-change queries. Noise commits are left out unless a method says so."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
     def file(self, path: str) -> tuple[int | None, str]:
-        """A file's number and latest path, by any path that it has had."""
+        """Return a file's number and latest path, given any path that it has had."""
         query = """
             SELECT n, path FROM files WHERE n = coalesce(
                 (SELECT n FROM files WHERE path = ?1 AND alive),
@@ -53,7 +55,7 @@ class History:
         return dict(self._db.execute(query, [among(files)]))
 
     def live_inside(self, path: str, many: int = -1) -> list[str]:
-        """The file at this path, or those in this folder, as of the last ingest."""
+        """Return the file at `path`, or the files in that folder, as of the last ingest."""
         query = f"SELECT path FROM files WHERE alive AND {under('path')} LIMIT ?2"
         return [found for (found,) in self._db.execute(query, (path, many))]
 
@@ -63,7 +65,7 @@ class History:
         return {path: symbols.split("\n") for path, symbols in rows if symbols}
 
     def renames(self) -> dict[str, str]:
-        """Each earlier path, and the one that its file is known by."""
+        """Map each former path to the file's latest path, unless the former is in use again."""
         query = """
             SELECT old, path FROM renames JOIN files ON files.n = renames.file
             WHERE NOT EXISTS (SELECT 1 FROM files WHERE path = old AND alive)
@@ -71,7 +73,7 @@ class History:
         return dict(self._db.execute(query))
 
     def size(self) -> int:
-        """How many commits changed a file."""
+        """Count the commits that changed at least one file."""
         query = "SELECT count(*) FROM commits WHERE NOT noise AND size"
         return int(self._db.execute(query).fetchone()[0])
 
@@ -84,7 +86,7 @@ class History:
         return map(FileChange._make, self._db.execute(query, [among(ids)]))
 
     def ids(self) -> dict[int, str]:
-        """Of every commit, noise too."""
+        """Map each commit's number to its id, noise commits included."""
         return dict(self._db.execute("SELECT n, id FROM commits"))
 
     def commits_by_file(self, *, alive: bool) -> dict[str, list[int]]:
@@ -95,7 +97,7 @@ class History:
         return {path: [*map(int, ns.split(","))] for path, ns in self._db.execute(query, [alive])}
 
     def files_of(self, commits: Iterable[int]) -> list[tuple[int, int, int, int]]:
-        """Each file with its commit, how many files that changed, and how many commits ago."""
+        """Return (file, commit, commit's file count, age in commits) for each changed file."""
         query = (
             "SELECT file, n, size, (SELECT max(n) FROM commits) - n "
             f"FROM commits CROSS JOIN changes ON commit_n = n WHERE n {AMONG}"
@@ -103,7 +105,7 @@ class History:
         return self._db.execute(query, [among(commits)]).fetchall()
 
     def lately_together(self, file: int, commits: int) -> dict[int, int]:
-        """By file, this one included, how many of this one's latest commits changed it."""
+        """Count how many of a file's latest commits changed each file, itself included."""
         query = """
             SELECT file, count(*) FROM changes WHERE commit_n IN (
                 SELECT n FROM changes CROSS JOIN commits ON n = commit_n
@@ -113,7 +115,7 @@ class History:
         return dict(self._db.execute(query, (file, commits)))
 
     def together(self, file: int | None) -> dict[str, Tally]:
-        """By path, the commits that each live file shares with this one, and all of its own."""
+        """Tally, by path, the commits that each live file shares with `file`, itself included."""
         query = f"""
             SELECT f.path, count(*), sum({_WEIGHT})
             FROM changes own JOIN commits c ON c.n = own.commit_n
@@ -123,9 +125,9 @@ class History:
         return {path: Tally(*tally) for path, *tally in self._db.execute(query, [file])}
 
     def pairs(self, least: int) -> list[tuple[str, str, int]]:
-        """Live files that share at least so many commits, each way round, with how many.
+        """Return (path, path, count), both ways, for live files sharing `least` commits or more.
 
-        A commit that is no noise can still be huge, with vendored files.
+        Huge commits are left out: one that is not noise can still add vendored files.
         """
         query = """
             SELECT a.path, b.path, together FROM (
@@ -138,7 +140,6 @@ class History:
         return self._db.execute(query, [least]).fetchall()
 
     def alone(self, paths: Iterable[str]) -> dict[str, Tally]:
-        """All the commits of each file."""
         query = f"""
             SELECT f.path, count(*), sum({_WEIGHT})
             FROM json_each(?) wanted CROSS JOIN files f ON f.path = wanted.value

@@ -1,4 +1,4 @@
-"""The commits behind a file's lines, and what is known of those commits."""
+"""Queries for stored blame: the commit behind each line, and what is known of that commit."""
 
 import json
 import sqlite3
@@ -10,7 +10,7 @@ from greplica_git.store.index.tables import AMONG, DATED, among
 
 
 class Told(NamedTuple):
-    """A commit, as a reader is told of it."""
+    """A commit's date, message and fix details, as shown to a reader."""
 
     id: str
     date: str | None
@@ -22,12 +22,12 @@ class Told(NamedTuple):
 
     @property
     def guards(self) -> bool:
-        """Whether to undo it is worth an alarm."""
+        """Whether the commit is a fix or a revert, so that undoing it deserves a warning."""
         return self.kind in ("fix", "revert")
 
 
 class Said(NamedTuple):
-    """A claim, in short."""
+    """A claim's id, kind and text, without its anchors or history."""
 
     id: str
     kind: ClaimKind
@@ -45,22 +45,21 @@ class Lines:
         return json.loads(row[0]) if row else None
 
     def blobs(self) -> set[str]:
-        """Return the versions whose lines are stored."""
+        """Return the ids of the blobs whose blame is stored."""
         return {blob for (blob,) in self._db.execute("SELECT blob FROM lines")}
 
     def latest(self, path: str) -> tuple[str, Runs] | None:
-        """The version of a file that was ingested last, with its blob."""
+        """Return the blob and blame of the most recently ingested version of a file."""
         query = "SELECT blob, runs FROM lines WHERE path = ? ORDER BY rowid DESC"
         row = self._db.execute(query, [path]).fetchone()
         return (row[0], json.loads(row[1])) if row else None
 
     def holding(self, commits: Iterable[str]) -> list[str]:
-        """The files that have, or lately had, lines of these commits."""
+        """Return the files with a stored version that has lines from these commits."""
         query = "SELECT DISTINCT lines.path FROM lines, json_each(?) WHERE instr(runs, value)"
         return [path for (path,) in self._db.execute(query, [among(commits)])]
 
     def oldest(self) -> int | None:
-        """The time of the oldest commit that is ingested."""
         time: int | None = self._db.execute("SELECT min(time) FROM commits").fetchone()[0]
         return time
 
@@ -74,7 +73,7 @@ class Lines:
         return {row[0]: Told._make((*row[:-1], row[-1].split())) for row in rows}
 
     def removing(self, file: int | None, keys: Collection[str]) -> list[str]:
-        """The fixes and reverts that changed a file, and removed a line with one of these keys."""
+        """Return the fixes and reverts that changed `file` and removed a line in `keys`."""
         query = """
             SELECT id, removed FROM changes CROSS JOIN commits ON n = commit_n
             CROSS JOIN fixes USING (id) WHERE file = ? AND removed != ''
@@ -83,7 +82,7 @@ class Lines:
         return [id for id, removed in rows if any(key in keys for key in removed.split())]
 
     def claims(self, commits: Iterable[str]) -> dict[str, list[Said]]:
-        """By commit, the active claims that quote it, or that someone gave it as evidence for."""
+        """Map commits to the active claims that quote them, or that an author tied to them."""
         sources = {source_id(commit): commit for commit in commits}
         query = f"""
             SELECT to_id, from_id, objects.kind, authored, json_extract(value, '$.text')

@@ -1,4 +1,4 @@
-"""Objects by their ids, and the edges between them."""
+"""Queries for objects by id, and for the edges between them."""
 
 import json
 import sqlite3
@@ -37,7 +37,7 @@ class Identity(NamedTuple):
 
 
 class Everything(NamedTuple):
-    """The rows that the graph is made from. Values and metadata are still JSON text."""
+    """The rows that the Kuzu graph is built from. Values and metadata are still JSON text."""
 
     objects: list[tuple[NodeType, Status, str]]
     edges: list[tuple[Any, ...]]  # The fields of an `Edge`.
@@ -46,7 +46,7 @@ class Everything(NamedTuple):
 
 
 class Objects:
-    """Results are sorted by id. With `active` false, objects of any status are found."""
+    """Object and edge queries, sorted by id. With `active` false, any status matches."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -57,39 +57,39 @@ class Objects:
         return self._values(test, among(ids))
 
     def groups(self, ids: Iterable[str]) -> dict[str, Component | Flow]:
-        """Active components and flows."""
+        """Return the active components and flows among `ids`."""
         test = f"id {AMONG} AND type IN ('component', 'flow') AND {_ACTIVE}"
         return self._values(test, among(ids))
 
     def mined(self, ids: Iterable[str]) -> set[str]:
-        """Those that nobody wrote or ruled on."""
+        """Return the ids among `ids` of objects that nobody wrote or ruled on."""
         query = f"SELECT id FROM objects WHERE id {AMONG} AND NOT authored"
         return {id for (id,) in self._db.execute(query, [among(ids)])}
 
     def sources(self, ids: Iterable[str]) -> dict[str, Source]:
-        """Of any status, since a source that was superseded is still evidence."""
+        """Return the sources among `ids`, of any status: a superseded one is still evidence."""
         return self._values(f"id {AMONG} AND type = 'source'", among(ids))
 
     def decisions(self) -> list[StoredClaim]:
-        """Of any status: the ledger's decisions, and whatever else has a ruling or awaits one."""
+        """Return the ledger's decisions and all ruled or pending claims, of any status."""
         test = "authored AND (kind = 'decision' OR ruled OR status = 'pending')"
         return list(self._values(test).values())
 
     def written(self) -> list[StoredClaim]:
-        """The active claims that someone wrote or ruled on."""
+        """Return the active claims that someone wrote or ruled on."""
         return list(self._values(f"authored AND type = 'claim' AND {_ACTIVE}").values())
 
     def written_by(self, origin: Origin) -> dict[str, StoredClaim]:
-        """The ledger's claims of one origin, of any status."""
+        """Return the ledger's claims of one origin, of any status."""
         return self._values("authored AND origin = ?", origin)
 
     def texts(self) -> dict[str, str]:
-        """The text of every claim, of any status."""
+        """Map the id of every claim, of any status, to its text."""
         query = "SELECT id, json_extract(value, '$.text') FROM objects WHERE type = 'claim'"
         return dict(self._db.execute(f"{query} ORDER BY id"))
 
     def identify(self, ids: Iterable[str]) -> dict[str, Identity]:
-        """Each id that exists."""
+        """Return the type, status and version of each of `ids` that exists."""
         query = f"SELECT id, type, status, version FROM objects WHERE id {AMONG} ORDER BY id"
         return {id: Identity(*rest) for id, *rest in self._db.execute(query, [among(ids)])}
 
@@ -107,7 +107,7 @@ class Objects:
         return self._edges(f"to_id {AMONG} AND kind {AMONG}", active, among(ids), among(kinds))
 
     def onward(self, ids: Iterable[str], kind: EdgeKind) -> list[Edge]:
-        """The edges of every path of one kind that starts at these objects, of any status."""
+        """Return all edges of one kind on paths that start at `ids`, whatever their status."""
         reached = (
             "WITH RECURSIVE reached(id) AS (SELECT value FROM json_each(?1) UNION SELECT to_id "
             "FROM reached JOIN edges ON from_id = reached.id AND kind = ?2) SELECT id FROM reached"
@@ -115,7 +115,7 @@ class Objects:
         return self._edges(f"from_id IN ({reached}) AND kind = ?2", False, among(ids), kind)
 
     def evidence(self, ids: Iterable[str]) -> dict[str, list[Evidence]]:
-        """For each claim, its sources."""
+        """Map each claim to its sources, with the reason and quote of each."""
         found: dict[str, list[Evidence]] = {id: [] for id in ids}
         edges = self.leaving(found, "evidenced_by", active=False)
         sources = self.sources(edge["to_id"] for edge in edges)
@@ -140,7 +140,7 @@ class Objects:
         return found
 
     def written_about(self, id: str, many: int) -> list[str]:
-        """Of the claims that the ledger last put under a component or a flow, the active ones."""
+        """Return the active claims among the last `many` that the ledger put under a group."""
         latest = (
             "SELECT rowid FROM edges WHERE to_id = ? AND kind = 'about' AND written > '' "
             "ORDER BY written DESC LIMIT ?"
@@ -148,7 +148,7 @@ class Objects:
         return [edge["from_id"] for edge in self._edges(f"rowid IN ({latest})", True, id, many)]
 
     def written_edge_ids(self, ids: Iterable[str]) -> set[str]:
-        """Those that the ledger has used, even for an edge whose end is absent."""
+        """Return the edge ids among `ids` that the ledger uses, even on a dangling edge."""
         query = (
             "SELECT json_extract(body, '$.id') AS id FROM facts WHERE other != '' "
             f"AND input IN (SELECT rowid FROM inputs WHERE time IS NOT NULL) AND id {AMONG}"
@@ -157,7 +157,7 @@ class Objects:
         return {id for (id,) in self._db.execute(query, [among(wanted)])} if wanted else set()
 
     def everything(self) -> Everything:
-        """All but what may be another project's words, since any agent can query the graph."""
+        """Return the graph's rows, less other projects' decisions, as any agent can query it."""
         objects = f"SELECT type, status, value FROM objects WHERE id NOT IN ({_FOREIGN})"
         edges = f"{_EDGES} WHERE from_id NOT IN ({_FOREIGN}) AND to_id NOT IN ({_FOREIGN})"
         return Everything(

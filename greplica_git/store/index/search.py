@@ -24,13 +24,13 @@ _MATCHING = "FROM object_words CROSS JOIN objects ON number = object_words.rowid
 
 
 def words(text: str) -> list[str]:
-    """The words that are indexed, and asked for."""
+    """Split text into the words that are indexed and searched for."""
     is_spaced = text.isascii() or max(text) < "\u3040"
     return split_words(text if is_spaced else re.sub(_UNSPACED, _pairs, text))
 
 
 def spelled(text: str) -> str:
-    """Text as a table takes it. FTS5 finds the same words as we do, but for those inside names."""
+    """Return text ready for FTS5, which tokenizes as `words` does except inside identifiers."""
     return text if text.isascii() and not _IN_NAME.search(text) else " ".join(words(text))
 
 
@@ -39,7 +39,7 @@ def _pairs(run: re.Match[str]) -> str:
 
 
 def phrase(term: str) -> str:
-    """A term is a word, several in a row, or the start of one and `*`. It is never syntax."""
+    """Quote a term (a word, a phrase, or a prefix and `*`) so FTS5 never reads it as syntax."""
     return f'"{term[:-1]}"*' if term.endswith("*") else f'"{term}"'
 
 
@@ -58,24 +58,23 @@ class FullText:
         self.size: int = db.execute(f"SELECT count(*) FROM {table}_docsize").fetchone()[0]
 
     def count(self, term: str) -> int:
-        """How many rows have the term."""
         if term not in self._counts:
             found = self._db.execute(f"SELECT count(*) {self._matching}", (phrase(term),))
             self._counts[term] = found.fetchone()[0]
         return self._counts[term]
 
     def has_pair(self, terms: Sequence[str]) -> bool:
-        """Whether any row has two of the terms."""
+        """Return whether any row has two of the terms."""
         pairs = " OR ".join(f"({a} AND {b})" for a, b in combinations(map(phrase, terms), 2))
         query = f"SELECT 1 {self._matching} LIMIT 1"
         return bool(pairs and self._db.execute(query, (pairs,)).fetchone())
 
     def rarity(self, term: str) -> float:
-        """Inverse document frequency, in the form that stays above 0 in a small table."""
+        """Return a term's inverse document frequency, in a form that is always positive."""
         return math.log(1 + self._odds(term))
 
     def match(self, terms: Sequence[str]) -> dict[int, dict[str, float]]:
-        """By row, the strength of each term in it: BM25 without the rarity, so about 1."""
+        """Map rows to the strength of each term in them: BM25 without the IDF, so about 1."""
         present = sorted(filter(self.count, terms), key=self.count)
         # Scoring a term reads every row that has it, and one that most rows have says little.
         present = [t for t in present if self.count(t) <= max(_MANY, self.size // 4)] or present[:1]
@@ -95,7 +94,7 @@ class FullText:
         return (self.size - self.count(term) + 0.5) / (self.count(term) + 0.5)
 
     def _candidates(self, rarest_first: list[str]) -> list[int]:
-        """Rows with several of the rarest terms, then with one; among equals, the newest."""
+        """Return the rows to score: with several rare terms, then with one; newest first."""
         phrases = list(map(phrase, rarest_first))
         together = [" AND ".join(phrases[:many]) for many in (4, 3, 2) if many <= len(phrases)]
         rows: set[int] = set()
@@ -119,13 +118,13 @@ class Tables(NamedTuple):
 
     @property
     def bulk(self) -> float:
-        """From 0 for a few claims to 1 for a long history, where many words occur by chance."""
+        """A size from 0 (a few claims) to 1 (a long history, where words match by chance)."""
         size = self.objects.size + self.commits.size
         return size / (size + 150)
 
 
 class Search:
-    """The words of an object are indexed while it is active, or has a ruling."""
+    """Full-text queries. An object is searchable while it is active or has a ruling."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -140,21 +139,21 @@ class Search:
         )
 
     def active(self, rows: Iterable[int]) -> list[tuple[int, NodeType, str, bool]]:
-        """The row, type and id of those that are, and whether someone wrote or ruled on each."""
+        """Return (row, type, id, authored) for each of these rows whose object is active."""
         query = f"SELECT number, type, id, authored FROM objects WHERE number {AMONG}"
         return self._db.execute(f"{query} AND status = 'active'", [among(rows)]).fetchall()
 
     def ruled(self, query: str) -> list[str]:
-        """Approved and rejected claims that have any word of the query, best first."""
+        """Return the approved and rejected claims that have any word of `query`, best first."""
         asked = list(dict.fromkeys(words(query)))
         terms = [word for word in asked if word not in STOP_WORDS] or asked
         test = "object_words MATCH ? AND ruled ORDER BY rank"
         return self._ids(test, any_of(terms)) if terms else []
 
     def claim_texts(self, many: int, *, ruled: bool) -> dict[str, str]:
-        """Active claims, or ruled ones: each one's text, then a line with the code that it names.
+        """Map active (or `ruled`) claims to their text plus a line with the code they name.
 
-        Those that someone wrote come first, and then the newest.
+        Authored claims come first, and then the newest.
         """
         test = "authored AND ruled" if ruled else "status = 'active'"
         query = f"""
@@ -167,11 +166,11 @@ class Search:
         return dict(self._db.execute(query, [many]))
 
     def most_alike(self, terms: list[str], many: int) -> list[str]:
-        """The objects whose text has most of these words."""
+        """Return the ids of the objects whose text best matches these words."""
         return self._ids("text MATCH ? ORDER BY rank LIMIT ?", any_of(terms), many) if terms else []
 
     def mentioning(self, path: str, many: int) -> list[str]:
-        """Claims that are not anchored in a file, but have the words of its path."""
+        """Return the claims that have the words of `path` but are not anchored in that file."""
         test = (
             "object_words MATCH ? AND type = 'claim' "
             f"AND id NOT IN (SELECT claim FROM anchors WHERE file = ?) {TELLING_FIRST} LIMIT ?"
@@ -179,7 +178,7 @@ class Search:
         return self._ids(test, phrase(" ".join(words(path))), path, many)
 
     def naming(self, names: list[str]) -> set[str]:
-        """Written claims and mined requirements that have the words of one of these names."""
+        """Return the authored claims and mined requirements that mention one of `names`."""
         phrases = list(dict.fromkeys(phrase(" ".join(words(name))) for name in names))
         test = "text MATCH ? AND type = 'claim' AND (authored OR kind = 'requirement')"
         some = (" OR ".join(phrases[at : at + 200]) for at in range(0, len(phrases), 200))

@@ -1,4 +1,4 @@
-"""The index's tables, and the pieces that its queries share."""
+"""The index's schema, and the SQL fragments that its queries share."""
 
 import json
 from collections.abc import Iterable
@@ -53,7 +53,7 @@ CREATE TABLE fixes(
     id TEXT PRIMARY KEY, kind TEXT, text TEXT, note TEXT, removed TEXT, beside TEXT
 ) WITHOUT ROWID;
 """
-# A new file gets these after its rows, which is several times faster.
+# A new database gets its indexes after its rows, which is several times faster.
 INDEXES = """
 CREATE INDEX faults ON inputs(fault) WHERE fault NOTNULL;
 CREATE INDEX facts_by_input ON facts(input);
@@ -72,18 +72,18 @@ CREATE INDEX lines_by_path ON lines(path);
 """
 
 AMONG = "IN (SELECT value FROM json_each(?))"
-DATED = f"time > 0 AND time < {1 << 33}"  # Git takes any number for a date.
-# The order in which claims are taken when some code has more than can be weighed.
+DATED = f"time > 0 AND time < {1 << 33}"  # Git accepts any number as a date.
+# The order in which claims are picked when some code has too many to rank them all.
 TELLING_FIRST = "ORDER BY authored DESC, kind = 'fact', kind = 'insight', number DESC"
 
 
 def among(values: Iterable[object]) -> str:
-    """The parameter of `AMONG`."""
+    """Encode values as the JSON array that the `AMONG` SQL fragment takes as its parameter."""
     return json.dumps(list(values))
 
 
 def under(column: str) -> str:
-    """A test that the column is the path `?1`, or lies inside it. "0" comes next after "/"."""
+    """Return SQL that tests whether a column is the path `?1` or inside it. "0" follows "/"."""
     start = "iif(?1 = '.', '', ?1 || '/')"
     end = "iif(?1 = '.', char(1114111), ?1 || '0')"
     return f"({column} = ?1 OR {column} >= {start} AND {column} < {end})"

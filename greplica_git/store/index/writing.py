@@ -1,4 +1,4 @@
-"""Filling the index: whole from all the inputs, or in place from those that changed."""
+"""Writing the index: from scratch from all inputs, or in place from those that changed."""
 
 import json
 import sqlite3
@@ -24,7 +24,7 @@ _SEARCHED_BODY = 1500
 
 
 def build(db: sqlite3.Connection, listing: dict[str, Input]) -> State:
-    """Fill a new file."""
+    """Fill an empty database from all inputs, and return the replayed objects."""
     db.executescript(TABLES)
     records = {}  # A memory commit that was copied under another name counts once.
     with Bulk(db) as bulk:
@@ -38,7 +38,7 @@ def build(db: sqlite3.Connection, listing: dict[str, Input]) -> State:
 
 
 def applied(db: sqlite3.Connection) -> dict[str, tuple[str, int]]:
-    """The stamp and checksum of each input that the index holds."""
+    """Return the stamp and checksum of each input that the index holds."""
     rows = db.execute("SELECT key, stamp, checksum FROM inputs")
     return {key: (stamp, checksum) for key, stamp, checksum in rows}
 
@@ -46,7 +46,7 @@ def applied(db: sqlite3.Connection) -> dict[str, tuple[str, int]]:
 def update(
     db: sqlite3.Connection, gone: Iterable[str], read: dict[str, tuple[str, int, Record | None]]
 ) -> State:
-    """Replay the objects that these inputs concern. One with no record has only a new stamp."""
+    """Apply removed and changed inputs. An input without a record gets only a new stamp."""
     had = {row for key in gone for row in _forget(db, key)}
     new = [key for key, (_, _, record) in read.items() if record]
     had |= {row for key in new for row in _forget(db, key)}
@@ -64,7 +64,7 @@ def update(
 
 
 def _replay_change(db: sqlite3.Connection, rows: set[tuple[Any, ...]]) -> State:
-    """Delete the objects that these facts came to or went from, and return what they are now."""
+    """Delete the objects that gained or lost these facts, and return them replayed."""
     changed = [Fact(*row) for row in rows]
     touched = {fact.subject for fact in changed}
     # Whether an object is superseded depends on the object that supersedes it.
@@ -104,7 +104,7 @@ def _next(db: sqlite3.Connection, table: str) -> int:
 
 
 def _forget(db: sqlite3.Connection, key: str) -> set[tuple[Any, ...]]:
-    """Remove an input, and return the facts that it had."""
+    """Remove an input from the index, and return its fact rows."""
     had = _rows_of(db, key)
     db.execute("DELETE FROM facts WHERE input = (SELECT rowid FROM inputs WHERE key = ?)", [key])
     db.execute("DELETE FROM inputs WHERE key = ?", [key])
@@ -122,7 +122,7 @@ def _rows(db: sqlite3.Connection, column: str, ids: Collection[str]) -> set[tupl
 
 
 def _delete(db: sqlite3.Connection, families: set[str]) -> None:
-    """The objects that were written with these ids, and all that hangs on them."""
+    """Delete the objects written with these ids, with their words, edges and anchors."""
     query = """
         SELECT objects.id FROM json_each(?) CROSS JOIN objects
         ON objects.id >= json_each.value AND objects.id < json_each.value || '~g'
@@ -140,7 +140,7 @@ def _delete(db: sqlite3.Connection, families: set[str]) -> None:
 
 
 def _insert(bulk: Bulk, state: State, first: int) -> None:
-    """The rows that cost SQLite most and Python least go first."""
+    """Insert replayed objects. Rows that cost SQLite most and Python least go first."""
     nodes = state.nodes.values()
     bulk.add("objects", (_object_row(number, node) for number, node in enumerate(nodes, first)))
     ends = itemgetter("id", "kind", "from_id", "from_type", "to_id", "to_type")
@@ -166,7 +166,7 @@ def _object_row(number: int, node: Node) -> tuple[object, ...]:
 
 
 def _texts(node: Node) -> tuple[str, str]:
-    """What a node says, and the code that it names."""
+    """Return a node's two searchable columns: its prose, and the code that it names."""
     value = node.value
     own_name = value["id"].removeprefix(node.type)
     if node.type != "claim":
@@ -238,7 +238,7 @@ def _add_lines(db: sqlite3.Connection, lines: dict[str, Runs], fixes: dict[str, 
 
 
 def _index_files(bulk: Bulk, paths: Iterable[str]) -> None:
-    """Make the words of these files those of their present path and symbols."""
+    """Refresh the full-text rows of these files from their current paths and symbols."""
     db = bulk.wait()
     query = f"SELECT n, path, alive, symbols FROM files WHERE path {AMONG} ORDER BY n"
     rows = db.execute(query, [among(paths)]).fetchall()
