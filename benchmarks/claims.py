@@ -14,9 +14,9 @@ from pathlib import Path
 from benchmarks.common import git, scratch_clone, tracked
 from greplica_git import Memory
 from greplica_git.code import syntax
-from greplica_git.retrieve.packet import claim_entry
-from greplica_git.text.paths import is_product, serves_tests
-from greplica_git.text.reasons import is_bare
+from greplica_git.render.context_text import claim_entry
+from greplica_git.text.paths import is_product, is_test_support
+from greplica_git.text.reasons import is_bare_statement
 
 LABELS = Path(__file__).parents[1] / "fixtures" / "claims" / "labels.tsv"
 RUBRIC = """\
@@ -31,7 +31,7 @@ Answer yes for a claim only if all four hold. You may read the repository.
 
 
 def functions(root: Path) -> list[str]:
-    files = [p for p in tracked(root, "") if is_product(p) and not serves_tests(p)]
+    files = [p for p in tracked(root, "") if is_product(p) and not is_test_support(p)]
     return [
         f"{path}#{name}"
         for path in files
@@ -46,7 +46,7 @@ def source_of(claim: dict) -> str:
     if family == "text":
         return "comment" if any(is_product(e["ref"]) for e in claim["evidence"]) else "document"
     if family == "git":
-        return "subject" if is_bare(claim["text"]) else "commit"
+        return "subject" if is_bare_statement(claim["text"]) else "commit"
     return {"news": "changelog"}.get(family, family)
 
 

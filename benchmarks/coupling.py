@@ -17,7 +17,7 @@ from statistics import mean
 from benchmarks import table
 from benchmarks.common import git, scratch_clone
 from greplica_git import Memory
-from greplica_git.config import Settings
+from greplica_git.store.settings import Settings
 from greplica_git.text.paths import is_source, is_test
 
 BACK = 150

@@ -15,10 +15,14 @@ from scipy.optimize import minimize
 
 from benchmarks.common import show_means
 from greplica_git import Memory
-from greplica_git.retrieve import weights
-from greplica_git.retrieve.places import Finder
+from greplica_git.retrieve.matching import weights
+from greplica_git.retrieve.matching.places import PlaceFinder
 
-TABLES = {"files": weights.FILES, "symbols": weights.SYMBOLS, "tests": weights.TESTS}
+TABLES = {
+    "files": weights.FILE_WEIGHTS,
+    "symbols": weights.SYMBOL_WEIGHTS,
+    "tests": weights.TEST_WEIGHTS,
+}
 SET_BY_HAND = {"named", "sample", "test", "other", "doc", "generated"}
 SHRINKING, ALIKE = 0.15, 0.3  # Towards 0, and a signal's two weights towards each other.
 
@@ -32,7 +36,7 @@ class Recording:
             self._file.write_text("")
 
     def ask(self, memory: Memory, task: str, **truth: set) -> dict:
-        with patch.object(Finder, "find", autospec=True, side_effect=Finder.find) as find:
+        with patch.object(PlaceFinder, "find", autospec=True, side_effect=PlaceFinder.find) as find:
             found = memory.context(task)
         if self._file and find.called:
             finder = find.call_args.args[0]

@@ -15,13 +15,13 @@ from benchmarks.common import scratch_clone
 from benchmarks.speed import CLAIMS, fill, works
 from benchmarks.timing import Cost, in_turns, report
 from greplica_git import Memory
-from greplica_git.semantic import model
-from greplica_git.semantic.search import catch_up
+from greplica_git.retrieve.semantic import model_files
+from greplica_git.retrieve.semantic.nearest import embed_backlog
 
 
 def measure(root: Path, with_model: str, without: str) -> None:
     os.environ["XDG_DATA_HOME"] = with_model
-    model.install()
+    model_files.install()
     work = works(root, *fill(root, CLAIMS)[0])
 
     def compare(name: str, runs: int, title: str) -> None:
@@ -33,10 +33,10 @@ def measure(root: Path, with_model: str, without: str) -> None:
         report(title, meaning, "no model", words)
 
     ws = Memory(root)._open()
-    with ws.store.turn("vectors"):  # So that the hook's own process for the backlog gives way.
+    with ws.store.lock("vectors"):  # So that the hook's own process for the backlog gives way.
         compare("prompt hook", 5, "prompt hook, with a backlog")
         start = time.process_time()
-        catch_up(ws)
+        embed_backlog(ws)
     print(f"embedding {CLAIMS:,} claims: {time.process_time() - start:.0f} s of one core")
     for name in ("graph context", "prompt hook"):
         compare(name, 9, name)

@@ -12,16 +12,16 @@ from unittest.mock import patch
 
 from greplica_git.git import log
 from greplica_git.git.repo import Repo
-from greplica_git.ingest import messages
-from greplica_git.ingest.messages import chores
-from greplica_git.ingest.tracking import lines
+from greplica_git.history import messages
+from greplica_git.history.messages import chores
+from greplica_git.ingest.anchoring import code_lines
 from greplica_git.text.paths import is_product
 
 LABELS = Path(__file__).parents[1] / "fixtures" / "messages" / "labels.tsv"
 
 
 class Labelled(NamedTuple):
-    message: messages.Message
+    message: messages.ParsedMessage
     changes_code: bool
     behaviour: bool
 
@@ -30,9 +30,11 @@ def labelled(root: Path) -> list[Labelled]:
     rows = [line.split("\t") for line in LABELS.read_text().splitlines()[1:]]
     labels = {id: label for name, id, label in rows if name == root.resolve().name}
     repo, found = Repo.find(root), []
-    for commit in log.changed(repo, [*filter(None, map(repo.commit, labels))]):
-        sides = (s for d in commit.diffs if is_product(d.path) for s in lines.changed(d.hunks))
-        code, label = any(map(lines.code, sides)), labels[commit.id[:12]]
+    for commit in log.with_diffs(repo, [*filter(None, map(repo.commit, labels))]):
+        sides = (
+            s for d in commit.diffs if is_product(d.path) for s in code_lines.changed_lines(d.hunks)
+        )
+        code, label = any(map(code_lines.code_lines, sides)), labels[commit.id[:12]]
         found.append(Labelled(messages.parse(commit.message), code, label == "behaviour"))
     return found
 

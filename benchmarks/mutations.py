@@ -19,10 +19,10 @@ from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
 from benchmarks.common import git
-from greplica_git.audit.verdicts import STALE, Judge
+from greplica_git.audit.verdicts import STALE, ClaimJudge
 from greplica_git.code import syntax
+from greplica_git.code.file_version import FileVersion
 from greplica_git.code.tree import Tree
-from greplica_git.code.versions import Version
 from greplica_git.git.repo import Repo
 from greplica_git.text.paths import is_generated
 
@@ -97,7 +97,7 @@ class Files(Tree):
     def __init__(self, repo: Repo, path: str) -> None:
         super().__init__(repo, None)
         self._path, self._texts = path, dict[str, bytes]()
-        self.library.version = lambda path, blob: Version(
+        self.library.version = lambda path, blob: FileVersion(
             self.library, path, blob, lambda: self._texts.get(blob)
         )
 
@@ -215,7 +215,9 @@ def _is_over(language: str, text: str) -> bool:
     return language == "cpp" and text.rstrip()[-1:] in "};" and text.count("{") == text.count("}")
 
 
-def extents(language: str, text: str, code: str, version: Version, tally: Counter) -> list[Extent]:
+def extents(
+    language: str, text: str, code: str, version: FileVersion, tally: Counter
+) -> list[Extent]:
     found = []
     for name, at, start, end in definitions(language, code):
         line = text.count("\n", 0, at) + 1
@@ -263,7 +265,7 @@ def mutate(repo: Repo, path: str, language: str, chance: random.Random, show: bo
         if chance.random() < 0.5:  # As a mined claim has them.
             baselines = [{key: b[key] for key in ("file", "symbol", "blob")} for b in baselines]
         tree.write(text[:at] + new + text[at + len(old) :])
-        judge = Judge(tree)
+        judge = ClaimJudge(tree)
         stale = [
             judge.anchor(a, [b]).reason in STALE for a, b in zip(anchors, baselines, strict=True)
         ]
@@ -280,7 +282,7 @@ def mutate(repo: Repo, path: str, language: str, chance: random.Random, show: bo
 
 
 def _overlap(
-    other: str, changed: str, version: Version, text: str, at: int, found: list[Extent]
+    other: str, changed: str, version: FileVersion, text: str, at: int, found: list[Extent]
 ) -> bool:
     """Whether a symbol is rightly flagged too: it, or a constant that it reads, has the token."""
     holders = [e.symbol for e in found if e.start <= at < e.end]

@@ -23,8 +23,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from greplica_git.code import syntax
-from greplica_git.code.cases import cases
-from greplica_git.codegraph import manifest_kind, manifests
+from greplica_git.code.calls.code_graph import manifest_kind
+from greplica_git.code.calls.resolvers import manifests
+from greplica_git.code.testcases.finder import find_cases
 
 STALL_SECONDS = 30  # Of processor time, for one file.
 SYMBOLS = 3  # Of each file, whose fingerprints are taken.
@@ -70,7 +71,7 @@ def read(path: Path) -> Result:
     resource.setrlimit(resource.RLIMIT_CPU, (int(time.process_time()) + STALL_SECONDS, hard))
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before, name, data = megabytes("VmRSS"), path.name, path.read_bytes()
-    parsed = syntax.Parsed(data)
+    parsed = syntax.ParsedFile(data)
 
     def parse() -> None:
         nonlocal parsed
@@ -91,8 +92,10 @@ def read(path: Path) -> Result:
         "fingerprints": fingerprint,
         "comments": lambda: parsed.comments(),
         "links": lambda: parsed.links(name),
-        "tests": lambda: cases(name, data),
-        "manifest": lambda: (kind := manifest_kind(name)) and manifests.gist(name, kind, data),
+        "tests": lambda: find_cases(name, data),
+        "manifest": lambda: (
+            (kind := manifest_kind(name)) and manifests.import_settings_json(name, kind, data)
+        ),
     }
     seconds, failures = {}, []
     for reader, work in readers.items():

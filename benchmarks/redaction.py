@@ -28,7 +28,7 @@ def timed(work):
         return text
     return run
 secrets.redact, secrets.redact_base = timed(secrets.redact), timed(secrets.redact_base)
-from greplica_git.cli.main import main
+from greplica_git.frontends.cli.main import main
 assert main(["git", "ingest"]) == 0
 print(spent / (time.perf_counter() - start - spent))
 """

@@ -18,8 +18,8 @@ from typing import NamedTuple
 from benchmarks.common import git, scratch_clone, show_means, tracked
 from benchmarks.fitting import Recording
 from greplica_git import Memory
-from greplica_git.config import Settings
-from greplica_git.text.notes import Note
+from greplica_git.render.note_text import Note
+from greplica_git.store.settings import Settings
 from greplica_git.text.paths import is_code, is_source, is_test
 
 VOTING_COMMITS = 20

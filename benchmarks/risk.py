@@ -19,10 +19,10 @@ from statistics import mean
 from benchmarks import table
 from benchmarks.common import git, scratch_clone
 from greplica_git import Memory
+from greplica_git.check.risk import missing_partners, prior_history, range_change
+from greplica_git.code.workspace import Workspace
 from greplica_git.git.repo import Repo
-from greplica_git.review.risk import diff, earlier, partners
 from greplica_git.text.paths import is_source
-from greplica_git.workspace import Workspace
 
 JUDGED = 1000  # The latest commits.
 SETTLING = 200  # The latest of those have had no time to be fixed, so the AUC leaves them out.
@@ -32,24 +32,28 @@ COLUMNS = ("named", "warned", "AUC", "lines", "source", "first s", "again s")
 
 def measure(repository: Path) -> list[float]:
     with scratch_clone(repository) as root:
-        Memory(root).ingest(max_commits=earlier.COMMITS + JUDGED)
+        Memory(root).ingest(max_commits=prior_history.COMMITS + JUDGED)
         ws = Workspace(Repo.find(root), wait=60)
-        ids = diff.commits(ws.repo, ["HEAD"], None, JUDGED)
+        ids = range_change.commits(ws.repo, ["HEAD"], None, JUDGED)
         with ws.store.read() as index:
-            commits = earlier.load(index.history, ids).commits
+            commits = prior_history.load(index.history, ids).commits
         fixed = {blamed for c in commits if c.fix for blamed in _blamed(root, c.id, ids[-1])}
         settled, tried = set(ids[SETTLING:]), {c.id for c in commits[-PARTNER_TRIALS:]}
         named, warned, scored = [], [], []
         for commit in commits:
-            before = diff.commits(ws.repo, [commit.id], None, earlier.COMMITS + 1)[1:]
+            before = range_change.commits(ws.repo, [commit.id], None, prior_history.COMMITS + 1)[1:]
             with ws.store.read() as index:
-                history = earlier.load(index.history, before)
+                history = prior_history.load(index.history, before)
             sources = [path for path in commit.files if is_source(path)]
             if commit.id in tried:
-                warned.append(bool(partners.missing(commit.files, history)))
+                warned.append(bool(missing_partners.missing(commit.files, history)))
                 if 2 <= len(sources) <= 8:
                     named.append(mean(_is_named(path, commit.files, history) for path in sources))
-            if commit.id in settled and sources and (rank := earlier.rank(commit.files, history)):
+            if (
+                commit.id in settled
+                and sources
+                and (rank := prior_history.rank(commit.files, history))
+            ):
                 added = [
                     sum(commit.files[p][0] for p in paths) for paths in (commit.files, sources)
                 ]
@@ -60,9 +64,11 @@ def measure(repository: Path) -> list[float]:
         return [mean(named), mean(warned), *areas, *_seconds(root, commits)]
 
 
-def _is_named(withheld: str, files: earlier.Lines, history: earlier.EarlierCommits) -> bool:
+def _is_named(
+    withheld: str, files: prior_history.Lines, history: prior_history.EarlierCommits
+) -> bool:
     rest = {path: lines for path, lines in files.items() if path != withheld}
-    return any(found["partner"] == withheld for found in partners.missing(rest, history))
+    return any(found["partner"] == withheld for found in missing_partners.missing(rest, history))
 
 
 def _blamed(root: Path, fix: str, oldest: str) -> set[str]:
@@ -85,7 +91,7 @@ def _auc(rows: list[tuple[bool, float]]) -> float:
     return sum((a > b) + (a >= b) for a in fixed for b in sound) / (2 * len(fixed) * len(sound))
 
 
-def _seconds(root: Path, commits: list[earlier.Commit]) -> list[float]:
+def _seconds(root: Path, commits: list[prior_history.Commit]) -> list[float]:
     """The edit is real: the ten source files that changed last each lose their latest change."""
     edited: set[str] = set()
     for commit in reversed(commits):

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from greplica_git.errors import GreplicaError, InvalidProposal, StoreBusy
+from greplica_git.schema.errors import GreplicaError, InvalidProposal, StoreBusy
 
 if TYPE_CHECKING:
     from greplica_git.memory import Memory

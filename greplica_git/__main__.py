@@ -1,4 +1,4 @@
-from greplica_git.cli.main import program
+from greplica_git.frontends.cli.main import program
 
 if __name__ == "__main__":
     program()

@@ -5,35 +5,35 @@ import time
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from greplica_git import programs
-from greplica_git.agents import PROGRAM, Agent, every
-from greplica_git.agents.edits import Edits
+from greplica_git.agents import PROGRAM, Agent, all_agents
+from greplica_git.agents.file_edits import FileEdits
 from greplica_git.agents.install import missing_parts
-from greplica_git.agents.settings import hook_name
-from greplica_git.claims.sharing import obstacle
-from greplica_git.code.excluded import Excluded
-from greplica_git.code.skipped import is_current
-from greplica_git.code.survey import survey
+from greplica_git.agents.settings_files import hook_name
+from greplica_git.claims.sharing import find_git_obstacle
+from greplica_git.code.excluded import ExcludedPaths
+from greplica_git.code.misparsed import survey
+from greplica_git.code.skipped_files import is_current
 from greplica_git.code.syntax.grammars import matches, syntax_tree
 from greplica_git.code.syntax.languages import LANGUAGES
-from greplica_git.errors import GreplicaError
-from greplica_git.ingest.notes import unread_history
-from greplica_git.review.sync import holders
-from greplica_git.schema.results import Check, Examination, SkippedSubject
-from greplica_git.semantic import model
-from greplica_git.store.backup import Backup
+from greplica_git.code.workspace import Workspace
+from greplica_git.decisions.rules_files import files_with_block
+from greplica_git.ingest.miner_state import unread_history
+from greplica_git.retrieve.semantic import model_files
+from greplica_git.schema.errors import GreplicaError
+from greplica_git.schema.results import DoctorCheck, DoctorResult, SkippedSubject
+from greplica_git.store.backup import LedgerBackup
 from greplica_git.store.failures import Failure, FailureLog
 from greplica_git.store.index import cycles
-from greplica_git.store.skips import Skip, Skips
-from greplica_git.store.watching import Watching
-from greplica_git.workspace import Workspace
+from greplica_git.store.skips import Skip, SkipLog
+from greplica_git.store.watcher_state import WatcherState
+from greplica_git.system import programs
 
-OLDEST_GIT = (2, 31)
-_MOST_LISTED, _MOST_SKIPS = 10, 30
+MIN_GIT_VERSION = (2, 31)
+_MAX_FILES_LISTED, _MAX_SKIPS_LISTED = 10, 30
 _REINSTALL = f"reinstall {PROGRAM}, for example with `pipx reinstall {PROGRAM}`"
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     """One line of a check's result: a status, what was found, and how to fix it."""
 
     status: Literal["ok", "note", "fault"]  # A note is something optional that is not there.
@@ -41,30 +41,30 @@ class Finding(NamedTuple):
     cure: str | None = None
 
 
-def examine(ws: Workspace) -> Examination:
+def examine(ws: Workspace) -> DoctorResult:
     checks = {
-        "git": _git,
-        "settings": _settings,
-        "store": _store,
-        "sharing": _sharing,
-        "grammars": _grammars,
-        "skipped": _skipped,
-        "model": _model,
-        "watcher": _watcher,
-        "hooks": _hooks,
-        "rules": _rules,
-        "failures": _failures,
+        "git": _check_git,
+        "settings": _check_settings,
+        "store": _check_store,
+        "sharing": _check_sharing,
+        "grammars": _check_grammars,
+        "skipped": _check_skipped,
+        "model": _check_model,
+        "watcher": _check_watcher,
+        "hooks": _check_hooks,
+        "rules": _check_rules,
+        "failures": _check_failures,
     }
     # Damaged settings or a damaged store stop several checks. The first of them reports it.
-    names: dict[Finding, str] = {}
+    names: dict[Diagnosis, str] = {}
     for name, check in checks.items():
         for finding in _guarded(check(ws)):
             names.setdefault(finding, name)
     found = [
-        Check(name=name, status=status, detail=detail, cure=cure)
+        DoctorCheck(name=name, status=status, detail=detail, cure=cure)
         for (status, detail, cure), name in names.items()
     ]
-    current, others = _skips(ws)
+    current, others = _split_skips(ws)
     return {
         "healthy": all(finding["status"] != "fault" for finding in found),
         "checks": found,
@@ -73,64 +73,66 @@ def examine(ws: Workspace) -> Examination:
     }
 
 
-def _guarded(findings: Iterator[Finding]) -> Iterator[Finding]:
+def _guarded(findings: Iterator[Diagnosis]) -> Iterator[Diagnosis]:
     """Yield a check's results, turning an exception into a fault so that other checks run."""
     try:
         yield from findings
     except GreplicaError as error:
         cause, _, cure = str(error).rpartition("; ")
-        yield Finding("fault", cause or cure, cure if cause else "correct that, and run this again")
+        yield Diagnosis(
+            "fault", cause or cure, cure if cause else "correct that, and run this again"
+        )
     except OSError as error:
-        yield Finding("fault", str(error), "check that file's permissions, and the free space")
+        yield Diagnosis("fault", str(error), "check that file's permissions, and the free space")
     except Exception as error:
-        yield Finding("fault", repr(error), _REINSTALL)
+        yield Diagnosis("fault", repr(error), _REINSTALL)
 
 
-def _git(ws: Workspace) -> Iterator[Finding]:
+def _check_git(ws: Workspace) -> Iterator[Diagnosis]:
     version = ws.repo.ask("version") or ""
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
-        yield Finding("fault", version, "install git {}.{} or later".format(*OLDEST_GIT))
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < MIN_GIT_VERSION:
+        yield Diagnosis("fault", version, "install git {}.{} or later".format(*MIN_GIT_VERSION))
     else:
-        yield Finding("ok", version)
+        yield Diagnosis("ok", version)
     if fault := unread_history(ws):
         cause, _, cure = fault.rpartition("; ")
-        yield Finding("note", cause, cure)
+        yield Diagnosis("note", cause, cure)
     elif ws.repo.ask("rev-parse", "--is-shallow-repository") == "true":
-        yield Finding("note", "this clone has only part of the history", "git fetch --unshallow")
+        yield Diagnosis("note", "this clone has only part of the history", "git fetch --unshallow")
 
 
-def _settings(ws: Workspace) -> Iterator[Finding]:
+def _check_settings(ws: Workspace) -> Iterator[Diagnosis]:
     mining = "mined" if ws.settings.decisions_session_mining else "not mined"
-    yield Finding("ok", f"sharing is {ws.settings.share_mode}; transcripts are {mining}")
+    yield Diagnosis("ok", f"sharing is {ws.settings.share_mode}; transcripts are {mining}")
 
 
-def _store(ws: Workspace) -> Iterator[Finding]:
+def _check_store(ws: Workspace) -> Iterator[Diagnosis]:
     from greplica_git import graph  # An engine that does not load is a fault of this check alone.
 
     if not ws.store.has_room():
         detail = f"the disk of {ws.store.folder} is full, so answers are slow and writes may fail"
-        yield Finding("fault", detail, "free some space")
+        yield Diagnosis("fault", detail, "free some space")
     with graph.read(ws.store) as opened:
         claims = opened.sizes()["claims"]
-    Backup(ws.repo).update()  # If that fails, the ledger would be lost with this clone.
+    LedgerBackup(ws.repo).update()  # If that fails, the ledger would be lost with this clone.
     if claims:
-        yield Finding("ok", f"active claims: {claims:,}, in {ws.store.folder}")
+        yield Diagnosis("ok", f"active claims: {claims:,}, in {ws.store.folder}")
     else:
-        yield Finding("note", "the memory is empty", "greplica git ingest")
+        yield Diagnosis("note", "the memory is empty", "greplica git ingest")
 
 
-def _sharing(ws: Workspace) -> Iterator[Finding]:
-    if ws.settings.share_mode == "repo" and (fault := obstacle(ws.repo)):
+def _check_sharing(ws: Workspace) -> Iterator[Diagnosis]:
+    if ws.settings.share_mode == "repo" and (fault := find_git_obstacle(ws.repo)):
         raise GreplicaError(fault)
     with ws.store.read() as index:
         found = index.cycles()
-    yield from (Finding("fault", *cycles.described(cycle)) for cycle in found)
-    if withdrawn := ws.store.look().reach.withdrawn:
+    yield from (Diagnosis("fault", *cycles.describe_cycle(cycle)) for cycle in found)
+    if withdrawn := ws.store.scan_inputs().reach.withdrawn:
         detail = f"ledger files that were taken back in git, and no longer apply: {len(withdrawn)}"
-        yield Finding("note", detail)
+        yield Diagnosis("note", detail)
 
 
-def _grammars(ws: Workspace) -> Iterator[Finding]:
+def _check_grammars(ws: Workspace) -> Iterator[Diagnosis]:
     broken = {}
     for name, language in LANGUAGES.items():
         try:
@@ -139,22 +141,24 @@ def _grammars(ws: Workspace) -> Iterator[Finding]:
         except Exception as error:
             broken[name] = error
     for name, cause in broken.items():
-        yield Finding("fault", f"{name} does not load: {cause}", _REINSTALL)
+        yield Diagnosis("fault", f"{name} does not load: {cause}", _REINSTALL)
     if not broken:
-        yield Finding("ok", f"all {len(LANGUAGES)} load")
-        yield from _parsing(ws)
+        yield Diagnosis("ok", f"all {len(LANGUAGES)} load")
+        yield from _check_parsing(ws)
 
 
-def _parsing(ws: Workspace) -> Iterator[Finding]:
-    excluded = Excluded(ws.tree, ws.settings.ingest_exclude)
+def _check_parsing(ws: Workspace) -> Iterator[Diagnosis]:
+    excluded = ExcludedPaths(ws.tree, ws.settings.ingest_exclude)
     found = survey(ws.tree, excluded)
     of_all = f"{found.files:,} source files" + (" that were looked at" if found.is_partial else "")
     if not found.worst:
-        yield Finding("ok", f"none of the {of_all} parses badly")
+        yield Diagnosis("ok", f"none of the {of_all} parses badly")
         return
-    listed = [f"{path}:{line} ({share:.0%})" for share, path, line in found.worst[:_MOST_LISTED]]
-    more = ", ..." if found.worst[_MOST_LISTED:] else ""
-    yield Finding(
+    listed = [
+        f"{path}:{line} ({share:.0%})" for share, path, line in found.worst[:_MAX_FILES_LISTED]
+    ]
+    more = ", ..." if found.worst[_MAX_FILES_LISTED:] else ""
+    yield Diagnosis(
         "note",
         f"of {of_all}, these parse badly, with the share of lines: {', '.join(listed)}{more} "
         f"({len(found.worst)} in all). Changes there are seen, but a symbol may be missing",
@@ -162,31 +166,31 @@ def _parsing(ws: Workspace) -> Iterator[Finding]:
     )
 
 
-def _skipped(ws: Workspace) -> Iterator[Finding]:
+def _check_skipped(ws: Workspace) -> Iterator[Diagnosis]:
     if any(skip.kind == "file" and skip.is_outdated for skip in ws.skips.recorded()):
-        from greplica_git.codegraph.extending import extend
+        from greplica_git.code.calls.prebuild import extend
 
         extend(ws.tree)  # Tries those files again.
-    current, _ = _skips(ws)
+    current, _ = _split_skips(ws)
     if not current:
-        yield Finding("ok", "nothing has been skipped")
-    for one in current[:_MOST_SKIPS]:
+        yield Diagnosis("ok", "nothing has been skipped")
+    for one in current[:_MAX_SKIPS_LISTED]:
         if one["reason"].startswith("opening"):
             cure = "check that file's permissions"
         elif one["kind"] == "file":
             cure = f"report it as a bug in {PROGRAM}; the setting ingest.exclude leaves it out"
         else:
             cure = f"report it as a bug in {PROGRAM}; `greplica git ingest --full` tries again"
-        yield Finding("note", f"the {one['kind']} {one['subject']} ({one['reason']})", cure)
-    if rest := current[_MOST_SKIPS:]:
-        yield Finding("note", f"and {len(rest):,} more", "greplica doctor --json")
+        yield Diagnosis("note", f"the {one['kind']} {one['subject']} ({one['reason']})", cure)
+    if rest := current[_MAX_SKIPS_LISTED:]:
+        yield Diagnosis("note", f"and {len(rest):,} more", "greplica doctor --json")
 
 
-def _skips(ws: Workspace) -> tuple[list[SkippedSubject], list[SkippedSubject]]:
+def _split_skips(ws: Workspace) -> tuple[list[SkippedSubject], list[SkippedSubject]]:
     """Return the skips that concern this checkout, and those of other versions of files."""
     current: dict[tuple[str, str], Skip] = {}
     others: dict[tuple[str, str], Skip] = {}
-    for skip in (*Skips(ws.repo).recorded(), *ws.skips.met.values()):
+    for skip in (*SkipLog(ws.repo).recorded(), *ws.skips.met.values()):
         if is_current(ws.tree, skip):
             current.setdefault(skip[:2], skip)
         elif skip.version and not skip.is_outdated:
@@ -198,108 +202,112 @@ def _skips(ws: Workspace) -> tuple[list[SkippedSubject], list[SkippedSubject]]:
     return [*map(described, current.values())], [*map(described, others.values())]
 
 
-def _model(ws: Workspace) -> Iterator[Finding]:
-    if not model.is_installed():
-        yield Finding("note", "not installed, which is optional", "greplica model install")
+def _check_model(ws: Workspace) -> Iterator[Diagnosis]:
+    if not model_files.is_installed():
+        yield Diagnosis("note", "not installed, which is optional", "greplica model install")
         return
-    model.require_extra()
-    from greplica_git.semantic.encoder import Encoder
+    model_files.require_extra()
+    from greplica_git.retrieve.semantic.encoder import TextEncoder
 
-    Encoder()
-    yield Finding("ok", f"{model.NAME} is intact and loads, from {model.folder()}")
+    TextEncoder()
+    yield Diagnosis("ok", f"{model_files.NAME} is intact and loads, from {model_files.folder()}")
 
 
-def _watcher(ws: Workspace) -> Iterator[Finding]:
-    watching = Watching(ws.store)
+def _check_watcher(ws: Workspace) -> Iterator[Diagnosis]:
+    watching = WatcherState(ws.store)
     if (status := watching.status())["running"]:
-        yield Finding("ok", f"running as process {status['pid']}")
+        yield Diagnosis("ok", f"running as process {status['pid']}")
     elif watching.pid():
         cure = "greplica git watch --daemon, or --stop if you no longer want one"
-        yield Finding("fault", f"it ended without being stopped; its log is {status['log']}", cure)
+        yield Diagnosis(
+            "fault", f"it ended without being stopped; its log is {status['log']}", cure
+        )
     else:
-        yield Finding("note", "not running, which is optional", "greplica git watch --daemon")
+        yield Diagnosis("note", "not running, which is optional", "greplica git watch --daemon")
 
 
-def _hooks(ws: Workspace) -> Iterator[Finding]:
+def _check_hooks(ws: Workspace) -> Iterator[Diagnosis]:
     found = [
         finding
-        for agent in every()
+        for agent in all_agents()
         for root in (ws.repo.root, None)
-        for finding in _guarded(_agent(Edits(root), agent))
+        for finding in _guarded(_check_agent(FileEdits(root), agent))
     ]
-    yield from found or [Finding("note", "no agent is set up", "greplica hook install")]
+    yield from found or [Diagnosis("note", "no agent is set up", "greplica hook install")]
     if found and not ws.store.is_set_up():
-        yield Finding("note", "hooks say nothing until you set up this clone", "greplica init")
-    yield from _reach(ws) if found else ()
+        yield Diagnosis("note", "hooks say nothing until you set up this clone", "greplica init")
+    yield from _check_agent_gaps(ws) if found else ()
     if any(finding.status == "ok" for finding in found) and not programs.find(PROGRAM):
-        yield Finding("fault", f"agents will not find {PROGRAM}", "add its folder to PATH")
+        yield Diagnosis("fault", f"agents will not find {PROGRAM}", "add its folder to PATH")
 
 
-def _agent(edits: Edits, agent: Agent) -> Iterator[Finding]:
+def _check_agent(edits: FileEdits, agent: Agent) -> Iterator[Diagnosis]:
     if (missing := missing_parts(edits, agent)) is None:
         return
     title, flag = (agent.title, "") if edits.root else (f"{agent.title} (user level)", " --user")
     optional = {hook_name(hook.event) for hook in agent.hooks if hook.is_optional}
     cure = f"greplica hook install --agent {agent.name}{flag}"
     if needed := [part for part in missing if part not in optional]:
-        yield Finding("fault", f"{title} lacks {' and '.join(needed)}", cure)
+        yield Diagnosis("fault", f"{title} lacks {' and '.join(needed)}", cure)
     elif fault := agent.fault(edits):
-        yield Finding("fault", f"{title} {fault[0]}", fault[1])
+        yield Diagnosis("fault", f"{title} {fault[0]}", fault[1])
     else:
-        yield Finding("ok", f"{title} has the hooks and the MCP server")
+        yield Diagnosis("ok", f"{title} has the hooks and the MCP server")
         if missing:
-            yield Finding("note", f"{title} could also have {' and '.join(missing)}", cure)
+            yield Diagnosis("note", f"{title} could also have {' and '.join(missing)}", cure)
     for entry in agent.entries(edits.root):
         if outdated := edits.parse(entry.file, entry.outdated):
-            yield Finding("note", f"{title} has {outdated}", cure)
+            yield Diagnosis("note", f"{title} has {outdated}", cure)
 
 
-def _reach(ws: Workspace) -> Iterator[Finding]:
+def _check_agent_gaps(ws: Workspace) -> Iterator[Diagnosis]:
     """Yield a note for each way that an agent misses the memory though nothing is broken."""
-    root, rules = ws.repo.root, {(ws.repo.root / name).resolve() for name in _holders(ws)}
-    for agent in every():
+    root, rules = ws.repo.root, {(ws.repo.root / name).resolve() for name in _files_with_rules(ws)}
+    for agent in all_agents():
         cure = f"greplica hook install --agent {agent.name}"
-        in_project, for_user = (_is_set_up(Edits(place), agent) for place in (root, None))
+        in_project, for_user = (_is_set_up(FileEdits(place), agent) for place in (root, None))
         if not (in_project or for_user):
-            if agent.is_evident(root):
-                yield Finding("note", f"{agent.title} is here, and is not set up", cure)
+            if agent.is_detected(root):
+                yield Diagnosis("note", f"{agent.title} is here, and is not set up", cure)
             continue
         if not (for_user or agent.works_in_subfolders):
             detail = f"{agent.title} gets none of this project's hooks when started in a subfolder"
-            yield Finding("note", detail, f"start it in the top folder, or run {cure} --user")
+            yield Diagnosis("note", detail, f"start it in the top folder, or run {cure} --user")
         files = agent.instruction_files(root)
         if rules and rules.isdisjoint(file.resolve() for file in files):
             cure = f"greplica sync --target {files[0].relative_to(root).as_posix()}"
-            yield Finding("note", f"{agent.title} reads no file that has the approved rules", cure)
+            yield Diagnosis(
+                "note", f"{agent.title} reads no file that has the approved rules", cure
+            )
 
 
-def _is_set_up(edits: Edits, agent: Agent) -> bool:
+def _is_set_up(edits: FileEdits, agent: Agent) -> bool:
     try:
         return missing_parts(edits, agent) is not None
     except GreplicaError:
         return True  # The file mentions us, and another check reports its fault.
 
 
-def _holders(ws: Workspace) -> list[str]:
+def _files_with_rules(ws: Workspace) -> list[str]:
     try:
-        return holders(ws)
+        return files_with_block(ws)
     except GreplicaError:
         return []  # The check of the rules reports it.
 
 
-def _rules(ws: Workspace) -> Iterator[Finding]:
-    if names := holders(ws):
-        yield Finding("ok", f"approved rules are kept in {', '.join(names)}")
+def _check_rules(ws: Workspace) -> Iterator[Diagnosis]:
+    if names := files_with_block(ws):
+        yield Diagnosis("ok", f"approved rules are kept in {', '.join(names)}")
     else:
-        yield Finding("note", "no file has the block of approved rules", "greplica sync")
+        yield Diagnosis("note", "no file has the block of approved rules", "greplica sync")
 
 
-def _failures(ws: Workspace) -> Iterator[Finding]:
+def _check_failures(ws: Workspace) -> Iterator[Diagnosis]:
     log = FailureLog(ws.store)
     for failure in log.unresolved():
         is_here = failure.worktree == ws.store.worktree
         if is_here and failure.job.startswith("hook ") and failure.kind == "environment":
-            if fault := next(_guarded(_as_a_hook(ws)), None):
+            if fault := next(_guarded(_rehearse_hooks(ws)), None):
                 yield fault  # It has the message that the log leaves out.
             else:
                 log.resolve(failure.job)
@@ -310,16 +318,16 @@ def _failures(ws: Workspace) -> Iterator[Finding]:
         repeats = f" {failure.times:,} times, last" if failure.times > 1 else ""
         place = "".join(f" at {line}" for line in failure.stack[-1:])
         detail = f"`{failure.job}` failed{where}{repeats} on {when}: {failure.cause}{place}"
-        yield Finding("fault" if is_fault else "note", detail, _cure(failure, log))
+        yield Diagnosis("fault" if is_fault else "note", detail, _cure(failure, log))
     if not log.unresolved():
         earlier = f"; earlier failures are in {log.file}" if log.entries() else ""
-        yield Finding("ok", f"no hook or background job is failing{earlier}")
+        yield Diagnosis("ok", f"no hook or background job is failing{earlier}")
 
 
-def _as_a_hook(ws: Workspace) -> Iterator[Finding]:
+def _rehearse_hooks(ws: Workspace) -> Iterator[Diagnosis]:
     """Run the prompt and stop hooks' work, which raises if a logged failure persists."""
-    from greplica_git.retrieve.notes import on_stopping
-    from greplica_git.retrieve.prompting import on_prompt
+    from greplica_git.retrieve.prompt_notes import on_prompt
+    from greplica_git.retrieve.tool_notes import on_stopping
 
     on_prompt(ws, "index", ())
     on_stopping(ws)

@@ -9,25 +9,25 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, overload
 
-from greplica_git.errors import GreplicaError
+from greplica_git.code.workspace import Workspace
 from greplica_git.git.head import is_surely_at
 from greplica_git.git.repo import Repo
 from greplica_git.schema import results
+from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import By, Proposal
 from greplica_git.store.failures import FailureLog
-from greplica_git.store.skips import MINING, Skips, collecting
-from greplica_git.workspace import Workspace
+from greplica_git.store.skips import MINING, SkipLog, collecting
 
 if TYPE_CHECKING:
-    from greplica_git.atlas import Atlas
-    from greplica_git.review.bench import Bench
-    from greplica_git.review.staged import Scopes
-    from greplica_git.store.hook_notes import HookNotes
-    from greplica_git.store.watching import Watching
-    from greplica_git.text.notes import Note
+    from greplica_git.decisions.staged import Scopes
+    from greplica_git.render.note_text import Note
+    from greplica_git.retrieve.pages.graph_view import ViewData
+    from greplica_git.retrieve.pages.workbench import WorkbenchState
+    from greplica_git.store.hook_history import HookThrottle
+    from greplica_git.store.watcher_state import WatcherState
 
 Result = TypeVar("Result")
-Answer = TypeVar("Answer", bound=results.Answer)
+Answer = TypeVar("Answer", bound=results.ResultWithSkips)
 
 _UNDER_WAY = ("rebase-merge", "rebase-apply", "BISECT_LOG")
 
@@ -56,9 +56,11 @@ class Memory:
     @overload
     def ingest(self, *, dry_run: Literal[True], **options: Any) -> Proposal: ...
     @overload
-    def ingest(self, *, dry_run: Literal[False] = False, **options: Any) -> results.Ingested: ...
+    def ingest(
+        self, *, dry_run: Literal[False] = False, **options: Any
+    ) -> results.IngestResult: ...
     @overload
-    def ingest(self, *, dry_run: bool, **options: Any) -> results.Ingested | Proposal: ...
+    def ingest(self, *, dry_run: bool, **options: Any) -> results.IngestResult | Proposal: ...
     def ingest(  # type: ignore[misc]
         self,
         *,
@@ -68,27 +70,27 @@ class Memory:
         prs: bool = False,
         github_token: str | None = None,
         dry_run: bool = False,
-    ) -> results.Ingested | Proposal:
+    ) -> results.IngestResult | Proposal:
         """Mine the commits that are new, and look after the claims mined earlier.
 
         `max_age` is in days. `full` mines afresh. `prs` also reads merged pull requests from
         GitHub. With `dry_run`, nothing is written and the result is the proposal.
         """
-        from greplica_git.ingest import Options, pipeline
+        from greplica_git.ingest import IngestOptions, pipeline
 
         if (max_commits is not None and max_commits < 1) or not (max_age or 0) >= 0:
             raise GreplicaError("max_commits must be above 0 and max_age 0 or more; correct them")
-        options = Options(max_commits, max_age, full, prs, github_token, dry_run)
+        options = IngestOptions(max_commits, max_age, full, prs, github_token, dry_run)
         if dry_run:
             return pipeline.run(self._open(), options)
         with self._failures().recording("git ingest"):
             result = pipeline.run(self._open_to_write(), options)
-        Skips(self._repo).announce()
+        SkipLog(self._repo).announce()
         return result
 
     def poll(
         self, *, anchor_threshold: float = 1, ingest: bool = False, recheck: bool = True
-    ) -> results.Polled:
+    ) -> results.PollResult:
         """Audit what HEAD has changed since the last poll, as `git watch --once` does.
 
         Every claim is audited if the last full audit is over `anchor_threshold` days old.
@@ -100,20 +102,20 @@ class Memory:
         with self._failures().recording("git watch --once"):
             return self._answer(lambda ws: poll(ws, anchor_threshold, mine, recheck))
 
-    def coupled(self, files: str | Iterable[str], *, limit: int = 10) -> results.Coupled:
+    def coupled(self, files: str | Iterable[str], *, limit: int = 10) -> results.CoupledResult:
         """The files that usually change with these, best first."""
-        from greplica_git.retrieve.coupling import coupled
+        from greplica_git.retrieve.coupled import coupled
 
         _check(limit=limit)
         return coupled(self._open(), _listed(files), limit)
 
-    def risk(self, range: str | None = None) -> results.Risk:
+    def risk(self, range: str | None = None) -> results.RiskResult:
         """What to look at before a change merges, judged by the history that came before it.
 
         `range` is `A..B`, `A...B`, a commit or a branch. Without one, the change is the current
         branch with its uncommitted work. The result's `markdown` suits a pull request.
         """
-        from greplica_git.review.risk import assess
+        from greplica_git.check.risk.assessment import assess
 
         return self._answer(lambda ws: assess(ws, range))
 
@@ -138,22 +140,22 @@ class Memory:
 
     def why(
         self, target: str, *, limit: int = 20, budget: int | None = None, skip: Collection[str] = ()
-    ) -> results.Why:
+    ) -> results.WhyResult:
         """The claims that explain `PATH`, `PATH#SYMBOL`, `PATH:LINE[-LINE]` or a folder.
 
         The shape is that of `context`, with the commit behind each of a symbol's or a range's
         lines. A path is absolute, or relative to the repository's root.
         """
-        from greplica_git.retrieve.target import Target
+        from greplica_git.retrieve.target import CodeTarget
         from greplica_git.retrieve.why import why
 
         _check(limit=limit, budget=budget)
         return self._answer(
             lambda ws: why(ws, target, limit, budget or ws.settings.context_budget, skip),
-            mined_from=lambda ws: Target.parse(ws.tree, target).path,
+            mined_from=lambda ws: CodeTarget.parse(ws.tree, target).path,
         )
 
-    def impact(self, target: str, *, depth: int = 1, limit: int = 20) -> results.Impact:
+    def impact(self, target: str, *, depth: int = 1, limit: int = 20) -> results.ImpactResult:
         """The callers, dependents and tests of `PATH`, `PATH#SYMBOL` or a folder, with claims.
 
         `depth` 2 adds the callers' callers, and so on. `markdown` has `limit` rows in a section.
@@ -163,13 +165,13 @@ class Memory:
         _check(depth=depth, limit=limit)
         return self._answer(lambda ws: impact(ws, target, depth, limit))
 
-    def query(self, cypher: str) -> results.Table:
+    def query(self, cypher: str) -> results.GraphQueryResult:
         """Answer a Cypher query that only reads the graph of claims and code."""
         from greplica_git.retrieve.cypher import query
 
         return self._answer(lambda ws: query(ws, cypher), mined_from=lambda ws: ".")
 
-    def read(self) -> results.Read:
+    def read(self) -> results.ReadResult:
         """The active graph."""
         from greplica_git import graph
 
@@ -179,32 +181,32 @@ class Memory:
         with graph.read(store) as opened:
             return {**opened.active(), "cycles": cycles}
 
-    def log(self) -> results.Log:
+    def log(self) -> results.LogResult:
         """The memory commits: the ledger's, newest first, then the ingests."""
         with self._open().store.read() as index:
             return {"memory_commits": index.log()}
 
-    def export(self, folder: str | os.PathLike[str]) -> results.Exported:
+    def export(self, folder: str | os.PathLike[str]) -> results.ExportResult:
         """Write the active graph as linked Markdown pages. Other files in `folder` are kept."""
-        from greplica_git.retrieve.export import export
+        from greplica_git.render.export_pages import export
 
         return export(self.read(), Path(folder))
 
-    def summary(self) -> results.Summary:
+    def summary(self) -> results.MemorySummary:
         """How many claims there are, how many are stale, and how many decisions wait or block."""
-        from greplica_git.review.overview import summary
+        from greplica_git.retrieve.pages.overview import summary
 
         return summary(self._open())
 
     # Writing
 
-    def validate(self, proposal: Mapping[str, Any] | bytes | str) -> results.Validation:
+    def validate(self, proposal: Mapping[str, Any] | bytes | str) -> results.ValidationResult:
         """Check a proposal, given as a dictionary or as JSON, without storing it."""
-        from greplica_git.validate.proposals import validate
+        from greplica_git.validate.validator import validate
 
         return validate(self._open(), proposal).report()
 
-    def apply(self, proposal: Mapping[str, Any] | bytes | str) -> results.Applied:
+    def apply(self, proposal: Mapping[str, Any] | bytes | str) -> results.ApplyResult:
         """Store a proposal whole, or raise `InvalidProposal` and store none of it."""
         from greplica_git.claims.apply import apply
 
@@ -227,7 +229,7 @@ class Memory:
         anchors: Sequence[str] = (),
         supersedes: Sequence[str] = (),
         by: By = "person",
-    ) -> results.Added:
+    ) -> results.AddResult:
         """Store one claim, or raise `InvalidProposal`. An anchor is `PATH` or `PATH#SYMBOL`."""
         from greplica_git.claims.repair import add
 
@@ -238,13 +240,13 @@ class Memory:
 
     def audit(
         self, *, authored: bool = False, since: str | None = None, diff: bool = False
-    ) -> results.Audit:
+    ) -> results.AuditResult:
         """Check claims against the working tree, and record which need review.
 
         `authored` leaves out mined claims, `since` keeps to files changed since that revision,
         and `diff` adds a short diff to each finding.
         """
-        from greplica_git.audit.findings import audit
+        from greplica_git.audit.anchor_audit import audit
 
         return self._answer(lambda ws: audit(ws, authored=authored, since=since, diff=diff))
 
@@ -256,7 +258,7 @@ class Memory:
         `paths` keeps to these files and folders; without them, written claims are checked too.
         `since` keeps to what was removed since that revision, and to documents changed since.
         """
-        from greplica_git.audit.documents import audit
+        from greplica_git.audit.docs.docs_audit import audit
         from greplica_git.retrieve.target import relative
 
         chosen = [relative(self.root, path) for path in _listed(paths)]
@@ -270,7 +272,7 @@ class Memory:
 
     def confirm(
         self, ids: Sequence[str], *, note: str | None = None, by: By = "person"
-    ) -> results.Repaired:
+    ) -> results.RepairResult:
         """Say that these claims are true of the code as it is now."""
         from greplica_git.claims.repair import confirm
 
@@ -279,7 +281,7 @@ class Memory:
 
     def reanchor(
         self, id: str, anchors: Sequence[str], *, note: str | None = None, by: By = "person"
-    ) -> results.Reanchored:
+    ) -> results.ReanchorResult:
         """Put these anchors in place of a claim's stale ones, or of all if none is stale."""
         from greplica_git.claims.repair import reanchor
 
@@ -288,7 +290,7 @@ class Memory:
 
     def retire(
         self, ids: Sequence[str], *, note: str | None = None, by: By = "person"
-    ) -> results.Repaired:
+    ) -> results.RepairResult:
         """Take these claims out of the active graph. No later ingest brings them back.
 
         It refuses one that has a ruling or awaits one: `withdraw` and `reject` are for those.
@@ -298,12 +300,12 @@ class Memory:
         ws = self._open_to_write()
         return _synced(ws, retire(ws, _listed(ids), note=note, by=by))
 
-    def forget(self, ids: Sequence[str], *, by: By = "person") -> results.Forgotten:
+    def forget(self, ids: Sequence[str], *, by: By = "person") -> results.ForgetResult:
         """Erase the words of these claims or staged candidates from every store of this user.
 
         It cannot be undone. The result says where git still has them.
         """
-        from greplica_git.review.forgetting import forget
+        from greplica_git.decisions.forgetting import forget
 
         return forget(self._open_to_write(), _listed(ids), by)
 
@@ -319,7 +321,7 @@ class Memory:
 
         `distill` is "claude", "codex" or "auto". With `dry_run`, nothing is written.
         """
-        from greplica_git.sessions.mine import mine
+        from greplica_git.decisions.transcripts.mine import mine
 
         with nullcontext() if dry_run else self._failures().recording("session mine"):
             ws = self._open() if dry_run else self._open_to_write()
@@ -327,9 +329,9 @@ class Memory:
 
     def sessions_waiting(self) -> int:
         """How many of this repository's transcripts have changed since they were mined."""
-        from greplica_git.sessions.mine import waiting
+        from greplica_git.decisions.transcripts.mine import count_unmined
 
-        return waiting(self._open())
+        return count_unmined(self._open())
 
     def decisions(
         self,
@@ -340,7 +342,7 @@ class Memory:
         diff: bool = False,
         staged: bool = False,
         search: str = "",
-    ) -> results.Queue:
+    ) -> results.QueueResult:
         """A branch's unruled decisions, the most pressing first, with what the branch changed.
 
         By default that is the current branch, or all on the default branch or a detached HEAD.
@@ -348,9 +350,9 @@ class Memory:
         `staged` lists the candidates that are not claims instead. `search` keeps to those that
         have all of its words.
         """
-        from greplica_git.review.queue import Review
+        from greplica_git.decisions.queue import BranchReview
 
-        review = Review(self._open(), branch)
+        review = BranchReview(self._open(), branch)
         listing = review.staged_queue if staged else review.queue
         return listing(limit, ruled=ruled, diff=diff, search=search)
 
@@ -362,42 +364,44 @@ class Memory:
         text: str | None = None,
         anchors: Sequence[str] = (),
         everywhere: bool = False,
-    ) -> results.Ruled:
+    ) -> results.RulingResult:
         """Record that a person approves these decisions or staged candidates, or edits a rule.
 
         `text` rewords one. `anchors` or `everywhere` sets the scope. The latest ruling stands.
         """
-        from greplica_git.review.rulings import approve, warned
+        from greplica_git.decisions.rulings import add_warnings, approve
 
         ws, ids, anchors = self._open_to_write(), _listed(ids), _listed(anchors)
         done = approve(ws, ids, note=note, text=text, anchors=anchors, everywhere=everywhere)
-        return warned(ws, done)
+        return add_warnings(ws, done)
 
-    def reject(self, ids: Iterable[str], *, note: str | None = None) -> results.Ruled:
+    def reject(self, ids: Iterable[str], *, note: str | None = None) -> results.RulingResult:
         """Record that a person rejects these decisions. Only `recall` shows them afterwards."""
-        from greplica_git.review.rulings import reject
+        from greplica_git.decisions.rulings import reject
 
         return reject(self._open_to_write(), _listed(ids), note)
 
-    def withdraw(self, ids: Iterable[str], *, note: str | None = None) -> results.Ruled:
+    def withdraw(self, ids: Iterable[str], *, note: str | None = None) -> results.RulingResult:
         """End these approved rules on every branch, without saying that they were wrong."""
-        from greplica_git.review.rulings import withdraw
+        from greplica_git.decisions.rulings import withdraw
 
         return withdraw(self._open_to_write(), _listed(ids), note)
 
-    def undo(self, ids: Iterable[str]) -> results.Ruled:
+    def undo(self, ids: Iterable[str]) -> results.RulingResult:
         """Take back the latest ruling on, or repair of, each of these claims."""
-        from greplica_git.review.rulings import undo
+        from greplica_git.decisions.rulings import undo
 
         return undo(self._open_to_write(), _listed(ids))
 
-    def remember(self, rule: str, quote: str, *, anchors: Sequence[str] = ()) -> results.Remembered:
+    def remember(
+        self, rule: str, quote: str, *, anchors: Sequence[str] = ()
+    ) -> results.RememberResult:
         """Put an agent's wording of its user's rule before a person, who may then approve it.
 
         `quote` must be in a recent transcript, as the user's own words. With no `anchors` the
         rule is about the whole repository.
         """
-        from greplica_git.review.rulings import remember
+        from greplica_git.decisions.rulings import remember
 
         ws = self._open_to_write()
         if ws.settings.share_mode == "repo" and not self._has_users_consent(ws):
@@ -407,38 +411,38 @@ class Memory:
             )
         return remember(ws, rule, quote, _listed(anchors))
 
-    def recall(self, term: str) -> results.Recalled:
+    def recall(self, term: str) -> results.RecallResult:
         """Search the approved and the rejected decisions."""
-        from greplica_git.review.decisions import recall
+        from greplica_git.retrieve.recall import recall
 
         return recall(self._open(), term)
 
-    def sync(self, target: str | None = None) -> results.Synced:
+    def sync(self, target: str | None = None) -> results.SyncResult:
         """Write the approved rules to `AGENTS.md` or `CLAUDE.md`, or to the file `target`."""
-        from greplica_git.review.sync import sync
+        from greplica_git.decisions.rules_files import sync
 
         return sync(self._open(), target)
 
-    def gate(self, branch: str | None = None) -> results.Gate:
+    def gate(self, branch: str | None = None) -> results.GateResult:
         """`passed` is false while the branch has a silent decision that nobody has ruled on."""
-        from greplica_git.review.queue import Review
+        from greplica_git.decisions.queue import BranchReview
 
-        return Review(self._open(), branch).gate()
+        return BranchReview(self._open(), branch).gate()
 
-    def report(self) -> results.Report:
+    def report(self) -> results.ReportResult:
         """The current branch's decisions, gate and risk, with a `markdown` key."""
-        from greplica_git.review.queue import Review
-        from greplica_git.review.report import markdown
-        from greplica_git.text.skipped import skipped_note
+        from greplica_git.decisions.queue import BranchReview
+        from greplica_git.render.report_text import markdown
+        from greplica_git.render.skipped_text import skipped_note
 
-        risk, branch = self.risk(), Review(self._open(), None, for_others=True)
+        risk, branch = self.risk(), BranchReview(self._open(), None, for_others=True)
         review, gate = branch.queue(None, ruled=True, diff=False), branch.gate()
         text = markdown(review, gate, risk) + skipped_note(risk["skipped"])
         return {**review, "gate": gate, "risk": risk, "markdown": text}
 
     # The store
 
-    def share(self, mode: Literal["repo", "local"]) -> results.Shared:
+    def share(self, mode: Literal["repo", "local"]) -> results.ShareResult:
         """Choose whether the ledger is also kept under `.greplica/`, for a team."""
         from greplica_git.claims.sharing import share
 
@@ -446,25 +450,25 @@ class Memory:
             raise GreplicaError(f"cannot share to {mode!r}; choose repo or local")
         return share(self._open_to_write(), mode)
 
-    def rebuild(self) -> results.Rebuilt:
+    def rebuild(self) -> results.RebuildResult:
         """Make the index and the graph again from the ledger and the mined layer."""
         from greplica_git import graph
-        from greplica_git.store import code
+        from greplica_git.store import call_db
 
-        code.discard(store := self._open().store)
+        call_db.discard(store := self._open().store)
         with graph.read(store, rebuild=True) as opened:
             return {"rebuilt": opened.sizes()}
 
-    def reset(self) -> results.Reset:
+    def reset(self) -> results.ResetResult:
         """Start again: delete this clone's memory, its rulings too, and the copy of its ledger.
 
         Files in the working tree stay, and so do the agents' transcripts.
         """
-        from greplica_git.store.ending import reset
+        from greplica_git.store.teardown import reset
 
         return reset(self._repo, self._wait)
 
-    def doctor(self) -> results.Examination:
+    def doctor(self) -> results.DoctorResult:
         """Check git, the store, grammars, the model, the watcher and hooks, and give each cure."""
         from greplica_git.doctor import examine
 
@@ -472,41 +476,41 @@ class Memory:
 
     # For our own front ends. These are private, because their shapes follow those front ends.
 
-    def _atlas(self) -> "Atlas":
+    def _atlas(self) -> "ViewData":
         """The graph view's data."""
-        from greplica_git.atlas import atlas
+        from greplica_git.retrieve.pages.graph_view import build_view_data
 
-        return self._answer(atlas, mined_from=lambda ws: ".")
+        return self._answer(build_view_data, mined_from=lambda ws: ".")
 
-    def _bench(self, branch: str | None, *, snapshot: bool = False) -> "Bench":
+    def _bench(self, branch: str | None, *, snapshot: bool = False) -> "WorkbenchState":
         """The workbench's."""
-        from greplica_git.review.bench import state
+        from greplica_git.retrieve.pages.workbench import state
 
         return state(self._open(), branch, self._scopes, snapshot=snapshot)
 
     def _revision(self) -> str:
         """Changes when that may have."""
-        from greplica_git.review.bench import revision
+        from greplica_git.retrieve.pages.workbench import revision
 
         return revision(self._open())
 
     def _decision(self, id: str) -> results.DescribedDecision | None:
         """One of its items, as it is now."""
-        from greplica_git.review.bench import decision
+        from greplica_git.retrieve.pages.workbench import decision
 
         return decision(self._open(), id)
 
-    def _act(self, act: results.Act) -> results.Ruled:
+    def _act(self, act: results.ReviewAction) -> results.RulingResult:
         """Rule on or repair one of its items, unless that has changed since it was shown."""
-        from greplica_git.review import bench
+        from greplica_git.retrieve.pages import workbench
 
-        return bench.act(self._open_to_write(), act)
+        return workbench.act(self._open_to_write(), act)
 
-    def _watching(self) -> "Watching":
+    def _watching(self) -> "WatcherState":
         """This worktree's watcher, as other processes see it."""
-        from greplica_git.store.watching import Watching
+        from greplica_git.store.watcher_state import WatcherState
 
-        return Watching(self._open().store)
+        return WatcherState(self._open().store)
 
     def _page_file(self) -> Path:
         """Return where the view is written unless the user names a file."""
@@ -518,7 +522,7 @@ class Memory:
 
     def _stop_following(self) -> list[Literal["watcher", "following"]]:
         """End all that runs by itself in this clone, and name what that was."""
-        from greplica_git.store.ending import stop_following
+        from greplica_git.store.teardown import stop_following
 
         return stop_following(self._open().store)
 
@@ -526,56 +530,56 @@ class Memory:
         """The log of failures that nobody saw."""
         return FailureLog(self._open().store)
 
-    def _hook_notes(self) -> "HookNotes | None":
+    def _hook_notes(self) -> "HookThrottle | None":
         """What hooks have done lately, or None if the user has not set up this clone."""
-        from greplica_git.store.hook_notes import HookNotes
+        from greplica_git.store.hook_history import HookThrottle
 
         store = self._open().store
-        return HookNotes(store.folder) if store.is_set_up() else None
+        return HookThrottle(store.folder) if store.is_set_up() else None
 
     def _on_prompt(self, prompt: str, skip: Collection[str]) -> "tuple[list[Note], bool]":
         """What an agent is told of a task, and whether the index of the code is behind."""
-        from greplica_git.retrieve.prompting import on_prompt
+        from greplica_git.retrieve.prompt_notes import on_prompt
 
         return on_prompt(self._open(), prompt, skip)
 
     def _on_reading(self, path: str, data: bytes, first: int, last: int | None) -> "list[Note]":
         """And when it reads some lines."""
-        from greplica_git.retrieve.notes import on_reading
+        from greplica_git.retrieve.tool_notes import on_reading
 
         return on_reading(self._open(), path, data, first, last)
 
     def _on_editing(self, edits: "list[tuple[str, bytes | None, bytes]]") -> "list[Note]":
         """And when it takes each path from one text, or with None from HEAD's, to another."""
-        from greplica_git.retrieve.notes import on_editing
+        from greplica_git.retrieve.tool_notes import on_editing
 
         return on_editing(self._open(), edits)
 
     def _on_stopping(self) -> "list[Note]":
         """And when it stops with undone work in its changes."""
-        from greplica_git.retrieve.notes import on_stopping
+        from greplica_git.retrieve.tool_notes import on_stopping
 
         return on_stopping(self._open())
 
     def _nothing_to_check(self, *, authored: bool) -> str | None:
         """Return why a check of the claims would mean nothing here, if it would."""
-        from greplica_git.review.scope import nothing_to_check
+        from greplica_git.decisions.branch_scope import nothing_to_check
 
         return nothing_to_check(self._open(), authored=authored)
 
-    def _unassessed(self, report: results.Risk) -> str | None:
+    def _unassessed(self, report: results.RiskResult) -> str | None:
         """Return why it proves nothing that this report has no finding, if it does not."""
-        from greplica_git.review.risk import unassessed
+        from greplica_git.check.risk.assessment import unassessed
 
         return unassessed(self._open(), report)
 
-    def _begin(self) -> results.Begun:
+    def _begin(self) -> results.FirstIngestResult:
         """Ingest, follow HEAD from now on, and give some of what was learned."""
         from greplica_git.retrieve.highlights import highlights
 
         ws = self._open()
         ws.store.set_up()
-        ws.store.follow(ws.store.followed() or "")
+        ws.store.follow(ws.store.followed_head() or "")
         ingested = self.ingest()
         self.context("index")  # So that the first prompt finds its indexes ready.
         follows = ws.settings.ingest_follow
@@ -584,7 +588,7 @@ class Memory:
     def _unfollowed(self) -> str | None:
         """HEAD, if memory is to follow it and has not yet."""
         ws = self._open()
-        if (last := ws.store.followed()) is None or is_surely_at(ws.repo, last):
+        if (last := ws.store.followed_head()) is None or is_surely_at(ws.repo, last):
             return None
         if (head := ws.repo.head()) in (last, None):
             return None
@@ -594,7 +598,7 @@ class Memory:
     def _catch_up(self) -> None:
         """Follow HEAD before an answer. A failure leaves the answer to what is known."""
         if head := self._unfollowed():
-            from greplica_git.ingest.following import catch_up
+            from greplica_git.ingest.catch_up import catch_up
 
             catch_up(self._repo, head)
 
@@ -619,21 +623,21 @@ class Memory:
         ws = self._open()
         with collecting() as met:
             answer = work(ws)
-        record = Skips(self._repo)
+        record = SkipLog(self._repo)
         record.announce()
         unmined = [skip for skip in record.recorded() if skip.step == MINING and mined_from]
         if met or unmined:
-            from greplica_git.code.skipped import is_current, listed
+            from greplica_git.code.skipped_files import is_current, list_skipped_files
+            from greplica_git.render.skipped_text import skipped_note
             from greplica_git.text.paths import upwards
-            from greplica_git.text.skipped import skipped_note
 
             if mined_from and unmined:
                 place = mined_from(ws)
                 near = (skip for skip in unmined if place in (".", *upwards(skip.subject)))
                 met += (skip for skip in near if is_current(ws.tree, skip))
-            answer["skipped"] = listed(met)
+            answer["skipped"] = list_skipped_files(met)
             if "markdown" in answer:
-                cast(results.Context, answer)["markdown"] += skipped_note(answer["skipped"])
+                cast(results.ContextResult, answer)["markdown"] += skipped_note(answer["skipped"])
         return answer
 
     def _open(self) -> Workspace:
@@ -669,7 +673,7 @@ def _check(**counts: int | None) -> None:
 
 def _synced(ws: Workspace, result: Result) -> Result:
     """A write can change or supersede a rule, so the rules files follow it."""
-    from greplica_git.review.sync import refresh
+    from greplica_git.decisions.rules_files import refresh
 
     refresh(ws)
     return result

@@ -7,14 +7,14 @@ import logging
 from functools import partial
 from typing import TYPE_CHECKING
 
-from greplica_git.errors import GreplicaError
+from greplica_git.code.workspace import Workspace
+from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Json, MemoryCommit
-from greplica_git.store.backup import Backup
+from greplica_git.store.backup import LedgerBackup
 from greplica_git.text.counts import counted
-from greplica_git.workspace import Workspace
 
 if TYPE_CHECKING:
-    from greplica_git.sessions.places import Places
+    from greplica_git.decisions.transcripts.path_mapping import TranscriptPaths
 
 log = logging.getLogger(__name__)
 
@@ -22,13 +22,13 @@ log = logging.getLogger(__name__)
 def upgrade(ws: Workspace) -> bool:
     """Restore and clean the store. Return False if it is unwritable, to be read as it is."""
     try:
-        if restored := Backup(ws.repo).restore():
+        if restored := LedgerBackup(ws.repo).restore():
             log.info(
                 "Restored %s that an earlier clone had here. `greplica reset` starts again.",
                 counted(restored, "ledger file"),
             )
         if ws.store.folder.exists():
-            with ws.store.turn("upgrade"):
+            with ws.store.lock("upgrade"):
                 if not ws.store.is_upgraded():
                     _clean(ws)
     except (GreplicaError, OSError) as error:
@@ -38,24 +38,24 @@ def upgrade(ws: Workspace) -> bool:
 
 
 def _clean(ws: Workspace) -> None:
-    from greplica_git.claims.cleaning import clean
-    from greplica_git.ingest.erasing import redact_again
-    from greplica_git.review import sync
-    from greplica_git.sessions.places import Places
-    from greplica_git.store.cache import discard
+    from greplica_git.claims.ledger_cleaning import clean_ledger
+    from greplica_git.decisions import rules_files
+    from greplica_git.decisions.transcripts.path_mapping import TranscriptPaths
+    from greplica_git.ingest.mined_erasure import redact_again
+    from greplica_git.store.parse_cache import delete_database
 
-    store, places = ws.store, Places(ws.repo)
+    store, places = ws.store, TranscriptPaths(ws.repo)
     store.revise_mined(redact_again)
     store.drop_derived()
-    discard(ws.cache_file)  # It may have the names in ignored files.
+    delete_database(ws.cache_file)  # It may have the names in ignored files.
     with store.writing():
-        changed = clean(ws, partial(_mark_earlier, places.began(str(ws.repo.root))))
-        store.settle(changed)
+        changed = clean_ledger(ws, partial(_mark_earlier, places.began(str(ws.repo.root))))
+        store.finish_write(changed)
     _clean_staged(ws, places)
     if changed:
         store.drop_derived()  # Another process may have indexed the files as they were.
         for worktree in ws.worktrees():
-            sync.refresh(worktree)
+            rules_files.refresh(worktree)
     if store.is_set_up():
         store.set_up()
     store.mark_upgraded()
@@ -63,17 +63,17 @@ def _clean(ws: Workspace) -> None:
 
 def _mark_earlier(began: float, commit: MemoryCommit) -> None:
     """Mark the decisions that were made before this clone was created, at `began`."""
-    from greplica_git.sessions.ages import seconds
+    from greplica_git.decisions.transcripts.ages import parse_timestamp
 
     for decision in commit["decisions"].values():
-        if (seconds(decision.get("time", "")) or began) < began:
+        if (parse_timestamp(decision.get("time", "")) or began) < began:
             decision["earlier"] = True
 
 
-def _clean_staged(ws: Workspace, places: "Places") -> None:
+def _clean_staged(ws: Workspace, places: "TranscriptPaths") -> None:
     """Redact staged candidates, drop untracked files' edits, and move dismissals to the ledger."""
-    from greplica_git.review.staged import record_dismissal
-    from greplica_git.sessions.turns import UNTRACKED
+    from greplica_git.decisions.staged import record_dismissal
+    from greplica_git.decisions.transcripts.turns import UNTRACKED_NOTICE
     from greplica_git.store import staging
     from greplica_git.store.redaction import redacted
 
@@ -82,15 +82,15 @@ def _clean_staged(ws: Workspace, places: "Places") -> None:
         for candidate in (value, *value.get("progress", {}).get("open", ())):
             for turn in candidate.get("turns", ()):
                 if "file" in turn and not places.is_tracked(turn["file"], ""):
-                    turn["text"] = UNTRACKED
+                    turn["text"] = UNTRACKED_NOTICE
 
-    def work(stage: staging.Staging) -> None:
+    def work(stage: staging.StagingDb) -> None:
         stage.revise(change)
-        recorded = {ruling["claim"] for ruling in ws.store.unshared("dismissal")}
+        recorded = {ruling["claim"] for ruling in ws.store.unshared_rulings("dismissal")}
         dismissed = [one.candidate for one in stage.every() if one.claim == staging.DISMISSED]
         if unrecorded := [one for one in dismissed if one["id"] not in recorded]:
             record_dismissal(ws, unrecorded, "reject")
 
     if (ws.store.folder / staging.FILE_NAME).exists():
-        with ws.store.turn("sessions"):
-            staging.use(ws.store.folder, work, dry_run=False)
+        with ws.store.lock("sessions"):
+            staging.run_with_db(ws.store.folder, work, dry_run=False)

@@ -11,10 +11,11 @@ import pytest
 from hypothesis import settings
 
 from greplica_git import Memory
-from greplica_git.agents import AGENTS, every
-from greplica_git.cli.main import main
+from greplica_git.agents import AGENTS, all_agents
+from greplica_git.frontends.cli.main import main
 from greplica_git.git.branches import _BASE_VARIABLES
 from greplica_git.store import skips
+from tests.check.program import BEFORE, FIX, FIXED, TEST, TESTS
 from tests.repos import Sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -52,7 +53,7 @@ def home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("GIT_", "GITHUB_", "GH_", *(f"{agent.upper()}_" for agent in AGENTS))):
             monkeypatch.delenv(name)
-    for name in ("CI", *_BASE_VARIABLES, *(agent.shell_variable for agent in every())):
+    for name in ("CI", *_BASE_VARIABLES, *(agent.shell_variable for agent in all_agents())):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
@@ -76,14 +77,16 @@ def no_boundary(request, monkeypatch):
 @pytest.fixture(autouse=True)
 def no_deadline(monkeypatch):
     """A hook that runs in pytest's process would end it at its deadline, on a busy machine."""
-    monkeypatch.setattr("greplica_git.hooks.DEADLINE", 600)
+    monkeypatch.setattr("greplica_git.frontends.hooks.DEADLINE_SECONDS", 600)
 
 
 @pytest.fixture
 def started(monkeypatch):
     """The commands that would have run in the background."""
     commands = []
-    monkeypatch.setattr("greplica_git.background.start", lambda _, *words: commands.append(words))
+    monkeypatch.setattr(
+        "greplica_git.system.background.start", lambda _, *words: commands.append(words)
+    )
     return commands
 
 
@@ -102,6 +105,15 @@ def repo(tmp_path):
 @pytest.fixture
 def memory(repo):
     return Memory(repo.root)
+
+
+@pytest.fixture
+def fix(repo, memory):
+    """A small program whose history has one fix, with its test, ingested. Gives the fix's id."""
+    repo.commit("Add a parser", {"headers.py": BEFORE, "tests/test_headers.py": TESTS})
+    commit = repo.commit(FIX, {"headers.py": FIXED, "tests/test_headers.py": TESTS + TEST})
+    memory.ingest()
+    return commit
 
 
 class Outcome(NamedTuple):

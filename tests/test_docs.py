@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 import greplica_git
-from greplica_git import Memory, config
-from greplica_git.cli.app import COMMANDS, load
+from greplica_git import Memory
+from greplica_git.frontends.cli.app import COMMANDS, load
+from greplica_git.store import settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -43,7 +44,7 @@ def test_each_command_has_help_with_an_example(name, cli):
 def test_the_public_api_and_the_settings_are_documented():
     public = [*greplica_git.__all__, *(name for name in dir(Memory) if name[0] != "_")]
     assert [name for name in public if f"`{name}`" not in page("python")] == []
-    assert [key for key in config.KEYS if f"`{key}`" not in page("configuration")] == []
+    assert [key for key in settings.KEYS if f"`{key}`" not in page("configuration")] == []
 
 
 def test_each_dependency_has_its_reason():

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from greplica_git.agents.agent import PROGRAM, Agent
 
-__all__ = ["AGENTS", "PROGRAM", "Agent", "every", "load"]
+__all__ = ["AGENTS", "PROGRAM", "Agent", "all_agents", "load_agent"]
 
 # Each is a module here, with an `AGENT`. One that also runs other agents' hooks is listed with a
 # field that only its payloads have, by which those hooks know to keep quiet.
@@ -19,15 +19,15 @@ AGENTS: dict[str, str | None] = {
 }
 
 
-def load(name: str) -> Agent:
+def load_agent(name: str) -> Agent:
     agent: Agent = import_module(f"{__name__}.{name}").AGENT
     return agent
 
 
-def every() -> list[Agent]:
-    return [load(name) for name in AGENTS]
+def all_agents() -> list[Agent]:
+    return [load_agent(name) for name in AGENTS]
 
 
-def is_agents_shell() -> bool:
+def is_run_by_agent() -> bool:
     """Return whether an agent is running this command, going by its shell's environment."""
-    return any(os.environ.get(agent.shell_variable) for agent in every())
+    return any(os.environ.get(agent.shell_variable) for agent in all_agents())

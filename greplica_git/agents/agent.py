@@ -8,28 +8,28 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from greplica_git import programs
 from greplica_git.schema.objects import Json, digest, document_id
+from greplica_git.system import programs
 
 if TYPE_CHECKING:
-    from greplica_git.agents.edits import Edits
     from greplica_git.agents.events import Adapter
-    from greplica_git.agents.settings import Entry
-    from greplica_git.agents.tools import Use
+    from greplica_git.agents.file_edits import FileEdits
+    from greplica_git.agents.settings_files import SettingsEntry
+    from greplica_git.agents.tool_calls import FileUse
 
 PROGRAM = "greplica-git"  # Also our MCP server's name. Another tool installs `greplica` too.
-TIMEOUT = 10  # Seconds that an agent allows a hook. Our own deadline is much shorter.
+HOOK_TIMEOUT_SECONDS = 10  # Seconds that an agent allows a hook. Our own deadline is much shorter.
 # A teammate may lack our program. Some agents block on a hook that fails, or show its stderr.
-HARMLESS = " 2>/dev/null; exit 0"
+IGNORE_FAILURE = " 2>/dev/null; exit 0"
 # The same, for both sh and PowerShell. PowerShell reads the braces as an unset variable: $null.
-HARMLESS_ANYWHERE = " 2>${null-/dev/null}; exit 0"
+IGNORE_FAILURE_PORTABLY = " 2>${null-/dev/null}; exit 0"
 
 
 class Hook(NamedTuple):
     """An agent's hook event, and the job that we run on it."""
 
     event: str
-    job: str  # One of those in `greplica_git.hooks`.
+    job: str  # One of those in `frontends.hooks`.
     matcher: str | None = None
     is_optional: bool = False  # A set-up that lacks it, as an older one does, still works.
 
@@ -45,7 +45,7 @@ class Agent:
     shell_variable = ""  # Set in the environment of commands that the agent runs.
     signs: tuple[str, ...] = ()  # Other paths that show that a project uses it.
     hooks: tuple[Hook, ...]
-    ending = HARMLESS  # Appended to each hook's command.
+    ending = IGNORE_FAILURE  # Appended to each hook's command.
     works_in_subfolders = True  # Whether it finds a project's hooks when it is started in one.
     next_step: str  # What is left for the user after an install.
 
@@ -62,12 +62,12 @@ class Agent:
     def settings_folder(self, root: Path | None) -> Path:
         return root / self.folder if root else self.home()
 
-    def is_evident(self, root: Path | None) -> bool:
+    def is_detected(self, root: Path | None) -> bool:
         """Return whether the project or the user appears to use this agent."""
         in_project = root and any((root / sign).exists() for sign in (self.folder, *self.signs))
         return bool(in_project or self.home().is_dir() or programs.find(self.name))
 
-    def entries(self, root: Path | None) -> "list[Entry]":
+    def entries(self, root: Path | None) -> "list[SettingsEntry]":
         """Return the entries that an install adds to the agent's settings files."""
         raise NotImplementedError
 
@@ -76,19 +76,19 @@ class Agent:
         return {**matcher, "hooks": [{"type": "command", **self.handler(hook)}]}
 
     def handler(self, hook: Hook) -> Json:
-        return {"command": self.command(hook) + self.ending, "timeout": TIMEOUT}
+        return {"command": self.command(hook) + self.ending, "timeout": HOOK_TIMEOUT_SECONDS}
 
     def command(self, hook: Hook) -> str:
         return f"{PROGRAM} hook run {self.name} {hook.job}"
 
-    def guide_files(self, edits: "Edits") -> list[Path]:
+    def guide_files(self, edits: "FileEdits") -> list[Path]:
         """Return the file to get the guide (agents may share it), then any with an old copy."""
         return []
 
-    def supplement_guide(self, edits: "Edits", root: Path, wanted: bool) -> None:
+    def supplement_guide(self, edits: "FileEdits", root: Path, wanted: bool) -> None:
         """Update any project file whose content depends on where the guide is now."""
 
-    def fault(self, edits: "Edits") -> tuple[str, str] | None:
+    def fault(self, edits: "FileEdits") -> tuple[str, str] | None:
         """Return what stops a complete set-up from working and how to fix it, or None."""
         return None
 
@@ -110,11 +110,11 @@ class Agent:
         text: str = payload["prompt"]
         return text
 
-    def uses(self, payload: Json) -> "list[Use]":
+    def uses(self, payload: Json) -> "list[FileUse]":
         """Return the file reads and writes of the tool call in a hook's payload."""
-        from greplica_git.agents import tools
+        from greplica_git.agents import tool_calls
 
-        return tools.file_tool(payload["tool_input"])
+        return tool_calls.parse_file_tool(payload["tool_input"])
 
     def is_continuing(self, payload: Json) -> bool:
         """Return whether the turn now ending was itself started by a stop hook."""
@@ -128,7 +128,7 @@ class Agent:
         """Return the files that the agent loads by itself, which hooks need not repeat."""
         return [root / "AGENTS.md"]
 
-    def known_sources(self, root: Path) -> list[str]:
+    def instruction_sources(self, root: Path) -> list[str]:
         """Return the source ids of the agent's instruction files."""
         files = (file.resolve() for file in self.instruction_files(root))
         return [document_id(f.relative_to(root).as_posix()) for f in files if root in f.parents]

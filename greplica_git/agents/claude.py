@@ -9,27 +9,35 @@ from typing import TYPE_CHECKING
 
 from greplica_git.agents import events
 from greplica_git.agents.agent import PROGRAM, Agent, Hook
-from greplica_git.agents.events import Adapter, Event, as_list, as_object, as_text, decoded, texts
-from greplica_git.errors import GreplicaError
+from greplica_git.agents.events import (
+    Adapter,
+    TranscriptEvent,
+    as_list,
+    as_object,
+    as_text,
+    parse_object,
+    texts,
+)
+from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Json
 
 if TYPE_CHECKING:
-    from greplica_git.agents.edits import Edits
-    from greplica_git.agents.settings import Entry
+    from greplica_git.agents.file_edits import FileEdits
+    from greplica_git.agents.settings_files import SettingsEntry
 
-_RECORDS = ("user", "assistant", "attachment", "queue-operation")
+_RECORD_TYPES = ("user", "assistant", "attachment", "queue-operation")
 _MACHINE_FLAGS = ("isMeta", "isSidechain", "isCompactSummary", "isVisibleInTranscriptOnly")
 _EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _TOOLS: dict[str, events.ToolKind] = {"Bash": "shell", "Read": "read"}
 _TOOLS |= dict.fromkeys(_EDIT_TOOLS, "edit")
-_PROVIDER = r"ANTHROPIC_\w*BASE_URL|CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE)"
+_PROVIDER_VARIABLE = r"ANTHROPIC_\w*BASE_URL|CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE)"
 _INTERRUPT = "[Request interrupted by user"
 _REJECTIONS = ("The user doesn't want to proceed with this", "Permission for this tool use was")
 _CANCELLED = "<tool_use_error>Sibling tool call errored"
-_MAX_FOLDER_NAME = 200
+_MAX_FOLDER_NAME_CHARS = 200
 
 
-class Transcript(Adapter):
+class ClaudeAdapter(Adapter):
     """The parser of Claude Code's JSONL transcripts."""
 
     MOVES = True
@@ -42,9 +50,9 @@ class Transcript(Adapter):
 
     @staticmethod
     def recognises(record: Json) -> bool:
-        return record.get("type") in _RECORDS
+        return record.get("type") in _RECORD_TYPES
 
-    def read(self, record: Json) -> Iterator[Event]:
+    def read(self, record: Json) -> Iterator[TranscriptEvent]:
         if not self.recognises(record):
             return
         self._locate(record)
@@ -67,7 +75,7 @@ class Transcript(Adapter):
         original = as_text(as_object(record.get("forkedFrom")).get("messageUuid"))
         self.marks = [mark for mark in (time, as_text(record.get("uuid")), original) if mark]
 
-    def _user(self, record: Json) -> Iterator[Event]:
+    def _user(self, record: Json) -> Iterator[TranscriptEvent]:
         content = as_object(record.get("message")).get("content")
         human = _is_human(record)
         for block in map(as_object, as_list(content)):
@@ -90,7 +98,7 @@ class Transcript(Adapter):
                 yield events.Rollback(len(self.prompts) - position)
                 del self.prompts[position:]
                 break
-        self.prompts = [*self.prompts[-events.REMEMBERED :], [parent, own]]
+        self.prompts = [*self.prompts[-events.MAX_SAVED_ITEMS :], [parent, own]]
 
     def _queue(self, record: Json) -> Iterator[events.Prompt]:
         """Yield messages typed mid-turn, which older versions record only in the queue."""
@@ -99,7 +107,7 @@ class Transcript(Adapter):
         content = redact("\n\n".join(texts(record.get("content"))))
         match record.get("operation"):
             case "enqueue":
-                self.queue = [*self.queue[-events.REMEMBERED :], content]
+                self.queue = [*self.queue[-events.MAX_SAVED_ITEMS :], content]
             case "popAll":
                 self.queue = []
             case "remove" | "dequeue" as operation if self.queue:
@@ -125,7 +133,7 @@ class Claude(Agent):
     )
     next_step = f"start a new session, and approve the MCP server {PROGRAM} if asked"
 
-    adapter = Transcript
+    adapter = ClaudeAdapter
     not_transcripts = ("history.jsonl", "journal.jsonl", "tool-results", "memory")
     injected = (
         "Base directory for this skill",
@@ -139,8 +147,8 @@ class Claude(Agent):
         "[Request interrupted",
     )
 
-    def entries(self, root: Path | None) -> "list[Entry]":
-        from greplica_git.agents.settings import JsonHooks, JsonServer
+    def entries(self, root: Path | None) -> "list[SettingsEntry]":
+        from greplica_git.agents.settings_files import JsonHooks, JsonServer
 
         home = self.home() if os.environ.get(self.home_variable) else Path.home()
         return [
@@ -148,14 +156,14 @@ class Claude(Agent):
             JsonServer(root / ".mcp.json" if root else home / ".claude.json", is_shared=bool(root)),
         ]
 
-    def guide_files(self, edits: "Edits") -> list[Path]:
+    def guide_files(self, edits: "FileEdits") -> list[Path]:
         if not edits.root:
             return [self.home() / "CLAUDE.md"]
         return [edits.root / "AGENTS.md"] if _is_linked(edits.root) else []
 
-    def supplement_guide(self, edits: "Edits", root: Path, wanted: bool) -> None:
+    def supplement_guide(self, edits: "FileEdits", root: Path, wanted: bool) -> None:
         from greplica_git.agents import guide
-        from greplica_git.text.blocks import imports_agents_file as imports
+        from greplica_git.text.managed_block import imports_agents_file as imports
 
         if _is_linked(root):
             return
@@ -169,7 +177,7 @@ class Claude(Agent):
             parts.append(guide.text())
         guide.put(edits, own, "\n\n".join(parts) if wanted else "")
 
-    def fault(self, edits: "Edits") -> tuple[str, str] | None:
+    def fault(self, edits: "FileEdits") -> tuple[str, str] | None:
         file = self.settings_folder(edits.root) / "settings.json"
         if edits.parse(file, json.loads).get("disableAllHooks"):
             return "has all hooks turned off", f"remove disableAllHooks from {edits.name(file)}"
@@ -180,10 +188,10 @@ class Claude(Agent):
         return "copilot" if "timestamp" in payload else self.name
 
     def instruction_files(self, root: Path) -> list[Path]:
-        from greplica_git.text.blocks import content, imports_agents_file
+        from greplica_git.text.managed_block import imports_agents_file, read_or_empty
 
         own = root / "CLAUDE.md"
-        reads_shared = not own.exists() or imports_agents_file(content(own))
+        reads_shared = not own.exists() or imports_agents_file(read_or_empty(own))
         return [own, root / ".claude" / "CLAUDE.md", *[root / "AGENTS.md"] * reads_shared]
 
     def transcript_folders(self, roots: list[str]) -> list[Path]:
@@ -203,12 +211,14 @@ class Claude(Agent):
 
         Distilling runs outside the project, and a project's files may not choose a host for us.
         """
-        from greplica_git.text.blocks import content
+        from greplica_git.text.managed_block import read_or_empty
 
         for name in ("settings.local.json", "settings.json"):
-            variables = as_object(as_object(decoded(content(root / self.folder / name))).get("env"))
+            variables = as_object(
+                as_object(parse_object(read_or_empty(root / self.folder / name))).get("env")
+            )
             for key in variables:
-                if re.fullmatch(_PROVIDER, key) and key not in os.environ:
+                if re.fullmatch(_PROVIDER_VARIABLE, key) and key not in os.environ:
                     raise GreplicaError(
                         f"{self.folder}/{name} sets {key}, which distilling would not follow; "
                         "set it in your shell too, or mine without --distill"
@@ -221,7 +231,9 @@ class Claude(Agent):
         reply = as_object(results[-1] if results else reply)
         if reply.get("is_error") or reply.get("subtype", "success") != "success":
             raise ValueError(as_text(reply.get("result") or reply.get("subtype")))
-        return as_object(reply.get("structured_output")) or decoded(reply.get("result")) or reply
+        return (
+            as_object(reply.get("structured_output")) or parse_object(reply.get("result")) or reply
+        )
 
 
 AGENT = Claude()
@@ -233,7 +245,9 @@ def _is_linked(root: Path) -> bool:
 
 def _may_hold(name: str, roots: list[str]) -> bool:
     """Return whether a project folder's name fits a root. It is a lossy hint; `cwd` is proof."""
-    start, *encoded = (re.sub(r"[^A-Za-z0-9]+", "-", n[:_MAX_FOLDER_NAME]) for n in (name, *roots))
+    start, *encoded = (
+        re.sub(r"[^A-Za-z0-9]+", "-", n[:_MAX_FOLDER_NAME_CHARS]) for n in (name, *roots)
+    )
     related = (start.startswith(root) or root.startswith(start) for root in encoded)
     return not re.match(r"-|[A-Za-z]--", name) or any(related)
 
@@ -271,20 +285,22 @@ def _answers(result: Json) -> Iterator[events.Prompt]:
             yield events.Prompt(answer, "answer")
 
 
-def _result(block: Json, human: bool) -> Iterator[Event]:
+def _result(block: Json, human: bool) -> Iterator[TranscriptEvent]:
     call = as_text(block.get("tool_use_id"))
     if not block.get("is_error"):
-        yield events.Result(call, "ok")
+        yield events.ToolResult(call, "ok")
         return
     text = "\n".join(texts(block.get("content")))
     rejected = text.startswith(_REJECTIONS)
-    yield events.Result(call, "cancelled" if rejected or text.startswith(_CANCELLED) else "failed")
+    yield events.ToolResult(
+        call, "cancelled" if rejected or text.startswith(_CANCELLED) else "failed"
+    )
     if rejected and human:
         said = text.partition("the user said:\n")[2].partition("Note: The user's next message")[0]
-        yield events.rejected("" if said.startswith("The user wants to clarify") else said)
+        yield events.rejection_event("" if said.startswith("The user wants to clarify") else said)
 
 
-def _assistant(record: Json) -> Iterator[Event]:
+def _assistant(record: Json) -> Iterator[TranscriptEvent]:
     message = as_object(record.get("message"))
     if message.get("model") == "<synthetic>" or record.get("isApiErrorMessage"):
         return
@@ -293,4 +309,4 @@ def _assistant(record: Json) -> Iterator[Event]:
     for block in map(as_object, as_list(content)):
         if block.get("type") == "tool_use":
             kind = _TOOLS.get(as_text(block.get("name")))
-            yield from events.called(kind, as_text(block.get("id")), block.get("input"))
+            yield from events.call_events(kind, as_text(block.get("id")), block.get("input"))

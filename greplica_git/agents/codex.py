@@ -8,18 +8,26 @@ from typing import TYPE_CHECKING, Any
 
 from greplica_git.agents import events
 from greplica_git.agents.agent import Agent, Hook
-from greplica_git.agents.events import Adapter, Event, as_list, as_object, as_text, decoded, texts
-from greplica_git.errors import GreplicaError
+from greplica_git.agents.events import (
+    Adapter,
+    TranscriptEvent,
+    as_list,
+    as_object,
+    as_text,
+    parse_object,
+    texts,
+)
+from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Json
 
 if TYPE_CHECKING:
-    from greplica_git.agents.edits import Edits
-    from greplica_git.agents.settings import Entry
-    from greplica_git.agents.tools import Use
+    from greplica_git.agents.file_edits import FileEdits
+    from greplica_git.agents.settings_files import SettingsEntry
+    from greplica_git.agents.tool_calls import FileUse
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
-_SCRIPTED = ("exec", "mcp")
+_NON_INTERACTIVE_SOURCES = ("exec", "mcp")
 _REFUSALS = ("exec command rejected by user", "patch rejected by user")
 _CWD = r"<cwd>([^<\n]{1,4096})</cwd>"
 _EXIT = r"(?m)^(?:Exit code:|Process exited with code) (-?\d+)"
@@ -28,12 +36,12 @@ _RUNNING = r"(?m)^Process running with session ID (\d+)"
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\[\s\S])*+`"""
 _SCRIPTED_COMMAND = rf"""exec_command\(\s*\{{\s*["']?cmd["']?\s*:\s*({_STRING})"""
 _ESCAPES = {"n": "\n", "t": "\t", "r": ""}
-_MAX_SCRIPT = 200_000
+_MAX_SCRIPT_CHARS = 200_000
 _FEATURES_OFF = (
     "apps browser_use computer_use goals hooks image_generation memories multi_agent plugins "
     "shell_tool sleep_tool tool_suggest view_image"
 )
-_DISTILLING = (
+_DISTILL_SETTINGS = (
     *(f"features.{feature}=false" for feature in _FEATURES_OFF.split()),
     *('web_search="disabled"', "agents.enabled=false", "tools.update_plan.enabled=false"),
     *("tools.experimental_request_user_input.enabled=false", "notify=[]"),
@@ -44,7 +52,7 @@ _DISTILLING = (
 )
 
 
-class Rollout(Adapter):
+class CodexAdapter(Adapter):
     """The parser of Codex rollouts: bare items, legacy envelopes or paginated history."""
 
     CWD = Adapter.CWD + rb'|<cwd>([^<"]{1,4096})</cwd>'
@@ -70,7 +78,7 @@ class Rollout(Adapter):
         bare = record.get("type") in ("message", *_CALLS) or {"id", "instructions"} <= set(record)
         return bare or isinstance(record.get("payload"), dict)
 
-    def read(self, record: Json) -> Iterator[Event]:
+    def read(self, record: Json) -> Iterator[TranscriptEvent]:
         kind, ordinal = record.get("type"), record.get("ordinal")
         if isinstance(ordinal, int) and ordinal < self.first_own_ordinal:
             return
@@ -90,7 +98,7 @@ class Rollout(Adapter):
         elif kind == "response_item" or payload is record:
             yield from self._item(payload)
 
-    def flush(self) -> Iterator[Event]:
+    def flush(self) -> Iterator[TranscriptEvent]:
         held, self.held = self.held, ""
         self.released = bool(held) or self.released
         if held:
@@ -102,13 +110,15 @@ class Rollout(Adapter):
             as_object(meta.get("history_base")).get("thread_id"),
         )
         family = dict.fromkeys([*self.family, *filter(None, map(as_text, ids))])
-        self.family = list(family)[: events.REMEMBERED]
+        self.family = list(family)[: events.MAX_SAVED_ITEMS]
         if self.session:
             return
         self.session = as_text(meta.get("id"))
         self.cwd = as_text(meta.get("cwd"))
         self.branch = as_text(as_object(meta.get("git")).get("branch"))
-        self.scripted = isinstance(meta.get("source"), dict) or meta.get("source") in _SCRIPTED
+        self.scripted = (
+            isinstance(meta.get("source"), dict) or meta.get("source") in _NON_INTERACTIVE_SOURCES
+        )
         if isinstance(start := meta.get("subagent_history_start_ordinal"), int):
             self.first_own_ordinal = start
 
@@ -116,13 +126,13 @@ class Rollout(Adapter):
         if not self.scripted:
             yield events.Prompt(text, "mid_turn" if self.in_turn and self.working else "prompt")
 
-    def _acted(self, actions: list[Event]) -> Iterator[Event]:
+    def _acted(self, actions: list[TranscriptEvent]) -> Iterator[TranscriptEvent]:
         """Yield any held prompt and then these events, and note that the agent is working."""
         yield from self.flush()
         self.working, self.released = True, False
         yield from actions
 
-    def _event(self, event: Json) -> Iterator[Event]:
+    def _event(self, event: Json) -> Iterator[TranscriptEvent]:
         item = as_object(event.get("item")) if event.get("type") == "item_completed" else event
         call = as_text(item.get("call_id") or item.get("id"))
         match item.get("type"):
@@ -130,14 +140,14 @@ class Rollout(Adapter):
                 repeated = self.released and not self.held
                 self.has_events, self.held, self.released = True, "", False
                 if not repeated:
-                    yield from self._prompt("\n\n".join(_said(item)))
+                    yield from self._prompt("\n\n".join(_message_texts(item)))
             case "agent_message" | "AgentMessage":
-                yield from self._acted([*map(events.Reply, _said(item))])
+                yield from self._acted([*map(events.Reply, _message_texts(item))])
             case "CommandExecution":
-                ran = events.Command(call, _command(item.get("command")))
-                yield from self._acted([ran, events.exited(call, item.get("exit_code"))])
+                ran = events.ShellCommand(call, _command(item.get("command")))
+                yield from self._acted([ran, events.exit_result(call, item.get("exit_code"))])
             case "exec_command_end":
-                yield events.exited(call, item.get("exit_code"))
+                yield events.exit_result(call, item.get("exit_code"))
             case "FileChange" | "patch_apply_end":
                 yield from self._acted(_changes(call, item))
             case "task_started" | "task_complete" | "turn_aborted" as kind:
@@ -151,7 +161,7 @@ class Rollout(Adapter):
                     turns if isinstance(turns := item.get("num_turns"), int) else 1
                 )
 
-    def _item(self, item: Json) -> Iterator[Event]:
+    def _item(self, item: Json) -> Iterator[TranscriptEvent]:
         kind, call = item.get("type"), as_text(item.get("call_id"))
         if kind == "message" and item.get("role") == "user":
             yield from self._user_item(texts(item.get("content")))
@@ -162,7 +172,7 @@ class Rollout(Adapter):
         elif kind in _OUTPUTS:
             yield from self._output(call, "\n".join(texts(item.get("output"))))
 
-    def _user_item(self, parts: list[str]) -> Iterator[Event]:
+    def _user_item(self, parts: list[str]) -> Iterator[TranscriptEvent]:
         from greplica_git.agents.injected import is_injected
         from greplica_git.text.secrets import redact
 
@@ -175,52 +185,52 @@ class Rollout(Adapter):
         if not self.has_events and (typed := [part for part in parts if not is_injected(part)]):
             self.held = redact("\n\n".join(typed))
 
-    def _call(self, call: str, item: Json) -> list[Event]:
-        given = decoded(item.get("arguments")) or as_object(item.get("action"))
+    def _call(self, call: str, item: Json) -> list[TranscriptEvent]:
+        given = parse_object(item.get("arguments")) or as_object(item.get("action"))
         if item.get("name") == "write_stdin":
-            self._follow(call, self.running.get(str(given.get("session_id")), ""))
+            self._track_process(call, self.running.get(str(given.get("session_id")), ""))
             return []
         if item.get("name") == "exec":
-            return self._script(call, as_text(item.get("input"))[:_MAX_SCRIPT])
+            return self._script(call, as_text(item.get("input"))[:_MAX_SCRIPT_CHARS])
         command = _command(given.get("cmd") or given.get("command"))
         patch = as_text(item.get("input") or given.get("input")) or command
         if events.PATCH_START in patch:
-            return events.patched(patch, as_text(given.get("workdir")))
-        return [events.Command(call, command)] if command else []
+            return events.patch_events(patch, as_text(given.get("workdir")))
+        return [events.ShellCommand(call, command)] if command else []
 
-    def _script(self, call: str, script: str) -> list[Event]:
+    def _script(self, call: str, script: str) -> list[TranscriptEvent]:
         """Return a script's edits, and its command if it has only one to own the outcome."""
         strings = "\n".join(map(_unquoted, re.findall(_STRING, script)))
-        edits = events.patched(strings.partition(events.PATCH_START)[2], "")
+        edits = events.patch_events(strings.partition(events.PATCH_START)[2], "")
         commands = [] if self.paginated else re.findall(_SCRIPTED_COMMAND, script)
-        ran = [events.Command(call, _unquoted(commands[0]))] if len(commands) == 1 else []
+        ran = [events.ShellCommand(call, _unquoted(commands[0]))] if len(commands) == 1 else []
         return [*edits, *ran]
 
-    def _follow(self, key: str, call: str) -> None:
-        self.running = dict([*self.running.items(), (key, call)][-events.REMEMBERED :])
+    def _track_process(self, key: str, call: str) -> None:
+        self.running = dict([*self.running.items(), (key, call)][-events.MAX_SAVED_ITEMS :])
 
-    def _output(self, call: str, output: str) -> Iterator[Event]:
+    def _output(self, call: str, output: str) -> Iterator[TranscriptEvent]:
         call = self.running.pop(call, call)
         # The body can imitate a header, so only what is above it counts.
         header = output[:1000].partition("Output:")[0]
         if output.startswith("{"):
-            metadata = as_object(decoded(output)).get("metadata")
-            yield events.exited(call, as_object(metadata).get("exit_code"))
+            metadata = as_object(parse_object(output)).get("metadata")
+            yield events.exit_result(call, as_object(metadata).get("exit_code"))
         elif header.startswith(_REFUSALS):
-            yield from (events.Result(call, "cancelled"), events.Interrupt("rejection"))
+            yield from (events.ToolResult(call, "cancelled"), events.Interrupt("rejection"))
         elif "aborted by user" in header:
-            yield events.Result(call, "cancelled")
+            yield events.ToolResult(call, "cancelled")
         elif header.startswith("Script completed"):
             found = re.search(r'"exit_code": ?(-?\d+)', output)
-            yield events.exited(call, int(found[1]) if found else 0)
+            yield events.exit_result(call, int(found[1]) if found else 0)
         elif header.startswith(("Script running", "Script terminated")):
-            yield events.Result(call, "cancelled")
+            yield events.ToolResult(call, "cancelled")
         elif found := re.search(_EXIT, header):
-            yield events.exited(call, int(found[1]))
+            yield events.exit_result(call, int(found[1]))
         elif found := re.search(_RUNNING, header):
-            self._follow(found[1], call)
+            self._track_process(found[1], call)
         else:
-            yield events.Result(call, "ok" if header.startswith("Success.") else "failed")
+            yield events.ToolResult(call, "ok" if header.startswith("Success.") else "failed")
 
 
 class Codex(Agent):
@@ -237,12 +247,12 @@ class Codex(Agent):
     )
     next_step = "trust the project, then the new hooks with /hooks; until then it skips them"
 
-    adapter = Rollout
+    adapter = CodexAdapter
     not_transcripts = ("history.jsonl",)
     injected = ("# AGENTS.md instructions", "PLEASE IMPLEMENT THIS PLAN")
 
-    def entries(self, root: Path | None) -> "list[Entry]":
-        from greplica_git.agents.settings import JsonHooks, TomlServer
+    def entries(self, root: Path | None) -> "list[SettingsEntry]":
+        from greplica_git.agents.settings_files import JsonHooks, TomlServer
 
         folder = self.settings_folder(root)
         return [JsonHooks(folder / "hooks.json", self), TomlServer(folder / "config.toml")]
@@ -250,15 +260,17 @@ class Codex(Agent):
     def handler(self, hook: Hook) -> Json:
         return super().handler(hook) | {"commandWindows": f"{self.command(hook)} ; exit 0"}
 
-    def guide_files(self, edits: "Edits") -> list[Path]:
+    def guide_files(self, edits: "FileEdits") -> list[Path]:
         folder = edits.root or self.home()
         plain, override = folder / "AGENTS.md", folder / "AGENTS.override.md"  # It hides the other.
         return [override, plain] if edits.read(override).strip() else [plain, override]
 
-    def uses(self, payload: Json) -> "list[Use]":
-        from greplica_git.agents import tools
+    def uses(self, payload: Json) -> "list[FileUse]":
+        from greplica_git.agents import tool_calls
 
-        read = {"apply_patch": tools.patch, "Bash": tools.shell}.get(payload.get("tool_name", ""))
+        read = {"apply_patch": tool_calls.parse_patch, "Bash": tool_calls.parse_shell}.get(
+            payload.get("tool_name", "")
+        )
         return read(_command(payload["tool_input"]["command"])) if read else super().uses(payload)
 
     def instruction_files(self, root: Path) -> list[Path]:
@@ -271,7 +283,7 @@ class Codex(Agent):
     def distill_arguments(self, schema: str) -> tuple[str, ...]:
         return (
             *("exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
-            *(word for setting in _DISTILLING for word in ("-c", setting)),
+            *(word for setting in _DISTILL_SETTINGS for word in ("-c", setting)),
             *("--output-schema", "schema.json", "-o", "answer.json"),
         )
 
@@ -279,11 +291,11 @@ class Codex(Agent):
         """Disable the user's MCP servers. Their config has to load, as it names the provider."""
         import tomllib
 
-        from greplica_git.text.blocks import content
+        from greplica_git.text.managed_block import read_or_empty
 
         file = self.home() / "config.toml"
         try:
-            servers = tomllib.loads(content(file).decode("utf-8-sig")).get("mcp_servers")
+            servers = tomllib.loads(read_or_empty(file).decode("utf-8-sig")).get("mcp_servers")
         except ValueError as error:
             raise GreplicaError(f"cannot read {file}: {error}; correct it") from error
         names = (json.dumps(name, ensure_ascii=False) for name in as_object(servers))
@@ -295,7 +307,7 @@ class Codex(Agent):
 AGENT = Codex()
 
 
-def _said(item: Json) -> list[str]:
+def _message_texts(item: Json) -> list[str]:
     return texts(item.get("message") or item.get("content"))
 
 
@@ -316,10 +328,10 @@ def _unquoted(literal: str) -> str:
     return as_text(re.sub(r"(?s)\\(u[0-9a-fA-F]{4}|.)", character, literal[1:-1]))
 
 
-def _changes(call: str, item: Json) -> list[Event]:
+def _changes(call: str, item: Json) -> list[TranscriptEvent]:
     edits = [
-        events.diffed(as_text(path), as_text(as_object(change).get("unified_diff")))
+        events.diff_event(as_text(path), as_text(as_object(change).get("unified_diff")))
         for path, change in as_object(item.get("changes")).items()
     ]
     applied = item.get("success", item.get("status", "completed") == "completed")
-    return [*edits, events.Result(call, "ok" if applied else "cancelled")]
+    return [*edits, events.ToolResult(call, "ok" if applied else "cancelled")]

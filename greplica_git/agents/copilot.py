@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from greplica_git.agents import events
-from greplica_git.agents.agent import PROGRAM, TIMEOUT, Agent, Hook
-from greplica_git.agents.events import Adapter, Event, ToolKind, as_object, as_text
+from greplica_git.agents.agent import HOOK_TIMEOUT_SECONDS, PROGRAM, Agent, Hook
+from greplica_git.agents.events import Adapter, ToolKind, TranscriptEvent, as_object, as_text
 from greplica_git.schema.objects import Json
 
 if TYPE_CHECKING:
-    from greplica_git.agents.edits import Edits
-    from greplica_git.agents.settings import Entry
-    from greplica_git.agents.tools import Use
+    from greplica_git.agents.file_edits import FileEdits
+    from greplica_git.agents.settings_files import SettingsEntry
+    from greplica_git.agents.tool_calls import FileUse
 
 _TOOLS: dict[str, ToolKind] = {
     "view": "read",
@@ -23,11 +23,11 @@ _TOOLS: dict[str, ToolKind] = {
     "apply_patch": "edit",
     "str_replace_editor": "edit",
 }
-_CLAUDES_EVENTS = {"prompt": "UserPromptSubmit", "edit": "PreToolUse", "read": "PostToolUse"}
-_OWN_SERVERS = ".github/mcp.json"  # It reads this only where there is no `.mcp.json`.
+_CLAUDE_EVENTS = {"prompt": "UserPromptSubmit", "edit": "PreToolUse", "read": "PostToolUse"}
+_OWN_MCP_FILE = ".github/mcp.json"  # It reads this only where there is no `.mcp.json`.
 
 
-class Session(Adapter):
+class CopilotAdapter(Adapter):
     """The parser of a Copilot CLI session's `events.jsonl`."""
 
     MOVES = True
@@ -41,7 +41,7 @@ class Session(Adapter):
         starts = ("session.", "user.", "assistant.", "tool.")
         return as_text(record.get("type")).startswith(starts) and "data" in record
 
-    def read(self, record: Json) -> Iterator[Event]:
+    def read(self, record: Json) -> Iterator[TranscriptEvent]:
         data, id = as_object(record.get("data")), as_text(record.get("id"))
         call, time = as_text(data.get("toolCallId")), as_text(record.get("timestamp"))
         self.time, self.marks = time or self.time, [mark for mark in (time, id) if mark]
@@ -53,7 +53,7 @@ class Session(Adapter):
                 self.branch = as_text(context.get("branch", self.branch))
             case "user.message" if _is_human(record, data):
                 steers = data.get("delivery") == "steering"
-                self.prompts = [*self.prompts[-events.REMEMBERED :], *[id] * (not steers)]
+                self.prompts = [*self.prompts[-events.MAX_SAVED_ITEMS :], *[id] * (not steers)]
                 text = as_text(data.get("content"))
                 yield events.Prompt(text, "mid_turn" if steers else "prompt")
             case "user_input.completed" if data.get("wasFreeform"):
@@ -62,13 +62,13 @@ class Session(Adapter):
                 yield events.Reply(text)
             case "tool.execution_start":
                 kind = _kind(as_text(data.get("toolName")), data.get("arguments"))
-                yield from events.called(kind, call, data.get("arguments"))
+                yield from events.call_events(kind, call, data.get("arguments"))
             case "tool.execution_complete":
                 yield _result(call, data)
             case "permission.completed":
                 result = as_object(data.get("result"))
                 if result.get("kind") == "denied-interactively-by-user":
-                    yield events.rejected(as_text(result.get("feedback")))
+                    yield events.rejection_event(as_text(result.get("feedback")))
             case "abort" if "user" in as_text(data.get("reason")):
                 yield events.Interrupt()
             case "session.snapshot_rewind" if data.get("upToEventId") in self.prompts:
@@ -95,18 +95,18 @@ class Copilot(Agent):
     )
     next_step = "start a new session, and trust the folder if asked"
 
-    adapter = Session
+    adapter = CopilotAdapter
 
     def settings_folder(self, root: Path | None) -> Path:
         return root / ".github" if root else self.home()
 
-    def entries(self, root: Path | None) -> "list[Entry]":
-        from greplica_git.agents.settings import JsonHooks, JsonServer
+    def entries(self, root: Path | None) -> "list[SettingsEntry]":
+        from greplica_git.agents.settings_files import JsonHooks, JsonServer
 
         hooks = JsonHooks(self.settings_folder(root) / "hooks" / f"{PROGRAM}.json", self, version=1)
         if not root:
             return [hooks, JsonServer(self.home() / "mcp-config.json", tools=["*"])]
-        own, shared = root / _OWN_SERVERS, root / ".mcp.json"
+        own, shared = root / _OWN_MCP_FILE, root / ".mcp.json"
         if own.is_file() and (not shared.exists() or PROGRAM.encode() in own.read_bytes()):
             return [hooks, JsonServer(own)]
         return [hooks, JsonServer(shared, is_shared=True)]
@@ -115,16 +115,16 @@ class Copilot(Agent):
         command = self.command(hook)
         shells = {"bash": command + self.ending, "powershell": f"{command} 2>$null; exit 0"}
         matcher = {"matcher": hook.matcher} if hook.matcher else {}
-        return {"type": "command", **matcher, **shells, "timeoutSec": TIMEOUT}
+        return {"type": "command", **matcher, **shells, "timeoutSec": HOOK_TIMEOUT_SECONDS}
 
-    def guide_files(self, edits: "Edits") -> list[Path]:
+    def guide_files(self, edits: "FileEdits") -> list[Path]:
         return [edits.root / "AGENTS.md" if edits.root else self.home() / "copilot-instructions.md"]
 
-    def fault(self, edits: "Edits") -> tuple[str, str] | None:
+    def fault(self, edits: "FileEdits") -> tuple[str, str] | None:
         if not edits.root:
             return None
-        if edits.read(edits.root / _OWN_SERVERS) and edits.read(edits.root / ".mcp.json"):
-            return f"reads .mcp.json in place of {_OWN_SERVERS}", "keep all servers in .mcp.json"
+        if edits.read(edits.root / _OWN_MCP_FILE) and edits.read(edits.root / ".mcp.json"):
+            return f"reads .mcp.json in place of {_OWN_MCP_FILE}", "keep all servers in .mcp.json"
         return None
 
     # From Claude Code's settings it runs our hooks with that agent's names for the fields.
@@ -132,12 +132,14 @@ class Copilot(Agent):
     def conversation(self, payload: Json) -> str | None:
         return super().conversation({"session_id": payload.get("sessionId")} | payload)
 
-    def uses(self, payload: Json) -> "list[Use]":
-        from greplica_git.agents import tools
+    def uses(self, payload: Json) -> "list[FileUse]":
+        from greplica_git.agents import tool_calls
 
         if "toolName" not in payload:
             return super().uses(payload)
-        return tools.of_call(_kind(payload["toolName"], payload["toolArgs"]), payload["toolArgs"])
+        return tool_calls.parse_call(
+            _kind(payload["toolName"], payload["toolArgs"]), payload["toolArgs"]
+        )
 
     def instruction_files(self, root: Path) -> list[Path]:
         names = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
@@ -147,7 +149,7 @@ class Copilot(Agent):
         """Return the context at top level, and also nested for a Claude Code `PreToolUse`."""
         if hook.job == "stop":
             return super().answer(hook, context)
-        claudes = hook._replace(event=_CLAUDES_EVENTS[hook.job])
+        claudes = hook._replace(event=_CLAUDE_EVENTS[hook.job])
         return {"additionalContext": context} | super().answer(claudes, context)
 
     def transcript_folders(self, roots: list[str]) -> list[Path]:
@@ -158,7 +160,10 @@ AGENT = Copilot()
 
 
 def _kind(tool: str, arguments: object) -> ToolKind | None:
-    views = tool == "str_replace_editor" and events.usual(arguments).get("command") == "view"
+    views = (
+        tool == "str_replace_editor"
+        and events.normalise_arguments(arguments).get("command") == "view"
+    )
     return "read" if views else _TOOLS.get(tool)
 
 
@@ -167,10 +172,10 @@ def _is_human(record: Json, data: Json) -> bool:
     return not machine and data.get("source") in (None, "user")
 
 
-def _result(call: str, data: Json) -> events.Result:
+def _result(call: str, data: Json) -> events.ToolResult:
     if as_object(data.get("error")).get("code") in ("denied", "rejected"):
-        return events.Result(call, "cancelled")
+        return events.ToolResult(call, "cancelled")
     if not data.get("success"):
-        return events.Result(call, "failed")
+        return events.ToolResult(call, "failed")
     # A command that is still running has no code.
-    return events.exited(call, as_object(data.get("shellExecution")).get("exitCode"))
+    return events.exit_result(call, as_object(data.get("shellExecution")).get("exitCode"))

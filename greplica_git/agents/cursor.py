@@ -5,25 +5,27 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from greplica_git.agents.agent import HARMLESS_ANYWHERE, PROGRAM, Agent, Hook
+from greplica_git.agents.agent import IGNORE_FAILURE_PORTABLY, PROGRAM, Agent, Hook
 from greplica_git.schema.objects import Json
 
 if TYPE_CHECKING:
-    from greplica_git.agents.edits import Edits
-    from greplica_git.agents.settings import Entry
-    from greplica_git.agents.tools import Use
+    from greplica_git.agents.file_edits import FileEdits
+    from greplica_git.agents.settings_files import SettingsEntry
+    from greplica_git.agents.tool_calls import FileUse
 
-_RULE = f".cursor/rules/{PROGRAM}.mdc"
-_RULE_HEAD = "---\ndescription: How to use this repository's memory\nalwaysApply: true\n---\n\n"
+_RULE_FILE = f".cursor/rules/{PROGRAM}.mdc"
+_RULE_FRONT_MATTER = (
+    "---\ndescription: How to use this repository's memory\nalwaysApply: true\n---\n\n"
+)
 
 
-class Cursor(Agent):
+class CursorAgent(Agent):
     name = "cursor"
     shell_variable = "CURSOR_AGENT"
     title = "Cursor"
     folder = ".cursor"
     signs = (".cursorrules",)
-    ending = HARMLESS_ANYWHERE
+    ending = IGNORE_FAILURE_PORTABLY
     # By its documentation, it takes context only at a session's start and after a tool. It has no
     # file of user rules, so the start hook carries the guide.
     hooks = (
@@ -33,8 +35,8 @@ class Cursor(Agent):
     )
     next_step = f"turn on the MCP server {PROGRAM} in its settings if it is off"
 
-    def entries(self, root: Path | None) -> "list[Entry]":
-        from greplica_git.agents.settings import JsonHooks, JsonServer
+    def entries(self, root: Path | None) -> "list[SettingsEntry]":
+        from greplica_git.agents.settings_files import JsonHooks, JsonServer
 
         folder = self.settings_folder(root)
         return [
@@ -46,19 +48,21 @@ class Cursor(Agent):
     def hook_entry(self, hook: Hook) -> Json:
         return self.handler(hook)
 
-    def supplement_guide(self, edits: "Edits", root: Path, wanted: bool) -> None:
+    def supplement_guide(self, edits: "FileEdits", root: Path, wanted: bool) -> None:
         from greplica_git.agents import guide
 
         own_rule = wanted and not guide.is_in(edits, root / "AGENTS.md")  # It reads that too.
         edits.write(
-            root / _RULE, (_RULE_HEAD + guide.text()).encode() if own_rule else b"", "guide"
+            root / _RULE_FILE,
+            (_RULE_FRONT_MATTER + guide.text()).encode() if own_rule else b"",
+            "guide",
         )
 
     def has_guide(self, root: Path) -> bool:
         from greplica_git.agents import guide
-        from greplica_git.agents.edits import Edits
+        from greplica_git.agents.file_edits import FileEdits
 
-        return (root / _RULE).exists() or guide.is_in(Edits(root), root / "AGENTS.md")
+        return (root / _RULE_FILE).exists() or guide.is_in(FileEdits(root), root / "AGENTS.md")
 
     def working_folder(self, payload: Json) -> Path:
         """Return the project's folder, preferring the payload: user hooks run in Cursor's own."""
@@ -66,15 +70,15 @@ class Cursor(Agent):
         places = (payload.get("cwd"), os.environ.get("CURSOR_PROJECT_DIR"), *roots)
         return Path(re.sub(r"^/(?=[A-Za-z]:)", "", next(filter(None, places), ".")))
 
-    def uses(self, payload: Json) -> "list[Use]":
-        from greplica_git.agents import tools
+    def uses(self, payload: Json) -> "list[FileUse]":
+        from greplica_git.agents import tool_calls
 
         tool, given = payload.get("tool_name", "Read"), payload["tool_input"]
         if tool == "Shell":
-            return tools.shell(given["command"])
+            return tool_calls.parse_shell(given["command"])
         if re.match(r"(?i)write|edit|multi|str_?replace|search_?replace|delete", tool):
-            return tools.finished(given)
-        return tools.file_tool(given) if tool.lower().startswith("read") else []
+            return tool_calls.parse_finished_edit(given)
+        return tool_calls.parse_file_tool(given) if tool.lower().startswith("read") else []
 
     def is_continuing(self, payload: Json) -> bool:
         return bool(payload.get("loop_count")) or payload.get("status", "completed") != "completed"
@@ -83,4 +87,4 @@ class Cursor(Agent):
         return {"followup_message" if hook.job == "stop" else "additional_context": context}
 
 
-AGENT = Cursor()
+AGENT = CursorAgent()

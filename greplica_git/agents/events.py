@@ -14,16 +14,16 @@ from greplica_git.schema.objects import Json
 Manner = Literal["prompt", "answer", "rejection", "interrupt", "mid_turn"]
 
 MAX_HINTS = 16
-MAX_CHANGE = 8000
-REMEMBERED = 20  # Bounds each list that is saved with a transcript's cursor.
+MAX_CHANGE_CHARS = 8000
+MAX_SAVED_ITEMS = 20  # Bounds each list that is saved with a transcript's cursor.
 _DEFINITION = (
     r"\b(?:def|fn|func|function|fun|class|struct|interface|type|enum|trait) "
     r"(?:\([^()\n]{1,80}\) )?([A-Za-z_]\w{0,80})"
 )
-_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
+_PATCH_FILE_HEADER = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 PATCH_START = "*** Begin Patch"
 # What other agents call the arguments of their file tools.
-_USUAL_NAMES = {
+_ARGUMENT_ALIASES = {
     "file_path": ("notebook_path", "target_file", "filePath", "path"),
     "old_string": ("old_str", "oldString"),
     "new_string": ("new_str", "newString"),
@@ -48,16 +48,16 @@ class Reply(NamedTuple):
     text: str
 
 
-class Command(NamedTuple):
+class ShellCommand(NamedTuple):
     call: str
     text: str
 
 
-class Read(NamedTuple):
+class FileRead(NamedTuple):
     path: str
 
 
-class Edit(NamedTuple):
+class EditAttempt(NamedTuple):
     """An attempt to change a file, with `hints` that help to locate the change in it."""
 
     path: str
@@ -65,7 +65,7 @@ class Edit(NamedTuple):
     change: str = ""  # Lines that start with - or +, as far as the transcript has them.
 
 
-class Result(NamedTuple):
+class ToolResult(NamedTuple):
     """The outcome of a tool call."""
 
     call: str
@@ -84,10 +84,12 @@ class Rollback(NamedTuple):
     turns: int
 
 
-Event = Prompt | Reply | Command | Read | Edit | Result | Interrupt | Rollback
+TranscriptEvent = (
+    Prompt | Reply | ShellCommand | FileRead | EditAttempt | ToolResult | Interrupt | Rollback
+)
 
 
-class Packed(NamedTuple):
+class PackedSession(NamedTuple):
     """A session stored in a database or a JSON document rather than as JSON lines."""
 
     id: str  # Empty if it is the only session in its file.
@@ -118,14 +120,14 @@ class Adapter:
         return ""
 
     @staticmethod
-    def unpack(file: Path) -> list[Packed]:
+    def unpack(file: Path) -> list[PackedSession]:
         """Return the sessions in a `.db` or `.json` file, if the file is this agent's."""
         return []
 
-    def read(self, record: Json) -> Iterator[Event]:
+    def read(self, record: Json) -> Iterator[TranscriptEvent]:
         raise NotImplementedError
 
-    def flush(self) -> Iterator[Event]:
+    def flush(self) -> Iterator[TranscriptEvent]:
         """Yield, at the end of the file, the events held back for a later record."""
         return iter(())
 
@@ -137,7 +139,7 @@ def as_object(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-def decoded(text: Any) -> Json | None:
+def parse_object(text: Any) -> Json | None:
     """Return the object that JSON text holds, or None if it holds anything else."""
     try:
         value = json.loads(text)
@@ -164,58 +166,62 @@ def texts(content: Any) -> list[str]:
     return [text for block in as_list(content) if (text := as_text(as_object(block).get("text")))]
 
 
-def opening(file: Path) -> bytes:
+def read_head(file: Path) -> bytes:
     """Return a file's first bytes, enough to tell which agent wrote it."""
     with file.open("rb") as opened:
         return opened.read(400)
 
 
-def usual(arguments: Any) -> Json:
+def normalise_arguments(arguments: Any) -> Json:
     """Return a tool's arguments under Claude Code's names. Bare text is taken as a patch."""
-    given = as_object(arguments) or decoded(arguments) or {"patch": as_text(arguments)}
+    given = as_object(arguments) or parse_object(arguments) or {"patch": as_text(arguments)}
     renamed = {
         name: given[other]
-        for name, others in _USUAL_NAMES.items()
+        for name, others in _ARGUMENT_ALIASES.items()
         for other in reversed(others)
         if given.get(other) is not None
     }
     return renamed | given
 
 
-def called(kind: ToolKind | None, call: str, arguments: Any) -> list[Event]:
+def call_events(kind: ToolKind | None, call: str, arguments: Any) -> list[TranscriptEvent]:
     """Return the events for a call of a read, edit or shell tool."""
-    given = usual(arguments)
+    given = normalise_arguments(arguments)
     path = as_text(given.get("file_path"))
     if kind == "shell":
-        return [Command(call, as_text(given.get("command")))]
+        return [ShellCommand(call, as_text(given.get("command")))]
     if kind != "edit":
-        return [Read(path)] if kind else []
+        return [FileRead(path)] if kind else []
     if patch := as_text(given.get("patch")):
-        return patched(patch, "")
+        return patch_events(patch, "")
     changes = [given, *map(as_object, as_list(given.get("edits")))]
     keys = ("new_string", "old_string", "content")
     code = "\n".join(as_text(change.get(key)) for key in keys for change in changes)
     old, new = (as_text(changes[-1].get(key)) for key in ("old_string", "new_string"))
-    return [Edit(path, hints_of(code), change_of(old, new or as_text(given.get("content"))))]
+    return [
+        EditAttempt(
+            path, edit_hints(code), format_change(old, new or as_text(given.get("content")))
+        )
+    ]
 
 
-def patched(patch: str, folder: str) -> list[Event]:
-    _, *pieces = re.split(_PATCHED, patch)
+def patch_events(patch: str, folder: str) -> list[TranscriptEvent]:
+    _, *pieces = re.split(_PATCH_FILE_HEADER, patch)
     files = zip(pieces[::2], pieces[1::2], strict=True)
-    return [diffed(posixpath.join(folder, path.strip()), body) for path, body in files]
+    return [diff_event(posixpath.join(folder, path.strip()), body) for path, body in files]
 
 
-def diffed(path: str, diff: str) -> Event:
-    return Edit(path, hints_of(re.sub(r"(?m)^(?:@@|[-+ ])", "", diff)), diff)
+def diff_event(path: str, diff: str) -> TranscriptEvent:
+    return EditAttempt(path, edit_hints(re.sub(r"(?m)^(?:@@|[-+ ])", "", diff)), diff)
 
 
-def rejected(said: str) -> Event:
+def rejection_event(said: str) -> TranscriptEvent:
     """Return the event for a tool call that the user refused, with their words if any."""
     return Prompt(said, "rejection") if said.strip() else Interrupt("rejection")
 
 
-def exited(call: str, code: Any) -> Result:
-    return Result(call, "cancelled" if code is None else "ok" if code == 0 else "failed")
+def exit_result(call: str, code: Any) -> ToolResult:
+    return ToolResult(call, "cancelled" if code is None else "ok" if code == 0 else "failed")
 
 
 def line_hint(line: str) -> str:
@@ -223,13 +229,13 @@ def line_hint(line: str) -> str:
     return str(zlib.crc32("".join(line.split()).encode(errors="replace")))
 
 
-def change_of(old: str, new: str) -> str:
+def format_change(old: str, new: str) -> str:
     """Format replaced and replacing text as lines that start with - and +."""
-    sides = (("-", old[:MAX_CHANGE]), ("+", new[:MAX_CHANGE]))
+    sides = (("-", old[:MAX_CHANGE_CHARS]), ("+", new[:MAX_CHANGE_CHARS]))
     return "\n".join(sign + line for sign, text in sides for line in text.splitlines())
 
 
-def hints_of(code: str) -> list[str]:
+def edit_hints(code: str) -> list[str]:
     """Return the names that edited code defines, and checksums of its longer lines."""
     code = code[:8000]
     lines = [line for line in code.split("\n") if len(line.strip()) >= 12]

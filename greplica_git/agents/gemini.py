@@ -7,14 +7,28 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from greplica_git.agents import events
-from greplica_git.agents.agent import HARMLESS_ANYWHERE, PROGRAM, TIMEOUT, Agent, Hook
-from greplica_git.agents.events import Adapter, Event, ToolKind, as_list, as_object, as_text, texts
+from greplica_git.agents.agent import (
+    HOOK_TIMEOUT_SECONDS,
+    IGNORE_FAILURE_PORTABLY,
+    PROGRAM,
+    Agent,
+    Hook,
+)
+from greplica_git.agents.events import (
+    Adapter,
+    ToolKind,
+    TranscriptEvent,
+    as_list,
+    as_object,
+    as_text,
+    texts,
+)
 from greplica_git.schema.objects import Json
 
 if TYPE_CHECKING:
-    from greplica_git.agents.edits import Edits
-    from greplica_git.agents.settings import Entry
-    from greplica_git.agents.tools import Use
+    from greplica_git.agents.file_edits import FileEdits
+    from greplica_git.agents.settings_files import SettingsEntry
+    from greplica_git.agents.tool_calls import FileUse
 
 _TOOLS: dict[str, ToolKind] = {
     "read_file": "read",
@@ -22,10 +36,10 @@ _TOOLS: dict[str, ToolKind] = {
     "replace": "edit",
     "write_file": "edit",
 }
-_ATTACHED = "--- Content from referenced files ---"
+_ATTACHMENT_MARKER = "--- Content from referenced files ---"
 
 
-class Chat(Adapter):
+class GeminiAdapter(Adapter):
     """The parser of Gemini CLI chats: a header, then messages, each rewritten when it changes."""
 
     def __init__(self) -> None:
@@ -46,19 +60,23 @@ class Chat(Adapter):
         return ""
 
     @staticmethod
-    def unpack(file: Path) -> list[events.Packed]:
+    def unpack(file: Path) -> list[events.PackedSession]:
         """Return the session in a chat that an older version saved as one JSON document."""
 
         def records() -> list[Json]:
-            if not (chat := events.decoded(file.read_bytes())):
+            if not (chat := events.parse_object(file.read_bytes())):
                 raise OSError("it is not a whole JSON document")
             header = {key: chat.get(key) for key in ("sessionId", "projectHash", "kind")}
             return [header, *map(as_object, as_list(chat.get("messages")))]
 
-        is_chat = file.suffix == ".json" and b'"projectHash"' in events.opening(file)
-        return [events.Packed("", Chat.folder_of(file), "", records)] if is_chat else []
+        is_chat = file.suffix == ".json" and b'"projectHash"' in events.read_head(file)
+        return (
+            [events.PackedSession("", GeminiAdapter.folder_of(file), "", records)]
+            if is_chat
+            else []
+        )
 
-    def read(self, record: Json) -> Iterator[Event]:
+    def read(self, record: Json) -> Iterator[TranscriptEvent]:
         id, time = as_text(record.get("id")), as_text(record.get("timestamp"))
         self.time, self.marks = time or self.time, [mark for mark in (time, id) if mark]
         parts = texts(record.get("displayContent") or record.get("content"))
@@ -70,8 +88,8 @@ class Chat(Adapter):
             yield events.Rollback(len(self.prompts) - position)
             del self.prompts[position:]
         elif record.get("type") == "user" and parts and not self.is_subagent and self._is_new(id):
-            self.prompts = [*self.prompts[-events.REMEMBERED :], id]
-            yield events.Prompt("\n\n".join(parts).partition(_ATTACHED)[0])
+            self.prompts = [*self.prompts[-events.MAX_SAVED_ITEMS :], id]
+            yield events.Prompt("\n\n".join(parts).partition(_ATTACHMENT_MARKER)[0])
         elif record.get("type") == "info" and parts == ["Request cancelled."]:
             yield events.Interrupt()
         elif record.get("type") == "gemini":
@@ -80,24 +98,24 @@ class Chat(Adapter):
             for call in map(as_object, as_list(record.get("toolCalls"))):
                 yield from self._call(call)
 
-    def _call(self, call: Json) -> Iterator[Event]:
+    def _call(self, call: Json) -> Iterator[TranscriptEvent]:
         id, status = as_text(call.get("id")), call.get("status")
         if status not in ("success", "error", "cancelled") or not self._is_new(id):
             return
         if status == "cancelled":
             yield events.Interrupt("rejection")
             return
-        yield from events.called(_TOOLS.get(as_text(call.get("name"))), id, call.get("args"))
+        yield from events.call_events(_TOOLS.get(as_text(call.get("name"))), id, call.get("args"))
         answers = (as_object(one).get("functionResponse") for one in as_list(call.get("result")))
         output = "".join(
             as_text(as_object(as_object(one).get("response")).get("output")) for one in answers
         )
         codes = re.findall(r"(?m)^Exit Code: (-?\d+)$", output[-10_000:])
-        yield events.exited(id, int(codes[-1]) if codes else int(status == "error"))
+        yield events.exit_result(id, int(codes[-1]) if codes else int(status == "error"))
 
     def _is_new(self, id: str) -> bool:
         is_new = not id or id not in self.seen
-        self.seen = [*self.seen[-2 * events.REMEMBERED :], *[id] * is_new]
+        self.seen = [*self.seen[-2 * events.MAX_SAVED_ITEMS :], *[id] * is_new]
         return is_new
 
 
@@ -107,7 +125,7 @@ class Gemini(Agent):
     title = "Gemini CLI"
     folder = ".gemini"
     signs = ("GEMINI.md",)
-    ending = HARMLESS_ANYWHERE
+    ending = IGNORE_FAILURE_PORTABLY
     works_in_subfolders = False
     # Only a hook that follows a tool can add context.
     hooks = (
@@ -117,31 +135,31 @@ class Gemini(Agent):
     )
     next_step = "start a new session, and trust the folder if asked"
 
-    adapter = Chat
+    adapter = GeminiAdapter
     injected = ("System: Please continue", "I ran the following shell command:")
 
     def home(self) -> Path:
         return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()).absolute() / self.folder
 
-    def entries(self, root: Path | None) -> "list[Entry]":
-        from greplica_git.agents.settings import JsonHooks, JsonServer
+    def entries(self, root: Path | None) -> "list[SettingsEntry]":
+        from greplica_git.agents.settings_files import JsonHooks, JsonServer
 
         file = self.settings_folder(root) / "settings.json"
         return [JsonHooks(file, self, comments=True), JsonServer(file, comments=True)]
 
     def handler(self, hook: Hook) -> Json:
         name = f"{PROGRAM}-{hook.job}"
-        return {"name": name, **super().handler(hook), "timeout": 1000 * TIMEOUT}
+        return {"name": name, **super().handler(hook), "timeout": 1000 * HOOK_TIMEOUT_SECONDS}
 
-    def guide_files(self, edits: "Edits") -> list[Path]:
+    def guide_files(self, edits: "FileEdits") -> list[Path]:
         if edits.root:
             return [edits.root / "AGENTS.md"]
         return [self.home() / name for name in (*self._context_names(None), "GEMINI.md")]
 
-    def supplement_guide(self, edits: "Edits", root: Path, wanted: bool) -> None:
+    def supplement_guide(self, edits: "FileEdits", root: Path, wanted: bool) -> None:
         """Make Gemini's instruction file import AGENTS.md, which has the guide and rules."""
         from greplica_git.agents import guide
-        from greplica_git.text.blocks import imports_agents_file
+        from greplica_git.text.managed_block import imports_agents_file
 
         files = [root / name for name in self._context_names(root)]
         own, shared = files[0], (root / "AGENTS.md").resolve()
@@ -153,22 +171,22 @@ class Gemini(Agent):
         imported = imports_agents_file(guide.BLOCK.remove(edits.read(own), edits.name(own)))
         guide.put(edits, own, "@./AGENTS.md" if wanted and not imported else "")
 
-    def fault(self, edits: "Edits") -> tuple[str, str] | None:
+    def fault(self, edits: "FileEdits") -> tuple[str, str] | None:
         file = self.settings_folder(edits.root) / "settings.json"
         if as_object(_settings(file).get("hooksConfig")).get("enabled") is False:
             return "has all hooks turned off", f"remove hooksConfig.enabled from {edits.name(file)}"
         return None
 
-    def uses(self, payload: Json) -> "list[Use]":
-        from greplica_git.agents import tools
+    def uses(self, payload: Json) -> "list[FileUse]":
+        from greplica_git.agents import tool_calls
 
         kind, response = _TOOLS.get(payload["tool_name"]), as_object(payload.get("tool_response"))
         if response.get("error"):
             return []
         if kind != "edit":
-            return tools.of_call(kind, payload["tool_input"])
+            return tool_calls.parse_call(kind, payload["tool_input"])
         before = as_object(response.get("returnDisplay")).get("originalContent")
-        return tools.finished(payload["tool_input"], before)
+        return tool_calls.parse_finished_edit(payload["tool_input"], before)
 
     def instruction_files(self, root: Path) -> list[Path]:
         return [root / "GEMINI.md", root / "AGENTS.md"]
@@ -188,7 +206,7 @@ AGENT = Gemini()
 
 
 def _settings(file: Path) -> Json:
-    from greplica_git.agents.json_text import plain
+    from greplica_git.agents.json_text import strict_json
 
     text = file.read_text("utf-8-sig", errors="replace") if file.is_file() else ""
-    return events.decoded(plain(text)) or {}
+    return events.parse_object(strict_json(text)) or {}

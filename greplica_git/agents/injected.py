@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from greplica_git.agents import every
+from greplica_git.agents import all_agents
 
 # A message that gives a role was written by a program.
-_ROLES = ("You are a ", "You are the ")
-_HOST_STARTS = ("# Context from my IDE setup:", "# Files mentioned by the user:")
-_HOST_REQUEST = re.compile(r"^## My request(?: for \w+)?:", re.MULTILINE)
+_ROLE_PREFIXES = ("You are a ", "You are the ")
+_IDE_CONTEXT_PREFIXES = ("# Context from my IDE setup:", "# Files mentioned by the user:")
+_IDE_REQUEST_HEADING = re.compile(r"^## My request(?: for \w+)?:", re.MULTILINE)
 _RULES_BLOCK = ("<!-- greplica-git:begin -->", "<!-- greplica-git:end -->")
 # These hold a program's text wherever they stand. The set keeps growing, so any other element
 # that starts a line and is closed counts too.
@@ -22,19 +22,19 @@ _CLOSING = re.compile(rf"</[A-Za-z][\w-]{{0,40}}>|{_RULES_BLOCK[1]}")
 
 
 def is_injected(text: str) -> bool:
-    return not any(part.strip() for part in unwrapped(text))
+    return not any(part.strip() for part in strip_injected(text))
 
 
-def unwrapped(text: str) -> Iterator[str]:
+def strip_injected(text: str) -> Iterator[str]:
     """Yield the parts of a user message that no program injected."""
     # Text is pasted from one agent into another, so each one's marks hold for all.
-    injected = (*_ROLES, *(start for agent in every() for start in agent.injected))
+    injected = (*_ROLE_PREFIXES, *(start for agent in all_agents() for start in agent.injected))
     for part in _outside_elements(text):
         start = part.lstrip()
         if start.startswith(injected):
             return
-        if start.startswith(_HOST_STARTS):
-            request = _HOST_REQUEST.search(part)
+        if start.startswith(_IDE_CONTEXT_PREFIXES):
+            request = _IDE_REQUEST_HEADING.search(part)
             part = part[request.end() :] if request else ""
         yield part
 

@@ -8,27 +8,27 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from greplica_git.agents import AGENTS, PROGRAM, Agent, every, guide, load
-from greplica_git.agents.edits import Edits, Receipt
-from greplica_git.errors import GreplicaError
+from greplica_git.agents import AGENTS, PROGRAM, Agent, all_agents, guide, load_agent
+from greplica_git.agents.file_edits import FileEdits, InstallReceipt
 from greplica_git.git.repo import Repo
-from greplica_git.schema.results import SetUp
+from greplica_git.schema.errors import GreplicaError
+from greplica_git.schema.results import SetupResult
 
 log = logging.getLogger(__name__)
 
-USUAL = ("claude", "codex", "cursor")  # For when there is no sign of any.
+DEFAULT_AGENTS = ("claude", "codex", "cursor")  # For when there is no sign of any.
 
 
-def evident(folder: Path | None) -> list[str]:
+def detect_agents(folder: Path | None) -> list[str]:
     """Return the names of the agents that the project or the user appears to use."""
     root = Repo.find(folder).root if folder else None
-    return [agent.name for agent in every() if agent.is_evident(root)]
+    return [agent.name for agent in all_agents() if agent.is_detected(root)]
 
 
-def install(folder: Path | None, names: Collection[str] = ()) -> SetUp:
-    if not (names := names or evident(folder)):
+def install(folder: Path | None, names: Collection[str] = ()) -> SetupResult:
+    if not (names := names or detect_agents(folder)):
         log.info("Found no sign of an agent, so these are the usual three; --agent names others.")
-    edits, receipt, agents, others = _begin(folder, names or USUAL)
+    edits, receipt, agents, others = _begin(folder, names or DEFAULT_AGENTS)
     for entry in (entry for agent in agents for entry in agent.entries(edits.root)):
         edits.settings(entry.file, entry.what, entry.add)
     guide.place(edits, [*others, *agents])
@@ -43,7 +43,7 @@ def install(folder: Path | None, names: Collection[str] = ()) -> SetUp:
     return {"agents": [agent.name for agent in agents], "changes": edits.commit()}
 
 
-def uninstall(folder: Path | None, names: Collection[str] = ()) -> SetUp:
+def uninstall(folder: Path | None, names: Collection[str] = ()) -> SetupResult:
     edits, receipt, agents, others = _begin(folder, names or AGENTS)
     _remove(edits, agents, others)
     for path, undone in edits.after.items():
@@ -59,39 +59,41 @@ def is_installed(folder: Path | None) -> bool:
     return bool(_begin(folder, ())[3])
 
 
-def missing_parts(edits: Edits, agent: Agent) -> list[str] | None:
+def missing_parts(edits: FileEdits, agent: Agent) -> list[str] | None:
     """Return what an agent's set-up lacks, or None if nothing of ours is installed."""
     entries = agent.entries(edits.root)
-    telling = (entry for entry in entries if not entry.is_shared and _names_us(edits, entry.file))
+    telling = (
+        entry for entry in entries if not entry.is_shared and _mentions_us(edits, entry.file)
+    )
     if all(edits.parse(entry.file, entry.missing) == entry.missing("") for entry in telling):
         return None
     return [part for entry in entries for part in edits.parse(entry.file, entry.missing)]
 
 
-def _names_us(edits: Edits, file: Path) -> bool:
+def _mentions_us(edits: FileEdits, file: Path) -> bool:
     """Return whether a file mentions our program. One that does not need not even parse."""
     return PROGRAM.encode() in edits.read(file).replace(b"\0", b"")
 
 
 def _begin(
     folder: Path | None, names: Collection[str]
-) -> tuple[Edits, Receipt, list[Agent], list[Agent]]:
+) -> tuple[FileEdits, InstallReceipt, list[Agent], list[Agent]]:
     """Return new edits, the receipt, the named agents, and the other agents that are set up."""
     repo = Repo.find(folder) if folder else None
     state = repo.git_dir if repo else user_state_path(PROGRAM, appauthor=False)
-    edits, others = Edits(repo.root if repo else None), []
-    agents = [load(name) for name in dict.fromkeys(names)]
-    for agent in every():
+    edits, others = FileEdits(repo.root if repo else None), []
+    agents = [load_agent(name) for name in dict.fromkeys(names)]
+    for agent in all_agents():
         with suppress(GreplicaError):
             if agent not in agents and missing_parts(edits, agent) is not None:
                 others.append(agent)
-    return edits, Receipt(state / "greplica-install.json"), agents, others
+    return edits, InstallReceipt(state / "greplica-install.json"), agents, others
 
 
-def _remove(edits: Edits, agents: list[Agent], others: list[Agent]) -> None:
+def _remove(edits: FileEdits, agents: list[Agent], others: list[Agent]) -> None:
     # The guide comes first, since it may have an entry of its own beside the others.
     guide.place(edits, others)
     needed = {(entry.file, entry.what) for agent in others for entry in agent.entries(edits.root)}
     for entry in (entry for agent in agents for entry in agent.entries(edits.root)):
-        if (entry.file, entry.what) not in needed and _names_us(edits, entry.file):
+        if (entry.file, entry.what) not in needed and _mentions_us(edits, entry.file):
             edits.settings(entry.file, entry.what, entry.remove)

@@ -10,14 +10,14 @@ _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[ \t\r\n]*")
 _INDENT = re.compile(r"\n([ \t]+)\S")
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
-_A_COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
-_COMMENT = re.compile(rf"{_STRING}|{_A_COMMENT}")
+_COMMENT_SYNTAX = r"//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
+_COMMENT = re.compile(rf"{_STRING}|{_COMMENT_SYNTAX}")
 _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[]}}])")
-_COMMA = re.compile(rf"((?:\s|{_A_COMMENT})*+),")
-_REMARK = re.compile(r"[ \t]*(,?)[ \t]*//[^\r\n]*")
+_COMMA = re.compile(rf"((?:\s|{_COMMENT_SYNTAX})*+),")
+_LINE_END_COMMENT = re.compile(r"[ \t]*(,?)[ \t]*//[^\r\n]*")
 
 
-class _Item(NamedTuple):
+class _JsonItem(NamedTuple):
     """An object's member or a list's element, with its offsets in the text."""
 
     key: str | int
@@ -26,7 +26,7 @@ class _Item(NamedTuple):
     end: int
 
 
-def plain(text: str) -> str:
+def strict_json(text: str) -> str:
     """Replace with spaces the comments and trailing commas that some agents allow."""
     for pattern in (_COMMENT, _TRAILING_COMMA):
         text = pattern.sub(lambda found: found[1] or re.sub(r"[^\r\n]", " ", found[0]), text)
@@ -35,7 +35,7 @@ def plain(text: str) -> str:
 
 def has_comment(text: str, location: Location) -> bool:
     """Return whether the value at `location` has a comment. The root covers the whole file."""
-    bare = plain(text)
+    bare = strict_json(text)
     start = _locate(bare, location) if location else 0
     end = _DECODER.raw_decode(bare, start)[1] if location else len(text)
     return text.count("/", start, end) != bare.count("/", start, end)
@@ -43,7 +43,7 @@ def has_comment(text: str, location: Location) -> bool:
 
 def add(text: str, container: Location, key: str | None, value: Any) -> str:
     """Append a member to an object or, with no key, an element to a list."""
-    opening = _locate(bare := plain(text), container)
+    opening = _locate(bare := strict_json(text), container)
     items, closing = _items(bare, opening)
     newline = "\r\n" if "\r\n" in text else "\n"
     step = found[1] if (found := _INDENT.search(bare)) else "  "
@@ -54,7 +54,7 @@ def add(text: str, container: Location, key: str | None, value: Any) -> str:
             return f"{text[:end]}, {label}{json.dumps(value)}{text[end:]}"
         lead = newline + lead.rpartition("\n")[2]
         shown = lead + label + json.dumps(value, indent=step).replace("\n", lead)
-        if remark := _REMARK.match(text, end):  # It stays on the line that it is about.
+        if remark := _LINE_END_COMMENT.match(text, end):  # It stays on the line that it is about.
             kept = f"{remark[0]}{shown}," if remark[1] else f",{remark[0]}{shown}"
             return text[:end] + kept + text[remark.end() :]
         return f"{text[:end]},{shown}{text[end:]}"
@@ -65,12 +65,12 @@ def add(text: str, container: Location, key: str | None, value: Any) -> str:
 
 
 def replace(text: str, location: Location, value: str) -> str:
-    start = _locate(bare := plain(text), location)
+    start = _locate(bare := strict_json(text), location)
     return text[:start] + json.dumps(value) + text[_DECODER.raw_decode(bare, start)[1] :]
 
 
 def remove(text: str, location: Location) -> str:
-    opening = _locate(bare := plain(text), location[:-1])
+    opening = _locate(bare := strict_json(text), location[:-1])
     items, closing = _items(bare, opening)
     item = items[position := _position(items, location[-1])]
     before, after = text[: item.start], text[item.end :]
@@ -97,14 +97,14 @@ def _locate(text: str, location: Location) -> int:
     return at
 
 
-def _position(items: list[_Item], key: str | int) -> int:
+def _position(items: list[_JsonItem], key: str | int) -> int:
     """Return the index of the last item with this key, which is the one that parsers keep."""
     return max(position for position, item in enumerate(items) if item.key == key)
 
 
-def _items(text: str, opening: int) -> tuple[list[_Item], int]:
+def _items(text: str, opening: int) -> tuple[list[_JsonItem], int]:
     """Return the items of the object or list at `opening`, and the offset where it closes."""
-    items: list[_Item] = []
+    items: list[_JsonItem] = []
     at = _skip(text, opening + 1)
     while text[at] not in "]}":
         start, key = at, len(items)
@@ -112,7 +112,7 @@ def _items(text: str, opening: int) -> tuple[list[_Item], int]:
             key, at = _DECODER.raw_decode(text, at)
             at = _skip(text, _skip(text, at) + 1)
         end = _DECODER.raw_decode(text, at)[1]
-        items.append(_Item(key, start, at, end))
+        items.append(_JsonItem(key, start, at, end))
         at = _skip(text, end)
         if text[at] == ",":
             at = _skip(text, at + 1)

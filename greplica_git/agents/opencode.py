@@ -9,13 +9,20 @@ from typing import TYPE_CHECKING
 
 from greplica_git.agents import events
 from greplica_git.agents.agent import PROGRAM, Agent, Hook
-from greplica_git.agents.events import Adapter, Event, ToolKind, as_list, as_object, as_text
+from greplica_git.agents.events import (
+    Adapter,
+    ToolKind,
+    TranscriptEvent,
+    as_list,
+    as_object,
+    as_text,
+)
 from greplica_git.schema.objects import Json
 
 if TYPE_CHECKING:
-    from greplica_git.agents.edits import Edits
-    from greplica_git.agents.settings import Entry
-    from greplica_git.agents.tools import Use
+    from greplica_git.agents.file_edits import FileEdits
+    from greplica_git.agents.settings_files import SettingsEntry
+    from greplica_git.agents.tool_calls import FileUse
 
 _TOOLS: dict[str, ToolKind] = {
     "read": "read",
@@ -25,10 +32,10 @@ _TOOLS: dict[str, ToolKind] = {
     "apply_patch": "edit",
 }
 _REJECTED = "The user rejected permission"
-_CLAUDES = "./CLAUDE.md"
+_CLAUDE_MD = "./CLAUDE.md"
 
 
-class Messages(Adapter):
+class OpenCodeAdapter(Adapter):
     """The parser of OpenCode sessions: a header record, then one for each part of each message."""
 
     def __init__(self) -> None:
@@ -40,24 +47,26 @@ class Messages(Adapter):
         return "opencode" in record
 
     @staticmethod
-    def unpack(file: Path) -> list[events.Packed]:
+    def unpack(file: Path) -> list[events.PackedSession]:
         """Return the sessions in OpenCode's database or in the output of `opencode export`."""
-        start = events.opening(file)
+        start = events.read_head(file)
         if re.search(rb'"info":\s*\{\s*"id":\s*"ses_', start):
-            return [events.Packed("", "", "", partial(_exported, file))]
+            return [events.PackedSession("", "", "", partial(_exported, file))]
         if not (start.startswith(b"SQLite format") and "opencode" in file.name):
             return []
-        from greplica_git.store import opencode
+        from greplica_git.store import opencode_db
 
         def records(info: Json) -> Iterator[Json]:
-            return _records(info, opencode.messages(file, info["id"]))
+            return _records(info, opencode_db.messages(file, info["id"]))
 
         return [
-            events.Packed(info["id"], as_text(info["directory"]), stamp, partial(records, info))
-            for info, stamp in opencode.sessions(file)
+            events.PackedSession(
+                info["id"], as_text(info["directory"]), stamp, partial(records, info)
+            )
+            for info, stamp in opencode_db.sessions(file)
         ]
 
-    def read(self, record: Json) -> Iterator[Event]:
+    def read(self, record: Json) -> Iterator[TranscriptEvent]:
         if self.recognises(record):
             self.session, self.cwd = as_text(record["opencode"]), as_text(record.get("directory"))
             self.is_subagent = bool(record.get("parent"))
@@ -92,47 +101,50 @@ class OpenCode(Agent):
     )
     next_step = "start it again"
 
-    adapter = Messages
+    adapter = OpenCodeAdapter
 
     def home(self) -> Path:
-        return _base("XDG_CONFIG_HOME", ".config") / self.name
+        return _xdg_folder("XDG_CONFIG_HOME", ".config") / self.name
 
-    def entries(self, root: Path | None) -> "list[Entry]":
-        from greplica_git.agents.settings import LocalServer, Plugin
+    def entries(self, root: Path | None) -> "list[SettingsEntry]":
+        from greplica_git.agents.settings_files import OpenCodeServer, PluginFile
 
         plugin = self.settings_folder(root) / "plugins" / f"{PROGRAM}.js"
-        return [Plugin(plugin, Path(__file__).with_suffix(".js")), LocalServer(self._config(root))]
+        return [
+            PluginFile(plugin, Path(__file__).with_suffix(".js")),
+            OpenCodeServer(self._config(root)),
+        ]
 
-    def guide_files(self, edits: "Edits") -> list[Path]:
+    def guide_files(self, edits: "FileEdits") -> list[Path]:
         """Return AGENTS.md, or the user's CLAUDE.md first if a new AGENTS.md would hide that."""
         own = (edits.root or self.home()) / "AGENTS.md"
         claudes = Path.home() / ".claude" / "CLAUDE.md"
         return [own] if edits.root or own.exists() or not claudes.exists() else [claudes, own]
 
-    def supplement_guide(self, edits: "Edits", root: Path, wanted: bool) -> None:
+    def supplement_guide(self, edits: "FileEdits", root: Path, wanted: bool) -> None:
         """List the project's CLAUDE.md in OpenCode's settings if our AGENTS.md hides it."""
-        from greplica_git.agents.settings import Listed
-        from greplica_git.text.blocks import without_ours
+        from greplica_git.agents.settings_files import ListEntry
+        from greplica_git.text.managed_block import blank_our_blocks
 
         def is_users(name: str) -> bool:
-            return bool(without_ours(edits.read(root / name)).strip())
+            return bool(blank_our_blocks(edits.read(root / name)).strip())
 
-        entry = Listed(self._config(root), "instructions", _CLAUDES)
+        entry = ListEntry(self._config(root), "instructions", _CLAUDE_MD)
         if wanted and is_users("CLAUDE.md") and not is_users("AGENTS.md"):
             edits.settings(entry.file, entry.what, entry.add)
         elif not wanted and PROGRAM.encode() in edits.read(entry.file):
             edits.settings(entry.file, entry.what, entry.remove)
 
-    def uses(self, payload: Json) -> "list[Use]":
-        from greplica_git.agents import tools
+    def uses(self, payload: Json) -> "list[FileUse]":
+        from greplica_git.agents import tool_calls
 
-        return tools.of_call(_TOOLS.get(payload["tool_name"]), payload["tool_input"])
+        return tool_calls.parse_call(_TOOLS.get(payload["tool_name"]), payload["tool_input"])
 
     def answer(self, hook: Hook, context: str) -> Json:
         return {"context": context}
 
     def transcript_folders(self, roots: list[str]) -> list[Path]:
-        data = _base("XDG_DATA_HOME", ".local/share") / self.name
+        data = _xdg_folder("XDG_DATA_HOME", ".local/share") / self.name
         return sorted(data.resolve().glob("opencode*.db"))
 
     def _config(self, root: Path | None) -> Path:
@@ -144,12 +156,12 @@ class OpenCode(Agent):
 AGENT = OpenCode()
 
 
-def _base(variable: str, default: str) -> Path:
+def _xdg_folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default).absolute()
 
 
 def _exported(file: Path) -> Iterator[Json]:
-    if not (export := events.decoded(file.read_bytes())):
+    if not (export := events.parse_object(file.read_bytes())):
         raise OSError("it is not a whole JSON document")
     return _records(as_object(export.get("info")), as_list(export.get("messages")))
 
@@ -184,14 +196,14 @@ def _records(info: Json, messages: list[Json]) -> Iterator[Json]:
             yield {"error": error}
 
 
-def _call(part: Json) -> Iterator[Event]:
+def _call(part: Json) -> Iterator[TranscriptEvent]:
     call, state = as_text(part.get("callID")), as_object(part.get("state"))
     error = as_text(state.get("error"))
     if _REJECTED in error[:80]:
-        yield events.rejected(error.partition("feedback: ")[2])
+        yield events.rejection_event(error.partition("feedback: ")[2])
         return
-    yield from events.called(_TOOLS.get(as_text(part.get("tool"))), call, state.get("input"))
+    yield from events.call_events(_TOOLS.get(as_text(part.get("tool"))), call, state.get("input"))
     if state.get("status") == "completed":
-        yield events.exited(call, state.get("exit"))
+        yield events.exit_result(call, state.get("exit"))
     else:
-        yield events.Result(call, "cancelled" if "aborted" in error else "failed")
+        yield events.ToolResult(call, "cancelled" if "aborted" in error else "failed")

@@ -7,62 +7,62 @@ from itertools import pairwise
 from textwrap import dedent
 
 from greplica_git.code import syntax
-from greplica_git.code.syntax.former import METHOD
-from greplica_git.code.syntax.names import CONSTANT_KINDS
+from greplica_git.code.file_version import FileVersion, VersionLibrary
+from greplica_git.code.syntax.legacy import METHOD
+from greplica_git.code.syntax.symbols import CONSTANT_KINDS
 from greplica_git.code.tracked import without_names
-from greplica_git.code.tree import MAX_TEXT, kept_text
-from greplica_git.code.versions import Library, Version
+from greplica_git.code.tree import MAX_TEXT_CHARS, storable_text
 from greplica_git.git.repo import decode
 from greplica_git.schema.objects import Baseline
 
-FORMER = str(METHOD)
-MAX_COMPARED = 200_000
+LEGACY_METHOD = str(METHOD)
+MAX_COMPARED_CHARS = 200_000
 MAX_DIFF_LINES = 40
-MAX_DIFF_WIDTH = 160
+MAX_DIFF_LINE_CHARS = 160
 _MAX_ALIGNED_LINES = 1000  # Aligning two texts is quadratic at worst.
-_EXCERPTS_HELD = 256
+_MAX_CACHED_EXCERPTS = 256
 _TOKEN = re.compile(r"\w+")
 
 Digests = dict[str, str]
 
 
-class Comparer:
+class BaselineComparer:
     """Compares baselines with file versions, caching the versions and excerpts that it reads."""
 
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: VersionLibrary) -> None:
         self.stored = cache(library.version)
-        self._excerpt = lru_cache(_EXCERPTS_HELD)(Version.excerpt)
+        self._excerpt = lru_cache(_MAX_CACHED_EXCERPTS)(FileVersion.excerpt)
 
-    def original(self, baseline: Baseline) -> Version:
+    def original(self, baseline: Baseline) -> FileVersion:
         """Return the version of the file that the baseline was taken from."""
         return self.view(baseline, self.stored(baseline["file"], baseline.get("blob", "")))
 
-    def view(self, baseline: Baseline, version: Version) -> Version:
+    def view(self, baseline: Baseline, version: FileVersion) -> FileVersion:
         """Return the version, or its legacy parse if the baseline needs an older release's."""
         if version.is_former or baseline.get("method") == version.method:
             return version
         old, name = self.stored(baseline["file"], baseline.get("blob", "")), baseline.get("symbol")
         if old.has(name) if name else old.read() is not None:
             return version
-        is_former = baseline.get("method", "").partition("/")[0] == FORMER
-        return version.former if is_former or (name and old.former.has(name)) else version
+        is_former = baseline.get("method", "").partition("/")[0] == LEGACY_METHOD
+        return version.legacy if is_former or (name and old.legacy.has(name)) else version
 
-    def has(self, baseline: Baseline, version: Version) -> bool:
+    def has(self, baseline: Baseline, version: FileVersion) -> bool:
         return self.view(baseline, version).has(baseline.get("symbol"))
 
-    def matches(self, baseline: Baseline, version: Version) -> bool:
+    def matches(self, baseline: Baseline, version: FileVersion) -> bool:
         """Return whether the version holds the baseline's code under the baseline's name."""
         if same_blob(baseline, version):
             return True
         name, version = baseline.get("symbol"), self.view(baseline, version)
         old = self.stored(version.path, baseline.get("blob", ""))
-        old = old.former if version.is_former else old
+        old = old.legacy if version.is_former else old
         is_light = "fingerprint" not in baseline
         if name is None and is_light:
             return version.same_code(old)
         # Comparing letters is quicker than a fingerprint, unless it takes one more parse.
         if name and (is_light or old.is_outlined):
-            if name in version.kept_from(old):
+            if name in version.unchanged_since(old):
                 return True
             if version.plainly_differs(old, name):
                 return False
@@ -77,12 +77,14 @@ class Comparer:
             return True
         if "text" not in baseline:
             return False
-        kept, now = _as_kept(baseline["text"], version.excerpt(name) or "")
+        kept, now = _comparable_texts(baseline["text"], version.excerpt(name) or "")
         with version.guard("comparing with a baseline's text"):
-            return _fragment(version.path, now) == _fragment(version.path, kept)
+            return _fingerprint_text(version.path, now) == _fingerprint_text(version.path, kept)
         return True  # What cannot be compared is not called stale.
 
-    def apart(self, baseline: Baseline, version: Version) -> tuple[Digests, Digests] | None:
+    def constant_changes(
+        self, baseline: Baseline, version: FileVersion
+    ) -> tuple[Digests, Digests] | None:
         """Return the constants that the symbol lost and gained, if nothing else differs."""
         if not (name := baseline.get("symbol")):
             return None
@@ -98,7 +100,7 @@ class Comparer:
             return None
         return dict(old.items() - new.items()), dict(new.items() - old.items())
 
-    def untouched(self, baseline: Baseline, version: Version) -> bool:
+    def has_same_lines(self, baseline: Baseline, version: FileVersion) -> bool:
         """Return whether the symbol's lines are intact, though a syntax error alters its parse."""
         if not (name := baseline.get("symbol")):
             return False
@@ -108,11 +110,11 @@ class Comparer:
             if symbol.kind in CONSTANT_KINDS:
                 return False
             if baseline.get("method") == version.method and not version.has_errors:
-                kept, now = _as_kept(baseline.get("text", ""), version.excerpt(name) or "")
+                kept, now = _comparable_texts(baseline.get("text", ""), version.excerpt(name) or "")
                 if _code_lines(kept) != _code_lines(now):
                     return False  # That spares a parse of the original.
             before, now = self.texts(baseline, version, name)
-            is_cut = len(before) >= (MAX_COMPARED if original.has(name) else MAX_TEXT)
+            is_cut = len(before) >= (MAX_COMPARED_CHARS if original.has(name) else MAX_TEXT_CHARS)
             is_same = not is_cut and _code_lines(before) == _code_lines(now)
             return is_same and (version.has_errors or original.has_errors)
         if not version.has_errors:
@@ -124,9 +126,9 @@ class Comparer:
             now, before = redact(now), redact(before)
         lines, earlier = _code_lines(now), _code_lines(decode(original.read() or b""))
         # The same lines may stand in another class too, so none of their places may be lost.
-        parts = list(map(_code_lines, pieces(before)))
+        parts = list(map(_code_lines, split_excerpt(before)))
         return bool(before) and all(
-            _places(part, lines) >= (_places(part, earlier) or Counter([""]))
+            _count_occurrences(part, lines) >= (_count_occurrences(part, earlier) or Counter([""]))
             for part in parts
             if part
         )
@@ -136,26 +138,26 @@ class Comparer:
         found = self._excerpt(self.original(baseline), baseline.get("symbol"))
         return found or baseline.get("text", "")
 
-    def texts(self, baseline: Baseline, version: Version | None, name: str | None) -> list[str]:
+    def texts(self, baseline: Baseline, version: FileVersion | None, name: str | None) -> list[str]:
         """Return the old and current code, truncated alike so that only real changes differ."""
         if version and name == baseline.get("symbol"):
             version = self.view(baseline, version)
         now = (self._excerpt(version, name) if version else None) or ""
         if before := self._excerpt(self.original(baseline), baseline.get("symbol")):
-            return [before[:MAX_COMPARED], now[:MAX_COMPARED]]
-        return _as_kept(baseline.get("text", ""), now)
+            return [before[:MAX_COMPARED_CHARS], now[:MAX_COMPARED_CHARS]]
+        return _comparable_texts(baseline.get("text", ""), now)
 
 
-def same_blob(baseline: Baseline, version: Version) -> bool:
+def same_blob(baseline: Baseline, version: FileVersion) -> bool:
     return baseline.get("blob") in version.ids
 
 
-def phrases(text: str) -> Counter[tuple[str, str]]:
+def word_pairs(text: str) -> Counter[tuple[str, str]]:
     """Count the pairs of adjacent words, which reformatting does not change."""
-    return Counter(pairwise(_TOKEN.findall(text[:MAX_COMPARED])))
+    return Counter(pairwise(_TOKEN.findall(text[:MAX_COMPARED_CHARS])))
 
 
-def likeness(one: Counter[tuple[str, str]], other: Counter[tuple[str, str]]) -> float:
+def similarity(one: Counter[tuple[str, str]], other: Counter[tuple[str, str]]) -> float:
     """Return the Dice coefficient of two bags of word pairs, from 0 (disjoint) to 1."""
     return 2 * (one & other).total() / (one.total() + other.total() or 1)
 
@@ -171,27 +173,27 @@ def short_diff(before: str, now: str) -> str:
     start = max(0, (min(len(old), len(new)) if first is None else first) - 2)
     window = slice(start, start + _MAX_ALIGNED_LINES)
     hunks = list(unified_diff(old[window], new[window], n=2, lineterm=""))[3:]
-    lines = ["..." if line.startswith("@@") else line[:MAX_DIFF_WIDTH] for line in hunks]
+    lines = ["..." if line.startswith("@@") else line[:MAX_DIFF_LINE_CHARS] for line in hunks]
     if hidden := lines[MAX_DIFF_LINES:]:
         lines[MAX_DIFF_LINES:] = [f"... {len(hidden)} more lines"]
     return "\n".join(lines)
 
 
-def _as_kept(kept: str, excerpt: str) -> list[str]:
+def _comparable_texts(kept: str, excerpt: str) -> list[str]:
     """Return a baseline's text and the current code, redacted and cut alike for any release."""
     from greplica_git.text.secrets import redact, redact_base
 
     # With fewer secrets replaced, the cut fell elsewhere.
-    cuts = redact_base(excerpt[: 2 * MAX_TEXT])[:MAX_TEXT], kept_text(excerpt)
+    cuts = redact_base(excerpt[: 2 * MAX_TEXT_CHARS])[:MAX_TEXT_CHARS], storable_text(excerpt)
     kept, earlier, now = (redact(redact_base(text)) for text in (kept, *cuts))
     return [kept, earlier if kept == earlier else now]
 
 
-def _fragment(path: str, text: str) -> str:
+def _fingerprint_text(path: str, text: str) -> str:
     return syntax.parse(path, dedent(text).encode(errors="replace")).fingerprint(None)
 
 
-def pieces(excerpt: str) -> list[str]:
+def split_excerpt(excerpt: str) -> list[str]:
     return excerpt.split(syntax.BETWEEN_PIECES)
 
 
@@ -199,7 +201,7 @@ def _code_lines(text: str) -> list[str]:
     return [line.rstrip() for line in text.splitlines() if line.strip()]
 
 
-def _places(part: list[str], lines: list[str]) -> Counter[str]:
+def _count_occurrences(part: list[str], lines: list[str]) -> Counter[str]:
     """Count where `part` occurs with nothing appended to its block, by the decorator above it."""
     found = Counter[str]()
     for at in (n for n, line in enumerate(lines) if line == part[0]):

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from greplica_git.audit.compare import pieces
-from greplica_git.audit.verdicts import Judge, Verdict
+from greplica_git.audit.compare import split_excerpt
+from greplica_git.audit.verdicts import ClaimJudge, Verdict
 from greplica_git.git import trees
 from greplica_git.git.repo import GitError
-from greplica_git.git.trees import Change
-from greplica_git.text.layout import bare
+from greplica_git.git.trees import BlobChange
+from greplica_git.text.layout import strip_formatting
 
 # One search parses at most this much old source. Findings past that get no commit.
 MAX_PARSED_BYTES = 48 << 20
-_MARGIN = 40  # A line added just above or below a symbol may belong to it.
+_CONTEXT_BYTES = 40  # A line added just above or below a symbol may belong to it.
 
-Steps = list[tuple[str, list[Change]]]  # Commits with their changes, oldest first.
+Steps = list[tuple[str, list[BlobChange]]]  # Commits with their changes, oldest first.
 
 
 class Culprit(NamedTuple):
@@ -26,20 +26,22 @@ class Culprit(NamedTuple):
     uncommitted: bool = False
 
 
-def culprits(judge: Judge, verdicts: Sequence[Verdict]) -> list[Culprit]:
+def find_culprits(judge: ClaimJudge, verdicts: Sequence[Verdict]) -> list[Culprit]:
     """Return a culprit for each stale verdict. Earlier verdicts get the parse budget first."""
     if not verdicts or not judge.tree.head:
         return [Culprit(None, uncommitted=True)] * len(verdicts)
-    return _Search(judge, judge.tree.head).run(verdicts)
+    return _CulpritSearch(judge, judge.tree.head).run(verdicts)
 
 
-class _Search:
-    def __init__(self, judge: Judge, head: str) -> None:
+class _CulpritSearch:
+    def __init__(self, judge: ClaimJudge, head: str) -> None:
         self._judge = judge
         self._head = head
         self._library = judge.tree.library
         self._stop_at = self._library.bytes_parsed + MAX_PARSED_BYTES
-        self._bare = lru_cache(8)(lambda blob: bare(self._library.blobs.read(blob) or b""))
+        self._bare = lru_cache(8)(
+            lambda blob: strip_formatting(self._library.blobs.read(blob) or b"")
+        )
         self._dirty = judge.finder.delta(head).changed
 
     def run(self, verdicts: Sequence[Verdict]) -> list[Culprit]:
@@ -48,14 +50,14 @@ class _Search:
         for number, verdict in enumerate(verdicts):
             paths = self._paths(verdict)
             at_head = [self._dirty[path] for path in paths if path in self._dirty]
-            if not any(self._held(verdict, change) for change in at_head):
+            if not any(self._held_before(verdict, change) for change in at_head):
                 groups[paths][number] = verdict
         history = self._history(groups)
         for paths, group in groups.items():
-            steps: dict[str, list[Change]] = defaultdict(list)
+            steps: dict[str, list[BlobChange]] = defaultdict(list)
             for _, commit, change in sorted(step for path in paths for step in history[path]):
                 steps[commit].append(change)
-            for number, commit_found in self._blame(group, list(steps.items())).items():
+            for number, commit_found in self._search_steps(group, list(steps.items())).items():
                 edited = any(path in self._dirty for path in paths)
                 found[number] = Culprit(commit_found, uncommitted=edited and not commit_found)
         return found
@@ -75,7 +77,7 @@ class _Search:
 
     def _history(
         self, groups: dict[tuple[str, ...], dict[int, Verdict]]
-    ) -> dict[str, list[tuple[int, str, Change]]]:
+    ) -> dict[str, list[tuple[int, str, BlobChange]]]:
         """Return each path's changes since the oldest baseline, numbered from the oldest."""
         by_path = defaultdict(list)
         if paths := {path for group in groups for path in group}:
@@ -90,7 +92,7 @@ class _Search:
                 by_path[change.path].append((number, commit, change))
         return by_path
 
-    def _blame(self, group: dict[int, Verdict], steps: Steps) -> dict[int, str | None]:
+    def _search_steps(self, group: dict[int, Verdict], steps: Steps) -> dict[int, str | None]:
         starts = self._last_seen(group, steps)
         return {
             number: self._first_break(verdict, steps[starts[number] :] + steps[: starts[number]])
@@ -105,7 +107,7 @@ class _Search:
             for change in steps[position][1]:
                 if wanted and (blob := change.before[0]):
                     data = self._bare(blob)
-                    for number in [n for n, text in wanted.items() if _stands(text, data)]:
+                    for number in [n for n, text in wanted.items() if _contains_all(text, data)]:
                         starts[number] = position
                         del wanted[number]
         return starts
@@ -117,10 +119,14 @@ class _Search:
         comparer = self._judge.comparer
         whole = self._bare(verdict.baseline.get("blob", ""))
         text = []
-        for piece in pieces(comparer.text(verdict.baseline)):
-            raw = bare(piece.strip().encode(errors="replace"))
+        for piece in split_excerpt(comparer.text(verdict.baseline)):
+            raw = strip_formatting(piece.strip().encode(errors="replace"))
             at = whole.find(raw)
-            text.append(whole[max(0, at - _MARGIN) : at + len(raw) + _MARGIN] if at >= 0 else raw)
+            text.append(
+                whole[max(0, at - _CONTEXT_BYTES) : at + len(raw) + _CONTEXT_BYTES]
+                if at >= 0
+                else raw
+            )
         return text
 
     def _first_break(self, verdict: Verdict, steps: Steps) -> str | None:
@@ -129,14 +135,14 @@ class _Search:
             if self._library.bytes_parsed > self._stop_at:
                 return None
             kept = any(self._holds(verdict, change.path, change.after) for change in made)
-            if not kept and any(self._held(verdict, change) for change in made):
+            if not kept and any(self._held_before(verdict, change) for change in made):
                 # A file that was renamed twice seems to end at the first rename.
                 vanished = not any(change.after for change in made)
                 if not (vanished and verdict.reason != "file_deleted"):
                     return commit
         return None
 
-    def _held(self, verdict: Verdict, change: Change) -> bool:
+    def _held_before(self, verdict: Verdict, change: BlobChange) -> bool:
         return all(self._holds(verdict, change.path, blob) for blob in change.before)
 
     def _holds(self, verdict: Verdict, path: str, blob: str | None) -> bool:
@@ -149,5 +155,5 @@ class _Search:
         return self._judge.comparer.matches(verdict.baseline, version)
 
 
-def _stands(text: list[bytes], data: bytes) -> bool:
+def _contains_all(text: list[bytes], data: bytes) -> bool:
     return all(piece in data for piece in text)

@@ -3,16 +3,16 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from greplica_git.audit.compare import Comparer, same_blob, short_diff
-from greplica_git.code.tracked import Excerpts
+from greplica_git.audit.compare import BaselineComparer, same_blob, short_diff
+from greplica_git.code.file_version import FileVersion
+from greplica_git.code.tracked import ExcerptPolicy
 from greplica_git.code.tree import Tree
-from greplica_git.code.versions import Version
 from greplica_git.schema.objects import Anchor, Baseline, Placement, StoredClaim
 from greplica_git.schema.results import Reason, State
 
 if TYPE_CHECKING:
-    from greplica_git.audit.lineage import Lineage
-    from greplica_git.audit.moves import Finder
+    from greplica_git.audit.lineage import BaselineLineage
+    from greplica_git.audit.moved_code import MoveFinder
 
 STALE: tuple[Reason, ...] = ("file_content_changed", "symbol_removed", "file_deleted")
 
@@ -27,21 +27,21 @@ class Verdict(NamedTuple):
     baseline: Baseline  # The one that matched, or else the latest of this branch.
 
 
-class Standing(NamedTuple):
+class ClaimStanding(NamedTuple):
     """A claim's overall state, with the verdict on each of its anchors."""
 
     state: State
     verdicts: list[Verdict]  # Of the placement that serves this checkout.
 
 
-class Judge:
+class ClaimJudge:
     """Judges claims against one tree. Reuse an instance: it caches what it asks git."""
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self.comparer = Comparer(tree.library)
+        self.comparer = BaselineComparer(tree.library)
 
-    def claim(self, claim: StoredClaim) -> Standing:
+    def claim(self, claim: StoredClaim) -> ClaimStanding:
         """Judge a claim by its latest placement that was not made for another branch."""
         *earlier, last = claim["placements"] or [Placement(anchors=[], baselines=[])]
         latest = self.placement(last)
@@ -51,22 +51,22 @@ class Judge:
         is_for_another = not claim.get("authored") and any(
             self._lineage.is_foreign(verdict.baseline) for verdict in latest.verdicts
         )
-        if not (is_for_another or self._is_not_ours(latest)):
+        if not (is_for_another or self._is_for_other_branch(latest)):
             return latest
         for placement in reversed(earlier):
             standing = self.placement(placement)
             if standing.state == "fresh":
                 return standing
-            if latest.state == "other_branch" and not self._is_not_ours(standing):
+            if latest.state == "other_branch" and not self._is_for_other_branch(standing):
                 return standing
         return latest
 
-    def placement(self, placement: Placement) -> Standing:
+    def placement(self, placement: Placement) -> ClaimStanding:
         verdicts = list(map(self.anchor, placement["anchors"], placement["baselines"]))
         reasons = {verdict.reason for verdict in verdicts}
         if "other_branch" in reasons:
-            return Standing("other_branch", verdicts)
-        return Standing("fresh" if reasons.isdisjoint(STALE) else "stale", verdicts)
+            return ClaimStanding("other_branch", verdicts)
+        return ClaimStanding("fresh" if reasons.isdisjoint(STALE) else "stale", verdicts)
 
     def anchor(self, anchor: Anchor, baselines: list[Baseline]) -> Verdict:
         latest_first = baselines[::-1]
@@ -136,9 +136,14 @@ class Judge:
         return self._search(anchor, baselines)
 
     def _match(
-        self, anchor: Anchor, baselines: list[Baseline], versions: list[Version]
+        self, anchor: Anchor, baselines: list[Baseline], versions: list[FileVersion]
     ) -> Verdict | None:
-        for test in (same_blob, self.comparer.matches, self.comparer.untouched, self._parted):
+        for test in (
+            same_blob,
+            self.comparer.matches,
+            self.comparer.has_same_lines,
+            self._is_split_from_constants,
+        ):
             for version in versions:
                 for baseline in baselines:
                     if test(baseline, version):
@@ -146,8 +151,8 @@ class Judge:
                         return Verdict(anchor, reason, _place(version, baseline), baseline)
         return None
 
-    def _parted(self, baseline: Baseline, version: Version) -> bool:
-        return self.finder.parted(baseline, version)
+    def _is_split_from_constants(self, baseline: Baseline, version: FileVersion) -> bool:
+        return self.finder.is_split_from_constants(baseline, version)
 
     def _search(self, anchor: Anchor, baselines: list[Baseline]) -> Verdict:
         trails = [self.finder.search(baseline) for baseline in baselines]
@@ -167,7 +172,7 @@ class Judge:
             return Verdict(anchor, "moved", {"file": now}, baseline)
         return Verdict(anchor, "file_deleted", None, baseline)
 
-    def _is_not_ours(self, standing: Standing) -> bool:
+    def _is_for_other_branch(self, standing: ClaimStanding) -> bool:
         return standing.state == "other_branch" or all(
             self._lineage.is_abandoned(verdict.baseline)
             for verdict in standing.verdicts
@@ -175,28 +180,28 @@ class Judge:
         )
 
     @cached_property
-    def _excerpts(self) -> Excerpts:
-        return Excerpts(self.tree)
+    def _excerpts(self) -> ExcerptPolicy:
+        return ExcerptPolicy(self.tree)
 
     # These two serve only code that does not match, so a reader of fresh claims never loads them.
     @cached_property
-    def finder(self) -> "Finder":
-        from greplica_git.audit.moves import Finder
+    def finder(self) -> "MoveFinder":
+        from greplica_git.audit.moved_code import MoveFinder
 
-        return Finder(self.tree, self.comparer)
+        return MoveFinder(self.tree, self.comparer)
 
     @cached_property
-    def _lineage(self) -> "Lineage":
-        from greplica_git.audit.lineage import Lineage
+    def _lineage(self) -> "BaselineLineage":
+        from greplica_git.audit.lineage import BaselineLineage
 
-        return Lineage(self.tree, self.comparer)
+        return BaselineLineage(self.tree, self.comparer)
 
 
-def _changed(anchor: Anchor, baseline: Baseline, version: Version) -> Verdict:
+def _changed(anchor: Anchor, baseline: Baseline, version: FileVersion) -> Verdict:
     return Verdict(anchor, "file_content_changed", _place(version, baseline), baseline)
 
 
-def _place(version: Version, baseline: Baseline) -> Anchor:
+def _place(version: FileVersion, baseline: Baseline) -> Anchor:
     place: Anchor = {"file": version.path}
     if "symbol" in baseline:
         place["symbol"] = baseline["symbol"]

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, cast
 
-from greplica_git.audit.verdicts import Judge
-from greplica_git.claims.branching import old_code
-from greplica_git.code.tracked import Excerpts
-from greplica_git.errors import GreplicaError, InvalidProposal
+from greplica_git.audit.verdicts import ClaimJudge
+from greplica_git.claims.repair_marks import find_old_code
+from greplica_git.code.tracked import ExcerptPolicy
+from greplica_git.code.workspace import Workspace
+from greplica_git.schema.errors import GreplicaError, InvalidProposal
 from greplica_git.schema.objects import (
     Action,
     Creates,
@@ -18,22 +19,21 @@ from greplica_git.schema.objects import (
     Ruling,
     StoredClaim,
     Unshared,
-    as_written,
     baselines_of,
     counts,
-    no_objects,
+    declared_fields,
+    empty_creates,
 )
-from greplica_git.schema.results import Applied
+from greplica_git.schema.results import ApplyResult
 from greplica_git.store import ledger
-from greplica_git.store.facts import family
-from greplica_git.store.index.objects import Objects
-from greplica_git.store.reach import repairs
+from greplica_git.store.facts import original_id
+from greplica_git.store.index.object_queries import ObjectQueries
+from greplica_git.store.ledger_revision import split, without_secrets
 from greplica_git.store.redaction import redacted
-from greplica_git.store.revising import split, without_secrets
-from greplica_git.workspace import Workspace
+from greplica_git.store.visibility import has_repairs
 
 if TYPE_CHECKING:
-    from greplica_git.validate.checks import Checked
+    from greplica_git.validate.checks import CheckedProposal
     from greplica_git.validate.shape import Document
 
 
@@ -43,9 +43,9 @@ def apply(
     *,
     decisions: Mapping[str, Decision] | None = None,
     mining: bool = False,
-) -> Applied:
+) -> ApplyResult:
     """Store a proposal, or raise `InvalidProposal`. An empty proposal writes no memory commit."""
-    from greplica_git.validate.proposals import validate
+    from greplica_git.validate.validator import validate
 
     with ws.store.writing():
         checked = validate(ws, document, mining=mining)
@@ -54,12 +54,12 @@ def apply(
         created = counts(checked.proposal["creates"])
         id = None
         if any(created.values()):
-            waiting = _replacements(checked) | dict(decisions or {})
+            waiting = _held_replacements(checked) | dict(decisions or {})
             id = _commit(ws, checked.proposal, checked.placements, waiting, [])
     return {"memory_commit": id, "created": created, "warnings": checked.warnings}
 
 
-def rule(ws: Workspace, title: str, rulings: list[Ruling]) -> str:
+def store_rulings(ws: Workspace, title: str, rulings: list[Ruling]) -> str:
     """Store rulings, and return the memory commit's id.
 
     A mined claim is copied into the ledger with them, so that no later ingest moves or drops it.
@@ -78,7 +78,7 @@ def rule(ws: Workspace, title: str, rulings: list[Ruling]) -> str:
             claim["id"]: claim["placements"][-1] for claim in mined if claim["placements"]
         }
         decisions: dict[str, Decision] = {}
-        for part in _as_first_written(ws, claims, actions):
+        for part in _original_entries(ws, claims, actions):
             for table, items in cast(Json, part["proposal"]["creates"]).items():
                 kept = cast(Json, creates)[table]
                 kept += [item for item in items if item not in kept]
@@ -87,10 +87,10 @@ def rule(ws: Workspace, title: str, rulings: list[Ruling]) -> str:
         return _commit(ws, {"title": title, "creates": creates}, placements, decisions, rulings)
 
 
-def keep_unshared(ws: Workspace, kind: Unshared, title: str, rulings: list[Ruling]) -> str:
+def store_unshared(ws: Workspace, kind: Unshared, title: str, rulings: list[Ruling]) -> str:
     """Store rulings that are never shared with the team, and return the memory commit's id."""
     with ws.store.writing():
-        proposal: Proposal = {"title": title, "creates": no_objects()}
+        proposal: Proposal = {"title": title, "creates": empty_creates()}
         return _commit(ws, proposal, {}, {}, rulings, unshared=kind)
 
 
@@ -102,9 +102,9 @@ def find_claims(ws: Workspace, names: Iterable[str]) -> list[StoredClaim]:
     return [found[id] for id in ids]
 
 
-def _full_id(objects: Objects, name: str) -> str:
+def _full_id(objects: ObjectQueries, name: str) -> str:
     name = name.encode(errors="replace").decode()
-    ids = objects.claims_starting(name, 4) if name else []
+    ids = objects.claims_with_prefix(name, 4) if name else []
     if len(ids) > 1 and name not in ids:
         raise GreplicaError(f"{name} starts several claims' ids ({', '.join(ids)}); give more")
     if not ids:
@@ -112,31 +112,31 @@ def _full_id(objects: Objects, name: str) -> str:
     return ids[0]
 
 
-def _copies(objects: Objects, claims: list[StoredClaim]) -> Creates:
+def _copies(objects: ObjectQueries, claims: list[StoredClaim]) -> Creates:
     ids = [claim["id"] for claim in claims]
-    evidence = objects.leaving(ids, "evidenced_by", active=False)
+    evidence = objects.edges_from(ids, "evidenced_by", active=False)
     return {
         "components": [],
         "flows": [],
-        "claims": [as_written("claim", claim) for claim in claims],
+        "claims": [declared_fields("claim", claim) for claim in claims],
         "sources": list(objects.sources(edge["to_id"] for edge in evidence).values()),
-        "edges": evidence + objects.leaving(ids, "about", active=False),
+        "edges": evidence + objects.edges_from(ids, "about", active=False),
     }
 
 
-def _as_first_written(
+def _original_entries(
     ws: Workspace, claims: Iterable[StoredClaim], actions: Mapping[str, Action]
 ) -> Iterator[MemoryCommit]:
     """Yield the original ledger entry of each written claim that is being approved or rejected.
 
     A claim about another branch's code is skipped, so that it arrives with that code.
     """
-    shared, judge = ws.store.look().shared(), Judge(ws.tree)
-    local = {name: ws.store.ledger / name for name in ledger.listing(ws.store.ledger)}
-    files = {ledger.identity_in(name): path for name, path in (local | shared).items()}
+    shared, judge = ws.store.scan_inputs().shared(), ClaimJudge(ws.tree)
+    local = {name: ws.store.ledger / name for name in ledger.list_files(ws.store.ledger)}
+    files = {ledger.id_from_file_name(name): path for name, path in (local | shared).items()}
     for claim in claims:
         id, path = claim["id"], files.get(claim["history"][0]["memory_commit"])
-        if not path or actions[id] not in ("approve", "reject") or family(id) != id:
+        if not path or actions[id] not in ("approve", "reject") or original_id(id) != id:
             continue
         # Turning a claim down must not be what hands its words to the team.
         would_share = ws.settings.share_mode == "repo" and path.name not in shared
@@ -152,7 +152,7 @@ def _as_first_written(
         yield part
 
 
-def _replacements(checked: "Checked") -> dict[str, Decision]:
+def _held_replacements(checked: "CheckedProposal") -> dict[str, Decision]:
     """Return a decision, held for approval, for each claim that would supersede a rule."""
     return {
         claim["id"]: Decision(
@@ -199,12 +199,12 @@ def _commit(
         "meant": meant,
     }
     draft = cast(MemoryCommit, content)
-    Excerpts(ws.tree).withhold(baselines_of(draft))
-    if repairs(draft):
+    ExcerptPolicy(ws.tree).withhold(baselines_of(draft))
+    if has_repairs(draft):
         _describe_repair(ws, draft)
     ws.store.append(commit := ledger.seal(content, latest))
     if unshared or ws.settings.share_mode != "repo":
-        ws.store.settle()
+        ws.store.finish_write()
     else:
         from greplica_git.claims.sharing import share_new
 
@@ -224,5 +224,5 @@ def _describe_repair(ws: Workspace, commit: MemoryCommit) -> None:
         ended = list(index.objects.claims(ids, active=False).values())
     new = filter(None, (commit["placements"].get(edge["from_id"]) for edge in edges))
     commit["spares_rules"] = True
-    if "commit" in commit and (replaced := old_code(Judge(ws.tree), ended, new)):
+    if "commit" in commit and (replaced := find_old_code(ClaimJudge(ws.tree), ended, new)):
         commit["old_code"] = replaced

@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 from itertools import count
 
-from greplica_git.audit.findings import audit_scope
-from greplica_git.audit.scope import Scope
-from greplica_git.audit.verdicts import STALE, Judge, Verdict
-from greplica_git.claims.apply import apply, find_claims, rule
+from greplica_git.audit.anchor_audit import audit_scope
+from greplica_git.audit.audit_scope import AuditScope
+from greplica_git.audit.verdicts import STALE, ClaimJudge, Verdict
+from greplica_git.claims.apply import apply, find_claims, store_rulings
 from greplica_git.code.tree import Tree
-from greplica_git.errors import GreplicaError
+from greplica_git.code.workspace import Workspace
+from greplica_git.schema.anchor_paths import repository_path
+from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import (
     MAX_ANCHORS,
     Anchor,
     Baseline,
     By,
-    Event,
+    ClaimEvent,
     Placement,
     Ruling,
     StoredClaim,
@@ -22,14 +24,12 @@ from greplica_git.schema.objects import (
     digest,
     parse_anchor,
 )
-from greplica_git.schema.paths import repository_path
-from greplica_git.schema.results import Added, Reanchored, Repaired
-from greplica_git.schema.rulings import awaits_ruling, is_rule
-from greplica_git.text.markdown import shorten
+from greplica_git.schema.results import AddResult, ReanchorResult, RepairResult
+from greplica_git.schema.ruling_state import awaits_ruling, is_rule
+from greplica_git.text.escaping import shorten
 from greplica_git.text.secrets import redact
-from greplica_git.workspace import Workspace
 
-_ENDED = ("superseded", "retired", "rejected")
+_ENDED_STATUSES = ("superseded", "retired", "rejected")
 
 
 def add(
@@ -40,7 +40,7 @@ def add(
     anchors: Sequence[str],
     supersedes: Sequence[str],
     by: By,
-) -> Added:
+) -> AddResult:
     """Add one claim. Repeating it stores nothing, unless the earlier claim has since ended."""
     text = redact(text).strip()
     replaced = [claim["id"] for claim in find_claims(ws, supersedes)]
@@ -59,23 +59,23 @@ def add(
         "truth": "code_verified" if anchors else "unknown",
         "intent": "intended" if kind in ("decision", "requirement") else "unknown",
         "origin": by,
-        "code_anchors": [_split(ws.tree, anchor) for anchor in anchors],
+        "code_anchors": [_parse_target(ws.tree, anchor) for anchor in anchors],
         "supersedes": replaced,
     }
     done = apply(ws, {"title": f"Add: {shorten(text, 60)}", "creates": {"claims": [claim]}})
     return {"memory_commit": done["memory_commit"], "id": id, "warnings": done["warnings"]}
 
 
-def confirm(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> Repaired:
+def confirm(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> RepairResult:
     """Confirm that claims still hold, by adding a baseline of each anchor's current code."""
-    judge = Judge(ws.tree)
+    judge = ClaimJudge(ws.tree)
     rulings = []
-    for claim in _living(ws, names):
+    for claim in _find_live_claims(ws, names):
         ruling = Ruling(claim=claim["id"], action="confirm", by=by)
         if verdicts := judge.claim(claim).verdicts:
             ruling["placement"] = {
                 "anchors": [verdict.anchor for verdict in verdicts],
-                "baselines": [[ws.tree.baseline(_present(claim, v))] for v in verdicts],
+                "baselines": [[ws.tree.baseline(_current_anchor(claim, v))] for v in verdicts],
             }
         rulings.append(ruling)
     return _store(ws, "Confirm", rulings, note)
@@ -83,11 +83,11 @@ def confirm(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) ->
 
 def reanchor(
     ws: Workspace, name: str, targets: Sequence[str], *, note: str | None, by: By
-) -> Reanchored:
+) -> ReanchorResult:
     """Replace a claim's mismatched anchors with `targets`, or all its anchors if all match."""
-    (claim,) = _living(ws, [name])
+    (claim,) = _find_live_claims(ws, [name])
     anchors = parse_anchors(ws.tree, targets)
-    verdicts = Judge(ws.tree).claim(claim).verdicts
+    verdicts = ClaimJudge(ws.tree).claim(claim).verdicts
     sound = [v.now for v in verdicts if v.now and v.reason not in (*STALE, "other_branch")]
     if len(sound) < len(verdicts):
         anchors += sound
@@ -97,18 +97,18 @@ def reanchor(
             f"scope with `greplica review approve {claim['id']} --anchor PATH`"
         )
     ruling = Ruling(claim=claim["id"], action="reanchor", by=by)
-    ruling["placement"] = place(ws.tree, anchors)
+    ruling["placement"] = make_placement(ws.tree, anchors)
     return {**_store(ws, "Re-anchor", [ruling], note), "anchors": ruling["placement"]["anchors"]}
 
 
 def parse_anchors(tree: Tree, targets: Sequence[str]) -> list[Anchor]:
-    anchors = [_checked(_split(tree, target)) for target in targets]
+    anchors = [_normalize_anchor(_parse_target(tree, target)) for target in targets]
     if not 0 < len(anchors) <= MAX_ANCHORS:
         raise GreplicaError(f"a claim has 1 to {MAX_ANCHORS} anchors; {len(anchors)} were given")
     return anchors
 
 
-def place(tree: Tree, anchors: list[Anchor]) -> Placement:
+def make_placement(tree: Tree, anchors: list[Anchor]) -> Placement:
     """Take a baseline for each anchor. Of two spellings of one symbol, the first is kept."""
     placed: dict[str, tuple[Anchor, Baseline]] = {}
     for anchor in anchors:
@@ -121,17 +121,17 @@ def place(tree: Tree, anchors: list[Anchor]) -> Placement:
     }
 
 
-def undoable(claim: StoredClaim) -> Event | None:
+def last_undoable(claim: StoredClaim) -> ClaimEvent | None:
     """Return the claim's latest ruling or repair that is still in effect."""
     return next((e for e in claim["history"][:0:-1] if e["action"] != "undo"), None)
 
 
-def undo(ws: Workspace, names: Sequence[str]) -> Repaired:
+def undo(ws: Workspace, names: Sequence[str]) -> RepairResult:
     """Take back each claim's latest ruling or repair, as if it had never been made."""
     with ws.store.writing():
         rulings = []
         for claim in find_claims(ws, names):
-            if not (last := undoable(claim)):
+            if not (last := last_undoable(claim)):
                 raise GreplicaError(
                     f"{claim['id']} has no ruling or repair to undo; see `greplica claim show`"
                 )
@@ -145,11 +145,11 @@ def undo(ws: Workspace, names: Sequence[str]) -> Repaired:
                 )
             )
         done = _store(ws, "Undo a ruling on", rulings, None)
-    audit_scope(ws, Scope(ws.tree, {}), also=done["claims"])
+    audit_scope(ws, AuditScope(ws.tree, {}), also=done["claims"])
     return done
 
 
-def retire(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> Repaired:
+def retire(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> RepairResult:
     """Retire claims. Anyone may do so, so claims that have or await a ruling are refused."""
     claims = [claim for claim in find_claims(ws, names) if claim["status"] != "retired"]
     for claim in claims:
@@ -164,17 +164,17 @@ def retire(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> 
     return _store(ws, "Retire", rulings, note)
 
 
-def _living(ws: Workspace, names: Sequence[str]) -> list[StoredClaim]:
+def _find_live_claims(ws: Workspace, names: Sequence[str]) -> list[StoredClaim]:
     claims = find_claims(ws, names)
     for claim in claims:
-        if claim["status"] in _ENDED:
+        if claim["status"] in _ENDED_STATUSES:
             raise GreplicaError(
                 f"{claim['id']} is {claim['status']}; write a new one with `greplica claim add`"
             )
     return claims
 
 
-def _present(claim: StoredClaim, verdict: Verdict) -> Anchor:
+def _current_anchor(claim: StoredClaim, verdict: Verdict) -> Anchor:
     if verdict.now and verdict.reason != "symbol_removed":
         return verdict.now
     where = "on another branch" if verdict.reason == "other_branch" else "gone"
@@ -185,7 +185,7 @@ def _present(claim: StoredClaim, verdict: Verdict) -> Anchor:
     )
 
 
-def _split(tree: Tree, text: str) -> Anchor:
+def _parse_target(tree: Tree, text: str) -> Anchor:
     """Parse PATH#SYMBOL, where the path may contain a # of its own, as in `docs/C#/intro.md`."""
     ends = [position for position, character in enumerate(f"{text}#") if character == "#"]
     for end in ends[1:]:
@@ -195,21 +195,21 @@ def _split(tree: Tree, text: str) -> Anchor:
     return parse_anchor(text)
 
 
-def _checked(anchor: Anchor) -> Anchor:
+def _normalize_anchor(anchor: Anchor) -> Anchor:
     try:
         return anchor | {"file": repository_path(anchor["file"])}
     except ValueError as error:
         raise GreplicaError(str(error)) from error
 
 
-def _store(ws: Workspace, verb: str, rulings: list[Ruling], note: str | None) -> Repaired:
+def _store(ws: Workspace, verb: str, rulings: list[Ruling], note: str | None) -> RepairResult:
     ids = [ruling["claim"] for ruling in rulings]
     if not ids:
         return {"memory_commit": None, "claims": []}
     if note:
         rulings = [ruling | {"note": note} for ruling in rulings]
     title = f"{verb} {ids[0]}" if len(ids) == 1 else f"{verb} {len(ids)} claims"
-    commit = rule(ws, title, rulings)
+    commit = store_rulings(ws, title, rulings)
     reaudit(ws, ids)
     return {"memory_commit": commit, "claims": ids}
 
@@ -217,4 +217,4 @@ def _store(ws: Workspace, verb: str, rulings: list[Ruling], note: str | None) ->
 def reaudit(ws: Workspace, ids: Sequence[str]) -> None:
     """Audit again those of the given claims that are flagged as needing review."""
     if flagged := {found["from_id"] for found in ws.store.findings()}.intersection(ids):
-        audit_scope(ws, Scope(ws.tree, {}), also=flagged)
+        audit_scope(ws, AuditScope(ws.tree, {}), also=flagged)

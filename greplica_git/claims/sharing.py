@@ -7,36 +7,35 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
-from greplica_git import config
-from greplica_git.audit.verdicts import Judge
-from greplica_git.claims.cleaning import clean
-from greplica_git.claims.private import Privacy
-from greplica_git.config import REPOSITORY_FILE
-from greplica_git.errors import GreplicaError
-from greplica_git.files import inside, write_whole
+from greplica_git.audit.verdicts import ClaimJudge
+from greplica_git.claims.ledger_cleaning import clean_ledger
+from greplica_git.claims.unshareable import PrivacyFilter
+from greplica_git.code.workspace import Workspace
 from greplica_git.git import trees
-from greplica_git.git.arrival import Arrivals
+from greplica_git.git.arrival import LandingChecker
 from greplica_git.git.repo import Repo
+from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import RULINGS, MemoryCommit, Source
-from greplica_git.schema.results import Shared
-from greplica_git.store import ledger
-from greplica_git.store.reach import repairs
-from greplica_git.store.revising import is_empty, named_by, revised, split
-from greplica_git.workspace import Workspace
+from greplica_git.schema.results import ShareResult
+from greplica_git.store import ledger, settings
+from greplica_git.store.ledger_revision import is_empty, referenced_ids, seal_revision, split
+from greplica_git.store.settings import REPOSITORY_FILE
+from greplica_git.store.visibility import has_repairs
+from greplica_git.system.files import resolve_inside, write_atomically
 
 log = logging.getLogger(__name__)
 
 
-def share(ws: Workspace, mode: Literal["repo", "local"]) -> Shared:
+def share(ws: Workspace, mode: Literal["repo", "local"]) -> ShareResult:
     """Set the sharing mode. Switching to local leaves the shared files for the team to read."""
     before, copied, held_back, private = ws.settings.share_mode, 0, 0, 0
     if mode == "repo":
-        if config.user_settings().get("share_mode") == "local":
+        if settings.user_settings().get("share_mode") == "local":
             raise GreplicaError(
-                f"your own settings turn sharing off; remove share.mode from {config.user_file()}"
+                f"your own settings turn sharing off; remove share.mode from {settings.user_file()}"
             )
-        inside(ws.repo.root, ledger.SHARED_FOLDER)
-        if fault := obstacle(ws.repo):
+        resolve_inside(ws.repo.root, ledger.SHARED_FOLDER)
+        if fault := find_git_obstacle(ws.repo):
             raise GreplicaError(fault)
     with ws.store.writing():
         with ws.store.read():  # It refuses a damaged ledger before any of it is copied.
@@ -45,7 +44,7 @@ def share(ws: Workspace, mode: Literal["repo", "local"]) -> Shared:
             copied, held_back, private = _share_all(ws)
         if mode == "repo" or before == "repo":
             _set_mode(ws.repo.root, mode)
-    shared = len(ws.store.look().shared())
+    shared = len(ws.store.scan_inputs().shared())
     return {
         "mode": mode,
         "copied": copied,
@@ -55,7 +54,7 @@ def share(ws: Workspace, mode: Literal["repo", "local"]) -> Shared:
     }
 
 
-def obstacle(repo: Repo) -> str | None:
+def find_git_obstacle(repo: Repo) -> str | None:
     """Return why `git add` would refuse a new shared file and how to fix that, or None."""
     for path in (f"{ledger.SHARED_FOLDER}/new.json", REPOSITORY_FILE):
         if trees.is_ignored(repo, path):
@@ -63,7 +62,7 @@ def obstacle(repo: Repo) -> str | None:
                 "git ignores what is in .greplica/, so no clone would get it; add the lines "
                 "`!/.greplica/` and `!/.greplica/**` to the end of .gitignore"
             )
-    if trees.left_out(repo, ".greplica"):
+    if trees.sparse_omitted(repo, ".greplica"):
         return (
             "this sparse checkout leaves out .greplica/, so git would not add to it; "
             "run `git sparse-checkout add .greplica`"
@@ -74,17 +73,17 @@ def obstacle(repo: Repo) -> str | None:
 def share_new(ws: Workspace, commit: MemoryCommit) -> None:
     """Share a newly stored memory commit, and update the shared files that its rulings affect."""
     names, actions = {ledger.file_name(commit)}, {r["action"] for r in commit["rulings"]}
-    local = ledger.listing(ws.store.ledger).keys()
+    local = ledger.list_files(ws.store.ledger).keys()
     if actions & {"retire", "withdraw"}:  # The claim's file may not be committed yet.
-        names |= local & set(ws.store.look().reach.loose)
+        names |= local & set(ws.store.scan_inputs().reach.loose)
     if "undo" in actions:  # That brings such a file back.
         with ws.store.read() as index:
-            claims = index.objects.claims(named_by(commit)).values()
+            claims = index.objects.claims(referenced_ids(commit)).values()
         ids = {event["memory_commit"] for claim in claims for event in claim["history"]}
-        kept = local - set(ws.store.look().reach.withdrawn)
-        names |= {name for name in kept if ledger.identity_in(name) in ids}
+        kept = local - set(ws.store.scan_inputs().reach.withdrawn)
+        names |= {name for name in kept if ledger.id_from_file_name(name) in ids}
     _publish(ws, {name: ledger.read(ws.store.ledger / name) for name in names})
-    if fault := obstacle(ws.repo):
+    if fault := find_git_obstacle(ws.repo):
         log.warning("%s", fault)
 
 
@@ -93,11 +92,11 @@ def _share_all(ws: Workspace) -> tuple[int, int, int]:
 
     Returns the counts of files copied, of files left for other branches, and of private claims.
     """
-    cleaned = clean(ws)
-    ws.store.settle(cleaned)
-    found, head = ws.store.look(), ws.tree.head
-    here = head and Arrivals(ws.repo, head, ws.tree.branch, ws.tree.library.cache)
-    present, names = found.shared(), ledger.listing(ws.store.ledger).keys()
+    cleaned = clean_ledger(ws)
+    ws.store.finish_write(cleaned)
+    found, head = ws.store.scan_inputs(), ws.tree.head
+    here = head and LandingChecker(ws.repo, head, ws.tree.branch, ws.tree.library.cache)
+    present, names = found.shared(), ledger.list_files(ws.store.ledger).keys()
     commits = {n: ledger.read(ws.store.ledger / n) for n in names - set(found.reach.withdrawn)}
     commits = {name: commit for name, commit in commits.items() if "unshared" not in commit}
     elsewhere = {
@@ -115,14 +114,16 @@ def _publish(ws: Workspace, commits: dict[str, MemoryCommit]) -> tuple[set[str],
     Private claims move to a local file of their own. Returns the names of the files written, and
     the ids of the private claims.
     """
-    store, folder = ws.store, inside(ws.repo.root, ledger.SHARED_FOLDER)
-    privacy, present = Privacy(ws), store.look().shared()
-    private = privacy.among(id for commit in commits.values() for id in named_by(commit))
+    store, folder = ws.store, resolve_inside(ws.repo.root, ledger.SHARED_FOLDER)
+    privacy, present = PrivacyFilter(ws), store.scan_inputs().shared()
+    private = privacy.private_ids(
+        id for commit in commits.values() for id in referenced_ids(commit)
+    )
     unshared_sources = cache(partial(_unshared_sources, ws, present))
     written, changed = set[str](), set[str]()
     for name, commit in sorted(commits.items(), key=lambda pair: pair[1]["time"]):
         public = commit
-        if private & named_by(commit) and not privacy.has_left(ledger.identity(commit)):
+        if private & referenced_ids(commit) and not privacy.is_published(ledger.identity(commit)):
             taken, public = split(commit, private)
             if is_empty(public):
                 if name in present:
@@ -137,12 +138,12 @@ def _publish(ws: Workspace, commits: dict[str, MemoryCommit]) -> tuple[set[str],
         if public != commit:
             store.rewrite(store.ledger / name, public)
             changed.add(name)
-    store.settle(changed)
+    store.finish_write(changed)
     return written, private
 
 
 def _unshared_sources(ws: Workspace, present: Container[str]) -> dict[str, Source]:
-    local = (name for name in ledger.listing(ws.store.ledger) if name not in present)
+    local = (name for name in ledger.list_files(ws.store.ledger) if name not in present)
     commits = (ledger.read(ws.store.ledger / name) for name in local)
     return {s["id"]: s for commit in commits for s in commit["proposal"]["creates"]["sources"]}
 
@@ -155,10 +156,10 @@ def _with_sources(commit: MemoryCommit, unshared: Callable[[], dict[str, Source]
     own = {source["id"] for source in creates["sources"]}
     if not cited <= own:
         creates["sources"] += (unshared()[id] for id in sorted((cited - own) & unshared().keys()))
-    return revised(commit, changed)
+    return seal_revision(commit, changed)
 
 
-def _belongs_elsewhere(ws: Workspace, commit: MemoryCommit, here: Arrivals) -> bool:
+def _belongs_elsewhere(ws: Workspace, commit: MemoryCommit, here: LandingChecker) -> bool:
     """Return whether a memory commit should be shared on another branch instead of this one.
 
     Plain additions made on a since deleted branch belong everywhere. So do people's rulings, unless
@@ -167,12 +168,12 @@ def _belongs_elsewhere(ws: Workspace, commit: MemoryCommit, here: Arrivals) -> b
     actions = {ruling["action"] for ruling in commit["rulings"]}
     held = any(decision.get("held") for decision in commit["decisions"].values())
     if actions and actions.issubset(RULINGS):
-        placed = map(Judge(ws.tree).placement, commit["placements"].values())
+        placed = map(ClaimJudge(ws.tree).placement, commit["placements"].values())
         return any(standing.state == "other_branch" for standing in placed)
     if held:
         return False
     branch = commit.get("branch")
-    return (branch in here.tips or repairs(commit)) and not here.has(
+    return (branch in here.tips or has_repairs(commit)) and not here.has_work(
         branch, commit.get("commit", "")
     )
 
@@ -181,10 +182,10 @@ def _set_mode(root: Path, mode: str) -> None:
     """Write the sharing mode to the repository's settings file, preserving the rest of it."""
     import tomlkit
 
-    path = inside(root, REPOSITORY_FILE)
+    path = resolve_inside(root, REPOSITORY_FILE)
     document = tomlkit.parse(path.read_bytes().decode("utf-8-sig") if path.exists() else "")
     if not isinstance(document.get("share"), dict):
         document["share"] = tomlkit.table()
     if document["share"].get("mode") != mode:
         document["share"]["mode"] = mode
-        write_whole(path, tomlkit.dumps(document).encode())
+        write_atomically(path, tomlkit.dumps(document).encode())

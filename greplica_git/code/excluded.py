@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from greplica_git.errors import GreplicaError
 from greplica_git.git.diffs import unquote
+from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import digest
 
 if TYPE_CHECKING:
@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 
     from greplica_git.code.tree import Tree
 
-_FILE = ".gitattributes"
+_ATTRIBUTES_FILE = ".gitattributes"
 _LINE = rb'(?m)^[ \t]*("[^"\n]+"|[^\s#!]\S*)[ \t]+(.*linguist-.*)'
 _ATTRIBUTE = rb"(?<!\S)([-!]?)linguist-(generated|vendored)(?:=(\S*))?(?!\S)"
 
 
-class Excluded:
+class ExcludedPaths:
     """A predicate for whether a path is excluded. The object is falsy if it has no rules.
 
     Git reads attributes from a commit only since version 2.40, so we read the files ourselves.
@@ -31,9 +31,11 @@ class Excluded:
         """Take the `ingest.exclude` patterns, and the tree's `paths` if already listed."""
         self._rules = {"setting": list(patterns)} if patterns else {}
         paths = tree.files() if paths is None else paths
-        files = [path for path in paths if path.rpartition("/")[2] == _FILE]
+        files = [path for path in paths if path.rpartition("/")[2] == _ATTRIBUTES_FILE]
         for path in sorted(files, key=lambda path: (path.count("/"), path)):
-            for attribute, rule in _rules(path.removesuffix(_FILE), tree.read(path) or b""):
+            for attribute, rule in _parse_attributes(
+                path.removesuffix(_ATTRIBUTES_FILE), tree.read(path) or b""
+            ):
                 self._rules.setdefault(attribute, []).append(rule)
         self._known: dict[str, bool] = {}
 
@@ -58,14 +60,14 @@ class Excluded:
 
         # Among attributes the last line that matches wins, which is not quite so in .gitignore.
         return [
-            _setting(rules).match_file
+            _compile_setting(rules).match_file
             if name == "setting"
-            else PathSpec(GitIgnoreSpec.from_lines(_valid(rules)).patterns).match_file
+            else PathSpec(GitIgnoreSpec.from_lines(_valid_patterns(rules)).patterns).match_file
             for name, rules in self._rules.items()
         ]
 
 
-def _rules(folder: str, data: bytes) -> Iterator[tuple[str, str]]:
+def _parse_attributes(folder: str, data: bytes) -> Iterator[tuple[str, str]]:
     """Yield a `.gitattributes` file's linguist attributes, each with a root gitignore pattern."""
     for written, attributes in re.findall(_LINE, data.removeprefix(b"\xef\xbb\xbf")):
         pattern = unquote(written)
@@ -75,16 +77,16 @@ def _rules(folder: str, data: bytes) -> Iterator[tuple[str, str]]:
             yield attribute.decode(), f"{'!' * bool(unset or value == b'false')}/{start}{pattern}"
 
 
-def _setting(patterns: list[str]) -> "GitIgnoreSpec":
+def _compile_setting(patterns: list[str]) -> "GitIgnoreSpec":
     """Compile the `ingest.exclude` patterns, raising `GreplicaError` for an invalid one."""
     from pathspec import GitIgnoreSpec
 
-    if bad := set(patterns).difference(_valid(patterns)):
+    if bad := set(patterns).difference(_valid_patterns(patterns)):
         raise GreplicaError(f"ingest.exclude has {min(bad)!r}; write it as in a .gitignore file")
     return GitIgnoreSpec.from_lines(patterns)
 
 
-def _valid(patterns: Iterable[str]) -> Iterator[str]:
+def _valid_patterns(patterns: Iterable[str]) -> Iterator[str]:
     from pathspec import GitIgnoreSpec
 
     for pattern in patterns:

@@ -14,7 +14,7 @@ def without_names(fingerprint: str) -> str:
     return digest(fingerprint, length=32)
 
 
-class Excerpts:
+class ExcerptPolicy:
     """A check that baselines quote only code that anyone with the repository can see."""
 
     def __init__(self, tree: Tree) -> None:

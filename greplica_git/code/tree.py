@@ -12,25 +12,25 @@ from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 
 from greplica_git.code import syntax
+from greplica_git.code.file_version import FileVersion, VersionLibrary
 from greplica_git.code.syntax import Symbol
-from greplica_git.code.versions import Library, Version
-from greplica_git.errors import GreplicaError
 from greplica_git.git import trees
-from greplica_git.git.blobs import MAX_BYTES
-from greplica_git.git.checkout import Checkout
-from greplica_git.git.repo import Repo, decode, native
+from greplica_git.git.blobs import MAX_BLOB_BYTES
+from greplica_git.git.checkout_filters import CheckoutCleaner
+from greplica_git.git.repo import Repo, decode, native_path
+from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Anchor, Baseline
-from greplica_git.store.skips import Skip, Skips, build
+from greplica_git.store.skips import Skip, SkipLog, program_checksum
 
-MAX_TEXT = 8000
-MAX_CHOICES = 8
-_FILES_HELD, _ASKED_SINGLY = 4, 6
+MAX_TEXT_CHARS = 8000
+MAX_SYMBOL_CHOICES = 8
+_MAX_CACHED_FILES, _MAX_IGNORE_QUERIES = 4, 6
 _OVERSIZED, _UNOPENED = "oversized", "unopened"  # These stand in for a blob's id.
 _OPENING = "opening"
-_FAULTS_OF_A_FILE = (errno.EACCES, errno.EPERM, errno.EIO)
+_UNREADABLE_ERRNOS = (errno.EACCES, errno.EPERM, errno.EIO)
 
 
-class Unresolved(GreplicaError):
+class UnresolvedAnchor(GreplicaError):
     """An error for an anchor that names nothing in the tree, or more than one thing."""
 
 
@@ -39,11 +39,11 @@ class Tree(ABC):
 
     committed: bool  # Whether its files are exactly those of `head`.
 
-    def __init__(self, repo: Repo, cache_file: Path | None, skips: Skips | None = None) -> None:
+    def __init__(self, repo: Repo, cache_file: Path | None, skips: SkipLog | None = None) -> None:
         self.repo = repo
-        self.library = Library(repo, cache_file, skips)
+        self.library = VersionLibrary(repo, cache_file, skips)
         self.skips = self.library.skips
-        self._versions: dict[str, Version | None] = {}
+        self._versions: dict[str, FileVersion | None] = {}
 
     @abstractmethod
     def files(self) -> list[str]:
@@ -53,7 +53,7 @@ class Tree(ABC):
     def is_dir(self, path: str) -> bool: ...
 
     @abstractmethod
-    def _find(self, path: str) -> Version | None: ...
+    def _find(self, path: str) -> FileVersion | None: ...
 
     @cached_property
     def head(self) -> str | None:
@@ -74,12 +74,12 @@ class Tree(ABC):
             found.setdefault(fold(path), []).append(path)
         return found
 
-    def spelled(self, path: str) -> str:
+    def git_spelling(self, path: str) -> str:
         """Return git's spelling of a path, if just one differs only in case or Unicode form."""
         found = self._spellings.get(fold(path), [])
         return found[0] if len(found) == 1 else path
 
-    def version(self, path: str) -> Version | None:
+    def version(self, path: str) -> FileVersion | None:
         """Return this tree's version of a file, or None if there is no such file."""
         if path not in self._versions:
             self._versions[path] = self._find(path)
@@ -99,32 +99,36 @@ class Tree(ABC):
         return ("file", path, "", _OPENING) in self.skips.met
 
     def baseline(self, anchor: Anchor) -> Baseline:
-        """Return a baseline of the anchor's current code, or raise `Unresolved`."""
+        """Return a baseline of the anchor's current code, or raise `UnresolvedAnchor`."""
         file, wanted = anchor["file"], anchor.get("symbol")
         baseline: Baseline = {"file": file}
-        if not self.committed and (right := self.spelled(file)) != file:
-            raise Unresolved(f"git spells {file} in another way; did you mean {right}?")
+        if not self.committed and (right := self.git_spelling(file)) != file:
+            raise UnresolvedAnchor(f"git spells {file} in another way; did you mean {right}?")
         if version := self.version(file):
             if not self.committed and self.is_unopened(file):
-                raise Unresolved(f"{file} cannot be opened; check its permissions")
+                raise UnresolvedAnchor(f"{file} cannot be opened; check its permissions")
             if version.blob == _OVERSIZED:
-                raise Unresolved(f"{file} is over {MAX_BYTES >> 20} MB; anchor to its directory")
+                raise UnresolvedAnchor(
+                    f"{file} is over {MAX_BLOB_BYTES >> 20} MB; anchor to its directory"
+                )
             if wanted:
                 baseline["symbol"] = _resolve(version, wanted)
             baseline["blob"] = version.blob
             if not self.committed:
-                _describe(baseline, version)
+                _add_fingerprint(baseline, version)
         elif not self.is_dir(file):
-            raise Unresolved(f"there is no file or directory {file}; {self._nearest(file)}")
+            raise UnresolvedAnchor(
+                f"there is no file or directory {file}; {self._suggest_path(file)}"
+            )
         elif wanted:
-            raise Unresolved(f"{file} is a directory; name the file that holds {wanted}")
+            raise UnresolvedAnchor(f"{file} is a directory; name the file that holds {wanted}")
         if self.head:
             baseline["commit"] = self.head
         if self.branch:
             baseline["branch"] = self.branch
         return baseline
 
-    def _nearest(self, file: str) -> str:
+    def _suggest_path(self, file: str) -> str:
         from difflib import get_close_matches
 
         folder, name = posixpath.split(file)
@@ -141,23 +145,23 @@ class WorkingTree(Tree):
 
     committed = False
 
-    def __init__(self, repo: Repo, cache_file: Path | None, skips: Skips | None = None) -> None:
+    def __init__(self, repo: Repo, cache_file: Path | None, skips: SkipLog | None = None) -> None:
         super().__init__(repo, cache_file, skips)
-        self._checkout = Checkout(repo, self.library.blobs)
+        self._checkout = CheckoutCleaner(repo, self.library.blobs)
         self._real_folder = cache(os.path.realpath)
         self._listing = cache(
-            lambda folder: {*map(decode, os.listdir(bytes(repo.root / native(folder))))}
+            lambda folder: {*map(decode, os.listdir(bytes(repo.root / native_path(folder))))}
         )
-        self._held = lru_cache(_FILES_HELD)(lambda read: read())
+        self._held = lru_cache(_MAX_CACHED_FILES)(lambda read: read())
         self._ignored: dict[str, bool] = {}
         self._ignores_case = os.path.lexists(repo.root / ".GIT")
 
     def files(self) -> list[str]:
         return self._files
 
-    def spelled(self, path: str) -> str:
-        is_sure = not self._may_fold(path) and os.path.lexists(self.repo.root / native(path))
-        return path if is_sure else super().spelled(path)
+    def git_spelling(self, path: str) -> str:
+        is_sure = not self._may_fold(path) and os.path.lexists(self.repo.root / native_path(path))
+        return path if is_sure else super().git_spelling(path)
 
     def is_dir(self, path: str) -> bool:
         """Return whether git would see a directory here. One with only a build cache is gone."""
@@ -173,38 +177,40 @@ class WorkingTree(Tree):
     @cached_property
     def _files(self) -> list[str]:
         listed = self.repo.names("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        on_disk = {path for path in listed if _may_exist(f"{self.repo.root}/{native(path)}")}
+        on_disk = {path for path in listed if _may_exist(f"{self.repo.root}/{native_path(path)}")}
         return sorted(on_disk.union(self._left_out))
 
     @cached_property
     def _left_out(self) -> dict[str, str]:
         """The blob ids, from git's index, of the files that a sparse checkout omits."""
-        return trees.left_out(self.repo)
+        return trees.sparse_omitted(self.repo)
 
-    def _find(self, path: str) -> Version | None:
+    def _find(self, path: str) -> FileVersion | None:
         """Return a file's version, using the staged copy if the file cannot be opened."""
         try:
             version = self._open(path)
         except OSError as error:
-            if error.errno not in _FAULTS_OF_A_FILE:
+            if error.errno not in _UNREADABLE_ERRNOS:
                 raise
             staged = self.library.blobs.staged(path)
             if staged is None and path not in self._files:
                 return None
-            self.skips.add(Skip("file", path, "", _OPENING, f"opening: {error.strerror}", build()))
+            self.skips.add(
+                Skip("file", path, "", _OPENING, f"opening: {error.strerror}", program_checksum())
+            )
             blob = _UNOPENED if staged is None else self.repo.blob_id(staged)
             return self.library.version(path, blob)
         self.skips.clear(path, _OPENING)
         return version
 
-    def _open(self, path: str) -> Version | None:
+    def _open(self, path: str) -> FileVersion | None:
         real, status = self._locate(path)
         if not status and path in self._left_out:
             return self.library.version(path, self._left_out[path])
         if not status or not stat.S_ISREG(status.st_mode):
             return None
-        if status.st_size > MAX_BYTES:
-            return Version(self.library, path, _OVERSIZED, lambda: None)
+        if status.st_size > MAX_BLOB_BYTES:
+            return FileVersion(self.library, path, _OVERSIZED, lambda: None)
         if (data := _read(real)) is None:
             return None
         name = (
@@ -214,7 +220,7 @@ class WorkingTree(Tree):
         on_disk, (cleaned, filtered) = self.repo.blob_id(data), clean(data)
         content = on_disk if cleaned is data else self.repo.blob_id(cleaned)
         again = partial(_read_again, self.repo, real, on_disk, clean)
-        version = Version(self.library, path, filtered or content, partial(self._held, again))
+        version = FileVersion(self.library, path, filtered or content, partial(self._held, again))
         version.content, version.ids = content, {version.blob, content, on_disk}
         version.is_ignored = partial(self._is_ignored, name)
         return version
@@ -222,7 +228,7 @@ class WorkingTree(Tree):
     def _is_ignored(self, path: str) -> bool:
         """Return whether git ignores a file: asked singly at first, then from one listing."""
         if path not in self._ignored:
-            is_few = len(self._ignored) < _ASKED_SINGLY
+            is_few = len(self._ignored) < _MAX_IGNORE_QUERIES
             self._ignored[path] = (
                 trees.is_ignored(self.repo, path) if is_few else path not in self._listed
             )
@@ -236,7 +242,7 @@ class WorkingTree(Tree):
         """Return a path's real location, and its stat result if it is in the working tree."""
         root = str(self.repo.root)
         try:
-            folder, name = posixpath.split(native(path))
+            folder, name = posixpath.split(native_path(path))
             real = self._real_folder(os.path.join(root, folder))
             real = os.path.normpath(os.path.join(real, name))
             if os.path.islink(real):
@@ -298,32 +304,32 @@ class CommitTree(Tree):
     def _folders(self) -> set[str]:
         return folders_of([*self._blobs, *self._submodules])
 
-    def _find(self, path: str) -> Version | None:
+    def _find(self, path: str) -> FileVersion | None:
         return self.library.version(path, self._blobs[path]) if path in self._blobs else None
 
 
-def kept_text(excerpt: str) -> str:
+def storable_text(excerpt: str) -> str:
     """Return an excerpt as the ledger may store it: redacted and truncated."""
     from greplica_git.text.secrets import redact
 
     # Redacting past the cut leaves no half of a secret unrecognised.
-    return redact(excerpt[: 2 * MAX_TEXT])[:MAX_TEXT]
+    return redact(excerpt[: 2 * MAX_TEXT_CHARS])[:MAX_TEXT_CHARS]
 
 
-def _describe(baseline: Baseline, version: Version) -> None:
+def _add_fingerprint(baseline: Baseline, version: FileVersion) -> None:
     """Add fingerprint and text to a baseline, since its blob may never be committed."""
     name = baseline.get("symbol")
     fingerprint, excerpt = version.fingerprint(name), version.excerpt(name)
     if fingerprint is None or excerpt is None:
         _refuse_if_skipped(version)
-        raise Unresolved(f"{version.path} changed while it was being read; try again")
+        raise UnresolvedAnchor(f"{version.path} changed while it was being read; try again")
     baseline["method"] = version.method
     baseline["fingerprint"] = fingerprint
-    baseline["text"] = kept_text(excerpt)
+    baseline["text"] = storable_text(excerpt)
 
 
-def _resolve(version: Version, wanted: str) -> str:
-    """Return the one symbol that `wanted` names in a file, or raise `Unresolved`."""
+def _resolve(version: FileVersion, wanted: str) -> str:
+    """Return the one symbol that `wanted` names in a file, or raise `UnresolvedAnchor`."""
     symbols = version.symbols
     if wanted in symbols:
         return wanted
@@ -338,20 +344,26 @@ def _resolve(version: Version, wanted: str) -> str:
     if len(names) == 1:
         return names[0]
     if names:
-        choices = ", ".join(names[:MAX_CHOICES]) + (", ..." if names[MAX_CHOICES:] else "")
-        raise Unresolved(f"{wanted} fits several symbols in {version.path}; choose from {choices}")
+        choices = ", ".join(names[:MAX_SYMBOL_CHOICES]) + (
+            ", ..." if names[MAX_SYMBOL_CHOICES:] else ""
+        )
+        raise UnresolvedAnchor(
+            f"{wanted} fits several symbols in {version.path}; choose from {choices}"
+        )
     _refuse_if_skipped(version)
-    raise Unresolved(f"{version.path} has no symbol {wanted}; {_nearest_symbol(version, wanted)}")
+    raise UnresolvedAnchor(
+        f"{version.path} has no symbol {wanted}; {_suggest_symbol(version, wanted)}"
+    )
 
 
-def _refuse_if_skipped(version: Version) -> None:
+def _refuse_if_skipped(version: FileVersion) -> None:
     if skips := version.skips():
-        raise Unresolved(
+        raise UnresolvedAnchor(
             f"{version.path} could not be read ({skips[0].reason}); anchor to its directory"
         )
 
 
-def _nearest_symbol(version: Version, wanted: str) -> str:
+def _suggest_symbol(version: FileVersion, wanted: str) -> str:
     from difflib import get_close_matches
 
     spellings = {name.rpartition(".")[2]: name for name in version.symbols}
@@ -359,7 +371,7 @@ def _nearest_symbol(version: Version, wanted: str) -> str:
     if close := get_close_matches(wanted, spellings, 1):
         return f"did you mean {spellings[close[0]]}?"
     if version.symbols:
-        return f"it has {', '.join(list(version.symbols)[:MAX_CHOICES])}; name one, or none"
+        return f"it has {', '.join(list(version.symbols)[:MAX_SYMBOL_CHOICES])}; name one, or none"
     return "anchor to the file alone"
 
 

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping
 
-from greplica_git.code.syntax.names import CONSTANT_KINDS, Symbol, names_in
+from greplica_git.code.syntax.symbols import CONSTANT_KINDS, Symbol, names_in
 
 # Other kinds can take meaning from outside their own lines, as an enumerator does from its place.
 _SELF_CONTAINED = ("function", "class", "type", "macro", "test")
 _DECLARATION = re.compile(rb"#define |[ \t]*+\w++[ *]++\w[^\n,]*;")  # With its type, and no other.
 
 
-def kept(
+def unchanged_symbols(
     old: bytes, old_symbols: Mapping[str, Symbol], new: bytes, new_symbols: Mapping[str, Symbol]
 ) -> list[str]:
     """Return the symbols with identical lines that name no constant which may have changed."""
@@ -22,13 +22,13 @@ def kept(
     while doubtful:
         constants -= doubtful
         words.update(w for name in doubtful for w in names_in(name.encode(errors="replace"))[-1:])
-        doubtful = {name for name in constants if _spells(after[name][1], words)}
+        doubtful = {name for name in constants if _mentions(after[name][1], words)}
     return [
         name
         for name, (kind, text) in after.items()
         if before.get(name) == (kind, text)
         and (kind in _SELF_CONTAINED or (kind != "key" and _DECLARATION.match(text)))
-        and not _spells(text, words)
+        and not _mentions(text, words)
     ]
 
 
@@ -40,5 +40,5 @@ def _texts(source: bytes, symbols: Mapping[str, Symbol]) -> dict[str, tuple[str,
     }
 
 
-def _spells(text: bytes, words: set[bytes]) -> bool:
+def _mentions(text: bytes, words: set[bytes]) -> bool:
     return bool(words) and not words.isdisjoint(names_in(text))

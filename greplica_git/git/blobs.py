@@ -6,12 +6,12 @@ import weakref
 from contextlib import suppress
 from io import BufferedReader
 
-from greplica_git.git.repo import Repo, native, start
+from greplica_git.git.repo import Repo, native_path, start
 
-MAX_BYTES = 64 << 20
+MAX_BLOB_BYTES = 64 << 20
 
 
-class Batch:
+class BatchProcess:
     """A long-running git command, started by the first request and stopped with this object."""
 
     def __init__(self, repo: Repo, *arguments: str) -> None:
@@ -33,11 +33,11 @@ class Batch:
         self._process = None
 
 
-class Blobs:
+class BlobReader:
     """A reader of blobs, by id or by path, through `git cat-file --batch`."""
 
     def __init__(self, repo: Repo) -> None:
-        self._batch = Batch(repo, "cat-file", "--batch")
+        self._batch = BatchProcess(repo, "cat-file", "--batch")
         self._lacking: set[str] = set()
 
     def read(self, blob: str) -> bytes | None:
@@ -55,11 +55,11 @@ class Blobs:
     def _read(self, name: str) -> bytes | None:
         if name in self._lacking:
             return None
-        output = self._batch.ask(os.fsencode(native(f"{name}\n")))
+        output = self._batch.ask(os.fsencode(native_path(f"{name}\n")))
         header = output.readline().split()
         if header[-1:] == [b"missing"]:
             return None
-        if len(header) == 3 and header[1] == b"blob" and int(header[2]) <= MAX_BYTES:
+        if len(header) == 3 and header[1] == b"blob" and int(header[2]) <= MAX_BLOB_BYTES:
             return output.read(int(header[2]) + 1)[:-1]
         # Git exits when a partial clone lacks a blob. An unwanted object is not worth draining.
         self._batch.stop()

@@ -3,8 +3,8 @@
 import os
 import re
 
-from greplica_git.errors import GreplicaError
 from greplica_git.git.repo import Repo
+from greplica_git.schema.errors import GreplicaError
 
 # Each CI service names, in a pull request's job alone, the branch that it would merge into.
 _BASE_VARIABLES = (
@@ -61,7 +61,7 @@ def pull_request_base(repo: Repo) -> str | None:
     return found
 
 
-def start_of(repo: Repo, commit: str, branch: str | None) -> str:
+def find_branch_start(repo: Repo, commit: str, branch: str | None) -> str:
     """Return the commit where `branch`, now at `commit`, forked from the branch it will merge into.
 
     Raises `GreplicaError` if that cannot be known, since a guess would hide the work from a check.
@@ -70,7 +70,7 @@ def start_of(repo: Repo, commit: str, branch: str | None) -> str:
         start = repo.ask("merge-base", base, commit)
     elif base := repo.default_branch():
         start = fork_point(repo, base, commit)
-    elif branch and _is_the_first(repo, branch):
+    elif branch and _is_initial_branch(repo, branch):
         return commit
     else:
         has_remote = bool(repo.ask("remote"))
@@ -87,7 +87,7 @@ def start_of(repo: Repo, commit: str, branch: str | None) -> str:
     return start
 
 
-def _is_the_first(repo: Repo, branch: str) -> bool:
+def _is_initial_branch(repo: Repo, branch: str) -> bool:
     """Return whether the repository began on this branch, which so has none to merge into."""
     is_alone = not repo.ask("remote") and local_branches(repo) == {branch}
     return is_alone or "commit (initial)" in _reflog(repo, branch)

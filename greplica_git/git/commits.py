@@ -6,19 +6,19 @@ from collections.abc import Iterable, Iterator
 from greplica_git.git.repo import Repo
 
 
-def listed(
+def rev_list(
     repo: Repo, tips: Iterable[str], *options: str, without: Iterable[str] = ()
 ) -> list[str]:
     """Return the commits reachable from `tips` but not from `without`, newest first."""
-    revisions = lines([*tips, *(f"^{commit}" for commit in without)])
+    revisions = stdin_lines([*tips, *(f"^{commit}" for commit in without)])
     return repo.run("rev-list", "--stdin", *options, stdin=revisions).decode().split()
 
 
 def parents(
     repo: Repo, tips: Iterable[str], *options: str, without: Iterable[str] = ()
 ) -> dict[str, list[str]]:
-    """Map each commit that `listed` would return to its parents."""
-    revisions = lines([*tips, *(f"^{commit}" for commit in without)])
+    """Map each commit that `rev_list` would return to its parents."""
+    revisions = stdin_lines([*tips, *(f"^{commit}" for commit in without)])
     output = repo.run("rev-list", "--stdin", "--parents", *options, stdin=revisions).decode()
     return {commit: rest for commit, *rest in map(str.split, output.splitlines())}
 
@@ -50,7 +50,9 @@ def children_first(graph: dict[str, list[str]]) -> list[str]:
     return order
 
 
-def brought(graph: dict[str, list[str]], tip: str, most: int) -> Iterator[tuple[str, list[str]]]:
+def merged_series(
+    graph: dict[str, list[str]], tip: str, most: int
+) -> Iterator[tuple[str, list[str]]]:
     """Yield each merge with the commits that it first brought in, if there are at most `most`."""
     done: list[str] = []
     seen = set[str]()
@@ -70,9 +72,9 @@ def brought(graph: dict[str, list[str]], tip: str, most: int) -> Iterator[tuple[
             yield commit, done[start:]
 
 
-def time_back(repo: Repo, tip: str, count: int) -> int:
+def time_of_ancestor(repo: Repo, tip: str, count: int) -> int:
     """Return the time of the commit `count` before `tip`, or 0 if the history is shorter."""
-    found = listed(repo, [tip], "--timestamp", f"--skip={count}", "--max-count=1")
+    found = rev_list(repo, [tip], "--timestamp", f"--skip={count}", "--max-count=1")
     return int(found[0]) if found else 0
 
 
@@ -80,14 +82,16 @@ def existing(repo: Repo, commits: list[str]) -> list[str]:
     """Return the commits that git has not pruned."""
     if not commits:
         return []
-    answer = repo.run("rev-list", "--ignore-missing", "--no-walk", "--stdin", stdin=lines(commits))
+    answer = repo.run(
+        "rev-list", "--ignore-missing", "--no-walk", "--stdin", stdin=stdin_lines(commits)
+    )
     found = set(answer.decode().split())
     return [commit for commit in commits if commit in found]
 
 
 def abandoned(repo: Repo, commits: Iterable[str]) -> list[str]:
     """Return the commits reachable from these but from no branch, tag, stash or worktree."""
-    return listed(repo, commits, "--not", "--all")
+    return rev_list(repo, commits, "--not", "--all")
 
 
 def shallow_boundary(repo: Repo) -> set[str]:
@@ -108,6 +112,6 @@ def has_object(repo: Repo, id: str) -> bool:
     return repo.ask("rev-list", "--quiet", "--objects", "--missing=allow-any", id) is not None
 
 
-def lines(words: Iterable[str]) -> bytes:
+def stdin_lines(words: Iterable[str]) -> bytes:
     """Encode revisions as input for git's `--stdin`."""
     return "".join(f"{word}\n" for word in words).encode()

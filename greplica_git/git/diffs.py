@@ -8,8 +8,8 @@ from greplica_git.git.repo import PLAIN_DIFF, decode
 
 # A longer diff of one file is read as if the file were binary, and a longer message is cut.
 MAX_PIECE_BYTES = 4 << 20
-RENAMES = ("-M", "-l1000")
-PATCH = (
+RENAME_OPTIONS = ("-M", "-l1000")
+PATCH_OPTIONS = (
     *("-p", "-U0", "--inter-hunk-context=0", "--diff-algorithm=myers", "--indent-heuristic"),
     *("-O/dev/null", "--full-index", "--src-prefix=a/", "--dst-prefix=b/"),
     *("--ignore-submodules", *PLAIN_DIFF),
@@ -63,7 +63,7 @@ class FileDiff(NamedTuple):
         return ((hunk.new + bool(hunk.new_count), hunk.new_count) for hunk in self.each_hunk())
 
 
-def pieces(blocks: Iterable[bytes]) -> Iterator[bytes]:
+def split_output(blocks: Iterable[bytes]) -> Iterator[bytes]:
     """Split git's output into commit headers and file diffs, each cut one byte past the limit."""
     kept: list[bytes] = []
     size, tail = 0, b""
@@ -79,7 +79,7 @@ def pieces(blocks: Iterable[bytes]) -> Iterator[bytes]:
     yield b"".join([*kept, tail.removesuffix(b"\n")])[: MAX_PIECE_BYTES + 1]
 
 
-def file_diff(piece: bytes) -> FileDiff:
+def parse_file_diff(piece: bytes) -> FileDiff:
     start = piece.find(b"\n@@")
     header, hunks = (piece, b"") if start < 0 else (piece[:start], piece[start:])
     if len(piece) > MAX_PIECE_BYTES or b"\0" in hunks:

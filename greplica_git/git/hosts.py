@@ -30,7 +30,7 @@ class Remote(NamedTuple):
     address: str  # Of its page. It has no user name or password.
 
 
-class Site(TypedDict):
+class HostLinks(TypedDict):
     """A hosting site's URL prefixes, each to be followed by a commit id, a number or a path."""
 
     name: str
@@ -54,7 +54,7 @@ def remotes(repo: Repo, *preferred: str) -> Iterator[Remote]:
             yield Remote(name, host, match["project"], address)
 
 
-def site(repo: Repo, githubs: set[str]) -> Site | None:
+def find_host_links(repo: Repo, githubs: set[str]) -> HostLinks | None:
     """Return the URL prefixes of the clone's host, or None. `githubs` are extra GitHub hosts."""
 
     def kind(remote: Remote) -> str | None:

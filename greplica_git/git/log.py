@@ -6,9 +6,15 @@ from contextlib import closing, contextmanager
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from greplica_git.git import ahead, trees
-from greplica_git.git.commits import existing, lines
-from greplica_git.git.diffs import PATCH, RENAMES, FileDiff, file_diff, pieces
+from greplica_git.git import read_ahead, trees
+from greplica_git.git.commits import existing, stdin_lines
+from greplica_git.git.diffs import (
+    PATCH_OPTIONS,
+    RENAME_OPTIONS,
+    FileDiff,
+    parse_file_diff,
+    split_output,
+)
 from greplica_git.git.repo import GitError, Repo, decode
 
 if TYPE_CHECKING:
@@ -19,12 +25,12 @@ log = logging.getLogger(__name__)
 _LOG = ("log", "--stdin", "--no-walk=unsorted", "--no-notes")
 # The message is indented and diff lines have a sign, so neither can pass for a boundary.
 _FORMAT = "--format=commit %H %ct %at %P%n%w(0,1,1)%aN%n%ae%n%B"
-_PATCH = (*PATCH, *RENAMES)
+_PATCH = (*PATCH_OPTIONS, *RENAME_OPTIONS)
 _EXACT_RENAMES = ("-M100%",)  # Git needs no blob to find these.
 _NAMES = ("--format=%H", "--raw", "-c", "-z", "--no-abbrev", *_EXACT_RENAMES, "--ignore-submodules")
 
 
-class Commit(NamedTuple):
+class GitCommit(NamedTuple):
     """A commit as parsed from `git log`, with its diffs."""
 
     id: str
@@ -38,9 +44,9 @@ class Commit(NamedTuple):
     merged: "list[MergedFile]"  # Only a merge has these, and only from `read`.
 
 
-def headers(repo: Repo, ids: Collection[str]) -> list[Commit]:
+def headers(repo: Repo, ids: Collection[str]) -> list[GitCommit]:
     """Return commits without their diffs."""
-    return list(parse([repo.run(*_LOG, _FORMAT, stdin=lines(ids))])) if ids else []
+    return list(parse([repo.run(*_LOG, _FORMAT, stdin=stdin_lines(ids))])) if ids else []
 
 
 @contextmanager
@@ -51,24 +57,26 @@ def read(
     bare: Collection[str] = (),
     paths: Collection[str] = (),
     missing: set[str] | None = None,
-) -> Iterator[Iterator[Commit]]:
+) -> Iterator[Iterator[GitCommit]]:
     """Start git and yield an iterator of these commits in order, those in `bare` without diffs.
 
     `paths` limits the diffs to those files. The ids of missing objects that caused a diff to be
     left out are added to `missing`.
     """
     ready = {commit.id: commit for commit in headers(repo, [id for id in ids if id in bare])}
-    gaps = _Gaps(repo, [id for id in ids if id not in ready])
+    gaps = _MissingObjects(repo, [id for id in ids if id not in ready])
     with (
         _patches(repo, ids, ready, paths) as commits,
         closing(_merged_files(repo, gaps, paths)) as merges,
     ):
-        yield _with_merges(_surviving_gaps(repo, ids, ready, paths, commits, gaps), merges, gaps)
+        yield _with_merges(
+            _resume_past_missing(repo, ids, ready, paths, commits, gaps), merges, gaps
+        )
     if missing is not None and vars(gaps).get("lacking"):
         missing |= gaps.objects
 
 
-def changed(repo: Repo, ids: Collection[str], paths: Collection[str] = ()) -> list[Commit]:
+def with_diffs(repo: Repo, ids: Collection[str], paths: Collection[str] = ()) -> list[GitCommit]:
     """Return a few commits with their diffs, limited to `paths` if given.
 
     A commit that the clone lacks is left out, and so, with a warning, is one whose files it lacks.
@@ -76,62 +84,64 @@ def changed(repo: Repo, ids: Collection[str], paths: Collection[str] = ()) -> li
     only = paths if len(paths) <= trees.MAX_PATHSPECS else ()
     arguments = (*_LOG, "--ignore-missing", _FORMAT, *_PATCH, "--", *only)
     try:
-        output = repo.run(*arguments, stdin=lines(ids)) if ids else b""
+        output = repo.run(*arguments, stdin=stdin_lines(ids)) if ids else b""
     except GitError:
-        if not (lacking := _Gaps(repo, existing(repo, list(ids))).lacking):
+        if not (lacking := _MissingObjects(repo, existing(repo, list(ids))).lacking):
             raise
-        return changed(repo, [id for id in ids if id not in lacking], paths)
+        return with_diffs(repo, [id for id in ids if id not in lacking], paths)
     return [commit for commit in parse([output]) if commit.id in ids]
 
 
 def between(repo: Repo, old: str, new: str) -> list[FileDiff]:
     """Return the file diffs from one commit to another."""
     output = repo.run("diff-tree", "-r", *_PATCH, old, new, "--")
-    return [file_diff(piece) for piece in pieces([output]) if piece]
+    return [parse_file_diff(piece) for piece in split_output([output]) if piece]
 
 
-def touching(repo: Repo, old: str, new: str, paths: Collection[str], most: int) -> list[Commit]:
+def touching(repo: Repo, old: str, new: str, paths: Collection[str], most: int) -> list[GitCommit]:
     """Return the first `most` commits in `old..new` that changed `paths`, oldest first."""
     only = ("--", *paths) if len(paths) <= trees.MAX_PATHSPECS else ("--",)
     ids = repo.run("rev-list", "--no-merges", "--reverse", f"{old}..{new}", *only).decode().split()
     if not (ids and paths):
         return []
-    return list(parse([repo.run(*_LOG, _FORMAT, *_PATCH, *only, stdin=lines(ids[:most]))]))
+    return list(parse([repo.run(*_LOG, _FORMAT, *_PATCH, *only, stdin=stdin_lines(ids[:most]))]))
 
 
-def parse(blocks: Iterable[bytes]) -> Iterator[Commit]:
+def parse(blocks: Iterable[bytes]) -> Iterator[GitCommit]:
     """Yield each commit in git's output once all of its diffs have arrived."""
     commit = None
-    for piece in pieces(blocks):
+    for piece in split_output(blocks):
         if piece.startswith(b"commit "):
             if commit:
                 yield commit
-            commit = _commit(piece)
+            commit = _parse_header(piece)
         elif commit:
-            commit.diffs.append(file_diff(piece))
+            commit.diffs.append(parse_file_diff(piece))
     if commit:
         yield commit
 
 
 @contextmanager
 def _patches(
-    repo: Repo, ids: list[str], ready: dict[str, Commit], paths: Collection[str]
-) -> Iterator[Iterator[Commit]]:
+    repo: Repo, ids: list[str], ready: dict[str, GitCommit], paths: Collection[str]
+) -> Iterator[Iterator[GitCommit]]:
     wanted = [id for id in ids if id not in ready]
     if not wanted:  # With no revision, git would show HEAD.
         yield (ready[id] for id in ids)
         return
-    with ahead.blocks(repo, *_LOG, _FORMAT, *_PATCH, *_only(paths), stdin=lines(wanted)) as blocks:
+    with read_ahead.stream_blocks(
+        repo, *_LOG, _FORMAT, *_PATCH, *_path_options(paths), stdin=stdin_lines(wanted)
+    ) as blocks:
         streamed = parse(blocks)
         yield (ready.get(id) or next(streamed) for id in ids)
 
 
-def _only(paths: Collection[str]) -> tuple[str, ...]:
+def _path_options(paths: Collection[str]) -> tuple[str, ...]:
     """Return the options that limit diffs to `paths` without dropping any commit."""
     return ("--sparse", "--full-history", "--", *paths) if paths else ()
 
 
-class _Gaps:
+class _MissingObjects:
     """The objects that a partial or damaged clone lacks for some commits, looked up on failure."""
 
     def __init__(self, repo: Repo, ids: list[str]) -> None:
@@ -141,23 +151,23 @@ class _Gaps:
     def objects(self) -> set[str]:
         wanted = {*self.ids, *(parent for c in self.commits.values() for parent in c.parents)}
         listing = ("rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print")
-        found = self._repo.run(*listing, "--stdin", stdin=lines(wanted)).decode().split()
+        found = self._repo.run(*listing, "--stdin", stdin=stdin_lines(wanted)).decode().split()
         return {word[1:] for word in found if word.startswith("?")}
 
     @cached_property
-    def lacking(self) -> dict[str, Commit]:
+    def lacking(self) -> dict[str, GitCommit]:
         """The commits whose diffs need a missing object, with what is known of their files."""
         if lacking := self._find() if self.objects else {}:
             _warn_of_gaps(self._repo)
         return lacking
 
     @cached_property
-    def commits(self) -> dict[str, Commit]:
+    def commits(self) -> dict[str, GitCommit]:
         return {commit.id: commit for commit in headers(self._repo, self.ids)}
 
-    def _find(self) -> dict[str, Commit]:
+    def _find(self) -> dict[str, GitCommit]:
         try:
-            names = self._repo.run(*_LOG, *_NAMES, stdin=lines(self.ids))
+            names = self._repo.run(*_LOG, *_NAMES, stdin=stdin_lines(self.ids))
         except GitError:
             return self.commits  # Trees are missing too.
         lacking = {}
@@ -179,8 +189,10 @@ def _warn_of_gaps(repo: Repo) -> None:
 
 
 def _with_merges(
-    commits: Iterator[Commit], merges: "Iterator[tuple[str, list[MergedFile]]]", gaps: _Gaps
-) -> Iterator[Commit]:
+    commits: Iterator[GitCommit],
+    merges: "Iterator[tuple[str, list[MergedFile]]]",
+    gaps: _MissingObjects,
+) -> Iterator[GitCommit]:
     for commit in commits:
         if commit.parents[1:] and commit.id in gaps.ids:
             commit.merged.extend(next((files for id, files in merges if id == commit.id), ()))
@@ -188,14 +200,14 @@ def _with_merges(
 
 
 def _merged_files(
-    repo: Repo, gaps: _Gaps, paths: Collection[str]
+    repo: Repo, gaps: _MissingObjects, paths: Collection[str]
 ) -> "Generator[tuple[str, list[MergedFile]], None, None]":
     """Yield each merge's id and files, from a second git that starts at the first merge."""
     from greplica_git.git import merges
 
     done = set()
     try:
-        for id, files in merges.read(repo, [*gaps.ids], (*RENAMES, *_only(paths))):
+        for id, files in merges.read(repo, [*gaps.ids], (*RENAME_OPTIONS, *_path_options(paths))):
             done.add(id)
             yield id, files
     except GitError:
@@ -203,20 +215,20 @@ def _merged_files(
             raise
         rest = [id for id in gaps.ids if id not in done]
         whole = [id for id in rest if id not in gaps.lacking]
-        with closing(merges.read(repo, whole, (*_EXACT_RENAMES, *_only(paths)))) as found:
+        with closing(merges.read(repo, whole, (*_EXACT_RENAMES, *_path_options(paths)))) as found:
             for id in rest:
                 if gaps.commits[id].parents[1:]:
                     yield (id, []) if id in gaps.lacking else next(found)
 
 
-def _surviving_gaps(
+def _resume_past_missing(
     repo: Repo,
     ids: list[str],
-    ready: dict[str, Commit],
+    ready: dict[str, GitCommit],
     paths: Collection[str],
-    commits: Iterator[Commit],
-    gaps: _Gaps,
-) -> Iterator[Commit]:
+    commits: Iterator[GitCommit],
+    gaps: _MissingObjects,
+) -> Iterator[GitCommit]:
     """Yield the commits. If git stops at a missing object, find all such and resume past them."""
     done = 0
     try:
@@ -230,10 +242,10 @@ def _surviving_gaps(
             yield from rest
 
 
-def _commit(piece: bytes) -> Commit:
+def _parse_header(piece: bytes) -> GitCommit:
     numbers, author, email, message = (decode(piece).replace("\n ", "\n") + "\n").split("\n", 3)
     _, id, committed, written, parents = numbers.split(" ", 4)
     message = message.strip("\n")
     # Git prints nothing for a date that it cannot read.
     time, author_time = (int(t) if t.isdigit() and len(t) < 12 else 0 for t in (committed, written))
-    return Commit(id, time, author_time, tuple(parents.split()), author, email, message, [], [])
+    return GitCommit(id, time, author_time, tuple(parents.split()), author, email, message, [], [])

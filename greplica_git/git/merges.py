@@ -9,10 +9,10 @@ from contextlib import closing
 from itertools import islice
 from typing import NamedTuple
 
-from greplica_git.git import ahead
-from greplica_git.git.commits import lines
-from greplica_git.git.diffs import FileDiff, pieces, unquote
-from greplica_git.git.pairs import compare
+from greplica_git.git import read_ahead
+from greplica_git.git.blob_diffs import compare
+from greplica_git.git.commits import stdin_lines
+from greplica_git.git.diffs import FileDiff, split_output, unquote
 from greplica_git.git.repo import Repo
 from greplica_git.git.trees import SUBMODULE
 
@@ -20,7 +20,7 @@ _LISTING = (
     *("log", "--stdin", "--no-walk=unsorted", "--no-notes", "--merges", "--format=commit %H"),
     *("-c", "--combined-all-paths", "--raw", "--no-abbrev", "-O/dev/null", "--ignore-submodules"),
 )
-_BATCH = 200  # Their diffs come from one call to git.
+_MERGES_PER_BATCH = 200  # Their diffs come from one call to git.
 
 
 class MergedFile(NamedTuple):
@@ -35,9 +35,9 @@ def read(
     """Yield the id and files of each merge in `ids`, in order. `options` set renames and paths."""
     if not ids:  # With no revision, git would show HEAD.
         return
-    with ahead.blocks(repo, *_LISTING, *options, stdin=lines(ids)) as blocks:
-        listed = (_listed(piece) for piece in pieces(blocks) if piece)
-        while batch := list(islice(listed, _BATCH)):
+    with read_ahead.stream_blocks(repo, *_LISTING, *options, stdin=stdin_lines(ids)) as blocks:
+        listed = (_parse_listing(piece) for piece in split_output(blocks) if piece)
+        while batch := list(islice(listed, _MERGES_PER_BATCH)):
             diffs = (diff for _, files in batch for file in files for diff in file.diffs)
             pairs = [(diff.before, diff.blob) for diff in diffs if diff.before != diff.blob]
             with closing(compare(repo, pairs)) as compared:
@@ -45,7 +45,7 @@ def read(
                     yield id, [_with_hunks(file, compared) for file in files]
 
 
-def _listed(piece: bytes) -> tuple[str, list[MergedFile]]:
+def _parse_listing(piece: bytes) -> tuple[str, list[MergedFile]]:
     """Parse a merge's id and its files, without hunks. Files that it deleted are left out."""
     header, *records = piece.split(b"\n:")
     files = []

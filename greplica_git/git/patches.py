@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from greplica_git.git.diffs import unquote
 from greplica_git.git.repo import PLAIN_DIFF, Repo, decode
 
-MAX_LINES = 400  # Kept per file. All of them are counted.
+MAX_PATCH_LINES = 400  # Kept per file. All of them are counted.
 MAX_LINE_BYTES = 500
 
 _OPTIONS = ("-M", "-U3", "--src-prefix=a/", "--dst-prefix=b/", "--submodule=short", *PLAIN_DIFF)
@@ -45,7 +45,7 @@ def patches(repo: Repo, base: str, tip: str | None) -> list[Patch]:
     return found
 
 
-def creation(path: str, data: bytes) -> Patch:
+def new_file_patch(path: str, data: bytes) -> Patch:
     """Return the patch that git would print for a new file."""
     patch = Patch(path, path)
     if data and b"\0" not in data:
@@ -59,6 +59,6 @@ def creation(path: str, data: bytes) -> Patch:
 def _add(patch: Patch, line: bytes) -> None:
     patch.added += line.startswith(b"+")
     patch.deleted += line.startswith(b"-")
-    if len(patch.lines) < MAX_LINES:
+    if len(patch.lines) < MAX_PATCH_LINES:
         patch.lines.append(decode(line[:MAX_LINE_BYTES]).rstrip("\r\n"))
-    patch.truncated |= len(patch.lines) == MAX_LINES or len(line) > MAX_LINE_BYTES
+    patch.truncated |= len(patch.lines) == MAX_PATCH_LINES or len(line) > MAX_LINE_BYTES

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from greplica_git import programs
-from greplica_git.errors import GreplicaError
+from greplica_git.schema.errors import GreplicaError
+from greplica_git.system import programs
 
 # Git exports some of these to its hooks. They would change where it looks, or how it answers.
-_LOCATING = {
+_DROPPED_VARIABLES = {
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_DIFF_OPTS",
@@ -64,7 +64,7 @@ def decode(data: bytes) -> str:
     return data.decode(errors="replace")
 
 
-def native(path: str) -> str:
+def native_path(path: str) -> str:
     """Return the string that gives the OS a git path's UTF-8 bytes, in any locale."""
     return path if path.isascii() else os.fsdecode(path.encode(errors="surrogateescape"))
 
@@ -73,11 +73,13 @@ def start(
     folder: Path, arguments: tuple[str, ...], stderr: int, variables: Variables = None
 ) -> "subprocess.Popen[bytes]":
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-    environment = {name: value for name, value in os.environ.items() if name not in _LOCATING}
+    environment = {
+        name: value for name, value in os.environ.items() if name not in _DROPPED_VARIABLES
+    }
     if not (git := programs.find("git")):
         raise GreplicaError("git is not on PATH; install git 2.31 or later")
     return subprocess.Popen(
-        [git, "-C", str(folder), *settings, *map(native, arguments)],
+        [git, "-C", str(folder), *settings, *map(native_path, arguments)],
         env={**environment, **_ENVIRONMENT, **(variables or {})},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

@@ -4,16 +4,16 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from greplica_git.git.repo import PLAIN_DIFF, GitError, Repo, decode, native
+from greplica_git.git.repo import PLAIN_DIFF, GitError, Repo, decode, native_path
 
-MAX_COMMITS = 5000
+MAX_HISTORY_COMMITS = 5000
 # Git matches each path of each commit against every pathspec, so many are slower than none.
 MAX_PATHSPECS = 200
 SUBMODULE, SYMLINK = "160000", "120000"
 _RAW = ("--raw", "-z", "--no-abbrev", "--ignore-submodules", *PLAIN_DIFF)
 
 
-class Change(NamedTuple):
+class BlobChange(NamedTuple):
     """One file's change in `--raw` output: its path, and its blobs before and after."""
 
     path: str
@@ -40,7 +40,7 @@ def is_sparse(repo: Repo) -> bool:
     return (repo.git_dir / "info" / "sparse-checkout").exists()
 
 
-def left_out(repo: Repo, *paths: str) -> dict[str, str]:
+def sparse_omitted(repo: Repo, *paths: str) -> dict[str, str]:
     """Map each file that a sparse checkout has only in git's index to its blob."""
     lines = repo.names("ls-files", "-z", "-t", "--stage", "--", *paths) if is_sparse(repo) else []
     entries = ((*line.partition("\t")[0].split(), line.partition("\t")[2]) for line in lines)
@@ -49,7 +49,7 @@ def left_out(repo: Repo, *paths: str) -> dict[str, str]:
         for tag, mode, blob, _, path in entries
         if tag == "S"
         and mode not in (SUBMODULE, SYMLINK)
-        and not (repo.root / native(path)).exists()
+        and not (repo.root / native_path(path)).exists()
     }
 
 
@@ -89,7 +89,7 @@ def unstaged(repo: Repo) -> list[str]:
 
 
 @contextmanager
-def working(repo: Repo) -> Iterator[Callable[[], dict[str, str | None]]]:
+def list_working_tree(repo: Repo) -> Iterator[Callable[[], dict[str, str | None]]]:
     """Start listing the working tree, and yield a function that returns its blob ids by path.
 
     An id is None where git would have to read the file.
@@ -108,7 +108,7 @@ def working(repo: Repo) -> Iterator[Callable[[], dict[str, str | None]]]:
                 elif details[2:8] not in (SUBMODULE, SYMLINK):
                     # Any other tag is for a file that git was told not to look at.
                     is_known = line[0] == "H" or (
-                        line[0] in "Ss" and not (repo.root / native(path)).exists()
+                        line[0] in "Ss" and not (repo.root / native_path(path)).exists()
                     )
                     found[path] = details[9:-2] if is_known else None
             found |= dict.fromkeys(decode(edited.read()).split("\0")[:-1])
@@ -118,7 +118,9 @@ def working(repo: Repo) -> Iterator[Callable[[], dict[str, str | None]]]:
         yield finish
 
 
-def since(repo: Repo, commit: str, until: str | None, *, renames: bool = False) -> list[Change]:
+def changes_since(
+    repo: Repo, commit: str, until: str | None, *, renames: bool = False
+) -> list[BlobChange]:
     """Return the changes from `commit` to `until`, or with None to the tracked working files.
 
     A working file that was only touched is listed too. Raises `GitError` for a missing commit.
@@ -134,23 +136,23 @@ def since(repo: Repo, commit: str, until: str | None, *, renames: bool = False) 
 
 def history(
     repo: Repo, head: str, after: str | None, paths: Collection[str]
-) -> list[tuple[str, Change]]:
+) -> list[tuple[str, BlobChange]]:
     """Return the changes to `paths` in `after..head`, each with its commit, newest first.
 
     A merge is listed where it differs from all its parents.
     """
     output = repo.run(
         *("log", *_RAW, "--no-renames", "-c", "--topo-order", "--no-notes", "--format=%H"),
-        *(f"--max-count={MAX_COMMITS}", head, *([f"^{after}"] if after else []), "--"),
+        *(f"--max-count={MAX_HISTORY_COMMITS}", head, *([f"^{after}"] if after else []), "--"),
         *(paths if len(paths) <= MAX_PATHSPECS else ()),
     )
     return [(commit, change) for commit, change in parse(output) if change.path in paths]
 
 
-def of_commits(repo: Repo, commits: list[str]) -> dict[str, list[Change]]:
+def changes_by_commit(repo: Repo, commits: list[str]) -> dict[str, list[BlobChange]]:
     """Map each commit, in order, to its changes. A rename is a deletion and an addition."""
     options = ("--stdin", "--no-walk=unsorted", "--no-renames", "--no-notes", "--format=%H")
-    found: dict[str, list[Change]] = {}
+    found: dict[str, list[BlobChange]] = {}
     for commit, change in parse(
         repo.run("log", *_RAW, *options, stdin="\n".join(commits).encode())
     ):
@@ -163,11 +165,11 @@ def common_ancestor(repo: Repo, commits: Iterable[str]) -> str | None:
     return repo.ask("merge-base", "--octopus", "--end-of-options", *commits)
 
 
-def _only_changes(output: bytes) -> list[Change]:
+def _only_changes(output: bytes) -> list[BlobChange]:
     return [change for _, change in parse(output)]
 
 
-def parse(output: bytes) -> Iterator[tuple[str, Change]]:
+def parse(output: bytes) -> Iterator[tuple[str, BlobChange]]:
     """Parse `--raw -z` records, yielding each with the commit id that last preceded it."""
     commit = ""
     fields = iter(decode(output).split("\0"))
@@ -181,4 +183,4 @@ def parse(output: bytes) -> Iterator[tuple[str, Change]]:
         *before, after = (blob if blob.strip("0") else None for blob in details[parents + 1 :])
         source = next(fields)
         path = next(fields) if parents == 1 and status.startswith("R") else source
-        yield commit, Change(path, tuple(before), after, source)
+        yield commit, BlobChange(path, tuple(before), after, source)

@@ -9,18 +9,18 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from greplica_git.graph.queries import Graph
+    from greplica_git.graph.graph_queries import GraphReader
     from greplica_git.store.store import Store
 
 
 @contextmanager
-def read(store: "Store", *, rebuild: bool = False) -> Iterator["Graph"]:
+def read(store: "Store", *, rebuild: bool = False) -> Iterator["GraphReader"]:
     """Yield this worktree's current graph. With `rebuild`, rebuild it and the index first."""
     from greplica_git.graph import engine, projection
-    from greplica_git.graph.queries import Graph
+    from greplica_git.graph.graph_queries import GraphReader
 
     with (
         projection.file(store, rebuild=rebuild) as path,
         engine.connect(path, read_only=True) as query,
     ):
-        yield Graph(query)
+        yield GraphReader(query)

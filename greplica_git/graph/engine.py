@@ -15,12 +15,12 @@ except ModuleNotFoundError:
     import ladybug as kuzu  # type: ignore[no-redef]
 
 VERSION = f"{kuzu.__name__} {kuzu.__version__}"
-RESERVED = 1 << 30  # Bytes of address space for the file, which take no memory.
+RESERVED_BYTES = 1 << 30  # Bytes of address space for the file, which take no memory.
 Query = Callable[[str], list[Any]]  # From Cypher to rows.
 
 
 @contextmanager
-def _enough_memory() -> Iterator[None]:
+def _raising_memory_error() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
@@ -32,9 +32,9 @@ def _enough_memory() -> Iterator[None]:
 @contextmanager
 def session(path: Path, *, read_only: bool) -> Iterator[kuzu.Connection]:
     # The default sizes fail under a memory limit.
-    sizes: dict[str, Any] = {"buffer_pool_size": 256 << 20, "max_db_size": RESERVED}
+    sizes: dict[str, Any] = {"buffer_pool_size": 256 << 20, "max_db_size": RESERVED_BYTES}
     with (
-        _enough_memory(),
+        _raising_memory_error(),
         kuzu.Database(path, read_only=read_only, max_num_threads=1, **sizes) as database,
         kuzu.Connection(database) as connection,
     ):

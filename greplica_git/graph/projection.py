@@ -12,19 +12,19 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from greplica_git.errors import GreplicaError, StoreBusy, Unwritable
-from greplica_git.files import remove, replace
-from greplica_git.graph import engine, tables
-from greplica_git.graph.building import CodeRows, build
+from greplica_git.graph import engine, graph_tables
+from greplica_git.graph.builder import CodeRows, build
+from greplica_git.schema.errors import GreplicaError, StoreBusy, StoreUnwritable
 from greplica_git.schema.objects import digest
-from greplica_git.store.derived import LAYOUT
-from greplica_git.store.stamps import Stamp
+from greplica_git.store.index_refresh import LAYOUT
+from greplica_git.store.stamps import FileStamp
 from greplica_git.store.store import Store
+from greplica_git.system.files import remove, replace
 
-_IN_MEMORY = "/dev/shm"  # Linux's folder for files that take no room on a disk.
+_RAM_DISK = "/dev/shm"  # Linux's folder for files that take no room on a disk.
 
 
-class CodeSource(NamedTuple):
+class CodeGraphSource(NamedTuple):
     """The code graph's input hash and lazy rows. Only a reader that passes one waits for them."""
 
     inputs: str
@@ -32,27 +32,29 @@ class CodeSource(NamedTuple):
 
 
 @contextmanager
-def file(store: Store, code: CodeSource | None = None, *, rebuild: bool = False) -> Iterator[Path]:
+def file(
+    store: Store, code: CodeGraphSource | None = None, *, rebuild: bool = False
+) -> Iterator[Path]:
     """Yield the path of an up-to-date graph database, to be opened read-only."""
     with store.read(rebuild=rebuild) as index:
         inputs = None if rebuild else index.inputs
     with ExitStack() as stack:
         try:
-            path = stack.enter_context(_kept(store, inputs, code))
+            path = stack.enter_context(_stored_file(store, inputs, code))
         except (GreplicaError, OSError) as error:
             if rebuild or isinstance(error, StoreBusy):
                 raise
-            path = stack.enter_context(_temporary(store, code, error))
+            path = stack.enter_context(_temporary_file(store, code, error))
         yield path
 
 
 @contextmanager
-def _kept(store: Store, inputs: str | None, code: CodeSource | None) -> Iterator[Path]:
+def _stored_file(store: Store, inputs: str | None, code: CodeGraphSource | None) -> Iterator[Path]:
     """Yield the store's graph file, locked against replacement and as new as `inputs` or newer."""
     folder = store.worktrees.own
     own, scratch = _stamp(folder), folder / "graph.new"
 
-    def is_current(stamp: Stamp) -> bool:
+    def is_current(stamp: FileStamp) -> bool:
         of_index, _, of_code = (stamp.inputs() or "").rpartition(" ")
         return bool(inputs) and of_index == inputs and (not code or of_code == code.inputs)
 
@@ -65,11 +67,11 @@ def _kept(store: Store, inputs: str | None, code: CodeSource | None) -> Iterator
         built, of_index = _build(store, scratch, code)
         return built, f"{of_index} {code.inputs if code else ''}"
 
-    with store.turn("projection", shared=True, folder=folder):
+    with store.lock("projection", shared=True, folder=folder):
         if is_current(own):
             yield own.file
             return
-    with store.turn("projection", folder=folder):
+    with store.lock("projection", folder=folder):
         if not is_current(own):
             try:
                 shutil.rmtree(scratch, ignore_errors=True)
@@ -86,12 +88,14 @@ def _kept(store: Store, inputs: str | None, code: CodeSource | None) -> Iterator
 
 
 @contextmanager
-def _temporary(store: Store, code: CodeSource | None, failure: Exception) -> Iterator[Path]:
+def _temporary_file(
+    store: Store, code: CodeGraphSource | None, failure: Exception
+) -> Iterator[Path]:
     """Yield a throwaway graph file, for a full disk or a sandbox that forbids writing."""
-    for parent in (None, _IN_MEMORY) if os.path.isdir(_IN_MEMORY) else (None,):
+    for parent in (None, _RAM_DISK) if os.path.isdir(_RAM_DISK) else (None,):
         with ExitStack() as stack:
             path = None
-            with suppress(Unwritable, OSError):
+            with suppress(StoreUnwritable, OSError):
                 folder = stack.enter_context(tempfile.TemporaryDirectory(dir=parent))
                 path, _ = _build(store, Path(folder), code)
             if path:
@@ -100,20 +104,20 @@ def _temporary(store: Store, code: CodeSource | None, failure: Exception) -> Ite
     raise failure
 
 
-def _build(store: Store, folder: Path, code: CodeSource | None) -> tuple[Path, str]:
+def _build(store: Store, folder: Path, code: CodeGraphSource | None) -> tuple[Path, str]:
     """Build a graph file in `folder`, and return it with the index inputs that it reflects."""
     with store.read() as index:
-        inputs, everything = index.inputs, index.objects.everything()
+        inputs, everything = index.inputs, index.objects.projection_rows()
     rows = code.rows() if code else None
     try:
         return build(folder, everything, rows), inputs
     except (RuntimeError, OSError) as error:
-        raise Unwritable(
+        raise StoreUnwritable(
             f"cannot write the graph in {folder.parent} ({error}); free some space or fix "
             "its permissions"
         ) from error
 
 
-def _stamp(folder: Path) -> Stamp:
-    layout = digest(engine.VERSION, tables.SCHEMA, LAYOUT)
-    return Stamp(folder / "graph.stamp", folder / "graph.kuzu", layout)
+def _stamp(folder: Path) -> FileStamp:
+    layout = digest(engine.VERSION, graph_tables.SCHEMA, LAYOUT)
+    return FileStamp(folder / "graph.stamp", folder / "graph.kuzu", layout)

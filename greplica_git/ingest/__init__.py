@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Options(NamedTuple):
+class IngestOptions(NamedTuple):
     """The options of one `git ingest` run."""
 
     max_commits: int | None = None

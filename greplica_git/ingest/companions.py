@@ -5,55 +5,57 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from greplica_git.code.cases import MARK, name_of
+from greplica_git.code.testcases.finder import TEST_MARKER, parse_test_name
 from greplica_git.git.diffs import FileDiff
-from greplica_git.ingest import changelog
-from greplica_git.ingest.messages import Statement, parse
-from greplica_git.ingest.messages import vocabulary as cues
-from greplica_git.ingest.messages.blocks import Block, flatten, plain
-from greplica_git.ingest.messages.chores import is_chore
-from greplica_git.ingest.messages.sentences import capitalised, sentences
-from greplica_git.ingest.notes import Quote
+from greplica_git.history import changelog
+from greplica_git.history.messages import Statement, parse
+from greplica_git.history.messages import vocabulary as cues
+from greplica_git.history.messages.body_prose import ProseBlock, flatten, rst_to_markdown
+from greplica_git.history.messages.chores import is_chore
+from greplica_git.history.messages.sentences import body_sentences, capitalised
+from greplica_git.ingest.miner_state import FileQuote
 from greplica_git.schema.objects import ClaimKind
 from greplica_git.text import reasons
 from greplica_git.text.paths import is_test
 from greplica_git.text.secrets import redact
 from greplica_git.text.words import content_words, names_in, split_words
 
-_MOST_ENTRIES, _MOST_TITLES = 2, 2  # Per commit. One with more did several things.
-_MAX_LENGTH, _FEWEST_WORDS = 400, 4
+_MAX_ENTRIES, _MAX_TITLES = 2, 2  # Per commit. One with more did several things.
+_MAX_ENTRY_CHARS, _MIN_CONTENT_WORDS = 400, 4
 _REFERENCE = (
     r"(?::(?:gh)?(?:issue|pr|user):`[^`]{1,60}`|\[?(?:\w{3,8} )?#\d+\]?(?:\(http[^()]*\))?)"
 )
 # What is left out at the start of an entry, and at its end.
-_BEFORE = re.compile(rf"(?:[ ,]*{_REFERENCE}){{1,4}}:? *")
-_AFTER = re.compile(
+_LEADING_REFS = re.compile(rf"(?:[ ,]*{_REFERENCE}){{1,4}}:? *")
+_TRAILING_CREDITS = re.compile(
     rf"(?:[ (,]+(?:(?i:by|see|fixes|closes) )?(?:{_REFERENCE}|@[\w-]+)\)?){{1,5}}(?=\.?(?: |$))"
     r"(?!\.? [a-z])| -- by .*| (?:Thanks|Patch by|Contributed by) .*"
 )
 # A title with one of these says what must happen, and not only what is tried.
-_EXPECTS = cues.table("""
+_EXPECTATION_CUES = cues.phrase_set("""
     should must not no+longer never doesn't don't without when if after before only even still
     always keeps preserves ignores rejects skips raises throws returns fails
 """)
 
 
-class Companion(NamedTuple):
+class FileStatement(NamedTuple):
     """A statement made from a changelog entry or a test title, with the quote behind it."""
 
     statement: Statement
-    quote: Quote
+    quote: FileQuote
     title: str  # The test's title, which HEAD must still have. Empty for a changelog entry.
 
 
-def entries(commit: str, diffs: list[FileDiff], read: changelog.ReadBlob) -> list[Companion]:
+def from_changelog(
+    commit: str, diffs: list[FileDiff], read: changelog.ReadBlob
+) -> list[FileStatement]:
     """Return the statements of a commit's changelog entries, or none if it adds too many."""
-    found = list(islice(changelog.entries(diffs, read), _MOST_ENTRIES + 1))
-    if len(found) > _MOST_ENTRIES:
+    found = list(islice(changelog.added_entries(diffs, read), _MAX_ENTRIES + 1))
+    if len(found) > _MAX_ENTRIES:
         return []
     said = ((entry, _entry_text(entry)) for entry in found if not entry.is_chore)
     return [
-        Companion(
+        FileStatement(
             _statement(_entry_kind(entry, text), text, entry.quote),
             _quote(commit, entry.file, entry.line, entry.quote, "Its changelog entry says so."),
             "",
@@ -63,35 +65,42 @@ def entries(commit: str, diffs: list[FileDiff], read: changelog.ReadBlob) -> lis
     ]
 
 
-def titles(commit: str, diffs: list[FileDiff]) -> list[Companion]:
+def from_test_titles(commit: str, diffs: list[FileDiff]) -> list[FileStatement]:
     """Return statements for the tests that a fix adds, where the title states a behaviour."""
     found = []
     for file, line, title in islice(_new_tests(diffs), 12):
         words = title.split() if " " in title else split_words(title.removeprefix("test"))
         words = words[words[:1] == ["test"] :]
         said = " ".join(words)
-        states = not _EXPECTS.isdisjoint(cues.phrases_of(cues.words_of(said))) and "${" not in title
-        if states and len(content_words(said)) >= _FEWEST_WORDS:
+        states = (
+            not _EXPECTATION_CUES.isdisjoint(cues.phrases_of(cues.words_of(said)))
+            and "${" not in title
+        )
+        if states and len(content_words(said)) >= _MIN_CONTENT_WORDS:
             text = f"A fix came with the test “{said.rstrip('.')}”."
             quote = _quote(commit, file, line, title, "A test that came with the fix says so.")
-            found.append(Companion(_statement("insight", text, title), quote, title))
-    return found[:_MOST_TITLES]
+            found.append(FileStatement(_statement("insight", text, title), quote, title))
+    return found[:_MAX_TITLES]
 
 
-def _entry_text(entry: changelog.Entry) -> str:
+def _entry_text(entry: changelog.ChangelogEntry) -> str:
     """Return a changelog entry worded as a claim, or "" if it is a chore or says too little."""
     text = flatten(entry.quote)
-    before = _BEFORE.match(text)
-    text = plain(_AFTER.sub("", text[before.end() if before else 0 :][: 4 * _MAX_LENGTH]))
+    before = _LEADING_REFS.match(text)
+    text = rst_to_markdown(
+        _TRAILING_CREDITS.sub("", text[before.end() if before else 0 :][: 4 * _MAX_ENTRY_CHARS])
+    )
     text = re.sub(r"(?<=[^.]\.)\.$", "", text)
     if is_chore(parse(text[:200]).parts, changes_code=True):
         return ""
     kept = ""
-    for sentence in sentences(text, (Block(0, len(text), "paragraph", "", True),), frozenset()):
-        if not sentence.usable or len(kept) + len(sentence.text) > _MAX_LENGTH:
+    for sentence in body_sentences(
+        text, (ProseBlock(0, len(text), "paragraph", "", True),), frozenset()
+    ):
+        if not sentence.usable or len(kept) + len(sentence.text) > _MAX_ENTRY_CHARS:
             break
         kept = f"{kept} {sentence.text}" if kept else capitalised(cues.in_the_past(sentence.text))
-    if len(content_words(kept)) < _FEWEST_WORDS:
+    if len(content_words(kept)) < _MIN_CONTENT_WORDS:
         return ""
     words = cues.words_of(kept)
     if not entry.is_fix or "fix" in map(cues.verb_of, words[:3]):
@@ -101,12 +110,12 @@ def _entry_text(entry: changelog.Entry) -> str:
     return f"{'Fix' if is_remedy else 'Fixed'}: {kept}"
 
 
-def _entry_kind(entry: changelog.Entry, text: str) -> ClaimKind:
+def _entry_kind(entry: changelog.ChangelogEntry, text: str) -> ClaimKind:
     if ".breaking" in entry.file or text.lower().startswith("breaking"):
         return "requirement"
     if entry.is_fix:
         return "insight"
-    return "decision" if reasons.is_reasoned(cues.phrases_of(cues.words_of(text))) else "fact"
+    return "decision" if reasons.has_reason_cue(cues.phrases_of(cues.words_of(text))) else "fact"
 
 
 def _new_tests(diffs: list[FileDiff]) -> Iterator[tuple[str, int, str]]:
@@ -116,8 +125,8 @@ def _new_tests(diffs: list[FileDiff]) -> Iterator[tuple[str, int, str]]:
             marked = False
             for number, raw in enumerate(hunk.sides()[1][:2000], hunk.new + 1):
                 line = raw[:300].decode(errors="replace").strip()
-                marked |= bool(MARK.match(line))
-                if name := name_of(line, marked):
+                marked |= bool(TEST_MARKER.match(line))
+                if name := parse_test_name(line, marked):
                     marked = False
                     was_there = re.search(rb"\n-.*" + re.escape(name.encode()), diff.hunks)
                     if not was_there and redact(name) == name:
@@ -128,5 +137,5 @@ def _statement(kind: ClaimKind, text: str, quote: str) -> Statement:
     return Statement(kind, text, quote, tuple(names_in(text)), False)
 
 
-def _quote(commit: str, file: str, line: int, quote: str, reason: str) -> Quote:
+def _quote(commit: str, file: str, line: int, quote: str, reason: str) -> FileQuote:
     return {"file": file, "line": line, "quote": quote, "reason": reason, "commit": commit}

@@ -4,10 +4,10 @@ from collections import Counter
 from functools import reduce
 from typing import cast
 
-from greplica_git.ingest.erasing import forget
-from greplica_git.ingest.findings import Findings
-from greplica_git.ingest.notes import Tracked
-from greplica_git.ingest.tracking.walk import chained
+from greplica_git.ingest.history_walk import chain_renames
+from greplica_git.ingest.mined_erasure import forget
+from greplica_git.ingest.mined_results import MinedResults
+from greplica_git.ingest.miner_state import TrackedClaim
 from greplica_git.schema.objects import (
     CommitRecord,
     Creates,
@@ -17,21 +17,26 @@ from greplica_git.schema.objects import (
     Segment,
     canonical,
     digest,
-    goes_with_claim,
+    is_replaced_edge,
 )
 from greplica_git.store.mined import MinedLayer
 
 # A layer of this many files is folded into one.
-MAX_FILES = 64
-_OTHER_VERSIONS = 2
+MAX_SEGMENT_FILES = 64
+_MAX_OTHER_VERSIONS = 2
 
 
-def write(layer: MinedLayer, found: Findings, forgotten: list[Ruling]) -> str:
+def write(layer: MinedLayer, found: MinedResults, forgotten: list[Ruling]) -> str:
     """Store the results as a segment, with the miner's state, and return the segment's id."""
     files = found.notes.files
     before = files[-1].name if files else ""
     stamp = digest(before, canonical(found.progress), *found.commits, *found.claims, length=16)
-    base = found.restructured or bool(found.dropped) or found.retraced or len(files) >= MAX_FILES
+    base = (
+        found.restructured
+        or bool(found.dropped)
+        or found.retraced
+        or len(files) >= MAX_SEGMENT_FILES
+    )
     claims = found.all_claims() if base else found.claims
     segment: Segment = {
         "id": f"mined.{stamp}",
@@ -45,7 +50,7 @@ def write(layer: MinedLayer, found: Findings, forgotten: list[Ruling]) -> str:
     }
     commits, blobs, lines, fixes = found.commits, found.blobs, found.lines, found.fixes
     if base:
-        _fold(segment, found)
+        _compact(segment, found)
         commits = {c: key for c, key in found.notes.commits.items() if c not in found.dropped}
         commits, blobs = commits | found.commits, found.notes.blobs | blobs
         lines = _all_lines(found)
@@ -61,17 +66,17 @@ def write(layer: MinedLayer, found: Findings, forgotten: list[Ruling]) -> str:
     return segment["id"]
 
 
-def all_commits(found: Findings) -> list[CommitRecord]:
+def all_commits(found: MinedResults) -> list[CommitRecord]:
     """Return the commits of this and earlier ingests, oldest first, with paths as at HEAD."""
     records, renames = list(found.records.values()), found.renames
     for segment in reversed(found.notes.segments):
         kept = [record for record in segment["commits"] if record["id"] not in found.dropped]
         records[:0] = (_renamed(record, renames) for record in kept) if renames else kept
-        renames = chained(segment["renames"], renames)
+        renames = chain_renames(segment["renames"], renames)
     return sorted(records, key=lambda record: record["time"])
 
 
-def _all_lines(found: Findings) -> dict[str, Runs]:
+def _all_lines(found: MinedResults) -> dict[str, Runs]:
     """Return the blame to keep: a few other versions, for other branches, and then HEAD's files."""
     earlier = {} if found.retraced else found.notes.lines
     at_head, others, versions = {}, {}, Counter[str]()
@@ -81,12 +86,12 @@ def _all_lines(found: Findings) -> dict[str, Runs]:
             at_head[key] = runs
         elif found.tree.blob(path) and found.dropped.isdisjoint(commit for commit, _ in runs):
             versions[path] += 1
-            if versions[path] <= _OTHER_VERSIONS:
+            if versions[path] <= _MAX_OTHER_VERSIONS:
                 others[key] = runs
     return dict(reversed(others.items())) | at_head
 
 
-def _is_aside_everywhere(tracked: Tracked) -> bool:
+def _is_aside_everywhere(tracked: TrackedClaim) -> bool:
     return tracked.get("aside", False) and "aside_on" not in tracked
 
 
@@ -95,7 +100,7 @@ def _renamed(record: CommitRecord, renames: dict[str, str]) -> CommitRecord:
     return record | {"files": files}
 
 
-def _fold(last: Segment, found: Findings) -> None:
+def _compact(last: Segment, found: MinedResults) -> None:
     """Merge all earlier segments into `last`, leaving out what was dropped."""
     segments = [*found.notes.segments, last]
     tables: dict[str, dict[str, Json]] = {name: {} for name in last["proposal"]["creates"]}
@@ -106,7 +111,7 @@ def _fold(last: Segment, found: Findings) -> None:
                 id: edge
                 for id, edge in tables["edges"].items()
                 if edge["from_id"] not in restated
-                or not goes_with_claim(edge["kind"], edge["to_id"])
+                or not is_replaced_edge(edge["kind"], edge["to_id"])
             }
         dropped = set() if segment is last else found.dropped
         for name, items in creates.items():
@@ -118,7 +123,7 @@ def _fold(last: Segment, found: Findings) -> None:
     cited = {edge["to_id"] for edge in whole["edges"]}
     whole["sources"] = [s for s in whole["sources"] if s["kind"] != "document" or s["id"] in cited]
     files = {p: names for s in segments for p, names in s["files"].items() if found.tree.blob(p)}
-    renames = reduce(chained, (segment["renames"] for segment in segments))
+    renames = reduce(chain_renames, (segment["renames"] for segment in segments))
     last["proposal"]["creates"] = cast(Creates, whole)
     last["renames"] = {old: new for old, new in renames.items() if old not in files}
     last["commits"], last["files"], last["gone"] = all_commits(found), files, []

@@ -3,29 +3,29 @@
 import logging
 import time
 
+from greplica_git.code.workspace import Workspace
 from greplica_git.git import commits
-from greplica_git.ingest import Options
-from greplica_git.ingest.notes import Notes
-from greplica_git.workspace import Workspace
+from greplica_git.ingest import IngestOptions
+from greplica_git.ingest.miner_state import MinerState
 
 log = logging.getLogger(__name__)
 
-_DAY = 86_400
+_DAY_SECONDS = 86_400
 _GIT_MAX_COUNT = 2**31 - 2
 
 
-class Window:
+class CommitWindow:
     """The commits that are new to an ingest, and the mined ones that HEAD no longer reaches."""
 
     new: list[str]  # Newest first.
     older: bool  # Some of them come before commits that were mined earlier.
     away: set[str]  # Reached by an earlier ingest, and not by HEAD.
     dead: set[str]  # Those of them that were mined, and rebased, amended or reset away since.
-    tips: list[str]  # These three are as in `Progress`.
+    tips: list[str]  # These three are as in `IngestProgress`.
     boundary: list[str]
     depth: int
 
-    def __init__(self, ws: Workspace, head: str, notes: Notes, options: Options) -> None:
+    def __init__(self, ws: Workspace, head: str, notes: MinerState, options: IngestOptions) -> None:
         repo, known, earlier_tips = ws.repo, notes.commits, notes.progress["tips"]
         self.head, self._repo, self._notes, self._known = head, repo, notes, known
         age = [] if options.max_age is None else [f"--max-age={_cutoff(options.max_age)}"]
@@ -69,7 +69,7 @@ class Window:
         """Return the commits of HEAD that this ingest or an earlier one reads, newest first."""
         return self._down_to({*self._known, *self.new})
 
-    def route(self, needed: set[str]) -> list[str]:
+    def commits_to_read(self, needed: set[str]) -> list[str]:
         """Return the commits to read: the needed ones, and later ones to an old commit's files."""
         if not (earlier := needed - set(self.new)):
             return self.new
@@ -97,10 +97,10 @@ class Window:
         repo, known = self._repo, self._known
         starts = commits.existing(repo, list(known)) if lost else tips
         pruned = set(known) - set(starts) if lost else set()
-        away = set(commits.listed(repo, starts, without=[self.head])) if starts else set()
+        away = set(commits.rev_list(repo, starts, without=[self.head])) if starts else set()
         dead = set(commits.abandoned(repo, away)) if away else set()
         return pruned | {commit for commit in dead if commit in known}, away - dead
 
 
 def _cutoff(days: float) -> int:
-    return max(0, int(time.time() - min(days * _DAY, time.time())))
+    return max(0, int(time.time() - min(days * _DAY_SECONDS, time.time())))

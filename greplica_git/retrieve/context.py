@@ -3,44 +3,45 @@
 from collections.abc import Collection, Iterator
 from itertools import islice
 
-from greplica_git import codegraph
-from greplica_git.audit.verdicts import Judge
-from greplica_git.codegraph import searching
-from greplica_git.retrieve import packet, results
-from greplica_git.retrieve.bearing import Bearing, Matches
-from greplica_git.retrieve.files import MAX_FILES
-from greplica_git.retrieve.ranking import Ranking
-from greplica_git.retrieve.task import Task
+from greplica_git.audit.verdicts import ClaimJudge
+from greplica_git.code.calls import code_graph
+from greplica_git.code.search import search_update
+from greplica_git.code.workspace import Workspace
+from greplica_git.render import context_text
+from greplica_git.retrieve import served_objects
+from greplica_git.retrieve.matching.file_history import MAX_FILES
+from greplica_git.retrieve.matching.ranking import Ranking
+from greplica_git.retrieve.matching.relevance import RelevantMatches, TaskMatches
+from greplica_git.retrieve.matching.task import TaskSearch
 from greplica_git.schema.results import Ranked, TaskContext
 from greplica_git.text.paths import is_source
-from greplica_git.workspace import Workspace
 
-_FEW_MINED = 3
-_LISTED_FROM_FOLDER = 8
+_MIN_MINED_LIMIT = 3
+_MAX_FILES_PER_FOLDER = 8
 
 
 def context(
     ws: Workspace, text: str, limit: int, budget: int, skip: Collection[str]
 ) -> TaskContext:
     """Return the claims, files, symbols and tests for a task, with their Markdown packet."""
-    with codegraph.listing(ws.tree) as listed:
-        task = Task(ws, text, limit, skip)
+    with code_graph.listing(ws.tree) as listed:
+        task = TaskSearch(ws, text, limit, skip)
         if not task.has_memory:
-            return _nothing(" It is empty; run `greplica git ingest`.")
-        with searching.read(ws, ws.tree, listed) as words:
+            return _empty_context(" It is empty; run `greplica git ingest`.")
+        with search_update.read(ws, ws.tree, listed) as words:
             if not (places := task.locate(words, with_tests=True)):
-                return _nothing()
+                return _empty_context()
 
-    bearing = Bearing(task.matches, places, max(_FEW_MINED, limit // 4))
-    ranked = results.top(_results(Judge(ws.tree), bearing.kept, task.matches), limit)
-    to_open = list(islice(_present(ws, places.files, ranked), MAX_FILES))
+    bearing = RelevantMatches(task.matches, places, max(_MIN_MINED_LIMIT, limit // 4))
+    ranked = served_objects.top(_results(ClaimJudge(ws.tree), bearing.kept, task.matches), limit)
+    to_open = list(islice(_existing_files(ws, places.files, ranked), MAX_FILES))
     if not ranked and not to_open:
-        return _nothing()
+        return _empty_context()
     tests = list(
         islice(filter(lambda path: (ws.repo.root / path).is_file(), places.tests), MAX_FILES)
     )
     symbols = list(islice((place for place in places.symbols if place.file in to_open), MAX_FILES))
-    opening = packet.Opening(to_open, symbols, tests, places.files)
+    opening = context_text.SuggestedPlaces(to_open, symbols, tests, places.files)
     return {
         "ranked_results": ranked,
         "files": to_open,
@@ -49,12 +50,12 @@ def context(
             for file, chunk in symbols
         ],
         "tests": tests,
-        "markdown": packet.write("Repository memory", ranked, opening.entries(), budget),
+        "markdown": context_text.write("Repository memory", ranked, opening.entries(), budget),
         "skipped": [],
     }
 
 
-def _nothing(hint: str = "") -> TaskContext:
+def _empty_context(hint: str = "") -> TaskContext:
     text = f"Nothing relevant in memory.{hint}"
     return {
         "ranked_results": [],
@@ -66,15 +67,15 @@ def _nothing(hint: str = "") -> TaskContext:
     }
 
 
-def _results(judge: Judge, scores: Ranking, matches: Matches) -> Iterator[Ranked]:
+def _results(judge: ClaimJudge, scores: Ranking, matches: TaskMatches) -> Iterator[Ranked]:
     for (type, id), score in scores.items():
         if type in ("component", "flow"):
-            yield {"type": type, **results.scored(score), "object": matches.groups[id]}
-        elif served := results.served(judge, matches.claims[id], score):
+            yield {"type": type, **served_objects.scored(score), "object": matches.groups[id]}
+        elif served := served_objects.claim_result(judge, matches.claims[id], score):
             yield served
 
 
-def _present(ws: Workspace, paths: Collection[str], ranked: list[Ranked]) -> Iterator[str]:
+def _existing_files(ws: Workspace, paths: Collection[str], ranked: list[Ranked]) -> Iterator[str]:
     """Yield the ranked files that exist in the working tree, a moved one by its new path."""
     moved = {
         anchor["file"]: place["file"]
@@ -95,6 +96,6 @@ def _present(ws: Workspace, paths: Collection[str], ranked: list[Ranked]) -> Ite
     # Before any ingest, a component's folder may be all that is known.
     for folder in folders:
         within = [path for path in ws.tree.files() if path.startswith(folder) and is_source(path)]
-        for path in [path for path in within if path not in seen][:_LISTED_FROM_FOLDER]:
+        for path in [path for path in within if path not in seen][:_MAX_FILES_PER_FOLDER]:
             seen.add(path)
             yield path

@@ -5,44 +5,46 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache, partial
 
-from greplica_git import codegraph
+from greplica_git.code.calls import code_graph
+from greplica_git.code.calls.callers import CallerFinder, SymbolId, unqualified
 from greplica_git.code.syntax import language_of
-from greplica_git.codegraph.callers import Callers, Code, word_of
-from greplica_git.graph import allowed, confined, projection
-from greplica_git.graph.building import CodeRows, End
+from greplica_git.code.workspace import Workspace
+from greplica_git.graph import allow_list, projection, query_process
+from greplica_git.graph.builder import CodeRows, End
 from greplica_git.schema.objects import digest
-from greplica_git.schema.results import Table
-from greplica_git.store.code import CodeFile
+from greplica_git.schema.results import GraphQueryResult
+from greplica_git.store.call_db import CodeGraphDb
 from greplica_git.text.paths import is_generated, role
-from greplica_git.workspace import Workspace
 
-_LEAST_SUPPORT = 2
-_MOST_NAMESAKES = 3  # A call by name that could mean more symbols than this says nothing.
+_MIN_SUPPORT = 2
+_MAX_NAMESAKES = 3  # A call by name that could mean more symbols than this says nothing.
 Relationship = tuple[str, End, End, Sequence[object]]
 
 
-def query(ws: Workspace, cypher: str) -> Table:
-    checked = allowed.checked(cypher)
+def query(ws: Workspace, cypher: str) -> GraphQueryResult:
+    checked = allow_list.check_query(cypher)
     with ExitStack() as stack:
-        with codegraph.read(ws, ws.tree) as code:
+        with code_graph.read(ws, ws.tree) as code:
             made_from = digest(code.inputs or "", repr(code.file.skips()))
-            source = projection.CodeSource(made_from, cache(partial(code_rows, ws, code)))
+            source = projection.CodeGraphSource(made_from, cache(partial(code_rows, ws, code)))
             path = stack.enter_context(projection.file(ws.store, source))
-        return confined.run(path, checked)
+        return query_process.run(path, checked)
 
 
-def code_rows(ws: Workspace, code: CodeFile) -> CodeRows:
+def code_rows(ws: Workspace, code: CodeGraphDb) -> CodeRows:
     """Return the files, symbols and relationships to load into the projection."""
     files = {path for path in ws.tree.files() if not is_generated(path)}
     symbols = {(row[0], row[1]): row for row in code.every_symbol()}
-    defined = [*map(Code._make, symbols)]
+    defined = [*map(SymbolId._make, symbols)]
     # A test's name leaves out the module that it is in.
-    functions = {(file, word_of(name), last): name for file, name, _, _, last in symbols.values()}
+    functions = {
+        (file, unqualified(name), last): name for file, name, _, _, last in symbols.values()
+    }
     tests = {}
     for file, name, first, last in code.every_test():
-        full = tests[file, name] = functions.get((file, word_of(name), last), name)
+        full = tests[file, name] = functions.get((file, unqualified(name), last), name)
         symbols[file, full] = file, full, "test", first, last
-    related = [*_calls(code, defined, tests), *_changes(ws, files)]
+    related = [*_calls(code, defined, tests), *_co_changes(ws, files)]
     related += (("imports", *pair, ()) for pair in code.every_import())
     return CodeRows(
         [(path, role(path), language_of(path)) for path in sorted(files)], symbols.values(), related
@@ -50,13 +52,15 @@ def code_rows(ws: Workspace, code: CodeFile) -> CodeRows:
 
 
 def _calls(
-    code: CodeFile, symbols: list[Code], tests: dict[tuple[str, str], str]
+    code: CodeGraphDb, symbols: list[SymbolId], tests: dict[tuple[str, str], str]
 ) -> Iterator[Relationship]:
     """Yield the `calls`, `uses` and `overrides` relationships of the symbols."""
-    callers = Callers(code)
-    namesakes = Counter((callers.family(file), word_of(name)) for file, name in symbols)
+    callers = CallerFinder(code)
+    namesakes = Counter((callers.family(file), unqualified(name)) for file, name in symbols)
     for symbol in symbols:
-        by_name = namesakes[callers.family(symbol.file), word_of(symbol.symbol)] <= _MOST_NAMESAKES
+        by_name = (
+            namesakes[callers.family(symbol.file), unqualified(symbol.symbol)] <= _MAX_NAMESAKES
+        )
         lines: dict[tuple[End, bool, bool], list[int]] = {}
         for at, how, _ in callers.references(symbol, by_name=by_name):
             holder = tests[at.file, at.test] if at.test else at.symbol
@@ -70,11 +74,18 @@ def _calls(
         yield from (("overrides", symbol, base, ()) for base in callers.nearest_bases(symbol))
 
 
-def _changes(ws: Workspace, files: set[str]) -> Iterator[Relationship]:
+def _co_changes(ws: Workspace, files: set[str]) -> Iterator[Relationship]:
     """Yield the `changes_with` relationships, with the same figures as `git coupled`."""
     with ws.store.read() as index:
-        pairs = [pair for pair in index.history.pairs(_LEAST_SUPPORT) if files.issuperset(pair[:2])]
-        alone, total = index.history.alone({pair[0] for pair in pairs}), index.history.size()
+        pairs = [
+            pair
+            for pair in index.history.cochange_pairs(_MIN_SUPPORT)
+            if files.issuperset(pair[:2])
+        ]
+        alone, total = (
+            index.history.tally_commits({pair[0] for pair in pairs}),
+            index.history.count_commits(),
+        )
     for file, partner, support in pairs:
         confidence = support / alone[file].commits
         lift = confidence * total / alone[partner].commits

@@ -3,96 +3,98 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from greplica_git.guard.origins import Origins
-from greplica_git.guard.tests import Tests
-from greplica_git.guard.undone import account
-from greplica_git.retrieve import lines
-from greplica_git.retrieve.lines import Behind
-from greplica_git.schema.results import Learned
+from greplica_git.check.undone import explain_commit
+from greplica_git.code.workspace import Workspace
+from greplica_git.history.blame.file_blame import BlameReader
+from greplica_git.history.fix_tests import FixTestFinder
+from greplica_git.retrieve import line_history
+from greplica_git.retrieve.line_history import BlamedCommit
+from greplica_git.schema.results import IngestHighlight
+from greplica_git.text.escaping import shorten
 from greplica_git.text.layout import count_lines, is_code
-from greplica_git.text.markdown import shorten
 from greplica_git.text.paths import is_product
-from greplica_git.text.reasons import is_bare
-from greplica_git.workspace import Workspace
+from greplica_git.text.reasons import is_bare_statement
 
-SHOWN = 3
-_FILES, _FIXES = 25, 12  # The busiest files to blame; the best fixes to find tests for.
-_LONGEST_TEXT, _WIDEST = 320, 40
-_LEAST_TOGETHER, _LEAST_SHARE = 5, 0.5
+MAX_HIGHLIGHTS = 3
+_MAX_FILES, _MAX_FIXES = 25, 12  # The busiest files to blame; the best fixes to find tests for.
+_MAX_TEXT_CHARS, _MAX_NARROW_LINES = 320, 40
+_MIN_SUPPORT, _MIN_CONFIDENCE = 5, 0.5
 
 
-class _Found(NamedTuple):
+class _Highlight(NamedTuple):
     """A candidate highlight: a commit behind some lines of a file, and its explanation."""
 
     file: str
-    behind: Behind
+    behind: BlamedCommit
     text: str
 
     @property
     def rank(self) -> tuple[bool, bool, bool, float]:
         """The sort key. Best is a stated reason, about few lines, that is not truncated."""
-        narrow = len(self.behind.numbers) <= _WIDEST
-        whole = len(self.text) < _LONGEST_TEXT and not self.text.endswith(("…", "no reason."))
-        return not is_bare(self.text), narrow, whole, self.behind.weight
+        narrow = len(self.behind.numbers) <= _MAX_NARROW_LINES
+        whole = len(self.text) < _MAX_TEXT_CHARS and not self.text.endswith(("…", "no reason."))
+        return not is_bare_statement(self.text), narrow, whole, self.behind.weight
 
 
-def highlights(ws: Workspace) -> list[Learned]:
+def highlights(ws: Workspace) -> list[IngestHighlight]:
     """Return a few highlights from the most often changed files, of different kinds."""
     with ws.store.read() as index:
         commits = index.history.commits_by_file(alive=True)
     busiest = sorted(filter(is_product, commits), key=lambda path: (-len(commits[path]), path))
-    origins = Origins(ws)
-    found = [one for path in busiest[:_FILES] for one in _of_file(ws, origins, path)]
+    origins = BlameReader(ws)
+    found = [one for path in busiest[:_MAX_FILES] for one in _file_highlights(ws, origins, path)]
     found.sort(key=lambda one: one.rank, reverse=True)
 
-    fixes = [one for one in found if one.behind.told.kind == "fix"][:_FIXES]
-    tests = Tests(ws, origins, ws.tree.read).of_each([one.behind.told for one in fixes])
+    fixes = [one for one in found if one.behind.told.kind == "fix"][:_MAX_FIXES]
+    tests = FixTestFinder(ws, origins, ws.tree.read).find_all([one.behind.told for one in fixes])
     fixes.sort(key=lambda one: (one.rank[:3], bool(tests[one.behind.told.id])), reverse=True)
     reasons = [one for one in found if one.behind.told.kind != "fix"]
 
-    def shown(one: _Found) -> Learned:
-        told, run = one.behind.told, max(lines.runs_of(one.behind.numbers), key=len)
+    def shown(one: _Highlight) -> IngestHighlight:
+        told, run = one.behind.told, max(line_history.consecutive_runs(one.behind.numbers), key=len)
         return {
             "kind": told.kind if told.kind in ("fix", "revert") else "reason",
             "file": one.file,
             "lines": [run.start, run[-1]],
-            "text": shorten(one.text, _LONGEST_TEXT),
+            "text": shorten(one.text, _MAX_TEXT_CHARS),
             "commit": told.id,
             "tests": tests.get(told.id, []),
         }
 
     firsts = [*fixes[:1], *(one for one in reasons[:1] if one.rank[0])]
-    pair = _coupling({path: set(commits[path]) for path in busiest[: 4 * _FILES]})
-    chosen: dict[str | None, Learned] = {}
-    for one in [*map(shown, firsts), *pair, *map(shown, found[: _FILES * SHOWN])]:
+    pair = _coupling({path: set(commits[path]) for path in busiest[: 4 * _MAX_FILES]})
+    chosen: dict[str | None, IngestHighlight] = {}
+    for one in [*map(shown, firsts), *pair, *map(shown, found[: _MAX_FILES * MAX_HIGHLIGHTS])]:
         chosen.setdefault(one["commit"], one)
-    return list(chosen.values())[:SHOWN]
+    return list(chosen.values())[:MAX_HIGHLIGHTS]
 
 
-def _of_file(ws: Workspace, origins: Origins, path: str) -> Iterator[_Found]:
+def _file_highlights(ws: Workspace, origins: BlameReader, path: str) -> Iterator[_Highlight]:
     """Yield a candidate for each fix, revert or commit with claims in a file's blame."""
     data = ws.tree.read(path) or b""
     texts = data.split(b"\n")[: count_lines(data)]
     numbers = [number for number, text in enumerate(texts, 1) if is_code(text)]
-    for one in lines.behind(ws, origins, origins.quickly(path, data), numbers):
+    for one in line_history.blamed_commits(ws, origins, origins.quick_blame(path, data), numbers):
         claims = [claim.text for claim in one.claims]
-        if one.told.guards:
-            yield _Found(path, one, account(one.told, claims))
+        if one.told.is_guarded:
+            yield _Highlight(path, one, explain_commit(one.told, claims))
         elif claims:
-            yield _Found(path, one, claims[0])
+            yield _Highlight(path, one, claims[0])
 
 
-def _coupling(commits: dict[str, set[int]]) -> list[Learned]:
+def _coupling(commits: dict[str, set[int]]) -> list[IngestHighlight]:
     """Return the most strongly coupled pair of files as a highlight, if any qualifies."""
     pairs = (
         (together**2 / len(own), together, path, other)
         for path, own in commits.items()
         for other, theirs in commits.items()
         if other != path
-        and (together := len(own & theirs)) >= max(_LEAST_TOGETHER, _LEAST_SHARE * len(own))
+        and (together := len(own & theirs)) >= max(_MIN_SUPPORT, _MIN_CONFIDENCE * len(own))
     )
     if not (best := max(pairs, default=None)):
         return []
     _, together, path, other = best
     text = f"{together} of the {len(commits[path])} commits to {path} also changed {other}."
-    return [Learned(kind="coupling", file=path, lines=None, text=text, commit=None, tests=[])]
+    return [
+        IngestHighlight(kind="coupling", file=path, lines=None, text=text, commit=None, tests=[])
+    ]

@@ -5,45 +5,57 @@ from contextlib import ExitStack
 from itertools import islice
 from typing import cast
 
-from greplica_git import codegraph
-from greplica_git.audit.verdicts import Judge
+from greplica_git.audit.verdicts import ClaimJudge
+from greplica_git.check import tests_to_run
+from greplica_git.code.calls import code_graph
+from greplica_git.code.calls.callers import CallerFinder, SymbolId, SymbolReference, enclosing_name
 from greplica_git.code.syntax import resolve
-from greplica_git.code.tree import CommitTree, Tree, Unresolved
-from greplica_git.codegraph.callers import Callers, Code, Reference, holder_of
-from greplica_git.retrieve import packet, results, testing
-from greplica_git.retrieve.target import Target
+from greplica_git.code.tree import CommitTree, Tree, UnresolvedAnchor
+from greplica_git.code.workspace import Workspace
+from greplica_git.render import context_text
+from greplica_git.render.impact_text import render
+from greplica_git.retrieve import served_objects
+from greplica_git.retrieve.target import CodeTarget
 from greplica_git.retrieve.why import claims_on
-from greplica_git.schema.results import CallSite, Impact, ImpactClaim, Place, Ranked, Relation, Site
-from greplica_git.store.code import CodeFile
-from greplica_git.store.index.anchors import Anchors
-from greplica_git.text.impact import render
+from greplica_git.schema.results import (
+    CallSite,
+    ImpactClaim,
+    ImpactResult,
+    Place,
+    Ranked,
+    Relation,
+    UsageSite,
+)
+from greplica_git.store.call_db import CodeGraphDb
+from greplica_git.store.index.anchor_queries import AnchorQueries
 from greplica_git.text.paths import is_test
-from greplica_git.workspace import Workspace
 
-_MOST_FILES_TESTED = 20  # Of a folder: those with the most dependents.
-_CLAIM_LENGTH = 280
-_ORDER = ("call", "dispatch", "use", "name")
-_MOST_ASKED = 200  # Files whose claims are looked up, and claims that are read.
+_MAX_FILES_TESTED = 20  # Of a folder: those with the most dependents.
+_MAX_CLAIM_CHARS = 280
+_REFERENCE_ORDER = ("call", "dispatch", "use", "name")
+_MAX_LOOKUPS = 200  # Files whose claims are looked up, and claims that are read.
 
 
-def impact(ws: Workspace, asked: str, depth: int, limit: int) -> Impact:
+def impact(ws: Workspace, asked: str, depth: int, limit: int) -> ImpactResult:
     with ExitStack() as stack:
-        listing = stack.enter_context(codegraph.listing(ws.tree))
-        target = _by_symbol(ws.tree, Target.parse(ws.tree, asked))
-        name, is_gone = _symbol(ws, target)
+        listing = stack.enter_context(code_graph.listing(ws.tree))
+        target = _enclosing_target(ws.tree, CodeTarget.parse(ws.tree, asked))
+        name, is_gone = _resolve_symbol(ws, target)
         own, _ = claims_on(ws, target, most_claims := (limit + 1) // 2, (), {})
-        graph = stack.enter_context(codegraph.read(ws, ws.tree, listing))
-        callers = Callers(graph)
-        files = graph.inside(target.path) if ws.tree.is_dir(target.path) else [target.path]
+        graph = stack.enter_context(code_graph.read(ws, ws.tree, listing))
+        callers = CallerFinder(graph)
+        files = graph.files_under(target.path) if ws.tree.is_dir(target.path) else [target.path]
         starts = {path: _members(callers.symbols(path), name) for path in files}
         if name and is_gone:
             starts[target.path] = [name]
-        sites = [*_sites(callers, starts, target.path, name, depth)]
+        sites = [*_find_references(callers, starts, target.path, name, depth)]
         dependents = _dependents(graph, files, depth)
-        tested = sorted(files, key=lambda path: -len(graph.importers([path])))[:_MOST_FILES_TESTED]
-        tests = testing.to_run(ws, callers, [testing.Changed(p, starts[p]) for p in tested])
-        coverage = codegraph.coverage(graph.family(path) for path in tested if graph.surface(path))
-    found: Impact = {
+        tested = sorted(files, key=lambda path: -len(graph.importers([path])))[:_MAX_FILES_TESTED]
+        tests = tests_to_run.select_tests(
+            ws, callers, [tests_to_run.ChangedCode(p, starts[p]) for p in tested]
+        )
+        coverage = code_graph.coverage(graph.family(path) for path in tested if graph.surface(path))
+    found: ImpactResult = {
         "target": {"file": target.path, "symbol": name},
         "gone": is_gone,
         "coverage": coverage,
@@ -57,11 +69,13 @@ def impact(ws: Workspace, asked: str, depth: int, limit: int) -> Impact:
         "skipped": [],
     }
     found["claims"] = _claims(ws, own, found, most_claims)
-    found["markdown"] = render(found, limit, packet.claims(found["claims"], _CLAIM_LENGTH))
+    found["markdown"] = render(
+        found, limit, context_text.format_claims(found["claims"], _MAX_CLAIM_CHARS)
+    )
     return found
 
 
-def _by_symbol(tree: Tree, target: Target) -> Target:
+def _enclosing_target(tree: Tree, target: CodeTarget) -> CodeTarget:
     """Replace a line range with the innermost symbol that contains it, or else its file."""
     if not target.lines:
         return target
@@ -69,11 +83,11 @@ def _by_symbol(tree: Tree, target: Target) -> Target:
     holding = [
         n for n in target.names if any(a <= first and last <= b for a, b in symbols[n].spans)
     ]
-    return Target.of(tree, target.path, max(holding, key=len, default=None))
+    return CodeTarget.from_path(tree, target.path, max(holding, key=len, default=None))
 
 
-def _symbol(ws: Workspace, target: Target) -> tuple[str | None, bool]:
-    """Return the symbol's full name and whether an edit just removed it. May raise `Unresolved`."""
+def _resolve_symbol(ws: Workspace, target: CodeTarget) -> tuple[str | None, bool]:
+    """Return the symbol's full name and whether an edit just removed it. Raise if unknown."""
     if len(target.names) == 1:
         return target.names[0], False
     if target.symbol and not target.names and ws.tree.blob(target.path) and ws.tree.head:
@@ -83,8 +97,8 @@ def _symbol(ws: Workspace, target: Target) -> tuple[str | None, bool]:
     if target.symbol or not (ws.tree.blob(target.path) or ws.tree.is_dir(target.path)):
         try:
             ws.tree.baseline(target.anchor)
-        except Unresolved as error:
-            raise Unresolved(str(error).replace("anchor to", "ask about")) from error
+        except UnresolvedAnchor as error:
+            raise UnresolvedAnchor(str(error).replace("anchor to", "ask about")) from error
     return None, False
 
 
@@ -93,20 +107,20 @@ def _members(symbols: Iterable[str], name: str | None) -> list[str]:
     return [each for each in symbols if not name or f"{each}.".startswith(f"{name}.")]
 
 
-def _sites(
-    callers: Callers, starts: dict[str, list[str]], path: str, name: str | None, depth: int
-) -> Iterator[tuple[Reference, int]]:
+def _find_references(
+    callers: CallerFinder, starts: dict[str, list[str]], path: str, name: str | None, depth: int
+) -> Iterator[tuple[SymbolReference, int]]:
     """Yield each reference with its depth. A match by name alone is listed but not followed."""
     if name and callers.symbols(path).get(name) in ("function", "prototype", "macro"):
         starts = {path: [name]}  # Definitions inside a function are local to it.
-    level = [Code(file, symbol) for file, symbols in starts.items() for symbol in symbols]
+    level = [SymbolId(file, symbol) for file, symbols in starts.items() for symbol in symbols]
     met, listed, is_alone = set(level), set[object](), len(level) == 1
 
     # Among the names of a whole file or class are many such as `get`, which all code calls.
-    is_picky = not is_alone and codegraph.coverage(map(callers.graph.family, starts)) == "resolved"
+    is_picky = not is_alone and code_graph.coverage(map(callers.graph.family, starts)) == "resolved"
     importers = set(callers.graph.importers(starts))
 
-    def is_left_out(reference: Reference) -> bool:
+    def is_left_out(reference: SymbolReference) -> bool:
         at = reference.at
         if is_picky and reference.how == "name" and at.file not in importers:
             return True
@@ -119,12 +133,13 @@ def _sites(
         found = [each for code in level for each in callers.of(code) if not is_left_out(each)]
         level = []
         for each in sorted(
-            found, key=lambda each: (_ORDER.index(each.how), is_test(each.at.file), each.at[:3])
+            found,
+            key=lambda each: (_REFERENCE_ORDER.index(each.how), is_test(each.at.file), each.at[:3]),
         ):
             if each.at[:3] not in listed:
                 listed.add(each.at[:3])
                 yield each, distance
-                holder = Code(each.at.file, each.at.symbol or "")
+                holder = SymbolId(each.at.file, each.at.symbol or "")
                 if each.how != "name" and holder.symbol and holder not in met:
                     met.add(holder)
                     level.append(holder)
@@ -132,23 +147,23 @@ def _sites(
             break
 
 
-def _site(reference: Reference, depth: int) -> Site:
+def _site(reference: SymbolReference, depth: int) -> UsageSite:
     at, _, to = reference
     return {
         "file": at.file,
         "line": at.line,
-        "symbol": holder_of(at),
+        "symbol": enclosing_name(at),
         "to": {"file": to.file, "symbol": to.symbol},
         "depth": depth,
     }
 
 
-def _call(reference: Reference, depth: int) -> CallSite:
+def _call(reference: SymbolReference, depth: int) -> CallSite:
     how = reference.how
     return cast(CallSite, {**_site(reference, depth), "sure": how == "call", "how": how})
 
 
-def _dependents(graph: CodeFile, files: list[str], depth: int) -> list[str]:
+def _dependents(graph: CodeGraphDb, files: list[str], depth: int) -> list[str]:
     """Return the files that import `files` within `depth` steps, nearest first."""
     found, level = dict.fromkeys(files), files
     while level and depth:
@@ -157,17 +172,17 @@ def _dependents(graph: CodeFile, files: list[str], depth: int) -> list[str]:
     return list(found)[len(files) :]
 
 
-def _claims(ws: Workspace, own: list[Ranked], found: Impact, limit: int) -> list[ImpactClaim]:
+def _claims(ws: Workspace, own: list[Ranked], found: ImpactResult, limit: int) -> list[ImpactClaim]:
     """Return the target's `own` claims, then related ones, which may take half of `limit`."""
     with ws.store.read() as index:
-        relations = _related(index.anchors, found, limit)
+        relations = _related_claims(index.anchors, found, limit)
         for item in own:
             relations.pop(item["object"]["id"], None)
-        loaded = results.load(index, list(relations)[:_MOST_ASKED])
+        loaded = served_objects.load(index, list(relations)[:_MAX_LOOKUPS])
     ids = [id for id in relations if id in loaded]
     ids.sort(key=lambda id: not loaded[id].claim["authored"])
-    judge, room = Judge(ws.tree), max(limit - len(own), limit // 2)
-    served = filter(None, (results.served(judge, loaded[id], 1) for id in ids))
+    judge, room = ClaimJudge(ws.tree), max(limit - len(own), limit // 2)
+    served = filter(None, (served_objects.claim_result(judge, loaded[id], 1) for id in ids))
     others = [*islice(served, room)]
 
     def shown(item: Ranked) -> ImpactClaim:
@@ -177,7 +192,7 @@ def _claims(ws: Workspace, own: list[Ranked], found: Impact, limit: int) -> list
     return [*map(shown, own[: limit - len(others)] + others)]
 
 
-def _related(anchors: Anchors, found: Impact, limit: int) -> dict[str, Relation]:
+def _related_claims(anchors: AnchorQueries, found: ImpactResult, limit: int) -> dict[str, Relation]:
     """Map the claims on callers, dependents and tests to that relation, closest first."""
     sites: list[Place] = [*(c for c in found["callers"] if c["how"] != "name"), *found["uses"]]
     groups: dict[Relation, Iterable[Place]] = {
@@ -190,7 +205,7 @@ def _related(anchors: Anchors, found: Impact, limit: int) -> dict[str, Relation]
         symbols: dict[str, set[str]] = {}
         for place in places:
             symbols.setdefault(place["file"], set()).add(place["symbol"] or "")
-        for file in list(symbols)[:_MOST_ASKED]:
-            for id in anchors.over(file, symbols[file], limit):
+        for file in list(symbols)[:_MAX_LOOKUPS]:
+            for id in anchors.on_or_around(file, symbols[file], limit):
                 ids.setdefault(id, relation)
     return ids

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from greplica_git.code.syntax import resolve
 from greplica_git.code.tree import Tree
-from greplica_git.errors import GreplicaError
+from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Anchor, anchor_text, parse_anchor
 from greplica_git.text.counts import counted
 from greplica_git.text.layout import count_lines
 from greplica_git.text.paths import is_within
 
 
-class Target(NamedTuple):
+class CodeTarget(NamedTuple):
     """The code that a query asks about: a folder, a file, a symbol or a line range."""
 
     path: str  # "." is the whole repository.
@@ -25,24 +25,26 @@ class Target(NamedTuple):
     lines: tuple[int, int] | None = None  # The first and the last, if lines were asked for.
 
     @classmethod
-    def parse(cls, tree: Tree, text: str) -> "Target":
+    def parse(cls, tree: Tree, text: str) -> "CodeTarget":
         root = tree.repo.root
         is_path = os.path.lexists(root / text)
         if not is_path and (found := re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", text)):
-            path = tree.spelled(relative(root, found[1]))
-            return cls.at(
-                tree, path, *_checked(tree, path, int(found[2]), int(found[3] or found[2]))
+            path = tree.git_spelling(relative(root, found[1]))
+            return cls.from_lines(
+                tree, path, *_checked_range(tree, path, int(found[2]), int(found[3] or found[2]))
             )
         asked: Anchor = {"file": text} if is_path else parse_anchor(text)
-        return cls.of(tree, tree.spelled(relative(root, asked["file"])), asked.get("symbol"))
+        return cls.from_path(
+            tree, tree.git_spelling(relative(root, asked["file"])), asked.get("symbol")
+        )
 
     @classmethod
-    def of(cls, tree: Tree, path: str, symbol: str | None) -> "Target":
+    def from_path(cls, tree: Tree, path: str, symbol: str | None) -> "CodeTarget":
         symbols = list(tree.symbols(path))
         return cls(path, symbol, symbols, resolve(symbols, symbol) if symbol else [])
 
     @classmethod
-    def at(cls, tree: Tree, path: str, first: int, last: int) -> "Target":
+    def from_lines(cls, tree: Tree, path: str, first: int, last: int) -> "CodeTarget":
         symbols = tree.symbols(path)
         names = [n for n, s in symbols.items() if any(a <= last and first <= b for a, b in s.spans)]
         return cls(path, None, list(symbols), names, (first, last))
@@ -94,7 +96,7 @@ class Target(NamedTuple):
         return 0.5 if any(name.startswith(f"{symbol}.") for name in names) else 0
 
 
-def _checked(tree: Tree, path: str, first: int, last: int) -> tuple[int, int]:
+def _checked_range(tree: Tree, path: str, first: int, last: int) -> tuple[int, int]:
     """Return a line range clipped to the file's end. Raise if it starts outside the file."""
     if (data := tree.read(path)) is None:
         raise GreplicaError(f"there is no file {path}; give its path from the repository's root")

@@ -5,47 +5,48 @@ import posixpath
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
-from greplica_git.audit.verdicts import Judge
-from greplica_git.code.tree import Tree, Unresolved
-from greplica_git.retrieve import lines, packet, results
-from greplica_git.retrieve.files import MAX_FILES
-from greplica_git.retrieve.results import Found
-from greplica_git.retrieve.target import Target
+from greplica_git.audit.verdicts import ClaimJudge
+from greplica_git.code.tree import Tree, UnresolvedAnchor
+from greplica_git.code.workspace import Workspace
+from greplica_git.render import context_text
+from greplica_git.retrieve import line_history, served_objects
+from greplica_git.retrieve.matching.file_history import MAX_FILES
+from greplica_git.retrieve.served_objects import CitedClaim
+from greplica_git.retrieve.target import CodeTarget
 from greplica_git.schema.objects import Anchor, StoredClaim, component_paths
-from greplica_git.schema.results import Ranked, Why
+from greplica_git.schema.results import Ranked, WhyResult
 from greplica_git.store.index import Index
-from greplica_git.text.markdown import code, escape
-from greplica_git.workspace import Workspace
+from greplica_git.text.escaping import code, escape
 
-_BY_MENTION, _BY_COMPONENT = 0.9, 0.6  # For a claim that is not anchored here.
-_OF_THE_PART = 0.8  # From here up, a claim is about the symbol, not its container.
-_OF_THE_FILE = 0.4  # So that a claim on the container follows the symbol's own.
-_FIRST = 3  # Enough to put even a stale claim from the lines' blame first.
-_AGE = 0.2  # What the oldest claim loses beside the newest.
-_SPARE = 100  # Claims that are weighed, beyond the limit.
-_MOST_STRAY_FILES = 12
-_MOST_OF_STRAY_FILE = 40
-_MOST_UNANCHORED = 2000
+_MENTION_CLOSENESS, _GROUP_CLOSENESS = 0.9, 0.6  # For a claim that is not anchored here.
+_MIN_CLOSENESS = 0.8  # From here up, a claim is about the symbol, not its container.
+_CONTAINER_WEIGHT = 0.4  # So that a claim on the container follows the symbol's own.
+_BLAME_BONUS = 3  # Enough to put even a stale claim from the lines' blame first.
+_MAX_AGE_PENALTY = 0.2  # What the oldest claim loses beside the newest.
+_EXTRA_CLAIMS = 100  # Claims that are weighed, beyond the limit.
+_MAX_FORMER_FILES = 12
+_MAX_CLAIMS_PER_FILE = 40
+_MAX_UNANCHORED = 2000
 
 
-def why(ws: Workspace, asked: str, limit: int, budget: int, skip: Collection[str]) -> Why:
-    target = Target.parse(ws.tree, asked)
+def why(ws: Workspace, asked: str, limit: int, budget: int, skip: Collection[str]) -> WhyResult:
+    target = CodeTarget.parse(ws.tree, asked)
     if not ws.tree.blob(target.path) and not ws.tree.is_dir(target.path):
         target = _renamed(ws, target)
-    history = lines.History([], [], {})
+    history = line_history.LineHistory([], [], {})
     if spans := target.spans(ws.tree):
-        history = lines.history(ws, target.path, spans)
+        history = line_history.history(ws, target.path, spans)
     ranked, more = claims_on(ws, target, limit, skip, history.claims)
-    paths = dict.fromkeys([target.path, *results.paths_of(ranked)] if ranked else [])
-    telling = lines.beyond(history, ranked)
-    title, told = f"Why {code(target.text)}", lines.described(history, telling)
+    paths = dict.fromkeys([target.path, *served_objects.paths_of(ranked)] if ranked else [])
+    telling = line_history.drop_narration(history, ranked)
+    title, told = f"Why {code(target.text)}", line_history.format_commits(history, telling)
     return {
         "ranked_results": ranked,
         "files": [path for path in paths if ws.tree.blob(path)][:MAX_FILES],
         "skipped": [],
-        "markdown": packet.write(title, telling, [], budget, more, told)
+        "markdown": context_text.write(title, telling, [], budget, more, told)
         if ranked or told
-        else _nothing(ws.tree, target),
+        else _empty_answer(ws.tree, target),
         "lines": history.runs,
         "commits": history.commits,
     }
@@ -53,69 +54,73 @@ def why(ws: Workspace, asked: str, limit: int, budget: int, skip: Collection[str
 
 def claims_on(
     ws: Workspace,
-    target: Target,
+    target: CodeTarget,
     limit: int,
     skip: Collection[str],
-    behind: dict[str, lines.Behind],
+    behind: dict[str, line_history.BlamedCommit],
     *,
     authored: bool = False,
 ) -> tuple[list[Ranked], int]:
     """Return a target's best claims and how many more exist. `behind` has those from its blame."""
-    many = limit + len(skip) + _SPARE
+    many = limit + len(skip) + _EXTRA_CLAIMS
     with ws.store.read() as index:
-        arrivals = set(_arrivals(index, ws.tree, target))
-        general = set(_of_components(index, target, many))
+        arrivals = set(_moved_claims(index, ws.tree, target))
+        general = set(_component_claims(index, target, many))
         ids = arrivals | general | set(_anchored(index, target, many)) | set(behind)
         ids.update(index.search.mentioning(target.path, limit))
-        found = results.load(index, ids.difference(skip))
+        found = served_objects.load(index, ids.difference(skip))
     found = {id: one for id, one in found.items() if one.claim["authored"] or not authored}
 
-    judge = Judge(ws.tree)
+    judge = ClaimJudge(ws.tree)
     scores = {}
     for id, worth in _worth(found).items():
         claim = found[id].claim
         anchors = _full_anchors(claim)
         if id in arrivals:
             anchors = anchors + [v.now for v in judge.claim(claim).verdicts if v.now]
-        closeness = max(_closeness(target, found[id], anchors), _BY_COMPONENT * (id in general))
+        closeness = max(_closeness(target, found[id], anchors), _GROUP_CLOSENESS * (id in general))
         if id in behind:
             # A commit about something else stays in the history, but its claim is dropped.
-            is_about = closeness >= _OF_THE_PART or behind[id].told.guards or claim["authored"]
+            is_about = (
+                closeness >= _MIN_CLOSENESS or behind[id].told.is_guarded or claim["authored"]
+            )
             score = worth * (1 + behind[id].weight / 2) * is_about
-            scores[id] = score + _FIRST if target.lines else score
+            scores[id] = score + _BLAME_BONUS if target.lines else score
         elif not target.is_part:
             scores[id] = worth * closeness
         elif claim["authored"]:
-            scores[id] = worth * closeness * (1 if closeness >= _OF_THE_PART else _OF_THE_FILE)
-        elif closeness >= _OF_THE_PART and not (target.lines and _is_of_other_lines(found[id])):
+            scores[id] = (
+                worth * closeness * (1 if closeness >= _MIN_CLOSENESS else _CONTAINER_WEIGHT)
+            )
+        elif closeness >= _MIN_CLOSENESS and not (target.lines and _needs_blame(found[id])):
             scores[id] = worth * closeness
     best_first = sorted((id for id in scores if scores[id]), key=lambda id: (-scores[id], id))
-    served = (results.served(judge, found[id], scores[id]) for id in best_first)
-    ranked = results.top(filter(None, served), limit)
+    served = (served_objects.claim_result(judge, found[id], scores[id]) for id in best_first)
+    ranked = served_objects.top(filter(None, served), limit)
     return ranked, len(best_first) - limit if len(ranked) == limit else 0
 
 
-def _is_of_other_lines(found: Found) -> bool:
+def _needs_blame(found: CitedClaim) -> bool:
     """Return whether a claim quotes a commit, and so needs blamed lines. A revert's does not."""
     is_quote = any(source["kind"] == "git_history" for source in found.evidence)
     return is_quote and "reverted" not in found.claim["text"].lower()
 
 
-def _renamed(ws: Workspace, target: Target) -> Target:
+def _renamed(ws: Workspace, target: CodeTarget) -> CodeTarget:
     """Return the target at its present path, if history shows that it was renamed."""
     with ws.store.read() as index:
-        _, path = index.history.file(target.path)
-    return Target.of(ws.tree, path, target.symbol)
+        _, path = index.history.find_file(target.path)
+    return CodeTarget.from_path(ws.tree, path, target.symbol)
 
 
-def _worth(found: dict[str, Found]) -> dict[str, float]:
+def _worth(found: dict[str, CitedClaim]) -> dict[str, float]:
     """Return how informative each claim is, wherever it is anchored. Older ones count less."""
     dates = {id: max((e["date"] or "" for e in f.evidence), default="") for id, f in found.items()}
     newest_first = sorted(set(dates.values()) - {""}, reverse=True)
     ages = {date: place / len(newest_first) for place, date in enumerate(newest_first)}
     return {
-        id: results.worth(claim["kind"], claim["authored"], claim["text"])
-        * (1 - _AGE * ages.get(dates[id], 0))
+        id: served_objects.claim_worth(claim["kind"], claim["authored"], claim["text"])
+        * (1 - _MAX_AGE_PENALTY * ages.get(dates[id], 0))
         for id, (claim, _) in found.items()
     }
 
@@ -130,54 +135,59 @@ def _full_anchors(claim: StoredClaim) -> list[Anchor]:
     ]
 
 
-def _closeness(target: Target, found: Found, anchors: list[Anchor]) -> float:
+def _closeness(target: CodeTarget, found: CitedClaim, anchors: list[Anchor]) -> float:
     claim = found.claim
     decided_in = claim["decision"]["files"] if "decision" in claim else []
     if target.is_named_in(claim["text"]) or target.path in decided_in:
-        return max([_BY_MENTION / (2 if target.is_part else 1), *map(target.closeness, anchors)])
+        return max(
+            [_MENTION_CLOSENESS / (2 if target.is_part else 1), *map(target.closeness, anchors)]
+        )
     return max(map(target.closeness, anchors), default=0)
 
 
-def _nothing(tree: Tree, target: Target) -> str:
+def _empty_answer(tree: Tree, target: CodeTarget) -> str:
     answer = f"Nothing relevant in memory about {code(target.text)}"
     if not target.names and (target.symbol or not tree.blob(target.path)):
         try:
             tree.baseline(target.anchor)
-        except Unresolved as error:
+        except UnresolvedAnchor as error:
             return f"{answer}: {escape(str(error))}"
     return f"{answer}."
 
 
-def _anchored(index: Index, target: Target, many: int) -> list[str]:
+def _anchored(index: Index, target: CodeTarget, many: int) -> list[str]:
     """Return the claims anchored at or inside the target, and written ones on its folders."""
     anchors, path = index.anchors, target.path
-    found = anchors.at(map(str, PurePosixPath(path).parents), many, authored=True)
+    found = anchors.on_paths(map(str, PurePosixPath(path).parents), many, authored=True)
     if not target.is_part:
-        return found + anchors.inside(path, many)
+        return found + anchors.under_path(path, many)
     close = [s for s in anchors.symbols(path) if target.closeness({"file": path, "symbol": s})]
-    return found + anchors.on_symbols(path, close, many) + anchors.on_whole(path, many)
+    return found + anchors.on_symbols(path, close, many) + anchors.on_whole_file(path, many)
 
 
-def _arrivals(index: Index, tree: Tree, target: Target) -> list[str]:
+def _moved_claims(index: Index, tree: Tree, target: CodeTarget) -> list[str]:
     """Return the claims anchored elsewhere whose code may have moved to the target."""
-    gone, edited = _former_files(index, tree, target.path), _former_homes(index, tree, target)
+    gone, edited = (
+        _former_files(index, tree, target.path),
+        _former_symbol_files(index, tree, target),
+    )
 
     def unlikeness(file: str) -> tuple[bool, bool, bool, str]:
         (folder, name), (our_folder, our_name) = map(posixpath.split, (file, target.path))
         return name != our_name, file not in edited, folder != our_folder, file
 
     found = []
-    for file in sorted(gone | edited, key=unlikeness)[:_MOST_STRAY_FILES]:
+    for file in sorted(gone | edited, key=unlikeness)[:_MAX_FORMER_FILES]:
         if file in gone:
-            found += index.anchors.at([file], _MOST_OF_STRAY_FILE)
+            found += index.anchors.on_paths([file], _MAX_CLAIMS_PER_FILE)
         else:
-            found += index.anchors.on_symbols(file, target.symbols, _MOST_OF_STRAY_FILE)
+            found += index.anchors.on_symbols(file, target.symbols, _MAX_CLAIMS_PER_FILE)
     return found
 
 
-def _of_components(index: Index, target: Target, many: int) -> list[str]:
+def _component_claims(index: Index, target: CodeTarget, many: int) -> list[str]:
     """Return the written claims with no anchor about a component that holds the target."""
-    edges = index.objects.leaving(index.anchors.unanchored(_MOST_UNANCHORED), "about")
+    edges = index.objects.edges_from(index.anchors.unanchored(_MAX_UNANCHORED), "about")
     holding = {
         id
         for id, group in index.objects.groups(edge["to_id"] for edge in edges).items()
@@ -188,7 +198,7 @@ def _of_components(index: Index, target: Target, many: int) -> list[str]:
 
 def _former_files(index: Index, tree: Tree, path: str) -> set[str]:
     """Return missing anchored files that were renamed to `path`, or may have been if it is new."""
-    if index.history.live_inside(path, 1):
+    if index.history.live_files_under(path, 1):
         files = index.anchors.files_renamed_to(path)
     elif tree.is_dir(path):
         files = index.anchors.files()
@@ -199,11 +209,11 @@ def _former_files(index: Index, tree: Tree, path: str) -> set[str]:
     return {file for file in files if not os.path.lexists(f"{tree.repo.root}/{file}")}
 
 
-def _former_homes(index: Index, tree: Tree, target: Target) -> set[str]:
+def _former_symbol_files(index: Index, tree: Tree, target: CodeTarget) -> set[str]:
     """Return other, since changed files where a claim names a symbol of the target's file."""
     ingested = set(index.history.symbols([target.path], alive=True).get(target.path, ()))
     # Ingest takes mined claims along, so they matter only for symbols that are new since.
     new = [name for name in target.symbols if name not in ingested]
-    homes = index.anchors.namesakes(target.path, new, authored=False)
-    homes += index.anchors.namesakes(target.path, target.symbols, authored=True)
+    homes = index.anchors.files_with_symbols(target.path, new, authored=False)
+    homes += index.anchors.files_with_symbols(target.path, target.symbols, authored=True)
     return {file for file, blob in homes if tree.blob(file) != blob}

@@ -111,7 +111,7 @@ class Creates(TypedDict):
     edges: list[Edge]
 
 
-class Counts(TypedDict):
+class ObjectCounts(TypedDict):
     components: int
     flows: int
     claims: int
@@ -214,7 +214,7 @@ class MemoryCommit(TypedDict):
     spares_rules: NotRequired[bool]
 
 
-class Event(TypedDict):
+class ClaimEvent(TypedDict):
     """One entry in a claim's history: its creation, a repair or a ruling."""
 
     action: Literal["create"] | Action
@@ -232,7 +232,7 @@ class StoredClaim(Claim):
     status: Status
     authored: bool  # In the ledger: a person or an agent wrote it or ruled on it.
     placements: list[Placement]  # Oldest first. Earlier ones serve branches that lack the last.
-    history: list[Event]
+    history: list[ClaimEvent]
     ruling: NotRequired[Literal["approved", "rejected"]]
     decision: NotRequired[Decision]
     first_text: NotRequired[str]  # If an approval has reworded it.
@@ -273,7 +273,7 @@ class Segment(TypedDict):
     """The objects, commits and files that one ingest adds to the mined layer.
 
     An object restated by a later segment replaces the earlier one, and so do the edges for which
-    `goes_with_claim` is true.
+    `is_replaced_edge` is true.
     """
 
     id: str
@@ -294,19 +294,19 @@ def document_id(path: str) -> str:
     return f"{DOCUMENT_PREFIX}{digest(path, length=16)}"
 
 
-def goes_with_claim(kind: str, to_id: str) -> bool:
+def is_replaced_edge(kind: str, to_id: str) -> bool:
     """Return whether restating a mined claim drops such an edge, unless it is restated too."""
     return kind == "about" or to_id.startswith(DOCUMENT_PREFIX)
 
 
-def each_line(runs: Runs) -> list[str | None]:
+def expand_runs(runs: Runs) -> list[str | None]:
     lines: list[str | None] = []
     for commit, size in runs:
         lines += [commit] * size
     return lines
 
 
-def no_objects() -> Creates:
+def empty_creates() -> Creates:
     return {"components": [], "flows": [], "claims": [], "sources": [], "edges": []}
 
 
@@ -333,8 +333,8 @@ def baselines_of(commit: MemoryCommit) -> Iterator[Baseline]:
             yield from baselines
 
 
-def counts(creates: Mapping[str, Any]) -> Counts:
-    return cast(Counts, {name: len(items) for name, items in creates.items()})
+def counts(creates: Mapping[str, Any]) -> ObjectCounts:
+    return cast(ObjectCounts, {name: len(items) for name, items in creates.items()})
 
 
 def edge(
@@ -373,13 +373,13 @@ def component_paths(group: Component | Flow) -> list[str]:
     return [posixpath.normpath(path.strip()) for path in listed if path.strip()]
 
 
-def as_written(node_type: NodeType, node: Mapping[str, Any]) -> Any:
+def declared_fields(node_type: NodeType, node: Mapping[str, Any]) -> Any:
     """Return an object's declared fields, without those a proposal, replay or result adds."""
     return {key: node[key] for key in NODES[node_type].__annotations__ if key in node}
 
 
-def public(claim: StoredClaim) -> PublicClaim:
-    shown: PublicClaim = as_written("claim", claim)
+def to_public_claim(claim: StoredClaim) -> PublicClaim:
+    shown: PublicClaim = declared_fields("claim", claim)
     if "ruling" in claim or claim["origin"] == "session":
         shown["ruling"] = claim.get("ruling", "unreviewed")
     return shown

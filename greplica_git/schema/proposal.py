@@ -8,11 +8,11 @@ from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, create_mo
 
 from greplica_git.schema.objects import EDGE_ENDS, MAX_ANCHORS, NODES, Anchor, EdgeKind, NodeType
 
-MAX_TEXT = 20_000
+MAX_TEXT_CHARS = 20_000
 
 Id = Annotated[str, Field(max_length=300, pattern=r"\S")]
-Text = Annotated[str, Field(max_length=MAX_TEXT, pattern=r"\S")]
-Remark = Annotated[str, Field(max_length=MAX_TEXT)]
+Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS, pattern=r"\S")]
+Remark = Annotated[str, Field(max_length=MAX_TEXT_CHARS)]
 # The tags keep an error to the form that was meant, and are left out of its path.
 Ids = Annotated[
     Annotated[Id, Tag("<one>")] | Annotated[list[Id], Tag("<many>")],
@@ -20,12 +20,12 @@ Ids = Annotated[
 ]
 
 
-class _Strict(BaseModel):
+class _StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
 
 
 # What the JSON Schema says of a field, beyond its type.
-_NOTES: dict[str, dict[str, Any]] = {
+_FIELD_NOTES: dict[str, dict[str, Any]] = {
     "file": {"description": "A file or directory, from the repository root."},
     "symbol": {"description": "A name such as Client.send. No line numbers."},
     "code_anchor": {"description": "Files or directories, with commas."},
@@ -47,10 +47,10 @@ def _model(name: str, stored: Any, short_forms: Iterable[str] = ()) -> type[Base
             hint = Id if key == "id" else Text if required else Remark
         elif hint == list[Anchor]:
             hint = GenericAlias(list, MODELS["code_anchors"])
-        notes = _NOTES.get(key, {})
+        notes = _FIELD_NOTES.get(key, {})
         fields[key] = (hint, Field(**notes)) if required else (hint | None, Field(None, **notes))
     fields |= dict.fromkeys(short_forms, (Ids | None, None))
-    return create_model(name, __base__=_Strict, **fields)
+    return create_model(name, __base__=_StrictModel, **fields)
 
 
 def _short_forms(node_type: NodeType) -> list[str]:
@@ -66,18 +66,18 @@ _NODES = {
 }
 
 
-class _Edge(_Strict):
+class _EdgeModel(_StrictModel):
     kind: EdgeKind
     metadata: dict[str, Any] | None = Field(None, description="evidenced_by needs a reason.")
 
 
-class ShortEdge(_Edge):
+class ShortEdge(_EdgeModel):
     id: Id | None = None
     start: Id = Field(alias="from")
     to: Id
 
 
-class LongEdge(_Edge):
+class LongEdge(_EdgeModel):
     id: Id | None = None
     from_id: Id
     from_type: NodeType
@@ -99,10 +99,10 @@ _LISTS: dict[str, Any] = {
     name: (GenericAlias(list, item) | None, None)
     for name, item in (_NODES | {"edges": AnyEdge}).items()
 }
-Creates = create_model("Creates", __base__=_Strict, **_LISTS)
+Creates = create_model("Creates", __base__=_StrictModel, **_LISTS)
 
 
-class MemoryCommitProposal(_Strict):
+class MemoryCommitProposal(_StrictModel):
     """What to add to a repository's memory. It is applied whole or not at all."""
 
     schema_url: str | None = Field(None, alias="$schema")

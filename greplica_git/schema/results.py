@@ -17,7 +17,7 @@ class SkippedFile(TypedDict):
     reason: str
 
 
-class Answer(TypedDict):
+class ResultWithSkips(TypedDict):
     """The base of results that are computed from files, some of which may be unreadable."""
 
     skipped: list[SkippedFile]  # Unreadable files, which may make the result incomplete.
@@ -45,34 +45,34 @@ ProblemCode = Literal[
 ]
 
 
-class Problem(TypedDict):
+class ProposalProblem(TypedDict):
     code: ProblemCode
     path: str
     message: str
 
 
-class Validation(TypedDict):
+class ValidationResult(TypedDict):
     valid: bool
-    errors: list[Problem]
-    warnings: list[Problem]
+    errors: list[ProposalProblem]
+    warnings: list[ProposalProblem]
 
 
-class Stored(TypedDict):
+class WriteResult(TypedDict):
     memory_commit: str | None  # None if there was nothing to store.
 
 
-class Applied(Stored):
-    created: objects.Counts
-    warnings: list[Problem]
+class ApplyResult(WriteResult):
+    created: objects.ObjectCounts
+    warnings: list[ProposalProblem]
 
 
-class Added(Stored):
+class AddResult(WriteResult):
     id: str
-    warnings: list[Problem]
+    warnings: list[ProposalProblem]
 
 
-class Ingested(Stored):
-    created: objects.Counts
+class IngestResult(WriteResult):
+    created: objects.ObjectCounts
     commits: int
     reanchored: int
     set_aside: int
@@ -96,7 +96,7 @@ JsonSchema = TypedDict(
 # The graph
 
 
-class Conflict(TypedDict):
+class IdConflict(TypedDict):
     id: str
     rival: str
 
@@ -114,10 +114,10 @@ class ActiveGraph(TypedDict):
     claims: list[objects.PublicClaim]
     sources: list[objects.Source]
     edges: list[objects.Edge]
-    conflicts: list[Conflict]
+    conflicts: list[IdConflict]
 
 
-class Read(ActiveGraph):
+class ReadResult(ActiveGraph):
     cycles: list[Cycle]
 
 
@@ -133,7 +133,7 @@ class LogEntry(TypedDict):
     layer: Literal["ledger", "mined"]
     title: str
     summary: str | None
-    created: objects.Counts
+    created: objects.ObjectCounts
     time: NotRequired[str]
     author: NotRequired[str | None]
     commit: NotRequired[str | None]
@@ -141,21 +141,21 @@ class LogEntry(TypedDict):
     rulings: NotRequired[list[LoggedRuling]]
 
 
-class Log(TypedDict):
+class LogResult(TypedDict):
     memory_commits: list[LogEntry]
 
 
-class Rebuilt(TypedDict):
+class RebuildResult(TypedDict):
     rebuilt: dict[str, int]  # Active components, flows, claims and sources.
 
 
-class Exported(TypedDict):
+class ExportResult(TypedDict):
     folder: str
     pages: int
     removed: int
 
 
-class Shared(TypedDict):
+class ShareResult(TypedDict):
     mode: Literal["repo", "local"]
     copied: int
     held_back: int  # Files of other branches, which `share repo` copies there.
@@ -163,12 +163,12 @@ class Shared(TypedDict):
     shared_files: int
 
 
-class Step(TypedDict):
+class SuggestedStep(TypedDict):
     text: str
     command: str  # The words after `greplica`.
 
 
-class Summary(TypedDict):
+class MemorySummary(TypedDict):
     name: str
     branch: str | None
     head: str | None
@@ -176,7 +176,7 @@ class Summary(TypedDict):
     stale: int
     waiting: int
     blocking: int
-    next: list[Step]  # What needs attention, the most pressing first.
+    next: list[SuggestedStep]  # What needs attention, the most pressing first.
 
 
 # Staleness
@@ -196,7 +196,7 @@ class ClaimPlace(Place):
     claim_id: str
 
 
-class Finding(ClaimPlace):
+class StaleFinding(ClaimPlace):
     reason: Reason
     now: Place | None
     text: str
@@ -207,7 +207,7 @@ class Finding(ClaimPlace):
     uncommitted: bool
 
 
-class Move(ClaimPlace):
+class MovedAnchor(ClaimPlace):
     now: Place | None
 
 
@@ -215,10 +215,10 @@ class OnOtherBranch(ClaimPlace):
     branch: str | None
 
 
-class Audit(Answer):
+class AuditResult(ResultWithSkips):
     checked: int
-    stale: list[Finding]
-    moved: list[Move]
+    stale: list[StaleFinding]
+    moved: list[MovedAnchor]
     other_branch: list[OnOtherBranch]
 
 
@@ -237,19 +237,19 @@ class NameInClaim(GoneName):
     claim_id: str
 
 
-class DocsAudit(Answer):
+class DocsAudit(ResultWithSkips):
     checked: int  # Documents.
     broken: list[BrokenName]
     claims: list[NameInClaim]
 
 
-class Polled(Audit):
+class PollResult(AuditResult):
     head: str | None
     action: Literal["full", "changed", "none", "wait"]  # "wait" is for a rebase.
-    created: NotRequired[objects.Counts]
+    created: NotRequired[objects.ObjectCounts]
 
 
-class Watcher(TypedDict):
+class WatcherStatus(TypedDict):
     running: bool
     pid: int | None
     head: str | None
@@ -268,7 +268,7 @@ class AnchorVerdict(Place):
     diff: NotRequired[str]
 
 
-class Support(TypedDict):
+class CitedSource(TypedDict):
     """A source, with all the metadata of the edge that cites it."""
 
     source: objects.Source
@@ -281,29 +281,29 @@ class ShownClaim(objects.PublicClaim):
     status: objects.Status
     state: State
     anchors: list[AnchorVerdict]
-    evidence: list[Support]
+    evidence: list[CitedSource]
     about: list[objects.Component | objects.Flow]
     supersedes: list[str]
     superseded_by: list[str]
-    history: list[objects.Event]
+    history: list[objects.ClaimEvent]
 
 
-class Repaired(Stored):
+class RepairResult(WriteResult):
     claims: list[str]
 
 
-class Forgotten(Repaired):
+class ForgetResult(RepairResult):
     files: list[str]  # Those of the working tree that changed, for the user to commit.
     in_history: list[str]  # The commits that still have the words.
     staged_in_git: bool  # Whether git's index still has them.
     also_in: list[str]  # Other claims whose own text has them.
 
 
-class Reset(TypedDict):
+class ResetResult(TypedDict):
     removed: list[str]  # Folders.
 
 
-class Reanchored(Repaired):
+class ReanchorResult(RepairResult):
     anchors: list[objects.Anchor]
 
 
@@ -334,18 +334,18 @@ class ServedClaim(objects.PublicClaim):
     evidence: list[Evidence]
 
 
-class Scored(TypedDict):
+class ScoredItem(TypedDict):
     score: float
     stale: bool
     shown: bool  # Whether the Markdown had room for it.
 
 
-class RankedClaim(Scored):
+class RankedClaim(ScoredItem):
     type: Literal["claim"]
     object: ServedClaim
 
 
-class RankedGroup(Scored):
+class RankedGroup(ScoredItem):
     type: Literal["component", "flow"]
     object: objects.Component | objects.Flow
 
@@ -353,7 +353,7 @@ class RankedGroup(Scored):
 Ranked = RankedClaim | RankedGroup
 
 
-class Context(Answer):
+class ContextResult(ResultWithSkips):
     ranked_results: list[Ranked]
     files: list[str]
     markdown: str
@@ -363,7 +363,7 @@ class PlaceToOpen(Place):
     lines: list[int]  # The first and the last.
 
 
-class TaskContext(Context):
+class TaskContext(ContextResult):
     symbols: list[PlaceToOpen]
     tests: list[str]
 
@@ -382,7 +382,7 @@ class LineCommit(TypedDict):
     tests: list[Place]
 
 
-class Why(Context):
+class WhyResult(ContextResult):
     """The context of some code, with its blame. Both lists are empty for a file or folder."""
 
     lines: list[LineRun]
@@ -394,7 +394,7 @@ Partner = TypedDict(
 )
 
 
-class Coupled(TypedDict):
+class CoupledResult(TypedDict):
     partners: list[Partner]
 
 
@@ -405,7 +405,7 @@ Relation = Literal["target", "caller", "dependent", "test"]
 Coverage = Literal["resolved", "names", "none"]  # How calls are matched in its language.
 
 
-class Site(Place):
+class UsageSite(Place):
     """A line that refers to some code, and the symbol or test that contains the line."""
 
     line: int
@@ -413,7 +413,7 @@ class Site(Place):
     depth: int
 
 
-class CallSite(Site):
+class CallSite(UsageSite):
     sure: bool
     how: Literal["call", "dispatch", "name"]
 
@@ -423,12 +423,12 @@ class ImpactClaim(ServedClaim):
     on: Relation
 
 
-class Impact(Answer):
+class ImpactResult(ResultWithSkips):
     target: Place
     gone: bool  # Whether an uncommitted edit removed the symbol.
     coverage: Coverage
     callers: list[CallSite]
-    uses: list[Site]
+    uses: list[UsageSite]
     dependents: list[str]
     tests: list[Place]
     test_reasons: list[list[TestReason]]  # For each of `tests`.
@@ -436,7 +436,7 @@ class Impact(Answer):
     markdown: str
 
 
-class Table(Answer):
+class GraphQueryResult(ResultWithSkips):
     columns: list[str]
     rows: list[list[Any]]
 
@@ -480,7 +480,7 @@ class FunctionHealth(TypedDict):
     after: dict[str, int]
 
 
-class Health(TypedDict):
+class HealthChanges(TypedDict):
     worse: list[FunctionHealth]
     better: list[FunctionHealth]
     files_skipped: int
@@ -504,7 +504,7 @@ class WeakenedTest(TypedDict):
     detail: str
 
 
-class Undone(TypedDict):
+class UndoneWork(TypedDict):
     commit: str  # The fix or the revert.
     how: Literal["fix_removed", "revert_reapplied"]
     text: str  # What that commit says, and why.
@@ -520,7 +520,7 @@ class CallingClaim(TouchedClaim):
     calls: Place  # The changed function.
 
 
-class Risk(Answer):
+class RiskResult(ResultWithSkips):
     range: str | None
     branch: str | None
     base: str | None
@@ -533,11 +533,11 @@ class Risk(Answer):
     hotspots: list[Hotspot]
     fix_history: list[FixHistory]
     missing_partners: list[MissingPartner]
-    health: Health
+    health: HealthChanges
     stale_claims: list[BrokenClaim]
     governing: list[TouchedClaim]
     worth_a_look: list[CallingClaim]
-    undone: list[Undone]
+    undone: list[UndoneWork]
     tests: list[Place]
     broken_docs: list[BrokenName]
     markdown: str
@@ -616,13 +616,13 @@ class OtherDecision(TypedDict):
     what: str
 
 
-class Thread(TypedDict):
+class DecisionThread(TypedDict):
     thread: str
     walks_back: list[OtherDecision]
     walked_back_by: list[OtherDecision]
 
 
-class Turn(TypedDict):
+class SessionTurn(TypedDict):
     """A message in a session, or an edit to `file`."""
 
     by: Literal["user", "agent"]
@@ -649,11 +649,11 @@ class WrittenRule(TypedDict):
     files: list[str]  # Those that have this line.
 
 
-class QueuedDecision(CheckedDecision, Thread):
+class QueuedDecision(CheckedDecision, DecisionThread):
     risk: int
     risk_parts: list[RiskPart]
     count: int  # How many times it was said.
-    turns: list[Turn]  # Empty unless this clone mined it.
+    turns: list[SessionTurn]  # Empty unless this clone mined it.
     last_test: LastTest | None  # Of its own session.
     warnings: list[RuleWarning]
 
@@ -673,7 +673,7 @@ class BranchDiff(TypedDict):
     weakened_tests: list[WeakenedTest]
 
 
-class Queue(TypedDict):
+class QueueResult(TypedDict):
     branch: str | None
     waiting: int
     staged: int  # Candidates that are not claims.
@@ -682,14 +682,14 @@ class Queue(TypedDict):
     changes: BranchDiff
 
 
-class Ruled(Stored):
+class RulingResult(WriteResult):
     decisions: list[DescribedDecision]
     synced: list[str]
     rules: list[WrittenRule]  # Of the decisions that are now approved.
     warnings: list[RuleWarning]
 
 
-class Act(TypedDict):
+class ReviewAction(TypedDict):
     """A person's repair of or ruling on one item shown to them. Omitted keys change nothing."""
 
     action: Literal["confirm", "reanchor", "retire", "approve", "reject", "withdraw", "undo"]
@@ -700,18 +700,18 @@ class Act(TypedDict):
     anchors: NotRequired[list[str]]  # An empty list means everywhere.
 
 
-class Remembered(TypedDict):
+class RememberResult(TypedDict):
     id: str
     status: DecisionStatus
     anchors: list[str]
     warnings: list[RuleWarning]
 
 
-class Recalled(TypedDict):
+class RecallResult(TypedDict):
     decisions: list[CheckedDecision]
 
 
-class Gate(TypedDict):
+class GateResult(TypedDict):
     passed: bool
     branch: str | None
     waiting: int
@@ -719,9 +719,9 @@ class Gate(TypedDict):
     on_other_branches: int
 
 
-class Report(Queue):
-    gate: Gate
-    risk: Risk
+class ReportResult(QueueResult):
+    gate: GateResult
+    risk: RiskResult
     markdown: str
 
 
@@ -730,7 +730,7 @@ class SyncedFile(TypedDict):
     changed: bool
 
 
-class Synced(TypedDict):
+class SyncResult(TypedDict):
     files: list[SyncedFile]
     rules: int
     stale: int
@@ -741,7 +741,7 @@ class Synced(TypedDict):
 # Set-up
 
 
-class Check(TypedDict):
+class DoctorCheck(TypedDict):
     name: str
     status: Literal["ok", "note", "fault"]  # A note is something optional that is not there.
     detail: str
@@ -755,29 +755,29 @@ class ModelChange(TypedDict):
     changed: bool
 
 
-class Examination(TypedDict):
+class DoctorResult(TypedDict):
     healthy: bool
-    checks: list[Check]
+    checks: list[DoctorCheck]
     skipped: list[SkippedSubject]
     skipped_versions: list[SkippedSubject]  # Files as they were in other commits or edits.
 
 
-class FileChange(TypedDict):
+class SetupFileChange(TypedDict):
     file: str
     action: Literal["created", "changed", "deleted"]
     what: list[str]
 
 
-class SetUp(TypedDict):
+class SetupResult(TypedDict):
     agents: list[str]
-    changes: list[FileChange]
+    changes: list[SetupFileChange]
 
 
-class TakenDown(SetUp):
+class UninstallResult(SetupResult):
     stopped: list[Literal["watcher", "following"]]
 
 
-class Learned(TypedDict):
+class IngestHighlight(TypedDict):
     kind: Literal["fix", "revert", "reason", "coupling"]
     file: str
     lines: list[int] | None  # The first and the last.
@@ -786,10 +786,10 @@ class Learned(TypedDict):
     tests: list[Place]
 
 
-class Begun(Ingested):
+class FirstIngestResult(IngestResult):
     follows: bool  # Whether memory will follow new commits.
-    learned: list[Learned]
+    learned: list[IngestHighlight]
 
 
-class Initialised(Begun, SetUp):
+class InitResult(FirstIngestResult, SetupResult):
     pass

@@ -20,20 +20,20 @@ from greplica_git.schema.objects import (
     Proposal,
     Runs,
     Segment,
-    as_written,
     baselines_of,
     canonical,
     counts,
+    declared_fields,
     digest,
     nodes_of,
 )
 from greplica_git.schema.results import LogEntry
-from greplica_git.store import inputs, ledger
-from greplica_git.store.mined import read_lines, read_segment
+from greplica_git.store import index_inputs, ledger
+from greplica_git.store.mined import read_blame, read_segment
 from greplica_git.store.redaction import redacted
 
 MINED, LEDGER, AUDIT = "0", "1", "2"
-_RIVAL = re.compile(r"~[0-9a-f]{8}$")
+_RIVAL_SUFFIX = re.compile(r"~[0-9a-f]{8}$")
 # A mined claim's id comes from its commit; clones may anchor it differently.
 _MINED_VERSION = digest("claim", canonical("mined"), length=8)
 
@@ -55,7 +55,7 @@ class Fact(NamedTuple):
         return self.record[0]
 
 
-class Record(NamedTuple):
+class InputRecord(NamedTuple):
     """The parsed content of one input file of the index."""
 
     facts: list[Fact]
@@ -65,9 +65,9 @@ class Record(NamedTuple):
     fault: str | None = None  # Why a ledger file could not be read.
 
 
-def family(id: str) -> str:
+def original_id(id: str) -> str:
     """Return the id that an object was written with, without any `rival_id` suffix."""
-    return _RIVAL.sub("", id) if "~" in id else id
+    return _RIVAL_SUFFIX.sub("", id) if "~" in id else id
 
 
 def rival_id(id: str, version: str) -> str:
@@ -75,46 +75,56 @@ def rival_id(id: str, version: str) -> str:
     return f"{id}~{version}"
 
 
-def read(key: str, found: inputs.Input, known_checksum: int | None) -> tuple[int, Record | None]:
+def read_input(
+    key: str, found: index_inputs.InputFile, known_checksum: int | None
+) -> tuple[int, InputRecord | None]:
     """Return an input's checksum and record. The record is None if the checksum is unchanged."""
     area, _, name = key.partition("/")
     path = found.folder / name
     if area == "set-aside":
-        return 0, Record([Fact(MINED, 0, "set_aside", id, "", "", "", {}) for id in found.claims])
+        return 0, InputRecord(
+            [Fact(MINED, 0, "set_aside", id, "", "", "", {}) for id in found.claims]
+        )
     if area == "mined":
         segment = read_segment(path)
-        entry = _entry(segment["id"], segment["proposal"]) | {"layer": "mined"}
-        return 0, Record([*_of_segment(MINED + name, segment)], entry, segment, read_lines(path))
+        entry = _log_entry(segment["id"], segment["proposal"]) | {"layer": "mined"}
+        return 0, InputRecord(
+            [*_segment_facts(MINED + name, segment)], entry, segment, read_blame(path)
+        )
     try:
         return _read_written(area, path, found.standing, known_checksum)
-    except ledger.Unreadable as error:
-        return -1, _in_place_of(name, found.standing, redacted(str(error)))  # No file's checksum.
+    except ledger.UnreadableLedgerFile as error:
+        return -1, _record_from_backup(
+            name, found.standing, redacted(str(error))
+        )  # No file's checksum.
 
 
-def _in_place_of(name: str, standing: inputs.Standing, fault: str) -> Record:
+def _record_from_backup(name: str, standing: index_inputs.FileStanding, fault: str) -> InputRecord:
     """Return a damaged ledger file's fault, with its backup's facts so that hooks can go on."""
-    from greplica_git.store.backup import copies_of
+    from greplica_git.store.backup import find_backups
 
-    for copy in copies_of(name):
-        with suppress(ledger.Unreadable):
+    for copy in find_backups(name):
+        with suppress(ledger.UnreadableLedgerFile):
             _, record = _read_written("ledger", copy, standing, None)
             assert record
             return record._replace(fault=fault.replace("git or a backup", str(copy)))
-    return Record([], fault=fault)
+    return InputRecord([], fault=fault)
 
 
 def _read_written(
-    area: str, path: Path, standing: inputs.Standing, known_checksum: int | None
-) -> tuple[int, Record | None]:
+    area: str, path: Path, standing: index_inputs.FileStanding, known_checksum: int | None
+) -> tuple[int, InputRecord | None]:
     """Read a ledger file, or an audit's record."""
     data = ledger.load(path)
     checksum = zlib.crc32(data, len(standing))
     if checksum == known_checksum:
         return checksum, None
     if area == "audits":
-        return checksum, Record([_of_edge(AUDIT + path.stem, e, {}) for e in inputs.findings(data)])
+        return checksum, InputRecord(
+            [_edge_fact(AUDIT + path.stem, e, {}) for e in index_inputs.decode_findings(data)]
+        )
     commit = ledger.decode(path, data, trusted=area == "ledger")
-    entry = _entry(ledger.identity(commit), commit["proposal"]) | {
+    entry = _log_entry(ledger.identity(commit), commit["proposal"]) | {
         "time": commit["time"],
         "author": commit.get("author"),
         "commit": commit.get("commit"),
@@ -126,12 +136,12 @@ def _read_written(
     for baseline in baselines_of(commit):
         if "text" in baseline:
             baseline["text"] = redacted(baseline["text"])
-    commit = _as_it_stands(commit, standing)
-    facts = [fact._replace(body=redacted(fact.body)) for fact in _of_commit(commit)]
-    return checksum, Record(facts, entry)
+    commit = _apply_standing(commit, standing)
+    facts = [fact._replace(body=redacted(fact.body)) for fact in _commit_facts(commit)]
+    return checksum, InputRecord(facts, entry)
 
 
-def _as_it_stands(commit: MemoryCommit, standing: inputs.Standing) -> MemoryCommit:
+def _apply_standing(commit: MemoryCommit, standing: index_inputs.FileStanding) -> MemoryCommit:
     """Drop a commit's repairs if they do not apply here, or mark its baselines committed."""
     creates = commit["proposal"]["creates"]
     if standing == "away":
@@ -142,7 +152,7 @@ def _as_it_stands(commit: MemoryCommit, standing: inputs.Standing) -> MemoryComm
     return commit
 
 
-def _entry(id: str, proposal: Proposal) -> LogEntry:
+def _log_entry(id: str, proposal: Proposal) -> LogEntry:
     return {
         "id": id,
         "layer": "ledger",
@@ -152,7 +162,7 @@ def _entry(id: str, proposal: Proposal) -> LogEntry:
     }
 
 
-def _version(node_type: NodeType, node: Json) -> str:
+def _content_version(node_type: NodeType, node: Json) -> str:
     """Return a content hash that is equal for two objects of one id that say the same."""
     if node.get("origin") == "mined":
         return _MINED_VERSION
@@ -163,21 +173,21 @@ def _version(node_type: NodeType, node: Json) -> str:
     return digest(node_type, canonical(said), length=8)
 
 
-def _of_segment(record: str, segment: Segment) -> Iterator[Fact]:
+def _segment_facts(record: str, segment: Segment) -> Iterator[Fact]:
     creates, set_aside = segment["proposal"]["creates"], set(segment["set_aside"])
     event = {"action": "create", "memory_commit": segment["id"]}
     for node_type, node in nodes_of(creates):
-        id, version = node["id"], _version(node_type, node)
+        id, version = node["id"], _content_version(node_type, node)
         if node_type == "claim":
             node["status"] = "set_aside" if id in set_aside else "active"
             node["placements"] = segment["placements"].get(id, [])
             node["authored"], node["history"] = False, [event]
         yield Fact(record, 0, node_type, id, "", version, "", node)
     for edge in creates["edges"]:
-        yield _of_edge(record, edge, {})
+        yield _edge_fact(record, edge, {})
 
 
-def _of_commit(commit: MemoryCommit) -> Iterator[Fact]:
+def _commit_facts(commit: MemoryCommit) -> Iterator[Fact]:
     identity, creates = ledger.identity(commit), commit["proposal"]["creates"]
     record = f"{LEDGER}{commit['time']}{identity}"
     fields: Json = dict(commit)
@@ -188,8 +198,8 @@ def _of_commit(commit: MemoryCommit) -> Iterator[Fact]:
     for node_type, node in nodes_of(creates):
         id = node["id"]
         meant[id], body = (
-            _version(node_type, node),
-            as_written(node_type, node) | {"id": family(id)},
+            _content_version(node_type, node),
+            declared_fields(node_type, node) | {"id": original_id(id)},
         )
         if node_type == "claim":
             body["status"], body["authored"] = "active", True
@@ -198,15 +208,17 @@ def _of_commit(commit: MemoryCommit) -> Iterator[Fact]:
             if decision := commit["decisions"].get(id):
                 served = decision["aware"] and not decision.get("held")
                 body |= {"decision": decision, "status": "active" if served else "pending"}
-        yield Fact(record, 0, node_type, family(id), "", meant[id], "", body)
+        yield Fact(record, 0, node_type, original_id(id), "", meant[id], "", body)
     for edge in creates["edges"]:
-        yield _of_edge(record, cast(Edge, edge | sparing), meant)
+        yield _edge_fact(record, cast(Edge, edge | sparing), meant)
     for position, ruling in enumerate(commit["rulings"], 1):
         id, body = ruling["claim"], {"ruling": ruling, "event": event} | sparing
-        yield Fact(record, position, "ruling", family(id), "", meant.get(id, ""), "", body)
+        yield Fact(record, position, "ruling", original_id(id), "", meant.get(id, ""), "", body)
 
 
-def _of_edge(record: str, edge: Edge, meant: dict[str, str]) -> Fact:
+def _edge_fact(record: str, edge: Edge, meant: dict[str, str]) -> Fact:
     start, end = edge["from_id"], edge["to_id"]
     versions = meant.get(start, ""), meant.get(end, "")
-    return Fact(record, 0, edge["kind"], family(start), family(end), *versions, cast(Json, edge))
+    return Fact(
+        record, 0, edge["kind"], original_id(start), original_id(end), *versions, cast(Json, edge)
+    )

@@ -11,15 +11,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple
 
-from greplica_git import background
-from greplica_git.errors import GreplicaError, StoreBusy
-from greplica_git.files import write_whole
-from greplica_git.store.skips import ENVIRONMENT_ERRORS, build
+from greplica_git.schema.errors import GreplicaError, StoreBusy
+from greplica_git.store.skips import ENVIRONMENT_ERRORS, program_checksum
 from greplica_git.store.store import Store
+from greplica_git.system import background
+from greplica_git.system.files import write_atomically
 
 MAX_ENTRIES = 50
 _MAX_FRAMES, _MAX_CAUSES = 12, 4
-_REPORTED_FOR = 7 * 86_400
+_MAX_REPORTED_AGE_SECONDS = 7 * 86_400
 
 Kind = Literal["environment", "unexpected", "timeout"]
 
@@ -57,14 +57,16 @@ class FailureLog:
     def add_error(self, job: str, error: Exception) -> None:
         if not isinstance(error, StoreBusy):  # Another process is doing the work.
             kind: Kind = "environment" if isinstance(error, ENVIRONMENT_ERRORS) else "unexpected"
-            self.add(job, kind, _cause(error), background.stack_of(error))
+            self.add(job, kind, _format_causes(error), background.stack_of(error))
 
     def add(self, job: str, kind: Kind, cause: str, stack: list[str]) -> None:
         """Log a failure. A repeat replaces the earlier entry and increments its count."""
         if not self._store.exists():
             return
         where = self._store.worktree
-        new = Failure(job, where, kind, cause, stack[-_MAX_FRAMES:], build(), int(time.time()))
+        new = Failure(
+            job, where, kind, cause, stack[-_MAX_FRAMES:], program_checksum(), int(time.time())
+        )
         entries = self.entries()
         repeats = sum(old.times for old in entries if old[:5] == new[:5])
         self._write(
@@ -80,12 +82,12 @@ class FailureLog:
 
     def unresolved(self) -> list[Failure]:
         """Return each job's last failure, if recent, from this release and not yet resolved."""
-        since, live = time.time() - _REPORTED_FOR, self._store.worktrees.live()
+        since, live = time.time() - _MAX_REPORTED_AGE_SECONDS, self._store.worktrees.live_keys()
         return [
             one
             for one in {one[:2]: one for one in self.entries()}.values()
             if not one.resolved and one.time > since and one.worktree in live
-            if one.build == build()
+            if one.build == program_checksum()
         ]
 
     def entries(self) -> list[Failure]:
@@ -99,10 +101,10 @@ class FailureLog:
     def _write(self, entries: list[Failure]) -> None:
         lines = (json.dumps(one._asdict()) + "\n" for one in entries[-MAX_ENTRIES:])
         with suppress(GreplicaError):
-            write_whole(self.file, "".join(lines).encode())
+            write_atomically(self.file, "".join(lines).encode())
 
 
-def _cause(error: BaseException | None) -> str:
+def _format_causes(error: BaseException | None) -> str:
     """Return the type names and error codes of an exception and its chain of causes."""
     parts: list[str] = []
     while error and len(parts) < _MAX_CAUSES:

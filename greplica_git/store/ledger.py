@@ -6,15 +6,15 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import cast
 
-from greplica_git.errors import GreplicaError
+from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Json, MemoryCommit, canonical, digest
 
 FORMAT = 3
 SHARED_FOLDER = ".greplica/ledger"
-MAX_BYTES = 64 << 20
+MAX_FILE_BYTES = 64 << 20
 
 
-class Unreadable(GreplicaError):
+class UnreadableLedgerFile(GreplicaError):
     """A ledger file is damaged, or has a newer format than this release reads."""
 
 
@@ -47,7 +47,7 @@ def _format_of(content: Json) -> int:
     return 2 if newer else 1
 
 
-def sealed_again(commit: MemoryCommit) -> MemoryCommit:
+def reseal(commit: MemoryCommit) -> MemoryCommit:
     """Return the commit with its id recomputed. Its time, and so its replay order, stay."""
     return commit | {"id": _id_of(cast(Json, commit))}
 
@@ -67,19 +67,19 @@ def file_name(commit: MemoryCommit) -> str:
     return f"{kind}{commit['time'][:10]}-{identity(commit)}.json"
 
 
-def identity_in(name: str) -> str:
+def id_from_file_name(name: str) -> str:
     """Return the memory commit id in a ledger file's name."""
     return name.removesuffix(".json").rpartition("-")[2]
 
 
 def encode(commit: MemoryCommit) -> bytes:
     data = json.dumps(commit, indent=1, ensure_ascii=False).encode() + b"\n"
-    if len(data) > MAX_BYTES:
+    if len(data) > MAX_FILE_BYTES:
         raise GreplicaError("a memory commit is limited to 64 MB with its baselines; split it")
     return data
 
 
-def listing(folder: Path) -> dict[str, os.stat_result]:
+def list_files(folder: Path) -> dict[str, os.stat_result]:
     """Return a folder's ledger files by name. Symlinks are listed, and refused when read."""
     if not folder.is_dir():
         return {}
@@ -92,7 +92,7 @@ def listing(folder: Path) -> dict[str, os.stat_result]:
 
 
 def load(path: Path) -> bytes:
-    if path.is_symlink() or not path.is_file() or path.stat().st_size > MAX_BYTES:
+    if path.is_symlink() or not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
         raise _damaged(path, "it is not a plain file of at most 64 MB")
     return path.read_bytes()
 
@@ -108,12 +108,12 @@ def decode(path: Path, data: bytes, *, trusted: bool) -> MemoryCommit:
         if not isinstance(commit, dict) or type(commit.get("format")) is not int:
             raise ValueError("it has no format number")
         if commit["format"] > FORMAT:
-            raise Unreadable(
+            raise UnreadableLedgerFile(
                 f"{path} has format {commit['format']}, and this version reads up to {FORMAT}; "
                 "upgrade greplica-git"
             )
         if not trusted:
-            from greplica_git.schema.records import check_structure
+            from greplica_git.schema.shared_records import check_structure
 
             check_structure(canonical(commit).encode())
         if commit.get("id") != _id_of(commit):
@@ -123,8 +123,8 @@ def decode(path: Path, data: bytes, *, trusted: bool) -> MemoryCommit:
     return cast(MemoryCommit, commit)
 
 
-def _damaged(path: Path, cause: str) -> Unreadable:
-    return Unreadable(
+def _damaged(path: Path, cause: str) -> UnreadableLedgerFile:
+    return UnreadableLedgerFile(
         f"the ledger file {path} is damaged ({cause}); restore it from git or a backup, "
         "or move it out of that folder to go on without it"
     )

@@ -11,18 +11,20 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from greplica_git.errors import StoreBusy, Unwritable
+from greplica_git.schema.errors import StoreBusy, StoreUnwritable
 
-_STEP = 0.1  # SQLite's own wait cannot be interrupted, so it is kept short.
+_ATTEMPT_SECONDS = 0.1  # SQLite's own wait cannot be interrupted, so it is kept short.
 _SHARED = "BEGIN; SELECT count(*) FROM sqlite_master"
 _EXCLUSIVE = "PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE"
 
 
 @contextmanager
-def held(path: Path, wait: float, *, shared: bool = False) -> Iterator[None]:
+def hold_lock(path: Path, wait: float, *, shared: bool = False) -> Iterator[None]:
     """Hold the lock at `path`, or raise `StoreBusy` after `wait` seconds. Not reentrant."""
     deadline = time.monotonic() + wait
-    while (db := _attempt(path, _SHARED if shared else _EXCLUSIVE, min(wait, _STEP))) is None:
+    while (
+        db := _try_lock(path, _SHARED if shared else _EXCLUSIVE, min(wait, _ATTEMPT_SECONDS))
+    ) is None:
         if time.monotonic() >= deadline:
             raise StoreBusy(f"another process still holds {path}; try again later")
         time.sleep(0.001)
@@ -30,7 +32,7 @@ def held(path: Path, wait: float, *, shared: bool = False) -> Iterator[None]:
         yield
 
 
-def _attempt(path: Path, script: str, wait: float) -> sqlite3.Connection | None:
+def _try_lock(path: Path, script: str, wait: float) -> sqlite3.Connection | None:
     db = None
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -43,5 +45,7 @@ def _attempt(path: Path, script: str, wait: float) -> sqlite3.Connection | None:
             db.close()
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
             return None
-        raise Unwritable(f"cannot open {path} ({error}); make {path.parent} writable") from error
+        raise StoreUnwritable(
+            f"cannot open {path} ({error}); make {path.parent} writable"
+        ) from error
     return db

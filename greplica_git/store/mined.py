@@ -12,9 +12,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from greplica_git.errors import GreplicaError
-from greplica_git.files import remove, write_whole
+from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Fix, Json, Runs, Segment
+from greplica_git.system.files import remove, write_atomically
 
 _NAME = re.compile(r"(\d{8})-(base|more)-\w+\.jsonl")
 
@@ -25,17 +25,17 @@ class DamagedSegment(GreplicaError):
 
 def read_part(path: Path, name: str, *, optional: bool = False) -> Any:
     """Parse one part of a mined file, without the others. A missing `optional` one is {}."""
-    return json.loads((_checked(path, name, optional=optional) or [b"{}"])[0])
+    return json.loads((_read_verified(path, name, optional=optional) or [b"{}"])[0])
 
 
-def read_lines(path: Path) -> tuple[dict[str, Runs], dict[str, Fix]]:
+def read_blame(path: Path) -> tuple[dict[str, Runs], dict[str, Fix]]:
     """Return a mined file's blame, by "BLOB PATH", and its fixes. Format 1 has neither."""
     return read_part(path, "lines", optional=True), read_part(path, "fixes", optional=True)
 
 
 def verify(path: Path) -> None:
     """Raise `DamagedSegment` unless every part of a mined file matches its checksum."""
-    _checked(path, None)
+    _read_verified(path, None)
 
 
 def read_segment(path: Path) -> Segment:
@@ -71,7 +71,7 @@ class MinedLayer:
                 remove(numbered.pop()[2])
         number = numbered[-1][0] + 1 if numbered else 1
         name = f"{number:08}-{'base' if base else 'more'}-{segment['id'].rpartition('.')[2]}.jsonl"
-        write_whole(self.folder / name, _encoded({"segment": segment, **notes}))
+        write_atomically(self.folder / name, _encode_parts({"segment": segment, **notes}))
 
     def revise(self, change: Callable[[Json], None]) -> None:
         """Let `change` edit each file's parts. The caller must be the only reader and writer."""
@@ -81,9 +81,9 @@ class MinedLayer:
             header, *lines = (data := path.read_bytes()).splitlines()
             parts = dict(zip(json.loads(header), map(json.loads, lines), strict=True))
             change(parts)
-            if (new := _encoded(parts)) != data:
+            if (new := _encode_parts(parts)) != data:
                 start = path.name.rpartition("-")[0]
-                write_whole(self.folder / f"{start}-{zlib.crc32(new):08x}.jsonl", new)
+                write_atomically(self.folder / f"{start}-{zlib.crc32(new):08x}.jsonl", new)
                 remove(path)
 
     def sweep(self) -> None:
@@ -101,7 +101,7 @@ class MinedLayer:
         return sorted((int(match[1]), match[2], path) for match, path in matches if match)
 
 
-def _encoded(parts: Mapping[str, Any]) -> bytes:
+def _encode_parts(parts: Mapping[str, Any]) -> bytes:
     header, lines, offset = {}, [], 0
     for name, part in parts.items():
         line = json.dumps(part, separators=(",", ":")).encode() + b"\n"
@@ -111,7 +111,7 @@ def _encoded(parts: Mapping[str, Any]) -> bytes:
     return b"".join([json.dumps(header).encode(), b"\n", *lines])
 
 
-def _checked(path: Path, name: str | None, *, optional: bool = False) -> list[bytes]:
+def _read_verified(path: Path, name: str | None, *, optional: bool = False) -> list[bytes]:
     """Return the verified bytes of the named part, or of every part if `name` is None."""
     parts = []
     try:

@@ -8,7 +8,7 @@ from greplica_git.schema.objects import FORGOTTEN
 from greplica_git.text.secrets import redact
 
 # Identifiers and paths, which must keep pointing where they did. Baselines come redacted.
-_VERBATIM = {
+_UNREDACTED_KEYS = {
     *("id", "from_id", "to_id", "claim", "session", "branch", "marks", "history", "event"),
     "undoes",
     *("kind", "truth", "intent", "origin", "status", "from_type", "to_type"),  # Fixed words.
@@ -26,7 +26,7 @@ _VERBATIM = {
 }
 
 
-def redacted(value: Any, verbatim: Container[str] = _VERBATIM) -> Any:
+def redacted(value: Any, verbatim: Container[str] = _UNREDACTED_KEYS) -> Any:
     if isinstance(value, str):
         return redact(value.encode(errors="replace").decode())
     if isinstance(value, list):
@@ -52,11 +52,11 @@ def reword(value: Any, keys: Container[str], change: Callable[[str], str]) -> No
 
 def erase(value: Any, keys: Container[str], phrases: Collection[str]) -> None:
     """Replace these phrases with `[FORGOTTEN]`, in place, in the text under `keys`."""
-    pattern = pattern_of(phrases)
+    pattern = phrase_pattern(phrases)
     reword(value, keys, lambda text: pattern.sub(FORGOTTEN, text))
 
 
-def pattern_of(phrases: Collection[str]) -> re.Pattern[str]:
+def phrase_pattern(phrases: Collection[str]) -> re.Pattern[str]:
     """Return a regex for any of the phrases as whole words, ignoring case and spacing."""
     spelled = {r"\s+".join(map(re.escape, phrase.strip(" .").split())) for phrase in phrases}
     longest_first = sorted(filter(None, spelled), key=len, reverse=True) or ["(?!)"]

@@ -10,15 +10,15 @@ from greplica_git.schema.objects import (
     NodeType,
     Placement,
     Status,
-    goes_with_claim,
+    is_replaced_edge,
 )
-from greplica_git.store.facts import LEDGER, MINED, Fact, family, rival_id
+from greplica_git.store.facts import LEDGER, MINED, Fact, original_id, rival_id
 
 # An object with one of these statuses supersedes nothing.
 _UNACCEPTED = ("pending", "rejected")
 
 
-class Node:
+class ReplayedNode:
     __slots__ = ("status", "type", "value", "version")
 
     def __init__(self, fact: Fact) -> None:
@@ -26,28 +26,28 @@ class Node:
         self.value = fact.body  # A claim's is a StoredClaim.
         self.status: Status = fact.body.get("status", "active")
 
-    def become(self, status: Status) -> None:
+    def set_status(self, status: Status) -> None:
         self.status = status
         if self.type == "claim":
             self.value["status"] = status
 
 
-class Link(NamedTuple):
+class ReplayedEdge(NamedTuple):
     edge: Edge
     written: str  # The last record of the ledger that has it, if any does.
 
 
-class State(NamedTuple):
-    nodes: dict[str, Node]
-    links: list[Link]
+class ReplayedGraph(NamedTuple):
+    nodes: dict[str, ReplayedNode]
+    links: list[ReplayedEdge]
 
 
-def replay(facts: Iterable[Fact]) -> State:
+def replay(facts: Iterable[Fact]) -> ReplayedGraph:
     """Return the objects and edges that the facts give. Mutates the facts, so use them once.
 
     An edge or a ruling whose target is absent has no effect until the target appears.
     """
-    nodes: dict[str, Node] = {}
+    nodes: dict[str, ReplayedNode] = {}
     mined: dict[str, Fact] = {}
     later = []
     for fact in sorted(facts, key=lambda fact: fact[:5]):
@@ -56,31 +56,31 @@ def replay(facts: Iterable[Fact]) -> State:
         elif fact.layer == MINED:
             mined[fact.subject] = fact
         else:
-            _define(nodes, Node(fact))
-    nodes |= {id: Node(fact) for id, fact in mined.items() if id not in nodes}
+            _define(nodes, ReplayedNode(fact))
+    nodes |= {id: ReplayedNode(fact) for id, fact in mined.items() if id not in nodes}
     _drop_forgotten(nodes, later)
-    links: dict[tuple[str, ...], Link] = {}
+    links: dict[tuple[str, ...], ReplayedEdge] = {}
     undone = {(f.subject, f.body["ruling"].get("undoes")) for f in later if f.kind == "ruling"}
     for fact in later:
         if fact.kind == "ruling":
             node = _find(nodes, fact.body["ruling"]["claim"], fact.version)
             if node and node.type == "claim" and _applies(fact, node):
                 ruling, event = fact.body["ruling"], fact.body["event"]
-                _remember_words(node.value, ruling)
+                _record_approved_text(node.value, ruling)
                 if (fact.subject, event["time"]) not in undone:
-                    _rule(node, ruling, event)
+                    _apply_ruling(node, ruling, event)
         elif fact.kind == "set_aside":
             if fact.subject in mined and not nodes[fact.subject].value["authored"]:
-                nodes[fact.subject].become("set_aside")
-        elif not _outdated(fact, mined) and (edge := _edge(nodes, fact)):
+                nodes[fact.subject].set_status("set_aside")
+        elif not _is_outdated(fact, mined) and (edge := _resolve_edge(nodes, fact)):
             key = (edge["id"], edge["kind"], edge["from_id"], edge["to_id"])
             first = links[key].edge if key in links else edge
-            links[key] = Link(first, fact.record if fact.layer == LEDGER else "")
-    _settle(nodes, links.values())
-    return State(nodes, list(links.values()))
+            links[key] = ReplayedEdge(first, fact.record if fact.layer == LEDGER else "")
+    _mark_superseded(nodes, links.values())
+    return ReplayedGraph(nodes, list(links.values()))
 
 
-def _define(nodes: dict[str, Node], node: Node) -> None:
+def _define(nodes: dict[str, ReplayedNode], node: ReplayedNode) -> None:
     """Add a node. The first keeps its id; a later one with other content gets a `rival_id`."""
     id = node.value["id"]
     if id in nodes and nodes[id].version != node.version:
@@ -91,13 +91,13 @@ def _define(nodes: dict[str, Node], node: Node) -> None:
             _add_baselines(kept.value, placement)
 
 
-def _find(nodes: dict[str, Node], id: str, version: str) -> Node | None:
+def _find(nodes: dict[str, ReplayedNode], id: str, version: str) -> ReplayedNode | None:
     if not version:
         return nodes.get(id)
-    return nodes.get(rival_id(family(id), version)) or nodes.get(family(id))
+    return nodes.get(rival_id(original_id(id), version)) or nodes.get(original_id(id))
 
 
-def _drop_forgotten(nodes: dict[str, Node], facts: list[Fact]) -> None:
+def _drop_forgotten(nodes: dict[str, ReplayedNode], facts: list[Fact]) -> None:
     """Delete forgotten claims that another branch or an ingest still has. Later ones stay."""
     forgotten_at = {
         fact.subject: fact.body["event"]["time"]
@@ -105,12 +105,12 @@ def _drop_forgotten(nodes: dict[str, Node], facts: list[Fact]) -> None:
         if fact.kind == "ruling" and fact.body["ruling"]["action"] == "forget"
     }
     for id, node in list(nodes.items()) if forgotten_at else ():
-        time = forgotten_at.get(family(id))
+        time = forgotten_at.get(original_id(id))
         if time and node.type == "claim" and node.value["history"][0].get("time", "") < time:
             del nodes[id]
 
 
-def _applies(ruling: Fact, node: Node) -> bool:
+def _applies(ruling: Fact, node: ReplayedNode) -> bool:
     """Return whether a ruling takes effect. A repair spares pending and ruled claims."""
     action = ruling.body["ruling"]["action"]
     if action == "retire" and ruling.body.get("spares_rules"):
@@ -118,14 +118,14 @@ def _applies(ruling: Fact, node: Node) -> bool:
     return bool(action != "forget")
 
 
-def _remember_words(claim: Json, ruling: Json) -> None:
+def _record_approved_text(claim: Json, ruling: Json) -> None:
     """Record an approval's text, even if it was undone, since a rules file may still have it."""
     if ruling["action"] == "approve":
         words = [*claim.get("approved_as", ()), ruling.get("text", claim["text"])]
         claim["approved_as"] = list(dict.fromkeys(words))
 
 
-def _rule(node: Node, ruling: Json, event: Json) -> None:
+def _apply_ruling(node: ReplayedNode, ruling: Json, event: Json) -> None:
     claim, action = node.value, ruling["action"]
     claim["history"].append(event | {k: ruling[k] for k in ("action", "by", "note") if k in ruling})
     if action == "undo":
@@ -138,7 +138,7 @@ def _rule(node: Node, ruling: Json, event: Json) -> None:
         claim["code_anchors"] = placement["anchors"]
     if action == "approve":
         claim["ruling"] = "approved"
-        node.become("active")
+        node.set_status("active")
         if "text" in ruling:
             claim.setdefault("first_text", claim["text"])
             claim["text"] = ruling["text"]
@@ -146,9 +146,9 @@ def _rule(node: Node, ruling: Json, event: Json) -> None:
             claim["decision"]["files"] = []  # Its scope is now what a person said.
     elif action == "reject":
         claim["ruling"] = "rejected"
-        node.become("rejected")
+        node.set_status("rejected")
     elif action in ("retire", "withdraw"):
-        node.become("retired")
+        node.set_status("retired")
 
 
 def _add_baselines(claim: Json, new: Placement) -> bool:
@@ -161,14 +161,14 @@ def _add_baselines(claim: Json, new: Placement) -> bool:
     return False
 
 
-def _outdated(fact: Fact, mined: dict[str, Fact]) -> bool:
+def _is_outdated(fact: Fact, mined: dict[str, Fact]) -> bool:
     """Return whether an edge was dropped when a later segment restated its mined claim."""
     claim = mined.get(fact.subject)
     is_older = claim is not None and fact.record < claim.record
-    return is_older and goes_with_claim(fact.kind, fact.other)
+    return is_older and is_replaced_edge(fact.kind, fact.other)
 
 
-def _edge(nodes: dict[str, Node], fact: Fact) -> Edge | None:
+def _resolve_edge(nodes: dict[str, ReplayedNode], fact: Fact) -> Edge | None:
     edge = cast(Edge, fact.body)
     start = _find(nodes, edge["from_id"], fact.version)
     end = _find(nodes, edge["to_id"], fact.other_version)
@@ -180,7 +180,7 @@ def _edge(nodes: dict[str, Node], fact: Fact) -> Edge | None:
     return edge
 
 
-def _settle(nodes: dict[str, Node], links: Iterable[Link]) -> None:
+def _mark_superseded(nodes: dict[str, ReplayedNode], links: Iterable[ReplayedEdge]) -> None:
     replaced = [
         nodes[link.edge["to_id"]]
         for link in links
@@ -189,10 +189,10 @@ def _settle(nodes: dict[str, Node], links: Iterable[Link]) -> None:
     ]
     for node in replaced:
         if node.status in ("active", "pending", "set_aside"):
-            node.become("superseded")
+            node.set_status("superseded")
 
 
-def _may_replace(new: Node, old: Node, edge: Edge) -> bool:
+def _may_replace(new: ReplayedNode, old: ReplayedNode, edge: Edge) -> bool:
     """Return whether `new` may supersede `old`.
 
     Only an approved rule supersedes another, unless the edge is legacy and lacks `spares_rules`.

@@ -18,11 +18,11 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from greplica_git import background
-from greplica_git.errors import GreplicaError
 from greplica_git.git.repo import Repo
+from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.results import SkipKind
-from greplica_git.store.cache import DAMAGED, discard
+from greplica_git.store.parse_cache import CORRUPTION_CODES, delete_database
+from greplica_git.system import background
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +35,9 @@ ENVIRONMENT_ERRORS: tuple[type[Exception], ...] = (
     sqlite3.OperationalError,
 )
 MINING = "mining"  # The step of an ingest. No other command repeats it, so its skips last.
-MAX_RECORDS = 5000
-MAX_NAMED = 10  # By one command.
-_MAX_MESSAGE = 160
+MAX_STORED_SKIPS = 5000
+MAX_SKIP_WARNINGS = 10  # By one command.
+_MAX_REASON_CHARS = 160
 _PACKAGE = Path(__file__).parents[1]
 _TABLE = """
 CREATE TABLE IF NOT EXISTS skips(
@@ -60,10 +60,10 @@ class Skip(NamedTuple):
     @property
     def is_outdated(self) -> bool:
         """Whether another release recorded this skip, so that the work should be retried."""
-        return self.build != build()
+        return self.build != program_checksum()
 
 
-class Attempt:
+class GuardOutcome:
     failed = False
 
 
@@ -82,7 +82,7 @@ def collecting() -> Iterator[list[Skip]]:
 
 
 @cache
-def build() -> str:
+def program_checksum() -> str:
     """Return a checksum of this program's source, which identifies the release that failed."""
     checksum = 0
     for path in sorted(_PACKAGE.rglob("*")):
@@ -91,7 +91,7 @@ def build() -> str:
     return f"{checksum:08x}"
 
 
-class Skips:
+class SkipLog:
     """A repository's error boundary and log of skips. Logging errors never fail a command."""
 
     def __init__(self, repo: Repo, *, keep: bool = True) -> None:
@@ -104,9 +104,9 @@ class Skips:
     @contextmanager
     def guard(
         self, subject: str, step: str, version: str = "", *, kind: SkipKind = "file"
-    ) -> Iterator[Attempt]:
+    ) -> Iterator[GuardOutcome]:
         """Skip the subject if the block raises. For a file, `version` is its blob."""
-        attempt = Attempt()
+        attempt = GuardOutcome()
         try:
             yield attempt
         except ENVIRONMENT_ERRORS:
@@ -115,7 +115,16 @@ class Skips:
             attempt.failed = True
             if os.environ.get("GREPLICA_DEBUG"):
                 log.warning("%s %s raised:", step, subject, exc_info=True)
-            self.add(Skip(kind, subject, version, step, f"{step}: {_cause(error)}", build()))
+            self.add(
+                Skip(
+                    kind,
+                    subject,
+                    version,
+                    step,
+                    f"{step}: {_format_error(error)}",
+                    program_checksum(),
+                )
+            )
         else:
             self.clear(subject, step, version, kind=kind)
 
@@ -130,13 +139,13 @@ class Skips:
         self.met[key] = skip
         name_now = not is_named and background.is_attended()
         if name_now:
-            self._name(skip)
+            self._warn(skip)
         if name_now or self._recorded.get(key) != skip:
             self._recorded[key] = skip
             row = (*skip, is_named or name_now)
             self._write(
                 ("INSERT OR REPLACE INTO skips VALUES (?, ?, ?, ?, ?, ?, ?)", row),
-                ("DELETE FROM skips WHERE rowid <= last_insert_rowid() - ?", [MAX_RECORDS]),
+                ("DELETE FROM skips WHERE rowid <= last_insert_rowid() - ?", [MAX_STORED_SKIPS]),
             )
 
     def clear(self, subject: str, step: str, version: str = "", *, kind: SkipKind = "file") -> None:
@@ -164,15 +173,15 @@ class Skips:
         """Warn of the skips that hooks and other unattended processes have recorded."""
         if background.is_attended() and (unnamed := self._read("WHERE NOT named")):
             for skip in {skip[:3]: skip for skip in reversed(unnamed)}.values():
-                self._name(skip)
+                self._warn(skip)
             self._already_named.update(skip[:3] for skip in unnamed)
             self._write(("UPDATE skips SET named = 1", ()))
 
-    def _name(self, skip: Skip) -> None:
+    def _warn(self, skip: Skip) -> None:
         self._named += 1
-        if self._named <= MAX_NAMED:
+        if self._named <= MAX_SKIP_WARNINGS:
             log.warning("skipped the %s %s (%s)", skip.kind, skip.subject, skip.reason)
-        elif self._named == MAX_NAMED + 1:
+        elif self._named == MAX_SKIP_WARNINGS + 1:
             log.warning("more was skipped; `greplica doctor` lists it")
 
     @cached_property
@@ -209,16 +218,16 @@ class Skips:
             with closing(db):
                 yield db
         except sqlite3.Error as error:
-            if getattr(error, "sqlite_errorcode", None) in DAMAGED:
-                discard(self._file)
+            if getattr(error, "sqlite_errorcode", None) in CORRUPTION_CODES:
+                delete_database(self._file)
 
 
-def _cause(error: Exception) -> str:
+def _format_error(error: Exception) -> str:
     """Describe an exception on one line. Its message may quote a file, so it is redacted."""
-    from greplica_git.text.markdown import shorten
+    from greplica_git.text.escaping import shorten
     from greplica_git.text.secrets import redact
 
-    text = str(error)[: 10 * _MAX_MESSAGE].encode(errors="replace").decode()
-    message = shorten(redact(text), _MAX_MESSAGE)
+    text = str(error)[: 10 * _MAX_REASON_CHARS].encode(errors="replace").decode()
+    message = shorten(redact(text), _MAX_REASON_CHARS)
     place = "".join(background.stack_of(error)[-1:])
     return type(error).__name__ + (f" at {place}" if place else "") + (message and f": {message}")

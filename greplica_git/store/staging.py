@@ -11,11 +11,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, NotRequired, TypedDict, TypeVar
 
-from greplica_git.errors import GreplicaError
-from greplica_git.files import remove
+from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Json
-from greplica_git.schema.results import LastTest, Turn
-from greplica_git.store.index.tables import AMONG, among
+from greplica_git.schema.results import LastTest, SessionTurn
+from greplica_git.store.index.index_tables import AMONG, among
+from greplica_git.system.files import remove
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -23,7 +23,7 @@ T = TypeVar("T")
 FILE_NAME = "sessions.sqlite"
 DISMISSED = "dismissed"  # In place of a claim's id, for a candidate that a person turned down.
 # Raise it when the saved state can no longer be read: every transcript is then mined again.
-VERSION = 1
+SCHEMA_VERSION = 1
 _SCHEMA = f"""
     BEGIN;
     CREATE TABLE transcripts (key TEXT PRIMARY KEY, stamp TEXT NOT NULL, state TEXT NOT NULL);
@@ -36,19 +36,19 @@ _SCHEMA = f"""
         mark TEXT PRIMARY KEY, candidate TEXT NOT NULL REFERENCES candidates ON DELETE CASCADE
     ) WITHOUT ROWID;
     CREATE INDEX marks_candidate ON marks (candidate);
-    PRAGMA user_version = {VERSION};
+    PRAGMA user_version = {SCHEMA_VERSION};
     COMMIT;
 """
 
 
-class Touch(TypedDict):
+class FileTouch(TypedDict):
     file: str
     edited: bool
     hints: list[str]
     turn: int
 
 
-class Candidate(TypedDict):
+class DecisionCandidate(TypedDict):
     id: str
     gate: str
     by: Literal["user", "agent"]
@@ -59,8 +59,8 @@ class Candidate(TypedDict):
     reversibility: NotRequired[Literal["easy", "moderate", "hard"]]
     tags: list[str]
     durable: bool
-    before: list[Touch]  # Latest first.
-    after: list[Touch]  # The edits that followed in the same turn.
+    before: list[FileTouch]  # Latest first.
+    after: list[FileTouch]  # The edits that followed in the same turn.
     agent: str
     session: str
     branch: str
@@ -68,38 +68,38 @@ class Candidate(TypedDict):
     line: int
     turn: int
     step: int
-    turns: NotRequired[list[Turn]]  # What was said around it, and the edits that followed.
+    turns: NotRequired[list[SessionTurn]]  # What was said around it, and the edits that followed.
     marks: list[str]  # A candidate that shares one with another is a copy of it.
 
 
-class Withdrawal(NamedTuple):
+class CandidateWithdrawal(NamedTuple):
     """A marker that cancels a transcript's candidates from this turn onwards."""
 
     turn: int
 
 
-class Staged(NamedTuple):
-    candidate: Candidate
+class StagedCandidate(NamedTuple):
+    candidate: DecisionCandidate
     transcript: str
     weighed: bool  # Promotion has seen it as it is now.
     claim: str | None
 
 
-def stamps(folder: Path, branch: str | None) -> dict[str, str]:
+def read_finished_stamps(folder: Path, branch: str | None) -> dict[str, str]:
     """Return the stamp of each transcript that needs no more work on a branch. Read-only."""
-    with suppress(sqlite3.DatabaseError), closing(_peek(folder / FILE_NAME)) as db:
-        staging = Staging(db)
-        unfinished = staging.put_off(branch)
+    with suppress(sqlite3.DatabaseError), closing(_connect_read_only(folder / FILE_NAME)) as db:
+        staging = StagingDb(db)
+        unfinished = staging.awaiting_promotion(branch)
         return {key: stamp for key, stamp in staging.stamps().items() if key not in unfinished}
     return {}
 
 
-def look(folder: Path, work: Callable[["Staging"], T]) -> T:
+def run_read_only(folder: Path, work: Callable[["StagingDb"], T]) -> T:
     """Run `work` on the staging database, read-only. A damaged file is left for mining to fix."""
-    with suppress(sqlite3.DatabaseError), closing(_peek(folder / FILE_NAME)) as db:
-        if db.execute("PRAGMA user_version").fetchone()[0] == VERSION:
-            return work(Staging(db))
-    return use(folder, work, dry_run=True)
+    with suppress(sqlite3.DatabaseError), closing(_connect_read_only(folder / FILE_NAME)) as db:
+        if db.execute("PRAGMA user_version").fetchone()[0] == SCHEMA_VERSION:
+            return work(StagingDb(db))
+    return run_with_db(folder, work, dry_run=True)
 
 
 def signature(folder: Path) -> str:
@@ -111,12 +111,12 @@ def signature(folder: Path) -> str:
     return ""
 
 
-def use(folder: Path, work: Callable[["Staging"], T], *, dry_run: bool) -> T:
+def run_with_db(folder: Path, work: Callable[["StagingDb"], T], *, dry_run: bool) -> T:
     """Run `work` on the staging database in `folder`, or on an empty one if it is damaged."""
     path = folder / FILE_NAME
     try:
         try:
-            with closing(Staging.open(path, copy=dry_run)) as staging:
+            with closing(StagingDb.open(path, copy=dry_run)) as staging:
                 return work(staging)
         except sqlite3.DatabaseError as error:
             operational = isinstance(error, sqlite3.OperationalError)
@@ -125,7 +125,7 @@ def use(folder: Path, work: Callable[["Staging"], T], *, dry_run: bool) -> T:
             log.warning("%s cannot be used (%s); mining again", path, error)
         for ending in () if dry_run else ("-wal", "-shm", ""):
             remove(Path(f"{path}{ending}"))
-        with closing(Staging.open(None if dry_run else path)) as staging:
+        with closing(StagingDb.open(None if dry_run else path)) as staging:
             return work(staging)
     except sqlite3.Error as error:
         raise GreplicaError(
@@ -133,23 +133,23 @@ def use(folder: Path, work: Callable[["Staging"], T], *, dry_run: bool) -> T:
         ) from error
 
 
-def _peek(path: Path) -> sqlite3.Connection:
+def _connect_read_only(path: Path) -> sqlite3.Connection:
     # Even a read-only connection makes a log file, unless it is told that nobody writes.
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "mode=ro&immutable=1"
     return sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)
 
 
-class Staging:
+class StagingDb:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
     @classmethod
-    def open(cls, path: Path | None, *, copy: bool = False) -> "Staging":
+    def open(cls, path: Path | None, *, copy: bool = False) -> "StagingDb":
         """Open or create the database. With `copy`, changes go to memory and not to the file."""
         db = sqlite3.connect(path if path and not copy else ":memory:")
         try:
             if copy and path and path.exists():
-                with closing(_peek(path)) as original:
+                with closing(_connect_read_only(path)) as original:
                     original.backup(db)
             db.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON"
@@ -157,7 +157,7 @@ class Staging:
             (version,) = db.execute("PRAGMA user_version").fetchone()
             if version == 0:
                 db.executescript(_SCHEMA)
-            elif version != VERSION:
+            elif version != SCHEMA_VERSION:
                 raise sqlite3.DatabaseError("another release wrote it")
         except sqlite3.Error:
             db.close()
@@ -175,7 +175,11 @@ class Staging:
         return json.loads(row[0]) if row else {}
 
     def advance(
-        self, key: str, stamp: str, state: Json, found: Iterable[Candidate | Withdrawal]
+        self,
+        key: str,
+        stamp: str,
+        state: Json,
+        found: Iterable[DecisionCandidate | CandidateWithdrawal],
     ) -> list[str]:
         """Atomically move a transcript's cursor and stage its candidates. Return the new ids."""
         new = []
@@ -192,7 +196,7 @@ class Staging:
             db.execute("REPLACE INTO transcripts VALUES (?, ?, ?)", (key, stamp, json.dumps(state)))
         return new
 
-    def _stage(self, key: str, candidate: Candidate) -> bool:
+    def _stage(self, key: str, candidate: DecisionCandidate) -> bool:
         db, id, durable = self._db, candidate["id"], candidate["durable"]
         row = {"id": id, "key": key, "body": json.dumps(candidate), "durable": durable}
         seen = "SELECT 1 FROM marks WHERE mark = ?"
@@ -222,16 +226,16 @@ class Staging:
             )
         return new
 
-    def durable(self) -> list[Staged]:
+    def durable(self) -> list[StagedCandidate]:
         """Return the candidates that can become claims, or [] if promotion has seen them all."""
         return self._select(
             "durable AND EXISTS (SELECT 1 FROM candidates WHERE durable AND NOT weighed)"
         )
 
-    def undistilled(self) -> list[Staged]:
+    def undistilled(self) -> list[StagedCandidate]:
         return self._select("NOT distilled AND claim IS NULL")
 
-    def every(self) -> list[Staged]:
+    def every(self) -> list[StagedCandidate]:
         return self._select("1")
 
     def last_tests(self) -> dict[str, LastTest]:
@@ -242,14 +246,14 @@ class Staging:
         )
         return {key: {"result": result, "command": command} for key, result, command in rows}
 
-    def by_id(self, ids: Iterable[str]) -> list[Staged]:
+    def by_id(self, ids: Iterable[str]) -> list[StagedCandidate]:
         return self._select(f"id {AMONG}", json.dumps(list(ids)))
 
     def count(self) -> int:
         """Count the candidates that have not become claims."""
         return int(self._db.execute("SELECT count(*) - count(claim) FROM candidates").fetchone()[0])
 
-    def restate(self, candidates: Iterable[Candidate]) -> None:
+    def save_distilled(self, candidates: Iterable[DecisionCandidate]) -> None:
         """Store candidates as a model rewrote them, and mark them distilled."""
         with self._db as db:
             db.executemany(
@@ -258,7 +262,7 @@ class Staging:
                 [(json.dumps(one), one["durable"], one["id"]) for one in candidates],
             )
 
-    def keep(self, key: str, candidate: Candidate, claim: str) -> None:
+    def add_with_claim(self, key: str, candidate: DecisionCandidate, claim: str) -> None:
         """Stage a candidate that no scan of its transcript would find, and assign its claim."""
         with self._db:
             self._stage(key, candidate)
@@ -268,7 +272,7 @@ class Staging:
         with self._db as db:
             db.execute(f"UPDATE candidates SET claim = ? WHERE id {AMONG}", (claim, among(ids)))
 
-    def marked(self, marks: Iterable[str]) -> list[Staged]:
+    def by_marks(self, marks: Iterable[str]) -> list[StagedCandidate]:
         return self._select(f"id IN (SELECT candidate FROM marks WHERE mark {AMONG})", among(marks))
 
     def revise(self, change: Callable[[str, Json], None], without: Iterable[str] = ()) -> None:
@@ -288,7 +292,7 @@ class Staging:
             db.execute("UPDATE transcripts SET state = changed(key, state)")
         self._db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def settle(self, claims: dict[str, str], later: list[str]) -> None:
+    def record_promotion(self, claims: dict[str, str], later: list[str]) -> None:
         """Record each candidate's claim, and mark all but `later` as seen by promotion."""
         with self._db as db:
             pairs = [(claim, id) for id, claim in claims.items()]
@@ -296,12 +300,15 @@ class Staging:
             test = f"durable AND NOT weighed AND NOT id {AMONG}"
             db.execute(f"UPDATE candidates SET weighed = 1 WHERE {test}", [json.dumps(later)])
 
-    def put_off(self, branch: str | None) -> set[str]:
+    def awaiting_promotion(self, branch: str | None) -> set[str]:
         """Return the transcripts with a candidate on this branch that awaits promotion."""
         test = "durable AND NOT weighed AND json_extract(body, '$.branch') = ?"
         return {one.transcript for one in self._select(test, branch or "")}
 
-    def _select(self, condition: str, *values: str) -> list[Staged]:
+    def _select(self, condition: str, *values: str) -> list[StagedCandidate]:
         query = f"SELECT body, transcript, weighed, claim FROM candidates WHERE {condition}"
         rows = self._db.execute(f"{query} ORDER BY rowid", values)
-        return [Staged(json.loads(body), key, bool(seen), claim) for body, key, seen, claim in rows]
+        return [
+            StagedCandidate(json.loads(body), key, bool(seen), claim)
+            for body, key, seen, claim in rows
+        ]

@@ -8,19 +8,19 @@ from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from greplica_git.errors import GreplicaError, Unwritable
-from greplica_git.files import remove
+from greplica_git.schema.errors import GreplicaError, StoreUnwritable
 from greplica_git.store.index import connect
+from greplica_git.system.files import remove
 
 # The whole store's version. Raise it when more secret patterns are known, or other data of earlier
 # releases must be cleaned out: the upgrade then runs on each store's first use.
-VERSION = "1"
+STORE_VERSION = "1"
 
 # Brings a database up to date. The flag says that it is empty, and not a copy of an earlier one.
 Fill = Callable[[sqlite3.Connection, bool], None]
 
 
-class Stamp:
+class FileStamp:
     """A record, beside a derived file, of its inputs and of its size and mtime when written.
 
     After a kill, a full disk or an outside change they disagree, so the file is rebuilt unopened.
@@ -37,12 +37,12 @@ class Stamp:
         """Return the file's mtime and input signature, or None unless the file is intact."""
         try:
             *looks, inputs = json.loads(self._path.read_bytes())
-            return (looks[-1], str(inputs)) if looks == self._looks() else None
+            return (looks[-1], str(inputs)) if looks == self._file_state() else None
         except (OSError, ValueError, TypeError):
             return None
 
     def put(self, inputs: str) -> None:
-        self._path.write_text(json.dumps([*self._looks(), inputs]))
+        self._path.write_text(json.dumps([*self._file_state(), inputs]))
 
     def remove(self) -> None:
         remove(self._path)
@@ -65,12 +65,12 @@ class Stamp:
             return self.state() == before
         return False
 
-    def _looks(self) -> list[object]:
+    def _file_state(self) -> list[object]:
         stat = self.file.stat()
         return [self._layout, stat.st_size, stat.st_mtime_ns]
 
 
-def newest_first(stamps: Iterable[Stamp]) -> list[Stamp]:
+def newest_first(stamps: Iterable[FileStamp]) -> list[FileStamp]:
     """Return the stamps whose files are intact, most recently written first."""
     states = {stamp: state for stamp in stamps if (state := stamp.state())}
     return sorted(states, key=states.__getitem__, reverse=True)
@@ -83,8 +83,8 @@ def has_room(file: Path) -> bool:
     return shutil.disk_usage(file.parent).free >= file.stat().st_size
 
 
-def update_on_disk(own: Stamp, base: Stamp | None, inputs: str, fill: Fill) -> None:
-    """Build `own`'s database from `base`'s, which may be the same. May raise `Unwritable`."""
+def update_on_disk(own: FileStamp, base: FileStamp | None, inputs: str, fill: Fill) -> None:
+    """Build `own`'s database from `base`'s, which may be the same. May raise `StoreUnwritable`."""
     try:
         if base and not has_room(base.file):
             # An update that is cut short loses the file, from which answers can still start.
@@ -108,7 +108,7 @@ def update_on_disk(own: Stamp, base: Stamp | None, inputs: str, fill: Fill) -> N
         raise _unwritable(own, error) from error
 
 
-def update_in_memory(base: Stamp | None, fill: Fill) -> sqlite3.Connection:
+def update_in_memory(base: FileStamp | None, fill: Fill) -> sqlite3.Connection:
     """Return the database that `update_on_disk` would make, for a full or a read-only disk."""
     db = connect(None, read_only=False)
     try:
@@ -123,8 +123,10 @@ def update_in_memory(base: Stamp | None, fill: Fill) -> sqlite3.Connection:
     return db
 
 
-def _unwritable(stamp: Stamp, error: Exception) -> Unwritable:
+def _unwritable(stamp: FileStamp, error: Exception) -> StoreUnwritable:
     if isinstance(error, GreplicaError):
-        return Unwritable(str(error))
+        return StoreUnwritable(str(error))
     cause = error.strerror if isinstance(error, OSError) else error
-    return Unwritable(f"cannot write {stamp.file}: {cause}; free some space or fix its permissions")
+    return StoreUnwritable(
+        f"cannot write {stamp.file}: {cause}; free some space or fix its permissions"
+    )

@@ -7,27 +7,27 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from greplica_git import background
-from greplica_git.errors import GreplicaError
-from greplica_git.files import make_private, remove, write_whole
 from greplica_git.git import trees
 from greplica_git.git.repo import Repo
+from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Edge, Json, MemoryCommit, Ruling, Unshared
-from greplica_git.store import inputs, ledger, locks
-from greplica_git.store.derived import IndexFile
+from greplica_git.store import index_inputs, ledger, locks
 from greplica_git.store.index import Index
+from greplica_git.store.index_refresh import IndexFile
 from greplica_git.store.mined import DamagedSegment, MinedLayer
-from greplica_git.store.reach import Reaches
-from greplica_git.store.stamps import VERSION
-from greplica_git.store.worktrees import Worktrees
+from greplica_git.store.stamps import STORE_VERSION
+from greplica_git.store.visibility import VisibilityResolver
+from greplica_git.store.worktrees import WorktreeFolders
+from greplica_git.system import background
+from greplica_git.system.files import make_private, remove, write_atomically
 
 log = logging.getLogger(__name__)
 
 OLDEST_SQLITE = (3, 35)
 # Even a caller that will not wait lets a short write finish.
-_BLINK = 0.15
+_MIN_LOCK_WAIT_SECONDS = 0.15
 _INDEX_LOCK = "graph"  # A watcher or a server of any release takes it by this name.
-_STORED = ("ledger", "mined", "sessions.sqlite")  # All else can be worked out from these.
+_PRIMARY_DATA = ("ledger", "mined", "sessions.sqlite")  # All else can be worked out from these.
 # Hooks, and the jobs that they start to keep their answers current, go on without a ledger file
 # that cannot be read. They have nobody to tell, and they add nothing to the ledger.
 _LENIENT_JOBS = ("hook", "git ingest", "graph context")
@@ -44,7 +44,7 @@ class Store:
                 "whose Python brings its own"
             )
         self.folder = repo.common_dir / "greplica"
-        self.worktrees = Worktrees(repo, self.folder)
+        self.worktrees = WorktreeFolders(repo, self.folder)
         self.worktree = self.worktrees.key
         self.ledger = self.folder / "ledger"
         self.mined = MinedLayer(self.folder / "mined")
@@ -55,21 +55,21 @@ class Store:
         self._is_prepared = False
         self.sets_up = False  # Whether taking a lock marks this clone as set up by its user.
         self.hides_approvals = False  # From agents, while all approvals are untrusted.
-        self._index = IndexFile(self.folder, self.worktrees, self.look)
-        self._reaches = Reaches(repo, self.folder, self.worktree)
+        self._index = IndexFile(self.folder, self.worktrees, self.scan_inputs)
+        self._reaches = VisibilityResolver(repo, self.folder, self.worktree)
 
     @property
     def may_wait(self) -> bool:
         return self._wait > 0
 
-    def impatient(self) -> "Store":
+    def without_waiting(self) -> "Store":
         return Store(self._repo, 0)
 
     def exists(self) -> bool:
         """Return whether there is any memory to read, either this clone's or the team's."""
         if self.folder.exists() or (self._root / ".greplica").exists():
             return True
-        return bool(trees.left_out(self._repo, ".greplica"))
+        return bool(trees.sparse_omitted(self._repo, ".greplica"))
 
     def is_set_up(self) -> bool:
         """Return whether the user has opted in to this memory. Until then it is untrusted."""
@@ -78,20 +78,20 @@ class Store:
     def set_up(self) -> None:
         if not (self.folder / "set-up").exists():
             self._prepare()
-            write_whole(self.folder / "set-up", b"")
+            write_atomically(self.folder / "set-up", b"")
 
     def is_upgraded(self) -> bool:
         """Return whether this release created the store, or has already cleaned it."""
         with suppress(OSError):
-            return (self.folder / "version").read_bytes() == VERSION.encode()
+            return (self.folder / "version").read_bytes() == STORE_VERSION.encode()
         return False
 
     def mark_upgraded(self) -> None:
-        write_whole(self.folder / "version", VERSION.encode())
+        write_atomically(self.folder / "version", STORE_VERSION.encode())
 
-    def look(self) -> inputs.Inputs:
+    def scan_inputs(self) -> index_inputs.InputSnapshot:
         """Return a snapshot of the stored files that apply in this checkout now."""
-        found = inputs.Inputs(self._repo, self.folder, self._reaches, self._audit)
+        found = index_inputs.InputSnapshot(self._repo, self.folder, self._reaches, self._audit)
         if found.reach.unavailable and not self._warned:
             self._warned = True
             log.warning(
@@ -100,7 +100,7 @@ class Store:
             )
         return found
 
-    def turn(
+    def lock(
         self, name: str, *, shared: bool = False, folder: Path | None = None
     ) -> AbstractContextManager[None]:
         """Hold a named lock against other processes and threads.
@@ -112,12 +112,12 @@ class Store:
             with suppress(GreplicaError):  # Whatever needs to write will say so.
                 self.set_up()
         path = (folder or self.folder) / f"{name}.lock"
-        return locks.held(path, max(self._wait, _BLINK), shared=shared)
+        return locks.hold_lock(path, max(self._wait, _MIN_LOCK_WAIT_SECONDS), shared=shared)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Hold the ledger's write lock. Unlike `turn`, this may be nested."""
-        with nullcontext() if self._writing else self.turn("ledger"):
+        """Hold the ledger's write lock. Unlike `lock`, this may be nested."""
+        with nullcontext() if self._writing else self.lock("ledger"):
             outer, self._writing = self._writing, True
             try:
                 yield
@@ -128,59 +128,59 @@ class Store:
     def read(self, *, rebuild: bool = False) -> Iterator[Index]:
         """Open the up-to-date index. Writers wait meanwhile, so do not parse or run git here."""
         with ExitStack() as stack:
-            stack.enter_context(self.turn(_INDEX_LOCK, shared=True))
+            stack.enter_context(self.lock(_INDEX_LOCK, shared=True))
             if rebuild or not self._index.is_current():
                 stack.close()
-                stack.enter_context(self.turn(_INDEX_LOCK))
+                stack.enter_context(self.lock(_INDEX_LOCK))
                 self._index.refresh(
                     may_rebuild=self.may_wait, force=rebuild, or_in_memory=not rebuild
                 )
                 if rebuild:
                     self._index.drop(all_but_last_read=True)
             index = stack.enter_context(self._index.open())
-            if background.job() not in _LENIENT_JOBS and (faults := index.ledger_faults()):
-                raise ledger.Unreadable(faults[0])
+            if background.current_job() not in _LENIENT_JOBS and (faults := index.ledger_faults()):
+                raise ledger.UnreadableLedgerFile(faults[0])
             index.objects.hides_approvals = self.hides_approvals
             yield index
 
     def append(self, commit: MemoryCommit) -> None:
-        """Write a memory commit to this clone's ledger, atomically. See also `settle`."""
+        """Write a memory commit to this clone's ledger, atomically. See also `finish_write`."""
         self.rewrite(self.ledger / ledger.file_name(commit), commit)
 
     def rewrite(self, path: Path, commit: MemoryCommit | None) -> None:
         """Write a local or a shared ledger file, or with None delete it."""
-        with self.turn(_INDEX_LOCK):
+        with self.lock(_INDEX_LOCK):
             if commit:
-                write_whole(path, ledger.encode(commit))
+                write_atomically(path, ledger.encode(commit))
             else:
                 remove(path)
 
-    def settle(self, revised: Collection[str] = ()) -> None:
+    def finish_write(self, revised: Collection[str] = ()) -> None:
         """Update the backup and the index after a ledger write. A failure only warns.
 
         `revised` names the local files that were rewritten.
         """
-        from greplica_git.store.backup import Backup
+        from greplica_git.store.backup import LedgerBackup
 
         try:
-            Backup(self._repo).update(revised)
+            LedgerBackup(self._repo).update(revised)
         except (GreplicaError, OSError) as error:
             log.warning("stored, but with no copy outside this clone: %s", error)
-        self._catch_up()
+        self._refresh_index()
 
-    def unshared(self, kind: Unshared) -> list[Ruling]:
+    def unshared_rulings(self, kind: Unshared) -> list[Ruling]:
         """Return the never-shared rulings of one kind, oldest first."""
         commits = map(ledger.read, self.ledger.glob(f"{kind}-*.json"))
         return [r for commit in sorted(commits, key=lambda c: c["time"]) for r in commit["rulings"]]
 
-    def followed(self) -> str | None:
+    def followed_head(self) -> str | None:
         """Return this worktree's HEAD at its last ingest, or None unless `init` set following."""
         if not (folder := self.folder / "follow").is_dir():
             return None
         file = folder / self.worktree
         return file.read_text("ascii", errors="replace") if file.exists() else ""
 
-    def followed_anywhere(self) -> str:
+    def latest_followed_head(self) -> str:
         """Return the HEAD of the latest ingest in any worktree, or an empty string."""
         with suppress(OSError, ValueError):
             latest = max((self.folder / "follow").glob("[!.]*"), key=os.path.getmtime)
@@ -188,21 +188,21 @@ class Store:
         return ""
 
     def follow(self, head: str) -> None:
-        if head != self.followed():
-            write_whole(self.folder / "follow" / self.worktree, head.encode())
+        if head != self.followed_head():
+            write_atomically(self.folder / "follow" / self.worktree, head.encode())
 
     def unfollow(self) -> bool:
         """Stop following new commits in all worktrees, and return whether following was on."""
         import shutil
 
-        was_following = self.followed() is not None
+        was_following = self.followed_head() is not None
         if was_following:
             shutil.rmtree(self.folder / "follow")
         return was_following
 
     def revise_mined(self, change: Callable[[Json], None]) -> None:
         """Let `change` edit the parts of each mined file. A damaged layer is discarded."""
-        with self.turn("ingest"), self.turn(_INDEX_LOCK):
+        with self.lock("ingest"), self.lock(_INDEX_LOCK):
             try:
                 self.mined.revise(change)
             except DamagedSegment:
@@ -217,16 +217,16 @@ class Store:
         for log_file in () if keep_index else (self.folder / "watch").glob("*.log*"):
             log_file.write_bytes(b"")
         for folder in (self.worktrees.own, *self.worktrees.others()):
-            with self.turn("projection", folder=folder):
+            with self.lock("projection", folder=folder):
                 for path in (*folder.glob("graph.kuzu*"), folder / self.page.name):
                     remove(path)
-        with self.turn(_INDEX_LOCK):
+        with self.lock(_INDEX_LOCK):
             self._index.drop(all_but_last_read=keep_index)
 
     def sweep(self) -> None:
         """Delete the files of removed worktrees, unless the index lock is busy."""
-        if self.worktrees.litter():
-            with suppress(GreplicaError), self.impatient().turn(_INDEX_LOCK):
+        if self.worktrees.leftovers():
+            with suppress(GreplicaError), self.without_waiting().lock(_INDEX_LOCK):
                 self.worktrees.sweep()
 
     def has_room(self) -> bool:
@@ -236,7 +236,7 @@ class Store:
     def findings(self) -> list[Edge]:
         """Return the `needs_review` edges that this worktree's audits recorded."""
         try:
-            return inputs.findings(self._audit.read_bytes())
+            return index_inputs.decode_findings(self._audit.read_bytes())
         except (FileNotFoundError, NotADirectoryError):
             return []
 
@@ -244,12 +244,12 @@ class Store:
         """Replace this worktree's `needs_review` edges."""
         edges = sorted(edges, key=lambda edge: edge["id"])
         if edges != self.findings():
-            with self.turn(_INDEX_LOCK):
+            with self.lock(_INDEX_LOCK):
                 if edges:
-                    write_whole(self._audit, inputs.encode_findings(edges))
+                    write_atomically(self._audit, index_inputs.encode_findings(edges))
                 else:
                     remove(self._audit)  # So that this worktree can read another's index again.
-            self._catch_up()
+            self._refresh_index()
 
     def _prepare(self) -> None:
         """Create the store's folder, private to its owner since it holds transcript text."""
@@ -262,12 +262,12 @@ class Store:
                     self.mark_upgraded()
 
     def _has_stored(self) -> bool:
-        return any((self.folder / name).exists() for name in _STORED)
+        return any((self.folder / name).exists() for name in _PRIMARY_DATA)
 
-    def _catch_up(self) -> None:
+    def _refresh_index(self) -> None:
         """Update the index now, to spare the next reader. A failure only warns."""
         try:
-            with self.turn(_INDEX_LOCK):
+            with self.lock(_INDEX_LOCK):
                 self._index.refresh(may_rebuild=self.may_wait, or_in_memory=False)
         except (GreplicaError, OSError) as error:
             log.warning("stored, but not yet in the index: %s", error)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from greplica_git.store.cache import DAMAGED, discard
+from greplica_git.store.parse_cache import CORRUPTION_CODES, delete_database
 
-MAX_BYTES = 64 << 20  # Past this it is emptied, which drops removed claims' vectors.
+MAX_CACHE_BYTES = 64 << 20  # Past this it is emptied, which drops removed claims' vectors.
 _SETUP = """
 PRAGMA synchronous = OFF;
 PRAGMA journal_mode = WAL;
@@ -15,7 +15,7 @@ CREATE TABLE IF NOT EXISTS vectors (key BLOB UNIQUE NOT NULL, vector BLOB NOT NU
 """
 
 
-class Vectors:
+class VectorCache:
     def __init__(self, store_folder: Path, size: int) -> None:
         """Use the store's cache. A vector that is not `size` bytes long counts as missing."""
         self._size = size
@@ -23,9 +23,9 @@ class Vectors:
 
     def read(self) -> dict[bytes, bytes]:
         found: dict[bytes, bytes] = {}
-        with self._guarded():
-            if self._file.stat().st_size > MAX_BYTES:
-                discard(self._file)
+        with self._ignoring_errors():
+            if self._file.stat().st_size > MAX_CACHE_BYTES:
+                delete_database(self._file)
             with closing(self._connect()) as db:
                 query = "SELECT key, vector FROM vectors WHERE length(vector) = ?"
                 found.update(db.execute(query, [self._size]))
@@ -33,7 +33,7 @@ class Vectors:
 
     def add(self, vectors: Mapping[bytes, bytes]) -> bool:
         """Store the vectors, and return whether that succeeded."""
-        with self._guarded(), closing(self._connect()) as db:
+        with self._ignoring_errors(), closing(self._connect()) as db:
             with db:
                 db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors.items())
             return True
@@ -49,9 +49,9 @@ class Vectors:
         return db
 
     @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def _ignoring_errors(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            if getattr(error, "sqlite_errorcode", None) in DAMAGED:
-                discard(self._file)
+            if getattr(error, "sqlite_errorcode", None) in CORRUPTION_CODES:
+                delete_database(self._file)

@@ -7,35 +7,35 @@ from pathlib import Path
 from greplica_git.git.repo import Repo
 from greplica_git.schema.objects import digest
 
-_LINKED = "worktrees"
+_LINKED_FOLDER = "worktrees"
 # In each of these folders of the store, a worktree's entries are named by its key.
-_BY_WORKTREE = (_LINKED, "audits", "follow", "reach", "watch")
-_MAIN = digest("")
+_BY_WORKTREE = (_LINKED_FOLDER, "audits", "follow", "reach", "watch")
+_MAIN_KEY = digest("")
 
 
-class Worktrees:
+class WorktreeFolders:
     """The worktrees' folders: the store itself for the main one, a subfolder for a linked one."""
 
     def __init__(self, repo: Repo, store: Path) -> None:
         self._repo, self._store = repo, store
-        self.key = _MAIN if repo.git_dir == repo.common_dir else digest(repo.git_dir.name)
-        self.own = store if self.key == _MAIN else store / _LINKED / self.key
+        self.key = _MAIN_KEY if repo.git_dir == repo.common_dir else digest(repo.git_dir.name)
+        self.own = store if self.key == _MAIN_KEY else store / _LINKED_FOLDER / self.key
 
     def others(self) -> list[Path]:
         """Return the other worktrees' folders."""
-        linked = self._store / _LINKED
+        linked = self._store / _LINKED_FOLDER
         folders = [self._store, *(linked / name for name in _names(linked))]
         return [folder for folder in folders if folder != self.own]
 
-    def live(self) -> set[str]:
+    def live_keys(self) -> set[str]:
         """Return the keys of the worktrees that git lists."""
-        return {_MAIN, self.key, *map(digest, _names(self._repo.common_dir / "worktrees"))}
+        return {_MAIN_KEY, self.key, *map(digest, _names(self._repo.common_dir / "worktrees"))}
 
-    def litter(self) -> list[Path]:
+    def leftovers(self) -> list[Path]:
         """Return the files and folders of worktrees that git no longer lists."""
         # Listed first, so that a worktree which is added meanwhile keeps its files.
         paths = [self._store / a / name for a in _BY_WORKTREE for name in _names(self._store / a)]
-        live = self.live()
+        live = self.live_keys()
         return [
             path
             for path in paths
@@ -46,7 +46,7 @@ class Worktrees:
         """Delete removed worktrees' files. Needs the exclusive index lock, as indexes go too."""
         import shutil
 
-        for path in self.litter():
+        for path in self.leftovers():
             with suppress(OSError):
                 if path.is_dir():
                     shutil.rmtree(path)
@@ -55,7 +55,7 @@ class Worktrees:
 
 
 def _is_key(name: str) -> bool:
-    return len(name) == len(_MAIN)
+    return len(name) == len(_MAIN_KEY)
 
 
 def _names(folder: Path) -> list[str]:

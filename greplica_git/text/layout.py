@@ -5,14 +5,14 @@ import zlib
 
 _QUOTES = bytes.maketrans(b"'", b'"')
 _SPACES = b" \t\r\f\v"
-_IDLE = (
+_NOT_CODE = (
     rb"\W*$|\s*(?://|/\*|\*[\s/]|--\s|\"\"\"|#(?!(?:define|if\w*|elif|undef|pragma)\b(?!.*:\s*$)|\[)"
     rb"|import\s|from\s+[\w.]+\s+import\s|use\s+\w+::)"
 )
 _TOKEN = rb"[\w$\x80-\xff]+|[=!<>]=+|&&|\|\||\?[?.]|[^\s;,]"
 
 
-def bare(text: bytes) -> bytes:
+def strip_formatting(text: bytes) -> bytes:
     """Remove spaces, commas and semicolons and unify quotes, as formatters change those."""
     return text.translate(_QUOTES, _SPACES + b";,")
 
@@ -28,14 +28,14 @@ def unspaced(text: bytes) -> bytes:
 
 def line_key(line: bytes) -> str:
     """Return a checksum to store in place of a line, since the line may hold a secret."""
-    return f"{zlib.crc32(bare(line)):08x}"
+    return f"{zlib.crc32(strip_formatting(line)):08x}"
 
 
 def is_code(line: bytes) -> bool:
     """Return whether a line is more than a comment, an import or a bracket."""
-    return not re.match(_IDLE, line)
+    return not re.match(_NOT_CODE, line)
 
 
 def tokens(text: bytes) -> list[bytes]:
-    """Return the names, numbers and operators in code, without what `bare` removes."""
+    """Return the names, numbers and operators in code, without what `strip_formatting` removes."""
     return re.findall(_TOKEN, text.translate(_QUOTES))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-_MARKED = re.compile(r" {0,3}(#{1,6}|={1,6})\s+\S")
+_PREFIXED_HEADING = re.compile(r" {0,3}(#{1,6}|={1,6})\s+\S")
 _RULE = re.compile(r"""([-=~^"'+*#`_])\1{2,}\s*$""")
 _FENCE = re.compile(r"[\s>]*(?:[-*+] |\d+\. )?(`{3,}(?!.*`)|~{3,})")
 _ASCIIDOC_FENCE = re.compile(r"(-{4,}|\.{4,}|`{3})(?:(?<=`)\w*)?\s*$")
@@ -15,7 +15,7 @@ _OPENS_CODE = re.compile(r"\s*(?:\.\. (?:code|sourcecode|doctest|testcode)|(?!\.
 Kind = Literal["heading", "item", "prose", "code", "blank"]
 
 
-class Line(NamedTuple):
+class MarkupLine(NamedTuple):
     number: int  # From 1.
     text: str
     kind: Kind  # An item's later lines are prose. Fences and rules are blank.
@@ -26,14 +26,14 @@ class Line(NamedTuple):
         return _indent(self.text)
 
 
-def lines(path: str, text: str) -> Iterator[Line]:
+def classify_lines(path: str, text: str) -> Iterator[MarkupLine]:
     """Yield each line with its kind. A file of no known markup is read as Markdown."""
     rows = text.split("\n")
     ending = path.lower().rpartition(".")[2]
     is_rst, is_asciidoc = ending in ("rst", "txt"), ending in ("adoc", "asciidoc")
-    start = _front_matter(rows)
+    start = _front_matter_length(rows)
     for at, row in enumerate(rows[:start]):
-        yield Line(at + 1, row, "heading" if _TITLE.match(row) else "prose")
+        yield MarkupLine(at + 1, row, "heading" if _TITLE.match(row) else "prose")
     # In reStructuredText, a kind of underline takes the next level when it is first used.
     underlines = [] if is_rst else ["=", "-"]
     fence, in_list, last = "", False, "blank"
@@ -55,7 +55,7 @@ def lines(path: str, text: str) -> Iterator[Line]:
             kind = "code"
         elif not is_rst and not in_list and last != "prose" and _indent(row) >= 4:
             kind, margin = "code", 3
-        elif (marked := _MARKED.match(row)) and not _RULE.match(below):
+        elif (marked := _PREFIXED_HEADING.match(row)) and not _RULE.match(below):
             kind, level = "heading", len(marked[1])
         elif _RULE.match(below) and not (
             is_asciidoc or _ITEM.match(row) or _is_fence(below, is_rst)
@@ -68,14 +68,14 @@ def lines(path: str, text: str) -> Iterator[Line]:
             in_list = kind == "item" or (in_list and (last != "blank" or _indent(row) > 0))
             margin = _indent(row) if is_rst and _OPENS_CODE.match(row) else None
         last = kind
-        yield Line(at + 1, row, kind, level)
+        yield MarkupLine(at + 1, row, kind, level)
 
 
 def _is_fence(row: str, is_rst: bool) -> bool:
     return not is_rst and bool(_FENCE.match(row))
 
 
-def _front_matter(rows: list[str]) -> int:
+def _front_matter_length(rows: list[str]) -> int:
     """Return the number of lines of front matter, or 0 if there is none."""
     mark, rest = rows[0].rstrip(), [row.rstrip() for row in rows[1:200]]
     return rest.index(mark) + 2 if mark in ("---", "+++") and mark in rest else 0

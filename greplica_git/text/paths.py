@@ -12,13 +12,13 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_CODE = _set(
+_CODE_EXTENSIONS = _set(
     "asm astro bash bat c cc cjs clj cljc cljs coffee cpp cr cs css cts cu cuh cxx d dart el elm "
     "erl ex exs f90 fish fs gleam go graphql groovy h hh hpp hrl hs hxx java jl js jsx kt kts less "
     "lisp lua m mjs ml mli mm mts nim nix nu pgsql php pl pm proto ps1 psql py pyi pyx r rb rkt "
     "rs s sass scala scm scss sh sol sql svelte swift tcl tf tofu ts tsx v vb vim vue zig zsh"
 )
-_PROSE = _set("1 5 7 8 adoc asciidoc markdown md mdx org pod rdoc rst texi")
+_PROSE_EXTENSIONS = _set("1 5 7 8 adoc asciidoc markdown md mdx org pod rdoc rst texi")
 _PROSE_NAMES = _set(
     "authors changelog changes contributing contributors copying history install licence license "
     "maintainers news notice readme releasenotes todo unlicense"
@@ -75,10 +75,10 @@ def role(path: str) -> Role:
         or is_shared_memory(path)
     ):
         return "generated"
-    code = bool(stem) and extension in _CODE
+    code = bool(stem) and extension in _CODE_EXTENSIONS
     if any(map(_holds_tests, folders)) or (code and _TEST_NAME.search(path.rpartition("/")[2])):
         return "test"
-    is_prose = bool(stem) and extension in _PROSE
+    is_prose = bool(stem) and extension in _PROSE_EXTENSIONS
     if not _SPEC_FOLDERS.isdisjoint(folders) and (
         extension in _SPEC_CODE if code else not is_prose
     ):
@@ -111,7 +111,7 @@ def is_code(path: str) -> bool:
 
 def has_code_ending(path: str) -> bool:
     """Return whether a path has a programming language's extension, whatever its role."""
-    return path.rpartition(".")[2].lower() in _CODE
+    return path.rpartition(".")[2].lower() in _CODE_EXTENSIONS
 
 
 def is_test(path: str) -> bool:
@@ -119,7 +119,7 @@ def is_test(path: str) -> bool:
     return role(path) == "test"
 
 
-def serves_tests(path: str) -> bool:
+def is_test_support(path: str) -> bool:
     """Return whether a path is a test, or is in a folder of test helpers."""
     return is_test(path) or bool(_TEST_SUPPORT.search(path))
 

@@ -12,7 +12,7 @@ IN_NAME = "^"  # Before the stem of a word of a symbol's own name.
 IN_PATH = "/"  # Before the stem of a word of a file's path.
 FILE = "@"  # Before a file's name, without its folder and its ending.
 
-_LONGEST = 60
+_MAX_NAME_CHARS = 60
 
 
 @lru_cache(maxsize=1 << 17)
@@ -24,7 +24,7 @@ def stems(name: str) -> tuple[str, ...]:
 @lru_cache(maxsize=1 << 17)
 def terms(name: str) -> tuple[str, ...]:
     """Return a name's terms: `readFile` and `read_file` both give read, file and read_file."""
-    if len(name) > _LONGEST:
+    if len(name) > _MAX_NAME_CHARS:
         return ()
     words = split_words(name)
     return (*stems(name), "_".join(words)) if words[1:] else stems(name)

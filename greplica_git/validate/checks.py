@@ -8,7 +8,8 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any, NamedTuple, cast
 
-from greplica_git.code.tree import Tree, Unresolved
+from greplica_git.code.tree import Tree, UnresolvedAnchor
+from greplica_git.schema.anchor_paths import repository_path
 from greplica_git.schema.objects import (
     ACYCLIC,
     EDGE_ENDS,
@@ -21,27 +22,26 @@ from greplica_git.schema.objects import (
     Placement,
     Proposal,
     edge,
-    no_objects,
+    empty_creates,
 )
-from greplica_git.schema.paths import repository_path
-from greplica_git.schema.results import Problem, ProblemCode, Validation
+from greplica_git.schema.results import ProblemCode, ProposalProblem, ValidationResult
 from greplica_git.validate import shape
 from greplica_git.validate.shape import (
     Document,
-    Draft,
-    End,
+    EdgeEnd,
+    ProposalDraft,
     WrittenEdge,
     WrittenNode,
-    draft,
+    parse_draft,
     problem,
 )
 
 _COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # Suggestions and cycle searches are slow, and past this many errors nobody reads them.
-_PATIENCE = 50
+_MAX_DETAILED_ERRORS = 50
 
 
-class Known(NamedTuple):
+class KnownObjects(NamedTuple):
     """What memory already holds about the ids that a proposal refers to."""
 
     types: Mapping[str, NodeType]
@@ -52,37 +52,37 @@ class Known(NamedTuple):
     rules: Collection[str] = ()  # The approved ones, among those that it would supersede.
 
 
-class Checked(NamedTuple):
+class CheckedProposal(NamedTuple):
     """The result of validation: the normalized proposal, its baselines, errors and warnings."""
 
     proposal: Proposal  # In its normal form. Whole only when there are no errors.
     placements: dict[str, Placement]
-    errors: list[Problem]
-    warnings: list[Problem]
+    errors: list[ProposalProblem]
+    warnings: list[ProposalProblem]
     replacing_rules: Collection[str] = ()  # Its claims that must wait for a ruling.
 
-    def report(self) -> Validation:
+    def report(self) -> ValidationResult:
         return {"valid": not self.errors, "errors": self.errors, "warnings": self.warnings}
 
 
-def check(document: Document | Draft, known: Known, tree: Tree) -> Checked:
+def check(document: Document | ProposalDraft, known: KnownObjects, tree: Tree) -> CheckedProposal:
     """Check a proposal against memory and a tree, and take its anchors' baselines there."""
-    source = document if isinstance(document, Draft) else draft(document)
-    return _Checker(known, tree, source).run()
+    source = document if isinstance(document, ProposalDraft) else parse_draft(document)
+    return _ProposalChecker(known, tree, source).run()
 
 
-class _Checker:
-    def __init__(self, known: Known, tree: Tree, source: Draft) -> None:
+class _ProposalChecker:
+    def __init__(self, known: KnownObjects, tree: Tree, source: ProposalDraft) -> None:
         self.known, self.tree, self.document = known, tree, source.document
-        self.errors, self.warnings = list(source.problems), list[Problem]()
-        self.creates = cast(dict[str, list[Any]], no_objects())
+        self.errors, self.warnings = list(source.problems), list[ProposalProblem]()
+        self.creates = cast(dict[str, list[Any]], empty_creates())
         self.placements: dict[str, Placement] = {}
         self.types = dict(known.types)
         self.first_use: dict[str, str] = {}
         self.edge_paths: dict[tuple[str, str, str], str] = {}
         self.replacing_rules: set[str] = set()
 
-    def run(self) -> Checked:
+    def run(self) -> CheckedProposal:
         nodes = shape.nodes(self.document)
         for node in nodes:
             self.node(node)
@@ -94,12 +94,14 @@ class _Checker:
             key: self.document[key] for key in ("title", "summary") if self.document.get(key)
         }
         proposal = cast(Proposal, heading | {"creates": self.creates})
-        return Checked(proposal, self.placements, self.errors, self.warnings, self.replacing_rules)
+        return CheckedProposal(
+            proposal, self.placements, self.errors, self.warnings, self.replacing_rules
+        )
 
     def error(self, code: ProblemCode, path: str, message: str) -> None:
         self.errors.append(problem(code, path, message))
 
-    def claim_id(self, id: str, path: str, *, taken: bool) -> None:
+    def reserve_id(self, id: str, path: str, *, taken: bool) -> None:
         if id in self.first_use:
             message = f"{id!r} is also the id of {self.first_use[id]}; give each its own"
             self.error("duplicate_id", f"{path}.id", message)
@@ -111,7 +113,7 @@ class _Checker:
     def node(self, written: WrittenNode) -> None:
         node, path = written.normal(), written.path
         if written.id:
-            self.claim_id(written.id, path, taken=written.id in self.known.types)
+            self.reserve_id(written.id, path, taken=written.id in self.known.types)
             self.types.setdefault(written.id, written.type)
         if written.type == "claim":
             node["code_anchors"] = self.anchors(written)
@@ -143,7 +145,7 @@ class _Checker:
             baseline = self.tree.baseline(anchor)
         except ValueError as error:
             self.error("schema", f"{path}.file", str(error))
-        except Unresolved as error:
+        except UnresolvedAnchor as error:
             self.error("unresolved_anchor", path, str(error))
         else:
             if anchor not in placement["anchors"]:
@@ -167,7 +169,7 @@ class _Checker:
         end = self.end(written.end, may_be_stale=kind == "supersedes")
         if written.id:
             taken = written.id in self.known.edge_ids or written.id in self.known.types
-            self.claim_id(written.id, path, taken=taken)
+            self.reserve_id(written.id, path, taken=taken)
         if kind == "needs_review":
             self.error("invalid_edge", path, "only an audit writes needs_review; remove this edge")
             return
@@ -185,7 +187,7 @@ class _Checker:
             self.error("invalid_edge", path, message)
             return
         key = (kind, written.start.id, written.end.id)
-        if key in self.edge_paths and not written.id and not _says_more(written):
+        if key in self.edge_paths and not written.id and not _has_own_metadata(written):
             return
         if kind == "supersedes" and written.end.id in self.known.rules:
             self.replacement(written.start.id, written.end.id, path)
@@ -208,11 +210,11 @@ class _Checker:
             message = f"{rule!r} is an approved rule; supersede it with a new claim, for review"
             self.error("invalid_edge", path, message)
 
-    def end(self, end: End, *, may_be_stale: bool) -> NodeType | None:
+    def end(self, end: EdgeEnd, *, may_be_stale: bool) -> NodeType | None:
         """Check one end of an edge. Return its object's type, or None if missing or mistyped."""
         actual = self.types.get(end.id)
         if not actual:
-            patient = len(self.errors) < _PATIENCE
+            patient = len(self.errors) < _MAX_DETAILED_ERRORS
             close = get_close_matches(end.id, self.types, 1, 0.8) if patient else []
             cure = f"did you mean {close[0]!r}?" if close else "create it, or correct the id"
             message = f"{end.id!r} is neither in this proposal nor in memory; {cure}"
@@ -244,7 +246,7 @@ class _Checker:
         parents: dict[str, list[str]] = defaultdict(list)
         for start, end in sorted(old | new.keys()) if new else ():
             parents[end].append(start)
-        for _ in range(_PATIENCE):
+        for _ in range(_MAX_DETAILED_ERRORS):
             try:
                 TopologicalSorter(parents).prepare()
                 return
@@ -258,6 +260,6 @@ class _Checker:
                 self.error("cycle", new[start, end], message)
 
 
-def _says_more(edge: WrittenEdge) -> bool:
+def _has_own_metadata(edge: WrittenEdge) -> bool:
     """Return whether an edge has metadata of its own, which makes a duplicate worth keeping."""
     return bool(edge.metadata) and edge.metadata != {"reason": shape.DEFAULT_REASON}

@@ -17,19 +17,19 @@ from greplica_git.schema.objects import (
     EdgeKind,
     Json,
     NodeType,
-    as_written,
+    declared_fields,
 )
 from greplica_git.schema.proposal import MODELS, MemoryCommitProposal
-from greplica_git.schema.results import Problem, ProblemCode
+from greplica_git.schema.results import ProblemCode, ProposalProblem
 
-MAX_DEPTH = 32
+MAX_NESTING_DEPTH = 32
 MAX_CONTAINERS = 1_000_000
 
 Document = Mapping[str, Any] | bytes | str
 Place = Sequence[str | int]
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_TAGS = ("<one>", "<many>", "<short>", "<long>")
+_UNION_TAGS = ("<one>", "<many>", "<short>", "<long>")
 _EXPECTED = {
     "model_type": "an object",
     "dict_type": "an object",
@@ -40,37 +40,37 @@ _EXPECTED = {
 DEFAULT_REASON = "The proposal gave this source as evidence."
 
 
-def problem(code: ProblemCode, path: str, message: str) -> Problem:
+def problem(code: ProblemCode, path: str, message: str) -> ProposalProblem:
     return {"code": code, "path": path, "message": message}
 
 
-class Draft(NamedTuple):
+class ProposalDraft(NamedTuple):
     """A proposal with each malformed value set to None, so that the rest can still be checked."""
 
     document: Json
-    problems: list[Problem]
+    problems: list[ProposalProblem]
 
 
-def draft(document: Document) -> Draft:
+def parse_draft(document: Document) -> ProposalDraft:
     """Parse a proposal and check it against the schema, collecting problems instead of raising."""
     try:
         value = _parse(document) if isinstance(document, bytes | str) else document
     except ValueError as error:
-        return Draft({}, [problem("schema", "$", str(error))])
+        return ProposalDraft({}, [problem("schema", "$", str(error))])
     if unstorable := list(_unstorable(value, ())):
-        return Draft({}, unstorable)
+        return ProposalDraft({}, unstorable)
     try:
         MemoryCommitProposal.model_validate(value)
     except ValidationError as failure:
         errors = failure.errors(include_url=False)
         problems = [problem("schema", path_of(_place(e)), _explain(e)) for e in errors]
         if not isinstance(value, dict):
-            return Draft({}, problems)
+            return ProposalDraft({}, problems)
         value = copy.deepcopy(value)
         for found in errors:
             _blank(value, _place(found))
-        return Draft(value, problems)
-    return Draft(dict(value), [])
+        return ProposalDraft(value, problems)
+    return ProposalDraft(dict(value), [])
 
 
 def path_of(place: Place) -> str:
@@ -86,7 +86,7 @@ def _parse(data: bytes | str) -> Any:
     if data.count(b"{") + data.count(b"[") > MAX_CONTAINERS:
         raise ValueError("the proposal is over the limit of a million objects and lists; split it")
     try:
-        return json.loads(data, object_pairs_hook=_no_repeats)
+        return json.loads(data, object_pairs_hook=_reject_duplicate_keys)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         near = error.doc[max(error.pos - 15, 0) : error.pos + 15].strip()
@@ -97,10 +97,12 @@ def _parse(data: bytes | str) -> Any:
     except UnicodeDecodeError as error:
         raise ValueError(f"not UTF-8 text at byte {error.start}; save it as UTF-8") from error
     except RecursionError as error:
-        raise ValueError(f"nested deeper than the limit of {MAX_DEPTH}; flatten it") from error
+        raise ValueError(
+            f"nested deeper than the limit of {MAX_NESTING_DEPTH}; flatten it"
+        ) from error
 
 
-def _no_repeats(pairs: list[tuple[str, Any]]) -> Json:
+def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> Json:
     value: Json = {}
     for key, item in pairs:
         if key in value:
@@ -109,10 +111,10 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> Json:
     return value
 
 
-def _unstorable(value: object, place: tuple[str | int, ...]) -> Iterator[Problem]:
+def _unstorable(value: object, place: tuple[str | int, ...]) -> Iterator[ProposalProblem]:
     """Yield a problem for each value that the graph or a JSON file could not store."""
-    if len(place) > MAX_DEPTH:
-        fault = f"is nested deeper than the limit of {MAX_DEPTH}; flatten it"
+    if len(place) > MAX_NESTING_DEPTH:
+        fault = f"is nested deeper than the limit of {MAX_NESTING_DEPTH}; flatten it"
     elif isinstance(value, str):
         fault = "has a NUL or half a surrogate pair; remove it" if _UNSTORABLE.search(value) else ""
     elif isinstance(value, dict | list):
@@ -135,7 +137,7 @@ def _place(error: Mapping[str, Any]) -> Place:
     """Return a pydantic error's location without union tags. An unknown key is never a tag."""
     steps = error["loc"]
     cut = len(steps) - (error["type"] == "extra_forbidden")
-    return [*(step for step in steps[:cut] if step not in _TAGS), *steps[cut:]]
+    return [*(step for step in steps[:cut] if step not in _UNION_TAGS), *steps[cut:]]
 
 
 def _explain(error: Mapping[str, Any]) -> str:
@@ -177,11 +179,11 @@ class WrittenNode(NamedTuple):
     def normal(self) -> Json:
         """Return the node without its shorthand edges. A claim's anchors are not yet checked."""
         written = {"origin": "agent"} | {key: value for key, value in self.written.items() if value}
-        node: Json = as_written(self.type, written)
+        node: Json = declared_fields(self.type, written)
         return node
 
 
-class End(NamedTuple):
+class EdgeEnd(NamedTuple):
     """One end of a proposed edge: its JSON path, its id, and the type declared for it, if any."""
 
     path: str
@@ -194,8 +196,8 @@ class WrittenEdge(NamedTuple):
 
     path: str
     kind: EdgeKind
-    start: End
-    end: End
+    start: EdgeEnd
+    end: EdgeEnd
     metadata: Json | None
     id: str | None = None
 
@@ -227,11 +229,11 @@ def edges(document: Json, written_nodes: list[WrittenNode]) -> Iterator[WrittenE
         for kind in EDGE_ENDS:
             if node.id and kind in node.written:
                 metadata = {"reason": DEFAULT_REASON} if kind == "evidenced_by" else None
-                start = End(node.path, node.id, node.type)
+                start = EdgeEnd(node.path, node.id, node.type)
                 for path, target in items(node.written[kind], f"{node.path}.{kind}"):
-                    yield WrittenEdge(path, kind, start, End(path, target), metadata)
+                    yield WrittenEdge(path, kind, start, EdgeEnd(path, target), metadata)
 
 
-def _end(path: str, edge: Json, side: str) -> End | None:
+def _end(path: str, edge: Json, side: str) -> EdgeEnd | None:
     key = f"{side}_id" if f"{side}_id" in edge else side
-    return End(f"{path}.{key}", edge[key], edge.get(f"{side}_type")) if edge.get(key) else None
+    return EdgeEnd(f"{path}.{key}", edge[key], edge.get(f"{side}_type")) if edge.get(key) else None

@@ -8,13 +8,14 @@ import sys
 import pytest
 from mcp import Client
 
-from greplica_git import Memory, background, doctor
+from greplica_git import Memory, doctor
+from greplica_git.frontends.mcp_server import build
 from greplica_git.ingest import pipeline
-from greplica_git.mcp_server import build
-from greplica_git.retrieve import prompting
+from greplica_git.retrieve import prompt_notes
 from greplica_git.store import failures
+from greplica_git.system import background
+from tests.decisions.decided import CODE
 from tests.repos import claim, proposal
-from tests.review.decided import CODE
 
 pytestmark = pytest.mark.usefixtures("boundary", "started")
 
@@ -35,7 +36,7 @@ def prompt(cli):
 
 
 def reported(memory):
-    return [one for one in doctor._failures(memory._open()) if one.status != "ok"]
+    return [one for one in doctor._check_failures(memory._open()) if one.status != "ok"]
 
 
 def fail(*arguments):
@@ -58,7 +59,7 @@ def test_hooks_serve_the_rest_of_a_damaged_ledger(repo, memory, cli, prompt, con
 
 def test_a_hooks_failure_is_reported_until_it_succeeds(repo, memory, cli, prompt, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(prompting, "Task", fail)
+        patch.setattr(prompt_notes, "TaskSearch", fail)
         assert prompt() == prompt() == (0, "", "")
     report = cli("doctor")
     assert report.status == 1 and "`hook run claude prompt` failed 2 times" in report.out
@@ -71,7 +72,7 @@ def test_a_hooks_failure_is_reported_until_it_succeeds(repo, memory, cli, prompt
 
 def test_debugging_shows_the_traceback(prompt, monkeypatch):
     monkeypatch.setenv("GREPLICA_DEBUG", "1")
-    monkeypatch.setattr(prompting, "Task", fail)
+    monkeypatch.setattr(prompt_notes, "TaskSearch", fail)
     status, out, err = prompt()
     assert (status, out) == (0, "") and "Traceback" in err
 
@@ -86,7 +87,7 @@ def test_doctor_sees_for_itself_that_a_cause_is_gone(repo, memory, prompt):
 
 def test_a_hook_that_runs_out_of_time_says_where(repo, memory):
     program = (
-        "import sys, threading; from greplica_git import hooks; hooks.DEADLINE = 0.5; "
+        "import sys, threading; from greplica_git.frontends import hooks; hooks.DEADLINE_SECONDS = 0.5; "
         "hooks.run(['claude', 'prompt'])"
     )
     command = [sys.executable, "-c", program]
@@ -147,7 +148,7 @@ def test_the_log_is_bounded_and_forgets_other_releases(memory, monkeypatch):
     for number in range(failures.MAX_ENTRIES + 5):
         log.add(f"job {number}", "unexpected", "ValueError", [])
     assert len(log.unresolved()) == len(log.file.read_text().splitlines()) == failures.MAX_ENTRIES
-    monkeypatch.setattr(failures, "build", lambda: "a later one")
+    monkeypatch.setattr(failures, "program_checksum", lambda: "a later one")
     assert reported(memory) == []
 
 

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
+from tests.decisions.decided import CODE, decide
 from tests.repos import claim, proposal
-from tests.review.decided import CODE, decide
 
 CENTS = "Refunds are stored in cents, never as floats."
 
@@ -118,7 +118,7 @@ def test_a_repository_with_no_memory_gets_no_store(repo, hook, tmp_path):
 
 
 def test_silence_while_the_store_is_busy(memory, hook):
-    with memory._open().store.turn("graph"):
+    with memory._open().store.lock("graph"):
         assert hook("claude", "prompt", prompt="refunds") is None
 
 
@@ -183,8 +183,8 @@ def test_review_and_install_mine_what_is_waiting(repo, memory, cli, home, words)
 def test_a_hook_loads_its_own_agent_and_no_set_up_code(repo, agent):
     payload = json.dumps({"cwd": str(repo.root), "prompt": "How are refunds stored?"})
     script = (
-        "from greplica_git import hooks; hooks.DEADLINE = 600; "
-        "from greplica_git.cli.main import main; main()"
+        "from greplica_git.frontends import hooks; hooks.DEADLINE_SECONDS = 600; "
+        "from greplica_git.frontends.cli.main import main; main()"
     )
     command = [sys.executable, "-v", "-c", script, "hook", "run", agent, "prompt"]
     done = subprocess.run(command, input=payload, capture_output=True, text=True, check=True)

@@ -7,9 +7,9 @@ import os
 import pytest
 from mcp import Client
 
-from greplica_git.ingest import following
-from greplica_git.mcp_server import build
-from tests.guard.program import BEFORE, FIX, FIXED, GUARD, ITS_TEST, TEST, TESTS
+from greplica_git.frontends.mcp_server import build
+from greplica_git.ingest import catch_up
+from tests.check.program import BEFORE, FIX, FIXED, GUARD, ITS_TEST, TEST, TESTS
 
 REASON = "Cap the size of a reply\n\nWe stop at 4 KB because the gateway drops larger frames."
 CAP = {"reply.py": "def cap(reply):\n    return reply[:4096]\n"}
@@ -108,7 +108,7 @@ def test_seeing_that_nothing_is_new_starts_no_git(repo, memory, cli, monkeypatch
 def test_a_new_worktree_is_not_taken_to_be_all_new(repo, cli, started, monkeypatch, tmp_path):
     repo.commit()
     cli("init")
-    monkeypatch.setattr(following, "MOST_AWAITED", 1)
+    monkeypatch.setattr(catch_up, "MAX_INLINE_COMMITS", 1)
     linked = repo.worktree(tmp_path / "linked", "side")
     linked.commit(REASON, CAP)
     assert "gateway" in cli("graph", "why", "reply.py", cwd=linked.root).out and started == []
@@ -116,7 +116,7 @@ def test_a_new_worktree_is_not_taken_to_be_all_new(repo, cli, started, monkeypat
 
 def test_many_commits_are_not_waited_for(repo, cli, started, monkeypatch):
     cli("init")
-    monkeypatch.setattr(following, "MOST_AWAITED", 1)
+    monkeypatch.setattr(catch_up, "MAX_INLINE_COMMITS", 1)
     repo.commit(REASON, CAP)
     repo.commit()
     outcome = cli("graph", "context", "cap the reply")

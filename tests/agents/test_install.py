@@ -229,7 +229,7 @@ def test_json_edits_keep_every_comment(value, gaps, comma):
     document = {"a": value, "b": [value], "ours": value}
     for key in ("ours", "a", "b"):
         edited = json_text.remove(added, (key,))
-        assert json.loads(json_text.plain(edited)) == {
+        assert json.loads(json_text.strict_json(edited)) == {
             k: v for k, v in document.items() if k != key
         }
         lost = gaps[3].count("/") if key == "b" else 0

@@ -8,10 +8,10 @@ from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
 from greplica_git.agents import guide
-from greplica_git.mcp_server import MAX_ITEMS, build
+from greplica_git.frontends.mcp_server import MAX_LIST_ITEMS, build
+from tests.decisions.decided import CODE, decide
+from tests.decisions.transcripts.transcripts import Claude
 from tests.repos import claim, proposal
-from tests.review.decided import CODE, decide
-from tests.sessions.transcripts import Claude
 
 CENTS = claim("c.cents", "pay.py#refund", text="Refunds are stored in cents.")
 
@@ -93,12 +93,12 @@ def test_an_agent_cannot_rule_or_pass_for_a_person(repo, memory):
 
 
 def test_errors_reach_the_agent_and_long_lists_are_cut(memory):
-    broken = proposal(*(claim(f"c.{n}", "pay.py#refnud") for n in range(MAX_ITEMS + 2)))
+    broken = proposal(*(claim(f"c.{n}", "pay.py#refnud") for n in range(MAX_LIST_ITEMS + 2)))
 
     async def work():
         async with Client(build(memory.root)) as client:
             report = json.loads(await call(client, "validate", proposal=broken))
-            assert (len(report["errors"]), report["errors_left_out"]) == (MAX_ITEMS, 2)
+            assert (len(report["errors"]), report["errors_left_out"]) == (MAX_LIST_ITEMS, 2)
             assert "did you mean refund" in await call(client, "apply", proposal=broken, fails=True)
             assert "no claim" in await call(client, "repair", action="retire", id="x", fails=True)
 

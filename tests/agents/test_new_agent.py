@@ -7,8 +7,8 @@ import pytest
 
 from greplica_git import agents
 from greplica_git.agents.install import install, uninstall
+from tests.decisions.decided import CODE
 from tests.repos import claim, proposal
-from tests.review.decided import CODE
 
 PEBBLE = """
 from greplica_git.agents import events
@@ -37,7 +37,7 @@ class Pebble(Agent):
     injected = ("Pebble reminds you:",)
 
     def entries(self, root):
-        from greplica_git.agents.settings import JsonHooks, JsonServer
+        from greplica_git.agents.settings_files import JsonHooks, JsonServer
 
         file = self.settings_folder(root) / "pebble.json"
         return [JsonHooks(file, self), JsonServer(file)]

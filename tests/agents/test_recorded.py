@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from greplica_git.agents import events, load
+from greplica_git.agents import events, load_agent
 from tests.programs import story
 from tests.programs.recording import FIXTURES, ROOT
 
@@ -133,7 +133,7 @@ def test_whole_documents_are_read_too(repo, memory, tmp_path):
 
 
 def read(agent, records):
-    adapter = load(agent).adapter()
+    adapter = load_agent(agent).adapter()
     return [event for record in records for event in adapter.read(record)]
 
 
@@ -143,9 +143,9 @@ def test_codexs_scripts_alone_give_its_edits_and_commands(tmp_path):
         one for one in recorded("codex", "transcript", tmp_path) if one["type"] == "response_item"
     ]
     found = read("codex", [{"type": one["type"], "payload": one["payload"]} for one in items])
-    assert [one.path for one in found if isinstance(one, events.Edit)] == ["headers.py"] * 2
-    assert story.TEST_RUN in [one.text for one in found if isinstance(one, events.Command)]
-    assert {one.outcome for one in found if isinstance(one, events.Result)} == {"ok"}
+    assert [one.path for one in found if isinstance(one, events.EditAttempt)] == ["headers.py"] * 2
+    assert story.TEST_RUN in [one.text for one in found if isinstance(one, events.ShellCommand)]
+    assert {one.outcome for one in found if isinstance(one, events.ToolResult)} == {"ok"}
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from greplica_git.agents import AGENTS, load
-from greplica_git.agents.install import evident, install, uninstall
+from greplica_git.agents import AGENTS, load_agent
+from greplica_git.agents.install import detect_agents, install, uninstall
 
 HOOK_FILES = (".claude/settings.json", ".codex/hooks.json", ".cursor/hooks.json")
 
@@ -25,11 +25,11 @@ def notes(memory):
 
 def test_agents_are_found_by_the_projects_files_the_users_folders_and_path(repo, home, programs):
     repo.write({"AGENTS.md": "Any agent's.", ".github/workflows/ci.yml": ""})
-    assert evident(repo.root) == []
+    assert detect_agents(repo.root) == []
     repo.write({".github/copilot-instructions.md": "Mine.", "opencode.jsonc": "{}"})
     (home / ".gemini").mkdir()
     (programs / "codex").touch(0o755)
-    assert evident(None) == ["codex", "gemini"]
+    assert detect_agents(None) == ["codex", "gemini"]
     assert install(repo.root)["agents"] == ["codex", "copilot", "gemini", "opencode"]
     assert not (repo.root / ".claude").exists()
 
@@ -79,7 +79,7 @@ def test_a_server_that_two_agents_share_stays_for_the_other(repo, memory, goes, 
     install(repo.root, [goes, stays])
     uninstall(repo.root, [goes])
     details = "\n".join(check["detail"] for check in memory.doctor()["checks"])
-    assert f"{load(stays).title} has the hooks" in details and "lacks" not in details
+    assert f"{load_agent(stays).title} has the hooks" in details and "lacks" not in details
     uninstall(repo.root, [stays])
     assert [path.name for path in repo.root.iterdir()] == [".git"]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from greplica_git.audit.verdicts import Judge
+from greplica_git.audit.verdicts import ClaimJudge
 from greplica_git.code.tree import WorkingTree
 from greplica_git.git.repo import Repo
 from greplica_git.schema.objects import anchor_text, parse_anchor
@@ -26,7 +26,7 @@ def verdict(tree):
 
     def judge(*baselines, where=None):
         anchor = {key: baselines[0][key] for key in ("file", "symbol") if key in baselines[0]}
-        found = Judge(tree(where) if where else tree()).anchor(anchor, list(baselines))
+        found = ClaimJudge(tree(where) if where else tree()).anchor(anchor, list(baselines))
         elsewhere = found.now and found.now != anchor
         return f"{found.reason} {anchor_text(found.now)}" if elsewhere else found.reason
 

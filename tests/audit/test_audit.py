@@ -1,7 +1,7 @@
 import pytest
 
-from greplica_git.audit.findings import mentioned_changes
-from greplica_git.errors import GreplicaError
+from greplica_git.audit.anchor_audit import mentioned_changes
+from greplica_git.schema.errors import GreplicaError
 from tests.repos import claim, proposal
 
 AUDIT = ("graph", "audit", "anchors")

@@ -52,7 +52,7 @@ def test_a_template_counts_for_the_component_and_not_for_its_functions(repo, tak
 
 def first_method(repo, path, name=None):
     """A baseline as the first release took it, of text that git never had."""
-    version = WorkingTree(Repo.find(repo.root), None).version(path).former
+    version = WorkingTree(Repo.find(repo.root), None).version(path).legacy
     found = {"file": path, "blob": "1" * 40, "method": version.method}
     found |= {"fingerprint": version.fingerprint(name), "text": version.excerpt(name)}
     return found | ({"symbol": name} if name else {})

@@ -1,6 +1,6 @@
 import pytest
 
-from greplica_git.errors import GreplicaError
+from greplica_git.schema.errors import GreplicaError
 from tests.repos import claim, proposal
 
 AUDIT = ("graph", "audit", "anchors")

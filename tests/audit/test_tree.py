@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from greplica_git.code import tree as trees
-from greplica_git.code.tree import CommitTree, Unresolved
-from greplica_git.git.blobs import Blobs
+from greplica_git.code.tree import CommitTree, UnresolvedAnchor
+from greplica_git.git.blobs import BlobReader
 from greplica_git.git.repo import Repo
 from tests.repos import Sandbox
 
@@ -54,7 +54,7 @@ def test_a_baselines_text_is_redacted_and_bounded(repo, take):
     repo.write({"big.py": f'TOKEN = "{secret}"\n' + "x = 1\n" * 10_000})
     text = take("big.py")["text"]
     assert secret not in text and "[REDACTED]" in text
-    assert len(text) == trees.MAX_TEXT
+    assert len(text) == trees.MAX_TEXT_CHARS
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_a_baselines_text_is_redacted_and_bounded(repo, take):
     ],
 )
 def test_an_anchor_that_does_not_resolve_names_its_cure(take, anchor, message):
-    with pytest.raises(Unresolved, match=message):
+    with pytest.raises(UnresolvedAnchor, match=message):
         take(anchor)
 
 
@@ -97,9 +97,9 @@ def test_a_pipe_is_not_opened(repo, tree):
 
 def test_an_oversized_file_is_not_read(repo, take, verdict):
     baseline = take("src/io.py")
-    os.truncate(repo.root / "src/io.py", trees.MAX_BYTES + 1)
+    os.truncate(repo.root / "src/io.py", trees.MAX_BLOB_BYTES + 1)
     assert verdict(baseline) == "file_content_changed"
-    with pytest.raises(Unresolved, match="over 64 MB"):
+    with pytest.raises(UnresolvedAnchor, match="over 64 MB"):
         take("src/io.py")
 
 
@@ -166,7 +166,7 @@ def test_blobs_go_on_after_one_that_a_partial_clone_lacks(repo, tmp_path):
     repo.commit("Replace it", {"src/io.py": "new\n"})
     repo.git("config", "uploadpack.allowFilter", "true")
     partial = repo.clone(tmp_path / "partial", "--filter=blob:none")
-    blobs = Blobs(Repo.find(partial.root))
+    blobs = BlobReader(Repo.find(partial.root))
     for unreadable in (old, "HEAD:src/io.py", partial.git("rev-parse", "HEAD")):
         assert blobs.read(unreadable) is None
         assert blobs.read(partial.git("rev-parse", "HEAD:src/io.py")) == b"new\n"

@@ -14,10 +14,10 @@ from packaging.requirements import Requirement
 
 from greplica_git import Memory, graph
 from greplica_git.graph import engine
-from greplica_git.graph.building import build
-from greplica_git.graph.queries import Graph
+from greplica_git.graph.builder import build
+from greplica_git.graph.graph_queries import GraphReader
 from greplica_git.schema.objects import component_paths, edge
-from greplica_git.store.index.objects import Everything
+from greplica_git.store.index.object_queries import ProjectionRows
 from tests.repos import claim, proposal
 
 AWKWARD = ["NULL", " lead", "trail ", 'a"b', '""', "a\\", "\\n", "a,b", "a\r\nb", "\n", "\r", "x\r"]
@@ -76,15 +76,15 @@ def test_any_text_and_any_metadata_come_back(tmp_path_factory, texts, values):
         for n, metadata in enumerate(said)
     ]
     objects = [("flow", flow), *(("component", each) for each in components)]
-    everything = Everything(
+    everything = ProjectionRows(
         [(type, "active", json.dumps(value)) for type, value in objects],
         [(*list(each.values())[:-1], json.dumps(each["metadata"])) for each in edges],
         {},
     )
     path = build(tmp_path_factory.mktemp("it's [odd]"), everything)
     with engine.connect(path, read_only=True) as query:
-        assert Graph(query).nodes("component") == components
-        found = Graph(query).edges("touches")
+        assert GraphReader(query).nodes("component") == components
+        found = GraphReader(query).edges("touches")
         assert json.dumps(found, sort_keys=True) == json.dumps(edges, sort_keys=True)
         paths = dict(query("MATCH (c:Component) RETURN c.id, c.paths"))
         assert paths == {each["id"]: component_paths(each) or None for each in components}

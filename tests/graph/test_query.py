@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from greplica_git import GreplicaError
-from greplica_git.graph import allowed, confined, engine, tables
-from greplica_git.text.cypher import EXAMPLES, SCHEMA
+from greplica_git.graph import allow_list, engine, graph_tables, query_process
+from greplica_git.render.cypher_help import EXAMPLES, SCHEMA
 from tests.repos import claim, proposal
 
 MAIN = "from app import pool\n\ndef main(it):\n    pool.take()\n    it.close()\n\nmain(None)\n"
@@ -75,11 +75,11 @@ def test_the_worked_queries_run_and_stand_in_the_help_and_the_manual(memory, fil
 
 def test_the_schema_that_is_shown_is_the_real_one():
     for name, columns in re.findall(r"(?m)^(\w+)\((.*)\)$", SCHEMA):
-        assert set(columns.split(", ")) <= tables.NODE_TABLES[name].keys()
+        assert set(columns.split(", ")) <= graph_tables.NODE_TABLES[name].keys()
     shown = dict(re.findall(r"\[(\w+)(?: \{(.*)\})?\]", SCHEMA))
-    assert shown.keys() == tables.RELATIONSHIPS.keys() - {"recorded_in"}
+    assert shown.keys() == graph_tables.RELATIONSHIPS.keys() - {"recorded_in"}
     for name, columns in shown.items():
-        assert set(re.findall(r"\w+", columns)) <= tables.RELATIONSHIPS[name][1].keys()
+        assert set(re.findall(r"\w+", columns)) <= graph_tables.RELATIONSHIPS[name][1].keys()
 
 
 def test_values_are_json_and_the_text_is_a_table(cli):
@@ -105,7 +105,7 @@ def test_values_are_json_and_the_text_is_a_table(cli):
         ("RETURN 1 /* a", "never closed"),
         ("RETURN “a”", "use plain quotes"),
         ("RETURN '\udcff'", "give it as UTF-8"),
-        ("RETURN 1" + " " * allowed.MAX_LENGTH, "20,000 characters"),
+        ("RETURN 1" + " " * allow_list.MAX_QUERY_CHARS, "20,000 characters"),
         ("MATCH (n)\nRETURN (n", "syntax error at line 2"),
         ("MATCH (n:Nope) RETURN n", "Nope does not exist"),
         ("UNWIND range(0, 10000) AS n RETURN n", "over 10,000 rows"),
@@ -124,7 +124,7 @@ def test_a_query_that_cannot_run_gets_one_line(cli, query, cause):
 
 
 def test_a_long_query_is_stopped(memory, monkeypatch):
-    monkeypatch.setattr(confined, "SECONDS", 1)
+    monkeypatch.setattr(query_process, "TIMEOUT_SECONDS", 1)
     loops = " ".join(f"UNWIND range(1, 2000) AS {name}" for name in "abcd")
     with pytest.raises(GreplicaError, match="took over 1 s"):
         memory.query(f"{loops} WITH a, b, c, d WHERE a + b = c * d RETURN count(*)")
@@ -189,7 +189,7 @@ def small(tmp_path_factory):
 
 @pytest.mark.parametrize("cypher", READS)
 def test_words_in_names_strings_and_comments_are_no_clauses(small, cypher):
-    assert small[1](allowed.checked(cypher)) == small[1](cypher)
+    assert small[1](allow_list.check_query(cypher)) == small[1](cypher)
 
 
 def does_harm(small, cypher):
@@ -218,7 +218,9 @@ def test_nothing_harmful_gets_past_the_list(small, soak):
         for _ in range(chance.randrange(5)):
             words.insert(chance.randrange(len(words)), chance.choice(NOISE))
         try:
-            checked = allowed.checked("".join(w + chance.choice(["", *" " * 9]) for w in words))
+            checked = allow_list.check_query(
+                "".join(w + chance.choice(["", *" " * 9]) for w in words)
+            )
         except GreplicaError:
             continue
         passed += 1

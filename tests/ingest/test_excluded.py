@@ -3,7 +3,7 @@
 import pytest
 
 from greplica_git import GreplicaError
-from greplica_git.code.excluded import Excluded
+from greplica_git.code.excluded import ExcludedPaths
 from greplica_git.code.tree import WorkingTree
 from greplica_git.git.repo import Repo
 from tests.ingest.histories import BASE, CACHE, CACHE_MESSAGE, ingested, places, with_retry
@@ -50,7 +50,7 @@ def test_attributes_are_read_as_git_reads_them(repo):
         }
     )
     told = repo.git("check-attr", "linguist-generated", "--", *paths).splitlines()
-    excluded = Excluded(WorkingTree(Repo.find(repo.root), None), ())
+    excluded = ExcludedPaths(WorkingTree(Repo.find(repo.root), None), ())
     assert list(map(excluded, paths)) == [line.endswith(": set") for line in told]
 
 

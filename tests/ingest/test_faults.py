@@ -3,10 +3,11 @@
 import pytest
 
 from greplica_git import doctor
-from greplica_git.ingest import drafting, messages
-from greplica_git.ingest.provenance.tracer import Tracer
-from greplica_git.ingest.tracking import survival, upkeep
-from greplica_git.ingest.writings import comments
+from greplica_git.history import messages
+from greplica_git.history.blame.tracer import BlameTracer
+from greplica_git.ingest import drafting
+from greplica_git.ingest.anchoring import survival, upkeep
+from greplica_git.ingest.quotes import comment_claims
 from tests.ingest.histories import (
     BASE,
     CACHE,
@@ -44,9 +45,9 @@ def skipped(memory):
     ("owner", "name", "claims"),
     [
         (messages, "parse", 1),
-        (Tracer, "read", 2),
+        (BlameTracer, "read", 2),
         (survival.Owners, "take", 1),
-        (drafting.Drafter, "drafts", 1),
+        (drafting.ClaimDrafter, "drafts", 1),
     ],
 )
 def test_a_commit_is_skipped_and_named_once(repo, memory, cli, owner, name, claims):
@@ -69,7 +70,7 @@ def test_a_commit_is_skipped_and_named_once(repo, memory, cli, owner, name, clai
 def test_a_file_whose_comments_cannot_be_mined(repo, memory, monkeypatch):
     files = {f"{name}.py": COMMENTED.format(name, name) for name in ("proxy", "relay")}
     repo.commit("Start", files)
-    fail_on(monkeypatch, comments, "passages", "relay")
+    fail_on(monkeypatch, comment_claims, "passages", "relay")
     assert [c["code_anchors"][0]["file"] for c in ingested(repo)["claims"]] == ["proxy.py"]
     assert skipped(memory) == [("file", "relay.py")]
     assert [one["file"] for one in memory.why("relay.py")["skipped"]] == ["relay.py"]
@@ -86,7 +87,7 @@ def test_a_file_whose_comments_cannot_be_mined(repo, memory, monkeypatch):
 def test_a_claim_that_the_validator_refuses(repo, memory, monkeypatch, spoil):
     with_retry(repo)
     repo.commit(CACHE_MESSAGE, {"cache.py": CACHE})
-    real, spoilt = drafting.Drafter.drafts, []
+    real, spoilt = drafting.ClaimDrafter.drafts, []
 
     def drafts(*arguments):
         made = real(*arguments)
@@ -95,7 +96,7 @@ def test_a_claim_that_the_validator_refuses(repo, memory, monkeypatch, spoil):
             spoilt.append(claim["id"])
         return made
 
-    monkeypatch.setattr(drafting.Drafter, "drafts", drafts)
+    monkeypatch.setattr(drafting.ClaimDrafter, "drafts", drafts)
     graph = ingested(repo)
     assert places(graph, "retry") == ["app.py#retry"] and len(graph["claims"]) == 1
     assert all(edge["from_id"] not in spoilt for edge in graph["edges"])
@@ -108,7 +109,7 @@ def test_a_claim_that_cannot_be_anchored_again_is_left_to_the_audit(repo, memory
     memory.ingest()
     edited = {"app.py": BASE + RETRY.replace("3", "4"), "cache.py": CACHE.replace("later", "soon")}
     repo.commit("Tune", edited)
-    fail_on(monkeypatch, upkeep._Keeper, "review", "cache")
+    fail_on(monkeypatch, upkeep._ClaimRechecker, "review", "cache")
     assert memory.ingest()["reanchored"] == 1
     (stale,) = memory.audit()["stale"]
     assert skipped(memory) == [("claim", stale["claim_id"])]

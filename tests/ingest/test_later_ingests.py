@@ -2,7 +2,7 @@ import pytest
 
 from greplica_git import Memory
 from greplica_git.ingest import pipeline, segments
-from greplica_git.ingest.notes import MINER
+from greplica_git.ingest.miner_state import MINER_VERSION
 from tests.ingest.histories import (
     BASE,
     CACHE,
@@ -115,7 +115,7 @@ def test_ids_are_the_same_in_every_clone_whatever_the_window(repo, tmp_path):
 
 
 def test_components_wait_for_enough_commits_or_for_full(repo, monkeypatch):
-    monkeypatch.setattr(pipeline, "RESTRUCTURE_COMMITS", 3)
+    monkeypatch.setattr(pipeline, "COMMITS_PER_RESTRUCTURE", 3)
 
     def add(folder):
         repo.commit("chore: add", {f"{folder}/m{n}.py": CACHE for n in range(4)})
@@ -145,7 +145,7 @@ def test_folding_the_layer_changes_nothing(repo, monkeypatch):
     repo.commit("chore: tidy", {"cache.py": None})
     before = ingested(repo)
     assert len(list((repo.store / "mined").iterdir())) == 3
-    monkeypatch.setattr(segments, "MAX_FILES", 3)
+    monkeypatch.setattr(segments, "MAX_SEGMENT_FILES", 3)
     repo.commit()
     after = ingested(repo)
     assert len(list((repo.store / "mined").iterdir())) == 1
@@ -168,7 +168,7 @@ def test_a_damaged_or_outdated_layer_is_mined_again(repo, monkeypatch, fault):
     elif fault == "lost":
         first.unlink()
     else:
-        monkeypatch.setattr("greplica_git.ingest.notes.MINER", MINER + 1)
+        monkeypatch.setattr("greplica_git.ingest.miner_state.MINER_VERSION", MINER_VERSION + 1)
     assert Memory(repo.root).ingest()["created"]["claims"] == 2
     assert ingested(repo)["claims"] == before["claims"]
     assert len(list((repo.store / "mined").iterdir())) == 1

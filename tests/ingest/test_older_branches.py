@@ -4,8 +4,8 @@ import pytest
 
 from greplica_git import Memory
 from greplica_git.git import log
-from greplica_git.ingest.provenance import recorder
-from tests.guard.program import BEFORE, FIX, FIXED, owners
+from greplica_git.ingest import blame_recorder
+from tests.check.program import BEFORE, FIX, FIXED, owners
 from tests.ingest.histories import (
     BASE,
     CACHE,
@@ -109,7 +109,7 @@ def test_main_may_have_renamed_the_file(repo, memory, diffed):
 @pytest.mark.parametrize("reach", [1, 300])
 def test_a_fix_that_main_has_since_removed_is_still_guarded(repo, memory, monkeypatch, reach):
     """Beyond an ingest's reach, its lines are traced when they are asked about."""
-    monkeypatch.setattr(recorder, "_TRACED_COMMITS", reach)
+    monkeypatch.setattr(blame_recorder, "_MAX_BLAME_COMMITS", reach)
     start = repo.commit("Add a parser", {"headers.py": BEFORE})
     fix = repo.commit(FIX, {"headers.py": FIXED})
     grow(repo, 3)

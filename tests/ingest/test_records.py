@@ -2,7 +2,7 @@
 
 import pytest
 
-from greplica_git.text.status import status
+from greplica_git.text.record_status import parse_status
 from tests.ingest.histories import BASE, previewed
 
 TABLE = "| Date | Status | Owner |\n|---|---|---|\n| 2024-03-01 | {} | Ada |"
@@ -38,7 +38,9 @@ RECORD = "# Keep them together\n\n## Status\n\nAccepted\n\n## Decision\n\n{}\n"
     ],
 )
 def test_a_status_is_read_wherever_it_is_written(written, expected):
-    assert status("adr/1.md", f"# Keep them together\n\n{written}\n\n## Decision\n") == expected
+    assert (
+        parse_status("adr/1.md", f"# Keep them together\n\n{written}\n\n## Decision\n") == expected
+    )
 
 
 def test_each_way_to_save_a_record_gives_the_same_claim(repo):

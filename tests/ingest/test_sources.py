@@ -3,7 +3,7 @@
 import pytest
 
 from greplica_git.ingest import pipeline
-from greplica_git.ingest.notes import new_claim
+from greplica_git.ingest.miner_state import new_claim
 from greplica_git.ingest.sources import ClaimSource
 from greplica_git.schema.objects import digest, parse_anchor
 from tests.ingest.histories import (

@@ -9,7 +9,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from tests.guard.program import FIXED
+from tests.check.program import FIXED
 from tests.programs import story
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "agents"

@@ -1,7 +1,7 @@
 """What the user and the scripted model do in every agent, and the repository that they do it in."""
 
 from greplica_git import Memory
-from tests.guard.program import BEFORE, FIX, FIXED, GUARD, TEST, TESTS
+from tests.check.program import BEFORE, FIX, FIXED, GUARD, TEST, TESTS
 from tests.repos import claim, proposal
 
 PROMPT = "Simplify how parse treats header names."

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from greplica_git.agents import guide
-from tests.guard.program import GUARD
+from tests.check.program import GUARD
 from tests.programs import story
 from tests.programs.drivers import PROGRAMS, put
 from tests.programs.model import Call

@@ -17,8 +17,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.decisions.transcripts.transcripts import Claude
 from tests.repos import Sandbox
-from tests.sessions.transcripts import Claude
 
 RELEASES = Path(__file__).parents[2] / "fixtures" / "releases"
 PROGRAM = [sys.executable, "-P", "-m", "greplica_git"]
@@ -56,7 +56,7 @@ def programs(base):
 
 def run(repo, line, stdin=""):
     """A command line's exit status, stdout and stderr. It runs in this process, which is quick."""
-    from greplica_git.cli.main import main
+    from greplica_git.frontends.cli.main import main
 
     out, err, before = io.StringIO(), io.StringIO(), sys.stdin
     sys.stdin = io.TextIOWrapper(io.BytesIO(stdin.encode()))

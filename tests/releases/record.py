@@ -18,10 +18,10 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[2]))  # Last, so that the installed release is found.
 
+from tests.decisions.transcripts.transcripts import Claude, Codex
 from tests.releases import kept
 from tests.releases.kept import ask
 from tests.repos import Sandbox, claim, proposal
-from tests.sessions.transcripts import Claude, Codex
 
 OUTBOX, SENDING = "src/courier/outbox.py", "src/courier/sending.py"
 LABELS, ROUTES = "src/courier/labels.py", "src/courier/routes.py"

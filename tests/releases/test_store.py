@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from tests.decisions.transcripts.transcripts import Codex
 from tests.releases.kept import AGENTS_FOLDER, ask
-from tests.sessions.transcripts import Codex
 
 OUTBOX = "src/courier/outbox.py"
 

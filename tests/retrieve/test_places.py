@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.retrieve.test_report import PYTHON
+from tests.retrieve.test_task_text import PYTHON
 
 FILES = {
     "shop/cart.py": "from shop.rounding import settle\n\nclass Cart:\n    def add(self, line):\n"

@@ -10,9 +10,9 @@ from pathlib import Path
 from mcp import Client
 
 from greplica_git import Memory
-from greplica_git.mcp_server import build
+from greplica_git.frontends.mcp_server import build
+from tests.decisions.transcripts.transcripts import Claude
 from tests.repos import holding
-from tests.sessions.transcripts import Claude
 
 CLIENT, SEND = "app/client.py", "app/client.py#send"
 GUARD = (

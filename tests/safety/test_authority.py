@@ -3,8 +3,8 @@
 import pytest
 
 from greplica_git import GreplicaError, InvalidProposal, Memory
+from tests.decisions.decided import decide, ids
 from tests.repos import claim, proposal
-from tests.review.decided import decide, ids
 from tests.safety.payments import (
     CLIENT,
     FIXED,

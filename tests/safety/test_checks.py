@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 from greplica_git import Memory
+from tests.decisions.decided import decide
 from tests.repos import Sandbox
-from tests.review.decided import decide
 from tests.safety.payments import CLIENT, UNFIXED
 
 ROOT = Path(__file__).parents[2]

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from greplica_git import Memory
-from greplica_git.review import staged
+from greplica_git.decisions import staged
 from tests.repos import Sandbox, holding
 from tests.safety.payments import (
     CHOICE,

@@ -10,11 +10,11 @@ import tempfile
 from pathlib import Path
 
 from greplica_git import Memory
-from greplica_git.cli.app import COMMANDS
-from greplica_git.mcp_server import Tools
+from greplica_git.frontends.cli.app import COMMANDS
+from greplica_git.frontends.mcp_server import McpTools
+from tests.decisions.transcripts.transcripts import Claude
 from tests.repos import claim, holding, proposal
 from tests.safety.payments import CHOICE, CLIENT, NEVER, SEND, UNFIXED, decided, hook, say, tool
-from tests.sessions.transcripts import Claude
 
 IGNORED = ("local.env", "app/local.py")
 # They wait for a client, download, or would end the test's own memory.
@@ -108,7 +108,7 @@ def test_no_marker_is_where_it_does_not_belong(repo, cli, home, tmp_path, monkey
     lines, tools = commands([*ids, rule], pages), calls(ids)
     untried = {name for name in COMMANDS if not any(line.startswith(name) for line in lines)}
     assert untried == NOT_IN_THE_TOUR
-    assert {name for name, _ in tools} == {name for name in dir(Tools) if name[0] != "_"}
+    assert {name for name, _ in tools} == {name for name in dir(McpTools) if name[0] != "_"}
     hooks = [
         (job, file) for job in ("prompt", "read", "edit", "stop") for file in (*IGNORED, CLIENT)
     ]

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from greplica_git import GreplicaError, Memory, config
+from greplica_git import GreplicaError, Memory
 from greplica_git.agents.install import uninstall
+from greplica_git.decisions.transcripts import promotion
+from greplica_git.decisions.transcripts.path_mapping import TranscriptPaths
 from greplica_git.git.repo import Repo
-from greplica_git.sessions import promotion
-from greplica_git.sessions.places import Places
+from greplica_git.store import settings
+from tests.decisions.transcripts.transcripts import Claude
 from tests.repos import Sandbox, holding
 from tests.safety.payments import (
     CHOICE,
@@ -30,7 +32,6 @@ from tests.safety.payments import (
     tool,
     users_settings,
 )
-from tests.sessions.transcripts import Claude
 
 OFF = {
     "decisions.session_mining": ("false", "true"),
@@ -45,7 +46,7 @@ def test_a_clone_cannot_turn_on_what_its_user_turned_off(repo, key):
     def settled(own, cloned):
         users_settings(f"{key} = {own}\n")
         repo.write({".greplica/config.toml": f"{key} = {cloned}\n"})
-        return getattr(config.load(Repo.find(repo.root)), config.KEYS[key])
+        return getattr(settings.load(Repo.find(repo.root)), settings.KEYS[key])
 
     off, on = OFF[key]
     assert settled(off, on) == settled(on, off) == settled(off, off) != settled(on, on)
@@ -114,7 +115,7 @@ def test_an_untracked_edit_that_an_earlier_release_staged_is_dropped(repo, memor
     talk = Claude(repo.root).working().user(CHOICE).edit(".env", "HOST=typed.corp.invalid")
     talk.install(home)
     with pytest.MonkeyPatch.context() as earlier:
-        earlier.setattr(Places, "is_tracked", lambda *_: True)
+        earlier.setattr(TranscriptPaths, "is_tracked", lambda *_: True)
         memory.mine_sessions()
     assert holding(repo.store, "corp.invalid")
     (repo.store / "version").unlink()

@@ -13,9 +13,9 @@ import pytest
 from packaging.specifiers import SpecifierSet
 
 import greplica_git
-from greplica_git import programs
-from greplica_git.ingest.sources.pulls.client import Client
-from greplica_git.ingest.sources.pulls.remote import Project
+from greplica_git.ingest.sources.pulls.client import GitHubClient
+from greplica_git.ingest.sources.pulls.remote import GitHubProject
+from greplica_git.system import programs
 from tests.repos import Sandbox
 from tests.safety.payments import tool, users_settings
 
@@ -110,12 +110,12 @@ def test_a_proxy_that_does_not_work_costs_only_the_pull_requests(
 def test_each_host_gets_only_its_own_token(monkeypatch, host, variables):
     for name in ("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"):
         monkeypatch.setenv(name, name)
-    project = Project(host, "team/pay", f"https://{host}")
-    assert Client(project, "given").token == "given"
+    project = GitHubProject(host, "team/pay", f"https://{host}")
+    assert GitHubClient(project, "given").token == "given"
     for name in variables:
-        assert Client(project, None).token == name
+        assert GitHubClient(project, None).token == name
         monkeypatch.delenv(name)
-    assert Client(project, None).token is None
+    assert GitHubClient(project, None).token is None
 
 
 def test_the_mcp_server_runs_outside_a_repository_and_its_tools_explain(tmp_path, monkeypatch):

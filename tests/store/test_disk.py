@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from greplica_git import GreplicaError, Memory
-from tests.guard.program import BEFORE, FIX, FIXED
+from tests.check.program import BEFORE, FIX, FIXED
 from tests.repos import claim, close_caches, proposal
 
 # Root ignores permissions, unless it gives up the right to.

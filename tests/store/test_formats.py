@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sessions.transcripts import SHOP
+from tests.decisions.transcripts.transcripts import SHOP
 
 FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "ledgers" / "format-1"
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greplica_git.store.index.bulk import Bulk
-from greplica_git.store.index.search import spelled, words
+from greplica_git.store.index.bulk_insert import BulkInserter
+from greplica_git.store.index.text_queries import to_fts_text, words
 from tests.repos import claim, proposal
 
 
@@ -16,7 +16,7 @@ def test_text_that_is_stored_as_it_is_has_the_words_that_queries_ask_for(text):
     db = sqlite3.connect(":memory:")
     db.execute("CREATE VIRTUAL TABLE t USING fts5(text, tokenize='unicode61')")
     db.execute("CREATE VIRTUAL TABLE seen USING fts5vocab(t, instance)")
-    db.execute("INSERT INTO t VALUES (?)", [spelled(text)])
+    db.execute("INSERT INTO t VALUES (?)", [to_fts_text(text)])
     assert [word for (word,) in db.execute("SELECT term FROM seen ORDER BY offset")] == words(text)
 
 
@@ -24,18 +24,18 @@ def test_text_that_is_stored_as_it_is_has_the_words_that_queries_ask_for(text):
 def test_every_row_arrives_in_order(sizes):
     db = sqlite3.connect(":memory:", check_same_thread=False)
     db.execute("CREATE TABLE t(part, n)")
-    with Bulk(db) as bulk:
+    with BulkInserter(db) as bulk:
         for part, size in enumerate(sizes):
             bulk.add("t", ((part, n) for n in range(size)))
-        found = bulk.wait().execute("SELECT * FROM t").fetchall()
+        found = bulk.flush().execute("SELECT * FROM t").fetchall()
     assert found == [(part, n) for part, size in enumerate(sizes) for n in range(size)]
 
 
 def test_a_failed_insert_is_raised():
-    with Bulk(sqlite3.connect(":memory:", check_same_thread=False)) as bulk:
+    with BulkInserter(sqlite3.connect(":memory:", check_same_thread=False)) as bulk:
         bulk.add("absent", [(1,)])
         with pytest.raises(sqlite3.OperationalError, match="absent"):
-            bulk.wait()
+            bulk.flush()
 
 
 def test_a_change_to_one_id_leaves_those_that_start_with_it(repo, memory):

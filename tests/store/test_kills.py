@@ -7,8 +7,8 @@ import sys
 import time
 from collections import Counter
 
+from tests.decisions.transcripts.transcripts import SHOP, Claude
 from tests.repos import claim, proposal
-from tests.sessions.transcripts import SHOP, Claude
 
 
 class Works:

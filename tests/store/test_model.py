@@ -15,7 +15,7 @@ from hypothesis.stateful import (
 )
 
 from greplica_git import InvalidProposal, Memory
-from greplica_git.schema.objects import public
+from greplica_git.schema.objects import to_public_claim
 from tests.repos import Sandbox, claim, proposal
 
 FUNCTIONS = ["a.py#f", "a.py#g", "b.py#h"]
@@ -141,8 +141,10 @@ class Machine(RuleBasedStateMachine):
         ids = [each["id"] for each in graph["claims"]]
         with self.memory._open().store.read() as index:
             claims = index.objects.claims([*self.claims, *ids])
-            assert list(map(public, claims.values())) == graph["claims"]
-            cited = index.objects.leaving(ids, "about") + index.objects.leaving(ids, "evidenced_by")
+            assert list(map(to_public_claim, claims.values())) == graph["claims"]
+            cited = index.objects.edges_from(ids, "about") + index.objects.edges_from(
+                ids, "evidenced_by"
+            )
             assert cited == [e for e in graph["edges"] if e["kind"] in ("about", "evidenced_by")]
 
         copy = shutil.copytree(self.repo.root, self.folder / "copy", ignore=_derived)

@@ -5,10 +5,10 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greplica_git.schema.objects import edge, no_objects
-from greplica_git.store import facts, ledger, old_code
+from greplica_git.schema.objects import edge, empty_creates
+from greplica_git.store import facts, ledger, replaced_code
+from greplica_git.store.ledger_revision import is_empty, split
 from greplica_git.store.replay import replay
-from greplica_git.store.revising import is_empty, split
 from tests.repos import claim
 
 IDS = st.sampled_from(["one", "two", "three", "four"])
@@ -20,7 +20,7 @@ def commits(draw):
     ids = sorted(draw(st.sets(IDS, min_size=1)))
     cited = draw(st.sets(st.tuples(st.sampled_from(ids), st.sampled_from("xy"))))
     replaced = draw(st.sets(st.tuples(st.sampled_from(ids), st.sampled_from(ids))))
-    creates = no_objects() | {
+    creates = empty_creates() | {
         "claims": [claim(id, text=f"Words of {id}.", origin="agent") for id in ids],
         "sources": [{"id": id, "kind": "session", "ref": id} for id in "xy"],
         "edges": [
@@ -39,7 +39,7 @@ def commits(draw):
 
 def meaning(*parts):
     read = (ledger.decode(Path("a file"), ledger.encode(part), trusted=False) for part in parts)
-    state = replay(fact for part in read for fact in facts._of_commit(part))
+    state = replay(fact for part in read for fact in facts._commit_facts(part))
     statuses = {id: (node.status, node.value.get("ruling")) for id, node in state.nodes.items()}
     return statuses, sorted(link.edge["id"] for link in state.links)
 
@@ -57,8 +57,8 @@ def test_the_two_parts_mean_what_the_whole_did(commit, private):
 def test_old_code_is_in_its_file_and_not_in_the_changed_one(before, now, first, more):
     old_text, new_text = ("\n".join(lines).encode() for lines in (before, now))
     span = (first, first + more) if first + more <= len(before) else None
-    old = old_code.described("a.py", old_text, span, new_text)
+    old = replaced_code.hash_old_code("a.py", old_text, span, new_text)
     assert (old is None) == ([*filter(None, before)] == [*filter(None, now)])
     if old:
-        assert old_code.is_in(old, old_text.replace(b"\n", b"\r\n\r\n"))
-        assert not old_code.is_in(old, new_text)
+        assert replaced_code.is_present(old, old_text.replace(b"\n", b"\r\n\r\n"))
+        assert not replaced_code.is_present(old, new_text)

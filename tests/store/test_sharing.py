@@ -133,7 +133,7 @@ def baseline(commit):
 def test_a_shared_file_is_checked_even_with_a_fitting_id(repo, memory, team, change):
     commit = json.loads(next((repo.root / ".greplica/ledger").iterdir()).read_text())
     change(commit)
-    repo.write({".greplica/ledger/made.json": json.dumps(ledger.sealed_again(commit))})
+    repo.write({".greplica/ledger/made.json": json.dumps(ledger.reseal(commit))})
     with pytest.raises(GreplicaError, match=r"made\.json is damaged"):
         memory.read()
 

@@ -7,21 +7,23 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from greplica_git import StoreBusy, background, doctor
-from greplica_git.atlas import sources
-from greplica_git.audit import documents
-from greplica_git.code import cases, syntax, tree, weakened
-from greplica_git.code.syntax.code import Code
-from greplica_git.codegraph import documents as words
-from greplica_git.codegraph import manifests
-from greplica_git.codegraph.resolver import Resolver
-from greplica_git.mcp_server import Tools
+from greplica_git import StoreBusy, doctor
+from greplica_git.audit.docs import docs_audit
+from greplica_git.code import syntax, tree
+from greplica_git.code.calls.resolvers import manifests
+from greplica_git.code.calls.resolvers.resolver import RouteResolver
+from greplica_git.code.search import file_terms as words
+from greplica_git.code.syntax.grammar_file import GrammarFile
+from greplica_git.code.testcases import finder, weakened
+from greplica_git.frontends.mcp_server import McpTools
+from greplica_git.retrieve.pages import view_source
 from greplica_git.store import skips
+from greplica_git.system import background
 from tests.repos import claim, proposal
 
 pytestmark = pytest.mark.usefixtures("boundary")
 
-health = importlib.import_module("greplica_git.review.risk.health")  # A function hides its name.
+health = importlib.import_module("greplica_git.check.risk.health")  # A function hides its name.
 
 APP = "def send(x):\n    return x\n\n\ndef main():\n    return send(1)\n"
 BAD = "from app import send\n\n\ndef widen(x):\n    return send(x)\n\n\ndef poison():\n    pass\n"
@@ -53,14 +55,16 @@ def files(answer):
 
 
 def listed(memory):
-    return sorted((one["kind"], one["subject"]) for one in doctor._skips(memory._open())[0])
+    return sorted((one["kind"], one["subject"]) for one in doctor._split_skips(memory._open())[0])
 
 
 def callers(memory):
     return [site["file"] for site in memory.impact("app.py#send")["callers"]]
 
 
-@pytest.mark.parametrize("reader", [(syntax, "parse"), (Code, "links"), (Resolver, "resolve")])
+@pytest.mark.parametrize(
+    "reader", [(syntax, "parse"), (GrammarFile, "links"), (RouteResolver, "resolve")]
+)
 def test_the_rest_of_the_code_graph_is_served(project, repo, memory, cli, reader):
     repo.write({"bad.py": BAD, "clean.py": "import app\n\napp.send(2)\n"})
     with failing(*reader):
@@ -72,7 +76,7 @@ def test_the_rest_of_the_code_graph_is_served(project, repo, memory, cli, reader
     again = cli("graph", "impact", "app.py#send", "--json")
     assert again.err == "" and files(again.json) == ["bad.py"]
     assert "RecursionError" in again.json["skipped"][0]["reason"]
-    assert files(Tools(memory.root).impact("app.py#send")) == ["bad.py"]
+    assert files(McpTools(memory.root).impact("app.py#send")) == ["bad.py"]
     assert "bad.py could not be read" in cli("git", "risk").out
 
     repo.write({"bad.py": BAD.replace("poison", "x")})
@@ -108,9 +112,14 @@ def test_no_command_stops_for_a_file_that_every_reader_fails_on(
     repo.git("checkout", "-q", "-b", "side")
     edited = {"bad.py": BAD.replace("def widen", "# Was widen.\ndef grow"), "app.py": APP + "\n"}
     repo.commit("Grow", edited | {"tests/test_bad.py": test.replace("assert ", "")})
-    readers = [(syntax, "parse"), (syntax, "bare_code"), (weakened, "_scan"), (cases, "code_lines")]
+    readers = [
+        (syntax, "parse"),
+        (syntax, "bare_code"),
+        (weakened, "_scan"),
+        (finder, "code_lines"),
+    ]
     with ExitStack() as stack:
-        for reader in (*readers, (documents, "mentions"), (words, "document")):
+        for reader in (*readers, (docs_audit, "mentions"), (words, "document")):
             stack.enter_context(failing(*reader))
         for command in (
             *("git ingest", "git watch --once", "git risk", "git coupled bad.py", "gate"),
@@ -130,7 +139,7 @@ def test_no_command_stops_for_a_file_that_every_reader_fails_on(
 
 def test_doctor_lists_a_file_until_it_changes_or_goes(project, repo, memory, cli):
     repo.write({"bad.py": BAD})
-    with failing(Code, "links"):
+    with failing(GrammarFile, "links"):
         callers(memory)
     report = cli("doctor")
     assert "the file bad.py (reading links: RecursionError" in report.out
@@ -141,28 +150,30 @@ def test_doctor_lists_a_file_until_it_changes_or_goes(project, repo, memory, cli
     assert [one["subject"] for one in memory.doctor()["skipped_versions"]] == ["bad.py"]
 
 
-@pytest.mark.parametrize("reader", [(syntax, "parse"), (Resolver, "resolve"), (words, "document")])
+@pytest.mark.parametrize(
+    "reader", [(syntax, "parse"), (RouteResolver, "resolve"), (words, "document")]
+)
 def test_a_later_release_tries_again(project, repo, memory, monkeypatch, reader):
     repo.write({"bad.py": BAD})
     with failing(*reader):
         assert files(memory.impact("app.py")) or files(memory.context("widen"))
         memory.context("widen")
-    monkeypatch.setattr(skips, "build", lambda: "a later one")
+    monkeypatch.setattr(skips, "program_checksum", lambda: "a later one")
     assert callers(memory) == ["app.py", "bad.py"]
     found = memory.context("`widen` fails in bad.py")
     assert (found["symbols"][0]["symbol"], found["skipped"]) == ("widen", [])
-    assert skips.Skips(memory._repo).recorded() == []
+    assert skips.SkipLog(memory._repo).recorded() == []
 
 
 @pytest.mark.parametrize(
     ("reader", "path", "ask"),
     [
         ((manifests, "gist"), "package.json", lambda memory: memory.impact("app.py")),
-        ((cases, "cases"), "tests/a.bats", lambda memory: memory.impact("app.py")),
+        ((finder, "cases"), "tests/a.bats", lambda memory: memory.impact("app.py")),
         ((words, "document"), "bad.py", lambda memory: memory.context("send")),
         ((health, "_measure"), "bad.py", lambda memory: memory.risk("HEAD")),
-        ((documents, "mentions"), "README.md", lambda memory: memory.audit_docs()),
-        ((sources, "redacted_lines"), "bad.py", lambda memory: memory._atlas()),
+        ((docs_audit, "mentions"), "README.md", lambda memory: memory.audit_docs()),
+        ((view_source, "redacted_lines"), "bad.py", lambda memory: memory._atlas()),
     ],
 )
 def test_other_readers(project, repo, memory, reader, path, ask):
@@ -171,7 +182,7 @@ def test_other_readers(project, repo, memory, reader, path, ask):
         assert files(ask(memory)) == files(ask(memory)) == [path]
 
 
-@pytest.mark.parametrize("reader", [(syntax, "parse"), (Code, "fingerprint")])
+@pytest.mark.parametrize("reader", [(syntax, "parse"), (GrammarFile, "fingerprint")])
 def test_a_skipped_file_makes_no_claim_stale(project, repo, memory, reader):
     memory.apply(proposal(claim("c.send", "app.py#send"), claim("c.file", "app.py")))
     repo.write({"app.py": APP.replace("return x", "return (x)  # poison")})
@@ -212,9 +223,9 @@ def test_a_file_that_cannot_be_opened(project, repo, memory):
 )
 def test_a_fault_of_the_environment_is_no_skip(project, repo, memory, error):
     repo.write({"bad.py": BAD})
-    with failing(Code, "links", error), pytest.raises(type(error)):
+    with failing(GrammarFile, "links", error), pytest.raises(type(error)):
         callers(memory)
-    assert skips.Skips(memory._repo).recorded() == []
+    assert skips.SkipLog(memory._repo).recorded() == []
     assert callers(memory) == ["app.py", "bad.py"]
 
 
@@ -240,6 +251,6 @@ def test_commits_and_claims_are_listed_until_they_succeed(project, memory, cli):
 def test_a_damaged_record_is_started_again(project, repo, memory):
     (repo.store / "skips.sqlite").write_bytes(b"not a database" * 100)
     repo.write({"bad.py": BAD})
-    with failing(Code, "links"):
+    with failing(GrammarFile, "links"):
         assert files(memory.impact("app.py")) == ["bad.py"]
     assert listed(memory) == [("file", "bad.py")]

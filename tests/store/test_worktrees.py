@@ -5,7 +5,7 @@ import pytest
 from greplica_git import Memory
 from greplica_git.code import syntax
 from greplica_git.graph import projection
-from greplica_git.store.index import writing
+from greplica_git.store.index import index_writer
 
 SEND = "def send(x):\n    return x\n"
 CALLER = "import app\n\n\ndef broadcast():\n    return app.send(1)\n"
@@ -58,7 +58,7 @@ def test_a_new_worktree_starts_from_what_exists(repo, memory, linked, monkeypatc
     for name in ("cache.sqlite", "links.sqlite"):
         (repo.store / name).write_bytes(b"")
     monkeypatch.setattr(syntax, "parse", lambda p, *a, **o: parsed.append(p) or parse(p, *a, **o))
-    monkeypatch.delattr(writing, "build")
+    monkeypatch.delattr(index_writer, "build")
     side = Memory(linked.root)
     with monkeypatch.context() as patch:
         patch.delattr(projection, "build")
@@ -78,7 +78,7 @@ def test_one_worktrees_write_spares_the_other_an_update(repo, memory, linked):
 
 
 def test_one_does_not_wait_for_the_others_code_graph(memory, linked):
-    with memory._open().store.turn("code"):
+    with memory._open().store.lock("code"):
         assert Memory(linked.root, wait=0).impact("app.py#send")["callers"] == []
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from greplica_git import Memory
 from greplica_git.code.tree import WorkingTree
-from greplica_git.git.checkout import Checkout
+from greplica_git.git.checkout_filters import CheckoutCleaner
 from greplica_git.git.repo import Repo
 
 PAY = 'def agent():\n    return "shop/$Id$ é"\n\n\ndef refund(cents):\n    return -cents\n'
@@ -105,7 +105,7 @@ def test_clones_with_and_without_conversion_agree(repo, converted):
 
 def test_a_baseline_of_the_bytes_on_disk_stays_fresh(converted, monkeypatch):
     with monkeypatch.context() as release:  # The first release took such baselines.
-        release.setattr(Checkout, "clean", lambda self, path, data, status: (data, None))
+        release.setattr(CheckoutCleaner, "clean", lambda self, path, data, status: (data, None))
         Memory(converted.root).add("It is about money.", anchors=["pay.py"])
     assert stale(converted) == []
     (converted.root / "pay.py").rename(converted.root / "money.txt")

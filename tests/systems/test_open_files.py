@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from greplica_git import GreplicaError, files
-from tests.review.decided import CODE, decide
+from greplica_git import GreplicaError
+from greplica_git.system import files
+from tests.decisions.decided import CODE, decide
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 from greplica_git import Memory
-from tests.review.decided import decide
-from tests.sessions.transcripts import GUESS, Claude
+from tests.decisions.decided import decide
+from tests.decisions.transcripts.transcripts import GUESS, Claude
 from tests.teams.conftest import MONEY, TOTAL, WAYS, add, bring, retries
 
 ROOT = Path(__file__).parents[2]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from greplica_git import GreplicaError
-from greplica_git.code.tracked import Excerpts
+from greplica_git.code.tracked import ExcerptPolicy
 from tests.repos import holding
 from tests.teams.conftest import add, standing
 
@@ -79,7 +79,7 @@ def test_what_an_earlier_release_copied_is_cleaned_on_first_use(repo, memory, wa
     ignored(repo)
     repo.write({"local.env": PRIVATE})
     with pytest.MonkeyPatch.context() as earlier:
-        earlier.setattr(Excerpts, "withhold", lambda *_: None)
+        earlier.setattr(ExcerptPolicy, "withhold", lambda *_: None)
         memory.share("repo" if was_shared else "local")
         id = add(repo, "Settings come from the env file.", "local.env")
     assert {"ledger", "index.sqlite"} <= holding(repo.store, "orders.private")

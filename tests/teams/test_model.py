@@ -5,8 +5,8 @@ import random
 import shutil
 
 from greplica_git import GreplicaError, Memory
+from tests.decisions.decided import decide
 from tests.repos import Sandbox
-from tests.review.decided import decide
 
 FUNCTIONS = ["app/a.py#f", "app/b.py#g", "lib/c.py#h"]
 
@@ -37,7 +37,7 @@ class Team:
 
     def known(self, who):
         with Memory(who.root)._open().store.read() as index:
-            ids = index.objects.claims_starting("", 1000)
+            ids = index.objects.claims_with_prefix("", 1000)
             return sorted(index.objects.claims(ids, active=False))
 
     def edit(self, who):

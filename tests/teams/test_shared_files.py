@@ -2,7 +2,7 @@
 
 import pytest
 
-from greplica_git.ingest.tracking.walk import BULK_FILES
+from greplica_git.ingest.history_walk import BULK_COMMIT_FILES
 from tests.repos import claim, proposal
 from tests.teams.conftest import CLIENT, MONEY, add, retries
 
@@ -20,7 +20,7 @@ def test_they_are_no_partners_and_no_files_to_open(repo, memory):
 
 
 def test_many_of_them_do_not_make_a_commit_a_sweep(repo, memory):
-    for number in range(BULK_FILES):
+    for number in range(BULK_COMMIT_FILES):
         memory.apply(proposal(claim(f"c{number}")))
     repo.commit("Total with retries", retries(4) | {MONEY: "def total(items):\n    return 0\n"})
     memory.ingest()

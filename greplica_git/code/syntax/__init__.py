@@ -4,21 +4,21 @@ Importing this package loads no parser: `parse` does, on the first file that nee
 """
 
 from greplica_git.code.syntax.grammars import language_of, may_have_symbols, method
-from greplica_git.code.syntax.names import Symbol, resolve, spellings
-from greplica_git.code.syntax.parsed import (
+from greplica_git.code.syntax.parsed_file import (
     BETWEEN_PIECES,
-    Parsed,
+    ParsedFile,
     clean,
     excerpt,
     split_fingerprint,
 )
 from greplica_git.code.syntax.parsing import bare_code, parse
 from greplica_git.code.syntax.quirks import MAX_BYTES
+from greplica_git.code.syntax.symbols import Symbol, resolve, spellings
 
 __all__ = [
     "BETWEEN_PIECES",
     "MAX_BYTES",
-    "Parsed",
+    "ParsedFile",
     "Symbol",
     "bare_code",
     "clean",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax.forms import is_comment
+from greplica_git.code.syntax.normal_form import is_comment
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -19,7 +19,7 @@ def comments(root: Node, source: bytes) -> list[tuple[int, int, int, int]]:
     pattern, at, line, counted, joins = re.compile(_START), 0, 1, 0, False
     while mark := pattern.search(source, at):
         start, at = mark.span()
-        if not (node := _opened(root, start, at)):
+        if not (node := _comment_at(root, start, at)):
             continue
         start, at = node.start_byte, max(at, node.end_byte)
         end = at - (source[at - 1 : at] == b"\n")
@@ -37,7 +37,7 @@ def comments(root: Node, source: bytes) -> list[tuple[int, int, int, int]]:
     return found
 
 
-def _opened(root: Node, start: int, end: int) -> Node | None:
+def _comment_at(root: Node, start: int, end: int) -> Node | None:
     """Return the comment or docstring node that starts with this byte range, if any."""
     node = root.named_descendant_for_byte_range(start, end)
     if node and node.type == "string_start" and (string := node.parent):

@@ -10,14 +10,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax import former as first
+from greplica_git.code.syntax import legacy as first
 from greplica_git.code.syntax.languages import LANGUAGES
-from greplica_git.code.syntax.titles import MAX_DEPTH
+from greplica_git.code.syntax.titled_tests import MAX_SYMBOL_DEPTH
 
 if TYPE_CHECKING:
     import tree_sitter
 
-    from greplica_git.code.syntax.language import Language
+    from greplica_git.code.syntax.language_spec import Language
 
 # Raise this with any change that renames a symbol or gives the same code another fingerprint.
 # The legacy method, number 1, must keep giving the same results.
@@ -40,10 +40,10 @@ def language_of(path: str) -> str | None:
 
 
 def may_have_symbols(path: str) -> bool:
-    return bool(language_of(path)) or _is_bare(path)
+    return bool(language_of(path)) or _has_no_suffix(path)
 
 
-def _is_bare(path: str) -> bool:
+def _has_no_suffix(path: str) -> bool:
     return "." not in path.rpartition("/")[2]
 
 
@@ -52,27 +52,29 @@ def language_for(path: str, source: bytes, former: bool = False) -> Language | N
     name = language_of(path)
     if path.endswith(".h") and re.search(_CPP_HEADER, source):
         name = "cpp"
-    elif not name and not former and _is_bare(path) and source.startswith(b"#!"):
+    elif not name and not former and _has_no_suffix(path) and source.startswith(b"#!"):
         words = re.findall(_PROGRAM, source[:200].partition(b"\n")[0].decode(errors="replace"))
         name = next((_BY_INTERPRETER[word] for word in words if word in _BY_INTERPRETER), None)
-    return None if not name else first.row(name) if former else LANGUAGES[name]
+    return None if not name else first.legacy_language(name) if former else LANGUAGES[name]
 
 
 def method(path: str, former: bool = False) -> str:
     """Return the id of a file's fingerprint method. Fingerprints compare only within one."""
     name, number = language_of(path), first.METHOD if former else METHOD
-    if name and (not former or first.row(name)):
+    if name and (not former or first.legacy_language(name)):
         names = ["c", "cpp"] if path.endswith(".h") else [name]
         names += [row[1]] if not former and (row := LANGUAGES[name].dialect) else []
-    elif path and _is_bare(path) and not former:
+    elif path and _has_no_suffix(path) and not former:
         names = list(dict.fromkeys(_BY_INTERPRETER.values()))
     else:
         return f"{number}/content"
-    return "/".join([str(number), *(f"{n}-{_version(LANGUAGES[n].grammar)}" for n in names)])
+    return "/".join(
+        [str(number), *(f"{n}-{_grammar_version(LANGUAGES[n].grammar)}" for n in names)]
+    )
 
 
 @cache
-def _version(grammar: str) -> str:
+def _grammar_version(grammar: str) -> str:
     # importlib.metadata takes longer to import than a cached audit takes to run.
     package = grammar.partition(":")[0]
     spec = find_spec(package) if package else None
@@ -112,5 +114,5 @@ def matches(language: Language, root: tree_sitter.Node) -> list[dict[str, list[t
     cursor = tree_sitter.QueryCursor(
         _compile(language.grammar, language.queries, language.is_former)
     )
-    cursor.set_max_start_depth(MAX_DEPTH)
+    cursor.set_max_start_depth(MAX_SYMBOL_DEPTH)
     return [captures for _, captures in sorted(cursor.matches(root), key=lambda match: match[0])]

@@ -1,8 +1,16 @@
 """The table of supported languages, with the settings for parsing each."""
 
-from greplica_git.code.syntax import lexing, mends, quirks, titles
-from greplica_git.code.syntax.language import Language, types
-from greplica_git.code.syntax.rewrites import dart, documents, elixir, others, python, rust, script
+from greplica_git.code.syntax import lexing, quirks, respelling, titled_tests
+from greplica_git.code.syntax.language_spec import Language, node_types
+from greplica_git.code.syntax.rewrites import (
+    dart,
+    data_formats,
+    elixir,
+    others,
+    python,
+    rust,
+    script,
+)
 
 _JS = Language(
     "tree_sitter_javascript",
@@ -10,27 +18,27 @@ _JS = Language(
     ".js .jsx .mjs .cjs",
     script.SCRIPT,
     interpreters="node nodejs",
-    tests=titles.calls,
+    tests=titled_tests.calls,
     lexis=lexing.SCRIPT,
     dialect=(rb"@flow\b|(?m:^(?:import|export) type )", "tsx"),
-    mend=mends.flow,
-    wrappers=types(
+    mend=respelling.flow,
+    wrappers=node_types(
         "export_statement lexical_declaration variable_declaration expression_statement"
         " ambient_declaration"
     ),
-    prefixes=types("decorator"),
-    counted=types("enum_body"),
-    binders=types(
+    prefixes=node_types("decorator"),
+    counted=node_types("enum_body"),
+    binders=node_types(
         "variable_declarator.name formal_parameters required_parameter.pattern object_pattern"
         " optional_parameter.pattern arrow_function.parameter assignment_pattern.left rest_pattern"
         " array_pattern pair_pattern.value object_assignment_pattern.left for_in_statement.left"
         " catch_clause.parameter"
     ),
-    labels=types(
+    labels=node_types(
         "pair.key pair_pattern.key method_definition.name property_signature.name jsx_attribute"
         " public_field_definition.name field_definition.property method_signature.name"
     ),
-    scopes=types(
+    scopes=node_types(
         "statement_block function_declaration function_expression arrow_function method_definition"
         " generator_function_declaration for_in_statement for_statement catch_clause"
     ),
@@ -41,7 +49,7 @@ _TS = _JS._replace(
     files=".ts .mts .cts",
     interpreters="deno bun ts-node tsx",
     dialect=None,
-    mend=mends.typescript,
+    mend=respelling.typescript,
 )
 _C = Language(
     "tree_sitter_c",
@@ -49,19 +57,19 @@ _C = Language(
     ".c .h",
     others.C,
     prepare=quirks.plain_macros,
-    tests=titles.macros,
+    tests=titled_tests.macros,
     lexis=lexing.PREPROCESSED,
-    mend=mends.c,
-    wrappers=types("declaration field_declaration type_definition template_declaration"),
-    counted=types("enumerator_list"),
-    binders=types(
+    mend=respelling.c,
+    wrappers=node_types("declaration field_declaration type_definition template_declaration"),
+    counted=node_types("enumerator_list"),
+    binders=node_types(
         "declaration.declarator init_declarator.declarator parameter_declaration.declarator"
         " pointer_declarator.declarator array_declarator.declarator reference_declarator"
         " preproc_params"
     ),
-    labels=types("field_declaration.declarator struct_specifier.name"),
-    scopes=types("compound_statement function_definition for_statement preproc_function_def"),
-    members=types(". -> ::"),
+    labels=node_types("field_declaration.declarator struct_specifier.name"),
+    scopes=node_types("compound_statement function_definition for_statement preproc_function_def"),
+    members=node_types(". -> ::"),
 )
 
 LANGUAGES = {
@@ -72,15 +80,15 @@ LANGUAGES = {
         python.PYTHON,
         interpreters="python pypy uv",
         lexis=lexing.INDENTED,
-        wrappers=types("decorated_definition assignment"),
-        binders=types(
+        wrappers=node_types("decorated_definition assignment"),
+        binders=node_types(
             "parameters lambda_parameters typed_parameter default_parameter.name assignment.left"
             " typed_default_parameter.name list_splat_pattern dictionary_splat_pattern pattern_list"
             " tuple_pattern for_statement.left for_in_clause.left as_pattern_target dotted_name"
             " aliased_import.alias named_expression.name function_definition.name"
         ),
-        labels=types("keyword_argument.name"),
-        scopes=types(
+        labels=node_types("keyword_argument.name"),
+        scopes=node_types(
             "function_definition lambda list_comprehension set_comprehension generator_expression"
             " dictionary_comprehension"
         ),
@@ -100,15 +108,15 @@ LANGUAGES = {
         "go",
         ".go",
         others.GO,
-        tests=titles.calls,
+        tests=titled_tests.calls,
         lexis=lexing.GO,
-        counted=types("const_declaration"),
-        binders=types(
+        counted=node_types("const_declaration"),
+        binders=node_types(
             "parameter_declaration.name var_spec.name const_spec.name short_var_declaration.left"
             " range_clause.left"
         ),
-        labels=types("field_declaration.name"),
-        scopes=types(
+        labels=node_types("field_declaration.name"),
+        scopes=node_types(
             "block function_declaration method_declaration func_literal for_statement if_statement"
         ),
     ),
@@ -117,9 +125,9 @@ LANGUAGES = {
         "rust",
         ".rs",
         rust.RUST,
-        prefixes=types("attribute_item"),
-        binders=types("const_item.name static_item.name"),
-        scopes=types("block"),
+        prefixes=node_types("attribute_item"),
+        binders=node_types("const_item.name static_item.name"),
+        scopes=node_types("block"),
         interpolation=b"{",
     ),
     "c": _C,
@@ -134,10 +142,12 @@ LANGUAGES = {
         "java",
         ".java",
         others.JAVA,
-        wrappers=types("field_declaration constant_declaration"),
-        binders=types("variable_declarator.name formal_parameter.name enhanced_for_statement.name"),
-        labels=types("method_invocation.name method_declaration.name element_value_pair.key"),
-        scopes=types("block method_declaration constructor_declaration lambda_expression"),
+        wrappers=node_types("field_declaration constant_declaration"),
+        binders=node_types(
+            "variable_declarator.name formal_parameter.name enhanced_for_statement.name"
+        ),
+        labels=node_types("method_invocation.name method_declaration.name element_value_pair.key"),
+        scopes=node_types("block method_declaration constructor_declaration lambda_expression"),
     ),
     "csharp": Language(
         "tree_sitter_c_sharp",
@@ -145,13 +155,13 @@ LANGUAGES = {
         ".cs",
         others.CSHARP,
         lexis=lexing.PREPROCESSED,
-        mend=mends.first_branches,
-        wrappers=types("variable_declaration field_declaration event_field_declaration"),
+        mend=respelling.first_branches,
+        wrappers=node_types("variable_declaration field_declaration event_field_declaration"),
         sequel=quirks.file_namespace,
-        counted=types("enum_member_declaration_list"),
-        binders=types("variable_declarator.name parameter.name foreach_statement.left"),
-        labels=types("argument.name"),
-        scopes=types("block method_declaration constructor_declaration lambda_expression"),
+        counted=node_types("enum_member_declaration_list"),
+        binders=node_types("variable_declarator.name parameter.name foreach_statement.left"),
+        labels=node_types("argument.name"),
+        scopes=node_types("block method_declaration constructor_declaration lambda_expression"),
     ),
     "ruby": Language(
         "tree_sitter_ruby",
@@ -159,11 +169,11 @@ LANGUAGES = {
         ".rb .rake .gemspec Rakefile Gemfile",
         others.RUBY,
         interpreters="ruby",
-        tests=titles.calls,
+        tests=titled_tests.calls,
         lexis=lexing.HASHES,
-        wrappers=types("argument_list call if_modifier unless_modifier"),
+        wrappers=node_types("argument_list call if_modifier unless_modifier"),
         sequel=quirks.heredoc,
-        labels=types("hash_key_symbol simple_symbol"),
+        labels=node_types("hash_key_symbol simple_symbol"),
     ),
     "php": Language(
         "tree_sitter_php:language_php",
@@ -171,23 +181,23 @@ LANGUAGES = {
         ".php",
         others.PHP,
         interpreters="php",
-        tests=titles.calls,
+        tests=titled_tests.calls,
         lexis=lexing.SCRIPT,
         preamble=b"<?php\n",
-        wrappers=types("const_declaration property_declaration"),
-        labels=types("variable_name argument.name"),
-        members=types(":: -> ?->"),
+        wrappers=node_types("const_declaration property_declaration"),
+        labels=node_types("variable_name argument.name"),
+        members=node_types(":: -> ?->"),
     ),
     "kotlin": Language(
         "tree_sitter_kotlin",
         "kotlin",
         ".kt .kts",
         others.KOTLIN,
-        tests=titles.calls,
-        mend=mends.kotlin,
+        tests=titled_tests.calls,
+        mend=respelling.kotlin,
         prequel=quirks.split_annotations,
-        binders=types("variable_declaration parameter"),
-        scopes=types("block function_declaration lambda_literal"),
+        binders=node_types("variable_declaration parameter"),
+        scopes=node_types("block function_declaration lambda_literal"),
         interpolation=b"$",
     ),
     "swift": Language(
@@ -195,19 +205,19 @@ LANGUAGES = {
         "swift",
         ".swift",
         others.SWIFT,
-        tests=titles.calls,
-        binders=types("pattern.bound_identifier parameter.name"),
-        labels=types("value_argument_label parameter.external_name"),
-        scopes=types("function_declaration init_declaration lambda_literal"),
+        tests=titled_tests.calls,
+        binders=node_types("pattern.bound_identifier parameter.name"),
+        labels=node_types("value_argument_label parameter.external_name"),
+        scopes=node_types("function_declaration init_declaration lambda_literal"),
     ),
     "scala": Language(
         "tree_sitter_scala",
         "scala",
         ".scala .sc .sbt",
         others.SCALA,
-        tests=titles.calls,
-        binders=types("val_definition.pattern var_definition.pattern parameter.name"),
-        scopes=types("block function_definition"),
+        tests=titled_tests.calls,
+        binders=node_types("val_definition.pattern var_definition.pattern parameter.name"),
+        scopes=node_types("block function_definition"),
     ),
     "lua": Language(
         "tree_sitter_lua",
@@ -215,13 +225,13 @@ LANGUAGES = {
         ".lua",
         others.LUA,
         interpreters="lua luajit",
-        tests=titles.calls,
+        tests=titled_tests.calls,
         lexis=lexing.LUA,
-        wrappers=types("variable_declaration"),
-        binders=types("parameters variable_list"),
-        labels=types("field.name"),
-        scopes=types("function_declaration function_definition"),
-        members=types(". :"),
+        wrappers=node_types("variable_declaration"),
+        binders=node_types("parameters variable_list"),
+        labels=node_types("field.name"),
+        scopes=node_types("function_declaration function_definition"),
+        members=node_types(". :"),
     ),
     "bash": Language(
         "tree_sitter_bash",
@@ -230,10 +240,10 @@ LANGUAGES = {
         others.BASH,
         interpreters="sh bash dash ash ksh",
         lexis=lexing.HASHES,
-        wrappers=types("declaration_command"),
-        binders=types("variable_assignment.name declaration_command for_statement.variable"),
-        labels=types("word raw_string"),
-        scopes=types("function_definition"),
+        wrappers=node_types("declaration_command"),
+        binders=node_types("variable_assignment.name declaration_command for_statement.variable"),
+        labels=node_types("word raw_string"),
+        scopes=node_types("function_definition"),
         members=frozenset(),
     ),
     "dart": Language(
@@ -241,16 +251,16 @@ LANGUAGES = {
         "dart",
         ".dart",
         dart.DART,
-        tests=titles.calls,
+        tests=titled_tests.calls,
         lexis=lexing.SCRIPT,
-        wrappers=types(
+        wrappers=node_types(
             "method_signature declaration static_final_declaration_list initialized_identifier_list"
         ),
         prequel=quirks.dart_modifiers,
         sequel=quirks.dart_body,
-        binders=types("formal_parameter.name initialized_variable_definition.name"),
-        labels=types("label"),
-        scopes=types("block function_expression"),
+        binders=node_types("formal_parameter.name initialized_variable_definition.name"),
+        labels=node_types("label"),
+        scopes=node_types("block function_expression"),
     ),
     "elixir": Language(
         "tree_sitter_elixir",
@@ -258,7 +268,7 @@ LANGUAGES = {
         ".ex .exs",
         elixir.ELIXIR,
         interpreters="elixir",
-        tests=titles.calls,
+        tests=titled_tests.calls,
         lexis=lexing.HASHES,
         prequel=quirks.elixir_attributes,
         sigil=b"@",
@@ -268,30 +278,30 @@ LANGUAGES = {
         "zig",
         ".zig",
         others.ZIG,
-        tests=titles.calls,
+        tests=titled_tests.calls,
         lexis=lexing.ZIG,
-        counted=types("enum_declaration"),
-        labels=types("container_field.name"),
+        counted=node_types("enum_declaration"),
+        labels=node_types("container_field.name"),
     ),
     "sql": Language("", "", ".sql .psql .pgsql .ddl"),
     "terraform": Language(
         "tree_sitter_hcl", "terraform", ".tf .tfvars .hcl .tofu", others.TERRAFORM, lexis=lexing.HCL
     ),
-    "json": Language("tree_sitter_json", "json", ".json .jsonc", documents.JSON),
+    "json": Language("tree_sitter_json", "json", ".json .jsonc", data_formats.JSON),
     "yaml": Language(
         "tree_sitter_yaml",
         "yaml",
         ".yaml .yml",
-        documents.YAML,
+        data_formats.YAML,
         nesting=True,
         lexis=lexing.INDENTED,
     ),
-    "toml": Language("tree_sitter_toml", "toml", ".toml", documents.TOML, lexis=lexing.HASHES),
+    "toml": Language("tree_sitter_toml", "toml", ".toml", data_formats.TOML, lexis=lexing.HASHES),
     "markdown": Language(
         "tree_sitter_markdown",
         "markdown",
         ".md .markdown",
-        documents.MARKDOWN,
+        data_formats.MARKDOWN,
         nesting=True,
         lexis=None,
         sequel=quirks.section,
@@ -300,7 +310,7 @@ LANGUAGES = {
         "tree_sitter_rst",
         "rst",
         ".rst",
-        documents.RST,
+        data_formats.RST,
         nesting=True,
         lexis=None,
         sequel=quirks.section,

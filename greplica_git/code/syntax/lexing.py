@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 
-class Lexis(NamedTuple):
+class LexicalRules(NamedTuple):
     """The patterns for a language's comments and strings, and its layout rules."""
 
     comment: bytes
@@ -15,23 +15,23 @@ class Lexis(NamedTuple):
 
 
 # What is never closed runs to the end as a string, so that all of it counts.
-_LONG = rb'"""(?s:.*?)(?:"""|\Z)|"(?:\\(?s:.)|[^"\\\n])*+"'
+_DOUBLE_QUOTED = rb'"""(?s:.*?)(?:"""|\Z)|"(?:\\(?s:.)|[^"\\\n])*+"'
 _CHARACTER = rb"'(?:\\[^\n][^'\n]{0,8}|[^'\\\n]{1,4})'"
-_SINGLE = rb"'''(?s:.*?)(?:'''|\Z)|'(?:\\.|[^'\\\n])*+'"
+_SINGLE_QUOTED = rb"'''(?s:.*?)(?:'''|\Z)|'(?:\\.|[^'\\\n])*+'"
 _BACKTICKS = rb"`(?:\\(?s:.)|[^`\\])*+`?"
 _UNCLOSED = rb"/\*(?s:.*)"
 _SLASHES = rb"/(?<![:\\]/)/.*|/\*(?s:.*?)\*/"
 _HASH = rb"#(?<!\S#)(?!\{).*"
 
-BRACES = Lexis(_SLASHES, b"|".join([_LONG, _CHARACTER, _UNCLOSED]))
+BRACES = LexicalRules(_SLASHES, b"|".join([_DOUBLE_QUOTED, _CHARACTER, _UNCLOSED]))
 PREPROCESSED = BRACES._replace(directives=True)
 GO = BRACES._replace(string=BRACES.string + rb"|`[^`]*+`?")
-SCRIPT = Lexis(_SLASHES, b"|".join([_LONG, _SINGLE, _BACKTICKS, _UNCLOSED]))
-HASHES = Lexis(_HASH, b"|".join([_LONG, _SINGLE]))
+SCRIPT = LexicalRules(_SLASHES, b"|".join([_DOUBLE_QUOTED, _SINGLE_QUOTED, _BACKTICKS, _UNCLOSED]))
+HASHES = LexicalRules(_HASH, b"|".join([_DOUBLE_QUOTED, _SINGLE_QUOTED]))
 INDENTED = HASHES._replace(offside=True)
-LUA = Lexis(rb"--\[\[(?s:.*?)(?:\]\]|\Z)|--.*", HASHES.string + rb"|\[\[(?s:.*?)(?:\]\]|\Z)")
-ZIG = Lexis(rb"//.*", BRACES.string.removesuffix(_UNCLOSED) + rb"\\\\.*")
-HCL = Lexis(_HASH + b"|" + _SLASHES, _LONG + b"|" + _UNCLOSED)
+LUA = LexicalRules(rb"--\[\[(?s:.*?)(?:\]\]|\Z)|--.*", HASHES.string + rb"|\[\[(?s:.*?)(?:\]\]|\Z)")
+ZIG = LexicalRules(rb"//.*", BRACES.string.removesuffix(_UNCLOSED) + rb"\\\\.*")
+HCL = LexicalRules(_HASH + b"|" + _SLASHES, _DOUBLE_QUOTED + b"|" + _UNCLOSED)
 
 TOKEN = rb"[\w\x80-\xff]+|\S"
 _SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
@@ -42,7 +42,7 @@ def blank(text: bytes) -> bytes:
     return text.translate(_SPACES)
 
 
-def masked(lexis: Lexis, source: bytes) -> bytes:
+def masked(lexis: LexicalRules, source: bytes) -> bytes:
     """Blank out comments and turn each string into a run of `_`, preserving offsets."""
 
     def mask(found: re.Match[bytes]) -> bytes:
@@ -51,13 +51,13 @@ def masked(lexis: Lexis, source: bytes) -> bytes:
     return re.sub(b"(%b)|%b" % lexis[:2], mask, source)
 
 
-def tokens(lexis: Lexis, source: bytes, start: int, end: int) -> Iterator[tuple[int, bytes]]:
+def tokens(lexis: LexicalRules, source: bytes, start: int, end: int) -> Iterator[tuple[int, bytes]]:
     """Yield each token in a range with its offset, skipping comments."""
     pattern = re.compile(b"(%b)|%b|%b" % (*lexis[:2], TOKEN))
     return ((t.start(), t[0]) for t in pattern.finditer(source, start, end) if not t[1])
 
 
-def plain(token: bytes, following: bytes) -> bytes:
+def drop_trailing(token: bytes, following: bytes) -> bytes:
     """Return a token, or nothing if it is a trailing comma or semicolon."""
     if token in (b",", b";") and re.match(rb"\s*[\]}]" if token == b"," else rb"\s*\}", following):
         return b""

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from greplica_git.code.syntax.grammars import syntax_tree
 from greplica_git.code.syntax.languages import LANGUAGES
-from greplica_git.code.syntax.parsed import Parsed
+from greplica_git.code.syntax.parsed_file import ParsedFile
 from greplica_git.code.syntax.quirks import is_past_limits
 
 if TYPE_CHECKING:
-    from greplica_git.code.links import Links
+    from greplica_git.code.calls.links import FileLinks
 
 Cell = list[tuple[int, str]]  # Lines of code, each after the line of the file that holds it.
 
@@ -23,11 +23,11 @@ _TIMED = re.compile(rf"^(\s*+(?:[\w, ]+= *)?)%{_RUNS_PYTHON}(?: +-\w+(?: +\d+\b)
 _NOT_PYTHON = re.compile(r"^(\s*+)(?:(?:[\w, ]+= *)?(?:%%?[a-zA-Z]|!(?!=)|\?).*|[\w.*]+\?+\s*)$")
 
 
-class Notebook(Parsed):
+class NotebookFile(ParsedFile):
     """A Jupyter notebook, which has imports and calls but no symbols."""
 
-    def links(self, path: str) -> Links | None:
-        from greplica_git.code.links.reading import read
+    def links(self, path: str) -> FileLinks | None:
+        from greplica_git.code.calls.readers.reader_choice import read
 
         python, cells = LANGUAGES["python"], _cells(self._source)
         if not cells or is_past_limits(code := _joined(cells)):
@@ -62,7 +62,7 @@ def _cells(source: bytes) -> list[Cell]:
         sheets = notebook.get("worksheets", [notebook])  # As in format 3, which has `input`.
         cells = (cell for sheet in sheets for cell in sheet["cells"])
         code = (cell for cell in cells if cell["cell_type"].endswith(":code"))
-        return [_python(cell.get("source") or cell.get("input", [])) for cell in code]
+        return [_python_lines(cell.get("source") or cell.get("input", [])) for cell in code]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return []
 
@@ -79,7 +79,7 @@ def _numbered_json(text: str) -> Any:
     return json.loads(re.sub(_STRING, numbered, text))
 
 
-def _python(source: str | list[str]) -> Cell:
+def _python_lines(source: str | list[str]) -> Cell:
     """Return a cell's lines, with `pass` in place of what only IPython reads."""
     pieces = (piece.partition(":") for piece in ([source] if isinstance(source, str) else source))
     lines = [(int(at), line) for at, _, text in pieces for line in text.splitlines()]

@@ -13,20 +13,20 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from greplica_git.code.syntax.forms import is_comment, text_of
 from greplica_git.code.syntax.grammars import matches, syntax_tree
-from greplica_git.code.syntax.names import RESPELLED
-from greplica_git.code.syntax.titles import tests
+from greplica_git.code.syntax.normal_form import is_comment, text_of
+from greplica_git.code.syntax.symbols import TERRAFORM_PREFIXES
+from greplica_git.code.syntax.titled_tests import tests
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from greplica_git.code.syntax.language import Language
+    from greplica_git.code.syntax.language_spec import Language
 
-_VALUES = {"constant", "variable", "field"}  # Inside a function these are locals.
-_SPECIAL = {"test": "test", "callback": "function", "parameter": "field"}
-_PROSE = {"key", "heading"}
-_MAX_NAME = 300
+_VALUE_KINDS = {"constant", "variable", "field"}  # Inside a function these are locals.
+_SPECIAL_KINDS = {"test": "test", "callback": "function", "parameter": "field"}
+_PROSE_KINDS = {"key", "heading"}
+_MAX_NAME_CHARS = 300
 
 
 class Definition(NamedTuple):
@@ -42,7 +42,7 @@ class Definition(NamedTuple):
     attached: list[Node]  # Attributes before it, and whatever continues it.
     parsed: tuple[int, int] | None = None  # The extent of those nodes, if it has more text.
 
-    def over(self, start: int, end: int) -> Definition:
+    def widened(self, start: int, end: int) -> Definition:
         """Return this definition, widened to cover a byte range too."""
         if start >= self.start and end <= self.end:
             return self
@@ -50,7 +50,7 @@ class Definition(NamedTuple):
         return self._replace(start=start, end=end, parsed=self.parsed or self[:2])
 
 
-class Reading(NamedTuple):
+class FileOutline(NamedTuple):
     """The code that was parsed, its syntax tree and the definitions found in it."""
 
     code: bytes
@@ -58,9 +58,9 @@ class Reading(NamedTuple):
     found: list[Definition]
 
 
-def read(language: Language, code: bytes) -> Reading:
+def read(language: Language, code: bytes) -> FileOutline:
     root = syntax_tree(language, code)
-    return Reading(code, root, definitions(language, root, code))
+    return FileOutline(code, root, definitions(language, root, code))
 
 
 def definitions(language: Language, root: Node, code: bytes) -> list[Definition]:
@@ -70,9 +70,11 @@ def definitions(language: Language, root: Node, code: bytes) -> list[Definition]
     for captures in matches(language, root):
         kind = next(key for key in captures if key not in ("name", "owner") and key[0] != "_")
         if kind == "items":
-            from greplica_git.code.syntax.macros import items
+            from greplica_git.code.syntax.rust_macros import items
 
-            result += (_of_run(text_of(at), k, at, run) for k, at, run in items(captures[kind][0]))
+            result += (
+                _from_nodes(text_of(at), k, at, run) for k, at, run in items(captures[kind][0])
+            )
             continue
         node = captures[kind][0]
         label = _declared(captures["name"][0])
@@ -81,13 +83,13 @@ def definitions(language: Language, root: Node, code: bytes) -> list[Definition]
             continue
         if "owner" in captures:
             owners = sorted(captures["owner"], key=lambda owner: owner.start_byte)
-            name = ".".join(_spell(part, kind) for part in (*owners, label))
+            name = ".".join(_name_text(part, kind) for part in (*owners, label))
         else:
-            name = _spell(label, kind)
+            name = _name_text(label, kind)
         if kind == "block":
             head, dot, rest = name.partition(".")
-            name, kind = RESPELLED.get(head, head) + dot + rest, "type"
-        if 0 < len(name) <= _MAX_NAME and name != "_":
+            name, kind = TERRAFORM_PREFIXES.get(head, head) + dot + rest, "type"
+        if 0 < len(name) <= _MAX_NAME_CHARS and name != "_":
             found[label.id] = name, kind, label, node, _wrappers(language, node)
 
     for name, kind, label, node, wrappers in found.values():
@@ -108,12 +110,12 @@ def definitions(language: Language, root: Node, code: bytes) -> list[Definition]
             # To the C++ grammar, `TEST(Cart, Empty) {}` is a function of the name `TEST`.
             if (number := starts.get(run[0].start_byte)) is not None:
                 result[number] = result[number]._replace(name=title)
-            elif 0 < len(title) <= _MAX_NAME and label.id not in found:
-                result.append(_of_run(title, "test", label, run))
+            elif 0 < len(title) <= _MAX_NAME_CHARS and label.id not in found:
+                result.append(_from_nodes(title, "test", label, run))
     return result
 
 
-def _of_run(name: str, kind: str, label: Node, run: list[Node]) -> Definition:
+def _from_nodes(name: str, kind: str, label: Node, run: list[Node]) -> Definition:
     return Definition(run[0].start_byte, run[-1].end_byte, name, kind, label, run[0], [], run[1:])
 
 
@@ -126,7 +128,7 @@ def qualify(found: Iterable[Definition]) -> dict[str, list[Definition]]:
         while around and (around[-1][0].end <= each.start or around[-1][0][:2] == each[:2]):
             around.pop()
         _, owner, local = around[-1] if around else (None, "", False)
-        if each.kind in _SPECIAL:
+        if each.kind in _SPECIAL_KINDS:
             if each.kind == "test":
                 cases.append((each, owner))
                 continue
@@ -134,8 +136,8 @@ def qualify(found: Iterable[Definition]) -> dict[str, list[Definition]]:
                 continue
             if each.kind == "parameter":
                 owner, local = owner.rpartition(".")[0], False
-            each = each._replace(kind=_SPECIAL[each.kind])
-        if local and each.kind in _VALUES:
+            each = each._replace(kind=_SPECIAL_KINDS[each.kind])
+        if local and each.kind in _VALUE_KINDS:
             continue
         name = f"{owner}.{each.name}" if owner else each.name
         if each.kind != "scope":
@@ -147,10 +149,10 @@ def qualify(found: Iterable[Definition]) -> dict[str, list[Definition]]:
                 while len(outer := outer.rpartition(".")[0]) > len(owner):
                     named.setdefault(outer, []).append(each)
         around.append((each, name, local))
-    return named | _titled(cases, named) if cases else named
+    return named | _qualify_tests(cases, named) if cases else named
 
 
-def _titled(
+def _qualify_tests(
     cases: list[tuple[Definition, str]], named: dict[str, list[Definition]]
 ) -> dict[str, list[Definition]]:
     """Group tests by title, qualified by suite. A clash with code gets the prefix `test `."""
@@ -175,7 +177,7 @@ def context(definition: Definition) -> Iterator[Node]:
     """Yield the nodes that wrappers add to a definition, without others that they declare."""
     inner = definition.node
     for wrapper in definition.wrappers:
-        rivals = _rivals(wrapper, inner)
+        rivals = _other_declarators(wrapper, inner)
         for child in wrapper.children:
             if child != inner and child.type not in (",", ";") and child.id not in rivals:
                 yield child
@@ -196,7 +198,7 @@ def position(language: Language, node: Node) -> tuple[int, Node | None] | None:
     return number, None
 
 
-def _rivals(wrapper: Node, inner: Node) -> set[int]:
+def _other_declarators(wrapper: Node, inner: Node) -> set[int]:
     """Return the ids of the other declarators in a group, such as `b` in `int a, b;`."""
     if not any(child.type == "," for child in wrapper.children):
         return set()
@@ -214,14 +216,14 @@ def _declared(node: Node) -> Node:
     return node
 
 
-def _spell(node: Node, kind: str) -> str:
+def _name_text(node: Node, kind: str) -> str:
     """Return a name node's text, normalised: no quotes, sigils or type arguments."""
     text = text_of(node).removeprefix("$") if node.type == "variable_name" else text_of(node)
-    if text.isidentifier() or len(text) > _MAX_NAME:
+    if text.isidentifier() or len(text) > _MAX_NAME_CHARS:
         return text
-    if kind in _PROSE:
+    if kind in _PROSE_KINDS:
         if node.type == "dotted_key":
-            return ".".join(_spell(part, kind) for part in node.named_children)
+            return ".".join(_name_text(part, kind) for part in node.named_children)
         text = " ".join(text.split())
         return re.sub(r" #+$", "", text) if kind == "heading" else _unquote(text)
     if node.type in ("simple_symbol", "atom"):

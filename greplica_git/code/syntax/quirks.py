@@ -7,19 +7,19 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax.forms import is_comment
-from greplica_git.code.syntax.rewrites.documents import heading_level
+from greplica_git.code.syntax.normal_form import is_comment
+from greplica_git.code.syntax.rewrites.data_formats import heading_level
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 MAX_BYTES = 4_000_000
-_MAX_BRACKETS = 5000
+_MAX_LINE_BRACKETS = 5000
 _CONFLICT = rb"(?m)^(?:<{7} .*|\|{7} .*|={7}|>{7} .*)$"
 _DEFINE = rb"#[ \t]*+define(?:.*\\\n)*+.*"
 _STRING_OR_COMMENT = rb'(?s)"(?:\\.|[^"\\])*+"?|(/\*.*?\*/)|/\*.*'
 _GUARD = rb'(?m)^#if(?:def | defined\()__cplusplus\)?\n(?:extern "C" \{|\}.*)\n#endif'
-_ABOUT_NEXT = rb"@(?:doc|spec|impl|deprecated|decorate|dialyzer)\b|(?:attr|slot)[ (]:"
+_FUNCTION_ATTRIBUTE = rb"@(?:doc|spec|impl|deprecated|decorate|dialyzer)\b|(?:attr|slot)[ (]:"
 _MACRO = rb"[A-Z][A-Z0-9]*+_[A-Z0-9_]++"
 _SPECIFIER = (
     rb"(?m)^%b$|(?:(?<=class )|(?<=struct ))%b(?= \w++ (?:final )?[:{])"
@@ -30,17 +30,17 @@ _SPECIFIER = (
 
 def is_past_limits(source: bytes) -> bool:
     """Return whether code is too large or too dense to parse."""
-    return len(source) > MAX_BYTES or _is_machine_made(source)
+    return len(source) > MAX_BYTES or _is_minified(source)
 
 
-def _is_machine_made(source: bytes) -> bool:
+def _is_minified(source: bytes) -> bool:
     """Return whether a line has minified code's thousands of brackets, which stall queries."""
     # A fast check first: such a line would cover a whole chunk of this size.
-    step = _MAX_BRACKETS // 2
+    step = _MAX_LINE_BRACKETS // 2
     if all(source.find(b"\n", at, at + step) >= 0 for at in range(0, len(source) - step, step)):
         return False
-    long = (line for line in source.split(b"\n") if len(line) > _MAX_BRACKETS)
-    return any(sum(map(line.count, b"([{,")) > _MAX_BRACKETS for line in long)
+    long = (line for line in source.split(b"\n") if len(line) > _MAX_LINE_BRACKETS)
+    return any(sum(map(line.count, b"([{,")) > _MAX_LINE_BRACKETS for line in long)
 
 
 def is_too_deep(source: bytes) -> bool:
@@ -107,7 +107,7 @@ def file_namespace(node: Node) -> list[Node]:
     return [each for each in node.parent.named_children if each.start_byte >= node.end_byte]
 
 
-def _before(node: Node) -> Iterator[Node]:
+def _earlier_siblings(node: Node) -> Iterator[Node]:
     """Yield a node's earlier siblings, nearest first, skipping comments."""
     sibling = node.prev_sibling
     while sibling is not None:
@@ -120,7 +120,9 @@ def split_annotations(node: Node) -> list[Node]:
     """Return a Kotlin declaration's annotations that the grammar took for expressions."""
     if node.type == "class_parameter":
         return []
-    return list(takewhile(lambda each: each.type == "annotated_expression", _before(node)))
+    return list(
+        takewhile(lambda each: each.type == "annotated_expression", _earlier_siblings(node))
+    )
 
 
 def dart_modifiers(node: Node) -> list[Node]:
@@ -128,7 +130,9 @@ def dart_modifiers(node: Node) -> list[Node]:
     parent = node.parent
     if parent and parent.type.endswith("_list") and parent.type != "formal_parameter_list":
         node = parent.parent if parent.parent and parent.parent.type == "declaration" else parent
-    return list(takewhile(lambda each: (each.text or b"")[-1:] not in b";,{}", _before(node)))
+    return list(
+        takewhile(lambda each: (each.text or b"")[-1:] not in b";,{}", _earlier_siblings(node))
+    )
 
 
 def dart_body(node: Node) -> list[Node]:
@@ -142,4 +146,8 @@ def elixir_attributes(node: Node) -> list[Node]:
     """Return the attributes, such as `@spec`, that belong to an Elixir function."""
     if node.type != "call":
         return []
-    return list(takewhile(lambda each: re.match(_ABOUT_NEXT, each.text or b""), _before(node)))
+    return list(
+        takewhile(
+            lambda each: re.match(_FUNCTION_ATTRIBUTE, each.text or b""), _earlier_siblings(node)
+        )
+    )

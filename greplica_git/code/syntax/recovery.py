@@ -13,40 +13,42 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from greplica_git.code.syntax import outline
-from greplica_git.code.syntax.blocks import Block, Layout
 from greplica_git.code.syntax.grammars import syntax_tree
+from greplica_git.code.syntax.indentation import BlockLayout, LayoutBlock
 from greplica_git.code.syntax.languages import LANGUAGES
-from greplica_git.code.syntax.lexing import TOKEN, Lexis, blank
-from greplica_git.code.syntax.outline import Reading, read
+from greplica_git.code.syntax.lexing import TOKEN, LexicalRules, blank
+from greplica_git.code.syntax.outline import FileOutline, read
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from greplica_git.code.syntax.language import Language
+    from greplica_git.code.syntax.language_spec import Language
     from greplica_git.code.syntax.outline import Definition
 
 Span = tuple[int, int]
 
-_HOLDERS = ("class", "type", "module", "scope", "object", "key")
-_MOST_TRIALS = 2000
-_MOST_ATOMS = 40  # A longer heading is not searched.
-_DEEPEST = 12
+_CONTAINER_KINDS = ("class", "type", "module", "scope", "object", "key")
+_MAX_TRIAL_PARSES = 2000
+_MAX_HEADING_ATOMS = 40  # A longer heading is not searched.
+_MAX_REPAIR_DEPTH = 12
 
 
-def recovered(language: Language, lexis: Lexis, first: Reading) -> tuple[Language, Reading]:
+def recovered(
+    language: Language, lexis: LexicalRules, first: FileOutline
+) -> tuple[Language, FileOutline]:
     """Return an outline in which no syntax error spreads beyond a function, if possible."""
     if language.dialect and re.search(language.dialect[0], first.code):
         language = LANGUAGES[language.dialect[1]]._replace(mend=language.mend)
         first = read(language, first.code)
-    written = layout = Layout(lexis, first.code)
+    written = layout = BlockLayout(lexis, first.code)
     if not layout.starts:
         return language, first
     best, damage = first, _damage(layout, first)
     if damage and language.mend and (code := language.mend(first.code)) != first.code:
-        other, mended = Layout(lexis, code), read(language, code)
+        other, mended = BlockLayout(lexis, code), read(language, code)
         if other.starts and _size(left := _damage(other, mended)) < _size(damage):
             best, damage, layout = mended, left, other
-    if damage and (code := _Search(language, layout, best, damage).run()) != best.code:
+    if damage and (code := _RecoverySearch(language, layout, best, damage).run()) != best.code:
         searched = read(language, code)
         if _size(_damage(layout, searched)) < _size(damage):
             best = searched
@@ -68,23 +70,23 @@ def _size(spans: Iterable[Span]) -> int:
     return sum(end - start + 1 for start, end in spans)
 
 
-def _extent(layout: Layout, definition: Definition) -> Block:
+def _extent(layout: BlockLayout, definition: Definition) -> LayoutBlock:
     """Return the lines that a definition spans, judging by indentation and brackets."""
     first, named = layout.line(definition.start), layout.line(definition.label.start_byte)
     last = layout.block(first).last
     while last < named:
         last = layout.block(last + 1).last
-    return Block(first, last)
+    return LayoutBlock(first, last)
 
 
-def _agrees(layout: Layout, definition: Definition) -> bool:
+def _fits_layout(layout: BlockLayout, definition: Definition) -> bool:
     """Return whether the grammar and the layout end a definition on the same line."""
     if layout.is_directive(definition.start):
         return True
     return _extent(layout, definition).last == layout.line(definition.end - 1)
 
 
-def _damage(layout: Layout, reading: Reading) -> list[Span]:
+def _damage(layout: BlockLayout, reading: FileOutline) -> list[Span]:
     """Return the syntax errors that may have hidden a symbol, or a part of one."""
     spans = sorted(errors(reading.root))
     harmless: set[Span] = set()
@@ -97,20 +99,20 @@ def _damage(layout: Layout, reading: Reading) -> list[Span]:
             inside = [
                 (a, b) for a, b in inside if a < named or layout.text[named:a].strip() or a == b
             ]
-        if inside and each.kind not in _HOLDERS and _agrees(layout, each):
+        if inside and each.kind not in _CONTAINER_KINDS and _fits_layout(layout, each):
             harmless.update(span for span in inside if span[1] <= each.end)
     return [span for span in spans if span not in harmless]
 
 
-class _Search:
+class _RecoverySearch:
     """A search for the text to blank out, parsing each block alone inside its outer headings."""
 
     def __init__(
-        self, language: Language, layout: Layout, reading: Reading, damage: list[Span]
+        self, language: Language, layout: BlockLayout, reading: FileOutline, damage: list[Span]
     ) -> None:
         self._language, self._layout, self._damage = language, layout, damage
         self._code = bytearray(reading.code)
-        self._trials = min(_MOST_TRIALS, 200 + len(reading.code) // 20)
+        self._trials = min(_MAX_TRIAL_PARSES, 200 + len(reading.code) // 20)
         placed = (d for d in reversed(reading.found) if not layout.is_directive(d.start))
         self._known = {layout.line(each.start): each for each in placed}
 
@@ -126,7 +128,9 @@ class _Search:
         sound = {
             line
             for each in self._known.values()
-            if not each.node.has_error and each.kind == "function" and _agrees(self._layout, each)
+            if not each.node.has_error
+            and each.kind == "function"
+            and _fits_layout(self._layout, each)
             for line in range(self._layout.line(each.start), self._layout.line(each.end - 1) + 1)
         }
         suspects = {n for n in suspects if n >= 0 and not sound.issuperset(blocks[n])}
@@ -135,7 +139,7 @@ class _Search:
 
     def _blocks(
         self,
-        blocks: list[Block],
+        blocks: list[LayoutBlock],
         suspects: Iterable[int],
         before: bytes,
         after: bytes,
@@ -148,10 +152,10 @@ class _Search:
             # An annotation, or a return type on a line of its own, is whole only with the next.
             choices = [
                 block,
-                *(Block(block.first, n.last) for n in blocks[number + 1 : number + 2]),
+                *(LayoutBlock(block.first, n.last) for n in blocks[number + 1 : number + 2]),
             ]
             choices += [
-                Block(n.first, block.last)
+                LayoutBlock(n.first, block.last)
                 for n in blocks[max(0, number - 1) : number]
                 if n[0] == n[1]
             ]
@@ -161,11 +165,11 @@ class _Search:
                 self._repair(block, before, after, depth, is_local=is_local)
 
     def _repair(
-        self, block: Block, before: bytes, after: bytes, depth: int, *, is_local: bool
+        self, block: LayoutBlock, before: bytes, after: bytes, depth: int, *, is_local: bool
     ) -> None:
         layout = self._layout
         start, end = layout.span(block)
-        body = layout.body(block) if depth < _DEEPEST else None
+        body = layout.body(block) if depth < _MAX_REPAIR_DEPTH else None
         neck = layout.ends[body.first - 1] if body else end
         foot = layout.ends[body.last] if body else end
         margin = b" " * layout.indents[block.first]
@@ -187,12 +191,12 @@ class _Search:
                 inner, range(len(inner)), before, closing + after, depth + 1, is_local=is_local
             )
 
-    def _is_understood(self, block: Block) -> bool:
+    def _is_understood(self, block: LayoutBlock) -> bool:
         """Return whether the grammar found a block's definition, with no error spilling out."""
         start, end = self._layout.span(block)
         spills = any(a < start < b or a < end < b - 1 for a, b in self._damage)
         known = filter(None, map(self._known.get, range(block.first, block.last + 1)))
-        return not spills and any(_agrees(self._layout, each) for each in known)
+        return not spills and any(_fits_layout(self._layout, each) for each in known)
 
     def _heading(
         self, start: int, end: int, before: bytes, after: bytes
@@ -220,16 +224,16 @@ class _Search:
         text = bytes(self._code[start:end])
         yield text
         atoms = [(a - start, b - start) for a, b in self._atoms(start, end)]
-        if len(atoms) > _MOST_ATOMS:
+        if len(atoms) > _MAX_HEADING_ATOMS:
             return
         signs = self._layout.text[start:end]
         groups = [(a + 1, b - 1) for a, b in reversed(atoms) if signs[a] in b"([{" and b > a + 2]
         for first, last in groups:
             items = self._atoms(start + first, start + last)
             cuts = [first, *(b - start for a, b in items if signs[a - start] in b",;"), last]
-            for item in pairwise(cuts[: _MOST_ATOMS + 1]):
-                yield _without(text, item)
-        hollow = _without(text, *groups)
+            for item in pairwise(cuts[: _MAX_HEADING_ATOMS + 1]):
+                yield _blank_spans(text, item)
+        hollow = _blank_spans(text, *groups)
         for base in dict.fromkeys([text, hollow]):
             for number, (first, _) in reversed(list(enumerate(atoms))):
                 # The last is a brace, or a colon, that must stay.
@@ -237,7 +241,7 @@ class _Search:
                 # A word before a parenthesis is likely the name, and goes only with that.
                 for last in sorted(b for b in ends if not re.match(rb"\w\(", signs[b - 1 : b + 1])):
                     if not (self._layout.offside and first == 0 and base[last:].strip()):
-                        yield _without(base, (first, last))  # Which must not indent the rest.
+                        yield _blank_spans(base, (first, last))  # Which must not indent the rest.
                     if signs[:first].rstrip().endswith((b"=", b":")):
                         yield base[:first] + b"0" + blank(base[first + 1 : last]) + base[last:]
             yield hollow
@@ -250,7 +254,7 @@ class _Search:
             start = closer + 1 if closer < end else token.end()
             yield token.start(), start
 
-    def _text(self, block: Block) -> bytes:
+    def _text(self, block: LayoutBlock) -> bytes:
         start, end = self._layout.span(block)
         return bytes(self._code[start - self._layout.indents[block.first] : end])
 
@@ -262,13 +266,13 @@ class _Search:
         return None if root.has_error else root
 
 
-def _without(text: bytes, *spans: Span) -> bytes:
+def _blank_spans(text: bytes, *spans: Span) -> bytes:
     for start, end in spans:
         text = text[:start] + blank(text[start:end]) + text[end:]
     return text
 
 
-def _widened(layout: Layout, written: bytes, reading: Reading) -> list[Definition]:
+def _widened(layout: BlockLayout, written: bytes, reading: FileOutline) -> list[Definition]:
     """Widen each definition in or beside an error to its whole block and adjoining text."""
     spans = list(zip(layout.starts, layout.ends, strict=True))
     doubtful = {n for n, (a, b) in enumerate(spans) if written[a:b] != reading.code[a:b]}
@@ -309,6 +313,6 @@ def _widened(layout: Layout, written: bytes, reading: Reading) -> list[Definitio
         last = max([last, *below])
         if doubtful.isdisjoint(range(first, last + 1)):
             return each
-        return each.over(spans[first][0], spans[last][1])
+        return each.widened(spans[first][0], spans[last][1])
 
     return list(map(widen, reading.found)) if doubtful else reading.found

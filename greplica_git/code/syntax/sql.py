@@ -5,9 +5,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from greplica_git.code.syntax.forms import digest
-from greplica_git.code.syntax.names import Symbol
-from greplica_git.code.syntax.parsed import Parsed, line_starts, whole_lines
+from greplica_git.code.syntax.normal_form import digest
+from greplica_git.code.syntax.parsed_file import ParsedFile, line_starts, whole_lines
+from greplica_git.code.syntax.symbols import Symbol
 
 _TOKEN = (
     rb"(?P<comment>--.*|/\*(?![!+])(?s:.*?)\*/|^[ \t]*#[ \n].*)|(?P<dollar>\$[A-Za-z_]*\$)"
@@ -30,7 +30,7 @@ _NO_BLOCK = (b";", b"transaction", b"tran", b"work", b"if", b"loop", b"while", b
 _END = b""  # Stands for `GO`, a `/` on a line of its own, or a delimiter of the file's choosing.
 
 
-class Token(NamedTuple):
+class SqlToken(NamedTuple):
     """A SQL token and its byte range."""
 
     text: bytes  # In lower case, unless it is quoted.
@@ -38,7 +38,7 @@ class Token(NamedTuple):
     end: int
 
 
-class Sql(Parsed):
+class SqlFile(ParsedFile):
     """A SQL file. A symbol is a column, or all statements that create, alter or drop an object."""
 
     def __init__(self, source: bytes) -> None:
@@ -48,7 +48,7 @@ class Sql(Parsed):
         self._comments: list[tuple[int, int]] = []
         self._tokens = list(self._scan(0, len(source), self._comments))
         self._starts = line_starts(source)
-        self._runs: dict[str, list[list[Token]]] = {}
+        self._runs: dict[str, list[list[SqlToken]]] = {}
         spellings: dict[str, tuple[str, str]] = {}
         for written, kind, run in self._definitions():
             name, _ = spellings.setdefault(written.lower(), (written, kind))
@@ -80,7 +80,7 @@ class Sql(Parsed):
     def _lines(self, start: int, end: int) -> tuple[int, int]:
         return bisect_right(self._starts, start), bisect_right(self._starts, end - 1)
 
-    def _scan(self, at: int, end: int, comments: list[tuple[int, int]]) -> Iterator[Token]:
+    def _scan(self, at: int, end: int, comments: list[tuple[int, int]]) -> Iterator[SqlToken]:
         source, delimiter = self._source, b";"
         while found := self._pattern.search(source, at, end):
             (start, at), kind = found.span(), found.lastgroup
@@ -88,18 +88,18 @@ class Sql(Parsed):
                 comments.append((start, at))
             elif kind == "delimiter":
                 delimiter = found[kind]
-                yield Token(_END, start, at)
+                yield SqlToken(_END, start, at)
             elif delimiter != b";" and source.startswith(delimiter, start):
-                yield Token(_END, start, at := start + len(delimiter))
+                yield SqlToken(_END, start, at := start + len(delimiter))
             elif kind == "dollar":
                 closing = source.find(found[0], at, end)
                 at = closing + len(found[0]) if closing >= 0 else end
-                yield Token(source[start:at], start, at)
+                yield SqlToken(source[start:at], start, at)
             else:
                 text = _END if kind == "batch" else found[0] if kind else found[0].lower()
-                yield Token(text, start, at)
+                yield SqlToken(text, start, at)
 
-    def _words(self, run: list[Token]) -> Iterator[str]:
+    def _words(self, run: list[SqlToken]) -> Iterator[str]:
         """Yield a statement's tokens, entering a `$$` body unless it is in another language."""
         outside = b" ".join(token.text for token in run if token.text[:1] != b"$")
         is_sql = bool(re.match(rb"do\b|create .*?(?:function|procedure)", outside))
@@ -110,7 +110,7 @@ class Sql(Parsed):
                 inner = list(self._scan(token.start + tag.end(), token.end - tag.end(), []))
             yield from (each.text.decode(errors="surrogateescape") for each in inner)
 
-    def _definitions(self) -> Iterator[tuple[str, str, list[Token]]]:
+    def _definitions(self) -> Iterator[tuple[str, str, list[SqlToken]]]:
         titles = {
             start: found[1].decode()
             for start, end in self._comments
@@ -122,7 +122,7 @@ class Sql(Parsed):
             if last >= 0 and places[last] >= after:
                 yield titles[places[last]], "function", run
             after = run[-1].end
-            if not (head := _head(run, 0)):
+            if not (head := _after_kind(run, 0)):
                 continue
             name, at = self._name(run, head)
             if name:
@@ -134,7 +134,7 @@ class Sql(Parsed):
                 if member and part[at - 1].text not in _NO_COLUMN:
                     yield f"{name}.{member}", "field", part
 
-    def _name(self, run: list[Token], at: int) -> tuple[str, int]:
+    def _name(self, run: list[SqlToken], at: int) -> tuple[str, int]:
         """Return the qualified name at a token index, and the index after it."""
         while at + 1 < len(run) and run[at].text in _BEFORE_NAME:
             at += 1
@@ -152,7 +152,7 @@ class Sql(Parsed):
         return name if re.match(r"[\w@]", name) and name.lower() != "on" else "", at
 
 
-def _head(tokens: list[Token], at: int) -> int | None:
+def _after_kind(tokens: list[SqlToken], at: int) -> int | None:
     """Return the index after the object kind in a CREATE, ALTER or DROP at `at`, or None."""
     if tokens[at].text in _VERBS:
         for number in range(
@@ -165,19 +165,19 @@ def _head(tokens: list[Token], at: int) -> int | None:
     return None
 
 
-def _statements(tokens: list[Token], source: bytes) -> Iterator[list[Token]]:
+def _statements(tokens: list[SqlToken], source: bytes) -> Iterator[list[SqlToken]]:
     has_batches = any(token.text == _END for token in tokens)
     start = 0
     while start < len(tokens):
-        end = _end(tokens, start, source, has_batches)
+        end = _statement_end(tokens, start, source, has_batches)
         if run := [token for token in tokens[start:end] if token.text != _END]:
             yield run
         start = end
 
 
-def _end(tokens: list[Token], start: int, source: bytes, has_batches: bool) -> int:
+def _statement_end(tokens: list[SqlToken], start: int, source: bytes, has_batches: bool) -> int:
     """Return the index after a statement, past a routine's inner semicolons. In doubt, go on."""
-    head = _head(tokens, start)
+    head = _after_kind(tokens, start)
     is_routine = head is not None and tokens[head - 1].text in _ROUTINES
     is_open, has_begun, depth = False, False, 0
     for at in range(start, len(tokens)):
@@ -189,7 +189,7 @@ def _end(tokens: list[Token], start: int, source: bytes, has_batches: bool) -> i
             return at + 1
         # SQL Server needs no semicolon, and a body may have no `BEGIN`.
         starts_line = source[tokens[at].start - 1 : tokens[at].start] == b"\n"
-        if at > start and starts_line and word == b"create" and (inner := _head(tokens, at)):
+        if at > start and starts_line and word == b"create" and (inner := _after_kind(tokens, at)):
             is_routine_too = tokens[inner - 1].text in _ROUTINES
             if not is_open or (is_routine_too and depth <= 0):
                 return at
@@ -210,14 +210,14 @@ def _end(tokens: list[Token], start: int, source: bytes, has_batches: bool) -> i
     return len(tokens)
 
 
-def _members(run: list[Token], at: int) -> Iterator[list[Token]]:
+def _members(run: list[SqlToken], at: int) -> Iterator[list[SqlToken]]:
     """Yield the columns and constraints of a CREATE TABLE, or the changes of an ALTER TABLE."""
     is_listed = run[0].text == b"create"
     if run[0].text == b"drop" or (is_listed and [t.text for t in run[at : at + 1]] != [b"("]):
         return
-    part: list[Token] = []
+    part: list[SqlToken] = []
     depth = 0
-    for token in (*run[at + is_listed :], Token(b";", 0, 0)):
+    for token in (*run[at + is_listed :], SqlToken(b";", 0, 0)):
         depth += (token.text == b"(") - (token.text == b")")
         if depth < 0 or (not depth and token.text in (b",", b";")):
             if part and (is_listed or part[0].text in _BEFORE_NAME):

@@ -7,24 +7,26 @@ from collections.abc import Collection
 from copy import deepcopy
 from typing import TYPE_CHECKING, ClassVar, cast
 
-from greplica_git.ingest import Options
-from greplica_git.ingest.notes import Notes, Progress
-from greplica_git.ingest.window import Window
+from greplica_git.code.workspace import Workspace
+from greplica_git.ingest import IngestOptions
+from greplica_git.ingest.miner_state import IngestProgress, MinerState
+from greplica_git.ingest.window import CommitWindow
 from greplica_git.schema.objects import Json
-from greplica_git.workspace import Workspace
 
 if TYPE_CHECKING:
-    from greplica_git.ingest.findings import Findings
-    from greplica_git.ingest.tracking.walk import Step
+    from greplica_git.ingest.history_walk import WalkedCommit
+    from greplica_git.ingest.mined_results import MinedResults
 
 
 class ClaimSource:
     """A source of claims. Each ingest makes one and calls its methods in the order below."""
 
-    name: ClassVar[str]  # The key of its progress, beside those of `Progress`.
+    name: ClassVar[str]  # The key of its progress, beside those of `IngestProgress`.
     commits: Collection[str] = ()  # Those that `read_commit` must be given. `look` sets them.
 
-    def __init__(self, ws: Workspace, options: Options, notes: Notes, window: Window) -> None:
+    def __init__(
+        self, ws: Workspace, options: IngestOptions, notes: MinerState, window: CommitWindow
+    ) -> None:
         self.ws, self.options, self.notes, self.window = ws, options, notes, window
         # The next ingest gets this back. It is empty whenever the history is mined afresh.
         self.progress: Json = deepcopy(cast(Json, notes.progress).get(self.name, {}))
@@ -33,18 +35,18 @@ class ClaimSource:
         """Return whether there is work even if HEAD has not moved. If none has, ingest may end."""
         return False
 
-    def read_file(self, path: str, found: "Findings") -> None:
+    def read_file(self, path: str, found: "MinedResults") -> None:
         """Process one new or changed file of HEAD, while any syntax tree of it is still cached."""
 
-    def read_commit(self, step: "Step", found: "Findings") -> None:
+    def read_commit(self, step: "WalkedCommit", found: "MinedResults") -> None:
         """Process one commit, newest first, including those that other sources asked for."""
 
-    def finish(self, found: "Findings") -> None:
+    def finish(self, found: "MinedResults") -> None:
         """Add the results that need all the commits, or that are read at HEAD."""
 
-    def conclude(self, found: "Findings") -> None:
+    def conclude(self, found: "MinedResults") -> None:
         """Add the results that depend on which of the other claims still hold."""
 
-    def save(self, progress: Progress) -> None:
+    def save(self, progress: IngestProgress) -> None:
         if self.progress or self.name in progress:
             cast(Json, progress)[self.name] = self.progress

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from greplica_git.ingest.structure.cochange import changes
-from greplica_git.ingest.structure.components import ComponentFinder, parts
+from greplica_git.ingest.structure.cochange import relevant_commits
+from greplica_git.ingest.structure.components import ComponentFinder, derive_components
 from greplica_git.schema.objects import Claim, CommitRecord, Component, Edge, Flow, edge
 
 # Components come from no more commits than a default ingest reads, so a longer window leaves
 # them and their ids as they are.
-_COMPONENT_COMMITS = 2000
+_MAX_COMPONENT_COMMITS = 2000
 # What changed together before this says little of today's code.
-_COUPLING_COMMITS = 10_000
+_MAX_COUPLING_COMMITS = 10_000
 
 
-class Structure(NamedTuple):
+class RepoStructure(NamedTuple):
     components: list[Component]
     flows: list[Flow]
     claims: list[Claim]
@@ -23,42 +23,46 @@ class Structure(NamedTuple):
 
 def derive(
     files_at_head: list[str], commits: list[CommitRecord], source_id: Callable[[str], str]
-) -> Structure:
+) -> RepoStructure:
     """Derive the structure. `commits` are oldest first, with their paths as they are at HEAD."""
-    from greplica_git.ingest.structure import coupling
-    from greplica_git.ingest.structure.flows import flows
+    from greplica_git.ingest.structure import hidden_coupling
+    from greplica_git.ingest.structure.flows import derive_flows
 
     files = set(files_at_head)
-    found = parts(sorted(files), changes(commits[-_COMPONENT_COMMITS:], files))
+    found = derive_components(
+        sorted(files), relevant_commits(commits[-_MAX_COMPONENT_COMMITS:], files)
+    )
     components = [part.component for part in found]
     edges = [
         edge("contains", ("component", part.parent), ("component", part.component["id"]))
         for part in found
         if part.parent
     ]
-    history = changes(commits[-_COUPLING_COMMITS:], files)
-    named_flows, touches = flows(found, history)
+    history = relevant_commits(commits[-_MAX_COUPLING_COMMITS:], files)
+    named_flows, touches = derive_flows(found, history)
     edges += touches
     owners = ComponentFinder(components)
     claims = []
-    for pair in coupling.couplings(history):
-        claim = coupling.claim(pair)
+    for pair in hidden_coupling.find_couplings(history):
+        claim = hidden_coupling.make_claim(pair)
         claims.append(claim)
-        edges += _about(claim, (pair.file, pair.partner), owners)
-        edges += coupling.evidence(pair, claim["id"], source_id)
-    return Structure(components, named_flows, claims, edges)
+        edges += _component_edges(claim, (pair.file, pair.partner), owners)
+        edges += hidden_coupling.evidence_edges(pair, claim["id"], source_id)
+    return RepoStructure(components, named_flows, claims, edges)
 
 
-def about(claims: Iterable[Claim], components: Iterable[Component]) -> list[Edge]:
+def about_edges(claims: Iterable[Claim], components: Iterable[Component]) -> list[Edge]:
     """Return an `about` edge from each claim to the innermost component of each of its anchors."""
     owners = ComponentFinder(components)
     return [
         found
         for claim in claims
-        for found in _about(claim, (anchor["file"] for anchor in claim["code_anchors"]), owners)
+        for found in _component_edges(
+            claim, (anchor["file"] for anchor in claim["code_anchors"]), owners
+        )
     ]
 
 
-def _about(claim: Claim, paths: Iterable[str], owners: ComponentFinder) -> list[Edge]:
-    ids = dict.fromkeys(map(owners.of, paths))
+def _component_edges(claim: Claim, paths: Iterable[str], owners: ComponentFinder) -> list[Edge]:
+    ids = dict.fromkeys(map(owners.component_of, paths))
     return [edge("about", ("claim", claim["id"]), ("component", id_)) for id_ in ids if id_]

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from greplica_git.schema.objects import CommitRecord
 
-LEAST_SUPPORT = 3  # Fewer are a coincidence, whatever the statistics say.
+MIN_SUPPORT_COMMITS = 3  # Fewer are a coincidence, whatever the statistics say.
 
 
-class Change(NamedTuple):
+class CommitFiles(NamedTuple):
     """One commit that counts as evidence of co-change."""
 
     commit: str
@@ -19,17 +19,17 @@ class Change(NamedTuple):
     files: list[str]  # Those that are still at HEAD.
 
 
-def changes(commits: Iterable[CommitRecord], files: set[str]) -> list[Change]:
+def relevant_commits(commits: Iterable[CommitRecord], files: set[str]) -> list[CommitFiles]:
     """Return the commits, oldest first, except noise and those whose files are all gone."""
     found = (
-        Change(c["id"], c["subject"], sorted({path for path, _, _ in c["files"]} & files))
+        CommitFiles(c["id"], c["subject"], sorted({path for path, _, _ in c["files"]} & files))
         for c in commits
         if not c["noise"]
     )
     return [change for change in found if change.files]
 
 
-class CoChange:
+class CoChangeStats:
     """The pairs that change together beyond chance. A basket is what one commit changed, sorted."""
 
     def __init__(self, baskets: list[list[str]], *, widest: int, least: int, total: int) -> None:
@@ -46,7 +46,7 @@ class CoChange:
         self.ties = {
             pair: both
             for pair, both in pairs.items()
-            if both >= least and surprise(both, *self.counts(pair), total) > bar
+            if both >= least and g_statistic(both, *self.counts(pair), total) > bar
         }
 
     def counts(self, pair: tuple[str, str]) -> tuple[int, int]:
@@ -55,7 +55,7 @@ class CoChange:
         return fewer, more
 
 
-def surprise(both: int, first: int, second: int, total: int) -> float:
+def g_statistic(both: int, first: int, second: int, total: int) -> float:
     """Return the G statistic of a pair that changed together `both` times; 0 if below chance."""
     if both * total <= first * second:
         return 0

@@ -7,17 +7,17 @@ from collections.abc import Iterable
 from posixpath import basename, dirname, join
 from typing import NamedTuple
 
-from greplica_git.ingest.structure.cochange import Change
-from greplica_git.ingest.structure.flat import Module, modules
-from greplica_git.ingest.structure.folders import WRAPPERS, aside_folders, module_folders
+from greplica_git.ingest.structure.cochange import CommitFiles
+from greplica_git.ingest.structure.flat_folders import FileCluster, cluster_files
+from greplica_git.ingest.structure.folders import WRAPPERS, module_folders, non_product_folders
 from greplica_git.schema.objects import Component, digest
 from greplica_git.text.paths import is_generated, is_product, stem, upwards
 
-_FLAT_FOLDER = 16  # Source files directly in it.
+_MIN_FLAT_FOLDER_FILES = 16  # Source files directly in it.
 _UNNAMEABLE = re.compile(r"[,\\\ufffd]")  # A component's anchor is text, and a list with commas.
 
 
-class Part(NamedTuple):
+class DerivedComponent(NamedTuple):
     """A component, with the extra facts that flow mining needs."""
 
     component: Component
@@ -36,33 +36,33 @@ class ComponentFinder:
             for path in component.get("code_anchor", "").split(",")
         }
 
-    def of(self, path: str) -> str | None:
+    def component_of(self, path: str) -> str | None:
         return next((self._by_path[p] for p in upwards(path) if p in self._by_path), None)
 
 
-def parts(files: list[str], history: list[Change]) -> list[Part]:
+def derive_components(files: list[str], history: list[CommitFiles]) -> list[DerivedComponent]:
     """Derive every component from the files and their history, listing each after its parent."""
     files = [path for path in files if not is_generated(path) and not _UNNAMEABLE.search(path)]
     code = list(filter(is_product, files))
     most = 30 + round(math.sqrt(len(code)))
     folders = module_folders(code, Counter(p for change in history for p in change.files), most)
-    anchors = {folder: [folder] for folder in sorted(folders | aside_folders(files, code))}
+    anchors = {folder: [folder] for folder in sorted(folders | non_product_folders(files, code))}
     direct: dict[str, list[str]] = defaultdict(list)
     for path in code:
         # `server.rs` is the head of the folder `server` beside it.
         namesake = join(dirname(path), stem(path))
         (anchors[namesake] if namesake in folders else direct[dirname(path)]).append(path)
     inner = _flat_modules(direct, history, len(code), most)
-    split = {_holder(module.folder, folders) for module in inner}
+    split = {_enclosing_folder(module.folder, folders) for module in inner}
     places = [join(module.folder, module.families[0]) for module in inner]
     names = _names([*anchors, *places])
 
     def parent(place: str) -> str | None:
-        holder = _holder(dirname(place), folders)
+        holder = _enclosing_folder(dirname(place), folders)
         return _id("dir", holder) if holder else None
 
     found = [
-        Part(
+        DerivedComponent(
             {"id": _id("dir", folder), "name": names[folder], "code_anchor": ",".join(paths)},
             basename(folder),
             parent(folder),
@@ -74,13 +74,13 @@ def parts(files: list[str], history: list[Change]) -> list[Part]:
         name = ", ".join([names[place], *module.families[1:3]])
         anchor = ",".join(module.files)
         component: Component = {"id": _id("files", place), "name": name, "code_anchor": anchor}
-        found.append(Part(component, module.families[0], parent(place), True))
+        found.append(DerivedComponent(component, module.families[0], parent(place), True))
     return found
 
 
 def _flat_modules(
-    direct: dict[str, list[str]], history: list[Change], total: int, most: int
-) -> list[Module]:
+    direct: dict[str, list[str]], history: list[CommitFiles], total: int, most: int
+) -> list[FileCluster]:
     """Return the modules in the root, in crowded folders, and in one holding most of the code."""
     touching = defaultdict(list)
     for change in history:
@@ -89,13 +89,13 @@ def _flat_modules(
     found = [
         module
         for folder, paths in direct.items()
-        if not folder or len(paths) >= _FLAT_FOLDER or 2 * len(paths) > total
-        for module in modules(folder, paths, touching[folder], len(history))
+        if not folder or len(paths) >= _MIN_FLAT_FOLDER_FILES or 2 * len(paths) > total
+        for module in cluster_files(folder, paths, touching[folder], len(history))
     ]
     return sorted(sorted(found, reverse=True)[:most], key=lambda m: (m.folder, m.families))
 
 
-def _holder(folder: str, folders: set[str]) -> str | None:
+def _enclosing_folder(folder: str, folders: set[str]) -> str | None:
     return next((above for above in upwards(folder) if above in folders), None)
 
 

@@ -7,21 +7,21 @@ from collections import Counter, defaultdict
 from itertools import combinations
 from typing import NamedTuple
 
-from greplica_git.ingest.structure.cochange import LEAST_SUPPORT, Change, CoChange
-from greplica_git.ingest.structure.components import ComponentFinder, Part
-from greplica_git.ingest.structure.topics import Topics
+from greplica_git.ingest.structure.cochange import MIN_SUPPORT_COMMITS, CoChangeStats, CommitFiles
+from greplica_git.ingest.structure.components import ComponentFinder, DerivedComponent
+from greplica_git.ingest.structure.topics import TopicNamer
 from greplica_git.schema.objects import Edge, Flow, digest, edge
 from greplica_git.text.paths import is_product
 
-_MOST_MEMBERS = 4
-_WIDEST_COMMIT = 8  # A wider commit is a sweep, and ties nothing together.
-_JOINING_SHARE = 0.25
-_LEAST_CONFIDENCE = 0.2
-_LEAST_LIFT = 1.2
-_MOST_FLOWS_OF_ONE = 4  # Or the busiest component would be in every flow.
+_MAX_FLOW_MEMBERS = 4
+_MAX_COMMIT_COMPONENTS = 8  # A wider commit is a sweep, and ties nothing together.
+_MIN_SUPERSET_SUPPORT_SHARE = 0.25
+_MIN_CONFIDENCE = 0.2
+_MIN_LIFT = 1.2
+_MAX_FLOWS_PER_COMPONENT = 4  # Or the busiest component would be in every flow.
 
 
-class Rule(NamedTuple):
+class AssociationRule(NamedTuple):
     """The association rule that predicts one member of a group from the others."""
 
     support: int
@@ -29,20 +29,24 @@ class Rule(NamedTuple):
     lift: float
 
 
-Group = dict[str, Rule]
+Group = dict[str, AssociationRule]
 
 
-def flows(parts: list[Part], history: list[Change]) -> tuple[list[Flow], list[Edge]]:
+def derive_flows(
+    parts: list[DerivedComponent], history: list[CommitFiles]
+) -> tuple[list[Flow], list[Edge]]:
     baskets = _baskets(parts, history)
-    least = max(LEAST_SUPPORT, len(history) // 350)
-    together = CoChange(baskets, widest=_WIDEST_COMMIT, least=least, total=len(baskets))
+    least = max(MIN_SUPPORT_COMMITS, len(history) // 350)
+    together = CoChangeStats(
+        baskets, widest=_MAX_COMMIT_COMPONENTS, least=least, total=len(baskets)
+    )
     commits, ties = together.commits, set(together.ties)
     if not ties:  # Then mlxtend need not be loaded.
         return [], []
     groups = _choose(_groups(baskets, ties, least), 8 + len(parts) // 4)
 
     labels = _labels(parts)
-    topics = Topics(
+    topics = TopicNamer(
         [c.subject for c in history], {p for c in history for p in c.files if is_product(p)}
     )
     found: list[Flow] = []
@@ -50,7 +54,7 @@ def flows(parts: list[Part], history: list[Change]) -> tuple[list[Flow], list[Ed
     for group in groups:
         members = sorted(group, key=lambda member: (-len(commits[member]), member))
         named = " + ".join(labels[member] for member in members)
-        topic = topics.of(set.intersection(*(commits[member] for member in members)), named)
+        topic = topics.topic_of(set.intersection(*(commits[member] for member in members)), named)
         slug = re.sub(r"[^A-Za-z0-9_]+", "-", "-".join(m.rpartition(".")[2] for m in sorted(group)))
         flow_id = f"flow.{slug[:80]}.{digest(*sorted(group), length=6)}"
         found.append({"id": flow_id, "name": f"{named}: {topic}" if topic else named})
@@ -61,14 +65,14 @@ def flows(parts: list[Part], history: list[Change]) -> tuple[list[Flow], list[Ed
     return found, edges
 
 
-def _baskets(parts: list[Part], history: list[Change]) -> list[list[str]]:
+def _baskets(parts: list[DerivedComponent], history: list[CommitFiles]) -> list[list[str]]:
     """Return, for each commit, the components whose own code it changed."""
     owners = ComponentFinder(part.component for part in parts)
     cohesive = {part.component["id"] for part in parts if part.cohesive}
     paths = {path for change in history for path in change.files}
-    owner = {path: owners.of(path) for path in paths if is_product(path)}
+    owner = {path: owners.component_of(path) for path in paths if is_product(path)}
     baskets = [sorted(cohesive & {owner.get(path) for path in change.files}) for change in history]
-    return [basket if len(basket) <= _WIDEST_COMMIT else [] for basket in baskets]
+    return [basket if len(basket) <= _MAX_COMMIT_COMPONENTS else [] for basket in baskets]
 
 
 def _groups(baskets: list[list[str]], ties: set[tuple[str, str]], least: int) -> list[Group]:
@@ -80,14 +84,14 @@ def _groups(baskets: list[list[str]], ties: set[tuple[str, str]], least: int) ->
     total = len(baskets)
     members = sorted({member for pair in ties for member in pair})
     table = DataFrame({m: [m in basket for basket in baskets] for m in members})
-    frequent = fpgrowth(table, (least - 0.5) / total, use_colnames=True, max_len=_MOST_MEMBERS)
+    frequent = fpgrowth(table, (least - 0.5) / total, use_colnames=True, max_len=_MAX_FLOW_MEMBERS)
     # Every part of a tied group is tied too, so the rules still find the supports that they need.
     tied = frequent[[ties.issuperset(combinations(sorted(s), 2)) for s in frequent["itemsets"]]]
     groups: dict[frozenset[str], Group] = defaultdict(dict)
     for rule in association_rules(tied, min_threshold=0).itertuples():
         if len(rule.consequents) == 1:
             (member,) = rule.consequents
-            groups[rule.antecedents | rule.consequents][member] = Rule(
+            groups[rule.antecedents | rule.consequents][member] = AssociationRule(
                 round(rule.support * total), round(rule.confidence, 3), round(rule.lift, 2)
             )
     return list(groups.values())
@@ -100,13 +104,13 @@ def _choose(groups: list[Group], most: int) -> list[Group]:
     uses: Counter[str] = Counter()
 
     def fits(group: Group) -> bool:
-        return all(uses[member] < _MOST_FLOWS_OF_ONE for member in group) and all(
+        return all(uses[member] < _MAX_FLOWS_PER_COMPONENT for member in group) and all(
             len(group.keys() & other.keys()) < 2 for other in chosen
         )
 
     for core in filter(fits, ranked):
         # A pair that often brings a third with it is one flow of three, not three of two.
-        least = _JOINING_SHARE * _support(core)
+        least = _MIN_SUPERSET_SUPPORT_SHARE * _support(core)
         wider = (g for g in ranked if g.keys() >= core.keys() and _support(g) >= least and fits(g))
         chosen.append(max(wider, key=len))
         uses.update(chosen[-1].keys())
@@ -117,8 +121,8 @@ def _choose(groups: list[Group], most: int) -> list[Group]:
 
 def _is_strong(group: Group) -> bool:
     return (
-        max(rule.confidence for rule in group.values()) >= _LEAST_CONFIDENCE
-        and min(rule.lift for rule in group.values()) >= _LEAST_LIFT
+        max(rule.confidence for rule in group.values()) >= _MIN_CONFIDENCE
+        and min(rule.lift for rule in group.values()) >= _MIN_LIFT
     )
 
 
@@ -130,7 +134,7 @@ def _strength(group: Group) -> float:
     return _support(group) * math.log(min(rule.lift for rule in group.values()))
 
 
-def _labels(parts: list[Part]) -> dict[str, str]:
+def _labels(parts: list[DerivedComponent]) -> dict[str, str]:
     """Map each component to its short name, or to its full name where short ones collide."""
     uses = Counter(part.label for part in parts)
     return {

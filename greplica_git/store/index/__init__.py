@@ -7,11 +7,11 @@ from pathlib import Path
 from greplica_git.schema.objects import FORGOTTEN
 from greplica_git.schema.results import Cycle, LogEntry
 from greplica_git.store.index import cycles
-from greplica_git.store.index.anchors import Anchors
-from greplica_git.store.index.history import History
-from greplica_git.store.index.lines import Lines
-from greplica_git.store.index.objects import Objects
-from greplica_git.store.index.search import Search
+from greplica_git.store.index.anchor_queries import AnchorQueries
+from greplica_git.store.index.blame_queries import BlameQueries
+from greplica_git.store.index.commit_queries import HistoryQueries
+from greplica_git.store.index.object_queries import ObjectQueries
+from greplica_git.store.index.text_queries import SearchQueries
 
 
 class Index:
@@ -20,11 +20,11 @@ class Index:
     def __init__(self, db: sqlite3.Connection, inputs: str) -> None:
         self._db = db
         self.inputs = inputs
-        self.objects = Objects(db)
-        self.anchors = Anchors(db)
-        self.history = History(db)
-        self.lines = Lines(db)
-        self.search = Search(db)
+        self.objects = ObjectQueries(db)
+        self.anchors = AnchorQueries(db)
+        self.history = HistoryQueries(db)
+        self.lines = BlameQueries(db)
+        self.search = SearchQueries(db)
 
     def log(self) -> list[LogEntry]:
         """Return the memory commits: the ledger's, newest first, then the mined layer's."""
@@ -48,7 +48,7 @@ class Index:
         return {id for (id,) in self._db.execute(query)}
 
     def cycles(self) -> list[Cycle]:
-        return cycles.find(self._db)
+        return cycles.find_cycles(self._db)
 
     def ledger_faults(self) -> list[str]:
         """Return an error message for each ledger file that could not be read."""

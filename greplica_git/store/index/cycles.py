@@ -17,11 +17,11 @@ _SETTLED = """
 """
 
 
-def find(db: sqlite3.Connection) -> list[Cycle]:
+def find_cycles(db: sqlite3.Connection) -> list[Cycle]:
     return [Cycle(kind=kind, ids=ids) for kind in ACYCLIC for ids in _of_kind(db, kind)]
 
 
-def described(cycle: Cycle) -> tuple[str, str]:
+def describe_cycle(cycle: Cycle) -> tuple[str, str]:
     """Return a message that describes a cycle, and advice on how to break it."""
     ring = f" {cycle['kind']} ".join([*cycle["ids"], cycle["ids"][0]])
     cure = "write one object that supersedes them, or revert one of their ledger files"

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from greplica_git.text.secrets import base, looks, shapes
-from greplica_git.text.secrets.table import REDACTED
+from greplica_git.text.secrets import base, randomness, shapes
+from greplica_git.text.secrets.scanner import REDACTED
 
 __all__ = ["REDACTED", "redact", "redact_base"]
 
@@ -16,7 +16,7 @@ def redact(text: str) -> str:
     for _ in range(_MAX_PASSES):
         before = text
         if redact_base(text) != text:
-            text = base.RULES.redact(text, looks.is_stand_in)
+            text = base.RULES.redact(text, randomness.is_placeholder)
         if (text := shapes.RULES.redact(text)) == before:
             break
     return text

@@ -6,7 +6,7 @@ match is a stored format: add a new pattern to the later rules, never to these.
 
 import re
 
-from greplica_git.text.secrets.table import Rule, Table
+from greplica_git.text.secrets.scanner import SecretRule, SecretRuleSet
 
 # Issuers' tokens, by the lower-case text that gives each away.
 _TOKENS = {
@@ -53,14 +53,14 @@ _NAME = (
 )
 QUOTED = r"""(?P<quote>\\?["']|`)(?P<secret>(?:(?!(?P=quote))(?:\\.|[^\n\\])){1,500}+)(?P=quote)"""
 _BARE = r"""(?P<secret>[^\s"'`,;=<>(){}\[\]\\](?:[^\s"'`,;<>(){}\[\]\\&]|&(?!\w{1,40}=))*+)"""
-ASSIGNS = r"""(?:\\?["'])?\]?(?P<sign>[ \t]{0,40}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,40})"""
-_TYPED = r"(?:: ?[\w&]{1,20}(?= ?=))?"
-_SAYS = r"(?: is| was| to| is now|:)? "
+ASSIGNMENT = r"""(?:\\?["'])?\]?(?P<sign>[ \t]{0,40}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,40})"""
+_TYPE_ANNOTATION = r"(?:: ?[\w&]{1,20}(?= ?=))?"
+_PROSE_LINK = r"(?: is| was| to| is now|:)? "
 
 _PLACEHOLDER = (
     r"(?i)\[REDACTED\]|[$%]\{?\{? ?[a-z_][a-z_.]*(?![\w!@#$%^&*]).*|\$\(.*|<.*>|\{.*\}|\W*|x{3,}"
 )
-CODE = (
+CODE_EXPRESSION = (
     r"(?i:none|null|nil|undefined|true|false|yes|no|str|string|bytes|int|bool|any|required"
     r"|optional|read|write|await|new)|[&*!]?[A-Za-z_]\w*(?:(?:\??\.|->|::)[A-Za-z_]\w*)+!?"
     r"|(?i:[a-z_]*(?:pass(?:word|wd)?|secret|token|key))|[A-Z]+(?:_[A-Z]+)+|-?\d{1,3}"
@@ -71,7 +71,7 @@ def is_value(match: re.Match[str]) -> bool:
     return not re.fullmatch(_PLACEHOLDER, match["secret"])
 
 
-def _is_password(match: re.Match[str]) -> bool:
+def _names_a_password(match: re.Match[str]) -> bool:
     """Return whether the name alone marks a secret. "Token" is ambiguous, so it needs more."""
     return match["name"].lower() not in ("token", "credential", "credentials") or bool(
         re.match(r"[A-Z]{5}|Token", match["name"]) and len(match["secret"]) >= 8
@@ -81,7 +81,7 @@ def _is_password(match: re.Match[str]) -> bool:
 def _is_random(match: re.Match[str]) -> bool:
     """Return whether the matched value is unlike a word, an identifier or a version."""
     value = match["secret"].rstrip(".:!?")
-    if len(value) < 6 or not is_value(match) or re.fullmatch(CODE, value):
+    if len(value) < 6 or not is_value(match) or re.fullmatch(CODE_EXPRESSION, value):
         return False
     if re.match(r"(?i)(?:sha|base|utf|u?int|argon|pbkdf|v)-?\d+\b|[./~#]|https?:", value):
         return False
@@ -94,16 +94,16 @@ def _is_quoted_secret(match: re.Match[str]) -> bool:
     # In `ask("Password: ") + f("x")` the first quote closes a string; it does not open one.
     opens = not re.match(r"[),;]|\s", value)
     long = len(value) >= 12 and " " not in value
-    return opens and is_value(match) and (_is_password(match) or long or _is_random(match))
+    return opens and is_value(match) and (_names_a_password(match) or long or _is_random(match))
 
 
 def _is_bare_secret(match: re.Match[str]) -> bool:
     value, following = match["secret"], match.string[match.end() : match.end() + 1]
-    if following in ("(", "[", "<") or not is_value(match) or re.fullmatch(CODE, value):
+    if following in ("(", "[", "<") or not is_value(match) or re.fullmatch(CODE_EXPRESSION, value):
         return False
     if _is_random(match):
         return True
-    if not _is_password(match) or following in (",", ")"):
+    if not _names_a_password(match) or following in (",", ")"):
         return False
     # A plain word is a value in a shell assignment, or as the whole of a line of YAML.
     before = match.string[max(0, match.start() - 60) : match.start()].rpartition("\n")[2]
@@ -111,26 +111,30 @@ def _is_bare_secret(match: re.Match[str]) -> bool:
     return match["sign"] == "=" or bool(alone and ":" in match["sign"] and not value.istitle())
 
 
-RULES = Table(
-    Rule(
+RULES = SecretRuleSet(
+    SecretRule(
         ("private key",),
         r"(?P<secret>-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
         r"(?:(?:[^-]++|-(?!----))*+-----END [A-Z0-9 ]{0,40}-----"
         r"|(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{16,}+)++))",
     ),
-    *(Rule(hints, rf"(?<![\w-])(?P<secret>{shape})") for hints, shape in _TOKENS.items()),
-    Rule(("://",), r"://[^\s/:@]{0,200}+:(?P<secret>[^\s/\"'`]{1,200})@(?=[\w\[])", is_value),
-    Rule(("://",), r"://(?P<secret>[\w-]{20,200}+)(?::[\w-]{0,20})?@", _is_random),
-    Rule(
+    *(SecretRule(hints, rf"(?<![\w-])(?P<secret>{shape})") for hints, shape in _TOKENS.items()),
+    SecretRule(("://",), r"://[^\s/:@]{0,200}+:(?P<secret>[^\s/\"'`]{1,200})@(?=[\w\[])", is_value),
+    SecretRule(("://",), r"://(?P<secret>[\w-]{20,200}+)(?::[\w-]{0,20})?@", _is_random),
+    SecretRule(
         ("authorization",),
         r"""(?i:authorization)["']?\]? ?[:=] ?["']?(?i:bearer|basic|token) """
         r"(?P<secret>[\w.~+/=-]{8,}+)",
     ),
-    Rule(("bearer ",), r"(?i:bearer) (?P<secret>[\w.~+/=-]{12,}+)", _is_random),
-    Rule(("curl ",), r""" (?:-u|--user) ["']?[\w.@-]{1,80}+:(?P<secret>[^\s"']++)""", is_value),
-    Rule(_NAME_HINTS, rf"{_NAME}{_TYPED}{ASSIGNS}[bru]?{QUOTED}", _is_quoted_secret),
-    Rule(_NAME_HINTS, rf"{_NAME}{ASSIGNS}{_BARE}", _is_bare_secret),
-    Rule(_NAME_HINTS, rf"--[a-z-]{{0,20}}?{_NAME} {QUOTED}", _is_quoted_secret),
-    Rule(_NAME_HINTS, rf"(?i:pass(?:word|phrase)) (?:is|was) (?!`){QUOTED}", is_value),
-    Rule(_NAME_HINTS, rf"""{_NAME}{_SAYS}["'`]?{_BARE}(?!\()""", _is_random),
+    SecretRule(("bearer ",), r"(?i:bearer) (?P<secret>[\w.~+/=-]{12,}+)", _is_random),
+    SecretRule(
+        ("curl ",), r""" (?:-u|--user) ["']?[\w.@-]{1,80}+:(?P<secret>[^\s"']++)""", is_value
+    ),
+    SecretRule(
+        _NAME_HINTS, rf"{_NAME}{_TYPE_ANNOTATION}{ASSIGNMENT}[bru]?{QUOTED}", _is_quoted_secret
+    ),
+    SecretRule(_NAME_HINTS, rf"{_NAME}{ASSIGNMENT}{_BARE}", _is_bare_secret),
+    SecretRule(_NAME_HINTS, rf"--[a-z-]{{0,20}}?{_NAME} {QUOTED}", _is_quoted_secret),
+    SecretRule(_NAME_HINTS, rf"(?i:pass(?:word|phrase)) (?:is|was) (?!`){QUOTED}", is_value),
+    SecretRule(_NAME_HINTS, rf"""{_NAME}{_PROSE_LINK}["'`]?{_BARE}(?!\()""", _is_random),
 )

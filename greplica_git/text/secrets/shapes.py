@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
-from greplica_git.text.secrets import base, looks
-from greplica_git.text.secrets.base import ASSIGNS, CODE, QUOTED
-from greplica_git.text.secrets.table import LONG_RUN, REDACTED, Rule, Table
+from greplica_git.text.secrets import base, randomness
+from greplica_git.text.secrets.base import ASSIGNMENT, CODE_EXPRESSION, QUOTED
+from greplica_git.text.secrets.scanner import LONG_RUN, REDACTED, SecretRule, SecretRuleSet
 from greplica_git.text.words import STOP_WORDS
 
 Match = re.Match[str]
@@ -27,12 +27,12 @@ _PREFIXES = r"""
 """
 _PREFIX = "|".join(_PREFIXES.split())
 # Tokens with a shape all their own.
-_WHOLE = (
+_WHOLE_TOKENS = (
     r"(?:ABIA|ACCA|A3T\w)[A-Z2-7]{16}|[0-9a-f]{32}-us\d\d?|[\w~.]{3}\dQ~[\w~.-]{31,34}"
     r"|A3-[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}){4,5}|\w{32}FFFFNRAL|FLWSECK_TEST-\w{12}"
 )
 # A long run of the characters that tokens have. A certificate or a public key is passed over.
-_LONG = (
+_LONG_TOKEN = (
     r"(?<![\w+/.~-])(?:-----BEGIN (?![A-Z0-9 ]{0,20}PRIVATE)[A-Z ]{1,30}-----[^-]*+"
     r"|(?P<secret>[\w+/.~-]{19,}[\w+/-](?:==?(?![\w\"'=]{2}))?))"
 )
@@ -45,7 +45,7 @@ _PROSE = frozenset(
     """option options flag flags argument arguments parameter switch support works instead
     header headers prompt""".split()  # noqa: SIM905
 )
-_PLACE = r"[~.]*/\w+/|[\d.]+:\d+"  # A path or a port, which `-p` also takes.
+_PATH_OR_PORT = r"[~.]*/\w+/|[\d.]+:\d+"  # A path or a port, which `-p` also takes.
 _MARK = re.escape(REDACTED)
 # One word of a command: what is in quotes, or else up to a space, less the sentence's punctuation.
 _WORD = (
@@ -73,7 +73,7 @@ _COMMANDS = {
 }
 
 # Keys that are not secret.
-_OPEN_KEYS = (
+_PUBLIC_KEY_NAMES = (
     r"(?i)(?:cache|primary|foreign|public|pub|publishable|sort|partition|idempotency|row|hash|host"
     r"|object|s3|routing|lookup|map|index|unique|site|gpg|pgp|websocket|restore)[_ .-]?$"
 )
@@ -89,7 +89,7 @@ _NAME_HINTS = (
 )
 _PASSWORD = r"(?i:pass(?:word|wd|phrase)|secret|token|api[_-]?key)"
 _PASSWORD_HINTS = ("passw", "passphrase", "secret", "token", "apikey", "api_key", "api-key")
-_HOOKS = (
+_WEBHOOKS = (
     r"hooks\.slack\.com/(?:workflows|triggers)|\.office\.com/webhook(?:b2)?|hooks\.zapier\.com/hooks"
     r"|ifttt\.com/trigger/[\w-]{1,80}/with/key|/bot/v2/hook|\.infura\.io/v3|\.alchemy\.com/v2"
     r"|hc-ping\.com|/(?:web)?hooks?(?=/[\w-]{20})"
@@ -104,39 +104,39 @@ def _before(match: Match, length: int = 40) -> str:
 def _is_value(match: Match) -> bool:
     value = match["secret"]
     filled_in = re.match(r"\$\d$|\$?[<{\[]|\W*%[sdv]\W*$", value)
-    return base.is_value(match) and not filled_in and not looks.is_stand_in(value)
+    return base.is_value(match) and not filled_in and not randomness.is_placeholder(value)
 
 
 def _is_password(match: Match) -> bool:
     """Return whether the value may be a password: any word but those of prose about the option."""
     value = match["secret"]
     prose = value.lower() in STOP_WORDS or value.lower() in _PROSE
-    return len(value) > 2 and _is_value(match) and not prose and not re.match(_PLACE, value)
+    return len(value) > 2 and _is_value(match) and not prose and not re.match(_PATH_OR_PORT, value)
 
 
-def _is_no_word(match: Match) -> bool:
+def _is_unlike_a_word(match: Match) -> bool:
     value = match["secret"]
-    plain = re.fullmatch(rf"[a-z_./:-]*|[A-Z][a-z]*|[A-Z]*|[\d.:]*|{CODE}", value) or (
-        value.isalpha() and looks.wordiness(value) > 0.8
+    plain = re.fullmatch(rf"[a-z_./:-]*|[A-Z][a-z]*|[A-Z]*|[\d.:]*|{CODE_EXPRESSION}", value) or (
+        value.isalpha() and randomness.wordiness(value) > 0.8
     )
-    return _is_drawn(match) or (len(value) > 5 and _is_password(match) and not plain)
+    return _looks_generated(match) or (len(value) > 5 and _is_password(match) and not plain)
 
 
-def _is_drawn(match: Match) -> bool:
+def _looks_generated(match: Match) -> bool:
     called = match.string.startswith("(", match.end("secret"))
-    return not called and looks.is_drawn(match["secret"]) and _is_value(match)
+    return not called and randomness.looks_generated(match["secret"]) and _is_value(match)
 
 
-def _is_named(match: Match) -> bool:
+def _is_named_secret(match: Match) -> bool:
     before, name, value = _before(match), match["name"], match["secret"]
     if before[-1:].isalpha() and name.islower() and name not in ("key", "secret", "token", "sid"):
         return False  # The end of a word such as "bypass" or "compat".
-    if re.search(_OPEN_KEYS, before):
+    if re.search(_PUBLIC_KEY_NAMES, before):
         return False
     # A bare "key" is as often that of a table or a cache, and its value an id.
     bare = name.lower().startswith("key") and not re.search(r"[\w-]$", before)
     is_id = re.search(r"(?i)(?<![0-9a-f])[0-9a-f]{40}$|-[0-9a-f]{12}$", value)
-    return not (bare and (is_id or value.isdigit() or len(value) < 16)) and _is_drawn(match)
+    return not (bare and (is_id or value.isdigit() or len(value) < 16)) and _looks_generated(match)
 
 
 def _is_token(match: Match) -> bool:
@@ -145,9 +145,9 @@ def _is_token(match: Match) -> bool:
         return False
     prefix = re.match(_PREFIX, value)
     rest = value[prefix.end() :] if prefix else ""
-    if (len(rest) >= 16 and looks.is_drawn(rest)) or re.fullmatch(_WHOLE, value):
+    if (len(rest) >= 16 and randomness.looks_generated(rest)) or re.fullmatch(_WHOLE_TOKENS, value):
         return True
-    if len(value) < looks.MIN_NAMELESS or not looks.is_random(value):
+    if len(value) < randomness.MIN_NAMELESS_CHARS or not randomness.is_random(value):
         return False
     # Links and message ids are full of random names. Their credentials have rules of their own.
     in_link = re.search(r"""://[^\s"'`<>]*$""", _before(match, 300) + value[:2])
@@ -156,120 +156,134 @@ def _is_token(match: Match) -> bool:
 
 
 def _is_cookie(match: Match) -> bool:
-    return any(map(looks.is_drawn, re.findall(r"=([^;]*)", match["secret"]))) or bool(
+    return any(map(randomness.looks_generated, re.findall(r"=([^;]*)", match["secret"]))) or bool(
         re.search(r"(?i)(?:sess|sid|auth|token)\w{0,20}=(?![$<{\[%.])[^;]{6}", match["secret"])
     )
 
 
-def _command(programs: str, option: str) -> Rule:
+def _command_rule(programs: str, option: str) -> SecretRule:
     names = tuple(programs.split())
-    return Rule(names, rf"\b(?:{'|'.join(names)}){_LATER}{option}{_WORD}", _is_password)
+    return SecretRule(names, rf"\b(?:{'|'.join(names)}){_LATER}{option}{_WORD}", _is_password)
 
 
-def _after(hints: tuple[str, ...], lead: str, applies: Callable[[Match], bool]) -> Rule:
-    return Rule(hints, lead + _WORD, applies)
+def _rule_after(hints: tuple[str, ...], lead: str, applies: Callable[[Match], bool]) -> SecretRule:
+    return SecretRule(hints, lead + _WORD, applies)
 
 
-RULES = Table(
+RULES = SecretRuleSet(
     # URLs and connection strings.
-    Rule(
+    SecretRule(
         ("://",),
         r"""://[^\s/:"'`\[]{0,200}+:(?!\d{1,5}[/?#,]|[$%]?\{)(?P<secret>[^\s"`<>]{1,200})"""
         r"(?<!/)@(?=[\w\[$])",
         lambda match: _is_value(match) and "://" not in match["secret"],
     ),
-    Rule(
+    SecretRule(
         ("@tcp(", "@unix(", "@cloudsql("),
         r"(?<=\w):(?P<secret>[^\s\"'`]{1,200})@(?:tcp|unix|cloudsql)\(",
         _is_value,
     ),
-    Rule(("jdbc:oracle",), r"jdbc:oracle:\w{1,8}:\w{1,40}/(?P<secret>\S{1,200})@", _is_value),
-    Rule(
+    SecretRule(("jdbc:oracle",), r"jdbc:oracle:\w{1,8}:\w{1,40}/(?P<secret>\S{1,200})@", _is_value),
+    SecretRule(
         ("pwd=", "password="),
         r"(?i:; ?(?:pwd|password)=|\b(?:pwd|password)=(?=[^;\s]{1,200};\w))"
         r"""(?P<secret>(?<==)\{[^{}\n]{8,200}\}|[^;\s"'`]{1,200}+)""",
         lambda match: _is_value(match) or bool(re.match(r"\{.*[;\d]", match["secret"])),
     ),
-    Rule((":5432:",), r":5432:[\w*-]{1,63}:[\w*-]{1,63}:(?P<secret>[^\s\"'`]++)", _is_value),
-    Rule(
+    SecretRule((":5432:",), r":5432:[\w*-]{1,63}:[\w*-]{1,63}:(?P<secret>[^\s\"'`]++)", _is_value),
+    SecretRule(
         ("sig=", "signature=", "code=", "key=", "jwt=", "hmac=", "ticket=", "session="),
         r"[?&;](?i:(?:[\w-]{1,20}[_-])?(?:sig|signature|code|key|jwt|hmac|ticket|session))="
         r"(?P<secret>[\w%+/.~-]{0,2000}[\w+/-]={0,2})",
-        _is_drawn,
+        _looks_generated,
     ),
-    Rule(
+    SecretRule(
         ("hook", "ifttt.", ".infura.", ".alchemy.", "hc-ping."),
-        rf"(?:{_HOOKS})/(?P<secret>[\w@/-]{{16,}}+)",
-        lambda match: _before(match, 1) != " " and looks.is_drawn(match["secret"][-32:]),
+        rf"(?:{_WEBHOOKS})/(?P<secret>[\w@/-]{{16,}}+)",
+        lambda match: (
+            _before(match, 1) != " " and randomness.looks_generated(match["secret"][-32:])
+        ),
     ),
-    Rule(("/bot",), r"/bot(?P<secret>\d{6,12}:[\w-]{30,})"),
+    SecretRule(("/bot",), r"/bot(?P<secret>\d{6,12}:[\w-]{30,})"),
     # Headers.
-    Rule(
+    SecretRule(
         ("authorization",),
-        rf"""(?i:authorization)(?:{ASSIGNS}|["'], ?)\\?["'`]?(?:[A-Za-z][\w-]{{1,15}} )?"""
+        rf"""(?i:authorization)(?:{ASSIGNMENT}|["'], ?)\\?["'`]?(?:[A-Za-z][\w-]{{1,15}} )?"""
         rf"(?:[a-z]{{3,8}}=(?=[\w\"])\"?)?{_TOKEN}",
-        _is_no_word,
+        _is_unlike_a_word,
     ),
-    Rule(("digest ",), r'Digest [^\n]{0,400}?\bresponse="?(?P<secret>[0-9a-f]{32,})'),
-    Rule(
+    SecretRule(("digest ",), r'Digest [^\n]{0,400}?\bresponse="?(?P<secret>[0-9a-f]{32,})'),
+    SecretRule(
         ("cookie", "curl "),
-        rf"""(?:(?i:cookie){ASSIGNS}|--cookie[ =]| -b )\\?["'`]?(?P<secret>[\w.-]{{1,80}}+="""
+        rf"""(?:(?i:cookie){ASSIGNMENT}|--cookie[ =]| -b )\\?["'`]?(?P<secret>[\w.-]{{1,80}}+="""
         r"""[^\s;"'`]*+(?:; ?(?!(?i:path|domain|expires|max-age|samesite)=)[\w.-]{1,80}+="""
         r"""[^\s;"'`]*+)*+)""",
         _is_cookie,
     ),
     # Commands.
-    *(_command(programs, option) for programs, option in _COMMANDS.items()),
-    Rule(
+    *(_command_rule(programs, option) for programs, option in _COMMANDS.items()),
+    SecretRule(
         ("curl", "http ", "https ", "wget"),
         r"""\s(?:-[a-zA-Z]{0,5}[uU] ?|-a |--(?:proxy-)?user[ =]|--auth[ =])["']?"""
         r"""[\w.@+\\-]{0,80}+:(?!//|\d{1,5}\b)(?P<secret>[^\s"'`]++)""",
         _is_value,
     ),
-    _after((" -p",), r" (?:-u|--user(?:name)?)[ =]?[\w.@-]{1,80} -p ?", _is_no_word),
-    _after(
-        ("-pass", "pass "), r"(?<![\w-])--?(?:[a-z]{1,12}-?)?pass(?:word|phrase)? ", _is_no_word
+    _rule_after((" -p",), r" (?:-u|--user(?:name)?)[ =]?[\w.@-]{1,80} -p ?", _is_unlike_a_word),
+    _rule_after(
+        ("-pass", "pass "),
+        r"(?<![\w-])--?(?:[a-z]{1,12}-?)?pass(?:word|phrase)? ",
+        _is_unlike_a_word,
     ),
-    _after(("pass:",), r"-pass(?:in|out|word)? pass:", _is_password),
-    Rule(
+    _rule_after(("pass:",), r"-pass(?:in|out|word)? pass:", _is_password),
+    SecretRule(
         ("--password-stdin", "--with-token", "sudo -s", "chpasswd"),
         rf"echo (?:-n )?{_WORD}[\"']? ?\|[^\n|]{{0,200}}?(?:-stdin|-with-token|sudo -S|chpasswd)",
         _is_password,
     ),
-    Rule(
+    SecretRule(
         ("identified ", "password '"),
         rf"(?:(?:IDENTIFIED|(?<=['%] )identified) (?i:(?:with \w{{1,40}} )?by)|PASSWORD"
         rf"|(?i:with password)) (?!`){QUOTED}",
         _is_value,
     ),
-    _after(("machine ",), r"machine \S{1,200}\s{1,9}login \S{1,80}\s{1,9}password ", _is_password),
+    _rule_after(
+        ("machine ",), r"machine \S{1,200}\s{1,9}login \S{1,80}\s{1,9}password ", _is_password
+    ),
     # Names, in settings and in code.
-    Rule(
+    SecretRule(
         _NAME_HINTS,
-        rf"""(?P<name>{_NAMES})(?:{ASSIGNS}|["'], ?(?=["'])|(?<=_KEY) )"""
+        rf"""(?P<name>{_NAMES})(?:{ASSIGNMENT}|["'], ?(?=["'])|(?<=_KEY) )"""
         rf"""(?:[bru]?\\?["'`])?{_TOKEN}""",
-        _is_named,
+        _is_named_secret,
     ),
-    Rule(("-key ", "-auth "), rf"""--[a-z-]{{0,20}}?(?P<name>key|auth) ["']?{_TOKEN}""", _is_drawn),
-    Rule(_PASSWORD_HINTS, rf"{_PASSWORD}>(?P<secret>[^<>\n]{{1,200}})</", _is_no_word),
-    _after(
-        _PASSWORD_HINTS, rf"""(?:{_PASSWORD}|_KEY)["']?,?\s{{1,40}}"?value"?[:=] ?""", _is_no_word
+    SecretRule(
+        ("-key ", "-auth "),
+        rf"""--[a-z-]{{0,20}}?(?P<name>key|auth) ["']?{_TOKEN}""",
+        _looks_generated,
     ),
-    Rule(_PASSWORD_HINTS, rf"(?:set|with|With|Set)_?{_PASSWORD}\({QUOTED}", _is_no_word),
-    Rule(
+    SecretRule(_PASSWORD_HINTS, rf"{_PASSWORD}>(?P<secret>[^<>\n]{{1,200}})</", _is_unlike_a_word),
+    _rule_after(
+        _PASSWORD_HINTS,
+        rf"""(?:{_PASSWORD}|_KEY)["']?,?\s{{1,40}}"?value"?[:=] ?""",
+        _is_unlike_a_word,
+    ),
+    SecretRule(
+        _PASSWORD_HINTS, rf"(?:set|with|With|Set)_?{_PASSWORD}\({QUOTED}", _is_unlike_a_word
+    ),
+    SecretRule(
         ("auth(", "auth=", "auth =", "login(", "credential"),
         rf"""(?i:auth ?= ?|basic_?auth|login|credentials?)\(["'][^"'\n]{{1,80}}["'], ?{QUOTED}""",
-        _is_no_word,
+        _is_unlike_a_word,
     ),
-    Rule(
+    SecretRule(
         ("$2a$", "$2b$", "$2y$", "$5$", "$6$", "$y$", "$apr1$", "$argon2"),
         r"(?P<secret>\$(?:2[aby]|[56y]|apr1|argon2\w{1,2})\$[\w$./+=,]{22,}[\w/+])",
     ),
     # Tokens, with or without a known start, and the rest of one that an earlier rule cut short.
-    Rule((LONG_RUN,), _LONG, _is_token),
-    Rule(
+    SecretRule((LONG_RUN,), _LONG_TOKEN, _is_token),
+    SecretRule(
         (REDACTED.lower(),),
         rf"(?P<secret>{_MARK}(?:{_MARK}|(?P<rest>[\w+/.|~-]{{0,2000}}[\w+/-]={{0,2}}))++)",
-        lambda match: not match["rest"] or looks.is_drawn(match["rest"].strip(".")),
+        lambda match: not match["rest"] or randomness.looks_generated(match["rest"].strip(".")),
     ),
 )

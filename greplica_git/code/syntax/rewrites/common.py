@@ -6,31 +6,31 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax.forms import Form, Rewrite, branch, tidy
+from greplica_git.code.syntax.normal_form import NormalForm, Rewrite, branch, tidy
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 
-def named(parts: list[Form]) -> list[Form]:
+def named(parts: list[NormalForm]) -> list[NormalForm]:
     """Return the parts that are not keywords or punctuation."""
     return [part for part in parts if part.kind]
 
 
-def drop(node: Node, parts: list[Form]) -> list[Form]:
+def drop(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     return []
 
 
-def unwrap(node: Node, parts: list[Form]) -> list[Form]:
+def unwrap(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     return parts
 
 
-def exact(node: Node, parts: list[Form]) -> list[Form]:
+def exact(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Keep all of a node's tokens, for when semicolons matter, as in the head of a `for`."""
     return [branch(node.type, parts)]
 
 
-def parenthesised(node: Node, parts: list[Form]) -> list[Form]:
+def parenthesised(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Drop the parentheses around one expression, since the tree already shows the grouping."""
     inner = named(parts)
     return inner if len(inner) == 1 else [branch(node.type, tidy(parts))]
@@ -55,7 +55,7 @@ def sorting(kinds: str) -> Rewrite:
     """Return a rewrite that sorts each run of parts of these kinds, such as imports."""
     movable = kinds.split()
 
-    def rewrite(node: Node, parts: list[Form]) -> list[Form]:
+    def rewrite(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
         runs = groupby(tidy(parts), lambda part: part.kind in movable)
         placed = [part for moves, run in runs for part in (in_order(run) if moves else run)]
         return [branch(node.type, placed)]
@@ -63,15 +63,15 @@ def sorting(kinds: str) -> Rewrite:
     return rewrite
 
 
-def in_order(parts: Iterable[Form]) -> list[Form]:
+def in_order(parts: Iterable[NormalForm]) -> list[NormalForm]:
     return sorted(parts, key=lambda part: part[:2])
 
 
-def lower_case(node: Node, parts: list[Form]) -> list[Form]:
-    return [Form(part.kind, part.text.lower(), part.parts) for part in parts]
+def lower_case(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+    return [NormalForm(part.kind, part.text.lower(), part.parts) for part in parts]
 
 
-def number(node: Node, parts: list[Form]) -> list[Form]:
+def number(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Normalise a number: `0XFF` is `0xff`, `1_000` is `1000`, `1.50` is `1.5`, `1.0` not `1`."""
     text = "".join(part.text for part in parts).lower().replace("_", "")
     if "." in text or "e" in text:
@@ -80,12 +80,12 @@ def number(node: Node, parts: list[Form]) -> list[Form]:
         try:
             sign, digits, exponent = Decimal(text).as_tuple()
         except InvalidOperation:
-            return [Form("number", text)]
+            return [NormalForm("number", text)]
         figures = "".join(map(str, digits))
         kept = figures.rstrip("0")
         scale = int(exponent) + len(figures) - len(kept) if kept else 0
         text = f"{'-' * sign}{kept or 0}e{scale}"
-    return [Form("number", text)]
+    return [NormalForm("number", text)]
 
 
 def each(kinds: str, rewrite: Rewrite) -> dict[str, Rewrite]:

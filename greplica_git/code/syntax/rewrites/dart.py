@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax.forms import Form
+from greplica_git.code.syntax.normal_form import NormalForm
 from greplica_git.code.syntax.rewrites import strings
 from greplica_git.code.syntax.rewrites.common import COMMON, each, exact, number, without
 
@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 
-def _string(node: Node, parts: list[Form]) -> list[Form]:
+def _string(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Reduce adjacent string literals, which the grammar makes one node, to their value."""
-    pieces: list[Form] = []
+    pieces: list[NormalForm] = []
     opening = ""
     for part in parts:
         if not opening:
@@ -24,8 +24,10 @@ def _string(node: Node, parts: list[Form]) -> list[Form]:
         elif part.kind == "template_substitution":
             pieces.append(part)
         else:
-            text = strings.written(part)
-            pieces.append(Form("string", text if opening[0] == "r" else strings.cooked(text)))
+            text = strings.source_text(part)
+            pieces.append(
+                NormalForm("string", text if opening[0] == "r" else strings.unescape(text))
+            )
     return strings.literal(pieces)
 
 

@@ -6,7 +6,7 @@ import re
 from textwrap import dedent
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax.forms import Form, branch, text_of
+from greplica_git.code.syntax.normal_form import NormalForm, branch, text_of
 from greplica_git.code.syntax.rewrites import strings
 from greplica_git.code.syntax.rewrites.common import (
     COMMON,
@@ -30,74 +30,78 @@ _HCL_CODE = ("template_interpolation",)
 _C_TOKEN = r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|//.*|[\w.]+|\S"""
 
 
-def _macro_body(node: Node, parts: list[Form]) -> list[Form]:
+def _macro_body(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Tokenise a C macro's body or a C# `#else` branch, which the grammars leave as text."""
     text = parts[0].text if len(parts) == 1 else text_of(node)
     tokens = re.findall(_C_TOKEN, text.replace("\\\n", " "))
-    return [Form(node.type, " ".join(token for token in tokens if not token.startswith("//")))]
+    return [
+        NormalForm(node.type, " ".join(token for token in tokens if not token.startswith("//")))
+    ]
 
 
-def _go_parameters(node: Node, parts: list[Form]) -> list[Form]:
+def _go_parameters(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Treat `func f() (int)` as `func f() int`."""
     items = named(parts)
     alone = len(items) == 1 and len(items[0].parts) == 1
     return list(items[0].parts) if alone else [branch(node.type, items)]
 
 
-def _ruby_pair(node: Node, parts: list[Form]) -> list[Form]:
+def _ruby_pair(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Treat `:name => 1` as `name: 1`."""
     key, *rest = parts
     if key.kind in ("simple_symbol", "hash_key_symbol"):
-        return [branch("pair", [Form("symbol", key.text.removeprefix(":")), *named(rest)])]
+        return [branch("pair", [NormalForm("symbol", key.text.removeprefix(":")), *named(rest)])]
     return [branch("pair", parts)]
 
 
-def _ruby_heredoc(node: Node, parts: list[Form]) -> list[Form]:
-    return [Form(node.type, dedent(text_of(node)).rstrip().rpartition("\n")[0])]
+def _ruby_heredoc(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+    return [NormalForm(node.type, dedent(text_of(node)).rstrip().rpartition("\n")[0])]
 
 
-def _indented_string(node: Node, parts: list[Form]) -> list[Form]:
+def _indented_string(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Dedent a multi-line string, whose closing quotes' indentation is not part of its value."""
     opening, _, rest = text_of(node).partition("\n")
-    return [Form(node.type, f"{opening}\n{dedent(rest)}")]
+    return [NormalForm(node.type, f"{opening}\n{dedent(rest)}")]
 
 
-def _shell_word(node: Node, parts: list[Form]) -> list[Form]:
-    return [Form("string", parts[0].text[1:-1])]
+def _shell_word(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+    return [NormalForm("string", parts[0].text[1:-1])]
 
 
-def _shell_expansion(node: Node, parts: list[Form]) -> list[Form]:
+def _shell_expansion(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Treat `${name}` as `$name`."""
     plain = len(parts) == 3 and parts[1].kind
     return [branch("simple_expansion", parts[1:2]) if plain else branch(node.type, parts)]
 
 
-def _shell_string(node: Node, parts: list[Form]) -> list[Form]:
-    kept = [Form("text", part.text) if part == Form("", "$") else part for part in parts]
+def _shell_string(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+    kept = [
+        NormalForm("text", part.text) if part == NormalForm("", "$") else part for part in parts
+    ]
     return strings.read(kept, lambda text: re.sub(r'\\([$`"\\])', r"\1", text))
 
 
-def _zig_lines(node: Node, parts: list[Form]) -> list[Form]:
-    return [Form("string", "\n".join(line.lstrip() for line in text_of(node).split("\n")))]
+def _zig_lines(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+    return [NormalForm("string", "\n".join(line.lstrip() for line in text_of(node).split("\n")))]
 
 
-def _hcl_template(node: Node, parts: list[Form]) -> list[Form]:
+def _hcl_template(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Keep the text between interpolations as written, and treat `"${a}"` as `a`."""
     source, position = node.text or b"", 0
     inner = [child for child in node.children if child.type in _HCL_CODE]
     pieces = []
     for child, form in zip(inner, [p for p in parts if p.kind in _HCL_CODE], strict=False):
         written = source[position : child.start_byte - node.start_byte]
-        pieces += [Form("text", written.decode(errors="replace")), form]
+        pieces += [NormalForm("text", written.decode(errors="replace")), form]
         position = child.end_byte - node.start_byte
-    pieces.append(Form("text", source[position:].decode(errors="replace")))
+    pieces.append(NormalForm("text", source[position:].decode(errors="replace")))
     if len(pieces) == 3 and pieces[0].text == pieces[2].text == '"':
         return list(pieces[1].parts[1:-1])
     return [branch("template", pieces)]
 
 
-def _hcl_expression(node: Node, parts: list[Form]) -> list[Form]:
-    parts = parts[1:-1] if len(parts) == 3 and parts[0] == Form("", "(") else parts
+def _hcl_expression(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+    parts = parts[1:-1] if len(parts) == 3 and parts[0] == NormalForm("", "(") else parts
     return parts if len(parts) == 1 else [branch(node.type, parts)]
 
 
@@ -107,7 +111,7 @@ C = COMMON | {
     "number_literal": number,
     "concatenated_string": strings.concatenation,
     "string_literal": lambda node, parts: (
-        strings.read(parts, strings.cooked) if parts[0].text == '"' else exact(node, parts)
+        strings.read(parts, strings.unescape) if parts[0].text == '"' else exact(node, parts)
     ),
     "translation_unit": sorting("preproc_include using_declaration"),
 }
@@ -150,7 +154,7 @@ RUBY = (
     | each("block_body body_statement", unwrap)
     | each("integer float", number)
     | {
-        "string": strings.string(single=strings.barely_cooked),
+        "string": strings.string(single=strings.unescape_single),
         "parenthesized_statements": parenthesised,
         "pair": _ruby_pair,
         "then": without("then"),
@@ -160,7 +164,7 @@ RUBY = (
 )
 PHP = (
     COMMON
-    | each("string encapsed_string", strings.string(single=strings.barely_cooked))
+    | each("string encapsed_string", strings.string(single=strings.unescape_single))
     | each("boolean null", lower_case)
     | each("integer float", number)
     | {

@@ -4,8 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax.forms import COMMA, Flattening, Form, branch, flattened, tidy
-from greplica_git.code.syntax.language import types
+from greplica_git.code.syntax.language_spec import node_types
+from greplica_git.code.syntax.normal_form import (
+    COMMA,
+    FlatRewrite,
+    NormalForm,
+    branch,
+    flattened,
+    tidy,
+)
 from greplica_git.code.syntax.rewrites import strings
 from greplica_git.code.syntax.rewrites.common import (
     COMMON,
@@ -20,70 +27,70 @@ from greplica_git.code.syntax.rewrites.common import (
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_TYPE_PARTS = types(
+_TYPE_PARTS = node_types(
     "type generic_type type_parameter union_type member_type binary_operator attribute tuple"
 )
-_PASS = branch("pass_statement", [Form("", "pass")])
+_PASS = branch("pass_statement", [NormalForm("", "pass")])
 
 
-def _string(node: Node, parts: list[Form]) -> list[Form]:
+def _string(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     prefix = parts[0].text.lower()
 
     def cook(text: str) -> str:
         if "f" in prefix:
             text = text.replace("{{", "{").replace("}}", "}")
-        return text if "r" in prefix else strings.cooked(text, "\\")
+        return text if "r" in prefix else strings.unescape(text, "\\")
 
     value = strings.read(parts, cook)
     sort = "".join(letter for letter in prefix if letter in "bt")
-    return [branch("prefixed", [Form("", sort), *value])] if sort else value
+    return [branch("prefixed", [NormalForm("", sort), *value])] if sort else value
 
 
-def _concatenation(node: Node, parts: list[Form]) -> list[Form]:
+def _concatenation(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     if all(part.kind == "prefixed" for part in parts):
         value = strings.literal(part.parts[1] for part in parts)
         return [branch("prefixed", [parts[0].parts[0], *value])]
     return strings.literal(parts)
 
 
-def _tuple(node: Node, parts: list[Form]) -> list[Form]:
+def _tuple(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     items = named(parts)
     return items if len(items) == 1 and COMMA not in parts else [branch("tuple", items)]
 
 
-def _statement(node: Node, parts: list[Form]) -> list[Form]:
+def _statement(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Drop an expression statement that is only a string, since that is a docstring."""
     value = _tuple(node, parts)
     return [] if value[0].kind == "string" else [branch(node.type, value)]
 
 
-def _block(node: Node, parts: list[Form]) -> list[Form]:
+def _block(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     return [branch("block", tidy(parts) or [_PASS])]
 
 
-def _subscript(node: Node, parts: list[Form]) -> list[Form]:
+def _subscript(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Normalise a subscript, keeping the comma of `grid[x,]`, which makes a tuple."""
     return [branch("subscript", [*parts[:1], *_tuple(node, parts[1:])])]
 
 
-def _spread(node: Node, parts: list[Form]) -> list[Form]:
+def _spread(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Treat `del (a, b)` as `del a, b`, and `with (a, b):` as `with a, b:`."""
     return [branch(node.type, flattened(named(parts), "tuple"))]
 
 
-def _arguments(node: Node, parts: list[Form]) -> list[Form]:
+def _arguments(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     items = named(parts)
     alone = len(items) == 1 and items[0].kind == "generator_expression"
     return items if alone else [branch(node.type, items)]
 
 
-def _annotation(node: Node, parts: list[Form]) -> list[Form]:
+def _annotation(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Reduce a type to its tokens, since the grammar reads one in parentheses as a value."""
     tokens, waiting = [], parts[::-1]
     while waiting:
         form = waiting.pop()
         if form.kind == "subscript":
-            waiting += [Form("", "]"), *form.parts[:0:-1], Form("", "["), form.parts[0]]
+            waiting += [NormalForm("", "]"), *form.parts[:0:-1], NormalForm("", "["), form.parts[0]]
         elif form.kind in _TYPE_PARTS:
             waiting += form.parts[::-1]
         elif form != COMMA:
@@ -94,7 +101,7 @@ def _annotation(node: Node, parts: list[Form]) -> list[Form]:
 PYTHON = (
     COMMON
     | each("tuple expression_list pattern_list tuple_pattern", _tuple)
-    | each("type", Flattening(_annotation, _TYPE_PARTS - {"tuple"}))
+    | each("type", FlatRewrite(_annotation, _TYPE_PARTS - {"tuple"}))
     | each("integer float", number)
     | each("delete_statement with_clause", _spread)
     | each("import_from_statement future_import_statement", without("( ) ,"))

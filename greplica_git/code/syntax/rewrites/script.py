@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax.forms import Flattening, Form, branch, flattened, tidy
-from greplica_git.code.syntax.language import types
+from greplica_git.code.syntax.language_spec import node_types
+from greplica_git.code.syntax.normal_form import FlatRewrite, NormalForm, branch, flattened, tidy
 from greplica_git.code.syntax.rewrites import strings
 from greplica_git.code.syntax.rewrites.common import (
     COMMON,
@@ -25,18 +25,18 @@ _LOGICAL = ("&&", "||", "??")
 _JSX_TEXT = ("jsx_text", "html_character_reference", "comment")
 
 
-def _number(node: Node, parts: list[Form]) -> list[Form]:
+def _number(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Treat `1.0` as `1`, since JavaScript has one type of number."""
     text = parts[0].text
-    return number(node, [Form("", f"{text}." if text.replace("_", "").isdigit() else text)])
+    return number(node, [NormalForm("", f"{text}." if text.replace("_", "").isdigit() else text)])
 
 
-def _key(node: Node, parts: list[Form]) -> list[Form]:
+def _key(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Treat an unquoted property name as the quoted one."""
-    return [Form("string", parts[0].text)]
+    return [NormalForm("string", parts[0].text)]
 
 
-def _parameters(node: Node, parts: list[Form]) -> list[Form]:
+def _parameters(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Treat `(x) => x` as `x => x`."""
     items = named(parts)
     if len(items) == 1:
@@ -46,12 +46,12 @@ def _parameters(node: Node, parts: list[Form]) -> list[Form]:
     return [branch(node.type, items)]
 
 
-def _alternatives(node: Node, parts: list[Form]) -> list[Form]:
+def _alternatives(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     items = flattened(named(parts), node.type)
     return items if len(items) == 1 else [branch(node.type, items)]
 
 
-def _binary(node: Node, parts: list[Form]) -> list[Form]:
+def _binary(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Treat `a && (b && c)` as `a && b && c`."""
     if len(parts) != 3 or parts[1].text not in _LOGICAL:
         return [branch(node.type, parts)]
@@ -65,7 +65,7 @@ def _binary(node: Node, parts: list[Form]) -> list[Form]:
     return [whole]
 
 
-def _element(node: Node, parts: list[Form]) -> list[Form]:
+def _element(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Normalise JSX text, where white space beside a line break counts only between words."""
     source, position = node.text or b"", node.start_byte
     others = [child for child in node.children if child.type not in _JSX_TEXT]
@@ -75,7 +75,7 @@ def _element(node: Node, parts: list[Form]) -> list[Form]:
     pieces = []
     for child, form in zip(others, forms, strict=True):
         between = source[position - node.start_byte : child.start_byte - node.start_byte]
-        pieces.append(Form("string", _jsx_text(between.decode(errors="replace"))))
+        pieces.append(NormalForm("string", _jsx_text(between.decode(errors="replace"))))
         pieces += named(list(form.parts)) if form.kind == "jsx_expression" else [form]
         position = child.end_byte
     (joined,) = strings.literal(pieces)
@@ -91,16 +91,16 @@ def _jsx_text(written: str) -> str:
     return " ".join(filter(None, lines))
 
 
-def _empty(node: Node, parts: list[Form]) -> list[Form]:
+def _empty(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     parent = node.parent
     return parts if parent is not None and parent.type == "for_statement" else []
 
 
-def _regex_flags(node: Node, parts: list[Form]) -> list[Form]:
-    return [Form(node.type, "".join(sorted(parts[0].text)))]
+def _regex_flags(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+    return [NormalForm(node.type, "".join(sorted(parts[0].text)))]
 
 
-def _attribute(node: Node, parts: list[Form]) -> list[Form]:
+def _attribute(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     """Decode the quote entities that appear when a JSX attribute's quotes are swapped."""
     spelled = (
         part._replace(text=part.text.replace("&quot;", '"').replace("&apos;", "'"))
@@ -112,8 +112,8 @@ def _attribute(node: Node, parts: list[Form]) -> list[Form]:
 SCRIPT = (
     COMMON
     | each("string template_string", strings.string())
-    | each("union_type", Flattening(_alternatives, types("union_type")))
-    | each("intersection_type", Flattening(_alternatives, types("intersection_type")))
+    | each("union_type", FlatRewrite(_alternatives, node_types("union_type")))
+    | each("intersection_type", FlatRewrite(_alternatives, node_types("intersection_type")))
     | each("interface_body object_type", without(","))
     | {
         "number": _number,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax.forms import Form, Rewrite, branch, flattened
+from greplica_git.code.syntax.normal_form import NormalForm, Rewrite, branch, flattened
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -18,7 +18,7 @@ _QUOTES = ("", "string_start", "string_end")
 _TEXT = ("text", "content", "fragment", "escape_sequence", "escape_interpolation", "reference")
 
 
-def cooked(text: str, backslash: str = "\0") -> str:
+def unescape(text: str, backslash: str = "\0") -> str:
     r"""Decode escapes. An unknown one starts with `backslash`, to differ from a literal `\`."""
 
     def value(found: re.Match[str]) -> str:
@@ -30,7 +30,7 @@ def cooked(text: str, backslash: str = "\0") -> str:
     return re.sub(_ESCAPE, value, text) if "\\" in text else text
 
 
-def barely_cooked(text: str) -> str:
+def unescape_single(text: str) -> str:
     """Decode the only two escapes that single quotes have in Ruby and PHP."""
     return re.sub(r"\\([\\'])", r"\1", text)
 
@@ -39,48 +39,50 @@ def raw(text: str) -> str:
     return text
 
 
-def literal(pieces: Iterable[Form]) -> list[Form]:
+def literal(pieces: Iterable[NormalForm]) -> list[NormalForm]:
     """Join a sequence of strings and interpolations into one form."""
-    joined: list[Form] = []
+    joined: list[NormalForm] = []
     flat = flattened(pieces, "template")
     for is_text, run in groupby(flat, lambda piece: piece.kind == "string"):
         if not is_text:
             joined += run
         elif text := "".join(piece.text for piece in run):
-            joined.append(Form("string", text))
+            joined.append(NormalForm("string", text))
     if any(piece.kind != "string" for piece in joined):
         return [branch("template", joined)]
-    return joined or [Form("string", "")]
+    return joined or [NormalForm("string", "")]
 
 
-def read(parts: list[Form], cook: Callable[[str], str]) -> list[Form]:
+def read(parts: list[NormalForm], cook: Callable[[str], str]) -> list[NormalForm]:
     """Return the form of a string literal's parts, decoding its text with `cook`."""
-    pieces: list[Form] = []
+    pieces: list[NormalForm] = []
     inside = (part for part in parts if part.kind not in _QUOTES)
     for is_text, run in groupby(inside, lambda part: part.kind.endswith(_TEXT)):
         forms = list(run)
-        pieces += [Form("string", cook("".join(map(written, forms))))] if is_text else forms
+        pieces += (
+            [NormalForm("string", cook("".join(map(source_text, forms))))] if is_text else forms
+        )
     return literal(pieces)
 
 
-def written(form: Form) -> str:
-    return "".join(map(written, form.parts)) if form.parts else form.text
+def source_text(form: NormalForm) -> str:
+    return "".join(map(source_text, form.parts)) if form.parts else form.text
 
 
 def string(**by_quote: Callable[[str], str]) -> Rewrite:
     """Return a string rewrite. `single` and `other` override the decoder for `'` or brackets."""
 
-    def rewrite(node: Node, parts: list[Form]) -> list[Form]:
+    def rewrite(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
         quote = (node.text or b"")[:1]
         style = "single" if quote == b"'" else "double" if quote in b'"`' else "other"
-        return read(parts, by_quote.get(style, cooked))
+        return read(parts, by_quote.get(style, unescape))
 
     return rewrite
 
 
-def verbatim(node: Node, parts: list[Form]) -> list[Form]:
+def verbatim(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     return read(parts, raw)
 
 
-def concatenation(node: Node, parts: list[Form]) -> list[Form]:
+def concatenation(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     return literal(parts)

@@ -7,61 +7,63 @@ from greplica_git.ingest.sources import ClaimSource
 from greplica_git.schema.objects import Claim
 
 if TYPE_CHECKING:
-    from greplica_git.ingest.findings import Findings
-    from greplica_git.ingest.sources.pulls.reader import Pull
-    from greplica_git.ingest.tracking.survival import Remains
-    from greplica_git.ingest.tracking.walk import Step
+    from greplica_git.ingest.anchoring.survival import Remains
+    from greplica_git.ingest.history_walk import WalkedCommit
+    from greplica_git.ingest.mined_results import MinedResults
+    from greplica_git.ingest.sources.pulls.pull_reader import MergedPull
 
 
-class Pulls(ClaimSource):
+class PullRequestSource(ClaimSource):
     """The source of claims from the titles and descriptions of merged pull requests."""
 
     name = "pulls"
 
     def look(self) -> bool:
-        self._pulls: list[Pull] = []
+        self._pulls: list[MergedPull] = []
         self._remains: dict[str, Remains] = {}
         before = self.progress
         if self.options.prs and (ours := self.window.mined()):
-            from greplica_git.ingest.sources.pulls.reader import fetch
+            from greplica_git.ingest.sources.pulls.pull_reader import fetch_pulls
 
-            self._pulls, self.progress = fetch(self.ws, self.options.github_token, ours, before)
+            self._pulls, self.progress = fetch_pulls(
+                self.ws, self.options.github_token, ours, before
+            )
         if self.notes.to_mine_again:
             self._pulls += self._fetched_before()
         self.commits = {commit for pull in self._pulls for commit in pull.commits}
         return self.progress != before
 
-    def _fetched_before(self) -> "list[Pull]":
-        from greplica_git.ingest.sources.pulls.reader import Pull
+    def _fetched_before(self) -> "list[MergedPull]":
+        from greplica_git.ingest.sources.pulls.pull_reader import MergedPull
 
         ours, fetched = set(self.window.mined()), {pull.source["id"] for pull in self._pulls}
         return [
-            Pull.of(kept)
+            MergedPull.from_stored(kept)
             for kept in self.notes.to_mine_again
             if kept["source"]["id"] not in fetched and ours.issuperset(kept["commits"])
         ]
 
-    def read_commit(self, step: "Step", found: "Findings") -> None:
+    def read_commit(self, step: "WalkedCommit", found: "MinedResults") -> None:
         if step.commit.id in self.commits and not step.undone:
             self._remains[step.commit.id] = step.remains
 
-    def finish(self, found: "Findings") -> None:
+    def finish(self, found: "MinedResults") -> None:
         by_commit = defaultdict(list)
         for tracked in found.all_claims().values() if self._pulls else ():
             for commit in tracked["commits"]:
                 by_commit[commit].append(tracked["claim"])
         for pull in self._pulls:
             found.add_source(pull.source)
-            found.pulls[pull.source["id"]] = pull.kept()
+            found.pulls[pull.source["id"]] = pull.to_stored()
             said = [claim for commit in pull.commits for claim in by_commit[commit]]
             with found.tree.skips.guard(pull.source["id"], "mining it", kind="claim"):
-                self._state(pull, said, found)
+                self._add_claims(pull, said, found)
 
-    def _state(self, pull: "Pull", said: list[Claim], found: "Findings") -> None:
+    def _add_claims(self, pull: "MergedPull", said: list[Claim], found: "MinedResults") -> None:
         """Add a pull request's claims, or cite it for those in `said`, its commits' claims."""
-        from greplica_git.ingest.messages import repeats
-        from greplica_git.ingest.provenance.fixes import says_fix
-        from greplica_git.ingest.tracking.survival import together
+        from greplica_git.history.fixes import says_fix
+        from greplica_git.history.messages import repeats
+        from greplica_git.ingest.anchoring.survival import together
 
         source, message, commits, _ = pull
         found.merged.append((commits, message if says_fix(message) else None))

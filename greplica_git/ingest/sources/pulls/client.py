@@ -12,18 +12,18 @@ from typing import NamedTuple
 import httpx
 from socksio import SOCKSError
 
-from greplica_git.errors import GreplicaError
-from greplica_git.ingest.sources.pulls.remote import Project
+from greplica_git.ingest.sources.pulls.remote import GitHubProject
+from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Json
 
 log = logging.getLogger(__name__)
 
-MAX_WAIT = 120  # In a whole run. What is left is read by the next one.
+MAX_WAIT_SECONDS = 120  # In a whole run. What is left is read by the next one.
 MAX_PAGE_BYTES = 64 << 20
-_RETRIES = 2
-_REDIRECTS = 5
-_TIMEOUT = 20
-_SECONDARY_WAIT = 60
+_MAX_RETRIES = 2
+_MAX_REDIRECTS = 5
+_TIMEOUT_SECONDS = 20
+_RATE_LIMIT_SECONDS = 60
 _HEADERS = {
     "Accept": "application/vnd.github+json",
     "User-Agent": "greplica-git",
@@ -31,11 +31,11 @@ _HEADERS = {
 }
 
 
-class NotFound(GreplicaError):
+class GitHubNotFound(GreplicaError):
     """A 404 from GitHub: the resource does not exist, or the token may not see it."""
 
 
-class Page(NamedTuple):
+class ApiPage(NamedTuple):
     """One page of a list from GitHub's API."""
 
     items: list[Json]
@@ -43,10 +43,10 @@ class Page(NamedTuple):
     is_last: bool
 
 
-class Client:
+class GitHubClient:
     """A client for one GitHub API. Errors never quote the server, which could echo the token."""
 
-    def __init__(self, project: Project, token: str | None) -> None:
+    def __init__(self, project: GitHubProject, token: str | None) -> None:
         """Use `token`, or else the environment's token for the project's host."""
         given = filter(None, (token, *map(os.environ.get, project.token_variables)))
         token = next(given, "").strip() or None
@@ -58,7 +58,7 @@ class Client:
         self._waited = 0.0
         authorization = {"Authorization": f"Bearer {token}"} if token else {}
         try:
-            self._http = httpx.Client(headers=_HEADERS | authorization, timeout=_TIMEOUT)
+            self._http = httpx.Client(headers=_HEADERS | authorization, timeout=_TIMEOUT_SECONDS)
         except (ValueError, ImportError, OSError, httpx.InvalidURL) as error:
             raise GreplicaError(
                 f"the environment's proxy or certificates cannot be used ({type(error).__name__}); "
@@ -68,7 +68,7 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
-    def pages(self, path: str, etag: str | None = None) -> Iterator[Page]:
+    def pages(self, path: str, etag: str | None = None) -> Iterator[ApiPage]:
         """Yield each page of a list, or nothing if the first page still has this ETag."""
         url, seen = httpx.URL(self._api + path), set()
         while url not in seen:
@@ -77,10 +77,10 @@ class Client:
             if response.status_code == httpx.codes.NOT_MODIFIED:
                 return
             link = response.links.get("next", {}).get("url")
-            yield Page(self._items(body), response.headers.get("etag"), is_last=not link)
+            yield ApiPage(self._items(body), response.headers.get("etag"), is_last=not link)
             if not link:
                 return
-            url, etag = self._within(response.url, link), None
+            url, etag = self._same_host_url(response.url, link), None
         raise GreplicaError(f"the pages from {self._api} go round in a circle; try again later")
 
     def _get(self, url: httpx.URL, etag: str | None) -> tuple[httpx.Response, bytes]:
@@ -88,8 +88,8 @@ class Client:
             response, body = self._follow(url, {"If-None-Match": etag} if etag else {})
             if response.is_success or (etag and response.status_code == httpx.codes.NOT_MODIFIED):
                 break
-            wait = _wait(response, body, attempt)
-            if wait is None or attempt == _RETRIES or self._waited + wait > MAX_WAIT:
+            wait = _retry_delay(response, body, attempt)
+            if wait is None or attempt == _MAX_RETRIES or self._waited + wait > MAX_WAIT_SECONDS:
                 raise self._refusal(response, wait)
             if wait > 5:
                 log.warning("GitHub asks for a pause; waiting %d seconds", wait)
@@ -98,7 +98,7 @@ class Client:
         return response, body
 
     def _follow(self, url: httpx.URL, headers: dict[str, str]) -> tuple[httpx.Response, bytes]:
-        for _ in range(_REDIRECTS):
+        for _ in range(_MAX_REDIRECTS):
             try:
                 with self._http.stream("GET", url, headers=headers) as response:
                     body = self._body(response)
@@ -109,7 +109,7 @@ class Client:
                 ) from None
             if not response.has_redirect_location:
                 return response, body
-            url = self._within(url, response.headers["location"])
+            url = self._same_host_url(url, response.headers["location"])
         raise GreplicaError(f"{self._api} redirects without end; check the remote's address")
 
     def _body(self, response: httpx.Response) -> bytes:
@@ -120,7 +120,7 @@ class Client:
                 raise GreplicaError(f"{self._api} sent a page of over 64 MB; check github.hosts")
         return bytes(body)
 
-    def _within(self, current: httpx.URL, target: str) -> httpx.URL:
+    def _same_host_url(self, current: httpx.URL, target: str) -> httpx.URL:
         try:
             url = current.join(target)
         except (httpx.InvalidURL, ValueError):
@@ -155,11 +155,13 @@ class Client:
         if status == 403:
             return GreplicaError(f"GitHub refused access (403); {access}")
         if status == 404:
-            return NotFound(f"GitHub cannot find the repository (404); if it is private, {access}")
+            return GitHubNotFound(
+                f"GitHub cannot find the repository (404); if it is private, {access}"
+            )
         return GreplicaError(f"GitHub answered with status {status}; try again later")
 
 
-def _wait(response: httpx.Response, body: bytes, attempt: int) -> float | None:
+def _retry_delay(response: httpx.Response, body: bytes, attempt: int) -> float | None:
     """Return the seconds to wait before a retry, or None if a retry cannot help."""
     status = response.status_code
     if status not in (403, 429) and not response.is_server_error:
@@ -170,8 +172,10 @@ def _wait(response: httpx.Response, body: bytes, attempt: int) -> float | None:
         return 0.5 * (1 << attempt)
     if _number(response, "x-ratelimit-remaining") == 0:
         reset = _number(response, "x-ratelimit-reset")
-        return max(0, reset - time.time()) + 1 if reset else _SECONDARY_WAIT
-    return _SECONDARY_WAIT << attempt if status == 429 or b"rate limit" in body.lower() else None
+        return max(0, reset - time.time()) + 1 if reset else _RATE_LIMIT_SECONDS
+    return (
+        _RATE_LIMIT_SECONDS << attempt if status == 429 or b"rate limit" in body.lower() else None
+    )
 
 
 def _number(response: httpx.Response, header: str) -> int | None:

@@ -6,15 +6,17 @@ from datetime import datetime
 from typing import NamedTuple
 
 from greplica_git.git.repo import Repo
-from greplica_git.ingest.messages.noise import is_bot
+from greplica_git.history.messages.noise import is_bot
 from greplica_git.schema.objects import Json
 from greplica_git.text.secrets import REDACTED
 
 _TEMPLATE = re.compile(r"(?i)(?:\.github/|docs/)?pull_request_template(?:\.\w+|/[^/]+)?")
-_COPIED_BY = 3  # A line that this many authors wrote came from a template, perhaps an old one.
+_MIN_TEMPLATE_AUTHORS = (
+    3  # A line that this many authors wrote came from a template, perhaps an old one.
+)
 
 
-class Request(NamedTuple):
+class ListedPull(NamedTuple):
     """A closed pull request. A field that GitHub left null or out is empty."""
 
     number: int
@@ -27,33 +29,33 @@ class Request(NamedTuple):
     updated: int
 
 
-def read_requests(items: list[Json], token: str | None) -> list[Request]:
+def parse_pulls(items: list[Json], token: str | None) -> list[ListedPull]:
     return [_request(item, token) for item in items if isinstance(item.get("number"), int)]
 
 
-def field(item: object, *keys: str) -> str:
+def text_field(item: object, *keys: str) -> str:
     """Return the sanitised string at a path of keys, or "" if anything on the way is null."""
     for key in keys:
         item = item.get(key) if isinstance(item, dict) else None
     return item.replace("\0", "").encode(errors="replace").decode() if isinstance(item, str) else ""
 
 
-def _request(item: Json, token: str | None) -> Request:
-    title, body = field(item, "title"), field(item, "body")
+def _request(item: Json, token: str | None) -> ListedPull:
+    title, body = text_field(item, "title"), text_field(item, "body")
     if token:  # Whatever its shape, which `redact` may not know.
         written = rf"(?<!\w){re.escape(token)}(?!\w)"
         title, body = re.sub(written, REDACTED, title), re.sub(written, REDACTED, body)
-    author = field(item, "user", "login")
-    commit = field(item, "merge_commit_sha")
-    return Request(
+    author = text_field(item, "user", "login")
+    commit = text_field(item, "merge_commit_sha")
+    return ListedPull(
         number=item["number"],
         title=" ".join(title.split()),
         body=body,
         author=author,
-        by_bot=is_bot(f"{author}[bot]" if field(item, "user", "type") == "Bot" else author),
+        by_bot=is_bot(f"{author}[bot]" if text_field(item, "user", "type") == "Bot" else author),
         merged=bool(item.get("merged_at")),
         merge_commit=commit if re.fullmatch(r"[0-9a-f]{40,64}", commit) else "",
-        updated=_time(field(item, "updated_at") or field(item, "merged_at")),
+        updated=_time(text_field(item, "updated_at") or text_field(item, "merged_at")),
     )
 
 
@@ -71,11 +73,11 @@ def template_lines(repo: Repo) -> frozenset[str]:
     return frozenset(line for text in texts for line in _lines(text))
 
 
-def copied_lines(requests: list[Request]) -> frozenset[str]:
+def copied_lines(requests: list[ListedPull]) -> frozenset[str]:
     """Return the lines that several authors wrote, which must come from a template."""
     written = {(line, request.author) for request in requests for line in _lines(request.body)}
     authors = Counter(line for line, _ in written)
-    return frozenset(line for line, count in authors.items() if count >= _COPIED_BY)
+    return frozenset(line for line, count in authors.items() if count >= _MIN_TEMPLATE_AUTHORS)
 
 
 def _lines(text: str) -> set[str]:

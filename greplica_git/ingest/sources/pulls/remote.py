@@ -4,13 +4,13 @@ import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from greplica_git.config import user_file
-from greplica_git.errors import GreplicaError
 from greplica_git.git.hosts import remotes
 from greplica_git.git.repo import Repo
+from greplica_git.schema.errors import GreplicaError
+from greplica_git.store.settings import user_file
 
 
-class Project(NamedTuple):
+class GitHubProject(NamedTuple):
     """A repository on a GitHub host, with the base URL of that host's API."""
 
     host: str
@@ -25,15 +25,15 @@ class Project(NamedTuple):
         return "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"
 
 
-def find_project(repo: Repo, hosts: tuple[str, ...]) -> Project:
+def find_project(repo: Repo, hosts: tuple[str, ...]) -> GitHubProject:
     """Return the project of the first remote that is on github.com or on a configured host."""
-    apis = dict(map(_configured, hosts))
+    apis = dict(map(_parse_host_entry, hosts))
     # In a fork, the pull requests are upstream.
     listed = remotes(repo, "upstream", "origin")
     named = [(each.host, each.project) for each in listed if each.project.count("/") == 1]
     for host, name in named:
         if api := apis.get(host, "https://api.github.com" if host == "github.com" else None):
-            return Project(host, name, api)
+            return GitHubProject(host, name, api)
     if not named:
         raise GreplicaError("no remote names a GitHub repository; add one with `git remote add`")
     raise GreplicaError(
@@ -43,14 +43,14 @@ def find_project(repo: Repo, hosts: tuple[str, ...]) -> Project:
 
 
 def configured_hosts(hosts: tuple[str, ...]) -> set[str]:
-    return {host for host, _ in map(_configured, hosts)}
+    return {host for host, _ in map(_parse_host_entry, hosts)}
 
 
 def _is_hosted_by_github(host: str) -> bool:
     return host.endswith(".ghe.com") or host in ("github.com", "api.github.com")
 
 
-def _configured(entry: str) -> tuple[str, str]:
+def _parse_host_entry(entry: str) -> tuple[str, str]:
     """Return the remote host and the API URL that an entry of `github.hosts` stands for."""
     entry = entry.strip().rstrip("/")
     if not re.fullmatch(r"[\w.-]+(?::\d{1,5})?|https?://[\w.-]+(?::\d{1,5})?[\w./-]*", entry):

@@ -1,0 +1,87 @@
+"""Lookups of which names and paths exist in a tree."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from greplica_git.audit.docs.current_passages import is_document
+from greplica_git.audit.docs.mentions import NameMention
+from greplica_git.code.names_in_tree import MAX_FILE_BYTES, is_code_or_settings, names_of
+from greplica_git.code.tree import Tree, folders_of
+from greplica_git.text.paths import has_code_ending, is_source
+
+_COMMENT_LINE = re.compile(rb"(?m)^[ \t]*(?://|/\*|\* |# ).*")
+
+
+class TreeNames:
+    """The names and paths in a tree. A name found only in comments or tests' strings is absent."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+
+    def missing(self, said: list[NameMention]) -> list[NameMention]:
+        """Return the mentions whose name or path no source or settings file has."""
+        return [m for m in said if not any(self.has(each, m.is_path) for each in m.readings)]
+
+    def has(self, name: str, is_path: bool) -> bool:
+        return name in self._paths if is_path else name.encode() in self._words
+
+    def is_module(self, name: str) -> bool:
+        """Return whether the name is a word in the path of a source or settings file."""
+        return name.encode() in self._modules
+
+    def defines(self, name: str) -> bool:
+        """Return whether a source file defines a symbol with this name."""
+        word = name.encode()
+        files = (path for path in self.tree.files() if is_source(path))
+        likeliest = sorted(files, key=lambda path: name.lower() not in path.lower())
+        return any(self._is_defined(name, p) for p in likeliest if word in self._read(p))
+
+    def contains_text(self, text: str) -> bool:
+        """Return whether any source file contains this text, in a string or anywhere else."""
+        wanted = text.encode(errors="replace")
+        return any(wanted in self._read(path) for path in filter(is_source, self.tree.files()))
+
+    def is_defined_elsewhere(self, name: str) -> bool:
+        """Return whether test, vendored, generated or documentation code defines the name."""
+        return any(self._is_defined(name, path) for path in self._elsewhere(name))
+
+    def is_used_elsewhere(self, name: str) -> bool:
+        """Return whether code such as tests uses the name outside comments and strings."""
+        code = (each.bare_code() for each in map(self.tree.version, self._elsewhere(name)) if each)
+        return any(name.encode() in names_of(each) for each in code)
+
+    def _elsewhere(self, name: str) -> Iterator[str]:
+        return (path for path, words in self._other_code.items() if name.encode() in words)
+
+    def _is_defined(self, name: str, path: str) -> bool:
+        return any(symbol.rpartition(".")[2] == name for symbol in self.tree.symbols(path))
+
+    @cached_property
+    def _paths(self) -> set[str]:
+        """Every file and folder path, and every trailing part of one."""
+        files = self.tree.files()
+        parts = (path.split("/") for path in (*files, *folders_of(files)))
+        return {"/".join(each[at:]) for each in parts for at in range(len(each))}
+
+    @cached_property
+    def _modules(self) -> set[bytes]:
+        paths = filter(is_code_or_settings, self.tree.files())
+        return {word for path in paths for word in names_of(path.encode(errors="replace"))}
+
+    @cached_property
+    def _words(self) -> set[bytes]:
+        words = set(self._modules)
+        for path in filter(is_code_or_settings, self.tree.files()):
+            data = self._read(path) if not is_document(path) else b""
+            words |= names_of(_COMMENT_LINE.sub(b"", data) if is_source(path) else data)
+        return words
+
+    @cached_property
+    def _other_code(self) -> dict[str, set[bytes]]:
+        paths = (p for p in self.tree.files() if has_code_ending(p) and not is_source(p))
+        return {path: names_of(self._read(path)) for path in paths}
+
+    def _read(self, path: str) -> bytes:
+        data = self.tree.read(path) or b""
+        return b"" if len(data) > MAX_FILE_BYTES or b"\0" in data[:8000] else data

@@ -1,0 +1,1 @@
+"""The risk report: what to look at before a change merges."""

@@ -1,0 +1,1 @@
+"""The code graph: which files import which, and which symbols call which."""

@@ -1,0 +1,1 @@
+"""Extracting one file's imports and call sites, with a reader for each language."""

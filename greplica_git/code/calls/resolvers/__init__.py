@@ -1,0 +1,1 @@
+"""Resolving imports and calls across files, with a resolver for each language family."""

@@ -1,0 +1,231 @@
+"""One version of a file and its cached parse results. Parsing happens only on a cache miss."""
+
+import json
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+
+from greplica_git.code import syntax, verbatim
+from greplica_git.code.syntax import Symbol
+from greplica_git.git.blobs import BlobReader
+from greplica_git.git.repo import Repo
+from greplica_git.store.parse_cache import ParseCache
+from greplica_git.store.skips import GuardOutcome, Skip, SkipLog
+
+# A syntax tree is many times the size of its source, so only the latest are kept.
+MAX_HELD_BYTES = 4 << 20
+_MAX_CACHED_BLOBS = 8
+_MAX_MEMO_CHARS = 200
+PARSING = "parsing"
+
+
+class VersionLibrary:
+    """The state that file versions share: git's blobs, the cache and recent syntax trees."""
+
+    def __init__(self, repo: Repo, cache_file: Path | None, skips: SkipLog | None = None) -> None:
+        self.blobs = BlobReader(repo)
+        self._read = lru_cache(_MAX_CACHED_BLOBS)(self.blobs.read)
+        self.cache = ParseCache(cache_file)
+        self.skips = skips or SkipLog(repo, keep=cache_file is not None)
+        self.bytes_parsed = 0
+        self._held: dict[str, tuple[syntax.ParsedFile, int]] = {}
+        self._held_bytes = 0
+
+    def version(self, path: str, blob: str) -> "FileVersion":
+        """Return the version for a git blob, read as the language of `path`."""
+        return FileVersion(self, path, blob, partial(self._read, blob))
+
+    def parse(self, version: "FileVersion") -> "syntax.ParsedFile | None":
+        """Return a version parsed, or None if its content is missing or parsing failed."""
+        if version.key not in self._held:
+            if version.has_failed(PARSING) or (data := version.read()) is None:
+                return None
+            while len(self._held) > 1 and self._held_bytes + len(data) > MAX_HELD_BYTES:
+                self._held_bytes -= self._held.pop(next(iter(self._held)))[1]
+            recall = partial(self._cached_part, version.method)
+            with version.guard(PARSING) as attempt:
+                parsed = syntax.parse(version.path, data, former=version.is_former, recall=recall)
+            if attempt.failed:
+                return None
+            self._held[version.key] = parsed, len(data)
+            self._held_bytes += len(data)
+            self.bytes_parsed += len(data)
+        self._held[version.key] = self._held.pop(version.key)
+        return self._held[version.key][0]
+
+    def _cached_part(self, method: str, part: str, work: Callable[[], str]) -> str:
+        if (answer := self.cache.get(key := f"{part} {method} part")) is None:
+            self.cache.put(key, answer := work())
+        return answer
+
+
+class FileVersion:
+    """One content of a file, with its symbols and fingerprints cached by blob id.
+
+    Unreadable content has neither. Where a method takes a name, None means the whole file.
+    """
+
+    def __init__(
+        self, library: VersionLibrary, path: str, blob: str, read: Callable[[], bytes | None]
+    ) -> None:
+        self._library = library
+        self.path = path
+        self.blob = blob
+        self.read = read
+        self.content = blob  # The id of what `read` returns. A git filter can make it differ.
+        self.ids = {blob}  # Also the id of the bytes on disk, which a baseline may hold instead.
+        self.is_former = False
+        self.is_ignored: Callable[[], bool] = lambda: False  # Then not even its names are cached.
+        self._answers: dict[str, str] = {}
+        self._kept: dict[str, set[str]] = {}
+
+    @cached_property
+    def legacy(self) -> "FileVersion":
+        """The same content, read by the legacy fingerprint method of release 0.1.0."""
+        version = FileVersion(self._library, self.path, self.blob, self.read)
+        version.content, version.ids, version.is_former = self.content, self.ids, True
+        version.is_ignored = self.is_ignored
+        return version
+
+    @cached_property
+    def method(self) -> str:
+        return syntax.method(self.path, self.is_former)
+
+    @cached_property
+    def key(self) -> str:
+        return f"{self.content} {syntax.language_of(self.path)} {self.method}"
+
+    @cached_property
+    def symbols(self) -> dict[str, Symbol]:
+        found: dict[str, Symbol] = {}
+
+        def work(parsed: "syntax.ParsedFile") -> str:
+            found.update(parsed.symbols)
+            return json.dumps(list(found.values()))
+
+        rows = self._cached("symbols", work)
+        return found or {
+            name: Symbol(name, kind, tuple((first, last) for first, last in spans))
+            for name, kind, spans in json.loads(rows or "[]")
+        }
+
+    @cached_property
+    def comments(self) -> list[list[int]]:
+        """The comments' positions, as from `ParsedFile.comments`. Their text is not cached."""
+        rows = self._cached("comments", lambda parsed: json.dumps(parsed.comments()))
+        places: list[list[int]] = json.loads(rows or "[]")
+        return places
+
+    @cached_property
+    def is_outlined(self) -> bool:
+        """Whether the symbols are already cached, and so need no parse."""
+        return self._library.cache.get(f"{self.key} symbols") is not None
+
+    @cached_property
+    def has_errors(self) -> bool:
+        return bool(self._cached("errors", lambda parsed: "yes" if parsed.has_errors else ""))
+
+    @cached_property
+    def unread(self) -> list[int]:
+        """The numbers of the lines that could not be parsed."""
+        rows = self._cached("unread", lambda parsed: json.dumps(parsed.unread()))
+        lines: list[int] = json.loads(rows or "[]")
+        return lines
+
+    def guard(self, step: str) -> AbstractContextManager[GuardOutcome]:
+        """Return the error boundary for one step of reading this version."""
+        return self._library.skips.guard(self.path, step, self.blob)
+
+    def has_failed(self, step: str) -> bool:
+        return ("file", self.path, self.blob, step) in self._library.skips.met
+
+    def skips(self) -> list[Skip]:
+        """Return the steps of reading this version that have failed so far."""
+        met = self._library.skips.of_file(self.path)
+        return [skip for skip in met if skip.version in (self.blob, "")]
+
+    def bare_code(self) -> bytes:
+        """Return the content with comments and strings blanked out, or whole if that fails."""
+        data = self.read() or b""
+        with self.guard("blanking comments"):
+            return syntax.bare_code(self.path, data)
+        return data
+
+    def has(self, name: str | None) -> bool:
+        return name is None or name in self.symbols
+
+    def fingerprint(self, name: str | None) -> str | None:
+        """Return a symbol's or the file's fingerprint, or None if there is no such symbol."""
+
+        def work(parsed: "syntax.ParsedFile") -> str:
+            return parsed.fingerprint(name) if name is None or name in parsed.symbols else ""
+
+        return self._cached(f"fingerprint {name or ''}", work) or None
+
+    def unchanged_since(self, old: "FileVersion") -> set[str]:
+        """Return the symbols whose text is identical in `old`. Others may be equivalent too."""
+        if old.blob not in self._kept:
+            key = f"{self.key} kept {old.blob}"
+            if (answer := self._library.cache.get(key)) is None:
+                before, answer = old.read(), "[]"
+                if before is not None and (after := self.read()) is not None:
+                    with self.guard(f"comparing with {old.blob[:10]}"):
+                        answer = json.dumps(
+                            verbatim.unchanged_symbols(before, old.symbols, after, self.symbols)
+                        )
+                        # A skipped file has no symbols.
+                        if old.symbols and self.symbols and not self.is_ignored():
+                            self._library.cache.put(key, answer)
+            self._kept[old.blob] = set(json.loads(answer))
+        return self._kept[old.blob]
+
+    def plainly_differs(self, old: "FileVersion", name: str) -> bool:
+        """Return whether a symbol's own code surely differs, without computing a fingerprint."""
+        now = self._wording(name)
+        return bool(now) and old._wording(name) not in ("", now)
+
+    def _wording(self, name: str) -> str:
+        return self._cached(f"wording {name}", lambda parsed: parsed.wording(name)) or ""
+
+    def same_code(self, old: "FileVersion") -> bool:
+        def work(parsed: "syntax.ParsedFile") -> str | None:
+            if not (before := self._library.parse(old)):
+                return None
+            return "yes" if parsed.same_code(before) else ""
+
+        question = f"same {old.blob}"
+        is_there = question in self._answers or old.read() is not None
+        return is_there and bool(self._cached(question, work))
+
+    def shape(self, name: str) -> str | None:
+        if not self.has(name):
+            return None
+        return self._cached(f"shape {name}", lambda parsed: parsed.shape(name))
+
+    def excerpt(self, name: str | None) -> str | None:
+        """Return a symbol's source. Only its position is cached: source can hold secrets."""
+        if not self.has(name) or (data := self.read()) is None:
+            return None
+        if name is None:
+            return syntax.excerpt(data, None)
+        extents = self._cached(f"extents {name}", lambda parsed: json.dumps(parsed.extents(name)))
+        return syntax.excerpt(data, json.loads(extents)) if extents else None
+
+    def _cached(
+        self, question: str, work: "Callable[[syntax.ParsedFile], str | None]"
+    ) -> str | None:
+        """Return a cached result or compute it. A failure gives None, which is never cached."""
+        if question in self._answers:
+            return self._answers[question]
+        key = f"{self.key} {question}"
+        answer = self._library.cache.get(key)
+        step = f"reading {question}".strip()
+        if answer is None and not self.has_failed(step) and (parsed := self._library.parse(self)):
+            with self.guard(step):
+                answer = work(parsed)
+            if answer is not None and not self.is_ignored():
+                self._library.cache.put(key, answer)
+        if answer is not None and len(answer) <= _MAX_MEMO_CHARS:
+            self._answers[question] = answer
+        return answer

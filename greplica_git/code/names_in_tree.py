@@ -1,0 +1,51 @@
+"""Checking whether an identifier still occurs anywhere in a tree's code."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from greplica_git.code.tree import Tree
+from greplica_git.text.paths import role
+
+MAX_FILE_BYTES = 2 << 20
+_NAME_BYTES = bytes(c if c < 128 and (chr(c).isalnum() or c == 95) else 32 for c in range(256))
+_IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]{3,}"
+_COMPOUND = r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]|[A-Z]{2}[a-z]{2}"
+
+
+def names_of(data: bytes) -> set[bytes]:
+    """Return the ASCII words in some bytes, or none if there are over `MAX_FILE_BYTES`."""
+    return set(data.translate(_NAME_BYTES).split()) if len(data) <= MAX_FILE_BYTES else set()
+
+
+def identifiers(names: Iterable[str]) -> list[str]:
+    """Return the parts of names that cannot be ordinary words, like `read_all` or `readAll`."""
+    parts = (p for name in names if "/" not in name for p in re.split(r"\.|::", name))
+    coded = (p for p in parts if re.fullmatch(_IDENTIFIER, p) and re.search(_COMPOUND, p))
+    return list(dict.fromkeys(coded))
+
+
+def is_code_or_settings(path: str) -> bool:
+    return role(path) in ("source", "other")
+
+
+class TreeVocabulary:
+    """The words in a tree's files that pass `counts`, read lazily until a lookup succeeds."""
+
+    def __init__(self, tree: Tree, counts: Callable[[str], bool] = is_code_or_settings) -> None:
+        self._tree, self._counts = tree, counts
+        self._unread: dict[str, None] | None = None
+        self._seen: set[bytes] = set()
+
+    def has(self, name: str, near: Iterable[str] = ()) -> bool:
+        """Return whether a name occurs in the files or their paths, trying `near` first."""
+        if self._unread is None:
+            self._unread = dict.fromkeys(filter(self._counts, self._tree.files()))
+            for path in self._tree.files():  # A module is known by its file's name.
+                self._seen |= names_of(path.encode(errors="replace"))
+        word, likely = name.encode(), [path for path in near if path in self._unread]
+        while word not in self._seen and self._unread:
+            path = likely.pop() if likely else next(reversed(self._unread))
+            self._unread.pop(path, None)
+            data = self._tree.read(path) or b""
+            self._seen |= set() if b"\0" in data[:8000] else names_of(data)
+        return word in self._seen

@@ -1,0 +1,79 @@
+"""Tokenising of one source file into weighted terms, by symbol, for the code search."""
+
+import string
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import chain, groupby
+
+from greplica_git.code.syntax import Symbol
+from greplica_git.schema.code_symbols import IndexedSymbol
+from greplica_git.store.search_db import FileTerms
+from greplica_git.text import terms
+
+FULL_STRENGTH = 1000  # The scale of a term's strength in a symbol.
+
+_NAME_BYTES = (string.ascii_letters + string.digits + "_").encode() + bytes(range(128, 256))
+_SEPARATORS = bytes(byte if byte in _NAME_BYTES else ord(" ") for byte in range(256))
+_BM25_K1, _BM25_B, _TYPICAL_SYMBOL_TERMS = 1.2, 0.6, 150
+_LONG_FUNCTION_LINES = 120  # Functions nested in a longer one are indexed separately.
+_MAX_SYMBOLS_PER_FILE = 65_535
+
+
+def document(path: str, data: bytes, symbols: Iterable[Symbol]) -> FileTerms:
+    chunks, owners = _chunks(symbols, data.count(b"\n") + 1)
+    lines = data.split(b"\n")
+    texts: defaultdict[int, list[bytes]] = defaultdict(list)
+    for owner, run in groupby(zip(owners, lines, strict=True), lambda pair: pair[0]):
+        texts[owner] += (line for _, line in run)
+    whole = Counter[str]()
+    places: defaultdict[str, list[int]] = defaultdict(list)
+    for owner, text in texts.items():
+        names = b" ".join(text).translate(_SEPARATORS).decode(errors="replace").split()
+        found = list(chain.from_iterable(map(terms.terms, names)))
+        whole.update(found)
+        if owner >= 0:
+            damping = _BM25_K1 * (1 - _BM25_B + _BM25_B * len(found) / _TYPICAL_SYMBOL_TERMS)
+            for term, uses in Counter(found).items():
+                places[term] += owner, int(FULL_STRENGTH * uses / (uses + damping))
+    size = whole.total()
+    for place, chunk in enumerate(chunks):
+        name = chunk.name.rpartition(".")[2]
+        stems = set(terms.stems(name))
+        for term in (terms.DEFINED + name, *(terms.IN_NAME + stem for stem in stems)):
+            whole[term] += 1
+            places[term] += (
+                place,
+                FULL_STRENGTH
+                if term[0] == terms.DEFINED
+                else int(FULL_STRENGTH / len(stems) ** 0.5),
+            )
+    whole.update({terms.IN_PATH + stem for stem in terms.stems(path.rpartition(".")[0])})
+    whole[terms.FILE + terms.file_name(path)] = 1
+    postings = {
+        term: (uses, array("H", places.get(term, ())).tobytes()) for term, uses in whole.items()
+    }
+    return FileTerms(size, chunks, postings)
+
+
+def _chunks(symbols: Iterable[Symbol], size: int) -> tuple[list[IndexedSymbol], list[int]]:
+    """Return the symbols to index, and for each line the index of its symbol, or -1."""
+    chunks: list[IndexedSymbol] = []
+    places: dict[str, int] = {}
+    owners = [-1] * size
+    spans = ((first, last, s) for s in symbols if s.kind != "prototype" for first, last in s.spans)
+    for first, last, symbol in sorted(spans, key=lambda span: (span[0], -span[1], span[2].name)):
+        outer = chunks[owners[first - 1]] if last <= size and owners[first - 1] >= 0 else None
+        is_inner = (
+            outer and outer.kind == "function" and outer.last - outer.first < _LONG_FUNCTION_LINES
+        )
+        if last > size or is_inner or len(chunks) == _MAX_SYMBOLS_PER_FILE:
+            continue
+        place = places.setdefault(symbol.name, len(chunks))
+        chunk = IndexedSymbol(symbol.name, symbol.kind, first, last)
+        # Of overloads, or a prototype and its definition, the longest is the one to open.
+        chunks[place : place + 1] = [
+            max([*chunks[place : place + 1], chunk], key=lambda c: c.last - c.first)
+        ]
+        owners[first - 1 : last] = [place] * (last + 1 - first)
+    return chunks, owners

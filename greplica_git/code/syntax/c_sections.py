@@ -1,0 +1,205 @@
+"""Parsing a long C file in sections of a few definitions each.
+
+The cuts depend only on the text around them. So after an edit, and between two commits, all but a
+few sections are unchanged, and are not parsed again.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+from greplica_git.code.syntax import lexing
+from greplica_git.code.syntax.grammar_file import GrammarFile, OutlinedFile, SymbolPiece
+from greplica_git.code.syntax.languages import LANGUAGES
+from greplica_git.code.syntax.normal_form import hashed
+from greplica_git.code.syntax.parsed_file import ParsedFile, Recall, line_starts
+from greplica_git.code.syntax.quirks import plain_macros
+from greplica_git.code.syntax.respelling import CONDITIONAL
+from greplica_git.code.syntax.symbols import Symbol, names_in
+
+if TYPE_CHECKING:
+    from greplica_git.code.calls.links import FileLinks
+
+# After a brace or a prototype at the margin, and an empty line, where more starts at the margin.
+_CUT = rb"\n(?:\}(?:[^\n]*;)?|[a-z][^\n]*\);)\n\n(?=[/#\w])"
+_ALWAYS_CUT_BYTES = 600
+_MAX_CACHED_SECTIONS = 600
+_Outline = tuple[bool, Sequence[tuple[str, str, Sequence[tuple[int, int]]]]]
+_C = LANGUAGES["c"]
+
+
+def split_sections(source: bytes) -> Iterator[bytes]:
+    """Split C source into sections, at top-level boundaries chosen by their content."""
+    start = last = depth = 0
+    for found in re.finditer(_CUT, source):
+        end = found.end()
+        if source.rfind(b"/*", last, end) > source.rfind(b"*/", last, end):
+            continue
+        depth += _brace_balance(source[last:end])
+        if depth <= 0 and (end - last > _ALWAYS_CUT_BYTES or (end - last) % 4 == 0):
+            yield source[start:end]
+            start, depth = end, 0
+        last = end
+    yield source[start:]
+
+
+@lru_cache(8 * _MAX_CACHED_SECTIONS)
+def _brace_balance(text: bytes) -> int:
+    signs = lexing.masked(lexing.PREPROCESSED, plain_macros(text))
+    return signs.count(b"{") - signs.count(b"}")
+
+
+class _CSection:
+    """A few consecutive definitions of a C file, parsed on demand."""
+
+    def __init__(self, text: bytes) -> None:
+        self._text = text
+        self.lines = text.count(b"\n")
+        self._outline: _Outline | None = None
+
+    @cached_property
+    def code(self) -> GrammarFile:
+        return GrammarFile(_balanced(self._text), _C)
+
+    def outline(self, recall: Recall) -> _Outline:
+        """Return whether the section has syntax errors, and its symbols."""
+
+        def work() -> str:
+            self._outline = self.code.has_errors, list(self.code.symbols.values())
+            return json.dumps(self._outline)
+
+        if self._outline is None:
+            kept = recall(hashed(self._text), work)
+            self._outline = self._outline or json.loads(kept)
+        return self._outline
+
+
+class SectionedCFile(OutlinedFile):
+    """A long C file, parsed and cached section by section."""
+
+    def __init__(self, source: bytes, recall: Recall) -> None:
+        super().__init__(source)
+        self._recall = recall
+        self._texts = list(split_sections(source))
+        self._sections = [_section(text) for text in self._texts]
+        self._offsets = list(accumulate(map(len, self._texts), initial=0))
+        self._lines = list(accumulate((each.lines for each in self._sections), initial=0))
+        self._homes: dict[str, list[int]] = {}
+        for number, section in enumerate(self._sections):
+            has_errors, symbols = section.outline(recall)
+            self.has_errors |= has_errors
+            shift = self._lines[number]
+            for name, kind, spans in symbols:
+                spans = tuple([(first + shift, last + shift) for first, last in spans])
+                if earlier := self.symbols.get(name):
+                    kind = kind if earlier.kind == "prototype" else earlier.kind
+                    spans = earlier.spans + spans
+                self.symbols[name] = Symbol(name, kind, spans)
+                self._homes.setdefault(name, []).append(number)
+
+    def fingerprint(self, name: str | None) -> str:
+        return self._whole.fingerprint(None) if name is None else super().fingerprint(name)
+
+    def same_code(self, other: ParsedFile) -> bool:
+        """Compare two files, parsing only the runs of sections that differ, shortest first."""
+        if not isinstance(other, SectionedCFile):
+            return self._whole.same_code(other)
+        from difflib import SequenceMatcher
+
+        steps = SequenceMatcher(None, self._texts, other._texts, autojunk=False).get_opcodes()
+        pairs = [
+            (b"".join(self._texts[a:b]), b"".join(other._texts[c:d]))
+            for tag, a, b, c, d in steps
+            if tag != "equal"
+        ]
+        if _names(b"".join(one for one, _ in pairs)) != _names(b"".join(two for _, two in pairs)):
+            return False
+        return all(
+            GrammarFile(one, _C).same_code(GrammarFile(two, _C))
+            for one, two in sorted(pairs, key=lambda pair: sum(map(len, pair)))
+        )
+
+    def wording(self, name: str) -> str:
+        symbol = self.symbols.get(name)
+        if not symbol or symbol.kind not in ("function", "type"):
+            return ""
+        starts = self._starts
+        texts = [self._source[starts[first - 1] : starts[last]] for first, last in symbol.spans]
+        is_alone = all(map(_has_own_lines, texts))
+        return hashed(b" ".join(_names(b"".join(texts)))) if is_alone else ""
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return line_starts(self._source)
+
+    def links(self, path: str) -> FileLinks | None:
+        return self._whole.links(path)
+
+    def comments(self) -> list[tuple[int, int, int, int]]:
+        return [
+            (start + offset, end + offset, first + shift, last + shift)
+            for section, offset, shift in zip(
+                self._sections, self._offsets, self._lines, strict=False
+            )
+            for start, end, first, last in section.code.comments()
+        ]
+
+    def unread(self) -> list[int]:
+        return [
+            line + shift
+            for section, shift in zip(self._sections, self._lines, strict=False)
+            if section.outline(self._recall)[0]
+            for line in section.code.unread()
+        ]
+
+    @cached_property
+    def _whole(self) -> GrammarFile:
+        return GrammarFile(self._source, _C)
+
+    def _pieces(self, name: str) -> list[SymbolPiece]:
+        codes = ((self._sections[n].code, self._offsets[n]) for n in self._homes[name])
+        return [SymbolPiece(code, each, at) for code, at in codes for each in code.named[name]]
+
+
+@lru_cache(_MAX_CACHED_SECTIONS)
+def _section(text: bytes) -> _CSection:
+    """Return one shared section for each text, so that a file's versions share syntax trees."""
+    return _CSection(text)
+
+
+def _has_own_lines(text: bytes) -> bool:
+    """Return whether lines hold one unindented definition or prototype, and nothing else."""
+    first, last = text.partition(b"\n")[0], text[:-1].rpartition(b"\n")[2]
+    return bool(
+        re.fullmatch(rb"\w[^;}/]*;?", first) and re.fullmatch(rb"\}[ \w]*;?|[^;{}/]*;", last)
+    )
+
+
+def _names(text: bytes) -> list[bytes]:
+    """Return the sorted identifiers in C code, which no formatter changes."""
+    code = re.sub(b"%b|%b" % lexing.PREPROCESSED[:2], b" ", text)
+    return sorted(name for name in names_in(code) if not name[:1].isdigit())
+
+
+def _balanced(text: bytes) -> bytes:
+    """Blank out the directives of conditionals that start or end in another section."""
+    if not re.search(rb"#[ \t]*+(?:if|el|endif)", text):
+        return text
+    groups: list[list[re.Match[bytes]]] = [[]]
+    for directive in re.finditer(CONDITIONAL, text):
+        if directive[1] == b"if":
+            groups.append([])
+        groups[-1].append(directive)
+        if directive[1] == b"endif" and len(groups) > 1:
+            groups.pop()
+    for directive in (each for group in groups for each in group):
+        # A comment on its line may go on to the next.
+        words, *comment = re.split(rb"(/\*(?!.*\*/))", directive[0], maxsplit=1)
+        kept = b"".join([lexing.blank(words), *comment])
+        text = text[: directive.start()] + kept + text[directive.end() :]
+    return text

@@ -1,0 +1,239 @@
+"""A file parsed by a tree-sitter grammar: its definitions and their fingerprints."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from greplica_git.code.syntax import lexing, outline
+from greplica_git.code.syntax.comments import comments
+from greplica_git.code.syntax.constant_reads import ConstantReads, Use, WordUses
+from greplica_git.code.syntax.grammars import language_of
+from greplica_git.code.syntax.normal_form import NormalForm, branch, digest, form_of
+from greplica_git.code.syntax.parsed_file import ParsedFile, line_starts, whole_lines
+from greplica_git.code.syntax.quirks import as_utf8, without_conflict_markers
+from greplica_git.code.syntax.symbols import Symbol
+from greplica_git.text.paths import is_test
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from greplica_git.code.calls.links import FileLinks
+    from greplica_git.code.syntax.language_spec import Language
+    from greplica_git.code.syntax.outline import Definition
+
+_WHOLE_KINDS = ("function", "class", "type", "prototype")
+_BRACKETING = rb"BEGIN|END|NAMESPACE|PUSH|POP|#|extern|[{}]"
+
+
+class SymbolPiece(NamedTuple):
+    """One definition of a symbol, with the parsed code that contains it."""
+
+    code: GrammarFile
+    definition: Definition
+    offset: int  # Where `code` starts in the file.
+
+
+class OutlinedFile(ParsedFile):
+    """A base for parsed files whose symbols consist of `Definition` objects."""
+
+    def fingerprint(self, name: str | None) -> str:
+        assert name is not None
+        places = [place for code, each, _ in self._pieces(name) for place in code.place(each)]
+        own = digest([self._digest(name), *places]) if places else self._digest(name)
+        return " ".join([own, *(f"{c}={self._digest(c)}" for c in self._reads.read_by(name))])
+
+    def shape(self, name: str) -> str:
+        return digest(code.form(each, each.label.text) for code, each, _ in self._pieces(name))
+
+    def extents(self, name: str) -> list[tuple[int, int]]:
+        found = (piece for one in (name, *self._reads.read_by(name)) for piece in self._pieces(one))
+        spans = (whole_lines(self._source, at + d.start, at + d.end) for _, d, at in found)
+        return list(dict.fromkeys(spans))
+
+    def _pieces(self, name: str) -> list[SymbolPiece]:
+        raise KeyError(name)
+
+    def _digest(self, name: str) -> str:
+        return digest(code.form(each) for code, each, _ in self._pieces(name))
+
+    @cached_property
+    def _reads(self) -> ConstantReads:
+        return ConstantReads(
+            {name: symbol.kind for name, symbol in self.symbols.items()}, self._uses
+        )
+
+    def _uses(self, name: str, words: Collection[bytes]) -> Iterator[Use]:
+        for code, each, _ in self._pieces(name):
+            yield from code.uses(each, words)
+
+
+class GrammarFile(OutlinedFile):
+    """A file parsed by a tree-sitter grammar.
+
+    Parts may be blanked out before parsing. Fingerprints still cover that *loose* text, by its
+    tokens.
+    """
+
+    def __init__(self, source: bytes, language: Language) -> None:
+        super().__init__(source)
+        self._written = without_conflict_markers(source)
+        code = language.prepare(self._written) if language.prepare else self._written
+        code = as_utf8(code) if language.lexis else code
+        reading = outline.read(language, code)
+        self.has_errors = reading.root.has_error or self._written != source
+        if reading.root.has_error and language.lexis:
+            from greplica_git.code.syntax.recovery import recovered
+
+            language, reading = recovered(language, language.lexis, reading)
+        self._language, self._prepared = language, code
+        self._code, self._root, found = reading
+        if language.lexis and self._code != self._written:
+            found = list(map(self._with_blanks, found))
+        self.named = outline.qualify(found)
+        self._forms_of: dict[tuple[int, int, bytes | None], str] = {}
+        starts = line_starts(source)
+        for name, found in self.named.items():
+            spans = {
+                (bisect_right(starts, d.start), bisect_right(starts, d.end - 1)) for d in found
+            }
+            self.symbols[name] = Symbol(name, outline.kind_of(found), tuple(sorted(spans)))
+
+    def fingerprint(self, name: str | None) -> str:
+        return self._file_fingerprint(set()) if name is None else super().fingerprint(name)
+
+    def same_code(self, other: ParsedFile) -> bool:
+        if not isinstance(other, GrammarFile):
+            return bool(other.symbols) and self.fingerprint(None) == other.fingerprint(None)
+        if other._language != self._language:
+            return False
+        shared = {*self._definitions.values()} & {*other._definitions.values()}
+        return self._file_fingerprint(shared) == other._file_fingerprint(shared)
+
+    def links(self, path: str) -> FileLinks | None:
+        from greplica_git.code.calls.readers.reader_choice import read
+        from greplica_git.code.testcases.finder import find_cases
+
+        # Rust and Zig keep their tests beside the code.
+        has_tests = is_test(path) or (path.endswith(".rs") and b"#[" in self._source)
+        tests = find_cases(path, self._source) if has_tests or path.endswith(".zig") else []
+        named = {name: found for name, found in self.named.items() if found[0].kind != "test"}
+        symbols = {name: symbol for name, symbol in self.symbols.items() if symbol.kind != "test"}
+        return read(language_of(path) or "", self._root, named, symbols, tests)
+
+    def comments(self) -> list[tuple[int, int, int, int]]:
+        return comments(self._root, self._code)
+
+    def unread(self) -> list[int]:
+        if not self.has_errors:
+            return []
+        from greplica_git.code.syntax.recovery import errors
+
+        pairs = enumerate(
+            zip(self._prepared.split(b"\n"), self._code.split(b"\n"), strict=False), 1
+        )
+        lines = {
+            number for number, (written, parsed) in pairs if written.strip() and not parsed.strip()
+        }
+        starts = line_starts(self._source)
+        for start, end in errors(self._root):
+            lines.update(
+                range(bisect_right(starts, start), bisect_right(starts, max(start, end - 1)) + 1)
+            )
+        return sorted(lines)
+
+    def form(self, definition: Definition, masked: bytes | None = None) -> str:
+        """Return a hash of one definition, ignoring every token equal to `masked`."""
+        key = definition.start, definition.label.start_byte, masked
+        if key not in self._forms_of:
+            nodes = [*outline.context(definition), definition.node, *definition.attached]
+            forms = [form for node in nodes for form in self._forms(node, masked)]
+            loose = self._loose_tokens(definition.start, definition.end, definition.parsed)
+            self._forms_of[key] = branch("", [*forms, *loose.values()]).text
+        return self._forms_of[key]
+
+    def place(self, definition: Definition) -> Iterator[str]:
+        """Yield a constant's position, if that determines its value, as in an enum."""
+        if found := outline.position(self._language, definition.node):
+            distance, origin = found
+            yield f"{distance} {branch('', self._forms(origin)).text if origin else ''}"
+
+    def uses(self, definition: Definition, words: Collection[bytes]) -> Iterator[Use]:
+        """Yield each of these words that a definition reads, with its qualifier."""
+        start, end = definition.start, definition.end
+        yield from self._uses_in_tree.between(start, end, words)
+        for at in self._loose_tokens(start, end, definition.parsed):
+            # Nothing is known of loose text but its letters, so any name in it may be read.
+            token = next(
+                lexing.tokens(self._language.lexis or lexing.BRACES, self._written, at, end)
+            )
+            before = re.search(rb"(\w+)(?:\.|::|->)$", self._written[max(0, at - 80) : at])
+            for word in re.findall(lexing.TOKEN, token[1]):
+                if word in words:
+                    yield word, before[1].decode() if before else None
+
+    def _pieces(self, name: str) -> list[SymbolPiece]:
+        return [SymbolPiece(self, each, 0) for each in self.named[name]]
+
+    @cached_property
+    def _uses_in_tree(self) -> WordUses:
+        return WordUses(self._language, self._root, self._code)
+
+    @cached_property
+    def _definitions(self) -> dict[int, bytes]:
+        """The source of each whole definition, by its node's id."""
+        found = (each for named in self.named.values() for each in named)
+        whole = (d.node for d in found if d.kind in _WHOLE_KINDS and d.node.child_count)
+        return {node.id: node.text or b"" for node in whole}
+
+    def _file_fingerprint(self, shared: set[bytes]) -> str:
+        """Return the file's fingerprint, hashing the `shared` definitions as plain text."""
+        known = {id: text for id, text in self._definitions.items() if text in shared}
+        forms = form_of(self._root, self._code, self._language.rewrites, known=known)
+        return branch("", [*forms, *self._loose_tokens(0, len(self._code), None).values()]).text
+
+    def _forms(self, node: Node, masked: bytes | None = None) -> list[NormalForm]:
+        return form_of(node, self._code, self._language.rewrites, masked)
+
+    def _loose_tokens(
+        self, start: int, end: int, parsed: tuple[int, int] | None
+    ) -> dict[int, NormalForm]:
+        """Return, by offset, the tokens that were blanked or lie outside the `parsed` range."""
+        written, code, lexis = self._written, self._code, self._language.lexis
+        if not lexis or (not parsed and written[start:end] == code[start:end]):
+            return {}
+        first, last = parsed or (start, end)
+        found, words = {}, 0
+        for at, token in lexing.tokens(lexis, written, start, end):
+            words += token[:1].isalpha()
+            if first <= at < last and code.startswith(token, at):
+                continue
+            if text := lexing.drop_trailing(token, written[at + len(token) : at + 200]):
+                margin = written[written.rfind(b"\n", 0, at) + 1 : at] if lexis.offside else b""
+                place = f"loose {words} {len(margin) if margin.isspace() else 0}"
+                found[at] = NormalForm(place, text.decode(errors="surrogateescape"))
+        return found
+
+    def _with_blanks(self, definition: Definition) -> Definition:
+        """Widen a definition over adjacent blanked text, such as a macro meaning `static`."""
+        written, code = self._written, self._code
+        start, end = definition.start, definition.end
+        while start and code[(line := code.rfind(b"\n", 0, start - 1) + 1) : start].isspace():
+            text = written[line:start]
+            is_above = text.endswith(b"\n")
+            if is_above and (not text.strip() or self._is_bracketing(line, start)):
+                break
+            start = line
+        start = definition.start - len(written[start : definition.start].lstrip())
+        rest = len(code[end : end + 400].partition(b"\n")[0].lstrip(b" "))
+        stop = end + len(code[end : end + 400].partition(b"\n")[0]) - rest
+        end += len(written[end:stop].rstrip())
+        return definition.widened(start, end)
+
+    def _is_bracketing(self, start: int, end: int) -> bool:
+        """Return whether text is a macro that opens or closes a region, not one definition."""
+        text = self._written[start:end]
+        return self._prepared[start:end] != text and re.search(_BRACKETING, text) is not None

@@ -1,0 +1,59 @@
+"""The type of a row in the language table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from greplica_git.code.syntax import lexing
+from greplica_git.code.syntax.lexing import LexicalRules
+from greplica_git.code.syntax.rewrites.common import COMMON
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from greplica_git.code.syntax.normal_form import Rewrite
+    from greplica_git.code.syntax.titled_tests import Finder
+
+
+def node_types(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+class Language(NamedTuple):
+    """The settings for parsing one language, beyond its queries. Sets hold node types."""
+
+    grammar: str  # "package", or "package:function" if that is not `language`. SQL has none.
+    queries: str  # Files in queries/, separated by spaces. Those in queries/added/ come after.
+    files: str  # Suffixes and whole file names, separated by spaces.
+    rewrites: Mapping[str, Rewrite] = COMMON  # How to undo what a formatter does.
+    prepare: Callable[[bytes], bytes] | None = None  # Blanks out what the grammar cannot read.
+    nesting: bool = False  # The grammar can take only so many blocks inside one another.
+
+    is_former: bool = False  # Whether this row belongs to the legacy fingerprint method.
+    markup: str = ""  # The kind of component whose scripts the grammar reads.
+    interpreters: str = ""  # What the first line of a script with no suffix may name.
+    tests: Finder | None = None  # Finds the tests that have a title.
+
+    # For recovery from syntax errors. With no `lexis`, the tree is taken as it is.
+    lexis: LexicalRules | None = lexing.BRACES
+    dialect: tuple[bytes, str] | None = None  # A pattern, and the language to use if it matches.
+    mend: Callable[[bytes], bytes] | None = None  # Rewrites syntax that the grammar lacks.
+    preamble: bytes = b""  # What a part of a file needs before it, to be parsed alone.
+
+    # What belongs to a definition, apart from the node that the query captured:
+    wrappers: frozenset[str] = frozenset()  # Parents, such as `export` or a grouped declaration.
+    prefixes: frozenset[str] = frozenset()  # Siblings before it, such as attributes.
+    prequel: Callable[[Node], list[Node]] | None = None  # Finds others before it, nearest first.
+    sequel: Callable[[Node], list[Node]] | None = None  # Finds the nodes after it.
+    counted: frozenset[str] = frozenset()  # Constants that take their value from their position.
+
+    # Where a name is not a read of the constant that it spells, as "parent" or "parent.field":
+    binders: frozenset[str] = frozenset()  # It declares a local, up to the end of its scope.
+    labels: frozenset[str] = frozenset()  # It names an argument or a key.
+    scopes: frozenset[str] = frozenset()
+    members: frozenset[str] = node_types(
+        ". :: ?."
+    )  # The operators between an owner and its member.
+    sigil: bytes = b""  # What comes before each read of a constant.
+    interpolation: bytes | None = None  # In a string, what comes before a name that is read.

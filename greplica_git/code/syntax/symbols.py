@@ -1,0 +1,63 @@
+"""Symbols, and matching the name in an anchor to one."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+CONSTANT_KINDS = ("constant", "enumerator")  # A symbol that reads one changes with it.
+WORD = rb"[\w\x80-\xff]+"
+COMPONENT = "default"  # The symbol for the whole of a Vue or a Svelte file.
+# Terraform declares with one word, and refers with another.
+TERRAFORM_PREFIXES = {"variable": "var", "locals": "local"}
+_SEPARATORS = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else 32 for b in range(256))
+
+
+def names_in(text: bytes) -> list[bytes]:
+    """Return all matches of `WORD`, faster than the regular expression would."""
+    return text.translate(_SEPARATORS).split()
+
+
+class Symbol(NamedTuple):
+    """Everything that a file defines under one name: overloads, accessors, a prototype."""
+
+    name: str  # Qualified with ".".
+    kind: str
+    spans: tuple[tuple[int, int], ...]  # Lines, from 1 and inclusive.
+
+    @property
+    def main_span(self) -> tuple[int, int]:
+        """The longest span. A prototype can be thousands of lines from its definition."""
+        return max(self.spans, key=lambda span: span[1] - span[0])
+
+
+def resolve(names: Iterable[str], wanted: str) -> list[str]:
+    """Return the exact match for `wanted`, or else each qualified name that ends with it."""
+    # A key or a heading may itself hold "::", so both sides are respelled.
+    dotted = wanted.replace("::", ".")
+    same: list[str] = []
+    trailing: list[str] = []
+    for name in names:
+        if name == wanted:
+            return [name]
+        spelled = name.replace("::", ".")
+        if spelled == dotted:
+            same.append(name)
+        elif spelled.endswith(f".{dotted}"):
+            trailing.append(name)
+    return sorted(same or trailing)
+
+
+def spellings(path: str, wanted: str) -> list[str]:
+    """Return other names that `wanted` may stand for, by the conventions of the language."""
+    stem, _, ending = path.rpartition("/")[2].rpartition(".")
+    if ending in ("vue", "svelte"):
+        is_itself = wanted.replace("-", "").lower() == stem.replace("-", "").lower()
+        head, _, rest = wanted.partition(".")
+        return [COMPONENT] if is_itself else [rest] if head == stem else []
+    if ending in ("ex", "exs"):  # `@timeout`, and `Cart.total/2`.
+        return [wanted.replace("@", "").partition("/")[0]]
+    head, dot, rest = wanted.partition(".")
+    return (
+        [TERRAFORM_PREFIXES[head] + dot + rest]
+        if ending == "tf" and head in TERRAFORM_PREFIXES
+        else []
+    )

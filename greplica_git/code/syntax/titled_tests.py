@@ -1,0 +1,76 @@
+"""Finding test cases and suites that have a title but no name, as in `it("rounds up", ...)`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from greplica_git.code.syntax.normal_form import is_comment, is_text
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+MAX_SYMBOL_DEPTH = 100  # In syntax tree levels. Nothing deeper is a symbol.
+_KEYWORDS = (
+    rb"[xf]?it|x?test|testWidgets|specify|scenario|x?describe|context|suite|group|property"
+    rb"|t\.Run|Deno\.test"
+)
+_MACROS = (
+    rb"\n[ \t]*+(?P<start>)(?:(?:TYPED_)?TEST(?:_[FP])?\s*+\(\s*+(?P<suite>\w++),\s*+(?P<case>\w++)"
+    rb'|(?:TEST_CASE|SCENARIO|SECTION|SUBCASE)\s*+\(\s*+"(?P<title>(?:\\.|[^"\\\n])++)")'
+)
+_BODY = re.compile(rb"\{|=>|\bdo\b|\bfunction\b")
+
+# Yields where each test in some code starts, where its title ends, and that title.
+Finder = Callable[[bytes], Iterator[tuple[int, int, bytes]]]
+
+
+def calls(code: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """Yield the start, title end and title of each test that is written as a call."""
+    # Hooks load this module with the language table, and need not compile those patterns.
+    from greplica_git.code.testcases.titles import find_headings
+
+    return (
+        (start, title.end(), title["title"]) for start, _, title in find_headings(_KEYWORDS, code)
+    )
+
+
+def macros(code: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """Yield the start, title end and title of each GoogleTest or Catch2-style test macro."""
+    # With a line break first, the search skips from one line to the next.
+    for found in re.finditer(_MACROS, b"\n" + code):
+        title = found["title"] or b"%b.%b" % (found["suite"], found["case"])
+        yield found.start("start") - 1, found.end() - 1, title
+
+
+def tests(finder: Finder, root: Node, code: bytes) -> Iterator[tuple[str, Node, list[Node]]]:
+    """Yield each test's title, the title's node, and the nodes that make up the test."""
+    for start, end, title in finder(code):
+        node = _token_at(root, start)
+        if not node or node.start_byte != start or is_text(node.type) or is_comment(node.type):
+            continue
+        # The call goes on for as long as more of it starts on the line where a part ends.
+        while (parent := node.parent) and parent.start_byte == start and not parent.is_error:
+            after = node.next_sibling
+            goes_on = not after or after.start_point.row == node.end_point.row
+            if parent.parent is None or (node.end_byte >= end and not goes_on):
+                break
+            if node.end_byte > end and _BODY.search(code, end, node.end_byte):
+                break
+            node = parent
+        nodes = [node]
+        if (after := node.next_named_sibling) and after.type == "compound_statement":
+            nodes.append(after)  # To the C++ grammar, a macro's call and then a block.
+        label = root.descendant_for_byte_range(end - 2, end - 1)
+        if label and _BODY.search(code, end, nodes[-1].end_byte):
+            text = re.sub(r"\\(['\"`])", r"\1", title.decode(errors="replace"))
+            yield " ".join(text.split()), label, nodes
+
+
+def _token_at(root: Node, start: int) -> Node | None:
+    cursor = root.walk()
+    for _ in range(MAX_SYMBOL_DEPTH):
+        if cursor.goto_first_child_for_byte(start) is None:
+            return cursor.node
+    return None

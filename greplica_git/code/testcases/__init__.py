@@ -1,0 +1,1 @@
+"""Finding the test cases in a file, and telling which of them a change weakened."""

@@ -1,0 +1,140 @@
+"""Finding a file's test cases by their opening lines and indentation, without a parser."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from greplica_git.code.testcases.titles import find_headings
+
+
+def any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
+
+
+# Each pattern is tried at the start of a stripped line, and its one group is the test's name.
+_TITLE = r"""(?:"([^"]+)"|'([^']+)'|`([^`]+)`)"""
+# JavaScript, RSpec, Catch2, Go's subtests, Bats, Elixir. Playwright's `test.describe` is a suite.
+_KEYWORDS = r"[xf]?it|x?test(?!\.describe\b)|Deno\.test|specify|TEST_CASE|t\.Run|@test"
+_GOOGLE_TEST = r"TEST(?:_[FP])?\((\w+, ?\w+)\)"
+_TEST = any_of(
+    r"(?:async )?def (test\w*)",  # Python, Ruby
+    r"func (?:\([^)]*\) )?([Tt]est\w*|Fuzz\w*)\(",  # Go, Swift
+    r"(?:public )?(?:async )?(?:function|void) (test\w*)",  # PHP, JUnit 3, C
+    _GOOGLE_TEST,
+    rf"(?:{_KEYWORDS})(?:\.\w+)*\({_TITLE}",
+    r"test \{([^}]+)\}",  # Tcl
+    r"\w*test\w*!\((\w+),",  # A Rust project's own macro
+)
+# These make a test of the function that follows: Rust, JUnit, Swift, .NET, PHPUnit.
+TEST_MARKER = any_of(
+    r"#\[(?:\w+::)?(?:rs)?[tT]est\b",
+    r"@(?:Parameterized|Repeated)?Test\b",
+    r"\[(?:Fact|Theory|Test|TestCase|TestMethod)\b",
+)
+ANNOTATION = re.compile(r"@\w|#\[|\[[A-Z]")
+CLASS = re.compile(r"(?:\w+ )*class (\w+)")
+_FUNCTION = re.compile(r"`([^`]+)` ?\(|\b(\w+)(?:<[^<>]*>)?\(")
+_COMMENT = re.compile(r"#(?!\[|expect)|//(?!go:)|/\*|\*(?: |/|$)|-- ")
+_DEFINITION = re.compile(r"(?:async )?def |class |@")
+_CLOSING = re.compile(r"(?:[})\]]|end\b)(?!.*[{(]$)")
+_MAX_LINE_CHARS = 300
+
+
+class CaseSpan(NamedTuple):
+    """A test case and the lines that it spans."""
+
+    name: str  # Its function, qualified by its class, or its title.
+    first: int  # Line numbers, inclusive. Annotations count as part of the test.
+    last: int
+
+
+class CodeLine(NamedTuple):
+    """A non-blank line of code that is not a comment."""
+
+    number: int
+    indent: int
+    text: str  # Stripped, with runs of white space collapsed.
+
+
+def find_cases(path: str, data: bytes) -> list[CaseSpan]:
+    """Return a file's test cases in order. A nested test counts as part of the outer one."""
+    lines = list(code_lines(data.decode(errors="replace")))
+    found: list[CaseSpan] = []
+    classes: list[tuple[int, str]] = []
+    marked, annotated, at = False, 0, 0
+    while at < len(lines):
+        line = lines[at]
+        marked |= bool(TEST_MARKER.match(line.text))
+        name, owner = parse_test_name(line.text, marked), CLASS.match(line.text)
+        if name or owner or _DEFINITION.match(line.text):
+            classes = [outer for outer in classes if outer[0] < line.indent]
+        if name:
+            at = _find_test_end(lines, at, by_indent=path.endswith(".py"))
+            is_title = f"{name}(" not in line.text and f"def {name}" not in line.text
+            name = re.sub(", ?", ".", name) if re.match(_GOOGLE_TEST, line.text) else name
+            owners = [] if is_title else [outer for _, outer in classes]
+            found.append(
+                CaseSpan(".".join([*owners, name]), annotated or line.number, lines[at].number)
+            )
+            marked, annotated = False, 0
+        elif ANNOTATION.match(line.text):
+            annotated = annotated or line.number
+        elif owner or _DEFINITION.match(line.text) or line.text.endswith("{"):
+            classes += [(line.indent, owner[1])] if owner else []
+            annotated = 0
+        at += 1
+    return found
+
+
+def parse_test_name(line: str, marked: bool) -> str | None:
+    """Return the name of the test that a line opens. `marked`: it follows a test annotation."""
+    match = _TEST.match(line)
+    if marked and not match:
+        # An annotation may share its line with the function.
+        rest = line.partition(" ")[2] if TEST_MARKER.match(line) and "(" in line else line
+        match = None if ANNOTATION.match(rest) or "=" in rest else _FUNCTION.search(rest)
+    return match[match.lastindex or 0] if match else None
+
+
+def code_lines(text: str) -> Iterator[CodeLine]:
+    """Yield the lines that are not comments, so that a commented-out test counts as gone.
+
+    The opening line of a titled test is normalised to `test("title"`, however it was written.
+    """
+    in_comment, plain = False, _plain_headings(text)
+    for number, raw in enumerate(text.split("\n"), 1):
+        line = " ".join(plain.get(number, raw)[:_MAX_LINE_CHARS].split())
+        if in_comment or line.startswith("/*"):
+            in_comment = "*/" not in raw
+        elif line and not _COMMENT.match(line):
+            yield CodeLine(number, len(raw) - len(raw.lstrip()), line)
+
+
+def _plain_headings(text: str) -> dict[int, str]:
+    """Map each titled test's line number to that line, rewritten as `keyword("title"`."""
+    code, found, number, counted = text.encode(errors="replace"), {}, 1, 0
+    for start, callee, title in find_headings(_KEYWORDS.encode(), code):
+        number, counted = number + code.count(b"\n", counted, start), start
+        quote = title.groupdict().get("quote", b'"')
+        rest = code[title.end() : title.end() + _MAX_LINE_CHARS].partition(b"\n")[0]
+        line = b"%b(%b%b%b%b" % (b"".join(callee.split()), quote, title["title"], quote, rest)
+        found[number] = line.decode(errors="replace")
+    return found
+
+
+def _find_test_end(lines: list[CodeLine], start: int, *, by_indent: bool) -> int:
+    """Return the index of a test's last line, allowing for dedented text in long strings."""
+    indent = lines[start].indent
+    last = start
+    for at in range(start + 1, len(lines)):
+        line = lines[at]
+        if line.indent > indent:
+            last = at
+        elif by_indent:
+            if _DEFINITION.match(line.text):
+                break
+        elif TEST_MARKER.match(line.text) or _TEST.match(line.text):
+            break
+        elif line.indent == indent and _CLOSING.match(line.text):
+            return at
+    return last

@@ -1,0 +1,144 @@
+"""Tests that a change removed, skipped or left with fewer assertions."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from greplica_git.code.testcases.finder import (
+    ANNOTATION,
+    CLASS,
+    TEST_MARKER,
+    any_of,
+    code_lines,
+    parse_test_name,
+)
+from greplica_git.schema.results import WeakenedTest
+
+_SKIP_NEXT = any_of(
+    r"@(?:\w+\.)*(?:skip\w*|xfail|expectedFailure|Disabled\w*|Ignore)\b",
+    r"#\[ignore\b",
+    r"\[(?:Ignore\b|\w+\(.*\bSkip ?=)",
+)
+_SKIP_THIS = any_of(
+    r"x(?:it|test)\b",
+    r"(?:it|(?:Deno\.)?test)(?:\.\w+)*?\.(?:skip\w*|ignore|todo|fixme|fail\w*)\b",
+    r"(?:pytest\.(?:skip|xfail)|self\.skipTest|\w+\.Skip(?:f|Now)?|this\.skip|ctx\.skip)\(",
+    r"(?:raise (?:\w+\.)?SkipTest|throw XCTSkip|GTEST_SKIP|\$this->markTest(?:Skipped|Incomplete))",
+    r"(?:skip|pending)(?:$|[ (][\"'])",
+)
+# These turn off a group of tests, or all but one.
+_SKIP_MANY = any_of(
+    r"(?:describe|context|suite|test\.describe)\.skip",
+    r"x(?:describe|context)\b",
+    r"(?:describe|context|it|(?:Deno\.)?test)\.only\b",
+    r"f(?:describe|it)[( ]",
+    r"pytestmark ?=.*\b(?:skip|xfail)",
+    r"//go:build ignore",
+)
+_ASSERTION = any_of(
+    r"(?i:(?<![a-z])assert)",
+    r"\b(?:expect\w*(?:\.\w+)?|verify|should\w*|raises|REQUIRE\w*|CHECK\w*|EXPECT_\w+)\(",
+    r"\b(?:XCTAssert|refute|require\.[A-Z]|t\.(?:Error|Fatal|Fail))",
+    r"\.[sS]hould\b|\beqnice!",
+)
+_CANNOT_FAIL = re.compile(r"(?i)(?:\w+\.)?(?:assert(?:_?true|!)?|expect)[( ](?:true|1)(?:$|[),;])")
+
+
+@dataclass
+class _ScannedTest:
+    """One test's skip status, assertions and body lines."""
+
+    skipped: bool = False
+    assertions: list[str] = field(default_factory=list)
+    body: set[str] = field(default_factory=set)
+
+
+class _ScannedTestFile(NamedTuple):
+    """The tests and code lines of one version of a test file."""
+
+    tests: dict[str, _ScannedTest]
+    skips: list[str]  # Lines that turn off many tests.
+    lines: Counter[str]
+
+
+def find_weakened(versions: dict[str, tuple[str, str]]) -> list[WeakenedTest]:
+    """Return the tests weakened in {path: (text before, text after)}, ignoring moved ones."""
+    before = {path: _scan(old) for path, (old, _) in versions.items()}
+    after = {path: _scan(new) for path, (_, new) in versions.items()}
+    balance: Counter[str] = Counter()
+    for path in versions:
+        balance.update(before[path].lines)
+        balance.subtract(after[path].lines)
+    gone = set(+balance)  # An assertion that turns up in another test was only moved.
+    new_tests = [
+        (name, test)
+        for path in after
+        for name, test in after[path].tests.items()
+        if name not in before[path].tests
+    ]
+    return [
+        {"file": path, "test": test, "kind": kind, "detail": detail}
+        for path in sorted(versions)
+        for test, kind, detail in _compare(before[path], after[path], new_tests, gone)
+    ]
+
+
+def _compare(
+    before: _ScannedTestFile,
+    after: _ScannedTestFile,
+    new_tests: list[tuple[str, _ScannedTest]],
+    gone: set[str],
+) -> Iterator[tuple[str | None, str, str]]:
+    for name, old in before.tests.items():
+        new = after.tests.get(name) or _successor(name, old, new_tests)
+        if new is None:
+            yield name, "removed", "removed"
+        elif new.skipped and not old.skipped:
+            yield name, "skipped", "now skipped"
+        elif len(new.assertions) < len(old.assertions) and gone & _lost_assertions(old, new):
+            detail = f"assertions went from {len(old.assertions)} to {len(new.assertions)}"
+            yield name, "assertions_dropped", detail
+    if before.tests and len(after.skips) > len(before.skips):
+        for line in sorted(set(after.skips) - set(before.skips)):
+            yield None, "skipped", f"tests turned off by {line}"
+
+
+def _lost_assertions(old: _ScannedTest, new: _ScannedTest) -> set[str]:
+    return set(Counter(old.assertions) - Counter(new.assertions))
+
+
+def _successor(
+    name: str, old: _ScannedTest, new_tests: list[tuple[str, _ScannedTest]]
+) -> _ScannedTest | None:
+    """Take from `new_tests` the one that is this test renamed or moved, if there is one."""
+    likeness = [
+        (new_name == name, len(old.body & new.body) / (len(old.body) or 1), position)
+        for position, (new_name, new) in enumerate(new_tests)
+    ]
+    same_name, share, position = max(likeness, default=(False, 0, 0))
+    return new_tests.pop(position)[1] if same_name or share > 0.5 else None
+
+
+def _scan(text: str) -> _ScannedTestFile:
+    found = _ScannedTestFile({}, [], Counter())
+    test, marked, skip_next = _ScannedTest(), False, False
+    for _, _, line in code_lines(text):
+        found.lines[line] += 1
+        marked |= bool(TEST_MARKER.match(line))
+        skip_next |= bool(_SKIP_NEXT.match(line))
+        if _SKIP_MANY.match(line) or (skip_next and CLASS.match(line)):
+            found.skips.append(f"a skip on {line}" if skip_next else line)
+            skip_next = False
+        if name := parse_test_name(line, marked):
+            # Tests of one name in different groups count as one, with all their assertions.
+            test = found.tests.setdefault(name, _ScannedTest())
+            test.skipped |= skip_next
+            marked = skip_next = False
+        elif not ANNOTATION.match(line) and any(map(str.isalnum, line)):
+            test.body.add(line)
+        test.skipped |= bool(_SKIP_THIS.match(line))
+        if not name and _ASSERTION.search(line) and not _CANNOT_FAIL.match(line):
+            test.assertions.append(line)
+    return found

@@ -1,0 +1,1 @@
+"""Decisions from agents' transcripts, people's rulings on them, and the rules that result."""

@@ -1,0 +1,196 @@
+"""Warnings about a rule: it names something the code lacks, or another rule contradicts it."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from greplica_git.audit.docs import removals
+from greplica_git.audit.docs.current_passages import is_document
+from greplica_git.audit.docs.mentions import names_in_line
+from greplica_git.code.names_in_tree import TreeVocabulary
+from greplica_git.code.tree import CommitTree, folders_of
+from greplica_git.code.workspace import Workspace
+from greplica_git.decisions.descriptions import describe, is_waiting, status
+from greplica_git.decisions.transcripts.gist import (
+    RULED_OUT,
+    Gist,
+    affirmed_parts,
+    gist,
+    phrases,
+    unsigned,
+)
+from greplica_git.git import trees
+from greplica_git.schema.objects import StoredClaim
+from greplica_git.schema.results import DescribedDecision, RuleWarning
+from greplica_git.schema.ruling_state import is_unvouched
+from greplica_git.text.escaping import shorten
+from greplica_git.text.paths import is_shared_memory, upwards
+
+# Products are spelt like classes and files.
+_PRODUCT_NAME = re.compile(r"\w*(?:Hub|Lab|Script|SQL|QL|DB|API|OS|Auth|PI|AI)|[A-Z]\w+\.js")
+_ENDING = re.compile(r"\w\.[a-z]{1,5}$")
+_UNVOUCHED_WARNING = (
+    "it was said before this clone existed, perhaps of another project; "
+    "it is not shared until you approve it"
+)
+
+
+class _ParsedDecision(NamedTuple):
+    """A decision with its key words, parsed for comparison with another."""
+
+    decision: DescribedDecision
+    words: Gist
+    ruled_out: list[set[str]]  # The words of each thing that it forbids.
+
+
+class RuleChecker:
+    """A checker of rules against the working tree and against the decisions in `claims`."""
+
+    def __init__(self, ws: Workspace, claims: list[StoredClaim]) -> None:
+        self._ws, self._claims = ws, claims
+        self._unvouched = {claim["id"] for claim in claims if is_unvouched(claim)}
+        self._names = TreeVocabulary(ws.tree, _is_code)
+
+    def find_warnings(
+        self, decision: DescribedDecision, *, trace: bool = False
+    ) -> list[RuleWarning]:
+        """Return a decision's warnings. `trace` searches history for missing names, slowly."""
+        found = [*self._missing_names(decision, trace), *self._contradictions(decision)]
+        if decision["id"] in self._unvouched:
+            found.append({"id": decision["id"], "kind": "earlier", "message": _UNVOUCHED_WARNING})
+        return found
+
+    def _missing_names(self, decision: DescribedDecision, trace: bool) -> Iterator[RuleWarning]:
+        """Yield a warning for each name or path in the decision that the code lacks."""
+        # What a rule forbids is rightly absent.
+        named = dict.fromkeys(
+            each for part in affirmed_parts(decision["what"]) for each in names_in_line(part)
+        )
+        lacking = {
+            name.removeprefix("@").removeprefix("./").rstrip("/"): is_path
+            for name, is_path in named
+            if not _PRODUCT_NAME.fullmatch(name) and not self._has(name, is_path, decision["files"])
+        }
+        gone = self._removed(lacking) if trace and lacking else {}
+        for name in lacking:
+            kind: Literal["unknown_name", "removed_name"] = "removed_name"
+            message = f"the code no longer has `{name}`"
+            if removal := gone.get(name):
+                by = f"commit {removal.commit[:10]}" if removal.commit else "an uncommitted edit"
+                message += f": {by} removed it"
+                message += f", and it may now be `{removal.now}`" if removal.now else ""
+            elif not (trace and self._was_mentioned(name)):
+                kind = "unknown_name"
+                message = f"the code {'never had' if trace else 'has no'} `{name}`"
+            yield {"id": decision["id"], "kind": kind, "message": message, "name": name}
+
+    def _has(self, name: str, is_path: bool, near: list[str]) -> bool:
+        """Return whether a name or path exists, or is not one that the repository should have."""
+        if not is_path:
+            return self._names.has(name, near)
+        path = name.removeprefix("@").removeprefix("./").rstrip("/")
+        if path in self._paths or path.startswith(("/", "..")):
+            return True
+        if "/" in path:  # Or else it is "and/or", or a package.
+            is_ours = bool(_ENDING.search(path)) or path.partition("/")[0] in self._paths
+        else:  # A `response.json` is an attribute, unless the repository has such files.
+            stem, _, ending = path.rpartition(".")
+            is_ours = name.endswith("/") or bool(stem and ending in self._endings)
+        # Git ignores what a build or a user makes.
+        return not is_ours or trees.is_ignored(self._ws.repo, path)
+
+    def _removed(self, lacking: dict[str, bool]) -> dict[str, removals.Removal]:
+        from greplica_git.audit.docs.docs_audit import changed_files
+
+        ws, paths = self._ws, {name for name, is_path in lacking.items() if is_path}
+        if not (head := ws.repo.head()):
+            return {}
+        wanted = removals.RemovalQuery(lacking.keys() - paths, paths)
+        pending = changed_files(CommitTree(ws.repo, ws.cache_file, head), ws.tree)
+        return removals.find_in_history(ws.tree, head, wanted, None) | removals.find_in_change(
+            None, pending, wanted
+        )
+
+    def _was_mentioned(self, name: str) -> bool:
+        """Return whether any diff had the name. Variables and imports are not symbols."""
+        words = ("log", "-1", "--format=%H", "--no-textconv", f"-S{name}", "--")
+        return bool(self._ws.repo.ask(*words, ":!*.md", ":!.greplica"))
+
+    def _contradictions(self, decision: DescribedDecision) -> Iterator[RuleWarning]:
+        """Yield a warning for each rule or waiting decision that contradicts this one."""
+        ours = _parse_decision(decision)
+        for theirs in self._others:
+            other = theirs.decision
+            if other["id"] != decision["id"] and _clash(ours, theirs) and _overlap(decision, other):
+                kind = "rule" if other["status"] == "approved" else "unruled decision"
+                yield {
+                    "id": decision["id"],
+                    "kind": "opposite",
+                    "message": f"the {kind} {other['id']} says the opposite: "
+                    + shorten(other["what"], 200),
+                    "other": other["id"],
+                }
+
+    @cached_property
+    def _others(self) -> list[_ParsedDecision]:
+        standing = (c for c in self._claims if status(c) == "approved" or is_waiting(c))
+        return [_parse_decision(describe(claim)) for claim in standing]
+
+    @cached_property
+    def _paths(self) -> set[str]:
+        """Every file and folder path, with all of its suffixes."""
+        files = self._ws.tree.files()
+        parts = (path.split("/") for path in (*files, *folders_of(files)))
+        return {"/".join(each[at:]) for each in parts for at in range(len(each))}
+
+    @cached_property
+    def _endings(self) -> set[str]:
+        return {path.rpartition(".")[2] for path in self._ws.tree.files()}
+
+
+def _is_code(path: str) -> bool:
+    """Return whether a file is code. Documents and the ledger repeat the rule's own words."""
+    return not (is_document(path) or path.endswith(".md") or is_shared_memory(path))
+
+
+def _parse_decision(decision: DescribedDecision) -> _ParsedDecision:
+    forbidden = [set(words) for negated, words in phrases(decision["what"]) if negated]
+    return _ParsedDecision(decision, gist(decision["what"]), forbidden)
+
+
+def _clash(one: _ParsedDecision, other: _ParsedDecision) -> bool:
+    """Return whether two decisions differ only in a number, or one forbids the other's wish."""
+    swapped = one.words ^ other.words
+    is_variant = len(swapped) == 2 and len(one.words) == len(other.words) > 2
+    return (
+        (is_variant and all(map(str.isdigit, swapped)))
+        or _forbids(one, other)
+        or _forbids(other, one)
+    )
+
+
+def _forbids(one: _ParsedDecision, other: _ParsedDecision) -> bool:
+    """Return whether `one` forbids what `other` asks for, on the same subject."""
+    if all(thing.isdisjoint(other.words) for thing in one.ruled_out):
+        return False
+    wanted = {word for word in other.words if not word.startswith(RULED_OUT)}
+    wanted -= {word for thing in other.ruled_out for word in thing}
+    shared = unsigned(one.words) & unsigned(other.words)
+    same_matter = len(shared) > 1 or shared in (unsigned(one.words), unsigned(other.words))
+    return same_matter and any(
+        thing <= wanted or (wanted <= thing and not wanted.isdisjoint(_negated_words(one)))
+        for thing in one.ruled_out
+    )
+
+
+def _negated_words(said: _ParsedDecision) -> set[str]:
+    return {word[1:] for word in said.words if word.startswith(RULED_OUT)}
+
+
+def _overlap(one: DescribedDecision, other: DescribedDecision) -> bool:
+    """Return whether two rules' scopes overlap. Rules for different code may disagree."""
+    ours, theirs = ({a.partition("#")[0] for a in d["anchors"]} for d in (one, other))
+    pairs = ((ours, theirs), (theirs, ours))
+    inside = any(not b.isdisjoint(upwards(path)) for a, b in pairs for path in a)
+    return inside or not (ours and theirs)

@@ -1,0 +1,186 @@
+"""A person's rulings on decisions: approve, reject, withdraw and undo."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from greplica_git.claims import repair
+from greplica_git.claims.apply import find_claims, store_rulings
+from greplica_git.code.workspace import Workspace
+from greplica_git.decisions import rules_files
+from greplica_git.decisions.descriptions import describe, last_ruling, status
+from greplica_git.decisions.rule_doubts import RuleChecker
+from greplica_git.decisions.staged import Group, StagedDecisions
+from greplica_git.schema.errors import GreplicaError
+from greplica_git.schema.objects import Placement, Ruling, StoredClaim
+from greplica_git.schema.results import RememberResult, RulingResult
+from greplica_git.text.escaping import one_line
+
+MAX_NOTE_CHARS, MAX_RULE_CHARS = 4000, 1000  # Characters.
+
+
+def approve(
+    ws: Workspace,
+    names: list[str],
+    *,
+    note: str | None,
+    text: str | None,
+    anchors: Sequence[str],
+    everywhere: bool,
+) -> RulingResult:
+    """Approve decisions as rules. Any text, scope or note that is not given stays as it was."""
+    note, text = _checked_note(note), text if text is None else _checked_rule(text)
+    if anchors and everywhere:
+        raise GreplicaError("a rule holds at some anchors or everywhere; give one or the other")
+    scope = Placement(anchors=[], baselines=[]) if everywhere else None
+    if anchors:
+        scope = repair.make_placement(ws.tree, repair.parse_anchors(ws.tree, anchors))
+    with ws.store.writing():
+        stage, ids, groups = resolve(ws, "approve", names)
+        if text and len(ids) + len(groups) > 1:
+            raise GreplicaError("a new text is for one decision; give one id")
+        claims = find_claims(ws, [*ids, *map(stage.hold, groups)])
+        rulings = [_ruling(claim, "approve", note) for claim in claims]
+        for claim, ruling in zip(claims, rulings, strict=True):
+            if text and text != claim["text"]:
+                ruling["text"] = text
+            if scope:
+                ruling["placement"] = scope
+        return _record(ws, rulings)
+
+
+def reject(ws: Workspace, names: list[str], note: str | None) -> RulingResult:
+    """Reject decisions. A candidate, seldom a real decision, is a precedent only with a note."""
+    note = _checked_note(note)
+    with ws.store.writing():
+        stage, ids, groups = resolve(ws, "reject", names)
+        if note:
+            ids, groups = [*ids, *map(stage.hold, groups)], []
+        done = _record(ws, [_ruling(claim, "reject", note) for claim in find_claims(ws, ids)])
+        done["decisions"] += stage.dismiss(groups, dismissed=True)
+    return done
+
+
+def withdraw(ws: Workspace, names: list[str], note: str | None) -> RulingResult:
+    note = _checked_note(note)
+    with ws.store.writing():
+        _, ids, groups = resolve(ws, "withdraw", names)
+        claims = find_claims(ws, ids)
+        others = [claim["id"] for claim in claims if status(claim) != "approved"]
+        if others := others + [group[0].candidate["id"] for group in groups]:
+            raise GreplicaError(
+                f"{others[0]} is not an approved rule; turn it down with `greplica review reject`"
+            )
+        return _record(ws, [_ruling(claim, "withdraw", note) for claim in claims])
+
+
+def undo(ws: Workspace, names: list[str]) -> RulingResult:
+    with ws.store.writing():
+        stage, ids, groups = resolve(ws, "undo", names)
+        if untouched := [group[0].candidate["id"] for group in groups if not group[0].claim]:
+            raise GreplicaError(f"{untouched[0]} has no ruling to undo; it is still staged")
+        done = outcome(ws, repair.undo(ws, ids)["memory_commit"] if ids else None, ids)
+        done["decisions"] += stage.dismiss(groups, dismissed=False)
+    return done
+
+
+def remember(ws: Workspace, text: str, quote: str, anchors: Sequence[str]) -> RememberResult:
+    """Record an agent's request for a rule, which then waits for a person's ruling."""
+    from greplica_git.decisions.transcripts.remember import remember
+
+    (claim,) = find_claims(ws, [remember(ws, _checked_rule(text), quote, anchors)])
+    decision = describe(claim)
+    return {
+        "id": decision["id"],
+        "status": decision["status"],
+        "anchors": decision["anchors"],
+        "warnings": _rule_checker(ws).find_warnings(decision),
+    }
+
+
+def _checked_rule(text: str) -> str:
+    if not 0 < len(text := one_line(text)) <= MAX_RULE_CHARS:
+        raise GreplicaError(
+            f"a rule has 1 to {MAX_RULE_CHARS} characters, and this has {len(text)}"
+        )
+    return text
+
+
+def _checked_note(note: str | None) -> str | None:
+    if note is not None and len(note := note.strip()) > MAX_NOTE_CHARS:
+        raise GreplicaError(
+            f"the note is over the limit of {MAX_NOTE_CHARS} characters; shorten it"
+        )
+    return note
+
+
+def resolve(
+    ws: Workspace, action: str, names: list[str]
+) -> tuple[StagedDecisions, list[str], list[Group]]:
+    """Resolve id prefixes to claims and staged candidates. Raise if any one is unknown."""
+    if not names:
+        raise GreplicaError(f"nothing to {action}; give ids from `greplica review --list`")
+    stage, claims, groups = StagedDecisions(ws), list[str](), list[Group]()
+    for name in names:
+        with ws.store.read() as index:
+            is_claim = index.objects.claims_with_prefix(name.encode(errors="replace").decode(), 1)
+        found = name if is_claim or not name else stage.find(name)
+        if found is None:
+            raise GreplicaError(
+                f"there is no decision {name}; find its id with `greplica review --list`, "
+                "or with --staged after `greplica session mine`"
+            )
+        if isinstance(found, str):
+            claims.append(found)
+        elif not any(found[0] in group for group in groups):
+            groups.append(found)
+    return stage, [claim["id"] for claim in find_claims(ws, claims)], groups
+
+
+def _ruling(
+    claim: StoredClaim, action: Literal["approve", "reject", "withdraw"], note: str | None
+) -> Ruling:
+    ruling = Ruling(claim=claim["id"], action=action, by="person")
+    if note is None and action == "approve" and status(claim) == "approved":
+        note = (earlier := last_ruling(claim)) and earlier["note"]
+    if note:
+        ruling["note"] = note
+    return ruling
+
+
+def _record(ws: Workspace, rulings: list[Ruling]) -> RulingResult:
+    if not (ids := [ruling["claim"] for ruling in rulings]):
+        return outcome(ws, None, [])
+    subject = ids[0] if len(ids) == 1 else f"{len(ids)} decisions"
+    memory_commit = store_rulings(ws, f"{rulings[0]['action'].capitalize()} {subject}", rulings)
+    repair.reaudit(ws, ids)
+    return outcome(ws, memory_commit, ids)
+
+
+def outcome(ws: Workspace, memory_commit: str | None, ids: list[str]) -> RulingResult:
+    """Refresh the rules blocks, and return the result of a ruling on these claims."""
+    claims, synced = find_claims(ws, ids), rules_files.refresh(ws)
+    return {
+        "memory_commit": memory_commit,
+        "decisions": [describe(claim) for claim in claims],
+        "synced": synced,
+        "rules": rules_files.written_rules(
+            ws, [claim for claim in claims if status(claim) == "approved"]
+        ),
+        "warnings": [],
+    }
+
+
+def add_warnings(ws: Workspace, done: RulingResult) -> RulingResult:
+    """Add warnings about the approved rules. This may read all history, so hold no lock."""
+    doubts = _rule_checker(ws)
+    rules = [decision for decision in done["decisions"] if decision["status"] == "approved"]
+    done["warnings"] = [
+        warning for one in rules for warning in doubts.find_warnings(one, trace=True)
+    ]
+    return done
+
+
+def _rule_checker(ws: Workspace) -> RuleChecker:
+    with ws.store.read() as index:
+        claims = index.objects.decisions()
+    return RuleChecker(ws, claims)

@@ -1,0 +1,152 @@
+"""The commands `graph context`, `why` and `impact`, and `git coupled` and `risk`."""
+
+import os
+import re
+from functools import partial
+from operator import itemgetter
+from pathlib import Path
+
+from greplica_git.frontends.cli.command import (
+    Invocation,
+    argument,
+    flag,
+    number_parser,
+    option,
+    parse_count,
+)
+from greplica_git.schema import results
+from greplica_git.schema.errors import GreplicaError
+
+_BUDGET = option("--budget TOKENS", "size of the Markdown (default 1200)", parser=parse_count)
+_limit = partial(option, "--limit N", "at most N results", parser=parse_count)
+_percentile = number_parser(float, 0, 100, "a number from 0 to 100")
+
+
+def context(
+    call: Invocation,
+    query: list[str] = argument("QUERY", "the task, in words"),
+    limit: int = _limit(12),
+    budget: int | None = _BUDGET,
+) -> None:
+    """Show what the memory knows that bears on a task.
+
+    Prints the functions and tests to open, with their lines, and the few claims
+    that bear on it. QUERY may be a whole bug report, with its traceback.
+
+      greplica graph context "retry uploads that time out"
+    """
+    result = call.memory.context(" ".join(query), limit=limit, budget=budget)
+    call.emit(result, itemgetter("markdown"))
+
+
+def why(
+    call: Invocation,
+    target: str = argument("PATH[#SYMBOL|:LINE[-LINE]]", "a file, a part of it, or a folder"),
+    limit: int = _limit(20),
+    budget: int | None = _BUDGET,
+) -> None:
+    """Show why some code is as it is.
+
+    Prints decisions, requirements, lessons of past fixes and what was tried and
+    reverted, each with its commit. For a symbol or lines, it adds the commits that
+    gave them their meaning, with their tests. It follows renames and moves.
+
+      greplica graph why src/cache.py#Cache.evict
+      greplica graph why src/cache.py:40-52
+    """
+    result = call.memory.why(resolve_path(call, target), limit=limit, budget=budget)
+    call.emit(result, itemgetter("markdown"))
+
+
+def impact(
+    call: Invocation,
+    target: str = argument("PATH[#SYMBOL]", "a file, a symbol in it, or a folder"),
+    depth: int = option(
+        "--depth N", "follow callers and dependents N steps", 1, parser=parse_count
+    ),
+    limit: int = option("--limit N", "print at most N rows of a section", 20, parser=parse_count),
+) -> None:
+    """Show what a change to some code can reach.
+
+    Prints its callers with their lines, the files that import it, the tests to run,
+    and the claims on all of them. It reads the working tree, edits included.
+
+      greplica graph impact src/cache.py#Cache.evict --depth 2
+    """
+    result = call.memory.impact(resolve_path(call, target), depth=depth, limit=limit)
+    call.emit(result, itemgetter("markdown"))
+
+
+def coupled(
+    call: Invocation,
+    files: list[str] = argument("FILE", "a file that you are changing"),
+    limit: int = _limit(10),
+) -> None:
+    """List the files that usually change with these.
+
+    Support counts the commits that changed both. Confidence is their share of the
+    given file's commits. Lift is how many times likelier than chance that is.
+
+      greplica git coupled src/cache.py
+    """
+    files = [resolve_path(call, file) for file in files]
+    unknown = [file for file in files if not (call.memory.root / file).is_file()]
+    result = call.memory.coupled(files, limit=limit)
+    call.emit(result, lambda result: _format_partners(result["partners"], len(files) > 1, unknown))
+
+
+def risk(
+    call: Invocation,
+    range: str | None = argument("RANGE", "A..B, A...B, a commit or a branch", None),
+    md: bool = flag("--md", "print Markdown for a pull request"),
+    fail_above: float | None = option(
+        "--fail-above PERCENTILE", "exit 1 if the change ranks above this", parser=_percentile
+    ),
+    fail_undone: bool = flag("--fail-undone", "exit 1 if it undoes a fix or a revert"),
+) -> int:
+    """Show what to look at before a change merges.
+
+    Lists the fixes that it removes and the reverted work that it brings back, with their tests.
+    Then rules, stale claims, missing partners, hotspots, code health, and its rank among earlier
+    commits. Without RANGE, the change is this branch with its uncommitted work.
+
+      greplica git risk main..HEAD --md --fail-undone
+    """
+    from greplica_git.render.risk_text import TEXT, render
+
+    report = call.memory.risk(range)
+    is_above = fail_above is not None and (report["percentile"] or 0) > fail_above
+    fails = bool(report["files"] and is_above) or bool(fail_undone and report["undone"])
+    is_check = fail_undone or fail_above is not None
+    if is_check and not fails and (fault := call.memory._unassessed(report)):
+        raise GreplicaError(f"--fail-{'undone' if fail_undone else 'above'} cannot pass: {fault}")
+    call.emit(report, lambda r: r["markdown"] if md else render(r, TEXT))
+    return int(fails)
+
+
+def resolve_path(call: Invocation, given: str) -> str:
+    """Make a path absolute if it starts with `.` or `..`, or only the current folder has it.
+
+    Any other is returned as given, and is relative to the repository's root.
+    """
+    path = re.sub(r":\d+(?:-\d+)?$", "", given.partition("#")[0])
+    explicit = path.replace("\\", "/").partition("/")[0] in (".", "..")
+    here, root = Path(call.folder).resolve(), call.memory.root
+    if path and (explicit or (os.path.lexists(here / path) and not os.path.lexists(root / path))):
+        return os.path.join(here, given)
+    return given
+
+
+def _format_partners(partners: list[results.Partner], several: bool, unknown: list[str]) -> str:
+    if not partners and unknown:
+        return f"There is no file {unknown[0]}; give its path from the repository's root."
+    if not partners:
+        return "No file is known to change with that. `greplica git ingest` reads the history."
+    rows = ["support  confidence   lift  file"]
+    for partner in partners:
+        figures = "{support:>7}  {confidence:>10.0%}  {lift:>5.1f}".format_map(partner)
+        given = f"  (with {partner['with']})" if several else ""
+        rows.append(
+            f"{figures if partner['support'] else 'similar code':>26}  {partner['file']}{given}"
+        )
+    return "\n".join(rows)

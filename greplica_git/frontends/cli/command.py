@@ -1,0 +1,193 @@
+"""The Typer glue that turns a function into a command, runs it and prints its result.
+
+The function's docstring is the help, and its return value is the exit status.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Any, TypeVar, cast
+
+import typer
+from typer.core import TyperArgument, TyperCommand, TyperOption
+
+from greplica_git.memory import Memory
+from greplica_git.schema.errors import GreplicaError
+
+Result = TypeVar("Result")
+
+HELP_FLAGS = ["-h", "--help"]
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_DASHED_VALUE = re.compile(r"-\d*\.?\d+$|-(?!C).* ", re.DOTALL)  # A negative number, or a phrase.
+_MASK = "\0"  # Hides a value's dash from Typer. No real argument can hold it.
+
+
+class Invocation(typer.Context):
+    """One run of a command, with the options that all commands share."""
+
+    folder: str
+    json: bool
+
+    @cached_property
+    def memory(self) -> Memory:
+        return Memory(self.folder)
+
+    def emit(self, result: Result, render: Callable[[Result], str]) -> None:
+        """Print a result: one JSON document with --json, and `render`'s text without."""
+        if self.json:
+            print(json.dumps(result, indent=2))
+            return
+        text = render(result)
+        if isinstance(result, dict) and any("file" in one for one in result.get("skipped", ())):
+            from greplica_git.render.skipped_text import skipped_note
+
+            if text != result.get("markdown"):  # The Markdown has the note already.
+                text += skipped_note(result["skipped"], str)
+        print_safely(text)
+
+
+def print_safely(text: str) -> None:
+    """Print text without control characters, which commit messages or transcripts may hold."""
+    print(_CONTROL.sub("", text))
+
+
+def argument(metavar: str, help: str, default: object = ...) -> Any:
+    return typer.Argument(default, metavar=metavar, help=help)
+
+
+def flag(name: str, help: str) -> Any:
+    return typer.Option(False, name, help=help)
+
+
+def option(usage: str, help: str, default: object = None, **more: Any) -> Any:
+    """Declare an option. `usage` is its name and its value's, such as `--limit N`."""
+    name, metavar = usage.split()
+    return typer.Option(default, name, metavar=metavar, help=help, **more)
+
+
+def number_parser(
+    kind: type[float], least: float, most: float, wanted: str
+) -> Callable[[str], float]:
+    """Return an option `parser` that accepts a finite number in a range."""
+
+    def parse(text: str) -> float:
+        try:
+            if least <= (value := kind(text)) <= most and value != float("inf"):
+                return value
+        except ValueError:
+            pass
+        raise typer.BadParameter(f"{text!r} is not {wanted}")
+
+    return parse
+
+
+parse_count = number_parser(int, 1, float("inf"), "a whole number above 0")
+parse_amount = number_parser(float, 0, float("inf"), "a number, 0 or more")
+
+
+class _PlainHelpCommand(TyperCommand):
+    context_class = Invocation
+
+    def get_help_option(self, ctx: Any) -> TyperOption | None:
+        if help := super().get_help_option(ctx):
+            help.default = False  # None would load pydantic.
+        return help
+
+    def format_help_text(self, ctx: Any, formatter: Any) -> None:
+        """Write the help unwrapped, since wrapping would break its examples."""
+        formatter.write(f"\n{self.help}\n")
+
+
+def build(name: str, function: Callable[..., int | None]) -> TyperCommand:
+    command = _make_typer_command(name, function)
+    command.params += shared_options()
+    return command
+
+
+def shared_options() -> list[Any]:
+    def shared(
+        _json: bool = flag("--json", "print one JSON document"),
+        _folder: str = option("-C PATH", "work in the repository at PATH", "."),
+    ) -> None: ...
+
+    return _make_typer_command("", shared).params
+
+
+def run(command: TyperCommand, words: list[str], *, follows: bool, tool: str | None) -> int:
+    """Run a command. `command.main` would exit 1 on a closed pipe and print multi-line errors."""
+    program = f"greplica {command.name}"
+    try:
+        call = cast(Invocation, command.make_context(program, _mask_dashes(command, words)))
+        if call.args:
+            call.fail(f"Unexpected argument: {' '.join(call.args).replace(_MASK, '')}")
+        call.json, call.folder = call.params.pop("_json"), call.params.pop("_folder")
+        return _invoke(command, call, follows, tool)
+    except typer.Exit as done:
+        return done.exit_code
+    except typer.TyperException as error:
+        cause = error.format_message().rstrip(".").replace("Value error, ", "")
+        raise GreplicaError(f"{cause[0].lower()}{cause[1:]}; see `{program} --help`") from error
+
+
+def _invoke(command: TyperCommand, call: Invocation, follows: bool, tool: str | None) -> int:
+    try:
+        if follows:
+            call.memory._catch_up()
+        return command.invoke(call) or 0
+    except (GreplicaError, OSError) as error:
+        is_of_a_file = error.__cause__ or isinstance(error, OSError)
+        if not (is_of_a_file and "memory" in vars(call) and call.memory._is_read_only()):
+            raise
+        cure = f"use the MCP tool `{tool}`" if tool else "run this outside it"
+        raise GreplicaError(
+            f"cannot write the memory, since .git is read-only; in an agent's sandbox, {cure}, "
+            "and otherwise make .git writable"
+        ) from error
+
+
+def _make_typer_command(name: str, function: Callable[..., int | None]) -> TyperCommand:
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    settings = {"help_option_names": HELP_FLAGS, "allow_extra_args": True}
+    app.command(name, cls=_PlainHelpCommand, context_settings=settings)(function)
+    command = cast(TyperCommand, typer.main.get_command(app))
+    for param in cast(list[Any], command.params):
+        param.process_value = partial(_convert_value, param)
+    return command
+
+
+def _convert_value(param: TyperArgument | TyperOption, call: Invocation, value: Any) -> Any:
+    """Convert a parameter's value, bypassing Typer for text and for our own parsers.
+
+    Typer passes every value through pydantic, which takes longer to import than a query to run.
+    """
+    if isinstance(value, str):
+        value = value.removeprefix(_MASK)
+    elif isinstance(value, list | tuple):
+        value = [each.removeprefix(_MASK) for each in value]
+    if value is None:
+        return type(param).process_value(param, call, None) if param.required else None
+    if parse := param.type_descriptor.parameter_info.parser:
+        return [*map(parse, value)] if isinstance(value, list) else parse(value)
+    if param.type_descriptor.annotation in (str, list[str]):
+        return value
+    return type(param).process_value(param, call, value)
+
+
+def _mask_dashes(command: TyperCommand, words: list[str]) -> list[str]:
+    """Make Typer read `-1` and `-x y` as values, and refuse an option in a value's place."""
+    end = words.index("--") if "--" in words else len(words)
+    if set(HELP_FLAGS) & set(words[:end]):
+        return ["--help"]
+    valued = {p.opts[0] for p in command.params if isinstance(p, TyperOption) and not p.is_flag}
+    masked = list(words)
+    for place, word in enumerate(words[:end]):
+        if word.startswith("-C="):
+            masked[place] = f"-C{_MASK}{word[3:]}"
+        elif _DASHED_VALUE.match(word) and word.partition("=")[0] not in valued:
+            masked[place] = _MASK + word
+    for name, value in pairwise(masked[: end + 1]):
+        if name in valued and value.startswith("-") and value != "-":
+            raise typer.TyperException(f"Option {name!r} requires an argument")
+    return masked

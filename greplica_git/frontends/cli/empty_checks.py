@@ -1,0 +1,18 @@
+"""A guard that stops a check from passing only because it had nothing to check."""
+
+import logging
+import os
+
+from greplica_git.memory import Memory
+from greplica_git.schema.errors import GreplicaError
+
+log = logging.getLogger(__name__)
+
+
+def complain_if_empty(memory: Memory, *, authored: bool) -> None:
+    """Raise in CI, or else warn, if there is nothing to check. `authored` ignores mined claims."""
+    in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
+    if fault := memory._nothing_to_check(authored=authored):
+        if in_ci:
+            raise GreplicaError(fault)
+        log.warning("%s", fault)

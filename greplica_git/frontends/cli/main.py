@@ -1,0 +1,85 @@
+"""The entry point, which turns every failure into one line and an exit status."""
+
+import atexit
+import gc
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+from greplica_git.schema.errors import GreplicaError
+
+
+class _StderrHandler(logging.Handler):
+    """A log handler that prints to stderr, with a label before each warning."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        label = "warning: " if record.levelno >= logging.WARNING else ""
+        print(label + self.format(record), file=sys.stderr)
+
+
+def program() -> NoReturn:
+    """Run `main` as a whole process: in UTF-8 mode, with rare garbage collection, and exit."""
+    if sys.getfilesystemencoding() != "utf-8":
+        # Git's paths are UTF-8 in any locale, and Python can be told so only as it starts.
+        words = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+        os.execve(sys.executable, words, os.environ | {"PYTHONUTF8": "1"})
+    gc.set_threshold(200_000, 20, 20)
+    finished: list[int] = []
+    atexit.register(_exit_quickly, finished)  # The first to be registered runs last.
+    finished.append(main())
+    sys.exit(*finished)
+
+
+def _exit_quickly(finished: list[int]) -> None:
+    """Flush and exit at once, since interpreter shutdown would add a tenth to the run time."""
+    for status in finished:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            with suppress(OSError, ValueError):
+                stream.flush()
+        os._exit(status)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    # Agents read UTF-8, and Windows would encode a pipe in its code page.
+    for stream, errors in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=errors)
+    if words[:2] == ["hook", "run"]:
+        # Exit 2 from a hook would block the agent, so hooks never meet the argument parser.
+        from greplica_git.frontends.hooks import run
+
+        return run(words[2:])
+    logger = logging.getLogger("greplica_git")
+    logger.handlers, logger.propagate = [_StderrHandler()], False
+    logger.setLevel(logging.INFO)
+    try:
+        from greplica_git.frontends.cli.app import dispatch
+
+        status = dispatch(words)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except GreplicaError as error:
+        return _fail(str(error))
+    except MemoryError:
+        return _fail("there is not enough memory; close other programs, or raise `ulimit -v`")
+    except OSError as error:
+        return _fail(f"{error}; check the path, its permissions and the free space")
+    except Exception as error:
+        if os.environ.get("GREPLICA_DEBUG"):
+            raise
+        return _fail(f"unexpected {error!r}; run `greplica doctor`, or set GREPLICA_DEBUG=1")
+    return status
+
+
+def _fail(message: str) -> int:
+    print("greplica:", *message.split(), file=sys.stderr)
+    return 2

@@ -1,0 +1,78 @@
+"""The commands `graph view` and `board`."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from greplica_git.frontends.cli.command import Invocation, argument, flag, option
+from greplica_git.frontends.web import html_pages
+from greplica_git.system.files import make_private
+
+OUT = option("--out FILE", "where to write the page (default: over the last one, for you alone)")
+NO_OPEN = flag("--no-open", "do not open a browser")
+
+
+def view(call: Invocation, out: str | None = OUT, no_open: bool = NO_OPEN) -> None:
+    """Explain the code in a page: its modules, files, fixes and claims.
+
+    The page is one file that works offline. It holds tracked source, redacted.
+
+      greplica graph view --out memory.html --no-open
+    """
+    atlas = call.memory._atlas()
+    file = _publish(
+        html_pages.view(atlas), out, call.memory._page_file(), not (no_open or call.json)
+    )
+    call.emit({"file": file, "skipped": atlas["skipped"]}, lambda _: f"Wrote {file}")
+
+
+def board(
+    call: Invocation,
+    folders: list[str] = argument("DIR", "repositories, or folders of them", ()),
+    out: str | None = OUT,
+    no_open: bool = NO_OPEN,
+) -> None:
+    """Show the state of several repositories, in a page.
+
+    Claims, stale share, decisions waiting, the gate and the next step. It changes no memory.
+
+      greplica board ~/src
+    """
+    rows = html_pages.read_board_rows([Path(call.folder, folder) for folder in folders or ["."]])
+    usual = user_cache_path("greplica-git", appauthor=False) / "board.html"
+    file = _publish(html_pages.board(rows), out, usual, not (no_open or call.json))
+    call.emit(
+        {"repositories": rows, "file": file}, lambda _: f"{_format_board(rows)}\nWrote {file}"
+    )
+
+
+def _publish(page: str, out: str | None, usual: Path, open_browser: bool) -> str:
+    if not out:
+        make_private(usual.parent)
+    path = Path(os.path.abspath(out or usual))
+    html_pages.save(path, page)
+    if open_browser:
+        html_pages.open_in_browser(path.as_uri())
+    return str(path)
+
+
+def _format_board(rows: list[html_pages.BoardRow | html_pages.BoardErrorRow]) -> str:
+    width = max(len(row["name"]) for row in rows)
+    lines = [f"{'':{width}}   claims   stale  waiting  gate"]
+    rows = html_pages.sort_by_urgency(rows)
+    for row in rows:
+        cells = row["error"] if "error" in row else _format_figures(row)
+        lines.append(f"{row['name']:{width}}  {cells}")
+    steps = [
+        f"{row['name']:{width}}  {step['text']}: {html_pages.command_prefix(row)} {step['command']}"
+        for row in rows
+        if "error" not in row
+        for step in row["next"]
+    ]
+    return "\n".join([*lines, "", *(steps or ["Nothing needs attention."]), ""])
+
+
+def _format_figures(row: html_pages.BoardRow) -> str:
+    stale, gate = row["stale"] / (row["claims"] or 1), "blocked" if row["blocking"] else "passes"
+    return f"{row['claims']:>7,}  {stale:>6.1%}  {row['waiting']:>7}  {gate}"

@@ -1,0 +1,205 @@
+"""The interface of `review --term`: one decision on the screen, and one key to rule on it."""
+
+import re
+import shutil
+import sys
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+from greplica_git.frontends.cli.command import print_safely
+from greplica_git.frontends.cli.keyboard import keyboard, read_key
+from greplica_git.memory import Memory
+from greplica_git.render.decision_text import (
+    branch_suffix,
+    details,
+    heading,
+    outcome_lines,
+    testing_lines,
+    turn_lines,
+)
+from greplica_git.schema import results
+from greplica_git.schema.errors import GreplicaError
+from greplica_git.text.counts import counted
+
+Action = Literal["approve", "reject", "withdraw", "undo"]
+Listing = Callable[[], results.QueueResult]
+
+HELP = (
+    "a approve  r reject  w withdraw  u undo  e reword  s scope  n note\n"
+    "j/k move   space more   q quit"
+)
+_ACTIONS: dict[str, Action] = {"a": "approve", "r": "reject", "w": "withdraw", "u": "undo"}
+_FIELDS = {
+    "e": ("rule", "Reword it"),
+    "s": ("scope", "Give PATH or PATH#SYMBOL with commas, or nothing for everywhere"),
+    "n": ("note", "Type a note"),
+}
+_BETWEEN_ANCHORS = re.compile(r",\s*(?=\S+[./]|$)")  # A heading may have a comma of its own.
+_QUIT = ("q", "\x03", "\x04", "")
+_CLEAR = "\x1b[H\x1b[2J"
+
+
+class _TerminalReview:
+    """The state of a terminal review. Ruled decisions stay listed, so a slip can be undone."""
+
+    def __init__(self, memory: Memory, listing: Listing) -> None:
+        self.memory, self._listing = memory, listing
+        self.decisions: list[results.QueuedDecision] = []
+        self.drafts = defaultdict[str, dict[str, str]](dict)  # By id, then field.
+        self.ruled: list[results.QueuedDecision] = []  # In this run, the latest last.
+        self.message: list[str] = []
+        self.page = 0
+        self.fetch()
+        self.position = 0
+
+    @property
+    def decision(self) -> results.QueuedDecision:
+        return self.decisions[self.position]
+
+    def fetch(self) -> bool:
+        """Load the next batch of decisions, and return whether there was one."""
+        self.review, self.position = self._listing(), len(self.decisions)
+        known = {decision["id"] for decision in self.decisions}
+        new = [one for one in self.review["decisions"] if one["id"] not in known]
+        self.decisions += new
+        self._unlisted = self.review["waiting"] - sum(map(_is_open, self.review["decisions"]))
+        return bool(new)
+
+    def move(self, position: int) -> None:
+        self.position, self.page = max(0, min(position, len(self.decisions) - 1)), 0
+
+    def saved(self, field: str) -> str:
+        decision = self.decision
+        note = decision["ruling"] and decision["ruling"]["note"]
+        known = {"rule": decision["what"], "scope": ", ".join(decision["anchors"]), "note": note}
+        return known[field] or ""
+
+    def rule(self, action: Action) -> bool:
+        """Apply an action to the current decision. Return False once none is left to rule on."""
+        if action == "undo" and _is_open(self.decision) and self.ruled:
+            self.move(self.decisions.index(self.ruled[-1]))
+        decision, was_open = self.decision, _is_open(self.decision)
+        try:
+            done = self._send(action)
+        except GreplicaError as error:
+            self.message = [f"Not saved: {error}"]
+            self._reload()
+            return True
+        if action != "undo":
+            del self.drafts[decision["id"]]
+        self._update_decision(done["decisions"][0])
+        self.ruled = [one for one in self.ruled if one is not decision]
+        self.ruled += [] if _is_open(decision) else [decision]
+        self.message = [
+            *outcome_lines(done),
+            *(f"Warning: {w['message']}" for w in done["warnings"]),
+        ]
+        if action == "undo" or not was_open:
+            return True
+        left = [n for n, one in enumerate(self.decisions) if _is_open(one)]
+        if left:
+            self.move(next((n for n in left if n > self.position), left[0]))
+        return bool(left) or self.fetch()
+
+    def _send(self, action: Action) -> results.RulingResult:
+        id = self.decision["id"]
+        draft = {key: text for key, text in self.drafts[id].items() if text != self.saved(key)}
+        act: results.ReviewAction = {"action": action, "id": id, "seen": self.decision["seen"]}
+        if "note" in draft:
+            act["note"] = draft["note"]
+        if "rule" in draft:
+            act["text"] = draft["rule"]
+        if "scope" in draft:
+            act["anchors"] = [*filter(None, map(str.strip, _BETWEEN_ANCHORS.split(draft["scope"])))]
+        return self.memory._act(act)
+
+    def _reload(self) -> None:
+        """Reload the decision after a refusal, so the next key rules on what is shown."""
+        if now := self.memory._decision(self.decision["id"]):
+            self._update_decision(now)
+
+    def _update_decision(self, now: results.DescribedDecision) -> None:
+        self.decision.update(now)  # type: ignore[typeddict-item]
+
+    def draw(self, prompt: str = HELP) -> None:
+        width, height = shutil.get_terminal_size()
+        decision, left = self.decision, self._unlisted + sum(map(_is_open, self.decisions))
+        place = f"{self.position + 1}/{len(self.decisions)}"
+        title = f"{place}   {left} to review{branch_suffix(self.review)}"
+        drafts = [f"Your {field}: {text}" for field, text in self.drafts[decision["id"]].items()]
+        text = [
+            *drafts,
+            heading(decision),
+            *details(decision),
+            *testing_lines(self.review, run=False),
+        ]
+        lines = [*_wrapped(text, width), *turn_lines(decision, width), *self._diff(width)]
+        foot = [*_wrapped(self.message, width), prompt]
+        room = max(height - 5 - len(foot), 1)
+        start = self.page % -(-len(lines) // room) * room
+        sys.stdout.write(_CLEAR)
+        print_safely("\n".join([title, "", *lines[start : start + room], "", *foot]))
+        sys.stdout.flush()
+
+    def _diff(self, width: int) -> Iterator[str]:
+        for file in self.review["changes"]["files"]:
+            if file["file"] in self.decision["files"]:
+                yield from ("", f"{file['file']}  +{file['added']} -{file['deleted']}")
+                yield from (line.expandtabs(4)[:width] for line in file["diff"].split("\n"))
+
+
+def review_in_terminal(memory: Memory, listing: Listing) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise GreplicaError(
+            "--term needs a terminal; use `greplica review --list`, then `review approve ID`"
+        )
+    desk = _TerminalReview(memory, listing)
+    if desk.decisions:
+        with keyboard() as read:
+            _handle_keys(desk, read)
+    review, totals = listing(), Counter(decision["status"] for decision in desk.ruled)
+    done = [f"{totals[status]} {status}" for status in ("approved", "rejected")]
+    done += [f"{totals['withdrawn']} withdrawn"] if totals["withdrawn"] else []
+    left = f"{counted(review['waiting'], 'decision')} left to review{branch_suffix(review)}."
+    undo = ["`greplica review undo ID` takes a ruling back."] if desk.ruled else []
+    print_safely("\n".join([*desk.message, ", ".join([*done, left]), *undo]))
+
+
+def _handle_keys(desk: _TerminalReview, read: Callable[[], str]) -> None:
+    while True:
+        desk.draw()
+        if (key := read_key(read)) in _QUIT:
+            return
+        if key in ("j", "k"):
+            desk.move(desk.position + (1 if key == "j" else -1))
+        elif key == " ":
+            desk.page += 1
+        elif key in _FIELDS:
+            _edit(desk, read, *_FIELDS[key])
+        elif key in _ACTIONS and not desk.rule(_ACTIONS[key]):
+            return
+
+
+def _edit(desk: _TerminalReview, read: Callable[[], str], field: str, prompt: str) -> None:
+    draft, desk.page = desk.drafts[desk.decision["id"]], 0
+    draft.setdefault(field, desk.saved(field))
+    while True:
+        desk.draw(f"{prompt}.\nCtrl+U clears it. Press Enter, and then rule.")
+        if (key := read_key(read, arrows=False)) in ("\n", "\r", ""):
+            return
+        if key in ("\x7f", "\b"):
+            draft[field] = draft[field][:-1]
+        elif key == "\x15":
+            draft[field] = ""
+        elif key.isprintable():
+            draft[field] += key
+
+
+def _is_open(decision: results.DescribedDecision) -> bool:
+    return decision["status"] in ("staged", "pending", "unreviewed")
+
+
+def _wrapped(text: list[str], width: int) -> list[str]:
+    return [part for line in text for part in textwrap.wrap(line, width, subsequent_indent="  ")]

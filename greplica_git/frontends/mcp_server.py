@@ -1,0 +1,326 @@
+"""The server of `greplica mcp`. No tool rules on a decision or speaks for a person."""
+
+import inspect
+import json
+import os
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from importlib.metadata import version
+from itertools import accumulate
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast, get_origin
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from pydantic import Field
+
+from greplica_git.agents import PROGRAM, all_agents, guide
+from greplica_git.memory import Memory
+from greplica_git.render import cypher_help as cypher_text
+from greplica_git.schema import results
+from greplica_git.schema.errors import GreplicaError, InvalidProposal
+from greplica_git.schema.objects import Anchor, Json
+from greplica_git.schema.shared_records import to_pydantic_type
+
+LOCK_WAIT_SECONDS = 50  # An agent may give a tool only 60.
+MAX_LIST_ITEMS = 25  # Of any list in a result. An agent may cut a result at 25,000 tokens.
+MAX_DIFFS, MAX_CONTEXT_FILES = 8, 5
+MAX_ROWS, MAX_TABLE_CHARS = 100, 40_000
+
+WRITING_TOOLS = ("apply", "repair", "remember")
+
+Budget = Annotated[int | None, Field(ge=1, le=20_000, description="Tokens for the answer")]
+Depth = Annotated[int, Field(ge=1, description="2 adds the callers' callers, and so on")]
+Proposal = Annotated[
+    dict[str, Any],
+    Field(
+        description="{title, creates: {claims: [{id, kind, text, truth, intent, code_anchors?: "
+        "[{file, symbol?}], supersedes?: ID}]}}. kind: fact, requirement, decision, task, "
+        "question, risk or insight. truth: code_verified (needs an anchor), source_verified or "
+        "unknown. intent: intended, accidental or unknown. A claim has at most 3 anchors. For "
+        "components, flows, sources and edges, see `greplica-git proposal schema`."
+    ),
+]
+
+
+# Some agents show the model a result's fields in place of its text, so these repeat little.
+
+
+class MarkdownReply(results.ResultWithSkips):
+    markdown: str
+
+
+class ContextReply(MarkdownReply):
+    files: list[str]  # The likeliest to change.
+
+
+class RiskReply(MarkdownReply):
+    undone: list[str]  # The commits whose work the change undoes.
+
+
+class QueryReply(results.GraphQueryResult):
+    rows_left_out: NotRequired[int]
+
+
+class RecalledDecision(TypedDict):
+    status: results.DecisionStatus
+    id: str
+    what: str
+    why: str | None
+    ruling: results.StandingRuling | None
+    files: list[str]
+    stale: bool
+
+
+class RecallReply(TypedDict):
+    decisions: list[RecalledDecision]
+
+
+class RepairReply(results.RepairResult):
+    anchors: NotRequired[list[Anchor]]
+
+
+class McpTools:
+    """The MCP tools, one per public method. Agents read each method's docstring and types."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+
+    @cached_property
+    def _memory(self) -> Memory:
+        """The `Memory`, opened on first use since the folder may not be a repository yet."""
+        memory = Memory(self._folder, wait=LOCK_WAIT_SECONDS)
+        memory._is_called_by_user = False
+        return memory
+
+    def context(self, query: str, budget: Budget = None) -> ContextReply:
+        """Start a task here. Describe it in `query`, or paste the bug report or traceback.
+
+        Gives the functions and tests to open, and the decisions and lessons that bear on it.
+        """
+        callers = (agent for agent in all_agents() if os.environ.get(agent.project_variable))
+        known = [id for agent in callers for id in agent.instruction_sources(self._memory.root)]
+        found = self._memory.context(query, budget=budget, skip=known)
+        return {**_markdown_reply(found), "files": found["files"][:MAX_CONTEXT_FILES]}
+
+    def why(self, target: str, budget: Budget = None) -> MarkdownReply:
+        """Why some code is as it is: its reasons, past fixes, and what was tried and reverted.
+
+        `target` is PATH, PATH#SYMBOL, PATH:LINE, PATH:FIRST-LAST or a folder. Ask before changing
+        or removing code that looks odd or needless.
+        """
+        return _markdown_reply(self._memory.why(target, budget=budget))
+
+    def impact(self, target: str, depth: Depth = 1) -> MarkdownReply:
+        """Who calls some code, which files import it, which tests to run, and the claims on those.
+
+        `target` is PATH, PATH#SYMBOL or a folder. Ask before changing a signature or a behaviour,
+        and afterwards for the tests. It sees uncommitted edits.
+        """
+        return _markdown_reply(self._memory.impact(target, depth=depth))
+
+    def query(self, cypher: str) -> QueryReply:
+        """Ask the graph of claims and code in Kuzu's Cypher, for what no other tool answers.
+
+        A query only reads, within 10 seconds. Up to 100 rows are shown.
+        """
+        table = self._memory.query(cypher)
+        sizes = accumulate(len(json.dumps(row, ensure_ascii=False)) for row in table["rows"])
+        rows = table["rows"][: min(MAX_ROWS, sum(size <= MAX_TABLE_CHARS for size in sizes))]
+        shown = QueryReply(columns=table["columns"], rows=rows, skipped=table["skipped"])
+        if left := len(table["rows"]) - len(rows):
+            shown["rows_left_out"] = left
+        return shown
+
+    query.__doc__ = f"{inspect.getdoc(query)}\n\n{cypher_text.guide()}"
+
+    def coupled(self, files: list[str]) -> results.CoupledResult:
+        """The files that usually change together with these, so that an edit misses none."""
+        return self._memory.coupled(files)
+
+    def recall(self, term: str) -> RecallReply:
+        """Search the decisions that a person has ruled on, before making a design choice.
+
+        One with the status "rejected" was turned down: it is what not to do.
+        """
+        keys = RecalledDecision.__annotations__
+        found = map(dict, self._memory.recall(term)["decisions"])
+        return {
+            "decisions": [cast(RecalledDecision, {key: one[key] for key in keys}) for one in found]
+        }
+
+    def risk(self, range: str | None = None) -> RiskReply:
+        """What to check before finishing: undone fixes with their tests, rules, and missed files.
+
+        Judges the current branch with its uncommitted work, or a `range` such as main..HEAD.
+        """
+        found = self._memory.risk(range)
+        return {**_markdown_reply(found), "undone": [one["commit"] for one in found["undone"]]}
+
+    def audit(self, authored: bool = False, since: str | None = None) -> results.AuditResult:
+        """List the claims whose code has changed, with what changed. Call it after editing.
+
+        `authored` leaves out claims mined from history, which the next ingest looks after.
+        `since` keeps to files changed since a revision, such as HEAD.
+        """
+        found = self._memory.audit(authored=authored, since=since, diff=True)
+        for finding in found["stale"][MAX_DIFFS:]:
+            del finding["diff"]
+        return found
+
+    def validate(self, proposal: Proposal) -> results.ValidationResult:
+        """Check a proposal without storing it. Gives every error, each with its path and cure."""
+        return self._memory.validate(_require_agent_origin(proposal))
+
+    def apply(self, proposal: Proposal) -> results.ApplyResult:
+        """Store something lasting that the code does not say: a reason, a constraint, a trap.
+
+        Each claim is one sentence that stands alone, anchored to the symbols that it is about.
+        All of the proposal is stored, or none. A person reviews decisions afterwards.
+        """
+        return self._memory.apply(_require_agent_origin(proposal))
+
+    def repair(
+        self,
+        action: Literal["confirm", "reanchor", "retire"],
+        id: str,
+        anchors: Annotated[list[str] | None, Field(description="For reanchor: PATH#SYMBOL")] = None,
+        note: str | None = None,
+    ) -> RepairReply:
+        """Settle a stale claim, once you have read it against the code.
+
+        confirm: it is still true. reanchor: it is true of other code now. retire: it no longer
+        holds. To change its text, `apply` a claim that supersedes it. Only a person ends an
+        approved rule: a claim that supersedes one waits for them.
+        """
+        if action == "reanchor":
+            return RepairReply(**self._memory.reanchor(id, anchors or [], note=note, by="agent"))
+        change = self._memory.confirm if action == "confirm" else self._memory.retire
+        return cast(RepairReply, change([id], note=note, by="agent"))
+
+    def remember(
+        self,
+        rule: Annotated[str, Field(description="One sentence that stands alone, as an order")],
+        quote: Annotated[str, Field(description="The user's own words, copied exactly")],
+        anchors: Annotated[
+            list[str] | None, Field(description="PATH#SYMBOL. None for the whole repository")
+        ] = None,
+    ) -> results.RememberResult:
+        """Keep a rule that the user has just given, or asked you to remember, for later sessions.
+
+        Word it for someone who was not here, and add nothing. The quote is checked against the
+        transcript. The rule waits for a person, so tell the user to run `greplica review`.
+        """
+        return self._memory.remember(rule, quote, anchors=anchors or ())
+
+
+def _markdown_reply(
+    found: results.ContextResult | results.ImpactResult | results.RiskResult,
+) -> MarkdownReply:
+    return {"markdown": found["markdown"], "skipped": found["skipped"]}
+
+
+def serve(folder: str) -> None:
+    """Serve MCP on stdio until the agent disconnects."""
+    if folder == ".":
+        folder = next(
+            filter(None, (os.environ.get(one.project_variable) for one in all_agents())), "."
+        )
+    build(folder).run()
+
+
+def build(folder: str) -> MCPServer:
+    server = MCPServer(
+        PROGRAM, instructions=guide.text(), version=version(PROGRAM), log_level="WARNING"
+    )
+    tools = McpTools(folder)
+    for name in dir(McpTools):
+        if not name.startswith("_"):
+            tool = getattr(tools, name)
+            hints = ToolAnnotations(
+                read_only_hint=name not in WRITING_TOOLS,
+                destructive_hint=False,  # The ledger only grows.
+                open_world_hint=False,
+            )
+            served = _wrap_tool(tool, tools)
+            server.add_tool(served, description=inspect.getdoc(tool), annotations=hints)
+    return server
+
+
+def _wrap_tool(tool: Callable[..., Json], tools: McpTools) -> Callable[..., CallToolResult]:
+    """Wrap a tool to return both fields and text, and to raise only `ToolError`.
+
+    The SDK hides the message of any other exception.
+    """
+    job = f"mcp {tool.__name__}"
+
+    def call(served_in: Context, **arguments: Any) -> CallToolResult:
+        try:
+            memory = tools._memory
+            memory._catch_up()
+            result = _truncate_lists(tool(**arguments))
+        except InvalidProposal as error:
+            raise ToolError(_json(_truncate_lists(error.report))) from error
+        except (GreplicaError, OSError) as error:
+            raise ToolError(str(error)) from error
+        except Exception as error:
+            tools._memory._failures().add_error(job, error)
+            raise ToolError(f"unexpected {type(error).__name__}; run `greplica doctor`") from error
+        memory._failures().resolve(job)
+        text = TextContent(type="text", text=result.get("markdown") or _json(result))
+        # Copilot would show the model both.
+        hello = served_in.session.client_params
+        is_doubled = "markdown" in result and hello and "copilot" in hello.client_info.name.lower()
+        return CallToolResult(content=[] if is_doubled else [text], structured_content=result)
+
+    signature = inspect.signature(tool)
+    returned = Annotated[CallToolResult, _truncated_type(signature.return_annotation)]
+    context = inspect.Parameter("served_in", inspect.Parameter.KEYWORD_ONLY, annotation=Context)
+    parameters = [*signature.parameters.values(), context]
+    call.__name__ = tool.__name__
+    call.__signature__ = inspect.Signature(parameters, return_annotation=returned)  # type: ignore[attr-defined]
+    return call
+
+
+def _truncated_type(result: Any) -> Any:
+    """Return a result type with the `KEY_left_out` fields that `_truncate_lists` may add."""
+    fields = result.__annotations__
+    lists = (key for key, hint in fields.items() if get_origin(hint) is list)
+    cuts: Json = {f"{key}_left_out": NotRequired[int] for key in lists}
+    cuts |= {"skipped": NotRequired[list[results.SkippedFile]]} if "skipped" in fields else {}
+    return to_pydantic_type(cast(Any, TypedDict)(result.__name__, fields | cuts))
+
+
+def _require_agent_origin(proposal: Json) -> Json:
+    """Refuse any claim origin but "agent", which would skip review or pose as a person."""
+    creates = proposal.get("creates")
+    claims = creates.get("claims") if isinstance(creates, dict) else None
+    errors: list[results.ProposalProblem] = [
+        {
+            "code": "schema",
+            "path": f"creates.claims[{position}].origin",
+            "message": "an agent's claim has the origin agent; leave `origin` out",
+        }
+        for position, claim in enumerate(claims if isinstance(claims, list) else ())
+        if isinstance(claim, dict) and claim.get("origin") not in (None, "agent")
+    ]
+    if errors:
+        raise InvalidProposal({"valid": False, "errors": errors, "warnings": []})
+    return proposal
+
+
+def _truncate_lists(result: Mapping[str, object]) -> Json:
+    """Truncate a result's lists, counting the cut in `KEY_left_out`. Rows have their own limit."""
+    shown: Json = {}
+    for key, value in result.items():
+        if key == "skipped" and not value:
+            continue  # It would cost tokens on every call.
+        shown[key] = value
+        if isinstance(value, list) and len(value) > MAX_LIST_ITEMS and key != "rows":
+            shown |= {key: value[:MAX_LIST_ITEMS], f"{key}_left_out": len(value) - MAX_LIST_ITEMS}
+    return shown
+
+
+def _json(result: Json) -> str:
+    return json.dumps(result, ensure_ascii=False)

@@ -1,0 +1,154 @@
+"""Rendering of each page as one HTML file, with its styles, its scripts and its data as JSON."""
+
+import base64
+import hashlib
+import html
+import json
+import math
+import os
+import shlex
+import webbrowser
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from threading import Thread
+from typing import Any, TypedDict, final
+
+from greplica_git.memory import Memory
+from greplica_git.schema import results
+from greplica_git.schema.errors import GreplicaError
+
+_WORKBENCH_SCRIPTS = (
+    "state",
+    "server",
+    "decision",
+    "stale",
+    "branch",
+    "tabs",
+    "editor",
+    "draw",
+    "main",
+)
+_VIEW_SCRIPTS = (
+    "model",
+    "address",
+    "site",
+    "graph",
+    "source",
+    "map",
+    "code",
+    "pages",
+    "list",
+    "main",
+)
+
+
+@final
+class BoardRow(results.MemorySummary):
+    path: str
+
+
+@final
+class BoardErrorRow(TypedDict):
+    path: str
+    name: str
+    error: str
+
+
+def view(atlas: Mapping[str, Any]) -> str:
+    """Render the `graph view` page. Sources and calls go in blocks that are parsed on demand."""
+    later: dict[str, object] = {f"source-{n}": source for n, source in atlas["sources"].items()}
+    later["calls"] = atlas["calls"]
+    data = {key: value for key, value in atlas.items() if key not in ("sources", "calls")}
+    scripts = ("claims", *(f"view/{name}" for name in _VIEW_SCRIPTS))
+    title = f"{atlas['summary']['name']}: memory"
+    return _page(title, data, *scripts, look="view/style.css", later=later)
+
+
+def workbench(memory: Memory, branch: str | None, *, live: bool = False) -> str:
+    """Render the review page. Only a `live` one has buttons and may call its server."""
+    store = memory._bench(branch, snapshot=not live)
+    scripts = ("claims", *(f"bench/{name}" for name in _WORKBENCH_SCRIPTS))
+    data = {"store": store, "live": live}
+    return _page(f"{store['name']}: review", data, *scripts, look="bench/style.css", live=live)
+
+
+def board(repositories: list[BoardRow | BoardErrorRow]) -> str:
+    rows = [{**row, "program": command_prefix(row)} for row in sort_by_urgency(repositories)]
+    return _page("Memory board", {"repositories": rows}, "board")
+
+
+def sort_by_urgency(rows: list[BoardRow | BoardErrorRow]) -> list[BoardRow | BoardErrorRow]:
+    def urgency(row: BoardRow | BoardErrorRow) -> tuple[float, ...]:
+        if "error" in row:
+            return (math.inf,)
+        return row["blocking"], row["waiting"], row["stale"], len(row["next"])
+
+    return sorted(rows, key=urgency, reverse=True)
+
+
+def command_prefix(row: BoardRow | BoardErrorRow) -> str:
+    """Return the `greplica -C PATH` that runs a command on a row's repository from anywhere."""
+    return shlex.join(["greplica", "-C", row["path"]])
+
+
+def read_board_rows(folders: Iterable[Path]) -> list[BoardRow | BoardErrorRow]:
+    """Return the board's rows. A folder that is no repository stands for those directly in it."""
+    rows: dict[Path, BoardRow | BoardErrorRow] = {}
+    for folder in folders:
+        inner = [] if (folder / ".git").exists() else sorted(folder.glob("*/.git"))
+        for path in [git.parent for git in inner] or [folder]:
+            try:
+                memory = Memory(path)
+                rows[memory.root] = {"path": str(memory.root), **memory.summary()}
+            except (GreplicaError, OSError) as error:
+                rows[path] = {"path": os.path.abspath(path), "name": path.name, "error": str(error)}
+    return list(rows.values())
+
+
+def save(path: Path, page: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(page.encode(errors="replace"))
+
+
+def open_in_browser(url: str) -> None:
+    """Open a URL in the user's browser, on a thread because a terminal browser would block."""
+    Thread(target=webbrowser.open, args=(url,)).start()
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath("assets", *name.split("/")).read_text(encoding="utf-8")
+
+
+def _page(
+    title: str,
+    data: object,
+    *scripts: str,
+    look: str = "",
+    live: bool = False,
+    later: Mapping[str, object] | None = None,
+) -> str:
+    style = "".join(map(_asset, filter(None, ("style.css", look))))
+    script = "\n".join(_asset(f"{name}.js") for name in ("parts", *scripts))
+    policy = (
+        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
+        f"connect-src '{'self' if live else 'none'}'; base-uri 'none'; form-action 'none'"
+    )
+    return Template(_asset("page.html")).substitute(
+        title=html.escape(title),
+        policy=policy,
+        style=style,
+        script=script,
+        data="\n".join(_block(id, each) for id, each in {"data": data, **(later or {})}.items()),
+    )
+
+
+def _block(id: str, data: object) -> str:
+    # With no "<" in it, no text can end the element that holds it.
+    text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    return f'<script type="application/json" id="{id}">{text}</script>'
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -1,0 +1,138 @@
+"""The HTTP server of the review workbench.
+
+Rulings end up in agents' instructions, so it listens on loopback only, requires this run's token on
+every request, and refuses any other Host or Origin.
+"""
+
+import json
+import logging
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import cast, get_args
+from urllib.parse import parse_qs, urlsplit
+
+from greplica_git.frontends.web.html_pages import open_in_browser, workbench
+from greplica_git.memory import Memory
+from greplica_git.schema.errors import ChangedSinceShown, GreplicaError
+from greplica_git.schema.objects import Action
+from greplica_git.schema.results import ReviewAction
+
+log = logging.getLogger(__name__)
+
+MAX_REQUEST_BYTES = 64 << 10
+_REFUSAL = "Open the address that `greplica review` printed."
+
+
+class WorkbenchServer(ThreadingHTTPServer):
+    def __init__(self, memory: Memory, branch: str | None) -> None:
+        super().__init__(("127.0.0.1", 0), _WorkbenchHandler)
+        self.memory, self.branch = memory, branch
+        self.token = secrets.token_urlsafe(24)
+        self.hosts = [f"{name}:{self.server_port}" for name in ("127.0.0.1", "localhost")]
+        self.url = f"http://{self.hosts[0]}/?token={self.token}"
+
+
+def serve(memory: Memory, branch: str | None, open_browser: bool) -> None:
+    """Serve until interrupted."""
+    memory.gate(branch)  # A mistyped branch or a damaged ledger is told here, not in the browser.
+    with WorkbenchServer(memory, branch) as server, suppress(KeyboardInterrupt):
+        print(server.url, flush=True)
+        log.info("The workbench is at that address. Press Ctrl+C to stop it.")
+        if open_browser:
+            open_in_browser(server.url)
+        server.serve_forever()
+
+
+class _WorkbenchHandler(BaseHTTPRequestHandler):
+    server: WorkbenchServer
+    timeout = 30
+
+    def do_GET(self) -> None:
+        url, memory, branch = urlsplit(self.path), self.server.memory, self.server.branch
+        query = {key: values[0] for key, values in parse_qs(url.query).items()}
+        if not self._allowed(query.get("token") or self._token, origin_needed=False):
+            self._send(HTTPStatus.FORBIDDEN, _REFUSAL)
+        elif url.path == "/":
+            self._answer(lambda: workbench(memory, branch, live=True), "text/html")
+        elif url.path == "/state":
+            self._answer(lambda: self._state(query.get("since")))
+        else:
+            self._send(HTTPStatus.NOT_FOUND, "There is no such page.")
+
+    def do_POST(self) -> None:
+        memory = self.server.memory
+        if not self._allowed(self._token, origin_needed=True):
+            self._send(HTTPStatus.FORBIDDEN, _REFUSAL)
+        elif self.path == "/act":
+            self._answer(lambda: json.dumps(memory._act(_parse_act(self._body()))))
+        elif self.path == "/sync":
+            self._body()
+            self._answer(lambda: json.dumps(memory.sync()))
+        else:
+            self._send(HTTPStatus.NOT_FOUND, "There is no such action.")
+
+    @property
+    def _token(self) -> str:
+        return self.headers.get("X-Token", "")
+
+    def _allowed(self, token: str, *, origin_needed: bool) -> bool:
+        host, origin = self.headers.get("Host"), self.headers.get("Origin")
+        return (
+            host in self.server.hosts
+            and (origin == f"http://{host}" or not (origin or origin_needed))
+            and secrets.compare_digest(token.encode(), self.server.token.encode())
+        )
+
+    def _state(self, since: str | None) -> str:
+        """Return the workbench's data as JSON, or `null` if it is still at revision `since`."""
+        memory = self.server.memory
+        is_known = since and since == memory._revision()
+        return json.dumps(None if is_known else memory._bench(self.server.branch))
+
+    def _body(self) -> object:
+        length = self.headers.get("Content-Length", "")
+        if length.isdecimal() and int(length) <= MAX_REQUEST_BYTES:
+            with suppress(ValueError, RecursionError):
+                return json.loads(self.rfile.read(int(length)))
+        return None
+
+    def _answer(self, work: Callable[[], str], kind: str = "application/json") -> None:
+        try:
+            body = work()
+        except ChangedSinceShown as error:
+            self._send(HTTPStatus.CONFLICT, str(error))
+        except GreplicaError as error:
+            self._send(HTTPStatus.BAD_REQUEST, str(error))
+        except OSError as error:
+            self._send(HTTPStatus.INTERNAL_SERVER_ERROR, str(error))
+        else:
+            self._send(HTTPStatus.OK, body, kind)
+
+    def _send(self, status: HTTPStatus, text: str, kind: str = "text/plain") -> None:
+        body = text.encode(errors="replace")
+        self.send_response(status)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8")
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Cache-Control", "no-store")
+        self.send_header("Content-Security-Policy", "frame-ancestors 'none'")
+        self.send_header("X-Content-Type-Options", "nosniff")
+        with suppress(ConnectionError):  # The page was closed.
+            self.end_headers()
+            self.wfile.write(body)
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Log nothing, since request URLs hold the token."""
+
+
+def _parse_act(request: object) -> ReviewAction:
+    match request:
+        case {"action": str(action), "id": str(), "seen": str(), **rest}:
+            texts = [rest.get("note", ""), rest.get("text", "")]
+            anchors = rest.get("anchors", [])
+            is_text = isinstance(anchors, list) and all(isinstance(t, str) for t in texts + anchors)
+            if action in get_args(Action) and is_text:
+                return cast(ReviewAction, request)
+    raise GreplicaError("send an action, an id and what was seen as JSON, in at most 64 KB")

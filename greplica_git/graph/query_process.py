@@ -1,0 +1,138 @@
+"""Execution of a user's query in a limited child process, which can safely be killed or crash."""
+
+import json
+import math
+import os
+import re
+import subprocess
+import sys
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from greplica_git.graph import engine
+from greplica_git.schema.errors import GreplicaError
+from greplica_git.system import background
+from greplica_git.system.programs import NO_WINDOW
+
+if TYPE_CHECKING:
+    from greplica_git.schema.results import GraphQueryResult
+
+TIMEOUT_SECONDS = 10
+MAX_ROWS = 10_000
+MAX_RESULT_BYTES = 20 << 20  # Of the result, as JSON.
+MAX_MEMORY_BYTES = 1 << 30
+_NARROWING_ADVICE = "narrow it with WHERE, a LIMIT or shorter paths"
+_TOO_LARGE = f"the query needs more memory than its limit; {_NARROWING_ADVICE}"
+_INNER_KEYS = ("_id", "_src", "_dst")
+_LADYBUG_KEYS = {
+    key.upper(): key for key in (*_INNER_KEYS, "_label", "_nodes", "_rels")
+}  # Ladybug's.
+
+
+def run(path: Path, cypher: str) -> "GraphQueryResult":
+    """Run a query in a child process and return its table. `cypher` must have passed `checked`."""
+    if not (command := background.serve_command(__name__)):
+        raise GreplicaError("a query needs a Python process of its own; use `greplica graph query`")
+    try:
+        done = subprocess.run(
+            command,
+            input=json.dumps([str(path), cypher, TIMEOUT_SECONDS]).encode(),
+            capture_output=True,
+            timeout=TIMEOUT_SECONDS,
+            creationflags=NO_WINDOW,
+        )
+    except subprocess.TimeoutExpired:
+        raise GreplicaError(
+            f"the query took over {TIMEOUT_SECONDS} s; {_NARROWING_ADVICE}"
+        ) from None
+    if done.returncode:
+        is_memory = re.search(rb"bad_alloc|MemoryError|allocate", done.stderr)
+        raise GreplicaError(
+            _TOO_LARGE if is_memory else "the query crashed the engine; simplify it"
+        )
+    answer: GraphQueryResult | str = json.loads(done.stdout)
+    if isinstance(answer, str):
+        raise GreplicaError(answer)
+    return answer
+
+
+def serve() -> None:
+    """Run the query from stdin, and print as JSON its result or an error message."""
+    path, cypher, seconds = json.load(sys.stdin)
+    _set_limits(seconds)
+    try:
+        with engine.session(Path(path), read_only=True) as connection:
+            _print_and_exit(_answer(connection.execute(cypher)))
+    except MemoryError:
+        _print_and_exit(_TOO_LARGE)
+    except Exception as error:
+        _print_and_exit(_format_error(str(error)))
+
+
+def _set_limits(seconds: float) -> None:
+    """Set this process's resource limits. Windows has none, and macOS ignores that of memory."""
+    if sys.platform != "win32":
+        import resource
+
+        limits = {
+            resource.RLIMIT_CORE: 0,
+            resource.RLIMIT_FSIZE: 0,
+            resource.RLIMIT_CPU: math.ceil(seconds) + 2,  # In case our parent is killed.
+        }
+        if sys.platform == "linux":
+            limits[resource.RLIMIT_DATA] = engine.RESERVED_BYTES + MAX_MEMORY_BYTES
+        for kind, most in limits.items():
+            present, hard = resource.getrlimit(kind)
+            if present == resource.RLIM_INFINITY or present > most:
+                resource.setrlimit(kind, (most, hard))
+
+
+def _answer(result: Any) -> "GraphQueryResult | str":
+    if result.get_num_tuples() > MAX_ROWS:
+        return f"the query gives over {MAX_ROWS:,} rows; add a LIMIT, and page with SKIP"
+    return {
+        "columns": result.get_column_names(),
+        "rows": _jsonable(result.get_all()),
+        "skipped": [],
+    }
+
+
+def _jsonable(value: Any) -> Any:
+    """Convert a value for JSON. A node or relationship keeps its label and non-NULL columns."""
+    if isinstance(value, list | tuple):
+        return [*map(_jsonable, value)]
+    if isinstance(value, dict):
+        named = {_LADYBUG_KEYS.get(key, str(key)): each for key, each in value.items()}
+        if "_label" in named:
+            named = {k: v for k, v in named.items() if v is not None and k not in _INNER_KEYS}
+        return {key: _jsonable(each) for key, each in named.items()}
+    if isinstance(value, Decimal):  # A sum is one.
+        value = int(value) if value == value.to_integral_value() else float(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    if value is None or isinstance(value, str | int | float):
+        return value
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def _format_error(message: str) -> str:
+    """Turn an engine error into one line, without the query that a syntax error reprints."""
+    cause = re.sub(r"^(?:\w+ )?exception: ", "", message.partition('\n"')[0], flags=re.IGNORECASE)
+    if place := re.search(r"\(line: (\d+), offset: (\d+)\)", cause):
+        own = "" if cause.startswith(("Invalid input", "mismatched", "extraneous")) else cause
+        near = re.sub(r"\s*\(line.*", "", own) or "syntax error"
+        cause = f"{near} at line {place[1]}, column {int(place[2]) + 1}"
+    cause = " ".join(cause.split())[:300].rstrip(".")
+    return f"the query failed: {cause}; see `greplica graph query --help`"
+
+
+def _print_and_exit(answer: "GraphQueryResult | str") -> None:
+    text = json.dumps(answer)
+    if len(text) > MAX_RESULT_BYTES:
+        text = json.dumps(
+            f"the query gives over {MAX_RESULT_BYTES >> 20} MB; return fewer columns or rows"
+        )
+    print(text, flush=True)
+    os._exit(0)  # Closing the engine would keep the parent waiting.

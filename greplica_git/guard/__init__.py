@@ -1,1 +1,0 @@
-"""Blame for working files, and detection of undone fixes. Hooks load this on every edit."""

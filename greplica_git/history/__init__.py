@@ -1,0 +1,1 @@
+"""What git's history says: commit messages, fixes, blame, co-change and change sets."""

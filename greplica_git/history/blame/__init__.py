@@ -1,0 +1,1 @@
+"""Blame: the commit that gave each line its present meaning."""

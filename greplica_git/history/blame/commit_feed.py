@@ -1,0 +1,94 @@
+"""Driving a blame: classifying each commit, and reading the history of just a few files."""
+
+import logging
+import re
+from collections.abc import Callable, Collection
+from functools import cache, partial
+
+from greplica_git.code.tree import Tree
+from greplica_git.git import commits, log
+from greplica_git.git.log import GitCommit
+from greplica_git.history import fixes, messages
+from greplica_git.history.blame.moved_lines import CommitStyle
+from greplica_git.history.blame.tracer import BlameTracer
+from greplica_git.history.messages.noise import is_formatting
+from greplica_git.schema.objects import Fix
+
+IGNORE_FILE = ".git-blame-ignore-revs"
+BLAME_STEP = "tracing its lines"  # The step, as a skip names it.
+_MAX_FILTERED_FILES = (
+    40  # For more, one pass over all the history is cheaper than a question per commit.
+)
+_SHORT_ID_CHARS = 7
+
+BlameLookup = Callable[[str, str], list[str | None] | None]  # By blob and path: each line's commit.
+
+
+def ignore_blob(tree: Tree) -> str:
+    """Return the blob that lists the commits to ignore, or "" if the tree has none."""
+    return tree.blob(IGNORE_FILE) or ""
+
+
+class CommitClassifier:
+    """A classifier of commits as edits, fixes, reformattings or ignored sweeps, for blame."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._read = tree.library.blobs.read
+        listed = tree.read(IGNORE_FILE) or b""
+        if b"\0" in listed:
+            logging.getLogger(__name__).warning(
+                "%s is not UTF-8 text; save it as UTF-8", IGNORE_FILE
+            )
+        ids = re.findall(
+            r"(?m)^\s*([0-9a-f]{7,64})\b", listed.decode("utf-8-sig", "replace").lower()
+        )
+        self._ignored = {id[:_SHORT_ID_CHARS]: id for id in ids}
+
+    def classify(
+        self, commit: GitCommit, message: messages.ParsedMessage, fix: Fix | None
+    ) -> CommitStyle:
+        if commit.id.startswith(self._ignored.get(commit.id[:_SHORT_ID_CHARS], "-")):
+            return "sweep"
+        if is_formatting(message):
+            return "formatting"
+        return "fix" if fix and fix["kind"] == "fix" else "edit"
+
+    def read(self, commit: GitCommit) -> CommitStyle:
+        """Parse a commit's message, and classify the commit."""
+        message = messages.parse(commit.message)
+        return self.classify(commit, message, fixes.recognise_fix(commit, message, self._read))
+
+
+def _settle(tracer: BlameTracer, known: BlameLookup) -> None:
+    for blob, path in tracer.waiting():
+        if (owners := known(blob, path)) is not None:
+            tracer.settle_known(blob, path, owners)
+
+
+def blame_files(
+    tree: Tree, tracer: BlameTracer, manners: CommitClassifier, known: BlameLookup, *, since: int
+) -> None:
+    """Feed a tracer as much history, back to the time `since`, as its waiting lines need."""
+    repo, tip, followed = tree.repo, tree.head or "", set[str]()
+    known = cache(known)
+    boundary = commits.shallow_boundary(repo)
+    _settle(tracer, known)
+    # A line that was moved, or whose file was renamed, leads to another path, and another round.
+    while paths := tracer.needed_paths() - followed:
+        followed |= paths
+        only: Collection[str] = sorted(followed) if len(followed) <= _MAX_FILTERED_FILES else ()
+        # Where an old path is gone from one side of a merge, git would follow only that side.
+        graph = commits.parents(repo, [tip], "--full-history", f"--max-age={since}", "--", *only)
+        with log.read(repo, commits.children_first(graph), bare=boundary, paths=only) as history:
+            for commit in history:
+                if only and tracer.adds_wanted_line(commit):
+                    with log.read(repo, [commit.id]) as whole:
+                        commit = next(whole)
+                with tree.skips.guard(commit.id, BLAME_STEP, kind="commit"):
+                    tracer.read(commit, partial(manners.read, commit))
+                if only:
+                    _settle(tracer, known)
+                if tracer.is_done():
+                    return
+        if not only:
+            return

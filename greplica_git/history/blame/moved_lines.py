@@ -1,0 +1,225 @@
+"""Detecting the lines that a diff adds but that the commit only moved or reformatted."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+from typing import Literal, NamedTuple
+
+from greplica_git.git.diffs import FileDiff, Hunk
+from greplica_git.text.layout import strip_formatting, tokens, unspaced
+from greplica_git.text.paths import is_generated
+
+# A fix may be one comma, or one line put first. A sweep is a commit that git is told to ignore.
+CommitStyle = Literal["edit", "fix", "formatting", "sweep"]
+Origin = tuple[FileDiff, int]  # A position in the file as it was before that diff.
+
+_MIN_LINE_CHARS = 8  # Characters in a line that is worth looking for elsewhere.
+_MIN_MOVE_CHARS, _MIN_CROSS_FILE_CHARS = 20, 40  # Characters in a block, as for `git blame`.
+_MAX_REORDER_LINES = 5
+_NEAR_LINES = 12  # Git can cut one re-indented block into several hunks.
+_MAX_CANDIDATES = 12
+_NAME = re.compile(rb"[A-Za-z_]\w\w")
+
+
+class _RemovedLines(NamedTuple):
+    """The lines that one diff removed, raw and normalised, indexed by position and by text."""
+
+    diff: FileDiff
+    raw: dict[int, bytes]
+    plain: dict[int, bytes]
+    places: dict[bytes, list[int]]
+
+
+class MoveDetector:
+    """A matcher of one commit's added lines to the removed lines that they came from."""
+
+    def __init__(self, diffs: list[FileDiff], manner: CommitStyle) -> None:
+        self._diffs = [d for d in diffs if d.before and d.hunks and not is_generated(d.path)]
+        self._manner = manner
+        self._plain = unspaced if manner == "fix" else strip_formatting
+        self._read: dict[tuple[str, str], _RemovedLines] = {}
+        self._renamed: dict[tuple[bytes, bytes], bool] = {}
+
+    def origins(self, diff: FileDiff, hunk: Hunk) -> dict[int, Origin]:
+        """Return where each moved line of a hunk came from, by its index among the added lines."""
+        found: dict[int, Origin] = {}
+        if not (hunk.new_count and self._removed_by):
+            return found
+        old, new = hunk.sides()
+        plain = self._plain(b"\n".join(new)).split(b"\n")
+        if not self._removed_by.keys().isdisjoint(plain):
+            self._match_blocks(diff, hunk, new, plain, found)
+            self._match_near(diff, hunk, new, plain, found)
+        if not old or len(found) == len(new):
+            return found
+        used = {place - hunk.old for source, place in found.values() if source is diff}
+        olds = {at: line for at, line in enumerate(old) if at not in used}
+        news = {at: line for at, line in enumerate(new) if at not in found}
+        pairs = self._rewrapped(olds, news) or self._renames(olds, news)
+        if not pairs and self._manner in ("formatting", "sweep"):
+            pairs = self._most_similar(old, new, news)
+        return found | {at: (diff, hunk.old + was) for at, was in pairs.items()}
+
+    @cached_property
+    def _removed_by(self) -> dict[bytes, list[FileDiff]]:
+        """The diffs that remove each normalised line."""
+        homes: dict[bytes, list[FileDiff]] = {}
+        for diff in self._diffs:
+            for line in set(re.findall(rb"\n-(.*)", self._plain(diff.hunks))):
+                homes.setdefault(line, []).append(diff)
+        return homes
+
+    def _removed(self, diff: FileDiff) -> _RemovedLines:
+        key = diff.path, diff.before
+        if key not in self._read:
+            hunks = (hunk for hunk in diff.each_hunk() if hunk.old_count)
+            raw = {at: line for h in hunks for at, line in enumerate(h.sides()[0], h.old)}
+            plain = dict(zip(raw, self._plain(b"\n".join(raw.values())).split(b"\n"), strict=False))
+            self._read[key] = _RemovedLines(diff, raw, plain, {})
+            for at, line in plain.items():
+                self._read[key].places.setdefault(line, []).append(at)
+        return self._read[key]
+
+    def _match_blocks(
+        self,
+        diff: FileDiff,
+        hunk: Hunk,
+        new: list[bytes],
+        plain: list[bytes],
+        found: dict[int, Origin],
+    ) -> None:
+        for at, line in enumerate(plain):
+            if at in found or len(line) < _MIN_LINE_CHARS or line not in self._removed_by:
+                continue
+            best: tuple[tuple[bool, int, bool, int], FileDiff, range, int] | None = None
+            for removed, place in self._candidates(line, diff, hunk.old):
+                shift, start, end = place - at, at, at + 1
+                while (
+                    start
+                    and start - 1 not in found
+                    and plain[start - 1] == removed.plain.get(start - 1 + shift)
+                ):
+                    start -= 1
+                while end < len(plain) and plain[end] == removed.plain.get(end + shift):
+                    end += 1
+                own = removed.diff.path == diff.path
+                in_place = own and hunk.old <= place < hunk.old + hunk.old_count
+                least = _MIN_MOVE_CHARS if own else _MIN_CROSS_FILE_CHARS
+                indented = (
+                    new[at] != removed.raw[place] and abs(place - hunk.old - at) < _NEAR_LINES
+                )
+                reordered = own and end - start <= _MAX_REORDER_LINES and not indented
+                if self._manner == "fix" and reordered and not in_place:
+                    continue
+                if in_place or sum(map(len, plain[start:end])) >= least:
+                    rank = in_place, end - start, own, -abs(place - hunk.old - at)
+                    if not best or rank > best[0]:
+                        best = rank, removed.diff, range(start, end), shift
+            if best:
+                found |= {index: (best[1], index + best[3]) for index in best[2]}
+
+    def _candidates(
+        self, line: bytes, diff: FileDiff, near: int
+    ) -> Iterator[tuple[_RemovedLines, int]]:
+        own = self._removed(diff)
+        places = own.places.get(line, [])
+        first = max(0, bisect_left(places, near) - _MAX_CANDIDATES // 2)
+        yield from ((own, place) for place in places[first : first + _MAX_CANDIDATES])
+        for home in self._removed_by[line][:_MAX_CANDIDATES]:
+            if home is not diff:
+                removed = self._removed(home)
+                yield from ((removed, place) for place in removed.places[line][:_MAX_CANDIDATES])
+
+    def _match_near(
+        self,
+        diff: FileDiff,
+        hunk: Hunk,
+        new: list[bytes],
+        plain: list[bytes],
+        found: dict[int, Origin],
+    ) -> None:
+        """Match the remaining lines, too short to identify elsewhere, to removed ones nearby."""
+        removed, end = self._removed(diff), hunk.old + hunk.old_count
+        used = {place for source, place in found.values() if source is diff}
+        last = hunk.old
+        for at, line in enumerate(plain):
+            if at in found:
+                last = found[at][1] if found[at][0] is diff else last
+                continue
+            places = removed.places.get(line, [])
+            first = bisect_left(places, max(last, hunk.old) - _NEAR_LINES)
+            for place in sorted(
+                places[first : first + _MAX_CANDIDATES], key=lambda place: place < last
+            ):
+                indented = line and new[at] != removed.raw[place] and place < end + _NEAR_LINES
+                if place not in used and (hunk.old <= place < end or indented):
+                    found[at], last = (diff, place), place
+                    used.add(place)
+                    break
+
+    def _rewrapped(self, olds: dict[int, bytes], news: dict[int, bytes]) -> dict[int, int]:
+        """Pair lines whose text was only rewrapped, each with the old line at its midpoint."""
+        wrapping = b"" if self._manner == "fix" else b"()\\"
+        old, new = (
+            self._plain(b"\n".join(side.values())).translate(None, wrapping).split(b"\n")
+            for side in (olds, news)
+        )
+        if not olds or b"".join(old) != b"".join(new):
+            return {}
+        if wrapping and len(old) == len(new):
+            return {}  # No line was broken, so a bracket that came or went means something.
+        places, ends = list(olds), list(accumulate(map(len, old)))
+        middles = (
+            end - len(line) // 2 - 1
+            for end, line in zip(accumulate(map(len, new)), new, strict=True)
+        )
+        return {
+            at: places[min(bisect_right(ends, middle), len(places) - 1)]
+            for at, middle in zip(news, middles, strict=True)
+        }
+
+    def _renames(self, olds: dict[int, bytes], news: dict[int, bytes]) -> dict[int, int]:
+        """Pair lines that differ only in identifiers which the commit renamed everywhere."""
+        if self._manner == "fix" or len(olds) != len(news):
+            return {}
+        pairs = {}
+        for (was, old), (at, new) in zip(olds.items(), news.items(), strict=True):
+            before, after = tokens(old), tokens(new)
+            if len(before) == len(after):
+                changes = (pair for pair in zip(before, after, strict=True) if pair[0] != pair[1])
+                if all(self._is_rename(*pair) for pair in changes):
+                    pairs[at] = was
+        return pairs
+
+    def _is_rename(self, old: bytes, new: bytes) -> bool:
+        """Return whether the commit replaced a name in several places, and almost one way only."""
+        if (old, new) not in self._renamed:
+            named = bool(_NAME.match(old) and _NAME.match(new))
+            self._renamed[old, new] = named and self._is_swap(old, new)
+        return self._renamed[old, new]
+
+    def _is_swap(self, old: bytes, new: bytes) -> bool:
+        removed, added = self._names
+        return removed[old] > max(1, 4 * added[old]) and added[new] > max(1, 4 * removed[new])
+
+    @cached_property
+    def _names(self) -> list[Counter[bytes]]:
+        text = b"".join(diff.hunks for diff in self._diffs)
+        sides = (b"\n".join(re.findall(sign, text)) for sign in (rb"\n-(.*)", rb"\n\+(.*)"))
+        return [Counter(re.findall(rb"\w+", side)) for side in sides]
+
+    def _most_similar(
+        self, old: list[bytes], new: list[bytes], news: dict[int, bytes]
+    ) -> dict[int, int]:
+        """Pair each added line with the nearby removed line that shares the most tokens."""
+        words, pairs = [set(tokens(line)) for line in old], {}
+        for at, line in news.items():
+            own, middle = set(tokens(line)), at * len(old) // len(new)
+            near = range(max(0, middle - _NEAR_LINES), min(len(old), middle + _NEAR_LINES))
+            was = max(near, key=lambda was: (len(own & words[was]), -abs(was - middle)))
+            if self._manner == "sweep" or 2 * len(own & words[was]) > len(own):
+                pairs[at] = was
+        return pairs

@@ -1,0 +1,139 @@
+"""Parsing the changelog entries and news fragments that a commit adds."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from greplica_git.git.diffs import FileDiff
+from greplica_git.text.decoding import decode, plain_spaces
+from greplica_git.text.paths import role
+from greplica_git.text.secrets import redact
+
+_MAX_ADDED_LINES = 15  # More are a release's notes, and not one change's.
+_CHANGELOG = re.compile(r"(?i)(?:^|/)(?:change(?:log|s)|history|news|release.?notes)(?:\.\w+)?$")
+# The fragment paths of Towncrier, scriv, reno and changesets.
+_FRAGMENT = re.compile(
+    r"(?i)(?:^|/)(?:\.changes(?:ets?)?|change(?:logs?|s)|news|release.?notes|newsfragments)"
+    r"(?:\.d)?/(?!(?:.*/)?(?:readme|config|_?template|\.))"
+    r"|[./](?:bug-?fix(?:es)?|fix(?:e[sd])?|bugs?)[./][^/]*$|\.(?:bugfix|fix|bug)$"
+)
+_TEXT_FILE = re.compile(
+    r"(?i)(?:^|/)[^./]+$|\.(?:mdx?|markdown|rst|txt|adoc|ya?ml|(?:bug)?fix|feature)$"
+)
+_FIX_FRAGMENT = re.compile(r"(?i)[./](?:bug-?fix(?:es)?|fix(?:e[sd])?|bugs?)(?:[./][^/]*)?$")
+_CHORE_FRAGMENT = re.compile(r"\.(?:docs?|misc|trivial|contrib|packaging|vendor|internal)(?:\.|$)")
+_SAYS_FIX = re.compile(r"(?i)\W*(?:fix(?:e[sd])?|bug(?:fix)?)\b(?!es:|\s*fixes)")
+# The whole title of a section of fixes: "### Fixed", "Bug fixes:", "* 🐛 Bugfixes".
+_FIXES_HEADING = re.compile(
+    r"(?i)\W*(?:\w+: ?)?(?:(?:(?:minor|other) )?(?:bug.?)?fix(?:e[sd])?|bugs(?: fixed)?|fixed bugs"
+    r"|security(?: fixes)?)[\W_]*"
+)
+_BULLET = re.compile(r"\s{0,4}[-*+•]\s+")
+_NO_ENTRY = re.compile(
+    r"\s*(?:$|#|[-=~^]{3}|\.\. |\[[^\]]*\]:|(?:v(?:ersion )?)?\d+\.\d|Unreleased)"
+)
+
+
+ReadBlob = Callable[[str], bytes | None]
+
+
+class ChangelogEntry(NamedTuple):
+    """One added changelog entry: where it is, its text, and whether it is a fix or a chore."""
+
+    file: str
+    line: int
+    quote: str
+    is_fix: bool
+    is_chore: bool
+
+
+def added_entries(diffs: list[FileDiff], read: ReadBlob) -> Iterator[ChangelogEntry]:
+    """Yield the changelog entries that a commit's diffs add.
+
+    `read` returns a changelog as the commit left it, since a diff lacks an entry's heading.
+    """
+    for diff in diffs:
+        if not diff.hunks or not is_changelog(diff.path) or diff.counts[0] > _MAX_ADDED_LINES:
+            continue
+        is_fragment = not diff.before and not _CHANGELOG.search(diff.path)
+        is_chore = is_fragment and bool(_CHORE_FRAGMENT.search(diff.path))
+        is_named_fix = is_fragment and bool(_FIX_FRAGMENT.search(diff.path))
+        for hunk in diff.each_hunk():
+            old, new = hunk.sides()
+            # An entry that is reworded or moved belongs to an earlier change.
+            if any(map(_is_entry, old)):
+                continue
+            # To git, a file whose lines end in a bare carriage return is one line.
+            lines, earlier = _lines(new), set(_lines(old))
+            for at, quote in _paragraphs(lines, is_fragment):
+                if lines[at] in earlier:
+                    continue
+                is_fix = is_named_fix or bool(_SAYS_FIX.match(quote))
+                if not is_fix:
+                    above = _lines_above(read(diff.blob) or b"", hunk.new) if hunk.new else []
+                    is_fix = _is_under_fixes(lines[at], [*above, *lines[:at]])
+                yield ChangelogEntry(diff.path, hunk.new + at + 1, quote, is_fix, is_chore)
+
+
+@lru_cache(maxsize=1 << 14)
+def is_changelog(path: str) -> bool:
+    """Return whether a path is a changelog or is named like a changelog fragment."""
+    return role(path) in ("doc", "other") and bool(
+        _CHANGELOG.search(path) or _FRAGMENT.search(path)
+    )
+
+
+def is_changelog_text(path: str) -> bool:
+    """Return whether a changelog path is text, not an image or other attachment."""
+    return is_changelog(path) and bool(_TEXT_FILE.search(path))
+
+
+def _lines(rows: list[bytes]) -> list[str]:
+    return redact(decode(b"\n".join(rows))).split("\n")
+
+
+def _lines_above(data: bytes, count: int) -> list[str]:
+    return decode(b"\n".join(data.split(b"\n", count)[:count])).split("\n")
+
+
+def _is_under_fixes(entry: str, above: list[str]) -> bool:
+    """Return whether the nearest heading, label or outer item above an entry names fixes."""
+    margin = len(entry) - len(entry.lstrip())
+    for before, line in reversed([*pairwise(["", *above])]):
+        indent, is_item = len(line) - len(line.lstrip()), _BULLET.match(line)
+        if indent > margin or (is_item and indent == margin) or not any(map(str.isalnum, line)):
+            continue
+        if _FIXES_HEADING.fullmatch(plain_spaces(line)):
+            return True
+        if is_item:
+            margin = indent
+        elif line.startswith("#") or not any(map(str.isalnum, before)):
+            return False  # Any other line at the margin continues an item.
+    return False
+
+
+def _is_entry(line: bytes) -> bool:
+    return len(line.split()) > 3 and not _NO_ENTRY.match(line.decode(errors="replace"))
+
+
+def _paragraphs(lines: list[str], is_fragment: bool) -> Iterator[tuple[int, str]]:
+    """Yield each entry's line index and text. In a fragment, an entry needs no bullet."""
+    first = lines.index("---", 1) + 1 if lines[:1] == ["---"] and "---" in lines[1:] else 0
+    found: list[tuple[int, list[str]]] = []
+    is_open = False
+    for at, line in enumerate(lines[first:], first):  # A changeset names its packages first.
+        if bullet := _BULLET.match(line):
+            found.append((at, [line[bullet.end() :]]))
+        elif _NO_ENTRY.match(line) and not (is_open and line[:1] == " " and line.strip()):
+            is_open = False
+            continue
+        elif is_open:
+            found[-1][1].append(line)
+        elif not found and (is_fragment or _SAYS_FIX.match(line)):
+            found.append((at, [line]))
+        else:
+            continue
+        is_open = True
+    return ((at, "\n".join(some).strip()) for at, some in found if some[0].strip())

@@ -1,0 +1,110 @@
+"""A line diff of one file's content before and after a change."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import takewhile
+from operator import eq
+from typing import NamedTuple
+
+from greplica_git.git.diffs import FileDiff
+from greplica_git.text.layout import count_lines, is_code, unspaced
+
+MAX_DIFFED_BYTES = 2 << 20  # A larger file has no lines here.
+_MAX_DIFFED_LINES = 20_000  # A longer run is split in two, or else taken as one edit.
+
+
+class LineEdit(NamedTuple):
+    """One hunk of a diff: the old and the new line ranges, counted from 0."""
+
+    old: range
+    new: range
+
+
+class EditedFile:
+    """One file's content before and after a change. Binary and oversized files count as empty."""
+
+    def __init__(self, path: str, before: bytes, after: bytes, old_path: str | None = None) -> None:
+        self.path, self.old_path = path, old_path or path
+        readable = all(
+            len(data) <= MAX_DIFFED_BYTES and b"\0" not in data for data in (before, after)
+        )
+        self.before, self.after = (before, after) if readable else (b"", b"")
+
+    @cached_property
+    def old(self) -> list[bytes]:
+        return _lines(self.before)
+
+    @cached_property
+    def new(self) -> list[bytes]:
+        return _lines(self.after)
+
+    @cached_property
+    def old_plain(self) -> list[bytes]:
+        """The old lines without whitespace, which `edits` ignores."""
+        return _lines(unspaced(self.before + b"\n"))[: len(self.old)]
+
+    @cached_property
+    def new_plain(self) -> list[bytes]:
+        return _lines(unspaced(self.after + b"\n"))[: len(self.new)]
+
+    @cached_property
+    def edits(self) -> list[LineEdit]:
+        return list(_edits(self.old_plain, self.new_plain, 0, 0))
+
+    def removed(self) -> list[int]:
+        return [at for edit in self.edits for at in edit.old]
+
+    def removed_code(self) -> list[int]:
+        return [at for at in self.removed() if is_code(self.old[at])]
+
+    def added(self) -> list[int]:
+        return [at for edit in self.edits for at in edit.new]
+
+    def as_diff(self) -> FileDiff:
+        pieces = [b""]
+        for old, new in self.edits:
+            starts = old.start + bool(old), new.start + bool(new)
+            pieces.append(b"@@ -%d,%d +%d,%d @@" % (starts[0], len(old), starts[1], len(new)))
+            pieces += [b"-" + self.old[at] for at in old] + [b"+" + self.new[at] for at in new]
+        return FileDiff(self.path, self.old_path, False, "after", b"\n".join(pieces), "before")
+
+
+def _lines(data: bytes) -> list[bytes]:
+    return data.removeprefix(b"\xef\xbb\xbf").split(b"\n")[: count_lines(data)]
+
+
+def _edits(old: list[bytes], new: list[bytes], old_at: int, new_at: int) -> Iterator[LineEdit]:
+    """Yield the hunks between two runs of lines that start at `old_at` and `new_at`."""
+    start = _common_prefix(old, new)
+    end = _common_prefix(old[start:][::-1], new[start:][::-1])
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
+    old_at, new_at = old_at + start, new_at + start
+    if old and new and len(old) + len(new) <= _MAX_DIFFED_LINES:
+        from difflib import SequenceMatcher
+
+        for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
+            if tag != "equal":
+                yield LineEdit(range(old_at + a, old_at + b), range(new_at + c, new_at + d))
+    elif cut := _split_point(old, new):
+        a, b = cut
+        yield from _edits(old[:a], new[:b], old_at, new_at)
+        yield from _edits(old[a:], new[b:], old_at + a, new_at + b)
+    elif old or new:
+        yield LineEdit(range(old_at, old_at + len(old)), range(new_at, new_at + len(new)))
+
+
+def _split_point(old: list[bytes], new: list[bytes]) -> tuple[int, int] | None:
+    """Return where to split a long diff: at a unique middle line that shifted as most did."""
+    if not (old and new):
+        return None
+    in_old, in_new, places = Counter(old), Counter(new), {line: at for at, line in enumerate(new)}
+    pairs = [(at, places[line]) for at, line in enumerate(old) if in_old[line] == in_new[line] == 1]
+    if not (middle := pairs[len(pairs) // 4 : len(pairs) * 3 // 4]):
+        return None
+    [(shift, _)] = Counter(b - a for a, b in middle).most_common(1)
+    return next((a, b) for a, b in middle if b - a == shift)
+
+
+def _common_prefix(one: list[bytes], other: list[bytes]) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))

@@ -1,0 +1,195 @@
+"""Recognising fixes and reverts by a commit's message, size, tests and changelog entry."""
+
+import re
+
+from greplica_git.code.testcases.finder import TEST_MARKER, parse_test_name
+from greplica_git.git.diffs import FileDiff
+from greplica_git.git.log import GitCommit
+from greplica_git.history import changelog, messages
+from greplica_git.history.messages import ParsedMessage, reverts
+from greplica_git.history.messages.body_prose import flatten
+from greplica_git.history.messages.chores import is_chore, is_release
+from greplica_git.history.messages.noise import is_formatting
+from greplica_git.history.messages.vocabulary import phrase_set, phrases_of, verb_of, words_of
+from greplica_git.schema.objects import Fix, FixKind
+from greplica_git.text.escaping import shorten
+from greplica_git.text.layout import is_code, line_key, unspaced
+from greplica_git.text.paths import is_source, is_test
+from greplica_git.text.words import split_words
+
+_MAX_REMOVED_LINES = 24  # Lines that are remembered.
+_MAX_TEXT_CHARS = 200
+_SMALL_LINES, _MEDIUM_LINES, _LARGE_LINES = 15, 60, 200  # Lines of source that a commit adds.
+_ISSUE = (
+    r"((?:[\w.-]+/[\w.-]+)?#\d+|(?<![\w-])(?:gh|[A-Z][A-Z0-9]{1,9})-\d+|https?://\S+/issues/\d+)"
+)
+_CLOSES = re.compile(
+    rf"\b(?i:(fix(?:e[sd])?)|(?:clos|resolv)e[sd]?):? +(?i:(?:issue|bug):? +)?{_ISSUE}"
+)
+_REGRESSION = re.compile(rb"(?i)regression|(?:issue|bug|gh)[_ #-]?\d\d|/issues/\d")
+_FEATURE_VERBS = phrase_set(
+    "add support implement introduce allow expose enable deprecate rename move new"
+)
+_REWORKING = phrase_set(
+    "refactor simplify optimize optimise remove drop delete use replace switch update"
+)
+_GUARDING = phrase_set(
+    "avoid prevent guard handle ensure protect resolve workaround don't do+not never work+around"
+)
+_FIX_CUES = phrase_set(
+    "correctly properly no+longer race overflow underflow off-by-one infinite+loop"
+)
+_FAULT = phrase_set(
+    "bug crash crashes segfault regression deadlock leak leaks panic use-after-free"
+)
+
+
+def recognise_fix(
+    commit: GitCommit, message: ParsedMessage, read: changelog.ReadBlob
+) -> Fix | None:
+    """Return the fix record of a commit that is a fix or a revert, or else None."""
+    source = [diff for diff in commit.diffs if diff.hunks and is_source(diff.path)]
+    if reverts.is_revert(message):
+        return fix_record(commit, message, "revert")
+    again = reverts.reapplied_subject(message)
+    if message.is_fix or (again and messages.parse(again).is_fix):
+        return fix_record(commit, message, "fix")
+    words = words_of(message.summary)
+    if message.type == "fix" or "fix" in map(verb_of, words):
+        is_minor = is_chore(message.parts) or message.type not in (None, "fix")
+        return fix_record(commit, message, "minor" if is_minor else "fix")
+    if source and message.type in (None, "chore", "perf", "refactor"):
+        is_large = sum(diff.counts[0] for diff in source) >= _LARGE_LINES
+        releases = is_release(message.parts) or all(map(_sets_version, source))
+        note = "" if is_large or releases else _release_note(commit.diffs, read)
+        if note or _is_implied(commit, message, words, source):
+            return fix_record(commit, message, "fix", note)
+    # A feature may say that it fixes the issue which asked for it.
+    says_so = any(found[1] for found in _CLOSES.finditer(message.subject))
+    return fix_record(commit, message, "minor") if says_so else None
+
+
+def says_fix(message: ParsedMessage) -> bool:
+    """Return whether a pull request's message, or the title in a merge, describes a fix."""
+    words = words_of(message.summary)
+    return message.is_fix or (_may_be_fix(message, words) and _closes(message, firmly=True))
+
+
+def merge_title(message: ParsedMessage) -> ParsedMessage | None:
+    """Return the title that a merge gives its branch, if the branch is a fix, or else None."""
+    first, _, rest = message.text.partition("\n")
+    if not first.startswith("Merge"):
+        return message if says_fix(message) else None
+    if " of " in first or first.startswith(("Merge remote", "Merge tag")):
+        return None
+    title = messages.parse(rest.strip() or first)
+    branch = re.search(r"(?:from|branch|in) (\S+)", first)
+    if branch and re.search(r"(?i)(?<![a-z])(?:bug|hot)?fix(?![a-z])", branch[1]):
+        words = title.summary if rest else " ".join(split_words(branch[1]))
+        return None if is_chore(title.parts._replace(summary=words)) else title
+    return title if rest and says_fix(title) else None
+
+
+def branch_fix(commit: GitCommit, title: ParsedMessage) -> Fix | None:
+    """Return a fix record for a small commit of a branch that was merged as a fix, or None."""
+    message = messages.parse(commit.message)
+    sizes = [diff.counts[0] for diff in commit.diffs if diff.hunks and is_source(diff.path)]
+    if not sizes or sum(sizes) > _MEDIUM_LINES or message.type not in (None, "chore", "fix"):
+        return None
+    return None if is_formatting(message) else fix_record(commit, message, "fix", title.subject)
+
+
+def fix_record(commit: GitCommit, message: ParsedMessage, kind: FixKind, note: str = "") -> Fix:
+    """Build a commit's fix record. `note` adds what the commit's message does not say."""
+    text = shorten(message.subject, _MAX_TEXT_CHARS)
+    closed = next((found[2] for found in _CLOSES.finditer(message.text)), "")
+    if closed and closed not in text:
+        text += f" (closes {closed})"
+    if kind == "revert":
+        note = reverts.revert_reason(message)
+    elif note and messages.repeats(note, message.subject):
+        note = ""
+    removed = _removed(commit.diffs)
+    return {
+        "kind": kind,
+        "text": text,
+        "note": shorten(note, 2 * _MAX_TEXT_CHARS),
+        "removed": " ".join(removed),
+        "beside": [],
+    }
+
+
+def _may_be_fix(message: ParsedMessage, words: list[str]) -> bool:
+    building = not words or (verb_of(words[0]) or words[0]) in _FEATURE_VERBS
+    return not building and message.type in (None, "fix") and not is_chore(message.parts)
+
+
+def _closes(message: ParsedMessage, *, firmly: bool) -> bool:
+    return any(found[1] or not firmly for found in _CLOSES.finditer(message.text))
+
+
+def _is_implied(
+    commit: GitCommit, message: ParsedMessage, words: list[str], source: list[FileDiff]
+) -> bool:
+    """Return whether weak signs, which count only in a small change, mark a commit as a fix."""
+    size = sum(diff.counts[0] for diff in source)
+    if size > _MEDIUM_LINES or not all(diff.before for diff in source):
+        return False
+    tests = [diff.hunks for diff in commit.diffs if is_test(diff.path) or diff.path.endswith(".rs")]
+    tested = any(map(_adds_case, tests))
+    verb = verb_of(words[0]) or words[0] if words else ""
+    if tested and any(_REGRESSION.search(b"".join(re.findall(rb"\n\+.*", t))) for t in tests):
+        return verb not in _FEATURE_VERBS or size <= _SMALL_LINES
+    if verb in _FEATURE_VERBS or message.type:
+        return False
+    if _closes(message, firmly=True):
+        return not is_chore(message.parts) or tested
+    if tested and size <= _SMALL_LINES and verb not in _REWORKING:
+        return True
+    if is_chore(message.parts):
+        return False
+    if (
+        verb in _GUARDING
+        or " ".join(words[:2]) in _GUARDING
+        or not _FIX_CUES.isdisjoint(phrases_of(words))
+    ):
+        return True
+    if size <= _SMALL_LINES and verb not in _REWORKING and _closes(message, firmly=False):
+        return True
+    return size <= _SMALL_LINES and not _FAULT.isdisjoint(words_of(message.body[:600]))
+
+
+def _sets_version(diff: FileDiff) -> bool:
+    """Return whether a diff changes just one line, and that line has a version number."""
+    return diff.counts == (1, 1) and bool(re.search(rb"\n\+.*\d\.\d+\.\d", diff.hunks))
+
+
+def _adds_case(hunks: bytes) -> bool:
+    def count(sign: bytes) -> int:
+        stripped = (
+            line.decode(errors="replace") for line in re.findall(sign + rb"\s*(.{1,200})", hunks)
+        )
+        return sum(
+            bool(TEST_MARKER.match(line) or parse_test_name(line, False)) for line in stripped
+        )
+
+    return count(rb"\n\+") > count(rb"\n-")
+
+
+def _release_note(diffs: list[FileDiff], read: changelog.ReadBlob) -> str:
+    """Return the text of the added changelog entry that calls the change a fix, or ""."""
+    return next((flatten(e.quote) for e in changelog.added_entries(diffs, read) if e.is_fix), "")
+
+
+def _removed(diffs: list[FileDiff]) -> list[str]:
+    """Return checksums of the longest code lines that the diffs removed."""
+    gone = []
+    for diff in diffs:
+        for hunk in diff.each_hunk() if is_source(diff.path) and diff.counts[1] else ():
+            old, new = hunk.sides()
+            kept = set(map(unspaced, new))
+            gone += [unspaced(line) for line in old if unspaced(line) not in kept and is_code(line)]
+    return [
+        line_key(line)
+        for line in sorted(set(gone), key=lambda line: (-len(line), line))[:_MAX_REMOVED_LINES]
+    ]

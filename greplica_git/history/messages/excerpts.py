@@ -1,0 +1,180 @@
+"""Choosing and wording the few sentences of a message body that are worth keeping."""
+
+import re
+from typing import NamedTuple
+
+from greplica_git.history.messages import vocabulary as cues
+from greplica_git.history.messages.message import ParsedMessage
+from greplica_git.history.messages.sentences import BodySentence, capitalised, uncapitalised
+from greplica_git.history.messages.vocabulary import PREFIX_LETTERS, word_prefixes
+from greplica_git.text.words import content_words, names_in
+
+MAX_PASSAGE_CHARS = 360
+MAX_PASSAGE_SENTENCES = 3
+_FILLER_SCORE = 0.01  # The value of a sentence that is kept only on the way to a better one.
+_ADDITIVE_OPENERS = cues.phrase_set("also additionally and plus another for+example for+instance")
+_ABOUT_THE_SUBJECT = cues.phrase_set("this that it so to because since otherwise as")
+_AIM = cues.phrase_set("the+purpose the+goal the+idea the+aim the+motivation")
+_CURRENTLY = re.compile(r"(?i)(?:currently|right now|at the moment|at present|today),? ")
+_CONNECTIVE = re.compile(r"^(?:However|But|Namely|So|And),? ")
+# The sentence says that it is about the change, the fault, the past or how things should be.
+_NEEDS_NO_LEAD_IN = re.compile(
+    r"^(?:The (?:change|bug|problem|issue|fault)|Note that|In addition to|By default)\b"
+    r"|\b(?:used to|we need to|it is necessary to)\b|^(?:\S+ ){0,3}should\b(?!.*\bbut\b)"
+)
+_REASON_LABELS = cues.phrase_set(
+    "why reason rationale motivation problem cause root+cause decision"
+)
+
+
+class BodyPassage(NamedTuple):
+    """Consecutive sentences of a message body, scored by how well they explain the subject."""
+
+    sentences: tuple[BodySentence, ...]
+    score: float
+
+    def quote(self, text: str) -> str:
+        return text[self.sentences[0].start : self.sentences[-1].end]
+
+
+def best_passage(body: list[BodySentence], summary: str) -> BodyPassage | None:
+    """Return the passage that best explains the subject. Earlier sentences score higher."""
+    topic = word_prefixes(summary)
+    values = [_sentence_score(sentence, topic) if sentence.usable else 0.0 for sentence in body]
+    best = None
+    for first, opening in enumerate(body):
+        at_top = first == 0 and opening.block.opens and not opening.opens_with(_ADDITIVE_OPENERS)
+        if not values[first] or not (at_top or _stands_alone(opening, topic)):
+            continue
+        score = 1.5 if at_top else -0.2 * first - 0.5 * (opening.start != opening.block.start)
+        for last in _possible_ends(body, first, MAX_PASSAGE_CHARS + 60 - max(60, len(summary))):
+            score += values[last] * 0.7 ** (last - first)
+            if values[last] > _FILLER_SCORE and score > (best.score if best else 0.5):
+                best = BodyPassage(tuple(body[first : last + 1]), score)
+    return best
+
+
+def passage_around(body: list[BodySentence], index: int) -> BodyPassage | None:
+    """Return the sentence at `index`, with the earlier sentences that it depends on."""
+    for first in range(index, max(-1, index - MAX_PASSAGE_SENTENCES), -1):
+        if index not in _possible_ends(body, first):
+            break
+        if not body[first].needs_previous or (first == 0 and body[0].block.opens):
+            return BodyPassage(tuple(body[first : index + 1]), 0)
+    return None
+
+
+def _possible_ends(body: list[BodySentence], first: int, room: int = MAX_PASSAGE_CHARS) -> range:
+    """Return the indexes at which a passage that begins at `first` may end."""
+    last, length = first, 0
+    for sentence in body[first : first + MAX_PASSAGE_SENTENCES]:
+        length += len(sentence.text)
+        joined = last == first or _follows(body[last - 1], sentence)
+        if not sentence.usable or not joined or length > room:
+            break
+        last += 1
+    return range(first, last)
+
+
+def _follows(before: BodySentence, after: BodySentence) -> bool:
+    """Return whether at most a blank line or a bullet lies between two sentences."""
+    return before.block == after.block or (
+        before.block.kind == after.block.kind and after.start - before.end <= 6
+    )
+
+
+def _stands_alone(sentence: BodySentence, topic: set[str]) -> bool:
+    """Return whether a sentence makes sense right after the subject, without those between."""
+    on_topic = len(word_prefixes(sentence.text) & topic)
+    explains = sentence.block.label in _REASON_LABELS and sentence.start == sentence.block.start
+    return not sentence.needs_previous and (explains or on_topic >= (2 if len(topic) > 4 else 1))
+
+
+def _sentence_score(sentence: BodySentence, topic: set[str]) -> float:
+    """Score how much a sentence adds to the subject: 0 if it only repeats the subject."""
+    new = {word for word in content_words(sentence.text) if word[:PREFIX_LETTERS] not in topic}
+    reason = sentence.has(cues.REASON) or sentence.block.label in _REASON_LABELS
+    if len(new - cues.GENERIC) < (2 if reason or sentence.has(cues.HARM) else 3):
+        return 0
+    return (
+        (
+            0.5
+            if len(word_prefixes(sentence.text) & topic) or sentence.needs_previous
+            else _FILLER_SCORE
+        )
+        + 1.5 * reason
+        + 1.0 * sentence.is_rule
+        + 0.7 * sentence.has(cues.HARM)
+        + 0.7 * sentence.has(cues.CHOICE)
+        + 0.5 * sentence.is_remedy
+    )
+
+
+def format_passage(passage: BodyPassage, body: list[BodySentence], message: ParsedMessage) -> str:
+    """Return a passage's text, with a lead-in where old behaviour could be taken for current."""
+    parts, dated = [], False
+    for sentence in passage.sentences:
+        text = sentence.text
+        if sentence.is_remedy:
+            text = capitalised(cues.in_the_past(text))
+            if dated and text == capitalised(sentence.text) and not sentence.has(cues.AFTER):
+                text = f"The change: {uncapitalised(text)}"
+            dated = False
+        elif opening := _CURRENTLY.match(text):
+            text, dated = f"At the time, {uncapitalised(text[opening.end() :])}", True
+        elif not dated and (lead := _lead_in(sentence, passage, body, message)):
+            text, dated = f"{lead}: {uncapitalised(_CONNECTIVE.sub('', text))}", True
+        dated = dated or sentence.words[0] in ("previously", "formerly", "originally")
+        parts.append(capitalised(text))
+    return " ".join(parts)
+
+
+def _lead_in(
+    sentence: BodySentence, passage: BodyPassage, body: list[BodySentence], message: ParsedMessage
+) -> str:
+    """Return the lead-in that a sentence needs, such as "The problem", or "".
+
+    Only its own words can mark it as past, since the cause of a change may still be true.
+    """
+    if sentence.has(cues.CURRENTLY):
+        return "At the time"
+    first, second = [*sentence.words, ""][:2]
+    if (
+        second in ("the", "a", "an")
+        and first not in cues.OPENERS
+        and not first.endswith(("s", "ing"))
+    ):
+        return ""  # It is a command, with a verb that we do not know.
+    if _NEEDS_NO_LEAD_IN.search(sentence.text) or not _may_be_outdated(
+        sentence, passage, body, message
+    ):
+        return ""
+    return "The problem" if message.is_fix else "What led to it"
+
+
+def _may_be_outdated(
+    sentence: BodySentence, passage: BodyPassage, body: list[BodySentence], message: ParsedMessage
+) -> bool:
+    """Return whether a sentence may describe, in the present tense, what the change ended."""
+    if sentence.is_rule or sentence.has(cues.BEFORE) or sentence.opens_with(_AIM):
+        return False
+    is_new = message.summary.lower().startswith(("add", "introduc", "implement"))
+    if is_new and set(names_in(message.summary)) & set(names_in(sentence.text)):
+        return False
+    if not message.is_fix and sentence.has(cues.REASON) and not sentence.has(cues.FAULTS):
+        return False
+    if sentence is not passage.sentences[0]:
+        return sentence.has(cues.HARM) and (
+            message.is_fix or (not is_new and sentence.has(cues.FAULTS))
+        )
+    place = body.index(sentence) if sentence in body else 0
+    if place == 0 and sentence.words[0] in _ABOUT_THE_SUBJECT:
+        return message.is_fix and sentence.has(cues.HARM)
+    remedied = any(other.is_remedy for other in body[place + 1 :] if other.usable)
+    return message.is_fix or sentence.has(cues.HARM) or remedied
+
+
+def leading_passage(note: list[BodySentence]) -> BodyPassage | None:
+    """Return as many of a note's opening sentences as fit in one passage."""
+    kept = len(_possible_ends(note, 0))
+    return BodyPassage(tuple(note[:kept]), 0) if kept else None

@@ -1,0 +1,163 @@
+"""Choosing a claim's anchors from the lines of its commit that survive at HEAD."""
+
+import math
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from greplica_git.code.tree import Tree
+from greplica_git.schema.anchor_paths import repository_path
+from greplica_git.schema.objects import MAX_ANCHORS, Anchor
+from greplica_git.text.paths import is_source, is_test_support, stem, upwards
+from greplica_git.text.words import content_words
+
+Place = tuple[str, str]  # A file and a symbol, which is empty for the file itself.
+
+# In a change to this many files, size says nothing of what the message is about.
+WIDE_CHANGE_FILES = 12
+_SYMBOL_BOOST, _OWNER_BOOST, _FILE_BOOST, _WORD_BOOST, _OLD_ANCHOR_BOOST = 6.0, 2.0, 2.0, 2.0, 3.0
+_MIN_SCORE_SHARE = 0.45
+_MAX_SIGNATURE_LINES = 12
+# Rust and C keep tests in the file that they test.
+INLINE_TEST = re.compile(r"^tests?(?:\.|$)|\.tests(?:\.|$)|^test_\w+$|^[a-z]\w*[a-z]Test$")
+
+
+class ClaimTopic:
+    """The names and words of a claim, used to weigh candidate anchors."""
+
+    def __init__(self, text: str, names: Iterable[str], before: Iterable[Anchor] = ()) -> None:
+        self._names = {name.replace("::", ".").removesuffix("()") for name in names}
+        self._last_names = {name.rpartition(".")[2] for name in self._names}
+        self._words = _stems(text)
+        self._before = {anchor["symbol"] for anchor in before if "symbol" in anchor}
+
+    def names_symbol(self, symbol: str) -> bool:
+        return symbol.rpartition(".")[2] in self._last_names
+
+    def names_file(self, file: str) -> bool:
+        return any(f"/{file}".endswith(f"/{name}") for name in self._names)
+
+    def is_about(self, place: Place) -> bool:
+        file, symbol = place
+        named = self.names_symbol(symbol) or self.names_file(file)
+        return named or self._share(symbol.rpartition(".")[2]) == 1 or self._share(stem(file)) == 1
+
+    def weight(self, place: Place) -> float:
+        file, symbol = place
+        owner, _, name = symbol.rpartition(".")
+        weight = 1 + _WORD_BOOST * self._share(name) + self._share(stem(file)) / 2
+        weight *= _SYMBOL_BOOST if self.names_symbol(name) else 1
+        weight *= _OWNER_BOOST if self.names_symbol(owner) else 1
+        weight *= _FILE_BOOST if self.names_file(file) else 1
+        return weight * (_OLD_ANCHOR_BOOST if symbol in self._before else 1)
+
+    def _share(self, name: str) -> float:
+        words = _stems(name)
+        return len(words & self._words) / len(words) if words else 0
+
+
+class AnchorChooser:
+    """A chooser of anchors in one tree, which caches the symbol around each line."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._holders: dict[str, list[str]] = {}
+        self._headings: dict[str, set[int]] = {}
+
+    def choose(
+        self, lines: dict[str, list[int]], topic: ClaimTopic, *, files: int = 1
+    ) -> list[Anchor]:
+        """Return the best anchors, if any, for these lines of a change to `files` files."""
+        sizes = Counter(
+            (file, self.symbol_at(file, number))
+            for file, numbers in lines.items()
+            if can_anchor(file)
+            for number in numbers
+        )
+        if files >= WIDE_CHANGE_FILES:
+            sizes = Counter({place: size for place, size in sizes.items() if topic.is_about(place)})
+            if len({file for file, _ in sizes}) >= WIDE_CHANGE_FILES:
+                return []
+        if not all(is_test_support(file) for file, _ in sizes):
+            sizes = Counter({p: size for p, size in sizes.items() if not is_test_support(p[0])})
+        symbols = [place for place in sizes if place[1]]
+        if any(is_source(file) for file, _ in symbols):
+            symbols = [place for place in symbols if not INLINE_TEST.search(place[1])]
+            if not symbols:
+                return []
+        places = symbols or list(sizes)
+        scores = {place: math.sqrt(sizes[place]) * topic.weight(place) for place in places}
+        best = sorted(places, key=lambda place: (-scores[place], place))[:MAX_ANCHORS]
+        return [_anchor(p) for p in best if scores[p] >= _MIN_SCORE_SHARE * scores[best[0]]]
+
+    def for_removal(
+        self, removed: dict[str, list[bytes]], gaps: dict[str, list[int]], topic: ClaimTopic
+    ) -> list[Anchor]:
+        """Return anchors for removed code: its symbol if known, else its file or its folder."""
+        files = sorted(removed, key=lambda f: (-len(removed[f]) * topic.weight((f, "")), f))
+        present = [file for file in files if self._tree.blob(file) and can_anchor(file)]
+        if within := self.around_gaps(gaps, topic):
+            return within
+        for file in present[:MAX_ANCHORS]:
+            named = [name for name in self._tree.symbols(file) if topic.names_symbol(name)]
+            if len(named) == 1:
+                return [_anchor((file, named[0]))]
+        if present:
+            return [{"file": present[0]}]
+        folders = upwards(posixpath.dirname(files[0])) if files else ()
+        return [_anchor((f, "")) for f in folders if self._tree.is_dir(f) and can_anchor(f)][:1]
+
+    def around_gaps(self, gaps: dict[str, list[int]], topic: ClaimTopic) -> list[Anchor]:
+        """Return the symbols that lost lines. A gap is the number of the line before the loss."""
+        inside = {
+            file: [
+                n for n in numbers if self.symbol_at(file, n) == self.symbol_at(file, n + 1) != ""
+            ]
+            for file, numbers in gaps.items()
+        }
+        return self.choose(inside, topic)
+
+    def signature_lines(self, lines: dict[str, list[int]]) -> dict[str, set[int]]:
+        """Return, by file, which of these lines are only a function's or class's signature."""
+        return {file: self._heading_lines(file).intersection(ns) for file, ns in lines.items()}
+
+    def _heading_lines(self, file: str) -> set[int]:
+        if file not in self._headings:
+            text, found = (self._tree.read(file) or b"").split(b"\n"), set[int]()
+            for symbol in self._tree.symbols(file).values():
+                for first, last in symbol.spans if symbol.kind in ("function", "class") else ():
+                    numbers = range(first, min(last, first + _MAX_SIGNATURE_LINES))
+                    opens = (n for n in numbers if text[n - 1].rstrip().endswith((b"{", b":")))
+                    found.update(range(first, next(opens, first - (first == last)) + 1))
+            self._headings[file] = found
+        return self._headings[file]
+
+    def symbol_at(self, file: str, line: int) -> str:
+        """Return the name of the innermost symbol that contains a line, or ""."""
+        if file not in self._holders:
+            symbols = self._tree.symbols(file).values()
+            spans = [(first, last, s.name) for s in symbols for first, last in s.spans]
+            holders = [""] * (1 + max((last for _, last, _ in spans), default=0))
+            # Of two symbols on the same lines, the outer one says more.
+            for first, last, name in sorted(spans, key=lambda s: (s[0] - s[1], -len(s[2]), s[2])):
+                holders[first : last + 1] = [name] * (last + 1 - first)
+            self._holders[file] = holders
+        return self._holders[file][line] if line < len(self._holders[file]) else ""
+
+
+def can_anchor(path: str) -> bool:
+    """Return whether a path is valid in an anchor. Git also allows names such as `a:12`."""
+    try:
+        return repository_path(path) == path
+    except ValueError:
+        return False
+
+
+def _anchor(place: Place) -> Anchor:
+    return {"file": place[0], "symbol": place[1]} if place[1] else {"file": place[0]}
+
+
+def _stems(text: str) -> frozenset[str]:
+    """Return four-letter stems of the content words, so that `parsing` matches `parser`."""
+    return frozenset(word.removesuffix("s")[:4] for word in content_words(text))

@@ -1,0 +1,101 @@
+"""Normalising lines of code for comparison, without layout or filler, and finding them at HEAD."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from greplica_git.code.tree import Tree
+from greplica_git.ingest.anchoring import line_hashes
+from greplica_git.ingest.miner_state import Trace
+from greplica_git.text.layout import count_lines, strip_formatting
+
+MAX_FILE_BYTES = 2 << 20
+
+_PUNCTUATION = rb"[^\w\x80-\xff\n]*+"
+_FILLER = rb"(?:else|try|finally|do|then|fi|done|end|endif|pass|break|continue|default|return)"
+_SIGNIFICANT = rb"(?!%b%b?%b(?:\n|\Z))([^\n]+)" % (_PUNCTUATION, _FILLER, _PUNCTUATION)
+_ADDED = re.compile(rb"\n\+" + _SIGNIFICANT)
+_REMOVED = re.compile(rb"\n-" + _SIGNIFICANT)
+# Comments and imports outlive the code that they came with.
+_INCIDENTAL = re.compile(
+    rb'//|/\*|\*|"""|#(?!define|if|elif|undef|pragma|\[)|import|from[\w.]{1,80}import|use\w+::'
+)
+
+
+def changed_lines(hunks: bytes) -> tuple[Counter[bytes], Counter[bytes]]:
+    """Count the lines added and the lines removed. One only moved or re-indented is neither."""
+    text = strip_formatting(hunks)
+    added, removed = Counter(_ADDED.findall(text)), Counter(_REMOVED.findall(text))
+    for line in added.keys() & removed.keys():
+        both = min(added[line], removed[line])
+        for side in (added, removed):
+            side[line] -= both
+            if not side[line]:
+                side.pop(line)
+    return added, removed
+
+
+def code_lines(lines: Iterable[bytes]) -> list[bytes]:
+    """Return the lines that are neither comments nor imports."""
+    return [line for line in lines if not _INCIDENTAL.match(line)]
+
+
+class HeadLines:
+    """The normalised lines of HEAD's files, each file loaded on first use."""
+
+    def __init__(self, tree: Tree, changed_files: Collection[str]) -> None:
+        self.tree, self._changed_files = tree, changed_files
+        self._hashed: dict[str, dict[int, list[int]]] = {}
+        self._lines: dict[str, list[bytes]] = {}
+        self._sizes: dict[str, int] = {}
+
+    def file_lines(self, path: str) -> list[bytes]:
+        """Return a file's lines, with line `n` at index `n`. Empty if missing, binary or huge."""
+        if path not in self._lines:
+            data = self.tree.read(path) or b""
+            readable = len(data) <= MAX_FILE_BYTES and b"\0" not in data
+            self._lines[path] = (b"\n" + strip_formatting(data)).split(b"\n") if readable else []
+            self._sizes[path] = count_lines(data) if readable else 0
+        return self._lines[path]
+
+    def size(self, path: str) -> int:
+        """Return a file's line count, or 0 if it is binary or huge."""
+        self.file_lines(path)
+        return self._sizes[path]
+
+    def numbers(self, path: str) -> dict[bytes, list[int]]:
+        """Return the line numbers at which each distinct line of a file occurs."""
+        found: dict[bytes, list[int]] = {}
+        for number, line in enumerate(self.file_lines(path)):
+            found.setdefault(line, []).append(number)
+        return found
+
+    def find_hashes(self, file: str, hashes: set[int]) -> dict[int, list[int]]:
+        """Return the line numbers of each of these line hashes that the file has."""
+        if file not in self._hashed:
+            self._hashed[file] = {zlib.crc32(line): ns for line, ns in self.numbers(file).items()}
+        numbers = self._hashed[file]
+        return {value: numbers[value] for value in hashes if value in numbers}
+
+    def moved_to(self, hashes: set[int]) -> str | None:
+        """Return the changed file with the most of these lines, if it has half and no tie."""
+        counts = Counter(file for value in hashes for file in self._changed_by_hash.get(value, ()))
+        most = max(counts.values(), default=0)
+        best = [file for file, count in counts.items() if count == most]
+        return best[0] if len(best) == 1 and 2 * most >= len(hashes) else None
+
+    def mostly_present(self, trace: Trace) -> bool:
+        present = sum(
+            len(self.find_hashes(file, line_hashes.unpack(text))) for file, text in trace.items()
+        )
+        return 2 * present > line_hashes.size(trace)
+
+    @cached_property
+    def _changed_by_hash(self) -> dict[int, list[str]]:
+        files: dict[int, list[str]] = {}
+        for file in self._changed_files:
+            for value in set(map(zlib.crc32, self.file_lines(file))):
+                files.setdefault(value, []).append(file)
+        return files

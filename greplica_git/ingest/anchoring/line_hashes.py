@@ -1,0 +1,32 @@
+"""Traces: packed hashes of a claim's lines, by which a later ingest finds those lines again."""
+
+import zlib
+from collections.abc import Iterable
+
+from greplica_git.ingest.miner_state import Trace
+
+_MAX_TRACE_LINES = 48
+_HASH_HEX_DIGITS = 8
+
+
+def hash_lines(lines: Iterable[bytes], most: int = _MAX_TRACE_LINES) -> str:
+    """Return the smallest `most` checksums of the lines, packed as hexadecimal."""
+    return pack(sorted(set(map(zlib.crc32, lines)))[:most])
+
+
+def pack(hashes: Iterable[int]) -> str:
+    return "".join(f"{value:08x}" for value in sorted(hashes))
+
+
+def unpack(text: str) -> set[int]:
+    return {
+        int(text[at : at + _HASH_HEX_DIGITS], 16) for at in range(0, len(text), _HASH_HEX_DIGITS)
+    }
+
+
+def size(trace: Trace) -> int:
+    return sum(map(len, trace.values())) // _HASH_HEX_DIGITS
+
+
+def overlap(one: Trace, other: Trace) -> bool:
+    return not unpack("".join(one.values())).isdisjoint(unpack("".join(other.values())))

@@ -1,0 +1,194 @@
+"""The accumulator for all that one ingest mines."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from typing import cast
+
+from greplica_git.code.names_in_tree import TreeVocabulary, is_code_or_settings, names_of
+from greplica_git.code.tree import CommitTree
+from greplica_git.history.messages import ParsedMessage
+from greplica_git.ingest.anchoring import line_hashes
+from greplica_git.ingest.anchoring.anchor_choice import AnchorChooser
+from greplica_git.ingest.anchoring.code_lines import HeadLines
+from greplica_git.ingest.anchoring.side_branches import SideBranch
+from greplica_git.ingest.drafting import ClaimDrafter
+from greplica_git.ingest.miner_state import FetchedPull, MinerState, TrackedClaim
+from greplica_git.schema.objects import (
+    CommitRecord,
+    Component,
+    Creates,
+    Edge,
+    Fix,
+    Flow,
+    Json,
+    Proposal,
+    Runs,
+    Source,
+    document_id,
+    edge,
+    source_id,
+)
+
+
+class MinedResults:
+    """The results of one ingest so far. The sources, and then the later stages, add to them."""
+
+    def __init__(self, tree: CommitTree, notes: MinerState) -> None:
+        self.tree, self.notes, self.progress = tree, notes, notes.progress.copy()
+        # The files that changed since the last ingest. None if gone.
+        now = {path: tree.blob(path) for path in tree.files()}
+        self.blobs = {path: blob for path, blob in now.items() if notes.blobs.get(path) != blob}
+        self.blobs |= {path: None for path in notes.blobs if path not in now}
+        self.head, self.anchorer = HeadLines(tree, self.blobs), AnchorChooser(tree)
+        self.names = TreeVocabulary(tree)
+        self.drafter = ClaimDrafter(self.head, self.anchorer)
+        self.side = SideBranch(tree)
+        self.symbols: dict[str, list[str]] = {}
+        self.renames: dict[str, str] = {}
+
+        self.commits: dict[str, str] = {}  # Each new commit, with the key that its copies share.
+        self.records: dict[str, CommitRecord] = {}  # Oldest first.
+        self.lines: dict[str, Runs] = {}  # By "BLOB PATH".
+        self.retraced = False  # Whether `lines` covers every file and replaces earlier blame.
+        self.fixes: dict[str, Fix] = {}
+        # The commits of each pull request, with its message if that tells of a fix.
+        self.merged: list[tuple[list[str], ParsedMessage | None]] = []
+        self.pulls: dict[str, FetchedPull] = {}
+        self.reverted: set[str] = set()  # Abbreviated commit ids.
+
+        self.components: list[Component] = []
+        self.flows: list[Flow] = []
+        self.claims: dict[str, TrackedClaim] = {}  # New or restated.
+        self.sources: dict[str, Source] = {}
+        self.edges: dict[str, Edge] = {}
+        self.dropped: set[str] = set()  # Commits and objects of earlier ingests.
+        self.restructured = False
+        self.upkeep: Counter[str] = Counter()  # What became of earlier claims.
+
+    def add_source(self, source: Source) -> None:
+        self.sources[source["id"]] = source
+
+    def add_claim(self, draft: TrackedClaim) -> str:
+        """Add a draft as a new claim, or as the latest form of one it repeats. Return its id."""
+        # The same words about the same lines, as after a squash or a rebase that reset dates.
+        namesakes = self._by_text[draft["claim"]["text"]]
+        twins = (t for t in namesakes if line_hashes.overlap(t["trace"], draft["trace"]))
+        if earlier := self.notes.claims.get(draft["claim"]["id"]) or next(twins, None):
+            draft["claim"]["id"] = earlier["claim"]["id"]
+            draft["placements"] = earlier["placements"]
+            draft["commits"] = list(earlier["commits"])
+        return self.claims.setdefault(draft["claim"]["id"], draft)["claim"]["id"]
+
+    def cite(self, claim: str, source: str, quote: str, reason: str) -> None:
+        """Add evidence to any mined claim: a mined commit, or a source that this ingest adds."""
+        metadata = {"reason": reason, "quote": quote}
+        self.link([edge("evidenced_by", ("claim", claim), ("source", source), metadata)])
+
+    def cite_commit(self, claim: str, commit: str, file: str) -> None:
+        """Link a claim that quotes a file to the commit that wrote the quoted text."""
+        metadata = {"reason": "This commit made the change that it tells of.", "beside": file}
+        self.link([edge("evidenced_by", ("claim", claim), ("source", source_id(commit)), metadata)])
+
+    def set_aside(self, claim: str) -> None:
+        """Stop serving an earlier claim. Adding it again brings it back."""
+        self.claims[claim] = self.notes.claims[claim] | {"aside": True}
+
+    def discard(self, id: str) -> None:
+        """Drop what this ingest made of an object. What earlier ingests stored of it stays."""
+        self.claims.pop(id, None)
+        self.sources.pop(id, None)
+        self.flows = [flow for flow in self.flows if flow["id"] != id]
+        self.components[:] = (component for component in self.components if component["id"] != id)
+        self.edges = {k: e for k, e in self.edges.items() if id not in (e["from_id"], e["to_id"])}
+        # A document is a source only while claims quote it.
+        self.claims = {
+            claim: tracked
+            for claim, tracked in self.claims.items()
+            if all(document_id(quote["file"]) != id for quote in tracked.get("quotes", ()))
+        }
+
+    def link(self, edges: Iterable[Edge]) -> None:
+        for made in edges:
+            self.edges.setdefault(made["id"], made)
+
+    def drop_structure(self) -> None:
+        """Drop the components, flows and coupling claims of earlier ingests."""
+        self.restructured = True
+        for creates in (segment["proposal"]["creates"] for segment in self.notes.segments):
+            self.dropped.update(node["id"] for node in (*creates["components"], *creates["flows"]))
+        self.dropped |= {id for id, t in self.notes.claims.items() if t["holds_by"] == "structure"}
+        self.claims = {id: t for id, t in self.claims.items() if id not in self.dropped}
+
+    def all_claims(self) -> dict[str, TrackedClaim]:
+        """Return the claims of this and earlier ingests, each in its latest form."""
+        kept = {id: t for id, t in self.notes.claims.items() if id not in self.dropped}
+        return kept | self.claims
+
+    def changes_anything(self) -> bool:
+        objects = self.claims or self.sources or self.edges or self.dropped or self.fixes
+        return bool(objects) or self.progress != self.notes.progress
+
+    def proposal(self) -> Proposal:
+        """Return a proposal of every object that is new or restated."""
+        documents, quoted = _quoted_documents(self.claims)
+        creates: Creates = {
+            "components": self.components,
+            "flows": self.flows,
+            "claims": [tracked["claim"] for tracked in self.claims.values()],
+            "sources": [*self.sources.values(), *documents],
+            "edges": [*self.edges.values(), *quoted],
+        }
+        return {"title": f"History up to {self.progress['head'][:12]}", "creates": creates}
+
+    def added(self) -> Proposal:
+        """Return a proposal of only what memory lacks, as `proposal apply` would accept it."""
+        old = set(self.notes.claims)
+        # What cites only new commits cannot be in the segments, which are slow to read.
+        cited = {e["to_id"] for e in self.edges.values() if e["kind"] == "evidenced_by"}
+        if self.restructured or cited.union(self.sources) - set(map(source_id, self.commits)):
+            for segment in self.notes.segments:
+                for items in cast(dict[str, list[Json]], segment["proposal"]["creates"]).values():
+                    old.update(item["id"] for item in items)
+        old |= {id for id, e in self.edges.items() if e["kind"] == "about" and e["from_id"] in old}
+        aside = {id for id, tracked in self.claims.items() if tracked.get("aside")}
+        old |= aside
+        documents, quoted = _quoted_documents(self.notes.claims)
+        old.update([source["id"] for source in documents], [made["id"] for made in quoted])
+        proposal = self.proposal()
+        old.update(e["id"] for e in proposal["creates"]["edges"] if e["from_id"] in aside)
+        lists = cast(dict[str, list[Json]], proposal["creates"])
+        creates = {name: [i for i in items if i["id"] not in old] for name, items in lists.items()}
+        return proposal | {"creates": cast(Creates, creates)}
+
+    @cached_property
+    def changed_names(self) -> set[bytes]:
+        """The identifiers that a code or settings file gained or lost since the last ingest."""
+        names: set[bytes] = set()
+        for path in filter(is_code_or_settings, self.blobs):
+            before = self.tree.library.blobs.read(self.notes.blobs.get(path, ""))
+            names |= names_of(before or b"") ^ names_of(self.tree.read(path) or b"")
+            if (before is None) != (self.blobs[path] is None):
+                names |= names_of(path.encode())
+        return names
+
+    @cached_property
+    def _by_text(self) -> dict[str, list[TrackedClaim]]:
+        found = defaultdict(list)
+        for tracked in self.notes.claims.values():
+            found[tracked["claim"]["text"]].append(tracked)
+        return found
+
+
+def _quoted_documents(claims: dict[str, TrackedClaim]) -> tuple[list[Source], list[Edge]]:
+    """Return a source for each file that these claims quote, and the edges to those sources."""
+    sources: dict[str, Source] = {}
+    edges: dict[str, Edge] = {}
+    for claim, tracked in claims.items():
+        for quote in tracked.get("quotes", ()):
+            id = document_id(quote["file"])
+            sources[id] = {"id": id, "kind": "document", "ref": quote["file"]}
+            metadata = {key: value for key, value in quote.items() if key != "file"}
+            made = edge("evidenced_by", ("claim", claim), ("source", id), metadata)
+            edges.setdefault(made["id"], made)
+    return list(sources.values()), list(edges.values())

@@ -1,1 +1,0 @@
-"""Blame that sees through moves and reformatting, and the recognition of fix commits."""

@@ -1,0 +1,31 @@
+"""Mining the comments and documents at HEAD. Such a claim is set aside when its text goes."""
+
+from typing import TYPE_CHECKING
+
+from greplica_git.ingest.sources import ClaimSource
+
+if TYPE_CHECKING:
+    from greplica_git.ingest.mined_results import MinedResults
+
+
+class ProseSource(ClaimSource):
+    """The source of claims from comments and documents."""
+
+    name = "writings"
+
+    def read_file(self, path: str, found: "MinedResults") -> None:
+        from greplica_git.history import changelog
+        from greplica_git.ingest.quotes.quote_upkeep import is_mined_for_comments
+        from greplica_git.text.decoding import read_text
+
+        if is_mined_for_comments(path) and (version := found.tree.version(path)):
+            version.comments  # noqa: B018  They are found while its syntax tree is at hand.
+        elif changelog.is_changelog_text(path):
+            read_text(
+                path, found.tree.read(path) or b""
+            )  # For its warning: entries come from diffs.
+
+    def conclude(self, found: "MinedResults") -> None:
+        from greplica_git.ingest.quotes.quote_upkeep import update_text_claims
+
+        update_text_claims(found, self.progress)

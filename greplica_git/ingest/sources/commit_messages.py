@@ -1,0 +1,102 @@
+"""Mining commit messages. Each new commit becomes a source, and may state claims."""
+
+from functools import cached_property
+from itertools import starmap
+from typing import TYPE_CHECKING
+
+from greplica_git.ingest.sources import ClaimSource
+from greplica_git.schema.objects import Source, digest, source_id
+
+if TYPE_CHECKING:
+    from greplica_git.ingest.companion_claims import FileStatementMiner
+    from greplica_git.ingest.history_walk import WalkedCommit
+    from greplica_git.ingest.mined_results import MinedResults
+
+
+class CommitSource(ClaimSource):
+    """The source of claims from commit messages, changelog entries and the titles of tests."""
+
+    name = "commits"
+
+    def look(self) -> bool:
+        self._new, self._again = set(self.window.new), self._pop_hidden()
+        self.commits = self._new | self._again
+        self._stated: dict[str, list[tuple[str, str]]] = {}  # By copy key: claims and quotes.
+        return bool(self.commits or self.window.dead)
+
+    def read_commit(self, step: "WalkedCommit", found: "MinedResults") -> None:
+        id, key = step.commit.id, _copy_key(step)
+        if id in self._new:
+            source: Source = {"id": source_id(id), "kind": "git_history", "ref": id}
+            if title := step.record["subject"].strip():
+                source["title"] = title
+            found.add_source(source)
+            found.commits[id] = key
+            # A change weighs once in co-change, however often it was picked.
+            found.records[id] = step.record | {"noise": True} if key in self._seen else step.record
+            self._seen.add(key)
+            self._add_claims(step, key, found)
+        elif (self.window.older or id in self._again) and id not in self._with_claims:
+            self._add_claims(
+                step, key, found
+            )  # It may give a claim now that older renames are known.
+        else:
+            return
+        # A side branch may have undone what still stands on the default one.
+        hidden = not step.noise and not self._stated.get(key) and found.side.inherited(id)
+        if hidden and (step.undone or self._was_changed(step, found)):
+            self.progress.setdefault("hidden", {}).setdefault(self.window.head, []).append(id)
+
+    def finish(self, found: "MinedResults") -> None:
+        found.records = {id: found.records[id] for id in reversed(self.window.new)}
+
+    def _pop_hidden(self) -> set[str]:
+        """Return the commits to mine again: those hidden by a side branch that HEAD has left."""
+        hidden, repo, head = self.progress.get("hidden", {}), self.ws.repo, self.window.head
+        left = [tip for tip in hidden if repo.ask("merge-base", tip, head) != tip]
+        due = {id for tip in left for id in hidden.pop(tip)}
+        return {id for id in due - self.window.away if id in self.notes.commits}
+
+    def _was_changed(self, step: "WalkedCommit", found: "MinedResults") -> bool:
+        """Return whether this branch's edits may be why too few of a commit's lines survive."""
+        return not step.remains.substantial and any(starmap(found.side.undid, step.diffs))
+
+    def _add_claims(self, step: "WalkedCommit", key: str, found: "MinedResults") -> None:
+        from greplica_git.ingest.anchoring.claim_names import record_needed_names
+
+        if step.noise or step.undone:
+            return
+        if key not in self._stated:
+            seed = (str(step.commit.author_time), step.main_file)
+            drafts = found.drafter.drafts(step.message, step.remains, seed)
+            if any(draft["claim"]["id"] in found.claims for draft, _ in drafts):
+                # Another change to this file, of the same second and with the same words.
+                drafts = found.drafter.drafts(step.message, step.remains, (key,))
+            for draft, _ in drafts:
+                record_needed_names(found, draft, step.commit.diffs)
+            self._stated[key] = [(found.add_claim(draft), quote) for draft, quote in drafts]
+        for claim, quote in self._stated[key]:
+            found.claims[claim]["commits"].append(step.commit.id)
+            found.cite(claim, source_id(step.commit.id), quote, "The commit's message says so.")
+        self._file_statements.read(step, [claim for claim, _ in self._stated[key]], found)
+
+    @cached_property
+    def _file_statements(self) -> "FileStatementMiner":
+        from greplica_git.ingest.companion_claims import FileStatementMiner
+
+        return FileStatementMiner()
+
+    @cached_property
+    def _seen(self) -> set[str]:
+        return {key for commit, key in self.notes.commits.items() if commit not in self.window.dead}
+
+    @cached_property
+    def _with_claims(self) -> set[str]:
+        return {commit for tracked in self.notes.claims.values() for commit in tracked["commits"]}
+
+
+def _copy_key(step: "WalkedCommit") -> str:
+    """Return a key that a commit shares with its rebased and cherry-picked copies."""
+    # Two commits that change no code cannot be told from copies of one.
+    change = str(step.remains.checksum or step.commit.id)
+    return digest(str(step.commit.author_time), (step.message.base or step.message).subject, change)

@@ -1,0 +1,246 @@
+"""Localisation: ranking the files, functions and tests that a task concerns.
+
+A score is a weighted sum of signals, read as log-odds. A request of a few words and a long report
+have their own weights, which are interpolated for a task between the two.
+"""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from greplica_git.retrieve.matching import file_history, weights
+from greplica_git.retrieve.matching.code_signals import CodeSearch, Signals
+from greplica_git.retrieve.matching.query_terms import Query
+from greplica_git.retrieve.matching.task_text import ParsedTask
+from greplica_git.schema.code_symbols import FileSymbol, IndexedSymbol
+from greplica_git.store.call_db import CodeGraphDb
+from greplica_git.store.index import Index
+from greplica_git.store.search_db import WordIndexDb
+from greplica_git.text.paths import is_code, is_sample, is_shared_memory, is_test, role, stem
+
+K = TypeVar("K")
+
+_SHORT_WORDS, _LONG_WORDS = 10, 40  # Distinct words.
+_FILES_PER_SIGNAL = 60  # Candidates that each code signal adds.
+_MAX_CANDIDATES, _MAX_FILES_OPENED, _MAX_SEEDS, _MAX_SYMBOLS = 50, 14, 4, 120
+_MAX_CALLEES = 30
+_SCALED_SIGNALS = ("text", "title", "path", "path_words", "defined", "title_defined")
+_ROLE_WORDS = {
+    "test": {"test", "tests", "testing", "spec", "fixture", "e2e"},
+    "doc": {"doc", "docs", "documentation", "readme", "changelog", "guide", "manual"},
+}
+
+
+class RankedPlaces(NamedTuple):
+    """The files, symbols and tests for a task, each with its probability, best first."""
+
+    files: dict[str, float]
+    symbols: dict[FileSymbol, float]
+    tests: dict[str, float]
+
+
+class PlaceFinder:
+    """A task's ranker. After `find`, `files`, `symbols` and `tests` hold candidates' signals."""
+
+    def __init__(
+        self,
+        index: Index,
+        words: WordIndexDb,
+        report: ParsedTask,
+        query: Query,
+        root: Path,
+    ) -> None:
+        self._index, self._words, self._query, self._root = index, words, query, root
+        self._search = CodeSearch(words, report)
+        self.length = min(
+            1, max(0, (len(report.weights) - _SHORT_WORDS) / (_LONG_WORDS - _SHORT_WORDS))
+        )
+        self._title = {word.lower() for word in report.title}
+        self._numbers: dict[str, int] = {}
+        self.files: dict[str, Signals] = {}
+        self.symbols: dict[FileSymbol, Signals] = {}
+        self.tests: dict[str, Signals] = {}
+
+    def is_about_the_code(self) -> bool:
+        """Return whether the task has one of the code's paths or multi-word identifiers."""
+        found = self._search.files.values()
+        if any(signals.get("frame") or signals.get("mentioned") for signals in found):
+            return True
+        return any("_" in term for term in self._search.weights)
+
+    def find(
+        self, claimed: Mapping[str, float], graph: CodeGraphDb | None, *, with_tests: bool
+    ) -> RankedPlaces:
+        """Rank the places. `claimed` scores the paths that matching claims and groups name."""
+        self._gather(claimed)
+        first = list(self._ranked(self.files, weights.FILE_WEIGHTS))[:_MAX_CANDIDATES]
+        self.files = {path: self.files[path] for path in first}
+        sources = [path for path in first if path in self._numbers and role(path) == "source"]
+        self._gather_symbols({self._numbers[path]: path for path in sources[:_MAX_FILES_OPENED]})
+        found = self._update_file_chances()
+        if graph:
+            self._follow_calls(graph)
+            found = self._update_file_chances()
+        symbols = _softmax(self._ranked(self.symbols, weights.SYMBOL_WEIGHTS))
+        if not with_tests:
+            return RankedPlaces(found, symbols, {})
+        leaders = {path: math.log(found[path] + 1e-9) for path in list(found)[:_MAX_SEEDS]}
+        self._pair_tests(_softmax(leaders), graph)
+        return RankedPlaces(
+            found, symbols, _softmax(self._ranked(self.tests, weights.TEST_WEIGHTS))
+        )
+
+    def _gather(self, claimed: Mapping[str, float]) -> None:
+        """Collect the candidate files, with the signals that need no file to be read."""
+        by_number, tests = self._search.files, self._words.test_files()
+        brought = set(self._search.pointed_at)
+        for group in (by_number.keys() - tests, by_number.keys() & tests):
+            for name, many in (("text", _FILES_PER_SIGNAL), ("path", _FILES_PER_SIGNAL // 4)):
+                pairs = [(by_number[number].get(name, 0), number) for number in group]
+                brought.update(number for score, number in heapq.nlargest(many, pairs) if score)
+        every: defaultdict[str, Signals] = defaultdict(lambda: defaultdict(float))
+        past = file_history.history_signals(self._index, self._query) | {"claims": dict(claimed)}
+        for name, scores in past.items():
+            for path, score in scores.items():
+                if not is_shared_memory(path):
+                    every[path][name] = score
+        for number, file in self._words.files(
+            [*brought, *self._words.numbers(every).values()]
+        ).items():
+            self._numbers[file.path] = number
+            every[file.path].update(by_number.get(number, ()), size=math.log(file.size + 50) - 7)
+        paths = {token for token in self._query.tokens if "/" in token or "." in token}
+        for path, signals in every.items():
+            kind = role(path)
+            signals[kind] = 0.5 if not self._title.isdisjoint(_ROLE_WORDS.get(kind, ())) else 1
+            signals["sample"] = is_sample(path)
+            signals["named"] = _is_named(path, paths)
+        _scale([signals for signals in every.values() if "test" in signals])
+        _scale([signals for signals in every.values() if "test" not in signals])
+        self.files = every
+        self.tests = {p: s.copy() for p, s in every.items() if "test" in s and p in self._numbers}
+
+    def _gather_symbols(self, paths: dict[int, str]) -> None:
+        """Collect these files' candidate symbols, and the signals they give their files."""
+        self._search.score_symbols(paths, lambda number: read_or_empty(self._root, paths[number]))
+        for number, path in paths.items():
+            self.files[path]["message"] = self._search.files[number].get("message", 0)
+        spots = {
+            spot: signals for spot, signals in self._search.symbols.items() if spot[0] in paths
+        }
+        for (number, _), signals in spots.items():
+            own = self.files[paths[number]]
+            for name in ("text", "title", "title_name"):
+                own[f"best_{name}"] = max(own[f"best_{name}"], signals.get(name, 0))
+        rank = {number: place for place, number in enumerate(paths)}
+        best = heapq.nlargest(
+            _MAX_SYMBOLS,
+            spots,
+            key=lambda s: (sum(spots[s].values()) - math.log1p(rank[s[0]]) / 3, s),
+        )
+        chunks = self._words.symbols(best)
+        named = {FileSymbol(paths[spot[0]], chunk): spots[spot] for spot, chunk in chunks.items()}
+        owners = {
+            (p.file, p.chunk.name): s.get("defined", 0) + s.get("title_defined", 0)
+            for p, s in named.items()
+        }
+        for place, signals in named.items():
+            chunk = place.chunk
+            signals["owner"] = owners.get((place.file, chunk.name.rpartition(".")[0]), 0)
+            signals.update(_chunk_signals(chunk))
+            self.symbols[place] = signals
+
+    def _update_file_chances(self) -> dict[str, float]:
+        """Return the files' probabilities, and give each symbol its file's as a signal."""
+        found = _softmax(self._ranked(self.files, weights.FILE_WEIGHTS))
+        for place, signals in self.symbols.items():
+            signals["file"] = math.log(found[place.file] + 1e-4)
+        return found
+
+    def _follow_calls(self, graph: CodeGraphDb) -> None:
+        """Credit the top symbols' callees: a report often names the caller of the fault."""
+        seeds = list(_softmax(self._ranked(self.symbols, weights.SYMBOL_WEIGHTS)).items())[
+            :_MAX_SEEDS
+        ]
+        for (file, chunk), chance in seeds:
+            callees = [one for one in graph.callees(file, chunk.name) if one[0] in self.files]
+            for path, name in callees[:_MAX_CALLEES]:
+                share = chance / math.sqrt(len(callees))
+                self.files[path]["called"] += share * (path != file)
+                if callee := self._words.symbol_named(self._numbers.get(path, 0), name):
+                    self.symbols.setdefault(FileSymbol(path, callee), _chunk_signals(callee))[
+                        "called"
+                    ] += share
+
+    def _pair_tests(self, leaders: dict[str, float], graph: CodeGraphDb | None) -> None:
+        """Add the signals that tie tests to the top files: co-change, name and imports."""
+        best = list(self._ranked(self.tests, weights.TEST_WEIGHTS))[:_MAX_CANDIDATES]
+        together = file_history.co_change_chances(self._index.history, leaders)
+        partners = heapq.nlargest(
+            _MAX_CANDIDATES // 2,
+            filter(is_test, filter(is_code, together)),
+            key=together.__getitem__,
+        )
+        self.tests = {p: self.tests.get(p) or defaultdict(float) for p in (*best, *partners)}
+        for leader, chance in leaders.items():
+            name, importers = stem(leader), graph.importers([leader]) if graph else []
+            importers = list(filter(is_test, importers))
+            for path, signals in self.tests.items():
+                signals["namesake"] += chance * (name in path and stem(path) == name)
+                signals["imports"] += chance * (path in importers) / math.sqrt(len(importers) or 1)
+        for path, signals in self.tests.items():
+            signals["co_change"] = together.get(path, 0)
+            signals["has_cases"] = is_test(path.rpartition("/")[2])
+
+    def _ranked(self, signals: Mapping[K, Signals], table: weights.Table) -> dict[K, float]:
+        """Return the weighted sums of signals, best first, weighted for the task's length."""
+        mixed = {
+            name: short + (long - short) * self.length for name, (short, long) in table.items()
+        }
+        scores = {
+            key: sum([mixed[name] * value for name, value in own.items() if name in mixed])
+            for key, own in signals.items()
+        }
+        return dict(sorted(scores.items(), key=lambda item: (-item[1], item[0])))
+
+
+def read_or_empty(root: Path, path: str) -> bytes:
+    """Return a file's bytes, or none if it is gone, is a symlink or cannot be opened."""
+    file = root / path
+    try:
+        return file.read_bytes() if file.is_file() and not file.is_symlink() else b""
+    except OSError:
+        return b""
+
+
+def _chunk_signals(chunk: IndexedSymbol) -> Signals:
+    size = math.log(min(chunk.last - chunk.first + 2, 300))
+    return defaultdict(float, {"function": 1, "size": size} if chunk.kind == "function" else {})
+
+
+def _scale(group: list[Signals]) -> None:
+    """Scale each summed signal so the best is 1, but damp a lone weak definition."""
+    for name in _SCALED_SIGNALS:
+        having = [signals for signals in group if signals.get(name)]
+        top = max((signals[name] for signals in having), default=0) + name.endswith("defined")
+        for signals in having:
+            signals[name] /= top
+
+
+def _softmax(scores: dict[K, float]) -> dict[K, float]:
+    """Turn log-odds into probabilities that sum to 1 (softmax)."""
+    top = max(scores.values(), default=0)
+    odds = {key: math.exp(score - top) for key, score in scores.items()}
+    total = sum(odds.values())
+    return {key: each / total for key, each in odds.items()}
+
+
+def _is_named(path: str, tokens: set[str]) -> bool:
+    """Return whether a token is the path, or a suffix of it that includes its folder."""
+    if not any(token.endswith(path[-8:]) for token in tokens):
+        return False
+    ends = {path[at + 1 :] for at, letter in enumerate(path.rpartition("/")[0]) if letter == "/"}
+    return not tokens.isdisjoint({path, f"./{path}", *ends}) and not path.isalpha()

@@ -1,0 +1,82 @@
+"""Matching a task against memory and then the code, for `context` and the prompt hook."""
+
+from collections.abc import Collection
+
+from greplica_git.code.workspace import Workspace
+from greplica_git.retrieve import semantic, served_objects
+from greplica_git.retrieve.matching import query_terms, ranking, task_text
+from greplica_git.retrieve.matching.places import PlaceFinder, RankedPlaces
+from greplica_git.retrieve.matching.ranking import SearchHits
+from greplica_git.retrieve.matching.relevance import TaskMatches
+from greplica_git.schema.objects import component_paths
+from greplica_git.store import call_db
+from greplica_git.store.index import Index
+from greplica_git.store.search_db import WordIndexDb
+
+_MIN_SCORE_SHARE = 0.3  # Of the best score. Below it, a result is noise.
+_EXTRA_HITS, _EXTRA_MATCHES = 60, 40  # Results beyond the limit, to be filtered for relevance.
+_AUTHORED_WEIGHT = 25  # A mined claim's commit also votes for its files; a written one has none.
+
+
+class TaskSearch:
+    """A task's text, parsed and matched against memory."""
+
+    def __init__(self, ws: Workspace, text: str, limit: int, skip: Collection[str]) -> None:
+        """Search memory, leaving out the objects in `skip` and claims from sources in it."""
+        self._ws, self._report, close = (
+            ws,
+            task_text.parse_task(text),
+            semantic.similarity_scores(ws, text),
+        )
+        with ws.store.read() as index:
+            tables = index.search.tables
+            self.has_memory = any(table.size for table in tables)
+            self.has_history = bool(tables.commits.size)
+            self._query = asked = query_terms.parse(text, tables)
+            hits = ranking.search(index, asked, limit + _EXTRA_HITS)
+            is_close = asked.telling and semantic.has_match(close)
+            self._is_related = is_close or query_terms.is_related(asked, tables, hits.most_in_one)
+            self.matches = _matches(index, hits, close, limit + _EXTRA_MATCHES, skip)
+
+    def locate(self, words: WordIndexDb, *, with_tests: bool) -> RankedPlaces | None:
+        """Rank the code that the task concerns; None if it is not about this repository."""
+        with self._ws.store.read() as index:
+            finder = PlaceFinder(index, words, self._report, self._query, self._ws.repo.root)
+            if not (self._is_related or finder.is_about_the_code()):
+                return None
+            with call_db.open_last_built(self._ws.store) as graph:
+                return finder.find(self._claimed_paths(), graph, with_tests=with_tests)
+
+    def _claimed_paths(self) -> dict[str, float]:
+        """Return the paths that the matches name, each with its best match's score."""
+        claimed: dict[str, float] = {}
+        for (type, id), score in self.matches.scores.items():
+            if type != "claim":
+                paths = component_paths(self.matches.groups[id])
+                share = 1 / max(len(paths), 1)
+            else:
+                claim = self.matches.claims[id].claim
+                paths = [anchor["file"] for anchor in claim["code_anchors"]]
+                share = _AUTHORED_WEIGHT if claim["authored"] else 1
+            for path in paths:
+                claimed[path] = max(claimed.get(path, 0), share * score)
+        return claimed
+
+
+def _matches(
+    index: Index, hits: SearchHits, close: dict[str, float], many: int, skip: Collection[str]
+) -> TaskMatches:
+    scores = ranking.spread(index, ranking.blend(index, hits.scores, close))
+    top = max(scores.values(), default=0)
+    strong = {key: score / top for key, score in scores.items() if score >= _MIN_SCORE_SHARE * top}
+    scores = ranking.best({key: score for key, score in strong.items() if key[1] not in skip}, many)
+    claims = served_objects.load(index, (id for type, id in scores if type == "claim"))
+    told = {id for id, one in claims.items() if any(e["id"] in skip for e in one.evidence)}
+    return TaskMatches(
+        {key: score for key, score in scores.items() if key[1] not in told},
+        hits,
+        claims,
+        index.objects.groups(id for type, id in scores if type != "claim"),
+        index.objects.mined(id for _, id in scores),
+        index.search.tables.size_factor,
+    )

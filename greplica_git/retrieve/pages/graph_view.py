@@ -1,0 +1,67 @@
+"""The data behind the `graph view` page."""
+
+from greplica_git import graph
+from greplica_git.audit.anchor_audit import audit
+from greplica_git.code.workspace import Workspace
+from greplica_git.git import hosts, trees
+from greplica_git.ingest.sources.pulls.remote import configured_hosts
+from greplica_git.retrieve.pages import overview, view_claims, view_code, view_modules, view_source
+from greplica_git.schema.results import MemorySummary, ResultWithSkips
+from greplica_git.text.paths import is_generated
+
+
+class ViewData(ResultWithSkips):
+    """All the data of the `graph view` page. Files, symbols and commits are cited by list index."""
+
+    summary: MemorySummary
+    site: hosts.HostLinks | None
+    claims: list[view_claims.ViewClaim]
+    modules: list[view_modules.ViewModule]
+    flows: list[view_modules.ViewFlow]
+    counted: int  # How many commits the co-change figures are based on.
+    files: list[view_code.ViewFile]
+    symbols: list[view_code.ViewSymbol]
+    calls: list[int]  # Flat triples: caller, callee, and 1 if the call is certain.
+    commits: list[view_code.ViewCommit]
+    sources: dict[int, view_source.EmbeddedSource]  # By file.
+
+
+def build_view_data(ws: Workspace) -> ViewData:
+    report = audit(ws, record=False, diff=True)
+    with graph.read(ws.store) as opened:
+        summary = overview.summarise_audit(ws, report, opened.sizes()["claims"])
+        placed = view_claims.place_claims(ws, opened, report)
+        groups = view_modules.ModuleTree(opened)
+    anchored = {place["file"] for claim in placed for place in claim["places"]}
+    paths = [
+        path
+        for path in sorted(trees.plainly_tracked(ws.repo))
+        if path in anchored or not (is_generated(path) or ws.excluded(path))
+        if ws.tree.blob(path)
+    ]
+    site = hosts.find_host_links(ws.repo, configured_hosts(ws.settings.github_hosts))
+    changes = trees.changes_since(ws.repo, site["revision"], None) if site else []
+    differing = {each.path for each in changes if each.before[0] != ws.tree.blob(each.path)}
+    found = view_code.ViewCode(ws, paths, differing)
+    for claim in placed:
+        view_claims.link_claim(claim, groups, found)
+    for file in found.files:
+        file["module"] = groups.module_of(file["path"])
+    with ws.store.read() as index:
+        activity = view_modules.ModuleActivity(index.history, groups, found)
+        counted = index.history.count_commits()
+    flows, embedded = activity.flows(), view_source.embed_sources(ws.tree, found, placed)
+    return {
+        "summary": summary,
+        "site": site,
+        "claims": placed,
+        "modules": activity.modules(),
+        "flows": flows,
+        "counted": counted,
+        "files": found.files,
+        "symbols": found.symbols,
+        "calls": found.calls,
+        "commits": found.commits(),
+        "sources": embedded,
+        "skipped": [],
+    }

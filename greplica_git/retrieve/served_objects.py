@@ -1,0 +1,120 @@
+"""Turning ranked claims into results, with evidence, checked against the working tree."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from greplica_git.schema.objects import ClaimKind, StoredClaim, to_public_claim
+from greplica_git.schema.results import Evidence, Ranked, ScoredItem, ServedClaim, ServedPlace
+from greplica_git.store.index import Index
+from greplica_git.text.reasons import is_narration
+
+if TYPE_CHECKING:
+    from greplica_git.audit.verdicts import ClaimJudge, Verdict
+    from greplica_git.code.tree import Tree
+
+STALE_SCORE_SHARE = 0.4  # Of its score, which a stale claim keeps.
+_MAX_SOURCES = 5
+_KIND_WEIGHTS: dict[ClaimKind, float] = {
+    "requirement": 1,
+    "decision": 1,
+    "risk": 1,
+    "insight": 0.95,
+    "question": 0.7,
+    "task": 0.7,
+    "fact": 0.65,
+}
+_MINED_WEIGHT = 0.6  # Beside a claim that someone wrote or ruled on.
+_BARE_WEIGHT, _BARE_FIX_WEIGHT = 0.2, 0.3  # A bare subject must never outrank a reason.
+
+
+class CitedClaim(NamedTuple):
+    """A stored claim with its best few sources."""
+
+    claim: StoredClaim
+    evidence: list[Evidence]  # Quoted ones first, then the newest.
+
+
+def load(index: Index, ids: Iterable[str]) -> dict[str, CitedClaim]:
+    """Return the active claims among `ids`, with their evidence."""
+    claims = index.objects.claims(ids)
+    evidence = index.objects.evidence(claims)
+    for sources in evidence.values():
+        sources.sort(key=lambda source: (bool(source["quote"]), source["date"] or ""), reverse=True)
+    return {id: CitedClaim(claim, evidence[id][:_MAX_SOURCES]) for id, claim in claims.items()}
+
+
+def claim_worth(kind: ClaimKind, authored: bool, text: str) -> float:
+    """Return how informative a claim is. A bare subject line is lowest; a revert is boosted."""
+    fullness = 1.3 if "reverted" in text.lower() else min(0.75 + len(text) / 800, 1)
+    if not authored and is_narration(kind, text):
+        fullness *= _BARE_FIX_WEIGHT if kind == "insight" else _BARE_WEIGHT
+    return _KIND_WEIGHTS[kind] * (1 if authored else _MINED_WEIGHT * fullness)
+
+
+def claim_result(judge: "ClaimJudge", found: CitedClaim, score: float) -> Ranked | None:
+    """Return a claim as a result; None if it is another branch's, or its mined text is gone."""
+    standing = judge.claim(found.claim)
+    if standing.state == "other_branch":
+        return None
+    places = [served_place(judge, verdict) for verdict in standing.verdicts]
+    moves = {v.anchor["file"]: v.now["file"] for v in standing.verdicts if v.now}
+    evidence = [
+        now for source in found.evidence if (now := locate_quote(judge.tree, source, moves))
+    ]
+    if found.evidence and not evidence and not found.claim["authored"]:
+        return None
+    shown: ServedClaim = {
+        **to_public_claim(found.claim),
+        "places": places,
+        "evidence": evidence or found.evidence,
+    }
+    return {"type": "claim", **scored(score, stale=standing.state == "stale"), "object": shown}
+
+
+def scored(score: float, *, stale: bool = False) -> ScoredItem:
+    return {
+        "score": round(score * (STALE_SCORE_SHARE if stale else 1), 4),
+        "stale": stale,
+        "shown": False,
+    }
+
+
+def top(results: Iterable[Ranked], limit: int) -> list[Ranked]:
+    """Return the best results, which are costly to make, reading only until `limit` are fresh."""
+    taken, fresh = [], 0
+    for item in results:
+        taken.append(item)
+        fresh += not item["stale"]
+        if fresh == limit:
+            break
+    return sorted(taken, key=lambda item: -item["score"])[:limit]
+
+
+def paths_of(results: list[Ranked]) -> Iterator[str]:
+    """Yield the current file of each claim's anchors."""
+    claims = [item["object"] for item in results if item["type"] == "claim"]
+    return (place["file"] for claim in claims for place in claim["places"])
+
+
+def locate_quote(tree: "Tree", source: Evidence, moves: dict[str, str]) -> Evidence | None:
+    """Return a source with its quote's line in this tree, or None if the quote is gone."""
+    if "line" not in source or "commit" in source or not source["quote"]:
+        return source
+    file = moves.get(source["ref"], source["ref"])  # A comment moves with its code.
+    data = tree.read(file) or b""
+    # A secret is not in the quote, and a file may have other line ends or indents by now.
+    pieces = (p.strip().encode() for p in source["quote"].replace("[REDACTED]", "\n").split("\n"))
+    start = at = -1
+    for piece in filter(None, pieces):
+        if (at := data.find(piece, at + 1)) < 0:
+            return None
+        start = at if start < 0 else start
+    return source | {"ref": file, "line": 1 + data.count(b"\n", 0, start)}
+
+
+def served_place(judge: "ClaimJudge", verdict: "Verdict") -> ServedPlace:
+    """Return where an anchor's code is now, or last was. A guessed rename is not used."""
+    now = None if verdict.reason == "symbol_removed" else verdict.now
+    lines = judge.lines(verdict) if now else None
+    place = {**(now or verdict.anchor), "verdict": verdict.reason}
+    return cast(ServedPlace, place | ({"lines": list(lines)} if lines else {}))

@@ -1,1 +1,0 @@
-"""Review of decisions: the queue, the gate, rulings, the rules block and change risk."""

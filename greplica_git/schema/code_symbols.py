@@ -1,0 +1,19 @@
+"""Symbols as the search of the code finds them."""
+
+from typing import NamedTuple
+
+
+class IndexedSymbol(NamedTuple):
+    """A symbol in the index of the code's words, with its first and last line."""
+
+    name: str
+    kind: str
+    first: int
+    last: int
+
+
+class FileSymbol(NamedTuple):
+    """A symbol and the file that defines it."""
+
+    file: str
+    chunk: IndexedSymbol

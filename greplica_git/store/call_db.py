@@ -1,0 +1,277 @@
+"""The code graph's database: one tree's files and symbols, and the links between them.
+
+When the tree changes, only the files that differ are processed again.
+"""
+
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Literal, NamedTuple
+from zlib import crc32
+
+from Stemmer import Stemmer
+
+from greplica_git.store import worktree_db
+from greplica_git.store.index.index_tables import AMONG, among, under
+from greplica_git.store.store import Store
+from greplica_git.system.files import remove
+from greplica_git.text.words import split_words
+
+LINK_CACHE_FILE = "links.sqlite"  # A cache of each blob's links, shared by worktrees.
+_TABLES = """
+-- `family` is empty for a manifest, whose surface is its gist, and for tests with no grammar.
+CREATE TABLE files(n INTEGER PRIMARY KEY, path TEXT UNIQUE, blob TEXT, family TEXT);
+CREATE TABLE surfaces(file INTEGER PRIMARY KEY, surface TEXT);
+-- Checksums of what resolving a file looked up. It is resolved again when one of them changes.
+CREATE TABLE needs(file INTEGER PRIMARY KEY, sums BLOB);
+CREATE TABLE symbols(
+    file INTEGER, name TEXT, kind TEXT, first INTEGER, last INTEGER, word TEXT,
+    PRIMARY KEY (file, name)
+) WITHOUT ROWID;
+CREATE TABLE tests(
+    file INTEGER, name TEXT, first INTEGER, last INTEGER, words TEXT, PRIMARY KEY (file, name)
+) WITHOUT ROWID;
+-- What a language finds a definition by, from files that do not import its own.
+CREATE TABLE keys(key TEXT, file INTEGER, name TEXT);
+CREATE TABLE imports(file INTEGER, target INTEGER, PRIMARY KEY (target, file)) WITHOUT ROWID;
+-- One that is matched by name has `target` 0, and the called name in `name`.
+CREATE TABLE links(
+    file INTEGER, line INTEGER, "column" INTEGER, symbol TEXT, test TEXT, kind TEXT,
+    target INTEGER, name TEXT
+);
+CREATE INDEX symbols_by_word ON symbols(word);
+CREATE INDEX keys_by_key ON keys(key);
+CREATE INDEX keys_by_file ON keys(file);
+CREATE INDEX imports_by_file ON imports(file);
+CREATE INDEX links_by_file ON links(file);
+CREATE INDEX overrides ON links(file, symbol) WHERE kind = 'override';
+CREATE INDEX links_by_target ON links(target, name);
+"""
+_LINK_COLUMNS = 'f.path, line, "column", symbol, test, kind'
+_FILE_NUMBER = "(SELECT n FROM files WHERE path = ?)"
+
+# A call is `named` or a `method` if only its name is known; the latter is called on something.
+LinkKind = Literal["call", "use", "override", "named", "method"]
+
+
+class CodeLink(NamedTuple):
+    """A call, use or override in the code graph, with the place where it occurs."""
+
+    file: str
+    line: int
+    column: int
+    symbol: str | None
+    test: str | None
+    kind: LinkKind
+    name: str  # The target symbol's name, or the called name if the link is unresolved.
+
+
+class ResolvedFile(NamedTuple):
+    """A file's resolved links with their target paths, its imports, and its lookups."""
+
+    links: list[tuple[CodeLink, str | None]]
+    imports: set[str]
+    needs: set[str]
+
+
+def _spaced_stems(name: str) -> str:
+    """Return the stems of a name's words, each between spaces, for substring search."""
+    return " ".join(["", *Stemmer("english", 0).stemWords(split_words(name)), ""])
+
+
+def _checksums(needs: Iterable[str]) -> Iterator[int]:
+    return (crc32(need.encode()) for need in needs)
+
+
+class CodeGraphDb:
+    def __init__(self, file: worktree_db.TreeDatabase) -> None:
+        self.file, self._db = file, file.db
+
+    @property
+    def inputs(self) -> str | None:
+        """The signature of the tree that the graph was built from."""
+        return self.file.inputs
+
+    # Reading
+
+    def blobs(self) -> dict[str, str]:
+        return dict(self._db.execute("SELECT path, blob FROM files"))
+
+    def family(self, path: str) -> str | None:
+        """Return a file's language family, or None if the graph lacks the file's code."""
+        found = self._db.execute("SELECT family FROM files WHERE path = ?", [path]).fetchone()
+        return found[0] or None if found else None
+
+    def surface(self, path: str) -> str | None:
+        query = f"SELECT surface FROM surfaces WHERE file = {_FILE_NUMBER}"
+        return next((text for (text,) in self._db.execute(query, [path])), None)
+
+    def find_by_key(self, key: str) -> list[tuple[str, str]]:
+        """Return the (path, name) of each definition that is found by `key` without an import."""
+        query = "SELECT path, name FROM keys JOIN files ON n = file WHERE key = ?"
+        return sorted(self._db.execute(query, [key]))
+
+    def files_needing(self, names: set[str]) -> list[str]:
+        """Return the files that looked up one of `names`, plus any checksum collisions."""
+        wanted = set(_checksums(names))
+        rows = self._db.execute("SELECT path, sums FROM needs JOIN files ON n = file")
+        return [path for path, sums in rows if not wanted.isdisjoint(array("I", sums))]
+
+    def symbols(self, path: str) -> dict[str, str]:
+        """Map a file's symbols to their kinds, in source order."""
+        query = f"SELECT name, kind FROM symbols WHERE file = {_FILE_NUMBER} ORDER BY first, name"
+        return dict(self._db.execute(query, [path]))
+
+    def tests(self, path: str) -> dict[str, tuple[int, int]]:
+        """Map a file's tests to their first and last lines."""
+        query = f"SELECT name, first, last FROM tests WHERE file = {_FILE_NUMBER}"
+        return {name: (first, last) for name, first, last in self._db.execute(query, [path])}
+
+    def count_tests(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM tests").fetchone()[0])
+
+    def tests_with(self, word: str) -> list[tuple[str, str]]:
+        """Return the (path, name) of each test whose name has a word with the same stem."""
+        query = "SELECT path, name FROM tests CROSS JOIN files ON n = file WHERE instr(words, ?)"
+        return self._db.execute(query, [_spaced_stems(word)]).fetchall()
+
+    def files_under(self, folder: str) -> list[str]:
+        query = f"SELECT path FROM files WHERE family > '' AND {under('path')} ORDER BY path"
+        return [path for (path,) in self._db.execute(query, [folder])]
+
+    def count_namesakes(self, path: str, word: str) -> int:
+        """Count the symbols named `word` in the language family of `path`; at least 1."""
+        query = (
+            "SELECT count(*) FROM symbols CROSS JOIN files ON n = file "
+            "WHERE word = ? AND family = (SELECT family FROM files WHERE path = ?)"
+        )
+        return max(1, int(self._db.execute(query, (word, path)).fetchone()[0]))
+
+    def importers(self, paths: Iterable[str]) -> list[str]:
+        query = (
+            "SELECT DISTINCT f.path FROM files t CROSS JOIN imports ON target = t.n "
+            f"CROSS JOIN files f ON f.n = file WHERE t.path {AMONG} ORDER BY 1"
+        )
+        return [path for (path,) in self._db.execute(query, [among(paths)])]
+
+    def links_to(self, path: str, name: str) -> list[CodeLink]:
+        query = (
+            f"SELECT {_LINK_COLUMNS}, name FROM links CROSS JOIN files f ON f.n = file "
+            f"WHERE target = {_FILE_NUMBER} AND name = ?"
+        )
+        return [*map(CodeLink._make, self._db.execute(query, (path, name)))]
+
+    def callees(self, path: str, symbol: str) -> list[tuple[str, str]]:
+        """Return the (path, name) of each function that a symbol is known to call."""
+        query = (
+            "SELECT DISTINCT path, name FROM links CROSS JOIN files ON n = target "
+            f"WHERE file = {_FILE_NUMBER} AND symbol = ? AND kind = 'call'"
+        )
+        return self._db.execute(query, (path, symbol)).fetchall()
+
+    def unresolved_calls(self, family: str, word: str) -> list[CodeLink]:
+        """Return the calls of the name `word` that resolve to no known function."""
+        query = (
+            f"SELECT {_LINK_COLUMNS}, name FROM links CROSS JOIN files f ON f.n = file "
+            "WHERE target = 0 AND name = ? AND family = ?"
+        )
+        return [*map(CodeLink._make, self._db.execute(query, (word, family)))]
+
+    def overridden(self, path: str, name: str) -> list[tuple[str, str]]:
+        query = (
+            "SELECT path, name FROM links CROSS JOIN files ON n = target "
+            f"WHERE file = {_FILE_NUMBER} AND symbol = ? AND kind = 'override'"
+        )
+        return self._db.execute(query, (path, name)).fetchall()
+
+    def every_symbol(self) -> list[tuple[str, str, str, int, int]]:
+        query = "SELECT path, name, kind, first, last FROM symbols JOIN files ON n = file"
+        return self._db.execute(query).fetchall()
+
+    def every_test(self) -> list[tuple[str, str, int, int]]:
+        query = "SELECT path, name, first, last FROM tests JOIN files ON n = file"
+        return self._db.execute(query).fetchall()
+
+    def every_import(self) -> list[tuple[str, str]]:
+        query = (
+            "SELECT f.path, t.path FROM imports JOIN files f ON f.n = file "
+            "JOIN files t ON t.n = target"
+        )
+        return self._db.execute(query).fetchall()
+
+    # Writing
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return dict(self._db.execute("SELECT path, n FROM files"))
+
+    def drop(self, path: str) -> None:
+        self._clear(path, "surfaces", "symbols", "tests", "keys", "needs", "imports", "links")
+        number = self._numbers.pop(path)
+        for statement in ("files WHERE n", "imports WHERE target", "links WHERE target"):
+            self._db.execute(f"DELETE FROM {statement} = ?", [number])
+
+    def put(self, path: str, blob: str, family: str) -> None:
+        """Add or reset a file. An existing file keeps its number, and so its incoming links."""
+        if path in self._numbers:
+            self._clear(path, "surfaces", "symbols", "tests", "keys")
+        row = self._numbers.get(path), path, blob, family
+        done = self._db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", row)
+        self._numbers[path] = done.lastrowid or 0
+
+    def put_definitions(
+        self,
+        path: str,
+        surface: str,
+        symbols: Iterable[tuple[str, str, int, int]] = (),
+        tests: Iterable[tuple[str, int, int]] = (),
+        keys: Iterable[tuple[str, str]] = (),
+    ) -> None:
+        n = self._numbers[path]
+        self._insert("surfaces", [(n, surface)])
+        self._insert("symbols", [(n, *symbol, symbol[0].rpartition(".")[2]) for symbol in symbols])
+        self._insert("tests", [*{t[0]: (n, *t, _spaced_stems(t[0])) for t in tests}.values()])
+        self._insert("keys", [(key, n, name) for key, name in keys])
+
+    def put_links(self, path: str, resolved: ResolvedFile) -> None:
+        self._clear(path, "needs", "imports", "links")
+        n, numbers = self._numbers[path], self._numbers
+        self._insert("needs", [(n, array("I", _checksums(resolved.needs)).tobytes())])
+        self._insert("imports", [(n, numbers[target]) for target in resolved.imports])
+        rows = [(n, *at[1:-1], numbers[to] if to else 0, at.name) for at, to in resolved.links]
+        self._insert("links", rows)
+
+    def _clear(self, path: str, *tables: str) -> None:
+        for table in tables:
+            self._db.execute(f"DELETE FROM {table} WHERE file = ?", [self._numbers[path]])
+
+    def _insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+        if rows:
+            marks = ", ".join("?" * len(rows[0]))
+            self._db.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
+
+
+def discard(store: Store) -> None:
+    """Delete the code graph, the word index and the link cache, to force a full parse."""
+    worktree_db.discard(store, "words")
+    worktree_db.discard(store, "code")
+    for path in store.folder.glob(f"{LINK_CACHE_FILE}*"):
+        remove(path)
+
+
+@contextmanager
+def open_code_graph(
+    store: Store, method: str, inputs: str, update: Callable[[CodeGraphDb], None]
+) -> Iterator[CodeGraphDb]:
+    """Open the code graph of the tree `inputs`, calling `update` first if it is out of date."""
+    with worktree_db.open_current(
+        store, "code", method, _TABLES, inputs, lambda f: update(CodeGraphDb(f))
+    ) as file:
+        yield CodeGraphDb(file)
+
+
+@contextmanager
+def open_last_built(store: Store) -> Iterator[CodeGraphDb | None]:
+    with worktree_db.open_last_built(store, "code", _TABLES) as file:
+        yield CodeGraphDb(file) if file else None

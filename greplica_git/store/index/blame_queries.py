@@ -1,0 +1,97 @@
+"""Queries for stored blame: the commit behind each line, and what is known of that commit."""
+
+import json
+import sqlite3
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from greplica_git.schema.objects import ClaimKind, FixKind, Runs, source_id
+from greplica_git.store.index.index_tables import AMONG, DATED, among
+
+
+class CommitSummary(NamedTuple):
+    """A commit's date, message and fix details, as shown to a reader."""
+
+    id: str
+    date: str | None
+    text: str  # Its subject.
+    body: str
+    kind: FixKind | None
+    note: str  # These two are as in `Fix`.
+    beside: list[str]
+
+    @property
+    def is_guarded(self) -> bool:
+        """Whether the commit is a fix or a revert, so that undoing it deserves a warning."""
+        return self.kind in ("fix", "revert")
+
+
+class ClaimSummary(NamedTuple):
+    """A claim's id, kind and text, without its anchors or history."""
+
+    id: str
+    kind: ClaimKind
+    authored: bool
+    text: str
+
+
+class BlameQueries:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def of_blob(self, blob: str, path: str) -> Runs | None:
+        query = "SELECT runs FROM lines WHERE blob = ? ORDER BY path = ? DESC, rowid DESC"
+        row = self._db.execute(query, (blob, path)).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def blobs(self) -> set[str]:
+        """Return the ids of the blobs whose blame is stored."""
+        return {blob for (blob,) in self._db.execute("SELECT blob FROM lines")}
+
+    def latest(self, path: str) -> tuple[str, Runs] | None:
+        """Return the blob and blame of the most recently ingested version of a file."""
+        query = "SELECT blob, runs FROM lines WHERE path = ? ORDER BY rowid DESC"
+        row = self._db.execute(query, [path]).fetchone()
+        return (row[0], json.loads(row[1])) if row else None
+
+    def files_blamed_on(self, commits: Iterable[str]) -> list[str]:
+        """Return the files with a stored version that has lines from these commits."""
+        query = "SELECT DISTINCT lines.path FROM lines, json_each(?) WHERE instr(runs, value)"
+        return [path for (path,) in self._db.execute(query, [among(commits)])]
+
+    def oldest_commit_time(self) -> int | None:
+        time: int | None = self._db.execute("SELECT min(time) FROM commits").fetchone()[0]
+        return time
+
+    def summaries(self, commits: Iterable[str]) -> dict[str, CommitSummary]:
+        query = f"""
+            SELECT id, iif({DATED}, date(time, 'unixepoch'), NULL), coalesce(text, subject), body,
+                kind, coalesce(note, ''), coalesce(beside, '')
+            FROM commits LEFT JOIN fixes USING (id) WHERE id {AMONG}
+        """
+        rows = self._db.execute(query, [among(commits)])
+        return {row[0]: CommitSummary._make((*row[:-1], row[-1].split())) for row in rows}
+
+    def fixes_removing(self, file: int | None, keys: Collection[str]) -> list[str]:
+        """Return the fixes and reverts that changed `file` and removed a line in `keys`."""
+        query = """
+            SELECT id, removed FROM changes CROSS JOIN commits ON n = commit_n
+            CROSS JOIN fixes USING (id) WHERE file = ? AND removed != ''
+        """
+        rows = self._db.execute(query, [file]) if keys else ()
+        return [id for id, removed in rows if any(key in keys for key in removed.split())]
+
+    def claims(self, commits: Iterable[str]) -> dict[str, list[ClaimSummary]]:
+        """Map commits to the active claims that quote them, or that an author tied to them."""
+        sources = {source_id(commit): commit for commit in commits}
+        query = f"""
+            SELECT to_id, from_id, objects.kind, authored, json_extract(value, '$.text')
+            FROM edges CROSS JOIN objects ON objects.id = from_id
+            WHERE to_id {AMONG} AND edges.kind = 'evidenced_by' AND status = 'active'
+            AND (authored OR json_extract(metadata, '$.quote') NOTNULL
+                OR json_extract(metadata, '$.beside') NOTNULL) ORDER BY number
+        """
+        found: dict[str, list[ClaimSummary]] = {}
+        for source, *claim in self._db.execute(query, [among(sources)]):
+            found.setdefault(sources[source], []).append(ClaimSummary._make(claim))
+        return found

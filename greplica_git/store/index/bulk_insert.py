@@ -1,0 +1,43 @@
+"""Batched inserts, with SQLite working on one core while Python prepares rows on another."""
+
+import sqlite3
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+
+_BATCH_ROWS = 2000  # Per statement, which SQLite runs without holding the GIL.
+_MAX_QUEUED_BATCHES = 60
+
+
+class BulkInserter(ThreadPoolExecutor):
+    def __init__(self, db: sqlite3.Connection) -> None:
+        super().__init__(1)
+        self._db = db
+        self._rows: defaultdict[str, list[Sequence[object]]] = defaultdict(list)
+        self._sent: deque[Future[sqlite3.Cursor]] = deque()
+
+    def add(self, table: str, rows: Iterable[Sequence[object]]) -> None:
+        waiting, rows = self._rows[table], iter(rows)
+        waiting += islice(rows, _BATCH_ROWS - len(waiting))
+        while len(waiting) == _BATCH_ROWS:
+            self._send(table)
+            waiting += islice(rows, _BATCH_ROWS)
+
+    def flush(self) -> sqlite3.Connection:
+        """Flush all pending rows, and return the connection, which is then free to use."""
+        for table, rows in self._rows.items():
+            if rows:
+                self._send(table)
+        while self._sent:
+            self._sent.popleft().result()
+        return self._db
+
+    def _send(self, table: str) -> None:
+        rows = self._rows[table]
+        row = f"({', '.join('?' * len(rows[0]))})"
+        statement = f"INSERT OR IGNORE INTO {table} VALUES {', '.join([row] * len(rows))}"
+        self._sent.append(self.submit(self._db.execute, statement, [*chain.from_iterable(rows)]))
+        rows.clear()
+        if len(self._sent) > _MAX_QUEUED_BATCHES:
+            self._sent.popleft().result()

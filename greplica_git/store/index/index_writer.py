@@ -1,0 +1,257 @@
+"""Writing the index: from scratch from all inputs, or in place from those that changed."""
+
+import json
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator
+from operator import itemgetter
+from typing import Any
+
+from pydantic_core import to_json
+
+from greplica_git.schema.objects import Fix, Json, Runs, Segment, anchor_text
+from greplica_git.store import facts
+from greplica_git.store.facts import Fact, InputRecord, original_id
+from greplica_git.store.index.bulk_insert import BulkInserter
+from greplica_git.store.index.commit_queries import HistoryQueries
+from greplica_git.store.index.index_tables import AMONG, INDEXES, TABLES, among
+from greplica_git.store.index.text_queries import to_fts_text
+from greplica_git.store.index_inputs import InputFile
+from greplica_git.store.replay import ReplayedGraph, ReplayedNode, replay
+from greplica_git.text.paths import role
+
+_FACT_COLUMNS = ", ".join(Fact._fields)
+_MAX_BODY_CHARS = 1500
+
+
+def build(db: sqlite3.Connection, listing: dict[str, InputFile]) -> ReplayedGraph:
+    """Fill an empty database from all inputs, and return the replayed objects."""
+    db.executescript(TABLES)
+    records = {}  # A memory commit that was copied under another name counts once.
+    with BulkInserter(db) as bulk:
+        for number, (key, found) in enumerate(listing.items(), 1):
+            said = _add_input(bulk, number, key, found.stamp, *facts.read_input(key, found, None))
+            records[said[0].record if said else ""] = said
+        state = replay(fact for said in records.values() for fact in said)
+        _insert(bulk, state, 1)
+        bulk.flush().executescript(INDEXES)
+    return state
+
+
+def read_applied_inputs(db: sqlite3.Connection) -> dict[str, tuple[str, int]]:
+    """Return the stamp and checksum of each input that the index holds."""
+    rows = db.execute("SELECT key, stamp, checksum FROM inputs")
+    return {key: (stamp, checksum) for key, stamp, checksum in rows}
+
+
+def update(
+    db: sqlite3.Connection,
+    gone: Iterable[str],
+    read: dict[str, tuple[str, int, InputRecord | None]],
+) -> ReplayedGraph:
+    """Apply removed and changed inputs. An input without a record gets only a new stamp."""
+    had = {row for key in gone for row in _remove_input(db, key)}
+    new = [key for key, (_, _, record) in read.items() if record]
+    had |= {row for key in new for row in _remove_input(db, key)}
+    db.executemany(
+        "UPDATE inputs SET stamp = ? WHERE key = ?", [(r[0], k) for k, r in read.items()]
+    )
+    with BulkInserter(db) as bulk:
+        for number, key in enumerate(new, _next_rowid(db, "inputs")):
+            _add_input(bulk, number, key, *read[key])
+        bulk.flush()
+        state = _replay_change(db, had ^ {row for key in new for row in _input_facts(db, key)})
+        _insert(bulk, state, _next_rowid(db, "objects"))
+        bulk.flush()
+    return state
+
+
+def _replay_change(db: sqlite3.Connection, rows: set[tuple[Any, ...]]) -> ReplayedGraph:
+    """Delete the objects that gained or lost these facts, and return them replayed."""
+    changed = [Fact(*row) for row in rows]
+    touched = {fact.subject for fact in changed}
+    # Whether an object is superseded depends on the object that supersedes it.
+    own = [Fact(*row) for row in _facts_where(db, "subject", touched)]
+    touched |= {fact.other for fact in own + changed if fact.kind == "supersedes"}
+    near = _facts_where(db, "subject", touched) | _facts_where(db, "other", touched)
+    neighbours = {id for row in near for id in (Fact(*row).subject, Fact(*row).other)}
+    near |= _facts_where(db, "subject", neighbours - touched)
+    after = replay(Fact._make((*row[:-1], json.loads(row[-1]))) for row in sorted(near))
+    nodes = {id: node for id, node in after.nodes.items() if original_id(id) in touched}
+    links = [k for k in after.links if k.edge["from_id"] in nodes or k.edge["to_id"] in nodes]
+    _delete(db, touched)
+    return ReplayedGraph(nodes, links)
+
+
+def _add_input(
+    bulk: BulkInserter, number: int, key: str, stamp: str, checksum: int, record: InputRecord | None
+) -> list[Fact]:
+    assert record
+    if record.segment:
+        _add_history(bulk, record.segment)
+    if record.lines:
+        _add_blame(bulk.flush(), *record.lines)
+    time = record.entry.get("time") if record.entry else None
+    entry = record.entry and _encode(record.entry)
+    bulk.add("inputs", [(number, key, stamp, checksum, time, entry, record.fault)])
+    bulk.add("facts", ((number, *fact[:-1], _encode(fact.body)) for fact in record.facts))
+    return record.facts
+
+
+def _encode(value: object) -> str:
+    return to_json(value).decode()  # Four times as fast as `json`, for so many small values.
+
+
+def _next_rowid(db: sqlite3.Connection, table: str) -> int:
+    return int(db.execute(f"SELECT coalesce(max(rowid), 0) + 1 FROM {table}").fetchone()[0])
+
+
+def _remove_input(db: sqlite3.Connection, key: str) -> set[tuple[Any, ...]]:
+    """Remove an input from the index, and return its fact rows."""
+    had = _input_facts(db, key)
+    db.execute("DELETE FROM facts WHERE input = (SELECT rowid FROM inputs WHERE key = ?)", [key])
+    db.execute("DELETE FROM inputs WHERE key = ?", [key])
+    return had
+
+
+def _input_facts(db: sqlite3.Connection, key: str) -> set[tuple[Any, ...]]:
+    query = (
+        f"SELECT {_FACT_COLUMNS} FROM facts WHERE input = (SELECT rowid FROM inputs WHERE key = ?)"
+    )
+    return set(db.execute(query, [key]))
+
+
+def _facts_where(db: sqlite3.Connection, column: str, ids: Collection[str]) -> set[tuple[Any, ...]]:
+    query = f"SELECT {_FACT_COLUMNS} FROM facts WHERE {column} {AMONG} AND {column} != ''"
+    return set(db.execute(query, [among(ids)]))
+
+
+def _delete(db: sqlite3.Connection, families: set[str]) -> None:
+    """Delete the objects written with these ids, with their words, edges and anchors."""
+    query = """
+        SELECT objects.id FROM json_each(?) CROSS JOIN objects
+        ON objects.id >= json_each.value AND objects.id < json_each.value || '~g'
+        AND (objects.id = json_each.value OR objects.id > json_each.value || '~')
+    """
+    ids = among(id for (id,) in db.execute(query, [among(families)]) if original_id(id) in families)
+    for statement in (
+        f"object_words WHERE rowid IN (SELECT number FROM objects WHERE id {AMONG})",
+        f"objects WHERE id {AMONG}",
+        f"edges WHERE from_id {AMONG}",
+        f"edges WHERE to_id {AMONG}",
+        f"anchors WHERE claim {AMONG}",
+    ):
+        db.execute(f"DELETE FROM {statement}", [ids])
+
+
+def _insert(bulk: BulkInserter, state: ReplayedGraph, first: int) -> None:
+    """Insert replayed objects. Rows that cost SQLite most and Python least go first."""
+    nodes = state.nodes.values()
+    bulk.add("objects", (_object_row(number, node) for number, node in enumerate(nodes, first)))
+    ends = itemgetter("id", "kind", "from_id", "from_type", "to_id", "to_type")
+    edges = (
+        (*ends(edge), _encode(edge["metadata"]) if edge.get("metadata") else None, written)
+        for edge, written in state.links
+    )
+    bulk.add("edges", edges)
+    bulk.add("anchors", _anchor_rows(node.value for node in nodes if node.type == "claim"))
+    words = (
+        (number, *map(to_fts_text, _texts(node)))
+        for number, node in enumerate(nodes, first)
+        if node.type != "source" and (node.status == "active" or "ruling" in node.value)
+    )
+    bulk.add("object_words(rowid, text, names)", words)
+
+
+def _object_row(number: int, node: ReplayedNode) -> tuple[object, ...]:
+    value = node.value
+    ruled = "ruling" in value or "approved_as" in value
+    labels = value.get("kind"), value.get("origin"), value.get("authored", False), ruled
+    return number, value["id"], node.type, node.status, node.version, *labels, _encode(value)
+
+
+def _texts(node: ReplayedNode) -> tuple[str, str]:
+    """Return a node's two searchable columns: its prose, and the code that it names."""
+    value = node.value
+    own_name = value["id"].removeprefix(node.type)
+    if node.type != "claim":
+        return (
+            f"{value['name']} {value.get('summary', '')}",
+            f"{own_name} {value.get('code_anchor', '')}",
+        )
+    text, names = [value["text"]], [anchor_text(anchor) for anchor in value["code_anchors"]]
+    if decision := value.get("decision"):
+        text += [decision["quote"], decision.get("why", ""), *decision.get("alternatives", ())]
+        text += [event.get("note", "") for event in value["history"]]
+        names += [*decision["files"], *decision["tags"]]
+    if value["origin"] == "agent":  # Other ids are digests.
+        names.append(own_name)
+    return " ".join(text), " ".join(names)
+
+
+def _anchor_rows(claims: Iterable[Json]) -> Iterator[tuple[object, ...]]:
+    for claim in claims:
+        if claim["status"] == "active" and claim["placements"]:
+            for baselines in claim["placements"][-1]["baselines"]:
+                for at in baselines:
+                    where = at["file"], at.get("symbol"), at.get("blob")
+                    yield claim["id"], *where, claim["authored"], len(claim["placements"])
+
+
+def _add_history(bulk: BulkInserter, segment: Segment) -> None:
+    """Extend the tables of commits and files by one segment."""
+    db, renames, gone = bulk.flush(), segment["renames"], segment["gone"]
+    fresh = {commit["id"]: commit for commit in segment["commits"]}
+    for (id,) in db.execute(f"SELECT id FROM commits WHERE id {AMONG}", [among(fresh)]):
+        del fresh[id]
+    db.executemany("UPDATE OR IGNORE files SET path = ?2 WHERE path = ?1", renames.items())
+    changed = [*renames.values(), *segment["files"]]
+    paths = dict.fromkeys(changed + [path for c in fresh.values() for path, _, _ in c["files"]])
+    bulk.add("files(path, alive)", ((path, False) for path in paths))
+    files = HistoryQueries(bulk.flush()).numbers(paths)
+    db.executemany(
+        "INSERT OR REPLACE INTO renames VALUES (?, ?)", [(o, files[n]) for o, n in renames.items()]
+    )
+    db.execute(f"UPDATE files SET alive = 0 WHERE path {AMONG}", [among(gone)])
+    db.executemany(
+        "UPDATE files SET alive = 1, symbols = ? WHERE n = ?",
+        [("\n".join(symbols), files[path]) for path, symbols in segment["files"].items()],
+    )
+    commits = list(enumerate(fresh.values(), _next_rowid(db, "commits")))
+    _index_files(bulk, [*changed, *gone])
+    fields = itemgetter("id", "time", "author", "subject", "body", "noise", "fix")
+    bulk.add("commits", ((n, *fields(commit), len(commit["files"])) for n, commit in commits))
+    bulk.add("changes", ((files[p], n, *lines) for n, c in commits for p, *lines in c["files"]))
+    words = (
+        (n, to_fts_text(commit["subject"]), to_fts_text(commit["body"][:_MAX_BODY_CHARS]))
+        for n, commit in commits
+        if commit["files"] and not commit["noise"]
+    )
+    bulk.add("commit_words(rowid, subject, body)", words)
+
+
+def _add_blame(db: sqlite3.Connection, lines: dict[str, Runs], fixes: dict[str, Fix]) -> None:
+    rows = ((*key.split(" ", 1), _encode(runs)) for key, runs in lines.items())
+    db.executemany("INSERT OR REPLACE INTO lines VALUES (?, ?, ?)", rows)
+    db.executemany(
+        "INSERT OR REPLACE INTO fixes VALUES (?, ?, ?, ?, ?, ?)",
+        (
+            (id, f["kind"], f["text"], f["note"], f["removed"], " ".join(f["beside"]))
+            for id, f in fixes.items()
+        ),
+    )
+
+
+def _index_files(bulk: BulkInserter, paths: Iterable[str]) -> None:
+    """Refresh the full-text rows of these files from their current paths and symbols."""
+    db = bulk.flush()
+    query = f"SELECT n, path, alive, symbols FROM files WHERE path {AMONG} ORDER BY n"
+    rows = db.execute(query, [among(paths)]).fetchall()
+    for table in ("path_words", "symbol_words"):
+        db.execute(f"DELETE FROM {table} WHERE rowid {AMONG}", [among(row[0] for row in rows)])
+    for n, path, alive, symbols in rows:
+        if not alive or role(path) == "generated":
+            continue
+        bulk.add("path_words(rowid, path)", [(n, to_fts_text(path))])
+        if symbols and role(path) != "other":  # The keys of data files would drown the code's.
+            names = " ".join(name.rpartition(".")[2] for name in symbols.split("\n"))
+            bulk.add("symbol_words(rowid, symbols)", [(n, to_fts_text(names))])

@@ -1,0 +1,192 @@
+"""Text search over claims, components, flows, commit messages, paths and symbols."""
+
+import math
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+from greplica_git.schema.objects import NodeType
+from greplica_git.store.index.index_tables import AMONG, BEST_FIRST, among
+from greplica_git.text.words import STOP_WORDS, split_words
+
+MAX_SCORED_ROWS = 1200
+_COMMON_TERM_ROWS = 12_000
+
+# Chinese and Japanese put no spaces between words, and Korean none before a word's particles, so
+# pairs of characters stand in for words.
+_CJK_RUN = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]+"  # Slow to compile, and seldom needed.
+_WORD_BREAK_IN_NAME = re.compile(r"[A-Z](?:\d|(?<=[A-Za-z\d].))")
+_MATCHING = "FROM object_words CROSS JOIN objects ON number = object_words.rowid"
+
+
+def words(text: str) -> list[str]:
+    """Split text into the words that are indexed and searched for."""
+    is_spaced = text.isascii() or max(text) < "\u3040"
+    return split_words(text if is_spaced else re.sub(_CJK_RUN, _bigrams, text))
+
+
+def to_fts_text(text: str) -> str:
+    """Return text ready for FTS5, which tokenizes as `words` does except inside identifiers."""
+    return (
+        text if text.isascii() and not _WORD_BREAK_IN_NAME.search(text) else " ".join(words(text))
+    )
+
+
+def _bigrams(run: re.Match[str]) -> str:
+    return " ".join(["", *(run[0][at : at + 2] for at in range(max(len(run[0]) - 1, 1))), ""])
+
+
+def phrase(term: str) -> str:
+    """Quote a term (a word, a phrase, or a prefix and `*`) so FTS5 never reads it as syntax."""
+    return f'"{term[:-1]}"*' if term.endswith("*") else f'"{term}"'
+
+
+def any_of(terms: Sequence[str]) -> str:
+    return " OR ".join(map(phrase, terms[:32]))
+
+
+class FullTextTable:
+    """One FTS5 table, with a weight for each of its columns."""
+
+    def __init__(self, db: sqlite3.Connection, table: str, weights: Sequence[float]) -> None:
+        self._db = db
+        self._matching = f"FROM {table} WHERE {table} MATCH ?"
+        self._bm25 = f"bm25({table}, {', '.join(map(str, weights))})"
+        self._counts: dict[str, int] = {}
+        self.size: int = db.execute(f"SELECT count(*) FROM {table}_docsize").fetchone()[0]
+
+    def count(self, term: str) -> int:
+        if term not in self._counts:
+            found = self._db.execute(f"SELECT count(*) {self._matching}", (phrase(term),))
+            self._counts[term] = found.fetchone()[0]
+        return self._counts[term]
+
+    def has_pair(self, terms: Sequence[str]) -> bool:
+        """Return whether any row has two of the terms."""
+        pairs = " OR ".join(f"({a} AND {b})" for a, b in combinations(map(phrase, terms), 2))
+        query = f"SELECT 1 {self._matching} LIMIT 1"
+        return bool(pairs and self._db.execute(query, (pairs,)).fetchone())
+
+    def rarity(self, term: str) -> float:
+        """Return a term's inverse document frequency, in a form that is always positive."""
+        return math.log(1 + self._odds(term))
+
+    def match(self, terms: Sequence[str]) -> dict[int, dict[str, float]]:
+        """Map rows to the strength of each term in them: BM25 without the IDF, so about 1."""
+        present = sorted(filter(self.count, terms), key=self.count)
+        # Scoring a term reads every row that has it, and one that most rows have says little.
+        present = [
+            t for t in present if self.count(t) <= max(_COMMON_TERM_ROWS, self.size // 4)
+        ] or present[:1]
+        rows = among(self._candidates(present))
+        found: dict[int, dict[str, float]] = defaultdict(dict)
+        for term in present:
+            # FTS5 multiplies by this rarity, which is next to 0 for a word in half of the rows.
+            builtin = math.log(self._odds(term)) if self._odds(term) > 1 else 1e-6
+            for row, score in self._db.execute(
+                f"SELECT rowid, {self._bm25} {self._matching} AND +rowid {AMONG}",
+                (phrase(term), rows),
+            ):
+                found[row][term] = -score / builtin
+        return found
+
+    def _odds(self, term: str) -> float:
+        return (self.size - self.count(term) + 0.5) / (self.count(term) + 0.5)
+
+    def _candidates(self, rarest_first: list[str]) -> list[int]:
+        """Return the rows to score: with several rare terms, then with one; newest first."""
+        phrases = list(map(phrase, rarest_first))
+        together = [" AND ".join(phrases[:many]) for many in (4, 3, 2) if many <= len(phrases)]
+        rows: set[int] = set()
+        for expression in together + phrases:
+            if len(rows) >= MAX_SCORED_ROWS:
+                break
+            unseen = [row for row in self._newest(expression) if row not in rows]
+            rows.update(unseen[: MAX_SCORED_ROWS - len(rows)])
+        return list(rows)
+
+    def _newest(self, expression: str) -> list[int]:
+        query = f"SELECT rowid {self._matching} ORDER BY rowid DESC LIMIT {MAX_SCORED_ROWS}"
+        return [row for (row,) in self._db.execute(query, (expression,))]
+
+
+class SearchTables(NamedTuple):
+    objects: FullTextTable
+    commits: FullTextTable
+    paths: FullTextTable
+    symbols: FullTextTable
+
+    @property
+    def size_factor(self) -> float:
+        """A size from 0 (a few claims) to 1 (a long history, where words match by chance)."""
+        size = self.objects.size + self.commits.size
+        return size / (size + 150)
+
+
+class SearchQueries:
+    """Full-text queries. An object is searchable while it is active or has a ruling."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    @cached_property
+    def tables(self) -> SearchTables:
+        return SearchTables(
+            FullTextTable(self._db, "object_words", (1, 1)),
+            FullTextTable(self._db, "commit_words", (2, 0.7)),
+            FullTextTable(self._db, "path_words", (1,)),
+            FullTextTable(self._db, "symbol_words", (1,)),
+        )
+
+    def active(self, rows: Iterable[int]) -> list[tuple[int, NodeType, str, bool]]:
+        """Return (row, type, id, authored) for each of these rows whose object is active."""
+        query = f"SELECT number, type, id, authored FROM objects WHERE number {AMONG}"
+        return self._db.execute(f"{query} AND status = 'active'", [among(rows)]).fetchall()
+
+    def ruled(self, query: str) -> list[str]:
+        """Return the approved and rejected claims that have any word of `query`, best first."""
+        asked = list(dict.fromkeys(words(query)))
+        terms = [word for word in asked if word not in STOP_WORDS] or asked
+        test = "object_words MATCH ? AND ruled ORDER BY rank"
+        return self._ids(test, any_of(terms)) if terms else []
+
+    def claim_texts(self, many: int, *, ruled: bool) -> dict[str, str]:
+        """Map active (or `ruled`) claims to their text plus a line with the code they name.
+
+        Authored claims come first, and then the newest.
+        """
+        test = "authored AND ruled" if ruled else "status = 'active'"
+        query = f"""
+            SELECT id, text || char(10) || names FROM (
+                SELECT id, number, authored FROM objects WHERE type = 'claim' AND {test}
+                ORDER BY authored DESC, number DESC LIMIT ?
+            ) CROSS JOIN object_words ON number = object_words.rowid
+            ORDER BY authored DESC, number DESC
+        """
+        return dict(self._db.execute(query, [many]))
+
+    def most_alike(self, terms: list[str], many: int) -> list[str]:
+        """Return the ids of the objects whose text best matches these words."""
+        return self._ids("text MATCH ? ORDER BY rank LIMIT ?", any_of(terms), many) if terms else []
+
+    def mentioning(self, path: str, many: int) -> list[str]:
+        """Return the claims that have the words of `path` but are not anchored in that file."""
+        test = (
+            "object_words MATCH ? AND type = 'claim' "
+            f"AND id NOT IN (SELECT claim FROM anchors WHERE file = ?) {BEST_FIRST} LIMIT ?"
+        )
+        return self._ids(test, phrase(" ".join(words(path))), path, many)
+
+    def naming(self, names: list[str]) -> set[str]:
+        """Return the authored claims and mined requirements that mention one of `names`."""
+        phrases = list(dict.fromkeys(phrase(" ".join(words(name))) for name in names))
+        test = "text MATCH ? AND type = 'claim' AND (authored OR kind = 'requirement')"
+        some = (" OR ".join(phrases[at : at + 200]) for at in range(0, len(phrases), 200))
+        return {id for expression in some for id in self._ids(test, expression)}
+
+    def _ids(self, test: str, *values: object) -> list[str]:
+        return [id for (id,) in self._db.execute(f"SELECT id {_MATCHING} WHERE {test}", values)]

@@ -1,0 +1,167 @@
+"""The inverted index of the code's words: for each term, the files and symbols that have it.
+
+A term is stored as its checksum, since a word in the code can be a secret.
+"""
+
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+
+from greplica_git.schema.code_symbols import IndexedSymbol
+from greplica_git.store import worktree_db
+from greplica_git.store.index.index_tables import AMONG, among
+from greplica_git.store.store import Store
+
+TABLES = """
+CREATE TABLE files(
+    n INTEGER PRIMARY KEY, path TEXT UNIQUE, blob TEXT, is_test INTEGER, size INTEGER
+);
+CREATE TABLE file_terms(file INTEGER PRIMARY KEY, terms TEXT);
+CREATE TABLE symbols(
+    file INTEGER, n INTEGER, name TEXT, kind TEXT, first INTEGER, last INTEGER,
+    PRIMARY KEY (file, n)
+) WITHOUT ROWID;
+CREATE TABLE postings(
+    term INTEGER, file INTEGER, uses INTEGER, symbols BLOB, PRIMARY KEY (term, file)
+) WITHOUT ROWID;
+CREATE TABLE terms(term INTEGER PRIMARY KEY, files INTEGER);
+"""
+_BM25_K1, _BM25_B = 1.4, 0.75  # Term saturation, and length normalisation.
+
+
+class FileTerms(NamedTuple):
+    """A file's terms. A posting's bytes are 16-bit pairs: an index in `symbols`, a strength."""
+
+    size: int
+    symbols: list[IndexedSymbol]
+    postings: dict[str, tuple[int, bytes]]  # How often the file has each term, and where.
+
+
+class IndexedFile(NamedTuple):
+    path: str
+    is_test: bool
+    size: int
+
+
+def _by_checksum(terms: Iterable[str]) -> dict[int, str]:
+    return {zlib.crc32(term.encode(errors="replace")): term for term in terms}
+
+
+class WordIndexDb:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def blobs(self) -> dict[str, str]:
+        return dict(self._db.execute("SELECT path, blob FROM files"))
+
+    def count(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM files").fetchone()[0])
+
+    def file_counts(self, terms: Iterable[str]) -> dict[str, int]:
+        """Map each term to the number of files that have it. Absent terms are left out."""
+        query = f"SELECT term, files FROM terms WHERE term {AMONG} AND files"
+        keys = _by_checksum(terms)
+        return {keys[key]: files for key, files in self._db.execute(query, [among(keys)])}
+
+    def scores(self, weights: Mapping[str, tuple[float, float]]) -> dict[int, tuple[float, float]]:
+        """Return each file's BM25 scores for two weightings of the terms at once."""
+        query = f"""
+            WITH asked AS MATERIALIZED (
+                SELECT json_extract(value, '$[0]') AS term, json_extract(value, '$[1]') AS one,
+                    json_extract(value, '$[2]') AS two FROM json_each(?)
+            )
+            SELECT file, sum(one * strength), sum(two * strength) FROM (
+                SELECT file, one, two, uses / (uses + {_BM25_K1 * (1 - _BM25_B)} + size * ?)
+                    AS strength
+                FROM asked CROSS JOIN postings USING (term) CROSS JOIN files ON n = file
+            ) GROUP BY file
+        """
+        usual = self._db.execute("SELECT avg(size) FROM files").fetchone()[0] or 1
+        asked = among([key, *weights[term]] for key, term in _by_checksum(weights).items())
+        rows = self._db.execute(query, (asked, _BM25_K1 * _BM25_B / usual))
+        return {file: (one, two) for file, one, two in rows}
+
+    def postings(
+        self, terms: Iterable[str], files: Iterable[int] | None = None
+    ) -> list[tuple[str, int, bytes]]:
+        query = f"SELECT term, file, symbols FROM postings WHERE term {AMONG}"
+        keys = _by_checksum(terms)
+        if files is None:
+            rows = self._db.execute(query, [among(keys)])
+        else:
+            rows = self._db.execute(f"{query} AND file {AMONG}", (among(keys), among(files)))
+        return [(keys[key], file, symbols) for key, file, symbols in rows]
+
+    def files(self, numbers: Iterable[int]) -> dict[int, IndexedFile]:
+        query = f"SELECT n, path, is_test, size FROM files WHERE n {AMONG}"
+        return {n: IndexedFile(*rest) for n, *rest in self._db.execute(query, [among(numbers)])}
+
+    def numbers(self, paths: Iterable[str]) -> dict[str, int]:
+        query = f"SELECT path, n FROM files WHERE path {AMONG}"
+        return dict(self._db.execute(query, [among(paths)]))
+
+    def test_files(self) -> set[int]:
+        return {n for (n,) in self._db.execute("SELECT n FROM files WHERE is_test")}
+
+    def symbols(self, places: Iterable[tuple[int, int]]) -> dict[tuple[int, int], IndexedSymbol]:
+        query = """
+            SELECT file, n, name, kind, first, last FROM json_each(?) CROSS JOIN symbols
+            ON file = value >> 16 AND n = value & 65535
+        """
+        rows = self._db.execute(query, [among(file << 16 | n for file, n in places)])
+        return {(file, n): IndexedSymbol(*rest) for file, n, *rest in rows}
+
+    def symbol_named(self, file: int, name: str) -> IndexedSymbol | None:
+        query = "SELECT name, kind, first, last FROM symbols WHERE file = ? AND name = ?"
+        return next(map(IndexedSymbol._make, self._db.execute(query, (file, name))), None)
+
+    def symbol_at(self, file: int, line: int) -> int | None:
+        query = (
+            "SELECT n FROM symbols WHERE file = ? AND ? BETWEEN first AND last ORDER BY first DESC"
+        )
+        row = self._db.execute(query, (file, line)).fetchone()
+        return row[0] if row else None
+
+    def drop(self, path: str) -> None:
+        if row := self._db.execute("SELECT n FROM files WHERE path = ?", [path]).fetchone():
+            had = "SELECT value FROM file_terms, json_each(terms) WHERE file = ?1"
+            self._db.execute(f"UPDATE terms SET files = files - 1 WHERE term IN ({had})", row)
+            self._db.execute(f"DELETE FROM postings WHERE term IN ({had}) AND file = ?1", row)
+            for table in ("file_terms WHERE file", "symbols WHERE file", "files WHERE n"):
+                self._db.execute(f"DELETE FROM {table} = ?", row)
+
+    def add(self, documents: Iterable[tuple[str, str, bool, FileTerms]]) -> None:
+        """Index (path, blob, is_test, document) tuples. No path may be indexed already."""
+        db = self._db
+        db.execute("CREATE TEMP TABLE new(term INTEGER, file INTEGER, uses INTEGER, symbols BLOB)")
+        for path, blob, is_test, (size, symbols, postings) in documents:
+            row = None, path, blob, is_test, size
+            n = db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", row).lastrowid
+            keys = _by_checksum(postings)
+            db.execute("INSERT INTO file_terms VALUES (?, ?)", (n, among(keys)))
+            rows = ((n, place, *symbol) for place, symbol in enumerate(symbols))
+            db.executemany("INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?)", rows)
+            db.executemany(
+                "INSERT INTO new VALUES (?, ?, ?, ?)",
+                [(key, n, *postings[term]) for key, term in keys.items()],
+            )
+        db.execute("INSERT INTO postings SELECT * FROM new ORDER BY term, file")
+        db.execute(
+            "INSERT INTO terms SELECT term, count(*) FROM new GROUP BY term "
+            "ON CONFLICT DO UPDATE SET files = files + excluded.files"
+        )
+        db.execute("DROP TABLE new")
+
+
+@contextmanager
+def open_last_built(store: Store) -> Iterator[WordIndexDb]:
+    """Open the word index as last built. It is empty if not yet built, or being built."""
+    with (
+        worktree_db.open_last_built(store, "words", TABLES) as file,
+        closing(sqlite3.connect(":memory:")) as db,
+    ):
+        if not file:
+            db.executescript(TABLES)
+        yield WordIndexDb(file.db if file else db)

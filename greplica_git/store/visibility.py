@@ -1,0 +1,248 @@
+"""Deciding which stored records apply in one checkout.
+
+A shared file applies where the checkout has it, a repair where its work has arrived, and a ruling
+wherever it was made. Git is consulted only when the files or HEAD have changed.
+"""
+
+import json
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from greplica_git.git import commits, trees
+from greplica_git.git.repo import Repo, decode, native_path
+from greplica_git.schema.errors import GreplicaError
+from greplica_git.schema.objects import RULINGS, Json, MemoryCommit, OldCode, canonical, digest
+from greplica_git.store import ledger, replaced_code, settings
+from greplica_git.store.mined import DamagedSegment, read_part
+from greplica_git.store.parse_cache import ParseCache
+from greplica_git.store.stamps import STORE_VERSION
+from greplica_git.system.files import remove, write_atomically
+
+if TYPE_CHECKING:
+    from greplica_git.git.arrival import LandingChecker
+
+
+class Visibility(NamedTuple):
+    """What does not fully apply in a checkout. `set_aside` has claim ids; the rest, file names."""
+
+    withdrawn: Collection[str] = ()  # Shared once, and taken back in git.
+    away: Collection[str] = ()  # Their repairs go with work that has not arrived.
+    loose: Collection[str] = ()  # In the shared folder, but not in HEAD.
+    unavailable: Collection[str] = ()  # In a sparse checkout's index, but not in this clone.
+    set_aside: Collection[str] = ()  # Mined claims that apply on the default branch, not here.
+    # Repairs whose work is not in HEAD, so that only the working tree can have it.
+    uncommitted: Mapping[str, list[OldCode]] = {}
+
+
+class StoredFiles(NamedTuple):
+    local: Collection[str]
+    shared: Collection[str]
+    mined: list[Path]
+
+
+class VisibilityResolver:
+    """The calculator of a worktree's `Visibility`, which caches its answers on disk."""
+
+    def __init__(self, repo: Repo, folder: Path, worktree: str) -> None:
+        self._repo, self._folder = repo, folder
+        self._answer = folder / "reach" / f"{worktree}.json"
+        self._learnt = folder / "reach" / "ledger.json"
+        self.copies = folder / "reach" / worktree  # The shared files that a sparse checkout lacks.
+        self._is_complete = True  # Whether every ledger file could be read.
+
+    def resolve(self, listed: StoredFiles) -> Visibility:
+        reach = self._at_head(listed)
+        unmade = [
+            name
+            for name, replaced in reach.uncommitted.items()
+            if all(
+                replaced_code.is_present(old, self._read_working_file(old["file"]))
+                for old in replaced
+            )
+        ]
+        return reach._replace(away=sorted({*reach.away, *unmade})) if unmade else reach
+
+    def _read_working_file(self, path: str) -> bytes | None:
+        with suppress(OSError):
+            if (file := self._repo.root / native_path(path)).is_file():
+                return file.read_bytes()
+        return None
+
+    def _at_head(self, listed: StoredFiles) -> Visibility:
+        sparse = trees.is_sparse(self._repo)
+        last = [path.name for path in listed.mined[-1:]]
+        key = digest(
+            STORE_VERSION, *sorted(listed.local), "", *sorted(listed.shared), *last, str(sparse)
+        )
+        saved = _load(self._answer)
+        fits = saved.get("key") == key
+        if fits and saved["head"] is None:
+            return Visibility()
+        head = self._repo.ask("rev-parse", "HEAD", "--symbolic-full-name", "HEAD") or ""
+        if fits and saved["head"] == head:
+            return Visibility(**saved["reach"])
+        reach, follows_head = self._compute(listed, head) if head else (Visibility(), True)
+        answer = {"key": key, "head": head if follows_head or sparse else None}
+        if self._folder.exists() and self._is_complete:
+            _save(self._answer, answer | {"reach": reach._asdict()})
+        return reach
+
+    def _compute(self, listed: StoredFiles, answer: str) -> tuple[Visibility, bool]:
+        """Compute the visibility at HEAD, and whether it could differ at another HEAD."""
+        head, _, ref = answer.partition("\n")
+        committed = {Path(p).name for p in trees.names(self._repo, head, ledger.SHARED_FOLDER)}
+        left_out, unavailable = self._copy_left_out()
+        present = {*listed.shared, *left_out}
+        learnt = _load(self._learnt)
+        before = canonical(learnt)
+        withdrawn = self._withdrawn(learnt, set(listed.local) - present, committed)
+        withdrawn -= {name for name, file in self._summaries(learnt, withdrawn) if file["rules"]}
+        own = set(listed.local) - withdrawn - (committed & present)
+        repairs = {name: file for name, file in self._summaries(learnt, own) if file["repairs"]}
+        mined = _read_progress(listed.mined)
+        asides = mined.get("asides", ())  # By ingests on side branches: branch, commit and claims.
+        away, set_aside, uncommitted = [], [], {}
+        if repairs or asides:
+            branch = ref.removeprefix("refs/heads/") if ref != "HEAD" else None
+            here = self._arrivals(head, branch, learnt, {f["branch"] for f in repairs.values()})
+            away = [
+                name for name, f in repairs.items() if not here.has_work(f["branch"], f["commit"])
+            ]
+            uncommitted = self._uncommitted(repairs, here)
+            # The default branch's ingest has judged HEAD. A backport's work only seems new to it.
+            is_judged = branch == here.default and head in mined.get("tips", ())
+            for name, commit, ids in asides:
+                if here.has_work(name, commit) and (not is_judged or here.contains(commit)):
+                    set_aside += ids
+        if canonical(learnt) != before:
+            _save(self._learnt, learnt)
+        lists = withdrawn, away, present - committed, unavailable, set_aside
+        reach = Visibility._make([*map(sorted, lists), uncommitted])
+        return reach, bool(present or withdrawn or repairs or asides)
+
+    def _arrivals(
+        self, head: str, branch: str | None, learnt: Json, branches: set[str]
+    ) -> "LandingChecker":
+        from greplica_git.git.arrival import LandingChecker
+
+        here = LandingChecker(self._repo, head, branch, ParseCache(self._folder / "cache.sqlite"))
+        tips = learnt.setdefault("tips", {})
+        tips |= {name: here.tips[name][0].commit for name in branches & here.tips.keys()}
+        here.add_deleted_tips(tips)
+        return here
+
+    def _withdrawn(self, learnt: Json, absent: set[str], committed: set[str]) -> set[str]:
+        """Return the files taken back in git. If sharing was turned off, only a revert counts."""
+        if not absent:
+            return set()
+        deleted = learnt.setdefault("deleted", {})
+        tips = commits.rev_list(self._repo, [], "--no-walk", "--all")
+        seen = commits.existing(self._repo, learnt.get("walked", []))
+        for name, reverted in _deletions(self._repo, tips, seen):
+            deleted[name] = deleted.get(name) or reverted
+        learnt["walked"] = tips
+        sharing = settings.load(self._repo).share_mode == "repo"
+        gone = absent & (deleted.keys() | committed)
+        return {name for name in gone if sharing or deleted.get(name)}
+
+    def _summaries(self, learnt: Json, names: set[str]) -> Iterator[tuple[str, Json]]:
+        """Yield the details that decide where each local file applies, reading each once."""
+        known = learnt.setdefault("files", {})
+        for name in sorted(names):
+            try:
+                if name not in known:
+                    commit = ledger.read(self._folder / "ledger" / name)
+                    known[name] = {"rules": _has_ruling(commit), "repairs": has_repairs(commit)}
+                    if known[name]["repairs"]:
+                        known[name] |= {"branch": commit.get("branch")}
+                        known[name] |= {"commit": commit.get("commit", "")}
+                        known[name] |= {"old_code": commit.get("old_code", [])}
+            except ledger.UnreadableLedgerFile:  # The index reports it.
+                self._is_complete = False
+            else:
+                yield name, known[name]
+
+    def _uncommitted(self, repairs: Json, here: "LandingChecker") -> dict[str, list[OldCode]]:
+        """Return the repairs whose old code is still in HEAD, each with that code."""
+        from greplica_git.git.blobs import BlobReader
+
+        read = cache(BlobReader(self._repo).committed)
+
+        def is_back(old: OldCode, commit: str) -> bool:
+            """Return whether the work did arrive, and was since undone or renamed."""
+            if old.get("committed"):
+                return here.contains(commit)
+            later = ("rev-list", "-1", f"{commit}..HEAD", "--", old["file"])
+            return read(old["file"]) is None and bool(here.ask(*later))
+
+        return {
+            name: replaced
+            for name, file in repairs.items()
+            if (replaced := file["old_code"])
+            and all(replaced_code.is_present(old, read(old["file"])) for old in replaced)
+            and not any(is_back(old, file["commit"]) for old in replaced)
+        }
+
+    def _copy_left_out(self) -> tuple[list[str], list[str]]:
+        """Copy the shared files that a sparse checkout omits. Return (copied, unavailable)."""
+        from greplica_git.git.blobs import BlobReader
+
+        blobs = trees.sparse_omitted(self._repo, ledger.SHARED_FOLDER)
+        wanted = {Path(path).name: blob for path, blob in blobs.items() if path.endswith(".json")}
+        copied, reader = ledger.list_files(self.copies).keys(), BlobReader(self._repo)
+        for name in copied - wanted.keys():
+            remove(self.copies / name)
+        lacking: list[str] = []
+        for name in wanted.keys() - copied:
+            if lacking or (data := reader.read(wanted[name])) is None:
+                lacking.append(name)
+            else:
+                write_atomically(self.copies / name, data)
+        return [name for name in wanted if name not in lacking], lacking
+
+
+def _has_ruling(commit: MemoryCommit) -> bool:
+    """Return whether a commit has a person's ruling, which applies whatever git does to it."""
+    return any(ruling["action"] in RULINGS for ruling in commit["rulings"])
+
+
+def has_repairs(commit: MemoryCommit) -> bool:
+    """Return whether a memory commit retires or supersedes something, after a code change."""
+    held = {id for id, decision in commit["decisions"].items() if decision.get("held")}
+    return any(ruling["action"] == "retire" for ruling in commit["rulings"]) or any(
+        edge["kind"] == "supersedes" and edge["from_id"] not in held
+        for edge in commit["proposal"]["creates"]["edges"]
+    )
+
+
+def _deletions(repo: Repo, tips: list[str], seen: list[str]) -> Iterator[tuple[str, bool]]:
+    """Yield each shared file that a commit deleted, and whether that commit is a revert."""
+    options = ("--stdin", "--full-history", "--no-renames", "--diff-filter=D", "--name-only")
+    revisions = commits.stdin_lines([*tips, *(f"^{commit}" for commit in seen)])
+    words = ("log", *options, "--format=%x00%s", "--", ledger.SHARED_FOLDER)
+    for entry in decode(repo.run(*words, stdin=revisions)).split("\0")[1:]:
+        subject, *paths = entry.split("\n")
+        yield from ((Path(path).name, "revert" in subject.lower()) for path in paths if path)
+
+
+def _read_progress(mined: list[Path]) -> Json:
+    with suppress(DamagedSegment):  # The index finds that out, and deals with it.
+        return dict(read_part(mined[-1], "progress")) if mined else {}
+    return {}
+
+
+def _load(path: Path) -> Json:
+    with suppress(OSError, ValueError):
+        checksum, _, text = path.read_text("utf-8").partition("\n")
+        if checksum == digest(text):
+            return dict(json.loads(text))
+    return {}
+
+
+def _save(path: Path, content: Json) -> None:
+    text = canonical(content)
+    with suppress(GreplicaError):  # A store that cannot be written asks git each time.
+        write_atomically(path, f"{digest(text)}\n{text}".encode())

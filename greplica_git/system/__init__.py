@@ -1,0 +1,1 @@
+"""The operating system: safe file writes, finding programs, and starting processes."""

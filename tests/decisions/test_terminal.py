@@ -1,0 +1,79 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.decisions.decided import CODE, decide, ids
+from tests.repos import claim, proposal
+
+pty = pytest.importorskip("pty")
+
+
+def press(repo, keys, *options, meanwhile=lambda: None):
+    """Run `review --term`, type once it has drawn, and return all that it showed."""
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "greplica_git", "review", "--term", *options]
+    with subprocess.Popen(command, cwd=repo.root, stdin=theirs, stdout=theirs) as process:
+        os.close(theirs)
+        shown = b""
+        try:
+            while data := os.read(ours, 4096):
+                shown += data
+                if keys and b"q quit" in shown:
+                    meanwhile()
+                    os.write(ours, keys.encode())
+                    keys = ""
+        except OSError:  # Linux reports the other end's closing as an error.
+            pass
+        os.close(ours)
+    assert process.returncode == 0
+    return shown.decode()
+
+
+def test_moving_noting_and_ruling_by_keys(repo, memory):
+    repo.commit("Start", CODE)
+    repo.edit("pay.py", "return cents", "return int(cents)")
+    decide(repo, "d.first", "Assume euros.\x1b]0;title\x07", "pay.py", silent=True)
+    decide(repo, "d.second", "Store integers.", reversibility="hard")
+    decide(repo, "d.third", "Log to stdout.", "log.py")
+
+    shown = press(repo, "jj\x1b[Anrare éx\x7f\nr\x1b[akka" + "q")
+
+    ruled = {d["id"]: d for d in memory.decisions(ruled=True)["decisions"]}
+    assert {id: decision["status"] for id, decision in ruled.items()} == {
+        "d.first": "approved",
+        "d.second": "rejected",
+        "d.third": "unreviewed",
+    }
+    assert ruled["d.second"]["ruling"]["note"] == "rare é"
+    assert "+    return int(cents)" in shown and "\x1b]0" not in shown
+    assert "1 approved, 1 rejected, 1 decision left to review." in shown
+
+
+def test_rewording_scope_undoing_and_an_outdated_view(repo, memory):
+    repo.commit("Start", CODE)
+    decide(repo, "d.first", "Assume euros.", silent=True)
+    decide(repo, "d.second", "Store integers.", "pay.py", reversibility="hard")
+    decide(repo, "d.third", "Log to stdout.")
+
+    keys = "aj" + "ru" + "e\x15Store cents.\n" + "s#charge\n" + "a" + "q"
+    shown = press(repo, keys, meanwhile=lambda: memory.reject(["d.first"]))
+
+    assert "d.first has changed since you saw it, and is now rejected" in shown
+    assert "- Store cents. (`pay.py#charge`)" in shown
+    assert memory.show("d.first")["status"] == "rejected"
+    assert [event["action"] for event in memory.show("d.second")["history"]] == [
+        *("create", "undo", "approve")
+    ]
+
+
+def test_the_next_batch_follows(repo, memory):
+    memory.apply(proposal(*(claim(f"d.{n}", kind="decision") for n in range(3))))
+    assert "3 approved" in press(repo, "aaa", "--limit", "2")
+    assert ids(memory.decisions()) == []
+
+
+def test_without_a_terminal_it_names_the_other_way(cli):
+    refused = cli("review", "--term")
+    assert refused.status == 2 and "review --list" in refused.err

@@ -1,0 +1,96 @@
+"""A repository with something of everything, and headless Chromium to look at it."""
+
+import os
+import shutil
+import threading
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from greplica_git.claims.apply import apply
+from greplica_git.frontends.web.server import WorkbenchServer
+from tests.repos import claim, proposal
+
+expect.set_options(timeout=30_000)
+
+MARKUP = "</script><img src=//localhost:9/x onerror=document.title='ran'><b>bold</b>"
+
+
+def decision(aware, quote):
+    by = "user" if aware else "agent"
+    return {"gate": "silent", "by": by, "aware": aware, "quote": quote, "files": [], "tags": []}
+
+
+@pytest.fixture
+def story(repo, memory):
+    repo.commit(
+        f"feat(cart): escape {MARKUP} in product labels",
+        {"shop/cart.py": "def label(product):\n    return escape(product.name)\n"},
+    )
+    repo.commit("Add files", {"tax/rate.py": "def rate():\n    return 20\n"})
+    memory.ingest()
+    components = [{"id": "money", "name": "Money", "code_anchor": "tax"}]
+    vat = claim("vat", "tax/rate.py#rate", text="VAT is 20 percent.", about="money")
+    memory.apply(proposal(vat, components=components))
+    apply(
+        memory._open(),
+        proposal(
+            claim("d-silent", kind="decision", origin="session", text="Assume seconds."),
+            claim("d-open", kind="decision", origin="session", text="Keep integer cents."),
+        ),
+        decisions={"d-silent": decision(False, "I assume"), "d-open": decision(True, "Use cents")},
+    )
+    repo.edit("tax/rate.py", "20", "21")
+    repo.commit("wip")
+    return MARKUP
+
+
+@pytest.fixture
+def server(memory):
+    with WorkbenchServer(memory, None) as running:
+        thread = threading.Thread(target=running.serve_forever, args=(0.01,))
+        thread.start()
+        yield running
+        running.shutdown()
+        thread.join()
+
+
+@pytest.fixture(scope="module")
+def browser(request):
+    firefox = request.config.getoption("--firefox")
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)
+    if not (firefox or path or os.environ.get("CI")):
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        if firefox:
+            started = playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+        else:
+            started = playwright.chromium.launch(executable_path=path)
+        yield started
+        started.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A page that records its requests, and fails the test on a script error."""
+    opened = browser.new_page()
+    opened.requested, errors = [], []
+    opened.on("request", lambda request: opened.requested.append(request.url))
+    opened.on("pageerror", lambda error: errors.append(error))
+    yield opened
+    opened.close()
+    assert errors == []
+
+
+@pytest.fixture
+def visit(cli, page, tmp_path):
+    """Write a page with these words, and open it. It asks for nothing else."""
+
+    def run(*words):
+        out = tmp_path / "page.html"
+        assert cli(*words, "--no-open", "--out", out).status == 0
+        page.goto(out.as_uri())
+        assert set(page.requested) <= {out.as_uri()}
+        return out
+
+    return run
