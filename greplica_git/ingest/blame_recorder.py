@@ -1,7 +1,7 @@
 """Recording blame for HEAD's files, and the fixes among new commits, during one ingest."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cached_property, partial
 
 from greplica_git.git import commits, log
 from greplica_git.git.log import GitCommit
@@ -9,10 +9,11 @@ from greplica_git.history import fixes, messages
 from greplica_git.history.blame import commit_feed
 from greplica_git.history.blame.moved_lines import CommitStyle
 from greplica_git.history.blame.tracer import BlameTracer
+from greplica_git.ingest.anchoring.remains import FileLines
 from greplica_git.ingest.known_blame import StoredBlame
 from greplica_git.ingest.mined_results import MinedResults
 from greplica_git.ingest.window import CommitWindow
-from greplica_git.schema.objects import UNTRACED
+from greplica_git.schema.objects import UNTRACED, Runs, expand_runs
 from greplica_git.text.paths import is_generated
 
 # A branch of more commits than this did more than the one thing that its title says.
@@ -33,6 +34,7 @@ class BlameRecorder:
         self._tracer, self._manners = BlameTracer(), commit_feed.CommitClassifier(found.tree)
         self._merges: dict[str, messages.ParsedMessage | None] = {}
         self._first_parents: dict[str, str] = {}  # Of the new commits. "" for a root.
+        self._lines: dict[str, FileLines] = {}  # By commit, until `lines_of` is asked for them.
         for path in found.tree.files() if afresh else found.blobs:
             self._follow(path)
 
@@ -58,19 +60,42 @@ class BlameRecorder:
                     self._trace(commit, partial(self._manners.classify, commit, message, fix))
             yield commit, message
 
+    def lines_of(self, commit: str) -> FileLines:
+        """Return HEAD's lines that are blamed on an observed commit. Ask once for each.
+
+        Unless all is blamed afresh, the new commits must be observed before an older one is asked.
+        """
+        is_traced = self._afresh or commit in self._new
+        return (self._lines if is_traced else self._earlier_lines).pop(commit, {})
+
     def finish(self) -> None:
-        found, tracer = self._found, self._tracer
-        results = tracer.results() if self._afresh else tracer.results(self._blame_earlier())
-        found.lines = {f"{found.tree.blob(path)} {path}": runs for path, runs in results}
-        found.retraced = self._afresh
-        self._mark_branch_fixes([*self._branches(), *found.merged])
+        """Add the blame to the results, and mark the fixes that only their branch's title tells."""
+        self._found.lines, self._found.retraced = self._blame, self._afresh
+        self._mark_branch_fixes([*self._branches(), *self._found.merged])
+
+    @cached_property
+    def _blame(self) -> dict[str, Runs]:
+        """The finished blame of the followed files, by "BLOB PATH"."""
+        results = self._tracer.results(None if self._afresh else self._blame_earlier())
+        return {f"{self._found.tree.blob(path)} {path}": runs for path, runs in results}
+
+    @cached_property
+    def _earlier_lines(self) -> dict[str, FileLines]:
+        """All of HEAD's lines by commit, from this ingest's blame or else from the stored one."""
+        found: dict[str, FileLines] = {}
+        tree, known = self._found.tree, self._found.notes.lines | self._blame
+        for path in tree.files():
+            for number, id in enumerate(expand_runs(known.get(f"{tree.blob(path)} {path}", [])), 1):
+                if id:
+                    found.setdefault(id, {}).setdefault(path, []).append(number)
+        return found
 
     def _trace(self, commit: GitCommit, manner: Callable[[], CommitStyle]) -> None:
         # After an amend or a rebase, a file can be the same and have other commits.
         for diff in () if self._afresh else commit.diffs:
             if diff.blob == self._found.tree.blob(diff.path):
                 self._follow(diff.path)
-        self._tracer.read(commit, manner)
+        self._lines[commit.id] = self._tracer.read(commit, manner)
 
     def _follow(self, path: str) -> None:
         blob = self._found.tree.blob(path)

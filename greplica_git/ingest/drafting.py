@@ -8,7 +8,7 @@ from greplica_git.history.messages.chores import answers_review
 from greplica_git.ingest.anchoring import line_hashes
 from greplica_git.ingest.anchoring.anchor_choice import WIDE_CHANGE_FILES, AnchorChooser, ClaimTopic
 from greplica_git.ingest.anchoring.code_lines import HeadLines
-from greplica_git.ingest.anchoring.survival import Remains, Tier, tier_of
+from greplica_git.ingest.anchoring.remains import Remains, Tier, tier_of
 from greplica_git.ingest.miner_state import TrackedClaim, new_claim
 from greplica_git.schema.objects import digest
 from greplica_git.text.paths import is_test_support

@@ -1,6 +1,6 @@
 """Walking history backwards, through renames and reverts, to find what survives of each commit."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from greplica_git.code.excluded import ExcludedPaths
@@ -11,7 +11,7 @@ from greplica_git.git.log import GitCommit
 from greplica_git.git.repo import GitError
 from greplica_git.history import messages
 from greplica_git.ingest.anchoring.code_lines import HeadLines
-from greplica_git.ingest.anchoring.survival import Owners, Remains, Tier, tier_of
+from greplica_git.ingest.anchoring.remains import FileLines, Remains, RemainsReader, Tier, tier_of
 from greplica_git.ingest.miner_state import MinerState
 from greplica_git.schema.objects import CommitRecord
 from greplica_git.text.paths import is_generated
@@ -44,6 +44,7 @@ class HistoryWalk:
         notes: MinerState,
         changed: dict[str, str | None],
         excluded: ExcludedPaths,
+        blamed_on: Callable[[str], FileLines],
     ) -> None:
         """`changed` maps each path changed since the last ingest to its blob, or None if gone."""
         self._renames: dict[str, str] = {}  # Found on this walk: an older path, and its latest.
@@ -54,7 +55,7 @@ class HistoryWalk:
         self._deleted: set[str] = set()
         self._at_head = set(head.tree.files())
         self._excluded = excluded
-        self._owners, self._skips = Owners(head), head.tree.skips
+        self._remains, self._skips = RemainsReader(head, blamed_on), head.tree.skips
 
     def steps(
         self, commits: Iterable[tuple[GitCommit, messages.ParsedMessage]]
@@ -121,7 +122,7 @@ class HistoryWalk:
         is_revert = bool(message.reverts or message.reverted_subject)
         noise, remains = True, Remains(tier)
         with self._skips.guard(commit.id, "finding what is left of it", kind="commit"):
-            remains = self._owners.take(main, tier, owns=not (is_revert or undone))
+            remains = self._remains.read(commit.id, main, tier, is_revert=is_revert or undone)
             noise = messages.is_noise(message, commit.author, commit.email, paths)
         record: CommitRecord = {
             "id": commit.id,

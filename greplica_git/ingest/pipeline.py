@@ -178,8 +178,8 @@ def _read(
             found.symbols[path] = list(tree.symbols(path)) if is_source(path) else []
             for source in sources:
                 source.read_file(path, found)
-        walk = HistoryWalk(found.head, notes, found.blobs, excluded)
         recorder = BlameRecorder(found, window, afresh=afresh)
+        walk = HistoryWalk(found.head, notes, found.blobs, excluded, recorder.lines_of)
         for step in walk.steps(recorder.observe(_with_bar(history, len(route), "Reading history"))):
             for source in sources:
                 with tree.skips.guard(step.commit.id, f"mining {source.name}", kind="commit"):

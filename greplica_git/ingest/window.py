@@ -70,7 +70,7 @@ class CommitWindow:
         return self._down_to({*self._known, *self.new})
 
     def commits_to_read(self, needed: set[str]) -> list[str]:
-        """Return the commits to read: the needed ones, and later ones to an old commit's files."""
+        """Return the new commits, then the needed old ones and the later ones to their files."""
         if not (earlier := needed - set(self.new)):
             return self.new
         renames = self._notes.renames
@@ -80,7 +80,8 @@ class CommitWindow:
             for record in segment["commits"]
         }
         wanted = {path for commit in earlier for path in files.get(commit, ())}
-        return [c for c in self._down_to(needed) if c in needed or not wanted.isdisjoint(files[c])]
+        old = (commit for commit in self._down_to(earlier) if commit in files)
+        return [*self.new, *(c for c in old if c in earlier or not wanted.isdisjoint(files[c]))]
 
     def _down_to(self, needed: set[str]) -> list[str]:
         graph = commits.parents_until(self._repo, self.head, needed - self.away)

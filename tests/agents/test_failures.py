@@ -87,7 +87,8 @@ def test_doctor_sees_for_itself_that_a_cause_is_gone(repo, memory, prompt):
 
 def test_a_hook_that_runs_out_of_time_says_where(repo, memory):
     program = (
-        "import sys, threading; from greplica_git.frontends import hooks; hooks.DEADLINE_SECONDS = 0.5; "
+        "import sys, threading; from greplica_git.frontends import hooks; "
+        "hooks.DEADLINE_SECONDS = 0.5; "
         "hooks.run(['claude', 'prompt'])"
     )
     command = [sys.executable, "-c", program]

@@ -6,7 +6,7 @@ from greplica_git import doctor
 from greplica_git.history import messages
 from greplica_git.history.blame.tracer import BlameTracer
 from greplica_git.ingest import drafting
-from greplica_git.ingest.anchoring import survival, upkeep
+from greplica_git.ingest.anchoring import remains, upkeep
 from greplica_git.ingest.quotes import comment_claims
 from tests.ingest.histories import (
     BASE,
@@ -46,7 +46,7 @@ def skipped(memory):
     [
         (messages, "parse", 1),
         (BlameTracer, "read", 2),
-        (survival.Owners, "take", 1),
+        (remains.Owners, "take", 1),
         (drafting.ClaimDrafter, "drafts", 1),
     ],
 )

@@ -16,9 +16,8 @@ from greplica_git.schema.objects import Fix
 
 IGNORE_FILE = ".git-blame-ignore-revs"
 BLAME_STEP = "tracing its lines"  # The step, as a skip names it.
-_MAX_FILTERED_FILES = (
-    40  # For more, one pass over all the history is cheaper than a question per commit.
-)
+# For more files, one pass over all the history is cheaper than a question per commit.
+_MAX_FILTERED_FILES = 40
 _SHORT_ID_CHARS = 7
 
 BlameLookup = Callable[[str, str], list[str | None] | None]  # By blob and path: each line's commit.

@@ -25,7 +25,8 @@ class BlameTracer:
         self._waiting: dict[str, dict[str, array[int]]] = {}  # By blob, then by path.
         self._spans: dict[str, range] = {}  # The numbers of each traced file's lines.
         self._owners: list[str | None] = [None]
-        self._twins: list[tuple[int, int]] = []  # A line, and another that came from the same one.
+        self._paths: list[str] = [""]  # Of each line, by its number.
+        self._twins: dict[int, list[int]] = {}  # By line, the others that came from the same one.
         self._later_names: dict[str, str] = {}
         self._creators: dict[str, str] = {}  # Of waiting blobs, under a name that led nowhere.
         self._wanted: set[int] | None = None  # The lines that are still asked for, if not all are.
@@ -36,6 +37,7 @@ class BlameTracer:
             return
         span = self._spans[path] = range(len(self._owners), len(self._owners) + size)
         self._owners += [None] * size
+        self._paths += [path] * size
         self._wait(blob, path, array("i", span))
         if wanted is not None:
             self._wanted = {*(self._wanted or ()), *(span[at] for at in wanted if at < size)}
@@ -65,8 +67,11 @@ class BlameTracer:
             for hunk in diff.each_hunk()
         )
 
-    def read(self, commit: GitCommit, manner: Callable[[], CommitStyle]) -> None:
-        """Blame a commit for the waiting lines that it wrote, and pass the rest to its parents."""
+    def read(self, commit: GitCommit, manner: Callable[[], CommitStyle]) -> dict[str, list[int]]:
+        """Blame a commit for the waiting lines that it wrote, and pass the rest to its parents.
+
+        Returns the numbers of its lines in each followed file, counted from 1.
+        """
         # All are taken before any is put back, since a commit can swap two files.
         taken = [
             (d, cells) for d in commit.diffs if (cells := self._take(d.blob, d.path, d.before))
@@ -79,6 +84,7 @@ class BlameTracer:
             if cells := self._take(file.blob, file.path, "".join(d.before for d in file.diffs)):
                 diffs = [*diffs, *self._through_merge(file, cells, stopped)]
         moves = MoveDetector(diffs, manner()) if stopped else None
+        written: list[int] = []
         for diff, hunk, cells in stopped:
             origins = moves.origins(diff, hunk) if moves else {}
             for at in compress(count(), cells):
@@ -86,9 +92,12 @@ class BlameTracer:
                     earlier, place = origins[at]
                     self._put(earlier.before, earlier.source, place, cells[at])
                 else:
-                    self._owners[cells[at]] = commit.id
-                    if self._wanted:
-                        self._wanted.discard(cells[at])
+                    written.append(cells[at])
+        found: dict[str, list[int]] = {}
+        for line in self._assign(written, commit.id):
+            path = self._paths[line]
+            found.setdefault(path, []).append(line - self._spans[path].start + 1)
+        return found
 
     def settle(self, blob: str, path: str, owners: Iterable[str | None]) -> None:
         """Assign a waiting blob's lines to the commits that are already known for them."""
@@ -113,11 +122,21 @@ class BlameTracer:
         """Yield each path's blame. Unblamed lines get `otherwise`, unless a merge renamed them."""
         for blob, path in self.waiting():
             self.settle(blob, path, repeat(self._creators.get(blob, otherwise)))
-        for line, twin in reversed(self._twins):
-            self._owners[line] = self._owners[twin]
+        for line in list(self._twins):
+            if (owner := self._owners[line]) is not None:
+                self._assign([line], owner)
         for path, span in self._spans.items():
             runs = groupby(self._owners[span.start : span.stop])
             yield path, [(owner, len(list(run))) for owner, run in runs]
+
+    def _assign(self, lines: list[int], commit: str) -> list[int]:
+        """Blame a commit for these lines and for their twins, and return all of them."""
+        for line in lines:
+            self._owners[line] = commit
+            lines += self._twins.pop(line, ())
+        if self._wanted:
+            self._wanted.difference_update(lines)
+        return lines
 
     def _is_wanted(self, cells: "array[int]") -> bool:
         return any(cells) if self._wanted is None else not self._wanted.isdisjoint(cells)
@@ -181,7 +200,7 @@ class BlameTracer:
         cells = self._waiting.setdefault(blob, {}).setdefault(path, _blank(0))
         cells.extend(_blank(at + 1 - len(cells)))
         if cells[at]:
-            self._twins.append((line, cells[at]))
+            self._twins.setdefault(cells[at], []).append(line)
             if self._wanted and line in self._wanted:
                 self._wanted = self._wanted - {line} | {cells[at]}
         else:

@@ -4,7 +4,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 from greplica_git.code.tree import Tree
 from greplica_git.ingest.anchoring import line_hashes
@@ -18,6 +18,7 @@ _FILLER = rb"(?:else|try|finally|do|then|fi|done|end|endif|pass|break|continue|d
 _SIGNIFICANT = rb"(?!%b%b?%b(?:\n|\Z))([^\n]+)" % (_PUNCTUATION, _FILLER, _PUNCTUATION)
 _ADDED = re.compile(rb"\n\+" + _SIGNIFICANT)
 _REMOVED = re.compile(rb"\n-" + _SIGNIFICANT)
+is_telling = re.compile(_SIGNIFICANT).match  # More than punctuation, or a word such as `else`.
 # Comments and imports outlive the code that they came with.
 _INCIDENTAL = re.compile(
     rb'//|/\*|\*|"""|#(?!define|if|elif|undef|pragma|\[)|import|from[\w.]{1,80}import|use\w+::'
@@ -50,6 +51,7 @@ class HeadLines:
         self._hashed: dict[str, dict[int, list[int]]] = {}
         self._lines: dict[str, list[bytes]] = {}
         self._sizes: dict[str, int] = {}
+        self.copies = cache(lambda path: Counter(self.file_lines(path)))  # Of each line, by path.
 
     def file_lines(self, path: str) -> list[bytes]:
         """Return a file's lines, with line `n` at index `n`. Empty if missing, binary or huge."""
@@ -65,17 +67,12 @@ class HeadLines:
         self.file_lines(path)
         return self._sizes[path]
 
-    def numbers(self, path: str) -> dict[bytes, list[int]]:
-        """Return the line numbers at which each distinct line of a file occurs."""
-        found: dict[bytes, list[int]] = {}
-        for number, line in enumerate(self.file_lines(path)):
-            found.setdefault(line, []).append(number)
-        return found
-
     def find_hashes(self, file: str, hashes: set[int]) -> dict[int, list[int]]:
         """Return the line numbers of each of these line hashes that the file has."""
         if file not in self._hashed:
-            self._hashed[file] = {zlib.crc32(line): ns for line, ns in self.numbers(file).items()}
+            self._hashed[file] = {}
+            for number, line in enumerate(self.file_lines(file)):
+                self._hashed[file].setdefault(zlib.crc32(line), []).append(number)
         numbers = self._hashed[file]
         return {value: numbers[value] for value in hashes if value in numbers}
 

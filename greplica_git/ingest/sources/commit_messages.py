@@ -22,6 +22,7 @@ class CommitSource(ClaimSource):
         self._new, self._again = set(self.window.new), self._pop_hidden()
         self.commits = self._new | self._again
         self._stated: dict[str, list[tuple[str, str]]] = {}  # By copy key: claims and quotes.
+        self._uncited: dict[str, list[str]] = {}  # By copy key: commits that have no claim yet.
         return bool(self.commits or self.window.dead)
 
     def read_commit(self, step: "WalkedCommit", found: "MinedResults") -> None:
@@ -37,9 +38,8 @@ class CommitSource(ClaimSource):
             self._seen.add(key)
             self._add_claims(step, key, found)
         elif (self.window.older or id in self._again) and id not in self._with_claims:
-            self._add_claims(
-                step, key, found
-            )  # It may give a claim now that older renames are known.
+            # It may give a claim now that older renames are known.
+            self._add_claims(step, key, found)
         else:
             return
         # A side branch may have undone what still stands on the default one.
@@ -66,7 +66,9 @@ class CommitSource(ClaimSource):
 
         if step.noise or step.undone:
             return
-        if key not in self._stated:
+        # Blame gives a cherry-picked change to one of its copies, which may not be the first seen.
+        self._uncited.setdefault(key, []).append(step.commit.id)
+        if not self._stated.get(key):
             seed = (str(step.commit.author_time), step.main_file)
             drafts = found.drafter.drafts(step.message, step.remains, seed)
             if any(draft["claim"]["id"] in found.claims for draft, _ in drafts):
@@ -75,9 +77,10 @@ class CommitSource(ClaimSource):
             for draft, _ in drafts:
                 record_needed_names(found, draft, step.commit.diffs)
             self._stated[key] = [(found.add_claim(draft), quote) for draft, quote in drafts]
-        for claim, quote in self._stated[key]:
-            found.claims[claim]["commits"].append(step.commit.id)
-            found.cite(claim, source_id(step.commit.id), quote, "The commit's message says so.")
+        for commit in self._uncited.pop(key) if self._stated[key] else ():
+            for claim, quote in self._stated[key]:
+                found.claims[claim]["commits"].append(commit)
+                found.cite(claim, source_id(commit), quote, "The commit's message says so.")
         self._file_statements.read(step, [claim for claim, _ in self._stated[key]], found)
 
     @cached_property

@@ -7,7 +7,7 @@ from greplica_git.ingest.sources import ClaimSource
 from greplica_git.schema.objects import Claim
 
 if TYPE_CHECKING:
-    from greplica_git.ingest.anchoring.survival import Remains
+    from greplica_git.ingest.anchoring.remains import Remains
     from greplica_git.ingest.history_walk import WalkedCommit
     from greplica_git.ingest.mined_results import MinedResults
     from greplica_git.ingest.sources.pulls.pull_reader import MergedPull
@@ -63,7 +63,7 @@ class PullRequestSource(ClaimSource):
         """Add a pull request's claims, or cite it for those in `said`, its commits' claims."""
         from greplica_git.history.fixes import says_fix
         from greplica_git.history.messages import repeats
-        from greplica_git.ingest.anchoring.survival import together
+        from greplica_git.ingest.anchoring.remains import together
 
         source, message, commits, _ = pull
         found.merged.append((commits, message if says_fix(message) else None))

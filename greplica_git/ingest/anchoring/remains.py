@@ -1,0 +1,149 @@
+"""How much of a commit's change HEAD still has, by the lines that blame gives the commit."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import lru_cache
+
+from greplica_git.git.diffs import FileDiff
+from greplica_git.ingest.anchoring.code_lines import (
+    HeadLines,
+    changed_lines,
+    code_lines,
+    is_telling,
+)
+from greplica_git.text.paths import is_product, is_sample, role
+
+# With a smaller share of its lines left, a commit's message describes code that is gone.
+_MIN_SHARE_KEPT = 0.25
+_MIN_SHARE_IF_ONE_KEPT = 0.5
+_MIN_SHARE_IF_MANY_KEPT, _MANY_KEPT_LINES = 0.1, 15
+_MAX_REMOVED_LINES = 64  # Remembered for each file.
+
+FileLines = dict[str, list[int]]  # Line numbers at HEAD, counted from 1, by path.
+
+
+class Tier(IntEnum):
+    """A file's importance. A commit is judged only by its files of the most important tier."""
+
+    PRODUCT = 0
+    SCRIPT = 1
+    SETTINGS = 2
+    TEST = 3
+    PROSE = 4
+    GENERATED = 5
+
+
+_TIERS = {
+    "source": Tier.SCRIPT,
+    "other": Tier.SETTINGS,
+    "test": Tier.TEST,
+    "doc": Tier.PROSE,
+    "generated": Tier.GENERATED,
+}
+
+
+@lru_cache(maxsize=1 << 16)
+def tier_of(path: str) -> Tier:
+    if is_product(path):
+        return Tier.PRODUCT
+    tier = _TIERS[role(path)]
+    # Examples, and what is in a hidden folder such as a CI workflow, are no part of the program.
+    in_hidden_folder = path.startswith(".") and "/" in path
+    return max(tier, Tier.TEST) if in_hidden_folder or is_sample(path) else tier
+
+
+@dataclass
+class Remains:
+    """What HEAD still has of a commit's change. Paths and line numbers are HEAD's."""
+
+    tier: Tier
+    files: int = 0  # How many it changed, in its tier.
+    added: int = 0  # Lines of code, or of comments if it added nothing else.
+    changes_code: bool = False  # It added or removed more than comments.
+    kept: int = 0  # How many of those HEAD has.
+    lines: FileLines = field(default_factory=dict)  # Where the kept ones are.
+    common: bool = False  # Each has a copy in its file that another commit wrote.
+    removed: dict[str, list[bytes]] = field(default_factory=dict)
+    gaps: FileLines = field(default_factory=dict)  # Where it removed, if still known.
+    checksum: int = 0  # Of its change, so the same for a cherry-pick.
+
+    @property
+    def substantial(self) -> bool:
+        """Whether enough is left for the commit's message to still describe the code."""
+        needed = _MIN_SHARE_IF_MANY_KEPT if self.kept >= _MANY_KEPT_LINES else _MIN_SHARE_KEPT
+        needed = _MIN_SHARE_IF_ONE_KEPT if self.kept == 1 else needed
+        return bool(self.lines) and self.kept >= needed * self.added
+
+
+def together(parts: list[Remains]) -> Remains:
+    """Combine the remains of several commits, as if they were one change."""
+    whole = Remains(min((part.tier for part in parts), default=Tier.GENERATED))
+    for part in parts:
+        if part.tier == whole.tier:
+            whole.files = max(whole.files, part.files)
+            whole.added += part.added
+            whole.kept += part.kept
+            whole.common |= part.common
+            whole.changes_code |= part.changes_code
+            whole.removed |= part.removed
+            whole.gaps |= part.gaps
+            for path, numbers in part.lines.items():
+                whole.lines.setdefault(path, []).extend(numbers)
+    return whole
+
+
+class RemainsReader:
+    """Works out the remains of commits, which must come newest first."""
+
+    def __init__(self, head: HeadLines, blamed_on: Callable[[str], FileLines]) -> None:
+        self._head, self._blamed_on = head, blamed_on
+        # Blame stops at a revert, which only put back what an older commit wrote. By path and text.
+        self._restored: dict[str, dict[bytes, list[int]]] = {}
+
+    def read(
+        self, commit: str, diffs: list[tuple[str, FileDiff]], tier: Tier, *, is_revert: bool
+    ) -> Remains:
+        """Return a commit's remains. `diffs` are those of its tier, each after its path at HEAD."""
+        remains = Remains(tier, len(diffs))
+        changes = [(path, *changed_lines(diff.hunks)) for path, diff in diffs]
+        own = self._own_lines(commit, tier) if diffs else {}
+        for path, added, removed in changes:
+            remains.checksum ^= zlib.crc32(b"\n".join([*added, *removed]))
+            if removed:
+                remains.removed[path] = list(removed)[:_MAX_REMOVED_LINES]
+            if not is_revert and (restored := self._restored.get(path)):
+                for line in added.keys() & restored.keys():
+                    own.setdefault(path, {}).setdefault(line, []).extend(restored.pop(line))
+        for path, found in own.items() if is_revert else ():
+            self._restored.setdefault(path, {}).update(found)
+
+        gone = {line for _, _, removed in changes for line in removed}
+        new = [line for _, added, _ in changes for line in added if line not in gone]
+        wrote_code = bool(code_lines(new)) or any(map(code_lines, own.values()))
+        remains.changes_code = wrote_code or bool(code_lines(gone))
+        counted = code_lines if wrote_code else list
+        is_unique = False
+        for path, found in own.items():
+            if kept := counted(found):
+                remains.kept += len(kept)
+                remains.lines[path] = sorted(number for line in kept for number in found[line])
+                copies = self._head.copies(path)
+                is_unique |= any(copies[line] == len(found[line]) for line in kept)
+        remains.added = max(remains.kept, len(counted(new)))
+        remains.common = bool(remains.lines) and not is_unique
+        for path, diff in diffs:
+            if path not in remains.lines and diff.blob == self._head.tree.blob(path):
+                remains.gaps[path] = [start for start, count in diff.places() if not count]
+        return remains
+
+    def _own_lines(self, commit: str, tier: Tier) -> dict[str, dict[bytes, list[int]]]:
+        """Return the numbers of the telling lines that are blamed on a commit, by path and text."""
+        own: dict[str, dict[bytes, list[int]]] = {}
+        for path, numbers in self._blamed_on(commit).items():
+            text = self._head.file_lines(path)
+            for number in numbers if tier_of(path) == tier else ():
+                if is_telling(line := text[number]):
+                    own.setdefault(path, {}).setdefault(line, []).append(number)
+        return own
