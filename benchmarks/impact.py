@@ -20,7 +20,7 @@ from benchmarks.common import git, scratch_clone, tracked
 from benchmarks.timing import FLOOR, GREPLICA, Cost, in_turns, report
 from greplica_git import Memory
 from greplica_git.code import syntax
-from greplica_git.code.calls import code_graph
+from greplica_git.code.calls import file_kinds
 from greplica_git.text.paths import is_product
 
 _WITHOUT = """
@@ -93,7 +93,7 @@ def queries(root: Path) -> None:
 def copied(source: Path, copies: int) -> dict[str, Cost]:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder).resolve()
-        files = [file for file in tracked(source, "") if code_graph.is_wanted(file)]
+        files = [file for file in tracked(source, "") if file_kinds.is_wanted(file)]
         for copy in range(copies):
             for file in files:
                 (path := root / f"part{copy}" / file).parent.mkdir(parents=True, exist_ok=True)

@@ -23,7 +23,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from greplica_git.code import syntax
-from greplica_git.code.calls.code_graph import manifest_kind
+from greplica_git.code.calls.file_kinds import manifest_kind
+from greplica_git.code.calls.readers.reader_choice import read_links
 from greplica_git.code.calls.resolvers import manifests
 from greplica_git.code.testcases.finder import find_cases
 
@@ -91,7 +92,7 @@ def read(path: Path) -> Result:
         "symbols": parse,
         "fingerprints": fingerprint,
         "comments": lambda: parsed.comments(),
-        "links": lambda: parsed.links(name),
+        "links": lambda: read_links(name, parsed),
         "tests": lambda: find_cases(name, data),
         "manifest": lambda: (
             (kind := manifest_kind(name)) and manifests.import_settings_json(name, kind, data)

@@ -18,6 +18,7 @@ from typing import NamedTuple
 from benchmarks.common import git, scratch_clone, show_means, tracked
 from benchmarks.fitting import Recording
 from greplica_git import Memory
+from greplica_git.frontend_memory import HookMemory
 from greplica_git.render.note_text import Note
 from greplica_git.store.settings import Settings
 from greplica_git.text.paths import is_code, is_source, is_test
@@ -100,7 +101,11 @@ def measure(repository: Path, back: int, commits: int, recording: Recording) -> 
 
 
 def hook_claims(memory: Memory, prompt: str) -> list[Note]:
-    return [note for note in memory._on_prompt(prompt, ())[0] if not note.key.startswith("open ")]
+    return [
+        note
+        for note in HookMemory(memory.root).notes_on_prompt(prompt, ())[0]
+        if not note.key.startswith("open ")
+    ]
 
 
 def main() -> None:

@@ -19,8 +19,9 @@ from statistics import mean
 from benchmarks import table
 from benchmarks.common import git, scratch_clone
 from greplica_git import Memory
-from greplica_git.check.risk import missing_partners, prior_history, range_change
+from greplica_git.check.risk import missing_partners, prior_history
 from greplica_git.code.workspace import Workspace
+from greplica_git.git.commits import without_merges
 from greplica_git.git.repo import Repo
 from greplica_git.text.paths import is_source
 
@@ -34,14 +35,14 @@ def measure(repository: Path) -> list[float]:
     with scratch_clone(repository) as root:
         Memory(root).ingest(max_commits=prior_history.COMMITS + JUDGED)
         ws = Workspace(Repo.find(root), wait=60)
-        ids = range_change.commits(ws.repo, ["HEAD"], None, JUDGED)
+        ids = without_merges(ws.repo, ["HEAD"], None, JUDGED)
         with ws.store.read() as index:
             commits = prior_history.load(index.history, ids).commits
         fixed = {blamed for c in commits if c.fix for blamed in _blamed(root, c.id, ids[-1])}
         settled, tried = set(ids[SETTLING:]), {c.id for c in commits[-PARTNER_TRIALS:]}
         named, warned, scored = [], [], []
         for commit in commits:
-            before = range_change.commits(ws.repo, [commit.id], None, prior_history.COMMITS + 1)[1:]
+            before = without_merges(ws.repo, [commit.id], None, prior_history.COMMITS + 1)[1:]
             with ws.store.read() as index:
                 history = prior_history.load(index.history, before)
             sources = [path for path in commit.files if is_source(path)]

@@ -16,6 +16,7 @@ from benchmarks.speed import CLAIMS, fill
 from benchmarks.timing import GREPLICA, cost
 from greplica_git import Memory
 from greplica_git.code import syntax
+from greplica_git.frontend_memory import CommandMemory
 
 COMMITS = 9
 IDLE_SECONDS = 60
@@ -51,13 +52,13 @@ def main() -> None:
         print(f"poll after a commit: median {median(polls):.2f} s, slowest {max(polls):.2f} s")
         cost(root, (*GREPLICA, "git", "watch", "--daemon"))
         try:
-            pid = Memory(root)._watching().status()["pid"]
+            pid = CommandMemory(root).watcher().status()["pid"]
             time.sleep(6)
             before = processor_seconds(pid)
             time.sleep(IDLE_SECONDS)
             print(f"idle: {(processor_seconds(pid) - before) / IDLE_SECONDS:.2%} of a core")
         finally:
-            Memory(root)._watching().stop()
+            CommandMemory(root).watcher().stop()
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from greplica_git.code.syntax.grammars import matches, syntax_tree
 from greplica_git.code.syntax.languages import LANGUAGES
 from greplica_git.code.workspace import Workspace
 from greplica_git.decisions.rules_files import files_with_block
+from greplica_git.git.commits import shallow_boundary
 from greplica_git.ingest.miner_state import unread_history
 from greplica_git.retrieve.semantic import model_files
 from greplica_git.schema.errors import GreplicaError
@@ -89,7 +90,7 @@ def _guarded(findings: Iterator[Diagnosis]) -> Iterator[Diagnosis]:
 
 
 def _check_git(ws: Workspace) -> Iterator[Diagnosis]:
-    version = ws.repo.ask("version") or ""
+    version = ws.repo.git_version()
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < MIN_GIT_VERSION:
         yield Diagnosis("fault", version, "install git {}.{} or later".format(*MIN_GIT_VERSION))
     else:
@@ -97,7 +98,7 @@ def _check_git(ws: Workspace) -> Iterator[Diagnosis]:
     if fault := unread_history(ws):
         cause, _, cure = fault.rpartition("; ")
         yield Diagnosis("note", cause, cure)
-    elif ws.repo.ask("rev-parse", "--is-shallow-repository") == "true":
+    elif shallow_boundary(ws.repo):
         yield Diagnosis("note", "this clone has only part of the history", "git fetch --unshallow")
 
 
@@ -168,7 +169,7 @@ def _check_parsing(ws: Workspace) -> Iterator[Diagnosis]:
 
 def _check_skipped(ws: Workspace) -> Iterator[Diagnosis]:
     if any(skip.kind == "file" and skip.is_outdated for skip in ws.skips.recorded()):
-        from greplica_git.code.calls.prebuild import extend
+        from greplica_git.code.prebuild import extend
 
         extend(ws.tree)  # Tries those files again.
     current, _ = _split_skips(ws)

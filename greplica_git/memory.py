@@ -1,16 +1,15 @@
-"""The public class, which every front end goes through.
+"""The public class, `Memory`. The front ends use it through `frontend_memory`.
 
 Each method imports its work when it is called, so that an answer loads only what it needs.
 """
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, overload
+from typing import Any, Literal, TypeVar, cast, overload
 
 from greplica_git.code.workspace import Workspace
-from greplica_git.git.head import is_surely_at
 from greplica_git.git.repo import Repo
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
@@ -18,22 +17,14 @@ from greplica_git.schema.objects import By, Proposal
 from greplica_git.store.failures import FailureLog
 from greplica_git.store.skips import MINING, SkipLog, collecting
 
-if TYPE_CHECKING:
-    from greplica_git.decisions.staged import Scopes
-    from greplica_git.render.note_text import Note
-    from greplica_git.retrieve.pages.graph_view import ViewData
-    from greplica_git.retrieve.pages.workbench import WorkbenchState
-    from greplica_git.store.hook_history import HookThrottle
-    from greplica_git.store.watcher_state import WatcherState
-
 Result = TypeVar("Result")
 Answer = TypeVar("Answer", bound=results.ResultWithSkips)
-
-_UNDER_WAY = ("rebase-merge", "rebase-apply", "BISECT_LOG")
 
 
 class Memory:
     """A repository's memory. A method returns what its command prints with `--json`."""
+
+    _is_called_by_user = True  # False where an agent may call unasked.
 
     def __init__(self, path: str | os.PathLike[str] = ".", *, wait: float = 600) -> None:
         """Open the memory of the repository that holds `path`.
@@ -42,9 +33,7 @@ class Memory:
         """
         self._repo = Repo.find(Path(path))
         self._wait = wait
-        self._scopes: Scopes = {}  # The workbench's, which asks again after each ruling.
         self._may_upgrade = True  # False once that has failed, as on a full disk.
-        self._is_called_by_user = True  # False in the MCP server, which an agent calls unasked.
 
     @property
     def root(self) -> Path:
@@ -83,7 +72,7 @@ class Memory:
         options = IngestOptions(max_commits, max_age, full, prs, github_token, dry_run)
         if dry_run:
             return pipeline.run(self._open(), options)
-        with self._failures().recording("git ingest"):
+        with self._recording("git ingest"):
             result = pipeline.run(self._open_to_write(), options)
         SkipLog(self._repo).announce()
         return result
@@ -99,18 +88,18 @@ class Memory:
         from greplica_git.audit.poll import poll
 
         mine = self.ingest if ingest else None
-        with self._failures().recording("git watch --once"):
+        with self._recording("git watch --once"):
             return self._answer(lambda ws: poll(ws, anchor_threshold, mine, recheck))
 
     def coupled(self, files: str | Iterable[str], *, limit: int = 10) -> results.CoupledResult:
-        """The files that usually change with these, best first."""
+        """Return the files that usually change with these, best first."""
         from greplica_git.retrieve.coupled import coupled
 
-        _check(limit=limit)
+        _check_positive(limit=limit)
         return coupled(self._open(), _listed(files), limit)
 
     def risk(self, range: str | None = None) -> results.RiskResult:
-        """What to look at before a change merges, judged by the history that came before it.
+        """Return what to look at before a change merges, judged by the history before it.
 
         `range` is `A..B`, `A...B`, a commit or a branch. Without one, the change is the current
         branch with its uncommitted work. The result's `markdown` suits a pull request.
@@ -124,15 +113,15 @@ class Memory:
     def context(
         self, query: str, *, limit: int = 12, budget: int | None = None, skip: Collection[str] = ()
     ) -> results.TaskContext:
-        """The files, functions and tests to open for a task, and the claims that bear on it.
+        """Return the files, functions and tests to open for a task, and its relevant claims.
 
         `markdown` has them within `budget` tokens. The ids in `skip` are left out, and so are the
         claims that a source among them is evidence for.
         """
         from greplica_git.retrieve.context import context
 
-        _check(limit=limit, budget=budget)
-        with self._failures().recording("graph context index"):  # As a hook runs it.
+        _check_positive(limit=limit, budget=budget)
+        with self._recording("graph context index"):  # As a hook runs it.
             return self._answer(
                 lambda ws: context(ws, query, limit, budget or ws.settings.context_budget, skip),
                 mined_from=lambda ws: ".",
@@ -141,7 +130,7 @@ class Memory:
     def why(
         self, target: str, *, limit: int = 20, budget: int | None = None, skip: Collection[str] = ()
     ) -> results.WhyResult:
-        """The claims that explain `PATH`, `PATH#SYMBOL`, `PATH:LINE[-LINE]` or a folder.
+        """Return the claims that explain `PATH`, `PATH#SYMBOL`, `PATH:LINE[-LINE]` or a folder.
 
         The shape is that of `context`, with the commit behind each of a symbol's or a range's
         lines. A path is absolute, or relative to the repository's root.
@@ -149,20 +138,20 @@ class Memory:
         from greplica_git.retrieve.target import CodeTarget
         from greplica_git.retrieve.why import why
 
-        _check(limit=limit, budget=budget)
+        _check_positive(limit=limit, budget=budget)
         return self._answer(
             lambda ws: why(ws, target, limit, budget or ws.settings.context_budget, skip),
             mined_from=lambda ws: CodeTarget.parse(ws.tree, target).path,
         )
 
     def impact(self, target: str, *, depth: int = 1, limit: int = 20) -> results.ImpactResult:
-        """The callers, dependents and tests of `PATH`, `PATH#SYMBOL` or a folder, with claims.
+        """Return the callers, dependents, tests and claims of `PATH`, `PATH#SYMBOL` or a folder.
 
         `depth` 2 adds the callers' callers, and so on. `markdown` has `limit` rows in a section.
         """
         from greplica_git.retrieve.impact import impact
 
-        _check(depth=depth, limit=limit)
+        _check_positive(depth=depth, limit=limit)
         return self._answer(lambda ws: impact(ws, target, depth, limit))
 
     def query(self, cypher: str) -> results.GraphQueryResult:
@@ -172,7 +161,7 @@ class Memory:
         return self._answer(lambda ws: query(ws, cypher), mined_from=lambda ws: ".")
 
     def read(self) -> results.ReadResult:
-        """The active graph."""
+        """Return the active graph."""
         from greplica_git import graph
 
         store = self._open().store
@@ -182,7 +171,7 @@ class Memory:
             return {**opened.active(), "cycles": cycles}
 
     def log(self) -> results.LogResult:
-        """The memory commits: the ledger's, newest first, then the ingests."""
+        """Return the memory commits: the ledger's, newest first, then the ingests."""
         with self._open().store.read() as index:
             return {"memory_commits": index.log()}
 
@@ -193,7 +182,7 @@ class Memory:
         return export(self.read(), Path(folder))
 
     def summary(self) -> results.MemorySummary:
-        """How many claims there are, how many are stale, and how many decisions wait or block."""
+        """Count the claims, the stale ones, and the decisions that wait or block."""
         from greplica_git.retrieve.pages.overview import summary
 
         return summary(self._open())
@@ -215,7 +204,7 @@ class Memory:
 
     @staticmethod
     def schema() -> results.JsonSchema:
-        """The JSON Schema of a proposal."""
+        """Return the JSON Schema of a proposal."""
         from greplica_git.schema.proposal import MemoryCommitProposal
 
         dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -253,7 +242,7 @@ class Memory:
     def audit_docs(
         self, paths: str | Iterable[str] = (), *, since: str | None = None
     ) -> results.DocsAudit:
-        """The names and paths that documents use, which the repository had and no longer has.
+        """Return the names and paths that documents use, and that the repository has lost.
 
         `paths` keeps to these files and folders; without them, written claims are checked too.
         `since` keeps to what was removed since that revision, and to documents changed since.
@@ -265,7 +254,7 @@ class Memory:
         return self._answer(lambda ws: audit(ws, chosen, since))
 
     def show(self, id: str) -> results.ShownClaim:
-        """A claim of any status, with its verdicts, evidence and history."""
+        """Return a claim of any status, with its verdicts, evidence and history."""
         from greplica_git.claims.show import show
 
         return show(self._open(), id)
@@ -323,12 +312,12 @@ class Memory:
         """
         from greplica_git.decisions.transcripts.mine import mine
 
-        with nullcontext() if dry_run else self._failures().recording("session mine"):
+        with nullcontext() if dry_run else self._recording("session mine"):
             ws = self._open() if dry_run else self._open_to_write()
             return mine(ws, [*map(Path, paths)], distill, dry_run=dry_run)
 
     def sessions_waiting(self) -> int:
-        """How many of this repository's transcripts have changed since they were mined."""
+        """Count this repository's transcripts that have changed since they were mined."""
         from greplica_git.decisions.transcripts.mine import count_unmined
 
         return count_unmined(self._open())
@@ -343,7 +332,7 @@ class Memory:
         staged: bool = False,
         search: str = "",
     ) -> results.QueueResult:
-        """A branch's unruled decisions, the most pressing first, with what the branch changed.
+        """Return a branch's unruled decisions, most pressing first, with what it changed.
 
         By default that is the current branch, or all on the default branch or a detached HEAD.
         `ruled` adds up to `limit` that have a ruling, and `diff` adds each changed file's patch.
@@ -424,13 +413,13 @@ class Memory:
         return sync(self._open(), target)
 
     def gate(self, branch: str | None = None) -> results.GateResult:
-        """`passed` is false while the branch has a silent decision that nobody has ruled on."""
+        """Check a branch: `passed` is false while it has a silent decision with no ruling."""
         from greplica_git.decisions.queue import BranchReview
 
         return BranchReview(self._open(), branch).gate()
 
     def report(self) -> results.ReportResult:
-        """The current branch's decisions, gate and risk, with a `markdown` key."""
+        """Return the current branch's decisions, gate and risk, with a `markdown` key."""
         from greplica_git.decisions.queue import BranchReview
         from greplica_git.render.report_text import markdown
         from greplica_git.render.skipped_text import skipped_note
@@ -474,142 +463,9 @@ class Memory:
 
         return examine(self._open())
 
-    # For our own front ends. These are private, because their shapes follow those front ends.
-
-    def _atlas(self) -> "ViewData":
-        """The graph view's data."""
-        from greplica_git.retrieve.pages.graph_view import build_view_data
-
-        return self._answer(build_view_data, mined_from=lambda ws: ".")
-
-    def _bench(self, branch: str | None, *, snapshot: bool = False) -> "WorkbenchState":
-        """The workbench's."""
-        from greplica_git.retrieve.pages.workbench import state
-
-        return state(self._open(), branch, self._scopes, snapshot=snapshot)
-
-    def _revision(self) -> str:
-        """Changes when that may have."""
-        from greplica_git.retrieve.pages.workbench import revision
-
-        return revision(self._open())
-
-    def _decision(self, id: str) -> results.DescribedDecision | None:
-        """One of its items, as it is now."""
-        from greplica_git.retrieve.pages.workbench import decision
-
-        return decision(self._open(), id)
-
-    def _act(self, act: results.ReviewAction) -> results.RulingResult:
-        """Rule on or repair one of its items, unless that has changed since it was shown."""
-        from greplica_git.retrieve.pages import workbench
-
-        return workbench.act(self._open_to_write(), act)
-
-    def _watching(self) -> "WatcherState":
-        """This worktree's watcher, as other processes see it."""
-        from greplica_git.store.watcher_state import WatcherState
-
-        return WatcherState(self._open().store)
-
-    def _page_file(self) -> Path:
-        """Return where the view is written unless the user names a file."""
-        return self._open().store.page
-
-    def _set_up(self) -> None:
-        """Let hooks speak in this clone."""
-        self._open().store.set_up()
-
-    def _stop_following(self) -> list[Literal["watcher", "following"]]:
-        """End all that runs by itself in this clone, and name what that was."""
-        from greplica_git.store.teardown import stop_following
-
-        return stop_following(self._open().store)
-
-    def _failures(self) -> FailureLog:
-        """The log of failures that nobody saw."""
-        return FailureLog(self._open().store)
-
-    def _hook_notes(self) -> "HookThrottle | None":
-        """What hooks have done lately, or None if the user has not set up this clone."""
-        from greplica_git.store.hook_history import HookThrottle
-
-        store = self._open().store
-        return HookThrottle(store.folder) if store.is_set_up() else None
-
-    def _on_prompt(self, prompt: str, skip: Collection[str]) -> "tuple[list[Note], bool]":
-        """What an agent is told of a task, and whether the index of the code is behind."""
-        from greplica_git.retrieve.prompt_notes import on_prompt
-
-        return on_prompt(self._open(), prompt, skip)
-
-    def _on_reading(self, path: str, data: bytes, first: int, last: int | None) -> "list[Note]":
-        """And when it reads some lines."""
-        from greplica_git.retrieve.tool_notes import on_reading
-
-        return on_reading(self._open(), path, data, first, last)
-
-    def _on_editing(self, edits: "list[tuple[str, bytes | None, bytes]]") -> "list[Note]":
-        """And when it takes each path from one text, or with None from HEAD's, to another."""
-        from greplica_git.retrieve.tool_notes import on_editing
-
-        return on_editing(self._open(), edits)
-
-    def _on_stopping(self) -> "list[Note]":
-        """And when it stops with undone work in its changes."""
-        from greplica_git.retrieve.tool_notes import on_stopping
-
-        return on_stopping(self._open())
-
-    def _nothing_to_check(self, *, authored: bool) -> str | None:
-        """Return why a check of the claims would mean nothing here, if it would."""
-        from greplica_git.decisions.branch_scope import nothing_to_check
-
-        return nothing_to_check(self._open(), authored=authored)
-
-    def _unassessed(self, report: results.RiskResult) -> str | None:
-        """Return why it proves nothing that this report has no finding, if it does not."""
-        from greplica_git.check.risk.assessment import unassessed
-
-        return unassessed(self._open(), report)
-
-    def _begin(self) -> results.FirstIngestResult:
-        """Ingest, follow HEAD from now on, and give some of what was learned."""
-        from greplica_git.retrieve.highlights import highlights
-
-        ws = self._open()
-        ws.store.set_up()
-        ws.store.follow(ws.store.followed_head() or "")
-        ingested = self.ingest()
-        self.context("index")  # So that the first prompt finds its indexes ready.
-        follows = ws.settings.ingest_follow
-        return {**ingested, "follows": follows, "learned": highlights(self._open())}
-
-    def _unfollowed(self) -> str | None:
-        """HEAD, if memory is to follow it and has not yet."""
-        ws = self._open()
-        if (last := ws.store.followed_head()) is None or is_surely_at(ws.repo, last):
-            return None
-        if (head := ws.repo.head()) in (last, None):
-            return None
-        is_passing = any((ws.repo.git_dir / name).exists() for name in _UNDER_WAY)
-        return head if ws.settings.ingest_follow and not is_passing else None
-
-    def _catch_up(self) -> None:
-        """Follow HEAD before an answer. A failure leaves the answer to what is known."""
-        if head := self._unfollowed():
-            from greplica_git.ingest.catch_up import catch_up
-
-            catch_up(self._repo, head)
-
-    def _is_read_only(self) -> bool:
-        return not os.access(self._repo.common_dir, os.W_OK)
-
-    def _shares(self) -> bool:
-        return self._open().settings.share_mode == "repo"
-
-    def _mines_sessions(self) -> bool:
-        return self._open().settings.decisions_session_mining
+    def _recording(self, job: str) -> AbstractContextManager[None]:
+        """Log a failure of the block if nobody sees it, as in a background job."""
+        return FailureLog(self._open().store).recording(job)
 
     def _answer(
         self,
@@ -641,9 +497,10 @@ class Memory:
         return answer
 
     def _open(self) -> Workspace:
+        """Return a fresh workspace, after upgrading a store that an earlier release made."""
         ws = Workspace(self._repo, self._wait)
         if ws.store.may_wait and self._may_upgrade and not ws.store.is_upgraded():
-            from greplica_git.upgrade import upgrade
+            from greplica_git.migrations.store_upgrade import upgrade
 
             self._may_upgrade = upgrade(ws)
         ws.store.hides_approvals = not self._has_users_consent(ws)
@@ -654,25 +511,25 @@ class Memory:
         return self._is_called_by_user or ws.store.is_set_up()
 
     def _open_to_write(self) -> Workspace:
-        """A user who writes to a clone's memory has taken it up, so its hooks may speak."""
+        """Return a workspace for a write. A user's write sets the clone up, so hooks may speak."""
         ws = self._open()
         ws.store.sets_up, ws.store.hides_approvals = self._is_called_by_user, False
         return ws
 
 
 def _listed(names: Iterable[str]) -> list[str]:
-    """A string is a sequence too, of letters that would each be taken for a name."""
+    """Return the names as a list. A lone string is one name, and not a sequence of letters."""
     return [names] if isinstance(names, str) else list(names)
 
 
-def _check(**counts: int | None) -> None:
+def _check_positive(**counts: int | None) -> None:
     for name, value in counts.items():
         if value is not None and value < 1:
             raise GreplicaError(f"{name} is {value}; make it a whole number above 0")
 
 
 def _synced(ws: Workspace, result: Result) -> Result:
-    """A write can change or supersede a rule, so the rules files follow it."""
+    """Refresh the rules files, since a write can change a rule, and return the write's result."""
     from greplica_git.decisions.rules_files import refresh
 
     refresh(ws)

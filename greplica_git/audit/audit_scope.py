@@ -32,7 +32,7 @@ class AuditScope:
             return cls(tree, dict.fromkeys(tree.files()))
         if not (commit := repo.commit(revision)):
             raise GreplicaError(f"{revision} is not a commit here; name a branch, tag or commit")
-        fork = trees.common_ancestor(repo, [commit, tree.head or commit]) or commit
+        fork = repo.merge_base(commit, tree.head or commit) or commit
         files = dict.fromkeys(trees.untracked(repo)) | {
             change.path: change.before[0]
             for change in trees.changes_since(repo, fork, None)

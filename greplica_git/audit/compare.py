@@ -8,14 +8,13 @@ from textwrap import dedent
 
 from greplica_git.code import syntax
 from greplica_git.code.file_version import FileVersion, VersionLibrary
-from greplica_git.code.syntax.legacy import METHOD
 from greplica_git.code.syntax.symbols import CONSTANT_KINDS
 from greplica_git.code.tracked import without_names
 from greplica_git.code.tree import MAX_TEXT_CHARS, storable_text
 from greplica_git.git.repo import decode
+from greplica_git.migrations.old_fingerprints import OldVersion, is_old, read_the_old_way
 from greplica_git.schema.objects import Baseline
 
-LEGACY_METHOD = str(METHOD)
 MAX_COMPARED_CHARS = 200_000
 MAX_DIFF_LINES = 40
 MAX_DIFF_LINE_CHARS = 160
@@ -31,6 +30,7 @@ class BaselineComparer:
 
     def __init__(self, library: VersionLibrary) -> None:
         self.stored = cache(library.version)
+        self._the_old_way = cache(read_the_old_way)
         self._excerpt = lru_cache(_MAX_CACHED_EXCERPTS)(FileVersion.excerpt)
 
     def original(self, baseline: Baseline) -> FileVersion:
@@ -39,13 +39,13 @@ class BaselineComparer:
 
     def view(self, baseline: Baseline, version: FileVersion) -> FileVersion:
         """Return the version, or its legacy parse if the baseline needs an older release's."""
-        if version.is_former or baseline.get("method") == version.method:
+        if isinstance(version, OldVersion) or baseline.get("method") == version.method:
             return version
         old, name = self.stored(baseline["file"], baseline.get("blob", "")), baseline.get("symbol")
         if old.has(name) if name else old.read() is not None:
             return version
-        is_former = baseline.get("method", "").partition("/")[0] == LEGACY_METHOD
-        return version.legacy if is_former or (name and old.legacy.has(name)) else version
+        needs_old = is_old(baseline) or (name and self._the_old_way(old).has(name))
+        return self._the_old_way(version) if needs_old else version
 
     def has(self, baseline: Baseline, version: FileVersion) -> bool:
         return self.view(baseline, version).has(baseline.get("symbol"))
@@ -56,7 +56,7 @@ class BaselineComparer:
             return True
         name, version = baseline.get("symbol"), self.view(baseline, version)
         old = self.stored(version.path, baseline.get("blob", ""))
-        old = old.legacy if version.is_former else old
+        old = self._the_old_way(old) if isinstance(version, OldVersion) else old
         is_light = "fingerprint" not in baseline
         if name is None and is_light:
             return version.same_code(old)

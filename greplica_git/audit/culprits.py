@@ -8,6 +8,7 @@ from typing import NamedTuple
 from greplica_git.audit.compare import split_excerpt
 from greplica_git.audit.verdicts import ClaimJudge, Verdict
 from greplica_git.git import trees
+from greplica_git.git.commits import common_ancestor
 from greplica_git.git.repo import GitError
 from greplica_git.git.trees import BlobChange
 from greplica_git.text.layout import strip_formatting
@@ -83,7 +84,7 @@ class _CulpritSearch:
         if paths := {path for group in groups for path in group}:
             repo = self._judge.tree.repo
             taken = {v.baseline.get("commit") for group in groups.values() for v in group.values()}
-            oldest = trees.common_ancestor(repo, [self._head, *filter(None, taken)])
+            oldest = common_ancestor(repo, [self._head, *filter(None, taken)])
             try:
                 log = trees.history(repo, self._head, oldest, paths)
             except GitError:

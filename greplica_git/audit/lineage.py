@@ -5,7 +5,7 @@ from functools import cache, partial
 from greplica_git.audit.compare import BaselineComparer
 from greplica_git.code.tree import Tree
 from greplica_git.git import trees
-from greplica_git.git.arrival import BRANCHES, LandingChecker
+from greplica_git.git.arrival import LandingChecker
 from greplica_git.git.blobs import is_object_id
 from greplica_git.schema.objects import Baseline
 
@@ -49,8 +49,7 @@ class BaselineLineage:
         tips = here.tips.get(branch, [])
         if not tips:
             # Taken on a detached HEAD, or the branch has another name by now.
-            holders = here.ask("for-each-ref", "--count=1", f"--contains={commit}", *BRANCHES)
-            return bool(holders) and not here.has_landed(commit)
+            return here.is_on_a_branch(commit) and not here.has_landed(commit)
         taken = here.contains if branch == here.default else here.has_landed
         if not all(taken(tip.commit) for tip in tips):
             return True
@@ -77,7 +76,7 @@ class BaselineLineage:
         file, commit = baseline["file"], baseline["commit"]
         if not (fork := self._here.merge_base(commit)):
             return False
-        at_fork = self._here.ask("rev-parse", "-q", "--verify", f"{fork}:{file}")
+        at_fork = self._here.object_at(fork, file)
         if "blob" not in baseline or self._matches(baseline, at_fork):
             # The code is older than both and says nothing, so the rest of the branch must.
             squashed = baseline.get("branch") != self._here.default and self._here.has_landed(

@@ -1,67 +1,27 @@
-"""The guard's input: the files that differ between a commit and another, or the working tree."""
+"""The guard over a whole change set: which earlier fixes and reverts it undoes."""
 
-from functools import cached_property
-
-from greplica_git.check.undone import FixGuard
-from greplica_git.code.tree import CommitTree, Tree
-from greplica_git.code.workspace import Workspace
-from greplica_git.git import trees
+from greplica_git.check.undone import FixGuard, sort_by_severity
 from greplica_git.history.blame.file_blame import BlameReader
-from greplica_git.history.file_change import EditedFile
+from greplica_git.history.change_set import ChangeSet
 from greplica_git.schema.results import UndoneWork
-from greplica_git.text.paths import role
-
-_NEARBY_LINES = 15
+from greplica_git.text.paths import is_source
 
 
-class GuardedChangeSet:
-    """The changes from the commit `base` to `tip`, or to the working tree if `tip` is None."""
+def undone_by(changes: ChangeSet) -> list[UndoneWork]:
+    """Return the fixes that a change set removes and the reverted work that it restores."""
+    if not (changes.base and (edits := changes.code_edits)):
+        return []
+    blame = BlameReader(changes.ws)
+    removed = {c.old_path: at for c in edits if is_source(c.old_path) and (at := c.removed_code())}
+    known = blame.exact_blame(changes.before, removed)
+    owners = {c.path: known[c.old_path] for c in edits if c.old_path in known}
+    return FixGuard(changes.ws, blame, changes.base, changes.before.read).undone(edits, owners)
 
-    def __init__(self, ws: Workspace, base: str, tip: str | None) -> None:
-        self._ws, self._base, self._tip = ws, base, tip
 
-    @cached_property
-    def changes(self) -> list[EditedFile]:
-        """The source and test files that changed in more than whitespace."""
-        ws, tip = self._ws, self._tip
-        paths = [
-            (c.path, c.source) for c in trees.changes_since(ws.repo, self._base, tip, renames=True)
-        ]
-        paths += [] if tip else [(path, path) for path in trees.untracked(ws.repo)]
-        paths = [pair for pair in paths if {"source", "test"} & set(map(role, pair))]
-        after = CommitTree(ws.repo, None, tip) if tip and paths else ws.tree
-        found = (
-            EditedFile(path, self._before.read(old) or b"", after.read(path) or b"", old)
-            for path, old in paths
-        )
-        return [change for change in found if change.edits]
-
-    def undone(self) -> list[UndoneWork]:
-        """Return the fixes that these changes remove and the reverted work that they restore."""
-        if not self.changes:
-            return []
-        origins = BlameReader(self._ws)
-        source = [change for change in self.changes if role(change.old_path) == "source"]
-        known = origins.exact_blame(
-            self._before, {c.old_path: at for c in source if (at := c.removed_code())}
-        )
-        owners = {c.path: known[c.old_path] for c in self.changes if c.old_path in known}
-        return FixGuard(self._ws, origins, self._base, self._before.read).undone(
-            self.changes, owners
-        )
-
-    def far_commits(self) -> set[str]:
-        """Return the commits that have lines in the changed files, but none near an edit."""
-        origins, near, present = BlameReader(self._ws), set[str | None](), set[str | None]()
-        edited = [change for change in self.changes if change.before]
-        origins.prefetch((self._ws.repo.blob_id(c.before), c.old_path) for c in edited)
-        for change in edited:
-            owners = origins.quick_blame(change.old_path, change.before)
-            present.update(owners)
-            for old, _ in change.edits:
-                near.update(owners[max(0, old.start - _NEARBY_LINES) : old.stop + _NEARBY_LINES])
-        return set(filter(None, present - near))
-
-    @cached_property
-    def _before(self) -> Tree:
-        return CommitTree(self._ws.repo, None, self._base)
+def undone_on_branch(changes: ChangeSet) -> list[UndoneWork]:
+    """Return `undone_by`, with any fix that the branch made and its uncommitted work removes."""
+    found = undone_by(changes)
+    if changes.tip or (head := changes.ws.tree.head) in (None, changes.base):
+        return found
+    both = (*undone_by(ChangeSet(changes.ws, head)), *found)
+    return sort_by_severity({one["commit"]: one for one in both}.values())

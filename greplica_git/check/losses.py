@@ -168,9 +168,8 @@ class LossDetector:
                     change.new[at] for at in edit.new
                 )
                 if is_cut and not own and not self._reappears(token_grams.trigrams(lines)):
-                    live += len(
-                        own := token_grams.trigrams(lines)
-                    )  # The commit only put them here.
+                    # The commit only put them here.
+                    live += len(own := token_grams.trigrams(lines))
                 if not (edit and own):
                     continue
                 if is_reversed := (change, edit.old) in restored:

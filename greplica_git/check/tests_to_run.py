@@ -3,14 +3,15 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from greplica_git.code.calls.callers import CallerFinder, SymbolId, unqualified
 from greplica_git.code.calls.covering_tests import CoveringTest, CoveringTestSearch
 from greplica_git.code.workspace import Workspace
-from greplica_git.history.blame.file_blame import BlameReader, Owners
+from greplica_git.history.blame.file_blame import BlameReader
+from greplica_git.history.fix_tests import FixTestFinder, unique_places
 from greplica_git.schema.results import Place, TestReason
-from greplica_git.store.call_db import CodeGraphDb
 from greplica_git.store.index.commit_queries import HistoryQueries
 from greplica_git.text.paths import is_test, stem
 from greplica_git.text.words import content_words
@@ -22,7 +23,7 @@ _FIX_CHANCE, _NAME_CHANCE, _IMPORT_CHANCE, _CO_CHANGE_CHANCE = 0.8, 0.5, 0.1, 0.
 _REPEAT_DECAY = 0.75  # What a test is worth after another that was found in the same way.
 _MIN_CHANCE = 0.01
 _MIN_REASON_SHARE = 0.25  # Of a test's strongest hint, for a reason to be listed.
-_MAX_BLAMED, _MAX_FIXES, _MAX_FILES = 10, 12, 8  # Changes, fixes of each, and files of those.
+_MAX_BLAMED, _MAX_FIXES = 10, 12  # Changed pieces of code, and the fixes of each.
 _MAX_CALLER_NAMES = 4  # The likeliest callers, whose names are looked for too.
 
 
@@ -64,8 +65,9 @@ def select_tests(
     reasons: dict[CoveringTest, dict[TestReason, None]] = defaultdict(dict)
     for place, test in enumerate(edited):
         worth[test], reasons[test] = 1 / (1 + place / MAX_TESTS), {"changed": None}
-    for number, change in enumerate(changes):
-        proofs = _tests_of_fixes(ws, callers.graph, change) if number < _MAX_BLAMED else []
+    of_fixes = _tests_of_fixes(ws, changes[:_MAX_BLAMED])
+    for change in changes:
+        proofs = [test for test in next(of_fixes, []) if test.symbol in callers.tests(test.file)]
         hints = _hints(callers, change, proofs, partners[change.file], budget)
         for place, (test, chance) in enumerate(_diversify(hints)):
             worth[test] += chance / (1 + place)
@@ -88,32 +90,20 @@ def _co_changed_tests(history: HistoryQueries, path: str) -> dict[str, float]:
     }
 
 
-def _tests_of_fixes(ws: Workspace, graph: CodeGraphDb, change: ChangedCode) -> list[CoveringTest]:
-    """Return the tests that still have lines from the fixes in this code's blame, newest first."""
-    symbols, origins = ws.tree.symbols(change.file), BlameReader(ws)
-    spans = [span for name in change.symbols if name in symbols for span in symbols[name].spans]
-
-    def owners(path: str) -> Owners:
-        return origins.quick_blame(path, ws.tree.read(path) or b"")
-
-    behind = owners(change.file) if spans else []
-    with ws.store.read() as index:
-        told = index.lines.summaries({id for a, b in spans for id in behind[a - 1 : b] if id})
-        fixes = sorted(
-            (one for one in told.values() if one.is_guarded), key=lambda one: one.date or ""
-        )
-        newness = {
-            id: n for n, one in enumerate(fixes[-_MAX_FIXES:]) for id in (one.id, *one.beside)
-        }
-        changed = sorted(index.history.changes(newness), key=lambda each: -newness[each.commit])
-    paths = [path for path in dict.fromkeys(each.path for each in changed) if graph.tests(path)]
-    found: list[tuple[int, CoveringTest]] = []
-    for path in paths[:_MAX_FILES]:
-        lines = owners(path)
-        for name, (first, last) in graph.tests(path).items():
-            if ids := newness.keys() & lines[first - 1 : last]:
-                found.append((-max(map(newness.__getitem__, ids)), CoveringTest(path, name)))
-    return [test for _, test in sorted(found)]
+def _tests_of_fixes(ws: Workspace, changes: Sequence[ChangedCode]) -> Iterator[list[CoveringTest]]:
+    """Yield, for each piece of code, the tests of the fixes in its blame, newest fix first."""
+    blame, fixes = BlameReader(ws), []
+    for file, names in changes:
+        symbols = ws.tree.symbols(file)
+        spans = [span for name in names if name in symbols for span in symbols[name].spans]
+        owners = blame.quick_blame(file, ws.tree.read(file) or b"") if spans else []
+        found = blame.summaries(id for first, last in spans for id in owners[first - 1 : last])
+        guarded = (commit for commit in found.values() if commit.is_guarded)
+        fixes.append(sorted(guarded, key=lambda fix: fix.date or "")[::-1][:_MAX_FIXES])
+    tests = FixTestFinder(ws, blame, ws.tree.read).find_all([*chain(*fixes)])
+    for own in fixes:
+        places = unique_places(place for fix in own for place in tests[fix.id])
+        yield [CoveringTest(place["file"], place["symbol"]) for place in places]
 
 
 def _hints(

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from greplica_git.check.losses import CommitLoss, LossDetector
+from greplica_git.code.testcases.finder import find_cases
 from greplica_git.code.workspace import Workspace
 from greplica_git.git import commits
-from greplica_git.git.repo import decode
 from greplica_git.history.blame.file_blame import BlameReader, Owners
 from greplica_git.history.file_change import EditedFile
-from greplica_git.history.fix_tests import FixTestFinder, Read, find_weakened_tests, may_hold_tests
+from greplica_git.history.fix_tests import FixTestFinder, Read, find_weakened_tests
 from greplica_git.schema.results import Place, UndoneWork, WeakenedTest
 from greplica_git.store.index.blame_queries import CommitSummary
 from greplica_git.text.escaping import shorten
 from greplica_git.text.layout import line_key
-from greplica_git.text.paths import is_source
+from greplica_git.text.paths import is_source, may_hold_tests
 
 _MAX_EXPLANATION_CHARS = 420
 _CALLED = rb"\b(\w{3,80})\("
@@ -33,11 +33,10 @@ class FixGuard:
         owners: dict[str, Owners],
         earlier: Iterable[EditedFile] = (),
     ) -> list[UndoneWork]:
-        """Return the undone fixes and reverts, worst first. `owners` is the blame before the
-        change.
+        """Return the undone fixes and reverts, worst first.
 
-        Code that `earlier` changes wrote does not count as lost. They are read only if some seems
-        to be.
+        `owners` is the blame before the change. Code that `earlier` changes wrote does not count
+        as lost; they are read only if some seems to be.
         """
         losses = dict(self._losses([c for c in changes if is_source(c.old_path)], owners, earlier))
         if not losses:
@@ -166,14 +165,12 @@ class _EditedTests:
     @cached_property
     def _comparison(self) -> tuple[set[str], dict[str, str], list[WeakenedTest]]:
         """The readable files, each test's current file, and the weakened tests."""
-        from greplica_git.code.testcases.finder import find_cases
-
-        ws, texts, homes = self._ws, {}, dict[str, str]()
+        ws, readable, homes = self._ws, {}, dict[str, str]()
         for path, change in self._changed.items():
             with ws.skips.guard(change.path, "reading test cases", ws.repo.blob_id(change.after)):
                 homes |= {case.name: change.path for case in find_cases(change.path, change.after)}
-                texts[path] = decode(change.before), decode(change.after)
-        return set(texts), homes, find_weakened_tests(ws, texts)
+                readable[path] = change
+        return set(readable), homes, find_weakened_tests(ws, readable)
 
 
 def _is_same_test(case: str | None, plain: str | None) -> bool:

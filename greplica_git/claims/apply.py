@@ -186,7 +186,7 @@ def _commit(
         meant = {id: one.version for id, one in index.objects.identify(named).items()}
         latest = index.latest_time()
     where = {
-        "author": ws.repo.ask("config", "user.name"),
+        "author": ws.repo.setting("user.name"),
         "commit": ws.repo.head(),
         "branch": ws.repo.branch(),
         "unshared": unshared,
@@ -223,6 +223,5 @@ def _describe_repair(ws: Workspace, commit: MemoryCommit) -> None:
     with ws.store.read() as index:
         ended = list(index.objects.claims(ids, active=False).values())
     new = filter(None, (commit["placements"].get(edge["from_id"]) for edge in edges))
-    commit["spares_rules"] = True
     if "commit" in commit and (replaced := find_old_code(ClaimJudge(ws.tree), ended, new)):
         commit["old_code"] = replaced

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from greplica_git.code.workspace import Workspace
+from greplica_git.git import history_search, trees
 from greplica_git.schema.objects import StoredClaim
 from greplica_git.schema.ruling_state import is_unvouched
 from greplica_git.store import ledger
@@ -58,8 +59,7 @@ class PrivacyFilter:
     def _in_git(self) -> set[str]:
         """Ids of memory commits staged, committed on any branch, or shared in another worktree."""
         repo, folder = self._ws.repo, ledger.SHARED_FOLDER
-        added = ("--all", "--full-history", "--no-renames", "--name-only", "--format=", "-z")
-        paths = [*repo.names("ls-files", "-z", folder), *repo.names("log", *added, "--", folder)]
+        paths = [*trees.staged(repo, folder), *history_search.paths_ever_in(repo, folder)]
         for other in self._ws.worktrees()[1:]:
             paths += ledger.list_files(other.repo.root / folder)
         return set(map(ledger.id_from_file_name, paths))

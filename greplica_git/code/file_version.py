@@ -8,6 +8,7 @@ from pathlib import Path
 
 from greplica_git.code import syntax, verbatim
 from greplica_git.code.syntax import Symbol
+from greplica_git.code.syntax.parsed_file import Recall
 from greplica_git.git.blobs import BlobReader
 from greplica_git.git.repo import Repo
 from greplica_git.store.parse_cache import ParseCache
@@ -45,7 +46,7 @@ class VersionLibrary:
                 self._held_bytes -= self._held.pop(next(iter(self._held)))[1]
             recall = partial(self._cached_part, version.method)
             with version.guard(PARSING) as attempt:
-                parsed = syntax.parse(version.path, data, former=version.is_former, recall=recall)
+                parsed = version.parse(data, recall)
             if attempt.failed:
                 return None
             self._held[version.key] = parsed, len(data)
@@ -69,28 +70,24 @@ class FileVersion:
     def __init__(
         self, library: VersionLibrary, path: str, blob: str, read: Callable[[], bytes | None]
     ) -> None:
-        self._library = library
+        self.library = library
         self.path = path
         self.blob = blob
         self.read = read
         self.content = blob  # The id of what `read` returns. A git filter can make it differ.
         self.ids = {blob}  # Also the id of the bytes on disk, which a baseline may hold instead.
-        self.is_former = False
         self.is_ignored: Callable[[], bool] = lambda: False  # Then not even its names are cached.
         self._answers: dict[str, str] = {}
         self._kept: dict[str, set[str]] = {}
 
     @cached_property
-    def legacy(self) -> "FileVersion":
-        """The same content, read by the legacy fingerprint method of release 0.1.0."""
-        version = FileVersion(self._library, self.path, self.blob, self.read)
-        version.content, version.ids, version.is_former = self.content, self.ids, True
-        version.is_ignored = self.is_ignored
-        return version
-
-    @cached_property
     def method(self) -> str:
-        return syntax.method(self.path, self.is_former)
+        """The id of the method by which its fingerprints are computed."""
+        return syntax.method(self.path)
+
+    def parse(self, data: bytes, recall: Recall) -> syntax.ParsedFile:
+        """Parse this version's content. `VersionLibrary.parse` adds caching and the boundary."""
+        return syntax.parse(self.path, data, recall)
 
     @cached_property
     def key(self) -> str:
@@ -120,7 +117,7 @@ class FileVersion:
     @cached_property
     def is_outlined(self) -> bool:
         """Whether the symbols are already cached, and so need no parse."""
-        return self._library.cache.get(f"{self.key} symbols") is not None
+        return self.library.cache.get(f"{self.key} symbols") is not None
 
     @cached_property
     def has_errors(self) -> bool:
@@ -135,14 +132,14 @@ class FileVersion:
 
     def guard(self, step: str) -> AbstractContextManager[GuardOutcome]:
         """Return the error boundary for one step of reading this version."""
-        return self._library.skips.guard(self.path, step, self.blob)
+        return self.library.skips.guard(self.path, step, self.blob)
 
     def has_failed(self, step: str) -> bool:
-        return ("file", self.path, self.blob, step) in self._library.skips.met
+        return ("file", self.path, self.blob, step) in self.library.skips.met
 
     def skips(self) -> list[Skip]:
         """Return the steps of reading this version that have failed so far."""
-        met = self._library.skips.of_file(self.path)
+        met = self.library.skips.of_file(self.path)
         return [skip for skip in met if skip.version in (self.blob, "")]
 
     def bare_code(self) -> bytes:
@@ -167,7 +164,7 @@ class FileVersion:
         """Return the symbols whose text is identical in `old`. Others may be equivalent too."""
         if old.blob not in self._kept:
             key = f"{self.key} kept {old.blob}"
-            if (answer := self._library.cache.get(key)) is None:
+            if (answer := self.library.cache.get(key)) is None:
                 before, answer = old.read(), "[]"
                 if before is not None and (after := self.read()) is not None:
                     with self.guard(f"comparing with {old.blob[:10]}"):
@@ -176,7 +173,7 @@ class FileVersion:
                         )
                         # A skipped file has no symbols.
                         if old.symbols and self.symbols and not self.is_ignored():
-                            self._library.cache.put(key, answer)
+                            self.library.cache.put(key, answer)
             self._kept[old.blob] = set(json.loads(answer))
         return self._kept[old.blob]
 
@@ -190,7 +187,7 @@ class FileVersion:
 
     def same_code(self, old: "FileVersion") -> bool:
         def work(parsed: "syntax.ParsedFile") -> str | None:
-            if not (before := self._library.parse(old)):
+            if not (before := self.library.parse(old)):
                 return None
             return "yes" if parsed.same_code(before) else ""
 
@@ -219,13 +216,13 @@ class FileVersion:
         if question in self._answers:
             return self._answers[question]
         key = f"{self.key} {question}"
-        answer = self._library.cache.get(key)
+        answer = self.library.cache.get(key)
         step = f"reading {question}".strip()
-        if answer is None and not self.has_failed(step) and (parsed := self._library.parse(self)):
+        if answer is None and not self.has_failed(step) and (parsed := self.library.parse(self)):
             with self.guard(step):
                 answer = work(parsed)
             if answer is not None and not self.is_ignored():
-                self._library.cache.put(key, answer)
+                self.library.cache.put(key, answer)
         if answer is not None and len(answer) <= _MAX_MEMO_CHARS:
             self._answers[question] = answer
         return answer

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from greplica_git.code.tree import Tree
+from greplica_git.text.layout import is_unreadable
 from greplica_git.text.paths import role
 
 MAX_FILE_BYTES = 2 << 20
@@ -47,5 +48,5 @@ class TreeVocabulary:
             path = likely.pop() if likely else next(reversed(self._unread))
             self._unread.pop(path, None)
             data = self._tree.read(path) or b""
-            self._seen |= set() if b"\0" in data[:8000] else names_of(data)
+            self._seen |= set() if is_unreadable(data) else names_of(data)
         return word in self._seen

@@ -176,7 +176,7 @@ class WorkingTree(Tree):
 
     @cached_property
     def _files(self) -> list[str]:
-        listed = self.repo.names("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        listed = trees.tracked_or_new(self.repo)
         on_disk = {path for path in listed if _may_exist(f"{self.repo.root}/{native_path(path)}")}
         return sorted(on_disk.union(self._left_out))
 

@@ -2,76 +2,53 @@
 
 import logging
 
-from greplica_git.code.tree import CommitTree, Tree
-from greplica_git.code.workspace import Workspace
 from greplica_git.decisions.branch_scope import BranchScope
-from greplica_git.git.patches import Patch, new_file_patch, patches
+from greplica_git.git.diffs import FileDiff
 from greplica_git.git.repo import GitError, decode
-from greplica_git.git.trees import untracked
 from greplica_git.history.fix_tests import find_weakened_tests
 from greplica_git.schema.results import BranchDiff, ChangedFile
-from greplica_git.text.paths import is_generated, is_shared_memory, is_test
+from greplica_git.text.paths import is_generated, may_hold_tests
 from greplica_git.text.secrets import redact
 
 log = logging.getLogger(__name__)
 
 MAX_FILES = 200
 MAX_DIFF_CHARACTERS = 200_000
+_MAX_SHOWN_LINES, _MAX_LINE_BYTES = 400, 500  # Of each file.
 _UNTRACKED = "@@ Git does not track this file, so its lines are not shown. @@"
 
 
-def branch_diff(
-    ws: Workspace, scope: BranchScope, in_play: set[str], *, diff: bool, with_new: bool
-) -> BranchDiff:
+def branch_diff(scope: BranchScope, in_play: set[str], *, diff: bool, with_new: bool) -> BranchDiff:
     """Return the branch's changes, `in_play` files first. `with_new` adds untracked files."""
-    found = _patches(ws, scope, with_new)
-    found.sort(key=lambda patch: (patch.file not in in_play, is_generated(patch.file), patch.file))
+    changes, found, untracked = scope.changes, list[FileDiff](), set[str]()
+    try:
+        if scope.base:
+            untracked = set(changes.untracked)
+            found = [each for each in changes.diffs if with_new or each.path not in untracked]
+    except GitError as error:
+        log.warning("the branch's diff is left out: %s", error)
+    found.sort(key=lambda each: (each.path not in in_play, is_generated(each.path), each.path))
     files, room = list[ChangedFile](), MAX_DIFF_CHARACTERS
-    for patch in found[:MAX_FILES]:
-        files.append({"file": patch.file, "added": patch.added, "deleted": patch.deleted})
+    for each in found[:MAX_FILES]:
+        files.append({"file": each.path, "added": each.counts[0], "deleted": each.counts[1]})
         if diff:
-            text = "\n".join(patch.lines)
-            fits = len(text) <= room and not is_generated(patch.file)
+            text, is_cut = (_UNTRACKED, False) if each.path in untracked else _shown(each)
+            fits = len(text) <= room and not is_generated(each.path)
             room -= len(text) if fits else 0
-            files[-1] |= {
-                "diff": redact(text) if fits else "",
-                "truncated": patch.truncated or not fits,
-            }
+            files[-1] |= {"diff": redact(text) if fits else "", "truncated": is_cut or not fits}
+    tests = (d for d in found if d.hunks and (may_hold_tests(d.path) or may_hold_tests(d.source)))
     return {
         "base": scope.base,
         "changed_files": len(found),
         "files": files,
-        "weakened_tests": find_weakened_tests(ws, _test_versions(ws, scope, found)),
+        "weakened_tests": find_weakened_tests(
+            changes.ws, {each.path: changes.edited(each) for each in tests}
+        ),
     }
 
 
-def _patches(ws: Workspace, scope: BranchScope, with_new: bool) -> list[Patch]:
-    if not scope.base:
-        return []
-    try:
-        found = patches(ws.repo, scope.base, None if scope.checked_out else scope.tip)
-    except GitError as error:
-        log.warning("the branch's diff is left out: %s", error)
-        return []
-    if scope.checked_out and with_new:
-        new = [path for path in untracked(ws.repo) if not is_generated(path)][:MAX_FILES]
-        sized = (new_file_patch(path, ws.tree.read(path) or b"") for path in new)
-        found += [Patch(one.file, one.file, one.added, lines=[_UNTRACKED]) for one in sized]
-    return [patch for patch in found if not is_shared_memory(patch.file)]
-
-
-def _test_versions(
-    ws: Workspace, scope: BranchScope, found: list[Patch]
-) -> dict[str, tuple[str, str]]:
-    """Return the text before and after of each changed file that may hold tests."""
-    # Rust keeps tests beside the code.
-    tests = [p for p in found if is_test(p.file) or is_test(p.old_file) or p.file.endswith(".rs")]
-    if not (tests and scope.base and scope.tip):
-        return {}
-    before = CommitTree(ws.repo, None, scope.base)
-    after = ws.tree if scope.checked_out else CommitTree(ws.repo, None, scope.tip)
-    return {p.file: (_text(before, p.old_file), _text(after, p.file)) for p in tests if p.lines}
-
-
-def _text(tree: Tree, path: str) -> str:
-    return decode(tree.read(path) or b"")
+def _shown(diff: FileDiff) -> tuple[str, bool]:
+    """Return the start of a diff as text, and whether any of it was cut."""
+    lines = diff.hunks.split(b"\n", _MAX_SHOWN_LINES + 1)[1:]
+    kept = [line[:_MAX_LINE_BYTES] for line in lines[:_MAX_SHOWN_LINES]]
+    return "\n".join(decode(line).rstrip("\r") for line in kept), kept != lines

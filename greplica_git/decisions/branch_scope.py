@@ -4,8 +4,9 @@ from functools import cached_property
 
 from greplica_git.code.workspace import Workspace
 from greplica_git.decisions.transcripts.ages import parse_timestamp
-from greplica_git.git import branches, trees
+from greplica_git.git import branches, history_search, trees
 from greplica_git.git.arrival import LandingChecker
+from greplica_git.history.change_set import ChangeSet
 from greplica_git.schema.objects import StoredClaim
 from greplica_git.store.ledger import SHARED_FOLDER, id_from_file_name
 
@@ -33,7 +34,7 @@ def nothing_to_check(ws: Workspace, *, authored: bool) -> str | None:
 def wrong_checkout(ws: Workspace) -> str | None:
     """Return an error message if a pull request's job has checked out its base branch."""
     base, head = branches.pull_request_base(ws.repo), ws.repo.head()
-    if base and head and ws.repo.ask("merge-base", base, head) == head:
+    if base and head and ws.repo.is_ancestor(head, base):
         return (
             f"this checkout is {base.split('/', 2)[-1]} itself, and not the pull request; "
             "remove `ref` from the job's checkout step"
@@ -91,6 +92,11 @@ class BranchScope:
             self._start and self._arrivals_at_start.has_work(made_on, commit)
         )
 
+    @cached_property
+    def changes(self) -> ChangeSet:
+        """The branch's change since `base`, with uncommitted work if it is checked out."""
+        return ChangeSet(self._ws, self.base, None if self.checked_out else self.tip)
+
     def has_record(self, id: str) -> bool:
         """Return whether the branch's tip has the shared ledger file of a memory commit."""
         return id in self._records_at_tip
@@ -101,8 +107,8 @@ class BranchScope:
         files = files + [anchor["file"] for anchor in claim["code_anchors"]]
         if files and not any(f"{c}/".startswith(f"{f}/") for f in files for c in self._changed):
             return False
-        last = self._repo.ask("log", "-1", "--format=%ct", self._start or "", "--", *files)
-        return not last or int(last) <= _time_of(claim)
+        last = history_search.last_change_time(self._repo, self._start or "", files)
+        return last is None or last <= _time_of(claim)
 
     def _commit_of(self, claim: StoredClaim, made_on: str) -> str:
         """Return the commit that `made_on` was at. The transcript may be mined elsewhere."""
@@ -116,15 +122,13 @@ class BranchScope:
         """The merge base with the target branch. None if it has no commits of its own."""
         if self.on_default or not (self.tip and self._target):
             return None
-        start = self._repo.ask("merge-base", self._target, self.tip)
+        start = self._repo.merge_base(self._target, self.tip)
         return None if start == self.tip else start
 
     @cached_property
     def _changed(self) -> list[str]:
-        found = trees.changes_since(
-            self._repo, self._start or "", None if self.checked_out else self.tip
-        )
-        return [c.path for c in found] + (trees.untracked(self._repo) if self.checked_out else [])
+        tip = None if self.checked_out else self.tip
+        return [change.path for change in ChangeSet(self._ws, self._start, tip).files]
 
     @cached_property
     def _log(self) -> dict[str, tuple[str | None, str]]:

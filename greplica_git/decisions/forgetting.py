@@ -15,8 +15,8 @@ from greplica_git.claims.apply import find_claims, store_rulings, store_unshared
 from greplica_git.code.workspace import Workspace
 from greplica_git.decisions import rules_files, rulings
 from greplica_git.decisions.transcripts import dismissals
-from greplica_git.decisions.transcripts.phrases import plain
 from greplica_git.decisions.transcripts.promotion import source_of
+from greplica_git.git import history_search
 from greplica_git.ingest import mined_erasure
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import By, MemoryCommit, Ruling, StoredClaim
@@ -24,11 +24,12 @@ from greplica_git.schema.results import Evidence, ForgetResult
 from greplica_git.schema.ruling_state import awaits_ruling
 from greplica_git.store import ledger, redaction, staging
 from greplica_git.store.backup import LedgerBackup
+from greplica_git.store.database import delete_database
 from greplica_git.store.ledger_revision import is_empty, seal_revision, split
-from greplica_git.store.parse_cache import delete_database
 from greplica_git.store.staging import StagedCandidate, StagingDb
 from greplica_git.system.files import remove, resolve_inside, write_atomically
 from greplica_git.text.counts import counted
+from greplica_git.text.words import plain
 
 log = logging.getLogger(__name__)
 
@@ -196,19 +197,11 @@ def _left_in_git(ws: Workspace, words: _Erasure, rule_paths: list[str]) -> tuple
     """Return the git commits that still have the text, and whether git's index has it."""
     sources = [source for each in words.evidence.values() for source in each]
     documents = [source["ref"] for source in sources if source["kind"] == "document"]
-    paths = (
-        "--",
-        ledger.SHARED_FOLDER,
-        rules_files.AGENTS,
-        rules_files.CLAUDE,
-        *rule_paths,
-        *documents,
-    )
+    rule_paths = [rules_files.AGENTS, rules_files.CLAUDE, *rule_paths]
+    paths = [ledger.SHARED_FOLDER, *rule_paths, *documents]
     # JSON and Markdown escape other characters.
     runs = (re.findall(r"[^\W_]+(?: [^\W_]+)*", phrase) for phrase in words.phrases)
     pattern = "|".join(sorted({max(each, key=len) for each in runs if each})) or "$^"
-    log_options = ("--all", "--full-history", "--reverse", "--diff-filter=AM", "--format=%H")
-    found = (ws.repo.ask("log", *log_options, f"-G{pattern}", *paths) or "").split()
+    found = history_search.commits_writing(ws.repo, pattern, paths)
     found += [s["ref"] for s in sources if s["kind"] == "git_history" and s["quote"]]
-    is_staged = bool(ws.repo.ask("grep", "--cached", "-l", "-E", "-e", pattern, *paths))
-    return list(dict.fromkeys(found)), is_staged
+    return list(dict.fromkeys(found)), history_search.is_staged(ws.repo, pattern, paths)

@@ -16,7 +16,7 @@ from greplica_git.decisions.descriptions import (
     ruled_at,
     status,
 )
-from greplica_git.git.branches import recent_changes
+from greplica_git.git.history_search import recent_changes
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import StoredClaim
 from greplica_git.schema.results import (
@@ -160,7 +160,7 @@ class BranchReview:
             "staged": self._stage.count(),
             "decisions": shown,
             "last_test": _last_test([c for c in self._claims if self.scope.covers(c)]),
-            "changes": branch_diff(self._ws, self.scope, in_play, diff=diff, with_new=untracked),
+            "changes": branch_diff(self.scope, in_play, diff=diff, with_new=untracked),
         }
 
     def _queued(self, decision: CheckedDecision, thread: DecisionThread) -> QueuedDecision:

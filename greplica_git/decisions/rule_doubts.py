@@ -9,22 +9,16 @@ from greplica_git.audit.docs import removals
 from greplica_git.audit.docs.current_passages import is_document
 from greplica_git.audit.docs.mentions import names_in_line
 from greplica_git.code.names_in_tree import TreeVocabulary
-from greplica_git.code.tree import CommitTree, folders_of
+from greplica_git.code.tree import folders_of
 from greplica_git.code.workspace import Workspace
 from greplica_git.decisions.descriptions import describe, is_waiting, status
-from greplica_git.decisions.transcripts.gist import (
-    RULED_OUT,
-    Gist,
-    affirmed_parts,
-    gist,
-    phrases,
-    unsigned,
-)
-from greplica_git.git import trees
+from greplica_git.git import history_search, trees
+from greplica_git.history.change_set import ChangeSet
 from greplica_git.schema.objects import StoredClaim
 from greplica_git.schema.results import DescribedDecision, RuleWarning
 from greplica_git.schema.ruling_state import is_unvouched
 from greplica_git.text.escaping import shorten
+from greplica_git.text.gist import RULED_OUT, Gist, affirmed_parts, gist, phrases, unsigned
 from greplica_git.text.paths import is_shared_memory, upwards
 
 # Products are spelt like classes and files.
@@ -101,21 +95,18 @@ class RuleChecker:
         return not is_ours or trees.is_ignored(self._ws.repo, path)
 
     def _removed(self, lacking: dict[str, bool]) -> dict[str, removals.Removal]:
-        from greplica_git.audit.docs.docs_audit import changed_files
-
         ws, paths = self._ws, {name for name, is_path in lacking.items() if is_path}
         if not (head := ws.repo.head()):
             return {}
         wanted = removals.RemovalQuery(lacking.keys() - paths, paths)
-        pending = changed_files(CommitTree(ws.repo, ws.cache_file, head), ws.tree)
+        pending = ChangeSet(ws, head).versions
         return removals.find_in_history(ws.tree, head, wanted, None) | removals.find_in_change(
             None, pending, wanted
         )
 
     def _was_mentioned(self, name: str) -> bool:
         """Return whether any diff had the name. Variables and imports are not symbols."""
-        words = ("log", "-1", "--format=%H", "--no-textconv", f"-S{name}", "--")
-        return bool(self._ws.repo.ask(*words, ":!*.md", ":!.greplica"))
+        return history_search.was_ever_written(self._ws.repo, name, ["*.md", ".greplica"])
 
     def _contradictions(self, decision: DescribedDecision) -> Iterator[RuleWarning]:
         """Yield a warning for each rule or waiting decision that contradicts this one."""

@@ -7,7 +7,6 @@ from typing import Literal
 from greplica_git.claims.apply import store_unshared
 from greplica_git.code.workspace import Workspace
 from greplica_git.decisions.transcripts.gates import files_of
-from greplica_git.decisions.transcripts.gist import GistIndex
 from greplica_git.decisions.transcripts.promotion import (
     anchors_for_group,
     claim_id,
@@ -22,6 +21,7 @@ from greplica_git.schema.results import CheckedDecision, LastTest, SessionTurn
 from greplica_git.store import staging
 from greplica_git.store.staging import DISMISSED, DecisionCandidate, StagedCandidate, StagingDb
 from greplica_git.text.counts import counted
+from greplica_git.text.gist import GistIndex
 
 Group = list[StagedCandidate]  # Candidates that say the same thing. The first represents them all.
 Scopes = dict[object, list[Anchor] | None]  # A cache, since finding a scope parses code.
@@ -176,7 +176,6 @@ def _worth(group: Group) -> int:
     sessions = {one.candidate["session"] for one in group}
     points = rule_score(first["what"], first["tags"], len(sessions))
     if "request" in first["tags"]:
-        points = max(
-            points, MIN_CLEAR_RULE_SCORE + _DURABLE_BONUS
-        )  # Its turns say what "add this" meant.
+        # Its turns say what "add this" meant.
+        points = max(points, MIN_CLEAR_RULE_SCORE + _DURABLE_BONUS)
     return points + _DURABLE_BONUS * first["durable"] - _AGENT_PENALTY * (first["by"] == "agent")

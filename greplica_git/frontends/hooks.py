@@ -10,11 +10,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from greplica_git.agents import AGENTS, Agent, load_agent
-from greplica_git.memory import Memory
+from greplica_git.frontend_memory import HookMemory
 from greplica_git.render.note_text import Note, format_notes
 from greplica_git.schema.errors import StoreBusy
 from greplica_git.schema.objects import Json
 from greplica_git.system import background
+from greplica_git.system.files import discard_stdout
 from greplica_git.text.words import content_words
 
 DEADLINE_SECONDS = 3.0  # Only a fault gets near it.
@@ -70,13 +71,13 @@ def _send(answer: Json) -> None:
     try:
         print(json.dumps(answer), flush=True)
     except OSError:
-        os._exit(0)  # The agent has gone. A normal exit would flush again, and fail.
+        discard_stdout()  # The agent has gone.
 
 
 class _HookRun:
     """One run of a hook: it reads the agent's payload and works out the notes to send back."""
 
-    memory: Memory
+    memory: HookMemory
     agent: Agent
 
     def __init__(self, words: list[str]) -> None:
@@ -91,14 +92,14 @@ class _HookRun:
         self.uses = self.agent.uses(payload) if job in ("read", "edit") else None
         if self.uses == []:
             return None  # Most shell commands read and edit no file.
-        self.memory = Memory(self.agent.working_folder(payload), wait=0)
-        if not (notes := self.memory._hook_notes()):
+        self.memory = HookMemory(self.agent.working_folder(payload), wait=0)
+        if not (notes := self.memory.throttle()):
             return None  # A hook also runs in clones whose memory is a stranger's, or is empty.
         self.notes = notes
         jobs = {"start": self._start, "prompt": self._prompt, "stop": self._stop}
         try:
             text = jobs.get(job, self._tool)(payload)
-            self.memory._failures().resolve(self._name)
+            self.memory.failure_log().resolve(self._name)
             return self.agent.answer(hook, wrap(text)) if text else None
         except StoreBusy:
             self._warm_indexes()
@@ -109,7 +110,7 @@ class _HookRun:
     def report(self, error: Exception) -> None:
         """Record an error in the failure log, since the agent must not see it."""
         with suppress(Exception):
-            self._memory_for_log()._failures().add_error(self._name, error)
+            self._memory_for_log().failure_log().add_error(self._name, error)
         if os.environ.get("GREPLICA_DEBUG"):
             import traceback
 
@@ -120,19 +121,19 @@ class _HookRun:
         """Log a timeout and exit at once, which is safe as the store survives any kill."""
         with suppress(Exception):
             stack = background.stack_of_main_thread()
-            self._memory_for_log()._failures().add(self._name, "timeout", "out of time", stack)
+            self._memory_for_log().failure_log().add(self._name, "timeout", "out of time", stack)
             self._warm_indexes()
-        os._exit(0)
+        os._exit(0)  # Nothing else ends the main thread, which may be inside SQLite or a parser.
 
-    def _memory_for_log(self) -> Memory:
+    def _memory_for_log(self) -> HookMemory:
         """Return the `Memory` to log a failure in, even if the payload could not be read."""
-        return getattr(self, "memory", None) or Memory(wait=0)
+        return getattr(self, "memory", None) or HookMemory(wait=0)
 
     def _start_jobs(self, job: str) -> None:
         """Start background jobs last, as they lock the store. A failure is only logged."""
         try:
             self._start_ingest()
-            if job == "stop" and self.agent.adapter and self.memory._mines_sessions():
+            if job == "stop" and self.agent.adapter and self.memory.mines_sessions():
                 background.start(self.memory.root, "session", "mine")
         except Exception as error:
             self.report(error)
@@ -152,7 +153,7 @@ class _HookRun:
         if len(prompt) < _MAX_ROUTINE_CHARS and _ROUTINE_WORDS.issuperset(content_words(prompt)):
             return ""
         known = self.agent.instruction_sources(self.memory.root)
-        notes, is_behind = self.memory._on_prompt(prompt, known)
+        notes, is_behind = self.memory.notes_on_prompt(prompt, known)
         if is_behind:
             self._warm_indexes()
         key = self.agent.conversation(payload)
@@ -177,9 +178,9 @@ class _HookRun:
                 after := use.apply(data.decode(errors="surrogateescape").replace("\r\n", "\n"))
             ) is not None:
                 edits.append((path, data, after.encode(errors="surrogateescape")))
-        notes += self.memory._on_editing(edits) if edits else []
+        notes += self.memory.notes_on_edit(edits) if edits else []
         notes += [
-            note for one in readings[:MAX_FILES_READ] for note in self.memory._on_reading(*one)
+            note for one in readings[:MAX_FILES_READ] for note in self.memory.notes_on_read(*one)
         ]
         key = self.agent.conversation(payload)
         return format_notes(self._take_unseen(key, notes, REPEAT_AFTER_SECONDS) if key else notes)
@@ -187,7 +188,7 @@ class _HookRun:
     def _stop(self, payload: Json) -> str:
         if self.agent.is_continuing(payload):
             return ""
-        notes = self.memory._on_stopping()
+        notes = self.memory.notes_on_stop()
         anyone, ours = f"stop {self.memory.root}", f"stop {self.agent.conversation(payload)}"
         unheard = self._take_unseen(anyone, notes, NO_REPEAT_SECONDS)
         news = self._take_unseen(ours, notes, NO_REPEAT_SECONDS)
@@ -200,7 +201,7 @@ class _HookRun:
 
     def _start_ingest(self) -> None:
         """Start a background ingest of new commits, rate-limited for each HEAD."""
-        if (head := self.memory._unfollowed()) and self.notes.may_start(
+        if (head := self.memory.head_to_ingest()) and self.notes.may_start(
             "follow", head, JOB_GAP_SECONDS
         ):
             background.start(self.memory.root, "git", "ingest")

@@ -16,7 +16,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from greplica_git.agents import PROGRAM, all_agents, guide
-from greplica_git.memory import Memory
+from greplica_git.frontend_memory import McpMemory
 from greplica_git.render import cypher_help as cypher_text
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError, InvalidProposal
@@ -88,11 +88,9 @@ class McpTools:
         self._folder = folder
 
     @cached_property
-    def _memory(self) -> Memory:
+    def memory(self) -> McpMemory:
         """The `Memory`, opened on first use since the folder may not be a repository yet."""
-        memory = Memory(self._folder, wait=LOCK_WAIT_SECONDS)
-        memory._is_called_by_user = False
-        return memory
+        return McpMemory(self._folder, wait=LOCK_WAIT_SECONDS)
 
     def context(self, query: str, budget: Budget = None) -> ContextReply:
         """Start a task here. Describe it in `query`, or paste the bug report or traceback.
@@ -100,8 +98,8 @@ class McpTools:
         Gives the functions and tests to open, and the decisions and lessons that bear on it.
         """
         callers = (agent for agent in all_agents() if os.environ.get(agent.project_variable))
-        known = [id for agent in callers for id in agent.instruction_sources(self._memory.root)]
-        found = self._memory.context(query, budget=budget, skip=known)
+        known = [id for agent in callers for id in agent.instruction_sources(self.memory.root)]
+        found = self.memory.context(query, budget=budget, skip=known)
         return {**_markdown_reply(found), "files": found["files"][:MAX_CONTEXT_FILES]}
 
     def why(self, target: str, budget: Budget = None) -> MarkdownReply:
@@ -110,7 +108,7 @@ class McpTools:
         `target` is PATH, PATH#SYMBOL, PATH:LINE, PATH:FIRST-LAST or a folder. Ask before changing
         or removing code that looks odd or needless.
         """
-        return _markdown_reply(self._memory.why(target, budget=budget))
+        return _markdown_reply(self.memory.why(target, budget=budget))
 
     def impact(self, target: str, depth: Depth = 1) -> MarkdownReply:
         """Who calls some code, which files import it, which tests to run, and the claims on those.
@@ -118,14 +116,14 @@ class McpTools:
         `target` is PATH, PATH#SYMBOL or a folder. Ask before changing a signature or a behaviour,
         and afterwards for the tests. It sees uncommitted edits.
         """
-        return _markdown_reply(self._memory.impact(target, depth=depth))
+        return _markdown_reply(self.memory.impact(target, depth=depth))
 
     def query(self, cypher: str) -> QueryReply:
         """Ask the graph of claims and code in Kuzu's Cypher, for what no other tool answers.
 
         A query only reads, within 10 seconds. Up to 100 rows are shown.
         """
-        table = self._memory.query(cypher)
+        table = self.memory.query(cypher)
         sizes = accumulate(len(json.dumps(row, ensure_ascii=False)) for row in table["rows"])
         rows = table["rows"][: min(MAX_ROWS, sum(size <= MAX_TABLE_CHARS for size in sizes))]
         shown = QueryReply(columns=table["columns"], rows=rows, skipped=table["skipped"])
@@ -137,7 +135,7 @@ class McpTools:
 
     def coupled(self, files: list[str]) -> results.CoupledResult:
         """The files that usually change together with these, so that an edit misses none."""
-        return self._memory.coupled(files)
+        return self.memory.coupled(files)
 
     def recall(self, term: str) -> RecallReply:
         """Search the decisions that a person has ruled on, before making a design choice.
@@ -145,7 +143,7 @@ class McpTools:
         One with the status "rejected" was turned down: it is what not to do.
         """
         keys = RecalledDecision.__annotations__
-        found = map(dict, self._memory.recall(term)["decisions"])
+        found = map(dict, self.memory.recall(term)["decisions"])
         return {
             "decisions": [cast(RecalledDecision, {key: one[key] for key in keys}) for one in found]
         }
@@ -155,7 +153,7 @@ class McpTools:
 
         Judges the current branch with its uncommitted work, or a `range` such as main..HEAD.
         """
-        found = self._memory.risk(range)
+        found = self.memory.risk(range)
         return {**_markdown_reply(found), "undone": [one["commit"] for one in found["undone"]]}
 
     def audit(self, authored: bool = False, since: str | None = None) -> results.AuditResult:
@@ -164,14 +162,14 @@ class McpTools:
         `authored` leaves out claims mined from history, which the next ingest looks after.
         `since` keeps to files changed since a revision, such as HEAD.
         """
-        found = self._memory.audit(authored=authored, since=since, diff=True)
+        found = self.memory.audit(authored=authored, since=since, diff=True)
         for finding in found["stale"][MAX_DIFFS:]:
             del finding["diff"]
         return found
 
     def validate(self, proposal: Proposal) -> results.ValidationResult:
         """Check a proposal without storing it. Gives every error, each with its path and cure."""
-        return self._memory.validate(_require_agent_origin(proposal))
+        return self.memory.validate(_require_agent_origin(proposal))
 
     def apply(self, proposal: Proposal) -> results.ApplyResult:
         """Store something lasting that the code does not say: a reason, a constraint, a trap.
@@ -179,7 +177,7 @@ class McpTools:
         Each claim is one sentence that stands alone, anchored to the symbols that it is about.
         All of the proposal is stored, or none. A person reviews decisions afterwards.
         """
-        return self._memory.apply(_require_agent_origin(proposal))
+        return self.memory.apply(_require_agent_origin(proposal))
 
     def repair(
         self,
@@ -195,8 +193,8 @@ class McpTools:
         approved rule: a claim that supersedes one waits for them.
         """
         if action == "reanchor":
-            return RepairReply(**self._memory.reanchor(id, anchors or [], note=note, by="agent"))
-        change = self._memory.confirm if action == "confirm" else self._memory.retire
+            return RepairReply(**self.memory.reanchor(id, anchors or [], note=note, by="agent"))
+        change = self.memory.confirm if action == "confirm" else self.memory.retire
         return cast(RepairReply, change([id], note=note, by="agent"))
 
     def remember(
@@ -212,7 +210,7 @@ class McpTools:
         Word it for someone who was not here, and add nothing. The quote is checked against the
         transcript. The rule waits for a person, so tell the user to run `greplica review`.
         """
-        return self._memory.remember(rule, quote, anchors=anchors or ())
+        return self.memory.remember(rule, quote, anchors=anchors or ())
 
 
 def _markdown_reply(
@@ -257,17 +255,17 @@ def _wrap_tool(tool: Callable[..., Json], tools: McpTools) -> Callable[..., Call
 
     def call(served_in: Context, **arguments: Any) -> CallToolResult:
         try:
-            memory = tools._memory
-            memory._catch_up()
+            memory = tools.memory
+            memory.catch_up()
             result = _truncate_lists(tool(**arguments))
         except InvalidProposal as error:
             raise ToolError(_json(_truncate_lists(error.report))) from error
         except (GreplicaError, OSError) as error:
             raise ToolError(str(error)) from error
         except Exception as error:
-            tools._memory._failures().add_error(job, error)
+            tools.memory.failure_log().add_error(job, error)
             raise ToolError(f"unexpected {type(error).__name__}; run `greplica doctor`") from error
-        memory._failures().resolve(job)
+        memory.failure_log().resolve(job)
         text = TextContent(type="text", text=result.get("markdown") or _json(result))
         # Copilot would show the model both.
         hello = served_in.session.client_params

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from greplica_git.memory import Memory
+from greplica_git.frontend_memory import CommandMemory
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.system import background
@@ -27,10 +27,10 @@ class _WatchStopped(BaseException):
 
 
 def start(
-    memory: Memory, *, interval: float, anchor_threshold: float, ingest: bool
+    memory: CommandMemory, *, interval: float, anchor_threshold: float, ingest: bool
 ) -> results.WatcherStatus:
     """Run a watcher in the background, unless there is one, and wait until it holds its lock."""
-    files = memory._watching()
+    files = memory.watcher()
     if (found := files.status())["running"]:
         return found | {"started": False}
     files.log_file.parent.mkdir(parents=True, exist_ok=True)
@@ -44,9 +44,9 @@ def start(
     return found | {"started": True}
 
 
-def run(memory: Memory, poll: Callable[[], str], interval: float) -> results.WatcherStatus:
+def run(memory: CommandMemory, poll: Callable[[], str], interval: float) -> results.WatcherStatus:
     """Call `poll` repeatedly and log its news, until stopped or the worktree is removed."""
-    files = memory._watching()
+    files = memory.watcher()
     try:
         with files.exclusive(), _logging_to(files.log_file), _stoppable(files.is_ours, memory.root):
             log.info("Watching %s every %g s.", memory.root, interval)

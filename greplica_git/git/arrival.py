@@ -11,7 +11,7 @@ from greplica_git.git.repo import GitError, Repo
 from greplica_git.text.layout import strip_formatting
 from greplica_git.text.paths import is_shared_memory
 
-BRANCHES = ("refs/heads", "refs/remotes")
+_BRANCH_REFS = ("refs/heads", "refs/remotes")
 _MIN_SHARE_LANDED = 0.8  # Of a branch's changed lines. Resolving a conflict may alter the rest.
 _MAX_COMMITS_SEARCHED = 500  # The first to touch a branch's files since the merge base.
 _MAX_SINGLE_LOOKUPS = 8  # Past this, listing every ancestor is quicker.
@@ -37,7 +37,8 @@ class LandingChecker:
 
     def __init__(self, repo: Repo, head: str, branch: str | None, memo: LandingCache) -> None:
         self._repo, self._head, self._branch, self._memo = repo, head, branch, memo
-        self.ask = cache(repo.ask)
+        self._merge_base = cache(repo.merge_base)
+        self._ask = cache(repo.ask)
         self._asked: set[str] = set()
 
     def has_work(self, branch: str | None, commit: str) -> bool:
@@ -47,7 +48,7 @@ class LandingChecker:
         tips = self.tips.get(branch or "", [])
         if branch == self.default:
             # A commit that the default branch has since rewritten stands for that branch.
-            reached = (self.ask("merge-base", commit, tip.commit) == commit for tip in tips)
+            reached = (self._merge_base(commit, tip.commit) == commit for tip in tips)
             return self.contains(commit) or not any(reached)
         ahead = [tip.commit for tip in tips if not self.contains(tip.commit)]
         if not self.contains(commit):
@@ -81,7 +82,15 @@ class LandingChecker:
 
     def merge_base(self, commit: str) -> str | None:
         """Return the merge base of `commit` and `head`, or None if the clone lacks `commit`."""
-        return self.ask("merge-base", commit, self._head)
+        return self._merge_base(commit, self._head)
+
+    def is_on_a_branch(self, commit: str) -> bool:
+        """Return whether any local or remote branch contains a commit."""
+        return bool(self._ask("for-each-ref", "--count=1", f"--contains={commit}", *_BRANCH_REFS))
+
+    def object_at(self, commit: str, path: str) -> str | None:
+        """Return the id of a commit's file or folder, or None if it has none at that path."""
+        return self._ask("rev-parse", "-q", "--verify", f"{commit}:{path}")
 
     def add_deleted_tips(self, deleted: Mapping[str, str]) -> None:
         """Add the last known tips of branches that may since have been deleted."""
@@ -98,7 +107,7 @@ class LandingChecker:
         """The local and remote tips of each branch, by its name without the remote."""
         fields = "--format=%(objectname) %(refname) %(worktreepath)"
         tips: dict[str, list[BranchTip]] = {}
-        for line in (self.ask("for-each-ref", fields, *BRANCHES) or "").splitlines():
+        for line in (self._repo.ask("for-each-ref", fields, *_BRANCH_REFS) or "").splitlines():
             commit, ref, *worktree = line.split(maxsplit=2)
             name = ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1]
             tips.setdefault(name, []).append(BranchTip(commit, bool(worktree)))
@@ -109,7 +118,7 @@ class LandingChecker:
         return set(commits.rev_list(self._repo, [self._head]))
 
     def _was_made_on(self, branch: str, commit: str) -> bool:
-        moves = self.ask("log", "--walk-reflogs", "--format=%H %gs", f"refs/heads/{branch}", "--")
+        moves = self._ask("log", "--walk-reflogs", "--format=%H %gs", f"refs/heads/{branch}", "--")
         return any(f"{commit} {how}" in (moves or "") for how in _REFLOG_COMMIT_VERBS)
 
     def _find_landing(self, commit: str) -> str | None:

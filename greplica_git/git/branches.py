@@ -67,7 +67,7 @@ def find_branch_start(repo: Repo, commit: str, branch: str | None) -> str:
     Raises `GreplicaError` if that cannot be known, since a guess would hide the work from a check.
     """
     if base := pull_request_base(repo):
-        start = repo.ask("merge-base", base, commit)
+        start = repo.merge_base(base, commit)
     elif base := repo.default_branch():
         start = fork_point(repo, base, commit)
     elif branch and _is_initial_branch(repo, branch):
@@ -99,16 +99,4 @@ def fork_point(repo: Repo, default: str, commit: str) -> str | None:
     bases = [default]
     if (local := tip(repo, default.removeprefix("origin/"))) and local != commit:
         bases.append(local)
-    return repo.ask("merge-base", "--end-of-options", commit, *bases)
-
-
-def recent_changes(repo: Repo, commit: str, count: int) -> list[list[str]]:
-    """Return the paths that each of the last `count` non-merge commits changed."""
-    options = ("--no-merges", "--no-renames", "--name-only", "--format=tformat:/", "-z")
-    commits: list[list[str]] = []
-    for field in repo.names("log", f"-n{count}", *options, commit, "--"):
-        if field == "/":  # The separator, which no path can equal.
-            commits.append([])
-        else:
-            commits[-1].append(field.removeprefix("\n"))
-    return commits
+    return repo.merge_base(commit, *bases)

@@ -78,6 +78,23 @@ def time_of_ancestor(repo: Repo, tip: str, count: int) -> int:
     return int(found[0]) if found else 0
 
 
+def distance(repo: Repo, one: str | None, other: str, most: int) -> int | None:
+    """Count, up to `most`, the commits that only one of two has. None if the clone lacks either."""
+    between = f"{one}...{other}" if one else other
+    count = repo.ask("rev-list", "--count", f"-{most}", "--end-of-options", between)
+    return int(count) if count else None
+
+
+def without_merges(
+    repo: Repo, tips: Iterable[str | None], base: str | None, most: int
+) -> list[str]:
+    """Return up to `most` commits that the tips have and `base` has not, newest first."""
+    starts = [*filter(None, tips)]
+    return starts and rev_list(
+        repo, starts, "--no-merges", f"-n{most}", without=filter(None, [base])
+    )
+
+
 def existing(repo: Repo, commits: list[str]) -> list[str]:
     """Return the commits that git has not pruned."""
     if not commits:
@@ -115,3 +132,8 @@ def has_object(repo: Repo, id: str) -> bool:
 def stdin_lines(words: Iterable[str]) -> bytes:
     """Encode revisions as input for git's `--stdin`."""
     return "".join(f"{word}\n" for word in words).encode()
+
+
+def common_ancestor(repo: Repo, commits: Iterable[str]) -> str | None:
+    """Return the commits' merge base, or None if there is none or the clone lacks one of them."""
+    return repo.ask("merge-base", "--octopus", "--end-of-options", *commits)

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
-from greplica_git.git.repo import PLAIN_DIFF, decode
+from greplica_git.git.repo import PLAIN_DIFF, Repo, decode
+from greplica_git.text.layout import count_lines, is_unreadable
 
 # A longer diff of one file is read as if the file were binary, and a longer message is cut.
 MAX_PIECE_BYTES = 4 << 20
@@ -14,6 +16,15 @@ PATCH_OPTIONS = (
     *("-O/dev/null", "--full-index", "--src-prefix=a/", "--dst-prefix=b/"),
     *("--ignore-submodules", *PLAIN_DIFF),
     "--text",  # Otherwise .gitattributes, committed or not, would decide what we see.
+)
+# For a diff that a person reads: with context, and as the repository's attributes would have it.
+_SHOWN_OPTIONS = (
+    "-M",
+    "-U3",
+    "--src-prefix=a/",
+    "--dst-prefix=b/",
+    "--submodule=short",
+    *PLAIN_DIFF,
 )
 
 _BOUNDARY = re.compile(rb"\n(?=commit |diff --git )")
@@ -63,6 +74,21 @@ class FileDiff(NamedTuple):
         return ((hunk.new + bool(hunk.new_count), hunk.new_count) for hunk in self.each_hunk())
 
 
+def with_context(repo: Repo, base: str, tip: str | None) -> list[FileDiff]:
+    """Return the diffs from `base` to `tip`, or with None to the tracked working files."""
+    with repo.stream("diff", *_SHOWN_OPTIONS, base, *filter(None, [tip]), "--") as output:
+        pieces = split_output(iter(partial(output.read, MAX_PIECE_BYTES), b""))
+        return [parse_file_diff(piece) for piece in pieces if piece]
+
+
+def of_new_file(path: str, data: bytes) -> FileDiff:
+    """Return the diff that git would print for a new file."""
+    if not data or is_unreadable(data, MAX_PIECE_BYTES):
+        return FileDiff(path, path, False, "", b"")
+    added = (b"\n" + data.removesuffix(b"\n")).replace(b"\n", b"\n+")
+    return FileDiff(path, path, False, "", b"\n@@ -0,0 +1,%d @@%b" % (count_lines(data), added))
+
+
 def split_output(blocks: Iterable[bytes]) -> Iterator[bytes]:
     """Split git's output into commit headers and file diffs, each cut one byte past the limit."""
     kept: list[bytes] = []
@@ -82,7 +108,7 @@ def split_output(blocks: Iterable[bytes]) -> Iterator[bytes]:
 def parse_file_diff(piece: bytes) -> FileDiff:
     start = piece.find(b"\n@@")
     header, hunks = (piece, b"") if start < 0 else (piece[:start], piece[start:])
-    if len(piece) > MAX_PIECE_BYTES or b"\0" in hunks:
+    if len(piece) > MAX_PIECE_BYTES or is_unreadable(hunks):
         hunks = b""
     fields = dict(_HEADER_FIELD.findall(header))
     before, _, blob = fields.get(b"index", b"").partition(b" ")[0].decode().partition("..")

@@ -126,7 +126,7 @@ def _run(
 
 
 class Repo(NamedTuple):
-    """One worktree of a repository."""
+    """One worktree of a repository. Only this package calls `run`, `ask`, `names` or `stream`."""
 
     root: Path
     git_dir: Path
@@ -188,7 +188,8 @@ class Repo(NamedTuple):
 
     def commit(self, revision: str) -> str | None:
         """Return the full id of a revision, or None if there is no such commit."""
-        return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        words = ("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        return None if "\0" in revision else self.ask(*words)
 
     def head(self) -> str | None:
         """Return the id of HEAD, or None before the first commit."""
@@ -202,10 +203,33 @@ class Repo(NamedTuple):
     def default_branch(self) -> str | None:
         """Return the branch that work merges into, such as `origin/main` or else `main`."""
         remote = self.ask("symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD")
-        usual = ("main", "master", "trunk", self.ask("config", "init.defaultBranch"))
+        usual = ("main", "master", "trunk", self.setting("init.defaultBranch"))
         candidates = [remote, *usual, *(f"origin/{name}" for name in usual if name)]
         return next((name for name in candidates if name and self.commit(name)), None)
+
+    def head_state(self) -> str:
+        """Return a string that changes whenever HEAD moves, or names another branch."""
+        return self.ask("rev-parse", "HEAD", "--symbolic-full-name", "HEAD") or ""
+
+    def merge_base(self, commit: str, *others: str) -> str | None:
+        """Return a commit's nearest common ancestor with any of the others, or None."""
+        return self.ask("merge-base", "--end-of-options", commit, *others)
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        """Return whether the commit with the full id `older` is `newer` or an ancestor of it."""
+        return self.merge_base(older, newer) == older
+
+    def setting(self, name: str) -> str | None:
+        """Return the value of one of git's own settings, such as `user.name`."""
+        return self.ask("config", name)
+
+    def git_version(self) -> str:
+        return self.ask("version") or ""
 
     def blob_id(self, data: bytes) -> str:
         """Return the blob id that git would give this content."""
         return hashlib.new(self.object_format, b"blob %d\0%b" % (len(data), data)).hexdigest()
+
+    def empty_tree(self) -> str:
+        """Return the id of the tree with no files, which git knows without storing it."""
+        return hashlib.new(self.object_format, b"tree 0\0").hexdigest()

@@ -30,7 +30,7 @@ def entries(repo: Repo, commit: str) -> Iterator[tuple[str, str, str]]:
         yield path, mode, object_id
 
 
-def names(repo: Repo, commit: str, folder: str) -> list[str]:
+def names(repo: Repo, commit: str, folder: str = ".") -> list[str]:
     """Return the paths of a commit's files under a folder."""
     return repo.names("ls-tree", "-r", "-z", "--name-only", commit, "--", folder)
 
@@ -77,6 +77,16 @@ def unfiltered(repo: Repo, paths: Iterable[str]) -> set[str]:
 def is_ignored(repo: Repo, path: str) -> bool:
     """Return whether `git add` would ignore a new file at this path."""
     return bool(repo.ask("--no-literal-pathspecs", "check-ignore", "--", path))
+
+
+def staged(repo: Repo, folder: str) -> list[str]:
+    """Return the paths under a folder that git's index has."""
+    return repo.names("ls-files", "-z", "--", folder)
+
+
+def tracked_or_new(repo: Repo) -> list[str]:
+    """Return the paths that git tracks, or would offer to add."""
+    return repo.names("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 
 
 def untracked(repo: Repo) -> list[str]:
@@ -158,11 +168,6 @@ def changes_by_commit(repo: Repo, commits: list[str]) -> dict[str, list[BlobChan
     ):
         found.setdefault(commit, []).append(change)
     return found
-
-
-def common_ancestor(repo: Repo, commits: Iterable[str]) -> str | None:
-    """Return the commits' merge base, or None if there is none or the clone lacks one of them."""
-    return repo.ask("merge-base", "--octopus", "--end-of-options", *commits)
 
 
 def _only_changes(output: bytes) -> list[BlobChange]:

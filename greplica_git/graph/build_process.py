@@ -1,16 +1,13 @@
 """A child process that writes the graph, because Kuzu aborts its process on a full disk."""
 
 import json
-import os
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from greplica_git.graph import engine
-from greplica_git.system import background
-from greplica_git.system.programs import NO_WINDOW
+from greplica_git.system.workers import send, worker
 
 _EXIT_OUT_OF_MEMORY = 3  # An exit status.
 
@@ -21,27 +18,14 @@ def loader(path: Path) -> Iterator[Callable[[str], object]]:
 
     A failure raises RuntimeError or MemoryError, as the engine does.
     """
-    if not (command := background.serve_command(__name__)):
-        with engine.connect(path, read_only=False) as query:
-            yield query
-        return
-    pipe = subprocess.PIPE
-    with subprocess.Popen(
-        command, stdin=pipe, stdout=subprocess.DEVNULL, stderr=pipe, creationflags=NO_WINDOW
-    ) as process:
+    with worker(serve) as process:
 
-        def send(text: str) -> None:
-            assert process.stdin
-            with suppress(OSError):  # It has ended, and its status says why.
-                process.stdin.write(json.dumps(text).encode() + b"\n")
-                process.stdin.flush()
+        def submit(text: str) -> None:
+            send(process, json.dumps(text).encode() + b"\n")
 
-        try:
-            send(str(path))
-            yield send
-            _, said = process.communicate()
-        finally:
-            process.kill()
+        submit(str(path))
+        yield submit
+        _, said = process.communicate()
     if process.returncode == _EXIT_OUT_OF_MEMORY or b"bad_alloc" in said:
         raise MemoryError
     if process.returncode:
@@ -49,7 +33,7 @@ def loader(path: Path) -> Iterator[Callable[[str], object]]:
         raise RuntimeError(last.strip().removeprefix("what():").strip() or "the engine crashed")
 
 
-def serve() -> None:
+def serve() -> int:
     """Read the graph's path and then statements, as one JSON string on each line."""
     if sys.platform != "win32":
         import resource
@@ -62,5 +46,5 @@ def serve() -> None:
                 query(statement)
             query("CHECKPOINT")  # Closing does that too, but would hide its failure.
     except MemoryError:
-        os._exit(_EXIT_OUT_OF_MEMORY)
-    os._exit(0)
+        return _EXIT_OUT_OF_MEMORY
+    return 0

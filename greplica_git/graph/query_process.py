@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from greplica_git.graph import engine
 from greplica_git.schema.errors import GreplicaError
-from greplica_git.system import background
-from greplica_git.system.programs import NO_WINDOW
+from greplica_git.system.workers import worker
 
 if TYPE_CHECKING:
     from greplica_git.schema.results import GraphQueryResult
@@ -26,33 +25,25 @@ MAX_MEMORY_BYTES = 1 << 30
 _NARROWING_ADVICE = "narrow it with WHERE, a LIMIT or shorter paths"
 _TOO_LARGE = f"the query needs more memory than its limit; {_NARROWING_ADVICE}"
 _INNER_KEYS = ("_id", "_src", "_dst")
-_LADYBUG_KEYS = {
-    key.upper(): key for key in (*_INNER_KEYS, "_label", "_nodes", "_rels")
-}  # Ladybug's.
+_LADYBUG_KEYS = {key.upper(): key for key in (*_INNER_KEYS, "_label", "_nodes", "_rels")}
 
 
 def run(path: Path, cypher: str) -> "GraphQueryResult":
-    """Run a query in a child process and return its table. `cypher` must have passed `checked`."""
-    if not (command := background.serve_command(__name__)):
-        raise GreplicaError("a query needs a Python process of its own; use `greplica graph query`")
+    """Run a query, which must have passed `check_query`, in a child process."""
     try:
-        done = subprocess.run(
-            command,
-            input=json.dumps([str(path), cypher, TIMEOUT_SECONDS]).encode(),
-            capture_output=True,
-            timeout=TIMEOUT_SECONDS,
-            creationflags=NO_WINDOW,
-        )
+        with worker(serve) as process:
+            asked = json.dumps([str(path), cypher, TIMEOUT_SECONDS]).encode()
+            output, errors = process.communicate(asked, TIMEOUT_SECONDS)
     except subprocess.TimeoutExpired:
         raise GreplicaError(
             f"the query took over {TIMEOUT_SECONDS} s; {_NARROWING_ADVICE}"
         ) from None
-    if done.returncode:
-        is_memory = re.search(rb"bad_alloc|MemoryError|allocate", done.stderr)
+    if process.returncode:
+        is_memory = re.search(rb"bad_alloc|MemoryError|allocate", errors)
         raise GreplicaError(
             _TOO_LARGE if is_memory else "the query crashed the engine; simplify it"
         )
-    answer: GraphQueryResult | str = json.loads(done.stdout)
+    answer: GraphQueryResult | str = json.loads(output)
     if isinstance(answer, str):
         raise GreplicaError(answer)
     return answer
@@ -135,4 +126,4 @@ def _print_and_exit(answer: "GraphQueryResult | str") -> None:
             f"the query gives over {MAX_RESULT_BYTES >> 20} MB; return fewer columns or rows"
         )
     print(text, flush=True)
-    os._exit(0)  # Closing the engine would keep the parent waiting.
+    os._exit(0)  # Inside the session, since closing the engine would keep the parent waiting.

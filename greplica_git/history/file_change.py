@@ -1,14 +1,14 @@
 """A line diff of one file's content before and after a change."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import takewhile
 from operator import eq
 from typing import NamedTuple
 
 from greplica_git.git.diffs import FileDiff
-from greplica_git.text.layout import count_lines, is_code, unspaced
+from greplica_git.text.layout import count_lines, is_code, is_unreadable, unspaced
 
 MAX_DIFFED_BYTES = 2 << 20  # A larger file has no lines here.
 _MAX_DIFFED_LINES = 20_000  # A longer run is split in two, or else taken as one edit.
@@ -26,10 +26,9 @@ class EditedFile:
 
     def __init__(self, path: str, before: bytes, after: bytes, old_path: str | None = None) -> None:
         self.path, self.old_path = path, old_path or path
-        readable = all(
-            len(data) <= MAX_DIFFED_BYTES and b"\0" not in data for data in (before, after)
-        )
-        self.before, self.after = (before, after) if readable else (b"", b"")
+        self.is_readable = not any(is_unreadable(d, MAX_DIFFED_BYTES) for d in (before, after))
+        self.before, self.after = (before, after) if self.is_readable else (b"", b"")
+        self._searched_to = 0
 
     @cached_property
     def old(self) -> list[bytes]:
@@ -61,13 +60,45 @@ class EditedFile:
     def added(self) -> list[int]:
         return [at for edit in self.edits for at in edit.new]
 
+    @cached_property
+    def old_text(self) -> bytes:
+        """The old content between two line breaks, with LF alone since git may convert CRLF."""
+        return b"\n" + self.before.replace(b"\r\n", b"\n") + b"\n"
+
+    @cached_property
+    def new_lines(self) -> list[bytes]:
+        """The new lines as `old_text` would have them."""
+        return self.after.replace(b"\r\n", b"\n").split(b"\n")
+
+    def find_unchanged(self, span: tuple[int, int]) -> tuple[int, int] | None:
+        """Return the offsets in `old_text` of a block of new lines, if it was anywhere there."""
+        text = b"\n".join([b"", *self.new_lines[span[0] - 1 : span[1]], b""])
+        # Symbols come in the order of the file, so searching on from the last one is linear.
+        if (start := self.old_text.find(text, self._searched_to)) < 0:
+            start = self.old_text.find(text)
+        if start < 0 or not self.is_readable:
+            return None
+        self._searched_to, end = start, start + len(text)
+        # Where indentation ends a block, the change may have deleted its last lines.
+        following = self.old_text[end : end + 400].lstrip(b"\n")
+        return None if _indent(following) > _indent(text[1:]) else (start + 1, end)
+
+    def touches(self, spans: Iterable[tuple[int, int]]) -> bool:
+        """Return whether any of these blocks of new lines, such as a symbol's, was changed."""
+        return not all(map(self.find_unchanged, spans))
+
     def as_diff(self) -> FileDiff:
+        """Return the edits as git would print them, without context lines or real blob ids."""
         pieces = [b""]
         for old, new in self.edits:
             starts = old.start + bool(old), new.start + bool(new)
             pieces.append(b"@@ -%d,%d +%d,%d @@" % (starts[0], len(old), starts[1], len(new)))
             pieces += [b"-" + self.old[at] for at in old] + [b"+" + self.new[at] for at in new]
         return FileDiff(self.path, self.old_path, False, "after", b"\n".join(pieces), "before")
+
+
+def _indent(line: bytes) -> int:
+    return len(line) - len(line.lstrip(b" \t"))
 
 
 def _lines(data: bytes) -> list[bytes]:

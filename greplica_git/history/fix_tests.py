@@ -1,17 +1,20 @@
 """The search for the tests that came with a fix, at their current locations."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
+from typing import NamedTuple
 
 from greplica_git.code.testcases.finder import CaseSpan, find_cases
 from greplica_git.code.workspace import Workspace
-from greplica_git.git.diffs import FileDiff
+from greplica_git.git.repo import decode
 from greplica_git.history.blame.file_blame import BlameReader
+from greplica_git.history.file_change import EditedFile
 from greplica_git.schema.results import Place, WeakenedTest
 from greplica_git.store.index.blame_queries import CommitSummary
 from greplica_git.text.layout import is_code
-from greplica_git.text.paths import is_test
+from greplica_git.text.paths import is_test, may_hold_tests
 
 Read = Callable[[str], bytes | None]
 
@@ -25,70 +28,115 @@ def read_test_cases(ws: Workspace, path: str, data: bytes) -> list[CaseSpan]:
     return []
 
 
-def find_weakened_tests(ws: Workspace, versions: dict[str, tuple[str, str]]) -> list[WeakenedTest]:
-    """Return the tests weakened between each file's two versions, skipping files that fail."""
-    from greplica_git.code.testcases.weakened import find_weakened
+def find_weakened_tests(ws: Workspace, files: Mapping[str, EditedFile]) -> list[WeakenedTest]:
+    """Return the tests that these edits weakened, under the files' keys. Skip a file that fails."""
+    from greplica_git.code.testcases.weakened import find_weakened, scan
 
-    readable = {}
-    for path, sides in versions.items():
-        with ws.skips.guard(path, "comparing tests", ws.repo.blob_id(sides[1].encode())):
-            find_weakened({path: sides})  # Alone first, so that a failure is put down to this file.
-            readable[path] = sides
-    return find_weakened(readable)
-
-
-def may_hold_tests(path: str) -> bool:
-    return is_test(path) or path.endswith(".rs")  # Rust keeps tests beside the code.
+    scanned = {}
+    for path, file in files.items():
+        with ws.skips.guard(path, "comparing tests", ws.repo.blob_id(file.after)):
+            scanned[path] = scan(decode(file.before)), scan(decode(file.after))
+    return find_weakened(scanned)
 
 
 def unique_places(places: Iterable[Place]) -> list[Place]:
     return list({(place["file"], place["symbol"]): place for place in places}.values())
 
 
+class _CommitShare(NamedTuple):
+    """A commit's part in one test. Larger sorts as more relevant."""
+
+    has_lines_and_is_new: bool
+    is_new: bool  # The commit added the test, and did not only edit it.
+    lines: int
+
+
+_Shares = dict[tuple[str, str | None], _CommitShare]  # By file and test. None is the whole file.
+
+
 class FixTestFinder:
     """Finds a fix's tests by the fix's lines in them or, once those are rewritten, by name."""
 
-    def __init__(self, ws: Workspace, origins: BlameReader, read: Read) -> None:
-        self._ws, self._origins, self._read = ws, origins, read
+    def __init__(self, ws: Workspace, blame: BlameReader, read: Read) -> None:
+        self._ws, self._blame, self._read = ws, blame, read
+        self._cases: dict[str, list[CaseSpan]] = {}  # Of each file that was read.
+        self._shares: dict[str, _Shares] = {}  # By commit.
 
-    def find_all(self, fixes: list[CommitSummary]) -> dict[str, list[Place]]:
-        """Return each fix's tests by its commit id, the most relevant first."""
-        diffs = self._origins.diffs(id for fix in fixes for id in (fix.id, *fix.beside))
-        return {
-            fix.id: self._find_tests(ids, [diff for id in ids for diff in diffs.get(id, [])])
-            for fix in fixes
-            if (ids := {fix.id, *fix.beside})
-        }
+    def find_all(
+        self, fixes: list[CommitSummary], among: Iterable[str] | None = None
+    ) -> dict[str, list[Place]]:
+        """Return each fix's tests by its commit id, the most relevant first.
 
-    def _find_tests(self, ids: set[str], diffs: list[FileDiff]) -> list[Place]:
-        diffs = [diff for diff in diffs if may_hold_tests(diff.path) and not diff.deleted]
-        if not diffs:
-            return []
-        written = {
-            case.name.rpartition(".")[2]
-            for diff in diffs
-            for case in read_test_cases(
-                self._ws, diff.path, b"\n".join(re.findall(rb"\n\+(.*)", diff.hunks))
-            )
-        }
+        `among` gives the files to look in. For thousands of fixes, that is quicker than a search.
+        """
+        series = {fix.id: [fix.id, *fix.beside] for fix in fixes}
+        ids = dict.fromkeys(id for each in series.values() for id in each)
         with self._ws.store.read() as index:
-            paths = [path for d in diffs for path in (index.history.find_file(d.path)[1], d.path)]
-            paths += sorted(filter(may_hold_tests, index.lines.files_blamed_on(ids)))
-        files = ((path, data) for path in dict.fromkeys(paths) if (data := self._read(path)))
-        ranked: list[tuple[tuple[bool, bool, int], Place]] = []
-        for path, data in islice(files, _MAX_FILES_PER_FIX):
-            lines, owners = data.split(b"\n"), self._origins.quick_blame(path, data)
-            own = [n for n, id in enumerate(owners, 1) if id in ids and is_code(lines[n - 1])]
-            found, before = read_test_cases(self._ws, path, data), len(ranked)
-            for name, first, last in found:
-                size, is_new = (
-                    sum(first <= n <= last for n in own),
-                    name.rpartition(".")[2] in written,
+            changed: dict[str, list[str]] = {}
+            for change in index.history.changes(ids):
+                changed.setdefault(change.commit, []).append(change.path)
+            if among is None:
+                among = [path for id in ids for path in changed.get(id, ())]
+                among += sorted(index.lines.files_blamed_on(ids))
+                among = islice(
+                    filter(may_hold_tests, dict.fromkeys(among)), _MAX_FILES_PER_FIX * len(ids)
                 )
-                if size or is_new:
-                    ranked.append(
-                        ((bool(size) and is_new, is_new, size), {"file": path, "symbol": name})
-                    )
-            if found and own and is_test(path) and len(ranked) == before:
-                ranked.append(((False, False, 0), {"file": path, "symbol": None}))
-        return unique_places(place for _, place in sorted(ranked, key=lambda r: r[0], reverse=True))
+        for path in filter(may_hold_tests, among):
+            self._add_by_blame(path)
+        self._add_by_name(
+            id
+            for id in ids
+            if not any(share.is_new for share in self._shares.get(id, {}).values())
+            if id not in changed or any(map(may_hold_tests, changed[id]))
+        )
+        return {fix: self._ranked(commits) for fix, commits in series.items()}
+
+    def _ranked(self, commits: list[str]) -> list[Place]:
+        shares = [pair for id in commits for pair in self._shares.get(id, {}).items()]
+        shares.sort(key=lambda pair: pair[1], reverse=True)
+        return unique_places({"file": file, "symbol": name} for (file, name), _ in shares)
+
+    def _add_by_blame(self, path: str) -> None:
+        """Record which commits have code in each of a file's tests, or only around them."""
+        if path in self._cases:
+            return
+        data = self._read(path) or b""
+        cases = self._cases[path] = read_test_cases(self._ws, path, data)
+        lines = zip(
+            self._blame.quick_blame(path, data) if cases else (), data.split(b"\n"), strict=False
+        )
+        owners = [id if is_code(line) else None for id, line in lines]
+        outside = set(owners) if is_test(path) else set()
+        for case in cases:
+            openers = owners[case.opening - 1 : case.opening]
+            for id, size in Counter(filter(None, owners[case.first - 1 : case.last])).items():
+                share = _CommitShare(id in openers, id in openers, size)
+                shares = self._shares.setdefault(id, {})
+                shares[path, case.name] = max(share, shares.get((path, case.name), share))
+                outside.discard(id)
+        for id in filter(None, outside):
+            self._shares.setdefault(id, {})[path, None] = _CommitShare(False, False, 0)
+
+    def _add_by_name(self, commits: Iterable[str]) -> None:
+        """Record the tests that these commits added, where their files still have those names."""
+        for id, diffs in self._blame.diffs(commits).items():
+            diffs = [diff for diff in diffs if may_hold_tests(diff.path) and not diff.deleted]
+            added = ((d.path, b"\n".join(re.findall(rb"\n\+(.*)", d.hunks))) for d in diffs)
+            names = {_own_name(case) for each in added for case in read_test_cases(self._ws, *each)}
+            if not names:
+                continue
+            with self._ws.store.read() as index:
+                paths = [p for d in diffs for p in (index.history.find_file(d.path)[1], d.path)]
+            shares = self._shares.setdefault(id, {})
+            for path in islice(
+                dict.fromkeys([*paths, *(file for file, _ in shares)]), _MAX_FILES_PER_FIX
+            ):
+                self._add_by_blame(path)
+                for case in (case for case in self._cases[path] if _own_name(case) in names):
+                    size = shares[key].lines if (key := (path, case.name)) in shares else 0
+                    shares[key] = _CommitShare(bool(size), True, size)
+                    shares.pop((path, None), None)
+
+
+def _own_name(case: CaseSpan) -> str:
+    return case.name.rpartition(".")[2]

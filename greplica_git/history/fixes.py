@@ -2,7 +2,7 @@
 
 import re
 
-from greplica_git.code.testcases.finder import TEST_MARKER, parse_test_name
+from greplica_git.code.testcases.finder import opened_tests
 from greplica_git.git.diffs import FileDiff
 from greplica_git.git.log import GitCommit
 from greplica_git.history import changelog, messages
@@ -14,7 +14,7 @@ from greplica_git.history.messages.vocabulary import phrase_set, phrases_of, ver
 from greplica_git.schema.objects import Fix, FixKind
 from greplica_git.text.escaping import shorten
 from greplica_git.text.layout import is_code, line_key, unspaced
-from greplica_git.text.paths import is_source, is_test
+from greplica_git.text.paths import is_source, may_hold_tests
 from greplica_git.text.words import split_words
 
 _MAX_REMOVED_LINES = 24  # Lines that are remembered.
@@ -135,7 +135,7 @@ def _is_implied(
     size = sum(diff.counts[0] for diff in source)
     if size > _MEDIUM_LINES or not all(diff.before for diff in source):
         return False
-    tests = [diff.hunks for diff in commit.diffs if is_test(diff.path) or diff.path.endswith(".rs")]
+    tests = [diff.hunks for diff in commit.diffs if may_hold_tests(diff.path)]
     tested = any(map(_adds_case, tests))
     verb = verb_of(words[0]) or words[0] if words else ""
     if tested and any(_REGRESSION.search(b"".join(re.findall(rb"\n\+.*", t))) for t in tests):
@@ -165,15 +165,11 @@ def _sets_version(diff: FileDiff) -> bool:
 
 
 def _adds_case(hunks: bytes) -> bool:
-    def count(sign: bytes) -> int:
-        stripped = (
-            line.decode(errors="replace") for line in re.findall(sign + rb"\s*(.{1,200})", hunks)
-        )
-        return sum(
-            bool(TEST_MARKER.match(line) or parse_test_name(line, False)) for line in stripped
-        )
-
-    return count(rb"\n\+") > count(rb"\n-")
+    """Return whether a diff opens more tests than it removes."""
+    added, removed = (
+        [*opened_tests(re.findall(sign, hunks))] for sign in (rb"\n\+(.*)", rb"\n-(.*)")
+    )
+    return len(added) > len(removed)
 
 
 def _release_note(diffs: list[FileDiff], read: changelog.ReadBlob) -> str:

@@ -4,6 +4,7 @@ import logging
 import os
 
 from greplica_git.code.workspace import Workspace
+from greplica_git.git import commits
 from greplica_git.git.repo import Repo
 from greplica_git.ingest import IngestOptions, pipeline
 from greplica_git.schema.errors import GreplicaError, StoreBusy
@@ -24,12 +25,9 @@ def catch_up(repo: Repo, head: str) -> None:
     if not os.access(ws.store.folder, os.W_OK):
         return  # An agent's sandbox. Its hooks run outside that, and will do it.
     last = ws.store.followed_head() or ws.store.latest_followed_head()
-    between = f"{last}...{head}" if last else head
-    distance = repo.ask(
-        "rev-list", "--count", f"-{MAX_INLINE_COMMITS + 1}", "--end-of-options", between
-    )
+    distance = commits.distance(repo, last, head, MAX_INLINE_COMMITS + 1)
     try:
-        if distance and int(distance) <= MAX_INLINE_COMMITS:
+        if distance is not None and distance <= MAX_INLINE_COMMITS:
             pipeline.run(ws, IngestOptions())
             FailureLog(ws.store).resolve("git ingest")
         elif HookThrottle(ws.store.folder).may_start("follow", head, _RETRY_SECONDS):

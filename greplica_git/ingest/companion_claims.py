@@ -4,8 +4,8 @@ from greplica_git.history import changelog
 from greplica_git.history.messages import Statement, covers
 from greplica_git.history.messages.vocabulary import GENERIC, PAST_TENSE, verb_of, word_prefixes
 from greplica_git.ingest import companions
-from greplica_git.ingest.anchoring.claim_names import record_needed_names
 from greplica_git.ingest.anchoring.remains import Tier
+from greplica_git.ingest.claim_names import record_needed_names
 from greplica_git.ingest.companions import FileStatement
 from greplica_git.ingest.history_walk import WalkedCommit
 from greplica_git.ingest.mined_results import MinedResults

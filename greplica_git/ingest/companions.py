@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from greplica_git.code.testcases.finder import TEST_MARKER, parse_test_name
+from greplica_git.code.testcases.finder import opened_tests
 from greplica_git.git.diffs import FileDiff
 from greplica_git.history import changelog
 from greplica_git.history.messages import Statement, parse
@@ -16,11 +16,12 @@ from greplica_git.history.messages.sentences import body_sentences, capitalised
 from greplica_git.ingest.miner_state import FileQuote
 from greplica_git.schema.objects import ClaimKind
 from greplica_git.text import reasons
-from greplica_git.text.paths import is_test
+from greplica_git.text.paths import may_hold_tests
 from greplica_git.text.secrets import redact
 from greplica_git.text.words import content_words, names_in, split_words
 
 _MAX_ENTRIES, _MAX_TITLES = 2, 2  # Per commit. One with more did several things.
+_MAX_HUNK_LINES = 2000  # In which new tests are looked for.
 _MAX_ENTRY_CHARS, _MIN_CONTENT_WORDS = 400, 4
 _REFERENCE = (
     r"(?::(?:gh)?(?:issue|pr|user):`[^`]{1,60}`|\[?(?:\w{3,8} )?#\d+\]?(?:\(http[^()]*\))?)"
@@ -121,16 +122,11 @@ def _entry_kind(entry: changelog.ChangelogEntry, text: str) -> ClaimKind:
 def _new_tests(diffs: list[FileDiff]) -> Iterator[tuple[str, int, str]]:
     """Yield the file, line and title of each test that the diffs add."""
     for diff in diffs:
-        for hunk in diff.each_hunk() if is_test(diff.path) or diff.path.endswith(".rs") else ():
-            marked = False
-            for number, raw in enumerate(hunk.sides()[1][:2000], hunk.new + 1):
-                line = raw[:300].decode(errors="replace").strip()
-                marked |= bool(TEST_MARKER.match(line))
-                if name := parse_test_name(line, marked):
-                    marked = False
-                    was_there = re.search(rb"\n-.*" + re.escape(name.encode()), diff.hunks)
-                    if not was_there and redact(name) == name:
-                        yield diff.path, number, name
+        for hunk in diff.each_hunk() if may_hold_tests(diff.path) else ():
+            for at, name in opened_tests(hunk.sides()[1][:_MAX_HUNK_LINES]):
+                was_there = re.search(rb"\n-.*" + re.escape(name.encode()), diff.hunks)
+                if not was_there and redact(name) == name:
+                    yield diff.path, hunk.new + 1 + at, name
 
 
 def _statement(kind: ClaimKind, text: str, quote: str) -> Statement:

@@ -158,13 +158,13 @@ class MinerState:
     @cached_property
     def pulls(self) -> dict[str, FetchedPull]:
         """The fetched pull requests, by source id."""
-        return self._table("pulls", optional=True)
+        return self._table("pulls")
 
-    def _table(self, name: str, *, optional: bool = False) -> dict[str, Any]:
+    def _table(self, name: str) -> dict[str, Any]:
         """Merge a table from the changes that each file holds. A value of None deletes its key."""
         table: dict[str, Any] = {}
         for file in self.files:
-            table |= read_part(file, name, optional=optional)
+            table |= read_part(file, name)
         return {key: value for key, value in table.items() if value is not None}
 
 
@@ -190,7 +190,7 @@ def _has_more_diffs(repo: Repo, progress: IngestProgress) -> bool:
     """Return whether a shallow clone was deepened, or a partial one filled, since it was mined."""
     if not shallow_boundary(repo).issuperset(progress["boundary"]):
         return True
-    if "missing" not in progress:  # Format 2 did not keep track.
+    if "missing" not in progress:  # No ingest has kept track yet.
         return bool(progress["head"]) and is_partial(repo)
     # Git fetches a few objects whenever the user looks back, and each is not worth mining again.
     return 2 * sum(has_object(repo, id) for id in progress["missing"]) > len(progress["missing"])

@@ -89,7 +89,7 @@ def _mine(
     if not any(news) and head == notes.progress["head"] and not notes.progress["elsewhere"]:
         return None
 
-    from greplica_git.code.calls.prebuild import extending
+    from greplica_git.code.prebuild import extending
     from greplica_git.ingest.structure.structure_process import structure_deriver
 
     waited = notes.progress["since_structure"] + len(window.new)
@@ -102,8 +102,7 @@ def _mine(
         structure_deriver(len(notes.commits) + len(window.new) if restructure else 0) as derive,
         code_graph,
     ):
-        from greplica_git.ingest import mined_validation
-        from greplica_git.ingest.anchoring import upkeep
+        from greplica_git.ingest import mined_validation, upkeep
 
         # 3. Let the sources read the commits, in one pass, and then HEAD.
         tree, excluded = at_head()

@@ -35,9 +35,8 @@ def heading(decision: Decision) -> str:
 def details(decision: Decision) -> list[str]:
     """Return a decision's text, then a labelled line for each known fact about it."""
     quotes = [decision["quote"], *(item.get("quote") for item in decision.get("evidence", ()))]
-    queued = cast(
-        results.QueuedDecision, decision
-    )  # A recalled decision has no risk and no thread.
+    # A recalled decision has no risk and no thread.
+    queued = cast(results.QueuedDecision, decision)
     parts = [part for part in queued.get("risk_parts", ()) if part["points"]]
     facts = [
         ("why", decision["why"]),

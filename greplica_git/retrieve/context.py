@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 
 from greplica_git.audit.verdicts import ClaimJudge
-from greplica_git.code.calls import code_graph
+from greplica_git.code import tree_listing
 from greplica_git.code.search import search_update
 from greplica_git.code.workspace import Workspace
 from greplica_git.render import context_text
@@ -24,7 +24,7 @@ def context(
     ws: Workspace, text: str, limit: int, budget: int, skip: Collection[str]
 ) -> TaskContext:
     """Return the claims, files, symbols and tests for a task, with their Markdown packet."""
-    with code_graph.listing(ws.tree) as listed:
+    with tree_listing.listing(ws.tree) as listed:
         task = TaskSearch(ws, text, limit, skip)
         if not task.has_memory:
             return _empty_context(" It is empty; run `greplica git ingest`.")

@@ -12,6 +12,7 @@ from posixpath import dirname
 from typing import NamedTuple
 
 from greplica_git.code.workspace import Workspace
+from greplica_git.history.cochange import confidence_and_lift
 from greplica_git.retrieve.target import relative
 from greplica_git.schema.results import CoupledResult, Partner
 from greplica_git.store.index.commit_queries import CommitTally, HistoryQueries
@@ -201,14 +202,14 @@ def _candidate(
 
     pairs = [figures(given) for given in together]
     _, support, _, given = max(pairs)
-    confidence = support / together[given][given].commits if support else 0.0
+    own = together[given].get(given, _NO_COMMITS)
+    confidence, lift = confidence_and_lift(support, own.commits, alone.commits, total)
     odds = (
         _CO_CHANGE_WEIGHT * math.log(sum(share for _, _, share, _ in pairs) + 0.02)
         + _ACTIVITY_WEIGHT * math.log(alone.weight + 0.1)
         + max(_location_odds(path, other) for other in together)
         + _NOT_CODE_WEIGHT * (not _is_code(path))
     )
-    lift = confidence * total / alone.commits if support else 0.0
     return PartnerCandidate(path, given, support, confidence, lift, odds)
 
 

@@ -11,12 +11,14 @@ from greplica_git.code.syntax import language_of
 from greplica_git.code.workspace import Workspace
 from greplica_git.graph import allow_list, projection, query_process
 from greplica_git.graph.builder import CodeRows, End
+from greplica_git.history.cochange import CoChanges, confidence_and_lift
 from greplica_git.schema.objects import digest
 from greplica_git.schema.results import GraphQueryResult
 from greplica_git.store.call_db import CodeGraphDb
 from greplica_git.text.paths import is_generated, role
 
 _MIN_SUPPORT = 2
+_MAX_COMMIT_FILES = 500  # A commit that is not noise can still add many vendored files.
 _MAX_NAMESAKES = 3  # A call by name that could mean more symbols than this says nothing.
 Relationship = tuple[str, End, End, Sequence[object]]
 
@@ -77,16 +79,9 @@ def _calls(
 def _co_changes(ws: Workspace, files: set[str]) -> Iterator[Relationship]:
     """Yield the `changes_with` relationships, with the same figures as `git coupled`."""
     with ws.store.read() as index:
-        pairs = [
-            pair
-            for pair in index.history.cochange_pairs(_MIN_SUPPORT)
-            if files.issuperset(pair[:2])
-        ]
-        alone, total = (
-            index.history.tally_commits({pair[0] for pair in pairs}),
-            index.history.count_commits(),
-        )
-    for file, partner, support in pairs:
-        confidence = support / alone[file].commits
-        lift = confidence * total / alone[partner].commits
-        yield "changes_with", file, partner, (support, round(confidence, 3), round(lift, 2))
+        commits, total = index.history.commits_by_file(alive=True), index.history.count_commits()
+    history = CoChanges({path: commits[path] for path in files.intersection(commits)})
+    for pair, both in history.pairs(_MAX_COMMIT_FILES).items():
+        for file, partner in (pair, pair[::-1]) if both >= _MIN_SUPPORT else ():
+            sure, lift = confidence_and_lift(both, len(commits[file]), len(commits[partner]), total)
+            yield "changes_with", file, partner, (both, round(sure, 3), round(lift, 2))

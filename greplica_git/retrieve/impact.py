@@ -7,7 +7,8 @@ from typing import cast
 
 from greplica_git.audit.verdicts import ClaimJudge
 from greplica_git.check import tests_to_run
-from greplica_git.code.calls import code_graph
+from greplica_git.code import tree_listing
+from greplica_git.code.calls import code_graph, file_kinds
 from greplica_git.code.calls.callers import CallerFinder, SymbolId, SymbolReference, enclosing_name
 from greplica_git.code.syntax import resolve
 from greplica_git.code.tree import CommitTree, Tree, UnresolvedAnchor
@@ -38,7 +39,7 @@ _MAX_LOOKUPS = 200  # Files whose claims are looked up, and claims that are read
 
 def impact(ws: Workspace, asked: str, depth: int, limit: int) -> ImpactResult:
     with ExitStack() as stack:
-        listing = stack.enter_context(code_graph.listing(ws.tree))
+        listing = stack.enter_context(tree_listing.listing(ws.tree))
         target = _enclosing_target(ws.tree, CodeTarget.parse(ws.tree, asked))
         name, is_gone = _resolve_symbol(ws, target)
         own, _ = claims_on(ws, target, most_claims := (limit + 1) // 2, (), {})
@@ -54,7 +55,7 @@ def impact(ws: Workspace, asked: str, depth: int, limit: int) -> ImpactResult:
         tests = tests_to_run.select_tests(
             ws, callers, [tests_to_run.ChangedCode(p, starts[p]) for p in tested]
         )
-        coverage = code_graph.coverage(graph.family(path) for path in tested if graph.surface(path))
+        coverage = file_kinds.coverage(graph.family(path) for path in tested if graph.surface(path))
     found: ImpactResult = {
         "target": {"file": target.path, "symbol": name},
         "gone": is_gone,
@@ -117,7 +118,7 @@ def _find_references(
     met, listed, is_alone = set(level), set[object](), len(level) == 1
 
     # Among the names of a whole file or class are many such as `get`, which all code calls.
-    is_picky = not is_alone and code_graph.coverage(map(callers.graph.family, starts)) == "resolved"
+    is_picky = not is_alone and file_kinds.coverage(map(callers.graph.family, starts)) == "resolved"
     importers = set(callers.graph.importers(starts))
 
     def is_left_out(reference: SymbolReference) -> bool:

@@ -91,14 +91,15 @@ def on_stopping(ws: Workspace) -> list[Note]:
     """Return notes on the earlier work that the branch or its uncommitted edits undo."""
     if not (ws.settings.guard_on_stop and (head := ws.repo.head())):
         return []
-    from greplica_git.check.guard import GuardedChangeSet
+    from greplica_git.check.guard import undone_by
     from greplica_git.check.undone import sort_by_severity
     from greplica_git.git.branches import fork_point
+    from greplica_git.history.change_set import ChangeSet
 
-    loose = {found["commit"]: found for found in GuardedChangeSet(ws, head, None).undone()}
+    loose = {found["commit"]: found for found in undone_by(ChangeSet(ws, head))}
     default = ws.repo.default_branch()
     start = fork_point(ws.repo, default, head) if default else None
-    whole = GuardedChangeSet(ws, start, None).undone() if start and start != head else []
+    whole = undone_by(ChangeSet(ws, start)) if start and start != head else []
     return [
         Note(
             found["commit"],

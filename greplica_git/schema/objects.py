@@ -210,8 +210,6 @@ class MemoryCommit(TypedDict):
     was: NotRequired[str]  # Its first id, if words have since been taken out of it.
     unshared: NotRequired[Unshared]
     old_code: NotRequired[list[OldCode]]
-    # Its repairs retire no rule, even one unknown to its writer. Legacy format 2 repairs could.
-    spares_rules: NotRequired[bool]
 
 
 class ClaimEvent(TypedDict):
@@ -252,9 +250,8 @@ class CommitRecord(TypedDict):
     fix: bool
 
 
-FixKind = Literal[
-    "fix", "revert", "minor"
-]  # A "minor" commit only says "fix", or corrects comments or the like.
+# A "minor" commit only says "fix", or corrects comments or the like.
+FixKind = Literal["fix", "revert", "minor"]
 Runs = list[tuple[str | None, int]]  # A file's blame: (commit, number of consecutive lines).
 UNTRACED = ""  # In place of a commit, for a line whose blame is computed on demand.
 

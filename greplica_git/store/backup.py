@@ -93,7 +93,7 @@ class LedgerBackup:
         ]
 
     def _origin_hash(self) -> str:
-        address = self._repo.ask("config", "remote.origin.url")
+        address = self._repo.setting("remote.origin.url")
         return digest(address) if address else ""  # An address can hold a password.
 
 

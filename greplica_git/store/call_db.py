@@ -10,12 +10,11 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 from zlib import crc32
 
-from Stemmer import Stemmer
-
 from greplica_git.store import worktree_db
 from greplica_git.store.index.index_tables import AMONG, among, under
 from greplica_git.store.store import Store
 from greplica_git.system.files import remove
+from greplica_git.text.stems import word_stem
 from greplica_git.text.words import split_words
 
 LINK_CACHE_FILE = "links.sqlite"  # A cache of each blob's links, shared by worktrees.
@@ -77,7 +76,7 @@ class ResolvedFile(NamedTuple):
 
 def _spaced_stems(name: str) -> str:
     """Return the stems of a name's words, each between spaces, for substring search."""
-    return " ".join(["", *Stemmer("english", 0).stemWords(split_words(name)), ""])
+    return " ".join(["", *map(word_stem, split_words(name)), ""])
 
 
 def _checksums(needs: Iterable[str]) -> Iterator[int]:

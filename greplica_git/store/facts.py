@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from greplica_git.migrations.old_formats import may_end_rules
 from greplica_git.schema.objects import (
     Edge,
     Fix,
@@ -94,9 +95,8 @@ def read_input(
     try:
         return _read_written(area, path, found.standing, known_checksum)
     except ledger.UnreadableLedgerFile as error:
-        return -1, _record_from_backup(
-            name, found.standing, redacted(str(error))
-        )  # No file's checksum.
+        no_checksum = -1
+        return no_checksum, _record_from_backup(name, found.standing, redacted(str(error)))
 
 
 def _record_from_backup(name: str, standing: index_inputs.FileStanding, fault: str) -> InputRecord:
@@ -193,7 +193,7 @@ def _commit_facts(commit: MemoryCommit) -> Iterator[Fact]:
     fields: Json = dict(commit)
     event: Json = {key: fields[key] for key in ("time", "author", "branch") if key in fields}
     event["memory_commit"] = identity
-    sparing: Json = {"spares_rules": True} if commit.get("spares_rules") else {}
+    old: Json = {"may_end_rules": True} if may_end_rules(commit) else {}
     meant = dict(commit["meant"])
     for node_type, node in nodes_of(creates):
         id = node["id"]
@@ -210,9 +210,11 @@ def _commit_facts(commit: MemoryCommit) -> Iterator[Fact]:
                 body |= {"decision": decision, "status": "active" if served else "pending"}
         yield Fact(record, 0, node_type, original_id(id), "", meant[id], "", body)
     for edge in creates["edges"]:
-        yield _edge_fact(record, cast(Edge, edge | sparing), meant)
+        yield _edge_fact(
+            record, cast(Edge, edge | old) if edge["kind"] == "supersedes" else edge, meant
+        )
     for position, ruling in enumerate(commit["rulings"], 1):
-        id, body = ruling["claim"], {"ruling": ruling, "event": event} | sparing
+        id, body = ruling["claim"], {"ruling": ruling, "event": event} | old
         yield Fact(record, position, "ruling", original_id(id), "", meant.get(id, ""), "", body)
 
 

@@ -3,10 +3,9 @@
 import sqlite3
 import time
 from collections.abc import Collection
-from contextlib import closing, suppress
 from pathlib import Path
 
-from greplica_git.store.parse_cache import CORRUPTION_CODES, delete_database
+from greplica_git.store.database import use_cache
 
 _TABLE = "CREATE TABLE IF NOT EXISTS done(scope, item, until, PRIMARY KEY (scope, item))"
 
@@ -29,20 +28,14 @@ class HookThrottle:
 
     def _mark(self, scope: str, items: Collection[str], seconds: float) -> set[str] | None:
         insert, until = "INSERT OR IGNORE INTO done VALUES (?, ?, ?)", time.time() + seconds
-        try:
-            self._file.parent.mkdir(exist_ok=True)
-            with closing(sqlite3.connect(self._file, timeout=0.5)) as db, db:
-                db.execute("PRAGMA synchronous = OFF")
-                db.execute(_TABLE)
-                db.execute("DELETE FROM done WHERE until < ?", [time.time()])
-                return {one for one in items if db.execute(insert, (scope, one, until)).rowcount}
-        except (sqlite3.Error, OSError) as error:
-            if getattr(error, "sqlite_errorcode", None) in CORRUPTION_CODES:
-                delete_database(self._file)  # The next hook starts a sound one.
-            return None
+
+        def mark(db: sqlite3.Connection) -> set[str]:
+            db.execute("DELETE FROM done WHERE until < ?", [time.time()])
+            return {one for one in items if db.execute(insert, (scope, one, until)).rowcount}
+
+        return use_cache(self._file, _TABLE, mark)
 
     def _read_marked(self, scope: str) -> set[str]:
-        query = "SELECT item FROM done WHERE scope = ? AND until >= ?"
-        with suppress(sqlite3.Error), closing(sqlite3.connect(self._file, timeout=0)) as db:
-            return {item for (item,) in db.execute(query, (scope, time.time()))}
-        return set()
+        query, now = "SELECT item FROM done WHERE scope = ? AND until >= ?", time.time()
+        rows = use_cache(self._file, "", lambda db: db.execute(query, (scope, now)).fetchall())
+        return {item for (item,) in rows or ()}

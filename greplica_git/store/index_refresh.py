@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from greplica_git.schema.errors import StoreBusy, StoreUnwritable
 from greplica_git.schema.objects import ACYCLIC, digest
 from greplica_git.store import index, index_inputs, stamps
+from greplica_git.store.database import connect
 from greplica_git.store.index import cycles
 from greplica_git.store.index.index_tables import INDEXES, TABLES
 from greplica_git.store.mined import DamagedSegment, MinedLayer
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 # Raise the number when replay or the search index would give other results for the same files.
-LAYOUT = digest("7", stamps.STORE_VERSION, TABLES, INDEXES)
+LAYOUT = digest("8", stamps.STORE_VERSION, TABLES, INDEXES)
 _MAX_UPDATE_BYTES = 4 << 20  # With more new input than this, a rebuild is faster.
 _Listing = dict[str, index_inputs.InputFile]
 
@@ -53,7 +54,7 @@ class IndexFile:
     def open(self) -> Iterator[index.Index]:
         """Open the index that `is_current` found or `refresh` made."""
         if isinstance(self._source, Path):
-            with closing(index.connect(self._source, read_only=True)) as db:
+            with closing(connect(self._source, read_only=True)) as db:
                 yield index.Index(db, self._signature)
         else:
             yield index.Index(self._source, self._signature)
@@ -151,7 +152,7 @@ class _IndexUpdate:
         from greplica_git.store import facts
         from greplica_git.store.index import index_writer
 
-        with closing(index.connect(stamp.file, read_only=True)) as db:
+        with closing(connect(stamp.file, read_only=True)) as db:
             known = index_writer.read_applied_inputs(db)
         gone = known.keys() - self._listing.keys()
         changed = {k: new for k, new in self._listing.items() if new.stamp != known.get(k, "-")[0]}
@@ -182,4 +183,4 @@ class _IndexUpdate:
 
 
 def _index_stamp(folder: Path) -> FileStamp:
-    return FileStamp(folder / "stamp", folder / "index.sqlite", LAYOUT)
+    return stamps.database_stamp(folder, "index", LAYOUT)

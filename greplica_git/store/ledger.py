@@ -9,7 +9,7 @@ from typing import cast
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Json, MemoryCommit, canonical, digest
 
-FORMAT = 3
+FORMAT = 3  # Of every file that is written. Older ones are read as they are.
 SHARED_FOLDER = ".greplica/ledger"
 MAX_FILE_BYTES = 64 << 20
 
@@ -27,24 +27,8 @@ def seal(content: Json, after: str | None) -> MemoryCommit:
     now = datetime.now(UTC)
     if after:
         now = max(now, datetime.fromisoformat(after) + timedelta(microseconds=1))
-    body = {
-        "format": _format_of(content),
-        "time": now.isoformat(timespec="microseconds"),
-        **content,
-    }
+    body = {"format": FORMAT, "time": now.isoformat(timespec="microseconds"), **content}
     return cast(MemoryCommit, {"id": _id_of(body), **body})
-
-
-def _format_of(content: Json) -> int:
-    """Return the lowest format that can hold the content, for teammates on older releases."""
-    if content.get("unshared") == "forgetting":
-        return 3
-    newer = any(decision.get("held") for decision in content["decisions"].values()) or any(
-        ruling["action"] in ("withdraw", "undo")
-        or (ruling["action"] == "approve" and ruling.keys() & {"text", "placement"})
-        for ruling in content["rulings"]
-    )
-    return 2 if newer else 1
 
 
 def reseal(commit: MemoryCommit) -> MemoryCommit:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from greplica_git.migrations.old_formats import LATER_MINED_PARTS
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Fix, Json, Runs, Segment
 from greplica_git.system.files import remove, write_atomically
@@ -23,14 +24,14 @@ class DamagedSegment(GreplicaError):
     """A file of the mined layer is missing, malformed or fails its checksum."""
 
 
-def read_part(path: Path, name: str, *, optional: bool = False) -> Any:
-    """Parse one part of a mined file, without the others. A missing `optional` one is {}."""
-    return json.loads((_read_verified(path, name, optional=optional) or [b"{}"])[0])
+def read_part(path: Path, name: str) -> Any:
+    """Parse one part of a mined file, without the others."""
+    return json.loads((_read_verified(path, name) or [b"{}"])[0])
 
 
 def read_blame(path: Path) -> tuple[dict[str, Runs], dict[str, Fix]]:
-    """Return a mined file's blame, by "BLOB PATH", and its fixes. Format 1 has neither."""
-    return read_part(path, "lines", optional=True), read_part(path, "fixes", optional=True)
+    """Return a mined file's blame, by "BLOB PATH", and its fixes."""
+    return read_part(path, "lines"), read_part(path, "fixes")
 
 
 def verify(path: Path) -> None:
@@ -111,13 +112,13 @@ def _encode_parts(parts: Mapping[str, Any]) -> bytes:
     return b"".join([json.dumps(header).encode(), b"\n", *lines])
 
 
-def _read_verified(path: Path, name: str | None, *, optional: bool = False) -> list[bytes]:
+def _read_verified(path: Path, name: str | None) -> list[bytes]:
     """Return the verified bytes of the named part, or of every part if `name` is None."""
     parts = []
     try:
         with path.open("rb") as file:
             header, start = json.loads(file.readline(4096)), file.tell()
-            if optional and name not in header:
+            if name in LATER_MINED_PARTS and name not in header:
                 return []
             for offset, size, checksum in [header[name]] if name else header.values():
                 file.seek(start + offset)

@@ -3,18 +3,18 @@
 import sqlite3
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from greplica_git.store.database import delete_if_damaged, open_cache
+
 MAX_CACHE_BYTES = 256 << 20
 _SETUP = """
-PRAGMA synchronous = OFF;
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS parsed (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 """
 _PUT = "INSERT OR REPLACE INTO parsed VALUES (?, ?)"
-CORRUPTION_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class ParseCache:
@@ -43,13 +43,9 @@ class ParseCache:
     @cached_property
     def _connection(self) -> sqlite3.Connection:
         assert self._file
-        if self._file.exists() and self._file.stat().st_size > MAX_CACHE_BYTES:
-            delete_database(self._file)
-        connection = sqlite3.connect(
-            self._file, timeout=0.1, isolation_level=None, check_same_thread=False
-        )
+        connection = open_cache(self._file, _SETUP, 0.1, MAX_CACHE_BYTES)
+        connection.isolation_level = None  # Each statement commits, unless it is in a batch.
         weakref.finalize(self, connection.close)
-        connection.executescript(_SETUP)
         return connection
 
     def _execute(self, statement: str, *values: str) -> list[tuple[str]]:
@@ -58,18 +54,9 @@ class ParseCache:
         try:
             return self._connection.execute(statement, values).fetchall()
         except (sqlite3.Error, OSError) as error:
-            if getattr(error, "sqlite_errorcode", None) in CORRUPTION_CODES:
-                delete_database(self._file)
-                self._file = None
-            elif statement == _PUT and "_connection" in vars(self):
+            is_open = not delete_if_damaged(self._file, error) and "_connection" in vars(self)
+            if is_open and statement == _PUT:
                 self._can_put = False  # Another process is writing, or the disk is full.
             else:
                 self._file = None
             return []
-
-
-def delete_database(file: Path) -> None:
-    """Delete a SQLite database and its WAL files, ignoring errors."""
-    for suffix in ("", "-wal", "-shm"):
-        with suppress(OSError):
-            file.with_name(file.name + suffix).unlink()

@@ -113,7 +113,7 @@ def _drop_forgotten(nodes: dict[str, ReplayedNode], facts: list[Fact]) -> None:
 def _applies(ruling: Fact, node: ReplayedNode) -> bool:
     """Return whether a ruling takes effect. A repair spares pending and ruled claims."""
     action = ruling.body["ruling"]["action"]
-    if action == "retire" and ruling.body.get("spares_rules"):
+    if action == "retire" and "may_end_rules" not in ruling.body:
         return node.status != "pending" and "ruling" not in node.value
     return bool(action != "forget")
 
@@ -195,9 +195,9 @@ def _mark_superseded(nodes: dict[str, ReplayedNode], links: Iterable[ReplayedEdg
 def _may_replace(new: ReplayedNode, old: ReplayedNode, edge: Edge) -> bool:
     """Return whether `new` may supersede `old`.
 
-    Only an approved rule supersedes another, unless the edge is legacy and lacks `spares_rules`.
+    Only an approved rule supersedes another, unless an older format wrote the edge.
     """
     if new.status in _UNACCEPTED:
         return False
-    is_spared = "spares_rules" in edge and old.value.get("ruling") == "approved"
+    is_spared = "may_end_rules" not in edge and old.value.get("ruling") == "approved"
     return not is_spared or new.value.get("ruling") == "approved"

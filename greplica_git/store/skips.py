@@ -11,17 +11,18 @@ import logging
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, cached_property
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
 from greplica_git.git.repo import Repo
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.results import SkipKind
-from greplica_git.store.parse_cache import CORRUPTION_CODES, delete_database
+from greplica_git.store.database import use_cache
 from greplica_git.system import background
 
 log = logging.getLogger(__name__)
@@ -115,16 +116,8 @@ class SkipLog:
             attempt.failed = True
             if os.environ.get("GREPLICA_DEBUG"):
                 log.warning("%s %s raised:", step, subject, exc_info=True)
-            self.add(
-                Skip(
-                    kind,
-                    subject,
-                    version,
-                    step,
-                    f"{step}: {_format_error(error)}",
-                    program_checksum(),
-                )
-            )
+            reason = f"{step}: {_format_error(error)}"
+            self.add(Skip(kind, subject, version, step, reason, program_checksum()))
         else:
             self.clear(subject, step, version, kind=kind)
 
@@ -195,31 +188,12 @@ class SkipLog:
     def _read(self, where: str) -> list[Skip]:
         if not os.path.exists(self._file):
             return []
-        with self._opened() as db:
-            query = f"SELECT {_COLUMNS} FROM skips {where} ORDER BY rowid"
-            return [*map(Skip._make, db.execute(query))]
-        return []
+        query = f"SELECT {_COLUMNS} FROM skips {where} ORDER BY rowid"
+        return use_cache(self._file, "", lambda db: [*map(Skip._make, db.execute(query))]) or []
 
-    def _write(self, *statements: tuple[str, Iterable[object]]) -> None:
+    def _write(self, *statements: tuple[str, Sequence[object]]) -> None:
         if self._keep:
-            with suppress(OSError, UnicodeError), self._opened() as db, db:
-                db.execute("PRAGMA synchronous = OFF")
-                db.execute(_TABLE)
-                for statement, values in statements:
-                    db.execute(statement, [*values])
-
-    @contextmanager
-    def _opened(self) -> Iterator[sqlite3.Connection]:
-        try:
-            db = sqlite3.connect(self._file, timeout=0.5)
-        except sqlite3.Error:
-            db = sqlite3.connect(":memory:")
-        try:
-            with closing(db):
-                yield db
-        except sqlite3.Error as error:
-            if getattr(error, "sqlite_errorcode", None) in CORRUPTION_CODES:
-                delete_database(self._file)
+            use_cache(self._file, _TABLE, lambda db: [*starmap(db.execute, statements)])
 
 
 def _format_error(error: Exception) -> str:

@@ -14,8 +14,8 @@ from typing import Literal, NamedTuple, NotRequired, TypedDict, TypeVar
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Json
 from greplica_git.schema.results import LastTest, SessionTurn
+from greplica_git.store.database import delete_database
 from greplica_git.store.index.index_tables import AMONG, among
-from greplica_git.system.files import remove
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -123,8 +123,8 @@ def run_with_db(folder: Path, work: Callable[["StagingDb"], T], *, dry_run: bool
             if operational and error.sqlite_errorname != "SQLITE_ERROR":
                 raise  # The disk or its permissions are at fault, and not the file.
             log.warning("%s cannot be used (%s); mining again", path, error)
-        for ending in () if dry_run else ("-wal", "-shm", ""):
-            remove(Path(f"{path}{ending}"))
+        if not dry_run:
+            delete_database(path)
         with closing(StagingDb.open(None if dry_run else path)) as staging:
             return work(staging)
     except sqlite3.Error as error:
@@ -247,7 +247,7 @@ class StagingDb:
         return {key: {"result": result, "command": command} for key, result, command in rows}
 
     def by_id(self, ids: Iterable[str]) -> list[StagedCandidate]:
-        return self._select(f"id {AMONG}", json.dumps(list(ids)))
+        return self._select(f"id {AMONG}", among(ids))
 
     def count(self) -> int:
         """Count the candidates that have not become claims."""
@@ -298,7 +298,7 @@ class StagingDb:
             pairs = [(claim, id) for id, claim in claims.items()]
             db.executemany("UPDATE candidates SET claim = ? WHERE id = ?", pairs)
             test = f"durable AND NOT weighed AND NOT id {AMONG}"
-            db.execute(f"UPDATE candidates SET weighed = 1 WHERE {test}", [json.dumps(later)])
+            db.execute(f"UPDATE candidates SET weighed = 1 WHERE {test}", [among(later)])
 
     def awaiting_promotion(self, branch: str | None) -> set[str]:
         """Return the transcripts with a candidate on this branch that awaits promotion."""

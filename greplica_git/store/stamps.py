@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from greplica_git.schema.errors import GreplicaError, StoreUnwritable
-from greplica_git.store.index import connect
+from greplica_git.store.database import connect
 from greplica_git.system.files import remove
 
 # The whole store's version. Raise it when more secret patterns are known, or other data of earlier
@@ -68,6 +68,11 @@ class FileStamp:
     def _file_state(self) -> list[object]:
         stat = self.file.stat()
         return [self._layout, stat.st_size, stat.st_mtime_ns]
+
+
+def database_stamp(folder: Path, name: str, layout: str) -> FileStamp:
+    """Return the stamp of the derived database `name` in a worktree's folder."""
+    return FileStamp(folder / f"{name}.stamp", folder / f"{name}.sqlite", layout)
 
 
 def newest_first(stamps: Iterable[FileStamp]) -> list[FileStamp]:

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 OLDEST_SQLITE = (3, 35)
 # Even a caller that will not wait lets a short write finish.
 _MIN_LOCK_WAIT_SECONDS = 0.15
-_INDEX_LOCK = "graph"  # A watcher or a server of any release takes it by this name.
+_INDEX_LOCK = "index"
 _PRIMARY_DATA = ("ledger", "mined", "sessions.sqlite")  # All else can be worked out from these.
 # Hooks, and the jobs that they start to keep their answers current, go on without a ledger file
 # that cannot be read. They have nobody to tell, and they add nothing to the ledger.

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.git import commits, trees
-from greplica_git.git.repo import Repo, decode, native_path
+from greplica_git.git.history_search import deletions, last_change_time
+from greplica_git.git.repo import Repo, native_path
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import RULINGS, Json, MemoryCommit, OldCode, canonical, digest
 from greplica_git.store import ledger, replaced_code, settings
@@ -81,7 +82,7 @@ class VisibilityResolver:
         fits = saved.get("key") == key
         if fits and saved["head"] is None:
             return Visibility()
-        head = self._repo.ask("rev-parse", "HEAD", "--symbolic-full-name", "HEAD") or ""
+        head = self._repo.head_state()
         if fits and saved["head"] == head:
             return Visibility(**saved["reach"])
         reach, follows_head = self._compute(listed, head) if head else (Visibility(), True)
@@ -175,8 +176,8 @@ class VisibilityResolver:
             """Return whether the work did arrive, and was since undone or renamed."""
             if old.get("committed"):
                 return here.contains(commit)
-            later = ("rev-list", "-1", f"{commit}..HEAD", "--", old["file"])
-            return read(old["file"]) is None and bool(here.ask(*later))
+            since = f"{commit}..HEAD", [old["file"]]
+            return read(old["file"]) is None and last_change_time(self._repo, *since) is not None
 
         return {
             name: replaced
@@ -220,12 +221,8 @@ def has_repairs(commit: MemoryCommit) -> bool:
 
 def _deletions(repo: Repo, tips: list[str], seen: list[str]) -> Iterator[tuple[str, bool]]:
     """Yield each shared file that a commit deleted, and whether that commit is a revert."""
-    options = ("--stdin", "--full-history", "--no-renames", "--diff-filter=D", "--name-only")
-    revisions = commits.stdin_lines([*tips, *(f"^{commit}" for commit in seen)])
-    words = ("log", *options, "--format=%x00%s", "--", ledger.SHARED_FOLDER)
-    for entry in decode(repo.run(*words, stdin=revisions)).split("\0")[1:]:
-        subject, *paths = entry.split("\n")
-        yield from ((Path(path).name, "revert" in subject.lower()) for path in paths if path)
+    for path, subject in deletions(repo, ledger.SHARED_FOLDER, tips, seen):
+        yield Path(path).name, "revert" in subject.lower()
 
 
 def _read_progress(mined: list[Path]) -> Json:

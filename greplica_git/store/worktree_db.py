@@ -7,7 +7,8 @@ from pathlib import Path
 
 from greplica_git.schema.errors import GreplicaError, StoreUnwritable
 from greplica_git.schema.objects import digest
-from greplica_git.store import index, stamps
+from greplica_git.store import stamps
+from greplica_git.store.database import connect
 from greplica_git.store.skips import Skip
 from greplica_git.store.stamps import FileStamp
 from greplica_git.store.store import Store
@@ -73,14 +74,14 @@ def open_current(
     with ExitStack() as stack:
         try:
             stack.enter_context(store.lock(name, folder=folder))
-            db = index.connect(own.file, read_only=True) if own.inputs() == wanted else None
+            db = connect(own.file, read_only=True) if own.inputs() == wanted else None
             if db and TreeDatabase(db, inputs).to_retry():
                 db.close()
                 db = None
             if not db:
                 stamps.update_on_disk(own, base(), wanted, fill)
                 store.sweep()
-                db = index.connect(own.file, read_only=True)
+                db = connect(own.file, read_only=True)
         except StoreUnwritable:  # A full disk, or an agent's sandbox, still gets its answer.
             db = stamps.update_in_memory(base(), fill)
         yield TreeDatabase(stack.enter_context(closing(db)), inputs)
@@ -103,7 +104,7 @@ def open_last_built(store: Store, name: str, tables: str) -> Iterator[TreeDataba
                 store.without_waiting().lock(name, shared=True, folder=stamp.file.parent)
             )
             if stamp.inputs():
-                db = stack.enter_context(closing(index.connect(stamp.file, read_only=True)))
+                db = stack.enter_context(closing(connect(stamp.file, read_only=True)))
                 file = TreeDatabase(db, None)
         yield file
 
@@ -116,6 +117,4 @@ def discard(store: Store, name: str) -> None:
 
 
 def _stamp(folder: Path, name: str, tables: str) -> FileStamp:
-    return FileStamp(
-        folder / f"{name}.stamp", folder / f"{name}.sqlite", digest(tables, _SKIPS_TABLE)
-    )
+    return stamps.database_stamp(folder, name, digest(tables, _SKIPS_TABLE))

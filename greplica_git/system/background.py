@@ -62,18 +62,6 @@ def _own_lines(frames: Iterable[tuple[FrameType, int]]) -> list[str]:
     ]
 
 
-def serve_command(module: str) -> list[str] | None:
-    """Return the command that calls a module's `serve` in a fresh interpreter.
-
-    Return None where Python is embedded, since `sys.executable` is then the host program.
-    """
-    if not os.path.basename(sys.executable or "").lower().startswith("python"):
-        return None
-    program = f"import sys; sys.path[:] = sys.argv[1:]; from {module} import serve; serve()"
-    # -P keeps the current folder, which may be a cloned repository, off the import path.
-    return [sys.executable, "-P", "-c", program, *sys.path]
-
-
 def start(root: Path, *words: str, module: str = "greplica_git") -> None:
     """Start `greplica WORDS` detached in the repository at `root`, sharing none of our pipes."""
     subprocess.Popen(

@@ -1,6 +1,7 @@
 """Atomic file writes: a crash or a full disk leaves either the old content or the new."""
 
 import os
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -85,3 +86,8 @@ def _sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def discard_stdout() -> None:
+    """Send stdout nowhere once its reader has gone, or the flush at exit would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

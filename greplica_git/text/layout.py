@@ -1,5 +1,6 @@
 """Normalisation of code's formatting, for quick comparisons that need no parser."""
 
+import math
 import re
 import zlib
 
@@ -15,6 +16,11 @@ _TOKEN = rb"[\w$\x80-\xff]+|[=!<>]=+|&&|\|\||\?[?.]|[^\s;,]"
 def strip_formatting(text: bytes) -> bytes:
     """Remove spaces, commas and semicolons and unify quotes, as formatters change those."""
     return text.translate(_QUOTES, _SPACES + b";,")
+
+
+def is_unreadable(data: bytes, max_bytes: float = math.inf) -> bool:
+    """Return whether content is over a size limit, or binary: like git, by an early NUL byte."""
+    return len(data) > max_bytes or b"\0" in data[:8000]
 
 
 def count_lines(text: bytes) -> int:

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from greplica_git.schema.errors import GreplicaError
+from greplica_git.text.layout import is_unreadable
+from greplica_git.text.markdown import without_code
 
-_CODE = re.compile(rb"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
-_IMPORT = re.compile(rb"(?<!\S)@(?:\./)?AGENTS\.md(?!\S)")
+_IMPORT = re.compile(r"(?<!\S)@(?:\./)?AGENTS\.md(?!\S)")
 
 
 class MarkedBlock(NamedTuple):
@@ -46,7 +47,7 @@ class MarkedBlock(NamedTuple):
 
     def put(self, data: bytes, body: str, file: str) -> bytes:
         """Return `data` with the block's body replaced, or with the block added at the end."""
-        if b"\0" in data:
+        if is_unreadable(data):
             raise GreplicaError(f"{file} is not UTF-8 text; save it as UTF-8")
         newline = _newline(data)
         lines = [self.marker("begin"), *body.encode(errors="replace").splitlines()]
@@ -81,7 +82,10 @@ def read_or_empty(path: Path) -> bytes:
 
 def imports_agents_file(claude_file: bytes) -> bool:
     """Return whether a CLAUDE.md has the `@AGENTS.md` that makes Claude Code read that file."""
-    return bool(_IMPORT.search(_CODE.sub(b" ", claude_file.removeprefix(BOM_UTF8))))
+    text = claude_file.decode("utf-8-sig", "replace")
+    return bool(
+        _IMPORT.match(text) or (_IMPORT.search(text) and _IMPORT.search(without_code(text)))
+    )
 
 
 def _newline(data: bytes) -> bytes:

@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from greplica_git.text import markdown
+from greplica_git.text.layout import count_lines
+
 _PREFIXED_HEADING = re.compile(r" {0,3}(#{1,6}|={1,6})\s+\S")
 _RULE = re.compile(r"""([-=~^"'+*#`_])\1{2,}\s*$""")
-_FENCE = re.compile(r"[\s>]*(?:[-*+] |\d+\. )?(`{3,}(?!.*`)|~{3,})")
-_ASCIIDOC_FENCE = re.compile(r"(-{4,}|\.{4,}|`{3})(?:(?<=`)\w*)?\s*$")
+_ASCIIDOC = ("adoc", "asciidoc")
+_ASCIIDOC_DELIMITER = re.compile(r"(-{4,}|\.{4,}|`{3})(?:(?<=`)\w*)?\s*$")
 _TITLE = re.compile(r"title\s*[:=]")
 _ITEM = re.compile(r"\s*(?:[-*+|•]|(?:\d+|#)[.)])\s")
 _OPENS_CODE = re.compile(r"\s*(?:\.\. (?:code|sourcecode|doctest|testcode)|(?!\.\. )\S.*::\s*$|::)")
@@ -30,25 +33,54 @@ def classify_lines(path: str, text: str) -> Iterator[MarkupLine]:
     """Yield each line with its kind. A file of no known markup is read as Markdown."""
     rows = text.split("\n")
     ending = path.lower().rpartition(".")[2]
-    is_rst, is_asciidoc = ending in ("rst", "txt"), ending in ("adoc", "asciidoc")
     start = _front_matter_length(rows)
     for at, row in enumerate(rows[:start]):
         yield MarkupLine(at + 1, row, "heading" if _TITLE.match(row) else "prose")
+    is_rst = ending == "rst" or (ending == "txt" and not re.search(r"(?m)^```\w", text))
+    body = rows[start:]
+    kinds = _underlined(body, is_rst) if is_rst or ending in _ASCIIDOC else _markdown(body)
+    for at, (kind, level) in enumerate(kinds, start):
+        yield MarkupLine(at + 1, rows[at], kind, level)
+
+
+def _markdown(rows: list[str]) -> list[tuple[Kind, int]]:
+    """Return the kind and the heading level of each line of Markdown."""
+    found: list[tuple[Kind, int]] = [
+        ("item" if _ITEM.match(row) else "prose" if row.strip() else "blank", 0) for row in rows
+    ]
+    for block, lines, token in markdown.blocks("\n".join(rows)):
+        if block in ("fence", "code_block", "hr", "heading"):
+            found[lines.start : lines.stop] = [("blank", 0)] * len(lines)
+        if block == "fence":
+            for at in lines[1 : 1 + count_lines(token.content.encode(errors="replace"))]:
+                found[at] = "code", 0
+        elif block == "code_block":
+            for at in lines:
+                found[at] = "code" if rows[at].strip() else "blank", 0
+        elif block == "heading":
+            *above, last = lines[:-1] or lines  # An underline is the last line of its heading.
+            for at in above:
+                found[at] = "prose", 0
+            found[last] = "heading", int(token.tag[1])
+    return found
+
+
+def _underlined(rows: list[str], is_rst: bool) -> Iterator[tuple[Kind, int]]:
+    """Yield the kind and the heading level of each line of reStructuredText or AsciiDoc."""
     # In reStructuredText, a kind of underline takes the next level when it is first used.
-    underlines = [] if is_rst else ["=", "-"]
-    fence, in_list, last = "", False, "blank"
+    underlines: list[str] = []
+    delimiter, in_list, last = "", False, "blank"
     margin: int | None = None  # What is indented further than this is code.
-    for at, row in enumerate(rows[start:], start):
+    for row, below in zip(rows, [*rows[1:], ""], strict=False):
         kind: Kind = "prose"
-        level, below = 0, rows[at + 1] if at + 1 < len(rows) else ""
-        mark = (_ASCIIDOC_FENCE if is_asciidoc else _FENCE).match(row)
+        level, mark = 0, None if is_rst else _ASCIIDOC_DELIMITER.match(row)
         if row.strip() and margin is not None and _indent(row) <= margin:
             margin = None
-        if fence:
-            fence = "" if mark and mark[1].startswith(fence) else fence
-            kind = "code" if fence else "blank"
-        elif mark and not (is_rst and _RULE.match(row)):
-            kind, fence = "blank", mark[1]
+        if delimiter:
+            delimiter = "" if mark and mark[1].startswith(delimiter) else delimiter
+            kind = "code" if delimiter else "blank"
+        elif mark:
+            kind, delimiter = "blank", mark[1]
         elif not row.strip() or _RULE.match(row):
             kind = "blank"
         elif margin is not None:
@@ -57,9 +89,7 @@ def classify_lines(path: str, text: str) -> Iterator[MarkupLine]:
             kind, margin = "code", 3
         elif (marked := _PREFIXED_HEADING.match(row)) and not _RULE.match(below):
             kind, level = "heading", len(marked[1])
-        elif _RULE.match(below) and not (
-            is_asciidoc or _ITEM.match(row) or _is_fence(below, is_rst)
-        ):
+        elif is_rst and _RULE.match(below) and not _ITEM.match(row):
             underlines += [] if below[0] in underlines else [below[0]]
             kind, level = "heading", len(marked[1]) if marked else underlines.index(below[0]) + 1
         elif _ITEM.match(row):
@@ -68,11 +98,7 @@ def classify_lines(path: str, text: str) -> Iterator[MarkupLine]:
             in_list = kind == "item" or (in_list and (last != "blank" or _indent(row) > 0))
             margin = _indent(row) if is_rst and _OPENS_CODE.match(row) else None
         last = kind
-        yield MarkupLine(at + 1, row, kind, level)
-
-
-def _is_fence(row: str, is_rst: bool) -> bool:
-    return not is_rst and bool(_FENCE.match(row))
+        yield kind, level
 
 
 def _front_matter_length(rows: list[str]) -> int:

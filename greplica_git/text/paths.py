@@ -119,6 +119,11 @@ def is_test(path: str) -> bool:
     return role(path) == "test"
 
 
+def may_hold_tests(path: str) -> bool:
+    """Return whether a file can have test cases. Rust and Zig keep them beside the code."""
+    return is_test(path) or path.endswith((".rs", ".zig"))
+
+
 def is_test_support(path: str) -> bool:
     """Return whether a path is a test, or is in a folder of test helpers."""
     return is_test(path) or bool(_TEST_SUPPORT.search(path))

@@ -2,8 +2,7 @@
 
 from functools import lru_cache
 
-from Stemmer import Stemmer
-
+from greplica_git.text.stems import word_stem
 from greplica_git.text.words import STOP_WORDS, split_words
 
 # A term with no mark is the stem of a word, or a whole name of several words, anywhere in the code.
@@ -18,7 +17,7 @@ _MAX_NAME_CHARS = 60
 @lru_cache(maxsize=1 << 17)
 def stems(name: str) -> tuple[str, ...]:
     words = [word for word in split_words(name[:200]) if word[1:] and not word[0].isdigit()]
-    return tuple(Stemmer("english", 0).stemWords([w for w in words if w not in STOP_WORDS]))
+    return tuple(word_stem(word) for word in words if word not in STOP_WORDS)
 
 
 @lru_cache(maxsize=1 << 17)

@@ -41,3 +41,8 @@ def names_in(text: str) -> list[str]:
         elif (call or re.search(_LOOKS_LIKE_CODE, bare)) and not bare[0].isdigit():
             found.append(bare)
     return list(dict.fromkeys(filter(None, (name.rstrip(".:-") for name in found))))
+
+
+def plain(text: str) -> str:
+    """Normalise case and spaces, and drop asterisks and apostrophes (often omitted or curled)."""
+    return " ".join(re.sub(r"[’'*]", "", text.lower()).split())

@@ -9,6 +9,7 @@ import pytest
 from mcp import Client
 
 from greplica_git import Memory, doctor
+from greplica_git.frontend_memory import CommandMemory
 from greplica_git.frontends.mcp_server import build
 from greplica_git.ingest import pipeline
 from greplica_git.retrieve import prompt_notes
@@ -64,7 +65,8 @@ def test_a_hooks_failure_is_reported_until_it_succeeds(repo, memory, cli, prompt
     report = cli("doctor")
     assert report.status == 1 and "`hook run claude prompt` failed 2 times" in report.out
     assert (
-        "ValueError from OSError (No space left on device) at retrieve/prompting.py" in report.out
+        "ValueError from OSError (No space left on device) at retrieve/prompt_notes.py"
+        in report.out
     )
     assert "wombat" not in (repo.store / "failures.log").read_text()
     assert CENTS in prompt().out and reported(memory) == []
@@ -95,7 +97,7 @@ def test_a_hook_that_runs_out_of_time_says_where(repo, memory):
     with subprocess.Popen(command, cwd=repo.root, stdin=subprocess.PIPE) as process:
         assert process.wait() == 0
     [finding] = reported(memory)
-    assert finding.status == "note" and "out of time at hooks.py" in finding.detail
+    assert finding.status == "note" and "out of time at frontends/hooks.py" in finding.detail
 
 
 @pytest.mark.parametrize("words", ["git ingest", "session mine", "git watch --once"])
@@ -144,7 +146,7 @@ def test_another_worktrees_failure_is_a_note_and_goes_with_it(repo, memory, prom
 
 
 def test_the_log_is_bounded_and_forgets_other_releases(memory, monkeypatch):
-    log = memory._failures()
+    log = CommandMemory(memory.root).failure_log()
     log.file.write_text('{"job": 1}\n\xff')
     for number in range(failures.MAX_ENTRIES + 5):
         log.add(f"job {number}", "unexpected", "ValueError", [])

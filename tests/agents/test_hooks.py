@@ -118,7 +118,7 @@ def test_a_repository_with_no_memory_gets_no_store(repo, hook, tmp_path):
 
 
 def test_silence_while_the_store_is_busy(memory, hook):
-    with memory._open().store.lock("graph"):
+    with memory._open().store.lock("index"):
         assert hook("claude", "prompt", prompt="refunds") is None
 
 

@@ -7,6 +7,7 @@ import os
 import pytest
 from mcp import Client
 
+from greplica_git.frontend_memory import CommandMemory
 from greplica_git.frontends.mcp_server import build
 from greplica_git.ingest import catch_up
 from tests.check.program import BEFORE, FIX, FIXED, GUARD, ITS_TEST, TEST, TESTS
@@ -102,7 +103,7 @@ def test_seeing_that_nothing_is_new_starts_no_git(repo, memory, cli, monkeypatch
     cli("init")
     repo.git("checkout", "-q", checkout)
     monkeypatch.setenv("PATH", "")
-    assert memory._unfollowed() is None
+    assert CommandMemory(memory.root).head_to_ingest() is None
 
 
 def test_a_new_worktree_is_not_taken_to_be_all_new(repo, cli, started, monkeypatch, tmp_path):

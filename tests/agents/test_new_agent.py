@@ -25,7 +25,7 @@ class Chat(events.Adapter):
     def read(self, record):
         self.session, self.cwd = record["chat"], record["in"]
         if "wrote" in record:
-            yield events.Edit(record["wrote"], [])
+            yield events.EditAttempt(record["wrote"], [])
         else:
             yield events.Prompt(record["heard"])
 

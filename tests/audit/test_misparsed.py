@@ -8,6 +8,7 @@ import pytest
 from greplica_git.audit.verdicts import STALE
 from greplica_git.code.tree import WorkingTree
 from greplica_git.git.repo import Repo
+from greplica_git.migrations.old_fingerprints import read_the_old_way
 
 BOOK = Path(__file__).parents[2] / "fixtures" / "symbols" / "cases.toml"
 CASES = tomllib.loads(BOOK.read_text("utf-8"))["case"]
@@ -52,7 +53,7 @@ def test_a_template_counts_for_the_component_and_not_for_its_functions(repo, tak
 
 def first_method(repo, path, name=None):
     """A baseline as the first release took it, of text that git never had."""
-    version = WorkingTree(Repo.find(repo.root), None).version(path).legacy
+    version = read_the_old_way(WorkingTree(Repo.find(repo.root), None).version(path))
     found = {"file": path, "blob": "1" * 40, "method": version.method}
     found |= {"fingerprint": version.fingerprint(name), "text": version.excerpt(name)}
     return found | ({"symbol": name} if name else {})

@@ -66,7 +66,7 @@ def test_a_reworded_rule_reaches_a_teammate_with_its_quote(repo, memory, tmp_pat
     assert rule["quote"] == rule["evidence"][0]["quote"] == SAID
     assert "Money is in cents." in theirs.context("money in cents")["markdown"]
     files = [json.loads(path.read_text()) for path in repo.root.glob(".greplica/ledger/*")]
-    assert [one["format"] for one in sorted(files, key=lambda f: f["time"])] == [1, 1, 2, 2, 2]
+    assert [one["format"] for one in files] == [3] * 5
 
 
 def test_a_retired_mined_claim_comes_back(repo, memory):

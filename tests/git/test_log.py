@@ -190,7 +190,7 @@ def test_a_merge_whose_blob_is_missing_costs_only_itself(repo, caplog):
     assert caplog.text.count("lacks the file contents") == 1
 
 
-@pytest.mark.parametrize("failing", ["_PATCH", "RENAMES"])
+@pytest.mark.parametrize("failing", ["_PATCH", "RENAME_OPTIONS"])
 def test_a_failure_of_git_is_raised_unless_the_clone_lacks_something(repo, monkeypatch, failing):
     """The first is for ordinary commits, and the second for merges."""
     merge = conflicting_merge(repo, 2)

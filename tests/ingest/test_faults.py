@@ -5,8 +5,8 @@ import pytest
 from greplica_git import doctor
 from greplica_git.history import messages
 from greplica_git.history.blame.tracer import BlameTracer
-from greplica_git.ingest import drafting
-from greplica_git.ingest.anchoring import remains, upkeep
+from greplica_git.ingest import drafting, upkeep
+from greplica_git.ingest.anchoring import remains
 from greplica_git.ingest.quotes import comment_claims
 from tests.ingest.histories import (
     BASE,
@@ -70,7 +70,7 @@ def test_a_commit_is_skipped_and_named_once(repo, memory, cli, owner, name, clai
 def test_a_file_whose_comments_cannot_be_mined(repo, memory, monkeypatch):
     files = {f"{name}.py": COMMENTED.format(name, name) for name in ("proxy", "relay")}
     repo.commit("Start", files)
-    fail_on(monkeypatch, comment_claims, "passages", "relay")
+    fail_on(monkeypatch, comment_claims, "comment_passages", "relay")
     assert [c["code_anchors"][0]["file"] for c in ingested(repo)["claims"]] == ["proxy.py"]
     assert skipped(memory) == [("file", "relay.py")]
     assert [one["file"] for one in memory.why("relay.py")["skipped"]] == ["relay.py"]

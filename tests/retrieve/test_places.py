@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from greplica_git.frontend_memory import HookMemory
 from tests.retrieve.test_task_text import PYTHON
 
 FILES = {
@@ -111,7 +112,7 @@ def test_the_prompt_hook_names_a_sure_place_once_in_a_conversation(repo, cli):
 
 def test_the_hook_gives_no_lines_that_an_edit_has_moved(repo, memory):
     repo.write({"shop/cart.py": "\n" * 30 + FILES["shop/cart.py"]})
-    assert memory._on_prompt(PYTHON, ()) == ([], True)
+    assert HookMemory(memory.root).notes_on_prompt(PYTHON, ()) == ([], True)
     memory.context("index")
-    (note, *_), is_behind = memory._on_prompt(PYTHON, ())
+    (note, *_), is_behind = HookMemory(memory.root).notes_on_prompt(PYTHON, ())
     assert "`shop/cart.py:37-38` `Cart.pay`" in note.text and not is_behind

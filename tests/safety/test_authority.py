@@ -3,6 +3,7 @@
 import pytest
 
 from greplica_git import GreplicaError, InvalidProposal, Memory
+from greplica_git.frontend_memory import CommandMemory
 from tests.decisions.decided import decide, ids
 from tests.repos import claim, proposal
 from tests.safety.payments import (
@@ -78,8 +79,10 @@ def test_retiring_ends_no_rule_and_clears_no_gate(repo, memory, cli, monkeypatch
 def test_a_person_who_retires_a_stale_rule_in_the_workbench_withdraws_it(repo, memory):
     rule = approved(repo, anchors=[SEND])
     repo.write({CLIENT: FIXED.replace("post(body)", "post(body, retries=5)")})
-    seen = memory._bench(None)["handles"][rule]["seen"]
-    (done,) = memory._act({"action": "retire", "id": rule, "seen": seen})["decisions"]
+    seen = CommandMemory(memory.root).workbench_state(None)["handles"][rule]["seen"]
+    (done,) = CommandMemory(memory.root).act_on({"action": "retire", "id": rule, "seen": seen})[
+        "decisions"
+    ]
     assert (done["status"], rules(repo)) == ("withdrawn", [])
 
 

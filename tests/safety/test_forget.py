@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from greplica_git import GreplicaError, Memory
+from greplica_git.frontend_memory import CommandMemory
 from tests.repos import claim, holding, proposal
 from tests.safety.payments import (
     CHOICE,
@@ -92,7 +93,7 @@ def test_the_log_lacks_the_words_on_a_branch_that_has_the_old_file(repo, memory)
 
 def test_the_watchers_log_loses_the_words_too(repo, memory, home):
     (id,) = decided(repo, PRIVATE)
-    log = Path(memory._watching().status()["log"])
+    log = Path(CommandMemory(memory.root).watcher().status()["log"])
     log.parent.mkdir()
     log.write_text(f"At HEAD: {id} {PRIVATE}\n")
     memory.forget([id])

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from greplica_git import GreplicaError, Memory
+from greplica_git.frontend_memory import CommandMemory
 from tests.check.program import BEFORE, FIX, FIXED
 from tests.repos import claim, close_caches, proposal
 
@@ -128,7 +129,7 @@ def behind(repo, small_disk):
     return project, memory, added
 
 
-@pytest.mark.parametrize(("free", "lost"), [(0, ()), (32_768, ("stamp", "code.stamp"))])
+@pytest.mark.parametrize(("free", "lost"), [(0, ()), (32_768, ("index.stamp", "code.stamp"))])
 def test_a_full_disk_answers_as_an_empty_one_does(behind, small_disk, free, lost):
     project, memory, _ = behind
 
@@ -140,7 +141,7 @@ def test_a_full_disk_answers_as_an_empty_one_does(behind, small_disk, free, lost
             memory.query("MATCH (f)-[:imports]->(t) RETURN f.path, t.path"),
             memory.risk(),
             memory.audit_docs(),
-            memory._atlas(),
+            CommandMemory(memory.root).view_data(),
             memory.audit(),
         ]
 

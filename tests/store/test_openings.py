@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from greplica_git import Memory
+from greplica_git.frontend_memory import CommandMemory, HookMemory
 from tests.repos import claim, proposal
 
 
@@ -38,11 +39,11 @@ def test_no_command_opens_anything_for_each_file_or_claim(repo, tmp_path, openin
         asked = {
             "risk of new files": lambda: memory.risk("HEAD"),
             "risk of edits": memory.risk,
-            "stopping": memory._on_stopping,
+            "stopping": HookMemory(memory.root).notes_on_stop,
             "audit": memory.audit,
             "why": lambda: memory.why("lib"),
             "impact": lambda: memory.impact("lib"),
-            "view": memory._atlas,
+            "view": CommandMemory(memory.root).view_data,
         }
         found = {}
         for name, ask in asked.items():

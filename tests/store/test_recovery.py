@@ -28,7 +28,7 @@ def filled(repo, memory):
 
 @pytest.mark.parametrize("how", DAMAGE)
 @pytest.mark.parametrize(
-    "name", ["graph.kuzu", "index.sqlite", "stamp", "graph.stamp", "cache.sqlite"]
+    "name", ["graph.kuzu", "index.sqlite", "index.stamp", "graph.stamp", "cache.sqlite"]
 )
 def test_a_damaged_derived_file_is_made_again(repo, memory, filled, name, how):
     DAMAGE[how](repo.store / name)

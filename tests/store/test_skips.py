@@ -1,7 +1,6 @@
 """What cannot be read is skipped, named once and listed, and the rest is served."""
 
 import errno
-import importlib
 import sqlite3
 from contextlib import ExitStack, contextmanager
 
@@ -9,12 +8,14 @@ import pytest
 
 from greplica_git import StoreBusy, doctor
 from greplica_git.audit.docs import docs_audit
+from greplica_git.check.risk import health
 from greplica_git.code import syntax, tree
 from greplica_git.code.calls.resolvers import manifests
 from greplica_git.code.calls.resolvers.resolver import RouteResolver
 from greplica_git.code.search import file_terms as words
 from greplica_git.code.syntax.grammar_file import GrammarFile
 from greplica_git.code.testcases import finder, weakened
+from greplica_git.frontend_memory import CommandMemory, HookMemory
 from greplica_git.frontends.mcp_server import McpTools
 from greplica_git.retrieve.pages import view_source
 from greplica_git.store import skips
@@ -23,7 +24,6 @@ from tests.repos import claim, proposal
 
 pytestmark = pytest.mark.usefixtures("boundary")
 
-health = importlib.import_module("greplica_git.check.risk.health")  # A function hides its name.
 
 APP = "def send(x):\n    return x\n\n\ndef main():\n    return send(1)\n"
 BAD = "from app import send\n\n\ndef widen(x):\n    return send(x)\n\n\ndef poison():\n    pass\n"
@@ -115,11 +115,11 @@ def test_no_command_stops_for_a_file_that_every_reader_fails_on(
     readers = [
         (syntax, "parse"),
         (syntax, "bare_code"),
-        (weakened, "_scan"),
+        (weakened, "scan"),
         (finder, "code_lines"),
     ]
     with ExitStack() as stack:
-        for reader in (*readers, (docs_audit, "mentions"), (words, "document")):
+        for reader in (*readers, (docs_audit, "find_mentions"), (words, "document")):
             stack.enter_context(failing(*reader))
         for command in (
             *("git ingest", "git watch --once", "git risk", "git coupled bad.py", "gate"),
@@ -134,7 +134,7 @@ def test_no_command_stops_for_a_file_that_every_reader_fails_on(
         ):
             outcome = cli(*command.split())
             assert outcome.status < 2, (command, outcome.err)
-        assert memory._on_stopping() == []
+        assert HookMemory(memory.root).notes_on_stop() == []
 
 
 def test_doctor_lists_a_file_until_it_changes_or_goes(project, repo, memory, cli):
@@ -168,12 +168,20 @@ def test_a_later_release_tries_again(project, repo, memory, monkeypatch, reader)
 @pytest.mark.parametrize(
     ("reader", "path", "ask"),
     [
-        ((manifests, "gist"), "package.json", lambda memory: memory.impact("app.py")),
-        ((finder, "cases"), "tests/a.bats", lambda memory: memory.impact("app.py")),
+        (
+            (manifests, "import_settings_json"),
+            "package.json",
+            lambda memory: memory.impact("app.py"),
+        ),
+        ((finder, "find_cases"), "tests/a.bats", lambda memory: memory.impact("app.py")),
         ((words, "document"), "bad.py", lambda memory: memory.context("send")),
         ((health, "_measure"), "bad.py", lambda memory: memory.risk("HEAD")),
-        ((docs_audit, "mentions"), "README.md", lambda memory: memory.audit_docs()),
-        ((view_source, "redacted_lines"), "bad.py", lambda memory: memory._atlas()),
+        ((docs_audit, "find_mentions"), "README.md", lambda memory: memory.audit_docs()),
+        (
+            (view_source, "redacted_lines"),
+            "bad.py",
+            lambda memory: CommandMemory(memory.root).view_data(),
+        ),
     ],
 )
 def test_other_readers(project, repo, memory, reader, path, ask):

@@ -4,6 +4,7 @@ import pytest
 
 from greplica_git import Memory
 from greplica_git.code import syntax
+from greplica_git.frontend_memory import HookMemory
 from greplica_git.graph import projection
 from greplica_git.store.index import index_writer
 
@@ -59,12 +60,11 @@ def test_a_new_worktree_starts_from_what_exists(repo, memory, linked, monkeypatc
         (repo.store / name).write_bytes(b"")
     monkeypatch.setattr(syntax, "parse", lambda p, *a, **o: parsed.append(p) or parse(p, *a, **o))
     monkeypatch.delattr(index_writer, "build")
-    side = Memory(linked.root)
+    side = HookMemory(linked.root)
     with monkeypatch.context() as patch:
         patch.delattr(projection, "build")
-        assert (
-            side._on_prompt("`send` fails in app.py", ())[1] is False
-        )  # Its words are not missing.
+        # Its words are not missing.
+        assert side.notes_on_prompt("`send` fails in app.py", ())[1] is False
         assert ask(side) == here
     linked.write({"all.py": CALLER})
     side.add("It gives back its argument.", anchors=["app.py#send"])

@@ -126,9 +126,8 @@ def test_a_question_finds_the_file(repo, memory, system):
 
 
 def test_a_hook_or_an_absolute_path_finds_the_file(repo, memory, cli, macos, monkeypatch):
-    monkeypatch.setattr(
-        "threading.Timer.start", lambda self: None
-    )  # The deadline would end pytest.
+    # The deadline would end pytest.
+    monkeypatch.setattr("threading.Timer.start", lambda self: None)
     memory.add("It is negative.", anchors=["app/pay.py#refund"])
     assert "It is negative." in memory.why(f"{repo.root.parent}/REPO/App/Pay.py")["markdown"]
     payload = {"cwd": str(repo.root), "tool_input": {"file_path": f"{repo.root}/App/Pay.py"}}

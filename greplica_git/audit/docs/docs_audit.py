@@ -7,10 +7,10 @@ from greplica_git.audit.docs.current_passages import drop_old_versions, is_docum
 from greplica_git.audit.docs.mention_filter import MentionJudge
 from greplica_git.audit.docs.mentions import NameMention, find_mentions
 from greplica_git.audit.docs.presence import TreeNames
-from greplica_git.audit.docs.removals import Removal, RemovalQuery, VersionPair
-from greplica_git.code.tree import CommitTree, Tree
+from greplica_git.audit.docs.removals import Removal, RemovalQuery
+from greplica_git.code.tree import Tree
 from greplica_git.code.workspace import Workspace
-from greplica_git.git import trees
+from greplica_git.history.change_set import ChangeSet
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.results import DocsAudit
 from greplica_git.text.decoding import read_text
@@ -22,7 +22,7 @@ MAX_DOCUMENT_BYTES = 2 << 20
 def audit(ws: Workspace, paths: Sequence[str], since: str | None) -> DocsAudit:
     """Audit the working tree's documents. `paths` are files and folders, relative to the root."""
     tree, head = ws.tree, ws.repo.head()
-    start = None if since is None else ws.repo.commit(since) if "\0" not in since else None
+    start = None if since is None else ws.repo.commit(since)
     if since is not None and not start and (head or since != "HEAD"):
         raise GreplicaError(f"there is no commit {since}; give a commit, a branch or a tag")
     files = _select_documents(tree, paths, list_documents(tree, ws.excluded))
@@ -34,9 +34,7 @@ def audit(ws: Workspace, paths: Sequence[str], since: str | None) -> DocsAudit:
     present = TreeNames(tree)
     judge = MentionJudge(present, start or head)
     said, in_claims = present.missing(said), present.missing(in_claims)
-    pending = (
-        changed_files(CommitTree(ws.repo, ws.cache_file, head), tree) if said or in_claims else []
-    )
+    pending = ChangeSet(ws, head).versions if said or in_claims else []
 
     def search(wanted: RemovalQuery, after: str | None = None) -> dict[str, Removal]:
         found = removals.find_in_change(None, pending, wanted)
@@ -44,8 +42,7 @@ def audit(ws: Workspace, paths: Sequence[str], since: str | None) -> DocsAudit:
         return removals.find_in_history(tree, head, rest, after) | found
 
     if start:  # What was removed since then, and whatever a document changed since then names.
-        changed = {change.path for change in trees.changes_since(ws.repo, start, None)}
-        changed.update(trees.untracked(ws.repo))
+        changed = {change.path for change in ChangeSet(ws, start).files}
         gone = search(removal_query([*said, *in_claims]), start)
         older = search(removal_query(m for m in said if m.file in changed))
         report["broken"] = [
@@ -74,24 +71,6 @@ def mentions_in(tree: Tree, file: str) -> list[NameMention]:
             else []
         )
     return []
-
-
-def changed_files(before: Tree, after: Tree) -> list[VersionPair]:
-    """Return the files that differ between a commit and another commit or the working tree."""
-    until = after.head if after.committed else None
-    changes = trees.changes_since(before.repo, before.head or "", until, renames=True)
-    found = [VersionPair(before.version(c.source), after.version(c.path)) for c in changes]
-    new = [
-        VersionPair(None, after.version(path))
-        for path in ([] if until else trees.untracked(after.repo))
-    ]
-    # Git knows a move only once it is staged.
-    arrived = {edit.after.blob: edit.after for edit in new if edit.after} if found else {}
-    moved = [
-        VersionPair(old, now or arrived.get(old.blob)) if old else VersionPair(old, now)
-        for old, now in found
-    ]
-    return moved + new
 
 
 def removal_query(said: Iterable[NameMention]) -> RemovalQuery:

@@ -8,6 +8,7 @@ from greplica_git.audit.docs.current_passages import is_document
 from greplica_git.audit.docs.mentions import NameMention
 from greplica_git.code.names_in_tree import MAX_FILE_BYTES, is_code_or_settings, names_of
 from greplica_git.code.tree import Tree, folders_of
+from greplica_git.text.layout import is_unreadable
 from greplica_git.text.paths import has_code_ending, is_source
 
 _COMMENT_LINE = re.compile(rb"(?m)^[ \t]*(?://|/\*|\* |# ).*")
@@ -84,4 +85,4 @@ class TreeNames:
 
     def _read(self, path: str) -> bytes:
         data = self.tree.read(path) or b""
-        return b"" if len(data) > MAX_FILE_BYTES or b"\0" in data[:8000] else data
+        return b"" if is_unreadable(data, MAX_FILE_BYTES) else data

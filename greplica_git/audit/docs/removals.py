@@ -15,6 +15,7 @@ from greplica_git.git import commits, log, trees
 from greplica_git.git.diffs import FileDiff
 from greplica_git.git.repo import GitError, Repo
 from greplica_git.git.trees import BlobChange
+from greplica_git.history.change_set import VersionPair
 from greplica_git.schema.objects import digest
 from greplica_git.text.paths import is_product, role, upwards
 
@@ -35,13 +36,6 @@ class Removal(NamedTuple):
     commit: str | None  # None if it is not yet committed.
     was: str  # The file that defined the name, or the whole path.
     now: str | None
-
-
-class VersionPair(NamedTuple):
-    """One file's versions before and after a change. A side is None if the file is absent there."""
-
-    before: FileVersion | None
-    after: FileVersion | None
 
 
 class RemovalQuery(NamedTuple):
@@ -79,7 +73,7 @@ def find_in_history(
     for name, key in keys.items():
         tip, known = json.loads(cache.get(key) or "[null, null]") if not after else (None, None)
         if tip and tip not in searched:
-            searched[tip] = tree.repo.ask("merge-base", tip, head) == tip
+            searched[tip] = tree.repo.is_ancestor(tip, head)
         start = tip if tip and searched[tip] else after
         by_start[start].add(name)
         found |= {name: Removal(*known)} if known and start else {}

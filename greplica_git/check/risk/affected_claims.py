@@ -1,19 +1,20 @@
 """The claims that a change makes stale, and the decisions and requirements over its code."""
 
 from collections.abc import Iterable
-from functools import cache
 from typing import NamedTuple
 
 from greplica_git.audit.verdicts import STALE, ClaimJudge, Verdict
 from greplica_git.check import newly_used_names as names
-from greplica_git.check.risk.range_change import Diff
 from greplica_git.code.workspace import Workspace
+from greplica_git.history.blame.file_blame import BlameReader
+from greplica_git.history.change_set import ChangeSet
 from greplica_git.schema.objects import Anchor, StoredClaim
 from greplica_git.schema.results import BrokenClaim, TouchedClaim
 from greplica_git.store.index import Index
 from greplica_git.text.paths import upwards
 
 _BINDING = ("requirement", "decision")
+_NEARBY_LINES = 15
 
 
 class Near(NamedTuple):
@@ -40,23 +41,22 @@ class Effects(NamedTuple):
     governing: list[TouchedClaim]
 
 
-def effects(claims: list[Near], diff: Diff, own: set[str], later: set[str]) -> Effects:
+def effects(claims: list[Near], changes: ChangeSet, own: set[str], later: set[str]) -> Effects:
     """`own` are the change's commits, and `later` all those that did not precede it."""
-    before, after = ClaimJudge(diff.before), ClaimJudge(diff.after)
-    patches = {path: patch for patch in diff.patches for path in (patch.old_file, patch.file)}
-    places = {place for path in patches for place in upwards(path)}
-    sides = cache(lambda path: diff.sides(patches[path]))
+    before, after = ClaimJudge(changes.before), ClaimJudge(changes.after)
+    diffs = {path: diff for diff in changes.reviewed_diffs for path in (diff.source, diff.path)}
+    places = {place for path in diffs for place in upwards(path)}
 
     def is_touched(verdict: Verdict) -> bool:
         now = verdict.now or verdict.baseline
         if now["file"] not in places:
             return verdict.baseline["file"] in places and verdict.reason in STALE
-        if "symbol" not in now or now["file"] not in patches:
+        if "symbol" not in now or now["file"] not in diffs:
             return True
-        symbol = diff.after.symbols(now["file"]).get(now["symbol"])
-        return not symbol or sides(now["file"]).touches(symbol)
+        symbol = changes.after.symbols(now["file"]).get(now["symbol"])
+        return not symbol or changes.edited(diffs[now["file"]]).touches(symbol.spans)
 
-    found, later_or_far = Effects([], []), later | diff.stretch.far_commits()
+    found, later_or_far = Effects([], []), later | _far_commits(changes)
     # In the order of their files, so that each file is parsed once.
     by_file = sorted(claims, key=lambda near: [a["file"] for a in near.claim["code_anchors"]])
     for claim, commits in by_file:
@@ -86,24 +86,34 @@ def effects(claims: list[Near], diff: Diff, own: set[str], later: set[str]) -> E
 
 
 def naming(
-    ws: Workspace, diff: Diff, known: list[TouchedClaim], later: set[str]
+    ws: Workspace, changes: ChangeSet, known: list[TouchedClaim], later: set[str]
 ) -> list[TouchedClaim]:
     """The claims that name something which the change adds, apart from those `known` already."""
     ids = {claim["claim_id"] for claim in known}
     found = [
-        one
-        for one in names.claims_on_new_names(ws, diff.stretch.changes)
-        if one[0]["id"] not in ids
+        one for one in names.claims_on_new_names(ws, changes.code_edits) if one[0]["id"] not in ids
     ]
     with ws.store.read() as index:
         evidence = index.objects.evidence(claim["id"] for claim, _, _ in found)
-    judge = ClaimJudge(diff.after)
+    judge = ClaimJudge(changes.after)
     return [
         _shown(claim, {"file": file}) | {"name": name}
         for claim, name, file in sorted(found, key=lambda one: _precedence(one[0]))
         if claim["authored"] or later.isdisjoint(source["ref"] for source in evidence[claim["id"]])
         if judge.claim(claim).state != "other_branch"
     ]
+
+
+def _far_commits(changes: ChangeSet) -> set[str]:
+    """Return the commits that have lines in the changed files, but none near an edit."""
+    blame, near, present = BlameReader(changes.ws), set[str | None](), set[str | None]()
+    edited = [change for change in changes.code_edits if change.before]
+    blame.prefetch((changes.ws.repo.blob_id(c.before), c.old_path) for c in edited)
+    for change in edited:
+        present.update(owners := blame.quick_blame(change.old_path, change.before))
+        for old, _ in change.edits:
+            near.update(owners[max(0, old.start - _NEARBY_LINES) : old.stop + _NEARBY_LINES])
+    return set(filter(None, present - near))
 
 
 def _precedence(claim: StoredClaim) -> tuple[bool, bool, bool]:

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 from greplica_git.audit.verdicts import ClaimJudge
 from greplica_git.check import tests_to_run
-from greplica_git.check.risk.range_change import Diff
-from greplica_git.code.calls import code_graph
+from greplica_git.code.calls import code_graph, file_kinds
 from greplica_git.code.calls.callers import CallerFinder, SymbolId
 from greplica_git.code.calls.covering_tests import CoveringTest
 from greplica_git.code.syntax import Symbol
 from greplica_git.code.workspace import Workspace
-from greplica_git.git.patches import Patch
-from greplica_git.history.fix_tests import may_hold_tests, read_test_cases
+from greplica_git.git.diffs import FileDiff
+from greplica_git.history.change_set import ChangeSet
+from greplica_git.history.fix_tests import read_test_cases
 from greplica_git.schema.objects import Anchor, StoredClaim
 from greplica_git.schema.results import CallingClaim, Place
-from greplica_git.text.paths import is_test, role
+from greplica_git.text.paths import is_test, may_hold_tests, role
 
 MAX_FILES = 100  # The most changed.
 _MOST_CHANGES = 40  # Whose tests are looked for.
@@ -29,42 +29,48 @@ class Reached(NamedTuple):
     worth_a_look: list[CallingClaim]
 
 
-def reached(ws: Workspace, diff: Diff, stale: Collection[str]) -> Reached:
+def reached(ws: Workspace, changes: ChangeSet, stale: Collection[str]) -> Reached:
     """`stale` are the ids of claims that the report has already."""
-    if not diff.patches:
+    if not changes.reviewed_diffs:
         return Reached([], {}, [])
-    patches = [p for p in diff.patches if p.lines and role(p.file) in ("source", "test")]
-    patches.sort(key=lambda patch: (is_test(patch.file), -patch.added - patch.deleted))
-    del patches[MAX_FILES:]
-    edits = {patch.file: [*_edited(diff, patch)] for patch in patches}
-    changed_tests = [test for patch in patches for test in _edited_tests(ws, diff, patch)]
+    diffs = [p for p in changes.reviewed_diffs if p.hunks and role(p.path) in ("source", "test")]
+    diffs.sort(key=lambda diff: (is_test(diff.path), -sum(diff.counts)))
+    del diffs[MAX_FILES:]
+    edits = {diff.path: [*_edited(changes, diff)] for diff in diffs}
+    changed_tests = [test for diff in diffs for test in _edited_tests(ws, changes, diff)]
     # Files take turns, so that one with many edits leaves room for the rest.
     turns = sorted(
         (place, number, file, [symbol.name] if symbol else [])
         for number, (file, symbols) in enumerate(edits.items())
         for place, symbol in enumerate[Symbol | None](symbols or [None])
     )
-    changes = [tests_to_run.ChangedCode(file, names) for *_, file, names in turns[:_MOST_CHANGES]]
-    with code_graph.read(ws, diff.after) as graph:
+    changed = [tests_to_run.ChangedCode(file, names) for *_, file, names in turns[:_MOST_CHANGES]]
+    with code_graph.read(ws, changes.after) as graph:
         callers = CallerFinder(graph)
-        tests = tests_to_run.select_tests(ws, callers, changes, changed_tests).places
-        dependents = {patch.file: len(graph.importers([patch.file])) for patch in diff.patches}
+        tests = tests_to_run.select_tests(ws, callers, changed, changed_tests).places
+        dependents = {
+            diff.path: len(graph.importers([diff.path])) for diff in changes.reviewed_diffs
+        }
         calling: dict[SymbolId, SymbolId] = {}
         for file, symbols in edits.items():
             for code in (SymbolId(file, each.name) for each in symbols if each.kind in _FUNCTIONS):
                 for at, how, _ in callers.of(code):
                     if how in ("call", "dispatch") and (at.file, at.symbol) != code:
                         calling.setdefault(SymbolId(at.file, at.symbol or ""), code)
-    return Reached(tests, dependents, [*_claims(ws, diff, calling, stale)])
+    return Reached(tests, dependents, [*_claims(ws, changes, calling, stale)])
 
 
-def _edited(diff: Diff, patch: Patch) -> Iterator[Symbol]:
+def _edited(changes: ChangeSet, diff: FileDiff) -> Iterator[Symbol]:
     """The symbols that are new, gone or have other code, but not a class for its method's sake."""
-    if not code_graph.family_of(patch.file):
+    if not file_kinds.family_of(diff.path):
         return
-    old, new = diff.before.version(patch.old_file), diff.after.version(patch.file)
-    before, after, sides = old.symbols if old else {}, new.symbols if new else {}, diff.sides(patch)
-    touched = [symbol for symbol in after.values() if sides.touches(symbol)]
+    old, new = changes.before.version(diff.source), changes.after.version(diff.path)
+    before, after, sides = (
+        old.symbols if old else {},
+        new.symbols if new else {},
+        changes.edited(diff),
+    )
+    touched = [symbol for symbol in after.values() if sides.touches(symbol.spans)]
     touched += (symbol for name, symbol in before.items() if name not in after)
     owners = {symbol.name.rpartition(".")[0] for symbol in touched}
     for symbol in touched:
@@ -74,17 +80,17 @@ def _edited(diff: Diff, patch: Patch) -> Iterator[Symbol]:
             yield symbol
 
 
-def _edited_tests(ws: Workspace, diff: Diff, patch: Patch) -> Iterator[CoveringTest]:
-    if may_hold_tests(patch.file):
-        sides = diff.sides(patch)
-        data = diff.after.read(patch.file) or b""
-        for name, first, last in read_test_cases(ws, patch.file, data):
-            if not sides.find((first, last)):
-                yield CoveringTest(patch.file, name)
+def _edited_tests(ws: Workspace, changes: ChangeSet, diff: FileDiff) -> Iterator[CoveringTest]:
+    if may_hold_tests(diff.path):
+        sides = changes.edited(diff)
+        data = changes.after.read(diff.path) or b""
+        for name, first, last, _ in read_test_cases(ws, diff.path, data):
+            if not sides.find_unchanged((first, last)):
+                yield CoveringTest(diff.path, name)
 
 
 def _claims(
-    ws: Workspace, diff: Diff, calling: dict[SymbolId, SymbolId], stale: Collection[str]
+    ws: Workspace, changes: ChangeSet, calling: dict[SymbolId, SymbolId], stale: Collection[str]
 ) -> Iterator[CallingClaim]:
     """`calling` has, by caller, a changed function that it calls. Written claims come first."""
     by_file: dict[str, list[str]] = {}
@@ -94,7 +100,7 @@ def _claims(
         over = index.anchors.on_or_around
         ids = {id for file, symbols in by_file.items() for id in over(file, symbols, _MOST_CLAIMS)}
         claims = index.objects.claims(ids.difference(stale)).values()
-    judge = ClaimJudge(diff.after)
+    judge = ClaimJudge(changes.after)
     for claim in sorted(claims, key=_precedence)[:_MOST_CLAIMS]:
         standing = judge.claim(claim)
         places = [v.now for v in standing.verdicts if v.now and standing.state == "fresh"]

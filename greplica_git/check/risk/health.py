@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from greplica_git.check.risk.range_change import Diff, Sides
 from greplica_git.code.syntax import Symbol
-from greplica_git.git.patches import Patch
+from greplica_git.git.diffs import FileDiff
 from greplica_git.git.repo import decode
+from greplica_git.history.change_set import ChangeSet
+from greplica_git.history.file_change import EditedFile
 from greplica_git.schema.results import FunctionHealth, HealthChanges
 from greplica_git.text.paths import is_source
 
@@ -27,13 +28,13 @@ _NOTICEABLE = Metrics(lines=10, depth=1, complexity=1)  # A smaller step is not 
 _HEALTHY = Metrics(lines=60, depth=4, complexity=10)  # Nor is a new function within these.
 
 
-def health(diff: Diff) -> HealthChanges:
-    sources = [patch for patch in diff.patches if is_source(patch.file) and patch.lines]
-    sources.sort(key=lambda patch: -patch.added - patch.deleted)
+def health(changes: ChangeSet) -> HealthChanges:
+    sources = [diff for diff in changes.reviewed_diffs if is_source(diff.path) and diff.hunks]
+    sources.sort(key=lambda diff: -sum(diff.counts))
     changed: list[tuple[float, FunctionHealth]] = []
     skipped = len(sources[MAX_FILES:])
-    for patch in sources[:MAX_FILES]:
-        if (found := _recalled(diff, patch)) is None:
+    for diff in sources[:MAX_FILES]:
+        if (found := _recalled(changes, diff)) is None:
             skipped += 1
         changed += found or ()
     changed.sort(key=lambda found: -abs(found[0]))
@@ -44,20 +45,20 @@ def health(diff: Diff) -> HealthChanges:
     }
 
 
-def _recalled(diff: Diff, patch: Patch) -> list[tuple[float, FunctionHealth]] | None:
+def _recalled(changes: ChangeSet, diff: FileDiff) -> list[tuple[float, FunctionHealth]] | None:
     """One file's changed functions, or None if it is too large or was skipped."""
     cache, blobs = (
-        diff.after.library.cache,
-        (diff.before.blob(patch.old_file), diff.after.blob(patch.file)),
+        changes.after.library.cache,
+        (changes.before.blob(diff.source), changes.after.blob(diff.path)),
     )
-    key = f"health {_METHOD} {blobs} {patch.file}"
+    key = f"health {_METHOD} {blobs} {diff.path}"
     if (answer := cache.get(key)) is None:
-        sides = diff.sides(patch)
-        if max(len(sides.before), sum(map(len, sides.lines))) > MAX_BYTES:
+        sides = changes.edited(diff)
+        if not sides.is_readable or max(len(sides.before), len(sides.after)) > MAX_BYTES:
             return None
-        symbols = diff.after.symbols(patch.file).values()
-        with diff.after.skips.guard(patch.file, "measuring complexity", blobs[1] or ""):
-            answer = json.dumps([*_functions(patch.file, sides, symbols)])
+        symbols = changes.after.symbols(diff.path).values()
+        with changes.after.skips.guard(diff.path, "measuring complexity", blobs[1] or ""):
+            answer = json.dumps([*_functions(diff.path, sides, symbols)])
         if answer is None:
             return None
         cache.put(key, answer)
@@ -65,7 +66,7 @@ def _recalled(diff: Diff, patch: Patch) -> list[tuple[float, FunctionHealth]] | 
 
 
 def _functions(
-    path: str, sides: Sides, symbols: Iterable[Symbol]
+    path: str, sides: EditedFile, symbols: Iterable[Symbol]
 ) -> Iterator[tuple[float, FunctionHealth]]:
     before, after = (_measure(path, code) for code in _without_untouched(sides, list(symbols)))
     for name, versions in after.items():
@@ -99,21 +100,21 @@ def _step(old: Metrics | None, new: Metrics) -> float:
     )
 
 
-def _without_untouched(sides: Sides, symbols: list[Symbol]) -> tuple[bytes, bytes]:
+def _without_untouched(sides: EditedFile, symbols: list[Symbol]) -> tuple[bytes, bytes]:
     """Both sides without the symbols that are the same in each, because lizard is slow."""
     spans = [(span, symbol.kind) for symbol in symbols for span in symbol.spans]
-    lines, kept = list(sides.lines), []
+    lines, kept = list(sides.new_lines), []
     reached = position = 0
     for (first, last), kind in sorted(spans, key=lambda each: (each[0][0], -each[0][1])):
         if first <= reached or kind not in _WHOLE:
             continue
-        if (found := sides.find((first, last))) and found[0] >= position:
-            kept.append(sides.before[position : found[0]])
+        if (found := sides.find_unchanged((first, last))) and found[0] >= position:
+            kept.append(sides.old_text[position : found[0]])
             position, reached = found[1], last
             lines[first - 1 : last] = [b""] * len(lines[first - 1 : last])
         elif kind == "function":  # An inner function stays with its outer one.
             reached = last
-    return b"".join([*kept, sides.before[position:]]), b"\n".join(lines)
+    return b"".join([*kept, sides.old_text[position:]]), b"\n".join(lines)
 
 
 def _measure(path: str, code: bytes) -> dict[str, list[tuple[int, Metrics]]]:

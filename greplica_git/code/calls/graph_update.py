@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from greplica_git.code import syntax
 from greplica_git.code.calls import links
-from greplica_git.code.calls.code_graph import family_of, is_wanted, manifest_kind
+from greplica_git.code.calls.file_kinds import family_of, is_wanted, manifest_kind
 from greplica_git.code.calls.invalidation import broken_by_edit, broken_by_moves, path_need
 from greplica_git.code.calls.links import FileInterface, FileLinks, parse_interface, parse_links
 from greplica_git.code.calls.resolvers import manifests
@@ -102,9 +102,8 @@ class CodeGraphUpdate:
         elif not family:
             from greplica_git.code.testcases.finder import find_cases
 
-            graph.put_definitions(
-                path, "", tests=find_cases(path, self._version(path).read() or b"")
-            )
+            cases = find_cases(path, self._version(path).read() or b"")
+            graph.put_definitions(path, "", tests=[case[:3] for case in cases])
         elif found := self._links(path):
             keys = self._resolver(family).keys(path, found.surface)
             graph.put_definitions(path, json.dumps(found.surface), found.symbols, found.tests, keys)
@@ -136,8 +135,10 @@ class CodeGraphUpdate:
         version = self._version(path)
         if version.has_failed(_LINKING) or not (parsed := self._tree.library.parse(version)):
             return None
+        from greplica_git.code.calls.readers.reader_choice import read_links
+
         with self._guard(path, _LINKING) as attempt:
-            found = parsed.links(path)
+            found = read_links(path, parsed)
         if attempt.failed:
             return None
         if found and len(found.sites) > MAX_SITES_PER_FILE:

@@ -9,13 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from greplica_git.code.calls.links import FileInterface
 from greplica_git.code.tree import folders_of
 
-_ENTRY_FILE_STEMS = (
-    "index",
-    "__init__",
-    "mod",
-    "lib",
-    "main",
-)  # Such a file stands for its folder.
+# Such a file stands for its folder.
+_ENTRY_FILE_STEMS = ("index", "__init__", "mod", "lib", "main")
 
 Keys = Callable[[str, FileInterface], Iterable[tuple[str, str]]]  # As `RouteResolver.keys`.
 

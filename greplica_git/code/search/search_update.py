@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from functools import partial
 
 from greplica_git.code import syntax
-from greplica_git.code.calls import code_graph
 from greplica_git.code.file_version import PARSING
 from greplica_git.code.tree import Tree
+from greplica_git.code.tree_listing import Listing, TreeListing
 from greplica_git.code.workspace import Workspace
 from greplica_git.store import search_db, worktree_db
 from greplica_git.store.search_db import FileTerms, WordIndexDb
+from greplica_git.text.layout import is_unreadable
 from greplica_git.text.paths import is_code, is_test
 
 # Raise the number when a file would give other terms.
@@ -21,11 +22,9 @@ _STEPS = (PARSING, "reading symbols", _INDEXING)
 
 
 @contextmanager
-def read(
-    ws: Workspace, tree: Tree, started: code_graph.Listing | None = None
-) -> Iterator[WordIndexDb]:
+def read(ws: Workspace, tree: Tree, started: Listing | None = None) -> Iterator[WordIndexDb]:
     """Yield the code search index, updated to `tree`. Others in this worktree wait meanwhile."""
-    present = code_graph.TreeListing(ws, tree, started, is_code)
+    present = TreeListing(ws, tree, started, is_code)
     update = partial(_update, tree, present)
     with worktree_db.open_current(
         ws.store, "words", _TERMS_VERSION, search_db.TABLES, present.inputs, update
@@ -35,7 +34,7 @@ def read(
         yield WordIndexDb(file.db)
 
 
-def _update(tree: Tree, present: code_graph.TreeListing, file: worktree_db.TreeDatabase) -> None:
+def _update(tree: Tree, present: TreeListing, file: worktree_db.TreeDatabase) -> None:
     found = WordIndexDb(file.db)
     before = found.blobs() | file.to_retry()
     now = {path: blob for path, blob in present.blobs().items() if is_code(path)}
@@ -53,7 +52,7 @@ def _document(tree: Tree, path: str) -> FileTerms:
     from greplica_git.code.search.file_terms import document
 
     data = tree.read(path) or b""
-    if len(data) > _MAX_FILE_BYTES or b"\0" in data:
+    if is_unreadable(data, _MAX_FILE_BYTES):
         return document(path, b"", ())
     with tree.skips.guard(path, _INDEXING, tree.blob(path) or ""):
         return document(path, data, () if is_test(path) else tree.symbols(path).values())

@@ -11,7 +11,7 @@ from greplica_git.code.syntax.parsed_file import (
     excerpt,
     split_fingerprint,
 )
-from greplica_git.code.syntax.parsing import bare_code, parse
+from greplica_git.code.syntax.parsing import bare_code, parse, parse_as
 from greplica_git.code.syntax.quirks import MAX_BYTES
 from greplica_git.code.syntax.symbols import Symbol, resolve, spellings
 
@@ -27,6 +27,7 @@ __all__ = [
     "may_have_symbols",
     "method",
     "parse",
+    "parse_as",
     "resolve",
     "spellings",
     "split_fingerprint",

@@ -11,19 +11,15 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from greplica_git.code.syntax import lexing
 from greplica_git.code.syntax.grammar_file import GrammarFile, OutlinedFile, SymbolPiece
 from greplica_git.code.syntax.languages import LANGUAGES
 from greplica_git.code.syntax.normal_form import hashed
-from greplica_git.code.syntax.parsed_file import ParsedFile, Recall, line_starts
+from greplica_git.code.syntax.parsed_file import CodeTree, ParsedFile, Recall, line_starts
 from greplica_git.code.syntax.quirks import plain_macros
 from greplica_git.code.syntax.respelling import CONDITIONAL
 from greplica_git.code.syntax.symbols import Symbol, names_in
-
-if TYPE_CHECKING:
-    from greplica_git.code.calls.links import FileLinks
 
 # After a brace or a prototype at the margin, and an empty line, where more starts at the margin.
 _CUT = rb"\n(?:\}(?:[^\n]*;)?|[a-z][^\n]*\);)\n\n(?=[/#\w])"
@@ -137,8 +133,8 @@ class SectionedCFile(OutlinedFile):
     def _starts(self) -> list[int]:
         return line_starts(self._source)
 
-    def links(self, path: str) -> FileLinks | None:
-        return self._whole.links(path)
+    def code_tree(self) -> CodeTree:
+        return self._whole.code_tree()
 
     def comments(self) -> list[tuple[int, int, int, int]]:
         return [

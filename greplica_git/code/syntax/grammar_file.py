@@ -11,17 +11,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from greplica_git.code.syntax import lexing, outline
 from greplica_git.code.syntax.comments import comments
 from greplica_git.code.syntax.constant_reads import ConstantReads, Use, WordUses
-from greplica_git.code.syntax.grammars import language_of
 from greplica_git.code.syntax.normal_form import NormalForm, branch, digest, form_of
-from greplica_git.code.syntax.parsed_file import ParsedFile, line_starts, whole_lines
+from greplica_git.code.syntax.parsed_file import CodeTree, ParsedFile, line_starts, whole_lines
 from greplica_git.code.syntax.quirks import as_utf8, without_conflict_markers
 from greplica_git.code.syntax.symbols import Symbol
-from greplica_git.text.paths import is_test
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from greplica_git.code.calls.links import FileLinks
     from greplica_git.code.syntax.language_spec import Language
     from greplica_git.code.syntax.outline import Definition
 
@@ -113,16 +110,8 @@ class GrammarFile(OutlinedFile):
         shared = {*self._definitions.values()} & {*other._definitions.values()}
         return self._file_fingerprint(shared) == other._file_fingerprint(shared)
 
-    def links(self, path: str) -> FileLinks | None:
-        from greplica_git.code.calls.readers.reader_choice import read
-        from greplica_git.code.testcases.finder import find_cases
-
-        # Rust and Zig keep their tests beside the code.
-        has_tests = is_test(path) or (path.endswith(".rs") and b"#[" in self._source)
-        tests = find_cases(path, self._source) if has_tests or path.endswith(".zig") else []
-        named = {name: found for name, found in self.named.items() if found[0].kind != "test"}
-        symbols = {name: symbol for name, symbol in self.symbols.items() if symbol.kind != "test"}
-        return read(language_of(path) or "", self._root, named, symbols, tests)
+    def code_tree(self) -> CodeTree:
+        return CodeTree(self._source, self._root, self.named)
 
     def comments(self) -> list[tuple[int, int, int, int]]:
         return comments(self._root, self._code)

@@ -6,11 +6,9 @@ import os
 import re
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax import legacy as first
 from greplica_git.code.syntax.languages import LANGUAGES
 from greplica_git.code.syntax.titled_tests import MAX_SYMBOL_DEPTH
 
@@ -20,7 +18,7 @@ if TYPE_CHECKING:
     from greplica_git.code.syntax.language_spec import Language
 
 # Raise this with any change that renames a symbol or gives the same code another fingerprint.
-# The legacy method, number 1, must keep giving the same results.
+# Method 1, in `migrations.old_fingerprints`, must keep giving the same results.
 METHOD = 3
 
 _BY_ENDING = {ending: name for name, row in LANGUAGES.items() for ending in row.files.split()}
@@ -47,39 +45,41 @@ def _has_no_suffix(path: str) -> bool:
     return "." not in path.rpartition("/")[2]
 
 
-def language_for(path: str, source: bytes, former: bool = False) -> Language | None:
+def language_name(path: str, source: bytes) -> str | None:
     """Return the language to parse a file as, using content for `.h` files and shebangs."""
     name = language_of(path)
     if path.endswith(".h") and re.search(_CPP_HEADER, source):
-        name = "cpp"
-    elif not name and not former and _has_no_suffix(path) and source.startswith(b"#!"):
+        return "cpp"
+    if not name and _has_no_suffix(path) and source.startswith(b"#!"):
         words = re.findall(_PROGRAM, source[:200].partition(b"\n")[0].decode(errors="replace"))
-        name = next((_BY_INTERPRETER[word] for word in words if word in _BY_INTERPRETER), None)
-    return None if not name else first.legacy_language(name) if former else LANGUAGES[name]
+        return next((_BY_INTERPRETER[word] for word in words if word in _BY_INTERPRETER), None)
+    return name
 
 
-def method(path: str, former: bool = False) -> str:
+def language_for(path: str, source: bytes) -> Language | None:
+    return LANGUAGES.get(language_name(path, source) or "")
+
+
+def method(path: str) -> str:
     """Return the id of a file's fingerprint method. Fingerprints compare only within one."""
-    name, number = language_of(path), first.METHOD if former else METHOD
-    if name and (not former or first.legacy_language(name)):
+    if name := language_of(path):
         names = ["c", "cpp"] if path.endswith(".h") else [name]
-        names += [row[1]] if not former and (row := LANGUAGES[name].dialect) else []
-    elif path and _has_no_suffix(path) and not former:
-        names = list(dict.fromkeys(_BY_INTERPRETER.values()))
-    else:
-        return f"{number}/content"
-    return "/".join(
-        [str(number), *(f"{n}-{_grammar_version(LANGUAGES[n].grammar)}" for n in names)]
-    )
+        return method_id(METHOD, names + ([row[1]] if (row := LANGUAGES[name].dialect) else []))
+    is_script = path and _has_no_suffix(path)
+    return method_id(METHOD, [*dict.fromkeys(_BY_INTERPRETER.values())] if is_script else [])
+
+
+def method_id(number: int, languages: list[str]) -> str:
+    """Return a method's number with the version of each grammar that it may use."""
+    grammars = [f"{name}-{_grammar_version(LANGUAGES[name].grammar)}" for name in languages]
+    return "/".join([str(number), *(grammars or ["content"])])
 
 
 @cache
 def _grammar_version(grammar: str) -> str:
-    # importlib.metadata takes longer to import than a cached audit takes to run.
-    package = grammar.partition(":")[0]
-    spec = find_spec(package) if package else None
-    folders = Path(spec.origin).parents[1].glob(f"{package}-[0-9]*") if spec and spec.origin else ()
-    return "+".join(sorted(folder.stem.partition("-")[2] for folder in folders))
+    from importlib.metadata import version
+
+    return version(grammar.partition(":")[0]) if grammar else ""
 
 
 @cache
@@ -91,12 +91,11 @@ def _load(grammar: str) -> tree_sitter.Language:
 
 
 @cache
-def _compile(grammar: str, queries: str, is_former: bool) -> tree_sitter.Query:
+def _compile(grammar: str, queries: str, folders: tuple[str, ...]) -> tree_sitter.Query:
     import tree_sitter
 
     folder = Path(__file__).with_name("queries")
-    folders = [folder] if is_former else [folder, folder / "added"]
-    files = [each / f"{name}.scm" for each in folders for name in queries.split()]
+    files = [folder / each / f"{name}.scm" for each in folders for name in queries.split()]
     text = "".join(file.read_text("utf-8") for file in files if file.exists())
     return tree_sitter.Query(_load(grammar), text)
 
@@ -112,7 +111,7 @@ def matches(language: Language, root: tree_sitter.Node) -> list[dict[str, list[t
     import tree_sitter
 
     cursor = tree_sitter.QueryCursor(
-        _compile(language.grammar, language.queries, language.is_former)
+        _compile(language.grammar, language.queries, language.query_folders)
     )
     cursor.set_max_start_depth(MAX_SYMBOL_DEPTH)
     return [captures for _, captures in sorted(cursor.matches(root), key=lambda match: match[0])]

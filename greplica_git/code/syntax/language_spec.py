@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.code.syntax import lexing
 from greplica_git.code.syntax.lexing import LexicalRules
+from greplica_git.code.syntax.normal_form import node_types
 from greplica_git.code.syntax.rewrites.common import COMMON
 
 if TYPE_CHECKING:
@@ -16,21 +17,17 @@ if TYPE_CHECKING:
     from greplica_git.code.syntax.titled_tests import Finder
 
 
-def node_types(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
 class Language(NamedTuple):
     """The settings for parsing one language, beyond its queries. Sets hold node types."""
 
     grammar: str  # "package", or "package:function" if that is not `language`. SQL has none.
-    queries: str  # Files in queries/, separated by spaces. Those in queries/added/ come after.
+    queries: str  # Names of query files, separated by spaces.
     files: str  # Suffixes and whole file names, separated by spaces.
     rewrites: Mapping[str, Rewrite] = COMMON  # How to undo what a formatter does.
     prepare: Callable[[bytes], bytes] | None = None  # Blanks out what the grammar cannot read.
     nesting: bool = False  # The grammar can take only so many blocks inside one another.
 
-    is_former: bool = False  # Whether this row belongs to the legacy fingerprint method.
+    query_folders: tuple[str, ...] = ("", "added")  # Inside queries/, in order.
     markup: str = ""  # The kind of component whose scripts the grammar reads.
     interpreters: str = ""  # What the first line of a script with no suffix may name.
     tests: Finder | None = None  # Finds the tests that have a title.
@@ -52,8 +49,6 @@ class Language(NamedTuple):
     binders: frozenset[str] = frozenset()  # It declares a local, up to the end of its scope.
     labels: frozenset[str] = frozenset()  # It names an argument or a key.
     scopes: frozenset[str] = frozenset()
-    members: frozenset[str] = node_types(
-        ". :: ?."
-    )  # The operators between an owner and its member.
+    members: frozenset[str] = node_types(". :: ?.")  # Between an owner and its member.
     sigil: bytes = b""  # What comes before each read of a constant.
     interpolation: bytes | None = None  # In a string, what comes before a name that is read.

@@ -1,7 +1,8 @@
 """The table of supported languages, with the settings for parsing each."""
 
 from greplica_git.code.syntax import lexing, quirks, respelling, titled_tests
-from greplica_git.code.syntax.language_spec import Language, node_types
+from greplica_git.code.syntax.language_spec import Language
+from greplica_git.code.syntax.normal_form import node_types
 from greplica_git.code.syntax.rewrites import (
     dart,
     data_formats,

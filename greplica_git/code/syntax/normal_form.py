@@ -179,3 +179,7 @@ def _children(node: Node, source: bytes) -> Iterator[Node | NormalForm]:
         if child:
             yield child
             position = child.end_byte
+
+
+def node_types(names: str) -> frozenset[str]:
+    return frozenset(names.split())

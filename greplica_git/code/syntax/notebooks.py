@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import json
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from greplica_git.code.syntax.grammars import syntax_tree
 from greplica_git.code.syntax.languages import LANGUAGES
-from greplica_git.code.syntax.parsed_file import ParsedFile
+from greplica_git.code.syntax.parsed_file import CodeTree, ParsedFile
 from greplica_git.code.syntax.quirks import is_past_limits
-
-if TYPE_CHECKING:
-    from greplica_git.code.calls.links import FileLinks
 
 Cell = list[tuple[int, str]]  # Lines of code, each after the line of the file that holds it.
 
@@ -26,9 +23,7 @@ _NOT_PYTHON = re.compile(r"^(\s*+)(?:(?:[\w, ]+= *)?(?:%%?[a-zA-Z]|!(?!=)|\?).*|
 class NotebookFile(ParsedFile):
     """A Jupyter notebook, which has imports and calls but no symbols."""
 
-    def links(self, path: str) -> FileLinks | None:
-        from greplica_git.code.calls.readers.reader_choice import read
-
+    def code_tree(self) -> CodeTree | None:
         python, cells = LANGUAGES["python"], _cells(self._source)
         if not cells or is_past_limits(code := _joined(cells)):
             return None
@@ -36,14 +31,7 @@ class NotebookFile(ParsedFile):
             # An unfinished cell could swallow those after it, so it goes last.
             cells.sort(key=lambda cell: syntax_tree(python, _joined([cell])).has_error)
             root = syntax_tree(python, _joined(cells))
-        lines = [number for cell in cells for number, _ in cell]
-        found = read("python", root, {}, {}, ())
-        # One line of the file can hold a whole cell, so the column only tells its sites apart.
-        sites = [
-            site._replace(line=lines[site.line - 1], column=place)
-            for place, site in enumerate(found.sites)
-        ]
-        return found._replace(sites=sites)
+        return CodeTree(code, root, {}, [number for cell in cells for number, _ in cell])
 
 
 def _joined(cells: list[Cell]) -> bytes:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from io import BytesIO
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.code.syntax.normal_form import hashed
 from greplica_git.code.syntax.symbols import Symbol
 
 if TYPE_CHECKING:
-    from greplica_git.code.calls.links import FileLinks
+    from tree_sitter import Node
+
+    from greplica_git.code.syntax.outline import Definition
 
 BETWEEN_PIECES = "\n...\n"
 _MAX_WIDENING_BYTES = 200
@@ -40,6 +42,15 @@ def split_fingerprint(fingerprint: str) -> tuple[str, dict[str, str]]:
     """Return the hash of a symbol's own code, and those of the constants it reads, by name."""
     own, *constants = fingerprint.split(" ")
     return own, {name: code for name, _, code in (each.rpartition("=") for each in constants)}
+
+
+class CodeTree(NamedTuple):
+    """A file's syntax tree and definitions, from which its imports and calls are read."""
+
+    source: bytes
+    root: Node
+    named: Mapping[str, list[Definition]]
+    file_lines: list[int] | None = None  # For a notebook: the file's line that holds each line.
 
 
 class ParsedFile:
@@ -75,8 +86,8 @@ class ParsedFile:
         """Return the byte ranges of a symbol, and then of the constants that it reads."""
         raise KeyError(name)
 
-    def links(self, path: str) -> FileLinks | None:
-        """Return the file's imports, calls and declared types."""
+    def code_tree(self) -> CodeTree | None:
+        """Return the file's whole syntax tree, if a grammar reads it."""
         return None
 
     def comments(self) -> list[tuple[int, int, int, int]]:

@@ -1,25 +1,29 @@
 """Choosing the parser for a file."""
 
 from greplica_git.code.syntax.grammars import language_for
+from greplica_git.code.syntax.language_spec import Language
 from greplica_git.code.syntax.languages import LANGUAGES
 from greplica_git.code.syntax.lexing import masked
 from greplica_git.code.syntax.parsed_file import ParsedFile, Recall, clean
 from greplica_git.code.syntax.quirks import is_past_limits, is_too_deep
+from greplica_git.text.layout import is_unreadable
 
 _MAX_UNSPLIT_BYTES = 16_000
 
 
-def parse(
-    path: str, data: bytes, *, former: bool = False, recall: Recall | None = None
-) -> ParsedFile:
-    """Parse any file. One that no grammar can take is compared by its content.
+def parse(path: str, data: bytes, recall: Recall | None = None) -> ParsedFile:
+    """Parse any file, as the language that its name and content suggest."""
+    return parse_as(language_for(path, clean(data)), data, recall)
 
-    `former` selects the legacy method. `recall` caches the results for sections of a long C file.
+
+def parse_as(language: Language | None, data: bytes, recall: Recall | None = None) -> ParsedFile:
+    """Parse a file. One that no grammar can take is compared by its content.
+
+    `recall` caches the results for sections of a long C file.
     """
-    if b"\0" in data[:8000]:  # As git tells a binary file.
+    if is_unreadable(data):
         return ParsedFile(data)
     source = clean(data)
-    language = language_for(path, source, former)
     if language is LANGUAGES["notebook"]:
         from greplica_git.code.syntax.notebooks import NotebookFile
 

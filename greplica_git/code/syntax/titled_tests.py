@@ -1,4 +1,4 @@
-"""Finding test cases and suites that have a title but no name, as in `it("rounds up", ...)`."""
+"""Making symbols of the tests and suites that have a title but no name, as in `it("adds", f)`."""
 
 from __future__ import annotations
 
@@ -12,14 +12,6 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 MAX_SYMBOL_DEPTH = 100  # In syntax tree levels. Nothing deeper is a symbol.
-_KEYWORDS = (
-    rb"[xf]?it|x?test|testWidgets|specify|scenario|x?describe|context|suite|group|property"
-    rb"|t\.Run|Deno\.test"
-)
-_MACROS = (
-    rb"\n[ \t]*+(?P<start>)(?:(?:TYPED_)?TEST(?:_[FP])?\s*+\(\s*+(?P<suite>\w++),\s*+(?P<case>\w++)"
-    rb'|(?:TEST_CASE|SCENARIO|SECTION|SUBCASE)\s*+\(\s*+"(?P<title>(?:\\.|[^"\\\n])++)")'
-)
 _BODY = re.compile(rb"\{|=>|\bdo\b|\bfunction\b")
 
 # Yields where each test in some code starts, where its title ends, and that title.
@@ -28,18 +20,20 @@ Finder = Callable[[bytes], Iterator[tuple[int, int, bytes]]]
 
 def calls(code: bytes) -> Iterator[tuple[int, int, bytes]]:
     """Yield the start, title end and title of each test that is written as a call."""
-    # Hooks load this module with the language table, and need not compile those patterns.
-    from greplica_git.code.testcases.titles import find_headings
+    from greplica_git.code.testcases import titles  # Hooks need not compile its patterns.
 
-    return (
-        (start, title.end(), title["title"]) for start, _, title in find_headings(_KEYWORDS, code)
-    )
+    found = titles.find_headings(f"{titles.CASE_WORDS}|{titles.SUITE_WORDS}", code)
+    return ((start, title.end(), title["title"]) for start, _, title in found)
 
 
 def macros(code: bytes) -> Iterator[tuple[int, int, bytes]]:
     """Yield the start, title end and title of each GoogleTest or Catch2-style test macro."""
+    from greplica_git.code.testcases.titles import CASE_MACROS, NAMED_MACROS, PART_MACROS
+
+    named = rf"{NAMED_MACROS}\s*+\(\s*+(?P<suite>\w++),\s*+(?P<case>\w++)"
+    titled = rf'(?:{CASE_MACROS}|{PART_MACROS})\s*+\(\s*+"(?P<title>(?:\\.|[^"\\\n])++)"'
     # With a line break first, the search skips from one line to the next.
-    for found in re.finditer(_MACROS, b"\n" + code):
+    for found in re.finditer(rf"\n[ \t]*+(?P<start>)(?:{named}|{titled})".encode(), b"\n" + code):
         title = found["title"] or b"%b.%b" % (found["suite"], found["case"])
         yield found.start("start") - 1, found.end() - 1, title
 

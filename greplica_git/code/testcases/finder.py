@@ -1,10 +1,10 @@
 """Finding a file's test cases by their opening lines and indentation, without a parser."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from greplica_git.code.testcases.titles import find_headings
+from greplica_git.code.testcases.titles import CASE_MACROS, CASE_WORDS, NAMED_MACROS, find_headings
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:
@@ -13,9 +13,9 @@ def any_of(*patterns: str) -> re.Pattern[str]:
 
 # Each pattern is tried at the start of a stripped line, and its one group is the test's name.
 _TITLE = r"""(?:"([^"]+)"|'([^']+)'|`([^`]+)`)"""
-# JavaScript, RSpec, Catch2, Go's subtests, Bats, Elixir. Playwright's `test.describe` is a suite.
-_KEYWORDS = r"[xf]?it|x?test(?!\.describe\b)|Deno\.test|specify|TEST_CASE|t\.Run|@test"
-_GOOGLE_TEST = r"TEST(?:_[FP])?\((\w+, ?\w+)\)"
+# `@test` is Bats's. Playwright's `test.describe` is a suite.
+_KEYWORDS = rf"(?!test\.describe\b)(?:{CASE_WORDS}|{CASE_MACROS}|@test)"
+_GOOGLE_TEST = rf"{NAMED_MACROS}\((\w+, ?\w+)\)"
 _TEST = any_of(
     r"(?:async )?def (test\w*)",  # Python, Ruby
     r"func (?:\([^)]*\) )?([Tt]est\w*|Fuzz\w*)\(",  # Go, Swift
@@ -26,7 +26,7 @@ _TEST = any_of(
     r"\w*test\w*!\((\w+),",  # A Rust project's own macro
 )
 # These make a test of the function that follows: Rust, JUnit, Swift, .NET, PHPUnit.
-TEST_MARKER = any_of(
+_TEST_MARKER = any_of(
     r"#\[(?:\w+::)?(?:rs)?[tT]est\b",
     r"@(?:Parameterized|Repeated)?Test\b",
     r"\[(?:Fact|Theory|Test|TestCase|TestMethod)\b",
@@ -46,6 +46,7 @@ class CaseSpan(NamedTuple):
     name: str  # Its function, qualified by its class, or its title.
     first: int  # Line numbers, inclusive. Annotations count as part of the test.
     last: int
+    opening: int  # The line that has its name.
 
 
 class CodeLine(NamedTuple):
@@ -54,6 +55,7 @@ class CodeLine(NamedTuple):
     number: int
     indent: int
     text: str  # Stripped, with runs of white space collapsed.
+    test: str | None  # The name of the test that it opens.
 
 
 def find_cases(path: str, data: bytes) -> list[CaseSpan]:
@@ -61,11 +63,10 @@ def find_cases(path: str, data: bytes) -> list[CaseSpan]:
     lines = list(code_lines(data.decode(errors="replace")))
     found: list[CaseSpan] = []
     classes: list[tuple[int, str]] = []
-    marked, annotated, at = False, 0, 0
+    annotated = at = 0
     while at < len(lines):
         line = lines[at]
-        marked |= bool(TEST_MARKER.match(line.text))
-        name, owner = parse_test_name(line.text, marked), CLASS.match(line.text)
+        name, owner = line.test, CLASS.match(line.text)
         if name or owner or _DEFINITION.match(line.text):
             classes = [outer for outer in classes if outer[0] < line.indent]
         if name:
@@ -73,10 +74,9 @@ def find_cases(path: str, data: bytes) -> list[CaseSpan]:
             is_title = f"{name}(" not in line.text and f"def {name}" not in line.text
             name = re.sub(", ?", ".", name) if re.match(_GOOGLE_TEST, line.text) else name
             owners = [] if is_title else [outer for _, outer in classes]
-            found.append(
-                CaseSpan(".".join([*owners, name]), annotated or line.number, lines[at].number)
-            )
-            marked, annotated = False, 0
+            span = annotated or line.number, lines[at].number, line.number
+            found.append(CaseSpan(".".join([*owners, name]), *span))
+            annotated = 0
         elif ANNOTATION.match(line.text):
             annotated = annotated or line.number
         elif owner or _DEFINITION.match(line.text) or line.text.endswith("{"):
@@ -86,12 +86,19 @@ def find_cases(path: str, data: bytes) -> list[CaseSpan]:
     return found
 
 
-def parse_test_name(line: str, marked: bool) -> str | None:
+def opened_tests(lines: Iterable[bytes]) -> Iterator[tuple[int, str]]:
+    """Yield the position, from 0, and the name of each test that some lines of a diff open."""
+    for line in code_lines(b"\n".join(lines).decode(errors="replace")):
+        if line.test:
+            yield line.number - 1, line.test
+
+
+def _parse_test_name(line: str, marked: bool) -> str | None:
     """Return the name of the test that a line opens. `marked`: it follows a test annotation."""
     match = _TEST.match(line)
     if marked and not match:
         # An annotation may share its line with the function.
-        rest = line.partition(" ")[2] if TEST_MARKER.match(line) and "(" in line else line
+        rest = line.partition(" ")[2] if _TEST_MARKER.match(line) and "(" in line else line
         match = None if ANNOTATION.match(rest) or "=" in rest else _FUNCTION.search(rest)
     return match[match.lastindex or 0] if match else None
 
@@ -101,19 +108,22 @@ def code_lines(text: str) -> Iterator[CodeLine]:
 
     The opening line of a titled test is normalised to `test("title"`, however it was written.
     """
-    in_comment, plain = False, _plain_headings(text)
+    in_comment, marked, plain = False, False, _plain_headings(text)
     for number, raw in enumerate(text.split("\n"), 1):
         line = " ".join(plain.get(number, raw)[:_MAX_LINE_CHARS].split())
         if in_comment or line.startswith("/*"):
             in_comment = "*/" not in raw
         elif line and not _COMMENT.match(line):
-            yield CodeLine(number, len(raw) - len(raw.lstrip()), line)
+            marked |= bool(_TEST_MARKER.match(line))
+            name = _parse_test_name(line, marked)
+            marked &= not name
+            yield CodeLine(number, len(raw) - len(raw.lstrip()), line, name)
 
 
 def _plain_headings(text: str) -> dict[int, str]:
     """Map each titled test's line number to that line, rewritten as `keyword("title"`."""
     code, found, number, counted = text.encode(errors="replace"), {}, 1, 0
-    for start, callee, title in find_headings(_KEYWORDS.encode(), code):
+    for start, callee, title in find_headings(_KEYWORDS, code):
         number, counted = number + code.count(b"\n", counted, start), start
         quote = title.groupdict().get("quote", b'"')
         rest = code[title.end() : title.end() + _MAX_LINE_CHARS].partition(b"\n")[0]
@@ -133,7 +143,7 @@ def _find_test_end(lines: list[CodeLine], start: int, *, by_indent: bool) -> int
         elif by_indent:
             if _DEFINITION.match(line.text):
                 break
-        elif TEST_MARKER.match(line.text) or _TEST.match(line.text):
+        elif _TEST_MARKER.match(line.text) or _TEST.match(line.text):
             break
         elif line.indent == indent and _CLOSING.match(line.text):
             return at

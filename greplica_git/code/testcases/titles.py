@@ -9,6 +9,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+# What opens a titled test, and a titled group of them: JavaScript, RSpec, Go, Dart, Elixir, Scala.
+CASE_WORDS = r"[xf]?it|x?test|testWidgets|specify|scenario|property|t\.Run|Deno\.test"
+SUITE_WORDS = r"x?describe|context|suite|group"
+# The same for the macros of C++: GoogleTest takes two names, and Catch2 and doctest take a title.
+NAMED_MACROS = r"(?:TYPED_)?TEST(?:_[FP])?"
+CASE_MACROS, PART_MACROS = "TEST_CASE|SCENARIO", "SECTION|SUBCASE"
+
 _QUOTED = rb"""(?P<quote>["'`])(?P<title>(?:\\.|(?!(?P=quote))[^\\\n])++)(?P=quote)"""
 _TEMPLATE = rb"`(?:\\(?s:.)|[^`\\])*+`"
 _STRING = rb""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'|""" + _TEMPLATE
@@ -33,10 +40,12 @@ class CaseHeading(NamedTuple):
     title: re.Match[bytes]  # Its group `title` is the title, as it is written.
 
 
-def find_headings(keywords: bytes, code: bytes) -> Iterator[CaseHeading]:
+def find_headings(keywords: str, code: bytes) -> Iterator[CaseHeading]:
     """Yield each call of one of these keywords that starts a line and has a title."""
     # With a line break first, the search skips from one line to the next.
-    found = list(re.finditer(rb"\n([ \t]*+)(?:%b)%b" % (keywords, _CALL_FOLLOWS), b"\n" + code))
+    found = list(
+        re.finditer(rb"\n([ \t]*+)(?:%b)%b" % (keywords.encode(), _CALL_FOLLOWS), b"\n" + code)
+    )
     # A search ends at the next keyword that is indented no further, even if a bracket is missing.
     limits, unended = [len(code)] * len(found), list[int]()
     for number, each in enumerate(found):

@@ -6,14 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from greplica_git.code.testcases.finder import (
-    ANNOTATION,
-    CLASS,
-    TEST_MARKER,
-    any_of,
-    code_lines,
-    parse_test_name,
-)
+from greplica_git.code.testcases.finder import ANNOTATION, CLASS, any_of, code_lines
 from greplica_git.schema.results import WeakenedTest
 
 _SKIP_NEXT = any_of(
@@ -55,7 +48,7 @@ class _ScannedTest:
     body: set[str] = field(default_factory=set)
 
 
-class _ScannedTestFile(NamedTuple):
+class ScannedTestFile(NamedTuple):
     """The tests and code lines of one version of a test file."""
 
     tests: dict[str, _ScannedTest]
@@ -63,10 +56,12 @@ class _ScannedTestFile(NamedTuple):
     lines: Counter[str]
 
 
-def find_weakened(versions: dict[str, tuple[str, str]]) -> list[WeakenedTest]:
-    """Return the tests weakened in {path: (text before, text after)}, ignoring moved ones."""
-    before = {path: _scan(old) for path, (old, _) in versions.items()}
-    after = {path: _scan(new) for path, (_, new) in versions.items()}
+def find_weakened(
+    versions: dict[str, tuple[ScannedTestFile, ScannedTestFile]],
+) -> list[WeakenedTest]:
+    """Return the tests weakened between each path's two versions, ignoring moved ones."""
+    before = {path: old for path, (old, _) in versions.items()}
+    after = {path: new for path, (_, new) in versions.items()}
     balance: Counter[str] = Counter()
     for path in versions:
         balance.update(before[path].lines)
@@ -86,8 +81,8 @@ def find_weakened(versions: dict[str, tuple[str, str]]) -> list[WeakenedTest]:
 
 
 def _compare(
-    before: _ScannedTestFile,
-    after: _ScannedTestFile,
+    before: ScannedTestFile,
+    after: ScannedTestFile,
     new_tests: list[tuple[str, _ScannedTest]],
     gone: set[str],
 ) -> Iterator[tuple[str | None, str, str]]:
@@ -121,21 +116,21 @@ def _successor(
     return new_tests.pop(position)[1] if same_name or share > 0.5 else None
 
 
-def _scan(text: str) -> _ScannedTestFile:
-    found = _ScannedTestFile({}, [], Counter())
-    test, marked, skip_next = _ScannedTest(), False, False
-    for _, _, line in code_lines(text):
+def scan(text: str) -> ScannedTestFile:
+    """Return the tests in one version of a file, with their skips and assertions."""
+    found = ScannedTestFile({}, [], Counter())
+    test, skip_next = _ScannedTest(), False
+    for _, _, line, name in code_lines(text):
         found.lines[line] += 1
-        marked |= bool(TEST_MARKER.match(line))
         skip_next |= bool(_SKIP_NEXT.match(line))
         if _SKIP_MANY.match(line) or (skip_next and CLASS.match(line)):
             found.skips.append(f"a skip on {line}" if skip_next else line)
             skip_next = False
-        if name := parse_test_name(line, marked):
+        if name:
             # Tests of one name in different groups count as one, with all their assertions.
             test = found.tests.setdefault(name, _ScannedTest())
             test.skipped |= skip_next
-            marked = skip_next = False
+            skip_next = False
         elif not ANNOTATION.match(line) and any(map(str.isalnum, line)):
             test.body.add(line)
         test.skipped |= bool(_SKIP_THIS.match(line))

@@ -8,11 +8,12 @@ from pathlib import PurePosixPath
 from greplica_git.agents.events import line_hint
 from greplica_git.code.syntax import resolve
 from greplica_git.code.tree import Tree
-from greplica_git.decisions.transcripts.gist import stems
-from greplica_git.decisions.transcripts.phrases import EVERYWHERE, REFUSAL, WORKFLOW, plain
+from greplica_git.decisions.transcripts.phrases import EVERYWHERE, REFUSAL, WORKFLOW
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor
 from greplica_git.store.staging import DecisionCandidate, FileTouch
+from greplica_git.text.gist import stems
 from greplica_git.text.paths import is_generated, is_source
+from greplica_git.text.words import plain
 
 _TOKEN = re.compile(r"[\w./:-]*\w")
 _CODE_NAME = re.compile(r"\w_\w|[a-z][A-Z]|\w(?:\.|::)\w|^[A-Z]{3}")

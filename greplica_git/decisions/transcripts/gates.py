@@ -8,7 +8,6 @@ from greplica_git.agents import events
 from greplica_git.agents.events import MAX_SAVED_ITEMS, Adapter, Manner, TranscriptEvent
 from greplica_git.decisions.transcripts import turns
 from greplica_git.decisions.transcripts.attempts import MAX_COMMAND_CHARS, CommandTracker, DeadEnd
-from greplica_git.decisions.transcripts.gist import are_opposed, gist, unsigned
 from greplica_git.decisions.transcripts.path_mapping import TranscriptPaths
 from greplica_git.decisions.transcripts.sentence_kinds import (
     DetectedDecision,
@@ -21,6 +20,7 @@ from greplica_git.decisions.transcripts.typed_text import typed_passages
 from greplica_git.schema.objects import Json, digest
 from greplica_git.schema.results import SessionTurn
 from greplica_git.store.staging import CandidateWithdrawal, DecisionCandidate, FileTouch
+from greplica_git.text.gist import are_opposed, gist, unsigned
 from greplica_git.text.secrets import redact
 
 MAX_FILES = 5
@@ -48,9 +48,8 @@ class GateState:
     touched: list[FileTouch] = field(default_factory=list)
     open: list[DecisionCandidate] = field(default_factory=list)  # Later edits may be about these.
     earlier: list[list[str]] = field(default_factory=list)  # The gists of the last decisions.
-    said: list[SessionTurn] = field(
-        default_factory=list
-    )  # The latest of the user and of the agent.
+    # The latest of the user and of the agent.
+    said: list[SessionTurn] = field(default_factory=list)
 
 
 class Gates:

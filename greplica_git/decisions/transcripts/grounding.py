@@ -4,12 +4,11 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from greplica_git.agents.events import as_list, as_object, as_text
-from greplica_git.decisions.transcripts.gist import phrases, stems
-from greplica_git.decisions.transcripts.phrases import plain
 from greplica_git.decisions.transcripts.sentence_kinds import MAX_QUOTE_CHARS
 from greplica_git.schema.objects import Json
 from greplica_git.store.staging import DecisionCandidate
-from greplica_git.text.words import split_words
+from greplica_git.text.gist import phrases, stems
+from greplica_git.text.words import plain, split_words
 
 REVERSIBILITY = ("easy", "moderate", "hard")
 _MIN_QUOTE_MATCH = 0.85  # The share of a quote's words that are found in order.

@@ -5,11 +5,6 @@ import re
 _START = r"(?<![\w./-])"
 
 
-def plain(text: str) -> str:
-    """Normalise case and spaces, and drop asterisks and apostrophes (often omitted or curled)."""
-    return " ".join(re.sub(r"[’'*]", "", text.lower()).split())
-
-
 def _any(words: str) -> str:
     """Return a regex group that matches any of the comma-separated patterns."""
     return "(?:" + "|".join(re.split(r",\s+", words.strip())) + ")"

@@ -14,9 +14,7 @@ from greplica_git.code.workspace import Workspace
 from greplica_git.decisions.transcripts.ages import CandidateAge, age_of
 from greplica_git.decisions.transcripts.decision_anchors import anchors_for
 from greplica_git.decisions.transcripts.gates import files_of
-from greplica_git.decisions.transcripts.gist import GistIndex, gist
 from greplica_git.decisions.transcripts.path_mapping import TranscriptPaths, WorktreeChooser
-from greplica_git.decisions.transcripts.phrases import plain
 from greplica_git.schema.objects import (
     Anchor,
     Claim,
@@ -29,6 +27,8 @@ from greplica_git.schema.objects import (
 )
 from greplica_git.schema.ruling_state import is_unvouched
 from greplica_git.store.staging import DecisionCandidate, StagedCandidate, StagingDb
+from greplica_git.text.gist import GistIndex, gist
+from greplica_git.text.words import plain
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from greplica_git.decisions.transcripts import phrases as says
-from greplica_git.decisions.transcripts.gist import gist
 from greplica_git.decisions.transcripts.typed_text import ChatSentence, strip_lead_in
+from greplica_git.text.gist import gist
+from greplica_git.text.words import plain
 
 MAX_LISTED_RULES = 8  # Rules under one request.
 _MAX_BRIEF_CHARS = 600  # In a longer message, a bare "always" is a term of the task that it sets.
@@ -100,7 +101,7 @@ def find_requests(found: list[ChatSentence]) -> Iterator[RuleRequest]:
                 continue
             earlier, rule = text[: opening.start()], text[opening.end() :].rstrip("? ")
             explicit = opening[0].rstrip().endswith((":", "that")) and gist(rule)
-            if explicit or not _NO_RULE.fullmatch(says.plain(rule)):
+            if explicit or not _NO_RULE.fullmatch(plain(rule)):
                 reminds = re.search(r"(?i)remember(?: to)? $", opening[0])
                 request = RuleRequest(sentence, sentence, strip_lead_in(rule), not reminds)
                 taken, request = _extend_request(request, found, position + 1)
@@ -156,7 +157,7 @@ def _request_for_earlier(
 ) -> RuleRequest:
     """Return the request for a rule stated before it, as in "Use tabs. Remember that"."""
     earlier = re.sub(r"(?:[\s,;.–—-]|\b(?:and|but|so)\b)+$", "", earlier[-400:])
-    if len(gist(earlier)) >= 2 and is_directive(says.plain(earlier)):
+    if len(gist(earlier)) >= 2 and is_directive(plain(earlier)):
         return RuleRequest(asking, asking, earlier, True)
     for last in before[-1:]:
         if last.passage is asking.passage and not last.is_question and is_directive(last.said):

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection
 
 from greplica_git.decisions.transcripts import phrases as says
+from greplica_git.text.words import plain
 
 MIN_CLEAR_RULE_SCORE = 4
 _ORDER = r"^(?:please |lets |(?:we|you) (?:should |must )?)?"
@@ -34,7 +35,7 @@ _MIN_RULE_WORDS, _MAX_RULE_WORDS = 4, 25
 
 def rule_score(what: str, tags: Collection[str], sessions: int) -> int:
     """Return a score that is higher the more a decision reads like a lasting rule."""
-    said = says.plain(what)
+    said = plain(what)
     rule, *reason = re.split(
         rf"{says.REASON.pattern}| [-–—] | as (?:that|it|they) ", said, maxsplit=1
     )

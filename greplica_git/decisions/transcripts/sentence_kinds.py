@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from greplica_git.agents.events import Manner
 from greplica_git.decisions.transcripts import phrases as says
-from greplica_git.decisions.transcripts.gist import gist
 from greplica_git.decisions.transcripts.requests import (
     MAX_LISTED_RULES,
     RuleRequest,
@@ -27,6 +26,8 @@ from greplica_git.decisions.transcripts.typed_text import (
     split_sentences,
     strip_lead_in,
 )
+from greplica_git.text.gist import gist
+from greplica_git.text.words import plain
 
 MAX_QUOTE_CHARS = 500
 _STEERING = ("rejection", "interrupt", "mid_turn")
@@ -83,7 +84,7 @@ def read_message(
 def _read_request(request: RuleRequest) -> DetectedDecision:
     first, last, what, outright = request
     quote = first.passage[first.start : last.end].strip()
-    rule = _without_reason(says.plain(what))
+    rule = _without_reason(plain(what))
     unclear = (
         says.CONTEXT_DEPENDENT.search(rule) or says.VAGUE_SUBJECT.match(rule) or rule.endswith(":")
     )

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from greplica_git.agents.injected import strip_injected
 from greplica_git.decisions.transcripts import phrases as says
+from greplica_git.text.markdown import FENCE_MARKS, fenced_lines
+from greplica_git.text.words import plain
 
 MAX_PROSE_CHARS = 20_000  # Characters of one message that the gates look at.
 MAX_SENTENCE_CHARS = 320
 
-_FENCES = ("```", '"""', "~~~")
-_FENCED = re.compile(r'(```|"""|~~~).*?(?:\1|\Z)', re.DOTALL)
+_FENCE = re.compile(r'`{3,}|~{3,}|"""')  # In a chat, people also paste between triple quotes.
 _NOT_PROSE = re.compile(r"\s*[>#/{}\[|@+]")  # A quotation, a heading, a path, code or a table.
 _OUTPUT = re.compile(
     r"^[ \t]{0,80}(?:[│├└✓✗➜]|\$ |===|--- |\d+ +[+|-]|\d{4}-\d\d-\d\d[T ]\d|at \S+ \(|File \""
@@ -89,7 +90,7 @@ class ChatSentence(NamedTuple):
 def split_sentences(passage: str) -> Iterator[ChatSentence]:
     for start, end in sentence_spans(passage):
         text = passage[start:end]
-        yield ChatSentence(passage, start, end, says.plain(text), says.plain(strip_lead_in(text)))
+        yield ChatSentence(passage, start, end, plain(text), plain(strip_lead_in(text)))
 
 
 def strip_lead_in(text: str) -> str:
@@ -111,15 +112,13 @@ def typed_passages(text: str) -> list[str]:
 def prose_passages(text: str) -> Iterator[str]:
     """Yield the runs of lines that are not code, logs or quotation."""
     run: list[str] = []
-    fenced = False
-    for line in text.split("\n"):
-        fences = sum(map(line.count, _FENCES))
-        if fenced or fences or _NOT_PROSE.match(line) or _OUTPUT.match(line):
+    fenced = _fenced(text)
+    for number, line in enumerate(text.split("\n")):
+        if number in fenced or _FENCE.search(line) or _NOT_PROSE.match(line) or _OUTPUT.match(line):
             yield "\n".join(run)
             run = []
         else:
             run.append(line)
-        fenced ^= fences % 2 == 1
     yield "\n".join(run)
 
 
@@ -141,12 +140,28 @@ def sentence_spans(passage: str) -> Iterator[tuple[int, int]]:
             start = stop
 
 
+def _fenced(text: str) -> set[int]:
+    """Return the lines of fenced text. In a chat, a fence can stand anywhere on its line."""
+
+    def as_markdown(line: str) -> str:
+        marks = _FENCE.findall(line)
+        if len(marks) % 2 == 0:
+            return ""
+        return line if line.lstrip().startswith(FENCE_MARKS) else marks[-1].replace('"', "~")
+
+    return (
+        fenced_lines("\n".join(map(as_markdown, text.split("\n"))))
+        if _FENCE.search(text)
+        else set()
+    )
+
+
 def _unpasted(text: str) -> Iterator[str]:
     """Yield the prose before a paste and, as its end is unmarked, a personal last paragraph."""
     start = _paste_start(text)
     yield from prose_passages(text[:start])
     above, gap, last = text[start:].rstrip().rpartition("\n\n")
-    fenced = sum(map(text[: -len(last)].count, _FENCES)) % 2
+    fenced = text.rstrip().count("\n") - last.count("\n") - 1 in _fenced(text)  # The gap's line.
     # The paragraph under a finding's heading is the finding, however it is worded.
     finding = _REVIEW_HEADING.match(above.rpartition("\n\n")[2])
     if (
@@ -169,7 +184,8 @@ def _paste_start(text: str) -> int:
     if heading := _REVIEW_HEADING.search(text):
         # The paragraph above such a heading is the finding's title.
         starts.append(max(0, text[: heading.start()].rstrip().rfind("\n\n")))
-    if output := _OUTPUT.search(_FENCED.sub(lambda block: "x" * len(block[0]), text)):
+    fenced, lines = _fenced(text), enumerate(text.split("\n"))
+    if output := _OUTPUT.search("\n".join("x" * len(s) if n in fenced else s for n, s in lines)):
         # A line that ends in a colon, somewhere above, is where the paste was announced.
         colons = [found.end() for found in _ANNOUNCEMENT.finditer(text, 0, output.start() + 1)]
         starts.append(min([*colons, output.start()]))

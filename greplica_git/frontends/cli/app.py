@@ -1,8 +1,6 @@
 """The table of commands and their dispatch. Only the command that runs is imported and built."""
 
-import sys
 from importlib import import_module
-from pathlib import Path
 
 from typer.core import TyperCommand, TyperGroup
 from typer.main import get_install_completion_arguments
@@ -158,8 +156,7 @@ def _run_completion(words: list[str]) -> None:
     """Install completion, or answer a shell's request in the environment. Typer then exits."""
     top = _command_tree("")
     top.params += get_install_completion_arguments()
-    program = "greplica-git" if Path(sys.argv[0]).stem == "greplica-git" else "greplica"
-    if top.main(words, program, standalone_mode=False):
+    if top.main(words, standalone_mode=False):
         raise GreplicaError("this shell has no completion; use bash, zsh, fish or PowerShell")
 
 

@@ -118,7 +118,7 @@ def risk(
     is_above = fail_above is not None and (report["percentile"] or 0) > fail_above
     fails = bool(report["files"] and is_above) or bool(fail_undone and report["undone"])
     is_check = fail_undone or fail_above is not None
-    if is_check and not fails and (fault := call.memory._unassessed(report)):
+    if is_check and not fails and (fault := call.memory.unassessed(report)):
         raise GreplicaError(f"--fail-{'undone' if fail_undone else 'above'} cannot pass: {fault}")
     call.emit(report, lambda r: r["markdown"] if md else render(r, TEXT))
     return int(fails)

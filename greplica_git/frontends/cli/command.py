@@ -6,14 +6,14 @@ The function's docstring is the help, and its return value is the exit status.
 import json
 import re
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 import typer
-from typer.core import TyperArgument, TyperCommand, TyperOption
+from typer.core import TyperCommand, TyperOption
 
-from greplica_git.memory import Memory
+from greplica_git.frontend_memory import CommandMemory
 from greplica_git.schema.errors import GreplicaError
 
 Result = TypeVar("Result")
@@ -31,8 +31,8 @@ class Invocation(typer.Context):
     json: bool
 
     @cached_property
-    def memory(self) -> Memory:
-        return Memory(self.folder)
+    def memory(self) -> CommandMemory:
+        return CommandMemory(self.folder)
 
     def emit(self, result: Result, render: Callable[[Result], str]) -> None:
         """Print a result: one JSON document with --json, and `render`'s text without."""
@@ -72,7 +72,8 @@ def number_parser(
 ) -> Callable[[str], float]:
     """Return an option `parser` that accepts a finite number in a range."""
 
-    def parse(text: str) -> float:
+    def parse(given: object) -> float:
+        text = str(given).removeprefix(_MASK)
         try:
             if least <= (value := kind(text)) <= most and value != float("inf"):
                 return value
@@ -89,11 +90,6 @@ parse_amount = number_parser(float, 0, float("inf"), "a number, 0 or more")
 
 class _PlainHelpCommand(TyperCommand):
     context_class = Invocation
-
-    def get_help_option(self, ctx: Any) -> TyperOption | None:
-        if help := super().get_help_option(ctx):
-            help.default = False  # None would load pydantic.
-        return help
 
     def format_help_text(self, ctx: Any, formatter: Any) -> None:
         """Write the help unwrapped, since wrapping would break its examples."""
@@ -122,6 +118,7 @@ def run(command: TyperCommand, words: list[str], *, follows: bool, tool: str | N
         call = cast(Invocation, command.make_context(program, _mask_dashes(command, words)))
         if call.args:
             call.fail(f"Unexpected argument: {' '.join(call.args).replace(_MASK, '')}")
+        call.params = {name: _unmasked(value) for name, value in call.params.items()}
         call.json, call.folder = call.params.pop("_json"), call.params.pop("_folder")
         return _invoke(command, call, follows, tool)
     except typer.Exit as done:
@@ -134,11 +131,11 @@ def run(command: TyperCommand, words: list[str], *, follows: bool, tool: str | N
 def _invoke(command: TyperCommand, call: Invocation, follows: bool, tool: str | None) -> int:
     try:
         if follows:
-            call.memory._catch_up()
+            call.memory.catch_up()
         return command.invoke(call) or 0
     except (GreplicaError, OSError) as error:
         is_of_a_file = error.__cause__ or isinstance(error, OSError)
-        if not (is_of_a_file and "memory" in vars(call) and call.memory._is_read_only()):
+        if not (is_of_a_file and "memory" in vars(call) and call.memory.is_read_only()):
             raise
         cure = f"use the MCP tool `{tool}`" if tool else "run this outside it"
         raise GreplicaError(
@@ -151,28 +148,13 @@ def _make_typer_command(name: str, function: Callable[..., int | None]) -> Typer
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     settings = {"help_option_names": HELP_FLAGS, "allow_extra_args": True}
     app.command(name, cls=_PlainHelpCommand, context_settings=settings)(function)
-    command = cast(TyperCommand, typer.main.get_command(app))
-    for param in cast(list[Any], command.params):
-        param.process_value = partial(_convert_value, param)
-    return command
+    return cast(TyperCommand, typer.main.get_command(app))
 
 
-def _convert_value(param: TyperArgument | TyperOption, call: Invocation, value: Any) -> Any:
-    """Convert a parameter's value, bypassing Typer for text and for our own parsers.
-
-    Typer passes every value through pydantic, which takes longer to import than a query to run.
-    """
-    if isinstance(value, str):
-        value = value.removeprefix(_MASK)
-    elif isinstance(value, list | tuple):
-        value = [each.removeprefix(_MASK) for each in value]
-    if value is None:
-        return type(param).process_value(param, call, None) if param.required else None
-    if parse := param.type_descriptor.parameter_info.parser:
-        return [*map(parse, value)] if isinstance(value, list) else parse(value)
-    if param.type_descriptor.annotation in (str, list[str]):
-        return value
-    return type(param).process_value(param, call, value)
+def _unmasked(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return [*map(_unmasked, value)]
+    return value.removeprefix(_MASK) if isinstance(value, str) else value
 
 
 def _mask_dashes(command: TyperCommand, words: list[str]) -> list[str]:

@@ -3,16 +3,16 @@
 import logging
 import os
 
-from greplica_git.memory import Memory
+from greplica_git.frontend_memory import CommandMemory
 from greplica_git.schema.errors import GreplicaError
 
 log = logging.getLogger(__name__)
 
 
-def complain_if_empty(memory: Memory, *, authored: bool) -> None:
+def complain_if_empty(memory: CommandMemory, *, authored: bool) -> None:
     """Raise in CI, or else warn, if there is nothing to check. `authored` ignores mined claims."""
     in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
-    if fault := memory._nothing_to_check(authored=authored):
+    if fault := memory.nothing_to_check(authored=authored):
         if in_ci:
             raise GreplicaError(fault)
         log.warning("%s", fault)

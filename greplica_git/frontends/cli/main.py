@@ -1,16 +1,15 @@
 """The entry point, which turns every failure into one line and an exit status."""
 
-import atexit
 import gc
 import io
 import logging
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NoReturn
 
 from greplica_git.schema.errors import GreplicaError
+from greplica_git.system.files import discard_stdout
 
 
 class _StderrHandler(logging.Handler):
@@ -28,19 +27,9 @@ def program() -> NoReturn:
         words = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
         os.execve(sys.executable, words, os.environ | {"PYTHONUTF8": "1"})
     gc.set_threshold(200_000, 20, 20)
-    finished: list[int] = []
-    atexit.register(_exit_quickly, finished)  # The first to be registered runs last.
-    finished.append(main())
-    sys.exit(*finished)
-
-
-def _exit_quickly(finished: list[int]) -> None:
-    """Flush and exit at once, since interpreter shutdown would add a tenth to the run time."""
-    for status in finished:
-        for stream in filter(None, (sys.stdout, sys.stderr)):
-            with suppress(OSError, ValueError):
-                stream.flush()
-        os._exit(status)
+    status = main()
+    gc.freeze()  # Collecting garbage as the interpreter ends would add a tenth to an answer's time.
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -63,7 +52,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         status = dispatch(words)
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_stdout()
         return 141
     except KeyboardInterrupt:
         return 130

@@ -1,7 +1,7 @@
 """The commands `model install` and `model remove`."""
 
+from greplica_git.frontend_memory import CommandMemory
 from greplica_git.frontends.cli.command import Invocation
-from greplica_git.retrieve.semantic import model_files
 from greplica_git.schema.results import ModelChange
 
 
@@ -13,7 +13,7 @@ def install(call: Invocation) -> None:
 
       greplica model install
     """
-    call.emit(model_files.install(), _format_install)
+    call.emit(CommandMemory.install_model(), _format_install)
 
 
 def remove(call: Invocation) -> None:
@@ -23,7 +23,7 @@ def remove(call: Invocation) -> None:
 
       greplica model remove
     """
-    call.emit(model_files.remove(), _format_removal)
+    call.emit(CommandMemory.remove_model(), _format_removal)
 
 
 def _format_install(result: ModelChange) -> str:

@@ -20,11 +20,9 @@ def view(call: Invocation, out: str | None = OUT, no_open: bool = NO_OPEN) -> No
 
       greplica graph view --out memory.html --no-open
     """
-    atlas = call.memory._atlas()
-    file = _publish(
-        html_pages.view(atlas), out, call.memory._page_file(), not (no_open or call.json)
-    )
-    call.emit({"file": file, "skipped": atlas["skipped"]}, lambda _: f"Wrote {file}")
+    data = call.memory.view_data()
+    file = _publish(html_pages.view(data), out, call.memory.view_file(), not (no_open or call.json))
+    call.emit({"file": file, "skipped": data["skipped"]}, lambda _: f"Wrote {file}")
 
 
 def board(

@@ -3,8 +3,8 @@
 import json
 import sys
 
+from greplica_git.frontend_memory import CommandMemory
 from greplica_git.frontends.cli.command import Invocation, argument
-from greplica_git.memory import Memory
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError, InvalidProposal
 from greplica_git.schema.objects import MAX_PROPOSAL_BYTES
@@ -48,7 +48,7 @@ def schema(call: Invocation) -> None:
 
       greplica proposal schema > proposal.schema.json
     """
-    print(json.dumps(Memory.schema(), indent=2))
+    print(json.dumps(CommandMemory.schema(), indent=2))
 
 
 def _read(name: str) -> bytes:

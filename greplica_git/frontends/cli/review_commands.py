@@ -4,8 +4,8 @@ import logging
 from functools import partial
 from pathlib import Path
 
+from greplica_git.frontend_memory import CommandMemory
 from greplica_git.frontends.cli.command import Invocation, argument, flag, option, parse_count
-from greplica_git.memory import Memory
 from greplica_git.render.decision_text import (
     branch_suffix,
     format_decision,
@@ -128,7 +128,7 @@ def undo(call: Invocation, ids: list[str] = argument("ID", "a decision's or a cl
     _emit(call, call.memory.undo(ids))
 
 
-def mine_waiting(opened: Memory) -> None:
+def mine_waiting(opened: CommandMemory) -> None:
     """Mine the waiting transcripts. This is a side task, so a failure is only a warning."""
     try:
         if waiting := opened.sessions_waiting():

@@ -8,9 +8,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import Literal
 
+from greplica_git.frontend_memory import CommandMemory
 from greplica_git.frontends.cli.command import print_safely
 from greplica_git.frontends.cli.keyboard import keyboard, read_key
-from greplica_git.memory import Memory
 from greplica_git.render.decision_text import (
     branch_suffix,
     details,
@@ -44,7 +44,7 @@ _CLEAR = "\x1b[H\x1b[2J"
 class _TerminalReview:
     """The state of a terminal review. Ruled decisions stay listed, so a slip can be undone."""
 
-    def __init__(self, memory: Memory, listing: Listing) -> None:
+    def __init__(self, memory: CommandMemory, listing: Listing) -> None:
         self.memory, self._listing = memory, listing
         self.decisions: list[results.QueuedDecision] = []
         self.drafts = defaultdict[str, dict[str, str]](dict)  # By id, then field.
@@ -113,11 +113,11 @@ class _TerminalReview:
             act["text"] = draft["rule"]
         if "scope" in draft:
             act["anchors"] = [*filter(None, map(str.strip, _BETWEEN_ANCHORS.split(draft["scope"])))]
-        return self.memory._act(act)
+        return self.memory.act_on(act)
 
     def _reload(self) -> None:
         """Reload the decision after a refusal, so the next key rules on what is shown."""
-        if now := self.memory._decision(self.decision["id"]):
+        if now := self.memory.current_decision(self.decision["id"]):
             self._update_decision(now)
 
     def _update_decision(self, now: results.DescribedDecision) -> None:
@@ -150,7 +150,7 @@ class _TerminalReview:
                 yield from (line.expandtabs(4)[:width] for line in file["diff"].split("\n"))
 
 
-def review_in_terminal(memory: Memory, listing: Listing) -> None:
+def review_in_terminal(memory: CommandMemory, listing: Listing) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise GreplicaError(
             "--term needs a terminal; use `greplica review --list`, then `review approve ID`"

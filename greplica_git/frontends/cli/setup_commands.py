@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Literal
 
 from greplica_git.agents import AGENTS, PROGRAM, is_run_by_agent, load_agent
+from greplica_git.frontend_memory import CommandMemory
 from greplica_git.frontends.cli.command import Invocation, argument, flag, option
 from greplica_git.frontends.cli.review_commands import mine_waiting
-from greplica_git.memory import Memory
 from greplica_git.render import undone_text
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
@@ -42,8 +42,8 @@ def init(call: Invocation, agents: list[_Agent] = _AGENTS) -> None:
     """
     from greplica_git.agents.install import detect_agents, install
 
-    begun = call.memory._begin()
-    if call.memory._shares():
+    begun = call.memory.begin()
+    if call.memory.is_shared():
         log.info("This repository shares its memory, so your decisions are written to .greplica/.")
     mine_waiting(call.memory)
     names = [*map(str, agents)] or detect_agents(call.memory.root)
@@ -67,7 +67,7 @@ def install(call: Invocation, agents: list[_Agent] = _AGENTS, user: bool = _USER
     from greplica_git.agents.install import install
 
     if not user:
-        call.memory._set_up()
+        call.memory.set_up()
         mine_waiting(call.memory)
     call.emit(install(None if user else Path(call.folder), [*map(str, agents)]), _format_install)
     _warn_if_not_on_path()
@@ -89,7 +89,7 @@ def uninstall(call: Invocation, agents: list[_Agent] = _AGENTS, user: bool = _US
         is_last = not is_installed(folder) and not (user and is_installed(None))
     except GreplicaError:  # `--user` needs no repository.
         is_last = False
-    stopped = call.memory._stop_following() if is_last else []
+    stopped = call.memory.stop_following() if is_last else []
     call.emit(results.UninstallResult(**done, stopped=stopped), _format_uninstall)
 
 
@@ -152,7 +152,7 @@ def doctor(call: Invocation) -> int:
 
       greplica doctor
     """
-    result = Memory(call.folder, wait=_DOCTOR_WAIT_SECONDS).doctor()
+    result = CommandMemory(call.folder, wait=_DOCTOR_WAIT_SECONDS).doctor()
     call.emit(result, _format_checks)
     return 0 if result["healthy"] else 1
 

@@ -41,9 +41,9 @@ def watch(
         call.emit(polled := poll(), _format_single_poll)
         return 1 if polled["stale"] else 0
     if status:
-        result = call.memory._watching().status()
+        result = call.memory.watcher().status()
     elif stop:
-        result = call.memory._watching().stop()
+        result = call.memory.watcher().stop()
     elif daemon:
         result = start(call.memory, interval=interval, anchor_threshold=days, ingest=ingest)
     else:

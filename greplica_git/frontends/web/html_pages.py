@@ -15,7 +15,7 @@ from string import Template
 from threading import Thread
 from typing import Any, TypedDict, final
 
-from greplica_git.memory import Memory
+from greplica_git.frontend_memory import CommandMemory
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
 
@@ -56,19 +56,19 @@ class BoardErrorRow(TypedDict):
     error: str
 
 
-def view(atlas: Mapping[str, Any]) -> str:
+def view(data: Mapping[str, Any]) -> str:
     """Render the `graph view` page. Sources and calls go in blocks that are parsed on demand."""
-    later: dict[str, object] = {f"source-{n}": source for n, source in atlas["sources"].items()}
-    later["calls"] = atlas["calls"]
-    data = {key: value for key, value in atlas.items() if key not in ("sources", "calls")}
+    later: dict[str, object] = {f"source-{n}": source for n, source in data["sources"].items()}
+    later["calls"] = data["calls"]
+    data = {key: value for key, value in data.items() if key not in ("sources", "calls")}
     scripts = ("claims", *(f"view/{name}" for name in _VIEW_SCRIPTS))
-    title = f"{atlas['summary']['name']}: memory"
+    title = f"{data['summary']['name']}: memory"
     return _page(title, data, *scripts, look="view/style.css", later=later)
 
 
-def workbench(memory: Memory, branch: str | None, *, live: bool = False) -> str:
+def workbench(memory: CommandMemory, branch: str | None, *, live: bool = False) -> str:
     """Render the review page. Only a `live` one has buttons and may call its server."""
-    store = memory._bench(branch, snapshot=not live)
+    store = memory.workbench_state(branch, snapshot=not live)
     scripts = ("claims", *(f"bench/{name}" for name in _WORKBENCH_SCRIPTS))
     data = {"store": store, "live": live}
     return _page(f"{store['name']}: review", data, *scripts, look="bench/style.css", live=live)
@@ -100,7 +100,7 @@ def read_board_rows(folders: Iterable[Path]) -> list[BoardRow | BoardErrorRow]:
         inner = [] if (folder / ".git").exists() else sorted(folder.glob("*/.git"))
         for path in [git.parent for git in inner] or [folder]:
             try:
-                memory = Memory(path)
+                memory = CommandMemory(path)
                 rows[memory.root] = {"path": str(memory.root), **memory.summary()}
             except (GreplicaError, OSError) as error:
                 rows[path] = {"path": os.path.abspath(path), "name": path.name, "error": str(error)}

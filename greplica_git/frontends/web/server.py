@@ -14,8 +14,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import cast, get_args
 from urllib.parse import parse_qs, urlsplit
 
+from greplica_git.frontend_memory import CommandMemory
 from greplica_git.frontends.web.html_pages import open_in_browser, workbench
-from greplica_git.memory import Memory
 from greplica_git.schema.errors import ChangedSinceShown, GreplicaError
 from greplica_git.schema.objects import Action
 from greplica_git.schema.results import ReviewAction
@@ -27,7 +27,7 @@ _REFUSAL = "Open the address that `greplica review` printed."
 
 
 class WorkbenchServer(ThreadingHTTPServer):
-    def __init__(self, memory: Memory, branch: str | None) -> None:
+    def __init__(self, memory: CommandMemory, branch: str | None) -> None:
         super().__init__(("127.0.0.1", 0), _WorkbenchHandler)
         self.memory, self.branch = memory, branch
         self.token = secrets.token_urlsafe(24)
@@ -35,7 +35,7 @@ class WorkbenchServer(ThreadingHTTPServer):
         self.url = f"http://{self.hosts[0]}/?token={self.token}"
 
 
-def serve(memory: Memory, branch: str | None, open_browser: bool) -> None:
+def serve(memory: CommandMemory, branch: str | None, open_browser: bool) -> None:
     """Serve until interrupted."""
     memory.gate(branch)  # A mistyped branch or a damaged ledger is told here, not in the browser.
     with WorkbenchServer(memory, branch) as server, suppress(KeyboardInterrupt):
@@ -67,7 +67,7 @@ class _WorkbenchHandler(BaseHTTPRequestHandler):
         if not self._allowed(self._token, origin_needed=True):
             self._send(HTTPStatus.FORBIDDEN, _REFUSAL)
         elif self.path == "/act":
-            self._answer(lambda: json.dumps(memory._act(_parse_act(self._body()))))
+            self._answer(lambda: json.dumps(memory.act_on(_parse_act(self._body()))))
         elif self.path == "/sync":
             self._body()
             self._answer(lambda: json.dumps(memory.sync()))
@@ -89,8 +89,8 @@ class _WorkbenchHandler(BaseHTTPRequestHandler):
     def _state(self, since: str | None) -> str:
         """Return the workbench's data as JSON, or `null` if it is still at revision `since`."""
         memory = self.server.memory
-        is_known = since and since == memory._revision()
-        return json.dumps(None if is_known else memory._bench(self.server.branch))
+        is_known = since and since == memory.workbench_revision()
+        return json.dumps(None if is_known else memory.workbench_state(self.server.branch))
 
     def _body(self) -> object:
         length = self.headers.get("Content-Length", "")

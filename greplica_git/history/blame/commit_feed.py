@@ -13,6 +13,7 @@ from greplica_git.history.blame.moved_lines import CommitStyle
 from greplica_git.history.blame.tracer import BlameTracer
 from greplica_git.history.messages.noise import is_formatting
 from greplica_git.schema.objects import Fix
+from greplica_git.text.layout import is_unreadable
 
 IGNORE_FILE = ".git-blame-ignore-revs"
 BLAME_STEP = "tracing its lines"  # The step, as a skip names it.
@@ -34,7 +35,7 @@ class CommitClassifier:
     def __init__(self, tree: Tree) -> None:
         self._read = tree.library.blobs.read
         listed = tree.read(IGNORE_FILE) or b""
-        if b"\0" in listed:
+        if is_unreadable(listed):
             logging.getLogger(__name__).warning(
                 "%s is not UTF-8 text; save it as UTF-8", IGNORE_FILE
             )

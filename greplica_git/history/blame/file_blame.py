@@ -1,6 +1,6 @@
 """Blame: the commit behind each line of a file, in the working tree or at any commit."""
 
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Container, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from greplica_git.code.workspace import Workspace
@@ -49,7 +49,7 @@ class BlameReader:
             owners = [id or None for id in expand_runs(latest[1])]
         return carry_blame(owners, EditedFile(path, earlier, data))
 
-    def exact_blame(self, tree: "Tree", wanted: dict[str, Collection[int]]) -> dict[str, Owners]:
+    def exact_blame(self, tree: "Tree", wanted: Mapping[str, Collection[int]]) -> dict[str, Owners]:
         """Return blame for a commit's files, reading git's history for what is not stored.
 
         History is read only until the lines at the `wanted` positions are known. Older ones get

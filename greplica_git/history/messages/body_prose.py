@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from greplica_git.text.markdown import FENCE_MARKS, fenced_lines
+
 
 class ProseBlock(NamedTuple):
     """A paragraph or a list item, as a span of the message."""
@@ -151,22 +153,17 @@ def _is_code(line: str) -> bool:
 
 
 def _lines(text: str, start: int) -> Iterator[tuple[int, int, int]]:
-    """Yield each line's stripped span and its indent. Hidden and fenced lines have no text."""
+    """Yield each line's stripped span and indent. Hidden text is blank; fenced code is one line."""
     visible = text
     if "<" in text:
         visible = text[:start] + _HIDDEN.sub(lambda match: "\n" * len(match[0]), text[start:])
-    fence = ""
-    for line in visible[start:].split("\n"):
+    fenced = fenced_lines(visible[start:])
+    for number, line in enumerate(visible[start:].split("\n")):
         content = line.strip()
         margin = len(line) - len(line.lstrip())
         begin = start + margin
         start += len(line) + 1
-        if fence:
-            fence = "" if fence in content else fence
-        elif content.startswith(("```", "~~~")):
-            fence = "" if content[:3] in content.lstrip(content[0]) else content[:3]
-            yield begin, begin, 0
-            yield begin, begin + 3, 4
-            yield begin, begin, 0
-        else:
+        if number not in fenced and not content.startswith(FENCE_MARKS):
             yield begin, begin + len(content), 4 if line.startswith("\t") else margin
+        elif number not in fenced or number - 1 not in fenced:
+            yield from ((begin, begin, 0), (begin, begin + 3, 4), (begin, begin, 0))

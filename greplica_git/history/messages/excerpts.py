@@ -6,7 +6,8 @@ from typing import NamedTuple
 from greplica_git.history.messages import vocabulary as cues
 from greplica_git.history.messages.message import ParsedMessage
 from greplica_git.history.messages.sentences import BodySentence, capitalised, uncapitalised
-from greplica_git.history.messages.vocabulary import PREFIX_LETTERS, word_prefixes
+from greplica_git.history.messages.vocabulary import word_prefixes
+from greplica_git.text.stems import PREFIX_LETTERS
 from greplica_git.text.words import content_words, names_in
 
 MAX_PASSAGE_CHARS = 360

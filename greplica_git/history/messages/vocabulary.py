@@ -3,9 +3,9 @@
 import re
 from itertools import pairwise
 
+from greplica_git.text.stems import prefixes
 from greplica_git.text.words import STOP_WORDS, content_words
 
-PREFIX_LETTERS = 5
 _WORD = re.compile(r"[^\W_][\w'-]*")
 _LATER_VERB = re.compile(
     r"(?:(?<=, )|(?<= and )|(?<=; ))(add|fix|remove|improve|rename|make|deprecate|expose)(?= )"
@@ -26,7 +26,7 @@ def phrases_of(words: list[str]) -> set[str]:
 
 def word_prefixes(text: str) -> set[str]:
     """Return crude stems of the content words, so that `scripts` matches `scripting`."""
-    return {word[:PREFIX_LETTERS] for word in content_words(text)}
+    return prefixes(content_words(text))
 
 
 def phrase_set(text: str) -> frozenset[str]:

@@ -10,6 +10,7 @@ from greplica_git.code.tree import Tree
 from greplica_git.schema.anchor_paths import repository_path
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor
 from greplica_git.text.paths import is_source, is_test_support, stem, upwards
+from greplica_git.text.stems import prefixes
 from greplica_git.text.words import content_words
 
 Place = tuple[str, str]  # A file and a symbol, which is empty for the file itself.
@@ -158,6 +159,6 @@ def _anchor(place: Place) -> Anchor:
     return {"file": place[0], "symbol": place[1]} if place[1] else {"file": place[0]}
 
 
-def _stems(text: str) -> frozenset[str]:
+def _stems(text: str) -> set[str]:
     """Return four-letter stems of the content words, so that `parsing` matches `parser`."""
-    return frozenset(word.removesuffix("s")[:4] for word in content_words(text))
+    return prefixes((word.removesuffix("s") for word in content_words(text)), 4)

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from greplica_git.code.tree import Tree
 from greplica_git.ingest.anchoring import line_hashes
 from greplica_git.ingest.miner_state import Trace
-from greplica_git.text.layout import count_lines, strip_formatting
+from greplica_git.text.layout import count_lines, is_unreadable, strip_formatting
 
 MAX_FILE_BYTES = 2 << 20
 
@@ -57,7 +57,7 @@ class HeadLines:
         """Return a file's lines, with line `n` at index `n`. Empty if missing, binary or huge."""
         if path not in self._lines:
             data = self.tree.read(path) or b""
-            readable = len(data) <= MAX_FILE_BYTES and b"\0" not in data
+            readable = not is_unreadable(data, MAX_FILE_BYTES)
             self._lines[path] = (b"\n" + strip_formatting(data)).split(b"\n") if readable else []
             self._sizes[path] = count_lines(data) if readable else 0
         return self._lines[path]

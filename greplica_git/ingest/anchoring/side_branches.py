@@ -23,7 +23,7 @@ def tree_with_rules(
     repo = tree.repo
     if rules(tree) == mined_with or not (default := repo.default_branch()):
         return tree
-    tip, fork = repo.commit(default), repo.ask("merge-base", default, tree.head or "")
+    tip, fork = repo.commit(default), repo.merge_base(default, tree.head or "")
     if not (tip and fork) or rules(CommitTree(repo, None, fork)) != rules(tree):
         return tree
     trunk = CommitTree(repo, None, tip)
@@ -75,7 +75,7 @@ class SideBranch:
         default = self._repo.default_branch()
         if not default or self.origin[0] == default.removeprefix("origin/"):
             return None
-        fork = self._repo.ask("merge-base", default, self._head)
+        fork = self._repo.merge_base(default, self._head)
         return None if fork == self._head else fork
 
     @cached_property

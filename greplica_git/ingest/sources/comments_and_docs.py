@@ -21,9 +21,8 @@ class ProseSource(ClaimSource):
         if is_mined_for_comments(path) and (version := found.tree.version(path)):
             version.comments  # noqa: B018  They are found while its syntax tree is at hand.
         elif changelog.is_changelog_text(path):
-            read_text(
-                path, found.tree.read(path) or b""
-            )  # For its warning: entries come from diffs.
+            # For its warning: entries come from diffs.
+            read_text(path, found.tree.read(path) or b"")
 
     def conclude(self, found: "MinedResults") -> None:
         from greplica_git.ingest.quotes.quote_upkeep import update_text_claims

@@ -53,7 +53,7 @@ class CommitSource(ClaimSource):
     def _pop_hidden(self) -> set[str]:
         """Return the commits to mine again: those hidden by a side branch that HEAD has left."""
         hidden, repo, head = self.progress.get("hidden", {}), self.ws.repo, self.window.head
-        left = [tip for tip in hidden if repo.ask("merge-base", tip, head) != tip]
+        left = [tip for tip in hidden if not repo.is_ancestor(tip, head)]
         due = {id for tip in left for id in hidden.pop(tip)}
         return {id for id in due - self.window.away if id in self.notes.commits}
 
@@ -62,7 +62,7 @@ class CommitSource(ClaimSource):
         return not step.remains.substantial and any(starmap(found.side.undid, step.diffs))
 
     def _add_claims(self, step: "WalkedCommit", key: str, found: "MinedResults") -> None:
-        from greplica_git.ingest.anchoring.claim_names import record_needed_names
+        from greplica_git.ingest.claim_names import record_needed_names
 
         if step.noise or step.undone:
             return

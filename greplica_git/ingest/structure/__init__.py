@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from greplica_git.ingest.structure.cochange import relevant_commits
 from greplica_git.ingest.structure.components import ComponentFinder, derive_components
+from greplica_git.ingest.structure.evidence import relevant_commits
 from greplica_git.schema.objects import Claim, CommitRecord, Component, Edge, Flow, edge
 
 # Components come from no more commits than a default ingest reads, so a longer window leaves

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from posixpath import basename, dirname, join
 from typing import NamedTuple
 
-from greplica_git.ingest.structure.cochange import CommitFiles
+from greplica_git.ingest.structure.evidence import CommitFiles
 from greplica_git.ingest.structure.flat_folders import FileCluster, cluster_files
 from greplica_git.ingest.structure.folders import WRAPPERS, module_folders, non_product_folders
 from greplica_git.schema.objects import Component, digest

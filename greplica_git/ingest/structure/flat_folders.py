@@ -4,7 +4,8 @@ import math
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from greplica_git.ingest.structure.cochange import MIN_SUPPORT_COMMITS, CoChangeStats, CommitFiles
+from greplica_git.history.cochange import CoChanges
+from greplica_git.ingest.structure.evidence import MIN_SUPPORT_COMMITS, CommitFiles
 from greplica_git.text.paths import stem
 
 _MAX_MODULES_PER_FOLDER = 36
@@ -35,7 +36,7 @@ def cluster_files(
     for path, family in family_of.items():
         files[family].append(path)
     baskets = [sorted({family_of[p] for p in c.files if p in family_of}) for c in history]
-    together = CoChangeStats(baskets, widest=_MAX_FAMILIES, least=MIN_SUPPORT_COMMITS, total=total)
+    together = CoChanges.from_baskets(baskets)
     commits = together.commits
 
     # The root is no component, so in a young repository each of its files needs one.
@@ -64,10 +65,11 @@ def _families(paths: list[str]) -> dict[str, str]:
     return families
 
 
-def _similarities(together: CoChangeStats, total: int) -> dict[tuple[str, str], float]:
+def _similarities(together: CoChanges, total: int) -> dict[tuple[str, str], float]:
     """Return the cosine similarity of each pair of families that change together beyond chance."""
     alike = {}
-    for pair, both in together.ties.items():
+    ties = together.ties(widest=_MAX_FAMILIES, least=MIN_SUPPORT_COMMITS, total=total)
+    for pair, both in ties.items():
         fewer, more = together.counts(pair)
         # Two families that each often change without the other are two modules.
         if fewer - both <= max(2 * MIN_SUPPORT_COMMITS, total // 50):

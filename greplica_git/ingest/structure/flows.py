@@ -7,8 +7,9 @@ from collections import Counter, defaultdict
 from itertools import combinations
 from typing import NamedTuple
 
-from greplica_git.ingest.structure.cochange import MIN_SUPPORT_COMMITS, CoChangeStats, CommitFiles
+from greplica_git.history.cochange import CoChanges
 from greplica_git.ingest.structure.components import ComponentFinder, DerivedComponent
+from greplica_git.ingest.structure.evidence import MIN_SUPPORT_COMMITS, CommitFiles
 from greplica_git.ingest.structure.topics import TopicNamer
 from greplica_git.schema.objects import Edge, Flow, digest, edge
 from greplica_git.text.paths import is_product
@@ -37,10 +38,9 @@ def derive_flows(
 ) -> tuple[list[Flow], list[Edge]]:
     baskets = _baskets(parts, history)
     least = max(MIN_SUPPORT_COMMITS, len(history) // 350)
-    together = CoChangeStats(
-        baskets, widest=_MAX_COMMIT_COMPONENTS, least=least, total=len(baskets)
-    )
-    commits, ties = together.commits, set(together.ties)
+    together = CoChanges.from_baskets(baskets)
+    commits = together.commits
+    ties = set(together.ties(widest=_MAX_COMMIT_COMPONENTS, least=least, total=len(baskets)))
     if not ties:  # Then mlxtend need not be loaded.
         return [], []
     groups = _choose(_groups(baskets, ties, least), 8 + len(parts) // 4)

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from posixpath import dirname
 from typing import NamedTuple
 
-from greplica_git.ingest.structure.cochange import CoChangeStats, CommitFiles, g_statistic
+from greplica_git.history.cochange import CoChanges, g_statistic
+from greplica_git.ingest.structure.evidence import CommitFiles
 from greplica_git.ingest.structure.flat_folders import ENTRY_POINTS
 from greplica_git.schema.objects import Claim, Edge, digest, edge
 from greplica_git.text.paths import is_product, is_sample, role, stem
@@ -34,11 +35,10 @@ def find_couplings(history: list[CommitFiles]) -> list[FileCoupling]:
         [path for path in change.files if role(path) in ("source", "other") and not is_sample(path)]
         for change in history
     ]
-    together = CoChangeStats(
-        baskets, widest=_MAX_COMMIT_FILES, least=_MIN_SUPPORT_COMMITS, total=len(history)
-    )
+    together = CoChanges.from_baskets(baskets)
+    ties = together.ties(widest=_MAX_COMMIT_FILES, least=_MIN_SUPPORT_COMMITS, total=len(history))
     commits, ranked = together.commits, []
-    for pair, both in together.ties.items():
+    for pair, both in ties.items():
         if _is_hidden(*pair):
             file, partner = sorted(pair, key=lambda path: len(commits[path]))
             own, others = together.counts(pair)

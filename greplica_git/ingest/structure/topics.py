@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
+from greplica_git.history.cochange import g_statistic
 from greplica_git.history.messages import parse
 from greplica_git.history.messages.chores import TOOLS, is_chore
-from greplica_git.ingest.structure.cochange import g_statistic
+from greplica_git.text.stems import prefixes
 from greplica_git.text.words import STOP_WORDS, split_words
 
 _WORDS_OF_ANY_COMMIT = """
@@ -82,5 +83,4 @@ def _words(text: str) -> set[str]:
 
 
 def _stems(text: str) -> set[str]:
-    """Return each word's first five letters, a crude stem that matches `scripts` to `scripting`."""
-    return {word[:5] for word in _words(text)}
+    return prefixes(_words(text))

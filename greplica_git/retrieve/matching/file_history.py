@@ -35,12 +35,12 @@ def history_signals(index: Index, query: Query) -> dict[str, dict[str, float]]:
 
 def co_change_chances(history: HistoryQueries, chances: dict[str, float]) -> dict[str, float]:
     """Return each file's chance of changing along with the files in `chances`."""
-    found: Scores = defaultdict(float)
-    for path, leader in history.numbers(chances).items():
-        together = history.recent_cochanges(leader, _CO_CHANGE_COMMITS)
-        for file, count in together.items():
-            found[file] += chances[path] * count / (together[leader] + 2)
-    return {path: found[file] for file, path in history.live_paths(found).items()}
+    found: dict[str, float] = defaultdict(float)
+    for leader, number in history.numbers(chances).items():
+        together = history.cochanges(number, _CO_CHANGE_COMMITS)
+        for path, tally in together.items():
+            found[path] += chances[leader] * tally.commits / (together[leader].commits + 2)
+    return dict(found)
 
 
 def _best(scores: Scores, many: int) -> list[int]:

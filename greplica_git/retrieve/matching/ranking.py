@@ -63,9 +63,8 @@ def blend(index: Index, hits: Ranking, close: dict[str, float]) -> Ranking:
         return hits
     tables = index.search.tables
     word = math.log(1 + tables.objects.size / 1.5)
-    slack = NEAR_MATCH_MARGIN * (
-        1 - tables.size_factor
-    )  # In a long history, many claims are nearly close.
+    # In a long history, many claims are nearly close.
+    slack = NEAR_MATCH_MARGIN * (1 - tables.size_factor)
     scores = dict(hits)
     for id, found in index.objects.identify(close).items():
         if found.status == "active" and (gain := close[id] + slack) > 0:

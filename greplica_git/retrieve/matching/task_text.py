@@ -4,15 +4,18 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from greplica_git.text.markdown import FENCE_MARKS, fenced_lines
+
 CHARS_AT_EACH_END = 10_000  # A long prompt is a request with text pasted before or after it.
 
+# A word's weight, by where it is.
 _TITLE_WEIGHT, _QUOTED_WEIGHT, _PROSE_WEIGHT, _CODE_WEIGHT, _OUTPUT_WEIGHT = (
     3.0,
     2.0,
     1.0,
     0.7,
     0.25,
-)  # A word's weight, by where it is.
+)
 _MAX_TITLE_CHARS, _MAX_LINE_CHARS = 400, 1000
 _MAX_MENTIONS, _MAX_MESSAGES = 60, 4
 _NAME = r"[^\W\d]\w*"
@@ -55,10 +58,10 @@ def parse_task(text: str) -> ParsedTask:
         re.findall(_NAME, lines[0][:_MAX_TITLE_CHARS]), defaultdict(float), {}, [], []
     )
     frames: list[PathMention] = []
-    fenced = traced = False
+    fenced, traced = fenced_lines("\n".join(lines)), False
     for number, line in enumerate(lines):
-        if line.lstrip().startswith("```") and line.count("```") == 1:
-            fenced, traced = not fenced, False
+        if number in fenced and line.lstrip().startswith(FENCE_MARKS):
+            traced = False
             continue
         if frame := _parse_frame(line[:_MAX_LINE_CHARS]):
             frames.insert(0 if frame.depth else len(frames), frame)
@@ -78,7 +81,7 @@ def parse_task(text: str) -> ParsedTask:
             traced = False
         if traced or (number and re.match(_VERSION, line[:100])):
             weight = _OUTPUT_WEIGHT if traced else 0
-        elif fenced or re.match(r"    |\t|>>> |In \[\d", line):
+        elif number in fenced or re.match(r"    |\t|>>> |In \[\d", line):
             weight = _CODE_WEIGHT
         else:
             weight = _PROSE_WEIGHT if number else _TITLE_WEIGHT

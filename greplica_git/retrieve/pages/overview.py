@@ -39,8 +39,6 @@ class RepoHeading(TypedDict):
 
 def summary(ws: Workspace) -> MemorySummary:
     """Return the repository's row on the board, without creating a store if it has none."""
-    from greplica_git import graph
-
     if not ws.store.exists():
         return {
             **heading(ws),
@@ -51,8 +49,8 @@ def summary(ws: Workspace) -> MemorySummary:
             "next": [_INIT_STEP],
         }
     report = audit(ws, record=False)
-    with graph.read(ws.store) as opened:
-        active = opened.sizes()["claims"]
+    with ws.store.read() as index:
+        active = index.objects.count_active_claims()
     return summarise_audit(ws, report, active)
 
 

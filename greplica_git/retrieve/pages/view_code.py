@@ -1,24 +1,22 @@
 """The code of the `graph view` page: files, symbols, the links between them, and blame."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Any, NotRequired, TypedDict
 
-from greplica_git.code.calls import code_graph
+from greplica_git.code.calls import code_graph, file_kinds
 from greplica_git.code.workspace import Workspace
 from greplica_git.history.blame.file_blame import BlameReader, Owners
+from greplica_git.history.fix_tests import FixTestFinder
 from greplica_git.retrieve.cypher import code_rows
 from greplica_git.text.layout import is_code
 from greplica_git.text.paths import Role, role
 
 _MAX_PARTNERS = _MAX_COMMIT_TESTS = 8
 
-ViewSymbol = tuple[
-    int, str, str, int, int, list[int]
-]  # File, name, kind, first and last line, fixes.
-ViewCommit = tuple[
-    str, str | None, str, str | None, list[int]
-]  # Id, date, subject, kind of fix, tests.
+ViewSymbol = tuple[int, str, str, int, int, list[int]]  # File, name, kind, line span and fixes.
+ViewCommit = tuple[str, str | None, str, str | None, list[int]]  # Id, date, subject, kind, tests.
 
 
 class ViewFile(TypedDict):
@@ -57,9 +55,9 @@ class ViewCode:
         self._origins.prefetch((ws.tree.blob(path) or "", path) for path in paths)
         self._owners: dict[str, Owners] = {}
         self._numbers: dict[str, int] = {}
-        self._tests: dict[str, dict[int, tuple[bool, int]]] = defaultdict(dict)
+        self._named: dict[Any, int] = {}  # Each symbol's index, by its path and name.
         self._add_symbols_and_links()
-        self._add_fixes_and_tests()
+        self._add_fixes()
 
     def blame(self, path: str) -> Owners:
         """Return the commit behind each line of a file, or nothing if blame fails."""
@@ -82,22 +80,22 @@ class ViewCode:
         return [n for n in dict.fromkeys(map(self.commit_index, commits)) if n is not None]
 
     def commits(self) -> list[ViewCommit]:
-        """Return each indexed commit, with the tests that keep its or its merged series' lines."""
+        """Return each indexed commit, with the tests that came with it."""
+        commits = [self._told[id] for id in self._numbers]
+        finder = FixTestFinder(self._ws, self._origins, self._ws.tree.read)
+        tests = finder.find_all(commits, among=self.places)
         found: list[ViewCommit] = []
-        for told in map(self._told.__getitem__, self._numbers):
-            tests = {
-                t: rank for id in (*told.beside, told.id) for t, rank in self._tests[id].items()
-            }
-            best = sorted(tests, key=tests.__getitem__, reverse=True)[:_MAX_COMMIT_TESTS]
-            found.append(
-                (told.id, told.date, told.text, told.kind if told.is_guarded else None, best)
-            )
+        for commit in commits:
+            keys = ((test["file"], test["symbol"]) for test in tests[commit.id])
+            best = [self._named[key] for key in keys if key in self._named][:_MAX_COMMIT_TESTS]
+            kind = commit.kind if commit.is_guarded else None
+            found.append((commit.id, commit.date, commit.text, kind, best))
         return found
 
     def _add_symbols_and_links(self) -> None:
         with code_graph.read(self._ws, self._ws.tree) as graph:
             rows = code_rows(self._ws, graph)
-        places, named = self.places, dict[Any, int]()
+        places, named = self.places, self._named
         for path, name, kind, first, last in rows.symbols:
             if path in places:
                 named[path, name] = len(self.symbols)
@@ -121,27 +119,18 @@ class ViewCode:
             file["needs"] = sorted(needs[number] - {number})
             file["partners"] = sorted(partners[number], key=lambda p: (-p[1], p))[:_MAX_PARTNERS]
 
-    def _add_fixes_and_tests(self) -> None:
-        """Use blame to give each symbol its fixes, and each commit its tests."""
-        inside: dict[int, list[int]] = defaultdict(list)
-        for number, symbol in enumerate(self.symbols):
-            inside[symbol[0]].append(number)
-        for file, numbers in inside.items():
+    def _add_fixes(self) -> None:
+        """Give each symbol, but for tests, the fixes that still have code in it."""
+        guarded = {id for id, commit in self._told.items() if commit.is_guarded}
+        for file, symbols in groupby(self.symbols, key=lambda symbol: symbol[0]):
             path = self.files[file]["path"]
-            lines = zip(
-                self.blame(path), (self._ws.tree.read(path) or b"").split(b"\n"), strict=False
-            )
-            owners = [id if id in self._told and is_code(line) else None for id, line in lines]
-            for number in numbers:
-                _, _, kind, first, last, fixes = self.symbols[number]
-                sizes = Counter(filter(None, owners[first - 1 : last]))
-                if kind == "test":
-                    for id, size in sizes.items():
-                        self._tests[id][number] = id == owners[first - 1], size
-                else:
-                    fixes += self.commit_indexes(id for id in sizes if self._told[id].is_guarded)
+            text = (self._ws.tree.read(path) or b"").split(b"\n")
+            lines = zip(self.blame(path), text, strict=False)
+            owners = [id if id in guarded and is_code(line) else None for id, line in lines]
+            for _, _, kind, first, last, fixes in symbols:
+                fixes += self.commit_indexes(owners[first - 1 : last] if kind != "test" else ())
 
 
 def _matches_by_name(path: str) -> bool:
     """Return whether the code graph matches calls in this file's language by name alone."""
-    return code_graph.coverage([code_graph.family_of(path)]) == "names"
+    return file_kinds.coverage([file_kinds.family_of(path)]) == "names"

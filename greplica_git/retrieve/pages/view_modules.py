@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import NotRequired, TypedDict
 
 from greplica_git.graph.graph_queries import GraphReader
+from greplica_git.history.cochange import CoChanges
 from greplica_git.retrieve.pages.view_code import ViewCode
 from greplica_git.schema.objects import Component, Edge, component_paths
 from greplica_git.store.index.commit_queries import HistoryQueries
@@ -64,7 +65,7 @@ class ModuleActivity:
     def __init__(self, history: HistoryQueries, groups: ModuleTree, code: ViewCode) -> None:
         self._groups, self._code = groups, code
         self._ids, self._total = history.ids(), history.count_commits()
-        self._commits: dict[str, set[int]] = defaultdict(set)
+        self._history = CoChanges({})
         self._changes: list[tuple[set[str], list[int]]] = []
         for path, commits in history.commits_by_file(alive=False).items():
             if not is_generated(path):
@@ -73,18 +74,18 @@ class ModuleActivity:
                 }
                 self._changes.append((holders, commits))
                 for id in holders:
-                    self._commits[id].update(commits)
+                    self._history.commits[id].update(commits)
 
     def modules(self) -> list[ViewModule]:
         nested = {(one, other) for ids, _ in self._changes for one in ids for other in ids}
         found: list[ViewModule] = []
         for component in self._groups.components:
             id: str = component["id"]
-            own = self._commits[id]
+            own = self._history.commits[id]
             shared = {
                 other: both
-                for other, commits in self._commits.items()
-                if (id, other) not in nested and (both := len(own & commits))
+                for other in self._history.commits
+                if (id, other) not in nested and (both := len(self._history.shared(id, other)))
             }
             for other, both in list(shared.items()):
                 parent = self._groups.parents.get(other, "")

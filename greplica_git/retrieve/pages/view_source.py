@@ -9,6 +9,7 @@ from greplica_git.code import syntax
 from greplica_git.code.tree import Tree
 from greplica_git.retrieve.pages.view_claims import ViewClaim
 from greplica_git.retrieve.pages.view_code import ViewCode, ViewFile
+from greplica_git.text.layout import is_unreadable
 from greplica_git.text.paths import is_code
 from greplica_git.text.secrets import REDACTED, redact
 
@@ -45,7 +46,7 @@ def embed_sources(tree: Tree, code: ViewCode, claims: list[ViewClaim]) -> dict[i
         if not (path in spans or is_code(path) or path.upper().startswith("README")):
             continue
         data = syntax.clean(tree.read(path) or b"")
-        if b"\0" in data or len(data) > _MAX_READ_BYTES:
+        if is_unreadable(data, _MAX_READ_BYTES):
             continue
         fits = len(data) <= min(room, MAX_WHOLE_FILE_BYTES)
         if not (fits or (path in spans and room_for_excerpts > 0)):

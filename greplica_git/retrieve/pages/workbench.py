@@ -6,8 +6,7 @@ from typing import TypedDict
 
 from greplica_git.audit.anchor_audit import audit
 from greplica_git.audit.verdicts import STALE, ClaimJudge
-from greplica_git.check.guard import GuardedChangeSet
-from greplica_git.check.undone import sort_by_severity
+from greplica_git.check.guard import undone_on_branch
 from greplica_git.claims import repair
 from greplica_git.code.workspace import Workspace
 from greplica_git.decisions import rules_files, rulings
@@ -56,7 +55,7 @@ def revision(ws: Workspace) -> str:
     return digest(
         ws.store.scan_inputs().signature(),
         staging.signature(ws.store.folder),
-        ws.repo.ask("rev-parse", "HEAD", "--symbolic-full-name", "HEAD") or "",
+        ws.repo.head_state(),
         rules_files.signature(ws),
     )
 
@@ -193,20 +192,11 @@ def _repaired(ws: Workspace) -> list[str]:
 
 
 def _undone(ws: Workspace, scope: BranchScope) -> list[results.UndoneWork]:
-    """Return the earlier work that the branch undoes, gravest first.
-
-    The tip is compared too: a fix that the branch made and uncommitted work removes is not in its
-    diff.
-    """
+    """Return the earlier work that the branch undoes, gravest first."""
     if not (scope.base and scope.tip):
         return []
-    starts = dict.fromkeys([scope.tip, scope.base] if scope.checked_out else [scope.base])
-    stretches = (
-        GuardedChangeSet(ws, start, None if scope.checked_out else scope.tip) for start in starts
-    )
     try:
-        found = {one["commit"]: one for stretch in stretches for one in stretch.undone()}
+        return undone_on_branch(scope.changes)
     except GreplicaError as error:
         log.warning("undone work is left out: %s", error)
         return []
-    return sort_by_severity(found.values())

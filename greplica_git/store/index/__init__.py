@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-from pathlib import Path
 
 from greplica_git.schema.objects import FORGOTTEN
 from greplica_git.schema.results import Cycle, LogEntry
@@ -59,15 +58,3 @@ class Index:
         """Return the time of the ledger's latest memory commit."""
         time: str | None = self._db.execute("SELECT max(time) FROM inputs").fetchone()[0]
         return time
-
-
-def connect(path: Path | None, *, read_only: bool) -> sqlite3.Connection:
-    """Open a derived database. With no path, it is in memory."""
-    uri = f"{path.as_uri()}?mode={'ro' if read_only else 'rwc'}" if path else ":memory:"
-    db = sqlite3.connect(uri, uri=True, check_same_thread=read_only)
-    if read_only or not path:
-        db.execute("PRAGMA temp_store = MEMORY")  # A large sort must not need room on the disk.
-    if not read_only:
-        db.execute("PRAGMA journal_mode = OFF")  # A write that is cut short leads to a rebuild.
-        db.execute("PRAGMA cache_size = -64000")
-    return db

@@ -104,40 +104,20 @@ class HistoryQueries:
         )
         return self._db.execute(query, [among(commits)]).fetchall()
 
-    def recent_cochanges(self, file: int, commits: int) -> dict[int, int]:
-        """Count how many of a file's latest commits changed each file, itself included."""
-        query = """
-            SELECT file, count(*) FROM changes WHERE commit_n IN (
-                SELECT n FROM changes CROSS JOIN commits ON n = commit_n
-                WHERE file = ? AND NOT noise ORDER BY commit_n DESC LIMIT ?
-            ) GROUP BY file
-        """
-        return dict(self._db.execute(query, (file, commits)))
+    def cochanges(self, file: int | None, latest: int = -1) -> dict[str, CommitTally]:
+        """Tally, by path, the commits that each live file shares with `file`, itself included.
 
-    def cochanges(self, file: int | None) -> dict[str, CommitTally]:
-        """Tally, by path, the commits that each live file shares with `file`, itself included."""
+        `latest` keeps to so many of that file's commits.
+        """
         query = f"""
-            SELECT f.path, count(*), sum({_COMMIT_WEIGHT})
-            FROM changes own JOIN commits c ON c.n = own.commit_n
-            JOIN changes other ON other.commit_n = c.n JOIN files f ON f.n = other.file
-            WHERE own.file = ?1 AND NOT c.noise AND (f.alive OR f.n = ?1) GROUP BY f.n
+            SELECT f.path, count(*), sum({_COMMIT_WEIGHT}) FROM (
+                SELECT n, size FROM changes CROSS JOIN commits ON n = commit_n
+                WHERE file = ?1 AND NOT noise ORDER BY commit_n DESC LIMIT ?2
+            ) c CROSS JOIN changes ON commit_n = c.n CROSS JOIN files f ON f.n = file
+            WHERE f.alive OR f.n = ?1 GROUP BY f.n
         """
-        return {path: CommitTally(*tally) for path, *tally in self._db.execute(query, [file])}
-
-    def cochange_pairs(self, least: int) -> list[tuple[str, str, int]]:
-        """Return (path, path, count), both ways, for live files sharing `least` commits or more.
-
-        Huge commits are left out: one that is not noise can still add vendored files.
-        """
-        query = """
-            SELECT a.path, b.path, together FROM (
-                SELECT own.file AS one, other.file AS two, count(*) AS together
-                FROM commits c CROSS JOIN changes own ON own.commit_n = c.n
-                CROSS JOIN changes other ON other.commit_n = c.n AND other.file != own.file
-                WHERE NOT c.noise AND c.size <= 500 GROUP BY one, two HAVING together >= ?
-            ) JOIN files a ON a.n = one JOIN files b ON b.n = two WHERE a.alive AND b.alive
-        """
-        return self._db.execute(query, [least]).fetchall()
+        rows = self._db.execute(query, (file, latest))
+        return {path: CommitTally(*tally) for path, *tally in rows}
 
     def tally_commits(self, paths: Iterable[str]) -> dict[str, CommitTally]:
         query = f"""

@@ -83,6 +83,10 @@ class ObjectQueries:
         """Return the ledger's claims of one origin, of any status."""
         return self._values("authored AND origin = ?", origin)
 
+    def count_active_claims(self) -> int:
+        query = "SELECT count(*) FROM objects WHERE type = 'claim' AND status = 'active'"
+        return int(self._db.execute(query).fetchone()[0])
+
     def texts(self) -> dict[str, str]:
         """Map the id of every claim, of any status, to its text."""
         query = "SELECT id, json_extract(value, '$.text') FROM objects WHERE type = 'claim'"

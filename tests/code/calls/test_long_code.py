@@ -7,8 +7,9 @@ import tracemalloc
 import pytest
 
 from greplica_git.code import syntax
-from greplica_git.code.calls import code_graph, links
+from greplica_git.code.calls import code_graph, file_kinds, links
 from greplica_git.code.calls.callers import CallerFinder, SymbolId
+from greplica_git.code.calls.readers.reader_choice import read_links
 from tests.code.calls.samples import references
 from tests.code.calls.shapes import SHAPES
 
@@ -56,7 +57,7 @@ def calls_made(work, *arguments):
 
 
 def test_every_link_reader_has_shapes():
-    families = {code_graph.family_of(shapes.file) for shapes in SHAPES.values()}
+    families = {file_kinds.family_of(shapes.file) for shapes in SHAPES.values()}
     assert families == set(links.FAMILIES.values()) - {"terraform"}  # It has no calls.
     assert all(syntax.language_of(shapes.file) == name for name, shapes in SHAPES.items())
 
@@ -86,11 +87,11 @@ def test_work_grows_no_faster_than_the_code(repo, memory, language, soak):
 
 def test_nothing_of_a_long_table_stays_in_memory_once_it_is_read():
     code = b"TABLE = [\n" + b"('a', 1),\n" * 5000 + b"]\n"
-    syntax.parse("a.py", code[-20:]).links("a.py")  # Loads the readers.
+    read_links("a.py", syntax.parse("a.py", code[-20:]))  # Loads the readers.
     parsed = syntax.parse("a.py", code)
     tracemalloc.start()
     try:
-        assert parsed.fingerprint("TABLE") and parsed.links("a.py")
+        assert parsed.fingerprint("TABLE") and read_links("a.py", parsed)
         held, _ = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

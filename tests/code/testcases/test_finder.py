@@ -161,7 +161,8 @@ TCL = "start_server {} {\n    test {GET a key} {\n        r get a\n    } {1}\n}\
 )
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_cases_have_their_names_and_lines(path, text, expected, ending):
-    assert find_cases(path, text.replace("\n", ending).encode()) == expected
+    found = find_cases(path, text.replace("\n", ending).encode())
+    assert [case[:3] for case in found] == expected
 
 
 def test_a_title_is_a_symbol_however_it_is_given():

@@ -1,6 +1,6 @@
 import pytest
 
-from greplica_git.code.testcases.weakened import find_weakened
+from greplica_git.code.testcases.weakened import find_weakened, scan
 
 # For each language: a test's opening, an assertion, its close, and the opening of a skipped one.
 STYLES = {
@@ -83,7 +83,7 @@ STYLES = {
 
 
 def kinds(before, after):
-    return [finding["kind"] for finding in find_weakened({"file": (before, after)})]
+    return [finding["kind"] for finding in find_weakened({"file": (scan(before), scan(after))})]
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -101,7 +101,7 @@ def test_each_way_of_weakening_a_test(style):
     assert kinds(source(), source().replace("\n", "\r\n    ")) == []
     assert kinds(source(), source(opening.replace("ay", "ayment"))) == []
     assert kinds("", source(skipped)) == []
-    assert find_weakened({"a": (source(), ""), "b": ("", source())}) == []
+    assert find_weakened({"a": (scan(source()), scan("")), "b": (scan(""), scan(source()))}) == []
 
 
 def test_an_assertion_that_cannot_fail_counts_as_dropped():

@@ -86,7 +86,7 @@ def test_a_dry_run_writes_nothing(claude, repo, home, memory):
         memory.mine_sessions()
 
 
-@pytest.mark.parametrize("step", [(promotion, "apply"), (StagingDb, "settle")])
+@pytest.mark.parametrize("step", [(promotion, "apply"), (StagingDb, "record_promotion")])
 def test_a_kill_around_promotion_loses_and_doubles_nothing(claude, mine, memory, monkeypatch, step):
     def kill(*_, **__):
         raise KeyboardInterrupt

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greplica_git.decisions.transcripts.gist import GistIndex, gist, is_same_gist
 from greplica_git.decisions.transcripts.sentence_kinds import read_prompt, read_reply
 from greplica_git.decisions.transcripts.typed_text import typed_passages
+from greplica_git.text.gist import GistIndex, gist, is_same_gist
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from greplica_git.frontend_memory import CommandMemory
+
 WATCH = ("git", "watch")
 QUICK = "--interval=0.1"
 
@@ -24,7 +26,7 @@ def until(condition):
 def start(repo, memory):
     repo.commit("Start", {"a.py": "def f():\n    return 1\n"})
     yield
-    memory._watching().stop()
+    CommandMemory(memory.root).watcher().stop()
 
 
 @pytest.fixture
@@ -55,7 +57,7 @@ def test_a_daemon_flags_a_commit_survives_a_failed_poll_and_stops(repo, memory, 
     log = Path(started["log"])
     until(lambda: "this poll failed" in log.read_text())
     damaged.unlink()
-    until(lambda: memory._watching().status()["head"] == head)
+    until(lambda: CommandMemory(memory.root).watcher().status()["head"] == head)
     assert memory.read()["edges"][0]["metadata"]["commit"] == head
 
     assert cli(*WATCH, "--stop").out == "Stopped the watcher.\n"
@@ -75,11 +77,11 @@ def test_each_worktree_has_its_own_which_ends_with_it(repo, memory, cli, spawn, 
 @pytest.mark.parametrize("ending", ["terminate", "kill"])
 def test_stop_leaves_alone_whatever_has_a_dead_watchers_pid(repo, memory, cli, spawn, ending):
     watcher = spawn("-m", "greplica_git", *WATCH, QUICK, cwd=repo.root)
-    until(lambda: memory._watching().status()["pid"] == watcher.pid)
+    until(lambda: CommandMemory(memory.root).watcher().status()["pid"] == watcher.pid)
     getattr(watcher, ending)()
     watcher.wait(timeout=60)
     bystander = spawn("-c", "import time; time.sleep(600)")
-    memory._watching().pid_file.write_text(str(bystander.pid))
-    assert not memory._watching().status()["running"]
+    CommandMemory(memory.root).watcher().pid_file.write_text(str(bystander.pid))
+    assert not CommandMemory(memory.root).watcher().status()["running"]
     assert cli(*WATCH, "--stop").out == "No watcher is running.\n"
     assert bystander.poll() is None

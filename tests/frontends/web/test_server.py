@@ -4,6 +4,7 @@ import json
 from contextlib import closing
 from http.client import HTTPConnection
 
+from greplica_git.frontend_memory import CommandMemory
 from tests.decisions.decided import decide
 
 
@@ -49,6 +50,6 @@ def test_a_malformed_request_is_refused(server):
 
 def test_a_claim_with_no_component_is_drawn_where_its_code_is(memory, story):
     id = memory.add("The rate is a whole number.", anchors=["tax/rate.py#rate"])["id"]
-    overview = memory._atlas()
+    overview = CommandMemory(memory.root).view_data()
     (drawn,) = [claim["about"] for claim in overview["claims"] if claim["id"] == id]
     assert [c["code_anchor"] for c in overview["modules"] if c["id"] in drawn] == ["tax"]

@@ -18,13 +18,10 @@ def test_a_second_process_does_the_work(monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
-@pytest.mark.parametrize(("name", "started"), [("python3", True), ("editor", False)])
-def test_a_failed_process_is_made_up_for_and_a_host_program_is_not_started(
-    monkeypatch, tmp_path, name, started
-):
-    program = tmp_path / name
+def test_a_failed_process_is_made_up_for(monkeypatch, tmp_path):
+    program = tmp_path / "python"
     program.write_text('#!/bin/sh\ntouch "$0.ran"\nexit 1\n')
     program.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(program))
     assert components() == ["cart"]
-    assert (tmp_path / f"{name}.ran").exists() == started
+    assert (tmp_path / "python.ran").exists()

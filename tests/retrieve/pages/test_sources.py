@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from greplica_git.frontend_memory import CommandMemory
 from greplica_git.frontends.web import html_pages
 from greplica_git.retrieve.pages.view_source import redacted_lines
 from tests.repos import claim, proposal
@@ -31,7 +32,7 @@ def test_only_what_git_shows_to_everyone_is_in_the_page(repo, memory, how):
     memory.apply(proposal(claim("mine", "link.py" if how == "linked" else path)))
     for step in ({}, {path: CODE.replace("walnut", "walnuts")}, {path: None}):
         repo.write(step)
-        page = html_pages.view(memory._atlas())
+        page = html_pages.view(CommandMemory(memory.root).view_data())
         assert "hazel" in page
         assert "walnut" not in page
 
@@ -40,7 +41,7 @@ def test_a_deleted_file_that_was_tracked_keeps_its_diff(repo, memory):
     repo.commit("Start", {"old.py": CODE})
     memory.apply(proposal(claim("old", "old.py#hidden")))
     repo.commit("Remove", {"old.py": None})
-    assert "walnut" in html_pages.view(memory._atlas())
+    assert "walnut" in html_pages.view(CommandMemory(memory.root).view_data())
 
 
 def test_a_secret_of_several_lines_is_redacted_and_no_line_moves():
@@ -59,7 +60,7 @@ def test_a_secret_of_several_lines_is_redacted_and_no_line_moves():
 @pytest.mark.parametrize("saved", [b"\xef\xbb\xbf%b", b"%b# caf\xe9\r\n"])
 def test_a_file_as_it_is_really_saved_has_the_same_lines(repo, memory, saved):
     repo.commit("Start", {"a.py": saved % CODE.replace("\n", "\r\n").encode()})
-    [source] = memory._atlas()["sources"].values()
+    [source] = CommandMemory(memory.root).view_data()["sources"].values()
     assert source["parts"][0][1].split("\n")[:2] == CODE.splitlines()
 
 
@@ -70,6 +71,7 @@ def test_a_function_s_fixes_are_not_those_between_it_and_its_prototype(repo, mem
     repo.commit("Fix a crash on division by zero")
     memory.ingest()
     found = {
-        name: (first, len(fixes)) for _, name, _, first, _, fixes in memory._atlas()["symbols"]
+        name: (first, len(fixes))
+        for _, name, _, first, _, fixes in CommandMemory(memory.root).view_data()["symbols"]
     }
     assert found == {"late": (5, 0), "other": (2, 1)}

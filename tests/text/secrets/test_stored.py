@@ -40,10 +40,12 @@ def holding(repo):
 
 
 def test_a_new_shape_of_secret_comes_with_a_new_version_of_the_store():
-    """If the tables have changed, raise `VERSION`, so that each store is cleaned on first use."""
+    """If the tables have changed, raise `STORE_VERSION`, so that each store is cleaned again."""
     trees = (ast.parse(Path(module.__file__).read_text()) for module in (shapes, randomness))
-    patterns = [n.value for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Constant)]
-    assert (store.STORE_VERSION, zlib.crc32(repr(patterns).encode())) == ("1", 2205867131)
+    nodes = [node for tree in trees for node in ast.walk(tree)]
+    docstrings = [node.value for node in nodes if isinstance(node, ast.Expr)]
+    patterns = [n.value for n in nodes if isinstance(n, ast.Constant) and n not in docstrings]
+    assert (store.STORE_VERSION, zlib.crc32(repr(patterns).encode())) == ("1", 2462665387)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from greplica_git.code.calls.readers.base_reader import (
     type_of,
 )
 from greplica_git.code.calls.readers.scopes import LazyRoute, NameScope, then, word
-from greplica_git.code.syntax.language_spec import node_types
+from greplica_git.code.syntax.normal_form import node_types
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 from greplica_git.code.calls.links import UNKNOWN
 from greplica_git.code.calls.readers.base_reader import LinkReader, first, part, parts, text
 from greplica_git.code.calls.readers.scopes import LazyRoute, NameScope, then, tuple_route, word
-from greplica_git.code.syntax.language_spec import node_types
+from greplica_git.code.syntax.normal_form import node_types
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -139,9 +139,8 @@ class GoReader(LinkReader):
         whole = self.later(given[0] if given else None, scope)
         if given and given[0] and given[0].type == "call_expression":
             return [whole.then(f"={place}") for place in range(len(names))]
-        return [
-            LazyRoute(UNKNOWN) if place else whole for place in range(len(names))
-        ]  # `v, ok :=`.
+        # `v, ok :=`.
+        return [LazyRoute(UNKNOWN) if place else whole for place in range(len(names))]
 
     def on_range_clause(self, node: Node, scope: NameScope) -> None:
         names, right = parts(part(node, "left")), part(node, "right")

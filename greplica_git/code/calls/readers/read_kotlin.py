@@ -9,7 +9,7 @@ from greplica_git.code.calls.links import UNKNOWN
 from greplica_git.code.calls.readers.base_reader import first, part, parts, text
 from greplica_git.code.calls.readers.read_java import JvmReader
 from greplica_git.code.calls.readers.scopes import LazyRoute, NameScope, then, word
-from greplica_git.code.syntax.language_spec import node_types
+from greplica_git.code.syntax.normal_form import node_types
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -22,7 +22,7 @@ from greplica_git.code.calls.readers.scopes import (
     tuple_route,
     word,
 )
-from greplica_git.code.syntax.language_spec import node_types
+from greplica_git.code.syntax.normal_form import node_types
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 
 from greplica_git.code.calls.links import IMPORTS_ONLY, FileLinks, ReferenceSite
 from greplica_git.code.calls.readers.base_reader import LinkReader, text
+from greplica_git.code.syntax import ParsedFile, Symbol, language_of
+from greplica_git.code.testcases.finder import find_cases
+from greplica_git.text.paths import may_hold_tests
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from greplica_git.code.syntax import Symbol
     from greplica_git.code.syntax.outline import Definition
 
-# By language, the module of its reader. The class is found by the module's capitalised name.
+# By language, the module of its reader. `read_go` has `GoReader`, and so on.
 _READERS = {
     "python": "python",
     "javascript": "script",
@@ -33,19 +35,31 @@ _READERS = {
 _MAX_NAME_CHARS = 300
 
 
-def read(
+def read_links(path: str, parsed: ParsedFile) -> FileLinks | None:
+    """Return a file's imports, calls, declared types and tests, or None if no grammar reads it."""
+    if not (tree := parsed.code_tree()):
+        return None
+    if lines := tree.file_lines:
+        found = _read("python", tree.root, {}, {}, ())
+        # One line of a notebook can hold a whole cell, so the column only tells its sites apart.
+        sites = [s._replace(line=lines[s.line - 1], column=n) for n, s in enumerate(found.sites)]
+        return found._replace(sites=sites)
+    tests = [case[:3] for case in find_cases(path, tree.source)] if may_hold_tests(path) else []
+    named = {name: found for name, found in tree.named.items() if found[0].kind != "test"}
+    symbols = {name: symbol for name, symbol in parsed.symbols.items() if symbol.kind != "test"}
+    return _read(language_of(path) or "", tree.root, named, symbols, tests)
+
+
+def _read(
     language: str,
     root: Node,
     named: Mapping[str, list[Definition]],
     symbols: Mapping[str, Symbol],
     tests: Iterable[tuple[str, int, int]],
 ) -> FileLinks:
-    """Return a file's links. `tests` are its test cases, each with its first and last line."""
     module = _READERS.get(language, "others")
-    name = language if language in IMPORTS_ONLY else module
-    reader: LinkReader = getattr(
-        import_module(f"{__package__}.read_{module}"), f"{name.capitalize()}Reader"
-    )(named)
+    name = f"{(language if language in IMPORTS_ONLY else module).capitalize()}Reader"
+    reader: LinkReader = getattr(import_module(f"{__package__}.read_{module}"), name)(named)
     reader.walk(root)
     found = [
         (at.start_byte, *at.start_point, kind, text(at), to) for at, kind, to in reader.sites()

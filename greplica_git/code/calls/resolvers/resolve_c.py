@@ -18,7 +18,7 @@ from greplica_git.code.calls.resolvers.resolver import (
     receiver_keys,
     wrap_values,
 )
-from greplica_git.code.syntax.language_spec import node_types
+from greplica_git.code.syntax.normal_form import node_types
 from greplica_git.text.paths import stem
 
 _HEADERS = (".h", ".hpp", ".hh", ".hxx")

@@ -13,7 +13,7 @@ from greplica_git.code.calls.resolvers.resolver import (
     Values,
     nearest,
 )
-from greplica_git.code.syntax.language_spec import node_types
+from greplica_git.code.syntax.normal_form import node_types
 from greplica_git.text.paths import upwards
 
 _PREDECLARED = node_types(

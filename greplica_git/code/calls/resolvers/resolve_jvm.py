@@ -11,7 +11,7 @@ from greplica_git.code.calls.resolvers.resolver import (
     Values,
     nearest,
 )
-from greplica_git.code.syntax.language_spec import node_types
+from greplica_git.code.syntax.normal_form import node_types
 
 
 class JvmResolver(RouteResolver):

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from posixpath import dirname, join, normpath, splitext
 from typing import Any
 
-from greplica_git.code.calls.code_graph import manifest_kind
+from greplica_git.code.calls.file_kinds import manifest_kind
 from greplica_git.code.calls.invalidation import path_need
 from greplica_git.code.calls.resolvers.manifests import as_table
 from greplica_git.code.calls.resolvers.resolver import (
@@ -17,7 +17,7 @@ from greplica_git.code.calls.resolvers.resolver import (
     Values,
     nearest,
 )
-from greplica_git.code.syntax.language_spec import node_types
+from greplica_git.code.syntax.normal_form import node_types
 from greplica_git.text.paths import upwards
 
 _ENDINGS = (

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, partial
 from typing import Any, ClassVar, NamedTuple
 
-from greplica_git.code.calls.code_graph import manifest_kind
+from greplica_git.code.calls.file_kinds import manifest_kind
 from greplica_git.code.calls.invalidation import key_need, name_need, package_need, stars_need
 from greplica_git.code.calls.links import (
     FileInterface,

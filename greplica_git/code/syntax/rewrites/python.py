@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax.language_spec import node_types
 from greplica_git.code.syntax.normal_form import (
     COMMA,
     FlatRewrite,
     NormalForm,
     branch,
     flattened,
+    node_types,
     tidy,
 )
 from greplica_git.code.syntax.rewrites import strings

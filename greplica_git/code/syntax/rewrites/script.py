@@ -5,8 +5,14 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax.language_spec import node_types
-from greplica_git.code.syntax.normal_form import FlatRewrite, NormalForm, branch, flattened, tidy
+from greplica_git.code.syntax.normal_form import (
+    FlatRewrite,
+    NormalForm,
+    branch,
+    flattened,
+    node_types,
+    tidy,
+)
 from greplica_git.code.syntax.rewrites import strings
 from greplica_git.code.syntax.rewrites.common import (
     COMMON,

@@ -5,7 +5,9 @@ from collections import Counter
 from datetime import datetime
 from typing import NamedTuple
 
-from greplica_git.git.repo import Repo
+from greplica_git.git import trees
+from greplica_git.git.blobs import BlobReader
+from greplica_git.git.repo import Repo, decode
 from greplica_git.history.messages.noise import is_bot
 from greplica_git.schema.objects import Json
 from greplica_git.text.secrets import REDACTED
@@ -68,8 +70,8 @@ def _time(text: str) -> int:
 
 def template_lines(repo: Repo) -> frozenset[str]:
     """Return the lines of the pull request templates at HEAD."""
-    paths = filter(_TEMPLATE.fullmatch, repo.names("ls-tree", "-r", "-z", "--name-only", "HEAD"))
-    texts = [repo.ask("cat-file", "blob", f"HEAD:{path}") or "" for path in paths]
+    paths = filter(_TEMPLATE.fullmatch, trees.names(repo, "HEAD"))
+    texts = [decode(data or b"") for data in map(BlobReader(repo).committed, paths)]
     return frozenset(line for text in texts for line in _lines(text))
 
 

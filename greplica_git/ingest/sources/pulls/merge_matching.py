@@ -3,6 +3,7 @@
 import re
 
 from greplica_git.git import log
+from greplica_git.git.commits import rev_list
 from greplica_git.git.repo import Repo
 from greplica_git.history.messages import repeats
 from greplica_git.ingest.sources.pulls.listing import ListedPull
@@ -41,8 +42,8 @@ class PullMatcher:
     def brought_by(self, tip: str, number: int) -> list[str] | None:
         """Return a merge's or squash's commits, oldest first, or None for a possible rebase."""
         if len(self._parents[tip]) > 1:
-            listed = self._repo.ask("rev-list", "--no-merges", "--reverse", f"{tip}^..{tip}")
-            return [commit for commit in (listed or "").split() if commit in self]
+            listed = rev_list(self._repo, [tip], "--no-merges", "--reverse", without=[f"{tip}^"])
+            return [commit for commit in listed if commit in self]
         return [tip] if self._subjects[tip].endswith(f"(#{number})") else None
 
     def rebased_commits(self, tip: str, subjects: list[str]) -> list[str]:

@@ -2,21 +2,22 @@
 
 const NEIGHBOURS_SHOWN = 4;
 const things = (list) => list.map((thing) => [thing]);
-const called = (pairs) => pairs.filter(([symbol]) => !isTest(symbol)).map(([symbol, sure]) => [symbol, joined(noteOf(symbol), !sure && "perhaps")]);
+const surely = (pairs) => pairs.map(([symbol, sure]) => [symbol, joined(noteOf(symbol), !sure && "perhaps")]);
+const called = (pairs) => surely(pairs.filter(([symbol]) => !isTest(symbol)));
 const inFiles = (pairs) => pairs.map(([module, count]) => [module, module.inner.length ? `${number(count)} of its own files` : counted(count, "file")]);
 const together = (pairs) => pairs.map(([other, both]) => [other, `${counted(both, "commit")} together`]);
 const symbolsOf = (some) => some.flatMap((file) => [...file.symbols.values()]);
 
 // Those that use these files, or have tests of their fixes.
 function testFiles(some) {
-  const ofFixes = unique(symbolsOf(some).flatMap((symbol) => symbol.fixes)).flatMap((fix) => fix.tests.map((test) => test.file));
+  const ofFixes = testsOfCommits(unique(symbolsOf(some).flatMap((symbol) => symbol.fixes))).map((test) => test.file);
   return tally([...some.flatMap((file) => file.users), ...ofFixes].filter((file) => file.role === "test")).map(([file]) => [file]);
 }
 
 // By the type of a thing: its two sides, each with titled lists of [neighbour, note].
 const SIDES = {
   symbol: (symbol) => [
-    { "Called by": called(calls(symbol).callers), Tests: things(testsOf(symbol)), Claims: things(weightiest(symbol.claims)) },
+    { "Called by": called(calls(symbol).callers), "Tests that call it": surely(callingTests(symbol)), "Tests of its fixes": things(testsOfCommits(newest(symbol.fixes))), Claims: things(weightiest(symbol.claims)) },
     { Calls: called(calleesOf(symbol)), Fixes: things(newest(symbol.fixes)), "Its file changes with": together(symbol.file.partners) },
   ],
   claim(claim) {
@@ -24,7 +25,7 @@ const SIDES = {
     const documents = claim.evidence.map(({ ref }) => fileAt.get(ref)).filter((file) => file && !own.some((symbol) => symbol.file === file));
     const callers = [...new Map(own.flatMap((symbol) => calls(symbol).callers))];
     return [
-      { Code: things(claim.code), "Called by": called(callers), Tests: things(unique([...claim.commits.flatMap((commit) => commit.tests), ...own.flatMap(testsOf)])) },
+      { Code: things(claim.code), "Called by": called(callers), "Tests that call it": surely([...new Map(own.flatMap(callingTests))]), "Tests of its commits": things(testsOfCommits(claim.commits)) },
       {
         Sources: things([...claim.commits, ...documents]),
         About: things(claim.about),
@@ -43,7 +44,7 @@ const SIDES = {
     },
   ],
   flow: (flow) => [
-    { Modules: things(flow.members.map(([module]) => module)), Tests: things(unique(flow.commits.flatMap((commit) => commit.tests))) },
+    { Modules: things(flow.members.map(([module]) => module)), Tests: things(testsOfCommits(flow.commits)) },
     { Claims: things(weightiest(flow.claims)), Commits: things(flow.commits) },
   ],
   file: (file) => [

@@ -96,18 +96,8 @@ function calleesOf(symbol) {
 }
 
 const isTest = (symbol) => symbol.kind === "test";
-const TEST_DEPTH = 3;
-
-// Those that came with its fixes, and then those that reach it by calls, the nearest first.
-function testsOf(symbol) {
-  const reached = new Set([symbol]);
-  for (let depth = 0, edge = [symbol]; depth < TEST_DEPTH; depth++) {
-    const callers = edge.flatMap((each) => calls(each).callers).filter(([, sure]) => sure || depth === 0);
-    edge = unique(callers.map(([caller]) => caller)).filter((caller) => !reached.has(caller));
-    edge.forEach((caller) => reached.add(caller));
-  }
-  return unique([...newest(symbol.fixes).flatMap((fix) => fix.tests), ...reached]).filter((test) => isTest(test) && test !== symbol);
-}
+const callingTests = (symbol) => calls(symbol).callers.filter(([caller]) => isTest(caller) && caller !== symbol);
+const testsOfCommits = (some) => unique(some.flatMap((commit) => commit.tests));
 
 // The modules at the other end of its files' `needs` or `users`, each with how many files that is.
 function modulesAcross(module, key) {

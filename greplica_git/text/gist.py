@@ -1,14 +1,12 @@
-"""A decision's gist, its set of word stems, used to find duplicates and contradictions."""
+"""A statement's gist, its set of word stems, by which duplicates and contradictions are found."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
-from Stemmer import Stemmer
-
-from greplica_git.decisions.transcripts.phrases import plain
-from greplica_git.text.words import STOP_WORDS, split_words
+from greplica_git.text.stems import word_stem
+from greplica_git.text.words import STOP_WORDS, plain, split_words
 
 # A word that the decision rules out has this sign in front.
 RULED_OUT = "-"
@@ -16,7 +14,6 @@ Gist = frozenset[str]
 Stem = Callable[[str], str]
 T = TypeVar("T")
 
-_ENGLISH: Stem = Stemmer("english").stemWord
 _NEGATION = re.compile(
     r"\b(?:no(?! (?:no|use|keep|we|i|you|it|the|that|just|please|lets)\b)"
     r"|not|never|dont|doesnt|shouldnt|mustnt|wont|cant|cannot|isnt|arent|avoid|stop"
@@ -34,7 +31,7 @@ _FILLER_WORDS = """
 _IGNORED = STOP_WORDS | set(_FILLER_WORDS.split())
 
 
-def gist(text: str, stem: Stem = _ENGLISH) -> Gist:
+def gist(text: str, stem: Stem = word_stem) -> Gist:
     """Return a decision's content stems without its reason, marking the first after a negation."""
     words: set[str] = set()
     for negated, (first, *rest) in phrases(text, stem):
@@ -42,7 +39,7 @@ def gist(text: str, stem: Stem = _ENGLISH) -> Gist:
     return frozenset(word for word in words if RULED_OUT + word not in words)
 
 
-def phrases(text: str, stem: Stem = _ENGLISH) -> Iterator[tuple[bool, list[str]]]:
+def phrases(text: str, stem: Stem = word_stem) -> Iterator[tuple[bool, list[str]]]:
     """Yield (is negated, stems) for each run of content words between negations and clause ends."""
     for sentence in re.split(r"(?<=[.!?]) ", plain(text)):
         for clause in _CLAUSE_END.split(_REASON.split(sentence)[0] or sentence):
@@ -58,7 +55,7 @@ def affirmed_parts(text: str) -> Iterator[str]:
         yield clause[: negation.start()] if negation else clause
 
 
-def stems(text: str, stem: Stem = _ENGLISH) -> list[str]:
+def stems(text: str, stem: Stem = word_stem) -> list[str]:
     return [stem(word) for word in split_words(text) if word not in _IGNORED]
 
 

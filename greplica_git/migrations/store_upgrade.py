@@ -42,7 +42,7 @@ def _clean(ws: Workspace) -> None:
     from greplica_git.decisions import rules_files
     from greplica_git.decisions.transcripts.path_mapping import TranscriptPaths
     from greplica_git.ingest.mined_erasure import redact_again
-    from greplica_git.store.parse_cache import delete_database
+    from greplica_git.store.database import delete_database
 
     store, places = ws.store, TranscriptPaths(ws.repo)
     store.revise_mined(redact_again)

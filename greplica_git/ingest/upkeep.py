@@ -5,9 +5,9 @@ from typing import NamedTuple, cast
 from greplica_git.audit.verdicts import ClaimJudge, ClaimStanding
 from greplica_git.ingest.anchoring import line_hashes
 from greplica_git.ingest.anchoring.anchor_choice import ClaimTopic
-from greplica_git.ingest.anchoring.claim_names import MentionCheck
 from greplica_git.ingest.anchoring.remains import tier_of
 from greplica_git.ingest.anchoring.side_branches import SideBranch
+from greplica_git.ingest.claim_names import MentionCheck
 from greplica_git.ingest.history_walk import SHORT_ID_CHARS, chain_renames
 from greplica_git.ingest.mined_results import MinedResults
 from greplica_git.ingest.miner_state import Trace, TrackedClaim, taken_at

@@ -2,21 +2,19 @@
 
 import gc
 import json
-import os
-import subprocess
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from greplica_git.code.calls import code_graph
+from greplica_git.code.calls import code_graph, file_kinds
 from greplica_git.code.search import search_update
 from greplica_git.code.tree import CommitTree, Tree
 from greplica_git.code.workspace import Workspace
 from greplica_git.git.repo import Repo
 from greplica_git.schema.errors import StoreBusy
 from greplica_git.system import background
-from greplica_git.system.programs import NO_WINDOW
+from greplica_git.system.workers import send, worker
 
 _MIN_FILES_FOR_PROCESS = 10
 _LOCK_WAIT_SECONDS = 5  # For another process that holds the graph.
@@ -26,27 +24,16 @@ _LOCK_WAIT_SECONDS = 5  # For another process that holds the graph.
 def extending(tree: CommitTree, known: Mapping[str, object]) -> Iterator[None]:
     """Update the graph by the end of the block, in parallel if many files differ from `known`."""
     new = [path for path in tree.files() if tree.blob(path) != known.get(path)]
-    command = sum(
-        map(code_graph.is_wanted, new)
-    ) >= _MIN_FILES_FOR_PROCESS and background.serve_command(__name__)
-    if not command:
+    if sum(map(file_kinds.is_wanted, new)) < _MIN_FILES_FOR_PROCESS:
         yield
         extend(tree)
         return
-    quiet = subprocess.DEVNULL
-    env = background.job_environment("code graph")
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env=env, creationflags=NO_WINDOW
-    ) as process:
-        try:
-            assert process.stdin
-            with suppress(BrokenPipeError), process.stdin:
-                process.stdin.write(json.dumps([str(tree.repo.root), tree.head]).encode())
-            yield
-            if process.wait():
-                extend(tree)  # If the fault is ours, this raises it.
-        finally:
-            process.kill()
+    with worker(serve, background.job_environment("code graph")) as process:
+        send(process, json.dumps([str(tree.repo.root), tree.head]).encode() + b"\n")
+        yield
+        process.communicate()
+    if process.returncode:
+        extend(tree)  # If the fault is ours, this raises it.
 
 
 def extend(tree: Tree) -> None:
@@ -59,8 +46,8 @@ def extend(tree: Tree) -> None:
 
 
 def serve() -> None:
+    """Run the worker: read a repository's root and a commit from stdin, and update to that."""
     gc.set_threshold(50_000, 200, 1000)
-    root, commit = json.load(sys.stdin)
+    root, commit = json.loads(sys.stdin.readline())
     repo = Repo.find(Path(root))
     extend(CommitTree(repo, Workspace(repo, _LOCK_WAIT_SECONDS).cache_file, commit))
-    os._exit(0)

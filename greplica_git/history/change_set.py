@@ -1,0 +1,85 @@
+"""The change set: the files that differ between a commit and a later one, or the working tree."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from greplica_git.code.file_version import FileVersion
+from greplica_git.code.tree import CommitTree, Tree
+from greplica_git.code.workspace import Workspace
+from greplica_git.git import diffs, trees
+from greplica_git.git.diffs import FileDiff
+from greplica_git.git.trees import BlobChange
+from greplica_git.history.file_change import EditedFile
+from greplica_git.text.paths import is_generated, is_shared_memory, role
+
+
+class VersionPair(NamedTuple):
+    """One file's versions before and after a change. A side is None if the file is absent there."""
+
+    before: FileVersion | None
+    after: FileVersion | None
+
+
+class ChangeSet:
+    """The change from the commit `base`, or from nothing, to `tip`, or to the working tree.
+
+    It has one view for each need, and works each out on first use. The working tree's untracked
+    files count as new.
+    """
+
+    def __init__(self, ws: Workspace, base: str | None, tip: str | None = None) -> None:
+        self.ws, self.base, self.tip = ws, base, tip
+        self._start = base or ws.repo.empty_tree()
+        self._edited: dict[tuple[str, str], EditedFile] = {}
+
+    @cached_property
+    def before(self) -> Tree:
+        return CommitTree(self.ws.repo, self.ws.cache_file, self._start)
+
+    @cached_property
+    def after(self) -> Tree:
+        return CommitTree(self.ws.repo, self.ws.cache_file, self.tip) if self.tip else self.ws.tree
+
+    @cached_property
+    def untracked(self) -> list[str]:
+        return [] if self.tip else trees.untracked(self.ws.repo)
+
+    @cached_property
+    def files(self) -> list[BlobChange]:
+        """Each file's paths and blob ids. A working file that was only touched may be listed."""
+        tracked = trees.changes_since(self.ws.repo, self._start, self.tip, renames=True)
+        return tracked + [BlobChange(path, (None,), None, path) for path in self.untracked]
+
+    @cached_property
+    def versions(self) -> list[VersionPair]:
+        """Each file's two versions, with their symbols."""
+        # Git knows a move only once it is staged.
+        arrived = {new.blob: new for new in map(self.after.version, self.untracked) if new}
+        sides = ((self.before.version(c.source), self.after.version(c.path)) for c in self.files)
+        return [VersionPair(old, new or (old and arrived.get(old.blob))) for old, new in sides]
+
+    @cached_property
+    def diffs(self) -> list[FileDiff]:
+        """Each file's diff, as git shows it. Shared memory and new generated files have none."""
+        found = diffs.with_context(self.ws.repo, self._start, self.tip)
+        new = (path for path in self.untracked if not is_generated(path))
+        found += (diffs.of_new_file(path, self.after.read(path) or b"") for path in new)
+        return [diff for diff in found if not is_shared_memory(diff.path)]
+
+    @cached_property
+    def reviewed_diffs(self) -> list[FileDiff]:
+        """The diffs but for those of generated files, which nobody reviews line by line."""
+        return [diff for diff in self.diffs if not is_generated(diff.path)]
+
+    @cached_property
+    def code_edits(self) -> list[EditedFile]:
+        """The source and test files that changed in more than whitespace, line by line."""
+        code = (c for c in self.files if {"source", "test"} & {role(c.path), role(c.source)})
+        return [edited for edited in map(self.edited, code) if edited.edits]
+
+    def edited(self, file: BlobChange | FileDiff) -> EditedFile:
+        """Return one of the files with its content on both sides."""
+        if (key := (file.path, file.source)) not in self._edited:
+            before, after = self.before.read(file.source), self.after.read(file.path)
+            self._edited[key] = EditedFile(file.path, before or b"", after or b"", file.source)
+        return self._edited[key]

@@ -1,0 +1,69 @@
+"""Opening the store's SQLite files, each of which can be made again.
+
+A *derived* database, such as the index, is checked by its stamp and rebuilt whole. A *cache* is
+deleted when it is found damaged, and none of its errors fails a command.
+"""
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_WAIT_SECONDS = 0.5  # For another process that is writing a cache.
+
+
+def open_cache(
+    file: Path, setup: str, wait: float, max_bytes: int | None = None
+) -> sqlite3.Connection:
+    """Open a cache, after emptying one that is too large, and run the statements in `setup`."""
+    if max_bytes and file.exists() and file.stat().st_size > max_bytes:
+        delete_database(file)
+    db = sqlite3.connect(file, timeout=wait, check_same_thread=False)
+    try:
+        db.executescript(f"PRAGMA synchronous = OFF; {setup}")
+    except sqlite3.Error:
+        db.close()
+        raise
+    return db
+
+
+def use_cache(
+    file: Path, setup: str, work: Callable[[sqlite3.Connection], T], max_bytes: int | None = None
+) -> T | None:
+    """Run `work` in one transaction on a cache. Return None if the cache could not be used."""
+    try:
+        with closing(open_cache(file, setup, _WAIT_SECONDS, max_bytes)) as db, db:
+            return work(db)
+    except (sqlite3.Error, OSError, UnicodeError) as error:
+        delete_if_damaged(file, error)
+        return None
+
+
+def delete_if_damaged(file: Path, error: Exception) -> bool:
+    """Delete a database if an error says that it is damaged, and return whether it did."""
+    code = getattr(error, "sqlite_errorcode", None)
+    if is_damaged := code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        delete_database(file)
+    return is_damaged
+
+
+def delete_database(file: Path) -> None:
+    """Delete a SQLite database and its WAL files, ignoring errors."""
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(OSError):
+            file.with_name(file.name + suffix).unlink()
+
+
+def connect(path: Path | None, *, read_only: bool) -> sqlite3.Connection:
+    """Open a derived database. With no path, it is in memory."""
+    uri = f"{path.as_uri()}?mode={'ro' if read_only else 'rwc'}" if path else ":memory:"
+    db = sqlite3.connect(uri, uri=True, check_same_thread=read_only)
+    if read_only or not path:
+        db.execute("PRAGMA temp_store = MEMORY")  # A large sort must not need room on the disk.
+    if not read_only:
+        db.execute("PRAGMA journal_mode = OFF")  # A write that is cut short leads to a rebuild.
+        db.execute("PRAGMA cache_size = -64000")
+    return db
