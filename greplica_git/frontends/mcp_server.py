@@ -4,7 +4,7 @@ import inspect
 import json
 import os
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cache, partial
 from importlib.metadata import version
 from itertools import accumulate
 from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast, get_origin
@@ -84,13 +84,8 @@ class RepairReply(results.RepairResult):
 class McpTools:
     """The MCP tools, one per public method. Agents read each method's docstring and types."""
 
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
-
-    @cached_property
-    def memory(self) -> McpMemory:
-        """The `Memory`, opened on first use since the folder may not be a repository yet."""
-        return McpMemory(self._folder, wait=LOCK_WAIT_SECONDS)
+    def __init__(self, open_memory: Callable[[], McpMemory]) -> None:
+        self._open = open_memory
 
     def context(self, query: str, budget: Budget = None) -> ContextReply:
         """Start a task here. Describe it in `query`, or paste the bug report or traceback.
@@ -98,8 +93,8 @@ class McpTools:
         Gives the functions and tests to open, and the decisions and lessons that bear on it.
         """
         callers = (agent for agent in all_agents() if os.environ.get(agent.project_variable))
-        known = [id for agent in callers for id in agent.instruction_sources(self.memory.root)]
-        found = self.memory.context(query, budget=budget, skip=known)
+        known = [id for agent in callers for id in agent.instruction_sources(self._open().root)]
+        found = self._open().context(query, budget=budget, skip=known)
         return {**_markdown_reply(found), "files": found["files"][:MAX_CONTEXT_FILES]}
 
     def why(self, target: str, budget: Budget = None) -> MarkdownReply:
@@ -108,7 +103,7 @@ class McpTools:
         `target` is PATH, PATH#SYMBOL, PATH:LINE, PATH:FIRST-LAST or a folder. Ask before changing
         or removing code that looks odd or needless.
         """
-        return _markdown_reply(self.memory.why(target, budget=budget))
+        return _markdown_reply(self._open().why(target, budget=budget))
 
     def impact(self, target: str, depth: Depth = 1) -> MarkdownReply:
         """Who calls some code, which files import it, which tests to run, and the claims on those.
@@ -116,14 +111,14 @@ class McpTools:
         `target` is PATH, PATH#SYMBOL or a folder. Ask before changing a signature or a behaviour,
         and afterwards for the tests. It sees uncommitted edits.
         """
-        return _markdown_reply(self.memory.impact(target, depth=depth))
+        return _markdown_reply(self._open().impact(target, depth=depth))
 
     def query(self, cypher: str) -> QueryReply:
         """Ask the graph of claims and code in Kuzu's Cypher, for what no other tool answers.
 
         A query only reads, within 10 seconds. Up to 100 rows are shown.
         """
-        table = self.memory.query(cypher)
+        table = self._open().query(cypher)
         sizes = accumulate(len(json.dumps(row, ensure_ascii=False)) for row in table["rows"])
         rows = table["rows"][: min(MAX_ROWS, sum(size <= MAX_TABLE_CHARS for size in sizes))]
         shown = QueryReply(columns=table["columns"], rows=rows, skipped=table["skipped"])
@@ -135,7 +130,7 @@ class McpTools:
 
     def coupled(self, files: list[str]) -> results.CoupledResult:
         """The files that usually change together with these, so that an edit misses none."""
-        return self.memory.coupled(files)
+        return self._open().coupled(files)
 
     def recall(self, term: str) -> RecallReply:
         """Search the decisions that a person has ruled on, before making a design choice.
@@ -143,7 +138,7 @@ class McpTools:
         One with the status "rejected" was turned down: it is what not to do.
         """
         keys = RecalledDecision.__annotations__
-        found = map(dict, self.memory.recall(term)["decisions"])
+        found = map(dict, self._open().recall(term)["decisions"])
         return {
             "decisions": [cast(RecalledDecision, {key: one[key] for key in keys}) for one in found]
         }
@@ -153,7 +148,7 @@ class McpTools:
 
         Judges the current branch with its uncommitted work, or a `range` such as main..HEAD.
         """
-        found = self.memory.risk(range)
+        found = self._open().risk(range)
         return {**_markdown_reply(found), "undone": [one["commit"] for one in found["undone"]]}
 
     def audit(self, authored: bool = False, since: str | None = None) -> results.AuditResult:
@@ -162,14 +157,14 @@ class McpTools:
         `authored` leaves out claims mined from history, which the next ingest looks after.
         `since` keeps to files changed since a revision, such as HEAD.
         """
-        found = self.memory.audit(authored=authored, since=since, diff=True)
+        found = self._open().audit(authored=authored, since=since, diff=True)
         for finding in found["stale"][MAX_DIFFS:]:
             del finding["diff"]
         return found
 
     def validate(self, proposal: Proposal) -> results.ValidationResult:
         """Check a proposal without storing it. Gives every error, each with its path and cure."""
-        return self.memory.validate(_require_agent_origin(proposal))
+        return self._open().validate(_require_agent_origin(proposal))
 
     def apply(self, proposal: Proposal) -> results.ApplyResult:
         """Store something lasting that the code does not say: a reason, a constraint, a trap.
@@ -177,7 +172,7 @@ class McpTools:
         Each claim is one sentence that stands alone, anchored to the symbols that it is about.
         All of the proposal is stored, or none. A person reviews decisions afterwards.
         """
-        return self.memory.apply(_require_agent_origin(proposal))
+        return self._open().apply(_require_agent_origin(proposal))
 
     def repair(
         self,
@@ -193,8 +188,8 @@ class McpTools:
         approved rule: a claim that supersedes one waits for them.
         """
         if action == "reanchor":
-            return RepairReply(**self.memory.reanchor(id, anchors or [], note=note, by="agent"))
-        change = self.memory.confirm if action == "confirm" else self.memory.retire
+            return RepairReply(**self._open().reanchor(id, anchors or [], note=note, by="agent"))
+        change = self._open().confirm if action == "confirm" else self._open().retire
         return cast(RepairReply, change([id], note=note, by="agent"))
 
     def remember(
@@ -210,7 +205,7 @@ class McpTools:
         Word it for someone who was not here, and add nothing. The quote is checked against the
         transcript. The rule waits for a person, so tell the user to run `greplica review`.
         """
-        return self.memory.remember(rule, quote, anchors=anchors or ())
+        return self._open().remember(rule, quote, anchors=anchors or ())
 
 
 def _markdown_reply(
@@ -232,7 +227,9 @@ def build(folder: str) -> MCPServer:
     server = MCPServer(
         PROGRAM, instructions=guide.text(), version=version(PROGRAM), log_level="WARNING"
     )
-    tools = McpTools(folder)
+    # It is opened on first use, since the folder may not be a repository yet.
+    open_memory = cache(partial(McpMemory, folder, wait=LOCK_WAIT_SECONDS))
+    tools = McpTools(open_memory)
     for name in dir(McpTools):
         if not name.startswith("_"):
             tool = getattr(tools, name)
@@ -241,12 +238,14 @@ def build(folder: str) -> MCPServer:
                 destructive_hint=False,  # The ledger only grows.
                 open_world_hint=False,
             )
-            served = _wrap_tool(tool, tools)
+            served = _wrap_tool(tool, open_memory)
             server.add_tool(served, description=inspect.getdoc(tool), annotations=hints)
     return server
 
 
-def _wrap_tool(tool: Callable[..., Json], tools: McpTools) -> Callable[..., CallToolResult]:
+def _wrap_tool(
+    tool: Callable[..., Json], open_memory: Callable[[], McpMemory]
+) -> Callable[..., CallToolResult]:
     """Wrap a tool to return both fields and text, and to raise only `ToolError`.
 
     The SDK hides the message of any other exception.
@@ -255,7 +254,7 @@ def _wrap_tool(tool: Callable[..., Json], tools: McpTools) -> Callable[..., Call
 
     def call(served_in: Context, **arguments: Any) -> CallToolResult:
         try:
-            memory = tools.memory
+            memory = open_memory()
             memory.catch_up()
             result = _truncate_lists(tool(**arguments))
         except InvalidProposal as error:
@@ -263,7 +262,7 @@ def _wrap_tool(tool: Callable[..., Json], tools: McpTools) -> Callable[..., Call
         except (GreplicaError, OSError) as error:
             raise ToolError(str(error)) from error
         except Exception as error:
-            tools.memory.failure_log().add_error(job, error)
+            open_memory().failure_log().add_error(job, error)
             raise ToolError(f"unexpected {type(error).__name__}; run `greplica doctor`") from error
         memory.failure_log().resolve(job)
         text = TextContent(type="text", text=result.get("markdown") or _json(result))

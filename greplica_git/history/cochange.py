@@ -34,7 +34,7 @@ class CoChanges:
         return fewer, more
 
     def pairs(self, widest: int) -> Counter[tuple[str, str]]:
-        """Count the shared commits of each sorted pair, but for commits of over `widest` members."""
+        """Count each sorted pair's shared commits, but for commits of over `widest` members."""
         baskets = defaultdict(list)
         for member in sorted(self.commits):
             for number in self.commits[member]:

@@ -11,7 +11,7 @@ from types import FrameType
 from greplica_git.system.programs import NO_WINDOW
 
 _UNATTENDED_VARIABLE = "GREPLICA_UNATTENDED"
-_PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
+_PACKAGE_FOLDER = f"{Path(__file__).parents[1]}{os.sep}"
 
 
 def is_attended() -> bool:

@@ -102,8 +102,9 @@ def test_so_does_a_read_or_an_edit_after_a_pull(repo, cli, started, job, tool, i
 def test_seeing_that_nothing_is_new_starts_no_git(repo, memory, cli, monkeypatch, checkout):
     cli("init")
     repo.git("checkout", "-q", checkout)
+    opened = CommandMemory(memory.root)
     monkeypatch.setenv("PATH", "")
-    assert CommandMemory(memory.root).head_to_ingest() is None
+    assert opened.head_to_ingest() is None
 
 
 def test_a_new_worktree_is_not_taken_to_be_all_new(repo, cli, started, monkeypatch, tmp_path):

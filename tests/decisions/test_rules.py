@@ -179,3 +179,13 @@ def test_rules_that_say_the_opposite(repo, memory):
     said = {one["id"]: one["text"] for one in claims}
     found = {(said[w["id"]], said[w["other"]]) for w in memory.approve(said)["warnings"]}
     assert found == {*opposite, *((b, a) for a, b in opposite)}
+
+
+def test_a_local_name_that_is_gone_is_not_said_never_to_have_been(repo, memory):
+    repo.commit("Add", {"job.py": "def run():\n    retry_budget = 3\n    return retry_budget\n"})
+    repo.commit("Drop", {"job.py": "def run():\n    return 3\n", "notes.md": "`only_prose`\n"})
+    decide(repo, "d.one", "Read `retry_budget` before `only_prose`.")
+    assert [warning["message"] for warning in memory.approve(["d.one"])["warnings"]] == [
+        "the code no longer has `retry_budget`",
+        "the code never had `only_prose`",
+    ]

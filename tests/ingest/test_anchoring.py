@@ -165,3 +165,26 @@ def test_examples_and_unexplained_settings_give_no_claim(repo, message, file):
     repo.commit("Initial commit", {"app.py": BASE})
     repo.commit(message, {file: RETRY})
     assert previewed(repo)["claims"] == []
+
+
+def test_a_claim_goes_with_code_that_is_moved_to_a_file_that_git_sees_as_no_rename(repo):
+    with_retry(repo)
+    repo.commit("chore: split", {"app.py": BASE, "net.py": CACHE + RETRY})
+    assert places(previewed(repo), "retry") == ["net.py#retry"]
+
+
+def test_a_change_picked_to_both_sides_of_a_merge_is_one_claim_with_both_commits(repo):
+    repo.commit("Initial commit", {"app.py": BASE})
+    repo.git("branch", "side")
+    first = repo.commit(RETRY_MESSAGE, {"app.py": BASE + RETRY})
+    repo.git("checkout", "-q", "side")
+    repo.commit("chore: note", {"app.py": "# The client.\n" + BASE})
+    repo.git("cherry-pick", first)
+    picked = repo.git("rev-parse", "HEAD")
+    repo.git("checkout", "-q", "main")
+    repo.commit("chore: lead", {"app.py": BASE.replace("\n", "  # Kept.\n", 1) + RETRY})
+    repo.git("merge", "-q", "-X", "ours", "side", "-m", "Merge")
+    graph = previewed(repo)
+    [found] = about(graph, "retry")
+    cited = {edge["to_id"] for edge in graph["edges"] if edge["from_id"] == found["id"]}
+    assert {f"source.git.{commit[:16]}" for commit in (first, picked)} <= cited

@@ -45,8 +45,8 @@ def skipped(memory):
     ("owner", "name", "claims"),
     [
         (messages, "parse", 1),
-        (BlameTracer, "read", 2),
-        (remains.Owners, "take", 1),
+        (BlameTracer, "read", 1),
+        (remains.RemainsReader, "read", 1),
         (drafting.ClaimDrafter, "drafts", 1),
     ],
 )

@@ -15,7 +15,7 @@ from greplica_git.code.calls.resolvers.resolver import RouteResolver
 from greplica_git.code.search import file_terms as words
 from greplica_git.code.syntax.grammar_file import GrammarFile
 from greplica_git.code.testcases import finder, weakened
-from greplica_git.frontend_memory import CommandMemory, HookMemory
+from greplica_git.frontend_memory import CommandMemory, HookMemory, McpMemory
 from greplica_git.frontends.mcp_server import McpTools
 from greplica_git.retrieve.pages import view_source
 from greplica_git.store import skips
@@ -63,7 +63,7 @@ def callers(memory):
 
 
 @pytest.mark.parametrize(
-    "reader", [(syntax, "parse"), (GrammarFile, "links"), (RouteResolver, "resolve")]
+    "reader", [(syntax, "parse"), (GrammarFile, "code_tree"), (RouteResolver, "resolve")]
 )
 def test_the_rest_of_the_code_graph_is_served(project, repo, memory, cli, reader):
     repo.write({"bad.py": BAD, "clean.py": "import app\n\napp.send(2)\n"})
@@ -76,7 +76,7 @@ def test_the_rest_of_the_code_graph_is_served(project, repo, memory, cli, reader
     again = cli("graph", "impact", "app.py#send", "--json")
     assert again.err == "" and files(again.json) == ["bad.py"]
     assert "RecursionError" in again.json["skipped"][0]["reason"]
-    assert files(McpTools(memory.root).impact("app.py#send")) == ["bad.py"]
+    assert files(McpTools(lambda: McpMemory(memory.root)).impact("app.py#send")) == ["bad.py"]
     assert "bad.py could not be read" in cli("git", "risk").out
 
     repo.write({"bad.py": BAD.replace("poison", "x")})
@@ -139,7 +139,7 @@ def test_no_command_stops_for_a_file_that_every_reader_fails_on(
 
 def test_doctor_lists_a_file_until_it_changes_or_goes(project, repo, memory, cli):
     repo.write({"bad.py": BAD})
-    with failing(GrammarFile, "links"):
+    with failing(GrammarFile, "code_tree"):
         callers(memory)
     report = cli("doctor")
     assert "the file bad.py (reading links: RecursionError" in report.out
@@ -231,7 +231,7 @@ def test_a_file_that_cannot_be_opened(project, repo, memory):
 )
 def test_a_fault_of_the_environment_is_no_skip(project, repo, memory, error):
     repo.write({"bad.py": BAD})
-    with failing(GrammarFile, "links", error), pytest.raises(type(error)):
+    with failing(GrammarFile, "code_tree", error), pytest.raises(type(error)):
         callers(memory)
     assert skips.SkipLog(memory._repo).recorded() == []
     assert callers(memory) == ["app.py", "bad.py"]
@@ -259,6 +259,6 @@ def test_commits_and_claims_are_listed_until_they_succeed(project, memory, cli):
 def test_a_damaged_record_is_started_again(project, repo, memory):
     (repo.store / "skips.sqlite").write_bytes(b"not a database" * 100)
     repo.write({"bad.py": BAD})
-    with failing(GrammarFile, "links"):
+    with failing(GrammarFile, "code_tree"):
         assert files(memory.impact("app.py")) == ["bad.py"]
     assert listed(memory) == [("file", "bad.py")]

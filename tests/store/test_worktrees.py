@@ -4,7 +4,7 @@ import pytest
 
 from greplica_git import Memory
 from greplica_git.code import syntax
-from greplica_git.frontend_memory import HookMemory
+from greplica_git.frontend_memory import CommandMemory, HookMemory
 from greplica_git.graph import projection
 from greplica_git.store.index import index_writer
 
@@ -88,7 +88,7 @@ def test_a_removed_worktree_leaves_nothing(repo, memory, linked, tmp_path, then)
     added = side.add("It gives back its argument.", anchors=["app.py#send"])["id"]
     linked.write({"app.py": "x = 1\n"})
     for each in (side, kept):
-        each._begin()
+        CommandMemory(each.root).begin()
         each.poll()
         each.impact("app.py")
     gone, stays = (each._open().store.worktree for each in (side, kept))

@@ -197,3 +197,17 @@ def test_secrets_never_reach_the_disk(repo, memory):
     assert token.encode() not in stored
     assert b"two words" not in stored
     assert "[REDACTED]" in json.dumps(memory.read())
+
+
+@pytest.mark.parametrize(
+    ("other", "is_duplicate"),
+    [
+        ("Never use floats; always use integers.", True),
+        ("Never use integers, use floats.", False),
+        ("Use floats and integers.", False),
+    ],
+)
+def test_a_duplicate_says_the_same_and_not_the_reverse(memory, other, is_duplicate):
+    memory.apply(proposal(claim("c.money", text="Never use floats, use integers.")))
+    warnings = memory.validate(proposal(claim("c.other", text=other)))["warnings"]
+    assert [warning["code"] for warning in warnings] == ["near_duplicate"] * is_duplicate

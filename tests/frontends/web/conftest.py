@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from greplica_git.claims.apply import apply
+from greplica_git.frontend_memory import CommandMemory
 from greplica_git.frontends.web.server import WorkbenchServer
 from tests.repos import claim, proposal
 
@@ -47,7 +48,7 @@ def story(repo, memory):
 
 @pytest.fixture
 def server(memory):
-    with WorkbenchServer(memory, None) as running:
+    with WorkbenchServer(CommandMemory(memory.root), None) as running:
         thread = threading.Thread(target=running.serve_forever, args=(0.01,))
         thread.start()
         yield running

@@ -43,3 +43,10 @@ def test_each_step_is_one_that_helps(repo, memory, cli):
     assert f"greplica -C {repo.root} git ingest" in cli("board", "--no-open").out
     memory.ingest()
     assert memory.summary()["stale"] == 0
+
+
+def test_counting_builds_no_graph(repo, memory):
+    memory.apply(proposal(claim("c.kept"), claim("c.gone")))
+    memory.retire(["c.gone"])
+    assert memory.summary()["claims"] == 1
+    assert not [*repo.store.glob("graph.kuzu*")]
