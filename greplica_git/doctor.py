@@ -128,7 +128,7 @@ def _check_sharing(ws: Workspace) -> Iterator[Diagnosis]:
     with ws.store.read() as index:
         found = index.cycles()
     yield from (Diagnosis("fault", *cycles.describe_cycle(cycle)) for cycle in found)
-    if withdrawn := ws.store.scan_inputs().reach.withdrawn:
+    if withdrawn := ws.store.scan_inputs().visibility.withdrawn:
         detail = f"ledger files that were taken back in git, and no longer apply: {len(withdrawn)}"
         yield Diagnosis("note", detail)
 

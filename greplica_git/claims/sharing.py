@@ -75,12 +75,12 @@ def share_new(ws: Workspace, commit: MemoryCommit) -> None:
     names, actions = {ledger.file_name(commit)}, {r["action"] for r in commit["rulings"]}
     local = ledger.list_files(ws.store.ledger).keys()
     if actions & {"retire", "withdraw"}:  # The claim's file may not be committed yet.
-        names |= local & set(ws.store.scan_inputs().reach.loose)
+        names |= local & set(ws.store.scan_inputs().visibility.loose)
     if "undo" in actions:  # That brings such a file back.
         with ws.store.read() as index:
             claims = index.objects.claims(referenced_ids(commit)).values()
         ids = {event["memory_commit"] for claim in claims for event in claim["history"]}
-        kept = local - set(ws.store.scan_inputs().reach.withdrawn)
+        kept = local - set(ws.store.scan_inputs().visibility.withdrawn)
         names |= {name for name in kept if ledger.id_from_file_name(name) in ids}
     _publish(ws, {name: ledger.read(ws.store.ledger / name) for name in names})
     if fault := find_git_obstacle(ws.repo):
@@ -97,12 +97,12 @@ def _share_all(ws: Workspace) -> tuple[int, int, int]:
     found, head = ws.store.scan_inputs(), ws.tree.head
     here = head and LandingChecker(ws.repo, head, ws.tree.branch, ws.tree.library.cache)
     present, names = found.shared(), ledger.list_files(ws.store.ledger).keys()
-    commits = {n: ledger.read(ws.store.ledger / n) for n in names - set(found.reach.withdrawn)}
+    commits = {n: ledger.read(ws.store.ledger / n) for n in names - set(found.visibility.withdrawn)}
     commits = {name: commit for name, commit in commits.items() if "unshared" not in commit}
     elsewhere = {
         name
         for name in commits.keys() - present.keys()
-        if name in found.reach.away or (here and _belongs_elsewhere(ws, commits[name], here))
+        if name in found.visibility.away or (here and _belongs_elsewhere(ws, commits[name], here))
     }
     copied, private = _publish(ws, {name: commits[name] for name in commits.keys() - elsewhere})
     return len(copied | (present.keys() & set(cleaned))), len(elsewhere), len(private)

@@ -48,7 +48,9 @@ class PrivacyFilter:
 
     @cached_property
     def _retired_elsewhere(self) -> set[str]:
-        commits = (ledger.read(self._ws.store.ledger / name) for name in self._found.reach.away)
+        commits = (
+            ledger.read(self._ws.store.ledger / name) for name in self._found.visibility.away
+        )
         return {r["claim"] for one in commits for r in one["rulings"] if r["action"] == "retire"}
 
     @cached_property

@@ -1,7 +1,7 @@
 """Limiting the code that is copied into a store, a page or an answer to what git tracks."""
 
 from collections.abc import Collection, Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from greplica_git.code.syntax import split_fingerprint
 from greplica_git.code.tree import Tree
@@ -19,7 +19,7 @@ class ExcerptPolicy:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._ask = cache(tree.repo.ask)
+        self._has_plain_file = cache(partial(trees.has_plain_file, tree.repo))
 
     @cached_property
     def files(self) -> set[str]:
@@ -50,5 +50,4 @@ class ExcerptPolicy:
                 return True
         elif (repo.root / file).exists() or not trees.unfiltered(repo, [file]):
             return False
-        then = self._ask("ls-tree", baseline.get("commit", "HEAD"), "--", file) or ""
-        return then.startswith("100")  # A plain file.
+        return self._has_plain_file(baseline.get("commit", "HEAD"), file)

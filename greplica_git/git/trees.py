@@ -35,6 +35,11 @@ def names(repo: Repo, commit: str, folder: str = ".") -> list[str]:
     return repo.names("ls-tree", "-r", "-z", "--name-only", commit, "--", folder)
 
 
+def has_plain_file(repo: Repo, commit: str, path: str) -> bool:
+    """Return whether a commit has a file at this path, and not a link or a folder."""
+    return (repo.ask("ls-tree", commit, "--", path) or "").startswith("100")
+
+
 def is_sparse(repo: Repo) -> bool:
     """Return whether this worktree may be a sparse checkout, without running git."""
     return (repo.git_dir / "info" / "sparse-checkout").exists()

@@ -76,11 +76,10 @@ class FixTestFinder:
             for change in index.history.changes(ids):
                 changed.setdefault(change.commit, []).append(change.path)
             if among is None:
-                among = [path for id in ids for path in changed.get(id, ())]
-                among += sorted(index.lines.files_blamed_on(ids))
-                among = islice(
-                    filter(may_hold_tests, dict.fromkeys(among)), _MAX_FILES_PER_FIX * len(ids)
-                )
+                paths = [path for id in ids for path in changed.get(id, ())]
+                paths += sorted(index.lines.files_blamed_on(ids))
+                paths = [*filter(may_hold_tests, dict.fromkeys(paths))]
+                among = sorted(paths, key=is_test, reverse=True)[: _MAX_FILES_PER_FIX * len(ids)]
         for path in filter(may_hold_tests, among):
             self._add_by_blame(path)
         self._add_by_name(

@@ -28,7 +28,7 @@ class InputFile(NamedTuple):
 class InputSnapshot:
     """A snapshot of the index's input folders. `audit` is this worktree's findings file."""
 
-    def __init__(self, repo: Repo, folder: Path, reaches: VisibilityResolver, audit: Path) -> None:
+    def __init__(self, repo: Repo, folder: Path, resolver: VisibilityResolver, audit: Path) -> None:
         self._mined = MinedLayer(folder / "mined").files()
         self._folders = {
             "ledger": folder / "ledger",
@@ -43,11 +43,11 @@ class InputSnapshot:
             self._files["audits"] = {audit.name: audit.stat()}
         except (FileNotFoundError, NotADirectoryError):
             self._files["audits"] = {}
-        self.reach: Visibility = reaches.resolve(
+        self.visibility: Visibility = resolver.resolve(
             StoredFiles(self._files["ledger"], self._files["shared"], self._mined)
         )
-        self._folders["sparse"] = reaches.copies
-        self._files["sparse"] = ledger.list_files(reaches.copies)
+        self._folders["sparse"] = resolver.copies
+        self._files["sparse"] = ledger.list_files(resolver.copies)
 
     def signature(self) -> str:
         """Return a hash that changes when `listing` does, but is cheap enough for any command."""
@@ -55,7 +55,7 @@ class InputSnapshot:
         for files in self._files.values():
             looks = sum(hash((s.st_size, s.st_mtime_ns, s.st_ino)) for s in files.values())
             parts += [str(looks), *sorted(files)]
-        return digest(canonical(self.reach), *parts, length=32)
+        return digest(canonical(self.visibility), *parts, length=32)
 
     def listing(self) -> dict[str, InputFile]:
         """Return every input by `area/name`, with the mined files first and in order."""
@@ -63,7 +63,7 @@ class InputSnapshot:
         for path in self._mined:
             size = path.stat().st_size
             found[f"mined/{path.name}"] = InputFile(path.parent, size, str(size))
-        if aside := self.reach.set_aside:
+        if aside := self.visibility.set_aside:
             found["set-aside/"] = InputFile(
                 self._folders["ledger"], 0, digest(*aside), claims=aside
             )
@@ -75,8 +75,8 @@ class InputSnapshot:
         return {name: self._folders[area] / name for area in areas for name in self._files[area]}
 
     def _records(self) -> Iterator[tuple[str, InputFile]]:
-        away, loose = set(self.reach.away), set(self.reach.loose)
-        passed_over = {*self.reach.withdrawn, *self.shared()}
+        away, loose = set(self.visibility.away), set(self.visibility.loose)
+        passed_over = {*self.visibility.withdrawn, *self.shared()}
         for area, files in self._files.items():
             for name, stat in sorted(files.items()):
                 if area != "ledger" or name not in passed_over:

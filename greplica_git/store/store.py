@@ -56,7 +56,7 @@ class Store:
         self.sets_up = False  # Whether taking a lock marks this clone as set up by its user.
         self.hides_approvals = False  # From agents, while all approvals are untrusted.
         self._index = IndexFile(self.folder, self.worktrees, self.scan_inputs)
-        self._reaches = VisibilityResolver(repo, self.folder, self.worktree)
+        self._visibility = VisibilityResolver(repo, self.folder, self.worktree)
 
     @property
     def may_wait(self) -> bool:
@@ -91,8 +91,8 @@ class Store:
 
     def scan_inputs(self) -> index_inputs.InputSnapshot:
         """Return a snapshot of the stored files that apply in this checkout now."""
-        found = index_inputs.InputSnapshot(self._repo, self.folder, self._reaches, self._audit)
-        if found.reach.unavailable and not self._warned:
+        found = index_inputs.InputSnapshot(self._repo, self.folder, self._visibility, self._audit)
+        if found.visibility.unavailable and not self._warned:
             self._warned = True
             log.warning(
                 "this sparse checkout leaves out the team's memory, and the clone lacks its files; "

@@ -111,7 +111,7 @@ class GrammarFile(OutlinedFile):
         return self._file_fingerprint(shared) == other._file_fingerprint(shared)
 
     def code_tree(self) -> CodeTree:
-        return CodeTree(self._source, self._root, self.named)
+        return CodeTree(self._source, self._root, self.named, self.symbols)
 
     def comments(self) -> list[tuple[int, int, int, int]]:
         return comments(self._root, self._code)

@@ -31,7 +31,7 @@ class NotebookFile(ParsedFile):
             # An unfinished cell could swallow those after it, so it goes last.
             cells.sort(key=lambda cell: syntax_tree(python, _joined([cell])).has_error)
             root = syntax_tree(python, _joined(cells))
-        return CodeTree(code, root, {}, [number for cell in cells for number, _ in cell])
+        return CodeTree(code, root, {}, {}, [number for cell in cells for number, _ in cell])
 
 
 def _joined(cells: list[Cell]) -> bytes:

@@ -50,6 +50,7 @@ class CodeTree(NamedTuple):
     source: bytes
     root: Node
     named: Mapping[str, list[Definition]]
+    symbols: Mapping[str, Symbol]
     file_lines: list[int] | None = None  # For a notebook: the file's line that holds each line.
 
 

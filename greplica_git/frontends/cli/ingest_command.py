@@ -22,7 +22,7 @@ _MAX_FLOWS_SHOWN = 3
 def ingest(
     call: Invocation,
     commits: int | None = option(
-        "--max-commits N", "read the last N (default 2000)", parser=parse_count
+        "--max-commits N", "read the last N (default 20000)", parser=parse_count
     ),
     days: float | None = option(
         "--max-age DAYS", "read no commit older than DAYS", parser=parse_amount

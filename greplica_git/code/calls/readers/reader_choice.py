@@ -46,7 +46,7 @@ def read_links(path: str, parsed: ParsedFile) -> FileLinks | None:
         return found._replace(sites=sites)
     tests = [case[:3] for case in find_cases(path, tree.source)] if may_hold_tests(path) else []
     named = {name: found for name, found in tree.named.items() if found[0].kind != "test"}
-    symbols = {name: symbol for name, symbol in parsed.symbols.items() if symbol.kind != "test"}
+    symbols = {name: symbol for name, symbol in tree.symbols.items() if symbol.kind != "test"}
     return _read(language_of(path) or "", tree.root, named, symbols, tests)
 
 
