@@ -33,9 +33,8 @@ class ExcludedPaths:
         paths = tree.files() if paths is None else paths
         files = [path for path in paths if path.rpartition("/")[2] == _ATTRIBUTES_FILE]
         for path in sorted(files, key=lambda path: (path.count("/"), path)):
-            for attribute, rule in _parse_attributes(
-                path.removesuffix(_ATTRIBUTES_FILE), tree.read(path) or b""
-            ):
+            folder = path.removesuffix(_ATTRIBUTES_FILE)
+            for attribute, rule in _parse_attributes(folder, tree.read(path) or b""):
                 self._rules.setdefault(attribute, []).append(rule)
         self._known: dict[str, bool] = {}
 

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from greplica_git.code import syntax, verbatim
-from greplica_git.code.syntax import Symbol
+from greplica_git.code.syntax import ParsedFile, Symbol
 from greplica_git.code.syntax.parsed_file import Recall
 from greplica_git.git.blobs import BlobReader
 from greplica_git.git.repo import Repo
@@ -30,14 +30,14 @@ class VersionLibrary:
         self.cache = ParseCache(cache_file)
         self.skips = skips or SkipLog(repo, keep=cache_file is not None)
         self.bytes_parsed = 0
-        self._held: dict[str, tuple[syntax.ParsedFile, int]] = {}
+        self._held: dict[str, tuple[ParsedFile, int]] = {}
         self._held_bytes = 0
 
     def version(self, path: str, blob: str) -> "FileVersion":
         """Return the version for a git blob, read as the language of `path`."""
         return FileVersion(self, path, blob, partial(self._read, blob))
 
-    def parse(self, version: "FileVersion") -> "syntax.ParsedFile | None":
+    def parse(self, version: "FileVersion") -> ParsedFile | None:
         """Return a version parsed, or None if its content is missing or parsing failed."""
         if version.key not in self._held:
             if version.has_failed(PARSING) or (data := version.read()) is None:
@@ -78,15 +78,15 @@ class FileVersion:
         self.ids = {blob}  # Also the id of the bytes on disk, which a baseline may hold instead.
         self.is_ignored: Callable[[], bool] = lambda: False  # Then not even its names are cached.
         self._answers: dict[str, str] = {}
-        self._kept: dict[str, set[str]] = {}
+        self._unchanged: dict[str, set[str]] = {}
 
     @cached_property
     def method(self) -> str:
         """The id of the method by which its fingerprints are computed."""
         return syntax.method(self.path)
 
-    def parse(self, data: bytes, recall: Recall) -> syntax.ParsedFile:
-        """Parse this version's content. `VersionLibrary.parse` adds caching and the boundary."""
+    def parse(self, data: bytes, recall: Recall) -> ParsedFile:
+        """Parse this version's content. `VersionLibrary.parse` adds caching and a guard."""
         return syntax.parse(self.path, data, recall)
 
     @cached_property
@@ -97,7 +97,7 @@ class FileVersion:
     def symbols(self) -> dict[str, Symbol]:
         found: dict[str, Symbol] = {}
 
-        def work(parsed: "syntax.ParsedFile") -> str:
+        def work(parsed: ParsedFile) -> str:
             found.update(parsed.symbols)
             return json.dumps(list(found.values()))
 
@@ -111,8 +111,7 @@ class FileVersion:
     def comments(self) -> list[list[int]]:
         """The comments' positions, as from `ParsedFile.comments`. Their text is not cached."""
         rows = self._cached("comments", lambda parsed: json.dumps(parsed.comments()))
-        places: list[list[int]] = json.loads(rows or "[]")
-        return places
+        return list(json.loads(rows or "[]"))
 
     @cached_property
     def is_outlined(self) -> bool:
@@ -127,8 +126,7 @@ class FileVersion:
     def unread(self) -> list[int]:
         """The numbers of the lines that could not be parsed."""
         rows = self._cached("unread", lambda parsed: json.dumps(parsed.unread()))
-        lines: list[int] = json.loads(rows or "[]")
-        return lines
+        return list(json.loads(rows or "[]"))
 
     def guard(self, step: str) -> AbstractContextManager[GuardOutcome]:
         """Return the error boundary for one step of reading this version."""
@@ -155,27 +153,26 @@ class FileVersion:
     def fingerprint(self, name: str | None) -> str | None:
         """Return a symbol's or the file's fingerprint, or None if there is no such symbol."""
 
-        def work(parsed: "syntax.ParsedFile") -> str:
+        def work(parsed: ParsedFile) -> str:
             return parsed.fingerprint(name) if name is None or name in parsed.symbols else ""
 
         return self._cached(f"fingerprint {name or ''}", work) or None
 
     def unchanged_since(self, old: "FileVersion") -> set[str]:
         """Return the symbols whose text is identical in `old`. Others may be equivalent too."""
-        if old.blob not in self._kept:
+        if old.blob not in self._unchanged:
             key = f"{self.key} kept {old.blob}"
             if (answer := self.library.cache.get(key)) is None:
                 before, answer = old.read(), "[]"
                 if before is not None and (after := self.read()) is not None:
                     with self.guard(f"comparing with {old.blob[:10]}"):
-                        answer = json.dumps(
-                            verbatim.unchanged_symbols(before, old.symbols, after, self.symbols)
-                        )
+                        names = verbatim.unchanged_symbols(before, old.symbols, after, self.symbols)
+                        answer = json.dumps(names)
                         # A skipped file has no symbols.
                         if old.symbols and self.symbols and not self.is_ignored():
                             self.library.cache.put(key, answer)
-            self._kept[old.blob] = set(json.loads(answer))
-        return self._kept[old.blob]
+            self._unchanged[old.blob] = set(json.loads(answer))
+        return self._unchanged[old.blob]
 
     def plainly_differs(self, old: "FileVersion", name: str) -> bool:
         """Return whether a symbol's own code surely differs, without computing a fingerprint."""
@@ -186,7 +183,7 @@ class FileVersion:
         return self._cached(f"wording {name}", lambda parsed: parsed.wording(name)) or ""
 
     def same_code(self, old: "FileVersion") -> bool:
-        def work(parsed: "syntax.ParsedFile") -> str | None:
+        def work(parsed: ParsedFile) -> str | None:
             if not (before := self.library.parse(old)):
                 return None
             return "yes" if parsed.same_code(before) else ""
@@ -209,9 +206,7 @@ class FileVersion:
         extents = self._cached(f"extents {name}", lambda parsed: json.dumps(parsed.extents(name)))
         return syntax.excerpt(data, json.loads(extents)) if extents else None
 
-    def _cached(
-        self, question: str, work: "Callable[[syntax.ParsedFile], str | None]"
-    ) -> str | None:
+    def _cached(self, question: str, work: Callable[[ParsedFile], str | None]) -> str | None:
         """Return a cached result or compute it. A failure gives None, which is never cached."""
         if question in self._answers:
             return self._answers[question]

@@ -12,9 +12,7 @@ _MIN_SHARE_UNPARSED = 0.05
 
 
 class ParseSurvey(NamedTuple):
-    """How many files were checked for parse errors, and which parsed worst."""
-
-    files: int
+    files: int  # How many were checked for parse errors.
     is_partial: bool
     worst: list[tuple[float, str, int]]  # Share of lines unparsed, path, first unparsed line.
 

@@ -1,4 +1,4 @@
-"""Updating of the code graph and code search during an ingest, so the next reader need not."""
+"""Updating the code graph and code search during an ingest, so the next reader need not."""
 
 import gc
 import json

@@ -108,18 +108,16 @@ class Tree(ABC):
             if not self.committed and self.is_unopened(file):
                 raise UnresolvedAnchor(f"{file} cannot be opened; check its permissions")
             if version.blob == _OVERSIZED:
-                raise UnresolvedAnchor(
-                    f"{file} is over {MAX_BLOB_BYTES >> 20} MB; anchor to its directory"
-                )
+                limit = MAX_BLOB_BYTES >> 20
+                raise UnresolvedAnchor(f"{file} is over {limit} MB; anchor to its directory")
             if wanted:
                 baseline["symbol"] = _resolve(version, wanted)
             baseline["blob"] = version.blob
             if not self.committed:
                 _add_fingerprint(baseline, version)
         elif not self.is_dir(file):
-            raise UnresolvedAnchor(
-                f"there is no file or directory {file}; {self._suggest_path(file)}"
-            )
+            advice = self._suggest_path(file)
+            raise UnresolvedAnchor(f"there is no file or directory {file}; {advice}")
         elif wanted:
             raise UnresolvedAnchor(f"{file} is a directory; name the file that holds {wanted}")
         if self.head:
@@ -134,9 +132,8 @@ class Tree(ABC):
         folder, name = posixpath.split(file)
         namesakes = [path for path in self.files() if posixpath.basename(path) == name]
         siblings = [path for path in self.files() if posixpath.dirname(path) == folder]
-        close = get_close_matches(file, namesakes, 1, 0) or get_close_matches(
-            file, siblings, 1, 0.8
-        )
+        close = get_close_matches(file, namesakes, 1, 0)
+        close = close or get_close_matches(file, siblings, 1, 0.8)
         return f"did you mean {close[0]}?" if close else "give its path from the repository root"
 
 
@@ -152,7 +149,7 @@ class WorkingTree(Tree):
         self._listing = cache(
             lambda folder: {*map(decode, os.listdir(bytes(repo.root / native_path(folder))))}
         )
-        self._held = lru_cache(_MAX_CACHED_FILES)(lambda read: read())
+        self._read_recent = lru_cache(_MAX_CACHED_FILES)(lambda read: read())
         self._ignored: dict[str, bool] = {}
         self._ignores_case = os.path.lexists(repo.root / ".GIT")
 
@@ -168,7 +165,7 @@ class WorkingTree(Tree):
         with suppress(PermissionError):  # Then git's listing decides.
             real, status = self._locate(path)
             if not status or not stat.S_ISDIR(status.st_mode):
-                return not status and bool(self._left_out) and path in self._folders
+                return not status and bool(self._omitted) and path in self._folders
             if any(entry.is_file() for entry in Path(real).iterdir()):
                 return True
             return path in self._folders or path in self._files  # A submodule is listed as a file.
@@ -178,10 +175,10 @@ class WorkingTree(Tree):
     def _files(self) -> list[str]:
         listed = trees.tracked_or_new(self.repo)
         on_disk = {path for path in listed if _may_exist(f"{self.repo.root}/{native_path(path)}")}
-        return sorted(on_disk.union(self._left_out))
+        return sorted(on_disk.union(self._omitted))
 
     @cached_property
-    def _left_out(self) -> dict[str, str]:
+    def _omitted(self) -> dict[str, str]:
         """The blob ids, from git's index, of the files that a sparse checkout omits."""
         return trees.sparse_omitted(self.repo)
 
@@ -195,9 +192,8 @@ class WorkingTree(Tree):
             staged = self.library.blobs.staged(path)
             if staged is None and path not in self._files:
                 return None
-            self.skips.add(
-                Skip("file", path, "", _OPENING, f"opening: {error.strerror}", program_checksum())
-            )
+            reason = f"opening: {error.strerror}"
+            self.skips.add(Skip("file", path, "", _OPENING, reason, program_checksum()))
             blob = _UNOPENED if staged is None else self.repo.blob_id(staged)
             return self.library.version(path, blob)
         self.skips.clear(path, _OPENING)
@@ -205,22 +201,22 @@ class WorkingTree(Tree):
 
     def _open(self, path: str) -> FileVersion | None:
         real, status = self._locate(path)
-        if not status and path in self._left_out:
-            return self.library.version(path, self._left_out[path])
+        if not status and path in self._omitted:
+            return self.library.version(path, self._omitted[path])
         if not status or not stat.S_ISREG(status.st_mode):
             return None
         if status.st_size > MAX_BLOB_BYTES:
             return FileVersion(self.library, path, _OVERSIZED, lambda: None)
         if (data := _read(real)) is None:
             return None
-        name = (
-            decode(os.fsencode(real[len(str(self.repo.root)) :])).replace(os.sep, "/").lstrip("/")
-        )
+        relative = real[len(str(self.repo.root)) :]
+        name = decode(os.fsencode(relative)).replace(os.sep, "/").lstrip("/")
         clean = partial(self._checkout.clean, name, status=status)
         on_disk, (cleaned, filtered) = self.repo.blob_id(data), clean(data)
         content = on_disk if cleaned is data else self.repo.blob_id(cleaned)
         again = partial(_read_again, self.repo, real, on_disk, clean)
-        version = FileVersion(self.library, path, filtered or content, partial(self._held, again))
+        read = partial(self._read_recent, again)
+        version = FileVersion(self.library, path, filtered or content, read)
         version.content, version.ids = content, {version.blob, content, on_disk}
         version.is_ignored = partial(self._is_ignored, name)
         return version
@@ -229,9 +225,8 @@ class WorkingTree(Tree):
         """Return whether git ignores a file: asked singly at first, then from one listing."""
         if path not in self._ignored:
             is_few = len(self._ignored) < _MAX_IGNORE_QUERIES
-            self._ignored[path] = (
-                trees.is_ignored(self.repo, path) if is_few else path not in self._listed
-            )
+            ignored = trees.is_ignored(self.repo, path) if is_few else path not in self._listed
+            self._ignored[path] = ignored
         return self._ignored[path]
 
     @cached_property
@@ -330,37 +325,31 @@ def _add_fingerprint(baseline: Baseline, version: FileVersion) -> None:
 
 def _resolve(version: FileVersion, wanted: str) -> str:
     """Return the one symbol that `wanted` names in a file, or raise `UnresolvedAnchor`."""
-    symbols = version.symbols
+    path, symbols = version.path, version.symbols
     if wanted in symbols:
         return wanted
     # A test's title often ends in the name of what it tests.
     code = [name for name, symbol in symbols.items() if symbol.kind != "test"]
     tries = (
         syntax.resolve(among, spelled)
-        for spelled in (wanted, *syntax.spellings(version.path, wanted))
+        for spelled in (wanted, *syntax.spellings(path, wanted))
         for among in (code, symbols)
     )
     names = next(filter(None, tries), [])
     if len(names) == 1:
         return names[0]
     if names:
-        choices = ", ".join(names[:MAX_SYMBOL_CHOICES]) + (
-            ", ..." if names[MAX_SYMBOL_CHOICES:] else ""
-        )
-        raise UnresolvedAnchor(
-            f"{wanted} fits several symbols in {version.path}; choose from {choices}"
-        )
+        more = ", ..." if names[MAX_SYMBOL_CHOICES:] else ""
+        choices = ", ".join(names[:MAX_SYMBOL_CHOICES]) + more
+        raise UnresolvedAnchor(f"{wanted} fits several symbols in {path}; choose from {choices}")
     _refuse_if_skipped(version)
-    raise UnresolvedAnchor(
-        f"{version.path} has no symbol {wanted}; {_suggest_symbol(version, wanted)}"
-    )
+    raise UnresolvedAnchor(f"{path} has no symbol {wanted}; {_suggest_symbol(version, wanted)}")
 
 
 def _refuse_if_skipped(version: FileVersion) -> None:
     if skips := version.skips():
-        raise UnresolvedAnchor(
-            f"{version.path} could not be read ({skips[0].reason}); anchor to its directory"
-        )
+        problem = f"{version.path} could not be read ({skips[0].reason})"
+        raise UnresolvedAnchor(f"{problem}; anchor to its directory")
 
 
 def _suggest_symbol(version: FileVersion, wanted: str) -> str:
@@ -398,11 +387,9 @@ def _may_exist(real: str) -> bool:
 
 
 def _read(real: str) -> bytes | None:
-    try:
-        with open(real, "rb") as file:
-            return file.read()
-    except FileNotFoundError:
-        return None
+    with suppress(FileNotFoundError), open(real, "rb") as file:
+        return file.read()
+    return None
 
 
 def _read_again(

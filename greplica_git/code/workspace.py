@@ -31,10 +31,8 @@ class Workspace:
         from greplica_git.git.branches import worktrees
 
         roots = {Path(root).resolve() for root in worktrees(self.repo)} - {self.repo.root}
-        return [
-            self,
-            *(self.for_worktree(root) for root in sorted(roots) if (root / ".git").exists()),
-        ]
+        others = (root for root in sorted(roots) if (root / ".git").exists())
+        return [self, *map(self.for_worktree, others)]
 
     @cached_property
     def settings(self) -> "Settings":

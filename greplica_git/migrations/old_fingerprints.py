@@ -52,8 +52,5 @@ def _old_language(name: str) -> Language | None:
     """Return a language's settings without all that was added since: queries, recovery, tests."""
     if name not in _LANGUAGES.split():
         return None
-    now = LANGUAGES[name]
-    wrappers = frozenset() if name == "ruby" else now.wrappers
-    return now._replace(
-        query_folders=("",), lexis=None, tests=None, prequel=None, wrappers=wrappers
-    )
+    old = LANGUAGES[name]._replace(query_folders=("",), lexis=None, tests=None, prequel=None)
+    return old._replace(wrappers=frozenset()) if name == "ruby" else old

@@ -23,10 +23,8 @@ def upgrade(ws: Workspace) -> bool:
     """Restore and clean the store. Return False if it is unwritable, to be read as it is."""
     try:
         if restored := LedgerBackup(ws.repo).restore():
-            log.info(
-                "Restored %s that an earlier clone had here. `greplica reset` starts again.",
-                counted(restored, "ledger file"),
-            )
+            message = "Restored %s that an earlier clone had here. `greplica reset` starts again."
+            log.info(message, counted(restored, "ledger file"))
         if ws.store.folder.exists():
             with ws.store.lock("upgrade"):
                 if not ws.store.is_upgraded():
@@ -44,14 +42,14 @@ def _clean(ws: Workspace) -> None:
     from greplica_git.ingest.mined_erasure import redact_again
     from greplica_git.store.database import delete_database
 
-    store, places = ws.store, TranscriptPaths(ws.repo)
+    store, paths = ws.store, TranscriptPaths(ws.repo)
     store.revise_mined(redact_again)
     store.drop_derived()
     delete_database(ws.cache_file)  # It may have the names in ignored files.
     with store.writing():
-        changed = clean_ledger(ws, partial(_mark_earlier, places.began(str(ws.repo.root))))
+        changed = clean_ledger(ws, partial(_mark_earlier, paths.began(str(ws.repo.root))))
         store.finish_write(changed)
-    _clean_staged(ws, places)
+    _clean_staged(ws, paths)
     if changed:
         store.drop_derived()  # Another process may have indexed the files as they were.
         for worktree in ws.worktrees():
@@ -70,7 +68,7 @@ def _mark_earlier(began: float, commit: MemoryCommit) -> None:
             decision["earlier"] = True
 
 
-def _clean_staged(ws: Workspace, places: "TranscriptPaths") -> None:
+def _clean_staged(ws: Workspace, paths: "TranscriptPaths") -> None:
     """Redact staged candidates, drop untracked files' edits, and move dismissals to the ledger."""
     from greplica_git.decisions.staged import record_dismissal
     from greplica_git.decisions.transcripts.turns import UNTRACKED_NOTICE
@@ -81,7 +79,7 @@ def _clean_staged(ws: Workspace, places: "TranscriptPaths") -> None:
         value |= redacted(value)
         for candidate in (value, *value.get("progress", {}).get("open", ())):
             for turn in candidate.get("turns", ()):
-                if "file" in turn and not places.is_tracked(turn["file"], ""):
+                if "file" in turn and not paths.is_tracked(turn["file"], ""):
                     turn["text"] = UNTRACKED_NOTICE
 
     def work(stage: staging.StagingDb) -> None:

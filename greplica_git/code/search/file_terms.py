@@ -1,20 +1,17 @@
-"""Tokenising of one source file into weighted terms, by symbol, for the code search."""
+"""Tokenising one source file into weighted terms, by symbol, for the code search."""
 
-import string
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import chain, groupby
 
-from greplica_git.code.syntax import Symbol
+from greplica_git.code.syntax.symbols import ONLY_WORDS, Symbol
 from greplica_git.schema.code_symbols import IndexedSymbol
 from greplica_git.store.search_db import FileTerms
 from greplica_git.text import terms
 
 FULL_STRENGTH = 1000  # The scale of a term's strength in a symbol.
 
-_NAME_BYTES = (string.ascii_letters + string.digits + "_").encode() + bytes(range(128, 256))
-_SEPARATORS = bytes(byte if byte in _NAME_BYTES else ord(" ") for byte in range(256))
 _BM25_K1, _BM25_B, _TYPICAL_SYMBOL_TERMS = 1.2, 0.6, 150
 _LONG_FUNCTION_LINES = 120  # Functions nested in a longer one are indexed separately.
 _MAX_SYMBOLS_PER_FILE = 65_535
@@ -29,7 +26,7 @@ def document(path: str, data: bytes, symbols: Iterable[Symbol]) -> FileTerms:
     whole = Counter[str]()
     places: defaultdict[str, list[int]] = defaultdict(list)
     for owner, text in texts.items():
-        names = b" ".join(text).translate(_SEPARATORS).decode(errors="replace").split()
+        names = b" ".join(text).translate(ONLY_WORDS).decode(errors="replace").split()
         found = list(chain.from_iterable(map(terms.terms, names)))
         whole.update(found)
         if owner >= 0:
@@ -42,17 +39,11 @@ def document(path: str, data: bytes, symbols: Iterable[Symbol]) -> FileTerms:
         stems = set(terms.stems(name))
         for term in (terms.DEFINED + name, *(terms.IN_NAME + stem for stem in stems)):
             whole[term] += 1
-            places[term] += (
-                place,
-                FULL_STRENGTH
-                if term[0] == terms.DEFINED
-                else int(FULL_STRENGTH / len(stems) ** 0.5),
-            )
+            damping = 1 if term[0] == terms.DEFINED else len(stems) ** 0.5
+            places[term] += place, int(FULL_STRENGTH / damping)
     whole.update({terms.IN_PATH + stem for stem in terms.stems(path.rpartition(".")[0])})
     whole[terms.FILE + terms.file_name(path)] = 1
-    postings = {
-        term: (uses, array("H", places.get(term, ())).tobytes()) for term, uses in whole.items()
-    }
+    postings = {term: (n, array("H", places.get(term, ())).tobytes()) for term, n in whole.items()}
     return FileTerms(size, chunks, postings)
 
 
@@ -64,16 +55,16 @@ def _chunks(symbols: Iterable[Symbol], size: int) -> tuple[list[IndexedSymbol], 
     spans = ((first, last, s) for s in symbols if s.kind != "prototype" for first, last in s.spans)
     for first, last, symbol in sorted(spans, key=lambda span: (span[0], -span[1], span[2].name)):
         outer = chunks[owners[first - 1]] if last <= size and owners[first - 1] >= 0 else None
-        is_inner = (
-            outer and outer.kind == "function" and outer.last - outer.first < _LONG_FUNCTION_LINES
-        )
+        is_inner = outer and outer.kind == "function" and _length(outer) < _LONG_FUNCTION_LINES
         if last > size or is_inner or len(chunks) == _MAX_SYMBOLS_PER_FILE:
             continue
         place = places.setdefault(symbol.name, len(chunks))
         chunk = IndexedSymbol(symbol.name, symbol.kind, first, last)
         # Of overloads, or a prototype and its definition, the longest is the one to open.
-        chunks[place : place + 1] = [
-            max([*chunks[place : place + 1], chunk], key=lambda c: c.last - c.first)
-        ]
+        chunks[place : place + 1] = [max([*chunks[place : place + 1], chunk], key=_length)]
         owners[first - 1 : last] = [place] * (last + 1 - first)
     return chunks, owners
+
+
+def _length(chunk: IndexedSymbol) -> int:
+    return chunk.last - chunk.first

@@ -1,4 +1,4 @@
-"""Incremental updating of the search index of the words in a tree's code."""
+"""Keeping the search index of the words in a tree's code up to date."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -16,7 +16,7 @@ from greplica_git.code.syntax import lexing
 from greplica_git.code.syntax.grammar_file import GrammarFile, OutlinedFile, SymbolPiece
 from greplica_git.code.syntax.languages import LANGUAGES
 from greplica_git.code.syntax.normal_form import hashed
-from greplica_git.code.syntax.parsed_file import CodeTree, ParsedFile, Recall, line_starts
+from greplica_git.code.syntax.parsed_file import CodeTree, CommentPlace, ParsedFile, Recall
 from greplica_git.code.syntax.quirks import plain_macros
 from greplica_git.code.syntax.respelling import CONDITIONAL
 from greplica_git.code.syntax.symbols import Symbol, names_in
@@ -70,9 +70,13 @@ class _CSection:
             return json.dumps(self._outline)
 
         if self._outline is None:
-            kept = recall(hashed(self._text), work)
-            self._outline = self._outline or json.loads(kept)
+            stored = recall(hashed(self._text), work)
+            self._outline = self._outline or json.loads(stored)
         return self._outline
+
+
+# One section for each text, so that a file's versions share syntax trees.
+_section = lru_cache(_MAX_CACHED_SECTIONS)(_CSection)
 
 
 class SectionedCFile(OutlinedFile):
@@ -82,14 +86,14 @@ class SectionedCFile(OutlinedFile):
         super().__init__(source)
         self._recall = recall
         self._texts = list(split_sections(source))
-        self._sections = [_section(text) for text in self._texts]
+        self._sections = list(map(_section, self._texts))
         self._offsets = list(accumulate(map(len, self._texts), initial=0))
-        self._lines = list(accumulate((each.lines for each in self._sections), initial=0))
-        self._homes: dict[str, list[int]] = {}
+        self._lines_before = list(accumulate((each.lines for each in self._sections), initial=0))
+        self._homes: dict[str, list[int]] = {}  # The sections that define each name.
         for number, section in enumerate(self._sections):
             has_errors, symbols = section.outline(recall)
             self.has_errors |= has_errors
-            shift = self._lines[number]
+            shift = self._lines_before[number]
             for name, kind, spans in symbols:
                 spans = tuple([(first + shift, last + shift) for first, last in spans])
                 if earlier := self.symbols.get(name):
@@ -124,31 +128,26 @@ class SectionedCFile(OutlinedFile):
         symbol = self.symbols.get(name)
         if not symbol or symbol.kind not in ("function", "type"):
             return ""
-        starts = self._starts
+        starts = self._line_starts
         texts = [self._source[starts[first - 1] : starts[last]] for first, last in symbol.spans]
         is_alone = all(map(_has_own_lines, texts))
         return hashed(b" ".join(_names(b"".join(texts)))) if is_alone else ""
 
-    @cached_property
-    def _starts(self) -> list[int]:
-        return line_starts(self._source)
-
     def code_tree(self) -> CodeTree:
         return self._whole.code_tree()
 
-    def comments(self) -> list[tuple[int, int, int, int]]:
+    def comments(self) -> list[CommentPlace]:
+        placed = zip(self._sections, self._offsets, self._lines_before, strict=False)
         return [
             (start + offset, end + offset, first + shift, last + shift)
-            for section, offset, shift in zip(
-                self._sections, self._offsets, self._lines, strict=False
-            )
+            for section, offset, shift in placed
             for start, end, first, last in section.code.comments()
         ]
 
     def unread(self) -> list[int]:
         return [
             line + shift
-            for section, shift in zip(self._sections, self._lines, strict=False)
+            for section, shift in zip(self._sections, self._lines_before, strict=False)
             if section.outline(self._recall)[0]
             for line in section.code.unread()
         ]
@@ -162,18 +161,11 @@ class SectionedCFile(OutlinedFile):
         return [SymbolPiece(code, each, at) for code, at in codes for each in code.named[name]]
 
 
-@lru_cache(_MAX_CACHED_SECTIONS)
-def _section(text: bytes) -> _CSection:
-    """Return one shared section for each text, so that a file's versions share syntax trees."""
-    return _CSection(text)
-
-
 def _has_own_lines(text: bytes) -> bool:
     """Return whether lines hold one unindented definition or prototype, and nothing else."""
     first, last = text.partition(b"\n")[0], text[:-1].rpartition(b"\n")[2]
-    return bool(
-        re.fullmatch(rb"\w[^;}/]*;?", first) and re.fullmatch(rb"\}[ \w]*;?|[^;{}/]*;", last)
-    )
+    opens = re.fullmatch(rb"\w[^;}/]*;?", first)
+    return bool(opens and re.fullmatch(rb"\}[ \w]*;?|[^;{}/]*;", last))
 
 
 def _names(text: bytes) -> list[bytes]:
@@ -196,6 +188,6 @@ def _balanced(text: bytes) -> bytes:
     for directive in (each for group in groups for each in group):
         # A comment on its line may go on to the next.
         words, *comment = re.split(rb"(/\*(?!.*\*/))", directive[0], maxsplit=1)
-        kept = b"".join([lexing.blank(words), *comment])
-        text = text[: directive.start()] + kept + text[directive.end() :]
+        blanked = b"".join([lexing.blank(words), *comment])
+        text = text[: directive.start()] + blanked + text[directive.end() :]
     return text

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from greplica_git.code.syntax.normal_form import is_comment
+from greplica_git.code.syntax.parsed_file import CommentPlace
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -13,9 +14,9 @@ if TYPE_CHECKING:
 _START = rb"""/[/*]|#|--|\"\"\"|'''"""
 
 
-def comments(root: Node, source: bytes) -> list[tuple[int, int, int, int]]:
+def comments(root: Node, source: bytes) -> list[CommentPlace]:
     """Return each comment's offsets and lines, merging consecutive line comments."""
-    found: list[tuple[int, int, int, int]] = []
+    found: list[CommentPlace] = []
     pattern, at, line, counted, joins = re.compile(_START), 0, 1, 0, False
     while mark := pattern.search(source, at):
         start, at = mark.span()
@@ -24,10 +25,8 @@ def comments(root: Node, source: bytes) -> list[tuple[int, int, int, int]]:
         start, at = node.start_byte, max(at, node.end_byte)
         end = at - (source[at - 1 : at] == b"\n")
         line, counted = line + source.count(b"\n", counted, start), start
-        is_alone = not source[source.rfind(b"\n", max(0, start - 200), start) + 1 : start][
-            -200:
-        ].strip()
-        is_line = is_alone and mark[0] in (b"//", b"#", b"--")
+        margin = source[max(0, start - 200) : start]
+        is_line = mark[0] in (b"//", b"#", b"--") and not margin.rpartition(b"\n")[2].strip()
         last = line + source.count(b"\n", start, end)
         if is_line and joins and found[-1][3] == line - 1:
             found[-1] = found[-1][0], end, found[-1][2], last

@@ -17,17 +17,15 @@ if TYPE_CHECKING:
 
 _SELF_QUALIFIERS = ("self", "this", "cls", "Self", "static", "super", "crate")
 
-
 Use = tuple[bytes, str | None]  # A word, and what it is read from. None stands for a bare name.
+# Yields those of some words that a symbol reads.
+_UseFinder = Callable[[str, Collection[bytes]], Iterable[Use]]
 
 
 class ConstantReads:
     """The constants of one file that each of its symbols depends on."""
 
-    def __init__(
-        self, kinds: Mapping[str, str], uses: Callable[[str, Collection[bytes]], Iterable[Use]]
-    ) -> None:
-        """Take symbols' kinds, and `uses`, which yields the given words that a symbol reads."""
+    def __init__(self, kinds: Mapping[str, str], uses: _UseFinder) -> None:
         self._kinds, self._uses = kinds, uses
         self._by_word: dict[bytes, list[str]] = defaultdict(list)
         self._direct: dict[str, set[str]] = {}
@@ -70,12 +68,12 @@ class WordUses:
 
     def between(self, start: int, end: int, words: Collection[bytes]) -> Iterator[Use]:
         source, sigil = self._source, self._language.sigil
+        word_at = re.compile(WORD).match
         for word in {word for word in names_in(source[start:end]) if word in words}:
-            found = re.compile(WORD).match
             starts, at = [], start
             while (at := source.find(word, at, end)) >= 0:
-                is_inside = at > start and found(source, at - 1, at)
-                if not is_inside and not found(source, at + len(word), end):
+                is_inside = at > start and word_at(source, at - 1, at)
+                if not is_inside and not word_at(source, at + len(word), end):
                     starts += [at] if source.endswith(sigil, 0, at) else []
                 at += len(word)
             yield from ((word, owner) for owner in self._owners(word, starts))
@@ -90,7 +88,8 @@ class WordUses:
             node = self._root.descendant_for_byte_range(start, start + len(word))
             if node is None or (parent := node.parent) is None:
                 continue
-            if node.end_byte - node.start_byte != len(word) or _is_prose(node, parent):
+            is_prose = is_text(node.type) or is_comment(node.type) or is_comment(parent.type)
+            if is_prose or node.end_byte - node.start_byte != len(word):
                 bare += [node] if self._is_code_in_text(node, parent, start) else []
                 continue
             roles = _roles(node, parent)
@@ -103,13 +102,7 @@ class WordUses:
                 bound += [(parent, scope)] if (scope := self._scope(parent)) else []
             elif roles.isdisjoint(language.labels) and node.type not in language.labels:
                 bare.append(node)
-        # In `def wait(limit=limit)`, the second `limit` is not yet the local.
-        if any(
-            not any(
-                _contains(scope, node) and not _declares(at, scope, node) for at, scope in bound
-            )
-            for node in bare
-        ):
+        if not all(any(_binds(at, scope, node) for at, scope in bound) for node in bare):
             owners.add(None)
         return owners
 
@@ -129,10 +122,6 @@ def _operator(node: Node) -> str:
     return text_of(node) if node.end_byte - node.start_byte <= 3 else ""
 
 
-def _is_prose(node: Node, parent: Node) -> bool:
-    return is_text(node.type) or is_comment(node.type) or is_comment(parent.type)
-
-
 def _roles(node: Node, parent: Node) -> set[str]:
     """Return a node's position as "parent" and "parent.field", skipping Go's name lists."""
     if parent.type == "expression_list" and parent.parent is not None:
@@ -146,11 +135,10 @@ def _contains(outer: Node, inner: Node) -> bool:
     return outer.start_byte <= inner.start_byte < outer.end_byte
 
 
-def _declares(declaration: Node, scope: Node, node: Node) -> bool:
-    """Return whether a node is inside a declaration, not counting the body of a loop."""
-    body = declaration.child_by_field_name("body")
-    return (
-        declaration != scope
-        and _contains(declaration, node)
-        and not (body and _contains(body, node))
-    )
+def _binds(declaration: Node, scope: Node, node: Node) -> bool:
+    """Return whether a node reads the declared local. In `def f(n=n)`, the second `n` does not."""
+    if not _contains(scope, node):
+        return False
+    body = declaration.child_by_field_name("body")  # Of a loop.
+    is_in_body = body is not None and _contains(body, node)
+    return is_in_body or declaration == scope or not _contains(declaration, node)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,8 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from greplica_git.code.syntax import lexing, outline
 from greplica_git.code.syntax.comments import comments
 from greplica_git.code.syntax.constant_reads import ConstantReads, Use, WordUses
-from greplica_git.code.syntax.normal_form import NormalForm, branch, digest, form_of
-from greplica_git.code.syntax.parsed_file import CodeTree, ParsedFile, line_starts, whole_lines
+from greplica_git.code.syntax.normal_form import Forms, NormalForm, branch, digest, form_of
+from greplica_git.code.syntax.parsed_file import CodeTree, CommentPlace, ParsedFile, whole_lines
 from greplica_git.code.syntax.quirks import as_utf8, without_conflict_markers
 from greplica_git.code.syntax.symbols import Symbol
 
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
     from greplica_git.code.syntax.language_spec import Language
-    from greplica_git.code.syntax.outline import Definition
+    from greplica_git.code.syntax.outline import Definition, Span
 
 _WHOLE_KINDS = ("function", "class", "type", "prototype")
 _BRACKETING = rb"BEGIN|END|NAMESPACE|PUSH|POP|#|extern|[{}]"
@@ -46,7 +45,7 @@ class OutlinedFile(ParsedFile):
     def shape(self, name: str) -> str:
         return digest(code.form(each, each.label.text) for code, each, _ in self._pieces(name))
 
-    def extents(self, name: str) -> list[tuple[int, int]]:
+    def extents(self, name: str) -> list[Span]:
         found = (piece for one in (name, *self._reads.read_by(name)) for piece in self._pieces(one))
         spans = (whole_lines(self._source, at + d.start, at + d.end) for _, d, at in found)
         return list(dict.fromkeys(spans))
@@ -59,9 +58,8 @@ class OutlinedFile(ParsedFile):
 
     @cached_property
     def _reads(self) -> ConstantReads:
-        return ConstantReads(
-            {name: symbol.kind for name, symbol in self.symbols.items()}, self._uses
-        )
+        kinds = {name: symbol.kind for name, symbol in self.symbols.items()}
+        return ConstantReads(kinds, self._uses)
 
     def _uses(self, name: str, words: Collection[bytes]) -> Iterator[Use]:
         for code, each, _ in self._pieces(name):
@@ -69,34 +67,27 @@ class OutlinedFile(ParsedFile):
 
 
 class GrammarFile(OutlinedFile):
-    """A file parsed by a tree-sitter grammar.
-
-    Parts may be blanked out before parsing. Fingerprints still cover that *loose* text, by its
-    tokens.
-    """
+    """A file parsed by a grammar. Fingerprints cover blanked-out (*loose*) text by its tokens."""
 
     def __init__(self, source: bytes, language: Language) -> None:
         super().__init__(source)
         self._written = without_conflict_markers(source)
         code = language.prepare(self._written) if language.prepare else self._written
         code = as_utf8(code) if language.lexis else code
-        reading = outline.read(language, code)
-        self.has_errors = reading.root.has_error or self._written != source
-        if reading.root.has_error and language.lexis:
+        outlined = outline.read(language, code)
+        self.has_errors = outlined.root.has_error or self._written != source
+        if outlined.root.has_error and language.lexis:
             from greplica_git.code.syntax.recovery import recovered
 
-            language, reading = recovered(language, language.lexis, reading)
+            language, outlined = recovered(language, language.lexis, outlined)
         self._language, self._prepared = language, code
-        self._code, self._root, found = reading
+        self._code, self._root, found = outlined
         if language.lexis and self._code != self._written:
             found = list(map(self._with_blanks, found))
         self.named = outline.qualify(found)
         self._forms_of: dict[tuple[int, int, bytes | None], str] = {}
-        starts = line_starts(source)
         for name, found in self.named.items():
-            spans = {
-                (bisect_right(starts, d.start), bisect_right(starts, d.end - 1)) for d in found
-            }
+            spans = {self._lines(each.start, each.end) for each in found}
             self.symbols[name] = Symbol(name, outline.kind_of(found), tuple(sorted(spans)))
 
     def fingerprint(self, name: str | None) -> str:
@@ -113,7 +104,7 @@ class GrammarFile(OutlinedFile):
     def code_tree(self) -> CodeTree:
         return CodeTree(self._source, self._root, self.named, self.symbols)
 
-    def comments(self) -> list[tuple[int, int, int, int]]:
+    def comments(self) -> list[CommentPlace]:
         return comments(self._root, self._code)
 
     def unread(self) -> list[int]:
@@ -121,17 +112,11 @@ class GrammarFile(OutlinedFile):
             return []
         from greplica_git.code.syntax.recovery import errors
 
-        pairs = enumerate(
-            zip(self._prepared.split(b"\n"), self._code.split(b"\n"), strict=False), 1
-        )
-        lines = {
-            number for number, (written, parsed) in pairs if written.strip() and not parsed.strip()
-        }
-        starts = line_starts(self._source)
+        pairs = zip(self._prepared.split(b"\n"), self._code.split(b"\n"), strict=False)
+        lines = {n for n, (old, new) in enumerate(pairs, 1) if old.strip() and not new.strip()}
         for start, end in errors(self._root):
-            lines.update(
-                range(bisect_right(starts, start), bisect_right(starts, max(start, end - 1)) + 1)
-            )
+            first, last = self._lines(start, max(start + 1, end))
+            lines.update(range(first, last + 1))
         return sorted(lines)
 
     def form(self, definition: Definition, masked: bytes | None = None) -> str:
@@ -153,23 +138,18 @@ class GrammarFile(OutlinedFile):
     def uses(self, definition: Definition, words: Collection[bytes]) -> Iterator[Use]:
         """Yield each of these words that a definition reads, with its qualifier."""
         start, end = definition.start, definition.end
-        yield from self._uses_in_tree.between(start, end, words)
+        lexis = self._language.lexis or lexing.BRACES
+        yield from WordUses(self._language, self._root, self._code).between(start, end, words)
         for at in self._loose_tokens(start, end, definition.parsed):
             # Nothing is known of loose text but its letters, so any name in it may be read.
-            token = next(
-                lexing.tokens(self._language.lexis or lexing.BRACES, self._written, at, end)
-            )
+            _, token = next(lexing.tokens(lexis, self._written, at, end))
             before = re.search(rb"(\w+)(?:\.|::|->)$", self._written[max(0, at - 80) : at])
-            for word in re.findall(lexing.TOKEN, token[1]):
+            for word in re.findall(lexing.TOKEN, token):
                 if word in words:
                     yield word, before[1].decode() if before else None
 
     def _pieces(self, name: str) -> list[SymbolPiece]:
         return [SymbolPiece(self, each, 0) for each in self.named[name]]
-
-    @cached_property
-    def _uses_in_tree(self) -> WordUses:
-        return WordUses(self._language, self._root, self._code)
 
     @cached_property
     def _definitions(self) -> dict[int, bytes]:
@@ -184,12 +164,10 @@ class GrammarFile(OutlinedFile):
         forms = form_of(self._root, self._code, self._language.rewrites, known=known)
         return branch("", [*forms, *self._loose_tokens(0, len(self._code), None).values()]).text
 
-    def _forms(self, node: Node, masked: bytes | None = None) -> list[NormalForm]:
+    def _forms(self, node: Node, masked: bytes | None = None) -> Forms:
         return form_of(node, self._code, self._language.rewrites, masked)
 
-    def _loose_tokens(
-        self, start: int, end: int, parsed: tuple[int, int] | None
-    ) -> dict[int, NormalForm]:
+    def _loose_tokens(self, start: int, end: int, parsed: Span | None) -> dict[int, NormalForm]:
         """Return, by offset, the tokens that were blanked or lie outside the `parsed` range."""
         written, code, lexis = self._written, self._code, self._language.lexis
         if not lexis or (not parsed and written[start:end] == code[start:end]):
@@ -217,10 +195,9 @@ class GrammarFile(OutlinedFile):
                 break
             start = line
         start = definition.start - len(written[start : definition.start].lstrip())
-        rest = len(code[end : end + 400].partition(b"\n")[0].lstrip(b" "))
-        stop = end + len(code[end : end + 400].partition(b"\n")[0]) - rest
-        end += len(written[end:stop].rstrip())
-        return definition.widened(start, end)
+        rest = code[end : end + 400]
+        stop = end + len(rest) - len(rest.lstrip(b" "))
+        return definition.widened(start, end + len(written[end:stop].rstrip()))
 
     def _is_bracketing(self, start: int, end: int) -> bool:
         """Return whether text is a macro that opens or closes a region, not one definition."""

@@ -22,9 +22,7 @@ if TYPE_CHECKING:
 METHOD = 3
 
 _BY_ENDING = {ending: name for name, row in LANGUAGES.items() for ending in row.files.split()}
-_BY_INTERPRETER = {
-    word: name for name, row in LANGUAGES.items() for word in row.interpreters.split()
-}
+_BY_PROGRAM = {word: name for name, row in LANGUAGES.items() for word in row.interpreters.split()}
 _PROGRAM = r"[/!\s]([a-z][a-z-]*)[\d.]*(?=\s|$)"  # `python` in `/usr/bin/env -S python3.12 -u`.
 _CPP_HEADER = (
     rb"(?m)^[ \t]*(?:namespace(?: [\w:]+)?\s?\{|template ?<|(?:public|private|protected):"
@@ -52,7 +50,7 @@ def language_name(path: str, source: bytes) -> str | None:
         return "cpp"
     if not name and _has_no_suffix(path) and source.startswith(b"#!"):
         words = re.findall(_PROGRAM, source[:200].partition(b"\n")[0].decode(errors="replace"))
-        return next((_BY_INTERPRETER[word] for word in words if word in _BY_INTERPRETER), None)
+        return next((_BY_PROGRAM[word] for word in words if word in _BY_PROGRAM), None)
     return name
 
 
@@ -66,7 +64,7 @@ def method(path: str) -> str:
         names = ["c", "cpp"] if path.endswith(".h") else [name]
         return method_id(METHOD, names + ([row[1]] if (row := LANGUAGES[name].dialect) else []))
     is_script = path and _has_no_suffix(path)
-    return method_id(METHOD, [*dict.fromkeys(_BY_INTERPRETER.values())] if is_script else [])
+    return method_id(METHOD, [*dict.fromkeys(_BY_PROGRAM.values())] if is_script else [])
 
 
 def method_id(number: int, languages: list[str]) -> str:
@@ -110,8 +108,7 @@ def matches(language: Language, root: tree_sitter.Node) -> list[dict[str, list[t
     """Return the captures of each match of the language's query, earlier patterns first."""
     import tree_sitter
 
-    cursor = tree_sitter.QueryCursor(
-        _compile(language.grammar, language.queries, language.query_folders)
-    )
+    query = _compile(language.grammar, language.queries, language.query_folders)
+    cursor = tree_sitter.QueryCursor(query)
     cursor.set_max_start_depth(MAX_SYMBOL_DEPTH)
     return [captures for _, captures in sorted(cursor.matches(root), key=lambda match: match[0])]

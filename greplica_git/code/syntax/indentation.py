@@ -5,11 +5,10 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from greplica_git.code.syntax.lexing import LexicalRules, blank, masked
+from greplica_git.code.syntax.lexing import DIRECTIVE, LexicalRules, blank, masked
 
 _CLOSING = rb"[)\]}]|(?:end|fi|done|esac)\b"
 _CONTINUING = _CLOSING + rb"|[{>]|(?:else|elif|elsif|except|catch|finally|rescue|where)\b"
-_DIRECTIVE = rb"(?m)^[ \t]*+#(?:.*\\\n)*+.*"
 
 
 class LayoutBlock(NamedTuple):
@@ -25,13 +24,14 @@ class BlockLayout:
     def __init__(self, lexis: LexicalRules, source: bytes) -> None:
         self.text, self.offside = masked(lexis, source), lexis.offside
         if lexis.directives:
-            self.text = re.sub(_DIRECTIVE, lambda found: blank(found[0]), self.text)
+            self.text = re.sub(DIRECTIVE, lambda found: blank(found[0]), self.text)
         found = list(re.finditer(rb"(?m)^[ \t]*+(\S(?:.*\S)?)", self.text))
         self.starts = [line.start(1) for line in found]
         self.ends = [line.end() for line in found]
         self.indents = [line.start(1) - line.start() for line in found]
         self.closers: dict[int, int] = {}  # By the offset of the opening bracket.
-        self._reach: dict[int, int] = {}  # For each line, the last line that closes its brackets.
+        self._closed_on: dict[int, int] = {}  # By line: the last line that closes its brackets.
+        self._opened_on: dict[int, int] = {}  # By a closing bracket's offset: its opener's line.
         self._match_brackets()
 
     def line(self, offset: int) -> int:
@@ -50,9 +50,7 @@ class BlockLayout:
             last = self._closing_line(last)
             if last + 1 == len(self.starts) or self.indents[last + 1] < indent:
                 return LayoutBlock(first, last)
-            if self.indents[last + 1] == indent and not self._begins(last + 1, _CONTINUING):
-                return LayoutBlock(first, last)
-            if self.indents[last + 1] == indent and self._closes_outer(last + 1, first):
+            if self.indents[last + 1] == indent and not self._continues(last + 1, first):
                 return LayoutBlock(first, last)
             last += 1
 
@@ -67,7 +65,7 @@ class BlockLayout:
         """Return the lines between a block's heading and its closing line."""
         first, last = block
         if last > first and self._begins(last, _CLOSING):
-            opening = (n for n in range(first, last) if self._reach.get(n) == last)
+            opening = (n for n in range(first, last) if self._closed_on.get(n) == last)
             first, last = next(opening, first), last - 1
         else:
             first = self._closing_line(first)
@@ -75,19 +73,19 @@ class BlockLayout:
 
     def _closing_line(self, line: int) -> int:
         """Return the line on which the brackets that this line opens are all closed."""
-        while line in self._reach:
-            line = self._reach[line]
+        while line in self._closed_on:
+            line = self._closed_on[line]
         return line
 
     def _begins(self, line: int, pattern: bytes) -> bool:
         return re.compile(pattern).match(self.text, self.starts[line]) is not None
 
-    def _closes_outer(self, line: int, first: int) -> bool:
-        """Return whether a line closes an outer block, such as an unindented namespace."""
-        return self._opened.get(self.starts[line], first) < first
+    def _continues(self, line: int, first: int) -> bool:
+        """Return whether a line goes on with the block at `first`, at the same indentation."""
+        closes_outer = self._opened_on.get(self.starts[line], first) < first  # As of a namespace.
+        return not closes_outer and self._begins(line, _CONTINUING)
 
     def _match_brackets(self) -> None:
-        self._opened: dict[int, int] = {}
         waiting: list[tuple[int, int]] = []
         for found in re.finditer(rb"[][(){}]", self.text):
             at, sign = found.start(), found[0]
@@ -99,4 +97,4 @@ class BlockLayout:
                 self.closers[start] = at
                 # A closing bracket further left is another's, and this one's is missing.
                 if line > first and self.indents[line] >= self.indents[first]:
-                    self._reach[first], self._opened[at] = line, first
+                    self._closed_on[first], self._opened_on[at] = line, first

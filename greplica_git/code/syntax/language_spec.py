@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from greplica_git.code.syntax import lexing
-from greplica_git.code.syntax.lexing import LexicalRules
+from greplica_git.code.syntax.lexing import BRACES, LexicalRules
 from greplica_git.code.syntax.normal_form import node_types
 from greplica_git.code.syntax.rewrites.common import COMMON
 
@@ -33,7 +32,7 @@ class Language(NamedTuple):
     tests: Finder | None = None  # Finds the tests that have a title.
 
     # For recovery from syntax errors. With no `lexis`, the tree is taken as it is.
-    lexis: LexicalRules | None = lexing.BRACES
+    lexis: LexicalRules | None = BRACES
     dialect: tuple[bytes, str] | None = None  # A pattern, and the language to use if it matches.
     mend: Callable[[bytes], bytes] | None = None  # Rewrites syntax that the grammar lacks.
     preamble: bytes = b""  # What a part of a file needs before it, to be parsed alone.

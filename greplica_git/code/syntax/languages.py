@@ -3,15 +3,8 @@
 from greplica_git.code.syntax import lexing, quirks, respelling, titled_tests
 from greplica_git.code.syntax.language_spec import Language
 from greplica_git.code.syntax.normal_form import node_types
-from greplica_git.code.syntax.rewrites import (
-    dart,
-    data_formats,
-    elixir,
-    others,
-    python,
-    rust,
-    script,
-)
+from greplica_git.code.syntax.rewrites import dart, elixir, others, python, rust, script
+from greplica_git.code.syntax.rewrites.data_formats import JSON, MARKDOWN, RST, TOML, YAML
 
 _JS = Language(
     "tree_sitter_javascript",
@@ -71,6 +64,15 @@ _C = Language(
     labels=node_types("field_declaration.declarator struct_specifier.name"),
     scopes=node_types("compound_statement function_definition for_statement preproc_function_def"),
     members=node_types(". -> ::"),
+)
+_MARKDOWN = Language(
+    "tree_sitter_markdown",
+    "markdown",
+    ".md .markdown",
+    MARKDOWN,
+    nesting=True,
+    lexis=None,
+    sequel=quirks.section,
 )
 
 LANGUAGES = {
@@ -288,32 +290,11 @@ LANGUAGES = {
     "terraform": Language(
         "tree_sitter_hcl", "terraform", ".tf .tfvars .hcl .tofu", others.TERRAFORM, lexis=lexing.HCL
     ),
-    "json": Language("tree_sitter_json", "json", ".json .jsonc", data_formats.JSON),
+    "json": Language("tree_sitter_json", "json", ".json .jsonc", JSON),
     "yaml": Language(
-        "tree_sitter_yaml",
-        "yaml",
-        ".yaml .yml",
-        data_formats.YAML,
-        nesting=True,
-        lexis=lexing.INDENTED,
+        "tree_sitter_yaml", "yaml", ".yaml .yml", YAML, nesting=True, lexis=lexing.INDENTED
     ),
-    "toml": Language("tree_sitter_toml", "toml", ".toml", data_formats.TOML, lexis=lexing.HASHES),
-    "markdown": Language(
-        "tree_sitter_markdown",
-        "markdown",
-        ".md .markdown",
-        data_formats.MARKDOWN,
-        nesting=True,
-        lexis=None,
-        sequel=quirks.section,
-    ),
-    "rst": Language(
-        "tree_sitter_rst",
-        "rst",
-        ".rst",
-        data_formats.RST,
-        nesting=True,
-        lexis=None,
-        sequel=quirks.section,
-    ),
+    "toml": Language("tree_sitter_toml", "toml", ".toml", TOML, lexis=lexing.HASHES),
+    "markdown": _MARKDOWN,
+    "rst": _MARKDOWN._replace(grammar="tree_sitter_rst", queries="rst", files=".rst", rewrites=RST),
 }

@@ -34,6 +34,8 @@ ZIG = LexicalRules(rb"//.*", BRACES.string.removesuffix(_UNCLOSED) + rb"\\\\.*")
 HCL = LexicalRules(_HASH + b"|" + _SLASHES, _DOUBLE_QUOTED + b"|" + _UNCLOSED)
 
 TOKEN = rb"[\w\x80-\xff]+|\S"
+DIRECTIVE = rb"(?m)^[ \t]*+#(?:.*\\\n)*+.*"
+MACRO_NAME = rb"[A-Z][A-Z0-9]*+_[A-Z0-9_]++"
 _SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
@@ -59,8 +61,6 @@ def tokens(lexis: LexicalRules, source: bytes, start: int, end: int) -> Iterator
 
 def drop_trailing(token: bytes, following: bytes) -> bytes:
     """Return a token, or nothing if it is a trailing comma or semicolon."""
-    if token in (b",", b";") and re.match(rb"\s*[\]}]" if token == b"," else rb"\s*\}", following):
-        return b""
-    if token == b"," and following.lstrip()[:1] == b")":
-        return b""
-    return b"" if token == b";" and following[:1] in b"\n" else token
+    closers = (b")", b"]", b"}") if token == b"," else (b"}",) if token == b";" else ()
+    ends_line = token == b";" and following[:1] in b"\n"
+    return b"" if ends_line or following.lstrip().startswith(closers) else token

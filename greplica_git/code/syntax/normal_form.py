@@ -26,7 +26,8 @@ class NormalForm(NamedTuple):
     parts: tuple[NormalForm, ...] = ()
 
 
-Rewrite: TypeAlias = "Callable[[Node, list[NormalForm]], list[NormalForm]]"
+Forms = list[NormalForm]
+Rewrite: TypeAlias = "Callable[[Node, Forms], Forms]"
 
 
 class FlatRewrite:
@@ -38,7 +39,7 @@ class FlatRewrite:
     def __init__(self, rewrite: Rewrite, kinds: frozenset[str]) -> None:
         self.rewrite, self.kinds = rewrite, kinds
 
-    def __call__(self, node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+    def __call__(self, node: Node, parts: Forms) -> Forms:
         return self.rewrite(node, parts)
 
 
@@ -66,16 +67,16 @@ def throwaway_copy(node: Node) -> Node:
 
 def branch(kind: str, parts: Iterable[NormalForm]) -> NormalForm:
     """Return an inner form, whose text is a hash of its parts."""
-    kept = tuple(parts)
-    return NormalForm(sys.intern(kind), digest([f"{part.kind} {part.text}" for part in kept]), kept)
+    parts = tuple(parts)
+    return NormalForm(sys.intern(kind), digest([f"{p.kind} {p.text}" for p in parts]), parts)
 
 
-def flattened(parts: Iterable[NormalForm], kind: str) -> list[NormalForm]:
+def flattened(parts: Iterable[NormalForm], kind: str) -> Forms:
     """Return the parts, with each one of this kind replaced by its own parts."""
     return [inner for part in parts for inner in (part.parts if part.kind == kind else [part])]
 
 
-def tidy(parts: list[NormalForm]) -> list[NormalForm]:
+def tidy(parts: Forms) -> Forms:
     """Drop semicolons and a trailing comma."""
     if SEMICOLON in parts:
         parts = [part for part in parts if part != SEMICOLON]
@@ -106,15 +107,15 @@ def form_of(
     rewrites: Mapping[str, Rewrite],
     masked: bytes | None = None,
     known: Mapping[int, bytes] | None = None,
-) -> list[NormalForm]:
+) -> Forms:
     """Return a node's normalised forms, ignoring every token equal to `masked`.
 
     Nodes whose ids are in `known` are not entered, and are hashed by the text given there.
     """
     # Generated code nests deeper than Python's stack, so the walk keeps its own.
-    stack: list[tuple[Node, Iterator[Node | NormalForm], list[NormalForm], Container[str]]] = []
+    stack: list[tuple[Node, Iterator[Node | NormalForm], Forms, Container[str]]] = []
     children: Iterator[Node | NormalForm] = iter([top])
-    node, parts = top, list[NormalForm]()
+    node, parts = top, Forms()
     flat: Container[str] = ()  # The kinds of node whose parts go straight into `parts`.
     while True:
         for child in children:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.code.syntax.grammars import matches, syntax_tree
 from greplica_git.code.syntax.normal_form import is_comment, text_of
+from greplica_git.code.syntax.quirks import siblings
 from greplica_git.code.syntax.symbols import TERRAFORM_PREFIXES
 from greplica_git.code.syntax.titled_tests import tests
 
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
     from greplica_git.code.syntax.language_spec import Language
+
+Span = tuple[int, int]  # A byte range.
 
 _VALUE_KINDS = {"constant", "variable", "field"}  # Inside a function these are locals.
 _SPECIAL_KINDS = {"test": "test", "callback": "function", "parameter": "field"}
@@ -40,7 +43,7 @@ class Definition(NamedTuple):
     node: Node
     wrappers: list[Node]  # From the inside out.
     attached: list[Node]  # Attributes before it, and whatever continues it.
-    parsed: tuple[int, int] | None = None  # The extent of those nodes, if it has more text.
+    parsed: Span | None = None  # The extent of those nodes, if it has more text.
 
     def widened(self, start: int, end: int) -> Definition:
         """Return this definition, widened to cover a byte range too."""
@@ -50,10 +53,11 @@ class Definition(NamedTuple):
         return self._replace(start=start, end=end, parsed=self.parsed or self[:2])
 
 
-class FileOutline(NamedTuple):
-    """The code that was parsed, its syntax tree and the definitions found in it."""
+ByName = dict[str, list[Definition]]
 
-    code: bytes
+
+class FileOutline(NamedTuple):
+    code: bytes  # As parsed, so perhaps with parts blanked out.
     root: Node
     found: list[Definition]
 
@@ -69,23 +73,20 @@ def definitions(language: Language, root: Node, code: bytes) -> list[Definition]
     result: list[Definition] = []
     for captures in matches(language, root):
         kind = next(key for key in captures if key not in ("name", "owner") and key[0] != "_")
+        node = captures[kind][0]
         if kind == "items":
             from greplica_git.code.syntax.rust_macros import items
 
-            result += (
-                _from_nodes(text_of(at), k, at, run) for k, at, run in items(captures[kind][0])
-            )
+            result += (_from_nodes(text_of(at), k, at, run) for k, at, run in items(node))
             continue
-        node = captures[kind][0]
         label = _declared(captures["name"][0])
         # A name with an error in it is whatever the parser took up while it was lost.
         if (label.id in found and "_wins" not in captures) or label.is_missing or label.has_error:
             continue
+        name = _name_text(label, kind)
         if "owner" in captures:
             owners = sorted(captures["owner"], key=lambda owner: owner.start_byte)
-            name = ".".join(_name_text(part, kind) for part in (*owners, label))
-        else:
-            name = _name_text(label, kind)
+            name = ".".join([*(_name_text(owner, kind) for owner in owners), name])
         if kind == "block":
             head, dot, rest = name.partition(".")
             name, kind = TERRAFORM_PREFIXES.get(head, head) + dot + rest, "type"
@@ -98,7 +99,9 @@ def definitions(language: Language, root: Node, code: bytes) -> list[Definition]
             if any(near and near.type == "," for near in (outer.prev_sibling, outer.next_sibling)):
                 break
             outer = wrapper
-        before = list(_prefixes(language, outer)) if language.prefixes else []
+        before = []
+        if language.prefixes:
+            before = siblings(outer, lambda n: n.type in language.prefixes, "prev_named_sibling")
         before += language.prequel(outer) if language.prequel else []
         after = language.sequel(outer) if language.sequel else []
         start = (before[-1] if before else outer).start_byte
@@ -119,9 +122,9 @@ def _from_nodes(name: str, kind: str, label: Node, run: list[Node]) -> Definitio
     return Definition(run[0].start_byte, run[-1].end_byte, name, kind, label, run[0], [], run[1:])
 
 
-def qualify(found: Iterable[Definition]) -> dict[str, list[Definition]]:
+def qualify(found: Iterable[Definition]) -> ByName:
     """Group the definitions by qualified name, in file order, without locals and scopes."""
-    named: dict[str, list[Definition]] = {}
+    named: ByName = {}
     around: list[tuple[Definition, str, bool]] = []  # With its name, and whether it holds locals.
     cases: list[tuple[Definition, str]] = []
     for each in sorted(found, key=lambda each: (each.start, -each.end)):
@@ -152,11 +155,9 @@ def qualify(found: Iterable[Definition]) -> dict[str, list[Definition]]:
     return named | _qualify_tests(cases, named) if cases else named
 
 
-def _qualify_tests(
-    cases: list[tuple[Definition, str]], named: dict[str, list[Definition]]
-) -> dict[str, list[Definition]]:
+def _qualify_tests(cases: list[tuple[Definition, str]], named: ByName) -> ByName:
     """Group tests by title, qualified by suite. A clash with code gets the prefix `test `."""
-    titled: dict[str, list[Definition]] = {}
+    titled: ByName = {}
     around: list[tuple[int, str]] = []
     for each, owner in cases:
         while around and around[-1][0] <= each.start:
@@ -252,13 +253,3 @@ def _wrappers(language: Language, node: Node) -> list[Node]:
         found.append(parent)
         parent = parent.parent
     return found
-
-
-def _prefixes(language: Language, node: Node) -> Iterator[Node]:
-    sibling = node.prev_named_sibling
-    while sibling is not None:
-        if sibling.type in language.prefixes:
-            yield sibling
-        elif not is_comment(sibling.type):
-            return
-        sibling = sibling.prev_named_sibling

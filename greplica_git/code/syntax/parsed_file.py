@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import codecs
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from io import BytesIO
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
@@ -21,6 +23,7 @@ _MAX_WIDENING_BYTES = 200
 
 # Returns the value cached under a key, or else computes and caches it.
 Recall = Callable[[str, Callable[[], str]], str]
+CommentPlace = tuple[int, int, int, int]  # Start, end, first line and last line.
 
 
 def excerpt(data: bytes, extents: Iterable[Sequence[int]] | None) -> str:
@@ -91,17 +94,21 @@ class ParsedFile:
         """Return the file's whole syntax tree, if a grammar reads it."""
         return None
 
-    def comments(self) -> list[tuple[int, int, int, int]]:
-        """Return (start, end, first line, last line) for each docstring and run of comments."""
+    def comments(self) -> list[CommentPlace]:
+        """Return the place of each docstring and run of comments."""
         return []
 
     def unread(self) -> list[int]:
         """Return the lines that are in a syntax error, or were blanked to get past one."""
         return []
 
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return list(accumulate(map(len, BytesIO(self._source)), initial=0))
 
-def line_starts(source: bytes) -> list[int]:
-    return list(accumulate(map(len, BytesIO(source)), initial=0))
+    def _lines(self, start: int, end: int) -> tuple[int, int]:
+        """Return the first and last line of a byte range, counting from 1."""
+        return bisect_right(self._line_starts, start), bisect_right(self._line_starts, end - 1)
 
 
 def whole_lines(source: bytes, start: int, end: int) -> tuple[int, int]:

@@ -17,10 +17,7 @@ def parse(path: str, data: bytes, recall: Recall | None = None) -> ParsedFile:
 
 
 def parse_as(language: Language | None, data: bytes, recall: Recall | None = None) -> ParsedFile:
-    """Parse a file. One that no grammar can take is compared by its content.
-
-    `recall` caches the results for sections of a long C file.
-    """
+    """Parse a file, or fall back to its content. `recall` caches sections of a long C file."""
     if is_unreadable(data):
         return ParsedFile(data)
     source = clean(data)
@@ -39,11 +36,8 @@ def parse_as(language: Language | None, data: bytes, recall: Recall | None = Non
         from greplica_git.code.syntax.vue_svelte import ComponentFile
 
         return ComponentFile(source, language)
-    if (
-        language is LANGUAGES["c"]
-        and len(source) > _MAX_UNSPLIT_BYTES
-        and b"\n<<<<<<< " not in source
-    ):
+    is_long_c = language is LANGUAGES["c"] and len(source) > _MAX_UNSPLIT_BYTES
+    if is_long_c and b"\n<<<<<<< " not in source:
         from greplica_git.code.syntax.c_sections import SectionedCFile
 
         return SectionedCFile(source, recall or (lambda key, work: work()))

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from itertools import takewhile
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from greplica_git.code.syntax.lexing import MACRO_NAME
 from greplica_git.code.syntax.normal_form import is_comment
 from greplica_git.code.syntax.rewrites.data_formats import heading_level
 
@@ -20,12 +20,11 @@ _DEFINE = rb"#[ \t]*+define(?:.*\\\n)*+.*"
 _STRING_OR_COMMENT = rb'(?s)"(?:\\.|[^"\\])*+"?|(/\*.*?\*/)|/\*.*'
 _GUARD = rb'(?m)^#if(?:def | defined\()__cplusplus\)?\n(?:extern "C" \{|\}.*)\n#endif'
 _FUNCTION_ATTRIBUTE = rb"@(?:doc|spec|impl|deprecated|decorate|dialyzer)\b|(?:attr|slot)[ (]:"
-_MACRO = rb"[A-Z][A-Z0-9]*+_[A-Z0-9_]++"
 _SPECIFIER = (
     rb"(?m)^%b$|(?:(?<=class )|(?<=struct ))%b(?= \w++ (?:final )?[:{])"
     rb"|(?<![\w#])(?<!define )%b(?= (?:%b |(?:auto|void|static|inline|explicit|bool|int|char"
     rb"|unsigned|class|struct|template|constexpr|friend|virtual|operator)\b))"
-) % ((_MACRO,) * 4)
+) % ((MACRO_NAME,) * 4)
 
 
 def is_past_limits(source: bytes) -> bool:
@@ -107,22 +106,22 @@ def file_namespace(node: Node) -> list[Node]:
     return [each for each in node.parent.named_children if each.start_byte >= node.end_byte]
 
 
-def _earlier_siblings(node: Node) -> Iterator[Node]:
-    """Yield a node's earlier siblings, nearest first, skipping comments."""
-    sibling = node.prev_sibling
-    while sibling is not None:
-        if not is_comment(sibling.type):
-            yield sibling
-        sibling = sibling.prev_sibling
+def siblings(node: Node, test: Callable[[Node], object], step: str = "prev_sibling") -> list[Node]:
+    """Return the siblings along `step` until one fails `test`, nearest first, without comments."""
+    found = []
+    while node := getattr(node, step):
+        if not is_comment(node.type):
+            if not test(node):
+                break
+            found.append(node)
+    return found
 
 
 def split_annotations(node: Node) -> list[Node]:
     """Return a Kotlin declaration's annotations that the grammar took for expressions."""
     if node.type == "class_parameter":
         return []
-    return list(
-        takewhile(lambda each: each.type == "annotated_expression", _earlier_siblings(node))
-    )
+    return siblings(node, lambda each: each.type == "annotated_expression")
 
 
 def dart_modifiers(node: Node) -> list[Node]:
@@ -130,24 +129,15 @@ def dart_modifiers(node: Node) -> list[Node]:
     parent = node.parent
     if parent and parent.type.endswith("_list") and parent.type != "formal_parameter_list":
         node = parent.parent if parent.parent and parent.parent.type == "declaration" else parent
-    return list(
-        takewhile(lambda each: (each.text or b"")[-1:] not in b";,{}", _earlier_siblings(node))
-    )
+    return siblings(node, lambda each: (each.text or b"")[-1:] not in b";,{}")
 
 
 def dart_body(node: Node) -> list[Node]:
-    after = node.next_named_sibling
-    while after is not None and is_comment(after.type):
-        after = after.next_named_sibling
-    return [after] if after is not None and after.type == "function_body" else []
+    return siblings(node, lambda each: each.type == "function_body", "next_named_sibling")[:1]
 
 
 def elixir_attributes(node: Node) -> list[Node]:
     """Return the attributes, such as `@spec`, that belong to an Elixir function."""
     if node.type != "call":
         return []
-    return list(
-        takewhile(
-            lambda each: re.match(_FUNCTION_ATTRIBUTE, each.text or b""), _earlier_siblings(node)
-        )
-    )
+    return siblings(node, lambda each: re.match(_FUNCTION_ATTRIBUTE, each.text or b""))

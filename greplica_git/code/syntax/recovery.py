@@ -10,22 +10,20 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from greplica_git.code.syntax import outline
 from greplica_git.code.syntax.grammars import syntax_tree
 from greplica_git.code.syntax.indentation import BlockLayout, LayoutBlock
 from greplica_git.code.syntax.languages import LANGUAGES
 from greplica_git.code.syntax.lexing import TOKEN, LexicalRules, blank
-from greplica_git.code.syntax.outline import FileOutline, read
+from greplica_git.code.syntax.outline import Definition, FileOutline, Span, definitions, read
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
     from greplica_git.code.syntax.language_spec import Language
-    from greplica_git.code.syntax.outline import Definition
 
-Span = tuple[int, int]
+_Heading = tuple[bytes, str]  # Its text, and the kind that it defines, if any.
 
 _CONTAINER_KINDS = ("class", "type", "module", "scope", "object", "key")
 _MAX_TRIAL_PARSES = 2000
@@ -86,40 +84,48 @@ def _fits_layout(layout: BlockLayout, definition: Definition) -> bool:
     return _extent(layout, definition).last == layout.line(definition.end - 1)
 
 
-def _damage(layout: BlockLayout, reading: FileOutline) -> list[Span]:
+def _damage(layout: BlockLayout, outline: FileOutline) -> list[Span]:
     """Return the syntax errors that may have hidden a symbol, or a part of one."""
-    spans = sorted(errors(reading.root))
+    spans = sorted(errors(outline.root))
     harmless: set[Span] = set()
-    for each in reading.found:
+    for each in outline.found:
         inside = spans[bisect_left(spans, (each.start,)) : bisect_left(spans, (each.end + 1,))]
         if each.kind == "test":  # C++ lacks a semicolon after the title of one.
             inside = [span for span in inside if span[0] == span[1]]
         elif inside and each.kind == "function":  # Words just after its name may be the real one.
-            named = each.label.end_byte
-            inside = [
-                (a, b) for a, b in inside if a < named or layout.text[named:a].strip() or a == b
-            ]
+            at = each.label.end_byte
+            inside = [(a, b) for a, b in inside if a < at or layout.text[at:a].strip() or a == b]
         if inside and each.kind not in _CONTAINER_KINDS and _fits_layout(layout, each):
             harmless.update(span for span in inside if span[1] <= each.end)
     return [span for span in spans if span not in harmless]
+
+
+class _Frame(NamedTuple):
+    """The text that a block is parsed between: its outer headings and their closing lines."""
+
+    before: bytes
+    after: bytes
+    depth: int = 0
+    is_local: bool = False  # Inside a function.
 
 
 class _RecoverySearch:
     """A search for the text to blank out, parsing each block alone inside its outer headings."""
 
     def __init__(
-        self, language: Language, layout: BlockLayout, reading: FileOutline, damage: list[Span]
+        self, language: Language, layout: BlockLayout, outline: FileOutline, damage: list[Span]
     ) -> None:
         self._language, self._layout, self._damage = language, layout, damage
-        self._code = bytearray(reading.code)
-        self._trials = min(_MAX_TRIAL_PARSES, 200 + len(reading.code) // 20)
-        placed = (d for d in reversed(reading.found) if not layout.is_directive(d.start))
+        self._code = bytearray(outline.code)
+        self._trials = min(_MAX_TRIAL_PARSES, 200 + len(outline.code) // 20)
+        placed = (d for d in reversed(outline.found) if not layout.is_directive(d.start))
         self._known = {layout.line(each.start): each for each in placed}
 
     def run(self) -> bytes:
+        layout = self._layout
+        blocks = list(layout.blocks())
+        starts = [layout.starts[block.first] for block in blocks]
         # A parser that is lost reports the error late, so the block before is suspect too.
-        blocks = list(self._layout.blocks())
-        starts = [self._layout.starts[block.first] for block in blocks]
         suspects = {
             number
             for start, end in self._damage
@@ -128,55 +134,34 @@ class _RecoverySearch:
         sound = {
             line
             for each in self._known.values()
-            if not each.node.has_error
-            and each.kind == "function"
-            and _fits_layout(self._layout, each)
-            for line in range(self._layout.line(each.start), self._layout.line(each.end - 1) + 1)
+            if not each.node.has_error and each.kind == "function" and _fits_layout(layout, each)
+            for line in range(layout.line(each.start), layout.line(each.end - 1) + 1)
         }
         suspects = {n for n in suspects if n >= 0 and not sound.issuperset(blocks[n])}
-        self._blocks(blocks, suspects, self._language.preamble, b"\n", 0, is_local=False)
+        self._search(blocks, sorted(suspects), _Frame(self._language.preamble, b"\n"))
         return bytes(self._code)
 
-    def _blocks(
-        self,
-        blocks: list[LayoutBlock],
-        suspects: Iterable[int],
-        before: bytes,
-        after: bytes,
-        depth: int,
-        *,
-        is_local: bool,
-    ) -> None:
-        for number in sorted(suspects):
+    def _search(self, blocks: list[LayoutBlock], suspects: Iterable[int], frame: _Frame) -> None:
+        for number in suspects:
             block = blocks[number]
             # An annotation, or a return type on a line of its own, is whole only with the next.
-            choices = [
-                block,
-                *(LayoutBlock(block.first, n.last) for n in blocks[number + 1 : number + 2]),
-            ]
-            choices += [
-                LayoutBlock(n.first, block.last)
-                for n in blocks[max(0, number - 1) : number]
-                if n[0] == n[1]
-            ]
-            if self._trials > 0 and not any(
-                self._parse(before, self._text(each), after) for each in choices
-            ):
-                self._repair(block, before, after, depth, is_local=is_local)
+            below, above = blocks[number + 1 : number + 2], blocks[max(0, number - 1) : number]
+            choices = [block, *(LayoutBlock(block.first, n.last) for n in below)]
+            choices += [LayoutBlock(n.first, block.last) for n in above if n.first == n.last]
+            parses = (self._parse(frame.before, self._text(each), frame.after) for each in choices)
+            if self._trials > 0 and not any(parses):
+                self._repair(block, frame)
 
-    def _repair(
-        self, block: LayoutBlock, before: bytes, after: bytes, depth: int, *, is_local: bool
-    ) -> None:
+    def _repair(self, block: LayoutBlock, frame: _Frame) -> None:
+        before, after, depth, is_local = frame
         layout = self._layout
         start, end = layout.span(block)
         body = layout.body(block) if depth < _MAX_REPAIR_DEPTH else None
         neck = layout.ends[body.first - 1] if body else end
         foot = layout.ends[body.last] if body else end
         margin = b" " * layout.indents[block.first]
-        closing = bytes(self._code[foot:end]).removesuffix(b",")
-        found = None
-        if body or not is_local:
-            found = self._heading(start, neck, before + margin, closing + after)
+        after = bytes(self._code[foot:end]).removesuffix(b",") + after
+        found = self._heading(start, neck, before + margin, after) if body or not is_local else None
         if found is None:
             if self._trials > 0 and (is_local or not self._is_understood(block)):
                 self._code[start:end] = blank(bytes(self._code[start:end]))
@@ -186,10 +171,8 @@ class _RecoverySearch:
         if body:
             inner = list(layout.blocks(body))
             is_local = kind == "function" or (is_local and not kind)
-            before += margin + heading + b"\n"
-            self._blocks(
-                inner, range(len(inner)), before, closing + after, depth + 1, is_local=is_local
-            )
+            inside = _Frame(before + margin + heading + b"\n", after, depth + 1, is_local)
+            self._search(inner, range(len(inner)), inside)
 
     def _is_understood(self, block: LayoutBlock) -> bool:
         """Return whether the grammar found a block's definition, with no error spilling out."""
@@ -198,10 +181,8 @@ class _RecoverySearch:
         known = filter(None, map(self._known.get, range(block.first, block.last + 1)))
         return not spills and any(_fits_layout(self._layout, each) for each in known)
 
-    def _heading(
-        self, start: int, end: int, before: bytes, after: bytes
-    ) -> tuple[bytes, str] | None:
-        """Return a heading variant that parses, preferably a definition, and its kind."""
+    def _heading(self, start: int, end: int, before: bytes, after: bytes) -> _Heading | None:
+        """Return a heading variant that parses, preferably as a definition."""
         written, nameless = bytes(self._code[start:end]), None
         for heading in self._variants(start, end):
             if self._trials <= 0:
@@ -209,10 +190,10 @@ class _RecoverySearch:
             if not (root := self._parse(before, heading, after)):
                 continue
             text = before + heading + after
-            for each in outline.definitions(self._language, root, text):
+            for each in definitions(self._language, root, text):
                 # It must reach the end of the heading, or the body would be cut from it.
-                reaches = each.end >= len(before) + len(heading.rstrip(b" \n;,"))
-                if reaches and 0 <= each.label.start_byte - len(before) < len(heading):
+                is_whole = each.end >= len(before) + len(heading.rstrip(b" \n;,"))
+                if is_whole and 0 <= each.label.start_byte - len(before) < len(heading):
                     return heading, each.kind
             if heading == written:
                 return heading, ""
@@ -272,15 +253,15 @@ def _blank_spans(text: bytes, *spans: Span) -> bytes:
     return text
 
 
-def _widened(layout: BlockLayout, written: bytes, reading: FileOutline) -> list[Definition]:
+def _widened(layout: BlockLayout, written: bytes, outline: FileOutline) -> list[Definition]:
     """Widen each definition in or beside an error to its whole block and adjoining text."""
     spans = list(zip(layout.starts, layout.ends, strict=True))
-    doubtful = {n for n, (a, b) in enumerate(spans) if written[a:b] != reading.code[a:b]}
-    for start, end in errors(reading.root):
+    doubtful = {n for n, (a, b) in enumerate(spans) if written[a:b] != outline.code[a:b]}
+    for start, end in errors(outline.root):
         doubtful.update(range(layout.line(start), layout.line(max(start, end - 1)) + 1))
     # Widening stops at a line that starts or ends another definition.
     leaders: dict[int, int] = {}
-    placed = [each for each in reading.found if not layout.is_directive(each.start)]
+    placed = [each for each in outline.found if not layout.is_directive(each.start)]
     for each in placed:
         line = layout.line(each.start)
         leaders[line] = min(each.start, leaders.get(line, each.start))
@@ -300,7 +281,7 @@ def _widened(layout: BlockLayout, written: bytes, reading: FileOutline) -> list[
         if layout.is_directive(each.start):
             return each
         first, last = _extent(layout, each)
-        before = reading.code[spans[first][0] : each.start]
+        before = outline.code[spans[first][0] : each.start]
         if each.start != leaders[first] or re.search(rb"[({,]", before):
             return each
         last = max(last, layout.line(each.end - 1))
@@ -315,4 +296,4 @@ def _widened(layout: BlockLayout, written: bytes, reading: FileOutline) -> list[
             return each
         return each.widened(spans[first][0], spans[last][1])
 
-    return list(map(widen, reading.found)) if doubtful else reading.found
+    return list(map(widen, outline.found)) if doubtful else outline.found

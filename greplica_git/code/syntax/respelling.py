@@ -1,6 +1,6 @@
 """Rewriting syntax that a grammar is known to lack, in files where it broke the parse.
 
-Every rewrite preserves offsets. Other syntax is left to the search in `recovered`.
+Every rewrite preserves offsets. Other syntax is left to the search in `recovery`.
 """
 
 import re
@@ -8,7 +8,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from greplica_git.code.syntax import lexing
-from greplica_git.code.syntax.lexing import LexicalRules, blank, masked
+from greplica_git.code.syntax.lexing import MACRO_NAME, LexicalRules, blank, masked
 
 CONDITIONAL = rb"(?m)^[ \t]*+#[ \t]*+(if|el|endif)(?:.*\\\n)*+.*"
 
@@ -46,18 +46,14 @@ flow = _replacer(
     (rb"(?m)^[ \t]*+([+-])\w+\??:", b""),
 )
 # With no semicolon before it, `<T>(id: string): T` is read as the end of the member above.
-typescript = _replacer(
-    lexing.SCRIPT,
-    (
-        rb"(?:[\w\])}]|(?<!=)>)\s*?\n[ \t]*([ \t])<\s*+(?:const )?\w++\s*+(?:[,=]|>\(|extends\b)",
-        b";",
-    ),
+_GENERIC_MEMBER = (
+    rb"(?:[\w\])}]|(?<!=)>)\s*?\n[ \t]*([ \t])<\s*+(?:const )?\w++\s*+(?:[,=]|>\(|extends\b)"
 )
-_MACRO = rb"[A-Z][A-Z0-9]*+_[A-Z0-9_]++"
+typescript = _replacer(lexing.SCRIPT, (_GENERIC_MEMBER, b";"))
 _attributes = _replacer(
     lexing.PREPROCESSED,
-    (rb"(?m)^(%b(?:\([^()\n]*\))?)\s(?=[a-zA-Z]\w*+[ *]++[\w(])" % _MACRO, b""),
-    (rb"(?m)^[^#\s].*\) (%b)(?=;| ?\{)" % _MACRO, b""),
+    (rb"(?m)^(%b(?:\([^()\n]*\))?)\s(?=[a-zA-Z]\w*+[ *]++[\w(])" % MACRO_NAME, b""),
+    (rb"(?m)^[^#\s].*\) (%b)(?=;| ?\{)" % MACRO_NAME, b""),
 )
 
 
@@ -87,6 +83,6 @@ def first_branches(source: bytes) -> bytes:
 
 
 def _is_complete(branch: bytes) -> bool:
-    code = re.sub(rb"(?m)^[ \t]*+#(?:.*\\\n)*+.*", b"", branch).strip()
+    code = re.sub(lexing.DIRECTIVE, b"", branch).strip()
     is_balanced = code.count(b"{") == code.count(b"}") and not re.match(rb"\}|else\b", code)
     return is_balanced and code[-1:] in b";}"

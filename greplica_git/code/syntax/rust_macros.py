@@ -22,8 +22,7 @@ Item = tuple[str, "Node", "list[Node]"]  # Its kind, its name and its tokens.
 def items(tree: Node, depth: int = 0, members: bool = False) -> Iterator[Item]:
     """Yield the items in a token tree, nested ones too. Each ends at `;` or after its braces."""
     for run in _split_items(tree, members):
-        item = _item(run) or (_member(run) if members else None)
-        if item:
+        if item := _item(run) or (_member(run) if members else None):
             yield item
         if _is_braces(run[-1]) and depth < _MAX_NESTING_DEPTH:
             if not item or item[0] in ("scope", "module"):
@@ -37,10 +36,10 @@ def _split_items(tree: Node, members: bool) -> Iterator[list[Node]]:
     run: list[Node] = []
     has_value, angles = False, 0
     for token in tree.children[1:-1]:
-        if is_comment(token.type) or not (run or _word(token) not in (b",", b";")):
+        word = _word(token)
+        if is_comment(token.type) or (not run and word in (b",", b";")):
             continue
         run.append(token)
-        word = _word(token)
         angles += word.count(b"<") - word.count(b">") if word not in (b"->", b"=>") else 0
         has_value |= word == b"=" and angles <= 0
         is_comma = members and word == b"," and (angles <= 0 or has_value)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from greplica_git.code.syntax.normal_form import digest
-from greplica_git.code.syntax.parsed_file import ParsedFile, line_starts, whole_lines
+from greplica_git.code.syntax.parsed_file import CommentPlace, ParsedFile, whole_lines
 from greplica_git.code.syntax.symbols import Symbol
 
 _TOKEN = (
@@ -26,13 +26,12 @@ _OBJECTS = b"table view index type domain sequence schema policy rule aggregate 
 _KINDS = dict.fromkeys(_ROUTINES, "function") | dict.fromkeys(_OBJECTS.split(), "type")
 _BEFORE_NAME = b"if not exists only concurrently body add alter modify change drop column".split()
 _NO_COLUMN = b"primary foreign unique check key index like exclude fulltext spatial period".split()
-_NO_BLOCK = (b";", b"transaction", b"tran", b"work", b"if", b"loop", b"while", b"repeat", b"for")
+_OPENS_NO_BLOCK = (b";", b"transaction", b"tran", b"work")  # After `BEGIN`.
+_CLOSES_NO_BLOCK = (b"if", b"loop", b"while", b"repeat", b"for")  # After `END`.
 _END = b""  # Stands for `GO`, a `/` on a line of its own, or a delimiter of the file's choosing.
 
 
 class SqlToken(NamedTuple):
-    """A SQL token and its byte range."""
-
     text: bytes  # In lower case, unless it is quoted.
     start: int
     end: int
@@ -47,7 +46,6 @@ class SqlFile(ParsedFile):
         self._pattern = re.compile(_TOKEN % string, re.MULTILINE)
         self._comments: list[tuple[int, int]] = []
         self._tokens = list(self._scan(0, len(source), self._comments))
-        self._starts = line_starts(source)
         self._runs: dict[str, list[list[SqlToken]]] = {}
         spellings: dict[str, tuple[str, str]] = {}
         for written, kind, run in self._definitions():
@@ -70,15 +68,12 @@ class SqlFile(ParsedFile):
         found = (whole_lines(self._source, run[0].start, run[-1].end) for run in self._runs[name])
         return list(dict.fromkeys(found))
 
-    def comments(self) -> list[tuple[int, int, int, int]]:
+    def comments(self) -> list[CommentPlace]:
         runs: list[tuple[int, int]] = []
         for start, end in self._comments:
             joins = runs and re.fullmatch(rb"\n[ \t]*--", self._source[runs[-1][1] : start + 2])
             runs.append((runs.pop()[0] if joins else start, end))
         return [(start, end, *self._lines(start, end)) for start, end in runs]
-
-    def _lines(self, start: int, end: int) -> tuple[int, int]:
-        return bisect_right(self._starts, start), bisect_right(self._starts, end - 1)
 
     def _scan(self, at: int, end: int, comments: list[tuple[int, int]]) -> Iterator[SqlToken]:
         source, delimiter = self._source, b";"
@@ -155,12 +150,11 @@ class SqlFile(ParsedFile):
 def _after_kind(tokens: list[SqlToken], at: int) -> int | None:
     """Return the index after the object kind in a CREATE, ALTER or DROP at `at`, or None."""
     if tokens[at].text in _VERBS:
-        for number in range(
-            at + 1, min(at + (14 if tokens[at].text == b"create" else 3), len(tokens))
-        ):
-            if tokens[number].text in _KINDS:
+        end = at + (14 if tokens[at].text == b"create" else 3)
+        for number, token in enumerate(tokens[at + 1 : end], at + 1):
+            if token.text in _KINDS:
                 return number + 1
-            if tokens[number].text in (b";", b"(", b"column", b"constraint", _END):
+            if token.text in (b";", b"(", b"column", b"constraint", _END):
                 break
     return None
 
@@ -200,12 +194,11 @@ def _statement_end(tokens: list[SqlToken], start: int, source: bytes, has_batche
         elif word[:1] in b"$'" and tokens[at - 1].text == b"as" and not has_begun:
             is_open = False
         elif word in (b"begin", b"case") and tokens[at - 1].text != b"end":
-            opens = following not in _NO_BLOCK[:4]
+            opens = following not in _OPENS_NO_BLOCK
             depth += opens
-            is_open, has_begun = (
-                (True, True) if opens and word == b"begin" else (is_open, has_begun)
-            )
-        elif word == b"end" and following not in _NO_BLOCK[4:]:
+            if opens and word == b"begin":
+                is_open = has_begun = True
+        elif word == b"end" and following not in _CLOSES_NO_BLOCK:
             depth -= 1
     return len(tokens)
 

@@ -8,12 +8,13 @@ WORD = rb"[\w\x80-\xff]+"
 COMPONENT = "default"  # The symbol for the whole of a Vue or a Svelte file.
 # Terraform declares with one word, and refers with another.
 TERRAFORM_PREFIXES = {"variable": "var", "locals": "local"}
-_SEPARATORS = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else 32 for b in range(256))
+# A table for `bytes.translate` that turns all but the bytes of a `WORD` into spaces.
+ONLY_WORDS = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else 32 for b in range(256))
 
 
 def names_in(text: bytes) -> list[bytes]:
     """Return all matches of `WORD`, faster than the regular expression would."""
-    return text.translate(_SEPARATORS).split()
+    return text.translate(ONLY_WORDS).split()
 
 
 class Symbol(NamedTuple):
@@ -49,15 +50,11 @@ def resolve(names: Iterable[str], wanted: str) -> list[str]:
 def spellings(path: str, wanted: str) -> list[str]:
     """Return other names that `wanted` may stand for, by the conventions of the language."""
     stem, _, ending = path.rpartition("/")[2].rpartition(".")
+    head, dot, rest = wanted.partition(".")
     if ending in ("vue", "svelte"):
         is_itself = wanted.replace("-", "").lower() == stem.replace("-", "").lower()
-        head, _, rest = wanted.partition(".")
         return [COMPONENT] if is_itself else [rest] if head == stem else []
     if ending in ("ex", "exs"):  # `@timeout`, and `Cart.total/2`.
         return [wanted.replace("@", "").partition("/")[0]]
-    head, dot, rest = wanted.partition(".")
-    return (
-        [TERRAFORM_PREFIXES[head] + dot + rest]
-        if ending == "tf" and head in TERRAFORM_PREFIXES
-        else []
-    )
+    is_terraform = ending == "tf" and head in TERRAFORM_PREFIXES
+    return [TERRAFORM_PREFIXES[head] + dot + rest] if is_terraform else []

@@ -14,20 +14,20 @@ if TYPE_CHECKING:
 MAX_SYMBOL_DEPTH = 100  # In syntax tree levels. Nothing deeper is a symbol.
 _BODY = re.compile(rb"\{|=>|\bdo\b|\bfunction\b")
 
-# Yields where each test in some code starts, where its title ends, and that title.
-Finder = Callable[[bytes], Iterator[tuple[int, int, bytes]]]
+_Title = tuple[int, int, bytes]  # Where a test starts, where its title ends, and that title.
+Finder = Callable[[bytes], Iterator[_Title]]
 
 
-def calls(code: bytes) -> Iterator[tuple[int, int, bytes]]:
-    """Yield the start, title end and title of each test that is written as a call."""
+def calls(code: bytes) -> Iterator[_Title]:
+    """Yield the title of each test that is written as a call."""
     from greplica_git.code.testcases import titles  # Hooks need not compile its patterns.
 
     found = titles.find_headings(f"{titles.CASE_WORDS}|{titles.SUITE_WORDS}", code)
     return ((start, title.end(), title["title"]) for start, _, title in found)
 
 
-def macros(code: bytes) -> Iterator[tuple[int, int, bytes]]:
-    """Yield the start, title end and title of each GoogleTest or Catch2-style test macro."""
+def macros(code: bytes) -> Iterator[_Title]:
+    """Yield the title of each GoogleTest or Catch2-style test macro."""
     from greplica_git.code.testcases.titles import CASE_MACROS, NAMED_MACROS, PART_MACROS
 
     named = rf"{NAMED_MACROS}\s*+\(\s*+(?P<suite>\w++),\s*+(?P<case>\w++)"

@@ -97,8 +97,8 @@ class ComponentFile(GrammarFile):
             if not (root := syntax_tree(language, code)).has_error:
                 return branch("", form_of(root, code, language.rewrites)).text.encode()
         tokens = lexing.tokens(lexing.SCRIPT, text, 0, len(text))
-        kept = (lexing.drop_trailing(token, text[at + len(token) :][:200]) for at, token in tokens)
-        return b" ".join(filter(None, kept)).replace(b"'", b'"')
+        words = (lexing.drop_trailing(token, text[at + len(token) :][:200]) for at, token in tokens)
+        return b" ".join(filter(None, words)).replace(b"'", b'"')
 
 
 def _closing_brace(markup: bytes, start: int) -> int:

@@ -41,8 +41,6 @@ _MAX_LINE_CHARS = 300
 
 
 class CaseSpan(NamedTuple):
-    """A test case and the lines that it spans."""
-
     name: str  # Its function, qualified by its class, or its title.
     first: int  # Line numbers, inclusive. Annotations count as part of the test.
     last: int

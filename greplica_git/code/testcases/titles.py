@@ -43,9 +43,8 @@ class CaseHeading(NamedTuple):
 def find_headings(keywords: str, code: bytes) -> Iterator[CaseHeading]:
     """Yield each call of one of these keywords that starts a line and has a title."""
     # With a line break first, the search skips from one line to the next.
-    found = list(
-        re.finditer(rb"\n([ \t]*+)(?:%b)%b" % (keywords.encode(), _CALL_FOLLOWS), b"\n" + code)
-    )
+    pattern = rb"\n([ \t]*+)(?:%b)%b" % (keywords.encode(), _CALL_FOLLOWS)
+    found = list(re.finditer(pattern, b"\n" + code))
     # A search ends at the next keyword that is indented no further, even if a bracket is missing.
     limits, unended = [len(code)] * len(found), list[int]()
     for number, each in enumerate(found):
@@ -68,9 +67,7 @@ def _find_title(code: bytes, at: int, limit: int) -> re.Match[bytes] | None:
             at = _bracket_end(code, at, limit)
         title = _FIRST_ARGUMENT.match(code, at, limit) or title
         # With no comma after it, it may start a condition: `test.skipIf("a" in b)("title", f)`.
-        if title and code.startswith(b",", title.end()):
-            return title
-        if at == before:
+        if at == before or (title and code.startswith(b",", title.end())):
             return title
         is_call = code.startswith(b"(", at)
         at = _bracket_end(code, at, limit) if is_call else _skip(_TAGGED, code, at, limit)
@@ -96,9 +93,8 @@ def _skip(pattern: re.Pattern[bytes], code: bytes, at: int, limit: int) -> int:
 
 def _bracket_end(code: bytes, start: int, limit: int) -> int:
     """Return the end offset of the bracket pair opened at `start`, or `limit` if unclosed."""
-    return next(
-        (sign.end() for sign, depth in _scan_brackets(code, start, limit) if not depth), limit
-    )
+    ends = (sign.end() for sign, depth in _scan_brackets(code, start, limit) if not depth)
+    return next(ends, limit)
 
 
 def _scan_brackets(code: bytes, start: int, limit: int) -> Iterator[tuple[re.Match[bytes], int]]:

@@ -41,50 +41,39 @@ _CANNOT_FAIL = re.compile(r"(?i)(?:\w+\.)?(?:assert(?:_?true|!)?|expect)[( ](?:t
 
 @dataclass
 class _ScannedTest:
-    """One test's skip status, assertions and body lines."""
-
     skipped: bool = False
     assertions: list[str] = field(default_factory=list)
     body: set[str] = field(default_factory=set)
 
 
 class ScannedTestFile(NamedTuple):
-    """The tests and code lines of one version of a test file."""
-
     tests: dict[str, _ScannedTest]
     skips: list[str]  # Lines that turn off many tests.
     lines: Counter[str]
 
 
-def find_weakened(
-    versions: dict[str, tuple[ScannedTestFile, ScannedTestFile]],
-) -> list[WeakenedTest]:
+_Versions = tuple[ScannedTestFile, ScannedTestFile]  # Before and after.
+_NamedTests = list[tuple[str, _ScannedTest]]
+
+
+def find_weakened(versions: dict[str, _Versions]) -> list[WeakenedTest]:
     """Return the tests weakened between each path's two versions, ignoring moved ones."""
-    before = {path: old for path, (old, _) in versions.items()}
-    after = {path: new for path, (_, new) in versions.items()}
     balance: Counter[str] = Counter()
-    for path in versions:
-        balance.update(before[path].lines)
-        balance.subtract(after[path].lines)
+    new_tests: _NamedTests = []
+    for before, after in versions.values():
+        balance.update(before.lines)
+        balance.subtract(after.lines)
+        new_tests += [(name, new) for name, new in after.tests.items() if name not in before.tests]
     gone = set(+balance)  # An assertion that turns up in another test was only moved.
-    new_tests = [
-        (name, test)
-        for path in after
-        for name, test in after[path].tests.items()
-        if name not in before[path].tests
-    ]
     return [
         {"file": path, "test": test, "kind": kind, "detail": detail}
         for path in sorted(versions)
-        for test, kind, detail in _compare(before[path], after[path], new_tests, gone)
+        for test, kind, detail in _compare(*versions[path], new_tests, gone)
     ]
 
 
 def _compare(
-    before: ScannedTestFile,
-    after: ScannedTestFile,
-    new_tests: list[tuple[str, _ScannedTest]],
-    gone: set[str],
+    before: ScannedTestFile, after: ScannedTestFile, new_tests: _NamedTests, gone: set[str]
 ) -> Iterator[tuple[str | None, str, str]]:
     for name, old in before.tests.items():
         new = after.tests.get(name) or _successor(name, old, new_tests)
@@ -104,9 +93,7 @@ def _lost_assertions(old: _ScannedTest, new: _ScannedTest) -> set[str]:
     return set(Counter(old.assertions) - Counter(new.assertions))
 
 
-def _successor(
-    name: str, old: _ScannedTest, new_tests: list[tuple[str, _ScannedTest]]
-) -> _ScannedTest | None:
+def _successor(name: str, old: _ScannedTest, new_tests: _NamedTests) -> _ScannedTest | None:
     """Take from `new_tests` the one that is this test renamed or moved, if there is one."""
     likeness = [
         (new_name == name, len(old.body & new.body) / (len(old.body) or 1), position)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from textwrap import dedent
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax.normal_form import NormalForm, branch, text_of
+from greplica_git.code.syntax.normal_form import Forms, NormalForm, branch, text_of
 from greplica_git.code.syntax.rewrites import strings
 from greplica_git.code.syntax.rewrites.common import drop, each, number, unwrap, without
 
@@ -24,7 +24,7 @@ def _folded(text: str) -> str:
     return " ".join(line.strip() for line in text.split("\n")) if "\n" in text else text
 
 
-def _yaml_scalar(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _yaml_scalar(node: Node, parts: Forms) -> Forms:
     text = text_of(node)
     if node.type == "single_quote_scalar":
         return [NormalForm("string", _folded(text[1:-1]).replace("''", "'"))]
@@ -33,7 +33,7 @@ def _yaml_scalar(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     return [NormalForm("string", _folded(text))]
 
 
-def _yaml_block(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _yaml_block(node: Node, parts: Forms) -> Forms:
     style, _, body = text_of(node).partition("\n")
     body = dedent(body).rstrip()
     if style.startswith(">"):
@@ -41,13 +41,13 @@ def _yaml_block(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     return [NormalForm(node.type, f"{style.partition('#')[0].strip()}\n{body}")]
 
 
-def _toml_string(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _toml_string(node: Node, parts: Forms) -> Forms:
     text = text_of(node)
     inside = text[3:-3].removeprefix("\n") if text[:3] in ('"""', "'''") else text[1:-1]
     return [NormalForm("string", strings.unescape(inside) if text[0] == '"' else inside)]
 
 
-def _prose(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _prose(node: Node, parts: Forms) -> Forms:
     """Normalise Markdown's wrapping, emphasis marks and escapes; in code spans only wrapping."""
     text = re.sub(r"\n[> \t]*", " ", text_of(node))
     runs = text.split("`")
@@ -55,18 +55,18 @@ def _prose(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     return [NormalForm("prose", " ".join("`".join(runs).split()))]
 
 
-def _code(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _code(node: Node, parts: Forms) -> Forms:
     return [NormalForm("code", dedent(" " * node.start_point[1] + text_of(node)).rstrip())]
 
 
-def _heading(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _heading(node: Node, parts: Forms) -> Forms:
     words = [p for part in parts for p in part.parts or [part] if p.kind == "prose"]
     title = "".join(word.text for word in words).rstrip("# ")
-    return [
-        branch(
-            "heading", [NormalForm("level", str(heading_level(node))), NormalForm("prose", title)]
-        )
-    ]
+    return [branch("heading", [_level(node), NormalForm("prose", title)])]
+
+
+def _level(heading: Node) -> NormalForm:
+    return NormalForm("level", str(heading_level(heading)))
 
 
 def heading_level(node: Node) -> int:
@@ -95,16 +95,14 @@ def _styles(document: Node) -> list[tuple[bool, bytes] | None]:
     return list(dict.fromkeys(map(_adornment, sections)))
 
 
-def _rst_title(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _rst_title(node: Node, parts: Forms) -> Forms:
     title = next((child for child in node.children if child.type == "title"), node)
-    return [
-        branch("heading", [NormalForm("level", str(heading_level(node))), *_rst_text(title, [])])
-    ]
+    return [branch("heading", [_level(node), *_rst_text(title, [])])]
 
 
-def _rst_text(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _rst_text(node: Node, parts: Forms) -> Forms:
     """Reduce reStructuredText to its words, keeping relative indentation in code blocks."""
-    words: list[NormalForm] = []
+    words: Forms = []
     before = node.prev_sibling if node.type == "block_quote" else None
     is_code = node.type == "literal_block" or (before and text_of(before).endswith("::"))
     opened_at = -1 if is_code else None  # The margin of what announced code.
@@ -127,11 +125,11 @@ def _rst_text(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     return words
 
 
-def _rst_targets(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _rst_targets(node: Node, parts: Forms) -> Forms:
     """Return a run of link targets, sorted, for its first node, and nothing for the rest."""
     if (before := node.prev_named_sibling) and before.type == "target":
         return []
-    found: list[NormalForm] = []
+    found: Forms = []
     target: Node | None = node
     while target and target.type == "target":
         name, _, address = text_of(target).replace("`", "").partition(":")
@@ -141,36 +139,32 @@ def _rst_targets(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
 
 
 JSON = {"string": strings.string(), "number": number}
-YAML = (
-    each("string_scalar single_quote_scalar double_quote_scalar", _yaml_scalar)
-    | each("flow_node block_node plain_scalar", unwrap)
-    | each("block_mapping flow_mapping", without("{ } ,", "mapping"))
-    | each("block_mapping_pair flow_pair", without("?", "pair"))
-    | each("block_sequence flow_sequence", without("[ ] ,", "sequence"))
-    | {
-        "block_sequence_item": lambda node, parts: parts[1:] or [NormalForm("null_scalar", "")],
-        "block_scalar": _yaml_block,
-        "document": without("--- ..."),
-    }
-)
-TOML = (
-    each("string quoted_key", _toml_string)
-    | each("integer float", number)
-    | {"bare_key": lambda node, parts: [NormalForm("string", parts[0].text)]}
-)
-MARKDOWN = (
-    each("inline pipe_table_cell html_block link_reference_definition", _prose)
-    | each("code_fence_content indented_code_block", _code)
-    | each("atx_heading setext_heading", _heading)
-    | each("section list", unwrap)
-    | each("block_continuation block_quote_marker pipe_table_delimiter_row", drop)
-    | each("list_marker_star list_marker_minus list_marker_plus fenced_code_block_delimiter", drop)
-    | each(
-        "list_marker_dot list_marker_parenthesis", lambda node, parts: [NormalForm("numbered", "")]
-    )
-    | each("pipe_table_header pipe_table_row", without("|"))
-    | {"thematic_break": lambda node, parts: [NormalForm("rule", "")]}
-)
+YAML = {
+    **each("string_scalar single_quote_scalar double_quote_scalar", _yaml_scalar),
+    **each("flow_node block_node plain_scalar", unwrap),
+    **each("block_mapping flow_mapping", without("{ } ,", "mapping")),
+    **each("block_mapping_pair flow_pair", without("?", "pair")),
+    **each("block_sequence flow_sequence", without("[ ] ,", "sequence")),
+    "block_sequence_item": lambda node, parts: parts[1:] or [NormalForm("null_scalar", "")],
+    "block_scalar": _yaml_block,
+    "document": without("--- ..."),
+}
+TOML = {
+    **each("string quoted_key", _toml_string),
+    **each("integer float", number),
+    "bare_key": strings.bare_key,
+}
+MARKDOWN = {
+    **each("inline pipe_table_cell html_block link_reference_definition", _prose),
+    **each("code_fence_content indented_code_block", _code),
+    **each("atx_heading setext_heading", _heading),
+    **each("section list", unwrap),
+    **each("block_continuation block_quote_marker pipe_table_delimiter_row", drop),
+    **each("list_marker_star list_marker_minus list_marker_plus fenced_code_block_delimiter", drop),
+    **each("list_marker_dot list_marker_parenthesis", lambda *_: [NormalForm("numbered", "")]),
+    **each("pipe_table_header pipe_table_row", without("|")),
+    "thematic_break": lambda *_: [NormalForm("rule", "")],
+}
 RST = each(
     "paragraph directive doctest_block line_block bullet_list enumerated_list definition_list"
     " field_list block_quote literal_block footnote citation substitution_definition",

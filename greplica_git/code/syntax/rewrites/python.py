@@ -4,36 +4,21 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax.normal_form import (
-    COMMA,
-    FlatRewrite,
-    NormalForm,
-    branch,
-    flattened,
-    node_types,
-    tidy,
-)
-from greplica_git.code.syntax.rewrites import strings
-from greplica_git.code.syntax.rewrites.common import (
-    COMMON,
-    each,
-    named,
-    number,
-    unwrap,
-    without,
-    without_empty,
-)
+from greplica_git.code.syntax import normal_form
+from greplica_git.code.syntax.normal_form import COMMA, Forms, NormalForm, branch, flattened, tidy
+from greplica_git.code.syntax.rewrites import common, strings
+from greplica_git.code.syntax.rewrites.common import COMMON, each, named
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_TYPE_PARTS = node_types(
+_TYPE_PARTS = normal_form.node_types(
     "type generic_type type_parameter union_type member_type binary_operator attribute tuple"
 )
 _PASS = branch("pass_statement", [NormalForm("", "pass")])
 
 
-def _string(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _string(node: Node, parts: Forms) -> Forms:
     prefix = parts[0].text.lower()
 
     def cook(text: str) -> str:
@@ -46,45 +31,45 @@ def _string(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     return [branch("prefixed", [NormalForm("", sort), *value])] if sort else value
 
 
-def _concatenation(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _concatenation(node: Node, parts: Forms) -> Forms:
     if all(part.kind == "prefixed" for part in parts):
         value = strings.literal(part.parts[1] for part in parts)
         return [branch("prefixed", [parts[0].parts[0], *value])]
     return strings.literal(parts)
 
 
-def _tuple(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _tuple(node: Node, parts: Forms) -> Forms:
     items = named(parts)
     return items if len(items) == 1 and COMMA not in parts else [branch("tuple", items)]
 
 
-def _statement(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _statement(node: Node, parts: Forms) -> Forms:
     """Drop an expression statement that is only a string, since that is a docstring."""
     value = _tuple(node, parts)
     return [] if value[0].kind == "string" else [branch(node.type, value)]
 
 
-def _block(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _block(node: Node, parts: Forms) -> Forms:
     return [branch("block", tidy(parts) or [_PASS])]
 
 
-def _subscript(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _subscript(node: Node, parts: Forms) -> Forms:
     """Normalise a subscript, keeping the comma of `grid[x,]`, which makes a tuple."""
     return [branch("subscript", [*parts[:1], *_tuple(node, parts[1:])])]
 
 
-def _spread(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _spread(node: Node, parts: Forms) -> Forms:
     """Treat `del (a, b)` as `del a, b`, and `with (a, b):` as `with a, b:`."""
     return [branch(node.type, flattened(named(parts), "tuple"))]
 
 
-def _arguments(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _arguments(node: Node, parts: Forms) -> Forms:
     items = named(parts)
     alone = len(items) == 1 and items[0].kind == "generator_expression"
     return items if alone else [branch(node.type, items)]
 
 
-def _annotation(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _annotation(node: Node, parts: Forms) -> Forms:
     """Reduce a type to its tokens, since the grammar reads one in parentheses as a value."""
     tokens, waiting = [], parts[::-1]
     while waiting:
@@ -98,21 +83,18 @@ def _annotation(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     return [branch("type", tokens)]
 
 
-PYTHON = (
-    COMMON
-    | each("tuple expression_list pattern_list tuple_pattern", _tuple)
-    | each("type", FlatRewrite(_annotation, _TYPE_PARTS - {"tuple"}))
-    | each("integer float", number)
-    | each("delete_statement with_clause", _spread)
-    | each("import_from_statement future_import_statement", without("( ) ,"))
-    | {
-        "string": _string,
-        "concatenated_string": _concatenation,
-        "expression_statement": _statement,
-        "block": _block,
-        "subscript": _subscript,
-        "argument_list": _arguments,
-        "with_item": unwrap,
-        "class_definition": without_empty("argument_list"),
-    }
-)
+PYTHON: dict[str, normal_form.Rewrite] = COMMON | {
+    **each("tuple expression_list pattern_list tuple_pattern", _tuple),
+    **each("integer float", common.number),
+    **each("delete_statement with_clause", _spread),
+    **each("import_from_statement future_import_statement", common.without("( ) ,")),
+    "type": normal_form.FlatRewrite(_annotation, _TYPE_PARTS - {"tuple"}),
+    "string": _string,
+    "concatenated_string": _concatenation,
+    "expression_statement": _statement,
+    "block": _block,
+    "subscript": _subscript,
+    "argument_list": _arguments,
+    "with_item": common.unwrap,
+    "class_definition": common.without_empty("argument_list"),
+}

@@ -5,24 +5,10 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax.normal_form import (
-    FlatRewrite,
-    NormalForm,
-    branch,
-    flattened,
-    node_types,
-    tidy,
-)
-from greplica_git.code.syntax.rewrites import strings
-from greplica_git.code.syntax.rewrites.common import (
-    COMMON,
-    each,
-    exact,
-    named,
-    number,
-    without,
-    without_empty,
-)
+from greplica_git.code.syntax import normal_form
+from greplica_git.code.syntax.normal_form import FlatRewrite, Forms, NormalForm, branch, tidy
+from greplica_git.code.syntax.rewrites import common, strings
+from greplica_git.code.syntax.rewrites.common import COMMON, each, named, number
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -31,18 +17,13 @@ _LOGICAL = ("&&", "||", "??")
 _JSX_TEXT = ("jsx_text", "html_character_reference", "comment")
 
 
-def _number(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _number(node: Node, parts: Forms) -> Forms:
     """Treat `1.0` as `1`, since JavaScript has one type of number."""
     text = parts[0].text
     return number(node, [NormalForm("", f"{text}." if text.replace("_", "").isdigit() else text)])
 
 
-def _key(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
-    """Treat an unquoted property name as the quoted one."""
-    return [NormalForm("string", parts[0].text)]
-
-
-def _parameters(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _parameters(node: Node, parts: Forms) -> Forms:
     """Treat `(x) => x` as `x => x`."""
     items = named(parts)
     if len(items) == 1:
@@ -52,12 +33,12 @@ def _parameters(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     return [branch(node.type, items)]
 
 
-def _alternatives(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
-    items = flattened(named(parts), node.type)
+def _alternatives(node: Node, parts: Forms) -> Forms:
+    items = normal_form.flattened(named(parts), node.type)
     return items if len(items) == 1 else [branch(node.type, items)]
 
 
-def _binary(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _binary(node: Node, parts: Forms) -> Forms:
     """Treat `a && (b && c)` as `a && b && c`."""
     if len(parts) != 3 or parts[1].text not in _LOGICAL:
         return [branch(node.type, parts)]
@@ -71,19 +52,16 @@ def _binary(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     return [whole]
 
 
-def _element(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _element(node: Node, parts: Forms) -> Forms:
     """Normalise JSX text, where white space beside a line break counts only between words."""
-    source, position = node.text or b"", node.start_byte
     others = [child for child in node.children if child.type not in _JSX_TEXT]
     forms = [part for part in parts if part.kind not in _JSX_TEXT]
     if len(others) != len(forms):
         return [branch(node.type, parts)]
     pieces = []
-    for child, form in zip(others, forms, strict=True):
-        between = source[position - node.start_byte : child.start_byte - node.start_byte]
-        pieces.append(NormalForm("string", _jsx_text(between.decode(errors="replace"))))
-        pieces += named(list(form.parts)) if form.kind == "jsx_expression" else [form]
-        position = child.end_byte
+    for text, form in zip(common.texts_around(node, others), forms, strict=False):
+        pieces.append(NormalForm("string", _jsx_text(text)))
+        pieces += named(form.parts) if form.kind == "jsx_expression" else [form]
     (joined,) = strings.literal(pieces)
     spaced = (p._replace(text=re.sub(" +", " ", p.text)) for p in joined.parts)
     return [branch(node.type, spaced)]
@@ -97,16 +75,16 @@ def _jsx_text(written: str) -> str:
     return " ".join(filter(None, lines))
 
 
-def _empty(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _empty(node: Node, parts: Forms) -> Forms:
     parent = node.parent
     return parts if parent is not None and parent.type == "for_statement" else []
 
 
-def _regex_flags(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _regex_flags(node: Node, parts: Forms) -> Forms:
     return [NormalForm(node.type, "".join(sorted(parts[0].text)))]
 
 
-def _attribute(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+def _attribute(node: Node, parts: Forms) -> Forms:
     """Decode the quote entities that appear when a JSX attribute's quotes are swapped."""
     spelled = (
         part._replace(text=part.text.replace("&quot;", '"').replace("&apos;", "'"))
@@ -115,22 +93,19 @@ def _attribute(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
     return [branch(node.type, spelled)]
 
 
-SCRIPT = (
-    COMMON
-    | each("string template_string", strings.string())
-    | each("union_type", FlatRewrite(_alternatives, node_types("union_type")))
-    | each("intersection_type", FlatRewrite(_alternatives, node_types("intersection_type")))
-    | each("interface_body object_type", without(","))
-    | {
-        "number": _number,
-        "property_identifier": _key,
-        "formal_parameters": _parameters,
-        "binary_expression": _binary,
-        "new_expression": without_empty("arguments"),
-        "for_statement": exact,
-        "empty_statement": _empty,
-        "regex_flags": _regex_flags,
-        "jsx_element": _element,
-        "jsx_attribute": _attribute,
-    }
-)
+SCRIPT: dict[str, normal_form.Rewrite] = COMMON | {
+    **each("string template_string", strings.string()),
+    **each("interface_body object_type", common.without(",")),
+    "union_type": FlatRewrite(_alternatives, frozenset({"union_type"})),
+    "intersection_type": FlatRewrite(_alternatives, frozenset({"intersection_type"})),
+    "number": _number,
+    "property_identifier": strings.bare_key,
+    "formal_parameters": _parameters,
+    "binary_expression": _binary,
+    "new_expression": common.without_empty("arguments"),
+    "for_statement": common.exact,
+    "empty_statement": _empty,
+    "regex_flags": _regex_flags,
+    "jsx_element": _element,
+    "jsx_attribute": _attribute,
+}

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from greplica_git.code.syntax.normal_form import NormalForm, Rewrite, branch, flattened
+from greplica_git.code.syntax.normal_form import Forms, NormalForm, Rewrite, branch, flattened
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -39,9 +39,9 @@ def raw(text: str) -> str:
     return text
 
 
-def literal(pieces: Iterable[NormalForm]) -> list[NormalForm]:
+def literal(pieces: Iterable[NormalForm]) -> Forms:
     """Join a sequence of strings and interpolations into one form."""
-    joined: list[NormalForm] = []
+    joined: Forms = []
     flat = flattened(pieces, "template")
     for is_text, run in groupby(flat, lambda piece: piece.kind == "string"):
         if not is_text:
@@ -53,15 +53,15 @@ def literal(pieces: Iterable[NormalForm]) -> list[NormalForm]:
     return joined or [NormalForm("string", "")]
 
 
-def read(parts: list[NormalForm], cook: Callable[[str], str]) -> list[NormalForm]:
+def read(parts: Forms, cook: Callable[[str], str]) -> Forms:
     """Return the form of a string literal's parts, decoding its text with `cook`."""
-    pieces: list[NormalForm] = []
+    pieces: Forms = []
     inside = (part for part in parts if part.kind not in _QUOTES)
     for is_text, run in groupby(inside, lambda part: part.kind.endswith(_TEXT)):
         forms = list(run)
-        pieces += (
-            [NormalForm("string", cook("".join(map(source_text, forms))))] if is_text else forms
-        )
+        if is_text:
+            forms = [NormalForm("string", cook("".join(map(source_text, forms))))]
+        pieces += forms
     return literal(pieces)
 
 
@@ -72,7 +72,7 @@ def source_text(form: NormalForm) -> str:
 def string(**by_quote: Callable[[str], str]) -> Rewrite:
     """Return a string rewrite. `single` and `other` override the decoder for `'` or brackets."""
 
-    def rewrite(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
+    def rewrite(node: Node, parts: Forms) -> Forms:
         quote = (node.text or b"")[:1]
         style = "single" if quote == b"'" else "double" if quote in b'"`' else "other"
         return read(parts, by_quote.get(style, unescape))
@@ -80,9 +80,6 @@ def string(**by_quote: Callable[[str], str]) -> Rewrite:
     return rewrite
 
 
-def verbatim(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
-    return read(parts, raw)
-
-
-def concatenation(node: Node, parts: list[NormalForm]) -> list[NormalForm]:
-    return literal(parts)
+def bare_key(node: Node, parts: Forms) -> Forms:
+    """Treat an unquoted key or property name as the quoted one."""
+    return [NormalForm("string", parts[0].text)]
