@@ -55,18 +55,18 @@ def check_query(cypher: str) -> str:
     """Return the query as one statement with its comments blanked. Raise if it is not allowed."""
     if len(cypher) > MAX_QUERY_CHARS:
         raise GreplicaError(f"the query has over {MAX_QUERY_CHARS:,} characters; shorten it")
-    kept, place = [], "start"
+    pieces, place = [], "start"
     for kind, text in _tokens(cypher.removeprefix("\ufeff")):
         if kind in ("gap", "comment"):
-            kept.append(re.sub(r"[^\r\n]", " ", text))
+            pieces.append(re.sub(r"[^\r\n]", " ", text))
         elif text == ";":
             place = place if place == "start" else "end"
         else:
             place = _next_place(place, kind, text)
-            kept.append(text)
+            pieces.append(text)
     if place == "start":
         raise GreplicaError("the query is empty or unfinished; see `greplica graph query --help`")
-    return "".join(kept)
+    return "".join(pieces)
 
 
 def _next_place(place: str, kind: str, text: str) -> str:

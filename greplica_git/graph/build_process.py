@@ -9,7 +9,7 @@ from pathlib import Path
 from greplica_git.graph import engine
 from greplica_git.system.workers import send, worker
 
-_EXIT_OUT_OF_MEMORY = 3  # An exit status.
+_EXIT_OUT_OF_MEMORY = 3
 
 
 @contextmanager
@@ -25,11 +25,11 @@ def loader(path: Path) -> Iterator[Callable[[str], object]]:
 
         submit(str(path))
         yield submit
-        _, said = process.communicate()
-    if process.returncode == _EXIT_OUT_OF_MEMORY or b"bad_alloc" in said:
+        _, errors = process.communicate()
+    if process.returncode == _EXIT_OUT_OF_MEMORY or b"bad_alloc" in errors:
         raise MemoryError
     if process.returncode:
-        last = said.decode(errors="replace").strip().rpartition("\n")[2]
+        last = errors.decode(errors="replace").strip().rpartition("\n")[2]
         raise RuntimeError(last.strip().removeprefix("what():").strip() or "the engine crashed")
 
 

@@ -28,7 +28,7 @@ class CodeRows(NamedTuple):
     relationships: Iterable[tuple[str, End, End, Sequence[object]]] = ()
 
 
-def build(folder: Path, everything: ProjectionRows, code: CodeRows | None = None) -> Path:
+def build(folder: Path, stored: ProjectionRows, code: CodeRows | None = None) -> Path:
     """Build a graph database in an empty folder, and return its path."""
     path = folder / "graph.kuzu"
     # Kuzu loads each table on the other core, while the next is being written.
@@ -37,7 +37,7 @@ def build(folder: Path, everything: ProjectionRows, code: CodeRows | None = None
             load(statement)
         files = (folder / f"{number}.csv" for number in count())
         for convert in (partial(_object_rows, code=code or CodeRows()), _edge_rows):
-            rows = convert(everything)
+            rows = convert(stored)
             for target in sorted(rows, key=len):  # Nodes first.
                 load(_copy(next(files), target, rows.pop(target)))
     return path
@@ -54,49 +54,46 @@ def _copy(file: Path, target: tuple[str, ...], rows: Iterable[Sequence[object]])
     source = f"'{literal}' (header=false, auto_detect=false, parallel=false"
     columns = NODE_TABLES.get(name, {})
     if "STRING[]" not in columns.values():
-        return f"COPY `{name}` FROM {source}" + (
-            ", from='{}', to='{}')".format(*ends) if ends else ")"
-        )
+        tables = ", from='{}', to='{}'".format(*ends) if ends else ""
+        return f"COPY `{name}` FROM {source}{tables})"
     # Kuzu's own syntax for a list in a CSV file cannot hold every path.
     text = ", ".join(f"{column} STRING" for column in columns)
     typed = ", ".join(f"string_split({c}, ',')" if t != "STRING" else c for c, t in columns.items())
     return f"COPY {name} FROM (LOAD WITH HEADERS ({text}) FROM {source}) RETURN {typed})"
 
 
-def _object_rows(everything: ProjectionRows, code: CodeRows) -> Rows:
+def _object_rows(stored: ProjectionRows, code: CodeRows) -> Rows:
     from pydantic_core import from_json
 
     rows: Rows = defaultdict(list)
-    places = _CodeRowBuilder(rows, code)
+    code_rows = _CodeRowBuilder(rows, code)
     commits: dict[str, Sequence[object]] = {}
-    for node_type, status, text in everything.objects:
+    for node_type, status, text in stored.objects:
         node = from_json(text)
         row = [*map(node.get, FIELDS[node_type]), status]
         if node_type == "component":
             row.append(",".join(component_paths(node)))
         elif node_type == "source":
-            row += everything.times.get(node["ref"]), node["ref"] in everything.fixes
+            row += stored.times.get(node["ref"]), node["ref"] in stored.fixes
         elif node_type == "claim":
             row += node["authored"], node.get("ruling")
-            places.anchor(node)
+            code_rows.anchor(node)
             for position, event in enumerate(e for e in node["history"] if "time" in e):
                 id = event["memory_commit"]
                 commits[id] = id, event["time"], event.get("author"), event.get("branch")
-                said = map(event.get, ("action", "by", "note"))
-                rows["recorded_in", "Claim", "MemoryCommit"].append(
-                    (node["id"], id, position, *said)
-                )
+                link = node["id"], id, position, *map(event.get, ("action", "by", "note"))
+                rows["recorded_in", "Claim", "MemoryCommit"].append(link)
         rows[table(node_type),].append(row)
     if commits:
         rows["MemoryCommit",] = list(commits.values())
     return rows
 
 
-def _edge_rows(everything: ProjectionRows) -> Rows:
+def _edge_rows(stored: ProjectionRows) -> Rows:
     from pydantic_core import from_json
 
     rows: Rows = defaultdict(list)
-    for id, kind, start, start_type, end, end_type, metadata in everything.edges:
+    for id, kind, start, start_type, end, end_type, metadata in stored.edges:
         row = [start, end, id, *_metadata_columns(kind, from_json(metadata) if metadata else {})]
         rows[kind, table(start_type), table(end_type)].append(row)
     return rows
@@ -104,9 +101,8 @@ def _edge_rows(everything: ProjectionRows) -> Rows:
 
 def _metadata_columns(kind: EdgeKind, metadata: dict[str, Any]) -> list[object]:
     """Split an edge's metadata into its `extra` JSON, followed by its typed columns."""
-    typed = [
-        metadata.pop(k) if _fits(metadata.get(k), t) else None for k, t in METADATA[kind].items()
-    ]
+    columns = METADATA[kind].items()
+    typed = [metadata.pop(key) if _fits(metadata.get(key), type) else None for key, type in columns]
     return [json.dumps(metadata) if metadata else None, *typed]
 
 
@@ -141,9 +137,8 @@ class _CodeRowBuilder:
             file, written = self._file(anchor["file"]), anchor.get("symbol")
             end: object = file
             if written:
-                end = self._symbol(
-                    file, (baselines and baselines[position][0].get("symbol")) or written
-                )
+                resolved = baselines[position][0].get("symbol") if baselines else None
+                end = self._symbol(file, resolved or written)
             target = "anchored_to", "Claim", "Symbol" if written else "File"
             self._rows[target].append((claim["id"], end, position, written))
 

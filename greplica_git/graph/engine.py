@@ -1,7 +1,4 @@
-"""Connections to Kuzu, or its successor Ladybug where Kuzu has no wheels.
-
-Neither can open the other's files.
-"""
+"""Connections to Kuzu or, where it has no wheels, Ladybug. Neither opens the other's files."""
 
 import re
 from collections.abc import Callable, Iterator

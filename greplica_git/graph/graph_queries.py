@@ -8,17 +8,8 @@ from typing import Any, cast
 
 from greplica_git.graph.engine import Query
 from greplica_git.graph.graph_tables import FIELDS, METADATA, table
-from greplica_git.schema.objects import (
-    EDGE_ENDS,
-    NODE_TYPES,
-    Anchor,
-    ClaimEvent,
-    Edge,
-    EdgeKind,
-    NodeType,
-    PublicClaim,
-    to_public_claim,
-)
+from greplica_git.schema import objects
+from greplica_git.schema.objects import Anchor, ClaimEvent, Edge, EdgeKind, NodeType, PublicClaim
 from greplica_git.schema.results import ActiveGraph, Evidence
 from greplica_git.store.facts import original_id
 
@@ -33,23 +24,20 @@ class GraphReader:
 
     def sizes(self) -> dict[str, int]:
         counting = f"MATCH (n:%s {_ACTIVE}) RETURN count(n)"
-        return {f"{kind}s": self.query(counting % table(kind))[0][0] for kind in NODE_TYPES}
+        return {f"{kind}s": self.query(counting % table(kind))[0][0] for kind in objects.NODE_TYPES}
 
     def active(self) -> ActiveGraph:
         components, flows = self.nodes("component"), self.nodes("flow")
         claims, sources = self.claims(), self.nodes("source")
         ids = {node["id"] for node in (*components, *flows, *claims, *sources)}
+        rivals = [id for id in sorted(ids) if original_id(id) != id and original_id(id) in ids]
         return {
             "components": components,
             "flows": flows,
             "claims": claims,
             "sources": sources,
-            "edges": [edge for kind in EDGE_ENDS for edge in self.edges(kind)],
-            "conflicts": [
-                {"id": original_id(i), "rival": i}
-                for i in sorted(ids)
-                if i != original_id(i) in ids
-            ],
+            "edges": [edge for kind in objects.EDGE_ENDS for edge in self.edges(kind)],
+            "conflicts": [{"id": original_id(id), "rival": id} for id in rivals],
         }
 
     def nodes(self, node_type: NodeType, *more: str) -> list[Any]:
@@ -65,14 +53,12 @@ class GraphReader:
             "coalesce(code.file, code.path), a.written ORDER BY a.position"
         ):
             anchors[id].append(_non_null(("file", "symbol"), place))
-        return [
-            to_public_claim(c | {"code_anchors": anchors[c["id"]]})
-            for c in self.nodes("claim", "ruling")
-        ]
+        claims = self.nodes("claim", "ruling")
+        return [objects.to_public_claim(c | {"code_anchors": anchors[c["id"]]}) for c in claims]
 
     def edges(self, kind: EdgeKind) -> list[Edge]:
         found = []
-        for start_type, end_type in EDGE_ENDS[kind]:
+        for start_type, end_type in objects.EDGE_ENDS[kind]:
             for start, end, id, extra, *typed in self.query(
                 f"MATCH (a:{table(start_type)} {_ACTIVE})-[e:`{kind}`]->(b:{table(end_type)} "
                 f"{_ACTIVE}) RETURN a.id, b.id, {_columns('e', ['id', 'extra', *METADATA[kind]])}"
@@ -113,9 +99,8 @@ class GraphReader:
             "m.time, m.id, m.author, m.branch, r.action, r.`by`, r.note ORDER BY r.position"
         ):
             event = _non_null(("memory_commit", "author", "branch", "action", "by", "note"), fields)
-            found[claim].append(
-                event | {"time": time.replace(tzinfo=UTC).isoformat(timespec="microseconds")}
-            )
+            event["time"] = time.replace(tzinfo=UTC).isoformat(timespec="microseconds")
+            found[claim].append(event)
         return found
 
 
@@ -124,5 +109,4 @@ def _columns(variable: str, names: Iterable[str]) -> str:
 
 
 def _non_null(names: Iterable[str], values: Iterable[Any]) -> Any:
-    """Return the values that are not NULL, by name."""
     return {name: value for name, value in zip(names, values, strict=True) if value is not None}

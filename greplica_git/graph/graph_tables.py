@@ -1,5 +1,6 @@
 """The graph's table definitions. Those of objects and edges are derived from their types."""
 
+from collections.abc import Iterator
 from typing import get_origin, get_type_hints
 
 from greplica_git.schema.objects import EDGE_ENDS, NODES, EdgeKind, NodeType
@@ -41,7 +42,9 @@ NODE_TABLES: dict[str, Columns] = {
     | {"line": "INT64", "last_line": "INT64"},
     "MemoryCommit": {"id": "STRING", "time": "TIMESTAMP", "author": "STRING", "branch": "STRING"},
 }
-_TO_SYMBOL = [("Symbol", "Symbol"), ("File", "Symbol")]
+_FILE_TO_FILE = [("File", "File")]
+_CODE_TO_SYMBOL = [("Symbol", "Symbol"), ("File", "Symbol")]
+_CLAIM_TO_CODE = [("Claim", "Symbol"), ("Claim", "File")]
 # The pairs of tables that each joins, and its columns.
 RELATIONSHIPS: dict[str, tuple[list[tuple[str, str]], Columns]] = {
     **{
@@ -52,20 +55,14 @@ RELATIONSHIPS: dict[str, tuple[list[tuple[str, str]], Columns]] = {
         for kind, ends in EDGE_ENDS.items()
     },
     # `written` is the symbol as the claim spells it, which may be the end of its name.
-    "anchored_to": (
-        [("Claim", "Symbol"), ("Claim", "File")],
-        {"position": "INT64", "written": "STRING"},
-    ),
+    "anchored_to": (_CLAIM_TO_CODE, {"position": "INT64", "written": "STRING"}),
     "defines": ([("File", "Symbol")], {}),
-    "imports": ([("File", "File")], {}),
+    "imports": (_FILE_TO_FILE, {}),
     # One for each pair. `line` is the first of its `sites`.
-    "calls": (_TO_SYMBOL, {"line": "INT64", "sites": "INT64", "sure": "BOOLEAN"}),
-    "uses": (_TO_SYMBOL, {"line": "INT64"}),
+    "calls": (_CODE_TO_SYMBOL, {"line": "INT64", "sites": "INT64", "sure": "BOOLEAN"}),
+    "uses": (_CODE_TO_SYMBOL, {"line": "INT64"}),
     "overrides": ([("Symbol", "Symbol")], {}),
-    "changes_with": (
-        [("File", "File")],
-        {"support": "INT64", "confidence": "DOUBLE", "lift": "DOUBLE"},
-    ),
+    "changes_with": (_FILE_TO_FILE, {"support": "INT64", "confidence": "DOUBLE", "lift": "DOUBLE"}),
     # A claim's history in the ledger.
     "recorded_in": (
         [("Claim", "MemoryCommit")],
@@ -74,18 +71,16 @@ RELATIONSHIPS: dict[str, tuple[list[tuple[str, str]], Columns]] = {
 }
 
 
-def _statements() -> list[str]:
+def _statements() -> Iterator[str]:
     def declared(columns: Columns) -> list[str]:
         return [f"`{name}` {type}" for name, type in columns.items()]
 
-    statements = []
     for name, columns in NODE_TABLES.items():
         parts = [*declared(columns), f"PRIMARY KEY ({next(iter(columns))})"]
-        statements.append(f"CREATE NODE TABLE {name}({', '.join(parts)})")
+        yield f"CREATE NODE TABLE {name}({', '.join(parts)})"
     for name, (pairs, columns) in RELATIONSHIPS.items():
         parts = [*(f"FROM {start} TO {end}" for start, end in pairs), *declared(columns)]
-        statements.append(f"CREATE REL TABLE `{name}`({', '.join(parts)})")
-    return statements
+        yield f"CREATE REL TABLE `{name}`({', '.join(parts)})"
 
 
 SCHEMA = ";".join(_statements())

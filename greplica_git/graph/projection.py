@@ -58,7 +58,7 @@ def _stored_file(store: Store, inputs: str | None, code: CodeGraphSource | None)
         of_index, _, of_code = (stamp.inputs() or "").rpartition(" ")
         return bool(inputs) and of_index == inputs and (not code or of_code == code.inputs)
 
-    def made() -> tuple[Path, str]:
+    def copy_or_build() -> tuple[Path, str]:
         """Copy another worktree's graph if current, or build one. Return it and its inputs."""
         for other in map(_stamp, store.worktrees.others()):
             state, copy = other.state(), scratch / "copy"
@@ -76,7 +76,7 @@ def _stored_file(store: Store, inputs: str | None, code: CodeGraphSource | None)
             try:
                 shutil.rmtree(scratch, ignore_errors=True)
                 scratch.mkdir()
-                path, made_from = made()
+                path, made_from = copy_or_build()
                 own.remove()
                 for log in folder.glob("graph.kuzu.*"):
                     remove(log)  # Kuzu would replay another file's log over this one.
@@ -107,15 +107,13 @@ def _temporary_file(
 def _build(store: Store, folder: Path, code: CodeGraphSource | None) -> tuple[Path, str]:
     """Build a graph file in `folder`, and return it with the index inputs that it reflects."""
     with store.read() as index:
-        inputs, everything = index.inputs, index.objects.projection_rows()
+        inputs, stored = index.inputs, index.objects.projection_rows()
     rows = code.rows() if code else None
     try:
-        return build(folder, everything, rows), inputs
+        return build(folder, stored, rows), inputs
     except (RuntimeError, OSError) as error:
-        raise StoreUnwritable(
-            f"cannot write the graph in {folder.parent} ({error}); free some space or fix "
-            "its permissions"
-        ) from error
+        failure = f"cannot write the graph in {folder.parent} ({error})"
+        raise StoreUnwritable(f"{failure}; free some space or fix its permissions") from error
 
 
 def _stamp(folder: Path) -> FileStamp:

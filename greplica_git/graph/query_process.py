@@ -35,14 +35,12 @@ def run(path: Path, cypher: str) -> "GraphQueryResult":
             asked = json.dumps([str(path), cypher, TIMEOUT_SECONDS]).encode()
             output, errors = process.communicate(asked, TIMEOUT_SECONDS)
     except subprocess.TimeoutExpired:
-        raise GreplicaError(
-            f"the query took over {TIMEOUT_SECONDS} s; {_NARROWING_ADVICE}"
-        ) from None
+        message = f"the query took over {TIMEOUT_SECONDS} s; {_NARROWING_ADVICE}"
+        raise GreplicaError(message) from None
     if process.returncode:
-        is_memory = re.search(rb"bad_alloc|MemoryError|allocate", errors)
-        raise GreplicaError(
-            _TOO_LARGE if is_memory else "the query crashed the engine; simplify it"
-        )
+        if re.search(rb"bad_alloc|MemoryError|allocate", errors):
+            raise GreplicaError(_TOO_LARGE)
+        raise GreplicaError("the query crashed the engine; simplify it")
     answer: GraphQueryResult | str = json.loads(output)
     if isinstance(answer, str):
         raise GreplicaError(answer)
@@ -83,11 +81,8 @@ def _set_limits(seconds: float) -> None:
 def _answer(result: Any) -> "GraphQueryResult | str":
     if result.get_num_tuples() > MAX_ROWS:
         return f"the query gives over {MAX_ROWS:,} rows; add a LIMIT, and page with SKIP"
-    return {
-        "columns": result.get_column_names(),
-        "rows": _jsonable(result.get_all()),
-        "skipped": [],
-    }
+    columns, rows = result.get_column_names(), _jsonable(result.get_all())
+    return {"columns": columns, "rows": rows, "skipped": []}
 
 
 def _jsonable(value: Any) -> Any:
@@ -122,8 +117,7 @@ def _format_error(message: str) -> str:
 def _print_and_exit(answer: "GraphQueryResult | str") -> None:
     text = json.dumps(answer)
     if len(text) > MAX_RESULT_BYTES:
-        text = json.dumps(
-            f"the query gives over {MAX_RESULT_BYTES >> 20} MB; return fewer columns or rows"
-        )
+        message = f"the query gives over {MAX_RESULT_BYTES >> 20} MB; return fewer columns or rows"
+        text = json.dumps(message)
     print(text, flush=True)
     os._exit(0)  # Inside the session, since closing the engine would keep the parent waiting.

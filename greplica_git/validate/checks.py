@@ -9,32 +9,12 @@ from itertools import pairwise
 from typing import Any, NamedTuple, cast
 
 from greplica_git.code.tree import Tree, UnresolvedAnchor
+from greplica_git.schema import objects
 from greplica_git.schema.anchor_paths import repository_path
-from greplica_git.schema.objects import (
-    ACYCLIC,
-    EDGE_ENDS,
-    MAX_ANCHORS,
-    Anchor,
-    Edge,
-    EdgeKind,
-    Json,
-    NodeType,
-    Placement,
-    Proposal,
-    edge,
-    empty_creates,
-)
+from greplica_git.schema.objects import Anchor, Edge, EdgeKind, Json, NodeType, Placement, Proposal
 from greplica_git.schema.results import ProblemCode, ProposalProblem, ValidationResult
 from greplica_git.validate import shape
-from greplica_git.validate.shape import (
-    Document,
-    EdgeEnd,
-    ProposalDraft,
-    WrittenEdge,
-    WrittenNode,
-    parse_draft,
-    problem,
-)
+from greplica_git.validate.shape import Document, EdgeEnd, ProposalDraft, WrittenEdge, WrittenNode
 
 _COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # Suggestions and cycle searches are slow, and past this many errors nobody reads them.
@@ -53,8 +33,6 @@ class KnownObjects(NamedTuple):
 
 
 class CheckedProposal(NamedTuple):
-    """The result of validation: the normalized proposal, its baselines, errors and warnings."""
-
     proposal: Proposal  # In its normal form. Whole only when there are no errors.
     placements: dict[str, Placement]
     errors: list[ProposalProblem]
@@ -67,39 +45,40 @@ class CheckedProposal(NamedTuple):
 
 def check(document: Document | ProposalDraft, known: KnownObjects, tree: Tree) -> CheckedProposal:
     """Check a proposal against memory and a tree, and take its anchors' baselines there."""
-    source = document if isinstance(document, ProposalDraft) else parse_draft(document)
-    return _ProposalChecker(known, tree, source).run()
+    draft = document if isinstance(document, ProposalDraft) else shape.parse_draft(document)
+    return _ProposalChecker(known, tree, draft.problems).run(draft.document)
 
 
 class _ProposalChecker:
-    def __init__(self, known: KnownObjects, tree: Tree, source: ProposalDraft) -> None:
-        self.known, self.tree, self.document = known, tree, source.document
-        self.errors, self.warnings = list(source.problems), list[ProposalProblem]()
-        self.creates = cast(dict[str, list[Any]], empty_creates())
+    def __init__(self, known: KnownObjects, tree: Tree, problems: list[ProposalProblem]) -> None:
+        self.known, self.tree = known, tree
+        self.errors, self.warnings = list(problems), list[ProposalProblem]()
+        self.creates = cast(dict[str, list[Any]], objects.empty_creates())
         self.placements: dict[str, Placement] = {}
         self.types = dict(known.types)
-        self.first_use: dict[str, str] = {}
+        self.first_use: dict[str, str] = {}  # By id, the JSON path that creates it.
         self.edge_paths: dict[tuple[str, str, str], str] = {}
         self.replacing_rules: set[str] = set()
 
-    def run(self) -> CheckedProposal:
-        nodes = shape.nodes(self.document)
+    def run(self, document: Json) -> CheckedProposal:
+        nodes = shape.nodes(document)
         for node in nodes:
             self.node(node)
-        for written in shape.edges(self.document, nodes):
+        for written in shape.edges(document, nodes):
             self.edge(written)
-        for kind in ACYCLIC:
+        for kind in objects.ACYCLIC:
             self.cycles(kind)
-        heading = {
-            key: self.document[key] for key in ("title", "summary") if self.document.get(key)
-        }
+        heading = {key: document[key] for key in ("title", "summary") if document.get(key)}
         proposal = cast(Proposal, heading | {"creates": self.creates})
         return CheckedProposal(
             proposal, self.placements, self.errors, self.warnings, self.replacing_rules
         )
 
     def error(self, code: ProblemCode, path: str, message: str) -> None:
-        self.errors.append(problem(code, path, message))
+        self.errors.append(shape.problem(code, path, message))
+
+    def warn(self, code: ProblemCode, path: str, message: str) -> None:
+        self.warnings.append(shape.problem(code, path, message))
 
     def reserve_id(self, id: str, path: str, *, taken: bool) -> None:
         if id in self.first_use:
@@ -125,12 +104,13 @@ class _ProposalChecker:
 
     def anchors(self, claim: WrittenNode) -> list[Anchor]:
         given, path = claim.written.get("code_anchors") or [], f"{claim.path}.code_anchors"
-        if len(given) > MAX_ANCHORS:
-            self.error("schema", path, f"has {len(given)} anchors; keep the best {MAX_ANCHORS}")
+        if len(given) > objects.MAX_ANCHORS:
+            message = f"has {len(given)} anchors; keep the best {objects.MAX_ANCHORS}"
+            self.error("schema", path, message)
         elif not given and claim.written.get("truth") == "code_verified":
             self.error("schema", path, "code_verified needs an anchor; add one, or change truth")
         placement: Placement = {"anchors": [], "baselines": []}
-        for place, written in shape.items(given[: 2 * MAX_ANCHORS], path):
+        for place, written in shape.items(given[: 2 * objects.MAX_ANCHORS], path):
             if written.get("file"):
                 self.anchor(written, place, placement)
         if claim.id and placement["anchors"]:
@@ -157,11 +137,11 @@ class _ProposalChecker:
             try:
                 file = repository_path(part)
             except ValueError as error:
-                self.warnings.append(problem("unresolved_anchor", path, str(error)))
+                self.warn("unresolved_anchor", path, str(error))
                 continue
             if not self.tree.is_dir(file) and not self.tree.blob(file):
                 message = f"there is no file or directory {file}; correct or remove it"
-                self.warnings.append(problem("unresolved_anchor", path, message))
+                self.warn("unresolved_anchor", path, message)
 
     def edge(self, written: WrittenEdge) -> None:
         kind, path, metadata = written.kind, written.path, written.metadata or {}
@@ -181,8 +161,8 @@ class _ProposalChecker:
             self.error("invalid_edge", f"{path}.metadata.quote", "is not text; make it a string")
         if not start or not end:
             return
-        if (start, end) not in EDGE_ENDS[kind]:
-            allowed = " or ".join(f"a {a} to a {b}" for a, b in EDGE_ENDS[kind])
+        if (start, end) not in objects.EDGE_ENDS[kind]:
+            allowed = " or ".join(f"a {a} to a {b}" for a, b in objects.EDGE_ENDS[kind])
             message = f"{kind} cannot join a {start} to a {end}; it goes from {allowed}"
             self.error("invalid_edge", path, message)
             return
@@ -191,7 +171,7 @@ class _ProposalChecker:
             return
         if kind == "supersedes" and written.end.id in self.known.rules:
             self.replacement(written.start.id, written.end.id, path)
-        made = edge(kind, (start, key[1]), (end, key[2]), metadata)
+        made = objects.edge(kind, (start, key[1]), (end, key[2]), metadata)
         if written.id or key in self.edge_paths:
             made["id"] = written.id or f"{made['id']}.{len(self.creates['edges'])}"
         self.edge_paths.setdefault(key, path)
@@ -201,11 +181,9 @@ class _ProposalChecker:
         """Hold a new claim that supersedes a rule for review, since only a ruling ends a rule."""
         if claim in self.first_use:
             self.replacing_rules.add(claim)
-            message = (
-                f"would replace the approved rule {rule}, so it is not served until a person "
-                f"runs `greplica review approve {claim}`"
-            )
-            self.warnings.append(problem("awaits_ruling", path, message))
+            until = f"until a person runs `greplica review approve {claim}`"
+            message = f"would replace the approved rule {rule}, so it is not served {until}"
+            self.warn("awaits_ruling", path, message)
         else:
             message = f"{rule!r} is an approved rule; supersede it with a new claim, for review"
             self.error("invalid_edge", path, message)
@@ -214,8 +192,8 @@ class _ProposalChecker:
         """Check one end of an edge. Return its object's type, or None if missing or mistyped."""
         actual = self.types.get(end.id)
         if not actual:
-            patient = len(self.errors) < _MAX_DETAILED_ERRORS
-            close = get_close_matches(end.id, self.types, 1, 0.8) if patient else []
+            may_suggest = len(self.errors) < _MAX_DETAILED_ERRORS
+            close = get_close_matches(end.id, self.types, 1, 0.8) if may_suggest else []
             cure = f"did you mean {close[0]!r}?" if close else "create it, or correct the id"
             message = f"{end.id!r} is neither in this proposal nor in memory; {cure}"
             self.error("missing_reference", end.path, message)
@@ -227,17 +205,12 @@ class _ProposalChecker:
         elif may_be_stale or end.id in self.first_use:
             pass
         elif end.id in self.known.stale:
-            self.error(
-                "stale_anchor",
-                end.path,
-                f"{end.id!r} is stale ({self.known.stale[end.id]}); supersede it, "
-                f"or run `greplica claim confirm {end.id}` if it still holds",
-            )
-        elif end.id in self.known.inactive:
-            message = (
-                f"{end.id!r} is {self.known.inactive[end.id]}, so this edge will not be served"
-            )
-            self.warnings.append(problem("inactive_reference", end.path, message))
+            cure = f"supersede it, or run `greplica claim confirm {end.id}` if it still holds"
+            message = f"{end.id!r} is stale ({self.known.stale[end.id]}); {cure}"
+            self.error("stale_anchor", end.path, message)
+        elif status := self.known.inactive.get(end.id):
+            message = f"{end.id!r} is {status}, so this edge will not be served"
+            self.warn("inactive_reference", end.path, message)
         return actual
 
     def cycles(self, kind: EdgeKind) -> None:

@@ -1,6 +1,6 @@
 """Detection of proposed claims that nearly duplicate another claim."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from greplica_git.schema.results import ProposalProblem
 from greplica_git.store.index import Index
@@ -20,9 +20,7 @@ def candidates(index: Index, claims: list[WrittenNode]) -> dict[str, str]:
     return {id: claim["text"] for id, claim in index.objects.claims(ids).items()}
 
 
-def near_duplicates(
-    claims: list[WrittenNode], stored: Mapping[str, str]
-) -> Iterator[ProposalProblem]:
+def near_duplicates(claims: list[WrittenNode], stored: dict[str, str]) -> Iterator[ProposalProblem]:
     """Yield a warning for each claim with the gist of a stored one, or of one before it."""
     seen = GistIndex[str]()
     for id, text in stored.items():

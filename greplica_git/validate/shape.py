@@ -10,15 +10,8 @@ from typing import Any, NamedTuple, get_args
 
 from pydantic import ValidationError
 
-from greplica_git.schema.objects import (
-    EDGE_ENDS,
-    MAX_PROPOSAL_BYTES,
-    NODE_TYPES,
-    EdgeKind,
-    Json,
-    NodeType,
-    declared_fields,
-)
+from greplica_git.schema import objects
+from greplica_git.schema.objects import EDGE_ENDS, NODE_TYPES, EdgeKind, Json, NodeType
 from greplica_git.schema.proposal import MODELS, MemoryCommitProposal
 from greplica_git.schema.results import ProblemCode, ProposalProblem
 
@@ -29,6 +22,7 @@ Document = Mapping[str, Any] | bytes | str
 Place = Sequence[str | int]
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING_DEPTH}; flatten it"
 _UNION_TAGS = ("<one>", "<many>", "<short>", "<long>")
 _EXPECTED = {
     "model_type": "an object",
@@ -79,7 +73,7 @@ def path_of(place: Place) -> str:
 
 
 def _parse(data: bytes | str) -> Any:
-    if len(data) > MAX_PROPOSAL_BYTES:
+    if len(data) > objects.MAX_PROPOSAL_BYTES:
         raise ValueError("the proposal is over the limit of 32 MB; split it")
     if isinstance(data, str):
         data = data.encode(errors="surrogatepass")
@@ -97,9 +91,7 @@ def _parse(data: bytes | str) -> Any:
     except UnicodeDecodeError as error:
         raise ValueError(f"not UTF-8 text at byte {error.start}; save it as UTF-8") from error
     except RecursionError as error:
-        raise ValueError(
-            f"nested deeper than the limit of {MAX_NESTING_DEPTH}; flatten it"
-        ) from error
+        raise ValueError(_TOO_DEEP) from error
 
 
 def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> Json:
@@ -113,20 +105,18 @@ def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> Json:
 
 def _unstorable(value: object, place: tuple[str | int, ...]) -> Iterator[ProposalProblem]:
     """Yield a problem for each value that the graph or a JSON file could not store."""
+    fault = ""
     if len(place) > MAX_NESTING_DEPTH:
-        fault = f"is nested deeper than the limit of {MAX_NESTING_DEPTH}; flatten it"
+        fault = f"is {_TOO_DEEP}"
     elif isinstance(value, str):
         fault = "has a NUL or half a surrogate pair; remove it" if _UNSTORABLE.search(value) else ""
     elif isinstance(value, dict | list):
-        fault = ""
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
             if isinstance(value, dict) and (not isinstance(step, str) or _UNSTORABLE.search(step)):
                 fault = f"has the key {step!r}, which is not text; rename it"
             elif not isinstance(item, str) or _UNSTORABLE.search(item):
                 yield from _unstorable(item, (*place, step))
-    elif value is None or isinstance(value, int):
-        fault = ""
-    else:
+    elif value is not None and not isinstance(value, int):
         finite = isinstance(value, float) and math.isfinite(value)
         fault = "" if finite else f"is {value!r}, which JSON cannot hold; write it as text"
     if fault:
@@ -166,9 +156,7 @@ def _blank(value: Any, place: Place) -> None:
 
 
 class WrittenNode(NamedTuple):
-    """A node as the proposal wrote it, with its JSON path."""
-
-    path: str
+    path: str  # Its JSON path in the proposal.
     type: NodeType
     written: Json
 
@@ -179,16 +167,14 @@ class WrittenNode(NamedTuple):
     def normal(self) -> Json:
         """Return the node without its shorthand edges. A claim's anchors are not yet checked."""
         written = {"origin": "agent"} | {key: value for key, value in self.written.items() if value}
-        node: Json = declared_fields(self.type, written)
+        node: Json = objects.declared_fields(self.type, written)
         return node
 
 
 class EdgeEnd(NamedTuple):
-    """One end of a proposed edge: its JSON path, its id, and the type declared for it, if any."""
-
-    path: str
+    path: str  # Its JSON path in the proposal.
     id: str
-    declared: NodeType | None = None
+    declared: NodeType | None = None  # The type that the edge says it has.
 
 
 class WrittenEdge(NamedTuple):

@@ -11,22 +11,20 @@ from greplica_git.validate.shape import Document
 
 def validate(ws: Workspace, document: Document, *, mining: bool = False) -> CheckedProposal:
     """Validate a proposal. With `mining`, stale claims may gain evidence and duplicates pass."""
-    source = shape.parse_draft(document)
-    nodes = shape.nodes(source.document)
-    edges = list(shape.edges(source.document, nodes))
+    draft = shape.parse_draft(document)
+    nodes = shape.nodes(draft.document)
+    edges = list(shape.edges(draft.document, nodes))
     claims = [] if mining else [node for node in nodes if node.type == "claim"]
     named = {end.id for edge in edges for end in (edge.start, edge.end)}
-    leaned_on = {e.start.id for e in edges if not (mining and e.kind == "evidenced_by")}
-    leaned_on |= {edge.end.id for edge in edges if edge.kind != "supersedes"}
+    must_be_fresh = {e.start.id for e in edges if not (mining and e.kind == "evidenced_by")}
+    must_be_fresh |= {edge.end.id for edge in edges if edge.kind != "supersedes"}
     edge_ids = {edge.id for edge in edges if edge.id}
     with ws.store.read() as index:
         found = index.objects.identify(named | edge_ids | {node.id for node in nodes if node.id})
-        referenced = index.objects.claims(leaned_on, active=False)
+        referenced = index.objects.claims(must_be_fresh, active=False)
         ends = {kind: [edge.end.id for edge in edges if edge.kind == kind] for kind in ACYCLIC}
         replaced = index.objects.claims(ends["supersedes"], active=False)
-        links = [
-            edge for kind in ACYCLIC for edge in index.objects.transitive_edges(ends[kind], kind)
-        ]
+        links = [e for kind in ACYCLIC for e in index.objects.transitive_edges(ends[kind], kind)]
         taken = index.objects.written_edge_ids(() if mining else edge_ids)
         similar = duplicates.candidates(index, claims)
     known = KnownObjects(
@@ -37,21 +35,17 @@ def validate(ws: Workspace, document: Document, *, mining: bool = False) -> Chec
         edge_ids=taken,
         rules={id for id, claim in replaced.items() if is_rule(claim)},
     )
-    checked = check(source, known, ws.tree)
+    checked = check(draft, known, ws.tree)
     others = {id: text for id, text in similar.items() if id not in replaced}
     checked.warnings.extend(duplicates.near_duplicates(claims, others))
     return checked
 
 
 def _stale(ws: Workspace, claims: dict[str, StoredClaim]) -> dict[str, str]:
-    judge = ClaimJudge(ws.tree)
-    standings = {id: judge.claim(claim) for id, claim in claims.items()}
-    return {
-        id: "; ".join(
-            f"{anchor_text(verdict.anchor)}: {verdict.reason}"
-            for verdict in standing.verdicts
-            if verdict.reason not in ("fresh", "moved")
-        )
-        for id, standing in standings.items()
-        if standing.state == "stale"
-    }
+    """Return why each stale one among `claims` is stale, by id."""
+    judge, reasons = ClaimJudge(ws.tree), {}
+    for id, claim in claims.items():
+        if (standing := judge.claim(claim)).state == "stale":
+            failed = (each for each in standing.verdicts if each.reason not in ("fresh", "moved"))
+            reasons[id] = "; ".join(f"{anchor_text(each.anchor)}: {each.reason}" for each in failed)
+    return reasons

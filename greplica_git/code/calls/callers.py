@@ -15,15 +15,11 @@ _CONSTRUCTORS = ("__init__", "__new__", "constructor")
 
 
 class SymbolId(NamedTuple):
-    """A symbol, identified by its file and qualified name."""
-
     file: str
-    symbol: str
+    symbol: str  # Its qualified name.
 
 
 class SymbolReference(NamedTuple):
-    """A call or use of a symbol, with how it was matched."""
-
     at: CodeLink
     how: How
     to: SymbolId
@@ -35,7 +31,6 @@ def enclosing_name(at: CodeLink) -> str | None:
 
 
 def unqualified(symbol: str) -> str:
-    """Return the last part of a qualified name."""
     return symbol.rpartition(".")[2]
 
 
@@ -47,7 +42,7 @@ class CallerFinder:
         self.symbols = cache(graph.symbols)
         self.of = cache(self.references)
         self.tests, self.tests_with = cache(graph.tests), cache(graph.tests_with)
-        self.family, self._naming = cache(graph.family), cache(graph.unresolved_calls)
+        self.family, self._unresolved = cache(graph.family), cache(graph.unresolved_calls)
 
     def references(self, code: SymbolId, *, by_name: bool = True) -> list[SymbolReference]:
         """Return one reference a site, surest first. A deleted symbol matches by name only."""
@@ -71,7 +66,7 @@ class CallerFinder:
             # A plain function is called on an object only if something puts it there, or if it
             # is an extension of Kotlin's.
             may_be_member = kind is None or "." in code.symbol or uses or code.file.endswith(".kt")
-            for at in self._naming(self.family(code.file) or "", word):
+            for at in self._unresolved(self.family(code.file) or "", word):
                 if at.kind == "named" or may_be_member:
                     yield at, "name"
 
@@ -98,13 +93,10 @@ class CallerFinder:
         In Go a type implements each interface whose methods it has.
         """
         owner, _, word = code.symbol.rpartition(".")
-        for base in map(
-            SymbolId._make, self.graph.find_by_key(f"interface {word}") if owner else ()
-        ):
+        namesakes = self.graph.find_by_key(f"interface {word}") if owner else ()
+        for base in map(SymbolId._make, namesakes):
             start = base.symbol.removesuffix(word)
-            wanted = (
-                unqualified(name) for name in self.symbols(base.file) if name.startswith(start)
-            )
-            keys = (f"{dirname(code.file)}:{owner}.{name}" for name in wanted)
+            methods = (name for name in self.symbols(base.file) if name.startswith(start))
+            keys = (f"{dirname(code.file)}:{owner}.{unqualified(name)}" for name in methods)
             if base != code and all(map(self.graph.find_by_key, keys)):
                 yield base

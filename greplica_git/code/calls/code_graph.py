@@ -28,9 +28,8 @@ def read(ws: Workspace, tree: Tree, started: Listing | None = None) -> Iterator[
     def update(graph: CodeGraphDb) -> None:
         from greplica_git.code.calls.graph_update import CodeGraphUpdate
 
-        CodeGraphUpdate(
-            graph, ParseCache(ws.store.folder / call_db.LINK_CACHE_FILE), tree, present.blobs()
-        ).run()
+        cache = ParseCache(ws.store.folder / call_db.LINK_CACHE_FILE)
+        CodeGraphUpdate(graph, cache, tree, present.blobs()).run()
 
     with call_db.open_code_graph(ws.store, _GRAPH_VERSION, present.inputs, update) as graph:
         for skip in graph.file.skips():

@@ -52,27 +52,23 @@ class CoveringTestSearch:
         (chance, code, _), graph = here, self._callers.graph
         references, word = self._callers.of(code), unqualified(code.symbol)
         by_name = any(each.how == "name" for each in references)
-        rivals = graph.count_namesakes(code.file, word) if by_name else 1
+        namesakes = graph.count_namesakes(code.file, word) if by_name else 1
         for at, how, _ in references:
-            step = chance * _STEP_FACTORS[how] / (rivals if how == "name" else 1)
+            step = chance * _STEP_FACTORS[how] / (namesakes if how == "name" else 1)
             is_guessed = here.is_guessed or how == "name"
             if at.test:
-                self._record_test(
-                    CoveringTest(at.file, at.test), Dependence(step, code, is_guessed)
-                )
+                self._record(CoveringTest(at.file, at.test), Dependence(step, code, is_guessed))
             elif at.symbol:
                 yield Dependence(step, SymbolId(at.file, at.symbol), is_guessed)
             elif is_test(at.file) and self._callers.tests(at.file):
-                self._record_test(
-                    CoveringTest(at.file, None),
-                    Dependence(step * _TEST_SETUP_FACTOR, code, is_guessed),
-                )
+                step *= _TEST_SETUP_FACTOR
+                self._record(CoveringTest(at.file, None), Dependence(step, code, is_guessed))
         owner = code.symbol.rpartition(".")[0]
         if kind := self._callers.symbols(code.file).get(owner):
             is_implied = word.startswith("__") or kind == "function"
             step = chance * (_IMPLICIT_CALL_FACTOR if is_implied else _OWNER_FACTOR)
             yield Dependence(step, SymbolId(code.file, owner), is_guessed=True)
 
-    def _record_test(self, test: CoveringTest, reached: Dependence) -> None:
-        if test not in self.tests or self.tests[test].chance < reached.chance:
-            self.tests[test] = reached
+    def _record(self, test: CoveringTest, dependence: Dependence) -> None:
+        if test not in self.tests or self.tests[test].chance < dependence.chance:
+            self.tests[test] = dependence

@@ -8,8 +8,6 @@ from greplica_git.schema.results import Coverage
 from greplica_git.text.paths import is_generated, is_test
 
 _TESTS_WITH_NO_GRAMMAR = (".bats", ".tcl")
-
-
 _MANIFESTS = ("package.json", "go.mod", "Cargo.toml", "pubspec.yaml", "pyproject.toml", "setup.cfg")
 
 
@@ -20,17 +18,13 @@ def family_of(path: str) -> str | None:
 def coverage(families: Iterable[str | None]) -> Coverage:
     """Return the best level of call resolution that any of these language families has."""
     present = set(filter(None, families))
-    return (
-        "resolved"
-        if present & {*links.RESOLVED_FAMILIES.values()}
-        else "names"
-        if present
-        else "none"
-    )
+    if present.intersection(links.RESOLVED_FAMILIES.values()):
+        return "resolved"
+    return "names" if present else "none"
 
 
 def manifest_kind(path: str) -> str | None:
-    """Return the file's key in `READERS` if it is a manifest that affects imports, or None."""
+    """Return the file's key in `manifests.READERS` if it can affect imports, or else None."""
     name = path.rpartition("/")[2]
     if name.startswith(("tsconfig", "jsconfig")) and name.endswith(".json"):
         return "tsconfig.json"

@@ -7,9 +7,9 @@ from greplica_git.code import syntax
 from greplica_git.code.calls import links
 from greplica_git.code.calls.file_kinds import family_of, is_wanted, manifest_kind
 from greplica_git.code.calls.invalidation import broken_by_edit, broken_by_moves, path_need
-from greplica_git.code.calls.links import FileInterface, FileLinks, parse_interface, parse_links
+from greplica_git.code.calls.links import EMPTY_INTERFACE, FileLinks, parse_interface, parse_links
 from greplica_git.code.calls.resolvers import manifests
-from greplica_git.code.calls.resolvers.resolver import ProjectFiles
+from greplica_git.code.calls.resolvers.project_files import ProjectFiles
 from greplica_git.code.calls.resolvers.resolver_choice import resolvers
 from greplica_git.code.file_version import PARSING, FileVersion
 from greplica_git.code.tree import Tree
@@ -20,7 +20,6 @@ from greplica_git.text.paths import is_test
 
 MAX_SITES_PER_FILE = 10_000  # Past this, only a function's first call of each target is kept.
 _MAX_SITES_IN_MEMORY = 150_000
-_EMPTY_INTERFACE = FileInterface("", {}, {}, {})
 _LINKING, _RESOLVING, _DESCRIBING = "reading links", "resolving links", "reading definitions"
 
 
@@ -36,9 +35,9 @@ class CodeGraphUpdate:
         self._project = ProjectFiles(graph, self._now)
         self._resolver = resolvers(self._project)
         self._held: dict[str, FileLinks] = {}  # From reading them until resolving them.
-        self._room = _MAX_SITES_IN_MEMORY
-        self._differences: set[str] = set()  # The needs that the changes invalidate.
-        self._upset: set[str] = set()  # Families in which any import may mean something else.
+        self._room = _MAX_SITES_IN_MEMORY  # How many more sites `_held` may take.
+        self._broken_needs: set[str] = set()
+        self._stale_families: set[str] = set()  # In these, any import may mean something else.
 
     def run(self) -> None:
         before, now = self._before, self._now
@@ -46,19 +45,19 @@ class CodeGraphUpdate:
         with self._cache.batch():
             for path in (*before.keys() - now.keys(), *changed):
                 self._replace(path)
-        self._differences.update(broken_by_moves(before, now) if before else ())
-        if path_need("__init__") in self._differences:
-            self._upset.add("python")
-        again = {
-            *changed,
-            *(self._graph.files_needing(self._differences) if self._differences else ()),
-        }
-        again.update(path for path in now if self._upset and family_of(path) in self._upset)
+        self._broken_needs.update(broken_by_moves(before, now) if before else ())
+        if path_need("__init__") in self._broken_needs:
+            self._stale_families.add("python")
+        again = set(changed)
+        if self._broken_needs:
+            again.update(self._graph.files_needing(self._broken_needs))
+        if self._stale_families:
+            again.update(path for path in now if family_of(path) in self._stale_families)
         for path in sorted(again):
             if family := family_of(path):
-                self._connect(path, family)
+                self._resolve(path, family)
 
-    def _connect(self, path: str, family: str) -> None:
+    def _resolve(self, path: str, family: str) -> None:
         found, resolver = self._held.pop(path, None) or self._links(path), self._resolver(family)
         with self._guard(path, _RESOLVING) as attempt:
             self._graph.put_links(path, resolver.resolve(path, found))
@@ -70,10 +69,10 @@ class CodeGraphUpdate:
 
     def _replace(self, path: str) -> None:
         """Store one file's own definitions, and record the needs that the change invalidates."""
-        graph, family, is_there = self._graph, family_of(path) or "", path in self._now
+        graph, family = self._graph, family_of(path) or ""
         old = graph.surface(path) if path in self._before else None
         found = None
-        if is_there:
+        if path in self._now:
             graph.put(path, self._now[path], family)
             with self._guard(path, _DESCRIBING) as attempt:
                 found = self._describe(path, family)
@@ -84,21 +83,17 @@ class CodeGraphUpdate:
         self._keep_skips(path, PARSING, _LINKING, _DESCRIBING, _RESOLVING)
         if kind := manifest_kind(path):
             if graph.surface(path) != old:
-                self._upset.add(manifests.READERS[kind][0])
+                self._stale_families.add(manifests.READERS[kind][0])
         elif self._before and family:
-            surfaces = (
-                parse_interface(old) or _EMPTY_INTERFACE,
-                found.surface if found else _EMPTY_INTERFACE,
-            )
-            self._differences.update(broken_by_edit(path, *surfaces, self._resolver(family).keys))
+            surfaces = parse_interface(old), found.surface if found else EMPTY_INTERFACE
+            self._broken_needs.update(broken_by_edit(path, *surfaces, self._resolver(family).keys))
 
     def _describe(self, path: str, family: str) -> FileLinks | None:
         """Store a file's import settings, test cases or definitions. Return its links, if any."""
         graph = self._graph
         if kind := manifest_kind(path):
-            graph.put_definitions(
-                path, manifests.import_settings_json(path, kind, self._version(path).read() or b"")
-            )
+            settings = manifests.import_settings_json(path, kind, self._version(path).read() or b"")
+            graph.put_definitions(path, settings)
         elif not family:
             from greplica_git.code.testcases.finder import find_cases
 
@@ -119,8 +114,8 @@ class CodeGraphUpdate:
         """Store a file's skips with the graph, so that later answers from it can name them."""
         has_any = path in self._now and self._tree.skips.of_file(path)
         ids = self._version(path).ids if has_any else ()
-        met = (skip for skip in self._tree.skips.of_file(path) if skip.version in ids)
-        self._graph.file.set_skips(path, steps, met)
+        skips = (skip for skip in self._tree.skips.of_file(path) if skip.version in ids)
+        self._graph.file.set_skips(path, steps, skips)
 
     def _version(self, path: str) -> FileVersion:
         # A sparse checkout has files that are only in git, and any has some that are only on disk.
@@ -131,7 +126,7 @@ class CodeGraphUpdate:
         language = syntax.language_of(path)
         how = f"{language} {syntax.method(path)} {links.LINKS_VERSION} {is_test(path)}"
         if (text := self._cache.get(f"{self._now[path]} {how}")) is not None:
-            return parse_links(text)
+            return parse_links(text) if text else None
         version = self._version(path)
         if version.has_failed(_LINKING) or not (parsed := self._tree.library.parse(version)):
             return None
@@ -144,7 +139,6 @@ class CodeGraphUpdate:
         if found and len(found.sites) > MAX_SITES_PER_FILE:
             firsts = {site[2:]: site for site in reversed(found.sites)}
             found = found._replace(sites=sorted(firsts.values(), key=lambda site: site[:2]))
-        self._cache.put(
-            f"{version.blob} {how}", json.dumps(found, separators=(",", ":")) if found else ""
-        )
+        text = json.dumps(found, separators=(",", ":")) if found else ""
+        self._cache.put(f"{version.blob} {how}", text)
         return found

@@ -29,6 +29,7 @@ LINKS_VERSION = 7
 UNKNOWN, OUTSIDE = "?", "!"
 # Keys of a Python file's `stars`: its automatic fixtures, and the modules in `pytest_plugins`.
 AUTOUSE, PLUGINS = "%autouse", "%plugins"
+MODULE_EXPORTS = "="  # In a script's `names`, what `module.exports` is set to.
 
 # Languages that can call each other are one family. The rest are matched by name alone.
 RESOLVED_FAMILIES = {
@@ -46,13 +47,10 @@ RESOLVED_FAMILIES = {
     "c": "c",
     "cpp": "c",
 }
-FAMILIES = RESOLVED_FAMILIES | {
-    name: name for name in ("csharp", "ruby", "php", "swift", "scala", "lua")
-}
-FAMILIES["bash"] = "bash"
 # Languages whose imports are resolved, but whose calls are matched by name.
 IMPORTS_ONLY = ("dart", "elixir", "zig", "terraform")
-FAMILIES |= {name: name for name in IMPORTS_ONLY}
+_NAMES_ONLY = ("csharp", "ruby", "php", "swift", "scala", "lua", "bash")
+FAMILIES = RESOLVED_FAMILIES | {name: name for name in (*_NAMES_ONLY, *IMPORTS_ONLY)}
 
 # A `method` is called on something, as in `a.b()`. A `use` names code without calling it.
 SiteKind = Literal["call", "method", "use", "override"]
@@ -89,6 +87,9 @@ class FileInterface(NamedTuple):
     stars: dict[str, list[str]]  # Routes of wildcard imports, by inner module or "".
 
 
+EMPTY_INTERFACE = FileInterface("", {}, {}, {})
+
+
 class FileLinks(NamedTuple):
     """Everything that the code graph needs from one file, before resolution across files."""
 
@@ -99,22 +100,15 @@ class FileLinks(NamedTuple):
     tests: list[tuple[str, int, int]]  # With the first and last line.
 
 
-def parse_links(text: str | None) -> FileLinks | None:
-    """Parse a file's links from JSON. Return None for empty text."""
-    if not text:
-        return None
-    surface, imports, sites, symbols, tests = json.loads(text)
-    return FileLinks(
-        _make_interface(*surface), imports, [*map(ReferenceSite._make, sites)], symbols, tests
-    )
+def parse_links(text: str) -> FileLinks:
+    surface, imports, rows, symbols, tests = json.loads(text)
+    sites = [*map(ReferenceSite._make, rows)]
+    return FileLinks(_make_interface(*surface), imports, sites, symbols, tests)
 
 
-def parse_interface(text: str | None) -> FileInterface | None:
-    """Parse a file's interface from JSON. Return None for empty text."""
-    return _make_interface(*json.loads(text)) if text else None
+def parse_interface(text: str | None) -> FileInterface:
+    return _make_interface(*json.loads(text)) if text else EMPTY_INTERFACE
 
 
 def _make_interface(package: str, defs: dict[str, list[str]], *rest: Any) -> FileInterface:
-    return FileInterface(
-        package, {name: RoutedDef._make(found) for name, found in defs.items()}, *rest
-    )
+    return FileInterface(package, {name: RoutedDef._make(row) for name, row in defs.items()}, *rest)

@@ -24,16 +24,14 @@ if TYPE_CHECKING:
     from greplica_git.code.syntax.outline import Definition
 
 _MAX_UNALIASED_ROUTE_CHARS = 300
+_MAX_TUPLE_PARTS = 8
 _STEP_SIGNS = ".([=:^&~*>"  # The words that change only the top of the stack.
 Part = str | int  # A child, by its field or its place among the named ones.
+_Handlers = dict[str, Callable[["Node", NameScope], object]]  # By node type.
 
 
 def text(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
-
-
-def type_of(node: Node | None) -> str:
-    return node.type if node else ""
 
 
 def part(node: Node | None, which: Part) -> Node | None:
@@ -65,6 +63,7 @@ class LinkReader:
 
     NAMES: ClassVar = frozenset({"identifier", "type_identifier"})
     BLOCKS: ClassVar[frozenset[str]] = frozenset()  # Each opens a scope.
+    SKIPPED: ClassVar[frozenset[str]] = frozenset()  # Nothing inside one is visited.
     LITERALS: ClassVar[frozenset[str]] = frozenset()  # Built-in values and types.
     CALLS: ClassVar[Mapping[str, Part]] = {}  # With the child that is the callee.
     MEMBERS: ClassVar[Mapping[str, tuple[Part, Part]]] = {}  # With the owner and the name.
@@ -85,10 +84,10 @@ class LinkReader:
         self.imports: list[LazyRoute] = []
         self.functions: dict[int, NameScope] = {}  # By the node's id.
         self.classes: dict[int, str] = {}  # The names of class expressions, likewise.
-        # Calls in unparsed text, such as a macro body: node, offset, kind, name and route.
-        self.inside: list[tuple[Node, int, SiteKind, str, str]] = []
+        # In text such as a macro's body: node, offset, kind, name and route.
+        self.unparsed_calls: list[tuple[Node, int, SiteKind, str, str]] = []
         self._symbols = {d.label.start_byte: name for name, found in named.items() for d in found}
-        self._said: dict[str, dict[str, list[LazyRoute]]] = {}
+        self._defs: dict[str, dict[str, list[LazyRoute]]] = {}  # By name, then by field.
         self._unfollowed: deque[LazyRoute] = deque()  # The routes that `surface` has yet to follow.
         self._sites: list[tuple[Node, SiteKind, LazyRoute]] = []
         self._called: set[int] = set()
@@ -96,20 +95,17 @@ class LinkReader:
         self._waiting: list[tuple[Iterable[Node], NameScope]] = []
         self._routes: dict[int, LazyRoute] = {}
         self._unnamed: dict[str, int] = defaultdict(int)
-        self._on = self._methods("on_", dict.fromkeys(self.BLOCKS, self._block))
-        self._on |= {kind: self._call for kind in self.CALLS if kind not in self._on}
-        self._on |= {kind: self._member for kind in self.MEMBERS if kind not in self._on}
-        self._on |= {kind: self._only for kind in self.ONLY if kind not in self._on}
-        self._on[self.RETURNS] = self._return
-        self._of = self._methods("of_", {})
+        self._on: _Handlers = dict.fromkeys(self.ONLY, self._only)  # Later handlers win.
+        self._on |= dict.fromkeys(self.MEMBERS, self._member)
+        self._on |= dict.fromkeys(self.CALLS, self._call)
+        self._on |= dict.fromkeys(self.BLOCKS, self._block)
+        self._on |= dict.fromkeys(self.SKIPPED, lambda node, scope: None)
+        self._on |= self._methods("on_") | {self.RETURNS: self._return}
+        self._of = self._methods("of_")
 
-    def _methods(
-        self, prefix: str, found: dict[str, Callable[[Node, NameScope], object]]
-    ) -> dict[str, Callable[[Node, NameScope], object]]:
-        return found | {
-            name[3:]: getattr(self, name)
-            for name in _names_with_prefix(cast(type, type(self)), prefix)
-        }
+    def _methods(self, prefix: str) -> _Handlers:
+        names = _names_with_prefix(cast(type, type(self)), prefix)
+        return {name.removeprefix(prefix): getattr(self, name) for name in names}
 
     # The walk
 
@@ -128,6 +124,9 @@ class LinkReader:
                         waiting.append((throwaway_copy(node).named_children, scope))
                 elif isinstance(inner := handlers[kind](node, scope), NameScope):
                     waiting.append((node.named_children, inner))
+
+    def parent_type(self, node: Node) -> str:
+        return parent.type if (parent := self.parent(node)) else ""
 
     def visit(self, scope: NameScope, *nodes: Node | None) -> None:
         self._waiting.append((filter(None, nodes), scope))
@@ -167,6 +166,11 @@ class LinkReader:
             label = part(callee, self.MEMBERS[callee.type][1])
             self.site(label, self.call_kind(callee), self.later(callee, scope))
 
+    def record_import(self, spec: str) -> LazyRoute:
+        """Record an import, and return the route of its module."""
+        self.imports.append(module := LazyRoute(word("@", spec)))
+        return module
+
     def call_kind(self, member: Node) -> SiteKind:
         return "method"
 
@@ -182,10 +186,10 @@ class LinkReader:
 
     def add_def(self, name: str, **routes: LazyRoute | None) -> None:
         """Add routes to these fields of the `RoutedDef` called `name`, creating it if need be."""
-        said = self._said.setdefault(name, {})
+        fields = self._defs.setdefault(name, {})
         for field, route in routes.items():
             if route:
-                said.setdefault(field, []).append(route)
+                fields.setdefault(field, []).append(route)
                 self._unfollowed.append(route)
 
     def declare(
@@ -202,6 +206,11 @@ class LinkReader:
             self.add_def(f"{scope.owner}.{name}", value=value)
         if not scope.owner or scope.is_private:
             scope.bind(name, value or LazyRoute(UNKNOWN), at, is_shared=bool(symbol))
+
+    def declare_alias(self, label: Node | None, scope: NameScope, value: LazyRoute | None) -> None:
+        self.declare(label, scope, value)
+        if symbol := self.symbol(label):
+            self.kinds[symbol] = "alias"
 
     def name_anonymous(self, scope: NameScope) -> str:
         """Name an anonymous object or class, in a way that survives edits to other functions."""
@@ -230,7 +239,7 @@ class LinkReader:
         symbol = self.symbol(label)
         inner = self.functions[node.id] = NameScope(scope, is_function=True)
         inner.name = symbol or scope.function.name
-        inner.result = self.typed(returns, inner) or LazyRoute(lambda: either(inner.results))
+        inner.result = self.typed(returns, inner) or LazyRoute.any_of(inner.results)
         if symbol:
             self.add_def(symbol, returns=inner.result)
             self.kinds.setdefault(symbol, "function")  # Though a field may have its name too.
@@ -249,16 +258,14 @@ class LinkReader:
 
     def passed_element(self, function: Node, scope: NameScope) -> LazyRoute | None:
         """Return `callback_element` for the call, if any, that takes this function as argument."""
-        around = self.parent(function)
-        return (
-            self.callback_element(self.parent(around), scope)
-            if type_of(around) == "arguments"
-            else None
-        )
+        if self.parent_type(function) != "arguments":
+            return None
+        return self.callback_element(self.parent(self.parent(function)), scope)
 
     # Routes
 
     def later(self, node: Node | None, scope: NameScope, *words: str) -> LazyRoute:
+        """Return a node's route plus `words`, to be computed once every name is bound."""
         return LazyRoute(lambda: then(self.route(node, scope), *words))
 
     def typed(self, node: Node | None, scope: NameScope) -> LazyRoute | None:
@@ -270,11 +277,9 @@ class LinkReader:
             return UNKNOWN
         if node.type in self.NAMES:  # Only its binding can be deep, and that is cached.
             return self.shortened(self._route(node, scope))
-        if (found := self._routes.get(node.id)) is None:
-            found = self._routes[node.id] = LazyRoute(
-                lambda: self.shortened(self._route(node, scope))
-            )
-        return found.get()
+        if node.id not in self._routes:
+            self._routes[node.id] = LazyRoute(lambda: self.shortened(self._route(node, scope)))
+        return self._routes[node.id].get()
 
     def extended(self, route: LazyRoute, *words: str) -> LazyRoute:
         """Append words to a route like `route.then`, but shorten the result if it grows long."""
@@ -314,6 +319,18 @@ class LinkReader:
     def either(self, nodes: Iterable[Node | None], scope: NameScope) -> str:
         return either([self.later(node, scope) for node in nodes])
 
+    def tuple_of(self, routes: list[str]) -> str:
+        return then(" ".join(routes), f",{len(routes)}") if routes else UNKNOWN
+
+    def of_tuple(self, node: Node, scope: NameScope) -> str:
+        return self.tuple_of([self.route(each, scope) for each in parts(node)[:_MAX_TUPLE_PARTS]])
+
+    def of_this(self, node: Node, scope: NameScope) -> str:
+        return scope.this.get() if scope.this else UNKNOWN
+
+    def of_super(self, node: Node, scope: NameScope) -> str:
+        return then(self.of_this(node, scope), "^")
+
     def generic(self, base: Node | None, arguments: list[Node], scope: NameScope) -> str:
         """Return a generic type's route. A type in this file wins over a built-in namesake."""
         name, own = text(base).replace("::", ".").rpartition(".")[2], self.route(base, scope)
@@ -322,7 +339,7 @@ class LinkReader:
         if name in self.WRAPPERS:
             return self.route(arguments[0], scope)
         if name in self.CONTAINERS:
-            return then(self.route(arguments[0 if name == "Result" else -1], scope), "*")
+            return then(self.route(arguments[-1], scope), "*")
         return own
 
     # What was found
@@ -351,8 +368,8 @@ class LinkReader:
         names = {name: either(routes) for name, routes in self.names.items()}
         stars = {name: [route.get() for route in routes] for name, routes in self.stars.items()}
         defs: dict[str, RoutedDef] = {}
-        for name in dict.fromkeys((*kinds, *self._said)):
-            said = {field: either(routes) for field, routes in self._said.get(name, {}).items()}
-            known = {field: route for field, route in said.items() if route != UNKNOWN}
+        for name in dict.fromkeys((*kinds, *self._defs)):
+            fields = {field: either(routes) for field, routes in self._defs.get(name, {}).items()}
+            known = {field: route for field, route in fields.items() if route != UNKNOWN}
             defs[name] = RoutedDef(self.kinds.get(name) or kinds.get(name, "member"), **known)
         return FileInterface(self.package, defs, names, stars)

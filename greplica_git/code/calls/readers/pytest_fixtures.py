@@ -7,14 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from greplica_git.code.calls.links import AUTOUSE, PLUGINS
-from greplica_git.code.calls.readers.base_reader import (
-    LinkReader,
-    first,
-    part,
-    parts,
-    text,
-    type_of,
-)
+from greplica_git.code.calls.readers.base_reader import LinkReader, first, part, parts, text
 from greplica_git.code.calls.readers.scopes import LazyRoute, NameScope, joined, then, word
 
 if TYPE_CHECKING:
@@ -26,13 +19,9 @@ class FixtureCollector:
 
     def __init__(self, reader: LinkReader) -> None:
         self._reader = reader
-        self._tests: list[
-            tuple[Node, NameScope, list[str]]
-        ] = []  # With the names in their own marks.
+        self._tests: list[tuple[Node, NameScope, list[str]]] = []  # With what their marks request.
         self._for_all: dict[NameScope, list[str]] = defaultdict(list)  # By class or module.
-        self._methods: dict[
-            tuple[NameScope, str], str
-        ] = {}  # Symbols, by class and fixture's name.
+        self._methods: dict[tuple[NameScope, str], str] = {}  # Symbols, by class and fixture name.
         self._names: dict[Node, str] = {}  # Each fixture's, by the label of its function.
 
     def define(self, label: Node | None, scope: NameScope, decorators: list[Node]) -> bool:
@@ -53,7 +42,8 @@ class FixtureCollector:
         name = self._names[label] = _content(options.get("name")) or text(label)
         if not (symbol := self._reader.symbol(label)):
             return
-        is_automatic = type_of(options.get("autouse")) not in ("", "false")
+        autouse = options.get("autouse")
+        is_automatic = autouse and autouse.type != "false"
         if is_automatic:
             self._for_all[scope].append(name)
         if scope is not self._reader.top:
@@ -111,15 +101,14 @@ def _name_of(mark: Node | None) -> str:
 
 
 def _usefixtures_names(marks: Iterable[Node | None]) -> Iterator[str]:
-    """Yield the fixture names that the `usefixtures` marks among `marks` request."""
     for mark in marks:
         if _name_of(mark) == "usefixtures":
             yield from filter(None, map(_content, parts(part(mark, "arguments"))))
 
 
 def _items(value: Node | None) -> list[Node | None]:
-    is_many = type_of(value) in ("list", "tuple", "expression_list", "parenthesized_expression")
-    return [*parts(value)] if is_many else [value]
+    sequences = ("list", "tuple", "expression_list", "parenthesized_expression")
+    return [*parts(value)] if value and value.type in sequences else [value]
 
 
 def _content(string: Node | None) -> str:

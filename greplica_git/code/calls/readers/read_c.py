@@ -6,14 +6,7 @@ import re
 from typing import TYPE_CHECKING, ClassVar
 
 from greplica_git.code.calls.links import UNKNOWN, SiteKind
-from greplica_git.code.calls.readers.base_reader import (
-    LinkReader,
-    first,
-    part,
-    parts,
-    text,
-    type_of,
-)
+from greplica_git.code.calls.readers.base_reader import LinkReader, first, part, parts, text
 from greplica_git.code.calls.readers.scopes import LazyRoute, NameScope, then, word
 from greplica_git.code.syntax.normal_form import node_types
 
@@ -70,12 +63,12 @@ class CReader(LinkReader):
         "compound_literal_expression": ("type", ":"),
         "subscript_expression": ("argument", "["),
     }
+    SKIPPED = node_types("type_parameter_declaration")
     WRAPPERS = node_types("atomic optional shared_ptr unique_ptr")
     CONTAINERS = node_types("deque list map queue set span unordered_map unordered_set vector")
 
     def on_preproc_include(self, node: Node, scope: NameScope) -> None:
-        self.imports.append(header := LazyRoute(word("@", text(part(node, "path"))[1:-1])))
-        self.stars["#"].append(header)
+        self.stars["#"].append(self.record_import(text(part(node, "path"))[1:-1]))
 
     def on_preproc_def(self, node: Node, scope: NameScope) -> None:
         body, given = part(node, "value"), {*map(text, parts(part(node, "parameters")))}
@@ -87,7 +80,7 @@ class CReader(LinkReader):
             if found[2] and (name := found[2].decode()) not in given:
                 kind: SiteKind = "method" if found[1] else "call"
                 route = UNKNOWN if found[1] else word("$", name)
-                self.inside.append((body, found.start(2), kind, name, route))
+                self.unparsed_calls.append((body, found.start(2), kind, name, route))
 
     on_preproc_function_def = on_preproc_def
 
@@ -114,8 +107,8 @@ class CReader(LinkReader):
         clause = parts(first(node, "base_class_clause"))
         bases = [base for base in clause if base.type != "access_specifier"]
         label = part(node, "name")
-        if not label and type_of(parent := self.parent(node)) == "type_definition":
-            label = _split_declarator(part(parent, "declarator"))[0]
+        if not label and self.parent_type(node) == "type_definition":
+            label = _split_declarator(part(self.parent(node), "declarator"))[0]
         inner = self.open_class(label, NameScope(scope), bases)
         inner.implied, self.classes[node.id] = inner.this, inner.owner
         self.visit(scope, *bases)
@@ -138,9 +131,6 @@ class CReader(LinkReader):
 
     on_alias_declaration = on_type_definition
 
-    def on_type_parameter_declaration(self, node: Node, scope: NameScope) -> None:
-        return None
-
     def on_function_definition(self, node: Node, scope: NameScope) -> None:
         label, parameters = _split_declarator(part(node, "declarator"))
         *owners, last = _name_parts(label) or [node]
@@ -152,9 +142,8 @@ class CReader(LinkReader):
             if any(text(each) == "static" for each in parts(node, "storage_class_specifier")):
                 self.kinds[symbol] = "function" if scope.owner else "static"
             if owners:
-                inner.this = inner.implied = LazyRoute(
-                    lambda: then(self._named(owners, scope), ":")
-                )
+                inner.this = LazyRoute(lambda: then(self._named(owners, scope), ":"))
+                inner.implied = inner.this
                 self.add_def(symbol, receiver=inner.this)
                 self.site(last, "override", inner.this.then("^", word(".", text(last))))
         rest = parts(node, "field_initializer_list", "try_statement")
@@ -200,14 +189,10 @@ class CReader(LinkReader):
         return inner
 
     def on_call_expression(self, node: Node, scope: NameScope) -> NameScope:
-        self._calls(part(node, "function"), scope)
+        self._calls(part(node, "function") or part(node, "type"), scope)
         return scope
 
-    def on_new_expression(self, node: Node, scope: NameScope) -> NameScope:
-        self._calls(part(node, "type"), scope)
-        return scope
-
-    on_compound_literal_expression = on_new_expression
+    on_new_expression = on_compound_literal_expression = on_call_expression
 
     def on_field_initializer(self, node: Node, scope: NameScope) -> NameScope:
         name, at = text(label := part(node, 0)), node.start_byte
@@ -237,11 +222,8 @@ class CReader(LinkReader):
         names, last = _name_parts(node), part(node, "name")
         if last and last.type == "template_type" and text(names[0]) == "std":
             return self.route(last, scope)
-        return (
-            self._named(names, scope if part(node, "scope") else NameScope(None))
-            if names
-            else UNKNOWN
-        )
+        within = scope if part(node, "scope") else NameScope(None)  # `::a` is global.
+        return self._named(names, within) if names else UNKNOWN
 
     def of_template_type(self, node: Node, scope: NameScope) -> str:
         return self.generic(part(node, "name"), parts(part(node, "arguments")), scope)
@@ -261,6 +243,3 @@ class CReader(LinkReader):
         if last and last.type == "template_function" and text(part(last, "name")) in _CASTS:
             return then(self.route(part(part(last, "arguments"), 0), scope), ":")
         return then(self.route(callee, scope), "(")
-
-    def of_this(self, node: Node, scope: NameScope) -> str:
-        return scope.this.get() if scope.this else UNKNOWN

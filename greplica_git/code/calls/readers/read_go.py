@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from greplica_git.code.calls.links import UNKNOWN
 from greplica_git.code.calls.readers.base_reader import LinkReader, first, part, parts, text
-from greplica_git.code.calls.readers.scopes import LazyRoute, NameScope, then, tuple_route, word
+from greplica_git.code.calls.readers.scopes import LazyRoute, NameScope, then, word
 from greplica_git.code.syntax.normal_form import node_types
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class GoReader(LinkReader):
 
     def on_import_spec(self, node: Node, scope: NameScope) -> None:
         path = text(part(node, "path"))[1:-1]
-        self.imports.append(module := LazyRoute(word("@", path)))
+        module = self.record_import(path)
         usual = re.sub(r"^go-|[./]v\d+$", "", re.sub(r"/v\d+$", "", path).rpartition("/")[2])
         if (name := text(part(node, "name"))) == ".":
             self.stars[""].append(module)
@@ -87,9 +87,8 @@ class GoReader(LinkReader):
         if kind and kind.type in ("struct_type", "interface_type"):
             self._members(kind, self.open_class(label, scope, ()))
             return
-        self.declare(label, scope, self.typed(kind, scope))
-        if node.type == "type_alias" and (symbol := self.symbol(label)):
-            self.kinds[symbol] = "alias"
+        declare = self.declare_alias if node.type == "type_alias" else self.declare
+        declare(label, scope, self.typed(kind, scope))
         self.visit(scope, kind)
 
     on_type_alias = on_type_spec
@@ -115,12 +114,12 @@ class GoReader(LinkReader):
 
     def on_const_declaration(self, node: Node, scope: NameScope) -> None:
         """Declare constants. One with no value repeats the previous one, and so has its type."""
-        said = node
+        valued = node
         for each in parts(node, "const_spec"):
-            said = each if part(each, "value") else said
-            value = self.typed(part(said, "type"), scope)
+            valued = each if part(each, "value") else valued
+            value = self.typed(part(valued, "type"), scope)
             for name in parts(each, "identifier"):
-                given = value or self.later(part(part(said, "value"), 0), scope)
+                given = value or self.later(part(part(valued, "value"), 0), scope)
                 self.declare(name, scope, given, each.end_byte)
             self.visit(scope, part(each, "type"), part(each, "value"))
 
@@ -139,8 +138,7 @@ class GoReader(LinkReader):
         whole = self.later(given[0] if given else None, scope)
         if given and given[0] and given[0].type == "call_expression":
             return [whole.then(f"={place}") for place in range(len(names))]
-        # `v, ok :=`.
-        return [LazyRoute(UNKNOWN) if place else whole for place in range(len(names))]
+        return [LazyRoute(UNKNOWN) if place else whole for place in range(len(names))]  # `v, ok :=`
 
     def on_range_clause(self, node: Node, scope: NameScope) -> None:
         names, right = parts(part(node, "left")), part(node, "right")
@@ -165,7 +163,7 @@ class GoReader(LinkReader):
         for each in parts(node):
             count = len(each.children_by_field_name("name")) or 1
             found += [self.route(part(each, "type"), scope)] * count
-        return found[0] if len(found) == 1 else tuple_route(found)
+        return found[0] if len(found) == 1 else self.tuple_of(found)
 
     def of_struct_type(self, node: Node, scope: NameScope) -> str:
         self._members(node, inner := self.open_class(None, scope, ()))

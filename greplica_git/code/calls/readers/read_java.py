@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar
 
-from greplica_git.code.calls.links import UNKNOWN
 from greplica_git.code.calls.readers.base_reader import LinkReader, first, part, parts, text
 from greplica_git.code.calls.readers.scopes import LazyRoute, NameScope, then, word
 from greplica_git.code.syntax.normal_form import node_types
@@ -26,23 +25,16 @@ class JvmReader(LinkReader):
     )
 
     def add_import(self, path: str, alias: str, *, is_star: bool) -> None:
-        route = LazyRoute(word("@", path))
         if is_star:
-            self.stars[""].append(route)
+            self.stars[""].append(LazyRoute(word("@", path)))
         else:
-            self.imports.append(route)
-            self.top.bind(alias or path.rpartition(".")[2], route, is_shared=True)
+            name = alias or path.rpartition(".")[2]
+            self.top.bind(name, self.record_import(path), is_shared=True)
 
     def open_class_body(self, label: Node | None, scope: NameScope, bases: list[Node]) -> NameScope:
         inner = self.open_class(label, scope, bases)
         inner.implied = inner.this
         return inner
-
-    def of_this(self, node: Node, scope: NameScope) -> str:
-        return scope.this.get() if scope.this else UNKNOWN
-
-    def of_super(self, node: Node, scope: NameScope) -> str:
-        return then(self.of_this(node, scope), "^")
 
 
 class JavaReader(JvmReader):
@@ -88,9 +80,8 @@ class JavaReader(JvmReader):
         return inner
 
     def on_type_parameter(self, node: Node, scope: NameScope) -> None:
-        scope.bind(
-            text(first(node, "type_identifier")), self.later(first(node, "type_bound"), scope)
-        )
+        bound = self.later(first(node, "type_bound"), scope)
+        scope.bind(text(first(node, "type_identifier")), bound)
 
     def on_method_declaration(self, node: Node, scope: NameScope) -> NameScope:
         return self.open_function(node, part(node, "name"), scope, part(node, "type"))
@@ -102,10 +93,9 @@ class JavaReader(JvmReader):
         inner, given = self.open_function(node, None, scope, None), part(node, "parameters")
         call = self.parent(self.parent(node))
         is_each = text(part(call, "name")) in self.ITERATING and not parts(given)
+        iterated = part(call, "object") if is_each else None
         for name in parts(given, "identifier") or filter(None, [given]):
-            inner.bind(
-                text(name), self.later(part(call, "object") if is_each else None, scope, "[")
-            )
+            inner.bind(text(name), self.later(iterated, scope, "["))
         return inner
 
     def on_formal_parameter(self, node: Node, scope: NameScope) -> NameScope:
@@ -119,9 +109,8 @@ class JavaReader(JvmReader):
     on_catch_formal_parameter = on_resource = on_formal_parameter
 
     def on_spread_parameter(self, node: Node, scope: NameScope) -> None:
-        self.declare(
-            part(part(node, -1), "name"), scope, self.later(part(node, -2), scope, ":", "*")
-        )
+        array = self.later(part(node, -2), scope, ":", "*")
+        self.declare(part(part(node, -1), "name"), scope, array)
 
     def on_field_declaration(self, node: Node, scope: NameScope) -> NameScope:
         for each in node.children_by_field_name("declarator"):

@@ -20,7 +20,7 @@ _AS_IT, _AS_THIS = node_types("also let takeIf use"), node_types("apply run")
 
 
 class KotlinReader(JvmReader):
-    BLOCKS = node_types("block")
+    BLOCKS = node_types("block function_type")
     LITERALS = node_types("string_literal number_literal")
     CALLS: ClassVar = {"call_expression": 0}
     MEMBERS: ClassVar = {"navigation_expression": (0, -1)}
@@ -63,10 +63,7 @@ class KotlinReader(JvmReader):
         return scope
 
     def on_type_alias(self, node: Node, scope: NameScope) -> NameScope:
-        label = part(node, "type")
-        self.declare(label, scope, self.typed(part(node, -1), scope))
-        if symbol := self.symbol(label):
-            self.kinds[symbol] = "alias"
+        self.declare_alias(part(node, "type"), scope, self.typed(part(node, -1), scope))
         return scope
 
     def on_type_parameter(self, node: Node, scope: NameScope) -> None:
@@ -99,9 +96,6 @@ class KotlinReader(JvmReader):
 
     on_class_parameter = on_catch_block = on_parameter
 
-    def on_function_type(self, node: Node, scope: NameScope) -> NameScope:
-        return NameScope(scope)
-
     def on_property_declaration(self, node: Node, scope: NameScope) -> NameScope:
         after = dropwhile(lambda child: child.type != "=", node.children)
         given = next((child for child in after if child.is_named), None)
@@ -116,9 +110,7 @@ class KotlinReader(JvmReader):
             self.add_def(symbol, receiver=inner.this)
         return inner
 
-    def _variables(
-        self, node: Node | None, scope: NameScope, value: LazyRoute | None, at: int
-    ) -> None:
+    def _variables(self, node: Node, scope: NameScope, value: LazyRoute | None, at: int) -> None:
         several = first(node, "multi_variable_declaration")
         for each in parts(several or node, "variable_declaration"):
             given = self.typed(first(each, *_TYPES), scope) or (None if several else value)
@@ -173,5 +165,4 @@ class KotlinReader(JvmReader):
     def of_this_expression(self, node: Node, scope: NameScope) -> str:
         return self.of_this(node, scope) if text(node) == "this" else UNKNOWN
 
-    def of_super_expression(self, node: Node, scope: NameScope) -> str:
-        return self.of_super(node, scope)
+    of_super_expression = JvmReader.of_super

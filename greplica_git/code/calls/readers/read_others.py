@@ -9,12 +9,24 @@ from typing import TYPE_CHECKING, ClassVar
 
 from greplica_git.code.calls.links import UNKNOWN
 from greplica_git.code.calls.readers.base_reader import LinkReader, first, part, parts, text
-from greplica_git.code.calls.readers.scopes import LazyRoute, NameScope, word
+from greplica_git.code.calls.readers.scopes import LazyRoute, NameScope
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_CALLEE_FIELDS = ("method", "name", "function", "type")  # The fields that a grammar may keep it in.
+_CALL_NODES = (
+    "call",  # Ruby.
+    "call_expression",  # Scala and Swift.
+    "command",  # Shell.
+    "function_call",  # Lua.
+    "invocation_expression",  # C#.
+    "object_creation_expression",  # C# and PHP.
+    "function_call_expression",  # PHP, like the rest.
+    "member_call_expression",
+    "nullsafe_member_call_expression",
+    "scoped_call_expression",
+)
+_CALLEE_FIELDS = ("method", "name", "function", "type")  # It varies by grammar.
 _ELIXIR_KEYWORD = (
     r"def(?:p|module|macrop?|guardp?|struct|impl|protocol)?|if|unless|case|cond|with|for"
 )
@@ -25,21 +37,7 @@ class OthersReader(LinkReader):
     """A reader that records each call by the callee's name alone, with an unknown route."""
 
     NAMES = frozenset()
-    CALLS: ClassVar = dict.fromkeys(
-        (
-            "call",  # Ruby.
-            "call_expression",  # Scala and Swift.
-            "command",  # Shell.
-            "function_call",  # Lua.
-            "invocation_expression",  # C#.
-            "object_creation_expression",  # C# and PHP.
-            "function_call_expression",  # PHP, like the rest.
-            "member_call_expression",
-            "nullsafe_member_call_expression",
-            "scoped_call_expression",
-        ),
-        0,
-    )
+    CALLS: ClassVar = dict.fromkeys(_CALL_NODES, 0)
 
     def _call(self, node: Node, scope: NameScope) -> NameScope:
         label = next(filter(None, (part(node, field) for field in _CALLEE_FIELDS)), part(node, 0))
@@ -52,8 +50,8 @@ class OthersReader(LinkReader):
             self.site(label, "call", LazyRoute(UNKNOWN))
         return scope
 
-    def record_import(self, spec: str) -> None:
-        self.imports.append(LazyRoute(word("@", spec.strip("'\""))))
+    def record_import(self, spec: str) -> LazyRoute:
+        return super().record_import(spec.strip("'\""))
 
 
 def _predecessors(parent: Node) -> dict[int, Node]:

@@ -8,23 +8,9 @@ from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from greplica_git.code.calls.links import OUTSIDE, UNKNOWN
-from greplica_git.code.calls.readers.base_reader import (
-    LinkReader,
-    first,
-    part,
-    parts,
-    text,
-    type_of,
-)
+from greplica_git.code.calls.readers.base_reader import LinkReader, first, part, parts, text
 from greplica_git.code.calls.readers.pytest_fixtures import FixtureCollector
-from greplica_git.code.calls.readers.scopes import (
-    LazyRoute,
-    NameScope,
-    joined,
-    then,
-    tuple_route,
-    word,
-)
+from greplica_git.code.calls.readers.scopes import LazyRoute, NameScope, joined, then, word
 from greplica_git.code.syntax.normal_form import node_types
 
 if TYPE_CHECKING:
@@ -69,7 +55,7 @@ class PythonReader(LinkReader):
     def on_import_statement(self, node: Node, scope: NameScope) -> None:
         for each in node.children_by_field_name("name"):
             path, alias = text(part(each, "name") or each), text(part(each, "alias"))
-            self.imports.append(LazyRoute(word("@", path)))
+            self.record_import(path)
             top = path.partition(".")[0]
             self._bind_import(scope, alias or top, LazyRoute(word("@", path if alias else top)))
 
@@ -130,8 +116,8 @@ class PythonReader(LinkReader):
         self.visit(inner, part(node, "body"))
 
     def _decorators(self, definition: Node) -> list[Node]:
-        parent = self.parent(definition)
-        return parts(parent, "decorator") if type_of(parent) == "decorated_definition" else []
+        is_decorated = self.parent_type(definition) == "decorated_definition"
+        return parts(self.parent(definition), "decorator") if is_decorated else []
 
     def _parameter(self, node: Node, scope: NameScope) -> Node | None:
         self.visit(scope, part(node, "type"), part(node, "value"))
@@ -176,7 +162,7 @@ class PythonReader(LinkReader):
     on_for_in_clause = on_for_statement
 
     def on_as_pattern(self, node: Node, scope: NameScope) -> None:
-        step = "~" if type_of(self.parent(node)) == "with_item" else ":"
+        step = "~" if self.parent_type(node) == "with_item" else ":"
         value = self.later(part(node, 0), scope, step)
         self._assign(part(part(node, "alias"), 0), scope, value, node.end_byte)
         self.visit(scope, part(node, 0))
@@ -254,12 +240,12 @@ class PythonReader(LinkReader):
         name = text(base).rpartition(".")[2]
         if name == "Union":
             return self.either(arguments, scope)
-        if name in ("Generator", "AsyncGenerator") or (
-            name in ("tuple", "Tuple") and arguments and text(arguments[-1]) == "..."
-        ):
+        is_tuple = name in ("tuple", "Tuple")
+        is_variadic = is_tuple and arguments and text(arguments[-1]) == "..."
+        if is_variadic or name in ("Generator", "AsyncGenerator"):
             return then(self.either(arguments[:1], scope), "*")
-        if name in ("tuple", "Tuple"):
-            return tuple_route([self.route(each, scope) for each in arguments])
+        if is_tuple:
+            return self.tuple_of([self.route(each, scope) for each in arguments])
         if name == "Callable":
             return then(self.either(arguments[-1:], scope), ":", ">")
         return self.generic(base, arguments, scope)
@@ -275,7 +261,4 @@ class PythonReader(LinkReader):
     def of_conditional_expression(self, node: Node, scope: NameScope) -> str:
         return joined((self.route(part(node, place), scope) for place in (0, -1)), "+")
 
-    def of_tuple(self, node: Node, scope: NameScope) -> str:
-        return tuple_route([self.route(each, scope) for each in parts(node)[:8]])
-
-    of_expression_list = of_tuple
+    of_expression_list = LinkReader.of_tuple

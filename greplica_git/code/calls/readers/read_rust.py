@@ -6,15 +6,8 @@ import re
 from typing import TYPE_CHECKING, ClassVar
 
 from greplica_git.code.calls.links import UNKNOWN, SiteKind
-from greplica_git.code.calls.readers.base_reader import (
-    LinkReader,
-    first,
-    part,
-    parts,
-    text,
-    type_of,
-)
-from greplica_git.code.calls.readers.scopes import LazyRoute, NameScope, then, tuple_route, word
+from greplica_git.code.calls.readers.base_reader import LinkReader, first, part, parts, text
+from greplica_git.code.calls.readers.scopes import LazyRoute, NameScope, then, word
 from greplica_git.code.syntax.normal_form import node_types
 
 if TYPE_CHECKING:
@@ -51,6 +44,7 @@ class RustReader(LinkReader):
         "index_expression": (0, "["),
         "array_type": ("element", "*"),
     }
+    SKIPPED = node_types("attribute_item")
     RETURNS = "return_expression"
     WRAPPERS = node_types("Arc Box Cow MutexGuard Pin Rc Ref RefMut")
     CONTAINERS = node_types(
@@ -61,9 +55,6 @@ class RustReader(LinkReader):
 
     def call_kind(self, member: Node) -> SiteKind:
         return "method" if member.type == "field_expression" else "call"
-
-    def on_attribute_item(self, node: Node, scope: NameScope) -> None:
-        return None
 
     # Modules
 
@@ -77,8 +68,7 @@ class RustReader(LinkReader):
         if not body:
             moved = re.fullmatch(r'#\[path ?= ?"(.*)"\]', text(node.prev_named_sibling))
             place = "/".join([*filter(None, scope.module.split(".")), name])
-            route = LazyRoute(word("@", f"path:{moved[1]}" if moved else f"mod:{place}"))
-            self.imports.append(route)
+            route = self.record_import(f"path:{moved[1]}" if moved else f"mod:{place}")
             self._bind_item(scope, name, route)
             return
         inner = NameScope(scope)
@@ -88,10 +78,8 @@ class RustReader(LinkReader):
         self.visit(inner, body)
 
     def on_extern_crate_declaration(self, node: Node, scope: NameScope) -> None:
-        name = text(part(node, "name"))
-        self._bind_item(
-            scope, text(part(node, "alias")) or name, LazyRoute(word("@", f"crate:{name}"))
-        )
+        name, alias = text(part(node, "name")), text(part(node, "alias"))
+        self._bind_item(scope, alias or name, LazyRoute(word("@", f"crate:{name}")))
 
     def on_use_declaration(self, node: Node, scope: NameScope) -> None:
         waiting: list[tuple[Node | None, list[str]]] = [(part(node, "argument"), [])]
@@ -113,7 +101,8 @@ class RustReader(LinkReader):
         # In `use log::log`, the first word cannot be the name that the line binds.
         is_crate = path[0] == name and not is_star
         head = word("@", f"crate:{name}") if is_crate else None
-        route = LazyRoute(lambda: then(head or self._head(path[0], scope, at), *_members(path[1:])))
+        members = [word(".", each) for each in path[1:]]
+        route = LazyRoute(lambda: then(head or self._head(path[0], scope, at), *members))
         self.imports.append(route)
         if is_star:
             self.stars[scope.module].append(route)
@@ -145,6 +134,8 @@ class RustReader(LinkReader):
         self.declare(part(node, "name"), scope, self.typed(part(node, "type"), scope))
         return scope
 
+    on_const_item = on_static_item = on_field_declaration
+
     def on_enum_variant(self, node: Node, scope: NameScope) -> NameScope:
         if symbol := self.symbol(part(node, "name")):
             self.add_def(symbol, returns=scope.this)
@@ -159,8 +150,8 @@ class RustReader(LinkReader):
         body = NameScope(inner, this=self.typed(kind, inner))
         body.inherited = self.typed(trait, inner)
         if trait:  # The type gains the trait's provided methods.
-            self.add_def(name := f"{self.name_anonymous(scope)}.impl", receiver=body.this)
-            self.add_def(name, bases=body.inherited)
+            name = f"{self.name_anonymous(scope)}.impl"
+            self.add_def(name, receiver=body.this, bases=body.inherited)
         for item in parts(part(node, "body")):
             if symbol := self.symbol(part(item, "name")):
                 self.add_def(symbol, receiver=body.this)
@@ -178,17 +169,8 @@ class RustReader(LinkReader):
                 scope.bind(name, route)
 
     def on_type_item(self, node: Node, scope: NameScope) -> NameScope:
-        label = part(node, "name")
-        self.declare(label, scope, self.typed(part(node, "type"), scope))
-        if symbol := self.symbol(label):
-            self.kinds[symbol] = "alias"
+        self.declare_alias(part(node, "name"), scope, self.typed(part(node, "type"), scope))
         return scope
-
-    def on_const_item(self, node: Node, scope: NameScope) -> NameScope:
-        self.declare(part(node, "name"), scope, self.typed(part(node, "type"), scope))
-        return scope
-
-    on_static_item = on_const_item
 
     def on_function_item(self, node: Node, scope: NameScope) -> None:
         returns = part(node, "return_type")
@@ -305,9 +287,9 @@ class RustReader(LinkReader):
     # Routes
 
     def of_self(self, node: Node, scope: NameScope) -> str:
-        if type_of(self.parent(node)).startswith("scoped_"):
+        if self.parent_type(node).startswith("scoped_"):
             return self._head("self", scope, node)
-        return scope.this.get() if scope.this else UNKNOWN
+        return self.of_this(node, scope)
 
     def of_crate(self, node: Node, scope: NameScope) -> str:
         return self._head(node.type, scope, node)
@@ -321,10 +303,7 @@ class RustReader(LinkReader):
             return then(self.route(given[0], scope), "*")
         return self.generic(base, given, scope)
 
-    def of_tuple_type(self, node: Node, scope: NameScope) -> str:
-        return tuple_route([self.route(each, scope) for each in parts(node)[:8]])
-
-    of_tuple_expression = of_tuple_type
+    of_tuple_type = of_tuple_expression = LinkReader.of_tuple
 
     def of_call_expression(self, node: Node, scope: NameScope) -> str:
         callee, argument = part(node, "function"), part(part(node, "arguments"), 0)
@@ -344,7 +323,3 @@ class RustReader(LinkReader):
 
 def _segments(node: Node | None) -> list[str]:
     return [name for each in text(node).split("::") if (name := each.strip())]
-
-
-def _members(names: list[str]) -> list[str]:
-    return [word(".", name) for name in names]

@@ -5,31 +5,20 @@ from __future__ import annotations
 from collections import deque
 from typing import TYPE_CHECKING, ClassVar
 
-from greplica_git.code.calls.links import OUTSIDE, UNKNOWN
-from greplica_git.code.calls.readers.base_reader import (
-    LinkReader,
-    first,
-    part,
-    parts,
-    text,
-    type_of,
-)
-from greplica_git.code.calls.readers.scopes import (
-    LazyRoute,
-    NameScope,
-    joined,
-    then,
-    tuple_route,
-    word,
-)
+from greplica_git.code.calls.links import MODULE_EXPORTS, OUTSIDE, UNKNOWN
+from greplica_git.code.calls.readers.base_reader import LinkReader, first, part, parts, text
+from greplica_git.code.calls.readers.scopes import LazyRoute, NameScope, then, word
 from greplica_git.code.syntax.normal_form import node_types
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-MODULE_EXPORTS = "="  # The name of what `module.exports` is set to.
 _LOADERS = ("require", "import")
 _FUNCTIONS = node_types("arrow_function function_expression generator_function")
+_TRANSPARENT = node_types(  # Each has the route of its first child.
+    "await_expression non_null_expression satisfies_expression type_annotation"
+    " parenthesized_type readonly_type type_query instantiation_expression constraint"
+)
 # The field that names a function or a class that is some parent's value.
 _NAME_FIELDS = {
     "variable_declarator": "name",
@@ -54,13 +43,7 @@ class ScriptReader(LinkReader):
         "nested_identifier": (0, -1),
     }
     STEPS: ClassVar = {
-        **dict.fromkeys(
-            node_types(
-                "await_expression non_null_expression satisfies_expression type_annotation"
-                " parenthesized_type readonly_type type_query instantiation_expression constraint"
-            ),
-            (0, ""),
-        ),
+        **dict.fromkeys(_TRANSPARENT, (0, "")),
         "parenthesized_expression": (-1, ""),
         "sequence_expression": (-1, ""),
         "assignment_expression": ("right", ""),
@@ -79,13 +62,9 @@ class ScriptReader(LinkReader):
 
     # Modules
 
-    def _module(self, source: Node | None) -> LazyRoute:
-        self.imports.append(module := LazyRoute(word("@", _unquoted(source))))
-        return module
-
     def on_import_statement(self, node: Node, scope: NameScope) -> None:
         required = first(node, "import_require_clause")
-        module = self._module(part(required or node, "source"))
+        module = self.record_import(_unquoted(part(required or node, "source")))
         for each in parts(required, "identifier"):
             scope.bind(text(each), module, is_shared=True)
         for each in parts(first(node, "import_clause")):
@@ -99,7 +78,8 @@ class ScriptReader(LinkReader):
 
     def on_export_statement(self, node: Node, scope: NameScope) -> None:
         source, clause = part(node, "source"), first(node, "export_clause")
-        module, declared = source and self._module(source), part(node, "declaration")
+        module = source and self.record_import(_unquoted(source))
+        declared = part(node, "declaration")
         self.visit(scope, declared, *parts(node, "decorator"))
         default = next((child for child in node.children if child.type == "default"), None)
         if scope is not self.top:
@@ -120,9 +100,8 @@ class ScriptReader(LinkReader):
                     self.names["default" if default else text(name)].append(self._bound(name))
         elif not clause and (value := part(node, -1)):
             self.visit(scope, value)
-            self._export(
-                "default" if default else MODULE_EXPORTS, default, self.later(value, scope)
-            )
+            exported_as = "default" if default else MODULE_EXPORTS
+            self._export(exported_as, default, self.later(value, scope))
 
     def _bound(self, name: Node | None) -> LazyRoute:
         return LazyRoute(lambda: self.top.find(text(name), 1 << 60)[0])
@@ -156,7 +135,7 @@ class ScriptReader(LinkReader):
         if callee and callee.type == "super" and scope.this:
             self.site(callee, "call", scope.this.then("^", ".constructor"))
         elif source := self._required(node):
-            self._module(source)
+            self.record_import(_unquoted(source))
         else:
             self.record_call(callee, scope)
         return scope
@@ -182,13 +161,13 @@ class ScriptReader(LinkReader):
 
     def on_variable_declarator(self, node: Node, scope: NameScope) -> None:
         name, kind, value = (part(node, field) for field in ("name", "type", "value"))
-        if type_of(self.parent(node)) == "variable_declaration":
+        if self.parent_type(node) == "variable_declaration":
             scope = scope.function if value and value.type not in _FUNCTIONS else scope
         self.visit(scope, kind, value)
         route = self._declared(kind, value, scope)
         if not kind and (not value or value.type in ("null", "undefined")):
             assigned = scope.unset[text(name)] = []
-            route = LazyRoute(lambda: joined((each.get() for each in assigned), "+"))
+            route = LazyRoute.any_of(assigned)
         self._pattern(name, scope, route, is_shared=self._is_import(value))
 
     def _is_import(self, value: Node | None) -> bool:
@@ -273,11 +252,8 @@ class ScriptReader(LinkReader):
             return part(part(parent, "left"), "property")
         if parent and parent.type == "export_statement":
             return parent.child(1)
-        return (
-            part(parent, _NAME_FIELDS[parent.type])
-            if parent and parent.type in _NAME_FIELDS
-            else None
-        )
+        field = parent and _NAME_FIELDS.get(parent.type)
+        return part(parent, field) if field else None
 
     def _parameters(self, node: Node, scope: NameScope, inner: NameScope) -> None:
         given = self.passed_element(node, scope)
@@ -313,7 +289,7 @@ class ScriptReader(LinkReader):
 
     def on_public_field_definition(self, node: Node, scope: NameScope) -> None:
         kind, value = part(node, "type"), part(node, "value")
-        if scope.owner and type_of(self.parent(node)) != "object_type":
+        if scope.owner and self.parent_type(node) != "object_type":
             label = part(node, "name") or part(node, "property")
             self.declare(label, scope, self._declared(kind, value, scope))
         self.visit(scope, kind, value, *parts(node, "decorator"))
@@ -321,10 +297,8 @@ class ScriptReader(LinkReader):
     on_field_definition = on_property_signature = on_public_field_definition
 
     def on_type_alias_declaration(self, node: Node, scope: NameScope) -> NameScope:
-        label, inner = part(node, "name"), NameScope(scope)
-        self.declare(label, scope, self.typed(part(node, "value"), inner))
-        if symbol := self.symbol(label):
-            self.kinds[symbol] = "alias"
+        inner = NameScope(scope)
+        self.declare_alias(part(node, "name"), scope, self.typed(part(node, "value"), inner))
         return inner
 
     def on_internal_module(self, node: Node, scope: NameScope) -> NameScope:
@@ -335,13 +309,8 @@ class ScriptReader(LinkReader):
 
     # Routes
 
-    def of_this(self, node: Node, scope: NameScope) -> str:
-        return scope.this.get() if scope.this else UNKNOWN
-
-    of_this_type = of_this
-
-    def of_super(self, node: Node, scope: NameScope) -> str:
-        return then(self.of_this(node, scope), "^")
+    of_this_type = LinkReader.of_this
+    of_tuple_type = LinkReader.of_tuple
 
     def of_class(self, node: Node, scope: NameScope) -> str:
         return word("#", self.classes[node.id]) if node.id in self.classes else UNKNOWN
@@ -367,7 +336,7 @@ class ScriptReader(LinkReader):
             return self.route(owner, scope)
         if name in ("values", "entries", "from") and text(owner) in ("Object", "Array"):
             each = then(self.route(part(part(node, "arguments"), 0), scope), "[")
-            return then(tuple_route([OUTSIDE, each]) if name == "entries" else each, "*")
+            return then(self.tuple_of([OUTSIDE, each]) if name == "entries" else each, "*")
         return then(self.route(callee, scope), "(")
 
     def of_object(self, node: Node, scope: NameScope) -> str:
@@ -390,8 +359,7 @@ class ScriptReader(LinkReader):
     of_object_type = of_object
 
     def of_as_expression(self, node: Node, scope: NameScope) -> str:
-        kind = part(node, 1)
-        return self._declared(kind, part(node, 0), scope).get()
+        return self._declared(part(node, 1), part(node, 0), scope).get()
 
     def of_binary_expression(self, node: Node, scope: NameScope) -> str:
         sign = text(part(node, "operator"))
@@ -408,9 +376,6 @@ class ScriptReader(LinkReader):
 
     def of_predefined_type(self, node: Node, scope: NameScope) -> str:
         return OUTSIDE if text(node) in ("string", "number", "boolean") else UNKNOWN
-
-    def of_tuple_type(self, node: Node, scope: NameScope) -> str:
-        return tuple_route([self.route(each, scope) for each in parts(node)[:8]])
 
     def of_lookup_type(self, node: Node, scope: NameScope) -> str:
         return then(self.route(part(node, 0), scope), word(".", _unquoted(part(node, 1))))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from greplica_git.code.calls.links import IMPORTS_ONLY, FileLinks, ReferenceSite
+from greplica_git.code.calls.links import IMPORTS_ONLY, RESOLVED_FAMILIES, FileLinks, ReferenceSite
 from greplica_git.code.calls.readers.base_reader import LinkReader, text
 from greplica_git.code.syntax import ParsedFile, Symbol, language_of
 from greplica_git.code.testcases.finder import find_cases
@@ -18,20 +18,7 @@ if TYPE_CHECKING:
     from greplica_git.code.syntax.outline import Definition
 
 # By language, the module of its reader. `read_go` has `GoReader`, and so on.
-_READERS = {
-    "python": "python",
-    "javascript": "script",
-    "typescript": "script",
-    "tsx": "script",
-    "vue": "script",
-    "svelte": "script",
-    "go": "go",
-    "rust": "rust",
-    "java": "java",
-    "kotlin": "kotlin",
-    "c": "c",
-    "cpp": "c",
-}
+_READERS = RESOLVED_FAMILIES | {"java": "java", "kotlin": "kotlin"}
 _MAX_NAME_CHARS = 300
 
 
@@ -64,7 +51,7 @@ def _read(
     found = [
         (at.start_byte, *at.start_point, kind, text(at), to) for at, kind, to in reader.sites()
     ]
-    for node, offset, kind, name, route in reader.inside:
+    for node, offset, kind, name, route in reader.unparsed_calls:
         row = node.start_point.row + (node.text or b"").count(b"\n", 0, offset)
         found.append((node.start_byte + offset, row, offset, kind, name, route))
     imports = [*dict.fromkeys(route.get() for route in reader.imports)]

@@ -39,11 +39,6 @@ def either(routes: Iterable[LazyRoute]) -> str:
     return joined((route.get() for route in routes), "+")
 
 
-def tuple_route(routes: list[str]) -> str:
-    """Return the route of a tuple of the given routes."""
-    return then(" ".join(routes), f",{len(routes)}") if routes else UNKNOWN
-
-
 class LazyRoute(Lazy[str]):
     """A route that is computed on first use. One that depends on itself is unknown."""
 
@@ -51,6 +46,11 @@ class LazyRoute(Lazy[str]):
 
     def __init__(self, route: str | Callable[[], str]) -> None:
         self._value, self._work = (route, None) if isinstance(route, str) else (UNKNOWN, route)
+
+    @staticmethod
+    def any_of(routes: list[LazyRoute]) -> LazyRoute:
+        """Return a choice of `routes`, which may gain more until its first use."""
+        return LazyRoute(lambda: either(routes))
 
     def then(self, *words: str) -> LazyRoute:
         return LazyRoute(lambda: then(self.get(), *words))
@@ -134,9 +134,9 @@ class NameScope:
         if (key := (name, at, only_shared)) not in self._choices:
             bound = self._names[name]
             alike = bound[bisect_left(bound, at, key=_start) : bisect_right(bound, at, key=_start)]
-            kept = [each for each in alike if each.is_shared or not only_shared]
-            route = LazyRoute(lambda: either(each.route for each in kept))
-            self._choices[key] = _NameBinding(at, route, kept[0].is_shared) if kept else None
+            chosen = [each for each in alike if each.is_shared or not only_shared]
+            route = LazyRoute.any_of([each.route for each in chosen])
+            self._choices[key] = _NameBinding(at, route, chosen[0].is_shared) if chosen else None
         return self._choices[key]
 
     def outwards(self) -> Iterator[NameScope]:

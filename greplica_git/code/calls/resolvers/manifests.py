@@ -12,6 +12,7 @@ from greplica_git.text.paths import is_sample, is_test
 log = logging.getLogger(__name__)
 
 ImportSettings = dict[str, Any]
+ENTRY_POINT_KEYS = ("source", "module", "main", "types")  # In `package.json`, best first.
 _STRING_OR_COMMENT = r'("(?:\\.|[^"\\])*+")|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)'
 # Under `tool` in `pyproject.toml`: settings that name an import root, and that name a package.
 _PYTHON_ROOTS = (
@@ -39,15 +40,12 @@ def _only(content: object, keys: Iterable[str]) -> ImportSettings:
 
 def _parse_jsonc(text: str) -> ImportSettings:
     """Parse a JSON object that may have comments and trailing commas, as TypeScript allows."""
-    return as_table(
-        json.loads(re.sub(r",(\s*[}\]])", r"\1", re.sub(_STRING_OR_COMMENT, r"\1", text)))
-    )
+    uncommented = re.sub(_STRING_OR_COMMENT, r"\1", text)
+    return as_table(json.loads(re.sub(r",(\s*[}\]])", r"\1", uncommented)))
 
 
 def _parse_package_json(text: str) -> ImportSettings:
-    return _only(
-        _parse_jsonc(text), ("name", "exports", "imports", "source", "module", "main", "types")
-    )
+    return _only(_parse_jsonc(text), ("name", "exports", "imports", *ENTRY_POINT_KEYS))
 
 
 def _parse_tsconfig(text: str) -> ImportSettings:
@@ -93,10 +91,10 @@ def _parse_cargo(text: str) -> ImportSettings:
 def _dependencies(tables: Iterable[object]) -> dict[str, dict[str, str]]:
     """Return the Cargo dependencies that are more than a version, by the name that code uses."""
     return {
-        name.replace("-", "_"): {key: str(value) for key, value in kept.items()}
+        name.replace("-", "_"): {key: str(value) for key, value in origin.items()}
         for each in tables
         for name, entry in as_table(each).items()
-        if (kept := _only(entry, ("package", "path", "workspace")))
+        if (origin := _only(entry, ("package", "path", "workspace")))
     }
 
 
@@ -141,8 +139,6 @@ def import_settings_json(path: str, kind: str, data: bytes) -> str:
     try:
         return json.dumps(READERS[kind][1](data.decode(json.detect_encoding(data), "replace")))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        if not (
-            is_test(path) or is_sample(path)
-        ):  # Tests and templates have broken ones on purpose.
+        if not (is_test(path) or is_sample(path)):  # Those have broken ones on purpose.
             log.warning("cannot read %s (%s); imports that rely on it are missed", path, error)
         return "{}"

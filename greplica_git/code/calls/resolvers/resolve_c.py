@@ -6,18 +6,9 @@ from posixpath import basename, dirname, join, normpath
 
 from greplica_git.code.calls.invalidation import path_need, stars_need
 from greplica_git.code.calls.links import FileInterface, ReferenceSite
-from greplica_git.code.calls.resolvers.resolver import (
-    CLASSES,
-    OUT,
-    UNSURE,
-    ProjectFiles,
-    RouteResolver,
-    RouteValue,
-    Values,
-    nearest,
-    receiver_keys,
-    wrap_values,
-)
+from greplica_git.code.calls.resolvers import resolver
+from greplica_git.code.calls.resolvers.project_files import ProjectFiles, nearest
+from greplica_git.code.calls.resolvers.resolver import OUT, RouteResolver, RouteValue, Values
 from greplica_git.code.syntax.normal_form import node_types
 from greplica_git.text.paths import stem
 
@@ -33,7 +24,7 @@ class CResolver(RouteResolver):
         self._includes = cache(self._direct_includes)
 
     def keys(self, path: str, surface: FileInterface) -> Iterator[tuple[str, str]]:
-        yield from receiver_keys(surface)
+        yield from resolver.receiver_keys(surface)
         for name, found in surface.defs.items():
             if found.kind not in ("field", "member", "namespace") and "~" not in name:
                 # The members of an enum, and a struct's tag inside a typedef, are not qualified.
@@ -85,22 +76,21 @@ class CResolver(RouteResolver):
         seen = self._visible_files(path)
         kinds = {each: self.read_def(each).kind for each in found if each.path in seen}
         own = [each for each, kind in kinds.items() if each.path == path and kind != "prototype"]
-        if any(kinds[each] in ("static", *CLASSES) for each in own):
+        if any(kinds[each] in ("static", *resolver.CLASSES) for each in own):
             return tuple(own)
         if not kinds:  # A class may be only declared here, as in `class Cache;`.
-            classes = [each for each in found if self.read_def(each).kind in CLASSES]
+            classes = [each for each in found if self.read_def(each).kind in resolver.CLASSES]
             return tuple(classes) if len(classes) == 1 else ()
         headers = [each.path for each, kind in kinds.items() if kind == "prototype"]
-        return (*kinds, *(self._linked(path, found, headers) if headers and not own else ()))
+        return (*kinds, *(self._linked(found, headers) if headers and not own else ()))
 
-    def _linked(self, path: str, found: Values, headers: list[str]) -> Values:
+    def _linked(self, found: Values, headers: list[str]) -> Values:
         """Return a prototype's definition, or `UNSURE`: several programs may each have one."""
-        bodies = [each for each in found if self.read_def(each).kind == "function"]
+        bodies = tuple(each for each in found if self.read_def(each).kind == "function")
         if len(bodies) > 1:
-            near = nearest(headers[0], (each.path for each in bodies))
-            bodies = [each for each in bodies if each.path in near]
-            bodies = [each for each in bodies if stem(each.path) in map(stem, headers)] or bodies
-        return tuple(bodies) if len(bodies) == 1 else (UNSURE,)
+            near = resolver.nearest_values(headers[0], bodies)
+            bodies = tuple(each for each in near if stem(each.path) in map(stem, headers)) or near
+        return bodies if len(bodies) == 1 else (resolver.UNSURE,)
 
     def free(self, path: str, name: str) -> Values:
         if name == "std":
@@ -115,11 +105,11 @@ class CResolver(RouteResolver):
         kind = self.read_def(owner).kind if owner.kind in ("def", "instance") else ""
         if kind == "namespace":
             return self._named(owner.path, f"{owner.name}.{name}")
-        if kind in CLASSES and owner.name.rpartition(".")[2] == name:
+        if kind in resolver.CLASSES and owner.short_name == name:
             return (owner._replace(kind="def"),)  # And not its constructor.
         found = super()._member(owner, name)
         if not found and name == "get" and owner.kind == "instance":  # Of a smart pointer.
-            return wrap_values("giving", (owner,))
+            return resolver.wrap_values("giving", (owner,))
         return found
 
     def is_import(self, path: str, site: ReferenceSite, target: RouteValue) -> bool:
@@ -130,8 +120,8 @@ class CResolver(RouteResolver):
         return self.receiver_members(owner, name)
 
     def constructors(self, owner: RouteValue) -> Values:
-        name = owner.name.rpartition(".")[2]
-        return self.defined(owner.path, f"{owner.name}.{name}") + self.receiver_members(owner, name)
+        name = owner.short_name
+        return self.own_member(owner, name) + self.receiver_members(owner, name)
 
 
 def _without_owner(name: str) -> str:

@@ -6,13 +6,8 @@ from posixpath import dirname, join
 
 from greplica_git.code.calls.invalidation import path_need
 from greplica_git.code.calls.links import FileInterface, ReferenceSite
-from greplica_git.code.calls.resolvers.resolver import (
-    OUT,
-    RouteResolver,
-    RouteValue,
-    Values,
-    nearest,
-)
+from greplica_git.code.calls.resolvers.project_files import grouped, nearest
+from greplica_git.code.calls.resolvers.resolver import OUT, RouteResolver, RouteValue, Values
 from greplica_git.code.syntax.normal_form import node_types
 from greplica_git.text.paths import upwards
 
@@ -33,32 +28,24 @@ class GoResolver(RouteResolver):
 
     @cached_property
     def _modules(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in self.project.by_name.get("go.mod", ()):
-            if module := self.project.manifest(path).get("module"):
-                found.setdefault(module, []).append(dirname(path))
-        return found
+        manifests = self.project.manifests("go.mod").items()
+        return grouped((each["module"], dirname(path)) for path, each in manifests if each)
 
     @cached_property
     def _packages(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in sorted(self.project.files):
-            if path.endswith(".go") and not path.endswith("_test.go"):
-                found.setdefault(dirname(path), []).append(path)
-        return found
+        paths = sorted(path for path in self.project.files if path.endswith(".go"))
+        return grouped((dirname(path), path) for path in paths if not path.endswith("_test.go"))
 
     def module(self, path: str, spec: str) -> Values:
-        start = next((each for each in upwards(spec) if each in self._modules), None)
-        if start:
+        if start := next((each for each in upwards(spec) if each in self._modules), None):
             root = nearest(path, self._modules[start])[0]
             folders = [join(root, spec[len(start) + 1 :]).rstrip("/")]
         else:  # Before modules, a repository's import path was its address.
             is_old = not self._modules and "." in spec.partition("/")[0]
             folders = ["/".join(spec.split("/")[3:])] if is_old and spec.count("/") > 2 else []
         self.needs.update(map(path_need, folders))
-        return (
-            tuple(RouteValue("module", each) for each in folders if each in self._packages) or OUT
-        )
+        found = tuple(RouteValue("module", each) for each in folders if each in self._packages)
+        return found or OUT
 
     def files(self, module: RouteValue) -> list[str]:
         return self._packages[module.path]
@@ -74,9 +61,8 @@ class GoResolver(RouteResolver):
         return self._in_package(module.path, name, None)
 
     def free(self, path: str, name: str) -> Values:
-        if found := self._in_package(dirname(path), name, self.package(path)) or self.starred(
-            path, name
-        ):
+        own = self._in_package(dirname(path), name, self.package(path))
+        if found := own or self.starred(path, name):
             return found
         for key, route in self.project.surface(path).names.items():
             for module in self.run(path, route) if key[0] == "@" else ():
@@ -85,9 +71,8 @@ class GoResolver(RouteResolver):
         return OUT if name in _PREDECLARED else ()
 
     def extensions(self, owner: RouteValue, name: str) -> Values:
-        return self._in_package(
-            dirname(owner.path), f"{owner.name}.{name}", self.package(owner.path)
-        )
+        folder, package = dirname(owner.path), self.package(owner.path)
+        return self._in_package(folder, f"{owner.name}.{name}", package)
 
     def is_import(self, path: str, site: ReferenceSite, target: RouteValue) -> bool:
         return site.route == f"${site.name}"

@@ -3,14 +3,8 @@
 from collections.abc import Iterator
 
 from greplica_git.code.calls.links import FileInterface, ReferenceSite
-from greplica_git.code.calls.resolvers.resolver import (
-    CLASSES,
-    OUT,
-    RouteResolver,
-    RouteValue,
-    Values,
-    nearest,
-)
+from greplica_git.code.calls.resolvers import resolver
+from greplica_git.code.calls.resolvers.resolver import OUT, RouteResolver, RouteValue, Values
 from greplica_git.code.syntax.normal_form import node_types
 
 
@@ -40,8 +34,8 @@ class JvmResolver(RouteResolver):
         Two builds may each have a Java class, so the nearest wins. All Kotlin `actual`s are kept.
         """
         found = self.keyed(f"{package}.{name}")
-        near = nearest(path, (each.path for each in found))
-        return tuple(each for each in found if each.path in near or not each.path.endswith(".java"))
+        near = resolver.nearest_values(path, found)
+        return tuple(each for each in found if each in near or not each.path.endswith(".java"))
 
     def files(self, module: RouteValue) -> list[str]:
         return []
@@ -56,8 +50,8 @@ class JvmResolver(RouteResolver):
         return found or self.starred(path, name) or (OUT if name[:1].isupper() else ())
 
     def _member(self, owner: RouteValue, name: str) -> Values:
-        is_namesake = owner.kind in ("def", "instance") and owner.name.rpartition(".")[2] == name
-        if is_namesake and self.read_def(owner).kind in CLASSES:
+        is_namesake = owner.kind in ("def", "instance") and owner.short_name == name
+        if is_namesake and self.read_def(owner).kind in resolver.CLASSES:
             return (owner._replace(kind="def"),)  # And not its constructor.
         found = super()._member(owner, name)
         if found == OUT:
@@ -67,15 +61,12 @@ class JvmResolver(RouteResolver):
         return found
 
     def extensions(self, owner: RouteValue, name: str) -> Values:
-        if self.defined(owner.path, f"{owner.name}.{name}"):
+        if self.own_member(owner, name):
             return ()
-        found = self.keyed(f">{name}")
-        instance = owner._replace(kind="instance")
-        return tuple(each for each in found if instance in self.follow(each, "receiver"))
+        return self.with_receiver(owner, self.keyed(f">{name}"))
 
     def constructors(self, owner: RouteValue) -> Values:
-        names = owner.name.rpartition(".")[2], "constructor"
-        return tuple(v for name in names for v in self.defined(owner.path, f"{owner.name}.{name}"))
+        return self.own_member(owner, owner.short_name) + self.own_member(owner, "constructor")
 
     def is_import(self, path: str, site: ReferenceSite, target: RouteValue) -> bool:
         return "." not in target.name and (target.name == site.name or site.kind == "method")

@@ -6,13 +6,8 @@ from posixpath import dirname, join, normpath
 
 from greplica_git.code.calls.invalidation import path_need
 from greplica_git.code.calls.links import FileInterface
-from greplica_git.code.calls.resolvers.resolver import (
-    OUT,
-    RouteResolver,
-    RouteValue,
-    Values,
-    nearest,
-)
+from greplica_git.code.calls.resolvers.project_files import grouped, nearest
+from greplica_git.code.calls.resolvers.resolver import OUT, RouteResolver, RouteValue, Values
 
 
 class _FilePathResolver(RouteResolver):
@@ -27,8 +22,8 @@ class DartResolver(_FilePathResolver):
         if not spec.startswith("package:"):
             return self.at(dirname(path), spec)
         name, _, rest = spec.removeprefix("package:").partition("/")
-        manifests = self.project.by_name.get("pubspec.yaml", ())
-        own = [each for each in manifests if self.project.manifest(each).get("name") == name]
+        manifests = self.project.manifests("pubspec.yaml")
+        own = [file for file, settings in manifests.items() if settings.get("name") == name]
         return self.at(dirname(nearest(path, own)[0]), f"lib/{rest}") if own else OUT
 
 
@@ -53,18 +48,14 @@ class TerraformResolver(RouteResolver):
 
     @cached_property
     def _folders(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in sorted(self.project.files):
-            if path.endswith((".tf", ".tofu")):
-                found.setdefault(dirname(path) or ".", []).append(path)
-        return found
+        paths = sorted(path for path in self.project.files if path.endswith((".tf", ".tofu")))
+        return grouped((dirname(path) or ".", path) for path in paths)
 
     def module(self, path: str, spec: str) -> Values:
         folder = normpath(join(dirname(path), spec))
         self.needs.add(path_need("" if folder == "." else folder))
-        return (
-            (RouteValue("module", folder),) if spec[:1] == "." and folder in self._folders else OUT
-        )
+        is_local = spec[:1] == "." and folder in self._folders
+        return (RouteValue("module", folder),) if is_local else OUT
 
     def files(self, module: RouteValue) -> list[str]:
         return self._folders[module.path]

@@ -8,14 +8,8 @@ from posixpath import basename, dirname, join, normpath
 
 from greplica_git.code.calls.invalidation import path_need
 from greplica_git.code.calls.links import AUTOUSE, PLUGINS, FileLinks, ReferenceSite
-from greplica_git.code.calls.resolvers.resolver import (
-    OUT,
-    ProjectFiles,
-    RouteResolver,
-    RouteValue,
-    Values,
-    nearest,
-)
+from greplica_git.code.calls.resolvers.project_files import ProjectFiles, grouped, nearest
+from greplica_git.code.calls.resolvers.resolver import OUT, RouteResolver, RouteValue, Values
 from greplica_git.code.syntax.normal_form import node_types
 from greplica_git.store.call_db import ResolvedFile
 from greplica_git.text.paths import upwards
@@ -36,10 +30,8 @@ class PythonResolver(RouteResolver):
 
     def resolve(self, path: str, links: FileLinks | None) -> ResolvedFile:
         if links and links.tests:  # They all take the automatic fixtures, so the file does.
-            line = links.tests[0][1]
-            links = links._replace(
-                sites=[*links.sites, ReferenceSite(line, 0, "use", "", "%", None, None)]
-            )
+            autouse = ReferenceSite(links.tests[0][1], 0, "use", "", "%", None, None)
+            links = links._replace(sites=[*links.sites, autouse])
         return super().resolve(path, links)
 
     def module(self, path: str, spec: str) -> Values:
@@ -67,12 +59,9 @@ class PythonResolver(RouteResolver):
     @cached_property
     def _roots(self) -> dict[str, list[str]]:
         """The folders that hold a top-level package, by the package's name."""
-        found: dict[str, list[str]] = {}
-        for package in map(dirname, self.project.by_name.get("__init__.py", ())):
-            root, _, name = package.rpartition("/")
-            if not self._is_package(root):
-                found.setdefault(name, []).append(root)
-        return found
+        packages = map(dirname, self.project.by_name.get("__init__.py", ()))
+        tops = (package for package in packages if not self._is_package(dirname(package)))
+        return grouped((basename(package), dirname(package)) for package in tops)
 
     @cached_property
     def _sources(self) -> list[str]:
@@ -83,11 +72,9 @@ class PythonResolver(RouteResolver):
         """The import roots of each project in the repository, the innermost first."""
         found: set[str] = set()
         for name in _PROJECT_FILES:
-            for path in self.project.by_name.get(name, ()):
-                named = self.project.manifest(path).get("roots", ())
-                roots = (
-                    normpath(join(dirname(path), each)) for each in ("", *_SOURCE_FOLDERS, *named)
-                )
+            for path, settings in self.project.manifests(name).items():
+                folders = ("", *_SOURCE_FOLDERS, *settings.get("roots", ()))
+                roots = (normpath(join(dirname(path), each)) for each in folders)
                 found.update(root for root in roots if root in self.project.folders)
         roots = ("" if root == "." else root for root in sorted(found, reverse=True))
         return [root for root in roots if not self._is_package(root)]

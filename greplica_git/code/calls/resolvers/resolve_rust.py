@@ -6,21 +6,15 @@ from posixpath import basename, dirname, join, normpath
 
 from greplica_git.code.calls.invalidation import path_need
 from greplica_git.code.calls.links import FileInterface, ReferenceSite
+from greplica_git.code.calls.resolvers import resolver
 from greplica_git.code.calls.resolvers.manifests import ImportSettings
-from greplica_git.code.calls.resolvers.resolver import (
-    OUT,
-    RouteResolver,
-    RouteValue,
-    Values,
-    nearest,
-    receiver_keys,
-    wrap_values,
-)
+from greplica_git.code.calls.resolvers.project_files import grouped, nearest
+from greplica_git.code.calls.resolvers.resolver import OUT, RouteResolver, RouteValue, Values
 from greplica_git.code.syntax.normal_form import node_types
 from greplica_git.text.paths import upwards
 
 _TARGET_FOLDERS = ("tests", "examples", "benches", "bin")  # Each file in one is a crate.
-_TYPE_PRESERVING = node_types("as_mut as_ref borrow borrow_mut clone to_owned")
+_TYPE_PRESERVING = node_types("as_mut as_ref borrow borrow_mut clone default to_owned")
 
 
 class RustResolver(RouteResolver):
@@ -35,7 +29,7 @@ class RustResolver(RouteResolver):
     )
 
     def keys(self, path: str, surface: FileInterface) -> Iterator[tuple[str, str]]:
-        yield from receiver_keys(surface)
+        yield from resolver.receiver_keys(surface)
         for name, found in surface.defs.items():
             if found.kind == "macro":
                 yield f"{name.rpartition('.')[2]}!", name
@@ -45,8 +39,8 @@ class RustResolver(RouteResolver):
         """Each library's root files by crate name, and all the roots that manifests declare."""
         crates: dict[str, list[str]] = {}
         roots = set()
-        for path in self.project.by_name.get("Cargo.toml", ()):
-            if "name" in (manifest := self.project.manifest(path)):
+        for path, manifest in self.project.manifests("Cargo.toml").items():
+            if "name" in manifest:
                 own = [normpath(join(dirname(path), root)) for root in manifest["roots"]]
                 roots.update(own)
                 crates.setdefault(manifest["name"].replace("-", "_"), []).append(own[-1])
@@ -55,10 +49,7 @@ class RustResolver(RouteResolver):
     @cached_property
     def _declared_roots(self) -> dict[str, list[str]]:
         """The crate roots that manifests declare, by folder."""
-        found: dict[str, list[str]] = {}
-        for root in sorted(self._manifests[1]):
-            found.setdefault(dirname(root), []).append(root)
-        return found
+        return grouped((dirname(root), root) for root in sorted(self._manifests[1]))
 
     def _manifest(self, folder: str) -> ImportSettings:
         return self.project.manifest(normpath(join(folder, "Cargo.toml")))
@@ -94,11 +85,8 @@ class RustResolver(RouteResolver):
         return basename(path) in ("lib.rs", "main.rs", "build.rs") or path in self._manifests[1]
 
     def _roots_in(self, folder: str) -> list[str]:
-        return [
-            join(folder, "lib.rs"),
-            join(folder, "main.rs"),
-            *self._declared_roots.get(folder, ()),
-        ]
+        declared = self._declared_roots.get(folder, ())
+        return [join(folder, "lib.rs"), join(folder, "main.rs"), *declared]
 
     def module(self, path: str, spec: str) -> Values:
         how, _, name = spec.partition(":")
@@ -140,9 +128,8 @@ class RustResolver(RouteResolver):
     def free(self, path: str, name: str) -> Values:
         if name.endswith("!"):
             found = self.keyed(name)
-            near = nearest(path, (each.path for each in found))
             own = tuple(each for each in found if each.path == path)
-            return own or tuple(each for each in found if each.path in near) or OUT
+            return own or resolver.nearest_values(path, found) or OUT
         return self.starred(path, name) or self.module(path, f"crate:{name}")
 
     def extensions(self, owner: RouteValue, name: str) -> Values:
@@ -155,12 +142,8 @@ class RustResolver(RouteResolver):
 
     def _member(self, owner: RouteValue, name: str) -> Values:
         found = super()._member(owner, name)
-        if (
-            not found
-            and owner.kind in ("instance", "def")
-            and (name in _TYPE_PRESERVING or name == "default")
-        ):
-            return wrap_values("giving", self.step(owner, ":"))
+        if not found and owner.kind in ("instance", "def") and name in _TYPE_PRESERVING:
+            return resolver.wrap_values("giving", self.step(owner, ":"))
         return found
 
     def is_import(self, path: str, site: ReferenceSite, target: RouteValue) -> bool:

@@ -8,35 +8,17 @@ from typing import Any
 
 from greplica_git.code.calls.file_kinds import manifest_kind
 from greplica_git.code.calls.invalidation import path_need
-from greplica_git.code.calls.resolvers.manifests import as_table
-from greplica_git.code.calls.resolvers.resolver import (
-    OUT,
-    ProjectFiles,
-    RouteResolver,
-    RouteValue,
-    Values,
-    nearest,
-)
+from greplica_git.code.calls.links import MODULE_EXPORTS
+from greplica_git.code.calls.resolvers.manifests import ENTRY_POINT_KEYS, as_table
+from greplica_git.code.calls.resolvers.project_files import ProjectFiles, grouped, nearest
+from greplica_git.code.calls.resolvers.resolver import OUT, RouteResolver, RouteValue, Values
 from greplica_git.code.syntax.normal_form import node_types
 from greplica_git.text.paths import upwards
 
-_ENDINGS = (
-    ".ts",
-    ".tsx",
-    ".js",
-    ".jsx",
-    ".mts",
-    ".mjs",
-    ".cts",
-    ".cjs",
-    ".d.ts",
-    ".vue",
-    ".svelte",
-)
-_SOURCE_ENDINGS = {".js": (".ts", ".tsx", ".d.ts"), ".jsx": (".tsx",), ".mjs": (".mts",)}
-_SOURCE_ENDINGS[".cjs"] = (".cts",)
+_SCRIPT_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
+_ENDINGS = (*_SCRIPT_ENDINGS, ".vue", ".svelte")
+_SOURCE_ENDINGS = {".js": (".ts", ".tsx"), ".jsx": (".tsx",), ".mjs": (".mts",), ".cjs": (".cts",)}
 _BUILD_FOLDER = r"^(?:\./)?(?:dist|build|lib|out)/(?:(?:esm?|cjs|types|src)/)?"
-_MODULE_EXPORTS = "="
 # SvelteKit, Nuxt and Vue's tools declare these in files that they generate, or not at all.
 _FRAMEWORK_ALIASES = {
     "$lib": ("src/lib",),
@@ -53,7 +35,7 @@ class ScriptResolver(RouteResolver):
 
     def __init__(self, project: ProjectFiles) -> None:
         super().__init__(project)
-        self._json = project.manifest
+        self._manifest = project.manifest
         self._aliases = cache(self._aliases_over)
 
     def module(self, path: str, spec: str) -> Values:
@@ -87,7 +69,7 @@ class ScriptResolver(RouteResolver):
         stem, ending = splitext(base)
         index = "index" if base == "." else f"{base}/index"
         choices = (
-            *(stem + other for other in _SOURCE_ENDINGS.get(ending, ())[:2]),
+            *(stem + other for other in _SOURCE_ENDINGS.get(ending, ())),
             *([base] if ending in _ENDINGS else []),
             *(start + other for start in (base, index) for other in _ENDINGS),
             *([f"{stem}.d.ts"] if ending == ".js" else []),
@@ -99,12 +81,10 @@ class ScriptResolver(RouteResolver):
     @cached_property
     def _configs(self) -> dict[str, list[str]]:
         """The `tsconfig` and `jsconfig` files by folder, the plain `tsconfig.json` first."""
-        found: dict[str, list[str]] = {}
-        for name in sorted(self.project.by_name, key=len):
-            if manifest_kind(name) == "tsconfig.json":
-                for path in self.project.by_name[name]:
-                    found.setdefault(dirname(path), []).append(path)
-        return found
+        by_name = self.project.by_name
+        names = [name for name in by_name if manifest_kind(name) == "tsconfig.json"]
+        paths = (path for name in sorted(names, key=len) for path in by_name[name])
+        return grouped((dirname(path), path) for path in paths)
 
     def _aliases_over(self, folder: str) -> list[tuple[str, list[str]]]:
         """Return a folder's import alias patterns with their targets, nearest manifest first."""
@@ -119,9 +99,8 @@ class ScriptResolver(RouteResolver):
                 found.append((pattern, places))
             if start:
                 found.append(("*", [join(start, "*")]))
-        for pattern, to in as_table(
-            self._json(join(folder, "package.json")).get("imports")
-        ).items():
+        imports = self._manifest(join(folder, "package.json")).get("imports")
+        for pattern, to in as_table(imports).items():
             found.append((pattern, [join(folder, each) for each in _sources(to)]))
         return found + (self._aliases(dirname(folder)) if folder else [])
 
@@ -129,12 +108,11 @@ class ScriptResolver(RouteResolver):
         """Return each compiler option, inherited too, as (folder that sets it, value)."""
         found: dict[str, tuple[str, Any]] = {}
         waiting, seen = [config], set()
-        while (
-            waiting
-        ):  # A file wins over those that it extends, and the last of those over the rest.
+        # A file wins over those that it extends, and the last of those over the rest.
+        while waiting:
             if (config := waiting.pop()) not in seen:
                 seen.add(config)
-                folder, content = dirname(config), self._json(config)
+                folder, content = dirname(config), self._manifest(config)
                 for key, value in as_table(content.get("compilerOptions")).items():
                     found.setdefault(key, (folder, value))
                 waiting += (self._extended(config, to) for to in _strings(content.get("extends")))
@@ -149,11 +127,9 @@ class ScriptResolver(RouteResolver):
 
     @cached_property
     def _packages(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in self.project.by_name.get("package.json", ()):
-            if isinstance(name := self._json(path).get("name"), str):
-                found.setdefault(name, []).append(dirname(path))
-        return found
+        manifests = self.project.manifests("package.json")
+        named = ((settings.get("name"), dirname(path)) for path, settings in manifests.items())
+        return grouped((name, folder) for name, folder in named if isinstance(name, str))
 
     def _package(self, path: str, spec: str) -> tuple[str, str] | None:
         """Return the folder and subpath of the repository's own package that `spec` names."""
@@ -163,16 +139,14 @@ class ScriptResolver(RouteResolver):
         return None
 
     def _entries(self, folder: str, part: str) -> Iterator[str]:
-        manifest = self._json(normpath(join(folder, "package.json")))
+        manifest = self._manifest(normpath(join(folder, "package.json")))
         exports, targets = manifest.get("exports"), list[str]()
         if not any(key.startswith(".") for key in as_table(exports)):
             exports = {".": exports}
         for pattern, to in as_table(exports).items():
             targets += _expand_alias(pattern, part, _sources(to))
         if part == ".":
-            targets += _sources(
-                [manifest.get(key) for key in ("source", "module", "main", "types")]
-            )
+            targets += _sources([manifest.get(key) for key in ENTRY_POINT_KEYS])
         if manifest:
             yield from (join(folder, each) for each in (*targets, part, join("src", part)))
 
@@ -181,9 +155,9 @@ class ScriptResolver(RouteResolver):
     def in_module(self, module: RouteValue, name: str) -> Values:
         if (found := self.exported(module.path, name)) is not None:
             return found
-        if name == _MODULE_EXPORTS:
+        if name == MODULE_EXPORTS:
             return ()
-        whole = self.exported(module.path, _MODULE_EXPORTS) or ()
+        whole = self.exported(module.path, MODULE_EXPORTS) or ()
         if name == "default":
             return whole or (module,)
         return self.starred(module.path, name) or self.each(self.member, whole, name)
@@ -193,7 +167,7 @@ class ScriptResolver(RouteResolver):
         return OUT if name[:1].isupper() or name in ("console", "process") else ()
 
     def called(self, value: RouteValue) -> Values:
-        return self.in_module(value, _MODULE_EXPORTS) if value.kind == "module" else (value,)
+        return self.in_module(value, MODULE_EXPORTS) if value.kind == "module" else (value,)
 
 
 def _join_config_path(project: str, folder: str, path: str) -> str:
@@ -212,14 +186,10 @@ def _strings(value: object) -> list[str]:
 
 def _sources(value: object) -> list[str]:
     """Return a manifest's paths and their likely sources, since git seldom has build output."""
-    return [
-        each
-        for path in _strings(value)
-        for each in (
-            path,
-            re.sub(r"(?:\.d)?\.[cm]?[jt]s$", "", re.sub(_BUILD_FOLDER, "src/", path)),
-        )
-    ]
+    found = []
+    for path in _strings(value):
+        found += [path, re.sub(r"(?:\.d)?\.[cm]?[jt]s$", "", re.sub(_BUILD_FOLDER, "src/", path))]
+    return found
 
 
 def _expand_alias(pattern: str, spec: str, targets: list[str]) -> list[str]:

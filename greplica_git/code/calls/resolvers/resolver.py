@@ -1,22 +1,14 @@
 """Evaluation of routes across files, which turns call sites and imports into graph edges."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property, partial
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
-from greplica_git.code.calls.file_kinds import manifest_kind
 from greplica_git.code.calls.invalidation import key_need, name_need, package_need, stars_need
-from greplica_git.code.calls.links import (
-    FileInterface,
-    FileLinks,
-    ReferenceSite,
-    RoutedDef,
-    parse_interface,
-)
+from greplica_git.code.calls.links import FileInterface, FileLinks, ReferenceSite, RoutedDef
 from greplica_git.code.calls.readers.lazy import Lazy
-from greplica_git.code.tree import folders_of
-from greplica_git.store.call_db import CodeGraphDb, CodeLink, LinkKind, ResolvedFile
+from greplica_git.code.calls.resolvers.project_files import ProjectFiles, nearest
+from greplica_git.store.call_db import CodeLink, LinkKind, ResolvedFile
 
 CLASSES = ("class", "type")
 FUNCTIONS = ("function", "static", "prototype", "macro")
@@ -39,10 +31,15 @@ class RouteValue(NamedTuple):
     inside: tuple[Any, ...] = ()
     size: int = 1  # It and all the values inside it.
 
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
 
 Values = tuple[RouteValue, ...]  # Alternatives. Empty means unknown.
 OUT: Values = (RouteValue("outside"),)
 UNSURE = RouteValue("unsure")  # Beside the other choices, it could be any function of that name.
+_Link = tuple[LinkKind, RouteValue | None]  # With no target, it is matched by name.
 
 
 def wrap_values(kind: str, inside: tuple[Any, ...], name: str = "") -> Values:
@@ -58,42 +55,9 @@ def _limited(values: Iterable[RouteValue]) -> Values:
     return found if len(found) <= _MAX_ALTERNATIVES else (*found[:_MAX_ALTERNATIVES], UNSURE)
 
 
-def nearest(path: str, others: Iterable[str]) -> list[str]:
-    """Return the paths in `others` that share the most leading folders with `path`."""
-    own = path.split("/")[:-1]
-
-    def shared(other: str) -> int:
-        pairs = enumerate(zip(own, other.split("/"), strict=False))
-        return next((n for n, (a, b) in pairs if a != b), min(len(own), other.count("/") + 1))
-
-    depths = {other: shared(other) for other in others}
-    deepest = max(depths.values(), default=0)
-    return sorted(other for other, depth in depths.items() if depth == deepest)
-
-
-class ProjectFiles:
-    """A tree's file paths, with cached access to their stored interfaces and manifests."""
-
-    def __init__(self, graph: CodeGraphDb, files: Iterable[str]) -> None:
-        self.files = set(files)
-        self.manifest: Callable[[str], dict[str, Any]] = cache(
-            lambda path: json.loads((manifest_kind(path) and graph.surface(path)) or "{}")
-        )
-        self.keyed = cache(graph.find_by_key)
-        self.surface: Callable[[str], FileInterface] = cache(
-            lambda path: parse_interface(graph.surface(path)) or FileInterface("", {}, {}, {})
-        )
-
-    @cached_property
-    def folders(self) -> set[str]:
-        return folders_of(self.files)
-
-    @cached_property
-    def by_name(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in sorted(self.files):
-            found.setdefault(path.rpartition("/")[2], []).append(path)
-        return found
+def nearest_values(path: str, values: Values) -> Values:
+    near = nearest(path, (each.path for each in values))
+    return tuple(each for each in values if each.path in near)
 
 
 class RouteResolver:
@@ -154,11 +118,11 @@ class RouteResolver:
         for route in links.imports if links else ():
             found.imports.update(self._imported(path, route))
         linked = set()
-        led_to: dict[tuple[str, ...], list[tuple[LinkKind, RouteValue | None]]] = {}
+        links_of: dict[tuple[str, ...], list[_Link]] = {}
         for site in links.sites if links else ():
-            if (way := (site.kind, site.name, site.route)) not in led_to:
-                led_to[way] = list(self._links(path, site))
-            for kind, target in led_to[way]:
+            if (key := (site.kind, site.name, site.route)) not in links_of:
+                links_of[key] = list(self._links(path, site))
+            for kind, target in links_of[key]:
                 if target and self.is_import(path, site, target):
                     found.imports.add(target.path)
                 is_own = target and target[1:3] == (path, site.symbol)
@@ -184,9 +148,7 @@ class RouteResolver:
                 return [file for module in modules for file in self.files(module)]
         return [value.path for value in steps[0] if value.kind == "def"]
 
-    def _links(
-        self, path: str, site: ReferenceSite
-    ) -> Iterator[tuple[LinkKind, RouteValue | None]]:
+    def _links(self, path: str, site: ReferenceSite) -> Iterator[_Link]:
         values = self.run(path, site.route)
         if site.kind in ("use", "override"):
             yield from ((site.kind, value) for value in values if self._is_symbol(value))
@@ -259,6 +221,9 @@ class RouteResolver:
     def defined(self, path: str, name: str) -> Values:
         value = RouteValue("def", path, name)
         return (value,) if self.read_def(value) is not _NO_DEF else ()
+
+    def own_member(self, owner: RouteValue, name: str) -> Values:
+        return self.defined(owner.path, f"{owner.name}.{name}")
 
     def exported(self, path: str, name: str) -> Values | None:
         """Return what a file exports or re-exports as `name`, or None if it has no such name."""
@@ -350,14 +315,12 @@ class RouteResolver:
             if sign == ":" and found.kind == "function":  # A constructor of JavaScript's.
                 return (value._replace(kind="instance"),)
             held = self.follow(value, "value")
-            return (
-                held if found.kind == "alias" and sign == "(" else self.each(self.step, held, word)
-            )
+            is_conversion = found.kind == "alias" and sign == "("
+            return held if is_conversion else self.each(self.step, held, word)
         if sign == ":":
             if kind == "tuple":
-                return wrap_values(
-                    kind, tuple(self.each(self.step, one, word) for one in value.inside)
-                )
+                instances = tuple(self.each(self.step, one, word) for one in value.inside)
+                return wrap_values(kind, instances)
             if kind == "many":
                 return wrap_values(kind, self.each(self.step, value.inside, word), value.name)
             return (value,)
@@ -394,12 +357,11 @@ class RouteResolver:
         if owner.kind not in ("def", "instance"):
             return (UNSURE,) if owner == UNSURE else OUT
         found = self.read_def(owner)
-        own = self.defined(owner.path, f"{owner.name}.{name}")
+        own = self.own_member(owner, name)
         if owner.kind == "def" and found.kind not in CLASSES:
-            is_holder = found.kind not in (*FUNCTIONS, "property")
-            return (own if is_holder else ()) or self.each(
-                self.member, self.follow(owner, "value"), name
-            )
+            if own and found.kind not in (*FUNCTIONS, "property"):
+                return own
+            return self.each(self.member, self.follow(owner, "value"), name)
         if members := tuple(dict.fromkeys(own + self.extensions(owner, name))):
             return members
         # Where a base is from outside, the name may still be that of a subclass's method.
@@ -411,15 +373,15 @@ class RouteResolver:
 
     def receiver_members(self, owner: RouteValue, name: str) -> Values:
         """Return a class's members called `name`, among those that `receiver_keys` indexed."""
-        key = f"{owner.name.rpartition('.')[2]}>{name}"
+        found = self.keyed(f"{owner.short_name}>{name}")
+        if len(found) > _MAX_ALTERNATIVES:  # Many classes have that name. Theirs are seldom far.
+            found = nearest_values(owner.path, found)
+        return self.with_receiver(owner, found)
+
+    def with_receiver(self, owner: RouteValue, methods: Values) -> Values:
+        """Return those of `methods` whose receiver is an instance of `owner`."""
         instance = owner._replace(kind="instance")
-        found = self.keyed(key)
-        if (
-            len(found) > _MAX_ALTERNATIVES
-        ):  # Many classes have that name. Theirs are seldom far away.
-            near = nearest(owner.path, (each.path for each in found))
-            found = tuple(each for each in found if each.path in near)
-        return tuple(each for each in found if instance in self.follow(each, "receiver"))
+        return tuple(each for each in methods if instance in self.follow(each, "receiver"))
 
 
 def receiver_keys(surface: FileInterface) -> Iterator[tuple[str, str]]:
