@@ -1,29 +1,15 @@
 """The only write path to the ledger, which turns proposals and rulings into memory commits."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Literal, cast
 
 from greplica_git.audit.verdicts import ClaimJudge
 from greplica_git.claims.repair_marks import find_old_code
 from greplica_git.code.tracked import ExcerptPolicy
 from greplica_git.code.workspace import Workspace
+from greplica_git.schema import objects
 from greplica_git.schema.errors import GreplicaError, InvalidProposal
-from greplica_git.schema.objects import (
-    Action,
-    Creates,
-    Decision,
-    Json,
-    MemoryCommit,
-    Placement,
-    Proposal,
-    Ruling,
-    StoredClaim,
-    Unshared,
-    baselines_of,
-    counts,
-    declared_fields,
-    empty_creates,
-)
+from greplica_git.schema.objects import Decision, MemoryCommit, Proposal, Ruling, StoredClaim
 from greplica_git.schema.results import ApplyResult
 from greplica_git.store import ledger
 from greplica_git.store.facts import original_id
@@ -36,13 +22,11 @@ if TYPE_CHECKING:
     from greplica_git.validate.checks import CheckedProposal
     from greplica_git.validate.shape import Document
 
+Decisions = Mapping[str, Decision]  # By claim id.
+
 
 def apply(
-    ws: Workspace,
-    document: "Document",
-    *,
-    decisions: Mapping[str, Decision] | None = None,
-    mining: bool = False,
+    ws: Workspace, document: "Document", *, decisions: Decisions | None = None, mining: bool = False
 ) -> ApplyResult:
     """Store a proposal, or raise `InvalidProposal`. An empty proposal writes no memory commit."""
     from greplica_git.validate.validator import validate
@@ -51,7 +35,7 @@ def apply(
         checked = validate(ws, document, mining=mining)
         if checked.errors:
             raise InvalidProposal(checked.report())
-        created = counts(checked.proposal["creates"])
+        created = objects.counts(checked.proposal["creates"])
         id = None
         if any(created.values()):
             waiting = _held_replacements(checked) | dict(decisions or {})
@@ -67,30 +51,27 @@ def store_rulings(ws: Workspace, title: str, rulings: list[Ruling]) -> str:
     that the ruling holds without the claim's own file.
     """
     with ws.store.writing():
-        actions = {
-            r["claim"]: r["action"] for r in rulings if r["action"] not in ("retire", "undo")
-        }
+        copied = (ruling for ruling in rulings if ruling["action"] not in ("retire", "undo"))
+        actions = {ruling["claim"]: ruling["action"] for ruling in copied}
         with ws.store.read() as index:
             claims = index.objects.claims(actions, active=False).values()
             mined = [claim for claim in claims if "time" not in claim["history"][0]]
             creates = _copies(index.objects, mined)
-        placements = {
-            claim["id"]: claim["placements"][-1] for claim in mined if claim["placements"]
-        }
+        placements = {c["id"]: c["placements"][-1] for c in mined if c["placements"]}
         decisions: dict[str, Decision] = {}
         for part in _original_entries(ws, claims, actions):
-            for table, items in cast(Json, part["proposal"]["creates"]).items():
-                kept = cast(Json, creates)[table]
-                kept += [item for item in items if item not in kept]
+            for table, items in cast(objects.Json, part["proposal"]["creates"]).items():
+                present = cast(objects.Json, creates)[table]
+                present += [item for item in items if item not in present]
             placements |= part["placements"]
             decisions |= part["decisions"]
         return _commit(ws, {"title": title, "creates": creates}, placements, decisions, rulings)
 
 
-def store_unshared(ws: Workspace, kind: Unshared, title: str, rulings: list[Ruling]) -> str:
+def store_unshared(ws: Workspace, kind: objects.Unshared, title: str, rulings: list[Ruling]) -> str:
     """Store rulings that are never shared with the team, and return the memory commit's id."""
     with ws.store.writing():
-        proposal: Proposal = {"title": title, "creates": empty_creates()}
+        proposal: Proposal = {"title": title, "creates": objects.empty_creates()}
         return _commit(ws, proposal, {}, {}, rulings, unshared=kind)
 
 
@@ -102,9 +83,9 @@ def find_claims(ws: Workspace, names: Iterable[str]) -> list[StoredClaim]:
     return [found[id] for id in ids]
 
 
-def _full_id(objects: ObjectQueries, name: str) -> str:
+def _full_id(queries: ObjectQueries, name: str) -> str:
     name = name.encode(errors="replace").decode()
-    ids = objects.claims_with_prefix(name, 4) if name else []
+    ids = queries.claims_with_prefix(name, 4) if name else []
     if len(ids) > 1 and name not in ids:
         raise GreplicaError(f"{name} starts several claims' ids ({', '.join(ids)}); give more")
     if not ids:
@@ -112,20 +93,20 @@ def _full_id(objects: ObjectQueries, name: str) -> str:
     return ids[0]
 
 
-def _copies(objects: ObjectQueries, claims: list[StoredClaim]) -> Creates:
+def _copies(queries: ObjectQueries, claims: list[StoredClaim]) -> objects.Creates:
     ids = [claim["id"] for claim in claims]
-    evidence = objects.edges_from(ids, "evidenced_by", active=False)
+    evidence = queries.edges_from(ids, "evidenced_by", active=False)
     return {
         "components": [],
         "flows": [],
-        "claims": [declared_fields("claim", claim) for claim in claims],
-        "sources": list(objects.sources(edge["to_id"] for edge in evidence).values()),
-        "edges": evidence + objects.edges_from(ids, "about", active=False),
+        "claims": [objects.declared_fields("claim", claim) for claim in claims],
+        "sources": list(queries.sources(edge["to_id"] for edge in evidence).values()),
+        "edges": evidence + queries.edges_from(ids, "about", active=False),
     }
 
 
 def _original_entries(
-    ws: Workspace, claims: Iterable[StoredClaim], actions: Mapping[str, Action]
+    ws: Workspace, claims: Iterable[StoredClaim], actions: Mapping[str, objects.Action]
 ) -> Iterator[MemoryCommit]:
     """Yield the original ledger entry of each written claim that is being approved or rejected.
 
@@ -144,39 +125,32 @@ def _original_entries(
             continue
         part, _ = split(without_secrets(ledger.read(path)), {id})
         is_held = id in part["decisions"] and part["decisions"][id].get("held")
-        part["proposal"]["creates"]["edges"] = [
-            edge
-            for edge in part["proposal"]["creates"]["edges"]
-            if edge["from_id"] == id and (edge["kind"] != "supersedes" or is_held)
-        ]
+        creates = part["proposal"]["creates"]
+        own = (edge for edge in creates["edges"] if edge["from_id"] == id)
+        creates["edges"] = [edge for edge in own if edge["kind"] != "supersedes" or is_held]
         yield part
 
 
 def _held_replacements(checked: "CheckedProposal") -> dict[str, Decision]:
     """Return a decision, held for approval, for each claim that would supersede a rule."""
-    return {
-        claim["id"]: Decision(
-            gate="replacement",
-            by="user" if claim["origin"] == "person" else "agent",
-            aware=True,
-            quote="",
-            files=[],
-            tags=[],
-            held=True,
-        )
-        for claim in checked.proposal["creates"]["claims"]
-        if claim["id"] in checked.replacing_rules
-    }
+    held = {}
+    for claim in checked.proposal["creates"]["claims"]:
+        if claim["id"] in checked.replacing_rules:
+            by: Literal["user", "agent"] = "user" if claim["origin"] == "person" else "agent"
+            held[claim["id"]] = Decision(
+                gate="replacement", by=by, aware=True, quote="", files=[], tags=[], held=True
+            )
+    return held
 
 
 def _commit(
     ws: Workspace,
     proposal: Proposal,
-    placements: Mapping[str, Placement],
-    decisions: Mapping[str, Decision],
+    placements: Mapping[str, objects.Placement],
+    decisions: Decisions,
     rulings: list[Ruling],
     *,
-    unshared: Unshared | None = None,
+    unshared: objects.Unshared | None = None,
 ) -> str:
     """Redact and append a memory commit, share it if sharing is on, and return its id."""
     edges = proposal["creates"]["edges"]
@@ -199,7 +173,7 @@ def _commit(
         "meant": meant,
     }
     draft = cast(MemoryCommit, content)
-    ExcerptPolicy(ws.tree).withhold(baselines_of(draft))
+    ExcerptPolicy(ws.tree).withhold(objects.baselines_of(draft))
     if has_repairs(draft):
         _describe_repair(ws, draft)
     ws.store.append(commit := ledger.seal(content, latest))

@@ -20,12 +20,12 @@ def clean_ledger(
     Returns the names of the rewritten files. `mark` may modify each memory commit that is not
     shared. An unreadable file is left for the index to report.
     """
-    found, excerpts = ws.store.scan_inputs(), ExcerptPolicy(ws.tree)
+    inputs, excerpts = ws.store.scan_inputs(), ExcerptPolicy(ws.tree)
     commits: dict[str, MemoryCommit] = {}
     for name in ledger.list_files(ws.store.ledger):
         with suppress(ledger.UnreadableLedgerFile):
             commits[name] = ledger.read(ws.store.ledger / name)
-    cleaned, shared = {n: without_secrets(c) for n, c in commits.items()}, found.shared()
+    cleaned, shared = {n: without_secrets(c) for n, c in commits.items()}, inputs.shared()
     excerpts.withhold(
         baseline
         for name, commit in cleaned.items()

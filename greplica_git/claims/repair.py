@@ -9,21 +9,10 @@ from greplica_git.audit.verdicts import STALE, ClaimJudge, Verdict
 from greplica_git.claims.apply import apply, find_claims, store_rulings
 from greplica_git.code.tree import Tree
 from greplica_git.code.workspace import Workspace
+from greplica_git.schema import objects
 from greplica_git.schema.anchor_paths import repository_path
 from greplica_git.schema.errors import GreplicaError
-from greplica_git.schema.objects import (
-    MAX_ANCHORS,
-    Anchor,
-    Baseline,
-    By,
-    ClaimEvent,
-    Placement,
-    Ruling,
-    StoredClaim,
-    anchor_text,
-    digest,
-    parse_anchor,
-)
+from greplica_git.schema.objects import MAX_ANCHORS, Anchor, By, Ruling, StoredClaim, anchor_text
 from greplica_git.schema.results import AddResult, ReanchorResult, RepairResult
 from greplica_git.schema.ruling_state import awaits_ruling, is_rule
 from greplica_git.text.escaping import shorten
@@ -31,22 +20,18 @@ from greplica_git.text.secrets import redact
 
 _ENDED_STATUSES = ("superseded", "retired", "rejected")
 
+ClaimNames = Sequence[str]  # Each a claim's id, or a unique prefix of it.
+
 
 def add(
-    ws: Workspace,
-    text: str,
-    *,
-    kind: str,
-    anchors: Sequence[str],
-    supersedes: Sequence[str],
-    by: By,
+    ws: Workspace, text: str, *, kind: str, anchors: Sequence[str], supersedes: ClaimNames, by: By
 ) -> AddResult:
     """Add one claim. Repeating it stores nothing, unless the earlier claim has since ended."""
     text = redact(text).strip()
     replaced = [claim["id"] for claim in find_claims(ws, supersedes)]
     with ws.store.read() as index:
         for attempt in count():
-            id = f"claim.{digest(text, kind, *anchors, *replaced, str(attempt))}"
+            id = f"claim.{objects.digest(text, kind, *anchors, *replaced, str(attempt))}"
             known = index.objects.claims([id], active=False).get(id)
             if not known:
                 break
@@ -66,7 +51,7 @@ def add(
     return {"memory_commit": done["memory_commit"], "id": id, "warnings": done["warnings"]}
 
 
-def confirm(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> RepairResult:
+def confirm(ws: Workspace, names: ClaimNames, *, note: str | None, by: By) -> RepairResult:
     """Confirm that claims still hold, by adding a baseline of each anchor's current code."""
     judge = ClaimJudge(ws.tree)
     rulings = []
@@ -108,25 +93,22 @@ def parse_anchors(tree: Tree, targets: Sequence[str]) -> list[Anchor]:
     return anchors
 
 
-def make_placement(tree: Tree, anchors: list[Anchor]) -> Placement:
+def make_placement(tree: Tree, anchors: list[Anchor]) -> objects.Placement:
     """Take a baseline for each anchor. Of two spellings of one symbol, the first is kept."""
-    placed: dict[str, tuple[Anchor, Baseline]] = {}
+    placed: dict[str, tuple[Anchor, objects.Baseline]] = {}
     for anchor in anchors:
         baseline = tree.baseline(anchor)
         placed.setdefault(anchor_text(baseline), (anchor, baseline))
-    kept = list(placed.values())[:MAX_ANCHORS]
-    return {
-        "anchors": [anchor for anchor, _ in kept],
-        "baselines": [[baseline] for _, baseline in kept],
-    }
+    pairs = list(placed.values())[:MAX_ANCHORS]
+    return {"anchors": [anchor for anchor, _ in pairs], "baselines": [[b] for _, b in pairs]}
 
 
-def last_undoable(claim: StoredClaim) -> ClaimEvent | None:
+def last_undoable(claim: StoredClaim) -> objects.ClaimEvent | None:
     """Return the claim's latest ruling or repair that is still in effect."""
     return next((e for e in claim["history"][:0:-1] if e["action"] != "undo"), None)
 
 
-def undo(ws: Workspace, names: Sequence[str]) -> RepairResult:
+def undo(ws: Workspace, names: ClaimNames) -> RepairResult:
     """Take back each claim's latest ruling or repair, as if it had never been made."""
     with ws.store.writing():
         rulings = []
@@ -135,21 +117,14 @@ def undo(ws: Workspace, names: Sequence[str]) -> RepairResult:
                 raise GreplicaError(
                     f"{claim['id']} has no ruling or repair to undo; see `greplica claim show`"
                 )
-            rulings.append(
-                Ruling(
-                    claim=claim["id"],
-                    action="undo",
-                    by="person",
-                    note=f"Undid: {last['action']}.",
-                    undoes=last["time"],
-                )
-            )
+            ruling = Ruling(claim=claim["id"], action="undo", by="person")
+            rulings.append(ruling | {"note": f"Undid: {last['action']}.", "undoes": last["time"]})
         done = _store(ws, "Undo a ruling on", rulings, None)
     audit_scope(ws, AuditScope(ws.tree, {}), also=done["claims"])
     return done
 
 
-def retire(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> RepairResult:
+def retire(ws: Workspace, names: ClaimNames, *, note: str | None, by: By) -> RepairResult:
     """Retire claims. Anyone may do so, so claims that have or await a ruling are refused."""
     claims = [claim for claim in find_claims(ws, names) if claim["status"] != "retired"]
     for claim in claims:
@@ -164,7 +139,7 @@ def retire(ws: Workspace, names: Sequence[str], *, note: str | None, by: By) -> 
     return _store(ws, "Retire", rulings, note)
 
 
-def _find_live_claims(ws: Workspace, names: Sequence[str]) -> list[StoredClaim]:
+def _find_live_claims(ws: Workspace, names: ClaimNames) -> list[StoredClaim]:
     claims = find_claims(ws, names)
     for claim in claims:
         if claim["status"] in _ENDED_STATUSES:
@@ -192,7 +167,7 @@ def _parse_target(tree: Tree, text: str) -> Anchor:
         if tree.version(text[:end]) or tree.is_dir(text[:end]):
             symbol = text[end + 1 :]
             return {"file": text[:end], "symbol": symbol} if symbol else {"file": text[:end]}
-    return parse_anchor(text)
+    return objects.parse_anchor(text)
 
 
 def _normalize_anchor(anchor: Anchor) -> Anchor:

@@ -15,12 +15,8 @@ def find_old_code(
 
     The result is empty if a claim is ended for any reason other than a change to its code.
     """
-    of_new = [
-        old
-        for placement in new
-        for baselines in placement["baselines"]
-        for old in _uncommitted(judge, baselines[0])
-    ]
+    firsts = (baselines[0] for placement in new for baselines in placement["baselines"])
+    of_new = [old for baseline in firsts for old in _uncommitted(judge, baseline)]
     of_ended = [[*_replaced(judge, claim)] for claim in ended]
     if not (of_new or all(of_ended)):
         return []
@@ -35,9 +31,8 @@ def _replaced(judge: ClaimJudge, claim: StoredClaim) -> Iterator[OldCode]:
             if at_head and judge.comparer.matches(baseline, at_head):
                 yield from _describe_old_code(judge, baseline, at_head)
             elif (original := judge.comparer.original(baseline)).read():
-                yield from (
-                    o | {"committed": True} for o in _describe_old_code(judge, baseline, original)
-                )
+                for old in _describe_old_code(judge, baseline, original):
+                    yield old | {"committed": True}
 
 
 def _uncommitted(judge: ClaimJudge, baseline: Baseline) -> Iterator[OldCode]:

@@ -19,7 +19,6 @@ from greplica_git.schema.objects import RULINGS, MemoryCommit, Source
 from greplica_git.schema.results import ShareResult
 from greplica_git.store import ledger, settings
 from greplica_git.store.ledger_revision import is_empty, referenced_ids, seal_revision, split
-from greplica_git.store.settings import REPOSITORY_FILE
 from greplica_git.store.visibility import has_repairs
 from greplica_git.system.files import resolve_inside, write_atomically
 
@@ -44,19 +43,18 @@ def share(ws: Workspace, mode: Literal["repo", "local"]) -> ShareResult:
             copied, held_back, private = _share_all(ws)
         if mode == "repo" or before == "repo":
             _set_mode(ws.repo.root, mode)
-    shared = len(ws.store.scan_inputs().shared())
     return {
         "mode": mode,
         "copied": copied,
         "held_back": held_back,
         "private_claims": private,
-        "shared_files": shared,
+        "shared_files": len(ws.store.scan_inputs().shared()),
     }
 
 
 def find_git_obstacle(repo: Repo) -> str | None:
     """Return why `git add` would refuse a new shared file and how to fix that, or None."""
-    for path in (f"{ledger.SHARED_FOLDER}/new.json", REPOSITORY_FILE):
+    for path in (f"{ledger.SHARED_FOLDER}/new.json", settings.REPOSITORY_FILE):
         if trees.is_ignored(repo, path):
             return (
                 "git ignores what is in .greplica/, so no clone would get it; add the lines "
@@ -80,8 +78,8 @@ def share_new(ws: Workspace, commit: MemoryCommit) -> None:
         with ws.store.read() as index:
             claims = index.objects.claims(referenced_ids(commit)).values()
         ids = {event["memory_commit"] for claim in claims for event in claim["history"]}
-        kept = local - set(ws.store.scan_inputs().visibility.withdrawn)
-        names |= {name for name in kept if ledger.id_from_file_name(name) in ids}
+        standing = local - set(ws.store.scan_inputs().visibility.withdrawn)
+        names |= {name for name in standing if ledger.id_from_file_name(name) in ids}
     _publish(ws, {name: ledger.read(ws.store.ledger / name) for name in names})
     if fault := find_git_obstacle(ws.repo):
         log.warning("%s", fault)
@@ -94,15 +92,17 @@ def _share_all(ws: Workspace) -> tuple[int, int, int]:
     """
     cleaned = clean_ledger(ws)
     ws.store.finish_write(cleaned)
-    found, head = ws.store.scan_inputs(), ws.tree.head
+    inputs, head = ws.store.scan_inputs(), ws.tree.head
     here = head and LandingChecker(ws.repo, head, ws.tree.branch, ws.tree.library.cache)
-    present, names = found.shared(), ledger.list_files(ws.store.ledger).keys()
-    commits = {n: ledger.read(ws.store.ledger / n) for n in names - set(found.visibility.withdrawn)}
+    present, names = inputs.shared(), ledger.list_files(ws.store.ledger).keys()
+    commits = {
+        n: ledger.read(ws.store.ledger / n) for n in names - set(inputs.visibility.withdrawn)
+    }
     commits = {name: commit for name, commit in commits.items() if "unshared" not in commit}
     elsewhere = {
         name
         for name in commits.keys() - present.keys()
-        if name in found.visibility.away or (here and _belongs_elsewhere(ws, commits[name], here))
+        if name in inputs.visibility.away or (here and _belongs_elsewhere(ws, commits[name], here))
     }
     copied, private = _publish(ws, {name: commits[name] for name in commits.keys() - elsewhere})
     return len(copied | (present.keys() & set(cleaned))), len(elsewhere), len(private)
@@ -116,9 +116,7 @@ def _publish(ws: Workspace, commits: dict[str, MemoryCommit]) -> tuple[set[str],
     """
     store, folder = ws.store, resolve_inside(ws.repo.root, ledger.SHARED_FOLDER)
     privacy, present = PrivacyFilter(ws), store.scan_inputs().shared()
-    private = privacy.private_ids(
-        id for commit in commits.values() for id in referenced_ids(commit)
-    )
+    private = privacy.private_ids(id for each in commits.values() for id in referenced_ids(each))
     unshared_sources = cache(partial(_unshared_sources, ws, present))
     written, changed = set[str](), set[str]()
     for name, commit in sorted(commits.items(), key=lambda pair: pair[1]["time"]):
@@ -166,23 +164,20 @@ def _belongs_elsewhere(ws: Workspace, commit: MemoryCommit, here: LandingChecker
     they carry a claim about another branch's code.
     """
     actions = {ruling["action"] for ruling in commit["rulings"]}
-    held = any(decision.get("held") for decision in commit["decisions"].values())
     if actions and actions.issubset(RULINGS):
         placed = map(ClaimJudge(ws.tree).placement, commit["placements"].values())
         return any(standing.state == "other_branch" for standing in placed)
-    if held:
+    if any(decision.get("held") for decision in commit["decisions"].values()):
         return False
-    branch = commit.get("branch")
-    return (branch in here.tips or has_repairs(commit)) and not here.has_work(
-        branch, commit.get("commit", "")
-    )
+    branch, made_at = commit.get("branch"), commit.get("commit", "")
+    return (branch in here.tips or has_repairs(commit)) and not here.has_work(branch, made_at)
 
 
 def _set_mode(root: Path, mode: str) -> None:
     """Write the sharing mode to the repository's settings file, preserving the rest of it."""
     import tomlkit
 
-    path = resolve_inside(root, REPOSITORY_FILE)
+    path = resolve_inside(root, settings.REPOSITORY_FILE)
     document = tomlkit.parse(path.read_bytes().decode("utf-8-sig") if path.exists() else "")
     if not isinstance(document.get("share"), dict):
         document["share"] = tomlkit.table()

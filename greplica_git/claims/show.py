@@ -17,9 +17,8 @@ def show(ws: Workspace, name: str) -> ShownClaim:
         objects, ids = index.objects, [claim["id"]]
         cited = objects.edges_from(ids, "evidenced_by", active=False)
         sources = objects.sources(edge["to_id"] for edge in cited)
-        about = objects.groups(
-            edge["to_id"] for edge in objects.edges_from(ids, "about", active=False)
-        )
+        links = objects.edges_from(ids, "about", active=False)
+        about = objects.groups(edge["to_id"] for edge in links)
         older = objects.edges_from(ids, "supersedes", active=False)
         newer = objects.edges_to(ids, "supersedes", active=False)
     judge = ClaimJudge(ws.tree)

@@ -14,7 +14,7 @@ class PrivacyFilter:
     """Tells which claims are private, from one snapshot of this checkout's ledger files."""
 
     def __init__(self, ws: Workspace) -> None:
-        self._ws, self._found = ws, ws.store.scan_inputs()
+        self._ws, self._inputs = ws, ws.store.scan_inputs()
 
     def private_ids(self, ids: Iterable[str]) -> set[str]:
         """Return the private ids. Claims the team has are not, so that it gets their rulings."""
@@ -43,14 +43,13 @@ class PrivacyFilter:
         """Return whether the user rejected their own unshared decision without giving a reason."""
         is_users = "decision" in claim and claim["decision"]["by"] == "user"
         is_bare = claim["status"] == "rejected" and "note" not in claim["history"][-1]
-        shared = map(ledger.id_from_file_name, self._found.shared())
+        shared = map(ledger.id_from_file_name, self._inputs.shared())
         return is_users and is_bare and claim["history"][0]["memory_commit"] not in shared
 
     @cached_property
     def _retired_elsewhere(self) -> set[str]:
-        commits = (
-            ledger.read(self._ws.store.ledger / name) for name in self._found.visibility.away
-        )
+        folder = self._ws.store.ledger
+        commits = (ledger.read(folder / name) for name in self._inputs.visibility.away)
         return {r["claim"] for one in commits for r in one["rulings"] if r["action"] == "retire"}
 
     @cached_property

@@ -9,9 +9,10 @@ from greplica_git.history import fixes, messages
 from greplica_git.history.blame import commit_feed
 from greplica_git.history.blame.moved_lines import CommitStyle
 from greplica_git.history.blame.tracer import BlameTracer
+from greplica_git.history.messages import ParsedMessage
 from greplica_git.ingest.anchoring.remains import FileLines
 from greplica_git.ingest.known_blame import StoredBlame
-from greplica_git.ingest.mined_results import MinedResults
+from greplica_git.ingest.mined_results import MergedSeries, MinedResults
 from greplica_git.ingest.window import CommitWindow
 from greplica_git.schema.objects import UNTRACED, Runs, expand_runs
 from greplica_git.text.paths import is_generated
@@ -27,37 +28,35 @@ _NO_MESSAGE = messages.parse("")
 class BlameRecorder:
     """An observer of an ingest's commits that adds blame and fix records to its results."""
 
-    def __init__(self, found: MinedResults, window: CommitWindow, *, afresh: bool) -> None:
+    def __init__(self, mined: MinedResults, window: CommitWindow, *, afresh: bool) -> None:
         """With `afresh`, expect every mined commit, and ignore all stored blame."""
-        self._found, self._window, self._afresh = found, window, afresh
+        self._mined, self._window, self._afresh = mined, window, afresh
         self._new = set(window.new)
-        self._tracer, self._manners = BlameTracer(), commit_feed.CommitClassifier(found.tree)
-        self._merges: dict[str, messages.ParsedMessage | None] = {}
+        self._tracer, self._classifier = BlameTracer(), commit_feed.CommitClassifier(mined.tree)
+        self._merges: dict[str, ParsedMessage | None] = {}
         self._first_parents: dict[str, str] = {}  # Of the new commits. "" for a root.
         self._lines: dict[str, FileLines] = {}  # By commit, until `lines_of` is asked for them.
-        for path in found.tree.files() if afresh else found.blobs:
+        for path in mined.tree.files() if afresh else mined.blobs:
             self._follow(path)
 
-    def observe(
-        self, history: Iterable[GitCommit]
-    ) -> Iterator[tuple[GitCommit, messages.ParsedMessage]]:
+    def observe(self, history: Iterable[GitCommit]) -> Iterator[tuple[GitCommit, ParsedMessage]]:
         """Yield each commit with its parsed message, recording its blame and any fix."""
-        found, guard = self._found, self._found.tree.skips.guard
-        read = found.tree.library.blobs.read
+        mined, guard = self._mined, self._mined.tree.skips.guard
         for commit in history:
             message, fix = _NO_MESSAGE, None
             with guard(commit.id, "reading its message", kind="commit"):
                 message = self._message(commit)
-                fix = None if commit.parents[1:] else fixes.recognise_fix(commit, message, read)
-                if commit.parents[1:] and commit.id in self._new:
+                if len(commit.parents) <= 1:
+                    fix = fixes.recognise_fix(commit, message, mined.read_blob)
+                elif commit.id in self._new:
                     self._merges[commit.id] = fixes.merge_title(message)
             if commit.id in self._new:
-                found.progress["oldest"] = min(found.progress["oldest"], commit.time)
+                mined.progress["oldest"] = min(mined.progress["oldest"], commit.time)
                 self._first_parents[commit.id] = next(iter(commit.parents), "")
-                found.fixes |= {commit.id: fix} if fix else {}
+                mined.fixes |= {commit.id: fix} if fix else {}
             if self._afresh or commit.id in self._new:
                 with guard(commit.id, commit_feed.BLAME_STEP, kind="commit"):
-                    self._trace(commit, partial(self._manners.classify, commit, message, fix))
+                    self._trace(commit, partial(self._classifier.classify, commit, message, fix))
             yield commit, message
 
     def lines_of(self, commit: str) -> FileLines:
@@ -69,62 +68,61 @@ class BlameRecorder:
         return (self._lines if is_traced else self._earlier_lines).pop(commit, {})
 
     def finish(self) -> None:
-        """Add the blame to the results, and mark the fixes that only their branch's title tells."""
-        self._found.lines, self._found.retraced = self._blame, self._afresh
-        self._mark_branch_fixes([*self._branches(), *self._found.merged])
+        """Add the blame to the results, and mark the fixes that only their branch's title names."""
+        self._mined.lines, self._mined.retraced = self._blame, self._afresh
+        self._mark_branch_fixes([*self._branches(), *self._mined.merged])
 
     @cached_property
     def _blame(self) -> dict[str, Runs]:
         """The finished blame of the followed files, by "BLOB PATH"."""
         results = self._tracer.results(None if self._afresh else self._blame_earlier())
-        return {f"{self._found.tree.blob(path)} {path}": runs for path, runs in results}
+        return {f"{self._mined.tree.blob(path)} {path}": runs for path, runs in results}
 
     @cached_property
     def _earlier_lines(self) -> dict[str, FileLines]:
         """All of HEAD's lines by commit, from this ingest's blame or else from the stored one."""
-        found: dict[str, FileLines] = {}
-        tree, known = self._found.tree, self._found.notes.lines | self._blame
+        lines: dict[str, FileLines] = {}
+        tree, known = self._mined.tree, self._mined.state.lines | self._blame
         for path in tree.files():
             for number, id in enumerate(expand_runs(known.get(f"{tree.blob(path)} {path}", [])), 1):
                 if id:
-                    found.setdefault(id, {}).setdefault(path, []).append(number)
-        return found
+                    lines.setdefault(id, {}).setdefault(path, []).append(number)
+        return lines
 
-    def _trace(self, commit: GitCommit, manner: Callable[[], CommitStyle]) -> None:
+    def _trace(self, commit: GitCommit, style: Callable[[], CommitStyle]) -> None:
         # After an amend or a rebase, a file can be the same and have other commits.
         for diff in () if self._afresh else commit.diffs:
-            if diff.blob == self._found.tree.blob(diff.path):
+            if diff.blob == self._mined.tree.blob(diff.path):
                 self._follow(diff.path)
-        self._lines[commit.id] = self._tracer.read(commit, manner)
+        self._lines[commit.id] = self._tracer.read(commit, style)
 
     def _follow(self, path: str) -> None:
-        blob = self._found.tree.blob(path)
-        if blob and not is_generated(path) and (size := self._found.head.size(path)):
+        blob = self._mined.tree.blob(path)
+        if blob and not is_generated(path) and (size := self._mined.head.size(path)):
             self._tracer.follow(path, blob, size)
 
     def _blame_earlier(self) -> str | None:
         """Blame the lines that no new commit wrote. Return the value for those still unblamed."""
-        tree, oldest = self._found.tree, self._found.progress["oldest"]
-        known = StoredBlame(self._found, self._window)
+        tree, oldest = self._mined.tree, self._mined.progress["oldest"]
+        known = StoredBlame(self._mined, self._window)
         known.settle(self._tracer)
         if self._tracer.is_done():
             return None
-        since = max(
-            oldest, commits.time_of_ancestor(tree.repo, self._window.head, _MAX_BLAME_COMMITS)
-        )
-        commit_feed.blame_files(tree, self._tracer, self._manners, known.owners, since=since)
+        limit = commits.time_of_ancestor(tree.repo, self._window.head, _MAX_BLAME_COMMITS)
+        since = max(oldest, limit)
+        commit_feed.blame_files(tree, self._tracer, self._classifier, known.owners, since=since)
         return UNTRACED if since > oldest else None
 
-    def _message(self, commit: GitCommit) -> messages.ParsedMessage:
+    def _message(self, commit: GitCommit) -> ParsedMessage:
         """Parse a commit's message, skipping lines that a revert copies from what it reverts."""
-        message, repo = messages.parse(commit.message), self._found.tree.repo
+        message, repo = messages.parse(commit.message), self._mined.tree.repo
         if not (message.reverts and message.blocks):
             return message
         reverted = log.headers(repo, [*filter(None, map(repo.commit, message.reverts[:3]))])
         said = frozenset(line.strip() for one in reverted for line in one.message.split("\n"))
         return messages.parse(commit.message, said)
 
-    def _branches(self) -> Iterator[tuple[list[str], messages.ParsedMessage | None]]:
+    def _branches(self) -> Iterator[MergedSeries]:
         """Yield the commits that each new merge brought, with its title if that names a fix."""
         if not self._merges:
             return
@@ -133,30 +131,28 @@ class BlameRecorder:
         while trunk in self._first_parents:
             trunk = self._first_parents[trunk]
         before = [trunk] if trunk and not self._window.older else []
-        graph = commits.parents(self._found.tree.repo, [head], without=before)
+        graph = commits.parents(self._mined.tree.repo, [head], without=before)
         for merge, brought in commits.merged_series(graph, head, _MAX_BRANCH_COMMITS):
             if merge in self._merges:
                 yield brought, self._merges[merge]
 
-    def _mark_branch_fixes(
-        self, branches: list[tuple[list[str], messages.ParsedMessage | None]]
-    ) -> None:
+    def _mark_branch_fixes(self, branches: list[MergedSeries]) -> None:
         """Mark a branch's commits as fixes if its title says so, and let them share tests."""
-        found = self._found
+        mined = self._mined
         branches = [(ids, title) for ids, title in branches if len(ids) <= _MAX_BRANCH_COMMITS]
         if not branches:
             return
-        known = found.notes.fixes | found.fixes
+        known = mined.state.fixes | mined.fixes
         titles = {
             id: title
             for ids, title in branches
             for id in ids
             if title and (id not in known or known[id]["kind"] == "minor")
         }
-        for commit in log.with_diffs(found.tree.repo, titles):
-            with found.tree.skips.guard(commit.id, "reading its branch", kind="commit"):
+        for commit in log.with_diffs(mined.tree.repo, titles):
+            with mined.tree.skips.guard(commit.id, "reading its branch", kind="commit"):
                 if fix := fixes.branch_fix(commit, titles[commit.id]):
-                    known[commit.id] = found.fixes[commit.id] = fix
+                    known[commit.id] = mined.fixes[commit.id] = fix
         for ids, _ in branches:
             for id in filter(known.__contains__, ids if ids[1:] else ()):
-                found.fixes[id] = known[id] | {"beside": [other for other in ids if other != id]}
+                mined.fixes[id] = known[id] | {"beside": [other for other in ids if other != id]}

@@ -25,7 +25,7 @@ class FileStatementMiner:
         # Commits that may only add an entry, by the commit before them.
         self._late: dict[str, WalkedCommit] = {}
 
-    def read(self, step: WalkedCommit, stated: list[str], found: MinedResults) -> None:
+    def read(self, step: WalkedCommit, stated: list[str], mined: MinedResults) -> None:
         """Mine a commit's entries and test titles. `stated` lists its message's claim ids."""
         commit, left = step.commit, step.remains
         if left.tier != Tier.PRODUCT:
@@ -35,53 +35,50 @@ class FileStatementMiner:
         late = self._late.pop(commit.id, None)
         if not (left.substantial and left.changes_code):
             return
-        stated = [id for id in stated if not found.claims[id].get("aside")]
-        read = found.tree.library.blobs.read
-        entries = companions.from_changelog(commit.id, commit.diffs, read)
+        stated = [id for id in stated if not mined.claims[id].get("aside")]
+        entries = companions.from_changelog(commit, mined.read_blob)
         if late and not entries:
-            entries = companions.from_changelog(late.commit.id, late.commit.diffs, read)
+            entries = companions.from_changelog(late.commit, mined.read_blob)
             entries = [entry for entry in entries if _is_about(entry, late, step)]
         for entry in entries:
-            stated += self._attach_or_add(entry, step, stated, found, may_stand_alone=True)
-        if commit.id in found.fixes and found.fixes[commit.id]["kind"] == "fix":
-            is_untold = not stated
-            for title in companions.from_test_titles(commit.id, commit.diffs):
-                self._attach_or_add(title, step, stated, found, may_stand_alone=is_untold)
+            if not _attach(entry, step, stated, mined) and _is_informative(entry.statement):
+                stated += _add_claim(entry, step, mined)
+        if commit.id in mined.fixes and mined.fixes[commit.id]["kind"] == "fix":
+            for test in companions.from_test_titles(commit):
+                if stated:
+                    _attach(test, step, stated, mined)
+                elif test.title.encode() in (mined.tree.read(test.quote["file"]) or b""):
+                    _add_claim(test, step, mined)
 
-    def _attach_or_add(
-        self,
-        one: FileStatement,
-        step: WalkedCommit,
-        stated: list[str],
-        found: MinedResults,
-        may_stand_alone: bool,
-    ) -> list[str]:
-        """Attach a statement to a matching claim, or add a claim. Return any new claim's id."""
-        file, said = one.quote["file"], one.title or one.statement.text
-        for tracked in (found.claims[id] for id in stated):
-            text, quotes = tracked["claim"]["text"], tracked.get("quotes", [])
-            if any(quote["file"] == file for quote in quotes):
-                continue
-            completes = not one.title and _extend_claim(one, tracked, step, found)
-            if completes or covers(text, said, _MIN_SHARED_WORD_SHARE):
-                tracked["quotes"] = [*quotes, one.quote]
-                return []
-        if not may_stand_alone or not (one.title or _is_informative(one.statement)):
-            return []
-        if one.title and one.title.encode() not in (found.tree.read(file) or b""):
-            return []
-        name = digest(str(step.commit.author_time), *one.quote["quote"].split())
-        id = f"claim.{'test' if one.title else 'news'}.{name}"
-        if not (draft := found.drafter.draft(id, one.statement, step.remains)):
-            return []
-        if one.title:
-            draft["test"] = [file, one.title]
-        else:
-            record_needed_names(found, draft, step.commit.diffs)
-        id = found.add_claim(draft | {"quotes": [one.quote]})
-        found.claims[id]["commits"].append(step.commit.id)
-        found.cite_commit(id, step.commit.id, file)
-        return [id]
+
+def _attach(one: FileStatement, step: WalkedCommit, claims: list[str], mined: MinedResults) -> bool:
+    """Make a statement evidence for the first claim that it matches. Return whether one did."""
+    file, said = one.quote["file"], one.title or one.statement.text
+    for tracked in (mined.claims[id] for id in claims):
+        text, quotes = tracked["claim"]["text"], tracked.get("quotes", [])
+        if any(quote["file"] == file for quote in quotes):
+            continue
+        completes = not one.title and _extend_claim(one, tracked, step, mined)
+        if completes or covers(text, said, _MIN_SHARED_WORD_SHARE):
+            tracked["quotes"] = [*quotes, one.quote]
+            return True
+    return False
+
+
+def _add_claim(one: FileStatement, step: WalkedCommit, mined: MinedResults) -> list[str]:
+    """Add a statement as a claim of its own, if it has an anchor. Return any new claim's id."""
+    name = digest(str(step.commit.author_time), *one.quote["quote"].split())
+    id = f"claim.{'test' if one.title else 'news'}.{name}"
+    if not (draft := mined.drafter.draft(id, one.statement, step.remains)):
+        return []
+    if one.title:
+        draft["test"] = [one.quote["file"], one.title]
+    else:
+        record_needed_names(mined, draft, step.commit.diffs)
+    id = mined.add_claim(draft | {"quotes": [one.quote]})
+    mined.claims[id]["commits"].append(step.commit.id)
+    mined.cite_commit(id, step.commit.id, one.quote["file"])
+    return [id]
 
 
 def _is_informative(said: Statement) -> bool:
@@ -91,38 +88,27 @@ def _is_informative(said: Statement) -> bool:
 
 
 def _extend_claim(
-    entry: FileStatement, tracked: TrackedClaim, step: WalkedCommit, found: MinedResults
+    entry: FileStatement, tracked: TrackedClaim, step: WalkedCommit, mined: MinedResults
 ) -> bool:
     """Extend a subject-only claim with an entry that says more. Return whether it did."""
-    claim, said = tracked["claim"], entry.statement
-    if (
-        not is_bare_statement(claim["text"])
-        or not _is_informative(said)
-        or covers(claim["text"], said.text, 0.6)
-    ):
+    claim, text, said = tracked["claim"], tracked["claim"]["text"], entry.statement
+    if not is_bare_statement(text) or not _is_informative(said) or covers(text, said.text, 0.6):
         return False
     fuller: TrackedClaim = tracked | {"names": [*dict.fromkeys([*tracked["names"], *said.names])]}
     fuller["needs"] = []
-    record_needed_names(found, fuller, step.commit.diffs)
+    record_needed_names(mined, fuller, step.commit.diffs)
     if fuller.get("aside"):
         return False
     tracked.update(fuller)
-    claim["text"] = (
-        said.text if covers(said.text, claim["text"]) else f"{claim['text']} {said.text}"
-    )
+    claim["text"] = said.text if covers(said.text, text) else f"{text} {said.text}"
     claim["kind"] = said.kind if claim["kind"] == "fact" else claim["kind"]
     return True
 
 
 def _is_about(entry: FileStatement, own: WalkedCommit, before: WalkedCommit) -> bool:
     """Return whether an entry that was committed alone describes the commit before its own."""
-    one, other = own.commit, before.commit
-    if (
-        one.email != other.email
-        or abs(one.author_time - other.author_time) > _MAX_ENTRY_DELAY_SECONDS
-    ):
+    delay = abs(own.commit.author_time - before.commit.author_time)
+    if own.commit.email != before.commit.email or delay > _MAX_ENTRY_DELAY_SECONDS:
         return False
-    changed = " ".join([before.message.summary, *before.remains.lines])
-    return (
-        len(word_prefixes(entry.statement.text) & word_prefixes(changed) - _GENERIC_PREFIXES) >= 2
-    )
+    changed = word_prefixes(" ".join([before.message.summary, *before.remains.lines]))
+    return len((word_prefixes(entry.statement.text) & changed) - _GENERIC_PREFIXES) >= 2

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from greplica_git.code.testcases.finder import opened_tests
 from greplica_git.git.diffs import FileDiff
+from greplica_git.git.log import GitCommit
 from greplica_git.history import changelog
 from greplica_git.history.messages import Statement, parse
 from greplica_git.history.messages import vocabulary as cues
@@ -47,39 +48,30 @@ class FileStatement(NamedTuple):
     title: str  # The test's title, which HEAD must still have. Empty for a changelog entry.
 
 
-def from_changelog(
-    commit: str, diffs: list[FileDiff], read: changelog.ReadBlob
-) -> list[FileStatement]:
+def from_changelog(commit: GitCommit, read: changelog.ReadBlob) -> list[FileStatement]:
     """Return the statements of a commit's changelog entries, or none if it adds too many."""
-    found = list(islice(changelog.added_entries(diffs, read), _MAX_ENTRIES + 1))
-    if len(found) > _MAX_ENTRIES:
+    entries = list(islice(changelog.added_entries(commit.diffs, read), _MAX_ENTRIES + 1))
+    if len(entries) > _MAX_ENTRIES:
         return []
-    said = ((entry, _entry_text(entry)) for entry in found if not entry.is_chore)
-    return [
-        FileStatement(
-            _statement(_entry_kind(entry, text), text, entry.quote),
-            _quote(commit, entry.file, entry.line, entry.quote, "Its changelog entry says so."),
-            "",
-        )
-        for entry, text in said
-        if text
-    ]
+    found, reason = [], "Its changelog entry says so."
+    for entry in entries:
+        if not entry.is_chore and (text := _entry_text(entry)):
+            statement = _statement(_entry_kind(entry, text), text, entry.quote)
+            quote = _quote(commit.id, entry.file, entry.line, entry.quote, reason)
+            found.append(FileStatement(statement, quote, ""))
+    return found
 
 
-def from_test_titles(commit: str, diffs: list[FileDiff]) -> list[FileStatement]:
+def from_test_titles(commit: GitCommit) -> list[FileStatement]:
     """Return statements for the tests that a fix adds, where the title states a behaviour."""
     found = []
-    for file, line, title in islice(_new_tests(diffs), 12):
+    for file, line, title in islice(_new_tests(commit.diffs), 12):
         words = title.split() if " " in title else split_words(title.removeprefix("test"))
-        words = words[words[:1] == ["test"] :]
-        said = " ".join(words)
-        states = (
-            not _EXPECTATION_CUES.isdisjoint(cues.phrases_of(cues.words_of(said)))
-            and "${" not in title
-        )
-        if states and len(content_words(said)) >= _MIN_CONTENT_WORDS:
+        said = " ".join(words[words[:1] == ["test"] :])
+        expects = not _EXPECTATION_CUES.isdisjoint(cues.phrases_of(cues.words_of(said)))
+        if expects and "${" not in title and len(content_words(said)) >= _MIN_CONTENT_WORDS:
             text = f"A fix came with the test “{said.rstrip('.')}”."
-            quote = _quote(commit, file, line, title, "A test that came with the fix says so.")
+            quote = _quote(commit.id, file, line, title, "A test that came with the fix says so.")
             found.append(FileStatement(_statement("insight", text, title), quote, title))
     return found[:_MAX_TITLES]
 
@@ -87,28 +79,25 @@ def from_test_titles(commit: str, diffs: list[FileDiff]) -> list[FileStatement]:
 def _entry_text(entry: changelog.ChangelogEntry) -> str:
     """Return a changelog entry worded as a claim, or "" if it is a chore or says too little."""
     text = flatten(entry.quote)
-    before = _LEADING_REFS.match(text)
-    text = rst_to_markdown(
-        _TRAILING_CREDITS.sub("", text[before.end() if before else 0 :][: 4 * _MAX_ENTRY_CHARS])
-    )
+    if references := _LEADING_REFS.match(text):
+        text = text[references.end() :]
+    text = rst_to_markdown(_TRAILING_CREDITS.sub("", text[: 4 * _MAX_ENTRY_CHARS]))
     text = re.sub(r"(?<=[^.]\.)\.$", "", text)
     if is_chore(parse(text[:200]).parts, changes_code=True):
         return ""
-    kept = ""
-    for sentence in body_sentences(
-        text, (ProseBlock(0, len(text), "paragraph", "", True),), frozenset()
-    ):
-        if not sentence.usable or len(kept) + len(sentence.text) > _MAX_ENTRY_CHARS:
+    said, whole = "", ProseBlock(0, len(text), "paragraph", "", True)
+    for sentence in body_sentences(text, (whole,), frozenset()):
+        if not sentence.usable or len(said) + len(sentence.text) > _MAX_ENTRY_CHARS:
             break
-        kept = f"{kept} {sentence.text}" if kept else capitalised(cues.in_the_past(sentence.text))
-    if len(content_words(kept)) < _MIN_CONTENT_WORDS:
+        said = f"{said} {sentence.text}" if said else capitalised(cues.in_the_past(sentence.text))
+    if len(content_words(said)) < _MIN_CONTENT_WORDS:
         return ""
-    words = cues.words_of(kept)
+    words = cues.words_of(said)
     if not entry.is_fix or "fix" in map(cues.verb_of, words[:3]):
-        return kept
+        return said
     # What follows may describe the bug, which must not be read as today's behaviour.
     is_remedy = cues.is_command(words) or not cues.AFTER.isdisjoint(cues.phrases_of(words))
-    return f"{'Fix' if is_remedy else 'Fixed'}: {kept}"
+    return f"{'Fix' if is_remedy else 'Fixed'}: {said}"
 
 
 def _entry_kind(entry: changelog.ChangelogEntry, text: str) -> ClaimKind:

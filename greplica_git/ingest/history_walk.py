@@ -1,18 +1,15 @@
 """Walking history backwards, through renames and reverts, to find what survives of each commit."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from greplica_git.code.excluded import ExcludedPaths
-from greplica_git.code.tree import Tree
 from greplica_git.git import trees
-from greplica_git.git.diffs import FileDiff
 from greplica_git.git.log import GitCommit
 from greplica_git.git.repo import GitError
-from greplica_git.history import messages
-from greplica_git.ingest.anchoring.code_lines import HeadLines
-from greplica_git.ingest.anchoring.remains import FileLines, Remains, RemainsReader, Tier, tier_of
-from greplica_git.ingest.miner_state import MinerState
+from greplica_git.history.messages import ParsedMessage, is_noise
+from greplica_git.ingest.anchoring.remains import DiffsByPath, Remains, RemainsReader, Tier, tier_of
+from greplica_git.ingest.mined_results import MinedResults
 from greplica_git.schema.objects import CommitRecord
 from greplica_git.text.paths import is_generated
 
@@ -23,12 +20,10 @@ SHORT_ID_CHARS = 7
 
 
 class WalkedCommit(NamedTuple):
-    """One commit of the walk, with its parsed message, current paths and surviving lines."""
-
     commit: GitCommit
-    message: messages.ParsedMessage
+    message: ParsedMessage
     record: CommitRecord
-    diffs: list[tuple[str, FileDiff]]  # Each after its file's path at HEAD.
+    diffs: DiffsByPath
     remains: Remains
     main_file: str  # The name, without its folder, of the first file in its tier.
     noise: bool
@@ -38,28 +33,17 @@ class WalkedCommit(NamedTuple):
 class HistoryWalk:
     """One pass over commits, newest first, that tracks renames and reverts."""
 
-    def __init__(
-        self,
-        head: HeadLines,
-        notes: MinerState,
-        changed: dict[str, str | None],
-        excluded: ExcludedPaths,
-        blamed_on: Callable[[str], FileLines],
-    ) -> None:
-        """`changed` maps each path changed since the last ingest to its blob, or None if gone."""
+    def __init__(self, mined: MinedResults, excluded: ExcludedPaths, reader: RemainsReader) -> None:
         self._renames: dict[str, str] = {}  # Found on this walk: an older path, and its latest.
         self.reverted: set[str] = set()  # Abbreviated ids of the commits that remain reverted.
         self._reverted_subjects: set[str] = set()
-        self._moves = _moves(head.tree, notes, changed)
-        self._earlier_renames = chain_renames(notes.renames, self._moves)
+        self._moves = _moves(mined)
+        self._earlier_renames = chain_renames(mined.state.renames, self._moves)
         self._deleted: set[str] = set()
-        self._at_head = set(head.tree.files())
-        self._excluded = excluded
-        self._remains, self._skips = RemainsReader(head, blamed_on), head.tree.skips
+        self._at_head = set(mined.tree.files())
+        self._excluded, self._remains, self._skips = excluded, reader, mined.tree.skips
 
-    def steps(
-        self, commits: Iterable[tuple[GitCommit, messages.ParsedMessage]]
-    ) -> Iterator[WalkedCommit]:
+    def steps(self, commits: Iterable[tuple[GitCommit, ParsedMessage]]) -> Iterator[WalkedCommit]:
         """Yield a step per commit, newest first. Those that await a rename come at the end."""
         waiting = []
         for commit, message in commits:
@@ -98,12 +82,10 @@ class HistoryWalk:
         moved = [diff for diff in commit.diffs if diff.source != diff.path]
         self._renames |= {diff.source: self._latest(diff.path) for diff in moved}
 
-    def _follow_reverts(self, commit: GitCommit, message: messages.ParsedMessage) -> bool:
+    def _follow_reverts(self, commit: GitCommit, message: ParsedMessage) -> bool:
         """Return whether a later commit reverted this one. If none did, record its own reverts."""
-        if (
-            commit.id[:SHORT_ID_CHARS] in self.reverted
-            or message.subject in self._reverted_subjects
-        ):
+        short_id = commit.id[:SHORT_ID_CHARS]
+        if short_id in self.reverted or message.subject in self._reverted_subjects:
             self._reverted_subjects.discard(message.subject)
             return True
         self.reverted.update(id[:SHORT_ID_CHARS] for id in message.reverts)
@@ -111,9 +93,7 @@ class HistoryWalk:
             self._reverted_subjects.add(message.reverted_subject)
         return False
 
-    def _step(
-        self, commit: GitCommit, message: messages.ParsedMessage, undone: bool
-    ) -> WalkedCommit:
+    def _step(self, commit: GitCommit, message: ParsedMessage, undone: bool) -> WalkedCommit:
         diffs = [(self._latest(diff.path), diff) for diff in commit.diffs]
         tier, main = _main_diffs(diffs)
         if self._excluded:  # A message about code that is left out is not about its other files.
@@ -123,7 +103,8 @@ class HistoryWalk:
         noise, remains = True, Remains(tier)
         with self._skips.guard(commit.id, "finding what is left of it", kind="commit"):
             remains = self._remains.read(commit.id, main, tier, is_revert=is_revert or undone)
-            noise = messages.is_noise(message, commit.author, commit.email, paths)
+            noise = is_noise(message, commit.author, commit.email, paths)
+        is_bulk = sum(not is_generated(path) for path in paths) >= BULK_COMMIT_FILES
         record: CommitRecord = {
             "id": commit.id,
             "time": commit.time,
@@ -131,9 +112,7 @@ class HistoryWalk:
             "subject": message.subject[:_MAX_SUBJECT_CHARS],
             "body": message.body[:_MAX_BODY_CHARS],
             "files": [(path, *diff.counts) for path, diff in diffs],
-            "noise": noise
-            or not paths
-            or sum(not is_generated(p) for p in paths) >= BULK_COMMIT_FILES,
+            "noise": noise or not paths or is_bulk,
             "fix": message.is_fix,
         }
         main_file = min((diff.path.rpartition("/")[2] for _, diff in main), default="")
@@ -141,23 +120,23 @@ class HistoryWalk:
 
 
 def chain_renames(first: dict[str, str], then: dict[str, str]) -> dict[str, str]:
-    """Compose two rename maps into one."""
     both = {old: then.get(new, new) for old, new in first.items()} | then
     return {old: new for old, new in both.items() if old != new}
 
 
-def _moves(tree: Tree, notes: MinerState, changed: dict[str, str | None]) -> dict[str, str]:
+def _moves(mined: MinedResults) -> dict[str, str]:
     """Return the renames since the last HEAD, which no new commit shows after a branch switch."""
-    if all(changed.values()) or changed.keys() <= notes.blobs.keys():
+    tree, state = mined.tree, mined.state
+    if all(mined.blobs.values()) or mined.blobs.keys() <= state.blobs.keys():
         return {}
     try:
-        found = trees.changes_since(tree.repo, notes.progress["head"], tree.head, renames=True)
+        changes = trees.changes_since(tree.repo, state.progress["head"], tree.head, renames=True)
     except GitError:
         return {}
-    return {change.source: change.path for change in found if change.source != change.path}
+    return {change.source: change.path for change in changes if change.source != change.path}
 
 
-def _main_diffs(diffs: list[tuple[str, FileDiff]]) -> tuple[Tier, list[tuple[str, FileDiff]]]:
+def _main_diffs(diffs: DiffsByPath) -> tuple[Tier, DiffsByPath]:
     """Return a commit's best tier and its diffs in that tier, never those of generated files."""
     edits = [(tier_of(path), path, diff) for path, diff in diffs if diff.hunks]
     best = min((tier for tier, _, _ in edits), default=Tier.GENERATED)

@@ -1,7 +1,6 @@
 """Reusing the blame that earlier ingests stored, for the same or another version of a file."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 
 from greplica_git.git.blob_diffs import compare, present
@@ -17,8 +16,8 @@ _MAX_VERSIONS_COMPARED = 3  # Versions of one file, from the latest.
 class StoredBlame:
     """A lookup of stored blame by blob, which can carry it across a diff to another version."""
 
-    def __init__(self, found: MinedResults, window: CommitWindow) -> None:
-        self._found, self._window = found, window
+    def __init__(self, mined: MinedResults, window: CommitWindow) -> None:
+        self._mined, self._window = mined, window
 
     def owners(self, blob: str, path: str) -> list[str | None] | None:
         """Return the commit of each line of a version that was ingested, or else None."""
@@ -36,31 +35,30 @@ class StoredBlame:
         for blob, path in tracer.waiting():
             if (owners := self.owners(blob, path)) is not None:
                 tracer.settle(blob, path, owners)
-        offers = list(self._comparisons(tracer.waiting()))
-        pairs = [(known, blob) for blob, _, known, _ in offers]
-        compared = compare(self._found.tree.repo, pairs)
+        offers = self._comparisons(tracer.waiting())
+        compared = compare(self._mined.tree.repo, [(known, blob) for blob, _, known, _ in offers])
         for (blob, path, _, runs), diff in zip(offers, compared, strict=True):
             if diff.hunks and tracer.is_waiting(blob, path):
                 tracer.settle_known(blob, path, self._carried(runs, diff))
 
-    def _comparisons(self, waiting: list[tuple[str, str]]) -> Iterator[tuple[str, str, str, Runs]]:
-        """Yield each waiting blob and path, with a stored blob to compare and that blob's blame."""
+    def _comparisons(self, waiting: list[tuple[str, str]]) -> list[tuple[str, str, str, Runs]]:
+        """Return each waiting blob and path, with a stored blob to compare and its blame."""
         if not waiting:
-            return
+            return []
         versions = defaultdict(list)
-        for key, runs in reversed(self._found.notes.lines.items()):
+        for key, runs in reversed(self._mined.state.lines.items()):
             known, _, path = key.partition(" ")
-            versions[self._name(path)].append((known, runs))
+            versions[self._latest_path(path)].append((known, runs))
         offers = [
             (blob, path, known, runs)
             for blob, path in waiting
-            for known, runs in versions[self._name(path)][:_MAX_VERSIONS_COMPARED]
+            for known, runs in versions[self._latest_path(path)][:_MAX_VERSIONS_COMPARED]
             if known != blob
         ]
         # Git prunes the blobs of a commit that was rebased away, and a partial clone lacks some.
         blobs = {blob for waits, _, known, _ in offers for blob in (waits, known)}
-        there = present(self._found.tree.repo, blobs)
-        yield from (offer for offer in offers if {offer[0], offer[2]} <= there)
+        there = present(self._mined.tree.repo, blobs)
+        return [offer for offer in offers if {offer[0], offer[2]} <= there]
 
     def _carried(self, runs: Runs, diff: FileDiff) -> list[str | None]:
         """Return the commits of the lines after a diff, from those of the lines before it."""
@@ -70,15 +68,14 @@ class StoredBlame:
             owners[hunk.old : hunk.old + hunk.old_count] = [UNTRACED] * hunk.new_count
         return owners
 
-    def _name(self, path: str) -> str:
-        """Return a file's latest path, which identifies it across renames."""
-        path = self._found.notes.renames.get(path, path)
-        return self._found.renames.get(path, path)
+    def _latest_path(self, path: str) -> str:
+        path = self._mined.state.renames.get(path, path)
+        return self._mined.renames.get(path, path)
 
     @cached_property
     def _by_blob(self) -> dict[str, dict[str, Runs]]:
-        found: dict[str, dict[str, Runs]] = {}
-        for key, runs in self._found.notes.lines.items():
+        by_blob: dict[str, dict[str, Runs]] = {}
+        for key, runs in self._mined.state.lines.items():
             blob, _, path = key.partition(" ")
-            found.setdefault(blob, {})[path] = runs
-        return found
+            by_blob.setdefault(blob, {})[path] = runs
+        return by_blob

@@ -13,33 +13,26 @@ from greplica_git.ingest.anchoring.anchor_choice import AnchorChooser
 from greplica_git.ingest.anchoring.code_lines import HeadLines
 from greplica_git.ingest.anchoring.side_branches import SideBranch
 from greplica_git.ingest.drafting import ClaimDrafter
-from greplica_git.ingest.miner_state import FetchedPull, MinerState, TrackedClaim
-from greplica_git.schema.objects import (
-    CommitRecord,
-    Component,
-    Creates,
-    Edge,
-    Fix,
-    Flow,
-    Json,
-    Proposal,
-    Runs,
-    Source,
-    document_id,
-    edge,
-    source_id,
-)
+from greplica_git.ingest.miner_state import FetchedPull, MinerState, TrackedClaim, TrackedClaims
+from greplica_git.schema import objects
+from greplica_git.schema.objects import Edge, Json, Proposal, Source, document_id, edge, source_id
+from greplica_git.text.paths import upwards
+
+# The commits that a merge or a pull request brought, with its message if that tells of a fix.
+MergedSeries = tuple[list[str], ParsedMessage | None]
 
 
 class MinedResults:
     """The results of one ingest so far. The sources, and then the later stages, add to them."""
 
-    def __init__(self, tree: CommitTree, notes: MinerState) -> None:
-        self.tree, self.notes, self.progress = tree, notes, notes.progress.copy()
+    def __init__(self, tree: CommitTree, state: MinerState) -> None:
+        self.tree, self.state, self.progress = tree, state, state.progress.copy()
         # The files that changed since the last ingest. None if gone.
         now = {path: tree.blob(path) for path in tree.files()}
-        self.blobs = {path: blob for path, blob in now.items() if notes.blobs.get(path) != blob}
-        self.blobs |= {path: None for path in notes.blobs if path not in now}
+        self.blobs = {path: blob for path, blob in now.items() if state.blobs.get(path) != blob}
+        self.blobs |= {path: None for path in state.blobs if path not in now}
+        self.touched = {above for path in self.blobs for above in upwards(path)}  # With folders.
+        self.read_blob = tree.library.blobs.read
         self.head, self.anchorer = HeadLines(tree, self.blobs), AnchorChooser(tree)
         self.names = TreeVocabulary(tree)
         self.drafter = ClaimDrafter(self.head, self.anchorer)
@@ -48,18 +41,17 @@ class MinedResults:
         self.renames: dict[str, str] = {}
 
         self.commits: dict[str, str] = {}  # Each new commit, with the key that its copies share.
-        self.records: dict[str, CommitRecord] = {}  # Oldest first.
-        self.lines: dict[str, Runs] = {}  # By "BLOB PATH".
+        self.records: dict[str, objects.CommitRecord] = {}  # Oldest first.
+        self.lines: dict[str, objects.Runs] = {}  # By "BLOB PATH".
         self.retraced = False  # Whether `lines` covers every file and replaces earlier blame.
-        self.fixes: dict[str, Fix] = {}
-        # The commits of each pull request, with its message if that tells of a fix.
-        self.merged: list[tuple[list[str], ParsedMessage | None]] = []
+        self.fixes: dict[str, objects.Fix] = {}
+        self.merged: list[MergedSeries] = []  # Of pull requests.
         self.pulls: dict[str, FetchedPull] = {}
         self.reverted: set[str] = set()  # Abbreviated commit ids.
 
-        self.components: list[Component] = []
-        self.flows: list[Flow] = []
-        self.claims: dict[str, TrackedClaim] = {}  # New or restated.
+        self.components: list[objects.Component] = []
+        self.flows: list[objects.Flow] = []
+        self.claims: TrackedClaims = {}  # New or restated.
         self.sources: dict[str, Source] = {}
         self.edges: dict[str, Edge] = {}
         self.dropped: set[str] = set()  # Commits and objects of earlier ingests.
@@ -74,7 +66,7 @@ class MinedResults:
         # The same words about the same lines, as after a squash or a rebase that reset dates.
         namesakes = self._by_text[draft["claim"]["text"]]
         twins = (t for t in namesakes if line_hashes.overlap(t["trace"], draft["trace"]))
-        if earlier := self.notes.claims.get(draft["claim"]["id"]) or next(twins, None):
+        if earlier := self.state.claims.get(draft["claim"]["id"]) or next(twins, None):
             draft["claim"]["id"] = earlier["claim"]["id"]
             draft["placements"] = earlier["placements"]
             draft["commits"] = list(earlier["commits"])
@@ -92,7 +84,7 @@ class MinedResults:
 
     def set_aside(self, claim: str) -> None:
         """Stop serving an earlier claim. Adding it again brings it back."""
-        self.claims[claim] = self.notes.claims[claim] | {"aside": True}
+        self.claims[claim] = self.state.claims[claim] | {"aside": True}
 
     def discard(self, id: str) -> None:
         """Drop what this ingest made of an object. What earlier ingests stored of it stays."""
@@ -115,24 +107,28 @@ class MinedResults:
     def drop_structure(self) -> None:
         """Drop the components, flows and coupling claims of earlier ingests."""
         self.restructured = True
-        for creates in (segment["proposal"]["creates"] for segment in self.notes.segments):
+        for creates in (segment["proposal"]["creates"] for segment in self.state.segments):
             self.dropped.update(node["id"] for node in (*creates["components"], *creates["flows"]))
-        self.dropped |= {id for id, t in self.notes.claims.items() if t["holds_by"] == "structure"}
+        self.dropped |= {id for id, t in self.state.claims.items() if t["holds_by"] == "structure"}
         self.claims = {id: t for id, t in self.claims.items() if id not in self.dropped}
 
-    def all_claims(self) -> dict[str, TrackedClaim]:
+    def all_claims(self) -> TrackedClaims:
         """Return the claims of this and earlier ingests, each in its latest form."""
-        kept = {id: t for id, t in self.notes.claims.items() if id not in self.dropped}
-        return kept | self.claims
+        earlier = {id: t for id, t in self.state.claims.items() if id not in self.dropped}
+        return earlier | self.claims
+
+    def has_changed_name(self, names: Iterable[str]) -> bool:
+        """Return whether a file gained or lost one of these identifiers since the last ingest."""
+        return any(name.encode() in self._changed_names for name in names)
 
     def changes_anything(self) -> bool:
-        objects = self.claims or self.sources or self.edges or self.dropped or self.fixes
-        return bool(objects) or self.progress != self.notes.progress
+        changes = self.claims or self.sources or self.edges or self.dropped or self.fixes
+        return bool(changes) or self.progress != self.state.progress
 
     def proposal(self) -> Proposal:
         """Return a proposal of every object that is new or restated."""
         documents, quoted = _quoted_documents(self.claims)
-        creates: Creates = {
+        creates: objects.Creates = {
             "components": self.components,
             "flows": self.flows,
             "claims": [tracked["claim"] for tracked in self.claims.values()],
@@ -143,30 +139,29 @@ class MinedResults:
 
     def added(self) -> Proposal:
         """Return a proposal of only what memory lacks, as `proposal apply` would accept it."""
-        old = set(self.notes.claims)
+        old = set(self.state.claims)
         # What cites only new commits cannot be in the segments, which are slow to read.
         cited = {e["to_id"] for e in self.edges.values() if e["kind"] == "evidenced_by"}
         if self.restructured or cited.union(self.sources) - set(map(source_id, self.commits)):
-            for segment in self.notes.segments:
-                for items in cast(dict[str, list[Json]], segment["proposal"]["creates"]).values():
+            for segment in self.state.segments:
+                for items in cast(Json, segment["proposal"]["creates"]).values():
                     old.update(item["id"] for item in items)
         old |= {id for id, e in self.edges.items() if e["kind"] == "about" and e["from_id"] in old}
         aside = {id for id, tracked in self.claims.items() if tracked.get("aside")}
-        old |= aside
-        documents, quoted = _quoted_documents(self.notes.claims)
+        documents, quoted = _quoted_documents(self.state.claims)
         old.update([source["id"] for source in documents], [made["id"] for made in quoted])
         proposal = self.proposal()
-        old.update(e["id"] for e in proposal["creates"]["edges"] if e["from_id"] in aside)
-        lists = cast(dict[str, list[Json]], proposal["creates"])
+        old.update(aside, (e["id"] for e in proposal["creates"]["edges"] if e["from_id"] in aside))
+        lists = cast(Json, proposal["creates"])
         creates = {name: [i for i in items if i["id"] not in old] for name, items in lists.items()}
-        return proposal | {"creates": cast(Creates, creates)}
+        return proposal | {"creates": cast(objects.Creates, creates)}
 
     @cached_property
-    def changed_names(self) -> set[bytes]:
+    def _changed_names(self) -> set[bytes]:
         """The identifiers that a code or settings file gained or lost since the last ingest."""
         names: set[bytes] = set()
         for path in filter(is_code_or_settings, self.blobs):
-            before = self.tree.library.blobs.read(self.notes.blobs.get(path, ""))
+            before = self.read_blob(self.state.blobs.get(path, ""))
             names |= names_of(before or b"") ^ names_of(self.tree.read(path) or b"")
             if (before is None) != (self.blobs[path] is None):
                 names |= names_of(path.encode())
@@ -175,12 +170,12 @@ class MinedResults:
     @cached_property
     def _by_text(self) -> dict[str, list[TrackedClaim]]:
         found = defaultdict(list)
-        for tracked in self.notes.claims.values():
+        for tracked in self.state.claims.values():
             found[tracked["claim"]["text"]].append(tracked)
         return found
 
 
-def _quoted_documents(claims: dict[str, TrackedClaim]) -> tuple[list[Source], list[Edge]]:
+def _quoted_documents(claims: TrackedClaims) -> tuple[list[Source], list[Edge]]:
     """Return a source for each file that these claims quote, and the edges to those sources."""
     sources: dict[str, Source] = {}
     edges: dict[str, Edge] = {}

@@ -14,55 +14,54 @@ class InvalidMinedObject(Exception):
     """A mined object that the validator rejects, which is a bug in the miner."""
 
 
-def validate(found: MinedResults) -> None:
+def validate(mined: MinedResults) -> None:
     """Give each active claim a placement at HEAD. Skip the objects that the validator rejects."""
-    placements = _valid_placements(found)
-    placed_before = any(found.claims[id]["placements"] for id in placements)
-    branches = local_branches(found.tree.repo) if placed_before else set()
+    placements = _valid_placements(mined)
+    placed_before = any(mined.claims[id]["placements"] for id in placements)
+    branches = local_branches(mined.tree.repo) if placed_before else set()
     for id, placement in placements.items():
         # Keep the latest of each branch. This branch's serves those that left it before today.
-        earlier = found.claims[id]["placements"]
+        earlier = mined.claims[id]["placements"]
         latest = {
             taken_at(p, "branch"): p
             for p in earlier
-            if taken_at(p, "branch") in branches and taken_at(p, "commit") not in found.dropped
+            if taken_at(p, "branch") in branches and taken_at(p, "commit") not in mined.dropped
         }
-        found.claims[id]["placements"] = [*(p for p in earlier if p in latest.values()), placement]
-        found.tree.skips.clear(id, "validating", kind="claim")
+        mined.claims[id]["placements"] = [*(p for p in earlier if p in latest.values()), placement]
+        mined.tree.skips.clear(id, "validating", kind="claim")
 
 
-def _valid_placements(found: MinedResults) -> dict[str, Placement]:
+def _valid_placements(mined: MinedResults) -> dict[str, Placement]:
     """Validate and discard the rejected objects until none is left. Return the placements."""
     while True:
-        proposal = found.proposal()
+        proposal = mined.proposal()
         creates = proposal["creates"]
-        creates["claims"] = [t["claim"] for t in found.claims.values() if not t.get("aside")]
-        checked = check(proposal, _known(found, creates), found.tree)
+        creates["claims"] = [t["claim"] for t in mined.claims.values() if not t.get("aside")]
+        checked = check(proposal, _known(mined, creates), mined.tree)
         if not checked.errors:
             return checked.placements
         for id, problem in _refused(creates, checked.errors).items():
-            with found.tree.skips.guard(id, "validating", kind="claim"):
-                raise InvalidMinedObject(
-                    f"{problem['path'].partition('].')[2]} {problem['message']}"
-                )
-            found.discard(id)
+            field = problem["path"].partition("].")[2]
+            with mined.tree.skips.guard(id, "validating", kind="claim"):
+                raise InvalidMinedObject(f"{field} {problem['message']}")
+            mined.discard(id)
 
 
 def _refused(creates: Creates, problems: list[ProposalProblem]) -> dict[str, ProposalProblem]:
     """Return the id of each object at fault. An edge's fault is that of the object it starts at."""
     ids = {
         f"creates.{name}[{n}]": item.get("from_id") or item["id"]
-        for name, items in cast(dict[str, list[Json]], creates).items()
+        for name, items in cast(Json, creates).items()
         for n, item in enumerate(items)
     }
     return {ids[problem["path"].partition("]")[0] + "]"]: problem for problem in reversed(problems)}
 
 
-def _known(found: MinedResults, creates: Creates) -> KnownObjects:
+def _known(mined: MinedResults, creates: Creates) -> KnownObjects:
     """Return the objects of earlier ingests that the new edges refer to."""
-    there: dict[str, NodeType] = {c["id"]: "component" for c in found.progress["components"]}
-    there |= dict.fromkeys([*found.notes.claims, *found.claims], "claim")
-    there |= dict.fromkeys(map(source_id, found.notes.commits), "source")
+    there: dict[str, NodeType] = {c["id"]: "component" for c in mined.progress["components"]}
+    there |= dict.fromkeys([*mined.state.claims, *mined.claims], "claim")
+    there |= dict.fromkeys(map(source_id, mined.state.commits), "source")
     ends = {id for edge in creates["edges"] for id in (edge["from_id"], edge["to_id"])}
     ends -= {node["id"] for _, node in nodes_of(creates)}
     return KnownObjects({id: there[id] for id in ends if id in there})

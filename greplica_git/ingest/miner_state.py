@@ -8,23 +8,13 @@ from typing import Any, Literal, NotRequired, TypedDict
 from greplica_git.code.workspace import Workspace
 from greplica_git.git.commits import has_object, is_partial, shallow_boundary
 from greplica_git.git.repo import Repo
-from greplica_git.schema.objects import (
-    Anchor,
-    Claim,
-    ClaimKind,
-    Component,
-    Fix,
-    Json,
-    Placement,
-    Runs,
-    Segment,
-    Source,
-)
+from greplica_git.schema import objects
+from greplica_git.schema.objects import Anchor, Claim, ClaimKind, Json, Placement, Source
 from greplica_git.store.mined import DamagedSegment, MinedLayer, read_part, read_segment, verify
 
 log = logging.getLogger(__name__)
 
-# Raise this when stored claims are wrong, or stored notes can no longer be read. History is then
+# Raise this when stored claims are wrong, or stored state can no longer be read. History is then
 # mined afresh.
 MINER_VERSION = 2
 MAX_MISSING_SAMPLE = 5
@@ -63,6 +53,9 @@ class TrackedClaim(TypedDict):
     after_revert: NotRequired[int]  # How many of its lines were left once it was reverted.
 
 
+TrackedClaims = dict[str, TrackedClaim]  # By id.
+
+
 class FetchedPull(TypedDict):
     """A pull request as it came from GitHub, kept so that mining afresh needs no network."""
 
@@ -83,7 +76,7 @@ class IngestProgress(TypedDict):
     depth: NotRequired[int]  # The `max_commits` up to which no older commit is left to mine.
     oldest: int  # The time of the oldest commit that is mined.
     since_structure: int  # Commits mined since components and flows were.
-    components: list[Component]
+    components: list[objects.Component]
     elsewhere: list[str]  # Claims left alone because they belong to another branch.
     asides: NotRequired[list[tuple[str | None, str, list[str]]]]  # Claims by their `aside_on`.
     exclude: NotRequired[list[str]]  # The `ingest.exclude` setting.
@@ -97,16 +90,14 @@ class MinerState:
 
     def __init__(self, files: list[Path]) -> None:
         self.files = files
-        self.progress: IngestProgress = (
-            read_part(files[-1], "progress") if files else _initial_progress()
-        )
+        self.progress: IngestProgress = read_part(files[-1], "progress") if files else _beginning()
         self.to_mine_again: list[FetchedPull] = []
 
     def afresh(self) -> "MinerState":
         """Return empty state that keeps only the pull requests, which git cannot supply again."""
-        notes = MinerState([])
-        notes.to_mine_again = list(self.pulls.values())
-        return notes
+        state = MinerState([])
+        state.to_mine_again = list(self.pulls.values())
+        return state
 
     @classmethod
     def load(cls, layer: MinedLayer, repo: Repo) -> "MinerState":
@@ -115,17 +106,16 @@ class MinerState:
         try:
             for file in files:
                 verify(file)
-            notes = cls(files)
+            state = cls(files)
         except DamagedSegment:
             log.warning("the mined files in %s are damaged; mining again", layer.folder)
             return cls([])
-        is_outdated = notes.progress["miner"] != MINER_VERSION or _has_more_diffs(
-            repo, notes.progress
-        )
-        return notes.afresh() if is_outdated else notes
+        progress = state.progress
+        is_outdated = progress["miner"] != MINER_VERSION or _has_more_diffs(repo, progress)
+        return state.afresh() if is_outdated else state
 
     @cached_property
-    def segments(self) -> list[Segment]:
+    def segments(self) -> list[objects.Segment]:
         return [read_segment(file) for file in self.files]
 
     @cached_property
@@ -143,15 +133,15 @@ class MinerState:
         return self._table("renames")
 
     @cached_property
-    def claims(self) -> dict[str, TrackedClaim]:
+    def claims(self) -> TrackedClaims:
         return self._table("claims")
 
     @cached_property
-    def fixes(self) -> dict[str, Fix]:
+    def fixes(self) -> dict[str, objects.Fix]:
         return self._table("fixes")
 
     @cached_property
-    def lines(self) -> dict[str, Runs]:
+    def lines(self) -> dict[str, objects.Runs]:
         """Blame by "BLOB PATH", for the last HEAD's files and some earlier versions."""
         return self._table("lines")
 
@@ -211,10 +201,13 @@ def new_claim(id: str, kind: ClaimKind, text: str, anchors: list[Anchor]) -> Tra
 
 
 def track_claim(claim: Claim, holds_by: HoldsBy) -> TrackedClaim:
-    """Wrap a claim in an empty tracking record."""
     return TrackedClaim(
         claim=claim, placements=[], commits=[], names=[], holds_by=holds_by, trace={}
     )
+
+
+def anchor_files(tracked: TrackedClaim) -> list[str]:
+    return [anchor["file"] for anchor in tracked["claim"]["code_anchors"]]
 
 
 def taken_at(placement: Placement, what: Literal["commit", "branch"]) -> str | None:
@@ -222,7 +215,7 @@ def taken_at(placement: Placement, what: Literal["commit", "branch"]) -> str | N
     return placement["baselines"][0][0].get(what)
 
 
-def _initial_progress() -> IngestProgress:
+def _beginning() -> IngestProgress:
     return {
         "miner": MINER_VERSION,
         "head": "",

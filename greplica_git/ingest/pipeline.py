@@ -16,7 +16,6 @@ from greplica_git.ingest.sources import ClaimSource, comments_and_docs, commit_m
 from greplica_git.ingest.window import CommitWindow
 from greplica_git.schema.objects import Proposal, counts, empty_creates
 from greplica_git.schema.results import IngestResult
-from greplica_git.store.mined import MinedLayer
 from greplica_git.text.paths import is_source
 
 if TYPE_CHECKING:
@@ -42,92 +41,84 @@ def run(ws: Workspace, options: IngestOptions) -> IngestResult | Proposal:
 
     A dry run makes no folder, takes no lock and fills no cache.
     """
-    layer = ws.store.mined
     if not (head := ws.repo.head()):
         log.info("This repository has no commits yet, so there is nothing to mine.")
     if options.dry_run:
         from greplica_git.ingest.mined_erasure import forget_in_proposal
 
-        found = _mine(ws, layer, head, options) if head else None
-        added: Proposal = (
-            found.added() if found else {"title": "Nothing new", "creates": empty_creates()}
-        )
+        mined = _mine(ws, head, options) if head else None
+        added = mined.added() if mined else Proposal(title="Nothing new", creates=empty_creates())
         forget_in_proposal(added["creates"], ws.store.unshared_rulings("forgetting"))
         return added
     if not head:
-        return _store(ws, layer, None)
+        return _store(ws, None)
     with ws.store.lock("ingest"):
         # HEAD may have moved during the wait for the turn.
-        found = _mine(ws, layer, head := ws.repo.head() or head, options)
-        result = _store(ws, layer, found)
+        mined = _mine(ws, head := ws.repo.head() or head, options)
+        result = _store(ws, mined)
         if ws.store.followed_head() is not None:
             ws.store.follow(head)
         if result["memory_commit"]:
             with ws.store.read():
-                layer.sweep()
-            if found and not found.notes.files:  # Mined afresh, perhaps with more redacted.
+                ws.store.mined.sweep()
+            if mined and not mined.state.files:  # Mined afresh, perhaps with more redacted.
                 ws.store.drop_derived(keep_index=True)
     return result
 
 
-def _mine(
-    ws: Workspace, layer: MinedLayer, head: str, options: IngestOptions
-) -> "MinedResults | None":
+def _mine(ws: Workspace, head: str, options: IngestOptions) -> "MinedResults | None":
     """Run the mining stages without writing the layer. Return None if nothing is new."""
     # 1. Recall where the last ingest stopped, and choose the commits to read.
-    notes = MinerState([]) if options.full else MinerState.load(layer, ws.repo)
-    patterns, stamp = notes.progress.get("exclude", []), notes.progress.get("excluded", "")
-    at_head = cache(partial(_at_head, ws, head, options, stamp if notes.files else None))
-    may_differ = head != notes.progress["head"] or patterns != list(ws.settings.ingest_exclude)
-    if notes.files and may_differ and at_head()[1].stamp != stamp:
-        notes = notes.afresh()  # Other paths are left out, so any commit may say something else.
-    window = CommitWindow(ws, head, notes, options)
+    state = MinerState([]) if options.full else MinerState.load(ws.store.mined, ws.repo)
+    patterns, stamp = state.progress.get("exclude", []), state.progress.get("excluded", "")
+    at_head = cache(partial(_at_head, ws, head, options, stamp if state.files else None))
+    may_differ = head != state.progress["head"] or patterns != list(ws.settings.ingest_exclude)
+    if state.files and may_differ and at_head()[1].stamp != stamp:
+        state = state.afresh()  # Other paths are left out, so any commit may say something else.
+    window = CommitWindow(ws, head, state, options)
 
     # 2. Ask each source whether it has anything new.
-    sources = [kind(ws, options, notes, window) for kind in SOURCES]
+    sources = [kind(ws, options, state, window) for kind in SOURCES]
     news = [source.look() for source in sources]
-    if not any(news) and head == notes.progress["head"] and not notes.progress["elsewhere"]:
+    if not any(news) and head == state.progress["head"] and not state.progress["elsewhere"]:
         return None
 
     from greplica_git.code.prebuild import extending
     from greplica_git.ingest.structure.structure_process import structure_deriver
 
-    waited = notes.progress["since_structure"] + len(window.new)
-    restructure = (
-        waited >= COMMITS_PER_RESTRUCTURE or window.older or not notes.progress["components"]
-    )
+    waited = state.progress["since_structure"] + len(window.new)
+    is_due = waited >= COMMITS_PER_RESTRUCTURE
+    restructure = is_due or window.older or not state.progress["components"]
     tree = CommitTree(ws.repo, None if options.dry_run else ws.cache_file, head)
-    code_graph = nullcontext() if options.dry_run else extending(tree, notes.blobs)
-    with (
-        structure_deriver(len(notes.commits) + len(window.new) if restructure else 0) as derive,
-        code_graph,
-    ):
+    code_graph = nullcontext() if options.dry_run else extending(tree, state.blobs)
+    commit_count = len(state.commits) + len(window.new)
+    with structure_deriver(commit_count if restructure else 0) as derive, code_graph:
         from greplica_git.ingest import mined_validation, upkeep
 
         # 3. Let the sources read the commits, in one pass, and then HEAD.
         tree, excluded = at_head()
-        if not notes.files:
+        if not state.files:
             tree.skips.clear_mining()
-        found = _read(tree, excluded, notes, window, sources, with_symbols=not options.dry_run)
+        mined = _read(tree, excluded, state, window, sources, with_symbols=not options.dry_run)
         if excluded:
-            found.progress["exclude"] = list(ws.settings.ingest_exclude)
-            found.progress["excluded"] = excluded.stamp
+            mined.progress["exclude"] = list(ws.settings.ingest_exclude)
+            mined.progress["excluded"] = excluded.stamp
 
         # 4. Anchor earlier claims again, set them aside, or bring them back.
-        upkeep.recheck_claims(found, window.dead)
+        upkeep.recheck_claims(mined, window.dead)
         for source in sources:
-            source.conclude(found)
-            source.save(found.progress)
+            source.conclude(mined)
+            source.save(mined.progress)
 
         # 5. Now and then, work out components, flows and coupling afresh. Link claims to them.
-        found.progress["since_structure"] = 0 if restructure else waited
+        mined.progress["since_structure"] = 0 if restructure else waited
         with tree.skips.guard("HEAD", "finding components", kind="commit"):
-            _structure(found, derive if restructure else None)
+            _structure(mined, derive if restructure else None)
 
     # 6. Pass the one validator, which takes each anchor's baseline. `_store` does the rest.
-    mined_validation.validate(found)
-    upkeep.record_outcomes(found)
-    return found
+    mined_validation.validate(mined)
+    upkeep.record_outcomes(mined)
+    return mined
 
 
 def _at_head(
@@ -138,10 +129,10 @@ def _at_head(
     from greplica_git.ingest.anchoring.side_branches import tree_with_rules
 
     rules = cache(lambda tree: ExcludedPaths(tree, ws.settings.ingest_exclude))
-    ruling = tree = CommitTree(ws.repo, None if options.dry_run else ws.cache_file, head)
+    rules_tree = tree = CommitTree(ws.repo, None if options.dry_run else ws.cache_file, head)
     if stamp is not None:
-        ruling = tree_with_rules(tree, stamp, lambda each: rules(each).stamp)
-    if excluded := rules(ruling):
+        rules_tree = tree_with_rules(tree, stamp, lambda each: rules(each).stamp)
+    if excluded := rules(rules_tree):
         tree.leave_out(excluded)
     return tree, excluded
 
@@ -149,7 +140,7 @@ def _at_head(
 def _read(
     tree: CommitTree,
     excluded: "ExcludedPaths",
-    notes: MinerState,
+    state: MinerState,
     window: CommitWindow,
     sources: list[ClaimSource],
     with_symbols: bool,
@@ -157,76 +148,77 @@ def _read(
     """Feed changed files and commits to the sources, recording blame and fixes in the same pass."""
     from greplica_git.git import log as git_log
     from greplica_git.history.blame.commit_feed import IGNORE_FILE, ignore_blob
+    from greplica_git.ingest.anchoring.remains import RemainsReader
     from greplica_git.ingest.anchoring.side_branches import tree_with_rules
     from greplica_git.ingest.blame_recorder import BlameRecorder
     from greplica_git.ingest.history_walk import HistoryWalk
     from greplica_git.ingest.mined_results import MinedResults
 
     # With older commits, or other ones to ignore, any line may have another commit.
-    before = notes.progress.get("ignored", notes.blobs.get(IGNORE_FILE, ""))
-    ruling = tree_with_rules(tree, before, ignore_blob) if notes.files else tree
-    afresh = not notes.files or window.older or ignore_blob(ruling) != before
+    before = state.progress.get("ignored", state.blobs.get(IGNORE_FILE, ""))
+    rules_tree = tree_with_rules(tree, before, ignore_blob) if state.files else tree
+    afresh = not state.files or window.older or ignore_blob(rules_tree) != before
     needed = {commit for source in sources for commit in source.commits}
-    route = window.mined() if afresh and notes.files else window.commits_to_read(needed)
-    missing = set(notes.progress.get("missing", ()))
+    route = window.mined() if afresh and state.files else window.commits_to_read(needed)
+    missing = set(state.progress.get("missing", ()))
     with git_log.read(tree.repo, route, bare=window.boundary, missing=missing) as history:
         # Git is at work on the other core meanwhile.
-        found = MinedResults(tree, notes)
-        changed = [path for path, blob in found.blobs.items() if blob and with_symbols]
+        mined = MinedResults(tree, state)
+        changed = [path for path, blob in mined.blobs.items() if blob and with_symbols]
         for path in _with_bar(changed, len(changed), "Reading files"):
-            found.symbols[path] = list(tree.symbols(path)) if is_source(path) else []
+            mined.symbols[path] = list(tree.symbols(path)) if is_source(path) else []
             for source in sources:
-                source.read_file(path, found)
-        recorder = BlameRecorder(found, window, afresh=afresh)
-        walk = HistoryWalk(found.head, notes, found.blobs, excluded, recorder.lines_of)
+                source.read_file(path, mined)
+        recorder = BlameRecorder(mined, window, afresh=afresh)
+        walk = HistoryWalk(mined, excluded, RemainsReader(mined.head, recorder.lines_of))
         for step in walk.steps(recorder.observe(_with_bar(history, len(route), "Reading history"))):
             for source in sources:
                 with tree.skips.guard(step.commit.id, f"mining {source.name}", kind="commit"):
-                    source.read_commit(step, found)
-    found.renames, found.reverted = walk.renames(), walk.reverted
-    found.progress.update({"head": window.head, "tips": window.tips, "boundary": window.boundary})
-    found.progress.update({"depth": window.depth, "ignored": ignore_blob(ruling)})
-    found.progress["missing"] = sorted(missing)[:MAX_MISSING_SAMPLE]
+                    source.read_commit(step, mined)
+    mined.renames, mined.reverted = walk.renames(), walk.reverted
+    mined.progress.update({"head": window.head, "tips": window.tips, "boundary": window.boundary})
+    mined.progress.update({"depth": window.depth, "ignored": ignore_blob(rules_tree)})
+    mined.progress["missing"] = sorted(missing)[:MAX_MISSING_SAMPLE]
     for source in sources:
-        source.finish(found)
+        source.finish(mined)
     recorder.finish()
-    return found
+    return mined
 
 
-def _structure(found: "MinedResults", derive: "Derive | None") -> None:
+def _structure(mined: "MinedResults", derive: "Derive | None") -> None:
     """Link claims to components, after deriving the structure afresh if `derive` is given."""
     from greplica_git.ingest import segments, structure
 
-    to_link = found.claims
+    to_link = mined.claims
     if derive:
         from greplica_git.ingest.quotes.summaries import summary
 
-        derived = derive(found.tree.files(), segments.all_commits(found))
+        derived = derive(mined.tree.files(), segments.all_commits(mined))
         for component in derived.components:
-            if sentence := summary(found.tree, component):
+            if sentence := summary(mined.tree, component):
                 component["summary"] = sentence
-        found.drop_structure()
-        to_link = found.all_claims()
-        found.claims |= {claim["id"]: track_claim(claim, "structure") for claim in derived.claims}
-        found.components = found.progress["components"] = derived.components
-        found.flows = derived.flows
-        found.link(derived.edges)
+        mined.drop_structure()
+        to_link = mined.all_claims()
+        mined.claims |= {claim["id"]: track_claim(claim, "structure") for claim in derived.claims}
+        mined.components = mined.progress["components"] = derived.components
+        mined.flows = derived.flows
+        mined.link(derived.edges)
     claims = (linked["claim"] for linked in to_link.values())
-    found.link(structure.about_edges(claims, found.progress["components"]))
+    mined.link(structure.about_edges(claims, mined.progress["components"]))
 
 
-def _store(ws: Workspace, layer: MinedLayer, found: "MinedResults | None") -> IngestResult:
+def _store(ws: Workspace, mined: "MinedResults | None") -> IngestResult:
     """Write the results to the mined layer as one file, and return the counts."""
     stored, added, upkeep = None, empty_creates(), Counter[str]()
-    if found and found.changes_anything():
+    if mined and mined.changes_anything():
         from greplica_git.ingest import segments
 
-        added, upkeep = found.added()["creates"], found.upkeep
-        stored = segments.write(layer, found, ws.store.unshared_rulings("forgetting"))
+        added, upkeep = mined.added()["creates"], mined.upkeep
+        stored = segments.write(ws.store.mined, mined, ws.store.unshared_rulings("forgetting"))
     return {
         "memory_commit": stored,
         "created": counts(added),
-        "commits": len(found.commits) if found else 0,
+        "commits": len(mined.commits) if mined else 0,
         "reanchored": upkeep["reanchored"],
         "set_aside": upkeep["set_aside"],
         "restored": upkeep["restored"],

@@ -5,14 +5,12 @@ from typing import NamedTuple, cast
 from greplica_git.audit.verdicts import ClaimJudge, ClaimStanding
 from greplica_git.ingest.anchoring import line_hashes
 from greplica_git.ingest.anchoring.anchor_choice import ClaimTopic
-from greplica_git.ingest.anchoring.remains import tier_of
-from greplica_git.ingest.anchoring.side_branches import SideBranch
-from greplica_git.ingest.claim_names import MentionCheck
+from greplica_git.ingest.anchoring.code_lines import LinesByHash
+from greplica_git.ingest.anchoring.remains import FileLines, tier_of
 from greplica_git.ingest.history_walk import SHORT_ID_CHARS, chain_renames
 from greplica_git.ingest.mined_results import MinedResults
-from greplica_git.ingest.miner_state import Trace, TrackedClaim, taken_at
+from greplica_git.ingest.miner_state import Trace, TrackedClaim, anchor_files, taken_at
 from greplica_git.schema.objects import Anchor, StoredClaim, source_id
-from greplica_git.text.paths import upwards
 
 _MIN_SHARE_SURVIVING = 0.2
 # Fewer lines than this can turn up in another file by chance.
@@ -22,92 +20,96 @@ _BY_LINES = ("lines", "common")
 _OUTCOMES = {(False, False): "reanchored", (False, True): "set_aside", (True, False): "restored"}
 
 
-def recheck_claims(found: MinedResults, dead: set[str]) -> None:
+def recheck_claims(mined: MinedResults, dead: set[str]) -> None:
     """Recheck the earlier claims that no source restated. `dead` commits have left history."""
-    earlier = found.notes.claims
-    found.dropped |= dead | set(map(source_id, dead))
-    found.progress["elsewhere"] = []
-    keeper = _ClaimRechecker(found, dead)
-    for id, tracked in earlier.items():
-        if id in found.claims:
+    mined.dropped |= dead | set(map(source_id, dead))
+    mined.progress["elsewhere"] = []
+    rechecker = _ClaimRechecker(mined, dead)
+    for id, tracked in mined.state.claims.items():
+        if id in mined.claims:
             continue
         if tracked["commits"] and dead.issuperset(tracked["commits"]):
-            found.dropped.add(id)
+            mined.dropped.add(id)
             continue
-        with found.tree.skips.guard(id, "anchoring it again", kind="claim"):
-            if restated := _on_this_branch(keeper, tracked, found.side):
-                found.claims[id] = restated
+        with mined.tree.skips.guard(id, "anchoring it again", kind="claim"):
+            if restated := rechecker.on_this_branch(tracked):
+                mined.claims[id] = restated
 
 
-def record_outcomes(found: MinedResults) -> None:
+def record_outcomes(mined: MinedResults) -> None:
     """Count the earlier claims by outcome, and record which branch set which ones aside."""
-    earlier = found.notes.claims
+    earlier = mined.state.claims
     asides: dict[tuple[str | None, str], list[str]] = {}
-    for id, tracked in found.all_claims().items():
+    for id, tracked in mined.all_claims().items():
         if origin := tracked.get("aside_on"):
             asides.setdefault((origin[0], origin[1]), []).append(id)
-    if asides or "asides" in found.progress:
-        found.progress["asides"] = [(*origin, ids) for origin, ids in asides.items()]
-    for id in found.claims.keys() & earlier.keys():
-        was, now = earlier[id].get("aside", False), found.claims[id].get("aside", False)
-        found.upkeep[_OUTCOMES.get((was, now), "still_aside")] += 1
-
-
-def _on_this_branch(
-    keeper: "_ClaimRechecker", tracked: TrackedClaim, side: SideBranch
-) -> TrackedClaim | None:
-    """Recheck a claim, so that a side branch sets it aside only where that work has arrived."""
-    origin = tracked.get("aside_on")
-    arrived = origin and side.arrivals.has_work(*origin)
-    restated = keeper.review(_active(tracked) if origin and not arrived else tracked)
-    if not restated and arrived and not side:
-        restated = tracked.copy()
-    if restated and restated.get("aside"):
-        restated.pop("aside_on", None)
-        if side and any(map(side.inherited, tracked["commits"])):
-            restated["aside_on"] = side.origin
-    return restated
+    if asides or "asides" in mined.progress:
+        mined.progress["asides"] = [(*origin, ids) for origin, ids in asides.items()]
+    for id in mined.claims.keys() & earlier.keys():
+        was, now = earlier[id].get("aside", False), mined.claims[id].get("aside", False)
+        mined.upkeep[_OUTCOMES.get((was, now), "still_aside")] += 1
 
 
 class _TraceMatch(NamedTuple):
     """The lines of a claim's trace that HEAD still has."""
 
-    lines: dict[str, list[int]]
-    kept: int  # How many of the trace's lines.
+    lines: FileLines
+    surviving: int  # How many of the trace's lines.
     trace: Trace  # With the files that they are in now.
 
 
 class _ClaimRechecker:
     """A checker of earlier mined claims against HEAD."""
 
-    def __init__(self, found: MinedResults, dead: set[str]) -> None:
-        self._tree, self._anchorer, self._dead = found.tree, found.anchorer, dead
-        self._reverted, self._renames = (
-            found.reverted,
-            chain_renames(found.notes.renames, found.renames),
-        )
-        self._head, self._judge = found.head, ClaimJudge(found.tree)
-        self._wording = MentionCheck(found, self._renames)
-        self._touched = {path for file in found.blobs for path in upwards(file)}
-        self._was_elsewhere = set(found.notes.progress["elsewhere"])
-        self._elsewhere = found.progress["elsewhere"]
+    def __init__(self, mined: MinedResults, dead: set[str]) -> None:
+        self._mined, self._dead, self._judge = mined, dead, ClaimJudge(mined.tree)
+        self._tree, self._head, self._anchorer = mined.tree, mined.head, mined.anchorer
+        self._renames = chain_renames(mined.state.renames, mined.renames)
+        self._was_elsewhere = set(mined.state.progress["elsewhere"])
+
+    def on_this_branch(self, tracked: TrackedClaim) -> TrackedClaim | None:
+        """Review a claim, so that a side branch sets it aside only where that work has arrived."""
+        side, origin = self._mined.side, tracked.get("aside_on")
+        arrived = origin and side.arrivals.has_work(*origin)
+        restated = self.review(_active(tracked) if origin and not arrived else tracked)
+        if not restated and arrived and not side:
+            restated = tracked.copy()
+        if restated and restated.get("aside"):
+            restated.pop("aside_on", None)
+            if side and any(map(side.inherited, tracked["commits"])):
+                restated["aside_on"] = side.origin
+        return restated
 
     def review(self, tracked: TrackedClaim) -> TrackedClaim | None:
         """Return the claim as it should be restated, or None to leave it alone."""
-        reworded = self._wording.may_differ(tracked)
+        reworded = self._mentions_may_differ(tracked)
         is_aside = tracked.get("aside", False)
         restated = self._by_code(tracked)
         if reworded and is_aside and not restated and tracked["holds_by"] != "text":
             restated = self._relocated(tracked)
         now = restated or tracked
-        if (restated or reworded) and not now.get("aside") and not self._wording.holds(now):
+        if (restated or reworded) and not now.get("aside") and not self._mentions_exist(now):
             return None if is_aside else tracked | {"aside": True}
         return restated
 
+    def _mentions_may_differ(self, tracked: TrackedClaim) -> bool:
+        if "test" in tracked:
+            file = tracked["test"][0]
+            return file in self._mined.blobs or self._renamed(file) in self._mined.blobs
+        return self._mined.has_changed_name(tracked.get("needs", ()))
+
+    def _mentions_exist(self, tracked: TrackedClaim) -> bool:
+        """Return whether HEAD still has the test that a claim quotes, or the names it needs."""
+        if "test" in tracked:
+            file, title = tracked["test"]
+            return title.encode() in (self._tree.read(self._renamed(file)) or b"")
+        near = anchor_files(tracked)
+        return all(self._mined.names.has(name, near) for name in tracked.get("needs", ()))
+
     def _by_code(self, tracked: TrackedClaim) -> TrackedClaim | None:
-        id = tracked["claim"]["id"]
-        if self._reverted and any(c[:SHORT_ID_CHARS] in self._reverted for c in tracked["commits"]):
-            return tracked | {"aside": True, "after_revert": self._find(tracked).kept}
+        id, reverted = tracked["claim"]["id"], self._mined.reverted
+        if reverted and any(commit[:SHORT_ID_CHARS] in reverted for commit in tracked["commits"]):
+            return tracked | {"aside": True, "after_revert": self._find(tracked).surviving}
         if tracked.get("aside"):
             return self._relocated(tracked) if self._may_be_back(tracked) else None
         if not (self._is_touched(tracked) or id in self._was_elsewhere or self._is_orphan(tracked)):
@@ -119,14 +121,13 @@ class _ClaimRechecker:
         if relocated := self._relocated(tracked):
             return relocated
         if standing.state == "other_branch":
-            self._elsewhere.append(id)
+            self._mined.progress["elsewhere"].append(id)
             return None
         return tracked | {"aside": True}
 
     def _is_touched(self, tracked: TrackedClaim) -> bool:
-        if not self._touched.isdisjoint(tracked["trace"]):
-            return True
-        return any(a["file"] in self._touched for p in tracked["placements"] for a in p["anchors"])
+        placed = [anchor["file"] for p in tracked["placements"] for anchor in p["anchors"]]
+        return not self._mined.touched.isdisjoint([*tracked["trace"], *placed])
 
     def _is_orphan(self, tracked: TrackedClaim) -> bool:
         """Return whether a claim was placed at a dead commit, whose blobs git will prune."""
@@ -140,43 +141,36 @@ class _ClaimRechecker:
 
     def _came_back(self, tracked: TrackedClaim) -> bool:
         """Return whether the code whose removal a claim describes is present again."""
-        trace = {self._renamed(file): text for file, text in tracked["trace"].items()}
-        return tracked["holds_by"] == "absence" and self._head.mostly_present(trace)
+        is_removal = tracked["holds_by"] == "absence"
+        return is_removal and self._head.mostly_present(self._renamed_trace(tracked))
 
     def _followed(self, tracked: TrackedClaim, standing: ClaimStanding) -> TrackedClaim | None:
         anchors = [verdict.now or verdict.anchor for verdict in standing.verdicts]
         # In a file with a syntax error, code can be fresh and yet have another name, or none.
         if any(a["symbol"] not in self._tree.symbols(a["file"]) for a in anchors if "symbol" in a):
             return self._relocated(tracked)
-        by_lines = tracked["holds_by"] in _BY_LINES
-        return _reanchored(
-            tracked, anchors, self._find(tracked).trace if by_lines else tracked["trace"]
-        )
+        trace = self._find(tracked).trace if tracked["holds_by"] in _BY_LINES else tracked["trace"]
+        return _reanchored(tracked, anchors, trace)
 
     def _relocated(self, tracked: TrackedClaim) -> TrackedClaim | None:
         """Return the claim with its anchors at HEAD, or None if it does not hold there."""
         claim = tracked["claim"]
         if tracked["holds_by"] not in _BY_LINES:
-            if self._came_back(tracked):
-                return None
             anchors = [a for before in claim["code_anchors"] for a in self._nearest(before)]
-            trace = {self._renamed(file): text for file, text in tracked["trace"].items()}
-            return (
-                _reanchored(tracked, anchors, trace)
-                if anchors or not claim["code_anchors"]
-                else None
-            )
-        found = self._find(tracked)
+            if self._came_back(tracked) or (claim["code_anchors"] and not anchors):
+                return None
+            return _reanchored(tracked, anchors, self._renamed_trace(tracked))
+        lines, surviving, trace = self._find(tracked)
         # A function's signature outlives any rewrite of its body, so it is no sign of the rest.
         size = line_hashes.size(tracked["trace"])
-        left = found.lines if found.kept < size else {}
-        headings = sum(map(len, self._anchorer.signature_lines(left).values()))
-        enough = found.kept - headings >= max(1, _MIN_SHARE_SURVIVING * (size - headings))
-        if not enough or found.kept <= tracked.get("after_revert", 0):
+        left = lines if surviving < size else {}
+        signatures = sum(map(len, self._anchorer.signature_lines(left).values()))
+        enough = surviving - signatures >= max(1, _MIN_SHARE_SURVIVING * (size - signatures))
+        if not enough or surviving <= tracked.get("after_revert", 0):
             return None
         topic = ClaimTopic(claim["text"], tracked["names"], claim["code_anchors"])
-        anchors = self._anchorer.choose(found.lines, topic)
-        return _reanchored(tracked, anchors, found.trace) if anchors else None
+        anchors = self._anchorer.choose(lines, topic)
+        return _reanchored(tracked, anchors, trace) if anchors else None
 
     def _nearest(self, anchor: Anchor) -> list[Anchor]:
         """Return an anchor under its current path, or nothing if its file or symbol is gone."""
@@ -189,26 +183,24 @@ class _ClaimRechecker:
 
     def _find(self, tracked: TrackedClaim) -> _TraceMatch:
         symbols = {anchor.get("symbol", "") for anchor in tracked["claim"]["code_anchors"]}
-        lines: dict[str, list[int]] = {}
-        hashes_by_file: dict[str, set[int]] = {}
+        lines: FileLines = {}
+        by_file: dict[str, set[int]] = {}
         count = 0
         for old_file, text in tracked["trace"].items():
             file, hashes = self._renamed(old_file), line_hashes.unpack(text)
             here = self._placed(file, hashes, symbols, common=tracked["holds_by"] == "common")
             home, there = self._moved(file, hashes - here.keys(), symbols)
-            for path, found in ((file, here), (home, there)):
-                lines.setdefault(path, []).extend(n for ns in found.values() for n in ns)
-            hashes_by_file.setdefault(file, set()).update(hashes - there.keys())
-            hashes_by_file.setdefault(home, set()).update(there)
+            for path, placed in ((file, here), (home, there)):
+                lines.setdefault(path, []).extend(n for ns in placed.values() for n in ns)
+            by_file.setdefault(file, set()).update(hashes - there.keys())
+            by_file.setdefault(home, set()).update(there)
             count += len(here) + len(there)
-        trace = {
-            file: line_hashes.pack(hashes) for file, hashes in hashes_by_file.items() if hashes
-        }
+        trace = {file: line_hashes.pack(hashes) for file, hashes in by_file.items() if hashes}
         return _TraceMatch(lines, count, trace)
 
     def _placed(
         self, file: str, hashes: set[int], symbols: set[str], *, common: bool
-    ) -> dict[int, list[int]]:
+    ) -> LinesByHash:
         """Find hashed lines in a file. A repeated line counts only in the claim's own symbols."""
         placed = {}
         for value, numbers in self._head.find_hashes(file, hashes).items():
@@ -218,9 +210,7 @@ class _ClaimRechecker:
                 placed[value] = numbers
         return placed
 
-    def _moved(
-        self, file: str, lost: set[int], symbols: set[str]
-    ) -> tuple[str, dict[int, list[int]]]:
+    def _moved(self, file: str, lost: set[int], symbols: set[str]) -> tuple[str, LinesByHash]:
         """Return the file that the lost lines moved to, and their line numbers there."""
         home = self._head.moved_to(lost) if lost else None
         if not home or home == file or tier_of(home) > tier_of(file):
@@ -233,6 +223,9 @@ class _ClaimRechecker:
 
     def _renamed(self, file: str) -> str:
         return file if self._tree.blob(file) else self._renames.get(file, file)
+
+    def _renamed_trace(self, tracked: TrackedClaim) -> Trace:
+        return {self._renamed(file): text for file, text in tracked["trace"].items()}
 
 
 def _reanchored(tracked: TrackedClaim, anchors: list[Anchor], trace: Trace) -> TrackedClaim:

@@ -25,15 +25,15 @@ class CommitWindow:
     boundary: list[str]
     depth: int
 
-    def __init__(self, ws: Workspace, head: str, notes: MinerState, options: IngestOptions) -> None:
-        repo, known, earlier_tips = ws.repo, notes.commits, notes.progress["tips"]
-        self.head, self._repo, self._notes, self._known = head, repo, notes, known
+    def __init__(self, ws: Workspace, head: str, state: MinerState, options: IngestOptions) -> None:
+        repo, known, earlier_tips = ws.repo, state.commits, state.progress["tips"]
+        self.head, self._repo, self._state, self._known = head, repo, state, known
         age = [] if options.max_age is None else [f"--max-age={_cutoff(options.max_age)}"]
         count = min(options.max_commits or ws.settings.ingest_max_commits, _GIT_MAX_COUNT)
         tips = [head] if earlier_tips == [head] else commits.existing(repo, earlier_tips)
         # The window's far end moves only when more is asked for. Were it counted back from each
         # HEAD, a branch that is behind would reach older commits, and all would be traced again.
-        depth = notes.progress.get("depth", 0) if tips else 0
+        depth = state.progress.get("depth", 0) if tips else 0
         limit = f"--max-count={count + 1}"
         graph = {} if depth >= count else commits.parents(repo, [head], limit, *age)
         latest = list(graph)
@@ -56,7 +56,7 @@ class CommitWindow:
         self.away = self.dead | apart
         self.tips = [*(tip for tip in tips if tip in apart), head]
         shallow = commits.shallow_boundary(repo)
-        self.boundary = sorted(shallow.intersection([*notes.progress["boundary"], *new]))
+        self.boundary = sorted(shallow.intersection([*state.progress["boundary"], *new]))
         if not shallow.isdisjoint(new):
             log.warning(
                 "this is a shallow clone, and its oldest commit has no diff to mine; "
@@ -73,10 +73,10 @@ class CommitWindow:
         """Return the new commits, then the needed old ones and the later ones to their files."""
         if not (earlier := needed - set(self.new)):
             return self.new
-        renames = self._notes.renames
+        renames = self._state.renames
         files = {
             record["id"]: {renames.get(path, path) for path, _, _ in record["files"]}
-            for segment in self._notes.segments
+            for segment in self._state.segments
             for record in segment["commits"]
         }
         wanted = {path for commit in earlier for path in files.get(commit, ())}
@@ -100,7 +100,7 @@ class CommitWindow:
         pruned = set(known) - set(starts) if lost else set()
         away = set(commits.rev_list(repo, starts, without=[self.head])) if starts else set()
         dead = set(commits.abandoned(repo, away)) if away else set()
-        return pruned | {commit for commit in dead if commit in known}, away - dead
+        return pruned | (dead & known.keys()), away - dead
 
 
 def _cutoff(days: float) -> int:

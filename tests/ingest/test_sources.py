@@ -29,21 +29,21 @@ class Reviews(ClaimSource):
     def look(self):
         return "claims" not in self.progress
 
-    def finish(self, found):
+    def finish(self, mined):
         source = {"id": "source.reviews", "kind": "pull_request", "ref": "REVIEWS"}
-        found.add_source(source)
-        others = [t["claim"] for t in found.all_claims().values() if t["commits"]]
+        mined.add_source(source)
+        others = [t["claim"] for t in mined.all_claims().values() if t["commits"]]
         made = []
-        for line in found.tree.read("REVIEWS").decode().splitlines():
+        for line in mined.tree.read("REVIEWS").decode().splitlines():
             place, text = line.split(": ")
             anchors = [parse_anchor(place)]
             claim = next((c["id"] for c in others if c["code_anchors"] == anchors), None)
             if not claim:
-                claim = found.add_claim(new_claim(f"claim.{digest(text)}", "fact", text, anchors))
+                claim = mined.add_claim(new_claim(f"claim.{digest(text)}", "fact", text, anchors))
                 made.append(claim)
-            found.cite(claim, source["id"], text, "A review says so.")
+            mined.cite(claim, source["id"], text, "A review says so.")
         for claim in set(self.progress.get("claims", ())) - set(made):
-            found.set_aside(claim)
+            mined.set_aside(claim)
         self.progress["claims"] = made
 
 

@@ -5,8 +5,10 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 
 from greplica_git.code.tree import Tree
+from greplica_git.ingest.anchoring.remains import FileLines
 from greplica_git.schema.anchor_paths import repository_path
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor
 from greplica_git.text.paths import is_source, is_test_support, stem, upwards
@@ -63,12 +65,9 @@ class AnchorChooser:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._holders: dict[str, list[str]] = {}
-        self._headings: dict[str, set[int]] = {}
+        self._holders, self._signatures = cache(self._find_holders), cache(self._find_signatures)
 
-    def choose(
-        self, lines: dict[str, list[int]], topic: ClaimTopic, *, files: int = 1
-    ) -> list[Anchor]:
+    def choose(self, lines: FileLines, topic: ClaimTopic, *, files: int = 1) -> list[Anchor]:
         """Return the best anchors, if any, for these lines of a change to `files` files."""
         sizes = Counter(
             (file, self.symbol_at(file, number))
@@ -90,10 +89,10 @@ class AnchorChooser:
         places = symbols or list(sizes)
         scores = {place: math.sqrt(sizes[place]) * topic.weight(place) for place in places}
         best = sorted(places, key=lambda place: (-scores[place], place))[:MAX_ANCHORS]
-        return [_anchor(p) for p in best if scores[p] >= _MIN_SCORE_SHARE * scores[best[0]]]
+        return [make_anchor(*p) for p in best if scores[p] >= _MIN_SCORE_SHARE * scores[best[0]]]
 
     def for_removal(
-        self, removed: dict[str, list[bytes]], gaps: dict[str, list[int]], topic: ClaimTopic
+        self, removed: dict[str, list[bytes]], gaps: FileLines, topic: ClaimTopic
     ) -> list[Anchor]:
         """Return anchors for removed code: its symbol if known, else its file or its folder."""
         files = sorted(removed, key=lambda f: (-len(removed[f]) * topic.weight((f, "")), f))
@@ -103,48 +102,46 @@ class AnchorChooser:
         for file in present[:MAX_ANCHORS]:
             named = [name for name in self._tree.symbols(file) if topic.names_symbol(name)]
             if len(named) == 1:
-                return [_anchor((file, named[0]))]
+                return [make_anchor(file, named[0])]
         if present:
             return [{"file": present[0]}]
         folders = upwards(posixpath.dirname(files[0])) if files else ()
-        return [_anchor((f, "")) for f in folders if self._tree.is_dir(f) and can_anchor(f)][:1]
+        return [make_anchor(f) for f in folders if self._tree.is_dir(f) and can_anchor(f)][:1]
 
-    def around_gaps(self, gaps: dict[str, list[int]], topic: ClaimTopic) -> list[Anchor]:
+    def around_gaps(self, gaps: FileLines, topic: ClaimTopic) -> list[Anchor]:
         """Return the symbols that lost lines. A gap is the number of the line before the loss."""
         inside = {
-            file: [
-                n for n in numbers if self.symbol_at(file, n) == self.symbol_at(file, n + 1) != ""
-            ]
-            for file, numbers in gaps.items()
+            file: [n for n in ns if self.symbol_at(file, n) == self.symbol_at(file, n + 1) != ""]
+            for file, ns in gaps.items()
         }
         return self.choose(inside, topic)
 
-    def signature_lines(self, lines: dict[str, list[int]]) -> dict[str, set[int]]:
+    def signature_lines(self, lines: FileLines) -> dict[str, set[int]]:
         """Return, by file, which of these lines are only a function's or class's signature."""
-        return {file: self._heading_lines(file).intersection(ns) for file, ns in lines.items()}
-
-    def _heading_lines(self, file: str) -> set[int]:
-        if file not in self._headings:
-            text, found = (self._tree.read(file) or b"").split(b"\n"), set[int]()
-            for symbol in self._tree.symbols(file).values():
-                for first, last in symbol.spans if symbol.kind in ("function", "class") else ():
-                    numbers = range(first, min(last, first + _MAX_SIGNATURE_LINES))
-                    opens = (n for n in numbers if text[n - 1].rstrip().endswith((b"{", b":")))
-                    found.update(range(first, next(opens, first - (first == last)) + 1))
-            self._headings[file] = found
-        return self._headings[file]
+        return {file: self._signatures(file).intersection(ns) for file, ns in lines.items()}
 
     def symbol_at(self, file: str, line: int) -> str:
         """Return the name of the innermost symbol that contains a line, or ""."""
-        if file not in self._holders:
-            symbols = self._tree.symbols(file).values()
-            spans = [(first, last, s.name) for s in symbols for first, last in s.spans]
-            holders = [""] * (1 + max((last for _, last, _ in spans), default=0))
-            # Of two symbols on the same lines, the outer one says more.
-            for first, last, name in sorted(spans, key=lambda s: (s[0] - s[1], -len(s[2]), s[2])):
-                holders[first : last + 1] = [name] * (last + 1 - first)
-            self._holders[file] = holders
-        return self._holders[file][line] if line < len(self._holders[file]) else ""
+        holders = self._holders(file)
+        return holders[line] if line < len(holders) else ""
+
+    def _find_signatures(self, file: str) -> set[int]:
+        text, found = (self._tree.read(file) or b"").split(b"\n"), set[int]()
+        for symbol in self._tree.symbols(file).values():
+            for first, last in symbol.spans if symbol.kind in ("function", "class") else ():
+                numbers = range(first, min(last, first + _MAX_SIGNATURE_LINES))
+                opens = (n for n in numbers if text[n - 1].rstrip().endswith((b"{", b":")))
+                found.update(range(first, next(opens, first - (first == last)) + 1))
+        return found
+
+    def _find_holders(self, file: str) -> list[str]:
+        symbols = self._tree.symbols(file).values()
+        spans = [(first, last, s.name) for s in symbols for first, last in s.spans]
+        holders = [""] * (1 + max((last for _, last, _ in spans), default=0))
+        # Of two symbols on the same lines, the outer one says more.
+        for first, last, name in sorted(spans, key=lambda s: (s[0] - s[1], -len(s[2]), s[2])):
+            holders[first : last + 1] = [name] * (last + 1 - first)
+        return holders
 
 
 def can_anchor(path: str) -> bool:
@@ -155,8 +152,8 @@ def can_anchor(path: str) -> bool:
         return False
 
 
-def _anchor(place: Place) -> Anchor:
-    return {"file": place[0], "symbol": place[1]} if place[1] else {"file": place[0]}
+def make_anchor(file: str, symbol: str = "") -> Anchor:
+    return {"file": file, "symbol": symbol} if symbol else {"file": file}
 
 
 def _stems(text: str) -> set[str]:

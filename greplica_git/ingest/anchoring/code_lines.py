@@ -12,13 +12,14 @@ from greplica_git.ingest.miner_state import Trace
 from greplica_git.text.layout import count_lines, is_unreadable, strip_formatting
 
 MAX_FILE_BYTES = 2 << 20
+LinesByHash = dict[int, list[int]]  # Line numbers in one file.
 
 _PUNCTUATION = rb"[^\w\x80-\xff\n]*+"
 _FILLER = rb"(?:else|try|finally|do|then|fi|done|end|endif|pass|break|continue|default|return)"
 _SIGNIFICANT = rb"(?!%b%b?%b(?:\n|\Z))([^\n]+)" % (_PUNCTUATION, _FILLER, _PUNCTUATION)
 _ADDED = re.compile(rb"\n\+" + _SIGNIFICANT)
 _REMOVED = re.compile(rb"\n-" + _SIGNIFICANT)
-is_telling = re.compile(_SIGNIFICANT).match  # More than punctuation, or a word such as `else`.
+has_words = re.compile(_SIGNIFICANT).match  # Other than a filler such as `else`.
 # Comments and imports outlive the code that they came with.
 _INCIDENTAL = re.compile(
     rb'//|/\*|\*|"""|#(?!define|if|elif|undef|pragma|\[)|import|from[\w.]{1,80}import|use\w+::'
@@ -48,7 +49,7 @@ class HeadLines:
 
     def __init__(self, tree: Tree, changed_files: Collection[str]) -> None:
         self.tree, self._changed_files = tree, changed_files
-        self._hashed: dict[str, dict[int, list[int]]] = {}
+        self._hashed: dict[str, LinesByHash] = {}
         self._lines: dict[str, list[bytes]] = {}
         self._sizes: dict[str, int] = {}
         self.copies = cache(lambda path: Counter(self.file_lines(path)))  # Of each line, by path.
@@ -67,7 +68,7 @@ class HeadLines:
         self.file_lines(path)
         return self._sizes[path]
 
-    def find_hashes(self, file: str, hashes: set[int]) -> dict[int, list[int]]:
+    def find_hashes(self, file: str, hashes: set[int]) -> LinesByHash:
         """Return the line numbers of each of these line hashes that the file has."""
         if file not in self._hashed:
             self._hashed[file] = {}
@@ -84,10 +85,8 @@ class HeadLines:
         return best[0] if len(best) == 1 and 2 * most >= len(hashes) else None
 
     def mostly_present(self, trace: Trace) -> bool:
-        present = sum(
-            len(self.find_hashes(file, line_hashes.unpack(text))) for file, text in trace.items()
-        )
-        return 2 * present > line_hashes.size(trace)
+        present = (self.find_hashes(file, line_hashes.unpack(text)) for file, text in trace.items())
+        return 2 * sum(map(len, present)) > line_hashes.size(trace)
 
     @cached_property
     def _changed_by_hash(self) -> dict[int, list[str]]:

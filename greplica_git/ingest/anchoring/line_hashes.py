@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from greplica_git.ingest.miner_state import Trace
 
 _MAX_TRACE_LINES = 48
-_HASH_HEX_DIGITS = 8
+_HEX_DIGITS = 8  # Of one hash.
 
 
 def hash_lines(lines: Iterable[bytes], most: int = _MAX_TRACE_LINES) -> str:
@@ -19,13 +19,11 @@ def pack(hashes: Iterable[int]) -> str:
 
 
 def unpack(text: str) -> set[int]:
-    return {
-        int(text[at : at + _HASH_HEX_DIGITS], 16) for at in range(0, len(text), _HASH_HEX_DIGITS)
-    }
+    return {int(text[at : at + _HEX_DIGITS], 16) for at in range(0, len(text), _HEX_DIGITS)}
 
 
 def size(trace: Trace) -> int:
-    return sum(map(len, trace.values())) // _HASH_HEX_DIGITS
+    return sum(map(len, trace.values())) // _HEX_DIGITS
 
 
 def overlap(one: Trace, other: Trace) -> bool:

@@ -7,12 +7,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from greplica_git.git.diffs import FileDiff
-from greplica_git.ingest.anchoring.code_lines import (
-    HeadLines,
-    changed_lines,
-    code_lines,
-    is_telling,
-)
+from greplica_git.ingest.anchoring.code_lines import HeadLines, changed_lines, code_lines, has_words
 from greplica_git.text.paths import is_product, is_sample, role
 
 # With a smaller share of its lines left, a commit's message describes code that is gone.
@@ -22,6 +17,7 @@ _MIN_SHARE_IF_MANY_KEPT, _MANY_KEPT_LINES = 0.1, 15
 _MAX_REMOVED_LINES = 64  # Remembered for each file.
 
 FileLines = dict[str, list[int]]  # Line numbers at HEAD, counted from 1, by path.
+DiffsByPath = list[tuple[str, FileDiff]]  # Each after its file's path at HEAD.
 
 
 class Tier(IntEnum):
@@ -62,8 +58,8 @@ class Remains:
     files: int = 0  # How many it changed, in its tier.
     added: int = 0  # Lines of code, or of comments if it added nothing else.
     changes_code: bool = False  # It added or removed more than comments.
-    kept: int = 0  # How many of those HEAD has.
-    lines: FileLines = field(default_factory=dict)  # Where the kept ones are.
+    surviving: int = 0  # How many of those HEAD has.
+    lines: FileLines = field(default_factory=dict)  # Where the surviving ones are.
     common: bool = False  # Each has a copy in its file that another commit wrote.
     removed: dict[str, list[bytes]] = field(default_factory=dict)
     gaps: FileLines = field(default_factory=dict)  # Where it removed, if still known.
@@ -72,9 +68,9 @@ class Remains:
     @property
     def substantial(self) -> bool:
         """Whether enough is left for the commit's message to still describe the code."""
-        needed = _MIN_SHARE_IF_MANY_KEPT if self.kept >= _MANY_KEPT_LINES else _MIN_SHARE_KEPT
-        needed = _MIN_SHARE_IF_ONE_KEPT if self.kept == 1 else needed
-        return bool(self.lines) and self.kept >= needed * self.added
+        needed = _MIN_SHARE_IF_MANY_KEPT if self.surviving >= _MANY_KEPT_LINES else _MIN_SHARE_KEPT
+        needed = _MIN_SHARE_IF_ONE_KEPT if self.surviving == 1 else needed
+        return bool(self.lines) and self.surviving >= needed * self.added
 
 
 def together(parts: list[Remains]) -> Remains:
@@ -84,7 +80,7 @@ def together(parts: list[Remains]) -> Remains:
         if part.tier == whole.tier:
             whole.files = max(whole.files, part.files)
             whole.added += part.added
-            whole.kept += part.kept
+            whole.surviving += part.surviving
             whole.common |= part.common
             whole.changes_code |= part.changes_code
             whole.removed |= part.removed
@@ -102,10 +98,8 @@ class RemainsReader:
         # Blame stops at a revert, which only put back what an older commit wrote. By path and text.
         self._restored: dict[str, dict[bytes, list[int]]] = {}
 
-    def read(
-        self, commit: str, diffs: list[tuple[str, FileDiff]], tier: Tier, *, is_revert: bool
-    ) -> Remains:
-        """Return a commit's remains. `diffs` are those of its tier, each after its path at HEAD."""
+    def read(self, commit: str, diffs: DiffsByPath, tier: Tier, *, is_revert: bool) -> Remains:
+        """Return a commit's remains. `diffs` are those of its tier."""
         remains = Remains(tier, len(diffs))
         changes = [(path, *changed_lines(diff.hunks)) for path, diff in diffs]
         own = self._own_lines(commit, tier) if diffs else {}
@@ -126,12 +120,12 @@ class RemainsReader:
         counted = code_lines if wrote_code else list
         is_unique = False
         for path, found in own.items():
-            if kept := counted(found):
-                remains.kept += len(kept)
-                remains.lines[path] = sorted(number for line in kept for number in found[line])
+            if left := counted(found):
+                remains.surviving += len(left)
+                remains.lines[path] = sorted(number for line in left for number in found[line])
                 copies = self._head.copies(path)
-                is_unique |= any(copies[line] == len(found[line]) for line in kept)
-        remains.added = max(remains.kept, len(counted(new)))
+                is_unique |= any(copies[line] == len(found[line]) for line in left)
+        remains.added = max(remains.surviving, len(counted(new)))
         remains.common = bool(remains.lines) and not is_unique
         for path, diff in diffs:
             if path not in remains.lines and diff.blob == self._head.tree.blob(path):
@@ -139,11 +133,11 @@ class RemainsReader:
         return remains
 
     def _own_lines(self, commit: str, tier: Tier) -> dict[str, dict[bytes, list[int]]]:
-        """Return the numbers of the telling lines that are blamed on a commit, by path and text."""
+        """Return the numbers of the lines blamed on a commit, except filler, by path and text."""
         own: dict[str, dict[bytes, list[int]]] = {}
         for path, numbers in self._blamed_on(commit).items():
             text = self._head.file_lines(path)
             for number in numbers if tier_of(path) == tier else ():
-                if is_telling(line := text[number]):
+                if has_words(line := text[number]):
                     own.setdefault(path, {}).setdefault(line, []).append(number)
         return own

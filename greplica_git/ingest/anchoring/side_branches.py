@@ -63,12 +63,10 @@ class SideBranch:
 
     @cached_property
     def _changed(self) -> dict[str, trees.BlobChange]:
-        found = (
-            trees.changes_since(self._repo, self._fork, self._head, renames=True)
-            if self._fork
-            else []
-        )
-        return {change.path: change for change in found}
+        if not self._fork:
+            return {}
+        changes = trees.changes_since(self._repo, self._fork, self._head, renames=True)
+        return {change.path: change for change in changes}
 
     @cached_property
     def _fork(self) -> str | None:

@@ -10,15 +10,8 @@ from greplica_git.code import syntax
 from greplica_git.code.file_version import FileVersion
 from greplica_git.history.messages.body_prose import ProseBlock, prose_blocks
 from greplica_git.history.messages.vocabulary import DEPENDENT_OPENERS, phrases_of, words_of
-from greplica_git.ingest.anchoring.anchor_choice import INLINE_TEST, AnchorChooser
-from greplica_git.ingest.quotes.reason_sentences import (
-    MAX_PASSAGES_PER_FILE,
-    AnchoredPassage,
-    ProseExcerpt,
-    excerpts,
-    explains,
-)
-from greplica_git.schema.objects import Anchor
+from greplica_git.ingest.anchoring.anchor_choice import INLINE_TEST, AnchorChooser, make_anchor
+from greplica_git.ingest.quotes.reason_sentences import AnchoredPassage, ProseExcerpt, excerpts
 from greplica_git.text import reasons
 from greplica_git.text.escaping import shorten
 from greplica_git.text.secrets import redact
@@ -57,37 +50,29 @@ _PURPOSE = re.compile(r"\b(?:so (?:that|it|they|the|a)|in order to)\b")
 _REFERS_TO_CODE = re.compile(r"(?i)\b(?:this|these|here|it|them|below)\b")
 
 
-def comment_passages(version: FileVersion, anchorer: AnchorChooser) -> list[AnchoredPassage]:
-    """Return the explanatory passages in a source file's comments. A generated file has none."""
+def comment_passages(version: FileVersion, anchorer: AnchorChooser) -> Iterator[AnchoredPassage]:
+    """Yield the explanatory passages in a source file's comments. A generated file has none."""
     if not version.comments or (data := version.read()) is None:
-        return []
-    source = syntax.clean(data)
+        return
+    path, source = version.path, syntax.clean(data)
     if _GENERATED.search(source, 0, 400):
-        return []
-    return list(islice(_passages(version, source, anchorer), MAX_PASSAGES_PER_FILE))
-
-
-def _passages(
-    version: FileVersion, source: bytes, anchorer: AnchorChooser
-) -> Iterator[AnchoredPassage]:
-    path = version.path
+        return
     for start, end, number, _ in version.comments:
-        if not _MIN_COMMENT_BYTES <= end - start <= _MAX_COMMENT_BYTES:
+        comment = source[start:end]
+        if not (_MIN_COMMENT_BYTES <= end - start <= _MAX_COMMENT_BYTES and _may_explain(comment)):
             continue
-        if not _may_explain(source[start:end]):
-            continue
-        raw = redact(source[start:end].decode(errors="replace"))
+        raw = redact(comment.decode(errors="replace"))
         text, starts, offsets = strip_markers(raw)
         tag = _TAG.search(text) or _DIRECTIVE.search(text)
         blocks = prose_blocks(text[: tag.start()] if tag else text, 0, frozenset())
         likely = (b for b in blocks if _may_explain(f"{b.label} {text[b.start : b.end]}".encode()))
         blocks = [part for block in likely for part in _statements(text, block)]
-        if not (found := list(islice(excerpts(text, blocks, explains), _MAX_PER_COMMENT))):
+        if not (found := list(islice(excerpts(text, blocks), _MAX_PER_COMMENT))):
             continue
         symbol, code = _subject(version, source, (start, end), number, anchorer)
         if INLINE_TEST.search(symbol):
             continue
-        anchor: Anchor = {"file": path, "symbol": symbol} if symbol else {"file": path}
+        anchor = make_anchor(path, symbol)
         for excerpt in found:
             if not code and _is_summary(excerpt, symbol, number, version):
                 continue
@@ -132,10 +117,8 @@ def strip_markers(raw: str) -> tuple[str, list[int], list[int]]:
         pieces.append((line[cut:] if is_run else _CLOSING.sub("", line[cut:]), position + cut))
         position += len(line) + 1
     indents = [len(line) - len(line.lstrip()) for line, _ in pieces]
-    rest = (
-        indent for indent, (line, _) in zip(indents[1:], pieces[1:], strict=True) if line.strip()
-    )
-    margin = min(rest, default=0)
+    later = (indents[n] for n, (line, _) in enumerate(pieces) if n and line.strip())
+    margin = min(later, default=0)
     lines, starts, offsets, position = [], [], [], 0
     for (line, at), indent in zip(pieces, indents, strict=True):
         cut = min(indent, margin) if position else indent
@@ -158,9 +141,8 @@ def _subject(
     if source[start:end].endswith((b'"""', b"'''")):
         return holder, ""
     after = first + source.count(b"\n", start, end) + 1
-    following = (
-        source[end : end + 2000].decode(errors="replace").split("\n")[1 : _MAX_ATTRIBUTE_LINES + 1]
-    )
+    rest = source[end : end + 2000].decode(errors="replace")
+    following = rest.split("\n")[1 : _MAX_ATTRIBUTE_LINES + 1]
     heads_file = first == 1 and not "".join(following[:1]).strip()
     for number, line in enumerate(() if heads_file else following, after):
         defined = anchorer.symbol_at(version.path, number)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from greplica_git.history.messages.body_prose import prose_blocks
-from greplica_git.ingest.quotes.reason_sentences import ProseExcerpt, excerpts, explains
+from greplica_git.ingest.quotes.reason_sentences import ProseExcerpt, excerpts
 from greplica_git.text.record_status import parse_status
 
 _MAX_REASONS = 4
@@ -45,4 +45,4 @@ def decision_excerpts(text: str, start: int) -> Iterator[ProseExcerpt]:
     opening = [block for block in blocks if _DECISION_HEADING.search(block.label)][:1]
     yield from islice(excerpts(text, opening, lambda sentence: True), 1)
     others = [block for block in blocks if block not in opening]
-    yield from islice(excerpts(text, others, explains), _MAX_REASONS)
+    yield from islice(excerpts(text, others), _MAX_REASONS)

@@ -1,12 +1,12 @@
 """Extraction of rules and reasons from instruction files, guides, designs and decision records."""
 
 import logging
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import islice
+from posixpath import dirname, join, normpath
 from typing import Literal
 
 from greplica_git.code.names_in_tree import TreeVocabulary, identifiers
@@ -16,13 +16,7 @@ from greplica_git.history.messages.body_prose import ProseBlock, prose_blocks
 from greplica_git.history.messages.sentences import BodySentence
 from greplica_git.ingest.anchoring.anchor_choice import can_anchor
 from greplica_git.ingest.quotes import decision_records
-from greplica_git.ingest.quotes.reason_sentences import (
-    MAX_PASSAGES_PER_FILE,
-    AnchoredPassage,
-    ProseExcerpt,
-    excerpts,
-    explains,
-)
+from greplica_git.ingest.quotes.reason_sentences import AnchoredPassage, excerpts, explains
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor, ClaimKind
 from greplica_git.text import markup
 from greplica_git.text.decoding import plain_spaces, read_text
@@ -63,6 +57,7 @@ _IMPERATIVES = cues.phrase_set("never always don't do+not avoid prefer only")
 _OBLIGATIONS = cues.phrase_set(
     "must do+not+use don't+use never+use always+use should+not shouldn't"
 )
+_RULE_CUES = _OBLIGATIONS | (_IMPERATIVES - {"only"})
 
 
 def genre(path: str) -> Genre | None:
@@ -78,31 +73,23 @@ class DocumentMiner:
     def __init__(self, tree: Tree, names: TreeVocabulary) -> None:
         self._tree, self._names = tree, names
         self.named: dict[str, set[str]] = defaultdict(set)  # By document, what its passages name.
-        self._overruled: dict[str, set[int]] = {}
+        self._superseded = cache(self._find_superseded)
         self._text = cache(self._read)  # So that a file's warning is given once.
 
-    def passages(self, path: str) -> list[AnchoredPassage]:
-        return list(islice(self._passages(path), MAX_PASSAGES_PER_FILE))
-
-    def _passages(self, path: str) -> Iterator[AnchoredPassage]:
+    def passages(self, path: str) -> Iterator[AnchoredPassage]:
         kind, written = genre(path), self._text(path)
         text = plain_spaces(written)
         marked_up = _normalize_headings(path, text)
-        matter = _FRONT_MATTER.match(text)
-        blocks = prose_blocks(
-            marked_up, matter.end() if matter else 0, frozenset(), skipped=_SKIPPED_HEADINGS
-        )
+        matter = match[0] if (match := _FRONT_MATTER.match(text)) else ""
         if kind == "record":
-            if not decision_records.is_accepted(path, text) or decision_records.number(
-                path
-            ) in self._superseded_numbers(path):
+            number, folder = decision_records.number(path), dirname(path)
+            if not decision_records.is_accepted(path, text) or number in self._superseded(folder):
                 return
-            found = decision_records.decision_excerpts(marked_up, matter.end() if matter else 0)
+            found = decision_records.decision_excerpts(marked_up, len(matter))
         else:
-            unstressed = _EMPHASIS.sub(lambda span: span[1] or "  ", text)
-            found = excerpts(
-                unstressed, blocks, explains if kind == "design" else _is_rule_or_reason
-            )
+            blocks = prose_blocks(marked_up, len(matter), frozenset(), skipped=_SKIPPED_HEADINGS)
+            plain = _EMPHASIS.sub(lambda span: span[1] or "  ", text)
+            found = excerpts(plain, blocks, explains if kind == "design" else _is_rule_or_reason)
         title = decision_records.title(marked_up) if kind == "record" else ""
         for excerpt in found:
             ends = (re.split(r"\.|::|/", name.rstrip("/")) for name in names_in(excerpt.text))
@@ -112,14 +99,13 @@ class DocumentMiner:
             anchors = self._anchors(path, excerpt.text)
             if not anchors and kind == "record":
                 anchors = self._anchors(path, text)
-            anchors = anchors or self._scope(path, matter[0] if matter else "")
+            anchors = anchors or self._scope(path, matter)
             # A guide's other rules are about people, and a design's other reasons float free.
             if anchors or kind in ("instructions", "record"):
                 line = 1 + text.count("\n", 0, excerpt.start)
                 quote, lead = written[excerpt.start : excerpt.end], _lead(title, excerpt.block)
-                yield AnchoredPassage(
-                    path, line, quote, excerpt.text, lead, _kind(excerpt, kind), anchors
-                )
+                claim_kind = _claim_kind(excerpt.text, kind) or excerpt.kind
+                yield AnchoredPassage(path, line, quote, excerpt.text, lead, claim_kind, anchors)
 
     def _read(self, path: str) -> str:
         data = self._tree.read(path) or b""
@@ -128,16 +114,13 @@ class DocumentMiner:
             return ""
         return redact(read_text(path, blank_our_blocks(data)))
 
-    def _superseded_numbers(self, path: str) -> set[int]:
-        """Return the numbers of the superseded decision records in the folder of `path`."""
-        folder = posixpath.dirname(path)
-        if folder not in self._overruled:
-            self._overruled[folder] = {
-                number
-                for record in sibling_records(self._tree, path)
-                for number in decision_records.supersedes(record, plain_spaces(self._text(record)))
-            }
-        return self._overruled[folder]
+    def _find_superseded(self, folder: str) -> set[int]:
+        """Return the numbers of the superseded decision records in a folder."""
+        return {
+            number
+            for record in records_in(self._tree, folder)
+            for number in decision_records.supersedes(record, plain_spaces(self._text(record)))
+        }
 
     def _anchors(self, path: str, text: str) -> list[Anchor]:
         """Return anchors for the symbols and paths that a text names."""
@@ -156,8 +139,8 @@ class DocumentMiner:
     def _path(self, document: str, name: str) -> str | None:
         if "/" not in name and "." not in name:
             return None
-        name = posixpath.normpath(name)
-        for path in (posixpath.normpath(posixpath.join(posixpath.dirname(document), name)), name):
+        name = normpath(name)
+        for path in (normpath(join(dirname(document), name)), name):
             if path != "." and (self._tree.blob(path) or self._tree.is_dir(path)):
                 return path
         ends = [path for path in self._tree.files() if path.endswith(f"/{name}")]
@@ -178,17 +161,15 @@ class DocumentMiner:
 
     def _scope(self, path: str, matter: str) -> list[Anchor]:
         """Return the code folder that a document covers, by its globs or else by its location."""
-        folder = re.sub(
-            r"(?:^|/)(?:\.\w+|docs?|documentation)(?:/.*)?$", "", posixpath.dirname(path)
-        )
+        folder = re.sub(r"(?:^|/)(?:\.\w+|docs?|documentation)(?:/.*)?$", "", dirname(path))
         globs = _GLOBS.search(matter)
-        within = posixpath.normpath(posixpath.join(folder, globs[1])) if globs else folder
+        within = normpath(join(folder, globs[1])) if globs else folder
         places = (f for f in upwards(within) if f in self._code_folders and can_anchor(f))
         return [{"file": place} for place in islice(places, 1)]
 
     @cached_property
     def _code_folders(self) -> set[str]:
-        folders = {posixpath.dirname(path) for path in self._tree.files() if is_product(path)}
+        folders = {dirname(path) for path in self._tree.files() if is_product(path)}
         return {above for folder in folders for above in upwards(folder)}
 
     @cached_property
@@ -205,10 +186,8 @@ def _code_names(text: str) -> list[str]:
     return identifiers(name for name in names_in(text) if f"`{name}" in text)
 
 
-def sibling_records(tree: Tree, path: str) -> list[str]:
-    """Return the decision records in the same folder as `path`."""
-    folder = posixpath.dirname(path)
-    return [p for p in tree.files() if posixpath.dirname(p) == folder and genre(p) == "record"]
+def records_in(tree: Tree, folder: str) -> list[str]:
+    return [p for p in tree.files() if dirname(p) == folder and genre(p) == "record"]
 
 
 def _normalize_headings(path: str, text: str) -> str:
@@ -231,14 +210,12 @@ def _is_rule_or_reason(sentence: BodySentence) -> bool:
     return binds or explains(sentence)
 
 
-def _kind(excerpt: ProseExcerpt, of: Genre | None) -> ClaimKind:
+def _claim_kind(text: str, of: Genre | None) -> ClaimKind | None:
+    """Return the kind of claim that a decision record or a rule makes, or None for other text."""
     if of == "record":
         return "decision"
-    words = cues.words_of(excerpt.text.replace("to avoid", ""))
-    is_rule = of != "design" and not (_OBLIGATIONS | _IMPERATIVES - {"only"}).isdisjoint(
-        cues.phrases_of(words)
-    )
-    return "requirement" if is_rule else excerpt.kind
+    phrases = cues.phrases_of(cues.words_of(text.replace("to avoid", "")))
+    return "requirement" if of != "design" and not _RULE_CUES.isdisjoint(phrases) else None
 
 
 def _lead(title: str, block: ProseBlock) -> str:

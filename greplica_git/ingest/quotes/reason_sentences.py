@@ -12,8 +12,7 @@ from greplica_git.schema.objects import Anchor, ClaimKind
 from greplica_git.text import reasons
 from greplica_git.text.words import content_words
 
-MAX_EXCERPT_CHARS = 400
-MAX_PASSAGES_PER_FILE = 200
+_MAX_EXCERPT_CHARS = 400
 _MAX_EXCERPT_SENTENCES, _MAX_SENTENCES_READ = 3, 400
 _MIN_CONTENT_WORDS = 5
 # Work still to do, doubt, and talk about another part of the page.
@@ -22,7 +21,7 @@ _CHATTER = cues.phrase_set("""
     as+follows like+this like+so see+below see+above copyright warranty license licensed
     for+now probably
 """)
-_KIND_BY_LABEL: dict[str, ClaimKind] = {"important": "requirement", "warning": "risk"}  # Labels.
+_KIND_BY_LABEL: dict[str, ClaimKind] = {"important": "requirement", "warning": "risk"}
 _CONTINUATION_CUES = cues.DEPENDENT_OPENERS - cues.phrase_set(
     "this it it's because to+avoid for+example the+first"
 )
@@ -42,6 +41,8 @@ _KINDS: tuple[tuple[frozenset[str], ClaimKind], ...] = (
     (reasons.RULE_CUES, "requirement"),
     (reasons.CHOICE_CUES, "decision"),
 )
+
+SentenceTest = Callable[[BodySentence], bool]
 
 
 class ProseExcerpt(NamedTuple):
@@ -66,26 +67,6 @@ class AnchoredPassage(NamedTuple):
     anchors: list[Anchor]
 
 
-def excerpts(
-    text: str, blocks: list[ProseBlock], tells: Callable[[BodySentence], bool]
-) -> Iterator[ProseExcerpt]:
-    """Yield each sentence that `tells` accepts, with its needed context and its continuation."""
-    read = islice(body_sentences(text, tuple(blocks), _CHATTER), _MAX_SENTENCES_READ)
-    for block, grouped in groupby(read, lambda sentence: sentence.block):
-        group = [s._replace(usable=s.usable and not _MARKUP.search(s.text)) for s in grouped]
-        done = 0
-        for at, sentence in enumerate(group):
-            if at >= done and sentence.usable and tells(sentence):
-                first, last = _excerpt_start(group, at, done), at
-                if first is None or _length(group[first : at + 1]) > MAX_EXCERPT_CHARS:
-                    continue
-                while _continues(group, first, last + 1, tells):
-                    last += 1
-                done = last + 1
-                if excerpt := _excerpt(group[first:done], block):
-                    yield excerpt
-
-
 def explains(sentence: BodySentence) -> bool:
     """Return whether a sentence gives a reason, or opens a "Warning" or "Important" block."""
     if sentence.block.label in _KIND_BY_LABEL and sentence.start == sentence.block.start:
@@ -94,6 +75,26 @@ def explains(sentence: BodySentence) -> bool:
         return False
     rest, count = _NO_REASON.subn(" _ ", sentence.text)
     return not count or reasons.has_reason_cue(cues.phrases_of(cues.words_of(rest)))
+
+
+def excerpts(
+    text: str, blocks: list[ProseBlock], accepts: SentenceTest = explains
+) -> Iterator[ProseExcerpt]:
+    """Yield each accepted sentence, with its needed context and its continuation."""
+    read = islice(body_sentences(text, tuple(blocks), _CHATTER), _MAX_SENTENCES_READ)
+    for block, grouped in groupby(read, lambda sentence: sentence.block):
+        group = [s._replace(usable=s.usable and not _MARKUP.search(s.text)) for s in grouped]
+        done = 0
+        for at, sentence in enumerate(group):
+            if at >= done and sentence.usable and accepts(sentence):
+                first, last = _excerpt_start(group, at, done), at
+                if first is None or _length(group[first : at + 1]) > _MAX_EXCERPT_CHARS:
+                    continue
+                while _continues(group, first, last + 1, accepts):
+                    last += 1
+                done = last + 1
+                if excerpt := _excerpt(group[first:done], block):
+                    yield excerpt
 
 
 def _excerpt_start(group: list[BodySentence], at: int, done: int) -> int | None:
@@ -107,36 +108,33 @@ def _excerpt_start(group: list[BodySentence], at: int, done: int) -> int | None:
         return None
     # A paragraph's first sentence says what the second is about.
     is_second = first == 1 and not done and group[0].usable and at < _MAX_EXCERPT_SENTENCES
-    return 0 if is_second and _length(group[: at + 1]) <= MAX_EXCERPT_CHARS * 0.7 else first
+    return 0 if is_second and _length(group[: at + 1]) <= _MAX_EXCERPT_CHARS * 0.7 else first
 
 
 def _refers_back(sentence: BodySentence) -> bool:
     return not {"this", "that", "these", "it", "them", "so"}.isdisjoint(sentence.words[:6])
 
 
-def _continues(
-    group: list[BodySentence], first: int, at: int, tells: Callable[[BodySentence], bool]
-) -> bool:
+def _continues(group: list[BodySentence], first: int, at: int, accepts: SentenceTest) -> bool:
     if at >= len(group) or at - first >= _MAX_EXCERPT_SENTENCES or not group[at].usable:
         return False
     concludes = group[at].words[0] in ("so", "therefore", "thus", "hence", "instead", "otherwise")
-    return (concludes or tells(group[at])) and _length(group[first : at + 1]) <= MAX_EXCERPT_CHARS
+    fits = _length(group[first : at + 1]) <= _MAX_EXCERPT_CHARS
+    return fits and (concludes or accepts(group[at]))
 
 
-def _length(some: list[BodySentence]) -> int:
-    return sum(len(sentence.text) + 1 for sentence in some)
+def _length(run: list[BodySentence]) -> int:
+    return sum(len(sentence.text) + 1 for sentence in run)
 
 
-def _excerpt(some: list[BodySentence], block: ProseBlock) -> ProseExcerpt | None:
-    text = " ".join(capitalised(sentence.text) for sentence in some)
+def _excerpt(run: list[BodySentence], block: ProseBlock) -> ProseExcerpt | None:
+    text = " ".join(capitalised(sentence.text) for sentence in run)
     text = re.sub(r" (?=[,.:;](?: |$))", "", text)  # Where a document's emphasis ended.
     if len(content_words(text)) < _MIN_CONTENT_WORDS:
         return None
-    if block.label in _KIND_BY_LABEL and some[0].start == block.start:
+    if block.label in _KIND_BY_LABEL and run[0].start == block.start:
         text = f"{block.label.capitalize()}: {text}"
-    phrases = set[str]().union(*(sentence.phrases for sentence in some))
-    kinds = [kind for table, kind in _KINDS if not table.isdisjoint(phrases)]
-    kinds[:0] = [_KIND_BY_LABEL[block.label]] if block.label in _KIND_BY_LABEL else []
-    return ProseExcerpt(
-        some[0].start, some[-1].end, rst_to_markdown(text), kinds[0] if kinds else "insight", block
-    )
+    phrases = set[str]().union(*(sentence.phrases for sentence in run))
+    cued = (kind for table, kind in _KINDS if not table.isdisjoint(phrases))
+    kind = _KIND_BY_LABEL.get(block.label) or next(cued, "insight")
+    return ProseExcerpt(run[0].start, run[-1].end, rst_to_markdown(text), kind, block)

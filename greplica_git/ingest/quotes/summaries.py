@@ -19,14 +19,7 @@ from greplica_git.text.secrets import redact
 
 _MAX_SUMMARY_CHARS, _MAX_READ_CHARS = 200, 8000
 _MANIFESTS = ("package.json", "composer.json", "Cargo.toml", "pyproject.toml")
-_PACKAGE_DOC_FILES = (
-    "__init__.py",
-    "doc.go",
-    "mod.rs",
-    "lib.rs",
-    "src/lib.rs",
-    "package-info.java",
-)
+_PACKAGE_DOCS = ("__init__.py", "doc.go", "mod.rs", "lib.rs", "src/lib.rs", "package-info.java")
 _READMES = ("README.md", "README.rst", "README.txt", "README", "readme.md")
 _LEGAL = re.compile(r"(?i)copyright|licen[cs]e|spdx|\(c\)|@generated|do not edit")
 _CHATTER = cues.phrase_set("todo fixme please see")
@@ -47,13 +40,12 @@ def _descriptions(tree: Tree, paths: list[str]) -> Iterator[str]:
     folder = paths[0]
     if tree.is_dir(folder):
         yield from (_manifest_description(tree, join(folder, name)) for name in _MANIFESTS)
-        heads = [*(join(folder, name) for name in _PACKAGE_DOC_FILES), *paths[1:]]
+        heads = [*(join(folder, name) for name in _PACKAGE_DOCS), *paths[1:]]
         yield from (_file_comment(tree, path) for path in heads)
         # Any file of a Go package may describe it.
-        in_go = (
-            p for p in tree.files() if p.endswith(".go") and dirname(p) == folder and is_source(p)
-        )
-        yield from (text for p in in_go if (text := _file_comment(tree, p)).startswith("Package "))
+        in_go = (p for p in tree.files() if p.endswith(".go") and dirname(p) == folder)
+        comments = (_file_comment(tree, path) for path in in_go if is_source(path))
+        yield from (text for text in comments if text.startswith("Package "))
         for data in filter(None, (tree.read(join(folder, name)) for name in _READMES)):
             text = syntax.clean(data[:_MAX_READ_CHARS]).decode(errors="replace")
             yield re.sub(r"\A---\n(?s:.*?)\n---\n|(?m:^.+\n[=-]{3,}$|^\[!\[.*)", "", text)

@@ -25,26 +25,26 @@ class ClaimSource:
     commits: Collection[str] = ()  # Those that `read_commit` must be given. `look` sets them.
 
     def __init__(
-        self, ws: Workspace, options: IngestOptions, notes: MinerState, window: CommitWindow
+        self, ws: Workspace, options: IngestOptions, state: MinerState, window: CommitWindow
     ) -> None:
-        self.ws, self.options, self.notes, self.window = ws, options, notes, window
+        self.ws, self.options, self.state, self.window = ws, options, state, window
         # The next ingest gets this back. It is empty whenever the history is mined afresh.
-        self.progress: Json = deepcopy(cast(Json, notes.progress).get(self.name, {}))
+        self.progress: Json = deepcopy(cast(Json, state.progress).get(self.name, {}))
 
     def look(self) -> bool:
         """Return whether there is work even if HEAD has not moved. If none has, ingest may end."""
         return False
 
-    def read_file(self, path: str, found: "MinedResults") -> None:
+    def read_file(self, path: str, mined: "MinedResults") -> None:
         """Process one new or changed file of HEAD, while any syntax tree of it is still cached."""
 
-    def read_commit(self, step: "WalkedCommit", found: "MinedResults") -> None:
+    def read_commit(self, step: "WalkedCommit", mined: "MinedResults") -> None:
         """Process one commit, newest first, including those that other sources asked for."""
 
-    def finish(self, found: "MinedResults") -> None:
+    def finish(self, mined: "MinedResults") -> None:
         """Add the results that need all the commits, or that are read at HEAD."""
 
-    def conclude(self, found: "MinedResults") -> None:
+    def conclude(self, mined: "MinedResults") -> None:
         """Add the results that depend on which of the other claims still hold."""
 
     def save(self, progress: IngestProgress) -> None:

@@ -9,22 +9,20 @@ if TYPE_CHECKING:
 
 
 class ProseSource(ClaimSource):
-    """The source of claims from comments and documents."""
-
     name = "writings"
 
-    def read_file(self, path: str, found: "MinedResults") -> None:
+    def read_file(self, path: str, mined: "MinedResults") -> None:
         from greplica_git.history import changelog
         from greplica_git.ingest.quotes.quote_upkeep import is_mined_for_comments
         from greplica_git.text.decoding import read_text
 
-        if is_mined_for_comments(path) and (version := found.tree.version(path)):
+        if is_mined_for_comments(path) and (version := mined.tree.version(path)):
             version.comments  # noqa: B018  They are found while its syntax tree is at hand.
         elif changelog.is_changelog_text(path):
             # For its warning: entries come from diffs.
-            read_text(path, found.tree.read(path) or b"")
+            read_text(path, mined.tree.read(path) or b"")
 
-    def conclude(self, found: "MinedResults") -> None:
+    def conclude(self, mined: "MinedResults") -> None:
         from greplica_git.ingest.quotes.quote_upkeep import update_text_claims
 
-        update_text_claims(found, self.progress)
+        update_text_claims(mined, self.progress)

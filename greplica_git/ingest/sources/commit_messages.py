@@ -25,43 +25,43 @@ class CommitSource(ClaimSource):
         self._uncited: dict[str, list[str]] = {}  # By copy key: commits that have no claim yet.
         return bool(self.commits or self.window.dead)
 
-    def read_commit(self, step: "WalkedCommit", found: "MinedResults") -> None:
+    def read_commit(self, step: "WalkedCommit", mined: "MinedResults") -> None:
         id, key = step.commit.id, _copy_key(step)
         if id in self._new:
             source: Source = {"id": source_id(id), "kind": "git_history", "ref": id}
             if title := step.record["subject"].strip():
                 source["title"] = title
-            found.add_source(source)
-            found.commits[id] = key
+            mined.add_source(source)
+            mined.commits[id] = key
             # A change weighs once in co-change, however often it was picked.
-            found.records[id] = step.record | {"noise": True} if key in self._seen else step.record
+            mined.records[id] = step.record | {"noise": True} if key in self._seen else step.record
             self._seen.add(key)
-            self._add_claims(step, key, found)
+            self._add_claims(step, key, mined)
         elif (self.window.older or id in self._again) and id not in self._with_claims:
             # It may give a claim now that older renames are known.
-            self._add_claims(step, key, found)
+            self._add_claims(step, key, mined)
         else:
             return
         # A side branch may have undone what still stands on the default one.
-        hidden = not step.noise and not self._stated.get(key) and found.side.inherited(id)
-        if hidden and (step.undone or self._was_changed(step, found)):
+        hidden = not step.noise and not self._stated.get(key) and mined.side.inherited(id)
+        if hidden and (step.undone or self._was_changed(step, mined)):
             self.progress.setdefault("hidden", {}).setdefault(self.window.head, []).append(id)
 
-    def finish(self, found: "MinedResults") -> None:
-        found.records = {id: found.records[id] for id in reversed(self.window.new)}
+    def finish(self, mined: "MinedResults") -> None:
+        mined.records = {id: mined.records[id] for id in reversed(self.window.new)}
 
     def _pop_hidden(self) -> set[str]:
         """Return the commits to mine again: those hidden by a side branch that HEAD has left."""
         hidden, repo, head = self.progress.get("hidden", {}), self.ws.repo, self.window.head
         left = [tip for tip in hidden if not repo.is_ancestor(tip, head)]
         due = {id for tip in left for id in hidden.pop(tip)}
-        return {id for id in due - self.window.away if id in self.notes.commits}
+        return {id for id in due - self.window.away if id in self.state.commits}
 
-    def _was_changed(self, step: "WalkedCommit", found: "MinedResults") -> bool:
+    def _was_changed(self, step: "WalkedCommit", mined: "MinedResults") -> bool:
         """Return whether this branch's edits may be why too few of a commit's lines survive."""
-        return not step.remains.substantial and any(starmap(found.side.undid, step.diffs))
+        return not step.remains.substantial and any(starmap(mined.side.undid, step.diffs))
 
-    def _add_claims(self, step: "WalkedCommit", key: str, found: "MinedResults") -> None:
+    def _add_claims(self, step: "WalkedCommit", key: str, mined: "MinedResults") -> None:
         from greplica_git.ingest.claim_names import record_needed_names
 
         if step.noise or step.undone:
@@ -70,18 +70,18 @@ class CommitSource(ClaimSource):
         self._uncited.setdefault(key, []).append(step.commit.id)
         if not self._stated.get(key):
             seed = (str(step.commit.author_time), step.main_file)
-            drafts = found.drafter.drafts(step.message, step.remains, seed)
-            if any(draft["claim"]["id"] in found.claims for draft, _ in drafts):
+            drafts = mined.drafter.drafts(step.message, step.remains, seed)
+            if any(draft["claim"]["id"] in mined.claims for draft, _ in drafts):
                 # Another change to this file, of the same second and with the same words.
-                drafts = found.drafter.drafts(step.message, step.remains, (key,))
+                drafts = mined.drafter.drafts(step.message, step.remains, (key,))
             for draft, _ in drafts:
-                record_needed_names(found, draft, step.commit.diffs)
-            self._stated[key] = [(found.add_claim(draft), quote) for draft, quote in drafts]
+                record_needed_names(mined, draft, step.commit.diffs)
+            self._stated[key] = [(mined.add_claim(draft), quote) for draft, quote in drafts]
         for commit in self._uncited.pop(key) if self._stated[key] else ():
             for claim, quote in self._stated[key]:
-                found.claims[claim]["commits"].append(commit)
-                found.cite(claim, source_id(commit), quote, "The commit's message says so.")
-        self._file_statements.read(step, [claim for claim, _ in self._stated[key]], found)
+                mined.claims[claim]["commits"].append(commit)
+                mined.cite(claim, source_id(commit), quote, "The commit's message says so.")
+        self._file_statements.read(step, [claim for claim, _ in self._stated[key]], mined)
 
     @cached_property
     def _file_statements(self) -> "FileStatementMiner":
@@ -91,11 +91,11 @@ class CommitSource(ClaimSource):
 
     @cached_property
     def _seen(self) -> set[str]:
-        return {key for commit, key in self.notes.commits.items() if commit not in self.window.dead}
+        return {key for commit, key in self.state.commits.items() if commit not in self.window.dead}
 
     @cached_property
     def _with_claims(self) -> set[str]:
-        return {commit for tracked in self.notes.claims.values() for commit in tracked["commits"]}
+        return {commit for tracked in self.state.claims.values() for commit in tracked["commits"]}
 
 
 def _copy_key(step: "WalkedCommit") -> str:

@@ -29,17 +29,16 @@ def derive(
     from greplica_git.ingest.structure.flows import derive_flows
 
     files = set(files_at_head)
-    found = derive_components(
-        sorted(files), relevant_commits(commits[-_MAX_COMPONENT_COMMITS:], files)
-    )
-    components = [part.component for part in found]
+    recent = relevant_commits(commits[-_MAX_COMPONENT_COMMITS:], files)
+    parts = derive_components(sorted(files), recent)
+    components = [part.component for part in parts]
     edges = [
         edge("contains", ("component", part.parent), ("component", part.component["id"]))
-        for part in found
+        for part in parts
         if part.parent
     ]
     history = relevant_commits(commits[-_MAX_COUPLING_COMMITS:], files)
-    named_flows, touches = derive_flows(found, history)
+    flows, touches = derive_flows(parts, history)
     edges += touches
     owners = ComponentFinder(components)
     claims = []
@@ -48,19 +47,16 @@ def derive(
         claims.append(claim)
         edges += _component_edges(claim, (pair.file, pair.partner), owners)
         edges += hidden_coupling.evidence_edges(pair, claim["id"], source_id)
-    return RepoStructure(components, named_flows, claims, edges)
+    return RepoStructure(components, flows, claims, edges)
 
 
 def about_edges(claims: Iterable[Claim], components: Iterable[Component]) -> list[Edge]:
     """Return an `about` edge from each claim to the innermost component of each of its anchors."""
     owners = ComponentFinder(components)
-    return [
-        found
-        for claim in claims
-        for found in _component_edges(
-            claim, (anchor["file"] for anchor in claim["code_anchors"]), owners
-        )
-    ]
+    edges = []
+    for claim in claims:
+        edges += _component_edges(claim, (a["file"] for a in claim["code_anchors"]), owners)
+    return edges
 
 
 def _component_edges(claim: Claim, paths: Iterable[str], owners: ComponentFinder) -> list[Edge]:

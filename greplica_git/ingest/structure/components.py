@@ -61,19 +61,14 @@ def derive_components(files: list[str], history: list[CommitFiles]) -> list[Deri
         holder = _enclosing_folder(dirname(place), folders)
         return _id("dir", holder) if holder else None
 
-    found = [
-        DerivedComponent(
-            {"id": _id("dir", folder), "name": names[folder], "code_anchor": ",".join(paths)},
-            basename(folder),
-            parent(folder),
-            folder in folders and folder not in split,
-        )
-        for folder, paths in anchors.items()
-    ]
+    found = []
+    for place, paths in anchors.items():
+        component = Component(id=_id("dir", place), name=names[place], code_anchor=",".join(paths))
+        cohesive = place in folders and place not in split
+        found.append(DerivedComponent(component, basename(place), parent(place), cohesive))
     for place, module in zip(places, inner, strict=True):
         name = ", ".join([names[place], *module.families[1:3]])
-        anchor = ",".join(module.files)
-        component: Component = {"id": _id("files", place), "name": name, "code_anchor": anchor}
+        component = Component(id=_id("files", place), name=name, code_anchor=",".join(module.files))
         found.append(DerivedComponent(component, module.families[0], parent(place), True))
     return found
 
@@ -101,12 +96,10 @@ def _enclosing_folder(folder: str, folders: set[str]) -> str | None:
 
 def _names(places: list[str]) -> dict[str, str]:
     """Name each path without wrapper folders such as `src`, unless two names would collide."""
-    short = {
-        place: join(
-            *(p for p in place.split("/")[:-1] if p.lower() not in WRAPPERS), basename(place)
-        )
-        for place in places
-    }
+    short = {}
+    for place in places:
+        *folders, last = place.split("/")
+        short[place] = join(*(folder for folder in folders if folder.lower() not in WRAPPERS), last)
     uses = Counter(short.values())
     return {place: name if uses[name] == 1 else place for place, name in short.items()}
 

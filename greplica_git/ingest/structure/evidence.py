@@ -9,8 +9,6 @@ MIN_SUPPORT_COMMITS = 3  # Fewer are a coincidence, whatever the statistics say.
 
 
 class CommitFiles(NamedTuple):
-    """One commit that counts as evidence of co-change."""
-
     commit: str
     subject: str
     files: list[str]  # Those that are still at HEAD.

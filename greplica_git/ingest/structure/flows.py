@@ -31,12 +31,14 @@ class AssociationRule(NamedTuple):
 
 
 Group = dict[str, AssociationRule]
+Baskets = list[list[str]]  # For each commit, the components whose own code it changed.
 
 
 def derive_flows(
     parts: list[DerivedComponent], history: list[CommitFiles]
 ) -> tuple[list[Flow], list[Edge]]:
-    baskets = _baskets(parts, history)
+    code = {path for change in history for path in change.files if is_product(path)}
+    baskets = _baskets(parts, history, code)
     least = max(MIN_SUPPORT_COMMITS, len(history) // 350)
     together = CoChanges.from_baskets(baskets)
     commits = together.commits
@@ -46,10 +48,8 @@ def derive_flows(
     groups = _choose(_groups(baskets, ties, least), 8 + len(parts) // 4)
 
     labels = _labels(parts)
-    topics = TopicNamer(
-        [c.subject for c in history], {p for c in history for p in c.files if is_product(p)}
-    )
-    found: list[Flow] = []
+    topics = TopicNamer([change.subject for change in history], code)
+    flows: list[Flow] = []
     edges = []
     for group in groups:
         members = sorted(group, key=lambda member: (-len(commits[member]), member))
@@ -57,25 +57,23 @@ def derive_flows(
         topic = topics.topic_of(set.intersection(*(commits[member] for member in members)), named)
         slug = re.sub(r"[^A-Za-z0-9_]+", "-", "-".join(m.rpartition(".")[2] for m in sorted(group)))
         flow_id = f"flow.{slug[:80]}.{digest(*sorted(group), length=6)}"
-        found.append({"id": flow_id, "name": f"{named}: {topic}" if topic else named})
+        flows.append({"id": flow_id, "name": f"{named}: {topic}" if topic else named})
         edges += [
             edge("touches", ("flow", flow_id), ("component", member), group[member]._asdict())
             for member in members
         ]
-    return found, edges
+    return flows, edges
 
 
-def _baskets(parts: list[DerivedComponent], history: list[CommitFiles]) -> list[list[str]]:
-    """Return, for each commit, the components whose own code it changed."""
+def _baskets(parts: list[DerivedComponent], history: list[CommitFiles], code: set[str]) -> Baskets:
     owners = ComponentFinder(part.component for part in parts)
     cohesive = {part.component["id"] for part in parts if part.cohesive}
-    paths = {path for change in history for path in change.files}
-    owner = {path: owners.component_of(path) for path in paths if is_product(path)}
+    owner = {path: owners.component_of(path) for path in code}
     baskets = [sorted(cohesive & {owner.get(path) for path in change.files}) for change in history]
     return [basket if len(basket) <= _MAX_COMMIT_COMPONENTS else [] for basket in baskets]
 
 
-def _groups(baskets: list[list[str]], ties: set[tuple[str, str]], least: int) -> list[Group]:
+def _groups(baskets: Baskets, ties: set[tuple[str, str]], least: int) -> list[Group]:
     """Return the frequent groups in which every pair co-changes, with each member's rule."""
     with warnings.catch_warnings():  # Importing mlxtend changes the process's warning filters.
         from mlxtend.frequent_patterns import association_rules, fpgrowth
@@ -104,9 +102,8 @@ def _choose(groups: list[Group], most: int) -> list[Group]:
     uses: Counter[str] = Counter()
 
     def fits(group: Group) -> bool:
-        return all(uses[member] < _MAX_FLOWS_PER_COMPONENT for member in group) and all(
-            len(group.keys() & other.keys()) < 2 for other in chosen
-        )
+        has_room = all(uses[member] < _MAX_FLOWS_PER_COMPONENT for member in group)
+        return has_room and all(len(group.keys() & other.keys()) < 2 for other in chosen)
 
     for core in filter(fits, ranked):
         # A pair that often brings a third with it is one flow of three, not three of two.
@@ -120,10 +117,8 @@ def _choose(groups: list[Group], most: int) -> list[Group]:
 
 
 def _is_strong(group: Group) -> bool:
-    return (
-        max(rule.confidence for rule in group.values()) >= _MIN_CONFIDENCE
-        and min(rule.lift for rule in group.values()) >= _MIN_LIFT
-    )
+    is_confident = any(rule.confidence >= _MIN_CONFIDENCE for rule in group.values())
+    return is_confident and all(rule.lift >= _MIN_LIFT for rule in group.values())
 
 
 def _support(group: Group) -> int:

@@ -49,8 +49,8 @@ def non_product_folders(files: list[str], code: list[str]) -> set[str]:
     """Return the top-level folders with no product code, such as tests, docs and samples."""
     with_code = {path.partition("/")[0] for path in code}
     size = Counter(path.partition("/")[0] for path in files if "/" in path)
-    asides = [top for top in size if top not in with_code and not top.startswith(".")]
-    return set(sorted(asides, key=lambda top: (-size[top], top))[:_MAX_NON_PRODUCT_FOLDERS])
+    others = [top for top in size if top not in with_code and not top.startswith(".")]
+    return set(sorted(others, key=lambda top: (-size[top], top))[:_MAX_NON_PRODUCT_FOLDERS])
 
 
 def _is_wrapper(folder: str) -> bool:

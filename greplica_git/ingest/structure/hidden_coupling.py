@@ -21,8 +21,6 @@ _MAX_EVIDENCE_COMMITS = 3  # The latest commits.
 
 
 class FileCoupling(NamedTuple):
-    """Two coupled files, with the commits that changed both."""
-
     file: str
     partner: str  # Nearly every change to `file` changed this too.
     together: list[str]  # Commits, oldest first.

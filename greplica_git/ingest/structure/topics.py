@@ -67,11 +67,9 @@ def _terms(subject: str) -> dict[str, float]:
     words = _WORD.findall(message.summary[:200].lower())
     terms: dict[str, float] = dict.fromkeys(filter(_is_informative, words), 1)
     terms |= {f"{a} {b}": _PHRASE_WEIGHT for a, b in pairwise(words) if a in terms and b in terms}
-    return terms | (
-        {message.scope.lower(): _SCOPE_WEIGHT}
-        if message.scope and message.scope.lower() not in TOOLS
-        else {}
-    )
+    if message.scope and message.scope.lower() not in TOOLS:
+        terms[message.scope.lower()] = _SCOPE_WEIGHT
+    return terms
 
 
 def _is_informative(word: str) -> bool:

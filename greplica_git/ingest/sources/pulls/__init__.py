@@ -25,10 +25,9 @@ class PullRequestSource(ClaimSource):
         if self.options.prs and (ours := self.window.mined()):
             from greplica_git.ingest.sources.pulls.pull_reader import fetch_pulls
 
-            self._pulls, self.progress = fetch_pulls(
-                self.ws, self.options.github_token, ours, before
-            )
-        if self.notes.to_mine_again:
+            token = self.options.github_token
+            self._pulls, self.progress = fetch_pulls(self.ws, token, ours, before)
+        if self.state.to_mine_again:
             self._pulls += self._fetched_before()
         self.commits = {commit for pull in self._pulls for commit in pull.commits}
         return self.progress != before
@@ -38,37 +37,37 @@ class PullRequestSource(ClaimSource):
 
         ours, fetched = set(self.window.mined()), {pull.source["id"] for pull in self._pulls}
         return [
-            MergedPull.from_stored(kept)
-            for kept in self.notes.to_mine_again
-            if kept["source"]["id"] not in fetched and ours.issuperset(kept["commits"])
+            MergedPull.from_stored(stored)
+            for stored in self.state.to_mine_again
+            if stored["source"]["id"] not in fetched and ours.issuperset(stored["commits"])
         ]
 
-    def read_commit(self, step: "WalkedCommit", found: "MinedResults") -> None:
+    def read_commit(self, step: "WalkedCommit", mined: "MinedResults") -> None:
         if step.commit.id in self.commits and not step.undone:
             self._remains[step.commit.id] = step.remains
 
-    def finish(self, found: "MinedResults") -> None:
+    def finish(self, mined: "MinedResults") -> None:
         by_commit = defaultdict(list)
-        for tracked in found.all_claims().values() if self._pulls else ():
+        for tracked in mined.all_claims().values() if self._pulls else ():
             for commit in tracked["commits"]:
                 by_commit[commit].append(tracked["claim"])
         for pull in self._pulls:
-            found.add_source(pull.source)
-            found.pulls[pull.source["id"]] = pull.to_stored()
+            mined.add_source(pull.source)
+            mined.pulls[pull.source["id"]] = pull.to_stored()
             said = [claim for commit in pull.commits for claim in by_commit[commit]]
-            with found.tree.skips.guard(pull.source["id"], "mining it", kind="claim"):
-                self._add_claims(pull, said, found)
+            with mined.tree.skips.guard(pull.source["id"], "mining it", kind="claim"):
+                self._add_claims(pull, said, mined)
 
-    def _add_claims(self, pull: "MergedPull", said: list[Claim], found: "MinedResults") -> None:
+    def _add_claims(self, pull: "MergedPull", said: list[Claim], mined: "MinedResults") -> None:
         """Add a pull request's claims, or cite it for those in `said`, its commits' claims."""
         from greplica_git.history.fixes import says_fix
         from greplica_git.history.messages import repeats
         from greplica_git.ingest.anchoring.remains import together
 
         source, message, commits, _ = pull
-        found.merged.append((commits, message if says_fix(message) else None))
+        mined.merged.append((commits, message if says_fix(message) else None))
         remains = together([self._remains[id] for id in commits if id in self._remains])
-        for draft, quote in found.drafter.drafts(message, remains, (source["id"],)):
+        for draft, quote in mined.drafter.drafts(message, remains, (source["id"],)):
             same = (c["id"] for c in said if repeats(draft["claim"]["text"], c["text"]))
-            claim = next(same, None) or found.add_claim(draft)
-            found.cite(claim, source["id"], quote, "The pull request's description says so.")
+            claim = next(same, None) or mined.add_claim(draft)
+            mined.cite(claim, source["id"], quote, "The pull request's description says so.")

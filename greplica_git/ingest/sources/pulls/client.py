@@ -36,8 +36,6 @@ class GitHubNotFound(GreplicaError):
 
 
 class ApiPage(NamedTuple):
-    """One page of a list from GitHub's API."""
-
     items: list[Json]
     etag: str | None
     is_last: bool
@@ -49,12 +47,11 @@ class GitHubClient:
     def __init__(self, project: GitHubProject, token: str | None) -> None:
         """Use `token`, or else the environment's token for the project's host."""
         given = filter(None, (token, *map(os.environ.get, project.token_variables)))
-        token = next(given, "").strip() or None
+        self.token = token = next(given, "").strip() or None
         if token and not re.fullmatch(r"[!-~]+", token):
             raise GreplicaError("the GitHub token has a space or an odd character; copy it again")
-        self._api = project.api
+        self.project, self._api = project, project.api
         self._give_token = f"set {project.token_variables[1]} or pass --github-token"
-        self.token = token
         self._waited = 0.0
         authorization = {"Authorization": f"Bearer {token}"} if token else {}
         try:
@@ -104,9 +101,8 @@ class GitHubClient:
                     body = self._body(response)
             except (httpx.HTTPError, httpx.InvalidURL, SOCKSError) as error:
                 cause = error if isinstance(error, httpx.ConnectError) else type(error).__name__
-                raise GreplicaError(
-                    f"cannot reach {self._api} ({cause}); check the network"
-                ) from None
+                problem = f"cannot reach {self._api} ({cause}); check the network"
+                raise GreplicaError(problem) from None
             if not response.has_redirect_location:
                 return response, body
             url = self._same_host_url(url, response.headers["location"])
@@ -146,18 +142,16 @@ class GitHubClient:
         access = "give the token read access to pull requests" if self.token else self._give_token
         if status in (403, 429) and wait is not None:
             higher = "" if self.token else f", or {self._give_token} for a higher limit"
-            return GreplicaError(
-                f"GitHub's rate limit is used up; wait {int(wait // 60) + 1} min{higher}"
-            )
+            minutes = int(wait // 60) + 1
+            return GreplicaError(f"GitHub's rate limit is used up; wait {minutes} min{higher}")
         if status == 401:
             cure = "renew the token" if self.token else self._give_token
             return GreplicaError(f"GitHub refused the credentials (401); {cure}")
         if status == 403:
             return GreplicaError(f"GitHub refused access (403); {access}")
         if status == 404:
-            return GitHubNotFound(
-                f"GitHub cannot find the repository (404); if it is private, {access}"
-            )
+            cure = f"if it is private, {access}"
+            return GitHubNotFound(f"GitHub cannot find the repository (404); {cure}")
         return GreplicaError(f"GitHub answered with status {status}; try again later")
 
 
@@ -173,9 +167,8 @@ def _retry_delay(response: httpx.Response, body: bytes, attempt: int) -> float |
     if _number(response, "x-ratelimit-remaining") == 0:
         reset = _number(response, "x-ratelimit-reset")
         return max(0, reset - time.time()) + 1 if reset else _RATE_LIMIT_SECONDS
-    return (
-        _RATE_LIMIT_SECONDS << attempt if status == 429 or b"rate limit" in body.lower() else None
-    )
+    is_limited = status == 429 or b"rate limit" in body.lower()
+    return _RATE_LIMIT_SECONDS << attempt if is_limited else None
 
 
 def _number(response: httpx.Response, header: str) -> int | None:

@@ -13,9 +13,7 @@ from greplica_git.schema.objects import Json
 from greplica_git.text.secrets import REDACTED
 
 _TEMPLATE = re.compile(r"(?i)(?:\.github/|docs/)?pull_request_template(?:\.\w+|/[^/]+)?")
-_MIN_TEMPLATE_AUTHORS = (
-    3  # A line that this many authors wrote came from a template, perhaps an old one.
-)
+_MIN_TEMPLATE_AUTHORS = 3  # A line that so many wrote came from a template, perhaps an old one.
 
 
 class ListedPull(NamedTuple):

@@ -14,7 +14,7 @@ from greplica_git.ingest.sources.pulls import listing
 from greplica_git.ingest.sources.pulls.client import ApiPage, GitHubClient, GitHubNotFound
 from greplica_git.ingest.sources.pulls.listing import ListedPull
 from greplica_git.ingest.sources.pulls.merge_matching import PullMatcher
-from greplica_git.ingest.sources.pulls.remote import GitHubProject, find_project
+from greplica_git.ingest.sources.pulls.remote import find_project
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Json, Source
 
@@ -24,8 +24,6 @@ _CLOCK_SKEW_SECONDS = 86_400  # A commit's time is its author's clock, and a req
 
 
 class MergedPull(NamedTuple):
-    """A merged pull request, with its parsed message and its commits in local history."""
-
     source: Source
     message: ParsedMessage  # Its title and description.
     commits: list[str]  # What it brought into our history, oldest first, merges apart.
@@ -37,9 +35,9 @@ class MergedPull(NamedTuple):
         return {"source": self.source, "text": text, "template": template, "commits": self.commits}
 
     @classmethod
-    def from_stored(cls, kept: FetchedPull) -> "MergedPull":
-        template = frozenset(kept["template"])
-        return cls(kept["source"], parse(kept["text"], template), kept["commits"], template)
+    def from_stored(cls, stored: FetchedPull) -> "MergedPull":
+        template = frozenset(stored["template"])
+        return cls(stored["source"], parse(stored["text"], template), stored["commits"], template)
 
 
 @dataclass
@@ -57,73 +55,69 @@ class _PullCursor:
 
 
 def fetch_pulls(
-    ws: Workspace, token: str | None, commits: list[str], state: Json
+    ws: Workspace, token: str | None, commits: list[str], progress: Json
 ) -> tuple[list[MergedPull], Json]:
-    """Return the merged pull requests for these commits that are new to `state`, and a new state.
+    """Return these commits' merged pull requests that are new to `progress`, and new progress.
 
-    A failure is only a warning. What was read is returned, with a state that resumes from there.
+    A failure is only a warning. What was read is returned, with progress that resumes from there.
     """
     reader = None
     try:
         project = find_project(ws.repo, ws.settings.github_hosts)
         with closing(GitHubClient(project, token)) as client:
-            reader = _PullFetcher(ws.repo, project, client, commits, state)
+            reader = _PullFetcher(ws.repo, client, commits, progress)
             reader.read()
     except GreplicaError as error:
         log.warning("pull requests were left for the next `git ingest --prs`: %s", error)
     if reader is None:
-        return [], state
-    return [reader.pulls[number] for number in sorted(reader.pulls)], asdict(reader.progress)
+        return [], progress
+    return [reader.pulls[number] for number in sorted(reader.pulls)], asdict(reader.cursor)
 
 
 class _PullFetcher:
     """One pass over a project's closed pull requests, which collects those in local history."""
 
     def __init__(
-        self,
-        repo: Repo,
-        project: GitHubProject,
-        client: GitHubClient,
-        commits: list[str],
-        state: Json,
+        self, repo: Repo, client: GitHubClient, commits: list[str], progress: Json
     ) -> None:
-        self._project, self._client, self._history = project, client, PullMatcher(repo, commits)
+        self._client, self._project = client, client.project
+        self._matcher = PullMatcher(repo, commits)
         self._template = listing.template_lines(repo)
-        self._floor = max(1, self._history.start - _CLOCK_SKEW_SECONDS)
-        name = f"{project.host}/{project.name}".lower()
-        known = state.get("project") == name
-        self.progress = _PullCursor(**deepcopy(state)) if known else _PullCursor(name)
+        self._floor = max(1, self._matcher.start - _CLOCK_SKEW_SECONDS)
+        name = f"{self._project.host}/{self._project.name}".lower()
+        known = progress.get("project") == name
+        self.cursor = _PullCursor(**deepcopy(progress)) if known else _PullCursor(name)
         self.pulls: dict[int, MergedPull] = {}
-        self._done = set(self.progress.done)
+        self._done = set(self.cursor.done)
 
     def read(self) -> None:
-        progress = self.progress
-        for commit in [commit for commit in progress.absent if commit in self._history]:
-            progress.newest = min(progress.newest, progress.absent.pop(commit))
-            progress.etag = None
+        cursor = self.cursor
+        for commit in [commit for commit in cursor.absent if commit in self._matcher]:
+            cursor.newest = min(cursor.newest, cursor.absent.pop(commit))
+            cursor.etag = None
         self._read_updated()
-        if progress.oldest >= self._floor:
+        if cursor.oldest >= self._floor:
             self._read_older()
 
     def _read_updated(self) -> None:
         """Read from the top of the list down to what was read before, or to the oldest commit."""
-        progress, before = self.progress, deepcopy(self.progress)
+        cursor, before = self.cursor, deepcopy(self.cursor)
         for number, page in enumerate(self._client.pages(self._path(1), before.etag), 1):
             listed = self._take(page, number)
             if number == 1:
-                progress.newest = max((request.updated for request in listed), default=0)
-                progress.etag = page.etag
-            if before.page and before.oldest <= progress.oldest < before.newest:
-                progress.oldest, progress.page = before.oldest, max(number, before.page)
+                cursor.newest = max((request.updated for request in listed), default=0)
+                cursor.etag = page.etag
+            if before.page and before.oldest <= cursor.oldest < before.newest:
+                cursor.oldest, cursor.page = before.oldest, max(number, before.page)
                 return
-            if progress.oldest < self._floor:
+            if cursor.oldest < self._floor:
                 return
 
     def _read_older(self) -> None:
-        first = self.progress.page
+        first = self.cursor.page
         for number, page in enumerate(self._client.pages(self._path(first)), first):
             self._take(page, number)
-            if self.progress.oldest < self._floor:
+            if self.cursor.oldest < self._floor:
                 return
 
     def _path(self, page: int) -> str:
@@ -138,22 +132,22 @@ class _PullFetcher:
         for request in listed:
             if not request.merged:
                 continue
-            if tip := self._history.tip(request):
+            if tip := self._matcher.tip(request):
                 oldest = max(oldest, self._floor)  # Whatever the dates say, more may follow.
                 if not request.by_bot and request.number not in self._done:
                     self._keep(request, tip, template)
             elif request.merge_commit:
-                self.progress.absent[request.merge_commit] = request.updated
-        self.progress.oldest, self.progress.page = 0 if page.is_last else oldest, number
+                self.cursor.absent[request.merge_commit] = request.updated
+        self.cursor.oldest, self.cursor.page = 0 if page.is_last else oldest, number
         return listed
 
     def _keep(self, request: ListedPull, tip: str, template: frozenset[str]) -> None:
         message = parse(f"{request.title or f'#{request.number}'}\n\n{request.body}", template)
-        commits = self._history.brought_by(tip, request.number)
+        commits = self._matcher.brought_by(tip, request.number)
         if commits is None:
             # The series costs a request, and only a statement needs it.
             subjects = self._subjects(request.number) if statements(message) else []
-            commits = self._history.rebased_commits(tip, subjects)
+            commits = self._matcher.rebased_commits(tip, subjects)
         source: Source = {
             "id": f"source.pr.{request.number}",
             "kind": "pull_request",
@@ -162,7 +156,7 @@ class _PullFetcher:
         }
         self.pulls[request.number] = MergedPull(source, message, commits, template)
         self._done.add(request.number)
-        self.progress.done.append(request.number)
+        self.cursor.done.append(request.number)
 
     def _subjects(self, number: int) -> list[str]:
         path = f"/repos/{self._project.name}/pulls/{number}/commits?per_page=100"
@@ -170,7 +164,5 @@ class _PullFetcher:
             items = [item for page in self._client.pages(path) for item in page.items]
         except GitHubNotFound:
             return []
-        return [
-            listing.text_field(item, "commit", "message").partition("\n")[0].strip()
-            for item in items
-        ]
+        messages = (listing.text_field(item, "commit", "message") for item in items)
+        return [message.partition("\n")[0].strip() for message in messages]

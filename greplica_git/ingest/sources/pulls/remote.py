@@ -11,8 +11,6 @@ from greplica_git.store.settings import user_file
 
 
 class GitHubProject(NamedTuple):
-    """A repository on a GitHub host, with the base URL of that host's API."""
-
     host: str
     name: str  # owner/repository
     api: str  # The base URL. It comes from the user's settings or from us, never from a remote.
