@@ -19,7 +19,9 @@ from statistics import mean
 from benchmarks import table
 from benchmarks.common import git, scratch_clone
 from greplica_git import Memory
-from greplica_git.check.risk import missing_partners, prior_history
+from greplica_git.check.risk import prior_history
+from greplica_git.check.risk.missing_partners import find_missing
+from greplica_git.check.risk.prior_history import LineCounts, PriorCommit, PriorHistory
 from greplica_git.code.workspace import Workspace
 from greplica_git.git.commits import without_merges
 from greplica_git.git.repo import Repo
@@ -33,21 +35,21 @@ COLUMNS = ("named", "warned", "AUC", "lines", "source", "first s", "again s")
 
 def measure(repository: Path) -> list[float]:
     with scratch_clone(repository) as root:
-        Memory(root).ingest(max_commits=prior_history.COMMITS + JUDGED)
+        Memory(root).ingest(max_commits=prior_history.MAX_COMMITS + JUDGED)
         ws = Workspace(Repo.find(root), wait=60)
         ids = without_merges(ws.repo, ["HEAD"], None, JUDGED)
         with ws.store.read() as index:
             commits = prior_history.load(index.history, ids).commits
-        fixed = {blamed for c in commits if c.fix for blamed in _blamed(root, c.id, ids[-1])}
+        fixed = {blamed for c in commits if c.is_fix for blamed in _blamed(root, c.id, ids[-1])}
         settled, tried = set(ids[SETTLING:]), {c.id for c in commits[-PARTNER_TRIALS:]}
         named, warned, scored = [], [], []
         for commit in commits:
-            before = without_merges(ws.repo, [commit.id], None, prior_history.COMMITS + 1)[1:]
+            before = without_merges(ws.repo, [commit.id], None, prior_history.MAX_COMMITS + 1)[1:]
             with ws.store.read() as index:
                 history = prior_history.load(index.history, before)
             sources = [path for path in commit.files if is_source(path)]
             if commit.id in tried:
-                warned.append(bool(missing_partners.missing(commit.files, history)))
+                warned.append(bool(find_missing(commit.files, history)))
                 if 2 <= len(sources) <= 8:
                     named.append(mean(_is_named(path, commit.files, history) for path in sources))
             if (
@@ -65,11 +67,9 @@ def measure(repository: Path) -> list[float]:
         return [mean(named), mean(warned), *areas, *_seconds(root, commits)]
 
 
-def _is_named(
-    withheld: str, files: prior_history.Lines, history: prior_history.EarlierCommits
-) -> bool:
+def _is_named(withheld: str, files: LineCounts, history: PriorHistory) -> bool:
     rest = {path: lines for path, lines in files.items() if path != withheld}
-    return any(found["partner"] == withheld for found in missing_partners.missing(rest, history))
+    return any(found["partner"] == withheld for found in find_missing(rest, history))
 
 
 def _blamed(root: Path, fix: str, oldest: str) -> set[str]:
@@ -92,7 +92,7 @@ def _auc(rows: list[tuple[bool, float]]) -> float:
     return sum((a > b) + (a >= b) for a in fixed for b in sound) / (2 * len(fixed) * len(sound))
 
 
-def _seconds(root: Path, commits: list[prior_history.Commit]) -> list[float]:
+def _seconds(root: Path, commits: list[PriorCommit]) -> list[float]:
     """The edit is real: the ten source files that changed last each lose their latest change."""
     edited: set[str] = set()
     for commit in reversed(commits):

@@ -23,7 +23,7 @@ _FIX_CHANCE, _NAME_CHANCE, _IMPORT_CHANCE, _CO_CHANGE_CHANCE = 0.8, 0.5, 0.1, 0.
 _REPEAT_DECAY = 0.75  # What a test is worth after another that was found in the same way.
 _MIN_CHANCE = 0.01
 _MIN_REASON_SHARE = 0.25  # Of a test's strongest hint, for a reason to be listed.
-_MAX_BLAMED, _MAX_FIXES = 10, 12  # Changed pieces of code, and the fixes of each.
+_MAX_BLAMED_CHANGES, _MAX_FIXES_EACH = 10, 12
 _MAX_CALLER_NAMES = 4  # The likeliest callers, whose names are looked for too.
 
 
@@ -42,8 +42,6 @@ class SelectedTests(NamedTuple):
 
 
 class _TestHint(NamedTuple):
-    """One reason to run a test, with the chance that the test covers the change."""
-
     chance: float
     reason: TestReason
     way: object  # Tests that share this tend to fail together.
@@ -57,26 +55,24 @@ def select_tests(
 ) -> SelectedTests:
     """Select tests, interleaved to cover each change. `edited` tests are part of the change."""
     with ws.store.read() as index:
-        partners = {
-            file: _co_changed_tests(index.history, file) for file in {c.file for c in changes}
-        }
+        files = {change.file for change in changes}
+        partners = {file: _co_changed_tests(index.history, file) for file in files}
     budget = max(_MAX_LINKS // max(len(changes), 1), _MIN_LINKS_EACH)
     worth: dict[CoveringTest, float] = defaultdict(float)
     reasons: dict[CoveringTest, dict[TestReason, None]] = defaultdict(dict)
     for place, test in enumerate(edited):
         worth[test], reasons[test] = 1 / (1 + place / MAX_TESTS), {"changed": None}
-    of_fixes = _tests_of_fixes(ws, changes[:_MAX_BLAMED])
+    of_fixes = _tests_of_fixes(ws, changes[:_MAX_BLAMED_CHANGES])
     for change in changes:
-        proofs = [test for test in next(of_fixes, []) if test.symbol in callers.tests(test.file)]
-        hints = _hints(callers, change, proofs, partners[change.file], budget)
+        fix_tests = [t for t in next(of_fixes, []) if t.symbol in callers.tests(t.file)]
+        hints = _hints(callers, change, fix_tests, partners[change.file], budget)
         for place, (test, chance) in enumerate(_diversify(hints)):
             worth[test] += chance / (1 + place)
             least = hints[test][0].chance * _MIN_REASON_SHARE
             reasons[test] |= dict.fromkeys(h.reason for h in hints[test] if h.chance >= least)
     best = sorted(worth, key=lambda test: -worth[test])[:MAX_TESTS]
-    return SelectedTests(
-        [{"file": file, "symbol": name} for file, name in best], [[*reasons[t]] for t in best]
-    )
+    places = [Place(file=file, symbol=name) for file, name in best]
+    return SelectedTests(places, [[*reasons[test]] for test in best])
 
 
 def _co_changed_tests(history: HistoryQueries, path: str) -> dict[str, float]:
@@ -99,7 +95,7 @@ def _tests_of_fixes(ws: Workspace, changes: Sequence[ChangedCode]) -> Iterator[l
         owners = blame.quick_blame(file, ws.tree.read(file) or b"") if spans else []
         found = blame.summaries(id for first, last in spans for id in owners[first - 1 : last])
         guarded = (commit for commit in found.values() if commit.is_guarded)
-        fixes.append(sorted(guarded, key=lambda fix: fix.date or "")[::-1][:_MAX_FIXES])
+        fixes.append(sorted(guarded, key=lambda fix: fix.date or "")[::-1][:_MAX_FIXES_EACH])
     tests = FixTestFinder(ws, blame, ws.tree.read).find_all([*chain(*fixes)])
     for own in fixes:
         places = unique_places(place for fix in own for place in tests[fix.id])
@@ -109,28 +105,25 @@ def _tests_of_fixes(ws: Workspace, changes: Sequence[ChangedCode]) -> Iterator[l
 def _hints(
     callers: CallerFinder,
     change: ChangedCode,
-    proofs: list[CoveringTest],
+    fix_tests: list[CoveringTest],
     partners: Mapping[str, float],
     budget: int,
 ) -> dict[CoveringTest, list[_TestHint]]:
     """Return each candidate test's hints, strongest first."""
-    graph = callers.graph
-    reach = CoveringTestSearch(
-        callers, (SymbolId(change.file, name) for name in change.symbols), budget
-    )
+    search = CoveringTestSearch(callers, (SymbolId(change.file, s) for s in change.symbols), budget)
     hints: dict[CoveringTest, list[_TestHint]] = defaultdict(list)
-    for test, (chance, through, is_guessed) in reach.tests.items():
+    for test, (chance, through, is_guessed) in search.tests.items():
         hints[test].append(_TestHint(chance, "may_call" if is_guessed else "calls", through))
-    for place, test in enumerate(proofs):
+    for place, test in enumerate(fix_tests):
         hints[test].append(_TestHint(_FIX_CHANCE / (1 + place / MAX_TESTS), "fix", "fix"))
-    for test, hint in _named_after(callers, change, reach):
+    for test, hint in _namesakes(callers, search).items():
         hints[test].append(hint)
 
     # What is known only of a file lifts its tests, or else names the whole of it.
     files: dict[str, list[_TestHint]] = defaultdict(list)
     for path, share in partners.items():
         files[path].append(_TestHint(_CO_CHANGE_CHANCE * share, "changes_with", path))
-    for path in graph.importers([change.file]):
+    for path in callers.graph.importers([change.file]):
         if is_test(path) and callers.tests(path):
             is_namesake = stem(path) == stem(change.file)
             files[path].append(_TestHint(_IMPORT_CHANCE * (1 + is_namesake), "imports", path))
@@ -143,16 +136,12 @@ def _hints(
     return {test: sorted(own, key=lambda hint: -hint.chance) for test, own in hints.items()}
 
 
-def _named_after(
-    callers: CallerFinder, change: ChangedCode, reach: CoveringTestSearch
-) -> Iterator[tuple[CoveringTest, _TestHint]]:
-    """Yield tests named after the code or its callers, since a framework's calls are unseen."""
-    names = [
-        each for each in reach.code.values() if not (each.is_guessed or is_test(each.through.file))
-    ]
+def _namesakes(callers: CallerFinder, search: CoveringTestSearch) -> dict[CoveringTest, _TestHint]:
+    """Return tests named after the code or its callers, since a framework's calls are unseen."""
+    sure = [c for c in search.code.values() if not (c.is_guessed or is_test(c.through.file))]
     best: dict[CoveringTest, _TestHint] = {}
     total = callers.graph.count_tests()
-    for chance, code, _ in names[:_MAX_CALLER_NAMES]:
+    for chance, code, _ in sure[:_MAX_CALLER_NAMES]:
         found = {word: callers.tests_with(word) for word in _words(code.symbol)}
         weights = {word: math.log((total + 1) / (len(tests) + 1)) for word, tests in found.items()}
         shared: dict[tuple[str, str], float] = defaultdict(float)
@@ -164,7 +153,7 @@ def _named_after(
             hint = _TestHint(_NAME_CHANCE * chance * (weight / whole) ** 1.5, "name", weight)
             if test not in best or best[test].chance < hint.chance:
                 best[CoveringTest(*test)] = hint
-    yield from best.items()
+    return best
 
 
 def _words(symbol: str) -> set[str]:
@@ -188,11 +177,12 @@ def _diversify(hints: dict[CoveringTest, list[_TestHint]]) -> list[tuple[Coverin
     """Rank the tests by chance, discounting each that was found the same way as a better one."""
     chances = {test: _chance(own) for test, own in hints.items()}
     seen: Counter[object] = Counter()
-    for test in sorted(chances, key=lambda test: (-chances[test], test.file, test.symbol or "")):
+    for test in _likeliest_first(chances):
         way = hints[test][0].way
         chances[test] *= (chances[test] >= _MIN_CHANCE) * _REPEAT_DECAY ** min(seen[way], 12)
         seen[way] += 1
-    ranked = sorted(
-        chances.items(), key=lambda pair: (-pair[1], pair[0].file, pair[0].symbol or "")
-    )
-    return [pair for pair in ranked[:MAX_TESTS] if pair[1]]
+    return [(t, chances[t]) for t in _likeliest_first(chances)[:MAX_TESTS] if chances[t]]
+
+
+def _likeliest_first(chances: dict[CoveringTest, float]) -> list[CoveringTest]:
+    return sorted(chances, key=lambda test: (-chances[test], test.file, test.symbol or ""))

@@ -7,6 +7,7 @@ from greplica_git.text import layout
 from greplica_git.text.words import split_words
 
 Gram = tuple[bytes, ...]
+Grams = set[Gram]
 
 _LOGIC = rb"\b(?:if|unless|while|case|when|try|catch|except|finally|defer|return|assert)\b|\w\("
 _PROSE = rb"(?!\s*(?:return|if|elif|assert|raise|while|for|and|or|not)\b)[^(=]*?(?:[a-z,.] \w+){6}"
@@ -24,7 +25,7 @@ def tokens(lines: Iterable[bytes]) -> list[bytes]:
     return [token for token in layout.tokens(text) if token not in (b"(", b")", b"{", b"}")]
 
 
-def trigrams(lines: Iterable[bytes]) -> set[Gram]:
+def trigrams(lines: Iterable[bytes]) -> Grams:
     """Return the code's trigrams, or one shorter gram if it has fewer than three tokens."""
     found = tokens(lines)
     return set(zip(found, found[1:], found[2:], strict=False)) or ({tuple(found)} - {()})

@@ -26,10 +26,8 @@ class LandingCache(Protocol):
 
 
 class BranchTip(NamedTuple):
-    """A branch's last commit, and whether a worktree has the branch checked out."""
-
     commit: str
-    checked_out: bool
+    checked_out: bool  # In any worktree.
 
 
 class LandingChecker:
@@ -85,7 +83,6 @@ class LandingChecker:
         return self._merge_base(commit, self._head)
 
     def is_on_a_branch(self, commit: str) -> bool:
-        """Return whether any local or remote branch contains a commit."""
         return bool(self._ask("for-each-ref", "--count=1", f"--contains={commit}", *_BRANCH_REFS))
 
     def object_at(self, commit: str, path: str) -> str | None:
@@ -141,8 +138,6 @@ def _changed_lines(diffs: Iterable[FileDiff]) -> Iterator[tuple[str, bytes]]:
     """Yield each added or removed line as (path, signed line). A binary file gives its blob id."""
     for diff in diffs:
         if not is_shared_memory(diff.path):
-            lines = [
-                line for line in strip_formatting(diff.hunks).split(b"\n") if line[:1] in b"+-"
-            ]
-            for line in [line for line in lines if line[1:]] or [diff.blob.encode()]:
-                yield diff.path, line
+            lines = strip_formatting(diff.hunks).split(b"\n")
+            changed = [line for line in lines if line[1:] and line[:1] in b"+-"]
+            yield from ((diff.path, line) for line in changed or [diff.blob.encode()])

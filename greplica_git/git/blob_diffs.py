@@ -4,17 +4,14 @@ from collections.abc import Collection, Generator
 from tempfile import TemporaryDirectory
 
 from greplica_git.git import read_ahead
-from greplica_git.git.commits import stdin_lines
+from greplica_git.git.commits import look_up_objects
 from greplica_git.git.diffs import PATCH_OPTIONS, FileDiff, parse_file_diff, split_output
 from greplica_git.git.repo import Repo
 
 
 def present(repo: Repo, blobs: Collection[str]) -> set[str]:
     """Return the blobs, of those given, that this clone has."""
-    if not blobs:
-        return set()
-    listing = ("rev-list", "--objects", "--no-object-names", "--ignore-missing", "--stdin")
-    return set(repo.run(*listing, "--missing=allow-any", stdin=stdin_lines(blobs)).decode().split())
+    return look_up_objects(repo, blobs, "--objects", "--ignore-missing", "--missing=allow-any")
 
 
 def compare(repo: Repo, pairs: list[tuple[str, str]]) -> Generator[FileDiff, None, None]:

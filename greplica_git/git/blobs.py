@@ -49,7 +49,6 @@ class BlobReader:
         return None if "\n" in path else self._read(f":0:{path}")
 
     def committed(self, path: str, commit: str = "HEAD") -> bytes | None:
-        """Return a file's content in a commit, or None."""
         return None if "\n" in path else self._read(f"{commit}:{path}")
 
     def _read(self, name: str) -> bytes | None:

@@ -37,7 +37,6 @@ def former_names(repo: Repo, branch: str) -> set[str]:
 
 
 def _reflog(repo: Repo, branch: str) -> str:
-    """Return the messages of a branch's reflog, one per line."""
     return repo.ask("log", "--walk-reflogs", "--format=%gs", f"refs/heads/{branch}", "--") or ""
 
 
@@ -96,7 +95,6 @@ def _is_initial_branch(repo: Repo, branch: str) -> bool:
 def fork_point(repo: Repo, default: str, commit: str) -> str | None:
     """Return where `commit` left the default branch, or None if a shallow clone cannot tell."""
     # The local copy can be ahead of the remote's. Given both, git takes the nearer.
-    bases = [default]
     if (local := tip(repo, default.removeprefix("origin/"))) and local != commit:
-        bases.append(local)
-    return repo.merge_base(commit, *bases)
+        return repo.merge_base(commit, default, local)
+    return repo.merge_base(commit, default)

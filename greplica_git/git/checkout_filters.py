@@ -38,9 +38,8 @@ class CheckoutCleaner:
         if encoding not in _NOT_GIVEN:
             with suppress(LookupError, ValueError):
                 data = data.decode(re.sub("(?i)[LB]E-BOM$", "", encoding)).encode()
-        if b"\r\n" in data and self._drops_cr(
-            path, data, crlf if text == "unspecified" else text, eol
-        ):
+        text = crlf if text == "unspecified" else text
+        if b"\r\n" in data and self._drops_cr(path, data, text, eol):
             data = data.replace(b"\r\n", b"\n")
         if ident == "set":
             data = re.sub(rb"\$Id:[^$\n]*\$", b"$Id$", data)
@@ -85,9 +84,8 @@ class CheckoutCleaner:
     @cached_property
     def _index(self) -> dict[tuple[str, int, int], str]:
         """Blob ids by path, time and size, read without `git status`, which may run a filter."""
-        listed = re.findall(
-            _INDEX_ENTRY, decode(self._repo.run("ls-files", "-z", "--stage", "--debug"))
-        )
+        output = decode(self._repo.run("ls-files", "-z", "--stage", "--debug"))
+        listed = re.findall(_INDEX_ENTRY, output)
         return {(path, int(s) * 10**9 + int(ns), int(n)): id for id, path, s, ns, n in listed}
 
 
@@ -102,5 +100,6 @@ def _is_crlf_text(data: bytes) -> bool:
     """Return git's guess: CRLF endings, no NUL or lone CR, and hardly any control characters."""
     if not 0 < (lines := data.count(b"\r\n")) == data.count(b"\r") or b"\0" in data:
         return False
-    kept = len(data.translate(None, _UNPRINTABLE))
-    return (kept - lines - data.count(b"\n")) >> 7 >= len(data.removesuffix(b"\x1a")) - kept
+    printable = len(data.translate(None, _UNPRINTABLE))
+    control = len(data.removesuffix(b"\x1a")) - printable
+    return (printable - lines - data.count(b"\n")) >> 7 >= control

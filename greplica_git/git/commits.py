@@ -1,29 +1,27 @@
 """Queries about the commit graph: listing, ordering and reachability."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from greplica_git.git.repo import Repo
 
+Ids = Iterable[str]
+CommitGraph = dict[str, list[str]]  # Each commit's parents.
 
-def rev_list(
-    repo: Repo, tips: Iterable[str], *options: str, without: Iterable[str] = ()
-) -> list[str]:
+
+def rev_list(repo: Repo, tips: Ids, *options: str, without: Ids = ()) -> list[str]:
     """Return the commits reachable from `tips` but not from `without`, newest first."""
-    revisions = stdin_lines([*tips, *(f"^{commit}" for commit in without)])
-    return repo.run("rev-list", "--stdin", *options, stdin=revisions).decode().split()
+    output = repo.run("rev-list", "--stdin", *options, stdin=stdin_lines(tips, without))
+    return output.decode().splitlines()
 
 
-def parents(
-    repo: Repo, tips: Iterable[str], *options: str, without: Iterable[str] = ()
-) -> dict[str, list[str]]:
+def parents(repo: Repo, tips: Ids, *options: str, without: Ids = ()) -> CommitGraph:
     """Map each commit that `rev_list` would return to its parents."""
-    revisions = stdin_lines([*tips, *(f"^{commit}" for commit in without)])
-    output = repo.run("rev-list", "--stdin", "--parents", *options, stdin=revisions).decode()
-    return {commit: rest for commit, *rest in map(str.split, output.splitlines())}
+    lines = rev_list(repo, tips, "--parents", *options, without=without)
+    return {commit: rest for commit, *rest in map(str.split, lines)}
 
 
-def parents_until(repo: Repo, tip: str, wanted: Iterable[str]) -> dict[str, list[str]]:
+def parents_until(repo: Repo, tip: str, wanted: Ids) -> CommitGraph:
     """Map commits to their parents, going back from `tip` only until all `wanted` are seen."""
     graph, left = {}, set(wanted)
     with repo.stream("rev-list", "--parents", tip, "--") as output:
@@ -36,7 +34,7 @@ def parents_until(repo: Repo, tip: str, wanted: Iterable[str]) -> dict[str, list
     return graph
 
 
-def children_first(graph: dict[str, list[str]]) -> list[str]:
+def children_first(graph: CommitGraph) -> list[str]:
     """Return commits in the graph's order, but delay any that a bad clock put before a child."""
     waiting = Counter(parent for above in graph.values() for parent in above)
     order, held = [], set[str]()
@@ -50,9 +48,7 @@ def children_first(graph: dict[str, list[str]]) -> list[str]:
     return order
 
 
-def merged_series(
-    graph: dict[str, list[str]], tip: str, most: int
-) -> Iterator[tuple[str, list[str]]]:
+def merged_series(graph: CommitGraph, tip: str, most: int) -> Iterator[tuple[str, list[str]]]:
     """Yield each merge with the commits that it first brought in, if there are at most `most`."""
     done: list[str] = []
     seen = set[str]()
@@ -75,7 +71,7 @@ def merged_series(
 def time_of_ancestor(repo: Repo, tip: str, count: int) -> int:
     """Return the time of the commit `count` before `tip`, or 0 if the history is shorter."""
     found = rev_list(repo, [tip], "--timestamp", f"--skip={count}", "--max-count=1")
-    return int(found[0]) if found else 0
+    return int(found[0].split()[0]) if found else 0
 
 
 def distance(repo: Repo, one: str | None, other: str, most: int) -> int | None:
@@ -89,24 +85,24 @@ def without_merges(
     repo: Repo, tips: Iterable[str | None], base: str | None, most: int
 ) -> list[str]:
     """Return up to `most` commits that the tips have and `base` has not, newest first."""
-    starts = [*filter(None, tips)]
-    return starts and rev_list(
-        repo, starts, "--no-merges", f"-n{most}", without=filter(None, [base])
-    )
+    starts, ends = [*filter(None, tips)], filter(None, [base])
+    return starts and rev_list(repo, starts, "--no-merges", f"-n{most}", without=ends)
+
+
+def look_up_objects(repo: Repo, ids: Collection[str], *options: str) -> set[str]:
+    """Return the ids that `rev-list` prints for these objects alone, which it never fetches."""
+    # `--ignore-missing` has no effect after `--stdin`, where `rev_list` would put it.
+    listing = ("rev-list", "--no-walk", "--no-object-names", *options, "--stdin")
+    return set(repo.run(*listing, stdin=stdin_lines(ids)).decode().split()) if ids else set()
 
 
 def existing(repo: Repo, commits: list[str]) -> list[str]:
     """Return the commits that git has not pruned."""
-    if not commits:
-        return []
-    answer = repo.run(
-        "rev-list", "--ignore-missing", "--no-walk", "--stdin", stdin=stdin_lines(commits)
-    )
-    found = set(answer.decode().split())
+    found = look_up_objects(repo, commits, "--ignore-missing")
     return [commit for commit in commits if commit in found]
 
 
-def abandoned(repo: Repo, commits: Iterable[str]) -> list[str]:
+def abandoned(repo: Repo, commits: Ids) -> list[str]:
     """Return the commits reachable from these but from no branch, tag, stash or worktree."""
     return rev_list(repo, commits, "--not", "--all")
 
@@ -119,9 +115,8 @@ def shallow_boundary(repo: Repo) -> set[str]:
 
 def is_partial(repo: Repo) -> bool:
     """Return whether this clone was made with a filter, and so may lack some objects."""
-    return bool(
-        repo.ask("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$")
-    )
+    settings = r"^(remote\..*\.promisor|extensions\.partialclone)$"
+    return bool(repo.ask("config", "--get-regexp", settings))
 
 
 def has_object(repo: Repo, id: str) -> bool:
@@ -129,11 +124,11 @@ def has_object(repo: Repo, id: str) -> bool:
     return repo.ask("rev-list", "--quiet", "--objects", "--missing=allow-any", id) is not None
 
 
-def stdin_lines(words: Iterable[str]) -> bytes:
-    """Encode revisions as input for git's `--stdin`."""
-    return "".join(f"{word}\n" for word in words).encode()
+def stdin_lines(ids: Ids, without: Ids = ()) -> bytes:
+    """Encode revisions, and those whose history to leave out, as input for git's `--stdin`."""
+    return "".join(f"{line}\n" for line in [*ids, *(f"^{id}" for id in without)]).encode()
 
 
-def common_ancestor(repo: Repo, commits: Iterable[str]) -> str | None:
+def common_ancestor(repo: Repo, commits: Ids) -> str | None:
     """Return the commits' merge base, or None if there is none or the clone lacks one of them."""
     return repo.ask("merge-base", "--octopus", "--end-of-options", *commits)

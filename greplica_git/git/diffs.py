@@ -10,22 +10,14 @@ from greplica_git.text.layout import count_lines, is_unreadable
 
 # A longer diff of one file is read as if the file were binary, and a longer message is cut.
 MAX_PIECE_BYTES = 4 << 20
-RENAME_OPTIONS = ("-M", "-l1000")
+_PREFIXES = ("--src-prefix=a/", "--dst-prefix=b/")
 PATCH_OPTIONS = (
     *("-p", "-U0", "--inter-hunk-context=0", "--diff-algorithm=myers", "--indent-heuristic"),
-    *("-O/dev/null", "--full-index", "--src-prefix=a/", "--dst-prefix=b/"),
-    *("--ignore-submodules", *PLAIN_DIFF),
+    *("-O/dev/null", "--full-index", *_PREFIXES, "--ignore-submodules", *PLAIN_DIFF),
     "--text",  # Otherwise .gitattributes, committed or not, would decide what we see.
 )
 # For a diff that a person reads: with context, and as the repository's attributes would have it.
-_SHOWN_OPTIONS = (
-    "-M",
-    "-U3",
-    "--src-prefix=a/",
-    "--dst-prefix=b/",
-    "--submodule=short",
-    *PLAIN_DIFF,
-)
+_SHOWN_OPTIONS = ("-M", "-U3", *_PREFIXES, "--submodule=short", *PLAIN_DIFF)
 
 _BOUNDARY = re.compile(rb"\n(?=commit |diff --git )")
 _BOUNDARY_BYTES = 20
@@ -49,8 +41,6 @@ class Hunk(NamedTuple):
 
 
 class FileDiff(NamedTuple):
-    """One file's diff, with its paths and its blobs before and after."""
-
     path: str
     source: str  # Its earlier path, which is `path` unless it was renamed.
     deleted: bool
@@ -91,18 +81,18 @@ def of_new_file(path: str, data: bytes) -> FileDiff:
 
 def split_output(blocks: Iterable[bytes]) -> Iterator[bytes]:
     """Split git's output into commit headers and file diffs, each cut one byte past the limit."""
-    kept: list[bytes] = []
+    parts: list[bytes] = []
     size, tail = 0, b""
     for block in blocks:
         *ends, rest = _BOUNDARY.split(tail + block)
         for end in ends:
-            yield b"".join([*kept, end])[: MAX_PIECE_BYTES + 1]
-            kept, size = [], 0
+            yield b"".join([*parts, end])[: MAX_PIECE_BYTES + 1]
+            parts, size = [], 0
         tail = rest[-_BOUNDARY_BYTES:]
         if size <= MAX_PIECE_BYTES:
-            kept.append(rest[:-_BOUNDARY_BYTES])
-            size += len(kept[-1])
-    yield b"".join([*kept, tail.removesuffix(b"\n")])[: MAX_PIECE_BYTES + 1]
+            parts.append(rest[:-_BOUNDARY_BYTES])
+            size += len(parts[-1])
+    yield b"".join([*parts, tail.removesuffix(b"\n")])[: MAX_PIECE_BYTES + 1]
 
 
 def parse_file_diff(piece: bytes) -> FileDiff:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from greplica_git.git.commits import stdin_lines
+from greplica_git.git.commits import Ids, stdin_lines
 from greplica_git.git.repo import Repo, decode
 
 
@@ -12,12 +12,10 @@ def paths_ever_in(repo: Repo, folder: str) -> list[str]:
     return repo.names("log", *options, "--", folder)
 
 
-def deletions(
-    repo: Repo, folder: str, tips: Iterable[str], without: Iterable[str]
-) -> Iterator[tuple[str, str]]:
+def deletions(repo: Repo, folder: str, tips: Ids, without: Ids) -> Iterator[tuple[str, str]]:
     """Yield each path under a folder that a commit deleted, with that commit's subject."""
     options = ("--stdin", "--full-history", "--no-renames", "--diff-filter=D", "--name-only")
-    revisions = stdin_lines([*tips, *(f"^{commit}" for commit in without)])
+    revisions = stdin_lines(tips, without)
     output = repo.run("log", *options, "--format=%x00%s", "--", folder, stdin=revisions)
     for entry in decode(output).split("\0")[1:]:
         subject, *paths = entry.split("\n")

@@ -49,9 +49,9 @@ def remotes(repo: Repo, *preferred: str) -> Iterator[Remote]:
             host = (match["url_host"] or match["scp_host"]).lower()
             host = "github.com" if host in _GITHUB else host.removeprefix("altssh.")
             is_web = match["scheme"] in ("http", "https")
-            start = f"{match['scheme']}://{host}{match['port'] or ''}" if is_web else ""
-            address = f"{start or f'https://{host}'}/{match['project']}"
-            yield Remote(name, host, match["project"], address)
+            scheme, port = (match["scheme"], match["port"] or "") if is_web else ("https", "")
+            project = match["project"]
+            yield Remote(name, host, project, f"{scheme}://{host}{port}/{project}")
 
 
 def find_host_links(repo: Repo, githubs: set[str]) -> HostLinks | None:

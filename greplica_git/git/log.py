@@ -7,14 +7,8 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.git import read_ahead, trees
-from greplica_git.git.commits import existing, stdin_lines
-from greplica_git.git.diffs import (
-    PATCH_OPTIONS,
-    RENAME_OPTIONS,
-    FileDiff,
-    parse_file_diff,
-    split_output,
-)
+from greplica_git.git.commits import existing, look_up_objects, stdin_lines
+from greplica_git.git.diffs import PATCH_OPTIONS, FileDiff, parse_file_diff, split_output
 from greplica_git.git.repo import GitError, Repo, decode
 
 if TYPE_CHECKING:
@@ -25,14 +19,13 @@ log = logging.getLogger(__name__)
 _LOG = ("log", "--stdin", "--no-walk=unsorted", "--no-notes")
 # The message is indented and diff lines have a sign, so neither can pass for a boundary.
 _FORMAT = "--format=commit %H %ct %at %P%n%w(0,1,1)%aN%n%ae%n%B"
+RENAME_OPTIONS = ("-M", "-l1000")
 _PATCH = (*PATCH_OPTIONS, *RENAME_OPTIONS)
 _EXACT_RENAMES = ("-M100%",)  # Git needs no blob to find these.
 _NAMES = ("--format=%H", "--raw", "-c", "-z", "--no-abbrev", *_EXACT_RENAMES, "--ignore-submodules")
 
 
 class GitCommit(NamedTuple):
-    """A commit as parsed from `git log`, with its diffs."""
-
     id: str
     time: int
     author_time: int  # A rebase or a cherry-pick keeps this one.
@@ -65,13 +58,28 @@ def read(
     """
     ready = {commit.id: commit for commit in headers(repo, [id for id in ids if id in bare])}
     gaps = _MissingObjects(repo, [id for id in ids if id not in ready])
-    with (
-        _patches(repo, ids, ready, paths) as commits,
-        closing(_merged_files(repo, gaps, paths)) as merges,
-    ):
-        yield _with_merges(
-            _resume_past_missing(repo, ids, ready, paths, commits, gaps), merges, gaps
-        )
+    merges = _merged_files(repo, gaps, paths)
+
+    def resume_past_missing(commits: Iterator[GitCommit]) -> Iterator[GitCommit]:
+        """Yield the commits. If git stops at a missing object, find all such and skip them."""
+        done = 0
+        try:
+            for commit in commits:
+                done += 1
+                yield commit
+        except GitError:
+            if not gaps.lacking:
+                raise
+            with _patches(repo, ids[done:], ready | gaps.lacking, paths) as rest:
+                yield from rest
+
+    def with_merged_files(commit: GitCommit) -> GitCommit:
+        if commit.parents[1:] and commit.id in gaps.ids:
+            commit.merged.extend(next((files for id, files in merges if id == commit.id), ()))
+        return commit
+
+    with _patches(repo, ids, ready, paths) as commits, closing(merges):
+        yield (with_merged_files(commit) for commit in resume_past_missing(commits))
     if missing is not None and vars(gaps).get("lacking"):
         missing |= gaps.objects
 
@@ -81,8 +89,7 @@ def with_diffs(repo: Repo, ids: Collection[str], paths: Collection[str] = ()) ->
 
     A commit that the clone lacks is left out, and so, with a warning, is one whose files it lacks.
     """
-    only = paths if len(paths) <= trees.MAX_PATHSPECS else ()
-    arguments = (*_LOG, "--ignore-missing", _FORMAT, *_PATCH, "--", *only)
+    arguments = (*_LOG, "--ignore-missing", _FORMAT, *_PATCH, *trees.pathspecs(paths))
     try:
         output = repo.run(*arguments, stdin=stdin_lines(ids)) if ids else b""
     except GitError:
@@ -93,14 +100,13 @@ def with_diffs(repo: Repo, ids: Collection[str], paths: Collection[str] = ()) ->
 
 
 def between(repo: Repo, old: str, new: str) -> list[FileDiff]:
-    """Return the file diffs from one commit to another."""
     output = repo.run("diff-tree", "-r", *_PATCH, old, new, "--")
     return [parse_file_diff(piece) for piece in split_output([output]) if piece]
 
 
 def touching(repo: Repo, old: str, new: str, paths: Collection[str], most: int) -> list[GitCommit]:
     """Return the first `most` commits in `old..new` that changed `paths`, oldest first."""
-    only = ("--", *paths) if len(paths) <= trees.MAX_PATHSPECS else ("--",)
+    only = trees.pathspecs(paths)
     ids = repo.run("rev-list", "--no-merges", "--reverse", f"{old}..{new}", *only).decode().split()
     if not (ids and paths):
         return []
@@ -129,9 +135,8 @@ def _patches(
     if not wanted:  # With no revision, git would show HEAD.
         yield (ready[id] for id in ids)
         return
-    with read_ahead.stream_blocks(
-        repo, *_LOG, _FORMAT, *_PATCH, *_path_options(paths), stdin=stdin_lines(wanted)
-    ) as blocks:
+    arguments = (*_LOG, _FORMAT, *_PATCH, *_path_options(paths))
+    with read_ahead.stream_blocks(repo, *arguments, stdin=stdin_lines(wanted)) as blocks:
         streamed = parse(blocks)
         yield (ready.get(id) or next(streamed) for id in ids)
 
@@ -150,8 +155,7 @@ class _MissingObjects:
     @cached_property
     def objects(self) -> set[str]:
         wanted = {*self.ids, *(parent for c in self.commits.values() for parent in c.parents)}
-        listing = ("rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print")
-        found = self._repo.run(*listing, "--stdin", stdin=stdin_lines(wanted)).decode().split()
+        found = look_up_objects(self._repo, wanted, "--objects", "--missing=print")
         return {word[1:] for word in found if word.startswith("?")}
 
     @cached_property
@@ -188,17 +192,6 @@ def _warn_of_gaps(repo: Repo) -> None:
     )
 
 
-def _with_merges(
-    commits: Iterator[GitCommit],
-    merges: "Iterator[tuple[str, list[MergedFile]]]",
-    gaps: _MissingObjects,
-) -> Iterator[GitCommit]:
-    for commit in commits:
-        if commit.parents[1:] and commit.id in gaps.ids:
-            commit.merged.extend(next((files for id, files in merges if id == commit.id), ()))
-        yield commit
-
-
 def _merged_files(
     repo: Repo, gaps: _MissingObjects, paths: Collection[str]
 ) -> "Generator[tuple[str, list[MergedFile]], None, None]":
@@ -219,27 +212,6 @@ def _merged_files(
             for id in rest:
                 if gaps.commits[id].parents[1:]:
                     yield (id, []) if id in gaps.lacking else next(found)
-
-
-def _resume_past_missing(
-    repo: Repo,
-    ids: list[str],
-    ready: dict[str, GitCommit],
-    paths: Collection[str],
-    commits: Iterator[GitCommit],
-    gaps: _MissingObjects,
-) -> Iterator[GitCommit]:
-    """Yield the commits. If git stops at a missing object, find all such and resume past them."""
-    done = 0
-    try:
-        for commit in commits:
-            done += 1
-            yield commit
-    except GitError:
-        if not gaps.lacking:
-            raise
-        with _patches(repo, ids[done:], ready | gaps.lacking, paths) as rest:
-            yield from rest
 
 
 def _parse_header(piece: bytes) -> GitCommit:

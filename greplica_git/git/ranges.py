@@ -8,8 +8,6 @@ from greplica_git.schema.errors import GreplicaError
 
 
 class CommitRange(NamedTuple):
-    """The commits before and after a change."""
-
     base: str | None  # None when nothing came before.
     tip: str | None  # None for the working tree.
 

@@ -73,14 +73,12 @@ def start(
     folder: Path, arguments: tuple[str, ...], stderr: int, variables: Variables = None
 ) -> "subprocess.Popen[bytes]":
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-    environment = {
-        name: value for name, value in os.environ.items() if name not in _DROPPED_VARIABLES
-    }
+    inherited = {name: text for name, text in os.environ.items() if name not in _DROPPED_VARIABLES}
     if not (git := programs.find("git")):
         raise GreplicaError("git is not on PATH; install git 2.31 or later")
     return subprocess.Popen(
         [git, "-C", str(folder), *settings, *map(native_path, arguments)],
-        env={**environment, **_ENVIRONMENT, **(variables or {})},
+        env={**inherited, **_ENVIRONMENT, **(variables or {})},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=stderr,
@@ -115,9 +113,7 @@ def _scratch_file() -> IO[bytes]:
         return open(os.devnull, "w+b")
 
 
-def _run(
-    folder: Path, arguments: tuple[str, ...], stdin: bytes, variables: Variables = None
-) -> bytes:
+def _run(folder: Path, arguments: tuple[str, ...], stdin: bytes, variables: Variables) -> bytes:
     with start(folder, arguments, subprocess.PIPE, variables) as process:
         stdout, stderr = process.communicate(stdin)
     if process.returncode:
@@ -139,7 +135,7 @@ class Repo(NamedTuple):
             raise GreplicaError(f"{folder} is not a folder; give the path of a git repository")
         asked = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
         try:
-            answer = _run(folder, ("rev-parse", "--path-format=absolute", *asked), b"")
+            answer = _run(folder, ("rev-parse", "--path-format=absolute", *asked), b"", None)
         except GitError as error:
             if "not a git repository" not in str(error) and "work tree" not in str(error):
                 raise
@@ -227,7 +223,6 @@ class Repo(NamedTuple):
         return self.ask("version") or ""
 
     def blob_id(self, data: bytes) -> str:
-        """Return the blob id that git would give this content."""
         return hashlib.new(self.object_format, b"blob %d\0%b" % (len(data), data)).hexdigest()
 
     def empty_tree(self) -> str:

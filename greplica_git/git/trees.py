@@ -11,15 +11,19 @@ MAX_HISTORY_COMMITS = 5000
 MAX_PATHSPECS = 200
 SUBMODULE, SYMLINK = "160000", "120000"
 _RAW = ("--raw", "-z", "--no-abbrev", "--ignore-submodules", *PLAIN_DIFF)
+_RAW_LOG = ("log", *_RAW, "--no-renames", "--no-notes", "--format=%H")
 
 
 class BlobChange(NamedTuple):
-    """One file's change in `--raw` output: its path, and its blobs before and after."""
-
     path: str
     before: tuple[str | None, ...]  # Its blob in each parent; None where it was absent.
     after: str | None  # None if it was deleted, or is not yet in git.
     source: str  # Its earlier path, which is `path` unless it was renamed.
+
+
+def pathspecs(paths: Collection[str]) -> tuple[str, ...]:
+    """Return the arguments that limit a command to `paths`, or not if there are too many."""
+    return ("--", *paths) if len(paths) <= MAX_PATHSPECS else ("--",)
 
 
 def entries(repo: Repo, commit: str) -> Iterator[tuple[str, str, str]]:
@@ -48,14 +52,17 @@ def is_sparse(repo: Repo) -> bool:
 def sparse_omitted(repo: Repo, *paths: str) -> dict[str, str]:
     """Map each file that a sparse checkout has only in git's index to its blob."""
     lines = repo.names("ls-files", "-z", "-t", "--stage", "--", *paths) if is_sparse(repo) else []
-    entries = ((*line.partition("\t")[0].split(), line.partition("\t")[2]) for line in lines)
-    return {
-        path: blob
-        for tag, mode, blob, _, path in entries
-        if tag == "S"
-        and mode not in (SUBMODULE, SYMLINK)
-        and not (repo.root / native_path(path)).exists()
-    }
+    omitted = {}
+    for line in lines:
+        details, _, path = line.partition("\t")
+        tag, mode, blob, _ = details.split()
+        if tag == "S" and mode not in (SUBMODULE, SYMLINK) and _is_absent(repo, path):
+            omitted[path] = blob
+    return omitted
+
+
+def _is_absent(repo: Repo, path: str) -> bool:
+    return not (repo.root / native_path(path)).exists()
 
 
 def plainly_tracked(repo: Repo, among: Collection[str] = ()) -> set[str]:
@@ -63,19 +70,17 @@ def plainly_tracked(repo: Repo, among: Collection[str] = ()) -> set[str]:
 
     That leaves out links, files whose edits git was told not to see, and those behind a filter.
     """
-    only = among if len(among) <= MAX_PATHSPECS else ()
-    listed = repo.names("ls-files", "-z", "-v", "--stage", "--", *only)
+    listed = repo.names("ls-files", "-z", "-v", "--stage", *pathspecs(among))
     entries = (line.partition("\t") for line in listed)
-    return unfiltered(
-        repo, [path for how, _, path in entries if how[:2] in ("H ", "M ") and how[2:8] != SYMLINK]
-    )
+    plain = [path for how, _, path in entries if how[:2] in ("H ", "M ") and how[2:8] != SYMLINK]
+    return unfiltered(repo, plain)
 
 
 def unfiltered(repo: Repo, paths: Iterable[str]) -> set[str]:
     """Return the paths that have no git filter, since a filter may be encrypting a file."""
     asked = "\0".join([*paths, ""]).encode()
-    told = decode(repo.run("check-attr", "-z", "--stdin", "filter", stdin=asked)).split("\0")
-    pairs = zip(told[::3], told[2::3], strict=False)
+    fields = decode(repo.run("check-attr", "-z", "--stdin", "filter", stdin=asked)).split("\0")
+    pairs = zip(fields[::3], fields[2::3], strict=False)
     return {path for path, how in pairs if how in ("unspecified", "unset")}
 
 
@@ -122,9 +127,7 @@ def list_working_tree(repo: Repo) -> Iterator[Callable[[], dict[str, str | None]
                     found[line[2:]] = None
                 elif details[2:8] not in (SUBMODULE, SYMLINK):
                     # Any other tag is for a file that git was told not to look at.
-                    is_known = line[0] == "H" or (
-                        line[0] in "Ss" and not (repo.root / native_path(path)).exists()
-                    )
+                    is_known = line[0] == "H" or (line[0] in "Ss" and _is_absent(repo, path))
                     found[path] = details[9:-2] if is_known else None
             found |= dict.fromkeys(decode(edited.read()).split("\0")[:-1])
             # A name that is not UTF-8 cannot be written in an answer.
@@ -141,12 +144,14 @@ def changes_since(
     A working file that was only touched is listed too. Raises `GitError` for a missing commit.
     """
     command, ends = ("diff-tree", (commit, until)) if until else ("diff-index", (commit,))
-    if renames:
-        try:
-            return _only_changes(repo.run(command, "-r", *_RAW, "-M", "-l3000", *ends, "--"))
-        except GitError:
-            pass  # A partial clone may lack the blobs that git compares.
-    return _only_changes(repo.run(command, "-r", *_RAW, "--no-renames", *ends, "--"))
+    options = ("-M", "-l3000") if renames else ("--no-renames",)
+    try:
+        output = repo.run(command, "-r", *_RAW, *options, *ends, "--")
+    except GitError:
+        if not renames:
+            raise
+        return changes_since(repo, commit, until)  # A partial clone may lack the blobs to compare.
+    return [change for _, change in parse(output)]
 
 
 def history(
@@ -156,27 +161,19 @@ def history(
 
     A merge is listed where it differs from all its parents.
     """
-    output = repo.run(
-        *("log", *_RAW, "--no-renames", "-c", "--topo-order", "--no-notes", "--format=%H"),
-        *(f"--max-count={MAX_HISTORY_COMMITS}", head, *([f"^{after}"] if after else []), "--"),
-        *(paths if len(paths) <= MAX_PATHSPECS else ()),
-    )
+    options = ("-c", "--topo-order", f"--max-count={MAX_HISTORY_COMMITS}")
+    revisions = (head, f"^{after}") if after else (head,)
+    output = repo.run(*_RAW_LOG, *options, *revisions, *pathspecs(paths))
     return [(commit, change) for commit, change in parse(output) if change.path in paths]
 
 
 def changes_by_commit(repo: Repo, commits: list[str]) -> dict[str, list[BlobChange]]:
     """Map each commit, in order, to its changes. A rename is a deletion and an addition."""
-    options = ("--stdin", "--no-walk=unsorted", "--no-renames", "--no-notes", "--format=%H")
+    output = repo.run(*_RAW_LOG, "--stdin", "--no-walk=unsorted", stdin="\n".join(commits).encode())
     found: dict[str, list[BlobChange]] = {}
-    for commit, change in parse(
-        repo.run("log", *_RAW, *options, stdin="\n".join(commits).encode())
-    ):
+    for commit, change in parse(output):
         found.setdefault(commit, []).append(change)
     return found
-
-
-def _only_changes(output: bytes) -> list[BlobChange]:
-    return [change for _, change in parse(output)]
 
 
 def parse(output: bytes) -> Iterator[tuple[str, BlobChange]]:

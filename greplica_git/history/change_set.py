@@ -78,7 +78,6 @@ class ChangeSet:
         return [edited for edited in map(self.edited, code) if edited.edits]
 
     def edited(self, file: BlobChange | FileDiff) -> EditedFile:
-        """Return one of the files with its content on both sides."""
         if (key := (file.path, file.source)) not in self._edited:
             before, after = self.before.read(file.source), self.after.read(file.path)
             self._edited[key] = EditedFile(file.path, before or b"", after or b"", file.source)

@@ -35,13 +35,10 @@ _NO_ENTRY = re.compile(
     r"\s*(?:$|#|[-=~^]{3}|\.\. |\[[^\]]*\]:|(?:v(?:ersion )?)?\d+\.\d|Unreleased)"
 )
 
-
 ReadBlob = Callable[[str], bytes | None]
 
 
 class ChangelogEntry(NamedTuple):
-    """One added changelog entry: where it is, its text, and whether it is a fix or a chore."""
-
     file: str
     line: int
     quote: str
@@ -80,9 +77,8 @@ def added_entries(diffs: list[FileDiff], read: ReadBlob) -> Iterator[ChangelogEn
 @lru_cache(maxsize=1 << 14)
 def is_changelog(path: str) -> bool:
     """Return whether a path is a changelog or is named like a changelog fragment."""
-    return role(path) in ("doc", "other") and bool(
-        _CHANGELOG.search(path) or _FRAGMENT.search(path)
-    )
+    may_be_prose = role(path) in ("doc", "other")
+    return may_be_prose and bool(_CHANGELOG.search(path) or _FRAGMENT.search(path))
 
 
 def is_changelog_text(path: str) -> bool:

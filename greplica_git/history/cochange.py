@@ -17,7 +17,7 @@ class CoChanges:
 
     @classmethod
     def from_baskets(cls, baskets: Iterable[Collection[str]]) -> "CoChanges":
-        """Build it from the members that each commit changed."""
+        """Return the co-changes of commits, each given as the members that it changed."""
         found = cls({})
         for number, basket in enumerate(baskets):
             for member in basket:

@@ -91,8 +91,8 @@ class EditedFile:
         """Return the edits as git would print them, without context lines or real blob ids."""
         pieces = [b""]
         for old, new in self.edits:
-            starts = old.start + bool(old), new.start + bool(new)
-            pieces.append(b"@@ -%d,%d +%d,%d @@" % (starts[0], len(old), starts[1], len(new)))
+            numbers = old.start + bool(old), len(old), new.start + bool(new), len(new)
+            pieces.append(b"@@ -%d,%d +%d,%d @@" % numbers)
             pieces += [b"-" + self.old[at] for at in old] + [b"+" + self.new[at] for at in new]
         return FileDiff(self.path, self.old_path, False, "after", b"\n".join(pieces), "before")
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from itertools import islice
 from typing import NamedTuple
 
 from greplica_git.code.testcases.finder import CaseSpan, find_cases
@@ -101,9 +100,8 @@ class FixTestFinder:
             return
         data = self._read(path) or b""
         cases = self._cases[path] = read_test_cases(self._ws, path, data)
-        lines = zip(
-            self._blame.quick_blame(path, data) if cases else (), data.split(b"\n"), strict=False
-        )
+        blame = self._blame.quick_blame(path, data) if cases else []
+        lines = zip(blame, data.split(b"\n"), strict=False)
         owners = [id if is_code(line) else None for id, line in lines]
         outside = set(owners) if is_test(path) else set()
         for case in cases:
@@ -127,9 +125,8 @@ class FixTestFinder:
             with self._ws.store.read() as index:
                 paths = [p for d in diffs for p in (index.history.find_file(d.path)[1], d.path)]
             shares = self._shares.setdefault(id, {})
-            for path in islice(
-                dict.fromkeys([*paths, *(file for file, _ in shares)]), _MAX_FILES_PER_FIX
-            ):
+            paths += (file for file, _ in shares)
+            for path in list(dict.fromkeys(paths))[:_MAX_FILES_PER_FIX]:
                 self._add_by_blame(path)
                 for case in (case for case in self._cases[path] if _own_name(case) in names):
                     size = shares[key].lines if (key := (path, case.name)) in shares else 0

@@ -5,7 +5,8 @@ import re
 from greplica_git.code.testcases.finder import opened_tests
 from greplica_git.git.diffs import FileDiff
 from greplica_git.git.log import GitCommit
-from greplica_git.history import changelog, messages
+from greplica_git.history import messages
+from greplica_git.history.changelog import ReadBlob, added_entries
 from greplica_git.history.messages import ParsedMessage, reverts
 from greplica_git.history.messages.body_prose import flatten
 from greplica_git.history.messages.chores import is_chore, is_release
@@ -17,7 +18,7 @@ from greplica_git.text.layout import is_code, line_key, unspaced
 from greplica_git.text.paths import is_source, may_hold_tests
 from greplica_git.text.words import split_words
 
-_MAX_REMOVED_LINES = 24  # Lines that are remembered.
+_MAX_REMOVED_LINES = 24  # Of one fix, that are remembered.
 _MAX_TEXT_CHARS = 200
 _SMALL_LINES, _MEDIUM_LINES, _LARGE_LINES = 15, 60, 200  # Lines of source that a commit adds.
 _ISSUE = (
@@ -44,35 +45,35 @@ _FAULT = phrase_set(
 )
 
 
-def recognise_fix(
-    commit: GitCommit, message: ParsedMessage, read: changelog.ReadBlob
-) -> Fix | None:
-    """Return the fix record of a commit that is a fix or a revert, or else None."""
+def recognise_fix(commit: GitCommit, message: ParsedMessage, read: ReadBlob) -> Fix | None:
     source = [diff for diff in commit.diffs if diff.hunks and is_source(diff.path)]
     if reverts.is_revert(message):
         return fix_record(commit, message, "revert")
     again = reverts.reapplied_subject(message)
     if message.is_fix or (again and messages.parse(again).is_fix):
         return fix_record(commit, message, "fix")
-    words = words_of(message.summary)
-    if message.type == "fix" or "fix" in map(verb_of, words):
+    if message.type == "fix" or "fix" in map(verb_of, words_of(message.summary)):
         is_minor = is_chore(message.parts) or message.type not in (None, "fix")
         return fix_record(commit, message, "minor" if is_minor else "fix")
     if source and message.type in (None, "chore", "perf", "refactor"):
         is_large = sum(diff.counts[0] for diff in source) >= _LARGE_LINES
         releases = is_release(message.parts) or all(map(_sets_version, source))
-        note = "" if is_large or releases else _release_note(commit.diffs, read)
-        if note or _is_implied(commit, message, words, source):
+        entries = () if is_large or releases else added_entries(commit.diffs, read)
+        note = next((flatten(entry.quote) for entry in entries if entry.is_fix), "")
+        if note or _is_implied(commit, message, source):
             return fix_record(commit, message, "fix", note)
     # A feature may say that it fixes the issue which asked for it.
-    says_so = any(found[1] for found in _CLOSES.finditer(message.subject))
-    return fix_record(commit, message, "minor") if says_so else None
+    return fix_record(commit, message, "minor") if _fixes_issue(message.subject) else None
 
 
 def says_fix(message: ParsedMessage) -> bool:
     """Return whether a pull request's message, or the title in a merge, describes a fix."""
+    if message.is_fix:
+        return True
     words = words_of(message.summary)
-    return message.is_fix or (_may_be_fix(message, words) and _closes(message, firmly=True))
+    if not words or _first_verb(words) in _FEATURE_VERBS or message.type not in (None, "fix"):
+        return False
+    return not is_chore(message.parts) and _fixes_issue(message.text)
 
 
 def merge_title(message: ParsedMessage) -> ParsedMessage | None:
@@ -109,54 +110,44 @@ def fix_record(commit: GitCommit, message: ParsedMessage, kind: FixKind, note: s
         note = reverts.revert_reason(message)
     elif note and messages.repeats(note, message.subject):
         note = ""
-    removed = _removed(commit.diffs)
-    return {
-        "kind": kind,
-        "text": text,
-        "note": shorten(note, 2 * _MAX_TEXT_CHARS),
-        "removed": " ".join(removed),
-        "beside": [],
-    }
+    note = shorten(note, 2 * _MAX_TEXT_CHARS)
+    removed = " ".join(_removed_line_keys(commit.diffs))
+    return {"kind": kind, "text": text, "note": note, "removed": removed, "beside": []}
 
 
-def _may_be_fix(message: ParsedMessage, words: list[str]) -> bool:
-    building = not words or (verb_of(words[0]) or words[0]) in _FEATURE_VERBS
-    return not building and message.type in (None, "fix") and not is_chore(message.parts)
+def _first_verb(words: list[str]) -> str:
+    return verb_of(words[0]) or words[0] if words else ""
 
 
-def _closes(message: ParsedMessage, *, firmly: bool) -> bool:
-    return any(found[1] or not firmly for found in _CLOSES.finditer(message.text))
+def _fixes_issue(text: str) -> bool:
+    """Return whether text says that it fixes an issue, and not only closes or resolves one."""
+    return any(found[1] for found in _CLOSES.finditer(text))
 
 
-def _is_implied(
-    commit: GitCommit, message: ParsedMessage, words: list[str], source: list[FileDiff]
-) -> bool:
+def _is_implied(commit: GitCommit, message: ParsedMessage, source: list[FileDiff]) -> bool:
     """Return whether weak signs, which count only in a small change, mark a commit as a fix."""
     size = sum(diff.counts[0] for diff in source)
     if size > _MEDIUM_LINES or not all(diff.before for diff in source):
         return False
     tests = [diff.hunks for diff in commit.diffs if may_hold_tests(diff.path)]
     tested = any(map(_adds_case, tests))
-    verb = verb_of(words[0]) or words[0] if words else ""
+    words = words_of(message.summary)
+    verb = _first_verb(words)
     if tested and any(_REGRESSION.search(b"".join(re.findall(rb"\n\+.*", t))) for t in tests):
         return verb not in _FEATURE_VERBS or size <= _SMALL_LINES
     if verb in _FEATURE_VERBS or message.type:
         return False
-    if _closes(message, firmly=True):
+    if _fixes_issue(message.text):
         return not is_chore(message.parts) or tested
     if tested and size <= _SMALL_LINES and verb not in _REWORKING:
         return True
     if is_chore(message.parts):
         return False
-    if (
-        verb in _GUARDING
-        or " ".join(words[:2]) in _GUARDING
-        or not _FIX_CUES.isdisjoint(phrases_of(words))
-    ):
+    guards = verb in _GUARDING or " ".join(words[:2]) in _GUARDING
+    if guards or not _FIX_CUES.isdisjoint(phrases_of(words)):
         return True
-    if size <= _SMALL_LINES and verb not in _REWORKING and _closes(message, firmly=False):
-        return True
-    return size <= _SMALL_LINES and not _FAULT.isdisjoint(words_of(message.body[:600]))
+    closes = verb not in _REWORKING and bool(_CLOSES.search(message.text))
+    return size <= _SMALL_LINES and (closes or not _FAULT.isdisjoint(words_of(message.body[:600])))
 
 
 def _sets_version(diff: FileDiff) -> bool:
@@ -166,26 +157,16 @@ def _sets_version(diff: FileDiff) -> bool:
 
 def _adds_case(hunks: bytes) -> bool:
     """Return whether a diff opens more tests than it removes."""
-    added, removed = (
-        [*opened_tests(re.findall(sign, hunks))] for sign in (rb"\n\+(.*)", rb"\n-(.*)")
-    )
-    return len(added) > len(removed)
+    added, removed = re.findall(rb"\n\+(.*)", hunks), re.findall(rb"\n-(.*)", hunks)
+    return len([*opened_tests(added)]) > len([*opened_tests(removed)])
 
 
-def _release_note(diffs: list[FileDiff], read: changelog.ReadBlob) -> str:
-    """Return the text of the added changelog entry that calls the change a fix, or ""."""
-    return next((flatten(e.quote) for e in changelog.added_entries(diffs, read) if e.is_fix), "")
-
-
-def _removed(diffs: list[FileDiff]) -> list[str]:
+def _removed_line_keys(diffs: list[FileDiff]) -> list[str]:
     """Return checksums of the longest code lines that the diffs removed."""
-    gone = []
+    gone: set[bytes] = set()
     for diff in diffs:
         for hunk in diff.each_hunk() if is_source(diff.path) and diff.counts[1] else ():
             old, new = hunk.sides()
-            kept = set(map(unspaced, new))
-            gone += [unspaced(line) for line in old if unspaced(line) not in kept and is_code(line)]
-    return [
-        line_key(line)
-        for line in sorted(set(gone), key=lambda line: (-len(line), line))[:_MAX_REMOVED_LINES]
-    ]
+            gone |= set(map(unspaced, filter(is_code, old))) - set(map(unspaced, new))
+    longest = sorted(gone, key=lambda line: (-len(line), line))
+    return [line_key(line) for line in longest[:_MAX_REMOVED_LINES]]

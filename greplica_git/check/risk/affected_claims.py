@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from greplica_git.audit.verdicts import STALE, ClaimJudge, Verdict
-from greplica_git.check import newly_used_names as names
-from greplica_git.code.workspace import Workspace
+from greplica_git.check.newly_used_names import claims_on_new_names
 from greplica_git.history.blame.file_blame import BlameReader
 from greplica_git.history.change_set import ChangeSet
 from greplica_git.schema.objects import Anchor, StoredClaim
@@ -13,36 +12,34 @@ from greplica_git.schema.results import BrokenClaim, TouchedClaim
 from greplica_git.store.index import Index
 from greplica_git.text.paths import upwards
 
-_BINDING = ("requirement", "decision")
+_BINDING_KINDS = ("requirement", "decision")
 _NEARBY_LINES = 15
 
 
-class Near(NamedTuple):
-    """A claim that is anchored in or above a changed file."""
-
+class ClaimWithCommits(NamedTuple):
     claim: StoredClaim
-    commits: set[str]  # Its evidence in history.
+    commits: set[str]  # Its evidence in history, if it is a mined decision or requirement.
 
 
-def near(index: Index, paths: Iterable[str]) -> list[Near]:
-    claims = index.objects.claims(
-        index.anchors.on_paths(p for path in paths for p in upwards(path))
-    )
-    mined = [id for id, c in claims.items() if c["origin"] == "mined" and c["kind"] in _BINDING]
-    evidence = index.objects.evidence(mined)
+def load_claims(index: Index, paths: Iterable[str]) -> list[ClaimWithCommits]:
+    """Return the claims that are anchored in these files, or on the folders above them."""
+    ids = index.anchors.on_paths(place for path in paths for place in upwards(path))
+    claims = index.objects.claims(ids)
+    binding = (id for id, claim in claims.items() if claim["kind"] in _BINDING_KINDS)
+    evidence = index.objects.evidence([id for id in binding if claims[id]["origin"] == "mined"])
     return [
-        Near(claim, {e["ref"] for e in evidence.get(id, []) if e["kind"] == "git_history"})
-        for id, claim in claims.items()
+        ClaimWithCommits(c, {e["ref"] for e in evidence.get(id, []) if e["kind"] == "git_history"})
+        for id, c in claims.items()
     ]
 
 
-class Effects(NamedTuple):
-    stale: list[BrokenClaim]
-    governing: list[TouchedClaim]
+def stale_and_governing(
+    claims: list[ClaimWithCommits], changes: ChangeSet, own: set[str], later: set[str]
+) -> tuple[list[BrokenClaim], list[TouchedClaim]]:
+    """Return the claims that a change makes stale, and the binding ones whose code it touches.
 
-
-def effects(claims: list[Near], changes: ChangeSet, own: set[str], later: set[str]) -> Effects:
-    """`own` are the change's commits, and `later` all those that did not precede it."""
+    `own` are the change's commits, and `later` all those that did not precede it.
+    """
     before, after = ClaimJudge(changes.before), ClaimJudge(changes.after)
     diffs = {path: diff for diff in changes.reviewed_diffs for path in (diff.source, diff.path)}
     places = {place for path in diffs for place in upwards(path)}
@@ -56,48 +53,43 @@ def effects(claims: list[Near], changes: ChangeSet, own: set[str], later: set[st
         symbol = changes.after.symbols(now["file"]).get(now["symbol"])
         return not symbol or changes.edited(diffs[now["file"]]).touches(symbol.spans)
 
-    found, later_or_far = Effects([], []), later | _far_commits(changes)
+    stale: list[BrokenClaim] = []
+    governing: list[TouchedClaim] = []
+    later_or_far = later | _far_commits(changes)
     # In the order of their files, so that each file is parsed once.
-    by_file = sorted(claims, key=lambda near: [a["file"] for a in near.claim["code_anchors"]])
+    by_file = sorted(claims, key=lambda one: [a["file"] for a in one.claim["code_anchors"]])
     for claim, commits in by_file:
         standing = after.claim(claim)
         if standing.state == "other_branch":
             continue
-        broken = [v for v in standing.verdicts if v.reason in STALE]
-        if broken:
+        if broken := [v for v in standing.verdicts if v.reason in STALE]:
             earlier = before.claim(claim).verdicts
-            already = [v.anchor for v in earlier if v.reason in (*STALE, "other_branch")]
+            known = [v.anchor for v in earlier if v.reason in (*STALE, "other_branch")]
             # A claim that was written on the way describes code that the base never had.
-            broken = [
-                v for v in broken if v.anchor not in already or v.baseline.get("commit") in own
-            ]
+            broken = [v for v in broken if v.anchor not in known or v.baseline.get("commit") in own]
         if broken:
-            found.stale.append({**_shown(claim, broken[0].anchor), "reason": broken[0].reason})
+            stale.append({**as_touched(claim, broken[0].anchor), "reason": broken[0].reason})
         # In a long function, a mined decision is about its commit's own lines.
-        aside = later_or_far if claim["kind"] == "decision" and not claim["authored"] else later
-        if claim["kind"] in _BINDING and not (commits and commits <= aside):
+        ignored = later_or_far if claim["kind"] == "decision" and not claim["authored"] else later
+        if claim["kind"] in _BINDING_KINDS and not (commits and commits <= ignored):
             touched = broken[:1] or [v for v in standing.verdicts if is_touched(v)]
             if touched:
-                found.governing.append(_shown(claim, touched[0].anchor))
-    order = {near.claim["id"]: _precedence(near.claim) for near in claims}
-    for part in (found.stale, found.governing):
+                governing.append(as_touched(claim, touched[0].anchor))
+    order = {claim["id"]: _precedence(claim) for claim, _ in claims}
+    for part in (stale, governing):
         part.sort(key=lambda shown: order[shown["claim_id"]])
-    return found
+    return stale, governing
 
 
-def naming(
-    ws: Workspace, changes: ChangeSet, known: list[TouchedClaim], later: set[str]
-) -> list[TouchedClaim]:
-    """The claims that name something which the change adds, apart from those `known` already."""
-    ids = {claim["claim_id"] for claim in known}
-    found = [
-        one for one in names.claims_on_new_names(ws, changes.code_edits) if one[0]["id"] not in ids
-    ]
-    with ws.store.read() as index:
+def on_new_names(changes: ChangeSet, listed: set[str], later: set[str]) -> list[TouchedClaim]:
+    """Return the claims on a name that the change starts to use, but for the ids in `listed`."""
+    matches = claims_on_new_names(changes.ws, changes.code_edits)
+    found = [match for match in matches if match[0]["id"] not in listed]
+    with changes.ws.store.read() as index:
         evidence = index.objects.evidence(claim["id"] for claim, _, _ in found)
     judge = ClaimJudge(changes.after)
     return [
-        _shown(claim, {"file": file}) | {"name": name}
+        as_touched(claim, {"file": file}) | {"name": name}
         for claim, name, file in sorted(found, key=lambda one: _precedence(one[0]))
         if claim["authored"] or later.isdisjoint(source["ref"] for source in evidence[claim["id"]])
         if judge.claim(claim).state != "other_branch"
@@ -117,11 +109,11 @@ def _far_commits(changes: ChangeSet) -> set[str]:
 
 
 def _precedence(claim: StoredClaim) -> tuple[bool, bool, bool]:
-    """What people wrote or ruled on comes first, then requirements, then decisions."""
+    """Return a sort key: what people wrote or ruled on, then requirements, then decisions."""
     return not claim["authored"], claim["kind"] != "requirement", claim["kind"] != "decision"
 
 
-def _shown(claim: StoredClaim, place: Anchor) -> TouchedClaim:
+def as_touched(claim: StoredClaim, place: Anchor) -> TouchedClaim:
     return {
         "claim_id": claim["id"],
         "kind": claim["kind"],

@@ -1,11 +1,10 @@
 """Assembling the risk report of a change from its parts."""
 
-from collections.abc import Iterator
-
 from greplica_git.check.guard import undone_on_branch
-from greplica_git.check.risk import affected_claims, broken_docs, missing_partners, prior_history
-from greplica_git.check.risk.affected_code import reached
-from greplica_git.check.risk.health import health
+from greplica_git.check.risk import affected_claims, missing_partners, prior_history
+from greplica_git.check.risk.affected_code import find_affected_code
+from greplica_git.check.risk.broken_docs import find_broken_docs
+from greplica_git.check.risk.health import find_health_changes
 from greplica_git.code.workspace import Workspace
 from greplica_git.decisions.branch_scope import wrong_checkout
 from greplica_git.git.commits import without_merges
@@ -14,7 +13,7 @@ from greplica_git.history.change_set import ChangeSet
 from greplica_git.history.fix_tests import unique_places
 from greplica_git.ingest.miner_state import unread_history
 from greplica_git.render.risk_text import MARKDOWN, render
-from greplica_git.schema.results import MissingPartner, RiskResult
+from greplica_git.schema.results import RiskResult
 
 _MAX_LATER_COMMITS = 100_000
 
@@ -23,52 +22,55 @@ def assess(ws: Workspace, text: str | None) -> RiskResult:
     """Return the risk report of a range, or with None of the current branch's work."""
     repo = ws.repo
     changes = ChangeSet(ws, *resolve_range(repo, text))
-    changed = {path for diff in changes.reviewed_diffs for path in (diff.source, diff.path)}
-    before = without_merges(repo, [changes.base], None, prior_history.COMMITS)
+    diffs = changes.reviewed_diffs
+    changed = {path for diff in diffs for path in (diff.source, diff.path)}
+    before = without_merges(repo, [changes.base], None, prior_history.MAX_COMMITS)
     with ws.store.read() as index:
         history = prior_history.load(index.history, before)
         renames = index.history.renames()
-        near = affected_claims.near(
-            index, changed | {old for old, new in renames.items() if new in changed}
-        )
+        old_paths = {old for old, new in renames.items() if new in changed}
+        claims = affected_claims.load_claims(index, changed | old_paths)
 
-    known = {renames.get(diff.source, diff.source): diff for diff in changes.reviewed_diffs}
+    # These three are keyed by the path that the index knows a file by.
+    known = {renames.get(diff.source, diff.source): diff for diff in diffs}
     lines = {path: diff.counts for path, diff in known.items()}
     # A file that only moved, or is gone, needs no review and no partner.
-    edited = {
-        path: p.path for path, p in known.items() if p.hunks and changes.after.version(p.path)
-    }
+    edited = {key: d.path for key, d in known.items() if d.hunks and changes.after.version(d.path)}
     rank = prior_history.rank(lines, history)
     head = repo.head()
-    own = without_merges(repo, [changes.tip or head], changes.base, _MAX_LATER_COMMITS)
-    later = without_merges(repo, [changes.tip, head], changes.base, _MAX_LATER_COMMITS)
-    effects = affected_claims.effects(near, changes, set(own), set(later))
-    undone, governing = undone_on_branch(changes), effects.governing
-    governing[:0] = affected_claims.naming(ws, changes, governing, set(later))
-    missing = missing_partners.missing({path: lines[path] for path in edited}, history)
-    beyond = reached(ws, changes, {claim["claim_id"] for claim in effects.stale})
+    own = set(without_merges(repo, [changes.tip or head], changes.base, _MAX_LATER_COMMITS))
+    later = set(without_merges(repo, [changes.tip, head], changes.base, _MAX_LATER_COMMITS))
+    stale, governing = affected_claims.stale_and_governing(claims, changes, own, later)
+    undone = undone_on_branch(changes)
+    governing[:0] = affected_claims.on_new_names(changes, {c["claim_id"] for c in governing}, later)
+    missing = []
+    for found in missing_partners.find_missing({path: lines[path] for path in edited}, history):
+        # In the change's own tree, the partner may have an older path, or not exist.
+        former = (old for old, new in renames.items() if new == found["partner"])
+        partner = next(filter(changes.after.version, [found["partner"], *former]), None)
+        if partner and partner not in changed:
+            missing.append(found | {"file": edited[found["file"]], "partner": partner})
+    code = find_affected_code(changes, {claim["claim_id"] for claim in stale})
     report: RiskResult = {
         "range": text or None,
         "branch": repo.branch(),
         "base": changes.base,
-        "files": len(changes.reviewed_diffs),
-        "added": sum(diff.counts[0] for diff in changes.reviewed_diffs),
-        "deleted": sum(diff.counts[1] for diff in changes.reviewed_diffs),
+        "files": len(diffs),
+        "added": sum(diff.counts[0] for diff in diffs),
+        "deleted": sum(diff.counts[1] for diff in diffs),
         "history": len(history.commits),
         "percentile": rank.percentile if rank else None,
         "drivers": rank.drivers if rank else {},
-        "hotspots": prior_history.hotspots(edited, history, beyond.dependents),
+        "hotspots": prior_history.hotspots(edited, history, code.dependents),
         "fix_history": prior_history.fix_history(edited, history),
-        "missing_partners": [*_present(missing, edited, renames, changes, changed)],
-        "health": health(changes),
-        "stale_claims": effects.stale,
+        "missing_partners": missing,
+        "health": find_health_changes(changes),
+        "stale_claims": stale,
         "governing": governing,
-        "worth_a_look": beyond.worth_a_look,
+        "worth_a_look": code.worth_a_look,
         "undone": undone,
-        "tests": unique_places(
-            [*(test for found in undone for test in found["tests"]), *beyond.tests]
-        ),
-        "broken_docs": broken_docs.broken(ws, changes),
+        "tests": unique_places([test for work in undone for test in work["tests"]] + code.tests),
+        "broken_docs": find_broken_docs(changes),
         "markdown": "",
         "skipped": [],
     }
@@ -86,21 +88,3 @@ def unassessed(ws: Workspace, report: RiskResult) -> str | None:
             "run `greplica git ingest` in a clone with its history"
         )
     return unread_history(ws)
-
-
-def _present(
-    missing: list[MissingPartner],
-    edited: dict[str, str],
-    renames: dict[str, str],
-    changes: ChangeSet,
-    changed: set[str],
-) -> Iterator[MissingPartner]:
-    """Yield the partners that exist beside the change, under the paths that they have there."""
-    for found in missing:
-        paths = [
-            found["partner"],
-            *(old for old, new in renames.items() if new == found["partner"]),
-        ]
-        partner = next(filter(changes.after.version, paths), None)
-        if partner and partner not in changed:
-            yield found | {"file": edited[found["file"]], "partner": partner}

@@ -1,6 +1,7 @@
 """What the commits before a change say of it: its busy and often-fixed files, and its rank."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from math import log1p
 from typing import NamedTuple
@@ -9,167 +10,161 @@ from greplica_git.schema.results import DatedCommit, FixHistory, Hotspot
 from greplica_git.store.index.commit_queries import HistoryQueries
 from greplica_git.text.paths import is_generated, is_source, role
 
-COMMITS = 2000  # How far back the evidence goes.
+MAX_COMMITS = 2000  # How far back the evidence goes.
+_RECENT_COMMITS = 500  # A count serves a quiet repository as well as a busy one; days do not.
+_HOTSPOT_SHARE = 0.15  # Of the files that changed in those commits.
+_MIN_HOTSPOT_COMMITS = 3
+_FIX_HALF_LIFE_COMMITS = 125  # For the order of files in `fix_history`.
+_MAX_SHOWN_COMMITS = 3
+_ROLE_WEIGHTS = {"source": 1, "test": 0.1, "other": 0.1, "doc": 0.02, "generated": 0}
+_DELETED_LINE_WEIGHT = 0.1  # An added line weighs 1.
+_SCATTER_WEIGHT, _PAST_FIXES_WEIGHT = 0.15, 0.25  # Size weighs 1.
+_FIX_DECAY_PER_COMMIT = 0.5 ** (1 / 500)  # For the `past_fixes` driver.
 
 # Lines added and deleted, by the path that the index knows each file by.
-Lines = dict[str, tuple[int, int]]
-_RECENT = 500  # Commits. A count serves a quiet repository as well as a busy one; days do not.
-_HOT_SHARE = 0.15  # Of the files that changed in those commits.
-_LEAST_COMMITS = 3
-_FIX_HALF_LIFE = 125  # Commits.
-_SHOWN_COMMITS = 3
-_ROLES = {"source": 1, "test": 0.1, "other": 0.1, "doc": 0.02, "generated": 0}
-_DELETED = 0.1  # A deleted line, beside an added one.
-_SCATTER, _FIXES = 0.15, 0.25  # Beside size.
-_FIX_FADING = 0.5 ** (1 / 500)  # For each commit since.
+LineCounts = dict[str, tuple[int, int]]
 
 
-class Commit(NamedTuple):
+class PriorCommit(NamedTuple):
     id: str
     time: int
     author: str
     subject: str
-    fix: bool
-    files: Lines
+    is_fix: bool
+    files: LineCounts
 
 
-class EarlierCommits:
-    """Commits that are not noise, oldest first."""
+class PriorHistory:
+    """The commits before a change that are not noise, oldest first."""
 
-    def __init__(self, commits: list[Commit]) -> None:
+    def __init__(self, commits: list[PriorCommit]) -> None:
         self.commits = commits
         self.positions: dict[str, list[int]] = defaultdict(list)  # Of each file's commits.
         for position, commit in enumerate(commits):
             for path in commit.files:
                 self.positions[path].append(position)
 
-    def of(self, path: str) -> list[Commit]:
+    def changing(self, path: str) -> list[PriorCommit]:
         return [self.commits[position] for position in self.positions.get(path, [])]
 
 
-def load(history: HistoryQueries, newest_first: list[str]) -> EarlierCommits:
-    """Those of these commits that were ingested."""
-    found: dict[str, Commit] = {}
-    for id, time, author, subject, fix, path, added, deleted in history.changes(newest_first):
+def load(queries: HistoryQueries, newest_first: list[str]) -> PriorHistory:
+    """Return these commits as a history, leaving out any that was not ingested."""
+    found: dict[str, PriorCommit] = {}
+    for id, time, author, subject, fix, path, added, deleted in queries.changes(newest_first):
         if id not in found:
-            found[id] = Commit(id, time, author, subject, bool(fix), {})
+            found[id] = PriorCommit(id, time, author, subject, bool(fix), {})
         if not is_generated(path):
             found[id].files[path] = added, deleted
-    return EarlierCommits([found[id] for id in reversed(newest_first) if id in found])
+    return PriorHistory([found[id] for id in reversed(newest_first) if id in found])
 
 
 def hotspots(
-    files: dict[str, str], earlier: EarlierCommits, dependents: dict[str, int]
+    files: dict[str, str], history: PriorHistory, dependents: dict[str, int]
 ) -> list[Hotspot]:
-    """`files` maps the index's path to the change's. Source first, then the busiest."""
-    recent = earlier.commits[-_RECENT:]
-    counts = Counter(path for commit in recent for path in commit.files if _is_code(path))
+    """Return the busy ones of `files`, which maps indexed paths to the change's. Source first."""
+    recent = history.commits[-_RECENT_COMMITS:]
+    counts = Counter(path for commit in recent for path in commit.files if _may_have_bugs(path))
     ranked = sorted(counts.values(), reverse=True) or [0]
-    least = max(_LEAST_COMMITS, min(ranked[int(len(ranked) * _HOT_SHARE)], ranked[0] // 2))
+    least = min(ranked[int(len(ranked) * _HOTSPOT_SHARE)], ranked[0] // 2)
     found: list[Hotspot] = []
     for path in sorted(files, key=lambda path: (not is_source(path), -counts[path], path)):
-        if counts[path] >= least:
-            commits = earlier.of(path)[-counts[path] :]
+        if counts[path] >= max(least, _MIN_HOTSPOT_COMMITS):
+            commits = history.changing(path)[-counts[path] :]
             owner, owned = Counter(c.author for c in reversed(commits)).most_common(1)[0]
-            found.append(
-                {
-                    "file": files[path],
-                    "commits": len(commits),
-                    "owner": owner,
-                    "owner_share": round(owned / len(commits), 3),
-                    "dependents": dependents[files[path]],
-                    "recent": _latest(commits),
-                }
-            )
+            hotspot: Hotspot = {
+                "file": files[path],
+                "commits": len(commits),
+                "owner": owner,
+                "owner_share": round(owned / len(commits), 3),
+                "dependents": dependents[files[path]],
+                "recent": _latest_dated(commits),
+            }
+            found.append(hotspot)
     return found
 
 
-def fix_history(files: dict[str, str], earlier: EarlierCommits) -> list[FixHistory]:
-    """Files with recent fixes, in the order to review them: source first, and by fading count."""
-    last = len(earlier.commits) - 1
+def fix_history(files: dict[str, str], history: PriorHistory) -> list[FixHistory]:
+    """Return the files with recent fixes: source first, then by a count that decays with age."""
+    last = len(history.commits) - 1
     ranked = []
-    for path in filter(_is_code, files):
-        ages = [last - n for n in earlier.positions.get(path, []) if earlier.commits[n].fix]
-        if ages := [age for age in ages if age < _RECENT]:
-            weight = sum(0.5 ** (age / _FIX_HALF_LIFE) for age in ages)
-            ranked.append((not is_source(path), -weight, files[path], ages))
+    for path in filter(_may_have_bugs, files):
+        ages = [last - n for n in history.positions.get(path, []) if history.commits[n].is_fix]
+        if ages := [age for age in ages if age < _RECENT_COMMITS]:
+            weight = sum(0.5 ** (age / _FIX_HALF_LIFE_COMMITS) for age in ages)
+            fixes = [history.commits[last - age] for age in ages]
+            ranked.append((not is_source(path), -weight, files[path], fixes))
     return [
-        {
-            "file": file,
-            "fixes": len(ages),
-            "recent": _latest([earlier.commits[last - a] for a in ages]),
-        }
-        for _, _, file, ages in sorted(ranked)
+        {"file": file, "fixes": len(fixes), "recent": _latest_dated(fixes)}
+        for _, _, file, fixes in sorted(ranked)
     ]
 
 
-def _is_code(path: str) -> bool:
-    """A fix also adds a test and a line to the changelog, but its bug was in neither."""
+def _may_have_bugs(path: str) -> bool:
+    """Return False for tests, docs and dotfiles: a fix edits them, but its bug was elsewhere."""
     return role(path) in ("source", "other") and not path.startswith(".")
 
 
-def _latest(commits: list[Commit]) -> list[DatedCommit]:
+def _latest_dated(commits: list[PriorCommit]) -> list[DatedCommit]:
     return [
         {
             "commit": commit.id,
             "date": datetime.fromtimestamp(commit.time, UTC).date().isoformat(),
             "subject": commit.subject,
         }
-        for commit in reversed(commits[-_SHOWN_COMMITS:])
+        for commit in reversed(commits[-_MAX_SHOWN_COMMITS:])
     ]
 
 
-class Drivers(NamedTuple):
+class RiskDrivers(NamedTuple):
+    """What a change's risk score is made of, with each file weighted by its role."""
+
     size: float  # Lines.
     scatter: float  # Files.
     past_fixes: float  # Recent fixes to a changed line's file, on average.
 
 
-class Rank(NamedTuple):
+class RiskRank(NamedTuple):
     percentile: int
-    drivers: dict[str, int]  # The percentile of each alone.
+    drivers: dict[str, int]  # The percentile of each driver alone.
 
 
-def rank(change: Lines, earlier: EarlierCommits) -> Rank | None:
-    """None with no history to compare with. Each past commit is judged by what preceded it."""
-    if not earlier.commits:
+def rank(change: LineCounts, history: PriorHistory) -> RiskRank | None:
+    """Rank a change's risk among earlier commits, if any, each scored by what preceded it."""
+    if not history.commits:
         return None
     fixes: dict[str, float] = defaultdict(float)
     scale = 1.0  # Later fixes count for more, which spares fading the earlier ones.
     others = []
-    for commit in earlier.commits:
+    for commit in history.commits:
         others.append(_drivers(commit.files, fixes, scale))
-        if commit.fix:
+        if commit.is_fix:
             for path in commit.files:
                 fixes[path] += scale
-        scale /= _FIX_FADING
+        scale /= _FIX_DECAY_PER_COMMIT
     own = _drivers(change, fixes, scale)
-    return Rank(
-        _percentile(_score(own), [_score(other) for other in others]),
-        {
-            name: _percentile(value, [other[column] for other in others])
-            for column, (name, value) in enumerate(own._asdict().items())
-        },
-    )
+    columns = zip(own._fields, own, zip(*others, strict=True), strict=True)
+    drivers = {name: _percentile(value, column) for name, value, column in columns}
+    return RiskRank(_percentile(_score(own), [_score(other) for other in others]), drivers)
 
 
-def _drivers(change: Lines, fixes: dict[str, float], scale: float) -> Drivers:
+def _drivers(change: LineCounts, fixes: dict[str, float], scale: float) -> RiskDrivers:
     size = scatter = fixed = 0.0
     for path, (added, deleted) in change.items():
-        weight = _ROLES[role(path)]
-        lines = weight * (added + _DELETED * deleted)
+        weight = _ROLE_WEIGHTS[role(path)]
+        lines = weight * (added + _DELETED_LINE_WEIGHT * deleted)
         size += lines
         scatter += weight if lines else 0
         fixed += lines * weight * fixes.get(path, 0)
-    return Drivers(size, scatter, fixed / scale / size if size else 0)
+    return RiskDrivers(size, scatter, fixed / scale / size if size else 0)
 
 
-def _score(drivers: Drivers) -> float:
+def _score(drivers: RiskDrivers) -> float:
     size, scatter, past_fixes = map(log1p, drivers)
-    return size + _SCATTER * scatter + _FIXES * past_fixes
+    return size + _SCATTER_WEIGHT * scatter + _PAST_FIXES_WEIGHT * past_fixes
 
 
-def _percentile(value: float, others: list[float]) -> int:
-    """The share of the others that are lower. Equals count as half, but nothing is 0."""
+def _percentile(value: float, others: Sequence[float]) -> int:
+    """Return the percentage of the others that are lower, with equals as half. 0 gives 0."""
     below = sum((other < value) + (other <= value) for other in others) / 2
     return round(100 * below / len(others)) if value else 0

@@ -8,18 +8,22 @@ from functools import cache, partial
 from greplica_git.code.tree import Tree
 from greplica_git.git import commits, log
 from greplica_git.git.log import GitCommit
-from greplica_git.history import fixes, messages
+from greplica_git.history import fixes
 from greplica_git.history.blame.moved_lines import CommitStyle
 from greplica_git.history.blame.tracer import BlameTracer
+from greplica_git.history.messages import ParsedMessage, parse
 from greplica_git.history.messages.noise import is_formatting
 from greplica_git.schema.objects import Fix
 from greplica_git.text.layout import is_unreadable
+
+logger = logging.getLogger(__name__)
 
 IGNORE_FILE = ".git-blame-ignore-revs"
 BLAME_STEP = "tracing its lines"  # The step, as a skip names it.
 # For more files, one pass over all the history is cheaper than a question per commit.
 _MAX_FILTERED_FILES = 40
 _SHORT_ID_CHARS = 7
+_LISTED_ID = r"(?m)^\s*([0-9a-f]{7,64})\b"
 
 BlameLookup = Callable[[str, str], list[str | None] | None]  # By blob and path: each line's commit.
 
@@ -36,17 +40,11 @@ class CommitClassifier:
         self._read = tree.library.blobs.read
         listed = tree.read(IGNORE_FILE) or b""
         if is_unreadable(listed):
-            logging.getLogger(__name__).warning(
-                "%s is not UTF-8 text; save it as UTF-8", IGNORE_FILE
-            )
-        ids = re.findall(
-            r"(?m)^\s*([0-9a-f]{7,64})\b", listed.decode("utf-8-sig", "replace").lower()
-        )
+            logger.warning("%s is not UTF-8 text; save it as UTF-8", IGNORE_FILE)
+        ids = re.findall(_LISTED_ID, listed.decode("utf-8-sig", "replace").lower())
         self._ignored = {id[:_SHORT_ID_CHARS]: id for id in ids}
 
-    def classify(
-        self, commit: GitCommit, message: messages.ParsedMessage, fix: Fix | None
-    ) -> CommitStyle:
+    def classify(self, commit: GitCommit, message: ParsedMessage, fix: Fix | None) -> CommitStyle:
         if commit.id.startswith(self._ignored.get(commit.id[:_SHORT_ID_CHARS], "-")):
             return "sweep"
         if is_formatting(message):
@@ -54,8 +52,7 @@ class CommitClassifier:
         return "fix" if fix and fix["kind"] == "fix" else "edit"
 
     def read(self, commit: GitCommit) -> CommitStyle:
-        """Parse a commit's message, and classify the commit."""
-        message = messages.parse(commit.message)
+        message = parse(commit.message)
         return self.classify(commit, message, fixes.recognise_fix(commit, message, self._read))
 
 
@@ -66,7 +63,7 @@ def _settle(tracer: BlameTracer, known: BlameLookup) -> None:
 
 
 def blame_files(
-    tree: Tree, tracer: BlameTracer, manners: CommitClassifier, known: BlameLookup, *, since: int
+    tree: Tree, tracer: BlameTracer, classifier: CommitClassifier, known: BlameLookup, *, since: int
 ) -> None:
     """Feed a tracer as much history, back to the time `since`, as its waiting lines need."""
     repo, tip, followed = tree.repo, tree.head or "", set[str]()
@@ -85,7 +82,7 @@ def blame_files(
                     with log.read(repo, [commit.id]) as whole:
                         commit = next(whole)
                 with tree.skips.guard(commit.id, BLAME_STEP, kind="commit"):
-                    tracer.read(commit, partial(manners.read, commit))
+                    tracer.read(commit, partial(classifier.read, commit))
                 if only:
                     _settle(tracer, known)
                 if tracer.is_done():

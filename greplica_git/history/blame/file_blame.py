@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from greplica_git.code.tree import Tree
 
 Owners = list[str | None]  # For each line. None if it is uncommitted, or older than what is mined.
+Blames = dict[str, Owners]  # By path.
 
 
 class BlameReader:
@@ -49,18 +50,16 @@ class BlameReader:
             owners = [id or None for id in expand_runs(latest[1])]
         return carry_blame(owners, EditedFile(path, earlier, data))
 
-    def exact_blame(self, tree: "Tree", wanted: Mapping[str, Collection[int]]) -> dict[str, Owners]:
+    def exact_blame(self, tree: "Tree", wanted: Mapping[str, Collection[int]]) -> Blames:
         """Return blame for a commit's files, reading git's history for what is not stored.
 
-        History is read only until the lines at the `wanted` positions are known. Older ones get
-        None.
+        History is read only until the lines at `wanted` positions are known. Older ones get None.
         """
-        self.prefetch((tree.blob(path) or "", path) for path in wanted)
-        found = {
-            path: self.stored_blame(tree.blob(path) or "", path, wanted[path]) for path in wanted
-        }
+        versions = [(tree.blob(path) or "", path) for path in wanted]
+        self.prefetch(versions)
+        found = {path: self.stored_blame(blob, path, wanted[path]) for blob, path in versions}
         lacking = {path: wanted[path] for path, owners in found.items() if owners is None}
-        traced = self._blame_from_git(tree, lacking) if lacking else {}
+        traced = self._trace(tree, lacking) if lacking else {}
         return {path: traced[path] if owners is None else owners for path, owners in found.items()}
 
     def summaries(self, commits: Iterable[str | None]) -> dict[str, CommitSummary]:
@@ -68,20 +67,16 @@ class BlameReader:
         wanted = set(filter(None, commits))
         with self._ws.store.read() as index:
             found = index.lines.summaries(wanted)
-        return (
-            found | self._summaries_from_git(wanted - found.keys())
-            if len(found) < len(wanted)
-            else found
-        )
+        lacking = wanted - found.keys()
+        return found | self._summaries_from_git(lacking) if lacking else found
 
     def diffs(self, commits: Iterable[str]) -> dict[str, list[FileDiff]]:
         from greplica_git.git import log
 
         wanted = list(commits)
         lacking = {id: None for id in wanted if id not in self._diffs}
-        self._diffs |= {
-            commit.id: commit.diffs for commit in log.with_diffs(self._ws.repo, lacking)
-        }
+        for commit in log.with_diffs(self._ws.repo, lacking):
+            self._diffs[commit.id] = commit.diffs
         return {id: self._diffs[id] for id in wanted if id in self._diffs}
 
     def stored_blame(self, blob: str, path: str, wanted: Container[int] = ()) -> Owners | None:
@@ -96,9 +91,7 @@ class BlameReader:
         self.prefetch([(blob, path)])
         return None if (runs := self._runs[blob, path]) is None else expand_runs(runs)
 
-    def _blame_from_git(
-        self, tree: "Tree", wanted: dict[str, Collection[int]]
-    ) -> dict[str, Owners]:
+    def _trace(self, tree: "Tree", wanted: dict[str, Collection[int]]) -> Blames:
         from greplica_git.history.blame import commit_feed
         from greplica_git.history.blame.tracer import BlameTracer
 
@@ -113,8 +106,8 @@ class BlameReader:
             return self._as_ingested(blob, path) if blob in stored else None
 
         if oldest is not None and tree.head:
-            manners = commit_feed.CommitClassifier(self._ws.tree)
-            commit_feed.blame_files(tree, tracer, manners, known, since=oldest)
+            classifier = commit_feed.CommitClassifier(self._ws.tree)
+            commit_feed.blame_files(tree, tracer, classifier, known, since=oldest)
         return {path: expand_runs(runs) for path, runs in tracer.results()}
 
     def _summaries_from_git(self, ids: set[str]) -> dict[str, CommitSummary]:
@@ -127,10 +120,10 @@ class BlameReader:
         for commit in log.with_diffs(self._ws.repo, ids):
             message = messages.parse(commit.message)
             date = time.strftime("%Y-%m-%d", time.gmtime(commit.time)) if commit.time else None
-            told = CommitSummary(commit.id, date, message.subject, message.body, None, "", [])
+            summary = CommitSummary(commit.id, date, message.subject, message.body, None, "", [])
             if fix := fixes.recognise_fix(commit, message, self.blobs.read):
-                told = told._replace(text=fix["text"], kind=fix["kind"], note=fix["note"])
-            found[commit.id] = told
+                summary = summary._replace(text=fix["text"], kind=fix["kind"], note=fix["note"])
+            found[commit.id] = summary
         return found
 
 

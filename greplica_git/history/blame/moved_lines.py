@@ -14,7 +14,9 @@ from greplica_git.text.paths import is_generated
 
 # A fix may be one comma, or one line put first. A sweep is a commit that git is told to ignore.
 CommitStyle = Literal["edit", "fix", "formatting", "sweep"]
-Origin = tuple[FileDiff, int]  # A position in the file as it was before that diff.
+# By added line: the diff that removed it, and its position in the file before that diff.
+_Origins = dict[int, tuple[FileDiff, int]]
+_LinesAt = dict[int, bytes]  # By position.
 
 _MIN_LINE_CHARS = 8  # Characters in a line that is worth looking for elsewhere.
 _MIN_MOVE_CHARS, _MIN_CROSS_FILE_CHARS = 20, 40  # Characters in a block, as for `git blame`.
@@ -28,24 +30,23 @@ class _RemovedLines(NamedTuple):
     """The lines that one diff removed, raw and normalised, indexed by position and by text."""
 
     diff: FileDiff
-    raw: dict[int, bytes]
-    plain: dict[int, bytes]
+    raw: _LinesAt
+    plain: _LinesAt
     places: dict[bytes, list[int]]
 
 
 class MoveDetector:
     """A matcher of one commit's added lines to the removed lines that they came from."""
 
-    def __init__(self, diffs: list[FileDiff], manner: CommitStyle) -> None:
+    def __init__(self, diffs: list[FileDiff], style: CommitStyle) -> None:
         self._diffs = [d for d in diffs if d.before and d.hunks and not is_generated(d.path)]
-        self._manner = manner
-        self._plain = unspaced if manner == "fix" else strip_formatting
+        self._style = style
+        self._plain = unspaced if style == "fix" else strip_formatting
         self._read: dict[tuple[str, str], _RemovedLines] = {}
-        self._renamed: dict[tuple[bytes, bytes], bool] = {}
 
-    def origins(self, diff: FileDiff, hunk: Hunk) -> dict[int, Origin]:
+    def origins(self, diff: FileDiff, hunk: Hunk) -> _Origins:
         """Return where each moved line of a hunk came from, by its index among the added lines."""
-        found: dict[int, Origin] = {}
+        found: _Origins = {}
         if not (hunk.new_count and self._removed_by):
             return found
         old, new = hunk.sides()
@@ -59,7 +60,7 @@ class MoveDetector:
         olds = {at: line for at, line in enumerate(old) if at not in used}
         news = {at: line for at, line in enumerate(new) if at not in found}
         pairs = self._rewrapped(olds, news) or self._renames(olds, news)
-        if not pairs and self._manner in ("formatting", "sweep"):
+        if not pairs and self._style in ("formatting", "sweep"):
             pairs = self._most_similar(old, new, news)
         return found | {at: (diff, hunk.old + was) for at, was in pairs.items()}
 
@@ -84,12 +85,7 @@ class MoveDetector:
         return self._read[key]
 
     def _match_blocks(
-        self,
-        diff: FileDiff,
-        hunk: Hunk,
-        new: list[bytes],
-        plain: list[bytes],
-        found: dict[int, Origin],
+        self, diff: FileDiff, hunk: Hunk, new: list[bytes], plain: list[bytes], found: _Origins
     ) -> None:
         for at, line in enumerate(plain):
             if at in found or len(line) < _MIN_LINE_CHARS or line not in self._removed_by:
@@ -97,25 +93,22 @@ class MoveDetector:
             best: tuple[tuple[bool, int, bool, int], FileDiff, range, int] | None = None
             for removed, place in self._candidates(line, diff, hunk.old):
                 shift, start, end = place - at, at, at + 1
-                while (
-                    start
-                    and start - 1 not in found
-                    and plain[start - 1] == removed.plain.get(start - 1 + shift)
-                ):
+                while start and start - 1 not in found:
+                    if plain[start - 1] != removed.plain.get(start - 1 + shift):
+                        break
                     start -= 1
                 while end < len(plain) and plain[end] == removed.plain.get(end + shift):
                     end += 1
                 own = removed.diff.path == diff.path
                 in_place = own and hunk.old <= place < hunk.old + hunk.old_count
                 least = _MIN_MOVE_CHARS if own else _MIN_CROSS_FILE_CHARS
-                indented = (
-                    new[at] != removed.raw[place] and abs(place - hunk.old - at) < _NEAR_LINES
-                )
+                distance = abs(shift - hunk.old)
+                indented = new[at] != removed.raw[place] and distance < _NEAR_LINES
                 reordered = own and end - start <= _MAX_REORDER_LINES and not indented
-                if self._manner == "fix" and reordered and not in_place:
+                if self._style == "fix" and reordered and not in_place:
                     continue
                 if in_place or sum(map(len, plain[start:end])) >= least:
-                    rank = in_place, end - start, own, -abs(place - hunk.old - at)
+                    rank = in_place, end - start, own, -distance
                     if not best or rank > best[0]:
                         best = rank, removed.diff, range(start, end), shift
             if best:
@@ -134,12 +127,7 @@ class MoveDetector:
                 yield from ((removed, place) for place in removed.places[line][:_MAX_CANDIDATES])
 
     def _match_near(
-        self,
-        diff: FileDiff,
-        hunk: Hunk,
-        new: list[bytes],
-        plain: list[bytes],
-        found: dict[int, Origin],
+        self, diff: FileDiff, hunk: Hunk, new: list[bytes], plain: list[bytes], found: _Origins
     ) -> None:
         """Match the remaining lines, too short to identify elsewhere, to removed ones nearby."""
         removed, end = self._removed(diff), hunk.old + hunk.old_count
@@ -151,18 +139,17 @@ class MoveDetector:
                 continue
             places = removed.places.get(line, [])
             first = bisect_left(places, max(last, hunk.old) - _NEAR_LINES)
-            for place in sorted(
-                places[first : first + _MAX_CANDIDATES], key=lambda place: place < last
-            ):
+            nearby = places[first : first + _MAX_CANDIDATES]
+            for place in sorted(nearby, key=lambda place: place < last):
                 indented = line and new[at] != removed.raw[place] and place < end + _NEAR_LINES
                 if place not in used and (hunk.old <= place < end or indented):
                     found[at], last = (diff, place), place
                     used.add(place)
                     break
 
-    def _rewrapped(self, olds: dict[int, bytes], news: dict[int, bytes]) -> dict[int, int]:
+    def _rewrapped(self, olds: _LinesAt, news: _LinesAt) -> dict[int, int]:
         """Pair lines whose text was only rewrapped, each with the old line at its midpoint."""
-        wrapping = b"" if self._manner == "fix" else b"()\\"
+        wrapping = b"" if self._style == "fix" else b"()\\"
         old, new = (
             self._plain(b"\n".join(side.values())).translate(None, wrapping).split(b"\n")
             for side in (olds, news)
@@ -172,18 +159,15 @@ class MoveDetector:
         if wrapping and len(old) == len(new):
             return {}  # No line was broken, so a bracket that came or went means something.
         places, ends = list(olds), list(accumulate(map(len, old)))
-        middles = (
-            end - len(line) // 2 - 1
-            for end, line in zip(accumulate(map(len, new)), new, strict=True)
-        )
-        return {
-            at: places[min(bisect_right(ends, middle), len(places) - 1)]
-            for at, middle in zip(news, middles, strict=True)
-        }
+        pairs = {}
+        for at, line, end in zip(news, new, accumulate(map(len, new)), strict=True):
+            middle = end - len(line) // 2 - 1
+            pairs[at] = places[min(bisect_right(ends, middle), len(places) - 1)]
+        return pairs
 
-    def _renames(self, olds: dict[int, bytes], news: dict[int, bytes]) -> dict[int, int]:
+    def _renames(self, olds: _LinesAt, news: _LinesAt) -> dict[int, int]:
         """Pair lines that differ only in identifiers which the commit renamed everywhere."""
-        if self._manner == "fix" or len(olds) != len(news):
+        if self._style == "fix" or len(olds) != len(news):
             return {}
         pairs = {}
         for (was, old), (at, new) in zip(olds.items(), news.items(), strict=True):
@@ -196,12 +180,8 @@ class MoveDetector:
 
     def _is_rename(self, old: bytes, new: bytes) -> bool:
         """Return whether the commit replaced a name in several places, and almost one way only."""
-        if (old, new) not in self._renamed:
-            named = bool(_NAME.match(old) and _NAME.match(new))
-            self._renamed[old, new] = named and self._is_swap(old, new)
-        return self._renamed[old, new]
-
-    def _is_swap(self, old: bytes, new: bytes) -> bool:
+        if not (_NAME.match(old) and _NAME.match(new)):
+            return False
         removed, added = self._names
         return removed[old] > max(1, 4 * added[old]) and added[new] > max(1, 4 * removed[new])
 
@@ -211,15 +191,13 @@ class MoveDetector:
         sides = (b"\n".join(re.findall(sign, text)) for sign in (rb"\n-(.*)", rb"\n\+(.*)"))
         return [Counter(re.findall(rb"\w+", side)) for side in sides]
 
-    def _most_similar(
-        self, old: list[bytes], new: list[bytes], news: dict[int, bytes]
-    ) -> dict[int, int]:
+    def _most_similar(self, old: list[bytes], new: list[bytes], news: _LinesAt) -> dict[int, int]:
         """Pair each added line with the nearby removed line that shares the most tokens."""
         words, pairs = [set(tokens(line)) for line in old], {}
         for at, line in news.items():
             own, middle = set(tokens(line)), at * len(old) // len(new)
             near = range(max(0, middle - _NEAR_LINES), min(len(old), middle + _NEAR_LINES))
             was = max(near, key=lambda was: (len(own & words[was]), -abs(was - middle)))
-            if self._manner == "sweep" or 2 * len(own & words[was]) > len(own):
+            if self._style == "sweep" or 2 * len(own & words[was]) > len(own):
                 pairs[at] = was
         return pairs

@@ -7,6 +7,7 @@ whichever commit made that blob, on either side of a merge and under any name.
 from array import array
 from collections.abc import Callable, Iterable, Iterator
 from itertools import compress, count, groupby, repeat
+from typing import TypeAlias
 
 from greplica_git.git.diffs import FileDiff, Hunk
 from greplica_git.git.log import GitCommit
@@ -14,15 +15,17 @@ from greplica_git.git.merges import MergedFile
 from greplica_git.history.blame.moved_lines import CommitStyle, MoveDetector
 from greplica_git.schema.objects import UNTRACED, Runs
 
-# Cells hold, for each line of a blob, the number of the traced line that it is, or else 0.
-_Stopped = list[tuple[FileDiff, Hunk, "array[int]"]]
+# For each line of a blob, the number of the traced line that it is, or else 0.
+_Cells: TypeAlias = "array[int]"
+# The hunks that added traced lines, each with the cells of its added lines.
+_Hunks = list[tuple[FileDiff, Hunk, _Cells]]
 
 
 class BlameTracer:
     """An incremental blame of many files at once. Give it each commit before its parents."""
 
     def __init__(self) -> None:
-        self._waiting: dict[str, dict[str, array[int]]] = {}  # By blob, then by path.
+        self._waiting: dict[str, dict[str, _Cells]] = {}  # By blob, then by path.
         self._spans: dict[str, range] = {}  # The numbers of each traced file's lines.
         self._owners: list[str | None] = [None]
         self._paths: list[str] = [""]  # Of each line, by its number.
@@ -67,26 +70,26 @@ class BlameTracer:
             for hunk in diff.each_hunk()
         )
 
-    def read(self, commit: GitCommit, manner: Callable[[], CommitStyle]) -> dict[str, list[int]]:
+    def read(self, commit: GitCommit, style: Callable[[], CommitStyle]) -> dict[str, list[int]]:
         """Blame a commit for the waiting lines that it wrote, and pass the rest to its parents.
 
         Returns the numbers of its lines in each followed file, counted from 1.
         """
-        # All are taken before any is put back, since a commit can swap two files.
-        taken = [
-            (d, cells) for d in commit.diffs if (cells := self._take(d.blob, d.path, d.before))
-        ]
-        self._later_names |= {d.source: d.path for d in commit.diffs if d.source != d.path}
-        self._creators |= {d.blob: commit.id for d in commit.diffs if d.blob in self._waiting}
-        stopped = [stop for diff, cells in taken for stop in self._pass(diff, cells)]
         diffs = commit.diffs
+        # All are taken before any is put back, since a commit can swap two files.
+        taken = [(d, cells) for d in diffs if (cells := self._take(d.blob, d.path, d.before))]
+        self._later_names |= {d.source: d.path for d in diffs if d.source != d.path}
+        self._creators |= {d.blob: commit.id for d in diffs if d.blob in self._waiting}
+        hunks = [hunk for diff, cells in taken for hunk in self._pass(diff, cells)]
         for file in commit.merged:
             if cells := self._take(file.blob, file.path, "".join(d.before for d in file.diffs)):
-                diffs = [*diffs, *self._through_merge(file, cells, stopped)]
-        moves = MoveDetector(diffs, manner()) if stopped else None
+                diffs = [*diffs, *self._through_merge(file, cells, hunks)]
+        if not hunks:
+            return {}
+        moves = MoveDetector(diffs, style())
         written: list[int] = []
-        for diff, hunk, cells in stopped:
-            origins = moves.origins(diff, hunk) if moves else {}
+        for diff, hunk, cells in hunks:
+            origins = moves.origins(diff, hunk)
             for at in compress(count(), cells):
                 if at in origins:
                     earlier, place = origins[at]
@@ -138,10 +141,10 @@ class BlameTracer:
             self._wanted.difference_update(lines)
         return lines
 
-    def _is_wanted(self, cells: "array[int]") -> bool:
+    def _is_wanted(self, cells: _Cells) -> bool:
         return any(cells) if self._wanted is None else not self._wanted.isdisjoint(cells)
 
-    def _take(self, blob: str, path: str, before: str) -> "array[int] | None":
+    def _take(self, blob: str, path: str, before: str) -> "_Cells | None":
         """Remove and return the cells waiting at a diff's blob. A copy elsewhere is left alone."""
         if not (paths := self._waiting.get(blob)):
             return None
@@ -154,32 +157,30 @@ class BlameTracer:
             self._wait(blob, own[0], self._remove(blob, other))
         return self._remove(blob, own[0]) if own else None
 
-    def _remove(self, blob: str, path: str) -> "array[int]":
+    def _remove(self, blob: str, path: str) -> _Cells:
         cells = self._waiting[blob].pop(path)
         if not self._waiting[blob]:
             del self._waiting[blob]
         return cells
 
-    def _pass(self, diff: FileDiff, cells: "array[int]") -> _Stopped:
+    def _pass(self, diff: FileDiff, cells: _Cells) -> _Hunks:
         """Move the lines to the diff's old blob, and return the hunks of those that it added."""
-        stopped = []
+        hunks = []
         for hunk in reversed(list(diff.each_hunk())):
             if added := cells[hunk.new : hunk.new + hunk.new_count]:
                 if any(added):
-                    stopped.append((diff, hunk, added))
+                    hunks.append((diff, hunk, added))
             elif hunk.new >= len(cells):
                 continue
             cells[hunk.new : hunk.new + hunk.new_count] = _blank(hunk.old_count)
         # With no hunks, the file is binary or huge, or a merge only renamed it.
         if diff.before and (diff.hunks or diff.before == diff.blob):
             self._wait(diff.before, diff.source, cells)
-        return stopped
+        return hunks
 
-    def _through_merge(
-        self, file: MergedFile, cells: "array[int]", stopped: _Stopped
-    ) -> Iterator[FileDiff]:
+    def _through_merge(self, file: MergedFile, cells: _Cells, hunks: _Hunks) -> Iterator[FileDiff]:
         """Pass each line to the first parent that has it, and yield the diffs that were used."""
-        left: _Stopped = []
+        left: _Hunks = []
         for diff in file.diffs:
             yield diff
             if not (left := self._pass(diff, cells)):
@@ -187,9 +188,9 @@ class BlameTracer:
             cells = _blank(left[0][1].new + len(left[0][2]))
             for _, hunk, added in left:
                 cells[hunk.new : hunk.new + len(added)] = added
-        stopped += left
+        hunks += left
 
-    def _wait(self, blob: str, path: str, cells: "array[int]") -> None:
+    def _wait(self, blob: str, path: str, cells: _Cells) -> None:
         if self.is_waiting(blob, path):
             for at in compress(count(), cells):
                 self._put(blob, path, at, cells[at])
@@ -207,5 +208,5 @@ class BlameTracer:
             cells[at] = line
 
 
-def _blank(size: int) -> "array[int]":
+def _blank(size: int) -> _Cells:
     return array("i", [0]) * size

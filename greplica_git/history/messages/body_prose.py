@@ -59,6 +59,7 @@ _RST_ROLE = re.compile(
     r"(?::\w{2,10}){1,2}:`~?([^`<]{1,100}?)(?: ?<[^`]{1,100}>)?`|``([^`]{1,100})``"
 )
 _CODE_ENDINGS = ("{", "}", ");", "\\", "*/", "|")
+_Role = Literal["paragraph", "item", "heading", "break", "other"]
 
 
 def prose_blocks(
@@ -98,9 +99,6 @@ def rst_to_markdown(text: str) -> str:
 def flatten(text: str) -> str:
     """Collapse all whitespace, including line breaks, to single spaces."""
     return " ".join(text.split())
-
-
-_Role = Literal["paragraph", "item", "heading", "break", "other"]
 
 
 def _line_runs(

@@ -2,15 +2,9 @@
 
 import re
 
+from greplica_git.history.messages import vocabulary as cues
 from greplica_git.history.messages.subject import BEHAVIOUR_TYPES, SubjectParts
-from greplica_git.history.messages.vocabulary import (
-    FAULTS,
-    is_command,
-    phrase_set,
-    phrases_of,
-    verb_of,
-    words_of,
-)
+from greplica_git.history.messages.vocabulary import is_command, phrase_set, verb_of, words_of
 from greplica_git.text.words import STOP_WORDS
 
 _CHORE_TYPES = phrase_set("build chore ci docs release style test")
@@ -61,8 +55,6 @@ _UPGRADE = re.compile(
     r"|(?:update|upgrade)d? \S+$|s/\S+/|\S+ -> \S+$"
 )
 REMOVING_VERBS = phrase_set("remove drop delete eliminate")
-
-
 # What is left of a review or a merge says nothing of the code, whatever else the subject has.
 _PROCESS = re.compile(
     r"(?i)\b(?:review (?:comments|feedback|process)|pr feedback|code review|merge conflicts?"
@@ -70,6 +62,11 @@ _PROCESS = re.compile(
 )
 _REVIEW = re.compile(
     r"(?i)^(?:address|appl|implement|incorporat|fix)\w* (?:\S+ ){0,3}(?:review|feedback)\b"
+)
+_RELEASE = (
+    r"(?i)(?:(?:bump|releas|prepar|start|publish|tag|version|begin)\w* (?:\S+ ){0,4})?"
+    r"(?:[\w@/-]+[ @-])?v?\d+\.\d+[\w.+-]*(?: (?:release|GA|RC ?\d|final))?"
+    r"|bump(?:ed)? (?:the )?version\b.*|version (?:bump|packages)|(?:new )?release"
 )
 _CLAUSES = re.compile(r",? and |[,;.] | \+ ")
 _CONDITION = re.compile(r" (?:when|if|unless|while|instead of|in case) .*")
@@ -106,7 +103,7 @@ def _is_about_behaviour(clause: str, stated: bool) -> bool:
         return stated or not (TOOLS | _CHORE_OBJECTS).intersection(words[1:3] + words[-1:])
     if len(words) < 3 or _sounds_routine(clause, stated):
         return False
-    mends = verb_of(words[0]) == "fix" or not FAULTS.isdisjoint(words)
+    mends = verb_of(words[0]) == "fix" or not cues.FAULTS.isdisjoint(words)
     return stated or (mends and is_command(words))
 
 
@@ -119,7 +116,7 @@ def _sounds_routine(summary: str, stated: bool) -> bool:
     words = words_of(summary)
     if not words or words[0] == "bump" or _UPGRADE.match(summary):
         return True
-    phrases = phrases_of(words)
+    phrases = cues.phrases_of(words)
     if not (_CHORES.isdisjoint(phrases) and TOOLS.isdisjoint(phrases)):
         return True
     if not stated and (words[0] in _CHORE_OPENINGS or " ".join(words[:2]) in _CHORE_OPENINGS):
@@ -140,18 +137,11 @@ def answers_review(subject: SubjectParts) -> bool:
 
 
 def is_release(subject: SubjectParts) -> bool:
-    return subject.type == "release" or bool(
-        re.fullmatch(
-            r"(?i)(?:(?:bump|releas|prepar|start|publish|tag|version|begin)\w* (?:\S+ ){0,4})?"
-            r"(?:[\w@/-]+[ @-])?v?\d+\.\d+[\w.+-]*(?: (?:release|GA|RC ?\d|final))?"
-            r"|bump(?:ed)? (?:the )?version\b.*|version (?:bump|packages)|(?:new )?release",
-            subject.summary,
-        )
-    )
+    return subject.type == "release" or bool(re.fullmatch(_RELEASE, subject.summary))
 
 
 def _object(words: list[str]) -> list[str]:
     """Return a verb's object: the words up to the first preposition or conjunction."""
-    kept = [word for word in words if word not in ("a", "an", "the", "some", "more", "few")]
-    ends = (i for i, word in enumerate(kept) if word in STOP_WORDS or word == "regarding")
-    return kept[: next(ends, len(kept))]
+    rest = [word for word in words if word not in ("a", "an", "the", "some", "more", "few")]
+    ends = (i for i, word in enumerate(rest) if word in STOP_WORDS or word == "regarding")
+    return rest[: next(ends, len(rest))]

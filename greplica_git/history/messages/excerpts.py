@@ -6,26 +6,24 @@ from typing import NamedTuple
 from greplica_git.history.messages import vocabulary as cues
 from greplica_git.history.messages.message import ParsedMessage
 from greplica_git.history.messages.sentences import BodySentence, capitalised, uncapitalised
-from greplica_git.history.messages.vocabulary import word_prefixes
+from greplica_git.history.messages.vocabulary import phrase_set, word_prefixes
 from greplica_git.text.stems import PREFIX_LETTERS
 from greplica_git.text.words import content_words, names_in
 
 MAX_PASSAGE_CHARS = 360
 MAX_PASSAGE_SENTENCES = 3
 _FILLER_SCORE = 0.01  # The value of a sentence that is kept only on the way to a better one.
-_ADDITIVE_OPENERS = cues.phrase_set("also additionally and plus another for+example for+instance")
-_ABOUT_THE_SUBJECT = cues.phrase_set("this that it so to because since otherwise as")
-_AIM = cues.phrase_set("the+purpose the+goal the+idea the+aim the+motivation")
+_ADDITIVE_OPENERS = phrase_set("also additionally and plus another for+example for+instance")
+_ABOUT_THE_SUBJECT = phrase_set("this that it so to because since otherwise as")
+_AIM = phrase_set("the+purpose the+goal the+idea the+aim the+motivation")
 _CURRENTLY = re.compile(r"(?i)(?:currently|right now|at the moment|at present|today),? ")
 _CONNECTIVE = re.compile(r"^(?:However|But|Namely|So|And),? ")
 # The sentence says that it is about the change, the fault, the past or how things should be.
-_NEEDS_NO_LEAD_IN = re.compile(
+_NO_LEAD_IN = re.compile(
     r"^(?:The (?:change|bug|problem|issue|fault)|Note that|In addition to|By default)\b"
     r"|\b(?:used to|we need to|it is necessary to)\b|^(?:\S+ ){0,3}should\b(?!.*\bbut\b)"
 )
-_REASON_LABELS = cues.phrase_set(
-    "why reason rationale motivation problem cause root+cause decision"
-)
+_REASON_LABELS = phrase_set("why reason rationale motivation problem cause root+cause decision")
 
 
 class BodyPassage(NamedTuple):
@@ -79,9 +77,8 @@ def _possible_ends(body: list[BodySentence], first: int, room: int = MAX_PASSAGE
 
 def _follows(before: BodySentence, after: BodySentence) -> bool:
     """Return whether at most a blank line or a bullet lies between two sentences."""
-    return before.block == after.block or (
-        before.block.kind == after.block.kind and after.start - before.end <= 6
-    )
+    is_close = before.block.kind == after.block.kind and after.start - before.end <= 6
+    return is_close or before.block == after.block
 
 
 def _stands_alone(sentence: BodySentence, topic: set[str]) -> bool:
@@ -97,12 +94,9 @@ def _sentence_score(sentence: BodySentence, topic: set[str]) -> float:
     reason = sentence.has(cues.REASON) or sentence.block.label in _REASON_LABELS
     if len(new - cues.GENERIC) < (2 if reason or sentence.has(cues.HARM) else 3):
         return 0
+    is_on_topic = word_prefixes(sentence.text) & topic or sentence.needs_previous
     return (
-        (
-            0.5
-            if len(word_prefixes(sentence.text) & topic) or sentence.needs_previous
-            else _FILLER_SCORE
-        )
+        (0.5 if is_on_topic else _FILLER_SCORE)
         + 1.5 * reason
         + 1.0 * sentence.is_rule
         + 0.7 * sentence.has(cues.HARM)
@@ -140,15 +134,10 @@ def _lead_in(
     if sentence.has(cues.CURRENTLY):
         return "At the time"
     first, second = [*sentence.words, ""][:2]
-    if (
-        second in ("the", "a", "an")
-        and first not in cues.OPENERS
-        and not first.endswith(("s", "ing"))
-    ):
+    may_be_verb = first not in cues.OPENERS and not first.endswith(("s", "ing"))
+    if may_be_verb and second in ("the", "a", "an"):
         return ""  # It is a command, with a verb that we do not know.
-    if _NEEDS_NO_LEAD_IN.search(sentence.text) or not _may_be_outdated(
-        sentence, passage, body, message
-    ):
+    if _NO_LEAD_IN.search(sentence.text) or not _may_be_outdated(sentence, passage, body, message):
         return ""
     return "The problem" if message.is_fix else "What led to it"
 
@@ -165,9 +154,8 @@ def _may_be_outdated(
     if not message.is_fix and sentence.has(cues.REASON) and not sentence.has(cues.FAULTS):
         return False
     if sentence is not passage.sentences[0]:
-        return sentence.has(cues.HARM) and (
-            message.is_fix or (not is_new and sentence.has(cues.FAULTS))
-        )
+        is_about_fault = message.is_fix or (not is_new and sentence.has(cues.FAULTS))
+        return is_about_fault and sentence.has(cues.HARM)
     place = body.index(sentence) if sentence in body else 0
     if place == 0 and sentence.words[0] in _ABOUT_THE_SUBJECT:
         return message.is_fix and sentence.has(cues.HARM)
@@ -177,5 +165,5 @@ def _may_be_outdated(
 
 def leading_passage(note: list[BodySentence]) -> BodyPassage | None:
     """Return as many of a note's opening sentences as fit in one passage."""
-    kept = len(_possible_ends(note, 0))
-    return BodyPassage(tuple(note[:kept]), 0) if kept else None
+    count = len(_possible_ends(note, 0))
+    return BodyPassage(tuple(note[:count]), 0) if count else None

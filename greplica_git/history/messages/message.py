@@ -3,16 +3,10 @@
 import re
 from typing import NamedTuple
 
+from greplica_git.history.messages import vocabulary as cues
 from greplica_git.history.messages.body_prose import ProseBlock, flatten, prose_blocks
 from greplica_git.history.messages.chores import is_chore
 from greplica_git.history.messages.subject import SubjectParts, parse_subject, without_references
-from greplica_git.history.messages.vocabulary import (
-    FAULTS,
-    is_command,
-    phrase_set,
-    verb_of,
-    words_of,
-)
 from greplica_git.text.secrets import redact, redact_base
 from greplica_git.text.words import STOP_WORDS
 
@@ -30,7 +24,7 @@ _SQUASHED = re.compile(r"\nDate: .{1,60}\n\r?\n {4}(\S.*(?:\n(?: {4}.*|\r?(?=\n 
 _EMPTY_ANSWER = re.compile(
     r"(?i)\W*(?:$|(?:none|no|n/?a|nil|nothing|not applicable)\W*$|no breaking)"
 )
-_FIX_WORDS = phrase_set("""
+_FIX_WORDS = cues.phrase_set("""
     fix fixes fixing bugfix hotfix solve solves solved repair repairs bug crash crashes segfault
     deadlock regression leak leaks use-after-free
 """)
@@ -103,10 +97,7 @@ def _read(text: str, template: frozenset[str]) -> ParsedMessage:
 
 def is_breaking(text: str, block: ProseBlock) -> bool:
     """Return whether a block is a breaking-change note, and not a form's "None"."""
-    labelled = block.label == "breaking" or block.label[:15] in (
-        "breaking change",
-        "breaking-change",
-    )
+    labelled = block.label[:15] in ("breaking", "breaking change", "breaking-change")
     return labelled and not _EMPTY_ANSWER.match(text, block.start, block.end)
 
 
@@ -144,12 +135,12 @@ def _subject_end(text: str) -> int:
 
 
 def _is_fix(subject: SubjectParts, body: str) -> bool:
-    words = words_of(subject.summary)
+    words = cues.words_of(subject.summary)
     if subject.type not in (None, "fix") or not words:
         return False
-    verb = verb_of(words[0])
+    verb = cues.verb_of(words[0])
     # "Fixed" within a sentence is mostly an adjective, and a new feature may mention crashes.
     named = verb not in ("add", "use") and not _FIX_WORDS.isdisjoint(words)
-    described = not is_command(words) and not FAULTS.isdisjoint(words)
+    described = not cues.is_command(words) and not cues.FAULTS.isdisjoint(words)
     said = verb in ("fix", "correct") or named or described or _FIXES_A_BUG.search(body, 0, 200)
     return bool(subject.type or said) and not is_chore(subject)

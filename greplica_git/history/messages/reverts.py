@@ -32,7 +32,6 @@ def is_revert(message: ParsedMessage) -> bool:
 
 
 def reapplied_subject(message: ParsedMessage) -> str | None:
-    """Return the subject of the change that a message reapplies, or None."""
     again = _REAPPLY.match(message.subject)
     return again[1].replace('"', "") if again else None
 
@@ -72,12 +71,9 @@ def _reason_passage(message: ParsedMessage) -> BodyPassage | None:
     turn = next((index for index, one in enumerate(body) if one.opens_with(_CONTRAST)), 0)
     harmless = not any(sentence.has(cues.HARM) for sentence in body[:turn])
     for index in range(turn if harmless else 0, len(body)):
-        explains = body[index].has(_REASON_CUES) or not body[index].is_remedy
-        if (
-            explains
-            and "revert" not in body[index].phrases
-            and (why := leading_passage(body[index:]))
-        ):
+        sentence = body[index]
+        explains = sentence.has(_REASON_CUES) or not sentence.is_remedy
+        if explains and "revert" not in sentence.phrases and (why := leading_passage(body[index:])):
             return why
     return None
 

@@ -35,8 +35,6 @@ _THIS_COMMIT = re.compile(
 
 
 class BodySentence(NamedTuple):
-    """One sentence of a message body: its span, its cleaned text and its words."""
-
     start: int
     end: int
     block: ProseBlock
@@ -54,15 +52,12 @@ class BodySentence(NamedTuple):
     @property
     def needs_previous(self) -> bool:
         """Whether the sentence makes sense only after the one before it."""
-        if self.text.startswith("The change"):
-            return False
-        return self.opens_with(cues.DEPENDENT_OPENERS)
+        return not self.text.startswith("The change") and self.opens_with(cues.DEPENDENT_OPENERS)
 
     @property
     def is_rule(self) -> bool:
-        commands = self.words[0] in ("never", "always") and not cues.VERBS.isdisjoint(
-            self.words[1:2]
-        )
+        first, second = [*self.words, ""][:2]
+        commands = first in ("never", "always") and second in cues.VERBS
         commands = commands or self.block.label == "important"
         return (commands or self.has(cues.RULE)) and not self.has(cues.NOT_RULE)
 
@@ -85,7 +80,8 @@ def body_sentences(
     for block in blocks:
         start = block.start
         for end in _ends(text, block):
-            yield from _sentence(text, start, end, block, chatter)
+            if text[start:end].strip():
+                yield _sentence(text, start, end, block, chatter)
             start = end
 
 
@@ -102,15 +98,12 @@ def _ends(text: str, block: ProseBlock) -> Iterator[int]:
 
 def _sentence(
     source: str, start: int, end: int, block: ProseBlock, chatter: frozenset[str]
-) -> Iterator[BodySentence]:
+) -> BodySentence:
     span = source[start:end]
     text = flatten(span)
-    if not text:
-        return
     start += len(span) - len(span.lstrip())
     if len(text) > 2 * MAX_SENTENCE_CHARS:
-        yield BodySentence(start, end, block, "", [""], set(), usable=False)
-        return
+        return BodySentence(start, end, block, "", [""], set(), usable=False)
     if "[" in text or "**" in text:
         text = _MARKUP.sub(lambda match: match[1] or match[2] or "", text)
     if "(" in text:
@@ -123,7 +116,7 @@ def _sentence(
         usable = False
     if "this" in phrases:
         text = _THIS_COMMIT.sub(r"\1he change", text)
-    yield BodySentence(start, end, block, with_full_stop(text), words, phrases, usable)
+    return BodySentence(start, end, block, with_full_stop(text), words, phrases, usable)
 
 
 def _is_whole(text: str, words: list[str]) -> bool:
@@ -142,7 +135,6 @@ def _is_whole(text: str, words: list[str]) -> bool:
 
 
 def with_full_stop(text: str) -> str:
-    """Return the text ending in a full stop."""
     return text if text.endswith((".", "!", '."', ".)")) else f"{text.rstrip(':,; ')}."
 
 

@@ -5,7 +5,7 @@ import re
 from greplica_git.history.messages import vocabulary as cues
 from greplica_git.history.messages.chores import EDITING_VERBS, REMOVING_VERBS
 from greplica_git.history.messages.subject import BEHAVIOUR_TYPES, SubjectParts
-from greplica_git.history.messages.vocabulary import phrase_set, verb_of, words_of
+from greplica_git.history.messages.vocabulary import phrase_set, phrases_of, verb_of, words_of
 from greplica_git.text.paths import role
 from greplica_git.text.words import STOP_WORDS, names_in
 
@@ -29,15 +29,11 @@ _HAZARDS = phrase_set("""
     off-by-one use-after-free infinite injection traversal xss redos
 """)
 _PREPOSITIONS = phrase_set("to for in on with from as at")
-# These begin a clause that says when, how or why.
-_QUALIFIERS = (
-    cues.REASON
-    | cues.CHOICE
-    | phrase_set("""
+_CONDITIONS = phrase_set("""
     when if unless before after while until during only without not no don't doesn't never always
     can cannot can't should must is are by change+default changed+default defaults+to lazily
 """)
-)
+_QUALIFIERS = cues.REASON | cues.CHOICE | _CONDITIONS  # These say when, how or why.
 
 
 def says_enough(subject: SubjectParts, explained: bool) -> bool:
@@ -53,9 +49,7 @@ def says_enough(subject: SubjectParts, explained: bool) -> bool:
         return False  # It is about another change.
     if re.fullmatch(r"(['\"])[^'\"]+\1", subject.summary):
         return False  # It only repeats a report's title.
-    qualified = subject.summary.count(" ") >= 3 and not _QUALIFIERS.isdisjoint(
-        cues.phrases_of(words)
-    )
+    qualified = subject.summary.count(" ") >= 3 and not _QUALIFIERS.isdisjoint(phrases_of(words))
     if verb in _MECHANICAL:
         behaves = subject.type in BEHAVIOUR_TYPES and named >= 4
         return behaves or (named >= 2 and qualified)

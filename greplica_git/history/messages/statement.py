@@ -5,25 +5,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from greplica_git.history.messages import excerpts, sentences
 from greplica_git.history.messages import vocabulary as cues
 from greplica_git.history.messages.body_prose import ProseBlock, flatten
 from greplica_git.history.messages.chores import is_chore
-from greplica_git.history.messages.excerpts import (
-    BodyPassage,
-    best_passage,
-    format_passage,
-    leading_passage,
-    passage_around,
-)
+from greplica_git.history.messages.excerpts import BodyPassage, best_passage
 from greplica_git.history.messages.message import ParsedMessage, is_breaking, parse
 from greplica_git.history.messages.reverts import has_contrast, revert_lesson
-from greplica_git.history.messages.sentences import (
-    BodySentence,
-    body_sentences,
-    capitalised,
-    uncapitalised,
-    with_full_stop,
-)
+from greplica_git.history.messages.sentences import BodySentence, body_sentences
 from greplica_git.history.messages.specificity import says_enough, specificity
 from greplica_git.history.messages.subject import BEHAVIOUR_TYPES, SubjectParts
 from greplica_git.schema.objects import ClaimKind
@@ -32,9 +21,7 @@ from greplica_git.text.words import names_in
 MAX_STATEMENTS = 3
 _MAX_SUMMARY_CHARS = 300
 _MAX_BODY_SENTENCES = 16
-_STRONG_PASSAGE_SCORE = (
-    3.0  # The score of a passage that opens the body and gives a reason or a cause.
-)
+_STRONG_PASSAGE_SCORE = 3.0  # Of a passage that opens the body and gives a reason or a cause.
 _LABELS = {"fix": "Fix", "perf": "Optimization", "refactor": "Refactoring"}
 _FAILING = cues.phrase_set(
     "was+not wasn't were+not weren't did+not didn't not+working doesn't+work"
@@ -70,10 +57,8 @@ def statements(message: ParsedMessage, changes_code: bool = False) -> list[State
         return []
     if is_chore(subject, changes_code) and not subject.breaking:
         return []
-    found = _from_prose(message, subject) if not subject.breaking else _breaking(message, subject)
-    return list(islice(found, MAX_STATEMENTS)) or list(
-        islice(_from_squash_list(message), MAX_STATEMENTS)
-    )
+    found = _breaking(message, subject) if subject.breaking else _from_prose(message, subject)
+    return [*islice(found, MAX_STATEMENTS)] or [*islice(_from_squash_list(message), MAX_STATEMENTS)]
 
 
 def repeats(one: str, other: str) -> bool:
@@ -88,9 +73,8 @@ def covers(claim: str, other: str, share: float = 0.8) -> bool:
     words = cues.word_prefixes(other)
     if len(words & cues.word_prefixes(claim)) < share * len(words):
         return False
-    return _NEGATIONS.isdisjoint(cues.words_of(other)) or not _NEGATIONS.isdisjoint(
-        cues.words_of(claim)
-    )
+    is_negated = not _NEGATIONS.isdisjoint(cues.words_of(claim))
+    return is_negated or _NEGATIONS.isdisjoint(cues.words_of(other))
 
 
 def _from_prose(message: ParsedMessage, subject: SubjectParts) -> Iterator[Statement]:
@@ -101,13 +85,13 @@ def _from_prose(message: ParsedMessage, subject: SubjectParts) -> Iterator[State
     if not strong and not says_enough(subject, explained=passage is not None):
         return
     yield _statement(message, body, passage, _kind(message, passage))
-    told = {sentence.start for sentence in passage.sentences} if passage else set()
+    quoted = {sentence.start for sentence in passage.sentences} if passage else set()
     for index, sentence in enumerate(body):
         decided = sentence.block.label == "decision" and sentence.start == sentence.block.start
         if sentence.usable and (decided or sentence.is_rule):
-            extra = passage_around(body, index)
-            if extra and told.isdisjoint(starts := [other.start for other in extra.sentences]):
-                told.update(starts)
+            extra = excerpts.passage_around(body, index)
+            if extra and quoted.isdisjoint(starts := [other.start for other in extra.sentences]):
+                quoted.update(starts)
                 yield _statement(message, body, extra, _kind(message, extra))
 
 
@@ -115,7 +99,7 @@ def _breaking(message: ParsedMessage, subject: SubjectParts) -> Iterator[Stateme
     """Yield a requirement for each breaking-change note, or else one for the subject."""
     text = message.text
     notes = [list(body_sentences(text, (b,))) for b in message.blocks if is_breaking(text, b)]
-    passages = [found for note in notes if (found := leading_passage(note))]
+    passages = [found for note in notes if (found := excerpts.leading_passage(note))]
     for passage in passages:
         yield _statement(message, [], passage, "requirement")
     if not passages and specificity(subject):
@@ -141,13 +125,17 @@ def _body(message: ParsedMessage) -> list[BodySentence]:
         block
         for block in items
         if _LISTED_COMMIT.match(text, block.start)
-        or (text[block.start - 2] == "*" and "(#" in message.subject and _spaced(text, items))
+        or (
+            text[block.start - 2] == "*"
+            and "(#" in message.subject
+            and _is_spaced_list(text, items)
+        )
     ]
     blocks = tuple(b for b in message.blocks if not steps or b.start < steps[0].start)
     return list(islice(body_sentences(text, blocks), _MAX_BODY_SENTENCES))
 
 
-def _spaced(text: str, items: list[ProseBlock]) -> bool:
+def _is_spaced_list(text: str, items: list[ProseBlock]) -> bool:
     return len(items) > 1 and items[0].opens and text[items[0].end : items[1].start].count("\n") > 1
 
 
@@ -156,7 +144,7 @@ def _statement(
 ) -> Statement:
     text, quote = _headline(message), message.headline
     if passage:
-        text = f"{text} {format_passage(passage, body, message)}"
+        text = f"{text} {excerpts.format_passage(passage, body, message)}"
         quote = passage.quote(message.text)
     removes = _verb(message.summary) in ("remove", "drop", "delete")
     removal = removes and not cues.is_conditional(message.summary)
@@ -165,23 +153,21 @@ def _statement(
 
 def _headline(message: ParsedMessage) -> str:
     """Word the subject as a sentence, so that `fix(css): x` gives "Fix in css: x."."""
-    subject = message.parts
-    summary = with_full_stop(cues.in_the_past(subject.summary))
-    lead = " in ".join(filter(None, (_label(message), subject.scope)))
-    return f"{lead}: {uncapitalised(summary)}" if lead else capitalised(summary)
+    summary = sentences.with_full_stop(cues.in_the_past(message.summary))
+    lead = " in ".join(filter(None, (_label(message), message.scope)))
+    return f"{lead}: {sentences.uncapitalised(summary)}" if lead else sentences.capitalised(summary)
 
 
 def _label(message: ParsedMessage) -> str | None:
-    subject = message.parts
-    words = cues.words_of(subject.summary)
-    if subject.breaking:
+    words = cues.words_of(message.summary)
+    if message.breaking:
         return "Breaking change"
     if cues.is_command(words):
-        return None if cues.verb_of(words[0]) == subject.type else _LABELS.get(subject.type or "")
+        return None if cues.verb_of(words[0]) == message.type else _LABELS.get(message.type or "")
     # What follows may describe the bug, which must not be read as today's behaviour.
-    if subject.type == "fix" or _describes_bug(message):
+    if message.type == "fix" or _describes_bug(message):
         return None if "fix" in map(cues.verb_of, words) else "Fixed"
-    return "New" if subject.type == "feat" else _LABELS.get(subject.type or "")
+    return "New" if message.type == "feat" else _LABELS.get(message.type or "")
 
 
 def _describes_bug(message: ParsedMessage) -> bool:
@@ -202,12 +188,8 @@ def _kind(message: ParsedMessage, passage: BodyPassage | None) -> ClaimKind:
     explained = passage.sentences if passage else ()
     if any(sentence.block.label == "decision" for sentence in explained):
         return "decision"
-    if (
-        words[0] == "never"
-        or "may not" in said
-        or not said.isdisjoint(cues.RULE)
-        or any(s.is_rule for s in explained)
-    ):
+    is_rule = words[0] == "never" or "may not" in said or not said.isdisjoint(cues.RULE)
+    if is_rule or any(sentence.is_rule for sentence in explained):
         return "requirement"
     verb = _verb(message.summary)
     if message.is_fix or message.type == "fix" or verb == "revert" or _describes_bug(message):

@@ -74,9 +74,7 @@ _EMAIL = re.compile(r" ?<?(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]+)*\.[A-Za-z]{2
 
 
 class SubjectParts(NamedTuple):
-    """The parts of a subject line, in the terms of Conventional Commits."""
-
-    type: str | None
+    type: str | None  # As Conventional Commits has it.
     scope: str | None
     summary: str
     breaking: bool

@@ -191,13 +191,9 @@ def in_the_past(text: str) -> str:
     """Turn "add x" into "added x". "Drop x if y" describes behaviour, and is left alone."""
     first, _, rest = text.partition(" ")
     verb = verb_of(first.lower())
-    if (
-        verb not in PAST_TENSE
-        or not (first.islower() or first.istitle())
-        or rest.startswith("sure ")
-    ):
+    if verb not in PAST_TENSE or not (first.islower() or first.istitle()):
         return text
-    if first.endswith("ing") and " is " in rest:
+    if rest.startswith("sure ") or (first.endswith("ing") and " is " in rest):
         return text
     if verb not in ("fix", "solve", "add") and is_conditional(text):
         return text
