@@ -13,7 +13,5 @@ class IndexedSymbol(NamedTuple):
 
 
 class FileSymbol(NamedTuple):
-    """A symbol and the file that defines it."""
-
     file: str
     chunk: IndexedSymbol

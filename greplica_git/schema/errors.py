@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from greplica_git.schema.results import ValidationResult
 
+DISK_ADVICE = "free some space or fix its permissions"
+
 
 class GreplicaError(Exception):
     """An operation failed. The message is one line: the cause, then how to fix it."""

@@ -18,6 +18,7 @@ Intent = Literal["intended", "accidental", "unknown"]
 Origin = Literal["mined", "session", "agent", "person"]
 SourceKind = Literal["session", "git_history", "pull_request", "document"]
 EdgeKind = Literal["about", "contains", "touches", "supersedes", "evidenced_by", "needs_review"]
+_EdgeEnd = tuple[NodeType, str]  # A type and an id.
 By = Literal["person", "agent"]
 Action = Literal["confirm", "reanchor", "retire", "approve", "reject", "withdraw", "undo", "forget"]
 # What only a person does. The other actions are repairs, which anyone may make.
@@ -334,12 +335,7 @@ def counts(creates: Mapping[str, Any]) -> ObjectCounts:
     return cast(ObjectCounts, {name: len(items) for name, items in creates.items()})
 
 
-def edge(
-    kind: EdgeKind,
-    start: tuple[NodeType, str],
-    end: tuple[NodeType, str],
-    metadata: Json | None = None,
-) -> Edge:
+def edge(kind: EdgeKind, start: _EdgeEnd, end: _EdgeEnd, metadata: Json | None = None) -> Edge:
     """Return an edge in the long form, with an id derived from its kind and ends."""
     made: Edge = {
         "id": f"edge.{digest(kind, start[1], end[1], length=16)}",

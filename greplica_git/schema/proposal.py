@@ -69,16 +69,15 @@ _NODES = {
 class _EdgeModel(_StrictModel):
     kind: EdgeKind
     metadata: dict[str, Any] | None = Field(None, description="evidenced_by needs a reason.")
+    id: Id | None = None
 
 
 class ShortEdge(_EdgeModel):
-    id: Id | None = None
     start: Id = Field(alias="from")
     to: Id
 
 
 class LongEdge(_EdgeModel):
-    id: Id | None = None
     from_id: Id
     from_type: NodeType
     to_id: Id

@@ -550,12 +550,15 @@ DecisionStatus = Literal[
 ]
 
 
-class MinedCandidate(TypedDict):
+class QuotedDecision(TypedDict):
     id: str
     gate: str
     by: Literal["user", "agent"]
     quote: str
     what: str
+
+
+class MinedCandidate(QuotedDecision):
     tags: list[str]
     durable: bool
     aware: bool

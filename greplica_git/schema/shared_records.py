@@ -23,9 +23,8 @@ def to_pydantic_type(hint: Any) -> Any:
     origin: Any = get_origin(hint)
     if origin is UnionType or origin is Union:
         return reduce(or_, map(to_pydantic_type, get_args(hint)))
-    parts = (
-        tuple(map(to_pydantic_type, get_args(hint))) if origin in (list, dict, NotRequired) else ()
-    )
+    is_rebuilt = origin in (list, dict, NotRequired)
+    parts = tuple(map(to_pydantic_type, get_args(hint))) if is_rebuilt else ()
     return origin[parts if parts[1:] else parts[0]] if parts else hint
 
 
@@ -78,9 +77,8 @@ def _faults(commit: MemoryCommit) -> Iterator[str]:
             yield f"the claim {claim['id']!r} lacks its baselines"
         yield from _placement_faults(placement)
     for ruling in commit["rulings"]:
-        if not ruling.get("text", "a").strip() or (ruling["action"] == "undo") != (
-            "undoes" in ruling
-        ):
+        is_blank = "text" in ruling and not ruling["text"].strip()
+        if is_blank or (ruling["action"] == "undo") != ("undoes" in ruling):
             yield f"the ruling on {ruling['claim']!r} is malformed"
         if "placement" in ruling:
             yield from _placement_faults(ruling["placement"])

@@ -23,9 +23,8 @@ _CLONE_INFO_FILE = ".clone"  # Where the clone is, its HEAD, and a digest of its
 
 def find_backups(name: str) -> list[Path]:
     """Return every clone's backups of a ledger file, whose name identifies its content."""
-    return [
-        folder / name for folder in sorted(_backups_root().glob("*/*")) if (folder / name).exists()
-    ]
+    folders = sorted(_backups_root().glob("*/*"))
+    return [folder / name for folder in folders if (folder / name).exists()]
 
 
 def _backups_root() -> Path:
@@ -43,10 +42,8 @@ class LedgerBackup:
 
     def elsewhere(self) -> dict[Path, Path]:
         """Map each backup of this repository made at another path to that clone's path."""
-        others = (
-            folder for folder in _backups_root().glob("*/*") if folder.parent != self._at_path
-        )
-        found = self._of_this_repository(others)
+        folders = _backups_root().glob("*/*")
+        found = self._of_this_repository(one for one in folders if one.parent != self._at_path)
         return {folder: Path(_read_clone_info(folder).get("path", folder)) for folder in found}
 
     def update(self, revised: Collection[str] = ()) -> None:
@@ -68,11 +65,11 @@ class LedgerBackup:
 
     def restore(self) -> int:
         """Copy missing ledger files from the backup into the clone, and return how many."""
-        kept = {name: folder for folder in self.folders() for name in ledger.list_files(folder)}
-        lacking = kept.keys() - ledger.list_files(self._ledger).keys()
+        saved = {name: folder for folder in self.folders() for name in ledger.list_files(folder)}
+        lacking = saved.keys() - ledger.list_files(self._ledger).keys()
         for name in lacking:
             make_private(self._ledger.parent)
-            write_atomically(self._ledger / name, ledger.load(kept[name] / name))
+            write_atomically(self._ledger / name, ledger.load(saved[name] / name))
         return len(lacking)
 
     def _of_this_repository(self, folders: Iterable[Path]) -> list[Path]:

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from zlib import crc32
 
 from greplica_git.store import worktree_db
+from greplica_git.store.database import Queries
 from greplica_git.store.index.index_tables import AMONG, among, under
 from greplica_git.store.store import Store
 from greplica_git.system.files import remove
@@ -47,8 +48,9 @@ CREATE INDEX links_by_file ON links(file);
 CREATE INDEX overrides ON links(file, symbol) WHERE kind = 'override';
 CREATE INDEX links_by_target ON links(target, name);
 """
-_LINK_COLUMNS = 'f.path, line, "column", symbol, test, kind'
 _FILE_NUMBER = "(SELECT n FROM files WHERE path = ?)"
+# The targets of the links in one symbol of one file.
+_TARGETS = f"links CROSS JOIN files ON n = target WHERE file = {_FILE_NUMBER} AND symbol = ?"
 
 # A call is `named` or a `method` if only its name is known; the latter is called on something.
 LinkKind = Literal["call", "use", "override", "named", "method"]
@@ -83,127 +85,107 @@ def _checksums(needs: Iterable[str]) -> Iterator[int]:
     return (crc32(need.encode()) for need in needs)
 
 
-class CodeGraphDb:
+class CodeGraphDb(Queries):
     def __init__(self, file: worktree_db.TreeDatabase) -> None:
-        self.file, self._db = file, file.db
-
-    @property
-    def inputs(self) -> str | None:
-        """The signature of the tree that the graph was built from."""
-        return self.file.inputs
+        super().__init__(file.db)
+        self.file, self.inputs = file, file.inputs
 
     # Reading
 
     def blobs(self) -> dict[str, str]:
-        return dict(self._db.execute("SELECT path, blob FROM files"))
+        return dict(self._rows("SELECT path, blob FROM files"))
 
     def family(self, path: str) -> str | None:
         """Return a file's language family, or None if the graph lacks the file's code."""
-        found = self._db.execute("SELECT family FROM files WHERE path = ?", [path]).fetchone()
-        return found[0] or None if found else None
+        return self._first("SELECT family FROM files WHERE path = ?", path) or None
 
     def surface(self, path: str) -> str | None:
-        query = f"SELECT surface FROM surfaces WHERE file = {_FILE_NUMBER}"
-        return next((text for (text,) in self._db.execute(query, [path])), None)
+        return self._first(f"SELECT surface FROM surfaces WHERE file = {_FILE_NUMBER}", path)
 
     def find_by_key(self, key: str) -> list[tuple[str, str]]:
         """Return the (path, name) of each definition that is found by `key` without an import."""
         query = "SELECT path, name FROM keys JOIN files ON n = file WHERE key = ?"
-        return sorted(self._db.execute(query, [key]))
+        return sorted(self._rows(query, key))
 
     def files_needing(self, names: set[str]) -> list[str]:
         """Return the files that looked up one of `names`, plus any checksum collisions."""
         wanted = set(_checksums(names))
-        rows = self._db.execute("SELECT path, sums FROM needs JOIN files ON n = file")
+        rows = self._rows("SELECT path, sums FROM needs JOIN files ON n = file")
         return [path for path, sums in rows if not wanted.isdisjoint(array("I", sums))]
 
     def symbols(self, path: str) -> dict[str, str]:
         """Map a file's symbols to their kinds, in source order."""
         query = f"SELECT name, kind FROM symbols WHERE file = {_FILE_NUMBER} ORDER BY first, name"
-        return dict(self._db.execute(query, [path]))
+        return dict(self._rows(query, path))
 
     def tests(self, path: str) -> dict[str, tuple[int, int]]:
         """Map a file's tests to their first and last lines."""
         query = f"SELECT name, first, last FROM tests WHERE file = {_FILE_NUMBER}"
-        return {name: (first, last) for name, first, last in self._db.execute(query, [path])}
+        return {name: (first, last) for name, first, last in self._rows(query, path)}
 
     def count_tests(self) -> int:
-        return int(self._db.execute("SELECT count(*) FROM tests").fetchone()[0])
+        return self._count("SELECT count(*) FROM tests")
 
     def tests_with(self, word: str) -> list[tuple[str, str]]:
         """Return the (path, name) of each test whose name has a word with the same stem."""
         query = "SELECT path, name FROM tests CROSS JOIN files ON n = file WHERE instr(words, ?)"
-        return self._db.execute(query, [_spaced_stems(word)]).fetchall()
+        return self._rows(query, _spaced_stems(word)).fetchall()
 
     def files_under(self, folder: str) -> list[str]:
         query = f"SELECT path FROM files WHERE family > '' AND {under('path')} ORDER BY path"
-        return [path for (path,) in self._db.execute(query, [folder])]
+        return self._column(query, folder)
 
     def count_namesakes(self, path: str, word: str) -> int:
         """Count the symbols named `word` in the language family of `path`; at least 1."""
-        query = (
-            "SELECT count(*) FROM symbols CROSS JOIN files ON n = file "
-            "WHERE word = ? AND family = (SELECT family FROM files WHERE path = ?)"
-        )
-        return max(1, int(self._db.execute(query, (word, path)).fetchone()[0]))
+        query = "SELECT count(*) FROM symbols CROSS JOIN files ON n = file"
+        test = "word = ? AND family = (SELECT family FROM files WHERE path = ?)"
+        return max(1, self._count(f"{query} WHERE {test}", word, path))
 
     def importers(self, paths: Iterable[str]) -> list[str]:
         query = (
             "SELECT DISTINCT f.path FROM files t CROSS JOIN imports ON target = t.n "
             f"CROSS JOIN files f ON f.n = file WHERE t.path {AMONG} ORDER BY 1"
         )
-        return [path for (path,) in self._db.execute(query, [among(paths)])]
+        return self._column(query, among(paths))
 
     def links_to(self, path: str, name: str) -> list[CodeLink]:
-        query = (
-            f"SELECT {_LINK_COLUMNS}, name FROM links CROSS JOIN files f ON f.n = file "
-            f"WHERE target = {_FILE_NUMBER} AND name = ?"
-        )
-        return [*map(CodeLink._make, self._db.execute(query, (path, name)))]
+        return self._links(f"target = {_FILE_NUMBER} AND name = ?", path, name)
 
     def callees(self, path: str, symbol: str) -> list[tuple[str, str]]:
         """Return the (path, name) of each function that a symbol is known to call."""
-        query = (
-            "SELECT DISTINCT path, name FROM links CROSS JOIN files ON n = target "
-            f"WHERE file = {_FILE_NUMBER} AND symbol = ? AND kind = 'call'"
-        )
-        return self._db.execute(query, (path, symbol)).fetchall()
+        query = f"SELECT DISTINCT path, name FROM {_TARGETS} AND kind = 'call'"
+        return self._rows(query, path, symbol).fetchall()
 
     def unresolved_calls(self, family: str, word: str) -> list[CodeLink]:
         """Return the calls of the name `word` that resolve to no known function."""
-        query = (
-            f"SELECT {_LINK_COLUMNS}, name FROM links CROSS JOIN files f ON f.n = file "
-            "WHERE target = 0 AND name = ? AND family = ?"
-        )
-        return [*map(CodeLink._make, self._db.execute(query, (word, family)))]
+        return self._links("target = 0 AND name = ? AND family = ?", word, family)
 
     def overridden(self, path: str, name: str) -> list[tuple[str, str]]:
-        query = (
-            "SELECT path, name FROM links CROSS JOIN files ON n = target "
-            f"WHERE file = {_FILE_NUMBER} AND symbol = ? AND kind = 'override'"
-        )
-        return self._db.execute(query, (path, name)).fetchall()
+        query = f"SELECT path, name FROM {_TARGETS} AND kind = 'override'"
+        return self._rows(query, path, name).fetchall()
 
     def every_symbol(self) -> list[tuple[str, str, str, int, int]]:
         query = "SELECT path, name, kind, first, last FROM symbols JOIN files ON n = file"
-        return self._db.execute(query).fetchall()
+        return self._rows(query).fetchall()
 
     def every_test(self) -> list[tuple[str, str, int, int]]:
         query = "SELECT path, name, first, last FROM tests JOIN files ON n = file"
-        return self._db.execute(query).fetchall()
+        return self._rows(query).fetchall()
 
     def every_import(self) -> list[tuple[str, str]]:
-        query = (
-            "SELECT f.path, t.path FROM imports JOIN files f ON f.n = file "
-            "JOIN files t ON t.n = target"
-        )
-        return self._db.execute(query).fetchall()
+        tables = "imports JOIN files f ON f.n = file JOIN files t ON t.n = target"
+        return self._rows(f"SELECT f.path, t.path FROM {tables}").fetchall()
+
+    def _links(self, test: str, *values: str) -> list[CodeLink]:
+        columns = 'path, line, "column", symbol, test, kind, name'
+        query = f"SELECT {columns} FROM links CROSS JOIN files ON n = file WHERE {test}"
+        return [*map(CodeLink._make, self._rows(query, *values))]
 
     # Writing
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
-        return dict(self._db.execute("SELECT path, n FROM files"))
+        return dict(self._rows("SELECT path, n FROM files"))
 
     def drop(self, path: str) -> None:
         self._clear(path, "surfaces", "symbols", "tests", "keys", "needs", "imports", "links")

@@ -8,11 +8,31 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 _WAIT_SECONDS = 0.5  # For another process that is writing a cache.
+
+
+class Queries:
+    """The base of a group of queries on one open database."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def _rows(self, query: str, *values: object) -> sqlite3.Cursor:
+        return self._db.execute(query, values)
+
+    def _column(self, query: str, *values: object) -> list[Any]:
+        return [value for (value,) in self._db.execute(query, values)]
+
+    def _first(self, query: str, *values: object) -> Any | None:
+        """Return the first value of the first row, or None if there is no row."""
+        return next((row[0] for row in self._db.execute(query, values)), None)
+
+    def _count(self, query: str, *values: object) -> int:
+        return int(self._db.execute(query, values).fetchone()[0])
 
 
 def open_cache(

@@ -12,26 +12,13 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from greplica_git.migrations.old_formats import may_end_rules
-from greplica_git.schema.objects import (
-    Edge,
-    Fix,
-    Json,
-    MemoryCommit,
-    NodeType,
-    Proposal,
-    Runs,
-    Segment,
-    baselines_of,
-    canonical,
-    counts,
-    declared_fields,
-    digest,
-    nodes_of,
-)
+from greplica_git.schema import objects
+from greplica_git.schema.objects import Edge, Json, MemoryCommit, Segment, canonical, digest
 from greplica_git.schema.results import LogEntry
-from greplica_git.store import index_inputs, ledger
+from greplica_git.store import ledger
+from greplica_git.store.index_inputs import FileStanding, InputFile, decode_findings
 from greplica_git.store.mined import read_blame, read_segment
-from greplica_git.store.redaction import redacted
+from greplica_git.store.redaction import redact_baselines, redacted
 
 MINED, LEDGER, AUDIT = "0", "1", "2"
 _RIVAL_SUFFIX = re.compile(r"~[0-9a-f]{8}$")
@@ -62,7 +49,7 @@ class InputRecord(NamedTuple):
     facts: list[Fact]
     entry: LogEntry | None = None
     segment: Segment | None = None
-    lines: tuple[dict[str, Runs], dict[str, Fix]] | None = None  # With the fixes.
+    blame: tuple[dict[str, objects.Runs], dict[str, objects.Fix]] | None = None  # With the fixes.
     fault: str | None = None  # Why a ledger file could not be read.
 
 
@@ -77,21 +64,19 @@ def rival_id(id: str, version: str) -> str:
 
 
 def read_input(
-    key: str, found: index_inputs.InputFile, known_checksum: int | None
+    key: str, found: InputFile, known_checksum: int | None
 ) -> tuple[int, InputRecord | None]:
     """Return an input's checksum and record. The record is None if the checksum is unchanged."""
     area, _, name = key.partition("/")
     path = found.folder / name
     if area == "set-aside":
-        return 0, InputRecord(
-            [Fact(MINED, 0, "set_aside", id, "", "", "", {}) for id in found.claims]
-        )
+        facts = [Fact(MINED, 0, "set_aside", id, "", "", "", {}) for id in found.claims]
+        return 0, InputRecord(facts)
     if area == "mined":
         segment = read_segment(path)
         entry = _log_entry(segment["id"], segment["proposal"]) | {"layer": "mined"}
-        return 0, InputRecord(
-            [*_segment_facts(MINED + name, segment)], entry, segment, read_blame(path)
-        )
+        facts = list(_segment_facts(MINED + name, segment))
+        return 0, InputRecord(facts, entry, segment, read_blame(path))
     try:
         return _read_written(area, path, found.standing, known_checksum)
     except ledger.UnreadableLedgerFile as error:
@@ -99,7 +84,7 @@ def read_input(
         return no_checksum, _record_from_backup(name, found.standing, redacted(str(error)))
 
 
-def _record_from_backup(name: str, standing: index_inputs.FileStanding, fault: str) -> InputRecord:
+def _record_from_backup(name: str, standing: FileStanding, fault: str) -> InputRecord:
     """Return a damaged ledger file's fault, with its backup's facts so that hooks can go on."""
     from greplica_git.store.backup import find_backups
 
@@ -112,7 +97,7 @@ def _record_from_backup(name: str, standing: index_inputs.FileStanding, fault: s
 
 
 def _read_written(
-    area: str, path: Path, standing: index_inputs.FileStanding, known_checksum: int | None
+    area: str, path: Path, standing: FileStanding, known_checksum: int | None
 ) -> tuple[int, InputRecord | None]:
     """Read a ledger file, or an audit's record."""
     data = ledger.load(path)
@@ -120,9 +105,8 @@ def _read_written(
     if checksum == known_checksum:
         return checksum, None
     if area == "audits":
-        return checksum, InputRecord(
-            [_edge_fact(AUDIT + path.stem, e, {}) for e in index_inputs.decode_findings(data)]
-        )
+        facts = [_edge_fact(AUDIT + path.stem, edge, {}) for edge in decode_findings(data)]
+        return checksum, InputRecord(facts)
     commit = ledger.decode(path, data, trusted=area == "ledger")
     entry = _log_entry(ledger.identity(commit), commit["proposal"]) | {
         "time": commit["time"],
@@ -133,50 +117,45 @@ def _read_written(
     }
     # Whoever wrote the file may have known fewer shapes of secret.
     entry["title"], entry["summary"] = redacted([entry["title"], entry["summary"]])
-    for baseline in baselines_of(commit):
-        if "text" in baseline:
-            baseline["text"] = redacted(baseline["text"])
-    commit = _apply_standing(commit, standing)
+    redact_baselines(commit)
+    _apply_standing(commit, standing)
     facts = [fact._replace(body=redacted(fact.body)) for fact in _commit_facts(commit)]
     return checksum, InputRecord(facts, entry)
 
 
-def _apply_standing(commit: MemoryCommit, standing: index_inputs.FileStanding) -> MemoryCommit:
+def _apply_standing(commit: MemoryCommit, standing: FileStanding) -> None:
     """Drop a commit's repairs if they do not apply here, or mark its baselines committed."""
     creates = commit["proposal"]["creates"]
     if standing == "away":
         commit["rulings"] = [ruling for ruling in commit["rulings"] if ruling["action"] != "retire"]
         creates["edges"] = [edge for edge in creates["edges"] if edge["kind"] != "supersedes"]
-    for baseline in baselines_of(commit) if standing == "committed" else ():
+    for baseline in objects.baselines_of(commit) if standing == "committed" else ():
         baseline["committed"] = True
-    return commit
 
 
-def _log_entry(id: str, proposal: Proposal) -> LogEntry:
+def _log_entry(id: str, proposal: objects.Proposal) -> LogEntry:
     return {
         "id": id,
         "layer": "ledger",
         "title": proposal["title"],
         "summary": proposal.get("summary"),
-        "created": counts(proposal["creates"]),
+        "created": objects.counts(proposal["creates"]),
     }
 
 
-def _content_version(node_type: NodeType, node: Json) -> str:
+def _content_version(node_type: objects.NodeType, node: Json) -> str:
     """Return a content hash that is equal for two objects of one id that say the same."""
     if node.get("origin") == "mined":
         return _MINED_VERSION
-    if node.get("origin") == "session":
-        said: object = node["text"]
-    else:
-        said = {key: value for key, value in node.items() if key != "id"}
-    return digest(node_type, canonical(said), length=8)
+    fields = {key: value for key, value in node.items() if key != "id"}
+    content = node["text"] if node.get("origin") == "session" else fields
+    return digest(node_type, canonical(content), length=8)
 
 
 def _segment_facts(record: str, segment: Segment) -> Iterator[Fact]:
     creates, set_aside = segment["proposal"]["creates"], set(segment["set_aside"])
     event = {"action": "create", "memory_commit": segment["id"]}
-    for node_type, node in nodes_of(creates):
+    for node_type, node in objects.nodes_of(creates):
         id, version = node["id"], _content_version(node_type, node)
         if node_type == "claim":
             node["status"] = "set_aside" if id in set_aside else "active"
@@ -195,12 +174,10 @@ def _commit_facts(commit: MemoryCommit) -> Iterator[Fact]:
     event["memory_commit"] = identity
     old: Json = {"may_end_rules": True} if may_end_rules(commit) else {}
     meant = dict(commit["meant"])
-    for node_type, node in nodes_of(creates):
+    for node_type, node in objects.nodes_of(creates):
         id = node["id"]
-        meant[id], body = (
-            _content_version(node_type, node),
-            declared_fields(node_type, node) | {"id": original_id(id)},
-        )
+        meant[id] = _content_version(node_type, node)
+        body = objects.declared_fields(node_type, node) | {"id": original_id(id)}
         if node_type == "claim":
             body["status"], body["authored"] = "active", True
             body["placements"] = [commit["placements"][id]] if id in commit["placements"] else []
@@ -210,9 +187,8 @@ def _commit_facts(commit: MemoryCommit) -> Iterator[Fact]:
                 body |= {"decision": decision, "status": "active" if served else "pending"}
         yield Fact(record, 0, node_type, original_id(id), "", meant[id], "", body)
     for edge in creates["edges"]:
-        yield _edge_fact(
-            record, cast(Edge, edge | old) if edge["kind"] == "supersedes" else edge, meant
-        )
+        marked = cast(Edge, edge | old) if edge["kind"] == "supersedes" else edge
+        yield _edge_fact(record, marked, meant)
     for position, ruling in enumerate(commit["rulings"], 1):
         id, body = ruling["claim"], {"ruling": ruling, "event": event} | old
         yield Fact(record, position, "ruling", original_id(id), "", meant.get(id, ""), "", body)
@@ -220,7 +196,6 @@ def _commit_facts(commit: MemoryCommit) -> Iterator[Fact]:
 
 def _edge_fact(record: str, edge: Edge, meant: dict[str, str]) -> Fact:
     start, end = edge["from_id"], edge["to_id"]
+    ids = original_id(start), original_id(end)
     versions = meant.get(start, ""), meant.get(end, "")
-    return Fact(
-        record, 0, edge["kind"], original_id(start), original_id(end), *versions, cast(Json, edge)
-    )
+    return Fact(record, 0, edge["kind"], *ids, *versions, cast(Json, edge))

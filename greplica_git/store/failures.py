@@ -63,15 +63,12 @@ class FailureLog:
         """Log a failure. A repeat replaces the earlier entry and increments its count."""
         if not self._store.exists():
             return
-        where = self._store.worktree
-        new = Failure(
-            job, where, kind, cause, stack[-_MAX_FRAMES:], program_checksum(), int(time.time())
-        )
+        worktree, now = self._store.worktree, int(time.time())
+        new = Failure(job, worktree, kind, cause, stack[-_MAX_FRAMES:], program_checksum(), now)
         entries = self.entries()
         repeats = sum(old.times for old in entries if old[:5] == new[:5])
-        self._write(
-            [*(old for old in entries if old[:5] != new[:5]), new._replace(times=repeats + 1)]
-        )
+        others = [old for old in entries if old[:5] != new[:5]]
+        self._write([*others, new._replace(times=repeats + 1)])
 
     def resolve(self, job: str) -> None:
         """Record that the job has succeeded in this worktree."""

@@ -19,8 +19,11 @@ class HookThrottle:
 
         If the marks cannot be written, as on a full disk, the new items are still returned.
         """
-        noted = self._mark(scope, items, seconds)
-        return set(items) - self._read_marked(scope) if noted is None else noted
+        if (unseen := self._mark(scope, items, seconds)) is not None:
+            return unseen
+        query, now = "SELECT item FROM done WHERE scope = ? AND until >= ?", time.time()
+        rows = use_cache(self._file, "", lambda db: db.execute(query, (scope, now)).fetchall())
+        return set(items) - {item for (item,) in rows or ()}
 
     def may_start(self, job: str, key: str, seconds: float) -> bool:
         """Return True at most once per `seconds` for a key, and never if writing fails."""
@@ -34,8 +37,3 @@ class HookThrottle:
             return {one for one in items if db.execute(insert, (scope, one, until)).rowcount}
 
         return use_cache(self._file, _TABLE, mark)
-
-    def _read_marked(self, scope: str) -> set[str]:
-        query, now = "SELECT item FROM done WHERE scope = ? AND until >= ?", time.time()
-        rows = use_cache(self._file, "", lambda db: db.execute(query, (scope, now)).fetchall())
-        return {item for (item,) in rows or ()}

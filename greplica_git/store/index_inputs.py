@@ -10,7 +10,7 @@ from greplica_git.git.repo import Repo
 from greplica_git.schema.objects import Edge, canonical, digest
 from greplica_git.store import ledger
 from greplica_git.store.mined import MinedLayer
-from greplica_git.store.visibility import StoredFiles, Visibility, VisibilityResolver
+from greplica_git.store.visibility import StoredFiles, VisibilityResolver
 from greplica_git.system.files import resolve_inside
 
 # A ledger file is "committed" if HEAD has it, and "away" if its repairs do not apply here.
@@ -30,10 +30,8 @@ class InputSnapshot:
 
     def __init__(self, repo: Repo, folder: Path, resolver: VisibilityResolver, audit: Path) -> None:
         self._mined = MinedLayer(folder / "mined").files()
-        self._folders = {
-            "ledger": folder / "ledger",
-            "shared": resolve_inside(repo.root, ledger.SHARED_FOLDER),
-        }
+        shared = resolve_inside(repo.root, ledger.SHARED_FOLDER)
+        self._folders = {"ledger": folder / "ledger", "shared": shared}
         self._files = {area: ledger.list_files(path) for area, path in self._folders.items()}
         # Dismissals concern staged candidates, which the index does not hold.
         local = self._files["ledger"].items()
@@ -43,9 +41,8 @@ class InputSnapshot:
             self._files["audits"] = {audit.name: audit.stat()}
         except (FileNotFoundError, NotADirectoryError):
             self._files["audits"] = {}
-        self.visibility: Visibility = resolver.resolve(
-            StoredFiles(self._files["ledger"], self._files["shared"], self._mined)
-        )
+        listed = StoredFiles(self._files["ledger"], self._files["shared"], self._mined)
+        self.visibility = resolver.resolve(listed)
         self._folders["sparse"] = resolver.copies
         self._files["sparse"] = ledger.list_files(resolver.copies)
 
@@ -53,8 +50,8 @@ class InputSnapshot:
         """Return a hash that changes when `listing` does, but is cheap enough for any command."""
         parts = [f"{path.name} {path.stat().st_size}" for path in self._mined]
         for files in self._files.values():
-            looks = sum(hash((s.st_size, s.st_mtime_ns, s.st_ino)) for s in files.values())
-            parts += [str(looks), *sorted(files)]
+            stat_hash = sum(hash((s.st_size, s.st_mtime_ns, s.st_ino)) for s in files.values())
+            parts += [str(stat_hash), *sorted(files)]
         return digest(canonical(self.visibility), *parts, length=32)
 
     def listing(self) -> dict[str, InputFile]:
@@ -63,10 +60,8 @@ class InputSnapshot:
         for path in self._mined:
             size = path.stat().st_size
             found[f"mined/{path.name}"] = InputFile(path.parent, size, str(size))
-        if aside := self.visibility.set_aside:
-            found["set-aside/"] = InputFile(
-                self._folders["ledger"], 0, digest(*aside), claims=aside
-            )
+        if ids := self.visibility.set_aside:
+            found["set-aside/"] = InputFile(self._folders["ledger"], 0, digest(*ids), claims=ids)
         return found | dict(self._records())
 
     def shared(self) -> dict[str, Path]:

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 
 from greplica_git.schema.errors import StoreBusy, StoreUnwritable
 from greplica_git.schema.objects import ACYCLIC, digest
-from greplica_git.store import index, index_inputs, stamps
+from greplica_git.store import index, stamps
 from greplica_git.store.database import connect
 from greplica_git.store.index import cycles
 from greplica_git.store.index.index_tables import INDEXES, TABLES
+from greplica_git.store.index_inputs import InputFile, InputSnapshot
 from greplica_git.store.mined import DamagedSegment, MinedLayer
 from greplica_git.store.stamps import FileStamp
 from greplica_git.store.worktrees import WorktreeFolders
@@ -27,28 +28,24 @@ log = logging.getLogger(__name__)
 # Raise the number when replay or the search index would give other results for the same files.
 LAYOUT = digest("8", stamps.STORE_VERSION, TABLES, INDEXES)
 _MAX_UPDATE_BYTES = 4 << 20  # With more new input than this, a rebuild is faster.
-_Listing = dict[str, index_inputs.InputFile]
 
 
 class IndexFile:
-    """The handle that reads any worktree's index with identical inputs, but writes only its own.
+    """A worktree's index file. Another worktree's is read instead if its inputs are the same.
 
     Every method needs the index lock; `refresh` and `drop` need it exclusively.
     """
 
     def __init__(
-        self,
-        folder: Path,
-        worktrees: WorktreeFolders,
-        look: Callable[[], index_inputs.InputSnapshot],
+        self, folder: Path, worktrees: WorktreeFolders, scan: Callable[[], InputSnapshot]
     ) -> None:
-        self._folder, self._worktrees, self._look = folder, worktrees, look
+        self._folder, self._worktrees, self._scan = folder, worktrees, scan
         self._own = _index_stamp(worktrees.own)
         self._source: Path | sqlite3.Connection = self._own.file  # The latter is in memory.
         self._signature = ""  # Of the source.
 
     def is_current(self) -> bool:
-        return self._choose(self._look().signature())
+        return self._choose(self._scan().signature())
 
     @contextmanager
     def open(self) -> Iterator[index.Index]:
@@ -59,7 +56,7 @@ class IndexFile:
         else:
             yield index.Index(self._source, self._signature)
 
-    def refresh(self, *, may_rebuild: bool, force: bool = False, or_in_memory: bool) -> None:
+    def refresh(self, may_rebuild: bool, *, force: bool = False, or_in_memory: bool) -> None:
         """Update the index. If the disk refuses, raise `StoreUnwritable` unless `or_in_memory`."""
         try:
             self._refresh(may_rebuild, force, or_in_memory)
@@ -95,17 +92,17 @@ class IndexFile:
         return bool(found)
 
     def _refresh(self, may_rebuild: bool, force: bool, or_in_memory: bool) -> None:
-        found = self._look()
+        found = self._scan()
         signature = found.signature()
         if not force and self._choose(signature):
             return
         listing = found.listing()
-        if self._look().signature() != signature:
+        if self._scan().signature() != signature:
             signature = ""  # Git is moving shared files, so the next command must look again.
         update = _IndexUpdate(listing, may_rebuild)
-        sound = [] if force else [self._own] * bool(self._own.inputs())
-        sound += [] if force else stamps.newest_first(self._others())
-        if not (base := next(filter(update.can_start_from, sound), None)):
+        own = [self._own] if self._own.inputs() else []
+        bases = [] if force else own + stamps.newest_first(self._others())
+        if not (base := next(filter(update.can_start_from, bases), None)):
             update.check_may_rebuild()
         try:
             stamps.update_on_disk(self._own, base, signature, update.fill)
@@ -117,23 +114,18 @@ class IndexFile:
             weakref.finalize(self, self._source.close)
         self._signature = signature
         self._worktrees.sweep()
-        self._warn_of_conflicts(update.state)
+        self._warn_of_conflicts(update.graph)
 
-    def _warn_of_conflicts(self, state: "ReplayedGraph") -> None:
+    def _warn_of_conflicts(self, graph: "ReplayedGraph") -> None:
         """Warn of the id conflicts and cycles that the new inputs introduced."""
         from greplica_git.store.facts import original_id
 
-        active = {id for id, node in state.nodes.items() if node.status == "active"}
-        for id in sorted(
-            id for id in active if original_id(id) != id and original_id(id) in active
-        ):
-            log.warning(
-                "the id %s was given to two different objects; the later one is kept as %s. "
-                "Retire or supersede one of them",
-                original_id(id),
-                id,
-            )
-        if any(link.written and link.edge["kind"] in ACYCLIC for link in state.links):
+        active = {id for id, node in graph.nodes.items() if node.status == "active"}
+        rivals = (id for id in active if original_id(id) != id and original_id(id) in active)
+        for id in sorted(rivals):
+            message = "the id %s was given to two different objects; the later one is kept as %s"
+            log.warning(f"{message}. Retire or supersede one of them", original_id(id), id)
+        if any(link.written and link.edge["kind"] in ACYCLIC for link in graph.links):
             with self.open() as opened:
                 for cycle in opened.cycles():
                     log.warning("%s; %s", *cycles.describe_cycle(cycle))
@@ -142,9 +134,9 @@ class IndexFile:
 class _IndexUpdate:
     """One update of an index to the inputs in `listing`, incremental or from scratch."""
 
-    state: "ReplayedGraph"  # The objects that `fill` replayed.
+    graph: "ReplayedGraph"  # The objects that `fill` replayed.
 
-    def __init__(self, listing: _Listing, may_rebuild: bool) -> None:
+    def __init__(self, listing: dict[str, InputFile], may_rebuild: bool) -> None:
         self._listing, self._may_rebuild = listing, may_rebuild
 
     def can_start_from(self, stamp: FileStamp) -> bool:
@@ -156,10 +148,9 @@ class _IndexUpdate:
             known = index_writer.read_applied_inputs(db)
         gone = known.keys() - self._listing.keys()
         changed = {k: new for k, new in self._listing.items() if new.stamp != known.get(k, "-")[0]}
-        if (
-            any(key.startswith("mined/") for key in gone | (changed.keys() & known.keys()))
-            or sum(changed[key].size for key in changed.keys() - known) > _MAX_UPDATE_BYTES
-        ):
+        replaced = gone | (changed.keys() & known.keys())
+        new_bytes = sum(changed[key].size for key in changed.keys() - known)
+        if any(key.startswith("mined/") for key in replaced) or new_bytes > _MAX_UPDATE_BYTES:
             return False
         self._gone = gone
         self._read = {
@@ -177,9 +168,9 @@ class _IndexUpdate:
 
         if is_empty:
             self.check_may_rebuild()
-            self.state = index_writer.build(db, self._listing)
+            self.graph = index_writer.build(db, self._listing)
         else:
-            self.state = index_writer.update(db, self._gone, self._read)
+            self.graph = index_writer.update(db, self._gone, self._read)
 
 
 def _index_stamp(folder: Path) -> FileStamp:

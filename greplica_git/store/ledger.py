@@ -52,7 +52,6 @@ def file_name(commit: MemoryCommit) -> str:
 
 
 def id_from_file_name(name: str) -> str:
-    """Return the memory commit id in a ledger file's name."""
     return name.removesuffix(".json").rpartition("-")[2]
 
 

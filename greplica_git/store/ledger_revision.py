@@ -4,9 +4,9 @@ from collections.abc import Container
 from copy import deepcopy
 from typing import cast
 
-from greplica_git.schema.objects import Json, MemoryCommit, baselines_of, empty_creates
+from greplica_git.schema.objects import Json, MemoryCommit, empty_creates
 from greplica_git.store import ledger
-from greplica_git.store.redaction import redacted
+from greplica_git.store.redaction import redact_baselines, redacted
 
 _REMAINDER_TITLE = "Part of a memory commit"  # The original title may reveal what was removed.
 
@@ -61,9 +61,7 @@ def is_empty(commit: MemoryCommit) -> bool:
 def without_secrets(commit: MemoryCommit) -> MemoryCommit:
     """Return a copy with all currently known secret patterns redacted, and its id unchanged."""
     clean = deepcopy(commit)
-    for baseline in baselines_of(clean):
-        if "text" in baseline:
-            baseline["text"] = redacted(baseline["text"])
+    redact_baselines(clean)
     for key in ("proposal", "decisions", "rulings"):
         cast(Json, clean)[key] = redacted(cast(Json, clean)[key])
     return clean

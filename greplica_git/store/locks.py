@@ -22,9 +22,8 @@ _EXCLUSIVE = "PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE"
 def hold_lock(path: Path, wait: float, *, shared: bool = False) -> Iterator[None]:
     """Hold the lock at `path`, or raise `StoreBusy` after `wait` seconds. Not reentrant."""
     deadline = time.monotonic() + wait
-    while (
-        db := _try_lock(path, _SHARED if shared else _EXCLUSIVE, min(wait, _ATTEMPT_SECONDS))
-    ) is None:
+    script = _SHARED if shared else _EXCLUSIVE
+    while (db := _try_lock(path, script, min(wait, _ATTEMPT_SECONDS))) is None:
         if time.monotonic() >= deadline:
             raise StoreBusy(f"another process still holds {path}; try again later")
         time.sleep(0.001)
@@ -45,7 +44,6 @@ def _try_lock(path: Path, script: str, wait: float) -> sqlite3.Connection | None
             db.close()
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
             return None
-        raise StoreUnwritable(
-            f"cannot open {path} ({error}); make {path.parent} writable"
-        ) from error
+        message = f"cannot open {path} ({error}); make {path.parent} writable"
+        raise StoreUnwritable(message) from error
     return db

@@ -4,25 +4,15 @@ import re
 from collections.abc import Callable, Collection, Container
 from typing import Any
 
-from greplica_git.schema.objects import FORGOTTEN
+from greplica_git.schema.objects import FORGOTTEN, MemoryCommit, baselines_of
 from greplica_git.text.secrets import redact
 
 # Identifiers and paths, which must keep pointing where they did. Baselines come redacted.
 _UNREDACTED_KEYS = {
     *("id", "from_id", "to_id", "claim", "session", "branch", "marks", "history", "event"),
-    "undoes",
+    *("code_anchors", "code_anchor", "placement", "placements", "undoes"),
+    *("files", "file", "cwd", "before", "after"),
     *("kind", "truth", "intent", "origin", "status", "from_type", "to_type"),  # Fixed words.
-    *(
-        "code_anchors",
-        "code_anchor",
-        "placement",
-        "placements",
-        "files",
-        "file",
-        "cwd",
-        "before",
-        "after",
-    ),
 }
 
 
@@ -37,6 +27,12 @@ def redacted(value: Any, verbatim: Container[str] = _UNREDACTED_KEYS) -> Any:
             for key, item in value.items()
         }
     return value
+
+
+def redact_baselines(commit: MemoryCommit) -> None:
+    for baseline in baselines_of(commit):
+        if "text" in baseline:
+            baseline["text"] = redacted(baseline["text"])
 
 
 def reword(value: Any, keys: Container[str], change: Callable[[str], str]) -> None:

@@ -3,19 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple, cast
 
-from greplica_git.schema.objects import (
-    NODE_TYPES,
-    Edge,
-    Json,
-    NodeType,
-    Placement,
-    Status,
-    is_replaced_edge,
-)
+from greplica_git.schema import objects
+from greplica_git.schema.objects import Edge, Json, NodeType, Placement, Status
 from greplica_git.store.facts import LEDGER, MINED, Fact, original_id, rival_id
-
-# An object with one of these statuses supersedes nothing.
-_UNACCEPTED = ("pending", "rejected")
 
 
 class ReplayedNode:
@@ -51,7 +41,7 @@ def replay(facts: Iterable[Fact]) -> ReplayedGraph:
     mined: dict[str, Fact] = {}
     later = []
     for fact in sorted(facts, key=lambda fact: fact[:5]):
-        if fact.kind not in NODE_TYPES:
+        if fact.kind not in objects.NODE_TYPES:
             later.append(fact)
         elif fact.layer == MINED:
             mined[fact.subject] = fact
@@ -85,10 +75,10 @@ def _define(nodes: dict[str, ReplayedNode], node: ReplayedNode) -> None:
     id = node.value["id"]
     if id in nodes and nodes[id].version != node.version:
         id = node.value["id"] = rival_id(id, node.version)
-    kept = nodes.setdefault(id, node)
-    if kept is not node:
+    first = nodes.setdefault(id, node)
+    if first is not node:
         for placement in node.value.get("placements", ()):
-            _add_baselines(kept.value, placement)
+            _add_baselines(first.value, placement)
 
 
 def _find(nodes: dict[str, ReplayedNode], id: str, version: str) -> ReplayedNode | None:
@@ -131,9 +121,8 @@ def _apply_ruling(node: ReplayedNode, ruling: Json, event: Json) -> None:
     if action == "undo":
         return
     claim["authored"] = True
-    if (placement := ruling.get("placement")) and (
-        action != "confirm" or not _add_baselines(claim, placement)
-    ):
+    placement = ruling.get("placement")
+    if placement and (action != "confirm" or not _add_baselines(claim, placement)):
         claim["placements"].append(placement)
         claim["code_anchors"] = placement["anchors"]
     if action == "approve":
@@ -165,7 +154,7 @@ def _is_outdated(fact: Fact, mined: dict[str, Fact]) -> bool:
     """Return whether an edge was dropped when a later segment restated its mined claim."""
     claim = mined.get(fact.subject)
     is_older = claim is not None and fact.record < claim.record
-    return is_older and is_replaced_edge(fact.kind, fact.other)
+    return is_older and objects.is_replaced_edge(fact.kind, fact.other)
 
 
 def _resolve_edge(nodes: dict[str, ReplayedNode], fact: Fact) -> Edge | None:
@@ -182,10 +171,10 @@ def _resolve_edge(nodes: dict[str, ReplayedNode], fact: Fact) -> Edge | None:
 
 def _mark_superseded(nodes: dict[str, ReplayedNode], links: Iterable[ReplayedEdge]) -> None:
     replaced = [
-        nodes[link.edge["to_id"]]
-        for link in links
-        if link.edge["kind"] == "supersedes"
-        and _may_replace(nodes[link.edge["from_id"]], nodes[link.edge["to_id"]], link.edge)
+        nodes[edge["to_id"]]
+        for edge, _ in links
+        if edge["kind"] == "supersedes"
+        and _may_replace(nodes[edge["from_id"]], nodes[edge["to_id"]], edge)
     ]
     for node in replaced:
         if node.status in ("active", "pending", "set_aside"):
@@ -193,11 +182,8 @@ def _mark_superseded(nodes: dict[str, ReplayedNode], links: Iterable[ReplayedEdg
 
 
 def _may_replace(new: ReplayedNode, old: ReplayedNode, edge: Edge) -> bool:
-    """Return whether `new` may supersede `old`.
-
-    Only an approved rule supersedes another, unless an older format wrote the edge.
-    """
-    if new.status in _UNACCEPTED:
+    """Return whether `new` may supersede `old`. Only a rule ends a rule, save in older formats."""
+    if new.status in ("pending", "rejected"):
         return False
     is_spared = "may_end_rules" not in edge and old.value.get("ruling") == "approved"
     return not is_spared or new.value.get("ruling") == "approved"

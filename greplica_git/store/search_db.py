@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from greplica_git.schema.code_symbols import IndexedSymbol
 from greplica_git.store import worktree_db
+from greplica_git.store.database import Queries
 from greplica_git.store.index.index_tables import AMONG, among
 from greplica_git.store.store import Store
 
@@ -49,21 +50,18 @@ def _by_checksum(terms: Iterable[str]) -> dict[int, str]:
     return {zlib.crc32(term.encode(errors="replace")): term for term in terms}
 
 
-class WordIndexDb:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
-
+class WordIndexDb(Queries):
     def blobs(self) -> dict[str, str]:
-        return dict(self._db.execute("SELECT path, blob FROM files"))
+        return dict(self._rows("SELECT path, blob FROM files"))
 
     def count(self) -> int:
-        return int(self._db.execute("SELECT count(*) FROM files").fetchone()[0])
+        return self._count("SELECT count(*) FROM files")
 
     def file_counts(self, terms: Iterable[str]) -> dict[str, int]:
         """Map each term to the number of files that have it. Absent terms are left out."""
         query = f"SELECT term, files FROM terms WHERE term {AMONG} AND files"
         keys = _by_checksum(terms)
-        return {keys[key]: files for key, files in self._db.execute(query, [among(keys)])}
+        return {keys[key]: files for key, files in self._rows(query, among(keys))}
 
     def scores(self, weights: Mapping[str, tuple[float, float]]) -> dict[int, tuple[float, float]]:
         """Return each file's BM25 scores for two weightings of the terms at once."""
@@ -78,9 +76,9 @@ class WordIndexDb:
                 FROM asked CROSS JOIN postings USING (term) CROSS JOIN files ON n = file
             ) GROUP BY file
         """
-        usual = self._db.execute("SELECT avg(size) FROM files").fetchone()[0] or 1
+        mean_size = self._first("SELECT avg(size) FROM files") or 1
         asked = among([key, *weights[term]] for key, term in _by_checksum(weights).items())
-        rows = self._db.execute(query, (asked, _BM25_K1 * _BM25_B / usual))
+        rows = self._rows(query, asked, _BM25_K1 * _BM25_B / mean_size)
         return {file: (one, two) for file, one, two in rows}
 
     def postings(
@@ -89,43 +87,39 @@ class WordIndexDb:
         query = f"SELECT term, file, symbols FROM postings WHERE term {AMONG}"
         keys = _by_checksum(terms)
         if files is None:
-            rows = self._db.execute(query, [among(keys)])
+            rows = self._rows(query, among(keys))
         else:
-            rows = self._db.execute(f"{query} AND file {AMONG}", (among(keys), among(files)))
+            rows = self._rows(f"{query} AND file {AMONG}", among(keys), among(files))
         return [(keys[key], file, symbols) for key, file, symbols in rows]
 
     def files(self, numbers: Iterable[int]) -> dict[int, IndexedFile]:
         query = f"SELECT n, path, is_test, size FROM files WHERE n {AMONG}"
-        return {n: IndexedFile(*rest) for n, *rest in self._db.execute(query, [among(numbers)])}
+        return {n: IndexedFile(*rest) for n, *rest in self._rows(query, among(numbers))}
 
     def numbers(self, paths: Iterable[str]) -> dict[str, int]:
-        query = f"SELECT path, n FROM files WHERE path {AMONG}"
-        return dict(self._db.execute(query, [among(paths)]))
+        return dict(self._rows(f"SELECT path, n FROM files WHERE path {AMONG}", among(paths)))
 
     def test_files(self) -> set[int]:
-        return {n for (n,) in self._db.execute("SELECT n FROM files WHERE is_test")}
+        return set(self._column("SELECT n FROM files WHERE is_test"))
 
     def symbols(self, places: Iterable[tuple[int, int]]) -> dict[tuple[int, int], IndexedSymbol]:
         query = """
             SELECT file, n, name, kind, first, last FROM json_each(?) CROSS JOIN symbols
             ON file = value >> 16 AND n = value & 65535
         """
-        rows = self._db.execute(query, [among(file << 16 | n for file, n in places)])
+        rows = self._rows(query, among(file << 16 | n for file, n in places))
         return {(file, n): IndexedSymbol(*rest) for file, n, *rest in rows}
 
     def symbol_named(self, file: int, name: str) -> IndexedSymbol | None:
         query = "SELECT name, kind, first, last FROM symbols WHERE file = ? AND name = ?"
-        return next(map(IndexedSymbol._make, self._db.execute(query, (file, name))), None)
+        return next(map(IndexedSymbol._make, self._rows(query, file, name)), None)
 
     def symbol_at(self, file: int, line: int) -> int | None:
-        query = (
-            "SELECT n FROM symbols WHERE file = ? AND ? BETWEEN first AND last ORDER BY first DESC"
-        )
-        row = self._db.execute(query, (file, line)).fetchone()
-        return row[0] if row else None
+        query = "SELECT n FROM symbols WHERE file = ? AND ? BETWEEN first AND last"
+        return self._first(f"{query} ORDER BY first DESC", file, line)
 
     def drop(self, path: str) -> None:
-        if row := self._db.execute("SELECT n FROM files WHERE path = ?", [path]).fetchone():
+        if row := self._rows("SELECT n FROM files WHERE path = ?", path).fetchone():
             had = "SELECT value FROM file_terms, json_each(terms) WHERE file = ?1"
             self._db.execute(f"UPDATE terms SET files = files - 1 WHERE term IN ({had})", row)
             self._db.execute(f"DELETE FROM postings WHERE term IN ({had}) AND file = ?1", row)
@@ -143,10 +137,8 @@ class WordIndexDb:
             db.execute("INSERT INTO file_terms VALUES (?, ?)", (n, among(keys)))
             rows = ((n, place, *symbol) for place, symbol in enumerate(symbols))
             db.executemany("INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?)", rows)
-            db.executemany(
-                "INSERT INTO new VALUES (?, ?, ?, ?)",
-                [(key, n, *postings[term]) for key, term in keys.items()],
-            )
+            new = [(key, n, *postings[term]) for key, term in keys.items()]
+            db.executemany("INSERT INTO new VALUES (?, ?, ?, ?)", new)
         db.execute("INSERT INTO postings SELECT * FROM new ORDER BY term, file")
         db.execute(
             "INSERT INTO terms SELECT term, count(*) FROM new GROUP BY term "

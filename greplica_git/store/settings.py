@@ -43,9 +43,8 @@ def user_file() -> Path:
 
 def load(repo: Repo) -> Settings:
     own, team = user_settings(), repo.root / REPOSITORY_FILE
-    teams = dict(
-        _parse_settings(team, _read_bounded(team) or _read_from_index(repo), trusted=False)
-    )
+    data = _read_bounded(team) or _read_from_index(repo)
+    teams = dict(_parse_settings(team, data, trusted=False))
     turned_off = {field: value for field, value in own.items() if value in (False, "local")}
     # Of two patterns the later wins, so the team's cannot let in what the user's leave out.
     turned_off["ingest_exclude"] = teams.get("ingest_exclude", ()) + own.get("ingest_exclude", ())

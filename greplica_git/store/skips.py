@@ -28,13 +28,7 @@ from greplica_git.system import background
 log = logging.getLogger(__name__)
 
 # These are faults of the machine, the store, git or the installation, so they pass the boundary.
-ENVIRONMENT_ERRORS: tuple[type[Exception], ...] = (
-    GreplicaError,
-    OSError,
-    MemoryError,
-    ImportError,
-    sqlite3.OperationalError,
-)
+ENVIRONMENT_ERRORS = (GreplicaError, OSError, MemoryError, ImportError, sqlite3.OperationalError)
 MINING = "mining"  # The step of an ingest. No other command repeats it, so its skips last.
 MAX_STORED_SKIPS = 5000
 MAX_SKIP_WARNINGS = 10  # By one command.
@@ -45,7 +39,6 @@ CREATE TABLE IF NOT EXISTS skips(
     kind TEXT, subject TEXT, version TEXT, step TEXT, reason TEXT, build TEXT, named INTEGER,
     UNIQUE (kind, subject, version, step)
 )"""
-_COLUMNS = "kind, subject, version, step, reason, build"
 
 Key = tuple[SkipKind, str, str, str]
 
@@ -99,7 +92,7 @@ class SkipLog:
         """Open the repository's log. Without `keep`, as in a dry run, nothing is written."""
         self._file = repo.common_dir / "greplica" / "skips.sqlite"
         self._keep = keep
-        self._named = 0
+        self._warnings = 0
         self.met: dict[Key, Skip] = {}  # The skips that this instance has seen.
 
     @contextmanager
@@ -107,13 +100,13 @@ class SkipLog:
         self, subject: str, step: str, version: str = "", *, kind: SkipKind = "file"
     ) -> Iterator[GuardOutcome]:
         """Skip the subject if the block raises. For a file, `version` is its blob."""
-        attempt = GuardOutcome()
+        outcome = GuardOutcome()
         try:
-            yield attempt
+            yield outcome
         except ENVIRONMENT_ERRORS:
             raise
         except Exception as error:
-            attempt.failed = True
+            outcome.failed = True
             if os.environ.get("GREPLICA_DEBUG"):
                 log.warning("%s %s raised:", step, subject, exc_info=True)
             reason = f"{step}: {_format_error(error)}"
@@ -171,10 +164,10 @@ class SkipLog:
             self._write(("UPDATE skips SET named = 1", ()))
 
     def _warn(self, skip: Skip) -> None:
-        self._named += 1
-        if self._named <= MAX_SKIP_WARNINGS:
+        self._warnings += 1
+        if self._warnings <= MAX_SKIP_WARNINGS:
             log.warning("skipped the %s %s (%s)", skip.kind, skip.subject, skip.reason)
-        elif self._named == MAX_SKIP_WARNINGS + 1:
+        elif self._warnings == MAX_SKIP_WARNINGS + 1:
             log.warning("more was skipped; `greplica doctor` lists it")
 
     @cached_property
@@ -188,7 +181,7 @@ class SkipLog:
     def _read(self, where: str) -> list[Skip]:
         if not os.path.exists(self._file):
             return []
-        query = f"SELECT {_COLUMNS} FROM skips {where} ORDER BY rowid"
+        query = f"SELECT {', '.join(Skip._fields)} FROM skips {where} ORDER BY rowid"
         return use_cache(self._file, "", lambda db: [*map(Skip._make, db.execute(query))]) or []
 
     def _write(self, *statements: tuple[str, Sequence[object]]) -> None:

@@ -11,10 +11,10 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, NotRequired, TypedDict, TypeVar
 
-from greplica_git.schema.errors import GreplicaError
+from greplica_git.schema.errors import DISK_ADVICE, GreplicaError
 from greplica_git.schema.objects import Json
-from greplica_git.schema.results import LastTest, SessionTurn
-from greplica_git.store.database import delete_database
+from greplica_git.schema.results import LastTest, QuotedDecision, SessionTurn
+from greplica_git.store.database import Queries, delete_database
 from greplica_git.store.index.index_tables import AMONG, among
 
 log = logging.getLogger(__name__)
@@ -39,6 +39,7 @@ _SCHEMA = f"""
     PRAGMA user_version = {SCHEMA_VERSION};
     COMMIT;
 """
+_UNWEIGHED = "durable AND NOT weighed"  # Tests for a candidate that awaits promotion.
 
 
 class FileTouch(TypedDict):
@@ -48,12 +49,7 @@ class FileTouch(TypedDict):
     turn: int
 
 
-class DecisionCandidate(TypedDict):
-    id: str
-    gate: str
-    by: Literal["user", "agent"]
-    quote: str
-    what: str
+class DecisionCandidate(QuotedDecision):
     why: NotRequired[str]
     alternatives: list[str]
     reversibility: NotRequired[Literal["easy", "moderate", "hard"]]
@@ -128,9 +124,7 @@ def run_with_db(folder: Path, work: Callable[["StagingDb"], T], *, dry_run: bool
         with closing(StagingDb.open(None if dry_run else path)) as staging:
             return work(staging)
     except sqlite3.Error as error:
-        raise GreplicaError(
-            f"cannot use {path}: {error}; free some space or fix its permissions"
-        ) from error
+        raise GreplicaError(f"cannot use {path}: {error}; {DISK_ADVICE}") from error
 
 
 def _connect_read_only(path: Path) -> sqlite3.Connection:
@@ -139,10 +133,7 @@ def _connect_read_only(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)
 
 
-class StagingDb:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
-
+class StagingDb(Queries):
     @classmethod
     def open(cls, path: Path | None, *, copy: bool = False) -> "StagingDb":
         """Open or create the database. With `copy`, changes go to memory and not to the file."""
@@ -168,11 +159,11 @@ class StagingDb:
         self._db.close()
 
     def stamps(self) -> dict[str, str]:
-        return dict(self._db.execute("SELECT key, stamp FROM transcripts"))
+        return dict(self._rows("SELECT key, stamp FROM transcripts"))
 
     def state(self, key: str) -> Json:
-        row = self._db.execute("SELECT state FROM transcripts WHERE key = ?", (key,)).fetchone()
-        return json.loads(row[0]) if row else {}
+        state = self._first("SELECT state FROM transcripts WHERE key = ?", key)
+        return {} if state is None else json.loads(state)
 
     def advance(
         self,
@@ -186,11 +177,8 @@ class StagingDb:
         with self._db as db:
             for item in found:
                 if not isinstance(item, dict):
-                    db.execute(
-                        "DELETE FROM candidates"
-                        " WHERE transcript = ? AND turn >= ? AND claim IS NULL",
-                        (key, item.turn),
-                    )
+                    test = "transcript = ? AND turn >= ? AND claim IS NULL"
+                    db.execute(f"DELETE FROM candidates WHERE {test}", (key, item.turn))
                 elif self._stage(key, item):
                     new.append(item["id"])
             db.execute("REPLACE INTO transcripts VALUES (?, ?, ?)", (key, stamp, json.dumps(state)))
@@ -200,7 +188,7 @@ class StagingDb:
         db, id, durable = self._db, candidate["id"], candidate["durable"]
         row = {"id": id, "key": key, "body": json.dumps(candidate), "durable": durable}
         seen = "SELECT 1 FROM marks WHERE mark = ?"
-        new = not any(db.execute(seen, (mark,)).fetchone() for mark in candidate["marks"])
+        new = not any(self._first(seen, mark) for mark in candidate["marks"])
         if new:
             db.execute(
                 "INSERT INTO candidates (id, transcript, turn, body, durable)"
@@ -228,9 +216,7 @@ class StagingDb:
 
     def durable(self) -> list[StagedCandidate]:
         """Return the candidates that can become claims, or [] if promotion has seen them all."""
-        return self._select(
-            "durable AND EXISTS (SELECT 1 FROM candidates WHERE durable AND NOT weighed)"
-        )
+        return self._select(f"durable AND EXISTS (SELECT 1 FROM candidates WHERE {_UNWEIGHED})")
 
     def undistilled(self) -> list[StagedCandidate]:
         return self._select("NOT distilled AND claim IS NULL")
@@ -240,7 +226,7 @@ class StagingDb:
 
     def last_tests(self) -> dict[str, LastTest]:
         """Map each transcript to the last test run that it shows."""
-        rows = self._db.execute(
+        rows = self._rows(
             "SELECT key, json_extract(state, '$.attempts.last_test') AS result,"
             " json_extract(state, '$.attempts.test_command') FROM transcripts WHERE result > ''"
         )
@@ -251,16 +237,14 @@ class StagingDb:
 
     def count(self) -> int:
         """Count the candidates that have not become claims."""
-        return int(self._db.execute("SELECT count(*) - count(claim) FROM candidates").fetchone()[0])
+        return self._count("SELECT count(*) - count(claim) FROM candidates")
 
     def save_distilled(self, candidates: Iterable[DecisionCandidate]) -> None:
         """Store candidates as a model rewrote them, and mark them distilled."""
+        query = "UPDATE candidates SET body = ?, durable = ?, distilled = 1, weighed = 0"
+        rows = [(json.dumps(one), one["durable"], one["id"]) for one in candidates]
         with self._db as db:
-            db.executemany(
-                "UPDATE candidates SET body = ?, durable = ?, distilled = 1, weighed = 0"
-                " WHERE id = ?",
-                [(json.dumps(one), one["durable"], one["id"]) for one in candidates],
-            )
+            db.executemany(f"{query} WHERE id = ?", rows)
 
     def add_with_claim(self, key: str, candidate: DecisionCandidate, claim: str) -> None:
         """Stage a candidate that no scan of its transcript would find, and assign its claim."""
@@ -297,18 +281,17 @@ class StagingDb:
         with self._db as db:
             pairs = [(claim, id) for id, claim in claims.items()]
             db.executemany("UPDATE candidates SET claim = ? WHERE id = ?", pairs)
-            test = f"durable AND NOT weighed AND NOT id {AMONG}"
+            test = f"{_UNWEIGHED} AND NOT id {AMONG}"
             db.execute(f"UPDATE candidates SET weighed = 1 WHERE {test}", [among(later)])
 
     def awaiting_promotion(self, branch: str | None) -> set[str]:
         """Return the transcripts with a candidate on this branch that awaits promotion."""
-        test = "durable AND NOT weighed AND json_extract(body, '$.branch') = ?"
+        test = f"{_UNWEIGHED} AND json_extract(body, '$.branch') = ?"
         return {one.transcript for one in self._select(test, branch or "")}
 
     def _select(self, condition: str, *values: str) -> list[StagedCandidate]:
         query = f"SELECT body, transcript, weighed, claim FROM candidates WHERE {condition}"
-        rows = self._db.execute(f"{query} ORDER BY rowid", values)
         return [
-            StagedCandidate(json.loads(body), key, bool(seen), claim)
-            for body, key, seen, claim in rows
+            StagedCandidate(json.loads(body), key, bool(weighed), claim)
+            for body, key, weighed, claim in self._rows(f"{query} ORDER BY rowid", *values)
         ]

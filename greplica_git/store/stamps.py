@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from greplica_git.schema.errors import GreplicaError, StoreUnwritable
+from greplica_git.schema.errors import DISK_ADVICE, GreplicaError, StoreUnwritable
 from greplica_git.store.database import connect
 from greplica_git.system.files import remove
 
@@ -36,8 +36,8 @@ class FileStamp:
     def state(self) -> tuple[int, str] | None:
         """Return the file's mtime and input signature, or None unless the file is intact."""
         try:
-            *looks, inputs = json.loads(self._path.read_bytes())
-            return (looks[-1], str(inputs)) if looks == self._file_state() else None
+            *recorded, inputs = json.loads(self._path.read_bytes())
+            return (recorded[-1], str(inputs)) if recorded == self._file_state() else None
         except (OSError, ValueError, TypeError):
             return None
 
@@ -71,7 +71,6 @@ class FileStamp:
 
 
 def database_stamp(folder: Path, name: str, layout: str) -> FileStamp:
-    """Return the stamp of the derived database `name` in a worktree's folder."""
     return FileStamp(folder / f"{name}.stamp", folder / f"{name}.sqlite", layout)
 
 
@@ -132,6 +131,4 @@ def _unwritable(stamp: FileStamp, error: Exception) -> StoreUnwritable:
     if isinstance(error, GreplicaError):
         return StoreUnwritable(str(error))
     cause = error.strerror if isinstance(error, OSError) else error
-    return StoreUnwritable(
-        f"cannot write {stamp.file}: {cause}; free some space or fix its permissions"
-    )
+    return StoreUnwritable(f"cannot write {stamp.file}: {cause}; {DISK_ADVICE}")

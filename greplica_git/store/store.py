@@ -50,24 +50,21 @@ class Store:
         self.mined = MinedLayer(self.folder / "mined")
         self.page = self.worktrees.own / "view.html"
         self._audit = self.folder / "audits" / f"{self.worktree}.json"
-        self._repo, self._root = repo, repo.root
-        self._wait, self._warned, self._writing = wait, False, False
+        self._repo, self._wait = repo, wait
+        self.may_wait = wait > 0
+        self._warned, self._writing = False, False
         self._is_prepared = False
         self.sets_up = False  # Whether taking a lock marks this clone as set up by its user.
         self.hides_approvals = False  # From agents, while all approvals are untrusted.
         self._index = IndexFile(self.folder, self.worktrees, self.scan_inputs)
         self._visibility = VisibilityResolver(repo, self.folder, self.worktree)
 
-    @property
-    def may_wait(self) -> bool:
-        return self._wait > 0
-
     def without_waiting(self) -> "Store":
         return Store(self._repo, 0)
 
     def exists(self) -> bool:
         """Return whether there is any memory to read, either this clone's or the team's."""
-        if self.folder.exists() or (self._root / ".greplica").exists():
+        if self.folder.exists() or (self._repo.root / ".greplica").exists():
             return True
         return bool(trees.sparse_omitted(self._repo, ".greplica"))
 
@@ -103,10 +100,7 @@ class Store:
     def lock(
         self, name: str, *, shared: bool = False, folder: Path | None = None
     ) -> AbstractContextManager[None]:
-        """Hold a named lock against other processes and threads.
-
-        With a worktree's `folder`, the lock is of that worktree alone.
-        """
+        """Hold a named lock of the store, or of the one worktree whose `folder` is given."""
         self._prepare()
         if self.sets_up:
             with suppress(GreplicaError):  # Whatever needs to write will say so.
@@ -132,9 +126,7 @@ class Store:
             if rebuild or not self._index.is_current():
                 stack.close()
                 stack.enter_context(self.lock(_INDEX_LOCK))
-                self._index.refresh(
-                    may_rebuild=self.may_wait, force=rebuild, or_in_memory=not rebuild
-                )
+                self._index.refresh(self.may_wait, force=rebuild, or_in_memory=not rebuild)
                 if rebuild:
                     self._index.drop(all_but_last_read=True)
             index = stack.enter_context(self._index.open())
@@ -156,10 +148,7 @@ class Store:
                 remove(path)
 
     def finish_write(self, revised: Collection[str] = ()) -> None:
-        """Update the backup and the index after a ledger write. A failure only warns.
-
-        `revised` names the local files that were rewritten.
-        """
+        """Back up new and `revised` ledger files, and update the index. A failure only warns."""
         from greplica_git.store.backup import LedgerBackup
 
         try:
@@ -211,8 +200,7 @@ class Store:
     def drop_derived(self, *, keep_index: bool = False) -> None:
         """Delete each worktree's graph, page and index, which would retain erased text.
 
-        `keep_index` spares the index that was last read. Without it, watchers' logs are emptied
-        too.
+        `keep_index` spares the index that was last read. Without it, watchers' logs are emptied.
         """
         for log_file in () if keep_index else (self.folder / "watch").glob("*.log*"):
             log_file.write_bytes(b"")
@@ -268,6 +256,6 @@ class Store:
         """Update the index now, to spare the next reader. A failure only warns."""
         try:
             with self.lock(_INDEX_LOCK):
-                self._index.refresh(may_rebuild=self.may_wait, or_in_memory=False)
+                self._index.refresh(self.may_wait, or_in_memory=False)
         except (GreplicaError, OSError) as error:
             log.warning("stored, but not yet in the index: %s", error)

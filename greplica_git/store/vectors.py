@@ -19,22 +19,14 @@ class VectorCache:
         self._file = store_folder / "vectors.sqlite"
 
     def read(self) -> dict[bytes, bytes]:
-        query = "SELECT key, vector FROM vectors WHERE length(vector) = ?"
-        rows = (
-            use_cache(
-                self._file,
-                _SETUP,
-                lambda db: db.execute(query, [self._size]).fetchall(),
-                MAX_CACHE_BYTES,
-            )
-            if self._file.exists()
-            else None
-        )
-        return dict(rows or ())
+        if not self._file.exists():
+            return {}
+        query = f"SELECT key, vector FROM vectors WHERE length(vector) = {self._size}"
+        found = use_cache(self._file, _SETUP, lambda db: dict(db.execute(query)), MAX_CACHE_BYTES)
+        return found or {}
 
     def add(self, vectors: Mapping[bytes, bytes]) -> bool:
         """Store the vectors, and return whether that succeeded."""
         insert = "INSERT OR REPLACE INTO vectors VALUES (?, ?)"
-        return bool(
-            use_cache(self._file, _SETUP, lambda db: db.executemany(insert, vectors.items()))
-        )
+        done = use_cache(self._file, _SETUP, lambda db: db.executemany(insert, vectors.items()))
+        return done is not None

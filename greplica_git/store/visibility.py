@@ -45,122 +45,112 @@ class StoredFiles(NamedTuple):
 
 
 class VisibilityResolver:
-    """The calculator of a worktree's `Visibility`, which caches its answers on disk."""
+    """Works out a worktree's `Visibility`, and caches the answer on disk."""
 
     def __init__(self, repo: Repo, folder: Path, worktree: str) -> None:
         self._repo, self._folder = repo, folder
-        self._answer = folder / "reach" / f"{worktree}.json"
-        self._learnt = folder / "reach" / "ledger.json"
+        self._answer_file = folder / "reach" / f"{worktree}.json"
+        self._memo_file = folder / "reach" / "ledger.json"  # What all worktrees have learnt.
         self.copies = folder / "reach" / worktree  # The shared files that a sparse checkout lacks.
         self._is_complete = True  # Whether every ledger file could be read.
 
     def resolve(self, listed: StoredFiles) -> Visibility:
-        reach = self._at_head(listed)
-        unmade = [
-            name
-            for name, replaced in reach.uncommitted.items()
-            if all(
-                replaced_code.is_present(old, self._read_working_file(old["file"]))
-                for old in replaced
-            )
-        ]
-        return reach._replace(away=sorted({*reach.away, *unmade})) if unmade else reach
+        found = self._at_head(listed)
+        unmade = [name for name, old in found.uncommitted.items() if all(map(self._remains, old))]
+        return found._replace(away=sorted({*found.away, *unmade})) if unmade else found
 
-    def _read_working_file(self, path: str) -> bytes | None:
+    def _remains(self, old: OldCode) -> bool:
+        """Return whether the working tree still has the old code."""
+        data = None
         with suppress(OSError):
-            if (file := self._repo.root / native_path(path)).is_file():
-                return file.read_bytes()
-        return None
+            if (file := self._repo.root / native_path(old["file"])).is_file():
+                data = file.read_bytes()
+        return replaced_code.is_present(old, data)
 
     def _at_head(self, listed: StoredFiles) -> Visibility:
         sparse = trees.is_sparse(self._repo)
         last = [path.name for path in listed.mined[-1:]]
-        key = digest(
-            STORE_VERSION, *sorted(listed.local), "", *sorted(listed.shared), *last, str(sparse)
-        )
-        saved = _load(self._answer)
+        names = [*sorted(listed.local), "", *sorted(listed.shared), *last]
+        key = digest(STORE_VERSION, *names, str(sparse))
+        saved = _load(self._answer_file)
         fits = saved.get("key") == key
         if fits and saved["head"] is None:
             return Visibility()
         head = self._repo.head_state()
         if fits and saved["head"] == head:
             return Visibility(**saved["reach"])
-        reach, follows_head = self._compute(listed, head) if head else (Visibility(), True)
+        found, follows_head = self._compute(listed, head) if head else (Visibility(), True)
         answer = {"key": key, "head": head if follows_head or sparse else None}
         if self._folder.exists() and self._is_complete:
-            _save(self._answer, answer | {"reach": reach._asdict()})
-        return reach
+            _save(self._answer_file, answer | {"reach": found._asdict()})
+        return found
 
-    def _compute(self, listed: StoredFiles, answer: str) -> tuple[Visibility, bool]:
+    def _compute(self, listed: StoredFiles, head_state: str) -> tuple[Visibility, bool]:
         """Compute the visibility at HEAD, and whether it could differ at another HEAD."""
-        head, _, ref = answer.partition("\n")
+        head, _, ref = head_state.partition("\n")
         committed = {Path(p).name for p in trees.names(self._repo, head, ledger.SHARED_FOLDER)}
         left_out, unavailable = self._copy_left_out()
         present = {*listed.shared, *left_out}
-        learnt = _load(self._learnt)
-        before = canonical(learnt)
-        withdrawn = self._withdrawn(learnt, set(listed.local) - present, committed)
-        withdrawn -= {name for name, file in self._summaries(learnt, withdrawn) if file["rules"]}
+        memo = _load(self._memo_file)
+        before = canonical(memo)
+        withdrawn = self._withdrawn(memo, set(listed.local) - present, committed)
+        withdrawn -= {name for name, file in self._summaries(memo, withdrawn) if file["rules"]}
         own = set(listed.local) - withdrawn - (committed & present)
-        repairs = {name: file for name, file in self._summaries(learnt, own) if file["repairs"]}
+        repairs = {name: file for name, file in self._summaries(memo, own) if file["repairs"]}
         mined = _read_progress(listed.mined)
         asides = mined.get("asides", ())  # By ingests on side branches: branch, commit and claims.
         away, set_aside, uncommitted = [], [], {}
         if repairs or asides:
             branch = ref.removeprefix("refs/heads/") if ref != "HEAD" else None
-            here = self._arrivals(head, branch, learnt, {f["branch"] for f in repairs.values()})
-            away = [
-                name for name, f in repairs.items() if not here.has_work(f["branch"], f["commit"])
-            ]
+            here = self._landings(head, branch, memo, {f["branch"] for f in repairs.values()})
+            for name, file in repairs.items():
+                if not here.has_work(file["branch"], file["commit"]):
+                    away.append(name)
             uncommitted = self._uncommitted(repairs, here)
             # The default branch's ingest has judged HEAD. A backport's work only seems new to it.
             is_judged = branch == here.default and head in mined.get("tips", ())
             for name, commit, ids in asides:
                 if here.has_work(name, commit) and (not is_judged or here.contains(commit)):
                     set_aside += ids
-        if canonical(learnt) != before:
-            _save(self._learnt, learnt)
+        if canonical(memo) != before:
+            _save(self._memo_file, memo)
         lists = withdrawn, away, present - committed, unavailable, set_aside
-        reach = Visibility._make([*map(sorted, lists), uncommitted])
-        return reach, bool(present or withdrawn or repairs or asides)
+        found = Visibility._make([*map(sorted, lists), uncommitted])
+        return found, bool(present or withdrawn or repairs or asides)
 
-    def _arrivals(
-        self, head: str, branch: str | None, learnt: Json, branches: set[str]
+    def _landings(
+        self, head: str, branch: str | None, memo: Json, branches: set[str]
     ) -> "LandingChecker":
         from greplica_git.git.arrival import LandingChecker
 
         here = LandingChecker(self._repo, head, branch, ParseCache(self._folder / "cache.sqlite"))
-        tips = learnt.setdefault("tips", {})
+        tips = memo.setdefault("tips", {})
         tips |= {name: here.tips[name][0].commit for name in branches & here.tips.keys()}
         here.add_deleted_tips(tips)
         return here
 
-    def _withdrawn(self, learnt: Json, absent: set[str], committed: set[str]) -> set[str]:
+    def _withdrawn(self, memo: Json, absent: set[str], committed: set[str]) -> set[str]:
         """Return the files taken back in git. If sharing was turned off, only a revert counts."""
         if not absent:
             return set()
-        deleted = learnt.setdefault("deleted", {})
+        deleted = memo.setdefault("deleted", {})
         tips = commits.rev_list(self._repo, [], "--no-walk", "--all")
-        seen = commits.existing(self._repo, learnt.get("walked", []))
-        for name, reverted in _deletions(self._repo, tips, seen):
-            deleted[name] = deleted.get(name) or reverted
-        learnt["walked"] = tips
+        seen = commits.existing(self._repo, memo.get("walked", []))
+        for path, subject in deletions(self._repo, ledger.SHARED_FOLDER, tips, seen):
+            name = Path(path).name
+            deleted[name] = deleted.get(name) or "revert" in subject.lower()
+        memo["walked"] = tips
         sharing = settings.load(self._repo).share_mode == "repo"
         gone = absent & (deleted.keys() | committed)
         return {name for name in gone if sharing or deleted.get(name)}
 
-    def _summaries(self, learnt: Json, names: set[str]) -> Iterator[tuple[str, Json]]:
+    def _summaries(self, memo: Json, names: set[str]) -> Iterator[tuple[str, Json]]:
         """Yield the details that decide where each local file applies, reading each once."""
-        known = learnt.setdefault("files", {})
+        known = memo.setdefault("files", {})
         for name in sorted(names):
             try:
                 if name not in known:
-                    commit = ledger.read(self._folder / "ledger" / name)
-                    known[name] = {"rules": _has_ruling(commit), "repairs": has_repairs(commit)}
-                    if known[name]["repairs"]:
-                        known[name] |= {"branch": commit.get("branch")}
-                        known[name] |= {"commit": commit.get("commit", "")}
-                        known[name] |= {"old_code": commit.get("old_code", [])}
+                    known[name] = _summarize(ledger.read(self._folder / "ledger" / name))
             except ledger.UnreadableLedgerFile:  # The index reports it.
                 self._is_complete = False
             else:
@@ -205,9 +195,13 @@ class VisibilityResolver:
         return [name for name in wanted if name not in lacking], lacking
 
 
-def _has_ruling(commit: MemoryCommit) -> bool:
-    """Return whether a commit has a person's ruling, which applies whatever git does to it."""
-    return any(ruling["action"] in RULINGS for ruling in commit["rulings"])
+def _summarize(commit: MemoryCommit) -> Json:
+    # A person's ruling applies whatever git does to its file.
+    rules = any(ruling["action"] in RULINGS for ruling in commit["rulings"])
+    if not has_repairs(commit):
+        return {"rules": rules, "repairs": False}
+    made_at = {"branch": commit.get("branch"), "commit": commit.get("commit", "")}
+    return {"rules": rules, "repairs": True, **made_at, "old_code": commit.get("old_code", [])}
 
 
 def has_repairs(commit: MemoryCommit) -> bool:
@@ -217,12 +211,6 @@ def has_repairs(commit: MemoryCommit) -> bool:
         edge["kind"] == "supersedes" and edge["from_id"] not in held
         for edge in commit["proposal"]["creates"]["edges"]
     )
-
-
-def _deletions(repo: Repo, tips: list[str], seen: list[str]) -> Iterator[tuple[str, bool]]:
-    """Yield each shared file that a commit deleted, and whether that commit is a revert."""
-    for path, subject in deletions(repo, ledger.SHARED_FOLDER, tips, seen):
-        yield Path(path).name, "revert" in subject.lower()
 
 
 def _read_progress(mined: list[Path]) -> Json:

@@ -3,8 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from greplica_git.schema.errors import GreplicaError, StoreBusy
@@ -81,23 +80,18 @@ class WatcherState:
             return True
 
     def pid(self) -> int | None:
-        text = _read(self.pid_file).strip()
-        return int(text) if text.isdigit() else None
+        with suppress(OSError):
+            text = self.pid_file.read_bytes().strip()
+            return int(text) if text.isdigit() else None
+        return None
 
     def progress(self) -> WatchProgress:
         """Return the saved progress. Losing it costs only a full audit."""
         try:
-            head, audited, ingested = json.loads(_read(self._progress_file))
+            head, audited, ingested = json.loads(self._progress_file.read_bytes())
             return WatchProgress(str(head), float(audited), str(ingested))
-        except (ValueError, TypeError):
+        except (OSError, ValueError, TypeError):
             return WatchProgress()
 
     def save(self, progress: WatchProgress) -> None:
         write_atomically(self._progress_file, json.dumps(progress).encode())
-
-
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError:
-        return b""

@@ -35,21 +35,18 @@ class TreeDatabase:
 
     def set_skips(self, path: str, steps: Collection[str], met: Iterable[Skip]) -> None:
         """Replace a file's skips for these steps with the matching ones in `met`."""
-        self.db.executemany(
-            "DELETE FROM skips WHERE path = ? AND step = ?", [(path, step) for step in steps]
-        )
+        keys = [(path, step) for step in steps]
+        self.db.executemany("DELETE FROM skips WHERE path = ? AND step = ?", keys)
         rows = [skip for skip in met if skip.step in steps]
         self.db.executemany("INSERT OR REPLACE INTO skips VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
+_Update = Callable[[TreeDatabase], None]
+
+
 @contextmanager
 def open_current(
-    store: Store,
-    name: str,
-    method: str,
-    tables: str,
-    inputs: str,
-    update: Callable[[TreeDatabase], None],
+    store: Store, name: str, method: str, tables: str, inputs: str, update: _Update
 ) -> Iterator[TreeDatabase]:
     """Open this worktree's database for the tree `inputs`, under an exclusive lock.
 
@@ -67,9 +64,8 @@ def open_current(
     def base() -> FileStamp | None:
         others = stamps.newest_first(_stamp(f, name, tables) for f in store.worktrees.others())
         others.sort(key=lambda stamp: stamp.inputs() != wanted)
-        return next(
-            (one for one in (own, *others) if (one.inputs() or "").startswith(method)), None
-        )
+        usable = (one for one in (own, *others) if (one.inputs() or "").startswith(method))
+        return next(usable, None)
 
     with ExitStack() as stack:
         try:
@@ -100,9 +96,8 @@ def open_last_built(store: Store, name: str, tables: str) -> Iterator[TreeDataba
     with ExitStack() as stack:
         file = None
         with suppress(GreplicaError, OSError):
-            stack.enter_context(
-                store.without_waiting().lock(name, shared=True, folder=stamp.file.parent)
-            )
+            lock = store.without_waiting().lock(name, shared=True, folder=stamp.file.parent)
+            stack.enter_context(lock)
             if stamp.inputs():
                 db = stack.enter_context(closing(connect(stamp.file, read_only=True)))
                 file = TreeDatabase(db, None)

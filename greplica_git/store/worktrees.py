@@ -11,6 +11,7 @@ _LINKED_FOLDER = "worktrees"
 # In each of these folders of the store, a worktree's entries are named by its key.
 _BY_WORKTREE = (_LINKED_FOLDER, "audits", "follow", "reach", "watch")
 _MAIN_KEY = digest("")
+_KEY_LENGTH = len(_MAIN_KEY)
 
 
 class WorktreeFolders:
@@ -22,7 +23,6 @@ class WorktreeFolders:
         self.own = store if self.key == _MAIN_KEY else store / _LINKED_FOLDER / self.key
 
     def others(self) -> list[Path]:
-        """Return the other worktrees' folders."""
         linked = self._store / _LINKED_FOLDER
         folders = [self._store, *(linked / name for name in _names(linked))]
         return [folder for folder in folders if folder != self.own]
@@ -36,11 +36,8 @@ class WorktreeFolders:
         # Listed first, so that a worktree which is added meanwhile keeps its files.
         paths = [self._store / a / name for a in _BY_WORKTREE for name in _names(self._store / a)]
         live = self.live_keys()
-        return [
-            path
-            for path in paths
-            if _is_key(key := path.name.partition(".")[0]) and key not in live
-        ]
+        keys = {path: path.name.partition(".")[0] for path in paths}
+        return [path for path, key in keys.items() if len(key) == _KEY_LENGTH and key not in live]
 
     def sweep(self) -> None:
         """Delete removed worktrees' files. Needs the exclusive index lock, as indexes go too."""
@@ -52,10 +49,6 @@ class WorktreeFolders:
                     shutil.rmtree(path)
                 else:
                     path.unlink()
-
-
-def _is_key(name: str) -> bool:
-    return len(name) == len(_MAIN_KEY)
 
 
 def _names(folder: Path) -> list[str]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from greplica_git.schema.errors import GreplicaError
+from greplica_git.schema.errors import DISK_ADVICE, GreplicaError
 
 _RETRY_PAUSE_SECONDS = (0.01, 0.04, 0.15, 0.3, 0.5, 1.0)  # For a file that is in use.
 
@@ -31,9 +31,7 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:
                 temporary.unlink()
         _sync_folder(path.parent)
     except OSError as error:
-        raise GreplicaError(
-            f"cannot write {path}: {error.strerror}; free some space or fix its permissions"
-        ) from error
+        raise GreplicaError(f"cannot write {path}: {error.strerror}; {DISK_ADVICE}") from error
 
 
 def make_private(folder: Path) -> None:

@@ -5,6 +5,7 @@ import sqlite3
 
 from greplica_git.schema.objects import FORGOTTEN
 from greplica_git.schema.results import Cycle, LogEntry
+from greplica_git.store.database import Queries
 from greplica_git.store.index import cycles
 from greplica_git.store.index.anchor_queries import AnchorQueries
 from greplica_git.store.index.blame_queries import BlameQueries
@@ -13,11 +14,11 @@ from greplica_git.store.index.object_queries import ObjectQueries
 from greplica_git.store.index.text_queries import SearchQueries
 
 
-class Index:
+class Index(Queries):
     """An open index and its query groups. `inputs` is the signature of its source files."""
 
     def __init__(self, db: sqlite3.Connection, inputs: str) -> None:
-        self._db = db
+        super().__init__(db)
         self.inputs = inputs
         self.objects = ObjectQueries(db)
         self.anchors = AnchorQueries(db)
@@ -28,7 +29,7 @@ class Index:
     def log(self) -> list[LogEntry]:
         """Return the memory commits: the ledger's, newest first, then the mined layer's."""
         query = "SELECT entry FROM inputs WHERE entry NOTNULL ORDER BY time DESC, key DESC"
-        entries = [json.loads(entry) for (entry,) in dict.fromkeys(self._db.execute(query))]
+        entries = [json.loads(entry) for entry in dict.fromkeys(self._column(query))]
         erased, untitled = self._about_forgotten(), {"title": FORGOTTEN, "summary": None}
         return [entry | untitled if entry["id"] in erased else entry for entry in entries]
 
@@ -44,17 +45,15 @@ class Index:
             CROSS JOIN inputs AS earlier ON earlier.n = fact.input
             WHERE forgetting.key GLOB 'ledger/forgetting-*' AND earlier.time < forgetting.time
         """
-        return {id for (id,) in self._db.execute(query)}
+        return set(self._column(query))
 
     def cycles(self) -> list[Cycle]:
         return cycles.find_cycles(self._db)
 
     def ledger_faults(self) -> list[str]:
         """Return an error message for each ledger file that could not be read."""
-        query = "SELECT fault FROM inputs WHERE fault NOTNULL ORDER BY fault"
-        return [fault for (fault,) in self._db.execute(query)]
+        return self._column("SELECT fault FROM inputs WHERE fault NOTNULL ORDER BY fault")
 
     def latest_time(self) -> str | None:
         """Return the time of the ledger's latest memory commit."""
-        time: str | None = self._db.execute("SELECT max(time) FROM inputs").fetchone()[0]
-        return time
+        return self._first("SELECT max(time) FROM inputs")

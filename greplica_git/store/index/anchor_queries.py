@@ -1,9 +1,9 @@
 """Queries for active claims by anchor. Lists of claims have the most informative first."""
 
-import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from greplica_git.store.database import Queries
 from greplica_git.store.index.index_tables import AMONG, BEST_FIRST, among, under
 
 
@@ -17,14 +17,11 @@ class AnchorRow(NamedTuple):
     placements: int
 
 
-class AnchorQueries:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
-
+class AnchorQueries(Queries):
     def rows(self, *, authored: bool) -> list[AnchorRow]:
         """Return every anchor row, or with `authored` only those of written or ruled claims."""
         query = f"SELECT {', '.join(AnchorRow._fields)} FROM anchors WHERE authored >= ?"
-        return list(map(AnchorRow._make, self._db.execute(query, [authored])))
+        return list(map(AnchorRow._make, self._rows(query, authored)))
 
     def on_paths(
         self, paths: Iterable[str], many: int = -1, *, authored: bool = False
@@ -53,28 +50,22 @@ class AnchorQueries:
 
     def unanchored(self, many: int) -> list[str]:
         """Return the ids of the newest authored claims that have no anchor."""
-        return self._column(
-            "SELECT id FROM objects WHERE authored AND status = 'active' AND NOT EXISTS "
-            "(SELECT 1 FROM anchors WHERE claim = id) ORDER BY number DESC LIMIT ?",
-            many,
-        )
+        query = "SELECT id FROM objects WHERE authored AND status = 'active'"
+        test = "NOT EXISTS (SELECT 1 FROM anchors WHERE claim = id)"
+        return self._column(f"{query} AND {test} ORDER BY number DESC LIMIT ?", many)
 
     def symbols(self, file: str) -> list[str]:
-        return self._column(
-            "SELECT DISTINCT symbol FROM anchors WHERE file = ? AND symbol > ''", file
-        )
+        query = "SELECT DISTINCT symbol FROM anchors WHERE file = ? AND symbol > ''"
+        return self._column(query, file)
 
     def files(self) -> list[str]:
         return self._column("SELECT DISTINCT file FROM anchors")
 
     def files_like(self, folder: str, name: str) -> list[str]:
         """Return the anchored files that are under `folder` or have the base name `name`."""
-        return self._column(
-            "SELECT file FROM (SELECT DISTINCT file FROM anchors) "
-            f"WHERE {under('file')} OR substr('/' || file, -length(?2)) = ?2",
-            folder,
-            f"/{name}",
-        )
+        query = "SELECT file FROM (SELECT DISTINCT file FROM anchors)"
+        test = f"{under('file')} OR substr('/' || file, -length(?2)) = ?2"
+        return self._column(f"{query} WHERE {test}", folder, f"/{name}")
 
     def files_renamed_to(self, path: str) -> list[str]:
         """Return the anchored paths that were later renamed to `path`, or into that folder."""
@@ -90,12 +81,9 @@ class AnchorQueries:
         """Return up to 100 (file, baseline blob) pairs that anchor these symbols elsewhere."""
         query = f"SELECT DISTINCT file, blob FROM anchors WHERE file != ? AND symbol {AMONG}"
         test = "claim IN (SELECT id FROM objects WHERE authored)" if authored else "1"
-        values = file, among(symbols)
-        return list(self._db.execute(f"{query} AND {test} LIMIT 100", values)) if symbols else []
+        query += f" AND {test} LIMIT 100"
+        return self._rows(query, file, among(symbols)).fetchall() if symbols else []
 
     def _claims(self, test: str, many: int, *values: object) -> list[str]:
         query = f"SELECT id FROM objects WHERE id IN (SELECT claim FROM anchors WHERE {test})"
         return self._column(f"{query} {BEST_FIRST} LIMIT ?", *values, many)
-
-    def _column(self, query: str, *values: object) -> list[str]:
-        return [value for (value,) in self._db.execute(query, values)]

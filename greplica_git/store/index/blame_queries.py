@@ -1,11 +1,11 @@
 """Queries for stored blame: the commit behind each line, and what is known of that commit."""
 
 import json
-import sqlite3
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from greplica_git.schema.objects import ClaimKind, FixKind, Runs, source_id
+from greplica_git.store.database import Queries
 from greplica_git.store.index.index_tables import AMONG, DATED, among
 
 
@@ -27,41 +27,33 @@ class CommitSummary(NamedTuple):
 
 
 class ClaimSummary(NamedTuple):
-    """A claim's id, kind and text, without its anchors or history."""
-
     id: str
     kind: ClaimKind
     authored: bool
     text: str
 
 
-class BlameQueries:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
-
+class BlameQueries(Queries):
     def of_blob(self, blob: str, path: str) -> Runs | None:
         query = "SELECT runs FROM lines WHERE blob = ? ORDER BY path = ? DESC, rowid DESC"
-        row = self._db.execute(query, (blob, path)).fetchone()
-        return json.loads(row[0]) if row else None
+        return json.loads(runs) if (runs := self._first(query, blob, path)) else None
 
     def blobs(self) -> set[str]:
-        """Return the ids of the blobs whose blame is stored."""
-        return {blob for (blob,) in self._db.execute("SELECT blob FROM lines")}
+        return set(self._column("SELECT blob FROM lines"))
 
     def latest(self, path: str) -> tuple[str, Runs] | None:
         """Return the blob and blame of the most recently ingested version of a file."""
         query = "SELECT blob, runs FROM lines WHERE path = ? ORDER BY rowid DESC"
-        row = self._db.execute(query, [path]).fetchone()
+        row = self._rows(query, path).fetchone()
         return (row[0], json.loads(row[1])) if row else None
 
     def files_blamed_on(self, commits: Iterable[str]) -> list[str]:
         """Return the files with a stored version that has lines from these commits."""
         query = "SELECT DISTINCT lines.path FROM lines, json_each(?) WHERE instr(runs, value)"
-        return [path for (path,) in self._db.execute(query, [among(commits)])]
+        return self._column(query, among(commits))
 
     def oldest_commit_time(self) -> int | None:
-        time: int | None = self._db.execute("SELECT min(time) FROM commits").fetchone()[0]
-        return time
+        return self._first("SELECT min(time) FROM commits")
 
     def summaries(self, commits: Iterable[str]) -> dict[str, CommitSummary]:
         query = f"""
@@ -69,7 +61,7 @@ class BlameQueries:
                 kind, coalesce(note, ''), coalesce(beside, '')
             FROM commits LEFT JOIN fixes USING (id) WHERE id {AMONG}
         """
-        rows = self._db.execute(query, [among(commits)])
+        rows = self._rows(query, among(commits))
         return {row[0]: CommitSummary._make((*row[:-1], row[-1].split())) for row in rows}
 
     def fixes_removing(self, file: int | None, keys: Collection[str]) -> list[str]:
@@ -78,7 +70,7 @@ class BlameQueries:
             SELECT id, removed FROM changes CROSS JOIN commits ON n = commit_n
             CROSS JOIN fixes USING (id) WHERE file = ? AND removed != ''
         """
-        rows = self._db.execute(query, [file]) if keys else ()
+        rows = self._rows(query, file) if keys else ()
         return [id for id, removed in rows if any(key in keys for key in removed.split())]
 
     def claims(self, commits: Iterable[str]) -> dict[str, list[ClaimSummary]]:
@@ -92,6 +84,6 @@ class BlameQueries:
                 OR json_extract(metadata, '$.beside') NOTNULL) ORDER BY number
         """
         found: dict[str, list[ClaimSummary]] = {}
-        for source, *claim in self._db.execute(query, [among(sources)]):
+        for source, *claim in self._rows(query, among(sources)):
             found.setdefault(sources[source], []).append(ClaimSummary._make(claim))
         return found

@@ -1,9 +1,9 @@
 """Queries for commits and the files that they changed. Both also have integer row numbers."""
 
-import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from greplica_git.store.database import Queries
 from greplica_git.store.index.index_tables import AMONG, among, under
 
 # A commit counts for less as it ages and as it widens.
@@ -28,11 +28,8 @@ class CommitFileChange(NamedTuple):
     deleted: int
 
 
-class HistoryQueries:
+class HistoryQueries(Queries):
     """Commit and co-change queries. Noise commits are left out unless a method says so."""
-
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
 
     def find_file(self, path: str) -> tuple[int | None, str]:
         """Return a file's number and latest path, given any path that it has had."""
@@ -43,25 +40,23 @@ class HistoryQueries:
                 (SELECT n FROM files WHERE path = ?1)
             )
         """
-        return self._db.execute(query, [path]).fetchone() or (None, path)
+        return self._rows(query, path).fetchone() or (None, path)
 
     def numbers(self, paths: Iterable[str]) -> dict[str, int]:
-        return dict(
-            self._db.execute(f"SELECT path, n FROM files WHERE path {AMONG}", [among(paths)])
-        )
+        return dict(self._rows(f"SELECT path, n FROM files WHERE path {AMONG}", among(paths)))
 
     def live_paths(self, files: Iterable[int]) -> dict[int, str]:
         query = f"SELECT n, path FROM files WHERE n {AMONG} AND alive"
-        return dict(self._db.execute(query, [among(files)]))
+        return dict(self._rows(query, among(files)))
 
     def live_files_under(self, path: str, many: int = -1) -> list[str]:
         """Return the file at `path`, or the files in that folder, as of the last ingest."""
         query = f"SELECT path FROM files WHERE alive AND {under('path')} LIMIT ?2"
-        return [found for (found,) in self._db.execute(query, (path, many))]
+        return self._column(query, path, many)
 
     def symbols(self, paths: Iterable[str], *, alive: bool = False) -> dict[str, list[str]]:
         query = f"SELECT path, symbols FROM files WHERE path {AMONG} AND alive >= ?"
-        rows = self._db.execute(query, (among(paths), alive))
+        rows = self._rows(query, among(paths), alive)
         return {path: symbols.split("\n") for path, symbols in rows if symbols}
 
     def renames(self) -> dict[str, str]:
@@ -70,12 +65,11 @@ class HistoryQueries:
             SELECT old, path FROM renames JOIN files ON files.n = renames.file
             WHERE NOT EXISTS (SELECT 1 FROM files WHERE path = old AND alive)
         """
-        return dict(self._db.execute(query))
+        return dict(self._rows(query))
 
     def count_commits(self) -> int:
         """Count the commits that changed at least one file."""
-        query = "SELECT count(*) FROM commits WHERE NOT noise AND size"
-        return int(self._db.execute(query).fetchone()[0])
+        return self._count("SELECT count(*) FROM commits WHERE NOT noise AND size")
 
     def changes(self, ids: Iterable[str]) -> Iterable[CommitFileChange]:
         query = """
@@ -83,18 +77,18 @@ class HistoryQueries:
             FROM json_each(?) wanted CROSS JOIN commits c ON c.id = wanted.value
             CROSS JOIN changes ON commit_n = c.n CROSS JOIN files f ON f.n = file WHERE NOT c.noise
         """
-        return map(CommitFileChange._make, self._db.execute(query, [among(ids)]))
+        return map(CommitFileChange._make, self._rows(query, among(ids)))
 
     def ids(self) -> dict[int, str]:
         """Map each commit's number to its id, noise commits included."""
-        return dict(self._db.execute("SELECT n, id FROM commits"))
+        return dict(self._rows("SELECT n, id FROM commits"))
 
     def commits_by_file(self, *, alive: bool) -> dict[str, list[int]]:
         query = """
             SELECT path, group_concat(commit_n) FROM files JOIN changes ON file = files.n
             JOIN commits ON commits.n = commit_n WHERE alive >= ? AND NOT noise GROUP BY path
         """
-        return {path: [*map(int, ns.split(","))] for path, ns in self._db.execute(query, [alive])}
+        return {path: [*map(int, ns.split(","))] for path, ns in self._rows(query, alive)}
 
     def files_of(self, commits: Iterable[int]) -> list[tuple[int, int, int, int]]:
         """Return (file, commit, commit's file count, age in commits) for each changed file."""
@@ -102,7 +96,7 @@ class HistoryQueries:
             "SELECT file, n, size, (SELECT max(n) FROM commits) - n "
             f"FROM commits CROSS JOIN changes ON commit_n = n WHERE n {AMONG}"
         )
-        return self._db.execute(query, [among(commits)]).fetchall()
+        return self._rows(query, among(commits)).fetchall()
 
     def cochanges(self, file: int | None, latest: int = -1) -> dict[str, CommitTally]:
         """Tally, by path, the commits that each live file shares with `file`, itself included.
@@ -116,7 +110,7 @@ class HistoryQueries:
             ) c CROSS JOIN changes ON commit_n = c.n CROSS JOIN files f ON f.n = file
             WHERE f.alive OR f.n = ?1 GROUP BY f.n
         """
-        rows = self._db.execute(query, (file, latest))
+        rows = self._rows(query, file, latest)
         return {path: CommitTally(*tally) for path, *tally in rows}
 
     def tally_commits(self, paths: Iterable[str]) -> dict[str, CommitTally]:
@@ -126,6 +120,4 @@ class HistoryQueries:
             CROSS JOIN changes ON changes.file = f.n CROSS JOIN commits c ON c.n = changes.commit_n
             WHERE NOT c.noise GROUP BY f.n
         """
-        return {
-            path: CommitTally(*tally) for path, *tally in self._db.execute(query, [among(paths)])
-        }
+        return {path: CommitTally(*tally) for path, *tally in self._rows(query, among(paths))}

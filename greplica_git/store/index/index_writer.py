@@ -19,7 +19,9 @@ from greplica_git.store.index_inputs import InputFile
 from greplica_git.store.replay import ReplayedGraph, ReplayedNode, replay
 from greplica_git.text.paths import role
 
-_FACT_COLUMNS = ", ".join(Fact._fields)
+_FactRows = set[tuple[Any, ...]]  # Each is a `Fact` whose body is still JSON text.
+_FACTS = f"SELECT {', '.join(Fact._fields)} FROM facts"
+_OF_INPUT = "input = (SELECT rowid FROM inputs WHERE key = ?)"
 _MAX_BODY_CHARS = 1500
 
 
@@ -29,12 +31,12 @@ def build(db: sqlite3.Connection, listing: dict[str, InputFile]) -> ReplayedGrap
     records = {}  # A memory commit that was copied under another name counts once.
     with BulkInserter(db) as bulk:
         for number, (key, found) in enumerate(listing.items(), 1):
-            said = _add_input(bulk, number, key, found.stamp, *facts.read_input(key, found, None))
-            records[said[0].record if said else ""] = said
-        state = replay(fact for said in records.values() for fact in said)
-        _insert(bulk, state, 1)
+            added = _add_input(bulk, number, key, found.stamp, *facts.read_input(key, found, None))
+            records[added[0].record if added else ""] = added
+        graph = replay(fact for added in records.values() for fact in added)
+        _insert(bulk, graph, 1)
         bulk.flush().executescript(INDEXES)
-    return state
+    return graph
 
 
 def read_applied_inputs(db: sqlite3.Connection) -> dict[str, tuple[str, int]]:
@@ -49,23 +51,21 @@ def update(
     read: dict[str, tuple[str, int, InputRecord | None]],
 ) -> ReplayedGraph:
     """Apply removed and changed inputs. An input without a record gets only a new stamp."""
-    had = {row for key in gone for row in _remove_input(db, key)}
     new = [key for key, (_, _, record) in read.items() if record]
-    had |= {row for key in new for row in _remove_input(db, key)}
-    db.executemany(
-        "UPDATE inputs SET stamp = ? WHERE key = ?", [(r[0], k) for k, r in read.items()]
-    )
+    had = {row for key in (*gone, *new) for row in _remove_input(db, key)}
+    stamps = [(stamp, key) for key, (stamp, _, _) in read.items()]
+    db.executemany("UPDATE inputs SET stamp = ? WHERE key = ?", stamps)
     with BulkInserter(db) as bulk:
         for number, key in enumerate(new, _next_rowid(db, "inputs")):
             _add_input(bulk, number, key, *read[key])
         bulk.flush()
-        state = _replay_change(db, had ^ {row for key in new for row in _input_facts(db, key)})
-        _insert(bulk, state, _next_rowid(db, "objects"))
+        graph = _replay_change(db, had ^ {row for key in new for row in _input_facts(db, key)})
+        _insert(bulk, graph, _next_rowid(db, "objects"))
         bulk.flush()
-    return state
+    return graph
 
 
-def _replay_change(db: sqlite3.Connection, rows: set[tuple[Any, ...]]) -> ReplayedGraph:
+def _replay_change(db: sqlite3.Connection, rows: _FactRows) -> ReplayedGraph:
     """Delete the objects that gained or lost these facts, and return them replayed."""
     changed = [Fact(*row) for row in rows]
     touched = {fact.subject for fact in changed}
@@ -88,8 +88,8 @@ def _add_input(
     assert record
     if record.segment:
         _add_history(bulk, record.segment)
-    if record.lines:
-        _add_blame(bulk.flush(), *record.lines)
+    if record.blame:
+        _add_blame(bulk.flush(), *record.blame)
     time = record.entry.get("time") if record.entry else None
     entry = record.entry and _encode(record.entry)
     bulk.add("inputs", [(number, key, stamp, checksum, time, entry, record.fault)])
@@ -105,24 +105,20 @@ def _next_rowid(db: sqlite3.Connection, table: str) -> int:
     return int(db.execute(f"SELECT coalesce(max(rowid), 0) + 1 FROM {table}").fetchone()[0])
 
 
-def _remove_input(db: sqlite3.Connection, key: str) -> set[tuple[Any, ...]]:
+def _remove_input(db: sqlite3.Connection, key: str) -> _FactRows:
     """Remove an input from the index, and return its fact rows."""
     had = _input_facts(db, key)
-    db.execute("DELETE FROM facts WHERE input = (SELECT rowid FROM inputs WHERE key = ?)", [key])
+    db.execute(f"DELETE FROM facts WHERE {_OF_INPUT}", [key])
     db.execute("DELETE FROM inputs WHERE key = ?", [key])
     return had
 
 
-def _input_facts(db: sqlite3.Connection, key: str) -> set[tuple[Any, ...]]:
-    query = (
-        f"SELECT {_FACT_COLUMNS} FROM facts WHERE input = (SELECT rowid FROM inputs WHERE key = ?)"
-    )
-    return set(db.execute(query, [key]))
+def _input_facts(db: sqlite3.Connection, key: str) -> _FactRows:
+    return set(db.execute(f"{_FACTS} WHERE {_OF_INPUT}", [key]))
 
 
-def _facts_where(db: sqlite3.Connection, column: str, ids: Collection[str]) -> set[tuple[Any, ...]]:
-    query = f"SELECT {_FACT_COLUMNS} FROM facts WHERE {column} {AMONG} AND {column} != ''"
-    return set(db.execute(query, [among(ids)]))
+def _facts_where(db: sqlite3.Connection, column: str, ids: Collection[str]) -> _FactRows:
+    return set(db.execute(f"{_FACTS} WHERE {column} {AMONG} AND {column} != ''", [among(ids)]))
 
 
 def _delete(db: sqlite3.Connection, families: set[str]) -> None:
@@ -143,14 +139,14 @@ def _delete(db: sqlite3.Connection, families: set[str]) -> None:
         db.execute(f"DELETE FROM {statement}", [ids])
 
 
-def _insert(bulk: BulkInserter, state: ReplayedGraph, first: int) -> None:
+def _insert(bulk: BulkInserter, graph: ReplayedGraph, first: int) -> None:
     """Insert replayed objects. Rows that cost SQLite most and Python least go first."""
-    nodes = state.nodes.values()
+    nodes = graph.nodes.values()
     bulk.add("objects", (_object_row(number, node) for number, node in enumerate(nodes, first)))
     ends = itemgetter("id", "kind", "from_id", "from_type", "to_id", "to_type")
     edges = (
         (*ends(edge), _encode(edge["metadata"]) if edge.get("metadata") else None, written)
-        for edge, written in state.links
+        for edge, written in graph.links
     )
     bulk.add("edges", edges)
     bulk.add("anchors", _anchor_rows(node.value for node in nodes if node.type == "claim"))
@@ -174,10 +170,8 @@ def _texts(node: ReplayedNode) -> tuple[str, str]:
     value = node.value
     own_name = value["id"].removeprefix(node.type)
     if node.type != "claim":
-        return (
-            f"{value['name']} {value.get('summary', '')}",
-            f"{own_name} {value.get('code_anchor', '')}",
-        )
+        prose = f"{value['name']} {value.get('summary', '')}"
+        return prose, f"{own_name} {value.get('code_anchor', '')}"
     text, names = [value["text"]], [anchor_text(anchor) for anchor in value["code_anchors"]]
     if decision := value.get("decision"):
         text += [decision["quote"], decision.get("why", ""), *decision.get("alternatives", ())]
@@ -198,7 +192,6 @@ def _anchor_rows(claims: Iterable[Json]) -> Iterator[tuple[object, ...]]:
 
 
 def _add_history(bulk: BulkInserter, segment: Segment) -> None:
-    """Extend the tables of commits and files by one segment."""
     db, renames, gone = bulk.flush(), segment["renames"], segment["gone"]
     fresh = {commit["id"]: commit for commit in segment["commits"]}
     for (id,) in db.execute(f"SELECT id FROM commits WHERE id {AMONG}", [among(fresh)]):
@@ -208,14 +201,11 @@ def _add_history(bulk: BulkInserter, segment: Segment) -> None:
     paths = dict.fromkeys(changed + [path for c in fresh.values() for path, _, _ in c["files"]])
     bulk.add("files(path, alive)", ((path, False) for path in paths))
     files = HistoryQueries(bulk.flush()).numbers(paths)
-    db.executemany(
-        "INSERT OR REPLACE INTO renames VALUES (?, ?)", [(o, files[n]) for o, n in renames.items()]
-    )
+    moved = [(old, files[new]) for old, new in renames.items()]
+    db.executemany("INSERT OR REPLACE INTO renames VALUES (?, ?)", moved)
     db.execute(f"UPDATE files SET alive = 0 WHERE path {AMONG}", [among(gone)])
-    db.executemany(
-        "UPDATE files SET alive = 1, symbols = ? WHERE n = ?",
-        [("\n".join(symbols), files[path]) for path, symbols in segment["files"].items()],
-    )
+    alive = [("\n".join(symbols), files[path]) for path, symbols in segment["files"].items()]
+    db.executemany("UPDATE files SET alive = 1, symbols = ? WHERE n = ?", alive)
     commits = list(enumerate(fresh.values(), _next_rowid(db, "commits")))
     _index_files(bulk, [*changed, *gone])
     fields = itemgetter("id", "time", "author", "subject", "body", "noise", "fix")
@@ -232,13 +222,9 @@ def _add_history(bulk: BulkInserter, segment: Segment) -> None:
 def _add_blame(db: sqlite3.Connection, lines: dict[str, Runs], fixes: dict[str, Fix]) -> None:
     rows = ((*key.split(" ", 1), _encode(runs)) for key, runs in lines.items())
     db.executemany("INSERT OR REPLACE INTO lines VALUES (?, ?, ?)", rows)
-    db.executemany(
-        "INSERT OR REPLACE INTO fixes VALUES (?, ?, ?, ?, ?, ?)",
-        (
-            (id, f["kind"], f["text"], f["note"], f["removed"], " ".join(f["beside"]))
-            for id, f in fixes.items()
-        ),
-    )
+    fields = itemgetter("kind", "text", "note", "removed")
+    rows = ((id, *fields(fix), " ".join(fix["beside"])) for id, fix in fixes.items())
+    db.executemany("INSERT OR REPLACE INTO fixes VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
 def _index_files(bulk: BulkInserter, paths: Iterable[str]) -> None:

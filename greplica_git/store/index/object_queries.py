@@ -1,22 +1,13 @@
 """Queries for objects by id, and for the edges between them."""
 
 import json
-import sqlite3
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple, cast
 
-from greplica_git.schema.objects import (
-    Component,
-    Edge,
-    EdgeKind,
-    Flow,
-    NodeType,
-    Origin,
-    Source,
-    Status,
-    StoredClaim,
-)
+from greplica_git.schema import objects
+from greplica_git.schema.objects import Edge, EdgeKind, NodeType, Status, StoredClaim
 from greplica_git.schema.results import Evidence
+from greplica_git.store.database import Queries
 from greplica_git.store.index.index_tables import AMONG, DATED, among
 
 _ACTIVE = "status = 'active'"
@@ -45,18 +36,16 @@ class ProjectionRows(NamedTuple):
     fixes: Collection[str] = ()  # Commits.
 
 
-class ObjectQueries:
+class ObjectQueries(Queries):
     """Object and edge queries, sorted by id. With `active` false, any status matches."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
-        self.hides_approvals = False
+    hides_approvals = False
 
     def claims(self, ids: Iterable[str], *, active: bool = True) -> dict[str, StoredClaim]:
         test = f"id {AMONG} AND type = 'claim' AND {_ACTIVE if active else 1}"
         return self._values(test, among(ids))
 
-    def groups(self, ids: Iterable[str]) -> dict[str, Component | Flow]:
+    def groups(self, ids: Iterable[str]) -> dict[str, objects.Component | objects.Flow]:
         """Return the active components and flows among `ids`."""
         test = f"id {AMONG} AND type IN ('component', 'flow') AND {_ACTIVE}"
         return self._values(test, among(ids))
@@ -64,9 +53,9 @@ class ObjectQueries:
     def mined(self, ids: Iterable[str]) -> set[str]:
         """Return the ids among `ids` of objects that nobody wrote or ruled on."""
         query = f"SELECT id FROM objects WHERE id {AMONG} AND NOT authored"
-        return {id for (id,) in self._db.execute(query, [among(ids)])}
+        return set(self._column(query, among(ids)))
 
-    def sources(self, ids: Iterable[str]) -> dict[str, Source]:
+    def sources(self, ids: Iterable[str]) -> dict[str, objects.Source]:
         """Return the sources among `ids`, of any status: a superseded one is still evidence."""
         return self._values(f"id {AMONG} AND type = 'source'", among(ids))
 
@@ -79,30 +68,26 @@ class ObjectQueries:
         """Return the active claims that someone wrote or ruled on."""
         return list(self._values(f"authored AND type = 'claim' AND {_ACTIVE}").values())
 
-    def written_by(self, origin: Origin) -> dict[str, StoredClaim]:
+    def written_by(self, origin: objects.Origin) -> dict[str, StoredClaim]:
         """Return the ledger's claims of one origin, of any status."""
         return self._values("authored AND origin = ?", origin)
 
     def count_active_claims(self) -> int:
-        query = "SELECT count(*) FROM objects WHERE type = 'claim' AND status = 'active'"
-        return int(self._db.execute(query).fetchone()[0])
+        return self._count(f"SELECT count(*) FROM objects WHERE type = 'claim' AND {_ACTIVE}")
 
     def texts(self) -> dict[str, str]:
         """Map the id of every claim, of any status, to its text."""
         query = "SELECT id, json_extract(value, '$.text') FROM objects WHERE type = 'claim'"
-        return dict(self._db.execute(f"{query} ORDER BY id"))
+        return dict(self._rows(f"{query} ORDER BY id"))
 
     def identify(self, ids: Iterable[str]) -> dict[str, ObjectIdentity]:
         """Return the type, status and version of each of `ids` that exists."""
         query = f"SELECT id, type, status, version FROM objects WHERE id {AMONG} ORDER BY id"
-        return {id: ObjectIdentity(*rest) for id, *rest in self._db.execute(query, [among(ids)])}
+        return {id: ObjectIdentity(*rest) for id, *rest in self._rows(query, among(ids))}
 
     def claims_with_prefix(self, start: str, many: int) -> list[str]:
-        query = (
-            "SELECT id FROM objects WHERE id >= ?1 AND id <= ?1 || char(1114111) "
-            "AND type = 'claim' ORDER BY id LIMIT ?2"
-        )
-        return [id for (id,) in self._db.execute(query, (start, many))]
+        query = "SELECT id FROM objects WHERE id >= ?1 AND id <= ?1 || char(1114111)"
+        return self._column(f"{query} AND type = 'claim' ORDER BY id LIMIT ?2", start, many)
 
     def edges_from(self, ids: Iterable[str], *kinds: EdgeKind, active: bool = True) -> list[Edge]:
         return self._edges(f"from_id {AMONG} AND kind {AMONG}", active, among(ids), among(kinds))
@@ -124,32 +109,30 @@ class ObjectQueries:
         edges = self.edges_from(found, "evidenced_by", active=False)
         sources = self.sources(edge["to_id"] for edge in edges)
         dated = f"SELECT id, date(time, 'unixepoch') FROM commits WHERE id {AMONG} AND {DATED}"
-        dates = dict(self._db.execute(dated, [among(source["ref"] for source in sources.values())]))
+        dates = dict(self._rows(dated, among(source["ref"] for source in sources.values())))
         for edge in edges:
-            source, said = sources[edge["to_id"]], edge.get("metadata", {})
+            source, metadata = sources[edge["to_id"]], edge.get("metadata", {})
             evidence: Evidence = {
                 "id": source["id"],
                 "kind": source["kind"],
                 "ref": source["ref"],
                 "title": source.get("title"),
-                "reason": said.get("reason"),
-                "quote": said.get("quote"),
+                "reason": metadata.get("reason"),
+                "quote": metadata.get("quote"),
                 "date": dates.get(source["ref"]),
             }
-            if source["kind"] == "document" and type(said.get("line")) is int:
-                evidence["line"] = said["line"]
-                if isinstance(said.get("commit"), str):
-                    evidence["commit"] = said["commit"]
+            if source["kind"] == "document" and type(metadata.get("line")) is int:
+                evidence["line"] = metadata["line"]
+                if isinstance(metadata.get("commit"), str):
+                    evidence["commit"] = metadata["commit"]
             found[edge["from_id"]].append(evidence)
         return found
 
     def written_about(self, id: str, many: int) -> list[str]:
         """Return the active claims among the last `many` that the ledger put under a group."""
-        latest = (
-            "SELECT rowid FROM edges WHERE to_id = ? AND kind = 'about' AND written > '' "
-            "ORDER BY written DESC LIMIT ?"
-        )
-        return [edge["from_id"] for edge in self._edges(f"rowid IN ({latest})", True, id, many)]
+        written = "SELECT rowid FROM edges WHERE to_id = ? AND kind = 'about' AND written > ''"
+        test = f"rowid IN ({written} ORDER BY written DESC LIMIT ?)"
+        return [edge["from_id"] for edge in self._edges(test, True, id, many)]
 
     def written_edge_ids(self, ids: Iterable[str]) -> set[str]:
         """Return the edge ids among `ids` that the ledger uses, even on a dangling edge."""
@@ -158,25 +141,19 @@ class ObjectQueries:
             f"AND input IN (SELECT rowid FROM inputs WHERE time IS NOT NULL) AND id {AMONG}"
         )
         wanted = list(ids)
-        return {id for (id,) in self._db.execute(query, [among(wanted)])} if wanted else set()
+        return set(self._column(query, among(wanted))) if wanted else set()
 
     def projection_rows(self) -> ProjectionRows:
         """Return the graph's rows, less other projects' decisions, as any agent can query it."""
-        objects = f"SELECT type, status, value FROM objects WHERE id NOT IN ({_FOREIGN})"
+        nodes = f"SELECT type, status, value FROM objects WHERE id NOT IN ({_FOREIGN})"
         edges = f"{_EDGES} WHERE from_id NOT IN ({_FOREIGN}) AND to_id NOT IN ({_FOREIGN})"
-        return ProjectionRows(
-            self._db.execute(objects).fetchall(),
-            self._db.execute(edges).fetchall(),
-            dict(
-                self._db.execute(
-                    f"SELECT id, datetime(time, 'unixepoch') FROM commits WHERE {DATED}"
-                )
-            ),
-            {id for (id,) in self._db.execute("SELECT id FROM commits WHERE fix AND NOT noise")},
-        )
+        times = f"SELECT id, datetime(time, 'unixepoch') FROM commits WHERE {DATED}"
+        fixes = set(self._column("SELECT id FROM commits WHERE fix AND NOT noise"))
+        rows = self._rows
+        return ProjectionRows(list(rows(nodes)), list(rows(edges)), dict(rows(times)), fixes)
 
     def _values(self, test: str, *values: object) -> dict[str, Any]:
-        rows = self._db.execute(f"SELECT id, value FROM objects WHERE {test}", values)
+        rows = self._rows(f"SELECT id, value FROM objects WHERE {test}", *values)
         found = {id: json.loads(value) for id, value in sorted(rows)}
         for value in found.values() if self.hides_approvals else ():
             if value.get("ruling") == "approved":
@@ -186,7 +163,7 @@ class ObjectQueries:
     def _edges(self, test: str, active: bool, *values: object) -> list[Edge]:
         query = f"{_EDGES} WHERE {test} AND {_BOTH_ACTIVE if active else 1}"
         found = []
-        for *ends, metadata in self._db.execute(f"{query} ORDER BY from_id, to_id, id", values):
+        for *ends, metadata in self._rows(f"{query} ORDER BY from_id, to_id, id", *values):
             fields = (*ends, json.loads(metadata)) if metadata else ends
             found.append(cast(Edge, dict(zip(_EDGE_FIELDS, fields, strict=False))))
         return found

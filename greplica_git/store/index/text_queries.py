@@ -10,6 +10,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from greplica_git.schema.objects import NodeType
+from greplica_git.store.database import Queries
 from greplica_git.store.index.index_tables import AMONG, BEST_FIRST, among
 from greplica_git.text.words import STOP_WORDS, split_words
 
@@ -31,9 +32,8 @@ def words(text: str) -> list[str]:
 
 def to_fts_text(text: str) -> str:
     """Return text ready for FTS5, which tokenizes as `words` does except inside identifiers."""
-    return (
-        text if text.isascii() and not _WORD_BREAK_IN_NAME.search(text) else " ".join(words(text))
-    )
+    is_plain = text.isascii() and not _WORD_BREAK_IN_NAME.search(text)
+    return text if is_plain else " ".join(words(text))
 
 
 def _bigrams(run: re.Match[str]) -> str:
@@ -49,27 +49,25 @@ def any_of(terms: Sequence[str]) -> str:
     return " OR ".join(map(phrase, terms[:32]))
 
 
-class FullTextTable:
+class FullTextTable(Queries):
     """One FTS5 table, with a weight for each of its columns."""
 
     def __init__(self, db: sqlite3.Connection, table: str, weights: Sequence[float]) -> None:
-        self._db = db
+        super().__init__(db)
         self._matching = f"FROM {table} WHERE {table} MATCH ?"
         self._bm25 = f"bm25({table}, {', '.join(map(str, weights))})"
         self._counts: dict[str, int] = {}
-        self.size: int = db.execute(f"SELECT count(*) FROM {table}_docsize").fetchone()[0]
+        self.size = self._count(f"SELECT count(*) FROM {table}_docsize")
 
     def count(self, term: str) -> int:
         if term not in self._counts:
-            found = self._db.execute(f"SELECT count(*) {self._matching}", (phrase(term),))
-            self._counts[term] = found.fetchone()[0]
+            self._counts[term] = self._count(f"SELECT count(*) {self._matching}", phrase(term))
         return self._counts[term]
 
     def has_pair(self, terms: Sequence[str]) -> bool:
         """Return whether any row has two of the terms."""
         pairs = " OR ".join(f"({a} AND {b})" for a, b in combinations(map(phrase, terms), 2))
-        query = f"SELECT 1 {self._matching} LIMIT 1"
-        return bool(pairs and self._db.execute(query, (pairs,)).fetchone())
+        return bool(pairs and self._first(f"SELECT 1 {self._matching} LIMIT 1", pairs))
 
     def rarity(self, term: str) -> float:
         """Return a term's inverse document frequency, in a form that is always positive."""
@@ -79,18 +77,15 @@ class FullTextTable:
         """Map rows to the strength of each term in them: BM25 without the IDF, so about 1."""
         present = sorted(filter(self.count, terms), key=self.count)
         # Scoring a term reads every row that has it, and one that most rows have says little.
-        present = [
-            t for t in present if self.count(t) <= max(_COMMON_TERM_ROWS, self.size // 4)
-        ] or present[:1]
+        max_rows = max(_COMMON_TERM_ROWS, self.size // 4)
+        present = [term for term in present if self.count(term) <= max_rows] or present[:1]
+        query = f"SELECT rowid, {self._bm25} {self._matching} AND +rowid {AMONG}"
         rows = among(self._candidates(present))
         found: dict[int, dict[str, float]] = defaultdict(dict)
         for term in present:
             # FTS5 multiplies by this rarity, which is next to 0 for a word in half of the rows.
             builtin = math.log(self._odds(term)) if self._odds(term) > 1 else 1e-6
-            for row, score in self._db.execute(
-                f"SELECT rowid, {self._bm25} {self._matching} AND +rowid {AMONG}",
-                (phrase(term), rows),
-            ):
+            for row, score in self._rows(query, phrase(term), rows):
                 found[row][term] = -score / builtin
         return found
 
@@ -101,17 +96,14 @@ class FullTextTable:
         """Return the rows to score: with several rare terms, then with one; newest first."""
         phrases = list(map(phrase, rarest_first))
         together = [" AND ".join(phrases[:many]) for many in (4, 3, 2) if many <= len(phrases)]
+        newest = f"SELECT rowid {self._matching} ORDER BY rowid DESC LIMIT {MAX_SCORED_ROWS}"
         rows: set[int] = set()
         for expression in together + phrases:
             if len(rows) >= MAX_SCORED_ROWS:
                 break
-            unseen = [row for row in self._newest(expression) if row not in rows]
+            unseen = [row for row in self._column(newest, expression) if row not in rows]
             rows.update(unseen[: MAX_SCORED_ROWS - len(rows)])
         return list(rows)
-
-    def _newest(self, expression: str) -> list[int]:
-        query = f"SELECT rowid {self._matching} ORDER BY rowid DESC LIMIT {MAX_SCORED_ROWS}"
-        return [row for (row,) in self._db.execute(query, (expression,))]
 
 
 class SearchTables(NamedTuple):
@@ -127,11 +119,8 @@ class SearchTables(NamedTuple):
         return size / (size + 150)
 
 
-class SearchQueries:
+class SearchQueries(Queries):
     """Full-text queries. An object is searchable while it is active or has a ruling."""
-
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
 
     @cached_property
     def tables(self) -> SearchTables:
@@ -145,7 +134,7 @@ class SearchQueries:
     def active(self, rows: Iterable[int]) -> list[tuple[int, NodeType, str, bool]]:
         """Return (row, type, id, authored) for each of these rows whose object is active."""
         query = f"SELECT number, type, id, authored FROM objects WHERE number {AMONG}"
-        return self._db.execute(f"{query} AND status = 'active'", [among(rows)]).fetchall()
+        return self._rows(f"{query} AND status = 'active'", among(rows)).fetchall()
 
     def ruled(self, query: str) -> list[str]:
         """Return the approved and rejected claims that have any word of `query`, best first."""
@@ -167,7 +156,7 @@ class SearchQueries:
             ) CROSS JOIN object_words ON number = object_words.rowid
             ORDER BY authored DESC, number DESC
         """
-        return dict(self._db.execute(query, [many]))
+        return dict(self._rows(query, many))
 
     def most_alike(self, terms: list[str], many: int) -> list[str]:
         """Return the ids of the objects whose text best matches these words."""
@@ -175,10 +164,8 @@ class SearchQueries:
 
     def mentioning(self, path: str, many: int) -> list[str]:
         """Return the claims that have the words of `path` but are not anchored in that file."""
-        test = (
-            "object_words MATCH ? AND type = 'claim' "
-            f"AND id NOT IN (SELECT claim FROM anchors WHERE file = ?) {BEST_FIRST} LIMIT ?"
-        )
+        elsewhere = "id NOT IN (SELECT claim FROM anchors WHERE file = ?)"
+        test = f"object_words MATCH ? AND type = 'claim' AND {elsewhere} {BEST_FIRST} LIMIT ?"
         return self._ids(test, phrase(" ".join(words(path))), path, many)
 
     def naming(self, names: list[str]) -> set[str]:
@@ -189,4 +176,4 @@ class SearchQueries:
         return {id for expression in some for id in self._ids(test, expression)}
 
     def _ids(self, test: str, *values: object) -> list[str]:
-        return [id for (id,) in self._db.execute(f"SELECT id {_MATCHING} WHERE {test}", values)]
+        return self._column(f"SELECT id {_MATCHING} WHERE {test}", *values)
