@@ -18,11 +18,11 @@ if TYPE_CHECKING:
     from greplica_git.agents.tool_calls import FileUse
 
 PROGRAM = "greplica-git"  # Also our MCP server's name. Another tool installs `greplica` too.
-HOOK_TIMEOUT_SECONDS = 10  # Seconds that an agent allows a hook. Our own deadline is much shorter.
-# A teammate may lack our program. Some agents block on a hook that fails, or show its stderr.
-IGNORE_FAILURE = " 2>/dev/null; exit 0"
+HOOK_TIMEOUT_SECONDS = 10  # What an agent allows a hook. Our own deadline is much shorter.
+# Hides a hook's failure, which some agents block on or show. A teammate may lack our program.
+SH_ENDING = " 2>/dev/null; exit 0"
 # The same, for both sh and PowerShell. PowerShell reads the braces as an unset variable: $null.
-IGNORE_FAILURE_PORTABLY = " 2>${null-/dev/null}; exit 0"
+PORTABLE_ENDING = " 2>${null-/dev/null}; exit 0"
 
 
 class Hook(NamedTuple):
@@ -45,7 +45,7 @@ class Agent:
     shell_variable = ""  # Set in the environment of commands that the agent runs.
     signs: tuple[str, ...] = ()  # Other paths that show that a project uses it.
     hooks: tuple[Hook, ...]
-    ending = IGNORE_FAILURE  # Appended to each hook's command.
+    ending = SH_ENDING  # Appended to each hook's command.
     works_in_subfolders = True  # Whether it finds a project's hooks when it is started in one.
     next_step: str  # What is left for the user after an install.
 
@@ -129,7 +129,6 @@ class Agent:
         return [root / "AGENTS.md"]
 
     def instruction_sources(self, root: Path) -> list[str]:
-        """Return the source ids of the agent's instruction files."""
         files = (file.resolve() for file in self.instruction_files(root))
         return [document_id(f.relative_to(root).as_posix()) for f in files if root in f.parents]
 

@@ -3,21 +3,12 @@
 import json
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from greplica_git.agents import events
 from greplica_git.agents.agent import PROGRAM, Agent, Hook
-from greplica_git.agents.events import (
-    Adapter,
-    TranscriptEvent,
-    as_list,
-    as_object,
-    as_text,
-    parse_object,
-    texts,
-)
+from greplica_git.agents.events import Adapter, Events, as_list, as_object, as_text, texts
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Json
 
@@ -38,8 +29,6 @@ _MAX_FOLDER_NAME_CHARS = 200
 
 
 class ClaudeAdapter(Adapter):
-    """The parser of Claude Code's JSONL transcripts."""
-
     MOVES = True
 
     def __init__(self) -> None:
@@ -52,7 +41,7 @@ class ClaudeAdapter(Adapter):
     def recognises(record: Json) -> bool:
         return record.get("type") in _RECORD_TYPES
 
-    def read(self, record: Json) -> Iterator[TranscriptEvent]:
+    def read(self, record: Json) -> Events:
         if not self.recognises(record):
             return
         self._locate(record)
@@ -70,12 +59,10 @@ class ClaudeAdapter(Adapter):
         self.session = as_text(record.get("sessionId")) or self.session
         self.cwd = as_text(record.get("cwd")) or self.cwd
         self.branch = as_text(record.get("gitBranch", self.branch))
-        time = as_text(record.get("timestamp"))
-        self.time = time or self.time
         original = as_text(as_object(record.get("forkedFrom")).get("messageUuid"))
-        self.marks = [mark for mark in (time, as_text(record.get("uuid")), original) if mark]
+        self.mark_record(as_text(record.get("timestamp")), as_text(record.get("uuid")), original)
 
-    def _user(self, record: Json) -> Iterator[TranscriptEvent]:
+    def _user(self, record: Json) -> Events:
         content = as_object(record.get("message")).get("content")
         human = _is_human(record)
         for block in map(as_object, as_list(content)):
@@ -91,16 +78,15 @@ class ClaudeAdapter(Adapter):
             yield from self._rewind(record)
             yield events.Prompt("\n\n".join(typed))
 
-    def _rewind(self, record: Json) -> Iterator[events.Rollback]:
+    def _rewind(self, record: Json) -> Events:
         parent, own = as_text(record.get("parentUuid")), as_text(record.get("uuid"))
         for position, (earlier_parent, earlier) in enumerate(self.prompts):
             if parent and parent == earlier_parent and own != earlier:
-                yield events.Rollback(len(self.prompts) - position)
-                del self.prompts[position:]
+                yield events.rewind(self.prompts, position)
                 break
         self.prompts = [*self.prompts[-events.MAX_SAVED_ITEMS :], [parent, own]]
 
-    def _queue(self, record: Json) -> Iterator[events.Prompt]:
+    def _queue(self, record: Json) -> Events:
         """Yield messages typed mid-turn, which older versions record only in the queue."""
         from greplica_git.text.secrets import redact
 
@@ -214,10 +200,8 @@ class Claude(Agent):
         from greplica_git.text.managed_block import read_or_empty
 
         for name in ("settings.local.json", "settings.json"):
-            variables = as_object(
-                as_object(parse_object(read_or_empty(root / self.folder / name))).get("env")
-            )
-            for key in variables:
+            settings = events.parse_object(read_or_empty(root / self.folder / name)) or {}
+            for key in as_object(settings.get("env")):
                 if re.fullmatch(_PROVIDER_VARIABLE, key) and key not in os.environ:
                     raise GreplicaError(
                         f"{self.folder}/{name} sets {key}, which distilling would not follow; "
@@ -231,9 +215,8 @@ class Claude(Agent):
         reply = as_object(results[-1] if results else reply)
         if reply.get("is_error") or reply.get("subtype", "success") != "success":
             raise ValueError(as_text(reply.get("result") or reply.get("subtype")))
-        return (
-            as_object(reply.get("structured_output")) or parse_object(reply.get("result")) or reply
-        )
+        structured = as_object(reply.get("structured_output"))
+        return structured or events.parse_object(reply.get("result")) or reply
 
 
 AGENT = Claude()
@@ -245,9 +228,8 @@ def _is_linked(root: Path) -> bool:
 
 def _may_hold(name: str, roots: list[str]) -> bool:
     """Return whether a project folder's name fits a root. It is a lossy hint; `cwd` is proof."""
-    start, *encoded = (
-        re.sub(r"[^A-Za-z0-9]+", "-", n[:_MAX_FOLDER_NAME_CHARS]) for n in (name, *roots)
-    )
+    shortened = (path[:_MAX_FOLDER_NAME_CHARS] for path in (name, *roots))
+    start, *encoded = (re.sub(r"[^A-Za-z0-9]+", "-", path) for path in shortened)
     related = (start.startswith(root) or root.startswith(start) for root in encoded)
     return not re.match(r"-|[A-Za-z]--", name) or any(related)
 
@@ -260,18 +242,15 @@ def _is_human(record: Json) -> bool:
     )
 
 
-def _attachment(record: Json) -> Iterator[events.Prompt]:
+def _attachment(record: Json) -> Events:
     queued = as_object(record.get("attachment"))
-    if (
-        queued.get("type") == "queued_command"
-        and queued.get("commandMode", "prompt") == "prompt"
-        and _is_human(record)
-        and _is_human(queued)
-    ):
+    is_prompt = queued.get("commandMode", "prompt") == "prompt"
+    is_human = _is_human(record) and _is_human(queued)
+    if queued.get("type") == "queued_command" and is_prompt and is_human:
         yield events.Prompt("\n\n".join(texts(queued.get("prompt"))), "mid_turn")
 
 
-def _answers(result: Json) -> Iterator[events.Prompt]:
+def _answers(result: Json) -> Events:
     """Yield the user's own answers to the agent's questions, but not options that it offered."""
     offered = [
         label
@@ -285,22 +264,21 @@ def _answers(result: Json) -> Iterator[events.Prompt]:
             yield events.Prompt(answer, "answer")
 
 
-def _result(block: Json, human: bool) -> Iterator[TranscriptEvent]:
+def _result(block: Json, human: bool) -> Events:
     call = as_text(block.get("tool_use_id"))
     if not block.get("is_error"):
         yield events.ToolResult(call, "ok")
         return
     text = "\n".join(texts(block.get("content")))
     rejected = text.startswith(_REJECTIONS)
-    yield events.ToolResult(
-        call, "cancelled" if rejected or text.startswith(_CANCELLED) else "failed"
-    )
+    cancelled = rejected or text.startswith(_CANCELLED)
+    yield events.ToolResult(call, "cancelled" if cancelled else "failed")
     if rejected and human:
         said = text.partition("the user said:\n")[2].partition("Note: The user's next message")[0]
         yield events.rejection_event("" if said.startswith("The user wants to clarify") else said)
 
 
-def _assistant(record: Json) -> Iterator[TranscriptEvent]:
+def _assistant(record: Json) -> Events:
     message = as_object(record.get("message"))
     if message.get("model") == "<synthetic>" or record.get("isApiErrorMessage"):
         return

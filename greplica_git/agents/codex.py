@@ -2,21 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from greplica_git.agents import events
 from greplica_git.agents.agent import Agent, Hook
-from greplica_git.agents.events import (
-    Adapter,
-    TranscriptEvent,
-    as_list,
-    as_object,
-    as_text,
-    parse_object,
-    texts,
-)
+from greplica_git.agents.events import Adapter, Events, as_list, as_object, as_text, texts
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Json
 
@@ -29,6 +20,7 @@ _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 _NON_INTERACTIVE_SOURCES = ("exec", "mcp")
 _REFUSALS = ("exec command rejected by user", "patch rejected by user")
+_UNFINISHED_SCRIPT = ("Script running", "Script terminated")
 _CWD = r"<cwd>([^<\n]{1,4096})</cwd>"
 _EXIT = r"(?m)^(?:Exit code:|Process exited with code) (-?\d+)"
 _RUNNING = r"(?m)^Process running with session ID (\d+)"
@@ -78,7 +70,7 @@ class CodexAdapter(Adapter):
         bare = record.get("type") in ("message", *_CALLS) or {"id", "instructions"} <= set(record)
         return bare or isinstance(record.get("payload"), dict)
 
-    def read(self, record: Json) -> Iterator[TranscriptEvent]:
+    def read(self, record: Json) -> Events:
         kind, ordinal = record.get("type"), record.get("ordinal")
         if isinstance(ordinal, int) and ordinal < self.first_own_ordinal:
             return
@@ -98,17 +90,15 @@ class CodexAdapter(Adapter):
         elif kind == "response_item" or payload is record:
             yield from self._item(payload)
 
-    def flush(self) -> Iterator[TranscriptEvent]:
+    def flush(self) -> Events:
         held, self.held = self.held, ""
         self.released = bool(held) or self.released
         if held:
             yield from self._prompt(held)
 
     def _meta(self, meta: Json) -> None:
-        ids = (
-            *(meta.get(key) for key in ("id", "forked_from_id", "parent_thread_id")),
-            as_object(meta.get("history_base")).get("thread_id"),
-        )
+        ids = [meta.get(key) for key in ("id", "forked_from_id", "parent_thread_id")]
+        ids.append(as_object(meta.get("history_base")).get("thread_id"))
         family = dict.fromkeys([*self.family, *filter(None, map(as_text, ids))])
         self.family = list(family)[: events.MAX_SAVED_ITEMS]
         if self.session:
@@ -116,23 +106,22 @@ class CodexAdapter(Adapter):
         self.session = as_text(meta.get("id"))
         self.cwd = as_text(meta.get("cwd"))
         self.branch = as_text(as_object(meta.get("git")).get("branch"))
-        self.scripted = (
-            isinstance(meta.get("source"), dict) or meta.get("source") in _NON_INTERACTIVE_SOURCES
-        )
+        source = meta.get("source")
+        self.scripted = isinstance(source, dict) or source in _NON_INTERACTIVE_SOURCES
         if isinstance(start := meta.get("subagent_history_start_ordinal"), int):
             self.first_own_ordinal = start
 
-    def _prompt(self, text: str) -> Iterator[events.Prompt]:
+    def _prompt(self, text: str) -> Events:
         if not self.scripted:
             yield events.Prompt(text, "mid_turn" if self.in_turn and self.working else "prompt")
 
-    def _acted(self, actions: list[TranscriptEvent]) -> Iterator[TranscriptEvent]:
+    def _acted(self, *actions: events.TranscriptEvent) -> Events:
         """Yield any held prompt and then these events, and note that the agent is working."""
         yield from self.flush()
         self.working, self.released = True, False
         yield from actions
 
-    def _event(self, event: Json) -> Iterator[TranscriptEvent]:
+    def _event(self, event: Json) -> Events:
         item = as_object(event.get("item")) if event.get("type") == "item_completed" else event
         call = as_text(item.get("call_id") or item.get("id"))
         match item.get("type"):
@@ -142,14 +131,14 @@ class CodexAdapter(Adapter):
                 if not repeated:
                     yield from self._prompt("\n\n".join(_message_texts(item)))
             case "agent_message" | "AgentMessage":
-                yield from self._acted([*map(events.Reply, _message_texts(item))])
+                yield from self._acted(*map(events.Reply, _message_texts(item)))
             case "CommandExecution":
                 ran = events.ShellCommand(call, _command(item.get("command")))
-                yield from self._acted([ran, events.exit_result(call, item.get("exit_code"))])
+                yield from self._acted(ran, events.exit_result(call, item.get("exit_code")))
             case "exec_command_end":
                 yield events.exit_result(call, item.get("exit_code"))
             case "FileChange" | "patch_apply_end":
-                yield from self._acted(_changes(call, item))
+                yield from self._acted(*_changes(call, item))
             case "task_started" | "task_complete" | "turn_aborted" as kind:
                 yield from self.flush()
                 self.in_turn, self.working, self.released = kind == "task_started", False, False
@@ -157,22 +146,21 @@ class CodexAdapter(Adapter):
                     yield events.Interrupt()
             case "thread_rolled_back":
                 yield from self.flush()
-                yield events.Rollback(
-                    turns if isinstance(turns := item.get("num_turns"), int) else 1
-                )
+                turns = item.get("num_turns")
+                yield events.Rollback(turns if isinstance(turns, int) else 1)
 
-    def _item(self, item: Json) -> Iterator[TranscriptEvent]:
+    def _item(self, item: Json) -> Events:
         kind, call = item.get("type"), as_text(item.get("call_id"))
         if kind == "message" and item.get("role") == "user":
             yield from self._user_item(texts(item.get("content")))
         elif kind == "message" and item.get("role") == "assistant":
-            yield from self._acted([*map(events.Reply, texts(item.get("content")))])
+            yield from self._acted(*map(events.Reply, texts(item.get("content"))))
         elif kind in _CALLS:
-            yield from self._acted(self._call(call, item))
+            yield from self._acted(*self._call(call, item))
         elif kind in _OUTPUTS:
             yield from self._output(call, "\n".join(texts(item.get("output"))))
 
-    def _user_item(self, parts: list[str]) -> Iterator[TranscriptEvent]:
+    def _user_item(self, parts: list[str]) -> Events:
         from greplica_git.agents.injected import is_injected
         from greplica_git.text.secrets import redact
 
@@ -185,8 +173,8 @@ class CodexAdapter(Adapter):
         if not self.has_events and (typed := [part for part in parts if not is_injected(part)]):
             self.held = redact("\n\n".join(typed))
 
-    def _call(self, call: str, item: Json) -> list[TranscriptEvent]:
-        given = parse_object(item.get("arguments")) or as_object(item.get("action"))
+    def _call(self, call: str, item: Json) -> list[events.TranscriptEvent]:
+        given = events.parse_object(item.get("arguments")) or as_object(item.get("action"))
         if item.get("name") == "write_stdin":
             self._track_process(call, self.running.get(str(given.get("session_id")), ""))
             return []
@@ -198,7 +186,7 @@ class CodexAdapter(Adapter):
             return events.patch_events(patch, as_text(given.get("workdir")))
         return [events.ShellCommand(call, command)] if command else []
 
-    def _script(self, call: str, script: str) -> list[TranscriptEvent]:
+    def _script(self, call: str, script: str) -> list[events.TranscriptEvent]:
         """Return a script's edits, and its command if it has only one to own the outcome."""
         strings = "\n".join(map(_unquoted, re.findall(_STRING, script)))
         edits = events.patch_events(strings.partition(events.PATCH_START)[2], "")
@@ -209,22 +197,20 @@ class CodexAdapter(Adapter):
     def _track_process(self, key: str, call: str) -> None:
         self.running = dict([*self.running.items(), (key, call)][-events.MAX_SAVED_ITEMS :])
 
-    def _output(self, call: str, output: str) -> Iterator[TranscriptEvent]:
+    def _output(self, call: str, output: str) -> Events:
         call = self.running.pop(call, call)
         # The body can imitate a header, so only what is above it counts.
         header = output[:1000].partition("Output:")[0]
         if output.startswith("{"):
-            metadata = as_object(parse_object(output)).get("metadata")
+            metadata = as_object(events.parse_object(output)).get("metadata")
             yield events.exit_result(call, as_object(metadata).get("exit_code"))
         elif header.startswith(_REFUSALS):
             yield from (events.ToolResult(call, "cancelled"), events.Interrupt("rejection"))
-        elif "aborted by user" in header:
+        elif "aborted by user" in header or header.startswith(_UNFINISHED_SCRIPT):
             yield events.ToolResult(call, "cancelled")
         elif header.startswith("Script completed"):
             found = re.search(r'"exit_code": ?(-?\d+)', output)
             yield events.exit_result(call, int(found[1]) if found else 0)
-        elif header.startswith(("Script running", "Script terminated")):
-            yield events.ToolResult(call, "cancelled")
         elif found := re.search(_EXIT, header):
             yield events.exit_result(call, int(found[1]))
         elif found := re.search(_RUNNING, header):
@@ -268,10 +254,9 @@ class Codex(Agent):
     def uses(self, payload: Json) -> "list[FileUse]":
         from greplica_git.agents import tool_calls
 
-        read = {"apply_patch": tool_calls.parse_patch, "Bash": tool_calls.parse_shell}.get(
-            payload.get("tool_name", "")
-        )
-        return read(_command(payload["tool_input"]["command"])) if read else super().uses(payload)
+        parsers = {"apply_patch": tool_calls.parse_patch, "Bash": tool_calls.parse_shell}
+        parse = parsers.get(payload.get("tool_name", ""))
+        return parse(_command(payload["tool_input"]["command"])) if parse else super().uses(payload)
 
     def instruction_files(self, root: Path) -> list[Path]:
         override = root / "AGENTS.override.md"
@@ -328,7 +313,7 @@ def _unquoted(literal: str) -> str:
     return as_text(re.sub(r"(?s)\\(u[0-9a-fA-F]{4}|.)", character, literal[1:-1]))
 
 
-def _changes(call: str, item: Json) -> list[TranscriptEvent]:
+def _changes(call: str, item: Json) -> list[events.TranscriptEvent]:
     edits = [
         events.diff_event(as_text(path), as_text(as_object(change).get("unified_diff")))
         for path, change in as_object(item.get("changes")).items()

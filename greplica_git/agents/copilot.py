@@ -1,12 +1,11 @@
 """Copilot CLI: its set-up, hooks and transcript format."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from greplica_git.agents import events
 from greplica_git.agents.agent import HOOK_TIMEOUT_SECONDS, PROGRAM, Agent, Hook
-from greplica_git.agents.events import Adapter, ToolKind, TranscriptEvent, as_object, as_text
+from greplica_git.agents.events import Adapter, Events, as_object, as_text
 from greplica_git.schema.objects import Json
 
 if TYPE_CHECKING:
@@ -14,15 +13,9 @@ if TYPE_CHECKING:
     from greplica_git.agents.settings_files import SettingsEntry
     from greplica_git.agents.tool_calls import FileUse
 
-_TOOLS: dict[str, ToolKind] = {
-    "view": "read",
-    "bash": "shell",
-    "powershell": "shell",
-    "edit": "edit",
-    "create": "edit",
-    "apply_patch": "edit",
-    "str_replace_editor": "edit",
-}
+_EDIT_TOOLS = ("edit", "create", "apply_patch", "str_replace_editor")
+_TOOLS: dict[str, events.ToolKind] = {"view": "read", "bash": "shell", "powershell": "shell"}
+_TOOLS |= dict.fromkeys(_EDIT_TOOLS, "edit")
 _CLAUDE_EVENTS = {"prompt": "UserPromptSubmit", "edit": "PreToolUse", "read": "PostToolUse"}
 _OWN_MCP_FILE = ".github/mcp.json"  # It reads this only where there is no `.mcp.json`.
 
@@ -41,10 +34,10 @@ class CopilotAdapter(Adapter):
         starts = ("session.", "user.", "assistant.", "tool.")
         return as_text(record.get("type")).startswith(starts) and "data" in record
 
-    def read(self, record: Json) -> Iterator[TranscriptEvent]:
+    def read(self, record: Json) -> Events:
         data, id = as_object(record.get("data")), as_text(record.get("id"))
-        call, time = as_text(data.get("toolCallId")), as_text(record.get("timestamp"))
-        self.time, self.marks = time or self.time, [mark for mark in (time, id) if mark]
+        call = as_text(data.get("toolCallId"))
+        self.mark_record(as_text(record.get("timestamp")), id)
         match record.get("type"):
             case "session.start" | "session.resume" | "session.context_changed":
                 context = as_object(data.get("context", data))
@@ -72,9 +65,7 @@ class CopilotAdapter(Adapter):
             case "abort" if "user" in as_text(data.get("reason")):
                 yield events.Interrupt()
             case "session.snapshot_rewind" if data.get("upToEventId") in self.prompts:
-                position = self.prompts.index(data["upToEventId"])
-                yield events.Rollback(len(self.prompts) - position)
-                del self.prompts[position:]
+                yield events.rewind(self.prompts, self.prompts.index(data["upToEventId"]))
 
 
 class Copilot(Agent):
@@ -89,7 +80,7 @@ class Copilot(Agent):
     )
     hooks = (
         Hook("userPromptSubmitted", "prompt"),
-        Hook("preToolUse", "edit", "|".join(name for name in _TOOLS if _TOOLS[name] == "edit")),
+        Hook("preToolUse", "edit", "|".join(_EDIT_TOOLS)),
         Hook("postToolUse", "read", "view|bash"),
         Hook("agentStop", "stop"),
     )
@@ -121,9 +112,8 @@ class Copilot(Agent):
         return [edits.root / "AGENTS.md" if edits.root else self.home() / "copilot-instructions.md"]
 
     def fault(self, edits: "FileEdits") -> tuple[str, str] | None:
-        if not edits.root:
-            return None
-        if edits.read(edits.root / _OWN_MCP_FILE) and edits.read(edits.root / ".mcp.json"):
+        root = edits.root
+        if root and edits.read(root / _OWN_MCP_FILE) and edits.read(root / ".mcp.json"):
             return f"reads .mcp.json in place of {_OWN_MCP_FILE}", "keep all servers in .mcp.json"
         return None
 
@@ -137,9 +127,8 @@ class Copilot(Agent):
 
         if "toolName" not in payload:
             return super().uses(payload)
-        return tool_calls.parse_call(
-            _kind(payload["toolName"], payload["toolArgs"]), payload["toolArgs"]
-        )
+        arguments = payload["toolArgs"]
+        return tool_calls.parse_call(_kind(payload["toolName"], arguments), arguments)
 
     def instruction_files(self, root: Path) -> list[Path]:
         names = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
@@ -159,11 +148,9 @@ class Copilot(Agent):
 AGENT = Copilot()
 
 
-def _kind(tool: str, arguments: object) -> ToolKind | None:
-    views = (
-        tool == "str_replace_editor"
-        and events.normalise_arguments(arguments).get("command") == "view"
-    )
+def _kind(tool: str, arguments: object) -> events.ToolKind | None:
+    is_editor = tool == "str_replace_editor"
+    views = is_editor and events.normalise_arguments(arguments).get("command") == "view"
     return "read" if views else _TOOLS.get(tool)
 
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from greplica_git.agents.agent import IGNORE_FAILURE_PORTABLY, PROGRAM, Agent, Hook
+from greplica_git.agents.agent import PORTABLE_ENDING, PROGRAM, Agent, Hook
 from greplica_git.schema.objects import Json
 
 if TYPE_CHECKING:
@@ -14,9 +14,7 @@ if TYPE_CHECKING:
     from greplica_git.agents.tool_calls import FileUse
 
 _RULE_FILE = f".cursor/rules/{PROGRAM}.mdc"
-_RULE_FRONT_MATTER = (
-    "---\ndescription: How to use this repository's memory\nalwaysApply: true\n---\n\n"
-)
+_FRONT_MATTER = "---\ndescription: How to use this repository's memory\nalwaysApply: true\n---\n\n"
 
 
 class CursorAgent(Agent):
@@ -25,7 +23,7 @@ class CursorAgent(Agent):
     title = "Cursor"
     folder = ".cursor"
     signs = (".cursorrules",)
-    ending = IGNORE_FAILURE_PORTABLY
+    ending = PORTABLE_ENDING
     # By its documentation, it takes context only at a session's start and after a tool. It has no
     # file of user rules, so the start hook carries the guide.
     hooks = (
@@ -52,11 +50,8 @@ class CursorAgent(Agent):
         from greplica_git.agents import guide
 
         own_rule = wanted and not guide.is_in(edits, root / "AGENTS.md")  # It reads that too.
-        edits.write(
-            root / _RULE_FILE,
-            (_RULE_FRONT_MATTER + guide.text()).encode() if own_rule else b"",
-            "guide",
-        )
+        text = _FRONT_MATTER + guide.text() if own_rule else ""
+        edits.write(root / _RULE_FILE, text.encode(), "guide")
 
     def has_guide(self, root: Path) -> bool:
         from greplica_git.agents import guide

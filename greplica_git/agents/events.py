@@ -11,9 +11,10 @@ from typing import Any, Literal, NamedTuple
 from greplica_git.schema.objects import Json
 
 # How the user's words reached the agent.
-Manner = Literal["prompt", "answer", "rejection", "interrupt", "mid_turn"]
+Delivery = Literal["prompt", "answer", "rejection", "interrupt", "mid_turn"]
 
 MAX_HINTS = 16
+_MAX_HINTED_CHARS = 8000
 MAX_CHANGE_CHARS = 8000
 MAX_SAVED_ITEMS = 20  # Bounds each list that is saved with a transcript's cursor.
 _DEFINITION = (
@@ -39,12 +40,10 @@ class Prompt(NamedTuple):
     """A user message, which may still contain injected or pasted text."""
 
     text: str
-    manner: Manner = "prompt"
+    delivery: Delivery = "prompt"
 
 
 class Reply(NamedTuple):
-    """A message from the agent."""
-
     text: str
 
 
@@ -66,8 +65,6 @@ class EditAttempt(NamedTuple):
 
 
 class ToolResult(NamedTuple):
-    """The outcome of a tool call."""
-
     call: str
     outcome: Literal["ok", "failed", "cancelled"]
 
@@ -75,7 +72,7 @@ class ToolResult(NamedTuple):
 class Interrupt(NamedTuple):
     """The user stopping the agent or refusing a tool call, with no reason given yet."""
 
-    manner: Manner = "interrupt"
+    delivery: Delivery = "interrupt"
 
 
 class Rollback(NamedTuple):
@@ -87,6 +84,7 @@ class Rollback(NamedTuple):
 TranscriptEvent = (
     Prompt | Reply | ShellCommand | FileRead | EditAttempt | ToolResult | Interrupt | Rollback
 )
+Events = Iterator[TranscriptEvent]
 
 
 class PackedSession(NamedTuple):
@@ -124,12 +122,17 @@ class Adapter:
         """Return the sessions in a `.db` or `.json` file, if the file is this agent's."""
         return []
 
-    def read(self, record: Json) -> Iterator[TranscriptEvent]:
+    def read(self, record: Json) -> Events:
         raise NotImplementedError
 
-    def flush(self) -> Iterator[TranscriptEvent]:
+    def flush(self) -> Events:
         """Yield, at the end of the file, the events held back for a later record."""
         return iter(())
+
+    def mark_record(self, time: str, *ids: str) -> None:
+        """Note the current record's time and ids, any of which may be empty."""
+        self.time = time or self.time
+        self.marks = [mark for mark in (time, *ids) if mark]
 
 
 # The formats are private and change without notice, so no field's type is taken on trust.
@@ -172,6 +175,13 @@ def read_head(file: Path) -> bytes:
         return opened.read(400)
 
 
+def read_document(file: Path) -> Json:
+    """Return the JSON object that fills a file, or raise OSError."""
+    if not (document := parse_object(file.read_bytes())):
+        raise OSError("it is not a whole JSON document")
+    return document
+
+
 def normalise_arguments(arguments: Any) -> Json:
     """Return a tool's arguments under Claude Code's names. Bare text is taken as a patch."""
     given = as_object(arguments) or parse_object(arguments) or {"patch": as_text(arguments)}
@@ -198,11 +208,8 @@ def call_events(kind: ToolKind | None, call: str, arguments: Any) -> list[Transc
     keys = ("new_string", "old_string", "content")
     code = "\n".join(as_text(change.get(key)) for key in keys for change in changes)
     old, new = (as_text(changes[-1].get(key)) for key in ("old_string", "new_string"))
-    return [
-        EditAttempt(
-            path, edit_hints(code), format_change(old, new or as_text(given.get("content")))
-        )
-    ]
+    change = format_change(old, new or as_text(given.get("content")))
+    return [EditAttempt(path, edit_hints(code), change)]
 
 
 def patch_events(patch: str, folder: str) -> list[TranscriptEvent]:
@@ -218,6 +225,13 @@ def diff_event(path: str, diff: str) -> TranscriptEvent:
 def rejection_event(said: str) -> TranscriptEvent:
     """Return the event for a tool call that the user refused, with their words if any."""
     return Prompt(said, "rejection") if said.strip() else Interrupt("rejection")
+
+
+def rewind(prompts: list[Any], position: int) -> Rollback:
+    """Delete the saved prompts from `position` on, and return the event that withdraws them."""
+    turns = len(prompts) - position
+    del prompts[position:]
+    return Rollback(turns)
 
 
 def exit_result(call: str, code: Any) -> ToolResult:
@@ -237,7 +251,7 @@ def format_change(old: str, new: str) -> str:
 
 def edit_hints(code: str) -> list[str]:
     """Return the names that edited code defines, and checksums of its longer lines."""
-    code = code[:8000]
+    code = code[:_MAX_HINTED_CHARS]
     lines = [line for line in code.split("\n") if len(line.strip()) >= 12]
     names = re.findall(_DEFINITION, code)[: MAX_HINTS // 2]
     return [*names, *map(line_hint, lines[: MAX_HINTS - len(names)])]

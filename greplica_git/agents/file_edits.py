@@ -53,9 +53,8 @@ class FileEdits:
             return reader(self.read(path).decode("utf-8-sig"))
         except (ValueError, RecursionError) as error:
             cause = "it is not UTF-8 text" if isinstance(error, UnicodeError) else error
-            raise GreplicaError(
-                f"cannot read {self.name(path)}: {cause}; correct it, and run this again"
-            ) from error
+            message = f"cannot read {self.name(path)}: {cause}; correct it, and run this again"
+            raise GreplicaError(message) from error
 
     def settings(self, path: Path, what: str, change: Callable[[str], str]) -> None:
         """Apply `change` to a settings file's text, keeping any byte order mark."""
@@ -92,28 +91,28 @@ class InstallReceipt:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._notes: Json = {}
+        self._spans: Json = {}
         with suppress(OSError, ValueError):
-            self._notes = json.loads(path.read_bytes())
+            self._spans = json.loads(path.read_bytes())
 
-    def note(self, path: Path, original: bytes, undone: bytes | None) -> None:
+    def record(self, path: Path, original: bytes, undone: bytes | None) -> None:
         old, new = _text(original), _text(undone)
         start = len(commonprefix([old, new]))  # noqa: RUF071  # These are text, and not paths.
         end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))  # noqa: RUF071
         lost = old[start : len(old) - end]
         if original != undone and len(lost) <= MAX_RECEIPT_CHARS:
-            self._notes[str(path)] = {"of": digest(new), "start": start, "end": end, "text": lost}
+            self._spans[str(path)] = {"of": digest(new), "start": start, "end": end, "text": lost}
 
     def restore(self, path: Path, undone: bytes | None) -> bytes | None:
-        note, text = self._notes.pop(str(path), None), _text(undone)
-        if not note or note["of"] != digest(text):
+        span, text = self._spans.pop(str(path), None), _text(undone)
+        if not span or span["of"] != digest(text):
             return undone
-        restored: str = text[: note["start"]] + note["text"] + text[len(text) - note["end"] :]
+        restored: str = text[: span["start"]] + span["text"] + text[len(text) - span["end"] :]
         return restored.encode("latin-1")
 
     def save(self) -> None:
-        if self._notes:
-            write_atomically(self._path, json.dumps(self._notes).encode())
+        if self._spans:
+            write_atomically(self._path, json.dumps(self._spans).encode())
         else:
             remove(self._path)
 

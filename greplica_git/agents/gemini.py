@@ -2,27 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from greplica_git.agents import events
-from greplica_git.agents.agent import (
-    HOOK_TIMEOUT_SECONDS,
-    IGNORE_FAILURE_PORTABLY,
-    PROGRAM,
-    Agent,
-    Hook,
-)
-from greplica_git.agents.events import (
-    Adapter,
-    ToolKind,
-    TranscriptEvent,
-    as_list,
-    as_object,
-    as_text,
-    texts,
-)
+from greplica_git.agents.agent import HOOK_TIMEOUT_SECONDS, PORTABLE_ENDING, PROGRAM, Agent, Hook
+from greplica_git.agents.events import Adapter, Events, as_list, as_object, as_text, texts
 from greplica_git.schema.objects import Json
 
 if TYPE_CHECKING:
@@ -30,7 +15,7 @@ if TYPE_CHECKING:
     from greplica_git.agents.settings_files import SettingsEntry
     from greplica_git.agents.tool_calls import FileUse
 
-_TOOLS: dict[str, ToolKind] = {
+_TOOLS: dict[str, events.ToolKind] = {
     "read_file": "read",
     "run_shell_command": "shell",
     "replace": "edit",
@@ -64,29 +49,23 @@ class GeminiAdapter(Adapter):
         """Return the session in a chat that an older version saved as one JSON document."""
 
         def records() -> list[Json]:
-            if not (chat := events.parse_object(file.read_bytes())):
-                raise OSError("it is not a whole JSON document")
+            chat = events.read_document(file)
             header = {key: chat.get(key) for key in ("sessionId", "projectHash", "kind")}
             return [header, *map(as_object, as_list(chat.get("messages")))]
 
-        is_chat = file.suffix == ".json" and b'"projectHash"' in events.read_head(file)
-        return (
-            [events.PackedSession("", GeminiAdapter.folder_of(file), "", records)]
-            if is_chat
-            else []
-        )
+        if file.suffix != ".json" or b'"projectHash"' not in events.read_head(file):
+            return []
+        return [events.PackedSession("", GeminiAdapter.folder_of(file), "", records)]
 
-    def read(self, record: Json) -> Iterator[TranscriptEvent]:
-        id, time = as_text(record.get("id")), as_text(record.get("timestamp"))
-        self.time, self.marks = time or self.time, [mark for mark in (time, id) if mark]
+    def read(self, record: Json) -> Events:
+        id = as_text(record.get("id"))
+        self.mark_record(as_text(record.get("timestamp")), id)
         parts = texts(record.get("displayContent") or record.get("content"))
         if self.recognises(record):
             self.session = as_text(record["sessionId"])
             self.is_subagent = record.get("kind") == "subagent"
         elif record.get("$rewindTo") in self.prompts:
-            position = self.prompts.index(record["$rewindTo"])
-            yield events.Rollback(len(self.prompts) - position)
-            del self.prompts[position:]
+            yield events.rewind(self.prompts, self.prompts.index(record["$rewindTo"]))
         elif record.get("type") == "user" and parts and not self.is_subagent and self._is_new(id):
             self.prompts = [*self.prompts[-events.MAX_SAVED_ITEMS :], id]
             yield events.Prompt("\n\n".join(parts).partition(_ATTACHMENT_MARKER)[0])
@@ -98,7 +77,7 @@ class GeminiAdapter(Adapter):
             for call in map(as_object, as_list(record.get("toolCalls"))):
                 yield from self._call(call)
 
-    def _call(self, call: Json) -> Iterator[TranscriptEvent]:
+    def _call(self, call: Json) -> Events:
         id, status = as_text(call.get("id")), call.get("status")
         if status not in ("success", "error", "cancelled") or not self._is_new(id):
             return
@@ -107,9 +86,8 @@ class GeminiAdapter(Adapter):
             return
         yield from events.call_events(_TOOLS.get(as_text(call.get("name"))), id, call.get("args"))
         answers = (as_object(one).get("functionResponse") for one in as_list(call.get("result")))
-        output = "".join(
-            as_text(as_object(as_object(one).get("response")).get("output")) for one in answers
-        )
+        responses = (as_object(one).get("response") for one in answers)
+        output = "".join(as_text(as_object(one).get("output")) for one in responses)
         codes = re.findall(r"(?m)^Exit Code: (-?\d+)$", output[-10_000:])
         yield events.exit_result(id, int(codes[-1]) if codes else int(status == "error"))
 
@@ -125,7 +103,7 @@ class Gemini(Agent):
     title = "Gemini CLI"
     folder = ".gemini"
     signs = ("GEMINI.md",)
-    ending = IGNORE_FAILURE_PORTABLY
+    ending = PORTABLE_ENDING
     works_in_subfolders = False
     # Only a hook that follows a tool can add context.
     hooks = (

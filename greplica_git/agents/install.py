@@ -20,7 +20,6 @@ DEFAULT_AGENTS = ("claude", "codex", "cursor")  # For when there is no sign of a
 
 
 def detect_agents(folder: Path | None) -> list[str]:
-    """Return the names of the agents that the project or the user appears to use."""
     root = Repo.find(folder).root if folder else None
     return [agent.name for agent in all_agents() if agent.is_detected(root)]
 
@@ -38,7 +37,7 @@ def install(folder: Path | None, names: Collection[str] = ()) -> SetupResult:
         if original is None or original == edits.after[path]:
             continue
         if PROGRAM.encode() not in original:  # Else an earlier install changed it first.
-            receipt.note(path, original, undone.after[path])
+            receipt.record(path, original, undone.after[path])
     receipt.save()
     return {"agents": [agent.name for agent in agents], "changes": edits.commit()}
 
@@ -62,10 +61,8 @@ def is_installed(folder: Path | None) -> bool:
 def missing_parts(edits: FileEdits, agent: Agent) -> list[str] | None:
     """Return what an agent's set-up lacks, or None if nothing of ours is installed."""
     entries = agent.entries(edits.root)
-    telling = (
-        entry for entry in entries if not entry.is_shared and _mentions_us(edits, entry.file)
-    )
-    if all(edits.parse(entry.file, entry.missing) == entry.missing("") for entry in telling):
+    own = (entry for entry in entries if not entry.is_shared and _mentions_us(edits, entry.file))
+    if all(edits.parse(entry.file, entry.missing) == entry.missing("") for entry in own):
         return None
     return [part for entry in entries for part in edits.parse(entry.file, entry.missing)]
 

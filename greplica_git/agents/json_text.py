@@ -55,8 +55,8 @@ def add(text: str, container: Location, key: str | None, value: Any) -> str:
         lead = newline + lead.rpartition("\n")[2]
         shown = lead + label + json.dumps(value, indent=step).replace("\n", lead)
         if remark := _LINE_END_COMMENT.match(text, end):  # It stays on the line that it is about.
-            kept = f"{remark[0]}{shown}," if remark[1] else f",{remark[0]}{shown}"
-            return text[:end] + kept + text[remark.end() :]
+            added = f"{remark[0]}{shown}," if remark[1] else f",{remark[0]}{shown}"
+            return text[:end] + added + text[remark.end() :]
         return f"{text[:end]},{shown}{text[end:]}"
     line = text[text.rfind("\n", 0, opening) + 1 : opening]
     outer = newline + line.removesuffix(line.lstrip(" \t"))

@@ -9,14 +9,7 @@ from typing import TYPE_CHECKING
 
 from greplica_git.agents import events
 from greplica_git.agents.agent import PROGRAM, Agent, Hook
-from greplica_git.agents.events import (
-    Adapter,
-    ToolKind,
-    TranscriptEvent,
-    as_list,
-    as_object,
-    as_text,
-)
+from greplica_git.agents.events import Adapter, Events, as_list, as_object, as_text
 from greplica_git.schema.objects import Json
 
 if TYPE_CHECKING:
@@ -24,13 +17,8 @@ if TYPE_CHECKING:
     from greplica_git.agents.settings_files import SettingsEntry
     from greplica_git.agents.tool_calls import FileUse
 
-_TOOLS: dict[str, ToolKind] = {
-    "read": "read",
-    "bash": "shell",
-    "edit": "edit",
-    "write": "edit",
-    "apply_patch": "edit",
-}
+_TOOLS: dict[str, events.ToolKind] = {"read": "read", "bash": "shell"}
+_TOOLS |= dict.fromkeys(("edit", "write", "apply_patch"), "edit")
 _REJECTED = "The user rejected permission"
 _CLAUDE_MD = "./CLAUDE.md"
 
@@ -38,9 +26,7 @@ _CLAUDE_MD = "./CLAUDE.md"
 class OpenCodeAdapter(Adapter):
     """The parser of OpenCode sessions: a header record, then one for each part of each message."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.is_subagent = False
+    is_subagent = False
 
     @staticmethod
     def recognises(record: Json) -> bool:
@@ -56,17 +42,15 @@ class OpenCodeAdapter(Adapter):
             return []
         from greplica_git.store import opencode_db
 
-        def records(info: Json) -> Iterator[Json]:
-            return _records(info, opencode_db.messages(file, info["id"]))
+        def session(info: Json, stamp: str) -> events.PackedSession:
+            def records() -> Iterator[Json]:
+                return _records(info, opencode_db.messages(file, info["id"]))
 
-        return [
-            events.PackedSession(
-                info["id"], as_text(info["directory"]), stamp, partial(records, info)
-            )
-            for info, stamp in opencode_db.sessions(file)
-        ]
+            return events.PackedSession(info["id"], as_text(info["directory"]), stamp, records)
 
-    def read(self, record: Json) -> Iterator[TranscriptEvent]:
+        return [session(info, stamp) for info, stamp in opencode_db.sessions(file)]
+
+    def read(self, record: Json) -> Events:
         if self.recognises(record):
             self.session, self.cwd = as_text(record["opencode"]), as_text(record.get("directory"))
             self.is_subagent = bool(record.get("parent"))
@@ -110,10 +94,8 @@ class OpenCode(Agent):
         from greplica_git.agents.settings_files import OpenCodeServer, PluginFile
 
         plugin = self.settings_folder(root) / "plugins" / f"{PROGRAM}.js"
-        return [
-            PluginFile(plugin, Path(__file__).with_suffix(".js")),
-            OpenCodeServer(self._config(root)),
-        ]
+        source = Path(__file__).with_suffix(".js")
+        return [PluginFile(plugin, source), OpenCodeServer(self._config(root))]
 
     def guide_files(self, edits: "FileEdits") -> list[Path]:
         """Return AGENTS.md, or the user's CLAUDE.md first if a new AGENTS.md would hide that."""
@@ -161,8 +143,7 @@ def _xdg_folder(variable: str, default: str) -> Path:
 
 
 def _exported(file: Path) -> Iterator[Json]:
-    if not (export := events.parse_object(file.read_bytes())):
-        raise OSError("it is not a whole JSON document")
+    export = events.read_document(file)
     return _records(as_object(export.get("info")), as_list(export.get("messages")))
 
 
@@ -188,15 +169,15 @@ def _records(info: Json, messages: list[Json]) -> Iterator[Json]:
         time = datetime.fromtimestamp(times["created"] / 1000, UTC).isoformat() if known else ""
         for part in map(as_object, as_list(message.get("parts"))):
             state = as_object(part.get("state"))
-            kept = {key: state.get(key) for key in ("status", "input", "error")}
-            kept["exit"] = as_object(state.get("metadata")).get("exit", 0)
+            brief_state = {key: state.get(key) for key in ("status", "input", "error")}
+            brief_state["exit"] = as_object(state.get("metadata")).get("exit", 0)
             if part.get("type") in ("text", "tool"):
-                yield {"role": role, "time": time, "part": part | {"state": kept}}
+                yield {"role": role, "time": time, "part": part | {"state": brief_state}}
         if error := as_object(about.get("error")).get("name"):
             yield {"error": error}
 
 
-def _call(part: Json) -> Iterator[TranscriptEvent]:
+def _call(part: Json) -> Events:
     call, state = as_text(part.get("callID")), as_object(part.get("state"))
     error = as_text(state.get("error"))
     if _REJECTED in error[:80]:

@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 
 from greplica_git.agents import PROGRAM, Agent, json_text
-from greplica_git.agents.events import as_list
+from greplica_git.agents.events import as_list, as_object
 from greplica_git.agents.json_text import Location
 from greplica_git.schema.objects import Json
 
@@ -107,21 +107,14 @@ class JsonHooks(SettingsEntry):
 
 
 class JsonServer(SettingsEntry):
-    """Our MCP server's entry in a JSON settings file."""
-
     what = "MCP server"
     key = "mcpServers"
 
     def __init__(
-        self,
-        file: Path,
-        *options: str,
-        comments: bool = False,
-        is_shared: bool = False,
-        **more: Any,
+        self, file: Path, *args: str, comments: bool = False, is_shared: bool = False, **more: Any
     ) -> None:
         self.file, self.comments, self.is_shared = file, comments, is_shared
-        self.server = {"command": PROGRAM, "args": ["mcp", *options], **more}
+        self.server = {"command": PROGRAM, "args": ["mcp", *args], **more}
 
     def missing(self, text: str) -> list[str]:
         if not isinstance(servers := self.document(text).get(self.key, {}), dict):
@@ -197,8 +190,6 @@ class PluginFile(SettingsEntry):
 
 
 class TomlServer(JsonServer):
-    """Our MCP server's table in a TOML settings file."""
-
     key = "mcp_servers"
     _TABLE = re.compile(rf"(?m)(?:^\r?\n)?^\[{key}\.{PROGRAM}[].].*\n?(?:\w.*\n?)*")
 
@@ -251,14 +242,14 @@ def _at(document: Any, location: Location) -> Any:
 def _put(text: str, container: tuple[str, ...], key: str | None, value: Any) -> str:
     """Add a value as `json_text.add` does, creating any missing containers."""
     text = text if text.strip() else "{}\n"
-    reached: Any = _json(text)
+    node: Any = _json(text)
     for depth, name in enumerate(container):
-        if name not in reached:
+        if name not in node:
             value = [value] if key is None else {key: value}
             return _put(text, container[:-1], container[-1], value)
-        reached = reached[name]
+        node = node[name]
         kind = list if key is None and depth == len(container) - 1 else dict
-        if not isinstance(reached, kind):
+        if not isinstance(node, kind):
             raise ValueError(f"{name} should be {'a list' if kind is list else 'an object'}")
     return json_text.add(text, container, key, value)
 
@@ -277,13 +268,11 @@ def _our_handlers(document: Json) -> Iterator[Location]:
         if isinstance(value, list):
             for position, item in enumerate(value):
                 yield from walk(item, (*location, position))
-        elif isinstance(value, dict) and _OUR_HOOK_COMMAND.search(
-            str(value.get("command", value.get("bash")))
-        ):
-            yield location
-        elif isinstance(value, dict) and len(location) == 3:
-            yield from walk(value.get("hooks"), (*location, "hooks"))
+        elif isinstance(value, dict):
+            if _OUR_HOOK_COMMAND.search(str(value.get("command", value.get("bash")))):
+                yield location
+            elif len(location) == 3:
+                yield from walk(value.get("hooks"), (*location, "hooks"))
 
-    events = document.get("hooks")
-    for event, entries in events.items() if isinstance(events, dict) else ():
+    for event, entries in as_object(document.get("hooks")).items():
         yield from walk(entries, ("hooks", event))

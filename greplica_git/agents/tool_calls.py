@@ -13,16 +13,12 @@ _MAX_COMMAND_CHARS = 2000
 
 
 class ToolRead(NamedTuple):
-    """A range of a file's lines that a tool call reads."""
-
     path: str
-    first: int = 1
+    first: int = 1  # The range of lines.
     last: int | None = None
 
 
 class ToolWrite(NamedTuple):
-    """A change that a tool call makes to a file."""
-
     path: str
     # From the text on disk to the new one, or to None if the tool will fail. Both have LF endings.
     # With no function, the tool has run, and the file on disk is its work.
@@ -79,27 +75,24 @@ def parse_shell(command: str) -> list[FileUse]:
         return []
     import shlex
 
-    words = shlex.shlex(
-        command[:_MAX_COMMAND_CHARS].replace("\n", ";"), posix=True, punctuation_chars=True
-    )
+    line = command[:_MAX_COMMAND_CHARS].replace("\n", ";")
+    words = shlex.shlex(line, posix=True, punctuation_chars=True)
     words.whitespace_split = True
-    stages: list[list[list[str]]] = [[[]]]  # Pipelines, of commands, of words.
+    pipelines: list[list[list[str]]] = [[[]]]  # Each is a list of commands, as words.
     for word in words:
         if word == "|":
-            stages[-1].append([])
+            pipelines[-1].append([])
         elif word in (";", "&&", "||"):
-            stages.append([[]])
+            pipelines.append([[]])
         else:
-            stages[-1][-1].append(word)
+            pipelines[-1][-1].append(word)
     found: list[FileUse] = []
     folder = ""
-    for first, *rest in stages:
+    for first, *rest in pipelines:
         if first[:1] == ["cd"] and len(first) == 2:
             folder = f"{first[1]}/" if first[1].startswith("/") else f"{folder}{first[1]}/"
-        found += (
-            r._replace(path=r.path if r.path[0] == "/" else folder + r.path)
-            for r in _printed(first, rest)
-        )
+        for read in _printed(first, rest):
+            found.append(read if read.path[0] == "/" else read._replace(path=folder + read.path))
     return found
 
 

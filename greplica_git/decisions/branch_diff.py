@@ -37,18 +37,17 @@ def branch_diff(scope: BranchScope, in_play: set[str], *, diff: bool, with_new: 
             room -= len(text) if fits else 0
             files[-1] |= {"diff": redact(text) if fits else "", "truncated": is_cut or not fits}
     tests = (d for d in found if d.hunks and (may_hold_tests(d.path) or may_hold_tests(d.source)))
+    weakened = find_weakened_tests(changes.ws, {each.path: changes.edited(each) for each in tests})
     return {
         "base": scope.base,
         "changed_files": len(found),
         "files": files,
-        "weakened_tests": find_weakened_tests(
-            changes.ws, {each.path: changes.edited(each) for each in tests}
-        ),
+        "weakened_tests": weakened,
     }
 
 
 def _shown(diff: FileDiff) -> tuple[str, bool]:
     """Return the start of a diff as text, and whether any of it was cut."""
     lines = diff.hunks.split(b"\n", _MAX_SHOWN_LINES + 1)[1:]
-    kept = [line[:_MAX_LINE_BYTES] for line in lines[:_MAX_SHOWN_LINES]]
-    return "\n".join(decode(line).rstrip("\r") for line in kept), kept != lines
+    shown = [line[:_MAX_LINE_BYTES] for line in lines[:_MAX_SHOWN_LINES]]
+    return "\n".join(decode(line).rstrip("\r") for line in shown), shown != lines

@@ -52,9 +52,8 @@ class BranchScope:
         self._trunk = (default or "").removeprefix("origin/")
         current = ws.repo.branch()
         self.on_default = not asked and not requested and current == self._trunk
-        self.name = asked.removeprefix("refs/heads/") if asked else current
-        if self.on_default:
-            self.name = None
+        name = asked.removeprefix("refs/heads/") if asked else current
+        self.name = None if self.on_default else name
         self.checked_out = self.name in (None, current)
 
     @cached_property
@@ -85,12 +84,12 @@ class BranchScope:
             return made_on in (None, self.name)
         if made_on == self._trunk:
             return self._start is None or self._was_carried_over(claim)
-        if made_on not in self._at_tip.tips and made_on in self._former_names:
+        if made_on not in self._landed_at_tip.tips and made_on in self._former_names:
             return True
         commit = self._commit_of(claim, made_on)
-        return self._at_tip.has_work(made_on, commit) and not (
-            self._start and self._arrivals_at_start.has_work(made_on, commit)
-        )
+        if not self._landed_at_tip.has_work(made_on, commit):
+            return False
+        return not (self._start and self._landed_at_start.has_work(made_on, commit))
 
     @cached_property
     def changes(self) -> ChangeSet:
@@ -115,7 +114,7 @@ class BranchScope:
         entry = self._log.get(claim["history"][0]["memory_commit"])
         if entry and entry[0] == made_on:
             return entry[1]
-        return next((tip.commit for tip in self._at_tip.tips.get(made_on, [])), "")
+        return next((tip.commit for tip in self._landed_at_tip.tips.get(made_on, [])), "")
 
     @cached_property
     def _start(self) -> str | None:
@@ -136,11 +135,11 @@ class BranchScope:
             return {e["id"]: (e.get("branch"), e.get("commit") or "") for e in index.log()}
 
     @cached_property
-    def _at_tip(self) -> LandingChecker:
+    def _landed_at_tip(self) -> LandingChecker:
         return LandingChecker(self._repo, self.tip or "", self.name, self._ws.tree.library.cache)
 
     @cached_property
-    def _arrivals_at_start(self) -> LandingChecker:
+    def _landed_at_start(self) -> LandingChecker:
         return LandingChecker(self._repo, self._start or "", None, self._ws.tree.library.cache)
 
     @cached_property

@@ -8,7 +8,7 @@ SILENT_POINTS = 50
 UNDO_POINTS = {"hard": (30, "hard to undo"), "moderate": (15, "some work to undo")}
 UNDO_UNKNOWN_POINTS = 5
 MAX_CHURN_POINTS = 20
-CHURN_WINDOW_COMMITS = 200  # Commits.
+CHURN_WINDOW_COMMITS = 200
 FULL_CHURN_COMMITS = 20  # This many of them give all the points.
 
 # Stored data and published interfaces outlive the code that wrote them.
@@ -25,15 +25,9 @@ _LASTING_WORDS = re.compile(
 
 def risk_parts(decision: DescribedDecision, recent: list[list[str]]) -> list[RiskPart]:
     """Score a decision's silence, undo cost and churn. `recent` has recent commits' paths."""
-    parts = {
-        "silent": _silence(decision),
-        "undo": _undo(decision),
-        "churn": _churn(decision["files"], recent),
-    }
-    return [
-        {"name": name, "points": points, "reason": reason}
-        for name, (points, reason) in parts.items()
-    ]
+    churn = _churn(decision["files"], recent)
+    parts = {"silent": _silence(decision), "undo": _undo(decision), "churn": churn}
+    return [RiskPart(name=name, points=points, reason=why) for name, (points, why) in parts.items()]
 
 
 def _silence(decision: DescribedDecision) -> tuple[int, str]:

@@ -6,30 +6,26 @@ from typing import Any
 from greplica_git.audit.verdicts import ClaimJudge
 from greplica_git.code.workspace import Workspace
 from greplica_git.decisions.branch_scope import branch_of
-from greplica_git.schema.objects import StoredClaim, anchor_text, digest
-from greplica_git.schema.results import (
-    CheckedDecision,
-    DecisionStatus,
-    DescribedDecision,
-    StandingRuling,
-)
+from greplica_git.schema import results
+from greplica_git.schema.objects import ClaimEvent, StoredClaim, anchor_text, digest
 from greplica_git.schema.ruling_state import awaits_ruling
 
 
-def status(claim: StoredClaim) -> DecisionStatus:
+def status(claim: StoredClaim) -> results.DecisionStatus:
     if claim["status"] == "rejected":
         return "rejected"
     if awaits_ruling(claim):
         return "pending"
-    if claim["status"] == "retired" and _last_action(claim, ("retire", "withdraw")) == "withdraw":
+    ending = _last_event(claim, "retire", "withdraw")
+    if claim["status"] == "retired" and ending and ending["action"] == "withdraw":
         return "withdrawn"
     if claim["status"] in ("superseded", "retired"):
         return claim["status"]
     return claim.get("ruling", "unreviewed")
 
 
-def _last_action(claim: StoredClaim, actions: tuple[str, ...]) -> str | None:
-    return next((e["action"] for e in reversed(claim["history"]) if e["action"] in actions), None)
+def _last_event(claim: StoredClaim, *actions: str) -> ClaimEvent | None:
+    return next((event for event in reversed(claim["history"]) if event["action"] in actions), None)
 
 
 def is_waiting(claim: StoredClaim) -> bool:
@@ -38,15 +34,10 @@ def is_waiting(claim: StoredClaim) -> bool:
     return status(claim) == "pending" or (proposed and status(claim) == "unreviewed")
 
 
-def last_ruling(claim: StoredClaim) -> StandingRuling | None:
-    for event in reversed(claim["history"]):
-        if event["action"] in ("approve", "reject", "withdraw"):
-            return {
-                "author": event.get("author"),
-                "time": event.get("time"),
-                "note": event.get("note"),
-            }
-    return None
+def last_ruling(claim: StoredClaim) -> results.StandingRuling | None:
+    if not (event := _last_event(claim, "approve", "reject", "withdraw")):
+        return None
+    return {"author": event.get("author"), "time": event.get("time"), "note": event.get("note")}
 
 
 def ruled_at(claim: StoredClaim) -> str:
@@ -59,7 +50,7 @@ def version(claim: StoredClaim) -> str:
     return digest(claim["status"], claim["text"], *events)
 
 
-def describe(claim: StoredClaim) -> DescribedDecision:
+def describe(claim: StoredClaim) -> results.DescribedDecision:
     details: Mapping[str, Any] = claim.get("decision", {})
     anchored = [anchor["file"] for anchor in claim["code_anchors"]]
     return {
@@ -84,7 +75,7 @@ def describe(claim: StoredClaim) -> DescribedDecision:
     }
 
 
-def describe_checked(ws: Workspace, claims: list[StoredClaim]) -> list[CheckedDecision]:
+def describe_checked(ws: Workspace, claims: list[StoredClaim]) -> list[results.CheckedDecision]:
     """Describe the claims, each with its evidence and whether it is stale."""
     with ws.store.read() as index:
         evidence = index.objects.evidence(claim["id"] for claim in claims)

@@ -38,8 +38,6 @@ _QUOTING_FIELDS = ("title", "summary", "quote", "reason", "why", "alternatives",
 
 
 class _Erasure(NamedTuple):
-    """The claims, evidence, staged candidates and phrases to erase from one clone."""
-
     claims: list[StoredClaim]
     evidence: dict[str, list[Evidence]]  # By claim.
     candidates: list[StagedCandidate]
@@ -56,14 +54,14 @@ def forget(ws: Workspace, names: list[str], by: By) -> ForgetResult:
                 f"{ruled[0]['id']} is for a person to rule on; "
                 "ask one to run this in a terminal of their own"
             )
-        words = _gather(ws, claims, [one for group in groups for one in group])
+        erasure = _gather(ws, claims, [one for group in groups for one in group])
         rule_paths = [*rules_files.blocks(ws)]
-        commit, files = _erase(ws, words, by)
+        commit, files = _erase(ws, erasure, by)
     for folder, root in LedgerBackup(ws.repo).elsewhere().items():
-        _erase_elsewhere(ws, words, by, folder, root)
+        _erase_elsewhere(ws, erasure, by, folder, root)
     with ws.store.read() as index:
-        texts, pattern = index.objects.texts(), redaction.phrase_pattern(words.phrases)
-    in_history, is_staged = _left_in_git(ws, words, rule_paths)
+        texts, pattern = index.objects.texts(), redaction.phrase_pattern(erasure.phrases)
+    in_history, is_staged = _left_in_git(ws, erasure, rule_paths)
     return {
         "memory_commit": commit,
         "claims": [*ids, *(group[0].candidate["id"] for group in groups)],
@@ -94,66 +92,65 @@ def _gather(ws: Workspace, claims: list[StoredClaim], named: list[StagedCandidat
     return _Erasure(claims, evidence, found, phrases - {""})
 
 
-def _erase(ws: Workspace, words: _Erasure, by: By) -> tuple[str, list[str]]:
-    """Erase the text from one clone. Return the ruling's commit id and the changed files.
+def _erase(ws: Workspace, erasure: _Erasure, by: By) -> tuple[str, list[str]]:
+    """Erase the text from one clone. Return the ruling's id and this worktree's changed files.
 
-    Only this worktree's files are listed. The ledger comes last, so an interrupted run can be
-    repeated.
+    The ledger comes last, so an interrupted run can be repeated.
     """
-    store, left = ws.store, _rulings(words, by)
-    _end_superseded(ws, words, by)
+    store, left = ws.store, _rulings(erasure, by)
+    _end_superseded(ws, erasure, by)
     if (store.folder / staging.FILE_NAME).exists():
-        erase = partial(dismissals.erase, found=words.candidates, phrases=words.phrases)
+        erase = partial(dismissals.erase, found=erasure.candidates, phrases=erasure.phrases)
         staging.run_with_db(store.folder, erase, dry_run=False)
-    if any(claim["origin"] == "mined" for claim in words.claims):
+    if any(claim["origin"] == "mined" for claim in erasure.claims):
         store.revise_mined(partial(mined_erasure.forget, rulings=left))
     commit = store_unshared(ws, "forgetting", f"Forget {counted(len(left), 'claim')}", left)
     changed: dict[Workspace, list[str]] = {}
     for each in ws.worktrees():
-        names = _erase_files(
-            resolve_inside(each.repo.root, ledger.SHARED_FOLDER), words, trusted=False
-        )
+        shared = resolve_inside(each.repo.root, ledger.SHARED_FOLDER)
+        names = _erase_files(shared, erasure, trusted=False)
         changed[each] = [f"{ledger.SHARED_FOLDER}/{name}" for name in names]
     for folder in (*LedgerBackup(ws.repo).folders(), store.ledger):
-        _erase_files(folder, words, trusted=True)
+        _erase_files(folder, erasure, trusted=True)
     delete_database(store.folder / "vectors.sqlite")
     store.drop_derived()
     for each, files in changed.items():
-        files += rules_files.refresh(each, words.claims)
+        files += rules_files.refresh(each, erasure.claims)
     return commit, changed[ws]
 
 
-def _erase_elsewhere(ws: Workspace, words: _Erasure, by: By, backup: Path, root: Path) -> None:
+def _erase_elsewhere(ws: Workspace, erasure: _Erasure, by: By, backup: Path, root: Path) -> None:
     """Erase the text from another clone of this repository, or from the backup left of one."""
     other = ws.for_worktree(root) if (root / ".git").exists() else None
     if other and other.store.exists() and backup in LedgerBackup(other.repo).folders():
         with other.store.lock("sessions"), other.store.writing():
             with other.store.read() as index:
-                found = index.objects.claims(words.evidence, active=False).values()
-            if same := [claim for claim in found if claim["text"] in words.phrases]:
+                found = index.objects.claims(erasure.evidence, active=False).values()
+            if same := [claim for claim in found if claim["text"] in erasure.phrases]:
                 _erase(other, _gather(other, same, []), by)
                 log.info("It was in %s too, and is forgotten there.", root)
-    elif _erase_files(backup, words, trusted=True):
+    elif _erase_files(backup, erasure, trusted=True):
         for path in ws.store.ledger.glob("forgetting-*"):
             write_atomically(backup / path.name, path.read_bytes())
 
 
-def _rulings(words: _Erasure, by: By) -> list[Ruling]:
+def _rulings(erasure: _Erasure, by: By) -> list[Ruling]:
     """Return a `forget` ruling per claim, with the marks by which mining recognises its text."""
-    sightings = (one.candidate for one in words.candidates)
+    sightings = (one.candidate for one in erasure.candidates)
     marks = sorted({mark for one in sightings for mark in (*one["marks"], source_of(one)["id"])})
-    sources = {id: [one["id"] for one in each] for id, each in words.evidence.items()}
-    sources = sources or {words.candidates[0].candidate["id"]: []}
+    sources = {id: [one["id"] for one in each] for id, each in erasure.evidence.items()}
+    sources = sources or {erasure.candidates[0].candidate["id"]: []}
     return [
         Ruling(claim=id, action="forget", by=by, marks=marks + each) for id, each in sources.items()
     ]
 
 
-def _end_superseded(ws: Workspace, words: _Erasure, by: By) -> None:
+def _end_superseded(ws: Workspace, erasure: _Erasure, by: By) -> None:
     """End the claims that a forgotten one superseded, which would otherwise be active again."""
     with ws.store.read() as index:
-        edges = index.objects.edges_from(words.evidence, "supersedes", active=False)
-        older = index.objects.claims({e["to_id"] for e in edges} - {*words.evidence}, active=False)
+        edges = index.objects.edges_from(erasure.evidence, "supersedes", active=False)
+        ids = {edge["to_id"] for edge in edges} - {*erasure.evidence}
+        older = index.objects.claims(ids, active=False)
     ended = [
         Ruling(claim=id, action="withdraw" if "ruling" in claim else "retire", by=by)
         for id, claim in older.items()
@@ -163,7 +160,7 @@ def _end_superseded(ws: Workspace, words: _Erasure, by: By) -> None:
         store_rulings(ws, "End what a forgotten claim superseded", ended)
 
 
-def _erase_files(folder: Path, words: _Erasure, *, trusted: bool) -> list[str]:
+def _erase_files(folder: Path, erasure: _Erasure, *, trusted: bool) -> list[str]:
     """Erase the text from a folder of ledger files, and return the names that changed."""
     changed = []
     for leftover in folder.glob(".*.tmp"):
@@ -171,7 +168,7 @@ def _erase_files(folder: Path, words: _Erasure, *, trusted: bool) -> list[str]:
     for name in sorted(ledger.list_files(folder)):
         with suppress(ledger.UnreadableLedgerFile):  # Whoever reads that folder is told of it.
             commit = ledger.read(folder / name, trusted=trusted)
-            if commit.get("unshared") or (rest := _without(commit, words)) == commit:
+            if commit.get("unshared") or (rest := _without(commit, erasure)) == commit:
                 continue
             changed.append(name)
             if is_empty(rest):
@@ -181,26 +178,25 @@ def _erase_files(folder: Path, words: _Erasure, *, trusted: bool) -> list[str]:
     return changed
 
 
-def _without(commit: MemoryCommit, words: _Erasure) -> MemoryCommit:
+def _without(commit: MemoryCommit, erasure: _Erasure) -> MemoryCommit:
     """Strip the forgotten text from a memory commit. Agents reuse ids, so match theirs by text."""
     others = {
         claim["id"]
         for claim in commit["proposal"]["creates"]["claims"]
-        if claim["origin"] == "agent" and redaction.redacted(claim["text"]) not in words.phrases
+        if claim["origin"] == "agent" and redaction.redacted(claim["text"]) not in erasure.phrases
     }
-    rest = deepcopy(split(commit, words.evidence.keys() - others)[1])
-    redaction.erase(rest, _QUOTING_FIELDS, words.phrases)
+    rest = deepcopy(split(commit, erasure.evidence.keys() - others)[1])
+    redaction.erase(rest, _QUOTING_FIELDS, erasure.phrases)
     return seal_revision(commit, rest)
 
 
-def _left_in_git(ws: Workspace, words: _Erasure, rule_paths: list[str]) -> tuple[list[str], bool]:
+def _left_in_git(ws: Workspace, erasure: _Erasure, rule_paths: list[str]) -> tuple[list[str], bool]:
     """Return the git commits that still have the text, and whether git's index has it."""
-    sources = [source for each in words.evidence.values() for source in each]
+    sources = [source for each in erasure.evidence.values() for source in each]
     documents = [source["ref"] for source in sources if source["kind"] == "document"]
-    rule_paths = [rules_files.AGENTS, rules_files.CLAUDE, *rule_paths]
-    paths = [ledger.SHARED_FOLDER, *rule_paths, *documents]
+    paths = [ledger.SHARED_FOLDER, rules_files.AGENTS, rules_files.CLAUDE, *rule_paths, *documents]
     # JSON and Markdown escape other characters.
-    runs = (re.findall(r"[^\W_]+(?: [^\W_]+)*", phrase) for phrase in words.phrases)
+    runs = (re.findall(r"[^\W_]+(?: [^\W_]+)*", phrase) for phrase in erasure.phrases)
     pattern = "|".join(sorted({max(each, key=len) for each in runs if each})) or "$^"
     found = history_search.commits_writing(ws.repo, pattern, paths)
     found += [s["ref"] for s in sources if s["kind"] == "git_history" and s["quote"]]

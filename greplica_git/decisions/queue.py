@@ -5,39 +5,27 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from greplica_git.code.workspace import Workspace
-from greplica_git.decisions import threads
+from greplica_git.decisions import descriptions, threads
 from greplica_git.decisions.branch_diff import branch_diff
 from greplica_git.decisions.branch_scope import BranchScope, branch_of
 from greplica_git.decisions.decision_risk import CHURN_WINDOW_COMMITS, risk_parts
-from greplica_git.decisions.descriptions import (
-    describe,
-    describe_checked,
-    is_waiting,
-    ruled_at,
-    status,
-)
+from greplica_git.decisions.descriptions import describe, is_waiting, status
 from greplica_git.git.history_search import recent_changes
+from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import StoredClaim
-from greplica_git.schema.results import (
-    CheckedDecision,
-    DecisionThread,
-    GateResult,
-    LastTest,
-    QueuedDecision,
-    QueueResult,
-)
+from greplica_git.schema.results import CheckedDecision, DecisionThread, LastTest, QueuedDecision
 from greplica_git.schema.ruling_state import is_unsettled, is_unvouched
 from greplica_git.store import ledger
 
 if TYPE_CHECKING:
     from greplica_git.decisions.rule_doubts import RuleChecker
-    from greplica_git.decisions.staged import Group, Scopes, StagedDecisions
+    from greplica_git.decisions.staged import Scopes, StagedDecisions
+    from greplica_git.decisions.transcripts.promotion import Group
 
 log = logging.getLogger(__name__)
 
-
-_RISK_PER_WORTH = 10  # Converts a decision's worth as a rule into points of risk.
+_RISK_PER_RULE_POINT = 10  # Converts a decision's `rule_score` into points of risk.
 
 
 class BranchReview:
@@ -54,15 +42,14 @@ class BranchReview:
         """Load the decisions. `for_others` omits retired ones and any perhaps from elsewhere."""
         self._ws, self._scopes = ws, scopes
         with ws.store.read() as index:
-            self._claims = [
-                c for c in index.objects.decisions() if not (for_others and _stays_private(c))
-            ]
+            stored = index.objects.decisions()
+            self._claims = [c for c in stored if not (for_others and _stays_private(c))]
             ids = (claim["id"] for claim in self._claims)
             edges = index.objects.edges_to(ids, "supersedes", active=False)
         self._replacing = [(edge["from_id"], edge["to_id"]) for edge in edges]
         self.scope = _scope(ws, branch, self._claims)
 
-    def gate(self) -> GateResult:
+    def gate(self) -> results.GateResult:
         """Return the gate's result: it fails while the branch has unsettled silent decisions."""
         scope = self.scope
         silent = [claim for claim in self._waiting if is_unsettled(claim)]
@@ -90,22 +77,21 @@ class BranchReview:
         search: str = "",
         untracked: bool = True,
         every_rule: bool = False,
-    ) -> QueueResult:
+    ) -> results.QueueResult:
         """Return the queue: silent decisions first, then the likeliest rules and the riskiest.
 
-        A ruling applies on every branch, so `every_rule` lists those of all branches, and the
-        retired.
+        `every_rule` lists all branches' rulings, since each applies everywhere, and the retired.
         """
         done = [c for c in self._claims if ruled and "ruling" in c and self.scope.covers(c)]
         if every_rule:
             done = [c for c in self._claims if "ruling" in c or status(c) == "retired"]
-        done.sort(key=ruled_at, reverse=True)
+        done.sort(key=descriptions.ruled_at, reverse=True)
         every = [describe(claim) for claim in self._claims]
         linked = threads.link(every, self._replacing)
         waiting, settled = (
             [
                 self._queued(one, linked[one["id"]])
-                for one in describe_checked(self._ws, claims)
+                for one in descriptions.describe_checked(self._ws, claims)
                 if _matches_search(_search_fields(one), search)
             ]
             for claims in (self._waiting, done)
@@ -116,7 +102,7 @@ class BranchReview:
             decision["turns"] = self._stage.turns(decision["id"], decision["quote"])
             decision["last_test"] = self._last_test(decision)
             if decision["status"] in ("pending", "unreviewed", "approved"):
-                decision["warnings"] = self._doubts.find_warnings(decision)
+                decision["warnings"] = self._checker.find_warnings(decision)
         return self._with_branch(len(waiting), shown, diff=diff, untracked=untracked)
 
     def staged(self, limit: int | None, *, ruled: bool, search: str = "") -> list[QueuedDecision]:
@@ -124,35 +110,28 @@ class BranchReview:
         stage, shown = self._stage, []
         for group in self._matching_groups(ruled, search)[:limit]:
             one = stage.describe(group)
-            decision = self._queued(
-                one, DecisionThread(thread=one["id"], walks_back=[], walked_back_by=[])
-            )
+            thread = DecisionThread(thread=one["id"], walks_back=[], walked_back_by=[])
+            decision = self._queued(one, thread)
             decision["count"], decision["turns"] = len(group), group[0].candidate.get("turns", [])
             decision["last_test"] = stage.last_test(one["session"])
-            decision["warnings"] = self._doubts.find_warnings(decision)
+            decision["warnings"] = self._checker.find_warnings(decision)
             shown.append(decision)
         return shown
 
     def staged_queue(
         self, limit: int | None, *, ruled: bool, diff: bool, search: str
-    ) -> QueueResult:
+    ) -> results.QueueResult:
         shown = self.staged(limit, ruled=ruled, search=search)
-        return self._with_branch(
-            len(self._matching_groups(False, search)), shown, diff=diff, untracked=True
-        )
+        waiting = len(self._matching_groups(False, search))
+        return self._with_branch(waiting, shown, diff=diff, untracked=True)
 
     def _matching_groups(self, dismissed: bool, search: str) -> "list[Group]":
-        stage = self._stage
-        return [
-            group
-            for group in stage.groups
-            if (dismissed or not group[0].claim)
-            and _matches_search(stage.search_fields(group), search)
-        ]
+        groups = (group for group in self._stage.groups if dismissed or not group[0].claim)
+        return [one for one in groups if _matches_search(self._stage.search_fields(one), search)]
 
     def _with_branch(
         self, waiting: int, shown: list[QueuedDecision], *, diff: bool, untracked: bool
-    ) -> QueueResult:
+    ) -> results.QueueResult:
         in_play = {file for decision in shown for file in decision["files"]}
         return {
             "branch": self.scope.name,
@@ -185,8 +164,7 @@ class BranchReview:
     def _waiting(self) -> list[StoredClaim]:
         """The decisions that wait for a ruling on this branch.
 
-        One that is held for approval waits on every branch, in place of the decision that it
-        rewords.
+        One held for approval waits on every branch, in place of the decision that it rewords.
         """
         unruled = [*filter(is_waiting, self._claims)]
         held = {c["id"] for c in unruled if "decision" in c and c["decision"].get("held")}
@@ -206,7 +184,7 @@ class BranchReview:
         return StagedDecisions(self._ws, self._scopes)
 
     @cached_property
-    def _doubts(self) -> "RuleChecker":
+    def _checker(self) -> "RuleChecker":
         from greplica_git.decisions.rule_doubts import RuleChecker
 
         return RuleChecker(self._ws, self._claims)
@@ -222,11 +200,8 @@ def _urgency(decision: QueuedDecision) -> tuple[bool, int, str]:
 
     is_users = decision["gate"] and decision["by"] == "user"
     points = rule_score(decision["what"], decision["tags"], decision["count"]) if is_users else 0
-    return (
-        not decision["aware"],
-        decision["risk"] + _RISK_PER_WORTH * points,
-        decision["time"] or "",
-    )
+    priority = decision["risk"] + _RISK_PER_RULE_POINT * points
+    return not decision["aware"], priority, decision["time"] or ""
 
 
 def _search_fields(decision: CheckedDecision) -> list[str]:

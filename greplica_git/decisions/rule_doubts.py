@@ -31,8 +31,6 @@ _UNVOUCHED_WARNING = (
 
 
 class _ParsedDecision(NamedTuple):
-    """A decision with its key words, parsed for comparison with another."""
-
     decision: DescribedDecision
     words: Gist
     ruled_out: list[set[str]]  # The words of each thing that it forbids.
@@ -58,11 +56,10 @@ class RuleChecker:
     def _missing_names(self, decision: DescribedDecision, trace: bool) -> Iterator[RuleWarning]:
         """Yield a warning for each name or path in the decision that the code lacks."""
         # What a rule forbids is rightly absent.
-        named = dict.fromkeys(
-            each for part in affirmed_parts(decision["what"]) for each in names_in_line(part)
-        )
+        parts = affirmed_parts(decision["what"])
+        named = dict.fromkeys(each for part in parts for each in names_in_line(part))
         lacking = {
-            name.removeprefix("@").removeprefix("./").rstrip("/"): is_path
+            _bare_name(name): is_path
             for name, is_path in named
             if not _PRODUCT_NAME.fullmatch(name) and not self._has(name, is_path, decision["files"])
         }
@@ -83,7 +80,7 @@ class RuleChecker:
         """Return whether a name or path exists, or is not one that the repository should have."""
         if not is_path:
             return self._names.has(name, near)
-        path = name.removeprefix("@").removeprefix("./").rstrip("/")
+        path = _bare_name(name)
         if path in self._paths or path.startswith(("/", "..")):
             return True
         if "/" in path:  # Or else it is "and/or", or a package.
@@ -100,9 +97,8 @@ class RuleChecker:
             return {}
         wanted = removals.RemovalQuery(lacking.keys() - paths, paths)
         pending = ChangeSet(ws, head).versions
-        return removals.find_in_history(ws.tree, head, wanted, None) | removals.find_in_change(
-            None, pending, wanted
-        )
+        committed = removals.find_in_history(ws.tree, head, wanted, None)
+        return committed | removals.find_in_change(None, pending, wanted)
 
     def _was_mentioned(self, name: str) -> bool:
         """Return whether any diff had the name. Variables and imports are not symbols."""
@@ -110,18 +106,13 @@ class RuleChecker:
 
     def _contradictions(self, decision: DescribedDecision) -> Iterator[RuleWarning]:
         """Yield a warning for each rule or waiting decision that contradicts this one."""
-        ours = _parse_decision(decision)
+        id, ours = decision["id"], _parse_decision(decision)
         for theirs in self._others:
             other = theirs.decision
-            if other["id"] != decision["id"] and _clash(ours, theirs) and _overlap(decision, other):
+            if other["id"] != id and _clash(ours, theirs) and _overlap(decision, other):
                 kind = "rule" if other["status"] == "approved" else "unruled decision"
-                yield {
-                    "id": decision["id"],
-                    "kind": "opposite",
-                    "message": f"the {kind} {other['id']} says the opposite: "
-                    + shorten(other["what"], 200),
-                    "other": other["id"],
-                }
+                text = f"the {kind} {other['id']} says the opposite: {shorten(other['what'], 200)}"
+                yield RuleWarning(id=id, kind="opposite", message=text, other=other["id"])
 
     @cached_property
     def _others(self) -> list[_ParsedDecision]:
@@ -140,6 +131,10 @@ class RuleChecker:
         return {path.rpartition(".")[2] for path in self._ws.tree.files()}
 
 
+def _bare_name(name: str) -> str:
+    return name.removeprefix("@").removeprefix("./").rstrip("/")
+
+
 def _is_code(path: str) -> bool:
     """Return whether a file is code. Documents and the ledger repeat the rule's own words."""
     return not (is_document(path) or path.endswith(".md") or is_shared_memory(path))
@@ -154,11 +149,8 @@ def _clash(one: _ParsedDecision, other: _ParsedDecision) -> bool:
     """Return whether two decisions differ only in a number, or one forbids the other's wish."""
     swapped = one.words ^ other.words
     is_variant = len(swapped) == 2 and len(one.words) == len(other.words) > 2
-    return (
-        (is_variant and all(map(str.isdigit, swapped)))
-        or _forbids(one, other)
-        or _forbids(other, one)
-    )
+    differs_in_number = is_variant and all(map(str.isdigit, swapped))
+    return differs_in_number or _forbids(one, other) or _forbids(other, one)
 
 
 def _forbids(one: _ParsedDecision, other: _ParsedDecision) -> bool:
@@ -169,14 +161,10 @@ def _forbids(one: _ParsedDecision, other: _ParsedDecision) -> bool:
     wanted -= {word for thing in other.ruled_out for word in thing}
     shared = unsigned(one.words) & unsigned(other.words)
     same_matter = len(shared) > 1 or shared in (unsigned(one.words), unsigned(other.words))
+    negated = wanted & {word[1:] for word in one.words if word.startswith(RULED_OUT)}
     return same_matter and any(
-        thing <= wanted or (wanted <= thing and not wanted.isdisjoint(_negated_words(one)))
-        for thing in one.ruled_out
+        thing <= wanted or (negated and wanted <= thing) for thing in one.ruled_out
     )
-
-
-def _negated_words(said: _ParsedDecision) -> set[str]:
-    return {word[1:] for word in said.words if word.startswith(RULED_OUT)}
 
 
 def _overlap(one: DescribedDecision, other: DescribedDecision) -> bool:

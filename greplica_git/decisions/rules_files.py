@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 RULES_BLOCK = MarkedBlock("greplica-git")
 AGENTS, CLAUDE, OVERRIDE = "AGENTS.md", "CLAUDE.md", "AGENTS.override.md"
 MAX_BLOCK_BYTES = 6000
-MAX_RULE_CHARS, MAX_REASON_CHARS = 400, 200  # Characters. What a person wrote is never cut.
+MAX_RULE_CHARS, MAX_REASON_CHARS = 400, 200  # What a person wrote is never cut.
 CODEX_MAX_BYTES = 32 * 1024
 
 _HEADING = """## Approved decisions
@@ -102,12 +102,8 @@ def _write(ws: Workspace, names: list[str], forgotten: Sequence[StoredClaim] = (
         paths = {resolve_inside(ws.repo.root, name): name for name in names}
         old = {path: read_or_empty(path) for path in paths}
         rules = _KnownRules(ws, forgotten)
-        made = {
-            path: rules.block(RULES_BLOCK.lines(old[path], name)) for path, name in paths.items()
-        }
-        new = {
-            path: RULES_BLOCK.put(old[path], made[path][0], name) for path, name in paths.items()
-        }
+        made = {p: rules.block(RULES_BLOCK.lines(old[p], name)) for p, name in paths.items()}
+        new = {p: RULES_BLOCK.put(old[p], made[p][0], name) for p, name in paths.items()}
         for path in paths:
             if new[path] != old[path]:
                 write_atomically(path, new[path])
@@ -124,8 +120,10 @@ class _KnownRules:
             claims = index.objects.decisions()
         # Where rulings are shared, a rule with none has lost it to a revert.
         sharing = ws.settings.share_mode == "repo"
-        self._known = [c for c in claims if sharing or _was_ruled(c) or c["status"] in _ENDED]
-        self._known += forgotten
+        known = [c for c in claims if sharing or _was_ruled(c) or c["status"] in _ENDED]
+        self._wordings = [
+            text for c in (*known, *forgotten) for text in (c["text"], *c.get("approved_as", ()))
+        ]
         rules = [*filter(is_rule, claims)]
         rules.sort(key=lambda claim: (ruled_at(claim), claim["id"]), reverse=True)
         judge = ClaimJudge(ws.tree)
@@ -135,13 +133,9 @@ class _KnownRules:
     def block(self, old: list[str]) -> tuple[str, SyncResult]:
         """Return the new block's text and counts. If not all rules fit, the latest stay."""
         listed = list(dict.fromkeys(line for line in old if line.startswith("- ")))
-        texts = [text for claim in self._known for text in _wordings(claim)]
-        openings = {_rule_prefix(text, whole=whole) for text in texts for whole in (False, True)}
-        theirs = [
-            line
-            for line in listed
-            if openings.isdisjoint(_line_prefixes(line)) and not self._is_ours_unredacted(line)
-        ]
+        openings = {_rule_prefix(t, whole=whole) for t in self._wordings for whole in (False, True)}
+        unknown = (line for line in listed if openings.isdisjoint(_line_prefixes(line)))
+        theirs = [line for line in unknown if not self._is_ours_unredacted(line)]
         room = whole = MAX_BLOCK_BYTES - len(_HEADING) - 200 - sum(map(_size, theirs))
         ours: list[str] = []
         stale = 0
@@ -177,7 +171,7 @@ class _KnownRules:
                 continue
             # With more redacted, a long rule is cut elsewhere.
             said, cut = _bare(hidden.removesuffix("…")), hidden.endswith("…")
-            texts = (_bare(text) for claim in self._known for text in _wordings(claim))
+            texts = map(_bare, self._wordings)
             if any(text.startswith(said) if cut else text == said for text in texts):
                 return True
         return False
@@ -193,10 +187,6 @@ def _bare(text: str) -> str:
 
 def _was_ruled(claim: StoredClaim) -> bool:
     return "ruling" in claim or "approved_as" in claim
-
-
-def _wordings(claim: StoredClaim) -> list[str]:
-    return [claim["text"], *claim.get("approved_as", ())]
 
 
 def _rule_prefix(text: str, *, whole: bool) -> str:
@@ -256,13 +246,9 @@ def _known_targets(ws: Workspace) -> list[str]:
 
 
 def files_with_block(ws: Workspace) -> list[str]:
-    """Return the files that have a rules block."""
     root = ws.repo.root
-    return [
-        name
-        for name in _known_targets(ws)
-        if (root / name).is_file() and RULES_BLOCK.span(read_or_empty(root / name), name)
-    ]
+    present = (name for name in _known_targets(ws) if (root / name).is_file())
+    return [name for name in present if RULES_BLOCK.span(read_or_empty(root / name), name)]
 
 
 def _usual_targets(root: Path) -> list[str]:
@@ -283,9 +269,9 @@ def _log_rule_warnings(ws: Workspace) -> None:
 
     with ws.store.read() as index:
         rules = [claim for claim in index.objects.decisions() if status(claim) == "approved"]
-    doubts = RuleChecker(ws, rules)
+    checker = RuleChecker(ws, rules)
     for claim in rules:
-        for warning in doubts.find_warnings(describe(claim)):
+        for warning in checker.find_warnings(describe(claim)):
             log.warning("%s: %s", claim["id"], warning["message"])
 
 

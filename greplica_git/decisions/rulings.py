@@ -9,13 +9,14 @@ from greplica_git.code.workspace import Workspace
 from greplica_git.decisions import rules_files
 from greplica_git.decisions.descriptions import describe, last_ruling, status
 from greplica_git.decisions.rule_doubts import RuleChecker
-from greplica_git.decisions.staged import Group, StagedDecisions
+from greplica_git.decisions.staged import StagedDecisions
+from greplica_git.decisions.transcripts.promotion import Group
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Placement, Ruling, StoredClaim
 from greplica_git.schema.results import RememberResult, RulingResult
 from greplica_git.text.escaping import one_line
 
-MAX_NOTE_CHARS, MAX_RULE_CHARS = 4000, 1000  # Characters.
+MAX_NOTE_CHARS, MAX_RULE_CHARS = 4000, 1000
 
 
 def approve(
@@ -159,24 +160,21 @@ def _record(ws: Workspace, rulings: list[Ruling]) -> RulingResult:
 def outcome(ws: Workspace, memory_commit: str | None, ids: list[str]) -> RulingResult:
     """Refresh the rules blocks, and return the result of a ruling on these claims."""
     claims, synced = find_claims(ws, ids), rules_files.refresh(ws)
+    approved = [claim for claim in claims if status(claim) == "approved"]
     return {
         "memory_commit": memory_commit,
         "decisions": [describe(claim) for claim in claims],
         "synced": synced,
-        "rules": rules_files.written_rules(
-            ws, [claim for claim in claims if status(claim) == "approved"]
-        ),
+        "rules": rules_files.written_rules(ws, approved),
         "warnings": [],
     }
 
 
 def add_warnings(ws: Workspace, done: RulingResult) -> RulingResult:
     """Add warnings about the approved rules. This may read all history, so hold no lock."""
-    doubts = _rule_checker(ws)
+    checker = _rule_checker(ws)
     rules = [decision for decision in done["decisions"] if decision["status"] == "approved"]
-    done["warnings"] = [
-        warning for one in rules for warning in doubts.find_warnings(one, trace=True)
-    ]
+    done["warnings"] = [one for rule in rules for one in checker.find_warnings(rule, trace=True)]
     return done
 
 

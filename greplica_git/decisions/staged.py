@@ -1,31 +1,25 @@
 """Staged candidates, which did not become claims, as decisions that a person can rule on."""
 
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 from greplica_git.claims.apply import store_unshared
 from greplica_git.code.workspace import Workspace
+from greplica_git.decisions.transcripts import promotion
 from greplica_git.decisions.transcripts.gates import files_of
-from greplica_git.decisions.transcripts.promotion import (
-    anchors_for_group,
-    claim_id,
-    hold_for_approval,
-    reason_for,
-    source_of,
-)
+from greplica_git.decisions.transcripts.promotion import Group, claim_id, source_of
 from greplica_git.decisions.transcripts.rule_likelihood import MIN_CLEAR_RULE_SCORE, rule_score
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Anchor, Ruling, anchor_text, digest
 from greplica_git.schema.results import CheckedDecision, LastTest, SessionTurn
 from greplica_git.store import staging
-from greplica_git.store.staging import DISMISSED, DecisionCandidate, StagedCandidate, StagingDb
+from greplica_git.store.staging import DISMISSED, DecisionCandidate, StagedCandidate
 from greplica_git.text.counts import counted
 from greplica_git.text.gist import GistIndex
 
-Group = list[StagedCandidate]  # Candidates that say the same thing. The first represents them all.
 Scopes = dict[object, list[Anchor] | None]  # A cache, since finding a scope parses code.
-_DURABLE_BONUS = 3  # What the gates' own judgement adds to a candidate's worth.
+_DURABLE_BONUS = 3  # What the gates' own judgement adds to a candidate's rank score.
 _AGENT_PENALTY = 5  # What it loses if only an agent said it.
 
 
@@ -34,7 +28,9 @@ class StagedDecisions:
 
     def __init__(self, ws: Workspace, scopes: Scopes | None = None) -> None:
         self._ws, self._scopes = ws, {} if scopes is None else scopes
-        self._all, self._tests = staging.run_read_only(ws.store.folder, _read)
+        self._all, self._tests = staging.run_read_only(
+            ws.store.folder, lambda db: (db.every(), db.last_tests())
+        )
 
     def turns(self, claim: str, quote: str | None) -> list[SessionTurn]:
         """Return the transcript turns around the claim's quote, or else around any repeat."""
@@ -51,7 +47,7 @@ class StagedDecisions:
             ruled = {c["id"] for c in index.objects.decisions() if c["origin"] == "session"}
         alike, groups = defaultdict[object, GistIndex[Group]](GistIndex), list[Group]()
         unclaimed = (one for one in self._all if one.claim in (None, DISMISSED))
-        for one in sorted(unclaimed, key=lambda one: -_worth([one])):
+        for one in sorted(unclaimed, key=lambda one: -_rank_score([one])):
             kind = alike[one.claim, one.candidate["gate"] == "silent"]
             if (group := next(kind.find(one.candidate["what"]), None)) is None:
                 groups.append(group := [])
@@ -59,14 +55,11 @@ class StagedDecisions:
             group.append(one)
         # The ledger outlives this file, so a candidate that is mined again may have its claim.
         groups = [group for group in groups if claim_id(group[0]) not in ruled]
-        return sorted(groups, key=lambda group: (bool(group[0].claim), -_worth(group)))
+        return sorted(groups, key=lambda group: (bool(group[0].claim), -_rank_score(group)))
 
     def search_fields(self, group: Group) -> list[str]:
-        """Return the texts of a group that a search looks through."""
         said = (one.candidate for one in group)
-        return [
-            text for one in said for text in (one["id"], one["what"], one["quote"], *files_of(one))
-        ]
+        return [text for c in said for text in (c["id"], c["what"], c["quote"], *files_of(c))]
 
     def count(self) -> int:
         """Return how many candidates are waiting, repeats included."""
@@ -89,7 +82,7 @@ class StagedDecisions:
         first = group[0].candidate
         key = (first["id"], len(first["after"]), self._ws.tree.head)
         if key not in self._scopes:
-            self._scopes[key] = anchors_for_group(group, self._ws.tree)
+            self._scopes[key] = promotion.anchors_for_group(group, self._ws.tree)
         scope = self._scopes[key]
         sources = {source_of(one.candidate)["id"]: one.candidate for one in reversed(group)}
         return {
@@ -118,7 +111,7 @@ class StagedDecisions:
                     "kind": "session",
                     "ref": source_of(candidate)["ref"],
                     "title": source_of(candidate).get("title"),
-                    "reason": reason_for(candidate),
+                    "reason": promotion.reason_for(candidate),
                     "quote": candidate["quote"],
                     "date": None,
                 }
@@ -128,9 +121,8 @@ class StagedDecisions:
 
     def hold(self, group: Group) -> str:
         """Make a group into a claim that is held for approval, and return its id."""
-        return staging.run_with_db(
-            self._ws.store.folder, lambda s: hold_for_approval(self._ws, s, group), dry_run=False
-        )
+        hold = partial(promotion.hold_for_approval, self._ws, group=group)
+        return staging.run_with_db(self._ws.store.folder, hold, dry_run=False)
 
     def dismiss(self, groups: list[Group], *, dismissed: bool) -> list[CheckedDecision]:
         if not groups:
@@ -138,9 +130,7 @@ class StagedDecisions:
         candidates = [one.candidate for group in groups for one in group]
         record_dismissal(self._ws, candidates, "reject" if dismissed else "undo")
         ids, mark = [one["id"] for one in candidates], DISMISSED if dismissed else None
-        staging.run_with_db(
-            self._ws.store.folder, lambda stage: stage.assign(ids, mark), dry_run=False
-        )
+        staging.run_with_db(self._ws.store.folder, lambda db: db.assign(ids, mark), dry_run=False)
         return [self.describe([one._replace(claim=mark) for one in group]) for group in groups]
 
     @cached_property
@@ -166,11 +156,7 @@ def record_dismissal(
     store_unshared(ws, "dismissal", f"{verb} {counted(len(rulings), 'candidate')}", rulings)
 
 
-def _read(stage: StagingDb) -> tuple[list[StagedCandidate], dict[str, LastTest]]:
-    return stage.every(), stage.last_tests()
-
-
-def _worth(group: Group) -> int:
+def _rank_score(group: Group) -> int:
     """Return a score for how likely a group is to be a lasting rule."""
     first = group[0].candidate
     sessions = {one.candidate["session"] for one in group}

@@ -20,13 +20,13 @@ class CandidateAge(IntEnum):
     FOREIGN = 2  # Its session had ended by then, so it may be another project's.
 
 
-def age_of(candidate: DecisionCandidate, state: Json, places: TranscriptPaths) -> CandidateAge:
+def age_of(candidate: DecisionCandidate, state: Json, mapper: TranscriptPaths) -> CandidateAge:
     """Return a candidate's age, given its transcript's saved `state`.
 
     A transcript that the user named explicitly is dated by when its file was last written.
     """
     adapter = state.get("adapter", {})
-    began = places.began(adapter.get("cwd", ""))
+    began = mapper.began(adapter.get("cwd", ""))
     ended = state.get("written") or parse_timestamp(adapter.get("time", ""))
     said = None if state.get("named") else parse_timestamp(candidate["time"])
     if ended and ended < began:

@@ -8,7 +8,7 @@ from greplica_git.agents.events import MAX_SAVED_ITEMS
 
 MAX_COMMAND_CHARS = 300
 _MIN_FAILURES = 2
-_MAX_UNRELATED_COMMANDS = 8  # Commands after which a run of failures is forgotten.
+_MAX_UNRELATED_COMMANDS = 8  # After these, a run of failures is forgotten.
 
 _STEP = re.compile(r"""(?:"[^"]*"?|'[^']*'?|>&|[^;&|\n"'])+""")
 _TEST_COMMAND = re.compile(

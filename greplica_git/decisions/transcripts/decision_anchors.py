@@ -33,15 +33,12 @@ def anchors_for(candidate: DecisionCandidate, tree: Tree) -> list[Anchor] | None
     if candidate["gate"] == "request":  # "Add this to CLAUDE.md" is not about that file.
         named = [file for file in named if not _INSTRUCTION_FILE.search(file)]
     anchors = list(_named_symbols(tokens, what, named or [t["file"] for t in in_play], tree))
-    if WORKFLOW.search(plain(what)) and _is_standing(candidate):
+    is_workflow = WORKFLOW.search(plain(what))
+    if is_workflow and _is_standing(candidate):
         return None  # The script that it says to run is not what it is about.
-    if (
-        not anchors
-        and not named
-        and (WORKFLOW.search(plain(what)) or EVERYWHERE.search(plain(what)))
-    ):
-        return None
     if not anchors:
+        if not named and (is_workflow or EVERYWHERE.search(plain(what))):
+            return None
         files = named or [tree.git_spelling(file) for file in _likeliest_files(candidate, tree)]
         anchors = [_edited_symbol(file, in_play, what, tree) for file in files]
         if not named and _is_standing(candidate):
@@ -49,7 +46,7 @@ def anchors_for(candidate: DecisionCandidate, tree: Tree) -> list[Anchor] | None
             if not (anchors := [one for one in anchors if words.intersection(_anchor_stems(one))]):
                 return None
     unique = {(anchor["file"], anchor.get("symbol")): anchor for anchor in anchors}
-    return [anchor for anchor in unique.values() if _resolves(anchor, tree)][:MAX_ANCHORS]
+    return [anchor for anchor in unique.values() if _path_exists(anchor, tree)][:MAX_ANCHORS]
 
 
 def _is_standing(candidate: DecisionCandidate) -> bool:
@@ -134,6 +131,6 @@ def _edited_symbol(file: str, in_play: list[FileTouch], what: str, tree: Tree) -
     return {"file": file}
 
 
-def _resolves(anchor: Anchor, tree: Tree) -> bool:
+def _path_exists(anchor: Anchor, tree: Tree) -> bool:
     """Return whether an anchor's path still exists. Its symbol was read from that same file."""
     return tree.version(anchor["file"]) is not None or tree.is_dir(anchor["file"])

@@ -50,7 +50,7 @@ class TranscriptFile(NamedTuple):
 
 
 def find_in_paths(
-    paths: Iterable[Path], places: TranscriptPaths, stamps: Mapping[str, str]
+    paths: Iterable[Path], mapper: TranscriptPaths, stamps: Mapping[str, str]
 ) -> list[TranscriptFile]:
     """Return the changed transcripts in the given files and folders."""
     adapters = [agent.adapter for agent in all_agents() if agent.adapter]
@@ -62,22 +62,22 @@ def find_in_paths(
             held = _sessions_in(file, adapters, or_lines=path.is_file())
             folders = {one.packed.folder for one in held if one.packed}
             if len(folders) > 1:  # One database has the sessions of all the user's projects.
-                held = [one for one in held if one.packed and places.holds(one.packed.folder)]
+                held = [one for one in held if one.packed and mapper.holds(one.packed.folder)]
             found |= {one.key: one for one in held}
     return [one for key, one in found.items() if stamps.get(key) != one.stamp]
 
 
-def find_changed(places: TranscriptPaths, stamps: Mapping[str, str]) -> list[TranscriptFile]:
+def find_changed(mapper: TranscriptPaths, stamps: Mapping[str, str]) -> list[TranscriptFile]:
     """Return this repository's changed transcripts in the agents' own folders."""
     return [
         transcript
         for agent in all_agents()
         if agent.adapter
-        for folder in agent.transcript_folders(places.roots)
+        for folder in agent.transcript_folders(mapper.roots)
         for file in _walk(folder)
         for transcript in _sessions_in(file, [agent.adapter])
         if stamps.get(transcript.key) != transcript.stamp
-        if transcript.key in stamps or any(map(places.holds, _folders(transcript, agent.adapter)))
+        if transcript.key in stamps or any(map(mapper.holds, _folders(transcript, agent.adapter)))
     ]
 
 
@@ -87,9 +87,9 @@ def _walk(top: Path) -> Iterator[Path]:
     others = {".git", *(name for agent in all_agents() for name in agent.not_transcripts)}
     for folder, folders, names in os.walk(top):
         folders[:] = sorted(set(folders) - others)
-        kept = set(names) - others
-        for name in sorted(kept):
-            restored = name.endswith(".zst") and name.removesuffix(".zst") in kept
+        wanted = set(names) - others
+        for name in sorted(wanted):
+            restored = name.endswith(".zst") and name.removesuffix(".zst") in wanted
             if name.endswith(_JSONL_SUFFIXES + _PACKED_SUFFIXES) and not restored:
                 yield Path(folder, name)
 

@@ -14,9 +14,8 @@ _RECENT_TEXT_KEYS = ("said", "open", "asked", "earlier")
 
 def apply_rulings(store: Store, stage: StagingDb, new: list[str]) -> None:
     """Dismiss or erase the candidates that a person ruled on. `new` has the ids just staged."""
-    latest = {
-        m: r["action"] for r in store.unshared_rulings("dismissal") for m in r.get("marks", ())
-    }
+    rulings = store.unshared_rulings("dismissal")
+    latest = {mark: ruling["action"] for ruling in rulings for mark in ruling.get("marks", ())}
     dismissed = stage.by_marks(mark for mark, action in latest.items() if action == "reject")
     stage.assign((one.candidate["id"] for one in dismissed if not one.claim), DISMISSED)
     if forgotten := store.unshared_rulings("forgetting"):

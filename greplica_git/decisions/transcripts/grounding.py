@@ -61,9 +61,8 @@ def _restated(candidate: DecisionCandidate, answer: Json) -> DecisionCandidate |
 
 def _shares_words(text: str, said: str) -> bool:
     words = set(stems(plain(text)))
-    return bool(words) and len(words.intersection(stems(plain(said)))) >= _MIN_WORD_OVERLAP * len(
-        words
-    )
+    shared = words.intersection(stems(plain(said)))
+    return bool(words) and len(shared) >= _MIN_WORD_OVERLAP * len(words)
 
 
 def _shares_negation(what: str, said: str) -> bool:

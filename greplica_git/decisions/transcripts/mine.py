@@ -37,25 +37,23 @@ def mine(
     model = distilling.choose_command(distill, ws.settings, ws.repo.root) if distill else None
 
     def work(stage: StagingDb) -> MinedSessions:
-        places, stamps, scans = TranscriptPaths(ws.repo), stage.stamps(), []
-        changed = discovery.find_in_paths(paths, places, stamps)
-        changed += [] if paths else discovery.find_changed(places, stamps)
+        mapper, stamps, scans = TranscriptPaths(ws.repo), stage.stamps(), []
+        changed = discovery.find_in_paths(paths, mapper, stamps)
+        changed += [] if paths else discovery.find_changed(mapper, stamps)
         for transcript in changed:
             try:
-                scans.append(scan(transcript, stage, places, ours=bool(paths)))
+                scans.append(scan(transcript, stage, mapper, ours=bool(paths)))
             except OSError as error:
                 log.warning("cannot read %s: %s; skipped", transcript.path, error.strerror or error)
         ids = [id for one in scans for id in one.new]
         apply_rulings(ws.store, stage, ids)
         if model:
             ids += distilling.distill(model, stage)
-        promoted = PromotedIds([], []) if dry_run else promote(ws, stage, places)
+        promoted = PromotedIds([], []) if dry_run else promote(ws, stage, mapper)
         return {
             "sessions": len({one.session for one in scans if one.session and one.size}),
             "bytes_read": sum(one.size for one in scans),
-            "candidates": [
-                _candidate_result(one) for one in stage.by_id([*ids, *promoted.candidates])
-            ],
+            "candidates": list(map(_candidate_result, stage.by_id([*ids, *promoted.candidates]))),
             "promoted": promoted.claims,
             "staged": stage.count(),
         }

@@ -74,24 +74,21 @@ class TranscriptPaths:
         if not path or len(path) > 4096:
             return None
         local = self.holds(cwd)
-        path, cwd = (
-            _normalise_path(path),
-            _normalise_path(cwd) if cwd else self._repo.root.as_posix(),
-        )
+        path = _normalise_path(path)
+        cwd = _normalise_path(cwd) if cwd else self._repo.root.as_posix()
         if not _ABSOLUTE.match(path):
             path = posixpath.normpath(f"{cwd}/{path}")
         real = _real_path(path)
-        readings = [real[len(root) + 1 :] for root in self.roots if real.startswith(f"{root}/")]
-        if not readings and not local:
-            readings = [
-                path[len(top) :] for top in self._possible_roots(cwd) if path.startswith(top)
-            ]
-        readings = [_without_worktree(reading) for reading in readings[: 1 if local else None]]
-        readings = [reading for reading in readings if ".git" not in reading.split("/")]
-        for test in (self._exists, lambda reading: self._exists(posixpath.dirname(reading))):
-            if fitting := next(filter(test, readings), None):
+        options = [real[len(root) + 1 :] for root in self.roots if real.startswith(f"{root}/")]
+        if not options and not local:
+            tops = self._possible_roots(cwd)
+            options = [path[len(top) :] for top in tops if path.startswith(top)]
+        options = [_without_worktree(option) for option in options[: 1 if local else None]]
+        options = [option for option in options if ".git" not in option.split("/")]
+        for test in (self._exists, lambda option: self._exists(posixpath.dirname(option))):
+            if fitting := next(filter(test, options), None):
                 return fitting
-        return readings[-1] if readings else None
+        return options[-1] if options else None
 
     def _possible_roots(self, cwd: str) -> list[str]:
         """Return the prefixes of `cwd` that may be the root of another machine's checkout."""
@@ -106,8 +103,8 @@ class TranscriptPaths:
 class WorktreeChooser:
     """The choice of worktree to store a decision in, so that it is committed with its work."""
 
-    def __init__(self, ws: Workspace, places: TranscriptPaths) -> None:
-        self._ws, self._places = ws, places
+    def __init__(self, ws: Workspace, mapper: TranscriptPaths) -> None:
+        self._ws, self._mapper = ws, mapper
         self._opened = {_real_path(str(ws.repo.root)): ws}
 
     def workspace_for(self, cwd: str, branch: str) -> Workspace | None:
@@ -115,8 +112,8 @@ class WorktreeChooser:
 
         Return None if no worktree has the branch and the decision would be committed to another.
         """
-        worktrees = self._places.worktrees
-        used = self._places.root_of(cwd)
+        worktrees = self._mapper.worktrees
+        used = self._mapper.root_of(cwd)
         holders = [root for root, name in worktrees.items() if name == branch != ""]
         # Where the agent worked has the work, unless that branch has since been left behind.
         left = used and worktrees[used] not in ("", branch)
@@ -128,11 +125,8 @@ class WorktreeChooser:
             if root not in self._opened:
                 self._opened[root] = self._ws.for_worktree(Path(root))
             return self._opened[root]
-        return (
-            None
-            if self._has_unmerged_work(branch) and self._ws.settings.share_mode == "repo"
-            else self._ws
-        )
+        must_wait = self._has_unmerged_work(branch) and self._ws.settings.share_mode == "repo"
+        return None if must_wait else self._ws
 
     def _has_unmerged_work(self, branch: str) -> bool:
         """Return whether a local branch, other than the default, has work that HEAD lacks."""

@@ -15,16 +15,8 @@ from greplica_git.decisions.transcripts.ages import CandidateAge, age_of
 from greplica_git.decisions.transcripts.decision_anchors import anchors_for
 from greplica_git.decisions.transcripts.gates import files_of
 from greplica_git.decisions.transcripts.path_mapping import TranscriptPaths, WorktreeChooser
-from greplica_git.schema.objects import (
-    Anchor,
-    Claim,
-    Decision,
-    Json,
-    Source,
-    digest,
-    edge,
-    empty_creates,
-)
+from greplica_git.schema import objects
+from greplica_git.schema.objects import Anchor, Claim, Decision, Json, Source, digest, edge
 from greplica_git.schema.ruling_state import is_unvouched
 from greplica_git.store.staging import DecisionCandidate, StagedCandidate, StagingDb
 from greplica_git.text.gist import GistIndex, gist
@@ -41,16 +33,16 @@ _REASONS = {
 }
 _OPEN_STATUSES = ("active", "pending")  # A claim of any other status gains no more evidence.
 _ID_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
+Group = list[StagedCandidate]  # Candidates that say the same thing. The first represents them all.
+_AgeLookup = Callable[[StagedCandidate], CandidateAge]
 
 
 class PromotedIds(NamedTuple):
-    """The ids of the candidates that were promoted, and of the claims that were created."""
-
     candidates: list[str]  # Assigned to a claim, new or old.
-    claims: list[str]
+    claims: list[str]  # Newly created.
 
 
-def promote(ws: Workspace, staging: StagingDb, places: TranscriptPaths) -> PromotedIds:
+def promote(ws: Workspace, staging: StagingDb, mapper: TranscriptPaths) -> PromotedIds:
     """Promote the durable candidates. Safe to rerun after a kill: the ledger is checked first."""
     staged = staging.durable()
     if not staged:
@@ -60,9 +52,9 @@ def promote(ws: Workspace, staging: StagingDb, places: TranscriptPaths) -> Promo
         if not one.claim:
             waiting.add(one.candidate["what"], one)
     fresh = [one for one in staged if not one.weighed and not one.claim]
-    age = _ages(staging, places)
+    age = _ages(staging, mapper)
     fresh.sort(key=lambda one: (age(one), not _suffices_alone(one), one.candidate["time"]))
-    homes = WorktreeChooser(ws, places)
+    homes = WorktreeChooser(ws, mapper)
     by_home: dict[Workspace, list[StagedCandidate]] = {}
     later: list[StagedCandidate] = []
     for one in fresh:
@@ -75,36 +67,32 @@ def promote(ws: Workspace, staging: StagingDb, places: TranscriptPaths) -> Promo
     claims: dict[str, str] = {}
     made: list[str] = []
     for home, ones in by_home.items():
-        promotion = _Promoter(home, staging, claims, age)
+        promoter = _Promoter(home, staging, claims, age)
         for one in ones:
-            promotion.weigh(one, waiting)
-        promotion.store()
-        made += promotion.decisions
+            promoter.weigh(one, waiting)
+        promoter.store()
+        made += promoter.decisions
     staging.record_promotion(claims, [one.candidate["id"] for one in later])
     return PromotedIds([*claims], made)
 
 
 def hold_for_approval(
-    ws: Workspace,
-    staging: StagingDb,
-    group: list[StagedCandidate],
-    *,
-    anchors: list[Anchor] | None = None,
+    ws: Workspace, staging: StagingDb, group: Group, *, anchors: list[Anchor] | None = None
 ) -> str:
     """Make one claim from a group of candidates, held for a person's approval, and return its id.
 
     With `anchors`, an agent worded it, and it supersedes what the gates made of the same words.
     """
-    promotion = _Promoter(ws, staging, {}, _ages(staging, TranscriptPaths(ws.repo)))
-    id = promotion.hold(group, anchors)
-    promotion.store()
-    staging.assign(promotion.claims, id)
+    promoter = _Promoter(ws, staging, {}, _ages(staging, TranscriptPaths(ws.repo)))
+    id = promoter.hold(group, anchors)
+    promoter.store()
+    staging.assign(promoter.claims, id)
     return id
 
 
-def _ages(staging: StagingDb, places: TranscriptPaths) -> Callable[[StagedCandidate], CandidateAge]:
+def _ages(staging: StagingDb, mapper: TranscriptPaths) -> _AgeLookup:
     state = cache(staging.state)
-    return lambda one: age_of(one.candidate, state(one.transcript), places)
+    return lambda one: age_of(one.candidate, state(one.transcript), mapper)
 
 
 def _suffices_alone(one: StagedCandidate) -> bool:
@@ -120,15 +108,11 @@ class _Promoter:
     """A builder of the proposal that promotes candidates in one workspace."""
 
     def __init__(
-        self,
-        ws: Workspace,
-        staging: StagingDb,
-        claims: dict[str, str],
-        age: Callable[[StagedCandidate], CandidateAge],
+        self, ws: Workspace, staging: StagingDb, claims: dict[str, str], age: _AgeLookup
     ) -> None:
         self.claims = claims  # By candidate.
         self._ws, self._staging, self._age = ws, staging, age
-        self._creates = empty_creates()
+        self._creates = objects.empty_creates()
         self.decisions: dict[str, Decision] = {}
         with ws.store.read() as index:
             known = index.objects.written_by("session")
@@ -170,12 +154,11 @@ class _Promoter:
             for other in group:
                 self._cite(id, other)
 
-    def hold(self, group: list[StagedCandidate], anchors: list[Anchor] | None) -> str:
+    def hold(self, group: Group, anchors: list[Anchor] | None) -> str:
         if (id := claim_id(group[0])) not in self._status:
             worded = anchors is not None
-            self._create(
-                group[0], (anchors or None) if worded else anchors_for_group(group, self._ws.tree)
-            )
+            scope = (anchors or None) if worded else anchors_for_group(group, self._ws.tree)
+            self._create(group[0], scope)
             self.decisions[id]["held"] = True
             for old in self._quoting(group[0].candidate) if worded else ():
                 if old in self._unruled and self._status[old] == "active":
@@ -211,13 +194,8 @@ class _Promoter:
     def _quoting(self, candidate: DecisionCandidate) -> list[str]:
         """Return the ids of the claims that quote the user's same words from this session."""
         what, quote = plain(candidate["what"]), plain(candidate["quote"])
-        return [
-            id
-            for said, id in self._quotes[source_of(candidate)["id"]]
-            if said
-            and candidate["by"] == "user"
-            and (what in said or said in what or quote in said)
-        ]
+        cited = self._quotes[source_of(candidate)["id"]] if candidate["by"] == "user" else []
+        return [id for old, id in cited if old and (what in old or old in what or quote in old)]
 
     def _create(self, one: StagedCandidate, anchors: list[Anchor] | None) -> str:
         id, candidate = claim_id(one), one.candidate
@@ -256,12 +234,11 @@ class _Promoter:
         if self._age(one) and id not in self._unvouched:
             del metadata["quote"]  # It would be shared with that claim.
         self._creates["sources"].append(source)
-        self._creates["edges"].append(
-            edge("evidenced_by", ("claim", id), ("source", source["id"]), metadata)
-        )
+        citation = edge("evidenced_by", ("claim", id), ("source", source["id"]), metadata)
+        self._creates["edges"].append(citation)
 
 
-def anchors_for_group(group: list[StagedCandidate], tree: Tree) -> list[Anchor] | None:
+def anchors_for_group(group: Group, tree: Tree) -> list[Anchor] | None:
     """Return the anchors of the first candidate with any, or None for a repository-wide rule."""
     first = anchors_for(group[0].candidate, tree)
     later = (anchors_for(other.candidate, tree) for other in group[1:])

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
+from typing import Any
 
-from greplica_git.agents.events import Adapter, Manner
+from greplica_git.agents.events import Delivery
 from greplica_git.agents.injected import strip_injected
 from greplica_git.claims.repair import make_placement, parse_anchors
 from greplica_git.code.workspace import Workspace
@@ -16,7 +17,7 @@ from greplica_git.decisions.transcripts.promotion import hold_for_approval, sour
 from greplica_git.decisions.transcripts.scan import scan
 from greplica_git.decisions.transcripts.sentence_kinds import MAX_QUOTE_CHARS, DetectedDecision
 from greplica_git.schema.errors import GreplicaError
-from greplica_git.schema.objects import Json, digest
+from greplica_git.schema.objects import digest
 from greplica_git.store import staging
 from greplica_git.store.staging import DecisionCandidate, StagedCandidate, StagingDb
 from greplica_git.text.secrets import redact
@@ -32,10 +33,8 @@ def remember(ws: Workspace, rule: str, quote: str, targets: Sequence[str]) -> st
             "the quote cannot be checked, since decisions.session_mining is false; "
             "ask the user to run `greplica claim add --kind decision`"
         )
-    if (
-        len(quote) > MAX_QUOTE_CHARS
-        or len(words := re.findall(r"\w+", redact(quote))) < MIN_QUOTE_WORDS
-    ):
+    words = re.findall(r"\w+", redact(quote)) if len(quote) <= MAX_QUOTE_CHARS else []
+    if len(words) < MIN_QUOTE_WORDS:
         raise GreplicaError(
             f"a quote has from {MIN_QUOTE_WORDS} words to {MAX_QUOTE_CHARS} characters; "
             "give the sentence in which the user stated the rule"
@@ -51,9 +50,7 @@ def remember(ws: Workspace, rule: str, quote: str, targets: Sequence[str]) -> st
     candidate["what"], candidate["id"] = redact(rule), f"c-{digest(candidate['id'], rule)}"
     candidate["marks"] = [candidate["id"]]
     session = source_of(candidate)["id"]
-    if any(
-        session in ruling.get("marks", ()) for ruling in ws.store.unshared_rulings("forgetting")
-    ):
+    if any(session in one.get("marks", ()) for one in ws.store.unshared_rulings("forgetting")):
         candidate["turns"] = []  # They may have the words that were forgotten.
 
     def work(stage: StagingDb) -> str:
@@ -67,12 +64,12 @@ def remember(ws: Workspace, rule: str, quote: str, targets: Sequence[str]) -> st
 
 def _find_quote(ws: Workspace, pattern: re.Pattern[str]) -> StagedCandidate | None:
     """Return the user's latest words that match, from the most recent transcripts."""
-    places = TranscriptPaths(ws.repo)
-    changed = discovery.find_changed(places, {})
+    mapper = TranscriptPaths(ws.repo)
+    changed = discovery.find_changed(mapper, {})
     changed.sort(key=discovery.TranscriptFile.written_at, reverse=True)
     for transcript in changed[:MAX_TRANSCRIPTS_SEARCHED]:
         with closing(StagingDb.open(None)) as scratch, suppress(OSError):
-            scan(transcript, scratch, places, ours=False, through=partial(_QuoteFinder, pattern))
+            scan(transcript, scratch, mapper, ours=False, gates_for=partial(_QuoteFinder, pattern))
             if said := [one for one in scratch.every() if one.candidate["by"] == "user"]:
                 return said[-1]
     return None
@@ -81,26 +78,18 @@ def _find_quote(ws: Workspace, pattern: re.Pattern[str]) -> StagedCandidate | No
 class _QuoteFinder(Gates):
     """Gates that yield only the user's words that match a pattern, whatever their wording."""
 
-    def __init__(
-        self,
-        pattern: re.Pattern[str],
-        agent: str,
-        source: Adapter,
-        places: TranscriptPaths,
-        saved: Json,
-    ) -> None:
-        super().__init__(agent, source, places, saved)
+    def __init__(self, pattern: re.Pattern[str], *arguments: Any) -> None:
+        super().__init__(*arguments)
         self._pattern = pattern
 
     def _passages(self, text: str) -> list[str]:
         return [part for part in strip_injected(text) if part.strip()]
 
-    def _readings(self, passages: list[str], manner: Manner) -> list[DetectedDecision]:
-        quotes = [found[0] for passage in passages if (found := self._pattern.search(passage))]
-        return [
-            DetectedDecision("request", quote, quote, ["request", "worded"], True)
-            for quote in quotes[:1]
-        ]
+    def _detect(self, passages: list[str], delivery: Delivery) -> list[DetectedDecision]:
+        for passage in passages:
+            if said := self._pattern.search(passage):
+                return [DetectedDecision("request", said[0], said[0], ["request", "worded"], True)]
+        return []
 
     def _decided(self, text: str) -> Iterator[DecisionCandidate]:
         return iter(())

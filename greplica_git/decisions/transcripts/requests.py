@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from greplica_git.decisions.transcripts import phrases as says
@@ -73,14 +74,11 @@ _ALWAYS = re.compile(
 _WE = re.compile(r"(?:we|you|lets|please|i want you to) |(?:\S+ ){1,4}(?:should|must) ")
 _ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) ")
 _NO_RULE = re.compile(
-    r"(?:please|too|also|as well|thanks?|ok|okay|somehow"
-    r"|(?:so|and|for|if) [^:,]*$|\W)*"
+    r"(?:please|too|also|as well|thanks?|ok|okay|somehow|(?:so|and|for|if) [^:,]*$|\W)*"
 )
 
 
 class RuleRequest(NamedTuple):
-    """A user's request to keep a rule, and the sentences that make it."""
-
     first: ChatSentence  # The quote runs from this one to `last`.
     last: ChatSentence
     rule: str  # Empty if only the conversation says what is to be remembered.
@@ -114,9 +112,8 @@ def find_requests(found: list[ChatSentence]) -> Iterator[RuleRequest]:
         elif (closing := _RULE_THEN_REQUEST.search(text)) and _is_order(sentence):
             yield RuleRequest(sentence, sentence, text[: closing.start()], True)
         elif is_brief and _ALWAYS.match(sentence.said) and not sentence.is_question:
-            taken, request = _extend_request(
-                RuleRequest(sentence, sentence, text, False), found, position + 1
-            )
+            request = RuleRequest(sentence, sentence, text, False)
+            taken, request = _extend_request(request, found, position + 1)
             yield request
         elif _TOPIC_ONLY_REQUEST.match(text):
             yield RuleRequest(sentence, sentence, "", True)
@@ -128,28 +125,19 @@ def _extend_request(
     """Extend a request by the next sentence if that refers back. Also return where to resume."""
     first, rule = request.first, request.rule
     for later in found[position : position + 1]:
-        leans = re.search(r"\b(?:it|them|instead)\b", later.said) and not later.is_question
-        if (
-            leans
-            and later.passage is first.passage
-            and is_directive(later.said)
-            and first.text.endswith(rule)
-        ):
+        refers_back = re.search(r"\b(?:it|them|instead)\b", later.said) and not later.is_question
+        adjoins = later.passage is first.passage and first.text.endswith(rule)
+        if refers_back and adjoins and is_directive(later.said):
             text = first.passage[first.start : later.end].strip()
-            return position + 1, request._replace(
-                last=later, rule=text[len(first.text) - len(rule) :]
-            )
+            extended = text[len(first.text) - len(rule) :]
+            return position + 1, request._replace(last=later, rule=extended)
     return position, request
 
 
 def _listed(later: list[ChatSentence]) -> list[ChatSentence]:
     """Return the list items that come next, or else the one sentence that does."""
-    items: list[ChatSentence] = []
-    for sentence in later[:MAX_LISTED_RULES]:
-        if not _ITEM.match(sentence.text):
-            break
-        items.append(sentence)
-    return items or later[:1]
+    items = takewhile(lambda sentence: _ITEM.match(sentence.text), later[:MAX_LISTED_RULES])
+    return list(items) or later[:1]
 
 
 def _request_for_earlier(

@@ -12,6 +12,7 @@ from greplica_git.text.words import plain
 MIN_CLEAR_RULE_SCORE = 4
 _ORDER = r"^(?:please |lets |(?:we|you) (?:should |must )?)?"
 _POINTER = r"\b(?:its?|this|that|these|those|they|them|t?here|both)\b(?! (?:repo|project|codebase))"
+_REASON_START = rf"{says.REASON.pattern}| [-–—] | as (?:that|it|they) "
 # The points of each sign, in a `plain` statement without its reason.
 _SCORED_PATTERNS = (
     (3, re.compile(_ORDER + says.ALWAYS_OR_NEVER)),
@@ -35,10 +36,7 @@ _MIN_RULE_WORDS, _MAX_RULE_WORDS = 4, 25
 
 def rule_score(what: str, tags: Collection[str], sessions: int) -> int:
     """Return a score that is higher the more a decision reads like a lasting rule."""
-    said = plain(what)
-    rule, *reason = re.split(
-        rf"{says.REASON.pattern}| [-–—] | as (?:that|it|they) ", said, maxsplit=1
-    )
+    rule, *reason = re.split(_REASON_START, plain(what), maxsplit=1)
     words = len(rule.split())
     return (
         sum(points for points, sign in _SCORED_PATTERNS if sign.search(rule))

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from greplica_git.agents import all_agents
 from greplica_git.agents.events import Adapter, TranscriptEvent
 from greplica_git.decisions.transcripts.discovery import TranscriptFile
-from greplica_git.decisions.transcripts.gates import Gates
+from greplica_git.decisions.transcripts.gates import GateOutput, Gates
 from greplica_git.decisions.transcripts.path_mapping import TranscriptPaths
 from greplica_git.decisions.transcripts.transcript_reader import TranscriptCursor, TranscriptReader
 from greplica_git.schema.objects import Json, digest
-from greplica_git.store.staging import CandidateWithdrawal, DecisionCandidate, StagingDb
+from greplica_git.store.staging import StagingDb
 
 log = logging.getLogger(__name__)
 
@@ -19,65 +19,60 @@ _CANDIDATES_PER_WRITE = 500
 
 
 class TranscriptScan(NamedTuple):
-    """The result of scanning a transcript, with the ids of the newly staged candidates."""
-
     session: str | None  # None if the file is no agent's transcript.
     size: int  # Bytes read.
-    new: list[str]
+    new: list[str]  # The ids of the newly staged candidates.
 
 
 def scan(
     transcript: TranscriptFile,
     staging: StagingDb,
-    places: TranscriptPaths,
+    mapper: TranscriptPaths,
     *,
     ours: bool,
-    through: Callable[[str, Adapter, TranscriptPaths, Json], Gates] = Gates,
+    gates_for: Callable[[str, Adapter, TranscriptPaths, Json], Gates] = Gates,
 ) -> TranscriptScan:
     """Stage a transcript's new candidates. With `ours`, take records whatever folder they name."""
     adapters = {agent.name: agent.adapter for agent in all_agents() if agent.adapter}
     unnamed = digest(transcript.path.name.encode(errors="replace").decode())
     key, saved = transcript.key, staging.state(transcript.key)
 
-    def gated(
-        gates: Gates, events: Iterable[TranscriptEvent], line: int
-    ) -> Iterator[DecisionCandidate | CandidateWithdrawal]:
+    def gated(gates: Gates, events: Iterable[TranscriptEvent], line: int) -> Iterator[GateOutput]:
         for event in events:
-            gates.source.session = gates.source.session or unnamed
-            if ours or not gates.source.cwd or places.holds(gates.source.cwd):
+            gates.adapter.session = gates.adapter.session or unnamed
+            if ours or not gates.adapter.cwd or mapper.holds(gates.adapter.cwd):
                 yield from gates.feed(event, line)
 
     def state(reader: TranscriptReader, gates: Gates | None) -> Json:
         # A database of many sessions is written for as long as any of them goes on.
         is_one_of_many = transcript.packed and transcript.packed.id
         written = {} if is_one_of_many else {"written": transcript.written_at(), "named": ours}
-        return {"cursor": reader.cursor, **written, **(gates.state() if gates else {})}
+        return {"cursor": reader.cursor, **written, **(gates.dump_state() if gates else {})}
 
-    with TranscriptReader(
-        transcript.path, transcript.open, TranscriptCursor(*saved.get("cursor", ()))
-    ) as reader:
+    cursor = TranscriptCursor(*saved.get("cursor", ()))
+    with TranscriptReader(transcript.path, transcript.open, cursor) as reader:
         start, line, gates = reader.offset, 0, None
         if reader.resumed and (name := saved.get("agent")) in adapters:
-            gates = through(name, adapters[name](), places, saved)
-        found, new = list[DecisionCandidate | CandidateWithdrawal](), list[str]()
+            gates = gates_for(name, adapters[name](), mapper, saved)
+        found, new = list[GateOutput](), list[str]()
         for line, record in reader.records():
             if not gates:
                 name = next((n for n, one in adapters.items() if one.recognises(record)), None)
-                gates = through(name, adapters[name](), places, {}) if name else None
-                if gates:
-                    gates.source.cwd = gates.source.folder_of(transcript.path)
+                if name:
+                    gates = gates_for(name, adapters[name](), mapper, {})
+                    gates.adapter.cwd = gates.adapter.folder_of(transcript.path)
             if gates:
-                found += gated(gates, gates.source.read(record), line)
+                found += gated(gates, gates.adapter.read(record), line)
             if len(found) >= _CANDIDATES_PER_WRITE:
                 # With no stamp, the file counts as changed until its end is reached.
                 new += staging.advance(key, "", state(reader, gates), found)
                 found.clear()
         if gates:
-            found += gated(gates, gates.source.flush(), line)
+            found += gated(gates, gates.adapter.flush(), line)
         new += staging.advance(key, transcript.stamp, state(reader, gates), found)
     if not gates and (reader.damaged or ours) and reader.offset > start:
         titles = " or ".join(agent.title for agent in all_agents() if agent.adapter)
         log.warning("%s holds no %s records; skipped", transcript.path, titles)
     elif reader.damaged:
         log.warning("%s: skipped %d lines that are not JSON", transcript.path, reader.damaged)
-    return TranscriptScan(gates.source.session if gates else None, reader.offset - start, new)
+    return TranscriptScan(gates.adapter.session if gates else None, reader.offset - start, new)

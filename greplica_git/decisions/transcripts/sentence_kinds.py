@@ -9,20 +9,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from greplica_git.agents.events import Manner
+from greplica_git.agents.events import Delivery
 from greplica_git.decisions.transcripts import phrases as says
-from greplica_git.decisions.transcripts.requests import (
-    MAX_LISTED_RULES,
-    RuleRequest,
-    find_requests,
-    is_directive,
-)
+from greplica_git.decisions.transcripts import requests, typed_text
 from greplica_git.decisions.transcripts.rule_likelihood import MIN_CLEAR_RULE_SCORE, rule_score
 from greplica_git.decisions.transcripts.typed_text import (
-    MAX_PROSE_CHARS,
     ChatSentence,
-    prose_passages,
-    sentence_spans,
     split_sentences,
     strip_lead_in,
 )
@@ -48,103 +40,98 @@ class DetectedDecision(NamedTuple):
 
 
 def read_message(
-    passages: list[str], manner: Manner, *, follows_work: bool
+    passages: list[str], delivery: Delivery, *, follows_work: bool
 ) -> list[DetectedDecision]:
     """Return the rules that a user's message asks to keep, and any correction or choice in it."""
-    found = [sentence for passage in passages for sentence in split_sentences(passage)]
-    asked = [_read_request(request) for request in islice(find_requests(found), MAX_LISTED_RULES)]
-    if not (reading := read_prompt(passages, manner, follows_work=follows_work)):
+    found = requests.find_requests(split_sentences(passages))
+    asked = [_read_request(request) for request in islice(found, requests.MAX_LISTED_RULES)]
+    if not (overall := read_prompt(passages, delivery, follows_work=follows_work)):
         return asked
-    same = [one for one in asked if one.what in reading.what or reading.what in one.quote]
-    if reading.gate == "correction" and not any("request" in one.tags for one in same):
+    same = [one for one in asked if one.what in overall.what or overall.what in one.quote]
+    if overall.gate == "correction" and not any("request" in one.tags for one in same):
         # "No, never this. Always that." has two sides of one rule.
         for one in asked:
-            if reading.durable and (both_sides := f"{reading.what} {one.what}") in reading.quote:
-                reading, same = reading._replace(what=both_sides), [*same, one]
+            if overall.durable and (both_sides := f"{overall.what} {one.what}") in overall.quote:
+                overall, same = overall._replace(what=both_sides), [*same, one]
         if same[1:]:
-            return [reading, *(one for one in asked if one not in same)]
+            return [overall, *(one for one in asked if one not in same)]
     if not same:
-        return [reading, *asked] if reading.durable or not asked else asked
-    if len(same) == 1 and (same[0].durable or not reading.durable):
+        return [overall, *asked] if overall.durable or not asked else asked
+    if len(same) == 1 and (same[0].durable or not overall.durable):
         # It has the words around it for a quote, and may go on to say what to do instead.
         one = same[0]
-        goes_on = reading.durable and one.what in reading.what and one.quote.endswith(one.what)
-        what = reading.what[reading.what.index(one.what) :] if goes_on else one.what
+        goes_on = overall.durable and one.what in overall.what and one.quote.endswith(one.what)
+        what = overall.what[overall.what.index(one.what) :] if goes_on else one.what
         both = DetectedDecision(
-            "correction" if reading.gate == "correction" else one.gate,
-            reading.quote if one.quote in reading.quote else one.quote,
+            "correction" if overall.gate == "correction" else one.gate,
+            overall.quote if one.quote in overall.quote else one.quote,
             what,
-            list(dict.fromkeys([*reading.tags, *one.tags])),
+            list(dict.fromkeys([*overall.tags, *one.tags])),
             one.durable,
         )
         return [both if other is one else other for other in asked]
-    return asked if len(same) > 1 else [reading, *(one for one in asked if one not in same)]
+    return asked if len(same) > 1 else [overall, *(one for one in asked if one not in same)]
 
 
-def _read_request(request: RuleRequest) -> DetectedDecision:
+def _read_request(request: requests.RuleRequest) -> DetectedDecision:
     first, last, what, outright = request
     quote = first.passage[first.start : last.end].strip()
     rule = _without_reason(plain(what))
-    unclear = (
-        says.CONTEXT_DEPENDENT.search(rule) or says.VAGUE_SUBJECT.match(rule) or rule.endswith(":")
-    )
+    vague = says.CONTEXT_DEPENDENT.search(rule) or says.VAGUE_SUBJECT.match(rule)
     # "Remember to commit" is a reminder, and over once it is done.
     lasts = outright or says.GENERAL.search(rule) or says.LASTING_ORDER.match(rule)
     passing = not (lasts or says.PROHIBITION.search(rule) or _STATEMENT.search(rule))
     # "Keep in mind that…" mostly gives the background of one task.
-    informs = "in mind" in quote.lower() and not is_directive(rule)
+    informs = "in mind" in quote.lower() and not requests.is_directive(rule)
     doubtful = informs or (not outright and says.DOUBT.search(rule))
-    durable = 1 <= len(gist(rule)) <= 2 * _MAX_GIST_WORDS and len(rule.split()) > 1
+    fits = 1 <= len(gist(rule)) <= 2 * _MAX_GIST_WORDS and len(rule.split()) > 1
+    durable = fits and not (vague or rule.endswith(":") or passing or doubtful)
     tags = ["standing", *["request"] * (outright and not informs)]
-    return DetectedDecision(
-        "request", quote, what or quote, tags, durable and not (unclear or passing or doubtful)
-    )
+    return DetectedDecision("request", quote, what or quote, tags, durable)
 
 
 def read_prompt(
-    passages: list[str], manner: Manner, *, follows_work: bool
+    passages: list[str], delivery: Delivery, *, follows_work: bool
 ) -> DetectedDecision | None:
     """Return the correction or choice that a user's message may hold, or None."""
-    found = [sentence for passage in passages for sentence in split_sentences(passage)]
-    steers, brief = manner in _STEERING, sum(map(len, passages)) <= _MAX_BRIEF_CHARS
+    found = split_sentences(passages)
+    steers, brief = delivery in _STEERING, sum(map(len, passages)) <= _MAX_BRIEF_CHARS
     refuses = any(says.REFUSAL.search(sentence.whole) for sentence in found[:1])
     objects = follows_work and any(map(_objects, found[:3]))
     pushes = steers or refuses or objects
     firm = refuses or (steers and brief)
     rules = [one for n, one in enumerate(found) if _is_durable(one, firm=firm and n < 3)]
     rules = _best_first(rules)
-    telling = rules or [sentence for sentence in found if _merits_candidate(sentence, pushes)]
-    if follows_work and not telling:
-        telling = [sentence for sentence in found[:_OPENING_SENTENCES] if _has_misgivings(sentence)]
-    if not telling:
+    relevant = rules or [sentence for sentence in found if _merits_candidate(sentence, pushes)]
+    if follows_work and not relevant:
+        relevant = list(filter(_has_misgivings, found[:_OPENING_SENTENCES]))
+    if not relevant:
         return None
     if rules:
         # A rule among many other things is part of a task, not a direct correction.
         direct = brief or (pushes and found.index(rules[0]) < 3)
         corrects = firm or (direct and (steers or follows_work) and any(map(_opposes, rules)))
     else:
-        corrects = pushes or not any(map(_chooses, telling))
+        corrects = pushes or not any(map(_chooses, relevant))
         if corrects and not (pushes or follows_work):
             return None
     marked = {
-        manner if steers else "pushback": corrects,
-        "prohibition": any(says.PROHIBITION.search(one.said) for one in telling),
-        "standing": any(says.STANDING.search(one.said) for one in telling),
+        delivery if steers else "pushback": corrects,
+        "prohibition": any(says.PROHIBITION.search(one.said) for one in relevant),
+        "standing": any(says.STANDING.search(one.said) for one in relevant),
         "reversal": any(says.REVERSAL.search(one.whole) for one in found[:3]),
     }
-    what = _statement(telling[0], found, rules)
+    what = _statement(relevant[0], found, rules)
     tags = [tag for tag, applies in marked.items() if applies]
     # Plainly a rule, though it corrects nothing: it need not be said twice.
     lays_down = brief and rules and rule_score(what, (), 1) >= MIN_CLEAR_RULE_SCORE
     gate = "correction" if corrects else "request" if lays_down else "choice"
-    return DetectedDecision(gate, _quote_around(telling[0], what), what, tags, bool(rules))
+    return DetectedDecision(gate, _quote_around(relevant[0], what), what, tags, bool(rules))
 
 
 def read_reply(text: str) -> Iterator[DetectedDecision]:
     """Yield the silent decisions, choices and changes of course in an agent's redacted message."""
-    found = [
-        s for passage in prose_passages(text[:MAX_PROSE_CHARS]) for s in split_sentences(passage)
-    ]
+    found = split_sentences(typed_text.prose_passages(text[: typed_text.MAX_PROSE_CHARS]))
     for sentence, following in zip(found, [*found[1:], None], strict=False):
         said = sentence.said
         if not says.AGENT_CUE.search(said):
@@ -158,9 +145,8 @@ def read_reply(text: str) -> Iterator[DetectedDecision]:
         for gate in filter(gates.get, gates):
             if not sentence.is_question and not says.NOT_SILENT.search(sentence.whole):
                 what = strip_lead_in(sentence.text).rstrip(":")
-                durable = len(gist(what)) >= 2 and not says.AGENT_CHORE.search(
-                    _without_reason(said)
-                )
+                is_chore = says.AGENT_CHORE.search(_without_reason(said))
+                durable = len(gist(what)) >= 2 and not is_chore
                 yield DetectedDecision(gate, sentence.text, what, tags, durable)
 
 
@@ -175,9 +161,9 @@ def alternatives_in(what: str) -> list[str]:
 
 def _best_first(rules: list[ChatSentence]) -> list[ChatSentence]:
     """Move the first clear rule to the front, unless it directly follows an opening prohibition."""
-    plain = [one for one in rules if rule_score(one.said, (), 1) >= MIN_CLEAR_RULE_SCORE]
-    follows = plain and plain[0].start == rules[0].end and says.PROHIBITION.search(rules[0].said)
-    return rules if follows else list(dict.fromkeys([*plain[:1], *rules]))
+    clear = [one for one in rules if rule_score(one.said, (), 1) >= MIN_CLEAR_RULE_SCORE]
+    follows = clear and clear[0].start == rules[0].end and says.PROHIBITION.search(rules[0].said)
+    return rules if follows else list(dict.fromkeys([*clear[:1], *rules]))
 
 
 def _seeks_consent(sentence: ChatSentence) -> bool:
@@ -241,10 +227,8 @@ def _is_durable(sentence: ChatSentence, *, firm: bool) -> bool:
     elif sentence.is_question:
         return False
     rule = _without_reason(said)
-    aside = said.startswith("(")
-    unclear = (
-        aside or "?" in said or said.endswith(":") or not 2 <= len(gist(rule)) <= _MAX_GIST_WORDS
-    )
+    is_fragment = said.startswith("(") or said.endswith(":")
+    unclear = is_fragment or "?" in said or not 2 <= len(gist(rule)) <= _MAX_GIST_WORDS
     if unclear or says.DOUBT.search(rule) or says.CONTEXT_DEPENDENT.search(rule):
         return False
     if says.STANDING.search(rule):
@@ -277,11 +261,8 @@ def _statement(first: ChatSentence, found: list[ChatSentence], rules: list[ChatS
     end = first.end
     for later in found[found.index(first) + 1 :]:
         goes_on = later in rules or (says.ORDER.match(later.said) and _is_plain(later))
-        if (
-            later.passage is not first.passage
-            or not goes_on
-            or later.end - first.start > MAX_QUOTE_CHARS
-        ):
+        fits = later.passage is first.passage and later.end - first.start <= MAX_QUOTE_CHARS
+        if not (goes_on and fits):
             break
         end = later.end
     return strip_lead_in(first.passage[first.start : end]) or first.text
@@ -291,7 +272,7 @@ def _quote_around(sentence: ChatSentence, what: str) -> str:
     """Return a statement with as many whole sentences around it as fit in a quote."""
     passage = sentence.passage
     start, end = sentence.start, passage.index(what, sentence.start) + len(what)
-    spans = list(sentence_spans(passage))
+    spans = list(typed_text.sentence_spans(passage))
     start = next((s for s, _ in spans if s < start and end - s <= MAX_QUOTE_CHARS), start)
     end = max([end, *(e for _, e in spans if e - start <= MAX_QUOTE_CHARS)])
     return passage[start:end].strip()

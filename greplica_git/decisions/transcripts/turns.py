@@ -38,14 +38,13 @@ def add_edit(candidate: DecisionCandidate, file: str, change: str | None) -> Non
     """Add a later edit to a candidate's turns. `change` is None if git does not track the file."""
     turns = candidate.setdefault("turns", [])
     if sum("file" in turn for turn in turns) < MAX_EDITS:
-        text = (
-            UNTRACKED_NOTICE if change is None else _redacted_diff(change[: 3 * MAX_CHANGE_CHARS])
-        )
+        text = UNTRACKED_NOTICE if change is None else _redacted_diff(change)
         turns.append({"by": "agent", "text": text, "file": file})
 
 
 def _redacted_diff(change: str) -> str:
     """Format a change as a short diff, redacting each side as code without its - and + signs."""
+    change = change[: 3 * MAX_CHANGE_CHARS]
     lines = [line for line in change.split("\n") if not line.startswith(("@@", "***"))]
     old, new = (
         redact("\n".join(line[1:] for line in lines if line[:1] in (" ", sign))).splitlines()

@@ -4,7 +4,7 @@ Every piece returned is one unbroken span of its input, so a quote made of it is
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from greplica_git.agents.injected import strip_injected
@@ -12,7 +12,7 @@ from greplica_git.decisions.transcripts import phrases as says
 from greplica_git.text.markdown import FENCE_MARKS, fenced_lines
 from greplica_git.text.words import plain
 
-MAX_PROSE_CHARS = 20_000  # Characters of one message that the gates look at.
+MAX_PROSE_CHARS = 20_000  # How much of one message the gates look at.
 MAX_SENTENCE_CHARS = 320
 
 _FENCE = re.compile(r'`{3,}|~{3,}|"""')  # In a chat, people also paste between triple quotes.
@@ -87,10 +87,13 @@ class ChatSentence(NamedTuple):
         return "?" in self.whole[-4:] or bool(says.QUESTION.match(self.said))
 
 
-def split_sentences(passage: str) -> Iterator[ChatSentence]:
-    for start, end in sentence_spans(passage):
-        text = passage[start:end]
-        yield ChatSentence(passage, start, end, plain(text), plain(strip_lead_in(text)))
+def split_sentences(passages: Iterable[str]) -> list[ChatSentence]:
+    found = []
+    for passage in passages:
+        for start, end in sentence_spans(passage):
+            text = passage[start:end]
+            found.append(ChatSentence(passage, start, end, plain(text), plain(strip_lead_in(text))))
+    return found
 
 
 def strip_lead_in(text: str) -> str:
@@ -101,12 +104,8 @@ def strip_lead_in(text: str) -> str:
 
 def typed_passages(text: str) -> list[str]:
     """Return the user's own prose, without injected text or anything that looks pasted."""
-    return [
-        passage.strip()
-        for part in strip_injected(text)
-        for passage in _unpasted(part[:MAX_PROSE_CHARS])
-        if passage.strip()
-    ]
+    parts = (part[:MAX_PROSE_CHARS] for part in strip_injected(text))
+    return [passage.strip() for part in parts for passage in _unpasted(part) if passage.strip()]
 
 
 def prose_passages(text: str) -> Iterator[str]:
@@ -149,11 +148,9 @@ def _fenced(text: str) -> set[int]:
             return ""
         return line if line.lstrip().startswith(FENCE_MARKS) else marks[-1].replace('"', "~")
 
-    return (
-        fenced_lines("\n".join(map(as_markdown, text.split("\n"))))
-        if _FENCE.search(text)
-        else set()
-    )
+    if not _FENCE.search(text):
+        return set()
+    return fenced_lines("\n".join(map(as_markdown, text.split("\n"))))
 
 
 def _unpasted(text: str) -> Iterator[str]:
@@ -164,12 +161,8 @@ def _unpasted(text: str) -> Iterator[str]:
     fenced = text.rstrip().count("\n") - last.count("\n") - 1 in _fenced(text)  # The gap's line.
     # The paragraph under a finding's heading is the finding, however it is worded.
     finding = _REVIEW_HEADING.match(above.rpartition("\n\n")[2])
-    if (
-        gap
-        and not (fenced or finding)
-        and _PERSONAL.search(last)
-        and _paste_start(last) == len(last)
-    ):
+    stands_apart = gap and not (fenced or finding)
+    if stands_apart and _PERSONAL.search(last) and _paste_start(last) == len(last):
         yield from prose_passages(last)
 
 
