@@ -16,7 +16,6 @@ from greplica_git.text.words import STOP_WORDS
 
 log = logging.getLogger(__name__)
 
-
 Judged = tuple[StoredClaim, Verdict]
 MAX_MENTIONS = 5
 _TERM = re.compile(r"\d+(?:\.\d+)*|\w+")
@@ -153,17 +152,15 @@ def _record(ws: Workspace, stale: list[StaleFinding], judged: set[str] | None) -
         edges.setdefault(id, edge("needs_review", ("claim", id), ("claim", id), metadata))
     with ws.store.lock("audit"):
         earlier = [] if judged is None else ws.store.findings()
-        kept = [found for found in earlier if found["from_id"] not in (judged or ())]
-        ws.store.record_findings([*kept, *edges.values()])
+        unjudged = [found for found in earlier if found["from_id"] not in (judged or ())]
+        ws.store.record_findings([*unjudged, *edges.values()])
 
 
 def mentioned_changes(claim: str, before: str, now: str) -> list[str]:
     """Return the claim's terms that the change adds or removes, or whose line gets a new value."""
     touched = _changed_terms(before, now) if before else ()  # Only a fingerprint was kept.
-    mentioned = [
-        term for term in _TERM.findall(claim) if term.lower() in touched and _is_significant(term)
-    ]
-    return list(dict.fromkeys(mentioned))[:MAX_MENTIONS]
+    terms = dict.fromkeys(_TERM.findall(claim))
+    return [t for t in terms if t.lower() in touched and _is_significant(t)][:MAX_MENTIONS]
 
 
 @lru_cache(32)  # Claims on one symbol come one after another.

@@ -20,9 +20,8 @@ class AuditScope:
 
     @classmethod
     def between(cls, tree: Tree, older: str, newer: str) -> "AuditScope":
-        return cls(
-            tree, {c.path: c.before[0] for c in trees.changes_since(tree.repo, older, newer)}
-        )
+        changes = trees.changes_since(tree.repo, older, newer)
+        return cls(tree, {change.path: change.before[0] for change in changes})
 
     @classmethod
     def since(cls, tree: Tree, revision: str) -> "AuditScope":
@@ -85,13 +84,7 @@ def triage_claims(
 ) -> tuple[set[str], set[str]]:
     """Return the ids of the claims anchored in the scope, and of those that need a full check."""
     within = {row.claim for row in rows if scope is None or scope.has(row.file)}
-    doubtful = {
-        row.claim
-        for row in rows
-        if (
-            not _is_unchanged(tree, row)
-            if row.claim in within
-            else scope and scope.may_concern(row)
-        )
-    }
+    doubtful = {row.claim for row in rows if row.claim in within and not _is_unchanged(tree, row)}
+    if scope:
+        doubtful |= {r.claim for r in rows if r.claim not in within and scope.may_concern(r)}
     return within, doubtful

@@ -30,7 +30,7 @@ class BaselineComparer:
 
     def __init__(self, library: VersionLibrary) -> None:
         self.stored = cache(library.version)
-        self._the_old_way = cache(read_the_old_way)
+        self._old_parse = cache(read_the_old_way)
         self._excerpt = lru_cache(_MAX_CACHED_EXCERPTS)(FileVersion.excerpt)
 
     def original(self, baseline: Baseline) -> FileVersion:
@@ -44,8 +44,8 @@ class BaselineComparer:
         old, name = self.stored(baseline["file"], baseline.get("blob", "")), baseline.get("symbol")
         if old.has(name) if name else old.read() is not None:
             return version
-        needs_old = is_old(baseline) or (name and self._the_old_way(old).has(name))
-        return self._the_old_way(version) if needs_old else version
+        needs_old = is_old(baseline) or (name and self._old_parse(old).has(name))
+        return self._old_parse(version) if needs_old else version
 
     def has(self, baseline: Baseline, version: FileVersion) -> bool:
         return self.view(baseline, version).has(baseline.get("symbol"))
@@ -56,7 +56,7 @@ class BaselineComparer:
             return True
         name, version = baseline.get("symbol"), self.view(baseline, version)
         old = self.stored(version.path, baseline.get("blob", ""))
-        old = self._the_old_way(old) if isinstance(version, OldVersion) else old
+        old = self._old_parse(old) if isinstance(version, OldVersion) else old
         is_light = "fingerprint" not in baseline
         if name is None and is_light:
             return version.same_code(old)
@@ -77,9 +77,9 @@ class BaselineComparer:
             return True
         if "text" not in baseline:
             return False
-        kept, now = _comparable_texts(baseline["text"], version.excerpt(name) or "")
+        stored, now = _comparable_texts(baseline["text"], version.excerpt(name) or "")
         with version.guard("comparing with a baseline's text"):
-            return _fingerprint_text(version.path, now) == _fingerprint_text(version.path, kept)
+            return _fingerprint_text(version.path, now) == _fingerprint_text(version.path, stored)
         return True  # What cannot be compared is not called stale.
 
     def constant_changes(
@@ -110,8 +110,8 @@ class BaselineComparer:
             if symbol.kind in CONSTANT_KINDS:
                 return False
             if baseline.get("method") == version.method and not version.has_errors:
-                kept, now = _comparable_texts(baseline.get("text", ""), version.excerpt(name) or "")
-                if _code_lines(kept) != _code_lines(now):
+                old, now = _comparable_texts(baseline.get("text", ""), version.excerpt(name) or "")
+                if _code_lines(old) != _code_lines(now):
                     return False  # That spares a parse of the original.
             before, now = self.texts(baseline, version, name)
             is_cut = len(before) >= (MAX_COMPARED_CHARS if original.has(name) else MAX_TEXT_CHARS)
@@ -179,14 +179,14 @@ def short_diff(before: str, now: str) -> str:
     return "\n".join(lines)
 
 
-def _comparable_texts(kept: str, excerpt: str) -> list[str]:
+def _comparable_texts(stored: str, excerpt: str) -> list[str]:
     """Return a baseline's text and the current code, redacted and cut alike for any release."""
     from greplica_git.text.secrets import redact, redact_base
 
     # With fewer secrets replaced, the cut fell elsewhere.
     cuts = redact_base(excerpt[: 2 * MAX_TEXT_CHARS])[:MAX_TEXT_CHARS], storable_text(excerpt)
-    kept, earlier, now = (redact(redact_base(text)) for text in (kept, *cuts))
-    return [kept, earlier if kept == earlier else now]
+    stored, earlier, now = (redact(redact_base(text)) for text in (stored, *cuts))
+    return [stored, earlier if stored == earlier else now]
 
 
 def _fingerprint_text(path: str, text: str) -> str:

@@ -18,6 +18,7 @@ MAX_PARSED_BYTES = 48 << 20
 _CONTEXT_BYTES = 40  # A line added just above or below a symbol may belong to it.
 
 Steps = list[tuple[str, list[BlobChange]]]  # Commits with their changes, oldest first.
+Groups = dict[tuple[str, ...], dict[int, Verdict]]  # Numbered verdicts, by their code's paths.
 
 
 class Culprit(NamedTuple):
@@ -40,14 +41,13 @@ class _CulpritSearch:
         self._head = head
         self._library = judge.tree.library
         self._stop_at = self._library.bytes_parsed + MAX_PARSED_BYTES
-        self._bare = lru_cache(8)(
-            lambda blob: strip_formatting(self._library.blobs.read(blob) or b"")
-        )
+        read = self._library.blobs.read
+        self._bare = lru_cache(8)(lambda blob: strip_formatting(read(blob) or b""))
         self._dirty = judge.finder.delta(head).changed
 
     def run(self, verdicts: Sequence[Verdict]) -> list[Culprit]:
         found = [Culprit(None, uncommitted=True)] * len(verdicts)
-        groups: dict[tuple[str, ...], dict[int, Verdict]] = defaultdict(dict)
+        groups: Groups = defaultdict(dict)
         for number, verdict in enumerate(verdicts):
             paths = self._paths(verdict)
             at_head = [self._dirty[path] for path in paths if path in self._dirty]
@@ -58,9 +58,10 @@ class _CulpritSearch:
             steps: dict[str, list[BlobChange]] = defaultdict(list)
             for _, commit, change in sorted(step for path in paths for step in history[path]):
                 steps[commit].append(change)
-            for number, commit_found in self._search_steps(group, list(steps.items())).items():
-                edited = any(path in self._dirty for path in paths)
-                found[number] = Culprit(commit_found, uncommitted=edited and not commit_found)
+            ordered, edited = list(steps.items()), any(path in self._dirty for path in paths)
+            for number, start in self._last_seen(group, ordered).items():
+                culprit = self._first_break(group[number], ordered[start:] + ordered[:start])
+                found[number] = Culprit(culprit, uncommitted=edited and not culprit)
         return found
 
     def _paths(self, verdict: Verdict) -> tuple[str, ...]:
@@ -76,9 +77,7 @@ class _CulpritSearch:
             paths.append(successor.path)
         return tuple(dict.fromkeys(paths))
 
-    def _history(
-        self, groups: dict[tuple[str, ...], dict[int, Verdict]]
-    ) -> dict[str, list[tuple[int, str, BlobChange]]]:
+    def _history(self, groups: Groups) -> dict[str, list[tuple[int, str, BlobChange]]]:
         """Return each path's changes since the oldest baseline, numbered from the oldest."""
         by_path = defaultdict(list)
         if paths := {path for group in groups for path in group}:
@@ -93,13 +92,6 @@ class _CulpritSearch:
                 by_path[change.path].append((number, commit, change))
         return by_path
 
-    def _search_steps(self, group: dict[int, Verdict], steps: Steps) -> dict[int, str | None]:
-        starts = self._last_seen(group, steps)
-        return {
-            number: self._first_break(verdict, steps[starts[number] :] + steps[: starts[number]])
-            for number, verdict in group.items()
-        }
-
     def _last_seen(self, group: dict[int, Verdict], steps: Steps) -> dict[int, int]:
         """Return each verdict's likely culprit: the last step that began with its text intact."""
         starts = dict.fromkeys(group, 0)
@@ -108,9 +100,10 @@ class _CulpritSearch:
             for change in steps[position][1]:
                 if wanted and (blob := change.before[0]):
                     data = self._bare(blob)
-                    for number in [n for n, text in wanted.items() if _contains_all(text, data)]:
-                        starts[number] = position
-                        del wanted[number]
+                    for number, pieces in list(wanted.items()):
+                        if all(piece in data for piece in pieces):
+                            starts[number] = position
+                            del wanted[number]
         return starts
 
     def _text(self, verdict: Verdict) -> list[bytes]:
@@ -123,11 +116,8 @@ class _CulpritSearch:
         for piece in split_excerpt(comparer.text(verdict.baseline)):
             raw = strip_formatting(piece.strip().encode(errors="replace"))
             at = whole.find(raw)
-            text.append(
-                whole[max(0, at - _CONTEXT_BYTES) : at + len(raw) + _CONTEXT_BYTES]
-                if at >= 0
-                else raw
-            )
+            around = slice(max(0, at - _CONTEXT_BYTES), at + len(raw) + _CONTEXT_BYTES)
+            text.append(whole[around] if at >= 0 else raw)
         return text
 
     def _first_break(self, verdict: Verdict, steps: Steps) -> str | None:
@@ -135,8 +125,8 @@ class _CulpritSearch:
         for commit, made in steps:
             if self._library.bytes_parsed > self._stop_at:
                 return None
-            kept = any(self._holds(verdict, change.path, change.after) for change in made)
-            if not kept and any(self._held_before(verdict, change) for change in made):
+            is_intact = any(self._holds(verdict, change.path, change.after) for change in made)
+            if not is_intact and any(self._held_before(verdict, change) for change in made):
                 # A file that was renamed twice seems to end at the first rename.
                 vanished = not any(change.after for change in made)
                 if not (vanished and verdict.reason != "file_deleted"):
@@ -154,7 +144,3 @@ class _CulpritSearch:
         if verdict.reason == "symbol_removed":
             return self._judge.comparer.has(verdict.baseline, version)
         return self._judge.comparer.matches(verdict.baseline, version)
-
-
-def _contains_all(text: list[bytes], data: bytes) -> bool:
-    return all(piece in data for piece in text)

@@ -39,9 +39,8 @@ class BaselineLineage:
         if branch is None:
             return not here.contains(commit)
         # A shallow clone lacks most of the default branch's commits, and descends from them.
-        return branch != self._tree.branch and (
-            branch != here.default or bool(here.merge_base(commit))
-        )
+        is_other = branch != self._tree.branch
+        return is_other and (branch != here.default or bool(here.merge_base(commit)))
 
     def _is_branch_live(self, baseline: Baseline) -> bool:
         """Return whether the baseline's branch still exists and has unmerged work."""
@@ -73,15 +72,13 @@ class BaselineLineage:
 
     def _has_arrived(self, baseline: Baseline) -> bool:
         """Return whether the baseline's code came here by a merge, a squash or a cherry-pick."""
-        file, commit = baseline["file"], baseline["commit"]
-        if not (fork := self._here.merge_base(commit)):
+        file, commit, here = baseline["file"], baseline["commit"], self._here
+        if not (fork := here.merge_base(commit)):
             return False
-        at_fork = self._here.object_at(fork, file)
+        at_fork = here.object_at(fork, file)
         if "blob" not in baseline or self._matches(baseline, at_fork):
             # The code is older than both and says nothing, so the rest of the branch must.
-            squashed = baseline.get("branch") != self._here.default and self._here.has_landed(
-                commit
-            )
+            squashed = baseline.get("branch") != here.default and here.has_landed(commit)
             return fork == commit or squashed
         later = self._history(self._tree.head, fork, (file,))[::-1]
         return any(change.after == baseline["blob"] for _, change in later) or any(

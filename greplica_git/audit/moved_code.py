@@ -85,9 +85,8 @@ class TreeDelta:
             return closest_by_path(file, copies)
         if file in self._renamed_from:
             renamed = self._tree.version(self._renamed_from[file])
-            return (
-                closest_by_path(file, self._added.get(renamed.blob, [renamed])) if renamed else None
-            )
+            copies = self._added.get(renamed.blob, [renamed]) if renamed else []
+            return closest_by_path(file, copies)
         # Git sees no rename to an untracked file, nor one that came with a new layout.
         name, extension = posixpath.basename(file), posixpath.splitext(file)[1]
         untracked = set(self._untracked)
@@ -169,17 +168,13 @@ class MoveFinder:
         if remains and has(baseline, remains) and _plainly_renamed(baseline, remains):
             return MoveResult(remains)
         holders = self._files_gaining(baseline, name)
-        matches = self._comparer.matches
-        if exact := [
-            v for v in holders if matches(baseline, v) or self.is_split_from_constants(baseline, v)
-        ]:
+        matches, is_split = self._comparer.matches, self.is_split_from_constants
+        if exact := [v for v in holders if matches(baseline, v) or is_split(baseline, v)]:
             return MoveResult(closest_by_path(file, exact), file_remains=bool(remains))
         if remains and (has(baseline, remains) or self._comparer.has_same_lines(baseline, remains)):
             return MoveResult(remains)
-        alike = closest_by_path(
-            file,
-            [v for v in holders if self._similarity_to(baseline, v, name) >= MIN_MOVE_SIMILARITY],
-        )
+        close = [v for v in holders if self._similarity(baseline, v, name) >= MIN_MOVE_SIMILARITY]
+        alike = closest_by_path(file, close)
         if not remains:
             return MoveResult(alike)
         if remains.has_errors and self._is_being_edited(baseline, name, remains):
@@ -220,7 +215,6 @@ class MoveFinder:
         return [] if self._tree.committed else trees.untracked(self._tree.repo)
 
     def _files_gaining(self, baseline: Baseline, name: str) -> list[FileVersion]:
-        """Return the files that have gained a symbol with this name."""
         delta = self.delta(baseline.get("commit", ""))
         holders = []
         for version in self._mentioning(delta, name):
@@ -234,10 +228,8 @@ class MoveFinder:
 
     def _had_namesake(self, baseline: Baseline, before: FileVersion, now: FileVersion) -> bool:
         """Return whether the file already had a namesake, so the code did not move there."""
-        matches = self._comparer.matches
-        return self._comparer.has(baseline, before) and (
-            matches(baseline, before) or not matches(baseline, now)
-        )
+        has, matches = self._comparer.has, self._comparer.matches
+        return has(baseline, before) and (matches(baseline, before) or not matches(baseline, now))
 
     def _source(self, path: str) -> bytes:
         if path not in self._sources:
@@ -248,19 +240,15 @@ class MoveFinder:
 
     def _is_being_edited(self, baseline: Baseline, name: str, version: FileVersion) -> bool:
         """Return whether a new syntax error hides the symbol, whose first line is still there."""
-        leaf = name.rpartition(".")[2]
-        lines = self._comparer.text(baseline).splitlines()
+        leaf, lines = _leaf(name), self._comparer.text(baseline).splitlines()
         opening = next((line for line in lines if leaf in line), leaf).partition(leaf)[0] + leaf
-        return opening.encode(errors="replace") in (version.read() or b"") and (
-            not self._comparer.original(baseline).has_errors
-        )
+        is_there = opening.encode(errors="replace") in (version.read() or b"")
+        return is_there and not self._comparer.original(baseline).has_errors
 
     def _new_name(self, baseline: Baseline, name: str, version: FileVersion) -> str | None:
         """Return the symbol's likely new name in this file, if exactly one new symbol fits."""
-        original, version = (
-            self._comparer.original(baseline),
-            self._comparer.view(baseline, version),
-        )
+        original = self._comparer.original(baseline)
+        version = self._comparer.view(baseline, version)
         new = [other for other in version.symbols if other not in original.symbols]
         if shape := original.shape(name):
             same = [other for other in new if version.shape(other) == shape]
@@ -268,20 +256,15 @@ class MoveFinder:
             same = [other for other in same if _leaf(other) == _leaf(name)] or same
             if same:
                 return same[0] if len(same) == 1 else None
-        scores = {
-            other: self._similarity_to(baseline, version, other) for other in new[:MAX_NEW_NAMES]
-        }
+        scores = {each: self._similarity(baseline, version, each) for each in new[:MAX_NEW_NAMES]}
         best = max(scores.values(), default=0)
-        likely = [
-            other for other, score in scores.items() if score == best >= MIN_RENAME_SIMILARITY
-        ]
+        likely = [each for each, score in scores.items() if score == best >= MIN_RENAME_SIMILARITY]
         return likely[0] if len(likely) == 1 else None
 
-    def _similarity_to(self, baseline: Baseline, version: FileVersion, name: str) -> float:
+    def _similarity(self, baseline: Baseline, version: FileVersion, name: str) -> float:
         before, now = self._comparer.texts(baseline, version, name)
-        return similarity(
-            word_pairs(before.replace(_leaf(baseline["symbol"]), _leaf(name), 1)), word_pairs(now)
-        )
+        renamed = before.replace(_leaf(baseline["symbol"]), _leaf(name), 1)
+        return similarity(word_pairs(renamed), word_pairs(now))
 
 
 def _defines(version: FileVersion, constant: str, digest: str) -> bool:

@@ -1,6 +1,7 @@
 """Verdicts on whether a claim's code still matches its baseline."""
 
 from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.audit.compare import BaselineComparer, same_blob, short_diff
@@ -138,28 +139,25 @@ class ClaimJudge:
     def _match(
         self, anchor: Anchor, baselines: list[Baseline], versions: list[FileVersion]
     ) -> Verdict | None:
-        for test in (
-            same_blob,
-            self.comparer.matches,
-            self.comparer.has_same_lines,
-            self._is_split_from_constants,
-        ):
-            for version in versions:
-                for baseline in baselines:
-                    if test(baseline, version):
-                        reason: Reason = "fresh" if version.path == anchor["file"] else "moved"
-                        return Verdict(anchor, reason, _place(version, baseline), baseline)
+        comparer = self.comparer
+        tests = same_blob, comparer.matches, comparer.has_same_lines, self._is_split_from_constants
+        for test, version, baseline in product(tests, versions, baselines):
+            if test(baseline, version):
+                reason: Reason = "fresh" if version.path == anchor["file"] else "moved"
+                return Verdict(anchor, reason, _place(version, baseline), baseline)
         return None
 
     def _is_split_from_constants(self, baseline: Baseline, version: FileVersion) -> bool:
-        return self.finder.is_split_from_constants(baseline, version)
+        return self.finder.is_split_from_constants(
+            baseline, version
+        )  # Not bound early: see `finder`.
 
     def _search(self, anchor: Anchor, baselines: list[Baseline]) -> Verdict:
-        trails = [self.finder.search(baseline) for baseline in baselines]
-        if homes := [trail.home for trail in trails if trail.home]:
+        moves = [self.finder.search(baseline) for baseline in baselines]
+        if homes := [move.home for move in moves if move.home]:
             return self._match(anchor, baselines, homes) or _changed(anchor, baselines[0], homes[0])
-        if any(trail.file_remains for trail in trails):
-            offer = next((trail.offer for trail in trails if trail.offer), None)
+        if any(move.file_remains for move in moves):
+            offer = next((move.offer for move in moves if move.offer), None)
             return Verdict(anchor, "symbol_removed", offer, baselines[0])
         return Verdict(anchor, "file_deleted", None, baselines[0])
 

@@ -38,6 +38,7 @@ def details(decision: Decision) -> list[str]:
     # A recalled decision has no risk and no thread.
     queued = cast(results.QueuedDecision, decision)
     parts = [part for part in queued.get("risk_parts", ()) if part["points"]]
+    last_test = queued.get("last_test")
     facts = [
         ("why", decision["why"]),
         ("not taken", "; ".join(decision["alternatives"])),
@@ -45,10 +46,7 @@ def details(decision: Decision) -> list[str]:
         *(("said", q) for q in dict.fromkeys(quotes) if q and one_line(q) not in decision["what"]),
         ("scope", ", ".join(decision["anchors"]) or "everywhere"),
         *(("warning", warning["message"]) for warning in queued.get("warnings", ())),
-        (
-            "its last test run",
-            _format_test_run(last) if (last := queued.get("last_test")) else None,
-        ),
+        ("its last test run", _format_test_run(last_test) if last_test else None),
         ("files", ", ".join(decision["files"])),
         ("risk", ", ".join(f"+{part['points']} {part['reason']}" for part in parts)),
         *(("walks back", _format_other(other)) for other in queued.get("walks_back", ())),

@@ -6,20 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from greplica_git.schema import objects
 from greplica_git.schema.errors import GreplicaError
-from greplica_git.schema.objects import (
-    NODE_TYPES,
-    Component,
-    Edge,
-    EdgeKind,
-    Flow,
-    NodeType,
-    PublicClaim,
-    anchor_text,
-    component_paths,
-    digest,
-    nodes_of,
-)
+from greplica_git.schema.objects import Component, Edge, EdgeKind, Flow, NodeType, PublicClaim
 from greplica_git.schema.results import ActiveGraph, ExportResult
 from greplica_git.system.files import remove
 from greplica_git.text.escaping import code, escape, link, shorten
@@ -35,9 +24,8 @@ _INDEX = "index.md"
 
 
 def export(graph: ActiveGraph, folder: Path) -> ExportResult:
-    pages = {
-        name: f"{text}\n\n{_footer(name)}".encode() for name, text in _ExportPages(graph).pages()
-    }
+    texts = _ExportPages(graph).pages()
+    pages = {name: f"{text}\n\n{_footer(name)}".encode() for name, text in texts}
     ours = _exported_pages(folder, pages)
     for name, data in pages.items():
         if ours.get(name) != data:
@@ -78,8 +66,8 @@ class _ExportPages:
     """The pages of an export: an index, and one for each component, flow and claim."""
 
     def __init__(self, graph: ActiveGraph) -> None:
-        self._nodes: dict[str, dict[str, Any]] = {type: {} for type in NODE_TYPES}
-        for type, node in nodes_of(graph):
+        self._nodes: dict[str, dict[str, Any]] = {type: {} for type in objects.NODE_TYPES}
+        for type, node in objects.nodes_of(graph):
             self._nodes[type][node["id"]] = node
         self._lists: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for kind, (forward, backward) in _EDGE_HEADINGS.items():
@@ -114,30 +102,30 @@ class _ExportPages:
         return f"- {node['kind']}: {label}" if type == "claim" else f"- {label}"
 
     def _evidence(self, edge: Edge) -> str:
-        source, said = self._nodes["source"][edge["to_id"]], edge.get("metadata", {})
+        source, metadata = self._nodes["source"][edge["to_id"]], edge.get("metadata", {})
         lines = [f"- {source['kind'].replace('_', ' ')} {code(source['ref'])}"]
-        lines[0] += f", line {escape(str(said['line']))}" if "line" in said else ""
-        lines += [escape(str(text)) for text in (source.get("title"), said.get("reason")) if text]
-        quote = f"\n  > {escape(str(said['quote']))}" if said.get("quote") else ""
+        lines[0] += f", line {escape(str(metadata['line']))}" if "line" in metadata else ""
+        lines += [escape(str(t)) for t in (source.get("title"), metadata.get("reason")) if t]
+        quote = f"\n  > {escape(str(metadata['quote']))}" if metadata.get("quote") else ""
         return " · ".join(lines) + quote
 
 
 def _page_name(type: NodeType, id: str) -> str:
     """Return a portable path, distinct even for ids that differ only in case or punctuation."""
     slug = "-".join(re.findall("[a-z0-9]+", id.lower().removeprefix(type)))[:60]
-    return f"{type}s/{slug or type}-{digest(id, length=10)}.md"
+    return f"{type}s/{slug or type}-{objects.digest(id, length=10)}.md"
 
 
 def _claim_header(claim: PublicClaim) -> list[str]:
     fields = [key for key in ("truth", "intent", "origin", "ruling") if key in claim]
     facts = [f"- {key}: {claim.get(key)}" for key in fields]
-    facts += [f"- anchor: {code(anchor_text(anchor))}" for anchor in claim["code_anchors"]]
+    facts += [f"- anchor: {code(objects.anchor_text(anchor))}" for anchor in claim["code_anchors"]]
     text = ("> " if claim["origin"] in ("mined", "session") else "") + escape(claim["text"])
     return [f"# {claim['kind'].capitalize()} {code(claim['id'])}", text, "\n".join(facts)]
 
 
 def _group_header(type: NodeType, node: Component | Flow) -> list[str]:
-    paths = ", ".join(map(code, component_paths(node)))
+    paths = ", ".join(map(code, objects.component_paths(node)))
     summary = f"{type.capitalize()} {code(node['id'])}" + (f" in {paths}" if paths else "")
     sentence = [f"> {escape(str(node.get('summary')))}"] if node.get("summary") else []
     return [f"# {escape(node['name'])}", summary, *sentence]

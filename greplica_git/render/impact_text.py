@@ -7,6 +7,11 @@ from greplica_git.text.counts import counted
 from greplica_git.text.escaping import code
 
 _MAX_ITEMS_PER_ROW = 6
+_CALLER_HEADINGS = {
+    "call": "Callers",
+    "dispatch": "May be called through a base class or an interface",
+    "name": "Matched by name alone, so perhaps other code's",
+}
 _COVERAGE_CAVEATS = {
     "resolved": "Not seen: dynamic dispatch by reflection or through a value that was passed on, "
     "and calls from a framework, another language, or generated or vendored files.",
@@ -35,27 +40,18 @@ def render(impact: ImpactResult, rows: int, claims: str) -> str:
     elif not callers and impact["coverage"] != "none":
         blocks.append("No call of it is seen.")
     sections: dict[str, Sequence[UsageSite]] = {
-        "Callers": [site for site in callers if site["how"] == "call"],
-        "May be called through a base class or an interface": [
-            s for s in callers if s["how"] == "dispatch"
-        ],
-        "Matched by name alone, so perhaps other code's": [
-            s for s in callers if s["how"] == "name"
-        ],
-        "Used without a call": impact["uses"],
+        heading: [site for site in callers if site["how"] == how]
+        for how, heading in _CALLER_HEADINGS.items()
     }
-    for heading, sites in sections.items():
+    for heading, sites in (sections | {"Used without a call": impact["uses"]}).items():
         blocks += _section(f"{heading} ({counted(len(sites), 'site')})", _rows(sites, target), rows)
     dependents = [*map(code, impact["dependents"])]
     blocks += _section(f"Dependents ({counted(len(dependents), 'file')})", dependents, rows)
     tests = [*map(_format_test, impact["tests"], impact["test_reasons"])]
     blocks += _section("Tests to run, best first", tests, (rows + 1) // 2)
-    blocks += (
-        "" if tests else "No test is known to cover it.",
-        claims,
-        _COVERAGE_CAVEATS[impact["coverage"]],
-    )
-    return "\n\n".join(filter(None, blocks))
+    if not tests:
+        blocks.append("No test is known to cover it.")
+    return "\n\n".join(filter(None, [*blocks, claims, _COVERAGE_CAVEATS[impact["coverage"]]]))
 
 
 def _format_test(test: Place, reasons: list[TestReason]) -> str:

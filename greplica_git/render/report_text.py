@@ -12,8 +12,8 @@ def markdown(review: QueueResult, gate: GateResult, risk: RiskResult) -> str:
     ruled = [decision for decision in review["decisions"] if decision["ruling"]]
     lines = [f"## Decisions on {code(review['branch']) if review['branch'] else 'all branches'}"]
     lines += ["", _verdict(gate)]
-    lines += _table("Not reviewed", ("Risk", "Decision", "By", "Files", "Id"), waiting)
-    lines += _table("Ruled", ("Ruling", "Decision", "By", "Files", "Id"), ruled)
+    lines += _table("Not reviewed", "Risk", waiting)
+    lines += _table("Ruled", "Ruling", ruled)
     lines += ["", "## Tests", "", *_tests(review)]
     rest = render(risk | {"undone": []}, MARKDOWN)
     return "\n".join([undone_section(risk, MARKDOWN), "", *lines, "", rest]).strip()
@@ -25,21 +25,19 @@ def _verdict(gate: GateResult) -> str:
     return f"**Gate: blocked.** Silent decisions to rule on: {len(gate['blocking'])}."
 
 
-def _table(title: str, columns: tuple[str, ...], decisions: list[QueuedDecision]) -> list[str]:
+def _table(title: str, first_column: str, decisions: list[QueuedDecision]) -> list[str]:
     if not decisions:
         return []
+    columns = (first_column, "Decision", "By", "Files", "Id")
     rows = [columns, ("---",) * len(columns), *map(_row, decisions[:MAX_ROWS])]
+    lines = ["", f"### {title}", "", *(f"| {' | '.join(map(cell, row))} |" for row in rows)]
     more = len(decisions) - MAX_ROWS
-    return [
-        *("", f"### {title}", ""),
-        *(f"| {' | '.join(map(cell, row))} |" for row in rows),
-        *(["", f"And {more} more."] if more > 0 else []),
-    ]
+    return [*lines, "", f"And {more} more."] if more > 0 else lines
 
 
 def _row(decision: QueuedDecision) -> tuple[str, ...]:
     note = decision["ruling"]["note"] if decision["ruling"] else None
-    said = [
+    texts = [
         ("", decision["what"]),
         ("Why: ", decision["why"]),
         ("Note: ", note),
@@ -47,7 +45,7 @@ def _row(decision: QueuedDecision) -> tuple[str, ...]:
     ]
     return (
         decision["status"] if decision["ruling"] else str(decision["risk"]),
-        "<br>".join(label + escape(shorten(text, 200)) for label, text in said if text),
+        "<br>".join(label + escape(shorten(text, 200)) for label, text in texts if text),
         decision["by"] if decision["aware"] else "agent, **silent**",
         ", ".join(map(code, decision["files"][:3])),
         code(decision["id"]),

@@ -8,7 +8,7 @@ from greplica_git.schema import results
 from greplica_git.text import escaping as md
 from greplica_git.text.counts import counted
 
-_MAX_TESTS_NAMED, _MAX_UNDONE_ROWS = 5, 30
+_MAX_UNDONE_ROWS = 30
 _REASONS = {
     "file_content_changed": "changed",
     "symbol_removed": "was removed",
@@ -62,10 +62,8 @@ def _size(report: results.RiskResult) -> str:
 
 
 def _format_undone(found: results.UndoneWork, style: ReportStyle) -> str:
-    parts = [undone_text.heading(found, style.code), f'"{style.prose(found["text"])}"']
-    return style.inside.join(
-        [*parts, *undone_text.format_test_lines(found, style.code, _MAX_TESTS_NAMED)]
-    )
+    quote = f'"{style.prose(found["text"])}"'
+    return style.inside.join(undone_text.undone_lines(found, quote, style.code))
 
 
 def _percentile(report: results.RiskResult) -> str:
@@ -137,6 +135,5 @@ def _sections(report: results.RiskResult, style: ReportStyle) -> Iterator[tuple[
 def _metrics(before: dict[str, int] | None, after: dict[str, int]) -> str:
     if not before:
         return "new, " + ", ".join(f"{name} {value}" for name, value in after.items())
-    return ", ".join(
-        f"{name} {before[name]} to {n}" for name, n in after.items() if n != before[name]
-    )
+    changes = (f"{name} {before[name]} to {n}" for name, n in after.items() if n != before[name])
+    return ", ".join(changes)

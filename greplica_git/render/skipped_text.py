@@ -14,9 +14,8 @@ def skipped_note(skipped: Sequence[SkippedFile], code: Callable[[str], str] = es
     if not skipped:
         return ""
     names = ", ".join(code(one["file"]) for one in skipped[:_MAX_FILES_NAMED])
-    more = (
-        f" and {counted(len(rest), 'other file')}" if (rest := skipped[_MAX_FILES_NAMED:]) else ""
-    )
+    rest = skipped[_MAX_FILES_NAMED:]
+    more = f" and {counted(len(rest), 'other file')}" if rest else ""
     return (
         f"\n\nThis answer may be incomplete: {names}{more} could not be read. "
         "`greplica doctor` gives the cause."

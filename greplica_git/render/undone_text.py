@@ -1,11 +1,15 @@
-"""Formatting of undone work and its tests, for a report or for an agent."""
+"""Formatting of undone work, commits, tests and list entries, for a report or for an agent."""
 
 from collections.abc import Callable, Iterator
 
-from greplica_git.schema.results import Place, UndoneWork
-from greplica_git.text.escaping import shorten
+from greplica_git.schema.objects import Claim
+from greplica_git.schema.results import LineCommit, Place, UndoneWork
+from greplica_git.text.escaping import code, escape, shorten
+
+Formatter = Callable[[str], str]
 
 SHORT_ID_CHARS = 10
+_MAX_RUNS, _MAX_COMMIT_TESTS, _MAX_UNDONE_TESTS = 4, 3, 5
 _UNDO_PHRASES = {
     "fix_removed": "removes the fix",
     "revert_reapplied": "brings back what was reverted in",
@@ -20,21 +24,53 @@ def format_commit(commit: str, date: str | None) -> str:
     return commit[:SHORT_ID_CHARS] + (f" ({date})" if date else "")
 
 
-def heading(found: UndoneWork, code: Callable[[str], str]) -> str:
+def list_item(*lines: str) -> str:
+    return "- " + "\n  ".join(lines)
+
+
+def quoted(text: str, length: int) -> str:
+    return f"> {escape(shorten(text, length))}"
+
+
+def commit_entry(commit: LineCommit, runs: list[range], quote_chars: int) -> str:
+    """Format a commit under the lines that it wrote. With no `quote_chars`, it is not quoted."""
+    ranges = [format_range(run.start, run[-1]) for run in runs[:_MAX_RUNS]]
+    listed = ", ".join(ranges) + (", …" if runs[_MAX_RUNS:] else "")
+    noun = "Lines" if sum(map(len, runs)) > 1 else "Line"
+    kind = commit["kind"] if commit["kind"] in ("fix", "revert") else "commit"
+    lines = [f"{noun} {listed}: {kind} {format_commit(commit['commit'], commit['date'])}"]
+    if quote_chars:
+        lines.append(quoted(commit["text"], quote_chars))
+    if commit["tests"]:
+        lines.append(f"Its tests: {format_tests(commit['tests'], code, _MAX_COMMIT_TESTS)}")
+    return list_item(*lines)
+
+
+def name_entry(name: str, claim: Claim, length: int) -> str:
+    """Format a claim under the name in the code that it is about."""
+    heading = f"{code(name)}: {claim['kind']} {code(claim['id'])}"
+    return list_item(heading, quoted(claim["text"], length))
+
+
+def undone_entry(found: UndoneWork) -> str:
+    return list_item(*undone_lines(found, f"> {escape(found['text'])}", code))
+
+
+def undone_lines(found: UndoneWork, quote: str, code: Formatter) -> Iterator[str]:
+    """Yield what was undone and where, the ready-made `quote` of its commit, and its tests."""
     place = code(f"{found['file']}:{format_range(*found['lines'])}")
     deed = "removes part of the fix" if found["partly"] else _UNDO_PHRASES[found["how"]]
-    return f"{place} {deed} {format_commit(found['commit'], found['date'])}"
-
-
-def format_test_lines(found: UndoneWork, code: Callable[[str], str], most: int) -> Iterator[str]:
+    yield f"{place} {deed} {format_commit(found['commit'], found['date'])}"
+    yield quote
     if harmed := found["weakened_tests"]:
         places: list[Place] = [{"file": test["file"], "symbol": test["test"]} for test in harmed]
-        yield f"It also removes or weakens that commit's tests: {format_tests(places, code, most)}"
+        tests = format_tests(places, code, _MAX_UNDONE_TESTS)
+        yield f"It also removes or weakens that commit's tests: {tests}"
     if found["tests"]:
-        yield f"Tests to run: {format_tests(found['tests'], code, most)}"
+        yield f"Tests to run: {format_tests(found['tests'], code, _MAX_UNDONE_TESTS)}"
 
 
-def format_tests(places: list[Place], code: Callable[[str], str], most: int) -> str:
+def format_tests(places: list[Place], code: Formatter, most: int) -> str:
     """Format tests by file, such as "`a.py` `test_x`, `test_y`; `b.py`, and 2 more"."""
     by_file: dict[str, list[str]] = {}
     for place in places[:most]:

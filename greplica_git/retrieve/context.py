@@ -32,16 +32,14 @@ def context(
             if not (places := task.locate(words, with_tests=True)):
                 return _empty_context()
 
-    bearing = RelevantMatches(task.matches, places, max(_MIN_MINED_LIMIT, limit // 4))
-    ranked = served_objects.top(_results(ClaimJudge(ws.tree), bearing.kept, task.matches), limit)
+    scores = RelevantMatches(task.matches, places, max(_MIN_MINED_LIMIT, limit // 4)).scores
+    ranked = served_objects.top(_results(ClaimJudge(ws.tree), scores, task.matches), limit)
     to_open = list(islice(_existing_files(ws, places.files, ranked), MAX_FILES))
     if not ranked and not to_open:
         return _empty_context()
-    tests = list(
-        islice(filter(lambda path: (ws.repo.root / path).is_file(), places.tests), MAX_FILES)
-    )
-    symbols = list(islice((place for place in places.symbols if place.file in to_open), MAX_FILES))
-    opening = context_text.SuggestedPlaces(to_open, symbols, tests, places.files)
+    tests = [path for path in places.tests if (ws.repo.root / path).is_file()][:MAX_FILES]
+    symbols = [place for place in places.symbols if place.file in to_open][:MAX_FILES]
+    suggested = context_text.SuggestedPlaces(to_open, symbols, tests, places.files)
     return {
         "ranked_results": ranked,
         "files": to_open,
@@ -50,21 +48,14 @@ def context(
             for file, chunk in symbols
         ],
         "tests": tests,
-        "markdown": context_text.write("Repository memory", ranked, opening.entries(), budget),
+        "markdown": context_text.write("Repository memory", ranked, suggested.entries(), budget),
         "skipped": [],
     }
 
 
 def _empty_context(hint: str = "") -> TaskContext:
-    text = f"Nothing relevant in memory.{hint}"
-    return {
-        "ranked_results": [],
-        "files": [],
-        "symbols": [],
-        "tests": [],
-        "markdown": text,
-        "skipped": [],
-    }
+    text = f"{context_text.NOTHING_RELEVANT}.{hint}"
+    return TaskContext(ranked_results=[], files=[], symbols=[], tests=[], markdown=text, skipped=[])
 
 
 def _results(judge: ClaimJudge, scores: Ranking, matches: TaskMatches) -> Iterator[Ranked]:
@@ -77,13 +68,11 @@ def _results(judge: ClaimJudge, scores: Ranking, matches: TaskMatches) -> Iterat
 
 def _existing_files(ws: Workspace, paths: Collection[str], ranked: list[Ranked]) -> Iterator[str]:
     """Yield the ranked files that exist in the working tree, a moved one by its new path."""
+    claims = [item["object"] for item in ranked if item["type"] == "claim"]
     moved = {
         anchor["file"]: place["file"]
-        for item in ranked
-        if item["type"] == "claim"
-        for anchor, place in zip(
-            item["object"]["code_anchors"], item["object"]["places"], strict=False
-        )
+        for claim in claims
+        for anchor, place in zip(claim["code_anchors"], claim["places"], strict=False)
     }
     folders, seen = [], set()
     for path in paths:

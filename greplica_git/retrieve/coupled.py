@@ -7,7 +7,8 @@ weaker signals: recent co-change, activity, location, shared identifiers and cal
 import math
 import string
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from posixpath import dirname
 from typing import NamedTuple
 
@@ -18,11 +19,12 @@ from greplica_git.schema.results import CoupledResult, Partner
 from greplica_git.store.index.commit_queries import CommitTally, HistoryQueries
 from greplica_git.text.paths import is_generated, is_source, is_test, role, stem, upwards
 
-_MAX_FILE_BYTES = 400_000  # Bytes of each file.
+Together = dict[str, dict[str, CommitTally]]  # Shared commits, by given file and then by partner.
+
+_MAX_FILE_BYTES = 400_000
 _IDENTIFIER_BYTES = (string.ascii_letters + string.digits + "_").encode()
 _SEPARATORS = bytes(byte if byte in _IDENTIFIER_BYTES else ord(" ") for byte in range(256))
-_MIN_SUPPORT = 3
-_MIN_CONFIDENCE = 0.5
+_MIN_SUPPORT, _MIN_CONFIDENCE = 3, 0.5
 _MAX_FILES_COMPARED = 30  # Files that are read, to compare their vocabulary.
 _MIN_SHARED_NAMES = 10  # Names that a file with no commit in common must share.
 # Log-odds for each hint; `benchmarks.coupling` measures a change to them.
@@ -46,18 +48,6 @@ class Vocabulary(NamedTuple):
 
     used: set[bytes]
     defined: set[bytes]
-
-    @classmethod
-    def from_sources(cls, sources: Iterable[bytes | None], symbols: Iterable[str]) -> "Vocabulary":
-        words = {
-            w
-            for data in sources
-            for w in (data or b"")[:_MAX_FILE_BYTES].translate(_SEPARATORS).split()
-        }
-        return cls(
-            {word for word in words if len(word) > 2 and not word[:1].isdigit()},
-            {name.rpartition(".")[2].encode(errors="replace") for name in symbols},
-        )
 
 
 class Similarity(NamedTuple):
@@ -97,7 +87,7 @@ def similarities(own: Vocabulary, others: dict[str, Vocabulary]) -> dict[str, Si
     return found
 
 
-class PartnerCandidate(NamedTuple):
+class CoupledFile(NamedTuple):
     """A possible co-change partner, with its association figures."""
 
     file: str
@@ -117,22 +107,26 @@ def coupled(ws: Workspace, given: Sequence[str], limit: int) -> CoupledResult:
     files = [ws.tree.git_spelling(relative(ws.repo.root, file)) for file in given]
     with ws.store.read() as index:
         found = sorted(candidates(index.history, files), key=lambda candidate: -candidate.odds)
-        compared = [candidate.file for candidate in found if _is_code(candidate.file)][
-            :_MAX_FILES_COMPARED
-        ]
+        compared = [each.file for each in found if _is_code(each.file)][:_MAX_FILES_COMPARED]
         symbols = index.history.symbols([*files, *compared])
 
-    def words(*paths: str) -> Vocabulary:
+    def vocabulary(*paths: str) -> Vocabulary:
+        sources = ((ws.tree.read(path) or b"")[:_MAX_FILE_BYTES] for path in paths)
+        words = {word for data in sources for word in data.translate(_SEPARATORS).split()}
         defined = (name for path in paths for name in symbols.get(path, ()))
-        return Vocabulary.from_sources(map(ws.tree.read, paths), defined)
+        return Vocabulary(
+            {word for word in words if len(word) > 2 and not word[:1].isdigit()},
+            {name.rpartition(".")[2].encode(errors="replace") for name in defined},
+        )
 
-    alike = similarities(words(*files), {path: words(path) for path in compared})
-    return {"partners": [_as_partner(c) for c in _best(found, alike, ws.tree.read, limit)]}
+    alike = similarities(vocabulary(*files), {path: vocabulary(path) for path in compared})
+    present = (each for each in _ranked(found, alike) if ws.tree.read(each.file) is not None)
+    return {"partners": [*map(_as_partner, islice(present, limit))]}
 
 
-def candidates(history: HistoryQueries, files: Sequence[str]) -> list[PartnerCandidate]:
+def candidates(history: HistoryQueries, files: Sequence[str]) -> list[CoupledFile]:
     """Return the files that ever changed with `files`, and the neighbours of `files`."""
-    together: dict[str, dict[str, CommitTally]] = {}
+    together: Together = {}
     for path in files:
         number, now = history.find_file(path)
         together[now] = history.cochanges(number)
@@ -142,20 +136,13 @@ def candidates(history: HistoryQueries, files: Sequence[str]) -> list[PartnerCan
             paths.update(_neighbours(history, given))
     paths = {path for path in paths if path not in together and not is_generated(path)}
     alone, total = history.tally_commits(paths), history.count_commits()
-    return [
-        _candidate(path, together, alone.get(path, _NO_COMMITS), total) for path in sorted(paths)
-    ]
+    return [_candidate(p, together, alone.get(p, _NO_COMMITS), total) for p in sorted(paths)]
 
 
-def _best(
-    found: list[PartnerCandidate],
-    alike: dict[str, Similarity],
-    read: Callable[[str], bytes | None],
-    limit: int,
-) -> list[PartnerCandidate]:
-    """Return the best candidates that are still in the working tree."""
+def _ranked(found: list[CoupledFile], alike: dict[str, Similarity]) -> Iterator[CoupledFile]:
+    """Yield the candidates that share a commit, a call or enough names, best first."""
 
-    def order(candidate: PartnerCandidate) -> tuple[float, float]:
+    def order(candidate: CoupledFile) -> tuple[float, float]:
         # A file that is in most commits anyway is less of a partner than its confidence says.
         beyond_chance = candidate.confidence * (1 - 0.5 / max(candidate.lift, 0.5))
         is_usual = candidate.support >= _MIN_SUPPORT and candidate.confidence >= _MIN_CONFIDENCE
@@ -164,37 +151,24 @@ def _best(
         odds += _role_weights(candidate.file, candidate.given).calls * calls
         return beyond_chance * is_usual, odds
 
-    best: list[PartnerCandidate] = []
     for candidate in sorted(found, key=order, reverse=True):
         _, calls, shared = alike.get(candidate.file, _DEFAULT_SIMILARITY)
-        if len(best) == limit:
-            break
-        if (candidate.support or shared >= _MIN_SHARED_NAMES or calls > 0) and read(
-            candidate.file
-        ) is not None:
-            best.append(candidate)
-    return best
+        if candidate.support or shared >= _MIN_SHARED_NAMES or calls > 0:
+            yield candidate
 
 
-def _neighbours(history: HistoryQueries, path: str) -> list[str]:
-    """Return files of the same role within one folder step, and the namesake test or source."""
-    nearby, name = history.live_files_under(dirname(dirname(path)) or "."), stem(path)
-    namesakes = [
-        other for other in history.live_files_under(".") if name in other and stem(other) == name
-    ]
-    return [
-        *(
-            other
-            for other in nearby
-            if _folder_distance(path, other) <= 1 and role(other) == role(path)
-        ),
-        *(other for other in namesakes if _role_weights(path, other) is _TEST_AND_SOURCE),
-    ]
+def _neighbours(history: HistoryQueries, path: str) -> Iterator[str]:
+    """Yield files of the same role within one folder step, and the namesake test or source."""
+    for other in history.live_files_under(dirname(dirname(path)) or "."):
+        if _folder_distance(path, other) <= 1 and role(other) == role(path):
+            yield other
+    name = stem(path)
+    for other in history.live_files_under("."):
+        if name in other and stem(other) == name and _role_weights(path, other) is _TEST_AND_SOURCE:
+            yield other
 
 
-def _candidate(
-    path: str, together: dict[str, dict[str, CommitTally]], alone: CommitTally, total: int
-) -> PartnerCandidate:
+def _candidate(path: str, together: Together, alone: CommitTally, total: int) -> CoupledFile:
     def figures(given: str) -> tuple[float, int, float, str]:
         both, own = (together[given].get(file, _NO_COMMITS) for file in (path, given))
         share = both.weight / (own.weight + 0.5)
@@ -210,7 +184,7 @@ def _candidate(
         + max(_location_odds(path, other) for other in together)
         + _NOT_CODE_WEIGHT * (not _is_code(path))
     )
-    return PartnerCandidate(path, given, support, confidence, lift, odds)
+    return CoupledFile(path, given, support, confidence, lift, odds)
 
 
 def _is_code(path: str) -> bool:
@@ -228,11 +202,10 @@ def _location_odds(a: str, b: str) -> float:
 
 
 def _folder_distance(a: str, b: str) -> int:
-    """Return the distance between two files' folders in the directory tree."""
     return len({*upwards(dirname(a))} ^ {*upwards(dirname(b))})
 
 
-def _as_partner(candidate: PartnerCandidate) -> Partner:
+def _as_partner(candidate: CoupledFile) -> Partner:
     return {
         "file": candidate.file,
         "support": candidate.support,

@@ -48,9 +48,8 @@ def code_rows(ws: Workspace, code: CodeGraphDb) -> CodeRows:
         symbols[file, full] = file, full, "test", first, last
     related = [*_calls(code, defined, tests), *_co_changes(ws, files)]
     related += (("imports", *pair, ()) for pair in code.every_import())
-    return CodeRows(
-        [(path, role(path), language_of(path)) for path in sorted(files)], symbols.values(), related
-    )
+    file_rows = [(path, role(path), language_of(path)) for path in sorted(files)]
+    return CodeRows(file_rows, symbols.values(), related)
 
 
 def _calls(
@@ -60,11 +59,9 @@ def _calls(
     callers = CallerFinder(code)
     namesakes = Counter((callers.family(file), unqualified(name)) for file, name in symbols)
     for symbol in symbols:
-        by_name = (
-            namesakes[callers.family(symbol.file), unqualified(symbol.symbol)] <= _MAX_NAMESAKES
-        )
+        count = namesakes[callers.family(symbol.file), unqualified(symbol.symbol)]
         lines: dict[tuple[End, bool, bool], list[int]] = {}
-        for at, how, _ in callers.references(symbol, by_name=by_name):
+        for at, how, _ in callers.references(symbol, by_name=count <= _MAX_NAMESAKES):
             holder = tests[at.file, at.test] if at.test else at.symbol
             start = (at.file, holder) if holder else at.file
             lines.setdefault((start, how == "use", how == "call"), []).append(at.line)

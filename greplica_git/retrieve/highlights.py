@@ -8,8 +8,8 @@ from greplica_git.code.workspace import Workspace
 from greplica_git.history.blame.file_blame import BlameReader
 from greplica_git.history.fix_tests import FixTestFinder
 from greplica_git.retrieve import line_history
-from greplica_git.retrieve.line_history import BlamedCommit
 from greplica_git.schema.results import IngestHighlight
+from greplica_git.store.index.blame_queries import CommitSummary
 from greplica_git.text.escaping import shorten
 from greplica_git.text.layout import count_lines, is_code
 from greplica_git.text.paths import is_product
@@ -25,15 +25,17 @@ class _Highlight(NamedTuple):
     """A candidate highlight: a commit behind some lines of a file, and its explanation."""
 
     file: str
-    behind: BlamedCommit
+    commit: CommitSummary
+    numbers: list[int]
+    weight: float
     text: str
 
     @property
     def rank(self) -> tuple[bool, bool, bool, float]:
         """The sort key. Best is a stated reason, about few lines, that is not truncated."""
-        narrow = len(self.behind.numbers) <= _MAX_NARROW_LINES
+        narrow = len(self.numbers) <= _MAX_NARROW_LINES
         whole = len(self.text) < _MAX_TEXT_CHARS and not self.text.endswith(("…", "no reason."))
-        return not is_bare_statement(self.text), narrow, whole, self.behind.weight
+        return not is_bare_statement(self.text), narrow, whole, self.weight
 
 
 def highlights(ws: Workspace) -> list[IngestHighlight]:
@@ -41,24 +43,24 @@ def highlights(ws: Workspace) -> list[IngestHighlight]:
     with ws.store.read() as index:
         commits = index.history.commits_by_file(alive=True)
     busiest = sorted(filter(is_product, commits), key=lambda path: (-len(commits[path]), path))
-    origins = BlameReader(ws)
-    found = [one for path in busiest[:_MAX_FILES] for one in _file_highlights(ws, origins, path)]
+    blame = BlameReader(ws)
+    found = [one for path in busiest[:_MAX_FILES] for one in _file_highlights(ws, blame, path)]
     found.sort(key=lambda one: one.rank, reverse=True)
 
-    fixes = [one for one in found if one.behind.told.kind == "fix"][:_MAX_FIXES]
-    tests = FixTestFinder(ws, origins, ws.tree.read).find_all([one.behind.told for one in fixes])
-    fixes.sort(key=lambda one: (one.rank[:3], bool(tests[one.behind.told.id])), reverse=True)
-    reasons = [one for one in found if one.behind.told.kind != "fix"]
+    fixes = [one for one in found if one.commit.kind == "fix"][:_MAX_FIXES]
+    tests = FixTestFinder(ws, blame, ws.tree.read).find_all([one.commit for one in fixes])
+    fixes.sort(key=lambda one: (one.rank[:3], bool(tests[one.commit.id])), reverse=True)
+    reasons = [one for one in found if one.commit.kind != "fix"]
 
     def shown(one: _Highlight) -> IngestHighlight:
-        told, run = one.behind.told, max(line_history.consecutive_runs(one.behind.numbers), key=len)
+        commit, run = one.commit, max(line_history.consecutive_runs(one.numbers), key=len)
         return {
-            "kind": told.kind if told.kind in ("fix", "revert") else "reason",
+            "kind": commit.kind if commit.kind in ("fix", "revert") else "reason",
             "file": one.file,
             "lines": [run.start, run[-1]],
             "text": shorten(one.text, _MAX_TEXT_CHARS),
-            "commit": told.id,
-            "tests": tests.get(told.id, []),
+            "commit": commit.id,
+            "tests": tests.get(commit.id, []),
         }
 
     firsts = [*fixes[:1], *(one for one in reasons[:1] if one.rank[0])]
@@ -69,17 +71,16 @@ def highlights(ws: Workspace) -> list[IngestHighlight]:
     return list(chosen.values())[:MAX_HIGHLIGHTS]
 
 
-def _file_highlights(ws: Workspace, origins: BlameReader, path: str) -> Iterator[_Highlight]:
+def _file_highlights(ws: Workspace, blame: BlameReader, path: str) -> Iterator[_Highlight]:
     """Yield a candidate for each fix, revert or commit with claims in a file's blame."""
     data = ws.tree.read(path) or b""
     texts = data.split(b"\n")[: count_lines(data)]
     numbers = [number for number, text in enumerate(texts, 1) if is_code(text)]
-    for one in line_history.blamed_commits(ws, origins, origins.quick_blame(path, data), numbers):
+    for one in line_history.blamed_commits(ws, blame, blame.quick_blame(path, data), numbers):
         claims = [claim.text for claim in one.claims]
-        if one.told.is_guarded:
-            yield _Highlight(path, one, explain_commit(one.told, claims))
-        elif claims:
-            yield _Highlight(path, one, claims[0])
+        if one.commit.is_guarded or claims:
+            text = explain_commit(one.commit, claims) if one.commit.is_guarded else claims[0]
+            yield _Highlight(path, one.commit, one.numbers, one.weight, text)
 
 
 def _coupling(commits: dict[str, set[int]]) -> list[IngestHighlight]:

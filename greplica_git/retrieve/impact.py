@@ -18,15 +18,8 @@ from greplica_git.render.impact_text import render
 from greplica_git.retrieve import served_objects
 from greplica_git.retrieve.target import CodeTarget
 from greplica_git.retrieve.why import claims_on
-from greplica_git.schema.results import (
-    CallSite,
-    ImpactClaim,
-    ImpactResult,
-    Place,
-    Ranked,
-    Relation,
-    UsageSite,
-)
+from greplica_git.schema import results
+from greplica_git.schema.results import ImpactClaim, ImpactResult, Place, RankedClaim, Relation
 from greplica_git.store.call_db import CodeGraphDb
 from greplica_git.store.index.anchor_queries import AnchorQueries
 from greplica_git.text.paths import is_test
@@ -52,9 +45,8 @@ def impact(ws: Workspace, asked: str, depth: int, limit: int) -> ImpactResult:
         sites = [*_find_references(callers, starts, target.path, name, depth)]
         dependents = _dependents(graph, files, depth)
         tested = sorted(files, key=lambda path: -len(graph.importers([path])))[:_MAX_FILES_TESTED]
-        tests = tests_to_run.select_tests(
-            ws, callers, [tests_to_run.ChangedCode(p, starts[p]) for p in tested]
-        )
+        changed = [tests_to_run.ChangedCode(path, starts[path]) for path in tested]
+        tests = tests_to_run.select_tests(ws, callers, changed)
         coverage = file_kinds.coverage(graph.family(path) for path in tested if graph.surface(path))
     found: ImpactResult = {
         "target": {"file": target.path, "symbol": name},
@@ -70,9 +62,8 @@ def impact(ws: Workspace, asked: str, depth: int, limit: int) -> ImpactResult:
         "skipped": [],
     }
     found["claims"] = _claims(ws, own, found, most_claims)
-    found["markdown"] = render(
-        found, limit, context_text.format_claims(found["claims"], _MAX_CLAIM_CHARS)
-    )
+    claims_section = context_text.format_claims(found["claims"], _MAX_CLAIM_CHARS)
+    found["markdown"] = render(found, limit, claims_section)
     return found
 
 
@@ -81,10 +72,8 @@ def _enclosing_target(tree: Tree, target: CodeTarget) -> CodeTarget:
     if not target.lines:
         return target
     (first, last), symbols = target.lines, tree.symbols(target.path)
-    holding = [
-        n for n in target.names if any(a <= first and last <= b for a, b in symbols[n].spans)
-    ]
-    return CodeTarget.from_path(tree, target.path, max(holding, key=len, default=None))
+    around = [n for n in target.names if any(a <= first and last <= b for a, b in symbols[n].spans)]
+    return CodeTarget.from_path(tree, target.path, max(around, key=len, default=None))
 
 
 def _resolve_symbol(ws: Workspace, target: CodeTarget) -> tuple[str | None, bool]:
@@ -132,11 +121,9 @@ def _find_references(
 
     for distance in range(1, depth + 1):
         found = [each for code in level for each in callers.of(code) if not is_left_out(each)]
+        found.sort(key=lambda r: (_REFERENCE_ORDER.index(r.how), is_test(r.at.file), r.at[:3]))
         level = []
-        for each in sorted(
-            found,
-            key=lambda each: (_REFERENCE_ORDER.index(each.how), is_test(each.at.file), each.at[:3]),
-        ):
+        for each in found:
             if each.at[:3] not in listed:
                 listed.add(each.at[:3])
                 yield each, distance
@@ -148,7 +135,7 @@ def _find_references(
             break
 
 
-def _site(reference: SymbolReference, depth: int) -> UsageSite:
+def _site(reference: SymbolReference, depth: int) -> results.UsageSite:
     at, _, to = reference
     return {
         "file": at.file,
@@ -159,9 +146,9 @@ def _site(reference: SymbolReference, depth: int) -> UsageSite:
     }
 
 
-def _call(reference: SymbolReference, depth: int) -> CallSite:
+def _call(reference: SymbolReference, depth: int) -> results.CallSite:
     how = reference.how
-    return cast(CallSite, {**_site(reference, depth), "sure": how == "call", "how": how})
+    return cast(results.CallSite, {**_site(reference, depth), "sure": how == "call", "how": how})
 
 
 def _dependents(graph: CodeGraphDb, files: list[str], depth: int) -> list[str]:
@@ -173,7 +160,9 @@ def _dependents(graph: CodeGraphDb, files: list[str], depth: int) -> list[str]:
     return list(found)[len(files) :]
 
 
-def _claims(ws: Workspace, own: list[Ranked], found: ImpactResult, limit: int) -> list[ImpactClaim]:
+def _claims(
+    ws: Workspace, own: list[RankedClaim], found: ImpactResult, limit: int
+) -> list[ImpactClaim]:
     """Return the target's `own` claims, then related ones, which may take half of `limit`."""
     with ws.store.read() as index:
         relations = _related_claims(index.anchors, found, limit)
@@ -186,7 +175,7 @@ def _claims(ws: Workspace, own: list[Ranked], found: ImpactResult, limit: int) -
     served = filter(None, (served_objects.claim_result(judge, loaded[id], 1) for id in ids))
     others = [*islice(served, room)]
 
-    def shown(item: Ranked) -> ImpactClaim:
+    def shown(item: RankedClaim) -> ImpactClaim:
         on = relations.get(item["object"]["id"], "target")
         return cast(ImpactClaim, {**item["object"], "stale": item["stale"], "on": on})
 

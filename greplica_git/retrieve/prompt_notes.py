@@ -7,12 +7,12 @@ last built, and only the results are checked against the files.
 from collections.abc import Collection, Iterator
 
 from greplica_git.code.workspace import Workspace
-from greplica_git.render import context_text
+from greplica_git.render import context_text, note_text
 from greplica_git.render.note_text import Note
-from greplica_git.retrieve import served_objects
-from greplica_git.retrieve.matching.places import RankedPlaces, read_or_empty
+from greplica_git.retrieve.matching.places import RankedPlaces, read_regular_file
 from greplica_git.retrieve.matching.relevance import RelevantMatches
 from greplica_git.retrieve.matching.task import TaskSearch
+from greplica_git.retrieve.served_objects import claim_result, top
 from greplica_git.schema.code_symbols import FileSymbol
 from greplica_git.store import search_db
 
@@ -21,7 +21,6 @@ _MAX_TEXT_CHARS = 500
 _MIN_SCORE_SHARE = 0.5  # Of the best claim's score.
 _MIN_TOP_CHANCE, _MIN_OTHER_CHANCE = 0.6, 0.15  # The chance that a file is the one to change.
 _SIGNATURE_LINES = 8  # Lines at the start of a symbol, in which its name is looked for.
-_CHARACTERS_PER_TOKEN = 3.6
 
 
 def on_prompt(ws: Workspace, prompt: str, skip: Collection[str]) -> tuple[list[Note], bool]:
@@ -34,51 +33,33 @@ def on_prompt(ws: Workspace, prompt: str, skip: Collection[str]) -> tuple[list[N
         return [], is_missing
     likely = [path for path, chance in places.files.items() if chance >= _MIN_OTHER_CHANCE]
     sure = likely[:_MAX_FILES] if likely and places.files[likely[0]] >= _MIN_TOP_CHANCE else []
-    opening = context_text.SuggestedPlaces(sure, list(places.symbols), [], places.files)
-    named = [at for path in sure for at in opening.symbols_in(path)]
-    there = [at for at in named if _is_still_in_place(ws, at)]
-    notes = [
-        Note(
-            f"open {path}",
-            "Likely places for this task:",
-            opening._replace(symbols=there).entry(path),
-        )
-        for path in dict.fromkeys(at.file for at in there)
-    ]
-    return [*notes, *_claim_notes(ws, task, places)], is_missing or there != named
+    suggested = context_text.SuggestedPlaces(sure, list(places.symbols), [], places.files)
+    named = [at for path in sure for at in suggested.symbols_in(path)]
+    in_place = [at for at in named if _is_still_in_place(ws, at)]
+    suggested = suggested._replace(symbols=in_place)
+    paths = dict.fromkeys(at.file for at in in_place)
+    notes = [Note(f"open {p}", note_text.PLACES_HEADING, suggested.entry(p)) for p in paths]
+    return [*notes, *_claim_notes(ws, task, places)], is_missing or in_place != named
 
 
 def _is_still_in_place(ws: Workspace, at: FileSymbol) -> bool:
     """Return whether a symbol's name is still at the lines where it was indexed."""
-    lines = read_or_empty(ws.repo.root, at.file).split(b"\n")[at.chunk.first - 1 :]
+    lines = read_regular_file(ws.repo.root, at.file).split(b"\n")[at.chunk.first - 1 :]
     return at.chunk.name.rpartition(".")[2].encode() in b"".join(lines[:_SIGNATURE_LINES])
 
 
 def _claim_notes(ws: Workspace, task: TaskSearch, places: RankedPlaces) -> Iterator[Note]:
-    bearing = RelevantMatches(task.matches, places, _MAX_MINED)
-    sure = {
-        id: score
-        for (type, id), score in bearing.kept.items()
-        if type == "claim" and id not in bearing.unsure
-    }
+    relevant, claims = RelevantMatches(task.matches, places, _MAX_MINED), task.matches.claims
+    sure = [id for type, id in relevant.scores if type == "claim" and id not in relevant.unsure]
     if not sure:
         return
     from greplica_git.audit.verdicts import ClaimJudge
 
-    judge, room = ClaimJudge(ws.tree), ws.settings.context_budget * _CHARACTERS_PER_TOKEN
-    served = (
-        served_objects.claim_result(judge, task.matches.claims[id], score)
-        for id, score in sure.items()
-    )
-    claims = [
-        item
-        for item in served_objects.top(filter(None, served), _MAX_CLAIMS)
-        if item["type"] == "claim"
-    ]
-    for item in claims:
+    judge, room = ClaimJudge(ws.tree), ws.settings.context_budget * context_text.BYTES_PER_TOKEN
+    served = (claim_result(judge, claims[id], relevant.scores["claim", id]) for id in sure)
+    best = top(filter(None, served), _MAX_CLAIMS)
+    for item in best:
         text = context_text.claim_entry(item["object"], _MAX_TEXT_CHARS)
-        if (
-            item["score"] >= _MIN_SCORE_SHARE * claims[0]["score"]
-            and (room := room - len(text)) >= 0
-        ):
-            yield Note(item["object"]["id"], "What is known that bears on this task:", text)
+        room -= len(text)
+        if item["score"] >= _MIN_SCORE_SHARE * best[0]["score"] and room >= 0:
+            yield Note(item["object"]["id"], note_text.TASK_HEADING, text)

@@ -1,16 +1,18 @@
 """Turning ranked claims into results, with evidence, checked against the working tree."""
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple, cast
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from greplica_git.schema.objects import ClaimKind, StoredClaim, to_public_claim
-from greplica_git.schema.results import Evidence, Ranked, ScoredItem, ServedClaim, ServedPlace
+from greplica_git.schema.results import Evidence, RankedClaim, ScoredItem, ServedClaim, ServedPlace
 from greplica_git.store.index import Index
 from greplica_git.text.reasons import is_narration
 
 if TYPE_CHECKING:
     from greplica_git.audit.verdicts import ClaimJudge, Verdict
     from greplica_git.code.tree import Tree
+
+Item = TypeVar("Item", bound=ScoredItem)
 
 STALE_SCORE_SHARE = 0.4  # Of its score, which a stale claim keeps.
 _MAX_SOURCES = 5
@@ -51,35 +53,27 @@ def claim_worth(kind: ClaimKind, authored: bool, text: str) -> float:
     return _KIND_WEIGHTS[kind] * (1 if authored else _MINED_WEIGHT * fullness)
 
 
-def claim_result(judge: "ClaimJudge", found: CitedClaim, score: float) -> Ranked | None:
+def claim_result(judge: "ClaimJudge", found: CitedClaim, score: float) -> RankedClaim | None:
     """Return a claim as a result; None if it is another branch's, or its mined text is gone."""
     standing = judge.claim(found.claim)
     if standing.state == "other_branch":
         return None
     places = [served_place(judge, verdict) for verdict in standing.verdicts]
     moves = {v.anchor["file"]: v.now["file"] for v in standing.verdicts if v.now}
-    evidence = [
-        now for source in found.evidence if (now := locate_quote(judge.tree, source, moves))
-    ]
+    evidence = [now for old in found.evidence if (now := locate_quote(judge.tree, old, moves))]
     if found.evidence and not evidence and not found.claim["authored"]:
         return None
-    shown: ServedClaim = {
-        **to_public_claim(found.claim),
-        "places": places,
-        "evidence": evidence or found.evidence,
-    }
+    claim = to_public_claim(found.claim)
+    shown: ServedClaim = {**claim, "places": places, "evidence": evidence or found.evidence}
     return {"type": "claim", **scored(score, stale=standing.state == "stale"), "object": shown}
 
 
 def scored(score: float, *, stale: bool = False) -> ScoredItem:
-    return {
-        "score": round(score * (STALE_SCORE_SHARE if stale else 1), 4),
-        "stale": stale,
-        "shown": False,
-    }
+    share = STALE_SCORE_SHARE if stale else 1
+    return {"score": round(score * share, 4), "stale": stale, "shown": False}
 
 
-def top(results: Iterable[Ranked], limit: int) -> list[Ranked]:
+def top(results: Iterable[Item], limit: int) -> list[Item]:
     """Return the best results, which are costly to make, reading only until `limit` are fresh."""
     taken, fresh = [], 0
     for item in results:
@@ -88,12 +82,6 @@ def top(results: Iterable[Ranked], limit: int) -> list[Ranked]:
         if fresh == limit:
             break
     return sorted(taken, key=lambda item: -item["score"])[:limit]
-
-
-def paths_of(results: list[Ranked]) -> Iterator[str]:
-    """Yield the current file of each claim's anchors."""
-    claims = [item["object"] for item in results if item["type"] == "claim"]
-    return (place["file"] for claim in claims for place in claim["places"])
 
 
 def locate_quote(tree: "Tree", source: Evidence, moves: dict[str, str]) -> Evidence | None:

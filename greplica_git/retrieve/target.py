@@ -30,13 +30,11 @@ class CodeTarget(NamedTuple):
         is_path = os.path.lexists(root / text)
         if not is_path and (found := re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", text)):
             path = tree.git_spelling(relative(root, found[1]))
-            return cls.from_lines(
-                tree, path, *_checked_range(tree, path, int(found[2]), int(found[3] or found[2]))
-            )
+            first, last = _checked_range(tree, path, int(found[2]), int(found[3] or found[2]))
+            return cls.from_lines(tree, path, first, last)
         asked: Anchor = {"file": text} if is_path else parse_anchor(text)
-        return cls.from_path(
-            tree, tree.git_spelling(relative(root, asked["file"])), asked.get("symbol")
-        )
+        path = tree.git_spelling(relative(root, asked["file"]))
+        return cls.from_path(tree, path, asked.get("symbol"))
 
     @classmethod
     def from_path(cls, tree: Tree, path: str, symbol: str | None) -> "CodeTarget":
@@ -100,10 +98,9 @@ def _checked_range(tree: Tree, path: str, first: int, last: int) -> tuple[int, i
     """Return a line range clipped to the file's end. Raise if it starts outside the file."""
     if (data := tree.read(path)) is None:
         raise GreplicaError(f"there is no file {path}; give its path from the repository's root")
-    if not 1 <= first <= min(last, size := count_lines(data)):
-        raise GreplicaError(
-            f"{path} has {counted(count_lines(data), 'line')}; give one of them, or FIRST-LAST"
-        )
+    size = count_lines(data)
+    if not 1 <= first <= min(last, size):
+        raise GreplicaError(f"{path} has {counted(size, 'line')}; give one of them, or FIRST-LAST")
     return first, min(last, size)
 
 

@@ -8,37 +8,30 @@ from greplica_git.code.workspace import Workspace
 from greplica_git.git import trees
 from greplica_git.history.blame.file_blame import BlameReader, Owners
 from greplica_git.history.file_change import EditedFile
-from greplica_git.render import undone_text as words
+from greplica_git.render import note_text, undone_text
 from greplica_git.render.note_text import Note
 from greplica_git.retrieve import line_history
 from greplica_git.retrieve.line_history import BlamedCommit
 from greplica_git.schema.objects import digest
 from greplica_git.schema.results import UndoneWork
-from greplica_git.text.escaping import code, escape, shorten
+from greplica_git.text.escaping import code
 from greplica_git.text.layout import count_lines, is_code
 from greplica_git.text.paths import is_source
 
-_MAX_ALARMS, _MAX_WRITTEN, _MAX_COMMITS, _MAX_TESTS = 3, 5, 3, 5
+_MAX_ALARMS, _MAX_WRITTEN, _MAX_COMMITS = 3, 5, 3
 _MAX_FILES = 3  # Of one edit. Alarms are for all of them.
 _MAX_UNCOMMITTED_FILES = 30
-_MAX_QUOTE_CHARS = 260
-_EDIT_WARNING = (
-    "This edit undoes earlier work. Unless the user wants that, keep what the commit did."
-)
-_STOP_WARNING = (
-    "These changes undo earlier work. Restore what each commit did and run its tests, or tell "
-    "the user why it can go. This is said only once."
-)
+_MAX_QUOTE_CHARS, _MAX_CLAIM_CHARS = 260, 400
 
 
 def on_reading(ws: Workspace, path: str, data: bytes, first: int, last: int | None) -> list[Note]:
     """Return notes on the written claims and notable commits for lines that were read."""
-    origins, path = BlameReader(ws), _git_spelling(ws, path)
+    blame, path = BlameReader(ws), _git_spelling(ws, path)
     numbers = range(max(1, first), min(last or 1 << 30, count_lines(data)) + 1)
     if not numbers:
         return []
     written = _claim_notes(ws, path, [numbers])
-    found = line_history.blamed_commits(ws, origins, origins.quick_blame(path, data), numbers)
+    found = line_history.blamed_commits(ws, blame, blame.quick_blame(path, data), numbers)
     best = [one for one in found if _is_notable(one)][: max(1, _MAX_COMMITS - len(written))]
     return [*written, *(_commit_note(path, one) for one in best)]
 
@@ -48,15 +41,13 @@ def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> l
 
     `before` is None for an edit that is already made, which is compared with the committed file.
     """
-    origins = BlameReader(ws)
+    blame = BlameReader(ws)
     edits = [(_git_spelling(ws, path), before, after) for path, before, after in edits]
     changes = [
-        EditedFile(
-            path, (origins.blobs.committed(path) or b"") if before is None else before, after
-        )
+        EditedFile(path, (blame.blobs.committed(path) or b"") if before is None else before, after)
         for path, before, after in edits
     ]
-    owners = {c.path: origins.quick_blame(c.path, c.before) for c in changes if c.edits and c.old}
+    owners = {c.path: blame.quick_blame(c.path, c.before) for c in changes if c.edits and c.old}
     done = {path for path, before, _ in edits if before is None}
 
     def read(path: str) -> bytes | None:
@@ -68,18 +59,17 @@ def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> l
         texts = {change.path: change.after for change in changes}
         for path in filter(is_source, trees.unstaged(ws.repo)[:_MAX_UNCOMMITTED_FILES]):
             now = texts.get(path) or ws.tree.read(path) or b""
-            yield EditedFile(path, origins.blobs.committed(path) or b"", now)
+            yield EditedFile(path, blame.blobs.committed(path) or b"", now)
 
-    undone = FixGuard(ws, origins, "HEAD", read).undone(changes, owners, uncommitted())
+    undone = FixGuard(ws, blame, "HEAD", read).undone(changes, owners, uncommitted())
     notes = [_alarm(found, changes) for found in undone[:_MAX_ALARMS]]
+    alarmed = {found["commit"] for found in undone[:_MAX_ALARMS]}
     for change in [change for change in changes if change.path in owners][:_MAX_FILES]:
         sides = [edit.new if change.path in done else edit.old for edit in change.edits]
         spans = [range(max(1, side.start + bool(side)), max(1, side.stop) + 1) for side in sides]
         notes += _claim_notes(ws, change.path, spans)
-        touched = _touched_commits(ws, origins, change, owners[change.path])
-        others = [
-            one for one in touched if all(one.told.id != u["commit"] for u in undone[:_MAX_ALARMS])
-        ]
+        touched = _touched_commits(ws, blame, change, owners[change.path])
+        others = [one for one in touched if one.commit.id not in alarmed]
         notes += [_commit_note(change.path, one, change) for one in others[:_MAX_COMMITS]]
     # An edit that left no trace, such as one back to HEAD's text, has still shown the file.
     for change in [c for c in changes if c.path in done and not c.edits][:_MAX_FILES]:
@@ -100,16 +90,11 @@ def on_stopping(ws: Workspace) -> list[Note]:
     default = ws.repo.default_branch()
     start = fork_point(ws.repo, default, head) if default else None
     whole = undone_by(ChangeSet(ws, start)) if start and start != head else []
+    undone = sort_by_severity(({found["commit"]: found for found in whole} | loose).values())
+    entries = {found["commit"]: undone_text.undone_entry(found) for found in undone}
     return [
-        Note(
-            found["commit"],
-            _STOP_WARNING,
-            _format_undone(found),
-            lasting=found["commit"] not in loose,
-        )
-        for found in sort_by_severity(
-            ({found["commit"]: found for found in whole} | loose).values()
-        )
+        Note(commit, note_text.STOP_WARNING, entry, lasting=commit not in loose)
+        for commit, entry in entries.items()
     ][: 2 * _MAX_ALARMS]
 
 
@@ -122,51 +107,40 @@ def _git_spelling(ws: Workspace, path: str) -> str:
 
 def _is_notable(one: BlamedCommit) -> bool:
     """Return whether a commit is a fix or revert, or has a claim beyond a mined fact."""
-    return one.told.is_guarded or any(
-        claim.authored or claim.kind != "fact" for claim in one.claims
-    )
+    return one.commit.is_guarded or any(c.authored or c.kind != "fact" for c in one.claims)
 
 
 def _touched_commits(
-    ws: Workspace, origins: BlameReader, change: EditedFile, owners: Owners
+    ws: Workspace, blame: BlameReader, change: EditedFile, owners: Owners
 ) -> list[BlamedCommit]:
     """Return the notable commits whose lines a change removes or splits, fixes first."""
     numbers = [at + 1 for at in change.removed() if change.old_plain[at]]
     gaps = (edit.old.start for edit in change.edits if not edit.old and edit.old.start)
     numbers += [at for at in gaps if owners[at - 1 : at] == owners[at : at + 1]]
-    found = [
-        one
-        for one in line_history.blamed_commits(ws, origins, owners, sorted(numbers))
-        if _is_notable(one)
-        or (
-            one.told.kind
-            and is_source(change.path)
-            and any(is_code(change.old[n - 1]) for n in one.numbers)
-        )
-    ]
-    return sorted(found, key=lambda one: (not one.told.is_guarded, -len(one.numbers)))
+    found = []
+    for one in line_history.blamed_commits(ws, blame, owners, sorted(numbers)):
+        is_source_fix = one.commit.kind and is_source(change.path)
+        lines = (change.old[number - 1] for number in one.numbers)
+        if _is_notable(one) or (is_source_fix and any(map(is_code, lines))):
+            found.append(one)
+    return sorted(found, key=lambda one: (not one.commit.is_guarded, -len(one.numbers)))
 
 
 def _commit_note(path: str, one: BlamedCommit, change: EditedFile | None = None) -> Note:
     """Return a commit's note. Deleting its lines changes the key, so the note is repeated."""
     claims = [claim.text for claim in one.claims]
-    text = claims[0] if claims and not one.told.is_guarded else explain_commit(one.told, claims)
-    cut = [e.old for e in change.edits if not e.new] if change and one.told.kind else []
+    text = claims[0] if claims and not one.commit.is_guarded else explain_commit(one.commit, claims)
+    cut = [e.old for e in change.edits if not e.new] if change and one.commit.kind else []
     gone = [change.old_plain[n - 1] for n in one.numbers if change and any(n - 1 in c for c in cut)]
-    quote = escape(shorten(text, _MAX_QUOTE_CHARS))
-    entry = f"- {line_history.format_lines(one.numbers)}: {one.label}\n  > {quote}"
-    return Note(f"{one.told.id} {digest(repr(gone))}", _heading(path), entry)
+    runs = line_history.consecutive_runs(one.numbers)
+    entry = undone_text.commit_entry(one.as_result(text, []), runs, _MAX_QUOTE_CHARS)
+    return Note(f"{one.commit.id} {digest(repr(gone))}", _heading(path), entry)
 
 
 def _alarm(found: UndoneWork, changes: list[EditedFile]) -> Note:
     before = next(change.before for change in changes if change.path == found["file"])
     key = digest(found["commit"], repr((found["lines"], len(before))))
-    return Note(key, _EDIT_WARNING, _format_undone(found))
-
-
-def _format_undone(found: UndoneWork) -> str:
-    parts = [words.heading(found, code), f"> {escape(found['text'])}"]
-    return "- " + "\n  ".join([*parts, *words.format_test_lines(found, code, _MAX_TESTS)])
+    return Note(key, note_text.EDIT_WARNING, undone_text.undone_entry(found))
 
 
 def _claim_notes(ws: Workspace, path: str, spans: list[range]) -> list[Note]:
@@ -175,12 +149,9 @@ def _claim_notes(ws: Workspace, path: str, spans: list[range]) -> list[Note]:
         if not index.latest_time():
             return []
         places = [path, *map(str, PurePosixPath(path).parents)]
-        is_known = index.history.live_files_under(path, 1) and not index.anchors.files_renamed_to(
-            path
-        )
-        if is_known and not (
-            index.anchors.on_paths(places, 1, authored=True) or index.anchors.unanchored(1)
-        ):
+        anchors = index.anchors
+        is_known = index.history.live_files_under(path, 1) and not anchors.files_renamed_to(path)
+        if is_known and not (anchors.on_paths(places, 1, authored=True) or anchors.unanchored(1)):
             return []
     from greplica_git.render import context_text
     from greplica_git.retrieve.target import CodeTarget
@@ -189,9 +160,9 @@ def _claim_notes(ws: Workspace, path: str, spans: list[range]) -> list[Note]:
     targets = [CodeTarget.from_lines(ws.tree, path, span.start, span[-1]) for span in spans]
     target = targets[0]._replace(names=[name for one in targets for name in one.names])
     ranked, _ = claims_on(ws, target, _MAX_WRITTEN, (), {}, authored=True)
-    claims = [item["object"] for item in ranked if item["type"] == "claim"]
     return [
-        Note(claim["id"], _heading(path), context_text.claim_entry(claim, 400)) for claim in claims
+        Note(claim["id"], _heading(path), context_text.claim_entry(claim, _MAX_CLAIM_CHARS))
+        for claim in (item["object"] for item in ranked)
     ]
 
 
@@ -202,15 +173,14 @@ def _added_name_notes(ws: Workspace, changes: list[EditedFile]) -> Iterator[Note
     from greplica_git.check.newly_used_names import claims_on_new_names
 
     binding = [
-        one
-        for one in claims_on_new_names(ws, changes)
-        if one[0]["kind"] in ("requirement", "decision", "risk")
+        (name, claim)
+        for claim, name, _ in claims_on_new_names(ws, changes)
+        if claim["authored"] and claim["kind"] in ("requirement", "decision", "risk")
     ]
-    for claim, name, _ in [one for one in binding if one[0]["authored"]][:_MAX_WRITTEN]:
-        text = escape(shorten(claim["text"], 400))
-        entry = f"- {code(name)}: {claim['kind']} {code(claim['id'])}\n  > {text}"
-        yield Note(claim["id"], "This edit adds a name that memory has a rule about.", entry)
+    for name, claim in binding[:_MAX_WRITTEN]:
+        entry = undone_text.name_entry(name, claim, _MAX_CLAIM_CHARS)
+        yield Note(claim["id"], note_text.NEW_NAME_HEADING, entry)
 
 
 def _heading(path: str) -> str:
-    return f"What is known of these lines of {code(path)}:"
+    return note_text.LINES_HEADING.format(code(path))

@@ -14,7 +14,7 @@ from greplica_git.retrieve.matching.file_history import MAX_FILES
 from greplica_git.retrieve.served_objects import CitedClaim
 from greplica_git.retrieve.target import CodeTarget
 from greplica_git.schema.objects import Anchor, StoredClaim, component_paths
-from greplica_git.schema.results import Ranked, WhyResult
+from greplica_git.schema.results import RankedClaim, WhyResult
 from greplica_git.store.index import Index
 from greplica_git.text.escaping import code, escape
 
@@ -32,21 +32,24 @@ _MAX_UNANCHORED = 2000
 def why(ws: Workspace, asked: str, limit: int, budget: int, skip: Collection[str]) -> WhyResult:
     target = CodeTarget.parse(ws.tree, asked)
     if not ws.tree.blob(target.path) and not ws.tree.is_dir(target.path):
-        target = _renamed(ws, target)
+        with ws.store.read() as index:
+            _, path = index.history.find_file(target.path)  # History may show a rename.
+        target = CodeTarget.from_path(ws.tree, path, target.symbol)
     history = line_history.LineHistory([], [], {})
     if spans := target.spans(ws.tree):
         history = line_history.history(ws, target.path, spans)
     ranked, more = claims_on(ws, target, limit, skip, history.claims)
-    paths = dict.fromkeys([target.path, *served_objects.paths_of(ranked)] if ranked else [])
-    telling = line_history.drop_narration(history, ranked)
-    title, told = f"Why {code(target.text)}", line_history.format_commits(history, telling)
+    places = (place["file"] for item in ranked for place in item["object"]["places"])
+    paths = dict.fromkeys([target.path, *places] if ranked else [])
+    shown = line_history.drop_narration(history, ranked)
+    claims = [item["object"] for item in shown]
+    commits = [*context_text.commit_entries(history.top_commits(), history.runs, claims)]
+    packet = context_text.write(f"Why {code(target.text)}", shown, [], budget, more, commits)
     return {
-        "ranked_results": ranked,
+        "ranked_results": [*ranked],
         "files": [path for path in paths if ws.tree.blob(path)][:MAX_FILES],
         "skipped": [],
-        "markdown": context_text.write(title, telling, [], budget, more, told)
-        if ranked or told
-        else _empty_answer(ws.tree, target),
+        "markdown": packet if ranked or commits else _empty_answer(ws.tree, target),
         "lines": history.runs,
         "commits": history.commits,
     }
@@ -57,16 +60,16 @@ def claims_on(
     target: CodeTarget,
     limit: int,
     skip: Collection[str],
-    behind: dict[str, line_history.BlamedCommit],
+    blamed: dict[str, line_history.BlamedCommit],
     *,
     authored: bool = False,
-) -> tuple[list[Ranked], int]:
-    """Return a target's best claims and how many more exist. `behind` has those from its blame."""
+) -> tuple[list[RankedClaim], int]:
+    """Return a target's best claims and how many more exist. `blamed` has those from its blame."""
     many = limit + len(skip) + _EXTRA_CLAIMS
     with ws.store.read() as index:
         arrivals = set(_moved_claims(index, ws.tree, target))
         general = set(_component_claims(index, target, many))
-        ids = arrivals | general | set(_anchored(index, target, many)) | set(behind)
+        ids = arrivals | general | set(_anchored(index, target, many)) | set(blamed)
         ids.update(index.search.mentioning(target.path, limit))
         found = served_objects.load(index, ids.difference(skip))
     found = {id: one for id, one in found.items() if one.claim["authored"] or not authored}
@@ -79,20 +82,17 @@ def claims_on(
         if id in arrivals:
             anchors = anchors + [v.now for v in judge.claim(claim).verdicts if v.now]
         closeness = max(_closeness(target, found[id], anchors), _GROUP_CLOSENESS * (id in general))
-        if id in behind:
+        is_close = closeness >= _MIN_CLOSENESS
+        if id in blamed:
             # A commit about something else stays in the history, but its claim is dropped.
-            is_about = (
-                closeness >= _MIN_CLOSENESS or behind[id].told.is_guarded or claim["authored"]
-            )
-            score = worth * (1 + behind[id].weight / 2) * is_about
+            is_about = is_close or blamed[id].commit.is_guarded or claim["authored"]
+            score = worth * (1 + blamed[id].weight / 2) * is_about
             scores[id] = score + _BLAME_BONUS if target.lines else score
         elif not target.is_part:
             scores[id] = worth * closeness
         elif claim["authored"]:
-            scores[id] = (
-                worth * closeness * (1 if closeness >= _MIN_CLOSENESS else _CONTAINER_WEIGHT)
-            )
-        elif closeness >= _MIN_CLOSENESS and not (target.lines and _needs_blame(found[id])):
+            scores[id] = worth * closeness * (1 if is_close else _CONTAINER_WEIGHT)
+        elif is_close and not (target.lines and _needs_blame(found[id])):
             scores[id] = worth * closeness
     best_first = sorted((id for id in scores if scores[id]), key=lambda id: (-scores[id], id))
     served = (served_objects.claim_result(judge, found[id], scores[id]) for id in best_first)
@@ -104,13 +104,6 @@ def _needs_blame(found: CitedClaim) -> bool:
     """Return whether a claim quotes a commit, and so needs blamed lines. A revert's does not."""
     is_quote = any(source["kind"] == "git_history" for source in found.evidence)
     return is_quote and "reverted" not in found.claim["text"].lower()
-
-
-def _renamed(ws: Workspace, target: CodeTarget) -> CodeTarget:
-    """Return the target at its present path, if history shows that it was renamed."""
-    with ws.store.read() as index:
-        _, path = index.history.find_file(target.path)
-    return CodeTarget.from_path(ws.tree, path, target.symbol)
 
 
 def _worth(found: dict[str, CitedClaim]) -> dict[str, float]:
@@ -136,17 +129,15 @@ def _full_anchors(claim: StoredClaim) -> list[Anchor]:
 
 
 def _closeness(target: CodeTarget, found: CitedClaim, anchors: list[Anchor]) -> float:
-    claim = found.claim
+    claim, closest = found.claim, max(map(target.closeness, anchors), default=0)
     decided_in = claim["decision"]["files"] if "decision" in claim else []
     if target.is_named_in(claim["text"]) or target.path in decided_in:
-        return max(
-            [_MENTION_CLOSENESS / (2 if target.is_part else 1), *map(target.closeness, anchors)]
-        )
-    return max(map(target.closeness, anchors), default=0)
+        return max(closest, _MENTION_CLOSENESS / (2 if target.is_part else 1))
+    return closest
 
 
 def _empty_answer(tree: Tree, target: CodeTarget) -> str:
-    answer = f"Nothing relevant in memory about {code(target.text)}"
+    answer = f"{context_text.NOTHING_RELEVANT} about {code(target.text)}"
     if not target.names and (target.symbol or not tree.blob(target.path)):
         try:
             tree.baseline(target.anchor)
@@ -167,10 +158,8 @@ def _anchored(index: Index, target: CodeTarget, many: int) -> list[str]:
 
 def _moved_claims(index: Index, tree: Tree, target: CodeTarget) -> list[str]:
     """Return the claims anchored elsewhere whose code may have moved to the target."""
-    gone, edited = (
-        _former_files(index, tree, target.path),
-        _former_symbol_files(index, tree, target),
-    )
+    gone = _former_files(index, tree, target.path)
+    edited = _former_symbol_files(index, tree, target)
 
     def unlikeness(file: str) -> tuple[bool, bool, bool, str]:
         (folder, name), (our_folder, our_name) = map(posixpath.split, (file, target.path))

@@ -10,6 +10,7 @@ from greplica_git.text.paths import is_generated, is_test
 from greplica_git.text.record_status import parse_status
 
 _STATUS_HEADER_CHARS = 2000  # Characters in which a record gives its status.
+_CONTINUED_BY = {"prose": "prose", "item": "prose", "code": "code"}  # By a passage's first line.
 _DOCUMENT = re.compile(
     r"(?i)\.(?:md|mdc|mdx|markdown|rst|adoc|asciidoc)$|(?:^|/)\.(?:cursor|windsurf|cline)rules$"
     r"|(?:^|/)(?:readme|contributing|hacking)(?:\.txt)?$|^docs?/.*\.txt$"
@@ -68,9 +69,7 @@ def current_lines(path: str, text: str) -> Iterator[MarkupLine]:
     if parse_status(path, text[:_STATUS_HEADER_CHARS]) in ("ended", "rejected"):
         return
     section: int | None = None  # The level of the heading whose section is passed over.
-    lead: list[
-        MarkupLine
-    ] = []  # The last passage that told of what is gone, while its scope lasts.
+    lead: list[MarkupLine] = []  # The last passage about what is gone, while its scope lasts.
     for passage in _passages(markup.classify_lines(path, text)):
         first, words = passage[0], " ".join(w for line in passage for w in line.text.split())
         if first.kind == "heading" and (section is None or first.level <= section):
@@ -93,13 +92,7 @@ def _passages(lines: Iterator[MarkupLine]) -> Iterator[list[MarkupLine]]:
     """Group lines into headings, paragraphs, list items and code blocks."""
     passage: list[MarkupLine] = []
     for line in chain(lines, [MarkupLine(0, "", "blank")]):
-        opened_as = passage[0].kind if passage else None
-        goes_on = (opened_as, line.kind) in (
-            ("prose", "prose"),
-            ("item", "prose"),
-            ("code", "code"),
-        )
-        if passage and not goes_on:
+        if passage and line.kind != _CONTINUED_BY.get(passage[0].kind):
             yield passage
             passage = []
         if line.kind != "blank":

@@ -26,33 +26,32 @@ def audit(ws: Workspace, paths: Sequence[str], since: str | None) -> DocsAudit:
     if since is not None and not start and (head or since != "HEAD"):
         raise GreplicaError(f"there is no commit {since}; give a commit, a branch or a tag")
     files = _select_documents(tree, paths, list_documents(tree, ws.excluded))
-    said = [mention for file in files for mention in mentions_in(tree, file)]
+    in_docs = [mention for file in files for mention in mentions_in(tree, file)]
     in_claims = [] if paths else list(_claim_mentions(ws))
     report: DocsAudit = {"checked": len(files), "broken": [], "claims": [], "skipped": []}
     if not head:
         return report
     present = TreeNames(tree)
     judge = MentionJudge(present, start or head)
-    said, in_claims = present.missing(said), present.missing(in_claims)
-    pending = ChangeSet(ws, head).versions if said or in_claims else []
+    in_docs, in_claims = present.missing(in_docs), present.missing(in_claims)
+    pending = ChangeSet(ws, head).versions if in_docs or in_claims else []
 
     def search(wanted: RemovalQuery, after: str | None = None) -> dict[str, Removal]:
         found = removals.find_in_change(None, pending, wanted)
         rest = RemovalQuery(wanted.names - found.keys(), wanted.paths - found.keys())
         return removals.find_in_history(tree, head, rest, after) | found
 
+    gone = search(removal_query([*in_docs, *in_claims]), start)
     if start:  # What was removed since then, and whatever a document changed since then names.
         changed = {change.path for change in ChangeSet(ws, start).files}
-        gone = search(removal_query([*said, *in_claims]), start)
-        older = search(removal_query(m for m in said if m.file in changed))
+        older = search(removal_query(m for m in in_docs if m.file in changed))
         report["broken"] = [
-            *judge.broken([m for m in said if m.file not in changed], gone),
-            *judge.broken([m for m in said if m.file in changed], older),
+            *judge.broken([m for m in in_docs if m.file not in changed], gone),
+            *judge.broken([m for m in in_docs if m.file in changed], older),
         ]
         report["broken"].sort(key=lambda found: (found["file"], found["line"]))
     else:
-        gone = search(removal_query([*said, *in_claims]))
-        report["broken"] = judge.broken(said, gone)
+        report["broken"] = judge.broken(in_docs, gone)
     report["claims"] = [
         {"claim_id": mention.claim, "name": one["name"], "commit": one["commit"], "now": one["now"]}
         for mention in in_claims
@@ -65,17 +64,14 @@ def mentions_in(tree: Tree, file: str) -> list[NameMention]:
     """Return the names and paths that a document uses, or none if reading it fails."""
     with tree.skips.guard(file, "reading the document", tree.blob(file) or ""):
         data = blank_our_blocks(tree.read(file) or b"")
-        return (
-            list(find_mentions(file, read_text(file, data)))
-            if len(data) <= MAX_DOCUMENT_BYTES
-            else []
-        )
+        if len(data) <= MAX_DOCUMENT_BYTES:
+            return list(find_mentions(file, read_text(file, data)))
     return []
 
 
-def removal_query(said: Iterable[NameMention]) -> RemovalQuery:
+def removal_query(mentions: Iterable[NameMention]) -> RemovalQuery:
     wanted = RemovalQuery(set(), set())
-    for mention in said:
+    for mention in mentions:
         (wanted.paths if mention.is_path else wanted.names).update(mention.readings)
     return wanted
 

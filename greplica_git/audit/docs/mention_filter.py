@@ -24,11 +24,11 @@ class MentionJudge:
         self._lives_on = cache(self._exists_elsewhere)
         self._defines, self._spells = cache(present.defines), cache(present.contains_text)
 
-    def broken(self, said: list[NameMention], gone: dict[str, Removal]) -> list[BrokenName]:
+    def broken(self, mentions: list[NameMention], gone: dict[str, Removal]) -> list[BrokenName]:
         """Return the mentions that refer to something removed, and not knowingly."""
         removed = {
             mention: self._with_live_successor(gone[key], mention.is_path)
-            for mention in self._present.missing(said)
+            for mention in self._present.missing(mentions)
             for key in reversed(mention.readings)
             if key in gone
         }
@@ -43,12 +43,11 @@ class MentionJudge:
                 continue
             if mention.claim or self._is_oversight(mention, removal):
                 file, line, name = mention[:3]
+                commit, _, now = removal
                 # A link's text and its target are one finding.
                 found.setdefault(
                     (file, line, removal.was if mention.is_path else name),
-                    BrokenName(
-                        file=file, line=line, name=name, commit=removal.commit, now=removal.now
-                    ),
+                    {"file": file, "line": line, "name": name, "commit": commit, "now": now},
                 )
         return list(found.values())
 
@@ -56,22 +55,18 @@ class MentionJudge:
         is_gone = removal.now and not self._present.has(removal.now, is_path)
         return removal._replace(now=None) if is_gone else removal
 
-    def _drop_foreign_names(self, said: list[NameMention]) -> set[NameMention]:
+    def _drop_foreign_names(self, mentions: list[NameMention]) -> set[NameMention]:
         """Drop the mentions of other libraries' names, and of products spelt like classes."""
-        foreign = set(filter(self._has_foreign_owner, said))
+        foreign = set(filter(self._has_foreign_owner, mentions))
         # Once prose gives a name to another library, it may be that one's wherever it has no type.
         shared = {mention.name for mention in foreign if mention.form != "example"}
-        as_code = {(mention.file, mention.name) for mention in said if mention.form != "plain"}
+        as_code = {(one.file, one.name) for one in mentions if one.form != "plain"}
         return {
-            mention
-            for mention in said
-            if mention not in foreign
-            and (mention.name not in shared or any(owner[0].isupper() for owner in mention.owners))
-            and (
-                (mention.file, mention.name) in as_code
-                or "_" in mention.name
-                or not mention.is_for_users
-            )
+            one
+            for one in mentions
+            if one not in foreign
+            and (one.name not in shared or any(owner[0].isupper() for owner in one.owners))
+            and ((one.file, one.name) in as_code or "_" in one.name or not one.is_for_users)
         }
 
     def _has_foreign_owner(self, mention: NameMention) -> bool:
@@ -95,16 +90,14 @@ class MentionJudge:
 
     def _exists_elsewhere(self, name: str, is_committed: bool) -> bool:
         """Return whether tests and the like use the name; or, before a commit, still define it."""
-        present = self._present
-        return (
-            present.is_used_elsewhere(name) if is_committed else present.is_defined_elsewhere(name)
-        )
+        if is_committed:
+            return self._present.is_used_elsewhere(name)
+        return self._present.is_defined_elsewhere(name)
 
     def _refers_to_path(self, mention: NameMention, removal: Removal) -> bool:
         is_exact = removal.was in mention.readings
-        if mention.is_for_users and (
-            mention.form == "example" or not is_exact or removal.was.startswith(".")
-        ):
+        may_be_theirs = mention.form == "example" or not is_exact or removal.was.startswith(".")
+        if mention.is_for_users and may_be_theirs:
             return False  # Readers have a `main.go` and tools' settings of their own.
         if "/" in mention.name.strip("./"):
             is_ours = is_exact or is_product(removal.was)

@@ -30,9 +30,7 @@ class MentionDater:
         self._documents = cache(self._list_documents)
         self._text = cache(lambda blob: decode(tree.library.blobs.read(blob) or b""))
         self._text_now = cache(lambda path: decode(tree.read(path) or b""))
-        self._phrases = cache(
-            lambda blob, name: {phrase for _, phrase in _phrases(self._text(blob), name)}
-        )
+        self._phrases = cache(lambda blob, name: {p for _, p in _phrases(self._text(blob), name)})
         self._phrases_now = cache(lambda path, name: [*_phrases(self._text_now(path), name)])
 
     def was_written_by(self, commit: str, mention: NameMention) -> bool:

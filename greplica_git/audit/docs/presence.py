@@ -20,9 +20,9 @@ class TreeNames:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
 
-    def missing(self, said: list[NameMention]) -> list[NameMention]:
+    def missing(self, mentions: list[NameMention]) -> list[NameMention]:
         """Return the mentions whose name or path no source or settings file has."""
-        return [m for m in said if not any(self.has(each, m.is_path) for each in m.readings)]
+        return [m for m in mentions if not any(self.has(each, m.is_path) for each in m.readings)]
 
     def has(self, name: str, is_path: bool) -> bool:
         return name in self._paths if is_path else name.encode() in self._words

@@ -29,6 +29,8 @@ _MIN_CODE_SIMILARITY, _MIN_NAME_SIMILARITY = 0.6, 0.7
 _MAX_CANDIDATES = 40
 _MAX_OTHER_FILES = 2  # Parsed in search of a successor, besides the name's own file.
 
+CommitChanges = dict[str, list[BlobChange]]
+
 
 class Removal(NamedTuple):
     """The commit that removed a name or a path, where it was, and its successor if any."""
@@ -47,13 +49,8 @@ def find_in_change(
     commit: str | None, edits: list[VersionPair], wanted: RemovalQuery
 ) -> dict[str, Removal]:
     """Return the removals of wanted names and paths that one change set makes."""
-    found = dict(
-        _path_removals(
-            commit,
-            [(e.before.path, e.after.path if e.after else None) for e in edits if e.before],
-            wanted.paths,
-        )
-    )
+    moves = [(e.before.path, e.after.path if e.after else None) for e in edits if e.before]
+    found = dict(_path_removals(commit, moves, wanted.paths))
     for edit in edits:
         if edit.before and is_product(edit.before.path):
             found |= dict(_name_removals(commit, edit, edits, wanted.names - found.keys()))
@@ -65,9 +62,7 @@ def find_in_history(
 ) -> dict[str, Removal]:
     """Return the latest removal of each name and path. Whole-history results are cached."""
     cache, found = tree.library.cache, dict[str, Removal]()
-    keys = {
-        name: f"removal {_CACHE_VERSION} {digest(name)}" for name in wanted.names | wanted.paths
-    }
+    keys = {n: f"removal {_CACHE_VERSION} {digest(n)}" for n in wanted.names | wanted.paths}
     by_start: dict[str | None, set[str]] = defaultdict(set)
     searched: dict[str, bool] = {head: True}
     for name, key in keys.items():
@@ -81,10 +76,9 @@ def find_in_history(
     for start, names in by_start.items():
         if start == head:
             continue
+        query = RemovalQuery(wanted.names & names, wanted.paths & names)
         try:
-            found |= _search(
-                tree, head, start, RemovalQuery(wanted.names & names, wanted.paths & names)
-            )
+            found |= _search(tree, head, start, query)
         except GitError as error:  # A clone made with `--filter=tree:0`.
             logger.warning("history was not searched for removed names: %s", error)
             continue
@@ -108,9 +102,7 @@ def _search(tree: Tree, head: str, after: str | None, wanted: RemovalQuery) -> d
     return found
 
 
-def _removed_paths(
-    repo: Repo, changes: dict[str, list[BlobChange]], wanted: set[str]
-) -> dict[str, Removal]:
+def _removed_paths(repo: Repo, changes: CommitChanges, wanted: set[str]) -> dict[str, Removal]:
     """Find the commits that removed paths, running rename detection only on those commits."""
     found: dict[str, Removal] = {}
     for commit, files in changes.items():
@@ -122,9 +114,7 @@ def _removed_paths(
     return found
 
 
-def _removed_names(
-    tree: Tree, changes: dict[str, list[BlobChange]], wanted: set[str]
-) -> dict[str, Removal]:
+def _removed_names(tree: Tree, changes: CommitChanges, wanted: set[str]) -> dict[str, Removal]:
     """Find the commits that removed names. Only product source is read: built pages can be huge."""
     ids = [
         commit
@@ -146,9 +136,8 @@ def _removed_names(
             for at, diff in enumerate(diffs):
                 if hit := words & names_of(b"".join(_REMOVED_LINE.findall(diff.hunks))):
                     edits = edits or [edit(diff) for diff in diffs]
-                    gone = dict(
-                        _name_removals(commit.id, edits[at], edits, {w.decode() for w in hit})
-                    )
+                    names = {word.decode() for word in hit}
+                    gone = dict(_name_removals(commit.id, edits[at], edits, names))
                     found |= gone
                     words -= {name.encode() for name in gone}
             if not words:

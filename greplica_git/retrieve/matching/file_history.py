@@ -24,9 +24,8 @@ def history_signals(index: Index, query: Query) -> dict[str, dict[str, float]]:
         "messages": _by_messages(history, tables.commits, query),
         "path_words": _by_words(tables.paths, tables.commits, _with_stems(query, tables.paths)),
     }
-    paths = history.live_paths(
-        n for scores in signals.values() for n in _best(scores, _FILES_PER_SIGNAL)
-    )
+    best = (file for scores in signals.values() for file in _best(scores, _FILES_PER_SIGNAL))
+    paths = history.live_paths(best)
     return {
         name: {path: scores[file] for file, path in paths.items() if file in scores}
         for name, scores in signals.items()
@@ -57,9 +56,8 @@ def _score_rows(table: FullTextTable, weights: dict[str, float]) -> Scores:
 
 def _by_messages(history: HistoryQueries, commits: FullTextTable, query: Query) -> Scores:
     """Score files by the votes of the best-matching commits. Small, recent ones count most."""
-    scores = _score_rows(
-        commits, {term: w * commits.rarity(term) for term, w in query.weights.items()}
-    )
+    weights = {term: weight * commits.rarity(term) for term, weight in query.weights.items()}
+    scores = _score_rows(commits, weights)
     votes: Scores = defaultdict(float)
     for file, commit, size, age in history.files_of(_best(scores, _MAX_VOTING_COMMITS)):
         votes[file] += scores[commit] ** 4 / size**0.3 / (1 + age / 1000)
@@ -76,12 +74,9 @@ def _by_words(table: FullTextTable, commits: FullTextTable, weights: dict[str, f
 def _with_stems(query: Query, paths: FullTextTable) -> dict[str, float]:
     """Add prefix terms to the query's weights, as paths shorten and join words (`config`)."""
     weights = dict(query.weights)
-    for word in query.telling:
+    for word in query.subjects:
         if word in weights and len(word) >= 4 and not paths.count(word):
-            starts = [
-                f"{word}*",
-                *(word[:length] for length in range(min(len(word) - 1, 8), 3, -1)),
-            ]
-            if found := next(filter(paths.count, starts), None):
+            prefixes = [word[:length] for length in range(min(len(word) - 1, 8), 3, -1)]
+            if found := next(filter(paths.count, [f"{word}*", *prefixes]), None):
                 weights.setdefault(found, 0.6 * weights[word])
     return weights

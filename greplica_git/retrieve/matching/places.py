@@ -46,19 +46,13 @@ class PlaceFinder:
     """A task's ranker. After `find`, `files`, `symbols` and `tests` hold candidates' signals."""
 
     def __init__(
-        self,
-        index: Index,
-        words: WordIndexDb,
-        report: ParsedTask,
-        query: Query,
-        root: Path,
+        self, index: Index, words: WordIndexDb, task: ParsedTask, query: Query, root: Path
     ) -> None:
         self._index, self._words, self._query, self._root = index, words, query, root
-        self._search = CodeSearch(words, report)
-        self.length = min(
-            1, max(0, (len(report.weights) - _SHORT_WORDS) / (_LONG_WORDS - _SHORT_WORDS))
-        )
-        self._title = {word.lower() for word in report.title}
+        self._search = CodeSearch(words, task)
+        length = (len(task.weights) - _SHORT_WORDS) / (_LONG_WORDS - _SHORT_WORDS)
+        self.length = min(1, max(0, length))
+        self._title = {word.lower() for word in task.title}
         self._numbers: dict[str, int] = {}
         self.files: dict[str, Signals] = {}
         self.symbols: dict[FileSymbol, Signals] = {}
@@ -89,27 +83,25 @@ class PlaceFinder:
             return RankedPlaces(found, symbols, {})
         leaders = {path: math.log(found[path] + 1e-9) for path in list(found)[:_MAX_SEEDS]}
         self._pair_tests(_softmax(leaders), graph)
-        return RankedPlaces(
-            found, symbols, _softmax(self._ranked(self.tests, weights.TEST_WEIGHTS))
-        )
+        tests = _softmax(self._ranked(self.tests, weights.TEST_WEIGHTS))
+        return RankedPlaces(found, symbols, tests)
 
     def _gather(self, claimed: Mapping[str, float]) -> None:
         """Collect the candidate files, with the signals that need no file to be read."""
         by_number, tests = self._search.files, self._words.test_files()
-        brought = set(self._search.pointed_at)
+        candidates = set(self._search.pointed_at)
         for group in (by_number.keys() - tests, by_number.keys() & tests):
             for name, many in (("text", _FILES_PER_SIGNAL), ("path", _FILES_PER_SIGNAL // 4)):
                 pairs = [(by_number[number].get(name, 0), number) for number in group]
-                brought.update(number for score, number in heapq.nlargest(many, pairs) if score)
+                candidates.update(number for score, number in heapq.nlargest(many, pairs) if score)
         every: defaultdict[str, Signals] = defaultdict(lambda: defaultdict(float))
         past = file_history.history_signals(self._index, self._query) | {"claims": dict(claimed)}
         for name, scores in past.items():
             for path, score in scores.items():
                 if not is_shared_memory(path):
                     every[path][name] = score
-        for number, file in self._words.files(
-            [*brought, *self._words.numbers(every).values()]
-        ).items():
+        numbers = [*candidates, *self._words.numbers(every).values()]
+        for number, file in self._words.files(numbers).items():
             self._numbers[file.path] = number
             every[file.path].update(by_number.get(number, ()), size=math.log(file.size + 50) - 7)
         paths = {token for token in self._query.tokens if "/" in token or "." in token}
@@ -125,32 +117,25 @@ class PlaceFinder:
 
     def _gather_symbols(self, paths: dict[int, str]) -> None:
         """Collect these files' candidate symbols, and the signals they give their files."""
-        self._search.score_symbols(paths, lambda number: read_or_empty(self._root, paths[number]))
+        self._search.score_symbols(paths, lambda n: read_regular_file(self._root, paths[n]))
         for number, path in paths.items():
             self.files[path]["message"] = self._search.files[number].get("message", 0)
-        spots = {
-            spot: signals for spot, signals in self._search.symbols.items() if spot[0] in paths
-        }
+        spots = {spot: own for spot, own in self._search.symbols.items() if spot[0] in paths}
         for (number, _), signals in spots.items():
             own = self.files[paths[number]]
             for name in ("text", "title", "title_name"):
                 own[f"best_{name}"] = max(own[f"best_{name}"], signals.get(name, 0))
         rank = {number: place for place, number in enumerate(paths)}
-        best = heapq.nlargest(
-            _MAX_SYMBOLS,
-            spots,
-            key=lambda s: (sum(spots[s].values()) - math.log1p(rank[s[0]]) / 3, s),
-        )
-        chunks = self._words.symbols(best)
+        totals = {s: sum(spots[s].values()) - math.log1p(rank[s[0]]) / 3 for s in spots}
+        chunks = self._words.symbols(heapq.nlargest(_MAX_SYMBOLS, spots, lambda s: (totals[s], s)))
         named = {FileSymbol(paths[spot[0]], chunk): spots[spot] for spot, chunk in chunks.items()}
         owners = {
             (p.file, p.chunk.name): s.get("defined", 0) + s.get("title_defined", 0)
             for p, s in named.items()
         }
         for place, signals in named.items():
-            chunk = place.chunk
-            signals["owner"] = owners.get((place.file, chunk.name.rpartition(".")[0]), 0)
-            signals.update(_chunk_signals(chunk))
+            signals["owner"] = owners.get((place.file, place.chunk.name.rpartition(".")[0]), 0)
+            signals.update(_chunk_signals(place.chunk))
             self.symbols[place] = signals
 
     def _update_file_chances(self) -> dict[str, float]:
@@ -162,28 +147,22 @@ class PlaceFinder:
 
     def _follow_calls(self, graph: CodeGraphDb) -> None:
         """Credit the top symbols' callees: a report often names the caller of the fault."""
-        seeds = list(_softmax(self._ranked(self.symbols, weights.SYMBOL_WEIGHTS)).items())[
-            :_MAX_SEEDS
-        ]
-        for (file, chunk), chance in seeds:
+        chances = _softmax(self._ranked(self.symbols, weights.SYMBOL_WEIGHTS))
+        for (file, chunk), chance in list(chances.items())[:_MAX_SEEDS]:
             callees = [one for one in graph.callees(file, chunk.name) if one[0] in self.files]
             for path, name in callees[:_MAX_CALLEES]:
                 share = chance / math.sqrt(len(callees))
                 self.files[path]["called"] += share * (path != file)
                 if callee := self._words.symbol_named(self._numbers.get(path, 0), name):
-                    self.symbols.setdefault(FileSymbol(path, callee), _chunk_signals(callee))[
-                        "called"
-                    ] += share
+                    place = FileSymbol(path, callee)
+                    self.symbols.setdefault(place, _chunk_signals(callee))["called"] += share
 
     def _pair_tests(self, leaders: dict[str, float], graph: CodeGraphDb | None) -> None:
         """Add the signals that tie tests to the top files: co-change, name and imports."""
         best = list(self._ranked(self.tests, weights.TEST_WEIGHTS))[:_MAX_CANDIDATES]
         together = file_history.co_change_chances(self._index.history, leaders)
-        partners = heapq.nlargest(
-            _MAX_CANDIDATES // 2,
-            filter(is_test, filter(is_code, together)),
-            key=together.__getitem__,
-        )
+        tests = [path for path in together if is_code(path) and is_test(path)]
+        partners = heapq.nlargest(_MAX_CANDIDATES // 2, tests, key=together.__getitem__)
         self.tests = {p: self.tests.get(p) or defaultdict(float) for p in (*best, *partners)}
         for leader, chance in leaders.items():
             name, importers = stem(leader), graph.importers([leader]) if graph else []
@@ -197,9 +176,7 @@ class PlaceFinder:
 
     def _ranked(self, signals: Mapping[K, Signals], table: weights.Table) -> dict[K, float]:
         """Return the weighted sums of signals, best first, weighted for the task's length."""
-        mixed = {
-            name: short + (long - short) * self.length for name, (short, long) in table.items()
-        }
+        mixed = {key: short + (long - short) * self.length for key, (short, long) in table.items()}
         scores = {
             key: sum([mixed[name] * value for name, value in own.items() if name in mixed])
             for key, own in signals.items()
@@ -207,8 +184,8 @@ class PlaceFinder:
         return dict(sorted(scores.items(), key=lambda item: (-item[1], item[0])))
 
 
-def read_or_empty(root: Path, path: str) -> bytes:
-    """Return a file's bytes, or none if it is gone, is a symlink or cannot be opened."""
+def read_regular_file(root: Path, path: str) -> bytes:
+    """Return a file's bytes, which are empty if it is gone, is a symlink or cannot be opened."""
     file = root / path
     try:
         return file.read_bytes() if file.is_file() and not file.is_symlink() else b""
@@ -231,7 +208,7 @@ def _scale(group: list[Signals]) -> None:
 
 
 def _softmax(scores: dict[K, float]) -> dict[K, float]:
-    """Turn log-odds into probabilities that sum to 1 (softmax)."""
+    """Turn log-odds into probabilities that sum to 1."""
     top = max(scores.values(), default=0)
     odds = {key: math.exp(score - top) for key, score in scores.items()}
     total = sum(odds.values())

@@ -54,7 +54,7 @@ class Query(NamedTuple):
     """A task's weighted search terms, with its subject words, identifiers and paths."""
 
     weights: dict[str, float]  # The terms to search for.
-    telling: list[str]  # Its words that point at a subject, whether or not the memory has them.
+    subjects: list[str]  # Its words that point at a subject, whether or not the memory has them.
     names: list[str]  # Its identifiers and paths, each as one term.
     tokens: set[str]  # As written, for finding paths.
     is_request: bool  # It begins as a request to change code does.
@@ -64,30 +64,30 @@ def parse(text: str, tables: SearchTables) -> Query:
     if len(text) > 2 * _CHARS_AT_EACH_END:
         text = f"{text[:_CHARS_AT_EACH_END]} {text[-_CHARS_AT_EACH_END:]}"
     tokens = _TOKEN.findall(text)
-    spoken = words(text)
-    said = [word for word in spoken if word not in IGNORED_WORDS]
+    every_word = words(text)
+    wanted = [word for word in every_word if word not in IGNORED_WORDS]
     # A query such as NOT has only words that are ignored, and its capitals say that it means them.
-    said = said or [token.lower() for token in tokens if token.isupper() and token.isalpha()]
-    respelled = {word: _as_indexed(word, tables) for word in said[:_MAX_RESPELLED]}
-    counts = Counter(respelled.get(word, word) for word in said)
+    wanted = wanted or [token.lower() for token in tokens if token.isupper() and token.isalpha()]
+    respelled = {word: _as_indexed(word, tables) for word in wanted[:_MAX_RESPELLED]}
+    counts = Counter(respelled.get(word, word) for word in wanted)
     names = Counter(name for token in tokens for name in _spellings(token) if name not in counts)
-    weights = {
-        word: _COMMON_WEIGHT if word in COMMON_WORDS else 1.0 for word in _sample_terms(counts)
-    }
-    telling = [word for word in weights if word not in COMMON_WORDS and _is_word(word)] or list(
-        weights
-    )
+    weights = {word: word_weight(word) for word in _sample_terms(counts)}
+    subjects = list(filter(_is_subject, weights)) or list(weights)
     weights |= dict.fromkeys(_sample_terms(names)[: _MAX_LOOKUPS // 2], _NAME_WEIGHT)
     for term in weights:
         weights[term] *= 1 + math.log(counts[term] or names[term]) / 2
-    kept = _most_useful(weights, tables)
+    weights = _most_useful(weights, tables)
     paths = {_PATH_END.split(token.replace("\\", "/"))[0].rstrip(".") for token in tokens}
-    is_request = not REQUEST_VERBS.isdisjoint(spoken[:1])
-    return Query(kept, telling, [term for term in kept if term in names], paths, is_request)
+    is_request = not REQUEST_VERBS.isdisjoint(every_word[:1])
+    return Query(weights, subjects, [term for term in weights if term in names], paths, is_request)
 
 
-def _is_word(word: str) -> bool:
-    return len(word) > 1 and not word.isdigit()
+def word_weight(word: str) -> float:
+    return _COMMON_WEIGHT if word in COMMON_WORDS else 1.0
+
+
+def _is_subject(word: str) -> bool:
+    return word not in COMMON_WORDS and len(word) > 1 and not word.isdigit()
 
 
 def _spellings(token: str) -> list[str]:
@@ -132,22 +132,21 @@ def is_related(query: Query, tables: SearchTables, most_in_one: int) -> bool:
         return True
     if any(table.count(name) for name in query.names for table in (tables.paths, tables.symbols)):
         return True
-    familiarity = {word: _familiarity(word, tables) for word in query.telling}
-    known = [word for word in query.telling if familiarity[word]]
+    familiarity = {word: _familiarity(word, tables) for word in query.subjects}
+    known = [word for word in query.subjects if familiarity[word]]
     named = sum(1 for name in query.names if tables.objects.count(name))
-    if len(known) == len(query.telling) <= 2:
+    if len(known) == len(query.subjects) <= 2:
         return bool(known)
-    share = (sum(familiarity.values()) + named) / len(query.telling)
+    share = (sum(familiarity.values()) + named) / len(query.subjects)
     needed = _MIN_KNOWN_SMALL + (_MIN_KNOWN_LARGE - _MIN_KNOWN_SMALL) * tables.size_factor
     if query.is_request:
         return share > needed * 0.6
     if share <= needed:
         return False
-    if tables.size_factor < 0.5 or named or len(known) == len(query.telling):
+    if tables.size_factor < 0.5 or named or len(known) == len(query.subjects):
         return True
-    return any(
-        table.has_pair(known[:_MAX_PAIRED_WORDS]) for table in (tables.objects, tables.commits)
-    )
+    paired = known[:_MAX_PAIRED_WORDS]
+    return tables.objects.has_pair(paired) or tables.commits.has_pair(paired)
 
 
 def _familiarity(word: str, tables: SearchTables) -> float:

@@ -35,24 +35,23 @@ def search(index: Index, query: Query, many: int) -> SearchHits:
     """Return the best active objects among those that match enough of the query's terms."""
     tables = index.search.tables
     weights = {term: w * tables.objects.rarity(term) for term, w in query.weights.items()}
-    telling = {*query.telling, *query.names}
+    specific = {*query.subjects, *query.names}
     matches = tables.objects.match(list(weights))
     # Among many mined claims, some have a stray word of any query.
-    heaviest = sorted((weights[word] for word in query.telling if word in weights), reverse=True)
+    heaviest = sorted((weights[word] for word in query.subjects if word in weights), reverse=True)
     enough = 0.3 * tables.size_factor * sum(heaviest[:5])
     scores: Ranking = {}
     amounts: Ranking = {}
     most_in_one, word = 0, math.log(tables.objects.size + 2)
-    rows = (row for row, terms in matches.items() if telling & terms.keys())
+    rows = (row for row, terms in matches.items() if specific & terms.keys())
     for number, type, id, authored in index.search.active(rows):
         terms = matches[number]
         if (amount := sum(map(weights.__getitem__, terms))) >= enough or authored:
             amounts[type, id] = amount / word
             score = sum(weights[term] * strength for term, strength in terms.items())
-            scores[type, id] = score * (
-                _AUTHORED_WEIGHT if authored else 1 if type == "claim" else _GROUP_WEIGHT
-            )
-            most_in_one = max(most_in_one, len(terms.keys() & query.telling))
+            boost = _AUTHORED_WEIGHT if authored else 1 if type == "claim" else _GROUP_WEIGHT
+            scores[type, id] = score * boost
+            most_in_one = max(most_in_one, len(terms.keys() & query.subjects))
     present = [weight for term, weight in weights.items() if tables.objects.count(term)]
     return SearchHits(best(scores, many), most_in_one, amounts, sum(present) / word, len(present))
 

@@ -28,14 +28,13 @@ class TaskMatches(NamedTuple):
     claims: dict[str, CitedClaim]
     groups: dict[str, Component | Flow]
     mined: Collection[str]
-    bulk: float
+    size_factor: float
 
 
 class RelevantMatches:
-    """A task's relevant matches: `kept`, best first, of which hooks omit the `unsure` claims."""
+    """A task's relevant matches: `scores`, best first, of which hooks omit the `unsure` claims."""
 
-    def __init__(self, matches: TaskMatches, places: RankedPlaces, most: int) -> None:
-        """Filter the matches, keeping at most `most` mined claims."""
+    def __init__(self, matches: TaskMatches, places: RankedPlaces, max_mined: int) -> None:
         self._matches = matches
         best = max(places.files.values(), default=1)
         self._files = {path: chance / best for path, chance in places.files.items()}
@@ -48,20 +47,19 @@ class RelevantMatches:
             if is_claim and is_mined:
                 claims[key] = score
             elif is_claim:
-                written[key] = score * (
-                    1 + _LIKELY_FILE_BONUS * self._file_chance(matches.claims[key[1]].claim)
-                )
+                chance = self._file_chance(matches.claims[key[1]].claim)
+                written[key] = score * (1 + _LIKELY_FILE_BONUS * chance)
             elif not is_mined:
                 written[key] = score
             elif self._holds_a_likely_file(matches.groups[key[1]]):
                 groups[key] = score
         self.unsure: set[str] = set()
-        kept = written | ranking.best(groups, _MAX_MINED_GROUPS) | self._select_mined(claims, most)
-        self.kept = ranking.best(kept, len(kept))
+        mined = ranking.best(groups, _MAX_MINED_GROUPS) | self._select_mined(claims, max_mined)
+        self.scores = ranking.best(written | mined, len(matches.scores))
 
     def _select_mined(self, scores: Ranking, most: int) -> Ranking:
         """Select and rescore mined claims. A small memory has few chance hits, so is laxer."""
-        hits, strictness = self._matches.hits, self._matches.bulk**2
+        hits, strictness = self._matches.hits, self._matches.size_factor**2
         best_symbol = max(self._symbols.values(), default=1)
         found: Ranking = {}
         chances = {}
@@ -71,24 +69,21 @@ class RelevantMatches:
             symbol = max((self._symbols.get(place, 0) for place in places), default=0)
             chances[key] = _chance_useful(hits.amounts.get(key, 0), hits.terms, score, symbol)
             file, symbol = self._file_chance(claim), symbol / best_symbol
-            is_placed = file >= _MIN_FILE_SHARE and (
-                score >= _MIN_CLOSE_SCORE or symbol >= _MIN_SYMBOL_SHARE
-            )
-            if is_placed or chances[key] >= _MIN_SURE_CHANCE:
-                told = claim_worth(claim["kind"], False, claim["text"])
-                found[key] = score * (0.5 + told) * (0.6 + 0.2 * file + 0.2 * symbol)
+            is_close = score >= _MIN_CLOSE_SCORE or symbol >= _MIN_SYMBOL_SHARE
+            if (is_close and file >= _MIN_FILE_SHARE) or chances[key] >= _MIN_SURE_CHANCE:
+                worth = claim_worth(claim["kind"], False, claim["text"])
+                found[key] = score * (0.5 + worth) * (0.6 + 0.2 * file + 0.2 * symbol)
         first = ranking.best(found, 1)
-        kept = [
+        ordered = sorted(found, key=lambda key: (chances[key] < _MIN_SURE_CHANCE, -found[key], key))
+        chosen = [
             key
-            for key in sorted(
-                found, key=lambda key: (chances[key] < _MIN_SURE_CHANCE, -found[key], key)
-            )
+            for key in ordered
             if key in first
             or chances[key] >= _MIN_EXTRA_CHANCE * strictness
             or hits.amounts.get(key, 0) >= _MIN_TERM_SHARE * hits.whole
         ][:most]
-        self.unsure = {key[1] for key in kept if chances[key] < _MIN_SURE_CHANCE * strictness}
-        return {key: found[key] for key in kept}
+        self.unsure = {key[1] for key in chosen if chances[key] < _MIN_SURE_CHANCE * strictness}
+        return {key: found[key] for key in chosen}
 
     def _file_chance(self, claim: StoredClaim) -> float:
         """Return the relative chance of the claim's best file; 0.5 if it has no anchor."""

@@ -23,25 +23,22 @@ class TaskSearch:
 
     def __init__(self, ws: Workspace, text: str, limit: int, skip: Collection[str]) -> None:
         """Search memory, leaving out the objects in `skip` and claims from sources in it."""
-        self._ws, self._report, close = (
-            ws,
-            task_text.parse_task(text),
-            semantic.similarity_scores(ws, text),
-        )
+        self._ws, self._task = ws, task_text.parse_task(text)
+        close = semantic.similarity_scores(ws, text)
         with ws.store.read() as index:
             tables = index.search.tables
             self.has_memory = any(table.size for table in tables)
             self.has_history = bool(tables.commits.size)
             self._query = asked = query_terms.parse(text, tables)
             hits = ranking.search(index, asked, limit + _EXTRA_HITS)
-            is_close = asked.telling and semantic.has_match(close)
+            is_close = asked.subjects and semantic.has_match(close)
             self._is_related = is_close or query_terms.is_related(asked, tables, hits.most_in_one)
             self.matches = _matches(index, hits, close, limit + _EXTRA_MATCHES, skip)
 
     def locate(self, words: WordIndexDb, *, with_tests: bool) -> RankedPlaces | None:
         """Rank the code that the task concerns; None if it is not about this repository."""
         with self._ws.store.read() as index:
-            finder = PlaceFinder(index, words, self._report, self._query, self._ws.repo.root)
+            finder = PlaceFinder(index, words, self._task, self._query, self._ws.repo.root)
             if not (self._is_related or finder.is_about_the_code()):
                 return None
             with call_db.open_last_built(self._ws.store) as graph:
@@ -71,9 +68,9 @@ def _matches(
     strong = {key: score / top for key, score in scores.items() if score >= _MIN_SCORE_SHARE * top}
     scores = ranking.best({key: score for key, score in strong.items() if key[1] not in skip}, many)
     claims = served_objects.load(index, (id for type, id in scores if type == "claim"))
-    told = {id for id, one in claims.items() if any(e["id"] in skip for e in one.evidence)}
+    skipped = {id for id, one in claims.items() if any(e["id"] in skip for e in one.evidence)}
     return TaskMatches(
-        {key: score for key, score in scores.items() if key[1] not in told},
+        {key: score for key, score in scores.items() if key[1] not in skipped},
         hits,
         claims,
         index.objects.groups(id for type, id in scores if type != "claim"),

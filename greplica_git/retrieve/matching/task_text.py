@@ -9,13 +9,8 @@ from greplica_git.text.markdown import FENCE_MARKS, fenced_lines
 CHARS_AT_EACH_END = 10_000  # A long prompt is a request with text pasted before or after it.
 
 # A word's weight, by where it is.
-_TITLE_WEIGHT, _QUOTED_WEIGHT, _PROSE_WEIGHT, _CODE_WEIGHT, _OUTPUT_WEIGHT = (
-    3.0,
-    2.0,
-    1.0,
-    0.7,
-    0.25,
-)
+_TITLE_WEIGHT, _QUOTED_WEIGHT, _PROSE_WEIGHT = 3.0, 2.0, 1.0
+_CODE_WEIGHT, _OUTPUT_WEIGHT = 0.7, 0.25
 _MAX_TITLE_CHARS, _MAX_LINE_CHARS = 400, 1000
 _MAX_MENTIONS, _MAX_MESSAGES = 60, 4
 _NAME = r"[^\W\d]\w*"
@@ -54,9 +49,8 @@ def parse_task(text: str) -> ParsedTask:
     if len(text) > 2 * CHARS_AT_EACH_END:
         text = f"{text[:CHARS_AT_EACH_END]}\n{text[-CHARS_AT_EACH_END:]}"
     lines = [line.rstrip() for line in re.sub(_ISSUE_TEMPLATE, "", text).strip().split("\n")]
-    report = ParsedTask(
-        re.findall(_NAME, lines[0][:_MAX_TITLE_CHARS]), defaultdict(float), {}, [], []
-    )
+    title = re.findall(_NAME, lines[0][:_MAX_TITLE_CHARS])
+    task = ParsedTask(title, defaultdict(float), {}, [], [])
     frames: list[PathMention] = []
     fenced, traced = fenced_lines("\n".join(lines)), False
     for number, line in enumerate(lines):
@@ -67,17 +61,11 @@ def parse_task(text: str) -> ParsedTask:
             frames.insert(0 if frame.depth else len(frames), frame)
             traced = True
         elif "." in line:
-            found = re.findall(_MENTION, line[:_MAX_LINE_CHARS])
-            report.mentions.extend(
-                PathMention(path, int(n) if n else None, None, None) for path, n in found
-            )
-        message = (
-            None
-            if frame or (traced and line[:1] in " -")
-            else re.search(_MESSAGE, line[:_MAX_LINE_CHARS])
-        )
-        if message:
-            report.messages.append(message[1])
+            for path, at in re.findall(_MENTION, line[:_MAX_LINE_CHARS]):
+                task.mentions.append(PathMention(path, int(at) if at else None, None, None))
+        is_in_traceback = frame or (traced and line[:1] in " -")
+        if not is_in_traceback and (message := re.search(_MESSAGE, line[:_MAX_LINE_CHARS])):
+            task.messages.append(message[1])
             traced = False
         if traced or (number and re.match(_VERSION, line[:100])):
             weight = _OUTPUT_WEIGHT if traced else 0
@@ -85,12 +73,11 @@ def parse_task(text: str) -> ParsedTask:
             weight = _CODE_WEIGHT
         else:
             weight = _PROSE_WEIGHT if number else _TITLE_WEIGHT
-        _count_names(report, re.sub(r"https?://\S+", "", line), weight)
+        _count_names(task, re.sub(r"https?://\S+", "", line), weight)
     mentions = [frame._replace(depth=depth) for depth, frame in enumerate(frames)]
-    mentions = mentions[:_MAX_MENTIONS] + list(dict.fromkeys(report.mentions))[:_MAX_MENTIONS]
-    return report._replace(
-        mentions=mentions, messages=list(dict.fromkeys(report.messages))[-_MAX_MESSAGES:]
-    )
+    mentions = mentions[:_MAX_MENTIONS] + list(dict.fromkeys(task.mentions))[:_MAX_MENTIONS]
+    messages = list(dict.fromkeys(task.messages))[-_MAX_MESSAGES:]
+    return task._replace(mentions=mentions, messages=messages)
 
 
 def _parse_frame(line: str) -> PathMention | None:
@@ -99,16 +86,15 @@ def _parse_frame(line: str) -> PathMention | None:
         return None
     python = re.match(_PYTHON_FRAME, line) if re.match(r"\s*(?:File |\S+ in \S)", line) else None
     found = python or re.match(_OTHER_FRAME, line)
-    if not found or not (
-        places := re.findall(_MENTION, line if not python else line[: found.start(1)])
-    ):
+    location = line[: python.start(1)] if python else line
+    if not found or not (places := re.findall(_MENTION, location)):
         return None
     path, number = places[-1]
     function = re.split(r"[.:$]", found[1])[-1] if found[1] else None
     return PathMention(path, int(number) if number else None, function, int(bool(python)))
 
 
-def _count_names(report: ParsedTask, line: str, weight: float) -> None:
+def _count_names(task: ParsedTask, line: str, weight: float) -> None:
     """Add a line's names to the report's weights. Names written as code count for more."""
     if not weight:
         return
@@ -119,8 +105,8 @@ def _count_names(report: ParsedTask, line: str, weight: float) -> None:
         for chain, call in re.findall(rf"({_NAME}(?:(?:\.|::){_NAME})*)(\(?)", part):
             names = re.split(r"\.|::", chain)
             for name in names:
-                report.weights[name] += own
+                task.weights[name] += own
                 is_odd = "_" in name or not (name.islower() or name.istitle())
                 is_code = quoted or call or names[1:] or is_odd
                 sure = own if is_code else own / 3
-                report.named[name] = max(report.named.get(name, 0), sure)
+                task.named[name] = max(task.named.get(name, 0), sure)

@@ -7,14 +7,9 @@ from typing import TypedDict
 from greplica_git.audit.anchor_audit import audit
 from greplica_git.code.workspace import Workspace
 from greplica_git.decisions.queue import BranchReview
+from greplica_git.schema import results
 from greplica_git.schema.objects import ClaimEvent, PublicClaim, Status, to_public_claim
-from greplica_git.schema.results import (
-    AuditResult,
-    Evidence,
-    MemorySummary,
-    StaleFinding,
-    SuggestedStep,
-)
+from greplica_git.schema.results import AuditResult, Evidence, MemorySummary, SuggestedStep
 from greplica_git.text.counts import counted
 
 _INIT_STEP: SuggestedStep = {"text": "No memory yet. Fill it", "command": "init"}
@@ -25,7 +20,7 @@ class ClaimCard(PublicClaim):
 
     history: list[ClaimEvent]
     evidence: list[Evidence]
-    findings: list[StaleFinding]
+    findings: list[results.StaleFinding]
     status: Status
 
 
@@ -40,14 +35,9 @@ class RepoHeading(TypedDict):
 def summary(ws: Workspace) -> MemorySummary:
     """Return the repository's row on the board, without creating a store if it has none."""
     if not ws.store.exists():
-        return {
-            **heading(ws),
-            "claims": 0,
-            "stale": 0,
-            "waiting": 0,
-            "blocking": 0,
-            "next": [_INIT_STEP],
-        }
+        return MemorySummary(
+            **heading(ws), claims=0, stale=0, waiting=0, blocking=0, next=[_INIT_STEP]
+        )
     report = audit(ws, record=False)
     with ws.store.read() as index:
         active = index.objects.count_active_claims()
@@ -58,9 +48,9 @@ def summarise_audit(ws: Workspace, report: AuditResult, active: int) -> MemorySu
     """Return the counts and next steps for the pages, leaving out other branches' claims."""
     state = BranchReview(ws, None).gate()
     waiting, blocking = state["waiting"], len(state["blocking"])
-    stale = {finding["claim_id"]: finding for finding in report["stale"]}
+    stale = {finding["claim_id"] for finding in report["stale"]}
     claims = active - len({entry["claim_id"] for entry in report["other_branch"]})
-    steps = list(_steps(list(stale.values()), waiting, blocking))
+    steps = list(_steps(report, waiting, blocking))
     return {
         **heading(ws),
         "claims": claims,
@@ -71,8 +61,9 @@ def summarise_audit(ws: Workspace, report: AuditResult, active: int) -> MemorySu
     }
 
 
-def _steps(stale: list[StaleFinding], waiting: int, blocking: int) -> Iterator[SuggestedStep]:
+def _steps(report: AuditResult, waiting: int, blocking: int) -> Iterator[SuggestedStep]:
     """Yield the suggested next steps, most urgent first."""
+    stale = {finding["claim_id"]: finding for finding in report["stale"]}.values()
     written = sum(finding["authored"] for finding in stale)
     edited = sum(finding["uncommitted"] and not finding["authored"] for finding in stale)
     for count, noun, text, command in (
@@ -92,9 +83,8 @@ def stale_cards(ws: Workspace, report: AuditResult, others: Iterable[str]) -> li
     with ws.store.read() as index:
         claims, evidence = index.objects.claims(ids, active=False), index.objects.evidence(ids)
     histories = {id: [e for e in claim["history"] if "time" in e] for id, claim in claims.items()}
-    found = cards(
-        [to_public_claim(claims[id]) for id in ids if id in claims], histories, evidence, report
-    )
+    public = [to_public_claim(claims[id]) for id in ids if id in claims]
+    found = cards(public, histories, evidence, report)
     for card in found:
         card["status"] = claims[card["id"]]["status"]
     return found
@@ -122,16 +112,14 @@ def cards(
             for anchor in claim["code_anchors"]:
                 if now := moves.get((id, anchor["file"], anchor.get("symbol"))):
                     anchor["file"] = now["file"]
-            told, cited = histories.get(id, []), evidence.get(id, [])
-            found.append(
-                {
-                    **claim,
-                    "status": "active",
-                    "history": told,
-                    "evidence": cited,
-                    "findings": findings.get(id, []),
-                }
-            )
+            card: ClaimCard = {
+                **claim,
+                "status": "active",
+                "history": histories.get(id, []),
+                "evidence": evidence.get(id, []),
+                "findings": findings.get(id, []),
+            }
+            found.append(card)
     places = {id: place for place, id in enumerate(findings)}
     found.sort(key=lambda card: (places.get(card["id"], len(places)), card["origin"] == "mined"))
     return found

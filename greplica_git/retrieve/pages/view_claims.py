@@ -42,14 +42,9 @@ def place_claims(ws: Workspace, graph: GraphReader, report: AuditResult) -> list
         moves = {v.anchor["file"]: v.now["file"] for v in verdicts if v.now}
         evidence = [_relocated(ws.tree, source, moves) for source in card["evidence"]]
         evidence.sort(key=lambda source: (bool(source["quote"]), source["date"] or ""))
-        found[card["id"]] = ViewClaim(
-            **card,
-            places=[served_place(judge, verdict) for verdict in verdicts],
-            about=[],
-            commits=[],
-            weight=_weight(claim),
-        )
-        found[card["id"]]["evidence"] = evidence[::-1]
+        card["evidence"] = evidence[::-1]
+        places, weight = [served_place(judge, verdict) for verdict in verdicts], _weight(claim)
+        found[card["id"]] = ViewClaim(**card, places=places, about=[], commits=[], weight=weight)
     return [found[card["id"]] for card in cards if card["id"] in found]
 
 

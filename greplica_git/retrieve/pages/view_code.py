@@ -37,7 +37,7 @@ class ViewCode:
         self.places = {path: number for number, path in enumerate(paths)}
         with ws.store.read() as index:
             tallies = index.history.tally_commits(paths)
-            self._told = index.lines.summaries(index.history.ids().values())
+            self._summaries = index.lines.summaries(index.history.ids().values())
         self.files: list[ViewFile] = [
             {
                 "path": path,
@@ -51,8 +51,8 @@ class ViewCode:
         ]
         self.symbols: list[ViewSymbol] = []
         self.calls: list[int] = []
-        self._ws, self._origins = ws, BlameReader(ws)
-        self._origins.prefetch((ws.tree.blob(path) or "", path) for path in paths)
+        self._ws, self._blame_reader = ws, BlameReader(ws)
+        self._blame_reader.prefetch((ws.tree.blob(path) or "", path) for path in paths)
         self._owners: dict[str, Owners] = {}
         self._numbers: dict[str, int] = {}
         self._named: dict[Any, int] = {}  # Each symbol's index, by its path and name.
@@ -64,7 +64,7 @@ class ViewCode:
         if path not in self._owners:
             tree, self._owners[path] = self._ws.tree, []
             with tree.skips.guard(path, "tracing lines", tree.blob(path) or ""):
-                self._owners[path] = self._origins.quick_blame(path, tree.read(path) or b"")
+                self._owners[path] = self._blame_reader.quick_blame(path, tree.read(path) or b"")
         return self._owners[path]
 
     def blame_line(self, path: str, line: int) -> str | None:
@@ -72,7 +72,7 @@ class ViewCode:
 
     def commit_index(self, commit: str | None) -> int | None:
         """Return a commit's index in `commits`, adding it on first use. None if it is unknown."""
-        if commit not in self._told:
+        if commit not in self._summaries:
             return None
         return self._numbers.setdefault(commit, len(self._numbers))
 
@@ -81,8 +81,8 @@ class ViewCode:
 
     def commits(self) -> list[ViewCommit]:
         """Return each indexed commit, with the tests that came with it."""
-        commits = [self._told[id] for id in self._numbers]
-        finder = FixTestFinder(self._ws, self._origins, self._ws.tree.read)
+        commits = [self._summaries[id] for id in self._numbers]
+        finder = FixTestFinder(self._ws, self._blame_reader, self._ws.tree.read)
         tests = finder.find_all(commits, among=self.places)
         found: list[ViewCommit] = []
         for commit in commits:
@@ -107,13 +107,12 @@ class ViewCode:
             source, target = (each if isinstance(each, str) else each[0] for each in (start, end))
             if source not in places or target not in places:
                 continue
+            is_call = kind == "calls"
             if kind == "changes_with":
                 partners[places[source]].append((places[target], columns[0]))
-            elif kind == "imports" or (
-                kind == "calls" and (columns[2] or _matches_by_name(source))
-            ):
+            elif kind == "imports" or (is_call and (columns[2] or _matches_by_name(source))):
                 needs[places[source]].add(places[target])
-            if kind == "calls" and start in named and end in named and start != end:
+            if is_call and start in named and end in named and start != end:
                 self.calls += named[start], named[end], int(columns[2])
         for number, file in enumerate(self.files):
             file["needs"] = sorted(needs[number] - {number})
@@ -121,7 +120,7 @@ class ViewCode:
 
     def _add_fixes(self) -> None:
         """Give each symbol, but for tests, the fixes that still have code in it."""
-        guarded = {id for id, commit in self._told.items() if commit.is_guarded}
+        guarded = {id for id, commit in self._summaries.items() if commit.is_guarded}
         for file, symbols in groupby(self.symbols, key=lambda symbol: symbol[0]):
             path = self.files[file]["path"]
             text = (self._ws.tree.read(path) or b"").split(b"\n")

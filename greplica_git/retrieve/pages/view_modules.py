@@ -36,10 +36,8 @@ class ModuleTree:
 
     def __init__(self, graph: GraphReader) -> None:
         self.components, self.flows = graph.nodes("component"), graph.nodes("flow")
-        self.about, self.touches = (
-            _targets_by_source(graph.edges("about")),
-            _targets_by_source(graph.edges("touches")),
-        )
+        self.about = _targets_by_source(graph.edges("about"))
+        self.touches = _targets_by_source(graph.edges("touches"))
         self.parents = _parents(graph.edges("contains"))
         self._at: dict[str, list[str]] = defaultdict(list)
         for component in self.components:
@@ -55,7 +53,6 @@ class ModuleTree:
         return [id for at in (".", *[*upwards(path)][::-1]) for id in self._at.get(at, ())]
 
     def ancestry(self, id: str) -> list[str]:
-        """Return `id`, followed by the ids of its ancestors."""
         return [id, *self.ancestry(self.parents[id])] if id in self.parents else [id]
 
 
@@ -69,9 +66,7 @@ class ModuleActivity:
         self._changes: list[tuple[set[str], list[int]]] = []
         for path, commits in history.commits_by_file(alive=False).items():
             if not is_generated(path):
-                holders = {
-                    id for holder in groups.modules_over(path) for id in groups.ancestry(holder)
-                }
+                holders = {id for over in groups.modules_over(path) for id in groups.ancestry(over)}
                 self._changes.append((holders, commits))
                 for id in holders:
                     self._history.commits[id].update(commits)
@@ -91,12 +86,9 @@ class ModuleActivity:
                 parent = self._groups.parents.get(other, "")
                 if both >= _MIN_INNER_SHARE * shared.get(parent, 0):
                     shared.pop(parent, None)
-            partners = sorted(shared.items(), key=lambda pair: (-pair[1], pair[0]))
-            found.append(
-                component
-                | {"parent": self._groups.parents.get(id), "commits": len(own)}
-                | {"partners": partners[:_MAX_PARTNERS]}
-            )
+            partners = sorted(shared.items(), key=lambda pair: (-pair[1], pair[0]))[:_MAX_PARTNERS]
+            above = self._groups.parents.get(id)
+            found.append(component | {"parent": above, "commits": len(own), "partners": partners})
         return found
 
     def flows(self) -> list[ViewFlow]:
@@ -106,15 +98,14 @@ class ModuleActivity:
             members = self._groups.touches.get(flow["id"], [])
             each = [self._own_commits(id, members) for id in members]
             together = sorted(set.intersection(*each), reverse=True) if each[1:] else []
+            latest = (self._ids[number] for number in together[:_MAX_FLOW_COMMITS])
             made: ViewFlow = {
                 "id": flow["id"],
                 "name": flow["name"],
                 "parent": self._groups.parents.get(flow["id"]),
                 "members": [(id, len(commits)) for id, commits in zip(members, each, strict=True)],
                 "together": len(together),
-                "commits": self._code.commit_indexes(
-                    self._ids[n] for n in together[:_MAX_FLOW_COMMITS]
-                ),
+                "commits": self._code.commit_indexes(latest),
             }
             if together:
                 rests = (set.intersection(*each[:n], *each[n + 1 :]) for n in range(len(each)))

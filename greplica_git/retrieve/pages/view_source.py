@@ -7,6 +7,7 @@ from typing import TypedDict
 
 from greplica_git.code import syntax
 from greplica_git.code.tree import Tree
+from greplica_git.retrieve.line_history import consecutive_runs
 from greplica_git.retrieve.pages.view_claims import ViewClaim
 from greplica_git.retrieve.pages.view_code import ViewCode, ViewFile
 from greplica_git.text.layout import is_unreadable
@@ -36,11 +37,8 @@ def embed_sources(tree: Tree, code: ViewCode, claims: list[ViewClaim]) -> dict[i
         path = file["path"]
         return path in spans, file["role"] == "source", fixes[path], file["commits"]
 
-    room, room_for_excerpts, found = (
-        WHOLE_FILES_BUDGET_BYTES,
-        EXCERPTS_BUDGET_BYTES,
-        dict[int, EmbeddedSource](),
-    )
+    room, room_for_excerpts = WHOLE_FILES_BUDGET_BYTES, EXCERPTS_BUDGET_BYTES
+    found: dict[int, EmbeddedSource] = {}
     for file in sorted(code.files, key=need, reverse=True):
         path = file["path"]
         if not (path in spans or is_code(path) or path.upper().startswith("README")):
@@ -81,7 +79,5 @@ def redacted_lines(data: bytes) -> list[str]:
 
 
 def _excerpts(lines: list[str], spans: set[range]) -> list[tuple[int, str]]:
-    wanted = {number for span in spans for number in span}
-    groups = groupby(range(len(lines)), wanted.__contains__)
-    runs = [[*numbers] for is_wanted, numbers in groups if is_wanted]
-    return [(run[0] + 1, "\n".join(lines[run[0] : run[-1] + 1])) for run in runs]
+    wanted = sorted({number for span in spans for number in span if number < len(lines)})
+    return [(r.start + 1, "\n".join(lines[r.start : r.stop])) for r in consecutive_runs(wanted)]

@@ -75,9 +75,8 @@ def state(ws: Workspace, branch: str | None, scopes: Scopes, *, snapshot: bool) 
         claims = index.objects.claims(ids, active=False)
     for decision in queue["decisions"] if snapshot else ():
         decision["turns"] = []
-    rules = rules_files.written_rules(
-        ws, [claim for claim in claims.values() if status(claim) == "approved"]
-    )
+    approved = [claim for claim in claims.values() if status(claim) == "approved"]
+    rules = rules_files.written_rules(ws, approved)
     return {
         **overview.heading(ws),
         "revision": now,
@@ -147,12 +146,8 @@ def _check_unchanged(ws: Workspace, asked: ReviewAction) -> None:
         raise ChangedSinceShown(
             f"{id} has changed since you saw it, and is now {since}; look at it again"
         )
-    claim = _claim(ws, id)
-    if (
-        claim
-        and asked["action"] in _REPAIRS
-        and _stale_code_hash(ClaimJudge(ws.tree), claim) != code
-    ):
+    repaired = _claim(ws, id) if asked["action"] in _REPAIRS else None
+    if repaired and _stale_code_hash(ClaimJudge(ws.tree), repaired) != code:
         raise ChangedSinceShown(
             f"the code under {id} has changed since you saw it; look at the new diff"
         )

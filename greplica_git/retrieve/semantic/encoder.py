@@ -27,9 +27,8 @@ class TextEncoder:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # On texts this short, more would mostly spin.
-        self._tokenizer = Tokenizer.from_str(
-            model_files.read(model_files.TOKENIZER).decode()
-        ).compile()
+        definition = model_files.read(model_files.TOKENIZER).decode()
+        self._tokenizer = Tokenizer.from_str(definition).compile()
         self._session = onnxruntime.InferenceSession(
             model_files.read(model_files.WEIGHTS), options, providers=["CPUExecutionProvider"]
         )

@@ -44,10 +44,9 @@ def require_extra() -> None:
 
 def read(name: str) -> bytes:
     """Read a model file and verify its hash, as a damaged one could cache wrong vectors."""
-    if (data := _read_if_intact(folder() / name, name)) is None:
-        raise ModelUnusable(
-            f"{folder() / name} is missing or damaged; run `greplica model install`"
-        )
+    path = folder() / name
+    if (data := _read_if_intact(path, name)) is None:
+        raise ModelUnusable(f"{path} is missing or damaged; run `greplica model install`")
     return data
 
 

@@ -69,17 +69,14 @@ def _claims(ws: Workspace, *, ruled: bool) -> tuple[dict[str, bytes], dict[bytes
     with ws.store.read() as index:
         texts = index.search.claim_texts(_MAX_CLAIMS_SEARCHED, ruled=ruled)
     salt = model_files.SHA256[model_files.WEIGHTS].encode()
-    keys = {
-        id: blake2b(salt + text.encode(), digest_size=12).digest() for id, text in texts.items()
-    }
+    keys = {id: blake2b(salt + texts[id].encode(), digest_size=12).digest() for id in texts}
     return keys, {keys[id]: text for id, text in texts.items()}
 
 
 def _embed(text: str) -> bytes:
-    said, _, names = text.rpartition("\n")
-    return (
-        encoder.load().encode(" ".join([said, *split_words(names)])).astype(_STORED_DTYPE).tobytes()
-    )
+    prose, _, names = text.rpartition("\n")
+    vector = encoder.load().encode(" ".join([prose, *split_words(names)]))
+    return vector.astype(_STORED_DTYPE).tobytes()
 
 
 def _embed_in_background(ws: Workspace, many: int) -> None:
