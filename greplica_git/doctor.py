@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from greplica_git.agents import PROGRAM, Agent, all_agents
@@ -80,9 +81,8 @@ def _guarded(findings: Iterator[Diagnosis]) -> Iterator[Diagnosis]:
         yield from findings
     except GreplicaError as error:
         cause, _, cure = str(error).rpartition("; ")
-        yield Diagnosis(
-            "fault", cause or cure, cure if cause else "correct that, and run this again"
-        )
+        rerun = "correct that, and run this again"
+        yield Diagnosis("fault", cause or cure, cure if cause else rerun)
     except OSError as error:
         yield Diagnosis("fault", str(error), "check that file's permissions, and the free space")
     except Exception as error:
@@ -149,19 +149,17 @@ def _check_grammars(ws: Workspace) -> Iterator[Diagnosis]:
 
 
 def _check_parsing(ws: Workspace) -> Iterator[Diagnosis]:
-    excluded = ExcludedPaths(ws.tree, ws.settings.ingest_exclude)
-    found = survey(ws.tree, excluded)
+    found = survey(ws.tree, ExcludedPaths(ws.tree, ws.settings.ingest_exclude))
     of_all = f"{found.files:,} source files" + (" that were looked at" if found.is_partial else "")
     if not found.worst:
         yield Diagnosis("ok", f"none of the {of_all} parses badly")
         return
-    listed = [
-        f"{path}:{line} ({share:.0%})" for share, path, line in found.worst[:_MAX_FILES_LISTED]
-    ]
+    worst = found.worst[:_MAX_FILES_LISTED]
+    listed = ", ".join(f"{path}:{line} ({share:.0%})" for share, path, line in worst)
     more = ", ..." if found.worst[_MAX_FILES_LISTED:] else ""
     yield Diagnosis(
         "note",
-        f"of {of_all}, these parse badly, with the share of lines: {', '.join(listed)}{more} "
+        f"of {of_all}, these parse badly, with the share of lines: {listed}{more} "
         f"({len(found.worst)} in all). Changes there are seen, but a symbol may be missing",
         "correct any syntax error; otherwise anchor to the file where a symbol is refused",
     )
@@ -215,14 +213,13 @@ def _check_model(ws: Workspace) -> Iterator[Diagnosis]:
 
 
 def _check_watcher(ws: Workspace) -> Iterator[Diagnosis]:
-    watching = WatcherState(ws.store)
-    if (status := watching.status())["running"]:
+    watcher = WatcherState(ws.store)
+    if (status := watcher.status())["running"]:
         yield Diagnosis("ok", f"running as process {status['pid']}")
-    elif watching.pid():
+    elif watcher.pid():
         cure = "greplica git watch --daemon, or --stop if you no longer want one"
-        yield Diagnosis(
-            "fault", f"it ended without being stopped; its log is {status['log']}", cure
-        )
+        detail = f"it ended without being stopped; its log is {status['log']}"
+        yield Diagnosis("fault", detail, cure)
     else:
         yield Diagnosis("note", "not running, which is optional", "greplica git watch --daemon")
 
@@ -263,7 +260,9 @@ def _check_agent(edits: FileEdits, agent: Agent) -> Iterator[Diagnosis]:
 
 def _check_agent_gaps(ws: Workspace) -> Iterator[Diagnosis]:
     """Yield a note for each way that an agent misses the memory though nothing is broken."""
-    root, rules = ws.repo.root, {(ws.repo.root / name).resolve() for name in _files_with_rules(ws)}
+    root, rules = ws.repo.root, set()
+    with suppress(GreplicaError):  # The check of the rules reports it.
+        rules = {(root / name).resolve() for name in files_with_block(ws)}
     for agent in all_agents():
         cure = f"greplica hook install --agent {agent.name}"
         in_project, for_user = (_is_set_up(FileEdits(place), agent) for place in (root, None))
@@ -277,9 +276,8 @@ def _check_agent_gaps(ws: Workspace) -> Iterator[Diagnosis]:
         files = agent.instruction_files(root)
         if rules and rules.isdisjoint(file.resolve() for file in files):
             cure = f"greplica sync --target {files[0].relative_to(root).as_posix()}"
-            yield Diagnosis(
-                "note", f"{agent.title} reads no file that has the approved rules", cure
-            )
+            detail = f"{agent.title} reads no file that has the approved rules"
+            yield Diagnosis("note", detail, cure)
 
 
 def _is_set_up(edits: FileEdits, agent: Agent) -> bool:
@@ -287,13 +285,6 @@ def _is_set_up(edits: FileEdits, agent: Agent) -> bool:
         return missing_parts(edits, agent) is not None
     except GreplicaError:
         return True  # The file mentions us, and another check reports its fault.
-
-
-def _files_with_rules(ws: Workspace) -> list[str]:
-    try:
-        return files_with_block(ws)
-    except GreplicaError:
-        return []  # The check of the rules reports it.
 
 
 def _check_rules(ws: Workspace) -> Iterator[Diagnosis]:

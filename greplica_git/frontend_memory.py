@@ -179,7 +179,7 @@ class CommandMemory(FrontendMemory):
         return state(self._open(), branch, self._scopes, snapshot=snapshot)
 
     def workbench_revision(self) -> str:
-        """Return a token that changes whenever the review page's data may have."""
+        """Return a token that changes whenever the review page's data may have changed."""
         from greplica_git.retrieve.pages.workbench import revision
 
         return revision(self._open())

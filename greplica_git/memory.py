@@ -45,9 +45,7 @@ class Memory:
     @overload
     def ingest(self, *, dry_run: Literal[True], **options: Any) -> Proposal: ...
     @overload
-    def ingest(
-        self, *, dry_run: Literal[False] = False, **options: Any
-    ) -> results.IngestResult: ...
+    def ingest(self, *, dry_run: Literal[False] = ..., **options: Any) -> results.IngestResult: ...
     @overload
     def ingest(self, *, dry_run: bool, **options: Any) -> results.IngestResult | Proposal: ...
     def ingest(  # type: ignore[misc]
@@ -477,12 +475,12 @@ class Memory:
         If it serves mined claims, `mined_from` gives the file or folder that they concern.
         """
         ws = self._open()
-        with collecting() as met:
+        with collecting() as skips:
             answer = work(ws)
-        record = SkipLog(self._repo)
-        record.announce()
-        unmined = [skip for skip in record.recorded() if skip.step == MINING and mined_from]
-        if met or unmined:
+        skip_log = SkipLog(self._repo)
+        skip_log.announce()
+        unmined = [skip for skip in skip_log.recorded() if skip.step == MINING and mined_from]
+        if skips or unmined:
             from greplica_git.code.skipped_files import is_current, list_skipped_files
             from greplica_git.render.skipped_text import skipped_note
             from greplica_git.text.paths import upwards
@@ -490,8 +488,8 @@ class Memory:
             if mined_from and unmined:
                 place = mined_from(ws)
                 near = (skip for skip in unmined if place in (".", *upwards(skip.subject)))
-                met += (skip for skip in near if is_current(ws.tree, skip))
-            answer["skipped"] = list_skipped_files(met)
+                skips += (skip for skip in near if is_current(ws.tree, skip))
+            answer["skipped"] = list_skipped_files(skips)
             if "markdown" in answer:
                 cast(results.ContextResult, answer)["markdown"] += skipped_note(answer["skipped"])
         return answer

@@ -50,9 +50,8 @@ def run(words: list[str]) -> int:
         return 0
     logging.getLogger("greplica_git").addHandler(logging.NullHandler())
     call = _HookRun(words[:2])
-    deadline = threading.Timer(
-        DEADLINE_SECONDS * (STOP_DEADLINE_FACTOR if "stop" in words else 1), call.give_up
-    )
+    seconds = DEADLINE_SECONDS * (STOP_DEADLINE_FACTOR if "stop" in words else 1)
+    deadline = threading.Timer(seconds, call.give_up)
     deadline.start()
     try:
         with background.unattended("hook"):
@@ -93,14 +92,14 @@ class _HookRun:
         if self.uses == []:
             return None  # Most shell commands read and edit no file.
         self.memory = HookMemory(self.agent.working_folder(payload), wait=0)
-        if not (notes := self.memory.throttle()):
+        if not (throttle := self.memory.throttle()):
             return None  # A hook also runs in clones whose memory is a stranger's, or is empty.
-        self.notes = notes
+        self.throttle = throttle
         jobs = {"start": self._start, "prompt": self._prompt, "stop": self._stop}
         try:
-            text = jobs.get(job, self._tool)(payload)
+            text = jobs.get(job, self._tool_use)(payload)
             self.memory.failure_log().resolve(self._name)
-            return self.agent.answer(hook, wrap(text)) if text else None
+            return self.agent.answer(hook, _in_our_tag(text)) if text else None
         except StoreBusy:
             self._warm_indexes()
         finally:
@@ -132,7 +131,9 @@ class _HookRun:
     def _start_jobs(self, job: str) -> None:
         """Start background jobs last, as they lock the store. A failure is only logged."""
         try:
-            self._start_ingest()
+            head = self.memory.head_to_ingest()
+            if head and self.throttle.may_start("follow", head, JOB_GAP_SECONDS):
+                background.start(self.memory.root, "git", "ingest")
             if job == "stop" and self.agent.adapter and self.memory.mines_sessions():
                 background.start(self.memory.root, "session", "mine")
         except Exception as error:
@@ -142,7 +143,7 @@ class _HookRun:
         from greplica_git.agents import guide
 
         key = self.agent.conversation(payload)
-        if key and not self.notes.take_unseen("start", [key], DEADLINE_SECONDS):
+        if key and not self.throttle.take_unseen("start", [key], DEADLINE_SECONDS):
             return ""  # Both the user's hook and the project's ran.
         return _SHORT_GUIDE if self.agent.has_guide(self.memory.root) else guide.text()
 
@@ -156,14 +157,12 @@ class _HookRun:
         notes, is_behind = self.memory.notes_on_prompt(prompt, known)
         if is_behind:
             self._warm_indexes()
-        key = self.agent.conversation(payload)
-        return format_notes(self._take_unseen(key, notes, NO_REPEAT_SECONDS) if key else notes)
+        return self._format_unseen(payload, notes, NO_REPEAT_SECONDS)
 
-    def _tool(self, payload: Json) -> str:
+    def _tool_use(self, payload: Json) -> str:
         from greplica_git.agents.tool_calls import ToolRead
 
         folder, root = self.agent.working_folder(payload), self.memory.root
-        notes: list[Note] = []
         readings, edits = [], list[tuple[str, bytes | None, bytes]]()
         for use in (self.uses or [])[:MAX_FILES_EDITED]:
             file = (folder / use.path.strip()).resolve()
@@ -174,41 +173,38 @@ class _HookRun:
                 readings += [(path, data, use.first, use.last)] if data else []
             elif not use.apply:
                 edits.append((path, None if use.before is None else use.before.encode(), data))
-            elif (
-                after := use.apply(data.decode(errors="surrogateescape").replace("\r\n", "\n"))
-            ) is not None:
-                edits.append((path, data, after.encode(errors="surrogateescape")))
-        notes += self.memory.notes_on_edit(edits) if edits else []
-        notes += [
-            note for one in readings[:MAX_FILES_READ] for note in self.memory.notes_on_read(*one)
-        ]
-        key = self.agent.conversation(payload)
-        return format_notes(self._take_unseen(key, notes, REPEAT_AFTER_SECONDS) if key else notes)
+            else:
+                text = data.decode(errors="surrogateescape").replace("\r\n", "\n")
+                if (after := use.apply(text)) is not None:
+                    edits.append((path, data, after.encode(errors="surrogateescape")))
+        notes = [*self.memory.notes_on_edit(edits)] if edits else []
+        for reading in readings[:MAX_FILES_READ]:
+            notes += self.memory.notes_on_read(*reading)
+        return self._format_unseen(payload, notes, REPEAT_AFTER_SECONDS)
 
     def _stop(self, payload: Json) -> str:
         if self.agent.is_continuing(payload):
             return ""
         notes = self.memory.notes_on_stop()
         anyone, ours = f"stop {self.memory.root}", f"stop {self.agent.conversation(payload)}"
-        unheard = self._take_unseen(anyone, notes, NO_REPEAT_SECONDS)
-        news = self._take_unseen(ours, notes, NO_REPEAT_SECONDS)
-        return format_notes([note for note in news if note in unheard or not note.lasting])
+        new_to_all = self._take_unseen(anyone, notes, NO_REPEAT_SECONDS)
+        new_to_us = self._take_unseen(ours, notes, NO_REPEAT_SECONDS)
+        return format_notes([note for note in new_to_us if note in new_to_all or not note.lasting])
+
+    def _format_unseen(self, payload: Json, notes: list[Note], seconds: float) -> str:
+        key = self.agent.conversation(payload)
+        return format_notes(self._take_unseen(key, notes, seconds) if key else notes)
 
     def _take_unseen(self, scope: str, notes: list[Note], seconds: float) -> list[Note]:
         """Return the notes not given in `scope` within `seconds`, and record them as given."""
-        keys = self.notes.take_unseen(scope, [note.key for note in notes], seconds) if notes else ()
+        keys = (
+            self.throttle.take_unseen(scope, [note.key for note in notes], seconds) if notes else ()
+        )
         return [note for note in notes if note.key in keys]
-
-    def _start_ingest(self) -> None:
-        """Start a background ingest of new commits, rate-limited for each HEAD."""
-        if (head := self.memory.head_to_ingest()) and self.notes.may_start(
-            "follow", head, JOB_GAP_SECONDS
-        ):
-            background.start(self.memory.root, "git", "ingest")
 
     def _warm_indexes(self) -> None:
         """Start a background update of the indexes, for the next hook."""
-        if self.notes.may_start("warm", str(self.memory.root), JOB_GAP_SECONDS):
+        if self.throttle.may_start("warm", str(self.memory.root), JOB_GAP_SECONDS):
             background.start(self.memory.root, "graph", "context", "index")
 
 
@@ -223,7 +219,7 @@ def _read_small_file(file: Path) -> bytes | None:
         return None
 
 
-def wrap(text: str) -> str:
+def _in_our_tag(text: str) -> str:
     """Wrap text in our tag, so that transcript mining never takes it for the user's words."""
     inert = _OUR_TAG.sub("&lt;", text.strip())[:MAX_ANSWER_CHARS]
     return f"{_OPENING_TAG}\n{inert}\n</greplica-memory>"

@@ -17,7 +17,7 @@ from pydantic import Field
 
 from greplica_git.agents import PROGRAM, all_agents, guide
 from greplica_git.frontend_memory import McpMemory
-from greplica_git.render import cypher_help as cypher_text
+from greplica_git.render import cypher_help
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError, InvalidProposal
 from greplica_git.schema.objects import Anchor, Json
@@ -30,8 +30,10 @@ MAX_ROWS, MAX_TABLE_CHARS = 100, 40_000
 
 WRITING_TOOLS = ("apply", "repair", "remember")
 
+Opener = Callable[[], McpMemory]
 Budget = Annotated[int | None, Field(ge=1, le=20_000, description="Tokens for the answer")]
 Depth = Annotated[int, Field(ge=1, description="2 adds the callers' callers, and so on")]
+Scope = Annotated[list[str] | None, Field(description="PATH#SYMBOL. None for the whole repository")]
 Proposal = Annotated[
     dict[str, Any],
     Field(
@@ -84,7 +86,7 @@ class RepairReply(results.RepairResult):
 class McpTools:
     """The MCP tools, one per public method. Agents read each method's docstring and types."""
 
-    def __init__(self, open_memory: Callable[[], McpMemory]) -> None:
+    def __init__(self, open_memory: Opener) -> None:
         self._open = open_memory
 
     def context(self, query: str, budget: Budget = None) -> ContextReply:
@@ -126,7 +128,7 @@ class McpTools:
             shown["rows_left_out"] = left
         return shown
 
-    query.__doc__ = f"{inspect.getdoc(query)}\n\n{cypher_text.guide()}"
+    query.__doc__ = f"{inspect.getdoc(query)}\n\n{cypher_help.guide()}"
 
     def coupled(self, files: list[str]) -> results.CoupledResult:
         """The files that usually change together with these, so that an edit misses none."""
@@ -139,9 +141,7 @@ class McpTools:
         """
         keys = RecalledDecision.__annotations__
         found = map(dict, self._open().recall(term)["decisions"])
-        return {
-            "decisions": [cast(RecalledDecision, {key: one[key] for key in keys}) for one in found]
-        }
+        return cast(RecallReply, {"decisions": [{key: one[key] for key in keys} for one in found]})
 
     def risk(self, range: str | None = None) -> RiskReply:
         """What to check before finishing: undone fixes with their tests, rules, and missed files.
@@ -196,9 +196,7 @@ class McpTools:
         self,
         rule: Annotated[str, Field(description="One sentence that stands alone, as an order")],
         quote: Annotated[str, Field(description="The user's own words, copied exactly")],
-        anchors: Annotated[
-            list[str] | None, Field(description="PATH#SYMBOL. None for the whole repository")
-        ] = None,
+        anchors: Scope = None,
     ) -> results.RememberResult:
         """Keep a rule that the user has just given, or asked you to remember, for later sessions.
 
@@ -217,16 +215,14 @@ def _markdown_reply(
 def serve(folder: str) -> None:
     """Serve MCP on stdio until the agent disconnects."""
     if folder == ".":
-        folder = next(
-            filter(None, (os.environ.get(one.project_variable) for one in all_agents())), "."
-        )
+        projects = (os.environ.get(agent.project_variable) for agent in all_agents())
+        folder = next(filter(None, projects), ".")
     build(folder).run()
 
 
 def build(folder: str) -> MCPServer:
-    server = MCPServer(
-        PROGRAM, instructions=guide.text(), version=version(PROGRAM), log_level="WARNING"
-    )
+    release = version(PROGRAM)
+    server = MCPServer(PROGRAM, instructions=guide.text(), version=release, log_level="WARNING")
     # It is opened on first use, since the folder may not be a repository yet.
     open_memory = cache(partial(McpMemory, folder, wait=LOCK_WAIT_SECONDS))
     tools = McpTools(open_memory)
@@ -243,16 +239,14 @@ def build(folder: str) -> MCPServer:
     return server
 
 
-def _wrap_tool(
-    tool: Callable[..., Json], open_memory: Callable[[], McpMemory]
-) -> Callable[..., CallToolResult]:
+def _wrap_tool(tool: Callable[..., Json], open_memory: Opener) -> Callable[..., CallToolResult]:
     """Wrap a tool to return both fields and text, and to raise only `ToolError`.
 
     The SDK hides the message of any other exception.
     """
     job = f"mcp {tool.__name__}"
 
-    def call(served_in: Context, **arguments: Any) -> CallToolResult:
+    def call(request: Context, **arguments: Any) -> CallToolResult:
         try:
             memory = open_memory()
             memory.catch_up()
@@ -267,13 +261,13 @@ def _wrap_tool(
         memory.failure_log().resolve(job)
         text = TextContent(type="text", text=result.get("markdown") or _json(result))
         # Copilot would show the model both.
-        hello = served_in.session.client_params
-        is_doubled = "markdown" in result and hello and "copilot" in hello.client_info.name.lower()
+        peer = request.session.client_params
+        is_doubled = "markdown" in result and peer and "copilot" in peer.client_info.name.lower()
         return CallToolResult(content=[] if is_doubled else [text], structured_content=result)
 
     signature = inspect.signature(tool)
     returned = Annotated[CallToolResult, _truncated_type(signature.return_annotation)]
-    context = inspect.Parameter("served_in", inspect.Parameter.KEYWORD_ONLY, annotation=Context)
+    context = inspect.Parameter("request", inspect.Parameter.KEYWORD_ONLY, annotation=Context)
     parameters = [*signature.parameters.values(), context]
     call.__name__ = tool.__name__
     call.__signature__ = inspect.Signature(parameters, return_annotation=returned)  # type: ignore[attr-defined]

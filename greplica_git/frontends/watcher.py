@@ -30,14 +30,14 @@ def start(
     memory: CommandMemory, *, interval: float, anchor_threshold: float, ingest: bool
 ) -> results.WatcherStatus:
     """Run a watcher in the background, unless there is one, and wait until it holds its lock."""
-    files = memory.watcher()
-    if (found := files.status())["running"]:
+    state = memory.watcher()
+    if (found := state.status())["running"]:
         return found | {"started": False}
-    files.log_file.parent.mkdir(parents=True, exist_ok=True)
+    state.log_file.parent.mkdir(parents=True, exist_ok=True)
     options = ["--interval", str(interval), "--anchor-threshold", str(anchor_threshold)]
     background.start(memory.root, "git", "watch", *options, *(["--ingest"] if ingest else []))
     deadline = time.monotonic() + START_WAIT_SECONDS
-    while not (found := files.status())["pid"]:
+    while not (found := state.status())["pid"]:
         if time.monotonic() > deadline:
             raise GreplicaError("the watcher did not start; run `greplica git watch` to see why")
         time.sleep(0.02)
@@ -46,14 +46,14 @@ def start(
 
 def run(memory: CommandMemory, poll: Callable[[], str], interval: float) -> results.WatcherStatus:
     """Call `poll` repeatedly and log its news, until stopped or the worktree is removed."""
-    files = memory.watcher()
+    state = memory.watcher()
     try:
-        with files.exclusive(), _logging_to(files.log_file), _stoppable(files.is_ours, memory.root):
+        with state.exclusive(), _logging_to(state.log_file), _stoppable(state.is_ours, memory.root):
             log.info("Watching %s every %g s.", memory.root, interval)
             _poll_for_ever(poll, interval)
     except _WatchStopped:
         pass
-    return files.status()
+    return state.status()
 
 
 def _poll_for_ever(poll: Callable[[], str], interval: float) -> None:

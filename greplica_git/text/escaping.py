@@ -68,6 +68,6 @@ def shorten(text: str, length: int) -> str:
     text = one_line(text)
     if len(text) <= length:
         return text
-    kept = text[: max(length - 1, 0)]
-    whole_words = kept.rpartition(" ")[0]
-    return (whole_words if len(whole_words) > length // 2 else kept) + "…"
+    start = text[: max(length - 1, 0)]
+    whole_words = start.rpartition(" ")[0]
+    return (whole_words if len(whole_words) > length // 2 else start) + "…"

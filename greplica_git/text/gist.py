@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 from greplica_git.text.stems import word_stem
-from greplica_git.text.words import STOP_WORDS, plain, split_words
+from greplica_git.text.words import STOP_WORDS, plain, split_words, word_set
 
 # A word that the decision rules out has this sign in front.
 RULED_OUT = "-"
@@ -22,13 +22,12 @@ _NEGATION = re.compile(
 _WRITTEN_NEGATION = re.compile(rf"{_NEGATION.pattern}|\b\w+n['’]t\b", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[,;:!?]|\.(?: |$)| [-–—] ")
 _REASON = re.compile(r"\b(?:because|since|so that|to avoid|otherwise)\b")
-_FILLER_WORDS = """
+_STOP_AND_FILLER_WORDS = STOP_WORDS | word_set("""
     actually add always anymore anything anywhere assume assuming assumed back better choose chose
     decided ever every everywhere get go going good hey id ill im ive keep kept lets like made make
     need needs ok okay one prefer pick put really remember said stick store stored switch sure
     thanks thats thing think told use used uses using want way well went yeah yes youre
-"""
-_IGNORED = STOP_WORDS | set(_FILLER_WORDS.split())
+""")
 
 
 def gist(text: str, stem: Stem = word_stem) -> Gist:
@@ -56,7 +55,7 @@ def affirmed_parts(text: str) -> Iterator[str]:
 
 
 def stems(text: str, stem: Stem = word_stem) -> list[str]:
-    return [stem(word) for word in split_words(text) if word not in _IGNORED]
+    return [stem(word) for word in split_words(text) if word not in _STOP_AND_FILLER_WORDS]
 
 
 def is_same_gist(one: Gist, other: Gist) -> bool:
@@ -85,11 +84,11 @@ class GistIndex(Generic[T]):
         self._entries: list[tuple[Gist, T]] = []
         self._by_word: defaultdict[str, list[int]] = defaultdict(list)
 
-    def add(self, text: str, thing: T) -> None:
+    def add(self, text: str, item: T) -> None:
         words = gist(text)
         for word in words:
             self._by_word[word].append(len(self._entries))
-        self._entries.append((words, thing))
+        self._entries.append((words, item))
 
     def find(self, text: str) -> Iterator[T]:
         """Yield the items whose gist matches the text's, in the order they were added."""
@@ -97,6 +96,6 @@ class GistIndex(Generic[T]):
         # A match has at least half of these words, so it has one of the rarer half.
         postings = sorted((self._by_word.get(word, []) for word in words), key=len)
         for position in sorted(set().union(*postings[: len(words) // 2 + 1])):
-            other, thing = self._entries[position]
+            other, item = self._entries[position]
             if is_same_gist(words, other):
-                yield thing
+                yield item

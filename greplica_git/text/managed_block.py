@@ -83,9 +83,8 @@ def read_or_empty(path: Path) -> bytes:
 def imports_agents_file(claude_file: bytes) -> bool:
     """Return whether a CLAUDE.md has the `@AGENTS.md` that makes Claude Code read that file."""
     text = claude_file.decode("utf-8-sig", "replace")
-    return bool(
-        _IMPORT.match(text) or (_IMPORT.search(text) and _IMPORT.search(without_code(text)))
-    )
+    found = _IMPORT.search(text)
+    return bool(found and (found.start() == 0 or _IMPORT.search(without_code(text))))
 
 
 def _newline(data: bytes) -> bytes:

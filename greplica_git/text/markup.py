@@ -102,7 +102,6 @@ def _underlined(rows: list[str], is_rst: bool) -> Iterator[tuple[Kind, int]]:
 
 
 def _front_matter_length(rows: list[str]) -> int:
-    """Return the number of lines of front matter, or 0 if there is none."""
     mark, rest = rows[0].rstrip(), [row.rstrip() for row in rows[1:200]]
     return rest.index(mark) + 2 if mark in ("---", "+++") and mark in rest else 0
 

@@ -5,31 +5,28 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal
 
+from greplica_git.text.words import word_set
+
 Role = Literal["generated", "test", "doc", "source", "other"]
 
-
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-_CODE_EXTENSIONS = _set(
+_CODE_EXTENSIONS = word_set(
     "asm astro bash bat c cc cjs clj cljc cljs coffee cpp cr cs css cts cu cuh cxx d dart el elm "
     "erl ex exs f90 fish fs gleam go graphql groovy h hh hpp hrl hs hxx java jl js jsx kt kts less "
     "lisp lua m mjs ml mli mm mts nim nix nu pgsql php pl pm proto ps1 psql py pyi pyx r rb rkt "
     "rs s sass scala scm scss sh sol sql svelte swift tcl tf tofu ts tsx v vb vim vue zig zsh"
 )
-_PROSE_EXTENSIONS = _set("1 5 7 8 adoc asciidoc markdown md mdx org pod rdoc rst texi")
-_PROSE_NAMES = _set(
+_PROSE_EXTENSIONS = word_set("1 5 7 8 adoc asciidoc markdown md mdx org pod rdoc rst texi")
+_PROSE_NAMES = word_set(
     "authors changelog changes contributing contributors copying history install licence license "
     "maintainers news notice readme releasenotes todo unlicense"
 )
-_DOC_FOLDERS = _set(".changeset changelog.d doc docs documentation man newsfragments")
-_TEST_FOLDERS = _set(
+_DOC_FOLDERS = word_set(".changeset changelog.d doc docs documentation man newsfragments")
+_TEST_FOLDERS = word_set(
     "__fixtures__ __mocks__ __tests__ __tests_dts__ e2e fixture fixtures playground test "
     "test-data test_data testcases testdata tests testsuite"
 )
 # RSpec, Jasmine and Busted keep tests there. In other languages it is a module about a standard.
-_SPEC_FOLDERS, _SPEC_CODE = _set("spec specs"), _set("coffee cr js jsx lua php rb ts tsx")
+_SPEC_FOLDERS, _SPEC_CODE = word_set("spec specs"), word_set("coffee cr js jsx lua php rb ts tsx")
 _TEST_NAME = re.compile(
     r"^(?:tests?[_.-]|conftest\.py$)|[_.-](?:tests?|specs?|unittest|test-d)\.\w+$"
     r"|[a-z0-9](?:Tests?|Spec)\.(?:cs|java|kt|php|scala|swift)$"
@@ -39,21 +36,21 @@ _TEST_SUPPORT = re.compile(r"(?:^testing|[_-]test|(?:^|/)test[_-]?(?:utils?|help
 _SAMPLE_FOLDER = re.compile(
     r"(?:^|/)_?(?:(?:bench|benches|benchmarks?|demos?|examples?|samples?)|template-[^/]{1,60})/"
 )
-_GENERATED_FOLDERS = _set(
+_GENERATED_FOLDERS = word_set(
     ".dart_tool .svelte-kit .terraform .yarn .zig-cache 3rdparty __generated__ __pycache__ "
     "__snapshots__ _vendor bower_components dist generated node_modules third-party third_party "
     "thirdparty vendor vendored"
 )
 # Elsewhere these are ordinary names for a project's own modules.
-_GENERATED_TOP_FOLDERS = _set("deps extern external")
+_GENERATED_TOP_FOLDERS = word_set("deps extern external")
 _COCOAPODS = "/Pods/"  # In lower case it is a Kubernetes project's own code.
-_LOCKFILES = _set(
+_LOCKFILES = word_set(
     "go.sum go.work.sum npm-shrinkwrap.json package-lock.json package.resolved packages.lock.json "
     "pnpm-lock.yaml"
 )
 _OUR_PLUGIN = ".opencode/plugins/greplica-git.js"
 _GENERATED_ENDINGS = tuple(
-    _set(
+    word_set(
         ".bundle.js .css.map .designer.cs .freezed.dart .g.dart .gen.go .gen.ts .generated.cs "
         ".generated.ts .golden .js.map .lock .lock.hcl .lockb .lockfile .min.css .min.js .pb.cc "
         ".pb.dart .pb.go .pb.h .snap _generated.go _pb2.py _pb2.pyi _pb2_grpc.py"
@@ -79,18 +76,14 @@ def role(path: str) -> Role:
     if any(map(_holds_tests, folders)) or (code and _TEST_NAME.search(path.rpartition("/")[2])):
         return "test"
     is_prose = bool(stem) and extension in _PROSE_EXTENSIONS
-    if not _SPEC_FOLDERS.isdisjoint(folders) and (
-        extension in _SPEC_CODE if code else not is_prose
-    ):
+    may_be_spec = extension in _SPEC_CODE if code else not is_prose
+    if may_be_spec and not _SPEC_FOLDERS.isdisjoint(folders):
         return "test"
     if code:
         # Code beside the manual only builds it, but a `docs` package deeper down is a module.
         return "doc" if folders and folders[0] in _DOC_FOLDERS else "source"
-    if (
-        is_prose
-        or name.partition(".")[0].lstrip("0-") in _PROSE_NAMES
-        or not _DOC_FOLDERS.isdisjoint(folders)
-    ):
+    has_prose_name = name.partition(".")[0].lstrip("0-") in _PROSE_NAMES
+    if is_prose or has_prose_name or not _DOC_FOLDERS.isdisjoint(folders):
         return "doc"
     return "other"
 

@@ -42,9 +42,8 @@ def parse_status(path: str, text: str) -> Status | None:
         return "ended"
     for statement in islice(_statements([*markup.classify_lines(path, text)]), _MAX_STATEMENTS):
         said = _OTHER_RECORD.sub("", _WRAP.sub(" ", statement))
-        if found := _match_status(_CLAUSE_END.split(said), _LEAD) or _match_status(
-            [said], r"(?s:.*?)"
-        ):
+        clauses = _CLAUSE_END.split(said)
+        if found := _match_status(clauses, _LEAD) or _match_status([said], r"(?s:.*?)"):
             return found
     return None
 
@@ -65,7 +64,8 @@ def _statements(lines: list[MarkupLine]) -> Iterator[str]:
             continue
         below = lines[at + 1 : at + 1 + _MAX_SECTION_LINES]
         if _NAME.fullmatch(line.text) and "|" not in line.text:
-            yield "\n".join(_text(takewhile(lambda each: each.kind != "heading", below)))
+            section = takewhile(lambda each: each.kind != "heading", below)
+            yield "\n".join(each.text for each in section)
         elif field := _FIELD.match(line.text.lstrip("#")):
             yield field[1]
         elif "|" in line.text and headings <= 2:  # The title, and perhaps one such as "Metadata".
@@ -75,7 +75,7 @@ def _statements(lines: list[MarkupLine]) -> Iterator[str]:
 def _table_statements(row: MarkupLine, below: list[MarkupLine]) -> Iterator[str]:
     """Yield the cell after one that reads "Status", and then the column under it."""
     cells = _cells(row.text)
-    rows = [*map(_cells, _text(takewhile(lambda each: "|" in each.text, below)))]
+    rows = [_cells(line.text) for line in takewhile(lambda each: "|" in each.text, below)]
     for at in islice((at for at, cell in enumerate(cells) if _NAME.fullmatch(cell)), 1):
         is_header = bool(rows) and not re.search(r"\w", "".join(rows[0]))
         if not is_header or len(cells) == 2:
@@ -86,7 +86,3 @@ def _table_statements(row: MarkupLine, below: list[MarkupLine]) -> Iterator[str]
 
 def _cells(row: str) -> list[str]:
     return row.strip().removeprefix("|").removesuffix("|").split("|")
-
-
-def _text(lines: Iterator[MarkupLine]) -> list[str]:
-    return [line.text for line in lines]

@@ -2,7 +2,12 @@
 
 import re
 
-_STOP_WORDS = """
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+STOP_WORDS = word_set("""
     a about after again all also am an and another any are as at be because been before being both
     but by can could d did didn do does doesn doing don each either else etc even for from had has
     have having he her here him his how i if in instead into is isn it its itself just let ll m may
@@ -11,8 +16,7 @@ _STOP_WORDS = """
     there these they this those though through thus to too under until up upon us ve very via was
     we were what when where whether which while who whom whose why will with within without won
     would yet you your
-"""
-STOP_WORDS = frozenset(_STOP_WORDS.split())
+""")
 
 # In order: a plural acronym (URLs), an acronym (the HTTP of HTTPServer), any other word. Digits
 # stay with their word, so that sha256 is not sha512.

@@ -95,7 +95,7 @@ Exit status: 0 fine, 1 a finding (invalid, stale, blocked), 2 could not run."""
 def dispatch(words: list[str]) -> int:
     name, rest = _split(words)
     if name in COMMANDS:
-        return run(load(name), rest, follows=name in _INGEST_FIRST, tool=_MCP_TOOLS.get(name))
+        return run(load(name), rest, catch_up=name in _INGEST_FIRST, tool=_MCP_TOOLS.get(name))
     if words in ([], ["--install-completion"], ["--show-completion"]):
         _run_completion(words)
     if rest == ["--version"]:
@@ -134,13 +134,8 @@ def _commands_under(group: str) -> list[str]:
 
 
 def _next_words(group: str) -> list[str]:
-    return [
-        *{
-            name.removeprefix(group).split()[0]: 0
-            for name in _commands_under(group)
-            if name != group
-        }
-    ]
+    names = (name for name in _commands_under(group) if name != group)
+    return list(dict.fromkeys(name.removeprefix(group).split()[0] for name in names))
 
 
 def _overview(group: str) -> str:

@@ -6,20 +6,12 @@ from functools import partial
 from operator import itemgetter
 from pathlib import Path
 
-from greplica_git.frontends.cli.command import (
-    Invocation,
-    argument,
-    flag,
-    number_parser,
-    option,
-    parse_count,
-)
+from greplica_git.frontends.cli.command import Invocation, argument, count, flag, percentile
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
 
-_BUDGET = option("--budget TOKENS", "size of the Markdown (default 1200)", parser=parse_count)
-_limit = partial(option, "--limit N", "at most N results", parser=parse_count)
-_percentile = number_parser(float, 0, 100, "a number from 0 to 100")
+_BUDGET = count("--budget TOKENS", "size of the Markdown (default 1200)")
+_limit = partial(count, "--limit N", "at most N results")
 
 
 def context(
@@ -61,10 +53,8 @@ def why(
 def impact(
     call: Invocation,
     target: str = argument("PATH[#SYMBOL]", "a file, a symbol in it, or a folder"),
-    depth: int = option(
-        "--depth N", "follow callers and dependents N steps", 1, parser=parse_count
-    ),
-    limit: int = option("--limit N", "print at most N rows of a section", 20, parser=parse_count),
+    depth: int = count("--depth N", "follow callers and dependents N steps", 1),
+    limit: int = count("--limit N", "print at most N rows of a section", 20),
 ) -> None:
     """Show what a change to some code can reach.
 
@@ -99,8 +89,8 @@ def risk(
     call: Invocation,
     range: str | None = argument("RANGE", "A..B, A...B, a commit or a branch", None),
     md: bool = flag("--md", "print Markdown for a pull request"),
-    fail_above: float | None = option(
-        "--fail-above PERCENTILE", "exit 1 if the change ranks above this", parser=_percentile
+    fail_above: float | None = percentile(
+        "--fail-above PERCENTILE", "exit 1 if the change ranks above this"
     ),
     fail_undone: bool = flag("--fail-undone", "exit 1 if it undoes a fix or a revert"),
 ) -> int:
@@ -146,7 +136,6 @@ def _format_partners(partners: list[results.Partner], several: bool, unknown: li
     for partner in partners:
         figures = "{support:>7}  {confidence:>10.0%}  {lift:>5.1f}".format_map(partner)
         given = f"  (with {partner['with']})" if several else ""
-        rows.append(
-            f"{figures if partner['support'] else 'similar code':>26}  {partner['file']}{given}"
-        )
+        evidence = figures if partner["support"] else "similar code"
+        rows.append(f"{evidence:>26}  {partner['file']}{given}")
     return "\n".join(rows)

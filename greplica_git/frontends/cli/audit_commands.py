@@ -41,7 +41,7 @@ def anchors(
     if not report["checked"]:
         complain_if_empty(call.memory, authored=authored)
     limit = None if every else MAX_DIFFS if diff else MAX_FINDINGS
-    call.emit(report, partial(render, limit=limit))
+    call.emit(report, partial(format_audit, limit=limit))
     return 1 if report["stale"] else 0
 
 
@@ -61,41 +61,34 @@ def docs(
     from greplica_git.frontends.cli.ask_commands import resolve_path
 
     report = call.memory.audit_docs([resolve_path(call, path) for path in paths or ()], since=since)
-    call.emit(report, _render_docs)
+    call.emit(report, _format_docs)
     return 1 if report["broken"] or report["claims"] else 0
 
 
-def _render_docs(report: results.DocsAudit) -> str:
-    lines = [
-        f"{found['file']}:{found['line']}: {_format_gone_name(found)}" for found in report["broken"]
-    ]
-    lines += [f"{found['claim_id']}: {_format_gone_name(found)}" for found in report["claims"]]
+def _format_docs(report: results.DocsAudit) -> str:
+    lines = [_format_gone_name(f"{use['file']}:{use['line']}", use) for use in report["broken"]]
+    lines += [_format_gone_name(use["claim_id"], use) for use in report["claims"]]
     total = f"{counted(len(lines), 'use')} of what is gone" if lines else "nothing is gone"
-    ending = [
-        *([""] if lines else []),
-        f"Checked {counted(report['checked'], 'document')}: {total}.",
-    ]
-    return "\n".join([*map(one_line, lines), *ending])
+    lines += [""] if lines else []
+    return "\n".join([*lines, f"Checked {counted(report['checked'], 'document')}: {total}."])
 
 
-def _format_gone_name(found: results.GoneName) -> str:
-    when = f"in {found['commit'][:10]}" if found["commit"] else "by uncommitted work"
-    return f"{found['name']} was removed {when}" + (
-        f"; perhaps now {found['now']}" if found["now"] else ""
-    )
+def _format_gone_name(place: str, gone: results.GoneName) -> str:
+    when = f"in {gone['commit'][:10]}" if gone["commit"] else "by uncommitted work"
+    successor = f"; perhaps now {gone['now']}" if gone["now"] else ""
+    return one_line(f"{place}: {gone['name']} was removed {when}{successor}")
 
 
-def render(report: results.AuditResult, limit: int | None = MAX_FINDINGS) -> str:
+def format_audit(report: results.AuditResult, limit: int | None = MAX_FINDINGS) -> str:
     stale = report["stale"]
     lines = [_format_finding(finding) for finding in stale[:limit]]
     if hidden := len(stale) - len(lines):
         lines.append(f"... and {hidden:,} more; `graph audit anchors --all` lists them.")
     if limit is None:
-        lines += [f"{e['claim_id']}  {format_verdict(e, 'moved')}" for e in report["moved"]]
-        lines += [
-            f"{e['claim_id']}  {format_verdict(e, 'other_branch')}" for e in report["other_branch"]
-        ]
-    return "\n".join([*lines, *([""] if lines else []), summary(report), *_next_steps(stale)])
+        for reason in ("moved", "other_branch"):
+            lines += [f"{e['claim_id']}  {format_verdict(e, reason)}" for e in report[reason]]
+    lines += [""] if lines else []
+    return "\n".join([*lines, _summary(report), *_next_steps(stale)])
 
 
 def format_verdict(place: results.Place, reason: results.Reason) -> str:
@@ -114,7 +107,7 @@ def format_verdict(place: results.Place, reason: results.Reason) -> str:
     return one_line(words)
 
 
-def summary(report: results.AuditResult) -> str:
+def _summary(report: results.AuditResult) -> str:
     stale, moved, elsewhere = (
         len({entry["claim_id"] for entry in entries})
         for entries in (report["stale"], report["moved"], report["other_branch"])
@@ -134,11 +127,9 @@ def _place(entry: results.Place) -> str:
 def _format_finding(finding: results.StaleFinding) -> str:
     mentions = f" (touches {', '.join(finding['mentions'])})" if finding["mentions"] else ""
     text = shorten(finding["text"], max(MAX_LINE_CHARS - len(finding["claim_id"]) - 4, 40))
-    lines = [
-        format_verdict(finding, finding["reason"]) + mentions,
-        f"  {finding['claim_id']}  {text}",
-    ]
-    return "\n".join([*lines, *filter(None, [indent(finding.get("diff", ""), "    ")])])
+    verdict = format_verdict(finding, finding["reason"]) + mentions
+    diff = indent(finding.get("diff", ""), "    ")
+    return "\n".join(filter(None, [verdict, f"  {finding['claim_id']}  {text}", diff]))
 
 
 def _next_steps(stale: list[results.StaleFinding]) -> list[str]:

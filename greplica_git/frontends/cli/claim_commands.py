@@ -34,16 +34,14 @@ def add(
       greplica claim add "Retries stop after 3 tries." --anchor app/retry.py#run
     """
     try:
-        result = call.memory.add(
-            text, kind=kind, anchors=anchor, supersedes=supersedes, by=_caller()
-        )
+        added = call.memory.add(text, kind=kind, anchors=anchor, supersedes=supersedes, by=_who())
     except InvalidProposal as refusal:
         call.emit(refusal.report, _format_refusal)
         return 1
-    for warning in result["warnings"]:
+    for warning in added["warnings"]:
         log.warning("the claim %s", warning["message"])
-    verb = "Added" if result["memory_commit"] else "Already stored as"
-    call.emit(result, lambda added: f"{verb} {added['id']}.")
+    verb = "Added" if added["memory_commit"] else "Already stored as"
+    call.emit(added, lambda _: f"{verb} {added['id']}.")
     return 0
 
 
@@ -65,9 +63,7 @@ def confirm(call: Invocation, ids: list[str] = ID, note: str | None = NOTE) -> N
 
       greplica claim confirm claim.3f2a claim.9c01
     """
-    call.emit(
-        call.memory.confirm(ids, note=note, by=_caller()), partial(_format_repair, "Confirmed")
-    )
+    call.emit(call.memory.confirm(ids, note=note, by=_who()), partial(_format_repair, "Confirmed"))
 
 
 def reanchor(
@@ -82,7 +78,7 @@ def reanchor(
 
       greplica claim reanchor claim.3f2a app/retry.py#delay_for
     """
-    call.emit(call.memory.reanchor(id, anchors, note=note, by=_caller()), _format_reanchor)
+    call.emit(call.memory.reanchor(id, anchors, note=note, by=_who()), _format_reanchor)
 
 
 def retire(call: Invocation, ids: list[str] = ID, note: str | None = NOTE) -> None:
@@ -93,7 +89,7 @@ def retire(call: Invocation, ids: list[str] = ID, note: str | None = NOTE) -> No
 
       greplica claim retire claim.3f2a --note "We no longer retry."
     """
-    call.emit(call.memory.retire(ids, note=note, by=_caller()), partial(_format_repair, "Retired"))
+    call.emit(call.memory.retire(ids, note=note, by=_who()), partial(_format_repair, "Retired"))
 
 
 def forget(call: Invocation, ids: list[str] = ID) -> None:
@@ -105,10 +101,10 @@ def forget(call: Invocation, ids: list[str] = ID) -> None:
       greplica claim forget d-3f2a
     """
     mine_waiting(call.memory)  # So that every sighting of the words is known.
-    call.emit(call.memory.forget(ids, by=_caller()), _format_forgotten)
+    call.emit(call.memory.forget(ids, by=_who()), _format_forgotten)
 
 
-def _caller() -> By:
+def _who() -> By:
     """Return who is running the command, so that an agent never signs as its user."""
     return "agent" if is_run_by_agent() else "person"
 
@@ -170,15 +166,8 @@ def _format_claim(claim: results.ShownClaim) -> str:
 
 def _format_anchor(anchor: results.AnchorVerdict) -> str:
     lines = " (lines {}-{})".format(*anchor["lines"]) if anchor["lines"] else ""
-    return "\n".join(
-        filter(
-            None,
-            [
-                format_verdict(anchor, anchor["reason"]) + lines,
-                indent(anchor.get("diff", ""), "  "),
-            ],
-        )
-    )
+    verdict = format_verdict(anchor, anchor["reason"]) + lines
+    return "\n".join(filter(None, [verdict, indent(anchor.get("diff", ""), "  ")]))
 
 
 def _format_evidence(evidence: results.CitedSource) -> str:
@@ -191,9 +180,8 @@ def _format_evidence(evidence: results.CitedSource) -> str:
 
 
 def _format_event(event: ClaimEvent) -> str:
-    who = " ".join(
-        filter(None, [event.get("author"), f"({event['by']})" if event.get("by") else ""])
-    )
+    by = event.get("by") and f"({event['by']})"
+    who = " ".join(filter(None, [event.get("author"), by]))
     branch = event.get("branch") and f"on {event['branch']}"
     parts = [event.get("time", "")[:10] or "mined", event["action"], who, branch, event.get("note")]
     return "  ".join(one_line(part) for part in parts if part)

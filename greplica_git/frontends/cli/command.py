@@ -6,8 +6,10 @@ The function's docstring is the help, and its return value is the exit status.
 import json
 import re
 from collections.abc import Callable
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from itertools import pairwise
+from math import inf
 from typing import Any, TypeVar, cast
 
 import typer
@@ -67,25 +69,22 @@ def option(usage: str, help: str, default: object = None, **more: Any) -> Any:
     return typer.Option(default, name, metavar=metavar, help=help, **more)
 
 
-def number_parser(
-    kind: type[float], least: float, most: float, wanted: str
-) -> Callable[[str], float]:
-    """Return an option `parser` that accepts a finite number in a range."""
+def _number(kind: type[float], least: float, most: float, wanted: str) -> Callable[..., Any]:
+    """Return a kind of `option` whose value is a finite number in a range."""
 
     def parse(given: object) -> float:
         text = str(given).removeprefix(_MASK)
-        try:
-            if least <= (value := kind(text)) <= most and value != float("inf"):
+        with suppress(ValueError):
+            if least <= (value := kind(text)) <= most and value != inf:
                 return value
-        except ValueError:
-            pass
         raise typer.BadParameter(f"{text!r} is not {wanted}")
 
-    return parse
+    return partial(option, parser=parse)
 
 
-parse_count = number_parser(int, 1, float("inf"), "a whole number above 0")
-parse_amount = number_parser(float, 0, float("inf"), "a number, 0 or more")
+count = _number(int, 1, inf, "a whole number above 0")
+amount = _number(float, 0, inf, "a number, 0 or more")
+percentile = _number(float, 0, 100, "a number from 0 to 100")
 
 
 class _PlainHelpCommand(TyperCommand):
@@ -111,7 +110,7 @@ def shared_options() -> list[Any]:
     return _make_typer_command("", shared).params
 
 
-def run(command: TyperCommand, words: list[str], *, follows: bool, tool: str | None) -> int:
+def run(command: TyperCommand, words: list[str], *, catch_up: bool, tool: str | None) -> int:
     """Run a command. `command.main` would exit 1 on a closed pipe and print multi-line errors."""
     program = f"greplica {command.name}"
     try:
@@ -120,7 +119,7 @@ def run(command: TyperCommand, words: list[str], *, follows: bool, tool: str | N
             call.fail(f"Unexpected argument: {' '.join(call.args).replace(_MASK, '')}")
         call.params = {name: _unmasked(value) for name, value in call.params.items()}
         call.json, call.folder = call.params.pop("_json"), call.params.pop("_folder")
-        return _invoke(command, call, follows, tool)
+        return _invoke(command, call, catch_up, tool)
     except typer.Exit as done:
         return done.exit_code
     except typer.TyperException as error:
@@ -128,14 +127,14 @@ def run(command: TyperCommand, words: list[str], *, follows: bool, tool: str | N
         raise GreplicaError(f"{cause[0].lower()}{cause[1:]}; see `{program} --help`") from error
 
 
-def _invoke(command: TyperCommand, call: Invocation, follows: bool, tool: str | None) -> int:
+def _invoke(command: TyperCommand, call: Invocation, catch_up: bool, tool: str | None) -> int:
     try:
-        if follows:
+        if catch_up:
             call.memory.catch_up()
         return command.invoke(call) or 0
     except (GreplicaError, OSError) as error:
-        is_of_a_file = error.__cause__ or isinstance(error, OSError)
-        if not (is_of_a_file and "memory" in vars(call) and call.memory.is_read_only()):
+        is_file_error = error.__cause__ or isinstance(error, OSError)
+        if not (is_file_error and "memory" in vars(call) and call.memory.is_read_only()):
             raise
         cure = f"use the MCP tool `{tool}`" if tool else "run this outside it"
         raise GreplicaError(

@@ -11,8 +11,7 @@ log = logging.getLogger(__name__)
 
 def complain_if_empty(memory: CommandMemory, *, authored: bool) -> None:
     """Raise in CI, or else warn, if there is nothing to check. `authored` ignores mined claims."""
-    in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
     if fault := memory.nothing_to_check(authored=authored):
-        if in_ci:
+        if os.environ.get("CI", "").lower() not in ("", "0", "false"):
             raise GreplicaError(fault)
         log.warning("%s", fault)

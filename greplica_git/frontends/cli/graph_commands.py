@@ -58,10 +58,8 @@ def export(call: Invocation, folder: str = argument("DIR", "the folder to write"
 
       greplica graph export docs/memory
     """
-    result = call.memory.export(folder)
-    call.emit(
-        result, "Wrote {pages} pages and removed {removed}; open {folder}/index.md".format_map
-    )
+    message = "Wrote {pages} pages and removed {removed}; open {folder}/index.md"
+    call.emit(call.memory.export(folder), message.format_map)
 
 
 def rebuild(call: Invocation) -> None:
@@ -90,12 +88,11 @@ def _format_graph(graph: results.ReadResult) -> str:
         return EMPTY
     flagged = {edge["from_id"] for edge in graph["edges"] if edge["kind"] == "needs_review"}
     kinds = Counter(claim["kind"] + "s" for claim in graph["claims"])
+    claims = [_format_claim(claim, claim["id"] in flagged) for claim in graph["claims"]]
     sections = {
         "Components": [f"{c['id']}  {c['name']}" for c in graph["components"]],
         "Flows": [f"{flow['id']}  {flow['name']}" for flow in graph["flows"]],
-        f"Claims ({tally(**kinds)})": [
-            _format_claim(c, c["id"] in flagged) for c in graph["claims"]
-        ],
+        f"Claims ({tally(**kinds)})": claims,
         "Conflicts: one id, two contents. Retire or supersede one": [
             f"{conflict['id']} and {conflict['rival']}" for conflict in graph["conflicts"]
         ],

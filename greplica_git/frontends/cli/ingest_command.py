@@ -2,12 +2,12 @@
 
 import logging
 import shutil
-import textwrap
 from collections import Counter
 from contextlib import suppress
 from itertools import zip_longest
+from textwrap import TextWrapper
 
-from greplica_git.frontends.cli.command import Invocation, flag, option, parse_amount, parse_count
+from greplica_git.frontends.cli.command import Invocation, amount, count, flag, option
 from greplica_git.schema import results
 from greplica_git.schema.objects import Claim, Creates, ObjectCounts, Proposal, anchor_text, counts
 from greplica_git.text.counts import tally
@@ -21,12 +21,8 @@ _MAX_FLOWS_SHOWN = 3
 
 def ingest(
     call: Invocation,
-    commits: int | None = option(
-        "--max-commits N", "read the last N (default 20000)", parser=parse_count
-    ),
-    days: float | None = option(
-        "--max-age DAYS", "read no commit older than DAYS", parser=parse_amount
-    ),
+    commits: int | None = count("--max-commits N", "read the last N (default 20000)"),
+    days: float | None = amount("--max-age DAYS", "read no commit older than DAYS"),
     prs: bool = flag("--prs", "also read merged pull requests from GitHub"),
     token: str | None = option("--github-token T", "for --prs (or $GITHUB_TOKEN or $GH_TOKEN)"),
     full: bool = flag("--full", "forget what was mined, and mine afresh"),
@@ -82,15 +78,9 @@ def _preview(proposal: Proposal) -> str:
     if kinds:
         lines.append(f"Claims: {tally(**{f'{kind}s': n for kind, n in kinds.most_common()})}")
     if names := _busiest_components(creates):
-        listed = f"Components: {', '.join(names)}"
-        lines += textwrap.wrap(
-            listed,
-            width,
-            subsequent_indent="  ",
-            max_lines=3,
-            placeholder=" ...",
-            break_on_hyphens=False,
-        )
+        wrapper = TextWrapper(width, subsequent_indent="  ", max_lines=3, placeholder=" ...")
+        wrapper.break_on_hyphens = False
+        lines += wrapper.wrap(f"Components: {', '.join(names)}")
     if creates["flows"]:
         lines.append("Flows:")
         lines += [_cut(f"  {flow['name']}", width) for flow in creates["flows"][:_MAX_FLOWS_SHOWN]]
@@ -108,7 +98,7 @@ def _busiest_components(creates: Creates) -> list[str]:
 
 
 def _best_claims(claims: list[Claim]) -> list[Claim]:
-    """Pick sample claims of each kind in turn: the newest on a symbol that exceed a title."""
+    """Pick sample claims of each kind in turn: first those on a symbol, of a middling length."""
     ranked = sorted(
         (claim for claim in claims if claim["code_anchors"]),
         key=lambda c: ("symbol" not in c["code_anchors"][0], not 60 <= len(c["text"]) <= 200),

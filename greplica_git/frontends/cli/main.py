@@ -13,8 +13,6 @@ from greplica_git.system.files import discard_stdout
 
 
 class _StderrHandler(logging.Handler):
-    """A log handler that prints to stderr, with a label before each warning."""
-
     def emit(self, record: logging.LogRecord) -> None:
         label = "warning: " if record.levelno >= logging.WARNING else ""
         print(label + self.format(record), file=sys.stderr)

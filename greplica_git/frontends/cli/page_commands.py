@@ -38,36 +38,32 @@ def board(
       greplica board ~/src
     """
     rows = html_pages.read_board_rows([Path(call.folder, folder) for folder in folders or ["."]])
-    usual = user_cache_path("greplica-git", appauthor=False) / "board.html"
-    file = _publish(html_pages.board(rows), out, usual, not (no_open or call.json))
-    call.emit(
-        {"repositories": rows, "file": file}, lambda _: f"{_format_board(rows)}\nWrote {file}"
-    )
+    default = user_cache_path("greplica-git", appauthor=False) / "board.html"
+    file = _publish(html_pages.board(rows), out, default, not (no_open or call.json))
+    result = {"repositories": rows, "file": file}
+    call.emit(result, lambda _: f"{_format_board(rows)}\nWrote {file}")
 
 
-def _publish(page: str, out: str | None, usual: Path, open_browser: bool) -> str:
+def _publish(page: str, out: str | None, default: Path, open_browser: bool) -> str:
     if not out:
-        make_private(usual.parent)
-    path = Path(os.path.abspath(out or usual))
+        make_private(default.parent)
+    path = Path(os.path.abspath(out or default))
     html_pages.save(path, page)
     if open_browser:
         html_pages.open_in_browser(path.as_uri())
     return str(path)
 
 
-def _format_board(rows: list[html_pages.BoardRow | html_pages.BoardErrorRow]) -> str:
+def _format_board(rows: list[html_pages.AnyBoardRow]) -> str:
     width = max(len(row["name"]) for row in rows)
-    lines = [f"{'':{width}}   claims   stale  waiting  gate"]
-    rows = html_pages.sort_by_urgency(rows)
-    for row in rows:
-        cells = row["error"] if "error" in row else _format_figures(row)
-        lines.append(f"{row['name']:{width}}  {cells}")
-    steps = [
-        f"{row['name']:{width}}  {step['text']}: {html_pages.command_prefix(row)} {step['command']}"
-        for row in rows
-        if "error" not in row
-        for step in row["next"]
-    ]
+    lines, steps = [f"{'':{width}}   claims   stale  waiting  gate"], []
+    for row in html_pages.sort_by_urgency(rows):
+        name, program = row["name"].ljust(width), html_pages.command_prefix(row)
+        if "error" in row:
+            lines.append(f"{name}  {row['error']}")
+        else:
+            lines.append(f"{name}  {_format_figures(row)}")
+            steps += [f"{name}  {s['text']}: {program} {s['command']}" for s in row["next"]]
     return "\n".join([*lines, "", *(steps or ["Nothing needs attention."]), ""])
 
 

@@ -5,13 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from greplica_git.frontend_memory import CommandMemory
-from greplica_git.frontends.cli.command import Invocation, argument, flag, option, parse_count
-from greplica_git.render.decision_text import (
-    branch_suffix,
-    format_decision,
-    outcome_lines,
-    testing_lines,
-)
+from greplica_git.frontends.cli.command import Invocation, argument, count, flag, option
+from greplica_git.render import decision_text
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.text.counts import counted
@@ -20,6 +15,7 @@ log = logging.getLogger(__name__)
 
 IDS = argument("ID", "a decision's id, or a start that is unique")
 NOTE = option("--note TEXT", "your reason, which agents see with the ruling")
+ANCHOR = option("--anchor PATH[#SYMBOL]", "code that it is about; up to 3 times", ())
 
 
 def review(
@@ -28,7 +24,7 @@ def review(
     term: bool = flag("--term", "rule in the terminal, with j/k and a/r"),
     html: str | None = option("--html FILE", "write a read-only snapshot of the workbench"),
     branch: str | None = option("--branch NAME", "review this branch instead of the current one"),
-    limit: int = option("--limit N", "list N at a time", 10, parser=parse_count),
+    limit: int = count("--limit N", "list N at a time", 10),
     ruled: bool = flag("--ruled", "list those that have a ruling too"),
     staged: bool = flag("--staged", "list the candidates that did not become decisions"),
     search: str = option("--search TEXT", "list those that have all of these words", ""),
@@ -78,9 +74,7 @@ def approve(
     ids: list[str] = IDS,
     note: str | None = NOTE,
     text: str | None = option("--text TEXT", "the rule in your words; its quote stays as evidence"),
-    anchor: list[str] = option(
-        "--anchor PATH[#SYMBOL]", "code that it is about; up to 3 times", ()
-    ),
+    anchor: list[str] = ANCHOR,
     everywhere: bool = flag("--everywhere", "it is about the whole repository"),
 ) -> None:
     """Approve decisions, which makes them rules.
@@ -128,31 +122,31 @@ def undo(call: Invocation, ids: list[str] = argument("ID", "a decision's or a cl
     _emit(call, call.memory.undo(ids))
 
 
-def mine_waiting(opened: CommandMemory) -> None:
+def mine_waiting(memory: CommandMemory) -> None:
     """Mine the waiting transcripts. This is a side task, so a failure is only a warning."""
     try:
-        if waiting := opened.sessions_waiting():
+        if waiting := memory.sessions_waiting():
             log.info("Mining %s.", counted(waiting, "transcript"))
-            opened.mine_sessions()
+            memory.mine_sessions()
     except Exception as error:
         log.warning("transcripts were not mined: %s", error)
 
 
 def _format_queue(result: results.QueueResult, *, staged: bool, search: str) -> str:
-    waiting = result["waiting"]
+    waiting, on_branch = result["waiting"], decision_text.branch_suffix(result)
     shown = sum(d["status"] in ("staged", "pending", "unreviewed") for d in result["decisions"])
-    title = f"{counted(waiting, 'decision')} to review{branch_suffix(result)}."
+    title = f"{counted(waiting, 'decision')} to review{on_branch}."
     if staged:
         title = f"{counted(waiting, 'staged candidate')}, with repeats counted as one."
     if shown < waiting:
         title += f" These are the first {shown}; --limit lists more."
-    nothing = "Nothing is staged." if staged else f"Nothing to review{branch_suffix(result)}."
+    nothing = "Nothing is staged." if staged else f"Nothing to review{on_branch}."
     hint = "Rule with `greplica review approve ID [--text TEXT]` or `greplica review reject ID`."
     more = f"`greplica review --list --staged` lists {result['staged']} more that may be rules."
     paragraphs = [
         title if waiting else "Nothing unruled matches." if search else nothing,
-        *map(format_decision, result["decisions"]),
-        "" if staged else "\n".join(testing_lines(result, run=False)),
+        *map(decision_text.format_decision, result["decisions"]),
+        "" if staged else "\n".join(decision_text.testing_lines(result, run=False)),
         hint if waiting else "",
         more if result["staged"] and not staged else "",
     ]
@@ -162,4 +156,4 @@ def _format_queue(result: results.QueueResult, *, staged: bool, search: str) -> 
 def _emit(call: Invocation, done: results.RulingResult) -> None:
     for warning in done["warnings"]:
         log.warning("%s: %s", warning["id"], warning["message"])
-    call.emit(done, lambda result: "\n".join(outcome_lines(result)))
+    call.emit(done, lambda result: "\n".join(decision_text.outcome_lines(result)))

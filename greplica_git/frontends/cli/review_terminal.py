@@ -1,5 +1,6 @@
 """The interface of `review --term`: one decision on the screen, and one key to rule on it."""
 
+import math
 import re
 import shutil
 import sys
@@ -11,14 +12,7 @@ from typing import Literal
 from greplica_git.frontend_memory import CommandMemory
 from greplica_git.frontends.cli.command import print_safely
 from greplica_git.frontends.cli.keyboard import keyboard, read_key
-from greplica_git.render.decision_text import (
-    branch_suffix,
-    details,
-    heading,
-    outcome_lines,
-    testing_lines,
-    turn_lines,
-)
+from greplica_git.render import decision_text
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.text.counts import counted
@@ -60,11 +54,11 @@ class _TerminalReview:
 
     def fetch(self) -> bool:
         """Load the next batch of decisions, and return whether there was one."""
-        self.review, self.position = self._listing(), len(self.decisions)
+        self.queue, self.position = self._listing(), len(self.decisions)
         known = {decision["id"] for decision in self.decisions}
-        new = [one for one in self.review["decisions"] if one["id"] not in known]
+        new = [one for one in self.queue["decisions"] if one["id"] not in known]
         self.decisions += new
-        self._unlisted = self.review["waiting"] - sum(map(_is_open, self.review["decisions"]))
+        self._unlisted = self.queue["waiting"] - sum(map(_is_open, self.queue["decisions"]))
         return bool(new)
 
     def move(self, position: int) -> None:
@@ -85,21 +79,20 @@ class _TerminalReview:
             done = self._send(action)
         except GreplicaError as error:
             self.message = [f"Not saved: {error}"]
-            self._reload()
+            # Reload it, so that the next key rules on what is shown.
+            if now := self.memory.current_decision(decision["id"]):
+                self._update_decision(now)
             return True
         if action != "undo":
             del self.drafts[decision["id"]]
         self._update_decision(done["decisions"][0])
         self.ruled = [one for one in self.ruled if one is not decision]
         self.ruled += [] if _is_open(decision) else [decision]
-        self.message = [
-            *outcome_lines(done),
-            *(f"Warning: {w['message']}" for w in done["warnings"]),
-        ]
+        warnings = [f"Warning: {warning['message']}" for warning in done["warnings"]]
+        self.message = [*decision_text.outcome_lines(done), *warnings]
         if action == "undo" or not was_open:
             return True
-        left = [n for n, one in enumerate(self.decisions) if _is_open(one)]
-        if left:
+        if left := [n for n, one in enumerate(self.decisions) if _is_open(one)]:
             self.move(next((n for n in left if n > self.position), left[0]))
         return bool(left) or self.fetch()
 
@@ -115,11 +108,6 @@ class _TerminalReview:
             act["anchors"] = [*filter(None, map(str.strip, _BETWEEN_ANCHORS.split(draft["scope"])))]
         return self.memory.act_on(act)
 
-    def _reload(self) -> None:
-        """Reload the decision after a refusal, so the next key rules on what is shown."""
-        if now := self.memory.current_decision(self.decision["id"]):
-            self._update_decision(now)
-
     def _update_decision(self, now: results.DescribedDecision) -> None:
         self.decision.update(now)  # type: ignore[typeddict-item]
 
@@ -127,24 +115,20 @@ class _TerminalReview:
         width, height = shutil.get_terminal_size()
         decision, left = self.decision, self._unlisted + sum(map(_is_open, self.decisions))
         place = f"{self.position + 1}/{len(self.decisions)}"
-        title = f"{place}   {left} to review{branch_suffix(self.review)}"
+        title = f"{place}   {left} to review{decision_text.branch_suffix(self.queue)}"
         drafts = [f"Your {field}: {text}" for field, text in self.drafts[decision["id"]].items()]
-        text = [
-            *drafts,
-            heading(decision),
-            *details(decision),
-            *testing_lines(self.review, run=False),
-        ]
-        lines = [*_wrapped(text, width), *turn_lines(decision, width), *self._diff(width)]
-        foot = [*_wrapped(self.message, width), prompt]
-        room = max(height - 5 - len(foot), 1)
-        start = self.page % -(-len(lines) // room) * room
+        text = [*drafts, decision_text.heading(decision), *decision_text.details(decision)]
+        lines = _wrapped([*text, *decision_text.testing_lines(self.queue, run=False)], width)
+        lines += [*decision_text.turn_lines(decision, width), *self._diff(width)]
+        footer = [*_wrapped(self.message, width), prompt]
+        room = max(height - 5 - len(footer), 1)
+        start = self.page % math.ceil(len(lines) / room) * room
         sys.stdout.write(_CLEAR)
-        print_safely("\n".join([title, "", *lines[start : start + room], "", *foot]))
+        print_safely("\n".join([title, "", *lines[start : start + room], "", *footer]))
         sys.stdout.flush()
 
     def _diff(self, width: int) -> Iterator[str]:
-        for file in self.review["changes"]["files"]:
+        for file in self.queue["changes"]["files"]:
             if file["file"] in self.decision["files"]:
                 yield from ("", f"{file['file']}  +{file['added']} -{file['deleted']}")
                 yield from (line.expandtabs(4)[:width] for line in file["diff"].split("\n"))
@@ -155,38 +139,39 @@ def review_in_terminal(memory: CommandMemory, listing: Listing) -> None:
         raise GreplicaError(
             "--term needs a terminal; use `greplica review --list`, then `review approve ID`"
         )
-    desk = _TerminalReview(memory, listing)
-    if desk.decisions:
+    review = _TerminalReview(memory, listing)
+    if review.decisions:
         with keyboard() as read:
-            _handle_keys(desk, read)
-    review, totals = listing(), Counter(decision["status"] for decision in desk.ruled)
+            _handle_keys(review, read)
+    queue, totals = listing(), Counter(decision["status"] for decision in review.ruled)
     done = [f"{totals[status]} {status}" for status in ("approved", "rejected")]
     done += [f"{totals['withdrawn']} withdrawn"] if totals["withdrawn"] else []
-    left = f"{counted(review['waiting'], 'decision')} left to review{branch_suffix(review)}."
-    undo = ["`greplica review undo ID` takes a ruling back."] if desk.ruled else []
-    print_safely("\n".join([*desk.message, ", ".join([*done, left]), *undo]))
+    on_branch = decision_text.branch_suffix(queue)
+    left = f"{counted(queue['waiting'], 'decision')} left to review{on_branch}."
+    undo = ["`greplica review undo ID` takes a ruling back."] if review.ruled else []
+    print_safely("\n".join([*review.message, ", ".join([*done, left]), *undo]))
 
 
-def _handle_keys(desk: _TerminalReview, read: Callable[[], str]) -> None:
+def _handle_keys(review: _TerminalReview, read: Callable[[], str]) -> None:
     while True:
-        desk.draw()
+        review.draw()
         if (key := read_key(read)) in _QUIT:
             return
         if key in ("j", "k"):
-            desk.move(desk.position + (1 if key == "j" else -1))
+            review.move(review.position + (1 if key == "j" else -1))
         elif key == " ":
-            desk.page += 1
+            review.page += 1
         elif key in _FIELDS:
-            _edit(desk, read, *_FIELDS[key])
-        elif key in _ACTIONS and not desk.rule(_ACTIONS[key]):
+            _edit(review, read, *_FIELDS[key])
+        elif key in _ACTIONS and not review.rule(_ACTIONS[key]):
             return
 
 
-def _edit(desk: _TerminalReview, read: Callable[[], str], field: str, prompt: str) -> None:
-    draft, desk.page = desk.drafts[desk.decision["id"]], 0
-    draft.setdefault(field, desk.saved(field))
+def _edit(review: _TerminalReview, read: Callable[[], str], field: str, prompt: str) -> None:
+    draft, review.page = review.drafts[review.decision["id"]], 0
+    draft.setdefault(field, review.saved(field))
     while True:
-        desk.draw(f"{prompt}.\nCtrl+U clears it. Press Enter, and then rule.")
+        review.draw(f"{prompt}.\nCtrl+U clears it. Press Enter, and then rule.")
         if (key := read_key(read, arrows=False)) in ("\n", "\r", ""):
             return
         if key in ("\x7f", "\b"):

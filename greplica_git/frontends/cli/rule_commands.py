@@ -8,11 +8,12 @@ from greplica_git.text.counts import counted
 from greplica_git.text.escaping import shorten
 
 MAX_DECISIONS_LISTED = 20
+TERM = argument("TERM", "words, names or paths to look for")
+TARGET = option("--target FILE", "a path from the repository's root")
+BRANCH = option("--branch NAME", "check this branch instead of the current one")
 
 
-def recall(
-    call: Invocation, term: list[str] = argument("TERM", "words, names or paths to look for")
-) -> None:
+def recall(call: Invocation, term: list[str] = TERM) -> None:
     """Search the decisions that a person has ruled on.
 
     Rejected ones are included, and marked: they say what not to do again.
@@ -22,10 +23,7 @@ def recall(
     call.emit(call.memory.recall(" ".join(term)), _format_recall)
 
 
-def sync(
-    call: Invocation,
-    target: str | None = option("--target FILE", "a path from the repository's root"),
-) -> None:
+def sync(call: Invocation, target: str | None = TARGET) -> None:
     """Write the approved rules to AGENTS.md or CLAUDE.md.
 
     Only one marked block of the file is touched, and later rulings refresh it.
@@ -36,10 +34,7 @@ def sync(
     call.emit(call.memory.sync(target), _format_sync)
 
 
-def gate(
-    call: Invocation,
-    branch: str | None = option("--branch NAME", "check this branch instead of the current one"),
-) -> int:
+def gate(call: Invocation, branch: str | None = BRANCH) -> int:
     """Exit 1 while a silent decision waits for review.
 
     A silent decision is one that an agent made on this branch without asking.
@@ -83,19 +78,15 @@ def _format_sync(result: results.SyncResult) -> str:
 
 
 def _format_gate(result: results.GateResult) -> str:
+    blocking, on_branch = result["blocking"], branch_suffix(result)
     if result["passed"]:
-        apart = result["on_other_branches"]
-        aside = f" Other branches have {apart}." if apart else ""
-        return f"Passed: no silent decision waits{branch_suffix(result) or ' here'}.{aside}"
-    blocking = result["blocking"]
-    return "\n".join(
-        [
-            f"Blocked: {counted(len(blocking), 'silent decision')} to review"
-            f"{branch_suffix(result)}.",
-            *(f"  {d['id']}  {shorten(d['what'], 70)}" for d in blocking[:MAX_DECISIONS_LISTED]),
-            "Run `greplica review`, or `greplica review approve ID` or `reject ID`.",
-        ]
-    )
+        elsewhere = result["on_other_branches"]
+        aside = f" Other branches have {elsewhere}." if elsewhere else ""
+        return f"Passed: no silent decision waits{on_branch or ' here'}.{aside}"
+    title = f"Blocked: {counted(len(blocking), 'silent decision')} to review{on_branch}."
+    rows = [f"  {d['id']}  {shorten(d['what'], 70)}" for d in blocking[:MAX_DECISIONS_LISTED]]
+    hint = "Run `greplica review`, or `greplica review approve ID` or `reject ID`."
+    return "\n".join([title, *rows, hint])
 
 
 def _summary(result: results.ReportResult) -> str:

@@ -10,19 +10,14 @@ from greplica_git.text.counts import tally
 
 _MODELS = [*(agent.name for agent in all_agents() if agent.distill_arguments("")), "auto"]
 _Model = StrEnum("_Model", _MODELS)  # type: ignore[misc]
+_FROM_HELP = "take this transcript, or folder of them, as this repository's; repeatable"
+_DISTILL_HELP = "send the staged quotes to your own agent CLI, to be restated"
 
 
 def mine(
     call: Invocation,
-    paths: list[str] = option(
-        "--from PATH",
-        "take this transcript, or folder of them, as this repository's; repeatable",
-        (),
-    ),
-    distill: _Model | None = option(
-        f"--distill {'|'.join(_MODELS)}",
-        "send the staged quotes to your own agent CLI, to be restated",
-    ),
+    paths: list[str] = option("--from PATH", _FROM_HELP, ()),
+    distill: _Model | None = option(f"--distill {'|'.join(_MODELS)}", _DISTILL_HELP),
     dry_run: bool = flag("--dry-run", "list the candidates and write nothing"),
 ) -> None:
     """Find decisions in Claude Code and Codex transcripts.

@@ -23,6 +23,8 @@ _DOCTOR_WAIT_SECONDS = 20  # A lock held for longer is worth reporting.
 _Agent = StrEnum("_Agent", list(AGENTS))  # type: ignore[misc]
 _AGENTS = option("--agent NAME", f"only this one of {', '.join(AGENTS)}; may be repeated", ())
 _USER = flag("--user", "your own settings, which apply to every repository")
+_MODE = argument("repo|local", "where memory commits are kept")
+_YES = flag("--yes", "do it; without this, nothing is deleted")
 _STOPPED = {"watcher": "Stopped the watcher.", "following": "New commits are no longer followed."}
 _LEARNED = {
     "fix": "A fix that an agent is warned not to undo",
@@ -46,10 +48,9 @@ def init(call: Invocation, agents: list[_Agent] = _AGENTS) -> None:
     if call.memory.is_shared():
         log.info("This repository shares its memory, so your decisions are written to .greplica/.")
     mine_waiting(call.memory)
-    names = [*map(str, agents)] or detect_agents(call.memory.root)
-    set_up = (
-        install(call.memory.root, names) if names else results.SetupResult(agents=[], changes=[])
-    )
+    root = call.memory.root
+    names = [*map(str, agents)] or detect_agents(root)
+    set_up = install(root, names) if names else results.SetupResult(agents=[], changes=[])
     call.emit(results.InitResult(**begun, **set_up), _format_init)
     if names:
         _warn_if_not_on_path()
@@ -105,10 +106,7 @@ def mcp(call: Invocation) -> None:
     serve(call.folder)
 
 
-def share(
-    call: Invocation,
-    mode: Literal["repo", "local"] = argument("repo|local", "where memory commits are kept"),
-) -> None:
+def share(call: Invocation, mode: Literal["repo", "local"] = _MODE) -> None:
     """Share memory with a team through git, or stop.
 
     With repo, proposals, decisions, rulings and repairs are also written under
@@ -125,9 +123,7 @@ def share(
     call.emit(memory.share(mode), _format_share)
 
 
-def reset(
-    call: Invocation, yes: bool = flag("--yes", "do it; without this, nothing is deleted")
-) -> None:
+def reset(call: Invocation, yes: bool = _YES) -> None:
     """Start again: delete this clone's memory and its rulings.
 
     The copy of its ledger in your data folder goes too, so this cannot be undone.
@@ -165,9 +161,8 @@ def _warn_if_not_on_path() -> None:
 def _format_init(result: results.InitResult) -> str:
     created = result["created"]
     added = tally(claims=created["claims"], components=created["components"])
-    parts = [f"Read {tally(commits=result['commits'])} and added {added}."]
-    if not result["commits"]:
-        parts = ["There are no new commits to read."]
+    read = f"Read {tally(commits=result['commits'])} and added {added}."
+    parts = [read if result["commits"] else "There are no new commits to read."]
     parts += map(_format_learned, result["learned"])
     if not result["agents"]:
         parts.append(f"Found no agent. To set one up: greplica init --agent {'|'.join(AGENTS)}")
@@ -183,9 +178,8 @@ def _format_learned(one: results.IngestHighlight) -> str:
     place = one["file"] + (f":{undone_text.format_range(*one['lines'])}" if one["lines"] else "")
     cited = f", from {undone_text.format_commit(one['commit'], None)}" if one["commit"] else ""
     lines = [f"{place}{cited}", f'"{one["text"]}"'] if one["kind"] != "coupling" else [one["text"]]
-    lines += (
-        [f"Its tests: {undone_text.format_tests(one['tests'], str, 2)}"] if one["tests"] else []
-    )
+    if one["tests"]:
+        lines.append(f"Its tests: {undone_text.format_tests(one['tests'], str, 2)}")
     width = min(shutil.get_terminal_size((100, 24)).columns, 100) - 1
     wrapper = textwrap.TextWrapper(width, "  ", "  ")
     wrapper.break_long_words = wrapper.break_on_hyphens = False
@@ -237,5 +231,5 @@ def _format_share(result: results.ShareResult) -> str:
                 "or said before this clone existed."
             )
         return f"Memory is shared through .greplica/, for you to commit.{copied}"
-    kept = f" The {tally(files=result['shared_files'])} in .greplica/ledger/ will still be read."
-    return "New memory stays in this clone." + (kept if result["shared_files"] else "")
+    shared = f" The {tally(files=result['shared_files'])} in .greplica/ledger/ will still be read."
+    return "New memory stays in this clone." + (shared if result["shared_files"] else "")

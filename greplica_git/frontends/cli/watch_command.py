@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from greplica_git.frontends.cli import audit_commands
-from greplica_git.frontends.cli.command import Invocation, flag, option, parse_amount
+from greplica_git.frontends.cli.audit_commands import format_audit
+from greplica_git.frontends.cli.command import Invocation, amount, flag
 from greplica_git.frontends.watcher import run, start
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
@@ -18,10 +18,8 @@ def watch(
     daemon: bool = flag("--daemon", "run in the background"),
     status: bool = flag("--status", "say whether a watcher is running"),
     stop: bool = flag("--stop", "end this worktree's watcher"),
-    interval: float = option("--interval S", "seconds between polls", 5, parser=parse_amount),
-    days: float = option(
-        "--anchor-threshold DAYS", "audit every claim this often", 1, parser=parse_amount
-    ),
+    interval: float = amount("--interval S", "seconds between polls", 5),
+    days: float = amount("--anchor-threshold DAYS", "audit every claim this often", 1),
     ingest: bool = flag("--ingest", "also mine the new commits"),
 ) -> int:
     """Re-check claims whenever HEAD moves.
@@ -61,15 +59,11 @@ def _format_poll(result: results.PollResult) -> str:
         return "Waiting for the rebase to end."
     what = "all files" if result["action"] == "full" else "the files that changed"
     mined = f"mined {tally(**result['created'])}, and " if "created" in result else ""
-    return (
-        f"At {(result['head'] or '')[:10]}: {mined}audited {what}.\n{audit_commands.render(result)}"
-    )
+    return f"At {(result['head'] or '')[:10]}: {mined}audited {what}.\n{format_audit(result)}"
 
 
 def _format_single_poll(result: results.PollResult) -> str:
-    return _format_poll(result) or (
-        audit_commands.render(result) if result["stale"] else "Nothing new."
-    )
+    return _format_poll(result) or (format_audit(result) if result["stale"] else "Nothing new.")
 
 
 def _format_status(status: results.WatcherStatus) -> str:

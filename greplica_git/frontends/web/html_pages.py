@@ -18,30 +18,10 @@ from typing import Any, TypedDict, final
 from greplica_git.frontend_memory import CommandMemory
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
+from greplica_git.schema.objects import Json
 
-_WORKBENCH_SCRIPTS = (
-    "state",
-    "server",
-    "decision",
-    "stale",
-    "branch",
-    "tabs",
-    "editor",
-    "draw",
-    "main",
-)
-_VIEW_SCRIPTS = (
-    "model",
-    "address",
-    "site",
-    "graph",
-    "source",
-    "map",
-    "code",
-    "pages",
-    "list",
-    "main",
-)
+_WORKBENCH_SCRIPTS = "state server decision stale branch tabs editor draw main"
+_VIEW_SCRIPTS = "model address site graph source map code pages list main"
 
 
 @final
@@ -56,31 +36,33 @@ class BoardErrorRow(TypedDict):
     error: str
 
 
+AnyBoardRow = BoardRow | BoardErrorRow
+
+
 def view(data: Mapping[str, Any]) -> str:
     """Render the `graph view` page. Sources and calls go in blocks that are parsed on demand."""
-    later: dict[str, object] = {f"source-{n}": source for n, source in data["sources"].items()}
-    later["calls"] = data["calls"]
-    data = {key: value for key, value in data.items() if key not in ("sources", "calls")}
-    scripts = ("claims", *(f"view/{name}" for name in _VIEW_SCRIPTS))
-    title = f"{data['summary']['name']}: memory"
-    return _page(title, data, *scripts, look="view/style.css", later=later)
+    rest = {key: value for key, value in data.items() if key not in ("sources", "calls")}
+    sources = {f"source-{n}": source for n, source in data["sources"].items()}
+    blocks = {"data": rest, **sources, "calls": data["calls"]}
+    scripts = ("claims", *(f"view/{name}" for name in _VIEW_SCRIPTS.split()))
+    return _page(f"{data['summary']['name']}: memory", blocks, *scripts, css="view/style.css")
 
 
 def workbench(memory: CommandMemory, branch: str | None, *, live: bool = False) -> str:
     """Render the review page. Only a `live` one has buttons and may call its server."""
     store = memory.workbench_state(branch, snapshot=not live)
-    scripts = ("claims", *(f"bench/{name}" for name in _WORKBENCH_SCRIPTS))
-    data = {"store": store, "live": live}
-    return _page(f"{store['name']}: review", data, *scripts, look="bench/style.css", live=live)
+    scripts = ("claims", *(f"bench/{name}" for name in _WORKBENCH_SCRIPTS.split()))
+    blocks = {"data": {"store": store, "live": live}}
+    return _page(f"{store['name']}: review", blocks, *scripts, css="bench/style.css", live=live)
 
 
-def board(repositories: list[BoardRow | BoardErrorRow]) -> str:
+def board(repositories: list[AnyBoardRow]) -> str:
     rows = [{**row, "program": command_prefix(row)} for row in sort_by_urgency(repositories)]
-    return _page("Memory board", {"repositories": rows}, "board")
+    return _page("Memory board", {"data": {"repositories": rows}}, "board")
 
 
-def sort_by_urgency(rows: list[BoardRow | BoardErrorRow]) -> list[BoardRow | BoardErrorRow]:
-    def urgency(row: BoardRow | BoardErrorRow) -> tuple[float, ...]:
+def sort_by_urgency(rows: list[AnyBoardRow]) -> list[AnyBoardRow]:
+    def urgency(row: AnyBoardRow) -> tuple[float, ...]:
         if "error" in row:
             return (math.inf,)
         return row["blocking"], row["waiting"], row["stale"], len(row["next"])
@@ -88,14 +70,14 @@ def sort_by_urgency(rows: list[BoardRow | BoardErrorRow]) -> list[BoardRow | Boa
     return sorted(rows, key=urgency, reverse=True)
 
 
-def command_prefix(row: BoardRow | BoardErrorRow) -> str:
+def command_prefix(row: AnyBoardRow) -> str:
     """Return the `greplica -C PATH` that runs a command on a row's repository from anywhere."""
     return shlex.join(["greplica", "-C", row["path"]])
 
 
-def read_board_rows(folders: Iterable[Path]) -> list[BoardRow | BoardErrorRow]:
+def read_board_rows(folders: Iterable[Path]) -> list[AnyBoardRow]:
     """Return the board's rows. A folder that is no repository stands for those directly in it."""
-    rows: dict[Path, BoardRow | BoardErrorRow] = {}
+    rows: dict[Path, AnyBoardRow] = {}
     for folder in folders:
         inner = [] if (folder / ".git").exists() else sorted(folder.glob("*/.git"))
         for path in [git.parent for git in inner] or [folder]:
@@ -121,15 +103,8 @@ def _asset(name: str) -> str:
     return files(__package__).joinpath("assets", *name.split("/")).read_text(encoding="utf-8")
 
 
-def _page(
-    title: str,
-    data: object,
-    *scripts: str,
-    look: str = "",
-    live: bool = False,
-    later: Mapping[str, object] | None = None,
-) -> str:
-    style = "".join(map(_asset, filter(None, ("style.css", look))))
+def _page(title: str, blocks: Json, *scripts: str, css: str = "", live: bool = False) -> str:
+    style = "".join(map(_asset, filter(None, ("style.css", css))))
     script = "\n".join(_asset(f"{name}.js") for name in ("parts", *scripts))
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
@@ -140,7 +115,7 @@ def _page(
         policy=policy,
         style=style,
         script=script,
-        data="\n".join(_block(id, each) for id, each in {"data": data, **(later or {})}.items()),
+        data="\n".join(_block(id, data) for id, data in blocks.items()),
     )
 
 

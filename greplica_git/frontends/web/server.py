@@ -36,8 +36,8 @@ class WorkbenchServer(ThreadingHTTPServer):
 
 
 def serve(memory: CommandMemory, branch: str | None, open_browser: bool) -> None:
-    """Serve until interrupted."""
-    memory.gate(branch)  # A mistyped branch or a damaged ledger is told here, not in the browser.
+    """Serve the workbench until interrupted."""
+    memory.gate(branch)  # A mistyped branch or a damaged ledger fails here, not in the browser.
     with WorkbenchServer(memory, branch) as server, suppress(KeyboardInterrupt):
         print(server.url, flush=True)
         log.info("The workbench is at that address. Press Ctrl+C to stop it.")

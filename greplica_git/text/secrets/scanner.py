@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 REDACTED = "[REDACTED]"
 LONG_RUN = "RUN"  # The hint for twenty characters in a row of those that tokens have.
-_TOKEN_CHAR_MASK = bytes(
-    ord("x" if chr(n).isalnum() or chr(n) in "_+/.~-" else " ") for n in range(256)
-)
+_RUN_MASK = bytes(ord("x" if chr(n).isalnum() or chr(n) in "_+/.~-" else " ") for n in range(256))
 
 
 class SecretRule(NamedTuple):
@@ -37,9 +35,7 @@ class SecretRuleSet:
     def _hints_in(self, text: str) -> set[str]:
         lower, groups = text.lower(), self._groups
         found = {hint for stem in groups if stem in lower for hint in groups[stem] if hint in lower}
-        if LONG_RUN in groups and b"x" * 20 in text.encode(errors="replace").translate(
-            _TOKEN_CHAR_MASK
-        ):
+        if LONG_RUN in groups and b"x" * 20 in text.encode(errors="replace").translate(_RUN_MASK):
             found.add(LONG_RUN)
         return found
 
