@@ -26,8 +26,8 @@ from greplica_git.text.paths import is_product
 _WITHOUT = """
 from contextlib import nullcontext
 from greplica_git.frontends.cli.main import program
-from greplica_git.code.calls.code_graph import extending
-extending.extending = lambda *arguments: nullcontext()
+from greplica_git.code import prebuild
+prebuild.extending = lambda *arguments: nullcontext()
 program()
 """
 _MOST_CALLED = """

@@ -79,13 +79,16 @@ def parse_shell(command: str) -> list[FileUse]:
     words = shlex.shlex(line, posix=True, punctuation_chars=True)
     words.whitespace_split = True
     pipelines: list[list[list[str]]] = [[[]]]  # Each is a list of commands, as words.
-    for word in words:
-        if word == "|":
-            pipelines[-1].append([])
-        elif word in (";", "&&", "||"):
-            pipelines.append([[]])
-        else:
-            pipelines[-1][-1].append(word)
+    try:
+        for word in words:
+            if word == "|":
+                pipelines[-1].append([])
+            elif word in (";", "&&", "||"):
+                pipelines.append([[]])
+            else:
+                pipelines[-1][-1].append(word)
+    except ValueError:  # A quote is left open, by a here-document or by the limit on length.
+        pipelines.pop()
     found: list[FileUse] = []
     folder = ""
     for first, *rest in pipelines:

@@ -1,17 +1,11 @@
 """Diffs between any two blobs, for many pairs in one call to git."""
 
-from collections.abc import Collection, Generator
+from collections.abc import Generator
 from tempfile import TemporaryDirectory
 
 from greplica_git.git import read_ahead
-from greplica_git.git.commits import look_up_objects
 from greplica_git.git.diffs import PATCH_OPTIONS, FileDiff, parse_file_diff, split_output
 from greplica_git.git.repo import Repo
-
-
-def present(repo: Repo, blobs: Collection[str]) -> set[str]:
-    """Return the blobs, of those given, that this clone has."""
-    return look_up_objects(repo, blobs, "--objects", "--ignore-missing", "--missing=allow-any")
 
 
 def compare(repo: Repo, pairs: list[tuple[str, str]]) -> Generator[FileDiff, None, None]:

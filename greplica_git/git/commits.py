@@ -119,11 +119,6 @@ def is_partial(repo: Repo) -> bool:
     return bool(repo.ask("config", "--get-regexp", settings))
 
 
-def has_object(repo: Repo, id: str) -> bool:
-    """Return whether the clone has a tree or blob, without fetching it as `cat-file` would."""
-    return repo.ask("rev-list", "--quiet", "--objects", "--missing=allow-any", id) is not None
-
-
 def stdin_lines(ids: Ids, without: Ids = ()) -> bytes:
     """Encode revisions, and those whose history to leave out, as input for git's `--stdin`."""
     return "".join(f"{line}\n" for line in [*ids, *(f"^{id}" for id in without)]).encode()
@@ -132,3 +127,8 @@ def stdin_lines(ids: Ids, without: Ids = ()) -> bytes:
 def common_ancestor(repo: Repo, commits: Ids) -> str | None:
     """Return the commits' merge base, or None if there is none or the clone lacks one of them."""
     return repo.ask("merge-base", "--octopus", "--end-of-options", *commits)
+
+
+def present(repo: Repo, blobs: Collection[str]) -> set[str]:
+    """Return those of some blobs or trees that this clone has, and what those trees hold."""
+    return look_up_objects(repo, blobs, "--objects", "--ignore-missing", "--missing=allow-any")

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from functools import cached_property
 
-from greplica_git.git.blob_diffs import compare, present
+from greplica_git.git.blob_diffs import compare
+from greplica_git.git.commits import present
 from greplica_git.git.diffs import FileDiff
 from greplica_git.history.blame.tracer import BlameTracer
 from greplica_git.ingest.mined_results import MinedResults

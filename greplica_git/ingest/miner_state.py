@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict
 
 from greplica_git.code.workspace import Workspace
-from greplica_git.git.commits import has_object, is_partial, shallow_boundary
+from greplica_git.git.commits import is_partial, present, shallow_boundary
 from greplica_git.git.repo import Repo
 from greplica_git.schema import objects
 from greplica_git.schema.objects import Anchor, Claim, ClaimKind, Json, Placement, Source
@@ -183,7 +183,9 @@ def _has_more_diffs(repo: Repo, progress: IngestProgress) -> bool:
     if "missing" not in progress:  # No ingest has kept track yet.
         return bool(progress["head"]) and is_partial(repo)
     # Git fetches a few objects whenever the user looks back, and each is not worth mining again.
-    return 2 * sum(has_object(repo, id) for id in progress["missing"]) > len(progress["missing"])
+    return 2 * len(present(repo, progress["missing"]) & {*progress["missing"]}) > len(
+        progress["missing"]
+    )
 
 
 def new_claim(id: str, kind: ClaimKind, text: str, anchors: list[Anchor]) -> TrackedClaim:

@@ -23,7 +23,7 @@ def heading(decision: Decision) -> str:
     marks = [decision["id"], who]
     if (risk := decision.get("risk")) is not None:
         marks.insert(1, f"risk {risk}")
-    if decision["status"] not in ("staged", "pending", "unreviewed"):
+    if decision["status"] not in results.OPEN_STATUSES:
         marks.insert(0, decision["status"].upper())
     if (count := cast(results.QueuedDecision, decision).get("count", 1)) > 1:
         marks.append(f"said {count} times")

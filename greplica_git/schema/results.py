@@ -548,6 +548,7 @@ class RiskResult(ResultWithSkips):
 DecisionStatus = Literal[
     "staged", "pending", "unreviewed", "approved", "rejected", "withdrawn", "superseded", "retired"
 ]
+OPEN_STATUSES = ("staged", "pending", "unreviewed")  # Those of a decision that awaits a ruling.
 
 
 class QuotedDecision(TypedDict):

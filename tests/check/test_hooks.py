@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from greplica_git.agents import tool_calls
+from greplica_git.agents.tool_calls import parse_shell
 from greplica_git.history.file_change import EditedFile
 from tests.check.program import BEFORE, FIXED, GUARD
 from tests.repos import claim, proposal
@@ -153,3 +154,8 @@ def test_a_patch_made_from_a_change_gives_its_new_text(old, new):
         lines[gone.start : gone.stop] = [f"-{old[n]}" for n in gone] + [f"+{new[n]}" for n in come]
     [use] = tool_calls.parse_patch(PATCH.format("".join(f"{line}\n" for line in lines)))
     assert (use.apply(before) if isinstance(use, tool_calls.ToolWrite) else before) == after
+
+
+def test_an_open_quote_later_in_a_command_costs_nothing_before_it():
+    command = "cat headers.py; cat > notes.txt <<EOF\nIt doesn't close.\nEOF"
+    assert [read.path for read in parse_shell(command)][:1] == ["headers.py"]

@@ -134,7 +134,7 @@ def mine_waiting(memory: CommandMemory) -> None:
 
 def _format_queue(result: results.QueueResult, *, staged: bool, search: str) -> str:
     waiting, on_branch = result["waiting"], decision_text.branch_suffix(result)
-    shown = sum(d["status"] in ("staged", "pending", "unreviewed") for d in result["decisions"])
+    shown = sum(d["status"] in results.OPEN_STATUSES for d in result["decisions"])
     title = f"{counted(waiting, 'decision')} to review{on_branch}."
     if staged:
         title = f"{counted(waiting, 'staged candidate')}, with repeats counted as one."

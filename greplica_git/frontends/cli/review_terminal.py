@@ -183,7 +183,7 @@ def _edit(review: _TerminalReview, read: Callable[[], str], field: str, prompt: 
 
 
 def _is_open(decision: results.DescribedDecision) -> bool:
-    return decision["status"] in ("staged", "pending", "unreviewed")
+    return decision["status"] in results.OPEN_STATUSES
 
 
 def _wrapped(text: list[str], width: int) -> list[str]:
