@@ -12,8 +12,7 @@ from greplica_git.agents.install import missing_parts
 from greplica_git.agents.settings_files import hook_name
 from greplica_git.claims.sharing import find_git_obstacle
 from greplica_git.code.excluded import ExcludedPaths
-from greplica_git.code.misparsed import survey
-from greplica_git.code.skipped_files import is_current
+from greplica_git.code.skipped_files import is_current, survey
 from greplica_git.code.syntax.grammars import matches, syntax_tree
 from greplica_git.code.syntax.languages import LANGUAGES
 from greplica_git.code.workspace import Workspace

@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from greplica_git.git.head import is_surely_at
 from greplica_git.memory import Memory
 from greplica_git.schema import results
 from greplica_git.store.failures import FailureLog
@@ -34,7 +33,7 @@ class FrontendMemory(Memory):
     def head_to_ingest(self) -> str | None:
         """Return HEAD, if this clone follows new commits and has not yet ingested it."""
         ws = self._open()
-        if (last := ws.store.followed_head()) is None or is_surely_at(ws.repo, last):
+        if (last := ws.store.followed_head()) is None or ws.repo.is_surely_at(last):
             return None
         if (head := ws.repo.head()) in (last, None):
             return None

@@ -203,6 +203,16 @@ class Repo(NamedTuple):
         candidates = [remote, *usual, *(f"origin/{name}" for name in usual if name)]
         return next((name for name in candidates if name and self.commit(name)), None)
 
+    def is_surely_at(self, commit: str) -> bool:
+        """Return whether HEAD is at `commit`, without starting git. False for a packed ref too."""
+        try:
+            named = (self.git_dir / "HEAD").read_text("utf-8").strip()
+            if named.startswith("ref: refs/heads/"):
+                named = (self.common_dir / named.removeprefix("ref: ")).read_text("utf-8").strip()
+        except (OSError, ValueError):
+            return False
+        return bool(commit) and named == commit
+
     def head_state(self) -> str:
         """Return a string that changes whenever HEAD moves, or names another branch."""
         return self.ask("rev-parse", "HEAD", "--symbolic-full-name", "HEAD") or ""

@@ -4,8 +4,7 @@ from functools import partial
 from textwrap import indent
 from typing import cast
 
-from greplica_git.frontends.cli.command import Invocation, argument, flag, option
-from greplica_git.frontends.cli.empty_checks import complain_if_empty
+from greplica_git.frontends.cli.command import Invocation, argument, complain_if_empty, flag, option
 from greplica_git.schema import results
 from greplica_git.text.counts import counted, tally
 from greplica_git.text.escaping import one_line, shorten

@@ -4,6 +4,8 @@ The function's docstring is the help, and its return value is the exit status.
 """
 
 import json
+import logging
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +20,7 @@ from typer.core import TyperCommand, TyperOption
 from greplica_git.frontend_memory import CommandMemory
 from greplica_git.schema.errors import GreplicaError
 
+log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 HELP_FLAGS = ["-h", "--help"]
@@ -172,3 +175,11 @@ def _mask_dashes(command: TyperCommand, words: list[str]) -> list[str]:
         if name in valued and value.startswith("-") and value != "-":
             raise typer.TyperException(f"Option {name!r} requires an argument")
     return masked
+
+
+def complain_if_empty(memory: CommandMemory, *, authored: bool) -> None:
+    """Raise in CI, or else warn, if there is nothing to check. `authored` ignores mined claims."""
+    if fault := memory.nothing_to_check(authored=authored):
+        if os.environ.get("CI", "").lower() not in ("", "0", "false"):
+            raise GreplicaError(fault)
+        log.warning("%s", fault)

@@ -1,7 +1,6 @@
 """The commands `recall`, `sync`, `gate` and `report`."""
 
-from greplica_git.frontends.cli.command import Invocation, argument, flag, option
-from greplica_git.frontends.cli.empty_checks import complain_if_empty
+from greplica_git.frontends.cli.command import Invocation, argument, complain_if_empty, flag, option
 from greplica_git.render.decision_text import branch_suffix, format_decision, testing_lines
 from greplica_git.schema import results
 from greplica_git.text.counts import counted
