@@ -32,6 +32,7 @@ class VersionLibrary:
         self.bytes_parsed = 0
         self._held: dict[str, tuple[ParsedFile, int]] = {}
         self._held_bytes = 0
+        self._methods: dict[str, str] = {}
 
     def version(self, path: str, blob: str) -> "FileVersion":
         """Return the version for a git blob, read as the language of `path`."""
@@ -44,9 +45,8 @@ class VersionLibrary:
                 return None
             while len(self._held) > 1 and self._held_bytes + len(data) > MAX_HELD_BYTES:
                 self._held_bytes -= self._held.pop(next(iter(self._held)))[1]
-            recall = partial(self._cached_part, version.method)
             with version.guard(PARSING) as attempt:
-                parsed = version.parse(data, recall)
+                parsed = version.parse(data, partial(self.recall, version.method))
             if attempt.failed:
                 return None
             self._held[version.key] = parsed, len(data)
@@ -55,7 +55,14 @@ class VersionLibrary:
         self._held[version.key] = self._held.pop(version.key)
         return self._held[version.key][0]
 
-    def _cached_part(self, method: str, part: str, work: Callable[[], str]) -> str:
+    def method(self, path: str) -> str:
+        """Return `syntax.method`, from the cache since reading packages' versions is slow."""
+        if (stamp := syntax.installed_stamp(path)) not in self._methods:
+            self._methods[stamp] = self.recall(stamp, "method", partial(syntax.method, path))
+        return self._methods[stamp]
+
+    def recall(self, method: str, part: str, work: Callable[[], str]) -> str:
+        """Return what is cached for some part of the code and a method, or else do the work."""
         if (answer := self.cache.get(key := f"{part} {method} part")) is None:
             self.cache.put(key, answer := work())
         return answer
@@ -83,7 +90,7 @@ class FileVersion:
     @cached_property
     def method(self) -> str:
         """The id of the method by which its fingerprints are computed."""
-        return syntax.method(self.path)
+        return self.library.method(self.path)
 
     def parse(self, data: bytes, recall: Recall) -> ParsedFile:
         """Parse this version's content. `VersionLibrary.parse` adds caching and a guard."""

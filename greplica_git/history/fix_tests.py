@@ -1,11 +1,15 @@
 """The search for the tests that came with a fix, at their current locations."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import chain
+from posixpath import splitext
 from typing import NamedTuple
 
-from greplica_git.code.testcases.finder import CaseSpan, find_cases
+from greplica_git.code.calls.links import LINKS_VERSION
+from greplica_git.code.testcases.finder import CaseSpan, find_cases, opened_tests
 from greplica_git.code.workspace import Workspace
 from greplica_git.git.repo import decode
 from greplica_git.history.blame.file_blame import BlameReader
@@ -22,8 +26,10 @@ _MAX_FILES_PER_FIX = 8
 
 def read_test_cases(ws: Workspace, path: str, data: bytes) -> list[CaseSpan]:
     """Return the test cases in a file's content, or none if reading them fails."""
-    with ws.skips.guard(path, "reading test cases", ws.repo.blob_id(data)):
-        return find_cases(path, data)
+    blob, method = ws.repo.blob_id(data), f"tests {LINKS_VERSION} {splitext(path)[1]}"
+    with ws.skips.guard(path, "reading test cases", blob):
+        rows = ws.tree.library.recall(method, blob, lambda: json.dumps(find_cases(path, data)))
+        return [*map(CaseSpan._make, json.loads(rows))]
     return []
 
 
@@ -62,7 +68,7 @@ class FixTestFinder:
         self._shares: dict[str, _Shares] = {}  # By commit.
 
     def find_all(
-        self, fixes: list[CommitSummary], among: Iterable[str] | None = None
+        self, fixes: list[CommitSummary], among: Collection[str] = ()
     ) -> dict[str, list[Place]]:
         """Return each fix's tests by its commit id, the most relevant first.
 
@@ -74,20 +80,20 @@ class FixTestFinder:
             changed: dict[str, list[str]] = {}
             for change in index.history.changes(ids):
                 changed.setdefault(change.commit, []).append(change.path)
-            if among is None:
-                paths = [path for id in ids for path in changed.get(id, ())]
-                paths += sorted(index.lines.files_blamed_on(ids))
-                paths = [*filter(may_hold_tests, dict.fromkeys(paths))]
-                among = sorted(paths, key=is_test, reverse=True)[: _MAX_FILES_PER_FIX * len(ids)]
-        for path in filter(may_hold_tests, among):
+        for path in among or _likeliest(chain(*changed.values()), len(ids)):
             self._add_by_blame(path)
-        self._add_by_name(
-            id
-            for id in ids
-            if not any(share.is_new for share in self._shares.get(id, {}).values())
-            if id not in changed or any(map(may_hold_tests, changed[id]))
-        )
+        touched = [id for id in ids if id not in changed or any(map(may_hold_tests, changed[id]))]
+        if not among and (lacking := self._without_own_test(touched)):
+            with self._ws.store.read() as index:
+                moved_to = sorted(index.lines.files_blamed_on(lacking))
+            for path in _likeliest(moved_to, len(lacking)):
+                self._add_by_blame(path)
+        self._add_by_name(self._without_own_test(touched))
         return {fix: self._ranked(commits) for fix, commits in series.items()}
+
+    def _without_own_test(self, commits: list[str]) -> list[str]:
+        """Return the commits for which no test that they added has been found yet."""
+        return [c for c in commits if not any(s.is_new for s in self._shares.get(c, {}).values())]
 
     def _ranked(self, commits: list[str]) -> list[Place]:
         shares = [pair for id in commits for pair in self._shares.get(id, {}).items()]
@@ -96,7 +102,7 @@ class FixTestFinder:
 
     def _add_by_blame(self, path: str) -> None:
         """Record which commits have code in each of a file's tests, or only around them."""
-        if path in self._cases:
+        if path in self._cases or not may_hold_tests(path):
             return
         data = self._read(path) or b""
         cases = self._cases[path] = read_test_cases(self._ws, path, data)
@@ -118,8 +124,11 @@ class FixTestFinder:
         """Record the tests that these commits added, where their files still have those names."""
         for id, diffs in self._blame.diffs(commits).items():
             diffs = [diff for diff in diffs if may_hold_tests(diff.path) and not diff.deleted]
-            added = ((d.path, b"\n".join(re.findall(rb"\n\+(.*)", d.hunks))) for d in diffs)
-            names = {_own_name(case) for each in added for case in read_test_cases(self._ws, *each)}
+            names: set[str] = set()
+            with self._ws.skips.guard(id, "reading its tests", kind="commit"):
+                added = (re.findall(rb"\n\+(.*)", diff.hunks) for diff in diffs)
+                names = {name for lines in added for _, name in opened_tests(lines)}
+            names |= {re.sub(", ?", ".", name) for name in names}  # As `TEST(A, B)` is called.
             if not names:
                 continue
             with self._ws.store.read() as index:
@@ -128,10 +137,20 @@ class FixTestFinder:
             paths += (file for file, _ in shares)
             for path in list(dict.fromkeys(paths))[:_MAX_FILES_PER_FIX]:
                 self._add_by_blame(path)
-                for case in (case for case in self._cases[path] if _own_name(case) in names):
+                for case in (
+                    case
+                    for case in self._cases.get(path, ())
+                    if names & {case.name, _own_name(case)}
+                ):
                     size = shares[key].lines if (key := (path, case.name)) in shares else 0
                     shares[key] = _CommitShare(bool(size), True, size)
                     shares.pop((path, None), None)
+
+
+def _likeliest(paths: Iterable[str], fixes: int) -> list[str]:
+    """Return the files worth reading for the tests of so many fixes, test files first."""
+    found = filter(may_hold_tests, dict.fromkeys(paths))
+    return sorted(found, key=is_test, reverse=True)[: _MAX_FILES_PER_FIX * fixes]
 
 
 def _own_name(case: CaseSpan) -> str:

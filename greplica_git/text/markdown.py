@@ -16,6 +16,8 @@ _LAYOUT_RULES = ("code", "list", "blockquote", "lheading", "reference")
 _STRAY_FENCE = re.compile(
     r"(?m)^(?:[^`\n]*[^`\s][ \t]*(```+)\w*[ \t]*|[ \t]*(```+) +[^`\s]+ [^`\n]*)$"
 )
+_MARKED = re.compile("|".join(FENCE_MARKS))
+_PLAIN_PAIRS = re.compile(r"(?:```\w*\n```\n)+")  # Nothing is nested, so no parser is needed.
 
 
 def blocks(text: str) -> Iterator[tuple[str, range, "Token"]]:
@@ -29,7 +31,12 @@ def fenced_lines(message: str) -> set[int]:
     """Return the lines, from 0, of the fenced code in a typed message, the fences included."""
     if not any(mark in message for mark in FENCE_MARKS):
         return set()
-    tokens = _parser("inline", *_LAYOUT_RULES).parse(_STRAY_FENCE.sub(r"\1\2", _with_lf(message)))
+    message = _STRAY_FENCE.sub(r"\1\2", _with_lf(message))
+    marked = {n: line for n, line in enumerate(message.split("\n")) if _MARKED.search(line)}
+    if _PLAIN_PAIRS.fullmatch("\n".join([*marked.values(), ""])):  # As in most prompts.
+        ends = list(marked)
+        return {n for at in range(0, len(ends), 2) for n in range(ends[at], ends[at + 1] + 1)}
+    tokens = _parser("inline", *_LAYOUT_RULES).parse(message)
     return {line for t in tokens if t.type == "fence" and t.map for line in range(*t.map)}
 
 

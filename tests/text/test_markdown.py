@@ -52,3 +52,10 @@ PIECES = ["```", "````x", "~~~", "> ", "- ", "    ", "# a", "===", "---", "b", "
 def test_any_text_keeps_its_lines(text):
     assert [line.text for line in classify_lines("a.md", text)] == text.split("\n")
     assert fenced_lines(text) <= set(range(text.count("\n") + 1))
+
+
+@given(st.lists(st.sampled_from(["```", "```py", "", "# a", "    b", "> c", "<p>"]), max_size=12))
+def test_plain_fences_are_read_as_the_parser_reads_them(lines):
+    text = "\n".join(["a", *lines, "z"])
+    # A span in a paragraph changes no fence, but it is not plain.
+    assert fenced_lines(text) == fenced_lines(text.replace("a", "a ~~~ a", 1))

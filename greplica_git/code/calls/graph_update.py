@@ -123,8 +123,8 @@ class CodeGraphUpdate:
 
     def _links(self, path: str) -> FileLinks | None:
         """Return a file's links, cached by blob so that a branch switch parses nothing twice."""
-        language = syntax.language_of(path)
-        how = f"{language} {syntax.method(path)} {links.LINKS_VERSION} {is_test(path)}"
+        language, method = syntax.language_of(path), self._tree.library.method(path)
+        how = f"{language} {method} {links.LINKS_VERSION} {is_test(path)}"
         if (text := self._cache.get(f"{self._now[path]} {how}")) is not None:
             return parse_links(text) if text else None
         version = self._version(path)

@@ -3,7 +3,7 @@
 Importing this package loads no parser: `parse` does, on the first file that needs one.
 """
 
-from greplica_git.code.syntax.grammars import language_of, may_have_symbols, method
+from greplica_git.code.syntax.grammars import installed_stamp, language_of, may_have_symbols, method
 from greplica_git.code.syntax.parsed_file import (
     BETWEEN_PIECES,
     ParsedFile,
@@ -23,6 +23,7 @@ __all__ = [
     "bare_code",
     "clean",
     "excerpt",
+    "installed_stamp",
     "language_of",
     "may_have_symbols",
     "method",

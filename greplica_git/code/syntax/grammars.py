@@ -6,6 +6,7 @@ import os
 import re
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -60,11 +61,20 @@ def language_for(path: str, source: bytes) -> Language | None:
 
 def method(path: str) -> str:
     """Return the id of a file's fingerprint method. Fingerprints compare only within one."""
+    return method_id(METHOD, _possible_languages(path))
+
+
+def installed_stamp(path: str) -> str:
+    """Return a token that changes whenever `method` may have, and takes far less time to get."""
+    names = _possible_languages(path)
+    return " ".join([str(METHOD), *(f"{n} {_package_stamp(LANGUAGES[n].grammar)}" for n in names)])
+
+
+def _possible_languages(path: str) -> list[str]:
     if name := language_of(path):
         names = ["c", "cpp"] if path.endswith(".h") else [name]
-        return method_id(METHOD, names + ([row[1]] if (row := LANGUAGES[name].dialect) else []))
-    is_script = path and _has_no_suffix(path)
-    return method_id(METHOD, [*dict.fromkeys(_BY_PROGRAM.values())] if is_script else [])
+        return names + ([row[1]] if (row := LANGUAGES[name].dialect) else [])
+    return [*dict.fromkeys(_BY_PROGRAM.values())] if path and _has_no_suffix(path) else []
 
 
 def method_id(number: int, languages: list[str]) -> str:
@@ -78,6 +88,13 @@ def _grammar_version(grammar: str) -> str:
     from importlib.metadata import version
 
     return version(grammar.partition(":")[0]) if grammar else ""
+
+
+@cache
+def _package_stamp(grammar: str) -> str:
+    spec = find_spec(grammar.partition(":")[0]) if grammar else None
+    status = os.stat(spec.origin) if spec and spec.origin else None
+    return f"{status.st_ino}:{status.st_ctime_ns}" if status else ""
 
 
 @cache
