@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from greplica_git.check.losses import CommitLoss, LossDetector
-from greplica_git.code.testcases.finder import find_cases
 from greplica_git.code.workspace import Workspace
 from greplica_git.git import commits
 from greplica_git.history.blame.file_blame import BlameReader, Blames
@@ -147,6 +146,8 @@ class _EditedTests:
     @cached_property
     def _comparison(self) -> tuple[set[str], dict[str, str], list[WeakenedTest]]:
         """The readable files, each test's current file, and the weakened tests."""
+        from greplica_git.code.testcases.finder import find_cases
+
         ws, readable, files = self._ws, {}, dict[str, str]()
         for path, change in self._changed.items():
             with ws.skips.guard(change.path, "reading test cases", ws.repo.blob_id(change.after)):

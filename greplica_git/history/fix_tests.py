@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import chain
 from posixpath import splitext
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from greplica_git.code.calls.links import LINKS_VERSION
-from greplica_git.code.testcases.finder import CaseSpan, find_cases, opened_tests
 from greplica_git.code.workspace import Workspace
+from greplica_git.git.diffs import FileDiff
 from greplica_git.git.repo import decode
 from greplica_git.history.blame.file_blame import BlameReader
 from greplica_git.history.file_change import EditedFile
@@ -19,13 +18,19 @@ from greplica_git.store.index.blame_queries import CommitSummary
 from greplica_git.text.layout import is_code
 from greplica_git.text.paths import is_test, may_hold_tests
 
+if TYPE_CHECKING:
+    from greplica_git.code.testcases.finder import CaseSpan
+
 Read = Callable[[str], bytes | None]
 
 _MAX_FILES_PER_FIX = 8
 
 
-def read_test_cases(ws: Workspace, path: str, data: bytes) -> list[CaseSpan]:
+def read_test_cases(ws: Workspace, path: str, data: bytes) -> "list[CaseSpan]":
     """Return the test cases in a file's content, or none if reading them fails."""
+    from greplica_git.code.calls.links import LINKS_VERSION
+    from greplica_git.code.testcases.finder import CaseSpan, find_cases
+
     blob, method = ws.repo.blob_id(data), f"tests {LINKS_VERSION} {splitext(path)[1]}"
     with ws.skips.guard(path, "reading test cases", blob):
         rows = ws.tree.library.recall(method, blob, lambda: json.dumps(find_cases(path, data)))
@@ -51,7 +56,6 @@ def unique_places(places: Iterable[Place]) -> list[Place]:
 class _CommitShare(NamedTuple):
     """A commit's part in one test. Larger sorts as more relevant."""
 
-    has_lines_and_is_new: bool
     is_new: bool  # The commit added the test, and did not only edit it.
     lines: int
 
@@ -60,7 +64,7 @@ _Shares = dict[tuple[str, str | None], _CommitShare]  # By file and test. None i
 
 
 class FixTestFinder:
-    """Finds a fix's tests by the fix's lines in them or, once those are rewritten, by name."""
+    """Finds fixes' tests, once: by the fixes' lines in them or, if none is left, by name."""
 
     def __init__(self, ws: Workspace, blame: BlameReader, read: Read) -> None:
         self._ws, self._blame, self._read = ws, blame, read
@@ -75,83 +79,79 @@ class FixTestFinder:
         `among` gives the files to look in. For thousands of fixes, that is quicker than a search.
         """
         series = {fix.id: [fix.id, *fix.beside] for fix in fixes}
-        ids = dict.fromkeys(id for each in series.values() for id in each)
+        self._shares = {id: {} for id in chain(*series.values())}
         with self._ws.store.read() as index:
             changed: dict[str, list[str]] = {}
-            for change in index.history.changes(ids):
+            for change in index.history.changes(self._shares):
                 changed.setdefault(change.commit, []).append(change.path)
-        for path in among or _likeliest(chain(*changed.values()), len(ids)):
-            self._add_by_blame(path)
-        touched = [id for id in ids if id not in changed or any(map(may_hold_tests, changed[id]))]
-        if not among and (lacking := self._without_own_test(touched)):
+        self._add_by_blame(among or _likeliest(chain(*changed.values()), len(self._shares)))
+        # Of a commit that is not yet ingested, or is a sweep, the index has no files.
+        of_fixes = (id for fix in fixes if fix.kind for id in series[fix.id])
+        tested = [c for c in of_fixes if c not in changed or any(map(may_hold_tests, changed[c]))]
+        if not among and (lacking := self._without_tests(tested)):
             with self._ws.store.read() as index:
                 moved_to = sorted(index.lines.files_blamed_on(lacking))
-            for path in _likeliest(moved_to, len(lacking)):
-                self._add_by_blame(path)
-        self._add_by_name(self._without_own_test(touched))
+            self._add_by_blame(_likeliest(moved_to, len(lacking)))
+        self._add_by_name(self._without_tests(tested))
         return {fix: self._ranked(commits) for fix, commits in series.items()}
 
-    def _without_own_test(self, commits: list[str]) -> list[str]:
-        """Return the commits for which no test that they added has been found yet."""
-        return [c for c in commits if not any(s.is_new for s in self._shares.get(c, {}).values())]
+    def _without_tests(self, commits: list[str]) -> list[str]:
+        return [id for id in commits if not any(name for _, name in self._shares[id])]
 
     def _ranked(self, commits: list[str]) -> list[Place]:
-        shares = [pair for id in commits for pair in self._shares.get(id, {}).items()]
+        shares = [pair for id in commits for pair in self._shares[id].items()]
         shares.sort(key=lambda pair: pair[1], reverse=True)
         return unique_places({"file": file, "symbol": name} for (file, name), _ in shares)
 
-    def _add_by_blame(self, path: str) -> None:
-        """Record which commits have code in each of a file's tests, or only around them."""
-        if path in self._cases or not may_hold_tests(path):
-            return
-        data = self._read(path) or b""
-        cases = self._cases[path] = read_test_cases(self._ws, path, data)
-        blame = self._blame.quick_blame(path, data) if cases else []
-        lines = zip(blame, data.split(b"\n"), strict=False)
-        owners = [id if is_code(line) else None for id, line in lines]
-        outside = set(owners) if is_test(path) else set()
-        for case in cases:
-            openers = owners[case.opening - 1 : case.opening]
-            for id, size in Counter(filter(None, owners[case.first - 1 : case.last])).items():
-                share = _CommitShare(id in openers, id in openers, size)
-                shares = self._shares.setdefault(id, {})
-                shares[path, case.name] = max(share, shares.get((path, case.name), share))
-                outside.discard(id)
-        for id in filter(None, outside):
-            self._shares.setdefault(id, {})[path, None] = _CommitShare(False, False, 0)
+    def _add_by_blame(self, paths: Iterable[str]) -> None:
+        """Record which commits have code in each of these files' tests, or only around them."""
+        unread = (path for path in paths if path not in self._cases and may_hold_tests(path))
+        files = {path: self._read(path) or b"" for path in unread}
+        self._blame.prefetch((self._ws.repo.blob_id(data), path) for path, data in files.items())
+        for path, data in files.items():
+            cases = self._cases[path] = read_test_cases(self._ws, path, data)
+            blame = self._blame.quick_blame(path, data) if cases else []
+            lines = zip(blame, data.split(b"\n"), strict=False)
+            owners = [id if id in self._shares and is_code(line) else None for id, line in lines]
+            outside = set(owners) if is_test(path) else set()
+            for case in cases:
+                openers, key = owners[case.opening - 1 : case.opening], (path, case.name)
+                for id, size in Counter(filter(None, owners[case.first - 1 : case.last])).items():
+                    share = _CommitShare(id in openers, size)
+                    self._shares[id][key] = max(share, self._shares[id].get(key, share))
+                    outside.discard(id)
+            for id in filter(None, outside):
+                self._shares[id][path, None] = _CommitShare(False, 0)
 
     def _add_by_name(self, commits: Iterable[str]) -> None:
         """Record the tests that these commits added, where their files still have those names."""
         for id, diffs in self._blame.diffs(commits).items():
             diffs = [diff for diff in diffs if may_hold_tests(diff.path) and not diff.deleted]
-            names: set[str] = set()
             with self._ws.skips.guard(id, "reading its tests", kind="commit"):
-                added = (re.findall(rb"\n\+(.*)", diff.hunks) for diff in diffs)
-                names = {name for lines in added for _, name in opened_tests(lines)}
-            names |= {re.sub(", ?", ".", name) for name in names}  # As `TEST(A, B)` is called.
-            if not names:
-                continue
-            with self._ws.store.read() as index:
-                paths = [p for d in diffs for p in (index.history.find_file(d.path)[1], d.path)]
-            shares = self._shares.setdefault(id, {})
-            paths += (file for file, _ in shares)
-            for path in list(dict.fromkeys(paths))[:_MAX_FILES_PER_FIX]:
-                self._add_by_blame(path)
-                for case in (
-                    case
-                    for case in self._cases.get(path, ())
-                    if names & {case.name, _own_name(case)}
-                ):
-                    size = shares[key].lines if (key := (path, case.name)) in shares else 0
-                    shares[key] = _CommitShare(bool(size), True, size)
-                    shares.pop((path, None), None)
+                if names := _added_tests(diffs):
+                    self._add_named(id, names, [diff.path for diff in diffs])
+
+    def _add_named(self, commit: str, names: set[str], paths: list[str]) -> None:
+        with self._ws.store.read() as index:
+            paths = [each for path in paths for each in (index.history.find_file(path)[1], path)]
+        self._add_by_blame(paths := _likeliest(paths, 1))
+        for path in paths:
+            for case in self._cases[path]:
+                if names & {case.name, case.name.rpartition(".")[2]}:
+                    self._shares[commit][path, case.name] = _CommitShare(True, 0)
+                    self._shares[commit].pop((path, None), None)
+
+
+def _added_tests(diffs: list[FileDiff]) -> set[str]:
+    """Return the names of the tests that some diffs add, `TEST(A, B)` also as `A.B`."""
+    from greplica_git.code.testcases.finder import opened_tests
+
+    added = (re.findall(rb"\n\+(.*)", diff.hunks) for diff in diffs)
+    names = {name for lines in added for _, name in opened_tests(lines)}
+    return names | {re.sub(", ?", ".", name) for name in names}
 
 
 def _likeliest(paths: Iterable[str], fixes: int) -> list[str]:
     """Return the files worth reading for the tests of so many fixes, test files first."""
     found = filter(may_hold_tests, dict.fromkeys(paths))
     return sorted(found, key=is_test, reverse=True)[: _MAX_FILES_PER_FIX * fixes]
-
-
-def _own_name(case: CaseSpan) -> str:
-    return case.name.rpartition(".")[2]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from greplica_git.text import markdown
@@ -38,12 +39,13 @@ def classify_lines(path: str, text: str) -> Iterator[MarkupLine]:
         yield MarkupLine(at + 1, row, "heading" if _TITLE.match(row) else "prose")
     is_rst = ending == "rst" or (ending == "txt" and not re.search(r"(?m)^```\w", text))
     body = rows[start:]
-    kinds = _underlined(body, is_rst) if is_rst or ending in _ASCIIDOC else _markdown(body)
+    kinds = _underlined(body, is_rst) if is_rst or ending in _ASCIIDOC else _markdown(tuple(body))
     for at, (kind, level) in enumerate(kinds, start):
         yield MarkupLine(at + 1, rows[at], kind, level)
 
 
-def _markdown(rows: list[str]) -> list[tuple[Kind, int]]:
+@lru_cache(1)  # A document's status and its passages are read one after the other.
+def _markdown(rows: tuple[str, ...]) -> list[tuple[Kind, int]]:
     """Return the kind and the heading level of each line of Markdown."""
     found: list[tuple[Kind, int]] = [
         ("item" if _ITEM.match(row) else "prose" if row.strip() else "blank", 0) for row in rows

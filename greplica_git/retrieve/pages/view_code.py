@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NotRequired, TypedDict
 
 from greplica_git.code.calls import code_graph, file_kinds
@@ -121,7 +122,7 @@ class ViewCode:
     def _add_fixes(self) -> None:
         """Give each symbol, but for tests, the fixes that still have code in it."""
         guarded = {id for id, commit in self._summaries.items() if commit.is_guarded}
-        for file, symbols in groupby(self.symbols, key=lambda symbol: symbol[0]):
+        for file, symbols in groupby(sorted(self.symbols, key=itemgetter(0)), key=itemgetter(0)):
             path = self.files[file]["path"]
             text = (self._ws.tree.read(path) or b"").split(b"\n")
             lines = zip(self.blame(path), text, strict=False)
