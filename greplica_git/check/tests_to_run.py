@@ -96,7 +96,7 @@ def _tests_of_fixes(ws: Workspace, changes: Sequence[ChangedCode]) -> Iterator[l
         found = blame.summaries(id for first, last in spans for id in owners[first - 1 : last])
         guarded = (commit for commit in found.values() if commit.is_guarded)
         fixes.append(sorted(guarded, key=lambda fix: fix.date or "")[::-1][:_MAX_FIXES_EACH])
-    tests = FixTestFinder(ws, blame, ws.tree.read).find_all([*chain(*fixes)])
+    tests = FixTestFinder(ws, blame, ws.tree.read).find_all([*chain(*fixes)], by_name=False)
     for own in fixes:
         places = unique_places(place for fix in own for place in tests[fix.id])
         yield [CoveringTest(place["file"], place["symbol"]) for place in places]

@@ -72,11 +72,12 @@ class FixTestFinder:
         self._shares: dict[str, _Shares] = {}  # By commit.
 
     def find_all(
-        self, fixes: list[CommitSummary], among: Collection[str] = ()
+        self, fixes: list[CommitSummary], among: Collection[str] = (), *, by_name: bool = True
     ) -> dict[str, list[Place]]:
         """Return each fix's tests by its commit id, the most relevant first.
 
         `among` gives the files to look in. For thousands of fixes, that is quicker than a search.
+        `by_name` asks git for the diffs of fixes whose tests have none of their lines left.
         """
         series = {fix.id: [fix.id, *fix.beside] for fix in fixes}
         self._shares = {id: {} for id in chain(*series.values())}
@@ -92,7 +93,7 @@ class FixTestFinder:
             with self._ws.store.read() as index:
                 moved_to = sorted(index.lines.files_blamed_on(lacking))
             self._add_by_blame(_likeliest(moved_to, len(lacking)))
-        self._add_by_name(self._without_tests(tested))
+        self._add_by_name(self._without_tests(tested) if by_name else ())
         return {fix: self._ranked(commits) for fix, commits in series.items()}
 
     def _without_tests(self, commits: list[str]) -> list[str]:

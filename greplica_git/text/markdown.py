@@ -22,7 +22,7 @@ _PLAIN_PAIRS = re.compile(r"(?:```\w*\n```\n)+")  # Nothing is nested, so no par
 
 def blocks(text: str) -> Iterator[tuple[str, range, "Token"]]:
     """Yield each block of a document with its type and its lines, from 0. Outer ones come first."""
-    for token in _parser("inline").parse(_with_lf(text)):
+    for token in _parser("inline", "reference").parse(_with_lf(text)):
         if token.map:
             yield token.type.removesuffix("_open"), range(*token.map), token
 

@@ -84,7 +84,7 @@ class ViewCode:
         """Return each indexed commit, with the tests that came with it."""
         commits = [self._summaries[id] for id in self._numbers]
         finder = FixTestFinder(self._ws, self._blame_reader, self._ws.tree.read)
-        tests = finder.find_all(commits, among=self.places)
+        tests = finder.find_all(commits, among=self.places, by_name=False)
         found: list[ViewCommit] = []
         for commit in commits:
             keys = ((test["file"], test["symbol"]) for test in tests[commit.id])
