@@ -120,6 +120,26 @@ def test_a_copy_has_its_own_history(repo, memory, fix):
     assert owners(memory, "headers.py")[LINES] == [fix, fix]
 
 
+@pytest.mark.parametrize("together", [False, True], ids=["copy updated", "both edited"])
+def test_a_copy_that_is_kept_in_step_does_not_take_the_fix(repo, memory, fix, then, together):
+    repo.commit("Add a dependency", {"deps/headers.py": "import io\n"})
+    text = f"{FIXED}LIMIT = 100\n" if together else FIXED
+    repo.commit("Update the dependency", {"deps/headers.py": text, "headers.py": text})
+    then()
+    assert owners(memory, "headers.py")[LINES] == [fix, fix]
+
+
+def test_a_branch_edits_a_file_that_the_trunk_has_renamed(repo, memory, fix, then):
+    repo.git("switch", "-qc", "side")
+    repo.commit("Limit the headers", {"headers.py": f"{FIXED}LIMIT = 100\n"})
+    repo.git("switch", "-q", "main")
+    repo.git("mv", "headers.py", "fields.py")
+    repo.commit("Rename")
+    repo.git("merge", "-q", "--no-edit", "side")
+    then()
+    assert owners(memory, "fields.py") == blamed(repo, "fields.py")
+
+
 def test_a_symbol_gets_every_fix_to_it_and_none_of_its_file(repo, memory):
     text = "".join(f"def step_{n}(job):\n    return job.run_{n}()\n\n\n" for n in range(6))
     repo.commit("Start", {"steps.py": text})

@@ -77,12 +77,12 @@ class BlameTracer:
         """
         diffs = commit.diffs
         # All are taken before any is put back, since a commit can swap two files.
-        taken = [(d, cells) for d in diffs if (cells := self._take(d.blob, d.path, d.before))]
+        taken = [(d, cells) for d in diffs if (cells := self._take(d.blob, d.path))]
         self._later_names |= {d.source: d.path for d in diffs if d.source != d.path}
         self._creators |= {d.blob: commit.id for d in diffs if d.blob in self._waiting}
         hunks = [hunk for diff, cells in taken for hunk in self._pass(diff, cells)]
         for file in commit.merged:
-            if cells := self._take(file.blob, file.path, "".join(d.before for d in file.diffs)):
+            if cells := self._take(file.blob, file.path):
                 diffs = [*diffs, *self._through_merge(file, cells, hunks)]
         if not hunks:
             return {}
@@ -144,15 +144,14 @@ class BlameTracer:
     def _is_wanted(self, cells: _Cells) -> bool:
         return any(cells) if self._wanted is None else not self._wanted.isdisjoint(cells)
 
-    def _take(self, blob: str, path: str, before: str) -> "_Cells | None":
+    def _take(self, blob: str, path: str) -> "_Cells | None":
         """Remove and return the cells waiting at a diff's blob. A copy elsewhere is left alone."""
         if not (paths := self._waiting.get(blob)):
             return None
         names = [path]
         while (later := self._later_names.get(names[-1])) and later not in names:
             names.append(later)
-        # A branch can edit a file after the trunk has renamed it. That rename is to come.
-        own = [name for name in names if name in paths] or list(paths)[: bool(before)]
+        own = [name for name in names if name in paths]
         for other in own[1:]:
             self._wait(blob, own[0], self._remove(blob, other))
         return self._remove(blob, own[0]) if own else None
