@@ -45,7 +45,7 @@ def find_weakened_tests(ws: Workspace, files: Mapping[str, EditedFile]) -> list[
     scanned = {}
     for path, file in files.items():
         with ws.skips.guard(path, "comparing tests", ws.repo.blob_id(file.after)):
-            scanned[path] = scan(decode(file.before)), scan(decode(file.after))
+            scanned[path] = scan(path, decode(file.before)), scan(path, decode(file.after))
     return find_weakened(scanned)
 
 
@@ -147,8 +147,8 @@ def _added_tests(diffs: list[FileDiff]) -> set[str]:
     """Return the names of the tests that some diffs add, `TEST(A, B)` also as `A.B`."""
     from greplica_git.code.testcases.finder import opened_tests
 
-    added = (re.findall(rb"\n\+(.*)", diff.hunks) for diff in diffs)
-    names = {name for lines in added for _, name in opened_tests(lines)}
+    added = ((diff.path, re.findall(rb"\n\+(.*)", diff.hunks)) for diff in diffs)
+    names = {name for path, lines in added for _, name in opened_tests(path, lines)}
     return names | {re.sub(", ?", ".", name) for name in names}
 
 

@@ -129,11 +129,11 @@ def _is_implied(commit: GitCommit, message: ParsedMessage, source: list[FileDiff
     size = sum(diff.counts[0] for diff in source)
     if size > _MEDIUM_LINES or not all(diff.before for diff in source):
         return False
-    tests = [diff.hunks for diff in commit.diffs if may_hold_tests(diff.path)]
+    tests = [diff for diff in commit.diffs if may_hold_tests(diff.path)]
     tested = any(map(_adds_case, tests))
     words = words_of(message.summary)
     verb = _first_verb(words)
-    if tested and any(_REGRESSION.search(b"".join(re.findall(rb"\n\+.*", t))) for t in tests):
+    if tested and any(_REGRESSION.search(b"".join(re.findall(rb"\n\+.*", t.hunks))) for t in tests):
         return verb not in _FEATURE_VERBS or size <= _SMALL_LINES
     if verb in _FEATURE_VERBS or message.type:
         return False
@@ -155,10 +155,10 @@ def _sets_version(diff: FileDiff) -> bool:
     return diff.counts == (1, 1) and bool(re.search(rb"\n\+.*\d\.\d+\.\d", diff.hunks))
 
 
-def _adds_case(hunks: bytes) -> bool:
+def _adds_case(diff: FileDiff) -> bool:
     """Return whether a diff opens more tests than it removes."""
-    added, removed = re.findall(rb"\n\+(.*)", hunks), re.findall(rb"\n-(.*)", hunks)
-    return len([*opened_tests(added)]) > len([*opened_tests(removed)])
+    added, removed = re.findall(rb"\n\+(.*)", diff.hunks), re.findall(rb"\n-(.*)", diff.hunks)
+    return len([*opened_tests(diff.path, added)]) > len([*opened_tests(diff.path, removed)])
 
 
 def _removed_line_keys(diffs: list[FileDiff]) -> list[str]:

@@ -112,7 +112,7 @@ def _new_tests(diffs: list[FileDiff]) -> Iterator[tuple[str, int, str]]:
     """Yield the file, line and title of each test that the diffs add."""
     for diff in diffs:
         for hunk in diff.each_hunk() if may_hold_tests(diff.path) else ():
-            for at, name in opened_tests(hunk.sides()[1][:_MAX_HUNK_LINES]):
+            for at, name in opened_tests(diff.path, hunk.sides()[1][:_MAX_HUNK_LINES]):
                 was_there = re.search(rb"\n-.*" + re.escape(name.encode()), diff.hunks)
                 if not was_there and redact(name) == name:
                     yield diff.path, hunk.new + 1 + at, name

@@ -37,6 +37,7 @@ _FUNCTION = re.compile(r"`([^`]+)` ?\(|\b(\w+)(?:<[^<>]*>)?\(")
 _COMMENT = re.compile(r"#(?!\[|expect)|//(?!go:)|/\*|\*(?: |/|$)|-- ")
 _DEFINITION = re.compile(r"(?:async )?def |class |@")
 _CLOSING = re.compile(r"(?:[})\]]|end\b)(?!.*[{(]$)")
+_SCRIPT_PATH = re.compile(r"\.[cm]?[jt]sx?$")  # There, `function testX` is only a helper.
 _MAX_LINE_CHARS = 300
 
 
@@ -58,7 +59,7 @@ class CodeLine(NamedTuple):
 
 def find_cases(path: str, data: bytes) -> list[CaseSpan]:
     """Return a file's test cases in order. A nested test counts as part of the outer one."""
-    lines = list(code_lines(data.decode(errors="replace")))
+    lines = list(code_lines(path, data.decode(errors="replace")))
     found: list[CaseSpan] = []
     classes: list[tuple[int, str]] = []
     annotated = at = 0
@@ -84,9 +85,9 @@ def find_cases(path: str, data: bytes) -> list[CaseSpan]:
     return found
 
 
-def opened_tests(lines: Iterable[bytes]) -> Iterator[tuple[int, str]]:
+def opened_tests(path: str, lines: Iterable[bytes]) -> Iterator[tuple[int, str]]:
     """Yield the position, from 0, and the name of each test that some lines of a diff open."""
-    for line in code_lines(b"\n".join(lines).decode(errors="replace")):
+    for line in code_lines(path, b"\n".join(lines).decode(errors="replace")):
         if line.test:
             yield line.number - 1, line.test
 
@@ -101,19 +102,20 @@ def _parse_test_name(line: str, marked: bool) -> str | None:
     return match[match.lastindex or 0] if match else None
 
 
-def code_lines(text: str) -> Iterator[CodeLine]:
+def code_lines(path: str, text: str) -> Iterator[CodeLine]:
     """Yield the lines that are not comments, so that a commented-out test counts as gone.
 
     The opening line of a titled test is normalised to `test("title"`, however it was written.
     """
     in_comment, marked, plain = False, False, _plain_headings(text)
+    helpers = ("function ", "async function ") if _SCRIPT_PATH.search(path) else ()
     for number, raw in enumerate(text.split("\n"), 1):
         line = " ".join(plain.get(number, raw)[:_MAX_LINE_CHARS].split())
         if in_comment or line.startswith("/*"):
             in_comment = "*/" not in raw
         elif line and not _COMMENT.match(line):
             marked |= bool(_TEST_MARKER.match(line))
-            name = _parse_test_name(line, marked)
+            name = None if line.startswith(helpers) else _parse_test_name(line, marked)
             marked &= not name
             yield CodeLine(number, len(raw) - len(raw.lstrip()), line, name)
 

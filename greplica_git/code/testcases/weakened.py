@@ -103,11 +103,11 @@ def _successor(name: str, old: _ScannedTest, new_tests: _NamedTests) -> _Scanned
     return new_tests.pop(position)[1] if same_name or share > 0.5 else None
 
 
-def scan(text: str) -> ScannedTestFile:
+def scan(path: str, text: str) -> ScannedTestFile:
     """Return the tests in one version of a file, with their skips and assertions."""
     found = ScannedTestFile({}, [], Counter())
     test, skip_next = _ScannedTest(), False
-    for _, _, line, name in code_lines(text):
+    for _, _, line, name in code_lines(path, text):
         found.lines[line] += 1
         skip_next |= bool(_SKIP_NEXT.match(line))
         if _SKIP_MANY.match(line) or (skip_next and CLASS.match(line)):

@@ -1,7 +1,7 @@
 """Computing blame by following lines back through diffs, past moves and reformatting.
 
-An unblamed line waits at the blob that holds it, not at a path or a commit. So it is picked up by
-whichever commit made that blob, on either side of a merge and under any name.
+An unblamed line waits at the blob that holds it, not at a commit. So it is picked up by whichever
+commit made that blob, on either side of a merge and under any earlier name of its file.
 """
 
 from array import array

@@ -192,3 +192,12 @@ def test_cases_of_any_text_are_in_order_and_apart(lines):
         assert all(
             end < c.first <= c.last <= len(lines) for end, c in zip(ends, found, strict=False)
         )
+
+
+@pytest.mark.parametrize(
+    ("path", "names"),
+    [("a.spec.ts", ["builds"]), ("a.test.mjs", ["builds"]), ("ATest.php", ["testBuild", "builds"])],
+)
+def test_a_function_named_test_is_a_helper_in_javascript(path, names):
+    code = b"function testBuild() {\n  build()\n}\ntest('builds', () => {\n  testBuild()\n})\n"
+    assert [case.name for case in find_cases(path, code)] == names

@@ -83,7 +83,10 @@ STYLES = {
 
 
 def kinds(before, after):
-    return [finding["kind"] for finding in find_weakened({"file": (scan(before), scan(after))})]
+    return [
+        finding["kind"]
+        for finding in find_weakened({"file": (scan("file", before), scan("file", after))})
+    ]
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -101,7 +104,15 @@ def test_each_way_of_weakening_a_test(style):
     assert kinds(source(), source().replace("\n", "\r\n    ")) == []
     assert kinds(source(), source(opening.replace("ay", "ayment"))) == []
     assert kinds("", source(skipped)) == []
-    assert find_weakened({"a": (scan(source()), scan("")), "b": (scan(""), scan(source()))}) == []
+    assert (
+        find_weakened(
+            {
+                "a": (scan("file", source()), scan("file", "")),
+                "b": (scan("file", ""), scan("file", source())),
+            }
+        )
+        == []
+    )
 
 
 def test_an_assertion_that_cannot_fail_counts_as_dropped():
