@@ -1,4 +1,4 @@
-"""How well mined claims are anchored, judged by `git blame -w`.
+"""How well mined claims are anchored, judged by `git blame -w`, with and without `-M -C`.
 
 python -m benchmarks.anchoring REPO [--sample N] [--show N] [--seed S]
 """
@@ -24,12 +24,12 @@ def commits_of(graph: Json) -> dict[str, list[str]]:
     return found
 
 
-def blamed(root: Path, anchor: Anchor) -> set[str]:
+def blamed(root: Path, anchor: Anchor, *options: str) -> set[str]:
     """The commits that `git blame -w` gives to a symbol's lines."""
     file = anchor["file"]
     symbol = syntax.parse(file, (root / file).read_bytes()).symbols[anchor["symbol"]]
     ranges = [f"-L{first},{last}" for first, last in symbol.spans]
-    lines = git(root, "blame", "-w", "--root", "-l", "-s", *ranges, "--", file).split("\n")
+    lines = git(root, "blame", "-w", *options, "--root", "-ls", *ranges, "--", file).split("\n")
     return {line.partition(" ")[0] for line in lines}
 
 
@@ -55,12 +55,15 @@ def main() -> None:
         anchors = [(c["id"], a) for c in claims for a in c["code_anchors"] if "symbol" in a]
         quoting = [(id, anchor) for id, anchor in anchors if commits[id]]
         sample = random.Random(args.seed).sample(quoting, min(args.sample, len(quoting)))
-        held = sum(not blamed(root, anchor).isdisjoint(commits[id]) for id, anchor in sample)
+        missed = [(id, at) for id, at in sample if blamed(root, at).isdisjoint(commits[id])]
+        moved = sum(not blamed(root, at, "-M", "-C").isdisjoint(commits[id]) for id, at in missed)
+        held = len(sample) - len(missed)
         kinds = Counter(claim["kind"] for claim in claims)
         print(f"claims: {len(claims)} {dict(kinds.most_common())}")
         print(f"stale after ingest: {len(memory.audit()['stale'])}")
         print(f"anchored to symbols: {len(dict(anchors)) / max(len(claims), 1):.0%}")
         print(f"symbol anchors with a line of their commit: {held} of {len(sample)}")
+        print(f"the same, counting lines that git follows through a move: {held + moved}")
         stated = [claim for claim in claims if commits[claim["id"]]]
         for claim in random.Random(args.seed).sample(stated, min(args.show, len(stated))):
             show(root, claim, commits[claim["id"]][0])
