@@ -53,6 +53,12 @@ class FileDiff(NamedTuple):
         """The numbers of lines added and removed."""
         return self.hunks.count(b"\n+"), self.hunks.count(b"\n-")
 
+    def added_lines(self) -> list[bytes]:
+        return re.findall(rb"\n\+(.*)", self.hunks)
+
+    def removed_lines(self) -> list[bytes]:
+        return re.findall(rb"\n-(.*)", self.hunks)
+
     def each_hunk(self) -> Iterator[Hunk]:
         fields = iter(_HUNK.split(self.hunks)[1:])
         for old, old_count, new, new_count, text in zip(*[fields] * 5, strict=True):

@@ -147,8 +147,7 @@ def _added_tests(diffs: list[FileDiff]) -> set[str]:
     """Return the names of the tests that some diffs add, `TEST(A, B)` also as `A.B`."""
     from greplica_git.code.testcases.finder import opened_tests
 
-    added = ((diff.path, re.findall(rb"\n\+(.*)", diff.hunks)) for diff in diffs)
-    names = {name for path, lines in added for _, name in opened_tests(path, lines)}
+    names = {name for diff in diffs for _, name in opened_tests(diff.path, diff.added_lines())}
     return names | {re.sub(", ?", ".", name) for name in names}
 
 

@@ -133,7 +133,7 @@ def _is_implied(commit: GitCommit, message: ParsedMessage, source: list[FileDiff
     tested = any(map(_adds_case, tests))
     words = words_of(message.summary)
     verb = _first_verb(words)
-    if tested and any(_REGRESSION.search(b"".join(re.findall(rb"\n\+.*", t.hunks))) for t in tests):
+    if tested and any(_REGRESSION.search(b"\n".join(diff.added_lines())) for diff in tests):
         return verb not in _FEATURE_VERBS or size <= _SMALL_LINES
     if verb in _FEATURE_VERBS or message.type:
         return False
@@ -157,7 +157,7 @@ def _sets_version(diff: FileDiff) -> bool:
 
 def _adds_case(diff: FileDiff) -> bool:
     """Return whether a diff opens more tests than it removes."""
-    added, removed = re.findall(rb"\n\+(.*)", diff.hunks), re.findall(rb"\n-(.*)", diff.hunks)
+    added, removed = diff.added_lines(), diff.removed_lines()
     return len([*opened_tests(diff.path, added)]) > len([*opened_tests(diff.path, removed)])
 
 

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
@@ -24,7 +23,6 @@ logger = logging.getLogger(__name__)
 MAX_COMMITS_SEARCHED = 20_000  # As far back as an ingest reads by default.
 _CACHE_VERSION = 2  # Raise this when the same history would give other answers.
 _COMMITS_PER_BATCH = 500  # Commits whose lists of files are in memory at once.
-_REMOVED_LINE = re.compile(rb"\n-.*")
 _MIN_CODE_SIMILARITY, _MIN_NAME_SIMILARITY = 0.6, 0.7
 _MAX_CANDIDATES = 40
 _MAX_OTHER_FILES = 2  # Parsed in search of a successor, besides the name's own file.
@@ -134,7 +132,7 @@ def _removed_names(tree: Tree, changes: CommitChanges, wanted: set[str]) -> dict
             diffs = [diff for diff in commit.diffs if diff.hunks and is_product(diff.source)]
             edits = None
             for at, diff in enumerate(diffs):
-                if hit := words & names_of(b"".join(_REMOVED_LINE.findall(diff.hunks))):
+                if hit := words & names_of(b"\n".join(diff.removed_lines())):
                     edits = edits or [edit(diff) for diff in diffs]
                     names = {word.decode() for word in hit}
                     gone = dict(_name_removals(commit.id, edits[at], edits, names))
