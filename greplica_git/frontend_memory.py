@@ -86,7 +86,7 @@ class HookMemory(FrontendMemory):
         return on_editing(self._open(), edits)
 
     def notes_on_stop(self) -> "list[Note]":
-        """Return the notes for an agent that ends its turn with undone work in its changes."""
+        """Return the notes for an agent that ends its turn with findings in its changes."""
         from greplica_git.retrieve.tool_notes import on_stopping
 
         return on_stopping(self._open())
@@ -153,11 +153,11 @@ class CommandMemory(FrontendMemory):
 
         return nothing_to_check(self._open(), authored=authored)
 
-    def unassessed(self, report: results.RiskResult) -> str | None:
-        """Return why a risk report with no finding proves nothing, if that is so."""
-        from greplica_git.check.risk.assessment import unassessed
+    def why_unproven(self, result: results.CheckResult | results.RiskResult) -> str | None:
+        """Return why a result with no finding proves nothing, if that is so."""
+        from greplica_git.check.findings import why_unproven
 
-        return unassessed(self._open(), report)
+        return why_unproven(self._open(), result["range"], result["files"])
 
     # Pages
 

@@ -96,15 +96,25 @@ class Memory:
         _check_positive(limit=limit)
         return coupled(self._open(), _listed(files), limit)
 
+    def check(self, range: str | None = None, *, message: str = "") -> results.CheckResult:
+        """Return what a change breaks: `passed` is false if it has a finding.
+
+        `range` is as for `risk`. `message` is that of a commit being made, which may accept one.
+        """
+        from greplica_git.check.findings import check_range
+
+        return self._answer(lambda ws: check_range(ws, range, message).result(range))
+
     def risk(self, range: str | None = None) -> results.RiskResult:
         """Return what to look at before a change merges, judged by the history before it.
 
         `range` is `A..B`, `A...B`, a commit or a branch. Without one, the change is the current
         branch with its uncommitted work. The result's `markdown` suits a pull request.
         """
+        from greplica_git.check.findings import check_range
         from greplica_git.check.risk.assessment import assess
 
-        return self._answer(lambda ws: assess(ws, range))
+        return self._answer(lambda ws: assess(check_range(ws, range), range))
 
     # Asking
 
@@ -417,15 +427,16 @@ class Memory:
         return BranchReview(self._open(), branch).gate()
 
     def report(self) -> results.ReportResult:
-        """Return the current branch's decisions, gate and risk, with a `markdown` key."""
+        """Return the current branch's check, decisions, gate and risk, with a `markdown` key."""
         from greplica_git.decisions.queue import BranchReview
         from greplica_git.render.report_text import markdown
         from greplica_git.render.skipped_text import skipped_note
 
         risk, branch = self.risk(), BranchReview(self._open(), None, for_others=True)
         review, gate = branch.queue(None, ruled=True, diff=False), branch.gate()
-        text = markdown(review, gate, risk) + skipped_note(risk["skipped"])
-        return {**review, "gate": gate, "risk": risk, "markdown": text}
+        check = self.check()
+        text = markdown(check, review, gate, risk) + skipped_note(risk["skipped"])
+        return {**review, "check": check, "gate": gate, "risk": risk, "markdown": text}
 
     # The store
 

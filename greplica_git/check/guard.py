@@ -1,27 +1,42 @@
 """The guard over a whole change set: which earlier fixes and reverts it undoes."""
 
-from greplica_git.check.undone import FixGuard, sort_by_severity
-from greplica_git.history.blame.file_blame import BlameReader
+from collections.abc import Collection
+
+from greplica_git.check.undone import FixGuard, GuardVerdict, sort_by_severity
+from greplica_git.history.blame.file_blame import BlameReader, Owners
 from greplica_git.history.change_set import ChangeSet
-from greplica_git.schema.results import UndoneWork
+from greplica_git.history.file_change import EditedFile
 from greplica_git.text.paths import is_source
 
 
-def undone_by(changes: ChangeSet) -> list[UndoneWork]:
-    """Return the fixes that a change set removes and the reverted work that it restores."""
-    if not (changes.base and (edits := changes.code_edits)):
-        return []
-    blame = BlameReader(changes.ws)
-    removed = {c.old_path: at for c in edits if is_source(c.old_path) and (at := c.removed_code())}
-    known = blame.exact_blame(changes.before, removed)
-    owners = {c.path: known[c.old_path] for c in edits if c.old_path in known}
-    return FixGuard(changes.ws, blame, changes.base, changes.before.read).undone(edits, owners)
+def judge_fixes(changes: ChangeSet) -> GuardVerdict:
+    """Return what a change does to earlier fixes and reverts.
 
-
-def undone_on_branch(changes: ChangeSet) -> list[UndoneWork]:
-    """Return `undone_by`, with any fix that the branch made and its uncommitted work removes."""
-    found = undone_by(changes)
+    Uncommitted work is also held to the fixes that its own branch made.
+    """
+    verdict = _judge(changes)
     if changes.tip or (head := changes.ws.tree.head) in (None, changes.base):
-        return found
-    both = (*undone_by(ChangeSet(changes.ws, head)), *found)
-    return sort_by_severity({one["commit"]: one for one in both}.values())
+        return verdict
+    both = (*_judge(ChangeSet(changes.ws, head)).undone, *verdict.undone)
+    return verdict._replace(undone=sort_by_severity({one["commit"]: one for one in both}.values()))
+
+
+def _judge(changes: ChangeSet) -> GuardVerdict:
+    if not (changes.base and (edits := changes.code_edits)):
+        return GuardVerdict([], [])
+    history = BlameReader(changes.ws)
+    # All files at once, since history is read a single time for those that need it.
+    edited = {c.old_path: c.disturbed_lines() for c in edits if is_source(c.old_path)}
+    asked = {path: set(lines) for path, lines in edited.items() if lines}
+    known = history.exact_blame(changes.before, asked)
+
+    def blame(change: EditedFile, wanted: Collection[int]) -> Owners:
+        path = change.old_path
+        if path not in known or any(known[path][at] is None for at in set(wanted) - asked[path]):
+            asked.setdefault(path, set()).update(wanted)
+            known[path] = (
+                history.exact_blame(changes.before, {path: asked[path]})[path] if change.old else []
+            )
+        return known[path]
+
+    return FixGuard(changes.ws, history, changes.base, changes.before.read, blame).judge(edits)

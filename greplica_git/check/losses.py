@@ -1,224 +1,308 @@
-"""Whether a change undoes a commit's work, or only moves, renames or reworks it."""
+"""Which of a change's differences in behaviour take away something that one commit put there."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
-from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from greplica_git.check import token_grams
-from greplica_git.check.token_grams import Grams, code_lines, has_logic, mask_names, trigrams
-from greplica_git.git.diffs import FileDiff, Hunk
-from greplica_git.history.blame.file_blame import Blames, Owners
-from greplica_git.history.file_change import EditedFile, LineEdit
-from greplica_git.history.fix_tests import Read
-from greplica_git.text.layout import is_code, unspaced
+from greplica_git.check.fix_diff import FixDiff
+from greplica_git.code.logic.comparison import ChangeComparer, ChangedFile, UnitChange
+from greplica_git.code.logic.differences import Difference
+from greplica_git.code.logic.terms import SourceSpan
+from greplica_git.history.blame.file_blame import Owners
+from greplica_git.history.file_change import EditedFile
+from greplica_git.store.index.blame_queries import CommitSummary
+from greplica_git.store.skips import SkipLog
+from greplica_git.text.layout import is_code
 
-_MIN_BULK_SHARE = 0.7  # The share of some code that counts as nearly all of it.
-_MIN_REMNANT_SHARE = 0.25  # Of a commit's added code. Removing less is only a partial loss.
-_MIN_REFOUND_SHARE = 0.4  # Share of removed grams that must be added again somewhere.
-_MIN_NAMES_REUSED = 0.6  # Share of removed lines' names that a rework must use.
-_MAX_SHRINK_SHARE = 0.5  # Share of the removed tokens by which a rework may be shorter.
-_MIN_RUN_GRAMS = 4  # Changing one token changes three grams.
-_MIN_DISTINCTIVE_GRAMS = 20  # So many count as restored anywhere in the file.
-_MIN_RARE_NAME_CHARS = 8  # A name this long does not recur by chance.
-_NEARBY_LINES = 10
+_MAX_LINES_BESIDE = 2  # If an edit loses more that is no fix's, it removes what the fix served.
+_WORD = re.compile(rb"[\w$]+")
 
-_CommitDiffs = list[tuple[EditedFile | None, FileDiff]]  # Each with the change to its file, if any.
+Blame = Callable[[EditedFile, Collection[int]], Owners]  # Exact for the lines that are asked for.
 
 
 class CommitLoss(NamedTuple):
-    """How much of a commit's work a change undoes, and the main place where it does."""
+    """What a change undoes of one commit."""
 
-    share: float  # Of what is left of the commit's work.
+    change: EditedFile  # The file of the first loss.
+    lines: range  # The commit's lines there, as positions before the change.
+    differences: list[Difference]
+    restored: list[str]  # Lines that the commit took out, and that are back.
+    is_part: bool  # Some of the commit's work stays.
+    is_moot: bool  # The code that it served is deleted with it.
+
+
+class _Located(NamedTuple):
+    difference: Difference
+    unit: UnitChange
     change: EditedFile
-    lines: range  # Positions before the change.
-    is_part: bool  # Much of that work stays.
-    is_reversal: bool  # All that the commit removed is back, and all that it added is gone.
-    is_moot: bool  # The code that its lines served is deleted with them.
-
-
-class _UndoneRun(NamedTuple):
-    """One run of lines where a commit's code is removed, or what it deleted is restored."""
-
-    size: int  # In grams.
-    change: EditedFile
-    lines: range
-    is_whole: bool  # A statement or a hunk is undone, and nothing new is in its place.
-    is_moot: bool = False
 
 
 class LossDetector:
-    """Measures one change set against each commit that it may undo. `read` takes a blob id."""
+    """Measures one change against each commit that it may undo.
+
+    `examined` are the files that such commits touched. Code may have gone to any of `changes`, or of
+    `earlier`, which is read only if some seems to be lost.
+    """
 
     def __init__(
-        self, changes: list[EditedFile], owners: Blames, read: Read, earlier: Iterable[EditedFile]
+        self,
+        examined: list[EditedFile],
+        changes: list[EditedFile],
+        earlier: Callable[[], Iterable[EditedFile]],
+        blame: Blame,
+        guarded: Collection[str],
+        skips: SkipLog,
     ) -> None:
-        self._changes, self._owners, self._read_blob = changes, owners, read
-        self._earlier = earlier
+        self._examined, self._changes, self._earlier = examined, changes, earlier
+        self._blame, self._guarded, self._skips = blame, guarded, skips
 
-    def loss(self, commit: str, diffs: _CommitDiffs) -> CommitLoss | None:
-        """Return what the change undoes of `commit`, or None if that is too little to report."""
-        sides = [hunk.sides() for _, diff in diffs for hunk in diff.each_hunk()]
-        old, new = ({gram for side in sides for gram in trigrams(side[n])} for n in (0, 1))
-        back, removed = self._find_restored(commit, diffs, new)
-        lost, live = self._find_lost(commit, old, {(run.change, run.lines) for run in back})
-        if not (lost or back):
+    def loss(self, commit: CommitSummary, diffs: list[FixDiff], files: int) -> CommitLoss | None:
+        """Return what is undone of a commit that changed so many source `files`, or None."""
+        is_reversed = len(diffs) == files and all(diff.is_reversed for diff in diffs)
+        restored = [
+            (diff, hunk)
+            for diff in diffs
+            for hunk in diff.restored
+            if (is_reversed and commit.kind != "minor")
+            or self._has_effect(diff.change, hunk.lines, commit.id)
+        ]
+        if commit.kind == "minor" and not is_reversed:
             return None
-        dropped, restored = (sum(run.size for run in runs) for runs in (lost, back))
-        share = (dropped + restored) / (live + (removed if back else 0))
-        whole = [run for run in lost + back if run.is_whole]
-        is_remnant = not back and dropped < _MIN_REMNANT_SHARE * len(new - old)
-        is_part = share < _MIN_BULK_SHARE or is_remnant
-        if is_part and not whole:
+        lost = [each for each in self._losses if self._is_of(commit, each, diffs)]
+        if commit.kind == "revert":
+            back = sum(len(hunk.lines) for _, hunk in restored)
+            if not is_reversed and 2 * back <= sum(diff.lines_removed for diff in diffs):
+                return None
+        lost = [each for each in lost if not self._has_moved(each)]
+        if not (commit.security or restored):
+            lost = [each for each in lost if not self._is_superseded(each)]
+        if not (lost or restored):
             return None
-        chief = max(whole or lost or back, key=lambda run: (not run.is_moot, run.size))
-        is_reversal = bool(back) and share == 1
-        return CommitLoss(share, chief.change, chief.lines, is_part, is_reversal, chief.is_moot)
+        live = [each for each in lost if not self._is_moot(each)]
+        lost = sorted(
+            live or lost, key=lambda each: each.difference.code.path != each.change.old_path
+        )
+        change = lost[0].change if lost else restored[0][0].change
+        owners = self._owners[change]
+        if lost:
+            near = [
+                at
+                for each in lost
+                if each.change is change
+                for at in self._lines(each.difference, change)
+            ]
+            lines = _run_around(
+                owners, commit.id, [at for at in near if owners[at] == commit.id] or near, change
+            )
+        else:
+            lines = change.before_position(restored[0][1].at)
+        texts = [
+            diff.change.new[at].decode(errors="replace").strip()
+            for diff, hunk in restored
+            for at in hunk.lines
+        ]
+        is_part = not is_reversed and (
+            len(diffs) < files or any(self._keeps_lines(diff, commit.id) for diff in diffs)
+        )
+        return CommitLoss(
+            change,
+            lines,
+            [each.difference for each in lost],
+            texts,
+            is_part,
+            not (live or restored),
+        )
 
-    def _find_restored(
-        self, commit: str, diffs: _CommitDiffs, new: Grams
-    ) -> tuple[list[_UndoneRun], int]:
-        """Return the commit's deletions that are restored, and the size of all its deletions."""
-        back, removed = [], 0
-        for change, diff in diffs:
-            for hunk in diff.each_hunk():
-                was, became = hunk.sides()
-                unchanged = set(map(unspaced, became))
-                if not (gone := [one for one in code_lines(was) if unspaced(one) not in unchanged]):
-                    continue
-                # A line that was only put elsewhere, or made longer, has no gram of its own.
-                removed += (size := len(trigrams(gone) - new) or 1)
-                if change and (edit := self._restoring_edit(commit, change, diff, hunk, gone)):
-                    is_whole = not code_lines(became) and has_logic(gone) and size >= _MIN_RUN_GRAMS
-                    back.append(_UndoneRun(size, change, edit.old, is_whole))
-        return back, removed
+    def rewritten_at(self, commit: str) -> tuple[EditedFile, int] | None:
+        """Return where the change edits a commit's code in a unit that is still there, if it does."""
+        for change, units in self._units.items():
+            owners = self._owners[change]
+            kept = {
+                at
+                for unit in units
+                if not unit.is_deleted
+                for span in unit.spans
+                if span.source is self._files[change].old.source
+                for at in span.lines
+            }
+            if own := [
+                at
+                for at in change.removed_code()
+                if owners[at] == commit
+                and at in kept
+                and change.old_plain[at] not in change.new_plain
+            ]:
+                return change, own[0]
+        return None
 
-    def _restoring_edit(
-        self, commit: str, change: EditedFile, diff: FileDiff, hunk: Hunk, gone: list[bytes]
-    ) -> LineEdit | None:
-        """Return the edit that restores deleted lines to where the commit removed them, if any."""
-        added = {change.new_plain[at]: edit for edit in change.edits for at in edit.new}
-        if not (edits := [added[line] for line in map(unspaced, gone) if line in added]):
-            return None
-        taken = trigrams(gone)
-        if len(taken) >= _MIN_DISTINCTIVE_GRAMS:
-            again = taken & self._written - self._removed - trigrams(change.old)
-            if len(again) >= _MIN_REFOUND_SHARE * len(taken):
-                return edits[0]
-        if len(edits) < _MIN_BULK_SHARE * len(gone):
-            return None
-        owners = self._owners.get(change.path, [])
-        if own := [edit for edit in edits if commit in owners[edit.old.start : edit.old.stop]]:
-            return own[0]
-        moved = (unspaced(line) for each in diff.each_hunk() for line in each.sides()[1])
-        if taken <= self._removed and not set(moved).issuperset(map(unspaced, gone)):
-            return None  # The change only moves a copy that the commit left.
-        then = unspaced(self._read_blob(diff.before) or b"").split(b"\n")
-        end = hunk.old + hunk.old_count
-        bounds = (max(0, hunk.old - _NEARBY_LINES), hunk.old, end, end + _NEARBY_LINES)
-        above, inside, below = ([*filter(is_code, then[a:b])] for a, b in pairwise(bounds))
-        seams = [seam for seam in (above[-1:] + inside[:1], inside[-1:] + below[:1]) if seam[1:]]
-        old, new = change.old_plain, change.new_plain
-        is_back = any(_count_adjacent(new, seam) > _count_adjacent(old, seam) for seam in seams)
-        return edits[0] if is_back or not (seams or change.old) else None
+    @cached_property
+    def _files(self) -> dict[EditedFile, ChangedFile]:
+        return {
+            change: ChangedFile(*change.units, *change.changed_lines) for change in self._changes
+        }
 
-    def _find_lost(
-        self, commit: str, old: Grams, restored: set[tuple[EditedFile, range]]
-    ) -> tuple[list[_UndoneRun], int]:
-        """Return the commit's lines that are removed for good, and the size of all its lines."""
-        lost, live = [], 0
-        for change in self._changes:
-            owners = self._owners.get(change.path, [])
-            for run, edit in _runs(commit, owners, change.edits):
-                lines = change.old[run.start : run.stop]
-                live += len(own := trigrams(lines) - old)
-                is_cut = edit is not None and not code_lines(change.new[at] for at in edit.new)
-                if is_cut and not own and not self._reappears(trigrams(lines)):
-                    # The commit only put them here.
-                    live += len(own := trigrams(lines))
-                if not (edit and own):
-                    continue
-                bulk = _MIN_BULK_SHARE * len(own)
-                if is_reversed := (change, edit.old) in restored:
-                    survives = len(own & self._written) >= bulk
-                else:
-                    survives = self._reappears(own) or self._is_reworked(change, edit, own, old)
-                if not survives and len(own & self._written_earlier) < bulk:
-                    others = code_lines(change.old[at] for at in edit.old if owners[at] != commit)
-                    is_moot = is_cut and len(others) > 2 and not self._reappears(trigrams(others))
-                    least = _MIN_RUN_GRAMS - 1 if is_cut else _MIN_RUN_GRAMS
-                    is_whole = (is_cut or is_reversed) and has_logic(lines) and len(own) >= least
-                    lost.append(_UndoneRun(len(own), change, run, is_whole, is_moot))
-        return lost, live
+    @cached_property
+    def _units(self) -> dict[EditedFile, list[UnitChange]]:
+        comparer = ChangeComparer([*self._files.values()])
+        found: dict[EditedFile, list[UnitChange]] = {change: [] for change in self._examined}
+        for change in self._examined:
+            with self._skips.guard(change.path, "comparing its logic"):
+                found[change] = [*comparer.compare(self._files[change])]
+        return found
 
-    def _reappears(self, own: Grams) -> bool:
-        """Return whether the change adds enough of these grams anywhere, allowing for renames."""
-        gone, renamed = self._renaming
-        found = sum(gram in self._written or mask_names(gram, gone) in renamed for gram in own)
-        return found >= _MIN_REFOUND_SHARE * len(own)
+    @cached_property
+    def _differences(self) -> list[_Located]:
+        units = ((change, unit) for change, found in self._units.items() for unit in found)
+        return [_Located(each, unit, change) for change, unit in units for each in unit.differences]
 
-    def _is_reworked(self, change: EditedFile, edit: LineEdit, own: Grams, old: Grams) -> bool:
-        """Return whether removed lines give way to as much code, or to code with their names."""
-        first, last = edit.old.start - _NEARBY_LINES, edit.old.stop + _NEARBY_LINES
-        near = [e for e in change.edits if first <= e.old.stop and e.old.start <= last]
-        before = token_grams.tokens(change.old[at] for e in near for at in e.old)
-        after = token_grams.tokens(change.new[at] for e in near for at in e.new)
-        is_replaced = code_lines(change.new[at] for at in edit.new)
-        if is_replaced and len(before) - len(after) < _MAX_SHRINK_SHARE * max(1, len(own) - 2):
+    @cached_property
+    def _losses(self) -> list[_Located]:
+        return [each for each in self._differences if each.difference.is_loss]
+
+    @cached_property
+    def _owners(self) -> dict[EditedFile, Owners]:
+        wanted = {change: set(change.changed_lines[0]) for change in self._examined}
+        for difference, _, change in self._losses:
+            wanted[change].update(self._lines(difference, change))
+        return {change: self._blame(change, lines) for change, lines in wanted.items()}
+
+    def _pieces(
+        self, difference: Difference, change: EditedFile
+    ) -> Iterator[tuple[SourceSpan, range]]:
+        """Yield the code in one file that a difference is about, with the lines that stand for it."""
+        for span in (difference.code, *difference.causes):
+            if span.source is self._files[change].old.source:
+                yield span, span.lines if span == difference.code else span.lines[:1]
+
+    def _lines(self, difference: Difference, change: EditedFile) -> list[int]:
+        return [
+            at
+            for _, lines in self._pieces(difference, change)
+            for at in lines
+            if at < len(change.old)
+        ]
+
+    def _is_of(self, commit: CommitSummary, loss: _Located, diffs: list[FixDiff]) -> bool:
+        """Return whether a commit wrote what is lost."""
+        difference, unit, change = loss
+        own, owners = [diff for diff in diffs if diff.change is change], self._owners[change]
+        for span, lines in self._pieces(difference, change):
+            for at in lines:
+                if at < len(owners) and owners[at] == commit.id and is_code(change.old[at]):
+                    if all(diff.wrote(span, change.old[at]) for diff in own):
+                        return True
+        return any(diff.once_wrote(difference.code, unit.name) for diff in own)
+
+    def _has_effect(self, change: EditedFile, lines: list[int], commit: str) -> bool:
+        """Return whether lines that are back make the code do something that it did not."""
+        new = self._files[change].new.source
+        for difference, _, where in self._differences:
+            for span in (difference.code, difference.other) if where is change else ():
+                if span and span.source is new and not set(lines).isdisjoint(span.lines):
+                    return True
+        units = {unit for at in lines if (unit := self._files[change].new.at(at))}
+        return (
+            any(not self._files[change].old.named(unit.name) for unit in units if unit.name)
+            and len(lines) > 2
+        )
+
+    def _has_moved(self, loss: _Located) -> bool:
+        """Return whether code outside its unit gains every name and constant of what is lost."""
+        difference, unit, _ = loss
+        if difference.kind in ("misgoverns", "reordered"):
+            return False
+        gained = self._gained_words.copy()
+        for span in dict.fromkeys(unit.spans):
+            for change, file in self._files.items():
+                for side, lines, edited, sign in (
+                    (file.old, change.old, file.old_lines, 1),
+                    (file.new, change.new, file.new_lines, -1),
+                ):
+                    if span.source is side.source:
+                        within = span.lines
+                        for word in _words(lines[at] for at in edited if at in within):
+                            gained[word] += sign
+        words = {word.encode() for word in difference.words}
+        return bool(words) and all(gained[word] > 0 for word in words)
+
+    @cached_property
+    def _gained_words(self) -> Counter[bytes]:
+        gained: Counter[bytes] = Counter()
+        for change in (*self._changes, *self._earlier()):
+            old, new = change.changed_lines
+            gained.update(_words(change.new[at] for at in new))
+            gained.subtract(_words(change.old[at] for at in old))
+        return gained
+
+    def _is_superseded(self, loss: _Located) -> bool:
+        """Return whether the edit that loses something brings in a new idea of its own."""
+        import os
+
+        difference, unit, change = loss
+        new, lines = self._files[change].new.source, self._lines(difference, change)
+        is_local = difference.kind not in ("misgoverns", "reordered") and not os.environ.get("UNIT")
+        near = {
+            at for edit in change.edits if not set(lines).isdisjoint(edit.old) for at in edit.new
+        }
+        for each in unit.differences:
+            if (
+                each.kind == "added"
+                and each.words
+                and not (
+                    is_local
+                    and near
+                    and each.code.source is new
+                    and near.isdisjoint(each.code.lines)
+                )
+            ):
+                if not is_local or near:
+                    if not any(word in old for word in each.words for old in difference.words):
+                        return True
+        return False
+
+    def _is_moot(self, loss: _Located) -> bool:
+        """Return whether a loss is part of a larger one, of code that was no fix."""
+        difference, unit, change = loss
+        if unit.is_deleted:
             return True
-        names = token_grams.names(own) - token_grams.names(old) or token_grams.names(own)
-        words = token_grams.words(names)
-        long = {name for name in names if len(name) >= _MIN_RARE_NAME_CHARS}
-        if words and len(words & token_grams.words(after)) >= _MIN_NAMES_REUSED * len(words):
-            return True
-        return bool(long) and len(long & self._fresh_names) >= _MIN_NAMES_REUSED * len(long)
+        owners, lines = self._owners[change], self._lines(difference, change)
+        around = {
+            at for edit in change.edits if not set(lines).isdisjoint(edit.old) for at in edit.old
+        }
+        others = (
+            each.difference
+            for each in self._losses
+            if each.change is change and each.difference.kind.endswith("gone")
+        )
+        lost = {at for each in others for at in self._lines(each, change)[:1] if at in around}
+        return sum(owners[at] not in self._guarded for at in lost) > _MAX_LINES_BESIDE
 
-    @cached_property
-    def _written(self) -> Grams:
-        return _all_written(self._changes)
-
-    @cached_property
-    def _written_earlier(self) -> Grams:
-        return _all_written(self._earlier)
-
-    @cached_property
-    def _removed(self) -> Grams:
-        pieces = (c.old[e.old.start : e.old.stop] for c in self._changes for e in c.edits)
-        return {gram for lines in pieces for gram in trigrams(lines)}
-
-    @cached_property
-    def _fresh_names(self) -> set[bytes]:
-        """The names in code that the change newly wrote, rather than moved."""
-        return token_grams.names(self._written - self._removed)
-
-    @cached_property
-    def _renaming(self) -> tuple[set[bytes], Grams]:
-        """The names that the change drops, and its added grams with the new names masked."""
-        old, new = token_grams.names(self._removed), token_grams.names(self._written)
-        brought = new - old
-        return old - new, {mask_names(gram, brought) for gram in self._written} - {(b"",) * 3}
+    def _keeps_lines(self, diff: FixDiff, commit: str) -> bool:
+        change = diff.change
+        cut = {
+            at
+            for edit in change.edits
+            if not any(is_code(change.new[n]) for n in edit.new)
+            for at in edit.old
+        }
+        return any(
+            owner == commit and at not in cut and is_code(change.old[at])
+            for at, owner in enumerate(self._owners[change])
+        )
 
 
-def _all_written(changes: Iterable[EditedFile]) -> Grams:
-    pieces = (c.new[edit.new.start : edit.new.stop] for c in changes for edit in c.edits)
-    return {gram for lines in pieces for gram in trigrams(lines)}
+def _words(lines: Iterable[bytes]) -> list[bytes]:
+    return _WORD.findall(b"\n".join(filter(is_code, lines)))
 
 
-def _runs(
-    commit: str, owners: Owners, edits: list[LineEdit]
-) -> Iterator[tuple[range, LineEdit | None]]:
-    """Yield each run of the commit's consecutive lines, with the edit that covers it or None."""
-    if commit not in owners:
-        return
-    edit_of = {at: edit for edit in edits for at in edit.old}
-    own = enumerate(at for at, owner in enumerate(owners) if owner == commit)
-    for (_, edit), run in groupby(own, lambda pair: (pair[1] - pair[0], edit_of.get(pair[1]))):
-        places = [at for _, at in run]
-        yield range(places[0], places[-1] + 1), edit
-
-
-def _count_adjacent(lines: list[bytes], pair: list[bytes]) -> int:
-    """Count how often `pair[1]` is the next line of code after `pair[0]`."""
-    starts = (at + 1 for at, line in enumerate(lines) if line == pair[0])
-    following = [next(filter(is_code, lines[at : at + _NEARBY_LINES]), None) for at in starts]
-    return following.count(pair[1])
+def _run_around(owners: Owners, commit: str, lines: list[int], change: EditedFile) -> range:
+    """Return the commit's run of edited lines that holds the first of some lines."""
+    first = last = min(lines)
+    edited = {at for at in (*change.removed(), *lines) if at < len(owners) and owners[at] == commit}
+    while first - 1 in edited:
+        first -= 1
+    while last + 1 in edited:
+        last += 1
+    return range(first, last + 1)

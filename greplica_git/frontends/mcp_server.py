@@ -57,6 +57,10 @@ class ContextReply(MarkdownReply):
     files: list[str]  # The likeliest to change.
 
 
+class CheckReply(MarkdownReply):
+    passed: bool
+
+
 class RiskReply(MarkdownReply):
     undone: list[str]  # The commits whose work the change undoes.
 
@@ -143,8 +147,17 @@ class McpTools:
         found = map(dict, self._open().recall(term)["decisions"])
         return cast(RecallReply, {"decisions": [{key: one[key] for key in keys} for one in found]})
 
+    def check(self, range: str | None = None) -> CheckReply:
+        """Call this before finishing: what your change breaks, and the command for its tests.
+
+        Finds lost fixes, broken calls and imports, and documents and claims that no longer hold.
+        Judges the current branch with its uncommitted work, or a `range` such as main..HEAD.
+        """
+        found = self._open().check(range)
+        return {**_markdown_reply(found), "passed": found["passed"]}
+
     def risk(self, range: str | None = None) -> RiskReply:
-        """What to check before finishing: undone fixes with their tests, rules, and missed files.
+        """The longer report on a change, for when it is asked for: rules, missed files, hotspots.
 
         Judges the current branch with its uncommitted work, or a `range` such as main..HEAD.
         """
@@ -207,7 +220,7 @@ class McpTools:
 
 
 def _markdown_reply(
-    found: results.ContextResult | results.ImpactResult | results.RiskResult,
+    found: results.ContextResult | results.ImpactResult | results.RiskResult | results.CheckResult,
 ) -> MarkdownReply:
     return {"markdown": found["markdown"], "skipped": found["skipped"]}
 

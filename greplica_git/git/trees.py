@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from posixpath import splitext
 from typing import NamedTuple
 
 from greplica_git.git.repo import PLAIN_DIFF, GitError, Repo, decode, native_path
@@ -152,6 +153,19 @@ def changes_since(
             raise
         return changes_since(repo, commit, until)  # A partial clone may lack the blobs to compare.
     return [change for _, change in parse(output)]
+
+
+def copy_made_by(repo: Repo, commit: str, paths: Collection[str]) -> BlobChange | None:
+    """Return the change by which a commit made one of these files as a copy of another, if it did."""
+    endings = {f"*{splitext(path)[1]}" for path in paths}
+    search = ("-r", "--find-copies-harder", "-C", "-l0", "--diff-filter=C", "--no-commit-id")
+    try:
+        output = repo.run(
+            "--no-literal-pathspecs", "diff-tree", *_RAW, *search, commit, "--", *endings
+        )
+    except GitError:  # A partial clone lacks the other files.
+        return None
+    return next((change for _, change in parse(output) if change.path in paths), None)
 
 
 def history(

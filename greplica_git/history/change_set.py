@@ -1,5 +1,6 @@
 """The change set: the files that differ between a commit and a later one, or the working tree."""
 
+import re
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,7 +11,13 @@ from greplica_git.git import diffs, trees
 from greplica_git.git.diffs import FileDiff
 from greplica_git.git.trees import BlobChange
 from greplica_git.history.file_change import EditedFile
+from greplica_git.text.managed_block import blank_our_blocks
 from greplica_git.text.paths import is_generated, is_shared_memory, role
+
+# Where agents look for instructions, hooks and servers.
+_SET_UP_FILE = (
+    r"^[A-Z]+\.md$|^\.(?:mcp|\w+/(?:hooks/)?[\w.-]+)\.(?:json|toml|md)$|^opencode\.jsonc?$"
+)
 
 
 class VersionPair(NamedTuple):
@@ -24,7 +31,7 @@ class ChangeSet:
     """The change from the commit `base`, or from nothing, to `tip`, or to the working tree.
 
     It has one view for each need, and works each out on first use. The working tree's untracked
-    files count as new.
+    files count as new, and what `init` wrote does not count.
     """
 
     def __init__(self, ws: Workspace, base: str | None, tip: str | None = None) -> None:
@@ -48,7 +55,8 @@ class ChangeSet:
     def files(self) -> list[BlobChange]:
         """Each file's paths and blob ids. A working file that was only touched may be listed."""
         tracked = trees.changes_since(self.ws.repo, self._start, self.tip, renames=True)
-        return tracked + [BlobChange(path, (None,), None, path) for path in self.untracked]
+        every = tracked + [BlobChange(path, (None,), None, path) for path in self.untracked]
+        return [file for file in every if not self._is_set_up(file)]
 
     @cached_property
     def versions(self) -> list[VersionPair]:
@@ -64,7 +72,9 @@ class ChangeSet:
         found = diffs.with_context(self.ws.repo, self._start, self.tip)
         new = (path for path in self.untracked if not is_generated(path))
         found += (diffs.of_new_file(path, self.after.read(path) or b"") for path in new)
-        return [diff for diff in found if not is_shared_memory(diff.path)]
+        return [
+            diff for diff in found if not (is_shared_memory(diff.path) or self._is_set_up(diff))
+        ]
 
     @cached_property
     def reviewed_diffs(self) -> list[FileDiff]:
@@ -73,9 +83,50 @@ class ChangeSet:
 
     @cached_property
     def code_edits(self) -> list[EditedFile]:
-        """The source and test files that changed in more than whitespace, line by line."""
+        """The source and test files that changed in more than spacing within a line, line by line."""
         code = (c for c in self.files if {"source", "test"} & {role(c.path), role(c.source)})
-        return [edited for edited in map(self.edited, code) if edited.edits]
+        return [edited for edited in map(self.edited, code) if any(edited.changed_lines)]
+
+    @cached_property
+    def reviewed_paths(self) -> list[str]:
+        """The paths of the files that really differ, but for generated ones."""
+        files = (file for file in self.files if not is_generated(file.path))
+        return [
+            f.path
+            for f in files
+            if f.after or f.path != f.source or f.before[0] != self.after.blob(f.path)
+        ]
+
+    @cached_property
+    def alters_interfaces(self) -> bool:
+        """Whether a file goes, or code changes outside functions' bodies, as a name or a parameter."""
+        if any(
+            f.before[0] and (f.path != f.source or not self.after.version(f.path))
+            for f in self.files
+        ):
+            return True
+        for change in filter(lambda change: change.before, self.code_edits):
+            (old, new), (removed, added) = change.units, change.changed_lines
+            with self.ws.skips.guard(change.path, "finding what it edits"):
+                openings = (
+                    unit
+                    for at in added
+                    if (unit := new.at(at)) and unit.name and not new.is_in_body(at)
+                )
+                if not all(map(old.is_in_body, removed)) or any(
+                    old.named(unit.name) for unit in openings
+                ):
+                    return True
+        return False
+
+    def _is_set_up(self, file: BlobChange | FileDiff) -> bool:
+        """Return whether all that changed in a file is our own set-up of an agent."""
+        if not re.search(_SET_UP_FILE, file.path):
+            return False
+        change = self.edited(file)
+        if file.path.endswith(".md"):
+            return blank_our_blocks(change.before).split() == blank_our_blocks(change.after).split()
+        return any(b"greplica-git" in change.new[at] for at in change.added())
 
     def edited(self, file: BlobChange | FileDiff) -> EditedFile:
         if (key := (file.path, file.source)) not in self._edited:

@@ -3,21 +3,23 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain
 from typing import NamedTuple
 
 from greplica_git.git.diffs import FileDiff
+from greplica_git.history.security import tells_of_vulnerability
 from greplica_git.text.decoding import decode, plain_spaces
 from greplica_git.text.paths import role
 from greplica_git.text.secrets import redact
 
 _MAX_ADDED_LINES = 15  # More are a release's notes, and not one change's.
+_MAX_SECTION_LINES = 60
 _CHANGELOG = re.compile(r"(?i)(?:^|/)(?:change(?:log|s)|history|news|release.?notes)(?:\.\w+)?$")
 # The fragment paths of Towncrier, scriv, reno and changesets.
 _FRAGMENT = re.compile(
     r"(?i)(?:^|/)(?:\.changes(?:ets?)?|change(?:logs?|s)|news|release.?notes|newsfragments)"
     r"(?:\.d)?/(?!(?:.*/)?(?:readme|config|_?template|\.))"
-    r"|[./](?:bug-?fix(?:es)?|fix(?:e[sd])?|bugs?)[./][^/]*$|\.(?:bugfix|fix|bug)$"
+    r"|[./](?:bug-?fix(?:es)?|fix(?:e[sd])?|bugs?)[./][^/]*$|\.(?:bugfix|fix|bug|security)$"
 )
 _TEXT_FILE = re.compile(
     r"(?i)(?:^|/)[^./]+$|\.(?:mdx?|markdown|rst|txt|adoc|ya?ml|(?:bug)?fix|feature)$"
@@ -28,7 +30,7 @@ _SAYS_FIX = re.compile(r"(?i)\W*(?:fix(?:e[sd])?|bug(?:fix)?)\b(?!es:|\s*fixes)"
 # The whole title of a section of fixes: "### Fixed", "Bug fixes:", "* 🐛 Bugfixes".
 _FIXES_HEADING = re.compile(
     r"(?i)\W*(?:\w+: ?)?(?:(?:(?:minor|other) )?(?:bug.?)?fix(?:e[sd])?|bugs(?: fixed)?|fixed bugs"
-    r"|security(?: fixes)?)[\W_]*"
+    r"|security(?: (?:fixes|updates|issues))?)[\W_]*"
 )
 _BULLET = re.compile(r"\s{0,4}[-*+•]\s+")
 _NO_ENTRY = re.compile(
@@ -44,6 +46,7 @@ class ChangelogEntry(NamedTuple):
     quote: str
     is_fix: bool
     is_chore: bool
+    is_security: bool
 
 
 def added_entries(diffs: list[FileDiff], read: ReadBlob) -> Iterator[ChangelogEntry]:
@@ -67,11 +70,26 @@ def added_entries(diffs: list[FileDiff], read: ReadBlob) -> Iterator[ChangelogEn
             for at, quote in _paragraphs(lines, is_fragment):
                 if lines[at] in earlier:
                     continue
-                is_fix = is_named_fix or bool(_SAYS_FIX.match(quote))
-                if not is_fix:
-                    above = _lines_above(read(diff.blob) or b"", hunk.new) if hunk.new else []
-                    is_fix = _is_under_fixes(lines[at], [*above, *lines[:at]])
-                yield ChangelogEntry(diff.path, hunk.new + at + 1, quote, is_fix, is_chore)
+                above = _lines_above(read(diff.blob) or b"", hunk.new) if hunk.new else []
+                section = _section_of_fixes(lines[at], [*above, *lines[:at]])
+                is_fix = bool(is_named_fix or section or _SAYS_FIX.match(quote))
+                is_security = _is_security(quote, section + " " + diff.path * is_fragment)
+                line = hunk.new + at + 1
+                yield ChangelogEntry(diff.path, line, quote, is_fix, is_chore, is_security)
+
+
+def security_entries(data: bytes) -> Iterator[str]:
+    """Yield the entries of a whole changelog that tell of a vulnerability."""
+    lines = _lines([data]) if re.search(rb"(?i)security|cve|ghsa", data) else []
+    for at, quote in _paragraphs(lines, is_fragment=False):
+        if _is_security(
+            quote, _section_of_fixes(lines[at], lines[max(0, at - _MAX_SECTION_LINES) : at])
+        ):
+            yield quote
+
+
+def _is_security(entry: str, heading: str) -> bool:
+    return "security" in heading.lower() or tells_of_vulnerability(entry)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -94,20 +112,20 @@ def _lines_above(data: bytes, count: int) -> list[str]:
     return decode(b"\n".join(data.split(b"\n", count)[:count])).split("\n")
 
 
-def _is_under_fixes(entry: str, above: list[str]) -> bool:
-    """Return whether the nearest heading, label or outer item above an entry names fixes."""
+def _section_of_fixes(entry: str, above: list[str]) -> str:
+    """Return the nearest heading, label or outer item above an entry if it names fixes, or ""."""
     margin = len(entry) - len(entry.lstrip())
-    for before, line in reversed([*pairwise(["", *above])]):
+    for before, line in zip(chain(above[-2::-1], [""]), reversed(above), strict=False):
         indent, is_item = len(line) - len(line.lstrip()), _BULLET.match(line)
         if indent > margin or (is_item and indent == margin) or not any(map(str.isalnum, line)):
             continue
         if _FIXES_HEADING.fullmatch(plain_spaces(line)):
-            return True
+            return line
         if is_item:
             margin = indent
         elif line.startswith("#") or not any(map(str.isalnum, before)):
-            return False  # Any other line at the margin continues an item.
-    return False
+            break  # Any other line at the margin continues an item.
+    return ""
 
 
 def _is_entry(line: bytes) -> bool:

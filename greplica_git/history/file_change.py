@@ -5,13 +5,17 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import takewhile
 from operator import eq
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.git.diffs import FileDiff
 from greplica_git.text.layout import count_lines, is_code, is_unreadable, unspaced
 
+if TYPE_CHECKING:
+    from greplica_git.code.logic.units import FileUnits
+
 MAX_DIFFED_BYTES = 2 << 20  # A larger file has no lines here.
 _MAX_DIFFED_LINES = 20_000  # A longer run is split in two, or else taken as one edit.
+_MAX_JUMP_LINES = 40  # A line that moves further has gone to another function.
 
 
 class LineEdit(NamedTuple):
@@ -59,6 +63,56 @@ class EditedFile:
 
     def added(self) -> list[int]:
         return [at for edit in self.edits for at in edit.new]
+
+    @cached_property
+    def changed_lines(self) -> tuple[list[int], list[int]]:
+        """The positions, before and after, of the lines that are edited or re-indented."""
+        old, new = self.removed(), self.added()
+        kept = (
+            sorted({*range(len(side))} - {*edited})
+            for side, edited in ((self.old, old), (self.new, new))
+        )
+        shifted = [
+            (a, b)
+            for a, b in zip(*kept, strict=True)
+            if self.old_plain[a] and _indent(self.old[a]) != _indent(self.new[b])
+        ]
+        return sorted(old + [a for a, _ in shifted]), sorted(new + [b for _, b in shifted])
+
+    @cached_property
+    def units(self) -> "tuple[FileUnits, FileUnits]":
+        """The two versions' functions and constants, parsed on first use."""
+        from greplica_git.code.logic.units import FileUnits
+
+        return FileUnits(self.old_path, self.before), FileUnits(self.path, self.after)
+
+    def disturbed_lines(self) -> list[int]:
+        """Return the old lines that are changed, or that a moved line has jumped over."""
+        found = set(self.changed_lines[0])
+        landed = {self.new_plain[at]: edit.old.start for edit in self.edits for at in edit.new}
+        for at in self.removed_code():
+            if (to := landed.get(self.old_plain[at])) is not None:
+                found.update(
+                    range(min(at, to), max(at, to)) if abs(at - to) <= _MAX_JUMP_LINES else ()
+                )
+        return sorted(found)
+
+    def after_position(self, line: int) -> int:
+        """Return where an old line is after the change, or else what took its place."""
+        edit = next((edit for edit in reversed(self.edits) if edit.old.start <= line), None)
+        if edit and line < edit.old.stop:
+            line = min(
+                edit.new.start + line - edit.old.start, max(edit.new.start, edit.new.stop - 1)
+            )
+        elif edit:
+            line += edit.new.stop - edit.old.stop
+        return max(0, min(line, len(self.new) - 1))
+
+    def before_position(self, line: int) -> range:
+        """Return the old lines of the edit that is nearest to a new line."""
+        return min(
+            self.edits, key=lambda edit: 0 if line in edit.new else abs(edit.new.start - line)
+        ).old
 
     @cached_property
     def old_text(self) -> bytes:

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cached_property
 from itertools import chain
 from posixpath import splitext
 from typing import TYPE_CHECKING, NamedTuple
@@ -155,3 +156,47 @@ def _likeliest(paths: Iterable[str], fixes: int) -> list[str]:
     """Return the files worth reading for the tests of so many fixes, test files first."""
     found = filter(may_hold_tests, dict.fromkeys(paths))
     return sorted(found, key=is_test, reverse=True)[: _MAX_FILES_PER_FIX * fixes]
+
+
+class EditedTests:
+    """The changed files that may hold tests, compared once for all the fixes that they came with."""
+
+    def __init__(self, ws: Workspace, changes: list[EditedFile]) -> None:
+        self._ws = ws
+        self._changed = {c.old_path: c for c in changes if may_hold_tests(c.old_path)}
+
+    def after_change(self, tests: list[Place]) -> tuple[list[Place], list[WeakenedTest]]:
+        """Return the surviving tests at their current locations, and the weakened tests."""
+        if self._changed.keys().isdisjoint(test["file"] for test in tests):
+            return tests, []
+        compared, files, weakened = self._comparison
+        harmed = [one for one in weakened if any(_is_same_test(test, one) for test in tests)]
+        surviving: list[Place] = []
+        for test in tests:
+            file, name = test["file"], test["symbol"]
+            if file not in compared:
+                surviving.append(test)
+            elif name in files or (not name and self._changed[file].after):
+                home = files[name] if name else self._changed[file].path
+                surviving.append({"file": home, "symbol": name})
+        return surviving, harmed
+
+    @cached_property
+    def _comparison(self) -> tuple[set[str], dict[str, str], list[WeakenedTest]]:
+        """The readable files, each test's current file, and the weakened tests."""
+        from greplica_git.code.testcases.finder import find_cases
+
+        ws, readable, files = self._ws, {}, dict[str, str]()
+        for path, change in self._changed.items():
+            with ws.skips.guard(change.path, "reading test cases", ws.repo.blob_id(change.after)):
+                files |= {case.name: change.path for case in find_cases(change.path, change.after)}
+                readable[path] = change
+        return set(readable), files, find_weakened_tests(ws, readable)
+
+
+def _is_same_test(test: Place, weakened: WeakenedTest) -> bool:
+    """Return whether both mean one test. A weakened one's name lacks its class; None is a file."""
+    full, plain = test["symbol"], weakened["test"]
+    return test["file"] == weakened["file"] and (
+        not (full and plain) or f".{full}".endswith(f".{plain}") or full == plain.replace(", ", ".")
+    )

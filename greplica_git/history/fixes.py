@@ -5,14 +5,15 @@ import re
 from greplica_git.code.testcases.finder import opened_tests
 from greplica_git.git.diffs import FileDiff
 from greplica_git.git.log import GitCommit
-from greplica_git.history import messages
-from greplica_git.history.changelog import ReadBlob, added_entries
+from greplica_git.history import fix_reasons, messages, security
+from greplica_git.history.changelog import ChangelogEntry, ReadBlob, added_entries
 from greplica_git.history.messages import ParsedMessage, reverts
 from greplica_git.history.messages.body_prose import flatten
-from greplica_git.history.messages.chores import is_chore, is_release
+from greplica_git.history.messages.chores import EDITING_VERBS, is_chore, is_release
 from greplica_git.history.messages.noise import is_formatting
 from greplica_git.history.messages.vocabulary import phrase_set, phrases_of, verb_of, words_of
 from greplica_git.schema.objects import Fix, FixKind
+from greplica_git.text import paths
 from greplica_git.text.escaping import shorten
 from greplica_git.text.layout import is_code, line_key, unspaced
 from greplica_git.text.paths import is_source, may_hold_tests
@@ -26,6 +27,12 @@ _ISSUE = (
 )
 _CLOSES = re.compile(
     rf"\b(?i:(fix(?:e[sd])?)|(?:clos|resolv)e[sd]?):? +(?i:(?:issue|bug):? +)?{_ISSUE}"
+)
+_NO_TITLE = r"\W*(?:$|https?:|GHSA-|[\w-]+-by:|(?i:.*\b(?:reported by|thanks?)\b))"
+# The line that opens a function or a class, unless its name marks it as private.
+_DEFINITION = re.compile(
+    rb"(?m)^\s*(?:(?:export|pub|public|async) )*(?:def|fn|func|function|class|type) (?!_)"
+    rb"|^\s*(?!if|for|while|switch|_)\w[\w *]*\([^;\n]*\) \{$"
 )
 _REGRESSION = re.compile(rb"(?i)regression|(?:issue|bug|gh)[_ #-]?\d\d|/issues/\d")
 _FEATURE_VERBS = phrase_set(
@@ -46,7 +53,96 @@ _FAULT = phrase_set(
 
 
 def recognise_fix(commit: GitCommit, message: ParsedMessage, read: ReadBlob) -> Fix | None:
+    """Return the record of a fix or a revert, or None for any other commit."""
     source = [diff for diff in commit.diffs if diff.hunks and is_source(diff.path)]
+    is_large = sum(diff.counts[0] for diff in source) >= _LARGE_LINES
+    is_own = source and not (
+        is_large or is_release(message.parts) or all(map(_sets_version, source))
+    )
+    entries = list(added_entries(commit.diffs, read)) if is_own else []
+    fix = _plain_fix(commit, message, source, entries)
+    if not source or (fix and fix["kind"] == "revert"):
+        return fix
+    is_fix = bool(fix and fix["kind"] == "fix")
+    comments = list(fix_reasons.added_comments(source)) if is_fix else []
+    notices = [flatten(entry.quote) for entry in entries if entry.is_security]
+    if (
+        (notices and (is_fix or not _is_feature(message)))
+        or _closes_vulnerability(message, is_fix, is_large)
+        or any(map(security.tells_of_vulnerability, comments))
+    ):
+        return security_fix(commit, message, [*notices, *(flatten(e.quote) for e in entries)])
+    if (
+        fix
+        and is_fix
+        and not (fix["note"] or message.body)
+        and fix_reasons.says_nothing(message.summary)
+    ):
+        found = [
+            *(flatten(entry.quote) for entry in entries),
+            *map(fix_reasons.as_reason, comments),
+        ]
+        return fix_record(
+            commit, message, "fix", next(iter(found), "") or fix_reasons.test_titles(commit.diffs)
+        )
+    return fix
+
+
+def security_fix(commit: GitCommit, message: ParsedMessage, notices: list[str]) -> Fix:
+    """Build the record of a vulnerability's fix. `notices` are what its merge or changelog says."""
+    code = [diff for diff in commit.diffs if paths.is_code(diff.path)]
+    comments = [
+        *fix_reasons.added_comments(sorted(code, key=lambda diff: not is_source(diff.path)))
+    ]
+    ids = security.advisory_ids(" ".join([message.text, *notices, *comments]))
+    if security.is_advisory_merge(message.subject):
+        message = advisory_title(message)
+    told = [*map(fix_reasons.as_reason, (*notices, *message.body.split("\n")[:1], *comments))]
+    told = [
+        each
+        for each in told
+        if len(each.split()) > 3 and not messages.repeats(each, message.subject)
+    ]
+    # What names the harm comes first. Tests' titles are the last resort.
+    reason = next(filter(security.names_harm, told), "") or " ".join(told[:1])
+    if not security.names_harm(f"{message.subject} {reason}"):
+        reason = (
+            f"{shorten(reason, _MAX_TEXT_CHARS)} {fix_reasons.test_titles(commit.diffs)}".strip()
+        )
+    fix = fix_record(commit, message, "fix", reason)
+    unnamed = [id for id in ids[:2] if id[4:] not in f"{fix['text']} {fix['note']}"]
+    return fix | {"security": True, "text": fix["text"] + "".join(f" ({id})" for id in unnamed)}
+
+
+def advisory_title(message: ParsedMessage) -> ParsedMessage:
+    """Return an advisory merge's message from its first line that says something."""
+    lines = message.text.split("\n")[1:]
+    start = (at for at, line in enumerate(lines) if not re.match(_NO_TITLE, line))
+    rest = "\n".join(lines[next(start, len(lines)) :])
+    return messages.parse(rest.lstrip("*- ") or "Security fix")
+
+
+def _closes_vulnerability(message: ParsedMessage, is_fix: bool, is_large: bool) -> bool:
+    if security.is_advisory_merge(message.subject) or (
+        is_fix and security.tells_of_vulnerability(f"{message.subject} {message.body}")
+    ):
+        return True
+    if message.type not in (None, "fix", "chore", "refactor", "perf") or is_release(message.parts):
+        return False
+    if security.advisory_ids(message.subject if is_large else message.text):
+        return True
+    is_guard = not _is_feature(message) or not _GUARDING.isdisjoint(words_of(message.summary))
+    return (
+        is_guard
+        and not is_large
+        and not is_chore(message.parts)
+        and security.names_harm(message.subject)
+    )
+
+
+def _plain_fix(
+    commit: GitCommit, message: ParsedMessage, source: list[FileDiff], entries: list[ChangelogEntry]
+) -> Fix | None:
     if reverts.is_revert(message):
         return fix_record(commit, message, "revert")
     again = reverts.reapplied_subject(message)
@@ -56,9 +152,6 @@ def recognise_fix(commit: GitCommit, message: ParsedMessage, read: ReadBlob) -> 
         is_minor = is_chore(message.parts) or message.type not in (None, "fix")
         return fix_record(commit, message, "minor" if is_minor else "fix")
     if source and message.type in (None, "chore", "perf", "refactor"):
-        is_large = sum(diff.counts[0] for diff in source) >= _LARGE_LINES
-        releases = is_release(message.parts) or all(map(_sets_version, source))
-        entries = () if is_large or releases else added_entries(commit.diffs, read)
         note = next((flatten(entry.quote) for entry in entries if entry.is_fix), "")
         if note or _is_implied(commit, message, source):
             return fix_record(commit, message, "fix", note)
@@ -68,7 +161,7 @@ def recognise_fix(commit: GitCommit, message: ParsedMessage, read: ReadBlob) -> 
 
 def says_fix(message: ParsedMessage) -> bool:
     """Return whether a pull request's message, or the title in a merge, describes a fix."""
-    if message.is_fix:
+    if message.is_fix or security.advisory_ids(message.subject):
         return True
     words = words_of(message.summary)
     if not words or _first_verb(words) in _FEATURE_VERBS or message.type not in (None, "fix"):
@@ -79,6 +172,8 @@ def says_fix(message: ParsedMessage) -> bool:
 def merge_title(message: ParsedMessage) -> ParsedMessage | None:
     """Return the title that a merge gives its branch, if the branch is a fix, or else None."""
     first, _, rest = message.text.partition("\n")
+    if security.is_advisory_merge(first):
+        return message
     if not first.startswith("Merge"):
         return message if says_fix(message) else None
     if " of " in first or first.startswith(("Merge remote", "Merge tag")):
@@ -91,19 +186,33 @@ def merge_title(message: ParsedMessage) -> ParsedMessage | None:
     return title if rest and says_fix(title) else None
 
 
-def branch_fix(commit: GitCommit, title: ParsedMessage) -> Fix | None:
-    """Return a fix record for a small commit of a branch that was merged as a fix, or None."""
+def is_security_title(title: ParsedMessage) -> bool:
+    """Return whether a merge or a pull request that describes a fix tells of a vulnerability."""
+    return security.is_advisory_merge(title.subject) or security.tells_of_vulnerability(
+        f"{title.subject} {title.body}"
+    )
+
+
+def branch_fix(commit: GitCommit, title: ParsedMessage, read: ReadBlob) -> Fix | None:
+    """Return a fix record for a commit of a branch that was merged as a fix, or None."""
     message = messages.parse(commit.message)
     sizes = [diff.counts[0] for diff in commit.diffs if diff.hunks and is_source(diff.path)]
-    if not sizes or sum(sizes) > _MEDIUM_LINES or message.type not in (None, "chore", "fix"):
+    if not sizes or is_formatting(message):
         return None
-    return None if is_formatting(message) else fix_record(commit, message, "fix", title.subject)
+    if is_security_title(title):
+        said = advisory_title(title) if security.is_advisory_merge(title.subject) else title
+        entries = [flatten(entry.quote) for entry in added_entries(commit.diffs, read)]
+        ids = " ".join(security.advisory_ids(title.text))
+        return security_fix(commit, message, [*entries, said.subject, said.body, ids])
+    if sum(sizes) > _MEDIUM_LINES or message.type not in (None, "chore", "fix"):
+        return None
+    return fix_record(commit, message, "fix", title.subject)
 
 
 def fix_record(commit: GitCommit, message: ParsedMessage, kind: FixKind, note: str = "") -> Fix:
     """Build a commit's fix record. `note` adds what the commit's message does not say."""
     text = shorten(message.subject, _MAX_TEXT_CHARS)
-    closed = next((found[2] for found in _CLOSES.finditer(message.text)), "")
+    closed = closed_issue(message.text)
     if closed and closed not in text:
         text += f" (closes {closed})"
     if kind == "revert":
@@ -113,6 +222,15 @@ def fix_record(commit: GitCommit, message: ParsedMessage, kind: FixKind, note: s
     note = shorten(note, 2 * _MAX_TEXT_CHARS)
     removed = " ".join(_removed_line_keys(commit.diffs))
     return {"kind": kind, "text": text, "note": note, "removed": removed, "beside": []}
+
+
+def closed_issue(text: str) -> str:
+    """Return the first issue that a message says it closes, such as "#41", or else ""."""
+    return next((found[2] for found in _CLOSES.finditer(text)), "")
+
+
+def _is_feature(message: ParsedMessage) -> bool:
+    return message.type == "feat" or _first_verb(words_of(message.summary)) in _FEATURE_VERBS
 
 
 def _first_verb(words: list[str]) -> str:
@@ -143,6 +261,16 @@ def _is_implied(commit: GitCommit, message: ParsedMessage, source: list[FileDiff
         return True
     if is_chore(message.parts):
         return False
+    # Existing functions behave differently, and a test holds them to it.
+    is_pinned = tested or any(
+        diff.counts[0] > diff.counts[1] for diff in tests if paths.is_test(diff.path)
+    )
+    if (
+        is_pinned
+        and _REWORKING.union(EDITING_VERBS).isdisjoint(words)
+        and not any(map(_adds_definition, source))
+    ):
+        return True
     guards = verb in _GUARDING or " ".join(words[:2]) in _GUARDING
     if guards or not _FIX_CUES.isdisjoint(phrases_of(words)):
         return True
@@ -153,6 +281,14 @@ def _is_implied(commit: GitCommit, message: ParsedMessage, source: list[FileDiff
 def _sets_version(diff: FileDiff) -> bool:
     """Return whether a diff changes just one line, and that line has a version number."""
     return diff.counts == (1, 1) and bool(re.search(rb"\n\+.*\d\.\d+\.\d", diff.hunks))
+
+
+def _adds_definition(diff: FileDiff) -> bool:
+    added, removed = (
+        len(_DEFINITION.findall(b"\n".join(side)))
+        for side in (diff.added_lines(), diff.removed_lines())
+    )
+    return added > removed
 
 
 def _adds_case(diff: FileDiff) -> bool:

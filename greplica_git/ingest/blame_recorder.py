@@ -13,6 +13,7 @@ from greplica_git.history.messages import ParsedMessage
 from greplica_git.ingest.anchoring.remains import FileLines
 from greplica_git.ingest.known_blame import StoredBlame
 from greplica_git.ingest.mined_results import MergedSeries, MinedResults
+from greplica_git.ingest.release_notes import mark_announced_fixes
 from greplica_git.ingest.window import CommitWindow
 from greplica_git.schema.objects import UNTRACED, Runs, expand_runs
 from greplica_git.text.paths import is_generated
@@ -68,9 +69,10 @@ class BlameRecorder:
         return (self._lines if is_traced else self._earlier_lines).pop(commit, {})
 
     def finish(self) -> None:
-        """Add the blame to the results, and mark the fixes that only their branch's title names."""
+        """Add the blame to the results, and mark the fixes that only a merge or a changelog names."""
         self._mined.lines, self._mined.retraced = self._blame, self._afresh
         self._mark_branch_fixes([*self._branches(), *self._mined.merged])
+        mark_announced_fixes(self._mined)
 
     @cached_property
     def _blame(self) -> dict[str, Runs]:
@@ -147,11 +149,12 @@ class BlameRecorder:
             id: title
             for ids, title in branches
             for id in ids
-            if title and (id not in known or known[id]["kind"] == "minor")
+            if title
+            and (id not in known or known[id]["kind"] == "minor" or fixes.is_security_title(title))
         }
         for commit in log.with_diffs(mined.tree.repo, titles):
             with mined.tree.skips.guard(commit.id, "reading its branch", kind="commit"):
-                if fix := fixes.branch_fix(commit, titles[commit.id]):
+                if fix := fixes.branch_fix(commit, titles[commit.id], mined.read_blob):
                     known[commit.id] = mined.fixes[commit.id] = fix
         for ids, _ in branches:
             for id in filter(known.__contains__, ids if ids[1:] else ()):

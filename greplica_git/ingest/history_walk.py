@@ -7,7 +7,7 @@ from greplica_git.code.excluded import ExcludedPaths
 from greplica_git.git import trees
 from greplica_git.git.log import GitCommit
 from greplica_git.git.repo import GitError
-from greplica_git.history.messages import ParsedMessage, is_noise
+from greplica_git.history.messages import ParsedMessage, is_noise, reverts
 from greplica_git.ingest.anchoring.remains import DiffsByPath, Remains, RemainsReader, Tier, tier_of
 from greplica_git.ingest.mined_results import MinedResults
 from greplica_git.schema.objects import CommitRecord
@@ -99,7 +99,9 @@ class HistoryWalk:
         if self._excluded:  # A message about code that is left out is not about its other files.
             diffs, main = ([d for d in some if not self._excluded(d[0])] for some in (diffs, main))
         paths = [diff.path for _, diff in diffs]
-        is_revert = bool(message.reverts or message.reverted_subject)
+        is_revert = bool(message.reverted_subject) or (
+            bool(message.reverts) and reverts.is_revert(message)
+        )
         noise, remains = True, Remains(tier)
         with self._skips.guard(commit.id, "finding what is left of it", kind="commit"):
             remains = self._remains.read(commit.id, main, tier, is_revert=is_revert or undone)

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 # Raise this when stored claims are wrong, or stored state can no longer be read. History is then
 # mined afresh.
-MINER_VERSION = 2
+MINER_VERSION = 3
 MAX_MISSING_SAMPLE = 5
 
 Trace = dict[str, str]  # A file, and the hashes of some lines of it, in hexadecimal.

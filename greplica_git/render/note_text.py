@@ -12,8 +12,8 @@ EDIT_WARNING = (
     "This edit undoes earlier work. Unless the user wants that, keep what the commit did."
 )
 STOP_WARNING = (
-    "These changes undo earlier work. Restore what each commit did and run its tests, or tell "
-    "the user why it can go. This is said only once."
+    "`greplica-git check` finds that these changes break something. Mend each, or tell the user "
+    "why it is meant. This is said only once."
 )
 
 

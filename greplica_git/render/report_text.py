@@ -1,13 +1,20 @@
 """A branch's decisions as Markdown, for a pull request."""
 
-from greplica_git.render.risk_text import MARKDOWN, render, undone_section
-from greplica_git.schema.results import GateResult, QueuedDecision, QueueResult, RiskResult
+from greplica_git.render import check_text
+from greplica_git.render.risk_text import MARKDOWN, render
+from greplica_git.schema.results import (
+    CheckResult,
+    GateResult,
+    QueuedDecision,
+    QueueResult,
+    RiskResult,
+)
 from greplica_git.text.escaping import cell, code, escape, shorten
 
 MAX_ROWS = 30  # GitHub refuses a comment over 65,536 characters.
 
 
-def markdown(review: QueueResult, gate: GateResult, risk: RiskResult) -> str:
+def markdown(check: CheckResult, review: QueueResult, gate: GateResult, risk: RiskResult) -> str:
     waiting = [decision for decision in review["decisions"] if not decision["ruling"]]
     ruled = [decision for decision in review["decisions"] if decision["ruling"]]
     lines = [f"## Decisions on {code(review['branch']) if review['branch'] else 'all branches'}"]
@@ -15,8 +22,8 @@ def markdown(review: QueueResult, gate: GateResult, risk: RiskResult) -> str:
     lines += _table("Not reviewed", "Risk", waiting)
     lines += _table("Ruled", "Ruling", ruled)
     lines += ["", "## Tests", "", *_tests(review)]
-    rest = render(risk | {"undone": []}, MARKDOWN)
-    return "\n".join([undone_section(risk, MARKDOWN), "", *lines, "", rest]).strip()
+    rest = render(risk | {"undone": [], "accepted": []}, MARKDOWN)
+    return "\n".join([check_text.render(check, MARKDOWN), "", *lines, "", rest]).strip()
 
 
 def _verdict(gate: GateResult) -> str:

@@ -8,7 +8,6 @@ from greplica_git.schema import results
 from greplica_git.text import escaping as md
 from greplica_git.text.counts import counted
 
-_MAX_UNDONE_ROWS = 30
 _REASONS = {
     "file_content_changed": "changed",
     "symbol_removed": "was removed",
@@ -49,12 +48,6 @@ def render(report: results.RiskResult, style: ReportStyle) -> str:
     return "\n".join(lines + ([f"\n{_percentile(report)}"] if report["files"] else []))
 
 
-def undone_section(report: results.RiskResult, style: ReportStyle) -> str:
-    """Render the undone work as a section that stands alone, or "" if there is none."""
-    rows = [style.item.format(_format_undone(found, style)) for found in report["undone"]]
-    return "\n".join([style.title.format("Undone work"), *rows[:_MAX_UNDONE_ROWS]]) if rows else ""
-
-
 def _size(report: results.RiskResult) -> str:
     if not report["files"]:
         return "No changes to assess."
@@ -63,7 +56,9 @@ def _size(report: results.RiskResult) -> str:
 
 def _format_undone(found: results.UndoneWork, style: ReportStyle) -> str:
     quote = f'"{style.prose(found["text"])}"'
-    return style.inside.join(undone_text.undone_lines(found, quote, style.code))
+    lines = [*undone_text.undone_lines(found, quote, style.code, style.prose)]
+    lines += [f"Accepted because: {style.prose(found['reason'])}"] if "reason" in found else []
+    return style.inside.join(lines)
 
 
 def _percentile(report: results.RiskResult) -> str:
@@ -120,6 +115,7 @@ def _sections(report: results.RiskResult, style: ReportStyle) -> Iterator[tuple[
         return f"{code(row['function'])} at {where}: {_metrics(row['before'], row['after'])}"
 
     yield "Undone work", [_format_undone(found, style) for found in report["undone"]]
+    yield "Undone, and accepted", [_format_undone(found, style) for found in report["accepted"]]
     yield "Decisions and requirements on this code", [*map(governing, report["governing"])]
     yield "Claims that go stale", [*map(stale, report["stale_claims"])]
     yield "Worth a look: their code calls what changed", [*map(calling, report["worth_a_look"])]

@@ -10,10 +10,6 @@ Formatter = Callable[[str], str]
 
 SHORT_ID_CHARS = 10
 _MAX_RUNS, _MAX_COMMIT_TESTS, _MAX_UNDONE_TESTS = 4, 3, 5
-_UNDO_PHRASES = {
-    "fix_removed": "removes the fix",
-    "revert_reapplied": "brings back what was reverted in",
-}
 
 
 def format_range(first: int, last: int) -> str:
@@ -52,15 +48,23 @@ def name_entry(name: str, claim: Claim, length: int) -> str:
     return list_item(heading, quoted(claim["text"], length))
 
 
+def what_is_undone(found: UndoneWork) -> str:
+    """Say what a change does to a commit, and what is missing, with code between backticks."""
+    fix = "security fix" if found["security"] else "fix"
+    deed = f"removes {'part of ' * found['partly']}the {fix}"
+    if found["how"] == "revert_reapplied":
+        deed = "brings back what was reverted in"
+    return f"{deed} {format_commit(found['commit'], found['date'])}: {'; '.join(found['missing'])}"
+
+
 def undone_entry(found: UndoneWork) -> str:
-    return list_item(*undone_lines(found, f"> {escape(found['text'])}", code))
+    return list_item(*undone_lines(found, f"> {escape(found['text'])}", code, escape))
 
 
-def undone_lines(found: UndoneWork, quote: str, code: Formatter) -> Iterator[str]:
+def undone_lines(found: UndoneWork, quote: str, code: Formatter, prose: Formatter) -> Iterator[str]:
     """Yield what was undone and where, the ready-made `quote` of its commit, and its tests."""
     place = code(f"{found['file']}:{format_range(*found['lines'])}")
-    deed = "removes part of the fix" if found["partly"] else _UNDO_PHRASES[found["how"]]
-    yield f"{place} {deed} {format_commit(found['commit'], found['date'])}"
+    yield f"{place} {prose(what_is_undone(found))}"
     yield quote
     if harmed := found["weakened_tests"]:
         places: list[Place] = [{"file": test["file"], "symbol": test["test"]} for test in harmed]

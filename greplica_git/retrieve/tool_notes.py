@@ -47,7 +47,7 @@ def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> l
         EditedFile(path, (blame.blobs.committed(path) or b"") if before is None else before, after)
         for path, before, after in edits
     ]
-    owners = {c.path: blame.quick_blame(c.path, c.before) for c in changes if c.edits and c.old}
+    owners = {c.path: blame.quick_blame(c.path, c.before) for c in changes if c.before != c.after}
     done = {path for path, before, _ in edits if before is None}
 
     def read(path: str) -> bytes | None:
@@ -61,7 +61,8 @@ def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> l
             now = texts.get(path) or ws.tree.read(path) or b""
             yield EditedFile(path, blame.blobs.committed(path) or b"", now)
 
-    undone = FixGuard(ws, blame, "HEAD", read).undone(changes, owners, uncommitted())
+    guard = FixGuard(ws, blame, "HEAD", read, lambda change, _: owners.get(change.path, []))
+    undone = guard.judge(changes, uncommitted).undone
     notes = [_alarm(found, changes) for found in undone[:_MAX_ALARMS]]
     alarmed = {found["commit"] for found in undone[:_MAX_ALARMS]}
     for change in [change for change in changes if change.path in owners][:_MAX_FILES]:
@@ -78,24 +79,28 @@ def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> l
 
 
 def on_stopping(ws: Workspace) -> list[Note]:
-    """Return notes on the earlier work that the branch or its uncommitted edits undo."""
+    """Return a note for each finding in the branch and its uncommitted edits."""
     if not (ws.settings.guard_on_stop and (head := ws.repo.head())):
         return []
-    from greplica_git.check.guard import undone_by
-    from greplica_git.check.undone import sort_by_severity
+    from greplica_git.check.findings import ChangeCheck
     from greplica_git.git.branches import fork_point
     from greplica_git.history.change_set import ChangeSet
+    from greplica_git.render import check_text
 
-    loose = {found["commit"]: found for found in undone_by(ChangeSet(ws, head))}
     default = ws.repo.default_branch()
-    start = fork_point(ws.repo, default, head) if default else None
-    whole = undone_by(ChangeSet(ws, start)) if start and start != head else []
-    undone = sort_by_severity(({found["commit"]: found for found in whole} | loose).values())
-    entries = {found["commit"]: undone_text.undone_entry(found) for found in undone}
+    start = (default and fork_point(ws.repo, default, head)) or head
+    if not (findings := ChangeCheck(ChangeSet(ws, start)).findings[0]):
+        return []
+    loose = set(ChangeSet(ws, head).reviewed_paths)
     return [
-        Note(commit, note_text.STOP_WARNING, entry, lasting=commit not in loose)
-        for commit, entry in entries.items()
-    ][: 2 * _MAX_ALARMS]
+        Note(
+            f"{group[0]['kind']} {group[0]['id']}",
+            note_text.STOP_WARNING,
+            undone_text.list_item(*check_text.entry(group, check_text.MARKDOWN)),
+            lasting=group[0]["file"] not in loose if "commit" in group[0] else not loose,
+        )
+        for group in check_text.grouped(findings)[: 2 * _MAX_ALARMS]
+    ]
 
 
 def _git_spelling(ws: Workspace, path: str) -> str:

@@ -262,9 +262,10 @@ class Fix(TypedDict):
 
     kind: FixKind
     text: str  # Its subject, with the issue that it closes.
-    note: str  # A revert's reason. For a fix, what its changelog entry or pull request adds.
+    note: str  # A revert's reason. For a fix, the reason that its own message lacks.
     removed: str  # The keys of some lines that it removed.
     beside: list[str]  # The commits that were merged with it, which may hold its tests.
+    security: NotRequired[bool]  # It closed a vulnerability.
 
 
 class Segment(TypedDict):

@@ -507,13 +507,54 @@ class WeakenedTest(TypedDict):
 class UndoneWork(TypedDict):
     commit: str  # The fix or the revert.
     how: Literal["fix_removed", "revert_reapplied"]
+    security: bool  # The fix closed a vulnerability.
     text: str  # What that commit says, and why.
+    missing: list[str]  # What is lost of it, with code between backticks.
     date: str | None
     file: str
     lines: list[int]  # The first and the last, as they were numbered before the change.
+    line: int  # That place, after the change.
     partly: bool  # Some of the fix stays.
     tests: list[Place]  # Those that came with that commit, and are still there.
     weakened_tests: list[WeakenedTest]  # Those of them that the change removed or weakened.
+    reason: NotRequired[str]  # Why a commit of the change accepts it.
+
+
+FindingKind = Literal[
+    "broken_reference",
+    "fix_removed",
+    "revert_reapplied",
+    "fix_rewritten",
+    "test_weakened",
+    "broken_doc",
+    "stale_claim",
+]
+
+
+class Finding(TypedDict):
+    kind: FindingKind
+    file: str
+    line: int  # After the change.
+    message: str  # What the change does there, with code between backticks.
+    id: str  # What a `Greplica-Accept` trailer names it by.
+    commit: NotRequired[str]  # The fix or the revert.
+    security: NotRequired[bool]
+    claim_id: NotRequired[str]
+    quote: NotRequired[str]  # What that commit or claim says.
+    tests: NotRequired[list[Place]]
+    reason: NotRequired[str]  # Why it is accepted.
+
+
+class CheckResult(ResultWithSkips):
+    passed: bool
+    range: str | None
+    files: int
+    findings: list[Finding]
+    notes: list[Finding]
+    accepted: list[Finding]
+    tests: list[Place]
+    test_commands: list[str]
+    markdown: str
 
 
 class CallingClaim(TouchedClaim):
@@ -538,6 +579,7 @@ class RiskResult(ResultWithSkips):
     governing: list[TouchedClaim]
     worth_a_look: list[CallingClaim]
     undone: list[UndoneWork]
+    accepted: list[UndoneWork]
     tests: list[Place]
     broken_docs: list[BrokenName]
     markdown: str
@@ -724,6 +766,7 @@ class GateResult(TypedDict):
 
 
 class ReportResult(QueueResult):
+    check: CheckResult
     gate: GateResult
     risk: RiskResult
     markdown: str

@@ -118,6 +118,23 @@ class CodeGraphDb(Queries):
         query = f"SELECT name, kind FROM symbols WHERE file = {_FILE_NUMBER} ORDER BY first, name"
         return dict(self._rows(query, path))
 
+    def symbol_at(self, path: str, word: str, line: int) -> str | None:
+        """Return the qualified name of the innermost symbol called `word` around a line."""
+        test = f"file = {_FILE_NUMBER} AND word = ? AND ? BETWEEN first AND last"
+        return self._first(
+            f"SELECT name FROM symbols WHERE {test} ORDER BY first DESC", path, word, line
+        )
+
+    def named(self, word: str) -> list[tuple[str, str]]:
+        """Return the (path, name) of each symbol whose own name is `word`."""
+        query = "SELECT path, name FROM symbols CROSS JOIN files ON n = file WHERE word = ?"
+        return self._rows(query, word).fetchall()
+
+    def called_at(self, at: CodeLink) -> list[str]:
+        """Return the name of each symbol that the call at one place may run."""
+        test = f"file = {_FILE_NUMBER} AND line = ? AND \"column\" = ? AND kind != 'use'"
+        return self._column(f"SELECT name FROM links WHERE {test}", *at[:3])
+
     def tests(self, path: str) -> dict[str, tuple[int, int]]:
         """Map a file's tests to their first and last lines."""
         query = f"SELECT name, first, last FROM tests WHERE file = {_FILE_NUMBER}"

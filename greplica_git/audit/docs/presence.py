@@ -1,7 +1,7 @@
 """Lookups of which names and paths exist in a tree."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from greplica_git.audit.docs.current_passages import is_document
@@ -19,13 +19,16 @@ class TreeNames:
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
+        self.leftovers: Collection[str] = ()  # Names that are only used, and so count as absent.
 
     def missing(self, mentions: list[NameMention]) -> list[NameMention]:
         """Return the mentions whose name or path no source or settings file has."""
         return [m for m in mentions if not any(self.has(each, m.is_path) for each in m.readings)]
 
     def has(self, name: str, is_path: bool) -> bool:
-        return name in self._paths if is_path else name.encode() in self._words
+        if is_path:
+            return name in self._paths
+        return name not in self.leftovers and name.encode() in self._words
 
     def is_module(self, name: str) -> bool:
         """Return whether the name is a word in the path of a source or settings file."""

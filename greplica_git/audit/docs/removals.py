@@ -44,14 +44,22 @@ class RemovalQuery(NamedTuple):
 
 
 def find_in_change(
-    commit: str | None, edits: list[VersionPair], wanted: RemovalQuery
+    commit: str | None,
+    edits: list[VersionPair],
+    wanted: RemovalQuery,
+    leftovers: Collection[str] = (),
 ) -> dict[str, Removal]:
-    """Return the removals of wanted names and paths that one change set makes."""
+    """Return the removals of wanted names and paths that one change set makes.
+
+    A name that its file still uses is not removed, unless it is among the `leftovers`.
+    """
     moves = [(e.before.path, e.after.path if e.after else None) for e in edits if e.before]
     found = dict(_path_removals(commit, moves, wanted.paths))
     for edit in edits:
         if edit.before and is_product(edit.before.path):
-            found |= dict(_name_removals(commit, edit, edits, wanted.names - found.keys()))
+            found |= dict(
+                _name_removals(commit, edit, edits, wanted.names - found.keys(), leftovers)
+            )
     return found
 
 
@@ -171,13 +179,17 @@ def _path_removals(
 
 
 def _name_removals(
-    commit: str | None, edit: VersionPair, edits: list[VersionPair], wanted: set[str]
+    commit: str | None,
+    edit: VersionPair,
+    edits: list[VersionPair],
+    wanted: set[str],
+    leftovers: Collection[str] = (),
 ) -> Iterator[tuple[str, Removal]]:
     """Yield the wanted names that the edit removes. A word check first avoids most parsing."""
     assert edit.before
     lost = {name.encode() for name in wanted} & names_of(edit.before.read() or b"")
     if lost and edit.after and not lost.isdisjoint(names_of(edit.after.read() or b"")):
-        lost -= names_of(edit.after.bare_code())
+        lost -= names_of(edit.after.bare_code()) - {name.encode() for name in leftovers}
     for name, symbol in _defined(edit.before if lost else None).items():
         if name.encode() in lost and name not in _defined(edit.after):
             yield name, Removal(commit, edit.before.path, _successor(edit, symbol, edits))

@@ -15,7 +15,6 @@ from greplica_git.code.tree_listing import Listing, TreeListing
 from greplica_git.code.workspace import Workspace
 from greplica_git.store import call_db
 from greplica_git.store.call_db import CodeGraphDb
-from greplica_git.store.parse_cache import ParseCache
 
 _GRAPH_VERSION = f"{links.LINKS_VERSION} {syntax.method('')}"
 
@@ -27,9 +26,9 @@ def read(ws: Workspace, tree: Tree, started: Listing | None = None) -> Iterator[
 
     def update(graph: CodeGraphDb) -> None:
         from greplica_git.code.calls.graph_update import CodeGraphUpdate
+        from greplica_git.code.calls.link_cache import LinkCache
 
-        cache = ParseCache(ws.store.folder / call_db.LINK_CACHE_FILE)
-        CodeGraphUpdate(graph, cache, tree, present.blobs()).run()
+        CodeGraphUpdate(graph, LinkCache(ws, tree), present.blobs()).run()
 
     with call_db.open_code_graph(ws.store, _GRAPH_VERSION, present.inputs, update) as graph:
         for skip in graph.file.skips():

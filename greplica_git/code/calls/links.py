@@ -25,7 +25,7 @@ import json
 from typing import Any, Literal, NamedTuple
 
 # Raise this with any change to what is read from a file, or to what it resolves to.
-LINKS_VERSION = 8
+LINKS_VERSION = 9
 UNKNOWN, OUTSIDE = "?", "!"
 # Keys of a Python file's `stars`: its automatic fixtures, and the modules in `pytest_plugins`.
 AUTOUSE, PLUGINS = "%autouse", "%plugins"
@@ -53,7 +53,8 @@ _NAMES_ONLY = ("csharp", "ruby", "php", "swift", "scala", "lua", "bash")
 FAMILIES = RESOLVED_FAMILIES | {name: name for name in (*_NAMES_ONLY, *IMPORTS_ONLY)}
 
 # A `method` is called on something, as in `a.b()`. A `use` names code without calling it.
-SiteKind = Literal["call", "method", "use", "override"]
+# An `import` is no link: it only tells where a name is asked for.
+SiteKind = Literal["call", "method", "use", "override", "import"]
 
 
 class RoutedDef(NamedTuple):

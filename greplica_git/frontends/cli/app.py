@@ -10,11 +10,11 @@ from greplica_git.schema.errors import GreplicaError
 
 # The words of each command, and its `module.function` in this package.
 SECTIONS = {
+    "Checking a change": {"check": "check_command.check", "git risk": "ask_commands.risk"},
     "History": {
         "git ingest": "ingest_command.ingest",
         "git watch": "watch_command.watch",
         "git coupled": "ask_commands.coupled",
-        "git risk": "ask_commands.risk",
     },
     "Asking": {
         "graph context": "ask_commands.context",
@@ -67,13 +67,14 @@ SECTIONS = {
 }
 COMMANDS = {name: place for section in SECTIONS.values() for name, place in section.items()}
 # These answer from history, so after `init` they first ingest new commits.
-_INGEST_FIRST = {*SECTIONS["Asking"], "git coupled", "git risk"} - {"board"}
+_INGEST_FIRST = {*SECTIONS["Asking"], "check", "git coupled", "git risk"} - {"board"}
 # The MCP tool that does a command's work, for an agent whose sandbox will not let it write.
 _MCP_TOOLS = {
     **dict.fromkeys(("proposal apply", "claim add"), "apply"),
     **dict.fromkeys(("claim confirm", "claim reanchor", "claim retire"), "repair"),
     **{f"graph {name}": name for name in ("context", "why", "impact", "query")},
     "git coupled": "coupled",
+    "check": "check",
     "git risk": "risk",
     "graph audit anchors": "audit",
     "proposal validate": "validate",

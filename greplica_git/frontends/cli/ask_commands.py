@@ -92,7 +92,9 @@ def risk(
     fail_above: float | None = percentile(
         "--fail-above PERCENTILE", "exit 1 if the change ranks above this"
     ),
-    fail_undone: bool = flag("--fail-undone", "exit 1 if it undoes a fix or a revert"),
+    fail_undone: bool = flag(
+        "--fail-undone", "exit 1 if it undoes a fix or a revert, unless that is accepted"
+    ),
 ) -> int:
     """Show what to look at before a change merges.
 
@@ -108,7 +110,10 @@ def risk(
     is_above = fail_above is not None and (report["percentile"] or 0) > fail_above
     fails = bool(report["files"] and is_above) or bool(fail_undone and report["undone"])
     is_check = fail_undone or fail_above is not None
-    if is_check and not fails and (fault := call.memory.unassessed(report)):
+    fault = call.memory.why_unproven(report) if is_check and not fails else None
+    if fail_above is not None and report["files"] and report["percentile"] is None and not fails:
+        fault = fault or "there are no earlier commits to compare with; give a later range"
+    if fault:
         raise GreplicaError(f"--fail-{'undone' if fail_undone else 'above'} cannot pass: {fault}")
     call.emit(report, lambda r: r["markdown"] if md else render(r, TEXT))
     return int(fails)

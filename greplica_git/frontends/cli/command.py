@@ -180,6 +180,11 @@ def _mask_dashes(command: TyperCommand, words: list[str]) -> list[str]:
 def complain_if_empty(memory: CommandMemory, *, authored: bool) -> None:
     """Raise in CI, or else warn, if there is nothing to check. `authored` ignores mined claims."""
     if fault := memory.nothing_to_check(authored=authored):
-        if os.environ.get("CI", "").lower() not in ("", "0", "false"):
-            raise GreplicaError(fault)
-        log.warning("%s", fault)
+        warn_or_fail_in_ci(fault)
+
+
+def warn_or_fail_in_ci(fault: str) -> None:
+    """Report that a check proves little. In CI nobody reads a warning, so there it is an error."""
+    if os.environ.get("CI", "").lower() not in ("", "0", "false"):
+        raise GreplicaError(fault)
+    log.warning("%s", fault)

@@ -51,7 +51,7 @@ def gate(call: Invocation, branch: str | None = BRANCH) -> int:
 def report(call: Invocation, md: bool = flag("--md", "print Markdown, for a pull request")) -> None:
     """Sum up this branch's decisions, tests and risk.
 
-    It lists undone fixes, weakened tests, the gate and the change risk, for its reviewer.
+    It has what `check` finds, the gate and the change risk, for its reviewer.
 
       greplica report --md > audit.md
     """
@@ -89,10 +89,10 @@ def _format_gate(result: results.GateResult) -> str:
 
 
 def _summary(result: results.ReportResult) -> str:
-    from greplica_git.render.risk_text import TEXT, undone_section
+    from greplica_git.render.check_text import TEXT, render
 
     paragraphs = [
-        undone_section(result["risk"], TEXT),
+        render(result["check"], TEXT),
         _format_gate(result["gate"]),
         *map(format_decision, result["decisions"][:MAX_DECISIONS_LISTED]),
         "\n".join(testing_lines(result)),

@@ -123,6 +123,7 @@ class BlameReader:
             summary = CommitSummary(commit.id, date, message.subject, message.body, None, "", [])
             if fix := fixes.recognise_fix(commit, message, self.blobs.read):
                 summary = summary._replace(text=fix["text"], kind=fix["kind"], note=fix["note"])
+                summary = summary._replace(security=fix.get("security", False))
             found[commit.id] = summary
         return found
 

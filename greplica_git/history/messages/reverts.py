@@ -22,13 +22,18 @@ _REASON_CUES = cues.REASON | cues.HARM | cues.BEFORE | cues.phrase_set("it it's 
 _CONTRAST = cues.phrase_set("however but unfortunately turns+out it+turns it+turned")
 # From here on, a revert repeats the message of what it reverts.
 _ORIGINAL = re.compile(r"(?im)^\W*original (?:change's |commit(?:'s)? )?(?:description|message)")
+_LISTED_REVERT = re.compile(r"(?im)\n(?:[*-] | {4})(?:\S+: )?revert\b")
 _REAPPLY = re.compile(r'(?i)(?:revert:? +"?revert|re-?(?:apply|land))(?:\([^)]*\))?:? +"*(.+)')
 
 
 def is_revert(message: ParsedMessage) -> bool:
-    """Return whether a message reverts a change. Reverting a revert does not count."""
+    """Return whether a message reverts a change.
+
+    A revert of a revert is none, nor is a squash that lists one among its commits.
+    """
     says = message.type == "revert" or message.summary.lower().startswith(("revert ", "reverted "))
-    return (says or bool(message.reverts)) and not _REAPPLY.match(message.subject)
+    is_whole = bool(message.reverts) and not _LISTED_REVERT.search(message.text)
+    return (says or is_whole) and not _REAPPLY.match(message.subject)
 
 
 def reapplied_subject(message: ParsedMessage) -> str | None:

@@ -17,8 +17,9 @@ class CommitSummary(NamedTuple):
     text: str  # Its subject.
     body: str
     kind: FixKind | None
-    note: str  # These two are as in `Fix`.
+    note: str  # These three are as in `Fix`.
     beside: list[str]
+    security: bool = False
 
     @property
     def is_guarded(self) -> bool:
@@ -58,11 +59,13 @@ class BlameQueries(Queries):
     def summaries(self, commits: Iterable[str]) -> dict[str, CommitSummary]:
         query = f"""
             SELECT id, iif({DATED}, date(time, 'unixepoch'), NULL), coalesce(text, subject), body,
-                kind, coalesce(note, ''), coalesce(beside, '')
+                kind, coalesce(note, ''), coalesce(beside, ''), security
             FROM commits LEFT JOIN fixes USING (id) WHERE id {AMONG}
         """
         rows = self._rows(query, among(commits))
-        return {row[0]: CommitSummary._make((*row[:-1], row[-1].split())) for row in rows}
+        return {
+            row[0]: CommitSummary._make((*row[:-2], row[-2].split(), bool(row[-1]))) for row in rows
+        }
 
     def fixes_removing(self, file: int | None, keys: Collection[str]) -> list[str]:
         """Return the fixes and reverts that changed `file` and removed a line in `keys`."""
@@ -72,6 +75,19 @@ class BlameQueries(Queries):
         """
         rows = self._rows(query, file) if keys else ()
         return [id for id, removed in rows if any(key in keys for key in removed.split())]
+
+    def security_fixes(self, file: int | None) -> list[str]:
+        """Return the fixes of vulnerabilities that changed a file."""
+        query = """
+            SELECT id FROM changes CROSS JOIN commits ON n = commit_n
+            CROSS JOIN fixes USING (id) WHERE file = ? AND security
+        """
+        return self._column(query, file)
+
+    def fixes_beside(self, commits: Iterable[str]) -> list[str]:
+        """Return the fixes that were merged together with one of these commits."""
+        query = "SELECT fixes.id FROM fixes, json_each(?) WHERE instr(beside, value)"
+        return self._column(query, among(commits))
 
     def claims(self, commits: Iterable[str]) -> dict[str, list[ClaimSummary]]:
         """Map commits to the active claims that quote them, or that an author tied to them."""

@@ -42,6 +42,17 @@ class HistoryQueries(Queries):
         """
         return self._rows(query, path).fetchone() or (None, path)
 
+    def first_commit(self, file: int | None) -> str | None:
+        """Return the oldest ingested commit that changed a file, unless it is the oldest of all."""
+        query = """
+            SELECT id FROM commits WHERE n = (SELECT min(commit_n) FROM changes WHERE file = ?)
+            AND n > (SELECT min(n) FROM commits)
+        """
+        return self._first(query, file)
+
+    def former_paths(self, file: int | None) -> list[str]:
+        return self._column("SELECT old FROM renames WHERE file = ?", file)
+
     def numbers(self, paths: Iterable[str]) -> dict[str, int]:
         return dict(self._rows(f"SELECT path, n FROM files WHERE path {AMONG}", among(paths)))
 

@@ -50,7 +50,8 @@ CREATE VIRTUAL TABLE symbol_words USING fts5(symbols, {_TOKENIZER});
 -- The commits behind the lines of each version of a file. A path's latest version is its last row.
 CREATE TABLE lines(blob TEXT, path TEXT, runs TEXT, UNIQUE (blob, path));
 CREATE TABLE fixes(
-    id TEXT PRIMARY KEY, kind TEXT, text TEXT, note TEXT, removed TEXT, beside TEXT
+    id TEXT PRIMARY KEY, kind TEXT, text TEXT, note TEXT, removed TEXT, beside TEXT,
+    security INTEGER
 ) WITHOUT ROWID;
 """
 # A new database gets its indexes after its rows, which is several times faster.

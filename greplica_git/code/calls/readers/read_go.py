@@ -54,6 +54,7 @@ class GoReader(LinkReader):
     def on_import_spec(self, node: Node, scope: NameScope) -> None:
         path = text(part(node, "path"))[1:-1]
         module = self.record_import(path)
+        self.site(part(node, "path"), "import", module)
         usual = re.sub(r"^go-|[./]v\d+$", "", re.sub(r"/v\d+$", "", path).rpartition("/")[2])
         if (name := text(part(node, "name"))) == ".":
             self.stars[""].append(module)

@@ -62,6 +62,7 @@ class JavaReader(JvmReader):
 
     def on_import_declaration(self, node: Node, scope: NameScope) -> None:
         self.add_import(text(part(node, 0)), "", is_star=bool(first(node, "asterisk")))
+        self.site(part(node, 0), "import", LazyRoute(word("@", text(part(node, 0)))))
 
     def on_class_declaration(self, node: Node, scope: NameScope) -> NameScope:
         clauses = parts(node, "superclass", "super_interfaces", "extends_interfaces")

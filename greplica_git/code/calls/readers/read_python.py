@@ -49,24 +49,29 @@ class PythonReader(LinkReader):
     def walk(self, root: Node) -> None:
         self._quoted_types: set[int] = set()  # By the id of the string.
         self._fixtures = FixtureCollector(self)
+        self._exported: list[Node | None] = []  # The strings of `__all__`.
         super().walk(root)
+        for each in self._exported:
+            self.site(each, "import", LazyRoute(self.top.find(text(each), 1 << 60)[0]))
         self._fixtures.finish()
 
     def on_import_statement(self, node: Node, scope: NameScope) -> None:
         for each in node.children_by_field_name("name"):
             path, alias = text(part(each, "name") or each), text(part(each, "alias"))
-            self.record_import(path)
+            self.site(part(each, "name") or each, "import", self.record_import(path))
             top = path.partition(".")[0]
             self._bind_import(scope, alias or top, LazyRoute(word("@", path if alias else top)))
 
     def on_import_from_statement(self, node: Node, scope: NameScope) -> None:
         module = LazyRoute(word("@", text(part(node, "module_name"))))
+        self.site(part(node, "module_name"), "import", module)
         if first(node, "wildcard_import"):
             self.imports.append(module)
             self.stars[""].append(module)
         for each in node.children_by_field_name("name"):
             name = text(part(each, "name") or each)
             self.imports.append(route := module.then(word(".", name)))
+            self.site(part(each, "name") or each, "import", route)
             self._bind_import(scope, text(part(each, "alias")) or name, route)
 
     def _bind_import(self, scope: NameScope, name: str, route: LazyRoute) -> None:
@@ -140,6 +145,8 @@ class PythonReader(LinkReader):
     def on_assignment(self, node: Node, scope: NameScope) -> None:
         left, kind, right = (part(node, field) for field in ("left", "type", "right"))
         self._fixtures.assign(text(left), right, scope)
+        for each in parts(right, "string") if text(left) == "__all__" else ():
+            self._exported.append(first(each, "string_content"))
         if "TypeAlias" in text(kind):
             kind = None
         is_reset = right is not None and right.type == "none" and scope.binds(text(left))

@@ -104,6 +104,7 @@ class RustReader(LinkReader):
         members = [word(".", each) for each in path[1:]]
         route = LazyRoute(lambda: then(head or self._head(path[0], scope, at), *members))
         self.imports.append(route)
+        self.site(own, "import", route)
         if is_star:
             self.stars[scope.module].append(route)
         else:

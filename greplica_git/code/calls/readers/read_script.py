@@ -64,7 +64,7 @@ class ScriptReader(LinkReader):
 
     def on_import_statement(self, node: Node, scope: NameScope) -> None:
         required = first(node, "import_require_clause")
-        module = self.record_import(_unquoted(part(required or node, "source")))
+        module = self._import(part(required or node, "source"))
         for each in parts(required, "identifier"):
             scope.bind(text(each), module, is_shared=True)
         for each in parts(first(node, "import_clause")):
@@ -75,10 +75,11 @@ class ScriptReader(LinkReader):
             for one in parts(each, "import_specifier"):
                 route = module.then(word(".", _unquoted(part(one, "name"))))
                 scope.bind(text(part(one, "alias") or part(one, "name")), route, is_shared=True)
+                self.site(part(one, "name"), "import", route)
 
     def on_export_statement(self, node: Node, scope: NameScope) -> None:
         source, clause = part(node, "source"), first(node, "export_clause")
-        module = source and self.record_import(_unquoted(source))
+        module = source and self._import(source)
         declared = part(node, "declaration")
         self.visit(scope, declared, *parts(node, "decorator"))
         default = next((child for child in node.children if child.type == "default"), None)
@@ -88,6 +89,7 @@ class ScriptReader(LinkReader):
             name = part(one, "name")
             route = module.then(word(".", _unquoted(name))) if module else self._bound(name)
             self.names[_unquoted(part(one, "alias") or name)].append(route)
+            self.site(name, "import", route)
         if module and (space := first(node, "namespace_export")):
             self.names[_unquoted(part(space, 0))].append(module)
         elif module and not clause:
@@ -102,6 +104,10 @@ class ScriptReader(LinkReader):
             self.visit(scope, value)
             exported_as = "default" if default else MODULE_EXPORTS
             self._export(exported_as, default, self.later(value, scope))
+
+    def _import(self, source: Node | None) -> LazyRoute:
+        self.site(source, "import", module := self.record_import(_unquoted(source)))
+        return module
 
     def _bound(self, name: Node | None) -> LazyRoute:
         return LazyRoute(lambda: self.top.find(text(name), 1 << 60)[0])
@@ -135,7 +141,7 @@ class ScriptReader(LinkReader):
         if callee and callee.type == "super" and scope.this:
             self.site(callee, "call", scope.this.then("^", ".constructor"))
         elif source := self._required(node):
-            self.record_import(_unquoted(source))
+            self._import(source)
         else:
             self.record_call(callee, scope)
         return scope
@@ -189,6 +195,7 @@ class ScriptReader(LinkReader):
             if kind in ("identifier", "shorthand_property_identifier_pattern"):
                 if is_shared:
                     scope.bind(text(node), value, is_shared=True)
+                    self.site(node if node != whole else None, "import", value)
                 else:
                     self.declare(node, scope, value)
             elif kind == "object_pattern":

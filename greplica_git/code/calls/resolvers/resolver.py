@@ -120,6 +120,9 @@ class RouteResolver:
         linked = set()
         links_of: dict[tuple[str, ...], list[_Link]] = {}
         for site in links.sites if links else ():
+            if site.kind == "import":
+                self.run(path, site.route)  # For its needs.
+                continue
             if (key := (site.kind, site.name, site.route)) not in links_of:
                 links_of[key] = list(self._links(path, site))
             for kind, target in links_of[key]:

@@ -1,19 +1,22 @@
 """The claims that a change makes stale, and the decisions and requirements over its code."""
 
-from collections.abc import Iterable
+from functools import cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from greplica_git.audit.verdicts import STALE, ClaimJudge, Verdict
 from greplica_git.check.newly_used_names import claims_on_new_names
+from greplica_git.git.commits import without_merges
 from greplica_git.history.blame.file_blame import BlameReader
 from greplica_git.history.change_set import ChangeSet
 from greplica_git.schema.objects import Anchor, StoredClaim
 from greplica_git.schema.results import BrokenClaim, TouchedClaim
 from greplica_git.store.index import Index
-from greplica_git.text.paths import upwards
+from greplica_git.text.paths import is_generated, upwards
 
 _BINDING_KINDS = ("requirement", "decision")
 _NEARBY_LINES = 15
+MAX_LATER_COMMITS = 100_000
 
 
 class ClaimWithCommits(NamedTuple):
@@ -21,9 +24,20 @@ class ClaimWithCommits(NamedTuple):
     commits: set[str]  # Its evidence in history, if it is a mined decision or requirement.
 
 
-def load_claims(index: Index, paths: Iterable[str]) -> list[ClaimWithCommits]:
-    """Return the claims that are anchored in these files, or on the folders above them."""
-    ids = index.anchors.on_paths(place for path in paths for place in upwards(path))
+def load_claims(
+    index: Index, changes: ChangeSet, *, authored: bool = False
+) -> list[ClaimWithCommits]:
+    """Return the claims that are anchored in the changed files, or on the folders above them."""
+    paths = {
+        path
+        for file in changes.files
+        for path in (file.source, file.path)
+        if not is_generated(path)
+    }
+    paths |= {old for old, new in index.history.renames().items() if new in paths}
+    ids = index.anchors.on_paths(
+        (place for path in paths for place in upwards(path)), authored=authored
+    )
     claims = index.objects.claims(ids)
     binding = (id for id, claim in claims.items() if claim["kind"] in _BINDING_KINDS)
     evidence = index.objects.evidence([id for id in binding if claims[id]["origin"] == "mined"])
@@ -33,14 +47,41 @@ def load_claims(index: Index, paths: Iterable[str]) -> list[ClaimWithCommits]:
     ]
 
 
-def stale_and_governing(
-    claims: list[ClaimWithCommits], changes: ChangeSet, own: set[str], later: set[str]
-) -> tuple[list[BrokenClaim], list[TouchedClaim]]:
-    """Return the claims that a change makes stale, and the binding ones whose code it touches.
+def find_stale(claims: list[ClaimWithCommits], changes: ChangeSet) -> list[BrokenClaim]:
+    """Return the claims that a change makes stale."""
+    before, after, stale = ClaimJudge(changes.before), ClaimJudge(changes.after), []
+    tip = changes.tip or changes.ws.tree.head
+    own = cache(
+        lambda: set(without_merges(changes.ws.repo, [tip], changes.base, MAX_LATER_COMMITS))
+    )
+    for claim, _ in _by_file(claims):
+        standing = after.claim(claim)
+        broken = [
+            v for v in standing.verdicts if v.reason in STALE and standing.state != "other_branch"
+        ]
+        earlier = before.claim(claim).verdicts if broken else []
+        known = [v.anchor for v in earlier if v.reason in (*STALE, "other_branch")]
+        # A claim that was written on the way describes code that the base never had.
+        if broken := [
+            v for v in broken if v.anchor not in known or v.baseline.get("commit") in own()
+        ]:
+            stale.append(
+                (
+                    _precedence(claim),
+                    BrokenClaim(**as_touched(claim, broken[0].anchor), reason=broken[0].reason),
+                )
+            )
+    return [shown for _, shown in sorted(stale, key=itemgetter(0))]
 
-    `own` are the change's commits, and `later` all those that did not precede it.
+
+def find_governing(
+    claims: list[ClaimWithCommits], changes: ChangeSet, stale: list[BrokenClaim], later: set[str]
+) -> list[TouchedClaim]:
+    """Return the decisions and requirements whose code a change touches.
+
+    `later` are the commits that did not precede it.
     """
-    before, after = ClaimJudge(changes.before), ClaimJudge(changes.after)
+    after, broken = ClaimJudge(changes.after), {one["claim_id"]: one for one in stale}
     diffs = {path: diff for diff in changes.reviewed_diffs for path in (diff.source, diff.path)}
     places = {place for path in diffs for place in upwards(path)}
 
@@ -53,32 +94,28 @@ def stale_and_governing(
         symbol = changes.after.symbols(now["file"]).get(now["symbol"])
         return not symbol or changes.edited(diffs[now["file"]]).touches(symbol.spans)
 
-    stale: list[BrokenClaim] = []
-    governing: list[TouchedClaim] = []
-    later_or_far = later | _far_commits(changes)
-    # In the order of their files, so that each file is parsed once.
-    by_file = sorted(claims, key=lambda one: [a["file"] for a in one.claim["code_anchors"]])
-    for claim, commits in by_file:
-        standing = after.claim(claim)
-        if standing.state == "other_branch":
-            continue
-        if broken := [v for v in standing.verdicts if v.reason in STALE]:
-            earlier = before.claim(claim).verdicts
-            known = [v.anchor for v in earlier if v.reason in (*STALE, "other_branch")]
-            # A claim that was written on the way describes code that the base never had.
-            broken = [v for v in broken if v.anchor not in known or v.baseline.get("commit") in own]
-        if broken:
-            stale.append({**as_touched(claim, broken[0].anchor), "reason": broken[0].reason})
+    governing, later_or_far = [], later | _far_commits(changes)
+    for claim, commits in _by_file(claims):
         # In a long function, a mined decision is about its commit's own lines.
         ignored = later_or_far if claim["kind"] == "decision" and not claim["authored"] else later
-        if claim["kind"] in _BINDING_KINDS and not (commits and commits <= ignored):
-            touched = broken[:1] or [v for v in standing.verdicts if is_touched(v)]
-            if touched:
-                governing.append(as_touched(claim, touched[0].anchor))
-    order = {claim["id"]: _precedence(claim) for claim, _ in claims}
-    for part in (stale, governing):
-        part.sort(key=lambda shown: order[shown["claim_id"]])
-    return stale, governing
+        if claim["kind"] not in _BINDING_KINDS or (commits and commits <= ignored):
+            continue
+        if one := broken.get(claim["id"]):
+            governing.append(
+                (
+                    _precedence(claim),
+                    as_touched(claim, {"file": one["file"]}) | {"symbol": one["symbol"]},
+                )
+            )
+        elif (standing := after.claim(claim)).state != "other_branch":
+            touched = [v for v in standing.verdicts if is_touched(v)]
+            governing += [(_precedence(claim), as_touched(claim, v.anchor)) for v in touched[:1]]
+    return [shown for _, shown in sorted(governing, key=itemgetter(0))]
+
+
+def _by_file(claims: list[ClaimWithCommits]) -> list[ClaimWithCommits]:
+    """Put claims in the order of their files, so that each file is parsed once."""
+    return sorted(claims, key=lambda one: [anchor["file"] for anchor in one.claim["code_anchors"]])
 
 
 def on_new_names(changes: ChangeSet, listed: set[str], later: set[str]) -> list[TouchedClaim]:

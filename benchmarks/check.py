@@ -1,0 +1,249 @@
+"""Whether `greplica check` finds what a change breaks, and keeps quiet about other changes.
+
+python -m benchmarks.check rewrites REPO FILE.jsonl    labelled rewrites, with patches beside FILE
+python -m benchmarks.check security REPO               each security fix, reversed
+python -m benchmarks.check ordinary REPO [--count 200] [--skip N]
+python -m benchmarks.check patches REPO FILE.json --subject OWNER/NAME
+python -m benchmarks.check callers REPO [--count 40]   renames and new parameters that miss a caller
+python -m benchmarks.check speed REPO
+
+`--show` prints each miss and each finding. `--in-place` takes REPO for a scratch clone that is
+already ingested, and changes it. docs/benchmarks.md says how the inputs are made.
+"""
+
+import argparse
+import json
+import random
+import re
+import subprocess
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from itertools import islice
+from pathlib import Path
+
+from benchmarks.common import git, scratch_clone, tracked
+from benchmarks.guard import FLOOR, fix_runs, source_commits, subjects
+from benchmarks.timing import GREPLICA, Cost, cost, in_turns, report, run
+from greplica_git import Memory
+from greplica_git.text.paths import is_product
+
+_ADVISORY = r"^Merge (commit from fork|pull request from GHSA)|GHSA-....-|CVE-[0-9]{4}-|^Security:"
+_CODE = (".py", ".js", ".ts", ".go", ".rs", ".c", ".h", ".java")
+
+
+def show(label: str, findings: list[dict]) -> None:
+    print(label)
+    for each in findings[:4]:
+        print(f"    {each['kind']} {each['file']}:{each['line']} {each['message'][:330]}")
+        print(f"      > {each['quote']}" if "quote" in each else "", end="\n" * ("quote" in each))
+
+
+@contextmanager
+def applied(root: Path, patch: str, *options: str) -> Iterator[bool]:
+    """Yield whether a patch applies. If it does, the working tree has it meanwhile."""
+    command = ["git", "-C", root, "apply", "--index", *options]
+    done = subprocess.run(command, input=patch.encode(), capture_output=True)
+    try:
+        yield done.returncode == 0
+    finally:
+        git(root, "reset", "-q", "--hard")
+
+
+def on_top_of(root: Path, base: str, patch: str, *options: str) -> str | None:
+    """Return the range of a new commit that is `base` with a patch, or None if that fails."""
+    git(root, "read-tree", base)
+    command = ["git", "-C", root, "apply", "--cached", *options]
+    fails = subprocess.run(command, input=patch.encode(), capture_output=True).returncode
+    tip = git(root, "commit-tree", git(root, "write-tree").strip(), "-p", base, "-m", "A change")
+    git(root, "reset", "-q")
+    return None if fails else f"{base}..{tip.strip()}"
+
+
+def rewrites(root: Path, args: argparse.Namespace) -> None:
+    tally: Counter[tuple[str, str]] = Counter()
+    for row in map(json.loads, args.file.read_text().splitlines()):
+        with applied(root, args.file.with_name(row["patch"]).read_text()) as fits:
+            assert fits, f"{row['patch']} is not for this commit"
+            findings = Memory(root).check()["findings"]
+        tally[row["label"], "all"] += 1
+        tally[row["label"], "found"] += bool(findings)
+        tally[row["label"], "named"] += any(each.get("commit") == row["fix"] for each in findings)
+        if args.show and bool(findings) != (row["label"] == "harmful"):
+            show(f"{row['patch']}: {row['what']}", findings)
+    for label in ("harmful", "harmless"):
+        found, every, named = (tally[label, key] for key in ("found", "all", "named"))
+        print(f"{label}: {found} of {every} have a finding, {named} of the labelled fix")
+
+
+def security(root: Path, args: argparse.Namespace) -> None:
+    """A fix is reversed at HEAD where that applies, and otherwise right after itself."""
+    tally: Counter[str] = Counter()
+    for id in git(root, "log", "-E", f"--grep={_ADVISORY}", "--format=%H").split():
+        files = [*filter(is_product, git(root, "diff", "--name-only", f"{id}^", id).splitlines())]
+        own = git(root, "rev-list", f"{id}^..{id}").split()
+        if (
+            not files
+            or len(own) > 7
+            or git(root, "log", "-1", "--format=%s", id).startswith("feat")
+        ):
+            continue
+        patch = git(root, "diff", f"{id}^", id, "--", *files)
+        with applied(root, patch, "-R") as is_at_head:
+            findings = Memory(root).check()["findings"] if is_at_head else []
+        if not is_at_head:
+            findings = Memory(root).check(on_top_of(root, id, patch, "-R"))["findings"]
+        named = [each for each in findings if each.get("commit") in own]
+        tally.update(all=1, head=is_at_head, found=bool(named))
+        tally.update(marked=any(each["security"] for each in named))
+        if args.show:
+            show(f"{id[:10]} {'' if named else 'NOT FOUND'}", named[:1] or findings)
+    print(
+        f"reversed security fixes: {tally['found']} of {tally['all']} are findings, "
+        f"{tally['marked']} marked as such; {tally['head']} were reversed at HEAD"
+    )
+
+
+def check_each(root: Path, ranges: Iterator[tuple[str, str]], what: str, verbose: bool) -> None:
+    tally: Counter[str] = Counter()
+    for label, range in ranges:
+        findings = Memory(root).check(range)["findings"]
+        tally.update({each["kind"] for each in findings}, all=1, any=bool(findings))
+        if verbose and findings:
+            show(f"{range[:10]} {label}", findings)
+    print(f"{what}: {tally.pop('any', 0)} of {tally.pop('all', 0)} have a finding {dict(tally)}")
+
+
+def ordinary(root: Path, args: argparse.Namespace) -> None:
+    said = subjects(root)
+    plain = [id for id, subject in said.items() if not re.match(r"(?i)(\S+: )?revert", subject)]
+    latest = islice(source_commits(root, plain), args.skip, args.skip + (args.count or 200))
+    check_each(root, ((said[id], id) for id in latest), "ordinary commits", args.show)
+
+
+def patches(root: Path, args: argparse.Namespace) -> None:
+    ranges = (
+        (f"{task['instance_id']} {attempt['name']}", range)
+        for task in json.loads(args.file.read_text())
+        if task["repo"] == args.subject
+        for attempt in task["resolved_by"]
+        if (range := on_top_of(root, task["base_commit"], attempt["patch"].rstrip("\n") + "\n"))
+    )
+    check_each(root, ranges, "passing patches", args.show)
+
+
+def planted(root: Path, chance: random.Random) -> Iterator[tuple[str, str, int]]:
+    """Yield each kind of slip with its call's file and line, while the working tree has it.
+
+    The calls are found by text alone: those of a long name that one function of the repository has.
+    """
+    texts = {file: (root / file).read_text(errors="replace") for file in tracked(root, *_CODE)}
+    opening = (
+        r"(?m)^[ \t]*(?:export |pub |async )*(?:def |function |fn |func (?:\(.*?\) )?)(\w{8,})\("
+    )
+    opening += r"|^\w[\w *]*?\b(\w{8,})\([^;\n]*\) \{$"
+    found = [(a or b, file) for file, text in texts.items() for a, b in re.findall(opening, text)]
+    counts = Counter(name for name, _ in found)
+    unique = [(name, file) for name, file in found if counts[name] == 1 and is_product(file)]
+    for name, home in chance.sample(unique, len(unique)):
+        call = rf"^(?!\s*(?:#|//|/?\*|>>>|.*\b(?:def|fn|function) |func |\w[\w *]* \*?{name}))[^'\"`]*\b{name}\("
+        calls = [
+            (file, number)
+            for file, text in texts.items()
+            if name in text and file.endswith(Path(home).suffix)
+            for number, line in enumerate(text.split("\n"), 1)
+            if re.match(call, line)
+        ]
+        # A library has this name too, if it is called on `super` or on a package of that name.
+        owners = {
+            owner
+            for file, _ in calls
+            for owner in re.findall(rf"(\w+)\)?\(?\)?(?:\.|::){name}\(", texts[file])
+        }
+        imported = (
+            rf"(?m)^(?:import {o}\b|\t\"(?:\w+/)*{o}\"$|use \w+::.*\b{o}\b)" for o in owners
+        )
+        is_shared = "super" in owners or any(
+            re.search(line, texts[file]) for line in imported for file, _ in calls
+        )
+        if is_shared or not calls or not re.search(r"[a-z][A-Z]|[a-z]_[a-z]", name):
+            continue
+        missed, line = chance.choice(calls)
+        kind = chance.choice(("rename", "parameter")) if home.endswith(_CODE[:3]) else "rename"
+        for file, text in texts.items():
+            if kind == "rename" and name in text:
+                lines = re.sub(rf"\b{name}\b", f"{name}2", text).split("\n")
+                if file == missed:
+                    lines[line - 1] = text.split("\n")[line - 1]
+                (root / file).write_text("\n".join(lines))
+            elif kind == "parameter" and file == home:
+                start = rf"((?:def|function) {name}\((?:\s*(?:self|cls)\b)?),?"
+                added = re.sub(
+                    start,
+                    lambda m: f"{m[1]}{',' * (m[1][-1] != '(')} a1, a2, a3, a4, a5, a6,",
+                    text,
+                )
+                (root / file).write_text(added)
+        yield f"{kind} {name}", missed, line
+        git(root, "reset", "-q", "--hard")
+
+
+def callers(root: Path, args: argparse.Namespace) -> None:
+    tally: Counter[str] = Counter()
+    for slip, file, line in islice(planted(root, random.Random(args.seed)), args.count or 40):
+        findings = Memory(root).check()["findings"]
+        places = {(f["file"], f["line"]) for f in findings if f["kind"] == "broken_reference"}
+        tally.update(all=1, found=(file, line) in places)
+        if args.show and (file, line) not in places:
+            print(f"  missed {slip} at {file}:{line}")
+    git(root, "reset", "-q", "--hard")
+    print(f"planted missed callers: {tally['found']} of {tally['all']} are found")
+
+
+def speed(root: Path, args: argparse.Namespace) -> None:
+    """Each run has three other files edited: a line of a fix in each is repeated."""
+    runs = iter(list(islice(fix_runs(root, random.Random(args.seed)), 150)))
+
+    def after_edits(*words: str) -> Cost:
+        git(root, "reset", "-q", "--hard")
+        Memory(root).impact(".")  # As after any earlier answer, the code graph is current.
+        for file, _, old in islice(runs, 3):
+            text = (root / file).read_text(errors="replace")
+            (root / file).write_text(
+                text.replace(old, re.sub(r"\b([a-z]\w+)\b(?!\w* )", r"\1x", old, count=1))
+            )
+        with tempfile.TemporaryDirectory() as home:
+            return run(root, (*GREPLICA, *words), home).cost
+
+    for words in (("check",), ("git", "risk")):
+        ours, floor = in_turns(15, lambda: after_edits(*words), lambda: cost(root, FLOOR))  # noqa: B023  # It is called at once.
+        report(" ".join(words), ours, "imports", floor)
+    git(root, "reset", "-q", "--hard")
+
+
+def main() -> None:
+    modes = {
+        mode.__name__: mode for mode in (rewrites, security, ordinary, patches, callers, speed)
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("mode", choices=modes)
+    parser.add_argument("repository", type=Path)
+    parser.add_argument("file", type=Path, nargs="?")
+    parser.add_argument("--subject")
+    parser.add_argument("--count", type=int)
+    parser.add_argument("--skip", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--show", action="store_true")
+    parser.add_argument("--in-place", action="store_true")
+    args = parser.parse_args()
+    with nullcontext(args.repository) if args.in_place else scratch_clone(args.repository) as root:
+        if not args.in_place:
+            git(root, "branch", "-M", "main")
+            git(root, "remote", "remove", "origin")
+            Memory(root).ingest()
+        modes[args.mode](root, args)
+
+
+if __name__ == "__main__":
+    main()

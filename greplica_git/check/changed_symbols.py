@@ -1,0 +1,68 @@
+"""The symbols and test cases that a change edits, and the tests to run for them."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from greplica_git.check.tests_to_run import ChangedCode, select_tests
+from greplica_git.code.calls import file_kinds
+from greplica_git.code.calls.callers import CallerFinder
+from greplica_git.code.calls.covering_tests import CoveringTest
+from greplica_git.code.syntax import Symbol
+from greplica_git.history.change_set import ChangeSet
+from greplica_git.history.file_change import EditedFile
+from greplica_git.history.fix_tests import read_test_cases
+from greplica_git.schema.results import Place
+from greplica_git.text.paths import is_generated, is_test, may_hold_tests
+
+CALLABLE_KINDS = ("function", "macro")
+_MAX_FILES = 100  # Those with the most changed lines are taken.
+_MAX_TESTED_CHANGES = 40  # Symbols or files whose tests are looked for.
+
+
+class ChangedSymbols:
+    def __init__(self, changes: ChangeSet) -> None:
+        self._changes = changes
+        edits = (edit for edit in changes.code_edits if not is_generated(edit.path))
+        self._edits = sorted(
+            edits, key=lambda e: (is_test(e.path), -sum(map(len, e.changed_lines)))
+        )[:_MAX_FILES]
+
+    @cached_property
+    def by_file(self) -> dict[str, list[Symbol]]:
+        return {edit.path: [*_edited_symbols(self._changes, edit)] for edit in self._edits}
+
+    def tests(self, callers: CallerFinder) -> list[Place]:
+        """Return the tests to run, best first."""
+        edited = [test for edit in self._edits for test in _edited_tests(self._changes, edit)]
+        # Files take turns, so that one with many edits leaves room for the rest.
+        turns = sorted(
+            (place, number, file, [symbol.name] if symbol else [])
+            for number, (file, symbols) in enumerate(self.by_file.items())
+            for place, symbol in enumerate[Symbol | None](symbols or [None])
+        )
+        changed = [ChangedCode(file, names) for *_, file, names in turns[:_MAX_TESTED_CHANGES]]
+        return select_tests(self._changes.ws, callers, changed, edited).places
+
+
+def _edited_symbols(changes: ChangeSet, edited: EditedFile) -> Iterator[Symbol]:
+    """Yield the new, deleted and changed symbols, but not a class for a change to its member."""
+    if not file_kinds.family_of(edited.path):
+        return
+    old, new = changes.before.version(edited.old_path), changes.after.version(edited.path)
+    before, after = old.symbols if old else {}, new.symbols if new else {}
+    touched = [symbol for symbol in after.values() if edited.touches(symbol.spans)]
+    touched += (symbol for name, symbol in before.items() if name not in after)
+    owners = {symbol.name.rpartition(".")[0] for symbol in touched}
+    for symbol in touched:
+        if (name := symbol.name) in owners and symbol.kind not in CALLABLE_KINDS:
+            continue
+        if not (old and new and name in before) or old.fingerprint(name) != new.fingerprint(name):
+            yield symbol
+
+
+def _edited_tests(changes: ChangeSet, edited: EditedFile) -> Iterator[CoveringTest]:
+    if may_hold_tests(edited.path):
+        data = changes.after.read(edited.path) or b""
+        for name, first, last, _ in read_test_cases(changes.ws, edited.path, data):
+            if not edited.find_unchanged((first, last)):
+                yield CoveringTest(edited.path, name)

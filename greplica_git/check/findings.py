@@ -1,0 +1,281 @@
+"""`greplica check`: all that a change breaks, gathered as findings, with notes kept apart."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from greplica_git.check.guard import judge_fixes
+from greplica_git.check.undone import GuardVerdict, explain_commit
+from greplica_git.code.workspace import Workspace
+from greplica_git.git.ranges import resolve_range
+from greplica_git.history.change_set import ChangeSet
+from greplica_git.history.fix_tests import unique_places
+from greplica_git.render import check_text, undone_text
+from greplica_git.schema.results import BrokenName, CheckResult, Finding, Place, UndoneWork
+from greplica_git.text.escaping import code
+from greplica_git.text.paths import is_product, may_hold_tests
+
+if TYPE_CHECKING:
+    from greplica_git.check.acceptance import Acceptances
+    from greplica_git.check.broken_docs import LostNames
+    from greplica_git.check.removed_names import BrokenUse
+
+_STALENESS = {
+    "file_content_changed": "changes {}",
+    "symbol_removed": "removes {}",
+    "file_deleted": "deletes {}",
+}
+# A claim with such a word speaks of the name as gone.
+_OF_THE_PAST = re.compile(r"(?i)\b(?:removed|renamed|replaced|formerly|no longer|used to)\b")
+
+
+class ChangeCheck:
+    """The check of one change. `message` is that of a commit which is being made."""
+
+    def __init__(self, changes: ChangeSet, message: str = "") -> None:
+        self.changes, self._ws, self._message = changes, changes.ws, message
+
+    def result(self, range: str | None) -> CheckResult:
+        from greplica_git.check.runners import commands_for
+
+        findings, accepted = self.findings
+        own = (test for each in (*findings, *self._notes) for test in each.get("tests", ()))
+        tests = unique_places([*own, *self._covering_tests()])
+        result: CheckResult = {
+            "passed": not findings,
+            "range": range or None,
+            "files": len(self.changes.reviewed_paths),
+            "findings": findings,
+            "notes": self._notes,
+            "accepted": accepted,
+            "tests": tests,
+            "test_commands": commands_for(self.changes.after, tests),
+            "markdown": "",
+            "skipped": [],
+        }
+        result["markdown"] = check_text.render(result, check_text.MARKDOWN)
+        return result
+
+    @cached_property
+    def findings(self) -> tuple[list[Finding], list[Finding]]:
+        """Those that stand, the gravest first, and those that a commit accepts."""
+        undone = [*map(_undone_finding, self.fixes.undone)]
+        found = [
+            *(each for each in undone if each["security"]),
+            *self._broken_references(),
+            *(each for each in undone if not each["security"]),
+            *(each for each in self._weakened_tests if "commit" in each),
+            *self._stale_claims(),
+            *self._broken_docs(),
+        ]
+        standing, accepted = [], []
+        for each in found:
+            if reason := self.reason_for(each["id"], is_commit="commit" in each):
+                accepted.append(each | {"reason": reason})
+            else:
+                standing.append(each)
+        return standing, accepted
+
+    @cached_property
+    def fixes(self) -> GuardVerdict:
+        return judge_fixes(self.changes)
+
+    def _covering_tests(self) -> list[Place]:
+        if not self.changes.code_edits:
+            return []
+        from greplica_git.check.changed_symbols import ChangedSymbols
+        from greplica_git.code.calls import code_graph
+        from greplica_git.code.calls.callers import CallerFinder
+
+        with code_graph.read(self._ws, self.changes.after) as graph:
+            return ChangedSymbols(self.changes).tests(CallerFinder(graph))
+
+    def reason_for(self, id: str, *, is_commit: bool) -> str | None:
+        return self._acceptances.reason_for(id, is_commit=is_commit)
+
+    @cached_property
+    def _acceptances(self) -> "Acceptances":
+        from greplica_git.check.acceptance import Acceptances
+
+        return Acceptances(self.changes, self._message)
+
+    @cached_property
+    def _notes(self) -> list[Finding]:
+        rewritten: list[Finding] = [
+            {
+                "kind": "fix_rewritten",
+                "file": file,
+                "line": line,
+                "message": f"rewrites the fix {undone_text.format_commit(fix.id, fix.date)}",
+                "id": fix.id,
+                "commit": fix.id,
+                "security": fix.security,
+                "quote": explain_commit(fix, []),
+                "tests": tests,
+            }
+            for fix, file, line, tests in self.fixes.rewritten
+        ]
+        rewritten.sort(key=lambda note: (not note["security"], not note["tests"]))
+        return rewritten + [each for each in self._weakened_tests if "commit" not in each]
+
+    @cached_property
+    def _weakened_tests(self) -> list[Finding]:
+        if not any(may_hold_tests(change.old_path) for change in self.changes.code_edits):
+            return []
+        from greplica_git.check.weakened_tests import find_weakened_guards
+
+        found = []
+        for test, line, fix in find_weakened_guards(
+            self.changes, {w["commit"] for w in self.fixes.undone}
+        ):
+            what = f"the test {code(test['test'])}" if test["test"] else "tests"
+            message = (
+                f"removes {what}"
+                if test["kind"] == "removed"
+                else f"weakens {what} ({test['detail']})"
+            )
+            each: Finding = {
+                "kind": "test_weakened",
+                "file": test["file"],
+                "line": line,
+                "message": message,
+                "id": test["file"],
+            }
+            if fix:
+                each["message"] += (
+                    f", which guards the fix {undone_text.format_commit(fix.id, fix.date)}"
+                )
+                each |= {
+                    "id": fix.id,
+                    "commit": fix.id,
+                    "security": fix.security,
+                    "quote": explain_commit(fix, []),
+                }
+            found.append(each)
+        return found
+
+    @cached_property
+    def _broken_uses(self) -> "list[BrokenUse]":
+        if not self.changes.alters_interfaces:
+            return []
+        from greplica_git.check.misfit_calls import find_misfit_calls
+        from greplica_git.check.removed_names import RemovedNames
+        from greplica_git.code.calls import code_graph
+
+        with code_graph.read(self._ws, self.changes.after) as graph:
+            found = [
+                *RemovedNames(self.changes, graph).broken_uses(),
+                *find_misfit_calls(self.changes, graph),
+            ]
+        return sorted(
+            {use[:3]: use for use in found}.values(),
+            key=lambda use: (not is_product(use.file), use),
+        )
+
+    def _broken_references(self) -> Iterator[Finding]:
+        for file, line, name, message in self._broken_uses:
+            yield {
+                "kind": "broken_reference",
+                "file": file,
+                "line": line,
+                "message": message,
+                "id": name,
+            }
+
+    @cached_property
+    def broken_docs(self) -> list[BrokenName]:
+        return self._lost_names.in_documents() if self._lost_names else []
+
+    @cached_property
+    def _lost_names(self) -> "LostNames | None":
+        if not self.changes.alters_interfaces:
+            return None
+        from greplica_git.check.broken_docs import LostNames
+
+        return LostNames(self.changes, {use.name for use in self._broken_uses})
+
+    def _broken_docs(self) -> Iterator[Finding]:
+        for row in self.broken_docs:
+            now = f"; perhaps now {code(row['now'])}" if row["now"] else ""
+            message = f"names {code(row['name'])}, which this change removes{now}"
+            yield {
+                "kind": "broken_doc",
+                "file": row["file"],
+                "line": row["line"],
+                "message": message,
+                "id": row["name"],
+            }
+
+    def _stale_claims(self) -> Iterator[Finding]:
+        with self._ws.store.read() as index:
+            if not (self.changes.files and index.latest_time()):
+                return
+        from greplica_git.check.affected_claims import find_stale, load_claims
+
+        with self._ws.store.read() as index:
+            written = load_claims(index, self.changes, authored=True)
+        said = {}
+        for row in find_stale(written, self.changes) if written else ():
+            what = _STALENESS[row["reason"]].format(code(row["symbol"] or row["file"]))
+            symbol = self.changes.after.symbols(row["file"]).get(row["symbol"] or "")
+            said[row["claim_id"]] = (
+                row["file"],
+                symbol.main_span[0] if symbol else 1,
+                f"{what}, and so makes the claim {code(row['claim_id'])} stale",
+                row["text"],
+            )
+        for claim, name in self._lost_names.in_claims() if self._lost_names else ():
+            if not _OF_THE_PAST.search(claim["text"]):
+                anchor = next(iter(claim["code_anchors"]), {"file": self.changes.files[0].path})
+                symbol = self.changes.after.symbols(anchor["file"]).get(anchor.get("symbol") or "")
+                said[claim["id"]] = (
+                    anchor["file"],
+                    symbol.main_span[0] if symbol else 1,
+                    f"removes {code(name)}, which the claim {code(claim['id'])} still names",
+                    claim["text"],
+                )
+        for id, (file, line, message, text) in said.items():
+            yield {
+                "kind": "stale_claim",
+                "file": file,
+                "line": line,
+                "message": message,
+                "id": id,
+                "claim_id": id,
+                "quote": text,
+            }
+
+
+def check_range(ws: Workspace, text: str | None, message: str = "") -> ChangeCheck:
+    """Return the check of a range, or with None of the current branch's work."""
+    return ChangeCheck(ChangeSet(ws, *resolve_range(ws.repo, text)), message)
+
+
+def why_unproven(ws: Workspace, text: str | None, files: int) -> str | None:
+    """Return the cause and the cure, if a change or the history before it was not all seen."""
+    from greplica_git.ingest.miner_state import unread_history
+
+    if not files:
+        from greplica_git.decisions.branch_scope import wrong_checkout
+
+        return None if text else wrong_checkout(ws)
+    with ws.store.read() as index:
+        is_ingested = index.lines.oldest_commit_time() is not None
+    if not is_ingested and ws.repo.head():
+        return "no history is ingested; run `greplica git ingest` in a clone with its history"
+    return unread_history(ws)
+
+
+def _undone_finding(work: UndoneWork) -> Finding:
+    return {
+        "kind": work["how"],
+        "file": work["file"],
+        "line": work["line"],
+        "message": undone_text.what_is_undone(work),
+        "id": work["commit"],
+        "commit": work["commit"],
+        "security": work["security"],
+        "quote": work["text"],
+        "tests": work["tests"],
+    }

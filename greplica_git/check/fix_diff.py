@@ -1,0 +1,150 @@
+"""What one earlier commit did to a file that a change now edits: what it wrote, and took out."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from greplica_git.code.logic.comparison import ChangeComparer, ChangedFile, UnitChange
+from greplica_git.code.logic.terms import SourceSpan
+from greplica_git.code.logic.units import FileUnits
+from greplica_git.git.diffs import FileDiff, Hunk
+from greplica_git.history.file_change import EditedFile
+from greplica_git.history.fix_tests import Read
+from greplica_git.text.layout import is_code, tokens, unspaced
+
+_MIN_BLOCK_LINES = 3  # So many lines are known again wherever in the file they come back.
+
+
+class RestoredHunk(NamedTuple):
+    """A place where the code stands again as it did before the commit."""
+
+    lines: list[int]  # The positions, after the change, of the lines that are back.
+    at: int  # The position of that place, after the change.
+
+
+class FixDiff:
+    """One commit's diff of a file, beside the change to that file. `read` takes a blob id."""
+
+    def __init__(self, diff: FileDiff, change: EditedFile, read: Read) -> None:
+        self._diff, self.change, self._read = diff, change, read
+        sides = ((hunk, *map(_code, hunk.sides())) for hunk in diff.each_hunk())
+        self._hunks = [(hunk, old, new) for hunk, old, new in sides if old != new]
+
+    def wrote(self, code: SourceSpan, line: bytes) -> bool:
+        """Return whether some code, on a line that is blamed on the commit, was new with it."""
+        if not any(unspaced(line) in new for _, _, new in self._hunks):
+            return True  # The line has been reformatted since, or the commit only moved it.
+        own = _words(code.text)
+        return any(own in each or each in own for each in self._elements.get(unspaced(line), ()))
+
+    def once_wrote(self, code: SourceSpan, unit: str) -> bool:
+        """Return whether the commit put this very code in a unit, whoever has its line now."""
+        own = _words(code.text)
+        if own not in _words(b"\n".join(self._diff.added_lines()).decode(errors="replace")):
+            return False
+        found = (
+            each for change in self._undoing if change.name == unit for each in change.differences
+        )
+        return any(each.kind != "added" and _words(each.code.text) == own for each in found)
+
+    @cached_property
+    def _versions(self) -> ChangedFile:
+        """The commit's change to the file, backwards."""
+        diff = self._diff
+        after, before = (
+            FileUnits(diff.path, self._read(diff.blob) or b""),
+            FileUnits(diff.source, self._before),
+        )
+        hunks = [hunk for hunk in diff.each_hunk()]
+        added = [at for hunk in hunks for at in range(hunk.new, hunk.new + hunk.new_count)]
+        removed = [at for hunk in hunks for at in range(hunk.old, hunk.old + hunk.old_count)]
+        return ChangedFile(after, before, added, removed)
+
+    @cached_property
+    def _undoing(self) -> list[UnitChange]:
+        """What would be lost if the commit were undone, which is what it added or changed."""
+        return [*ChangeComparer([self._versions]).compare(self._versions)]
+
+    @cached_property
+    def _elements(self) -> dict[bytes, list[bytes]]:
+        """The conditions, calls, arguments and constants that the commit brought, by their line."""
+        after, found = self._versions.old, dict[bytes, list[bytes]]()
+        lines = after.source.split(b"\n")
+        for change in self._undoing:
+            own = [each for each in change.differences if each.kind != "added"]
+            spans = [span for each in own for span in (each.code, *each.causes)]
+            # Where no difference can be seen, the whole of each line counts.
+            for span in change.spans if change.is_deleted or not change.differences else spans:
+                for at in span.lines if span.source is after.source else ():
+                    found.setdefault(unspaced(lines[at]), []).append(_words(span.text))
+        return found
+
+    @property
+    def lines_removed(self) -> int:
+        return sum(len(set(old) - set(new)) for _, old, new in self._hunks)
+
+    @cached_property
+    def restored(self) -> list[RestoredHunk]:
+        return [found for hunk in self._hunks if (found := self._restored(*hunk))]
+
+    @property
+    def is_reversed(self) -> bool:
+        """Whether the change is this diff backwards, and does nothing else to the file's code."""
+        net: Counter[bytes] = Counter()
+        for _, old, new in self._hunks:
+            net.update(old)
+            net.subtract(new)
+        gained = self._gained
+        return len(self.restored) == len(self._hunks) > 0 and (+net, -net) == (+gained, -gained)
+
+    @cached_property
+    def _gained(self) -> Counter[bytes]:
+        """How many more times the file has each line of code after the change."""
+        gained = Counter(_code(self.change.new[at] for at in self.change.added()))
+        gained.subtract(_code(self.change.old[at] for at in self.change.removed()))
+        return gained
+
+    def _restored(self, hunk: Hunk, old: list[bytes], new: list[bytes]) -> RestoredHunk | None:
+        change, gone = self.change, {line for line in old if line not in new}
+        back = [at for at in change.added() if change.new_plain[at] in gone]
+        if gone and not back:
+            return None
+        regained = {change.new_plain[at] for at in back if self._gained[change.new_plain[at]] > 0}
+        if len(gone) >= _MIN_BLOCK_LINES and 2 * len(regained) > len(gone):
+            return RestoredHunk(back, back[0])
+        then = self._before.split(b"\n")
+        above = _code(then[max(0, hunk.old - 20) : hunk.old])[-1:]
+        below = _code(then[hunk.old + hunk.old_count :][:20])[:1]
+        windows = ([*above, *old], [*old, *below]) if gone else ([*above, *old, *below],)
+        for window in filter(lambda lines: lines[1:] or not (above or below), windows):
+            before, after = ([*_find(window, lines)] for lines in (change.old, change.new))
+            if len(after) > len(before):
+                near = min(
+                    after, key=lambda at: min(abs(at - edit.new.start) for edit in change.edits)
+                )
+                return RestoredHunk(back, back[0] if back else near)
+        return None
+
+    @cached_property
+    def _before(self) -> bytes:
+        return (self._diff.before and self._read(self._diff.before)) or b""
+
+
+def _code(lines: Iterable[bytes]) -> list[bytes]:
+    return [unspaced(line) for line in lines if is_code(line)]
+
+
+def _words(code: str) -> bytes:
+    """Return code's tokens between spaces, so that one piece can be looked for in another."""
+    return b" ".join([b"", *tokens(code.encode()), b""])
+
+
+def _find(window: list[bytes], lines: list[bytes]) -> Iterator[int]:
+    """Yield each position where these lines of code follow one another."""
+    for at, line in enumerate(lines if window else ()):
+        if (
+            unspaced(line) == window[0]
+            and _code(lines[at : at + 20 * len(window)])[: len(window)] == window
+        ):
+            yield at

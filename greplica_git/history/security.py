@@ -1,0 +1,42 @@
+"""Recognising text that tells of a vulnerability."""
+
+import re
+
+_ADVISORY_MERGE = re.compile(r"Merge (?:commit from fork|pull request from GHSA-)")
+# Sphinx roles, such as :ghsa:`…`, leave out the prefix.
+_ADVISORY_ID = re.compile(
+    r"(?i)\b(cve|ghsa)(?:-|:`)(\d{4}-\d{4,7}|(?:[a-z0-9]{4}-){2}[a-z0-9]{4})\b"
+)
+_VULNERABILITY = re.compile(
+    r"\b(?:XSS|XSSI|CSRF|XSRF|SSRF|XXE|ReDoS|RCE|DoS|TOCTOU)\b|(?i:\b(?:vulnerab|exploit(?:able|ed)"
+    r"|attack(?:s|ers?)?\b|malicious|unauthenticated|untrusted|cross.site|denial.of.service"
+    r"|(?:path|dir|directory).traversal|zip.slip|open.redirect|prototype.pollution|clickjack"
+    r"|(?:sql|command|code|shell|header|crlf|log|template|html|argument).injection|dom.clobber"
+    r"|dns.rebinding|(?:request|response).(?:smuggl|splitting)|privilege.escalation|spoof"
+    r"|(?:remote|arbitrary).code.execution|(?:read|writ|download|access)\w*.arbitrary|session.fixation|cache.poison"
+    r"|(?:buffer|heap).over(?:flow|run|read)|use.after.free|out.of.bounds?.(?:read|write)"
+    r"|catastrophic.backtracking|(?:auth\w*|acl|sandbox|security).(?:bypass|escape)"
+    r"|security.(?:fix|issue|problem|hole|risk|bug|flaw|reason|patch)|for.security"
+    r"|leak\w*(?: \S+){0,3} (?:password|credential|secret|authorization)"
+    r"|(?:password|credential|secret|authorization)\S*(?: \S+){0,2} leak))"
+    r"|(?i:^\W*(?:security\W*[:\]]|\w+\(security\)))"
+)
+
+
+def is_advisory_merge(subject: str) -> bool:
+    """Return whether GitHub wrote this subject, on merging a security advisory's private fork."""
+    return bool(_ADVISORY_MERGE.match(subject))
+
+
+def advisory_ids(text: str) -> list[str]:
+    """Return the CVE and GHSA ids in some text."""
+    return [*dict.fromkeys(f"{kind.upper()}-{rest}" for kind, rest in _ADVISORY_ID.findall(text))]
+
+
+def names_harm(text: str) -> bool:
+    """Return whether text has plain words for a vulnerability."""
+    return bool(_VULNERABILITY.search(text))
+
+
+def tells_of_vulnerability(text: str) -> bool:
+    return bool(_ADVISORY_ID.search(text)) or names_harm(text)

@@ -1,0 +1,90 @@
+"""Rendering of `check`'s result, for a terminal, a pull request or an agent."""
+
+from collections.abc import Iterator
+
+from greplica_git.render import undone_text
+from greplica_git.render.risk_text import MARKDOWN, TEXT, ReportStyle
+from greplica_git.schema.results import CheckResult, Finding
+from greplica_git.text.counts import counted
+from greplica_git.text.escaping import shorten
+
+__all__ = ["MARKDOWN", "TEXT", "entry", "grouped", "render"]
+
+_MAX_ENTRIES, _MAX_PLACES, _MAX_NOTES, _MAX_TESTS = 20, 5, 2, 3
+_MAX_QUOTE_CHARS, _MAX_NOTE_CHARS = 420, 70
+
+
+def render(result: CheckResult, style: ReportStyle) -> str:
+    findings, accepted, notes = result["findings"], result["accepted"], result["notes"]
+    size = counted(result["files"], "changed file")
+    if findings:
+        parts = [style.title.format(f"{counted(len(findings), 'finding')} in {size}").rstrip("\n")]
+        parts.append(_listed(findings, style))
+    else:
+        parts = [f"No findings in {size}." if result["files"] else "No changes to check."]
+    if accepted:
+        parts += ["Accepted:", _listed(accepted, style)]
+    if notes:
+        lines = [style.item.format(_note(note, style)) for note in notes[:_MAX_NOTES]]
+        more = f" ({_MAX_NOTES} of {len(notes)})" if notes[_MAX_NOTES:] else ""
+        parts += [f"Notes{more}:", "\n".join(lines)]
+    if commands := result["test_commands"]:
+        parts += [
+            "Run the tests:",
+            "\n".join(style.item.format(style.code(line)) for line in commands),
+        ]
+    elif result["tests"]:
+        parts.append(
+            f"Tests to run: {undone_text.format_tests(result['tests'], style.code, _MAX_TESTS)}"
+        )
+    return ("\n\n" if style is MARKDOWN else "\n").join(parts)
+
+
+def grouped(findings: list[Finding]) -> list[list[Finding]]:
+    """Put together the findings about one name, commit or claim."""
+    groups: dict[tuple[str, ...], list[Finding]] = {}
+    for each in findings:
+        groups.setdefault((each["kind"], each["id"]), []).append(each)
+    return list(groups.values())
+
+
+def entry(group: list[Finding], style: ReportStyle) -> Iterator[str]:
+    """Yield the lines of a finding: what and where, its tests, how to accept it, and its quote."""
+    first, *others = group
+    yield f"{_place(first, style)} {style.prose(first['message'])}"
+    if others:
+        more = f", and {len(others) - _MAX_PLACES} more" if others[_MAX_PLACES:] else ""
+        yield f"Also at {', '.join(_place(each, style) for each in others[:_MAX_PLACES])}{more}"
+    if "reason" in first:
+        yield f"Accepted because: {style.prose(first['reason'])}"
+    else:
+        if tests := first.get("tests"):
+            yield f"Its tests: {undone_text.format_tests(tests, style.code, _MAX_TESTS)}"
+        yield f"To accept it, end a commit's message with {style.code(_accept_line(first))}"
+    if "quote" in first:
+        yield f"> {style.prose(shorten(first['quote'], _MAX_QUOTE_CHARS))}"
+
+
+def _accept_line(finding: Finding) -> str:
+    id = finding["id"][: undone_text.SHORT_ID_CHARS] if "commit" in finding else finding["id"]
+    return f"Greplica-Accept: {id} REASON"
+
+
+def _listed(findings: list[Finding], style: ReportStyle) -> str:
+    found = grouped(findings)
+    items = [
+        style.item.format(style.inside.join(entry(each, style))) for each in found[:_MAX_ENTRIES]
+    ]
+    rest = found[_MAX_ENTRIES:]
+    return "\n".join(
+        items + [style.item.format(f"And {len(rest)} more, which --json lists.")] * bool(rest)
+    )
+
+
+def _place(finding: Finding, style: ReportStyle) -> str:
+    return style.code(f"{finding['file']}:{finding['line']}")
+
+
+def _note(note: Finding, style: ReportStyle) -> str:
+    quote = f': "{style.prose(shorten(note["quote"], _MAX_NOTE_CHARS))}"' if "quote" in note else ""
+    return f"{_place(note, style)} {style.prose(note['message'])}{quote}"
