@@ -14,6 +14,7 @@ from greplica_git.history.fix_tests import Read
 from greplica_git.text.layout import is_code, tokens, unspaced
 
 _MIN_BLOCK_LINES = 3  # So many lines are known again wherever in the file they come back.
+_MIN_TELLING_TOKENS = 6
 
 
 class RestoredHunk(NamedTuple):
@@ -47,6 +48,13 @@ class FixDiff:
             each for change in self._undoing if change.name == unit for each in change.differences
         )
         return any(each.kind != "added" and _words(each.code.text) == own for each in found)
+
+    def brought(self, name: str) -> bool:
+        """Return whether the commit wrote a name that the lines which it replaced did not have."""
+        word = _words(name).strip()
+        sides = self._diff.removed_lines(), self._diff.added_lines()
+        before, after = (word in tokens(b" ".join(side)) for side in sides)
+        return after and not before
 
     @cached_property
     def _versions(self) -> ChangedFile:
@@ -116,7 +124,12 @@ class FixDiff:
         then = self._before.split(b"\n")
         above = _code(then[max(0, hunk.old - 20) : hunk.old])[-1:]
         below = _code(then[hunk.old + hunk.old_count :][:20])[:1]
-        windows = ([*above, *old], [*old, *below]) if gone else ([*above, *old, *below],)
+        # A short line, such as `return`, is back only if it is between both of its neighbours.
+        is_telling = len(tokens(b" ".join(change.new[at] for at in back))) >= _MIN_TELLING_TOKENS
+        windows = [
+            [*above, *old, *below],
+            *([[*above, *old], [*old, *below]] if is_telling else ()),
+        ]
         for window in filter(lambda lines: lines[1:] or not (above or below), windows):
             before, after = ([*_find(window, lines)] for lines in (change.old, change.new))
             if len(after) > len(before):

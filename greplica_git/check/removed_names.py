@@ -179,6 +179,9 @@ class RemovedNames:
             losers = [
                 file for file, edit in self._edited.items() if name in map(unqualified, edit.lost)
             ]
+            holders = now.run(path, holder) if holder else ()
+            if not losers and any(each.kind != "module" for each in holders):
+                return None  # Only the way to its class has changed.
             home = next((file for file in (*homes, *losers) if file in losers), path)
             message = f"{verb} `{name}`, which this change removes"
             message += f" from `{home}`" * (home != path)

@@ -65,7 +65,7 @@ class FixGuard:
         from greplica_git.check.losses import LossDetector
 
         examined = [change for change, ids in suspects.items() if not ids.isdisjoint(fixes)]
-        detector = LossDetector(examined, source, earlier, self._blame, fixes, self._ws.skips)
+        detector = LossDetector(fixes, examined, changes, earlier, self._blame, self._ws.skips)
         losses = dict(self._losses(detector, fixes, examined))
         guarded = (id for id, fix in fixes.items() if fix.kind == "fix" and id not in losses)
         rewritten = {id: place for id in guarded if (place := detector.rewritten_at(id))}

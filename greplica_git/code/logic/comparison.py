@@ -12,8 +12,9 @@ from greplica_git.code.logic.condition_differences import TestComparison
 from greplica_git.code.logic.differences import Difference, StepComparison
 from greplica_git.code.logic.evaluation import Evaluator
 from greplica_git.code.logic.order_differences import find_reordered
-from greplica_git.code.logic.terms import SourceSpan, Term, names_in, parameter_names
+from greplica_git.code.logic.terms import UNDEFINED, SourceSpan, Term, names_in, parameter_names
 from greplica_git.code.logic.units import CodeUnit, FileUnits
+from greplica_git.code.logic.idioms import is_standard
 
 _WORD = re.compile(r"[\w$#]+")
 
@@ -34,6 +35,7 @@ class UnitChange(NamedTuple):
     differences: list[Difference]
     is_deleted: bool
     spans: list[SourceSpan]  # All that was compared, in both versions.
+    lost_parameters: frozenset[str] = frozenset()
 
 
 class ChangeComparer:
@@ -108,10 +110,8 @@ class ChangeComparer:
             )
 
         def new_helper(name: str, is_member: bool) -> Term | None:
-            """Follow what the unit did not use before. Another's member must be new itself."""
-            is_known = name in old_words or (
-                is_member and self._find(name, file.old, "old", before)
-            )
+            """Follow what the unit did not use before. Another's `get` or `add` is not ours."""
+            is_known = name in old_words or (is_member and is_standard(name))
             return None if is_known else self._find(name, home, "new", after)
 
         new_words = names_in(after)
@@ -134,7 +134,13 @@ class ChangeComparer:
             TestComparison(logic, steps).differences(),
             find_reordered(logic, old, new),
         )
-        return UnitChange(name, [*dict.fromkeys(found)], False, [*own, *old.inlined, *new.inlined])
+        return UnitChange(
+            name,
+            [*dict.fromkeys(found)],
+            False,
+            [*own, *old.inlined, *new.inlined],
+            _lost_parameters(before, after),
+        )
 
     def _stays(self, name: str, file: ChangedFile, home: FileUnits) -> bool:
         return name.encode() in home.source and bool(
@@ -151,7 +157,8 @@ class ChangeComparer:
                 for unit in found
                 if not unit.scope or unit.scope.contains(user.span) or user.span.contains(unit.span)
             ]:
-                return units.term(seen[-1])
+                term = units.term(seen[-1])
+                return None if term[:2] == ("constant", UNDEFINED) else term  # Only declared.
         return None
 
     def _namesake(self, unit: CodeUnit, home: FileUnits, other: FileUnits) -> CodeUnit | None:
@@ -213,3 +220,10 @@ def _renamed(before: Term, after: Term) -> dict[str, str]:
     old, new = parameter_names(before), parameter_names(after)
     pairs = zip(new, old, strict=False)
     return {now: was for now, was in pairs if now not in old and was not in new}
+
+
+def _lost_parameters(before: Term, after: Term) -> frozenset[str]:
+    if (before.kind, after.kind) != ("function", "function"):
+        return frozenset()
+    kept = {*parameter_names(after), *_renamed(before, after).values()}
+    return frozenset(parameter_names(before)) - kept

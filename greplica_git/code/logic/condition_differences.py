@@ -7,7 +7,7 @@ from greplica_git.code.logic import behaviour as heads
 from greplica_git.code.logic.behaviour import BranchTest, FlowKey, all_inputs
 from greplica_git.code.logic.boolean import NEVER, BooleanSpace, Condition
 from greplica_git.code.logic.branch_tests import possible_answers
-from greplica_git.code.logic.differences import Difference, StepComparison, heads_of, words_of
+from greplica_git.code.logic.differences import Difference, StepComparison, heads_of
 from greplica_git.code.logic.idioms import family_of
 from greplica_git.code.logic.terms import NULL, UNDEFINED
 
@@ -24,7 +24,10 @@ class TestComparison:
         self._pair_by_shape()
 
     def differences(self) -> Iterator[Difference]:
-        yield from self._judge_gone()
+        gone = [*self._judge_gone()]
+        # One test in the code is a test of each value that its operand may have.
+        replaced = {each.code for each in gone if each.kind == "replaced"}
+        yield from (each for each in gone if each.kind != "test_gone" or each.code not in replaced)
         yield from self._misgoverned()
         yield from (
             Difference("added", test.spans[0]) for test in self._fresh.values() if test.spans
@@ -73,20 +76,15 @@ class TestComparison:
             ):
                 continue
             code, causes = test.spans[0], tuple(test.spans[1:])
-            words = words_of(test.operands, code)
             if (partner := partners.get(number)) is not None:
                 now = self._fresh[partner]
                 yield Difference(
-                    "altered" if _alters(test, now) else "replaced",
-                    code,
-                    now.spans[0],
-                    causes,
-                    words,
-                )
+                    "altered" if _alters(test, now) else "replaced", code, now.spans[0], causes
+                ).about(test.operands)
             elif self._is_absorbed(test) or self._has_stand_in(number, partners.values()):
                 yield Difference("replaced", code, None, causes)
             else:
-                yield Difference("test_gone", code, None, causes, words)
+                yield Difference("test_gone", code, None, causes).about(test.operands)
 
     def _needs(self, condition: Condition, number: int) -> bool:
         """Return whether a condition needs a test, which its other tests do not answer already."""
@@ -111,16 +109,20 @@ class TestComparison:
         return found
 
     def _covers(self, new: BranchTest, old: BranchTest) -> bool:
-        """Return whether a new test may stand for one more old one: it has all of its strings."""
+        """Return whether a new test may stand for one more old one: it has all of its constants."""
         own = all_inputs(new.operands)
         text = " ".join(value.head for value in own if value.is_constant).replace("\\", "")
-        strings = (value.head[1:] for value in old.operands if value.head.startswith('"'))
+        strings = (
+            value.head.lstrip('"')
+            for value in old.operands
+            if value.is_constant and value.head not in (NULL, UNDEFINED, "0", "1")
+        )
         asks_more = any(map(self._steps.is_novel, own)) or new.operator != old.operator
         return asks_more and all(each.replace("\\", "") in text for each in strings)
 
     def _is_absorbed(self, test: BranchTest) -> bool:
         """Return whether a new step may make this test inside itself, as `min` does."""
-        if any(value.head == heads.CARRIED for value in test.operands):
+        if any(value.head == heads.CARRIED for value in all_inputs(test.operands)):
             # A loop may keep track of the same thing in another variable, or another way.
             if any(heads.CARRIED in key for key in self._steps.gained) or any(
                 t.spans for t in self._fresh.values()

@@ -205,17 +205,35 @@ class Evaluator(SymbolicMachine):
             return self._inline(callee, [], self._operands("", given), term)
         if plain := idioms.as_plain_code(term, self._language):
             return self._eval(plain)
-        name, owner = callee.name, []
         if callee.kind == "member":
             owner = [self._operand(heads.OWNER, callee.parts[0])]
-        elif callee.kind != "name" or name in self.names:
-            name, owner = "", [self._operand("callee", callee)]
-            if len(held := owner[0].choices) == 1 and held[0][1].head.startswith("."):
-                name, owner = held[0][1].head[1:], self.found.dissolve(held[0][1])
-        arguments = self._operands(name, given)
+            return self._invoke(callee.name, owner, self._operands(callee.name, given), term)
+        if callee.kind == "name" and callee.name not in self.names:
+            return self._invoke(callee.name, [], self._operands(callee.name, given), term)
+        # A local stands for whichever function or method it was given.
+        held, arguments, result, before = (
+            self._eval(callee),
+            self._operands("", given),
+            [],
+            self.path,
+        )
+        for when, value in held:
+            self.path = self.logic.both(before, when)
+            if value.head.startswith(".") or not (value.operands or value.is_constant):
+                name, owner = value.head.lstrip("."), self.found.dissolve(value)
+            else:
+                name, owner = "", [Operand("callee", [(ALWAYS, value)], callee.span)]
+            result += self.within(when, self._invoke(name, owner, arguments, term))
+        self.path = before
+        return result
+
+    def _invoke(
+        self, name: str, owner: list[Operand], arguments: list[Operand], term: Term
+    ) -> Choices:
         owners = [value.head for each in owner for _, value in each.choices]
         helper = name and self._helper(name, is_member=bool(owners) and owners not in _OWN)
-        if helper and helper.kind == "function":
+        is_spread = any(value.head == "spread" for each in arguments for _, value in each.choices)
+        if helper and helper.kind == "function" and not (is_spread and len(helper.parts) > 2):
             return self._inline(helper, owner, arguments, term)
         if name == "extend" and owner and len(arguments) == 1:
             spread = self.step("spread", term.span, [arguments[0]._replace(slot="")])
@@ -297,6 +315,9 @@ class Evaluator(SymbolicMachine):
         for at, name in enumerate(terms.parameter_names(function)):
             target = parameters[at]
             given = positional[at] if at < len(positional) else named.get(name)
+            if target.name == "spread" and self.calls and target.parts:
+                rest = (Operand("", each, target.span) for each in positional[at:])
+                given = self.step(heads.ITEMS, target.span, rest)
             if target.kind == "default" and self.calls:
                 given, target = given or self._eval(target.parts[1]), target.parts[0]
             self._bind(target, given or self.constant(UNDEFINED, target.span), target)

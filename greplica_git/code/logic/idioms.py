@@ -32,7 +32,8 @@ _GENERAL = word_set("""
     hasOwn hasOwnProperty hasattr call indexOf index insert int is_empty items iter join keys list
     make map match new next padEnd padStart partition product range reduce repeat rune search set
     setattr setdefault slice some split str string substr substring sum test toString tuple union
-    unshift update values zip copy matchAll finditer findall group groups span start end Len
+    unshift update values zip copy matchAll finditer findall group groups span start end Len shift
+    float float32 float64 int32 int64 uint uint8 uint32 uint64 Number bytes
 """)
 # Other calls that are spellings of one another.
 _FAMILIES = {
@@ -52,7 +53,7 @@ _FAMILIES = {
 
 # Standard calls that have no other spelling.
 _EXACT = word_set("""
-    Trim TrimLeft TrimRight TrimSpace abs clear lstrip max min rstrip shift strip trim type upper
+    Trim TrimLeft TrimRight TrimSpace abs clear lstrip max min rstrip strip trim type upper
 """)
 
 
@@ -100,7 +101,20 @@ def as_plain_code(call: Term, language: str) -> Term | None:
         case _, [whole, affix] if name in _WITHOUT_AFFIX:
             found = make("compare", _WITHOUT_AFFIX[name], whole, affix)
             rest = make(
-                "if", "idiom", found, make("operation", "slice", make("named", "of", whole)), whole
+                "if",
+                "idiom",
+                found,
+                make(
+                    "operation",
+                    "slice",
+                    make("named", "of", whole),
+                    make(
+                        "named",
+                        "from" if _WITHOUT_AFFIX[name] == "starts" else "to",
+                        make("member", "length", affix),
+                    ),
+                ),
+                whole,
             )
             return make("operation", "tuple", rest, found) if name.startswith("Cut") else rest
         case "get", [whole, key, *default] if (

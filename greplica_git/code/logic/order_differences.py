@@ -60,7 +60,8 @@ def _signature(step: Value) -> Hashable:
 
 
 def _is_list(value: Value) -> bool:
-    return value.head == heads.ITEMS and not value.span.text.startswith("{")
+    is_table = any(item.head == "record" for _, item in value.inputs())
+    return value.head == heads.ITEMS and not is_table and not value.span.text.startswith("{")
 
 
 def _items(whole: Value) -> dict[Hashable, tuple[int, Condition, SourceSpan]]:
@@ -104,7 +105,7 @@ def _interfere(behaviour: Behaviour, one: Value, other: Value) -> bool:
         elif step in behaviour.effects:
             if not step.head.endswith(" =") and touched & {v.identity for _, v in step.inputs()}:
                 return True
-        elif any(
+        elif step.head.endswith(("()", ".length")) and any(
             s == heads.OWNER and v.identity in touched and v.head != SELF for s, v in step.inputs()
         ):
             return True

@@ -30,7 +30,8 @@ _NODE_TYPES = {
     "skipped": "pass_statement empty_statement import_statement import_from_statement type"
     " import_declaration use_declaration package_clause type_annotation type_arguments"
     " type_parameters type_alias_declaration interface_declaration function_signature"
-    " mutable_specifier preproc_include export_clause future_import_statement",
+    " mutable_specifier preproc_include export_clause future_import_statement"
+    " method_signature abstract_method_signature property_signature ambient_declaration",
     "block": "block statement_block statement_list compound_statement body_statement then else do"
     " block_body constructor_body function_body statements sequence_expression comma_expression"
     " expression_statement parenthesized_expression parenthesized_statements else_clause"
@@ -295,7 +296,13 @@ class Translator:
             test, access, _ = callee.parts
             call = self._make("call", "", node, access, *terms)
             return self._make("if", "optional", node, test, call, None)
-        return self._optional(node, name, self._make("call", "", node, callee, *terms))
+        call = self._make("call", "", node, callee, *terms)
+        if callee.kind == "member" and b"\n" in self._source[callee.span.start : callee.span.end]:
+            # In a chain over several lines, each call is only its own part.
+            call = call._replace(
+                span=call.span._replace(start=callee.span.end - len(callee.name.encode()) - 1)
+            )
+        return self._optional(node, name, call)
 
     def _named(self, node: Node) -> Term:
         key, *_, value = _children(node) * 2
