@@ -147,7 +147,8 @@ def planted(root: Path, chance: random.Random) -> Iterator[tuple[str, str, int]]
     counts = Counter(name for name, _ in found)
     unique = [(name, file) for name, file in found if counts[name] == 1 and is_product(file)]
     for name, home in chance.sample(unique, len(unique)):
-        call = rf"^(?!\s*(?:#|//|/?\*|>>>|.*\b(?:def|fn|function) |func |\w[\w *]* \*?{name}))[^'\"`]*\b{name}\("
+        no_call = rf"\s*(?:#|//|/?\*|>>>|.*\b(?:def|fn|function) |func |\w[\w *]* \*?{name})"
+        call = rf"^(?!{no_call})[^'\"`]*\b{name}\("
         calls = [
             (file, number)
             for file, text in texts.items()

@@ -42,7 +42,7 @@ class LostNames:
 
     def _broken(self, mentions: list[NameMention]) -> list[BrokenName]:
         changes, query = self._changes, removal_query(mentions)
-        # A caller that was missed does not keep a name alive. A name that is newly used is another's.
+        # A caller that was missed does not keep a name alive. A newly used one is another's.
         written = (
             line
             for diff in changes.diffs

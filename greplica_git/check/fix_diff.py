@@ -29,7 +29,9 @@ class FixDiff:
 
     def __init__(self, diff: FileDiff, change: EditedFile, read: Read) -> None:
         self._diff, self.change, self._read = diff, change, read
-        sides = ((hunk, *map(_code, hunk.sides())) for hunk in diff.each_hunk())
+        sides = (
+            (hunk, _code(hunk.sides()[0]), _code(hunk.sides()[1])) for hunk in diff.each_hunk()
+        )
         self._hunks = [(hunk, old, new) for hunk, old, new in sides if old != new]
 
     def wrote(self, code: SourceSpan, line: bytes) -> bool:
@@ -64,7 +66,7 @@ class FixDiff:
             FileUnits(diff.path, self._read(diff.blob) or b""),
             FileUnits(diff.source, self._before),
         )
-        hunks = [hunk for hunk in diff.each_hunk()]
+        hunks = [*diff.each_hunk()]
         added = [at for hunk in hunks for at in range(hunk.new, hunk.new + hunk.new_count)]
         removed = [at for hunk in hunks for at in range(hunk.old, hunk.old + hunk.old_count)]
         return ChangedFile(after, before, added, removed)

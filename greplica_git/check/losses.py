@@ -3,17 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from greplica_git.check.fix_diff import FixDiff
 from greplica_git.code.logic.comparison import ChangeComparer, ChangedFile, UnitChange
 from greplica_git.code.logic.differences import Difference
 from greplica_git.code.logic.terms import SourceSpan
+from greplica_git.code.logic.units import FileUnits
+from greplica_git.code.workspace import Workspace
 from greplica_git.history.blame.file_blame import Owners
 from greplica_git.history.file_change import EditedFile
+from greplica_git.history.fix_tests import Read
+from greplica_git.store import call_db
 from greplica_git.store.index.blame_queries import CommitSummary
-from greplica_git.store.skips import SkipLog
 from greplica_git.text.layout import is_code
 from greplica_git.text.paths import is_source, is_test
 
@@ -67,7 +70,8 @@ class LossDetector:
         changes: list[EditedFile],
         earlier: Callable[[], Iterable[EditedFile]],
         blame: Blame,
-        skips: SkipLog,
+        read: Read,
+        ws: Workspace,
     ) -> None:
         self._suspects, self._earlier = suspects, earlier
         self._source = [
@@ -77,12 +81,12 @@ class LossDetector:
         self._adds_tests = any(len(each.added()) > len(each.removed()) for each in tests)
         files = {each: ChangedFile(*each.units, *each.changed_lines) for each in self._source}
         comparer, self._units = (
-            ChangeComparer([*files.values()]),
+            ChangeComparer([*files.values()], partial(_files_defining, ws, read)),
             dict[EditedFile, list[UnitChange]](),
         )
         for change in examined:
             self._units[change] = []
-            with skips.guard(change.path, "comparing its logic"):
+            with ws.skips.guard(change.path, "comparing its logic"):
                 self._units[change] = [*comparer.compare(files[change])]
         units = ((change, unit) for change, found in self._units.items() for unit in found)
         self._all = [_Located(d, unit, change) for change, unit in units for d in unit.differences]
@@ -225,7 +229,11 @@ class LossDetector:
             return self._is_reworked(unit, [])
         added = [each for each in added if not near.isdisjoint(each.code.lines)]
         if difference.kind == "altered" and difference.other:
-            added = [each for each in added if difference.other.contains(each.code)]
+            added = [
+                each
+                for each in added
+                if any(w in difference.other.text for w in each.words) or not each.words
+            ]
         # A plainer relative, such as `load` for `safe_load`, is no new idea.
         if any(
             new in old
@@ -288,6 +296,13 @@ class LossDetector:
         cut = {at for lines in cuts for at in lines}
         own = (at for at, owner in enumerate(self._owners[change]) if owner == commit)
         return any(at not in cut and is_code(change.old[at]) for at in own)
+
+
+def _files_defining(ws: Workspace, read: Read, name: str) -> Iterator[FileUnits]:
+    """Yield the source file that has a function of this name, if the code graph knows just one."""
+    with call_db.open_last_built(ws.store) as graph:
+        paths = {path for path, _ in graph.named(name) if is_source(path)} if graph else set()
+    yield from (FileUnits(path, read(path) or b"") for path in paths if len(paths) == 1)
 
 
 def _words(lines: Iterable[bytes]) -> list[bytes]:

@@ -1,4 +1,4 @@
-"""The definitions, exports and modules that a change takes away, and the code that still uses them."""
+"""The code that still uses a definition, an export or a module which a change takes away."""
 
 import re
 import sys
@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from greplica_git.check.sure_absence import MemberSearch, is_probe
+from greplica_git.code.calls.callers import unqualified
 from greplica_git.code.calls.file_kinds import family_of, is_wanted
 from greplica_git.code.calls.invalidation import broken_by_edit, broken_by_moves
 from greplica_git.code.calls.link_cache import LinkCache
@@ -18,7 +20,6 @@ from greplica_git.code.calls.links import (
 )
 from greplica_git.code.calls.resolvers.project_files import ProjectFiles
 from greplica_git.code.calls.resolvers.resolver import (
-    CLASSES,
     OUT,
     UNSURE,
     RouteResolver,
@@ -31,12 +32,8 @@ from greplica_git.history.change_set import ChangeSet
 from greplica_git.store.call_db import CodeGraphDb
 from greplica_git.text.layout import is_code
 from greplica_git.text.paths import role
-from greplica_git.code.calls.callers import unqualified
 
-# Code that expects a name to be missing.
-_PROBING = re.compile(r"\b(?:ImportError|ModuleNotFoundError|AttributeError|hasattr|typeof)\b|@ts-")
-# Methods that every object has, or that Rust derives.
-_INHERITED = r"__\w+__|toString|valueOf|equals|hashCode|clone|default|fmt|eq|from|into|to_string"
+_VERBS = {"import": "imports", "use": "uses"}
 
 
 class BrokenUse(NamedTuple):
@@ -58,6 +55,10 @@ class _EditedInterface(NamedTuple):
         return {
             name for name in (*defined, *old.names.keys() - new.names.keys()) if "~" not in name
         }
+
+    @property
+    def lost_words(self) -> set[str]:
+        return set(map(unqualified, self.lost))
 
 
 class _UnchangedProject(ProjectFiles):
@@ -96,6 +97,7 @@ class RemovedNames:
         )
         self._files = graph.blobs()
         self._resolver = resolvers(ProjectFiles(graph, self._files))
+        self._units = cache(lambda path: FileUnits(path, changes.after.read(path) or b""))
 
     def broken_uses(self) -> Iterator[BrokenUse]:
         edited, files = self._edited, self._files
@@ -148,46 +150,45 @@ class RemovedNames:
     def _judge(self, path: str, site: ReferenceSite) -> BrokenUse | None:
         family = family_of(path) or ""
         now, unchanged = self._resolver(family), self._unchanged.resolver(family)
-        owner, _, last = site.route.rpartition(" ")
-        name = last[1:].replace("\0", " ") if last[0] in ".@$" else site.name
-        if site.kind == "override" or last[0] not in ".@$/+":
+        holder, sign, name = _last_step(site)
+        if site.kind == "override" or not sign:
             return None
         found = now.run(path, site.route)
-        if found not in ((), OUT) and not (
-            family == "c" and UNSURE in found and self._lost_body(name)
-        ):
+        if found not in ((), OUT) and not (UNSURE in found and self._lost_body(name)):
             return None
-        route = self._former_binding(path, site, now) or site.route
+        route = self._former_binding(path, site) or site.route
         targets = unchanged.run(path, route)
-        homes = [file for value in targets for file in _files_of(value, unchanged)]
-        is_deleted = bool(homes) and self._files.keys().isdisjoint(homes)
         if not targets or (targets == found and route == site.route):
             return None
-        if last[0] == "@" or (owner and is_deleted and now.run(path, owner) in ((), OUT)):
-            # Its import stands for all the uses of a module that is gone.
-            if owner or site.kind != "import" or not is_deleted or name in sys.stdlib_module_names:
+        homes = [file for value in targets for file in _files_of(value, unchanged)]
+        if sign == "@":
+            is_gone = homes and self._files.keys().isdisjoint(homes) and site.kind == "import"
+            if not is_gone or name in sys.stdlib_module_names:
                 return None
             message = f"imports `{homes[0]}`, which this change removes"
-        elif (
-            holder := site.route.partition(f" .{name} ")[0]
-            if last[0] in "/+" and f" .{name} " in site.route
-            else owner * (last[0] == ".")
-        ) and not self._are_closed(now.run(path, holder), name, now):
-            return None
         else:
-            verb = {"import": "imports", "use": "uses"}.get(site.kind, "calls")
-            losers = [
-                file for file, edit in self._edited.items() if name in map(unqualified, edit.lost)
-            ]
-            holders = now.run(path, holder) if holder else ()
-            if not losers and any(each.kind != "module" for each in holders):
-                return None  # Only the way to its class has changed.
+            losers = [file for file, edit in self._edited.items() if name in edit.lost_words]
+            # With no holder to be found, it is a module that is gone, and its import is named.
+            owners = now.run(path, holder) if holder else ()
+            if holder and not self._surely_lack(owners, name, now, is_lost=bool(losers)):
+                return None
             home = next((file for file in (*homes, *losers) if file in losers), path)
-            message = f"{verb} `{name}`, which this change removes"
+            message = f"{_VERBS.get(site.kind, 'calls')} `{name}`, which this change removes"
             message += f" from `{home}`" * (home != path)
-        if self._is_provided(re.split("[./]", name)[-1]) or self._is_probe(path, site):
+        if self._is_provided(re.split("[./]", name)[-1]) or is_probe(self._units(path), site):
             return None
         return BrokenUse(path, site.line, name, message)
+
+    def _surely_lack(
+        self, owners: Values, name: str, resolver: RouteResolver, *, is_lost: bool
+    ) -> bool:
+        """Return whether these modules or classes have no such member. `is_lost`: one had it."""
+        if not owners or not (is_lost or all(owner.kind == "module" for owner in owners)):
+            return False
+        members = MemberSearch(
+            self._graph, resolver, name, may_inherit=not self._was_no_override(name)
+        )
+        return all(map(members.is_complete, owners))
 
     def _lost_body(self, name: str) -> bool:
         """Return whether a function of C's is gone, though its prototype was left behind."""
@@ -197,57 +198,24 @@ class RemovedNames:
             self._graph.symbols(file)[each] == "prototype" for file, each in self._graph.named(name)
         )
 
-    def _former_binding(self, path: str, site: ReferenceSite, resolver: RouteResolver) -> str:
-        """Return the route of a name that its file used to define or import, and now leaves free."""
-        family, old = family_of(path), self._earlier.get(path)
+    def _former_binding(self, path: str, site: ReferenceSite) -> str:
+        """Return the route of a name that its file defined or imported, and now leaves free."""
+        family, old = family_of(path) or "", self._earlier.get(path)
         if not old or site.route != f"${site.name}" or family not in ("python", "script", "rust"):
             return ""
-        routes = {
-            each.route for each in old.sites if each.name == site.name and each.kind != "method"
-        }
+        now, unchanged = self._resolver(family), self._unchanged.resolver(family)
+        routes = {s.route for s in old.sites if s.name == site.name and s.kind != "method"}
         routes |= {f"#{site.name}"} if site.name in old.surface.defs else set()
-        if site.route in routes or (
-            family == "python" and (resolver.stars(path, "") or resolver.run(path, site.route))
-        ):
+        is_supplied = family == "python" and (now.stars(path, "") or now.run(path, site.route))
+        if is_supplied or site.route in routes:
             return ""
-        # A script's import of a library's name may give way to a global.
-        restored = self._unchanged.resolver(family)
-        bound = (
-            r
-            for r in sorted(routes)
-            if r.endswith(site.name) and (family == "python" or restored.run(path, r) != OUT)
+        # Elsewhere, the import of a library's name may give way to a global.
+        own = (
+            each
+            for each in sorted(routes)
+            if family == "python" or unchanged.run(path, each) != OUT
         )
-        return next(bound, "")
-
-    def _are_closed(self, owners: Values, name: str, resolver: RouteResolver) -> bool:
-        return bool(owners) and all(self._is_closed(owner, name, resolver) for owner in owners)
-
-    def _is_closed(self, owner: RouteValue, name: str, resolver: RouteResolver) -> bool:
-        """Return whether all of a module's or a class's members are in sight."""
-        if owner.kind == "module":
-            files = resolver.files(owner)
-            starred = (
-                resolver.run(file, route) for file in files for route in resolver.stars(file, "")
-            )
-            is_open = any(not values or OUT[0] in values for values in starred)
-            return not (is_open or resolver.member(owner, "__getattr__"))
-        if owner.kind not in ("def", "instance"):
-            return False
-        if resolver.read_def(owner).kind not in (*CLASSES, "namespace"):  # A field or a variable.
-            held = resolver.follow(owner, "value")
-            return owner not in held and self._are_closed(held, name, resolver)
-        if re.fullmatch(_INHERITED, name):
-            return False
-        if resolver.member(owner, "__getattr__"):
-            return False
-        if not (_has_known_bases(owner, resolver, set()) or self._was_no_override(name)):
-            return False
-        # The object may be of a subclass that has it.
-        others = (
-            RouteValue("def", file, symbol.rpartition(".")[0])
-            for file, symbol in self._graph.named(name)
-        )
-        return not any(owner[1:3] in _ancestors(other, resolver) for other in others)
+        return next((route for route in own if route.endswith(site.name)), "")
 
     def _was_no_override(self, name: str) -> bool:
         """Return whether a method is private or was renamed, so that no unseen base has it."""
@@ -276,46 +244,18 @@ class RemovedNames:
                     return True
         return False
 
-    def _is_probe(self, path: str, site: ReferenceSite) -> bool:
-        """Return whether a use is inside code that is ready for it to fail."""
-        units = FileUnits(path, self._changes.after.read(path) or b"")
-        above = units.source.split(b"\n", site.line)[max(0, site.line - 2) : site.line]
-        around = [b"\n".join(above)]
-        for node in units.ancestors_at(site.line - 1, site.column):
-            if node.type in ("try_statement", "with_statement", "if_statement"):
-                heads = (
-                    part
-                    for part in node.named_children
-                    if part.type not in ("block", "statement_block")
-                )
-                around += ((part.text or b"").partition(b"\n")[0] for part in heads)
-        text = b"\n".join(around).decode(errors="replace")
-        return any(
-            found[0] not in ("typeof", "hasattr")
-            or re.match(rf"[ (][\w., '\"]*\b{re.escape(site.name)}\b", text[found.end() :])
-            for found in _PROBING.finditer(text)
-        )
-
 
 def _files_of(value: RouteValue, resolver: RouteResolver) -> list[str]:
-    return resolver.files(value) if value.kind == "module" else [value.path] * bool(value.path)
+    return [*resolver.files(value)] if value.kind == "module" else [value.path] * bool(value.path)
 
 
-def _has_known_bases(owner: RouteValue, resolver: RouteResolver, seen: set[RouteValue]) -> bool:
-    route = resolver.read_def(owner).bases
-    if not route or owner in seen:
-        return True
-    bases = resolver.bases(owner)
-    harmless = len(re.findall(r"[.$](?:object|ABC|Generic|Protocol)\b", route))
-    ours = [base for base in bases if base.kind in ("def", "instance")]
-    is_complete = len(ours) + harmless > route.count(" +")
-    return is_complete and all(_has_known_bases(base, resolver, seen | {owner}) for base in ours)
-
-
-def _ancestors(owner: RouteValue, resolver: RouteResolver) -> set[tuple[str, ...]]:
-    found, waiting = set[tuple[str, ...]](), [owner]
-    while waiting:
-        bases = [b for b in resolver.bases(waiting.pop()) if b.path and b[1:3] not in found]
-        found.update(base[1:3] for base in bases)
-        waiting += bases
-    return found
+def _last_step(site: ReferenceSite) -> tuple[str, str, str]:
+    """Return the route that a site's name is looked up in, the sign of that step, and the name."""
+    holder, _, last = site.route.rpartition(" ")
+    if last[0] in ".@$":
+        return holder * (last[0] == "."), last[0], last[1:].replace("\0", " ")
+    if last[0] not in "/+":
+        return "", "", site.name
+    # A bare name that may be a member of its class, as in Java.
+    holder, step, _ = site.route.partition(f" .{site.name} ")
+    return holder * bool(step), "." if step else "$", site.name

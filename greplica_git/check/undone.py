@@ -52,7 +52,7 @@ class FixGuard:
     def judge(
         self, changes: list[EditedFile], earlier: Callable[[], Iterable[EditedFile]] = tuple
     ) -> GuardVerdict:
-        """Return what became of the fixes and reverts. Code that `earlier` changes wrote is not lost."""
+        """Return what became of past fixes and reverts. Code in `earlier` changes is not lost."""
         source = [c for c in changes if is_source(c.old_path) and c.changed_lines != ([], [])]
         suspects = {change: self._suspects(change) for change in source}
         known = self._history.summaries(id for ids in suspects.values() for id in ids)
@@ -65,7 +65,9 @@ class FixGuard:
         from greplica_git.check.losses import LossDetector
 
         examined = [change for change, ids in suspects.items() if not ids.isdisjoint(fixes)]
-        detector = LossDetector(fixes, examined, changes, earlier, self._blame, self._ws.skips)
+        detector = LossDetector(
+            fixes, examined, changes, earlier, self._blame, self._read, self._ws
+        )
         losses = dict(self._losses(detector, fixes, examined))
         guarded = (id for id, fix in fixes.items() if fix.kind == "fix" and id not in losses)
         rewritten = {id: place for id in guarded if (place := detector.rewritten_at(id))}

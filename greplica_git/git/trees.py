@@ -156,7 +156,7 @@ def changes_since(
 
 
 def copy_made_by(repo: Repo, commit: str, paths: Collection[str]) -> BlobChange | None:
-    """Return the change by which a commit made one of these files as a copy of another, if it did."""
+    """Return the change by which a commit made one of these files as a copy, if it did."""
     endings = {f"*{splitext(path)[1]}" for path in paths}
     search = ("-r", "--find-copies-harder", "-C", "-l0", "--diff-filter=C", "--no-commit-id")
     try:

@@ -72,9 +72,7 @@ class ChangeSet:
         found = diffs.with_context(self.ws.repo, self._start, self.tip)
         new = (path for path in self.untracked if not is_generated(path))
         found += (diffs.of_new_file(path, self.after.read(path) or b"") for path in new)
-        return [
-            diff for diff in found if not (is_shared_memory(diff.path) or self._is_set_up(diff))
-        ]
+        return [d for d in found if not (is_shared_memory(d.path) or self._is_set_up(d))]
 
     @cached_property
     def reviewed_diffs(self) -> list[FileDiff]:
@@ -83,7 +81,7 @@ class ChangeSet:
 
     @cached_property
     def code_edits(self) -> list[EditedFile]:
-        """The source and test files that changed in more than spacing within a line, line by line."""
+        """The source and test files that changed in more than spacing within a line."""
         code = (c for c in self.files if {"source", "test"} & {role(c.path), role(c.source)})
         return [edited for edited in map(self.edited, code) if any(edited.changed_lines)]
 
@@ -91,31 +89,18 @@ class ChangeSet:
     def reviewed_paths(self) -> list[str]:
         """The paths of the files that really differ, but for generated ones."""
         files = (file for file in self.files if not is_generated(file.path))
-        return [
-            f.path
-            for f in files
-            if f.after or f.path != f.source or f.before[0] != self.after.blob(f.path)
-        ]
+        blobs = ((f, f.after or self.after.blob(f.path)) for f in files)
+        return [f.path for f, blob in blobs if (f.source, f.before[0]) != (f.path, blob)]
 
     @cached_property
     def alters_interfaces(self) -> bool:
-        """Whether a file goes, or code changes outside functions' bodies, as a name or a parameter."""
-        if any(
-            f.before[0] and (f.path != f.source or not self.after.version(f.path))
-            for f in self.files
-        ):
+        """Whether a file goes, or code changes outside functions' bodies, as a name would."""
+        earlier = (file for file in self.files if file.before[0])
+        if any(file.path != file.source or not self.after.version(file.path) for file in earlier):
             return True
-        for change in filter(lambda change: change.before, self.code_edits):
-            (old, new), (removed, added) = change.units, change.changed_lines
+        for change in self.code_edits:
             with self.ws.skips.guard(change.path, "finding what it edits"):
-                openings = (
-                    unit
-                    for at in added
-                    if (unit := new.at(at)) and unit.name and not new.is_in_body(at)
-                )
-                if not all(map(old.is_in_body, removed)) or any(
-                    old.named(unit.name) for unit in openings
-                ):
+                if change.before and change.alters_definitions():
                     return True
         return False
 

@@ -86,6 +86,14 @@ class EditedFile:
 
         return FileUnits(self.old_path, self.before), FileUnits(self.path, self.after)
 
+    def alters_definitions(self) -> bool:
+        """Return whether a line outside any function's body goes, or a signature gains one."""
+        (old, new), (removed, added) = self.units, self.changed_lines
+        opened = new.all_at(at for at in added if not new.is_in_body(at))
+        return not all(map(old.is_in_body, removed)) or any(
+            u.name and old.named(u.name) for u in opened
+        )
+
     def disturbed_lines(self) -> list[int]:
         """Return the old lines that are changed, or that a moved line has jumped over."""
         found = set(self.changed_lines[0])

@@ -159,7 +159,7 @@ def _likeliest(paths: Iterable[str], fixes: int) -> list[str]:
 
 
 class EditedTests:
-    """The changed files that may hold tests, compared once for all the fixes that they came with."""
+    """The changed files that may hold tests, compared once for all fixes."""
 
     def __init__(self, ws: Workspace, changes: list[EditedFile]) -> None:
         self._ws = ws

@@ -69,7 +69,7 @@ class BlameRecorder:
         return (self._lines if is_traced else self._earlier_lines).pop(commit, {})
 
     def finish(self) -> None:
-        """Add the blame to the results, and mark the fixes that only a merge or a changelog names."""
+        """Add the blame to the results, and mark the fixes that only a merge or changelog names."""
         self._mined.lines, self._mined.retraced = self._blame, self._afresh
         self._mark_branch_fixes([*self._branches(), *self._mined.merged])
         mark_announced_fixes(self._mined)

@@ -43,7 +43,7 @@ def mark_announced_fixes(mined: MinedResults) -> None:
 
 
 def _by_number(mined: MinedResults, notices: dict[str, str]) -> Iterator[tuple[str, str]]:
-    """Yield the commits of each pull request that a notice names, and those that close its issue."""
+    """Yield the commits of each pull request that a notice names, or that close its issue."""
     repo, numbers = mined.tree.repo, [key for key in notices if key.startswith("#")]
     searches = ("--fixed-strings", *(f"--grep={number}" for number in numbers))
     found = commits.rev_list(repo, [mined.tree.head or "HEAD"], *searches) if numbers else []

@@ -12,7 +12,7 @@ from greplica_git.code.logic.terms import SourceSpan
 DONE, RETURNED, RAISED, TESTED, FINALLY = "(do)", "(return)", "(raise)", "(test)", "(finally)"
 ITEMS, ELEMENT, CARRIED, CALLBACK = "(items)", "(each)", "(carried)", "(function)"
 STOPPED, MESSAGE, TYPED = "(break)", '"(message)', "(declare)"
-CAPTURED, EITHER = "(closure)", "(either)"
+CAPTURED, EITHER, TRIED = "(closure)", "(either)", "(try)"
 OWNER = "of"  # The slot of what a method is called on, or a member is read from.
 
 
@@ -32,7 +32,7 @@ class Value:
     is_constant: bool = False
     ran: Condition = NEVER  # When it is worked out.
     calls: tuple[SourceSpan, ...] = ()  # Those through which its helper was reached.
-    local: str = ""  # For what a loop carries over: the variable, which alone tells two apart.
+    local: str = ""  # What alone tells it from its like: the variable that a loop carries over.
     appended: "list[Operand]" = field(default_factory=list)  # For a list: what was added later.
 
     @cached_property

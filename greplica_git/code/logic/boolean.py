@@ -89,10 +89,6 @@ class BooleanSpace:
             condition = self.either(self.given(condition, variable, b) for b in (False, True))
         return condition
 
-    def certain(self, condition: Condition, free: Collection[int]) -> Condition:
-        """Return where a condition holds for all values of the `free` variables."""
-        return self.negate(self.possible(self.negate(condition), free))
-
     def _node(self, variable: int, low: Condition, high: Condition) -> Condition:
         if low == high:
             return low

@@ -16,7 +16,7 @@ _NEVER_NOTHING = ("+", "-", "min()", "max()", "record", "tuple", heads.ITEMS, ".
 _MAX_COMBINATIONS = 16
 
 
-class TestRecorder:
+class ConditionBuilder:
     """Turns values into conditions, and records in a behaviour each test that this takes."""
 
     def __init__(self, machine: SymbolicMachine, language: str) -> None:
@@ -163,7 +163,7 @@ def _ruled_out_by(one: BranchTest, other: BranchTest) -> Iterator[bool]:
         ):
             yield bound >= other_bound
     elif kinds[0] == kinds[1]:
-        yield from [True] * (kinds[0] in ("==", "starts", "ends", "instance", "throws"))
+        yield from [True] * (kinds[0] in ("==", "starts", "ends", "instance"))
     elif kinds[0] == "==" and value.head in _NOTHING and kinds[1] != "in":
         yield True
     elif kinds[1] in ("truthy", "present", "nonempty") and kinds[0] not in ("in", "<", "present"):

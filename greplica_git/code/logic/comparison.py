@@ -8,15 +8,18 @@ from typing import NamedTuple
 
 from greplica_git.code.logic.behaviour import SharedLogic
 from greplica_git.code.logic.boolean import TooComplex
-from greplica_git.code.logic.condition_differences import TestComparison
+from greplica_git.code.logic.condition_differences import ConditionComparison
 from greplica_git.code.logic.differences import Difference, StepComparison
 from greplica_git.code.logic.evaluation import Evaluator
+from greplica_git.code.logic.idioms import is_standard
 from greplica_git.code.logic.order_differences import find_reordered
 from greplica_git.code.logic.terms import UNDEFINED, SourceSpan, Term, names_in, parameter_names
 from greplica_git.code.logic.units import CodeUnit, FileUnits
-from greplica_git.code.logic.idioms import is_standard
 
 _WORD = re.compile(r"[\w$#]+")
+
+# The files that a change leaves alone, and that may define a function of some name.
+Elsewhere = Callable[[str], Iterable[FileUnits]]
 
 
 class ChangedFile(NamedTuple):
@@ -33,171 +36,137 @@ class UnitChange(NamedTuple):
 
     name: str
     differences: list[Difference]
-    is_deleted: bool
     spans: list[SourceSpan]  # All that was compared, in both versions.
+    is_deleted: bool = False
     lost_parameters: frozenset[str] = frozenset()
+
+
+class _UnitVersion(NamedTuple):
+    file: FileUnits
+    term: Term
 
 
 class ChangeComparer:
     """Compares the units of one change, following code into and out of any of its files."""
 
-    def __init__(self, files: list[ChangedFile]) -> None:
-        self._files = files
-        self._named: Callable[[FileUnits, str], list[CodeUnit]] = cache(FileUnits.named)
+    def __init__(self, files: list[ChangedFile], elsewhere: Elsewhere = lambda name: ()) -> None:
+        self._files, self._elsewhere = files, elsewhere
 
     def compare(self, file: ChangedFile) -> Iterator[UnitChange]:
         """Yield the change to each unit of a file that has an edited line."""
         old, new = file.old, file.new
-        if not old.root or not (new.root or not new.source):
-            yield self._by_lines(file, file.old_lines, file.new_lines)
+        if not old.root or (new.source and not new.root):
+            yield self._by_lines(file, file.old_lines)
             return
-        edited, written = _units_at(old, file.old_lines), _units_at(new, file.new_lines)
-        for unit in written:
-            earlier = unit.name and self._namesake(unit, new, old)
-            edited += [earlier] if earlier and earlier not in edited else []
-        changes, followed = [], list[SourceSpan]()
-        for unit in filter(lambda unit: unit.name, edited):
-            changes.append((unit, change := self._compare_unit(file, unit)))
-            followed += () if change.is_deleted else (s for s in change.spans if s != unit.span)
-        loose = [
-            _block(side, [u for u in units if not u.name])
-            for side, units in ((old, edited), (new, written))
-        ]
-        if loose[0].parts or loose[1].parts:
-            try:
-                change = self._compare_terms("", file, loose[0], new, loose[1])
-            except (TooComplex, RecursionError):
-                change = UnitChange("", [], False, [])
-            yield change
-            followed += change.spans
-        for unit, change in changes:
+        edited, written = old.all_at(file.old_lines), new.all_at(file.new_lines)
+        earlier = (_namesake(unit, new, old) for unit in written if unit.name)
+        named = [unit for unit in dict.fromkeys((*edited, *earlier)) if unit and unit.name]
+        changes = [self._compare_unit(file, unit) for unit in named]
+        statements = _statements(old, edited), _statements(new, written)
+        if any(side.term.parts for side in statements):
+            changes.append(self._compare_or_skim("", file, *statements))
+        followed = [span for change in changes if not change.is_deleted for span in change.spans]
+        for change in changes:
             # A helper that is gone has been judged as a part of its callers.
-            if not (change.is_deleted and any(map(unit.span.contains, followed))):
+            if not (change.is_deleted and change.spans[0] in followed):
                 yield change
 
     def _compare_unit(self, file: ChangedFile, unit: CodeUnit) -> UnitChange:
         home, now = self._successor(file, unit) or (file.new, None)
-        try:
-            if now and now.node.has_error and not unit.node.has_error:
-                return UnitChange(unit.name, [], False, [])  # It is halfway through being written.
-            after = home.term(now) if now else _block(home, [])
-            change = self._compare_terms(unit.name, file, file.old.term(unit), home, after)
-        except (TooComplex, RecursionError):
-            within = unit.span.lines
-            change = self._by_lines(
-                file, [at for at in file.old_lines if at in within], file.new_lines
-            )
-        return change._replace(is_deleted=not now)
+        if now and now.node.has_error and not unit.node.has_error:
+            return UnitChange(unit.name, [], [])  # It is halfway through being written.
+        before = _UnitVersion(file.old, file.old.term(unit))
+        after = _UnitVersion(home, home.term(now)) if now else _statements(home, [])
+        return self._compare_or_skim(unit.name, file, before, after)._replace(is_deleted=not now)
 
-    def _by_lines(self, file: ChangedFile, old: list[int], new: list[int]) -> UnitChange:
-        return self._compare_terms(
-            "", file, file.old.lines_term(old), file.new, file.new.lines_term(new)
+    def _compare_or_skim(
+        self, name: str, file: ChangedFile, before: _UnitVersion, after: _UnitVersion
+    ) -> UnitChange:
+        try:
+            return self._compare(name, before, after)
+        except (TooComplex, RecursionError):
+            spans = _spans(before.term)
+            within = {at for span in spans for at in span.lines}
+            found = self._by_lines(file, [at for at in file.old_lines if at in within])
+            return found._replace(name=name, spans=spans + _spans(after.term))
+
+    def _by_lines(self, file: ChangedFile, old_lines: list[int]) -> UnitChange:
+        before = _UnitVersion(file.old, file.old.lines_term(old_lines))
+        return self._compare(
+            "", before, _UnitVersion(file.new, file.new.lines_term(file.new_lines))
         )
 
-    def _compare_terms(
-        self, name: str, file: ChangedFile, before: Term, home: FileUnits, after: Term
-    ) -> UnitChange:
-        logic, old_words = SharedLogic(), names_in(before)
+    def _compare(self, name: str, before: _UnitVersion, after: _UnitVersion) -> UnitChange:
+        logic, used, uses = SharedLogic(), names_in(before.term), names_in(after.term)
+        olds, news = [file.old for file in self._files], [file.new for file in self._files]
 
         def old_helper(name: str, is_member: bool) -> Term | None:
             """Follow what the change took away. What stays is judged on its own."""
-            if name in new_words:
-                return None
-            found = self._find(name, file.old, "old", before)
-            is_local = found and before.span.contains(found.span)
-            return (
-                found if is_local or (found and not self._find(name, home, "new", after)) else None
-            )
+            found = None if name in uses else _definition(name, before, olds)
+            is_local = found and before.term.span.contains(found.span)
+            return found if is_local or (found and not _definition(name, after, news)) else None
 
         def new_helper(name: str, is_member: bool) -> Term | None:
-            """Follow what the unit did not use before. Another's `get` or `add` is not ours."""
-            is_known = name in old_words or (is_member and is_standard(name))
-            return None if is_known else self._find(name, home, "new", after)
+            """Follow what the unit did not use before. Another object's `get` is not ours."""
+            if name in used or (is_member and is_standard(name)):
+                return None
+            far = () if is_standard(name) else self._elsewhere(name)
+            return _definition(name, after, chain(news, far))
 
-        new_words = names_in(after)
-        old = Evaluator(logic, cache(old_helper), file.old.language).run(before, {})
-        old_words |= {
+        old = Evaluator(logic, cache(old_helper), before.file.language).run(before.term, {})
+        # What those helpers called, and is still there, is followed on neither side.
+        called = {word for span in old.inlined for word in _WORD.findall(span.text)}
+        used |= {
             word
-            for span in old.inlined
-            for word in _WORD.findall(span.text)
-            if self._stays(word, file, home)
+            for word in called - used
+            if _definition(word, after, ()) and _definition(word, before, ())
         }
-        new = Evaluator(logic, cache(new_helper), home.language).run(after, _renamed(before, after))
-        own = (
-            part.span
-            for term in (before, after)
-            for part in (term.parts if term.kind == "block" else [term])
-        )
+        renamed, lost = _parameter_changes(before.term, after.term)
+        new = Evaluator(logic, cache(new_helper), after.file.language).run(after.term, renamed)
         steps = StepComparison(old, new)
+        conditions = ConditionComparison(logic, steps)
         found = chain(
-            steps.differences(),
-            TestComparison(logic, steps).differences(),
-            find_reordered(logic, old, new),
+            steps.differences(), conditions.differences(), find_reordered(logic, old, new)
         )
-        return UnitChange(
-            name,
-            [*dict.fromkeys(found)],
-            False,
-            [*own, *old.inlined, *new.inlined],
-            _lost_parameters(before, after),
-        )
-
-    def _stays(self, name: str, file: ChangedFile, home: FileUnits) -> bool:
-        return name.encode() in home.source and bool(
-            self._named(file.old, name) and self._named(home, name)
-        )
-
-    def _find(self, name: str, near: FileUnits, side: str, user: Term) -> Term | None:
-        """Return the definition of a name in one side of the change, trying `near` first."""
-        others = (getattr(file, side) for file in self._files)
-        for units in (near, *(each for each in others if each is not near)):
-            found = self._named(units, name) if name.encode() in units.source else []
-            if seen := [
-                unit
-                for unit in found
-                if not unit.scope or unit.scope.contains(user.span) or user.span.contains(unit.span)
-            ]:
-                term = units.term(seen[-1])
-                return None if term[:2] == ("constant", UNDEFINED) else term  # Only declared.
-        return None
-
-    def _namesake(self, unit: CodeUnit, home: FileUnits, other: FileUnits) -> CodeUnit | None:
-        """Return the unit of the same name and owner in another version, or the likest of several."""
-        found = [each for each in self._named(other, unit.name) if each.owner == unit.owner]
-        if len(found) < len(
-            own := [u for u in self._named(home, unit.name) if u.owner == unit.owner]
-        ):
-            found = [each for each in found if _likest(each, own) == unit]
-        return _likest(unit, found)
+        spans = [*_spans(before.term), *_spans(after.term), *old.inlined, *new.inlined]
+        return UnitChange(name, [*dict.fromkeys(found)], spans, lost_parameters=lost)
 
     def _successor(self, file: ChangedFile, unit: CodeUnit) -> tuple[FileUnits, CodeUnit] | None:
         """Return what a unit became: its namesake here, or else one that the change wrote."""
-        if found := self._namesake(unit, file.old, file.new):
+        if found := _namesake(unit, file.old, file.new):
             return file.new, found
-        words, best = set(_WORD.findall(unit.span.text)), []
-        for other in self._files:
-            written = other.new.words_at(other.new_lines)
-            if unit.name in written or 2 * len(words & written) > len(words):
-                for each in _units_at(other.new, other.new_lines):
-                    if each.name and not self._namesake(each, other.new, other.old):
-                        best.append(
-                            (each.name == unit.name, _likeness(unit, each), other.new, each)
-                        )
-        is_named, likeness, *found_ = max(
-            best, key=lambda row: row[:2], default=(False, 0, None, None)
+        words, written = set(_WORD.findall(unit.span.text)), list[tuple[FileUnits, CodeUnit]]()
+        for old, new, _, lines in self._files:
+            added = set(_WORD.findall(new.text_of_lines(lines)))
+            if unit.name in added or 2 * len(words & added) > len(words):
+                written += (
+                    (new, u) for u in new.all_at(lines) if u.name and not _namesake(u, new, old)
+                )
+        alike = [
+            pair for pair in written if pair[1].name == unit.name or _likeness(unit, pair[1]) > 0.5
+        ]
+        return max(
+            alike, key=lambda p: (p[1].name == unit.name, _likeness(unit, p[1])), default=None
         )
-        return (found_[0], found_[1]) if is_named or likeness > 0.5 else None
 
 
-def _units_at(units: FileUnits, lines: Iterable[int]) -> list[CodeUnit]:
-    return list({unit.span.start: unit for unit in map(units.at, lines) if unit}.values())
+def _definition(name: str, user: _UnitVersion, others: Iterable[FileUnits]) -> Term | None:
+    """Return the function or constant that a unit means by a name: in its own file, or another."""
+    span = user.term.span
+    for file in chain([user.file], others):
+        for unit in reversed(file.named(name)):
+            if not unit.scope or unit.scope.contains(span) or span.contains(unit.span):
+                term = file.term(unit)
+                return None if term[:2] == ("constant", UNDEFINED) else term  # Only declared.
+    return None
 
 
-def _block(units: FileUnits, statements: list[CodeUnit]) -> Term:
-    whole = [unit for unit in statements if not unit.node.has_error]
-    return Term(
-        "block", "", tuple(map(units.term, whole)), SourceSpan(units.path, units.source, 0, 0)
-    )
+def _namesake(unit: CodeUnit, home: FileUnits, other: FileUnits) -> CodeUnit | None:
+    """Return the unit of the same name and owner in another version, or the likest of several."""
+    own, found = ([u for u in f.named(unit.name) if u.owner == unit.owner] for f in (home, other))
+    if len(found) < len(own):
+        found = [each for each in found if _likest(each, own) == unit]
+    return _likest(unit, found)
 
 
 def _likeness(one: CodeUnit, other: CodeUnit) -> float:
@@ -213,17 +182,23 @@ def _likest(unit: CodeUnit, others: list[CodeUnit]) -> CodeUnit | None:
     return max(others, key=rank) if others[1:] else next(iter(others), None)
 
 
-def _renamed(before: Term, after: Term) -> dict[str, str]:
-    """Map each renamed parameter to its old name."""
+def _statements(file: FileUnits, units: list[CodeUnit]) -> _UnitVersion:
+    """Return the units that have no name as one block."""
+    parts = (file.term(unit) for unit in units if not (unit.name or unit.node.has_error))
+    return _UnitVersion(
+        file, Term("block", "", (*parts,), SourceSpan(file.path, file.source, 0, 0))
+    )
+
+
+def _spans(term: Term) -> list[SourceSpan]:
+    return [term.span] if term.span.end else [part.span for part in term.parts]
+
+
+def _parameter_changes(before: Term, after: Term) -> tuple[dict[str, str], frozenset[str]]:
+    """Return the old name of each renamed parameter, and the parameters that are gone."""
     if (before.kind, after.kind) != ("function", "function"):
-        return {}
+        return {}, frozenset()
     old, new = parameter_names(before), parameter_names(after)
     pairs = zip(new, old, strict=False)
-    return {now: was for now, was in pairs if now not in old and was not in new}
-
-
-def _lost_parameters(before: Term, after: Term) -> frozenset[str]:
-    if (before.kind, after.kind) != ("function", "function"):
-        return frozenset()
-    kept = {*parameter_names(after), *_renamed(before, after).values()}
-    return frozenset(parameter_names(before)) - kept
+    renamed = {now: was for now, was in pairs if now not in old and was not in new}
+    return renamed, frozenset(old).difference(new, renamed.values())

@@ -84,7 +84,9 @@ class StepComparison:
         asides = all_inputs(filter(self.is_novel, self.new.effects))
         for key, site in self._arrivals:
             idea = frozenset(filter(None, [self._idea_in(key, site)]))
-            yield Difference("added", site.given, words=idea, is_effect=site.value in asides)
+            yield Difference(
+                "added", (*site.calls, site.given)[0], words=idea, is_effect=site.value in asides
+            )
 
     # What is new, and what is gone
 

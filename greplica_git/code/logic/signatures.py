@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from greplica_git.code.logic.translation import field, is_function, text_of
+from greplica_git.code.logic.node_kinds import field, kind_of, text_of
 from greplica_git.text.counts import counted
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Signature(NamedTuple):
     decorators: tuple[str, ...] = ()  # Another one may give it other parameters.
 
     def misfit(self, call: CallShape, bound: int) -> str:
-        """Return why a call does not fit, or "". `bound` arguments are given without being written."""
+        """Return why a call does not fit, or "". It gives `bound` arguments unwritten."""
         count = call.positional + bound
         filled = self.positional[:count]
         if count > len(self.positional) and not self.takes_more:
@@ -48,8 +48,8 @@ class Signature(NamedTuple):
 
 def signature_of(unit: CodeUnit, language: str) -> Signature | None:
     """Return a function's parameters, or None if they cannot be known."""
-    function = unit.node if is_function(unit.node) else field(unit.node, "value", "right")
-    if not (function and is_function(function)) or function.has_error:
+    function = unit.node if kind_of(unit.node) == "function" else field(unit.node, "value", "right")
+    if not (function and kind_of(function) == "function") or function.has_error:
         return None
     listed = field(function, "parameters", "parameter")
     parameters = [each for each in listed.named_children if not each.is_extra] if listed else []
@@ -139,5 +139,6 @@ def _script(unit: CodeUnit, function: Node, parameters: list[Node], *, is_typed:
 def _expects_nothing(name: str, body: str, comment: str) -> bool:
     """Return whether a function of JavaScript's is ready for a parameter to be left out."""
     word = rf"(?<![\w.$]){re.escape(name)}(?![\w$])"
-    tested = rf"(?:!|typeof |\.\.\.|if ?\(|&& |\|\| ){word}(?!\.)|{word} ?(?:\?|&&|\|\||[!=]==? ?(?:null|undefined|true|false))"
+    tested = rf"(?:!|typeof |\.\.\.|if ?\(|&& |\|\| ){word}(?!\.)"
+    tested += rf"|{word} ?(?:\?|&&|\|\||[!=]==? ?(?:null|undefined|true|false))"
     return bool(re.search(tested, body)) or f"[{name}" in comment

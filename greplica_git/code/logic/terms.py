@@ -7,7 +7,7 @@
 | `call` | | What is called, then the arguments |
 | `named` | The keyword or key | Its value |
 | `operation` | The operator, or `list`, `tuple`, `record`, `text` and the like | The operands |
-| `compare` | `==`, `<`, `in`, `instance` or `present`, which is the test that `?.` makes | The operands |
+| `compare` | `==`, `<`, `in`, `instance`, `starts`, `ends`, or `present` for `?.` | The operands |
 | `not`, `and`, `or`, `block` | | The operands or statements |
 | `assign` | `local`, if it declares its names | Target, value |
 | `if` | | Condition, then, else |

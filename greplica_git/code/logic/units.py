@@ -8,12 +8,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.code import syntax
-from greplica_git.code.logic import translation
+from greplica_git.code.logic.node_kinds import declared_name, field, kind_of, target_of, text_of
 from greplica_git.code.logic.terms import SourceSpan, Term
-from greplica_git.code.logic.translation import declared_name, field, target_of, text_of
 from greplica_git.code.syntax import grammars, quirks
 from greplica_git.text.layout import is_code, unspaced
 
@@ -44,7 +44,8 @@ class FileUnits:
     def __init__(self, path: str, data: bytes) -> None:
         self.path, self.source = path, syntax.clean(data)
         self.language = grammars.language_name(path, self.source) or ""
-        self._translator = translation.Translator(path, self.source, self.language)
+        self._by_line: dict[int, CodeUnit | None] = {}
+        self._by_name: dict[str, list[CodeUnit]] = {}
 
     @cached_property
     def root(self) -> Node | None:
@@ -55,42 +56,30 @@ class FileUnits:
             code = language.prepare(self.source) if language.prepare else self.source
             if not (root := grammars.syntax_tree(language, code + b"\n")).has_error:
                 return root
-        tree = syntax.parse(self.path, self.source).code_tree()
+        tree = syntax.parse(self.path, self.source).code_tree()  # This gets past errors.
         return tree.root if tree else None
 
     def at(self, line: int) -> CodeUnit | None:
-        """Return the innermost unit that holds a line's first word. Lines count from 0."""
-        text = self._lines[line] if line < len(self._lines) else b""
-        if not (self.root and (word := re.search(rb"\w", text) or re.search(rb"\S", text))):
-            return None
-        point = line, word.start()
-        chain = self._ancestors(self.root.descendant_for_point_range(point, (line, word.end())))
-        if any(node.is_extra for node in chain):
-            return None
-        # The line that opens a definition may start with `export const`.
-        opening = self.root.descendant_for_point_range(*[(line, len(text.rstrip()) - 1)] * 2)
-        opened = [
-            unit for unit in self._units(self._ancestors(opening)) if unit.span.lines[0] == line
-        ]
-        if found := opened[:1] or [*self._units(chain)][-1:]:
-            return found[0]
-        statement = next((node for node in chain[1:] if not _CONTAINER.search(node.type)), None)
-        return self._unit("", "", statement) if statement and statement.child_count else None
+        """Return the unit that a line, counted from 0, opens, or else the innermost around it."""
+        if line not in self._by_line:
+            self._by_line[line] = self._find_at(line)
+        return self._by_line[line]
+
+    def all_at(self, lines: Iterable[int]) -> list[CodeUnit]:
+        return [*dict.fromkeys(filter(None, map(self.at, lines)))]
 
     def named(self, name: str) -> list[CodeUnit]:
         """Return the functions and constants of this name, in the order of the file."""
-        found: dict[int, CodeUnit] = {}
-        for match in re.finditer(rb"%b(?![\w$])" % re.escape(name.encode()), self.source):
-            label = self.root and self.root.descendant_for_byte_range(*match.span())
-            if label and label.start_byte == match.start() and _may_be_label(label):
-                for unit in self._units(self._ancestors(label)):
-                    found |= {unit.span.start: unit} if unit.name == name else {}
-        return list(found.values())
+        if name not in self._by_name:
+            found = (unit for chain in self._mentions(name) for unit in self._units(chain))
+            self._by_name[name] = [*dict.fromkeys(unit for unit in found if unit.name == name)]
+        return self._by_name[name]
 
     def ancestors_at(self, line: int, column: int) -> list[Node]:
-        """Return the nodes from the root down to the token that starts at a place."""
+        """Return the nodes from the root down to the token at a place."""
+        root = self.root
         return self._ancestors(
-            self.root and self.root.descendant_for_point_range((line, column), (line, column + 1))
+            root and root.descendant_for_point_range((line, column), (line, column + 1))
         )
 
     def is_in_body(self, line: int) -> bool:
@@ -98,39 +87,66 @@ class FileUnits:
         if not (unit := self.at(line)):
             return bool(self.root) and not is_code(self._lines[line])
         body = field(unit.node, "body") or field(field(unit.node, "value", "right"), "body")
-        opening = body and (body.prev_sibling or body).end_point.row
-        return bool(unit.name) and opening is not None and line > opening
+        return bool(unit.name and body and line > (body.prev_sibling or body).end_point.row)
 
     def term(self, unit: CodeUnit) -> Term:
         """Return a function's term, a constant's value, or a statement."""
-        term = self._translator.term(unit.node)
+        from greplica_git.code.logic.translation import Translator
+
+        try:
+            term = Translator(self.path, self.source, self.language).term(unit.node)
+        except RecursionError:
+            return self.lines_term(unit.span.lines)._replace(span=unit.span)
         return term.parts[-1] if unit.name and term.kind in ("assign", "named") else term
 
-    def words_at(self, lines: Iterable[int]) -> set[str]:
-        text = b" ".join(self._lines[at] for at in lines).decode(errors="replace")
-        return set(re.findall(r"[\w$#]+", text))
+    def text_of_lines(self, lines: Iterable[int]) -> str:
+        return b"\n".join(self._lines[at] for at in lines).decode(errors="replace")
 
     def lines_term(self, lines: Iterable[int]) -> Term:
-        """Return some lines as so many unknown steps, for code that has no syntax tree."""
-        steps = []
-        for at in lines:
-            if is_code(text := self._lines[at]):
-                start = sum(map(len, self._lines[:at])) + at
-                span = SourceSpan(self.path, self.source, start, start + len(text))
-                words = (
-                    Term("constant", word.decode(), (), span) for word in re.findall(rb"\w+", text)
-                )
-                steps.append(
-                    Term("operation", unspaced(text).decode(errors="replace"), (*words,), span)
-                )
-        return Term("block", "", tuple(steps), SourceSpan(self.path, self.source, 0, 0))
+        """Return some lines as so many unknown steps on their words, where syntax is no help."""
+        starts, steps = [*accumulate((len(line) + 1 for line in self._lines), initial=0)], []
+        for at in (at for at in lines if is_code(self._lines[at])):
+            span = SourceSpan(self.path, self.source, starts[at], starts[at + 1] - 1)
+            words = (Term("constant", word, (), span) for word in re.findall(r"\w+", span.text))
+            head = unspaced(self._lines[at]).decode(errors="replace")
+            steps.append(Term("operation", f"line {head};", (*words,), span))
+        return Term("block", "", (*steps,), SourceSpan(self.path, self.source, 0, 0))
 
     @cached_property
     def _lines(self) -> list[bytes]:
         return self.source.split(b"\n")
 
+    def _find_at(self, line: int) -> CodeUnit | None:
+        text = self._lines[line] if line < len(self._lines) else b""
+        if not (word := re.search(rb"\w", text) or re.search(rb"\S", text)):
+            return None
+        chain = self.ancestors_at(line, word.start())
+        if any(node.is_extra and not node.is_error for node in chain):
+            return None
+        # The line that opens a definition may start with `export const`, so look from its end.
+        ending = self._units(self.ancestors_at(line, len(text.rstrip()) - 1))
+        opened = [unit for unit in ending if unit.node.start_point.row == line]
+        if found := opened[:1] or [*self._units(chain)][-1:]:
+            return found[0]
+        statement = next((node for node in chain[1:] if not _CONTAINER.search(node.type)), None)
+        return (
+            CodeUnit("", "", statement, self._span(statement))
+            if statement and statement.child_count
+            else None
+        )
+
+    def _mentions(self, name: str) -> Iterator[list[Node]]:
+        """Yield the ancestors of each token that is this name and may be defining it."""
+        word = re.escape(name.encode())
+        # It is followed by parameters, a type or a value, or ends its line.
+        for match in re.finditer(
+            rb"%b(?<![\w$]%b)(?=[ \t]*(?:[(<:=\n]|\[\w|\w+ =)| [^\n]*=)" % (word, word), self.source
+        ):
+            label = self.root and self.root.descendant_for_byte_range(*match.span())
+            if label and label.parent and not re.search("call|argument|binary", label.parent.type):
+                yield self._ancestors(label)
+
     def _ancestors(self, node: Node | None) -> list[Node]:
-        """Return the nodes from the root down to this one."""
         chain = [self.root] if self.root and node else []
         while node and chain[-1] != node and (child := chain[-1].child_with_descendant(node)):
             chain.append(child)
@@ -140,45 +156,45 @@ class FileUnits:
         """Yield the named units among some ancestors, the outermost first."""
         owners, scope = list[str](), None
         for node in chain:
-            label, value = _label(node), field(node, "value", "right")
-            names_function = translation.is_function(
-                value.named_children[0] if value and value.type == "expression_list" else value
-            )
-            is_constant = translation.is_assignment(node) and not scope
-            if label and (found := _NAME.search(text_of(label))):
-                if translation.is_function(node) or names_function or is_constant:
-                    receiver = field(next(iter(_receivers(node)), None), "type")
-                    owner = ".".join([*owners, text_of(receiver).lstrip("*")]).strip(".")
-                    yield self._unit(found[0], owner, node)._replace(scope=scope)
-                owners += [found[0]] * (not scope or translation.is_function(node))
-            scope = self._unit("", "", node).span if translation.is_function(node) else scope
+            is_function = kind_of(node) == "function"
+            if found := _NAME.search(text_of(_label(node))):
+                if (
+                    is_function
+                    or _holds_function(node)
+                    or (kind_of(node) == "assignment" and not scope)
+                ):
+                    owner = ".".join(filter(None, [*owners, _receiver(node)]))
+                    yield CodeUnit(found[0], owner, node, self._span(node), scope)
+                owners += [found[0]] * (is_function or not scope)
+            scope = self._span(node) if is_function else scope
 
-    def _unit(self, name: str, owner: str, node: Node) -> CodeUnit:
-        span = SourceSpan(self.path, self.source, node.start_byte, node.end_byte)
-        return CodeUnit(name, owner, node, span)
+    def _span(self, node: Node) -> SourceSpan:
+        return SourceSpan(self.path, self.source, node.start_byte, node.end_byte)
 
 
-def _receivers(function: Node) -> list[Node]:
-    listed = field(function, "receiver")
-    return listed.named_children if listed else []
-
-
-def _label(node: Node) -> Node | None:
-    if translation.is_assignment(node):
-        label = declared_name(target_of(node))
-        return None if label and "pattern" in label.type else label
-    if translation.is_function(node):
-        return field(node, "name") or declared_name(field(node, "declarator"))
-    is_type = node.type == "impl_item"
+def _holds_function(node: Node) -> bool:
+    value = field(node, "value", "right")
     return (
-        field(node, "type")
-        if is_type
-        else field(node, "key", "name")
-        if node.type == "pair" or _CONTAINER.search(node.type)
-        else None
+        kind_of(value.named_child(0) if value and value.type == "expression_list" else value)
+        == "function"
     )
 
 
-def _may_be_label(node: Node) -> bool:
-    parent = node.parent
-    return parent is not None and "call" not in parent.type and "argument" not in parent.type
+def _receiver(function: Node) -> str:
+    """Return the type that a function of Go's is a method of."""
+    listed = field(function, "receiver")
+    return text_of(field(listed and listed.named_child(0), "type")).lstrip("*")
+
+
+def _label(node: Node) -> Node | None:
+    """Return the node that names a function, a variable, a key or a container."""
+    if kind_of(node) == "assignment":
+        label = declared_name(target_of(node))
+        return None if label and "pattern" in label.type else label
+    if kind_of(node) == "function":
+        return field(node, "name") or declared_name(field(node, "declarator"))
+    if node.type == "impl_item":
+        return field(node, "type")
+    return (
+        field(node, "key", "name") if node.type == "pair" or _CONTAINER.search(node.type) else None
+    )

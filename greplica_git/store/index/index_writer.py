@@ -223,11 +223,11 @@ def _add_blame(db: sqlite3.Connection, lines: dict[str, Runs], fixes: dict[str, 
     rows = ((*key.split(" ", 1), _encode(runs)) for key, runs in lines.items())
     db.executemany("INSERT OR REPLACE INTO lines VALUES (?, ?, ?)", rows)
     fields = itemgetter("kind", "text", "note", "removed")
-    rows = (
+    records = (
         (id, *fields(fix), " ".join(fix["beside"]), fix.get("security"))
         for id, fix in fixes.items()
     )
-    db.executemany("INSERT OR REPLACE INTO fixes VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+    db.executemany("INSERT OR REPLACE INTO fixes VALUES (?, ?, ?, ?, ?, ?, ?)", records)
 
 
 def _index_files(bulk: BulkInserter, paths: Iterable[str]) -> None:
