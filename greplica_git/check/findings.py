@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from greplica_git.check.guard import judge_fixes
-from greplica_git.check.undone import GuardVerdict, explain_commit
+from greplica_git.check.guard import ChangeSetGuard
+from greplica_git.check.undone import explain_commit
 from greplica_git.code.workspace import Workspace
 from greplica_git.git.ranges import resolve_range
 from greplica_git.history.change_set import ChangeSet
@@ -35,6 +35,7 @@ class ChangeCheck:
 
     def __init__(self, changes: ChangeSet, message: str = "") -> None:
         self.changes, self._ws, self._message = changes, changes.ws, message
+        self.fixes = ChangeSetGuard(changes)
 
     def result(self, range: str | None) -> CheckResult:
         from greplica_git.check.runners import commands_for
@@ -77,10 +78,6 @@ class ChangeCheck:
                 standing.append(each)
         return standing, accepted
 
-    @cached_property
-    def fixes(self) -> GuardVerdict:
-        return judge_fixes(self.changes)
-
     def _covering_tests(self) -> list[Place]:
         if not self.changes.code_edits:
             return []
@@ -114,7 +111,7 @@ class ChangeCheck:
                 "quote": explain_commit(fix, []),
                 "tests": tests,
             }
-            for fix, file, line, tests in self.fixes.rewritten
+            for fix, file, line, tests in self.fixes.rewritten()
         ]
         rewritten.sort(key=lambda note: (not note["security"], not note["tests"]))
         return rewritten + [each for each in self._weakened_tests if "commit" not in each]

@@ -62,14 +62,11 @@ class FixDiff:
     def _versions(self) -> ChangedFile:
         """The commit's change to the file, backwards."""
         diff = self._diff
-        after, before = (
-            FileUnits(diff.path, self._read(diff.blob) or b""),
-            FileUnits(diff.source, self._before),
-        )
         hunks = [*diff.each_hunk()]
         added = [at for hunk in hunks for at in range(hunk.new, hunk.new + hunk.new_count)]
         removed = [at for hunk in hunks for at in range(hunk.old, hunk.old + hunk.old_count)]
-        return ChangedFile(after, before, added, removed)
+        after = FileUnits(diff.path, self._read(diff.blob) or b"", added)
+        return ChangedFile(after, FileUnits(diff.source, self._before, removed), added, removed)
 
     @cached_property
     def _undoing(self) -> list[UnitChange]:

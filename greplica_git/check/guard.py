@@ -1,42 +1,53 @@
-"""The guard over a whole change set: which earlier fixes and reverts it undoes."""
+"""The guard over a whole change set: what it does to earlier fixes and reverts."""
 
 from collections.abc import Collection
+from functools import cached_property
 
-from greplica_git.check.undone import FixGuard, GuardVerdict, sort_by_severity
+from greplica_git.check.guarded_change import GuardedChange
+from greplica_git.check.undone import FixGuard, RewrittenFix, sort_by_severity
 from greplica_git.history.blame.file_blame import BlameReader, Owners
 from greplica_git.history.change_set import ChangeSet
 from greplica_git.history.file_change import EditedFile
+from greplica_git.schema.results import UndoneWork
 from greplica_git.text.paths import is_source
 
 
-def judge_fixes(changes: ChangeSet) -> GuardVerdict:
-    """Return what a change does to earlier fixes and reverts.
+class ChangeSetGuard:
+    def __init__(self, changes: ChangeSet) -> None:
+        self._changes, self._history = changes, BlameReader(changes.ws)
+        self._asked: dict[str, set[int]] = {}  # The lines whose blame is exact, by path.
+        self._known: dict[str, Owners] = {}
 
-    Uncommitted work is also held to the fixes that its own branch made.
-    """
-    verdict = _judge(changes)
-    if changes.tip or (head := changes.ws.tree.head) in (None, changes.base):
-        return verdict
-    both = (*_judge(ChangeSet(changes.ws, head)).undone, *verdict.undone)
-    return verdict._replace(undone=sort_by_severity({one["commit"]: one for one in both}.values()))
+    @cached_property
+    def undone(self) -> list[UndoneWork]:
+        """The undone work. What is uncommitted is also held to its own branch's fixes."""
+        changes, found = self._changes, self._guard.undone if self._guard else []
+        if changes.tip or (head := changes.ws.tree.head) in (None, changes.base):
+            return found
+        both = (*ChangeSetGuard(ChangeSet(changes.ws, head)).undone, *found)
+        return sort_by_severity({one["commit"]: one for one in both}.values())
 
+    def rewritten(self) -> list[RewrittenFix]:
+        return self._guard.rewritten() if self._guard else []
 
-def _judge(changes: ChangeSet) -> GuardVerdict:
-    if not (changes.base and (edits := changes.code_edits)):
-        return GuardVerdict([], [])
-    history = BlameReader(changes.ws)
-    # All files at once, since history is read a single time for those that need it.
-    edited = {c.old_path: c.disturbed_lines() for c in edits if is_source(c.old_path)}
-    asked = {path: set(lines) for path, lines in edited.items() if lines}
-    known = history.exact_blame(changes.before, asked)
+    @cached_property
+    def _guard(self) -> FixGuard | None:
+        changes = self._changes
+        if not (changes.base and changes.code_edits):
+            return None
+        # All files at once, since history is read a single time for those that need it.
+        source = (file for file in changes.code_edits if is_source(file.old_path))
+        self._asked = {file.old_path: set(at) for file in source if (at := file.disturbed_lines())}
+        self._known = self._history.exact_blame(changes.before, self._asked)
+        whole = GuardedChange(
+            changes.ws, changes.base, changes.code_edits, changes.before.read, self._blame
+        )
+        return FixGuard(whole, self._history)
 
-    def blame(change: EditedFile, wanted: Collection[int]) -> Owners:
-        path = change.old_path
-        if path not in known or any(known[path][at] is None for at in set(wanted) - asked[path]):
-            asked.setdefault(path, set()).update(wanted)
-            known[path] = (
-                history.exact_blame(changes.before, {path: asked[path]})[path] if change.old else []
-            )
-        return known[path]
-
-    return FixGuard(changes.ws, history, changes.base, changes.before.read, blame).judge(edits)
+    def _blame(self, file: EditedFile, wanted: Collection[int]) -> Owners:
+        path, asked = file.old_path, self._asked.setdefault(file.old_path, set())
+        known = self._known.get(path)
+        if file.old and (not known or any(known[at] is None for at in set(wanted) - asked)):
+            asked.update(wanted)
+            self._known |= self._history.exact_blame(self._changes.before, {path: asked})
+        return self._known.get(path, [])

@@ -2,19 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import NamedTuple
 
 from greplica_git.check.fix_diff import FixDiff
+from greplica_git.check.guarded_change import GuardedChange
 from greplica_git.code.logic.comparison import ChangeComparer, ChangedFile, UnitChange
 from greplica_git.code.logic.differences import Difference
 from greplica_git.code.logic.terms import SourceSpan
-from greplica_git.code.logic.units import FileUnits
-from greplica_git.code.workspace import Workspace
+from greplica_git.code.logic.units import CodeUnit, FileUnits
 from greplica_git.history.blame.file_blame import Owners
 from greplica_git.history.file_change import EditedFile
-from greplica_git.history.fix_tests import Read
 from greplica_git.store import call_db
 from greplica_git.store.index.blame_queries import CommitSummary
 from greplica_git.text.layout import is_code
@@ -23,8 +22,6 @@ from greplica_git.text.paths import is_source, is_test
 _MAX_LINES_BESIDE = 2  # If an edit loses more that is no fix's, it removes what the fix served.
 _WORD = re.compile(rb"[\w$]+")
 _OF_PLACE = ("misgoverns", "reordered")  # The code is still there.
-
-Blame = Callable[[EditedFile, Collection[int]], Owners]  # Exact for the lines that are asked for.
 
 
 class CommitLoss(NamedTuple):
@@ -58,43 +55,61 @@ class _Located(NamedTuple):
 
 
 class LossDetector:
-    """Measures one change against each of the commits `suspects`, which touched `examined` files.
+    """Measures one change against each of the commits `suspects`.
 
-    Code may have gone to any of `changes`, or to `earlier` ones, which are read only if need be.
+    `examined` has the files that they touched, each with the new lines that one of them took out.
     """
 
     def __init__(
         self,
+        change: GuardedChange,
         suspects: Collection[str],
-        examined: list[EditedFile],
-        changes: list[EditedFile],
-        earlier: Callable[[], Iterable[EditedFile]],
-        blame: Blame,
-        read: Read,
-        ws: Workspace,
+        examined: Mapping[EditedFile, set[int]],
     ) -> None:
-        self._suspects, self._earlier = suspects, earlier
-        self._source = [
-            change for change in changes if is_source(change.path) or change in examined
+        self._change, self._suspects, self._examined = change, suspects, examined
+        self._source = [file for file in change.files if is_source(file.path) or file in examined]
+        tests = (file for file in change.files if is_test(file.path))
+        self._adds_tests = any(len(file.added()) > len(file.removed()) for file in tests)
+        self._units = dict(self._compare())
+        units = ((file, unit) for file, found in self._units.items() for unit in found)
+        self._all = [
+            _Located(each, unit, file) for file, unit in units for each in unit.differences
         ]
-        tests = (change for change in changes if is_test(change.path))
-        self._adds_tests = any(len(each.added()) > len(each.removed()) for each in tests)
-        files = {each: ChangedFile(*each.units, *each.changed_lines) for each in self._source}
-        comparer, self._units = (
-            ChangeComparer([*files.values()], partial(_files_defining, ws, read)),
-            dict[EditedFile, list[UnitChange]](),
-        )
-        for change in examined:
-            self._units[change] = []
-            with ws.skips.guard(change.path, "comparing its logic"):
-                self._units[change] = [*comparer.compare(files[change])]
-        units = ((change, unit) for change, found in self._units.items() for unit in found)
-        self._all = [_Located(d, unit, change) for change, unit in units for d in unit.differences]
         self._losses = [each for each in self._all if each.difference.is_loss]
-        wanted = {change: set(change.changed_lines[0]) for change in examined}
+        wanted = {file: set(file.changed_lines[0]) for file in examined}
         for each in self._losses:
             wanted[each.change].update(each.lines)
-        self._owners = {change: blame(change, lines) for change, lines in wanted.items()}
+        self._owners = {file: change.blame(file, lines) for file, lines in wanted.items()}
+
+    @property
+    def has_losses(self) -> bool:
+        return bool(self._losses)
+
+    def _compare(self) -> Iterator[tuple[EditedFile, list[UnitChange]]]:
+        files = {each: ChangedFile(*each.units, *each.changed_lines) for each in self._source}
+        comparer = ChangeComparer([*files.values()], self._files_defining)
+        for file in self._examined:
+            matters = partial(
+                self._is_suspect, file, self._change.blame(file, file.disturbed_lines())
+            )
+            found: list[UnitChange] = []
+            with self._change.ws.skips.guard(file.path, "comparing its logic"):
+                found += comparer.compare(files[file], matters)
+            yield file, found
+
+    def _is_suspect(self, file: EditedFile, owners: Owners, unit: CodeUnit) -> bool:
+        """Return whether a unit has a suspect's line, or gains one that a suspect took out."""
+        first, last = unit.span.lines.start, unit.span.lines.stop
+        written = (at for edit in file.edits if first <= edit.old.start <= last for at in edit.new)
+        is_blamed = any(id in self._suspects for id in owners[first:last])
+        return is_blamed or not self._examined[file].isdisjoint(written)
+
+    def _files_defining(self, name: str) -> Iterator[FileUnits]:
+        """Yield the source file that defines a name, if the code graph knows just one."""
+        with call_db.open_last_built(self._change.ws.store) as graph:
+            paths = {path for path, _ in graph.named(name) if is_source(path)} if graph else set()
+        if len(paths) == 1:
+            yield from (FileUnits(path, self._change.read(path) or b"") for path in paths)
 
     def loss(self, commit: CommitSummary, diffs: list[FixDiff], files: int) -> CommitLoss | None:
         """Return what is undone of a commit that changed so many source `files`, or None."""
@@ -204,7 +219,7 @@ class LossDetector:
     @cached_property
     def _gained_words(self) -> Counter[bytes]:
         gained: Counter[bytes] = Counter()
-        for change in (*self._source, *self._earlier()):
+        for change in (*self._source, *self._change.earlier()):
             old, new = change.changed_lines
             gained.update(_words(change.new[at] for at in new))
             gained.subtract(_words(change.old[at] for at in old))
@@ -296,13 +311,6 @@ class LossDetector:
         cut = {at for lines in cuts for at in lines}
         own = (at for at, owner in enumerate(self._owners[change]) if owner == commit)
         return any(at not in cut and is_code(change.old[at]) for at in own)
-
-
-def _files_defining(ws: Workspace, read: Read, name: str) -> Iterator[FileUnits]:
-    """Yield the source file that has a function of this name, if the code graph knows just one."""
-    with call_db.open_last_built(ws.store) as graph:
-        paths = {path for path, _ in graph.named(name) if is_source(path)} if graph else set()
-    yield from (FileUnits(path, read(path) or b"") for path in paths if len(paths) == 1)
 
 
 def _words(lines: Iterable[bytes]) -> list[bytes]:

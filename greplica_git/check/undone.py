@@ -1,15 +1,16 @@
 """Detection of the fixes that a change removes, and of the reverted work that it restores."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from greplica_git.code.workspace import Workspace
+from greplica_git.check.guarded_change import GuardedChange
 from greplica_git.git import commits
 from greplica_git.history.blame.copies import CopyFollower
 from greplica_git.history.blame.file_blame import BlameReader, Owners
 from greplica_git.history.file_change import EditedFile
-from greplica_git.history.fix_tests import EditedTests, FixTestFinder, Read
+from greplica_git.history.fix_tests import EditedTests, FixTestFinder
 from greplica_git.schema.results import Place, UndoneWork
 from greplica_git.store.index.blame_queries import CommitSummary
 from greplica_git.text.escaping import shorten
@@ -17,9 +18,10 @@ from greplica_git.text.layout import is_code, line_key
 from greplica_git.text.paths import is_source
 
 if TYPE_CHECKING:
-    from greplica_git.check.losses import Blame, CommitLoss, LossDetector
+    from greplica_git.check.losses import CommitLoss, LossDetector
 
 _MAX_EXPLANATION_CHARS = 420
+_NEARBY_LINES = 15
 _CALLED = rb"\b(\w{3,80})\("
 
 
@@ -32,107 +34,114 @@ class RewrittenFix(NamedTuple):
     tests: list[Place]
 
 
-class GuardVerdict(NamedTuple):
-    undone: list[UndoneWork]  # The gravest first.
-    rewritten: list[RewrittenFix]
-
-
 class FixGuard:
-    """Checks one change from the commit `base`.
+    """Judges what one change does to the fixes and reverts before it."""
 
-    `read` returns a file's content before the change, and `blame` its lines' commits.
-    """
+    def __init__(self, change: GuardedChange, history: BlameReader) -> None:
+        copies = CopyFollower(change.ws, history)
 
-    def __init__(
-        self, ws: Workspace, history: BlameReader, base: str, read: Read, blame: "Blame"
-    ) -> None:
-        self._ws, self._history, self._base, self._read = ws, history, base, read
-        self._plain_blame, self._copies = blame, CopyFollower(ws, history)
+        def blame(file: EditedFile, wanted: Collection[int]) -> Owners:
+            return copies.through_copy(file, change.blame(file, wanted), wanted)
 
-    def judge(
-        self, changes: list[EditedFile], earlier: Callable[[], Iterable[EditedFile]] = tuple
-    ) -> GuardVerdict:
-        """Return what became of past fixes and reverts. Code in `earlier` changes is not lost."""
-        source = [c for c in changes if is_source(c.old_path) and c.changed_lines != ([], [])]
-        suspects = {change: self._suspects(change) for change in source}
-        known = self._history.summaries(id for ids in suspects.values() for id in ids)
-        fixes = {id: known[id] for id in sorted(known) if known[id].kind}
-        # What came later, or on another branch, is not this change's to keep.
-        for id in commits.rev_list(self._ws.repo, fixes, without=[self._base]) if fixes else ():
-            fixes.pop(id, None)
-        if not fixes:
-            return GuardVerdict([], [])
+        self._change, self._ws, self._history = change._replace(blame=blame), change.ws, history
+        self._fixes: dict[str, CommitSummary] = {}  # Those that it may undo, by its lines alone.
+        self._restoring: set[str] = set()  # Those of them that took out a line which it adds.
+        self._examined: dict[EditedFile, set[int]] = {}
+        for file in change.files:
+            if is_source(file.old_path) and any(file.changed_lines):
+                self._add_suspects(file)
+        self._tests = FixTestFinder(self._ws, history, change.read)
+        self._edited_tests = EditedTests(self._ws, change.files)
+
+    @cached_property
+    def undone(self) -> list[UndoneWork]:
+        """The fixes that it removes, and the reverted work that it restores, the gravest first."""
+        losses = dict(self._losses()) if self._fixes else {}
+        fixes = self._earlier(losses)
+        tests = self._tests.find_all(fixes) if fixes else {}
+        found = (self._undone(fix, losses[fix.id], tests[fix.id]) for fix in fixes)
+        return sort_by_severity(filter(None, found))
+
+    def rewritten(self) -> list[RewrittenFix]:
+        """Return the other fixes whose lines it edits."""
+        kept = self._fixes.keys() - {work["commit"] for work in self.undone}
+        lines = {
+            id: self._detector.rewritten_at(id) for id in kept if self._fixes[id].kind == "fix"
+        }
+        places = {id: place for id, place in lines.items() if place}
+        fixes = self._earlier(places)
+        tests = self._tests.find_all(fixes, by_name=False) if fixes else {}
+        return [
+            RewrittenFix(
+                fix,
+                file.path,
+                file.after_position(at) + 1,
+                self._edited_tests.after_change(tests[fix.id])[0],
+            )
+            for fix in fixes
+            for file, at in [places[fix.id]]
+        ]
+
+    def _add_suspects(self, file: EditedFile) -> None:
+        touched = [at for at in file.disturbed_lines() if is_code(file.old[at])]
+        owners = self._change.blame(file, touched) if touched else []
+        keys = {at: line_key(file.new[at]) for at in file.added()}
+        with self._ws.store.read() as index:
+            number = index.history.find_file(file.old_path)[0]
+            restoring = index.lines.fixes_removing(number, set(keys.values()))
+        own = {*restoring, *(owners[at] for at in touched)}
+        # A later commit may have the very line that closed a vulnerability, so look around it.
+        near = {
+            id for at in touched for id in owners[max(0, at - _NEARBY_LINES) : at + _NEARBY_LINES]
+        }
+        known = self._history.summaries(own) | self._security_fixes(near - own)
+        if fixes := {id: commit for id, commit in known.items() if commit.kind}:
+            self._fixes |= fixes
+            self._restoring.update(restoring)
+            back = set().union(*restoring.values())
+            self._examined[file] = {at for at, key in keys.items() if key in back}
+
+    def _security_fixes(self, ids: Iterable[str | None]) -> dict[str, CommitSummary]:
+        with self._ws.store.read() as index:
+            known = index.lines.summaries(filter(None, ids))
+        return {id: commit for id, commit in known.items() if commit.security}
+
+    def _earlier(self, ids: Collection[str]) -> list[CommitSummary]:
+        """Leave out what came later, or on another branch: it is not this change's to keep."""
+        later = commits.rev_list(self._ws.repo, ids, without=[self._change.base]) if ids else []
+        return [self._fixes[id] for id in sorted(set(ids).difference(later))]
+
+    @cached_property
+    def _detector(self) -> "LossDetector":
         from greplica_git.check.losses import LossDetector
 
-        examined = [change for change, ids in suspects.items() if not ids.isdisjoint(fixes)]
-        detector = LossDetector(
-            fixes, examined, changes, earlier, self._blame, self._read, self._ws
-        )
-        losses = dict(self._losses(detector, fixes, examined))
-        guarded = (id for id, fix in fixes.items() if fix.kind == "fix" and id not in losses)
-        rewritten = {id: place for id in guarded if (place := detector.rewritten_at(id))}
-        finder = FixTestFinder(self._ws, self._history, self._read)
-        tests = finder.find_all([fixes[id] for id in (*losses, *rewritten)], by_name=bool(losses))
-        edited = EditedTests(self._ws, changes)
-        undone = (self._undone(fixes[id], loss, tests[id], edited) for id, loss in losses.items())
-        return GuardVerdict(
-            sort_by_severity(filter(None, undone)),
-            [
-                RewrittenFix(
-                    fixes[id],
-                    change.path,
-                    change.after_position(at) + 1,
-                    edited.after_change(tests[id])[0],
-                )
-                for id, (change, at) in rewritten.items()
-            ],
-        )
+        return LossDetector(self._change, self._fixes, self._examined)
 
-    def _blame(self, change: EditedFile, wanted: Collection[int]) -> Owners:
-        return self._copies.through_copy(change, self._plain_blame(change, wanted), wanted)
-
-    def _suspects(self, change: EditedFile) -> set[str]:
-        """Return the commits that a file's change may undo, by its lines alone."""
-        touched = [at for at in change.disturbed_lines() if is_code(change.old[at])]
-        owners = self._blame(change, touched) if touched else []
-        with self._ws.store.read() as index:
-            number = index.history.find_file(change.old_path)[0]
-            keys = {line_key(change.new[at]) for at in change.added()}
-            others = index.lines.fixes_removing(number, keys)
-            others += index.lines.security_fixes(number) if touched else ()
-        return {*others, *filter(None, (owners[at] for at in touched))}
-
-    def _losses(
-        self, detector: "LossDetector", fixes: dict[str, CommitSummary], examined: list[EditedFile]
-    ) -> "Iterator[tuple[str, CommitLoss]]":
+    def _losses(self) -> "Iterator[tuple[str, CommitLoss]]":
         from greplica_git.check.fix_diff import FixDiff
 
+        suspects = sorted(self._fixes if self._detector.has_losses else self._restoring)
         diffs = {
             id: [diff for diff in found if is_source(diff.path) and diff.hunks]
-            for id, found in self._history.diffs(fixes).items()
+            for id, found in self._history.diffs(suspects).items()
         }
         paths = {diff.path for found in diffs.values() for diff in found}
         with self._ws.store.read() as index:
-            latest = {
-                p: index.history.find_file(p)[1] for p in paths | {c.old_path for c in examined}
-            }
-        changed = {latest[change.old_path]: change for change in examined}
-        read = self._history.blobs.read
+            latest = {path: index.history.find_file(path)[1] for path in paths}
+            files = {index.history.find_file(file.old_path)[1]: file for file in self._examined}
         for id, found in diffs.items():
-            own = [
-                FixDiff(d, changed[latest[d.path]], read)
-                for d in found
-                if latest[d.path] in changed
-            ]
-            if loss := detector.loss(fixes[id], own, len(found)):
-                yield id, loss
+            pairs = ((diff, files.get(latest[diff.path])) for diff in found)
+            own = [FixDiff(diff, file, self._history.blobs.read) for diff, file in pairs if file]
+            with self._ws.skips.guard(id, "comparing it with the change", kind="commit"):
+                if loss := self._detector.loss(self._fixes[id], own, len(found)):
+                    yield id, loss
 
     def _undone(
-        self, commit: CommitSummary, loss: "CommitLoss", tests: list[Place], edited: EditedTests
+        self, commit: CommitSummary, loss: "CommitLoss", tests: list[Place]
     ) -> UndoneWork | None:
         from greplica_git.check.loss_wording import describe
 
-        surviving, weakened = edited.after_change(tests)
+        surviving, weakened = self._edited_tests.after_change(tests)
         if loss.is_moot and (weakened or not self._is_still_tested(loss.change, surviving)):
             return None  # A feature is removed, and no test says that it should stay.
         with self._ws.store.read() as index:
@@ -155,7 +164,7 @@ class FixGuard:
     def _is_still_tested(self, change: EditedFile, tests: list[Place]) -> bool:
         """Return whether these tests' files call a name that the change removes from its file."""
         gone = set(re.findall(_CALLED, change.before)) - set(re.findall(rb"\w+", change.after))
-        texts = (self._read(file) or b"" for file in {test["file"] for test in tests})
+        texts = (self._change.read(file) or b"" for file in {test["file"] for test in tests})
         return any(not gone.isdisjoint(re.findall(_CALLED, text)) for text in texts)
 
 

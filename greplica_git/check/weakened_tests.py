@@ -37,8 +37,14 @@ def find_weakened_guards(changes: ChangeSet, undone: Collection[str]) -> Iterato
         ]
         lines = [case.opening - 1 for case in own]
         if test["kind"] == "assertions_dropped":
+            # An assertion that gave way to other code is a test being rewritten.
+            cuts = (
+                edit.old
+                for edit in change.edits
+                if not any(is_code(change.new[n]) for n in edit.new)
+            )
             lines = [
-                at for at in change.removed_code() if any(c.first <= at + 1 <= c.last for c in own)
+                at for cut in cuts for at in cut if any(c.first <= at + 1 <= c.last for c in own)
             ]
         places.append((test, change, lines))
     wanted: dict[str, list[int]] = {}

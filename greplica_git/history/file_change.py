@@ -84,7 +84,8 @@ class EditedFile:
         """The two versions' functions and constants, parsed on first use."""
         from greplica_git.code.logic.units import FileUnits
 
-        return FileUnits(self.old_path, self.before), FileUnits(self.path, self.after)
+        old, new = self.changed_lines
+        return FileUnits(self.old_path, self.before, old), FileUnits(self.path, self.after, new)
 
     def alters_definitions(self) -> bool:
         """Return whether a line outside any function's body goes, or a signature gains one."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from greplica_git.check.guarded_change import GuardedChange
 from greplica_git.check.undone import FixGuard, explain_commit
 from greplica_git.code.workspace import Workspace
 from greplica_git.git import trees
@@ -61,8 +62,10 @@ def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> l
             now = texts.get(path) or ws.tree.read(path) or b""
             yield EditedFile(path, blame.blobs.committed(path) or b"", now)
 
-    guard = FixGuard(ws, blame, "HEAD", read, lambda change, _: owners.get(change.path, []))
-    undone = guard.judge(changes, uncommitted).undone
+    whole = GuardedChange(
+        ws, "HEAD", changes, read, lambda c, _: owners.get(c.path, []), uncommitted
+    )
+    undone = FixGuard(whole, blame).undone
     notes = [_alarm(found, changes) for found in undone[:_MAX_ALARMS]]
     alarmed = {found["commit"] for found in undone[:_MAX_ALARMS]}
     for change in [change for change in changes if change.path in owners][:_MAX_FILES]:

@@ -5,7 +5,7 @@ from functools import reduce
 
 Condition = int  # Within one `BooleanSpace`, equivalent conditions are the same number.
 NEVER, ALWAYS = 0, 1
-_MAX_STEPS = 100_000
+_MAX_STEPS = 40_000
 
 
 class TooComplex(Exception):

@@ -13,6 +13,7 @@ from greplica_git.code.logic.differences import Difference, StepComparison
 from greplica_git.code.logic.evaluation import Evaluator
 from greplica_git.code.logic.idioms import is_standard
 from greplica_git.code.logic.order_differences import find_reordered
+from greplica_git.code.logic.regions import MAX_WHOLE_BYTES, differing_regions
 from greplica_git.code.logic.terms import UNDEFINED, SourceSpan, Term, names_in, parameter_names
 from greplica_git.code.logic.units import CodeUnit, FileUnits
 
@@ -52,8 +53,10 @@ class ChangeComparer:
     def __init__(self, files: list[ChangedFile], elsewhere: Elsewhere = lambda name: ()) -> None:
         self._files, self._elsewhere = files, elsewhere
 
-    def compare(self, file: ChangedFile) -> Iterator[UnitChange]:
-        """Yield the change to each unit of a file that has an edited line."""
+    def compare(
+        self, file: ChangedFile, matters: Callable[[CodeUnit], bool] = bool
+    ) -> Iterator[UnitChange]:
+        """Yield the change to each unit of a file that has an edited line, and that `matters`."""
         old, new = file.old, file.new
         if not old.root or (new.source and not new.root):
             yield self._by_lines(file, file.old_lines)
@@ -61,10 +64,15 @@ class ChangeComparer:
         edited, written = old.all_at(file.old_lines), new.all_at(file.new_lines)
         earlier = (_namesake(unit, new, old) for unit in written if unit.name)
         named = [unit for unit in dict.fromkeys((*edited, *earlier)) if unit and unit.name]
-        changes = [self._compare_unit(file, unit) for unit in named]
+        chosen = [*filter(matters, named)]
+        gone = {unit.name for unit in chosen if not _namesake(unit, old, new)}
+        chosen += (
+            u for u in named if u not in chosen and gone.intersection(_WORD.findall(u.span.text))
+        )
+        changes = [self._compare_unit(file, unit) for unit in chosen]
         statements = _statements(old, edited), _statements(new, written)
         if any(side.term.parts for side in statements):
-            changes.append(self._compare_or_skim("", file, *statements))
+            changes.append(self._compare_regions("", file, *statements))
         followed = [span for change in changes if not change.is_deleted for span in change.spans]
         for change in changes:
             # A helper that is gone has been judged as a part of its callers.
@@ -77,28 +85,36 @@ class ChangeComparer:
             return UnitChange(unit.name, [], [])  # It is halfway through being written.
         before = _UnitVersion(file.old, file.old.term(unit))
         after = _UnitVersion(home, home.term(now)) if now else _statements(home, [])
-        return self._compare_or_skim(unit.name, file, before, after)._replace(is_deleted=not now)
+        return self._compare_regions(unit.name, file, before, after)._replace(is_deleted=not now)
 
-    def _compare_or_skim(
+    def _compare_regions(
         self, name: str, file: ChangedFile, before: _UnitVersion, after: _UnitVersion
     ) -> UnitChange:
-        try:
-            return self._compare(name, before, after)
-        except (TooComplex, RecursionError):
-            spans = _spans(before.term)
-            within = {at for span in spans for at in span.lines}
-            found = self._by_lines(file, [at for at in file.old_lines if at in within])
-            return found._replace(name=name, spans=spans + _spans(after.term))
+        found = UnitChange(name, [], [*_spans(before.term), *_spans(after.term)])
+        for old, new in differing_regions(before.term, after.term):
+            try:
+                part = self._compare(before, after, old, new)
+            except (TooComplex, RecursionError):
+                own = old.parts[0].parts if old.kind == "function" else (old,)
+                within = {at for each in own for span in _spans(each) for at in span.lines}
+                part = self._by_lines(file, [at for at in file.old_lines if at in within])
+            found.differences.extend(part.differences)
+            found.spans.extend(part.spans)
+        return found._replace(lost_parameters=_parameter_changes(before.term, after.term)[1])
 
     def _by_lines(self, file: ChangedFile, old_lines: list[int]) -> UnitChange:
         before = _UnitVersion(file.old, file.old.lines_term(old_lines))
-        return self._compare(
-            "", before, _UnitVersion(file.new, file.new.lines_term(file.new_lines))
-        )
+        after = _UnitVersion(file.new, file.new.lines_term(file.new_lines))
+        found = self._compare(before, after, before.term, after.term)
+        return found._replace(spans=_spans(before.term) + _spans(after.term))
 
-    def _compare(self, name: str, before: _UnitVersion, after: _UnitVersion) -> UnitChange:
+    def _compare(
+        self, before: _UnitVersion, after: _UnitVersion, was: Term, now: Term
+    ) -> UnitChange:
+        """Compare two regions, which may be all of their unit's two versions."""
         logic, used, uses = SharedLogic(), names_in(before.term), names_in(after.term)
         olds, news = [file.old for file in self._files], [file.new for file in self._files]
+        near = set(uses)  # And those that new helpers use.
 
         def old_helper(name: str, is_member: bool) -> Term | None:
             """Follow what the change took away. What stays is judged on its own."""
@@ -110,10 +126,20 @@ class ChangeComparer:
             """Follow what the unit did not use before. Another object's `get` is not ours."""
             if name in used or (is_member and is_standard(name)):
                 return None
-            far = () if is_standard(name) else self._elsewhere(name)
-            return _definition(name, after, chain(news, far))
+            found = _definition(name, after, news)
+            if found and not _definition(name, before, olds):
+                near.update(names_in(found))
+                return found
+            # Code that was there already is followed for one call, if it is not long.
+            far = self._elsewhere(name) if name in near and not is_standard(name) else ()
+            found = found or _definition(name, after, far)
+            return (
+                found
+                if found and name in near and len(found.span.text) <= MAX_WHOLE_BYTES
+                else None
+            )
 
-        old = Evaluator(logic, cache(old_helper), before.file.language).run(before.term, {})
+        old = Evaluator(logic, cache(old_helper), before.file.language).run(was, {})
         # What those helpers called, and is still there, is followed on neither side.
         called = {word for span in old.inlined for word in _WORD.findall(span.text)}
         used |= {
@@ -121,15 +147,14 @@ class ChangeComparer:
             for word in called - used
             if _definition(word, after, ()) and _definition(word, before, ())
         }
-        renamed, lost = _parameter_changes(before.term, after.term)
-        new = Evaluator(logic, cache(new_helper), after.file.language).run(after.term, renamed)
+        renamed, _ = _parameter_changes(before.term, after.term)
+        new = Evaluator(logic, cache(new_helper), after.file.language).run(now, renamed)
         steps = StepComparison(old, new)
         conditions = ConditionComparison(logic, steps)
         found = chain(
             steps.differences(), conditions.differences(), find_reordered(logic, old, new)
         )
-        spans = [*_spans(before.term), *_spans(after.term), *old.inlined, *new.inlined]
-        return UnitChange(name, [*dict.fromkeys(found)], spans, lost_parameters=lost)
+        return UnitChange("", [*dict.fromkeys(found)], [*old.inlined, *new.inlined])
 
     def _successor(self, file: ChangedFile, unit: CodeUnit) -> tuple[FileUnits, CodeUnit] | None:
         """Return what a unit became: its namesake here, or else one that the change wrote."""

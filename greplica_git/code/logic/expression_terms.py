@@ -215,9 +215,9 @@ class ExpressionTranslator:
         return self._optional(node, name, call)
 
     def _named(self, node: Node) -> Term:
-        key, *_, value = children(node) * 2
-        if key == value:
-            return self.term(value)
+        if len(parts := children(node)) < 2:
+            return self.term(next(iter(parts), None))
+        key, value = parts[0], parts[-1]
         label = self.term(key)
         is_variable = node.type == "pair" and self._language == "python" and label.kind == "name"
         if is_variable or label.parts or key.type == "computed_property_name":

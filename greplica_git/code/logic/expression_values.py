@@ -12,7 +12,8 @@ from greplica_git.code.logic.branch_tests import ConditionBuilder
 from greplica_git.code.logic.machine import SymbolicMachine
 from greplica_git.code.logic.terms import FALSE, SELF, UNDEFINED, Term
 
-_MAX_STEPS, _MAX_HELPER_DEPTH, _MAX_UNROLLED = 30_000, 4, 12
+_MAX_STEPS, _MAX_HELPER_DEPTH, _MAX_UNROLLED = 20_000, 3, 12
+_MAX_SUMMANDS = 30
 # Words for people, and version numbers, change without anything being lost.
 _PROSE = re.compile(r"[A-Za-z']{2,}[,.:]? [A-Za-z']{2,}|^.v?\d+\.\d+\.\d")
 _UNORDERED = (
@@ -134,6 +135,9 @@ class ExpressionEvaluator(SymbolicMachine):
         return self.step(_HEADS.get(name, name), term.span, operands)
 
     def _summands(self, operand: Operand) -> Iterator[Operand]:
+        if sum(len(value.operands) for _, value in operand.choices) > _MAX_SUMMANDS:
+            yield operand  # A total that many branches add to would double with each.
+            return
         others = [(when, value) for when, value in operand.choices if value.head != "+"]
         yield from [operand._replace(choices=others)] if others else []
         for when, value in operand.choices:
@@ -230,8 +234,10 @@ class ExpressionEvaluator(SymbolicMachine):
             for _, held in value:
                 self.found.use(Value(held.head, target.span), fallback, NEVER)
             self._bind(parts[0], value, target, is_local=is_local)
-        elif target.kind == "member" or (name == "[]" and parts[-1].kind == "constant"):
-            key = name if target.kind == "member" else parts[-1].name.lstrip('"')
+        elif target.kind == "member" or (
+            name == "[]" and parts[1:] and parts[1].kind == "constant"
+        ):
+            key = name if target.kind == "member" else parts[1].name.lstrip('"')
             owner = self._operand(heads.OWNER, parts[0])
             self.step(f".{key} =", whole.span, [owner, given])
             # A constant is mostly a flag or a count, which other code will have changed.

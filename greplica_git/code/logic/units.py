@@ -6,7 +6,7 @@ This walks only towards what is asked for, and compiles no query, since an edit 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
@@ -41,7 +41,9 @@ class CodeUnit(NamedTuple):
 class FileUnits:
     """The units of one version of a file. Without a grammar it has none, but only lines."""
 
-    def __init__(self, path: str, data: bytes) -> None:
+    def __init__(self, path: str, data: bytes, edited: Collection[int] = ()) -> None:
+        """Getting past syntax errors is slow, so it is tried only if `edited` lines are in one."""
+        self._edited = edited
         self.path, self.source = path, syntax.clean(data)
         self.language = grammars.language_name(path, self.source) or ""
         self._by_line: dict[int, CodeUnit | None] = {}
@@ -54,9 +56,10 @@ class FileUnits:
             return None
         if not language.markup:
             code = language.prepare(self.source) if language.prepare else self.source
-            if not (root := grammars.syntax_tree(language, code + b"\n")).has_error:
+            root = grammars.syntax_tree(language, code + b"\n")
+            if not (root.has_error and any(self._is_misread(root, at) for at in self._edited)):
                 return root
-        tree = syntax.parse(self.path, self.source).code_tree()  # This gets past errors.
+        tree = syntax.parse(self.path, self.source).code_tree()
         return tree.root if tree else None
 
     def at(self, line: int) -> CodeUnit | None:
@@ -115,6 +118,15 @@ class FileUnits:
     @cached_property
     def _lines(self) -> list[bytes]:
         return self.source.split(b"\n")
+
+    def _is_misread(self, root: Node, line: int) -> bool:
+        """Return whether a line is in a syntax error, or in a function that has one."""
+        text = b"".join(self._lines[line : line + 1])
+        point = line, len(text) - len(text.lstrip())
+        node = root.descendant_for_point_range(point, point)
+        while node and not (node.is_error or (kind_of(node) == "function" and node.has_error)):
+            node = node.parent
+        return node is not None
 
     def _find_at(self, line: int) -> CodeUnit | None:
         text = self._lines[line] if line < len(self._lines) else b""

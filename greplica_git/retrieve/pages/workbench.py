@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from greplica_git.audit.anchor_audit import audit
 from greplica_git.audit.verdicts import STALE, ClaimJudge
-from greplica_git.check.guard import judge_fixes
+from greplica_git.check.guard import ChangeSetGuard
 from greplica_git.claims import repair
 from greplica_git.code.workspace import Workspace
 from greplica_git.decisions import rules_files, rulings
@@ -191,7 +191,7 @@ def _undone(ws: Workspace, scope: BranchScope) -> list[results.UndoneWork]:
     if not (scope.base and scope.tip):
         return []
     try:
-        return judge_fixes(scope.changes).undone
+        return ChangeSetGuard(scope.changes).undone
     except GreplicaError as error:
         log.warning("undone work is left out: %s", error)
         return []

@@ -1,7 +1,7 @@
 """Queries for stored blame: the commit behind each line, and what is known of that commit."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from greplica_git.schema.objects import ClaimKind, FixKind, Runs, source_id
@@ -67,22 +67,14 @@ class BlameQueries(Queries):
             row[0]: CommitSummary._make((*row[:-2], row[-2].split(), bool(row[-1]))) for row in rows
         }
 
-    def fixes_removing(self, file: int | None, keys: Collection[str]) -> list[str]:
-        """Return the fixes and reverts that changed `file` and removed a line in `keys`."""
+    def fixes_removing(self, file: int | None, keys: set[str]) -> dict[str, set[str]]:
+        """Return the fixes and reverts that changed `file`, each with the `keys` that it removed."""
         query = """
             SELECT id, removed FROM changes CROSS JOIN commits ON n = commit_n
             CROSS JOIN fixes USING (id) WHERE file = ? AND removed != ''
         """
         rows = self._rows(query, file) if keys else ()
-        return [id for id, removed in rows if any(key in keys for key in removed.split())]
-
-    def security_fixes(self, file: int | None) -> list[str]:
-        """Return the fixes of vulnerabilities that changed a file."""
-        query = """
-            SELECT id FROM changes CROSS JOIN commits ON n = commit_n
-            CROSS JOIN fixes USING (id) WHERE file = ? AND security
-        """
-        return self._column(query, file)
+        return {id: found for id, removed in rows if (found := keys.intersection(removed.split()))}
 
     def fixes_beside(self, commits: Iterable[str]) -> list[str]:
         """Return the fixes that were merged together with one of these commits."""
