@@ -14,3 +14,18 @@
   always_run: true
   stages: [pre-commit]
   minimum_pre_commit_version: "3.2.0"
+- id: greplica-check
+  name: the change breaks nothing
+  entry: greplica-git check
+  language: python
+  pass_filenames: false
+  always_run: true
+  stages: [pre-commit]
+  minimum_pre_commit_version: "3.2.0"
+- id: greplica-check-message
+  name: the change breaks nothing that its message does not accept
+  entry: greplica-git check --message-file
+  language: python
+  always_run: true
+  stages: [commit-msg]
+  minimum_pre_commit_version: "3.2.0"

@@ -1,8 +1,11 @@
 name: greplica-git
 description: Check a pull request against the repository's memory, and sum it up for reviewers.
 inputs:
+  fail-findings:
+    description: Fail when `greplica check` has a finding that no commit accepts.
+    default: "false"
   fail-undone:
-    description: Fail when the pull request removes a fix, or brings back reverted work.
+    description: Fail only for the findings of a removed fix, or of reverted work that is back.
     default: "false"
 runs:
   using: composite
@@ -13,6 +16,7 @@ runs:
     - name: Check
       shell: bash
       env:
+        FAIL_FINDINGS: ${{ inputs.fail-findings }}
         FAIL_UNDONE: ${{ inputs.fail-undone }}
       run: |
         if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
@@ -36,7 +40,9 @@ runs:
         else
           echo "::notice::No memory is shared, so only history was checked; \`greplica share repo\` adds the gate and the audit."
         fi
-        if [ "$FAIL_UNDONE" = true ]; then
+        if [ "$FAIL_FINDINGS" = true ]; then
+          greplica-git check || status=$?
+        elif [ "$FAIL_UNDONE" = true ]; then
           greplica-git git risk --fail-undone || status=$?
         fi
         exit $status

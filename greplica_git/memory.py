@@ -428,13 +428,18 @@ class Memory:
 
     def report(self) -> results.ReportResult:
         """Return the current branch's check, decisions, gate and risk, with a `markdown` key."""
+        from greplica_git.check.findings import check_range
+        from greplica_git.check.risk.assessment import assess
         from greplica_git.decisions.queue import BranchReview
         from greplica_git.render.report_text import markdown
         from greplica_git.render.skipped_text import skipped_note
 
-        risk, branch = self.risk(), BranchReview(self._open(), None, for_others=True)
+        change = check_range(self._open(), None)
+        check = self._answer(lambda _: change.result(None))
+        risk = self._answer(lambda _: assess(change, None))
+        risk["skipped"] += [each for each in check["skipped"] if each not in risk["skipped"]]
+        branch = BranchReview(self._open(), None, for_others=True)
         review, gate = branch.queue(None, ruled=True, diff=False), branch.gate()
-        check = self.check()
         text = markdown(check, review, gate, risk) + skipped_note(risk["skipped"])
         return {**review, "check": check, "gate": gate, "risk": risk, "markdown": text}
 

@@ -50,27 +50,25 @@ def load_claims(
 def find_stale(claims: list[ClaimWithCommits], changes: ChangeSet) -> list[BrokenClaim]:
     """Return the claims that a change makes stale."""
     before, after, stale = ClaimJudge(changes.before), ClaimJudge(changes.after), []
-    tip = changes.tip or changes.ws.tree.head
-    own = cache(
-        lambda: set(without_merges(changes.ws.repo, [tip], changes.base, MAX_LATER_COMMITS))
-    )
+
+    @cache
+    def on_the_way() -> set[str | None]:
+        """Return the commits at which a claim may have been written about the change's own code."""
+        tip = changes.tip or changes.ws.tree.head
+        own = without_merges(changes.ws.repo, [tip], changes.base, MAX_LATER_COMMITS)
+        return {*own, changes.tip or changes.base}
+
     for claim, _ in _by_file(claims):
-        standing = after.claim(claim)
-        broken = [
-            v for v in standing.verdicts if v.reason in STALE and standing.state != "other_branch"
-        ]
+        if (standing := after.claim(claim)).state == "other_branch":
+            continue
+        broken = [v for v in standing.verdicts if v.reason in STALE]
         earlier = before.claim(claim).verdicts if broken else []
         known = [v.anchor for v in earlier if v.reason in (*STALE, "other_branch")]
-        # A claim that was written on the way describes code that the base never had.
-        if broken := [
-            v for v in broken if v.anchor not in known or v.baseline.get("commit") in own()
-        ]:
-            stale.append(
-                (
-                    _precedence(claim),
-                    BrokenClaim(**as_touched(claim, broken[0].anchor), reason=broken[0].reason),
-                )
-            )
+        for verdict in broken:
+            if verdict.anchor not in known or verdict.baseline.get("commit") in on_the_way():
+                shown = BrokenClaim(**as_touched(claim, verdict.anchor), reason=verdict.reason)
+                stale.append((_precedence(claim), shown))
+                break
     return [shown for _, shown in sorted(stale, key=itemgetter(0))]
 
 

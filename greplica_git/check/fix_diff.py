@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from greplica_git.code.logic.comparison import ChangeComparer, ChangedFile, UnitChange
-from greplica_git.code.logic.terms import SourceSpan
+from greplica_git.code.logic.comparison import ChangeComparer, ComparedFile, UnitChange
+from greplica_git.code.logic.small_language import SourceSpan
 from greplica_git.code.logic.units import FileUnits
 from greplica_git.git.diffs import FileDiff, Hunk
 from greplica_git.history.file_change import EditedFile
@@ -59,14 +59,14 @@ class FixDiff:
         return after and not before
 
     @cached_property
-    def _versions(self) -> ChangedFile:
+    def _versions(self) -> ComparedFile:
         """The commit's change to the file, backwards."""
         diff = self._diff
         hunks = [*diff.each_hunk()]
         added = [at for hunk in hunks for at in range(hunk.new, hunk.new + hunk.new_count)]
         removed = [at for hunk in hunks for at in range(hunk.old, hunk.old + hunk.old_count)]
         after = FileUnits(diff.path, self._read(diff.blob) or b"", added)
-        return ChangedFile(after, FileUnits(diff.source, self._before, removed), added, removed)
+        return ComparedFile(after, FileUnits(diff.source, self._before, removed), added, removed)
 
     @cached_property
     def _undoing(self) -> list[UnitChange]:

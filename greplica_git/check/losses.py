@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from greplica_git.check.fix_diff import FixDiff
 from greplica_git.check.guarded_change import GuardedChange
-from greplica_git.code.logic.comparison import ChangeComparer, ChangedFile, UnitChange
+from greplica_git.code.logic.comparison import ChangeComparer, ComparedFile, UnitChange
 from greplica_git.code.logic.differences import Difference
-from greplica_git.code.logic.terms import SourceSpan
+from greplica_git.code.logic.small_language import SourceSpan
 from greplica_git.code.logic.units import CodeUnit, FileUnits
 from greplica_git.history.blame.file_blame import Owners
 from greplica_git.history.file_change import EditedFile
@@ -86,7 +86,7 @@ class LossDetector:
         return bool(self._losses)
 
     def _compare(self) -> Iterator[tuple[EditedFile, list[UnitChange]]]:
-        files = {each: ChangedFile(*each.units, *each.changed_lines) for each in self._source}
+        files = {each: ComparedFile(*each.units, *each.changed_lines) for each in self._source}
         comparer = ChangeComparer([*files.values()], self._files_defining)
         for file in self._examined:
             matters = partial(
@@ -132,8 +132,10 @@ class LossDetector:
             and 2 * back <= sum(d.lines_removed for d in diffs)
         ):
             return None
-        lost = [each for each in self._losses if self._is_of(commit.id, each, diffs)]
-        lost = [each for each in lost if not self._has_moved(each)]
+        own = [each for each in self._losses if self._is_of(commit.id, each, diffs)]
+        lost = [each for each in own if not self._has_moved(each)]
+        if own and not (lost or back):
+            return None
         lost = [each for each in lost if is_strict or restored or not self._is_superseded(each)]
         if not (lost or restored):
             return None
@@ -198,7 +200,8 @@ class LossDetector:
     def _has_moved(self, loss: _Located) -> bool:
         """Return whether code outside its unit gains every name and constant of what is lost."""
         difference, unit, _ = loss
-        if difference.kind in _OF_PLACE or not difference.words:
+        words = [*map(str.encode, difference.words)] or _words([difference.code.text.encode()])
+        if difference.kind in _OF_PLACE or not words:
             return False
         gained = self._gained_words.copy()
         for change in self._source:
@@ -214,7 +217,7 @@ class LossDetector:
             )
             gained.update(old)
             gained.subtract(new)
-        return all(gained[word.encode()] > 0 for word in difference.words)
+        return all(gained[word] > 0 for word in words)
 
     @cached_property
     def _gained_words(self) -> Counter[bytes]:

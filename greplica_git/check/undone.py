@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.check.guarded_change import GuardedChange
@@ -38,7 +39,10 @@ class FixGuard:
     """Judges what one change does to the fixes and reverts before it."""
 
     def __init__(self, change: GuardedChange, history: BlameReader) -> None:
-        copies = CopyFollower(change.ws, history)
+        source = [
+            file for file in change.files if is_source(file.old_path) and any(file.changed_lines)
+        ]
+        copies = CopyFollower(change.ws, history, [file.old_path for file in source])
 
         def blame(file: EditedFile, wanted: Collection[int]) -> Owners:
             return copies.through_copy(file, change.blame(file, wanted), wanted)
@@ -47,9 +51,7 @@ class FixGuard:
         self._fixes: dict[str, CommitSummary] = {}  # Those that it may undo, by its lines alone.
         self._restoring: set[str] = set()  # Those of them that took out a line which it adds.
         self._examined: dict[EditedFile, set[int]] = {}
-        for file in change.files:
-            if is_source(file.old_path) and any(file.changed_lines):
-                self._add_suspects(file)
+        self._find_suspects(source)
         self._tests = FixTestFinder(self._ws, history, change.read)
         self._edited_tests = EditedTests(self._ws, change.files)
 
@@ -82,29 +84,34 @@ class FixGuard:
             for file, at in [places[fix.id]]
         ]
 
-    def _add_suspects(self, file: EditedFile) -> None:
-        touched = [at for at in file.disturbed_lines() if is_code(file.old[at])]
-        owners = self._change.blame(file, touched) if touched else []
-        keys = {at: line_key(file.new[at]) for at in file.added()}
+    def _find_suspects(self, files: list[EditedFile]) -> None:
+        own: dict[EditedFile, set[str | None]] = {}
+        near: dict[EditedFile, set[str | None]] = {}
+        for file in files:
+            touched = [at for at in file.disturbed_lines() if is_code(file.old[at])]
+            owners = self._change.blame(file, touched) if touched else []
+            own[file] = {owners[at] for at in touched}
+            # A later commit may have the very line that closed a vulnerability, so look around it.
+            around = (owners[max(0, at - _NEARBY_LINES) : at + _NEARBY_LINES] for at in touched)
+            near[file] = set().union(*around)
+        keys = {file: {at: line_key(file.new[at]) for at in file.added()} for file in files}
         with self._ws.store.read() as index:
-            number = index.history.find_file(file.old_path)[0]
-            restoring = index.lines.fixes_removing(number, set(keys.values()))
-        own = {*restoring, *(owners[at] for at in touched)}
-        # A later commit may have the very line that closed a vulnerability, so look around it.
-        near = {
-            id for at in touched for id in owners[max(0, at - _NEARBY_LINES) : at + _NEARBY_LINES]
-        }
-        known = self._history.summaries(own) | self._security_fixes(near - own)
-        if fixes := {id: commit for id, commit in known.items() if commit.kind}:
-            self._fixes |= fixes
-            self._restoring.update(restoring)
-            back = set().union(*restoring.values())
-            self._examined[file] = {at for at, key in keys.items() if key in back}
-
-    def _security_fixes(self, ids: Iterable[str | None]) -> dict[str, CommitSummary]:
-        with self._ws.store.read() as index:
-            known = index.lines.summaries(filter(None, ids))
-        return {id: commit for id, commit in known.items() if commit.security}
+            restoring = {
+                file: index.lines.fixes_removing(
+                    index.history.find_file(file.old_path)[0], set(keys[file].values())
+                )
+                for file in files
+            }
+            nearby = index.lines.summaries(filter(None, chain(*near.values())))
+        known = self._history.summaries(chain(*own.values(), *restoring.values())) | nearby
+        for file in files:
+            security = (id for id, each in nearby.items() if each.security and id in near[file])
+            ids = filter(None, (*own[file], *restoring[file], *security))
+            if fixes := {id: known[id] for id in ids if id in known and known[id].kind}:
+                self._fixes |= fixes
+                self._restoring.update(restoring[file])
+                back = set().union(*restoring[file].values())
+                self._examined[file] = {at for at, key in keys[file].items() if key in back}
 
     def _earlier(self, ids: Collection[str]) -> list[CommitSummary]:
         """Leave out what came later, or on another branch: it is not this change's to keep."""

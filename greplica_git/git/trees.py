@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from posixpath import splitext
 from typing import NamedTuple
 
 from greplica_git.git.repo import PLAIN_DIFF, GitError, Repo, decode, native_path
@@ -155,17 +154,16 @@ def changes_since(
     return [change for _, change in parse(output)]
 
 
-def copy_made_by(repo: Repo, commit: str, paths: Collection[str]) -> BlobChange | None:
-    """Return the change by which a commit made one of these files as a copy, if it did."""
-    endings = {f"*{splitext(path)[1]}" for path in paths}
+def copies_made_by(repo: Repo, commit: str, ending: str) -> dict[str, str]:
+    """Map each file with this ending that a commit made as a copy to its original."""
     search = ("-r", "--find-copies-harder", "-C", "-l0", "--diff-filter=C", "--no-commit-id")
     try:
         output = repo.run(
-            "--no-literal-pathspecs", "diff-tree", *_RAW, *search, commit, "--", *endings
+            "--no-literal-pathspecs", "diff-tree", *_RAW, *search, commit, "--", f"*{ending}"
         )
     except GitError:  # A partial clone lacks the other files.
-        return None
-    return next((change for _, change in parse(output) if change.path in paths), None)
+        return {}
+    return {change.path: change.source for _, change in parse(output)}
 
 
 def history(

@@ -39,7 +39,7 @@ def test_an_agents_task_beside_a_watcher_and_the_command_line(repo, memory, cli,
         async with Client(server) as client:
             names = {tool.name for tool in (await client.list_tools()).tools}
             assert names == {
-                *("context", "why", "coupled", "recall", "risk", "impact", "query"),
+                *("context", "why", "coupled", "recall", "check", "risk", "impact", "query"),
                 *("audit", "validate", "apply", "repair", "remember"),
             }
             assert json.loads(await call(client, "validate", proposal=proposal(CENTS)))["valid"]
@@ -55,6 +55,7 @@ def test_an_agents_task_beside_a_watcher_and_the_command_line(repo, memory, cli,
 
             repo.edit("pay.py", "-cents", "0 - cents")
             assert "c.cents" in await call(client, "risk")
+            assert "c.cents" in await call(client, "check")
             repo.commit()
             (finding,) = json.loads(await call(client, "audit"))["stale"]
             assert finding["claim_id"] == "c.cents" and "0 - cents" in finding["diff"]

@@ -28,9 +28,12 @@ def test_a_removed_fix_leads_every_report(repo, memory, cli, fix):
             "how": "fix_removed",
             "text": "Skip lines that have no colon (closes #41). "
             "Some proxies send a blank line first.",
+            "security": False,
+            "missing": ['the check `":" not in line` is gone', "the check `line.strip()` is gone"],
             "date": "2023-11-15",
             "file": "headers.py",
             "lines": [4, 5],
+            "line": 4,
             "partly": False,
             "tests": [ITS_TEST],
             "weakened_tests": [],
@@ -39,9 +42,9 @@ def test_a_removed_fix_leads_every_report(repo, memory, cli, fix):
     text = cli("git", "risk").out
     assert text.split("\n\n")[1].startswith("Undone work") and "test_blank_line" in text
     assert text.splitlines()[-1].startswith("Percentile")
-    assert cli("report").out.startswith("Undone work")
+    assert cli("report").out.startswith("1 finding in 1 changed file")
     report = cli("report", "--md").out
-    assert report.startswith("## Undone work") and report.count(f"the fix {fix[:10]}") == 1
+    assert report.startswith("## 1 finding") and report.count(f"the fix {fix[:10]}") == 1
 
 
 def test_failing_on_undone_work_needs_a_history(repo, cli):

@@ -90,16 +90,17 @@ def test_a_job_that_checked_out_the_base_does_not_pass(repo, cli, tmp_path, monk
     assert "not the pull request" in cli(*CHECK, cwd=job.root).err
 
 
-@pytest.mark.parametrize(("fail_undone", "status"), [("false", 0), ("true", 1)])
+@pytest.mark.parametrize(("asked", "status"), [("", 0), ("FAIL_UNDONE", 1), ("FAIL_FINDINGS", 1)])
 @pytest.mark.parametrize("base", ["develop", ""], ids=["pull request", "push"])
-def test_the_action_serves_a_team_that_shares_no_memory(repo, tmp_path, fail_undone, status, base):
+def test_the_action_serves_a_team_that_shares_no_memory(repo, tmp_path, asked, status, base):
     repo.git("branch", "-m", "develop")
     unfix(repo)
     job, summary = pull_request(repo, tmp_path, "develop"), tmp_path / "summary.md"
     (event := tmp_path / "event.json").write_text('{"repository": {"default_branch": "develop"}}')
     script = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]["run"]
     variables = {"CI": "true", "GITHUB_BASE_REF": base, "GITHUB_STEP_SUMMARY": str(summary)}
-    variables |= {"FAIL_UNDONE": fail_undone, "GITHUB_EVENT_PATH": str(event)}
+    variables |= {name: str(name == asked).lower() for name in ("FAIL_UNDONE", "FAIL_FINDINGS")}
+    variables |= {"GITHUB_EVENT_PATH": str(event)}
     variables["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     command = ["bash", "-eo", "pipefail", "-c", script]
     done = subprocess.run(command, cwd=job.root, env=os.environ | variables, capture_output=True)
@@ -135,10 +136,11 @@ def test_the_pre_commit_hooks_let_a_first_commit_through(cli, tmp_path):
     assert {hook["minimum_pre_commit_version"] for hook in hooks} == {"3.2.0"}  # For `stages`.
 
     def statuses():
-        return [cli(*hook["entry"].split()[1:], cwd=new.root).status for hook in hooks]
+        early = (hook for hook in hooks if hook["stages"] == ["pre-commit"])
+        return [cli(*hook["entry"].split()[1:], cwd=new.root).status for hook in early]
 
-    assert statuses() == [0, 0]
+    assert statuses() == [0, 0, 0]
     assert cli("graph", "audit", "docs", "--since", "HEAD", cwd=new.root).status == 0
     Memory(new.root).add("X is one.", anchors=["a.py#X"])
     new.write({"a.py": "X = 2\n"})
-    assert statuses() == [0, 1]
+    assert statuses() == [0, 1, 1]

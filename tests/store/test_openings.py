@@ -39,6 +39,7 @@ def test_no_command_opens_anything_for_each_file_or_claim(repo, tmp_path, openin
         asked = {
             "risk of new files": lambda: memory.risk("HEAD"),
             "risk of edits": memory.risk,
+            "check": memory.check,
             "stopping": HookMemory(memory.root).notes_on_stop,
             "audit": memory.audit,
             "why": lambda: memory.why("lib"),

@@ -153,10 +153,18 @@ def test_the_action(repo, shared, tmp_path, change, status):
     assert "Change risk" in summary.read_text()
 
 
-def test_the_pre_commit_hooks(repo):
+def test_the_pre_commit_hooks(repo, tmp_path):
     hooks = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
-    add(repo, "Totals are plain sums.", TOTAL)
-    assert [run(hook["entry"], repo) for hook in hooks] == [0, 0]
+    (message := tmp_path / "COMMIT_EDITMSG").write_text("Simplify\n")
+
+    def statuses():
+        files = {"pre-commit": "", "commit-msg": message}
+        return [run(f"{hook['entry']} {files[hook['stages'][0]]}", repo) for hook in hooks]
+
+    claim = add(repo, "Totals are plain sums.", TOTAL)
+    assert statuses() == [0, 0, 0, 0]
     guess(repo, "main")
     repo.write({MONEY: "def total(items):\n    return 0\n"})
-    assert [run(hook["entry"], repo) for hook in hooks] == [1, 1]
+    assert statuses() == [1, 1, 1, 1]
+    message.write_text(f"Simplify\n\nGreplica-Accept: {claim} Totals are gone.\n")
+    assert statuses() == [1, 1, 1, 0]

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from greplica_git.code.logic.boolean import NEVER, BooleanSpace, Condition
-from greplica_git.code.logic.terms import SourceSpan
+from greplica_git.code.logic.small_language import SourceSpan
 
 # The heads that stand for a kind of step or value, and not for a name in the code.
 DONE, RETURNED, RAISED, TESTED, FINALLY = "(do)", "(return)", "(raise)", "(test)", "(finally)"

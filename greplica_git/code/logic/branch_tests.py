@@ -8,7 +8,7 @@ from greplica_git.code.logic import behaviour as heads
 from greplica_git.code.logic.behaviour import BranchTest, Choices, Operand, Value
 from greplica_git.code.logic.boolean import ALWAYS, NEVER, BooleanSpace, Condition
 from greplica_git.code.logic.machine import SymbolicMachine
-from greplica_git.code.logic.terms import FALSE, NULL, UNDEFINED, SourceSpan
+from greplica_git.code.logic.small_language import FALSE, NULL, UNDEFINED, SourceSpan
 
 _FALSY = (FALSE, NULL, UNDEFINED, "0", '"')
 _NOTHING = (NULL, UNDEFINED)

@@ -14,7 +14,13 @@ from greplica_git.code.logic.evaluation import Evaluator
 from greplica_git.code.logic.idioms import is_standard
 from greplica_git.code.logic.order_differences import find_reordered
 from greplica_git.code.logic.regions import MAX_WHOLE_BYTES, differing_regions
-from greplica_git.code.logic.terms import UNDEFINED, SourceSpan, Term, names_in, parameter_names
+from greplica_git.code.logic.small_language import (
+    UNDEFINED,
+    SourceSpan,
+    Term,
+    names_in,
+    parameter_names,
+)
 from greplica_git.code.logic.units import CodeUnit, FileUnits
 
 _WORD = re.compile(r"[\w$#]+")
@@ -23,7 +29,7 @@ _WORD = re.compile(r"[\w$#]+")
 Elsewhere = Callable[[str], Iterable[FileUnits]]
 
 
-class ChangedFile(NamedTuple):
+class ComparedFile(NamedTuple):
     """A file's two versions, and the positions of the lines that differ in each."""
 
     old: FileUnits
@@ -50,11 +56,11 @@ class _UnitVersion(NamedTuple):
 class ChangeComparer:
     """Compares the units of one change, following code into and out of any of its files."""
 
-    def __init__(self, files: list[ChangedFile], elsewhere: Elsewhere = lambda name: ()) -> None:
+    def __init__(self, files: list[ComparedFile], elsewhere: Elsewhere = lambda name: ()) -> None:
         self._files, self._elsewhere = files, elsewhere
 
     def compare(
-        self, file: ChangedFile, matters: Callable[[CodeUnit], bool] = bool
+        self, file: ComparedFile, matters: Callable[[CodeUnit], bool] = bool
     ) -> Iterator[UnitChange]:
         """Yield the change to each unit of a file that has an edited line, and that `matters`."""
         old, new = file.old, file.new
@@ -79,7 +85,7 @@ class ChangeComparer:
             if not (change.is_deleted and change.spans[0] in followed):
                 yield change
 
-    def _compare_unit(self, file: ChangedFile, unit: CodeUnit) -> UnitChange:
+    def _compare_unit(self, file: ComparedFile, unit: CodeUnit) -> UnitChange:
         home, now = self._successor(file, unit) or (file.new, None)
         if now and now.node.has_error and not unit.node.has_error:
             return UnitChange(unit.name, [], [])  # It is halfway through being written.
@@ -88,7 +94,7 @@ class ChangeComparer:
         return self._compare_regions(unit.name, file, before, after)._replace(is_deleted=not now)
 
     def _compare_regions(
-        self, name: str, file: ChangedFile, before: _UnitVersion, after: _UnitVersion
+        self, name: str, file: ComparedFile, before: _UnitVersion, after: _UnitVersion
     ) -> UnitChange:
         found = UnitChange(name, [], [*_spans(before.term), *_spans(after.term)])
         for old, new in differing_regions(before.term, after.term):
@@ -102,7 +108,7 @@ class ChangeComparer:
             found.spans.extend(part.spans)
         return found._replace(lost_parameters=_parameter_changes(before.term, after.term)[1])
 
-    def _by_lines(self, file: ChangedFile, old_lines: list[int]) -> UnitChange:
+    def _by_lines(self, file: ComparedFile, old_lines: list[int]) -> UnitChange:
         before = _UnitVersion(file.old, file.old.lines_term(old_lines))
         after = _UnitVersion(file.new, file.new.lines_term(file.new_lines))
         found = self._compare(before, after, before.term, after.term)
@@ -156,7 +162,7 @@ class ChangeComparer:
         )
         return UnitChange("", [*dict.fromkeys(found)], [*old.inlined, *new.inlined])
 
-    def _successor(self, file: ChangedFile, unit: CodeUnit) -> tuple[FileUnits, CodeUnit] | None:
+    def _successor(self, file: ComparedFile, unit: CodeUnit) -> tuple[FileUnits, CodeUnit] | None:
         """Return what a unit became: its namesake here, or else one that the change wrote."""
         if found := _namesake(unit, file.old, file.new):
             return file.new, found

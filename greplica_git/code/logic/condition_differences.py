@@ -9,7 +9,7 @@ from greplica_git.code.logic.boolean import NEVER, BooleanSpace, Condition
 from greplica_git.code.logic.branch_tests import possible_answers
 from greplica_git.code.logic.differences import Difference, DifferenceKind, StepComparison, heads_of
 from greplica_git.code.logic.idioms import family_of
-from greplica_git.code.logic.terms import NULL, UNDEFINED
+from greplica_git.code.logic.small_language import NULL, UNDEFINED
 
 _NOTHING = (NULL, UNDEFINED)
 # Another spelling of a test may do without these.

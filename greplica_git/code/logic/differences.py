@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from greplica_git.code.logic import behaviour as heads
 from greplica_git.code.logic.behaviour import Behaviour, FlowKey, FlowSite, Value, all_inputs
 from greplica_git.code.logic.idioms import family_of, is_standard
-from greplica_git.code.logic.terms import FALSE, NULL, SELF, TRUE, UNDEFINED, SourceSpan
+from greplica_git.code.logic.small_language import FALSE, NULL, SELF, TRUE, UNDEFINED, SourceSpan
 
 # `other` is what `code` became, what it went into, what it governs, or what it changed places with.
 DifferenceKind = Literal[

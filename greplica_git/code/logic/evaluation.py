@@ -7,12 +7,13 @@ same after a rename, an extraction, an early return, or an `if` that is turned a
 from collections.abc import Mapping
 
 from greplica_git.code.logic import behaviour as heads
-from greplica_git.code.logic import idioms, terms
+from greplica_git.code.logic import idioms
+from greplica_git.code.logic import small_language as terms
 from greplica_git.code.logic.behaviour import Behaviour, Choices, Operand, SharedLogic, Value
 from greplica_git.code.logic.boolean import ALWAYS, NEVER
 from greplica_git.code.logic.expression_values import OWN, ExpressionEvaluator, Helpers
 from greplica_git.code.logic.machine import RunState
-from greplica_git.code.logic.terms import NULL, SELF, SUBJECT, UNDEFINED, Term
+from greplica_git.code.logic.small_language import NULL, SELF, SUBJECT, UNDEFINED, Term
 
 
 class Evaluator(ExpressionEvaluator):

@@ -17,7 +17,7 @@ from greplica_git.code.logic.node_kinds import (
     kind_of,
     text_of,
 )
-from greplica_git.code.logic.terms import (
+from greplica_git.code.logic.small_language import (
     FALSE,
     NULL,
     SELF,

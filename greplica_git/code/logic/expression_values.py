@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from greplica_git.code.logic import behaviour as heads
-from greplica_git.code.logic import terms
+from greplica_git.code.logic import small_language as terms
 from greplica_git.code.logic.behaviour import Choices, Operand, SharedLogic, Value
 from greplica_git.code.logic.boolean import ALWAYS, NEVER, Condition, TooComplex
 from greplica_git.code.logic.branch_tests import ConditionBuilder
 from greplica_git.code.logic.machine import SymbolicMachine
-from greplica_git.code.logic.terms import FALSE, SELF, UNDEFINED, Term
+from greplica_git.code.logic.small_language import FALSE, SELF, UNDEFINED, Term
 
 _MAX_STEPS, _MAX_HELPER_DEPTH, _MAX_UNROLLED = 20_000, 3, 12
 _MAX_SUMMANDS = 30

@@ -1,6 +1,6 @@
 """Calls of standard libraries that are only other ways to write plain code."""
 
-from greplica_git.code.logic.terms import NULL, Term
+from greplica_git.code.logic.small_language import NULL, Term
 from greplica_git.text.words import word_set
 
 _ITEM, _INDEX = "(item)", "(index)"

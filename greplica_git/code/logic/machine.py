@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from greplica_git.code.logic.behaviour import Behaviour, Choices, Operand, SharedLogic, Value
 from greplica_git.code.logic.boolean import ALWAYS, NEVER, Condition
-from greplica_git.code.logic.terms import FALSE, TRUE, SourceSpan
+from greplica_git.code.logic.small_language import FALSE, TRUE, SourceSpan
 
 
 class RunState(NamedTuple):

@@ -9,7 +9,7 @@ from greplica_git.code.logic.behaviour import Behaviour, Operand, Value, all_inp
 from greplica_git.code.logic.boolean import ALWAYS, BooleanSpace
 from greplica_git.code.logic.differences import Difference
 from greplica_git.code.logic.idioms import family_of
-from greplica_git.code.logic.terms import NULL, SELF, SourceSpan
+from greplica_git.code.logic.small_language import NULL, SELF, SourceSpan
 
 
 def find_reordered(logic: BooleanSpace, old: Behaviour, new: Behaviour) -> Iterator[Difference]:

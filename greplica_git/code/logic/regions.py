@@ -6,7 +6,7 @@ both versions, so the region takes its variables as given.
 
 from collections.abc import Iterator
 
-from greplica_git.code.logic.terms import Term
+from greplica_git.code.logic.small_language import Term
 
 MAX_WHOLE_BYTES = 6000  # About 150 lines.
 _COMPOUND = (

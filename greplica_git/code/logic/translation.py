@@ -14,7 +14,7 @@ from greplica_git.code.logic.node_kinds import (
     target_of,
     text_of,
 )
-from greplica_git.code.logic.terms import (
+from greplica_git.code.logic.small_language import (
     SELF,
     SUBJECT,
     UNDEFINED,

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.code import syntax
 from greplica_git.code.logic.node_kinds import declared_name, field, kind_of, target_of, text_of
-from greplica_git.code.logic.terms import SourceSpan, Term
+from greplica_git.code.logic.small_language import SourceSpan, Term
 from greplica_git.code.syntax import grammars, quirks
 from greplica_git.text.layout import is_code, unspaced
 

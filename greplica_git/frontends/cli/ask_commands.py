@@ -112,7 +112,7 @@ def risk(
     is_check = fail_undone or fail_above is not None
     fault = call.memory.why_unproven(report) if is_check and not fails else None
     if fail_above is not None and report["files"] and report["percentile"] is None and not fails:
-        fault = fault or "there are no earlier commits to compare with; give a later range"
+        fault = fault or "there are no earlier commits to compare with; run `greplica git ingest`"
     if fault:
         raise GreplicaError(f"--fail-{'undone' if fail_undone else 'above'} cannot pass: {fault}")
     call.emit(report, lambda r: r["markdown"] if md else render(r, TEXT))

@@ -68,7 +68,7 @@ class BlameQueries(Queries):
         }
 
     def fixes_removing(self, file: int | None, keys: set[str]) -> dict[str, set[str]]:
-        """Return the fixes and reverts that changed `file`, each with the `keys` that it removed."""
+        """Return the fixes and reverts that changed `file`, each with the `keys` it removed."""
         query = """
             SELECT id, removed FROM changes CROSS JOIN commits ON n = commit_n
             CROSS JOIN fixes USING (id) WHERE file = ? AND removed != ''

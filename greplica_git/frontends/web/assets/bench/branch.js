@@ -1,7 +1,6 @@
 // What the branch changed: the fixes that it undoes, the tests that it weakens, and its diff.
 
 const OPENED = 5;
-const DEEDS = { fix_removed: "removes the fix", revert_reapplied: "brings back what was reverted in" };
 
 function patchItem(change, position) {
   const details = h("details", h("summary", h("code", change.file), " ",
@@ -13,10 +12,12 @@ function patchItem(change, position) {
   return details;
 }
 
-function undoneItem({ file, lines, how, partly, commit, date, text, tests }) {
+function undoneItem({ file, lines, how, partly, security, missing, commit, date, text, tests }) {
+  const deed = how === "fix_removed" ? `removes ${partly ? "part of " : ""}the ${security ? "security " : ""}fix` : "brings back what was reverted in";
   return h("div",
     h("p.bad", h("code", `${file}:${[...new Set(lines)].join("-")}`),
-      ` ${partly ? "removes part of the fix" : DEEDS[how]} ${joined(commit.slice(0, 10), date)}`),
+      ` ${deed} ${joined(commit.slice(0, 10), date)}`),
+    h("ul", missing.map((what) => h("li", prose(what)))),
     h("blockquote", text),
     tests.length > 0 && h("p", "Tests to run: ", tests.map((test) => [h("code", anchorText(test)), " "])));
 }
