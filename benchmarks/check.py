@@ -17,15 +17,16 @@ import random
 import re
 import subprocess
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
+from statistics import median
 
 from benchmarks.common import git, scratch_clone, tracked
-from benchmarks.guard import FLOOR, fix_runs, source_commits, subjects
-from benchmarks.timing import GREPLICA, Cost, cost, in_turns, report, run
+from benchmarks.guard import FLOOR, source_commits, subjects
+from benchmarks.timing import GREPLICA, Cost, cost, run
 from greplica_git import Memory
 from greplica_git.text.paths import is_product
 
@@ -203,24 +204,29 @@ def callers(root: Path, args: argparse.Namespace) -> None:
 
 
 def speed(root: Path, args: argparse.Namespace) -> None:
-    """Each run has three other files edited: a line of a fix in each is repeated."""
-    runs = iter(list(islice(fix_runs(root, random.Random(args.seed)), 150)))
-
-    def after_edits(*words: str) -> Cost:
-        git(root, "reset", "-q", "--hard")
+    """The latest commits are made again, and each of a few files is first checked as edits."""
+    ids = git(root, "rev-list", "--first-parent", f"-n{args.count or 120}", "HEAD").split()[::-1]
+    costs: dict[str, list[tuple[Cost, Cost]]] = defaultdict(list)
+    for id in ids:
+        files = git(root, "diff", "--name-only", f"{id}^", id).splitlines()
+        if not (2 <= len(files) <= 6 and any(map(is_product, files))):
+            continue
+        git(root, "reset", "-q", "--hard", f"{id}^")
+        Memory(root).ingest(full=not costs)
         Memory(root).impact(".")  # As after any earlier answer, the code graph is current.
-        for file, _, old in islice(runs, 3):
-            text = (root / file).read_text(errors="replace")
-            (root / file).write_text(
-                text.replace(old, re.sub(r"\b([a-z]\w+)\b(?!\w* )", r"\1x", old, count=1))
-            )
+        git(root, "read-tree", "-u", "-m", "HEAD", id)
+        git(root, "reset", "-q")
         with tempfile.TemporaryDirectory() as home:
-            return run(root, (*GREPLICA, *words), home).cost
-
-    for words in (("check",), ("git", "risk")):
-        ours, floor = in_turns(15, lambda: after_edits(*words), lambda: cost(root, FLOOR))  # noqa: B023  # It is called at once.
-        report(" ".join(words), ours, "imports", floor)
-    git(root, "reset", "-q", "--hard")
+            for name in ("check", "check, again"):
+                costs[name].append((run(root, (*GREPLICA, "check"), home).cost, cost(root, FLOOR)))
+        git(root, "add", "-A")
+    git(root, "reset", "-q", "--hard", ids[-1])
+    for name, pairs in costs.items():
+        ratios = sorted(ours.seconds / floor.seconds for ours, floor in pairs)
+        print(
+            f"{name}: {median(ours.seconds for ours, _ in pairs):.2f} s, {median(ratios):.1f} x "
+            f"imports at the median of {len(pairs)}, and {ratios[-1]:.1f} at the most"
+        )
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from greplica_git.history.change_set import ChangeSet
 from greplica_git.history.file_change import EditedFile
 from greplica_git.history.fix_tests import read_test_cases
 from greplica_git.schema.results import Place
+from greplica_git.text.layout import is_code
 from greplica_git.text.paths import is_generated, is_test, may_hold_tests
 
 CALLABLE_KINDS = ("function", "macro")
@@ -20,8 +21,10 @@ _MAX_TESTED_CHANGES = 40  # Symbols or files whose tests are looked for.
 
 
 class ChangedSymbols:
-    def __init__(self, changes: ChangeSet) -> None:
-        self._changes = changes
+    """With `as_before`, symbols are those of the old versions, which are parsed already."""
+
+    def __init__(self, changes: ChangeSet, *, as_before: bool = False) -> None:
+        self._changes, self._as_before = changes, as_before
         edits = (edit for edit in changes.code_edits if not is_generated(edit.path))
         self._edits = sorted(
             edits, key=lambda e: (is_test(e.path), -sum(map(len, e.changed_lines)))
@@ -29,7 +32,8 @@ class ChangedSymbols:
 
     @cached_property
     def by_file(self) -> dict[str, list[Symbol]]:
-        return {edit.path: [*_edited_symbols(self._changes, edit)] for edit in self._edits}
+        find = _touched_symbols if self._as_before else _edited_symbols
+        return {edit.path: [*find(self._changes, edit)] for edit in self._edits}
 
     def tests(self, callers: CallerFinder) -> list[Place]:
         """Return the tests to run, best first."""
@@ -41,7 +45,8 @@ class ChangedSymbols:
             for place, symbol in enumerate[Symbol | None](symbols or [None])
         )
         changed = [ChangedCode(file, names) for *_, file, names in turns[:_MAX_TESTED_CHANGES]]
-        return select_tests(self._changes.ws, callers, changed, edited).places
+        tree = self._changes.before if self._as_before else self._changes.after
+        return select_tests(self._changes.ws, tree, callers, changed, edited).places
 
 
 def _edited_symbols(changes: ChangeSet, edited: EditedFile) -> Iterator[Symbol]:
@@ -58,6 +63,18 @@ def _edited_symbols(changes: ChangeSet, edited: EditedFile) -> Iterator[Symbol]:
             continue
         if not (old and new and name in before) or old.fingerprint(name) != new.fingerprint(name):
             yield symbol
+
+
+def _touched_symbols(changes: ChangeSet, edited: EditedFile) -> Iterator[Symbol]:
+    """Yield the innermost old symbol around each edit of code."""
+    symbols = changes.before.symbols(edited.old_path).values()
+    lines = {at + 1 for at in edited.changed_lines[0] if is_code(edited.old[at])}
+    for old, new in edited.edits:
+        if any(is_code(edited.new[at]) for at in new):
+            lines.add(old.start + bool(old))  # An insertion goes with the line above it.
+    spans = sorted((last - first, first, last, s.name) for s in symbols for first, last in s.spans)
+    names = {next((name for _, a, b, name in spans if a <= line <= b), None) for line in lines}
+    return (symbol for symbol in symbols if symbol.name in names)
 
 
 def _edited_tests(changes: ChangeSet, edited: EditedFile) -> Iterator[CoveringTest]:

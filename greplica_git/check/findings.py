@@ -1,7 +1,7 @@
 """`greplica check`: all that a change breaks, gathered as findings, with notes kept apart."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -17,9 +17,12 @@ from greplica_git.text.escaping import code
 from greplica_git.text.paths import is_product, may_hold_tests
 
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
     from greplica_git.check.acceptance import Acceptances
     from greplica_git.check.broken_docs import LostNames
     from greplica_git.check.removed_names import BrokenUse
+    from greplica_git.store.call_db import CodeGraphDb
 
 _STALENESS = {
     "file_content_changed": "changes {}",
@@ -82,11 +85,24 @@ class ChangeCheck:
         if not self.changes.code_edits:
             return []
         from greplica_git.check.changed_symbols import ChangedSymbols
-        from greplica_git.code.calls import code_graph
         from greplica_git.code.calls.callers import CallerFinder
 
-        with code_graph.read(self._ws, self.changes.after) as graph:
-            return ChangedSymbols(self.changes).tests(CallerFinder(graph))
+        # The tests that reach a function do not depend on its body, so no edit need be parsed.
+        as_before = not self.changes.alters_interfaces
+        with self._graph(self.changes.reviewed_paths if as_before else ()) as graph:
+            return ChangedSymbols(self.changes, as_before=as_before).tests(CallerFinder(graph))
+
+    def _graph(self, may_lag: Collection[str] = ()) -> "AbstractContextManager[CodeGraphDb]":
+        from greplica_git.code.calls import code_graph
+
+        return code_graph.read(self._ws, self.changes.after, self._listed.copy, may_lag)
+
+    @cached_property
+    def _listed(self) -> dict[str, str | None]:
+        from greplica_git.code.tree_listing import listing
+
+        with listing(self.changes.after) as finish:
+            return finish()
 
     def reason_for(self, id: str, *, is_commit: bool) -> str | None:
         return self._acceptances.reason_for(id, is_commit=is_commit)
@@ -158,9 +174,8 @@ class ChangeCheck:
             return []
         from greplica_git.check.misfit_calls import find_misfit_calls
         from greplica_git.check.removed_names import RemovedNames
-        from greplica_git.code.calls import code_graph
 
-        with code_graph.read(self._ws, self.changes.after) as graph:
+        with self._graph() as graph:
             found = [
                 *RemovedNames(self.changes, graph).broken_uses(),
                 *find_misfit_calls(self.changes, graph),

@@ -1,7 +1,6 @@
 """The calls that fitted a function's parameters before a change, and no longer do."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from greplica_git.check.removed_names import BrokenUse
 from greplica_git.code.calls.callers import unqualified
@@ -14,7 +13,6 @@ from greplica_git.store.call_db import CodeGraphDb, CodeLink
 
 
 def find_misfit_calls(changes: ChangeSet, graph: CodeGraphDb) -> Iterator[BrokenUse]:
-    units_of = cache(lambda path: FileUnits(path, changes.after.read(path) or b""))
     for change in changes.code_edits:
         if family_of(change.path) not in ("python", "script") or not (
             change.before and change.after
@@ -25,7 +23,7 @@ def find_misfit_calls(changes: ChangeSet, graph: CodeGraphDb) -> Iterator[Broken
                 symbol = graph.symbol_at(change.path, unit.name, unit.span.lines[-1] + 1) or ""
                 for at in graph.links_to(change.path, symbol):
                     is_sure = at.kind == "call" and _has_one_target(graph, at)
-                    if is_sure and (why := _misfit(units_of(at.file), at, old, new)):
+                    if is_sure and (why := _misfit(changes.units_after(at.file), at, old, new)):
                         yield BrokenUse(
                             at.file, at.line, unit.name, f"calls `{symbol}`, which now {why}"
                         )

@@ -27,7 +27,6 @@ from greplica_git.code.calls.resolvers.resolver import (
     Values,
 )
 from greplica_git.code.calls.resolvers.resolver_choice import resolvers
-from greplica_git.code.logic.units import FileUnits
 from greplica_git.history.change_set import ChangeSet
 from greplica_git.store.call_db import CodeGraphDb
 from greplica_git.text.layout import is_code
@@ -97,7 +96,6 @@ class RemovedNames:
         )
         self._files = graph.blobs()
         self._resolver = resolvers(ProjectFiles(graph, self._files))
-        self._units = cache(lambda path: FileUnits(path, changes.after.read(path) or b""))
 
     def broken_uses(self) -> Iterator[BrokenUse]:
         edited, files = self._edited, self._files
@@ -120,7 +118,9 @@ class RemovedNames:
         changes, found = self._changes, {}
         for path in {change.source for change in changes.files}:
             old, now = changes.before.version(path), changes.after.version(path)
-            if not (old and family_of(path) and is_wanted(path)) or changes.ws.excluded(path):
+            if not (old and family_of(path) and is_wanted(path)):
+                continue
+            if not now and changes.ws.excluded(path):
                 continue
             # What cannot be parsed for now only seems to be gone.
             if now and (
@@ -175,7 +175,9 @@ class RemovedNames:
             home = next((file for file in (*homes, *losers) if file in losers), path)
             message = f"{_VERBS.get(site.kind, 'calls')} `{name}`, which this change removes"
             message += f" from `{home}`" * (home != path)
-        if self._is_provided(re.split("[./]", name)[-1]) or is_probe(self._units(path), site):
+        if self._is_provided(re.split("[./]", name)[-1]) or is_probe(
+            self._changes.units_after(path), site
+        ):
             return None
         return BrokenUse(path, site.line, name, message)
 

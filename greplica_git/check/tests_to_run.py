@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from greplica_git.code.calls.callers import CallerFinder, SymbolId, unqualified
 from greplica_git.code.calls.covering_tests import CoveringTest, CoveringTestSearch
+from greplica_git.code.tree import Tree
 from greplica_git.code.workspace import Workspace
 from greplica_git.history.blame.file_blame import BlameReader
 from greplica_git.history.fix_tests import FixTestFinder, unique_places
@@ -49,11 +50,12 @@ class _TestHint(NamedTuple):
 
 def select_tests(
     ws: Workspace,
+    tree: Tree,
     callers: CallerFinder,
     changes: Sequence[ChangedCode],
     edited: Iterable[CoveringTest] = (),
 ) -> SelectedTests:
-    """Select tests, interleaved to cover each change. `edited` tests are part of the change."""
+    """Select tests, interleaved to cover each change to `tree`. `edited` ones are part of it."""
     with ws.store.read() as index:
         files = {change.file for change in changes}
         partners = {file: _co_changed_tests(index.history, file) for file in files}
@@ -62,7 +64,7 @@ def select_tests(
     reasons: dict[CoveringTest, dict[TestReason, None]] = defaultdict(dict)
     for place, test in enumerate(edited):
         worth[test], reasons[test] = 1 / (1 + place / MAX_TESTS), {"changed": None}
-    of_fixes = _tests_of_fixes(ws, changes[:_MAX_BLAMED_CHANGES])
+    of_fixes = _tests_of_fixes(ws, tree, changes[:_MAX_BLAMED_CHANGES])
     for change in changes:
         fix_tests = [t for t in next(of_fixes, []) if t.symbol in callers.tests(t.file)]
         hints = _hints(callers, change, fix_tests, partners[change.file], budget)
@@ -86,17 +88,19 @@ def _co_changed_tests(history: HistoryQueries, path: str) -> dict[str, float]:
     }
 
 
-def _tests_of_fixes(ws: Workspace, changes: Sequence[ChangedCode]) -> Iterator[list[CoveringTest]]:
+def _tests_of_fixes(
+    ws: Workspace, tree: Tree, changes: Sequence[ChangedCode]
+) -> Iterator[list[CoveringTest]]:
     """Yield, for each piece of code, the tests of the fixes in its blame, newest fix first."""
     blame, fixes = BlameReader(ws), []
     for file, names in changes:
-        symbols = ws.tree.symbols(file)
+        symbols = tree.symbols(file)
         spans = [span for name in names if name in symbols for span in symbols[name].spans]
-        owners = blame.quick_blame(file, ws.tree.read(file) or b"") if spans else []
+        owners = blame.quick_blame(file, tree.read(file) or b"") if spans else []
         found = blame.summaries(id for first, last in spans for id in owners[first - 1 : last])
         guarded = (commit for commit in found.values() if commit.is_guarded)
         fixes.append(sorted(guarded, key=lambda fix: fix.date or "")[::-1][:_MAX_FIXES_EACH])
-    tests = FixTestFinder(ws, blame, ws.tree.read).find_all([*chain(*fixes)], by_name=False)
+    tests = FixTestFinder(ws, blame, tree.read).find_all([*chain(*fixes)], by_name=False)
     for own in fixes:
         places = unique_places(place for fix in own for place in tests[fix.id])
         yield [CoveringTest(place["file"], place["symbol"]) for place in places]

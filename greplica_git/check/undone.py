@@ -71,7 +71,7 @@ class FixGuard:
             id: self._detector.rewritten_at(id) for id in kept if self._fixes[id].kind == "fix"
         }
         places = {id: place for id, place in lines.items() if place}
-        fixes = self._earlier(places)
+        fixes = [self._fixes[id] for id in sorted(places)]
         tests = self._tests.find_all(fixes, by_name=False) if fixes else {}
         return [
             RewrittenFix(

@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.code.file_version import FileVersion
 from greplica_git.code.tree import CommitTree, Tree
@@ -13,6 +13,9 @@ from greplica_git.git.trees import BlobChange
 from greplica_git.history.file_change import EditedFile
 from greplica_git.text.managed_block import blank_our_blocks
 from greplica_git.text.paths import is_generated, is_shared_memory, role
+
+if TYPE_CHECKING:
+    from greplica_git.code.logic.units import FileUnits
 
 # Where agents look for instructions, hooks and servers.
 _SET_UP_FILE = (
@@ -38,6 +41,7 @@ class ChangeSet:
         self.ws, self.base, self.tip = ws, base, tip
         self._start = base or ws.repo.empty_tree()
         self._edited: dict[tuple[str, str], EditedFile] = {}
+        self._units: dict[str, FileUnits] = {}
 
     @cached_property
     def before(self) -> Tree:
@@ -103,6 +107,17 @@ class ChangeSet:
                 if change.before and change.alters_definitions():
                     return True
         return False
+
+    def units_after(self, path: str) -> "FileUnits":
+        """Return a file's functions and constants after the change, parsing it only once."""
+        from greplica_git.code.logic.units import FileUnits
+
+        if path not in self._units:
+            edited = next((each for each in self.code_edits if each.path == path), None)
+            self._units[path] = (
+                edited.units[1] if edited else FileUnits(path, self.after.read(path) or b"")
+            )
+        return self._units[path]
 
     def _is_set_up(self, file: BlobChange | FileDiff) -> bool:
         """Return whether all that changed in a file is our own set-up of an agent."""

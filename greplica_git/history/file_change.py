@@ -8,7 +8,7 @@ from operator import eq
 from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.git.diffs import FileDiff
-from greplica_git.text.layout import count_lines, is_code, is_unreadable, unspaced
+from greplica_git.text.layout import count_lines, is_code, is_unreadable, tokens, unspaced
 
 if TYPE_CHECKING:
     from greplica_git.code.logic.units import FileUnits
@@ -88,12 +88,15 @@ class EditedFile:
         return FileUnits(self.old_path, self.before, old), FileUnits(self.path, self.after, new)
 
     def alters_definitions(self) -> bool:
-        """Return whether a line outside any function's body goes, or a signature gains one."""
+        """Return whether a signature changes, or a word goes that was in no function's body."""
         (old, new), (removed, added) = self.units, self.changed_lines
-        opened = new.all_at(at for at in added if not new.is_in_body(at))
-        return not all(map(old.is_in_body, removed)) or any(
-            u.name and old.named(u.name) for u in opened
-        )
+        outer = [at for at in removed if not old.is_in_body(at)]
+        written = [at for at in added if not new.is_in_body(at)]
+        if any(unit.body for unit in old.all_at(outer)):
+            return True
+        had = Counter(tokens(b" ".join(self.old[at] for at in outer)))
+        lost = had - Counter(tokens(b" ".join(self.new[at] for at in written)))
+        return bool(lost) or any(u.body and old.named(u.name) for u in new.all_at(written))
 
     def disturbed_lines(self) -> list[int]:
         """Return the old lines that are changed, or that a moved line has jumped over."""

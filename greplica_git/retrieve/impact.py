@@ -46,7 +46,7 @@ def impact(ws: Workspace, asked: str, depth: int, limit: int) -> ImpactResult:
         dependents = _dependents(graph, files, depth)
         tested = sorted(files, key=lambda path: -len(graph.importers([path])))[:_MAX_FILES_TESTED]
         changed = [tests_to_run.ChangedCode(path, starts[path]) for path in tested]
-        tests = tests_to_run.select_tests(ws, callers, changed)
+        tests = tests_to_run.select_tests(ws, ws.tree, callers, changed)
         coverage = file_kinds.coverage(graph.family(path) for path in tested if graph.surface(path))
     found: ImpactResult = {
         "target": {"file": target.path, "symbol": name},

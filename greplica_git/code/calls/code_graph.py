@@ -4,8 +4,8 @@ A `LinkReader` extracts each file's links alone, a `RouteResolver` follows them 
 `CodeGraphUpdate` keeps the result current. `CallerFinder` and `CoveringTestSearch` query it.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, nullcontext
 
 from greplica_git.code import syntax
 from greplica_git.code.calls import links
@@ -20,9 +20,18 @@ _GRAPH_VERSION = f"{links.LINKS_VERSION} {syntax.method('')}"
 
 
 @contextmanager
-def read(ws: Workspace, tree: Tree, started: Listing | None = None) -> Iterator[CodeGraphDb]:
-    """Yield the code graph, updated to `tree`. Other processes in this worktree wait meanwhile."""
+def read(
+    ws: Workspace, tree: Tree, started: Listing | None = None, may_lag: Collection[str] = ()
+) -> Iterator[CodeGraphDb]:
+    """Yield the code graph, updated to `tree`. Other processes in this worktree wait meanwhile.
+
+    It is left as it is if it differs from that tree only in the files that `may_lag`.
+    """
     present = TreeListing(ws, tree, started, is_wanted)
+    with call_db.open_last_built(ws.store) if may_lag else nullcontext() as last:
+        if last and not last.file.skips() and _behind(last, present).issubset(may_lag):
+            yield last
+            return
 
     def update(graph: CodeGraphDb) -> None:
         from greplica_git.code.calls.graph_update import CodeGraphUpdate
@@ -34,3 +43,10 @@ def read(ws: Workspace, tree: Tree, started: Listing | None = None) -> Iterator[
         for skip in graph.file.skips():
             tree.skips.add(skip)
         yield graph
+
+
+def _behind(graph: CodeGraphDb, present: TreeListing) -> set[str]:
+    """Return the files that a graph lacks, or has in another version."""
+    known = graph.blobs()
+    differing = {path for path, _ in known.items() ^ present.blobs().items()}
+    return {path for path in differing if path in known or is_wanted(path)}

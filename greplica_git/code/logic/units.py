@@ -37,6 +37,12 @@ class CodeUnit(NamedTuple):
     span: SourceSpan
     scope: SourceSpan | None = None  # The function that it is local to.
 
+    @property
+    def body(self) -> Node | None:
+        """The body, if it is a named function."""
+        found = field(self.node, "body") or field(field(self.node, "value", "right"), "body")
+        return found if self.name else None
+
 
 class FileUnits:
     """The units of one version of a file. Without a grammar it has none, but only lines."""
@@ -89,8 +95,8 @@ class FileUnits:
         """Return whether a line is inside a function, and so defines nothing for other code."""
         if not (unit := self.at(line)):
             return bool(self.root) and not is_code(self._lines[line])
-        body = field(unit.node, "body") or field(field(unit.node, "value", "right"), "body")
-        return bool(unit.name and body and line > (body.prev_sibling or body).end_point.row)
+        body = unit.body
+        return bool(body and line > (body.prev_sibling or body).end_point.row)
 
     def term(self, unit: CodeUnit) -> Term:
         """Return a function's term, a constant's value, or a statement."""
