@@ -127,9 +127,11 @@ class FixDiff:
         is_telling = len(tokens(b" ".join(change.new[at] for at in back))) >= _MIN_TELLING_TOKENS
         windows = [
             [*above, *old, *below],
-            *([[*above, *old], [*old, *below]] if is_telling else ()),
+            *([[*above, *old], [*old, *below]] if is_telling and above and below else ()),
         ]
-        for window in filter(lambda lines: lines[1:] or not (above or below), windows):
+        for window in windows:
+            if len(tokens(b" ".join(window))) < _MIN_TELLING_TOKENS:
+                continue
             before, after = ([*_find(window, lines)] for lines in (change.old, change.new))
             if len(after) > len(before):
                 near = min(

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property, partial
+from itertools import chain
 from typing import NamedTuple
 
 from greplica_git.check.fix_diff import FixDiff
@@ -21,6 +22,7 @@ from greplica_git.text.paths import is_source, is_test
 
 _MAX_LINES_BESIDE = 2  # If an edit loses more that is no fix's, it removes what the fix served.
 _WORD = re.compile(rb"[\w$]+")
+_DEFINING = rb"^\s*(?:[\w@*]+[ .]+)*@?%b\b(?: *[:=](?!=)|[ \t]+[\w*\[]|\(.*[{:]\s*$)"
 _OF_PLACE = ("misgoverns", "reordered")  # The code is still there.
 
 
@@ -133,7 +135,7 @@ class LossDetector:
         ):
             return None
         own = [each for each in self._losses if self._is_of(commit.id, each, diffs)]
-        lost = [each for each in own if not self._has_moved(each)]
+        lost = [each for each in own if not (self._has_moved(each) or self._is_renamed(each))]
         if own and not (lost or back):
             return None
         lost = [each for each in lost if is_strict or restored or not self._is_superseded(each)]
@@ -218,6 +220,37 @@ class LossDetector:
             gained.update(old)
             gained.subtract(new)
         return all(gained[word] > 0 for word in words)
+
+    def _is_renamed(self, loss: _Located) -> bool:
+        """Return whether what is lost is only a name, which is changed where it is defined too."""
+        names = {*_words([loss.difference.code.text.encode()])} & self._renamed
+        return bool(names) and loss.difference.kind != "input_gone"
+
+    @cached_property
+    def _renamed(self) -> set[bytes]:
+        """The words that a new one replaces everywhere, and once on a line that defines them."""
+        swaps: dict[tuple[bytes, bytes], list[bytes]] = {}
+        for change in self._source:
+            pairs = (zip(old, new, strict=False) for old, new in change.edits)
+            for old, new in ((change.old[a], change.new[b]) for a, b in chain(*pairs)):
+                words = zip(_words([old]), _words([new]), strict=False)
+                if _WORD.sub(b"", old).split() == _WORD.sub(b"", new).split():
+                    for swap in (pair for pair in words if pair[0] != pair[1]):
+                        swaps.setdefault(swap, []).append(old)
+        before, after = (
+            (
+                {*_words(line for change in self._source for line in getattr(change, side))}
+                for side in ("old", "new")
+            )
+            if swaps
+            else (set(), set())
+        )
+        return {
+            was
+            for (was, now), lines in swaps.items()
+            if lines[1:] and was not in after and now not in before
+            if any(re.search(_DEFINING % re.escape(was), line) for line in lines)
+        }
 
     @cached_property
     def _gained_words(self) -> Counter[bytes]:

@@ -106,12 +106,22 @@ class ConditionBuilder:
                 )
             case "<", _, _ if (bound := _integer(left)) is not None and not right.is_constant:
                 return negate(of("<", right, above(bound)))
+            case "<", "-", _ if base := self._beside_one(left):
+                return negate(of("<", right, base))
+            case "<", _, "+" if base := self._beside_one(right):
+                return negate(of("<", base, left))
             case "<", ".length", "1":
                 return negate(of("truthy", left))
             case "<", "indexOf()", "0" if len(left.operands) == 2:
                 whole, part = dissolve(left)
                 return negate(of("in", part.choices, whole.choices))
         return self._ask(operator, values, span)
+
+    def _beside_one(self, value: Value) -> Choices:
+        """Return the `x` of `x + 1` or `x - 1`, for a comparison that can do without the 1."""
+        if [[each.head for _, each in one.choices] for one in value.operands][1:] != [["1"]]:
+            return []
+        return self._found.dissolve(value)[0].choices
 
     def _items(self, value: Value) -> list[Operand]:
         """Return the items of a collection that is written out, or else none."""
@@ -144,6 +154,13 @@ def possible_answers(logic: BooleanSpace, tests: Mapping[int, BranchTest]) -> Co
     # Two values are less, equal or greater.
     ruled_out += (logic.both(*(answer(n, False) for n in ns)) for ns in compared.values() if ns[2:])
     return logic.negate(logic.either(ruled_out))
+
+
+def protects(one: BranchTest, other: BranchTest) -> bool:
+    """Return whether a test is for a value's absence, on which the other would fail."""
+    is_absence = one.operator in ("truthy", "present") or one.operands[-1].head in _NOTHING
+    is_same = one.operands[0].identity == other.operands[0].identity
+    return is_absence and is_same and other.operator in ("starts", "ends", "<")
 
 
 def _ruled_out_by(one: BranchTest, other: BranchTest) -> Iterator[bool]:

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from greplica_git.code.logic import behaviour as heads
-from greplica_git.code.logic.behaviour import BranchTest, FlowKey, ValueFlow, all_inputs
+from greplica_git.code.logic.behaviour import BranchTest, FlowKey, Value, ValueFlow, all_inputs
 from greplica_git.code.logic.boolean import NEVER, BooleanSpace, Condition
-from greplica_git.code.logic.branch_tests import possible_answers
+from greplica_git.code.logic.branch_tests import possible_answers, protects
 from greplica_git.code.logic.differences import Difference, DifferenceKind, StepComparison, heads_of
 from greplica_git.code.logic.idioms import family_of
 from greplica_git.code.logic.small_language import NULL, UNDEFINED
@@ -88,6 +88,9 @@ class ConditionComparison:
     def _needs(self, condition: Condition, number: int) -> bool:
         """Return whether a condition needs a test, which its other tests do not answer already."""
         logic, possible = self._logic, self._possible(condition)
+        tests = self._old.tests
+        if any(protects(tests[number], tests[other]) for other in logic.variables(condition)):
+            return True
         yes, no = logic.both(possible, condition), logic.without(possible, condition)
         return bool(logic.both(logic.possible(yes, [number]), logic.possible(no, [number])))
 
@@ -204,10 +207,20 @@ def _likeness(one: BranchTest, other: BranchTest) -> float:
     return len(ours & theirs) / (len(ours | theirs) or 1)
 
 
+def _is_offset(one: Value, other: Value) -> bool:
+    inputs = [value.identity for _, value in one.inputs() if not value.is_constant]
+    return one.head in ("+", "-") and inputs == [other.identity]
+
+
 def _alters(old: BranchTest, new: BranchTest) -> bool:
     """Return whether a new test asks something else of the very same values."""
     was, now = ([value.identity for value in test.operands] for test in (old, new))
     value, other = old.operands[-1], new.operands[-1]
+    if old.operator == new.operator and len(was) == 2 and was != now:
+        # An offset is dropped from one side, or added to it.
+        pairs = zip(old.operands, new.operands, strict=True)
+        if all(_is_offset(a, b) or _is_offset(b, a) or a.identity == b.identity for a, b in pairs):
+            return True
     if was[0] != now[0]:
         return old.operator == new.operator == "<" and was == now[::-1]
     match old.operator, new.operator:

@@ -134,7 +134,8 @@ class StepComparison:
         if value.head in (*_PLUMBING, *_CONTAINERS):
             return None  # What they hold is judged.
         instead = rivals[0].given if rivals else None
-        if heads.TYPED in (key.consumer, value.head) or value.head == heads.MESSAGE:
+        is_reworded = value.head[0] == '"' and any(e.value.head == heads.MESSAGE for e in rivals)
+        if heads.TYPED in (key.consumer, value.head) or value.head == heads.MESSAGE or is_reworded:
             return Difference("replaced", site.given, instead, causes)
         if (value.operands or value.head.endswith("()")) and self._is_dropped(value):
             return self._judge_step(key, site, rivals)
@@ -145,6 +146,8 @@ class StepComparison:
         if self._is_rerouted(key, site, rivals):
             return Difference("replaced", site.given, instead, causes)
         causes = (*causes, value.span) if value.is_constant else causes
+        if instead and instead.text == site.given.text and value.operands:
+            return Difference("altered", value.span, rivals[0].value.span, causes)  # By a local.
         if instead:
             return Difference("altered", site.given, instead, causes)
         return Difference("input_gone", site.given, site.consumer.span, causes)
@@ -175,6 +178,10 @@ class StepComparison:
         value = site.value
         moved = [(where, each) for where, each in self._arrivals if where.producer == key.producer]
         if any(self.is_novel(each.value) for each in rivals) or value.head == UNDEFINED:
+            return True
+        # What a callback is given depends on the call that takes it.
+        ends = {value.head, *(each.value.head for each in rivals)}
+        if heads.ELEMENT in ends and any(re.fullmatch(r"\$\d", head) for head in ends):
             return True
         if key.consumer == heads.CARRIED:
             return bool(rivals)

@@ -143,7 +143,10 @@ class Translator(ExpressionTranslator):
 
     def _exit(self, node: Node) -> Term:
         word = node.type.partition("_")[0]
-        return self._make("exit", _EXITS.get(word, word), node, next(iter(children(node)), None))
+        given = next(iter(children(node)), None)
+        if given and given.type == "argument_list" and len(children(given)) == 1:
+            given = children(given)[0]
+        return self._make("exit", _EXITS.get(word, word), node, given)
 
     def _assertion(self, node: Node) -> Term:
         failure = self._make("exit", "raise", node, self._make("name", "AssertionError", node))

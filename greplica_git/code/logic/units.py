@@ -113,11 +113,14 @@ class FileUnits:
 
     def lines_term(self, lines: Iterable[int]) -> Term:
         """Return some lines as so many unknown steps on their words, where syntax is no help."""
-        starts, steps = [*accumulate((len(line) + 1 for line in self._lines), initial=0)], []
+        starts = [*accumulate((len(line) + 1 for line in self._lines), initial=0)]
+        steps: list[Term] = []
         for at in (at for at in lines if is_code(self._lines[at])):
             span = SourceSpan(self.path, self.source, starts[at], starts[at + 1] - 1)
             words = (Term("constant", word, (), span) for word in re.findall(r"\w+", span.text))
             head = unspaced(self._lines[at]).decode(errors="replace")
+            called = (Term("name", name, (), span) for name in re.findall(r"(\w+)\(", span.text))
+            steps += (Term("call", "", (name,), span) for name in called)
             steps.append(Term("operation", f"line {head};", (*words,), span))
         return Term("block", "", (*steps,), SourceSpan(self.path, self.source, 0, 0))
 
