@@ -37,7 +37,7 @@ class FixDiff:
     def wrote(self, code: SourceSpan, line: bytes) -> bool:
         """Return whether some code, on a line that is blamed on the commit, was new with it."""
         if not any(unspaced(line) in new for _, _, new in self._hunks):
-            return True  # The line has been reformatted since, or the commit only moved it.
+            return bool(self._elements)  # The line has been reformatted since, or was only moved.
         own = _words(code.text)
         return any(own in each or each in own for each in self._elements.get(unspaced(line), ()))
 
@@ -81,8 +81,9 @@ class FixDiff:
         for change in self._undoing:
             own = [each for each in change.differences if each.kind != "added"]
             spans = [span for each in own for span in (each.code, *each.causes)]
-            # Where no difference can be seen, the whole of each line counts.
-            for span in change.spans if change.is_deleted or not change.differences else spans:
+            # A commit that adds code, and is no restyling, does something even if none is seen.
+            is_unseen = not change.differences and any(len(n) > len(o) for _, o, n in self._hunks)
+            for span in change.spans if change.is_deleted or is_unseen else spans:
                 for at in span.lines if span.source is after.source else ():
                     found.setdefault(unspaced(lines[at]), []).append(_words(span.text))
         return found

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property, partial
-from itertools import chain
 from typing import NamedTuple
 
 from greplica_git.check.fix_diff import FixDiff
@@ -22,7 +21,6 @@ from greplica_git.text.paths import is_source, is_test
 
 _MAX_LINES_BESIDE = 2  # If an edit loses more that is no fix's, it removes what the fix served.
 _WORD = re.compile(rb"[\w$]+")
-_DEFINING = rb"^\s*(?:[\w@*]+[ .]+)*@?%b\b(?: *[:=](?!=)|[ \t]+[\w*\[]|\(.*[{:]\s*$)"
 _OF_PLACE = ("misgoverns", "reordered")  # The code is still there.
 
 
@@ -135,7 +133,7 @@ class LossDetector:
         ):
             return None
         own = [each for each in self._losses if self._is_of(commit.id, each, diffs)]
-        lost = [each for each in own if not (self._has_moved(each) or self._is_renamed(each))]
+        lost = [each for each in own if not self._has_moved(each)]
         if own and not (lost or back):
             return None
         lost = [each for each in lost if is_strict or restored or not self._is_superseded(each)]
@@ -221,37 +219,6 @@ class LossDetector:
             gained.subtract(new)
         return all(gained[word] > 0 for word in words)
 
-    def _is_renamed(self, loss: _Located) -> bool:
-        """Return whether what is lost is only a name, which is changed where it is defined too."""
-        names = {*_words([loss.difference.code.text.encode()])} & self._renamed
-        return bool(names) and loss.difference.kind != "input_gone"
-
-    @cached_property
-    def _renamed(self) -> set[bytes]:
-        """The words that a new one replaces everywhere, and once on a line that defines them."""
-        swaps: dict[tuple[bytes, bytes], list[bytes]] = {}
-        for change in self._source:
-            pairs = (zip(old, new, strict=False) for old, new in change.edits)
-            for old, new in ((change.old[a], change.new[b]) for a, b in chain(*pairs)):
-                words = zip(_words([old]), _words([new]), strict=False)
-                if _WORD.sub(b"", old).split() == _WORD.sub(b"", new).split():
-                    for swap in (pair for pair in words if pair[0] != pair[1]):
-                        swaps.setdefault(swap, []).append(old)
-        before, after = (
-            (
-                {*_words(line for change in self._source for line in getattr(change, side))}
-                for side in ("old", "new")
-            )
-            if swaps
-            else (set(), set())
-        )
-        return {
-            was
-            for (was, now), lines in swaps.items()
-            if lines[1:] and was not in after and now not in before
-            if any(re.search(_DEFINING % re.escape(was), line) for line in lines)
-        }
-
     @cached_property
     def _gained_words(self) -> Counter[bytes]:
         gained: Counter[bytes] = Counter()
@@ -264,6 +231,8 @@ class LossDetector:
     def _is_superseded(self, loss: _Located) -> bool:
         """Return whether what is lost gives way to a new idea, and is not just taken out."""
         difference, unit, change = loss
+        if self._adds_tests and _has_idea(unit, []):
+            return True
         near = {
             at
             for edit in change.edits
@@ -298,9 +267,7 @@ class LossDetector:
 
     def _is_reworked(self, unit: UnitChange, restored: list[int]) -> bool:
         """Return whether a unit is meant to do something else: it has a new idea, or new tests."""
-        added = (each for each in unit.differences if each.kind == "added" and not each.is_effect)
-        ideas = (each for each in added if each.words and set(restored).isdisjoint(each.code.lines))
-        return self._adds_tests or any(ideas)
+        return self._adds_tests or _has_idea(unit, restored)
 
     def _is_moot(self, loss: _Located, diffs: list[FixDiff]) -> bool:
         """Return whether a loss is part of a larger one, of code that was no fix."""
@@ -347,6 +314,12 @@ class LossDetector:
         cut = {at for lines in cuts for at in lines}
         own = (at for at, owner in enumerate(self._owners[change]) if owner == commit)
         return any(at not in cut and is_code(change.old[at]) for at in own)
+
+
+def _has_idea(unit: UnitChange, restored: list[int]) -> bool:
+    """Return whether a unit's result depends on a name that it did not use, but on these lines."""
+    added = (each for each in unit.differences if each.kind == "added" and not each.is_effect)
+    return any(each.words and set(restored).isdisjoint(each.code.lines) for each in added)
 
 
 def _words(lines: Iterable[bytes]) -> list[bytes]:

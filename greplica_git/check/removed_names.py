@@ -175,8 +175,10 @@ class RemovedNames:
             home = next((file for file in (*homes, *losers) if file in losers), path)
             message = f"{_VERBS.get(site.kind, 'calls')} `{name}`, which this change removes"
             message += f" from `{home}`" * (home != path)
-        if self._is_provided(re.split("[./]", name)[-1]) or is_probe(
-            self._changes.units_after(path), site
+        if (
+            self._may_be_imported(path, site)
+            or self._is_provided(re.split("[./]", name)[-1])
+            or is_probe(self._changes.units_after(path), site)
         ):
             return None
         return BrokenUse(path, site.line, name, message)
@@ -228,6 +230,15 @@ class RemovedNames:
             if old and new and {*map(old.shape, lost)} & {*map(new.shape, gained)} - {None}:
                 return True
         return bool(re.match(r"[_#](?!_)", name))
+
+    def _may_be_imported(self, path: str, site: ReferenceSite) -> bool:
+        """Return whether a file gains an import that may bring in a library's name, unqualified."""
+        if family_of(path) in ("python", "script") or site.kind in ("import", "method"):
+            return False
+        name = re.escape(site.name.encode())
+        bringing = rb"\s*(?:#\s*include *<|using static|(?:import|use) .*(?:\b%b\b|\*))" % name
+        diffs = (diff for diff in self._changes.diffs if diff.path == path)
+        return any(re.match(bringing, line) for diff in diffs for line in diff.added_lines())
 
     def _is_provided(self, name: str) -> bool:
         """Return whether the change may supply a name in a way that the code graph cannot see."""

@@ -78,14 +78,13 @@ def added_entries(diffs: list[FileDiff], read: ReadBlob) -> Iterator[ChangelogEn
                 yield ChangelogEntry(diff.path, line, quote, is_fix, is_chore, is_security)
 
 
-def security_entries(data: bytes) -> Iterator[str]:
-    """Yield the entries of a whole changelog that tell of a vulnerability."""
-    lines = _lines([data]) if re.search(rb"(?i)security|cve|ghsa", data) else []
+def fix_entries(data: bytes) -> Iterator[tuple[str, bool]]:
+    """Yield each entry of a whole changelog that tells of a fix, and whether of a vulnerability."""
+    lines = _lines([data])
     for at, quote in _paragraphs(lines, is_fragment=False):
-        if _is_security(
-            quote, _section_of_fixes(lines[at], lines[max(0, at - _MAX_SECTION_LINES) : at])
-        ):
-            yield quote
+        section = _section_of_fixes(lines[at], lines[max(0, at - _MAX_SECTION_LINES) : at])
+        if (is_security := _is_security(quote, section)) or section or _SAYS_FIX.match(quote):
+            yield quote, is_security
 
 
 def _is_security(entry: str, heading: str) -> bool:

@@ -55,7 +55,8 @@ _FAULT = phrase_set(
 def recognise_fix(commit: GitCommit, message: ParsedMessage, read: ReadBlob) -> Fix | None:
     """Return the record of a fix or a revert, or None for any other commit."""
     source = [diff for diff in commit.diffs if diff.hunks and is_source(diff.path)]
-    is_large = sum(diff.counts[0] for diff in source) >= _LARGE_LINES
+    size = sum(diff.counts[0] for diff in source)
+    is_large = size >= _LARGE_LINES
     is_own = source and not (
         is_large or is_release(message.parts) or all(map(_sets_version, source))
     )
@@ -69,7 +70,13 @@ def recognise_fix(commit: GitCommit, message: ParsedMessage, read: ReadBlob) -> 
     if (
         (notices and (is_fix or not _is_feature(message)))
         or _closes_vulnerability(message, is_fix, is_large)
-        or any(map(security.tells_of_vulnerability, comments))
+        # In a longer fix, a comment may be about some other part of the code.
+        or any(
+            map(
+                security.tells_of_vulnerability if size <= _MEDIUM_LINES else security.advisory_ids,
+                comments,
+            )
+        )
     ):
         return security_fix(commit, message, [*notices, *(flatten(e.quote) for e in entries)])
     if (

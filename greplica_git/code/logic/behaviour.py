@@ -132,7 +132,8 @@ class Behaviour:
                 known = self._used.get(value)
                 if known is None or logic.without(needed, known):
                     self._used[value] = logic.either((known or NEVER, needed))
-                    waiting += ((value, each, needed) for each in value.operands)
+                    later = value.appended if value.head == ITEMS else ()
+                    waiting += ((value, each, needed) for each in (*value.operands, *later))
 
     def values(self) -> dict[int, Value]:
         """Return all that is used or tested, by identity."""

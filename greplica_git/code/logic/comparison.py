@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from greplica_git.code.logic.evaluation import Evaluator
 from greplica_git.code.logic.idioms import is_standard
 from greplica_git.code.logic.order_differences import find_reordered
 from greplica_git.code.logic.regions import MAX_WHOLE_BYTES, differing_regions
+from greplica_git.code.logic.renames import find_renames, under_old_names
 from greplica_git.code.logic.small_language import (
     UNDEFINED,
     SourceSpan,
@@ -76,7 +77,7 @@ class ChangeComparer:
             u for u in named if u not in chosen and gone.intersection(_WORD.findall(u.span.text))
         )
         changes = [self._compare_unit(file, unit) for unit in chosen]
-        statements = _statements(old, edited), _statements(new, written)
+        statements = _statements(old, edited), self._as_before(_statements(new, written))
         if any(side.term.parts for side in statements):
             changes.append(self._compare_regions("", file, *statements))
         followed = [span for change in changes if not change.is_deleted for span in change.spans]
@@ -90,8 +91,26 @@ class ChangeComparer:
         if now and now.node.has_error and not unit.node.has_error:
             return UnitChange(unit.name, [], [])  # It is halfway through being written.
         before = _UnitVersion(file.old, file.old.term(unit))
-        after = _UnitVersion(home, home.term(now)) if now else _statements(home, [])
+        after = (
+            self._as_before(_UnitVersion(home, home.term(now))) if now else _statements(home, [])
+        )
         return self._compare_regions(unit.name, file, before, after)._replace(is_deleted=not now)
+
+    def _as_before(self, version: _UnitVersion) -> _UnitVersion:
+        return version._replace(term=under_old_names(version.term, self._renames))
+
+    @cached_property
+    def _renames(self) -> dict[str, str]:
+        sides = (
+            (
+                file.old.source.decode(errors="replace"),
+                file.new.source.decode(errors="replace"),
+                file.old.text_of_lines(file.old_lines),
+                file.new.text_of_lines(file.new_lines),
+            )
+            for file in self._files
+        )
+        return find_renames(*map("\n".join, zip(*sides, strict=True)))
 
     def _compare_regions(
         self, name: str, file: ComparedFile, before: _UnitVersion, after: _UnitVersion
@@ -135,7 +154,7 @@ class ChangeComparer:
             found = _definition(name, after, news)
             if found and not _definition(name, before, olds):
                 near.update(names_in(found))
-                return found
+                return under_old_names(found, self._renames)
             # Code that was there already is followed for one call, if it is not long.
             far = self._elsewhere(name) if name in near and not is_standard(name) else ()
             found = found or _definition(name, after, far)

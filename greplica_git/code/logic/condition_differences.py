@@ -100,7 +100,7 @@ class ConditionComparison:
             (likeness, old, new)
             for old, was in self._gone.items()
             for new, now in self._written.items()
-            if was.spans and (likeness := _likeness(was, now))
+            if was.spans and (likeness := _likeness(was, now)) and self._is_about(was, now)
         ]
         found: dict[int, int] = {}
         for _, old, new in sorted(pairs, key=lambda pair: -pair[0]):
@@ -108,6 +108,14 @@ class ConditionComparison:
             if old not in found and is_free:
                 found[old] = new
         return found
+
+    def _is_about(self, old: BranchTest, new: BranchTest) -> bool:
+        """Return whether a new test is about the call that an old one was, if that remains."""
+        subject = old.operands[0]
+        if subject.head[1:].isdigit():  # One of a call's results.
+            subject = next((value for _, value in subject.inputs()), subject)
+        is_kept = subject.head.endswith("()") and not self._steps.lacks(subject.head)
+        return not is_kept or subject.head in heads_of(all_inputs(new.operands))
 
     def _covers(self, new: BranchTest, old: BranchTest) -> bool:
         """Return whether a new test may stand for one more old one: it has all its constants."""
@@ -123,6 +131,11 @@ class ConditionComparison:
         steps = self._steps
         # A loop may keep track of the same thing in another variable, or another way.
         is_state = any(value.head == heads.CARRIED for value in all_inputs(test.operands))
+        is_state &= not any(
+            v.is_constant and steps.lacks(v.head)
+            for v in test.operands
+            if v.head not in _IMPLIED_CONSTANTS
+        )
         if is_state and (self._written or any(heads.CARRIED in key for key in steps.gained)):
             return True
         return bool(steps.novel if test.operator == "throws" else steps.taking(test.operands))
@@ -142,7 +155,9 @@ class ConditionComparison:
         """Yield the tests that both versions make, but that no longer govern the same steps."""
         logic, seen = self._logic, set()
         for key, flow in self._old.flows.items():
-            if key in self._steps.missing or not _is_chosen(key, flow):
+            if key in self._steps.missing or not any(
+                _is_chosen(key, each) for each in (flow, self._new.flows[key])
+            ):
                 continue
             was, now = flow.when, self._as_old(self._new.flows[key].when)
             if was == now or not (was and now) or (was, now, key[:2]) in seen:

@@ -95,6 +95,10 @@ class StepComparison:
         is_more = self._has[value.head] > self._had[value.head] and value.identity not in self._was
         return is_more and not value.is_constant and bool(heads_of([value]))
 
+    def lacks(self, head: str) -> bool:
+        """Return whether the new version has no such step or constant at all."""
+        return not self._has[head]
+
     def _is_dropped(self, value: Value) -> bool:
         return value.identity not in self._now and self._has[value.head] < self._had[value.head]
 
@@ -146,8 +150,12 @@ class StepComparison:
         if self._is_rerouted(key, site, rivals):
             return Difference("replaced", site.given, instead, causes)
         causes = (*causes, value.span) if value.is_constant else causes
-        if instead and instead.text == site.given.text and value.operands:
-            return Difference("altered", value.span, rivals[0].value.span, causes)  # By a local.
+        if key.consumer == heads.CARRIED:  # The loop no longer hands it to its next round.
+            return Difference("step_gone", value.span, None, causes)
+        if instead and instead.text == site.given.text:  # It is a local, which holds another value.
+            now = rivals[0].value
+            is_shown = all(each.operands or each.is_constant for each in (value, now))
+            return Difference("altered" if is_shown else "replaced", value.span, now.span, causes)
         if instead:
             return Difference("altered", site.given, instead, causes)
         return Difference("input_gone", site.given, site.consumer.span, causes)
@@ -184,7 +192,7 @@ class StepComparison:
         if heads.ELEMENT in ends and any(re.fullmatch(r"\$\d", head) for head in ends):
             return True
         if key.consumer == heads.CARRIED:
-            return bool(rivals)
+            return bool(rivals) or self._has[heads.ELEMENT] > self._had[heads.ELEMENT]
         if any(self.is_novel(each.consumer) for _, each in moved):
             return True
         if key.consumer in _CONTAINERS and any(

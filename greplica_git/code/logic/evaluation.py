@@ -84,10 +84,14 @@ class Evaluator(ExpressionEvaluator):
 
     def _append(self, whole: Operand, *items: Operand, term: Term) -> Choices:
         """Add to a list as its literal or a comprehension would have, and return the list."""
-        is_new = all(v.head in (heads.ITEMS, heads.CARRIED, UNDEFINED) for _, v in whole.choices)
-        kept = [] if is_new else [whole._replace(slot=heads.OWNER)]
-        self.step(heads.ITEMS, term.span, kept + [item._replace(slot="") for item in items])
-        added = [item._replace(choices=self.within(self.path, item.choices)) for item in items]
+        given = [item._replace(slot="") for item in items]
+        if any(value.head != heads.ITEMS for _, value in whole.choices):
+            is_new = all(
+                v.head in (heads.ITEMS, heads.CARRIED, UNDEFINED) for _, v in whole.choices
+            )
+            kept = [] if is_new else [whole._replace(slot=heads.OWNER)]
+            self.step(heads.ITEMS, term.span, kept + given)
+        added = [item._replace(choices=self.within(self.path, item.choices)) for item in given]
         for _, value in whole.choices:
             value.appended += added
         return whole.choices
@@ -164,6 +168,11 @@ class Evaluator(ExpressionEvaluator):
         test = self._holds(condition)
         if test and not self.logic.both(self.path, test) and not term.name:
             test = self._tests.ask_again(test, condition.span)
+        last = then.parts[-1] if then.kind == "block" and then.parts[1:] else then
+        for number in self.logic.variables(test) if last.kind == "exit" and last != then else ():
+            # Whoever added the exit made the test govern all that follows.
+            if (spans := self.found.tests[number].spans) and condition.span.contains(spans[0]):
+                spans.append(last.span)
         return self.branch(test, lambda: self._eval(then), lambda: self._eval(otherwise))
 
     def _exit(self, term: Term) -> Choices:

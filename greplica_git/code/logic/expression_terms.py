@@ -94,7 +94,7 @@ class ExpressionTranslator:
         parts = [child for child in children(node) if kind_of(child) != "skipped"]
         if node.type in ("regex", "simple_symbol") or not (parts or node.type in _OPERATIONS):
             return self._name(node)
-        if node.type == "expression_list" and len(parts) == 1:
+        if node.type in ("expression_list", "qualified_name") and len(parts) == 1:
             return self.term(parts[0])
         if node.type == "composite_literal":
             made = self.term(parts[-1])
@@ -201,6 +201,8 @@ class ExpressionTranslator:
             callee = self._optional(node, owner, self._make("member", text_of(name), node, owner))
         else:
             callee = self.term(name or children(node)[0])
+        if self._language == "ruby" and callee.name in ("require", "require_relative"):
+            return self._skipped(node)
         if callee.kind == "name" and callee.name in ("panic", "raise"):
             return self._make("exit", "raise", node, next(iter(terms), None))
         if callee.kind == "if" and callee.name == "optional":

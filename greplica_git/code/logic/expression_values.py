@@ -130,6 +130,10 @@ class ExpressionEvaluator(SymbolicMachine):
             case "record", _:
                 parts = tuple(map(terms.as_entry, parts))
         operands = self._operands(name, parts)
+        if name in ("+", ".") and all(
+            v.head == heads.MESSAGE for o in operands for _, v in o.choices
+        ):
+            return self.constant(heads.MESSAGE, term.span)
         if name in ("+", "text"):  # `a + b + c` is one sum, however it is bracketed.
             operands = [inner for each in operands for inner in self._summands(each)]
         return self.step(_HEADS.get(name, name), term.span, operands)

@@ -25,6 +25,7 @@ _CONTAINER = re.compile(
     r"class|impl_|trait_|mod_item|module|namespace|_list$|^block$|body|^preproc_(?:if|el)|export_"
     r"|decorated_|linkage_|^(?:const|var)_declaration|^(?:program|source_file|translation_unit)$"
 )
+_WORD = re.compile(rb"\b(?!end\b)\w")  # A line that only closes a block does nothing.
 _NAME = re.compile(r"[\w$#]+[?!]?$")
 
 
@@ -115,12 +116,14 @@ class FileUnits:
         """Return some lines as so many unknown steps on their words, where syntax is no help."""
         starts = [*accumulate((len(line) + 1 for line in self._lines), initial=0)]
         steps: list[Term] = []
-        for at in (at for at in lines if is_code(self._lines[at])):
+        for at in (
+            at for at in lines if is_code(self._lines[at]) and _WORD.search(self._lines[at])
+        ):
             span = SourceSpan(self.path, self.source, starts[at], starts[at + 1] - 1)
             words = (Term("constant", word, (), span) for word in re.findall(r"\w+", span.text))
             head = unspaced(self._lines[at]).decode(errors="replace")
-            called = (Term("name", name, (), span) for name in re.findall(r"(\w+)\(", span.text))
-            steps += (Term("call", "", (name,), span) for name in called)
+            called = re.findall(r"(\w+)\(", span.text)
+            steps += (Term("operation", f"{name}()", (), span) for name in called)
             steps.append(Term("operation", f"line {head};", (*words,), span))
         return Term("block", "", (*steps,), SourceSpan(self.path, self.source, 0, 0))
 
