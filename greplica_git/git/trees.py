@@ -201,5 +201,5 @@ def parse(output: bytes) -> Iterator[tuple[str, BlobChange]]:
         *details, status = record.lstrip(":").split()
         *before, after = (blob if blob.strip("0") else None for blob in details[parents + 1 :])
         source = next(fields)
-        path = next(fields) if parents == 1 and status.startswith("R") else source
+        path = next(fields) if parents == 1 and status[0] in "RC" else source
         yield commit, BlobChange(path, tuple(before), after, source)

@@ -143,7 +143,7 @@ def _closes_vulnerability(message: ParsedMessage, is_fix: bool, is_large: bool) 
         is_guard
         and not is_large
         and not is_chore(message.parts)
-        and security.names_harm(message.subject)
+        and security.has_security_words(message.subject)
     )
 
 

@@ -8,7 +8,7 @@ _ADVISORY_ID = re.compile(
     r"(?i)\b(cve|ghsa)(?:-|:`)(\d{4}-\d{4,7}|(?:[a-z0-9]{4}-){2}[a-z0-9]{4})\b"
 )
 _VULNERABILITY = re.compile(
-    r"\b(?:XSS|XSSI|CSRF|XSRF|SSRF|XXE|ReDoS|RCE|DoS|TOCTOU)\b|(?i:\b(?:vulnerab|exploit(?:able|ed)"
+    r"\b(?:XSS|XSSI|CSRF|XSRF|SSRF|XXE|ReDoS|RCE|DoS|TOCTOU)\b|(?i:\b(?:exploit(?:able|ed)"
     r"|attack(?:s|ers?)?\b|malicious|unauthenticated|untrusted|cross.site|denial.of.service"
     r"|(?:path|dir|directory).traversal|zip.slip|open.redirect|prototype.pollution|clickjack"
     r"|(?:sql|command|code|shell|header|crlf|log|template|html|argument).injection|dom.clobber"
@@ -16,10 +16,12 @@ _VULNERABILITY = re.compile(
     r"|(?:remote|arbitrary).code.execution|(?:read|writ|download|access)\w*.arbitrary|session.fixation|cache.poison"
     r"|(?:buffer|heap).over(?:flow|run|read)|use.after.free|out.of.bounds?.(?:read|write)"
     r"|catastrophic.backtracking|(?:auth\w*|acl|sandbox|security).(?:bypass|escape)"
-    r"|security.(?:fix|issue|problem|hole|risk|bug|flaw|reason|patch)|for.security"
     r"|leak\w*(?: \S+){0,3} (?:password|credential|secret|authorization)"
     r"|(?:password|credential|secret|authorization)\S*(?: \S+){0,2} leak))"
-    r"|(?i:^\W*(?:security\W*[:\]]|\w+\(security\)))"
+)
+_SECURITY = re.compile(
+    r"(?i)\b(?:vulnerab|security.(?:fix|issue|problem|hole|risk|bug|flaw|reason|patch)|for.security)"
+    r"|^\W*(?:security\W*[:\]]|\w+\(security\))"
 )
 
 
@@ -34,9 +36,13 @@ def advisory_ids(text: str) -> list[str]:
 
 
 def names_harm(text: str) -> bool:
-    """Return whether text has plain words for a vulnerability."""
+    """Return whether text has plain words for what a vulnerability allows."""
     return bool(_VULNERABILITY.search(text))
 
 
+def has_security_words(text: str) -> bool:
+    return bool(_SECURITY.search(text)) or names_harm(text)
+
+
 def tells_of_vulnerability(text: str) -> bool:
-    return bool(_ADVISORY_ID.search(text)) or names_harm(text)
+    return bool(_ADVISORY_ID.search(text)) or has_security_words(text)
