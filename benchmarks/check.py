@@ -25,7 +25,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.common import git, scratch_clone, tracked
-from benchmarks.guard import FLOOR, source_commits, subjects
+from benchmarks.guard import FLOOR, REVERT, source_commits, subjects
 from benchmarks.timing import GREPLICA, Cost, cost, run
 from greplica_git import Memory
 from greplica_git.text.paths import is_product
@@ -96,8 +96,8 @@ def security(root: Path, args: argparse.Namespace) -> None:
         if not is_at_head:
             findings = Memory(root).check(on_top_of(root, id, patch, "-R"))["findings"]
         named = [each for each in findings if each.get("commit") in own]
-        tally.update(all=1, head=is_at_head, found=bool(named))
-        tally.update(marked=any(each["security"] for each in named))
+        tally.update(all=1, head=int(is_at_head), found=len(named[:1]))
+        tally.update(marked=int(any(each["security"] for each in named)))
         if args.show:
             show(f"{id[:10]} {'' if named else 'NOT FOUND'}", named[:1] or findings)
     print(
@@ -110,7 +110,7 @@ def check_each(root: Path, ranges: Iterator[tuple[str, str]], what: str, verbose
     tally: Counter[str] = Counter()
     for label, range in ranges:
         findings = Memory(root).check(range)["findings"]
-        tally.update({each["kind"] for each in findings}, all=1, any=bool(findings))
+        tally.update({each["kind"] for each in findings}, all=1, any=len(findings[:1]))
         if verbose and findings:
             show(f"{range[:10]} {label}", findings)
     print(f"{what}: {tally.pop('any', 0)} of {tally.pop('all', 0)} have a finding {dict(tally)}")
@@ -118,7 +118,7 @@ def check_each(root: Path, ranges: Iterator[tuple[str, str]], what: str, verbose
 
 def ordinary(root: Path, args: argparse.Namespace) -> None:
     said = subjects(root)
-    plain = [id for id, subject in said.items() if not re.match(r"(?i)(\S+: )?revert", subject)]
+    plain = [id for id, subject in said.items() if not re.match(REVERT, subject)]
     latest = islice(source_commits(root, plain), args.skip, args.skip + (args.count or 200))
     check_each(root, ((said[id], id) for id in latest), "ordinary commits", args.show)
 
@@ -196,7 +196,7 @@ def callers(root: Path, args: argparse.Namespace) -> None:
     for slip, file, line in islice(planted(root, random.Random(args.seed)), args.count or 40):
         findings = Memory(root).check()["findings"]
         places = {(f["file"], f["line"]) for f in findings if f["kind"] == "broken_reference"}
-        tally.update(all=1, found=(file, line) in places)
+        tally.update(all=1, found=int((file, line) in places))
         if args.show and (file, line) not in places:
             print(f"  missed {slip} at {file}:{line}")
     git(root, "reset", "-q", "--hard")

@@ -1,6 +1,6 @@
-"""Whether the guard names the fix that a change undoes, and keeps quiet about other changes.
+"""Whether the guard names a fix that is deleted or reversed, and how quickly its hooks answer.
 
-python -m benchmarks.guard REPO [--only hook|reverse|ordinary|speed] [--seed N] [--show]
+python -m benchmarks.guard REPO [--only hook|reverse|reverts|speed] [--seed N] [--show]
                                 [--python PATH]
 
 `git blame -w` says which commit added a line, and a commit is a fix if its subject says so. With
@@ -25,14 +25,14 @@ from benchmarks.timing import GREPLICA, cost, in_turns, report
 from greplica_git import Memory
 from greplica_git.text.paths import is_product
 
-TRIALS, ORDINARY = 80, 200
+TRIALS = 80
 FLOOR = (sys.executable, "-c", "import json, re, sqlite3, subprocess")
 _FIX = re.compile(r"(?i)\b(?:bug)?fix(?:e[sd])?\b")
 _TIDYING = re.compile(
     r"(?i)typo|spell|\bdoc|comment|lint|\btests?\b|\btyp(?:es?|ing)\b|mypy|flake8|pep ?8|warning"
     r"|style|indent|\bci\b|\bdeps\b|^(?:chore|revert|merge)"
 )
-_REVERT = r"(?i)(?:\S+: )?revert\b[:,]? ?"
+REVERT = r"(?i)(?:\S+: )?revert\b[:,]? ?"
 _sessions = count()
 
 
@@ -141,20 +141,11 @@ def source_commits(root: Path, ids: list[str]) -> Iterator[str]:
             yield id
 
 
-def history(root: Path, show: bool) -> None:
-    said, memory, alarmed = subjects(root), Memory(root), 0
-    plain = [id for id, subject in said.items() if not re.match(_REVERT, subject)]
-    for commit in (latest := list(islice(source_commits(root, plain), ORDINARY))):
-        undone = memory.risk(commit)["undone"]
-        alarmed += bool(undone)
-        for one in undone if show else ():
-            print(f"  {commit[:10]} {said[commit][:60]} | {one['commit'][:10]} {one['text'][:60]}")
-    print(f"ordinary commits: {alarmed} of {len(latest)} have an alarm")
-
-    mending, ordinary, found = set(fixes(root)), set(plain), []
-    for commit in source_commits(root, [id for id in said if id not in ordinary]):
+def real_reverts(root: Path, show: bool) -> None:
+    said, memory, mending, found = subjects(root), Memory(root), set(fixes(root)), []
+    for commit in source_commits(root, [id for id in said if re.match(REVERT, said[id])]):
         named = re.search(r"reverts commit (\w{40})", git(root, "log", "-1", "--format=%B", commit))
-        title = re.sub(r'"| \(#\d+\)', "", re.sub(_REVERT, "", said[commit], count=1))
+        title = re.sub(r'"| \(#\d+\)', "", re.sub(REVERT, "", said[commit], count=1))
         older = islice(said, list(said).index(commit) + 1, None)
         same = (id for id in older if id in mending and len(title) > 15 and title in said[id])
         if (fix := named[1] if named else next(same, None)) in mending:
@@ -193,12 +184,12 @@ def speed(root: Path, runs: list[tuple[str, str, str]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository", type=Path)
-    parser.add_argument("--only", choices=("hook", "reverse", "ordinary", "speed"), action="append")
+    parser.add_argument("--only", choices=("hook", "reverse", "reverts", "speed"), action="append")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--show", action="store_true", help="print each miss and each alarm")
+    parser.add_argument("--show", action="store_true", help="print each miss")
     parser.add_argument("--python")
     args = parser.parse_args()
-    parts = set(args.only or ("hook", "reverse", "ordinary", "speed"))
+    parts = set(args.only or ("hook", "reverse", "reverts", "speed"))
     with scratch_clone(args.repository) as root:
         git(root, "branch", "-M", "main")
         git(root, "remote", "remove", "origin")
@@ -209,8 +200,8 @@ def main() -> None:
             deletions(root, runs, args.show)
         if "reverse" in parts:
             reversals(root, random.Random(args.seed), args.python, args.show)
-        if "ordinary" in parts:
-            history(root, args.show)
+        if "reverts" in parts:
+            real_reverts(root, args.show)
         if "speed" in parts:
             speed(root, runs)
 
