@@ -149,7 +149,8 @@ def real_reverts(root: Path, show: bool) -> None:
         older = islice(said, list(said).index(commit) + 1, None)
         same = (id for id in older if id in mending and len(title) > 15 and title in said[id])
         if (fix := named[1] if named else next(same, None)) in mending:
-            found.append(any(one["commit"] == fix for one in memory.risk(commit)["undone"]))
+            risk = memory.risk(commit)
+            found.append(any(one["commit"] == fix for one in risk["undone"] + risk["accepted"]))
             if show and not found[-1]:
                 print(f"  revert not found: {commit[:10]} {said[commit][:70]}")
     print(f"real reverts of fixes: {sum(found)} of {len(found)} are found")

@@ -11,7 +11,7 @@ from greplica_git.code.logic.units import FileUnits
 from greplica_git.git.diffs import FileDiff, Hunk
 from greplica_git.history.file_change import EditedFile
 from greplica_git.history.fix_tests import Read
-from greplica_git.text.layout import is_code, tokens, unspaced
+from greplica_git.text.layout import is_code, only_closes, tokens, unspaced
 
 _MIN_BLOCK_LINES = 3  # So many lines are known again wherever in the file they come back.
 _MIN_TELLING_TOKENS = 6
@@ -128,10 +128,10 @@ class FixDiff:
         is_telling = len(tokens(b" ".join(change.new[at] for at in back))) >= _MIN_TELLING_TOKENS
         windows = [
             [*above, *old, *below],
-            *([[*above, *old], [*old, *below]] if is_telling and above and below else ()),
+            *([[*above, *old], [*old, *below]] if is_telling else ()),
         ]
-        for window in windows:
-            if len(tokens(b" ".join(window))) < _MIN_TELLING_TOKENS:
+        for window in filter(lambda lines: lines[1:] or not (above or below), windows):
+            if all(map(only_closes, window)):
                 continue
             before, after = ([*_find(window, lines)] for lines in (change.old, change.new))
             if len(after) > len(before):

@@ -49,7 +49,7 @@ class FixGuard:
 
         self._change, self._ws, self._history = change._replace(blame=blame), change.ws, history
         self._fixes: dict[str, CommitSummary] = {}  # Those that it may undo, by its lines alone.
-        self._restoring: set[str] = set()  # Those of them that took out a line which it adds.
+        self._reversible: set[str] = set()  # Those of them whose very diff it may take back.
         self._examined: dict[EditedFile, set[int]] = {}
         self._find_suspects(source)
         self._tests = FixTestFinder(self._ws, history, change.read)
@@ -91,6 +91,10 @@ class FixGuard:
             touched = [at for at in file.disturbed_lines() if is_code(file.old[at])]
             owners = self._change.blame(file, touched) if touched else []
             own[file] = {owners[at] for at in touched}
+            cuts = (old for old, new in file.edits if not new)
+            self._reversible.update(
+                filter(None, (owners[at] for at in {*touched} & {*chain(*cuts)}))
+            )
             # A later commit may have the very line that closed a vulnerability, so look around it.
             around = (owners[max(0, at - _NEARBY_LINES) : at + _NEARBY_LINES] for at in touched)
             near[file] = set().union(*around)
@@ -109,7 +113,7 @@ class FixGuard:
             ids = filter(None, (*own[file], *restoring[file], *security))
             if fixes := {id: known[id] for id in ids if id in known and known[id].kind}:
                 self._fixes |= fixes
-                self._restoring.update(restoring[file])
+                self._reversible.update(restoring[file])
                 back = set().union(*restoring[file].values())
                 self._examined[file] = {at for at, key in keys[file].items() if key in back}
 
@@ -127,7 +131,9 @@ class FixGuard:
     def _losses(self) -> "Iterator[tuple[str, CommitLoss]]":
         from greplica_git.check.fix_diff import FixDiff
 
-        suspects = sorted(self._fixes if self._detector.has_losses else self._restoring)
+        suspects = sorted(
+            self._fixes if self._detector.has_losses else self._reversible & self._fixes.keys()
+        )
         diffs = {
             id: [diff for diff in found if is_source(diff.path) and diff.hunks]
             for id, found in self._history.diffs(suspects).items()

@@ -45,3 +45,8 @@ def is_code(line: bytes) -> bool:
 def tokens(text: bytes) -> list[bytes]:
     """Return the names, numbers and operators in code, without what `strip_formatting` removes."""
     return re.findall(_TOKEN, text.translate(_QUOTES))
+
+
+def only_closes(line: bytes) -> bool:
+    """Return whether a line has nothing but brackets and the like, or `end`."""
+    return not re.search(rb"\b(?!end\b)\w", line)

@@ -11,7 +11,7 @@ from greplica_git.code.logic.small_language import SourceSpan
 # The heads that stand for a kind of step or value, and not for a name in the code.
 DONE, RETURNED, RAISED, TESTED, FINALLY = "(do)", "(return)", "(raise)", "(test)", "(finally)"
 ITEMS, ELEMENT, CARRIED, CALLBACK = "(items)", "(each)", "(carried)", "(function)"
-STOPPED, MESSAGE, TYPED = "(break)", '"(message)', "(declare)"
+MESSAGE, TYPED = '"(message)', "(declare)"
 CAPTURED, EITHER, TRIED = "(closure)", "(either)", "(try)"
 OWNER = "of"  # The slot of what a method is called on, or a member is read from.
 
@@ -89,6 +89,14 @@ class BranchTest(NamedTuple):
     spans: list[SourceSpan]
 
 
+class LoopExit(NamedTuple):
+    """A way to leave a loop's round early, which one run of its body would not show."""
+
+    ends_loop: bool  # It is no `continue`.
+    when: Condition
+    span: SourceSpan
+
+
 class SharedLogic(BooleanSpace):
     """The conditions of several runs, in which the same test is the same variable."""
 
@@ -111,6 +119,9 @@ class Behaviour:
         self.steps: list[Value] = []  # In the order in which they run.
         self.effects: set[Value] = set()  # The steps whose result nothing takes.
         self.inlined: list[SourceSpan] = []  # The helpers that were followed.
+        # For each loop, by what it runs over and by its place among those that do.
+        self.loop_exits: dict[tuple[frozenset[int], int], list[LoopExit]] = {}
+        self.searches = False  # It calls `any` or the like, whose exits are not seen.
         self._used: dict[Value, Condition] = {}
         self._dissolved: set[Value] = set()
 

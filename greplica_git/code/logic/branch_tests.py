@@ -170,7 +170,7 @@ def _ruled_out_by(one: BranchTest, other: BranchTest) -> Iterator[bool]:
     bound, other_bound = _integer(value), _integer(second)
     if set(kinds) <= {"<", "=="} and set(ours) == set(theirs):
         yield True
-    elif ours[0] != theirs[0]:
+    elif ours[0] != theirs[0] or "again" in kinds:
         return
     elif set(kinds) <= {"<", "=="} and kinds[1] == "<":
         if (

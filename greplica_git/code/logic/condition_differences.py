@@ -4,7 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from greplica_git.code.logic import behaviour as heads
-from greplica_git.code.logic.behaviour import BranchTest, FlowKey, Value, ValueFlow, all_inputs
+from greplica_git.code.logic.behaviour import (
+    BranchTest,
+    FlowKey,
+    LoopExit,
+    Value,
+    ValueFlow,
+    all_inputs,
+)
 from greplica_git.code.logic.boolean import NEVER, BooleanSpace, Condition
 from greplica_git.code.logic.branch_tests import possible_answers, protects
 from greplica_git.code.logic.differences import Difference, DifferenceKind, StepComparison, heads_of
@@ -34,6 +41,11 @@ class ConditionComparison:
         replaced = {each.code for each in gone if each.kind == "replaced"}
         yield from (each for each in gone if each.kind != "test_gone" or each.code not in replaced)
         yield from self._misgoverned()
+        if not (self._fresh or self._steps.novel or self._new.searches):  # No loop is written anew.
+            for loop in self._old.loop_exits.keys() & self._new.loop_exits.keys():
+                yield from self._changed_exits(
+                    self._old.loop_exits[loop], self._new.loop_exits[loop]
+                )
         yield from (Difference("added", test.spans[0]) for test in self._written.values())
 
     def _pair_by_shape(self) -> None:
@@ -170,7 +182,23 @@ class ConditionComparison:
             for number in sorted(numbers) if where else ():
                 spans = self._old.tests[number].spans
                 if spans and self._has_part(number, was, now, where):
-                    yield Difference("misgoverns", spans[0], given, (*spans[1:], given))
+                    yield Difference(
+                        "misgoverns", spans[0], given, (*spans[1:], *(s.given for s in flow.sites))
+                    )
+
+    def _changed_exits(self, olds: list[LoopExit], news: list[LoopExit]) -> Iterator[Difference]:
+        """Yield the exits that no longer end their loop, or now do, though their tests stay."""
+        logic, news = self._logic, [each._replace(when=self._as_old(each.when)) for each in news]
+        was, now = (logic.either(e.when for e in side if e.ends_loop) for side in (olds, news))
+        if was == now or not logic.variables(was).isdisjoint(self._gone):
+            return
+        possible = self._possible(was, now)
+        for old in olds:
+            same = [new for new in news if logic.both(possible, new.when, old.when)]
+            if other := next((new for new in same if new.ends_loop != old.ends_loop), None):
+                yield Difference("altered", old.span, other.span)
+            elif old.ends_loop and not same:
+                yield Difference("step_gone", old.span)
 
     def _where_different(self, key: FlowKey, was: Condition, now: Condition) -> Condition:
         """Return when a flow surely happens in one version only, and no other takes its place."""

@@ -29,7 +29,7 @@ DifferenceKind = Literal[
 ]
 _WORD = re.compile(r"\w+")
 _ROOTS = (heads.DONE, heads.RETURNED, heads.TESTED, heads.CALLBACK, heads.CAPTURED)
-_PLUMBING = (*_ROOTS, heads.CARRIED, heads.STOPPED, heads.EITHER)
+_PLUMBING = (*_ROOTS, heads.CARRIED, heads.EITHER)
 _CONTAINERS = (heads.ITEMS, "record", "tuple")
 _PLAIN_CONSTANTS = (NULL, UNDEFINED, TRUE, FALSE, '"', "0")
 _ARITHMETIC = ("+", "-", "*", "/", "//", "%", "<<", ">>", "|", "&")
@@ -186,6 +186,10 @@ class StepComparison:
         value = site.value
         moved = [(where, each) for where, each in self._arrivals if where.producer == key.producer]
         if any(self.is_novel(each.value) for each in rivals) or value.head == UNDEFINED:
+            return True
+        # As when `re.match(pattern, text)` becomes `pattern.match(text)`.
+        firsts = (FlowKey(key.consumer, "0", each.value.head) for each in rivals)
+        if key.slot == heads.OWNER and any(first in self.missing for first in firsts):
             return True
         # What a callback is given depends on the call that takes it.
         ends = {value.head, *(each.value.head for each in rivals)}

@@ -9,7 +9,14 @@ from collections.abc import Mapping
 from greplica_git.code.logic import behaviour as heads
 from greplica_git.code.logic import idioms
 from greplica_git.code.logic import small_language as terms
-from greplica_git.code.logic.behaviour import Behaviour, Choices, Operand, SharedLogic, Value
+from greplica_git.code.logic.behaviour import (
+    Behaviour,
+    Choices,
+    LoopExit,
+    Operand,
+    SharedLogic,
+    Value,
+)
 from greplica_git.code.logic.boolean import ALWAYS, NEVER
 from greplica_git.code.logic.expression_values import OWN, ExpressionEvaluator, Helpers
 from greplica_git.code.logic.machine import RunState
@@ -24,6 +31,7 @@ class Evaluator(ExpressionEvaluator):
         self._jumps: dict[str, list[RunState]] = {}  # Where `break` and `continue` were met.
         self._returns: list[tuple[RunState, Operand]] = []
         self._tries = 0
+        self._exits: list[LoopExit] = []  # Of the innermost loop.
 
     def run(self, unit: Term, renamed: Mapping[str, str]) -> Behaviour:
         """Return what a unit does. `renamed` gives some parameters the names that they had."""
@@ -186,8 +194,8 @@ class Evaluator(ExpressionEvaluator):
         else:
             self._jumps.get(term.name, []).append(self.state())
         is_in_switch = term.name == "break" and "switch" in self._jumps
-        if "continue" in self._jumps and term.name in ("return", "break") and not is_in_switch:
-            self._stop(term)
+        if "continue" in self._jumps and term.name != "raise" and not is_in_switch:
+            self._exits.append(LoopExit(term.name != "continue", self.path, term.span))
         self.path = NEVER
         return []
 
@@ -203,11 +211,16 @@ class Evaluator(ExpressionEvaluator):
             if not rounds[1:]
         }
         self.names |= {name: [(ALWAYS, value)] for name, value in carried.items()}
+        over, exits = frozenset(v.identity for each in rounds for _, v in each), self._exits
+        place = sum(other == over for other, _ in self.found.loop_exits)
+        self._exits = self.found.loop_exits[over, place] = []
         for elements in rounds:
             test = self.whenever(elements) if collection.span.end else ALWAYS
             self._bind(target, elements, target)
             test = self._holds(condition) if condition.span.end else test
             skipped = RunState(self.logic.without(self.path, test), dict(self.names))
+            if condition.span.end:
+                self._exits.append(LoopExit(True, skipped.path, condition.span))
             self.path, self._jumps = (
                 self.logic.both(self.path, test),
                 {"break": broken, "continue": []},
@@ -215,7 +228,7 @@ class Evaluator(ExpressionEvaluator):
             result += self._eval(body) if self.path else []
             self.merge([self.state(), skipped, *self._jumps["continue"]])
         self.merge([self.state(), *broken])
-        self._jumps = jumps
+        self._jumps, self._exits = jumps, exits
         for name, earlier in carried.items():
             now = self.names.get(name, [])
             later = [choice for choice in now if choice[1] is not earlier]

@@ -150,7 +150,7 @@ class ExpressionEvaluator(SymbolicMachine):
 
     def _search(self, name: str, whole: Operand, term: Term) -> Choices:
         """Return whether `any` or `all` of a collection's elements are true, or its `first`."""
-        self._stop(term)
+        self.found.searches = True
         elements = [choice for each in self._rounds(whole, term) for choice in each]
         if name == "first":
             missing = self.logic.negate(self.whenever(elements))
@@ -184,11 +184,6 @@ class ExpressionEvaluator(SymbolicMachine):
                 ]
         element = self.step(heads.ELEMENT, term.span, [whole._replace(slot=heads.OWNER)])
         return [self.within(self._tests.has_elements(whole.choices, term.span), element)]
-
-    def _stop(self, term: Term) -> None:
-        """Record that a loop can end early, which one run of its body would not show."""
-        stop = Operand("", self.leaf(heads.STOPPED, term.span), term.span)
-        self.found.use(Value(heads.DONE, term.span, calls=self.calls), stop, NEVER)
 
     def _compare(self, term: Term) -> Choices:
         operands = [self._eval(part) for part in term.parts]

@@ -15,7 +15,7 @@ from greplica_git.code import syntax
 from greplica_git.code.logic.node_kinds import declared_name, field, kind_of, target_of, text_of
 from greplica_git.code.logic.small_language import SourceSpan, Term
 from greplica_git.code.syntax import grammars, quirks
-from greplica_git.text.layout import is_code, unspaced
+from greplica_git.text.layout import is_code, only_closes, unspaced
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -25,7 +25,6 @@ _CONTAINER = re.compile(
     r"class|impl_|trait_|mod_item|module|namespace|_list$|^block$|body|^preproc_(?:if|el)|export_"
     r"|decorated_|linkage_|^(?:const|var)_declaration|^(?:program|source_file|translation_unit)$"
 )
-_WORD = re.compile(rb"\b(?!end\b)\w")  # A line that only closes a block does nothing.
 _NAME = re.compile(r"[\w$#]+[?!]?$")
 
 
@@ -117,7 +116,7 @@ class FileUnits:
         starts = [*accumulate((len(line) + 1 for line in self._lines), initial=0)]
         steps: list[Term] = []
         for at in (
-            at for at in lines if is_code(self._lines[at]) and _WORD.search(self._lines[at])
+            at for at in lines if is_code(self._lines[at]) and not only_closes(self._lines[at])
         ):
             span = SourceSpan(self.path, self.source, starts[at], starts[at + 1] - 1)
             words = (Term("constant", word, (), span) for word in re.findall(r"\w+", span.text))
