@@ -139,9 +139,30 @@ class RemovedNames:
             if path not in self._files:
                 found[path] = _EditedInterface(old, EMPTY_INTERFACE)
             elif links := self._after.of(path, self._files[path]):
-                edit = _EditedInterface(old, links.surface)
+                edit = _EditedInterface(old, self._as_written(path, old.surface, links.surface))
                 found |= {path: edit} if edit.lost or old.surface.stars != edit.new.stars else {}
         return found
+
+    def _as_written(self, path: str, old: FileInterface, new: FileInterface) -> FileInterface:
+        """Put back what only seems to go: past a syntax error, any edit can hide a definition."""
+        if not ((version := self._changes.after.version(path)) and version.has_errors):
+            return new
+        change = next((each for each in self._changes.code_edits if each.path == path), None)
+        removed, symbols = (
+            set(change.removed() if change else ()),
+            self._changes.before.symbols(path),
+        )
+
+        def is_cut(name: str) -> bool:
+            """Return whether the line that gives a definition its name is edited."""
+            first, last = symbols[name].main_span if name in symbols else (1, 0)
+            word, lines = unqualified(name).encode(), change.old[:last] if change else []
+            return (
+                next((n for n in range(first - 1, len(lines)) if word in lines[n]), -1) in removed
+            )
+
+        kept = {name: each for name, each in old.defs.items() if not is_cut(name)}
+        return new._replace(defs=kept | new.defs)
 
     @cached_property
     def _unchanged(self) -> _UnchangedProject:

@@ -138,7 +138,9 @@ class StepComparison:
         if value.head in (*_PLUMBING, *_CONTAINERS):
             return None  # What they hold is judged.
         instead = rivals[0].given if rivals else None
-        is_reworded = value.head[0] == '"' and any(e.value.head == heads.MESSAGE for e in rivals)
+        is_reworded = value.head.startswith('"') and any(
+            e.value.head == heads.MESSAGE for e in rivals
+        )
         if heads.TYPED in (key.consumer, value.head) or value.head == heads.MESSAGE or is_reworded:
             return Difference("replaced", site.given, instead, causes)
         if (value.operands or value.head.endswith("()")) and self._is_dropped(value):
@@ -297,5 +299,5 @@ def _inputs(step: Value) -> set[tuple[str, int]]:
 def _extends(new: str, old: str) -> bool:
     """Return whether a pattern or a string keeps all that it had, in order."""
     pieces, wanted = iter(re.findall(r"\w+|\S", new[1:])), re.findall(r"\w+|\S", old[1:])
-    is_text = old[0] in '"/' and new[0] in '"/' and bool(wanted)
+    is_text = bool(wanted) and all(each.startswith(('"', "/", "%r")) for each in (old, new))
     return is_text and all(each in pieces for each in wanted)

@@ -277,8 +277,7 @@ class Evaluator(ExpressionEvaluator):
         ends = [self.state()]
         for catch, test in zip(catches, tests, strict=True):
             self.path, self.names = logic.both(before.path, test), ends[0].names | before.names
-            self._bind(catch.parts[0], self.leaf("(error)", catch.span), catch)
-            result += self.within(test, self._eval(catch.parts[1]))
+            result += self.within(test, self._catch(catch))
             ends.append(self.state())
         self.merge(ends)
         if always.span.end:
@@ -288,6 +287,11 @@ class Evaluator(ExpressionEvaluator):
             self.step(heads.FINALLY, always.span, [Operand("0", last, always.span)])
             self.path = logic.both(self.path, after)
         return result
+
+    def _catch(self, term: Term) -> Choices:
+        """Run a handler. It stands alone where it is a region of a long function."""
+        self._bind(term.parts[0], self.leaf("(error)", term.span), term)
+        return self._eval(term.parts[1])
 
 
 def _unless_null(operand: Operand) -> Operand:

@@ -223,7 +223,11 @@ class ExpressionEvaluator(SymbolicMachine):
     def _bind(self, target: Term, value: Choices, whole: Term, *, is_local: bool = True) -> None:
         name, parts, given = target.name, target.parts, Operand("", value, whole.span)
         if target.kind == "name":
-            is_own = (is_local and bool(self._functions)) or name in self.names or name[0] in "_("
+            is_own = (
+                (is_local and bool(self._functions))
+                or name in self.names
+                or name.startswith(("_", "("))
+            )
             if is_own and name not in self._outer and not name.startswith("@"):
                 self.names[name] = value
             else:

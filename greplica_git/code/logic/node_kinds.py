@@ -16,7 +16,9 @@ _NODE_TYPES = {
     " import_declaration use_declaration package_clause type_annotation type_arguments"
     " type_parameters type_alias_declaration interface_declaration function_signature"
     " mutable_specifier preproc_include export_clause future_import_statement"
-    " method_signature abstract_method_signature property_signature ambient_declaration",
+    " method_signature abstract_method_signature property_signature ambient_declaration"
+    " import import_header import_list package_header using_directive namespace_use_declaration"
+    " preproc_pragma preproc_region preproc_endregion",
     "block": "block statement_block statement_list compound_statement body_statement then else do"
     " block_body constructor_body function_body statements sequence_expression comma_expression"
     " expression_statement parenthesized_expression parenthesized_statements else_clause"

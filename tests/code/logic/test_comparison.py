@@ -126,3 +126,10 @@ def test_a_language_with_no_grammar_is_compared_by_its_lines():
     code = "read path = do\n  checkInside root path\n  readFile path\n"
     after = code.replace("  checkInside root path\n", "")
     assert [each.strip() for each in lost("Read.hs", code, after)] == ["checkInside root path"]
+
+
+def test_a_long_function_is_compared_where_it_differs():
+    padding = "".join(f"    total = step(total, {n})\n" for n in range(300))
+    code = f"def long(total):\n  try:\n{padding}  except OSError:\n    close(total)\n    log(1)\n"
+    assert lost("a.py", code, code.replace("    close(total)\n", "")) == ["close(total)"]
+    assert lost("a.py", code, code.replace("step(total, 7)", "step(total, 8)")) == ["7"]
