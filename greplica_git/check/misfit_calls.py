@@ -1,8 +1,10 @@
 """The calls that fitted a function's parameters before a change, and no longer do."""
 
+import re
 from collections.abc import Iterator
 
 from greplica_git.check.removed_names import BrokenUse
+from greplica_git.check.sure_absence import heads_around
 from greplica_git.code.calls.callers import unqualified
 from greplica_git.code.calls.file_kinds import family_of
 from greplica_git.code.logic.signatures import Signature, shape_of_call, signature_of
@@ -64,6 +66,8 @@ def _misfit(units: FileUnits, at: CodeLink, old: Signature, new: Signature) -> s
     ancestors = units.ancestors_at(at.line - 1, at.column)
     if not (call := shape_of_call(ancestors)):
         return ""
+    if re.search(r"\bTypeError\b|@ts-expect", heads_around(units, at.line, at.column)):
+        return ""  # It is meant not to fit.
     label = ancestors[-1].text or b""
     if label.decode(errors="replace") not in at.name.split(".") and b".bind(" in units.source:
         return ""  # Some arguments may be bound already.

@@ -63,10 +63,17 @@ class MemberSearch:
 
 def is_probe(file: FileUnits, site: ReferenceSite) -> bool:
     """Return whether a use is in code that is ready for the name to be missing."""
-    around = [file.text_of_lines(range(max(0, site.line - 2), site.line))]
-    for node in file.ancestors_at(site.line - 1, site.column):
+    asking = rf"\b(?:typeof |hasattr\()[\w., '\"]*\b{re.escape(site.name)}\b"
+    return bool(
+        re.search(f"{_EXPECTING_FAILURE}|{asking}", heads_around(file, site.line, site.column))
+    )
+
+
+def heads_around(file: FileUnits, line: int, column: int) -> str:
+    """Return a line, the one above it, and the first lines of the clauses that it stands in."""
+    around = [file.text_of_lines(range(max(0, line - 2), line))]
+    for node in file.ancestors_at(line - 1, column):
         if node.type in ("try_statement", "with_statement", "if_statement"):
             clauses = (part for part in children(node) if "block" not in part.type)
             around += (text_of(clause).partition("\n")[0] for clause in clauses)
-    asking = rf"\b(?:typeof |hasattr\()[\w., '\"]*\b{re.escape(site.name)}\b"
-    return bool(re.search(f"{_EXPECTING_FAILURE}|{asking}", "\n".join(around)))
+    return "\n".join(around)

@@ -156,7 +156,9 @@ def _plain_fix(
     if message.is_fix or (again and messages.parse(again).is_fix):
         return fix_record(commit, message, "fix")
     if message.type == "fix" or "fix" in map(verb_of, words_of(message.summary)):
-        is_minor = is_chore(message.parts) or message.type not in (None, "fix")
+        # Whatever its words, a fix of behaviour is one that a new test holds to it.
+        is_tested = bool(source) and _extends_tests(commit)
+        is_minor = (is_chore(message.parts) and not is_tested) or message.type not in (None, "fix")
         return fix_record(commit, message, "minor" if is_minor else "fix")
     if source and message.type in (None, "chore", "perf", "refactor"):
         note = next((flatten(entry.quote) for entry in entries if entry.is_fix), "")
@@ -269,9 +271,7 @@ def _is_implied(commit: GitCommit, message: ParsedMessage, source: list[FileDiff
     if is_chore(message.parts):
         return False
     # Existing functions behave differently, and a test holds them to it.
-    is_pinned = tested or any(
-        diff.counts[0] > diff.counts[1] for diff in tests if paths.is_test(diff.path)
-    )
+    is_pinned = tested or _extends_tests(commit)
     if (
         is_pinned
         and _REWORKING.union(EDITING_VERBS).isdisjoint(words)
@@ -283,6 +283,10 @@ def _is_implied(commit: GitCommit, message: ParsedMessage, source: list[FileDiff
         return True
     closes = verb not in _REWORKING and bool(_CLOSES.search(message.text))
     return size <= _SMALL_LINES and (closes or not _FAULT.isdisjoint(words_of(message.body[:600])))
+
+
+def _extends_tests(commit: GitCommit) -> bool:
+    return any(d.counts[0] > d.counts[1] for d in commit.diffs if paths.is_test(d.path))
 
 
 def _sets_version(diff: FileDiff) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from greplica_git.code.logic.boolean import NEVER, BooleanSpace, Condition
-from greplica_git.code.logic.small_language import SourceSpan
+from greplica_git.code.logic.small_language import SourceSpan, Term
 
 # The heads that stand for a kind of step or value, and not for a name in the code.
 DONE, RETURNED, RAISED, TESTED, FINALLY = "(do)", "(return)", "(raise)", "(test)", "(finally)"
@@ -118,7 +118,7 @@ class Behaviour:
         self.tests: dict[int, BranchTest] = {}  # By variable.
         self.steps: list[Value] = []  # In the order in which they run.
         self.effects: set[Value] = set()  # The steps whose result nothing takes.
-        self.inlined: list[SourceSpan] = []  # The helpers that were followed.
+        self.inlined: dict[SourceSpan, Term] = {}  # The helpers that were followed.
         # For each loop, by what it runs over and by its place among those that do.
         self.loop_exits: dict[tuple[frozenset[int], int], list[LoopExit]] = {}
         self.searches = False  # It calls `any` or the like, whose exits are not seen.

@@ -89,9 +89,7 @@ class ConditionBuilder:
             case "==", _, _ if left.is_constant and right.is_constant:
                 is_same = left.head == right.head or {left.head, right.head} <= {*_NOTHING}
                 return ALWAYS if is_same else NEVER
-            case "==", _, _ if left.is_constant or (
-                not right.is_constant and left.head > right.head
-            ):
+            case "==", _, _ if _fixedness(left) > _fixedness(right):
                 return of("==", right, left)
             case "==", _, "null" | "undefined" if left.head in _NEVER_NOTHING:
                 return NEVER
@@ -180,7 +178,11 @@ def _ruled_out_by(one: BranchTest, other: BranchTest) -> Iterator[bool]:
         ):
             yield bound >= other_bound
     elif kinds[0] == kinds[1]:
-        yield from [True] * (kinds[0] in ("==", "starts", "ends", "instance"))
+        # A text may well start with both `a` and `ab`.
+        overlaps = kinds[0] != "==" and (
+            value.head[1:] in second.head or second.head[1:] in value.head
+        )
+        yield from [True] * (kinds[0] in ("==", "starts", "ends", "instance") and not overlaps)
     elif kinds[0] == "==" and value.head in _NOTHING and kinds[1] != "in":
         yield True
     elif kinds[1] in ("truthy", "present", "nonempty") and kinds[0] not in ("in", "<", "present"):
@@ -188,6 +190,11 @@ def _ruled_out_by(one: BranchTest, other: BranchTest) -> Iterator[bool]:
             yield value.head in _FALSY and kinds[1] != "present"
         elif kinds[0] != "==" and kinds not in (("truthy", "nonempty"), ("instance", "nonempty")):
             yield False
+
+
+def _fixedness(value: Value) -> tuple[bool, bool, str]:
+    """Return a sort key that puts a constant last, or else a name in capitals such as `RED`."""
+    return value.is_constant, value.head.lstrip(".")[:1].isupper(), value.head
 
 
 def _sign(value: Value) -> str:

@@ -35,6 +35,10 @@ class ConditionComparison:
         self._pair_by_shape()
         self._written = {number: test for number, test in self._fresh.items() if test.spans}
 
+    @property
+    def has_new_tests(self) -> bool:
+        return bool(self._written)
+
     def differences(self) -> Iterator[Difference]:
         gone = [*self._judge_gone()]
         # One test in the code is a test of each value that its operand may have.
@@ -91,11 +95,21 @@ class ConditionComparison:
             kind: DifferenceKind = "test_gone"
             now = self._fresh[partners[number]] if number in partners else None
             if now:
-                kind = "altered" if _alters(test, now) else "replaced"
+                kind = (
+                    "altered"
+                    if _alters(test, now) or self._asks_of_another(test, now)
+                    else "replaced"
+                )
             elif self._is_absorbed(test) or self._has_stand_in(number, partners.values()):
                 kind = "replaced"
             code, *causes = test.spans
             yield Difference(kind, code, now and now.spans[0], (*causes,)).about(test.operands)
+
+    def _asks_of_another(self, old: BranchTest, new: BranchTest) -> bool:
+        """Return whether the same question is put to another value, though both were there."""
+        was, now = ([value.identity for value in test.operands] for test in (old, new))
+        is_same = old.operator == new.operator != "throws" and was[1:] == now[1:]
+        return is_same and was[0] in self._new.values() and now[0] in self._old.values()
 
     def _needs(self, condition: Condition, number: int) -> bool:
         """Return whether a condition needs a test, which its other tests do not answer already."""
@@ -171,6 +185,8 @@ class ConditionComparison:
                 _is_chosen(key, each) for each in (flow, self._new.flows[key])
             ):
                 continue
+            if not self._steps.lacks(f"{key.producer} ="):
+                continue  # A field that is set here may be read back, or its new value used.
             was, now = flow.when, self._as_old(self._new.flows[key].when)
             if was == now or not (was and now) or (was, now, key[:2]) in seen:
                 continue

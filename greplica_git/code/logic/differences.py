@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from greplica_git.code.logic import behaviour as heads
 from greplica_git.code.logic.behaviour import Behaviour, FlowKey, FlowSite, Value, all_inputs
 from greplica_git.code.logic.idioms import family_of, is_standard
-from greplica_git.code.logic.small_language import FALSE, NULL, SELF, TRUE, UNDEFINED, SourceSpan
+from greplica_git.code.logic.small_language import PLAIN_CONSTANTS, SELF, UNDEFINED, SourceSpan
 
 # `other` is what `code` became, what it went into, what it governs, or what it changed places with.
 DifferenceKind = Literal[
@@ -31,7 +31,6 @@ _WORD = re.compile(r"\w+")
 _ROOTS = (heads.DONE, heads.RETURNED, heads.TESTED, heads.CALLBACK, heads.CAPTURED)
 _PLUMBING = (*_ROOTS, heads.CARRIED, heads.EITHER)
 _CONTAINERS = (heads.ITEMS, "record", "tuple")
-_PLAIN_CONSTANTS = (NULL, UNDEFINED, TRUE, FALSE, '"', "0")
 _ARITHMETIC = ("+", "-", "*", "/", "//", "%", "<<", ">>", "|", "&")
 
 
@@ -117,7 +116,7 @@ class StepComparison:
             if (value := waiting.pop()) not in found:
                 found.add(value)
                 waiting += (each for _, each in value.inputs() if self._is_dropped(value))
-        return {head for head in heads_of(found) if not head.isdigit()} - {*_PLAIN_CONSTANTS}
+        return {head for head in heads_of(found) if not head.isdigit()} - {*PLAIN_CONSTANTS}
 
     def _idea_in(self, key: FlowKey, site: FlowSite) -> str | None:
         """Return the name of a call, member or input that is new, unless it is only an idiom."""
@@ -219,7 +218,7 @@ class StepComparison:
 
     def _is_respelled_constant(self, key: FlowKey, value: Value) -> bool:
         is_default = key.consumer in (*_ROOTS, *_CONTAINERS) and not key.slot.isidentifier()
-        if value.head in _PLAIN_CONSTANTS and is_default:
+        if value.head in PLAIN_CONSTANTS and is_default:
             return True
         if any(_extends(each.head, value.head) for each in self._fresh if each.is_constant):
             return True

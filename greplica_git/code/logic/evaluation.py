@@ -84,11 +84,18 @@ class Evaluator(ExpressionEvaluator):
         if helper and helper.kind == "function" and not (is_spread and len(helper.parts) > 2):
             return self._inline(helper, owner, arguments, term)
         if name == "extend" and owner and len(arguments) == 1:
+            made = [value for _, value in arguments[0].choices]
+            if len(made) == 1 and (items := self.found.items_of(made[0])):
+                self.found.dissolve(made[0])
+                return self._append(*owner, *items, term=term)
             spread = self.step("spread", term.span, [arguments[0]._replace(slot="")])
             return self._append(*owner, Operand("", spread, term.span), term=term)
         if name in ("append", "push") and (owner + arguments)[1:]:
             return self._append(*owner, *arguments, term=term)
-        return self.step(f"{name}()", term.span, owner + arguments)
+        result = self.step(f"{name}()", term.span, owner + arguments)
+        if idioms.never_returns(name):
+            self.path = NEVER
+        return result
 
     def _append(self, whole: Operand, *items: Operand, term: Term) -> Choices:
         """Add to a list as its literal or a comprehension would have, and return the list."""

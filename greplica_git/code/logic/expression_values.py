@@ -1,6 +1,5 @@
 """Symbolic evaluation of expressions and assignments, in which a local gives way to its value."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -14,8 +13,6 @@ from greplica_git.code.logic.small_language import FALSE, SELF, UNDEFINED, Term
 
 _MAX_STEPS, _MAX_HELPER_DEPTH, _MAX_UNROLLED = 20_000, 3, 12
 _MAX_SUMMANDS = 30
-# Words for people, and version numbers, change without anything being lost.
-_PROSE = re.compile(r"[A-Za-z']{2,}[,.:]? [A-Za-z']{2,}|^.v?\d+\.\d+\.\d")
 _UNORDERED = (
     "list",
     "set",
@@ -76,8 +73,7 @@ class ExpressionEvaluator(SymbolicMachine):
         return self._tests.compare("truthy", [self._eval(term)], term.span)
 
     def _constant(self, term: Term) -> Choices:
-        is_prose = term.name.startswith('"') and _PROSE.search(term.name)
-        return self.constant(heads.MESSAGE if is_prose else term.name, term.span)
+        return self.constant(heads.MESSAGE if terms.is_prose(term.name) else term.name, term.span)
 
     def _name(self, term: Term) -> Choices:
         if term.name in self.names:
@@ -263,7 +259,7 @@ class ExpressionEvaluator(SymbolicMachine):
             return None
         if any(found.span == running.span for running in self._functions):
             return None
-        self.found.inlined.append(found.span)
+        self.found.inlined[found.span] = found
         return found
 
     def _helper_value(self, use: Term) -> Choices:

@@ -1,5 +1,7 @@
 """Calls of standard libraries that are only other ways to write plain code."""
 
+import re
+
 from greplica_git.code.logic.small_language import NULL, Term
 from greplica_git.text.words import word_set
 
@@ -72,6 +74,11 @@ def is_standard(head: str) -> bool:
     return name in _FAMILIES or name in _GENERAL or name in _EXACT
 
 
+def never_returns(name: str) -> bool:
+    """Return whether a function's name says that it panics or ends the program."""
+    return bool(re.search(r"(?i)panic(?:f|ln)?$|^(?:fatal(?:f|ln)?|_?exit)$", name))
+
+
 def as_plain_code(call: Term, language: str) -> Term | None:
     """Return a call as the tests, loops and choices that it stands for, or None."""
     callee, *given = call.parts
@@ -90,6 +97,12 @@ def as_plain_code(call: Term, language: str) -> Term | None:
             return make("member", "length", whole)
         case "bool" | "Boolean", [value] if not is_method:
             return make("not", "", make("not", "", value))
+        case "filter", [test, whole] if not is_method and test[:2] == ("constant", NULL):
+            item = make("name", _ITEM)
+            chosen = make("if", "idiom", item, make("operation", "collect", item), nothing)
+            return make(
+                "operation", "comprehension", make("loop", "", item, whole, nothing, chosen)
+            )
         case "any" | "all", [whole] if not is_method:
             return make("operation", name, whole)
         case "at", [whole, key] if is_method:

@@ -91,5 +91,9 @@ def _affects(behaviour: Behaviour, effect: Value, step: Value) -> bool:
         return bool(shared) and step.head == effect.head.removesuffix(" =")
     if step in behaviour.effects:
         return bool(shared) and not step.head.endswith(" =")
-    is_query = step.head.endswith(("()", ".length"))
+    # A call is taken to change the object that it is made on, or else its first argument.
+    target = next(effect.inputs(), ("", effect))[1].identity
+    is_query = step.head.endswith(("()", ".length")) and any(
+        v.identity == target for _, v in shared
+    )
     return is_query and any(slot == heads.OWNER and value.head != SELF for slot, value in shared)

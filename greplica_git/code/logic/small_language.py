@@ -21,11 +21,14 @@
 | `exit` | `return`, `raise`, `break` or `continue` | Its value |
 """
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 SUBJECT, SELF = "(subject)", "self"
 TRUE, FALSE, NULL, UNDEFINED = "true", "false", "null", "undefined"
+PLAIN_CONSTANTS = (NULL, UNDEFINED, TRUE, FALSE, '"', "0")
+_PROSE = re.compile(r"[A-Za-z']{2,}[,.:]? [A-Za-z']{2,}|^.v?\d+\.\d+\.\d")
 
 
 class SourceSpan(NamedTuple):
@@ -57,6 +60,11 @@ class Term(NamedTuple):
     span: SourceSpan
 
 
+def is_prose(constant: str) -> bool:
+    """Return whether a constant is words for people or a version, which change with no loss."""
+    return constant.startswith('"') and bool(_PROSE.search(constant))
+
+
 def walk(term: Term) -> Iterator[Term]:
     waiting = [term]
     while waiting:
@@ -81,7 +89,10 @@ def assigned_in(term: Term) -> set[str]:
 
 def declared_in(function: Term) -> set[str]:
     """Return a function's parameters and locals."""
-    targets = (each.parts[0] for each in walk(function) if each[:2] == ("assign", "local"))
+    binders = (
+        e for e in walk(function) if e[:2] == ("assign", "local") or e.kind in ("loop", "catch")
+    )
+    targets = (each.parts[0] for each in binders)
     return {name for target in (*function.parts[1:], *targets) for name in _bound(target)}
 
 

@@ -131,6 +131,8 @@ class Translator(ExpressionTranslator):
         if "separator" in node.type:
             return []
         names = node.children_by_field_name("name") if "parameter" in node.type else []
+        if node.type == "variadic_parameter_declaration":
+            return [self._make("operation", "spread", node, *names)]
         if names and kind_of(node) != "default":
             return [self.term(name) for name in names]
         return [self._target(node)]
