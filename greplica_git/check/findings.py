@@ -120,16 +120,16 @@ class ChangeCheck:
                 "kind": "fix_rewritten",
                 "file": file,
                 "line": line,
-                "message": f"rewrites the fix {undone_text.format_commit(fix.id, fix.date)}",
+                "message": f"rewrites the fix {undone_text.format_commit(fix.id, fix.date)}"
+                + f", and may lose {doubt}" * bool(doubt),
                 "id": fix.id,
                 "commit": fix.id,
                 "security": fix.security,
                 "quote": explain_commit(fix, []),
                 "tests": tests,
             }
-            for fix, file, line, tests in self.fixes.rewritten()
+            for fix, file, line, tests, doubt in self.fixes.rewritten()
         ]
-        rewritten.sort(key=lambda note: (not note["security"], not note["tests"]))
         return rewritten + [each for each in self._weakened_tests if "commit" not in each]
 
     @cached_property

@@ -29,18 +29,16 @@ def describe(loss: CommitLoss) -> list[str]:
             said.append(each)
     certain = [each for each in said if each.kind != "misgoverns"] or said[:1]
     texts = [
-        _WORDING[each.kind].format(
-            *(_quoted(span.text) for span in (each.code, each.other) if span)
-        )
+        _WORDING[each.kind].format(*(quoted(span.text) for span in (each.code, each.other) if span))
         for each in certain[:_MAX_STATEMENTS]
     ]
     texts += (
-        [f"{_quoted(max(loss.restored, key=len))} is back"]
+        [f"{quoted(max(loss.restored, key=len))} is back"]
         if loss.restored and not texts[1:]
         else []
     )
     return [*dict.fromkeys(texts)] or ["the code is as it was before that commit"]
 
 
-def _quoted(source: str) -> str:
+def quoted(source: str) -> str:
     return code(shorten(" ".join(redact(source[: 10 * _MAX_CODE_CHARS]).split()), _MAX_CODE_CHARS))

@@ -75,7 +75,9 @@ class LossDetector:
         self._all = [
             _Located(each, unit, file) for file, unit in units for each in unit.differences
         ]
-        self._losses = [each for each in self._all if each.difference.is_loss]
+        possible = [each for each in self._all if each.difference.is_loss]
+        self._losses = [each for each in possible if not each.difference.is_doubtful]
+        self._doubts = [each for each in possible if each.difference.is_doubtful]
         wanted = {file: set(file.changed_lines[0]) for file in examined}
         for each in self._losses:
             wanted[each.change].update(each.lines)
@@ -171,6 +173,16 @@ class LossDetector:
                 ):
                     return change, at
         return None
+
+    def doubt_about(self, commit: str) -> Difference | None:
+        """Return some code on a commit's lines that may be lost, though that is not sure."""
+        own = (
+            each.difference
+            for each in self._doubts
+            if each.difference.code.source is each.change.units[0].source
+            and self._owners[each.change][each.difference.code.lines[0]] == commit
+        )
+        return min(own, key=lambda each: len(each.code.text), default=None)
 
     def _is_of(self, commit: str, loss: _Located, diffs: list[FixDiff]) -> bool:
         """Return whether a commit wrote what is lost."""

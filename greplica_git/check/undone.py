@@ -33,6 +33,7 @@ class RewrittenFix(NamedTuple):
     file: str
     line: int  # After the change.
     tests: list[Place]
+    doubt: str  # Code of the fix that was not seen to survive, between backticks, or "".
 
 
 class FixGuard:
@@ -71,18 +72,21 @@ class FixGuard:
             id: self._detector.rewritten_at(id) for id in kept if self._fixes[id].kind == "fix"
         }
         places = {id: place for id, place in lines.items() if place}
+        if not places:
+            return []
+        from greplica_git.check.loss_wording import quoted
+
         fixes = [self._fixes[id] for id in sorted(places)]
-        tests = self._tests.find_all(fixes, by_name=False) if fixes else {}
-        return [
-            RewrittenFix(
-                fix,
-                file.path,
-                file.after_position(at) + 1,
-                self._edited_tests.after_change(tests[fix.id])[0],
+        tests = self._tests.find_all(fixes, by_name=False)
+        found = []
+        for fix in fixes:
+            (file, at), doubt = places[fix.id], self._detector.doubt_about(fix.id)
+            surviving = self._edited_tests.after_change(tests[fix.id])[0]
+            unsure = quoted(doubt.code.text) if doubt else ""
+            found.append(
+                RewrittenFix(fix, file.path, file.after_position(at) + 1, surviving, unsure)
             )
-            for fix in fixes
-            for file, at in [places[fix.id]]
-        ]
+        return sorted(found, key=lambda f: (not f.commit.security, not f.doubt, not f.tests))
 
     def _find_suspects(self, files: list[EditedFile]) -> None:
         own: dict[EditedFile, set[str | None]] = {}

@@ -211,3 +211,14 @@ def test_the_command_for_a_test(repo, files, test, command):
     tree = WorkingTree(Repo.find(repo.root), None)
     places = [{"file": test[0], "symbol": test[1]}]
     assert commands_for(tree, places) == ([command] if command else [])
+
+
+def test_a_loss_that_new_code_may_make_good_is_a_note(repo, memory):
+    plain = "def size(bits):\n    return bits // 8\n"
+    repo.commit("Add sizes", {"size.py": plain})
+    fixed = "def size(bits):\n    whole = bits // 8\n    if bits % 8:\n        whole += 1\n"
+    repo.commit("Fix odd sizes", {"size.py": f"{fixed}    return whole\n"})
+    memory.ingest()
+    repo.write({"size.py": "def size(bits):\n    return (bits + 7) // 8\n"})
+    result = memory.check()
+    assert result["passed"] and ", and may lose `" in result["notes"][0]["message"]

@@ -93,6 +93,8 @@ class ConditionBuilder:
                 return of("==", right, left)
             case "==", _, "null" | "undefined" if left.head in _NEVER_NOTHING:
                 return NEVER
+            case "==", "&" | "%", "0":
+                return negate(of("truthy", left))
             case "==", _, '"':
                 return negate(of(self._nonempty, left))
             case ("==", _, "-1") | ("==", ".length", "0"):

@@ -26,7 +26,6 @@ from greplica_git.code.logic.units import CodeUnit, FileUnits
 from greplica_git.code.logic.vocabulary import Vocabulary
 
 _WORD = re.compile(r"[\w$#]+")
-_OF_TESTS = ("altered", "test_gone")
 
 # The files that a change leaves alone, and that may define a function of some name.
 Elsewhere = Callable[[str], Iterable[FileUnits]]
@@ -178,16 +177,13 @@ class ChangeComparer:
         new = Evaluator(logic, cache(new_helper), after.file.language).run(now, renamed)
         steps = StepComparison(old, new)
         conditions = ConditionComparison(logic, steps)
-        found = [*steps.differences(), *conditions.differences()]
-        if steps.novel or conditions.has_new_tests:
-            words = Vocabulary([was, *old.inlined.values()], [now, *new.inlined.values()])
-            # What stands in for a test has been looked for already.
-            tests = {test.spans[0] for test in old.tests.values() if test.spans}
-            found = [
-                each if each.kind in _OF_TESTS and each.code in tests else words.weigh(each)
-                for each in found
-            ]
-        found += find_reordered(logic, old, new)
+        words = Vocabulary([was, *old.inlined.values()], [now, *new.inlined.values()])
+        is_plain = not (steps.novel or conditions.has_new_tests)
+        weighed = (
+            each._replace(is_doubtful=not (is_plain or words.is_thinned(each.code)))
+            for each in steps.differences()
+        )
+        found = chain(weighed, conditions.differences(), find_reordered(logic, old, new))
         return UnitChange("", [*dict.fromkeys(found)], [*old.inlined, *new.inlined])
 
     def _successor(self, file: ComparedFile, unit: CodeUnit) -> tuple[FileUnits, CodeUnit] | None:

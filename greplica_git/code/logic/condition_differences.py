@@ -19,6 +19,7 @@ from greplica_git.code.logic.idioms import family_of
 from greplica_git.code.logic.small_language import NULL, UNDEFINED
 
 _NOTHING = (NULL, UNDEFINED)
+_MAX_TESTS_OF_A_SLIP = 4  # Where more seem to govern otherwise, the paths were not understood.
 # Another spelling of a test may do without these.
 _IMPLIED_CONSTANTS = (*_NOTHING, "0", "1", heads.TRIED)
 
@@ -44,7 +45,9 @@ class ConditionComparison:
         # One test in the code is a test of each value that its operand may have.
         replaced = {each.code for each in gone if each.kind == "replaced"}
         yield from (each for each in gone if each.kind != "test_gone" or each.code not in replaced)
-        yield from self._misgoverned()
+        misgoverning = [*self._misgoverned()]
+        is_unclear = len({each.code for each in misgoverning}) > _MAX_TESTS_OF_A_SLIP
+        yield from (each._replace(is_doubtful=is_unclear) for each in misgoverning)
         if not (self._fresh or self._steps.novel or self._new.searches):  # No loop is written anew.
             for loop in self._old.loop_exits.keys() & self._new.loop_exits.keys():
                 yield from self._changed_exits(
@@ -195,7 +198,8 @@ class ConditionComparison:
             numbers = (logic.variables(was) | logic.variables(now)).difference(
                 self._gone, self._fresh
             )
-            for number in sorted(numbers) if where else ():
+            culprits = [number for number in numbers if where and self._explains(number, was, now)]
+            for number in sorted(culprits or numbers) if where else ():
                 spans = self._old.tests[number].spans
                 if spans and self._has_part(number, was, now, where):
                     yield Difference(
@@ -241,6 +245,12 @@ class ConditionComparison:
         logic, free = self._logic, {*self._gone, *self._fresh}
         doubt = logic.both(possible, logic.either((logic.negate(one), *others)))
         return logic.without(logic.possible(possible, free), logic.possible(doubt, free))
+
+    def _explains(self, number: int, was: Condition, now: Condition) -> bool:
+        """Return whether one test alone makes the difference, by being inverted or passed over."""
+        logic = self._logic
+        yes, no = (logic.given(was, number, answer) for answer in (True, False))
+        return now in (logic.choose(logic.variable(number), no, yes), yes, no)
 
     def _has_part(self, number: int, was: Condition, now: Condition, where: Condition) -> bool:
         """Return whether a test has a part in the difference between two conditions."""

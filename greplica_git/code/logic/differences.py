@@ -44,6 +44,7 @@ class Difference(NamedTuple):
     words: frozenset[str] = frozenset()
     is_effect: bool = False  # It is a statement of its own, or only serves such a one.
     parameters: frozenset[str] = frozenset()  # Those that `code` reads.
+    is_doubtful: bool = False  # New code may do the same, in a way that cannot be seen.
 
     @property
     def is_loss(self) -> bool:

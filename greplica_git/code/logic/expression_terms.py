@@ -174,6 +174,8 @@ class ExpressionTranslator:
     def _index(self, node: Node) -> Term:
         owner, *keys = (child for child in children(node) if child.type != "optional_chain")
         if len(keys) == 1 and keys[0].type == "slice":
+            if text_of(keys[0]) == "::-1":
+                return self._make("call", "", node, self._make("name", "reversed", node), owner)
             whole = self._make("named", "of", owner, owner)
             return self._make("operation", "slice", node, whole, *self._bounds(keys[0]))
         whole_text = re.escape(text_of(owner))

@@ -270,5 +270,12 @@ class Translator(ExpressionTranslator):
 
     def _with(self, node: Node) -> Term:
         items = children(child_of(node, "with_clause"))
+        if (
+            len(items) == 1
+            and (call := self.term(items[0])).parts[:1]
+            and call.parts[0].name == "suppress"
+        ):
+            handler = self._make("catch", "", items[0], None, None, *call.parts[1:])
+            return self._make("try", "", node, field(node, "body"), None, None, handler)
         entered = (self._make("operation", "with", item, item) for item in items)
         return self._make("block", "", node, *entered, field(node, "body"))

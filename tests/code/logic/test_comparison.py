@@ -27,11 +27,12 @@ ANSWERS = [
 ]
 
 
-def lost(path, before, after):
+def lost(path, before, after, *, is_doubtful=False):
     edited = EditedFile(path, before.encode(), after.encode())
     file = ComparedFile(*edited.units, *edited.changed_lines)
     units = ChangeComparer([file]).compare(file)
-    return [each.code.text for unit in units for each in unit.differences if each.is_loss]
+    losses = (each for unit in units for each in unit.differences if each.is_loss)
+    return [each.code.text for each in losses if each.is_doubtful == is_doubtful]
 
 
 def truth_table(condition):
@@ -133,3 +134,9 @@ def test_a_long_function_is_compared_where_it_differs():
     code = f"def long(total):\n  try:\n{padding}  except OSError:\n    close(total)\n    log(1)\n"
     assert lost("a.py", code, code.replace("    close(total)\n", "")) == ["close(total)"]
     assert lost("a.py", code, code.replace("step(total, 7)", "step(total, 8)")) == ["7"]
+
+
+def test_an_inverted_guard_is_named_alone_however_much_follows_it():
+    later = "".join(f"    if a.{name}:\n        return {name}(a)\n" for name in "bcdefgh")
+    code = f"def pick(a):\n    if not a.ready:\n        return None\n{later}"
+    assert set(lost("a.py", code, code.replace("not a", "a"))) == {"a.ready"}
