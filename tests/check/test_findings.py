@@ -214,11 +214,10 @@ def test_the_command_for_a_test(repo, files, test, command):
 
 
 def test_a_loss_that_new_code_may_make_good_is_a_note(repo, memory):
-    plain = "def size(bits):\n    return bits // 8\n"
-    repo.commit("Add sizes", {"size.py": plain})
-    fixed = "def size(bits):\n    whole = bits // 8\n    if bits % 8:\n        whole += 1\n"
-    repo.commit("Fix odd sizes", {"size.py": f"{fixed}    return whole\n"})
+    size = "def size(bits, least):\n    return max({}, least)\n".format
+    repo.commit("Add sizes", {"size.py": size("bits")})
+    repo.commit("Fix the last bit", {"size.py": size("bits - 1")})
     memory.ingest()
-    repo.write({"size.py": "def size(bits):\n    return (bits + 7) // 8\n"})
+    repo.write({"size.py": size("~-bits")})
     result = memory.check()
     assert result["passed"] and ", and may lose `" in result["notes"][0]["message"]
