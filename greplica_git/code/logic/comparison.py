@@ -13,6 +13,7 @@ from greplica_git.code.logic.differences import Difference, StepComparison
 from greplica_git.code.logic.evaluation import Evaluator
 from greplica_git.code.logic.idioms import is_standard
 from greplica_git.code.logic.order_differences import find_reordered
+from greplica_git.code.logic.rarer_words import Vocabulary
 from greplica_git.code.logic.regions import MAX_WHOLE_BYTES, differing_regions
 from greplica_git.code.logic.renames import find_renames, under_old_names
 from greplica_git.code.logic.small_language import (
@@ -23,7 +24,6 @@ from greplica_git.code.logic.small_language import (
     parameter_names,
 )
 from greplica_git.code.logic.units import CodeUnit, FileUnits
-from greplica_git.code.logic.vocabulary import Vocabulary
 
 _WORD = re.compile(r"[\w$#]+")
 
