@@ -13,7 +13,7 @@ from greplica_git.code.logic.differences import Difference, StepComparison
 from greplica_git.code.logic.evaluation import Evaluator
 from greplica_git.code.logic.idioms import is_standard
 from greplica_git.code.logic.order_differences import find_reordered
-from greplica_git.code.logic.rarer_words import Vocabulary
+from greplica_git.code.logic.rarer_words import RarerWords
 from greplica_git.code.logic.regions import MAX_WHOLE_BYTES, differing_regions
 from greplica_git.code.logic.renames import find_renames, under_old_names
 from greplica_git.code.logic.small_language import (
@@ -177,7 +177,7 @@ class ChangeComparer:
         new = Evaluator(logic, cache(new_helper), after.file.language).run(now, renamed)
         steps = StepComparison(old, new)
         conditions = ConditionComparison(logic, steps)
-        words = Vocabulary([was, *old.inlined.values()], [now, *new.inlined.values()])
+        words = RarerWords([was, *old.inlined.values()], [now, *new.inlined.values()])
         is_plain = not (steps.novel or conditions.has_new_tests)
         weighed = (
             each._replace(is_doubtful=not (is_plain or words.is_thinned(each.code)))

@@ -23,7 +23,7 @@ _WORDS = ("name", "member", "constant", "named")
 _COMMON = (*PLAIN_CONSTANTS, SUBJECT, "1", "-1", "len", "length")
 
 
-class Vocabulary:
+class RarerWords:
     """Compares two versions' words. Each is given as a unit with the helpers that it follows."""
 
     def __init__(self, old: Iterable[Term], new: Iterable[Term]) -> None:
