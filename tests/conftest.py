@@ -53,7 +53,12 @@ def home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("GIT_", "GITHUB_", "GH_", *(f"{agent.upper()}_" for agent in AGENTS))):
             monkeypatch.delenv(name)
-    for name in ("CI", *_BASE_VARIABLES, *(agent.shell_variable for agent in all_agents())):
+    for name in (
+        "CI",
+        "PYTEST_ADDOPTS",
+        *_BASE_VARIABLES,
+        *(agent.shell_variable for agent in all_agents()),
+    ):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))

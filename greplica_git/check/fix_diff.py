@@ -36,10 +36,14 @@ class FixDiff:
 
     def wrote(self, code: SourceSpan, line: bytes) -> bool:
         """Return whether some code, on a line that is blamed on the commit, was new with it."""
-        if not any(unspaced(line) in new for _, _, new in self._hunks):
+        hunks = [hunk for hunk, _, new in self._hunks if unspaced(line) in new]
+        if not hunks:
             return bool(self._elements)  # The line has been reformatted since, or was only moved.
         own = _words(code.text)
-        return any(own in each or each in own for each in self._elements.get(unspaced(line), ()))
+        # A step that it put around older code, or in another's place, does not make that its own.
+        is_new = any(_count(own, new) > _count(own, old) for old, new in map(Hunk.sides, hunks))
+        elements = self._elements.get(unspaced(line), ())
+        return any(each in own or (is_new and own in each) for each in elements)
 
     def once_wrote(self, code: SourceSpan, unit: str) -> bool:
         """Return whether the commit put this very code in a unit, whoever has its line now."""
@@ -153,6 +157,10 @@ def _code(lines: Iterable[bytes]) -> list[bytes]:
 def _words(code: str) -> bytes:
     """Return code's tokens between spaces, so that one piece can be looked for in another."""
     return b" ".join([b"", *tokens(code.encode()), b""])
+
+
+def _count(words: bytes, lines: Iterable[bytes]) -> int:
+    return _words(b"\n".join(lines).decode(errors="replace")).count(words)
 
 
 def _find(window: list[bytes], lines: list[bytes]) -> Iterator[int]:

@@ -63,7 +63,7 @@ class MemberSearch:
 
 def is_probe(file: FileUnits, site: ReferenceSite) -> bool:
     """Return whether a use is in code that is ready for the name to be missing."""
-    asking = rf"\b(?:typeof |hasattr\()[\w., '\"]*\b{re.escape(site.name)}\b"
+    asking = rf"\b(?:(?:typeof |hasattr\()[\w., '\"]*|as any\)\??\.)\b{re.escape(site.name)}\b"
     return bool(
         re.search(f"{_EXPECTING_FAILURE}|{asking}", heads_around(file, site.line, site.column))
     )

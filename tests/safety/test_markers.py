@@ -58,7 +58,7 @@ def calls(ids):
         ("query", {"cypher": "MATCH (n) RETURN n"}),
         ("coupled", {"files": [*IGNORED]}),
         ("recall", {"term": "bill mail"}),
-        *((name, {}) for name in ("risk", "audit")),
+        *((name, {}) for name in ("check", "risk", "audit")),
         *((name, {"proposal": anchored}) for name in ("validate", "apply")),
         ("repair", {"action": "confirm", "id": ids[1]}),
         ("remember", {"rule": "Post once.", "quote": "never retry payment posts"}),

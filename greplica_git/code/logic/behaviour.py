@@ -12,7 +12,7 @@ from greplica_git.code.logic.small_language import SourceSpan, Term
 DONE, RETURNED, RAISED, TESTED, FINALLY = "(do)", "(return)", "(raise)", "(test)", "(finally)"
 ITEMS, ELEMENT, CARRIED, CALLBACK = "(items)", "(each)", "(carried)", "(function)"
 MESSAGE, TYPED = '"(message)', "(declare)"
-CAPTURED, EITHER, TRIED = "(closure)", "(either)", "(try)"
+CAPTURED, EITHER, TRIED, ITSELF = "(closure)", "(either)", "(try)", "(itself)"
 OWNER = "of"  # The slot of what a method is called on, or a member is read from.
 
 

@@ -160,6 +160,10 @@ class StepComparison:
             return Difference("altered" if is_shown else "replaced", value.span, now.span, causes)
         if instead:
             return Difference("altered", site.given, instead, causes)
+        if key.slot == heads.OWNER and not value.operands:  # A call has lost only its qualifier.
+            return Difference("replaced", site.given, None, causes)
+        if key.consumer == heads.RETURNED:
+            return Difference("step_gone", site.given, None, causes)
         return Difference("input_gone", site.given, site.consumer.span, causes)
 
     def _goes_with_it(self, step: Value) -> bool:
@@ -201,9 +205,9 @@ class StepComparison:
             return bool(rivals) or self._has[heads.ELEMENT] > self._had[heads.ELEMENT]
         if any(self.is_novel(each.consumer) for _, each in moved):
             return True
-        if key.consumer in _CONTAINERS and any(
-            where.consumer in _CONTAINERS and where.consumer != key.consumer for where, _ in moved
-        ):
+        holders = {where.consumer for where, _ in moved}.intersection(_CONTAINERS) - {key.consumer}
+        given = {where.producer for where in self.gained if where.consumer == key.consumer}
+        if holders and (key.consumer in _CONTAINERS or holders & given):
             return True
         if value.is_constant:
             return self._is_respelled_constant(key, value) or (

@@ -37,7 +37,11 @@ class Evaluator(ExpressionEvaluator):
         """Return what a unit does. `renamed` gives some parameters the names that they had."""
         if unit.kind == "function":
             names = (renamed.get(name, name) for name in terms.parameter_names(unit))
-            results = self._enter(unit, [self.leaf(f"${name}", unit.span) for name in names], {})
+            results = self._enter(
+                unit,
+                [self.leaf(f"${n}", p.span) for n, p in zip(names, unit.parts[1:], strict=True)],
+                {},
+            )
         else:
             results = [self._operand("", unit)][: unit.kind != "block"]
         for result in results:
@@ -79,7 +83,8 @@ class Evaluator(ExpressionEvaluator):
         self, name: str, owner: list[Operand], arguments: list[Operand], term: Term
     ) -> Choices:
         owners = [value.head for each in owner for _, value in each.choices]
-        helper = name and self._helper(name, is_member=bool(owners) and owners not in OWN)
+        is_member = bool(owners) and owners not in OWN
+        helper = name and self._helper(name, is_member=is_member)
         is_spread = any(value.head == "spread" for each in arguments for _, value in each.choices)
         if helper and helper.kind == "function" and not (is_spread and len(helper.parts) > 2):
             return self._inline(helper, owner, arguments, term)
@@ -92,6 +97,8 @@ class Evaluator(ExpressionEvaluator):
             return self._append(*owner, Operand("", spread, term.span), term=term)
         if name in ("append", "push") and (owner + arguments)[1:]:
             return self._append(*owner, *arguments, term=term)
+        if self.calls and name and self._is_running(self._helpers(name, is_member)):
+            name = heads.ITSELF  # So that a recursive helper may be renamed.
         result = self.step(f"{name}()", term.span, owner + arguments)
         if idioms.never_returns(name):
             self.path = NEVER
@@ -214,7 +221,7 @@ class Evaluator(ExpressionEvaluator):
         start, jumps, broken, result = dict(self.names), self._jumps, list[RunState](), []
         carried = {
             name: Value(heads.CARRIED, term.span, [Operand("", start[name], term.span)], local=name)
-            for name in sorted(terms.assigned_in(term) & start.keys())
+            for name in sorted(self._assigned_in(term) & start.keys())
             if not rounds[1:]
         }
         self.names |= {name: [(ALWAYS, value)] for name, value in carried.items()}
@@ -244,6 +251,13 @@ class Evaluator(ExpressionEvaluator):
             kept = (when for when, value in now if value is earlier)
             self.names[name] = later + self.within(self.logic.either(kept), start[name])
         return result
+
+    def _assigned_in(self, loop: Term) -> set[str]:
+        """Return the locals that a loop may assign, by itself or through a closure."""
+        inner = (each for own in self._functions[-1:] for each in terms.walk(own.parts[0]))
+        closures = (each for each in inner if each.kind == "function")
+        shared = (terms.assigned_in(each) - terms.declared_in(each) for each in closures)
+        return terms.assigned_in(loop).union(*shared)
 
     def _switch(self, term: Term) -> Choices:
         subject, *cases = term.parts

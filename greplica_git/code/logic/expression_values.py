@@ -257,10 +257,13 @@ class ExpressionEvaluator(SymbolicMachine):
     def _helper(self, name: str, *, is_member: bool) -> Term | None:
         if len(self.calls) >= _MAX_HELPER_DEPTH or not (found := self._helpers(name, is_member)):
             return None
-        if any(found.span == running.span for running in self._functions):
+        if self._is_running(found):
             return None
         self.found.inlined[found.span] = found
         return found
+
+    def _is_running(self, function: Term | None) -> bool:
+        return any(function and function.span == running.span for running in self._functions)
 
     def _helper_value(self, use: Term) -> Choices:
         if (helper := self._helper(use.name, is_member=False)) is None:

@@ -78,7 +78,9 @@ def _compare(
     for name, old in before.tests.items():
         new = after.tests.get(name) or _successor(name, old, new_tests)
         if new is None:
-            yield name, "removed", "removed"
+            # Its body may have become a helper, which new tests call.
+            if not (new_tests and old.assertions and gone.isdisjoint(old.assertions)):
+                yield name, "removed", "removed"
         elif new.skipped and not old.skipped:
             yield name, "skipped", "now skipped"
         elif len(new.assertions) < len(old.assertions) and gone & _lost_assertions(old, new):

@@ -155,6 +155,12 @@ class PythonReader(LinkReader):
             self._assign(left, scope, value, node.end_byte)
         self.visit(scope, kind, right)
 
+    def on_type_alias_statement(self, node: Node, scope: NameScope) -> None:
+        left, right = part(part(node, "left"), 0), part(node, "right")
+        label = part(left, 0) if left and left.type == "generic_type" else left
+        self.declare(label, scope, self.later(right, scope))
+        self.visit(scope, right)
+
     def on_named_expression(self, node: Node, scope: NameScope) -> None:
         value = part(node, "value")
         self._assign(part(node, "name"), scope, self.later(value, scope), node.end_byte)
