@@ -75,9 +75,8 @@ class LossDetector:
         self._all = [
             _Located(each, unit, file) for file, unit in units for each in unit.differences
         ]
-        possible = [each for each in self._all if each.difference.is_loss]
-        self._losses = [each for each in possible if not each.difference.is_doubtful]
-        self._doubts = [each for each in possible if each.difference.is_doubtful]
+        self._possible = [each for each in self._all if each.difference.is_loss]
+        self._losses = [each for each in self._possible if not each.difference.is_doubtful]
         wanted = {file: set(file.changed_lines[0]) for file in examined}
         for each in self._losses:
             wanted[each.change].update(each.lines)
@@ -178,9 +177,10 @@ class LossDetector:
         """Return some code on a commit's lines that may be lost, though that is not sure."""
         own = (
             each.difference
-            for each in self._doubts
+            for each in self._possible
             if each.difference.code.source is each.change.units[0].source
             and self._owners[each.change][each.difference.code.lines[0]] == commit
+            and not self._has_moved(each)
         )
         return min(own, key=lambda each: len(each.code.text), default=None)
 
@@ -243,7 +243,9 @@ class LossDetector:
     def _is_superseded(self, loss: _Located) -> bool:
         """Return whether what is lost gives way to a new idea, and is not just taken out."""
         difference, unit, change = loss
-        if self._adds_tests and _has_idea(unit, []):
+        if difference.kind == "test_gone":  # Any new check in its place has been seen already.
+            return self._adds_tests and _has_idea(unit, [])
+        if self._adds_tests and any(each.kind == "added" for each in unit.differences):
             return True
         near = {
             at
@@ -258,7 +260,7 @@ class LossDetector:
             if each.kind == "added" and (difference.is_effect or not each.is_effect)
         ]
         if difference.kind in _OF_PLACE:
-            return self._is_reworked(unit, [])
+            return _has_idea(unit, [])
         added = [each for each in added if not near.isdisjoint(each.code.lines)]
         if difference.kind == "altered" and difference.other:
             added = [
@@ -275,7 +277,7 @@ class LossDetector:
             if new != old
         ):
             return False
-        return bool(added) and (any(each.words for each in added) or self._is_reworked(unit, []))
+        return bool(added) and (any(each.words for each in added) or _has_idea(unit, []))
 
     def _is_reworked(self, unit: UnitChange, restored: list[int]) -> bool:
         """Return whether a unit is meant to do something else: it has a new idea, or new tests."""

@@ -253,13 +253,18 @@ class RemovedNames:
         return bool(re.match(r"[_#](?!_)", name))
 
     def _may_be_imported(self, path: str, site: ReferenceSite) -> bool:
-        """Return whether a file gains an import that may bring in a library's name, unqualified."""
+        """Return whether an edit may bring a library's name into a file, or uncover its macro."""
         if family_of(path) in ("python", "script") or site.kind in ("import", "method"):
             return False
         name = re.escape(site.name.encode())
         bringing = rb"\s*(?:#\s*include *<|using static|(?:import|use) .*(?:\b%b\b|\*))" % name
-        diffs = (diff for diff in self._changes.diffs if diff.path == path)
-        return any(re.match(bringing, line) for diff in diffs for line in diff.added_lines())
+        hiding = rb"\s*#\s*undef %b\b" % name
+        return any(
+            any(re.match(bringing, line) for line in diff.added_lines())
+            or any(re.match(hiding, line) for line in diff.removed_lines())
+            for diff in self._changes.diffs
+            if diff.path == path
+        )
 
     def _is_provided(self, name: str) -> bool:
         """Return whether the change may supply a name in a way that the code graph cannot see."""

@@ -53,7 +53,6 @@ class FixGuard:
         self._reversible: set[str] = set()  # Those of them whose very diff it may take back.
         self._examined: dict[EditedFile, set[int]] = {}
         self._find_suspects(source)
-        self._tests = FixTestFinder(self._ws, history, change.read)
         self._edited_tests = EditedTests(self._ws, change.files)
 
     @cached_property
@@ -61,7 +60,7 @@ class FixGuard:
         """The fixes that it removes, and the reverted work that it restores, the gravest first."""
         losses = dict(self._losses()) if self._fixes else {}
         fixes = self._earlier(losses)
-        tests = self._tests.find_all(fixes) if fixes else {}
+        tests = self._test_finder().find_all(fixes) if fixes else {}
         found = (self._undone(fix, losses[fix.id], tests[fix.id]) for fix in fixes)
         return sort_by_severity(filter(None, found))
 
@@ -77,7 +76,7 @@ class FixGuard:
         from greplica_git.check.loss_wording import quoted
 
         fixes = [self._fixes[id] for id in sorted(places)]
-        tests = self._tests.find_all(fixes, by_name=False)
+        tests = self._test_finder().find_all(fixes, by_name=False)
         found = []
         for fix in fixes:
             (file, at), doubt = places[fix.id], self._detector.doubt_about(fix.id)
@@ -87,6 +86,9 @@ class FixGuard:
                 RewrittenFix(fix, file.path, file.after_position(at) + 1, surviving, unsure)
             )
         return sorted(found, key=lambda f: (not f.commit.security, not f.doubt, not f.tests))
+
+    def _test_finder(self) -> FixTestFinder:
+        return FixTestFinder(self._ws, self._history, self._change.read)
 
     def _find_suspects(self, files: list[EditedFile]) -> None:
         own: dict[EditedFile, set[str | None]] = {}
@@ -190,7 +192,8 @@ def explain_commit(commit: CommitSummary, claims: list[str]) -> str:
     why = commit.note
     if not why and commit.kind != "revert":
         explained = (claim.partition(". ")[2] for claim in claims)
-        why = next(filter(None, explained), commit.body.partition("\n")[0])
+        opening = commit.body.partition("\n")[0]  # A word or two are thanks, or a reference.
+        why = next(filter(None, explained), opening if opening.count(" ") > 1 else "")
     if commit.kind == "revert":
         why = f"Its reason: {why}" if why else "It gives no reason."
     text = f"{commit.text.rstrip('.')}. {why}" if why else commit.text

@@ -49,13 +49,17 @@ class ChangelogEntry(NamedTuple):
     is_security: bool
 
 
-def added_entries(diffs: list[FileDiff], read: ReadBlob) -> Iterator[ChangelogEntry]:
+def added_entries(
+    diffs: list[FileDiff], read: ReadBlob, *, whole: bool = False
+) -> Iterator[ChangelogEntry]:
     """Yield the changelog entries that a commit's diffs add.
 
     `read` returns a changelog as the commit left it, since a diff lacks an entry's heading.
+    With `whole`, even a release's worth of entries are all the commit's own.
     """
     for diff in diffs:
-        if not diff.hunks or not is_changelog(diff.path) or diff.counts[0] > _MAX_ADDED_LINES:
+        is_release = diff.counts[0] > _MAX_ADDED_LINES and not whole
+        if not diff.hunks or not is_changelog(diff.path) or is_release:
             continue
         is_fragment = not diff.before and not _CHANGELOG.search(diff.path)
         is_chore = is_fragment and bool(_CHORE_FRAGMENT.search(diff.path))

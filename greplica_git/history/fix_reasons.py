@@ -6,7 +6,8 @@ from itertools import groupby
 
 from greplica_git.code.testcases.finder import opened_tests
 from greplica_git.git.diffs import FileDiff
-from greplica_git.history.messages.body_prose import flatten
+from greplica_git.history.messages.body_prose import flatten, rst_to_markdown
+from greplica_git.history.messages.sentences import without_markup
 from greplica_git.history.messages.subject import without_references
 from greplica_git.text.paths import may_hold_tests
 from greplica_git.text.secrets import redact
@@ -14,6 +15,7 @@ from greplica_git.text.words import content_words, split_words, word_set
 
 _COMMENT = re.compile(r"\s*(?://+!?|#+(?=\s)|/\*+|\*(?=\s)|--(?=\s))(.*?)(?:\*/)?\s*$")
 _ADDRESS = re.compile(r"\(?<?https?://\S+")
+_REFERENCE = re.compile(r"^\[*(?:CVE|GHSA)-[\w-]+[\]:]*|:(?:ghsa|cve):`[^`]*`|\(\[?@[\w-]+\]?\)")
 _EMPTY_WORDS = frozenset(
     content_words("fix fixes fixed bug bugs bugfix issue issues security hotfix")
 )
@@ -43,8 +45,9 @@ def added_comments(diffs: list[FileDiff]) -> Iterator[str]:
                     yield flatten(redact(text)).strip()
 
 
-def as_reason(comment: str) -> str:
-    return " ".join(_ADDRESS.sub("", comment).split())
+def as_reason(text: str) -> str:
+    """Return a comment or a changelog's entry without its links, credits and markup."""
+    return flatten(_ADDRESS.sub("", rst_to_markdown(_REFERENCE.sub("", without_markup(text)))))
 
 
 def test_titles(diffs: list[FileDiff]) -> str:

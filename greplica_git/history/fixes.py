@@ -22,9 +22,7 @@ from greplica_git.text.words import split_words
 _MAX_REMOVED_LINES = 24  # Of one fix, that are remembered.
 _MAX_TEXT_CHARS = 200
 _SMALL_LINES, _MEDIUM_LINES, _LARGE_LINES = 15, 60, 200  # Lines of source that a commit adds.
-_ISSUE = (
-    r"((?:[\w.-]+/[\w.-]+)?#\d+|(?<![\w-])(?:gh|[A-Z][A-Z0-9]{1,9})-\d+|https?://\S+/issues/\d+)"
-)
+_ISSUE = r"((?:[\w.-]+/[\w.-]+)?#\d+|(?<![\w-])(?:gh|(?!CVE-)[A-Z][A-Z0-9]{1,9})-\d+|https?://\S+/issues/\d+)"
 _CLOSES = re.compile(
     rf"\b(?i:(fix(?:e[sd])?)|(?:clos|resolv)e[sd]?):? +(?i:(?:issue|bug):? +)?{_ISSUE}"
 )
@@ -60,7 +58,8 @@ def recognise_fix(commit: GitCommit, message: ParsedMessage, read: ReadBlob) -> 
     is_own = source and not (
         is_large or is_release(message.parts) or all(map(_sets_version, source))
     )
-    entries = list(added_entries(commit.diffs, read)) if is_own else []
+    is_advisory = security.is_advisory_merge(message.subject)
+    entries = list(added_entries(commit.diffs, read, whole=is_advisory)) if is_own else []
     fix = _plain_fix(commit, message, source, entries)
     if not source or (fix and fix["kind"] == "revert"):
         return fix
@@ -104,18 +103,13 @@ def security_fix(commit: GitCommit, message: ParsedMessage, notices: list[str]) 
     ids = security.advisory_ids(" ".join([message.text, *notices, *comments]))
     if security.is_advisory_merge(message.subject):
         message = advisory_title(message)
-    told = [*map(fix_reasons.as_reason, (*notices, *message.body.split("\n")[:1], *comments))]
-    told = [
-        each
-        for each in told
-        if len(each.split()) > 3 and not messages.repeats(each, message.subject)
-    ]
+    texts = map(fix_reasons.as_reason, (*notices, *message.body.split("\n")[:1], *comments))
+    told = [t for t in texts if len(t.split()) > 3 and not messages.repeats(t, message.subject)]
     # What names the harm comes first. Tests' titles are the last resort.
     reason = next(filter(security.names_harm, told), "") or " ".join(told[:1])
     if not security.names_harm(f"{message.subject} {reason}"):
-        reason = (
-            f"{shorten(reason, _MAX_TEXT_CHARS)} {fix_reasons.test_titles(commit.diffs)}".strip()
-        )
+        sentence = shorten(reason + "." * reason[-1:].isalnum(), _MAX_TEXT_CHARS)
+        reason = f"{sentence} {fix_reasons.test_titles(commit.diffs)}".strip()
     fix = fix_record(commit, message, "fix", reason)
     unnamed = [id for id in ids[:2] if id[4:] not in f"{fix['text']} {fix['note']}"]
     return fix | {"security": True, "text": fix["text"] + "".join(f" ({id})" for id in unnamed)}

@@ -1,13 +1,15 @@
-"""Marking the commits that a changelog names, by number or id, as fixes."""
+"""Marking the commits that a changelog names, by number, id or advisory, as fixes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from greplica_git.git import commits, log
-from greplica_git.history import changelog, fixes, messages
+from greplica_git.history import changelog, fixes, messages, security
 from greplica_git.history.messages.body_prose import flatten
 from greplica_git.ingest.mined_results import MinedResults
+from greplica_git.schema.objects import Fix
 from greplica_git.text.paths import is_source
 
 _REFERENCE = r"(?:#|/(?:pull|issues)/|:(?:pr|issue):`)(\d+)|\b([0-9a-f]{7})[0-9a-f]*\b"
@@ -35,6 +37,7 @@ def mark_announced_fixes(mined: MinedResults) -> None:
 
     by_id = ((id, notices[id[:7]]) for id in ours if id[:7] in notices)
     named = {id: n for id, n in (*by_id, *_by_number(mined, notices)) if is_news(id, n)}
+    named = dict(_by_advisory(known, notices)) | named
     for commit in log.with_diffs(tree.repo, named):
         if not any(is_source(diff.path) for diff in commit.diffs):
             continue
@@ -49,16 +52,28 @@ def mark_announced_fixes(mined: MinedResults) -> None:
 
 
 def _notices(mined: MinedResults) -> dict[str, _Notice]:
-    """Return the entries about fixes, by each `#NUMBER` and short commit id that they give."""
+    """Return the entries about fixes, by each `#NUMBER`, short commit id and advisory in them."""
     tree, found = mined.tree, list[_Notice]()
     for path in filter(changelog.is_changelog_text, mined.blobs):
         with tree.skips.guard(path, "reading its release notes", tree.blob(path) or ""):
             found += map(_Notice._make, changelog.fix_entries(tree.read(path) or b""))
-    return {
-        id or f"#{number}": notice
-        for notice in sorted(found, key=lambda notice: notice.is_security)
-        for number, id in re.findall(_REFERENCE, re.sub(_CAUSE, "", notice.entry))
-    }
+    found.sort(key=lambda notice: (notice.is_security, security.names_harm(notice.entry)))
+    return {key: notice for notice in found for key in _references(notice.entry)}
+
+
+def _references(entry: str) -> list[str]:
+    found = re.findall(_REFERENCE, re.sub(_CAUSE, "", entry))
+    return [*(id or f"#{number}" for number, id in found), *security.advisory_ids(entry)]
+
+
+def _by_advisory(
+    known: Mapping[str, Fix], notices: dict[str, _Notice]
+) -> Iterator[tuple[str, _Notice]]:
+    """Yield the security fixes that name no harm, each with the entry about its advisory."""
+    for id, fix in known.items():
+        if "security" in fix and not security.names_harm(said := f"{fix['text']} {fix['note']}"):
+            found = filter(None, map(notices.get, security.advisory_ids(said)))
+            yield from ((id, notice) for notice in islice(found, 1))
 
 
 def _by_number(mined: MinedResults, notices: dict[str, _Notice]) -> Iterator[tuple[str, _Notice]]:

@@ -221,3 +221,44 @@ def test_a_loss_that_new_code_may_make_good_is_a_note(repo, memory):
     repo.write({"size.py": size("~-bits")})
     result = memory.check()
     assert result["passed"] and ", and may lose `" in result["notes"][0]["message"]
+
+
+def test_a_fix_does_not_own_the_code_that_it_only_wrapped(repo, memory):
+    stamp = "def stamp(out, time):\n    out.{}({})\n".format
+    repo.commit("Add stamps", {"stamp.py": stamp("format", "to_utc(time)")})
+    fix = repo.commit("Fix percent signs", {"stamp.py": stamp("emit", "to_utc(time)")})
+    memory.ingest()
+    repo.write({"stamp.py": stamp("emit", "time")})
+    assert memory.check()["passed"]
+    repo.write({"stamp.py": stamp("format", "to_utc(time)")})
+    assert [each["commit"] for each in memory.check()["findings"]] == [fix]
+
+
+def test_a_new_name_nearby_does_not_excuse_a_lost_check(repo, memory):
+    keep = "def keep(row):\n    if {}:\n        save(row)\n".format
+    repo.commit("Add it", {"keep.py": keep("row.count() > 0")})
+    repo.commit("Fix locked rows", {"keep.py": keep("row.count() > 0 and not is_locked(ROWS)")})
+    memory.ingest()
+    repo.write({"keep.py": keep("row.has_cells()")})
+    [found] = memory.check()["findings"]
+    assert "the check `is_locked(ROWS)` is gone" in found["message"]
+
+
+def test_a_test_whose_body_becomes_a_helper_is_not_removed(repo, memory, fix):
+    helper = TEST.replace("test_blank_line", "check_blank_line")
+    repo.write({"tests/test_headers.py": TESTS + helper})
+    assert kinds(memory.check()) == ["test_weakened"]
+    caller = "\n\ndef test_both_ways():\n    check_blank_line()\n"
+    repo.write({"tests/test_headers.py": TESTS + helper + caller})
+    assert memory.check()["passed"]
+
+
+def test_a_note_keeps_its_tests_beside_a_finding(repo, memory, fix):
+    limit = "def limit(size):\n    return {}\n".format
+    repo.commit("Add a limit", {"limit.py": limit("size")})
+    tests = TESTS + TEST + "\n\ndef test_limit():\n    assert limit(-1) == 1\n"
+    repo.commit("Fix negative sizes", {"limit.py": limit("abs(size)"), ITS_TEST["file"]: tests})
+    memory.ingest()
+    repo.write({"limit.py": limit("size"), "headers.py": TIDIED})
+    result = memory.check()
+    assert kinds(result) == ["fix_removed"] and result["notes"][0]["tests"] == [ITS_TEST]

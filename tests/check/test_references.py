@@ -85,6 +85,29 @@ def test_what_is_not_sure_is_not_reported(repo, memory, shop, files):
     assert found(memory) == []
 
 
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("a.py", "Cents = int\n\n\ndef f(a: Cents):\n    pass\n", ("Cents =", "type Cents =")),
+        ("a.py", "Row = list\n\n\ndef f(a: Row):\n    pass\n", ("Row =", "type Row[T] =")),
+        (
+            "a.ts",
+            "type O = { old: string }\nfunction f(o: O) {\n  return (o as any).old\n}\n",
+            ("{ old", "{ fresh"),
+        ),
+        (
+            "a.c",
+            "#undef assert\n#define assert(e) (e)\nvoid f(int a) {\n    assert(a);\n}\n",
+            ("#undef assert\n#define assert(e) (e)\n", ""),
+        ),
+    ],
+)
+def test_a_name_that_is_still_there_or_only_probed(repo, memory, path, before, after):
+    repo.commit("Start", {path: before})
+    repo.edit(path, *after)
+    assert found(memory) == []
+
+
 def test_a_library_may_take_over_a_name(repo, memory):
     own = "    static int toIntExact(long a) {\n        return (int) a;\n    }\n"
     text = f"class A {{\n{own}\n    int size() {{\n        return toIntExact(1);\n    }}\n}}\n"

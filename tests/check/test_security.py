@@ -70,6 +70,15 @@ def test_release_notes_that_come_later(repo, memory, reversed_fix, heading, endi
     assert "could hide a second request" in found["quote"]
 
 
+def test_release_notes_that_share_only_its_advisory(repo, memory, reversed_fix):
+    repo.commit("Skip odd lines\n\nCloses CVE-2024-12345", {"headers.py": FIXED})
+    memory.ingest()
+    entry = "- [[CVE-2024-12345](https://example.com/1)] Prevent request smuggling in ``parse``."
+    repo.commit("Release 1.1", {"CHANGELOG.md": f"# Changes\n\n{entry}\n"})
+    quote = "Skip odd lines (CVE-2024-12345). Prevent request smuggling in `parse`."
+    assert reversed_fix()["quote"] == quote
+
+
 @pytest.mark.parametrize(("heading", "tail"), [("Added", " (#52)"), ("Fixed", ", ever since #52")])
 def test_release_notes_that_name_no_fix(repo, memory, reversed_fix, heading, tail):
     repo.commit("Rework the loop (#52)", {"headers.py": FIXED})

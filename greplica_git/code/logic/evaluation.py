@@ -97,8 +97,8 @@ class Evaluator(ExpressionEvaluator):
             return self._append(*owner, Operand("", spread, term.span), term=term)
         if name in ("append", "push") and (owner + arguments)[1:]:
             return self._append(*owner, *arguments, term=term)
-        if self.calls and name and self._is_running(self._helpers(name, is_member)):
-            name = heads.ITSELF  # So that a recursive helper may be renamed.
+        if name and self._is_running(self._helpers(name, is_member)):
+            name = heads.ITSELF  # So that a recursive function may be renamed.
         result = self.step(f"{name}()", term.span, owner + arguments)
         if idioms.never_returns(name):
             self.path = NEVER

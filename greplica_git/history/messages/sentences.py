@@ -105,7 +105,7 @@ def _sentence(
     if len(text) > 2 * MAX_SENTENCE_CHARS:
         return BodySentence(start, end, block, "", [""], set(), usable=False)
     if "[" in text or "**" in text:
-        text = _MARKUP.sub(lambda match: match[1] or match[2] or "", text)
+        text = without_markup(text)
     if "(" in text:
         text = _ASIDE.sub("", text)
     text = _EARLIER_COMMIT.sub(r"\1 an earlier change", text)
@@ -150,3 +150,8 @@ def uncapitalised(text: str) -> str:
     first = text.partition(" ")[0].rstrip(",:")
     plain = first.istitle() and (verb_of(first.lower()) or first.lower() in cues.OPENERS)
     return text[0].lower() + text[1:] if plain or first in ("Don't", "It's") else text
+
+
+def without_markup(text: str) -> str:
+    """Return text with the labels of its links and its bold words plain, and no footnote marks."""
+    return _MARKUP.sub(lambda match: match[1] or match[2] or "", text)
