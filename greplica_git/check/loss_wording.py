@@ -13,6 +13,7 @@ _WORDING = {
     "step_gone": "{} is gone",
     "input_gone": "{} no longer reaches {}",
     "reordered": "{} no longer comes before {}",
+    "narrowed": "{} now depends on {}",
     "misgoverns": "{} no longer governs {} as it did",
 }
 
@@ -27,7 +28,7 @@ def describe(loss: CommitLoss) -> list[str]:
         # What stands inside or around something already named adds nothing.
         if not any(one.code.contains(each.code) or each.code.contains(one.code) for one in said):
             said.append(each)
-    certain = [each for each in said if each.kind != "misgoverns"] or said[:1]
+    certain = [each for each in said if each.kind not in ("narrowed", "misgoverns")] or said[:1]
     texts = [
         _WORDING[each.kind].format(*(quoted(span.text) for span in (each.code, each.other) if span))
         for each in certain[:_MAX_STATEMENTS]

@@ -21,7 +21,7 @@ from greplica_git.text.paths import is_source, is_test
 
 _MAX_LINES_BESIDE = 2  # If an edit loses more that is no fix's, it removes what the fix served.
 _WORD = re.compile(rb"[\w$]+")
-_OF_PLACE = ("misgoverns", "reordered")  # The code is still there.
+_OF_PLACE = ("misgoverns", "narrowed", "reordered")  # The code is still there.
 
 
 class CommitLoss(NamedTuple):

@@ -151,7 +151,7 @@ def _plain_fix(
         return fix_record(commit, message, "fix")
     if message.type == "fix" or "fix" in map(verb_of, words_of(message.summary)):
         # Whatever its words, a fix of behaviour is one that a new test holds to it.
-        is_tested = bool(source) and _extends_tests(commit)
+        is_tested = bool(source) and _has_new_test(commit)
         is_minor = (is_chore(message.parts) and not is_tested) or message.type not in (None, "fix")
         return fix_record(commit, message, "minor" if is_minor else "fix")
     if source and message.type in (None, "chore", "perf", "refactor"):
@@ -251,7 +251,7 @@ def _is_implied(commit: GitCommit, message: ParsedMessage, source: list[FileDiff
     if size > _MEDIUM_LINES or not all(diff.before for diff in source):
         return False
     tests = [diff for diff in commit.diffs if may_hold_tests(diff.path)]
-    tested = any(map(_adds_case, tests))
+    tested = _has_new_test(commit)
     words = words_of(message.summary)
     verb = _first_verb(words)
     if tested and any(_REGRESSION.search(b"\n".join(diff.added_lines())) for diff in tests):
@@ -277,6 +277,10 @@ def _is_implied(commit: GitCommit, message: ParsedMessage, source: list[FileDiff
         return True
     closes = verb not in _REWORKING and bool(_CLOSES.search(message.text))
     return size <= _SMALL_LINES and (closes or not _FAULT.isdisjoint(words_of(message.body[:600])))
+
+
+def _has_new_test(commit: GitCommit) -> bool:
+    return any(_adds_case(diff) for diff in commit.diffs if may_hold_tests(diff.path))
 
 
 def _extends_tests(commit: GitCommit) -> bool:

@@ -9,11 +9,11 @@ _ADVISORY_ID = re.compile(
 )
 _VULNERABILITY = re.compile(
     r"\b(?:XSS|XSSI|CSRF|XSRF|SSRF|XXE|ReDoS|RCE|DoS|TOCTOU)\b|(?i:\b(?:exploit(?:able|ed)"
-    r"|attack(?:s|ers?)?\b|malicious|unauthenticated|untrusted|cross.site|denial.of.service"
+    r"|attack(?:s|ers?)?\b|malicious|untrusted|cross.site|denial.of.service"
     r"|(?:path|dir|directory).traversal|zip.slip|open.redirect|prototype.pollution|clickjack"
     r"|(?:sql|command|code|shell|header|crlf|log|template|html|argument).injection|dom.clobber"
     r"|dns.rebinding|(?:request|response).(?:smuggl|splitting)|privilege.escalation|spoof"
-    r"|(?:remote|arbitrary).code.execution|(?:read|writ|download|access)\w*.arbitrary|session.fixation|cache.poison"
+    r"|(?:remote|arbitrary).code.execution|arbitrary.(?:file|path|command)|session.fixation|cache.poison"
     r"|(?:buffer|heap).over(?:flow|run|read)|use.after.free|out.of.bounds?.(?:read|write)"
     r"|catastrophic.backtracking|(?:auth\w*|acl|sandbox|security).(?:bypass|escape)"
     r"|leak\w*(?: \S+){0,3} (?:password|credential|secret|authorization)"

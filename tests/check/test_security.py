@@ -47,6 +47,13 @@ def test_signs_and_reasons(repo, reversed_fix, message, files, reason):
     assert found["message"].startswith("removes the security fix")
 
 
+@pytest.mark.parametrize("words", ["writing arbitrary values", "an unauthenticated visitor"])
+def test_everyday_words_are_no_vulnerability(repo, reversed_fix, words):
+    commented = FIXED.replace(GUARD, f"        # Blank lines come from {words}.\n{GUARD}")
+    repo.commit("Fix blank lines", {"headers.py": commented})
+    assert not reversed_fix()["security"]
+
+
 def test_a_true_merge_marks_its_branch(repo, reversed_fix):
     repo.git("switch", "-qc", "advisory")
     fix = repo.commit(

@@ -34,6 +34,7 @@ def start(repo):
         ("Resolve merge conflicts", {}, None),
         ("Resolve a clippy lint", {}, None),
         ("Fix typing", {}, "minor"),
+        ("Fix typing", {"tests/conftest.py": "from typing import Any\n"}, "minor"),
         ("Blank lines", {}, None),
         ("Add support for blank lines\n\nFixes #41", {"tests/test_headers.py": TESTS + TEST}, None),
         ("feat: blank lines", {"tests/test_headers.py": TESTS + TEST}, None),

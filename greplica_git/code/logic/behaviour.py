@@ -32,7 +32,7 @@ class Value:
     is_constant: bool = False
     ran: Condition = NEVER  # When it is worked out.
     calls: tuple[SourceSpan, ...] = ()  # Those through which its helper was reached.
-    local: str = ""  # What alone tells it from its like: the variable that a loop carries over.
+    local: str = ""  # What alone tells it from its like, such as the variable that a loop carries.
     appended: "list[Operand]" = field(default_factory=list)  # For a list: what was added later.
 
     @cached_property

@@ -1,6 +1,7 @@
 """The tests that code makes, each in one spelling, and what is known of them together."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import permutations, product
 
@@ -21,6 +22,7 @@ class ConditionBuilder:
 
     def __init__(self, machine: SymbolicMachine, language: str) -> None:
         self._machine, self._logic, self._found = machine, machine.logic, machine.found
+        self._repeats: Counter[Condition] = Counter()
         self._nonempty = "truthy" if language == "python" else "nonempty"
 
     def compare(self, operator: str, operands: list[Choices], span: SourceSpan) -> Condition:
@@ -35,19 +37,28 @@ class ConditionBuilder:
                 cases.append(self._logic.both(when, self._decide(operator, values, span)))
         return self._logic.either(cases)
 
-    def has_elements(self, choices: Choices, span: SourceSpan) -> Condition:
-        """Return when a loop has something to run over. It is a test that nobody wrote."""
+    def has_elements(self, choices: Choices) -> Condition:
+        """Return when a loop has something to run over."""
+        return self.unwritten(self._nonempty, choices)
+
+    def unwritten(self, operator: str, choices: Choices) -> Condition:
+        """Return when a test that nobody wrote holds."""
         cases = []
         for when, value in choices:
-            number = self._logic.number(self._nonempty, (value,))
-            self._found.tests.setdefault(number, BranchTest(self._nonempty, (value,), []))
+            number = self._logic.number(operator, (value,))
+            self._found.tests.setdefault(number, BranchTest(operator, (value,), []))
             cases.append(self._logic.both(when, self._logic.variable(number)))
         return self._logic.either(cases)
 
     def ask_again(self, answered: Condition, span: SourceSpan) -> Condition:
-        """Return a new test in place of one that failed before: what it reads must have changed."""
-        earlier = [self._found.tests[number] for number in sorted(self._logic.variables(answered))]
-        return self._ask("again", tuple(value for test in earlier for value in test.operands), span)
+        """Return a new test in place of one that was answered: what it reads must have changed."""
+        logic, numbers = self._logic, sorted(self._logic.variables(answered))
+        if not logic.both(answered, *map(logic.variable, numbers)):
+            return logic.negate(self.ask_again(logic.negate(answered), span))
+        earlier = [self._found.tests[number] for number in numbers]
+        values = tuple(value for test in earlier for value in test.operands)
+        self._repeats[answered] += 1
+        return self._ask("again" + "+" * (self._repeats[answered] - 1), values, span)
 
     def _ask(self, operator: str, values: tuple[Value, ...], span: SourceSpan) -> Condition:
         """Record a test that only running the code could answer, and return its variable."""
@@ -170,7 +181,7 @@ def _ruled_out_by(one: BranchTest, other: BranchTest) -> Iterator[bool]:
     bound, other_bound = _integer(value), _integer(second)
     if set(kinds) <= {"<", "=="} and set(ours) == set(theirs):
         yield True
-    elif ours[0] != theirs[0] or "again" in kinds:
+    elif ours[0] != theirs[0] or any(kind.startswith("again") for kind in kinds):
         return
     elif set(kinds) <= {"<", "=="} and kinds[1] == "<":
         if (

@@ -16,10 +16,11 @@ from greplica_git.code.logic.boolean import NEVER, BooleanSpace, Condition
 from greplica_git.code.logic.branch_tests import possible_answers, protects
 from greplica_git.code.logic.differences import Difference, DifferenceKind, StepComparison, heads_of
 from greplica_git.code.logic.idioms import family_of
-from greplica_git.code.logic.small_language import NULL, UNDEFINED
+from greplica_git.code.logic.small_language import FALSE, NULL, TRUE, UNDEFINED
 
 _NOTHING = (NULL, UNDEFINED)
-_MAX_TESTS_OF_A_SLIP = 4  # Where more seem to govern otherwise, the paths were not understood.
+_MAX_TESTS_OF_A_SLIP = 4  # Where more seem to govern otherwise, the paths may be misunderstood.
+_TEXT_TESTS = {"==", "in", "starts", "ends"}
 # Another spelling of a test may do without these.
 _IMPLIED_CONSTANTS = (*_NOTHING, "0", "1", heads.TRIED)
 
@@ -46,8 +47,9 @@ class ConditionComparison:
         replaced = {each.code for each in gone if each.kind == "replaced"}
         yield from (each for each in gone if each.kind != "test_gone" or each.code not in replaced)
         misgoverning = [*self._misgoverned()]
-        is_unclear = len({each.code for each in misgoverning}) > _MAX_TESTS_OF_A_SLIP
-        yield from (each._replace(is_doubtful=is_unclear) for each in misgoverning)
+        is_clear = len({each.code for each in misgoverning}) <= _MAX_TESTS_OF_A_SLIP
+        yield from (each._replace(is_doubtful=False) if is_clear else each for each in misgoverning)
+        yield from self._vacated()
         if not (self._fresh or self._steps.novel or self._new.searches):  # No loop is written anew.
             for loop in self._old.loop_exits.keys() & self._new.loop_exits.keys():
                 yield from self._changed_exits(
@@ -198,13 +200,28 @@ class ConditionComparison:
             numbers = (logic.variables(was) | logic.variables(now)).difference(
                 self._gone, self._fresh
             )
-            culprits = [number for number in numbers if where and self._explains(number, was, now)]
+            culprits = [
+                n for n in numbers if self._explains(n, was, now) or self._explains(n, now, was)
+            ]
+            sites = tuple(site.given for site in flow.sites)
             for number in sorted(culprits or numbers) if where else ():
                 spans = self._old.tests[number].spans
-                if spans and self._has_part(number, was, now, where):
-                    yield Difference(
-                        "misgoverns", spans[0], given, (*spans[1:], *(s.given for s in flow.sites))
-                    )
+                if not (spans and self._has_part(number, was, now, where)):
+                    continue
+                found = Difference("misgoverns", spans[0], given, (*spans[1:], *sites))
+                if number not in logic.variables(was):
+                    found = Difference("narrowed", given, spans[0], sites)
+                yield found._replace(is_doubtful=not culprits)
+
+    def _vacated(self) -> Iterator[Difference]:
+        """Yield the calls that are gone from one path, though others still have their like."""
+        logic = self._logic
+        for step in self._old.steps:
+            if step.head.endswith("()") and family_of(step.head) and self._steps.is_dropped(step):
+                kin = [each for each in self._new.steps if each.head == step.head]
+                now = self._as_old(logic.either(each.ran for each in kin))
+                if kin and not logic.both(step.ran, now):
+                    yield Difference("step_gone", step.span, None, step.calls).about([step])
 
     def _changed_exits(self, olds: list[LoopExit], news: list[LoopExit]) -> Iterator[Difference]:
         """Yield the exits that no longer end their loop, or now do, though their tests stay."""
@@ -231,12 +248,29 @@ class ConditionComparison:
         vacated = logic.either(flow.when for k, flow in steps.missing.items() if k[:2] == key[:2])
         rivals = (flow for k, flow in steps.gained.items() if k[:2] == key[:2])
         filled = logic.either(self._as_old(flow.when) for flow in rivals if may_stand_in(flow))
-        possible = self._possible(was, now, vacated, filled)
+        possible = logic.without(self._possible(was, now, vacated, filled), self._idle(key))
         lost, extra = (
             self._beyond(possible, was, (now, filled)),
             self._beyond(possible, now, (was, vacated)),
         )
         return logic.either((lost, extra))
+
+    def _idle(self, key: FlowKey) -> Condition:
+        """Return when a flow does nothing: it returns null, or sets a flag to what it is."""
+        logic, idle = self._logic, []
+        for number, (operator, operands, _) in self._old.tests.items():
+            subject, holds = operands[0], logic.variable(number)
+            for site in self._old.flows[key].sites:
+                if key.consumer == heads.RETURNED and operator == "==":
+                    is_null = (subject.identity, operands[1].head) == (site.value.identity, NULL)
+                    idle += [holds] * is_null
+                store = site.value if key.consumer == heads.DONE else site.consumer
+                if operator == "truthy" and store.head == f"{subject.head} =":
+                    stored = [value.head for slot, value in store.inputs() if not slot]
+                    idle += [holds] * (stored == [TRUE]) + [logic.negate(holds)] * (
+                        stored == [FALSE]
+                    )
+        return logic.either(idle)
 
     def _beyond(
         self, possible: Condition, one: Condition, others: Iterable[Condition]
@@ -290,6 +324,8 @@ def _alters(old: BranchTest, new: BranchTest) -> bool:
         pairs = zip(old.operands, new.operands, strict=True)
         if all(_is_offset(a, b) or _is_offset(b, a) or a.identity == b.identity for a, b in pairs):
             return True
+    if old.operator != new.operator and {old.operator, new.operator} <= _TEXT_TESTS:
+        return {v.head for v in old.operands} == {v.head for v in new.operands}
     if was[0] != now[0]:
         return old.operator == new.operator == "<" and was == now[::-1]
     match old.operator, new.operator:

@@ -23,6 +23,7 @@ DifferenceKind = Literal[
     "test_gone",
     "altered",
     "misgoverns",
+    "narrowed",
     "reordered",
     "replaced",
     "added",
@@ -99,7 +100,7 @@ class StepComparison:
         """Return whether the new version has no such step or constant at all."""
         return not self._has[head]
 
-    def _is_dropped(self, value: Value) -> bool:
+    def is_dropped(self, value: Value) -> bool:
         return value.identity not in self._now and self._has[value.head] < self._had[value.head]
 
     @cached_property
@@ -116,7 +117,7 @@ class StepComparison:
         while waiting:
             if (value := waiting.pop()) not in found:
                 found.add(value)
-                waiting += (each for _, each in value.inputs() if self._is_dropped(value))
+                waiting += (each for _, each in value.inputs() if self.is_dropped(value))
         return {head for head in heads_of(found) if not head.isdigit()} - {*PLAIN_CONSTANTS}
 
     def _idea_in(self, key: FlowKey, site: FlowSite) -> str | None:
@@ -143,7 +144,7 @@ class StepComparison:
         )
         if heads.TYPED in (key.consumer, value.head) or value.head == heads.MESSAGE or is_reworded:
             return Difference("replaced", site.given, instead, causes)
-        if (value.operands or value.head.endswith("()")) and self._is_dropped(value):
+        if (value.operands or value.head.endswith("()")) and self.is_dropped(value):
             return self._judge_step(key, site, rivals)
         if key.consumer in (heads.DONE, heads.TESTED) or self._goes_with_it(site.consumer):
             return None
@@ -171,7 +172,7 @@ class StepComparison:
         if step.head in (*_PLUMBING, *_CONTAINERS):
             return False
         is_idiom = step.head.endswith("()") and not family_of(step.head)
-        is_missed = self._is_dropped(step) and (is_idiom or step in self._unplaced)
+        is_missed = self.is_dropped(step) and (is_idiom or step in self._unplaced)
         return is_missed or not self._has[step.head]
 
     @cached_property
@@ -211,7 +212,7 @@ class StepComparison:
             return True
         if value.is_constant:
             return self._is_respelled_constant(key, value) or (
-                bool(moved) and self._is_dropped(site.consumer)
+                bool(moved) and self.is_dropped(site.consumer)
             )
         if any(where.consumer in _ROOTS or where.consumer.endswith("=") for where, _ in moved):
             return True
@@ -260,7 +261,7 @@ class StepComparison:
             return None
         if heirs := self._respellings(step, family) if family else self._heirs(step, rivals):
             return Difference("replaced", step.span, heirs[0].span, causes)
-        twins = (each for each in self.novel if _inputs(each) == _inputs(step))
+        twins = (each for each in self.novel if _inputs(each) == _inputs(step) != set())
         if twin := next(twins, None):
             return Difference("altered", step.span, twin.span, causes)
         return Difference("step_gone", step.span, None, causes)

@@ -17,7 +17,7 @@ from greplica_git.code.logic.behaviour import (
     SharedLogic,
     Value,
 )
-from greplica_git.code.logic.boolean import ALWAYS, NEVER
+from greplica_git.code.logic.boolean import ALWAYS, NEVER, Condition
 from greplica_git.code.logic.expression_values import OWN, ExpressionEvaluator, Helpers
 from greplica_git.code.logic.machine import RunState
 from greplica_git.code.logic.small_language import NULL, SELF, SUBJECT, UNDEFINED, Term
@@ -135,6 +135,11 @@ class Evaluator(ExpressionEvaluator):
             for name in sorted(self.names.keys() & shared):
                 captured = Operand("", self.names[name], opening)
                 self.found.use(Value(heads.CAPTURED, opening), captured, NEVER)
+            for name in (
+                (terms.assigned_in(term) - terms.declared_in(term)) & self.names.keys() & {*shared}
+            ):
+                held = [Operand("", self.names[name], opening)]
+                self.names[name] = [(ALWAYS, Value(heads.CARRIED, opening, held, local=name))]
             return self.leaf(term.name, term.span)
         before = self.state()
         given = [self.leaf(f"${at}", term.span) for at in range(len(term.parts) - 1)]
@@ -182,20 +187,33 @@ class Evaluator(ExpressionEvaluator):
     def _block(self, term: Term) -> Choices:
         result = self.constant(UNDEFINED, term.span)
         for each in term.parts:
+            if each[:2] == ("block", "label") and not self.path:
+                self.path = self._tests.unwritten("jumps", self.leaf("(label)", each.span))
             result = self._eval(each) if self.path else []
         return result
 
     def _if(self, term: Term) -> Choices:
         condition, then, otherwise = term.parts
         test = self._holds(condition)
-        if test and not self.logic.both(self.path, test) and not term.name:
-            test = self._tests.ask_again(test, condition.span)
+        if not term.name:
+            test = self._reopened(test, self.path, condition)
         last = then.parts[-1] if then.kind == "block" and then.parts[1:] else then
         for number in self.logic.variables(test) if last.kind == "exit" and last != then else ():
             # Whoever added the exit made the test govern all that follows.
             if (spans := self.found.tests[number].spans) and condition.span.contains(spans[0]):
                 spans.append(last.span)
         return self.branch(test, lambda: self._eval(then), lambda: self._eval(otherwise))
+
+    def _reopened(self, test: Condition, path: Condition, where: Term) -> Condition:
+        """Return a test, or a new one if the path has answered it: what it reads has changed."""
+        logic = self.logic
+        if test in (ALWAYS, NEVER) or not path:
+            return test
+        # Code may well make sure of something twice, but a second call does more than that.
+        has_call = any(each.kind == "call" for each in terms.walk(where))
+        if not logic.both(path, test) or (has_call and not logic.without(path, test)):
+            return self._tests.ask_again(test, where.span)
+        return test
 
     def _exit(self, term: Term) -> Choices:
         given = term.parts[0]
@@ -214,7 +232,7 @@ class Evaluator(ExpressionEvaluator):
         return []
 
     def _loop(self, term: Term) -> Choices:
-        target, collection, condition, body = term.parts
+        target, collection, condition, body, *otherwise = term.parts
         rounds = (
             self._rounds(self._operand("", collection), collection) if collection.span.end else [[]]
         )
@@ -241,8 +259,10 @@ class Evaluator(ExpressionEvaluator):
             )
             result += self._eval(body) if self.path else []
             self.merge([self.state(), skipped, *self._jumps["continue"]])
-        self.merge([self.state(), *broken])
         self._jumps, self._exits = jumps, exits
+        for each in otherwise if self.path else ():
+            self._eval(each)
+        self.merge([self.state(), *broken])
         for name, earlier in carried.items():
             now = self.names.get(name, [])
             later = [choice for choice in now if choice[1] is not earlier]
@@ -268,7 +288,10 @@ class Evaluator(ExpressionEvaluator):
         self.path, self._jumps = NEVER, jumps | {"break": ends, "switch": []}
         taken, unmatched, result = NEVER, logic.negate(logic.either(tests)), []
         for case, test in zip(cases, tests, strict=True):
-            own = logic.without(test, taken) if case.parts[1:] else unmatched
+            own = unmatched
+            if case.parts[1:]:
+                left = logic.without(before.path, taken)
+                own = logic.without(self._reopened(test, left, case.parts[1]), taken)
             taken = logic.either((taken, own))
             self.merge([self.state(), before._replace(path=logic.both(before.path, own))])
             result += self.within(own, self._eval(case.parts[0]))

@@ -96,6 +96,8 @@ class ExpressionTranslator:
             return self._name(node)
         if node.type in ("expression_list", "qualified_name") and len(parts) == 1:
             return self.term(parts[0])
+        if node.type == "pointer_expression" and text_of(node).startswith("&"):
+            return self._unary(node)
         if node.type == "composite_literal":
             made = self.term(parts[-1])
             is_list = parts[0].type in ("slice_type", "array_type", "implicit_length_array_type")
@@ -236,6 +238,8 @@ class ExpressionTranslator:
             return operand if operand.parts else self._make("constant", UNDEFINED, node)
         if sign == "-" and operand.kind == "constant":
             return self._make("constant", f"-{operand.name}", node)
+        if sign == "&" and operand.kind == "name" and self._language in ("c", "cpp", "go"):
+            return self._make("operation", "address", node, operand)
         return operand if sign in ("&", "*") else self._make("operation", sign, node, operand)
 
     def _binary(self, node: Node) -> Term:

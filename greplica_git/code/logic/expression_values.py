@@ -87,7 +87,10 @@ class ExpressionEvaluator(SymbolicMachine):
 
     def _part(self, whole: Operand, key: str, term: Term) -> Choices:
         """Return a member or a numbered element, or what this code has put there."""
-        if stored := self.names.get(_field(whole, key)):
+        stored = self.names.get(_field(whole, key), [])
+        # A constant is mostly a flag or a count, which other code will have changed.
+        constants = sorted(value.head for _, value in stored if value.is_constant)
+        if stored and not constants:
             return stored
         found, others = [], []
         for when, value in whole.choices:
@@ -100,6 +103,7 @@ class ExpressionEvaluator(SymbolicMachine):
         if not others:
             return found
         read = self.step(f".{key}", term.span, [whole._replace(slot=heads.OWNER, choices=others)])
+        read[0][1].local = " ".join(constants)
         return found + self.within(self.whenever(others), read) if found else read
 
     def _named(self, term: Term) -> Choices:
@@ -120,6 +124,14 @@ class ExpressionEvaluator(SymbolicMachine):
                 given = self._operand("key", key), self._operand("", value)
                 self.step("[] =", term.span, given)
                 return []
+            case "address", (local,):
+                held = self._eval(local)
+                if local.name in self.names and any(value.is_constant for _, value in held):
+                    # What is given its address fills it in.
+                    filled = Value(heads.CARRIED, term.span, [Operand("", held, term.span)])
+                    filled.local = local.name
+                    self.names[local.name] = [(ALWAYS, filled)]
+                return held
             case "outer", _:
                 self._outer.update(part.name for part in parts)
                 return []
@@ -179,7 +191,7 @@ class ExpressionEvaluator(SymbolicMachine):
                     for each in self._rounds(inputs[0], term)
                 ]
         element = self.step(heads.ELEMENT, term.span, [whole._replace(slot=heads.OWNER)])
-        return [self.within(self._tests.has_elements(whole.choices, term.span), element)]
+        return [self.within(self._tests.has_elements(whole.choices), element)]
 
     def _compare(self, term: Term) -> Choices:
         operands = [self._eval(part) for part in term.parts]
@@ -238,10 +250,14 @@ class ExpressionEvaluator(SymbolicMachine):
         ):
             key = name if target.kind == "member" else parts[1].name.lstrip('"')
             owner = self._operand(heads.OWNER, parts[0])
-            self.step(f".{key} =", whole.span, [owner, given])
-            # A constant is mostly a flag or a count, which other code will have changed.
-            is_kept = not any(held.is_constant for _, held in value)
-            self.names[_field(owner, key)] = value if is_kept else []
+            # To store what a field holds already is to do nothing.
+            same = Value(f".{key}", whole.span, [owner]).identity
+            changed = [choice for choice in value if choice[1].identity != same]
+            stored = self.step(
+                f".{key} =", whole.span, [owner, given._replace(choices=changed or value)]
+            )
+            stored[0][1].ran = self.logic.both(self.path, self.whenever(changed or value))
+            self.names[_field(owner, key)] = value
         elif name in ("tuple", "list", "record"):
             for at, each in enumerate(map(terms.as_entry, parts) if name == "record" else parts):
                 key, inner = (each.name, each.parts[0]) if each.kind == "named" else (str(at), each)

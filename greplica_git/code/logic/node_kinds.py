@@ -18,7 +18,7 @@ _NODE_TYPES = {
     " mutable_specifier preproc_include export_clause future_import_statement"
     " method_signature abstract_method_signature property_signature ambient_declaration"
     " import import_header import_list package_header using_directive namespace_use_declaration"
-    " preproc_pragma preproc_region preproc_endregion",
+    " preproc_pragma preproc_region preproc_endregion interface_type",
     "block": "block statement_block statement_list compound_statement body_statement then else do"
     " block_body constructor_body function_body statements sequence_expression comma_expression"
     " expression_statement parenthesized_expression parenthesized_statements else_clause"
@@ -59,6 +59,7 @@ _NODE_TYPES = {
     " object_assignment_pattern required_parameter keyword_parameter simple_parameter parameter",
     "if": "if_statement if_expression conditional_expression ternary_expression if elsif unless"
     " conditional if_modifier unless_modifier",
+    "directive": "preproc_if preproc_ifdef preproc_elif preproc_else",
     "loop": "for_statement for_in_statement enhanced_for_statement foreach_statement for_range_loop"
     " while_statement do_statement for_expression while_expression loop_expression while",
     "comprehension": "list_comprehension set_comprehension dictionary_comprehension"

@@ -8,10 +8,11 @@
 | `named` | The keyword or key | Its value |
 | `operation` | The operator, or `list`, `tuple`, `record`, `text` and the like | The operands |
 | `compare` | `==`, `<`, `in`, `instance`, `starts`, `ends`, or `present` for `?.` | The operands |
-| `not`, `and`, `or`, `block` | | The operands or statements |
+| `not`, `and`, `or` | | The operands |
+| `block` | `label`, if a jump may lead to it | The statements |
 | `assign` | `local`, if it declares its names | Target, value |
 | `if` | | Condition, then, else |
-| `loop` | | Target, collection, condition, body |
+| `loop` | | Target, collection, condition, body, and any `else` |
 | `switch` | `falls`, if one case runs on into the next | Subject, then each `case` |
 | `case` | | Body, then the tests of `SUBJECT`. With none, it is the default |
 | `try` | | Body, what follows success, what always follows, then each `catch` |

@@ -141,6 +141,8 @@ class Translator(ExpressionTranslator):
 
     def _block(self, node: Node) -> Term:
         parts = [each for each in children(node) if each != field(node, "label")]
+        if node.type == "labeled_statement":
+            return self._make("block", "label", node, *parts)
         return self.term(parts[0]) if len(parts) == 1 else self._make("block", "", node, *parts)
 
     def _exit(self, node: Node) -> Term:
@@ -179,6 +181,18 @@ class Translator(ExpressionTranslator):
             return self._other(node)
         return self._make("if", "", node, parts[1], parts[0], parts[2])
 
+    def _directive(self, node: Node) -> Term:
+        """Translate one branch of the preprocessor's `#if`."""
+        condition, otherwise = field(node, "condition", "name"), field(node, "alternative")
+        lines = (each for each in children(node) if each not in (condition, otherwise))
+        then = self._make("block", "", node, *lines)
+        if not condition:
+            return then
+        test = self.term(condition)
+        if text_of(node.children[0]).endswith("ndef"):
+            test = self._make("not", "", condition, test)
+        return self._make("if", "", node, test, then, otherwise)
+
     def _loop(self, node: Node) -> Term:
         body = field(node, "body") or children(node)[-1]
         head = child_of(node, "range_clause", "for_clause") or node
@@ -186,7 +200,7 @@ class Translator(ExpressionTranslator):
         condition = field(head, "condition")
         if not (over or condition) and head == node and not field(node, "initializer"):
             condition = next((each for each in children(node) if each != body), None)
-        if condition and not condition.is_named:
+        if condition and condition.type in (";", "empty_statement"):
             condition = None
         bound, collection = self.term(target), self.term(over)
         if head.type == "range_clause" and over:
@@ -194,9 +208,9 @@ class Translator(ExpressionTranslator):
             bound = self._make("operation", "tuple", head, *pair)
             collection = self._make("call", "", over, self._make("name", "enumerate", over), over)
         steps = self._make("block", "", body, body, field(head, "update", "increment"))
-        loop = self._make("loop", "", node, bound, collection, condition, steps)
-        start, otherwise = field(head, "initializer"), field(node, "alternative")
-        return self._make("block", "", node, start, loop, otherwise)
+        otherwise = node.children_by_field_name("alternative")
+        loop = self._make("loop", "", node, bound, collection, condition, steps, *otherwise)
+        return self._make("block", "", node, field(head, "initializer"), loop)
 
     def _comprehension(self, node: Node) -> Term:
         result, *clauses = children(node)
