@@ -79,6 +79,7 @@ class FlowSite(NamedTuple):
 class ValueFlow:
     when: Condition = NEVER  # It stays so if the flow only leads to a test.
     sites: list[FlowSite] = field(default_factory=list)
+    by_value: dict[int, Condition] = field(default_factory=dict)  # When it is each, by identity.
 
 
 class BranchTest(NamedTuple):
@@ -138,6 +139,8 @@ class Behaviour:
                     continue
                 flow = self.flows.setdefault(FlowKey(consumer.head, slot, value.head), ValueFlow())
                 flow.when = logic.either((flow.when, needed))
+                earlier = flow.by_value.get(value.identity, NEVER)
+                flow.by_value[value.identity] = logic.either((earlier, needed))
                 if all((s.value, s.given) != (value, given) for s in flow.sites):
                     flow.sites.append(FlowSite(value, given, consumer, consumer.calls))
                 known = self._used.get(value)

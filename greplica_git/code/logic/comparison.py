@@ -13,6 +13,7 @@ from greplica_git.code.logic.differences import Difference, StepComparison
 from greplica_git.code.logic.evaluation import Evaluator
 from greplica_git.code.logic.idioms import is_standard
 from greplica_git.code.logic.order_differences import find_reordered
+from greplica_git.code.logic.pinpoint_differences import find_pinpoints
 from greplica_git.code.logic.rarer_words import RarerWords
 from greplica_git.code.logic.regions import MAX_WHOLE_BYTES, differing_regions
 from greplica_git.code.logic.renames import find_renames, under_old_names
@@ -183,7 +184,12 @@ class ChangeComparer:
             each._replace(is_doubtful=not (is_plain or words.is_thinned(each.code)))
             for each in steps.differences()
         )
-        found = chain(weighed, conditions.differences(), find_reordered(logic, old, new))
+        found = chain(
+            weighed,
+            conditions.differences(),
+            find_reordered(logic, old, new),
+            find_pinpoints(old, new),
+        )
         return UnitChange("", [*dict.fromkeys(found)], [*old.inlined, *new.inlined])
 
     def _successor(self, file: ComparedFile, unit: CodeUnit) -> tuple[FileUnits, CodeUnit] | None:

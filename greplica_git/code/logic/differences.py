@@ -32,7 +32,7 @@ _WORD = re.compile(r"\w+")
 _ROOTS = (heads.DONE, heads.RETURNED, heads.TESTED, heads.CALLBACK, heads.CAPTURED)
 _PLUMBING = (*_ROOTS, heads.CARRIED, heads.EITHER)
 _CONTAINERS = (heads.ITEMS, "record", "tuple")
-_ARITHMETIC = ("+", "-", "*", "/", "//", "%", "<<", ">>", "|", "&")
+ARITHMETIC = ("+", "-", "*", "/", "//", "%", "<<", ">>", "|", "&")
 
 
 class Difference(NamedTuple):
@@ -226,7 +226,7 @@ class StepComparison:
         is_default = key.consumer in (*_ROOTS, *_CONTAINERS) and not key.slot.isidentifier()
         if value.head in PLAIN_CONSTANTS and is_default:
             return True
-        if any(_extends(each.head, value.head) for each in self._fresh if each.is_constant):
+        if any(extends(each.head, value.head) for each in self._fresh if each.is_constant):
             return True
         takers = (step for step in self._fresh if step.head == key.consumer)
         return not family_of(key.consumer) and any(map(self.is_novel, all_inputs(takers)))
@@ -279,7 +279,7 @@ class StepComparison:
         inputs = {id for _, id in _inputs(step)}
         instead = [each.value for each in rivals if each.value.operands]
         twins = (each for each in instead if inputs == {id for _, id in _inputs(each)})
-        if step.head in _ARITHMETIC and any(each.head in _ARITHMETIC for each in twins):
+        if step.head in ARITHMETIC and any(each.head in ARITHMETIC for each in twins):
             return []
         if step.head[1:].isdigit() and any(each.identity in inputs for each in instead):
             return instead  # Several results are passed on whole.
@@ -301,7 +301,7 @@ def _inputs(step: Value) -> set[tuple[str, int]]:
     return {(slot, value.identity) for slot, value in step.inputs()}
 
 
-def _extends(new: str, old: str) -> bool:
+def extends(new: str, old: str) -> bool:
     """Return whether a pattern or a string keeps all that it had, in order."""
     pieces, wanted = iter(re.findall(r"\w+|\S", new[1:])), re.findall(r"\w+|\S", old[1:])
     is_text = bool(wanted) and all(each.startswith(('"', "/", "%r")) for each in (old, new))

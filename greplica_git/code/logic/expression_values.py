@@ -73,7 +73,9 @@ class ExpressionEvaluator(SymbolicMachine):
         return self._tests.compare("truthy", [self._eval(term)], term.span)
 
     def _constant(self, term: Term) -> Choices:
-        return self.constant(heads.MESSAGE if terms.is_prose(term.name) else term.name, term.span)
+        if terms.is_prose(term.name):
+            return [(ALWAYS, Value(heads.MESSAGE, term.span, is_constant=True, local=term.name))]
+        return self.constant(term.name, term.span)
 
     def _name(self, term: Term) -> Choices:
         if term.name in self.names:
