@@ -10,7 +10,7 @@ python -m benchmarks.check speed REPO
 `--show` prints each miss and each finding. `--in-place` takes REPO for a scratch clone that is
 already ingested, and changes it. docs/benchmarks.md says how the inputs are made.
 
-Each line of FILE.jsonl has `patch` (a diff's file name, which applies to HEAD), `fix` (a commit id),
+Each line of FILE.jsonl has `patch` (the name of a diff against HEAD), `fix` (a commit id),
 `label` (`harmful` or `harmless`) and `what` (a description).
 """
 
