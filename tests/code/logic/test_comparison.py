@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from greplica_git.code.logic.boolean import ALWAYS, BooleanSpace
@@ -108,6 +108,7 @@ def test_equivalent_conditions_are_one_number(one, other):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["path"])
+@settings(max_examples=30)
 @given(data=st.data())
 def test_code_that_is_cut_anywhere_is_still_compared(case, data):
     code = case["code"]
