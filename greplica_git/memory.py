@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any, Literal, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, overload
 
 from greplica_git.code.workspace import Workspace
 from greplica_git.git.repo import Repo
@@ -17,6 +17,10 @@ from greplica_git.schema.objects import By, Proposal
 from greplica_git.store.failures import FailureLog
 from greplica_git.store.skips import MINING, SkipLog, collecting
 
+if TYPE_CHECKING:
+    from greplica_git.check.proof.scratch_runs import RunOptions
+
+_CHECK_SECONDS, _AUDIT_SECONDS = 120, 600  # The usual budgets for running tests.
 Result = TypeVar("Result")
 Answer = TypeVar("Answer", bound=results.ResultWithSkips)
 
@@ -32,7 +36,7 @@ class Memory:
         An operation waits up to `wait` seconds for its turn, then raises `StoreBusy`.
         """
         self._repo = Repo.find(Path(path))
-        self._wait = wait
+        self._folder, self._wait = Path(path).resolve(), wait
         self._may_upgrade = True  # False once that has failed, as on a full disk.
 
     @property
@@ -96,14 +100,25 @@ class Memory:
         _check_positive(limit=limit)
         return coupled(self._open(), _listed(files), limit)
 
-    def check(self, range: str | None = None, *, message: str = "") -> results.CheckResult:
+    def check(
+        self,
+        range: str | None = None,
+        *,
+        message: str = "",
+        run: bool = False,
+        runner: str | None = None,
+        budget: float | None = None,
+    ) -> results.CheckResult:
         """Return what a change breaks: `passed` is false if it has a finding.
 
         `range` is as for `risk`. `message` is that of a commit being made, which may accept one.
+        `run` also runs its tests in a scratch copy, with the command `runner` if one is given,
+        for up to `budget` seconds (120).
         """
         from greplica_git.check.findings import check_range
 
-        return self._answer(lambda ws: check_range(ws, range, message).result(range))
+        options = self._run_options(run, runner, budget, _CHECK_SECONDS)
+        return self._answer(lambda ws: check_range(ws, range, message).result(range, options))
 
     def risk(self, range: str | None = None) -> results.RiskResult:
         """Return what to look at before a change merges, judged by the history before it.
@@ -260,6 +275,27 @@ class Memory:
 
         chosen = [relative(self.root, path) for path in _listed(paths)]
         return self._answer(lambda ws: audit(ws, chosen, since))
+
+    def audit_fixes(
+        self,
+        paths: str | Iterable[str] = (),
+        *,
+        limit: int | None = None,
+        run: bool = False,
+        runner: str | None = None,
+        budget: float | None = None,
+    ) -> results.FixAudit:
+        """Return the fixes that still have lines, security first, and whether a test guards each.
+
+        `run` finds that out where it is unknown, as for `check`, in up to `budget` seconds (600).
+        """
+        from greplica_git.check.proof.fix_audit import FixAuditor
+        from greplica_git.retrieve.target import relative
+
+        _check_positive(limit=limit)
+        chosen = [relative(self.root, path) for path in _listed(paths)]
+        options = self._run_options(run, runner, budget, _AUDIT_SECONDS)
+        return self._answer(lambda ws: FixAuditor(ws, chosen, limit).result(options))
 
     def show(self, id: str) -> results.ShownClaim:
         """Return a claim of any status, with its verdicts, evidence and history."""
@@ -476,6 +512,19 @@ class Memory:
         from greplica_git.doctor import examine
 
         return examine(self._open())
+
+    def _run_options(
+        self, run: bool, runner: str | None, budget: float | None, usual_budget: float
+    ) -> "RunOptions | None":
+        if not run:
+            if runner is not None or budget is not None:
+                raise GreplicaError("a runner or a budget is for running tests; add --run")
+            return None
+        from greplica_git.check.proof.scratch_runs import RunOptions
+
+        if budget is not None and not budget > 0:
+            raise GreplicaError(f"the budget is {budget:g}; make it a number of seconds above 0")
+        return RunOptions(runner, budget or usual_budget, self._folder)
 
     def _recording(self, job: str) -> AbstractContextManager[None]:
         """Log a failure of the block if nobody sees it, as in a background job."""

@@ -12,7 +12,14 @@ from greplica_git.git.ranges import resolve_range
 from greplica_git.history.change_set import ChangeSet
 from greplica_git.history.fix_tests import unique_places
 from greplica_git.render import check_text, undone_text
-from greplica_git.schema.results import BrokenName, CheckResult, Finding, Place, UndoneWork
+from greplica_git.schema.results import (
+    BrokenName,
+    CheckResult,
+    Finding,
+    Place,
+    RunSummary,
+    UndoneWork,
+)
 from greplica_git.text.escaping import code
 from greplica_git.text.paths import is_product, may_hold_tests
 
@@ -21,6 +28,7 @@ if TYPE_CHECKING:
 
     from greplica_git.check.acceptance import Acceptances
     from greplica_git.check.broken_docs import LostNames
+    from greplica_git.check.proof.scratch_runs import RunOptions
     from greplica_git.check.removed_names import BrokenUse
     from greplica_git.store.call_db import CodeGraphDb
 
@@ -40,39 +48,70 @@ class ChangeCheck:
         self.changes, self._ws, self._message = changes, changes.ws, message
         self.fixes = ChangeSetGuard(changes)
 
-    def result(self, range: str | None) -> CheckResult:
-        from greplica_git.check.runners import commands_for
+    def result(self, range: str | None, options: "RunOptions | None" = None) -> CheckResult:
+        """Return the whole answer. Tests are run only if `options` are given."""
+        from greplica_git.check.runners.runner_choice import commands_for
 
-        findings, accepted = self.findings
-        own = (test for each in (*findings, *self._notes) for test in each.get("tests", ()))
-        tests = unique_places([*own, *self._covering_tests()])
+        found = [*self._by_reading, *self._notes]
+        own = (test for each in found for test in each.get("tests", ()))
+        tests, run = unique_places([*own, *self._covering_tests()]), None
+        if options and self.changes.reviewed_paths:
+            found, run = self._by_running(found, tests, options)
+            failed = (each["tests"][0] for each in found if each["kind"] == "test_failed")
+            tests = unique_places([*failed, *tests])
+        findings, accepted = self._split_accepted([each for each in found if not _is_note(each)])
         result: CheckResult = {
             "passed": not findings,
             "range": range or None,
             "files": len(self.changes.reviewed_paths),
             "findings": findings,
-            "notes": self._notes,
+            "notes": [*filter(_is_note, found)],
             "accepted": accepted,
             "tests": tests,
             "test_commands": commands_for(self.changes.after, tests),
+            "run": run,
             "markdown": "",
             "skipped": [],
         }
         result["markdown"] = check_text.render(result, check_text.MARKDOWN)
         return result
 
+    def standing(self) -> list[Finding]:
+        """Return the findings that reading the code gives and no commit accepts."""
+        return self._split_accepted(self._by_reading)[0]
+
     @cached_property
-    def findings(self) -> tuple[list[Finding], list[Finding]]:
-        """Those that stand, the gravest first, and those that a commit accepts."""
+    def _by_reading(self) -> list[Finding]:
+        """The findings that need no test to be run, the gravest first."""
         undone = [*map(_undone_finding, self.fixes.undone)]
-        found = [
+        return [
             *(each for each in undone if each["security"]),
             *self._broken_references(),
             *(each for each in undone if not each["security"]),
-            *(each for each in self._weakened_tests if "commit" in each),
+            *(each for each in self._weakened_tests if not _is_note(each)),
             *self._stale_claims(),
             *self._broken_docs(),
         ]
+
+    def _by_running(
+        self, found: list[Finding], tests: list[Place], options: "RunOptions"
+    ) -> tuple[list[Finding], RunSummary]:
+        """Return the findings and notes as they stand after running the tests."""
+        from greplica_git.check.proof.change_trial import ChangeTrial
+        from greplica_git.check.proof.proven_findings import ProvenFindings
+        from greplica_git.check.proof.scratch_runs import ScratchRuns
+        from greplica_git.check.runners.runner_choice import as_tests
+        from greplica_git.code.calls.callers import CallerFinder
+
+        with ScratchRuns(self.changes.after, options) as runs:
+            with self._graph() as graph:
+                trial = ChangeTrial(self.changes, runs, CallerFinder(graph))
+            proven = ProvenFindings(self.changes, runs, trial, found)
+            proven.run(as_tests(tests))
+        return proven.findings_and_notes(), proven.summary()
+
+    def _split_accepted(self, found: list[Finding]) -> tuple[list[Finding], list[Finding]]:
+        """Return those that stand, and those that a commit accepts."""
         standing, accepted = [], []
         for each in found:
             if reason := self.reason_for(each["id"], is_commit="commit" in each):
@@ -121,16 +160,18 @@ class ChangeCheck:
                 "file": file,
                 "line": line,
                 "message": f"rewrites the fix {undone_text.format_commit(fix.id, fix.date)}"
-                + f", and may lose {doubt}" * bool(doubt),
+                + f", and may lose {doubt}" * bool(doubt)
+                + f"; if it is lost, {undone_text.UNGUARDED}" * is_unguarded,
                 "id": fix.id,
                 "commit": fix.id,
                 "security": fix.security,
                 "quote": explain_commit(fix, []),
                 "tests": tests,
+                "unguarded": is_unguarded,
             }
-            for fix, file, line, tests, doubt in self.fixes.rewritten()
+            for fix, file, line, tests, doubt, is_unguarded in self.fixes.rewritten()
         ]
-        return rewritten + [each for each in self._weakened_tests if "commit" not in each]
+        return [*rewritten, *filter(_is_note, self._weakened_tests)]
 
     @cached_property
     def _weakened_tests(self) -> list[Finding]:
@@ -279,6 +320,11 @@ def why_unproven(ws: Workspace, text: str | None, files: int) -> str | None:
     return unread_history(ws)
 
 
+def _is_note(found: Finding) -> bool:
+    is_of_no_fix = found["kind"] == "test_weakened" and "commit" not in found
+    return found["kind"] == "fix_rewritten" or is_of_no_fix
+
+
 def _undone_finding(work: UndoneWork) -> Finding:
     return {
         "kind": work["how"],
@@ -290,4 +336,5 @@ def _undone_finding(work: UndoneWork) -> Finding:
         "security": work["security"],
         "quote": work["text"],
         "tests": work["tests"],
+        "unguarded": work["unguarded"],
     }

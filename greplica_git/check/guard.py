@@ -40,7 +40,12 @@ class ChangeSetGuard:
         self._asked = {file.old_path: set(at) for file in source if (at := file.disturbed_lines())}
         self._known = self._history.exact_blame(changes.before, self._asked)
         whole = GuardedChange(
-            changes.ws, changes.base, changes.code_edits, changes.before.read, self._blame
+            changes.ws,
+            changes.base,
+            changes.code_edits,
+            changes.before.read,
+            self._blame,
+            changes.after,
         )
         return FixGuard(whole, self._history)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
+from greplica_git.code.tree import Tree
 from greplica_git.code.workspace import Workspace
 from greplica_git.history.blame.file_blame import Owners
 from greplica_git.history.file_change import EditedFile
@@ -19,5 +20,6 @@ class GuardedChange(NamedTuple):
     files: list[EditedFile]
     read: Read  # Takes a path.
     blame: Blame
+    after: Tree  # Where its tests are.
     # Earlier changes, to which code may have gone. They are read only if some seems to be lost.
     earlier: Callable[[], Iterable[EditedFile]] = tuple

@@ -7,13 +7,15 @@ from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.check.guarded_change import GuardedChange
+from greplica_git.code.tree import Tree
 from greplica_git.git import commits
 from greplica_git.history.blame.copies import CopyFollower
 from greplica_git.history.blame.file_blame import BlameReader, Owners
 from greplica_git.history.file_change import EditedFile
-from greplica_git.history.fix_tests import EditedTests, FixTestFinder
+from greplica_git.history.fix_tests import EditedTests, FixTestFinder, unique_places
 from greplica_git.schema.results import Place, UndoneWork
 from greplica_git.store.index.blame_queries import CommitSummary
+from greplica_git.store.trial_results import TrialResults
 from greplica_git.text.escaping import shorten
 from greplica_git.text.layout import is_code, line_key
 from greplica_git.text.paths import is_source
@@ -34,6 +36,7 @@ class RewrittenFix(NamedTuple):
     line: int  # After the change.
     tests: list[Place]
     doubt: str  # Code of the fix that was not seen to survive, between backticks, or "".
+    is_unguarded: bool
 
 
 class FixGuard:
@@ -82,10 +85,22 @@ class FixGuard:
             (file, at), doubt = places[fix.id], self._detector.doubt_about(fix.id)
             surviving = self._edited_tests.after_change(tests[fix.id])[0]
             unsure = quoted(doubt.code.text) if doubt else ""
-            found.append(
-                RewrittenFix(fix, file.path, file.after_position(at) + 1, surviving, unsure)
-            )
+            is_unguarded, guards = self.known_guards(fix)
+            line, own = file.after_position(at) + 1, unique_places([*guards, *surviving])
+            found.append(RewrittenFix(fix, file.path, line, own, unsure, is_unguarded))
         return sorted(found, key=lambda f: (not f.commit.security, not f.doubt, not f.tests))
+
+    def known_guards(self, commit: CommitSummary) -> tuple[bool, list[Place]]:
+        """Return whether runs have shown that no test guards a fix, and else the tests that do."""
+        if not (commit.kind and TrialResults(self._ws.store.folder).trials([commit.id])):
+            return False, []
+        from greplica_git.check.known_verdicts import KnownVerdicts
+
+        known = KnownVerdicts(self._ws, self._change.read, self._change.after)
+        if not (verdict := known.of([commit.id]).get(commit.id)):
+            return False, []
+        tests: list[Place] = [{"file": file, "symbol": name} for file, name in verdict.tests]
+        return verdict.status == "unguarded", tests
 
     def _test_finder(self) -> FixTestFinder:
         return FixTestFinder(self._ws, self._history, self._change.read)
@@ -163,6 +178,8 @@ class FixGuard:
         surviving, weakened = self._edited_tests.after_change(tests)
         if loss.is_moot and (weakened or not self._is_still_tested(loss.change, surviving)):
             return None  # A feature is removed, and no test says that it should stay.
+        is_unguarded, guards = self.known_guards(commit)
+        surviving = unique_places([*guards, *surviving])
         with self._ws.store.read() as index:
             claims = index.lines.claims([commit.id]).get(commit.id, [])
         return {
@@ -177,6 +194,8 @@ class FixGuard:
             "line": loss.change.after_position(loss.lines.start) + 1,
             "partly": loss.is_part,
             "tests": surviving,
+            "test_command": command_for(self._change.after, surviving),
+            "unguarded": is_unguarded,
             "weakened_tests": weakened,
         }
 
@@ -185,6 +204,15 @@ class FixGuard:
         gone = set(re.findall(_CALLED, change.before)) - set(re.findall(rb"\w+", change.after))
         texts = (self._change.read(file) or b"" for file in {test["file"] for test in tests})
         return any(not gone.isdisjoint(re.findall(_CALLED, text)) for text in texts)
+
+
+def command_for(tree: Tree, tests: list[Place]) -> str | None:
+    """Return the one shell line that runs the best of some tests."""
+    if not tests:
+        return None
+    from greplica_git.check.runners.runner_choice import commands_for
+
+    return next(iter(commands_for(tree, tests)), None)
 
 
 def explain_commit(commit: CommitSummary, claims: list[str]) -> str:

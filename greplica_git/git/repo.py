@@ -69,16 +69,20 @@ def native_path(path: str) -> str:
     return path if path.isascii() else os.fsdecode(path.encode(errors="surrogateescape"))
 
 
+def without_git_variables() -> dict[str, str]:
+    """Return our environment, without what would point a child's git at the user's repository."""
+    return {name: text for name, text in os.environ.items() if name not in _DROPPED_VARIABLES}
+
+
 def start(
     folder: Path, arguments: tuple[str, ...], stderr: int, variables: Variables = None
 ) -> "subprocess.Popen[bytes]":
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-    inherited = {name: text for name, text in os.environ.items() if name not in _DROPPED_VARIABLES}
     if not (git := programs.find("git")):
         raise GreplicaError("git is not on PATH; install git 2.31 or later")
     return subprocess.Popen(
         [git, "-C", str(folder), *settings, *map(native_path, arguments)],
-        env={**inherited, **_ENVIRONMENT, **(variables or {})},
+        env={**without_git_variables(), **_ENVIRONMENT, **(variables or {})},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=stderr,

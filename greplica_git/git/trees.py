@@ -103,6 +103,13 @@ def untracked(repo: Repo) -> list[str]:
     return repo.names("ls-files", "-z", "--others", "--exclude-standard")
 
 
+def ignored(repo: Repo) -> list[str]:
+    """Return the files that git ignores. A folder of nothing else is listed as one."""
+    return repo.names(
+        "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+    )
+
+
 def unstaged(repo: Repo) -> list[str]:
     """Return the files that are new or modified relative to git's index."""
     return repo.names("ls-files", "-z", "--modified", "--others", "--exclude-standard")

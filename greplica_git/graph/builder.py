@@ -20,12 +20,24 @@ Rows = defaultdict[tuple[str, ...], list[Sequence[object]]]
 End = str | tuple[str, str]
 
 
+class FixRow(NamedTuple):
+    """A live fix, with the code that has its lines and the tests that guard it."""
+
+    commit: str
+    text: str
+    security: bool
+    status: str
+    protects: Iterable[End]
+    guarded_by: Iterable[End]
+
+
 class CodeRows(NamedTuple):
     """The code graph as table rows. A relationship's end is a path, or a file and a name."""
 
     files: Iterable[tuple[str, str, str | None]] = ()
     symbols: Iterable[tuple[str, str, str, int, int]] = ()
     relationships: Iterable[tuple[str, End, End, Sequence[object]]] = ()
+    fixes: Iterable[FixRow] = ()
 
 
 def build(folder: Path, stored: ProjectionRows, code: CodeRows | None = None) -> Path:
@@ -67,6 +79,8 @@ def _object_rows(stored: ProjectionRows, code: CodeRows) -> Rows:
 
     rows: Rows = defaultdict(list)
     code_rows = _CodeRowBuilder(rows, code)
+    for fix in code.fixes:
+        code_rows.fix(fix, stored.times.get(fix.commit))
     commits: dict[str, Sequence[object]] = {}
     for node_type, status, text in stored.objects:
         node = from_json(text)
@@ -130,6 +144,12 @@ class _CodeRowBuilder:
 
     def _end(self, end: End) -> tuple[str, object]:
         return ("File", self._file(end)) if isinstance(end, str) else ("Symbol", self._symbol(*end))
+
+    def fix(self, fix: FixRow, time: object) -> None:
+        self._rows["Fix",].append((fix.commit, fix.text, time, fix.security, fix.status))
+        for name, ends in (("protects", fix.protects), ("guarded_by", fix.guarded_by)):
+            for end_table, end in map(self._end, ends):
+                self._rows[name, "Fix", end_table].append((fix.commit, end))
 
     def anchor(self, claim: StoredClaim) -> None:
         baselines = claim["placements"][-1]["baselines"] if claim["placements"] else []

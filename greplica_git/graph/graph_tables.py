@@ -40,6 +40,8 @@ NODE_TABLES: dict[str, Columns] = {
     "File": {"path": "STRING", "role": "STRING", "language": "STRING"},
     "Symbol": {"id": "INT64", "file": "STRING", "name": "STRING", "kind": "STRING"}
     | {"line": "INT64", "last_line": "INT64"},
+    "Fix": {"commit": "STRING", "text": "STRING", "time": "TIMESTAMP", "security": "BOOLEAN"}
+    | {"status": "STRING"},
     "MemoryCommit": {"id": "STRING", "time": "TIMESTAMP", "author": "STRING", "branch": "STRING"},
 }
 _FILE_TO_FILE = [("File", "File")]
@@ -63,6 +65,8 @@ RELATIONSHIPS: dict[str, tuple[list[tuple[str, str]], Columns]] = {
     "uses": (_CODE_TO_SYMBOL, {"line": "INT64"}),
     "overrides": ([("Symbol", "Symbol")], {}),
     "changes_with": (_FILE_TO_FILE, {"support": "INT64", "confidence": "DOUBLE", "lift": "DOUBLE"}),
+    "protects": ([("Fix", "Symbol"), ("Fix", "File")], {}),
+    "guarded_by": ([("Fix", "Symbol"), ("Fix", "File")], {}),
     # A claim's history in the ledger.
     "recorded_in": (
         [("Claim", "MemoryCommit")],

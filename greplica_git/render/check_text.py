@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from greplica_git.render import undone_text
 from greplica_git.render.risk_text import MARKDOWN, TEXT, ReportStyle
-from greplica_git.schema.results import CheckResult, Finding
+from greplica_git.schema.results import CheckResult, Finding, RunSummary
 from greplica_git.text.counts import counted
-from greplica_git.text.escaping import shorten
+from greplica_git.text.escaping import code, shorten
 
 __all__ = ["MARKDOWN", "TEXT", "entry", "grouped", "render"]
 
@@ -28,16 +28,35 @@ def render(result: CheckResult, style: ReportStyle) -> str:
         lines = [style.item.format(_note(note, style)) for note in notes[:_MAX_NOTES]]
         more = f" ({_MAX_NOTES} of {len(notes)})" if notes[_MAX_NOTES:] else ""
         parts += [f"Notes{more}:", "\n".join(lines)]
-    if commands := result["test_commands"]:
+    if run := result["run"]:
+        parts.append(
+            ("  \n" if style is MARKDOWN else "\n").join(map(style.prose, _run_lines(run)))
+        )
+    is_settled = run and not (run["problems"] or run["failed"])
+    if (commands := result["test_commands"]) and not is_settled:
         parts += [
             "Run the tests:",
             "\n".join(style.item.format(style.code(line)) for line in commands),
         ]
-    elif result["tests"]:
+    elif result["tests"] and not is_settled:
         parts.append(
             f"Tests to run: {undone_text.format_tests(result['tests'], style.code, _MAX_TESTS)}"
         )
     return ("\n\n" if style is MARKDOWN else "\n").join(parts)
+
+
+def _run_lines(run: RunSummary) -> Iterator[str]:
+    if run["passed"] or run["failed"]:
+        broken = f", and the change breaks {run['failed']:,}" * bool(run["failed"])
+        runners = ", ".join(map(code, run["runners"][:_MAX_TESTS]))
+        yield f"With {runners}, {counted(run['passed'], 'test passes', 'tests pass')}{broken}."
+    for label, tests in (
+        ("Failed before the change too", run["already_failing"]),
+        ("Failed by chance", run["flaky"]),
+    ):
+        if tests:
+            yield f"{label}: {undone_text.format_tests(tests, code, _MAX_TESTS)}."
+    yield from (f"{problem.rstrip('.')}." for problem in run["problems"])
 
 
 def grouped(findings: list[Finding]) -> list[list[Finding]]:
@@ -58,7 +77,7 @@ def entry(group: list[Finding], style: ReportStyle) -> Iterator[str]:
     if "reason" in first:
         yield f"Accepted because: {style.prose(first['reason'])}"
     else:
-        if tests := first.get("tests"):
+        if first["kind"] != "test_failed" and (tests := first.get("tests")):
             yield f"Its tests: {undone_text.format_tests(tests, style.code, _MAX_TESTS)}"
         yield f"To accept it, end a commit's message with {style.code(_accept_line(first))}"
     if "quote" in first:

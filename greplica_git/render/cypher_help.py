@@ -7,6 +7,7 @@ Flow(id, name, status)
 Source(id, kind, ref, title, time, fix, status)
 File(path, role, language)
 Symbol(file, name, kind, line, last_line)
+Fix(commit, text, time, security, status)
 
 (Claim)-[anchored_to]->(Symbol|File)
 (Claim)-[evidenced_by {reason, quote}]->(Source)
@@ -21,8 +22,11 @@ Symbol(file, name, kind, line, last_line)
 (Symbol|File)-[calls {line, sites, sure}]->(Symbol)
 (Symbol|File)-[uses {line}]->(Symbol)
 (Symbol)-[overrides]->(Symbol)
+(Fix)-[protects]->(Symbol|File)
+(Fix)-[guarded_by]->(Symbol|File)
 
 Filter on status = 'active' to leave out what was superseded or retired.
+The status of a Fix is guarded, unguarded or unknown.
 A role is source, test, doc or other. A test is a Symbol of the kind 'test'."""
 
 EXAMPLES = {

@@ -49,6 +49,7 @@ def render(impact: ImpactResult, rows: int, claims: str) -> str:
     blocks += _section(f"Dependents ({counted(len(dependents), 'file')})", dependents, rows)
     tests = [*map(_format_test, impact["tests"], impact["test_reasons"])]
     blocks += _section("Tests to run, best first", tests, (rows + 1) // 2)
+    blocks += _section("Run them", [*map(code, impact["test_commands"])], rows)
     if not tests:
         blocks.append("No test is known to cover it.")
     return "\n\n".join(filter(None, [*blocks, claims, _COVERAGE_CAVEATS[impact["coverage"]]]))

@@ -9,6 +9,7 @@ from greplica_git.text.escaping import code, escape, shorten
 Formatter = Callable[[str], str]
 
 SHORT_ID_CHARS = 10
+UNGUARDED = "no test would catch this"
 _MAX_RUNS, _MAX_COMMIT_TESTS, _MAX_UNDONE_TESTS = 4, 3, 5
 
 
@@ -54,11 +55,17 @@ def what_is_undone(found: UndoneWork) -> str:
     deed = f"removes {'part of ' * found['partly']}the {fix}"
     if found["how"] == "revert_reapplied":
         deed = "brings back what was reverted in"
-    return f"{deed} {format_commit(found['commit'], found['date'])}: {'; '.join(found['missing'])}"
+    lost = "; ".join([*found["missing"], *[UNGUARDED] * found["unguarded"]])
+    return f"{deed} {format_commit(found['commit'], found['date'])}: {lost}"
 
 
 def undone_entry(found: UndoneWork) -> str:
-    return list_item(*undone_lines(found, f"> {escape(found['text'])}", code, escape))
+    lines = undone_lines(found, f"> {escape(found['text'])}", code, escape)
+    return list_item(*lines, *command_lines(found["test_command"]))
+
+
+def command_lines(command: str | None) -> list[str]:
+    return [f"Run: {code(command)}"] if command else []
 
 
 def undone_lines(found: UndoneWork, quote: str, code: Formatter, prose: Formatter) -> Iterator[str]:
@@ -72,6 +79,10 @@ def undone_lines(found: UndoneWork, quote: str, code: Formatter, prose: Formatte
         yield f"It also removes or weakens that commit's tests: {tests}"
     if found["tests"]:
         yield f"Tests to run: {format_tests(found['tests'], code, _MAX_UNDONE_TESTS)}"
+
+
+def format_test(file: str, symbol: str | None) -> str:
+    return format_tests([{"file": file, "symbol": symbol}], code, 1)
 
 
 def format_tests(places: list[Place], code: Formatter, most: int) -> str:

@@ -5,13 +5,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache, partial
 
+from greplica_git.check.known_verdicts import FixVerdict, KnownVerdicts
 from greplica_git.code.calls import code_graph
 from greplica_git.code.calls.callers import CallerFinder, SymbolId, unqualified
 from greplica_git.code.syntax import language_of
 from greplica_git.code.workspace import Workspace
 from greplica_git.graph import allow_list, projection, query_process
-from greplica_git.graph.builder import CodeRows, End
+from greplica_git.graph.builder import CodeRows, End, FixRow
+from greplica_git.history.blame.file_blame import BlameReader
 from greplica_git.history.cochange import CoChanges, confidence_and_lift
+from greplica_git.history.live_fixes import find_live_fixes
 from greplica_git.schema.objects import digest
 from greplica_git.schema.results import GraphQueryResult
 from greplica_git.store.call_db import CodeGraphDb
@@ -27,14 +30,19 @@ def query(ws: Workspace, cypher: str) -> GraphQueryResult:
     checked = allow_list.check_query(cypher)
     with ExitStack() as stack:
         with code_graph.read(ws, ws.tree) as code:
-            made_from = digest(code.inputs or "", repr(code.file.skips()))
-            source = projection.CodeGraphSource(made_from, cache(partial(code_rows, ws, code)))
+            verdicts = KnownVerdicts(ws, ws.tree.read, ws.tree).all()
+            made_from = digest(code.inputs or "", repr(code.file.skips()), repr(verdicts))
+            source = projection.CodeGraphSource(
+                made_from, cache(partial(code_rows, ws, code, verdicts))
+            )
             path = stack.enter_context(projection.file(ws.store, source))
         return query_process.run(path, checked)
 
 
-def code_rows(ws: Workspace, code: CodeGraphDb) -> CodeRows:
-    """Return the files, symbols and relationships to load into the projection."""
+def code_rows(
+    ws: Workspace, code: CodeGraphDb, verdicts: dict[str, FixVerdict] | None = None
+) -> CodeRows:
+    """Return the files, symbols and relationships of the code, and with `verdicts` its fixes."""
     files = {path for path in ws.tree.files() if not is_generated(path)}
     symbols = {(row[0], row[1]): row for row in code.every_symbol()}
     defined = [*map(SymbolId._make, symbols)]
@@ -49,7 +57,19 @@ def code_rows(ws: Workspace, code: CodeGraphDb) -> CodeRows:
     related = [*_calls(code, defined, tests), *_co_changes(ws, files)]
     related += (("imports", *pair, ()) for pair in code.every_import())
     file_rows = [(path, role(path), language_of(path)) for path in sorted(files)]
-    return CodeRows(file_rows, symbols.values(), related)
+    fixes = [] if verdicts is None else [*_fixes(ws, verdicts, tests)]
+    return CodeRows(file_rows, symbols.values(), related, fixes)
+
+
+def _fixes(
+    ws: Workspace, verdicts: dict[str, FixVerdict], tests: dict[tuple[str, str], str]
+) -> Iterator[FixRow]:
+    for fix in find_live_fixes(ws, ws.tree, BlameReader(ws)):
+        commit = fix.commit
+        status, guards, _ = verdicts.get(commit.id, FixVerdict("unknown"))
+        code = [(file, name) if name else file for file, name in fix.symbols(ws.tree)]
+        guarding = [(f, tests.get((f, name), name)) if name else f for f, name in guards]
+        yield FixRow(commit.id, commit.text, commit.security, status, code, guarding)
 
 
 def _calls(

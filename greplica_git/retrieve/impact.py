@@ -7,6 +7,7 @@ from typing import cast
 
 from greplica_git.audit.verdicts import ClaimJudge
 from greplica_git.check import tests_to_run
+from greplica_git.check.runners.runner_choice import commands_for
 from greplica_git.code import tree_listing
 from greplica_git.code.calls import code_graph, file_kinds
 from greplica_git.code.calls.callers import CallerFinder, SymbolId, SymbolReference, enclosing_name
@@ -57,6 +58,7 @@ def impact(ws: Workspace, asked: str, depth: int, limit: int) -> ImpactResult:
         "dependents": dependents,
         "tests": tests.places,
         "test_reasons": tests.reasons,
+        "test_commands": commands_for(ws.tree, tests.places),
         "claims": [],
         "markdown": "",
         "skipped": [],

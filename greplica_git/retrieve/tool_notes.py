@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from greplica_git.check.guarded_change import GuardedChange
-from greplica_git.check.undone import FixGuard, explain_commit
+from greplica_git.check.undone import FixGuard, command_for, explain_commit
 from greplica_git.code.workspace import Workspace
 from greplica_git.git import trees
 from greplica_git.history.blame.file_blame import BlameReader, Owners
@@ -15,6 +15,7 @@ from greplica_git.retrieve import line_history
 from greplica_git.retrieve.line_history import BlamedCommit
 from greplica_git.schema.objects import digest
 from greplica_git.schema.results import UndoneWork
+from greplica_git.store.index.blame_queries import CommitSummary
 from greplica_git.text.escaping import code
 from greplica_git.text.layout import count_lines, is_code
 from greplica_git.text.paths import is_source
@@ -63,9 +64,10 @@ def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> l
             yield EditedFile(path, blame.blobs.committed(path) or b"", now)
 
     whole = GuardedChange(
-        ws, "HEAD", changes, read, lambda c, _: owners.get(c.path, []), uncommitted
+        ws, "HEAD", changes, read, lambda c, _: owners.get(c.path, []), ws.tree, uncommitted
     )
-    undone = FixGuard(whole, blame).undone
+    guard = FixGuard(whole, blame)
+    undone = guard.undone
     notes = [_alarm(found, changes) for found in undone[:_MAX_ALARMS]]
     alarmed = {found["commit"] for found in undone[:_MAX_ALARMS]}
     for change in [change for change in changes if change.path in owners][:_MAX_FILES]:
@@ -74,7 +76,9 @@ def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> l
         notes += _claim_notes(ws, change.path, spans)
         touched = _touched_commits(ws, blame, change, owners[change.path])
         others = [one for one in touched if one.commit.id not in alarmed]
-        notes += [_commit_note(change.path, one, change) for one in others[:_MAX_COMMITS]]
+        for one in others[:_MAX_COMMITS]:
+            note = _commit_note(change.path, one, change)
+            notes.append(note._replace(text=note.text + _what_guards(ws, guard, one.commit)))
     # An edit that left no trace, such as one back to HEAD's text, has still shown the file.
     for change in [c for c in changes if c.path in done and not c.edits][:_MAX_FILES]:
         notes += on_reading(ws, change.path, change.after, 1, None)
@@ -92,14 +96,17 @@ def on_stopping(ws: Workspace) -> list[Note]:
 
     default = ws.repo.default_branch()
     start = (default and fork_point(ws.repo, default, head)) or head
-    if not (findings := ChangeCheck(ChangeSet(ws, start)).findings[0]):
+    if not (findings := ChangeCheck(ChangeSet(ws, start)).standing()):
         return []
     loose = set(ChangeSet(ws, head).reviewed_paths)
     return [
         Note(
             f"{group[0]['kind']} {group[0]['id']}",
             note_text.STOP_WARNING,
-            undone_text.list_item(*check_text.entry(group, check_text.MARKDOWN)),
+            undone_text.list_item(
+                *check_text.entry(group, check_text.MARKDOWN),
+                *undone_text.command_lines(command_for(ws.tree, group[0].get("tests", []))),
+            ),
             lasting=group[0]["file"] not in loose if "commit" in group[0] else not loose,
         )
         for group in check_text.grouped(findings)[: 2 * _MAX_ALARMS]
@@ -143,6 +150,14 @@ def _commit_note(path: str, one: BlamedCommit, change: EditedFile | None = None)
     runs = line_history.consecutive_runs(one.numbers)
     entry = undone_text.commit_entry(one.as_result(text, []), runs, _MAX_QUOTE_CHARS)
     return Note(f"{one.commit.id} {digest(repr(gone))}", _heading(path), entry)
+
+
+def _what_guards(ws: Workspace, guard: FixGuard, commit: CommitSummary) -> str:
+    """Return a line on the tests that a run has shown to guard a fix, or on there being none."""
+    is_unguarded, tests = guard.known_guards(commit)
+    lines = [f"If it is lost, {undone_text.UNGUARDED}."] * is_unguarded
+    lines += undone_text.command_lines(command_for(ws.tree, tests))
+    return "".join(f"\n  {line}" for line in lines)
 
 
 def _alarm(found: UndoneWork, changes: list[EditedFile]) -> Note:

@@ -432,6 +432,7 @@ class ImpactResult(ResultWithSkips):
     dependents: list[str]
     tests: list[Place]
     test_reasons: list[list[TestReason]]  # For each of `tests`.
+    test_commands: list[str]
     claims: list[ImpactClaim]
     markdown: str
 
@@ -516,6 +517,8 @@ class UndoneWork(TypedDict):
     line: int  # That place, after the change.
     partly: bool  # Some of the fix stays.
     tests: list[Place]  # Those that came with that commit, and are still there.
+    test_command: str | None  # A shell line that runs them.
+    unguarded: bool  # A run has shown that no test fails without that commit.
     weakened_tests: list[WeakenedTest]  # Those of them that the change removed or weakened.
     reason: NotRequired[str]  # Why a commit of the change accepts it.
 
@@ -525,6 +528,7 @@ FindingKind = Literal[
     "fix_removed",
     "revert_reapplied",
     "fix_rewritten",
+    "test_failed",
     "test_weakened",
     "broken_doc",
     "stale_claim",
@@ -542,7 +546,21 @@ class Finding(TypedDict):
     claim_id: NotRequired[str]
     quote: NotRequired[str]  # What that commit or claim says.
     tests: NotRequired[list[Place]]
+    unguarded: NotRequired[bool]
     reason: NotRequired[str]  # Why it is accepted.
+
+
+class RunSummary(TypedDict):
+    """What `--run` did. The counts and the lists of tests are those of `check`."""
+
+    runners: list[str]  # The commands that were chosen.
+    seconds: float
+    problems: list[str]  # Each is a reason why the run proves less than it should.
+    lacks_runner: bool
+    passed: NotRequired[int]
+    failed: NotRequired[int]  # Because of the change.
+    already_failing: NotRequired[list[Place]]
+    flaky: NotRequired[list[Place]]
 
 
 class CheckResult(ResultWithSkips):
@@ -554,7 +572,39 @@ class CheckResult(ResultWithSkips):
     accepted: list[Finding]
     tests: list[Place]
     test_commands: list[str]
+    run: RunSummary | None
     markdown: str
+
+
+FixStatus = Literal["guarded", "unguarded", "unknown"]
+
+
+class MissingTest(TypedDict):
+    """What it takes to write the test of an unguarded fix."""
+
+    symbols: list[Place]
+    before: str  # Today's code without the fix.
+    after: str
+    test_file: str | None  # The nearest.
+
+
+class AuditedFix(TypedDict):
+    commit: str
+    date: str | None
+    text: str
+    security: bool
+    file: str
+    lines: list[int]  # The first and the last that it has there.
+    status: FixStatus
+    cause: str | None  # Why a run left it unknown.
+    tests: list[Place]  # Those that guard it, or else those that came with it.
+    missing_test: MissingTest | None
+
+
+class FixAudit(ResultWithSkips):
+    fixes: list[AuditedFix]
+    total: int  # Before the limit.
+    run: RunSummary | None
 
 
 class CallingClaim(TouchedClaim):

@@ -19,14 +19,19 @@ _PROGRAM = (
 )
 
 
+def command_for(work: Callable[[], int | None]) -> list[str]:
+    """Return the words that start an interpreter which calls `work` and exits with its result."""
+    # -P keeps the current folder, which may be a cloned repository, off the import path.
+    return [sys.executable, "-P", "-c", _PROGRAM.format(work), *sys.path]
+
+
 @contextmanager
 def worker(
     work: Callable[[], int | None], variables: Mapping[str, str] | None = None
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """Start a process that calls `work` and exits with its result. It is killed after the block."""
     with subprocess.Popen(
-        # -P keeps the current folder, which may be a cloned repository, off the import path.
-        [sys.executable, "-P", "-c", _PROGRAM.format(work), *sys.path],
+        command_for(work),
         env={**os.environ, **(variables or {})},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

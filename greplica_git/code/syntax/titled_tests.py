@@ -40,6 +40,8 @@ def macros(code: bytes) -> Iterator[_Title]:
 
 def tests(finder: Finder, root: Node, code: bytes) -> Iterator[tuple[str, Node, list[Node]]]:
     """Yield each test's title, the title's node, and the nodes that make up the test."""
+    from greplica_git.code.testcases.titles import unescape_quotes
+
     for start, end, title in finder(code):
         node = _token_at(root, start)
         if not node or node.start_byte != start or is_text(node.type) or is_comment(node.type):
@@ -58,7 +60,7 @@ def tests(finder: Finder, root: Node, code: bytes) -> Iterator[tuple[str, Node, 
             nodes.append(after)  # To the C++ grammar, a macro's call and then a block.
         label = root.descendant_for_byte_range(end - 2, end - 1)
         if label and _BODY.search(code, end, nodes[-1].end_byte):
-            text = re.sub(r"\\(['\"`])", r"\1", title.decode(errors="replace"))
+            text = unescape_quotes(title.decode(errors="replace"))
             yield " ".join(text.split()), label, nodes
 
 

@@ -4,7 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from greplica_git.code.testcases.titles import CASE_MACROS, CASE_WORDS, NAMED_MACROS, find_headings
+from greplica_git.code.testcases.titles import (
+    CASE_MACROS,
+    CASE_WORDS,
+    NAMED_MACROS,
+    find_headings,
+    unescape_quotes,
+)
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:
@@ -12,7 +18,7 @@ def any_of(*patterns: str) -> re.Pattern[str]:
 
 
 # Each pattern is tried at the start of a stripped line, and its one group is the test's name.
-_TITLE = r"""(?:"([^"]+)"|'([^']+)'|`([^`]+)`)"""
+_TITLE = r"""(?:"((?:\\.|[^"\\])++)"|'((?:\\.|[^'\\])++)'|`((?:\\.|[^`\\])++)`)"""
 # `@test` is Bats's. Playwright's `test.describe` is a suite.
 _KEYWORDS = rf"(?!test\.describe\b)(?:{CASE_WORDS}|{CASE_MACROS}|@test)"
 _GOOGLE_TEST = rf"{NAMED_MACROS}\((\w+, ?\w+)\)"
@@ -99,7 +105,7 @@ def _parse_test_name(line: str, marked: bool) -> str | None:
         # An annotation may share its line with the function.
         rest = line.partition(" ")[2] if _TEST_MARKER.match(line) and "(" in line else line
         match = None if ANNOTATION.match(rest) or "=" in rest else _FUNCTION.search(rest)
-    return match[match.lastindex or 0] if match else None
+    return unescape_quotes(match[match.lastindex or 0]) if match else None
 
 
 def code_lines(path: str, text: str) -> Iterator[CodeLine]:

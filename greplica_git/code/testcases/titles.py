@@ -57,6 +57,11 @@ def find_headings(keywords: str, code: bytes) -> Iterator[CaseHeading]:
             yield CaseHeading(start, code[start : _skip(_MODIFIERS, code, at, limit)], title)
 
 
+def unescape_quotes(title: str) -> str:
+    """Return a title without the backslashes that only let it hold quotes."""
+    return re.sub(r"\\(['\"`])", r"\1", title)
+
+
 def _find_title(code: bytes, at: int, limit: int) -> re.Match[bytes] | None:
     """Return the title string that follows a chain of modifiers and tables."""
     if title := _FIRST_ARGUMENT.match(code, at, limit):

@@ -33,6 +33,7 @@ SECTIONS = {
         "proposal schema": "proposal_commands.schema",
         "graph audit anchors": "audit_commands.anchors",
         "graph audit docs": "audit_commands.docs",
+        "graph audit fixes": "check_command.fixes",
         "claim add": "claim_commands.add",
         "claim show": "claim_commands.show",
         "claim confirm": "claim_commands.confirm",
@@ -67,7 +68,9 @@ SECTIONS = {
 }
 COMMANDS = {name: place for section in SECTIONS.values() for name, place in section.items()}
 # These answer from history, so after `init` they first ingest new commits.
-_INGEST_FIRST = {*SECTIONS["Asking"], "check", "git coupled", "git risk"} - {"board"}
+_INGEST_FIRST = {*SECTIONS["Asking"], "check", "git coupled", "git risk", "graph audit fixes"} - {
+    "board"
+}
 # The MCP tool that does a command's work, for an agent whose sandbox will not let it write.
 _MCP_TOOLS = {
     **dict.fromkeys(("proposal apply", "claim add"), "apply"),

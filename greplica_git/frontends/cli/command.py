@@ -183,8 +183,12 @@ def complain_if_empty(memory: CommandMemory, *, authored: bool) -> None:
         warn_or_fail_in_ci(fault)
 
 
+def is_in_ci() -> bool:
+    return os.environ.get("CI", "").lower() not in ("", "0", "false")
+
+
 def warn_or_fail_in_ci(fault: str) -> None:
     """Report that a check proves little. In CI nobody reads a warning, so there it is an error."""
-    if os.environ.get("CI", "").lower() not in ("", "0", "false"):
+    if is_in_ci():
         raise GreplicaError(fault)
     log.warning("%s", fault)

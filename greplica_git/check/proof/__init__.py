@@ -1,0 +1,1 @@
+"""Proof by running tests in a scratch copy: what a change breaks, and which fixes are guarded."""

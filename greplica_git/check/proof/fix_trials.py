@@ -1,0 +1,273 @@
+"""Undoing fixes in the scratch copy, to see whether any test notices.
+
+A fix is first tried alone against the tests that came with it. Those that survive are undone all
+together against every test that could notice, and only a group that fails is split. So many fixes
+cost few long runs.
+"""
+
+import re
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from greplica_git.check.known_verdicts import FixVerdict
+from greplica_git.check.proof.scratch_copy import CodeVersion
+from greplica_git.check.proof.scratch_runs import Outcomes, ScratchRuns, in_growing_chunks
+from greplica_git.check.proof.undoing import FixUndoer, Undoing, compatible_groups
+from greplica_git.check.runners.runner import CaseOutcome
+from greplica_git.code.calls.covering_tests import CoveringTest
+from greplica_git.code.calls.file_kinds import family_of
+from greplica_git.code.tree import Tree
+from greplica_git.history.blame.file_blame import BlameReader
+from greplica_git.history.live_fixes import LiveFix
+from greplica_git.render.undone_text import format_test
+from greplica_git.text.escaping import code
+from greplica_git.text.paths import is_product
+
+MAX_LIKELY_FILES = 5
+_MAX_FOLLOWED = 24  # Failing cases, in the search for the fix that causes them.
+_MAX_GUARDS = 10  # Of one fix, that are kept.
+_WIDE_SHARE = 1 / 8  # Of the time that is left, for one run of the tests that are less likely.
+_UNIMPORTABLE = re.compile(
+    r"\b(?:Import|ModuleNotFound|Syntax|Indentation)Error\b|Cannot find module"
+)
+_UNDEFINED = re.compile(
+    r"(\w+)'? is not (?:defined|a function|a constructor)"
+    r"|(?:(?<!'NoneType' object )has no attribute|local variable) '(\w+)"
+)
+_ENTANGLED = "later commits have changed its lines, so that it cannot be undone alone"
+
+
+class FixUnderTest(NamedTuple):
+    """A fix, and the tests that could notice its undoing."""
+
+    fix: LiveFix
+    own: list[CoveringTest]  # Those that came with it.
+    likely: list[str]  # Test files that must pass before it is called unguarded.
+    reaching: list[str]  # Those that import its code, which are run while there is time.
+    suspected: Sequence[CoveringTest] = ()  # Others to try first.
+
+    @property
+    def id(self) -> str:
+        return self.fix.commit.id
+
+
+Verdicts = Iterator[tuple[FixUnderTest, FixVerdict]]
+
+
+class FixTrials:
+    """Tries the fixes of one tree, which is the working tree unless `commit` is given."""
+
+    def __init__(
+        self, runs: ScratchRuns, tree: Tree, blame: BlameReader, commit: str | None
+    ) -> None:
+        self._runs, self._tree, self._intact = runs, tree, CodeVersion(commit)
+        self._undoer = FixUndoer(tree, blame)
+        self._baseline = Outcomes()  # With nothing undone.
+        self._measured: set[CoveringTest] = set()  # What was asked for to get it.
+        self._is_loaded: dict[str, bool] = {}  # Whether tests load a file from the copy.
+        self._ways: dict[str, list[Undoing]] = {}  # By fix. The first is the one to try.
+        self._doubts: dict[str, str] = {}  # By fix: why passing tests would not settle it.
+
+    def judge(self, fixes: list[FixUnderTest]) -> Verdicts:
+        """Yield each fix's verdict as soon as it is known. Raises `BudgetSpent`."""
+        waiting = []
+        for each in fixes:
+            if ways := self._undoer.undoings(each.fix):
+                self._ways[each.id] = ways
+                waiting.append(each)
+            else:
+                yield each, _unknown(_ENTANGLED)
+        first = {each.id: [*each.own, *each.suspected] for each in waiting}
+        self._measure(chain(*first.values()))
+        tried = ((each.id, self._try(each, self._passing(first[each.id]))) for each in waiting)
+        failing = {id: found for id, found in tried if found}
+        yield from self._confirmed(waiting, failing)
+        waiting = [each for each in waiting if each.id not in failing]
+        while waiting:
+            ready, cases = self._widen(waiting)
+            waiting = [each for each in waiting if each not in ready]
+            failing, by_id = {}, {each.id: each for each in ready}
+            for group in compatible_groups({id: w[0] for id in by_id if (w := self._ways[id])}):
+                failing |= self._search([by_id[id] for id in group], cases)
+            yield from self._confirmed(ready, failing)
+            yield from ((e, self._unnoticed(e, cases)) for e in ready if e.id not in failing)
+
+    def _measure(self, tests: Iterable[CoveringTest]) -> None:
+        """Run on the intact code those tests that have not been yet."""
+        new = [t for t in tests if self._measured.isdisjoint([t, t._replace(symbol=None)])]
+        self._baseline |= self._runs.run(new, self._intact)
+        self._measured.update(self._runs.as_run(new))
+
+    def _passing(self, tests: Collection[CoveringTest]) -> list[CaseOutcome]:
+        wanted, passed = set(tests), self._baseline.having("passed")
+        return [c for c in passed if not wanted.isdisjoint([c.test, c.test._replace(symbol=None)])]
+
+    def _widen(self, waiting: list[FixUnderTest]) -> tuple[list[FixUnderTest], list[CaseOutcome]]:
+        """Measure as many test files as time allows. Return the fixes served, and their cases."""
+        likely = [file for each in waiting for file in each.likely]
+        reaching = [file for each in waiting for file in each.reaching]
+        until, files = (
+            time.monotonic() + self._runs.seconds_left * _WIDE_SHARE,
+            list[CoveringTest](),
+        )
+        for chunk in in_growing_chunks([*dict.fromkeys(likely + reaching)]):
+            self._measure(chunk)
+            files += chunk
+            if time.monotonic() > until and len(files) >= len(waiting[0].likely):
+                break
+        paths = {test.file for test in files}
+        return [each for each in waiting if paths.issuperset(each.likely)], self._passing(files)
+
+    def _undone(self, fixes: Iterable[FixUnderTest], cases: Iterable[CaseOutcome]) -> Outcomes:
+        edits = self._undoer.edits(self._ways[each.id][0] for each in fixes)
+        return self._runs.run((case.test for case in cases), self._intact._replace(edits=edits))
+
+    def _search(
+        self, group: list[FixUnderTest], cases: list[CaseOutcome]
+    ) -> dict[str, list[CaseOutcome]]:
+        """Return the failures that each of some fixes causes, by halving the group.
+
+        Of many failures, a few are followed up, and the rest are run again without their causes.
+        """
+        found: dict[str, list[CaseOutcome]] = {}
+        while len(group) > 1 and cases:
+            after = self._undone(group, cases)
+            failed = {c[:2] for c in (*after.failures_among(cases), *_unreported(after, cases))}
+            cases = [case for case in cases if case[:2] in failed]
+            few = (
+                cases if len(cases) <= _MAX_FOLLOWED else cases[:: len(cases) // _MAX_FOLLOWED + 1]
+            )
+            ways, middle = [len(self._ways[each.id]) for each in group], len(group) // 2
+            found |= self._search(group[:middle], few) | self._search(group[middle:], few)
+            if few is cases:
+                return found
+            if ways == [len(self._ways[e.id]) for e in group] and found.keys().isdisjoint(
+                e.id for e in group
+            ):
+                cases = [case for case in cases if case not in few]  # No fix alone fails them.
+            group = [each for each in group if each.id not in found and self._ways[each.id]]
+        failures = self._try(group[0], cases) if group else []
+        return found | {group[0].id: failures} if failures else found
+
+    def _try(self, each: FixUnderTest, cases: list[CaseOutcome]) -> list[CaseOutcome]:
+        """Return the cases that fail for want of this one fix, dropping ways that prove nothing."""
+        while cases and (ways := self._ways[each.id]):
+            after = self._undone([each], cases)
+            if not (failed := after.failures_among(cases)):
+                if silent := _unreported(after, cases):
+                    self._doubts[each.id] = (
+                        f"{format_test(*silent[0].test)} gave no result without it"
+                    )
+                break
+            # A name that is missing may fail other tests in ways that look like behaviour.
+            unnamed = [case for case in failed if _lacks_a_name(case, ways[0])]
+            proof = [case for case in failed if not (unnamed or _is_unbuilt(case))]
+            own = [case for case in proof if ways[0].is_pure or case.test in each.own]
+            if own:
+                return own
+            reason = (
+                f"without it the code does not build or import: {(unnamed or failed)[0].message}"
+            )
+            self._doubts.setdefault(each.id, _ENTANGLED if proof else reason)
+            del ways[0]
+        return []
+
+    def _confirmed(
+        self, fixes: list[FixUnderTest], failing: dict[str, list[CaseOutcome]]
+    ) -> Verdicts:
+        """Run the failures again, undone and intact, so that chance proves nothing."""
+        by_id = {each.id: each for each in fixes}
+        failing = {id: _likeliest(cases, by_id[id]) for id, cases in failing.items()}
+        again = Outcomes()
+        for group in compatible_groups({id: self._ways[id][0] for id in failing}):
+            again |= self._undone(
+                (by_id[id] for id in group), chain(*map(failing.__getitem__, group))
+            )
+        intact = self._runs.run((case.test for case in chain(*failing.values())), self._intact)
+        for id, cases in failing.items():
+            each, steady = by_id[id], [case for case in cases if intact.passes(case)]
+            proof = [case for case in again.failures_among(steady) if case.state != "broken"]
+            if proof := proof or self._undone([each], steady).failures_among(steady):
+                self._is_loaded.setdefault(each.fix.file, True)
+                yield each, FixVerdict("guarded", tuple(dict.fromkeys(c.test for c in proof)))
+            else:
+                yield each, _unknown(f"{format_test(*cases[0].test)} fails by chance")
+
+    def _unnoticed(self, each: FixUnderTest, cases: list[CaseOutcome]) -> FixVerdict:
+        """Judge a fix whose undoing failed no test: it is unguarded, unless something was amiss."""
+        runners = {self._runs.runners.of(file) for file in (*each.likely, *each.reaching)}
+        if lacking := [cause for runner, cause in self._runs.missing.items() if runner in runners]:
+            return _unknown(lacking[0])
+        if doubt := self._doubts.get(each.id):
+            return _unknown(doubt)
+        if idle := [test for test in each.own if not self._passing([test])]:
+            return _unknown(f"its test {format_test(*idle[0])} {self._why_idle(idle[0])}")
+        if each.likely and not self._passing([CoveringTest(file, None) for file in each.likely]):
+            test = CoveringTest(each.likely[0], None)
+            return _unknown(f"{format_test(*test)} {self._why_idle(test)}")
+        if not cases:
+            return _unknown("no test was found that a known runner can run")
+        if not self._ways[each.id][0].is_whole:
+            return _unknown("only part of it can still be undone, and no test noticed that part")
+        if not self._tests_load(each, cases):
+            return _unknown(
+                f"the tests do not load {code(each.fix.file)} from the scratch copy; they may use "
+                "an installed or built copy, or not run it on this system"
+            )
+        return FixVerdict("unguarded")
+
+    def _why_idle(self, test: CoveringTest) -> str:
+        """Say why a test, or every test of a file, does not pass on the intact code."""
+        own = (c for c in self._baseline.values() if c.test.file == test.file)
+        found = next(
+            (c for c in own if None in (c.test.symbol, test.symbol) or c.test == test), None
+        )
+        if not found or found.state == "skipped":
+            return "is not run here"
+        return f"does not pass with the fix: {found.message}"
+
+    def _tests_load(self, each: FixUnderTest, cases: list[CaseOutcome]) -> bool:
+        """Return whether the tests run the copy of a fix's file, or would if any used it."""
+        file = each.fix.file
+        if file not in self._is_loaded:
+            first = [case for case in cases if case.test.file in each.likely][:1]
+            tries = [([file], first), ([file], cases)]
+            if not (each.own or each.reaching):
+                # No test imports it. Then it is enough that they run the copy of the other code.
+                others = (f for f in self._tree.files() if family_of(f) == family_of(file))
+                tries.append(([*filter(is_product, others)], cases))
+            self._is_loaded[file] = any(
+                self._runs.notices_damage(files, some, self._intact, self._tree)
+                for files, some in tries
+            )
+        return self._is_loaded[file]
+
+
+def _unknown(cause: str) -> FixVerdict:
+    return FixVerdict("unknown", (), cause)
+
+
+def _is_unbuilt(case: CaseOutcome) -> bool:
+    return case.state == "broken" or bool(_UNIMPORTABLE.search(case.message[:80]))
+
+
+def _lacks_a_name(case: CaseOutcome, undoing: Undoing) -> bool:
+    """Return whether a test fails on a name that is gone, and not on what the code does."""
+    named = (found[found.lastindex or 0] for found in _UNDEFINED.finditer(case.message))
+    return not undoing.missing.isdisjoint(named)
+
+
+def _unreported(after: Outcomes, cases: Iterable[CaseOutcome]) -> list[CaseOutcome]:
+    """Return the cases of tests with no outcome, as after a crash. Labels may vary by run."""
+    reported = {test for test, _ in after}
+    return [case for case in cases if case.test not in reported and not after.of(case)]
+
+
+def _likeliest(cases: list[CaseOutcome], each: FixUnderTest) -> list[CaseOutcome]:
+    """Keep a few failures: those of the fix's own tests first, and only one that hangs."""
+    ranked = sorted(cases, key=lambda case: (case.state == "hung", case.test not in each.own))
+    quick = [case for case in ranked if case.state != "hung"] or ranked[:1]
+    kept = [*dict.fromkeys(case.test for case in quick)][:_MAX_GUARDS]
+    return [case for case in quick if case.test in kept]

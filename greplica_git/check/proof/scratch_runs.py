@@ -1,0 +1,280 @@
+"""Running tests on versions of the code in one scratch copy, within a budget of time."""
+
+import logging
+import os
+import re
+import shlex
+import time
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from greplica_git.check.proof.scratch_copy import CodeVersion, ScratchCopy
+from greplica_git.check.runners.runner import CaseOutcome, Runner, RunReport, error_line
+from greplica_git.check.runners.runner_choice import RUNNERS, RunnerFinder
+from greplica_git.code.calls.covering_tests import CoveringTest
+from greplica_git.code.tree import Tree
+from greplica_git.git.repo import without_git_variables
+from greplica_git.schema.errors import GreplicaError
+from greplica_git.schema.results import RunSummary
+from greplica_git.system import programs, supervised
+from greplica_git.text.escaping import code, shorten
+from greplica_git.text.secrets import redact
+
+log = logging.getLogger(__name__)
+
+FAILING = ("failed", "broken", "hung")
+# Tests hang if they take so many times as long as they once did, and so many seconds more.
+_HANG_FACTOR, _HANG_SECONDS = 3, 5
+_MAX_NAMED_TESTS = 200  # With more, their whole files are run, and the command stays short.
+_MAX_MESSAGE_CHARS = 300
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_UNPARSABLE = b"\n)(]}\n"
+
+
+class BudgetSpent(Exception):
+    """The time for running tests is over."""
+
+
+class RunOptions(NamedTuple):
+    """What `--runner` and `--budget` say, and the folder that a relative program is in."""
+
+    runner: str | None
+    budget: float
+    folder: Path
+
+
+class Outcomes(dict[tuple[CoveringTest, str], CaseOutcome]):
+    """The outcomes of some runs, by test and label."""
+
+    def add(self, cases: Iterable[CaseOutcome]) -> None:
+        """Add the outcomes of a run. Of namesakes, one that fails counts."""
+        failing_last = sorted(cases, key=lambda case: case.state in FAILING)
+        self.update({(case.test, case.label): case for case in failing_last})
+
+    def of(self, case: CaseOutcome) -> CaseOutcome | None:
+        """Return the outcome here of another run's case, or of the test or file that has it."""
+        test = case.test
+        keys = (test, case.label), (test, ""), (CoveringTest(test.file, None), "")
+        return next((self[key] for key in keys if key in self), None)
+
+    def having(self, *states: str) -> list[CaseOutcome]:
+        return [case for case in self.values() if case.state in states]
+
+    def failures_among(self, passed: Iterable[CaseOutcome]) -> list[CaseOutcome]:
+        """Return each case that passed elsewhere and fails here, with its state and message."""
+        pairs = ((case, self.of(case)) for case in passed)
+        return [
+            case._replace(state=here.state, message=here.message)
+            for case, here in pairs
+            if here and here.state in FAILING
+        ]
+
+    def passes(self, case: CaseOutcome) -> bool:
+        return (here := self.of(case)) is not None and here.state == "passed"
+
+
+class ScratchRuns(ExitStack):
+    """A context that runs a tree's tests. The copy is made on first use, and goes at the end."""
+
+    def __init__(self, tree: Tree, options: RunOptions) -> None:
+        super().__init__()
+        self._repo, self.budget = tree.repo, options.budget
+        self._given, self._given_in = _split(options.runner), options.folder
+        words = {Path(word).stem.replace("py.test", "pytest") for word in self._given}
+        self._named = next((runner for runner in RUNNERS if runner.name in words), None)
+        self._is_python = any(re.fullmatch(r"python\d*|pypy\d*", word) for word in words)
+        self.runners = RunnerFinder(tree, self._named)
+        self._deadline = time.monotonic() + options.budget
+        self._durations: dict[CoveringTest, float] = {}  # Of the longest run that had the test.
+        self._programs: dict[Runner, list[str]] = {}
+        self._commands: list[str] = []  # Each runner that was used, as a line for the user.
+        self.missing: dict[Runner, str] = {}  # Those that could not start, with the cause.
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def run(self, tests: Iterable[CoveringTest], version: CodeVersion) -> Outcomes:
+        """Run tests on a version. One with no outcome was not run. Raises `BudgetSpent`."""
+        found = Outcomes()
+        for runner, batch in self._batches(tests):
+            self._copy.show(version)
+            if batch := [test for test in batch if (self._copy.root / test.file).is_file()]:
+                found.add(self._run_batch(runner, batch))
+        return found
+
+    def notices_damage(
+        self, files: Iterable[str], cases: Collection[CaseOutcome], version: CodeVersion, tree: Tree
+    ) -> bool:
+        """Return whether any of these cases ends otherwise when the files cannot be parsed.
+
+        If none does, the tests load those files from somewhere else than the copy, or not at all.
+        """
+        damaged = {file: (tree.read(file) or b"") + _UNPARSABLE for file in files}
+        for _, batch in self._batches(case.test for case in cases):
+            after = self.run(batch, CodeVersion(version.commit, damaged))
+            pairs = ((case, after.of(case)) for case in cases)
+            if any(now and now.state in FAILING and _differs(case, now) for case, now in pairs):
+                return True
+        return False
+
+    def as_run(self, tests: Iterable[CoveringTest]) -> list[CoveringTest]:
+        """Return what `run` really runs for these tests: for some runners, their whole files."""
+        return [test for _, batch in self._batches(tests) for test in batch]
+
+    def summary(self, problems: list[str]) -> RunSummary:
+        """Sum the runs up, with a line for each missing runner ahead of the given problems."""
+        cure = "install it, or name the program with --runner"
+        missing = [*dict.fromkeys(f"{cause}; {cure}" for cause in self.missing.values())]
+        return {
+            "runners": self._commands,
+            "seconds": round(self.budget - self.seconds_left, 1),
+            "problems": missing + problems,
+            "lacks_runner": bool(missing),
+        }
+
+    def _batches(
+        self, tests: Iterable[CoveringTest]
+    ) -> Iterator[tuple[Runner, list[CoveringTest]]]:
+        """Yield what each process is to run: only named tests, or only whole files."""
+        for runner, own in self.runners.grouped(tests).items():
+            batches: dict[str, list[CoveringTest]] = {}
+            for test in own:
+                batches.setdefault(runner.batch_of(test.file), []).append(test)
+            for batch in batches.values():
+                is_named = runner.gains_by_naming and all(test.symbol for test in batch)
+                is_named &= len(batch) <= _MAX_NAMED_TESTS
+                yield runner, batch if is_named else whole_files(batch)
+
+    def _run_batch(self, runner: Runner, tests: list[CoveringTest]) -> list[CaseOutcome]:
+        """Run one process, and more where it takes them to tell which tests are to blame."""
+        known = [
+            self._durations.get(t) or self._durations.get(t._replace(symbol=None)) for t in tests
+        ]
+        usual = sum(filter(None, set(known))) if all(known) else None
+        limit = usual * _HANG_FACTOR + _HANG_SECONDS if usual else self.seconds_left / 2
+        status, output, cases = self._start(runner, tests, limit)
+        done = {case.test for case in cases}
+        silent = [test for test in tests if test not in done]
+        if status is None:
+            if usual and len(silent) > 1:
+                for test in silent:
+                    cases += self._run_batch(runner, [test])
+                    if cases and cases[-1].state == "hung":
+                        break
+                return cases
+            message = f"did not finish in {limit:.0f} s"
+            return cases + [CaseOutcome(test, "", "hung", message) for test in silent]
+        if tests[0].symbol and not any(test.symbol for test in done):
+            is_unbuilt = {test.file for test in tests} <= {c.test.file for c in cases}
+            if not is_unbuilt:  # One name that is not found can stop them all.
+                return self._run_batch(runner, whole_files(tests))
+        if status and not cases:
+            message = self._presentable(error_line(output) or f"exit status {status}")
+            if re.search(rf"No module named '?{runner.name}\b", message):
+                self.missing[runner] = f"{code(self._programs[runner][0])} has no {runner.name}"
+                return []
+            return [CaseOutcome(test, "", "broken", message) for test in whole_files(tests)]
+        return cases
+
+    def _start(
+        self, runner: Runner, tests: list[CoveringTest], limit: float
+    ) -> tuple[int | None, str, list[CaseOutcome]]:
+        if not (program := self._program(runner)):
+            return 0, "", []
+        root, report = self._copy.root, self._folder / "report"
+        report.unlink(missing_ok=True)
+        temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._folder / "t"))
+        variables = without_git_variables() | temporary | runner.variables(root, self._folder)
+        variables |= {"PWD": str(root / runner.folder), "NO_COLOR": "1"}
+        words = [*program, *runner.reporting(report), *runner.selection(tests)]
+        started, seconds = time.monotonic(), min(limit, self.seconds_left)
+        if self.seconds_left < 1:
+            raise BudgetSpent
+        status, output = supervised.run(
+            words, root / runner.folder, variables, self._folder, seconds
+        )
+        if status is None and seconds < limit:
+            raise BudgetSpent
+        try:
+            ended = RunReport(tests, root, _COLOUR.sub("", output), report, status is not None)
+            cases = [c._replace(message=self._presentable(c.message)) for c in runner.read(ended)]
+        except (ValueError, KeyError, SyntaxError):  # It was stopped while it wrote its report.
+            cases = []
+        if status is not None and any(case.state in ("passed", "failed") for case in cases):
+            for test in tests:
+                self._durations[test] = max(
+                    self._durations.get(test, 0), time.monotonic() - started
+                )
+        return status, _COLOUR.sub("", output), cases
+
+    def _program(self, runner: Runner) -> list[str]:
+        """Return the words that start a runner, or none if it is missing. Say so on first use."""
+        if runner not in self._programs:
+            family = self._named.family if self._named else "python" if self._is_python else None
+            is_given = bool(self._given) and family in (None, runner.family)
+            words = runner.complete(self._given) if is_given else runner.program(self._copy.root)
+            if found := programs.find(self._located(words[0])):
+                line = shlex.join(words).replace(f"{self._copy.root}{os.sep}", "")
+                self._commands.append(line + f" (in {runner.folder})" * bool(runner.folder))
+                log.info("Running tests in a scratch copy with %s", self._commands[-1])
+            else:
+                self.missing[runner] = f"{code(words[0])} is not installed"
+            self._programs[runner] = [found or "", *words[1:]]
+        return [] if runner in self.missing else self._programs[runner]
+
+    def _located(self, program: str) -> str:
+        """Return the copy of a program in the repository, since it may start from where it is."""
+        if not os.path.dirname(program):
+            return program
+        path = Path(os.path.abspath(self._given_in / os.path.expanduser(program)))
+        if path.is_relative_to(self._repo.root):
+            copy = self._copy.root / path.relative_to(self._repo.root)
+            return str(copy if copy.exists() else path)
+        return str(path)
+
+    def _presentable(self, message: str) -> str:
+        plain = _COLOUR.sub("", message[:4000]).replace(f"{self._copy.root}{os.sep}", "")
+        return shorten(redact(plain), _MAX_MESSAGE_CHARS) if plain else ""
+
+    @cached_property
+    def _folder(self) -> Path:
+        folder = self.enter_context(supervised.kept_folder())
+        (folder / "t").mkdir()
+        return folder
+
+    @cached_property
+    def _copy(self) -> ScratchCopy:
+        return ScratchCopy(self._repo, self._folder / "copy" / (self._repo.root.name or "root"))
+
+
+def whole_files(tests: Iterable[CoveringTest]) -> list[CoveringTest]:
+    return [*dict.fromkeys(CoveringTest(test.file, None) for test in tests)]
+
+
+def in_growing_chunks(files: list[str]) -> Iterator[list[CoveringTest]]:
+    """Yield a few files and then ever more, so that a caller can stop when they prove slow."""
+    start, size = 0, 3
+    while chunk := files[start : start + size]:
+        yield [CoveringTest(file, None) for file in chunk]
+        start, size = start + size, size * 3
+
+
+def _differs(before: CaseOutcome, now: CaseOutcome) -> bool:
+    is_unparsed = "SyntaxError" in now.message and "SyntaxError" not in before.message
+    return before.state != now.state or is_unparsed
+
+
+def _split(command: str | None) -> list[str]:
+    if command is None:
+        return []
+    try:
+        words = shlex.split(command.replace("\\", "/") if os.name == "nt" else command)
+    except ValueError as error:
+        raise GreplicaError(f"cannot read --runner ({error}); close its quotes") from error
+    if not words:
+        raise GreplicaError("--runner is empty; name a program, such as `pytest`")
+    return words

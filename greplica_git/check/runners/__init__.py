@@ -1,0 +1,1 @@
+"""Test runners: the command line of each, and the reading of its report."""

@@ -1,0 +1,73 @@
+"""The fixes that are alive: those that blame still gives some line of the product's code."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from greplica_git.code.tree import Tree
+from greplica_git.code.workspace import Workspace
+from greplica_git.history.blame.file_blame import BlameReader
+from greplica_git.schema.objects import FixKind
+from greplica_git.store.index.blame_queries import CommitSummary
+from greplica_git.text.layout import is_code, only_closes
+from greplica_git.text.paths import is_product
+
+
+class LiveFix(NamedTuple):
+    commit: CommitSummary
+    lines: dict[str, list[int]]  # Positions from 0, by file. The file with the most is first.
+
+    @property
+    def file(self) -> str:
+        return next(iter(self.lines))
+
+    def symbols(self, tree: Tree) -> list[tuple[str, str | None]]:
+        """Return the innermost symbol around each of its lines. None stands for a file."""
+        found: dict[tuple[str, str | None], None] = {}
+        for file, lines in self.lines.items():
+            symbols = tree.symbols(file).values()
+            spans = sorted((b - a, a, b, each.name) for each in symbols for a, b in each.spans)
+            for at in lines:
+                found[file, next((name for _, a, b, name in spans if a <= at + 1 <= b), None)] = (
+                    None
+                )
+        return [*found]
+
+
+def find_live_fixes(ws: Workspace, tree: Tree, blame: BlameReader) -> list[LiveFix]:
+    """Return the fixes with lines in a tree: those of security first, and then the newest."""
+    files = [path for path in tree.files() if is_product(path) and not ws.excluded(path)]
+    return live_fixes_in(tree, blame, files)
+
+
+def live_fixes_in(
+    tree: Tree, blame: BlameReader, files: Iterable[str], kinds: tuple[FixKind, ...] = ("fix",)
+) -> list[LiveFix]:
+    """Return the fixes with lines in these files, in the order of `find_live_fixes`."""
+    blobs = {path: blob for path in files if (blob := tree.blob(path))}
+    blame.prefetch((blob, path) for path, blob in blobs.items())
+    owners = {path: blame.quick_blame(path, tree.read(path) or b"") for path in blobs}
+    known = blame.summaries({id for each in owners.values() for id in each})
+    fixes = {id: commit for id, commit in known.items() if commit.kind in kinds}
+    lines: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for path, own in owners.items():
+        if fixes.keys().isdisjoint(own):
+            continue
+        text = _without_comments(tree, path)
+        for at, (id, line) in enumerate(zip(own, text, strict=False)):
+            if id and id in fixes and is_code(line) and not only_closes(line):
+                lines[id][path].append(at)
+    found = [
+        LiveFix(fixes[id], dict(sorted(own.items(), key=lambda item: (-len(item[1]), item[0]))))
+        for id, own in lines.items()
+    ]
+    found.sort(key=lambda f: (f.commit.security, f.commit.date or "", f.commit.id), reverse=True)
+    return found
+
+
+def _without_comments(tree: Tree, path: str) -> list[bytes]:
+    """Return a file's lines, with those inside a docstring or a long comment left empty."""
+    version, lines = tree.version(path), (tree.read(path) or b"").split(b"\n")
+    for *_, first, last in version.comments if version else ():
+        lines[first:last] = [b""] * len(lines[first:last])
+    return lines
