@@ -3,6 +3,7 @@ PYTHON ?= python3
 REPO ?= .
 BIN := .venv/bin
 LOWEST := .venv/lowest
+RUNNERS := .venv/runners
 PROGRAMS ?= .venv/programs
 
 .PHONY: run test test-agents test-lowest lint
@@ -11,7 +12,7 @@ run: .venv/installed
 	$(BIN)/greplica -C "$(REPO)" git ingest
 	$(BIN)/greplica -C "$(REPO)" graph audit anchors
 
-test: .venv/installed-dev
+test: .venv/installed-dev $(RUNNERS)/installed
 	$(BIN)/pytest -q -n auto --dist worksteal
 	$(BIN)/pytest -q -n auto --dist worksteal --ladybug tests/graph tests/store/test_model.py tests/store/test_recovery.py
 
@@ -21,9 +22,11 @@ test-agents: .venv/installed-dev $(PROGRAMS)/installed
 		$(BIN)/pytest -q tests/programs --programs="$(PROGRAMS)" $(FLAGS)
 
 $(PROGRAMS)/installed: tests/programs/package.json
-	mkdir -p "$(PROGRAMS)"
-	cp $< "$(PROGRAMS)"
-	npm install --prefix "$(PROGRAMS)" --ignore-scripts --no-audit --no-fund
+$(RUNNERS)/installed: tests/check/proof/package.json
+$(PROGRAMS)/installed $(RUNNERS)/installed:
+	mkdir -p "$(@D)"
+	cp $^ "$(@D)"
+	npm install --prefix "$(@D)" --ignore-scripts --no-audit --no-fund
 	touch $@
 
 # The suite with the oldest version that pyproject.toml allows of each direct dependency.

@@ -7,6 +7,7 @@ python -m benchmarks.check patches REPO FILE.json --subject OWNER/NAME
 python -m benchmarks.check callers REPO [--count 40]   renames and new parameters that miss a caller
 python -m benchmarks.check speed REPO
 
+Rewrites take `--run` and `--runner COMMAND`, as `check` does.
 `--show` prints each miss and each finding. `--in-place` takes REPO for a scratch clone that is
 already ingested, and changes it. docs/benchmarks.md says how the inputs are made.
 
@@ -67,18 +68,25 @@ def on_top_of(root: Path, base: str, patch: str, *options: str) -> str | None:
 
 def rewrites(root: Path, args: argparse.Namespace) -> None:
     tally: Counter[tuple[str, str]] = Counter()
-    for row in map(json.loads, args.file.read_text().splitlines()):
+    seconds: list[float] = []
+    for row in [*map(json.loads, args.file.read_text().splitlines())][args.skip :][: args.count]:
         with applied(root, args.file.with_name(row["patch"]).read_text()) as fits:
             assert fits, f"{row['patch']} is not for this commit"
-            findings = Memory(root).check()["findings"]
+            result = Memory(root).check(run=args.run, runner=args.runner)
+        findings = result["findings"]
         tally[row["label"], "all"] += 1
+        tally[row["label"], "failed"] += any(each["kind"] == "test_failed" for each in findings)
+        seconds += [result["run"]["seconds"]] if args.run else []
         tally[row["label"], "found"] += bool(findings)
         tally[row["label"], "named"] += any(each.get("commit") == row["fix"] for each in findings)
         if args.show and bool(findings) != (row["label"] == "harmful"):
-            show(f"{row['patch']}: {row['what']}", findings)
+            show(f"{row['patch']}: {row['what']} {result['run'] or ''}", findings)
     for label in ("harmful", "harmless"):
         found, every, named = (tally[label, key] for key in ("found", "all", "named"))
         print(f"{label}: {found} of {every} have a finding, {named} of the labelled fix")
+    if seconds:
+        failed = tally["harmful", "failed"], tally["harmless", "failed"]
+        print(f"a test fails for {failed[0]} and {failed[1]}; {median(seconds)} s at the median")
 
 
 def security(root: Path, args: argparse.Namespace) -> None:
@@ -244,6 +252,8 @@ def main() -> None:
     parser.add_argument("--count", type=int)
     parser.add_argument("--skip", type=int, default=0)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--run", action="store_true")
+    parser.add_argument("--runner")
     parser.add_argument("--show", action="store_true")
     parser.add_argument("--in-place", action="store_true")
     args = parser.parse_args()

@@ -6,9 +6,6 @@ import sys
 
 import pytest
 
-from greplica_git.check.runners import commands_for
-from greplica_git.code.tree import WorkingTree
-from greplica_git.git.repo import Repo
 from tests.check.program import BEFORE, FIXED, GUARD, ITS_TEST, TEST, TESTS
 
 TIDIED = """\
@@ -31,8 +28,9 @@ def test_a_harmless_change_gets_one_line_and_a_command_that_runs(repo, cli, fix)
     repo.commit("Import it", {"tests/test_headers.py": f"from headers import parse\n{TESTS}{TEST}"})
     repo.edit("headers.py", "name.lower()", "name.casefold()")
     outcome = cli("check")
-    first, label, command = outcome.out.splitlines()
+    first, label, command, whole_file = outcome.out.splitlines()
     assert (outcome.status, first, label) == (0, "No findings in 1 changed file.", "Run the tests:")
+    assert whole_file.endswith(" -m pytest tests/test_headers.py")
     words = [sys.executable, *shlex.split(command)[1:]]
     assert b"2 passed" in subprocess.run(words, cwd=repo.root, capture_output=True).stdout
 
@@ -185,32 +183,6 @@ def test_with_no_history_a_pass_says_so_and_fails_a_job(repo, cli, monkeypatch):
 def test_a_missing_message_file_is_named(cli, fix):
     outcome = cli("check", "--message-file", "absent.txt")
     assert outcome.status == 2 and "absent.txt" in outcome.err
-
-
-@pytest.mark.parametrize(
-    ("files", "test", "command"),
-    [
-        (
-            {},
-            ("tests/test_a.py", "TestA.test_b"),
-            "python -m pytest tests/test_a.py::TestA::test_b",
-        ),
-        ({}, ("-p/test $(x).py", None), "python -m pytest './-p/test $(x).py'"),
-        ({"go.mod": ""}, ("net/a_test.go", "TestA"), "go test ./net -run '^(TestA)$'"),
-        ({"a b/Cargo.toml": ""}, ("a b/src/x.rs", "tests.c"), "(cd 'a b' && cargo test -- c)"),
-        (
-            {"package.json": '\ufeff{"scripts": {"test": "vitest"}}', "app/package.json": "{}"},
-            ("app/a.spec.ts", "it's; rm x"),
-            "npx vitest run app/a.spec.ts",
-        ),
-        ({"package.json": "[1"}, ("a.spec.ts", None), None),
-    ],
-)
-def test_the_command_for_a_test(repo, files, test, command):
-    repo.write(files)
-    tree = WorkingTree(Repo.find(repo.root), None)
-    places = [{"file": test[0], "symbol": test[1]}]
-    assert commands_for(tree, places) == ([command] if command else [])
 
 
 def test_a_loss_that_new_code_may_make_good_is_a_note(repo, memory):

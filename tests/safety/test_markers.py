@@ -29,7 +29,7 @@ def commands(ids, pages):
     new = shlex.quote(str(pages.parent / "proposal.json"))
     return [
         *("git ingest", "git ingest --full --dry-run", "git watch --once", "git coupled local.env"),
-        *("check", "check --md"),
+        *("check", "check --md", "check --run", "graph audit fixes --run"),
         *("git risk", "git risk --md", "report", "report --md", "gate", "doctor", "sync"),
         *(f"graph {ask} {place}" for ask in ("why", "impact") for place in places),
         *("graph context 'mail host connect bill queue local.env'", "recall bill mail retry"),

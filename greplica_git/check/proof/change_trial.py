@@ -69,7 +69,10 @@ class ChangeTrial:
             if not failing:
                 break
             before = self._runs.run((case.test for case in failing), version)
-            self.already += [c for c in failing if (b := before.of(c)) and b.state in FAILING]
+            still = [case for case in failing if (was := before.of(case)) and was.state in FAILING]
+            if version.edits:  # A new test that fails on the old code too is not excused by that.
+                failing, still = [case for case in failing if case not in still], []
+            self.already += still
             known = {case[:2] for case in (*self.caused, *self.flaky)}
             caused = [
                 c for c in found.failures_among(before.having("passed")) if c[:2] not in known

@@ -1,7 +1,6 @@
 """`greplica graph audit fixes`: the live fixes, and whether a test guards each."""
 
 import logging
-import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cache
@@ -31,8 +30,8 @@ from greplica_git.text.secrets import redact
 log = logging.getLogger(__name__)
 
 _MAX_OWN_TESTS, _MAX_SYMBOLS = 10, 8
-# Fixes are tried in rounds, each of which takes about this share of the time that is left.
-_ROUND_SHARE, _MAX_ROUND_FIXES = 1 / 2, 64
+# Fixes are tried in rounds, each as large as is likely to end well within the budget.
+_RUNS_PER_FIX, _MAX_ROUND_FIXES = 6, 64
 _CONTEXT_LINES, _MAX_SHOWN_LINES = 3, 40
 
 
@@ -91,13 +90,13 @@ class FixAuditor:
         with ScratchRuns(self._tree, options) as runs, suppress(BudgetSpent):
             trials = FixTrials(runs, self._tree, self._blame, None)
             while waiting:
-                some, waiting, started = waiting[:size], waiting[size:], time.monotonic()
+                some, waiting = waiting[:size], waiting[size:]
                 for each, verdict in trials.judge(self._with_tests(some, runs.runners)):
                     self._record(each, verdict)
                     left.remove(each.id)
                 if left:
                     log.info("%s left to try", counted(len(left), "fix", "fixes"))
-                fitting = runs.seconds_left * _ROUND_SHARE * size / (time.monotonic() - started)
+                fitting = runs.seconds_left / (_RUNS_PER_FIX * runs.usual_seconds or 1)
                 size = max(1, min(int(fitting), _MAX_ROUND_FIXES))
         count = counted(len(left), "fix", "fixes")
         spent = (
@@ -129,10 +128,11 @@ class FixAuditor:
                 ]
                 chosen = select_tests(self._ws, self._tree, callers, changed).places
                 own = as_tests(self._own[fix.commit.id][:_MAX_OWN_TESTS])
+                named = [test for test in as_tests(chosen) if test.symbol][:_MAX_OWN_TESTS]
                 wide = reaching(tuple(fix.lines))
                 files = dict.fromkeys(chain((t.file for t in (*own, *as_tests(chosen))), wide[:1]))
                 likely = [*filter(runners.of, files)][:MAX_LIKELY_FILES]
-                found.append(FixUnderTest(fix, own, likely, wide))
+                found.append(FixUnderTest(fix, own, likely, wide, named))
         return found
 
     def _missing_test(self, each: FixUnderTest, undoer: FixUndoer) -> MissingTest:

@@ -46,7 +46,7 @@ class FixUnderTest(NamedTuple):
     own: list[CoveringTest]  # Those that came with it.
     likely: list[str]  # Test files that must pass before it is called unguarded.
     reaching: list[str]  # Those that import its code, which are run while there is time.
-    suspected: Sequence[CoveringTest] = ()  # Others to try first.
+    suspected: Sequence[CoveringTest] = ()  # Others to try with them.
 
     @property
     def id(self) -> str:
@@ -79,9 +79,11 @@ class FixTrials:
                 waiting.append(each)
             else:
                 yield each, _unknown(_ENTANGLED)
-        first = {each.id: [*each.own, *each.suspected] for each in waiting}
+        # Alone go those that are likely to fail, which in a group would cost more runs to find.
+        alone = [e for e in waiting if e.own or not self._ways[e.id][0].is_exact or len(fixes) == 1]
+        first = {each.id: [*each.own, *each.suspected] for each in alone}
         self._measure(chain(*first.values()))
-        tried = ((each.id, self._try(each, self._passing(first[each.id]))) for each in waiting)
+        tried = ((each.id, self._try(each, self._passing(first[each.id]))) for each in alone)
         failing = {id: found for id, found in tried if found}
         yield from self._confirmed(waiting, failing)
         waiting = [each for each in waiting if each.id not in failing]
@@ -161,6 +163,8 @@ class FixTrials:
                         f"{format_test(*silent[0].test)} gave no result without it"
                     )
                 break
+            if any(case.state == "broken" for case in failed) and len(each.fix.lines) == 1:
+                self._is_loaded.setdefault(each.fix.file, True)
             # A name that is missing may fail other tests in ways that look like behaviour.
             unnamed = [case for case in failed if _lacks_a_name(case, ways[0])]
             proof = [case for case in failed if not (unnamed or _is_unbuilt(case))]

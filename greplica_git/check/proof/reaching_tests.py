@@ -5,7 +5,7 @@ from posixpath import dirname
 
 from greplica_git.check.runners.runner_choice import RunnerFinder
 from greplica_git.code.calls.callers import CallerFinder
-from greplica_git.text.paths import may_hold_tests, upwards
+from greplica_git.text.paths import is_sample, may_hold_tests, upwards
 
 
 def reaching_files(callers: CallerFinder, runners: RunnerFinder, files: Iterable[str]) -> list[str]:
@@ -19,7 +19,8 @@ def reaching_files(callers: CallerFinder, runners: RunnerFinder, files: Iterable
         ]
         level = [path for path in dict.fromkeys(near) if path not in found]
         found |= dict.fromkeys(level)
-    return [path for path in found if may_hold_tests(path) and runners.of(path)]
+    tests = (path for path in found if may_hold_tests(path) and not is_sample(path))
+    return [*filter(runners.of, tests)]
 
 
 def _loaded_with(callers: CallerFinder, path: str) -> list[str]:

@@ -16,7 +16,7 @@ from greplica_git.git.repo import Repo, native_path
 
 # Of all that git ignores, such as built files. A folder that would pass either is left out.
 MAX_IGNORED_BYTES, MAX_IGNORED_FILES = 500 << 20, 20_000
-_CACHES = ("__pycache__", ".cache", ".tmp", ".vite", ".vite-temp", ".vitest", ".git")
+_CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest", ".git")
 # What marks a folder as a virtual environment, a build cache or another checkout.
 _NOT_THE_PROJECTS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", ".git")
 
@@ -153,7 +153,10 @@ class ScratchCopy:
 
 
 def _is_foreign(entry: Path) -> bool:
-    return entry.name in _CACHES or any(os.path.lexists(entry / mark) for mark in _NOT_THE_PROJECTS)
+    """Return whether a file or folder is not to be copied. Pytest's bytecode holds real paths."""
+    if entry.name in _CACHES or entry.match("*-pytest-*.pyc"):
+        return True
+    return any(os.path.lexists(entry / mark) for mark in _NOT_THE_PROJECTS)
 
 
 def _size(file: Path) -> int:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from greplica_git.check.proof.scratch_copy import CodeVersion, ScratchCopy
@@ -28,9 +29,11 @@ log = logging.getLogger(__name__)
 FAILING = ("failed", "broken", "hung")
 # Tests hang if they take so many times as long as they once did, and so many seconds more.
 _HANG_FACTOR, _HANG_SECONDS = 3, 5
+_MAX_FIRST_WAIT_SECONDS = 900  # For tests never seen to finish, within half of the time left.
 _MAX_NAMED_TESTS = 200  # With more, their whole files are run, and the command stays short.
 _MAX_MESSAGE_CHARS = 300
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_NOT_FOUND = re.compile(r"(?m)^ERROR: (?:not found|found no collectors)")
 _UNPARSABLE = b"\n)(]}\n"
 
 
@@ -89,6 +92,7 @@ class ScratchRuns(ExitStack):
         self.runners = RunnerFinder(tree, self._named)
         self._deadline = time.monotonic() + options.budget
         self._durations: dict[CoveringTest, float] = {}  # Of the longest run that had the test.
+        self._seconds: list[float] = []  # Of each run.
         self._programs: dict[Runner, list[str]] = {}
         self._commands: list[str] = []  # Each runner that was used, as a line for the user.
         self.missing: dict[Runner, str] = {}  # Those that could not start, with the cause.
@@ -97,12 +101,17 @@ class ScratchRuns(ExitStack):
     def seconds_left(self) -> float:
         return self._deadline - time.monotonic()
 
+    @property
+    def usual_seconds(self) -> float:
+        """The time that a run takes, at the median. It is 0 before the first."""
+        return median(self._seconds or [0])
+
     def run(self, tests: Iterable[CoveringTest], version: CodeVersion) -> Outcomes:
         """Run tests on a version. One with no outcome was not run. Raises `BudgetSpent`."""
         found = Outcomes()
         for runner, batch in self._batches(tests):
             self._copy.show(version)
-            if batch := [test for test in batch if (self._copy.root / test.file).is_file()]:
+            if batch := [*filter(self._exists, batch)]:
                 found.add(self._run_batch(runner, batch))
         return found
 
@@ -136,6 +145,12 @@ class ScratchRuns(ExitStack):
             "lacks_runner": bool(missing),
         }
 
+    def _exists(self, test: CoveringTest) -> bool:
+        """Return whether the version that the copy holds has a test, which may be a new one."""
+        file, name = self._copy.root / test.file, (test.symbol or "").rpartition(".")[2]
+        pattern = rb"\b%b\b" % re.escape(name.encode())
+        return file.is_file() and bool(re.search(pattern, file.read_bytes()))
+
     def _batches(
         self, tests: Iterable[CoveringTest]
     ) -> Iterator[tuple[Runner, list[CoveringTest]]]:
@@ -155,7 +170,11 @@ class ScratchRuns(ExitStack):
             self._durations.get(t) or self._durations.get(t._replace(symbol=None)) for t in tests
         ]
         usual = sum(filter(None, set(known))) if all(known) else None
-        limit = usual * _HANG_FACTOR + _HANG_SECONDS if usual else self.seconds_left / 2
+        limit = (
+            usual * _HANG_FACTOR + _HANG_SECONDS
+            if usual
+            else min(self.seconds_left / 2, _MAX_FIRST_WAIT_SECONDS)
+        )
         status, output, cases = self._start(runner, tests, limit)
         done = {case.test for case in cases}
         silent = [test for test in tests if test not in done]
@@ -168,10 +187,9 @@ class ScratchRuns(ExitStack):
                 return cases
             message = f"did not finish in {limit:.0f} s"
             return cases + [CaseOutcome(test, "", "hung", message) for test in silent]
-        if tests[0].symbol and not any(test.symbol for test in done):
-            is_unbuilt = {test.file for test in tests} <= {c.test.file for c in cases}
-            if not is_unbuilt:  # One name that is not found can stop them all.
-                return self._run_batch(runner, whole_files(tests))
+        # In pytest, one name that it cannot find or collect stops them all.
+        if tests[0].symbol and len(silent) == len(tests) and _NOT_FOUND.search(output):
+            return self._run_batch(runner, whole_files(tests))
         if status and not cases:
             message = self._presentable(error_line(output) or f"exit status {status}")
             if re.search(rf"No module named '?{runner.name}\b", message):
@@ -197,6 +215,7 @@ class ScratchRuns(ExitStack):
         status, output = supervised.run(
             words, root / runner.folder, variables, self._folder, seconds
         )
+        self._seconds.append(time.monotonic() - started)
         if status is None and seconds < limit:
             raise BudgetSpent
         try:
@@ -206,9 +225,7 @@ class ScratchRuns(ExitStack):
             cases = []
         if status is not None and any(case.state in ("passed", "failed") for case in cases):
             for test in tests:
-                self._durations[test] = max(
-                    self._durations.get(test, 0), time.monotonic() - started
-                )
+                self._durations[test] = max(self._durations.get(test, 0), self._seconds[-1])
         return status, _COLOUR.sub("", output), cases
 
     def _program(self, runner: Runner) -> list[str]:

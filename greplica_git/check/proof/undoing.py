@@ -45,6 +45,7 @@ class Undoing(NamedTuple):
 
     reversals: tuple[Reversal, ...]
     is_whole: bool  # None of the fix's lines is left.
+    is_exact: bool  # Every hunk goes back, and nothing that it needs has gone since.
     # Names that the undone code may lack. A test that fails for want of one proves nothing.
     missing: frozenset[str]
 
@@ -108,10 +109,10 @@ class FixUndoer:
             is_safe = is_exact and len(own) == len(pure) == len(reversals)
             taken = self._names_taken(filter(self._only_defines, own) if is_safe else own)
             missing = frozenset(name.decode() for name in gone | taken)
-            way = Undoing(
-                own, bool(self._covered(own, fix) == sum(map(len, fix.lines.values()))), missing
-            )
-            if self._covered(own, fix) and all(map(self._parses, self.edits([way]).items())):
+            covered = self._covered(own, fix)
+            is_whole = covered == sum(map(len, fix.lines.values()))
+            way = Undoing(own, is_whole, is_safe and not gone, missing)
+            if covered and all(map(self._parses, self.edits([way]).items())):
                 ways.append(way)
         return ways
 

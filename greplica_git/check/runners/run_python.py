@@ -17,6 +17,7 @@ from greplica_git.text.paths import is_product, is_test, upwards
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini")
 _SETTINGS = (*_MANIFESTS, "tox.ini", "requirements.txt", "requirements-dev.txt")
 _INTERPRETER = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
+_RUNS_WITHOUT_CACHE = 8
 # Before Python 3.11, the brackets lack the method's name.
 _UNITTEST_NAME = r"(\w+) \(([^\s()]+)\)"
 _UNITTEST_END = (
@@ -40,6 +41,7 @@ def choose_python(tree: Tree, file: str) -> tuple[type[Runner], str]:
 
 class _PythonRunner(Runner):
     family = "python"
+    _runs = 0
 
     def typed(self) -> list[str]:
         own = self._own_interpreter
@@ -67,11 +69,14 @@ class _PythonRunner(Runner):
         given = map(Path, filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
         inherited = (root / p.relative_to(real) if p.is_relative_to(real) else p for p in given)
         paths = dict.fromkeys([*(root / folder for folder in self._import_roots), *inherited])
+        # Bytecode must never be written beside the user's code. A cache of our own starts empty,
+        # even of the libraries, so it pays only once there have been several runs.
+        self._runs += 1
+        has_cache = self._runs > _RUNS_WITHOUT_CACHE
         return {
             "PYTHONPATH": os.pathsep.join(map(str, paths)),
-            "PYTHONPYCACHEPREFIX": str(spare / "bytecode"),
-            "PYTHONDONTWRITEBYTECODE": "",
-        }
+            "PYTHONDONTWRITEBYTECODE": "" if has_cache else "1",
+        } | ({"PYTHONPYCACHEPREFIX": str(spare / "bytecode")} if has_cache else {})
 
     @cached_property
     def _import_roots(self) -> list[str]:

@@ -1,0 +1,108 @@
+"""Each runner for real: the printed command, `check --run` and the audit of fixes."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from greplica_git.check.runners.run_script import title_pattern
+from greplica_git.check.runners.runner_choice import commands_for
+from greplica_git.code.tree import WorkingTree
+from greplica_git.git.repo import Repo
+from tests.check.proof.projects import PROJECTS
+
+PACKAGES = Path(__file__).parents[3] / ".venv" / "runners" / "node_modules"
+IS_CI = bool(os.environ.get("CI"))
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_a_runner_proves_what_is_guarded_and_what_is_broken(repo, memory, spare, name):
+    project = PROJECTS[name]
+    if (PACKAGES / name).exists():
+        (repo.root / "node_modules").symlink_to(PACKAGES)
+    elif not (IS_CI or shutil.which(project.program)):
+        pytest.skip(f"{project.program} is not installed; see the README")
+    low, high = project.commit_history(repo)
+    memory.ingest()
+    guard = {"file": project.test_file, "symbol": project.guard_name}
+
+    audit = memory.audit_fixes(run=True)
+    found = {fix["commit"]: (fix["status"], fix["cause"], fix["tests"]) for fix in audit["fixes"]}
+    assert found == {low: ("guarded", None, [guard]), high: ("unguarded", None, [])}
+    assert audit["run"]["problems"] == [] and name in audit["run"]["runners"][0]
+
+    repo.edit(project.source, "size < 0", "size < -7")
+    result = memory.check(run=True)
+    [failed] = [each for each in result["findings"] if each["kind"] == "test_failed"]
+    assert (failed["commit"], failed["tests"]) == (low, [guard])
+    assert "-1" in failed["message"].rpartition(low[:10])[2] or name == "ava"
+    assert result["run"]["problems"] == [] and [*spare.iterdir()] == []
+
+    # The line that a person pastes runs the guard, and no other test of its file.
+    repo.edit(project.source, "size < -7", "size == 5")
+    command = commands_for(WorkingTree(Repo.find(repo.root), None), [guard])[0]
+    variables = os.environ | {"PYTHONPATH": "src"}
+    done = subprocess.run(command, shell=True, cwd=repo.root, env=variables, capture_output=True)
+    said = (done.stdout + done.stderr).decode()
+    assert done.returncode and not [*repo.root.rglob("pwned")], said
+    assert re.search(r"(?i)negative|keeps", said), said
+    assert not re.search(r"(?i)(?:fail|not ok|✖|✘|●|\d\)).*plain|plain.*fail", said), said
+
+
+@pytest.mark.parametrize(
+    ("files", "symbol", "commands"),
+    [
+        (
+            {"-p/test_$(x).py": "def test_b(): pass"},
+            "test_b",
+            [
+                "python -m pytest './-p/test_$(x).py::test_b'",
+                "python -m pytest './-p/test_$(x).py'",
+            ],
+        ),
+        (
+            {"test_a.py": "class Base:\n  def test_b(self): pass", ".venv/bin/python": ""},
+            "Base.test_b",
+            [".venv/bin/python -m pytest test_a.py"],
+        ),
+        ({"net/a_test.go": "func (s *Suite) TestA() {}"}, "TestA", ["go test ./net"]),
+        (
+            {"a b/src/x.rs": "#[test]\nfn c() {}", "a b/Cargo.toml": ""},
+            "c",
+            ["(cd 'a b' && cargo test -- c)", "(cd 'a b' && cargo test -- x::)"],
+        ),
+        (
+            {
+                "app/a.spec.ts": "it('a\\tb', f)",
+                "package.json": '\ufeff{"scripts": {"test": "vitest"}}',
+                "app/package.json": "{}",
+            },
+            "a\\tb",
+            ["npx vitest run app/a.spec.ts"],
+        ),
+        ({"a.spec.ts": "it('a', f)", "package.json": "[1"}, "a", []),
+        (
+            {
+                "a.spec.ts": "import '@playwright/test'\ntest('a', f)",
+                "package.json": '{"devDependencies": {"jest": "29"}}',
+            },
+            "a",
+            [],
+        ),
+        ({"tests/data/sample.py": "def test_b(): pass"}, "test_b", []),
+    ],
+)
+def test_the_commands_for_a_test(repo, files, symbol, commands):
+    repo.write(files)
+    places = [{"file": next(iter(files)), "symbol": symbol}]
+    assert commands_for(WorkingTree(Repo.find(repo.root), None), places) == commands
+
+
+@given(st.text("ab \"'`\\.*+?^$(){}[]|%s", min_size=1))
+def test_a_title_matches_itself(title):
+    assert re.fullmatch(title_pattern(title), title)
