@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from greplica_git.git import ref_files
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.system import programs
 
@@ -188,21 +189,29 @@ class Repo(NamedTuple):
 
     def commit(self, revision: str) -> str | None:
         """Return the full id of a revision, or None if there is no such commit."""
+        if tip := ref_files.branch_tip(self.common_dir, revision):
+            return tip
         words = ("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
         return None if "\0" in revision else self.ask(*words)
 
     def head(self) -> str | None:
         """Return the id of HEAD, or None before the first commit."""
-        return self.commit("HEAD")
+        head = self._head_in_files()
+        return head.commit if head else self.commit("HEAD")
 
     def branch(self) -> str | None:
         """Return the current branch's name, or None on a detached HEAD."""
-        ref = self.ask("symbolic-ref", "-q", "HEAD")
+        head = self._head_in_files()
+        ref = head.ref if head else self.ask("symbolic-ref", "-q", "HEAD")
         return ref.removeprefix("refs/heads/") if ref else None
 
     def default_branch(self) -> str | None:
         """Return the branch that work merges into, such as `origin/main` or else `main`."""
-        remote = self.ask("symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD")
+        remote_head = "refs/remotes/origin/HEAD"  # A symbolic ref is never packed.
+        has_main = ref_files.branch_tip(self.common_dir, "refs/heads/main")
+        if has_main and not os.path.lexists(self.common_dir / remote_head):
+            return "main"
+        remote = self.ask("symbolic-ref", "-q", "--short", remote_head)
         usual = ("main", "master", "trunk", self.setting("init.defaultBranch"))
         candidates = [remote, *usual, *(f"origin/{name}" for name in usual if name)]
         return next((name for name in candidates if name and self.commit(name)), None)
@@ -219,7 +228,12 @@ class Repo(NamedTuple):
 
     def head_state(self) -> str:
         """Return a string that changes whenever HEAD moves, or names another branch."""
+        if head := self._head_in_files():
+            return f"{head.commit}\n{head.ref or 'HEAD'}"
         return self.ask("rev-parse", "HEAD", "--symbolic-full-name", "HEAD") or ""
+
+    def _head_in_files(self) -> ref_files.Head | None:
+        return ref_files.head(self.git_dir, self.common_dir)
 
     def merge_base(self, commit: str, *others: str) -> str | None:
         """Return a commit's nearest common ancestor with any of the others, or None."""

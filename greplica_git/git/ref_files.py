@@ -1,0 +1,46 @@
+"""Reading of refs straight from their files, which takes a fiftieth of the time of starting git.
+
+Only the plain case is read. For any other, such as a packed ref, a reftable, a link, an unborn
+branch or an unusual name, the answer is None, and the caller asks git.
+"""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+_OBJECT_ID = re.compile(r"(?!0+$)(?:[0-9a-f]{40}|[0-9a-f]{64})")
+# Every such name is valid to git, and cannot lead out of the folder of refs.
+_PLAIN_BRANCH = re.compile(r"refs/heads(?:/[\w-]+)+", re.ASCII)
+
+
+class Head(NamedTuple):
+    commit: str
+    ref: str | None  # Such as `refs/heads/main`. None if HEAD is detached.
+
+
+def head(git_dir: Path, common_dir: Path) -> Head | None:
+    """Return where a worktree's HEAD is, or None if git must be asked."""
+    named = _read(os.path.join(git_dir, "HEAD"))
+    if _OBJECT_ID.fullmatch(named):
+        return Head(named, None)
+    ref = named.removeprefix("ref: ")
+    commit = branch_tip(common_dir, ref) if ref != named else None
+    return Head(commit, ref) if commit else None
+
+
+def branch_tip(common_dir: Path, ref: str) -> str | None:
+    """Return the commit of a ref such as `refs/heads/main`, or None if git must be asked."""
+    named = _read(os.path.join(common_dir, ref)) if _PLAIN_BRANCH.fullmatch(ref) else ""
+    return named if _OBJECT_ID.fullmatch(named) else None
+
+
+def _read(path: str) -> str:
+    """Return the line in a ref's file, or "" unless that is a plain file."""
+    if os.path.islink(path):  # To git, a link can be a symbolic ref.
+        return ""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.readall().decode(errors="replace").removesuffix("\n")
+    except OSError:
+        return ""
