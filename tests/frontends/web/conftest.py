@@ -16,6 +16,16 @@ expect.set_options(timeout=30_000)
 
 MARKUP = "</script><img src=//localhost:9/x onerror=document.title='ran'><b>bold</b>"
 
+# Each new window would load two pages of its own for the address bar, which takes longer than ours.
+ADDRESS_BAR = ("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup")
+# Chromium heeds only the last list of features to disable, so ours must repeat Playwright's.
+OFF_IN_PLAYWRIGHT = """
+    AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync
+    DestroyProfileOnBrowserClose HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay
+    MediaRouter NetworkTimeServiceQuerying OptimizationHints PaintHolding PreconnectToSearch
+    SuppressFullscreenFromUnfocusedView ThirdPartyStoragePartitioning
+"""
+
 
 def decision(aware, quote):
     by = "user" if aware else "agent"
@@ -66,7 +76,9 @@ def browser(request):
         if firefox:
             started = playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
         else:
-            started = playwright.chromium.launch(executable_path=path)
+            off = ",".join([*ADDRESS_BAR, *OFF_IN_PLAYWRIGHT.split()])
+            flags = [f"--disable-features={off}"]
+            started = playwright.chromium.launch(executable_path=path, args=flags)
         yield started
         started.close()
 
