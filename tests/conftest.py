@@ -1,5 +1,6 @@
 """Real repositories, and a home folder that is never the user's."""
 
+import gc
 import io
 import json
 import os
@@ -40,6 +41,18 @@ def pytest_configure(config):
     if config.getoption("--ladybug"):
         sys.path.insert(0, folder := str(config.rootpath / "fixtures" / "without-kuzu"))
         os.environ["PYTHONPATH"] = os.pathsep.join([folder, os.environ.get("PYTHONPATH", folder)])
+
+
+def pytest_collection_finish():
+    """Collect garbage rarely, as the program does, and never among the suite's own objects."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
+
+
+def pytest_runtest_logfinish():
+    """End the git processes and close the caches that a test has left to the collector."""
+    gc.collect(1)
 
 
 @pytest.fixture
@@ -83,6 +96,20 @@ def no_boundary(request, monkeypatch):
 def no_deadline(monkeypatch):
     """A hook that runs in pytest's process would end it at its deadline, on a busy machine."""
     monkeypatch.setattr("greplica_git.frontends.hooks.DEADLINE_SECONDS", 600)
+
+
+@pytest.fixture(autouse=True)
+def no_build_process(request, monkeypatch):
+    """Kuzu writes the graph in pytest's process, unless a test asks for `build_process`."""
+    from tests import graphs  # It loads the engine, so `--ladybug` must have taken effect.
+
+    if "build_process" not in request.fixturenames:
+        monkeypatch.setattr("greplica_git.graph.builder.loader", graphs.loader)
+
+
+@pytest.fixture
+def build_process():
+    """Write the graph in a child process, as the program does, since a full disk aborts Kuzu."""
 
 
 @pytest.fixture

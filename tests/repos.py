@@ -3,6 +3,7 @@
 import gc
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 START = 1_700_000_000
@@ -64,6 +65,13 @@ class Sandbox:
         self.git("add", "-A")
         words = ("commit", "-q", "--allow-empty", "--cleanup=verbatim", "-F", "-")
         self.git(*words, author=author, stdin=message.encode())
+        return self.head()
+
+    def head(self):
+        """The id of HEAD, read without starting git where its branch has a file."""
+        with suppress(OSError):
+            ref = (self.root / ".git/HEAD").read_text("utf-8").removeprefix("ref: ").strip()
+            return (self.root / ".git" / ref).read_text().strip()
         return self.git("rev-parse", "HEAD")
 
     def clone(self, root, *options):

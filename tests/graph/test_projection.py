@@ -20,6 +20,8 @@ from greplica_git.schema.objects import component_paths, edge
 from greplica_git.store.index.object_queries import ProjectionRows
 from tests.repos import claim, proposal
 
+pytestmark = pytest.mark.usefixtures("build_process")
+
 AWKWARD = ["NULL", " lead", "trail ", 'a"b', '""', "a\\", "\\n", "a,b", "a\r\nb", "\n", "\r", "x\r"]
 AWKWARD += ["[1,2]", "{a: 1}", "1", "'", "2026-01-01", "123e4567-e89b-12d3-a456-426614174000"]
 TEXT = st.text(st.characters(codec="utf-8", min_codepoint=1), min_size=1)

@@ -12,6 +12,8 @@ from greplica_git.graph import allow_list, engine, graph_tables, query_process
 from greplica_git.render.cypher_help import EXAMPLES, SCHEMA
 from tests.repos import claim, proposal
 
+pytestmark = pytest.mark.usefixtures("build_process")
+
 MAIN = "from app import pool\n\ndef main(it):\n    pool.take()\n    it.close()\n\nmain(None)\n"
 POOL = "def take():\n    return 0\n\nclass A:\n    def close(self): ...\n\n"
 POOL += "class B(A):\n    def close(self): ...\n"

@@ -15,6 +15,8 @@ from greplica_git.frontend_memory import CommandMemory
 from tests.check.program import BEFORE, FIX, FIXED
 from tests.repos import claim, close_caches, proposal
 
+pytestmark = pytest.mark.usefixtures("build_process")
+
 # Root ignores permissions, unless it gives up the right to.
 AS_A_USER = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
 MORE = json.dumps(proposal(claim("more", "a.py#evict")))

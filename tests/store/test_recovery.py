@@ -10,6 +10,8 @@ import pytest
 from greplica_git import GreplicaError, Memory, StoreBusy
 from tests.repos import claim, proposal
 
+pytestmark = pytest.mark.usefixtures("build_process")
+
 DAMAGE = {
     "removed": lambda path: path.unlink(),
     "emptied": lambda path: path.write_bytes(b""),

@@ -1,5 +1,6 @@
 """However long or deep some code is, it is read, resolved and fingerprinted in linear work."""
 
+import cProfile
 import random
 import sys
 import tracemalloc
@@ -42,18 +43,9 @@ def read(repo, memory, shapes, name, repeats):
 
 def calls_made(work, *arguments):
     """Return how many function calls some work takes, which unlike its time never varies."""
-    count = 0
-
-    def profile(frame, event, argument):
-        nonlocal count
-        count += 1
-
-    sys.setprofile(profile)
-    try:
+    with cProfile.Profile() as profile:
         work(*arguments)
-    finally:
-        sys.setprofile(None)
-    return count
+    return sum(function.callcount for function in profile.getstats())
 
 
 def test_every_link_reader_has_shapes():

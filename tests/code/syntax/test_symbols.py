@@ -47,7 +47,8 @@ def test_a_mangled_file_still_gives_symbols_inside_it(path, seed, junk):
         assert all(1 <= first <= last <= source.count(b"\n") + 1 for first, last in symbol.spans)
         assert parsed.shape(name)
         assert syntax.excerpt(source, parsed.extents(name)).strip()
-    assert fingerprints(path, source) == fingerprints(path, source)
+    found = {name: parsed.fingerprint(name) for name in [None, *parsed.symbols]}
+    assert found == fingerprints(path, source)
 
 
 def test_a_symbol_with_conflict_markers_has_changed_and_its_neighbours_have_not():
