@@ -218,13 +218,7 @@ class Repo(NamedTuple):
 
     def is_surely_at(self, commit: str) -> bool:
         """Return whether HEAD is at `commit`, without starting git. False for a packed ref too."""
-        try:
-            named = (self.git_dir / "HEAD").read_text("utf-8").strip()
-            if named.startswith("ref: refs/heads/"):
-                named = (self.common_dir / named.removeprefix("ref: ")).read_text("utf-8").strip()
-        except (OSError, ValueError):
-            return False
-        return bool(commit) and named == commit
+        return (head := self._head_in_files()) is not None and head.commit == commit
 
     def head_state(self) -> str:
         """Return a string that changes whenever HEAD moves, or names another branch."""
