@@ -1,5 +1,6 @@
 """The symbols and test cases that a change edits, and the tests to run for them."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -8,6 +9,7 @@ from greplica_git.code.calls import file_kinds
 from greplica_git.code.calls.callers import CallerFinder
 from greplica_git.code.calls.covering_tests import CoveringTest
 from greplica_git.code.syntax import Symbol
+from greplica_git.code.tree import Tree
 from greplica_git.history.change_set import ChangeSet
 from greplica_git.history.file_change import EditedFile
 from greplica_git.history.fix_tests import read_test_cases
@@ -40,13 +42,31 @@ class ChangedSymbols:
         edited = [test for edit in self._edits for test in _edited_tests(self._changes, edit)]
         # Files take turns, so that one with many edits leaves room for the rest.
         turns = sorted(
-            (place, number, file, [symbol.name] if symbol else [])
-            for number, (file, symbols) in enumerate(self.by_file.items())
-            for place, symbol in enumerate[Symbol | None](symbols or [None])
+            (place, number, symbol.name if symbol else None)
+            for number, edit in enumerate(self._edits)
+            for place, symbol in enumerate[Symbol | None](self.by_file[edit.path] or [None])
         )
-        changed = [ChangedCode(file, names) for *_, file, names in turns[:_MAX_TESTED_CHANGES]]
         tree = self._changes.before if self._as_before else self._changes.after
+        changed = [
+            self._changed_code(tree, self._edits[number], name)
+            for _, number, name in turns[:_MAX_TESTED_CHANGES]
+        ]
         return select_tests(self._changes.ws, tree, callers, changed, edited).places
+
+    def _changed_code(self, tree: Tree, edit: EditedFile, name: str | None) -> ChangedCode:
+        """Return the edits that are in one symbol of `tree`, or with None those of the file."""
+        symbol = tree.symbols(edit.path).get(name) if name else None
+        spans = symbol.spans if symbol else () if name else ((0, math.inf),)
+        lines: list[int] = []
+        other_side: list[bytes] = []
+        for old, new in edit.edits:
+            own, other, text = (old, new, edit.new) if self._as_before else (new, old, edit.old)
+            # Lines that only the other version has go with the line above them.
+            numbers = [at + 1 for at in own] or [max(own.start, 1)]
+            if inside := [n for n in numbers if any(a <= n <= b for a, b in spans)]:
+                lines += inside
+                other_side += text[other.start : other.stop]
+        return ChangedCode(edit.path, [name] if name else [], lines, other_side)
 
 
 def _edited_symbols(changes: ChangeSet, edited: EditedFile) -> Iterator[Symbol]:

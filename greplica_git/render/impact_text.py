@@ -20,9 +20,12 @@ _COVERAGE_CAVEATS = {
     "generated, vendored, ignored, very large or in UTF-16.",
 }
 _REASONS = {
+    "covers": "ran it under coverage",
     "calls": "reaches it",
     "fix": "came with a fix",
     "name": "similar name",
+    "mentions": "has its words",
+    "loads": "loads related data",
     "may_call": "may reach it",
     "changes_with": "changes with it",
     "imports": "imports it",

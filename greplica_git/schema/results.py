@@ -400,7 +400,18 @@ class CoupledResult(TypedDict):
 
 # The code graph
 
-TestReason = Literal["calls", "may_call", "fix", "name", "changes_with", "imports", "changed"]
+TestReason = Literal[
+    "covers",
+    "calls",
+    "may_call",
+    "fix",
+    "name",
+    "mentions",
+    "loads",
+    "changes_with",
+    "imports",
+    "changed",
+]
 Relation = Literal["target", "caller", "dependent", "test"]
 Coverage = Literal["resolved", "names", "none"]  # How calls are matched in its language.
 

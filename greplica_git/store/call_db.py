@@ -95,6 +95,13 @@ class CodeGraphDb(Queries):
     def blobs(self) -> dict[str, str]:
         return dict(self._rows("SELECT path, blob FROM files"))
 
+    def blob(self, path: str) -> str | None:
+        return self._first("SELECT blob FROM files WHERE path = ?", path)
+
+    def paths_like(self, part: str) -> list[str]:
+        """Return the paths that contain `part` in any case. A `_` in it matches any character."""
+        return self._column("SELECT path FROM files WHERE path LIKE ? ORDER BY path", f"%{part}%")
+
     def family(self, path: str) -> str | None:
         """Return a file's language family, or None if the graph lacks the file's code."""
         return self._first("SELECT family FROM files WHERE path = ?", path) or None
@@ -151,6 +158,19 @@ class CodeGraphDb(Queries):
     def files_under(self, folder: str) -> list[str]:
         query = f"SELECT path FROM files WHERE family > '' AND {under('path')} ORDER BY path"
         return self._column(query, folder)
+
+    def files_with_tests_in(self, folder: str) -> list[str]:
+        """Return the files with test cases that are directly in a folder. The root is ""."""
+        query = (
+            "SELECT path FROM files WHERE path > ?1 AND path < ?1 || char(1114111) "
+            "AND NOT instr(substr(path, length(?1) + 1), '/') "
+            "AND EXISTS (SELECT 1 FROM tests WHERE file = n) ORDER BY path"
+        )
+        return self._column(query, folder and f"{folder}/")
+
+    def imports_any(self, path: str) -> bool:
+        """Return whether a file imports another of the repository."""
+        return bool(self._first(f"SELECT 1 FROM imports WHERE file = {_FILE_NUMBER}", path))
 
     def count_namesakes(self, path: str, word: str) -> int:
         """Count the symbols named `word` in the language family of `path`; at least 1."""

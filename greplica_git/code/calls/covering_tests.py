@@ -10,7 +10,10 @@ from greplica_git.text.paths import is_test
 # Factors that one step applies to the chance. `benchmarks.breaking` measures a change to them.
 _STEP_FACTORS: dict[How, float] = {"call": 0.9, "dispatch": 0.7, "use": 0.6, "name": 0.6}
 _OWNER_FACTOR = 0.2  # Whoever has an object may call any of its methods, unseen.
-_IMPLICIT_CALL_FACTOR = 0.5  # For a method such as `__enter__`, or a nested function.
+_IMPLICIT_CALL_FACTOR = (
+    0.5  # For an operator, an override that its base calls, or a local function.
+)
+_USUAL_OVERRIDES = 4
 _TEST_SETUP_FACTOR = 0.5  # In a test file's set-up.
 _MIN_CHANCE = 0.01
 _SYMBOL_COST_LINKS = 10  # Charged to the budget for each symbol.
@@ -51,10 +54,12 @@ class CoveringTestSearch:
     def _steps(self, here: Dependence) -> Iterator[Dependence]:
         (chance, code, _), graph = here, self._callers.graph
         references, word = self._callers.of(code), unqualified(code.symbol)
-        by_name = any(each.how == "name" for each in references)
-        namesakes = graph.count_namesakes(code.file, word) if by_name else 1
+        ways = {each.how for each in references}
+        namesakes = graph.count_namesakes(code.file, word) if ways & {"name", "dispatch"} else 1
+        # A call that is not surely of this symbol may be of any other with its name.
+        rivals = {"name": namesakes, "dispatch": max(1, namesakes / _USUAL_OVERRIDES) ** 0.5}
         for at, how, _ in references:
-            step = chance * _STEP_FACTORS[how] / (namesakes if how == "name" else 1)
+            step = chance * _STEP_FACTORS[how] / rivals.get(how, 1)
             is_guessed = here.is_guessed or how == "name"
             if at.test:
                 self._record(CoveringTest(at.file, at.test), Dependence(step, code, is_guessed))
@@ -65,7 +70,7 @@ class CoveringTestSearch:
                 self._record(CoveringTest(at.file, None), Dependence(step, code, is_guessed))
         owner = code.symbol.rpartition(".")[0]
         if kind := self._callers.symbols(code.file).get(owner):
-            is_implied = word.startswith("__") or kind == "function"
+            is_implied = word.startswith("__") or kind == "function" or "dispatch" in ways
             step = chance * (_IMPLICIT_CALL_FACTOR if is_implied else _OWNER_FACTOR)
             yield Dependence(step, SymbolId(code.file, owner), is_guessed=True)
 
