@@ -37,6 +37,7 @@ _STALENESS = {
     "symbol_removed": "removes {}",
     "file_deleted": "deletes {}",
 }
+_MAX_TESTS_EACH = 4  # Of one finding, ahead of the tests of the changed code.
 # A claim with such a word speaks of the name as gone.
 _OF_THE_PAST = re.compile(r"(?i)\b(?:removed|renamed|replaced|formerly|no longer|used to)\b")
 
@@ -53,7 +54,7 @@ class ChangeCheck:
         from greplica_git.check.runners.runner_choice import commands_for
 
         found = [*self._by_reading, *self._notes]
-        own = (test for each in found for test in each.get("tests", ()))
+        own = (test for each in found for test in each.get("tests", [])[:_MAX_TESTS_EACH])
         tests, run = unique_places([*own, *self._covering_tests()]), None
         if options and self.changes.reviewed_paths:
             found, run = self._by_running(found, tests, options)

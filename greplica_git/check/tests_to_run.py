@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import islice
 from typing import NamedTuple
 
-from greplica_git.check.selection import by_calls
+from greplica_git.check.selection import by_calls, by_failures
 from greplica_git.check.selection.by_coverage import CoverageHints
 from greplica_git.check.selection.by_history import SameCommitHints, co_changed_files
 from greplica_git.check.selection.by_words import WordHints
@@ -78,6 +78,7 @@ def _gather(suite: Suite, changes: Sequence[ChangedCode]) -> Iterator[HintTally]
             evidence, measured = HintTally(), coverage.of(change)
             evidence.rule_out(measured.bystanders)
             evidence.add(measured.hints)
+            evidence.add(by_failures.hints(suite, change))
             evidence.add(by_calls.hints(suite, change, budget))
             evidence.add(suite.on_runnable_tests(partners[change.file]))
             if number < _MAX_READ_CHANGES:

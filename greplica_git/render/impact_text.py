@@ -20,6 +20,7 @@ _COVERAGE_CAVEATS = {
     "generated, vendored, ignored, very large or in UTF-16.",
 }
 _REASONS = {
+    "failed": "failed when it was changed",
     "covers": "ran it under coverage",
     "calls": "reaches it",
     "fix": "came with a fix",

@@ -401,6 +401,7 @@ class CoupledResult(TypedDict):
 # The code graph
 
 TestReason = Literal[
+    "failed",
     "covers",
     "calls",
     "may_call",

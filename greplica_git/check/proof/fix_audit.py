@@ -123,7 +123,7 @@ class FixAuditor:
             for fix in fixes:
                 symbols = fix.symbols(self._tree)
                 changed = [
-                    ChangedCode(file, [name] if name else [])
+                    ChangedCode(file, [name] if name else [], [at + 1 for at in fix.lines[file]])
                     for file, name in symbols[:_MAX_SYMBOLS]
                 ]
                 chosen = select_tests(self._ws, self._tree, callers, changed).places
