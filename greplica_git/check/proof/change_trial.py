@@ -64,6 +64,9 @@ class ChangeTrial:
             if case.state in FAILING and key not in self.outcomes
         ]
         self.outcomes = Outcomes(found | self.outcomes)
+        # A test that needs the others of its file fails only when it is run alone.
+        self.outcomes |= {case[:2]: found[case[:2]] for case in self.already if case[:2] in found}
+        self.already = [case for case in self.already if not found.passes(case)]
         self.unexplained += failing
         for version in self._befores():
             if not failing:

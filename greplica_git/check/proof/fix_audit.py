@@ -7,7 +7,7 @@ from functools import cache
 from itertools import chain
 
 from greplica_git.check.known_verdicts import FixVerdict, KnownVerdicts
-from greplica_git.check.proof.fix_trials import MAX_LIKELY_FILES, FixTrials, FixUnderTest
+from greplica_git.check.proof.fix_trials import MAX_LIKELY_FILES, FixTrials, FixUnderTest, Verdicts
 from greplica_git.check.proof.reaching_tests import reaching_files
 from greplica_git.check.proof.scratch_runs import BudgetSpent, RunOptions, ScratchRuns
 from greplica_git.check.proof.undoing import FixUndoer
@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 _MAX_OWN_TESTS, _MAX_SYMBOLS = 10, 8
 # Fixes are tried in rounds, each as large as is likely to end well within the budget.
 _RUNS_PER_FIX, _MAX_ROUND_FIXES = 6, 64
+_GATHERING_SHARE = 1 / 3  # Of the budget. Until then, survivors wait for others to join them.
 _CONTEXT_LINES, _MAX_SHOWN_LINES = 3, 40
 
 
@@ -91,9 +92,10 @@ class FixAuditor:
             trials = FixTrials(runs, self._tree, self._blame, None)
             while waiting:
                 some, waiting = waiting[:size], waiting[size:]
-                for each, verdict in trials.judge(self._with_tests(some, runs.runners)):
-                    self._record(each, verdict)
-                    left.remove(each.id)
+                self._record(trials.try_alone(self._with_tests(some, runs.runners)), left)
+                is_late = runs.seconds_left < options.budget * (1 - _GATHERING_SHARE)
+                if is_late or not waiting or len(trials.survivors) >= _MAX_ROUND_FIXES:
+                    self._record(trials.try_together(), left)
                 if left:
                     log.info("%s left to try", counted(len(left), "fix", "fixes"))
                 fitting = runs.seconds_left / (_RUNS_PER_FIX * runs.usual_seconds or 1)
@@ -105,12 +107,14 @@ class FixAuditor:
         )
         return runs.summary([spent] * bool(left))
 
-    def _record(self, each: FixUnderTest, verdict: FixVerdict) -> None:
-        self._verdicts[each.id] = verdict
-        self._known.remember(each.fix, verdict, {*each.likely, *each.reaching})
-        TrialResults(self._ws.store.folder).put_failures(
-            each.fix.symbols(self._tree), verdict.tests
-        )
+    def _record(self, verdicts: Verdicts, left: set[str]) -> None:
+        """Store each verdict as it comes, and take its fix out of those that are `left`."""
+        results = TrialResults(self._ws.store.folder)
+        for each, verdict in verdicts:
+            self._verdicts[each.id] = verdict
+            self._known.remember(each.fix, verdict, {*each.likely, *each.reaching})
+            results.put_failures(each.fix.symbols(self._tree), verdict.tests)
+            left.remove(each.id)
 
     def _with_tests(self, fixes: list[LiveFix], runners: RunnerFinder) -> list[FixUnderTest]:
         """Choose each fix's tests. The code graph is closed again before any of them runs."""

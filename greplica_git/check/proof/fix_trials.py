@@ -46,7 +46,9 @@ class FixUnderTest(NamedTuple):
     own: list[CoveringTest]  # Those that came with it.
     likely: list[str]  # Test files that must pass before it is called unguarded.
     reaching: list[str]  # Those that import its code, which are run while there is time.
-    suspected: Sequence[CoveringTest] = ()  # Others to try with them.
+    suspected: Sequence[
+        CoveringTest
+    ] = ()  # The best tests of its code, for one that came with none.
 
     @property
     def id(self) -> str:
@@ -57,7 +59,10 @@ Verdicts = Iterator[tuple[FixUnderTest, FixVerdict]]
 
 
 class FixTrials:
-    """Tries the fixes of one tree, which is the working tree unless `commit` is given."""
+    """Tries the fixes of one tree, which is the working tree unless `commit` is given.
+
+    Each verdict is yielded as soon as it is known, since any run may raise `BudgetSpent`.
+    """
 
     def __init__(
         self, runs: ScratchRuns, tree: Tree, blame: BlameReader, commit: str | None
@@ -68,10 +73,11 @@ class FixTrials:
         self._measured: set[CoveringTest] = set()  # What was asked for to get it.
         self._is_loaded: dict[str, bool] = {}  # Whether tests load a file from the copy.
         self._ways: dict[str, list[Undoing]] = {}  # By fix. The first is the one to try.
+        self.survivors: list[FixUnderTest] = []
         self._doubts: dict[str, str] = {}  # By fix: why passing tests would not settle it.
 
-    def judge(self, fixes: list[FixUnderTest]) -> Verdicts:
-        """Yield each fix's verdict as soon as it is known. Raises `BudgetSpent`."""
+    def try_alone(self, fixes: list[FixUnderTest]) -> Verdicts:
+        """Yield the verdicts that a few tests can give, and add the other fixes to `survivors`."""
         waiting = []
         for each in fixes:
             if ways := self._undoer.undoings(each.fix):
@@ -79,18 +85,20 @@ class FixTrials:
                 waiting.append(each)
             else:
                 yield each, _unknown(_ENTANGLED)
-        # Alone go those that are likely to fail, which in a group would cost more runs to find.
-        alone = [e for e in waiting if e.own or not self._ways[e.id][0].is_exact or len(fixes) == 1]
-        first = {each.id: [*each.own, *each.suspected] for each in alone}
-        self._measure(chain(*first.values()))
-        tried = ((each.id, self._try(each, self._passing(first[each.id]))) for each in alone)
+        # The rest are unlikely to fail, so a group costs them fewer runs.
+        alone = [each for each in waiting if each.own or not self._ways[each.id][0].is_exact]
+        self._measure(test for each in alone for test in each.own or each.suspected)
+        tried = ((e.id, self._try(e, self._passing(e.own or e.suspected))) for e in alone)
         failing = {id: found for id, found in tried if found}
         yield from self._confirmed(waiting, failing)
-        waiting = [each for each in waiting if each.id not in failing]
-        while waiting:
-            ready, cases = self._widen(waiting)
-            waiting = [each for each in waiting if each not in ready]
-            failing, by_id = {}, {each.id: each for each in ready}
+        self.survivors += (each for each in waiting if each.id not in failing)
+
+    def try_together(self) -> Verdicts:
+        """Yield the verdict of each of the `survivors`, from all the tests that could notice."""
+        while self.survivors:
+            ready, cases = self._widen(self.survivors)
+            self.survivors = [each for each in self.survivors if each not in ready]
+            failing, by_id = dict[str, list[CaseOutcome]](), {each.id: each for each in ready}
             for group in compatible_groups({id: w[0] for id in by_id if (w := self._ways[id])}):
                 failing |= self._search([by_id[id] for id in group], cases)
             yield from self._confirmed(ready, failing)

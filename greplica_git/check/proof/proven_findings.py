@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 from greplica_git.check.changed_symbols import ChangedSymbols
 from greplica_git.check.known_verdicts import FixVerdict, KnownVerdicts
@@ -80,7 +81,8 @@ class ProvenFindings:
                 if fix.commit.id in wanted
                 for own in [as_tests(self._fixes[fix.commit.id].get("tests", ()))]
             ]
-            for each, verdict in FixTrials(self._runs, tree, blame, commit).judge(fixes):
+            trials = FixTrials(self._runs, tree, blame, commit)
+            for each, verdict in chain(trials.try_alone(fixes), trials.try_together()):
                 self._verdicts[each.id] = verdict
                 if verdict.status == "guarded":  # Only the audit tries every test that could.
                     known.remember(each.fix, verdict, ())

@@ -148,8 +148,8 @@ class ScratchRuns(ExitStack):
     def _exists(self, test: CoveringTest) -> bool:
         """Return whether the version that the copy holds has a test, which may be a new one."""
         file, name = self._copy.root / test.file, (test.symbol or "").rpartition(".")[2]
-        pattern = rb"\b%b\b" % re.escape(name.encode())
-        return file.is_file() and bool(re.search(pattern, file.read_bytes()))
+        word = rb"\b%b\b" % name.encode() if name.isidentifier() else b""
+        return file.is_file() and bool(re.search(word, file.read_bytes()))
 
     def _batches(
         self, tests: Iterable[CoveringTest]
@@ -176,6 +176,9 @@ class ScratchRuns(ExitStack):
             else min(self.seconds_left / 2, _MAX_FIRST_WAIT_SECONDS)
         )
         status, output, cases = self._start(runner, tests, limit)
+        if tests[0].symbol:  # Some runners report the tests that were not asked for as skipped.
+            asked = {*tests, *whole_files(tests)}
+            cases = [case for case in cases if case.state != "skipped" or case.test in asked]
         done = {case.test for case in cases}
         silent = [test for test in tests if test not in done]
         if status is None:

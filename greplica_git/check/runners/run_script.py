@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
@@ -100,6 +101,7 @@ class _ScriptRunner(Runner):
 class Jest(_ScriptRunner):
     name = "jest"
     usual_words: ClassVar[tuple[str, ...]] = ("npx", "jest")
+    gains_by_naming = sys.platform != "win32"  # There a shell starts it, and would read the titles.
 
     def selection(self, tests: list[CoveringTest]) -> list[str]:
         return ["--runTestsByPath", *super().selection(tests)]
