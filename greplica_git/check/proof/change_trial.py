@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from greplica_git.check.proof.reaching_tests import reaching_files
+from greplica_git.check.proof.reaching_tests import ReachingTests
 from greplica_git.check.proof.scratch_copy import CodeVersion
 from greplica_git.check.proof.scratch_runs import (
     FAILING,
@@ -30,7 +30,7 @@ class ChangeTrial:
     def __init__(self, changes: ChangeSet, runs: ScratchRuns, callers: CallerFinder) -> None:
         self._changes, self._runs, self._after = changes, runs, CodeVersion(changes.tip)
         self._source = [edit.path for edit in changes.code_edits if is_source(edit.path)]
-        self.reaching = reaching_files(callers, runs.runners, self._source)
+        self.reaching = ReachingTests(changes.after, callers, runs.runners).of(tuple(self._source))
         self.outcomes = Outcomes()  # After the change.
         self.finished: set[CoveringTest] = set()  # What was asked for to get them.
         self.caused: list[CaseOutcome] = []  # They passed before it.
@@ -58,35 +58,70 @@ class ChangeTrial:
         new = [t for t in tests if self.finished.isdisjoint([t, t._replace(symbol=None)])]
         found = self._runs.run(new, self._after)
         self.finished.update(self._runs.as_run(new))
-        failing = [
-            case
-            for key, case in found.items()
-            if case.state in FAILING and key not in self.outcomes
-        ]
-        self.outcomes = Outcomes(found | self.outcomes)
+        failing = [case for case in found.having(*FAILING) if case.key not in self.outcomes]
         # A test that needs the others of its file fails only when it is run alone.
-        self.outcomes |= {case[:2]: found[case[:2]] for case in self.already if case[:2] in found}
         self.already = [case for case in self.already if not found.passes(case)]
+        blamed = {
+            case.key: self.outcomes[case.key] for case in self.caused if case.key in self.outcomes
+        }
+        self.outcomes.update(found | blamed)
         self.unexplained += failing
         for version in self._befores():
-            if not failing:
+            if failing:
+                failing = self._compare(failing, found, version, [t for t in new if not t.symbol])
+
+    def _compare(
+        self,
+        failing: list[CaseOutcome],
+        found: Outcomes,
+        version: CodeVersion,
+        files: list[CoveringTest],
+    ) -> list[CaseOutcome]:
+        """Run failing tests on an earlier version, and return those that it does not have.
+
+        They are among the outcomes `found`, of a run that may have been of whole `files`.
+        """
+        before = self._runs.run((case.test for case in failing), version)
+        still = [case for case in failing if (was := before.of(case)) and was.state in FAILING]
+        if version.edits:  # A new test that fails on the old code too is not excused by that.
+            failing, still = [case for case in failing if case not in still], []
+        self.already += still
+        seen = [case for case in failing if _is_seen(case, before)]
+        known = {case.key for case in (*self.caused, *self.flaky)}
+        suspect = [c for c in found.failures_among(before.having("passed")) if c.key not in known]
+        # These stand if the budget ends now. A hang does not, till it is known what time is usual.
+        earlier, finished = self.caused, [case for case in suspect if case.state != "hung"]
+        self.caused = earlier + finished
+        self._forget([case for case in seen if case.state != "hung"])
+        steady = self._steady(suspect, version, as_files=False)
+        if not steady and files:  # They may fail only after other tests of their files.
+            self.caused = earlier
+            steady = self._steady(finished, version, as_files=True)
+        self.caused, keys = earlier + steady, {case.key for case in steady}
+        self.flaky += (case for case in finished if case.key not in keys)
+        self._forget(seen)
+        return [case for case in failing if case not in seen]
+
+    def _steady(
+        self, cases: list[CaseOutcome], before: CodeVersion, *, as_files: bool
+    ) -> list[CaseOutcome]:
+        """Return those of some failures that again pass before the change, and fail after it."""
+
+        def run(version: CodeVersion) -> Outcomes:
+            tests = [case.test for case in cases]
+            return self._runs.run(whole_files(tests) if as_files else tests, version)
+
+        started = time.monotonic()
+        for _ in range(_MAX_REPEATS):
+            earlier = run(before)
+            cases = [case for case in cases if earlier.passes(case)]
+            after = run(self._after)
+            # These were only slower than the first wait.
+            self.outcomes.add(after[c.key] for c in cases if c.state == "hung" and after.passes(c))
+            cases = after.failures_among(cases)
+            if time.monotonic() - started > _QUICK_SECONDS:
                 break
-            before = self._runs.run((case.test for case in failing), version)
-            still = [case for case in failing if (was := before.of(case)) and was.state in FAILING]
-            if version.edits:  # A new test that fails on the old code too is not excused by that.
-                failing, still = [case for case in failing if case not in still], []
-            self.already += still
-            known = {case[:2] for case in (*self.caused, *self.flaky)}
-            caused = [
-                c for c in found.failures_among(before.having("passed")) if c[:2] not in known
-            ]
-            seen = [case for case in failing if _is_seen(case, before)]
-            failing = [case for case in failing if case not in seen]
-            # One that did not finish is blamed only when it is known how long it should take.
-            self.caused += [case for case in caused if case.state != "hung"]
-            self._forget([case for case in seen if case.state != "hung"])
-            self._repeat(caused, version)
-            self._forget(seen)
+        return cases
 
     def passes(self, test: CoveringTest) -> bool:
         """Return whether a test was run on the changed code, and passed with every parameter."""
@@ -107,30 +142,6 @@ class ChangeTrial:
         paths = (file.path for file in changes.files if not is_source(file.path))
         tests = {path: changes.after.read(path) for path in paths if may_hold_tests(path)}
         yield CodeVersion(changes.base, {p: data for p, data in tests.items() if data is not None})
-
-    def _repeat(self, cases: list[CaseOutcome], before: CodeVersion) -> None:
-        """Keep in `caused` only those of these cases that fail again, and pass again before."""
-        started = time.monotonic()
-        for _ in range(_MAX_REPEATS):
-            after = self._runs.run((case.test for case in cases), self._after)
-            failed = after.failures_among(cases)
-            self._drop([case for case in cases if case.state != "hung" and after.passes(case)])
-            self.outcomes |= {
-                c[:2]: after[c[:2]] for c in cases if c.state == "hung" and c[:2] in after
-            }
-            self.caused += [c for c in failed if all(c[:2] != own[:2] for own in self.caused)]
-            if any(case.state == "hung" for case in failed):
-                return
-            earlier = self._runs.run((case.test for case in failed), before)
-            self._drop([case for case in failed if not earlier.passes(case)])
-            cases = [case for case in failed if earlier.passes(case)]
-            if not cases or time.monotonic() - started > _QUICK_SECONDS:
-                return
-
-    def _drop(self, flaky: list[CaseOutcome]) -> None:
-        keys = {case[:2] for case in flaky}
-        self.caused = [case for case in self.caused if case[:2] not in keys]
-        self.flaky += flaky
 
     def _check_the_copy(self) -> None:
         """Damage the changed files, to see that the tests load them from the copy."""

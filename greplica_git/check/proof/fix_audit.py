@@ -3,12 +3,10 @@
 import logging
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import cache
-from itertools import chain
 
 from greplica_git.check.known_verdicts import FixVerdict, KnownVerdicts
 from greplica_git.check.proof.fix_trials import MAX_LIKELY_FILES, FixTrials, FixUnderTest, Verdicts
-from greplica_git.check.proof.reaching_tests import reaching_files
+from greplica_git.check.proof.reaching_tests import ReachingTests
 from greplica_git.check.proof.scratch_runs import BudgetSpent, RunOptions, ScratchRuns
 from greplica_git.check.proof.undoing import FixUndoer
 from greplica_git.check.runners.runner_choice import RunnerFinder, as_places, as_tests
@@ -123,7 +121,7 @@ class FixAuditor:
         found = []
         with code_graph.read(self._ws, self._tree) as graph:
             callers = CallerFinder(graph)
-            reaching = cache(lambda files: reaching_files(callers, runners, files))
+            reaching = ReachingTests(self._tree, callers, runners)
             for fix in fixes:
                 symbols = fix.symbols(self._tree)
                 changed = [
@@ -133,10 +131,15 @@ class FixAuditor:
                 chosen = select_tests(self._ws, self._tree, callers, changed).places
                 own = as_tests(self._own[fix.commit.id][:_MAX_OWN_TESTS])
                 named = [test for test in as_tests(chosen) if test.symbol][:_MAX_OWN_TESTS]
-                wide = reaching(tuple(fix.lines))
-                files = dict.fromkeys(chain((t.file for t in (*own, *as_tests(chosen))), wide[:1]))
-                likely = [*filter(runners.of, files)][:MAX_LIKELY_FILES]
-                found.append(FixUnderTest(fix, own, likely, wide, named))
+                files = tuple(fix.lines)
+                best = [*(test.file for test in (*own, *as_tests(chosen))), *reaching.of(files)[:1]]
+                likely = [*filter(runners.of, dict.fromkeys(best))] or reaching.nearest(fix.file)
+                is_imported = bool(reaching.importing(files))
+                found.append(
+                    FixUnderTest(
+                        fix, own, named, likely[:MAX_LIKELY_FILES], reaching.of(files), is_imported
+                    )
+                )
         return found
 
     def _missing_test(self, each: FixUnderTest, undoer: FixUndoer) -> MissingTest:

@@ -7,7 +7,7 @@ cost few long runs.
 
 import re
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -44,11 +44,10 @@ class FixUnderTest(NamedTuple):
 
     fix: LiveFix
     own: list[CoveringTest]  # Those that came with it.
+    suspected: list[CoveringTest]  # The best tests of its code, for one that came with none.
     likely: list[str]  # Test files that must pass before it is called unguarded.
-    reaching: list[str]  # Those that import its code, which are run while there is time.
-    suspected: Sequence[
-        CoveringTest
-    ] = ()  # The best tests of its code, for one that came with none.
+    reaching: list[str]  # Those that could notice too, which are run while there is time.
+    is_imported: bool  # Whether any of them imports it.
 
     @property
     def id(self) -> str:
@@ -144,8 +143,8 @@ class FixTrials:
         found: dict[str, list[CaseOutcome]] = {}
         while len(group) > 1 and cases:
             after = self._undone(group, cases)
-            failed = {c[:2] for c in (*after.failures_among(cases), *_unreported(after, cases))}
-            cases = [case for case in cases if case[:2] in failed]
+            failed = {c.key for c in (*after.failures_among(cases), *_unreported(after, cases))}
+            cases = [case for case in cases if case.key in failed]
             few = (
                 cases if len(cases) <= _MAX_FOLLOWED else cases[:: len(cases) // _MAX_FOLLOWED + 1]
             )
@@ -246,7 +245,7 @@ class FixTrials:
         if file not in self._is_loaded:
             first = [case for case in cases if case.test.file in each.likely][:1]
             tries = [([file], first), ([file], cases)]
-            if not (each.own or each.reaching):
+            if not (each.own or each.is_imported):
                 # No test imports it. Then it is enough that they run the copy of the other code.
                 others = (f for f in self._tree.files() if family_of(f) == family_of(file))
                 tries.append(([*filter(is_product, others)], cases))

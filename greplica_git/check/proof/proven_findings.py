@@ -76,7 +76,9 @@ class ProvenFindings:
             paths = {*files, *(edit.old_path for edit in changes.code_edits)} if wanted else ()
             live = live_fixes_in(tree, blame, filter(is_product, paths), ("fix", "revert"))
             fixes = [
-                FixUnderTest(fix, own, likely[:MAX_LIKELY_FILES], ran, failed[:_MAX_FAILED_TESTS])
+                FixUnderTest(
+                    fix, own, failed[:_MAX_FAILED_TESTS], likely[:MAX_LIKELY_FILES], ran, True
+                )
                 for fix in live
                 if fix.commit.id in wanted
                 for own in [as_tests(self._fixes[fix.commit.id].get("tests", ()))]
@@ -178,7 +180,7 @@ class ProvenFindings:
             ]
             what = f"{_listed(left)} had been run in full" if left else "every result was confirmed"
             yield f"The budget of {self._runs.budget:g} s was spent before {what}; raise --budget"
-        elif not trial.outcomes and not self._runs.missing:
+        elif self._changes.code_edits and not (trial.outcomes or self._runs.missing):
             yield "No test of this change was found that a known runner can run"
         elif unknown := [t for t in whole_files(self._tests[:1]) if t.file not in reported]:
             yield from [f"No known runner runs {_listed(unknown)}"] * (

@@ -55,12 +55,12 @@ class Outcomes(dict[tuple[CoveringTest, str], CaseOutcome]):
     def add(self, cases: Iterable[CaseOutcome]) -> None:
         """Add the outcomes of a run. Of namesakes, one that fails counts."""
         failing_last = sorted(cases, key=lambda case: case.state in FAILING)
-        self.update({(case.test, case.label): case for case in failing_last})
+        self.update({case.key: case for case in failing_last})
 
     def of(self, case: CaseOutcome) -> CaseOutcome | None:
         """Return the outcome here of another run's case, or of the test or file that has it."""
         test = case.test
-        keys = (test, case.label), (test, ""), (CoveringTest(test.file, None), "")
+        keys = case.key, (test, ""), (CoveringTest(test.file, None), "")
         return next((self[key] for key in keys if key in self), None)
 
     def having(self, *states: str) -> list[CaseOutcome]:

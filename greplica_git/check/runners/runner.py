@@ -24,6 +24,11 @@ class CaseOutcome(NamedTuple):
     state: State
     message: str = ""
 
+    @property
+    def key(self) -> tuple[CoveringTest, str]:
+        """What is the same in each run."""
+        return self.test, self.label
+
 
 class RunReport(NamedTuple):
     """What one run left behind."""

@@ -59,10 +59,8 @@ def test_a_test_that_never_guarded_or_was_edited_clears_nothing(repo, memory, fi
 
 def test_what_failed_already_or_fails_by_chance_is_not_blamed(repo, cli, fixes, tmp_path):
     add_test(repo, "test_old", "self.assertEqual(clamp(1), 2)")
-    once = f"__import__('pathlib').Path({str(tmp_path / 'once')!r})"
-    add_test(
-        repo, "test_chance", f"was = {once}.exists()", f"{once}.touch()", "assert was + clamp(0)"
-    )
+    log = f"with open({str(tmp_path / 'runs')!r}, 'a') as log:"
+    add_test(repo, "test_chance", log, "    log.write('x')", "    assert clamp(log.tell() + 1) % 2")
     repo.edit(SOURCE, "int(size)", "round(size)")
     outcome = cli("check", "--run", "--json")
     run = outcome.json["run"]
@@ -70,6 +68,12 @@ def test_what_failed_already_or_fails_by_chance_is_not_blamed(repo, cli, fixes, 
     assert [test["symbol"] for test in run["already_failing"]] == ["Sizes.test_old"]
     assert [test["symbol"] for test in run["flaky"]] == ["Sizes.test_chance"]
     assert "python -m unittest (in lib)" in outcome.err
+
+
+def test_a_test_that_fails_only_after_its_neighbour_is_blamed(repo, memory, fixes):
+    add_test(repo, "test_state", "assert 'last' not in vars(__import__('siz' + 'es'))")
+    repo.edit(SOURCE, "    size = int(size)", "    size = globals()['last'] = int(size)")
+    assert [each["id"] for each in memory.check(run=True)["findings"]] == ["Sizes.test_state"]
 
 
 def test_a_range_is_run_as_it_was_and_its_failure_can_be_accepted(repo, memory, fixes):

@@ -115,6 +115,22 @@ def test_many_fixes_are_told_apart_after_a_move_and_a_reformatting(repo, memory)
     ]
 
 
+def test_code_that_tests_only_start_is_guarded_and_code_that_none_loads_is_not(repo, memory):
+    test = "import subprocess, sys, unittest\n\nclass T(unittest.TestCase):\n"
+    test += "    def test_it(self):\n"
+    test += "        subprocess.run([sys.executable, 'ma' + 'in.py'], check=True)\n"
+    body = "def run(n):\n{}    return 1 / n\n\n\nrun(0)\n".format
+    repo.commit("Start", {"main.py": body(""), "unused.py": body("    n += 0\n")})
+    guard = "    if not n:\n        return 0\n"
+    started = repo.commit("Fix a crash", {"main.py": body(guard)})
+    repo.edit("unused.py", "n += 0", "n = n or 1")
+    unused = repo.commit("Fix another crash")
+    repo.commit("Add a test", {"checks/test_it.py": test})
+    memory.ingest()
+    assert statuses(memory.audit_fixes(run=True)) == {started: "guarded", unused: "unguarded"}
+    assert memory.impact("main.py#run")["tests"][0]["symbol"] == "T.test_it"
+
+
 def test_a_spent_budget_leaves_the_rest_for_the_next_run(memory, fixes):
     audit = memory.audit_fixes(run=True, budget=0.5)
     assert set(statuses(audit).values()) == {"unknown"}
