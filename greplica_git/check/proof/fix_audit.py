@@ -90,10 +90,10 @@ class FixAuditor:
             trials = FixTrials(runs, self._tree, self._blame, None)
             while waiting:
                 some, waiting = waiting[:size], waiting[size:]
-                self._record(trials.try_alone(self._with_tests(some, runs.runners)), left)
+                self._record(trials.try_quickly(self._with_tests(some, runs.runners)), left)
                 is_late = runs.seconds_left < options.budget * (1 - _GATHERING_SHARE)
                 if is_late or not waiting or len(trials.survivors) >= _MAX_ROUND_FIXES:
-                    self._record(trials.try_together(), left)
+                    self._record(trials.try_widely(), left)
                 if left:
                     log.info("%s left to try", counted(len(left), "fix", "fixes"))
                 fitting = runs.seconds_left / (_RUNS_PER_FIX * runs.usual_seconds or 1)

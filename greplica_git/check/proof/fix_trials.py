@@ -1,21 +1,22 @@
 """Undoing fixes in the scratch copy, to see whether any test notices.
 
-A fix is first tried alone against the tests that came with it. Those that survive are undone all
-together against every test that could notice, and only a group that fails is split. So many fixes
-cost few long runs.
+Fixes are tried first against the tests that came with them, and those that survive against every
+test that could notice. Many are undone at once, so that they cost few runs.
 """
 
 import re
 import time
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
 from greplica_git.check.known_verdicts import FixVerdict
+from greplica_git.check.proof.pooling import compatible_groups, paired_pools
 from greplica_git.check.proof.scratch_copy import CodeVersion
 from greplica_git.check.proof.scratch_runs import Outcomes, ScratchRuns, in_growing_chunks
-from greplica_git.check.proof.undoing import FixUndoer, Undoing, compatible_groups
-from greplica_git.check.runners.runner import CaseOutcome
+from greplica_git.check.proof.undoing import FixUndoer, Undoing
+from greplica_git.check.runners.runner import CaseKey, CaseOutcome
 from greplica_git.code.calls.covering_tests import CoveringTest
 from greplica_git.code.calls.file_kinds import family_of
 from greplica_git.code.tree import Tree
@@ -26,7 +27,8 @@ from greplica_git.text.escaping import code
 from greplica_git.text.paths import is_product
 
 MAX_LIKELY_FILES = 5
-_MAX_FOLLOWED = 24  # Failing cases, in the search for the fix that causes them.
+_MIN_POOLED_FIXES = 7  # Fewer take no more runs one by one.
+_MAX_POOLED_TESTS = 3  # Of those that came with one fix.
 _MAX_GUARDS = 10  # Of one fix, that are kept.
 _WIDE_SHARE = 1 / 8  # Of the time that is left, for one run of the tests that are less likely.
 _UNIMPORTABLE = re.compile(
@@ -54,6 +56,7 @@ class FixUnderTest(NamedTuple):
         return self.fix.commit.id
 
 
+Failures = dict[str, list[CaseOutcome]]  # By the fix that causes them.
 Verdicts = Iterator[tuple[FixUnderTest, FixVerdict]]
 
 
@@ -75,7 +78,7 @@ class FixTrials:
         self.survivors: list[FixUnderTest] = []
         self._doubts: dict[str, str] = {}  # By fix: why passing tests would not settle it.
 
-    def try_alone(self, fixes: list[FixUnderTest]) -> Verdicts:
+    def try_quickly(self, fixes: list[FixUnderTest]) -> Verdicts:
         """Yield the verdicts that a few tests can give, and add the other fixes to `survivors`."""
         waiting = []
         for each in fixes:
@@ -84,22 +87,26 @@ class FixTrials:
                 waiting.append(each)
             else:
                 yield each, _unknown(_ENTANGLED)
-        # The rest are unlikely to fail, so a group costs them fewer runs.
-        alone = [each for each in waiting if each.own or not self._ways[each.id][0].is_exact]
-        self._measure(test for each in alone for test in each.own or each.suspected)
+        # One that cannot be undone exactly may break every test, and so hide the others' failures.
+        exact = [each for each in waiting if self._ways[each.id][0].is_exact]
+        pooled = [each for each in exact if each.own] if len(exact) >= _MIN_POOLED_FIXES else []
+        alone = [e for e in waiting if e not in pooled and (e.own or e not in exact)]
+        best = [test for each in pooled for test in each.own[:_MAX_POOLED_TESTS]]
+        self._measure([*best, *(test for each in alone for test in each.own or each.suspected)])
         tried = ((e.id, self._try(e, self._passing(e.own or e.suspected))) for e in alone)
         failing = {id: found for id, found in tried if found}
+        failing |= self._search(pooled, self._passing(best))
         yield from self._confirmed(waiting, failing)
         self.survivors += (each for each in waiting if each.id not in failing)
 
-    def try_together(self) -> Verdicts:
+    def try_widely(self) -> Verdicts:
         """Yield the verdict of each of the `survivors`, from all the tests that could notice."""
         while self.survivors:
-            ready, cases = self._widen(self.survivors)
+            ready, files = self._widen(self.survivors)
             self.survivors = [each for each in self.survivors if each not in ready]
-            failing, by_id = dict[str, list[CaseOutcome]](), {each.id: each for each in ready}
-            for group in compatible_groups({id: w[0] for id in by_id if (w := self._ways[id])}):
-                failing |= self._search([by_id[id] for id in group], cases)
+            self._measure(test for each in ready for test in each.own)
+            cases = self._passing([*files, *(test for each in ready for test in each.own)])
+            failing = self._search([each for each in ready if self._ways[each.id]], cases)
             yield from self._confirmed(ready, failing)
             yield from ((e, self._unnoticed(e, cases)) for e in ready if e.id not in failing)
 
@@ -113,8 +120,8 @@ class FixTrials:
         wanted, passed = set(tests), self._baseline.having("passed")
         return [c for c in passed if not wanted.isdisjoint([c.test, c.test._replace(symbol=None)])]
 
-    def _widen(self, waiting: list[FixUnderTest]) -> tuple[list[FixUnderTest], list[CaseOutcome]]:
-        """Measure as many test files as time allows. Return the fixes served, and their cases."""
+    def _widen(self, waiting: list[FixUnderTest]) -> tuple[list[FixUnderTest], list[CoveringTest]]:
+        """Measure as many test files as time allows. Return the fixes served, and those files."""
         likely = [file for each in waiting for file in each.likely]
         reaching = [file for each in waiting for file in each.reaching]
         until, files = (
@@ -127,38 +134,73 @@ class FixTrials:
             if time.monotonic() > until and len(files) >= len(waiting[0].likely):
                 break
         paths = {test.file for test in files}
-        return [each for each in waiting if paths.issuperset(each.likely)], self._passing(files)
+        return [each for each in waiting if paths.issuperset(each.likely)], files
 
     def _undone(self, fixes: Iterable[FixUnderTest], cases: Iterable[CaseOutcome]) -> Outcomes:
         edits = self._undoer.edits(self._ways[each.id][0] for each in fixes)
         return self._runs.run((case.test for case in cases), self._intact._replace(edits=edits))
 
-    def _search(
-        self, group: list[FixUnderTest], cases: list[CaseOutcome]
-    ) -> dict[str, list[CaseOutcome]]:
-        """Return the failures that each of some fixes causes, by halving the group.
-
-        Of many failures, a few are followed up, and the rest are run again without their causes.
-        """
-        found: dict[str, list[CaseOutcome]] = {}
-        while len(group) > 1 and cases:
-            after = self._undone(group, cases)
-            failed = {c.key for c in (*after.failures_among(cases), *_unreported(after, cases))}
+    def _search(self, fixes: list[FixUnderTest], cases: list[CaseOutcome]) -> Failures:
+        """Return the failures that each of some fixes causes among these cases."""
+        found: Failures = {}
+        while len(fixes) > 1 and cases:
+            failed: set[CaseKey] = set()
+            for group in compatible_groups(self._first_ways(fixes)):
+                failed |= self._failing([each for each in fixes if each.id in group], cases).keys()
             cases = [case for case in cases if case.key in failed]
-            few = (
-                cases if len(cases) <= _MAX_FOLLOWED else cases[:: len(cases) // _MAX_FOLLOWED + 1]
+            if len(fixes) < _MIN_POOLED_FIXES or not cases:
+                break
+            told, unclear = self._sift(fixes, cases)
+            found, is_stuck, fixes = found | told, 4 * len(unclear) > 3 * len(fixes), unclear
+            if is_stuck:
+                break
+        return found | {each.id: own for each in fixes if (own := self._try(each, cases))}
+
+    def _sift(
+        self, fixes: list[FixUnderTest], cases: list[CaseOutcome]
+    ) -> tuple[Failures, list[FixUnderTest]]:
+        """Undo each fix in two pools. Return the failures that one alone explains, and the fixes
+        that may have a part in others."""
+        pools = paired_pools(self._first_ways(fixes))
+        runs = [self._failing([each for each in fixes if each.id in pool], cases) for pool in pools]
+        times = Counter(key for failed in runs for key in failed)
+        told, unclear = {}, []
+        for each in fixes:
+            one, other = (
+                failed for pool, failed in zip(pools, runs, strict=True) if each.id in pool
             )
-            ways, middle = [len(self._ways[each.id]) for each in group], len(group) // 2
-            found |= self._search(group[:middle], few) | self._search(group[middle:], few)
-            if few is cases:
-                return found
-            if ways == [len(self._ways[e.id]) for e in group] and found.keys().isdisjoint(
-                e.id for e in group
-            ):
-                cases = [case for case in cases if case not in few]  # No fix alone fails them.
-            group = [each for each in group if each.id not in found and self._ways[each.id]]
-        failures = self._try(group[0], cases) if group else []
-        return found | {group[0].id: failures} if failures else found
+            both = [case for key, case in one.items() if key in other]
+            if own := [case for case in both if times[case.key] == 2]:
+                intact = [case for case in cases if case.key in one and case.key in other]
+                is_plain = all(case.state == "failed" for case in own)
+                if proof := (is_plain and self._proof(each, own)) or self._try(each, intact):
+                    told[each.id] = proof
+            elif both:
+                unclear.append(each)
+        return told, unclear
+
+    def _first_ways(self, fixes: Iterable[FixUnderTest]) -> dict[str, Undoing]:
+        return {each.id: self._ways[each.id][0] for each in fixes}
+
+    def _failing(
+        self, fixes: list[FixUnderTest], cases: list[CaseOutcome]
+    ) -> dict[CaseKey, CaseOutcome]:
+        """Return the cases that fail, or give no result, with all of these fixes undone."""
+        after = self._undone(fixes, cases)
+        return {c.key: c for c in (*after.failures_among(cases), *_unreported(after, cases))}
+
+    def _proof(self, each: FixUnderTest, failed: list[CaseOutcome]) -> list[CaseOutcome]:
+        """Return those failures that are for want of a fix. If none is, note the doubt."""
+        way = self._ways[each.id][0]
+        # A name that is missing may fail other tests in ways that look like behaviour.
+        unnamed = [case for case in failed if _lacks_a_name(case, way)]
+        real = [case for case in failed if not (unnamed or _is_unbuilt(case))]
+        if not (own := [case for case in real if way.is_pure or case.test in each.own]):
+            unbuilt = (
+                f"without it the code does not build or import: {(unnamed or failed)[0].message}"
+            )
+            self._doubts.setdefault(each.id, _ENTANGLED if real else unbuilt)
+        return own
 
     def _try(self, each: FixUnderTest, cases: list[CaseOutcome]) -> list[CaseOutcome]:
         """Return the cases that fail for want of this one fix, dropping ways that prove nothing."""
@@ -172,22 +214,12 @@ class FixTrials:
                 break
             if any(case.state == "broken" for case in failed) and len(each.fix.lines) == 1:
                 self._is_loaded.setdefault(each.fix.file, True)
-            # A name that is missing may fail other tests in ways that look like behaviour.
-            unnamed = [case for case in failed if _lacks_a_name(case, ways[0])]
-            proof = [case for case in failed if not (unnamed or _is_unbuilt(case))]
-            own = [case for case in proof if ways[0].is_pure or case.test in each.own]
-            if own:
-                return own
-            reason = (
-                f"without it the code does not build or import: {(unnamed or failed)[0].message}"
-            )
-            self._doubts.setdefault(each.id, _ENTANGLED if proof else reason)
+            if proof := self._proof(each, failed):
+                return proof
             del ways[0]
         return []
 
-    def _confirmed(
-        self, fixes: list[FixUnderTest], failing: dict[str, list[CaseOutcome]]
-    ) -> Verdicts:
+    def _confirmed(self, fixes: list[FixUnderTest], failing: Failures) -> Verdicts:
         """Run the failures again, undone and intact, so that chance proves nothing."""
         by_id = {each.id: each for each in fixes}
         failing = {id: _likeliest(cases, by_id[id]) for id, cases in failing.items()}

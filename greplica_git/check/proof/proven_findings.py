@@ -84,7 +84,7 @@ class ProvenFindings:
                 for own in [as_tests(self._fixes[fix.commit.id].get("tests", ()))]
             ]
             trials = FixTrials(self._runs, tree, blame, commit)
-            for each, verdict in chain(trials.try_alone(fixes), trials.try_together()):
+            for each, verdict in chain(trials.try_quickly(fixes), trials.try_widely()):
                 self._verdicts[each.id] = verdict
                 if verdict.status == "guarded":  # Only the audit tries every test that could.
                     known.remember(each.fix, verdict, ())

@@ -13,7 +13,7 @@ from statistics import median
 from typing import NamedTuple
 
 from greplica_git.check.proof.scratch_copy import CodeVersion, ScratchCopy
-from greplica_git.check.runners.runner import CaseOutcome, Runner, RunReport, error_line
+from greplica_git.check.runners.runner import CaseKey, CaseOutcome, Runner, RunReport, error_line
 from greplica_git.check.runners.runner_choice import RUNNERS, RunnerFinder
 from greplica_git.code.calls.covering_tests import CoveringTest
 from greplica_git.code.tree import Tree
@@ -49,7 +49,7 @@ class RunOptions(NamedTuple):
     folder: Path
 
 
-class Outcomes(dict[tuple[CoveringTest, str], CaseOutcome]):
+class Outcomes(dict[CaseKey, CaseOutcome]):
     """The outcomes of some runs, by test and label."""
 
     def add(self, cases: Iterable[CaseOutcome]) -> None:

@@ -5,7 +5,7 @@ import re
 import warnings
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cache
@@ -201,19 +201,6 @@ def _is_valid(file: str, data: bytes) -> bool:
     ):
         return bool(ast.parse(data))
     return False
-
-
-def compatible_groups(undoings: dict[str, Undoing]) -> Iterator[list[str]]:
-    """Yield the keys in groups whose undoings can all be made at once."""
-    waiting = [*undoings]
-    while waiting:
-        group, taken = [], list[Reversal]()
-        for key in waiting:
-            if not any(a.overlaps(b) for a in undoings[key].reversals for b in taken):
-                group.append(key)
-                taken += undoings[key].reversals
-        waiting = [key for key in waiting if key not in group]
-        yield group
 
 
 def _align(then: list[bytes], near: range, today: list[bytes], shift: int) -> dict[int, int]:

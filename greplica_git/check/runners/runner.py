@@ -13,6 +13,7 @@ from greplica_git.text.decoding import decode
 
 # A test is `broken` if its file cannot be built or imported, and `hung` if it was stopped.
 State = Literal["passed", "skipped", "failed", "broken", "hung"]
+CaseKey = tuple[CoveringTest, str]
 _ERROR_LINE = re.compile(r"(?im)^.*(?:error\b|\.go:\d+:|no module named|not found|^go: ).*")
 
 
@@ -25,7 +26,7 @@ class CaseOutcome(NamedTuple):
     message: str = ""
 
     @property
-    def key(self) -> tuple[CoveringTest, str]:
+    def key(self) -> CaseKey:
         """What is the same in each run."""
         return self.test, self.label
 

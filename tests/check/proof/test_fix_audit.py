@@ -1,7 +1,13 @@
 """`graph audit fixes`: undoing fixes, remembering what that showed, and who is told of it."""
 
-import pytest
+from itertools import combinations
 
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from greplica_git.check.proof.pooling import paired_pools
+from greplica_git.check.proof.undoing import Reversal, Undoing
 from tests.check.proof.projects import PROJECTS, UNITTEST
 
 SOURCE, TESTS = UNITTEST.source, UNITTEST.test_file
@@ -149,3 +155,18 @@ def test_a_linked_workspace_package_and_built_files_come_along(repo, memory):
     (repo.root / "node_modules" / "@my" / "app").symlink_to(repo.root / "my app")
     memory.ingest()
     assert statuses(memory.audit_fixes(run=True)) == {low: "guarded", high: "unguarded"}
+
+
+@given(st.lists(st.tuples(st.integers(0, 40), st.integers(0, 3)), min_size=1, max_size=30))
+def test_two_pools_name_one_fix_and_none_holds_two_that_overlap(spans):
+    reversals = [Reversal("a.py", start, start + size, (), True) for start, size in spans]
+    undoings = {
+        str(n): Undoing((each,), True, True, frozenset()) for n, each in enumerate(reversals)
+    }
+    pools = paired_pools(undoings)
+    pairs = {tuple(n for n, pool in enumerate(pools) if key in pool) for key in undoings}
+    assert len(pairs) == len(spans) and {*map(len, pairs)} == {2}
+    for pool in pools:
+        assert not any(
+            reversals[int(a)].overlaps(reversals[int(b)]) for a, b in combinations(pool, 2)
+        )
