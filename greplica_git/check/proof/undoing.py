@@ -55,18 +55,20 @@ class Undoing(NamedTuple):
 
 
 class _Text:
-    """A file's lines, and those that are not blank in a form that formatting does not change."""
+    """A file's lines, and those with code in a form that comments and layout do not change."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, file: str, data: bytes) -> None:
         self.lines, self.names = data.split(b"\n"), set(_NAME.findall(data))
-        keyed = [(at, key) for at, line in enumerate(self.lines) if (key := strip_formatting(line))]
+        comment = re.compile(rb"(?:^|\s)%b .*" % (b"#" if file.endswith(".py") else b"//"))
+        keys = (strip_formatting(comment.sub(b"", line)) for line in self.lines)
+        keyed = [(at, key) for at, key in enumerate(keys) if key]
         self.positions, self.keys = [at for at, _ in keyed], [key for _, key in keyed]
         self.indexes: dict[bytes, list[int]] = defaultdict(list)
         for index, key in enumerate(self.keys):
             self.indexes[key].append(index)
 
     def index_of(self, position: int) -> int:
-        """Return how many of the lines before a position are not blank."""
+        """Return how many of the lines before a position have code."""
         return bisect_left(self.positions, position)
 
 
@@ -75,7 +77,7 @@ class FixUndoer:
 
     def __init__(self, tree: Tree, blame: BlameReader) -> None:
         self._tree, self._blame = tree, blame
-        self._today = cache(lambda file: _Text(tree.read(file) or b""))
+        self._today = cache(lambda file: _Text(file, tree.read(file) or b""))
 
     def undoings(self, fix: LiveFix) -> list[Undoing]:
         """Return the ways to undo a fix that parse, the most thorough first.
@@ -89,7 +91,7 @@ class FixUndoer:
         for diff in self._blame.diffs([fix.commit.id]).get(fix.commit.id, ()):
             if not (diff.hunks and is_product(diff.path)):
                 continue
-            then = _Text(self._blame.blobs.read(diff.blob) or b"")
+            then = _Text(diff.path, self._blame.blobs.read(diff.blob) or b"")
             files = dict.fromkeys([*fix.lines, *[diff.path] * bool(self._tree.version(diff.path))])
             for hunk in diff.each_hunk():
                 found = self._reverse(hunk, then, {f: set(fix.lines.get(f, ())) for f in files})
@@ -161,6 +163,9 @@ class FixUndoer:
         stop = today.positions[last - 1] + 1 if own else start
         index = min(matched, key=lambda index: (index not in own, abs(index - own.start)))
         was, now = then.lines[then.positions[index]], today.lines[today.positions[matched[index]]]
+        if own:  # Its comments go with it.
+            above = then.lines[hunk.new : then.positions[own.start]]
+            start -= len(above) * (today.lines[max(0, start - len(above)) : start] == above)
         old = (_reindented(line, _margin(was), _margin(now)) for line in hunk.sides()[0])
         return Reversal(file, start, stop, tuple(old), not foreign)
 
