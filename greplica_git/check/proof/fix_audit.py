@@ -31,7 +31,8 @@ _MAX_OWN_TESTS, _MAX_SYMBOLS = 10, 8
 # Fixes are tried in rounds, each as large as is likely to end well within the budget.
 _RUNS_PER_FIX, _MAX_ROUND_FIXES = 6, 64
 _GATHERING_SHARE = 1 / 3  # Of the budget. Until then, survivors wait for others to join them.
-_CONTEXT_LINES, _MAX_SHOWN_LINES = 3, 40
+_CONTEXT_LINES, _MAX_SHOWN_LINES = 3, 30
+_MAX_SHOWN_HUNKS = 3  # Those with the most of a fix's lines.
 
 
 class FixAuditor:
@@ -146,9 +147,9 @@ class FixAuditor:
         reversals = [r for undoing in undoer.undoings(each.fix)[:1] for r in undoing.reversals]
         without: list[str] = []
         intact: list[str] = []
-        for file, start, stop, old, _ in sorted(
-            reversals, key=lambda r: (r.file != each.fix.file, r)
-        ):
+        its = each.fix.lines
+        reversals.sort(key=lambda r: -sum(r.start <= at < r.stop for at in its.get(r.file, ())))
+        for file, start, stop, old, _ in sorted(reversals[:_MAX_SHOWN_HUNKS]):
             lines = (self._tree.read(file) or b"").split(b"\n")
             above, below = (
                 lines[max(0, start - _CONTEXT_LINES) : start],
