@@ -38,7 +38,9 @@ class KnownVerdicts:
             if not all(Counter(k) <= Counter(self._keys(f)) for f, k in trial.lines.items()):
                 continue
             tests = ((CoveringTest(file, name), key) for file, name, key in trial.tests)
-            same = tuple(test for test, key in tests if self.checksum(test) == key)
+            same = tuple(
+                test for test, key in tests if case_checksum(self._ws, self._tests, test) == key
+            )
             if same if trial.status == "guarded" else not self._has_new_tests(trial):
                 found[id] = FixVerdict(trial.status, same, trial.cause)
         return found
@@ -49,18 +51,10 @@ class KnownVerdicts:
     def remember(self, fix: LiveFix, verdict: FixVerdict, related: Iterable[str]) -> None:
         """Store a verdict. `related` are the test files that could have noticed the undoing."""
         lines = {file: [self._keys(file)[at] for at in own] for file, own in fix.lines.items()}
-        tests = [(*test, self.checksum(test)) for test in verdict.tests]
+        tests = [(*test, case_checksum(self._ws, self._tests, test)) for test in verdict.tests]
         is_guarded = verdict.status == "guarded"
         trial = StoredTrial(verdict.status, verdict.cause, lines, tests, sorted(related))
         self._stored.put_trial(fix.commit.id, trial, {} if is_guarded else self._test_files)
-
-    def checksum(self, test: CoveringTest) -> str:
-        """Return a checksum of a test's code, or of its file where it cannot be told apart."""
-        data = self._tests.read(test.file) or b""
-        cases = read_test_cases(self._ws, test.file, data)
-        lines = data.split(b"\n")
-        own = [lines[c.first - 1 : c.last] for c in cases if c.name == test.symbol] or [lines]
-        return line_key(b"".join(line for each in own for line in each))
 
     def _has_new_tests(self, trial: StoredTrial) -> bool:
         """Return whether a test file that may bear on a fix is new, or is not as it was."""
@@ -84,3 +78,11 @@ class KnownVerdicts:
             listed = {path: blob for path, blob in finish().items() if may_hold_tests(path)}
         blobs = {path: blob or self._tests.blob(path) for path, blob in listed.items()}
         return {path: blob for path, blob in blobs.items() if blob}
+
+
+def case_checksum(ws: Workspace, tree: Tree, test: CoveringTest) -> str:
+    """Return a checksum of a test's code, or of its file where it cannot be told apart."""
+    data = tree.read(test.file) or b""
+    lines, cases = data.split(b"\n"), read_test_cases(ws, test.file, data)
+    own = [lines[c.first - 1 : c.last] for c in cases if c.name == test.symbol] or [lines]
+    return line_key(b"".join(line for each in own for line in each))

@@ -39,25 +39,26 @@ class ChangeTrial:
         self.unexplained: list[CaseOutcome] = []  # Nothing is known of them before it.
         self.runs_the_copy = False
 
-    def run(self, tests: list[CoveringTest]) -> None:
-        """Run the best tests, then their files, then others that load the code, if time allows."""
-        until = time.monotonic() + self._runs.budget * _WIDE_SHARE
+    def run_best(self, tests: list[CoveringTest]) -> None:
+        """Run the first of those tests that have a name."""
         self.run_more([test for test in tests if test.symbol][:_MAX_FIRST_TESTS])
         self._check_the_copy()
-        likely = [test.file for test in whole_files(tests) if self._runs.runners.of(test.file)]
+
+    def run_files(self, likely: list[str]) -> None:
+        """Run these files, then others that could notice, while time allows and nothing fails."""
         for chunk in in_growing_chunks(likely):
             self.run_more(chunk)
         for chunk in in_growing_chunks([file for file in self.reaching if file not in likely]):
-            if self.caused or time.monotonic() > until:
+            if self.caused or self._runs.seconds_left < self._runs.budget * (1 - _WIDE_SHARE):
                 break
             self.run_more(chunk)
         self._check_the_copy()
 
     def run_more(self, tests: list[CoveringTest]) -> None:
         """Run those of these tests that have not been, and find out why any of them fails."""
-        new = [t for t in tests if self.finished.isdisjoint([t, t._replace(symbol=None)])]
+        new = self._runs.not_among(tests, self.finished)
         found = self._runs.run(new, self._after)
-        self.finished.update(self._runs.as_run(new))
+        self.finished.update(new)
         failing = [case for case in found.having(*FAILING) if case.key not in self.outcomes]
         # A test that needs the others of its file fails only when it is run alone.
         self.already = [case for case in self.already if not found.passes(case)]

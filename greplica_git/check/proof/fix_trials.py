@@ -112,9 +112,9 @@ class FixTrials:
 
     def _measure(self, tests: Iterable[CoveringTest]) -> None:
         """Run on the intact code those tests that have not been yet."""
-        new = [t for t in tests if self._measured.isdisjoint([t, t._replace(symbol=None)])]
+        new = self._runs.not_among(tests, self._measured)
         self._baseline |= self._runs.run(new, self._intact)
-        self._measured.update(self._runs.as_run(new))
+        self._measured.update(new)
 
     def _passing(self, tests: Collection[CoveringTest]) -> list[CaseOutcome]:
         wanted, passed = set(tests), self._baseline.having("passed")
@@ -124,10 +124,8 @@ class FixTrials:
         """Measure as many test files as time allows. Return the fixes served, and those files."""
         likely = [file for each in waiting for file in each.likely]
         reaching = [file for each in waiting for file in each.reaching]
-        until, files = (
-            time.monotonic() + self._runs.seconds_left * _WIDE_SHARE,
-            list[CoveringTest](),
-        )
+        until = time.monotonic() + self._runs.seconds_left * _WIDE_SHARE
+        files: list[CoveringTest] = []
         for chunk in in_growing_chunks([*dict.fromkeys(likely + reaching)]):
             self._measure(chunk)
             files += chunk
@@ -159,8 +157,7 @@ class FixTrials:
     def _sift(
         self, fixes: list[FixUnderTest], cases: list[CaseOutcome]
     ) -> tuple[Failures, list[FixUnderTest]]:
-        """Undo each fix in two pools. Return the failures that one alone explains, and the fixes
-        that may have a part in others."""
+        """Run paired pools. Return the failures that one fix explains, and the fixes in doubt."""
         pools = paired_pools(self._first_ways(fixes))
         runs = [self._failing([each for each in fixes if each.id in pool], cases) for pool in pools]
         times = Counter(key for failed in runs for key in failed)
@@ -212,8 +209,8 @@ class FixTrials:
                         f"{format_test(*silent[0].test)} gave no result without it"
                     )
                 break
-            if any(case.state == "broken" for case in failed) and len(each.fix.lines) == 1:
-                self._is_loaded.setdefault(each.fix.file, True)
+            if any(case.state == "broken" for case in failed):
+                self._note_loaded(each)
             if proof := self._proof(each, failed):
                 return proof
             del ways[0]
@@ -233,15 +230,21 @@ class FixTrials:
             each, steady = by_id[id], [case for case in cases if intact.passes(case)]
             proof = [case for case in again.failures_among(steady) if case.state != "broken"]
             if proof := proof or self._undone([each], steady).failures_among(steady):
-                self._is_loaded.setdefault(each.fix.file, True)
+                self._note_loaded(each)
                 yield each, FixVerdict("guarded", tuple(dict.fromkeys(c.test for c in proof)))
             else:
                 yield each, _unknown(f"{format_test(*cases[0].test)} fails by chance")
 
+    def _note_loaded(self, each: FixUnderTest) -> None:
+        """Record that tests noticed a fix's undoing, which for one file shows that they load it."""
+        if len(files := {reversal.file for reversal in self._ways[each.id][0].reversals}) == 1:
+            self._is_loaded[files.pop()] = True
+
     def _unnoticed(self, each: FixUnderTest, cases: list[CaseOutcome]) -> FixVerdict:
         """Judge a fix whose undoing failed no test: it is unguarded, unless something was amiss."""
         runners = {self._runs.runners.of(file) for file in (*each.likely, *each.reaching)}
-        if lacking := [cause for runner, cause in self._runs.missing.items() if runner in runners]:
+        missing = self._runs.programs.missing
+        if lacking := [cause for runner, cause in missing.items() if runner in runners]:
             return _unknown(lacking[0])
         if doubt := self._doubts.get(each.id):
             return _unknown(doubt)

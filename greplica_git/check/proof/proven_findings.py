@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import chain
 
 from greplica_git.check.changed_symbols import ChangedSymbols
-from greplica_git.check.known_verdicts import FixVerdict, KnownVerdicts
+from greplica_git.check.known_verdicts import FixVerdict, KnownVerdicts, case_checksum
 from greplica_git.check.proof.change_trial import ChangeTrial
 from greplica_git.check.proof.fix_trials import MAX_LIKELY_FILES, FixTrials, FixUnderTest
 from greplica_git.check.proof.scratch_runs import BudgetSpent, ScratchRuns, whole_files
@@ -42,53 +42,56 @@ class ProvenFindings:
         self._is_spent = True
 
     def run(self, tests: list[CoveringTest]) -> None:
-        self._tests = tests
+        """Run as much as the budget allows, starting with what may settle a finding."""
+        trial, self._tests = self._trial, tests
         with suppress(BudgetSpent):
-            self._trial.run(tests)
-            if self._trial.runs_the_copy:
-                self._find_guards()
+            trial.run_best(tests)
+            self._find_guards()
+            trial.run_files(self._likely_files())
+            self._find_guards()
             self._is_spent = False
-        changed = ChangedSymbols(self._changes).by_file if self._trial.caused else {}
+        changed = ChangedSymbols(self._changes).by_file if trial.caused else {}
         symbols = [(file, each.name) for file, own in changed.items() for each in own]
         if 0 < len(symbols) <= _MAX_TAUGHT_SYMBOLS:
-            failed = [case.test for case in self._trial.caused if case.state != "broken"]
-            TrialResults(self._changes.ws.store.folder).put_failures(
-                symbols, failed[:_MAX_FAILED_TESTS]
-            )
+            TrialResults(self._changes.ws.store.folder).put_failures(symbols, self._failed_tests())
+
+    def _likely_files(self) -> list[str]:
+        return [test.file for test in whole_files(self._tests) if self._runs.runners.of(test.file)]
+
+    def _failed_tests(self) -> list[CoveringTest]:
+        failed = (case.test for case in self._trial.caused if case.state != "broken")
+        return [*dict.fromkeys(failed)][:_MAX_FAILED_TESTS]
 
     def _find_guards(self) -> None:
-        """Undo the suspected fixes in the code before the change, to learn what guards them."""
-        changes, trial, blame = self._changes, self._trial, BlameReader(self._changes.ws)
-        failed = [*dict.fromkeys(case.test for case in trial.caused if case.state != "broken")]
-        wanted = {
-            id for id, each in self._fixes.items() if failed or each["kind"] != "fix_rewritten"
-        }
-        likely = [t.file for t in whole_files(self._tests) if self._runs.runners.of(t.file)]
-        ran = [file for file in trial.reaching if CoveringTest(file, None) in trial.finished]
+        """Learn which tests guard the suspected fixes, and run those on the changed code."""
+        changes, failed = self._changes, self._failed_tests()
+        wanted = {id for id, one in self._fixes.items() if failed or one["kind"] != "fix_rewritten"}
         # What is uncommitted may also undo a fix of its own branch.
         starts = dict.fromkeys([changes.base, *[changes.ws.tree.head] * (not changes.tip)])
         for commit in filter(None, starts):
-            tree = ChangeSet(changes.ws, commit).before
-            known = KnownVerdicts(changes.ws, tree.read, tree)
-            self._verdicts |= {id: v for id, v in known.of(wanted).items() if v.status != "unknown"}
-            with changes.ws.store.read() as index:
-                files = index.lines.files_blamed_on(wanted := wanted - self._verdicts.keys())
-            paths = {*files, *(edit.old_path for edit in changes.code_edits)} if wanted else ()
-            live = live_fixes_in(tree, blame, filter(is_product, paths), ("fix", "revert"))
-            fixes = [
-                FixUnderTest(
-                    fix, own, failed[:_MAX_FAILED_TESTS], likely[:MAX_LIKELY_FILES], ran, True
-                )
-                for fix in live
-                if fix.commit.id in wanted
-                for own in [as_tests(self._fixes[fix.commit.id].get("tests", ()))]
-            ]
-            trials = FixTrials(self._runs, tree, blame, commit)
-            for each, verdict in chain(trials.try_quickly(fixes), trials.try_widely()):
-                self._verdicts[each.id] = verdict
-                if verdict.status == "guarded":  # Only the audit tries every test that could.
-                    known.remember(each.fix, verdict, ())
-        trial.run_more([test for verdict in self._verdicts.values() for test in verdict.tests])
+            if self._trial.runs_the_copy and (left := wanted - self._verdicts.keys()):
+                self._undo_at(commit, left)
+        self._trial.run_more([test for each in self._verdicts.values() for test in each.tests])
+
+    def _undo_at(self, commit: str, wanted: set[str]) -> None:
+        """Get the verdicts of those of some fixes that have lines in a commit."""
+        ws, blame = self._changes.ws, BlameReader(self._changes.ws)
+        tree = ChangeSet(ws, commit).before
+        known = KnownVerdicts(ws, tree.read, tree)
+        self._verdicts |= {id: v for id, v in known.of(wanted).items() if v.status != "unknown"}
+        with ws.store.read() as index:
+            paths = {*index.lines.files_blamed_on(wanted)}
+        paths.update(edit.old_path for edit in self._changes.code_edits)
+        likely, fixes = self._likely_files()[:MAX_LIKELY_FILES], []
+        for fix in live_fixes_in(tree, blame, filter(is_product, paths), ("fix", "revert")):
+            if (id := fix.commit.id) in wanted and id not in self._verdicts:
+                own, reaching = as_tests(self._fixes[id].get("tests", ())), self._trial.reaching
+                fixes.append(FixUnderTest(fix, own, self._failed_tests(), likely, reaching, True))
+        trials = FixTrials(self._runs, tree, blame, commit)
+        for each, verdict in chain(trials.try_quickly(fixes), trials.try_widely()):
+            self._verdicts[each.id] = verdict
+            if verdict.status == "guarded":  # The audit has more time to try the other tests.
+                known.remember(each.fix, verdict, ())
 
     def findings_and_notes(self) -> list[Finding]:
         """Return the failed tests, then the rest of what was found as the tests now judge it."""
@@ -139,9 +142,8 @@ class ProvenFindings:
 
     def _judged(self, finding: Finding) -> Finding:
         """Make a note of a fix whose guards all pass, and say so of one that has none."""
-        if finding["kind"] not in _OF_A_FIX or not (
-            verdict := self._verdicts.get(finding["commit"])
-        ):
+        verdict = self._verdicts.get(finding["commit"]) if finding["kind"] in _OF_A_FIX else None
+        if not verdict:
             return finding
         if verdict.status == "unguarded" and UNGUARDED not in finding["message"]:
             return finding | {"message": f"{finding['message']}; {UNGUARDED}", "unguarded": True}
@@ -158,8 +160,8 @@ class ProvenFindings:
         """Return whether a test passes as it was written: one that was edited proves nothing."""
         changes = self._changes
         before = changes.before if changes.before.version(test.file) else changes.after
-        sides = [KnownVerdicts(changes.ws, tree.read, tree) for tree in (before, changes.after)]
-        return self._trial.passes(test) and len({side.checksum(test) for side in sides}) == 1
+        sides = {case_checksum(changes.ws, tree, test) for tree in (before, changes.after)}
+        return self._trial.passes(test) and len(sides) == 1
 
     def summary(self) -> RunSummary:
         outcomes = self._trial.outcomes
@@ -172,20 +174,19 @@ class ProvenFindings:
 
     def _problems(self) -> Iterator[str]:
         """Yield a line for each reason why the tests prove less than they should."""
-        trial, finder = self._trial, self._runs.runners
-        reported = {test.file for test, _ in trial.outcomes}
+        trial, runs = self._trial, self._runs
         if self._is_spent:
-            left = [
-                t for t in whole_files(self._tests) if finder.of(t.file) and t not in trial.finished
-            ]
+            left = [f for f in self._likely_files() if CoveringTest(f, None) not in trial.finished]
             what = f"{_listed(left)} had been run in full" if left else "every result was confirmed"
-            yield f"The budget of {self._runs.budget:g} s was spent before {what}; raise --budget"
-        elif self._changes.code_edits and not (trial.outcomes or self._runs.missing):
-            yield "No test of this change was found that a known runner can run"
-        elif unknown := [t for t in whole_files(self._tests[:1]) if t.file not in reported]:
-            yield from [f"No known runner runs {_listed(unknown)}"] * (
-                not finder.of(unknown[0].file)
-            )
+            yield f"The budget of {runs.budget:g} s was spent before {what}; raise --budget"
+        if self._tests and not runs.runners.of(best := self._tests[0].file):
+            yield f"No runner is known for {code(best)}, so it was not run"
+        elif self._changes.code_edits and not (
+            trial.outcomes or runs.programs.missing or self._is_spent
+        ):
+            yield "No test of this change was found"
+        elif trial.outcomes and len(trial.outcomes.having("skipped")) == len(trial.outcomes):
+            yield "Every test of this change is skipped here"
         for case in [c for c in trial.already if c.state != "failed"][:_MAX_NAMED]:
             name = format_test(*case.test)
             yield f"{name} cannot be run, before the change or after: {case.message}"
@@ -201,6 +202,6 @@ class ProvenFindings:
             )
 
 
-def _listed(tests: list[CoveringTest]) -> str:
-    more = f" and {counted(len(tests) - _MAX_NAMED, 'more file')}" if tests[_MAX_NAMED:] else ""
-    return ", ".join(code(test.file) for test in tests[:_MAX_NAMED]) + more
+def _listed(files: list[str]) -> str:
+    more = f" and {counted(len(files) - _MAX_NAMED, 'more file')}" if files[_MAX_NAMED:] else ""
+    return ", ".join(map(code, files[:_MAX_NAMED])) + more

@@ -1,30 +1,26 @@
 """Running tests on versions of the code in one scratch copy, within a budget of time."""
 
-import logging
 import os
 import re
-import shlex
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Set
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+from greplica_git.check.proof.runner_programs import RunnerPrograms
 from greplica_git.check.proof.scratch_copy import CodeVersion, ScratchCopy
 from greplica_git.check.runners.runner import CaseKey, CaseOutcome, Runner, RunReport, error_line
-from greplica_git.check.runners.runner_choice import RUNNERS, RunnerFinder
+from greplica_git.check.runners.runner_choice import RunnerFinder
 from greplica_git.code.calls.covering_tests import CoveringTest
 from greplica_git.code.tree import Tree
 from greplica_git.git.repo import without_git_variables
-from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.results import RunSummary
-from greplica_git.system import programs, supervised
-from greplica_git.text.escaping import code, shorten
+from greplica_git.system import supervised
+from greplica_git.text.escaping import shorten
 from greplica_git.text.secrets import redact
-
-log = logging.getLogger(__name__)
 
 FAILING = ("failed", "broken", "hung")
 # Tests hang if they take so many times as long as they once did, and so many seconds more.
@@ -85,17 +81,11 @@ class ScratchRuns(ExitStack):
     def __init__(self, tree: Tree, options: RunOptions) -> None:
         super().__init__()
         self._repo, self.budget = tree.repo, options.budget
-        self._given, self._given_in = _split(options.runner), options.folder
-        words = {Path(word).stem.replace("py.test", "pytest") for word in self._given}
-        self._named = next((runner for runner in RUNNERS if runner.name in words), None)
-        self._is_python = any(re.fullmatch(r"python\d*|pypy\d*", word) for word in words)
-        self.runners = RunnerFinder(tree, self._named)
+        self.programs = RunnerPrograms(options.runner, options.folder, tree.repo.root)
+        self.runners = RunnerFinder(tree, self.programs.named)
         self._deadline = time.monotonic() + options.budget
         self._durations: dict[CoveringTest, float] = {}  # Of the longest run that had the test.
         self._seconds: list[float] = []  # Of each run.
-        self._programs: dict[Runner, list[str]] = {}
-        self._commands: list[str] = []  # Each runner that was used, as a line for the user.
-        self.missing: dict[Runner, str] = {}  # Those that could not start, with the cause.
 
     @property
     def seconds_left(self) -> float:
@@ -130,16 +120,19 @@ class ScratchRuns(ExitStack):
                 return True
         return False
 
-    def as_run(self, tests: Iterable[CoveringTest]) -> list[CoveringTest]:
-        """Return what `run` really runs for these tests: for some runners, their whole files."""
-        return [test for _, batch in self._batches(tests) for test in batch]
+    def not_among(
+        self, tests: Iterable[CoveringTest], done: Set[CoveringTest]
+    ) -> list[CoveringTest]:
+        """Return what must still be run of some tests. For some runners, that is whole files."""
+        new = (test for test in tests if done.isdisjoint([test, test._replace(symbol=None)]))
+        return [test for _, batch in self._batches(new) for test in batch if test not in done]
 
     def summary(self, problems: list[str]) -> RunSummary:
         """Sum the runs up, with a line for each missing runner ahead of the given problems."""
         cure = "install it, or name the program with --runner"
-        missing = [*dict.fromkeys(f"{cause}; {cure}" for cause in self.missing.values())]
+        missing = [*dict.fromkeys(f"{cause}; {cure}" for cause in self.programs.missing.values())]
         return {
-            "runners": self._commands,
+            "runners": self.programs.used,
             "seconds": round(self.budget - self.seconds_left, 1),
             "problems": missing + problems,
             "lacks_runner": bool(missing),
@@ -166,20 +159,17 @@ class ScratchRuns(ExitStack):
 
     def _run_batch(self, runner: Runner, tests: list[CoveringTest]) -> list[CaseOutcome]:
         """Run one process, and more where it takes them to tell which tests are to blame."""
-        known = [
-            self._durations.get(t) or self._durations.get(t._replace(symbol=None)) for t in tests
-        ]
-        usual = sum(filter(None, set(known))) if all(known) else None
-        limit = (
-            usual * _HANG_FACTOR + _HANG_SECONDS
-            if usual
-            else min(self.seconds_left / 2, _MAX_FIRST_WAIT_SECONDS)
-        )
+        usual = self._usual_time(tests)
+        first_wait = min(self.seconds_left / 2, _MAX_FIRST_WAIT_SECONDS)
+        limit = usual * _HANG_FACTOR + _HANG_SECONDS if usual else first_wait
         status, output, cases = self._start(runner, tests, limit)
         if tests[0].symbol:  # Some runners report the tests that were not asked for as skipped.
             asked = {*tests, *whole_files(tests)}
             cases = [case for case in cases if case.state != "skipped" or case.test in asked]
         done = {case.test for case in cases}
+        done.update(
+            whole_files(case.test for case in cases if case.test.file != cases[-1].test.file)
+        )
         silent = [test for test in tests if test not in done]
         if status is None:
             if usual and len(silent) > 1:
@@ -195,16 +185,21 @@ class ScratchRuns(ExitStack):
             return self._run_batch(runner, whole_files(tests))
         if status and not cases:
             message = self._presentable(error_line(output) or f"exit status {status}")
-            if re.search(rf"No module named '?{runner.name}\b", message):
-                self.missing[runner] = f"{code(self._programs[runner][0])} has no {runner.name}"
+            if self.programs.is_lacking(runner, message):
                 return []
             return [CaseOutcome(test, "", "broken", message) for test in whole_files(tests)]
         return cases
 
+    def _usual_time(self, tests: list[CoveringTest]) -> float:
+        """Return the seconds that the runs which had these tests took, or 0 if one had none."""
+        durations = self._durations
+        known = {durations.get(t) or durations.get(t._replace(symbol=None), 0) for t in tests}
+        return sum(known) if all(known) else 0
+
     def _start(
         self, runner: Runner, tests: list[CoveringTest], limit: float
     ) -> tuple[int | None, str, list[CaseOutcome]]:
-        if not (program := self._program(runner)):
+        if not (program := self.programs.words(runner, self._copy.root)):
             return 0, "", []
         root, report = self._copy.root, self._folder / "report"
         report.unlink(missing_ok=True)
@@ -221,40 +216,16 @@ class ScratchRuns(ExitStack):
         self._seconds.append(time.monotonic() - started)
         if status is None and seconds < limit:
             raise BudgetSpent
+        output = _COLOUR.sub("", output)
         try:
-            ended = RunReport(tests, root, _COLOUR.sub("", output), report, status is not None)
+            ended = RunReport(tests, root, output, report, status is not None)
             cases = [c._replace(message=self._presentable(c.message)) for c in runner.read(ended)]
         except (ValueError, KeyError, SyntaxError):  # It was stopped while it wrote its report.
             cases = []
         if status is not None and any(case.state in ("passed", "failed") for case in cases):
             for test in tests:
                 self._durations[test] = max(self._durations.get(test, 0), self._seconds[-1])
-        return status, _COLOUR.sub("", output), cases
-
-    def _program(self, runner: Runner) -> list[str]:
-        """Return the words that start a runner, or none if it is missing. Say so on first use."""
-        if runner not in self._programs:
-            family = self._named.family if self._named else "python" if self._is_python else None
-            is_given = bool(self._given) and family in (None, runner.family)
-            words = runner.complete(self._given) if is_given else runner.program(self._copy.root)
-            if found := programs.find(self._located(words[0])):
-                line = shlex.join(words).replace(f"{self._copy.root}{os.sep}", "")
-                self._commands.append(line + f" (in {runner.folder})" * bool(runner.folder))
-                log.info("Running tests in a scratch copy with %s", self._commands[-1])
-            else:
-                self.missing[runner] = f"{code(words[0])} is not installed"
-            self._programs[runner] = [found or "", *words[1:]]
-        return [] if runner in self.missing else self._programs[runner]
-
-    def _located(self, program: str) -> str:
-        """Return the copy of a program in the repository, since it may start from where it is."""
-        if not os.path.dirname(program):
-            return program
-        path = Path(os.path.abspath(self._given_in / os.path.expanduser(program)))
-        if path.is_relative_to(self._repo.root):
-            copy = self._copy.root / path.relative_to(self._repo.root)
-            return str(copy if copy.exists() else path)
-        return str(path)
+        return status, output, cases
 
     def _presentable(self, message: str) -> str:
         plain = _COLOUR.sub("", message[:4000]).replace(f"{self._copy.root}{os.sep}", "")
@@ -286,15 +257,3 @@ def in_growing_chunks(files: list[str]) -> Iterator[list[CoveringTest]]:
 def _differs(before: CaseOutcome, now: CaseOutcome) -> bool:
     is_unparsed = "SyntaxError" in now.message and "SyntaxError" not in before.message
     return before.state != now.state or is_unparsed
-
-
-def _split(command: str | None) -> list[str]:
-    if command is None:
-        return []
-    try:
-        words = shlex.split(command.replace("\\", "/") if os.name == "nt" else command)
-    except ValueError as error:
-        raise GreplicaError(f"cannot read --runner ({error}); close its quotes") from error
-    if not words:
-        raise GreplicaError("--runner is empty; name a program, such as `pytest`")
-    return words

@@ -63,7 +63,8 @@ class Runner(ABC):
 
     def complete(self, given: list[str]) -> list[str]:
         """Add the subcommand that a user's words for it may lack, as `go` lacks `test`."""
-        return given + [word for word in self.usual_words[1:] if word not in given]
+        is_named = any(Path(word).stem == self.name for word in given)
+        return given + [word for word in self.usual_words[1:] if is_named and word not in given]
 
     def can_name(self, test: CoveringTest) -> bool:
         """Return whether it can be told to run this test without the rest of its file."""
