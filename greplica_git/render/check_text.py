@@ -79,6 +79,8 @@ def entry(group: list[Finding], style: ReportStyle) -> Iterator[str]:
     else:
         if first["kind"] != "test_failed" and (tests := first.get("tests")):
             yield f"Its tests: {undone_text.format_tests(tests, style.code, _MAX_TESTS)}"
+        if "cause" in first:
+            yield f"Tests cannot settle it: {style.prose(first['cause'])}"
         yield f"To accept it, end a commit's message with {style.code(_accept_line(first))}"
     if "quote" in first:
         yield f"> {style.prose(shorten(first['quote'], _MAX_QUOTE_CHARS))}"

@@ -559,6 +559,7 @@ class Finding(TypedDict):
     quote: NotRequired[str]  # What that commit or claim says.
     tests: NotRequired[list[Place]]
     unguarded: NotRequired[bool]
+    cause: NotRequired[str]  # Why running the tests could not settle it.
     reason: NotRequired[str]  # Why it is accepted.
 
 

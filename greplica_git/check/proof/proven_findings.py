@@ -147,6 +147,8 @@ class ProvenFindings:
             return finding
         if verdict.status == "unguarded" and UNGUARDED not in finding["message"]:
             return finding | {"message": f"{finding['message']}; {UNGUARDED}", "unguarded": True}
+        if verdict.cause and finding["kind"] != "fix_rewritten" and not self._trial.caused:
+            return finding | {"cause": verdict.cause}
         if not (verdict.tests and all(map(self._still_guards, verdict.tests))):
             return finding
         places = as_places(verdict.tests)
@@ -187,7 +189,8 @@ class ProvenFindings:
             yield "No test of this change was found"
         elif trial.outcomes and len(trial.outcomes.having("skipped")) == len(trial.outcomes):
             yield "Every test of this change is skipped here"
-        for case in [c for c in trial.already if c.state != "failed"][:_MAX_NAMED]:
+        likely = [case for case in trial.already if case.test.file in self._likely_files()]
+        for case in [case for case in likely if case.state != "failed"][:_MAX_NAMED]:
             name = format_test(*case.test)
             yield f"{name} cannot be run, before the change or after: {case.message}"
         for case in trial.unexplained[:_MAX_NAMED]:
