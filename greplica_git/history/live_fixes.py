@@ -1,16 +1,20 @@
 """The fixes that are alive: those that blame still gives some line of the product's code."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from greplica_git.code.testcases.finder import find_cases
 from greplica_git.code.tree import Tree
 from greplica_git.code.workspace import Workspace
 from greplica_git.history.blame.file_blame import BlameReader
 from greplica_git.schema.objects import FixKind
 from greplica_git.store.index.blame_queries import CommitSummary
 from greplica_git.text.layout import is_code, only_closes
-from greplica_git.text.paths import is_product
+from greplica_git.text.paths import is_product, may_hold_tests
+
+_TEST_MODULE = re.compile(rb"(?m)^#\[cfg\(test\)\]\s*(?:pub )?mod \w+ \{.*(?:\n(?!\}).*)*+\n?")
 
 
 class LiveFix(NamedTuple):
@@ -53,7 +57,7 @@ def live_fixes_in(
     for path, own in owners.items():
         if fixes.keys().isdisjoint(own):
             continue
-        text = _without_comments(tree, path)
+        text = _product_lines(tree, path)
         for at, (id, line) in enumerate(zip(own, text, strict=False)):
             if id and id in fixes and is_code(line) and not only_closes(line):
                 lines[id][path].append(at)
@@ -65,9 +69,21 @@ def live_fixes_in(
     return found
 
 
-def _without_comments(tree: Tree, path: str) -> list[bytes]:
-    """Return a file's lines, with those inside a docstring or a long comment left empty."""
-    version, lines = tree.version(path), (tree.read(path) or b"").split(b"\n")
+def inline_test_lines(path: str, data: bytes) -> set[int]:
+    """Return the positions of the lines of tests in a source file, as Rust and Zig have them."""
+    if not may_hold_tests(path):
+        return set()
+    spans = [(case.first - 1, case.last) for case in find_cases(path, data)]
+    for module in _TEST_MODULE.finditer(data):
+        spans.append((data.count(b"\n", 0, module.start()), data.count(b"\n", 0, module.end()) + 1))
+    return {at for start, stop in spans for at in range(start, stop)}
+
+
+def _product_lines(tree: Tree, path: str) -> list[bytes]:
+    """Return a file's lines, with those of tests, docstrings and long comments left empty."""
+    version, data = tree.version(path), tree.read(path) or b""
+    tests = inline_test_lines(path, data)
+    lines = [b"" if at in tests else line for at, line in enumerate(data.split(b"\n"))]
     for *_, first, last in version.comments if version else ():
         lines[first:last] = [b""] * len(lines[first:last])
     return lines

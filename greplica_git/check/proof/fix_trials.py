@@ -36,9 +36,9 @@ _UNIMPORTABLE = re.compile(
 )
 _UNDEFINED = re.compile(
     r"(\w+)'? is not (?:defined|a function|a constructor)"
-    r"|(?:(?<!'NoneType' object )has no attribute|local variable) '(\w+)"
+    r"|(?:(?<!'NoneType' object )has no attribute|local variable) '(?:_\w+?(?=__))?(\w+)"
 )
-_ENTANGLED = "later commits have changed its lines, so that it cannot be undone alone"
+_ENTANGLED = "later commits have changed or built on its lines, so it cannot be undone alone"
 
 
 class FixUnderTest(NamedTuple):
@@ -190,14 +190,14 @@ class FixTrials:
         """Return those failures that are for want of a fix. If none is, note the doubt."""
         way = self._ways[each.id][0]
         # A name that is missing may fail other tests in ways that look like behaviour.
-        unnamed = [case for case in failed if _lacks_a_name(case, way)]
+        unnamed = [case for case in failed if _lacks_a_name(case, way.missing)]
         real = [case for case in failed if not (unnamed or _is_unbuilt(case))]
-        if not (own := [case for case in real if way.is_pure or case.test in each.own]):
-            unbuilt = (
-                f"without it the code does not build or import: {(unnamed or failed)[0].message}"
-            )
+        is_alone = way.is_pure and not any(_lacks_a_name(case, way.taken) for case in failed)
+        if not (proof := [case for case in real if is_alone or case.test in each.own]):
+            message = (unnamed or failed)[0].message
+            unbuilt = f"without it the code does not build or import: {message}"
             self._doubts.setdefault(each.id, _ENTANGLED if real else unbuilt)
-        return own
+        return proof
 
     def _try(self, each: FixUnderTest, cases: list[CaseOutcome]) -> list[CaseOutcome]:
         """Return the cases that fail for want of this one fix, dropping ways that prove nothing."""
@@ -299,10 +299,10 @@ def _is_unbuilt(case: CaseOutcome) -> bool:
     return case.state == "broken" or bool(_UNIMPORTABLE.search(case.message[:80]))
 
 
-def _lacks_a_name(case: CaseOutcome, undoing: Undoing) -> bool:
+def _lacks_a_name(case: CaseOutcome, names: frozenset[str]) -> bool:
     """Return whether a test fails on a name that is gone, and not on what the code does."""
     named = (found[found.lastindex or 0] for found in _UNDEFINED.finditer(case.message))
-    return not undoing.missing.isdisjoint(named)
+    return not names.isdisjoint(named)
 
 
 def _unreported(after: Outcomes, cases: Iterable[CaseOutcome]) -> list[CaseOutcome]:

@@ -16,7 +16,7 @@ from greplica_git.code.logic.units import FileUnits
 from greplica_git.code.tree import Tree
 from greplica_git.git.diffs import Hunk
 from greplica_git.history.blame.file_blame import BlameReader
-from greplica_git.history.live_fixes import LiveFix
+from greplica_git.history.live_fixes import LiveFix, inline_test_lines
 from greplica_git.text.layout import is_code, strip_formatting, tokens
 from greplica_git.text.paths import is_product
 
@@ -48,6 +48,8 @@ class Undoing(NamedTuple):
     is_exact: bool  # Every hunk goes back, and nothing that it needs has gone since.
     # Names that the undone code may lack. A test that fails for want of one proves nothing.
     missing: frozenset[str]
+    # All that it takes out. For want of one of those, only the fix's own tests prove anything.
+    taken: frozenset[str]
 
     @property
     def is_pure(self) -> bool:
@@ -59,6 +61,7 @@ class _Text:
 
     def __init__(self, file: str, data: bytes) -> None:
         self.lines, self.names = data.split(b"\n"), set(_NAME.findall(data))
+        self.tests = inline_test_lines(file, data)
         comment = re.compile(rb"(?:^|\s)%b .*" % (b"#" if file.endswith(".py") else b"//"))
         keys = (strip_formatting(comment.sub(b"", line)) for line in self.lines)
         keyed = [(at, key) for at, key in enumerate(keys) if key]
@@ -66,6 +69,12 @@ class _Text:
         self.indexes: dict[bytes, list[int]] = defaultdict(list)
         for index, key in enumerate(self.keys):
             self.indexes[key].append(index)
+
+    def is_of_tests(self, hunk: Hunk) -> bool:
+        """Return whether a hunk that made this version changed only tests, which must stay."""
+        lines = range(hunk.new, min(hunk.new + max(hunk.new_count, 1), len(self.lines)))
+        written = [at for at in lines if self.lines[at].strip()] or lines
+        return bool(self.tests) and self.tests.issuperset(written)
 
     def index_of(self, position: int) -> int:
         """Return how many of the lines before a position have code."""
@@ -93,7 +102,7 @@ class FixUndoer:
                 continue
             then = _Text(diff.path, self._blame.blobs.read(diff.blob) or b"")
             files = dict.fromkeys([*fix.lines, *[diff.path] * bool(self._tree.version(diff.path))])
-            for hunk in diff.each_hunk():
+            for hunk in (each for each in diff.each_hunk() if not then.is_of_tests(each)):
                 found = self._reverse(hunk, then, {f: set(fix.lines.get(f, ())) for f in files})
                 if found and not any(map(found.overlaps, reversals)):
                     reversals.append(found)
@@ -109,11 +118,12 @@ class FixUndoer:
         for own in dict.fromkeys(map(tuple, (reversals, pure, *narrower))):
             # Where the code has moved on, any name that is taken out may be one that it needs.
             is_safe = is_exact and len(own) == len(pure) == len(reversals)
-            taken = self._names_taken(filter(self._only_defines, own) if is_safe else own)
-            missing = frozenset(name.decode() for name in gone | taken)
+            taken = self._names_taken(own)
+            defined = self._names_taken(filter(self._only_defines, own)) if is_safe else taken
+            missing = defined.union(name.decode() for name in gone)
             covered = self._covered(own, fix)
             is_whole = covered == sum(map(len, fix.lines.values()))
-            way = Undoing(own, is_whole, is_safe and not gone, missing)
+            way = Undoing(own, is_whole, is_safe and not gone, missing, taken)
             if covered and all(map(self._parses, self.edits([way]).items())):
                 ways.append(way)
         return ways
@@ -183,12 +193,12 @@ class FixUndoer:
         undone = {(file, at) for file, start, stop, *_ in reversals for at in range(start, stop)}
         return sum((file, at) in undone for file, lines in fix.lines.items() for at in lines)
 
-    def _names_taken(self, reversals: Iterable[Reversal]) -> set[bytes]:
+    def _names_taken(self, reversals: Iterable[Reversal]) -> frozenset[str]:
         taken: set[bytes] = set()
         for file, start, stop, old, _ in reversals:
             new = _NAME.findall(b" ".join(self._today(file).lines[start:stop]))
             taken |= set(new).difference(_NAME.findall(b" ".join(old)))
-        return taken
+        return frozenset(name.decode() for name in taken)
 
     def _parses(self, edited: tuple[str, bytes]) -> bool:
         """Return whether an edited file has no syntax error, unless it had one before."""

@@ -56,6 +56,10 @@ class _PythonRunner(Runner):
         is_bare = re.fullmatch(r"(?:python|pypy)[\d.]*(?:\.exe)?", basename(given[-1]))
         return [*given, "-m", self.name] if is_bare else given
 
+    def can_name(self, test: CoveringTest) -> bool:
+        """A report may name a test that is inherited or generated, and so is not in its file."""
+        return bool(test.symbol and f"def {test.symbol.rpartition('.')[2]}" in self.text(test.file))
+
     @cached_property
     def _own_interpreter(self) -> str | None:
         """The Python of the nearest virtual environment in the repository."""
@@ -96,7 +100,7 @@ class Pytest(_PythonRunner):
         owner = (test.symbol or "").rpartition(".")[0].partition(".")[0]
         is_collected = not owner or owner.startswith("Test")
         is_case = re.search(rf"class {re.escape(owner)}\([^)]*TestCase", self.text(test.file))
-        return bool(test.symbol and (is_collected or is_case))
+        return bool(is_collected or is_case) and super().can_name(test)
 
     def selection(self, tests: list[CoveringTest]) -> list[str]:
         return [
@@ -130,7 +134,8 @@ class Unittest(_PythonRunner):
 
     def can_name(self, test: CoveringTest) -> bool:
         owner = (test.symbol or "").rpartition(".")[0]
-        return bool(owner and re.search(rf"class {re.escape(owner)}\(\w", self.text(test.file)))
+        is_case = owner and re.search(rf"class {re.escape(owner)}\(\w", self.text(test.file))
+        return bool(is_case) and super().can_name(test)
 
     def selection(self, tests: list[CoveringTest]) -> list[str]:
         modules = ((self.inner(file).removesuffix(".py"), symbol) for file, symbol in tests)

@@ -23,7 +23,8 @@ class Project(NamedTuple):
 
         def texts(low="", high="", guard=""):
             code = self.code.replace("{low}", low).replace("{high}", high)
-            return {self.source: code, self.test_file: self.tests.replace("{guard}", guard)}
+            above = code if self.test_file == self.source else ""
+            return {self.source: code, self.test_file: above + self.tests.replace("{guard}", guard)}
 
         ignored = {".gitignore": "node_modules\ntarget\nCargo.lock\n__pycache__\n"}
         repo.commit("Add clamp", self.files | ignored | texts())
@@ -110,9 +111,10 @@ CARGO = Project(
     "pub fn clamp(size: i32) -> i32 {\n{low}    let size = size * 1;\n{high}    size\n}\n",
     "    if size < 0 {\n        return 0;\n    }\n",
     "    if size > 100 {\n        return 100;\n    }\n",
-    "crate/tests/sizes.rs",
-    "use sizes::clamp;\n\n#[test]\nfn plain() {\n    assert_eq!(clamp(5), 5);\n}\n{guard}",
-    "\n#[test]\nfn negative() {\n    assert_eq!(clamp(-1), 0);\n}\n",
+    "crate/src/lib.rs",
+    "\n#[cfg(test)]\nmod tests {\n    use super::clamp;\n\n"
+    "    #[test]\n    fn plain() {\n        assert_eq!(clamp(5), 5);\n    }\n{guard}}\n",
+    "\n    #[test]\n    fn negative() {\n        assert_eq!(clamp(-1), 0);\n    }\n",
     "negative",
     {"crate/Cargo.toml": '[package]\nname = "sizes"\nversion = "0.1.0"\nedition = "2021"\n'},
 )

@@ -97,6 +97,23 @@ def test_a_failure_to_import_proves_nothing(repo, memory):
     assert fix["status"] == "unknown" and "does not build or import" in fix["cause"]
 
 
+def test_a_later_test_that_misses_an_attribute_proves_nothing(repo, memory):
+    box = "class Box:\n    def __init__(self):\n        self.items = []\n"
+    indexed = box + "        self.__index = {}\n"
+    repo.commit("Start", {"box.py": box})
+    repo.commit("Fix slow lookups", {"box.py": indexed})
+    mixin = (
+        "from box import Box\n\nclass Clears:\n    def test_clear(self):\n        Box().clear()\n"
+    )
+    test = "import unittest\nfrom mixin import Clears\n\n"
+    test += "class T(Clears, unittest.TestCase):\n    pass\n"
+    clear = "\n    def clear(self):\n        self.__index.clear()\n"
+    repo.commit("Add clear", {"box.py": indexed + clear, "mixin.py": mixin, "test_box.py": test})
+    memory.ingest()
+    [fix] = memory.audit_fixes(run=True)["fixes"]
+    assert fix["status"] == "unknown" and "built on its lines" in fix["cause"]
+
+
 def test_many_fixes_are_told_apart_after_a_move_and_a_reformatting(repo, memory):
     def module(fixed, margin="", quote="'"):
         guard = "    if text is None:\n        return 'none'\n"
@@ -161,7 +178,8 @@ def test_a_linked_workspace_package_and_built_files_come_along(repo, memory):
 def test_two_pools_name_one_fix_and_none_holds_two_that_overlap(spans):
     reversals = [Reversal("a.py", start, start + size, (), True) for start, size in spans]
     undoings = {
-        str(n): Undoing((each,), True, True, frozenset()) for n, each in enumerate(reversals)
+        str(n): Undoing((each,), True, True, frozenset(), frozenset())
+        for n, each in enumerate(reversals)
     }
     pools = paired_pools(undoings)
     pairs = {tuple(n for n, pool in enumerate(pools) if key in pool) for key in undoings}
