@@ -11,6 +11,7 @@ from greplica_git.text.escaping import code, shorten
 __all__ = ["MARKDOWN", "TEXT", "entry", "grouped", "render"]
 
 _MAX_ENTRIES, _MAX_PLACES, _MAX_NOTES, _MAX_TESTS = 20, 5, 2, 3
+_MAX_FAILURES = 2  # Of one fix, that are given with their messages.
 _MAX_QUOTE_CHARS, _MAX_NOTE_CHARS = 420, 70
 
 
@@ -60,17 +61,21 @@ def _run_lines(run: RunSummary) -> Iterator[str]:
 
 
 def grouped(findings: list[Finding]) -> list[list[Finding]]:
-    """Put together the findings about one name, commit or claim."""
+    """Put together the findings about one name, commit or claim. Failed tests join their fix."""
     groups: dict[tuple[str, ...], list[Finding]] = {}
     for each in findings:
-        groups.setdefault((each["kind"], each["id"]), []).append(each)
+        kind = "fix_removed" if each["kind"] == "test_failed" else each["kind"]
+        groups.setdefault((kind, each["id"]), []).append(each)
     return list(groups.values())
 
 
 def entry(group: list[Finding], style: ReportStyle) -> Iterator[str]:
     """Yield the lines of a finding: what and where, its tests, how to accept it, and its quote."""
-    first, *others = group
-    yield f"{_place(first, style)} {style.prose(first['message'])}"
+    first = group[0]
+    failed = [each for each in group if each["kind"] == "test_failed"]
+    told = [*failed[:_MAX_FAILURES], *[each for each in group if each not in failed][:1]]
+    yield from (f"{_place(each, style)} {style.prose(each['message'])}" for each in told)
+    others = [each for each in group if each not in told]
     if others:
         more = f", and {len(others) - _MAX_PLACES} more" if others[_MAX_PLACES:] else ""
         yield f"Also at {', '.join(_place(each, style) for each in others[:_MAX_PLACES])}{more}"

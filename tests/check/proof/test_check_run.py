@@ -46,6 +46,15 @@ def test_a_guard_that_passes_clears_what_the_syntax_suggests(repo, memory, fixes
     assert [(n["kind"], n["tests"]) for n in result["notes"]] == [("fix_rewritten", [GUARD])]
 
 
+def test_a_fix_and_its_failed_test_are_told_as_one(repo, cli, fixes):
+    repo.edit(SOURCE, UNITTEST.low, "")
+    outcome = cli("check", "--run")
+    failed, removed = outcome.out.splitlines()[1:3]
+    assert f"`{UNITTEST.guard_name}`, which guards the fix {fixes[0][:10]}: " in failed
+    assert failed.endswith("-1 != 0") and "removes the fix" in removed
+    assert (outcome.status, outcome.out.count("Greplica-Accept")) == (1, 1)
+
+
 def test_a_test_that_never_guarded_or_was_edited_clears_nothing(repo, memory, fixes):
     repo.edit(SOURCE, UNITTEST.high, "")
     [found] = memory.check(run=True)["findings"]
