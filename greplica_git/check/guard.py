@@ -45,7 +45,7 @@ class ChangeSetGuard:
             changes.code_edits,
             changes.before.read,
             self._blame,
-            changes.after,
+            lambda: changes.after,
         )
         return FixGuard(whole, self._history)
 

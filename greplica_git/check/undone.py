@@ -1,13 +1,12 @@
 """Detection of the fixes that a change removes, and of the reverted work that it restores."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from greplica_git.check.guarded_change import GuardedChange
-from greplica_git.code.tree import Tree
 from greplica_git.git import commits
 from greplica_git.history.blame.copies import CopyFollower
 from greplica_git.history.blame.file_blame import BlameReader, Owners
@@ -22,6 +21,7 @@ from greplica_git.text.paths import is_source
 
 if TYPE_CHECKING:
     from greplica_git.check.losses import CommitLoss, LossDetector
+    from greplica_git.code.tree import Tree
 
 _MAX_EXPLANATION_CHARS = 420
 _NEARBY_LINES = 15
@@ -96,7 +96,7 @@ class FixGuard:
             return False, []
         from greplica_git.check.known_verdicts import KnownVerdicts
 
-        known = KnownVerdicts(self._ws, self._change.read, self._change.after)
+        known = KnownVerdicts(self._ws, self._change.read, self._change.after())
         if not (verdict := known.of([commit.id]).get(commit.id)):
             return False, []
         tests: list[Place] = [{"file": file, "symbol": name} for file, name in verdict.tests]
@@ -206,13 +206,13 @@ class FixGuard:
         return any(not gone.isdisjoint(re.findall(_CALLED, text)) for text in texts)
 
 
-def command_for(tree: Tree, tests: list[Place]) -> str | None:
+def command_for(tree: Callable[[], "Tree"], tests: list[Place]) -> str | None:
     """Return the one shell line that runs the best of some tests."""
     if not tests:
         return None
     from greplica_git.check.runners.runner_choice import commands_for
 
-    return next(iter(commands_for(tree, tests)), None)
+    return next(iter(commands_for(tree(), tests)), None)
 
 
 def explain_commit(commit: CommitSummary, claims: list[str]) -> str:

@@ -64,7 +64,7 @@ def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> l
             yield EditedFile(path, blame.blobs.committed(path) or b"", now)
 
     whole = GuardedChange(
-        ws, "HEAD", changes, read, lambda c, _: owners.get(c.path, []), ws.tree, uncommitted
+        ws, "HEAD", changes, read, lambda c, _: owners.get(c.path, []), lambda: ws.tree, uncommitted
     )
     guard = FixGuard(whole, blame)
     undone = guard.undone
@@ -105,7 +105,7 @@ def on_stopping(ws: Workspace) -> list[Note]:
             note_text.STOP_WARNING,
             undone_text.list_item(
                 *check_text.entry(group, check_text.MARKDOWN),
-                *undone_text.command_lines(command_for(ws.tree, group[0].get("tests", []))),
+                *undone_text.command_lines(command_for(lambda: ws.tree, group[0].get("tests", []))),
             ),
             lasting=group[0]["file"] not in loose if "commit" in group[0] else not loose,
         )
@@ -156,7 +156,7 @@ def _what_guards(ws: Workspace, guard: FixGuard, commit: CommitSummary) -> str:
     """Return a line on the tests that a run has shown to guard a fix, or on there being none."""
     is_unguarded, tests = guard.known_guards(commit)
     lines = [f"If it is lost, {undone_text.UNGUARDED}."] * is_unguarded
-    lines += undone_text.command_lines(command_for(ws.tree, tests))
+    lines += undone_text.command_lines(command_for(lambda: ws.tree, tests))
     return "".join(f"\n  {line}" for line in lines)
 
 

@@ -56,6 +56,7 @@ def test_a_rewritten_fix_is_a_note_and_a_lost_clause_a_finding(repo, cli, memory
             "quote": "Skip lines that have no colon (closes #41). "
             "Some proxies send a blank line first.",
             "tests": [ITS_TEST],
+            "unguarded": False,
         }
     ]
 

@@ -1,5 +1,7 @@
 """A change that undoes a fix or a revert, and those that only seem to."""
 
+import shutil
+
 import pytest
 
 from tests.check.program import BEFORE, FIXED, GUARD, ITS_TEST, TEST, TESTS
@@ -22,6 +24,7 @@ def test_a_removed_fix_leads_every_report(repo, memory, cli, fix):
     repo.write({"headers.py": BEFORE})
     outcome = cli("git", "risk", "--fail-undone", "--json")
     assert (outcome.status, outcome.json["tests"][0]) == (1, ITS_TEST)
+    python = "python" if shutil.which("python") else "python3"
     assert outcome.json["undone"] == [
         {
             "commit": fix,
@@ -36,6 +39,8 @@ def test_a_removed_fix_leads_every_report(repo, memory, cli, fix):
             "line": 4,
             "partly": False,
             "tests": [ITS_TEST],
+            "test_command": f"{python} -m pytest tests/test_headers.py::test_blank_line",
+            "unguarded": False,
             "weakened_tests": [],
         }
     ]
