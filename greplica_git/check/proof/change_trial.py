@@ -67,9 +67,13 @@ class ChangeTrial:
         }
         self.outcomes.update(found | blamed)
         self.unexplained += failing
-        for version in self._befores():
-            if failing:
-                failing = self._compare(failing, found, version, [t for t in new if not t.symbol])
+        files = [test for test in new if not test.symbol]
+        # Apart, since a test that is too slow would take the others' time again.
+        for is_hung in (False, True):
+            some = [case for case in failing if (case.state == "hung") == is_hung]
+            for version in self._befores():
+                if some and not (is_hung and self.caused):
+                    some = self._compare(some, found, version, files)
 
     def _compare(
         self,
@@ -82,7 +86,7 @@ class ChangeTrial:
 
         They are among the outcomes `found`, of a run that may have been of whole `files`.
         """
-        before = self._runs.run((case.test for case in failing), version)
+        before = self._runs.run((case.test for case in failing), version, failing)
         still = [case for case in failing if (was := before.of(case)) and was.state in FAILING]
         if version.edits:  # A new test that fails on the old code too is not excused by that.
             failing, still = [case for case in failing if case not in still], []
@@ -110,7 +114,7 @@ class ChangeTrial:
 
         def run(version: CodeVersion) -> Outcomes:
             tests = [case.test for case in cases]
-            return self._runs.run(whole_files(tests) if as_files else tests, version)
+            return self._runs.run(whole_files(tests) if as_files else tests, version, cases)
 
         started = time.monotonic()
         for _ in range(_MAX_REPEATS):

@@ -170,7 +170,7 @@ class ProvenFindings:
         return self._runs.summary([*self._problems()]) | {
             "passed": len(outcomes.having("passed")) if self._trial.runs_the_copy else 0,
             "failed": len(self._trial.caused),
-            "already_failing": as_places(case.test for case in self._trial.already),
+            "already_failing": as_places(c.test for c in self._trial.already if c.state != "hung"),
             "flaky": as_places(case.test for case in self._trial.flaky),
         }
 
@@ -190,10 +190,13 @@ class ProvenFindings:
         elif trial.outcomes and len(trial.outcomes.having("skipped")) == len(trial.outcomes):
             yield "Every test of this change is skipped here"
         likely = [case for case in trial.already if case.test.file in self._likely_files()]
-        for case in [case for case in likely if case.state != "failed"][:_MAX_NAMED]:
+        for case in [case for case in likely if case.state == "broken"][:_MAX_NAMED]:
             name = format_test(*case.test)
             yield f"{name} cannot be run, before the change or after: {case.message}"
-        for case in trial.unexplained[:_MAX_NAMED]:
+        if slow := [c.test for c in (*trial.already, *trial.unexplained) if c.state == "hung"]:
+            files = _listed([test.file for test in whole_files(slow)])
+            yield f"Some test of {files} hangs or is slow, and was stopped; raise --budget"
+        for case in [case for case in trial.unexplained if case.state != "hung"][:_MAX_NAMED]:
             name = format_test(*case.test)
             yield f"{name} fails, and has no result before the change: {case.message}"
         if trial.outcomes.having("passed", "failed") and not (

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Collection, Iterable, Iterator, Set
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -96,13 +96,21 @@ class ScratchRuns(ExitStack):
         """The time that a run takes, at the median. It is 0 before the first."""
         return median(self._seconds or [0])
 
-    def run(self, tests: Iterable[CoveringTest], version: CodeVersion) -> Outcomes:
-        """Run tests on a version. One with no outcome was not run. Raises `BudgetSpent`."""
+    def run(
+        self, tests: Iterable[CoveringTest], version: CodeVersion, only: Sequence[CaseOutcome] = ()
+    ) -> Outcomes:
+        """Run tests on a version. One with no outcome was not run. Raises `BudgetSpent`.
+
+        `only` are the cases that matter. A runner may leave out the tests' other parameters.
+        """
         found = Outcomes()
         for runner, batch in self._batches(tests):
             self._copy.show(version)
             if batch := [*filter(self._exists, batch)]:
-                found.add(self._run_batch(runner, batch))
+                cases = [case for case in only if case.test in batch and case.test.symbol]
+                is_few = 0 < len(cases) <= _MAX_NAMED_TESTS
+                narrow = runner.selection_of_cases(cases) if is_few else None
+                found.add(self._run_batch(runner, batch, narrow))
         return found
 
     def notices_damage(
@@ -157,12 +165,14 @@ class ScratchRuns(ExitStack):
                 is_named &= len(batch) <= _MAX_NAMED_TESTS
                 yield runner, batch if is_named else whole_files(batch)
 
-    def _run_batch(self, runner: Runner, tests: list[CoveringTest]) -> list[CaseOutcome]:
+    def _run_batch(
+        self, runner: Runner, tests: list[CoveringTest], narrow: list[str] | None = None
+    ) -> list[CaseOutcome]:
         """Run one process, and more where it takes them to tell which tests are to blame."""
         usual = self._usual_time(tests)
         first_wait = min(self.seconds_left / 2, _MAX_FIRST_WAIT_SECONDS)
         limit = usual * _HANG_FACTOR + _HANG_SECONDS if usual else first_wait
-        status, output, cases = self._start(runner, tests, limit)
+        status, output, cases = self._start(runner, tests, limit, narrow)
         if tests[0].symbol:  # Some runners report the tests that were not asked for as skipped.
             asked = {*tests, *whole_files(tests)}
             cases = [case for case in cases if case.state != "skipped" or case.test in asked]
@@ -179,6 +189,7 @@ class ScratchRuns(ExitStack):
                         break
                 return cases
             message = f"did not finish in {limit:.0f} s"
+            silent = silent or [cases[-1].test]  # It has more parameters.
             return cases + [CaseOutcome(test, "", "hung", message) for test in silent]
         # In pytest, one name that it cannot find or collect stops them all.
         if tests[0].symbol and len(silent) == len(tests) and _NOT_FOUND.search(output):
@@ -197,7 +208,7 @@ class ScratchRuns(ExitStack):
         return sum(known) if all(known) else 0
 
     def _start(
-        self, runner: Runner, tests: list[CoveringTest], limit: float
+        self, runner: Runner, tests: list[CoveringTest], limit: float, narrow: list[str] | None
     ) -> tuple[int | None, str, list[CaseOutcome]]:
         if not (program := self.programs.words(runner, self._copy.root)):
             return 0, "", []
@@ -206,7 +217,7 @@ class ScratchRuns(ExitStack):
         temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._folder / "t"))
         variables = without_git_variables() | temporary | runner.variables(root, self._folder)
         variables |= {"PWD": str(root / runner.folder), "NO_COLOR": "1"}
-        words = [*program, *runner.reporting(report), *runner.selection(tests)]
+        words = [*program, *runner.reporting(report), *(narrow or runner.selection(tests))]
         started, seconds = time.monotonic(), min(limit, self.seconds_left)
         if self.seconds_left < 1:
             raise BudgetSpent
@@ -222,7 +233,8 @@ class ScratchRuns(ExitStack):
             cases = [c._replace(message=self._presentable(c.message)) for c in runner.read(ended)]
         except (ValueError, KeyError, SyntaxError):  # It was stopped while it wrote its report.
             cases = []
-        if status is not None and any(case.state in ("passed", "failed") for case in cases):
+        is_whole = status is not None and not narrow
+        if is_whole and any(case.state in ("passed", "failed") for case in cases):
             for test in tests:
                 self._durations[test] = max(self._durations.get(test, 0), self._seconds[-1])
         return status, output, cases

@@ -108,6 +108,11 @@ class Pytest(_PythonRunner):
             for file, symbol in tests
         ]
 
+    def selection_of_cases(self, cases: list[CaseOutcome]) -> list[str] | None:
+        names = self.selection([case.test for case in cases])
+        parameters = ("".join(case.label.partition("[")[1:]) for case in cases)
+        return [*dict.fromkeys(map(str.__add__, names, parameters))]
+
     def reporting(self, report: Path) -> list[str]:
         every_test = ["--continue-on-collection-errors", "--maxfail=0"]
         return [f"--junitxml={report}", "--tb=line", "-q", *every_test]

@@ -74,6 +74,10 @@ class Runner(ABC):
     def selection(self, tests: list[CoveringTest]) -> list[str]:
         """Return the arguments that run these tests. All are whole files, or all can be named."""
 
+    def selection_of_cases(self, cases: list[CaseOutcome]) -> list[str] | None:
+        """Return the arguments that run only these sets of parameters, if it can be told so."""
+        return None
+
     def batch_of(self, file: str) -> str:
         """Return a key for the files that one process can run and report apart."""
         return ""

@@ -174,6 +174,18 @@ def test_a_spent_budget_is_said_and_fails_a_job(repo, cli, fixes, monkeypatch):
     assert (outcome.status, cli("check", "--run", "--budget", "0.5").status) == (0, 2)
 
 
+def test_a_failed_parameter_is_judged_though_its_test_is_too_slow(repo, memory, fixes, monkeypatch):
+    monkeypatch.setattr("greplica_git.check.proof.scratch_runs._MAX_FIRST_WAIT_SECONDS", 6)
+    test = "import time, pytest\nfrom sizes import clamp\n\n"
+    test += "@pytest.mark.parametrize('size', [1.7, 600.1])\ndef test_whole(size):\n"
+    test += "    time.sleep(size // 100 * 100)\n    assert clamp(size) == size // 1\n"
+    repo.commit("Use pytest", {TESTS: test})
+    repo.edit(SOURCE, "int(size)", "round(size)")
+    result = memory.check(run=True)
+    assert [each["id"] for each in result["findings"]] == ["test_whole"]
+    assert "hangs or is slow" in result["run"]["problems"][0]
+
+
 def test_a_test_that_hangs_is_stopped_and_named(repo, memory, fixes, monkeypatch):
     monkeypatch.setattr("greplica_git.check.proof.scratch_runs._MAX_FIRST_WAIT_SECONDS", 4)
     monkeypatch.setattr("greplica_git.check.proof.scratch_runs._HANG_SECONDS", 2)
