@@ -9,6 +9,7 @@ from greplica_git.code.calls import file_kinds
 from greplica_git.code.calls.callers import CallerFinder
 from greplica_git.code.calls.covering_tests import CoveringTest
 from greplica_git.code.syntax import Symbol
+from greplica_git.code.syntax.symbols import innermost
 from greplica_git.code.tree import Tree
 from greplica_git.history.change_set import ChangeSet
 from greplica_git.history.file_change import EditedFile
@@ -92,8 +93,7 @@ def _touched_symbols(changes: ChangeSet, edited: EditedFile) -> Iterator[Symbol]
     for old, new in edited.edits:
         if any(is_code(edited.new[at]) for at in new):
             lines.add(old.start + bool(old))  # An insertion goes with the line above it.
-    spans = sorted((last - first, first, last, s.name) for s in symbols for first, last in s.spans)
-    names = {next((name for _, a, b, name in spans if a <= line <= b), None) for line in lines}
+    names = {*innermost(symbols, lines)}
     return (symbol for symbol in symbols if symbol.name in names)
 
 

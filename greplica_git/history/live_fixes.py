@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from greplica_git.code.syntax.symbols import innermost
 from greplica_git.code.testcases.finder import find_cases
 from greplica_git.code.tree import Tree
 from greplica_git.code.workspace import Workspace
@@ -29,12 +30,8 @@ class LiveFix(NamedTuple):
         """Return the innermost symbol around each of its lines. None stands for a file."""
         found: dict[tuple[str, str | None], None] = {}
         for file, lines in self.lines.items():
-            symbols = tree.symbols(file).values()
-            spans = sorted((b - a, a, b, each.name) for each in symbols for a, b in each.spans)
-            for at in lines:
-                found[file, next((name for _, a, b, name in spans if a <= at + 1 <= b), None)] = (
-                    None
-                )
+            names = innermost(tree.symbols(file).values(), (at + 1 for at in lines))
+            found |= dict.fromkeys((file, name) for name in names)
         return [*found]
 
 

@@ -30,6 +30,12 @@ class Symbol(NamedTuple):
         return max(self.spans, key=lambda span: span[1] - span[0])
 
 
+def innermost(symbols: Iterable[Symbol], lines: Iterable[int]) -> list[str | None]:
+    """Return the name of the smallest symbol around each of these lines, or None outside all."""
+    spans = sorted((last - first, first, last, s.name) for s in symbols for first, last in s.spans)
+    return [next((name for _, a, b, name in spans if a <= line <= b), None) for line in lines]
+
+
 def resolve(names: Iterable[str], wanted: str) -> list[str]:
     """Return the exact match for `wanted`, or else each qualified name that ends with it."""
     # A key or a heading may itself hold "::", so both sides are respelled.

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from greplica_git.agents.events import line_hint
 from greplica_git.code.syntax import resolve
+from greplica_git.code.syntax.symbols import innermost
 from greplica_git.code.tree import Tree
 from greplica_git.decisions.transcripts.phrases import EVERYWHERE, REFUSAL, WORKFLOW
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor
@@ -117,11 +118,9 @@ def _edited_symbol(file: str, in_play: list[FileTouch], what: str, tree: Tree) -
     is_read = hints and len(data) <= _MAX_HINTED_BYTES and file in tree.files()
     symbols = tree.symbols(file) if is_read else {}
     lines = [line_hint(line) for line in data.decode(errors="replace").split("\n") if symbols]
-    spans = sorted((b - a, a, b, name) for name, one in symbols.items() for a, b in one.spans)
-    times, votes = Counter(lines), Counter[str]()
-    for number, hint in enumerate(lines, 1):
-        if hint in hints and times[hint] == 1:
-            votes.update([name for _, a, b, name in spans if a <= number <= b][:1])
+    times = Counter(lines)
+    edited = (n for n, hint in enumerate(lines, 1) if hint in hints and times[hint] == 1)
+    votes = Counter(filter(None, innermost(symbols.values(), edited)))
     votes.update(found[0] for hint in hints if len(found := resolve(symbols, hint)) == 1)
     words = set(stems(what))
     fit = {name: (len(words.intersection(stems(name))), count) for name, count in votes.items()}
