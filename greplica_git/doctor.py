@@ -242,7 +242,7 @@ def _check_agent(edits: FileEdits, agent: Agent) -> Iterator[Diagnosis]:
     if (missing := missing_parts(edits, agent)) is None:
         return
     title, flag = (agent.title, "") if edits.root else (f"{agent.title} (user level)", " --user")
-    optional = {hook_name(hook.event) for hook in agent.hooks if hook.is_optional}
+    optional = {hook_name(hook) for hook in agent.hooks if hook.is_optional}
     cure = f"greplica hook install --agent {agent.name}{flag}"
     if needed := [part for part in missing if part not in optional]:
         yield Diagnosis("fault", f"{title} lacks {' and '.join(needed)}", cure)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from greplica_git.render.note_text import Note
     from greplica_git.retrieve.pages.graph_view import ViewData
     from greplica_git.retrieve.pages.workbench import WorkbenchState
+    from greplica_git.store.command_rules import CommandRule
     from greplica_git.store.hook_history import HookThrottle
     from greplica_git.store.watcher_state import WatcherState
 
@@ -66,6 +67,12 @@ class HookMemory(FrontendMemory):
 
     def mines_sessions(self) -> bool:
         return self._open().settings.decisions_session_mining
+
+    def command_rules(self) -> "list[CommandRule]":
+        """Return the rules that forbid commands, and copy them to where they are quick to read."""
+        from greplica_git.decisions.forbidden_commands import refresh_copy
+
+        return refresh_copy(self._open())
 
     def notes_on_prompt(self, prompt: str, skip: Collection[str]) -> "tuple[list[Note], bool]":
         """Return the notes for a task, and whether the index of the code's words is behind."""

@@ -13,7 +13,7 @@ from greplica_git.code.workspace import Workspace
 from greplica_git.git.repo import Repo
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
-from greplica_git.schema.objects import By, Proposal
+from greplica_git.schema.objects import By, Proposal, RuleCheck
 from greplica_git.store.failures import FailureLog
 from greplica_git.store.skips import MINING, SkipLog, collecting
 
@@ -397,16 +397,38 @@ class Memory:
         text: str | None = None,
         anchors: Sequence[str] = (),
         everywhere: bool = False,
+        check: RuleCheck | None = None,
+        drop_check: bool = False,
     ) -> results.RulingResult:
         """Record that a person approves these decisions or staged candidates, or edits a rule.
 
         `text` rewords one. `anchors` or `everywhere` sets the scope. The latest ruling stands.
+        The keys of `check` replace those of the rule's check, which `drop_check` first removes.
         """
-        from greplica_git.decisions.rulings import add_warnings, approve
+        from greplica_git.decisions.rulings import add_advice, approve
 
-        ws, ids, anchors = self._open_to_write(), _listed(ids), _listed(anchors)
-        done = approve(ws, ids, note=note, text=text, anchors=anchors, everywhere=everywhere)
-        return add_warnings(ws, done)
+        done = approve(
+            ws := self._open_to_write(),
+            _listed(ids),
+            note=note,
+            text=text,
+            anchors=_listed(anchors),
+            everywhere=everywhere,
+            check=check or {},
+            drop_check=drop_check,
+        )
+        return add_advice(ws, done)
+
+    def try_check(
+        self, id: str | None = None, *, check: RuleCheck | None = None, drop_check: bool = False
+    ) -> results.CheckTrial:
+        """Return what a check matches today and in recent commits, and store nothing.
+
+        With `id`, it is the check that `approve` would give that decision.
+        """
+        from greplica_git.decisions.rulings import try_check
+
+        return try_check(self._open(), id, check or {}, drop_check)
 
     def reject(self, ids: Iterable[str], *, note: str | None = None) -> results.RulingResult:
         """Record that a person rejects these decisions. Only `recall` shows them afterwards."""
@@ -427,12 +449,20 @@ class Memory:
         return undo(self._open_to_write(), _listed(ids))
 
     def remember(
-        self, rule: str, quote: str, *, anchors: Sequence[str] = ()
+        self,
+        rule: str,
+        quote: str,
+        *,
+        anchors: Sequence[str] = (),
+        check: RuleCheck | None = None,
+        breaks: str = "",
+        passes: str = "",
     ) -> results.RememberResult:
         """Put an agent's wording of its user's rule before a person, who may then approve it.
 
         `quote` must be in a recent transcript, as the user's own words. With no `anchors` the
-        rule is about the whole repository.
+        rule is about the whole repository. A `check` must catch the example `breaks`, and not
+        the example `passes`.
         """
         from greplica_git.decisions.rulings import remember
 
@@ -442,7 +472,7 @@ class Memory:
                 "this repository would share the user's words, and they have not set up this "
                 "clone; ask them to run `greplica init`"
             )
-        return remember(ws, rule, quote, _listed(anchors))
+        return remember(ws, rule, quote, _listed(anchors), check or {}, (breaks, passes))
 
     def recall(self, term: str) -> results.RecallResult:
         """Search the approved and the rejected decisions."""

@@ -3,9 +3,9 @@
 import os
 from importlib import import_module
 
-from greplica_git.agents.agent import PROGRAM, Agent
+from greplica_git.agents.agent import PROGRAM, Agent, Hook
 
-__all__ = ["AGENTS", "PROGRAM", "Agent", "all_agents", "load_agent"]
+__all__ = ["AGENTS", "PROGRAM", "Agent", "Hook", "all_agents", "load_agent"]
 
 # Each is a module here, with an `AGENT`. One that also runs other agents' hooks is listed with a
 # field that only its payloads have, by which those hooks know to keep quiet.

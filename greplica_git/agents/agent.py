@@ -116,6 +116,10 @@ class Agent:
 
         return tool_calls.parse_file_tool(payload["tool_input"])
 
+    def shell_command(self, payload: Json) -> str:
+        """Return the line that the shell tool is about to run."""
+        return str(payload["tool_input"].get("command") or "")
+
     def is_continuing(self, payload: Json) -> bool:
         """Return whether the turn now ending was itself started by a stop hook."""
         return bool(payload.get("stop_hook_active"))
@@ -137,6 +141,11 @@ class Agent:
         if hook.job == "stop":
             return {"decision": "block", "reason": context}
         return {"hookSpecificOutput": {"hookEventName": hook.event, "additionalContext": context}}
+
+    def refusal(self, hook: Hook, reason: str) -> Json:
+        """Return the hook output that stops a tool call, and tells the agent why."""
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": hook.event, **decision}}
 
     # Transcripts
 

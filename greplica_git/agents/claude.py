@@ -114,6 +114,7 @@ class Claude(Agent):
     hooks = (
         Hook("UserPromptSubmit", "prompt"),
         Hook("PreToolUse", "edit", "|".join(_EDIT_TOOLS)),
+        Hook("PreToolUse", "shell", "Bash|PowerShell", is_optional=True),
         Hook("PostToolUse", "read", "Read", is_optional=True),
         Hook("Stop", "stop"),
     )

@@ -228,6 +228,7 @@ class Codex(Agent):
     hooks = (
         Hook("UserPromptSubmit", "prompt"),
         Hook("PreToolUse", "edit", "apply_patch"),
+        Hook("PreToolUse", "shell", "Bash", is_optional=True),
         Hook("PostToolUse", "read", "Bash", is_optional=True),
         Hook("Stop", "stop"),
     )
@@ -257,6 +258,9 @@ class Codex(Agent):
         parsers = {"apply_patch": tool_calls.parse_patch, "Bash": tool_calls.parse_shell}
         parse = parsers.get(payload.get("tool_name", ""))
         return parse(_command(payload["tool_input"]["command"])) if parse else super().uses(payload)
+
+    def shell_command(self, payload: Json) -> str:
+        return _command(payload["tool_input"].get("command"))
 
     def instruction_files(self, root: Path) -> list[Path]:
         override = root / "AGENTS.override.md"

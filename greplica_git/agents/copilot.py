@@ -81,6 +81,7 @@ class Copilot(Agent):
     hooks = (
         Hook("userPromptSubmitted", "prompt"),
         Hook("preToolUse", "edit", "|".join(_EDIT_TOOLS)),
+        Hook("preToolUse", "shell", "bash|powershell", is_optional=True),
         Hook("postToolUse", "read", "view|bash"),
         Hook("agentStop", "stop"),
     )
@@ -129,6 +130,14 @@ class Copilot(Agent):
             return super().uses(payload)
         arguments = payload["toolArgs"]
         return tool_calls.parse_call(_kind(payload["toolName"], arguments), arguments)
+
+    def shell_command(self, payload: Json) -> str:
+        arguments = payload.get("toolArgs") or payload["tool_input"]
+        return as_text(events.normalise_arguments(arguments).get("command"))
+
+    def refusal(self, hook: Hook, reason: str) -> Json:
+        nested = super().refusal(hook._replace(event="PreToolUse"), reason)
+        return {"permissionDecision": "deny", "permissionDecisionReason": reason} | nested
 
     def instruction_files(self, root: Path) -> list[Path]:
         names = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")

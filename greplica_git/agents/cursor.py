@@ -28,6 +28,7 @@ class CursorAgent(Agent):
     # file of user rules, so the start hook carries the guide.
     hooks = (
         Hook("sessionStart", "start"),
+        Hook("beforeShellExecution", "shell", is_optional=True),
         Hook("postToolUse", "edit"),
         Hook("stop", "stop", is_optional=True),
     )
@@ -74,6 +75,12 @@ class CursorAgent(Agent):
         if re.match(r"(?i)write|edit|multi|str_?replace|search_?replace|delete", tool):
             return tool_calls.parse_finished_edit(given)
         return tool_calls.parse_file_tool(given) if tool.lower().startswith("read") else []
+
+    def shell_command(self, payload: Json) -> str:
+        return str(payload.get("command") or "")
+
+    def refusal(self, hook: Hook, reason: str) -> Json:
+        return {"permission": "deny", "user_message": reason, "agent_message": reason}
 
     def is_continuing(self, payload: Json) -> bool:
         return bool(payload.get("loop_count")) or payload.get("status", "completed") != "completed"

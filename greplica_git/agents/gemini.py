@@ -108,6 +108,7 @@ class Gemini(Agent):
     # Only a hook that follows a tool can add context.
     hooks = (
         Hook("BeforeAgent", "prompt"),
+        Hook("BeforeTool", "shell", "^run_shell_command$", is_optional=True),
         Hook("AfterTool", "edit", f"^({'|'.join(_TOOLS)})$"),
         Hook("AfterAgent", "stop"),
     )
@@ -165,6 +166,9 @@ class Gemini(Agent):
             return tool_calls.parse_call(kind, payload["tool_input"])
         before = as_object(response.get("returnDisplay")).get("originalContent")
         return tool_calls.parse_finished_edit(payload["tool_input"], before)
+
+    def refusal(self, hook: Hook, reason: str) -> Json:
+        return {"decision": "deny", "reason": reason}
 
     def instruction_files(self, root: Path) -> list[Path]:
         return [root / "GEMINI.md", root / "AGENTS.md"]

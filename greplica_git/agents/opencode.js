@@ -38,8 +38,10 @@ export const GreplicaGit = async ({ client, directory }) => {
     },
 
     "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
-      if (!EDITS.includes(tool)) return;
-      const text = await ask("edit", sessionID, { tool_name: tool, tool_input: args });
+      const call = { tool_name: tool, tool_input: args };
+      const refusal = tool === "bash" && (await ask("shell", sessionID, call));
+      if (refusal) throw new Error(refusal);
+      const text = EDITS.includes(tool) && (await ask("edit", sessionID, call));
       if (text) notes.set(callID, text);
     },
 

@@ -80,6 +80,7 @@ class OpenCode(Agent):
     hooks = (
         Hook("chat.message", "prompt"),
         Hook("tool.execute.before", "edit"),
+        Hook("tool.execute.before", "shell"),
         Hook("tool.execute.after", "read"),
         Hook("session.idle", "stop"),
     )
@@ -124,6 +125,9 @@ class OpenCode(Agent):
 
     def answer(self, hook: Hook, context: str) -> Json:
         return {"context": context}
+
+    def refusal(self, hook: Hook, reason: str) -> Json:
+        return self.answer(hook, reason)  # The plugin throws it.
 
     def transcript_folders(self, roots: list[str]) -> list[Path]:
         data = _xdg_folder("XDG_DATA_HOME", ".local/share") / self.name

@@ -9,14 +9,14 @@ from typing import Any
 
 import tomlkit
 
-from greplica_git.agents import PROGRAM, Agent, json_text
+from greplica_git.agents import PROGRAM, Agent, Hook, json_text
 from greplica_git.agents.events import as_list, as_object
 from greplica_git.agents.json_text import Location
 from greplica_git.schema.objects import Json
 
 # The user may have put a full path or a launcher in front. It is still ours.
 _OUR_HOOK_COMMAND = re.compile(
-    rf"""\b{PROGRAM}(?:\.exe)?["']? hook run \w+ \w+"""
+    rf"""\b{PROGRAM}(?:\.exe)?["']? hook run \w+ (?P<job>\w+)"""
     r"""(?P<ending>(?: 2>\S+)? ?(?:; exit 0|\|\| true))?\s*$"""
 )
 
@@ -49,8 +49,8 @@ class SettingsEntry:
         return _json(text)
 
 
-def hook_name(event: str) -> str:
-    return f"the {event} hook"
+def hook_name(hook: Hook) -> str:
+    return f"the {hook.event} hook" + " for commands" * (hook.job == "shell")
 
 
 class JsonHooks(SettingsEntry):
@@ -60,21 +60,21 @@ class JsonHooks(SettingsEntry):
 
     def __init__(self, file: Path, agent: Agent, comments: bool = False, **required: int) -> None:
         self.file, self.comments, self._required = file, comments, required
-        self._agent, self._hooks = agent, {hook.event: hook for hook in agent.hooks}
+        self._agent, self._hooks = agent, {(hook.event, hook.job): hook for hook in agent.hooks}
 
     def missing(self, text: str) -> list[str]:
-        return [hook_name(event) for event in self._unhooked(text)]
+        return [*map(hook_name, self._unhooked(text))]
 
     def add(self, text: str) -> str:
         for key, value in self._required.items():
             text = text if key in self.document(text) else _put(text, (), key, value)
-        for event in self._unhooked(text):
-            text = _put(text, ("hooks", event), None, self._agent.hook_entry(self._hooks[event]))
+        for lacking in self._unhooked(text):
+            text = _put(text, ("hooks", lacking.event), None, self._agent.hook_entry(lacking))
         for location in self._unguarded(text):
             handler = _at(_json(text), location)
             command = handler["command"].rstrip()
             text = json_text.replace(text, (*location, "command"), command + self._agent.ending)
-            if hook := self._hooks.get(str(location[1])):
+            if hook := self._hooks.get((str(location[1]), _job_of(handler))):
                 for key, value in self._agent.handler(hook).items():
                     if key.startswith("command") and key not in handler:
                         value = value.replace(self._agent.command(hook), command)
@@ -92,9 +92,10 @@ class JsonHooks(SettingsEntry):
     def outdated(self, text: str) -> str | None:
         return f"hooks that fail for anyone who lacks {PROGRAM}" if self._unguarded(text) else None
 
-    def _unhooked(self, text: str) -> list[str]:
-        hooked = {location[1] for location in _our_handlers(self.document(text))}
-        return [event for event in self._hooks if event not in hooked]
+    def _unhooked(self, text: str) -> list[Hook]:
+        document = self.document(text)
+        hooked = {(at[1], _job_of(_at(document, at))) for at in _our_handlers(document)}
+        return [hook for key, hook in self._hooks.items() if key not in hooked]
 
     def _unguarded(self, text: str) -> list[Location]:
         document = self.document(text)
@@ -263,13 +264,19 @@ def _drop(text: str, location: Location) -> str:
     return json_text.remove(text, location) if location else ""
 
 
+def _job_of(handler: Json) -> str:
+    """Return the job that a hook's handler runs, or an empty string if it is not ours."""
+    found = _OUR_HOOK_COMMAND.search(str(handler.get("command", handler.get("bash"))))
+    return found["job"] if found else ""
+
+
 def _our_handlers(document: Json) -> Iterator[Location]:
     def walk(value: Any, location: Location) -> Iterator[Location]:
         if isinstance(value, list):
             for position, item in enumerate(value):
                 yield from walk(item, (*location, position))
         elif isinstance(value, dict):
-            if _OUR_HOOK_COMMAND.search(str(value.get("command", value.get("bash")))):
+            if _job_of(value):
                 yield location
             elif len(location) == 3:
                 yield from walk(value.get("hooks"), (*location, "hooks"))

@@ -88,6 +88,7 @@ class ChangeCheck:
         return [
             *(each for each in undone if each["security"]),
             *self._broken_references(),
+            *self._broken_rules(),
             *(each for each in undone if not each["security"]),
             *(each for each in self._weakened_tests if not _is_note(each)),
             *self._stale_claims(),
@@ -236,6 +237,12 @@ class ChangeCheck:
                 "message": message,
                 "id": name,
             }
+
+    def _broken_rules(self) -> Iterator[Finding]:
+        if rules := self._ws.store.enforced_rules():
+            from greplica_git.check.broken_rules import in_change
+
+            yield from in_change(self.changes, rules)
 
     @cached_property
     def broken_docs(self) -> list[BrokenName]:

@@ -7,7 +7,7 @@ from greplica_git.audit.verdicts import ClaimJudge
 from greplica_git.code.workspace import Workspace
 from greplica_git.decisions.branch_scope import branch_of
 from greplica_git.schema import results
-from greplica_git.schema.objects import ClaimEvent, StoredClaim, anchor_text, digest
+from greplica_git.schema.objects import ClaimEvent, RuleCheck, StoredClaim, anchor_text, digest
 from greplica_git.schema.ruling_state import awaits_ruling
 
 
@@ -50,6 +50,12 @@ def version(claim: StoredClaim) -> str:
     return digest(claim["status"], claim["text"], *events)
 
 
+def check_of(claim: StoredClaim) -> RuleCheck | None:
+    """Return the check that an approval gave a claim, or else the one that its agent drafted."""
+    drafted = claim["decision"].get("check") if "decision" in claim else None
+    return claim.get("check", drafted) or None
+
+
 def describe(claim: StoredClaim) -> results.DescribedDecision:
     details: Mapping[str, Any] = claim.get("decision", {})
     anchored = [anchor["file"] for anchor in claim["code_anchors"]]
@@ -71,6 +77,7 @@ def describe(claim: StoredClaim) -> results.DescribedDecision:
         "reversibility": details.get("reversibility"),
         "tags": details.get("tags", []),
         "alternatives": details.get("alternatives", []),
+        "check": check_of(claim),
         "seen": version(claim),
     }
 

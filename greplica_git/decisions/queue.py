@@ -10,6 +10,7 @@ from greplica_git.decisions.branch_diff import branch_diff
 from greplica_git.decisions.branch_scope import BranchScope, branch_of
 from greplica_git.decisions.decision_risk import CHURN_WINDOW_COMMITS, risk_parts
 from greplica_git.decisions.descriptions import describe, is_waiting, status
+from greplica_git.enforcement.suggestion import suggest_check
 from greplica_git.git.history_search import recent_changes
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
@@ -102,7 +103,7 @@ class BranchReview:
             decision["turns"] = self._stage.turns(decision["id"], decision["quote"])
             decision["last_test"] = self._last_test(decision)
             if decision["status"] in ("pending", "unreviewed", "approved"):
-                decision["warnings"] = self._checker.find_warnings(decision)
+                self._add_advice(decision)
         return self._with_branch(len(waiting), shown, diff=diff, untracked=untracked)
 
     def staged(self, limit: int | None, *, ruled: bool, search: str = "") -> list[QueuedDecision]:
@@ -114,7 +115,7 @@ class BranchReview:
             decision = self._queued(one, thread)
             decision["count"], decision["turns"] = len(group), group[0].candidate.get("turns", [])
             decision["last_test"] = stage.last_test(one["session"])
-            decision["warnings"] = self._checker.find_warnings(decision)
+            self._add_advice(decision)
             shown.append(decision)
         return shown
 
@@ -153,7 +154,12 @@ class BranchReview:
             "turns": [],
             "last_test": None,
             "warnings": [],
+            "suggested_check": None,
         }
+
+    def _add_advice(self, decision: QueuedDecision) -> None:
+        decision["warnings"] = self._checker.find_warnings(decision)
+        decision["suggested_check"] = suggest_check(self._ws.tree, decision)
 
     def _last_test(self, decision: CheckedDecision) -> LastTest | None:
         """Return the session's latest test run, which may be later than the stored one."""

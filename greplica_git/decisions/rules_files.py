@@ -32,7 +32,7 @@ A person approved these rules. `greplica-git sync` writes this block, so edits t
 """
 _SPAN_OR_IMPORT = re.compile(r"(`[^`]*`)|(?<![\w`])@[^\s`]*[\w/]")
 _LEFT_OUT = "older ones do not fit; `greplica-git recall TERM` finds them."
-_RULE_END = re.compile(r" Why: | Note: | \((?:`|\*\*stale)|$")
+_RULE_END = re.compile(r" Why: | Note: | \((?:`|\*\*stale)| \*\*Enforced\.\*\*|$")
 _ENDED = ("retired", "superseded")
 _STALE_WORDING = {
     "file_content_changed": "changed",
@@ -217,7 +217,7 @@ def _format_rule(claim: StoredClaim, standing: ClaimStanding) -> str:
     ]
     if places:
         words.append(f"({', '.join(places)})".replace("-->", "--\\>"))
-    return " ".join(words)
+    return " ".join(words + ["**Enforced.**"] * bool(claim.get("check")))
 
 
 def _escape_rule(text: str, length: int | None) -> str:

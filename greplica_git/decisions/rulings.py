@@ -6,14 +6,15 @@ from typing import Literal
 from greplica_git.claims import repair
 from greplica_git.claims.apply import find_claims, store_rulings
 from greplica_git.code.workspace import Workspace
-from greplica_git.decisions import rules_files
-from greplica_git.decisions.descriptions import describe, last_ruling, status
+from greplica_git.decisions import forbidden_commands, rules_files
+from greplica_git.decisions.descriptions import check_of, describe, last_ruling, status
 from greplica_git.decisions.rule_doubts import RuleChecker
 from greplica_git.decisions.staged import StagedDecisions
 from greplica_git.decisions.transcripts.promotion import Group
+from greplica_git.enforcement.suggestion import suggest_check
 from greplica_git.schema.errors import GreplicaError
-from greplica_git.schema.objects import Placement, Ruling, StoredClaim
-from greplica_git.schema.results import RememberResult, RulingResult
+from greplica_git.schema.objects import Placement, RuleCheck, Ruling, StoredClaim
+from greplica_git.schema.results import CheckTrial, RememberResult, RulingResult
 from greplica_git.text.escaping import one_line
 
 MAX_NOTE_CHARS, MAX_RULE_CHARS = 4000, 1000
@@ -27,8 +28,10 @@ def approve(
     text: str | None,
     anchors: Sequence[str],
     everywhere: bool,
+    check: RuleCheck,
+    drop_check: bool,
 ) -> RulingResult:
-    """Approve decisions as rules. Any text, scope or note that is not given stays as it was."""
+    """Approve decisions as rules. Whatever is not given stays as it was, or as it was drafted."""
     note, text = _checked_note(note), text if text is None else _checked_rule(text)
     if anchors and everywhere:
         raise GreplicaError("a rule holds at some anchors or everywhere; give one or the other")
@@ -37,16 +40,41 @@ def approve(
         scope = repair.make_placement(ws.tree, repair.parse_anchors(ws.tree, anchors))
     with ws.store.writing():
         stage, ids, groups = resolve(ws, "approve", names)
-        if text and len(ids) + len(groups) > 1:
-            raise GreplicaError("a new text is for one decision; give one id")
+        if (text or check) and len(ids) + len(groups) > 1:
+            raise GreplicaError(
+                f"a new {'text' if text else 'check'} is for one decision; give one id"
+            )
+        had = [*map(check_of, find_claims(ws, ids)), *[None] * len(groups)]
+        checks = [_edited_check(None if drop_check else old, check) for old in had]
         claims = find_claims(ws, [*ids, *map(stage.hold, groups)])
         rulings = [_ruling(claim, "approve", note) for claim in claims]
-        for claim, ruling in zip(claims, rulings, strict=True):
+        for claim, ruling, new in zip(claims, rulings, checks, strict=True):
+            if new or check_of(claim):
+                ruling["check"] = new
             if text and text != claim["text"]:
                 ruling["text"] = text
             if scope:
                 ruling["placement"] = scope
         return _record(ws, rulings)
+
+
+def try_check(ws: Workspace, name: str | None, check: RuleCheck, drop_check: bool) -> CheckTrial:
+    """Try the check that a decision would have if it were approved with these parts."""
+    from greplica_git.enforcement import check_trial
+
+    claims = find_claims(ws, resolve(ws, "try", [name])[1]) if name is not None else []
+    old = check_of(claims[0]) if claims and not drop_check else None
+    if not (new := _edited_check(old, check)):
+        raise GreplicaError("there is no check to try; give --forbid, --forbid-command or --also")
+    return check_trial.try_check(ws, new)
+
+
+def _edited_check(old: RuleCheck | None, parts: RuleCheck) -> RuleCheck:
+    if not (old or parts):
+        return {}
+    from greplica_git.enforcement.definition import validated
+
+    return validated((old or RuleCheck()) | parts)
 
 
 def reject(ws: Workspace, names: list[str], note: str | None) -> RulingResult:
@@ -84,16 +112,33 @@ def undo(ws: Workspace, names: list[str]) -> RulingResult:
     return done
 
 
-def remember(ws: Workspace, text: str, quote: str, anchors: Sequence[str]) -> RememberResult:
-    """Record an agent's request for a rule, which then waits for a person's ruling."""
+def remember(
+    ws: Workspace,
+    text: str,
+    quote: str,
+    anchors: Sequence[str],
+    check: RuleCheck,
+    examples: tuple[str, str],
+) -> RememberResult:
+    """Record an agent's request for a rule, which then waits for a person's ruling.
+
+    Its check, if it has one, must catch the first of the `examples` and pass the second.
+    """
     from greplica_git.decisions.transcripts.remember import remember
 
-    (claim,) = find_claims(ws, [remember(ws, _checked_rule(text), quote, anchors)])
+    if check := _edited_check(None, check):
+        from greplica_git.enforcement.definition import prove
+
+        prove(check, *examples)
+    elif any(examples):
+        raise GreplicaError("examples are for a check; give one, or leave them out")
+    (claim,) = find_claims(ws, [remember(ws, _checked_rule(text), quote, anchors, check)])
     decision = describe(claim)
     return {
         "id": decision["id"],
         "status": decision["status"],
         "anchors": decision["anchors"],
+        "check": decision["check"],
         "warnings": _rule_checker(ws).find_warnings(decision),
     }
 
@@ -160,6 +205,7 @@ def _record(ws: Workspace, rulings: list[Ruling]) -> RulingResult:
 def outcome(ws: Workspace, memory_commit: str | None, ids: list[str]) -> RulingResult:
     """Refresh the rules blocks, and return the result of a ruling on these claims."""
     claims, synced = find_claims(ws, ids), rules_files.refresh(ws)
+    forbidden_commands.refresh_copy(ws)
     approved = [claim for claim in claims if status(claim) == "approved"]
     return {
         "memory_commit": memory_commit,
@@ -167,14 +213,21 @@ def outcome(ws: Workspace, memory_commit: str | None, ids: list[str]) -> RulingR
         "synced": synced,
         "rules": rules_files.written_rules(ws, approved),
         "warnings": [],
+        "trials": {},
+        "suggested_checks": {},
     }
 
 
-def add_warnings(ws: Workspace, done: RulingResult) -> RulingResult:
-    """Add warnings about the approved rules. This may read all history, so hold no lock."""
+def add_advice(ws: Workspace, done: RulingResult) -> RulingResult:
+    """Add warnings about the approved rules, and try their checks. It is slow, so hold no lock."""
     checker = _rule_checker(ws)
     rules = [decision for decision in done["decisions"] if decision["status"] == "approved"]
     done["warnings"] = [one for rule in rules for one in checker.find_warnings(rule, trace=True)]
+    for rule in rules:
+        if rule["check"]:
+            done["trials"][rule["id"]] = try_check(ws, rule["id"], {}, drop_check=False)
+        elif suggested := suggest_check(ws.tree, rule):
+            done["suggested_checks"][rule["id"]] = suggested
     return done
 
 

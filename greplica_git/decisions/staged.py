@@ -103,6 +103,7 @@ class StagedDecisions:
             "reversibility": first.get("reversibility"),
             "tags": first["tags"],
             "alternatives": first["alternatives"],
+            "check": None,
             "seen": digest(str(group[0].claim), first["what"]),
             "stale": False,
             "evidence": [

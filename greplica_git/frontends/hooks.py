@@ -8,15 +8,18 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from greplica_git.agents import AGENTS, Agent, load_agent
-from greplica_git.frontend_memory import HookMemory
 from greplica_git.render.note_text import Note, format_notes
 from greplica_git.schema.errors import StoreBusy
 from greplica_git.schema.objects import Json
 from greplica_git.system import background
 from greplica_git.system.files import discard_stdout
 from greplica_git.text.words import content_words
+
+if TYPE_CHECKING:
+    from greplica_git.frontend_memory import HookMemory
 
 DEADLINE_SECONDS = 3.0  # Only a fault gets near it.
 STOP_DEADLINE_FACTOR = 2.5  # The stop hook checks a whole branch.
@@ -76,7 +79,7 @@ def _send(answer: Json) -> None:
 class _HookRun:
     """One run of a hook: it reads the agent's payload and works out the notes to send back."""
 
-    memory: HookMemory
+    memory: "HookMemory"
     agent: Agent
 
     def __init__(self, words: list[str]) -> None:
@@ -88,10 +91,15 @@ class _HookRun:
             return None  # The caller is another agent, which runs its own hooks too.
         self.agent = load_agent(load_agent(name).caller(payload))
         hook = next(hook for hook in self.agent.hooks if hook.job == job)
+        if job == "shell":
+            from greplica_git.command_guard import refusal
+
+            reason = refusal(self.agent.working_folder(payload), self.agent.shell_command(payload))
+            return self.agent.refusal(hook, _in_our_tag(reason)) if reason else None
         self.uses = self.agent.uses(payload) if job in ("read", "edit") else None
         if self.uses == []:
             return None  # Most shell commands read and edit no file.
-        self.memory = HookMemory(self.agent.working_folder(payload), wait=0)
+        self.memory = _open_memory(self.agent.working_folder(payload))
         if not (throttle := self.memory.throttle()):
             return None  # A hook also runs in clones whose memory is a stranger's, or is empty.
         self.throttle = throttle
@@ -124,9 +132,9 @@ class _HookRun:
             self._warm_indexes()
         os._exit(0)  # Nothing else ends the main thread, which may be inside SQLite or a parser.
 
-    def _memory_for_log(self) -> HookMemory:
+    def _memory_for_log(self) -> "HookMemory":
         """Return the `Memory` to log a failure in, even if the payload could not be read."""
-        return getattr(self, "memory", None) or HookMemory(wait=0)
+        return getattr(self, "memory", None) or _open_memory(Path())
 
     def _start_jobs(self, job: str) -> None:
         """Start background jobs last, as they lock the store. A failure is only logged."""
@@ -206,6 +214,12 @@ class _HookRun:
         """Start a background update of the indexes, for the next hook."""
         if self.throttle.may_start("warm", str(self.memory.root), JOB_GAP_SECONDS):
             background.start(self.memory.root, "graph", "context", "index")
+
+
+def _open_memory(folder: Path) -> "HookMemory":
+    from greplica_git.frontend_memory import HookMemory  # Most calls of a hook need none.
+
+    return HookMemory(folder, wait=0)
 
 
 def _read_small_file(file: Path) -> bytes | None:

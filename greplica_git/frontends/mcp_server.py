@@ -20,7 +20,7 @@ from greplica_git.frontend_memory import McpMemory
 from greplica_git.render import cypher_help
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError, InvalidProposal
-from greplica_git.schema.objects import Anchor, Json
+from greplica_git.schema.objects import Anchor, Json, RuleCheck
 from greplica_git.schema.shared_records import to_pydantic_type
 
 LOCK_WAIT_SECONDS = 50  # An agent may give a tool only 60.
@@ -34,6 +34,15 @@ Opener = Callable[[], McpMemory]
 Budget = Annotated[int | None, Field(ge=1, le=20_000, description="Tokens for the answer")]
 Depth = Annotated[int, Field(ge=1, description="2 adds the callers' callers, and so on")]
 Scope = Annotated[list[str] | None, Field(description="PATH#SYMBOL. None for the whole repository")]
+DraftedCheck = Annotated[
+    dict[str, Any] | None,
+    Field(
+        description="What enforces the rule, if it is that exact: {forbid: [AST_GREP_PATTERN], "
+        "language, scope?: [GLOB]}, {forbid_command: [WORDS]}, or {scope: [GLOB], also: [GLOB]} "
+        "for files that must change together. It needs `breaks` and `passes`."
+    ),
+]
+_EXAMPLE = "Code, a command or a list of changed paths"
 Proposal = Annotated[
     dict[str, Any],
     Field(
@@ -210,13 +219,19 @@ class McpTools:
         rule: Annotated[str, Field(description="One sentence that stands alone, as an order")],
         quote: Annotated[str, Field(description="The user's own words, copied exactly")],
         anchors: Scope = None,
+        check: DraftedCheck = None,
+        breaks: Annotated[str, Field(description=f"{_EXAMPLE} that the check must catch")] = "",
+        passes: Annotated[str, Field(description="A like one that it must allow")] = "",
     ) -> results.RememberResult:
         """Keep a rule that the user has just given, or asked you to remember, for later sessions.
 
         Word it for someone who was not here, and add nothing. The quote is checked against the
         transcript. The rule waits for a person, so tell the user to run `greplica review`.
         """
-        return self._open().remember(rule, quote, anchors=anchors or ())
+        drafted = cast(RuleCheck | None, check)
+        return self._open().remember(
+            rule, quote, anchors=anchors or (), check=drafted, breaks=breaks, passes=passes
+        )
 
 
 def _markdown_reply(

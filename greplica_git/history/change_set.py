@@ -92,9 +92,12 @@ class ChangeSet:
     @cached_property
     def reviewed_paths(self) -> list[str]:
         """The paths of the files that really differ, but for generated ones."""
-        files = (file for file in self.files if not is_generated(file.path))
-        blobs = ((f, f.after or self.after.blob(f.path)) for f in files)
-        return [f.path for f, blob in blobs if (f.source, f.before[0]) != (f.path, blob)]
+        return [f.path for f in self.files if not is_generated(f.path) and self.differs(f)]
+
+    def differs(self, file: BlobChange) -> bool:
+        """Return whether one of `files` was changed or moved, and not only touched."""
+        blob = file.after or self.after.blob(file.path)
+        return (file.source, file.before[0]) != (file.path, blob)
 
     @cached_property
     def alters_interfaces(self) -> bool:

@@ -69,7 +69,7 @@ def grouped(findings: list[Finding]) -> list[list[Finding]]:
     return list(groups.values())
 
 
-def entry(group: list[Finding], style: ReportStyle) -> Iterator[str]:
+def entry(group: list[Finding], style: ReportStyle, *, with_advice: bool = True) -> Iterator[str]:
     """Yield the lines of a finding: what and where, its tests, how to accept it, and its quote."""
     first = group[0]
     failed = [each for each in group if each["kind"] == "test_failed"]
@@ -81,14 +81,16 @@ def entry(group: list[Finding], style: ReportStyle) -> Iterator[str]:
         yield f"Also at {', '.join(_place(each, style) for each in others[:_MAX_PLACES])}{more}"
     if "reason" in first:
         yield f"Accepted because: {style.prose(first['reason'])}"
-    else:
+    elif with_advice:
         if first["kind"] != "test_failed" and (tests := first.get("tests")):
             yield f"Its tests: {undone_text.format_tests(tests, style.code, _MAX_TESTS)}"
         if "cause" in first:
             yield f"Tests cannot settle it: {style.prose(first['cause'])}"
         yield f"To accept it, end a commit's message with {style.code(_accept_line(first))}"
     if "quote" in first:
-        yield f"> {style.prose(shorten(first['quote'], _MAX_QUOTE_CHARS))}"
+        # A rule is to be followed. Any other quote is only evidence.
+        label = "The rule:" if first["kind"] == "rule_broken" else ">"
+        yield f"{label} {style.prose(shorten(first['quote'], _MAX_QUOTE_CHARS))}"
 
 
 def _accept_line(finding: Finding) -> str:

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import cast
 
+from greplica_git.render import rule_check_text
 from greplica_git.schema import results
 from greplica_git.text.counts import counted
 from greplica_git.text.escaping import one_line, shorten
@@ -11,6 +12,7 @@ from greplica_git.text.escaping import one_line, shorten
 Decision = results.CheckedDecision | results.QueuedDecision
 
 MAX_WEAKENED_TESTS = 10
+_NEVER_CUT = ("note", "enforced", "check, once approved", "suggested check")
 _NO_RULES_FILE = "It is in no rules file. `greplica sync` writes one, with as many rules as fit."
 
 
@@ -45,6 +47,7 @@ def details(decision: Decision) -> list[str]:
         ("note", decision["ruling"]["note"] if decision["ruling"] else None),
         *(("said", q) for q in dict.fromkeys(quotes) if q and one_line(q) not in decision["what"]),
         ("scope", ", ".join(decision["anchors"]) or "everywhere"),
+        *_check_facts(queued),
         *(("warning", warning["message"]) for warning in queued.get("warnings", ())),
         ("its last test run", _format_test_run(last_test) if last_test else None),
         ("files", ", ".join(decision["files"])),
@@ -53,11 +56,20 @@ def details(decision: Decision) -> list[str]:
         *(("walked back by", _format_other(other)) for other in queued.get("walked_back_by", ())),
     ]
     lines = [
-        f"{label}: {one_line(text) if label == 'note' else shorten(text, 300)}"
+        f"{label}: {one_line(text) if label in _NEVER_CUT else shorten(text, 300)}"
         for label, text in facts
         if text
     ]
     return [shorten(decision["what"], 1000), *lines]
+
+
+def _check_facts(decision: results.QueuedDecision) -> Iterator[tuple[str, str]]:
+    if (check := decision["check"]) and decision["status"] == "approved":
+        yield "enforced", rule_check_text.in_words(check)
+    elif check and decision["status"] in results.OPEN_STATUSES:
+        yield "check, once approved", rule_check_text.in_words(check)
+    elif suggested := decision.get("suggested_check"):
+        yield "suggested check", rule_check_text.as_options(suggested)
 
 
 def format_decision(decision: Decision) -> str:
@@ -85,6 +97,12 @@ def outcome_lines(done: results.RulingResult) -> list[str]:
             files = " and ".join(rule["files"])
             lines.append(f"  {rule['line']}")
             lines.append(f"  It is in {files}." if files else f"  {_NO_RULES_FILE}")
+        if trial := done["trials"].get(decision["id"]):
+            lines.append(f"  Enforced: {rule_check_text.in_words(trial['check'])}.")
+            lines += (f"  {line}" for line in rule_check_text.trial_lines(trial))
+        elif check := done["suggested_checks"].get(decision["id"]):
+            options = rule_check_text.as_options(check)
+            lines.append(f"  To enforce it: greplica review approve {decision['id']} {options}")
     return lines + [f"Refreshed the rules in {name}." for name in done["synced"]]
 
 

@@ -11,6 +11,18 @@ NEW_NAME_HEADING = "This edit adds a name that memory has a rule about."
 EDIT_WARNING = (
     "This edit undoes earlier work. Unless the user wants that, keep what the commit did."
 )
+RULE_WARNING = (
+    "This edit breaks a rule that a person approved. Change the code to follow it, or ask the user."
+)
+COMMAND_REFUSAL = (
+    "Nothing was run: {} is forbidden here by the rule {}, which a person approved.\n"
+    "The rule: {}\n"
+    "Follow the rule, and do not look for a way round it. If it is in the way, ask the user."
+)
+OWN_RULING_REFUSAL = (
+    "Nothing was run: only a person approves, rejects, withdraws or undoes a ruling. "
+    "Ask the user to run this in a terminal of their own."
+)
 STOP_WARNING = (
     "`greplica-git check` finds that these changes break something. Mend each, or tell the user "
     "why it is meant. This is said only once."

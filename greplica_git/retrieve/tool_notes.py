@@ -69,6 +69,8 @@ def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> l
     guard = FixGuard(whole, blame)
     undone = guard.undone
     notes = [_alarm(found, changes) for found in undone[:_MAX_ALARMS]]
+    broken = _broken_rules(ws, blame, changes)
+    notes += broken.values()
     alarmed = {found["commit"] for found in undone[:_MAX_ALARMS]}
     for change in [change for change in changes if change.path in owners][:_MAX_FILES]:
         sides = [edit.new if change.path in done else edit.old for edit in change.edits]
@@ -82,7 +84,8 @@ def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> l
     # An edit that left no trace, such as one back to HEAD's text, has still shown the file.
     for change in [c for c in changes if c.path in done and not c.edits][:_MAX_FILES]:
         notes += on_reading(ws, change.path, change.after, 1, None)
-    return [*notes, *_added_name_notes(ws, changes)]
+    # A broken rule is not recited as well.
+    return [note for note in (*notes, *_added_name_notes(ws, changes)) if note.key not in broken]
 
 
 def on_stopping(ws: Workspace) -> list[Note]:
@@ -164,6 +167,22 @@ def _alarm(found: UndoneWork, changes: list[EditedFile]) -> Note:
     before = next(change.before for change in changes if change.path == found["file"])
     key = digest(found["commit"], repr((found["lines"], len(before))))
     return Note(key, note_text.EDIT_WARNING, undone_text.undone_entry(found))
+
+
+def _broken_rules(ws: Workspace, blame: BlameReader, changes: list[EditedFile]) -> dict[str, Note]:
+    """Return a note, by rule, for the forbidden code that edits add."""
+    if not (rules := [rule for rule in ws.store.enforced_rules() if "forbid" in rule["check"]]):
+        return {}
+    from greplica_git.check.broken_rules import in_edits
+    from greplica_git.render import check_text
+
+    notes = {}
+    for group in check_text.grouped([*in_edits(ws, rules, changes, blame.blobs)])[:_MAX_WRITTEN]:
+        # Each new breach is told, even in a conversation that has heard of the rule.
+        key = digest(*(f"{each['file']}:{each['line']} {each['message']}" for each in group))
+        lines = check_text.entry(group, check_text.MARKDOWN, with_advice=False)
+        notes[group[0]["id"]] = Note(key, note_text.RULE_WARNING, undone_text.list_item(*lines))
+    return notes
 
 
 def _claim_notes(ws: Workspace, path: str, spans: list[range]) -> list[Note]:

@@ -150,6 +150,16 @@ class Placement(TypedDict):
     baselines: list[list[Baseline]]
 
 
+class RuleCheck(TypedDict, total=False):
+    """How a rule is enforced. It is data, and nothing in it is ever run."""
+
+    forbid: list[str]  # The ast-grep patterns of code that a change must not add.
+    language: str  # Of those patterns.
+    forbid_command: list[str]  # Commands that an agent must not run.
+    scope: list[str]  # Globs of the files that `forbid` and `also` hold for. Without it, all.
+    also: list[str]  # Globs of which one must change when a file in scope does.
+
+
 class Ruling(TypedDict):
     claim: str
     action: Action
@@ -157,6 +167,7 @@ class Ruling(TypedDict):
     note: NotRequired[str]
     placement: NotRequired[Placement]  # With "confirm" and "reanchor", and an approval's scope.
     text: NotRequired[str]  # The words that an approval gives the rule.
+    check: NotRequired[RuleCheck]  # The check that an approval gives it. An empty one removes it.
     undoes: NotRequired[str]  # With "undo": the time of a ruling, since sharing can change its id.
     # When the text is not stored: ids that recognise its candidates and sources if mined again.
     marks: NotRequired[list[str]]
@@ -182,6 +193,7 @@ class Decision(TypedDict):
     held: NotRequired[bool]  # Pending until a person approves it, though it blocks no gate.
     # Said before this clone existed, so shared only once it is approved.
     earlier: NotRequired[bool]
+    check: NotRequired[RuleCheck]  # An agent's draft, which an approval may adopt.
 
 
 class OldCode(TypedDict):
@@ -236,6 +248,7 @@ class StoredClaim(Claim):
     decision: NotRequired[Decision]
     first_text: NotRequired[str]  # If an approval has reworded it.
     approved_as: NotRequired[list[str]]  # Each text that it ever had as a rule.
+    check: NotRequired[RuleCheck]  # From the latest approval that gave or removed one.
 
 
 class CommitRecord(TypedDict):

@@ -6,6 +6,7 @@ These are plain dictionaries. A later release may add keys, and never removes on
 from typing import Any, Literal, NotRequired, TypedDict
 
 from greplica_git.schema import objects
+from greplica_git.schema.objects import RuleCheck
 
 # What could not be read
 
@@ -542,6 +543,7 @@ FindingKind = Literal[
     "fix_rewritten",
     "test_failed",
     "test_weakened",
+    "rule_broken",
     "broken_doc",
     "stale_claim",
 ]
@@ -706,6 +708,7 @@ class DescribedDecision(TypedDict):
     reversibility: Literal["easy", "moderate", "hard"] | None
     tags: list[str]
     alternatives: list[str]
+    check: RuleCheck | None  # Enforced if it is approved. Otherwise, approving it adopts this.
     seen: str  # Changes with each ruling on it.
 
 
@@ -765,6 +768,9 @@ class QueuedDecision(CheckedDecision, DecisionThread):
     turns: list[SessionTurn]  # Empty unless this clone mined it.
     last_test: LastTest | None  # Of its own session.
     warnings: list[RuleWarning]
+    suggested_check: (
+        RuleCheck | None
+    )  # Read from its words, if it has no check. Never adopted unasked.
 
 
 class ChangedFile(TypedDict):
@@ -791,11 +797,39 @@ class QueueResult(TypedDict):
     changes: BranchDiff
 
 
+class CheckMatch(TypedDict):
+    file: str
+    line: int
+    code: str
+
+
+class BreakingCommit(TypedDict):
+    commit: str
+    subject: str
+    file: str  # With `line`, the first place where it breaks the check.
+    line: int
+
+
+class CheckTrial(TypedDict):
+    """What a check matches in the working tree, and which recent commits it would have stopped."""
+
+    check: RuleCheck
+    files: int  # In its scope, and in its language if it has one.
+    matches: int  # Lines of those that have forbidden code. They are no change's fault.
+    today: list[CheckMatch]  # The first of them.
+    commits_read: int
+    commits: list[BreakingCommit]  # Newest first.
+    unmatched_globs: list[str]  # They select no file today.
+    problem: str | None  # Why not every file was searched.
+
+
 class RulingResult(WriteResult):
     decisions: list[DescribedDecision]
     synced: list[str]
     rules: list[WrittenRule]  # Of the decisions that are now approved.
     warnings: list[RuleWarning]
+    trials: dict[str, CheckTrial]  # By id, for each rule that this approval gave a check.
+    suggested_checks: dict[str, RuleCheck]  # By id, for rules that it left without one.
 
 
 class ReviewAction(TypedDict):
@@ -807,12 +841,14 @@ class ReviewAction(TypedDict):
     note: NotRequired[str]
     text: NotRequired[str]
     anchors: NotRequired[list[str]]  # An empty list means everywhere.
+    check: NotRequired[RuleCheck]  # The whole check. An empty one means none.
 
 
 class RememberResult(TypedDict):
     id: str
     status: DecisionStatus
     anchors: list[str]
+    check: RuleCheck | None
     warnings: list[RuleWarning]
 
 

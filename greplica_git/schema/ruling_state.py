@@ -1,4 +1,4 @@
-"""Predicates on the review status of a stored claim."""
+"""The review status of a stored claim, and what a rule says."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,6 +9,15 @@ from greplica_git.schema.objects import StoredClaim
 def is_rule(claim: StoredClaim) -> bool:
     """Return whether a claim is active and approved by a person."""
     return claim.get("ruling") == "approved" and claim["status"] == "active"
+
+
+def with_reason(rule: StoredClaim) -> str:
+    """Return a rule's text, with the reason that was given for it and its approver's note."""
+    details: Mapping[str, Any] = {} if "first_text" in rule else rule.get("decision", {})
+    approvals = [event for event in rule["history"] if event["action"] == "approve"]
+    reasons = (details.get("why"), *(event.get("note") for event in approvals[-1:]))
+    new = [" ".join(each.split()) for each in reasons if each and each not in rule["text"]]
+    return f"{rule['text'].removesuffix('.')}. Why: {'; '.join(new)}" if new else rule["text"]
 
 
 def awaits_ruling(claim: StoredClaim) -> bool:

@@ -19,7 +19,7 @@ def to_pydantic_type(hint: Any) -> Any:
     """Rebuild a type with the slow-loading `TypedDict` backport that pydantic needs on 3.11."""
     if is_typeddict(hint):
         fields = {key: to_pydantic_type(each) for key, each in hint.__annotations__.items()}
-        return cast(Any, typing_extensions.TypedDict)(hint.__name__, fields)
+        return cast(Any, typing_extensions.TypedDict)(hint.__name__, fields, total=hint.__total__)
     origin: Any = get_origin(hint)
     if origin is UnionType or origin is Union:
         return reduce(or_, map(to_pydantic_type, get_args(hint)))

@@ -131,6 +131,8 @@ def _apply_ruling(node: ReplayedNode, ruling: Json, event: Json) -> None:
         if "text" in ruling:
             claim.setdefault("first_text", claim["text"])
             claim["text"] = ruling["text"]
+        if "check" in ruling:
+            claim["check"] = ruling["check"]
         if placement and "decision" in claim:
             claim["decision"]["files"] = []  # Its scope is now what a person said.
     elif action == "reject":

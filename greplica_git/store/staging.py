@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, NotRequired, TypedDict, TypeVar
 
 from greplica_git.schema.errors import DISK_ADVICE, GreplicaError
-from greplica_git.schema.objects import Json
+from greplica_git.schema.objects import Json, RuleCheck
 from greplica_git.schema.results import LastTest, QuotedDecision, SessionTurn
 from greplica_git.store.database import Queries, delete_database
 from greplica_git.store.index.index_tables import AMONG, among
@@ -65,6 +65,7 @@ class DecisionCandidate(QuotedDecision):
     turn: int
     step: int
     turns: NotRequired[list[SessionTurn]]  # What was said around it, and the edits that followed.
+    check: NotRequired[RuleCheck]  # Only an agent's `remember` gives one.
     marks: list[str]  # A candidate that shares one with another is a copy of it.
 
 

@@ -10,14 +10,14 @@ from pathlib import Path
 from greplica_git.git import trees
 from greplica_git.git.repo import Repo
 from greplica_git.schema.errors import GreplicaError
-from greplica_git.schema.objects import Edge, Json, MemoryCommit, Ruling, Unshared
-from greplica_git.store import index_inputs, ledger, locks
+from greplica_git.schema.objects import Edge, Json, MemoryCommit, Ruling, StoredClaim, Unshared
+from greplica_git.store import command_rules, index_inputs, ledger, locks
 from greplica_git.store.index import Index
 from greplica_git.store.index_refresh import IndexFile
 from greplica_git.store.mined import DamagedSegment, MinedLayer
 from greplica_git.store.stamps import STORE_VERSION
 from greplica_git.store.visibility import VisibilityResolver
-from greplica_git.store.worktrees import WorktreeFolders
+from greplica_git.store.worktrees import SET_UP_MARK, WorktreeFolders
 from greplica_git.system import background
 from greplica_git.system.files import make_private, remove, write_atomically
 
@@ -70,12 +70,14 @@ class Store:
 
     def is_set_up(self) -> bool:
         """Return whether the user has opted in to this memory. Until then it is untrusted."""
-        return (self.folder / "set-up").exists() or (not self.is_upgraded() and self._has_stored())
+        return (self.folder / SET_UP_MARK).exists() or (
+            not self.is_upgraded() and self._has_stored()
+        )
 
     def set_up(self) -> None:
-        if not (self.folder / "set-up").exists():
+        if not (self.folder / SET_UP_MARK).exists():
             self._prepare()
-            write_atomically(self.folder / "set-up", b"")
+            write_atomically(self.folder / SET_UP_MARK, b"")
 
     def is_upgraded(self) -> bool:
         """Return whether this release created the store, or has already cleaned it."""
@@ -134,6 +136,13 @@ class Store:
                 raise ledger.UnreadableLedgerFile(faults[0])
             index.objects.hides_approvals = self.hides_approvals
             yield index
+
+    def enforced_rules(self) -> list[StoredClaim]:
+        """Return the rules that have a check: none until the user has set up this clone."""
+        if not self.is_set_up():
+            return []
+        with self.read() as index:
+            return index.objects.enforced_rules()
 
     def append(self, commit: MemoryCommit) -> None:
         """Write a memory commit to this clone's ledger, atomically. See also `finish_write`."""
@@ -198,7 +207,7 @@ class Store:
                 self.mined.discard()
 
     def drop_derived(self, *, keep_index: bool = False) -> None:
-        """Delete each worktree's graph, page and index, which would retain erased text.
+        """Delete each worktree's graph, page, index and copy of rules, which retain erased text.
 
         `keep_index` spares the index that was last read. Without it, watchers' logs are emptied.
         """
@@ -206,7 +215,8 @@ class Store:
             log_file.write_bytes(b"")
         for folder in (self.worktrees.own, *self.worktrees.others()):
             with self.lock("projection", folder=folder):
-                for path in (*folder.glob("graph.kuzu*"), folder / self.page.name):
+                copies = (folder / name for name in (self.page.name, command_rules.FILE_NAME))
+                for path in (*folder.glob("graph.kuzu*"), *copies):
                     remove(path)
         with self.lock(_INDEX_LOCK):
             self._index.drop(all_but_last_read=keep_index)

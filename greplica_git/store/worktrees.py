@@ -7,6 +7,7 @@ from pathlib import Path
 from greplica_git.git.repo import Repo
 from greplica_git.schema.objects import digest
 
+SET_UP_MARK = "set-up"  # A file in the store, which all worktrees share.
 _LINKED_FOLDER = "worktrees"
 # In each of these folders of the store, a worktree's entries are named by its key.
 _BY_WORKTREE = (_LINKED_FOLDER, "audits", "follow", "reach", "watch")

@@ -16,7 +16,16 @@ from greplica_git.decisions.transcripts.decision_anchors import anchors_for
 from greplica_git.decisions.transcripts.gates import files_of
 from greplica_git.decisions.transcripts.path_mapping import TranscriptPaths, WorktreeChooser
 from greplica_git.schema import objects
-from greplica_git.schema.objects import Anchor, Claim, Decision, Json, Source, digest, edge
+from greplica_git.schema.objects import (
+    Anchor,
+    Claim,
+    Decision,
+    Json,
+    Source,
+    canonical,
+    digest,
+    edge,
+)
 from greplica_git.schema.ruling_state import is_unvouched
 from greplica_git.store.staging import DecisionCandidate, StagedCandidate, StagingDb
 from greplica_git.text.gist import GistIndex, gist
@@ -124,6 +133,7 @@ class _Promoter:
         }
         self._unvouched = {id for id, claim in known.items() if is_unvouched(claim)}
         self._unruled = {id for id, claim in known.items() if "ruling" not in claim}
+        self._texts = {id: claim["text"] for id, claim in known.items()}
         self._quotes: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)  # By source.
         self._known = GistIndex[str]()
         for id, claim in known.items():
@@ -161,7 +171,8 @@ class _Promoter:
             self._create(group[0], scope)
             self.decisions[id]["held"] = True
             for old in self._quoting(group[0].candidate) if worded else ():
-                if old in self._unruled and self._status[old] == "active":
+                is_earlier_draft = self._texts[old] == self._creates["claims"][-1]["text"]
+                if old in self._unruled and (self._status[old] == "active" or is_earlier_draft):
                     self._creates["edges"].append(edge("supersedes", ("claim", id), ("claim", old)))
         for one in group:
             self._cite(id, one)
@@ -248,7 +259,8 @@ def anchors_for_group(group: Group, tree: Tree) -> list[Anchor] | None:
 def claim_id(one: StagedCandidate) -> str:
     """Return a candidate's claim id. Rulings store it, so it must not depend on a stemmer."""
     if "worded" in one.candidate["tags"]:
-        return f"d-{digest('worded', plain(one.candidate['what']), length=8)}"
+        check = [canonical(one.candidate["check"])] if "check" in one.candidate else []
+        return f"d-{digest('worded', plain(one.candidate['what']), *check, length=8)}"
     words = sorted(gist(one.candidate["what"], stem=partial(_ID_ENDING.sub, "")))
     return f"d-{digest('silent' if _is_silent(one) else 'open', *words, length=8)}"
 
@@ -276,6 +288,7 @@ def _decision(one: StagedCandidate, claim: Claim, state: Json) -> Decision:
         "reversibility": candidate.get("reversibility"),
         "test_command": attempts.get("test_command"),
         "last_test": attempts.get("last_test"),
+        "check": candidate.get("check"),
     }
     decision = {
         "gate": candidate["gate"],

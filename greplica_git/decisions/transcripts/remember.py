@@ -17,7 +17,7 @@ from greplica_git.decisions.transcripts.promotion import hold_for_approval, sour
 from greplica_git.decisions.transcripts.scan import scan
 from greplica_git.decisions.transcripts.sentence_kinds import MAX_QUOTE_CHARS, DetectedDecision
 from greplica_git.schema.errors import GreplicaError
-from greplica_git.schema.objects import digest
+from greplica_git.schema.objects import RuleCheck, canonical, digest
 from greplica_git.store import staging
 from greplica_git.store.staging import DecisionCandidate, StagedCandidate, StagingDb
 from greplica_git.text.secrets import redact
@@ -26,7 +26,7 @@ MIN_QUOTE_WORDS = 3
 MAX_TRANSCRIPTS_SEARCHED = 8  # Several sessions may be under way at once.
 
 
-def remember(ws: Workspace, rule: str, quote: str, targets: Sequence[str]) -> str:
+def remember(ws: Workspace, rule: str, quote: str, targets: Sequence[str], check: RuleCheck) -> str:
     """Store a decision to await approval and return its id. Without targets it holds everywhere."""
     if not ws.settings.decisions_session_mining:
         raise GreplicaError(
@@ -47,7 +47,10 @@ def remember(ws: Workspace, rule: str, quote: str, targets: Sequence[str]) -> st
             "copy one unbroken span of their message, word for word"
         )
     candidate = found.candidate
-    candidate["what"], candidate["id"] = redact(rule), f"c-{digest(candidate['id'], rule)}"
+    if check:
+        candidate["check"] = check
+    said = (candidate["id"], rule, *([canonical(check)] if check else ()))
+    candidate["what"], candidate["id"] = redact(rule), f"c-{digest(*said)}"
     candidate["marks"] = [candidate["id"]]
     session = source_of(candidate)["id"]
     if any(session in one.get("marks", ()) for one in ws.store.unshared_rulings("forgetting")):

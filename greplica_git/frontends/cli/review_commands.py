@@ -3,12 +3,14 @@
 import logging
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from greplica_git.frontend_memory import CommandMemory
 from greplica_git.frontends.cli.command import Invocation, argument, count, flag, option
-from greplica_git.render import decision_text
+from greplica_git.render import decision_text, rule_check_text
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
+from greplica_git.schema.objects import RuleCheck
 from greplica_git.text.counts import counted
 
 log = logging.getLogger(__name__)
@@ -76,19 +78,38 @@ def approve(
     text: str | None = option("--text TEXT", "the rule in your words; its quote stays as evidence"),
     anchor: list[str] = ANCHOR,
     everywhere: bool = flag("--everywhere", "it is about the whole repository"),
+    forbid: list[str] = option("--forbid PATTERN", "code that a change must not add", ()),
+    language: str | None = option("--language NAME", "the language of that ast-grep pattern"),
+    command: list[str] = option("--forbid-command WORDS", "a command that agents must not run", ()),
+    scope: list[str] = option("--in GLOB", "the files that --forbid and --also hold for", ()),
+    also: list[str] = option("--also GLOB", "a file that must change when one of those does", ()),
+    no_check: bool = flag("--no-check", "drop the check that it has, or that was drafted"),
+    dry_run: bool = flag("--dry-run", "only show what its check would match"),
 ) -> None:
     """Approve decisions, which makes them rules.
 
     An ID may be a staged candidate's. Approve a rule again to edit it: what you
-    leave out stays as it is.
+    leave out stays as it is. A rule with a check is enforced.
 
       greplica review approve ID --note "Agreed."
       greplica review approve ID --text "Run the linter before a commit." --everywhere
+      greplica review approve ID --forbid 'float($X)' --language python --in billing/
+      greplica review approve ID --forbid-command 'git commit --amend'
+      greplica review approve ID --in src/ --also CHANGES.md
     """
     if any(id.startswith("c-") for id in ids):
         mine_waiting(call.memory)  # The id may be from `session mine --dry-run`.
-    done = call.memory.approve(ids, note=note, text=text, anchors=anchor, everywhere=everywhere)
-    _emit(call, done)
+    parts = {"forbid": forbid, "forbid_command": command, "scope": scope, "also": also}
+    check = cast(RuleCheck, {key: list(values) for key, values in parts.items() if values})
+    if language is not None:
+        check["language"] = language
+    if not dry_run:
+        edit = partial(call.memory.approve, ids, check=check, drop_check=no_check)
+        _emit(call, edit(note=note, text=text, anchors=anchor, everywhere=everywhere))
+    elif len(ids) == 1:
+        call.emit(call.memory.try_check(ids[0], check=check, drop_check=no_check), _format_trial)
+    else:
+        raise GreplicaError("--dry-run tries one decision's check; give one id")
 
 
 def reject(call: Invocation, ids: list[str] = IDS, note: str | None = NOTE) -> None:
@@ -151,6 +172,11 @@ def _format_queue(result: results.QueueResult, *, staged: bool, search: str) -> 
         more if result["staged"] and not staged else "",
     ]
     return "\n\n".join(filter(None, paragraphs))
+
+
+def _format_trial(trial: results.CheckTrial) -> str:
+    check = f"Check: {rule_check_text.in_words(trial['check'])}."
+    return "\n".join([check, *rule_check_text.trial_lines(trial), "Nothing was stored."])
 
 
 def _emit(call: Invocation, done: results.RulingResult) -> None:

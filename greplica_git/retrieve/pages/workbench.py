@@ -96,16 +96,22 @@ def act(ws: Workspace, asked: ReviewAction) -> results.RulingResult:
     with ws.store.writing():
         _check_unchanged(ws, asked)
         done = _carry_out(ws, asked)
-    return rulings.add_warnings(ws, done)
+    return rulings.add_advice(ws, done)
 
 
 def _carry_out(ws: Workspace, asked: ReviewAction) -> results.RulingResult:
     ids, note, anchors = [asked["id"]], asked.get("note"), asked.get("anchors")
     match asked["action"]:
         case "approve":
-            text, everywhere = asked.get("text"), anchors == []
             return rulings.approve(
-                ws, ids, note=note, text=text, anchors=anchors or (), everywhere=everywhere
+                ws,
+                ids,
+                note=note,
+                text=asked.get("text"),
+                anchors=anchors or (),
+                everywhere=anchors == [],
+                check=asked.get("check", {}),
+                drop_check="check" in asked,
             )
         case "reject":
             return rulings.reject(ws, ids, note)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, cast
 from greplica_git.schema import objects
 from greplica_git.schema.objects import Edge, EdgeKind, NodeType, Status, StoredClaim
 from greplica_git.schema.results import Evidence
+from greplica_git.schema.ruling_state import is_rule
 from greplica_git.store.database import Queries
 from greplica_git.store.index.index_tables import AMONG, DATED, among
 
@@ -63,6 +64,11 @@ class ObjectQueries(Queries):
         """Return the ledger's decisions and all ruled or pending claims, of any status."""
         test = "authored AND (kind = 'decision' OR ruled OR status = 'pending')"
         return list(self._values(test).values())
+
+    def enforced_rules(self) -> list[StoredClaim]:
+        """Return the approved rules that have a check."""
+        ruled = self._values(f"authored AND ruled AND {_ACTIVE}").values()
+        return [claim for claim in ruled if is_rule(claim) and claim.get("check")]
 
     def written(self) -> list[StoredClaim]:
         """Return the active claims that someone wrote or ruled on."""

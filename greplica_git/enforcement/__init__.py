@@ -1,0 +1,1 @@
+"""The checks that enforce rules: what one may say, and what breaks it."""

@@ -1,0 +1,91 @@
+"""Forbidden commands: whether a line of shell runs one."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from greplica_git.text.shell import ShellWord, commands_in, lone_command, program_name
+
+# Their options are whole words after one dash, so `-race` is not `-r -a -c -e`.
+_ONE_DASH_PROGRAMS = (
+    *("go", "gofmt", "find", "java", "javac", "mvn", "gcc", "g++", "cc", "clang", "clang++"),
+    *("cmake", "terraform", "ffmpeg", "openssl", "xcodebuild"),
+)
+
+
+class _Invocation:
+    """A command, as its program, its options and its other words."""
+
+    def __init__(self, words: list[ShellWord]) -> None:
+        self.program = program_name(words[0])
+        self.options: list[str] = []
+        self.letters: set[str] = set()  # Of the short options, alone or run together.
+        self.operands: list[str] = []
+        # How many operands may be the first. One that follows an option may be that option's value.
+        self.leading = 0
+        may_be_value, is_leading = False, True
+        for word in words[1:]:
+            is_message = word.is_quoted and may_be_value
+            if re.match(r"-.|\+\w", word.text) and not is_message:
+                self.options.append(word.text)
+                self.letters.update("" if word.is_quoted else self.short_letters(word.text))
+                may_be_value = "=" not in word.text and word.text[0] == "-"
+            else:
+                self.operands.append(word.text)
+                self.leading += is_leading
+                is_leading, may_be_value = is_leading and may_be_value, False
+
+    def short_letters(self, option: str) -> str:
+        is_short = re.fullmatch(r"-[A-Za-z]+", option) and self.program not in _ONE_DASH_PROGRAMS
+        return option[1:] if is_short else ""
+
+    def is_case_of(self, pattern: "_Invocation") -> bool:
+        """Return whether this has the pattern's program and options, and its words in order."""
+        return (
+            _fits(self.program, pattern.program)
+            and all(map(self._has_option, pattern.options))
+            and self._has_operands(pattern.operands)
+        )
+
+    def _has_option(self, wanted: str) -> bool:
+        if (letters := self.short_letters(wanted)) and self.letters.issuperset(letters):
+            return True
+        given = (form for option in self.options for form in (option, option.partition("=")[0]))
+        name, is_paired, value = wanted.partition("=")
+        is_apart = bool(is_paired) and name in self.options and value in self.operands
+        return is_apart or any(_fits(form, wanted) for form in given)
+
+    def _has_operands(self, wanted: list[str]) -> bool:
+        if not wanted:
+            return True
+        starts = (at for at in range(self.leading) if _fits(self.operands[at], wanted[0]))
+        if (start := next(starts, None)) is None:
+            return False
+        rest = iter(self.operands[start + 1 :])
+        return all(any(_fits(word, each) for word in rest) for each in wanted[1:])
+
+
+def _fits(word: str, pattern: str) -> bool:
+    """Return whether a word is the pattern's. A `*` that stands alone is only itself."""
+    return word == pattern or (pattern != "*" and "*" in pattern and fnmatchcase(word, pattern))
+
+
+class ShellLine:
+    """What an agent gives its shell tool, parsed when it is first needed."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def first_run(self, patterns: Iterable[str]) -> str | None:
+        """Return the first of these forbidden commands that the line would run, or None."""
+        for pattern in patterns:
+            if words := lone_command(pattern):
+                forbidden = _Invocation(words)
+                if any(each.is_case_of(forbidden) for each in self._invocations):
+                    return pattern
+        return None
+
+    @cached_property
+    def _invocations(self) -> list[_Invocation]:
+        return [*map(_Invocation, commands_in(self._text))]

@@ -1,0 +1,80 @@
+"""Rules' checks as text: what one says, how to give it, and what a trial of it found."""
+
+from collections.abc import Iterator
+
+from greplica_git.schema.objects import RuleCheck
+from greplica_git.schema.results import CheckTrial
+from greplica_git.text.counts import counted
+from greplica_git.text.escaping import code, one_line
+
+_MAX_LISTED, _SHORT_ID_CHARS = 5, 10
+
+
+def in_words(check: RuleCheck) -> str:
+    """Say what a check demands, with code between backticks."""
+
+    def either(items: list[str]) -> str:
+        return " or ".join(map(code, items))
+
+    def places(globs: list[str]) -> str:
+        left_out = [glob[1:] for glob in globs if glob[0] == "!"]
+        chosen = either([glob for glob in globs if glob[0] != "!"]) or "any file"
+        return chosen + f" but not {either(left_out)}" * bool(left_out)
+
+    scope, parts = check.get("scope", []), []
+    if "forbid" in check:
+        where = f" in {places(scope)}" * bool(scope)
+        parts.append(f"no new {either(check['forbid'])} ({check.get('language')}){where}")
+    if "forbid_command" in check:
+        parts.append(f"no running {either(check['forbid_command'])}")
+    if "also" in check:
+        parts.append(f"a change to {places(scope)} must change {places(check['also'])}")
+    return "; ".join(parts)
+
+
+def as_options(check: RuleCheck) -> str:
+    """Return the options of `review approve` that give this check, quoted for a shell."""
+    import shlex
+
+    given = (
+        ("--forbid", check.get("forbid", ())),
+        ("--language", [check["language"]] if "language" in check else ()),
+        ("--forbid-command", check.get("forbid_command", ())),
+        ("--in", check.get("scope", ())),
+        ("--also", check.get("also", ())),
+    )
+    return shlex.join(word for name, values in given for value in values for word in (name, value))
+
+
+def trial_lines(trial: CheckTrial) -> Iterator[str]:
+    """Yield what a check matches today and in recent commits."""
+    check = trial["check"]
+    yield from (f"No file matches {code(glob)} today." for glob in trial["unmatched_globs"])
+    if "forbid" in check:
+        files = counted(trial["files"], f"{check['language']} file")
+        lines = counted(trial["matches"], "line matches", "lines match")
+        yield f"Today {lines} in {files}" + ("; those may stay:" if trial["matches"] else ".")
+        yield from _listed(
+            [f"{one['file']}:{one['line']}  {one['code']}" for one in trial["today"]],
+            trial["matches"],
+        )
+    elif "also" in check:
+        yield f"Today it covers {counted(trial['files'], 'file')}."
+    if read := trial["commits_read"]:
+        broken, recent = trial["commits"], counted(read, "commit")
+        yield f"Of the last {recent}, {len(broken) or 'none'} would have broken it" + (
+            ":" if broken else "."
+        )
+        rows = (
+            f"{one['commit'][:_SHORT_ID_CHARS]}  {one['subject']}  ({one['file']}:{one['line']})"
+            for one in broken
+        )
+        yield from _listed(list(rows), len(broken))
+    if trial["problem"]:
+        yield f"This is not the whole count: {trial['problem']}."
+
+
+def _listed(rows: list[str], total: int) -> Iterator[str]:
+    yield from (f"  {one_line(row)}" for row in rows[:_MAX_LISTED])
+    if total > _MAX_LISTED:
+        yield f"  and {total - _MAX_LISTED:,} more"
