@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from greplica_git.text.shell import ShellWord, commands_in, lone_command, program_name
+if TYPE_CHECKING:
+    from greplica_git.text.shell import ShellWord
 
 # Their options are whole words after one dash, so `-race` is not `-r -a -c -e`.
 _ONE_DASH_PROGRAMS = (
@@ -17,8 +19,8 @@ _ONE_DASH_PROGRAMS = (
 class _Invocation:
     """A command, as its program, its options and its other words."""
 
-    def __init__(self, words: list[ShellWord]) -> None:
-        self.program = program_name(words[0])
+    def __init__(self, words: "list[ShellWord]") -> None:
+        self.program = words[0].as_program
         self.options: list[str] = []
         self.letters: set[str] = set()  # Of the short options, alone or run together.
         self.operands: list[str] = []
@@ -75,17 +77,26 @@ class ShellLine:
     """What an agent gives its shell tool, parsed when it is first needed."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
+        self._text, self._unquoted = text, re.sub(r"""['"]|\\\n?""", "", text)
 
     def first_run(self, patterns: Iterable[str]) -> str | None:
         """Return the first of these forbidden commands that the line would run, or None."""
-        for pattern in patterns:
+        for pattern in filter(self._has_words_of, patterns):
+            from greplica_git.text.shell import lone_command
+
             if words := lone_command(pattern):
                 forbidden = _Invocation(words)
                 if any(each.is_case_of(forbidden) for each in self._invocations):
                     return pattern
         return None
 
+    def _has_words_of(self, pattern: str) -> bool:
+        """Return whether a pattern's plain words are all in the line, which spares most a parse."""
+        plain = (word for word in pattern.split() if re.fullmatch(r"(?:--)?\w[\w-]*", word))
+        return all(word in self._unquoted for word in plain)
+
     @cached_property
     def _invocations(self) -> list[_Invocation]:
+        from greplica_git.text.shell import commands_in
+
         return [*map(_Invocation, commands_in(self._text))]

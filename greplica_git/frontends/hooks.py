@@ -1,7 +1,6 @@
 """The entry point of `greplica-git hook run AGENT JOB`, which has a deadline and always exits 0."""
 
 import json
-import logging
 import os
 import re
 import sys
@@ -51,7 +50,6 @@ _SHORT_GUIDE = (
 def run(words: list[str]) -> int:
     if os.environ.get("GREPLICA_NESTED"):  # The agent is one that we started, to distill.
         return 0
-    logging.getLogger("greplica_git").addHandler(logging.NullHandler())
     call = _HookRun(words[:2])
     seconds = DEADLINE_SECONDS * (STOP_DEADLINE_FACTOR if "stop" in words else 1)
     deadline = threading.Timer(seconds, call.give_up)
@@ -92,9 +90,7 @@ class _HookRun:
         self.agent = load_agent(load_agent(name).caller(payload))
         hook = next(hook for hook in self.agent.hooks if hook.job == job)
         if job == "shell":
-            from greplica_git.command_guard import refusal
-
-            reason = refusal(self.agent.working_folder(payload), self.agent.shell_command(payload))
+            reason = self._shell(payload)
             return self.agent.refusal(hook, _in_our_tag(reason)) if reason else None
         self.uses = self.agent.uses(payload) if job in ("read", "edit") else None
         if self.uses == []:
@@ -167,6 +163,12 @@ class _HookRun:
             self._warm_indexes()
         return self._format_unseen(payload, notes, NO_REPEAT_SECONDS)
 
+    def _shell(self, payload: Json) -> str | None:
+        from greplica_git.command_guard import refusal
+
+        folder, command = self.agent.working_folder(payload), self.agent.shell_command(payload)
+        return refusal(folder, command, lambda: _open_memory(folder).command_rules())
+
     def _tool_use(self, payload: Json) -> str:
         from greplica_git.agents.tool_calls import ToolRead
 
@@ -217,8 +219,12 @@ class _HookRun:
 
 
 def _open_memory(folder: Path) -> "HookMemory":
-    from greplica_git.frontend_memory import HookMemory  # Most calls of a hook need none.
+    """Open the memory, with its warnings silenced. Most shell commands need none."""
+    import logging
 
+    from greplica_git.frontend_memory import HookMemory
+
+    logging.getLogger("greplica_git").addHandler(logging.NullHandler())
     return HookMemory(folder, wait=0)
 
 

@@ -31,6 +31,11 @@ class ShellWord(NamedTuple):
     text: str  # Without its quotes. Variables are left as they are written.
     is_quoted: bool = False
 
+    @property
+    def as_program(self) -> str:
+        """The name of the program that it runs, without a folder or the ending on Windows."""
+        return self.text.rpartition("/")[2].removesuffix(".exe")
+
 
 def commands_in(script: str, depth: int = 0) -> Iterator[list[ShellWord]]:
     """Yield each command of a script, and each that a wrapper or an inner shell would run."""
@@ -47,11 +52,6 @@ def lone_command(text: str) -> list[ShellWord] | None:
     parts = top[0].children()
     is_plain = all(p.kind() != "variable_assignment" and not _is_redirect(p) for p in parts)
     return [*map(_word, parts)] if is_plain else None
-
-
-def program_name(word: ShellWord) -> str:
-    """Return a program's name without its folder, or the ending that Windows gives it."""
-    return word.text.rpartition("/")[2].removesuffix(".exe")
 
 
 def _parse(script: str) -> SgNode:
@@ -106,7 +106,7 @@ def _with_wrapped(
     if not words or depth > _MAX_NESTING:
         return
     yield words
-    program, rest = program_name(words[0]), words[1:]
+    program, rest = words[0].as_program, words[1:]
     if program in _WRAPPERS:
         yield from _with_wrapped(_wrapped(program, rest), stdin, depth + 1)
     elif program == "find":

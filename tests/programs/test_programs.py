@@ -14,7 +14,7 @@ from tests.programs.model import Call
 from tests.programs.recording import record
 from tests.programs.story import CLAIM, CORRECTION, CUT, MEND, PROMPT, REPLIES
 
-ALARM, STOPPING = "This edit undoes earlier work", "These changes undo earlier work"
+ALARM, STOPPING = "This edit undoes earlier work", "these changes break something"
 GUIDE = guide.text().splitlines()[2][:60]
 
 
@@ -80,11 +80,35 @@ def test_a_teammate_without_our_program_works_undisturbed(start, name):
     assert not re.search(r"(?i)hook.{0,20}(error|failed|blocked)", printed)
 
 
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_a_forbidden_command_does_not_run_and_a_forbidden_edit_is_reported(start, name):
+    program = start(name)
+    program.greplica("review", "approve", "c.sorted", "--forbid-command=touch banned")
+    program.greplica("review", "approve", "c.case", "--forbid=dict($X)", "--language=python")
+    steps = [
+        program.shell("touch allowed"),
+        program.shell("touch first && env A=1 touch banned"),
+        program.shell("greplica-git review withdraw c.sorted"),
+        program.read(),
+        program.edit(*MEND),
+    ]
+    program.talk(PROMPT, [*steps, *REPLIES[:2]])
+    made = {path.name for path in program.repo.root.iterdir()}
+    assert made & {"allowed", "first", "banned"} == {"allowed"}
+    told = ("is forbidden here by the rule", "only a person approves", "This edit breaks a rule")
+    first = [next(n for n in range(6) if text in sent(program, n)) for text in told]
+    assert first == [2, 3, 5]
+    assert f"The rule: {story.ASKED}" in sent(program, 2)
+    assert '"status": "approved"' in program.greplica("recall", "signatures", "--json")
+
+
 def test_copilot_is_served_by_the_hooks_for_claude_code_alone(start):
     program = start("copilot", ["claude"])
     program.talk(PROMPT, [program.read(), program.edit(*CUT), *REPLIES[:2]])
     texts = (CLAIM, "What is known of these lines", ALARM, STOPPING)
     assert [text in sent(program, n) for n, text in enumerate(texts)] == [True] * 4
+    program.talk(PROMPT, [program.shell("greplica-git review approve c.case"), REPLIES[0]])
+    assert "only a person approves" in sent(program, -1)
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

@@ -2,7 +2,6 @@
 
 import gc
 import io
-import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -10,12 +9,6 @@ from typing import NoReturn
 
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.system.files import discard_stdout
-
-
-class _StderrHandler(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        label = "warning: " if record.levelno >= logging.WARNING else ""
-        print(label + self.format(record), file=sys.stderr)
 
 
 def program() -> NoReturn:
@@ -41,9 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         from greplica_git.frontends.hooks import run
 
         return run(words[2:])
-    logger = logging.getLogger("greplica_git")
-    logger.handlers, logger.propagate = [_StderrHandler()], False
-    logger.setLevel(logging.INFO)
+    _log_to_stderr()
     try:
         from greplica_git.frontends.cli.app import dispatch
 
@@ -65,6 +56,19 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         return _fail(f"unexpected {error!r}; run `greplica doctor`, or set GREPLICA_DEBUG=1")
     return status
+
+
+def _log_to_stderr() -> None:
+    import logging  # Loading it would add a tenth to the shell hook's time.
+
+    class StderrHandler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            label = "warning: " if record.levelno >= logging.WARNING else ""
+            print(label + self.format(record), file=sys.stderr)
+
+    logger = logging.getLogger("greplica_git")
+    logger.handlers, logger.propagate = [StderrHandler()], False
+    logger.setLevel(logging.INFO)
 
 
 def _fail(message: str) -> int:
