@@ -26,7 +26,7 @@ def refusal(folder: Path, command: str, load: RuleLoader) -> str | None:
     """
     line = ShellLine(command)
     own = (f"{start} greplica* review {action}" for start in _LAUNCHERS for action in _RULINGS)
-    if line.first_run(own):
+    if line.first_run(own, unless="--search"):
         return note_text.OWN_RULING_REFUSAL
     for rule in _rules(folder, load):
         if forbidden := line.first_run(rule.commands):

@@ -79,14 +79,15 @@ class ShellLine:
     def __init__(self, text: str) -> None:
         self._text, self._unquoted = text, re.sub(r"""['"]|\\\n?""", "", text)
 
-    def first_run(self, patterns: Iterable[str]) -> str | None:
-        """Return the first of these forbidden commands that the line would run, or None."""
+    def first_run(self, patterns: Iterable[str], unless: str = "") -> str | None:
+        """Return the first of these commands that the line runs without the option `unless`."""
         for pattern in filter(self._has_words_of, patterns):
             from greplica_git.text.shell import lone_command
 
             if words := lone_command(pattern):
                 forbidden = _Invocation(words)
-                if any(each.is_case_of(forbidden) for each in self._invocations):
+                cases = (each for each in self._invocations if each.is_case_of(forbidden))
+                if any(unless not in each.options for each in cases):
                     return pattern
         return None
 

@@ -6,9 +6,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ast_grep_py import Config, SgNode, SgRoot
+
+from greplica_git.schema.objects import Json
 
 METAVARIABLE = r"\$\$\$(?:[A-Z_][A-Z0-9_]*)?|\$\$?[A-Z_][A-Z0-9_]*"
 
@@ -19,25 +21,26 @@ _SCRIPT = ("…", "try {} …", "class C { … }", "(…)", "…\nclass C {}")
 _TYPED_SCRIPT = (*_SCRIPT, "let v: …")
 _C = ("…", "…\n", "void f() { … }", "void f() { …; }", "…;")
 _IN_CLASS = ("…", "…;", "class C { … }", "class C { void f() { …; } }", "… class C {}")
+_VALUE = "class C { int v = …; }"
 _CATCH = "class C { void f() { try {} … } }"
 SETTINGS: dict[str, tuple[str, ...]] = {
     "bash": ("…",),
     "c": _C,
     "cpp": (*_C, _CATCH),
-    "csharp": (*_IN_CLASS, _CATCH),
+    "csharp": (*_IN_CLASS, _VALUE, _CATCH),
     "dart": ("…", "…;", "void f() { … }", "void f() { …; }"),
     "elixir": ("…",),
-    "go": ("…\n", "func f() {\n…\n}\n", "var v …\n", "import (\n…\n)\n"),
+    "go": ("…\n", "func f() {\n…\n}\n", "var v …\n"),
     "hcl": ("…", "v = …"),
-    "java": (*_IN_CLASS, _CATCH),
+    "java": (*_IN_CLASS, _VALUE, _CATCH),
     "javascript": _SCRIPT,
     "json": ("…", "{…}"),
     "kotlin": ("…", "fun f() {\n…\n}", "…\nfun f() {}"),
     "lua": ("…", "v = …"),
     "php": ("<?php …", "<?php …;"),
-    "python": ("…", "try: pass\n…", "…\ndef f(): pass"),
-    "ruby": ("…",),
-    "rust": ("…", "…;", "fn f() { … }", "type T = …;"),
+    "python": ("…", "try: pass\n…", "…\ndef f(): pass", "v: …"),
+    "ruby": ("…", "begin\n…\nend"),
+    "rust": ("…", "…;", "fn f() { … }", "fn f(v: …) {}"),
     "scala": ("…",),
     "swift": ("…",),
     "tsx": _TYPED_SCRIPT,
@@ -45,6 +48,7 @@ SETTINGS: dict[str, tuple[str, ...]] = {
     "yaml": ("…",),
     "zig": ("…", "fn f() void { … }", "fn f() void { …; }", "const v = …;"),
 }
+_WITH_EITHER_QUOTE = ("dart", "javascript", "lua", "php", "python", "ruby", "tsx", "typescript")
 _WITH_DOLLARS = ("bash", "dart", "java", "javascript", "scala", "tsx", "typescript", "yaml")
 
 
@@ -69,14 +73,26 @@ def serve() -> None:
 
 def _search(language: str, pattern: str, source: str) -> list[Occurrence]:
     found: dict[tuple[int, int], SgNode] = {}
+    readings = [*_readings(language, pattern)]
+    for other in _other_spellings(language, pattern):
+        with suppress(ValueError):
+            readings += _readings(language, other)
     for text in dict.fromkeys([source, _with_macros_as_calls(language, pattern, source)]):
-        for reading in _readings(language, pattern):
+        for reading in readings:
             for node in _parse(text, language).find_all(reading):
                 found.setdefault((node.range().start.index, node.range().end.index), node)
     return [
         Occurrence(node.range().start.line, "".join(source[start:end].split()), _within(node))
         for (start, end), node in sorted(found.items())
     ]
+
+
+def _other_spellings(language: str, pattern: str) -> set[str]:
+    """Return the patterns that say the same: with the other quotes, or a last `$$$` empty."""
+    spellings = {pattern, re.sub(r",\s*\$\$\$\w*(?=\s*[)\]}])", "", pattern)}
+    if language in _WITH_EITHER_QUOTE and ("'" in pattern) != ('"' in pattern):
+        spellings |= {each.translate(str.maketrans("'\"", "\"'")) for each in spellings}
+    return spellings - {pattern}
 
 
 def _with_macros_as_calls(language: str, pattern: str, source: str) -> str:
@@ -102,13 +118,11 @@ def _parse(source: str, language: str) -> SgNode:
 @cache
 def _readings(language: str, pattern: str) -> list[Config]:
     """Return a search for each setting in which the pattern parses. Raise ValueError if none."""
-    if language == "go":  # Imports come in groups, so look for the path's line in any.
-        pattern = re.sub(r'^import\s+(?=(?:\S+ )?")', "", pattern)
+    if rule := _import_rule(language, pattern):
+        return [_config(rule)]
     # A metavariable becomes a name of the same length, so that the grammar can read it.
-    sigil = "$" if language in _WITH_DOLLARS else "V"
+    sigil = "$" if language in _WITH_DOLLARS else "v"
     sample = re.sub(METAVARIABLE, lambda found: found[0].replace("$", sigil), pattern)
-    if language == "json":
-        sample = re.sub(METAVARIABLE, lambda found: "1" * len(found[0]), pattern)
     holes = {sample[hole.start() : hole.end()] for hole in re.finditer(METAVARIABLE, pattern)}
     found: dict[str, Config] = {}
     parses = False
@@ -118,9 +132,11 @@ def _readings(language: str, pattern: str) -> list[Config]:
             continue
         parses, start = True, setting.index("…")
         end = start + len(sample)
-        if node := _node_at(root, start, (end, end + ("…;" in setting))):
+        node = _node_at(root, start, (end, end + ("…;" in setting)))
+        # A selector picks the first node of its kind, which must not be part of the setting.
+        if node and (first := root.find(kind=node.kind())) and first.range() == node.range():
             context = {"context": setting.replace("…", pattern), "selector": node.kind()}
-            reading = Config(rule={"pattern": context})  # type: ignore[typeddict-item]
+            reading = _config({"pattern": context})
             with suppress(RuntimeError):  # It takes this for several nodes.
                 root.find(reading)
                 found.setdefault(node.kind(), reading)
@@ -128,6 +144,29 @@ def _readings(language: str, pattern: str) -> list[Config]:
         cause = "is not one expression, statement or definition" if parses else "does not parse"
         raise ValueError(cause)
     return list(found.values())
+
+
+def _import_rule(language: str, pattern: str) -> Json | None:
+    """Return the rule for a plain import, which may be one of a group or have an alias."""
+
+    def named(text: str) -> Json:
+        return {"regex": f"^{re.escape(text)}$"}
+
+    if language == "go" and (path := re.fullmatch(r'import ("[\w./-]+")', pattern)):
+        return {"kind": "import_spec", "has": named(path[1])}
+    found = re.fullmatch(r"(?:from ([\w.]+) )?import ([\w.]+)", pattern)
+    if language != "python" or not found:
+        return None
+    name = {"regex": rf"^{re.escape(found[2])}(?:$|[.\s])"}
+    if not found[1]:
+        return {"kind": "import_statement", "has": name}
+    module = {"field": "module_name", **named(found[1])}
+    listed = {**name, "follows": {"regex": "^import$", "stopBy": "end"}}
+    return {"kind": "import_from_statement", "all": [{"has": module}, {"has": listed}]}
+
+
+def _config(rule: Json) -> Config:
+    return cast(Config, {"rule": rule})
 
 
 def _faults(node: SgNode, holes: set[str]) -> Iterator[SgNode]:

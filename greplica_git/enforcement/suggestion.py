@@ -13,7 +13,7 @@ from greplica_git.text.paths import is_source
 
 # Outside backticks, only these are taken for programs, since most names are also words.
 _PROGRAMS = "git|gh|npm|npx|pnpm|yarn|bun|pip3?|uv|poetry|cargo|docker|kubectl|terraform|rm|sudo"
-_BAN = r"(?:never|don['’]?t(?: ever)?|do not(?: ever)?|must not|avoid|stop|no|not|instead of)"
+_BAN = r"(?:never|(?:don['’]?t|do not)(?: ever)?|must not|avoid|stop|instead of|(?:^|(?<=, ))not?)"
 _VERB = r"(?:us(?:e|ing)|run(?:ning)?|call(?:ing)?|do(?:ing)?)"
 _NAMED = (
     r"`(?P<quoted>[^`]{1,200})`|(?P<call>[A-Za-z_][\w.:]*!?\(\))"
