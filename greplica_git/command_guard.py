@@ -13,6 +13,8 @@ from greplica_git.render import note_text
 from greplica_git.schema.errors import GreplicaError, StoreBusy
 from greplica_git.store.command_rules import CommandRule, CommandRuleCopy
 
+__all__ = ["CommandRule", "refusal"]
+
 RuleLoader = Callable[[], list[CommandRule]]
 
 _LAUNCHERS = ("", "python*", "py", "uvx", "uv run", "uv tool run", "pipx run", "poetry run")

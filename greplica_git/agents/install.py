@@ -4,12 +4,14 @@ import copy
 import logging
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from platformdirs import user_state_path
 
 from greplica_git.agents import AGENTS, PROGRAM, Agent, all_agents, guide, load_agent
 from greplica_git.agents.file_edits import FileEdits, InstallReceipt
+from greplica_git.agents.settings_files import hook_name
 from greplica_git.git.repo import Repo
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.results import SetupResult
@@ -56,6 +58,18 @@ def uninstall(folder: Path | None, names: Collection[str] = ()) -> SetupResult:
 def is_installed(folder: Path | None) -> bool:
     """Return whether any agent is set up in a project's settings, or for None in the user's."""
     return bool(_begin(folder, ())[3])
+
+
+def has_shell_hook(root: Path) -> bool:
+    """Return whether any agent, in this project or for the user, asks before it runs a command."""
+    for edits, agent in product((FileEdits(root), FileEdits(None)), all_agents()):
+        with suppress(GreplicaError):  # `doctor` reports settings that do not parse.
+            missing, entries = missing_parts(edits, agent), agent.entries(edits.root)
+            wanted = {hook_name(hook) for hook in agent.hooks if hook.job == "shell"}
+            is_hooked = missing is not None and not wanted.issubset(missing)
+            if is_hooked and not any(edits.parse(each.file, each.outdated) for each in entries):
+                return True
+    return False
 
 
 def missing_parts(edits: FileEdits, agent: Agent) -> list[str] | None:

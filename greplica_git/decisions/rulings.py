@@ -18,6 +18,7 @@ from greplica_git.schema.results import CheckTrial, RememberResult, RulingResult
 from greplica_git.text.escaping import one_line
 
 MAX_NOTE_CHARS, MAX_RULE_CHARS = 4000, 1000
+_NO_HOOK = "no agent has the hook that refuses commands; run `greplica hook install`"
 
 
 def approve(
@@ -228,6 +229,11 @@ def add_advice(ws: Workspace, done: RulingResult) -> RulingResult:
             done["trials"][rule["id"]] = try_check(ws, rule["id"], {}, drop_check=False)
         elif suggested := suggest_check(ws.tree, rule):
             done["suggested_checks"][rule["id"]] = suggested
+    if banning := [rule["id"] for rule in rules if "forbid_command" in (rule["check"] or ())]:
+        from greplica_git.agents.install import has_shell_hook
+
+        if not has_shell_hook(ws.repo.root):
+            done["warnings"].append({"id": banning[0], "kind": "no_hook", "message": _NO_HOOK})
     return done
 
 

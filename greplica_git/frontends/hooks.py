@@ -18,6 +18,7 @@ from greplica_git.system.files import discard_stdout
 from greplica_git.text.words import content_words
 
 if TYPE_CHECKING:
+    from greplica_git.command_guard import CommandRule
     from greplica_git.frontend_memory import HookMemory
 
 DEADLINE_SECONDS = 3.0  # Only a fault gets near it.
@@ -167,7 +168,14 @@ class _HookRun:
         from greplica_git.command_guard import refusal
 
         folder, command = self.agent.working_folder(payload), self.agent.shell_command(payload)
-        return refusal(folder, command, lambda: _open_memory(folder).command_rules())
+
+        def load() -> "list[CommandRule]":
+            self.memory = _open_memory(folder)
+            rules = self.memory.command_rules()
+            self.memory.failure_log().resolve(self._name)
+            return rules
+
+        return refusal(folder, command, load)
 
     def _tool_use(self, payload: Json) -> str:
         from greplica_git.agents.tool_calls import ToolRead

@@ -749,7 +749,7 @@ class LastTest(TypedDict):
 
 class RuleWarning(TypedDict):
     id: str
-    kind: Literal["unknown_name", "removed_name", "opposite", "earlier"]
+    kind: Literal["unknown_name", "removed_name", "opposite", "earlier", "no_hook"]
     message: str
     name: NotRequired[str]
     other: NotRequired[str]  # The id of the decision that says the opposite.

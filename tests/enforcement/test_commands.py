@@ -113,6 +113,20 @@ def test_each_agent_is_refused_with_the_rule_and_its_reason(ask, rule):
         assert agent == "opencode" or '"deny"' in answer
 
 
+def test_approving_warns_until_an_agent_has_the_hook(cli, repo, rule):
+    settings = repo.root / ".claude/settings.json"
+    edit_hook = {
+        "matcher": "Edit",
+        "hooks": [{"command": "greplica-git hook run claude edit; exit 0"}],
+    }
+    repo.write({settings: json.dumps({"hooks": {"PreToolUse": [edit_hook]}})})
+    assert "run `greplica hook install`" in cli("review", "approve", rule).err
+    cli("hook", "install", "--agent", "claude")
+    old, new = json.loads(settings.read_text())["hooks"]["PreToolUse"]
+    assert old == edit_hook and "hook run claude shell" in new["hooks"][0]["command"]
+    assert cli("review", "approve", rule).err == ""
+
+
 def test_only_a_standing_approval_refuses(ask, repo, memory, rule, tmp_path):
     other = repo.worktree(tmp_path / "other", "side").root
     assert ask(AMEND, other)
