@@ -71,27 +71,13 @@ def parse_patch(text: str) -> list[FileUse]:
 
 def parse_shell(command: str) -> list[FileUse]:
     """Return the lines that a command prints with `cat`, `nl`, `head` and `sed -n`."""
-    if PATCH_START in command:
+    if PATCH_START in command or not re.search(r"\b(?:cat|nl|head|sed)\b", command):
         return []
-    import shlex
+    from greplica_git.text.shell import pipelines_in
 
-    line = command[:_MAX_COMMAND_CHARS].replace("\n", ";")
-    words = shlex.shlex(line, posix=True, punctuation_chars=True)
-    words.whitespace_split = True
-    pipelines: list[list[list[str]]] = [[[]]]  # Each is a list of commands, as words.
-    try:
-        for word in words:
-            if word == "|":
-                pipelines[-1].append([])
-            elif word in (";", "&&", "||"):
-                pipelines.append([[]])
-            else:
-                pipelines[-1][-1].append(word)
-    except ValueError:  # A quote is left open, by a here-document or by the limit on length.
-        pipelines.pop()
     found: list[FileUse] = []
     folder = ""
-    for first, *rest in pipelines:
+    for first, *rest in pipelines_in(command[:_MAX_COMMAND_CHARS]):
         if first[:1] == ["cd"] and len(first) == 2:
             folder = f"{first[1]}/" if first[1].startswith("/") else f"{folder}{first[1]}/"
         for read in _printed(first, rest):
@@ -100,7 +86,7 @@ def parse_shell(command: str) -> list[FileUse]:
 
 
 def _printed(first: list[str], rest: list[list[str]]) -> Iterator[ToolRead]:
-    if first[:1] not in (["cat"], ["nl"], ["head"], ["sed"]) or any(">" in word for word in first):
+    if first[:1] not in (["cat"], ["nl"], ["head"], ["sed"]):
         return
     whole = first[0] in ("cat", "nl")
     spans = _spans(rest[0]) if whole and rest else [(1, None)] if whole else _spans(first)

@@ -14,49 +14,61 @@ _ONE_DASH_PROGRAMS = (
     *("go", "gofmt", "find", "java", "javac", "mvn", "gcc", "g++", "cc", "clang", "clang++"),
     *("cmake", "terraform", "ffmpeg", "openssl", "xcodebuild"),
 )
+# Each of their operands is a task of its own, in any order.
+_TASK_RUNNERS = ("make", "rake", "gradle", "gradlew", "mvn", "mvnw", "ninja", "sbt")
 
 
-class _Invocation:
+class _CommandParts:
     """A command, as its program, its options and its other words."""
 
     def __init__(self, words: "list[ShellWord]") -> None:
-        self.program = words[0].as_program
+        self.program, self.path = words[0].as_program, words[0].text.removeprefix("./")
         self.options: list[str] = []
         self.letters: set[str] = set()  # Of the short options, alone or run together.
+        self.paired: list[str] = []  # Each option with the word after it, as `--name=word`.
         self.operands: list[str] = []
         # How many operands may be the first. One that follows an option may be that option's value.
         self.leading = 0
-        may_be_value, is_leading = False, True
+        taker, is_leading = "", True
         for word in words[1:]:
-            is_message = word.is_quoted and may_be_value
+            is_message = word.is_quoted and taker
             if re.match(r"-.|\+\w", word.text) and not is_message:
                 self.options.append(word.text)
                 self.letters.update("" if word.is_quoted else self.short_letters(word.text))
-                may_be_value = "=" not in word.text and word.text[0] == "-"
+                taker = word.text if "=" not in word.text and word.text[0] == "-" else ""
             else:
                 self.operands.append(word.text)
-                self.leading += is_leading
-                is_leading, may_be_value = is_leading and may_be_value, False
+                self.paired += [f"{taker}={word.text}"] * bool(taker)
+                self.leading += is_leading or self.program in _TASK_RUNNERS
+                is_leading, taker = is_leading and bool(taker), ""
 
     def short_letters(self, option: str) -> str:
         is_short = re.fullmatch(r"-[A-Za-z]+", option) and self.program not in _ONE_DASH_PROGRAMS
         return option[1:] if is_short else ""
 
-    def is_case_of(self, pattern: "_Invocation") -> bool:
+    def is_case_of(self, pattern: "_CommandParts") -> bool:
         """Return whether this has the pattern's program and options, and its words in order."""
+        # What the pattern writes as two words may be one here: `--base=main`.
+        joined = [each.partition("=")[2] for each in pattern.paired if each in self.options]
         return (
-            _fits(self.program, pattern.program)
+            self._runs(pattern)
             and all(map(self._has_option, pattern.options))
-            and self._has_operands(pattern.operands)
+            and self._has_operands([word for word in pattern.operands if word not in joined])
         )
+
+    def _runs(self, pattern: "_CommandParts") -> bool:
+        """Return whether the program is the pattern's. A relative path must match its end."""
+        if pattern.path.find("/") <= 0:
+            return _fits(self.program, pattern.program)
+        tail = self.path.split("/")[-len(pattern.path.split("/")) :]
+        return _fits("/".join(tail), pattern.path)
 
     def _has_option(self, wanted: str) -> bool:
         if (letters := self.short_letters(wanted)) and self.letters.issuperset(letters):
             return True
-        given = (form for option in self.options for form in (option, option.partition("=")[0]))
-        name, is_paired, value = wanted.partition("=")
-        is_apart = bool(is_paired) and name in self.options and value in self.operands
-        return is_apart or any(_fits(form, wanted) for form in given)
+        names = (option.partition("=")[0] for option in self.options)
+        forms = (*self.options, *(self.paired if "=" in wanted else names))
+        return any(_fits(form, wanted) for form in forms)
 
     def _has_operands(self, wanted: list[str]) -> bool:
         if not wanted:
@@ -85,8 +97,8 @@ class ShellLine:
             from greplica_git.text.shell import lone_command
 
             if words := lone_command(pattern):
-                forbidden = _Invocation(words)
-                cases = (each for each in self._invocations if each.is_case_of(forbidden))
+                forbidden = _CommandParts(words)
+                cases = (each for each in self._commands if each.is_case_of(forbidden))
                 if any(unless not in each.options for each in cases):
                     return pattern
         return None
@@ -97,7 +109,7 @@ class ShellLine:
         return all(word in self._unquoted for word in plain)
 
     @cached_property
-    def _invocations(self) -> list[_Invocation]:
+    def _commands(self) -> list[_CommandParts]:
         from greplica_git.text.shell import commands_in
 
-        return [*map(_Invocation, commands_in(self._text))]
+        return [*map(_CommandParts, commands_in(self._text))]

@@ -87,7 +87,7 @@ def path_test(globs: Iterable[str]) -> Callable[[str], bool]:
     """Return a test for the paths that gitignore-style globs select. With none, all pass."""
     if not (globs := [re.sub(r"^(!?)\./", r"\1/", glob) for glob in globs]):
         return lambda path: True
-    from pathspec import GitIgnoreSpec
+    from pathspec import GitIgnoreSpec, PathSpec
 
     for glob in globs:
         if len(re.findall(r"\*\*(?=/|$)|\*", glob)) > MAX_GLOB_WILDCARDS:
@@ -99,7 +99,8 @@ def path_test(globs: Iterable[str]) -> Callable[[str], bool]:
         if not is_usable or ".." in glob.split("/"):
             raise GreplicaError(f"{code(glob)} is no glob; write it as in a .gitignore file")
     everything = ["*"] if globs[0].startswith("!") else []
-    return GitIgnoreSpec.from_lines([*everything, *globs]).match_file
+    # The last glob that matches wins. In .gitignore, one for a file would beat one for its folder.
+    return PathSpec(GitIgnoreSpec.from_lines([*everything, *globs]).patterns).match_file
 
 
 def prove(check: RuleCheck, breaks: str, passes: str) -> None:

@@ -88,8 +88,10 @@ def _search(language: str, pattern: str, source: str) -> list[Occurrence]:
 
 
 def _other_spellings(language: str, pattern: str) -> set[str]:
-    """Return the patterns that say the same: with the other quotes, or a last `$$$` empty."""
+    """Return the patterns that say the same: with other quotes or brackets, or no last `$$$`."""
     spellings = {pattern, re.sub(r",\s*\$\$\$\w*(?=\s*[)\]}])", "", pattern)}
+    if language in ("elixir", "ruby"):
+        spellings.add(re.sub(r"(?<=[\w?!])\(([^()]+)\)$", r" \1", pattern))
     if language in _WITH_EITHER_QUOTE and ("'" in pattern) != ('"' in pattern):
         spellings |= {each.translate(str.maketrans("'\"", "\"'")) for each in spellings}
     return spellings - {pattern}

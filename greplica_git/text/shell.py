@@ -9,6 +9,7 @@ from ast_grep_py import SgNode, SgRoot
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash")
 # Programs that run the rest of their words, each with its options that take a value.
 _WRAPPERS = {
+    ".": "",
     "builtin": "",
     "command": "",
     "doas": "-u",
@@ -17,6 +18,7 @@ _WRAPPERS = {
     "nice": "-n --adjustment",
     "nohup": "",
     "setsid": "",
+    "source": "",
     "stdbuf": "-i -o -e",
     "sudo": "-u --user -g --group -C -D -h -p",
     "time": "-f -o",
@@ -42,6 +44,20 @@ def commands_in(script: str, depth: int = 0) -> Iterator[list[ShellWord]]:
     for node in _parse(script).find_all(kind="command"):
         words, stdin = _words_and_input(node)
         yield from _with_wrapped(words, stdin, depth)
+
+
+def pipelines_in(script: str) -> list[list[list[str]]]:
+    """Return a script's pipelines, as commands' words. A command that writes a file has none."""
+    found: list[list[list[str]]] = []
+    for node in _parse(script).find_all(kind="command"):
+        if any(outer.kind() == "command_substitution" for outer in node.ancestors()):
+            continue
+        start = next((each for each in (node, *node.ancestors()) if each.prev()), node)
+        if not (found and (before := start.prev()) and before.kind() == "|"):
+            found.append([])
+        is_written = any(re.match(r"[1&]?>", each.text()) for each in _redirects_after(node))
+        found[-1].append([] if is_written else [word.text for word in _words_and_input(node)[0]])
+    return found
 
 
 def lone_command(text: str) -> list[ShellWord] | None:
@@ -106,13 +122,19 @@ def _with_wrapped(
     if not words or depth > _MAX_NESTING:
         return
     yield words
-    program, rest = words[0].as_program, words[1:]
-    if program in _WRAPPERS:
-        yield from _with_wrapped(_wrapped(program, rest), stdin, depth + 1)
+    program, rest, scripts = words[0].as_program, words[1:], []
+    texts = [word.text for word in rest]
+    if program == "eval" or (program == "env" and texts[:1] == ["-S"]):
+        rest, scripts = [], [" ".join(texts[program == "env" :])]
+    elif program in _SHELLS:
+        rest, scripts = _given_to_shell(rest, stdin)
     elif program == "find":
-        starts = (at + 1 for at, word in enumerate(rest) if word.text in ("-exec", "-execdir"))
-        yield from _with_wrapped(rest[next(starts, len(rest)) :], [], depth + 1)
-    for script in _scripts(program, [word.text for word in rest], stdin):
+        starts = (at + 1 for at, text in enumerate(texts) if text in ("-exec", "-execdir"))
+        rest = rest[next(starts, len(rest)) :]
+    else:
+        rest = _wrapped(program, rest) if program in _WRAPPERS else []
+    yield from _with_wrapped(rest, stdin, depth + 1)
+    for script in scripts:
         yield from commands_in(script, depth + 1)
 
 
@@ -126,19 +148,14 @@ def _wrapped(wrapper: str, words: list[ShellWord]) -> list[ShellWord]:
     return words[at + (wrapper == "timeout") :]  # Its first argument is the duration.
 
 
-def _scripts(program: str, arguments: list[str], stdin: list[str]) -> list[str]:
-    """Return the shell code that a program is given to run."""
-    if program == "eval":
-        return [" ".join(arguments)]
-    if program == "env" and "-S" in arguments:
-        return [" ".join(arguments[arguments.index("-S") + 1 :])]
-    if program not in _SHELLS:
-        return []
-    at, has_script = 0, False
-    while at < len(arguments) and arguments[at].startswith(("-", "+")):
-        letters = "" if arguments[at].startswith("--") else arguments[at]
-        has_script |= "c" in letters
-        at += 2 if letters.endswith(("o", "O")) else 1
-    if has_script:
-        return arguments[at : at + 1]
-    return [] if arguments[at:] and "-s" not in arguments else stdin
+def _given_to_shell(words: list[ShellWord], stdin: list[str]) -> tuple[list[ShellWord], list[str]]:
+    """Return what a shell is to run: a file with its arguments, or else code."""
+    at, letters = 0, ""
+    while at < len(words) and (option := words[at].text).startswith(("-", "+")):
+        letters += "" if option.startswith("--") else option
+        at += 2 if re.fullmatch(r"[-+]\w*[oO]", option) else 1
+    if "c" in letters:
+        return [], [word.text for word in words[at : at + 1]]
+    if "n" in letters:
+        return [], []  # It only reads the syntax.
+    return (words[at:], []) if words[at:] and "s" not in letters else ([], stdin)

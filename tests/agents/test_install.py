@@ -35,7 +35,7 @@ def test_with_no_sign_of_an_agent_three_are_set_up_and_uninstall_leaves_nothing(
     cursor = json.loads(files[".cursor/hooks.json"])
     assert (cursor["version"], list(cursor["hooks"])) == (
         1,
-        ["sessionStart", "postToolUse", "stop"],
+        ["sessionStart", "beforeShellExecution", "postToolUse", "stop"],
     )
     assert json.loads(files[".mcp.json"])["mcpServers"]["greplica-git"]["args"] == ["mcp"]
     codex = tomllib.loads(files[".codex/config.toml"].decode())

@@ -37,7 +37,7 @@ def test_agents_are_found_by_the_projects_files_the_users_folders_and_path(repo,
 def test_without_our_program_every_hook_is_silent_and_succeeds(repo, programs):
     install(repo.root, AGENTS)
     found = commands(repo.root)
-    assert len(found) == 18
+    assert len(found) == 23
 
     def outcomes():
         runs = (subprocess.run(["sh", "-c", one], capture_output=True, input=b"") for one in found)
@@ -60,7 +60,7 @@ def test_the_first_releases_hooks_are_upgraded_in_place(repo, memory):
 
     install(repo.root)
 
-    assert len(found := commands(repo.root)) == 8 and all(one.endswith("exit 0") for one in found)
+    assert len(found := commands(repo.root)) == 10 and all(one.endswith("exit 0") for one in found)
     [stop] = json.loads((repo.root / HOOK_FILES[1]).read_text())["hooks"]["Stop"][0]["hooks"]
     assert stop["timeout"] == 99 and stop["command"].startswith("uvx ")
     assert stop["commandWindows"] == "uvx greplica-git hook run codex stop ; exit 0"

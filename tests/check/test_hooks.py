@@ -88,6 +88,7 @@ def test_adding_a_forbidden_name_brings_its_rule(hook, memory, fix):
         ("codex", "read", "Bash", {"command": "sed -n '6,$p' headers.py"}, False),
         ("codex", "read", "Bash", {"command": "head -n 3 headers.py; wc -l headers.py"}, False),
         ("codex", "read", "Bash", {"command": "cat headers.py > copy.py"}, False),
+        ("codex", "read", "Bash", {"command": "ls && cat headers.py 2>&1 | head -n 9"}, True),
     ],
 )
 def test_a_read_hears_of_the_range_read(hook, fix, agent, job, tool, given, told):

@@ -73,9 +73,10 @@ def test_a_finding_names_its_rule_and_a_trailer_accepts_it(shop, memory, cli):
 
 def test_a_file_must_change_with_those_in_scope(shop, memory):
     memory.approve(
-        ["d.cents"], check={"scope": ["billing/", "!tax.py"], "also": ["NEWS", "*.lock"]}
+        ["d.cents"],
+        check={"scope": ["*.py", "!tax.py", "!/plot*", "!docs/"], "also": ["NEWS", "*.lock"]},
     )
-    shop.write({"billing/tax.py": "", "plot.py": "", "NEWS": ""})
+    shop.write({"billing/tax.py": "", "plot.py": "", "docs/conf.py": "", "NEWS": ""})
     assert broken(memory) == []
     shop.write({"billing/sum.py": None})
     assert broken(memory) == [("billing/sum.py", 1)]

@@ -37,6 +37,9 @@ RUN = {
     "git push --force-with-lease": ["git push --force-with-lease=main"],
     "pip* install": ["pip3.12 install x"],
     "git add *": ["git add *"],
+    "gh pr create --base old": ["gh pr create --fill --base=old"],
+    "script/test": ["./script/test a", "bash -e /app/script/test", ". script/test"],
+    "make clean": ["make all clean"],
     "npm": ["npm", "time npm test"],
 }
 NOT_RUN = {
@@ -57,6 +60,8 @@ NOT_RUN = {
     "git push --force": ["git push --force-with-lease"],
     "go test -v": ["go test -cover"],
     "git add *": ["git add a.py"],
+    "gh pr create --base=old": ["gh pr create --base new --label old"],
+    "script/test": ["test -f a", "bash -n script/test", "cat script/test"],
     "npm": ["pnpm test", "command -v npm", "which npm"],
     "npm install": ["npm run install"],
     "pytest": ["uv run pytest"],

@@ -60,7 +60,10 @@ FOUND = {
         ("a.py", "Optional[$T]", "a: List[int]\ndef f(a: Optional[int]): pass"),
         ("tool", "print($$$)", "#!/usr/bin/env python\nprint()"),
     ],
-    "ruby": [("a.rb", "binding.pry", "# binding.pry\nbinding.pry")],
+    "ruby": [
+        ("a.rb", "binding.pry", "# binding.pry\nbinding.pry"),
+        ("a.rb", "A.find($$$)", "A.all\nA.find :b, 1"),
+    ],
     "rust": [
         ("a.rs", "$X.unwrap()", 'fn f() { // é\n assert_eq!(a.unwrap(), 1);\n g("a.unwrap()"); }'),
         ("a.rs", "HashMap", "fn f<T>(v: T) {}\nfn g(a: HashMap<A, B>) {}"),
