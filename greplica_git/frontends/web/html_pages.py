@@ -20,7 +20,7 @@ from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Json
 
-_WORKBENCH_SCRIPTS = "state server decision stale branch tabs editor draw main"
+_WORKBENCH_SCRIPTS = "state server check decision stale branch tabs editor draw main"
 _VIEW_SCRIPTS = "model address site graph source map code pages list main"
 
 

@@ -11,14 +11,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import cast, get_args
+from typing import TypeGuard, cast, get_args
 from urllib.parse import parse_qs, urlsplit
 
 from greplica_git.frontend_memory import CommandMemory
 from greplica_git.frontends.web.html_pages import open_in_browser, workbench
+from greplica_git.render.rule_check_text import in_words, trial_lines
 from greplica_git.schema.errors import ChangedSinceShown, GreplicaError
-from greplica_git.schema.objects import Action
-from greplica_git.schema.results import ReviewAction
+from greplica_git.schema.objects import Action, RuleCheck
+from greplica_git.schema.results import CheckTrial, ReviewAction
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +68,9 @@ class _WorkbenchHandler(BaseHTTPRequestHandler):
         if not self._allowed(self._token, origin_needed=True):
             self._send(HTTPStatus.FORBIDDEN, _REFUSAL)
         elif self.path == "/act":
-            self._answer(lambda: json.dumps(memory.act_on(_parse_act(self._body()))))
+            self._answer(lambda: self._act(_parse_act(self._body())))
+        elif self.path == "/try":
+            self._answer(lambda: self._try(_parse_check(self._body())))
         elif self.path == "/sync":
             self._body()
             self._answer(lambda: json.dumps(memory.sync()))
@@ -91,6 +94,14 @@ class _WorkbenchHandler(BaseHTTPRequestHandler):
         memory = self.server.memory
         is_known = since and since == memory.workbench_revision()
         return json.dumps(None if is_known else memory.workbench_state(self.server.branch))
+
+    def _act(self, action: ReviewAction) -> str:
+        done = self.server.memory.act_on(action)
+        trials = {id: _worded(trial) for id, trial in done["trials"].items()}
+        return json.dumps({**done, "trials": trials})
+
+    def _try(self, check: RuleCheck) -> str:
+        return json.dumps(_worded(self.server.memory.try_check(check=check)))
 
     def _body(self) -> object:
         length = self.headers.get("Content-Length", "")
@@ -127,12 +138,30 @@ class _WorkbenchHandler(BaseHTTPRequestHandler):
         """Log nothing, since request URLs hold the token."""
 
 
+def _worded(trial: CheckTrial) -> dict[str, object]:
+    """Return a trial as the page shows it, in the words that the commands print."""
+    check = trial["check"]
+    lines = [*trial_lines(trial)] or ["It is valid. Commands leave no history to try it on."]
+    return {"check": check, "words": in_words(check), "lines": lines}
+
+
+def _is_check(value: object) -> TypeGuard[RuleCheck]:
+    """Return whether a value has the shape of a check. `Memory` judges what it says."""
+    return isinstance(value, dict) and all(isinstance(part, str | list) for part in value.values())
+
+
+def _parse_check(request: object) -> RuleCheck:
+    if isinstance(request, dict) and _is_check(check := request.get("check")):
+        return check
+    raise GreplicaError("send a check as JSON, in at most 64 KB")
+
+
 def _parse_act(request: object) -> ReviewAction:
     match request:
         case {"action": str(action), "id": str(), "seen": str(), **rest}:
             texts = [rest.get("note", ""), rest.get("text", "")]
             anchors = rest.get("anchors", [])
             is_text = isinstance(anchors, list) and all(isinstance(t, str) for t in texts + anchors)
-            if action in get_args(Action) and is_text:
+            if action in get_args(Action) and is_text and _is_check(rest.get("check", {})):
                 return cast(ReviewAction, request)
     raise GreplicaError("send an action, an id and what was seen as JSON, in at most 64 KB")

@@ -14,6 +14,8 @@ from greplica_git.decisions.branch_scope import BranchScope
 from greplica_git.decisions.descriptions import describe, status, version
 from greplica_git.decisions.queue import BranchReview
 from greplica_git.decisions.staged import Scopes, StagedDecisions
+from greplica_git.enforcement.definition import LANGUAGES
+from greplica_git.render.rule_check_text import in_words
 from greplica_git.retrieve.pages import overview
 from greplica_git.schema import results
 from greplica_git.schema.errors import ChangedSinceShown, GreplicaError
@@ -48,6 +50,8 @@ class WorkbenchState(overview.RepoHeading):
     handles: dict[str, ItemHandle]
     rules: dict[str, results.WrittenRule]
     rules_files: list[str]
+    check_words: dict[str, str]  # By id, what its check demands, or else its suggested one.
+    languages: list[str]  # Those that a check's patterns can be in.
 
 
 def revision(ws: Workspace) -> str:
@@ -88,6 +92,12 @@ def state(ws: Workspace, branch: str | None, scopes: Scopes, *, snapshot: bool) 
         "handles": _handles(ws, claims.values(), staged),
         "rules": {rule["id"]: rule for rule in rules},
         "rules_files": list(rules_files.blocks(ws)),
+        "check_words": {
+            one["id"]: in_words(check)
+            for one in (*queue["decisions"], *staged)
+            if (check := one["check"] or one["suggested_check"])
+        },
+        "languages": list(LANGUAGES),
     }
 
 

@@ -20,6 +20,7 @@ def test_a_request_needs_the_token_the_host_and_the_origin(server, repo, memory)
     decide(repo, "d-silent", "Assume seconds.", silent=True)
     seen = memory.gate()["blocking"][0]["seen"]
     approval = json.dumps({"action": "approve", "id": "d-silent", "seen": seen})
+    trial = json.dumps({"check": {"forbid_command": ["git stash"]}})
     assert server.server_address[0] == "127.0.0.1"
     elsewhere = f"example.test:{server.server_port}"
     for change in [
@@ -31,10 +32,12 @@ def test_a_request_needs_the_token_the_host_and_the_origin(server, repo, memory)
         {"Host": elsewhere, "Origin": f"http://{elsewhere}"},
     ]:
         assert ask(server, "POST", "/act", approval, **change) == 403
+        assert ask(server, "POST", "/try", trial, **change) == 403
     assert ask(server, "GET", "/", **{"X-Token": None}) == 403
     assert ask(server, "GET", "/state", **{"X-Token": "wrong"}) == 403
     assert ask(server, "GET", f"/?token={server.token}", Host=elsewhere, Origin=None) == 403
     assert ask(server, "GET", f"/act?token={server.token}") == 404
+    assert ask(server, "POST", "/try", trial) == 200
     assert not memory.gate()["passed"]
     assert ask(server, "POST", "/act", approval) == 200
     assert memory.gate()["passed"]
@@ -46,6 +49,10 @@ def test_a_malformed_request_is_refused(server):
     wrong = [{"id": 1}, {"action": "drop"}, {"note": 1}, {"anchors": "a"}, {"anchors": [1]}]
     for body in ["", "[", *(json.dumps(named | change) for change in wrong)]:
         assert ask(server, "POST", "/act", body) == 400
+    for check in [None, [], {"forbid": None}]:
+        assert ask(server, "POST", "/act", json.dumps(named | {"check": check})) == 400
+    for check in [None, {}, {"also": [1]}, {"run": "ls"}, {"forbid": ["x"], "language": [1]}]:
+        assert ask(server, "POST", "/try", json.dumps({"check": check})) == 400
 
 
 def test_a_claim_with_no_component_is_drawn_where_its_code_is(memory, story):

@@ -12,6 +12,7 @@ const STATUSES = {
 };
 
 const isWaiting = ({ status }) => status === "pending" || status === "unreviewed";
+const hasEnded = ({ status }) => ["retired", "superseded", "withdrawn"].includes(status);
 // A heading of a document may have a comma of its own.
 const anchorList = (text) => text.split(/\n|,\s*(?=\S+[./]|$)/).map((anchor) => anchor.trim()).filter(Boolean);
 const warningsOf = (decision) => (decision.status === "approved" && state.advice[decision.id]?.length ? state.advice[decision.id] : decision.warnings);
@@ -48,19 +49,24 @@ const testRun = (run) => run &&
 const DECISION = {
   name: "decision",
   all: (store) => [...store.review.decisions, ...store.staged],
-  words: (d) => [d.id, d.what, d.ruling?.note, ...d.files, ...d.evidence.map(({ quote }) => quote)],
+  words: (d) => [d.id, d.what, d.ruling?.note, d.check && state.store.check_words[d.id], ...d.files, ...d.evidence.map(({ quote }) => quote)],
   lead: (decision) => decision.what,
   fields: {
     text: ["Rule", "The words that agents will read"],
     scope: ["Scope", "path or path#symbol, with commas. Empty means everywhere"],
     note: ["Note", "Optional. Agents read it with the rule"],
+    ...CHECK_FIELDS,
   },
-  saved: (d) => ({ text: d.what, scope: d.anchors.join(", "), note: d.ruling?.note ?? "" }),
+  saved: (d) => ({ text: d.what, scope: d.anchors.join(", "), note: d.ruling?.note ?? "", ...checkAsFields(d.check) }),
+  // Typed another way, it may still be the same check.
+  settledFields: (decision) => (isCheckEdited(decision) ? [] : Object.keys(CHECK_FIELDS)),
 
-  actions({ status }) {
-    if (["retired", "superseded", "withdrawn"].includes(status)) return [];
+  actions(decision) {
+    if (hasEnded(decision)) return [];
+    const { status } = decision, enforces = draftedCheck(decision) && (status !== "approved" || isCheckEdited(decision));
+    const label = enforces ? "Approve and enforce" : status === "approved" ? "Approve again" : "Approve";
     return [
-      { key: "a", action: "approve", label: status === "approved" ? "Approve again" : "Approve", tone: "good" },
+      { key: "a", action: "approve", label, tone: "good" },
       { key: "r", action: "reject", label: "Reject", tone: "bad" },
       ...(status === "approved" ? [{ key: "w", action: "withdraw", label: "Withdraw" }] : []),
     ];
@@ -76,11 +82,12 @@ const DECISION = {
     if ("text" in changed) body.text = changed.text;
     if ("scope" in changed) body.anchors = anchorList(changed.scope);
     else if (decision.status === "staged") body.anchors = decision.anchors;
-    return { body, fields: ["note", "text", "scope"] };
+    if (isCheckEdited(decision)) body.check = draftedCheck(decision) ?? {};
+    return { body, fields: Object.keys(DECISION.fields) };
   },
 
   row: (decision) => [
-    h("div.row", statusBadge(decision), badge(`Risk ${decision.risk}`, decision.risk >= 50 ? "warn" : ""),
+    h("div.row", statusBadge(decision), checkBadge(decision), badge(`Risk ${decision.risk}`, decision.risk >= 50 ? "warn" : ""),
       decision.count > 1 && badge(`Said ${decision.count} times`),
       decision.warnings.length > 0 && badge("⚠ Doubtful", "warn"),
       decision.walked_back_by.length > 0 && badge("↩ Walked back"),
@@ -93,6 +100,7 @@ const DECISION = {
     const related = (label) => ({ what }) => h("p", h("b", label), prose(what));
     const { ruling } = decision, rule = state.store.rules[decision.id];
     return [
+      trialSection(decision),
       h("p.soft", statusBadge(decision), " ", joined(decidedBy(decision), decision.stale && "⚠ its code has changed since", decision.id)),
       section("Worth a second look", warningsOf(decision).map(({ message }) => h("p.warn", "⚠ ", prose(message)))),
       rule && section("As agents read it", ruleItem(rule)),

@@ -9,7 +9,10 @@ const regions = {
   hint: h("p.soft"),
   list: h("div.scroll"),
   lead: h("div.stack"),
-  actions: h("div.row"),
+  check: h("div"),
+  checkActions: h("div.row"),
+  trying: h("div", { "aria-live": "polite" }),
+  actions: h("div.row.actions"),
   detail: h("div.pad.stack.scroll", { tabindex: 0 }),
   legend: h("footer.row"),
 };
@@ -17,7 +20,9 @@ const searchBox = h("input.control", {
   type: "search", placeholder: "Search", "aria-label": "Search", oninput: () => search(searchBox.value),
 });
 const listCard = h("div.card", h("div.top.stack", regions.hint, h("div.row", searchBox)), regions.list);
-const panelTop = h("div.top.stack", regions.lead, editorBox, regions.actions);
+const checkBox = h("div.check.stack", { role: "group", "aria-label": "Check" },
+  regions.check, checkEditorBox, regions.checkActions, regions.trying);
+const panelTop = h("div.top.stack", regions.lead, editorBox, checkBox, regions.actions);
 const bench = h("main.bench", listCard, h("div.card", { role: "tabpanel" }, panelTop, regions.detail));
 
 // A region is left alone while it would look the same, so that it keeps its scroll and open diffs.
@@ -76,14 +81,30 @@ function drawList(tab) {
       `Show more (${number(items.length - shown)} left)`));
 }
 
+const keyButton = (letter, label, tone, onclick) =>
+  h(`button.control.${tone}`, { "data-focus": letter, onclick }, `${label} `, h("kbd", letter));
+
+function drawCheck(key, decision) {
+  paint("check", key, checkSummary(decision));
+  paint("checkActions", key, checkActions(decision).map(({ key: letter, label }) => keyButton(letter, label, "", () => performOnCheck(letter))));
+  paint("trying", key, trialStatus(decision));
+}
+
 function drawItem({ kind }, item) {
   const key = keyOf(state.tab, item.id), problem = state.problems[key];
   const dismiss = () => update(() => delete state.problems[key]);
   paint("lead", key, h("p.lead", prose(kind.lead(item))),
     problem && h("p.problem.bad", { role: "alert" }, problem, " ", h("button.link", { onclick: dismiss }, "Dismiss")));
-  paint("actions", key, actionsOf(state.tab, item).map(({ key: letter, action, label, tone = "" }) =>
-    h(`button.control.${tone}`, { "data-focus": action, onclick: () => perform(letter) }, `${label} `, h("kbd", letter))), marks(item));
+  paint("actions", key, actionsOf(state.tab, item).map(({ key: letter, label, tone = "" }) =>
+    keyButton(letter, label, tone, () => perform(letter))), marks(item));
+  checkBox.hidden = kind !== DECISION || item.gone || !(item.check || item.suggested_check || checkActions(item).length);
+  if (!checkBox.hidden) drawCheck(key, item);
   paint("detail", key, kind.detail(item));
+}
+
+// Scroll to what came of a request, if its item is still the one shown.
+function bringIntoView(key, selector) {
+  if (current() && keyOf(state.tab, current().id) === key) bench.querySelector(selector)?.scrollIntoView({ block: "nearest" });
 }
 
 function draw() {
@@ -96,7 +117,7 @@ function draw() {
   drawEditor(item);
   if (item) drawItem(tab, item);
   else paint("detail", state.tab, !tab.kind && branchDetail(state.store));
-  const typing = tab.kind?.fields.text ? ["e s n", "rule, scope, note"] : ["s n", "anchors, note"];
+  const typing = tab.kind?.fields.text ? ["e s n f", "rule, scope, note, check"] : ["s n", "anchors, note"];
   paint("legend", "", keys(["j k", "next, previous"], ["/", "search"], [Object.keys(TABS).map((_, n) => n + 1).join(" "), "tabs"],
     ...(data.live && tab.kind ? [typing, ["Esc", "leave a field"], ["Ctrl+Enter", "save from a field"]] : [])));
 }

@@ -1,20 +1,30 @@
 // The fields. They are made once and never replaced, so no redraw takes the focus or a letter.
 
-const editor = Object.fromEntries(["text", "scope", "note"].map((field) => {
-  const input = h("textarea.control", { rows: 1, id: `field-${field}`, spellcheck: field !== "scope" });
+const languageList = () => h("select.control", h("option", { value: "" }, "Of the forbidden code"),
+  data.store.languages.map((name) => h("option", name)));
+
+const editor = Object.fromEntries(Object.keys(DECISION.fields).map((field) => {
+  const input = field === checkField("language") ? languageList()
+    : h("textarea.control", { rows: 1, spellcheck: field === "text" || field === "note" });
+  input.id = `field-${field}`;
   input.oninput = () => update(() => {
     (state.drafts[keyOf(state.tab, current().id)] ??= {})[field] = input.value;
   });
   return [field, { input, label: h("label.soft", { for: input.id }) }];
 }));
 
-const editorBox = h("div.fields", Object.values(editor).map(({ label, input }) => [label, input]));
+const fieldsBox = (fields) => h("div.fields", fields.map((field) => [editor[field].label, editor[field].input]));
+const editorBox = fieldsBox(["text", "scope", "note"]);
+const checkEditorBox = fieldsBox(Object.keys(CHECK_FIELDS));
+// They must not close under the person's hands, or the next letter would rule.
+checkEditorBox.addEventListener("focusin", () => { state.editingCheck = true; });
 
 const isTypingIn = (key, field) =>
   document.activeElement === editor[field].input && key === keyOf(state.tab, current().id);
 
 function drawEditor(item) {
   editorBox.hidden = !data.live || !item;
+  checkEditorBox.hidden = editorBox.hidden || TABS[state.tab].kind !== DECISION || !areCheckFieldsOpen(item);
   if (editorBox.hidden) return;
   const values = fieldsOf(state.tab, item);
   for (const [field, { input, label }] of Object.entries(editor)) {
@@ -30,5 +40,5 @@ function drawEditor(item) {
 function typeIn(field) {
   const { input } = editor[field];
   input.focus();
-  input.setSelectionRange(input.value.length, input.value.length);
+  input.setSelectionRange?.(input.value.length, input.value.length);
 }

@@ -1,10 +1,13 @@
 // What the person can do, by key or by button, and the start.
 
-const openTab = (name) => name && update(() => { state.tab = name; });
+const openTab = (name) => name && update(() => Object.assign(state, { tab: name, editingCheck: false }));
 
 function select(id) {
-  update(() => { state.selected[state.tab] = id; });
-  regions.detail.scrollTop = 0;
+  update(() => {
+    state.editingCheck &&= state.selected[state.tab] === id;
+    state.selected[state.tab] = id;
+  });
+  regions.detail.scrollTop = panelTop.scrollTop = 0;
   regions.list.querySelector("[aria-current=true]")?.focus();
 }
 
@@ -41,8 +44,10 @@ function perform(letter) {
   else act(offered.action, offered.label.split(":")[0]);
 }
 
+const performOnCheck = (letter) => current() && checkActions(current()).find(({ key }) => key === letter)?.run();
+
 // Enter alone is a new line, so that typing never rules.
-editorBox.onkeydown = (event) => {
+editorBox.onkeydown = checkEditorBox.onkeydown = (event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.repeat) return;
   const byField = event.target === editor.scope.input ? "m" : "c";
   perform(TABS[state.tab].kind === STALE ? byField : current().status === "rejected" ? "r" : "a");
@@ -50,6 +55,7 @@ editorBox.onkeydown = (event) => {
 
 // A held key must not rule again and again.
 const rulingKeys = [..."arwcmxu"].map((letter) => [letter, (event) => event.repeat || perform(letter)]);
+const checkKeys = [..."fgtdz"].map((letter) => [letter, (event) => event.repeat || performOnCheck(letter)]);
 const tabKeys = Object.keys(TABS).map((name, n) => [n + 1, () => openTab(name)]);
 
 document.body.append(
@@ -61,7 +67,7 @@ shortcuts({
   s: () => typeIn("scope"),
   n: () => typeIn("note"),
   "/": () => searchBox.focus(),
-  ...Object.fromEntries([...rulingKeys, ...tabKeys]),
+  ...Object.fromEntries([...rulingKeys, ...checkKeys, ...tabKeys]),
 });
 update(() => {
   receive(data.store);

@@ -57,6 +57,7 @@ function write(key, label, send, onSaved) {
       else onSaved?.(answer);
       takeStore();
     });
+    if (problem || answer.trials?.[current()?.id]) bringIntoView(key, problem ? ".problem" : ".trial");
   });
 }
 
@@ -67,17 +68,26 @@ function act(action, label) {
   const { body, fields } = TABS[tab].kind.body(action, item, fieldsOf(tab, item), unsaved(tab, item));
   if (!state.writing[key]) ownChanges.delete(key);
   const send = () => request("/act", { action, id: item.id, seen: `${ownChanges.get(key) ?? record}.${code}`, ...body });
-  write(key, label, send, ({ decisions: [{ id, seen }], warnings }) => {
+  write(key, label, send, ({ decisions: [{ id, seen }], warnings, trials }) => {
     ownChanges.set(key, seen);
     if (state.problems[key] === earlier) delete state.problems[key];
     // What was typed since is still a draft.
-    for (const field of fields) {
-      if (state.drafts[key]?.[field] === draft[field] && !isTypingIn(key, field)) delete state.drafts[key]?.[field];
-    }
-    if (Object.keys(state.drafts[key] ?? {}).length === 0) delete state.drafts[key];
+    forgetDrafts(key, fields.filter((field) => state.drafts[key]?.[field] === draft[field] && !isTypingIn(key, field)));
     state.advice[id] = warnings;
+    if (action === "approve") state.trials[id] = trials[id];
     rename(tab, item.id, id);
   });
+}
+
+// A trial stores nothing and may take seconds, so no other request waits for it.
+async function tryCheck() {
+  const { id } = current(), key = keyOf(state.tab, id), check = checkToTry(current()), started = { check, running: true };
+  if (state.trials[id]?.running && isSameCheck(state.trials[id].check, check)) return;
+  update(() => { state.trials[id] = started; });
+  const outcome = await request("/try", { check }).catch((error) => ({ refusal: causeOf(error) }));
+  if (state.trials[id] !== started) return;
+  update(() => { state.trials[id] = { ...outcome, check }; });
+  bringIntoView(key, outcome.refusal ? ".check .problem" : ".trial");
 }
 
 function startRulesFile() {

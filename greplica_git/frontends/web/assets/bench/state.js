@@ -14,6 +14,8 @@ const state = {
   writing: {}, // By key, how many writes are under way.
   problems: {}, // By key, a write that failed.
   advice: {}, // By id, what the last approval warned of.
+  trials: {}, // By id, the check last tried, and what came of it.
+  editingCheck: false, // Whether the selected decision's check has been opened.
   offline: null, // Why the store cannot be read.
 };
 
@@ -68,9 +70,14 @@ const current = () => state.known[state.tab]?.[state.selected[state.tab]];
 const fieldsOf = (tab, item) => ({ ...TABS[tab].kind.saved(item), ...state.drafts[keyOf(tab, item.id)] });
 
 function unsaved(tab, item) {
-  const saved = TABS[tab].kind.saved(item);
+  const { kind } = TABS[tab], saved = kind.saved(item), settled = kind.settledFields?.(item) ?? [];
   const draft = Object.entries(state.drafts[keyOf(tab, item.id)] ?? {});
-  return Object.fromEntries(draft.filter(([field, value]) => value.trim() !== saved[field]));
+  return Object.fromEntries(draft.filter(([field, value]) => value.trim() !== saved[field] && !settled.includes(field)));
+}
+
+function forgetDrafts(key, fields) {
+  for (const field of fields) delete state.drafts[key]?.[field];
+  if (Object.keys(state.drafts[key] ?? {}).length === 0) delete state.drafts[key];
 }
 
 function actionsOf(tab, item) {
