@@ -4,6 +4,9 @@ import sys
 
 import pytest
 
+from greplica_git.frontends.cli.check_options import parse_check
+from greplica_git.render.rule_check_text import as_options
+from greplica_git.schema.errors import GreplicaError
 from tests.decisions.decided import CODE, decide, ids
 from tests.repos import claim, proposal
 
@@ -66,6 +69,42 @@ def test_rewording_scope_undoing_and_an_outdated_view(repo, memory):
     assert [event["action"] for event in memory.show("d.second")["history"]] == [
         *("create", "undo", "approve")
     ]
+
+
+def test_a_check_is_tried_edited_dropped_and_taken_on_a_small_screen(repo, memory, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "64")
+    monkeypatch.setenv("LINES", "16")
+    repo.commit("Start", CODE | {"noisy.py": "print(1)\n" * 9})
+    drafted = {"forbid": ["print($X)"], "language": "python"}
+    decide(repo, "d.first", "Print nothing. " * 40, silent=True, check=drafted)
+    decide(repo, "d.second", "Never run `git stash`.", reversibility="hard")
+    decide(repo, "d.third", "Keep history.", check={"also": ["NEWS"]})
+
+    shown = press(repo, "tm" + "f --inn\na" + "f\x7f log.py\na" + "ga" + "da")
+
+    screens = shown.partition("\x1b[?1049l")[0].split("\x1b[2J")[1:]
+    assert max(screen.count("\n") for screen in screens) < 16
+    first, second = [screen for screen in screens if "m shows more" in screen][:2]
+    assert "Today 10 lines match" in first and "noisy.py:1" in second
+    assert "Approving enforces this check: no new `print($X)`" in first and "Print nothing" in first
+    assert "Not saved: no such option: --inn" in shown
+    assert {d["id"]: d["check"] for d in memory.decisions(ruled=True)["decisions"]} == {
+        "d.first": drafted | {"scope": ["log.py"]},
+        "d.second": {"forbid_command": ["git stash"]},
+        "d.third": None,
+    }
+
+
+def test_a_check_is_read_back_from_its_options():
+    check = {"forbid": ["f('a b')", "try: $X\nexcept: pass"], "language": "python"}
+    check |= {"forbid_command": ["rm -rf"], "scope": ["src/", "!*.md"], "also": ["NEWS"]}
+    assert parse_check(as_options(check)) == check
+
+
+@pytest.mark.parametrize("line", ["--forbid 'f(", "--forbid", "git stash", "--help", "--json"])
+def test_a_line_that_gives_no_check_is_refused(line):
+    with pytest.raises(GreplicaError):
+        parse_check(line)
 
 
 def test_the_next_batch_follows(repo, memory):

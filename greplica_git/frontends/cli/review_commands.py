@@ -3,14 +3,13 @@
 import logging
 from functools import partial
 from pathlib import Path
-from typing import cast
 
 from greplica_git.frontend_memory import CommandMemory
+from greplica_git.frontends.cli import check_options
 from greplica_git.frontends.cli.command import Invocation, argument, count, flag, option
 from greplica_git.render import decision_text, rule_check_text
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
-from greplica_git.schema.objects import RuleCheck
 from greplica_git.text.counts import counted
 
 log = logging.getLogger(__name__)
@@ -78,11 +77,11 @@ def approve(
     text: str | None = option("--text TEXT", "the rule in your words; its quote stays as evidence"),
     anchor: list[str] = ANCHOR,
     everywhere: bool = flag("--everywhere", "it is about the whole repository"),
-    forbid: list[str] = option("--forbid PATTERN", "code that a change must not add", ()),
-    language: str | None = option("--language NAME", "the language of that ast-grep pattern"),
-    command: list[str] = option("--forbid-command WORDS", "a command that agents must not run", ()),
-    scope: list[str] = option("--in GLOB", "the files that --forbid and --also hold for", ()),
-    also: list[str] = option("--also GLOB", "a file that must change when one of those does", ()),
+    forbid: list[str] = check_options.FORBID,
+    language: str | None = check_options.LANGUAGE,
+    command: list[str] = check_options.COMMAND,
+    scope: list[str] = check_options.SCOPE,
+    also: list[str] = check_options.ALSO,
     no_check: bool = flag("--no-check", "drop the check that it has, or that was drafted"),
     dry_run: bool = flag("--dry-run", "only show what its check would match"),
 ) -> None:
@@ -99,10 +98,7 @@ def approve(
     """
     if any(id.startswith("c-") for id in ids):
         mine_waiting(call.memory)  # The id may be from `session mine --dry-run`.
-    parts = {"forbid": forbid, "forbid_command": command, "scope": scope, "also": also}
-    check = cast(RuleCheck, {key: list(values) for key, values in parts.items() if values})
-    if language is not None:
-        check["language"] = language
+    check = check_options.as_check(forbid, language, command, scope, also)
     if not dry_run:
         edit = partial(call.memory.approve, ids, check=check, drop_check=no_check)
         _emit(call, edit(note=note, text=text, anchors=anchor, everywhere=everywhere))

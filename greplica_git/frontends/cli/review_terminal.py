@@ -1,18 +1,19 @@
 """The interface of `review --term`: one decision on the screen, and one key to rule on it."""
 
-import math
 import re
 import shutil
 import sys
-import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import Literal
 
 from greplica_git.frontend_memory import CommandMemory
+from greplica_git.frontends.cli.check_options import parse_check
 from greplica_git.frontends.cli.command import print_safely
 from greplica_git.frontends.cli.keyboard import keyboard, read_key
+from greplica_git.frontends.cli.review_screen import fit, wrapped
 from greplica_git.render import decision_text
+from greplica_git.render.rule_check_text import as_options, in_words, trial_lines
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.text.counts import counted
@@ -22,13 +23,18 @@ Listing = Callable[[], results.QueueResult]
 
 HELP = (
     "a approve  r reject  w withdraw  u undo  e reword  s scope  n note\n"
-    "j/k move   space more   q quit"
+    "f edit check  t try it  d drop it  j/k move  space more  q quit"
 )
 _ACTIONS: dict[str, Action] = {"a": "approve", "r": "reject", "w": "withdraw", "u": "undo"}
 _FIELDS = {
     "e": ("rule", "Reword it"),
     "s": ("scope", "Give PATH or PATH#SYMBOL with commas, or nothing for everywhere"),
     "n": ("note", "Type a note"),
+    "f": (
+        "check",
+        "Give --forbid PATTERN --language NAME, --forbid-command WORDS, --in GLOB or --also GLOB, "
+        "quoted as in a shell",
+    ),
 }
 _BETWEEN_ANCHORS = re.compile(r",\s*(?=\S+[./]|$)")  # A heading may have a comma of its own.
 _QUIT = ("q", "\x03", "\x04", "")
@@ -44,7 +50,7 @@ class _TerminalReview:
         self.drafts = defaultdict[str, dict[str, str]](dict)  # By id, then field.
         self.ruled: list[results.QueuedDecision] = []  # In this run, the latest last.
         self.message: list[str] = []
-        self.page = 0
+        self.page = self.message_page = 0
         self.fetch()
         self.position = 0
 
@@ -64,21 +70,46 @@ class _TerminalReview:
     def move(self, position: int) -> None:
         self.position, self.page = max(0, min(position, len(self.decisions) - 1)), 0
 
+    def say(self, *lines: str) -> None:
+        self.message, self.message_page = list(lines), 0
+
     def saved(self, field: str) -> str:
         decision = self.decision
         note = decision["ruling"] and decision["ruling"]["note"]
         known = {"rule": decision["what"], "scope": ", ".join(decision["anchors"]), "note": note}
+        known["check"] = as_options(decision["check"] or {})
         return known[field] or ""
+
+    def check_options(self) -> str:
+        """Return the options of the check to edit or try: as typed, as stored, or as suggested."""
+        decision = self.decision
+        typed = self.drafts[decision["id"]].get("check", self.saved("check"))
+        return typed if typed.strip() else as_options(decision["suggested_check"] or {})
+
+    def draft_check(self, options: str) -> None:
+        self.drafts[self.decision["id"]]["check"], self.page = options, 0
+
+    def try_check(self) -> None:
+        self.say("Trying…")
+        self.draw()
+        try:
+            trial = self.memory.try_check(check=parse_check(self.check_options()))
+        except GreplicaError as error:
+            self.say(f"Not tried: {error}")
+        else:
+            tried = f"Tried for {self.decision['id']}: {in_words(trial['check'])}."
+            self.say(tried, *trial_lines(trial), "Nothing was stored.")
 
     def rule(self, action: Action) -> bool:
         """Apply an action to the current decision. Return False once none is left to rule on."""
         if action == "undo" and _is_open(self.decision) and self.ruled:
             self.move(self.decisions.index(self.ruled[-1]))
         decision, was_open = self.decision, _is_open(self.decision)
+        self.page = 0  # The first page has the check of whichever decision is shown next.
         try:
             done = self._send(action)
         except GreplicaError as error:
-            self.message = [f"Not saved: {error}"]
+            self.say(f"Not saved: {error}")
             # Reload it, so that the next key rules on what is shown.
             if now := self.memory.current_decision(decision["id"]):
                 self._update_decision(now)
@@ -86,10 +117,13 @@ class _TerminalReview:
         if action != "undo":
             del self.drafts[decision["id"]]
         self._update_decision(done["decisions"][0])
+        if action == "approve":
+            decision["suggested_check"] = done["suggested_checks"].get(decision["id"])
         self.ruled = [one for one in self.ruled if one is not decision]
         self.ruled += [] if _is_open(decision) else [decision]
         warnings = [f"Warning: {warning['message']}" for warning in done["warnings"]]
-        self.message = [*decision_text.outcome_lines(done), *warnings]
+        outcome, *rest = decision_text.outcome_lines(done)
+        self.say(outcome, *warnings, *rest)  # A long trial must not hide a warning.
         if action == "undo" or not was_open:
             return True
         if left := [n for n, one in enumerate(self.decisions) if _is_open(one)]:
@@ -106,6 +140,8 @@ class _TerminalReview:
             act["text"] = draft["rule"]
         if "scope" in draft:
             act["anchors"] = [*filter(None, map(str.strip, _BETWEEN_ANCHORS.split(draft["scope"])))]
+        if "check" in draft and action == "approve":
+            act["check"] = parse_check(draft["check"])
         return self.memory.act_on(act)
 
     def _update_decision(self, now: results.DescribedDecision) -> None:
@@ -116,16 +152,42 @@ class _TerminalReview:
         decision, left = self.decision, self._unlisted + sum(map(_is_open, self.decisions))
         place = f"{self.position + 1}/{len(self.decisions)}"
         title = f"{place}   {left} to review{decision_text.branch_suffix(self.queue)}"
-        drafts = [f"Your {field}: {text}" for field, text in self.drafts[decision["id"]].items()]
-        text = [*drafts, decision_text.heading(decision), *decision_text.details(decision)]
-        lines = _wrapped([*text, *decision_text.testing_lines(self.queue, run=False)], width)
+        typed = self.drafts[decision["id"]].items()
+        drafts = [f"Your {field}: {text}" for field, text in typed if field != "check"]
+        # The check comes before the other facts, so that it is on the first page.
+        unchecked = decision.copy()
+        unchecked["check"] = unchecked["suggested_check"] = None
+        what, *facts = decision_text.details(unchecked)
+        text = [*drafts, decision_text.heading(decision), *self._check_lines(), what, *facts]
+        lines = wrapped([*text, *decision_text.testing_lines(self.queue, run=False)], width)
         lines += [*decision_text.turn_lines(decision, width), *self._diff(width)]
-        footer = [*_wrapped(self.message, width), prompt]
-        room = max(height - 5 - len(footer), 1)
-        start = self.page % math.ceil(len(lines) / room) * room
+        screen = fit(
+            wrapped([title], width),
+            lines,
+            wrapped(self.message, width),
+            wrapped(prompt.split("\n"), width),
+            height=height,
+            page=self.page,
+            message_page=self.message_page,
+        )
         sys.stdout.write(_CLEAR)
-        print_safely("\n".join([title, "", *lines[start : start + room], "", *footer]))
+        print_safely("\n".join(screen))
         sys.stdout.flush()
+
+    def _check_lines(self) -> Iterator[str]:
+        """Yield what approving would do about a check, or what is enforced now."""
+        decision, check = self.decision, self.decision["check"]
+        typed = self.drafts[decision["id"]].get("check")
+        if typed and typed.strip():
+            yield f"Your check, which approving enforces: {typed}"
+        elif check and typed is not None:
+            yield f"Approving drops its check (z restores it): {in_words(check)}"
+        elif check and decision["status"] == "approved":
+            yield f"Enforced: {in_words(check)}"
+        elif check:
+            yield f"Approving enforces this check: {in_words(check)}"
+        elif suggested := decision["suggested_check"]:
+            yield f"Suggested check, not in use (g takes it): {in_words(suggested)}"
 
     def _diff(self, width: int) -> Iterator[str]:
         for file in self.queue["changes"]["files"]:
@@ -159,8 +221,19 @@ def _handle_keys(review: _TerminalReview, read: Callable[[], str]) -> None:
             return
         if key in ("j", "k"):
             review.move(review.position + (1 if key == "j" else -1))
+            review.say()
         elif key == " ":
             review.page += 1
+        elif key == "m":
+            review.message_page += 1
+        elif key == "t":
+            review.try_check()
+        elif key == "g" and review.decision["suggested_check"]:
+            review.draft_check(review.check_options())
+        elif key == "d":
+            review.draft_check("")
+        elif key == "z":
+            review.drafts[review.decision["id"]].pop("check", None)
         elif key in _FIELDS:
             _edit(review, read, *_FIELDS[key])
         elif key in _ACTIONS and not review.rule(_ACTIONS[key]):
@@ -169,6 +242,8 @@ def _handle_keys(review: _TerminalReview, read: Callable[[], str]) -> None:
 
 def _edit(review: _TerminalReview, read: Callable[[], str], field: str, prompt: str) -> None:
     draft, review.page = review.drafts[review.decision["id"]], 0
+    if field == "check":
+        review.draft_check(review.check_options())
     draft.setdefault(field, review.saved(field))
     while True:
         review.draw(f"{prompt}.\nCtrl+U clears it. Press Enter, and then rule.")
@@ -184,7 +259,3 @@ def _edit(review: _TerminalReview, read: Callable[[], str], field: str, prompt: 
 
 def _is_open(decision: results.DescribedDecision) -> bool:
     return decision["status"] in results.OPEN_STATUSES
-
-
-def _wrapped(text: list[str], width: int) -> list[str]:
-    return [part for line in text for part in textwrap.wrap(line, width, subsequent_indent="  ")]
