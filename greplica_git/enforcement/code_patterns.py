@@ -3,7 +3,6 @@
 import json
 import re
 import subprocess
-import threading
 from contextlib import ExitStack
 
 from greplica_git.code.syntax.grammars import language_name, language_of
@@ -39,7 +38,8 @@ class PatternSearcher(ExitStack):
     def search(self, pattern: str, language: str, source: str) -> list[Occurrence]:
         """Return a pattern's occurrences in some code, or raise `PatternFault`."""
         if (key := (language, pattern)) not in self._faults:
-            answer = self._ask(json.dumps([language, pattern, source]).encode() + b"\n")
+            request = json.dumps([language, pattern, source, MAX_SEARCH_SECONDS])
+            answer = self._ask(f"{request}\n".encode())
             if isinstance(answer, list):
                 return [Occurrence(*each) for each in answer]
             self._faults[key] = PatternFault(answer)
@@ -48,13 +48,8 @@ class PatternSearcher(ExitStack):
     def _ask(self, request: bytes) -> object:
         process = self._process or self.enter_context(workers.worker(pattern_search.serve))
         assert process.stdout
-        deadline = threading.Timer(MAX_SEARCH_SECONDS, process.kill)
-        deadline.daemon = True
-        deadline.start()
         workers.send(process, request)
-        line = process.stdout.readline()
-        deadline.cancel()
-        if not line.endswith(b"\n"):
+        if not (line := process.stdout.readline()).endswith(b"\n"):
             self._process = None
             return f"could not be searched for within {MAX_SEARCH_SECONDS:g} seconds"
         self._process = process

@@ -1,5 +1,6 @@
 """The search for ast-grep patterns, as a child process runs it for `code_patterns`."""
 
+import faulthandler
 import json
 import re
 import sys
@@ -63,11 +64,14 @@ class Occurrence(NamedTuple):
 def serve() -> None:
     """Answer each line of stdin with the occurrences, or with why the pattern is unusable."""
     for line in sys.stdin.buffer:
-        language, pattern, source = json.loads(line)
+        language, pattern, source, seconds = json.loads(line)
+        # This ends the process even inside native code, and even if its parent has gone.
+        faulthandler.dump_traceback_later(seconds, exit=True)
         try:
             answer: object = _search(language, pattern, source)
         except ValueError as error:
             answer = str(error)
+        faulthandler.cancel_dump_traceback_later()
         print(json.dumps(answer), flush=True)
 
 

@@ -117,7 +117,7 @@ class ViolationFinder(PatternSearcher):
     ) -> list[_Sighting]:
         change = file.load()
         path, data = (change.old_path, change.before) if is_old else (change.path, change.after)
-        with self._skips.guard(file.path, f"searching for the pattern {pattern}"):
+        with self._skips.guard(file.path, "searching for a rule's pattern"):
             return [
                 _Sighting(change, at, is_old) for at in self.find(pattern, language, path, data)
             ]

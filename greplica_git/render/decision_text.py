@@ -66,7 +66,7 @@ def details(decision: Decision) -> list[str]:
 def _check_facts(decision: results.QueuedDecision) -> Iterator[tuple[str, str]]:
     if (check := decision["check"]) and decision["status"] == "approved":
         yield "enforced", rule_check_text.in_words(check)
-    elif check and decision["status"] in results.OPEN_STATUSES:
+    elif check:
         yield "check, once approved", rule_check_text.in_words(check)
     elif suggested := decision.get("suggested_check"):
         yield "suggested check", rule_check_text.as_options(suggested)

@@ -17,8 +17,8 @@ def in_words(check: RuleCheck) -> str:
         return " or ".join(map(code, items))
 
     def places(globs: list[str]) -> str:
-        left_out = [glob[1:] for glob in globs if glob[0] == "!"]
-        chosen = either([glob for glob in globs if glob[0] != "!"]) or "any file"
+        left_out = [glob[1:] for glob in globs if glob.startswith("!")]
+        chosen = either([glob for glob in globs if not glob.startswith("!")]) or "any file"
         return chosen + f" but not {either(left_out)}" * bool(left_out)
 
     scope, parts = check.get("scope", []), []
@@ -43,12 +43,19 @@ def as_options(check: RuleCheck) -> str:
         ("--in", check.get("scope", ())),
         ("--also", check.get("also", ())),
     )
-    return shlex.join(word for name, values in given for value in values for word in (name, value))
+    # A value that starts with a dash would be taken for an option, if it stood alone.
+    return " ".join(
+        f"{name}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
+        for name, values in given
+        for value in values
+    )
 
 
 def trial_lines(trial: CheckTrial) -> Iterator[str]:
     """Yield what a check matches today and in recent commits."""
     check = trial["check"]
+    if "forbid_command" in check:
+        yield "Commands leave no trace in files or commits, so there are none to show."
     yield from (f"No file matches {code(glob)} today." for glob in trial["unmatched_globs"])
     if "forbid" in check:
         files = counted(trial["files"], f"{check['language']} file")

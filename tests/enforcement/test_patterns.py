@@ -124,7 +124,10 @@ def test_a_faulty_check_is_refused_with_the_cause(check, cause):
 
 def test_a_search_that_takes_too_long_is_ended_and_the_next_goes_on(monkeypatch):
     with PatternSearcher() as searcher:
-        with monkeypatch.context() as patch, pytest.raises(PatternFault, match="within 0 seconds"):
-            patch.setattr(code_patterns, "MAX_SEARCH_SECONDS", 0)
+        with (
+            monkeypatch.context() as patch,
+            pytest.raises(PatternFault, match="within 0.001 seconds"),
+        ):
+            patch.setattr(code_patterns, "MAX_SEARCH_SECONDS", 0.001)
             searcher.search("$A + $A", "python", "+".join("a" * 50_000))
         assert len(searcher.search("f($X)", "python", "f(1)")) == 1

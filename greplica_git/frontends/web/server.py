@@ -141,8 +141,7 @@ class _WorkbenchHandler(BaseHTTPRequestHandler):
 def _worded(trial: CheckTrial) -> dict[str, object]:
     """Return a trial as the page shows it, in the words that the commands print."""
     check = trial["check"]
-    lines = [*trial_lines(trial)] or ["It is valid. Commands leave no history to try it on."]
-    return {"check": check, "words": in_words(check), "lines": lines}
+    return {"check": check, "words": in_words(check), "lines": [*trial_lines(trial)]}
 
 
 def _is_check(value: object) -> TypeGuard[RuleCheck]:
