@@ -6,7 +6,12 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from greplica_git.code.workspace import Workspace
-from greplica_git.enforcement.code_patterns import PatternSearcher, may_be_written_in
+from greplica_git.enforcement.code_patterns import (
+    PatternFault,
+    PatternSearcher,
+    is_written_in,
+    may_be_written_in,
+)
 from greplica_git.enforcement.definition import lacks_companion, path_test, well_formed
 from greplica_git.enforcement.pattern_search import Occurrence
 from greplica_git.history.file_change import EditedFile
@@ -118,6 +123,8 @@ class ViolationFinder(PatternSearcher):
         change = file.load()
         path, data = (change.old_path, change.before) if is_old else (change.path, change.after)
         with self._skips.guard(file.path, "searching for a rule's pattern"):
+            if not change.is_readable and is_written_in(language, file.path, b""):
+                raise PatternFault("cannot be found in a file that is over 2 MB, binary or UTF-16")
             return [
                 _Sighting(change, at, is_old) for at in self.find(pattern, language, path, data)
             ]

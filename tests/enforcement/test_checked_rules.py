@@ -60,6 +60,18 @@ def test_only_code_that_a_change_adds_in_scope_is_its_fault(shop, memory):
     assert found == added
 
 
+def test_a_file_that_cannot_be_searched_is_named(shop, memory, boundary):
+    memory.approve(["d.cents"], check=NO_FLOATS)
+    shop.write(
+        {"billing/wide.py": "float(a)".encode("utf-16"), "billing/new.py": b"float(a) # \xe9"}
+    )
+    result = memory.check()
+    assert [each["file"] for each in result["findings"]] == ["billing/new.py"]
+    assert [(s["file"], "UTF-16" in s["reason"]) for s in result["skipped"]] == [
+        ("billing/wide.py", True)
+    ]
+
+
 def test_a_finding_names_its_rule_and_a_trailer_accepts_it(shop, memory, cli):
     memory.approve(["d.cents"], check=NO_FLOATS)
     shop.commit("Add a rate", {"billing/rate.py": "rate = float(text)\n"})

@@ -126,7 +126,7 @@ def test_a_search_that_takes_too_long_is_ended_and_the_next_goes_on(monkeypatch)
     with PatternSearcher() as searcher:
         with (
             monkeypatch.context() as patch,
-            pytest.raises(PatternFault, match="within 0.001 seconds"),
+            pytest.raises(PatternFault, match="could not be searched for"),
         ):
             patch.setattr(code_patterns, "MAX_SEARCH_SECONDS", 0.001)
             searcher.search("$A + $A", "python", "+".join("a" * 50_000))
