@@ -142,7 +142,8 @@ def _readings(language: str, pattern: str) -> list[Config]:
         # A selector picks the first node of its kind, which must not be part of the setting.
         if node and (first := root.find(kind=node.kind())) and first.range() == node.range():
             context = {"context": setting.replace("…", pattern), "selector": node.kind()}
-            reading = _config({"pattern": context})
+            lengths = [*_list_lengths(node, context["context"])]
+            reading = _config({"all": [{"pattern": context}, *lengths]})
             with suppress(RuntimeError):  # It takes this for several nodes.
                 root.find(reading)
                 found.setdefault(node.kind(), reading)
@@ -150,6 +151,16 @@ def _readings(language: str, pattern: str) -> list[Config]:
         cause = "is not one expression, statement or definition" if parses else "does not parse"
         raise ValueError(cause)
     return list(found.values())
+
+
+def _list_lengths(node: SgNode, written: str) -> Iterator[Json]:
+    """Yield a limit for each list that no bracket ends, or `_ = f()` would match `_, err = f()`."""
+    for position, part in enumerate(node.named_children(), 1):
+        items = part.named_children()
+        is_unclosed = part.kind().endswith("_list") and items and part.children()[-1].is_named()
+        if is_unclosed and not any(written.startswith("$$$", i.range().start.index) for i in items):
+            longer = {"kind": part.kind(), "has": {"nthChild": len(items) + 1}}
+            yield {"not": {"has": {**longer, "nthChild": position}}}
 
 
 def _import_rule(language: str, pattern: str) -> Json | None:

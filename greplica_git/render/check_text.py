@@ -79,6 +79,9 @@ def entry(group: list[Finding], style: ReportStyle, *, with_advice: bool = True)
     if others:
         more = f", and {len(others) - _MAX_PLACES} more" if others[_MAX_PLACES:] else ""
         yield f"Also at {', '.join(_place(each, style) for each in others[:_MAX_PLACES])}{more}"
+    quote = style.prose(shorten(first.get("quote", ""), _MAX_QUOTE_CHARS))
+    if is_rule := first["kind"] == "rule_broken":
+        yield f"The rule: {quote}"  # It is to be followed. Any other quote is only evidence.
     if "reason" in first:
         yield f"Accepted because: {style.prose(first['reason'])}"
     elif with_advice:
@@ -87,10 +90,8 @@ def entry(group: list[Finding], style: ReportStyle, *, with_advice: bool = True)
         if "cause" in first:
             yield f"Tests cannot settle it: {style.prose(first['cause'])}"
         yield f"To accept it, end a commit's message with {style.code(_accept_line(first))}"
-    if "quote" in first:
-        # A rule is to be followed. Any other quote is only evidence.
-        label = "The rule:" if first["kind"] == "rule_broken" else ">"
-        yield f"{label} {style.prose(shorten(first['quote'], _MAX_QUOTE_CHARS))}"
+    if "quote" in first and not is_rule:
+        yield f"> {quote}"
 
 
 def _accept_line(finding: Finding) -> str:

@@ -98,7 +98,7 @@ def outcome_lines(done: results.RulingResult) -> list[str]:
             lines.append(f"  {rule['line']}")
             lines.append(f"  It is in {files}." if files else f"  {_NO_RULES_FILE}")
         if trial := done["trials"].get(decision["id"]):
-            lines.append(f"  Enforced: {rule_check_text.in_words(trial['check'])}.")
+            lines.append(f"  Its check: {rule_check_text.in_words(trial['check'])}.")
             lines += (f"  {line}" for line in rule_check_text.trial_lines(trial))
         elif check := done["suggested_checks"].get(decision["id"]):
             options = rule_check_text.as_options(check)

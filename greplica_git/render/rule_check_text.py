@@ -26,7 +26,7 @@ def in_words(check: RuleCheck) -> str:
         where = f" in {places(scope)}" * bool(scope)
         parts.append(f"no new {either(check['forbid'])} ({check.get('language')}){where}")
     if "forbid_command" in check:
-        parts.append(f"no running {either(check['forbid_command'])}")
+        parts.append(f"agents may not run {either(check['forbid_command'])}")
     if "also" in check:
         parts.append(f"a change to {places(scope)} must change {places(check['also'])}")
     return "; ".join(parts)
@@ -56,17 +56,19 @@ def trial_lines(trial: CheckTrial) -> Iterator[str]:
     check = trial["check"]
     if "forbid_command" in check:
         yield "Commands leave no trace in files or commits, so there are none to show."
-    yield from (f"No file matches {code(glob)} today." for glob in trial["unmatched_globs"])
+    yield from (f"Warning: no file matches {code(glob)}." for glob in trial["unmatched_globs"])
     if "forbid" in check:
         files = counted(trial["files"], f"{check['language']} file")
         lines = counted(trial["matches"], "line matches", "lines match")
-        yield f"Today {lines} in {files}" + ("; those may stay:" if trial["matches"] else ".")
+        yield f"In the {files} in scope, {lines} today" + (
+            ", and may stay:" if trial["matches"] else "."
+        )
         yield from _listed(
             [f"{one['file']}:{one['line']}  {one['code']}" for one in trial["today"]],
             trial["matches"],
         )
     elif "also" in check:
-        yield f"Today it covers {counted(trial['files'], 'file')}."
+        yield f"Its scope has {counted(trial['files'], 'file')} today."
     if read := trial["commits_read"]:
         broken, recent = trial["commits"], counted(read, "commit")
         yield f"Of the last {recent}, {len(broken) or 'none'} would have broken it" + (

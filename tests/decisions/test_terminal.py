@@ -85,7 +85,7 @@ def test_a_check_is_tried_edited_dropped_and_taken_on_a_small_screen(repo, memor
     screens = shown.partition("\x1b[?1049l")[0].split("\x1b[2J")[1:]
     assert max(screen.count("\n") for screen in screens) < 16
     first, second = [screen for screen in screens if "m shows more" in screen][:2]
-    assert "Today 10 lines match" in first and "noisy.py:1" in second
+    assert "10 lines match today" in first and "noisy.py:1" in second
     assert "Approving enforces this check: no new `print($X)`" in first and "Print nothing" in first
     assert "Not saved: no such option: --inn" in shown
     assert {d["id"]: d["check"] for d in memory.decisions(ruled=True)["decisions"]} == {

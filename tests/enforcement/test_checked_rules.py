@@ -113,7 +113,9 @@ def test_the_edit_hook_tells_each_breach_but_not_of_code_that_was_cut(shop, memo
 def test_approving_shows_the_matches_and_edits_part_of_a_check(shop, memory, cli):
     approve = ("review", "approve", "d.cents")
     floats = ("--forbid", "float($X)", "--language", "py")
-    assert "2 lines match in 3 python files" in cli(*approve, *floats, "--dry-run").out
+    assert (
+        "In the 3 python files in scope, 2 lines match" in cli(*approve, *floats, "--dry-run").out
+    )
     assert cli(*approve, "--forbid", "float(", "--language", "py").status == 2
     assert memory.decisions()["decisions"][0]["status"] == "unreviewed"
     memory.sync()

@@ -25,6 +25,8 @@ FOUND = {
     "go": [
         ("a.go", "fmt.Println($$$)", 'package a\nfunc f() { fmt.Println("a", 1) }'),
         ("a.go", "os.Exit($N)", "package a\nfunc f() { os.Exit(1) }"),
+        ("a.go", "_ = $F($$$)", "package a; func f() { _, err = g()\n_ = g(1, 2) }"),
+        ("a.go", "return nil", "package a; func f() { return nil, err }\nfunc g() { return nil }"),
         ("a.go", "interface{}", "package a\nfunc f(v interface{}) {}"),
         ("a.go", 'import "io/ioutil"', 'package a; import (\n"io/ioutil"\n)\nvar s = "io/ioutil"'),
         ("a.go", "func init() { $$$ }", "package a\nfunc init() { a(); b() }"),

@@ -41,7 +41,7 @@ def test_a_drafted_check_is_corrected_tried_and_enforced(server, page, repo, mem
     page.keyboard.press("Control+Enter")
     expect(row(page, "print")).to_contain_text("Enforced")
     expect(row(page, "print")).not_to_contain_text("Draft")
-    expect(trial).to_contain_text("no running git stash")
+    expect(trial).to_contain_text("agents may not run git stash")
     expect(field(page, "Forbid commands")).to_be_focused()
     edited = {"forbid": ["print($X)", "eval($X)"], "forbid_command": ["git stash"]}
     assert checks(memory) == {"d.print": drafted | edited}
@@ -56,7 +56,9 @@ def test_a_draft_can_be_dropped_and_a_suggestion_must_be_taken(server, page, rep
     expect(check_box(page)).to_contain_text("Approving enforces")
     page.keyboard.type("daja")
     expect(row(page, "stash")).to_contain_text("✓ Approved")
-    expect(check_box(page)).to_contain_text("Suggested check, not in use: no running git stash")
+    expect(check_box(page)).to_contain_text(
+        "Suggested check, not in use: agents may not run git stash"
+    )
     assert checks(memory) == {"d.news": None, "d.stash": None}
     page.keyboard.type("ga")
     expect(row(page, "stash")).to_contain_text("Enforced")
@@ -66,4 +68,6 @@ def test_a_draft_can_be_dropped_and_a_suggestion_must_be_taken(server, page, rep
     assert cli("review", "--html", out).status == 0
     page.goto(out.as_uri())
     page.keyboard.type("3fdt")
-    expect(check_box(page)).to_have_text("Enforced: no running git stash", use_inner_text=True)
+    expect(check_box(page)).to_have_text(
+        "Enforced: agents may not run git stash", use_inner_text=True
+    )
