@@ -217,7 +217,10 @@ def _format_rule(claim: StoredClaim, standing: ClaimStanding) -> str:
     ]
     if places:
         words.append(f"({', '.join(places)})".replace("-->", "--\\>"))
-    return " ".join(words + ["**Enforced.**"] * bool(claim.get("check")))
+    if claim.get("check"):
+        words[-1] += "." * words[-1][-1].isalnum()
+        words.append("**Enforced.**")
+    return " ".join(words)
 
 
 def _escape_rule(text: str, length: int | None) -> str:

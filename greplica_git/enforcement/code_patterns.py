@@ -1,13 +1,13 @@
 """Forbidden code: where a file has it. A child process searches, so that it can be cut short."""
 
 import json
-import re
 import subprocess
 from contextlib import ExitStack
 
 from greplica_git.code.syntax.grammars import language_name, language_of
 from greplica_git.enforcement import pattern_search
-from greplica_git.enforcement.pattern_search import METAVARIABLE, Occurrence
+from greplica_git.enforcement.pattern_search import Occurrence
+from greplica_git.enforcement.pattern_words import may_occur
 from greplica_git.system import workers
 
 MAX_SEARCH_SECONDS = 5.0  # For one pattern in one file.
@@ -24,16 +24,18 @@ class PatternSearcher(ExitStack):
     def __init__(self) -> None:
         super().__init__()
         self._process: subprocess.Popen[bytes] | None = None
+        self._found: dict[tuple[str, str, int], list[Occurrence]] = {}
         self._faults: dict[tuple[str, str], PatternFault] = {}  # None of these is tried again.
 
     def find(self, pattern: str, language: str, path: str, data: bytes) -> list[Occurrence]:
         """Return a pattern's occurrences in a file: none if the file is of another language."""
-        words = re.findall(r"\w+", re.sub(METAVARIABLE, " ", pattern))
-        if not all(word.encode() in data for word in words):
+        if not may_occur(pattern, data):
             return []
         if not (grammar := _grammar_for(language, language_name(path, data), path)):
             return []
-        return self.search(pattern, grammar, data.decode("utf-8-sig", errors="replace"))
+        if (key := (grammar, pattern, hash(data))) not in self._found:
+            self._found[key] = self.search(pattern, grammar, data.decode("utf-8-sig", "replace"))
+        return self._found[key]
 
     def search(self, pattern: str, language: str, source: str) -> list[Occurrence]:
         """Return a pattern's occurrences in some code, or raise `PatternFault`."""

@@ -6,7 +6,8 @@ from typing import cast
 
 from greplica_git.enforcement.code_patterns import PatternFault, PatternSearcher
 from greplica_git.enforcement.command_patterns import ShellLine
-from greplica_git.enforcement.pattern_search import METAVARIABLE, SETTINGS
+from greplica_git.enforcement.pattern_search import SETTINGS
+from greplica_git.enforcement.pattern_words import METAVARIABLE
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import RuleCheck
 from greplica_git.text.escaping import code, shorten

@@ -11,9 +11,9 @@ from typing import NamedTuple, cast
 
 from ast_grep_py import Config, SgNode, SgRoot
 
-from greplica_git.schema.objects import Json
+from greplica_git.enforcement.pattern_words import METAVARIABLE
 
-METAVARIABLE = r"\$\$\$(?:[A-Z_][A-Z0-9_]*)?|\$\$?[A-Z_][A-Z0-9_]*"
+_Rule = dict[str, object]  # As in ast-grep's configuration.
 
 # Most grammars read a fragment rightly only in its setting, for which `…` stands here. Alone,
 # Go's `fmt.Println(x)` is a conversion and C's `free(p)` a declaration, and they would match no
@@ -153,7 +153,7 @@ def _readings(language: str, pattern: str) -> list[Config]:
     return list(found.values())
 
 
-def _list_lengths(node: SgNode, written: str) -> Iterator[Json]:
+def _list_lengths(node: SgNode, written: str) -> Iterator[_Rule]:
     """Yield a limit for each list that no bracket ends, or `_ = f()` would match `_, err = f()`."""
     for position, part in enumerate(node.named_children(), 1):
         items = part.named_children()
@@ -163,10 +163,10 @@ def _list_lengths(node: SgNode, written: str) -> Iterator[Json]:
             yield {"not": {"has": {**longer, "nthChild": position}}}
 
 
-def _import_rule(language: str, pattern: str) -> Json | None:
+def _import_rule(language: str, pattern: str) -> _Rule | None:
     """Return the rule for a plain import, which may be one of a group or have an alias."""
 
-    def named(text: str) -> Json:
+    def named(text: str) -> _Rule:
         return {"regex": f"^{re.escape(text)}$"}
 
     if language == "go" and (path := re.fullmatch(r'import ("[\w./-]+")', pattern)):
@@ -182,7 +182,7 @@ def _import_rule(language: str, pattern: str) -> Json | None:
     return {"kind": "import_from_statement", "all": [{"has": module}, {"has": listed}]}
 
 
-def _config(rule: Json) -> Config:
+def _config(rule: _Rule) -> Config:
     return cast(Config, {"rule": rule})
 
 

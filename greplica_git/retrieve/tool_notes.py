@@ -1,11 +1,13 @@
 """The notes that hooks give an agent when it reads lines, edits them or ends its turn."""
 
 from collections.abc import Iterator
+from itertools import product, starmap
 from pathlib import PurePosixPath
 
 from greplica_git.check.guarded_change import GuardedChange
 from greplica_git.check.undone import FixGuard, command_for, explain_commit
 from greplica_git.code.workspace import Workspace
+from greplica_git.enforcement.pattern_words import may_be_added
 from greplica_git.git import trees
 from greplica_git.history.blame.file_blame import BlameReader, Owners
 from greplica_git.history.file_change import EditedFile
@@ -171,7 +173,12 @@ def _alarm(found: UndoneWork, changes: list[EditedFile]) -> Note:
 
 def _broken_rules(ws: Workspace, blame: BlameReader, changes: list[EditedFile]) -> dict[str, Note]:
     """Return a note, by rule, for the forbidden code that edits add."""
-    if not (rules := [rule for rule in ws.store.enforced_rules() if "forbid" in rule["check"]]):
+    rules = [
+        rule
+        for rule in ws.store.enforced_rules()
+        if any(starmap(may_be_added, product(rule["check"].get("forbid", ()), changes)))
+    ]
+    if not rules:
         return {}
     from greplica_git.check.broken_rules import in_edits
     from greplica_git.render import check_text

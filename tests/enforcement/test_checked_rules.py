@@ -106,6 +106,8 @@ def test_the_edit_hook_tells_each_breach_but_not_of_code_that_was_cut(shop, memo
     memory.approve(["d.cents"], check=NO_FLOATS)
     assert "`billing/tax.py:3` adds `a = float(c)`" in told(PLAIN + "a = float(c)\n")
     assert "Why: Floats round." in told(PLAIN + "a = float(d)\n")
+    shop.commit("Add a rate", {"billing/tax.py": "rate = float(\n    a,\n    b,\n)\n"})
+    assert "adds `rate = float(`" in told("rate = float(\n    a,\n)\n")
     shop.write({"billing/sum.py": ""})
     assert "breaks a rule" not in told(PLAIN + OLD)
 
