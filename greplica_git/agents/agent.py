@@ -118,7 +118,11 @@ class Agent:
 
     def shell_command(self, payload: Json) -> str:
         """Return the line that the shell tool is about to run."""
-        return str(payload["tool_input"].get("command") or "")
+        if isinstance(command := payload["tool_input"].get("command"), list):
+            import shlex
+
+            return shlex.join(map(str, command))
+        return str(command or "")
 
     def is_continuing(self, payload: Json) -> bool:
         """Return whether the turn now ending was itself started by a stop hook."""

@@ -259,9 +259,6 @@ class Codex(Agent):
         parse = parsers.get(payload.get("tool_name", ""))
         return parse(_command(payload["tool_input"]["command"])) if parse else super().uses(payload)
 
-    def shell_command(self, payload: Json) -> str:
-        return _command(payload["tool_input"].get("command"))
-
     def instruction_files(self, root: Path) -> list[Path]:
         override = root / "AGENTS.override.md"
         return [override if override.exists() else root / "AGENTS.md"]

@@ -111,7 +111,8 @@ def ask(cli, repo):
 
 
 def test_each_agent_is_refused_with_the_rule_and_its_reason(ask, rule):
-    assert ask("git commit -m done") == ""
+    assert ask("git commit -m done") == ask(["git", "commit", "-m", "no --amend"]) == ""
+    assert ask(["bash", "-lc", AMEND], agent="codex")
     for agent in ("claude", "codex", "copilot", "cursor", "gemini", "opencode"):
         answer = ask(AMEND, agent=agent)
         assert rule in answer and "The rule: Never amend a commit. Why: CI pins ids." in answer
