@@ -59,6 +59,7 @@ class Occurrence(NamedTuple):
     line: int  # Its first, counted from 0.
     text: str  # Without whitespace.
     within: str  # The name of the definition around it, if it has one.
+    header: int  # The line of that name, or -1.
 
 
 def serve() -> None:
@@ -86,7 +87,7 @@ def _search(language: str, pattern: str, source: str) -> list[Occurrence]:
             for node in _parse(text, language).find_all(reading):
                 found.setdefault((node.range().start.index, node.range().end.index), node)
     return [
-        Occurrence(node.range().start.line, "".join(source[start:end].split()), _within(node))
+        Occurrence(node.range().start.line, "".join(source[start:end].split()), *_within(node))
         for (start, end), node in sorted(found.items())
     ]
 
@@ -109,11 +110,11 @@ def _with_macros_as_calls(language: str, pattern: str, source: str) -> str:
     return re.sub(r"\b(\w+)!(?=[(\[])", lambda m: m[0] if m[1] in wanted else f"{m[1]}_", source)
 
 
-def _within(node: SgNode) -> str:
+def _within(node: SgNode) -> tuple[str, int]:
     for outer in node.ancestors():
         if outer.field("body") and (name := outer.field("name") or outer.field("declarator")):
-            return re.split(r"[(\s]", name.text())[0]
-    return ""
+            return re.split(r"[(\s]", name.text())[0], name.range().start.line
+    return "", -1
 
 
 @lru_cache(maxsize=4)

@@ -49,7 +49,15 @@ class _Sighting(NamedTuple):
     @property
     def place(self) -> Hashable:
         """Where it is, in terms that both sides of the change share: a hunk, or a kept line."""
-        line, change = self.found.line, self.change
+        return self._place_of(self.found.line)
+
+    @property
+    def definition(self) -> str:
+        """The name of the definition around it, if its hunk may have replaced that by another."""
+        return self.found.within if self._place_of(self.found.header) == self.place else ""
+
+    def _place_of(self, line: int) -> Hashable:
+        change = self.change
         for edit in change.edits:
             if line in (edit.old if self.is_old else edit.new):
                 return change.path, edit
@@ -61,7 +69,7 @@ _SAMENESS: tuple[Callable[[_Sighting], Hashable], ...] = (
     lambda one: (one.found.text, one.place),  # Left where it was.
     lambda one: (one.found.text, one.change.path),  # Moved within its file,
     lambda one: one.found.text,  # or to another.
-    lambda one: (one.found.within, one.place),  # Edited where it stands.
+    lambda one: (one.definition, one.place),  # Edited where it stands.
 )
 
 

@@ -11,6 +11,7 @@ from tests.decisions.transcripts.transcripts import Claude
 
 OLD = "def total(text):\n    return float(text)\n"
 PLAIN = "def tax(text):\n    return int(text)\n"
+RATE = "def rate():\n    log()\n    return float(read('rate'))\n"
 FILES = {"billing/sum.py": OLD, "billing/tax.py": PLAIN, "plot.py": "a = float(b)\n", "NEWS": ""}
 NO_FLOATS = {"forbid": ["float($X)"], "language": "python", "scope": ["billing/"]}
 
@@ -30,6 +31,8 @@ def broken(memory):
 
 
 def test_only_code_that_a_change_adds_in_scope_is_its_fault(shop, memory):
+    files = FILES | {"billing/fee.py": RATE}
+    shop.commit("Add a fee", files)
     memory.approve(["d.cents"], check=NO_FLOATS)
     again = "\ndef again(text):\n    return float(text)\n"
     added = {
@@ -49,14 +52,15 @@ def test_only_code_that_a_change_adds_in_scope_is_its_fault(shop, memory):
         "as text": ({"billing/tax.py": PLAIN + "# float(a)\nb = 'float(a)'\n"}, []),
         "out of scope": ({"plot.py": "float(c)\nfloat(d)\n"}, []),
         "edited": ({"billing/sum.py": OLD.replace("text", "words")}, []),
+        "renamed": ({"billing/fee.py": RATE.replace("rate", "share")}, []),
         "moved": ({"billing/sum.py": None, "billing/tax.py": PLAIN + OLD}, []),
         "moved in": ({"plot.py": "", "billing/tax.py": "a = float(\n    b\n)\n"}, []),
     }
     found = {}
-    for name, (files, _) in added.items():
-        shop.write(files)
-        found[name] = (files, broken(memory))
-        shop.write(FILES | dict.fromkeys(files.keys() - FILES.keys()))
+    for name, (changed, _) in added.items():
+        shop.write(changed)
+        found[name] = (changed, broken(memory))
+        shop.write(files | dict.fromkeys(changed.keys() - files.keys()))
     assert found == added
 
 
