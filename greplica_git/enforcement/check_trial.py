@@ -6,7 +6,7 @@ from functools import cache, partial
 from greplica_git.code.workspace import Workspace
 from greplica_git.enforcement.code_patterns import PatternFault, is_written_in, may_be_written_in
 from greplica_git.enforcement.definition import path_test
-from greplica_git.enforcement.violations import ChangedPath, ViolationFinder
+from greplica_git.enforcement.violations import ChangedPath, ViolationFinder, is_exempt
 from greplica_git.git import commits, log, trees
 from greplica_git.git.blobs import BlobReader
 from greplica_git.history.file_change import MAX_DIFFED_BYTES, EditedFile
@@ -60,7 +60,9 @@ def _try_on_files(ws: Workspace, finder: ViolationFinder, trial: CheckTrial) -> 
             continue
         trial["files"] += 1
         found = (finder.find(pattern, language, path, data) for pattern in check["forbid"])
-        for line in sorted({at.line for each in found for at in each}):
+        for line in sorted(
+            {at.line for each in found for at in each if not is_exempt(check, path, at)}
+        ):
             trial["matches"] += 1
             if len(trial["today"]) < MAX_MATCHES_LISTED:
                 text = redact(data.split(b"\n")[line].decode("utf-8-sig", errors="replace"))

@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 
 from ast_grep_py import Config, SgNode, SgRoot
 
-from greplica_git.enforcement.pattern_words import METAVARIABLE
+from greplica_git.enforcement.pattern_words import METAVARIABLE, longest_word
 
 _Rule = dict[str, object]  # As in ast-grep's configuration.
 
@@ -56,10 +56,11 @@ _WITH_DOLLARS = ("bash", "dart", "java", "javascript", "scala", "tsx", "typescri
 class Occurrence(NamedTuple):
     """A piece of code that a pattern matches."""
 
-    line: int  # Its first, counted from 0.
+    line: int  # The one that shows it best, counted from 0.
     text: str  # Without whitespace.
     within: str  # The name of the definition around it, if it has one.
     header: int  # The line of that name, or -1.
+    is_inline_test: bool  # It is in a Rust test, which shares its file with the product.
 
 
 def serve() -> None:
@@ -86,8 +87,15 @@ def _search(language: str, pattern: str, source: str) -> list[Occurrence]:
         for reading in readings:
             for node in _parse(text, language).find_all(reading):
                 found.setdefault((node.range().start.index, node.range().end.index), node)
+    # In `$X.unwrap()` the hole can be many lines, and the telling one is the last.
+    word = longest_word(pattern) if pattern.startswith("$") else ""
     return [
-        Occurrence(node.range().start.line, "".join(source[start:end].split()), *_within(node))
+        Occurrence(
+            node.range().start.line + source[start:end].rpartition(word or "\0")[0].count("\n"),
+            "".join(source[start:end].split()),
+            *_within(node),
+            language == "rust" and any(map(_is_rust_test, node.ancestors())),
+        )
         for (start, end), node in sorted(found.items())
     ]
 
@@ -115,6 +123,15 @@ def _within(node: SgNode) -> tuple[str, int]:
         if outer.field("body") and (name := outer.field("name") or outer.field("declarator")):
             return re.split(r"[(\s]", name.text())[0], name.range().start.line
     return "", -1
+
+
+def _is_rust_test(item: SgNode) -> bool:
+    node = item.prev()
+    while node and node.kind() == "attribute_item":
+        if re.match(r"#\[(?:cfg\((?:all\()?)?(?:\w+::)*test\b", node.text()):
+            return True
+        node = node.prev()
+    return False
 
 
 @lru_cache(maxsize=4)
@@ -159,28 +176,32 @@ def _list_lengths(node: SgNode, written: str) -> Iterator[_Rule]:
     for position, part in enumerate(node.named_children(), 1):
         items = part.named_children()
         is_unclosed = part.kind().endswith("_list") and items and part.children()[-1].is_named()
-        if is_unclosed and not any(written.startswith("$$$", i.range().start.index) for i in items):
-            longer = {"kind": part.kind(), "has": {"nthChild": len(items) + 1}}
-            yield {"not": {"has": {**longer, "nthChild": position}}}
+        texts = [written[item.range().start.index : item.range().end.index] for item in items]
+        same_list = {"kind": part.kind(), "nthChild": position}
+        if is_unclosed and not any(text.startswith("$$$") for text in texts):
+            yield {"not": {"has": {**same_list, "has": {"nthChild": len(items) + 1}}}}
+        elif is_unclosed and "$" not in texts[-1]:
+            last = {"nthChild": {"position": 1, "reverse": True}, **_spelled(texts[-1])}
+            yield {"has": {**same_list, "has": last}}
 
 
 def _import_rule(language: str, pattern: str) -> _Rule | None:
     """Return the rule for a plain import, which may be one of a group or have an alias."""
-
-    def named(text: str) -> _Rule:
-        return {"regex": f"^{re.escape(text)}$"}
-
     if language == "go" and (path := re.fullmatch(r'import ("[\w./-]+")', pattern)):
-        return {"kind": "import_spec", "has": named(path[1])}
+        return {"kind": "import_spec", "has": _spelled(path[1])}
     found = re.fullmatch(r"(?:from ([\w.]+) )?import ([\w.]+)", pattern)
     if language != "python" or not found:
         return None
     name = {"regex": rf"^{re.escape(found[2])}(?:$|[.\s])"}
     if not found[1]:
         return {"kind": "import_statement", "has": name}
-    module = {"field": "module_name", **named(found[1])}
+    module = {"field": "module_name", **_spelled(found[1])}
     listed = {**name, "follows": {"regex": "^import$", "stopBy": "end"}}
     return {"kind": "import_from_statement", "all": [{"has": module}, {"has": listed}]}
+
+
+def _spelled(text: str) -> _Rule:
+    return {"regex": f"^{re.escape(text)}$"}
 
 
 def _config(rule: _Rule) -> Config:

@@ -11,14 +11,14 @@ METAVARIABLE = r"\$\$\$(?:[A-Z_][A-Z0-9_]*)?|\$\$?[A-Z_][A-Z0-9_]*"
 
 
 def may_occur(pattern: str, data: bytes) -> bool:
-    return all(word in data for word in _words(pattern))
+    return all(word.encode() in data for word in _words(pattern))
 
 
 def may_be_added(pattern: str, change: "EditedFile") -> bool:
     """Return whether the top-level blocks that a change touches have a pattern's longest word."""
     if not may_occur(pattern, change.after):
         return False
-    word, lines = max(_words(pattern), key=len, default=b""), change.new
+    word, lines = longest_word(pattern).encode(), change.new
 
     def is_top_level(at: int) -> bool:
         return bool(lines[at][:1].strip())
@@ -31,5 +31,9 @@ def may_be_added(pattern: str, change: "EditedFile") -> bool:
     return False
 
 
-def _words(pattern: str) -> list[bytes]:
-    return [word.encode() for word in re.findall(r"\w+", re.sub(METAVARIABLE, " ", pattern))]
+def longest_word(pattern: str) -> str:
+    return max(_words(pattern), key=len, default="")
+
+
+def _words(pattern: str) -> list[str]:
+    return re.findall(r"\w+", re.sub(METAVARIABLE, " ", pattern))

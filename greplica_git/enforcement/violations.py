@@ -82,6 +82,13 @@ def usable(rules: list[StoredClaim]) -> Iterator[tuple[StoredClaim, RuleCheck]]:
             log.warning("the check of %s is not enforced: %s", rule["id"], error)
 
 
+def is_exempt(check: RuleCheck, path: str, found: Occurrence) -> bool:
+    """Return whether code is a test inside a source file, and the scope leaves out `tests/`."""
+    exceptions = [glob for glob in check.get("scope", ()) if glob.startswith("!")]
+    folder, slash, name = path.rpartition("/")
+    return found.is_inline_test and not path_test(exceptions)(f"{folder}{slash}tests/{name}")
+
+
 class ViolationFinder(PatternSearcher):
     """A context that holds changes to checks."""
 
@@ -120,6 +127,8 @@ class ViolationFinder(PatternSearcher):
             kept = [s for file in outside for s in self._sightings(pattern, language, file, False)]
             _, old = _unpaired(kept, old)
             for change, at, _ in _unpaired(new, old)[0]:
+                if is_exempt(check, change.path, at):
+                    continue
                 line = redact(change.new[at.line][:_MAX_LINE_BYTES].decode(errors="replace"))
                 shown = code(shorten(line, _MAX_CODE_CHARS))
                 found.add(Violation(change.path, at.line + 1, f"adds {shown}"))

@@ -64,6 +64,15 @@ def test_only_code_that_a_change_adds_in_scope_is_its_fault(shop, memory):
     assert found == added
 
 
+def test_a_scope_without_tests_leaves_out_those_inside_a_rust_file(shop, memory):
+    code = "fn f() { a.unwrap(); }\n#[cfg(test)]\nmod tests {\n    fn g() { b.unwrap(); }\n}\n"
+    shop.write({"src/a.rs": code})
+    memory.approve(["d.cents"], check={"forbid": ["$X.unwrap()"], "language": "rust"})
+    assert broken(memory) == [("src/a.rs", 1), ("src/a.rs", 4)]
+    done = memory.approve(["d.cents"], check={"scope": ["src/*.rs", "!tests/"]})
+    assert broken(memory) == [("src/a.rs", 1)] and done["trials"]["d.cents"]["matches"] == 1
+
+
 def test_a_file_that_cannot_be_searched_is_named(shop, memory, boundary):
     memory.approve(["d.cents"], check=NO_FLOATS)
     shop.write(

@@ -27,6 +27,7 @@ FOUND = {
         ("a.go", "os.Exit($N)", "package a\nfunc f() { os.Exit(1) }"),
         ("a.go", "_ = $F($$$)", "package a; func f() { _, err = g()\n_ = g(1, 2) }"),
         ("a.go", "return nil", "package a; func f() { return nil, err }\nfunc g() { return nil }"),
+        ("a.go", "$$$, _ = $F()", "package a; func f() { _, err = g()\na, _ = g() }"),
         ("a.go", "interface{}", "package a\nfunc f(v interface{}) {}"),
         ("a.go", 'import "io/ioutil"', 'package a; import (\n"io/ioutil"\n)\nvar s = "io/ioutil"'),
         ("a.go", "func init() { $$$ }", "package a\nfunc init() { a(); b() }"),
@@ -69,6 +70,7 @@ FOUND = {
     "rust": [
         ("a.rs", "$X.unwrap()", 'fn f() { // é\n assert_eq!(a.unwrap(), 1);\n g("a.unwrap()"); }'),
         ("a.rs", "HashMap", "fn f<T>(v: T) {}\nfn g(a: HashMap<A, B>) {}"),
+        ("a.rs", "$X.expect($M)", 'fn f() { a\n .expect("b"); }'),
         ("a.rs", "dbg!($$$)", 'fn f() {\n println!("{}", dbg!(a)); }'),
         ("a.rs", "unsafe { $$$ }", "fn f() {\n let a = unsafe { g() }; }"),
         ("a.rs", "#[allow($$$)]", "#[derive(A)]\n#[allow(dead_code)]\nstruct S;"),
