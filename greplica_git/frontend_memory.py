@@ -80,6 +80,13 @@ class HookMemory(FrontendMemory):
 
         return on_prompt(self._open(), prompt, skip)
 
+    def notes_on_wish(self, prompt: str) -> "list[Note]":
+        """Return a note that asks the agent to `remember` a rule, if the prompt may give one."""
+        from greplica_git.retrieve.remember_note import remember_notes
+
+        notes = remember_notes(prompt)
+        return notes if notes and self.mines_sessions() else []
+
     def notes_on_read(self, path: str, data: bytes, first: int, last: int | None) -> "list[Note]":
         """Return the notes for an agent that has read some lines of a file."""
         from greplica_git.retrieve.tool_notes import on_reading

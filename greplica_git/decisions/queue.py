@@ -2,6 +2,7 @@
 
 import logging
 from functools import cached_property
+from math import inf
 from typing import TYPE_CHECKING
 
 from greplica_git.code.workspace import Workspace
@@ -10,8 +11,9 @@ from greplica_git.decisions.branch_diff import branch_diff
 from greplica_git.decisions.branch_scope import BranchScope, branch_of
 from greplica_git.decisions.decision_risk import CHURN_WINDOW_COMMITS, risk_parts
 from greplica_git.decisions.descriptions import describe, is_waiting, status
+from greplica_git.decisions.transcripts.ages import parse_timestamp
 from greplica_git.enforcement.suggestion import suggest_check
-from greplica_git.git.history_search import recent_changes
+from greplica_git.git.history_search import last_change_time, recent_changes
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import StoredClaim
@@ -26,7 +28,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_RISK_PER_RULE_POINT = 10  # Converts a decision's `rule_score` into points of risk.
+_POINTS_OF_A_SURE_RULE = 100  # Converts a decision's `rule_score` into points of risk.
+_RECENT_COMMITS = 20  # On the default branch, a guess from before these is no longer pressing.
 
 
 class BranchReview:
@@ -79,7 +82,7 @@ class BranchReview:
         untracked: bool = True,
         every_rule: bool = False,
     ) -> results.QueueResult:
-        """Return the queue: silent decisions first, then the likeliest rules and the riskiest.
+        """Return the queue: pressing guesses, the likeliest and riskiest rules, old guesses.
 
         `every_rule` lists all branches' rulings, since each applies everywhere, and the retired.
         """
@@ -97,7 +100,7 @@ class BranchReview:
             ]
             for claims in (self._waiting, done)
         )
-        waiting.sort(key=_urgency, reverse=True)
+        waiting.sort(key=self._urgency, reverse=True)
         shown = waiting[:limit] + settled[:limit]
         for decision in shown:
             decision["turns"] = self._stage.turns(decision["id"], decision["quote"])
@@ -161,6 +164,23 @@ class BranchReview:
         decision["warnings"] = self._checker.find_warnings(decision)
         decision["suggested_check"] = suggest_check(self._ws.tree, decision)
 
+    def _urgency(self, decision: QueuedDecision) -> tuple[bool, bool, float, str]:
+        from greplica_git.decisions.transcripts.rule_likelihood import rule_score
+
+        is_users = decision["gate"] and decision["by"] == "user"
+        score = rule_score(decision["what"], decision["tags"], decision["count"]) if is_users else 0
+        priority = decision["risk"] + _POINTS_OF_A_SURE_RULE * score
+        time, aware = decision["time"] or "", decision["aware"]
+        is_pressing = not aware and (parse_timestamp(time) or inf) >= self._pressing_since
+        return is_pressing, aware, priority, time
+
+    @cached_property
+    def _pressing_since(self) -> float:
+        """The time from which silent decisions lead the queue. A branch's own always do."""
+        if self.scope.name or not self.scope.tip:
+            return 0
+        return last_change_time(self._ws.repo, f"{self.scope.tip}~{_RECENT_COMMITS}", []) or 0
+
     def _last_test(self, decision: CheckedDecision) -> LastTest | None:
         """Return the session's latest test run, which may be later than the stored one."""
         stored = _last_test([claim for claim in self._claims if claim["id"] == decision["id"]])
@@ -199,15 +219,6 @@ class BranchReview:
 def _stays_private(claim: StoredClaim) -> bool:
     is_foreign = is_unvouched(claim) and claim["decision"].get("held", False)
     return is_foreign or status(claim) == "retired"
-
-
-def _urgency(decision: QueuedDecision) -> tuple[bool, int, str]:
-    from greplica_git.decisions.transcripts.rule_likelihood import rule_score
-
-    is_users = decision["gate"] and decision["by"] == "user"
-    points = rule_score(decision["what"], decision["tags"], decision["count"]) if is_users else 0
-    priority = decision["risk"] + _RISK_PER_RULE_POINT * points
-    return not decision["aware"], priority, decision["time"] or ""
 
 
 def _search_fields(decision: CheckedDecision) -> list[str]:

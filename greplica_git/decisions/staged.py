@@ -9,7 +9,7 @@ from greplica_git.code.workspace import Workspace
 from greplica_git.decisions.transcripts import promotion
 from greplica_git.decisions.transcripts.gates import files_of
 from greplica_git.decisions.transcripts.promotion import Group, claim_id, source_of
-from greplica_git.decisions.transcripts.rule_likelihood import MIN_CLEAR_RULE_SCORE, rule_score
+from greplica_git.decisions.transcripts.rule_likelihood import rule_score
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import Anchor, Ruling, anchor_text, digest
 from greplica_git.schema.results import CheckedDecision, LastTest, SessionTurn
@@ -17,10 +17,11 @@ from greplica_git.store import staging
 from greplica_git.store.staging import DISMISSED, DecisionCandidate, StagedCandidate
 from greplica_git.text.counts import counted
 from greplica_git.text.gist import GistIndex
+from greplica_git.text.rule_chance import LIKELY_RULE
 
 Scopes = dict[object, list[Anchor] | None]  # A cache, since finding a scope parses code.
-_DURABLE_BONUS = 3  # What the gates' own judgement adds to a candidate's rank score.
-_AGENT_PENALTY = 5  # What it loses if only an agent said it.
+_DURABLE_BONUS = 0.2  # What the gates' own judgement adds to a candidate's rank score.
+_AGENT_PENALTY = 0.3  # What it loses if only an agent said it.
 
 
 class StagedDecisions:
@@ -157,12 +158,12 @@ def record_dismissal(
     store_unshared(ws, "dismissal", f"{verb} {counted(len(rulings), 'candidate')}", rulings)
 
 
-def _rank_score(group: Group) -> int:
+def _rank_score(group: Group) -> float:
     """Return a score for how likely a group is to be a lasting rule."""
     first = group[0].candidate
     sessions = {one.candidate["session"] for one in group}
     points = rule_score(first["what"], first["tags"], len(sessions))
     if "request" in first["tags"]:
         # Its turns say what "add this" meant.
-        points = max(points, MIN_CLEAR_RULE_SCORE + _DURABLE_BONUS)
+        points = max(points, LIKELY_RULE + _DURABLE_BONUS)
     return points + _DURABLE_BONUS * first["durable"] - _AGENT_PENALTY * (first["by"] == "agent")

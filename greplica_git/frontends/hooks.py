@@ -156,13 +156,15 @@ class _HookRun:
         prompt = self.agent.prompt(payload).encode(errors="replace").decode()
         if prompt.lstrip().startswith(_OPENING_TAG):
             return ""  # Some agents submit our stop message as a prompt.
+        # `remember` looks for its quote in the transcript.
+        wish = self.memory.notes_on_wish(prompt) if self.agent.adapter else []
         if len(prompt) < _MAX_ROUTINE_CHARS and _ROUTINE_WORDS.issuperset(content_words(prompt)):
-            return ""
+            return self._format_unseen(payload, wish, NO_REPEAT_SECONDS)
         known = self.agent.instruction_sources(self.memory.root)
         notes, is_behind = self.memory.notes_on_prompt(prompt, known)
         if is_behind:
             self._warm_indexes()
-        return self._format_unseen(payload, notes, NO_REPEAT_SECONDS)
+        return self._format_unseen(payload, [*notes, *wish], NO_REPEAT_SECONDS)
 
     def _shell(self, payload: Json) -> str | None:
         from greplica_git.command_guard import refusal

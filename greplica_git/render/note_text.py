@@ -8,6 +8,10 @@ PLACES_HEADING = "Likely places for this task:"
 TASK_HEADING = "What is known that bears on this task:"
 LINES_HEADING = "What is known of these lines of {}:"
 NEW_NAME_HEADING = "This edit adds a name that memory has a rule about."
+REMEMBER_REQUEST = (
+    "If this message gives a rule that should hold beyond this task, call greplica's `remember` "
+    "tool with it, and quote the user."
+)
 EDIT_WARNING = (
     "This edit undoes earlier work. Unless the user wants that, keep what the commit did."
 )
@@ -33,7 +37,7 @@ class Note(NamedTuple):
     """One piece of a hook's answer, with a key that stops it being repeated."""
 
     key: str  # A conversation is told of each key once.
-    heading: str  # Notes that follow one another can share it.
+    heading: str  # Notes that follow one another can share it. It may be empty.
     text: str
     lasting: bool = False  # It is about committed work, so no later conversation is told either.
 
@@ -42,5 +46,7 @@ def format_notes(notes: list[Note]) -> str:
     """Join notes under their headings, once per key, with a warning if any quotes evidence."""
     firsts = [note for at, note in enumerate(notes) if all(n.key != note.key for n in notes[:at])]
     groups = groupby(firsts, lambda note: note.heading)
-    parts = ["\n".join([heading, *(note.text for note in group)]) for heading, group in groups]
+    parts = [
+        "\n".join([heading, *(n.text for n in group)]).lstrip("\n") for heading, group in groups
+    ]
     return "\n\n".join(parts + [QUOTE_WARNING] * any("\n  > " in part for part in parts))

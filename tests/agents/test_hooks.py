@@ -55,6 +55,17 @@ def test_a_routine_order_gets_nothing(memory, hook):
     assert hook("claude", "prompt", prompt="Run the tests and commit.") is None
 
 
+def test_a_correction_asks_the_agent_once_to_remember_it(repo, hook):
+    said = "No, don't do that again."
+    [_, line, _] = context(hook("claude", "prompt", prompt=said)).split("\n")
+    assert "`remember`" in line
+    assert hook("claude", "prompt", prompt=said) is None
+    both = context(hook("codex", "prompt", prompt="Never store refunds as floats."))
+    assert CENTS in both and f"\n\n{line}\n" in both
+    repo.write({".greplica/config.toml": "decisions.session_mining = false\n"})
+    assert hook("claude", "prompt", prompt=said, session_id="two") is None
+
+
 def test_later_edits_do_not_page_through_lesser_claims(memory, hook):
     memory.apply(proposal(*(claim(f"c.{n}", "log.py#write") for n in range(12))))
     assert context(hook("claude", "edit", tool_input={"file_path": "log.py"})).count("\n- ") == 5

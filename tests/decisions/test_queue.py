@@ -37,6 +37,18 @@ def test_riskiest_first_with_the_parts_of_the_risk(repo, memory, cli):
     assert "+50 the agent did not ask" in cli("review", "--list").out
 
 
+def test_an_old_guess_follows_the_rules_but_on_its_own_branch(repo, memory, monkeypatch):
+    monkeypatch.setattr("greplica_git.decisions.queue._RECENT_COMMITS", 1)
+    repo.commit("Later")
+    decide(repo, "d.old", "Assume euros.", silent=True, time="2001-01-01T00:00:00Z")
+    decide(repo, "d.new", "Assume cents.", silent=True, time="2099-01-01T00:00:00Z")
+    decide(repo, "d.remark", "Put that in the other file.", "pay.py#charge")
+    decide(repo, "d.rule", "Never log card numbers.")
+    assert ids(memory.decisions()) == ["d.new", "d.rule", "d.remark", "d.old"]
+    assert len(memory.gate()["blocking"]) == 2
+    assert ids(memory.decisions("main")) == ["d.new", "d.old", "d.rule", "d.remark"]
+
+
 def test_ten_at_a_time(memory, cli):
     memory.apply(proposal(*(claim(f"d.{n:02}", kind="decision") for n in range(12))))
     listed = cli("review", "--list", "--json").json

@@ -15,19 +15,6 @@ def _words(*choices: str) -> re.Pattern[str]:
     return re.compile(rf"{_START}(?:{'|'.join(choices)})(?![\w/-])")
 
 
-_AFTER_NO = _any("don'?’?t, do, use, keep, we, i, you, it, that, this, the, please, never, just")
-_FILLER = _any(r"""
-    nope, nah, wait, hold on, hang on, hm+, um+, uh+, ugh+, ah, oh, ok(?:ay)?, yes, yeah, yep, so,
-    and, but, also, actually, anyways?, again, lol, sorry, hey, basically
-""")
-_ASIDE = _any("no, stop, well, look, right, like, great, good, cool, thanks")
-# Filler and list markers at the start of a sentence. Matched against the original text.
-LEAD_IN = re.compile(
-    r"(?:[\s,.!:;)*•–—-]|\d{1,2}[.)] "
-    rf"|(?:{_FILLER}|{_ASIDE}(?=[,.!;:]| [-–—]|$)|no(?= (?:no|not|wait|stop|{_AFTER_NO})\b))\b)*",
-    re.IGNORECASE,
-)
-
 # --- The user ---
 
 _CLAUSE = r"(?:^|(?<=[,;:–—-] )|(?<=\band )|(?<=\bbut )|(?<=\bso )|(?<=\bno ))"
@@ -128,19 +115,9 @@ DENIAL = re.compile(
     r"(?:,| -| —| and|\b(?:use|keep|store|be|in|as)(?: (?!is|are|that|its?\b)\S+){1,3})"
     r" not (?!sure|yet|now|just|only|th(?:at|is)|work|be\b)\S"
 )
-# As in "No, the timeout is in milliseconds, not seconds".
-PRESENT_DENIAL = re.compile(r"^(?!(?:i|im|we|you|youre)\b)(?:\S+ ){1,4}(?:is|are|\w{2,}s) .*, not ")
 NORM = _words(
     r"should|must|(?:has|have|needs?) to (?:be|stay|go|live|use|remain)",
     r"belongs? (?:in|to|under)|supposed to|we (?:only )?use|on purpose",
-)
-# "The timeout must be in seconds", as opposed to "we should add a hook", which sets a task.
-REQUIREMENT = _words(
-    r"(?<!\bwe )(?<!\byou )(?<!\bi )(?<!\bit )(?<!there )(?:should|must) "
-    r"(?!be more|be able|add|also)\w+",
-    r"(?<!\bwe )(?<!\bi )(?<!\bit )(?<!there )(?:has|have|needs?) to (?:be|stay|live|use|remain)",
-    r"belongs? (?:in|to|under)|^we (?:only )?use|on purpose",
-    r"^there (?:should|must) (?:only be|be (?:only|exactly|no))|^lets (?:call|name) (?:it|them)",
 )
 WISH = _words(
     r"(?:(?:i|we) (?:do |also |really |just )*want|(?:id|i would|wed) like)"
@@ -159,8 +136,6 @@ _DO = _any(r"""
     write, read, replace, move
 """)
 ORDER = _words(rf"(?:^|(?<=[,;:–—-] )){_SOFTENERS}(?:{_LASTING}|{_DO})")
-# The orders that say how things are to be, whatever else the sentence holds.
-LASTING_ORDER = _words(rf"(?:^|(?<=[,;] )){_SOFTENERS}{_LASTING}(?! {_PRONOUN})")
 _PICK = _any("use, go with, go for, stick (?:with|to), keep, switch to, store, pick, adopt, stay")
 CHOICE = _words(
     rf"(?:lets|well|we will|we should|ill|i will|id|i want to|going to) (?:just |rather )?{_PICK}"
@@ -187,24 +162,6 @@ QUESTION = _words(
 REQUEST = re.compile(
     r"(?:can|could|would) (?:you|we) (?:please |also |maybe |just )*"
     r"(?=(?:not|use|keep|store|put|avoid|stop|stick|remove|rename|replace|change|switch|drop)\b)"
-)
-DOUBT = _words(
-    _any(r"""
-        maybe, perhaps, might, probably, wonder(?:ing)?, not sure, i guess, i assume, i suspect,
-        possibly, could, what if, in theory, would have, should(?:nt)? have, i thought, seems?,
-        at some (?:future )?point, apparently, i think we (?:should|need) (?:to )?add,
-        if i, when i, or something,
-        should (?:be (?:fine|ok|okay|able|good|better|easy|enough|there|done|fixed)|work|pass),
-        shouldnt (?:be an? (?:issue|problem|thing)|happen|matter|take),
-        i (?:just|tried|got|get|see|saw|ran|noticed|expected), i (?:dont|do not) (?:know|see)
-    """)
-)
-TEMPORARY = _words(
-    _any(r"""
-        for now, now, yet, first(?=\W*$|\W\W), this time, today, tomorrow, later, temporar\w+,
-        for the moment, before (?:we|you|that|continuing), for (?:a|one) (?:sec\w*|moment|minute),
-        until (?:i|we), next(?=\W*$|\W\W| we| i\b| step), again, for (?:this|that) (?:test|run|one)
-    """)
 )
 _ERRAND = _any(r"""
     commit, push, pull, merge, rebase, stash, amend, squash, run, re-?run, try, check, look, review,
@@ -259,11 +216,6 @@ EVERYWHERE = _words(
     r"(?:all|every|any) (?:new )?(?:files?|code|modules?|functions?)",
     r"docstrings?|type (?:hints|annotations)|emojis?|indent\w*|(?:us|british|american) english",
     r"backwards?[- ]compat\w*",
-)
-# Wording about every occasion, rather than the one at hand.
-GENERAL = _words(
-    EVERYWHERE.pattern,
-    r"always|never|ever|whenever|(?:every|each|any) ?time|(?:before|after|when) \w+ing",
 )
 # Words that mean nothing away from the conversation.
 CONTEXT_DEPENDENT = _words(

@@ -6,8 +6,9 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from greplica_git.decisions.transcripts import phrases as says
-from greplica_git.decisions.transcripts.typed_text import ChatSentence, strip_lead_in
+from greplica_git.decisions.transcripts.typed_text import ChatSentence
 from greplica_git.text.gist import gist
+from greplica_git.text.lead_in import strip_lead_in
 from greplica_git.text.words import plain
 
 MAX_LISTED_RULES = 8  # Rules under one request.

@@ -1,7 +1,7 @@
 """Classification of messages as requests, corrections, choices or guesses, and as durable or not.
 
-Anything that might be a decision becomes a candidate. Only a sentence that states a rule or a
-choice, and can be understood away from its conversation, is durable.
+Anything that might be a decision becomes a candidate. Whether a user's sentence is durable, so
+that it holds away from its conversation, is for `rule_likelihood.py` to say.
 """
 
 import re
@@ -12,21 +12,23 @@ from typing import NamedTuple
 from greplica_git.agents.events import Delivery
 from greplica_git.decisions.transcripts import phrases as says
 from greplica_git.decisions.transcripts import requests, typed_text
-from greplica_git.decisions.transcripts.rule_likelihood import MIN_CLEAR_RULE_SCORE, rule_score
-from greplica_git.decisions.transcripts.typed_text import (
-    ChatSentence,
-    split_sentences,
-    strip_lead_in,
-)
+from greplica_git.decisions.transcripts.rule_likelihood import rule_score
+from greplica_git.decisions.transcripts.typed_text import ChatSentence, split_sentences
 from greplica_git.text.gist import gist
+from greplica_git.text.lead_in import strip_lead_in
+from greplica_git.text.rule_chance import LIKELY_RULE, MAX_MESSAGE_CHARS, POSSIBLE_RULE
+from greplica_git.text.sentence_shape import points_at_something
 from greplica_git.text.words import plain
 
 MAX_QUOTE_CHARS = 500
 _STEERING = ("rejection", "interrupt", "mid_turn")
+_DIRECTIVES = (says.ORDER, says.PROHIBITION, says.STANDING, says.NORM, says.CHOICE)
+_PROGRESSIVE = re.compile(r"(?:im|i am) using ")  # An agent reports a step, and settles nothing.
+_OUTRIGHT = re.compile(r"^(?:dont|do not|never) | must ")
+_INSISTED_RULE = POSSIBLE_RULE**2  # The chance that suffices with two pieces of evidence.
 _MAX_GIST_WORDS = 20  # A sentence with more content words says several things.
 _OPENING_SENTENCES = 6  # The sentences in which a message reacts to the work before it.
 _MAX_BRIEF_CHARS = 400  # A longer message with no objection in it sets a task.
-_STATEMENT = re.compile(r"^we \w+ | (?:is|are|must|should) ")
 
 
 class DetectedDecision(NamedTuple):
@@ -45,7 +47,10 @@ def read_message(
     """Return the rules that a user's message asks to keep, and any correction or choice in it."""
     found = requests.find_requests(split_sentences(passages))
     asked = [_read_request(request) for request in islice(found, requests.MAX_LISTED_RULES)]
-    if not (overall := read_prompt(passages, delivery, follows_work=follows_work)):
+    overall = read_prompt(passages, delivery, follows_work=follows_work)
+    # "Put that in CLAUDE.md" is meant to last, but it is not the rule.
+    unworded = [one.quote for one in asked if one.what == one.quote and not one.durable]
+    if not overall or any(overall.what in quote for quote in unworded):
         return asked
     same = [one for one in asked if one.what in overall.what or overall.what in one.quote]
     if overall.gate == "correction" and not any("request" in one.tags for one in same):
@@ -78,14 +83,12 @@ def _read_request(request: requests.RuleRequest) -> DetectedDecision:
     quote = first.passage[first.start : last.end].strip()
     rule = _without_reason(plain(what))
     vague = says.CONTEXT_DEPENDENT.search(rule) or says.VAGUE_SUBJECT.match(rule)
-    # "Remember to commit" is a reminder, and over once it is done.
-    lasts = outright or says.GENERAL.search(rule) or says.LASTING_ORDER.match(rule)
-    passing = not (lasts or says.PROHIBITION.search(rule) or _STATEMENT.search(rule))
     # "Keep in mind that…" mostly gives the background of one task.
     informs = "in mind" in quote.lower() and not requests.is_directive(rule)
-    doubtful = informs or (not outright and says.DOUBT.search(rule))
+    # "Remember to commit" is a reminder, and over once it is done.
+    lasts = not informs and (outright or rule_score(what) >= LIKELY_RULE)
     fits = 1 <= len(gist(rule)) <= 2 * _MAX_GIST_WORDS and len(rule.split()) > 1
-    durable = fits and not (vague or rule.endswith(":") or passing or doubtful)
+    durable = fits and lasts and not (vague or rule.endswith(":"))
     tags = ["standing", *["request"] * (outright and not informs)]
     return DetectedDecision("request", quote, what or quote, tags, durable)
 
@@ -95,13 +98,14 @@ def read_prompt(
 ) -> DetectedDecision | None:
     """Return the correction or choice that a user's message may hold, or None."""
     found = split_sentences(passages)
-    steers, brief = delivery in _STEERING, sum(map(len, passages)) <= _MAX_BRIEF_CHARS
+    length = sum(map(len, passages))
+    steers, brief = delivery in _STEERING, length <= _MAX_BRIEF_CHARS
     refuses = any(says.REFUSAL.search(sentence.whole) for sentence in found[:1])
     objects = follows_work and any(map(_objects, found[:3]))
     pushes = steers or refuses or objects
     firm = refuses or (steers and brief)
-    rules = [one for n, one in enumerate(found) if _is_durable(one, firm=firm and n < 3)]
-    rules = _best_first(rules)
+    heard = found if length <= MAX_MESSAGE_CHARS else found[:3] if pushes else []
+    rules = _best_first([one for n, one in enumerate(heard) if _is_durable(one, firm and n < 3)])
     relevant = rules or [sentence for sentence in found if _merits_candidate(sentence, pushes)]
     if follows_work and not relevant:
         relevant = list(filter(_has_misgivings, found[:_OPENING_SENTENCES]))
@@ -124,7 +128,7 @@ def read_prompt(
     what = _statement(relevant[0], found, rules)
     tags = [tag for tag, applies in marked.items() if applies]
     # Plainly a rule, though it corrects nothing: it need not be said twice.
-    lays_down = brief and rules and rule_score(what, (), 1) >= MIN_CLEAR_RULE_SCORE
+    lays_down = brief and rules and _chance(rules[0]) >= LIKELY_RULE
     gate = "correction" if corrects else "request" if lays_down else "choice"
     return DetectedDecision(gate, _quote_around(relevant[0], what), what, tags, bool(rules))
 
@@ -146,7 +150,8 @@ def read_reply(text: str) -> Iterator[DetectedDecision]:
             if not sentence.is_question and not says.NOT_SILENT.search(sentence.whole):
                 what = strip_lead_in(sentence.text).rstrip(":")
                 is_chore = says.AGENT_CHORE.search(_without_reason(said))
-                durable = len(gist(what)) >= 2 and not is_chore
+                narrates = gate == "choice" and _PROGRESSIVE.match(said)
+                durable = len(gist(what)) >= 2 and not (is_chore or narrates)
                 yield DetectedDecision(gate, sentence.text, what, tags, durable)
 
 
@@ -160,10 +165,11 @@ def alternatives_in(what: str) -> list[str]:
 
 
 def _best_first(rules: list[ChatSentence]) -> list[ChatSentence]:
-    """Move the first clear rule to the front, unless it directly follows an opening prohibition."""
-    clear = [one for one in rules if rule_score(one.said, (), 1) >= MIN_CLEAR_RULE_SCORE]
-    follows = clear and clear[0].start == rules[0].end and says.PROHIBITION.search(rules[0].said)
-    return rules if follows else list(dict.fromkeys([*clear[:1], *rules]))
+    """Put the likeliest rule first, or the one from which a run of rules leads up to it."""
+    best = max(range(len(rules)), key=lambda at: _chance(rules[at]), default=0)
+    while best and rules[best - 1].end == rules[best].start:
+        best -= 1
+    return rules[best:] + rules[:best]
 
 
 def _seeks_consent(sentence: ChatSentence) -> bool:
@@ -190,7 +196,7 @@ def _chooses(sentence: ChatSentence) -> bool:
 
 
 def _without_reason(said: str) -> str:
-    """Return a sentence without its reason, whose temporary or doubtful words should not count."""
+    """Return a sentence without its reason, which may speak of the case at hand."""
     return says.REASON.split(said)[0] or said
 
 
@@ -203,64 +209,64 @@ def _merits_candidate(sentence: ChatSentence, pushes: bool) -> bool:
         suggests = objects or says.REQUEST.match(said) or says.CONTRAST.search(said)
         doubts = pushes and not says.QUESTION.match(said) and len(gist(said)) > 2
         return bool((suggests and not inquires) or doubts)
-    if objects or says.CONTRAST.search(said):
+    if objects or says.CONTRAST.search(said) or _chance(sentence) >= LIKELY_RULE:
         return True
     if says.CHORE.match(said):
         return False
     cues = (says.PROHIBITION, says.STANDING, says.NORM, says.WISH)
     denies = ", not " in said or (says.ORDER.search(said) and says.DENIAL.search(said))
-    wordy = pushes and len(gist(said)) >= 2
+    wordy = pushes and (len(gist(said)) >= 2 or says.ORDER.match(said))
     return bool(wordy or denies or _chooses(sentence) or any(cue.search(said) for cue in cues))
 
 
-def _is_durable(sentence: ChatSentence, *, firm: bool) -> bool:
+def _is_durable(sentence: ChatSentence, firm: bool) -> bool:
     """Return whether a sentence states a lasting rule or choice that stands alone.
 
-    `firm` means that the user said it to stop the agent, or to plainly reject its work.
+    `firm` means that the user said it to stop the agent, or to plainly reject its work. That
+    lowers the bar, and so does naming what to do instead. An outright order lowers it again.
     """
-    said = sentence.said
-    if request := says.REQUEST.match(said):
-        said = said[request.end() :].removesuffix("?")
-        # Said to stop the agent, "can we use our logger?" is no mere question.
-        if not (says.CONTRAST.search(said) or (firm and says.LASTING_ORDER.match(said))):
-            return False
-    elif sentence.is_question:
-        return False
-    rule = _without_reason(said)
+    request = says.REQUEST.match(sentence.said)
+    said, asks = (
+        sentence.said[request.end() if request else 0 :],
+        sentence.is_question and not request,
+    )
     is_fragment = said.startswith("(") or said.endswith(":")
-    unclear = is_fragment or "?" in said or not 2 <= len(gist(rule)) <= _MAX_GIST_WORDS
-    if unclear or says.DOUBT.search(rule) or says.CONTEXT_DEPENDENT.search(rule):
+    if asks or is_fragment or not 2 <= len(gist(_without_reason(said))) <= _MAX_GIST_WORDS:
         return False
-    if says.STANDING.search(rule):
-        return True
-    if says.TEMPORARY.search(rule) or says.CHORE.search(rule):
+    if _is_reasoned_choice(sentence):
+        return not says.CONTEXT_DEPENDENT.search(said)
+    if says.CHORE.search(_without_reason(said)) and not says.STANDING.search(said):
         return False
-    norm = says.NORM.search(rule)
-    if says.CONTRAST.search(rule) or says.DENIAL.search(rule):
-        directs = any(cue.search(rule) for cue in (says.ORDER, says.CHOICE, says.WISH))
-        states = firm and says.PRESENT_DENIAL.search(rule)
-        if directs or (norm and not says.PROHIBITION.search(rule)) or states:
-            return True
-    if says.VAGUE_SUBJECT.match(rule):
-        return False
-    if says.PROHIBITION.search(rule):
-        return True
-    if says.CHOICE.search(rule) or says.LASTING_ORDER.search(rule):
-        return firm or rule != said
-    wishes = says.WISH.match(rule) and not re.search(r"\b(?:want|like) to\b", rule)
-    return bool(firm and (says.REQUIREMENT.search(rule) or wishes))
+    contrasts = says.CONTRAST.search(said) or says.DENIAL.search(said)
+    # A description of the product is as general as a rule, but it tells no one what to do.
+    directs = any(cue.search(said) for cue in _DIRECTIVES) or (firm and contrasts)
+    is_outright = _OUTRIGHT.search(said) or (contrasts and says.ORDER.match(said))
+    insists = firm and is_outright and not points_at_something(said.partition(", ")[0])
+    bar = _INSISTED_RULE if insists else POSSIBLE_RULE if firm or contrasts else LIKELY_RULE
+    return bool(directs) and _chance(sentence) >= bar
 
 
-def _is_plain(sentence: ChatSentence) -> bool:
-    passing = says.TEMPORARY.search(sentence.said) or says.CHORE.search(sentence.said)
-    return not (sentence.is_question or passing or sentence.said.endswith(":"))
+def _is_reasoned_choice(sentence: ChatSentence) -> bool:
+    """Return whether a sentence is of the kind that becomes a claim once two sessions have it."""
+    return bool(says.CHOICE.search(sentence.said) and says.REASON.search(sentence.said))
+
+
+def _chance(sentence: ChatSentence) -> float:
+    """Return a sentence's score, apart from an opening such as "that's wrong"."""
+    opening, *rest = re.split(r"[,:] ", sentence.said, maxsplit=1)
+    return rule_score(rest[0] if rest and says.REFUSAL.fullmatch(opening) else sentence.said)
+
+
+def _says_what_to_do(sentence: ChatSentence) -> bool:
+    is_order = says.ORDER.match(sentence.said) and not says.CHORE.search(sentence.said)
+    return bool(is_order) and not (sentence.is_question or sentence.said.endswith(":"))
 
 
 def _statement(first: ChatSentence, found: list[ChatSentence], rules: list[ChatSentence]) -> str:
     """Return a sentence, with those after it that continue the rule or say what to do instead."""
     end = first.end
     for later in found[found.index(first) + 1 :]:
-        goes_on = later in rules or (says.ORDER.match(later.said) and _is_plain(later))
+        goes_on = later in rules or _says_what_to_do(later)
         fits = later.passage is first.passage and later.end - first.start <= MAX_QUOTE_CHARS
         if not (goes_on and fits):
             break

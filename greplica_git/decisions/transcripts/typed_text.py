@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from greplica_git.agents.injected import strip_injected
 from greplica_git.decisions.transcripts import phrases as says
+from greplica_git.text.lead_in import strip_lead_in
 from greplica_git.text.markdown import FENCE_MARKS, fenced_lines
 from greplica_git.text.words import plain
 
@@ -94,12 +95,6 @@ def split_sentences(passages: Iterable[str]) -> list[ChatSentence]:
             text = passage[start:end]
             found.append(ChatSentence(passage, start, end, plain(text), plain(strip_lead_in(text))))
     return found
-
-
-def strip_lead_in(text: str) -> str:
-    """Return a text without its lead-in, such as "ok, so" or a list marker."""
-    lead_in = says.LEAD_IN.match(text)
-    return text[lead_in.end() if lead_in else 0 :].strip()
 
 
 def typed_passages(text: str) -> list[str]:

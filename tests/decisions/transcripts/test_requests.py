@@ -45,6 +45,7 @@ NOT_KEPT = [
     "Do you remember which port it was?",
     "I don't remember which error it was.",
     "remember to commit",
+    "remember to use pagination",
     "remember to update the tests",
     "It always fails on the second run.",
     "Add the cache to memory management.",
@@ -75,7 +76,7 @@ def test_a_request_that_leaves_the_words_to_the_agent_is_staged_first(claude, mi
     claude.working().user("No, maybe we should use a queue instead.").say("It is the proxy.")
     mine(claude.user(asked[0]).user(asked[1]))
     staged = memory.decisions(staged=True)["decisions"]
-    assert [one["quote"] for one in staged[:2]] == asked
+    assert {one["quote"] for one in staged[:2]} == set(asked)
     assert {"by": "agent", "text": "It is the proxy."} in staged[0]["turns"]
 
 

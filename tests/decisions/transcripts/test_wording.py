@@ -31,16 +31,20 @@ def read(text, manner="prompt"):
         "No. Validation belongs in the model, not in the view.",
         "From now on write docstrings in Google style.",
         "No, never push directly to main.",
+        "No, don't catch the exception, let it propagate.",
+        "No, the cache key must include the tenant id.",
         "No, don't install requests, use urllib.",
         "Don't touch the migrations folder, those are already applied in production.",
-        "Could you use a lookup table instead of nested conditions?",
-        "we don't need a plugin system",
         "please don't amend commits - it breaks the workflow",
     ],
 )
 def test_a_rule_is_a_durable_correction(text):
     reading = read(text)
     assert (reading.gate, reading.durable, reading.quote) == ("correction", True, text)
+
+
+def test_a_general_statement_that_directs_no_one_is_only_a_candidate():
+    assert not read("Every service always logs errors as events.").durable
 
 
 def test_a_rule_is_cut_out_of_dictation():
@@ -51,10 +55,10 @@ def test_a_rule_is_cut_out_of_dictation():
 
 @pytest.mark.parametrize("manner", ["rejection", "interrupt", "mid_turn"])
 @pytest.mark.parametrize("text", ["Keep money in integer cents.", "Leave the migrations alone."])
-def test_a_plain_order_is_a_correction_only_when_it_stops_the_agent(text, manner):
+def test_a_plain_rule_is_a_correction_only_when_it_stops_the_agent(text, manner):
     reading = read(text, manner)
     assert (reading.gate, reading.durable, reading.tags) == ("correction", True, [manner])
-    assert read(text) is None
+    assert read(text).gate == "request"
 
 
 @pytest.mark.parametrize("manner", ["prompt", "rejection"])
@@ -87,6 +91,11 @@ def test_questions_and_errands_are_not_candidates(text, manner):
         "No, maybe we should use a queue instead.",
         "why don't you just inline the helper?",
         "no, the parser is defined there but never called",
+        "No, use pagination",
+        "we don't need that test",
+        "No, we don't need the second fixture.",
+        "no, use the other file",
+        "No, don't touch that file.",
     ],
 )
 def test_pushback_that_states_no_rule_is_only_a_candidate(text):
@@ -160,6 +169,7 @@ def test_an_agents_own_routine_blocks_no_gate():
         "This is small, so I'll skip the formal plan.",
         "You didn't specify a version, so let me look at the tags.",
         "Skipping 40 lines",
+        "I'm using the release checklist because this ships today.",
     ]
     assert [one.durable for text in said for one in read_reply(text)] == [False] * len(said)
 

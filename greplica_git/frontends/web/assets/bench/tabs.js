@@ -6,7 +6,7 @@ const byThread = (decisions) => [...Map.groupBy(decisions, ({ thread }) => threa
 const TABS = {
   decisions: {
     title: "Decisions",
-    hint: "Silent decisions first, then the likeliest rules. Approved ones become the next agent's rules.",
+    hint: "Recent silent decisions first, then the likeliest rules. Approved ones become the next agent's rules.",
     nothing: "No decisions to review.",
     kind: DECISION,
     members: (store) => byThread(store.review.decisions.filter(isWaiting)),
