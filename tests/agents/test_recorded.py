@@ -217,3 +217,15 @@ def test_a_field_of_the_wrong_type_is_passed_over(tmp_path, agent, wrong):
     records = recorded(agent, "transcript", tmp_path)
     found = read(agent, [each for record in records for each in spoiled(record)])
     assert events.Reply(story.REPLIES[0]) in found
+
+
+@pytest.mark.parametrize("agent", PLACES)
+def test_a_forbidden_command_is_refused(repo, memory, cli, agent):
+    repo.commit("Start", {"headers.py": story.FIXED})
+    rule = memory.add("Run no tests.", kind="decision")["id"]
+    memory.approve([rule], check={"forbid_command": [story.TEST_RUN]})
+    calls = [c for c in recorded(agent, "payloads", repo.root) if c["job"] == "shell"]
+    payloads = [(c["agent"], json.dumps(c["payload"])) for c in calls]
+    told = [cli("hook", "run", name, "shell", stdin=text.encode()).out for name, text in payloads]
+    assert [rule in answer for answer in told] == [story.TEST_RUN in text for _, text in payloads]
+    assert any(told)
