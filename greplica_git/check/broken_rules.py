@@ -29,20 +29,19 @@ def in_edits(
     ws: Workspace, rules: list[StoredClaim], edits: list[EditedFile], blobs: BlobReader
 ) -> Iterator[Finding]:
     """Yield the forbidden code that edits add, unless an earlier edit has cut it from elsewhere."""
-    texts = {edit.path: edit.after for edit in edits}
+    by_path = {edit.path: edit for edit in edits}
 
     @cache
     def since_head(path: str) -> EditedFile:
-        now = texts[path] if path in texts else ws.tree.read(path)
+        now = by_path[path].after if path in by_path else ws.tree.read(path)
         return EditedFile(path, blobs.committed(path) or b"", now or b"")
 
     @cache
     def uncommitted() -> list[ChangedPath]:
         changed = trees.changes_since(ws.repo, head, None) if (head := ws.repo.head()) else []
-        paths = dict.fromkeys([*texts, *(file.path for file in changed[:_MAX_OTHER_FILES])])
+        paths = dict.fromkeys([*by_path, *(file.path for file in changed[:_MAX_OTHER_FILES])])
         return [ChangedPath(path, path, partial(since_head, path)) for path in paths]
 
-    by_path = {edit.path: edit for edit in edits}
     files = [ChangedPath(path, path, partial(by_path.__getitem__, path)) for path in by_path]
     with ViolationFinder(ws) as finder:
         for rule, check in usable(rules):

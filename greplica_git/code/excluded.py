@@ -53,17 +53,22 @@ class ExcludedPaths:
 
     @cached_property
     def _matchers(self) -> list[Callable[[str], bool]]:
-        if not self._rules:
-            return []
-        from pathspec import GitIgnoreSpec, PathSpec
-
-        # Among attributes the last line that matches wins, which is not quite so in .gitignore.
         return [
             _compile_setting(rules).match_file
             if name == "setting"
-            else PathSpec(GitIgnoreSpec.from_lines(_valid_patterns(rules)).patterns).match_file
+            else last_match_wins(_valid_patterns(rules))
             for name, rules in self._rules.items()
         ]
+
+
+def last_match_wins(patterns: Iterable[str]) -> Callable[[str], bool]:
+    """Return a test for gitignore-style patterns in which the last that matches a path decides.
+
+    That is so among attributes. In .gitignore, a pattern for a file beats one for its folder.
+    """
+    from pathspec import GitIgnoreSpec, PathSpec
+
+    return PathSpec(GitIgnoreSpec.from_lines(patterns).patterns).match_file
 
 
 def _parse_attributes(folder: str, data: bytes) -> Iterator[tuple[str, str]]:

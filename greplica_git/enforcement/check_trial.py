@@ -6,7 +6,7 @@ from functools import cache, partial
 from greplica_git.code.workspace import Workspace
 from greplica_git.enforcement.code_patterns import PatternFault, is_written_in, may_be_written_in
 from greplica_git.enforcement.definition import path_test
-from greplica_git.enforcement.violations import ChangedPath, ViolationFinder, is_exempt
+from greplica_git.enforcement.violations import ChangedPath, ViolationFinder, excerpt, is_exempt
 from greplica_git.git import commits, log, trees
 from greplica_git.git.blobs import BlobReader
 from greplica_git.history.file_change import MAX_DIFFED_BYTES, EditedFile
@@ -65,8 +65,8 @@ def _try_on_files(ws: Workspace, finder: ViolationFinder, trial: CheckTrial) -> 
         ):
             trial["matches"] += 1
             if len(trial["today"]) < MAX_MATCHES_LISTED:
-                text = redact(data.split(b"\n")[line].decode("utf-8-sig", errors="replace"))
-                trial["today"].append({"file": path, "line": line + 1, "code": shorten(text, 100)})
+                shown = excerpt(data.split(b"\n")[line])
+                trial["today"].append({"file": path, "line": line + 1, "code": shown})
 
 
 def _try_on_commits(ws: Workspace, finder: ViolationFinder, trial: CheckTrial) -> None:

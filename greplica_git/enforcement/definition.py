@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import cast
 
+from greplica_git.code.excluded import last_match_wins
 from greplica_git.enforcement.code_patterns import PatternFault, PatternSearcher
 from greplica_git.enforcement.command_patterns import ShellLine
 from greplica_git.enforcement.pattern_search import SETTINGS
@@ -88,7 +89,7 @@ def path_test(globs: Iterable[str]) -> Callable[[str], bool]:
     """Return a test for the paths that gitignore-style globs select. With none, all pass."""
     if not (globs := [re.sub(r"^(!?)\./", r"\1/", glob) for glob in globs]):
         return lambda path: True
-    from pathspec import GitIgnoreSpec, PathSpec
+    from pathspec import GitIgnoreSpec
 
     for glob in globs:
         if len(re.findall(r"\*\*(?=/|$)|\*", glob)) > MAX_GLOB_WILDCARDS:
@@ -100,8 +101,7 @@ def path_test(globs: Iterable[str]) -> Callable[[str], bool]:
         if not is_usable or ".." in glob.split("/"):
             raise GreplicaError(f"{code(glob)} is no glob; write it as in a .gitignore file")
     everything = ["*"] if globs[0].startswith("!") else []
-    # The last glob that matches wins. In .gitignore, one for a file would beat one for its folder.
-    return PathSpec(GitIgnoreSpec.from_lines([*everything, *globs]).patterns).match_file
+    return last_match_wins([*everything, *globs])
 
 
 def prove(check: RuleCheck, breaks: str, passes: str) -> None:

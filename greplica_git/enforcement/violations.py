@@ -82,6 +82,11 @@ def usable(rules: list[StoredClaim]) -> Iterator[tuple[StoredClaim, RuleCheck]]:
             log.warning("the check of %s is not enforced: %s", rule["id"], error)
 
 
+def excerpt(line: bytes) -> str:
+    """Return the start of a line of code, fit to be shown."""
+    return shorten(redact(line[:_MAX_LINE_BYTES].decode("utf-8-sig", "replace")), _MAX_CODE_CHARS)
+
+
 def is_exempt(check: RuleCheck, path: str, found: Occurrence) -> bool:
     """Return whether code is a test inside a source file, and the scope leaves out `tests/`."""
     exceptions = [glob for glob in check.get("scope", ()) if glob.startswith("!")]
@@ -129,8 +134,7 @@ class ViolationFinder(PatternSearcher):
             for change, at, _ in _unpaired(new, old)[0]:
                 if is_exempt(check, change.path, at):
                     continue
-                line = redact(change.new[at.line][:_MAX_LINE_BYTES].decode(errors="replace"))
-                shown = code(shorten(line, _MAX_CODE_CHARS))
+                shown = code(excerpt(change.new[at.line]))
                 found.add(Violation(change.path, at.line + 1, f"adds {shown}"))
         return sorted(found)
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from greplica_git.render.undone_text import SHORT_ID_CHARS
 from greplica_git.schema.objects import RuleCheck
 from greplica_git.schema.results import CheckTrial
 from greplica_git.text.counts import counted
 from greplica_git.text.escaping import code, one_line
 
-_MAX_LISTED, _SHORT_ID_CHARS = 5, 10
+_MAX_LISTED = 5
 
 
 def in_words(check: RuleCheck) -> str:
@@ -75,7 +76,7 @@ def trial_lines(trial: CheckTrial) -> Iterator[str]:
             ":" if broken else "."
         )
         rows = (
-            f"{one['commit'][:_SHORT_ID_CHARS]}  {one['subject']}  ({one['file']}:{one['line']})"
+            f"{one['commit'][:SHORT_ID_CHARS]}  {one['subject']}  ({one['file']}:{one['line']})"
             for one in broken
         )
         yield from _listed(list(rows), len(broken))

@@ -768,9 +768,7 @@ class QueuedDecision(CheckedDecision, DecisionThread):
     turns: list[SessionTurn]  # Empty unless this clone mined it.
     last_test: LastTest | None  # Of its own session.
     warnings: list[RuleWarning]
-    suggested_check: (
-        RuleCheck | None
-    )  # Read from its words, if it has no check. Never adopted unasked.
+    suggested_check: RuleCheck | None  # Read from its words, and never adopted unasked.
 
 
 class ChangedFile(TypedDict):

@@ -96,6 +96,8 @@ def test_questions_and_errands_are_not_candidates(text, manner):
         "No, we don't need the second fixture.",
         "no, use the other file",
         "No, don't touch that file.",
+        "Could you use a lookup table instead of nested conditions?",
+        "we don't need a plugin system",
     ],
 )
 def test_pushback_that_states_no_rule_is_only_a_candidate(text):
