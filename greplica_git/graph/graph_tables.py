@@ -7,14 +7,15 @@ from greplica_git.schema.objects import EDGE_ENDS, NODES, EdgeKind, NodeType
 
 Columns = dict[str, str]  # By name, the type.
 
-# An object's own fields. Its anchors are relationships, and all the others are text.
+# An object's own fields. Its anchors are relationships, and most of the others are text.
 FIELDS: dict[NodeType, list[str]] = {
     node_type: [name for name, hint in get_type_hints(node).items() if get_origin(hint) is not list]
     for node_type, node in NODES.items()
 }
-_DERIVED: dict[NodeType, Columns] = {
+# The columns that are derived, or are not text.
+_TYPED: dict[NodeType, Columns] = {
     "component": {"paths": "STRING[]"},
-    "claim": {"authored": "BOOLEAN", "ruling": "STRING"},
+    "claim": {"explains": "BOOLEAN", "authored": "BOOLEAN", "ruling": "STRING"},
     "source": {"time": "TIMESTAMP", "fix": "BOOLEAN"},  # A commit's.
 }
 # Metadata that has a column. Other keys, and values of another type, are JSON text in `extra`.
@@ -33,7 +34,7 @@ def table(node_type: NodeType) -> str:
 # The first column is the key.
 NODE_TABLES: dict[str, Columns] = {
     **{
-        table(node_type): dict.fromkeys([*names, "status"], "STRING") | _DERIVED.get(node_type, {})
+        table(node_type): dict.fromkeys([*names, "status"], "STRING") | _TYPED.get(node_type, {})
         for node_type, names in FIELDS.items()
     },
     # One that only a claim's anchor names, such as a folder, has no role, kind or lines.

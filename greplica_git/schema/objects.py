@@ -70,6 +70,8 @@ class Claim(TypedDict):
     intent: Intent
     origin: Origin
     code_anchors: list[Anchor]
+    # Of a mined claim: it gives a reason, a constraint, or the failure that it prevents.
+    explains: NotRequired[bool]
 
 
 class PublicClaim(Claim):

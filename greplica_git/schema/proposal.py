@@ -33,6 +33,7 @@ _FIELD_NOTES: dict[str, dict[str, Any]] = {
     "code_anchors": {"json_schema_extra": {"maxItems": MAX_ANCHORS}},
     "truth": {"description": "code_verified needs an anchor."},
     "origin": {"description": "The default is agent."},
+    "explains": {"description": "Only for mined claims. Those with false are seldom served."},
     "ref": {"description": "For git_history, the full commit id. For document, the file's path."},
 }
 _DEFAULTED = ("origin", "code_anchors")  # Every stored claim has them, and a proposal need not.

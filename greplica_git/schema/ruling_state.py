@@ -1,4 +1,4 @@
-"""The review status of a stored claim, and what a rule says."""
+"""The review status of a stored claim, whether it is served, and what a rule says."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,6 +9,12 @@ from greplica_git.schema.objects import StoredClaim
 def is_rule(claim: StoredClaim) -> bool:
     """Return whether a claim is active and approved by a person."""
     return claim.get("ruling") == "approved" and claim["status"] == "active"
+
+
+def is_served(claim: StoredClaim) -> bool:
+    """Return whether a claim is offered unasked. A mined one must explain, or be vouched for."""
+    is_vouched_for = any(event["action"] != "create" for event in claim["history"])
+    return claim["origin"] != "mined" or claim.get("explains", True) or is_vouched_for
 
 
 def with_reason(rule: StoredClaim) -> str:

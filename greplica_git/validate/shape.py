@@ -166,8 +166,8 @@ class WrittenNode(NamedTuple):
 
     def normal(self) -> Json:
         """Return the node without its shorthand edges. A claim's anchors are not yet checked."""
-        written = {"origin": "agent"} | {key: value for key, value in self.written.items() if value}
-        node: Json = objects.declared_fields(self.type, written)
+        given = {key: value for key, value in self.written.items() if value or value is False}
+        node: Json = objects.declared_fields(self.type, {"origin": "agent"} | given)
         return node
 
 

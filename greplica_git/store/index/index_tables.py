@@ -18,9 +18,10 @@ CREATE TABLE facts(
 );
 
 -- What replay made of the facts. A row of `object_words` has the `number` of its object.
+-- A claim that is not `served` has no such row.
 CREATE TABLE objects(
     number INTEGER PRIMARY KEY, id TEXT, type TEXT, status TEXT, version TEXT,
-    kind TEXT, origin TEXT, authored INTEGER, ruled INTEGER, value TEXT
+    kind TEXT, origin TEXT, authored INTEGER, ruled INTEGER, served INTEGER, value TEXT
 );
 CREATE VIRTUAL TABLE object_words USING fts5(text, names, {_TOKENIZER});
 -- `written` is the last ledger record that has the edge.
@@ -75,7 +76,7 @@ CREATE INDEX lines_by_path ON lines(path);
 AMONG = "IN (SELECT value FROM json_each(?))"
 DATED = f"time > 0 AND time < {1 << 33}"  # Git accepts any number as a date.
 # The order in which claims are picked when some code has too many to rank them all.
-BEST_FIRST = "ORDER BY authored DESC, kind = 'fact', kind = 'insight', number DESC"
+BEST_FIRST = "ORDER BY authored DESC, served DESC, kind = 'fact', kind = 'insight', number DESC"
 
 
 def among(values: Iterable[object]) -> str:

@@ -4,11 +4,12 @@ import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from operator import itemgetter
-from typing import Any
+from typing import Any, cast
 
 from pydantic_core import to_json
 
-from greplica_git.schema.objects import Fix, Json, Runs, Segment, anchor_text
+from greplica_git.schema.objects import Fix, Json, Runs, Segment, StoredClaim, anchor_text
+from greplica_git.schema.ruling_state import is_served
 from greplica_git.store import facts
 from greplica_git.store.facts import Fact, InputRecord, original_id
 from greplica_git.store.index.bulk_insert import BulkInserter
@@ -153,7 +154,7 @@ def _insert(bulk: BulkInserter, graph: ReplayedGraph, first: int) -> None:
     words = (
         (number, *map(to_fts_text, _texts(node)))
         for number, node in enumerate(nodes, first)
-        if node.type != "source" and (node.status == "active" or "ruling" in node.value)
+        if _is_served(node) and (node.status == "active" or "ruling" in node.value)
     )
     bulk.add("object_words(rowid, text, names)", words)
 
@@ -162,7 +163,14 @@ def _object_row(number: int, node: ReplayedNode) -> tuple[object, ...]:
     value = node.value
     ruled = "ruling" in value or "approved_as" in value
     labels = value.get("kind"), value.get("origin"), value.get("authored", False), ruled
-    return number, value["id"], node.type, node.status, node.version, *labels, _encode(value)
+    identity = value["id"], node.type, node.status, node.version
+    return number, *identity, *labels, _is_served(node), _encode(value)
+
+
+def _is_served(node: ReplayedNode) -> bool:
+    if node.type == "claim":
+        return is_served(cast(StoredClaim, node.value))
+    return node.type != "source"
 
 
 def _texts(node: ReplayedNode) -> tuple[str, str]:

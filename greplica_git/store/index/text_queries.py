@@ -120,7 +120,7 @@ class SearchTables(NamedTuple):
 
 
 class SearchQueries(Queries):
-    """Full-text queries. An object is searchable while it is active or has a ruling."""
+    """Full-text queries. A served object is searchable while it is active or has a ruling."""
 
     @cached_property
     def tables(self) -> SearchTables:
