@@ -6,10 +6,11 @@ from itertools import groupby
 
 from greplica_git.code.testcases.finder import opened_tests
 from greplica_git.git.diffs import FileDiff
-from greplica_git.history.messages.body_prose import flatten, rst_to_markdown
+from greplica_git.history.messages.body_prose import flatten
 from greplica_git.history.messages.sentences import without_markup
 from greplica_git.history.messages.subject import without_references
 from greplica_git.text.paths import may_hold_tests
+from greplica_git.text.readable import readable
 from greplica_git.text.secrets import redact
 from greplica_git.text.words import content_words, split_words, word_set
 
@@ -47,7 +48,7 @@ def added_comments(diffs: list[FileDiff]) -> Iterator[str]:
 
 def as_reason(text: str) -> str:
     """Return a comment or a changelog's entry without its links, credits and markup."""
-    return flatten(_ADDRESS.sub("", rst_to_markdown(_REFERENCE.sub("", without_markup(text)))))
+    return flatten(_ADDRESS.sub("", readable(_REFERENCE.sub("", without_markup(text)))))
 
 
 def test_titles(diffs: list[FileDiff]) -> str:

@@ -38,11 +38,13 @@ _SAMPLE_FOLDER = re.compile(
 )
 _GENERATED_FOLDERS = word_set(
     ".dart_tool .svelte-kit .terraform .yarn .zig-cache 3rdparty __generated__ __pycache__ "
-    "__snapshots__ _vendor bower_components dist generated node_modules third-party third_party "
+    "__snapshots__ _vendor bower_components generated node_modules third-party third_party "
     "thirdparty vendor vendored"
 )
 # Elsewhere these are ordinary names for a project's own modules.
 _GENERATED_TOP_FOLDERS = word_set("deps extern external")
+# What compilers and bundlers write. Code in any other language is source, even in a `dist`.
+_COMPILED_ENDINGS = (".js", ".cjs", ".mjs", ".css", ".d.ts", ".d.cts", ".d.mts")
 _COCOAPODS = "/Pods/"  # In lower case it is a Kubernetes project's own code.
 _LOCKFILES = word_set(
     "go.sum go.work.sum npm-shrinkwrap.json package-lock.json package.resolved packages.lock.json "
@@ -67,6 +69,7 @@ def role(path: str) -> Role:
         or name.endswith(_GENERATED_ENDINGS)
         or not _GENERATED_FOLDERS.isdisjoint(folders)
         or (folders and folders[0] in _GENERATED_TOP_FOLDERS)
+        or ("dist" in folders and _is_distributed(folders, name))
         or _COCOAPODS in f"/{path}"
         or path == _OUR_PLUGIN
         or is_shared_memory(path)
@@ -86,6 +89,12 @@ def role(path: str) -> Role:
     if is_prose or has_prose_name or not _DOC_FOLDERS.isdisjoint(folders):
         return "doc"
     return "other"
+
+
+def _is_distributed(folders: list[str], name: str) -> bool:
+    """Return whether a file in a folder named `dist` is a build's output."""
+    is_module = "src" in folders[: folders.index("dist")]
+    return not is_module and (name.endswith(_COMPILED_ENDINGS) or not has_code_ending(name))
 
 
 def _holds_tests(folder: str) -> bool:

@@ -39,6 +39,7 @@ _BOILERPLATE = re.compile(
     r"(?i)(?:[\w-]{1,40}-by|cc|change-id|git-svn-id|pr-url|reviewed-on|piperorigin-revid"
     r"|fbshipit-source-id|differential revision|(?:merge|pull)[ -]request"
     r"|related work items):|see merge request \S*!\d"
+    r"|merge (?:in \S+|pull request [!#]\d+(?: in \S+)?) from \S+(?: to \S+)?$"
     r"|\(?cherry[ -]picked from|\W{0,4}(?:generated|made|created) (?:with|by) \[?"
     r"(?:claude|codex|copilot|cursor|gemini)"
     r"|(?:(?:clos|fix|resolv|address|updat)\w{0,3}|refs?|references?|see(?: also)?|re|issues?"
@@ -92,7 +93,10 @@ def prose_blocks(
 
 
 def rst_to_markdown(text: str) -> str:
-    """Rewrite reStructuredText roles and literals as Markdown code spans."""
+    """Rewrite reStructuredText roles and literals as Markdown code spans.
+
+    The ids of claims from comments are digests of this. New markup belongs in `text/readable.py`.
+    """
     return _RST_ROLE.sub(lambda role: f"`{role[1] or role[2]}`", text) if "`" in text else text
 
 

@@ -1,6 +1,7 @@
 """Choosing and wording the few sentences of a message body that are worth keeping."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from greplica_git.history.messages import vocabulary as cues
@@ -8,10 +9,13 @@ from greplica_git.history.messages.message import ParsedMessage
 from greplica_git.history.messages.sentences import BodySentence, capitalised, uncapitalised
 from greplica_git.history.messages.vocabulary import phrase_set, word_prefixes
 from greplica_git.text.stems import PREFIX_LETTERS
-from greplica_git.text.words import content_words, names_in
+from greplica_git.text.tickets import is_ticket_remark
+from greplica_git.text.words import STOP_WORDS, content_words, names_in
 
 MAX_PASSAGE_CHARS = 360
 MAX_PASSAGE_SENTENCES = 3
+_MIN_SHARE_RESTATED = 0.8
+_RAGGED_CHARS = 15  # People who wrap by hand leave this much of a line empty.
 _FILLER_SCORE = 0.01  # The value of a sentence that is kept only on the way to a better one.
 _ADDITIVE_OPENERS = phrase_set("also additionally and plus another for+example for+instance")
 _ABOUT_THE_SUBJECT = phrase_set("this that it so to because since otherwise as")
@@ -23,6 +27,7 @@ _NO_LEAD_IN = re.compile(
     r"^(?:The (?:change|bug|problem|issue|fault)|Note that|In addition to|By default)\b"
     r"|\b(?:used to|we need to|it is necessary to)\b|^(?:\S+ ){0,3}should\b(?!.*\bbut\b)"
 )
+_THIS_CHANGE = re.compile(r"(?:The change|This|It) (?=\w+s )")
 _REASON_LABELS = phrase_set("why reason rationale motivation problem cause root+cause decision")
 
 
@@ -105,11 +110,64 @@ def _sentence_score(sentence: BodySentence, topic: set[str]) -> float:
     )
 
 
-def format_passage(passage: BodyPassage, body: list[BodySentence], message: ParsedMessage) -> str:
-    """Return a passage's text, with a lead-in where old behaviour could be taken for current."""
+def worth_telling(passage: BodyPassage, message: ParsedMessage) -> list[BodySentence]:
+    """Return a passage's sentences, without those that are cut off or only name tickets."""
+    return [
+        sentence._replace(text=_with_list_breaks(sentence, message.text))
+        for sentence in passage.sentences
+        if not (_is_cut_off(sentence, message.text) or is_ticket_remark(sentence.text))
+    ]
+
+
+def _is_cut_off(sentence: BodySentence, text: str) -> bool:
+    """Return whether a sentence runs on into a line that was taken for code or a log."""
+    runs_on = re.match(r"\w[ \r]*\n\w", text[sentence.end - 1 : sentence.end + 8])
+    return bool(runs_on) and sentence.end == sentence.block.end and sentence.words[-1] in STOP_WORDS
+
+
+def _with_list_breaks(sentence: BodySentence, text: str) -> str:
+    """Return a sentence's text, with semicolons between its lines if they are a bare list."""
+    lines = [line.split() for line in text[sentence.start : sentence.end].split("\n")]
+    if not all(lines) or not all(_may_end_item(words[-1]) for words in lines):
+        return sentence.text
+    # Wrapped prose breaks a line only where the next word would not fit.
+    width = max(len(" ".join(words)) for words in lines)
+    if all(
+        len(" ".join([*one, other[0]])) > width - _RAGGED_CHARS for one, other in pairwise(lines)
+    ):
+        return sentence.text
+    said = sentence.text
+    for one, other in pairwise(lines):
+        joint = f"{' '.join(one[-2:])} {other[0]}"
+        said = said.replace(joint, f"{' '.join(one[-2:])}; {other[0]}", 1)
+    return said
+
+
+def _may_end_item(word: str) -> bool:
+    return word[-1] not in ".,:;!" and word.lower() not in STOP_WORDS
+
+
+def restated_subject(sentence: BodySentence, summary: str) -> str:
+    """Return a sentence as a subject if it says the subject again with more words, or else ""."""
+    text, topic = sentence.text, word_prefixes(summary.partition(" ")[2])
+    if opening := _THIS_CHANGE.match(text):
+        verb, _, rest = text[opening.end() :].partition(" ")
+        text = f"{cues.verb_of(verb) or ''} {rest}"
+    first = text.partition(" ")[0].lower()
+    is_same_deed = cues.verb_of(first) == cues.verb_of(summary.partition(" ")[0].lower())
+    if not (is_same_deed and cues.verb_of(first) and topic):
+        return ""
+    return text if len(topic & word_prefixes(text)) >= _MIN_SHARE_RESTATED * len(topic) else ""
+
+
+def format_passage(
+    passage: BodyPassage, told: list[BodySentence], body: list[BodySentence], message: ParsedMessage
+) -> str:
+    """Word the `told` sentences, with a lead-in where old behaviour could be taken for current."""
     parts, dated = [], False
-    for sentence in passage.sentences:
-        text = sentence.text
+    written = {sentence.start: sentence for sentence in passage.sentences}
+    for sentence in told:
+        text = sentence.text.removeprefix("...").lstrip()
         if sentence.is_remedy:
             text = capitalised(cues.in_the_past(text))
             if dated and text == capitalised(sentence.text) and not sentence.has(cues.AFTER):
@@ -117,7 +175,7 @@ def format_passage(passage: BodyPassage, body: list[BodySentence], message: Pars
             dated = False
         elif opening := _CURRENTLY.match(text):
             text, dated = f"At the time, {uncapitalised(text[opening.end() :])}", True
-        elif not dated and (lead := _lead_in(sentence, passage, body, message)):
+        elif not dated and (lead := _lead_in(written[sentence.start], passage, body, message)):
             text, dated = f"{lead}: {uncapitalised(_CONNECTIVE.sub('', text))}", True
         dated = dated or sentence.words[0] in ("previously", "formerly", "originally")
         parts.append(capitalised(text))

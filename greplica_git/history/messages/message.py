@@ -15,10 +15,11 @@ _MAX_SUBJECT_CHARS = 1000
 
 _REVERTS = re.compile(r"(?i)(?<!partially )(?<!partly )\breverts?\s+commit\s+([0-9a-f]{7,64})\b")
 _REVERT_SUBJECT = re.compile(r'(?i)revert(?:\([^)]*\))?!?(?::? +"(.+)"|: +(.+))')
-# Bitbucket and GitHub put the title of a pull request after a line of their own.
+# Bitbucket, GitHub and GitLab put the title of a pull request after a line of their own.
 _MERGED = re.compile(
-    r"(?:Merged in \S{1,200} \(pull request #\d+\)|Merge pull request #\d+ from \S{1,200})"
-    r"\s+(?![\w-]{1,40}-by:)(?=\S)"
+    r"(?:Merged in \S{1,200} \(pull request #\d+\)|Merge pull request #\d+ from \S{1,200}"
+    r"|Merge branch '\S{1,200}' into '\S{1,200}')"
+    r"\s+(?![\w-]{1,40}-by:|See merge request)(?=\S)"
 )
 _SQUASHED = re.compile(r"\nDate: .{1,60}\n\r?\n {4}(\S.*(?:\n(?: {4}.*|\r?(?=\n {4})))*)")
 _EMPTY_ANSWER = re.compile(
@@ -28,6 +29,7 @@ _FIX_WORDS = cues.phrase_set("""
     fix fixes fixing bugfix hotfix solve solves solved repair repairs bug crash crashes segfault
     deadlock regression leak leaks use-after-free
 """)
+_FIXES_AN_ISSUE = re.compile(r"(?i)\bfix(?:ing|(?:es)? (?:for|to|issues?))(?: issue)? #?\d")
 _FIXES_A_BUG = re.compile(r"(?i)\bfix(?:es)? an? (?:\w+ )?(?:bug|regression|crash|race|leak)\b")
 
 
@@ -85,7 +87,7 @@ def _read(text: str, template: frozenset[str]) -> ParsedMessage:
         scope=parts.scope,
         summary=parts.summary,
         breaking=parts.breaking or any(is_breaking(text, block) for block in blocks),
-        is_fix=not reverted and _is_fix(parts, body),
+        is_fix=not reverted and _is_fix(parts, subject, body),
         reverts=tuple(_REVERTS.findall(text)) if "evert" in text else (),
         reverted_subject=(reverted[1] or reverted[2]) if reverted else None,
         text=text,
@@ -134,13 +136,14 @@ def _subject_end(text: str) -> int:
     return len("\n".join(lines).rstrip())
 
 
-def _is_fix(subject: SubjectParts, body: str) -> bool:
+def _is_fix(subject: SubjectParts, line: str, body: str) -> bool:
     words = cues.words_of(subject.summary)
     if subject.type not in (None, "fix") or not words:
         return False
     verb = cues.verb_of(words[0])
     # "Fixed" within a sentence is mostly an adjective, and a new feature may mention crashes.
-    named = verb not in ("add", "use") and not _FIX_WORDS.isdisjoint(words)
+    says_fix = not _FIX_WORDS.isdisjoint(words) or _FIXES_AN_ISSUE.search(line)
+    named = verb not in ("add", "use") and says_fix
     described = not cues.is_command(words) and not cues.FAULTS.isdisjoint(words)
     said = verb in ("fix", "correct") or named or described or _FIXES_A_BUG.search(body, 0, 200)
     return bool(subject.type or said) and not is_chore(subject)

@@ -16,6 +16,7 @@ from greplica_git.history.messages.sentences import BodySentence, body_sentences
 from greplica_git.history.messages.specificity import says_enough, specificity
 from greplica_git.history.messages.subject import BEHAVIOUR_TYPES, SubjectParts
 from greplica_git.schema.objects import ClaimKind
+from greplica_git.text.readable import readable
 from greplica_git.text.words import names_in
 
 MAX_STATEMENTS = 3
@@ -49,7 +50,10 @@ def statements(message: ParsedMessage, changes_code: bool = False) -> list[State
     says_revert = message.summary[:6].lower() == "revert"
     if message.type == "revert" or (says_revert and (message.reverts or has_contrast(message))):
         learnt = revert_lesson(message)
-        return [Statement("insight", *learnt, tuple(names_in(learnt[0])), True)] if learnt else []
+        if not learnt:
+            return []
+        text = readable(learnt[0])
+        return [Statement("insight", text, learnt[1], tuple(names_in(text)), True)]
     subject = message.parts
     if len(subject.summary) > _MAX_SUMMARY_CHARS or not cues.words_of(subject.summary):
         return []
@@ -144,8 +148,11 @@ def _statement(
 ) -> Statement:
     text, quote = _headline(message), message.headline
     if passage:
-        text = f"{text} {excerpts.format_passage(passage, body, message)}"
-        quote = passage.quote(message.text)
+        quote, told = passage.quote(message.text), excerpts.worth_telling(passage, message)
+        if told and (fuller := excerpts.restated_subject(told[0], message.summary)):
+            text, told = _headline(message._replace(summary=fuller)), told[1:]
+        text = f"{text} {excerpts.format_passage(passage, told, body, message)}"
+    text = readable(text.strip())
     removes = _verb(message.summary) in ("remove", "drop", "delete")
     removal = removes and not cues.is_conditional(message.summary)
     return Statement(kind, text, quote, tuple(names_in(text)), removal)

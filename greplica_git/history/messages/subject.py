@@ -5,6 +5,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from greplica_git.history.messages.vocabulary import VERBS, phrase_set
+from greplica_git.text import tickets
 
 _SPELLINGS = {
     "build": "build deps dep dependencies dependency",
@@ -25,27 +26,10 @@ BEHAVIOUR_TYPES = ("feat", "fix", "perf")  # The author says that behaviour chan
 # Prefixes that name no part of the code.
 _NO_AREA = phrase_set("breaking breaking+change important note decision minor patch major all")
 
-_TICKET = r"[A-Z][A-Z0-9]{1,9}-\d+"
-_LEADING = re.compile(
-    rf"(?::\w+: ?|[^\w\s`'\"\[(<$.#@/~*-]+ ?|\[(?:{_TICKET}|#\d+)\]:? ?|(?:{_TICKET}|gh-\d+|#\d+): "
-    r"|(?:AB)?#\d+,? (?:- )?|Merged PR \d+: "
-    rf"|(?!UTF|SHA|ISO|RFC|CVE|AES){_TICKET} (?:- )?"
-    r"|(?i:fix\w{0,3}|refs) (?:#|issue )\d+ ?[-:,]+ |[*-] )+"
-)
+_SIGNS = re.compile(r"(?::\w+: ?|[^\w\s`'\"\[(<$.#@/~*!-]+ ?|!+ ?(?![!\d])|[*-] )+")
 _PREFIX = re.compile(
     r"(?P<word>[\w./,@*{}+-]{1,40}(?:,? [\w./-]{1,20}){0,2}?)(?: ?\((?P<scope>[^()]{0,60})\))?"
-    r"(?P<bang>!)? ?: +|\[(?P<tag>[^\]]{1,40})\]:? *"
-)
-_ISSUE = rf"(?:[\w.-]{{1,40}}/[\w.-]{{1,40}})?#\d+|{_TICKET}(?<!UTF-8)(?<!UTF-16)|gh-\d+"
-_CLOSING = r"(?i:(?:clos|fix|resolv)(?:e|es|ed)?|refs?|see|re|issue|for|from|in|of):? ?"
-_REFERENCES = re.compile(
-    rf" ?[(\[](?:(?:{_CLOSING})?(?:{_ISSUE})[,; ]{{0,2}}(?:and )?)+[)\]]"
-    r"| ?\[(?i:skip ci|ci skip)\]"
-    rf"|(?:[,.;]? (?:- )?(?:{_CLOSING})?(?:[\w/-]{{0,60}}#\d+),?){{1,6}}\.?(?=$| \(#)"
-)
-# Smart-commit commands for Jira and similar trackers. One takes the rest of the line.
-_TRACKER_COMMAND = re.compile(
-    r" #(?:time \d|comment |(?:close|done|resolve|reopen|in-progress|start-\w+|review)(?= #|$)).*"
+    r"(?P<bang>!)? ?: +|(?:\[|\((?=\w+\): ))(?P<tag>(?<=\[)[^\]]{1,40}|\w+)[\])]:? *"
 )
 # A gitmoji stands for a type, as a picture or by its name.
 _GITMOJI = {
@@ -81,15 +65,13 @@ class SubjectParts(NamedTuple):
 
 
 def parse_subject(line: str) -> SubjectParts:
-    rest = without_references(_TRACKER_COMMAND.sub("", line) if " #" in line else line)
+    rest = without_references(tickets.without_commands(line))
     if not rest.isascii() or "):" in rest:
         rest = _LOOSE_PREFIX.sub(lambda prefix: normalize("NFKC", prefix[0]).rstrip() + " ", rest)
     kind, scopes, breaking, pictured = None, list[str](), False, None
     for _ in range(3):
-        if leading := _LEADING.match(rest):
-            signs = re.findall(r":\w+:|[^\0-~]", leading[0])
-            pictured = pictured or next(filter(None, map(_GITMOJI.get, signs)), None)
-            rest = rest[leading.end() :]
+        rest, signs = _after_marks(rest)
+        pictured = pictured or next(filter(None, map(_GITMOJI.get, signs)), None)
         prefix = _PREFIX.match(rest)
         if not prefix or prefix.end() == len(rest):
             break
@@ -114,4 +96,15 @@ def without_references(text: str) -> str:
     """Remove e-mail addresses, and issue references that the sentence does not need."""
     if "@" in text:
         text = _EMAIL.sub("", text)
-    return _REFERENCES.sub("", text) if "#" in text or "(" in text or "[" in text else text
+    return tickets.without_tickets(text)
+
+
+def _after_marks(text: str) -> tuple[str, list[str]]:
+    """Return a subject after the tickets and signs that open it, and the pictures among those."""
+    pictures: list[str] = []
+    while True:
+        if signs := _SIGNS.match(text):
+            pictures += re.findall(r":\w+:|[^\0-~]", signs[0])
+        if not (end := signs.end() if signs else tickets.leading_mark_end(text)):
+            return text, pictures
+        text = text[end:]

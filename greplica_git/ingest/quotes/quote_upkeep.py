@@ -16,6 +16,7 @@ from greplica_git.ingest.quotes.reason_sentences import AnchoredPassage
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor, anchor_text, digest
 from greplica_git.store.skips import MINING
 from greplica_git.text.paths import is_product, is_test_support
+from greplica_git.text.readable import readable
 from greplica_git.text.reasons import is_bare_statement
 
 TEXT_CLAIM_PREFIX = "claim.text."
@@ -140,7 +141,7 @@ def _claim(
     if len({passage.lead for passage in passages if is_mined_for_comments(passage.file)}) > 1:
         names = (anchor.get("symbol", anchor["file"]) for anchor in anchors)
         lead = f"In `{'`, `'.join(dict.fromkeys(names))}`: "
-    made = miner_state.new_claim(id, first.kind, lead + first.said, anchors)
+    made = miner_state.new_claim(id, first.kind, readable(lead + first.said), anchors)
     made["placements"] = earlier["placements"] if earlier else []
     return made | {"trace": _trace(mined, anchors), "quotes": _quotes(passages)}
 
