@@ -9,12 +9,13 @@ from greplica_git.store.facts import LEDGER, MINED, Fact, original_id, rival_id
 
 
 class ReplayedNode:
-    __slots__ = ("status", "type", "value", "version")
+    __slots__ = ("in_ledger", "status", "type", "value", "version")
 
     def __init__(self, fact: Fact) -> None:
         self.type, self.version = cast(NodeType, fact.kind), fact.version
         self.value = fact.body  # A claim's is a StoredClaim.
         self.status: Status = fact.body.get("status", "active")
+        self.in_ledger = fact.layer == LEDGER
 
     def set_status(self, status: Status) -> None:
         self.status = status

@@ -172,3 +172,10 @@ def test_one_shared_word_is_not_enough_in_a_large_memory(memory):
     assert ids(memory.context("when does the cache evict")) == ["c.rare"]
     assert ids(memory.context("queue setting s6"))[0] == "c6"
     assert len(ids(memory.context("router", limit=40))) == 40
+
+
+def test_written_components_are_not_held_to_the_limits_of_mined_ones(shop):
+    kinds = ("card", "transfer", "voucher", "cheque")
+    components = [{"id": k, "name": f"Refund by {k}", "code_anchor": "deploy"} for k in kinds]
+    shop.apply(proposal(components=components))
+    assert set(kinds) <= set(ids(shop.context("refund")))

@@ -49,7 +49,7 @@ def search(index: Index, query: Query, many: int) -> SearchHits:
         if (amount := sum(map(weights.__getitem__, terms))) >= enough or authored:
             amounts[type, id] = amount / word
             score = sum(weights[term] * strength for term, strength in terms.items())
-            boost = _AUTHORED_WEIGHT if authored else 1 if type == "claim" else _GROUP_WEIGHT
+            boost = _GROUP_WEIGHT if type != "claim" else _AUTHORED_WEIGHT if authored else 1
             scores[type, id] = score * boost
             most_in_one = max(most_in_one, len(terms.keys() & query.subjects))
     present = [weight for term, weight in weights.items() if tables.objects.count(term)]

@@ -50,7 +50,7 @@ class AnchorQueries(Queries):
 
     def unanchored(self, many: int) -> list[str]:
         """Return the ids of the newest authored claims that have no anchor."""
-        query = "SELECT id FROM objects WHERE authored AND status = 'active'"
+        query = "SELECT id FROM objects WHERE authored AND type = 'claim' AND status = 'active'"
         test = "NOT EXISTS (SELECT 1 FROM anchors WHERE claim = id)"
         return self._column(f"{query} AND {test} ORDER BY number DESC LIMIT ?", many)
 

@@ -18,6 +18,7 @@ CREATE TABLE facts(
 );
 
 -- What replay made of the facts. A row of `object_words` has the `number` of its object.
+-- `authored` marks a claim, component or flow that a person or an agent wrote or ruled on.
 -- A claim that is not `served` has no such row.
 CREATE TABLE objects(
     number INTEGER PRIMARY KEY, id TEXT, type TEXT, status TEXT, version TEXT,

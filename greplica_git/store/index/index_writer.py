@@ -162,7 +162,8 @@ def _insert(bulk: BulkInserter, graph: ReplayedGraph, first: int) -> None:
 def _object_row(number: int, node: ReplayedNode) -> tuple[object, ...]:
     value = node.value
     ruled = "ruling" in value or "approved_as" in value
-    labels = value.get("kind"), value.get("origin"), value.get("authored", False), ruled
+    authored = value.get("authored", node.in_ledger and node.type != "source")
+    labels = value.get("kind"), value.get("origin"), authored, ruled
     identity = value["id"], node.type, node.status, node.version
     return number, *identity, *labels, _is_served(node), _encode(value)
 
