@@ -85,7 +85,7 @@ def test_a_stale_claim_is_marked_and_ranked_lower(repo, shop):
     answer = shop.context(task)
     stale = [item["object"]["id"] for item in answer["ranked_results"] if item["stale"]]
     assert stale == ["claim.gapless"]
-    assert ids(answer)[0] == "claim.rounding"
+    assert ids(answer).index("claim.rounding") < ids(answer).index("claim.gapless")
     assert answer["markdown"].count("STALE") == 1
     assert "`Invoice.number` changed since (file_content_changed)" in answer["markdown"]
 
@@ -179,3 +179,12 @@ def test_written_components_are_not_held_to_the_limits_of_mined_ones(shop):
     components = [{"id": k, "name": f"Refund by {k}", "code_anchor": "deploy"} for k in kinds]
     shop.apply(proposal(components=components))
     assert set(kinds) <= set(ids(shop.context("refund")))
+
+
+def test_a_component_gathers_the_matches_of_its_claims(shop):
+    texts = ("A parcel is weighed.", "A parcel is labelled.", "A parcel is sealed.")
+    claims = [claim(f"c{n}", text=text, about="depot") for n, text in enumerate(texts)]
+    other = claim("c.other", text="A parcel is free.", about="component.billing")
+    shop.apply(proposal(*claims, other, components=[{"id": "depot", "name": "Depot"}]))
+    found = ids(shop.context("parcel"))
+    assert found[0] == "depot" and found.index("c0") < found.index("c.other")

@@ -1,12 +1,11 @@
-"""Ranking claims, components and flows by words and embeddings, spread along their edges."""
+"""Scoring claims, components and flows by their words and their embeddings."""
 
 import heapq
 import math
-from collections import defaultdict
+from collections.abc import Collection
 from typing import NamedTuple
 
 from greplica_git.retrieve.matching.query_terms import Query
-from greplica_git.retrieve.semantic import NEAR_MATCH_MARGIN
 from greplica_git.schema.objects import Edge, NodeType
 from greplica_git.store.index import Index
 
@@ -14,11 +13,9 @@ Key = tuple[NodeType, str]
 Ranking = dict[Key, float]
 
 _AUTHORED_WEIGHT = 1.3  # Someone took the trouble to write it.
-_GROUP_WEIGHT = 0.8  # The few words of a component or a flow match easily.
-_EMBEDDING_WEIGHT = 15  # Words, for a cosine of 1. `benchmarks.rewording` measures a change to it.
-_MAX_SEEDS = 8
-_MAX_GROUP_CLAIMS = 60
-_GROUP_SHARE, _CLAIM_SHARE, _NEIGHBOUR_SHARE = 0.45, 0.45, 0.4
+_GROUP_WEIGHT = 0.8  # The few words of a mined component or flow match easily.
+_EMBEDDING_WEIGHT = 15  # Words, for a cosine of 1.
+_SHARE_ALONG_EDGE = 0.45
 
 
 class SearchHits(NamedTuple):
@@ -49,50 +46,33 @@ def search(index: Index, query: Query, many: int) -> SearchHits:
         if (amount := sum(map(weights.__getitem__, terms))) >= enough or authored:
             amounts[type, id] = amount / word
             score = sum(weights[term] * strength for term, strength in terms.items())
-            boost = _GROUP_WEIGHT if type != "claim" else _AUTHORED_WEIGHT if authored else 1
+            boost = _AUTHORED_WEIGHT if authored else 1 if type == "claim" else _GROUP_WEIGHT
             scores[type, id] = score * boost
             most_in_one = max(most_in_one, len(terms.keys() & query.subjects))
     present = [weight for term, weight in weights.items() if tables.objects.count(term)]
     return SearchHits(best(scores, many), most_in_one, amounts, sum(present) / word, len(present))
 
 
-def blend(index: Index, hits: Ranking, close: dict[str, float]) -> Ranking:
-    """Add the claims' embedding similarity to their scores, in units of one unique word."""
-    if not close:
-        return hits
-    tables = index.search.tables
-    word = math.log(1 + tables.objects.size / 1.5)
-    # In a long history, many claims are nearly close.
-    slack = NEAR_MATCH_MARGIN * (1 - tables.size_factor)
-    scores = dict(hits)
-    for id, found in index.objects.identify(close).items():
-        if found.status == "active" and (gain := close[id] + slack) > 0:
-            scores["claim", id] = hits.get(("claim", id), 0) + _EMBEDDING_WEIGHT * word * gain
-    return scores
+def unique_word(index: Index) -> float:
+    """Return the score of a word that only one object has."""
+    return math.log(1 + index.search.tables.objects.size / 1.5)
 
 
-def spread(index: Index, hits: Ranking) -> Ranking:
-    """Return the scores after each object gains a share of its best neighbour's."""
-    gains: Ranking = defaultdict(float)
+def blend(index: Index, hits: Ranking, gains: Ranking) -> Ranking:
+    """Add the gains from embeddings, which are cosines, to the scores by words."""
+    weight = _EMBEDDING_WEIGHT * unique_word(index)
+    return hits | {key: hits.get(key, 0) + weight * gain for key, gain in gains.items()}
 
-    def lend(taker: Key, score: float) -> None:
-        gains[taker] = max(gains[taker], score)
 
-    for edge in index.objects.edges_from((id for type, id in hits if type == "claim"), "about"):
-        claim, group = _endpoints(edge)
-        lend(group, _GROUP_SHARE * hits[claim])
-        lend(claim, _CLAIM_SHARE * hits.get(group, 0))
-    named = best({key: score for key, score in hits.items() if key[0] != "claim"}, _MAX_SEEDS)
-    for group in named:
-        # Mined claims have their component's words in their paths, so a search has found them.
-        for id in index.objects.written_about(group[1], _MAX_GROUP_CLAIMS):
-            lend(("claim", id), _CLAIM_SHARE * hits[group])
-    reached = {key: hits.get(key, 0) + gains[key] for key in [*named, *gains] if key[0] != "claim"}
-    seeds = best(reached, _MAX_SEEDS)
-    for group, neighbours in _neighbours(index, seeds).items():
-        for neighbour in neighbours:  # A hub says less about each of its neighbours.
-            lend(neighbour, _NEIGHBOUR_SHARE * seeds[group] * min(1, 4 / len(neighbours)))
-    return {key: hits.get(key, 0) + gains.get(key, 0) for key in hits.keys() | gains.keys()}
+def spread_mined(index: Index, hits: Ranking, mined: Collection[str]) -> Ranking:
+    """Return the mined objects' scores, after claims and their groups lend each other a share."""
+    scores = {key: score for key, score in hits.items() if key[1] in mined}
+    gains: Ranking = {}
+    edges = index.objects.edges_from((id for type, id in scores if type == "claim"), "about")
+    for claim, group in map(endpoints, edges):
+        gains[group] = max(gains.get(group, 0), scores[claim])
+        gains[claim] = max(gains.get(claim, 0), scores.get(group, 0))
+    return scores | {key: scores.get(key, 0) + _SHARE_ALONG_EDGE * gains[key] for key in gains}
 
 
 def best(scores: Ranking, many: int) -> Ranking:
@@ -100,15 +80,5 @@ def best(scores: Ranking, many: int) -> Ranking:
     return dict(heapq.nsmallest(many, scores.items(), key=lambda item: (-item[1], item[0])))
 
 
-def _neighbours(index: Index, groups: Ranking) -> dict[Key, list[Key]]:
-    """Return the objects that `contains` or `touches` edges join to each group, either way."""
-    ids, found = [id for _, id in groups], defaultdict(list)
-    for start, end in map(_endpoints, index.objects.edges_from(ids, "contains", "touches")):
-        found[start].append(end)
-    for start, end in map(_endpoints, index.objects.edges_to(ids, "contains", "touches")):
-        found[end].append(start)
-    return found
-
-
-def _endpoints(edge: Edge) -> tuple[Key, Key]:
+def endpoints(edge: Edge) -> tuple[Key, Key]:
     return (edge["from_type"], edge["from_id"]), (edge["to_type"], edge["to_id"])

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from greplica_git.retrieve.matching import mined_choice, ranking
 from greplica_git.retrieve.matching.places import RankedPlaces
-from greplica_git.retrieve.matching.ranking import Ranking, SearchHits
+from greplica_git.retrieve.matching.ranking import Key, Ranking, SearchHits
 from greplica_git.retrieve.served_objects import CitedClaim
-from greplica_git.schema.objects import Component, Flow, StoredClaim, component_paths
-from greplica_git.text.paths import is_within
+from greplica_git.schema.objects import Component, Flow, component_paths
+from greplica_git.text.paths import upwards
 
-_LIKELY_FILE_BONUS = 0.3  # For a written claim that is anchored in the best file.
+_LIKELY_FILE_BONUS = 0.3  # For a written object that is anchored in the best file.
 _MIN_FILE_SHARE = 0.3  # Of the best file's chance.
 _MAX_MINED_GROUPS = 2
 
@@ -25,26 +25,31 @@ class TaskMatches(NamedTuple):
     mined: Collection[str]
     size_factor: float
 
+    def paths(self, key: Key) -> list[str]:
+        """Return the files and folders that a match is anchored to."""
+        if key[0] != "claim":
+            return component_paths(self.groups[key[1]])
+        return [anchor["file"] for anchor in self.claims[key[1]].claim["code_anchors"]]
+
 
 class RelevantMatches:
     """A task's relevant matches: `scores`, best first, of which hooks omit the `unsure` claims."""
 
     def __init__(self, matches: TaskMatches, places: RankedPlaces, max_mined: int) -> None:
         best = max(places.files.values(), default=1)
-        self._files = {path: chance / best for path, chance in places.files.items()}
+        self._chances: dict[str, float] = {}  # A file's, or that of a folder's best file.
+        for path, chance in reversed(places.files.items()):
+            self._chances |= dict.fromkeys([*upwards(path), "."], chance / best)
         written: Ranking = {}
         groups: Ranking = {}
         claims: Ranking = {}
         for key, score in matches.scores.items():
-            is_claim, is_mined = key[0] == "claim", key[1] in matches.mined
-            if is_claim and is_mined:
-                claims[key] = score
-            elif is_claim:
-                chance = self._file_chance(matches.claims[key[1]].claim)
+            chance = self._file_chance(matches.paths(key))
+            if key[1] not in matches.mined:
                 written[key] = score * (1 + _LIKELY_FILE_BONUS * chance)
-            elif not is_mined:
-                written[key] = score
-            elif self._holds_a_likely_file(matches.groups[key[1]]):
+            elif key[0] == "claim":
+                claims[key] = score
+            elif chance >= _MIN_FILE_SHARE:
                 groups[key] = score
         chosen, self.unsure = mined_choice.choose(
             claims, matches.claims, matches.hits, places, matches.size_factor, max_mined
@@ -52,11 +57,6 @@ class RelevantMatches:
         mined = ranking.best(groups, _MAX_MINED_GROUPS) | chosen
         self.scores = ranking.best(written | mined, len(matches.scores))
 
-    def _file_chance(self, claim: StoredClaim) -> float:
-        """Return the relative chance of the claim's best file; 0.5 if it has no anchor."""
-        return max((self._files.get(at["file"], 0) for at in claim["code_anchors"]), default=0.5)
-
-    def _holds_a_likely_file(self, group: Component | Flow) -> bool:
-        likely = [path for path, chance in self._files.items() if chance >= _MIN_FILE_SHARE]
-        paths = component_paths(group)
-        return not paths or any(p == own or is_within(p, own) for own in paths for p in likely)
+    def _file_chance(self, paths: list[str]) -> float:
+        """Return the relative chance of the best file at or under these paths; 0.5 for no path."""
+        return max((self._chances.get(path, 0) for path in paths), default=0.5)

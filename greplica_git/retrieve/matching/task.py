@@ -6,9 +6,9 @@ from greplica_git.code.workspace import Workspace
 from greplica_git.retrieve import semantic, served_objects
 from greplica_git.retrieve.matching import query_terms, ranking, task_text
 from greplica_git.retrieve.matching.places import PlaceFinder, RankedPlaces
-from greplica_git.retrieve.matching.ranking import SearchHits
+from greplica_git.retrieve.matching.ranking import Ranking, SearchHits
 from greplica_git.retrieve.matching.relevance import TaskMatches
-from greplica_git.schema.objects import component_paths
+from greplica_git.retrieve.matching.written_ranking import rank_written
 from greplica_git.store import call_db
 from greplica_git.store.index import Index
 from greplica_git.store.search_db import WordIndexDb
@@ -47,23 +47,42 @@ class TaskSearch:
     def _claimed_paths(self) -> dict[str, float]:
         """Return the paths that the matches name, each with its best match's score."""
         claimed: dict[str, float] = {}
-        for (type, id), score in self.matches.scores.items():
-            if type != "claim":
-                paths = component_paths(self.matches.groups[id])
+        for key, score in self.matches.scores.items():
+            paths = self.matches.paths(key)
+            if key[0] != "claim":
                 share = 1 / max(len(paths), 1)
             else:
-                claim = self.matches.claims[id].claim
-                paths = [anchor["file"] for anchor in claim["code_anchors"]]
-                share = _AUTHORED_WEIGHT if claim["authored"] else 1
+                share = 1 if key[1] in self.matches.mined else _AUTHORED_WEIGHT
             for path in paths:
                 claimed[path] = max(claimed.get(path, 0), share * score)
         return claimed
 
 
+def _scores(index: Index, hits: Ranking, close: dict[str, float]) -> Ranking:
+    """Rank written and mined objects apart. The best of each keeps its score from the search."""
+    mined = index.objects.mined([*close, *(id for _, id in hits)])
+    gains: Ranking = {}
+    for id, found in index.objects.identify(close).items():
+        # In a long history, many mined claims are nearly close.
+        crowding = index.search.tables.size_factor if id in mined else 0
+        gain = close[id] + semantic.NEAR_MATCH_MARGIN * (1 - crowding)
+        if found.status == "active" and gain > 0:
+            gains[found.type, id] = gain
+    blended = ranking.blend(index, hits, gains)
+    scores = ranking.spread_mined(index, blended, mined)
+    if lead := max((score for key, score in blended.items() if key[1] not in mined), default=0):
+        word = ranking.unique_word(index)
+        by_words = {key: score / word for key, score in hits.items() if key[1] not in mined}
+        by_meaning = {key: gain for key, gain in gains.items() if key[1] not in mined}
+        for key, share in rank_written(index, by_words, by_meaning if close else None).items():
+            scores[key] = max(scores.get(key, 0), lead * share)
+    return scores
+
+
 def _matches(
     index: Index, hits: SearchHits, close: dict[str, float], many: int, skip: Collection[str]
 ) -> TaskMatches:
-    scores = ranking.spread(index, ranking.blend(index, hits.scores, close))
+    scores = _scores(index, hits.scores, close)
     top = max(scores.values(), default=0)
     strong = {key: score / top for key, score in scores.items() if score >= _MIN_SCORE_SHARE * top}
     scores = ranking.best({key: score for key, score in strong.items() if key[1] not in skip}, many)

@@ -8,14 +8,14 @@ from greplica_git.text.words import content_words
 
 log = logging.getLogger(__name__)
 
-NEAR_MATCH_MARGIN = 0.15  # A claim this far short of a close match is still relevant.
+NEAR_MATCH_MARGIN = 0.15  # An object this far short of a close match is still relevant.
 
 
 def similarity_scores(ws: Workspace, query: str, *, ruled: bool = False) -> dict[str, float]:
-    """Score the claims nearest in meaning to a query, best first. Empty without the model.
+    """Score the objects nearest in meaning to a query. Empty without the model.
 
     A score is the cosine less what an unrelated query may get by chance, so above 0 is a close
-    match. Active claims are searched, or with `ruled` those that have a ruling.
+    match. Active objects are searched, or with `ruled` the claims that have a ruling.
     """
     if not model_files.is_installed() or not content_words(query[: model_files.MAX_TEXT_CHARS]):
         return {}

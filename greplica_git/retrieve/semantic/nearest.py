@@ -1,4 +1,4 @@
-"""Nearest-neighbour search over claims, whose vectors are cached by content."""
+"""Nearest-neighbour search over claims, components and flows, with vectors cached by content."""
 
 import logging
 import math
@@ -18,11 +18,11 @@ from greplica_git.text.words import split_words
 
 log = logging.getLogger(__name__)
 
-_MAX_CLAIMS_SEARCHED = 20_000
-# How many new claims an answer waits for. The rest are left to another process.
+_MAX_SEARCHED = 20_000
+# How many new texts an answer waits for. The rest are left to another process.
 MAX_HOOK_EMBEDS, MAX_COMMAND_EMBEDS = 8, 300
 _MAX_RESULTS = 50
-_BASE_CLAIMS, _BASE_COSINE, _COSINE_GROWTH = 20, 0.3, 0.03
+_BASE_OBJECTS, _BASE_COSINE, _COSINE_GROWTH = 20, 0.3, 0.03
 _VECTORS_PER_SAVE = 200
 _JOB_GAP_SECONDS = 60
 _STORED_DTYPE = np.dtype("<f2")
@@ -30,7 +30,8 @@ _VECTOR_BYTES = model_files.DIMENSIONS * _STORED_DTYPE.itemsize
 
 
 def nearest(ws: Workspace, query: str, *, ruled: bool) -> dict[str, float]:
-    keys, texts = _claims(ws, ruled=ruled)
+    """Score the nearest written objects, and the nearest mined ones, which cannot crowd them."""
+    keys, texts, written = _objects(ws, ruled=ruled)
     if not keys:
         return {}
     asked = encoder.load().encode(query)
@@ -44,13 +45,18 @@ def nearest(ws: Workspace, query: str, *, ruled: bool) -> dict[str, float]:
     ids = [id for id, key in keys.items() if key in vectors]
     rows = np.frombuffer(b"".join(vectors[keys[id]] for id in ids), _STORED_DTYPE)
     cosines = np.einsum("ij,j", rows.reshape(len(ids), -1), asked)
-    best = np.argsort(-cosines, kind="stable")[:_MAX_RESULTS]
-    return {ids[row]: float(cosines[row]) - _chance_cosine(len(keys)) for row in best}
+    order = np.argsort(-cosines, kind="stable")
+    is_written = np.array([id in written for id in ids])[order]
+    return {
+        ids[row]: float(cosines[row]) - _chance_cosine(rivals)
+        for own, rivals in ((order[is_written], len(written)), (order[~is_written], len(keys)))
+        for row in own[:_MAX_RESULTS]
+    }
 
 
 def embed_backlog(ws: Workspace) -> None:
-    """Embed every claim that has no vector yet."""
-    texts = _claims(ws, ruled=True)[1] | _claims(ws, ruled=False)[1]
+    """Embed every object that has no vector yet."""
+    texts = _objects(ws, ruled=True)[1] | _objects(ws, ruled=False)[1]
     cache = VectorCache(ws.store.folder, _VECTOR_BYTES)
     known = cache.read().keys()
     missing = (key for key in texts if key not in known)
@@ -59,18 +65,18 @@ def embed_backlog(ws: Workspace) -> None:
             return
 
 
-def _chance_cosine(claims: int) -> float:
-    """Return the cosine that an unrelated query seldom exceeds, which grows with more claims."""
-    return _BASE_COSINE + _COSINE_GROWTH * math.log(max(claims / _BASE_CLAIMS, 1))
+def _chance_cosine(objects: int) -> float:
+    """Return the cosine that an unrelated query seldom exceeds, which grows with more objects."""
+    return _BASE_COSINE + _COSINE_GROWTH * math.log(max(objects / _BASE_OBJECTS, 1))
 
 
-def _claims(ws: Workspace, *, ruled: bool) -> tuple[dict[str, bytes], dict[bytes, str]]:
-    """Return each claim's cache key by id, and each key's text."""
+def _objects(ws: Workspace, *, ruled: bool) -> tuple[dict[str, bytes], dict[bytes, str], set[str]]:
+    """Return each object's cache key by id, each key's text, and the ids of the written ones."""
     with ws.store.read() as index:
-        texts = index.search.claim_texts(_MAX_CLAIMS_SEARCHED, ruled=ruled)
+        rows = index.search.texts_to_embed(_MAX_SEARCHED, ruled=ruled)
     salt = model_files.SHA256[model_files.WEIGHTS].encode()
-    keys = {id: blake2b(salt + texts[id].encode(), digest_size=12).digest() for id in texts}
-    return keys, {keys[id]: text for id, text in texts.items()}
+    keys = {id: blake2b(salt + text.encode(), digest_size=12).digest() for id, _, text in rows}
+    return keys, {keys[id]: text for id, _, text in rows}, {id for id, own, _ in rows if own}
 
 
 def _embed(text: str) -> bytes:
@@ -80,7 +86,7 @@ def _embed(text: str) -> bytes:
 
 
 def _embed_in_background(ws: Workspace, many: int) -> None:
-    log.info("Embedding %s in the background. Until then, words find them.", tally(claims=many))
+    log.info("Embedding %s in the background. Until then, words find them.", tally(texts=many))
     with suppress(Exception):  # The next query tries again.
         if HookThrottle(ws.store.folder).may_start("embed", "claims", _JOB_GAP_SECONDS):
             background.start(ws.repo.root, module="greplica_git.retrieve.semantic")

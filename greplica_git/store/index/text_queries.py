@@ -143,20 +143,20 @@ class SearchQueries(Queries):
         test = "object_words MATCH ? AND ruled ORDER BY rank"
         return self._ids(test, any_of(terms)) if terms else []
 
-    def claim_texts(self, many: int, *, ruled: bool) -> dict[str, str]:
-        """Map active (or `ruled`) claims to their text plus a line with the code they name.
+    def texts_to_embed(self, many: int, *, ruled: bool) -> list[tuple[str, bool, str]]:
+        """Return (id, authored, text) for active objects or `ruled` claims, written ones first.
 
-        Authored claims come first, and then the newest.
+        A text's last line has the code that it names. Of too many objects, the newest are kept.
         """
-        test = "authored AND ruled" if ruled else "status = 'active'"
+        test = "authored AND ruled" if ruled else "status = 'active' AND served"
         query = f"""
-            SELECT id, text || char(10) || names FROM (
-                SELECT id, number, authored FROM objects WHERE type = 'claim' AND {test}
+            SELECT id, authored, text || char(10) || names FROM (
+                SELECT id, number, authored FROM objects WHERE {test}
                 ORDER BY authored DESC, number DESC LIMIT ?
             ) CROSS JOIN object_words ON number = object_words.rowid
             ORDER BY authored DESC, number DESC
         """
-        return dict(self._rows(query, many))
+        return self._rows(query, many).fetchall()
 
     def most_alike(self, terms: list[str], many: int) -> list[str]:
         """Return the ids of the objects whose text best matches these words."""

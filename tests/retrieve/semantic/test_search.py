@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks import rewording
+from benchmarks import graphs
+from benchmarks.common import show_means
 from greplica_git import Memory
 from greplica_git.retrieve.semantic import encoder, model_files, nearest
 from tests.repos import claim, proposal
@@ -78,12 +79,24 @@ def test_unrelated_and_odd_queries_get_nothing(installed, memory):
         assert memory.context(task)["markdown"] == "Nothing relevant in memory.", task
 
 
-def test_a_graph_asked_in_other_words(installed, tmp_path):
-    graph = tomllib.loads((GRAPHS / "tune" / "clinic.toml").read_text("utf-8"))
-    (tmp_path / "clinic").mkdir()
-    memory = rewording.build(graph, tmp_path / "clinic")
-    near, far, silent = rewording.judge(graph, lambda task: ids(memory, task))
-    assert near > 0.9 and far > 0.55 and silent == 1
+def test_a_graph_asked_in_other_words(installed, memory):
+    written = json.loads((GRAPHS / "tune" / "ky.proposal.json").read_bytes())
+    for each in written["creates"]["claims"]:
+        each.update(code_anchors=[], truth="unknown")
+    memory.apply(written)
+    questions = tomllib.loads((GRAPHS / "tune" / "ky.questions.toml").read_text("utf-8"))
+    means = show_means("ky", list(graphs.judge(questions, lambda task: ids(memory, task))))
+    assert means["nDCG@10"] > 0.6 and means["components"] > 0.7 and means["silent"] > 0.8
+
+
+def test_other_words_find_a_component_and_a_flow(installed, memory):
+    groups = {
+        "components": [{"id": "a", "name": "Payment processing and invoices"}],
+        "flows": [{"id": "b", "name": "Resetting a forgotten password"}],
+    }
+    memory.apply(proposal(**groups))
+    assert ids(memory, "billing a customer's credit card")[0] == "a"
+    assert ids(memory, "recover lost login credentials")[0] == "b"
 
 
 def test_a_text_is_embedded_once(installed, memory, embedded):
