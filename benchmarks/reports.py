@@ -2,8 +2,8 @@
 
 python -m benchmarks.reports REPO... --cases FILE... [--behind N] [--sheet] [--signals FOLDER]
 
-Each FILE is a list of SWE-bench's cases, and each REPO is named as their project is. Memory is
-brought to each case's base commit in turn, oldest first, and is asked the whole report. The
+Each FILE is a list of cases in SWE-bench's form, and each REPO is named as their project is. Memory
+is brought to each case's base commit in turn, oldest first, and is asked the whole report. The
 baseline is BM25 over the contents of source files, and of their functions. `--behind` saves time:
 the files are the base commit's, but memory is left as it is until it lacks more than N commits.
 """
@@ -25,6 +25,7 @@ from benchmarks.common import git, scratch_clone, show_means
 from benchmarks.fitting import Recording
 from benchmarks.retrieval import hook_claims
 from greplica_git import Memory
+from greplica_git.code import syntax
 from greplica_git.text.paths import is_source
 
 K1, B = 1.2, 0.75
@@ -37,8 +38,13 @@ def words(text: str) -> Counter[str]:
     return Counter(map(stem, map(str.lower, parts + re.findall(r"\w+_\w+", text))))
 
 
-def functions(text: str) -> Iterator[tuple[str, int, int]]:
-    """Each function and method with its lines, as Python itself finds them."""
+def functions(path: str, text: str) -> Iterator[tuple[str, int, int]]:
+    """Each function and method with its lines. Python's are found by Python itself."""
+    if not path.endswith(".py"):
+        for symbol in syntax.parse(path, text.encode()).symbols.values():
+            if symbol.kind == "function" and not re.match(r"tests?\.", symbol.name):
+                yield from ((symbol.name, *span) for span in symbol.spans)
+        return
 
     def inside(node: ast.AST, owner: str) -> Iterator[tuple[str, int, int]]:
         for child in ast.iter_child_nodes(node):
@@ -69,7 +75,7 @@ def fixed(root: Path, patch: str) -> tuple[set[str], set[Place]]:
             is_inner = line.startswith("+ ") and not re.match(r"\+ {0,4}(?:def |@|class )", line)
             if line.startswith("-") or (is_inner and line.startswith("+     ")):
                 lines.append(number)
-        for name, first, last in functions((root / path).read_text(errors="replace")):
+        for name, first, last in functions(path, (root / path).read_text(errors="replace")):
             changed.update((path, name) for at in lines if first <= at <= last)
     return files, changed
 
@@ -81,7 +87,7 @@ class Contents:
         self._known = {}
 
     def ranked(self, root: Path, report: str) -> tuple[list[str], list[Place]]:
-        listed = re.findall(r"(\w{40}) \d\t(.*\.py)\n", git(root, "ls-files", "-s"))
+        listed = re.findall(r"(\w{40}) \d\t(.*\.(?:py|rs|java))\n", git(root, "ls-files", "-s"))
         keys = [(path, blob) for blob, path in listed if is_source(path)]
         self._known = {key: self._known.get(key) or self._read(root, key[0]) for key in keys}
         files = {path: whole for (path, _), (whole, _) in self._known.items()}
@@ -93,7 +99,7 @@ class Contents:
         lines = text.split("\n")
         return words(f"{path} {text}"), {
             (path, name): words(" ".join([name, *lines[first - 1 : last]]))
-            for name, first, last in functions(text)
+            for name, first, last in functions(path, text)
         }
 
 
