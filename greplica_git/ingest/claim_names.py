@@ -1,9 +1,10 @@
-"""Checking that HEAD still has the identifiers that a claim mentions."""
+"""Checking that HEAD still has the identifiers that a claim mentions, and bears out its point."""
 
 from functools import cache
 
 from greplica_git.code.names_in_tree import identifiers, is_code_or_settings, names_of
 from greplica_git.git.diffs import FileDiff
+from greplica_git.ingest.anchoring.claim_point import point_stands, record_point
 from greplica_git.ingest.mined_results import MinedResults
 from greplica_git.ingest.miner_state import TrackedClaim, anchor_files
 
@@ -11,7 +12,7 @@ _MAX_FILES_SEARCHED = 12  # Per commit, when looking for a name.
 
 
 def record_needed_names(mined: MinedResults, draft: TrackedClaim, diffs: list[FileDiff]) -> None:
-    """Record the identifiers that a draft depends on, and set it aside if one is already gone.
+    """Record the identifiers and the code that a draft depends on. Set it aside if any is gone.
 
     A name that neither HEAD nor the commit's files have is external or was removed, and is ignored.
     """
@@ -23,3 +24,6 @@ def record_needed_names(mined: MinedResults, draft: TrackedClaim, diffs: list[Fi
                 continue
             draft["aside"] = True
         draft.setdefault("needs", []).append(name)
+    record_point(mined.head, draft, diffs)
+    if not point_stands(mined.head, draft):
+        draft["aside"] = True

@@ -8,12 +8,15 @@ from greplica_git.history.messages import ParsedMessage, Statement
 from greplica_git.history.messages.chores import answers_review
 from greplica_git.ingest.anchoring import line_hashes
 from greplica_git.ingest.anchoring.anchor_choice import WIDE_CHANGE_FILES, AnchorChooser, ClaimTopic
+from greplica_git.ingest.anchoring.claim_point import point_stands, record_file
 from greplica_git.ingest.anchoring.code_lines import HeadLines
 from greplica_git.ingest.anchoring.remains import Remains, Tier, tier_of
 from greplica_git.ingest.miner_state import TrackedClaim, anchor_files, new_claim
 from greplica_git.schema.objects import digest
 from greplica_git.text.paths import is_test_support
+from greplica_git.text.readable import readable
 from greplica_git.text.secrets import redact, redact_base
+from greplica_git.text.words import names_in
 
 Draft = tuple[TrackedClaim, str]  # A claim, and the quote that it was made from.
 
@@ -42,13 +45,14 @@ class ClaimDrafter:
             if tracked and (tracked["claim"]["code_anchors"] or in_product):
                 is_idle = answers_review(message.parts) and statement.quote == message.headline
                 if is_idle or (in_product and not _changes_product(tracked, remains)):
-                    # A ledger may name it, so it keeps its id. It never comes back.
-                    tracked |= {"aside": True, "holds_by": "text"}
+                    tracked = _never_served(tracked)
                 found[id] = tracked, statement.quote
         return list(found.values())
 
     def draft(self, id: str, statement: Statement, remains: Remains) -> TrackedClaim | None:
         """Return a claim from a statement made outside the message, or None if it has no anchor."""
+        text = readable(statement.text)
+        statement = statement._replace(text=text, names=tuple(names_in(text)))
         left = remains.tier == Tier.PRODUCT and self._usable_remains(remains, breaking=False)
         tracked = self._anchored(id, statement, left) if left and left.substantial else None
         is_about_code = tracked and anchor_files(tracked) and _changes_product(tracked, remains)
@@ -93,16 +97,32 @@ class ClaimDrafter:
                 text = self._head.file_lines(file)
                 tracked["trace"][file] = line_hashes.hash_lines(text[n] for n in lines[file])
             return tracked | {"names": list(statement.names)}
+        if remains.added and not statement.removal:
+            return None
+        cuts = remains.cuts.items()
+        gaps = {file: self._head.gaps(file, *cut) for file, cut in cuts if cut[1]}
         if statement.removal:
-            anchors = chooser.for_removal(removed, remains.gaps, topic)
-        elif remains.added or not (anchors := chooser.around_gaps(remains.gaps, topic)):
+            anchors = chooser.for_removal(removed, gaps, topic)
+        elif not (anchors := chooser.around_gaps(gaps, topic)):
             return None  # Otherwise the whole change was a removal, from code that is still there.
         largest = sorted(removed, key=lambda file: (-len(removed[file]), file))[:3]
         trace = {file: line_hashes.hash_lines(removed[file]) for file in largest}
         if not trace or self._head.mostly_present(trace):
             return None
         tracked = new_claim(id, statement.kind, statement.text, anchors)
-        return tracked | {"names": list(statement.names), "holds_by": "absence", "trace": trace}
+        tracked |= {"names": list(statement.names), "holds_by": "absence", "trace": trace}
+        if anchors and "symbol" in anchors[0]:
+            return tracked
+        # A whole file is the place of a removal only while it is much as the removal left it.
+        if anchors and (cut := remains.cuts.get(anchors[0]["file"])):
+            record_file(tracked, self._head.tree.library.blobs.read(cut[0]) or b"")
+            return tracked if point_stands(self._head, tracked) else tracked | {"aside": True}
+        return _never_served(tracked)
+
+
+def _never_served(tracked: TrackedClaim) -> TrackedClaim:
+    """Set a claim aside for good. A ledger may name it, so it keeps its id."""
+    return tracked | {"aside": True, "holds_by": "text"}
 
 
 def _changes_product(tracked: TrackedClaim, remains: Remains) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple, cast
 from greplica_git.audit.verdicts import ClaimJudge, ClaimStanding
 from greplica_git.ingest.anchoring import line_hashes
 from greplica_git.ingest.anchoring.anchor_choice import ClaimTopic
+from greplica_git.ingest.anchoring.claim_point import point_stands
 from greplica_git.ingest.anchoring.code_lines import LinesByHash
 from greplica_git.ingest.anchoring.remains import FileLines, tier_of
 from greplica_git.ingest.history_walk import SHORT_ID_CHARS, chain_renames
@@ -88,9 +89,11 @@ class _ClaimRechecker:
         if reworded and is_aside and not restated and tracked["holds_by"] != "text":
             restated = self._relocated(tracked)
         now = restated or tracked
-        if (restated or reworded) and not now.get("aside") and not self._mentions_exist(now):
-            return None if is_aside else tracked | {"aside": True}
-        return restated
+        if now.get("aside") or not (restated or reworded):
+            return restated
+        if self._mentions_exist(now) and point_stands(self._head, now):
+            return restated
+        return None if is_aside else tracked | {"aside": True}
 
     def _mentions_may_differ(self, tracked: TrackedClaim) -> bool:
         if "test" in tracked:

@@ -112,7 +112,7 @@ def test_a_removal_is_a_claim_until_the_code_returns(repo):
     repo.commit("Remove the manifest cache because it served stale data", {"lib/cache.py": None})
     repo.commit("Remove upload retries because they doubled charges", {"lib/app.py": BASE})
     graph = previewed(repo)
-    assert (places(graph, "cache"), places(graph, "retries")) == (["lib"], ["lib/app.py"])
+    assert (places(graph, "cache"), places(graph, "retries")) == (None, ["lib/app.py"])
     repo.commit("chore: restore", {"lib/app.py": BASE + RETRY, "lib/cache.py": CACHE})
     assert previewed(repo)["claims"] == []
 

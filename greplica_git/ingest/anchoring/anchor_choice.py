@@ -1,7 +1,6 @@
 """Choosing a claim's anchors from the lines of its commit that survive at HEAD."""
 
 import math
-import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -11,7 +10,7 @@ from greplica_git.code.tree import Tree
 from greplica_git.ingest.anchoring.remains import FileLines
 from greplica_git.schema.anchor_paths import repository_path
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor
-from greplica_git.text.paths import is_source, is_test_support, stem, upwards
+from greplica_git.text.paths import is_source, is_test_support, stem
 from greplica_git.text.stems import prefixes
 from greplica_git.text.words import content_words
 
@@ -94,19 +93,16 @@ class AnchorChooser:
     def for_removal(
         self, removed: dict[str, list[bytes]], gaps: FileLines, topic: ClaimTopic
     ) -> list[Anchor]:
-        """Return anchors for removed code: its symbol if known, else its file or its folder."""
-        files = sorted(removed, key=lambda f: (-len(removed[f]) * topic.weight((f, "")), f))
-        present = [file for file in files if self._tree.blob(file) and can_anchor(file)]
+        """Return anchors for removed code: its symbol if known, else its file, if that is left."""
         if within := self.around_gaps(gaps, topic):
             return within
+        files = sorted(removed, key=lambda f: (-len(removed[f]) * topic.weight((f, "")), f))
+        present = [file for file in files if self._tree.blob(file) and can_anchor(file)]
         for file in present[:MAX_ANCHORS]:
             named = [name for name in self._tree.symbols(file) if topic.names_symbol(name)]
             if len(named) == 1:
                 return [make_anchor(file, named[0])]
-        if present:
-            return [{"file": present[0]}]
-        folders = upwards(posixpath.dirname(files[0])) if files else ()
-        return [make_anchor(f) for f in folders if self._tree.is_dir(f) and can_anchor(f)][:1]
+        return [make_anchor(file) for file in files[:1] if file in present]
 
     def around_gaps(self, gaps: FileLines, topic: ClaimTopic) -> list[Anchor]:
         """Return the symbols that lost lines. A gap is the number of the line before the loss."""

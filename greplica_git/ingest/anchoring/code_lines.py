@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cache, cached_property
 
+from greplica_git.code import syntax
+from greplica_git.code.file_version import FileVersion
 from greplica_git.code.tree import Tree
 from greplica_git.ingest.anchoring import line_hashes
 from greplica_git.ingest.miner_state import Trace
@@ -44,6 +46,23 @@ def code_lines(lines: Iterable[bytes]) -> list[bytes]:
     return [line for line in lines if not _INCIDENTAL.match(line)]
 
 
+def _comment_bodies(version: FileVersion | None) -> set[int]:
+    """Return the numbers of the lines that continue a comment or a docstring, marked or not."""
+    comments = version.comments if version else ()
+    return {number for *_, first, last in comments for number in range(first + 1, last + 1)}
+
+
+def without_comments(version: FileVersion | None) -> bytes:
+    """Return a file's code with its comments and docstrings taken out, and its lines in place."""
+    if not version:
+        return b""
+    source, pieces, position = syntax.clean(version.read() or b""), list[bytes](), 0
+    for start, end, first, last in version.comments:
+        pieces += source[position:start], b"\n" * (last - first)
+        position = end
+    return b"".join([*pieces, source[position:]])
+
+
 class HeadLines:
     """The normalised lines of HEAD's files, each file loaded on first use."""
 
@@ -53,6 +72,9 @@ class HeadLines:
         self._lines: dict[str, list[bytes]] = {}
         self._sizes: dict[str, int] = {}
         self.copies = cache(lambda path: Counter(self.file_lines(path)))  # Of each line, by path.
+        self.comment_bodies = cache(lambda path: _comment_bodies(tree.version(path)))
+        # A file without its comments, in lower case.
+        self.code = cache(lambda path: without_comments(tree.version(path)).lower())
 
     def file_lines(self, path: str) -> list[bytes]:
         """Return a file's lines, with line `n` at index `n`. Empty if missing, binary or huge."""
@@ -77,6 +99,23 @@ class HeadLines:
         numbers = self._hashed[file]
         return {value: numbers[value] for value in hashes if value in numbers}
 
+    def gaps(self, path: str, blob: str, cuts: list[int]) -> list[int]:
+        """Find again the places where an old version of a file had just lost lines.
+
+        A place is the number of the line before it. It counts while the lines around it still meet.
+        """
+        if blob == self.tree.blob(path):
+            return cuts
+        old = (b"\n" + strip_formatting(self.tree.library.blobs.read(blob) or b"")).split(b"\n")
+        now, found = self.file_lines(path), []
+        for cut in cuts:
+            before, after = _worded(old, cut, -1), _worded(old, cut + 1, 1)
+            value = zlib.crc32(old[before]) if before and after else 0
+            numbers = self.find_hashes(path, {value}).get(value, []) if value else []
+            meeting = [n for n in numbers if now[_worded(now, n + 1, 1)] == old[after]]
+            found += [meeting[0] + cut - before] if len(meeting) == 1 else []
+        return found
+
     def moved_to(self, hashes: set[int]) -> str | None:
         """Return the changed file with the most of these lines, if it has half and no tie."""
         counts = Counter(file for value in hashes for file in self._changed_by_hash.get(value, ()))
@@ -95,3 +134,9 @@ class HeadLines:
             for value in set(map(zlib.crc32, self.file_lines(file))):
                 files.setdefault(value, []).append(file)
         return files
+
+
+def _worded(lines: list[bytes], start: int, step: int) -> int:
+    """Return the number of the nearest line with words, from `start` up or down, or 0."""
+    numbers = range(start, len(lines)) if step > 0 else range(min(start, len(lines) - 1), 0, -1)
+    return next((number for number in numbers if has_words(lines[number])), 0)

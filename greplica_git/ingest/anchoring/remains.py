@@ -7,7 +7,12 @@ from enum import IntEnum
 from functools import lru_cache
 
 from greplica_git.git.diffs import FileDiff
-from greplica_git.ingest.anchoring.code_lines import HeadLines, changed_lines, code_lines, has_words
+from greplica_git.ingest.anchoring.code_lines import (
+    HeadLines,
+    changed_lines,
+    code_lines,
+    has_words,
+)
 from greplica_git.text.paths import is_product, is_sample, role
 
 # With a smaller share of its lines left, a commit's message describes code that is gone.
@@ -62,7 +67,8 @@ class Remains:
     lines: FileLines = field(default_factory=dict)  # Where the surviving ones are.
     common: bool = False  # Each has a copy in its file that another commit wrote.
     removed: dict[str, list[bytes]] = field(default_factory=dict)
-    gaps: FileLines = field(default_factory=dict)  # Where it removed, if still known.
+    # For each file, the blob that it left, and the lines of that after which it only removed.
+    cuts: dict[str, tuple[str, list[int]]] = field(default_factory=dict)
     checksum: int = 0  # Of its change, so the same for a cherry-pick.
 
     @property
@@ -84,7 +90,7 @@ def together(parts: list[Remains]) -> Remains:
             whole.common |= part.common
             whole.changes_code |= part.changes_code
             whole.removed |= part.removed
-            whole.gaps |= part.gaps
+            whole.cuts |= part.cuts
             for path, numbers in part.lines.items():
                 whole.lines.setdefault(path, []).extend(numbers)
     return whole
@@ -118,18 +124,26 @@ class RemainsReader:
         wrote_code = bool(code_lines(new)) or any(map(code_lines, own.values()))
         remains.changes_code = wrote_code or bool(code_lines(gone))
         counted = code_lines if wrote_code else list
-        is_unique = False
+        is_unique, in_comments = False, 0
         for path, found in own.items():
-            if left := counted(found):
+            left = counted(found)
+            if wrote_code and (bodies := self._head.comment_bodies(path)):
+                in_comments += len(left)
+                left = [line for line in left if not bodies.issuperset(found[line])]
+                in_comments -= len(left)
+            if left:
                 remains.surviving += len(left)
                 remains.lines[path] = sorted(number for line in left for number in found[line])
                 copies = self._head.copies(path)
                 is_unique |= any(copies[line] == len(found[line]) for line in left)
-        remains.added = max(remains.surviving, len(counted(new)))
+        # A docstring vouches for code that is partly left, but alone it may tell of the past.
+        remains.surviving += in_comments if remains.lines else 0
+        written = len(counted(new)) - (0 if remains.lines else in_comments)
+        remains.added = max(remains.surviving, written)
         remains.common = bool(remains.lines) and not is_unique
         for path, diff in diffs:
-            if path not in remains.lines and diff.blob == self._head.tree.blob(path):
-                remains.gaps[path] = [start for start, count in diff.places() if not count]
+            if path in remains.removed and not diff.deleted and self._head.tree.blob(path):
+                remains.cuts[path] = diff.blob, [at for at, count in diff.places() if not count]
         return remains
 
     def _own_lines(self, commit: str, tier: Tier) -> dict[str, dict[bytes, list[int]]]:
