@@ -18,6 +18,7 @@ from greplica_git.store.trial_results import TrialResults
 from greplica_git.text.escaping import shorten
 from greplica_git.text.layout import is_code, line_key
 from greplica_git.text.paths import is_source
+from greplica_git.text.readable import with_reason
 
 if TYPE_CHECKING:
     from greplica_git.check.losses import CommitLoss, LossDetector
@@ -224,8 +225,7 @@ def explain_commit(commit: CommitSummary, claims: list[str]) -> str:
         why = next(filter(None, explained), opening if opening.count(" ") > 1 else "")
     if commit.kind == "revert":
         why = f"Its reason: {why}" if why else "It gives no reason."
-    text = f"{commit.text.rstrip('.')}. {why}" if why else commit.text
-    return shorten(text, _MAX_EXPLANATION_CHARS)
+    return shorten(with_reason(commit.text, why), _MAX_EXPLANATION_CHARS)
 
 
 def sort_by_severity(found: Iterable[UndoneWork]) -> list[UndoneWork]:

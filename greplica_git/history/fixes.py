@@ -17,6 +17,7 @@ from greplica_git.text import paths
 from greplica_git.text.escaping import shorten
 from greplica_git.text.layout import is_code, line_key, unspaced
 from greplica_git.text.paths import is_source, may_hold_tests
+from greplica_git.text.readable import readable
 from greplica_git.text.words import split_words
 
 _MAX_REMOVED_LINES = 24  # Of one fix, that are remembered.
@@ -214,7 +215,7 @@ def branch_fix(commit: GitCommit, title: ParsedMessage, read: ReadBlob) -> Fix |
 
 def fix_record(commit: GitCommit, message: ParsedMessage, kind: FixKind, note: str = "") -> Fix:
     """Build a commit's fix record. `note` adds what the commit's message does not say."""
-    text = shorten(message.subject, _MAX_TEXT_CHARS)
+    text = shorten(readable(message.subject), _MAX_TEXT_CHARS)
     closed = closed_issue(message.text)
     if closed and closed not in text:
         text += f" (closes {closed})"
@@ -222,7 +223,7 @@ def fix_record(commit: GitCommit, message: ParsedMessage, kind: FixKind, note: s
         note = reverts.revert_reason(message)
     elif note and messages.repeats(note, message.subject):
         note = ""
-    note = shorten(note, 2 * _MAX_TEXT_CHARS)
+    note = shorten(readable(note), 2 * _MAX_TEXT_CHARS)
     removed = " ".join(_removed_line_keys(commit.diffs))
     return {"kind": kind, "text": text, "note": note, "removed": removed, "beside": []}
 

@@ -96,12 +96,14 @@ def _extend_claim(
         return False
     fuller: TrackedClaim = tracked | {"names": [*dict.fromkeys([*tracked["names"], *said.names])]}
     fuller["needs"] = []
+    fuller["claim"] = claim | {
+        "text": said.text if covers(said.text, text) else f"{text} {said.text}",
+        "kind": said.kind if claim["kind"] == "fact" else claim["kind"],
+    }
     record_needed_names(mined, fuller, step.commit.diffs)
     if fuller.get("aside"):
         return False
     tracked.update(fuller)
-    claim["text"] = said.text if covers(said.text, text) else f"{text} {said.text}"
-    claim["kind"] = said.kind if claim["kind"] == "fact" else claim["kind"]
     return True
 
 

@@ -18,6 +18,7 @@ from greplica_git.ingest.miner_state import FileQuote
 from greplica_git.schema.objects import ClaimKind
 from greplica_git.text import reasons
 from greplica_git.text.paths import may_hold_tests
+from greplica_git.text.readable import readable
 from greplica_git.text.secrets import redact
 from greplica_git.text.words import content_words, names_in, split_words
 
@@ -119,6 +120,7 @@ def _new_tests(diffs: list[FileDiff]) -> Iterator[tuple[str, int, str]]:
 
 
 def _statement(kind: ClaimKind, text: str, quote: str) -> Statement:
+    text = readable(text)
     return Statement(kind, text, quote, tuple(names_in(text)), False)
 
 

@@ -14,9 +14,7 @@ from greplica_git.ingest.anchoring.remains import Remains, Tier, tier_of
 from greplica_git.ingest.miner_state import TrackedClaim, anchor_files, new_claim
 from greplica_git.schema.objects import digest
 from greplica_git.text.paths import is_test_support
-from greplica_git.text.readable import readable
 from greplica_git.text.secrets import redact, redact_base
-from greplica_git.text.words import names_in
 
 Draft = tuple[TrackedClaim, str]  # A claim, and the quote that it was made from.
 
@@ -51,8 +49,6 @@ class ClaimDrafter:
 
     def draft(self, id: str, statement: Statement, remains: Remains) -> TrackedClaim | None:
         """Return a claim from a statement made outside the message, or None if it has no anchor."""
-        text = readable(statement.text)
-        statement = statement._replace(text=text, names=tuple(names_in(text)))
         left = remains.tier == Tier.PRODUCT and self._usable_remains(remains, breaking=False)
         tracked = self._anchored(id, statement, left) if left and left.substantial else None
         is_about_code = tracked and anchor_files(tracked) and _changes_product(tracked, remains)

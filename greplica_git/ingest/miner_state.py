@@ -36,6 +36,16 @@ class FileQuote(TypedDict):
     commit: NotRequired[str]  # Where the file had this text. Absent means HEAD.
 
 
+class ClaimPoint(TypedDict, total=False):
+    """What a claim's change did. Each value is packed hashes, of words or of lines."""
+
+    chosen: str  # Words of its first sentence that it put in the code. One must stay.
+    dropped: str  # Words that it says it gave up. They must not all be back in its anchors.
+    removed: str  # Lines that it took out. Most must stay out of its anchors.
+    notices: Trace  # Lines that mark something deprecated. Some such mark must stay.
+    file: str  # A sample of the file that it removed something from, as it left that file.
+
+
 class TrackedClaim(TypedDict):
     """A mined claim, with the data needed to re-anchor it or set it aside later."""
 
@@ -47,6 +57,7 @@ class TrackedClaim(TypedDict):
     trace: Trace
     quotes: NotRequired[list[FileQuote]]
     needs: NotRequired[list[str]]  # The names that must stay in the code for it to hold.
+    point: NotRequired[ClaimPoint]
     test: NotRequired[list[str]]  # The file and the title of the test that it quotes.
     aside: NotRequired[bool]
     aside_on: NotRequired[tuple[str | None, str]]  # The branch and commit, if it holds elsewhere.

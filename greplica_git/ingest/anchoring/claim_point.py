@@ -7,7 +7,6 @@ deprecated. What the change did is recorded as hashes, so that a later ingest ca
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from typing import NotRequired, TypedDict, cast
 
 from greplica_git.code.names_in_tree import names_of
 from greplica_git.git.diffs import FileDiff
@@ -40,24 +39,10 @@ _DEPRECATION = re.compile(rb"(?i)deprecat")
 _DEPRECATION_TAG = re.compile(rb"(?im)@deprecated|\.\. deprecated::|^\W*deprecated[:.]")
 
 
-class ClaimPoint(TypedDict, total=False):
-    """What a claim's change did. Each value is packed hashes, of words or of lines."""
-
-    chosen: str  # Words of its first sentence that it put in the code. One must stay.
-    dropped: str  # Words that it says it gave up. They must not all be back in its anchors.
-    removed: str  # Lines that it took out. Most must stay out of its anchors.
-    notices: Trace  # Lines that mark something deprecated. Some such mark must stay.
-    file: str  # A sample of the file that it removed something from, as it left that file.
-
-
-class _PointedClaim(TrackedClaim):
-    point: NotRequired[ClaimPoint]
-
-
 def record_point(head: HeadLines, draft: TrackedClaim, diffs: list[FileDiff]) -> None:
     """Record on a draft what its commit's diffs did to the files that it is anchored in."""
     own = list(_anchored_diffs(draft, diffs))
-    point = _point(draft).copy()
+    point = draft.get("point", {}).copy()
     if draft["holds_by"] != "absence":
         if chosen := _chosen_words(head, draft, own):
             point["chosen"] = line_hashes.hash_lines(chosen)
@@ -68,18 +53,18 @@ def record_point(head: HeadLines, draft: TrackedClaim, diffs: list[FileDiff]) ->
     if _SAYS_DEPRECATED.search(draft["claim"]["text"]) and (notices := _notices(diffs)):
         point["notices"] = notices
     if point:
-        cast(_PointedClaim, draft)["point"] = point
+        draft["point"] = point
 
 
 def record_file(draft: TrackedClaim, data: bytes) -> None:
     """Record a file as a removal left it, for a claim that has no narrower anchor."""
     lines = filter(has_words, strip_formatting(data).split(b"\n"))
-    cast(_PointedClaim, draft)["point"] = {"file": line_hashes.hash_lines(lines, _SAMPLED_LINES)}
+    draft["point"] = {"file": line_hashes.hash_lines(lines, _SAMPLED_LINES)}
 
 
 def point_stands(head: HeadLines, tracked: TrackedClaim) -> bool:
     """Return whether HEAD's code, at a claim's present anchors, is as its point needs."""
-    if not (point := _point(tracked)):
+    if not (point := tracked.get("point")):
         return True
     files = list(dict.fromkeys(anchor_files(tracked)))
     chosen = _recorded_words(tracked, point.get("chosen", ""))
@@ -99,10 +84,6 @@ def point_stands(head: HeadLines, tracked: TrackedClaim) -> bool:
     ) < _MIN_SHARE_SAME * len(sample):
         return False
     return "notices" not in point or _is_marked_deprecated(head, tracked, point["notices"])
-
-
-def _point(tracked: TrackedClaim) -> ClaimPoint:
-    return cast(_PointedClaim, tracked).get("point", {})
 
 
 def _anchored_diffs(draft: TrackedClaim, diffs: list[FileDiff]) -> Iterator[FileDiff]:
