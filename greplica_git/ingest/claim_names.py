@@ -14,13 +14,16 @@ _MAX_FILES_SEARCHED = 12  # Per commit, when looking for a name.
 def record_needed_names(mined: MinedResults, draft: TrackedClaim, diffs: list[FileDiff]) -> None:
     """Record the identifiers and the code that a draft depends on. Set it aside if any is gone.
 
-    A name that neither HEAD nor the commit's files have is external or was removed, and is ignored.
+    A name that the code has not had since that commit is external or was removed, and is ignored.
     """
     blobs = [d.blob for d in diffs if d.hunks and is_code_or_settings(d.path)][:_MAX_FILES_SEARCHED]
     names_in_blob = cache(lambda blob: names_of(mined.read_blob(blob) or b""))
     for name in identifiers(draft["names"]):
         if not mined.names.has(name, anchor_files(draft)):
-            if not any(name.encode() in names_in_blob(blob) for blob in blobs):
+            word = name.encode()
+            if word not in mined.head.removed_later and not any(
+                word in names_in_blob(b) for b in blobs
+            ):
                 continue
             draft["aside"] = True
         draft.setdefault("needs", []).append(name)

@@ -7,14 +7,22 @@ from greplica_git.history import messages
 from greplica_git.history.messages import ParsedMessage, Statement
 from greplica_git.history.messages.chores import answers_review
 from greplica_git.ingest.anchoring import line_hashes
-from greplica_git.ingest.anchoring.anchor_choice import WIDE_CHANGE_FILES, AnchorChooser, ClaimTopic
+from greplica_git.ingest.anchoring.anchor_choice import (
+    WIDE_CHANGE_FILES,
+    AnchorChooser,
+    ClaimTopic,
+    can_anchor,
+    with_anchors,
+)
 from greplica_git.ingest.anchoring.claim_point import point_stands, record_file
 from greplica_git.ingest.anchoring.code_lines import HeadLines
+from greplica_git.ingest.anchoring.named_symbols import SymbolFinder
 from greplica_git.ingest.anchoring.remains import Remains, Tier, tier_of
 from greplica_git.ingest.miner_state import TrackedClaim, anchor_files, new_claim
-from greplica_git.schema.objects import digest
+from greplica_git.schema.objects import Anchor, digest
 from greplica_git.text.paths import is_test_support
 from greplica_git.text.secrets import redact, redact_base
+from greplica_git.text.words import names_in
 
 Draft = tuple[TrackedClaim, str]  # A claim, and the quote that it was made from.
 
@@ -23,7 +31,7 @@ class ClaimDrafter:
     """A builder of mined claims from statements and the lines of a change that survive at HEAD."""
 
     def __init__(self, head: HeadLines, anchorer: AnchorChooser) -> None:
-        self._head, self._anchorer = head, anchorer
+        self._head, self._anchorer, self._symbols = head, anchorer, SymbolFinder(head.tree)
         # Tests and prose hold claims only where the repository has nothing else.
         best = min(map(tier_of, head.tree.files()), default=Tier.PRODUCT)
         self._worst_tier = Tier.SETTINGS if best <= Tier.SCRIPT else Tier.PROSE
@@ -87,9 +95,10 @@ class ClaimDrafter:
         topic = ClaimTopic(statement.text, statement.names)
         chooser, lines, removed = self._anchorer, remains.lines, remains.removed
         if remains.substantial and (anchors := chooser.choose(lines, topic, files=remains.files)):
-            tracked = new_claim(id, statement.kind, statement.text, anchors)
+            named = self._named_elsewhere(statement, anchors, remains)
+            tracked = new_claim(id, statement.kind, statement.text, with_anchors(anchors, named))
             tracked["holds_by"] = "common" if remains.common else "lines"
-            for file in dict.fromkeys(anchor_files(tracked)):
+            for file in dict.fromkeys(anchor["file"] for anchor in anchors):
                 text = self._head.file_lines(file)
                 tracked["trace"][file] = line_hashes.hash_lines(text[n] for n in lines[file])
             return tracked | {"names": list(statement.names)}
@@ -114,6 +123,27 @@ class ClaimDrafter:
             record_file(tracked, self._head.tree.library.blobs.read(cut[0]) or b"")
             return tracked if point_stands(self._head, tracked) else tracked | {"aside": True}
         return _never_served(tracked)
+
+    def _named_elsewhere(
+        self, said: Statement, chosen: list[Anchor], left: Remains
+    ) -> list[Anchor]:
+        """Return the symbols that a statement is about by name, though they have none of its lines.
+
+        A rule holds for whatever it names. Other statements also name what they merely use, so
+        there only a name in the subject counts, and only in a file that the change edited.
+        """
+        is_rule, edited = said.kind == "requirement", left.lines.keys() | left.cuts.keys()
+        text = said.text if is_rule else said.text.partition(". ")[0]
+        held = {part for anchor in chosen for part in anchor.get("symbol", "").split(".")}
+        names = [name for name in names_in(text) if name.rpartition(".")[2] not in held]
+        if not is_rule:
+            if len(names) < len(names_in(text)):
+                return []
+            symbols = (s for file in edited for s in self._head.tree.symbols(file).values())
+            defined = {s.name.rpartition(".")[2] for s in symbols if s.kind != "field"}
+            names = [name for name in names if name.rpartition(".")[2] in defined]
+        found = filter(None, (self._symbols.find(name, text) for name in names))
+        return [a for a in found if can_anchor(a["file"]) and (is_rule or a["file"] in edited)]
 
 
 def _never_served(tracked: TrackedClaim) -> TrackedClaim:

@@ -4,7 +4,7 @@ from typing import NamedTuple, cast
 
 from greplica_git.audit.verdicts import ClaimJudge, ClaimStanding
 from greplica_git.ingest.anchoring import line_hashes
-from greplica_git.ingest.anchoring.anchor_choice import ClaimTopic
+from greplica_git.ingest.anchoring.anchor_choice import ClaimTopic, with_anchors
 from greplica_git.ingest.anchoring.claim_point import point_stands
 from greplica_git.ingest.anchoring.code_lines import LinesByHash
 from greplica_git.ingest.anchoring.remains import FileLines, tier_of
@@ -173,7 +173,9 @@ class _ClaimRechecker:
             return None
         topic = ClaimTopic(claim["text"], tracked["names"], claim["code_anchors"])
         anchors = self._anchorer.choose(lines, topic)
-        return _reanchored(tracked, anchors, trace) if anchors else None
+        named = (a for a in claim["code_anchors"] if topic.names_symbol(a.get("symbol", "")))
+        kept = [anchor for before in named for anchor in self._nearest(before)]
+        return _reanchored(tracked, with_anchors(anchors, kept), trace) if anchors else None
 
     def _nearest(self, anchor: Anchor) -> list[Anchor]:
         """Return an anchor under its current path, or nothing if its file or symbol is gone."""
@@ -208,7 +210,8 @@ class _ClaimRechecker:
         placed = {}
         for value, numbers in self._head.find_hashes(file, hashes).items():
             if common or len(numbers) > 1:
-                numbers = [n for n in numbers if self._anchorer.symbol_at(file, n) in symbols]
+                holders = ((n, self._anchorer.symbol_at(file, n)) for n in numbers)
+                numbers = [n for n, name in holders if _is_in(name, symbols)]
             if numbers:
                 placed[value] = numbers
         return placed
@@ -229,6 +232,11 @@ class _ClaimRechecker:
 
     def _renamed_trace(self, tracked: TrackedClaim) -> Trace:
         return {self._renamed(file): text for file, text in tracked["trace"].items()}
+
+
+def _is_in(symbol: str, anchored: set[str]) -> bool:
+    """Return whether a symbol is one of some anchored ones, or a member of one."""
+    return symbol in anchored or symbol.rpartition(".")[0] in anchored - {""}
 
 
 def _reanchored(tracked: TrackedClaim, anchors: list[Anchor], trace: Trace) -> TrackedClaim:

@@ -20,6 +20,9 @@ Place = tuple[str, str]  # A file and a symbol, which is empty for the file itse
 WIDE_CHANGE_FILES = 12
 _SYMBOL_BOOST, _OWNER_BOOST, _FILE_BOOST, _WORD_BOOST, _OLD_ANCHOR_BOOST = 6.0, 2.0, 2.0, 2.0, 3.0
 _MIN_SCORE_SHARE = 0.45
+_MIN_SHARE_OF_CLASS = 0.5
+# A field or a module's heading comes along with a change whose behaviour is in some function.
+_KIND_WEIGHTS = {"field": 0.4, "module": 0.2}
 _MAX_SIGNATURE_LINES = 12
 # Rust and C keep tests in the file that they test.
 INLINE_TEST = re.compile(r"^tests?(?:\.|$)|\.tests(?:\.|$)|^test_\w+$|^[a-z]\w*[a-z]Test$")
@@ -39,6 +42,11 @@ class ClaimTopic:
 
     def names_file(self, file: str) -> bool:
         return any(f"/{file}".endswith(f"/{name}") for name in self._names)
+
+    def is_named(self, place: Place) -> bool:
+        """Return whether the claim names a symbol. A constructor's name stands for its class."""
+        *owners, name = place[1].split(".")
+        return self.names_symbol(name) and name not in owners
 
     def is_about(self, place: Place) -> bool:
         file, symbol = place
@@ -85,10 +93,37 @@ class AnchorChooser:
             symbols = [place for place in symbols if not INLINE_TEST.search(place[1])]
             if not symbols:
                 return []
-        places = symbols or list(sizes)
-        scores = {place: math.sqrt(sizes[place]) * topic.weight(place) for place in places}
+        places = self._as_classes({place: sizes[place] for place in symbols or sizes}, lines, topic)
+        scores = {
+            place: math.sqrt(size) * topic.weight(place) * self._kind_weight(place)
+            for place, size in places.items()
+        }
         best = sorted(places, key=lambda place: (-scores[place], place))[:MAX_ANCHORS]
         return [make_anchor(*p) for p in best if scores[p] >= _MIN_SCORE_SHARE * scores[best[0]]]
+
+    def _as_classes(
+        self, sizes: dict[Place, int], lines: FileLines, topic: ClaimTopic
+    ) -> dict[Place, int]:
+        """Put a class in place of its members, if the change wrote it and names none of them.
+
+        Three of those members would be an arbitrary choice.
+        """
+        members: dict[Place, list[Place]] = {}
+        for file, symbol in sizes:
+            members.setdefault((file, symbol.rpartition(".")[0]), []).append((file, symbol))
+        for (file, owner), own in sorted(members.items(), reverse=True):  # Inner classes first.
+            symbols = self._tree.symbols(file)
+            if len(own) <= MAX_ANCHORS or owner not in symbols or any(map(topic.is_named, own)):
+                continue
+            every = sum(name.rpartition(".")[0] == owner for name in symbols)
+            is_new = symbols[owner].kind == "class" and symbols[owner].main_span[0] in lines[file]
+            if is_new and len(own) >= _MIN_SHARE_OF_CLASS * every:
+                sizes[file, owner] = max(sizes.pop(place) for place in own)
+        return sizes
+
+    def _kind_weight(self, place: Place) -> float:
+        symbol = self._tree.symbols(place[0]).get(place[1])
+        return _KIND_WEIGHTS.get(symbol.kind, 1) if symbol else 1
 
     def for_removal(
         self, removed: dict[str, list[bytes]], gaps: FileLines, topic: ClaimTopic
@@ -146,6 +181,12 @@ def can_anchor(path: str) -> bool:
         return repository_path(path) == path
     except ValueError:
         return False
+
+
+def with_anchors(chosen: list[Anchor], others: list[Anchor]) -> list[Anchor]:
+    """Return the chosen anchors, and as many of the others as there is room for."""
+    both = [*chosen, *others]
+    return [anchor for at, anchor in enumerate(both) if anchor not in both[:at]][:MAX_ANCHORS]
 
 
 def make_anchor(file: str, symbol: str = "") -> Anchor:

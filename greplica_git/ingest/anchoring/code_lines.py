@@ -72,6 +72,8 @@ class HeadLines:
         self._lines: dict[str, list[bytes]] = {}
         self._sizes: dict[str, int] = {}
         self.copies = cache(lambda path: Counter(self.file_lines(path)))  # Of each line, by path.
+        # The words of the lines that commits removed, as far back as history has been read.
+        self.removed_later: set[bytes] = set()
         self.comment_bodies = cache(lambda path: _comment_bodies(tree.version(path)))
         # A file without its comments, in lower case.
         self.code = cache(lambda path: without_comments(tree.version(path)).lower())

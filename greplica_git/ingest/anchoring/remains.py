@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import lru_cache
 
+from greplica_git.code.names_in_tree import names_of
 from greplica_git.git.diffs import FileDiff
 from greplica_git.ingest.anchoring.code_lines import (
     HeadLines,
@@ -103,10 +104,16 @@ class RemainsReader:
         self._head, self._blamed_on = head, blamed_on
         # Blame stops at a revert, which only put back what an older commit wrote. By path and text.
         self._restored: dict[str, dict[bytes, list[int]]] = {}
+        self._last_removed: set[bytes] = set()
 
     def read(self, commit: str, diffs: DiffsByPath, tier: Tier, *, is_revert: bool) -> Remains:
         """Return a commit's remains. `diffs` are those of its tier."""
         remains = Remains(tier, len(diffs))
+        self._head.removed_later |= self._last_removed
+        product = (diff for _, diff in diffs if tier == Tier.PRODUCT)
+        self._last_removed = names_of(
+            b" ".join(line for d in product for line in d.removed_lines())
+        )
         changes = [(path, *changed_lines(diff.hunks)) for path, diff in diffs]
         own = self._own_lines(commit, tier) if diffs else {}
         for path, added, removed in changes:

@@ -15,6 +15,7 @@ from greplica_git.history.messages import vocabulary as cues
 from greplica_git.history.messages.body_prose import ProseBlock, prose_blocks
 from greplica_git.history.messages.sentences import BodySentence
 from greplica_git.ingest.anchoring.anchor_choice import can_anchor
+from greplica_git.ingest.anchoring.named_symbols import SymbolFinder
 from greplica_git.ingest.quotes import decision_records
 from greplica_git.ingest.quotes.reason_sentences import AnchoredPassage, excerpts, explains
 from greplica_git.schema.objects import MAX_ANCHORS, Anchor, ClaimKind
@@ -71,7 +72,7 @@ class DocumentMiner:
     """Reads passages from one tree's documents, and anchors them to the code that they name."""
 
     def __init__(self, tree: Tree, names: TreeVocabulary) -> None:
-        self._tree, self._names = tree, names
+        self._tree, self._names, self._symbols = tree, names, SymbolFinder(tree)
         self.named: dict[str, set[str]] = defaultdict(set)  # By document, what its passages name.
         self._superseded = cache(self._find_superseded)
         self._text = cache(self._read)  # So that a file's warning is given once.
@@ -93,7 +94,7 @@ class DocumentMiner:
         title = decision_records.title(marked_up) if kind == "record" else ""
         for excerpt in found:
             ends = (re.split(r"\.|::|/", name.rstrip("/")) for name in names_in(excerpt.text))
-            self.named[path].update(part for parts in ends for part in parts[-2:] if len(part) > 3)
+            self.named[path].update(part for parts in ends for part in parts[-2:] if len(part) > 2)
             if not all(map(self._names.has, _code_names(excerpt.text))):
                 continue  # It is outdated.
             anchors = self._anchors(path, excerpt.text)
@@ -129,7 +130,7 @@ class DocumentMiner:
         for name in names_in(text):
             if file := self._path(path, name):
                 paths += [{"file": file}] if is_product(file) or self._tree.is_dir(file) else []
-            elif place := self._symbol(name, text):
+            elif place := self._symbols.find(name, text):
                 symbols.append(place)
         in_files = {anchor["file"] for anchor in symbols}
         found = symbols + [anchor for anchor in paths if anchor["file"] not in in_files]
@@ -146,19 +147,6 @@ class DocumentMiner:
         ends = [path for path in self._tree.files() if path.endswith(f"/{name}")]
         return ends[0] if len(ends) == 1 else None
 
-    def _symbol(self, name: str, text: str) -> Anchor | None:
-        """Resolve a name to a unique symbol. A plain word must be a call or be qualified."""
-        parts = re.split(r"\.|::", name)
-        if not (identifiers(parts[-1:]) or parts[1:] or f"{name}(" in text):
-            return None
-        places = self._defined.get(parts[-1], [])
-        if parts[1:]:  # The owner is a class, a module or a package.
-            owner = re.compile(rf"(?i)\b{re.escape(parts[-2])}\b")
-            places = [place for place in places if owner.search(" ".join(place))]
-        if len(places) == 2:  # A C function's prototype is in its header.
-            places = [place for place in places if not place[0].endswith(".h")]
-        return {"file": places[0][0], "symbol": places[0][1]} if len(places) == 1 else None
-
     def _scope(self, path: str, matter: str) -> list[Anchor]:
         """Return the code folder that a document covers, by its globs or else by its location."""
         folder = re.sub(r"(?:^|/)(?:\.\w+|docs?|documentation)(?:/.*)?$", "", dirname(path))
@@ -171,14 +159,6 @@ class DocumentMiner:
     def _code_folders(self) -> set[str]:
         folders = {dirname(path) for path in self._tree.files() if is_product(path)}
         return {above for folder in folders for above in upwards(folder)}
-
-    @cached_property
-    def _defined(self) -> dict[str, list[tuple[str, str]]]:
-        found = defaultdict(list)
-        for path in filter(is_product, self._tree.files()):
-            for name in self._tree.symbols(path):
-                found[name.rpartition(".")[2]].append((path, name))
-        return found
 
 
 def _code_names(text: str) -> list[str]:
