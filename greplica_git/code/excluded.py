@@ -1,10 +1,11 @@
-"""The paths that a repository excludes, by `ingest.exclude` or a `linguist-*` attribute."""
+"""The paths that a repository excludes: by `ingest.exclude`, by an attribute, or as output."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from greplica_git.code.output_folders import output_folders
 from greplica_git.git.diffs import unquote
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import digest
@@ -30,12 +31,16 @@ class ExcludedPaths:
     ) -> None:
         """Take the `ingest.exclude` patterns, and the tree's `paths` if already listed."""
         self._rules = {"setting": list(patterns)} if patterns else {}
-        paths = tree.files() if paths is None else paths
+        paths = tree.files() if paths is None else list(paths)
         files = [path for path in paths if path.rpartition("/")[2] == _ATTRIBUTES_FILE]
         for path in sorted(files, key=lambda path: (path.count("/"), path)):
             folder = path.removesuffix(_ATTRIBUTES_FILE)
             for attribute, rule in _parse_attributes(folder, tree.read(path) or b""):
                 self._rules.setdefault(attribute, []).append(rule)
+        # A repository's own word on what is generated comes before ours.
+        unset = [rule for rule in self._rules.get("generated", ()) if rule.startswith("!")]
+        if folders := output_folders(paths, tree.read):
+            self._rules["output"] = [*(f"/{_escaped(folder)}/**" for folder in folders), *unset]
         self._known: dict[str, bool] = {}
 
     def __bool__(self) -> bool:
@@ -76,9 +81,13 @@ def _parse_attributes(folder: str, data: bytes) -> Iterator[tuple[str, str]]:
     for written, attributes in re.findall(_LINE, data.removeprefix(b"\xef\xbb\xbf")):
         pattern = unquote(written)
         pattern = pattern.lstrip("/") if "/" in pattern.rstrip("/") else f"**/{pattern}"
-        start = re.sub(r"[][*?\\]", r"\\\g<0>", folder)
+        start = _escaped(folder)
         for unset, attribute, value in re.findall(_ATTRIBUTE, attributes):
             yield attribute.decode(), f"{'!' * bool(unset or value == b'false')}/{start}{pattern}"
+
+
+def _escaped(path: str) -> str:
+    return re.sub(r"[][*?\\]", r"\\\g<0>", path)
 
 
 def _compile_setting(patterns: list[str]) -> "GitIgnoreSpec":
