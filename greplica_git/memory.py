@@ -19,6 +19,7 @@ from greplica_git.store.skips import MINING, SkipLog, collecting
 
 if TYPE_CHECKING:
     from greplica_git.check.proof.scratch_runs import RunOptions
+    from greplica_git.schema.search_results import SearchResult
 
 _CHECK_SECONDS, _AUDIT_SECONDS = 120, 600  # The usual budgets for running tests.
 Result = TypeVar("Result")
@@ -100,6 +101,33 @@ class Memory:
         _check_positive(limit=limit)
         return coupled(self._open(), _listed(files), limit)
 
+    def search(
+        self,
+        query: str,
+        *,
+        since: str | None = None,
+        until: str | None = None,
+        paths: str | Iterable[str] = (),
+        suspects: bool = False,
+        limit: int = 10,
+        diff: bool = False,
+    ) -> "SearchResult":
+        """Return the commits whose messages, changelogs, tests, paths or diffs match, best first.
+
+        The range is what `until` (HEAD) has and `since` has not. With `suspects`, the query is a
+        symptom, and the commits are candidates for its cause. `diff` adds a few small ones' diffs.
+        """
+        from greplica_git.retrieve.past.commit_search import SearchOptions, search
+        from greplica_git.retrieve.target import relative
+
+        _check_positive(limit=limit)
+        chosen = [relative(self.root, path) for path in _listed(paths)]
+        found = search(
+            self._open(), query, SearchOptions(since, until, chosen, suspects, limit, diff)
+        )
+        SkipLog(self._repo).announce()
+        return found
+
     def check(
         self,
         range: str | None = None,
@@ -134,19 +162,27 @@ class Memory:
     # Asking
 
     def context(
-        self, query: str, *, limit: int = 12, budget: int | None = None, skip: Collection[str] = ()
+        self,
+        query: str,
+        *,
+        limit: int = 12,
+        budget: int | None = None,
+        skip: Collection[str] = (),
+        diff: bool = False,
     ) -> results.TaskContext:
         """Return the files, functions and tests to open for a task, and its relevant claims.
 
         `markdown` has them within `budget` tokens. The ids in `skip` are left out, and so are the
-        claims that a source among them is evidence for.
+        claims that a source among them is evidence for. `diff` adds small precedents' diffs.
         """
         from greplica_git.retrieve.context import context
 
         _check_positive(limit=limit, budget=budget)
         with self._recording("graph context index"):  # As a hook runs it.
             return self._answer(
-                lambda ws: context(ws, query, limit, budget or ws.settings.context_budget, skip),
+                lambda ws: context(
+                    ws, query, limit, budget or ws.settings.context_budget, skip, diff=diff
+                ),
                 mined_from=lambda ws: ".",
             )
 

@@ -66,6 +66,11 @@ class ContextReply(MarkdownReply):
     files: list[str]  # The likeliest to change.
 
 
+class SearchReply(TypedDict):
+    markdown: str
+    commits: list[str]  # Their ids, best first.
+
+
 class CheckReply(MarkdownReply):
     passed: bool
 
@@ -102,14 +107,15 @@ class McpTools:
     def __init__(self, open_memory: Opener) -> None:
         self._open = open_memory
 
-    def context(self, query: str, budget: Budget = None) -> ContextReply:
+    def context(self, query: str, budget: Budget = None, diff: bool = False) -> ContextReply:
         """Start a task here. Describe it in `query`, or paste the bug report or traceback.
 
         Gives the functions and tests to open, and the decisions and lessons that bear on it.
+        `diff` shows small earlier commits of the same kind as diffs.
         """
         callers = (agent for agent in all_agents() if os.environ.get(agent.project_variable))
         known = [id for agent in callers for id in agent.instruction_sources(self._open().root)]
-        found = self._open().context(query, budget=budget, skip=known)
+        found = self._open().context(query, budget=budget, skip=known, diff=diff)
         return {**_markdown_reply(found), "files": found["files"][:MAX_CONTEXT_FILES]}
 
     def why(self, target: str, budget: Budget = None) -> MarkdownReply:
@@ -142,6 +148,35 @@ class McpTools:
         return shown
 
     query.__doc__ = f"{inspect.getdoc(query)}\n\n{cypher_help.guide()}"
+
+    def search(
+        self,
+        query: str,
+        since: str | None = None,
+        until: str | None = None,
+        paths: list[str] | None = None,
+        suspects: bool = False,
+        limit: Annotated[int, Field(ge=1, le=MAX_LIST_ITEMS)] = 6,
+        diff: bool = False,
+    ) -> SearchReply:
+        """Search git history: messages, changelogs, tests' titles, paths and the words of diffs.
+
+        Ask whether something was tried before, or when a name came or went. For a regression, give
+        the symptom, `suspects`, and as `since` the last tag that worked. `diff` adds diffs.
+        """
+        found = self._open().search(
+            query,
+            since=since,
+            until=until,
+            paths=paths or (),
+            suspects=suspects,
+            limit=limit,
+            diff=diff,
+        )
+        return {
+            "markdown": found["markdown"],
+            "commits": [one["commit"] for one in found["commits"]],
+        }
 
     def coupled(self, files: list[str]) -> results.CoupledResult:
         """The files that usually change together with these, so that an edit misses none."""

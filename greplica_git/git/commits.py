@@ -8,6 +8,8 @@ from greplica_git.git.repo import Repo
 Ids = Iterable[str]
 CommitGraph = dict[str, list[str]]  # Each commit's parents.
 
+GIT_MAX_COUNT = 2**31 - 2
+
 
 def rev_list(repo: Repo, tips: Ids, *options: str, without: Ids = ()) -> list[str]:
     """Return the commits reachable from `tips` but not from `without`, newest first."""
@@ -79,6 +81,18 @@ def distance(repo: Repo, one: str | None, other: str, most: int) -> int | None:
     between = f"{one}...{other}" if one else other
     count = repo.ask("rev-list", "--count", f"-{most}", "--end-of-options", between)
     return int(count) if count else None
+
+
+def latest(repo: Repo, tip: str, base: str | None, most: int) -> list[str]:
+    """Return up to `most` commits that `tip` has and `base` has not, each before its parents."""
+    limit = f"--max-count={min(most, GIT_MAX_COUNT)}"
+    return children_first(parents(repo, [tip], limit, without=filter(None, [base])))
+
+
+def differences(repo: Repo, old: str, new: str) -> tuple[list[str], list[str]]:
+    """Return the commits that only `old` has and those that only `new` has, newest first."""
+    lines = rev_list(repo, [f"{old}...{new}"], "--left-right", "--date-order")
+    return [id[1:] for id in lines if id[0] == "<"], [id[1:] for id in lines if id[0] == ">"]
 
 
 def without_merges(

@@ -77,6 +77,14 @@ def with_context(repo: Repo, base: str, tip: str | None) -> list[FileDiff]:
         return [parse_file_diff(piece) for piece in pieces if piece]
 
 
+def of_commit(repo: Repo, commit: str, paths: Iterable[str]) -> str:
+    """Return a commit's diff of some files for a person to read, or "" if the clone lacks them."""
+    shown = repo.ask(
+        "diff-tree", "-p", "--root", "--no-commit-id", *_SHOWN_OPTIONS, commit, "--", *paths
+    )
+    return re.sub(r"(?m)^(?:diff --git|index) .*\n", "", shown or "")
+
+
 def of_new_file(path: str, data: bytes) -> FileDiff:
     """Return the diff that git would print for a new file."""
     if not data or is_unreadable(data, MAX_PIECE_BYTES):

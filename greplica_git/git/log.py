@@ -50,11 +50,12 @@ def read(
     bare: Collection[str] = (),
     paths: Collection[str] = (),
     missing: set[str] | None = None,
+    merged: bool = True,
 ) -> Iterator[Iterator[GitCommit]]:
     """Start git and yield an iterator of these commits in order, those in `bare` without diffs.
 
     `paths` limits the diffs to those files. The ids of missing objects that caused a diff to be
-    left out are added to `missing`.
+    left out are added to `missing`. Without `merged`, the files of merges are not read.
     """
     ready = {commit.id: commit for commit in headers(repo, [id for id in ids if id in bare])}
     gaps = _MissingObjects(repo, [id for id in ids if id not in ready])
@@ -74,7 +75,7 @@ def read(
                 yield from rest
 
     def with_merged_files(commit: GitCommit) -> GitCommit:
-        if commit.parents[1:] and commit.id in gaps.ids:
+        if merged and commit.parents[1:] and commit.id in gaps.ids:
             commit.merged.extend(next((files for id, files in merges if id == commit.id), ()))
         return commit
 

@@ -4,7 +4,7 @@ import logging
 import sys
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from functools import cache, partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -21,6 +21,7 @@ from greplica_git.text.paths import is_source
 if TYPE_CHECKING:
     from greplica_git.code.excluded import ExcludedPaths
     from greplica_git.ingest.mined_results import MinedResults
+    from greplica_git.ingest.search_feed import Tap
     from greplica_git.ingest.structure.structure_process import Derive
 
 log = logging.getLogger(__name__)
@@ -46,15 +47,15 @@ def run(ws: Workspace, options: IngestOptions) -> IngestResult | Proposal:
     if options.dry_run:
         from greplica_git.ingest.mined_erasure import forget_in_proposal
 
-        mined = _mine(ws, head, options) if head else None
+        mined = _mine(ws, head, options, None) if head else None
         added = mined.added() if mined else Proposal(title="Nothing new", creates=empty_creates())
         forget_in_proposal(added["creates"], ws.store.unshared_rulings("forgetting"))
         return added
     if not head:
         return _store(ws, None)
-    with ws.store.lock("ingest"):
+    with ws.store.lock("ingest"), ExitStack() as until_stored:
         # HEAD may have moved during the wait for the turn.
-        mined = _mine(ws, head := ws.repo.head() or head, options)
+        mined = _mine(ws, head := ws.repo.head() or head, options, until_stored)
         result = _store(ws, mined)
         if ws.store.followed_head() is not None:
             ws.store.follow(head)
@@ -66,8 +67,13 @@ def run(ws: Workspace, options: IngestOptions) -> IngestResult | Proposal:
     return result
 
 
-def _mine(ws: Workspace, head: str, options: IngestOptions) -> "MinedResults | None":
-    """Run the mining stages without writing the layer. Return None if nothing is new."""
+def _mine(
+    ws: Workspace, head: str, options: IngestOptions, until_stored: ExitStack | None
+) -> "MinedResults | None":
+    """Run the mining stages without writing the layer. Return None if nothing is new.
+
+    The index of history is filled meanwhile, and is complete when `until_stored` closes.
+    """
     # 1. Recall where the last ingest stopped, and choose the commits to read.
     state = MinerState([]) if options.full else MinerState.load(ws.store.mined, ws.repo)
     patterns, stamp = state.progress.get("exclude", []), state.progress.get("excluded", "")
@@ -84,6 +90,7 @@ def _mine(ws: Workspace, head: str, options: IngestOptions) -> "MinedResults | N
         return None
 
     from greplica_git.code.prebuild import extending
+    from greplica_git.ingest.search_feed import indexing
     from greplica_git.ingest.structure.structure_process import structure_deriver
 
     waited = state.progress["since_structure"] + len(window.new)
@@ -99,7 +106,9 @@ def _mine(ws: Workspace, head: str, options: IngestOptions) -> "MinedResults | N
         tree, excluded = at_head()
         if not state.files:
             tree.skips.clear_mining()
-        mined = _read(tree, excluded, state, window, sources, with_symbols=not options.dry_run)
+        feeding = indexing(ws, window, state, excluded)
+        tap = until_stored.enter_context(feeding) if until_stored else None
+        mined = _read(tree, excluded, state, window, sources, tap)
         if excluded:
             mined.progress["exclude"] = list(ws.settings.ingest_exclude)
             mined.progress["excluded"] = excluded.stamp
@@ -143,9 +152,12 @@ def _read(
     state: MinerState,
     window: CommitWindow,
     sources: list[ClaimSource],
-    with_symbols: bool,
+    tap: "Tap | None",
 ) -> "MinedResults":
-    """Feed changed files and commits to the sources, recording blame and fixes in the same pass."""
+    """Feed changed files and commits to the sources, recording blame and fixes in the same pass.
+
+    The commits also go through `tap`, to the index of history. A dry run has none.
+    """
     from greplica_git.git import log as git_log
     from greplica_git.history.blame.commit_feed import IGNORE_FILE, ignore_blob
     from greplica_git.ingest.anchoring.remains import RemainsReader
@@ -164,14 +176,15 @@ def _read(
     with git_log.read(tree.repo, route, bare=window.boundary, missing=missing) as history:
         # Git is at work on the other core meanwhile.
         mined = MinedResults(tree, state)
-        changed = [path for path, blob in mined.blobs.items() if blob and with_symbols]
+        changed = [path for path, blob in mined.blobs.items() if blob and tap]
         for path in _with_bar(changed, len(changed), "Reading files"):
             mined.symbols[path] = list(tree.symbols(path)) if is_source(path) else []
             for source in sources:
                 source.read_file(path, mined)
         recorder = BlameRecorder(mined, window, afresh=afresh)
         walk = HistoryWalk(mined, excluded, RemainsReader(mined.head, recorder.lines_of))
-        for step in walk.steps(recorder.observe(_with_bar(history, len(route), "Reading history"))):
+        observed = recorder.observe(_with_bar(history, len(route), "Reading history"))
+        for step in walk.steps(tap(observed) if tap else observed):
             for source in sources:
                 with tree.skips.guard(step.commit.id, f"mining {source.name}", kind="commit"):
                     source.read_commit(step, mined)

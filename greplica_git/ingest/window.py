@@ -11,7 +11,6 @@ from greplica_git.ingest.miner_state import MinerState
 log = logging.getLogger(__name__)
 
 _DAY_SECONDS = 86_400
-_GIT_MAX_COUNT = 2**31 - 2
 
 
 class CommitWindow:
@@ -29,7 +28,7 @@ class CommitWindow:
         repo, known, earlier_tips = ws.repo, state.commits, state.progress["tips"]
         self.head, self._repo, self._state, self._known = head, repo, state, known
         age = [] if options.max_age is None else [f"--max-age={_cutoff(options.max_age)}"]
-        count = min(options.max_commits or ws.settings.ingest_max_commits, _GIT_MAX_COUNT)
+        count = min(options.max_commits or ws.settings.ingest_max_commits, commits.GIT_MAX_COUNT)
         tips = [head] if earlier_tips == [head] else commits.existing(repo, earlier_tips)
         # The window's far end moves only when more is asked for. Were it counted back from each
         # HEAD, a branch that is behind would reach older commits, and all would be traced again.
@@ -46,7 +45,7 @@ class CommitWindow:
         more = len(latest) > count and latest[count] not in known and latest[count - 1] not in known
         more = more and latest[count] not in new
         if depth < count:
-            depth = count if len(latest) > count else _GIT_MAX_COUNT
+            depth = count if len(latest) > count else commits.GIT_MAX_COUNT
         # A count that was asked for also bounds what came since the last ingest.
         if options.max_commits and len(new) > count:
             new, more, depth = new[:count], True, count

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from greplica_git.render import search_text
 from greplica_git.render.note_text import QUOTE_WARNING
 from greplica_git.render.undone_text import commit_entry, list_item, quoted
 from greplica_git.schema.code_symbols import FileSymbol
@@ -16,6 +17,7 @@ from greplica_git.schema.results import (
     ServedClaim,
     ServedPlace,
 )
+from greplica_git.schema.search_results import PastCommit
 from greplica_git.text.escaping import code, escape, one_line, shorten
 
 NOTHING_RELEVANT = "Nothing relevant in memory"
@@ -29,6 +31,8 @@ _MIN_FILE_CHANCE = 0.02  # A less likely file is not worth its line.
 _HEADINGS = {
     "place": "## Places to open\n",
     "claim": f"## Claims\n\n{QUOTE_WARNING}\n",
+    "attempt": "## Tried and reverted\n",
+    "precedent": "## Earlier commits of this kind\n",
     "commit": "## Commits behind these lines\n",
     "group": "## Components and flows\n",
 }
@@ -95,6 +99,9 @@ def write(
     budget: int,
     more: int = 0,
     commits: Sequence[str] = (),
+    *,
+    attempts: Sequence[PastCommit] = (),
+    precedents: Sequence[PastCommit] = (),
 ) -> str:
     """Return the packet, and set `shown` on each result. `more` counts claims past the limit."""
     packet = _PacketBuilder(title, budget)
@@ -104,8 +111,18 @@ def write(
         item["shown"] = any(packet.add(*_entry(item, length)) for length in lengths)
     for entry in places[:_PRIORITY_PLACES]:
         packet.add("place", entry)
+    # A claim that quotes a revert tells the story already.
+    told = _quoted_commits([item["object"] for item in results[:1] if item["type"] == "claim"])
+    for attempt in attempts:
+        packet.add(
+            "attempt",
+            search_text.attempt_entry(attempt, with_reason=attempt["reverted_by"] not in told),
+        )
     for entry in commits[:_PRIORITY_COMMITS]:
         packet.add("commit", entry)
+    for commit in precedents:
+        entries = (search_text.precedent_entry(commit, with_diff=diff) for diff in (True, False))
+        any(packet.add("precedent", entry) for entry in entries)
     packet.room -= _FOOTER_BYTES
     for item in results[1:]:
         item["shown"] = packet.add(*_entry(item, _MAX_TEXT_CHARS))
@@ -129,11 +146,15 @@ def commit_entries(
     commits: list[LineCommit], runs: list[LineRun], claims: list[ServedClaim]
 ) -> Iterator[str]:
     """Yield an entry for each commit, not quoting one that the top claims quote."""
-    cited = {e["ref"] for claim in claims[:_TOP_CLAIMS] for e in claim["evidence"] if e["quote"]}
+    cited = _quoted_commits(claims[:_TOP_CLAIMS])
     for commit in commits:
         own = [range(r["first"], r["last"] + 1) for r in runs if r["commit"] == commit["commit"]]
         length = 300 if commit["kind"] in ("fix", "revert") else 140
         yield commit_entry(commit, own, 0 if commit["commit"] in cited else length)
+
+
+def _quoted_commits(claims: Sequence[ServedClaim]) -> set[str]:
+    return {source["ref"] for claim in claims for source in claim["evidence"] if source["quote"]}
 
 
 def _cite(source: Evidence) -> str:

@@ -13,6 +13,7 @@ from greplica_git.retrieve.matching.file_history import MAX_FILES
 from greplica_git.retrieve.matching.ranking import Ranking
 from greplica_git.retrieve.matching.relevance import RelevantMatches, TaskMatches
 from greplica_git.retrieve.matching.task import TaskSearch
+from greplica_git.retrieve.past.task_history import earlier_commits
 from greplica_git.schema.results import Ranked, TaskContext
 from greplica_git.text.paths import is_source
 
@@ -21,7 +22,7 @@ _MAX_FILES_PER_FOLDER = 8
 
 
 def context(
-    ws: Workspace, text: str, limit: int, budget: int, skip: Collection[str]
+    ws: Workspace, text: str, limit: int, budget: int, skip: Collection[str], *, diff: bool = False
 ) -> TaskContext:
     """Return the claims, files, symbols and tests for a task, with their Markdown packet."""
     with tree_listing.listing(ws.tree) as listed:
@@ -35,7 +36,8 @@ def context(
     scores = RelevantMatches(task.matches, places, max(_MIN_MINED_LIMIT, limit // 4)).scores
     ranked = served_objects.top(_results(ClaimJudge(ws.tree), scores, task.matches), limit)
     to_open = list(islice(_existing_files(ws, places.files, ranked), MAX_FILES))
-    if not ranked and not to_open:
+    attempts, precedents = earlier_commits(ws, text, places.files, skip, diff=diff)
+    if not (ranked or to_open or attempts):
         return _empty_context()
     tests = [path for path in places.tests if (ws.repo.root / path).is_file()][:MAX_FILES]
     symbols = [place for place in places.symbols if place.file in to_open][:MAX_FILES]
@@ -48,14 +50,32 @@ def context(
             for file, chunk in symbols
         ],
         "tests": tests,
-        "markdown": context_text.write("Repository memory", ranked, suggested.entries(), budget),
+        "attempts": attempts,
+        "precedents": precedents,
+        "markdown": context_text.write(
+            "Repository memory",
+            ranked,
+            suggested.entries(),
+            budget,
+            attempts=attempts,
+            precedents=precedents,
+        ),
         "skipped": [],
     }
 
 
 def _empty_context(hint: str = "") -> TaskContext:
     text = f"{context_text.NOTHING_RELEVANT}.{hint}"
-    return TaskContext(ranked_results=[], files=[], symbols=[], tests=[], markdown=text, skipped=[])
+    return TaskContext(
+        ranked_results=[],
+        files=[],
+        symbols=[],
+        tests=[],
+        attempts=[],
+        precedents=[],
+        markdown=text,
+        skipped=[],
+    )
 
 
 def _results(judge: ClaimJudge, scores: Ranking, matches: TaskMatches) -> Iterator[Ranked]:

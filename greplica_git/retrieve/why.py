@@ -11,9 +11,10 @@ from greplica_git.code.workspace import Workspace
 from greplica_git.render import context_text
 from greplica_git.retrieve import line_history, served_objects
 from greplica_git.retrieve.matching.file_history import MAX_FILES
+from greplica_git.retrieve.past import reverted_attempts
 from greplica_git.retrieve.served_objects import CitedClaim
 from greplica_git.retrieve.target import CodeTarget
-from greplica_git.schema.objects import Anchor, StoredClaim, component_paths
+from greplica_git.schema.objects import Anchor, StoredClaim, component_paths, source_id
 from greplica_git.schema.results import RankedClaim, WhyResult
 from greplica_git.store.index import Index
 from greplica_git.text.escaping import code, escape
@@ -44,14 +45,19 @@ def why(ws: Workspace, asked: str, limit: int, budget: int, skip: Collection[str
     shown = line_history.drop_narration(history, ranked)
     claims = [item["object"] for item in shown]
     commits = [*context_text.commit_entries(history.top_commits(), history.runs, claims)]
-    packet = context_text.write(f"Why {code(target.text)}", shown, [], budget, more, commits)
+    tried = [
+        one for one in reverted_attempts.on_code(ws, target) if source_id(one["commit"]) not in skip
+    ]
+    title = f"Why {code(target.text)}"
+    packet = context_text.write(title, shown, [], budget, more, commits, attempts=tried)
     return {
         "ranked_results": [*ranked],
         "files": [path for path in paths if ws.tree.blob(path)][:MAX_FILES],
         "skipped": [],
-        "markdown": packet if ranked or commits else _empty_answer(ws.tree, target),
+        "markdown": packet if ranked or commits or tried else _empty_answer(ws.tree, target),
         "lines": history.runs,
         "commits": history.commits,
+        "attempts": tried,
     }
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 from greplica_git.schema import objects
 from greplica_git.schema.objects import RuleCheck
+from greplica_git.schema.search_results import PastCommit
 
 # What could not be read
 
@@ -367,6 +368,8 @@ class PlaceToOpen(Place):
 class TaskContext(ContextResult):
     symbols: list[PlaceToOpen]
     tests: list[str]
+    attempts: list[PastCommit]  # Changes like it that were reverted.
+    precedents: list[PastCommit]  # Changes of the same kind that stand.
 
 
 class LineRun(TypedDict):
@@ -384,10 +387,11 @@ class LineCommit(TypedDict):
 
 
 class WhyResult(ContextResult):
-    """The context of some code, with its blame. Both lists are empty for a file or folder."""
+    """The context of some code, with its blame, which is empty for a file or a folder."""
 
     lines: list[LineRun]
     commits: list[LineCommit]  # Those of `lines`, the most informative first.
+    attempts: list[PastCommit]  # Changes to this code that were reverted, newest first.
 
 
 Partner = TypedDict(

@@ -27,6 +27,7 @@ OLDEST_SQLITE = (3, 35)
 # Even a caller that will not wait lets a short write finish.
 _MIN_LOCK_WAIT_SECONDS = 0.15
 _INDEX_LOCK = "index"
+HISTORY = "history"  # The name of the index that `git search` reads, and of its lock.
 _PRIMARY_DATA = ("ledger", "mined", "sessions.sqlite")  # All else can be worked out from these.
 # Hooks, and the jobs that they start to keep their answers current, go on without a ledger file
 # that cannot be read. They have nobody to tell, and they add nothing to the ledger.
@@ -209,7 +210,8 @@ class Store:
     def drop_derived(self, *, keep_index: bool = False) -> None:
         """Delete each worktree's graph, page, index and copy of rules, which retain erased text.
 
-        `keep_index` spares the index that was last read. Without it, watchers' logs are emptied.
+        `keep_index` spares the index that was last read. Without it, the index of history goes
+        too, and watchers' logs are emptied.
         """
         for log_file in () if keep_index else (self.folder / "watch").glob("*.log*"):
             log_file.write_bytes(b"")
@@ -220,6 +222,9 @@ class Store:
                     remove(path)
         with self.lock(_INDEX_LOCK):
             self._index.drop(all_but_last_read=keep_index)
+        if not keep_index:
+            with self.lock(HISTORY):
+                remove(self.folder / f"{HISTORY}.sqlite")
 
     def sweep(self) -> None:
         """Delete the files of removed worktrees, unless the index lock is busy."""

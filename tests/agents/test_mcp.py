@@ -40,7 +40,7 @@ def test_an_agents_task_beside_a_watcher_and_the_command_line(repo, memory, cli,
             names = {tool.name for tool in (await client.list_tools()).tools}
             assert names == {
                 *("context", "why", "coupled", "recall", "check", "risk", "impact", "query"),
-                *("audit", "validate", "apply", "repair", "remember"),
+                *("audit", "validate", "apply", "repair", "remember", "search"),
             }
             assert json.loads(await call(client, "validate", proposal=proposal(CENTS)))["valid"]
             await asyncio.gather(

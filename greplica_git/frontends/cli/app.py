@@ -14,6 +14,7 @@ SECTIONS = {
     "History": {
         "git ingest": "ingest_command.ingest",
         "git watch": "watch_command.watch",
+        "git search": "ask_commands.search",
         "git coupled": "ask_commands.coupled",
     },
     "Asking": {
@@ -68,14 +69,20 @@ SECTIONS = {
 }
 COMMANDS = {name: place for section in SECTIONS.values() for name, place in section.items()}
 # These answer from history, so after `init` they first ingest new commits.
-_INGEST_FIRST = {*SECTIONS["Asking"], "check", "git coupled", "git risk", "graph audit fixes"} - {
-    "board"
-}
+_INGEST_FIRST = {
+    *SECTIONS["Asking"],
+    "check",
+    "git search",
+    "git coupled",
+    "git risk",
+    "graph audit fixes",
+} - {"board"}
 # The MCP tool that does a command's work, for an agent whose sandbox will not let it write.
 _MCP_TOOLS = {
     **dict.fromkeys(("proposal apply", "claim add"), "apply"),
     **dict.fromkeys(("claim confirm", "claim reanchor", "claim retire"), "repair"),
     **{f"graph {name}": name for name in ("context", "why", "impact", "query")},
+    "git search": "search",
     "git coupled": "coupled",
     "check": "check",
     "git risk": "risk",

@@ -1,4 +1,4 @@
-"""The commands `graph context`, `why` and `impact`, and `git coupled` and `risk`."""
+"""The commands `graph context`, `why` and `impact`, and `git search`, `coupled` and `risk`."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from functools import partial
 from operator import itemgetter
 from pathlib import Path
 
-from greplica_git.frontends.cli.command import Invocation, argument, count, flag, percentile
+from greplica_git.frontends.cli.command import Invocation, argument, count, flag, option, percentile
 from greplica_git.schema import results
 from greplica_git.schema.errors import GreplicaError
 
@@ -19,15 +19,17 @@ def context(
     query: list[str] = argument("QUERY", "the task, in words"),
     limit: int = _limit(12),
     budget: int | None = _BUDGET,
+    diff: bool = flag("--diff", "show small earlier commits of the same kind as diffs"),
 ) -> None:
     """Show what the memory knows that bears on a task.
 
     Prints the functions and tests to open, with their lines, and the few claims
-    that bear on it. QUERY may be a whole bug report, with its traceback.
+    that bear on it. It adds attempts that were reverted, and earlier commits of the
+    same kind. QUERY may be a whole bug report, with its traceback.
 
       greplica graph context "retry uploads that time out"
     """
-    result = call.memory.context(" ".join(query), limit=limit, budget=budget)
+    result = call.memory.context(" ".join(query), limit=limit, budget=budget, diff=diff)
     call.emit(result, itemgetter("markdown"))
 
 
@@ -64,6 +66,36 @@ def impact(
       greplica graph impact src/cache.py#Cache.evict --depth 2
     """
     result = call.memory.impact(resolve_path(call, target), depth=depth, limit=limit)
+    call.emit(result, itemgetter("markdown"))
+
+
+def search(
+    call: Invocation,
+    query: list[str] = argument("QUERY", "words, names or an error; with --suspects, a symptom"),
+    since: str | None = option("--since REF", "leave out the commits that REF has"),
+    until: str | None = option("--until REF", "search REF's history (default HEAD)"),
+    paths: list[str] | None = option("--path PATH", "keep to a file or a folder; may be repeated"),
+    suspects: bool = flag("--suspects", "rank the commits that may have caused QUERY"),
+    limit: int = _limit(10),
+    diff: bool = flag("--diff", "add the diffs of the first three small commits"),
+) -> None:
+    """Search the history, or find what may have caused a symptom.
+
+    Looks in messages, changelogs, tests' titles, paths, and the words of every diff,
+    lines long gone included. A reverted attempt comes with its revert and the reason.
+
+      greplica git search "connection pool"
+      greplica git search "uploads time out" --suspects --since v2.12
+    """
+    result = call.memory.search(
+        " ".join(query),
+        since=since,
+        until=until,
+        paths=[resolve_path(call, path) for path in paths or ()],
+        suspects=suspects,
+        limit=limit,
+        diff=diff,
+    )
     call.emit(result, itemgetter("markdown"))
 
 

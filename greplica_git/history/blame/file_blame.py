@@ -13,6 +13,7 @@ from greplica_git.text.layout import count_lines
 
 if TYPE_CHECKING:
     from greplica_git.code.tree import Tree
+    from greplica_git.git.log import GitCommit
 
 Owners = list[str | None]  # For each line. None if it is uncommitted, or older than what is mined.
 Blames = dict[str, Owners]  # By path.
@@ -111,21 +112,24 @@ class BlameReader:
         return {path: expand_runs(runs) for path, runs in tracer.results()}
 
     def _summaries_from_git(self, ids: set[str]) -> dict[str, CommitSummary]:
-        import time
-
         from greplica_git.git import log
-        from greplica_git.history import fixes, messages
 
-        found = {}
-        for commit in log.with_diffs(self._ws.repo, ids):
-            message = messages.parse(commit.message)
-            date = time.strftime("%Y-%m-%d", time.gmtime(commit.time)) if commit.time else None
-            summary = CommitSummary(commit.id, date, message.subject, message.body, None, "", [])
-            if fix := fixes.recognise_fix(commit, message, self.blobs.read):
-                summary = summary._replace(text=fix["text"], kind=fix["kind"], note=fix["note"])
-                summary = summary._replace(security=fix.get("security", False))
-            found[commit.id] = summary
-        return found
+        return {c.id: summary_of(c, self.blobs) for c in log.with_diffs(self._ws.repo, ids)}
+
+
+def summary_of(commit: "GitCommit", blobs: BlobReader) -> CommitSummary:
+    """Return the summary of a commit that is not ingested."""
+    import time
+
+    from greplica_git.history import fixes, messages
+
+    message = messages.parse(commit.message)
+    date = time.strftime("%Y-%m-%d", time.gmtime(commit.time)) if commit.time else None
+    summary = CommitSummary(commit.id, date, message.subject, message.body, None, "", [])
+    if fix := fixes.recognise_fix(commit, message, blobs.read):
+        summary = summary._replace(text=fix["text"], kind=fix["kind"], note=fix["note"])
+        summary = summary._replace(security=fix.get("security", False))
+    return summary
 
 
 def carry_blame(owners: Owners, change: EditedFile) -> Owners:

@@ -1,0 +1,144 @@
+"""Reading one commit into what the index of history keeps of it."""
+
+import re
+import zlib
+from array import array
+from collections.abc import Iterable, Iterator
+from heapq import nsmallest
+from typing import NamedTuple
+
+from greplica_git.code.syntax.symbols import ONLY_WORDS
+from greplica_git.code.testcases.finder import opened_tests
+from greplica_git.git.diffs import FileDiff
+from greplica_git.git.log import GitCommit
+from greplica_git.history.changelog import ReadBlob, is_changelog_text
+from greplica_git.history.messages import ParsedMessage, is_noise, reverts
+from greplica_git.history.messages.subject import without_references
+from greplica_git.history.search import enclosing
+from greplica_git.history.search.history_terms import code_terms, subject_terms, text_terms
+from greplica_git.store.history_db import (
+    LAST_SLOT,
+    SLOT_BITS,
+    IndexedChange,
+    IndexedCommit,
+    TermField,
+)
+from greplica_git.text.layout import strip_formatting
+from greplica_git.text.paths import has_code_ending, is_generated, may_hold_tests, role
+from greplica_git.text.words import content_words, split_words
+
+Terms = set[int]
+
+SKETCH_LINES = 12
+_MIN_SKETCH_LINE_BYTES = 16  # Without its spaces. A shorter line is in many changes.
+_MAX_DIFF_BYTES = 1 << 19  # Of one file. More is data, and only its start is read.
+_MAX_BODY_CHARS = 20_000
+_ROLE_ORDER = ("source", "other", "test", "doc", "generated")
+_TRAILER = re.compile(r"(?im)^[\w-]+-(?:by|id):.*")
+_OWN_NUMBER = re.compile(r"\(#(\d{1,9})\)$|^Merge pull request #(\d{1,9})\b")
+_MENTIONS_TEST = re.compile(rb"[Tt]est|TEST|\bit\b|specify|scenario|\[(?:Fact|Theory)|t\.Run")
+_REFERENCE = re.compile(rb"(?:#|/pull/)(\d{1,9})\b|\b(?=[a-f]*\d)([0-9a-f]{7,64})\b")
+_LINK = re.compile(rb"https?://\S+")
+
+
+class CommitDocument(NamedTuple):
+    commit: IndexedCommit
+    changes: list[IndexedChange]
+    terms: list[tuple[int, TermField, Terms]]  # Each with its part.
+
+
+def document(n: int, commit: GitCommit, message: ParsedMessage, read: ReadBlob) -> CommitDocument:
+    """Read the commit that gets the number `n`."""
+    first = n << SLOT_BITS
+    body = text_terms(_TRAILER.sub("", message.text[:_MAX_BODY_CHARS]))
+    subject = subject_terms(message.subject)
+    terms = [(first, TermField.SUBJECT, subject), (first, TermField.BODY, body - subject)]
+    changes = []
+    diffs = sorted(commit.diffs, key=lambda diff: _ROLE_ORDER.index(role(diff.path)))
+    for slot, diff in enumerate(diffs):
+        part, fields = first + min(slot, LAST_SLOT), dict(_file_terms(diff, read))
+        terms += ((part, field, found) for field, found in fields.items())
+        source = diff.source if diff.source != diff.path else None
+        size = sum(map(len, fields.values()))
+        changes.append(IndexedChange(part, diff.path, source, *diff.counts, size))
+    lines = sketch(commit.diffs)
+    terms.append((first, TermField.LINES, set(lines)))
+    paths = [diff.path for diff in diffs]
+    number = _OWN_NUMBER.search(message.text.partition("\n")[0].rstrip())
+    row = IndexedCommit(
+        n=n,
+        id=commit.id,
+        time=commit.time,
+        type=_type(message),
+        is_noise=is_noise(message, commit.author, commit.email, paths),
+        is_merge=len(commit.parents) > 1,
+        files=len(diffs),
+        subject=subject_checksum(reverts.reapplied_subject(message) or message.subject),
+        subject_words=len(set(content_words(f"{message.scope or ''} {message.summary}"))),
+        number=int(number[1] or number[2]) if number else 0,
+        body_terms=len(body),
+        sketch=array("I", lines).tobytes(),
+    )
+    return CommitDocument(row, changes, terms)
+
+
+def subject_checksum(subject: str) -> int:
+    """Return a checksum that ignores references, case and punctuation. It is 0 for no words."""
+    return zlib.crc32(" ".join(split_words(without_references(subject))).encode(errors="replace"))
+
+
+def sketch(diffs: Iterable[FileDiff], *, removed: bool = False) -> list[int]:
+    """Return the least checksums of the lines of code that a commit added, or else `removed`.
+
+    Two commits that share most of these made much the same change.
+    """
+    old, new = set[bytes](), set[bytes]()
+    for diff in diffs:
+        if role(diff.path) in ("source", "other"):
+            bare = diff._replace(hunks=strip_formatting(diff.hunks[:_MAX_DIFF_BYTES]))
+            old.update(bare.removed_lines())
+            new.update(bare.added_lines())
+    lines = old - new if removed else new - old
+    long = [line for line in lines if len(line) >= _MIN_SKETCH_LINE_BYTES]
+    return nsmallest(SKETCH_LINES, set(map(zlib.crc32, long)))
+
+
+def named_in_changelog(commit: GitCommit) -> Iterator[tuple[int | str, Terms]]:
+    """Yield the pull requests' numbers and the commit ids in added entries, with their terms."""
+    for diff in commit.diffs:
+        for line in diff.added_lines() if is_changelog_text(diff.path) else ():
+            if found := dict.fromkeys(int(n) if n else id for n, id in _REFERENCE.findall(line)):
+                said = _terms([_REFERENCE.sub(b"", _LINK.sub(b"", line))])
+                yield from ((one if isinstance(one, int) else one.decode(), said) for one in found)
+
+
+def _type(message: ParsedMessage) -> str | None:
+    if reverts.is_revert(message):
+        return "revert"
+    return "fix" if message.is_fix else None if message.type == "revert" else message.type
+
+
+def _file_terms(diff: FileDiff, read: ReadBlob) -> Iterator[tuple[TermField, Terms]]:
+    if is_generated(diff.path):
+        return
+    path = text_terms(diff.path)
+    if diff.source != diff.path:
+        yield TermField.NEW_NAME, path - (former := text_terms(diff.source))
+        path |= former
+    yield TermField.PATH, path
+    diff = diff._replace(hunks=diff.hunks[:_MAX_DIFF_BYTES])
+    lines = diff.added_lines()
+    added, removed = _terms(lines), _terms(diff.removed_lines())
+    yield TermField.CHANGELOG if is_changelog_text(diff.path) else TermField.ADDED, added - removed
+    yield TermField.REMOVED, removed - added
+    yield TermField.EDITED, added & removed
+    if has_code_ending(diff.path) and role(diff.path) != "test":
+        yield TermField.SYMBOLS, _terms(enclosing.enclosing_names(diff, read))
+    if may_hold_tests(diff.path) and _MENTIONS_TEST.search(diff.hunks):
+        titles = opened_tests(diff.path, [*enclosing.headings(diff), *lines])
+        yield TermField.TESTS, text_terms(" ".join(title for _, title in titles))
+
+
+def _terms(lines: Iterable[bytes]) -> Terms:
+    names = set(b" ".join(lines).translate(ONLY_WORDS).split())
+    return set().union(*map(code_terms, names))

@@ -1,0 +1,59 @@
+"""The terms by which history is indexed and asked. A term is the checksum of a word's stem."""
+
+import re
+import zlib
+from functools import lru_cache
+
+from greplica_git.store.index.text_queries import words
+from greplica_git.text.stems import word_stem
+from greplica_git.text.words import STOP_WORDS
+
+SHORT_ID_CHARS = 7
+_MAX_NAME_CHARS = 80  # A longer run of letters is data.
+_MAX_NUMBER_DIGITS = 6
+_HASH = re.compile(rf"(?=[a-f]*\d)[0-9a-f]{{{SHORT_ID_CHARS},64}}")
+
+
+@lru_cache(maxsize=1 << 17)
+def term(word: str) -> int:
+    return zlib.crc32(word_stem(word).encode(errors="replace"))
+
+
+def words_of_name(name: str) -> list[str]:
+    """Split a name into its words, followed by all of them joined if there are several.
+
+    So `WebSocket`, `web_socket` and `websocket` meet. A commit id gives its abbreviation.
+    """
+    if _HASH.fullmatch(name):
+        return [name[:SHORT_ID_CHARS]]
+    if name.isascii() and len(name) > _MAX_NAME_CHARS:
+        return []
+    found = words(name)
+    return [*found, "".join(found)] if found[1:] and name.isascii() else found
+
+
+def names_of(text: str) -> list[str]:
+    return re.findall(r"\w+", text)
+
+
+@lru_cache(maxsize=1 << 18)
+def name_terms(name: str) -> tuple[int, ...]:
+    """Return a name's terms, without those of stop words and single letters."""
+    found = words_of_name(name)
+    return tuple(term(w) for w in found if w not in STOP_WORDS and (w[1:] or not w.isascii()))
+
+
+def text_terms(text: str) -> set[int]:
+    return set().union(*map(name_terms, set(names_of(text))))
+
+
+def subject_terms(subject: str) -> set[int]:
+    """Return the terms of a subject, in which even a stop word may be meant, as in "Parse NOT"."""
+    return {term(word) for name in names_of(subject) for word in words_of_name(name)}
+
+
+@lru_cache(maxsize=1 << 18)
+def code_terms(name: bytes) -> tuple[int, ...]:
+    """Return the terms of a name in a diff. Hashes and long numbers have none."""
+    is_data = len(name) > _MAX_NUMBER_DIGITS and name[:1].isdigit()
+    return () if is_data else name_terms.__wrapped__(name.decode(errors="replace"))

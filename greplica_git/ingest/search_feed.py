@@ -1,0 +1,111 @@
+"""Handing the commits that an ingest reads to the index of history, so git diffs them only once.
+
+Many commits are indexed by a second process, while the miner works on this core.
+"""
+
+import gc
+import os
+import pickle
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
+from typing import NamedTuple
+
+from greplica_git.code.excluded import ExcludedPaths
+from greplica_git.code.workspace import Workspace
+from greplica_git.git.log import GitCommit
+from greplica_git.git.repo import Repo
+from greplica_git.history.messages import ParsedMessage
+from greplica_git.history.search.history_index import HistoryIndex
+from greplica_git.ingest.miner_state import MinerState
+from greplica_git.ingest.window import CommitWindow
+from greplica_git.schema.errors import StoreBusy, StoreUnwritable
+from greplica_git.system import background
+from greplica_git.system.workers import send, worker
+from greplica_git.text.paths import is_generated
+
+ReadCommit = tuple[GitCommit, ParsedMessage]
+Tap = Callable[[Iterable[ReadCommit]], Iterator[ReadCommit]]
+
+_MIN_COMMITS_FOR_PROCESS = 300
+_COMMITS_PER_MESSAGE = 100
+_LOCK_WAIT_SECONDS = 5  # For a search that is reading the index.
+
+
+class IndexingJob(NamedTuple):
+    tip: str
+    ids: list[str]  # All that ingests have read of it, newest first.
+    afresh: bool
+
+    def run(self, repo: Repo, at_hand: Iterable[ReadCommit]) -> None:
+        """Update the index. If it is busy or the disk is full, the next search does that."""
+        with suppress(StoreBusy, StoreUnwritable):
+            index = HistoryIndex(Workspace(repo, _LOCK_WAIT_SECONDS))
+            index.follow_ingest(self.tip, self.ids, at_hand, afresh=self.afresh)
+
+
+@contextmanager
+def indexing(
+    ws: Workspace, window: CommitWindow, state: MinerState, excluded: ExcludedPaths
+) -> Iterator[Tap]:
+    """Yield a filter to pass all the commits through. They are indexed by the end of the block."""
+    earlier = [id for id in state.commits if id not in window.away]
+    repo, job = ws.repo, IndexingJob(window.head, [*window.new, *earlier], afresh=not state.files)
+    if len(window.new) < _MIN_COMMITS_FOR_PROCESS:
+        seen: list[ReadCommit] = []
+        yield lambda commits: _tapped(commits, excluded, seen.extend)
+        job.run(repo, seen)
+        return
+    # A thread does the writing, so that the miner never waits for the pipe.
+    queue: SimpleQueue[bytes] = SimpleQueue()
+    with worker(serve, background.job_environment("history index")) as process:
+
+        def write() -> None:
+            while data := queue.get():
+                send(process, data)
+
+        (writer := Thread(target=write, daemon=True)).start()
+        queue.put(pickle.dumps((repo.root, job)))
+        try:
+            yield lambda commits: _tapped(
+                commits, excluded, lambda some: queue.put(pickle.dumps(some))
+            )
+        finally:
+            queue.put(b"")
+        writer.join()
+        process.communicate()
+    if process.returncode:
+        job.run(repo, ())  # If the fault is ours, this raises it.
+
+
+def _tapped(
+    commits: Iterable[ReadCommit], excluded: ExcludedPaths, take: Callable[[list[ReadCommit]], None]
+) -> Iterator[ReadCommit]:
+    """Yield the commits, and give them in lists to `take`. An empty list marks the end."""
+    some = []
+    for commit, message in commits:
+        kept = [diff for diff in commit.diffs if not excluded(diff.path)]
+        diffs = [diff._replace(hunks=b"") if is_generated(diff.path) else diff for diff in kept]
+        lean = commit._replace(diffs=diffs, merged=[], message="")
+        some.append((lean, message._replace(blocks=(), body="", base=None)))
+        if len(some) == _COMMITS_PER_MESSAGE:
+            take(some)
+            some = []
+        yield commit, message
+    if some:
+        take(some)
+    take([])
+
+
+def serve() -> None:
+    """Run the worker: read a repository's root and a job from stdin, and then lists of commits."""
+    gc.disable()  # It makes millions of objects and no cycles.
+    if sys.platform != "win32":
+        os.nice(5)  # The miner has more to do, so it goes first.
+    root: Path
+    root, job = pickle.load(sys.stdin.buffer)
+    lists = iter(lambda: pickle.load(sys.stdin.buffer), [])
+    job.run(Repo.find(root), (commit for some in lists for commit in some))

@@ -1,0 +1,1 @@
+"""Answers from earlier commits: `git search`, suspects, reverted attempts and precedents."""

@@ -1,0 +1,94 @@
+"""Earlier commits of the same kind as a task, which show the files that such a change touches.
+
+A precedent's subject says what the task says, apart from one name: "Add a CSV exporter" for "Add a
+YAML exporter". The best touched the files that the others did, or that the task points to.
+"""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from greplica_git.history.search.history_index import SearchableHistory
+from greplica_git.retrieve.past.history_query import QueryHits, TermHits
+from greplica_git.store.history_db import IndexedCommit, TermField
+from greplica_git.text.paths import is_source
+
+MAX_PRECEDENTS = 2
+MIN_SCORE = 0.0
+_MAX_CANDIDATES, _MAX_COMPARED = 60, 8
+_MAX_FILES = 20  # A wider commit is no pattern to follow.
+_MIN_LIKENESS = 0.5
+_ASKS_FOR_FIX = re.compile(r"(?i)\b(?:fix\w*|bug|crash\w*|regression|fails?|broken)\b")
+WEIGHTS = {"likeness": 1.0, "start": -0.7}
+
+
+class PrecedentFinder:
+    """A task's precedents. After `find`, `signals` holds what was weighed of each candidate."""
+
+    def __init__(self, history: SearchableHistory) -> None:
+        self._history = history
+        self.signals: dict[IndexedCommit, dict[str, float]] = {}
+        self.files: dict[IndexedCommit, list[str]] = {}
+
+    def find(
+        self, title: str, hits: QueryHits, chances: Mapping[str, float]
+    ) -> list[IndexedCommit]:
+        """Return the precedents. `chances` says how likely the task is to change each file."""
+        alike = self._alike(title, hits)
+        changes = self._history.db.changes(commit.n for commit in alike)
+        self.files = {c: self._history.lineage.latest_paths(c, changes[c.n]) for c in alike}
+        uses = Counter(path for paths in self.files.values() for path in paths)
+        for commit, likeness in alike.items():
+            paths = self.files[commit]
+            main = [*filter(is_source, paths)] or paths
+            self.signals[commit] = {
+                "likeness": likeness,
+                "shared": sum(uses[path] - 1 for path in main) / len(main) / len(alike),
+                "likely": sum(chances.get(path, 0) for path in paths),
+                "size": math.log(len(paths)),
+                "age": math.log1p(self._history.mask.count(1, commit.n) / 100),
+                "start": 1,
+            }
+        scores = {
+            commit: sum(WEIGHTS.get(name, 0) * value for name, value in own.items())
+            for commit, own in self.signals.items()
+        }
+        best = sorted(scores, key=lambda commit: (scores[commit], commit.order), reverse=True)
+        return [commit for commit in best[:MAX_PRECEDENTS] if scores[commit] >= MIN_SCORE]
+
+    def _alike(self, title: str, hits: QueryHits) -> dict[IndexedCommit, float]:
+        """Return the standing commits whose subjects are most like the title, with how alike."""
+        words = [one for one in hits.terms if one.asked.is_word and one.asked.in_title]
+        unknown = [one.weight for one in hits.unknown if one.asked.in_title]
+        shared: defaultdict[int, list[TermHits]] = defaultdict(list)
+        for one in words:
+            for n in filter(self._history.mask.__getitem__, one.commits([TermField.SUBJECT])):
+                shared[n].append(one)
+        asked = {
+            n: _asked_share(some, words, unknown)
+            for n, some in shared.items()
+            if some[1:] and any(one.asked.is_telling for one in some)
+        }
+        likeliest = sorted(asked, key=lambda n: (asked[n], n), reverse=True)[:_MAX_CANDIDATES]
+        is_fix, reverted = bool(_ASKS_FOR_FIX.search(title)), self._history.reverts.reverts
+        alike = {
+            commit: math.sqrt(asked[n] * min(1, len(shared[n]) / max(commit.subject_words - 1, 1)))
+            for n, commit in self._history.db.commits(likeliest).items()
+            if 0 < commit.files <= _MAX_FILES
+            and not (commit.is_noise or commit.type == "revert" or n in reverted)
+            and is_fix == (commit.type == "fix")
+        }
+        best = sorted(alike, key=lambda commit: (alike[commit], commit.order), reverse=True)
+        return {
+            commit: alike[commit]
+            for commit in best[:_MAX_COMPARED]
+            if alike[commit] >= _MIN_LIKENESS
+        }
+
+
+def _asked_share(shared: list[TermHits], words: list[TermHits], unknown: list[float]) -> float:
+    """Return the share of a title's weight that a subject has, apart from one other word."""
+    others = [one.weight for one in words if not any(one is each for each in shared)] + unknown
+    weight = sum(one.weight for one in shared)
+    return weight / (weight + sum(others) - max(others, default=0))
