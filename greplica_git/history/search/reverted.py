@@ -9,7 +9,7 @@ from greplica_git.history.search.file_lineage import FileLineage
 from greplica_git.store.history_db import SLOT_BITS, HistoryDb, IndexedCommit, TermField
 
 
-class Reversal(NamedTuple):
+class RevertStatus(NamedTuple):
     """The revert of one commit."""
 
     revert: IndexedCommit
@@ -29,13 +29,13 @@ class RevertLog:
                 self.reverts.setdefault(target, []).append(revert)
                 self.targets.setdefault(revert, []).append(target)
 
-    def undoing(self, commit: IndexedCommit) -> Reversal | None:
+    def undoing(self, commit: IndexedCommit) -> RevertStatus | None:
         """Return the latest revert of a commit, if it has any."""
         if commit.n not in self.reverts:
             return None
         revert = self._latest(self.reverts[commit.n])
         if self._is_undone(revert.n):
-            return Reversal(revert, True, self._latest(self.reverts[revert.n]))
+            return RevertStatus(revert, True, self._latest(self.reverts[revert.n]))
         again = [
             *self._db.with_subject(commit.subject),
             *sharing_lines(self._db, array("I", commit.sketch)),
@@ -50,9 +50,9 @@ class RevertLog:
             for one in sorted(later, key=lambda one: one.order)
             if not self._is_undone(one.n) and (commit.is_merge or paths[one] & paths[commit])
         )
-        return Reversal(revert, False, next(standing, None))
+        return RevertStatus(revert, False, next(standing, None))
 
-    def abandoned(self, commit: IndexedCommit) -> Reversal | None:
+    def abandoned(self, commit: IndexedCommit) -> RevertStatus | None:
         """Return the revert of an attempt that has not come back. A revert is no attempt."""
         found = None if commit.type == "revert" or commit.is_noise else self.undoing(commit)
         return None if not found or found.relanded else found
