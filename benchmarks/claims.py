@@ -1,24 +1,24 @@
-"""Draw claims that `why` serves for random functions, for a reader to judge, and score the labels.
+"""Draw mined claims for a reader to judge, and score the labels.
 
-python -m benchmarks.claims REPO [--draw N] [--seed S] [--revision REV] [--json] > sheet.md
+python -m benchmarks.claims REPO... [--seed S] --key key.tsv > sheet.md
 python -m benchmarks.claims --score
 
-The sheet has the rubric and the claims as they are served. Labels go in fixtures/claims/labels.tsv.
+Two draws are shuffled into one sheet, which does not say what explains: `served` is of the claims
+from commits that have `explains`, and `any` of all mined claims. Each repository gives an equal
+share. The key's rows go in fixtures/claims/labels.tsv, each with its label added.
 """
 
 import argparse
 import random
-from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.common import git, scratch_clone, tracked
+from benchmarks.common import git, scratch_clone
 from greplica_git import Memory
-from greplica_git.code import syntax
-from greplica_git.render.context_text import claim_entry
-from greplica_git.text.paths import is_product, is_test_support
-from greplica_git.text.reasons import is_bare_statement
+from greplica_git.schema.objects import anchor_text
 
 LABELS = Path(__file__).parents[1] / "fixtures" / "claims" / "labels.tsv"
+SIZES = {"served": 40, "any": 120}
 RUBRIC = """\
 Answer yes for a claim only if all four hold. You may read the repository.
 
@@ -30,67 +30,52 @@ Answer yes for a claim only if all four hold. You may read the repository.
 """
 
 
-def functions(root: Path) -> list[str]:
-    files = [p for p in tracked(root, "") if is_product(p) and not is_test_support(p)]
-    return [
-        f"{path}#{name}"
-        for path in files
-        if (root / path).is_file()
-        for name, symbol in syntax.parse(path, (root / path).read_bytes()).symbols.items()
-        if symbol.kind == "function"
-    ]
+def draws(repository: Path, share: float, chance: random.Random) -> Iterator[tuple[str, dict]]:
+    with scratch_clone(repository) as root:
+        claims = Memory(root).ingest(dry_run=True)["creates"]["claims"]
+    served = [c for c in claims if c["explains"] and c["id"].startswith("claim.git.")]
+    for draw, pool in (("served", served), ("any", claims)):
+        size = min(len(pool), round(SIZES[draw] * share))
+        yield from ((draw, claim) for claim in chance.sample(pool, size))
 
 
-def source_of(claim: dict) -> str:
-    family = claim["id"].split(".")[1]
-    if family == "text":
-        return "comment" if any(is_product(e["ref"]) for e in claim["evidence"]) else "document"
-    if family == "git":
-        return "subject" if is_bare_statement(claim["text"]) else "commit"
-    return {"news": "changelog"}.get(family, family)
-
-
-def draw(root: Path, size: int, seed: int, every: bool) -> None:
-    """One claim of each answer, so that a function with many weighs no more than another."""
-    memory, chance = Memory(root), random.Random(seed)
-    memory.ingest()
-    targets, drawn, asked = functions(root), {}, 0
-    for target in chance.sample(targets, len(targets)):
-        asked += 1
-        results = memory.why(target)["ranked_results"]
-        shown = [item["object"] for item in results if every or item["shown"]]
-        if shown and (claim := chance.choice(shown))["id"] not in drawn:
-            drawn[claim["id"]] = target, claim
-        if len(drawn) == size:
-            break
-    print(f"# {root.name} at {git(root, 'rev-parse', 'HEAD').strip()}\n\n{RUBRIC}")
-    for number, (target, claim) in enumerate(drawn.values(), 1):
-        print(f"{number}. {target} [{source_of(claim)}]\n{claim_entry(claim, 700)}\n")
-    print(f"It took {asked} functions to draw {len(drawn)} claims.")
+def write_sheet(repositories: list[Path], seed: int, key: Path) -> None:
+    chance, share = random.Random(seed), 1 / len(repositories)
+    rows = [(each, *row) for each in repositories for row in draws(each, share, chance)]
+    chance.shuffle(rows)
+    print(RUBRIC)
+    with key.open("w") as out:
+        for number, (repository, draw, claim) in enumerate(rows, 1):
+            name, head = repository.resolve().name, git(repository, "rev-parse", "HEAD")[:10]
+            anchors = ", ".join(map(anchor_text, claim["code_anchors"]))
+            print(f"{number}. [{name} at {head}: {anchors}]\n{claim['text']}\n")
+            print(name, claim["id"], draw, claim["explains"], sep="\t", file=out)
 
 
 def score() -> None:
     rows = [line.split("\t") for line in LABELS.read_text().splitlines() if line[0] != "#"]
-    for name in dict.fromkeys(row[0] for row in rows):
-        judged = Counter(source for repo, _, source, _ in rows if repo == name)
-        worth = Counter(source for repo, _, source, label in rows if (repo, label) == (name, "yes"))
-        parts = ", ".join(f"{source} {worth[source]} of {n}" for source, n in judged.most_common())
-        print(f"{name}: {worth.total()} of {judged.total()} ({parts})")
+    for draw in SIZES:
+        for family in ("claim.", "claim.git.", "claim.text."):
+            own = [
+                (e == "True", w == "yes") for _, id, d, e, w in rows if d == draw and family in id
+            ]
+            both = sum(explains and worthy for explains, worthy in own)
+            explaining, worthy = sum(row[0] for row in own), sum(row[1] for row in own)
+            counts = f"{explaining} explain, {worthy} are worthy, {both} both"
+            print(f"{draw} {family}: of {len(own)}, {counts}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("repository", type=Path, nargs="?")
-    parser.add_argument("--draw", type=int, default=40)
+    parser.add_argument("repositories", type=Path, nargs="*", metavar="REPO")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--revision", default="HEAD")
-    parser.add_argument("--json", action="store_true", help="draw from all of ranked_results")
+    parser.add_argument("--key", type=Path, default=Path("key.tsv"))
     parser.add_argument("--score", action="store_true")
     args = parser.parse_args()
-    if args.score or not args.repository:
-        return score()
-    with scratch_clone(args.repository, args.revision) as root:
-        return draw(root, args.draw, args.seed, args.json)
+    if args.score or not args.repositories:
+        score()
+    else:
+        write_sheet(args.repositories, args.seed, args.key)
 
 
 if __name__ == "__main__":

@@ -24,14 +24,12 @@ from greplica_git.decisions.transcripts.rule_likelihood import cues_in
 from greplica_git.decisions.transcripts.typed_text import split_sentences, typed_passages
 from greplica_git.schema.objects import digest
 from greplica_git.text.lead_in import strip_lead_in
+from greplica_git.text.logistic import BIAS, log_odds, logistic
 from greplica_git.text.rule_chance import (
-    BIAS,
     LIKELY_RULE,
     MAX_MESSAGE_CHARS,
     POSSIBLE_RULE,
     WEIGHTS_FILE,
-    log_odds,
-    logistic,
 )
 from greplica_git.text.secrets import redact
 from greplica_git.text.sentence_shape import shape_features

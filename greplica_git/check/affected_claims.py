@@ -11,6 +11,7 @@ from greplica_git.history.blame.file_blame import BlameReader
 from greplica_git.history.change_set import ChangeSet
 from greplica_git.schema.objects import Anchor, StoredClaim
 from greplica_git.schema.results import BrokenClaim, TouchedClaim
+from greplica_git.schema.ruling_state import is_served
 from greplica_git.store.index import Index
 from greplica_git.text.paths import is_generated, upwards
 
@@ -96,7 +97,8 @@ def find_governing(
     for claim, commits in _by_file(claims):
         # In a long function, a mined decision is about its commit's own lines.
         ignored = later_or_far if claim["kind"] == "decision" and not claim["authored"] else later
-        if claim["kind"] not in _BINDING_KINDS or (commits and commits <= ignored):
+        is_binding = claim["kind"] in _BINDING_KINDS and is_served(claim)
+        if not is_binding or (commits and commits <= ignored):
             continue
         if one := broken.get(claim["id"]):
             governing.append(

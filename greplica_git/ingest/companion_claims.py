@@ -104,6 +104,7 @@ def _extend_claim(
     if fuller.get("aside"):
         return False
     tracked.update(fuller)
+    tracked["claim"]["explains"] |= said.explains
     return True
 
 

@@ -13,6 +13,7 @@ from greplica_git.history.messages import Statement, parse
 from greplica_git.history.messages import vocabulary as cues
 from greplica_git.history.messages.body_prose import ProseBlock, flatten, rst_to_markdown
 from greplica_git.history.messages.chores import is_chore
+from greplica_git.history.messages.explanation import Wording, explains
 from greplica_git.history.messages.sentences import body_sentences, capitalised
 from greplica_git.ingest.miner_state import FileQuote
 from greplica_git.schema.objects import ClaimKind
@@ -121,7 +122,7 @@ def _new_tests(diffs: list[FileDiff]) -> Iterator[tuple[str, int, str]]:
 
 def _statement(kind: ClaimKind, text: str, quote: str) -> Statement:
     text = readable(text)
-    return Statement(kind, text, quote, tuple(names_in(text)), False)
+    return Statement(kind, text, quote, tuple(names_in(text)), False, explains(Wording(kind, text)))
 
 
 def _quote(commit: str, file: str, line: int, quote: str, reason: str) -> FileQuote:

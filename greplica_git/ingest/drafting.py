@@ -44,7 +44,7 @@ class ClaimDrafter:
         found: dict[str, Draft] = {}
         in_product = remains.tier == Tier.PRODUCT
         for statement in messages.statements(message, in_product and remains.changes_code):
-            id = f"claim.git.{digest(*seed, *_id_text(message, statement.quote).split())}"
+            id = f"claim.git.{digest(*seed, *_id_text(message, statement.id_text).split())}"
             if id in found or self._is_routine(message, statement, remains):
                 continue
             tracked = self._anchored(id, statement, remains)
@@ -95,8 +95,8 @@ class ClaimDrafter:
         topic = ClaimTopic(statement.text, statement.names)
         chooser, lines, removed = self._anchorer, remains.lines, remains.removed
         if remains.substantial and (anchors := chooser.choose(lines, topic, files=remains.files)):
-            named = self._named_elsewhere(statement, anchors, remains)
-            tracked = new_claim(id, statement.kind, statement.text, with_anchors(anchors, named))
+            every = with_anchors(anchors, self._named_elsewhere(statement, anchors, remains))
+            tracked = new_claim(id, statement.kind, statement.text, every, statement.explains)
             tracked["holds_by"] = "common" if remains.common else "lines"
             for file in dict.fromkeys(anchor["file"] for anchor in anchors):
                 text = self._head.file_lines(file)
@@ -114,7 +114,7 @@ class ClaimDrafter:
         trace = {file: line_hashes.hash_lines(removed[file]) for file in largest}
         if not trace or self._head.mostly_present(trace):
             return None
-        tracked = new_claim(id, statement.kind, statement.text, anchors)
+        tracked = new_claim(id, statement.kind, statement.text, anchors, statement.explains)
         tracked |= {"names": list(statement.names), "holds_by": "absence", "trace": trace}
         if anchors and "symbol" in anchors[0]:
             return tracked
@@ -161,6 +161,6 @@ def _id_text(message: ParsedMessage, quote: str) -> str:
     """Return the text hashed into a claim's id, which new secret patterns must not change."""
     if not message.base:
         return quote
-    quotes = [statement.quote for statement in messages.statements(message.base, True)]
+    quotes = [statement.id_text for statement in messages.statements(message.base, True)]
     same = [other for other in quotes if redact(other) == redact(redact_base(quote))]
     return next(iter(same or (other for other in quotes if messages.repeats(other, quote))), quote)

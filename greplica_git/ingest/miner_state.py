@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 # Raise this when stored claims are wrong, or stored state can no longer be read. History is then
 # mined afresh.
-MINER_VERSION = 3
+MINER_VERSION = 4
 MAX_MISSING_SAMPLE = 5
 
 Trace = dict[str, str]  # A file, and the hashes of some lines of it, in hexadecimal.
@@ -199,7 +199,9 @@ def _has_more_diffs(repo: Repo, progress: IngestProgress) -> bool:
     )
 
 
-def new_claim(id: str, kind: ClaimKind, text: str, anchors: list[Anchor]) -> TrackedClaim:
+def new_claim(
+    id: str, kind: ClaimKind, text: str, anchors: list[Anchor], explains: bool = True
+) -> TrackedClaim:
     """Return a new mined claim that is worded from a source's text."""
     claim: Claim = {
         "id": id,
@@ -209,6 +211,7 @@ def new_claim(id: str, kind: ClaimKind, text: str, anchors: list[Anchor]) -> Tra
         "intent": "intended",
         "origin": "mined",
         "code_anchors": anchors,
+        "explains": explains,
     }
     return track_claim(claim, "text")
 

@@ -13,7 +13,6 @@ from greplica_git.store.index.blame_queries import CommitSummary
 from greplica_git.text.escaping import shorten
 from greplica_git.text.layout import count_lines, is_code
 from greplica_git.text.paths import is_product
-from greplica_git.text.reasons import is_bare_statement
 
 MAX_HIGHLIGHTS = 3
 _MAX_FILES, _MAX_FIXES = 25, 12  # The busiest files to blame; the best fixes to find tests for.
@@ -29,13 +28,14 @@ class _Highlight(NamedTuple):
     numbers: list[int]
     weight: float
     text: str
+    explains: bool
 
     @property
     def rank(self) -> tuple[bool, bool, bool, float]:
         """The sort key. Best is a stated reason, about few lines, that is not truncated."""
         narrow = len(self.numbers) <= _MAX_NARROW_LINES
         whole = len(self.text) < _MAX_TEXT_CHARS and not self.text.endswith(("…", "no reason."))
-        return not is_bare_statement(self.text), narrow, whole, self.weight
+        return self.explains, narrow, whole, self.weight
 
 
 def highlights(ws: Workspace) -> list[IngestHighlight]:
@@ -63,7 +63,7 @@ def highlights(ws: Workspace) -> list[IngestHighlight]:
             "tests": tests.get(commit.id, []),
         }
 
-    firsts = [*fixes[:1], *(one for one in reasons[:1] if one.rank[0])]
+    firsts = [*fixes[:1], *(one for one in reasons[:1] if one.explains)]
     pair = _coupling({path: set(commits[path]) for path in busiest[: 4 * _MAX_FILES]})
     chosen: dict[str | None, IngestHighlight] = {}
     for one in [*map(shown, firsts), *pair, *map(shown, found[: _MAX_FILES * MAX_HIGHLIGHTS])]:
@@ -72,15 +72,17 @@ def highlights(ws: Workspace) -> list[IngestHighlight]:
 
 
 def _file_highlights(ws: Workspace, blame: BlameReader, path: str) -> Iterator[_Highlight]:
-    """Yield a candidate for each fix, revert or commit with claims in a file's blame."""
+    """Yield a candidate for each fix, revert or explained commit in a file's blame."""
     data = ws.tree.read(path) or b""
     texts = data.split(b"\n")[: count_lines(data)]
     numbers = [number for number, text in enumerate(texts, 1) if is_code(text)]
     for one in line_history.blamed_commits(ws, blame, blame.quick_blame(path, data), numbers):
-        claims = [claim.text for claim in one.claims]
+        claims = one.reasons
         if one.commit.is_guarded or claims:
             text = explain_commit(one.commit, claims) if one.commit.is_guarded else claims[0]
-            yield _Highlight(path, one.commit, one.numbers, one.weight, text)
+            yield _Highlight(
+                path, one.commit, one.numbers, one.weight, text, bool(claims or one.commit.note)
+            )
 
 
 def _coupling(commits: dict[str, set[int]]) -> list[IngestHighlight]:

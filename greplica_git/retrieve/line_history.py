@@ -8,10 +8,8 @@ from typing import NamedTuple
 from greplica_git.code.workspace import Workspace
 from greplica_git.history.blame.file_blame import BlameReader, Owners, carry_blame
 from greplica_git.history.file_change import EditedFile
-from greplica_git.retrieve.served_objects import claim_worth
 from greplica_git.schema.results import LineCommit, LineRun, Place, RankedClaim
 from greplica_git.store.index.blame_queries import ClaimSummary, CommitSummary
-from greplica_git.text.reasons import is_narration
 
 _KIND_WEIGHTS = {"revert": 0.6, "fix": 0.45, "minor": 0.05, None: 0}
 _MESSAGE_PREFIX, _CHANGELOG_PREFIX = "claim.git.", "claim.news."
@@ -29,12 +27,21 @@ class BlamedCommit(NamedTuple):
     @property
     def weight(self) -> float:
         """How informative the commit is, from its best claim, its kind and its line count."""
-        best = max((claim_worth(c.kind, c.authored, c.text) for c in self.claims), default=0)
+        best = max(map(_claim_weight, self.claims), default=0)
         return best + _KIND_WEIGHTS[self.commit.kind] + math.log(min(len(self.numbers), 8)) / 20
+
+    @property
+    def reasons(self) -> list[str]:
+        """The texts of its claims that are served."""
+        return [claim.text for claim in self.claims if claim.served]
 
     def as_result(self, text: str, tests: list[Place]) -> LineCommit:
         own = self.commit
         return LineCommit(commit=own.id, date=own.date, text=text, kind=own.kind, tests=tests)
+
+
+def _claim_weight(claim: ClaimSummary) -> float:
+    return 0.1 if not claim.served else 1 if claim.authored else 0.55
 
 
 class LineHistory(NamedTuple):
@@ -107,7 +114,7 @@ def drop_narration(found: LineHistory, ranked: list[RankedClaim]) -> list[Ranked
         if one and not any(each.id.startswith(_MESSAGE_PREFIX) for each in one.claims):
             return False  # Its commit's message gave no claim, so this one adds something.
         is_unlisted_fix = claim["kind"] == "insight" and not (one and one.commit.id in listed)
-        return is_narration(claim["kind"], claim["text"]) and not is_unlisted_fix
+        return not claim.get("explains", True) and not is_unlisted_fix
 
     return [item for item in ranked if not narrates(item)]
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from greplica_git.schema.objects import ClaimKind, StoredClaim, to_public_claim
 from greplica_git.schema.results import Evidence, RankedClaim, ScoredItem, ServedClaim, ServedPlace
+from greplica_git.schema.ruling_state import is_served
 from greplica_git.store.index import Index
-from greplica_git.text.reasons import is_narration
 
 if TYPE_CHECKING:
     from greplica_git.audit.verdicts import ClaimJudge, Verdict
@@ -26,7 +26,7 @@ _KIND_WEIGHTS: dict[ClaimKind, float] = {
     "fact": 0.65,
 }
 _MINED_WEIGHT = 0.6  # Beside a claim that someone wrote or ruled on.
-_BARE_WEIGHT, _BARE_FIX_WEIGHT = 0.2, 0.3  # A bare subject must never outrank a reason.
+_UNSERVED_WEIGHT = 0.02  # Below even a stale reason that is about the whole file.
 
 
 class CitedClaim(NamedTuple):
@@ -45,12 +45,13 @@ def load(index: Index, ids: Iterable[str]) -> dict[str, CitedClaim]:
     return {id: CitedClaim(claim, evidence[id][:_MAX_SOURCES]) for id, claim in claims.items()}
 
 
-def claim_worth(kind: ClaimKind, authored: bool, text: str) -> float:
-    """Return how informative a claim is. A bare subject line is lowest; a revert is boosted."""
+def claim_worth(claim: StoredClaim) -> float:
+    """Return how informative a claim is. One that explains nothing is below all others."""
+    if not is_served(claim):
+        return _KIND_WEIGHTS[claim["kind"]] * _UNSERVED_WEIGHT
+    text = claim["text"]
     fullness = 1.3 if "reverted" in text.lower() else min(0.75 + len(text) / 800, 1)
-    if not authored and is_narration(kind, text):
-        fullness *= _BARE_FIX_WEIGHT if kind == "insight" else _BARE_WEIGHT
-    return _KIND_WEIGHTS[kind] * (1 if authored else _MINED_WEIGHT * fullness)
+    return _KIND_WEIGHTS[claim["kind"]] * (1 if claim["authored"] else _MINED_WEIGHT * fullness)
 
 
 def claim_result(judge: "ClaimJudge", found: CitedClaim, score: float) -> RankedClaim | None:

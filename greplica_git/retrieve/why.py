@@ -16,6 +16,7 @@ from greplica_git.retrieve.served_objects import CitedClaim
 from greplica_git.retrieve.target import CodeTarget
 from greplica_git.schema.objects import Anchor, StoredClaim, component_paths, source_id
 from greplica_git.schema.results import RankedClaim, WhyResult
+from greplica_git.schema.ruling_state import is_served
 from greplica_git.store.index import Index
 from greplica_git.text.escaping import code, escape
 
@@ -78,7 +79,8 @@ def claims_on(
         ids = arrivals | general | set(_anchored(index, target, many)) | set(blamed)
         ids.update(index.search.mentioning(target.path, limit))
         found = served_objects.load(index, ids.difference(skip))
-    found = {id: one for id, one in found.items() if one.claim["authored"] or not authored}
+    if authored:
+        found = {id: f for id, f in found.items() if f.claim["authored"] and is_served(f.claim)}
 
     judge = ClaimJudge(ws.tree)
     scores = {}
@@ -118,8 +120,7 @@ def _worth(found: dict[str, CitedClaim]) -> dict[str, float]:
     newest_first = sorted(set(dates.values()) - {""}, reverse=True)
     ages = {date: place / len(newest_first) for place, date in enumerate(newest_first)}
     return {
-        id: served_objects.claim_worth(claim["kind"], claim["authored"], claim["text"])
-        * (1 - _MAX_AGE_PENALTY * ages.get(dates[id], 0))
+        id: served_objects.claim_worth(claim) * (1 - _MAX_AGE_PENALTY * ages.get(dates[id], 0))
         for id, (claim, _) in found.items()
     }
 

@@ -35,7 +35,6 @@ REASON_CUES = WHY_CUES | CHOICE_CUES | RULE_CUES | WARNING_CUES
 _HARM = _phrase_set(
     "would we'd might risk break breaks crash leak lose lost wrong end+up will+fail"
 )
-_CAUSE = r"The problem: |What led to it: |\b(?:[Ff]ix(?:e[sd])?|[Aa]voids?|[Pp]revents?)\b"
 
 
 def has_reason_cue(phrases: Set[str]) -> bool:
@@ -46,20 +45,10 @@ def has_reason_cue(phrases: Set[str]) -> bool:
 
 def is_bare_statement(text: str) -> bool:
     """Return whether a claim is one sentence with no reason, like a commit's subject."""
-    return not (re.search(r"[.!] [A-Z`]|(?:Important|Warning): ", text) or has_reason(text))
+    return not (re.search(r"[.!] [A-Z`]|(?:Important|Warning): ", text) or _has_reason(text))
 
 
-def is_narration(kind: str, text: str) -> bool:
-    """Return whether a mined claim of any length says what was done but not why."""
-    if "reverted" in text.lower():
-        return False
-    is_news = kind == "fact" or text.startswith("Refactoring")
-    return is_bare_statement(text) or (
-        is_news and not re.search(_CAUSE, text) and not has_reason(text)
-    )
-
-
-def has_reason(text: str) -> bool:
+def _has_reason(text: str) -> bool:
     words = re.findall(r"[\w'-]+", text.lower())
     triples = zip(words, words[1:], words[2:], strict=False)
     return has_reason_cue({*words, *map(" ".join, pairwise(words)), *map(" ".join, triples)})

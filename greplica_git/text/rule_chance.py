@@ -3,10 +3,10 @@
 import json
 from collections.abc import Mapping
 from functools import cache
-from math import exp, fsum
 from pathlib import Path
 from typing import Literal
 
+from greplica_git.text.logistic import log_odds, logistic
 from greplica_git.text.sentence_shape import shape_features
 
 # `benchmarks/rule_fitting.py` writes the weights, and prints how many sentences pass each chance.
@@ -14,7 +14,6 @@ WEIGHTS_FILE = Path(__file__).with_name("rule_weights.json")
 LIKELY_RULE = 0.5  # The words suffice.
 POSSIBLE_RULE = 0.2  # It takes other evidence too, such as a refusal or a repeat.
 MAX_MESSAGE_CHARS = 1500  # A longer message sets a task, and its "never" is a term of that task.
-BIAS = ""  # The feature that every sentence has.
 
 # "rule" knows the shape of a rule that stands alone, and "cues" adds other signs to that.
 # "wish" also knows a request such as "don't do that again", which only an agent can word.
@@ -34,14 +33,6 @@ def chance_with_cues(sentence: str, cues: Mapping[str, float], more_odds: float)
     """Return the chance that a sentence is a rule as it stands. `more_odds` is a logarithm."""
     signs = {**cues, "shape": shape_log_odds("rule", sentence)}
     return logistic(log_odds(_tables()["cues"], signs) + more_odds)
-
-
-def log_odds(weights: Mapping[str, float], signs: Mapping[str, float]) -> float:
-    return weights[BIAS] + fsum(weights.get(name, 0) * value for name, value in signs.items())
-
-
-def logistic(odds: float) -> float:
-    return 1 / (1 + exp(-odds))
 
 
 @cache

@@ -54,7 +54,9 @@ def test_a_command_and_a_tool_answer_with_the_new_commit(repo, memory, cli, star
     cli("init")
     repo.commit(REASON, CAP)
     assert "gateway" in cli("graph", "context", "cap the reply").out
-    repo.commit(FIX, {"headers.py": FIXED})
+    repo.commit(
+        FIX.replace("Some proxies", "They crash it, because proxies"), {"headers.py": FIXED}
+    )
 
     async def ask():
         async with Client(build(memory.root)) as client:

@@ -10,6 +10,7 @@ from greplica_git.history.messages import vocabulary as cues
 from greplica_git.history.messages.body_prose import ProseBlock, flatten
 from greplica_git.history.messages.chores import is_chore
 from greplica_git.history.messages.excerpts import BodyPassage, best_passage
+from greplica_git.history.messages.explanation import Wording, explains
 from greplica_git.history.messages.message import ParsedMessage, is_breaking, parse
 from greplica_git.history.messages.reverts import has_contrast, revert_lesson
 from greplica_git.history.messages.sentences import BodySentence, body_sentences
@@ -40,6 +41,12 @@ class Statement(NamedTuple):
     quote: str  # One unbroken span of the message, word for word but for secrets.
     names: tuple[str, ...]  # Identifiers and paths that it mentions, the subject's first.
     removal: bool  # Its point is that something is gone, so it needs no surviving lines.
+    explains: bool
+    first_quote: str = ""  # The quote that gave way to a better one. The claim's id keeps to it.
+
+    @property
+    def id_text(self) -> str:
+        return self.first_quote or self.quote
 
 
 def statements(message: ParsedMessage, changes_code: bool = False) -> list[Statement]:
@@ -53,7 +60,7 @@ def statements(message: ParsedMessage, changes_code: bool = False) -> list[State
         if not learnt:
             return []
         text = readable(learnt[0])
-        return [Statement("insight", text, learnt[1], tuple(names_in(text)), True)]
+        return [Statement("insight", text, learnt[1], tuple(names_in(text)), True, explains=True)]
     subject = message.parts
     if len(subject.summary) > _MAX_SUMMARY_CHARS or not cues.words_of(subject.summary):
         return []
@@ -86,9 +93,13 @@ def _from_prose(message: ParsedMessage, subject: SubjectParts) -> Iterator[State
     body = _body(message)
     passage = best_passage(body, subject.summary)
     strong = passage is not None and passage.score >= _STRONG_PASSAGE_SCORE
-    if not strong and not says_enough(subject, explained=passage is not None):
+    said = _statement(message, body, passage, _kind(message, passage))
+    if explained := _explained(message, body, said):
+        yield explained
+    elif strong or says_enough(subject, explained=passage is not None):
+        yield said
+    else:
         return
-    yield _statement(message, body, passage, _kind(message, passage))
     quoted = {sentence.start for sentence in passage.sentences} if passage else set()
     for index, sentence in enumerate(body):
         decided = sentence.block.label == "decision" and sentence.start == sentence.block.start
@@ -99,13 +110,28 @@ def _from_prose(message: ParsedMessage, subject: SubjectParts) -> Iterator[State
                 yield _statement(message, body, extra, _kind(message, extra))
 
 
+def _explained(
+    message: ParsedMessage, body: list[BodySentence], said: Statement
+) -> Statement | None:
+    """Return a statement if it explains, or else the same with the body's opening, if that does.
+
+    A reason often has no cue word and none of the subject's words, so it was not picked at first.
+    """
+    if said.explains:
+        return said
+    if not (body and body[0].block.opens and (opening := excerpts.leading_passage(body))):
+        return None
+    fuller = _statement(message, body, opening, _kind(message, opening))
+    return fuller._replace(first_quote=said.quote) if fuller.explains else None
+
+
 def _breaking(message: ParsedMessage, subject: SubjectParts) -> Iterator[Statement]:
     """Yield a requirement for each breaking-change note, or else one for the subject."""
     text = message.text
     notes = [list(body_sentences(text, (b,))) for b in message.blocks if is_breaking(text, b)]
     passages = [found for note in notes if (found := excerpts.leading_passage(note))]
     for passage in passages:
-        yield _statement(message, [], passage, "requirement")
+        yield _statement(message, [], passage, "requirement")._replace(explains=True)
     if not passages and specificity(subject):
         body = _body(message)
         yield _statement(message, body, best_passage(body, subject.summary), "requirement")
@@ -155,7 +181,9 @@ def _statement(
     text = readable(text.strip())
     removes = _verb(message.summary) in ("remove", "drop", "delete")
     removal = removes and not cues.is_conditional(message.summary)
-    return Statement(kind, text, quote, tuple(names_in(text)), removal)
+    prose = len(message.headline) + sum(block.end - block.start for block in message.blocks)
+    is_explained = explains(Wording(kind, text, prose))
+    return Statement(kind, text, quote, tuple(names_in(text)), removal, is_explained)
 
 
 def _headline(message: ParsedMessage) -> str:

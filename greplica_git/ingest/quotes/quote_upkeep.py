@@ -17,7 +17,6 @@ from greplica_git.schema.objects import MAX_ANCHORS, Anchor, anchor_text, digest
 from greplica_git.store.skips import MINING
 from greplica_git.text.paths import is_product, is_test_support
 from greplica_git.text.readable import readable
-from greplica_git.text.reasons import is_bare_statement
 
 TEXT_CLAIM_PREFIX = "claim.text."
 _MAX_TRACED_LINES, _MIN_TRACED_LINES = 12, 4
@@ -113,8 +112,8 @@ def _by_claim(passages: Passages, claims: TrackedClaims, files: set[str]) -> dic
         if tracked.get("aside") or near_text.isdisjoint(anchor_files(tracked)):
             continue
         is_reread = id.startswith(TEXT_CLAIM_PREFIX) and files.intersection(_quoted_files(tracked))
-        # A subject alone may have a comment's words, and still lacks its reason.
-        if not (is_reread or is_bare_statement(tracked["claim"]["text"])):
+        # A claim may have a comment's words and still lack its reason, or not be served.
+        if tracked["claim"]["explains"] and not is_reread:
             for anchor in tracked["claim"]["code_anchors"]:
                 placed[anchor_text(anchor)].append((id, tracked["claim"]["text"]))
     said: dict[str, Passages] = {}

@@ -79,6 +79,7 @@ def make_claim(coupling: FileCoupling) -> Claim:
         "intent": "unknown",
         "origin": "mined",
         "code_anchors": [{"file": folder} for folder in folders],
+        "explains": True,  # It is a constraint on whoever changes the file.
     }
 
 

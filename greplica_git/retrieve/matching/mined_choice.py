@@ -41,7 +41,7 @@ def choose(
         symbol /= best_symbol
         is_close = score >= _MIN_CLOSE_SCORE or symbol >= _MIN_SYMBOL_SHARE
         if (is_close and file >= _MIN_FILE_SHARE) or chances[key] >= _MIN_SURE_CHANCE:
-            worth = claim_worth(claim["kind"], False, claim["text"])
+            worth = claim_worth(claim)
             found[key] = score * (0.5 + worth) * (0.6 + 0.2 * file + 0.2 * symbol)
     first = ranking.best(found, 1)
     ordered = sorted(found, key=lambda key: (chances[key] < _MIN_SURE_CHANCE, -found[key], key))

@@ -8,9 +8,8 @@ from greplica_git.code.workspace import Workspace
 from greplica_git.graph.graph_queries import GraphReader
 from greplica_git.retrieve.pages import overview
 from greplica_git.retrieve.served_objects import claim_worth, locate_quote, served_place
-from greplica_git.schema.objects import StoredClaim
 from greplica_git.schema.results import AuditResult, Evidence, ServedPlace
-from greplica_git.text.reasons import has_reason
+from greplica_git.schema.ruling_state import is_served
 
 if TYPE_CHECKING:
     from greplica_git.retrieve.pages.view_code import ViewCode
@@ -21,7 +20,7 @@ class ViewClaim(overview.ClaimCard):
     """A claim's card, with where its code is now and its weight for ordering."""
 
     places: list[ServedPlace]
-    weight: float
+    weight: float  # 0 if it explains nothing, and so is no highlight.
     about: list[str]  # Modules and flows.
     commits: list[int]  # The one that it dates from is first.
 
@@ -43,7 +42,8 @@ def place_claims(ws: Workspace, graph: GraphReader, report: AuditResult) -> list
         evidence = [_relocated(ws.tree, source, moves) for source in card["evidence"]]
         evidence.sort(key=lambda source: (bool(source["quote"]), source["date"] or ""))
         card["evidence"] = evidence[::-1]
-        places, weight = [served_place(judge, verdict) for verdict in verdicts], _weight(claim)
+        places = [served_place(judge, verdict) for verdict in verdicts]
+        weight = round(claim_worth(claim), 2) if is_served(claim) else 0
         found[card["id"]] = ViewClaim(**card, places=places, about=[], commits=[], weight=weight)
     return [found[card["id"]] for card in cards if card["id"] in found]
 
@@ -54,12 +54,6 @@ def _relocated(tree: Tree, source: Evidence, moves: dict[str, str]) -> Evidence:
     asked.pop("commit", None)
     found.pop("line", None)
     return found | (locate_quote(tree, asked, moves) or found)
-
-
-def _weight(claim: StoredClaim) -> float:
-    """Return a claim's display weight, raised if it gives a reason, which newcomers need most."""
-    plain = claim_worth(claim["kind"], claim["authored"], claim["text"])
-    return round(plain * (1.3 if has_reason(claim["text"]) else 1), 2)
 
 
 def link_claim(claim: ViewClaim, groups: "ModuleTree", code: "ViewCode") -> None:

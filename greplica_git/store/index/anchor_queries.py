@@ -35,7 +35,7 @@ class AnchorQueries(Queries):
         return self._claims(f"file = ? AND symbol {AMONG}", many, file, among(symbols))
 
     def on_or_around(self, file: str, symbols: Iterable[str], many: int) -> list[str]:
-        """Return the claims on these symbols, plus authored ones on their classes and file.
+        """Return the served claims on these symbols, plus authored ones on their classes and file.
 
         A mined claim on a whole class or file is seldom about any one function in it.
         """
@@ -43,7 +43,7 @@ class AnchorQueries(Queries):
         holders = {name[:end] for name in own for end, letter in enumerate(name) if letter == "."}
         symbol = "coalesce(symbol, '')"
         test = f"file = ? AND ({symbol} {AMONG} OR authored AND {symbol} {AMONG})"
-        return self._claims(test, many, file, among(own), among(["", *holders]))
+        return self._claims(f"served AND {test}", many, file, among(own), among(["", *holders]))
 
     def on_whole_file(self, file: str, many: int) -> list[str]:
         return self._claims("file = ? AND symbol IS NULL", many, file)

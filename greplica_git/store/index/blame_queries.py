@@ -31,6 +31,7 @@ class ClaimSummary(NamedTuple):
     id: str
     kind: ClaimKind
     authored: bool
+    served: bool
     text: str
 
 
@@ -85,11 +86,11 @@ class BlameQueries(Queries):
         """Map commits to the active claims that quote them, or that an author tied to them."""
         sources = {source_id(commit): commit for commit in commits}
         query = f"""
-            SELECT to_id, from_id, objects.kind, authored, json_extract(value, '$.text')
+            SELECT to_id, from_id, objects.kind, authored, served, json_extract(value, '$.text')
             FROM edges CROSS JOIN objects ON objects.id = from_id
             WHERE to_id {AMONG} AND edges.kind = 'evidenced_by' AND status = 'active'
             AND (authored OR json_extract(metadata, '$.quote') NOTNULL
-                OR json_extract(metadata, '$.beside') NOTNULL) ORDER BY number
+                OR json_extract(metadata, '$.beside') NOTNULL) ORDER BY served DESC, number
         """
         found: dict[str, list[ClaimSummary]] = {}
         for source, *claim in self._rows(query, among(sources)):

@@ -134,10 +134,17 @@ class ObjectQueries(Queries):
             found[edge["from_id"]].append(evidence)
         return found
 
+    def quoting(self, path: str) -> dict[str, str]:
+        """Map the claims that quote a file, such as a comment of it, to their quotes."""
+        query = "SELECT from_id, json_extract(metadata, '$.quote') AS quote FROM edges"
+        test = "to_id = ? AND kind = 'evidenced_by' AND typeof(quote) = 'text'"
+        return dict(self._rows(f"{query} WHERE {test}", objects.document_id(path)))
+
     def written_about(self, id: str, many: int) -> list[str]:
-        """Return the active claims among the last `many` that the ledger put under a group."""
+        """Return the served claims among the last `many` that the ledger put under a group."""
         written = "SELECT rowid FROM edges WHERE to_id = ? AND kind = 'about' AND written > ''"
         test = f"rowid IN ({written} ORDER BY written DESC LIMIT ?)"
+        test += " AND (SELECT served FROM objects WHERE objects.id = from_id)"
         return [edge["from_id"] for edge in self._edges(test, True, id, many)]
 
     def written_edge_ids(self, ids: Iterable[str]) -> set[str]:

@@ -24,7 +24,7 @@ function modulePage(module) {
     return [trail(module), heading(title, counted(module.files.length, "file")), section("Files in no inner module", fileList(module.files, 200))];
   }
   const inside = filesOf(module), used = entryPoints(module);
-  const decided = weightiest(module.claims).filter((claim) => markOf(claim) !== "note" || claim.kind === "risk");
+  const decided = weightiest(module.claims).filter((claim) => markOf(claim) !== "note" || (claim.weight && claim.kind === "risk"));
   const across = (key) => few(inFiles(modulesAcross(module, key)), (pair) => entry(...pair), 5);
   return [
     trail(module.parent),

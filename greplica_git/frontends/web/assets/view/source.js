@@ -5,6 +5,7 @@ const LONGEST_RUN = 200;
 
 // What a commit required is a decision of its day. A rule is one that people approved or wrote down.
 function markOf(claim) {
+  if (!claim.weight) return "note";
   const isOfCommit = claim.origin === "mined" && claim.evidence.every(({ kind }) => kind !== "document");
   if (claim.ruling === "approved" || (claim.kind === "requirement" && !isOfCommit)) return "rule";
   return ["decision", "requirement"].includes(claim.kind) ? "decision" : "note";
