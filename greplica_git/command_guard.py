@@ -21,17 +21,19 @@ _LAUNCHERS = ("", "python*", "py", "uvx", "uv run", "uv tool run", "pipx run", "
 _RULINGS = ("approve", "reject", "withdraw", "undo")
 
 
-def refusal(folder: Path, command: str, load: RuleLoader) -> str | None:
+def refusal(folder: Path, command: str, load: RuleLoader, is_on: Callable[[], bool]) -> str | None:
     """Return why a command must not run in this folder, as the agent is to read it, or None.
 
     `load` reads the rules from the memory, and is called only if their copy is out of date.
+    `is_on` reads the hook's setting, and is called only if a rule is broken. It never lets an
+    agent make a ruling.
     """
     line = ShellLine(command)
     own = (f"{start} greplica* review {action}" for start in _LAUNCHERS for action in _RULINGS)
     if line.first_run(own, unless="--search"):
         return note_text.OWN_RULING_REFUSAL
     for rule in _rules(folder, load):
-        if forbidden := line.first_run(rule.commands):
+        if (forbidden := line.first_run(rule.commands)) and is_on():
             from greplica_git.text.escaping import code, escape
 
             return note_text.COMMAND_REFUSAL.format(

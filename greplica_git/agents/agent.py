@@ -103,8 +103,12 @@ class Agent:
 
     def conversation(self, payload: Json) -> str | None:
         """Return a key for the payload's context window. A subagent has its own."""
-        session = payload.get("session_id") or payload.get("conversation_id")
-        return digest(str(session), str(payload.get("agent_id"))) if session else None
+        session = self.session(payload)
+        return digest(session, str(payload.get("agent_id"))) if session else None
+
+    def session(self, payload: Json) -> str | None:
+        """Return the id of the payload's session, which its subagents share."""
+        return str(payload.get("session_id") or payload.get("conversation_id") or "") or None
 
     def prompt(self, payload: Json) -> str:
         text: str = payload["prompt"]

@@ -120,8 +120,8 @@ class Copilot(Agent):
 
     # From Claude Code's settings it runs our hooks with that agent's names for the fields.
 
-    def conversation(self, payload: Json) -> str | None:
-        return super().conversation({"session_id": payload.get("sessionId")} | payload)
+    def session(self, payload: Json) -> str | None:
+        return super().session({"session_id": payload.get("sessionId")} | payload)
 
     def uses(self, payload: Json) -> "list[FileUse]":
         from greplica_git.agents import tool_calls

@@ -100,9 +100,11 @@ class _HookRun:
         if not (throttle := self.memory.throttle()):
             return None  # A hook also runs in clones whose memory is a stranger's, or is empty.
         self.throttle = throttle
+        # An agent that has a hook for reads sends the other one only edits.
+        self._is_edit = job == "edit" and any(hook.job == "read" for hook in self.agent.hooks)
         jobs = {"start": self._start, "prompt": self._prompt, "stop": self._stop}
         try:
-            text = jobs.get(job, self._tool_use)(payload)
+            text = jobs.get(job, self._tool_use)(payload) if self._is_on(job) else ""
             self.memory.failure_log().resolve(self._name)
             return self.agent.answer(hook, _in_our_tag(text)) if text else None
         except StoreBusy:
@@ -110,6 +112,10 @@ class _HookRun:
         finally:
             self._start_jobs(job)
         return None
+
+    def _is_on(self, job: str) -> bool:
+        """Return whether a job may speak. Some agents have one hook for both reads and edits."""
+        return job in ("read", "edit") or self.memory.is_on(job)
 
     def report(self, error: Exception) -> None:
         """Record an error in the failure log, since the agent must not see it."""
@@ -161,7 +167,7 @@ class _HookRun:
         if len(prompt) < _MAX_ROUTINE_CHARS and _ROUTINE_WORDS.issuperset(content_words(prompt)):
             return self._format_unseen(payload, wish, NO_REPEAT_SECONDS)
         known = self.agent.instruction_sources(self.memory.root)
-        notes, is_behind = self.memory.notes_on_prompt(prompt, known)
+        notes, is_behind = self.memory.notes_on_prompt(prompt, known, self.agent.session(payload))
         if is_behind:
             self._warm_indexes()
         return self._format_unseen(payload, [*notes, *wish], NO_REPEAT_SECONDS)
@@ -177,7 +183,7 @@ class _HookRun:
             self.memory.failure_log().resolve(self._name)
             return rules
 
-        return refusal(folder, command, load)
+        return refusal(folder, command, load, lambda: _open_memory(folder).is_on("shell"))
 
     def _tool_use(self, payload: Json) -> str:
         from greplica_git.agents.tool_calls import ToolRead
@@ -189,7 +195,9 @@ class _HookRun:
             if not file.is_relative_to(root) or (data := _read_small_file(file)) is None:
                 continue
             path = file.relative_to(root).as_posix()
-            if isinstance(use, ToolRead):
+            if isinstance(use, ToolRead) and self._is_edit:
+                edits.append((path, data, data))  # Its lines are not known.
+            elif isinstance(use, ToolRead):
                 readings += [(path, data, use.first, use.last)] if data else []
             elif not use.apply:
                 edits.append((path, None if use.before is None else use.before.encode(), data))
@@ -197,9 +205,10 @@ class _HookRun:
                 text = data.decode(errors="surrogateescape").replace("\r\n", "\n")
                 if (after := use.apply(text)) is not None:
                     edits.append((path, data, after.encode(errors="surrogateescape")))
-        notes = [*self.memory.notes_on_edit(edits)] if edits else []
-        for reading in readings[:MAX_FILES_READ]:
-            notes += self.memory.notes_on_read(*reading)
+        session, is_on = self.agent.session(payload), self.memory.is_on
+        notes = self.memory.notes_on_edit(edits, session) if edits and is_on("edit") else []
+        for reading in readings[:MAX_FILES_READ] if is_on("read") else ():
+            notes += self.memory.notes_on_read(*reading, session)
         return self._format_unseen(payload, notes, REPEAT_AFTER_SECONDS)
 
     def _stop(self, payload: Json) -> str:

@@ -38,12 +38,13 @@ class Note(NamedTuple):
 
     key: str  # A conversation is told of each key once.
     heading: str  # Notes that follow one another can share it. It may be empty.
-    text: str
+    text: str  # Empty for what the agent has seen for itself, and so need not be told later.
     lasting: bool = False  # It is about committed work, so no later conversation is told either.
 
 
 def format_notes(notes: list[Note]) -> str:
     """Join notes under their headings, once per key, with a warning if any quotes evidence."""
+    notes = [note for note in notes if note.text]
     firsts = [note for at, note in enumerate(notes) if all(n.key != note.key for n in notes[:at])]
     groups = groupby(firsts, lambda note: note.heading)
     parts = [

@@ -5,32 +5,39 @@ last built, and only the results are checked against the files.
 """
 
 from collections.abc import Collection, Iterator
+from itertools import islice
 
 from greplica_git.code.workspace import Workspace
 from greplica_git.render import context_text, note_text
 from greplica_git.render.note_text import Note
+from greplica_git.retrieve import usefulness
 from greplica_git.retrieve.matching.places import RankedPlaces, read_regular_file
-from greplica_git.retrieve.matching.relevance import RelevantMatches
+from greplica_git.retrieve.matching.relevance import RelevantMatches, TaskMatches
 from greplica_git.retrieve.matching.task import TaskSearch
 from greplica_git.retrieve.served_objects import claim_result, top
+from greplica_git.retrieve.task_focus import TaskFocus
 from greplica_git.schema.code_symbols import FileSymbol
 from greplica_git.store import search_db
 
-_SEARCH_LIMIT, _MAX_MINED, _MAX_CLAIMS, _MAX_FILES = 12, 3, 5, 2
+_SEARCH_LIMIT, _MAX_WEIGHED, _MAX_MINED, _MAX_CLAIMS, _MAX_FILES = 12, 15, 2, 5, 2
 _MAX_TEXT_CHARS = 500
 _MIN_SCORE_SHARE = 0.5  # Of the best claim's score.
 _MIN_TOP_CHANCE, _MIN_OTHER_CHANCE = 0.6, 0.15  # The chance that a file is the one to change.
 _SIGNATURE_LINES = 8  # Lines at the start of a symbol, in which its name is looked for.
 
 
-def on_prompt(ws: Workspace, prompt: str, skip: Collection[str]) -> tuple[list[Note], bool]:
-    """Return the notes for a prompt, and whether the code's word index is out of date."""
+def on_prompt(
+    ws: Workspace, prompt: str, skip: Collection[str]
+) -> tuple[list[Note], TaskFocus | None, bool]:
+    """Return the notes for a prompt, its task, and whether the code's word index is out of date."""
     task = TaskSearch(ws, prompt, _SEARCH_LIMIT, skip)
     with search_db.open_last_built(ws.store) as indexed:
         places = task.locate(indexed, with_tests=False)
         is_missing = task.has_history and not indexed.count()
     if not places:
-        return [], is_missing
+        return [], None, is_missing
+    with ws.store.read() as index:
+        focus = TaskFocus.of(prompt, index.search.tables, places)
     likely = [path for path, chance in places.files.items() if chance >= _MIN_OTHER_CHANCE]
     sure = likely[:_MAX_FILES] if likely and places.files[likely[0]] >= _MIN_TOP_CHANCE else []
     suggested = context_text.SuggestedPlaces(sure, list(places.symbols), [], places.files)
@@ -39,7 +46,8 @@ def on_prompt(ws: Workspace, prompt: str, skip: Collection[str]) -> tuple[list[N
     suggested = suggested._replace(symbols=in_place)
     paths = dict.fromkeys(at.file for at in in_place)
     notes = [Note(f"open {p}", note_text.PLACES_HEADING, suggested.entry(p)) for p in paths]
-    return [*notes, *_claim_notes(ws, task, places)], is_missing or in_place != named
+    notes += _claim_notes(ws, task.matches, places, focus)
+    return notes, focus, is_missing or in_place != named
 
 
 def _is_still_in_place(ws: Workspace, at: FileSymbol) -> bool:
@@ -48,18 +56,43 @@ def _is_still_in_place(ws: Workspace, at: FileSymbol) -> bool:
     return at.chunk.name.rpartition(".")[2].encode() in b"".join(lines[:_SIGNATURE_LINES])
 
 
-def _claim_notes(ws: Workspace, task: TaskSearch, places: RankedPlaces) -> Iterator[Note]:
-    relevant, claims = RelevantMatches(task.matches, places, _MAX_MINED), task.matches.claims
-    sure = [id for type, id in relevant.scores if type == "claim" and id not in relevant.unsure]
-    if not sure:
+def _claim_notes(
+    ws: Workspace, matches: TaskMatches, places: RankedPlaces, focus: TaskFocus
+) -> Iterator[Note]:
+    """Yield the written claims that match well, and the mined ones that are likely to be useful."""
+    written = RelevantMatches(matches, places, max_mined=0).scores
+    scores = {id: score for (type, id), score in written.items() if type == "claim"}
+    least = _MIN_SCORE_SHARE * max(scores.values(), default=0)
+    scores = {id: score for id, score in scores.items() if score >= least}
+    mined = usefulness.choose(focus, dict(_mined_signs(matches, places, focus)), _MAX_MINED)
+    scores |= {id: chance * _MIN_SCORE_SHARE for id, chance in mined.items()}
+    if not scores:
         return
     from greplica_git.audit.verdicts import ClaimJudge
 
     judge, room = ClaimJudge(ws.tree), ws.settings.context_budget * context_text.BYTES_PER_TOKEN
-    served = (claim_result(judge, claims[id], relevant.scores["claim", id]) for id in sure)
-    best = top(filter(None, served), _MAX_CLAIMS)
-    for item in best:
+    served = (claim_result(judge, matches.claims[id], score) for id, score in scores.items())
+    for item in top(filter(None, served), _MAX_CLAIMS):
         text = context_text.claim_entry(item["object"], _MAX_TEXT_CHARS)
-        room -= len(text)
-        if item["score"] >= _MIN_SCORE_SHARE * best[0]["score"] and room >= 0:
+        if (room := room - len(text)) >= 0:
             yield Note(item["object"]["id"], note_text.TASK_HEADING, text)
+
+
+def _mined_signs(
+    matches: TaskMatches, places: RankedPlaces, focus: TaskFocus
+) -> Iterator[tuple[str, usefulness.Signs]]:
+    """Yield the best matching mined claims, each with the signs of whether it bears on the task."""
+    symbols = {(at.file, at.chunk.name): chance for at, chance in places.symbols.items()}
+    mined = (id for type, id in matches.scores if type == "claim" and id in matches.mined)
+    for id in islice(mined, _MAX_WEIGHED):
+        claim, evidence = matches.claims[id]
+        anchors = [(at["file"], at.get("symbol", "")) for at in claim["code_anchors"]]
+        file = max((places.files.get(path, 0) for path, _ in anchors), default=0)
+        symbol = max((symbols.get(anchor, 0) for anchor in anchors), default=0)
+        own = {
+            "prompt": 1,
+            "explains": 1,
+            "match": matches.scores["claim", id],
+            "comment": all(source["kind"] == "document" for source in evidence),
+        }
+        yield id, usefulness.task_signs(focus, claim["text"], file, symbol) | own

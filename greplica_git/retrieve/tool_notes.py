@@ -1,11 +1,10 @@
-"""The notes that hooks give an agent when it reads lines, edits them or ends its turn."""
+"""The notes that hooks give an agent when it edits files or ends its turn."""
 
 from collections.abc import Iterator
 from itertools import product, starmap
-from pathlib import PurePosixPath
 
 from greplica_git.check.guarded_change import GuardedChange
-from greplica_git.check.undone import FixGuard, command_for, explain_commit
+from greplica_git.check.undone import FixGuard, command_for
 from greplica_git.code.workspace import Workspace
 from greplica_git.enforcement.pattern_words import may_be_added
 from greplica_git.git import trees
@@ -15,38 +14,33 @@ from greplica_git.render import note_text, undone_text
 from greplica_git.render.note_text import Note
 from greplica_git.retrieve import line_history
 from greplica_git.retrieve.line_history import BlamedCommit
+from greplica_git.retrieve.line_notes import (
+    MAX_CLAIM_CHARS,
+    MAX_WRITTEN,
+    LineNotes,
+    git_spelling,
+)
+from greplica_git.retrieve.task_focus import TaskFocus
 from greplica_git.schema.objects import digest
 from greplica_git.schema.results import UndoneWork
 from greplica_git.store.index.blame_queries import CommitSummary
-from greplica_git.text.escaping import code
 from greplica_git.text.layout import count_lines, is_code
 from greplica_git.text.paths import is_source
 
-_MAX_ALARMS, _MAX_WRITTEN, _MAX_COMMITS = 3, 5, 3
+_MAX_ALARMS = 3
 _MAX_FILES = 3  # Of one edit. Alarms are for all of them.
 _MAX_UNCOMMITTED_FILES = 30
-_MAX_QUOTE_CHARS, _MAX_CLAIM_CHARS = 260, 400
 
 
-def on_reading(ws: Workspace, path: str, data: bytes, first: int, last: int | None) -> list[Note]:
-    """Return notes on the written claims and notable commits for lines that were read."""
-    blame, path = BlameReader(ws), _git_spelling(ws, path)
-    numbers = range(max(1, first), min(last or 1 << 30, count_lines(data)) + 1)
-    if not numbers:
-        return []
-    written = _claim_notes(ws, path, [numbers])
-    found = line_history.blamed_commits(ws, blame, blame.quick_blame(path, data), numbers)
-    best = [one for one in found if _is_notable(one)][: max(1, _MAX_COMMITS - len(written))]
-    return [*written, *(_commit_note(path, one) for one in best)]
-
-
-def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> list[Note]:
+def on_editing(
+    ws: Workspace, edits: list[tuple[str, bytes | None, bytes]], task: TaskFocus | None
+) -> list[Note]:
     """Return notes on edits given as (path, before, after), undone work first.
 
     `before` is None for an edit that is already made, which is compared with the committed file.
     """
     blame = BlameReader(ws)
-    edits = [(_git_spelling(ws, path), before, after) for path, before, after in edits]
+    edits = [(git_spelling(ws, path), before, after) for path, before, after in edits]
     changes = [
         EditedFile(path, (blame.blobs.committed(path) or b"") if before is None else before, after)
         for path, before, after in edits
@@ -77,22 +71,30 @@ def on_editing(ws: Workspace, edits: list[tuple[str, bytes | None, bytes]]) -> l
     for change in [change for change in changes if change.path in owners][:_MAX_FILES]:
         sides = [edit.new if change.path in done else edit.old for edit in change.edits]
         spans = [range(max(1, side.start + bool(side)), max(1, side.stop) + 1) for side in sides]
-        notes += _claim_notes(ws, change.path, spans)
+        on_file = LineNotes(
+            ws, change.path, change.before, range(1, count_lines(change.before) + 1), task
+        )
+        notes += on_file.written(spans, is_chosen=True)
         touched = _touched_commits(ws, blame, change, owners[change.path])
-        others = [one for one in touched if one.commit.id not in alarmed]
-        for one in others[:_MAX_COMMITS]:
-            note = _commit_note(change.path, one, change)
-            notes.append(note._replace(text=note.text + _what_guards(ws, guard, one.commit)))
-    # An edit that left no trace, such as one back to HEAD's text, has still shown the file.
-    for change in [c for c in changes if c.path in done and not c.edits][:_MAX_FILES]:
-        notes += on_reading(ws, change.path, change.after, 1, None)
+        others = {one.commit.id: one for one in touched if one.commit.id not in alarmed}
+        for id, note in on_file.of_commits([*others.values()], {"edit": 1}, change).items():
+            notes.append(note._replace(text=note.text + _what_guards(ws, guard, others[id].commit)))
+    # An edit that left no trace, such as one back to HEAD's text, may be anywhere in its file.
+    for change in [c for c in changes if c.after and not c.edits][:_MAX_FILES]:
+        whole_file = range(1, count_lines(change.after) + 1)
+        on_file = LineNotes(ws, change.path, change.after, whole_file, task)
+        found = line_history.blamed_commits(
+            ws, blame, blame.quick_blame(change.path, change.after), whole_file
+        )
+        notes += on_file.written([whole_file], is_chosen=True)
+        notes += on_file.of_commits(found, {"read": 1}).values()
     # A broken rule is not recited as well.
     return [note for note in (*notes, *_added_name_notes(ws, changes)) if note.key not in broken]
 
 
 def on_stopping(ws: Workspace) -> list[Note]:
     """Return a note for each finding in the branch and its uncommitted edits."""
-    if not (ws.settings.guard_on_stop and (head := ws.repo.head())):
+    if not (head := ws.repo.head()):
         return []
     from greplica_git.check.findings import ChangeCheck
     from greplica_git.git.branches import fork_point
@@ -118,22 +120,10 @@ def on_stopping(ws: Workspace) -> list[Note]:
     ]
 
 
-def _git_spelling(ws: Workspace, path: str) -> str:
-    """Return git's spelling of a path. Ask history first: the working tree is slow to load."""
-    with ws.store.read() as index:
-        is_known = index.history.live_files_under(path, 1)
-    return path if is_known else ws.tree.git_spelling(path)
-
-
-def _is_notable(one: BlamedCommit) -> bool:
-    """Return whether a commit is a fix or revert, or has a claim beyond a mined fact."""
-    return one.commit.is_guarded or any(c.authored or c.kind != "fact" for c in one.claims)
-
-
 def _touched_commits(
     ws: Workspace, blame: BlameReader, change: EditedFile, owners: Owners
 ) -> list[BlamedCommit]:
-    """Return the notable commits whose lines a change removes or splits, fixes first."""
+    """Return the fixes, and then the explained commits, whose lines a change removes or splits."""
     numbers = [at + 1 for at in change.removed() if change.old_plain[at]]
     gaps = (edit.old.start for edit in change.edits if not edit.old and edit.old.start)
     numbers += [at for at in gaps if owners[at - 1 : at] == owners[at : at + 1]]
@@ -141,20 +131,9 @@ def _touched_commits(
     for one in line_history.blamed_commits(ws, blame, owners, sorted(numbers)):
         is_source_fix = one.commit.kind and is_source(change.path)
         lines = (change.old[number - 1] for number in one.numbers)
-        if _is_notable(one) or (is_source_fix and any(map(is_code, lines))):
+        if one.commit.is_guarded or one.reasons or (is_source_fix and any(map(is_code, lines))):
             found.append(one)
     return sorted(found, key=lambda one: (not one.commit.is_guarded, -len(one.numbers)))
-
-
-def _commit_note(path: str, one: BlamedCommit, change: EditedFile | None = None) -> Note:
-    """Return a commit's note. Deleting its lines changes the key, so the note is repeated."""
-    claims = [claim.text for claim in one.claims]
-    text = claims[0] if claims and not one.commit.is_guarded else explain_commit(one.commit, claims)
-    cut = [e.old for e in change.edits if not e.new] if change and one.commit.kind else []
-    gone = [change.old_plain[n - 1] for n in one.numbers if change and any(n - 1 in c for c in cut)]
-    runs = line_history.consecutive_runs(one.numbers)
-    entry = undone_text.commit_entry(one.as_result(text, []), runs, _MAX_QUOTE_CHARS)
-    return Note(f"{one.commit.id} {digest(repr(gone))}", _heading(path), entry)
 
 
 def _what_guards(ws: Workspace, guard: FixGuard, commit: CommitSummary) -> str:
@@ -184,35 +163,12 @@ def _broken_rules(ws: Workspace, blame: BlameReader, changes: list[EditedFile]) 
     from greplica_git.render import check_text
 
     notes = {}
-    for group in check_text.grouped([*in_edits(ws, rules, changes, blame.blobs)])[:_MAX_WRITTEN]:
+    for group in check_text.grouped([*in_edits(ws, rules, changes, blame.blobs)])[:MAX_WRITTEN]:
         # Each new breach is told, even in a conversation that has heard of the rule.
         key = digest(*(f"{each['file']}:{each['line']} {each['message']}" for each in group))
         lines = check_text.entry(group, check_text.MARKDOWN, with_advice=False)
         notes[group[0]["id"]] = Note(key, note_text.RULE_WARNING, undone_text.list_item(*lines))
     return notes
-
-
-def _claim_notes(ws: Workspace, path: str, spans: list[range]) -> list[Note]:
-    """Return notes on written claims about the symbols at these lines, or the whole file."""
-    with ws.store.read() as index:
-        if not index.latest_time():
-            return []
-        places = [path, *map(str, PurePosixPath(path).parents)]
-        anchors = index.anchors
-        is_known = index.history.live_files_under(path, 1) and not anchors.files_renamed_to(path)
-        if is_known and not (anchors.on_paths(places, 1, authored=True) or anchors.unanchored(1)):
-            return []
-    from greplica_git.render import context_text
-    from greplica_git.retrieve.target import CodeTarget
-    from greplica_git.retrieve.why import claims_on
-
-    targets = [CodeTarget.from_lines(ws.tree, path, span.start, span[-1]) for span in spans]
-    target = targets[0]._replace(names=[name for one in targets for name in one.names])
-    ranked, _ = claims_on(ws, target, _MAX_WRITTEN, (), {}, authored=True)
-    return [
-        Note(claim["id"], _heading(path), context_text.claim_entry(claim, _MAX_CLAIM_CHARS))
-        for claim in (item["object"] for item in ranked)
-    ]
 
 
 def _added_name_notes(ws: Workspace, changes: list[EditedFile]) -> Iterator[Note]:
@@ -226,10 +182,6 @@ def _added_name_notes(ws: Workspace, changes: list[EditedFile]) -> Iterator[Note
         for claim, name, _ in claims_on_new_names(ws, changes)
         if claim["authored"] and claim["kind"] in ("requirement", "decision", "risk")
     ]
-    for name, claim in binding[:_MAX_WRITTEN]:
-        entry = undone_text.name_entry(name, claim, _MAX_CLAIM_CHARS)
+    for name, claim in binding[:MAX_WRITTEN]:
+        entry = undone_text.name_entry(name, claim, MAX_CLAIM_CHARS)
         yield Note(claim["id"], note_text.NEW_NAME_HEADING, entry)
-
-
-def _heading(path: str) -> str:
-    return note_text.LINES_HEADING.format(code(path))

@@ -24,6 +24,11 @@ class Settings(NamedTuple):
     ingest_exclude: tuple[str, ...] = ()
     ingest_follow: bool = True
     context_budget: int = 1200
+    guard_on_start: bool = True
+    guard_on_prompt: bool = True
+    guard_on_read: bool = True
+    guard_on_edit: bool = True
+    guard_on_shell: bool = True
     guard_on_stop: bool = True
     decisions_session_mining: bool = True
     decisions_distill_command: tuple[str, ...] = ()

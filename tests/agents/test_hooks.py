@@ -103,7 +103,7 @@ def test_codex_names_its_files_in_a_patch(repo, hook):
 
 def test_cursor_is_answered_once_and_in_its_own_shape(repo, hook, cli):
     cursor = {"cursor_version": "2", "workspace_roots": [str(repo.root)], "cwd": ""}
-    read = {"tool_name": "Read", "tool_input": {"file_path": "pay.py"}, **cursor}
+    read = {"tool_name": "Read", "tool_input": {"file_path": "pay.py", "offset": 5}, **cursor}
     assert hook("claude", "edit", **read) is None
     assert CENTS in hook("cursor", "edit", **read)["additional_context"]
     assert "proposal" in hook("cursor", "start", **cursor)["additional_context"]
@@ -140,10 +140,9 @@ def test_a_lost_graph_is_rebuilt_in_the_background_by_our_own_code(repo, hook):
     assert CENTS in context(eventually(lambda: hook("claude", "prompt", prompt="refunds")))
 
 
-def test_a_damaged_record_of_past_hooks_costs_one_repeat(repo, hook):
+def test_a_damaged_record_of_past_hooks_is_begun_again(repo, hook):
     (repo.store / "hooks.sqlite").write_text("not a database, and long enough to tell" * 9)
     edit = {"tool_input": {"file_path": "pay.py"}}
-    assert CENTS in context(hook("claude", "edit", **edit))
     assert CENTS in context(hook("claude", "edit", **edit))
     assert hook("claude", "edit", **edit) is None
 

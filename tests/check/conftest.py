@@ -21,6 +21,7 @@ def hook(repo, cli, started):
             return outcome.json[keys[job]]
         if agent == "cursor":
             return outcome.json["additional_context"]
-        return outcome.json["hookSpecificOutput"]["additionalContext"]
+        answer = outcome.json["hookSpecificOutput"]
+        return answer["permissionDecisionReason" if job == "shell" else "additionalContext"]
 
     return run

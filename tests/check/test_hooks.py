@@ -15,6 +15,7 @@ from tests.check.program import BEFORE, FIXED, GUARD
 from tests.repos import claim, proposal
 
 CUT = {"old_string": GUARD, "new_string": ""}
+RANGE = {"file_path": "headers.py", "offset": 3, "limit": 4}
 ELSEWHERE = {"old_string": "sorted(", "new_string": "list("}
 PATCH = "*** Begin Patch\n*** Update File: headers.py\n@@ def parse(text):\n{}*** End Patch\n"
 REMOVAL = PATCH.format("".join(f"-{line}\n" for line in GUARD.splitlines()))
@@ -77,13 +78,13 @@ def test_adding_a_forbidden_name_brings_its_rule(hook, memory, fix):
 @pytest.mark.parametrize(
     ("agent", "job", "tool", "given", "told"),
     [
-        ("claude", "read", "Read", {"file_path": "headers.py"}, True),
+        ("claude", "read", "Read", {"file_path": "headers.py"}, False),
         ("claude", "read", "Read", {"file_path": "headers.py", "offset": 5, "limit": 2}, True),
         ("claude", "read", "Read", {"file_path": "headers.py", "limit": 3}, False),
         ("claude", "read", "Read", {"file_path": "headers.py", "offset": 6}, False),
         ("claude", "read", "Read", {"file_path": "tests"}, False),
-        ("cursor", "edit", "Read", {"file_path": "headers.py"}, True),
-        ("codex", "read", "Bash", {"command": "cd tests && cat ../headers.py"}, True),
+        ("cursor", "edit", "Read", {"file_path": "headers.py", "limit": 9}, True),
+        ("codex", "read", "Bash", {"command": "cd tests && head ../headers.py"}, True),
         ("codex", "read", "Bash", {"command": "nl -ba headers.py | sed -n '4,9p'"}, True),
         ("codex", "read", "Bash", {"command": "sed -n '6,$p' headers.py"}, False),
         ("codex", "read", "Bash", {"command": "head -n 3 headers.py; wc -l headers.py"}, False),
@@ -102,14 +103,14 @@ def test_a_read_loads_no_reader_of_syntax(repo, fix):
         "import sys; from greplica_git.frontends import hooks; hooks.DEADLINE_SECONDS = 600; "
         "hooks.run(['claude', 'read']); sys.exit('greplica_git.code.syntax' in sys.modules)"
     )
-    payload = json.dumps({"tool_name": "Read", "tool_input": {"file_path": "headers.py"}})
+    payload = json.dumps({"tool_name": "Read", "tool_input": RANGE})
     command = [sys.executable, "-c", script]
     done = subprocess.run(command, input=payload, cwd=repo.root, capture_output=True, text=True)
     assert done.returncode == 0 and fix[:10] in done.stdout
 
 
 def test_a_read_does_not_silence_the_alarm(hook, fix):
-    assert hook("claude", "read", "Read", {"file_path": "headers.py"})
+    assert hook("claude", "read", "Read", RANGE)
     assert "removes the fix" in edit(hook, **CUT)
 
 
@@ -139,9 +140,29 @@ def test_committed_work_is_told_to_one_conversation_only(repo, hook, fix):
     assert not hook("claude", "stop", session_id="two")
 
 
-def test_a_setting_turns_the_stop_message_off(repo, hook, fix):
-    repo.write({"headers.py": BEFORE, ".greplica/config.toml": "[guard]\non_stop = false\n"})
-    assert not hook("claude", "stop")
+def test_each_hook_has_a_setting_of_its_own(repo, memory, hook, fix):
+    memory.apply(proposal(claim("c.case", "headers.py#parse", text="Names are lower case.")))
+    rule = claim("c.make", text="Never run `make clean`.", kind="requirement")
+    memory.apply(proposal(rule))
+    memory.approve("c.make", check={"forbid_command": ["make clean"]})
+    calls = {
+        "start": ("cursor", "start"),
+        "prompt": ("claude", "prompt"),
+        "read": ("claude", "read", "Read", RANGE),
+        "edit": ("claude", "edit", "Edit", {"file_path": "headers.py", **CUT}),
+        "shell": ("claude", "shell", "Bash", {"command": "make clean"}),
+        "stop": ("claude", "stop"),
+    }
+
+    def speaks(job, off):
+        text = BEFORE if job == "stop" else FIXED
+        repo.write({"headers.py": text, ".greplica/config.toml": f"guard.on_{off} = false\n"})
+        return bool(hook(*calls[job], session_id=job + off, prompt="Are names lower case?"))
+
+    for job, other in zip(calls, [*calls, "start"][1:], strict=True):
+        assert (speaks(job, off=job), speaks(job, off=other)) == (False, True), job
+    repo.write({".greplica/config.toml": "guard.on_shell = false\n"})
+    assert hook("claude", "shell", "Bash", {"command": "greplica review approve c.case"})
 
 
 TEXTS = st.lists(st.sampled_from(["a", "b", "c", "d", "e"]), min_size=1, max_size=12)

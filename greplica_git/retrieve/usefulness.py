@@ -1,0 +1,66 @@
+"""The chance that a note will change what an agent does, given its task.
+
+`benchmarks/hook_notes.py` fits the weights to notes that were judged on real tasks.
+"""
+
+from collections.abc import Mapping
+from math import log1p, sqrt
+
+from greplica_git.retrieve.task_focus import TaskFocus
+from greplica_git.text.logistic import BIAS, log_odds, logistic
+
+Signs = dict[str, float]
+
+MIN_CHANCE, _MIN_CHANCE_WHEN_SMALL = 0.45, 0.05
+_MIN_WRITTEN_SHARED, _MIN_WRITTEN_SYMBOL = 0.5, 0.1
+WEIGHTS = {
+    BIAS: -4.38,
+    "comment": -0.15,
+    "edit": 2.32,
+    "explains": -0.1,
+    "file": -0.44,
+    "fix": 0.39,
+    "length": 0.31,
+    "lines": 0.21,
+    "match": 0.04,
+    "narrow": 2.36,
+    "prompt": -1.22,
+    "rarest": 0.1,
+    "read": -1.14,
+    "security": -0.37,
+    "share of task": 0.43,
+    "shared": 2.93,
+    "symbol": 0.68,
+}
+
+
+def task_signs(task: TaskFocus, text: str, file_chance: float, symbol_chance: float) -> Signs:
+    """Return how closely a text, and the code that it is about, match the task."""
+    shared = task.shared_weights(text)
+    return {
+        "shared": log1p(sum(shared)),
+        "rarest": max(shared, default=0),
+        "share of task": sum(shared) / (sum(task.words.values()) or 1),
+        "length": log1p(len(text) / 100),
+        "file": sqrt(file_chance),
+        "symbol": sqrt(symbol_chance),
+    }
+
+
+def is_written_relevant(task: TaskFocus, text: str, symbol_chance: float) -> bool:
+    """Return whether a written claim bears on the task. Less is asked of it than of a mined one."""
+    return (
+        sum(task.shared_weights(text)) >= _MIN_WRITTEN_SHARED
+        or symbol_chance >= _MIN_WRITTEN_SYMBOL
+    )
+
+
+def choose(task: TaskFocus, candidates: Mapping[str, Signs], most: int) -> dict[str, float]:
+    """Return the chance of each candidate that is likely to be useful, by id, likeliest first.
+
+    The weights were fitted on long histories. A small one has few chance matches, so needs less.
+    """
+    least = max(_MIN_CHANCE_WHEN_SMALL, MIN_CHANCE * task.size_factor**2)
+    chances = {id: logistic(log_odds(WEIGHTS, signs)) for id, signs in candidates.items()}
+    likeliest = sorted(chances, key=lambda id: -chances[id])[:most]
+    return {id: chances[id] for id in likeliest if chances[id] >= least}
