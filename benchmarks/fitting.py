@@ -1,4 +1,4 @@
-"""Fit `retrieve/weights.py` to what `retrieval` and `reports` keep with --signals.
+"""Fit `retrieve/matching/weights.py` to what `retrieval` and `reports` keep with --signals.
 
 python -m benchmarks.fitting FOLDER [--hold-out NAME]...
 
@@ -23,8 +23,9 @@ TABLES = {
     "symbols": weights.SYMBOL_WEIGHTS,
     "tests": weights.TEST_WEIGHTS,
 }
-SET_BY_HAND = {"named", "sample", "test", "other", "doc", "generated"}
-SHRINKING, ALIKE = 0.15, 0.3  # Towards 0, and a signal's two weights towards each other.
+SET_BY_HAND = {"named", "written", "sample", "test", "other", "doc", "generated"}
+SHRINKING, ALIKE = 0.3, 1.5  # Towards 0, and a signal's two weights towards each other.
+SIGNED = {"size"}  # All other signals can only count for a place.
 
 
 class Recording:
@@ -65,7 +66,6 @@ def question(row: dict, table: str) -> tuple[np.ndarray, np.ndarray, int]:
 
 def fit(table: str, questions: list) -> np.ndarray:
     start = np.array(list(TABLES[table].values()), float).T.ravel()
-    free = np.array([name not in SET_BY_HAND for name in TABLES[table]] * 2)
     usable = [(values, right) for values, right, _ in questions if right.any()]
 
     def loss(tried: np.ndarray) -> tuple[float, np.ndarray]:
@@ -79,7 +79,10 @@ def fit(table: str, questions: list) -> np.ndarray:
             slope += np.exp(scores - whole) @ values - values[right].mean(axis=0)
         return total, slope
 
-    bounds = [(0, None) if can else (at, at) for at, can in zip(start, free, strict=True)]
+    bounds = [
+        (at, at) if name in SET_BY_HAND else (None if name in SIGNED else 0, None)
+        for name, at in zip([*TABLES[table]] * 2, start, strict=True)
+    ]
     return minimize(loss, start, jac=True, bounds=bounds).x.round(1)
 
 

@@ -188,10 +188,11 @@ class CodeGraphDb(Queries):
     def links_to(self, path: str, name: str) -> list[CodeLink]:
         return self._links(f"target = {_FILE_NUMBER} AND name = ?", path, name)
 
-    def callees(self, path: str, symbol: str) -> list[tuple[str, str]]:
-        """Return the (path, name) of each function that a symbol is known to call."""
-        query = f"SELECT DISTINCT path, name FROM {_TARGETS} AND kind = 'call'"
-        return self._rows(query, path, symbol).fetchall()
+    def links_from(self, path: str, symbol: str) -> list[tuple[str | None, str, LinkKind]]:
+        """Return the (path, name, kind) of all that a symbol links to. The path may be unknown."""
+        query = "SELECT DISTINCT path, name, kind FROM links LEFT JOIN files ON n = target"
+        test = f"file = {_FILE_NUMBER} AND symbol = ?"
+        return self._rows(f"{query} WHERE {test}", path, symbol).fetchall()
 
     def unresolved_calls(self, family: str, word: str) -> list[CodeLink]:
         """Return the calls of the name `word` that resolve to no known function."""

@@ -17,7 +17,8 @@ from greplica_git.store.store import Store
 
 TABLES = """
 CREATE TABLE files(
-    n INTEGER PRIMARY KEY, path TEXT UNIQUE, blob TEXT, is_test INTEGER, size INTEGER
+    n INTEGER PRIMARY KEY, path TEXT UNIQUE, blob TEXT, is_test INTEGER, size INTEGER,
+    branches INTEGER, comments REAL
 );
 CREATE TABLE file_terms(file INTEGER PRIMARY KEY, terms TEXT);
 CREATE TABLE symbols(
@@ -36,6 +37,8 @@ class FileTerms(NamedTuple):
     """A file's terms. A posting's bytes are 16-bit pairs: an index in `symbols`, a strength."""
 
     size: int
+    branches: int  # Lines that begin a conditional or a `while`.
+    comments: float  # Their share of the text.
     symbols: list[IndexedSymbol]
     postings: dict[str, tuple[int, bytes]]  # How often the file has each term, and where.
 
@@ -44,6 +47,8 @@ class IndexedFile(NamedTuple):
     path: str
     is_test: bool
     size: int
+    branches: int
+    comments: float
 
 
 def _by_checksum(terms: Iterable[str]) -> dict[int, str]:
@@ -93,7 +98,7 @@ class WordIndexDb(Queries):
         return [(keys[key], file, symbols) for key, file, symbols in rows]
 
     def files(self, numbers: Iterable[int]) -> dict[int, IndexedFile]:
-        query = f"SELECT n, path, is_test, size FROM files WHERE n {AMONG}"
+        query = f"SELECT n, path, is_test, size, branches, comments FROM files WHERE n {AMONG}"
         return {n: IndexedFile(*rest) for n, *rest in self._rows(query, among(numbers))}
 
     def numbers(self, paths: Iterable[str]) -> dict[str, int]:
@@ -130,9 +135,9 @@ class WordIndexDb(Queries):
         """Index (path, blob, is_test, document) tuples. No path may be indexed already."""
         db = self._db
         db.execute("CREATE TEMP TABLE new(term INTEGER, file INTEGER, uses INTEGER, symbols BLOB)")
-        for path, blob, is_test, (size, symbols, postings) in documents:
-            row = None, path, blob, is_test, size
-            n = db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", row).lastrowid
+        for path, blob, is_test, (size, branches, comments, symbols, postings) in documents:
+            row = None, path, blob, is_test, size, branches, comments
+            n = db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", row).lastrowid
             keys = _by_checksum(postings)
             db.execute("INSERT INTO file_terms VALUES (?, ?)", (n, among(keys)))
             rows = ((n, place, *symbol) for place, symbol in enumerate(symbols))

@@ -1,5 +1,6 @@
 """The search terms by which code is indexed and queried."""
 
+import re
 from functools import lru_cache
 
 from greplica_git.text.stems import word_stem
@@ -27,6 +28,14 @@ def terms(name: str) -> tuple[str, ...]:
         return ()
     words = split_words(name)
     return (*stems(name), "_".join(words)) if words[1:] else stems(name)
+
+
+def hyphenated(text: str) -> list[str]:
+    """Return the whole-name terms of options and codes: `--dry-run` gives dry_run."""
+    found = (
+        re.findall(r"(?<![\w-])-{0,2}([a-z]{2,}+(?:-[a-z]{2,}+)++)", text) if "-" in text else []
+    )
+    return [name.replace("-", "_") for name in found if len(name) <= _MAX_NAME_CHARS]
 
 
 def file_name(path: str) -> str:

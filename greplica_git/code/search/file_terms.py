@@ -15,11 +15,19 @@ FULL_STRENGTH = 1000  # The scale of a term's strength in a symbol.
 _BM25_K1, _BM25_B, _TYPICAL_SYMBOL_TERMS = 1.2, 0.6, 150
 _LONG_FUNCTION_LINES = 120  # Functions nested in a longer one are indexed separately.
 _MAX_SYMBOLS_PER_FILE = 65_535
+_COMMENT_MARKS = (b"//", b"/*", b"* ", b"*/", b"# ")
+_ABOVE_A_DEFINITION = (*_COMMENT_MARKS, b"*", b"#", b"@")  # With attributes and decorators.
+_BRANCH_WORDS = (b"if ", b"elif ", b"elsif ", b"else if ", b"unless ", b"while ")
+_BRANCH_STARTS = (*_BRANCH_WORDS, b"if(", b"} else if", b"case ", b"when ", b"match ")
 
 
 def document(path: str, data: bytes, symbols: Iterable[Symbol]) -> FileTerms:
-    chunks, owners = _chunks(symbols, data.count(b"\n") + 1)
     lines = data.split(b"\n")
+    chunks, owners = _chunks(symbols, len(lines))
+    for place, chunk in enumerate(chunks):  # The comment above a symbol is part of its text.
+        above = chunk.first - 2
+        while above >= 0 and owners[above] < place and _may_precede(lines[above]):
+            owners[above], above = place, above - 1
     texts: defaultdict[int, list[bytes]] = defaultdict(list)
     for owner, run in groupby(zip(owners, lines, strict=True), lambda pair: pair[0]):
         texts[owner] += (line for _, line in run)
@@ -28,6 +36,8 @@ def document(path: str, data: bytes, symbols: Iterable[Symbol]) -> FileTerms:
     for owner, text in texts.items():
         names = b" ".join(text).translate(ONLY_WORDS).decode(errors="replace").split()
         found = list(chain.from_iterable(map(terms.terms, names)))
+        dashed = b" ".join([line for line in text if b"-" in line])
+        found += terms.hyphenated(dashed.decode(errors="replace"))
         whole.update(found)
         if owner >= 0:
             damping = _BM25_K1 * (1 - _BM25_B + _BM25_B * len(found) / _TYPICAL_SYMBOL_TERMS)
@@ -44,7 +54,25 @@ def document(path: str, data: bytes, symbols: Iterable[Symbol]) -> FileTerms:
     whole.update({terms.IN_PATH + stem for stem in terms.stems(path.rpartition(".")[0])})
     whole[terms.FILE + terms.file_name(path)] = 1
     postings = {term: (n, array("H", places.get(term, ())).tobytes()) for term, n in whole.items()}
-    return FileTerms(size, chunks, postings)
+    return FileTerms(size, *_branches_and_comments(lines), chunks, postings)
+
+
+def _may_precede(line: bytes) -> bool:
+    return line.lstrip().startswith(_ABOVE_A_DEFINITION)
+
+
+def _branches_and_comments(lines: list[bytes]) -> tuple[int, float]:
+    """Return how many lines branch, and the share of the text in comments and docstrings."""
+    stripped = list(filter(None, map(bytes.strip, lines)))
+    branches, comments, in_docstring = 0, 0, False
+    for line in stripped:
+        if b'"""' in line:
+            in_docstring ^= line.count(b'"""') % 2 == 1
+        elif not in_docstring and not line.startswith(_COMMENT_MARKS):
+            branches += line.startswith(_BRANCH_STARTS)
+            continue
+        comments += len(line)
+    return branches, comments / (sum(map(len, stripped)) or 1)
 
 
 def _chunks(symbols: Iterable[Symbol], size: int) -> tuple[list[IndexedSymbol], list[int]]:

@@ -19,6 +19,7 @@ Signals = defaultdict[str, float]
 _MAX_LOOKUPS, _MAX_TERMS, _MAX_NAMES = 600, 48, 60
 _MAX_POSTINGS = 15_000  # Files, over all the terms.
 _MAX_NAMESAKES = 60  # Files that define one name. Past it, the name says nothing.
+_MAX_PHRASES, _MAX_PHRASE_FILES = 300, 30
 _MESSAGE_RUN_WORDS = 4
 
 
@@ -35,6 +36,7 @@ class CodeSearch:
         self._by_paths()
         self._by_definitions()
         self._by_mentions()
+        self._by_phrases()
 
     @cached_property
     def weights(self) -> dict[str, tuple[float, float]]:
@@ -73,10 +75,15 @@ class CodeSearch:
         for file in files if self._task.messages else ():
             self._by_messages(file, read(file))
 
+    def coverage(self, name: str) -> float:
+        """Return how fully the task has the words of a name, from 0 to 1."""
+        stems = terms.stems(name)
+        return (sum(map(self._task_terms[0].__contains__, stems)) / (len(stems) or 1)) ** 2
+
     @cached_property
     def _task_terms(self) -> tuple[dict[str, float], dict[str, float]]:
         """The task's terms with their weights: in the whole text, and in the title."""
-        counts: defaultdict[str, float] = defaultdict(float)
+        counts = self._task.options.copy()
         for name, weight in self._task.weights.items():
             for term in _terms(name):
                 counts[term] += weight * word_weight(name.lower())
@@ -111,6 +118,7 @@ class CodeSearch:
     def _by_definitions(self) -> None:
         named, title = self._task.named, set(self._task.title)
         marks = {terms.DEFINED + n: n for n in named if n.lower() not in IGNORED_WORDS and n[1:]}
+        title.update(first.lower() for first in self._task.title[:1])  # A sentence's capital.
         counts = self._rare(marks, _MAX_NAMESAKES)
         parts = {mark: terms.terms(marks[mark]) for mark in counts}
         used = self._words.file_counts(own[-1] for own in parts.values() if own)
@@ -122,10 +130,28 @@ class CodeSearch:
         best = {mark: weight(mark) for mark in heapq.nlargest(_MAX_NAMES, counts, key=weight)}
         for mark, file, packed in self._words.postings(best):
             kind = "title_defined" if marks[mark] in title else "defined"
-            self.files[file][kind] += best[mark]
+            own = self.files[file]
+            own[kind] += best[mark]
+            own["best_defined"] = max(own["best_defined"], best[mark] / 3)
             self.pointed_at.add(file)
             for place, _ in _unpack_postings(packed):
                 self.symbols[file, place][kind] = best[mark]
+
+    def _by_phrases(self) -> None:
+        """Credit the few places that have a phrase or a name of several words as one name."""
+        asked = self._task.phrases | self._task.options
+        for name, weight in self._task.named.items():
+            for term in terms.terms(name)[-1:]:
+                if "_" in term:
+                    asked[term] = max(asked.get(term, 0), weight)
+        heaviest = heapq.nlargest(_MAX_PHRASES, asked, key=asked.__getitem__)
+        counts = self._rare(heaviest, _MAX_PHRASE_FILES)
+        for term, file, packed in self._words.postings(counts):
+            weight = math.log1p(asked[term]) / math.sqrt(counts[term])
+            self.files[file]["phrase"] += weight
+            places = [place for place, _ in _unpack_postings(packed)]
+            for place in places:
+                self.symbols[file, place]["phrase"] += weight / math.sqrt(len(places))
 
     def _by_mentions(self) -> None:
         task, words = self._task, self._words

@@ -1,10 +1,13 @@
-"""Signals from git history of which files a task concerns. `PlaceFinder` weighs them."""
+"""Signals from history of which files and symbols a task concerns. `PlaceFinder` weighs them."""
 
 import heapq
 import math
 from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import cached_property
 
 from greplica_git.retrieve.matching.query_terms import Query
+from greplica_git.schema.code_symbols import IndexedSymbol
 from greplica_git.store.index import Index
 from greplica_git.store.index.commit_queries import HistoryQueries
 from greplica_git.store.index.text_queries import FullTextTable
@@ -17,19 +20,50 @@ _CO_CHANGE_COMMITS = 60
 _FILES_PER_SIGNAL = 60
 
 
-def history_signals(index: Index, query: Query) -> dict[str, dict[str, float]]:
-    """Return the files' commit-message and path-word scores, by signal and then by path."""
-    history, tables = index.history, index.search.tables
-    signals = {
-        "messages": _by_messages(history, tables.commits, query),
-        "path_words": _by_words(tables.paths, tables.commits, _with_stems(query, tables.paths)),
-    }
-    best = (file for scores in signals.values() for file in _best(scores, _FILES_PER_SIGNAL))
-    paths = history.live_paths(best)
-    return {
-        name: {path: scores[file] for file, path in paths.items() if file in scores}
-        for name, scores in signals.items()
-    }
+class HistorySearch:
+    """The commits whose messages match a task, and what they say of files and lines."""
+
+    def __init__(self, index: Index, query: Query, title: Collection[str]) -> None:
+        self._index, self._query = index, query
+        commits = index.search.tables.commits
+        weights = {term: weight * commits.rarity(term) for term, weight in query.weights.items()}
+        rows = commits.match(list(weights))
+        self._commits = _top_commits(_score_rows(rows, weights))
+        in_title = {term: weight * (term in title) for term, weight in weights.items()}
+        self._title_commits = _top_commits(_score_rows(rows, in_title))
+
+    def file_signals(self) -> dict[str, dict[str, float]]:
+        """Return the files' commit-message and path-word scores, by signal and then by path."""
+        history, tables = self._index.history, self._index.search.tables
+        signals = {
+            "messages": _votes(history, self._commits),
+            "title_messages": _votes(history, self._title_commits),
+            "path_words": _by_words(
+                tables.paths, tables.commits, _with_stems(self._query, tables.paths)
+            ),
+        }
+        best = (file for scores in signals.values() for file in _best(scores, _FILES_PER_SIGNAL))
+        paths = history.live_paths(best)
+        return {
+            name: {path: scores[file] for file, path in paths.items() if file in scores}
+            for name, scores in signals.items()
+        }
+
+    def line_matches(self, path: str, chunks: Collection[IndexedSymbol]) -> Iterator[float]:
+        """Yield for each symbol the best score of a commit that is behind one of its lines."""
+        _, runs = self._index.lines.latest(path) or ("", [])
+        scores, matching, first = self._scores_by_id, [], 1
+        for commit, length in runs:
+            if commit in scores:
+                matching.append((first, first + length - 1, scores[commit] ** 2))
+            first += length
+        for chunk in chunks:
+            within = (s for start, end, s in matching if start <= chunk.last and end >= chunk.first)
+            yield max(within, default=0) if chunk.kind == "function" else 0
+
+    @cached_property
+    def _scores_by_id(self) -> dict[str | None, float]:
+        return {id: self._commits[n] for n, id in self._index.history.ids_of(self._commits).items()}
 
 
 def co_change_chances(history: HistoryQueries, chances: dict[str, float]) -> dict[str, float]:
@@ -46,29 +80,35 @@ def _best(scores: Scores, many: int) -> list[int]:
     return heapq.nlargest(many, scores, key=lambda row: (scores[row], row))
 
 
-def _score_rows(table: FullTextTable, weights: dict[str, float]) -> Scores:
+def _score_rows(rows: dict[int, dict[str, float]], weights: dict[str, float]) -> Scores:
     """Return each matching row's score: the sum of term weight times match strength."""
     return {
-        row: sum(weights[term] * strength for term, strength in terms.items())
-        for row, terms in table.match(list(weights)).items()
+        row: sum([weights[term] * strength for term, strength in terms.items()])
+        for row, terms in rows.items()
     }
 
 
-def _by_messages(history: HistoryQueries, commits: FullTextTable, query: Query) -> Scores:
-    """Score files by the votes of the best-matching commits. Small, recent ones count most."""
-    weights = {term: weight * commits.rarity(term) for term, weight in query.weights.items()}
-    scores = _score_rows(commits, weights)
+def _top_commits(scores: Scores) -> Scores:
+    """Return the best-matching commits, with their scores as shares of the best."""
+    best = _best(scores, _MAX_VOTING_COMMITS)
+    return {commit: scores[commit] / scores[best[0]] for commit in best if scores[commit]}
+
+
+def _votes(history: HistoryQueries, commits: Scores) -> Scores:
+    """Score files by the votes of the commits that changed them. Small, recent ones count most."""
     votes: Scores = defaultdict(float)
-    for file, commit, size, age in history.files_of(_best(scores, _MAX_VOTING_COMMITS)):
-        votes[file] += scores[commit] ** 4 / size**0.3 / (1 + age / 1000)
+    for file, commit, size, age in history.files_of(commits):
+        votes[file] += commits[commit] ** 4 / size**0.3 / (1 + age / 1000)
     top = max(votes.values(), default=0)
     return {file: math.sqrt(vote / top) for file, vote in votes.items()}
 
 
 def _by_words(table: FullTextTable, commits: FullTextTable, weights: dict[str, float]) -> Scores:
     """Score a table's rows, discounting terms that are common in commit messages."""
-    rarities = {term: math.sqrt(table.rarity(term) * commits.rarity(term)) for term in weights}
-    return _score_rows(table, {term: weight * rarities[term] for term, weight in weights.items()})
+    # The project's own name is in most paths. It says nothing, and takes long to score.
+    telling = (term for term in weights if table.count(term) <= max(100, table.size // 4))
+    weighted = {t: weights[t] * math.sqrt(table.rarity(t) * commits.rarity(t)) for t in telling}
+    return _score_rows(table.match(list(weighted)), weighted)
 
 
 def _with_stems(query: Query, paths: FullTextTable) -> dict[str, float]:

@@ -8,6 +8,8 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -15,19 +17,20 @@ from greplica_git.retrieve.matching import file_history, weights
 from greplica_git.retrieve.matching.code_signals import CodeSearch, Signals
 from greplica_git.retrieve.matching.query_terms import Query
 from greplica_git.retrieve.matching.task_text import ParsedTask
-from greplica_git.schema.code_symbols import FileSymbol, IndexedSymbol
+from greplica_git.schema.code_symbols import FileSymbol
 from greplica_git.store.call_db import CodeGraphDb
 from greplica_git.store.index import Index
-from greplica_git.store.search_db import WordIndexDb
+from greplica_git.store.search_db import IndexedFile, WordIndexDb
 from greplica_git.text.paths import is_code, is_sample, is_shared_memory, is_test, role, stem
+from greplica_git.text.words import split_words
 
 K = TypeVar("K")
 
 _SHORT_WORDS, _LONG_WORDS = 10, 40  # Distinct words.
-_FILES_PER_SIGNAL = 60  # Candidates that each code signal adds.
-_MAX_CANDIDATES, _MAX_FILES_OPENED, _MAX_SEEDS, _MAX_SYMBOLS = 50, 14, 4, 120
-_MAX_CALLEES = 30
-_SCALED_SIGNALS = ("text", "title", "path", "path_words", "defined", "title_defined")
+_FILES_BY_SIGNAL = {"text": 60, "path": 15, "phrase": 15}  # Candidates that each adds.
+_MAX_CANDIDATES, _MAX_FILES_OPENED, _MAX_SEEDS, _MAX_SYMBOLS = 50, 14, 4, 140
+_MAX_CALLERS, _MAX_CALLEES, _MAX_MATCHING_TESTS = 8, 30, 3
+_SCALED_SIGNALS = ("text", "title", "path", "path_words", "defined", "title_defined", "phrase")
 _ROLE_WORDS = {
     "test": {"test", "tests", "testing", "spec", "fixture", "e2e"},
     "doc": {"doc", "docs", "documentation", "readme", "changelog", "guide", "manual"},
@@ -49,7 +52,7 @@ class PlaceFinder:
         self, index: Index, words: WordIndexDb, task: ParsedTask, query: Query, root: Path
     ) -> None:
         self._index, self._words, self._query, self._root = index, words, query, root
-        self._search = CodeSearch(words, task)
+        self._task, self._search = task, CodeSearch(words, task)
         length = (len(task.weights) - _SHORT_WORDS) / (_LONG_WORDS - _SHORT_WORDS)
         self.length = min(1, max(0, length))
         self._title = {word.lower() for word in task.title}
@@ -58,26 +61,35 @@ class PlaceFinder:
         self.symbols: dict[FileSymbol, Signals] = {}
         self.tests: dict[str, Signals] = {}
 
+    @cached_property
+    def _history(self) -> file_history.HistorySearch:
+        title = set(split_words(" ".join(self._task.title)))
+        return file_history.HistorySearch(self._index, self._query, title)
+
     def is_about_the_code(self) -> bool:
         """Return whether the task has one of the code's paths or multi-word identifiers."""
         found = self._search.files.values()
         if any(signals.get("frame") or signals.get("mentioned") for signals in found):
             return True
-        return any("_" in term for term in self._search.weights)
+        return any("_" in term for term in self._search.weights.keys() - self._task.options.keys())
 
     def find(
         self, claimed: Mapping[str, float], graph: CodeGraphDb | None, *, with_tests: bool
     ) -> RankedPlaces:
-        """Rank the places. `claimed` scores the paths that matching claims and groups name."""
+        """Rank the places. `claimed` scores the paths that matching written objects name."""
         self._gather(claimed)
+        self._follow_tests()
         first = list(self._ranked(self.files, weights.FILE_WEIGHTS))[:_MAX_CANDIDATES]
         self.files = {path: self.files[path] for path in first}
+        for path, signals in self.files.items():
+            signals["coverage"] = self._search.coverage(stem(path))
         sources = [path for path in first if path in self._numbers and role(path) == "source"]
         self._gather_symbols({self._numbers[path]: path for path in sources[:_MAX_FILES_OPENED]})
-        found = self._update_file_chances()
+        self._update_file_chances()
         if graph:
             self._follow_calls(graph)
-            found = self._update_file_chances()
+        self._credit_files_for_symbols()
+        found = self._update_file_chances()
         symbols = _softmax(self._ranked(self.symbols, weights.SYMBOL_WEIGHTS))
         if not with_tests:
             return RankedPlaces(found, symbols, {})
@@ -91,11 +103,11 @@ class PlaceFinder:
         by_number, tests = self._search.files, self._words.test_files()
         candidates = set(self._search.pointed_at)
         for group in (by_number.keys() - tests, by_number.keys() & tests):
-            for name, many in (("text", _FILES_PER_SIGNAL), ("path", _FILES_PER_SIGNAL // 4)):
+            for name, many in _FILES_BY_SIGNAL.items():
                 pairs = [(by_number[number].get(name, 0), number) for number in group]
                 candidates.update(number for score, number in heapq.nlargest(many, pairs) if score)
         every: defaultdict[str, Signals] = defaultdict(lambda: defaultdict(float))
-        past = file_history.history_signals(self._index, self._query) | {"claims": dict(claimed)}
+        past = self._history.file_signals() | {"written": dict(claimed)}
         for name, scores in past.items():
             for path, score in scores.items():
                 if not is_shared_memory(path):
@@ -103,7 +115,7 @@ class PlaceFinder:
         numbers = [*candidates, *self._words.numbers(every).values()]
         for number, file in self._words.files(numbers).items():
             self._numbers[file.path] = number
-            every[file.path].update(by_number.get(number, ()), size=math.log(file.size + 50) - 7)
+            every[file.path].update(by_number.get(number, ()), **_file_signals(file))
         paths = {token for token in self._query.tokens if "/" in token or "." in token}
         for path, signals in every.items():
             kind = role(path)
@@ -114,6 +126,14 @@ class PlaceFinder:
         _scale([signals for signals in every.values() if "test" not in signals])
         self.files = every
         self.tests = {p: s.copy() for p, s in every.items() if "test" in s and p in self._numbers}
+
+    def _follow_tests(self) -> None:
+        """Credit the files that change with the tests that best match: a report is like a test."""
+        best = list(self._ranked(self.tests, weights.TEST_WEIGHTS).items())[:_MAX_MATCHING_TESTS]
+        together = file_history.co_change_chances(self._index.history, _softmax(dict(best)))
+        for path, chance in together.items():
+            if path in self.files and path not in self.tests:
+                self.files[path]["tested"] = math.sqrt(chance)
 
     def _gather_symbols(self, paths: dict[int, str]) -> None:
         """Collect these files' candidate symbols, and the signals they give their files."""
@@ -135,8 +155,33 @@ class PlaceFinder:
         }
         for place, signals in named.items():
             signals["owner"] = owners.get((place.file, place.chunk.name.rpartition(".")[0]), 0)
-            signals.update(_chunk_signals(place.chunk))
-            self.symbols[place] = signals
+            signals["phrase"] = math.log1p(signals["phrase"])
+            self._add_symbol(place, signals)
+        for path in paths.values():
+            within = [place for place in named if place.file == path]
+            matches = self._history.line_matches(path, [place.chunk for place in within])
+            for place, match in zip(within, matches, strict=True):
+                self.symbols[place]["messages"] = match
+
+    def _add_symbol(self, place: FileSymbol, signals: Signals) -> None:
+        """Make a symbol a candidate, with the signals of its name, its size and its file."""
+        *owners, name = place.chunk.name.split(".")
+        signals["coverage"] = self._search.coverage(name)
+        signals["logic"] = self.files[place.file]["logic"]
+        signals["test"] = not {"test", "tests"}.isdisjoint(owners)  # As Rust keeps them.
+        if place.chunk.kind == "function":
+            lines = place.chunk.last - place.chunk.first + 2
+            signals.update(function=1, size=math.log(min(lines, 300)))
+        self.symbols[place] = signals
+
+    def _credit_files_for_symbols(self) -> None:
+        """Give each file the share that its symbols would have, were all files equally likely."""
+        scores = self._ranked(self.symbols, weights.SYMBOL_WEIGHTS | {"file": (0, 0)})
+        shares: Signals = defaultdict(float)
+        for place, chance in _softmax(scores).items():
+            shares[place.file] += chance
+        for path, share in shares.items():
+            self.files[path]["symbols"] = math.sqrt(share)
 
     def _update_file_chances(self) -> dict[str, float]:
         """Return the files' probabilities, and give each symbol its file's as a signal."""
@@ -148,14 +193,30 @@ class PlaceFinder:
     def _follow_calls(self, graph: CodeGraphDb) -> None:
         """Credit the top symbols' callees: a report often names the caller of the fault."""
         chances = _softmax(self._ranked(self.symbols, weights.SYMBOL_WEIGHTS))
-        for (file, chunk), chance in list(chances.items())[:_MAX_SEEDS]:
-            callees = [one for one in graph.callees(file, chunk.name) if one[0] in self.files]
+        seeds = [(seed, chances[seed]) for seed in islice(chances, _MAX_CALLERS)]
+        links = {seed: graph.links_from(seed.file, seed.chunk.name) for seed, _ in seeds}
+        for seed, chance in seeds[:_MAX_SEEDS]:
+            callees = [(p, n) for p, n, kind in links[seed] if kind == "call" and p in self.files]
             for path, name in callees[:_MAX_CALLEES]:
                 share = chance / math.sqrt(len(callees))
-                self.files[path]["called"] += share * (path != file)
+                self.files[path]["called"] += share * (path != seed.file)
                 if callee := self._words.symbol_named(self._numbers.get(path, 0), name):
-                    place = FileSymbol(path, callee)
-                    self.symbols.setdefault(place, _chunk_signals(callee))["called"] += share
+                    if (place := FileSymbol(path, callee)) not in self.symbols:
+                        self._add_symbol(place, defaultdict(float))
+                    self.symbols[place]["called"] += share
+        # A call through an interface, or on a value of unknown type, may reach any namesake.
+        namesakes = defaultdict(list)
+        for place in self.symbols:
+            namesakes[place.chunk.name.rpartition(".")[2]].append(place)
+        for seed, chance in seeds:
+            names = {name.rpartition(".")[2] for _, name, _ in links[seed]}
+            for name in names & namesakes.keys():
+                share = chance / math.sqrt(len(names) * len(namesakes[name]))
+                for place in namesakes[name]:
+                    self.symbols[place]["called_by_name"] += share * (place != seed)
+        for signals in (*self.files.values(), *self.symbols.values()):
+            for name in signals.keys() & {"called", "called_by_name"}:
+                signals[name] = math.sqrt(signals[name])
 
     def _pair_tests(self, leaders: dict[str, float], graph: CodeGraphDb | None) -> None:
         """Add the signals that tie tests to the top files: co-change, name and imports."""
@@ -193,9 +254,10 @@ def read_regular_file(root: Path, path: str) -> bytes:
         return b""
 
 
-def _chunk_signals(chunk: IndexedSymbol) -> Signals:
-    size = math.log(min(chunk.last - chunk.first + 2, 300))
-    return defaultdict(float, {"function": 1, "size": size} if chunk.kind == "function" else {})
+def _file_signals(file: IndexedFile) -> dict[str, float]:
+    """Faults lie in code that decides things, more than in the documented names that users call."""
+    logic = math.log((file.branches + 1) / (file.size / 60 + 2)) / 2
+    return {"size": math.log(file.size + 50) - 7, "logic": logic, "code": 1 - file.comments}
 
 
 def _scale(group: list[Signals]) -> None:

@@ -2,8 +2,10 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 from typing import NamedTuple
 
+from greplica_git.text import terms
 from greplica_git.text.markdown import FENCE_MARKS, fenced_lines
 
 CHARS_AT_EACH_END = 10_000  # A long prompt is a request with text pasted before or after it.
@@ -23,6 +25,8 @@ _PYTHON_FRAME = (
 _OTHER_FRAME = rf"\s*(?:(?:at|#\d+ \S+ in) (?:async |new )?([\w$.:<>]+(?=[ (]))?|\t).*{_PATH}:\d"
 _MESSAGE = r"(?:Error|Exception|Warning|\berror|\bERR|\bpanic|\bfatal)\w*(?:\[\w+\])?:? (.{12,300})"
 _ISSUE_TEMPLATE = r"<!--(?s:.{0,2000}?)-->|(?m:^\s*#{2,4} .{0,50}$|^\*\*.{0,80}\*\*:?\s*$)"
+_CHECKED_BOX = r"(?m:^[-*] \[[xX]\] .*)"  # "I have searched the issues", not a thing to do.
+_SESSION_PROMPT = r"\s*(?:>>>|In \[\d+\]:|\$) "
 _VERSION = r"\s*[-*]?\s*[\w .-]{1,30}(?::|==| )\s*(?:v?\d+\.\d+\S*|None)(?:\s.{0,60})?$"
 
 
@@ -43,20 +47,26 @@ class ParsedTask(NamedTuple):
     named: dict[str, float]  # What is written as code, with the weight of its best place.
     mentions: list[PathMention]
     messages: list[str]
+    phrases: dict[str, float]  # Two words of prose, as the name that they would make: dry_run.
+    options: defaultdict[str, float]  # The same for hyphenated words, such as `--dry-run`.
 
 
 def parse_task(text: str) -> ParsedTask:
     if len(text) > 2 * CHARS_AT_EACH_END:
         text = f"{text[:CHARS_AT_EACH_END]}\n{text[-CHARS_AT_EACH_END:]}"
-    lines = [line.rstrip() for line in re.sub(_ISSUE_TEMPLATE, "", text).strip().split("\n")]
+    text = re.sub(f"{_ISSUE_TEMPLATE}|{_CHECKED_BOX}", "", text)
+    lines = [line.rstrip() for line in text.strip().split("\n")]
     title = re.findall(_NAME, lines[0][:_MAX_TITLE_CHARS])
-    task = ParsedTask(title, defaultdict(float), {}, [], [])
+    task = ParsedTask(title, defaultdict(float), {}, [], [], {}, defaultdict(float))
     frames: list[PathMention] = []
     fenced, traced = fenced_lines("\n".join(lines)), False
+    seen, in_session = set[str](), False
     for number, line in enumerate(lines):
         if number in fenced and line.lstrip().startswith(FENCE_MARKS):
-            traced = False
+            traced = in_session = False
             continue
+        is_typed = re.match(_SESSION_PROMPT, line)
+        in_session = bool(is_typed or (in_session and (line or number in fenced)))
         if frame := _parse_frame(line[:_MAX_LINE_CHARS]):
             frames.insert(0 if frame.depth else len(frames), frame)
             traced = True
@@ -69,11 +79,15 @@ def parse_task(text: str) -> ParsedTask:
             traced = False
         if traced or (number and re.match(_VERSION, line[:100])):
             weight = _OUTPUT_WEIGHT if traced else 0
-        elif number in fenced or re.match(r"    |\t|>>> |In \[\d", line):
+        elif in_session and not is_typed and not line.lstrip().startswith("..."):
+            weight = _OUTPUT_WEIGHT
+        elif is_typed or number in fenced or line.startswith(("    ", "\t")):
             weight = _CODE_WEIGHT
         else:
             weight = _PROSE_WEIGHT if number else _TITLE_WEIGHT
-        _count_names(task, re.sub(r"https?://\S+", "", line), weight)
+        if line not in seen:
+            seen.add(line)
+            _count_names(task, re.sub(r"https?://\S+", "", line), weight)
     mentions = [frame._replace(depth=depth) for depth, frame in enumerate(frames)]
     mentions = mentions[:_MAX_MENTIONS] + list(dict.fromkeys(task.mentions))[:_MAX_MENTIONS]
     messages = list(dict.fromkeys(task.messages))[-_MAX_MESSAGES:]
@@ -99,6 +113,10 @@ def _count_names(task: ParsedTask, line: str, weight: float) -> None:
     if not weight:
         return
     is_prose = weight in (_TITLE_WEIGHT, _PROSE_WEIGHT)
+    for phrase in map("_".join, pairwise(re.findall("[a-z]+", line.lower()) if is_prose else ())):
+        task.phrases.setdefault(phrase, weight)
+    for option in terms.hyphenated(line):
+        task.options[option] += max(weight, _QUOTED_WEIGHT)
     for place, part in enumerate(line.split("`")):
         quoted = place % 2 and is_prose
         own = max(weight, _QUOTED_WEIGHT) if quoted else weight

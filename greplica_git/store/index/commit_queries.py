@@ -94,6 +94,9 @@ class HistoryQueries(Queries):
         """Map each commit's number to its id, noise commits included."""
         return dict(self._rows("SELECT n, id FROM commits"))
 
+    def ids_of(self, numbers: Iterable[int]) -> dict[int, str]:
+        return dict(self._rows(f"SELECT n, id FROM commits WHERE n {AMONG}", among(numbers)))
+
     def commits_by_file(self, *, alive: bool) -> dict[str, list[int]]:
         query = """
             SELECT path, group_concat(commit_n) FROM files JOIN changes ON file = files.n

@@ -79,13 +79,14 @@ class FullTextTable(Queries):
         # Scoring a term reads every row that has it, and one that most rows have says little.
         max_rows = max(_COMMON_TERM_ROWS, self.size // 4)
         present = [term for term in present if self.count(term) <= max_rows] or present[:1]
-        query = f"SELECT rowid, {self._bm25} {self._matching} AND +rowid {AMONG}"
-        rows = among(self._candidates(present))
+        query, rows = f"SELECT rowid, {self._bm25} {self._matching}", []
+        if min(self.size, sum(map(self.count, present))) > MAX_SCORED_ROWS:
+            query, rows = f"{query} AND +rowid {AMONG}", [among(self._candidates(present))]
         found: dict[int, dict[str, float]] = defaultdict(dict)
         for term in present:
             # FTS5 multiplies by this rarity, which is next to 0 for a word in half of the rows.
             builtin = math.log(self._odds(term)) if self._odds(term) > 1 else 1e-6
-            for row, score in self._rows(query, phrase(term), rows):
+            for row, score in self._rows(query, phrase(term), *rows):
                 found[row][term] = -score / builtin
         return found
 
