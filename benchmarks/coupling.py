@@ -2,10 +2,10 @@
 
     python -m benchmarks.coupling REPO...
 
-Memory is built at HEAD~150. The questions are the commits that followed and changed 2 to 8 source
-or test files that already existed. Only such files count in an answer. The baselines rank by
-co-change count over the same history: by the paths in `git log`, and with renames followed. The
-weights were fitted on the 300 commits before these, with memory built at HEAD~450.
+Memory is built at HEAD~150. The questions are the commits that followed and changed 2 to 8 files
+that already existed, apart from generated ones; the given file is a source or a test. The figure is
+recall in the first five: of all files, and then of source and tests alone. The baseline ranks by
+the number of shared commits in the same history, with renames followed.
 """
 
 import sqlite3
@@ -15,40 +15,37 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks import table
-from benchmarks.common import git, scratch_clone
+from benchmarks.common import git, scratch_clone, tracked
 from greplica_git import Memory
-from greplica_git.store.settings import Settings
-from greplica_git.text.paths import is_source, is_test
+from greplica_git.text.paths import is_generated, is_source, is_test
 
 BACK = 150
 TOP = 5
-COLUMNS = ("coupled", "count", "count+renames")
+COLUMNS = ("coupled", "count", "code: coupled", "code: count")
 
 
 def measure(repository: Path) -> list[float]:
-    """Recall in the first five source or test files."""
     with scratch_clone(repository, f"HEAD~{BACK}") as root:
         memory = Memory(root)
         memory.ingest()
-        tracked = git(root, "ls-files", "-z").split("\0")
-        existing = {path for path in tracked if is_source(path) or is_test(path)}
-        later = [sorted(files & existing) for files in _commits(repository, f"HEAD~{BACK}..HEAD")]
-        questions = [files for files in later if 2 <= len(files) <= 8]
-        asked = {file for files in questions for file in files}
+        existing = {path for path in tracked(root, "") if path and not is_generated(path)}
+        code = {path for path in existing if is_source(path) or is_test(path)}
+        later = (files & existing for files in _commits(repository, f"HEAD~{BACK}..HEAD"))
+        pairs = [(f, files - {f}) for files in later if 2 <= len(files) <= 8 for f in files & code]
+        asked = {file for file, _ in pairs}
         ours = {f: [p["file"] for p in memory.coupled([f], limit=50)["partners"]] for f in asked}
         counted = _by_count(root, asked)
-        past = _commits(root, f"--max-count={Settings().ingest_max_commits}")
-        plain = {file: _most_common(past, file) for file in asked}
-    if not questions:
+    if not any(others & code for _, others in pairs):
         raise SystemExit(f"{repository}: no later commit changed 2 to 8 source or test files")
     return [
         mean(
-            len(set([*filter(existing.__contains__, ranking[file])][:TOP]) & set(files))
-            / (len(files) - 1)
-            for files in questions
-            for file in files
+            len(others.intersection([*filter(among.__contains__, ranking[file])][:TOP]))
+            / len(others & among)
+            for file, others in pairs
+            if others & among
         )
-        for ranking in (ours, plain, counted)
+        for among in (existing, code)
+        for ranking in (ours, counted)
     ]
 
 
@@ -62,11 +59,6 @@ _TOGETHER = """
     JOIN changes other ON other.commit_n = own.commit_n JOIN files b ON b.n = other.file
     WHERE a.path = ? AND b.alive AND b.n != a.n ORDER BY b.path
 """
-
-
-def _most_common(past: list[set[str]], file: str) -> list[str]:
-    count = Counter(other for files in past if file in files for other in sorted(files - {file}))
-    return [path for path, _ in count.most_common()]
 
 
 def _by_count(root: Path, asked: set[str]) -> dict[str, list[str]]:

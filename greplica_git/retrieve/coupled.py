@@ -1,7 +1,7 @@
 """Change coupling: the files that usually change together with some given files.
 
-Partners with strong co-change come first. Most files have few of those, so the rest are ranked by
-weaker signals: recent co-change, activity, location, shared identifiers and calls.
+Most files have few commits, so counts alone rank badly. Recent and small commits count for more,
+and so do a partner's activity, its place, its name and the identifiers that the two share.
 """
 
 import math
@@ -18,29 +18,18 @@ from greplica_git.retrieve.target import relative
 from greplica_git.schema.results import CoupledResult, Partner
 from greplica_git.store.index.commit_queries import CommitTally, HistoryQueries
 from greplica_git.text.paths import is_generated, is_source, is_test, role, stem, upwards
+from greplica_git.text.terms import stems
 
 Together = dict[str, dict[str, CommitTally]]  # Shared commits, by given file and then by partner.
 
 _MAX_FILE_BYTES = 400_000
 _IDENTIFIER_BYTES = (string.ascii_letters + string.digits + "_").encode()
 _SEPARATORS = bytes(byte if byte in _IDENTIFIER_BYTES else ord(" ") for byte in range(256))
-_MIN_SUPPORT, _MIN_CONFIDENCE = 3, 0.5
 _MAX_FILES_COMPARED = 30  # Files that are read, to compare their vocabulary.
 _MIN_SHARED_NAMES = 10  # Names that a file with no commit in common must share.
 # Log-odds for each hint; `benchmarks.coupling` measures a change to them.
-_CO_CHANGE_WEIGHT, _ACTIVITY_WEIGHT, _COSINE_WEIGHT, _NOT_CODE_WEIGHT = 0.74, 0.18, 0.81, -1.5
-
-
-class RoleWeights(NamedTuple):
-    """The log-odds weights that depend on the roles (source or test) of two files."""
-
-    step: float
-    namesake: float
-    calls: float
-
-
-_PEERS = RoleWeights(step=-0.48, namesake=0.24, calls=0.08)
-_TEST_AND_SOURCE = RoleWeights(step=-0.17, namesake=0.44, calls=0.47)  # Tests often live far away.
+_CO_CHANGE_WEIGHT, _ACTIVITY_WEIGHT, _COSINE_WEIGHT = 0.84, 0.4, 0.73
+_FOLDER_STEP_WEIGHT, _NAME_WEIGHT, _TEST_AND_SOURCE_WEIGHT = -0.32, 1.1, 0.93
 
 
 class Vocabulary(NamedTuple):
@@ -54,16 +43,14 @@ class Similarity(NamedTuple):
     """The similarity of two files' identifiers."""
 
     cosine: float
-    calls: float  # How much each uses what the other defines, on a log scale.
-    shared: int  # Names that the two have, and most of the others have not.
+    is_related: bool  # One uses what the other defines, or they share many uncommon names.
 
 
 def similarities(own: Vocabulary, others: dict[str, Vocabulary]) -> dict[str, Similarity]:
     """Compare each of `others` with `own`, weighting an identifier by its rarity among all."""
-    uses, definitions = Counter(own.used), Counter(own.defined)
+    uses = Counter(own.used)
     for words in others.values():
         uses.update(words.used)
-        definitions.update(words.defined)
     total = len(others) + 1
     # A name that only one file has can be shared with none, and would only dilute that file.
     weight = {name: math.log(total / n) ** 2 for name, n in uses.items() if n > 1}
@@ -71,19 +58,14 @@ def similarities(own: Vocabulary, others: dict[str, Vocabulary]) -> dict[str, Si
     def mass(names: set[bytes]) -> float:
         return math.fsum(map(weight.__getitem__, names & weight.keys()))
 
-    def calls(user: Vocabulary, owner: Vocabulary) -> float:
-        names = user.used & owner.defined - user.defined
-        return math.log1p(math.fsum(definitions[n] ** -2 * uses[n] ** -0.5 for n in names))
-
     own_mass = mass(own.used)
     found = {}
     for path, words in others.items():
         both = own.used & words.used
-        found[path] = Similarity(
-            mass(both) / (math.sqrt(own_mass * mass(words.used)) or 1),
-            calls(own, words) + calls(words, own),
-            sum(2 * uses[name] <= total for name in both),
-        )
+        calls = (own.defined ^ words.defined) & both
+        shared = sum(2 * uses[name] <= total for name in both)
+        cosine = mass(both) / (math.sqrt(own_mass * mass(words.used)) or 1)
+        found[path] = Similarity(cosine, bool(calls) or shared >= _MIN_SHARED_NAMES)
     return found
 
 
@@ -99,7 +81,7 @@ class CoupledFile(NamedTuple):
 
 
 _NO_COMMITS = CommitTally(0, 0)
-_DEFAULT_SIMILARITY = Similarity(cosine=0.1, calls=0, shared=0)
+_DEFAULT_SIMILARITY = Similarity(cosine=0.1, is_related=False)
 
 
 def coupled(ws: Workspace, given: Sequence[str], limit: int) -> CoupledResult:
@@ -142,18 +124,12 @@ def candidates(history: HistoryQueries, files: Sequence[str]) -> list[CoupledFil
 def _ranked(found: list[CoupledFile], alike: dict[str, Similarity]) -> Iterator[CoupledFile]:
     """Yield the candidates that share a commit, a call or enough names, best first."""
 
-    def order(candidate: CoupledFile) -> tuple[float, float]:
-        # A file that is in most commits anyway is less of a partner than its confidence says.
-        beyond_chance = candidate.confidence * (1 - 0.5 / max(candidate.lift, 0.5))
-        is_usual = candidate.support >= _MIN_SUPPORT and candidate.confidence >= _MIN_CONFIDENCE
-        cosine, calls, _ = alike.get(candidate.file, _DEFAULT_SIMILARITY)
-        odds = candidate.odds + _COSINE_WEIGHT * math.log(cosine + 0.02)
-        odds += _role_weights(candidate.file, candidate.given).calls * calls
-        return beyond_chance * is_usual, odds
+    def odds(candidate: CoupledFile) -> float:
+        cosine = alike.get(candidate.file, _DEFAULT_SIMILARITY).cosine
+        return candidate.odds + _COSINE_WEIGHT * math.log(cosine + 0.02)
 
-    for candidate in sorted(found, key=order, reverse=True):
-        _, calls, shared = alike.get(candidate.file, _DEFAULT_SIMILARITY)
-        if candidate.support or shared >= _MIN_SHARED_NAMES or calls > 0:
+    for candidate in sorted(found, key=odds, reverse=True):
+        if candidate.support or alike.get(candidate.file, _DEFAULT_SIMILARITY).is_related:
             yield candidate
 
 
@@ -164,7 +140,7 @@ def _neighbours(history: HistoryQueries, path: str) -> Iterator[str]:
             yield other
     name = stem(path)
     for other in history.live_files_under("."):
-        if name in other and stem(other) == name and _role_weights(path, other) is _TEST_AND_SOURCE:
+        if name in other and stem(other) == name and _is_test_and_source(path, other):
             yield other
 
 
@@ -182,7 +158,6 @@ def _candidate(path: str, together: Together, alone: CommitTally, total: int) ->
         _CO_CHANGE_WEIGHT * math.log(sum(share for _, _, share, _ in pairs) + 0.02)
         + _ACTIVITY_WEIGHT * math.log(alone.weight + 0.1)
         + max(_location_odds(path, other) for other in together)
-        + _NOT_CODE_WEIGHT * (not _is_code(path))
     )
     return CoupledFile(path, given, support, confidence, lift, odds)
 
@@ -191,14 +166,20 @@ def _is_code(path: str) -> bool:
     return is_source(path) or is_test(path)
 
 
-def _role_weights(a: str, b: str) -> RoleWeights:
-    return _TEST_AND_SOURCE if {role(a), role(b)} == {"source", "test"} else _PEERS
+def _is_test_and_source(a: str, b: str) -> bool:
+    return {role(a), role(b)} == {"source", "test"}
 
 
-def _location_odds(a: str, b: str) -> float:
-    """Return the log-odds that two files gain from nearby folders and a shared stem."""
-    hints = _role_weights(a, b)
-    return hints.step * min(4, _folder_distance(a, b)) + hints.namesake * (stem(a) == stem(b))
+def _location_odds(partner: str, given: str) -> float:
+    """Return the log-odds that a partner gains from its folder, its name and its role."""
+    own, other = ({*stems(stem(path))} for path in (partner, given))
+    # A changelog or a manual is as near to one file as to another.
+    steps = min(4, _folder_distance(partner, given)) if _is_code(partner) else 0
+    return (
+        _FOLDER_STEP_WEIGHT * steps
+        + _NAME_WEIGHT * len(own & other) / (len(own | other) or 1)
+        + _TEST_AND_SOURCE_WEIGHT * _is_test_and_source(partner, given)
+    )
 
 
 def _folder_distance(a: str, b: str) -> int:

@@ -73,7 +73,7 @@ def test_a_coupling_claim_stays_fresh_when_its_files_are_edited(repo, memory):
     assert memory.audit()["stale"] == []
 
 
-def test_a_test_outranks_a_source_file_that_came_along_less_often(repo, memory):
+def test_a_test_and_a_document_outrank_a_source_file_that_came_along_less_often(repo, memory):
     grow(
         repo,
         (2, "add a field", "src/shop/cart.py tests/unit/test_basket.py"),
@@ -83,9 +83,9 @@ def test_a_test_outranks_a_source_file_that_came_along_less_often(repo, memory):
     )
     memory.ingest()
     assert names(memory, "src/shop/cart.py") == [
+        "docs/cart.md",
         "tests/unit/test_basket.py",
         "src/shop/tax.py",
-        "docs/cart.md",
     ]
 
 
