@@ -116,3 +116,33 @@ def test_the_hook_gives_no_lines_that_an_edit_has_moved(repo, memory):
     memory.context("index")
     (note, *_), is_behind = HookMemory(memory.root).notes_on_prompt(PYTHON, ())
     assert "`shop/cart.py:37-38` `Cart.pay`" in note.text and not is_behind
+
+
+def test_an_option_a_phrase_or_the_comment_above_leads_to_its_function(repo, memory):
+    flags = (
+        "// Wraps gifts in paper.\nfunction a() {\n  return 1\n}\n"
+        "function b() {\n  return has('--dry-run', 'plan')\n}\n"
+        "function c() {\n  return has('--run-dry', 'plan')\n}\n"
+        "function d() {\n  return has(stockLevel)\n}\n"
+        "function e() {\n  return has(levelStock)\n}\n"
+    )
+    repo.write({"web/flags.js": flags})
+    tasks = ("gifts paper", "--dry-run", "--run-dry", "the stock level", "the level stock")
+    found = [first(memory, f"shop web: {task}") for task in tasks]
+    assert found == [f"web/flags.js#{name}" for name in "abcde"]
+
+
+def test_code_that_branches_outranks_a_documented_wrapper(repo, memory):
+    notes = "".join(f"    # See note {n} of the manual.\n" for n in range(8))
+    checks = "".join(f"    if limit > {n}:\n        return {n}\n" for n in range(8))
+    body = "def run(limit):\n{}    return use_voucher(limit)\n"
+    repo.write({"shop/a.py": body.format(notes), "shop/z.py": body.format(checks)})
+    assert memory.context("use_voucher is wrong")["files"][0] == "shop/z.py"
+
+
+def test_a_commits_message_leads_to_the_function_that_has_its_lines(repo, memory):
+    code = "def a(till):\n    return till.one\n\n\ndef b(till):\n    return till.{}\n"
+    repo.commit("Add a till", {"shop/till.py": code.format("two")})
+    repo.commit("Stop the drawer from jamming", {"shop/till.py": code.format("six")})
+    memory.ingest()
+    assert first(memory, "the till drawer is jamming") == "shop/till.py#b"

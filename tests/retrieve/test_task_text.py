@@ -66,3 +66,10 @@ def test_any_text_is_read_and_nothing_is_made_up(lines):
     assert all(one.path in text for one in found.mentions)
     assert all(message in text for message in found.messages)
     assert found.named.keys() == found.weights.keys()
+
+
+def test_a_sessions_output_repeated_lines_and_ticked_boxes_count_for_little():
+    text = "Title\n- [x] searched\n>>> typed()\nprinted\n\nonce\ntwice\ntwice"
+    weights = task_text.parse_task(text).weights
+    assert weights["printed"] < weights["typed"] < weights["once"] == weights["twice"]
+    assert "searched" not in weights
