@@ -19,10 +19,11 @@ _MARKED = (
     rf"|{_ROLE}`[~!]?\.?(?P<role>[^`]{{1,100}})`"
     r"|`(?P<rst_link>[^`<]{1,100}?)(?: ?<[^`]{1,200}>)?`__?(?!\w)"
     r"|``(?P<literal>[^`]{1,200})``"
-    # Links to code, in Markdown, rustdoc, Javadoc and JSDoc, and code in HTML.
+    # Links to code, in Markdown, rustdoc, Javadoc and JSDoc, and code in HTML and RDoc.
     r"|\[`(?P<linked>[^`]{1,100})`\](?:\([^()\s]{0,200}\)|\[[^\]]{0,80}\])?"
     r"|\{@(?:link\w{0,5}|code|literal|value) #?(?P<tag>[^{}`]{1,100})\}"
     r"|<(?P<element>code|tt)>(?P<html>[^<`]{1,100})</(?P=element)>"
+    r"|(?<![^\s(])\+(?P<rdoc>[A-Za-z_][\w.:?!]{1,60})\+(?![\w+])"
     r"|(?P<kept>`[^`]{1,200}`)"
     r"|(?<![\w\]])\[(?P<label>[^\[\]]{1,100})\]\([^()\s]{1,200}\)"
     r"|(?<![^\s(])(?P<stars>\*\*?)(?P<stressed>[A-Za-z][^*/]{0,100}(?<=[\w`.]))(?P=stars)(?![\w*/])"
@@ -30,7 +31,7 @@ _MARKED = (
     r"|&(?P<entity>lt|gt|amp|quot);"
 )
 _ENTITIES = {"lt": "<", "gt": ">", "amp": "&", "quot": '"'}
-_MAY_BE_MARKED = r"[`*\[{<&\\]|[:;]-?[()]"
+_MAY_BE_MARKED = r"[`*+\[{<&\\]|[:;]-?[()]"
 _SENTENCE_END = r"(?<=[^.][.!])(?<!e\.g\.)(?<!i\.e\.) "
 _LISTED_TYPE = r"^\w+(?:\([^()]*\))?!?: "
 
@@ -59,7 +60,13 @@ def with_reason(subject: str, reason: str) -> str:
 
 
 def _plain(found: re.Match[str]) -> str:
-    if code := found["role"] or found["literal"] or found["linked"] or found["html"]:
+    if (
+        code := found["role"]
+        or found["literal"]
+        or found["linked"]
+        or found["html"]
+        or found["rdoc"]
+    ):
         return f"`{code.strip()}`"
     if tag := found["tag"]:
         is_link = found[0].startswith("{@link")

@@ -23,6 +23,8 @@ NONE = {
     "l/index.js": "// Needed before any other import.\nimport 'polyfill'\n",
     "m/README.md": "# Carts\n\n```\nrun\n```\n\nThen follow the prompts on the screen.\n",
     "n/README.md": "# Carts\n\nMost browsers are too old for native modules.\n",
+    "q/q.h": "#include <a.h>\n\n/* This struct is used by each handle. */\nstruct q { int a; };\n",
+    "r/__init__.py": '"""Shop [options] carts or orders."""\n',
     "o/o.c": f"/* {LICENCE.format(' *')} *\n * Redistributions keep this notice. */\n\nint a;\n",
 }
 OTHERS = {

@@ -19,6 +19,7 @@ MARKED = {
     "<p>It is <code>a</code> &amp; <b>b</b>.": "It is `a` & b.",
     "It does *not* read **the `env` file**.": "It does not read the `env` file.",
     "Heights may be negative: ```sh pick --height=-1 ```.": "Heights may be negative.",
+    "Logs to +stdout+ in C++ (a+b+c).": "Logs to `stdout` in C++ (a+b+c).",
     "It clears the screen :).": "It clears the screen.",
 }
 PLAIN = [
@@ -134,3 +135,14 @@ def test_a_claims_text_is_plain_and_its_quote_is_as_written(repo):
     assert "because `Gate.open` and `Gate` refuse" in about(graph, "sleeps")[0]["text"]
     evidence = [edge for edge in graph["edges"] if edge["kind"] == "evidenced_by"]
     assert {edge["metadata"]["quote"] for edge in evidence} == {message, comment}
+
+
+def test_why_quotes_a_squashed_fix_once_and_without_markup(repo, memory):
+    subject = "fix: stop ``start`` from crashing"
+    repo.commit("Initial commit", {"app.py": BASE})
+    repo.commit(f"{subject} (#7)\n\n* {subject}\n\n* wip", {"app.py": f"{BASE}    assert engine\n"})
+    repo.commit("chore: grow", {"other.py": RETRY})
+    memory.ingest()
+    markdown = memory.why("app.py:3")["markdown"]
+    assert "stop `start` from crashing (#7)" in markdown
+    assert markdown.count("from crashing") == 1

@@ -57,7 +57,8 @@ def module_comments(tree: Tree, path: str, *, of_package: bool = False) -> Itera
 
 def main_symbol_comment(tree: Tree, path: str) -> tuple[str, str]:
     """Return the name and the doc comment of the definition that a file is named for or made of."""
-    if not (version := tree.version(path)):
+    # In C, a struct with the file's name holds its state, and says nothing of its purpose.
+    if path.endswith((".c", ".h")) or not (version := tree.version(path)):
         return "", ""
     source = syntax.clean(version.read() or b"")
     for symbol in _main_symbols(version.symbols, path, source.count(b"\n")):

@@ -31,6 +31,7 @@ _README_TOP = re.compile(
 )
 # A purpose does not speak to its reader or of its writer.
 _CHATTER = cues.phrase_set("todo fixme please see you your we our i note use+this there+are")
+_USAGE_OR_CUT = re.compile(r"^\S+ \[|\b(?:for|with|to|in|by|on)\.$")
 _STATES = re.compile(r"^(?!(?:This|These|A|An) )([^,]*?) (?:is|are|was|were|has|have|must) ")
 
 
@@ -96,7 +97,8 @@ def _sentence(text: str) -> str:
     if not first or not first.usable or first.start or first.block.kind != "paragraph":
         return ""
     leans_back = first.needs_previous and first.words[0] not in ("this", "these")
-    return "" if leans_back else readable(first.text)
+    said = readable(first.text)
+    return "" if leans_back or _USAGE_OR_CUT.search(said) else said
 
 
 def _unless_background(sentence: str, folder: str) -> str:
