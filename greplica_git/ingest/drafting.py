@@ -137,7 +137,7 @@ class ClaimDrafter:
         held = {part for anchor in chosen for part in anchor.get("symbol", "").split(".")}
         names = [name for name in names_in(text) if name.rpartition(".")[2] not in held]
         if not is_rule:
-            if len(names) < len(names_in(text)):
+            if not names or len(names) < len(names_in(text)):
                 return []
             symbols = (s for file in edited for s in self._head.tree.symbols(file).values())
             defined = {s.name.rpartition(".")[2] for s in symbols if s.kind != "field"}

@@ -21,7 +21,7 @@ WIDE_CHANGE_FILES = 12
 _SYMBOL_BOOST, _OWNER_BOOST, _FILE_BOOST, _WORD_BOOST, _OLD_ANCHOR_BOOST = 6.0, 2.0, 2.0, 2.0, 3.0
 _MIN_SCORE_SHARE = 0.45
 _MIN_SHARE_OF_CLASS = 0.5
-# A field or a module's heading comes along with a change whose behaviour is in some function.
+# A module's heading, or a field that the claim has no word of, only came along with the change.
 _KIND_WEIGHTS = {"field": 0.4, "module": 0.2}
 _MAX_SIGNATURE_LINES = 12
 # Rust and C keep tests in the file that they test.
@@ -51,18 +51,19 @@ class ClaimTopic:
     def is_about(self, place: Place) -> bool:
         file, symbol = place
         named = self.names_symbol(symbol) or self.names_file(file)
-        return named or self._share(symbol.rpartition(".")[2]) == 1 or self._share(stem(file)) == 1
+        return named or self.share(symbol.rpartition(".")[2]) == 1 or self.share(stem(file)) == 1
 
     def weight(self, place: Place) -> float:
         file, symbol = place
         owner, _, name = symbol.rpartition(".")
-        weight = 1 + _WORD_BOOST * self._share(name) + self._share(stem(file)) / 2
+        weight = 1 + _WORD_BOOST * self.share(name) + self.share(stem(file)) / 2
         weight *= _SYMBOL_BOOST if self.names_symbol(name) else 1
         weight *= _OWNER_BOOST if self.names_symbol(owner) else 1
         weight *= _FILE_BOOST if self.names_file(file) else 1
         return weight * (_OLD_ANCHOR_BOOST if symbol in self._before else 1)
 
-    def _share(self, name: str) -> float:
+    def share(self, name: str) -> float:
+        """Return the share of a name's words that the claim has."""
         words = _stems(name)
         return len(words & self._words) / len(words) if words else 0
 
@@ -95,7 +96,7 @@ class AnchorChooser:
                 return []
         places = self._as_classes({place: sizes[place] for place in symbols or sizes}, lines, topic)
         scores = {
-            place: math.sqrt(size) * topic.weight(place) * self._kind_weight(place)
+            place: math.sqrt(size) * topic.weight(place) * self._kind_weight(place, topic)
             for place, size in places.items()
         }
         best = sorted(places, key=lambda place: (-scores[place], place))[:MAX_ANCHORS]
@@ -121,9 +122,11 @@ class AnchorChooser:
                 sizes[file, owner] = max(sizes.pop(place) for place in own)
         return sizes
 
-    def _kind_weight(self, place: Place) -> float:
+    def _kind_weight(self, place: Place, topic: ClaimTopic) -> float:
         symbol = self._tree.symbols(place[0]).get(place[1])
-        return _KIND_WEIGHTS.get(symbol.kind, 1) if symbol else 1
+        if not symbol or (symbol.kind == "field" and topic.share(place[1].rpartition(".")[2])):
+            return 1
+        return _KIND_WEIGHTS.get(symbol.kind, 1)
 
     def for_removal(
         self, removed: dict[str, list[bytes]], gaps: FileLines, topic: ClaimTopic

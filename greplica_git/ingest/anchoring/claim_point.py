@@ -101,9 +101,10 @@ def _chosen_words(head: HeadLines, draft: TrackedClaim, diffs: list[FileDiff]) -
         words = (said & _words_of(diff.added_lines())) - _words_of(diff.removed_lines())
         if kept := {word for word in words if _has_word(head, files, word)}:
             chosen |= kept
-        elif words:  # Only now is it worth parsing old versions, to see that they were code.
-            before, after = _code_words(head, diff)
-            chosen |= (words & after) - before
+        elif words and (new := words - _blob_words(head, diff.before)):
+            # Only now is it worth parsing an old version, to see that they were code.
+            after = head.tree.library.version(diff.path, diff.blob)
+            chosen |= new & _words_of([without_comments(after)])
     return chosen
 
 
@@ -113,8 +114,7 @@ def _dropped_words(head: HeadLines, draft: TrackedClaim, diffs: list[FileDiff]) 
     for diff in diffs if said else ():
         words = (said & _words_of(diff.removed_lines())) - _words_of(diff.added_lines())
         if words & _anchored_words(head, draft):  # They may never have left the file.
-            before, after = _code_words(head, diff)
-            words = (words & before) - after
+            words -= _blob_words(head, diff.blob)
         dropped |= words
     return dropped
 
@@ -185,11 +185,8 @@ def _words_of(lines: Iterable[bytes]) -> set[bytes]:
     return names_of(b"\n".join(lines).lower())
 
 
-def _code_words(head: HeadLines, diff: FileDiff) -> list[set[bytes]]:
-    """Return the words of a file's code before a diff and after it."""
-    version = head.tree.library.version
-    sides = ((diff.source, diff.before), (diff.path, diff.blob))
-    return [_words_of([without_comments(version(*s))]) if s[1] else set() for s in sides]
+def _blob_words(head: HeadLines, blob: str) -> set[bytes]:
+    return _words_of([head.tree.library.blobs.read(blob) or b""]) if blob else set()
 
 
 def _has_word(head: HeadLines, files: list[str], word: bytes) -> bool:
