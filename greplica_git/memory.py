@@ -238,7 +238,10 @@ class Memory:
         """Write the active graph as linked Markdown pages. Other files in `folder` are kept."""
         from greplica_git.render.export_pages import export
 
-        return export(self.read(), Path(folder))
+        graph = self.read()
+        with self._open().store.read() as index:
+            dates = index.objects.dates(graph["sources"])
+        return export(graph, dates, Path(folder))
 
     def summary(self) -> results.MemorySummary:
         """Count the claims, the stale ones, and the decisions that wait or block."""

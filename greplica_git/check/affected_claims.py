@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from greplica_git.audit.verdicts import STALE, ClaimJudge, Verdict
 from greplica_git.check.newly_used_names import claims_on_new_names
+from greplica_git.code.workspace import Workspace
 from greplica_git.git.commits import without_merges
 from greplica_git.history.blame.file_blame import BlameReader
 from greplica_git.history.change_set import ChangeSet
@@ -131,6 +132,16 @@ def on_new_names(changes: ChangeSet, listed: set[str], later: set[str]) -> list[
         if claim["authored"] or later.isdisjoint(source["ref"] for source in evidence[claim["id"]])
         if judge.claim(claim).state != "other_branch"
     ]
+
+
+def cite_commits(ws: Workspace, claims: list[TouchedClaim]) -> None:
+    """Add to each claim that is mined from history its commit and that commit's date."""
+    with ws.store.read() as index:
+        evidence = index.objects.evidence(c["claim_id"] for c in claims if c["origin"] == "mined")
+    for claim in claims:
+        sources = evidence.get(claim["claim_id"], ())
+        if source := next((one for one in sources if one["kind"] == "git_history"), None):
+            claim.update({"commit": source["ref"], "date": source["date"]})
 
 
 def _far_commits(changes: ChangeSet) -> set[str]:

@@ -17,13 +17,15 @@ def show(ws: Workspace, name: str) -> ShownClaim:
         objects, ids = index.objects, [claim["id"]]
         cited = objects.edges_from(ids, "evidenced_by", active=False)
         sources = objects.sources(edge["to_id"] for edge in cited)
+        dates = objects.dates(sources.values())
         links = objects.edges_from(ids, "about", active=False)
         about = objects.groups(edge["to_id"] for edge in links)
         older = objects.edges_from(ids, "supersedes", active=False)
         newer = objects.edges_to(ids, "supersedes", active=False)
     judge = ClaimJudge(ws.tree)
     standing = judge.claim(claim)
-    evidence = [edge.get("metadata", {}) | {"source": sources[edge["to_id"]]} for edge in cited]
+    pairs = ((edge.get("metadata", {}), sources[edge["to_id"]]) for edge in cited)
+    evidence = [own | {"source": source, "date": dates.get(source["ref"])} for own, source in pairs]
     return {
         **to_public_claim(claim),
         "status": claim["status"],

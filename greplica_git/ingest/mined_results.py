@@ -77,9 +77,9 @@ class MinedResults:
         metadata = {"reason": reason, "quote": quote}
         self.link([edge("evidenced_by", ("claim", claim), ("source", source), metadata)])
 
-    def cite_commit(self, claim: str, commit: str, file: str) -> None:
-        """Link a claim that quotes a file to the commit that wrote the quoted text."""
-        metadata = {"reason": "This commit made the change that it tells of.", "beside": file}
+    def cite_commit(self, claim: str, commit: str, quoted: str) -> None:
+        """Link a claim that quotes a file or a pull request to the commit that it tells of."""
+        metadata = {"reason": "This commit made the change that it tells of.", "beside": quoted}
         self.link([edge("evidenced_by", ("claim", claim), ("source", source_id(commit)), metadata)])
 
     def set_aside(self, claim: str) -> None:

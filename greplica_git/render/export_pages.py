@@ -23,8 +23,9 @@ _EDGE_HEADINGS: dict[EdgeKind, tuple[str, str]] = {
 _INDEX = "index.md"
 
 
-def export(graph: ActiveGraph, folder: Path) -> ExportResult:
-    texts = _ExportPages(graph).pages()
+def export(graph: ActiveGraph, dates: dict[str, str], folder: Path) -> ExportResult:
+    """Write the pages. `dates` has the day of each commit."""
+    texts = _ExportPages(graph, dates).pages()
     pages = {name: f"{text}\n\n{_footer(name)}".encode() for name, text in texts}
     ours = _exported_pages(folder, pages)
     for name, data in pages.items():
@@ -65,7 +66,8 @@ def _exported_pages(folder: Path, pages: dict[str, bytes]) -> dict[str, bytes]:
 class _ExportPages:
     """The pages of an export: an index, and one for each component, flow and claim."""
 
-    def __init__(self, graph: ActiveGraph) -> None:
+    def __init__(self, graph: ActiveGraph, dates: dict[str, str]) -> None:
+        self._dates = dates
         self._nodes: dict[str, dict[str, Any]] = {type: {} for type in objects.NODE_TYPES}
         for type, node in objects.nodes_of(graph):
             self._nodes[type][node["id"]] = node
@@ -105,7 +107,8 @@ class _ExportPages:
         source, metadata = self._nodes["source"][edge["to_id"]], edge.get("metadata", {})
         lines = [f"- {source['kind'].replace('_', ' ')} {code(source['ref'])}"]
         lines[0] += f", line {escape(str(metadata['line']))}" if "line" in metadata else ""
-        lines += [escape(str(t)) for t in (source.get("title"), metadata.get("reason")) if t]
+        details = self._dates.get(source["ref"]), source.get("title"), metadata.get("reason")
+        lines += [escape(str(detail)) for detail in details if detail]
         quote = f"\n  > {escape(str(metadata['quote']))}" if metadata.get("quote") else ""
         return " · ".join(lines) + quote
 

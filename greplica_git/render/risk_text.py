@@ -75,16 +75,22 @@ def _sections(report: results.RiskResult, style: ReportStyle) -> Iterator[tuple[
     def quoted(text: str) -> str:
         return f'"{style.prose(md.shorten(text, style.width))}"'
 
+    def said(claim: results.TouchedClaim) -> str:
+        if "commit" not in claim:
+            return quoted(claim["text"])
+        commit = undone_text.format_commit(claim["commit"], claim["date"])
+        return f"{quoted(claim['text'])}, from {commit}"
+
     def place(claim: results.Place) -> str:
         return code(claim["symbol"] or claim["file"])
 
     def stale(claim: results.BrokenClaim) -> str:
         why = f"{place(claim)} {_REASONS[claim['reason']]}"
-        return f"{code(claim['claim_id'])} ({why}): {quoted(claim['text'])}"
+        return f"{code(claim['claim_id'])} ({why}): {said(claim)}"
 
     def governing(claim: results.TouchedClaim) -> str:
         added = f"{code(claim['name'])}, added in " if "name" in claim else ""
-        return f"{claim['kind']} on {added}{place(claim)}: {quoted(claim['text'])}"
+        return f"{claim['kind']} on {added}{place(claim)}: {said(claim)}"
 
     def document(row: results.BrokenName) -> str:
         where = code(f"{row['file']}:{row['line']}")
@@ -108,7 +114,7 @@ def _sections(report: results.RiskResult, style: ReportStyle) -> Iterator[tuple[
 
     def calling(claim: results.CallingClaim) -> str:
         why = f"{place(claim)} calls {place(claim['calls'])}"
-        return f"{code(claim['claim_id'])} ({why}): {quoted(claim['text'])}"
+        return f"{code(claim['claim_id'])} ({why}): {said(claim)}"
 
     def function(row: results.FunctionHealth) -> str:
         where = code(f"{row['file']}:{row['line']}")

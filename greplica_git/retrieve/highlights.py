@@ -60,6 +60,7 @@ def highlights(ws: Workspace) -> list[IngestHighlight]:
             "lines": [run.start, run[-1]],
             "text": shorten(one.text, _MAX_TEXT_CHARS),
             "commit": commit.id,
+            "date": commit.date,
             "tests": tests.get(commit.id, []),
         }
 
@@ -99,5 +100,7 @@ def _coupling(commits: dict[str, set[int]]) -> list[IngestHighlight]:
     _, together, path, other = best
     text = f"{together} of the {len(commits[path])} commits to {path} also changed {other}."
     return [
-        IngestHighlight(kind="coupling", file=path, lines=None, text=text, commit=None, tests=[])
+        IngestHighlight(
+            kind="coupling", file=path, lines=None, text=text, commit=None, date=None, tests=[]
+        )
     ]

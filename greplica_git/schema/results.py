@@ -274,6 +274,7 @@ class CitedSource(TypedDict):
     """A source, with all the metadata of the edge that cites it."""
 
     source: objects.Source
+    date: str | None  # A commit's.
     reason: str
     quote: NotRequired[str]
     line: NotRequired[int]
@@ -509,6 +510,8 @@ class TouchedClaim(ClaimPlace):
     text: str
     origin: objects.Origin
     name: NotRequired[str]  # What it names, and the change adds to `file`.
+    commit: NotRequired[str]  # These two are of the commit that it quotes.
+    date: NotRequired[str | None]
 
 
 class BrokenClaim(TouchedClaim):
@@ -931,6 +934,7 @@ class IngestHighlight(TypedDict):
     lines: list[int] | None  # The first and the last.
     text: str
     commit: str | None
+    date: str | None
     tests: list[Place]
 
 

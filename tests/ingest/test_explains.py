@@ -70,3 +70,14 @@ def test_a_dry_run_that_is_applied_serves_the_same(memory, cli, ids):
     cli("proposal", "apply", "-", stdin=json.dumps(memory.ingest(dry_run=True)).encode())
     assert len(memory.read()["claims"]) == 2
     assert claims_in(memory.context("export sorted rows in chunked pages")) == [ids[True]]
+
+
+def test_a_quotation_from_history_is_dated_wherever_it_is_shown(repo, cli, ids, tmp_path):
+    day = repo.git("log", "-1", "--format=%cs", "HEAD^").strip()
+    shown = [cli("init").out, cli("claim", "show", ids[True]).out]
+    shown += [cli("graph", question, "export.py").out for question in ("why", "impact")]
+    repo.write({"export.py": PAGED.replace("row_key", "date")})
+    shown += [line for line in cli("git", "risk").out.splitlines() if "The bank" in line][:1]
+    cli("graph", "export", str(tmp_path / "pages"))
+    shown += [page.read_text() for page in (tmp_path / "pages/claims").iterdir()][:1]
+    assert [day in text for text in shown] == [True] * 6

@@ -51,6 +51,7 @@ def assess(check: ChangeCheck, text: str | None) -> RiskResult:
         if partner and partner not in changed:
             missing.append(found | {"file": edited[found["file"]], "partner": partner})
     code = find_affected_code(changes, {claim["claim_id"] for claim in stale})
+    affected_claims.cite_commits(ws, [*stale, *governing, *code.worth_a_look])
     report: RiskResult = {
         "range": text or None,
         "branch": repo.branch(),

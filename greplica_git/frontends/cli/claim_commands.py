@@ -174,6 +174,7 @@ def _format_evidence(evidence: results.CitedSource) -> str:
     source = evidence["source"]
     ref = source["ref"][:10] if source["kind"] == "git_history" else source["ref"]
     ref += f":{evidence['line']}" if "line" in evidence else ""
+    ref += f" ({evidence['date']})" if evidence["date"] else ""
     said = f'"{evidence["quote"]}"' if evidence.get("quote") else str(evidence.get("reason", ""))
     heading = f"{source['kind']} {ref}  {source.get('title', '')}"
     return f"{one_line(heading)}\n  {shorten(said, 400)}"

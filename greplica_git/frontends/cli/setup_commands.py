@@ -176,7 +176,8 @@ def _format_init(result: results.InitResult) -> str:
 
 def _format_learned(one: results.IngestHighlight) -> str:
     place = one["file"] + (f":{undone_text.format_range(*one['lines'])}" if one["lines"] else "")
-    cited = f", from {undone_text.format_commit(one['commit'], None)}" if one["commit"] else ""
+    commit = one["commit"]
+    cited = f", from {undone_text.format_commit(commit, one['date'])}" if commit else ""
     lines = [f"{place}{cited}", f'"{one["text"]}"'] if one["kind"] != "coupling" else [one["text"]]
     if one["tests"]:
         lines.append(f"Its tests: {undone_text.format_tests(one['tests'], str, 2)}")

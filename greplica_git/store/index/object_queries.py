@@ -114,8 +114,7 @@ class ObjectQueries(Queries):
         found: dict[str, list[Evidence]] = {id: [] for id in ids}
         edges = self.edges_from(found, "evidenced_by", active=False)
         sources = self.sources(edge["to_id"] for edge in edges)
-        dated = f"SELECT id, date(time, 'unixepoch') FROM commits WHERE id {AMONG} AND {DATED}"
-        dates = dict(self._rows(dated, among(source["ref"] for source in sources.values())))
+        dates = self.dates(sources.values())
         for edge in edges:
             source, metadata = sources[edge["to_id"]], edge.get("metadata", {})
             evidence: Evidence = {
@@ -133,6 +132,11 @@ class ObjectQueries(Queries):
                     evidence["commit"] = metadata["commit"]
             found[edge["from_id"]].append(evidence)
         return found
+
+    def dates(self, sources: Iterable[objects.Source]) -> dict[str, str]:
+        """Return the day of each source that is an ingested commit, by its `ref`."""
+        query = f"SELECT id, date(time, 'unixepoch') FROM commits WHERE id {AMONG} AND {DATED}"
+        return dict(self._rows(query, among(source["ref"] for source in sources)))
 
     def quoting(self, path: str) -> dict[str, str]:
         """Map the claims that quote a file, such as a comment of it, to their quotes."""

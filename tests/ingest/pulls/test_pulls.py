@@ -90,6 +90,7 @@ def test_templates_checklists_comments_and_bots_say_nothing(repo, memory, github
     memory.ingest(prs=True)
     (stored,) = memory.read()["claims"]
     assert stored["text"] == f"Store the price in cents. {reason('price')}"
+    assert any(cited["date"] for cited in memory.show(stored["id"])["evidence"])
 
 
 def test_null_fields_are_no_fault(repo, memory, github):

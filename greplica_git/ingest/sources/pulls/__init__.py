@@ -66,8 +66,12 @@ class PullRequestSource(ClaimSource):
 
         source, message, commits, _ = pull
         mined.merged.append((commits, message if says_fix(message) else None))
-        remains = together([self._remains[id] for id in commits if id in self._remains])
+        own = {id: self._remains[id] for id in commits if id in self._remains}
+        remains = together(list(own.values()))
         for draft, quote in mined.drafter.drafts(message, remains, (source["id"],)):
             same = (c["id"] for c in said if repeats(draft["claim"]["text"], c["text"]))
-            claim = next(same, None) or mined.add_claim(draft)
+            if not (claim := next(same, None)):
+                claim = mined.add_claim(draft)
+                # A commit dates the claim, and ties it to lines.
+                mined.cite_commit(claim, max(own, key=lambda id: own[id].surviving), source["ref"])
             mined.cite(claim, source["id"], quote, "The pull request's description says so.")
