@@ -146,3 +146,8 @@ def test_a_commits_message_leads_to_the_function_that_has_its_lines(repo, memory
     repo.commit("Stop the drawer from jamming", {"shop/till.py": code.format("six")})
     memory.ingest()
     assert first(memory, "the till drawer is jamming") == "shop/till.py#b"
+
+
+def test_a_macro_keeps_its_words_when_another_follows_it(repo, memory):
+    repo.write({"shop/limits.h": "#define A(x) (x + spare_shelf)\n#define B(x) (x)\n"})
+    assert first(memory, "spare_shelf is wrong") == "shop/limits.h#A"

@@ -25,9 +25,11 @@ def document(path: str, data: bytes, symbols: Iterable[Symbol]) -> FileTerms:
     lines = data.split(b"\n")
     chunks, owners = _chunks(symbols, len(lines))
     for place, chunk in enumerate(chunks):  # The comment above a symbol is part of its text.
-        above = chunk.first - 2
-        while above >= 0 and owners[above] < place and _may_precede(lines[above]):
-            owners[above], above = place, above - 1
+        for above in reversed(range(chunk.first - 1)):
+            is_taken = owners[above] >= 0 and chunks[owners[above]].last < chunk.first
+            if is_taken or not lines[above].lstrip().startswith(_ABOVE_A_DEFINITION):
+                break
+            owners[above] = place
     texts: defaultdict[int, list[bytes]] = defaultdict(list)
     for owner, run in groupby(zip(owners, lines, strict=True), lambda pair: pair[0]):
         texts[owner] += (line for _, line in run)
@@ -55,10 +57,6 @@ def document(path: str, data: bytes, symbols: Iterable[Symbol]) -> FileTerms:
     whole[terms.FILE + terms.file_name(path)] = 1
     postings = {term: (n, array("H", places.get(term, ())).tobytes()) for term, n in whole.items()}
     return FileTerms(size, *_branches_and_comments(lines), chunks, postings)
-
-
-def _may_precede(line: bytes) -> bool:
-    return line.lstrip().startswith(_ABOVE_A_DEFINITION)
 
 
 def _branches_and_comments(lines: list[bytes]) -> tuple[int, float]:

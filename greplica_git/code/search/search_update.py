@@ -15,7 +15,7 @@ from greplica_git.text.layout import is_unreadable
 from greplica_git.text.paths import is_code, is_test
 
 # Raise the number when a file would give other terms.
-_TERMS_VERSION = f"2 {syntax.method('')}"
+_TERMS_VERSION = f"3 {syntax.method('')}"
 _MAX_FILE_BYTES = 1 << 20
 _INDEXING = "indexing words"
 _STEPS = (PARSING, "reading symbols", _INDEXING)
