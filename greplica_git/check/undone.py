@@ -18,7 +18,6 @@ from greplica_git.store.trial_results import TrialResults
 from greplica_git.text.escaping import shorten
 from greplica_git.text.layout import is_code, line_key
 from greplica_git.text.paths import is_source
-from greplica_git.text.readable import with_reason
 
 if TYPE_CHECKING:
     from greplica_git.check.losses import CommitLoss, LossDetector
@@ -218,6 +217,8 @@ def command_for(tree: Callable[[], "Tree"], tests: list[Place]) -> str | None:
 
 def explain_commit(commit: CommitSummary, claims: list[str]) -> str:
     """Describe what a commit did and why, preferring the reason that a mined claim picked out."""
+    from greplica_git.text.readable import with_reason
+
     why = commit.note
     if not why and commit.kind != "revert":
         explained = (claim.partition(". ")[2] for claim in claims)
