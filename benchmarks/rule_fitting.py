@@ -22,6 +22,7 @@ from greplica_git.agents import all_agents
 from greplica_git.agents.events import Prompt
 from greplica_git.decisions.transcripts.rule_likelihood import cues_in
 from greplica_git.decisions.transcripts.typed_text import split_sentences, typed_passages
+from greplica_git.retrieve.remember_note import statements_in
 from greplica_git.schema.objects import digest
 from greplica_git.text.lead_in import strip_lead_in
 from greplica_git.text.logistic import BIAS, log_odds, logistic
@@ -38,6 +39,7 @@ from greplica_git.text.words import plain
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "rules"
 GRADE_WEIGHTS = {"rule": 1, "wish": 0.5, "remark": 1}
 TYPED_WEIGHT = 3  # Half of the written sentences last, and one in a hundred of those typed.
+TASK_WEIGHT = 5  # A task is the commonest prompt, and the one that the hook must leave alone.
 MIN_SOURCES = 3  # A feature that fewer sources have is the jargon of one task.
 FOLDS = 5
 
@@ -84,6 +86,13 @@ def written_examples() -> Iterator[Example]:
             grade = line.strip("[]")
         elif line and grade:
             yield Example(line, grade, shape_features(line), cues_in(line))
+
+
+def task_examples() -> Iterator[Example]:
+    """Yield the sentences of bug reports and feature requests, none of which is meant to last."""
+    for line in (FIXTURES.with_name("tasks") / "tune.tsv").read_text().splitlines()[1:]:
+        for text in filter(str.strip, statements_in(line.split("\t")[2].replace("\\n", "\n"))):
+            yield Example(line, "remark", shape_features(text), {}, TASK_WEIGHT)
 
 
 def regress(examples: list[Example], signs: list[dict[str, float]]) -> dict[str, float]:
@@ -150,7 +159,8 @@ def main() -> None:
     report([(logistic(log_odds(cues, own)), one.grade) for one, own in real])
     if args.write:
         # The hook's request costs a line, so there a miss matters more than a false alarm.
-        wishes = fit_shapes([one._replace(weight=1) for one in (*typed, *written)])
+        even = [one._replace(weight=1) for one in (*typed, *written)]
+        wishes = fit_shapes([*even, *task_examples()])
         tables = {"cues": cues, "rule": fit_shapes(examples), "wish": wishes}
         WEIGHTS_FILE.write_text(json.dumps(tables, indent=0) + "\n")
 

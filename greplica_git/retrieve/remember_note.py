@@ -12,7 +12,7 @@ from greplica_git.text.lead_in import strip_lead_in
 from greplica_git.text.rule_chance import MAX_MESSAGE_CHARS, wish_chance
 
 # The chance of a wish at which the agent is asked, and the same in a prompt that opens with "no".
-_LIKELY_WISH, _AFTER_REFUSAL = 0.35, 0.05
+_LIKELY_WISH, _AFTER_REFUSAL = 0.23, 0.02
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?]) |\n")
 _POLITE_OPENING = re.compile(r"(?:can|could|would) (?:you|we) ", re.IGNORECASE)
 
@@ -33,14 +33,13 @@ def remember_notes(prompt: str) -> list[Note]:
 
 def _has_wish(text: str) -> bool:
     bar = _AFTER_REFUSAL if re.match(r"(?i)\s*no[,.!]", text) else _LIKELY_WISH
-    return any(
-        sentence.lower().removeprefix("please ").startswith("remember")
-        or wish_chance(sentence) >= bar
-        for sentence in _statements(text)
-    )
+    sentences = [*filter(str.strip, statements_in(text))]
+    if any(each.lower().removeprefix("please ").startswith("remember") for each in sentences):
+        return True
+    return bool(sentences) and wish_chance(sentences) >= bar
 
 
-def _statements(text: str) -> Iterator[str]:
+def statements_in(text: str) -> Iterator[str]:
     """Yield the sentences that are neither quoted nor questions. "Can you…?" is an order."""
     for sentence in map(strip_lead_in, _SENTENCE_BREAK.split(text)):
         if polite := _POLITE_OPENING.match(sentence):

@@ -1,8 +1,9 @@
 """The chance that a sentence which a user typed is meant to last beyond its turn."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
+from math import log
 from pathlib import Path
 from typing import Literal
 
@@ -20,9 +21,14 @@ MAX_MESSAGE_CHARS = 1500  # A longer message sets a task, and its "never" is a t
 Table = Literal["rule", "cues", "wish"]
 
 
-def wish_chance(sentence: str) -> float:
-    """Return the chance, from 0 to 1, that a sentence states a rule or asks for one."""
-    return logistic(shape_log_odds("wish", sentence))
+def wish_chance(sentences: Sequence[str]) -> float:
+    """Return the chance, from 0 to 1, that a message states a rule or asks for one.
+
+    Each further sentence is a chance of a false alarm, and a sign of a bug report, whose "it
+    should…" is about one case. So the odds fall with the square of their number.
+    """
+    best = max(shape_log_odds("wish", sentence) for sentence in sentences)
+    return logistic(best - 2 * log(len(sentences)))
 
 
 def shape_log_odds(table: Table, sentence: str) -> float:

@@ -20,6 +20,8 @@ def test_tasks_questions_and_other_peoples_words_do_not():
         "",
         "Add VAT to the invoice.",
         "we don't need that test",
+        "Exports lose their last row. It began with the upgrade. The file should have them all.",
+        "the login form accepts an empty name, reject that by default",
         "Is it true that we never use floats?",
         f"look at this\n```\n{RULE}\n```",
         f"> {RULE}",

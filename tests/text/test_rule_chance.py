@@ -13,7 +13,7 @@ from greplica_git.text.sentence_shape import shape_features
     ],
 )
 def test_grammar_tells_a_rule_from_a_remark_on_any_subject(general, particular):
-    assert wish_chance(general) > POSSIBLE_RULE > wish_chance(particular)
+    assert wish_chance([general]) > POSSIBLE_RULE > wish_chance([particular])
 
 
 def test_a_reason_may_point_at_the_case_at_hand():
