@@ -1,6 +1,6 @@
 """The notes on some lines of a file: what people wrote of them, and the commits behind them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import cached_property
 from math import log, log1p
 from pathlib import PurePosixPath
@@ -119,16 +119,17 @@ class LineNotes:
             for one in map(self._without_comments, found)
             if one.reasons or one.commit.is_guarded or (change and one.commit.kind)
         }
-        chosen: Iterable[str] = list(told)[:_MAX_COMMITS]
+        chosen = list(told)[:_MAX_COMMITS]
         if task := self._task:
             candidates = {id: self._signs(task, one) | signs for id, one in told.items()}
-            chosen = usefulness.choose(task, candidates, _MAX_TASK_COMMITS)
+            # Whoever edits a security fix hears of it, whatever the task.
+            grave = [id for id in chosen if change and told[id].commit.security]
+            chosen = [*grave, *usefulness.choose(task, candidates, _MAX_TASK_COMMITS)]
         return {id: self._note(told[id], change) for id in chosen}
 
     def _signs(self, task: TaskFocus, one: BlamedCommit) -> Signs:
         chances = task.files.get(self._path, 0), task.chance_of_lines(self._path, one.numbers)
         return usefulness.task_signs(task, _quotation(one), *chances) | {
-            "explains": bool(one.reasons or one.commit.note),
             "fix": one.commit.is_guarded,
             "security": one.commit.security,
             "lines": log1p(min(len(one.numbers), 20)),

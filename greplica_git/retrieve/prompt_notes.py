@@ -23,6 +23,7 @@ _SEARCH_LIMIT, _MAX_WEIGHED, _MAX_MINED, _MAX_CLAIMS, _MAX_FILES = 12, 15, 2, 5,
 _MAX_TEXT_CHARS = 500
 _MIN_SCORE_SHARE = 0.5  # Of the best claim's score.
 _MIN_TOP_CHANCE, _MIN_OTHER_CHANCE = 0.6, 0.15  # The chance that a file is the one to change.
+_MIN_SYMBOL_SHARE = 0.2  # Of the likeliest function's chance.
 _SIGNATURE_LINES = 8  # Lines at the start of a symbol, in which its name is looked for.
 
 
@@ -40,7 +41,9 @@ def on_prompt(
         focus = TaskFocus.of(prompt, index.search.tables, places)
     likely = [path for path, chance in places.files.items() if chance >= _MIN_OTHER_CHANCE]
     sure = likely[:_MAX_FILES] if likely and places.files[likely[0]] >= _MIN_TOP_CHANCE else []
-    suggested = context_text.SuggestedPlaces(sure, list(places.symbols), [], places.files)
+    least = _MIN_SYMBOL_SHARE * max(places.symbols.values(), default=0)
+    symbols = [at for at, chance in places.symbols.items() if chance >= least]
+    suggested = context_text.SuggestedPlaces(sure, symbols, [], places.files)
     named = [at for path in sure for at in suggested.symbols_in(path)]
     in_place = [at for at in named if _is_still_in_place(ws, at)]
     suggested = suggested._replace(symbols=in_place)
@@ -91,7 +94,6 @@ def _mined_signs(
         symbol = max((symbols.get(anchor, 0) for anchor in anchors), default=0)
         own = {
             "prompt": 1,
-            "explains": 1,
             "match": matches.scores["claim", id],
             "comment": all(source["kind"] == "document" for source in evidence),
         }

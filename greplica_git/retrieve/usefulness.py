@@ -9,28 +9,27 @@ from math import log1p, sqrt
 from greplica_git.retrieve.task_focus import TaskFocus
 from greplica_git.text.logistic import BIAS, log_odds, logistic
 
-Signs = dict[str, float]
+Signs = dict[str, float]  # A note's value for each name in `WEIGHTS`.
 
 MIN_CHANCE, _MIN_CHANCE_WHEN_SMALL = 0.45, 0.05
-_MIN_WRITTEN_SHARED, _MIN_WRITTEN_SYMBOL = 0.5, 0.1
+_MIN_WRITTEN_SHARED, _MIN_WRITTEN_SYMBOL = 0.5, 0.1  # One fairly rare word, or a likely function.
 WEIGHTS = {
-    BIAS: -4.38,
-    "comment": -0.15,
-    "edit": 2.32,
-    "explains": -0.1,
-    "file": -0.44,
-    "fix": 0.39,
-    "length": 0.31,
-    "lines": 0.21,
-    "match": 0.04,
-    "narrow": 2.36,
-    "prompt": -1.22,
-    "rarest": 0.1,
-    "read": -1.14,
+    BIAS: -4.76,
+    "comment": -0.52,
+    "edit": 2.38,
+    "file": 0.07,
+    "fix": 0.18,
+    "length": 0.12,
+    "lines": 0.25,
+    "match": 1.4,
+    "narrow": 2.65,
+    "prompt": -1.47,
+    "rarest": 0.71,
+    "read": -0.91,
     "security": -0.37,
-    "share of task": 0.43,
-    "shared": 2.93,
-    "symbol": 0.68,
+    "share of task": 0.37,
+    "shared": 2.4,
+    "symbol": 1.29,
 }
 
 
