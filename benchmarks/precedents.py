@@ -21,7 +21,7 @@ from greplica_git.history.changelog import is_changelog
 from greplica_git.history.messages.subject import without_references
 from greplica_git.retrieve.past.precedents import PrecedentFinder
 
-DEPTH = 3000  # Commits in memory.
+DEPTH = 2000  # Commits in memory.
 MAX_FILES = 20
 
 

@@ -29,7 +29,7 @@ from greplica_git.retrieve.past.suspects import WEIGHTS, SuspectFinder
 
 Key = TypeVar("Key")
 
-DEPTH = 3000  # Commits in memory at the first case.
+DEPTH = 2000  # Commits in memory at the first case.
 SHRINKING = 0.1
 
 
@@ -56,7 +56,9 @@ def scored(ranked: list[str], case: Case) -> dict[str, float]:
 
 def measure(repository: Path, chosen: list[Case], signals: Path | None) -> None:
     ours, theirs, kept = [], [], []
-    with scratch_clone(repository, chosen[0].head) as root:
+    # Deriving components again at each step would take most of the time.
+    keep_components = patch("greplica_git.ingest.pipeline.COMMITS_PER_RESTRUCTURE", math.inf)
+    with scratch_clone(repository, chosen[0].head) as root, keep_components:
         memory = Memory(root)
         for case in chosen:
             git(root, "checkout", "-q", "-f", "-B", "benchmark", case.head)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from greplica_git.code.tree import CommitTree
 from greplica_git.code.workspace import Workspace
+from greplica_git.history.search.history_index import HistoryIndex
 from greplica_git.ingest import IngestOptions
 from greplica_git.ingest.miner_state import MAX_MISSING_SAMPLE, MinerState, track_claim
 from greplica_git.ingest.sources import ClaimSource, comments_and_docs, commit_messages, pulls
@@ -57,6 +58,8 @@ def run(ws: Workspace, options: IngestOptions) -> IngestResult | Proposal:
         # HEAD may have moved during the wait for the turn.
         mined = _mine(ws, head := ws.repo.head() or head, options, until_stored)
         result = _store(ws, mined)
+        if not mined:
+            HistoryIndex(ws).make_if_missing()
         if ws.store.followed_head() is not None:
             ws.store.follow(head)
         if result["memory_commit"]:

@@ -19,13 +19,13 @@ from greplica_git.code.workspace import Workspace
 from greplica_git.git.log import GitCommit
 from greplica_git.git.repo import Repo
 from greplica_git.history.messages import ParsedMessage
+from greplica_git.history.search.diff_filter import DiffFilter
 from greplica_git.history.search.history_index import HistoryIndex
 from greplica_git.ingest.miner_state import MinerState
 from greplica_git.ingest.window import CommitWindow
 from greplica_git.schema.errors import StoreBusy, StoreUnwritable
 from greplica_git.system import background
 from greplica_git.system.workers import send, worker
-from greplica_git.text.paths import is_generated
 
 ReadCommit = tuple[GitCommit, ParsedMessage]
 Tap = Callable[[Iterable[ReadCommit]], Iterator[ReadCommit]]
@@ -85,11 +85,9 @@ def _tapped(
     commits: Iterable[ReadCommit], excluded: ExcludedPaths, take: Callable[[list[ReadCommit]], None]
 ) -> Iterator[ReadCommit]:
     """Yield the commits, and give them in lists to `take`. An empty list marks the end."""
-    some = []
+    some, kept = [], DiffFilter(excluded)
     for commit, message in commits:
-        kept = [diff for diff in commit.diffs if not excluded(diff.path)]
-        diffs = [diff._replace(hunks=b"") if is_generated(diff.path) else diff for diff in kept]
-        lean = commit._replace(diffs=diffs, merged=[], message="")
+        lean = commit._replace(diffs=kept(commit.diffs), merged=[], message="")
         some.append((lean, message._replace(blocks=(), body="", base=None)))
         if len(some) == _COMMITS_PER_MESSAGE:
             take(some)

@@ -95,7 +95,7 @@ def _story(commit: PastCommit, *, with_reason: bool = True) -> Iterator[str]:
     elif said := _reason(revert, commit["text"]):
         yield from (f"{fate}:", quoted(said, _MAX_REASON_CHARS))
     else:
-        yield f"{fate}, with no reason given."
+        yield f"{fate}." if again else f"{fate}, with no reason given."
 
 
 def _reason(revert: Revert, attempt: str) -> str:

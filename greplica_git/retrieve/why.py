@@ -11,7 +11,6 @@ from greplica_git.code.workspace import Workspace
 from greplica_git.render import context_text
 from greplica_git.retrieve import line_history, served_objects
 from greplica_git.retrieve.matching.file_history import MAX_FILES
-from greplica_git.retrieve.past import reverted_attempts
 from greplica_git.retrieve.served_objects import CitedClaim
 from greplica_git.retrieve.target import CodeTarget
 from greplica_git.schema.objects import Anchor, StoredClaim, component_paths, source_id
@@ -32,6 +31,8 @@ _MAX_UNANCHORED = 2000
 
 
 def why(ws: Workspace, asked: str, limit: int, budget: int, skip: Collection[str]) -> WhyResult:
+    from greplica_git.retrieve.past import reverted_attempts  # Hooks import this module too.
+
     target = CodeTarget.parse(ws.tree, asked)
     if not ws.tree.blob(target.path) and not ws.tree.is_dir(target.path):
         with ws.store.read() as index:

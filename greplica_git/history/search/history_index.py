@@ -86,6 +86,10 @@ class HistoryIndex:
             mask = _moved(db, *self._changes(db, head)) if db else b""
             yield SearchableHistory(db, mask, self._ws.repo.root, self._forgotten) if db else None
 
+    def make_if_missing(self) -> None:
+        with self.as_ingested():
+            pass
+
     def follow_ingest(
         self, tip: str, ids: list[str], at_hand: "Iterable[ReadCommit]", *, afresh: bool
     ) -> None:

@@ -1,7 +1,7 @@
 """Adding commits to the index of history, and tying reverts and release notes to their commits."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 
 from greplica_git.code.workspace import Workspace
 from greplica_git.git import commits, log
@@ -11,6 +11,7 @@ from greplica_git.history import messages
 from greplica_git.history.messages import ParsedMessage, reverts
 from greplica_git.history.search import commit_document
 from greplica_git.history.search.commit_document import Terms
+from greplica_git.history.search.diff_filter import DiffFilter
 from greplica_git.history.search.reverted import sharing_lines
 from greplica_git.schema.objects import source_id
 from greplica_git.store.history_db import SLOT_BITS, HistoryDb, IndexedCommit, Postings, TermField
@@ -58,15 +59,16 @@ class HistoryWriter:
         )
         return every
 
-    def _from_git(self, wanted: Iterable[str]) -> Iterator[ReadCommit]:
-        repo = self._ws.repo
+    def _from_git(self, wanted: Collection[str]) -> Iterator[ReadCommit]:
+        if not wanted:
+            return
+        repo, kept = self._ws.repo, DiffFilter(self._ws.excluded)
         with log.read(repo, [*wanted], bare=commits.shallow_boundary(repo), merged=False) as found:
             for commit in found:
                 message = _NO_MESSAGE
                 with self._ws.skips.guard(commit.id, "reading its message", kind="commit"):
                     message = messages.parse(commit.message)
-                diffs = [diff for diff in commit.diffs if not self._ws.excluded(diff.path)]
-                yield commit._replace(diffs=diffs), message
+                yield commit._replace(diffs=kept(commit.diffs)), message
 
     def _add(self, n: int, commit: GitCommit, message: ParsedMessage) -> None:
         found = None

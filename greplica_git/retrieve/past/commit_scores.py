@@ -99,30 +99,39 @@ def score_commits(
                     continue
                 own[at] = max(own.get(at, 0), strength * _STRENGTHS[field])
                 fields[n].add(field)
-    return {n: _match(hits, said[n], done[n], found) for n, found in fields.items()}
+    return {n: _match(hits, said[n], done[n], sizes, found) for n, found in fields.items()}
 
 
 def _match(
     hits: QueryHits,
     said: dict[int, float],
     done: Mapping[int, dict[int, float]],
+    sizes: Mapping[int, int],
     fields: set[TermField],
 ) -> CommitMatch:
     terms = hits.terms
     files = {part: sum(terms[at].weight * own[at] for at in own) for part, own in done.items()}
-    best = done[max(files, key=files.__getitem__)] if files else {}
+    best_part = max(files, key=files.__getitem__, default=-1)
+    best = done.get(best_part, {})
     score = covered = strong = 0.0
+    lacks_none = not hits.unknown
     for at, one in enumerate(terms):
         elsewhere = max((own.get(at, 0) for own in done.values()), default=0)
         in_diff = max(best.get(at, 0), _OTHER_FILE_SHARE * elsewhere)
         less, more = sorted((said.get(at, 0), in_diff))
         score += one.weight * (more + _REPEAT_SHARE * less)
-        # Words that are scattered over many files of a commit are there by chance.
-        covered += one.weight * one.asked.is_word * (1 if at in said or at in best else more)
         strong += one.weight * more
-    asked = hits.total
-    is_relevant = covered > _MIN_SHARE * asked or strong >= _ENOUGH_RARE_WORDS * hits.top_rarity
-    return CommitMatch(score / (asked or 1), is_relevant, fields, files)
+        if one.asked.is_word:
+            # Words in a huge diff, or scattered over many files, may be there by chance.
+            in_file = _damping(sizes[best_part], _USUAL_TERMS) if at in best else 0
+            covered += one.weight * (1 if at in said else max(in_file, more))
+            lacks_none &= at in said or at in best
+    is_relevant = (
+        lacks_none
+        or covered > _MIN_SHARE * hits.total
+        or strong >= _ENOUGH_RARE_WORDS * hits.top_rarity
+    )
+    return CommitMatch(score / (hits.total or 1), is_relevant, fields, files)
 
 
 def _weight(commit: IndexedCommit) -> float:

@@ -13,6 +13,8 @@ from greplica_git.store.history_db import SLOT_BITS, HistoryDb, TermField
 WORD_FIELDS = tuple(field for field in TermField if field != TermField.LINES)
 MESSAGE_FIELDS = (TermField.SUBJECT, TermField.BODY, TermField.NOTICES)
 
+# As in "has anyone ever tried". They are rare in history, and would outweigh the subject.
+_IGNORED = IGNORED_WORDS | {"anybody", "anyone", "ever", "tried"}
 _MAX_QUERY_CHARS = 8000
 _MAX_LOOKUPS, _MAX_TERMS = 120, 24
 _LATER_LINE_WEIGHT = 0.4  # A report's first line says the most.
@@ -93,7 +95,7 @@ def asked_terms(text: str) -> dict[int, AskedTerm]:
     names = [[words_of_name(name) for name in names_of(line)] for line in lines]
     every = [word for line in names for words in line for word in words]
     # A query such as "NOT" or "fix" has only words that are otherwise passed over.
-    ignored = frozenset() if IGNORED_WORDS.issuperset(every) else IGNORED_WORDS
+    ignored = frozenset() if _IGNORED.issuperset(every) else _IGNORED
 
     def add(word: str, weight: float, line: int, joins: Sequence[str] = ()) -> None:
         weight *= _LATER_LINE_WEIGHT if line else 1

@@ -1,5 +1,6 @@
 """Describing earlier commits for an answer: their words, files, reverts, tests and diffs."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from greplica_git.code.workspace import Workspace
@@ -15,6 +16,9 @@ MAX_FILES = 50
 MAX_DIFF_LINES, _MAX_DIFF_FILES, _MAX_DIFF_LINE_CHARS = 60, 8, 240  # The lines are those changed.
 _MAX_TESTS, _MAX_TEST_FILES, _MAX_TEST_LINES = 10, 6, 3000
 _MAX_TEXT_CHARS = 300
+_REVERT_BOILERPLATE = (
+    r"(?i)(?:this )?reverts (?:commit )?\S*\d\S*(?: reversing changes made to \S+)?|^reverts\W*$"
+)
 
 
 class CommitDescriber:
@@ -39,7 +43,11 @@ class CommitDescriber:
                 why = said[undoing.revert.id]
                 again = undoing.relanded and undoing.relanded.id
                 revert = Revert(
-                    commit=why.id, date=why.date, text=why.text, reason=why.note, relanded_by=again
+                    commit=why.id,
+                    date=why.date,
+                    text=why.text,
+                    reason=_reason(why),
+                    relanded_by=again,
                 )
             described.append(
                 PastCommit(
@@ -123,6 +131,13 @@ class CommitDescriber:
 
     def _is_forgotten(self, commit: str) -> bool:
         return source_id(commit) in self._history.forgotten
+
+
+def _reason(revert: CommitSummary) -> str:
+    """Return the reason that mining picked out of a revert, or else whatever its body says."""
+    if revert.kind == "revert" and revert.note:
+        return revert.note
+    return shorten(re.sub(_REVERT_BOILERPLATE, "", revert.body), _MAX_TEXT_CHARS)
 
 
 def _test_files(changes: list[IndexedChange]) -> list[str]:

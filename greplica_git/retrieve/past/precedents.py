@@ -15,12 +15,17 @@ from greplica_git.store.history_db import IndexedCommit, TermField
 from greplica_git.text.paths import is_source
 
 MAX_PRECEDENTS = 2
-MIN_SCORE = 0.0
 _MAX_CANDIDATES, _MAX_COMPARED = 60, 8
 _MAX_FILES = 20  # A wider commit is no pattern to follow.
-_MIN_LIKENESS = 0.5
+_MIN_LIKENESS_TO_COMPARE, _MIN_LIKENESS_TO_SHOW = 0.5, 0.6
 _ASKS_FOR_FIX = re.compile(r"(?i)\b(?:fix\w*|bug|crash\w*|regression|fails?|broken)\b")
-WEIGHTS = {"likeness": 1.0, "start": -0.7}
+# Fitted to whether the task touches a commit's files, as `docs/benchmarks.md` says.
+_WEIGHTS = {
+    "likeness": 2.8,  # Of the subjects.
+    "shared": 4.6,  # How many of the like commits touched its files too.
+    "likely": 3.2,  # The chance that the task is in one of its files.
+}
+_MIN_SCORE = 4  # Even odds are at 4.5.
 
 
 class PrecedentFinder:
@@ -46,16 +51,14 @@ class PrecedentFinder:
                 "likeness": likeness,
                 "shared": sum(uses[path] - 1 for path in main) / len(main) / len(alike),
                 "likely": sum(chances.get(path, 0) for path in paths),
-                "size": math.log(len(paths)),
-                "age": math.log1p(self._history.mask.count(1, commit.n) / 100),
-                "start": 1,
             }
         scores = {
-            commit: sum(WEIGHTS.get(name, 0) * value for name, value in own.items())
+            commit: sum(_WEIGHTS[name] * value for name, value in own.items())
             for commit, own in self.signals.items()
+            if own["likeness"] >= _MIN_LIKENESS_TO_SHOW
         }
         best = sorted(scores, key=lambda commit: (scores[commit], commit.order), reverse=True)
-        return [commit for commit in best[:MAX_PRECEDENTS] if scores[commit] >= MIN_SCORE]
+        return [commit for commit in best[:MAX_PRECEDENTS] if scores[commit] >= _MIN_SCORE]
 
     def _alike(self, title: str, hits: QueryHits) -> dict[IndexedCommit, float]:
         """Return the standing commits whose subjects are most like the title, with how alike."""
@@ -83,7 +86,7 @@ class PrecedentFinder:
         return {
             commit: alike[commit]
             for commit in best[:_MAX_COMPARED]
-            if alike[commit] >= _MIN_LIKENESS
+            if alike[commit] >= _MIN_LIKENESS_TO_COMPARE
         }
 
 

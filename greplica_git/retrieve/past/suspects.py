@@ -4,6 +4,7 @@ It joins where the symptom points in the code with what each commit changed. A s
 sum of signals, read as log-odds. No signal says where in the range a commit is.
 """
 
+import logging
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -19,6 +20,8 @@ from greplica_git.retrieve.past.commit_scores import CommitMatch, score_commits
 from greplica_git.retrieve.past.history_query import QueryHits
 from greplica_git.schema.code_symbols import FileSymbol
 from greplica_git.store.history_db import SLOT_BITS, IndexedCommit, TermField
+
+log = logging.getLogger(__name__)
 
 Signals = dict[str, float]
 Columns = dict[str, dict[int, float]]  # By signal, then by commit.
@@ -37,6 +40,7 @@ WEIGHTS: Signals = {
     "sweep": -0.8,
 }
 _FLOORS = {"file": 0.01, "file_lines": 0.003, "symbol_lines": 0.003}  # Added before the logarithm.
+_CANCELLED_ODDS = 0.2  # Not fitted. It is not 0, since a revert can miss a part.
 _MAX_FILES = 20
 _SWEEP_FILES = 15
 _MIN_CHANCE = 0.02  # A less likely place is not given as a reason to suspect a commit.
@@ -60,6 +64,9 @@ class SymptomPlaces(NamedTuple):
 
 def locate(ws: Workspace, symptom: str) -> SymptomPlaces:
     """Return where a symptom points in the working tree. That is nowhere for an unrelated one."""
+    with ws.store.read() as index:
+        if not index.lines.summaries([ws.repo.head() or ""]):
+            log.info("HEAD is not ingested; after `greplica git ingest`, blame ranks suspects too.")
     task = TaskSearch(ws, symptom, _MAX_FILES, ())
     with search_update.read(ws, ws.tree) as words:
         if not (places := task.locate(words, with_tests=False)):
@@ -74,7 +81,7 @@ class SuspectFinder:
     """The ranker of one range. After `find`, `signals` holds what was weighed of each commit."""
 
     def __init__(self, history: SearchableHistory, scope: set[int]) -> None:
-        self._lineage = history.lineage
+        self._lineage, self._reverts = history.lineage, history.reverts
         # Neither a merge nor a commit of excluded files has a change to suspect.
         self._commits = {n: c for n, c in history.db.commits(scope).items() if c.files}
         self._changes = history.db.changes(self._commits)
@@ -101,6 +108,8 @@ class SuspectFinder:
             commit: math.exp(sum(weight * own[name] for name, weight in WEIGHTS.items()))
             for commit, own in self.signals.items()
         }
+        for commit in filter(self._is_cancelled, odds):
+            odds[commit] *= _CANCELLED_ODDS
         total, found = sum(odds.values()), {}
         for commit in sorted(odds, key=lambda commit: (-odds[commit], commit.id)):
             match = matches.get(n := commit.n, _NO_MATCH)
@@ -116,6 +125,15 @@ class SuspectFinder:
                     odds[commit] / total, True, match.fields | wrote, match.files | first
                 )
         return found
+
+    def _is_cancelled(self, commit: IndexedCommit) -> bool:
+        """Return whether the range has both a commit and its revert, which add up to nothing."""
+        n, known = commit.n, self._reverts
+        # In a chain of three, the last brings the change back.
+        if n in known.reverts:
+            return not self._commits.keys().isdisjoint(known.reverts[n])
+        targets = [target for target in known.targets.get(n, ()) if target in self._commits]
+        return any(target not in known.targets for target in targets)
 
     def _word_signals(self, hits: QueryHits, matches: Mapping[int, CommitMatch]) -> Columns:
         top, total = max((match.score for match in matches.values()), default=0), hits.total or 1

@@ -51,13 +51,15 @@ def test_an_attempt_with_no_reason_is_shown_until_it_lands_again(past, repo, mem
         "revert: pool connections",
         "Revert #7 (#9)",
         "Revert the sockets work",
+        "Back out the sockets work",
     ],
 )
 def test_a_revert_is_tied_to_its_commit_without_an_id(repo, memory, subject):
     repo.commit("Start", {"client.py": CLIENT})
     tried = repo.commit(POOL, {"client.py": POOLED})
-    undone = revert(repo, tried, subject=subject)
-    assert memory.search("pool")["commits"][0]["reverted_by"] == undone
+    undone = revert(repo, tried, REASON, subject)
+    attempt = memory.search("pool")["commits"][0]
+    assert (attempt["reverted_by"], attempt["revert"]["reason"]) == (undone, REASON)
 
 
 def test_a_merge_that_is_reverted_and_a_revert_that_is(repo, memory):

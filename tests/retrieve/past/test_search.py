@@ -105,8 +105,11 @@ def test_no_line_is_stored_and_a_diff_is_redacted_and_fenced(repo, memory):
 
 
 def test_excluded_files_are_left_out(past, repo, memory):
-    repo.write({".greplica/config.toml": '[ingest]\nexclude = ["tax.py", "docs/"]\n'})
+    repo.write(
+        {".greplica/config.toml": '[ingest]\nexclude = ["tax.py", "docs/", "discounts.py"]\n'}
+    )
     assert found(memory, "zanzibar") == []
+    assert found(memory, "rate") == []  # The file had another name then.
     assert "formats" not in str(memory.search("csv exporter", diff=True))
     assert "history.sqlite" not in holding(repo.store, "tax.py")
 
@@ -174,6 +177,7 @@ def test_suspects_join_the_symptom_with_what_changed(past, repo, memory):
     first = result["commits"][0]
     assert (first["commit"], result["searched"]) == (past.hurry, 8) and "lines" in first["matched"]
     assert "candidates" in result["markdown"]
+    assert found(memory, "gateway request hangs", suspects=True, since="v1.0")[0] != past.pool
     assert found(memory, "banana smoothie recipe", suspects=True) == []
     said = tool(repo.root, "search", query="send hits the timeout", suspects=True, since="v1.1")[1]
     assert past.hurry[:10] in said
