@@ -32,7 +32,7 @@ TARGETS = (0, 0.1, 0.5, 1)  # By grade.
 PUBLIC = "public set"  # A source, and the feature that marks its examples.
 # The public set asks less of a reason than the rubric does. Short, tidy messages are rare in the
 # graded repositories, and their written labels are sure.
-SOURCE_WEIGHTS = {"public": 0.3, "written": 6}
+SOURCE_WEIGHTS = {"public": 0.3, "written": 14}
 MIN_SOURCES = 4  # A word that fewer sources have is one project's jargon.
 WRITTEN_FOLDS = 4
 

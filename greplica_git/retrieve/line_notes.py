@@ -24,7 +24,7 @@ from greplica_git.text.layout import count_lines
 MAX_WRITTEN, MAX_CLAIM_CHARS = 5, 400
 _MAX_WRITTEN_READ = 40  # Of a whole file's, to choose from.
 _MAX_COMMITS, _MAX_TASK_COMMITS = 3, 2
-_MAX_QUOTE_CHARS = 320
+_MAX_QUOTE_CHARS = 420
 _MAX_RANGE_LINES = 150  # A longer read says no more of the agent's interest than a whole file.
 _LETTERS = bytes(c if chr(c) in ascii_letters or c > 127 else 32 for c in range(256)).lower()
 

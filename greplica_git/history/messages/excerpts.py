@@ -16,6 +16,7 @@ MAX_PASSAGE_CHARS = 360
 MAX_PASSAGE_SENTENCES = 3
 _MIN_SHARE_RESTATED = 0.8
 _RAGGED_CHARS = 15  # People who wrap by hand leave this much of a line empty.
+_MAX_ACCOUNT_CHARS, _MAX_ACCOUNT_SENTENCES = 560, 6
 _FILLER_SCORE = 0.01  # The value of a sentence that is kept only on the way to a better one.
 _ADDITIVE_OPENERS = phrase_set("also additionally and plus another for+example for+instance")
 _ABOUT_THE_SUBJECT = phrase_set("this that it so to because since otherwise as")
@@ -58,6 +59,17 @@ def best_passage(body: list[BodySentence], summary: str) -> BodyPassage | None:
     return best
 
 
+def whole_account(body: list[BodySentence], passage: BodyPassage | None) -> BodyPassage | None:
+    """Return a longer run of sentences that has all of a passage, from the top if that fits."""
+    inner = [body.index(sentence) for sentence in passage.sentences] if passage else [0]
+    starts = [0] * bool(body and body[0].block.opens) + inner[:1] * bool(passage)
+    for first in starts:
+        run = _possible_ends(body, first, _MAX_ACCOUNT_CHARS, _MAX_ACCOUNT_SENTENCES)
+        if inner[-1] in run:
+            return BodyPassage(tuple(body[first : run.stop]), 0)
+    return None
+
+
 def passage_around(body: list[BodySentence], index: int) -> BodyPassage | None:
     """Return the sentence at `index`, with the earlier sentences that it depends on."""
     for first in range(index, max(-1, index - MAX_PASSAGE_SENTENCES), -1):
@@ -68,10 +80,15 @@ def passage_around(body: list[BodySentence], index: int) -> BodyPassage | None:
     return None
 
 
-def _possible_ends(body: list[BodySentence], first: int, room: int = MAX_PASSAGE_CHARS) -> range:
+def _possible_ends(
+    body: list[BodySentence],
+    first: int,
+    room: int = MAX_PASSAGE_CHARS,
+    most: int = MAX_PASSAGE_SENTENCES,
+) -> range:
     """Return the indexes at which a passage that begins at `first` may end."""
     last, length = first, 0
-    for sentence in body[first : first + MAX_PASSAGE_SENTENCES]:
+    for sentence in body[first : first + most]:
         length += len(sentence.text)
         joined = last == first or _follows(body[last - 1], sentence)
         if not sentence.usable or not joined or length > room:

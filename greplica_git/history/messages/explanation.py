@@ -53,7 +53,7 @@ def explains(wording: Wording) -> bool:
     if not text.isascii() and 4 * len(_OTHER_SCRIPT.findall(text)) > len(text):
         return bool(_SENTENCE_END.search(text))
     features = wording_features(wording)
-    if _WHOLE in features and _STATED_REASON.search(text):
+    if _WHOLE in features and not features["no body"] and _STATED_REASON.search(text):
         return True
     return logistic(log_odds(_weights(), features)) >= MIN_CHANCE
 

@@ -94,9 +94,12 @@ def _from_prose(message: ParsedMessage, subject: SubjectParts) -> Iterator[State
     passage = best_passage(body, subject.summary)
     strong = passage is not None and passage.score >= _STRONG_PASSAGE_SCORE
     said = _statement(message, body, passage, _kind(message, passage))
-    if explained := _explained(message, body, said):
-        yield explained
-    elif strong or says_enough(subject, explained=passage is not None):
+    # The cues miss a reason that has none of their words, and often stop short of its point.
+    account = excerpts.whole_account(body, passage)
+    fuller = account and _statement(message, body, account, _kind(message, passage or account))
+    if fuller and fuller.explains:
+        yield fuller._replace(first_quote=said.quote)
+    elif said.explains or strong or says_enough(subject, explained=passage is not None):
         yield said
     else:
         return
@@ -110,28 +113,13 @@ def _from_prose(message: ParsedMessage, subject: SubjectParts) -> Iterator[State
                 yield _statement(message, body, extra, _kind(message, extra))
 
 
-def _explained(
-    message: ParsedMessage, body: list[BodySentence], said: Statement
-) -> Statement | None:
-    """Return a statement if it explains, or else the same with the body's opening, if that does.
-
-    A reason often has no cue word and none of the subject's words, so it was not picked at first.
-    """
-    if said.explains:
-        return said
-    if not (body and body[0].block.opens and (opening := excerpts.leading_passage(body))):
-        return None
-    fuller = _statement(message, body, opening, _kind(message, opening))
-    return fuller._replace(first_quote=said.quote) if fuller.explains else None
-
-
 def _breaking(message: ParsedMessage, subject: SubjectParts) -> Iterator[Statement]:
     """Yield a requirement for each breaking-change note, or else one for the subject."""
     text = message.text
     notes = [list(body_sentences(text, (b,))) for b in message.blocks if is_breaking(text, b)]
     passages = [found for note in notes if (found := excerpts.leading_passage(note))]
     for passage in passages:
-        yield _statement(message, [], passage, "requirement")._replace(explains=True)
+        yield _statement(message, [], passage, "requirement")
     if not passages and specificity(subject):
         body = _body(message)
         yield _statement(message, body, best_passage(body, subject.summary), "requirement")
