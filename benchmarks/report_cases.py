@@ -41,6 +41,8 @@ def java_fixes(repository: Path, defects4j: Path, libro: Path) -> Iterator[Fix]:
     with suppress(CalledProcessError):
         listed = git(defects4j, "show", f"HEAD:framework/projects/{project}/active-bugs.csv")
         for bug in csv.DictReader(listed.splitlines()):
+            if "code.google.com" in bug["report.url"]:
+                continue  # Its report is GitHub's issue of the same number, which is another.
             id = f"{project}-{bug['bug.id']}"
             with suppress(CalledProcessError):
                 page = json.loads(git(libro, "show", f"HEAD:data/Defects4J/bug_report/{id}.json"))
