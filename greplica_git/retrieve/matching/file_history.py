@@ -30,14 +30,16 @@ class HistorySearch:
         rows = commits.match(list(weights))
         self._commits = _top_commits(_score_rows(rows, weights))
         in_title = {term: weight * (term in title) for term, weight in weights.items()}
-        self._title_commits = _top_commits(_score_rows(rows, in_title))
+        is_all = in_title == weights
+        self._title_commits = None if is_all else _top_commits(_score_rows(rows, in_title))
 
     def file_signals(self) -> dict[str, dict[str, float]]:
         """Return the files' commit-message and path-word scores, by signal and then by path."""
         history, tables = self._index.history, self._index.search.tables
+        votes, in_title = _votes(history, self._commits), self._title_commits
         signals = {
-            "messages": _votes(history, self._commits),
-            "title_messages": _votes(history, self._title_commits),
+            "messages": votes,
+            "title_messages": votes if in_title is None else _votes(history, in_title),
             "path_words": _by_words(
                 tables.paths, tables.commits, _with_stems(self._query, tables.paths)
             ),
@@ -59,7 +61,7 @@ class HistorySearch:
             first += length
         for chunk in chunks:
             within = (s for start, end, s in matching if start <= chunk.last and end >= chunk.first)
-            yield max(within, default=0) if chunk.kind == "function" else 0
+            yield max(within, default=0)
 
     @cached_property
     def _scores_by_id(self) -> dict[str | None, float]:

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import islice
+from operator import mul
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -78,7 +79,8 @@ class PlaceFinder:
     ) -> RankedPlaces:
         """Rank the places. `claimed` scores the paths that matching written objects name."""
         self._gather(claimed)
-        self._follow_tests()
+        if self.length:  # A few words are not like a test.
+            self._follow_tests()
         first = list(self._ranked(self.files, weights.FILE_WEIGHTS))[:_MAX_CANDIDATES]
         self.files = {path: self.files[path] for path in first}
         for path, signals in self.files.items():
@@ -157,8 +159,11 @@ class PlaceFinder:
             signals["owner"] = owners.get((place.file, place.chunk.name.rpartition(".")[0]), 0)
             signals["phrase"] = math.log1p(signals["phrase"])
             self._add_symbol(place, signals)
-        for path in paths.values():
-            within = [place for place in named if place.file == path]
+        functions = defaultdict(list)
+        for place in named:
+            if place.chunk.kind == "function":
+                functions[place.file].append(place)
+        for path, within in functions.items():
             matches = self._history.line_matches(path, [place.chunk for place in within])
             for place, match in zip(within, matches, strict=True):
                 self.symbols[place]["messages"] = match
@@ -195,12 +200,14 @@ class PlaceFinder:
         chances = _softmax(self._ranked(self.symbols, weights.SYMBOL_WEIGHTS))
         seeds = [(seed, chances[seed]) for seed in islice(chances, _MAX_CALLERS)]
         links = {seed: graph.links_from(seed.file, seed.chunk.name) for seed, _ in seeds}
+        known = {(place.file, place.chunk.name): place.chunk for place in self.symbols}
         for seed, chance in seeds[:_MAX_SEEDS]:
             callees = [(p, n) for p, n, kind in links[seed] if kind == "call" and p in self.files]
             for path, name in callees[:_MAX_CALLEES]:
                 share = chance / math.sqrt(len(callees))
                 self.files[path]["called"] += share * (path != seed.file)
-                if callee := self._words.symbol_named(self._numbers.get(path, 0), name):
+                number = self._numbers.get(path, 0)
+                if callee := known.get((path, name)) or self._words.symbol_named(number, name):
                     if (place := FileSymbol(path, callee)) not in self.symbols:
                         self._add_symbol(place, defaultdict(float))
                     self.symbols[place]["called"] += share
@@ -238,9 +245,9 @@ class PlaceFinder:
     def _ranked(self, signals: Mapping[K, Signals], table: weights.Table) -> dict[K, float]:
         """Return the weighted sums of signals, best first, weighted for the task's length."""
         mixed = {key: short + (long - short) * self.length for key, (short, long) in table.items()}
+        weight = defaultdict(float, mixed).__getitem__
         scores = {
-            key: sum([mixed[name] * value for name, value in own.items() if name in mixed])
-            for key, own in signals.items()
+            key: sum(map(mul, map(weight, own), own.values())) for key, own in signals.items()
         }
         return dict(sorted(scores.items(), key=lambda item: (-item[1], item[0])))
 

@@ -101,8 +101,10 @@ def _spellings(token: str) -> list[str]:
 def _as_indexed(word: str, tables: SearchTables) -> str:
     """Return a word as the index splits it: people type `websocket` for WebSocket."""
     halves = [(word[:at], word[at:]) for at in range(2, len(word) - 1)] if len(word) < 20 else []
-    choices = [word, *(" ".join(pair) for pair in halves if IGNORED_WORDS.isdisjoint(pair))]
-    return max(choices, key=lambda term: tables.objects.count(term) + tables.symbols.count(term))
+    splits = [" ".join(pair) for pair in halves if IGNORED_WORDS.isdisjoint(pair)]
+    if not (tables.objects.has_any(splits) or tables.symbols.has_any(splits)):
+        return word
+    return max([word, *splits], key=lambda t: tables.objects.count(t) + tables.symbols.count(t))
 
 
 def _sample_terms(counts: Counter[str]) -> list[str]:

@@ -64,6 +64,9 @@ class FullTextTable(Queries):
             self._counts[term] = self._count(f"SELECT count(*) {self._matching}", phrase(term))
         return self._counts[term]
 
+    def has_any(self, terms: Sequence[str]) -> bool:
+        return bool(terms and self._first(f"SELECT 1 {self._matching} LIMIT 1", any_of(terms)))
+
     def has_pair(self, terms: Sequence[str]) -> bool:
         """Return whether any row has two of the terms."""
         pairs = " OR ".join(f"({a} AND {b})" for a, b in combinations(map(phrase, terms), 2))
