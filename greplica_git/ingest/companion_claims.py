@@ -41,8 +41,9 @@ class FileStatementMiner:
             entries = companions.from_changelog(late.commit, mined.read_blob)
             entries = [entry for entry in entries if _is_about(entry, late, step)]
         for entry in entries:
-            if not _attach(entry, step, stated, mined) and _is_informative(entry.statement):
-                stated += _add_claim(entry, step, mined)
+            is_joined = _attach(entry, step, stated, mined)
+            if _is_informative(entry.statement):
+                stated += _add_claim(entry, step, mined, is_joined=is_joined)
         if commit.id in mined.fixes and mined.fixes[commit.id]["kind"] == "fix":
             for test in companions.from_test_titles(commit):
                 if stated:
@@ -59,26 +60,32 @@ def _attach(one: FileStatement, step: WalkedCommit, claims: list[str], mined: Mi
         if any(quote["file"] == file for quote in quotes):
             continue
         completes = not one.title and _extend_claim(one, tracked, step, mined)
-        if completes or covers(text, said, _MIN_SHARED_WORD_SHARE):
+        loses_reason = one.statement.explains and not tracked["claim"]["explains"]
+        if completes or (covers(text, said, _MIN_SHARED_WORD_SHARE) and not loses_reason):
             tracked["quotes"] = [*quotes, one.quote]
             return True
     return False
 
 
-def _add_claim(one: FileStatement, step: WalkedCommit, mined: MinedResults) -> list[str]:
+def _add_claim(
+    one: FileStatement, step: WalkedCommit, mined: MinedResults, *, is_joined: bool = False
+) -> list[str]:
     """Add a statement as a claim of its own, if it has an anchor. Return any new claim's id."""
     name = digest(str(step.commit.author_time), *one.quote["quote"].split())
     id = f"claim.{'test' if one.title else 'news'}.{name}"
     if not (draft := mined.drafter.draft(id, one.statement, step.remains)):
         return []
-    if one.title:
+    if is_joined:
+        # Another claim has its words. A ledger may name this one, so it keeps its id.
+        draft |= {"aside": True, "holds_by": "text"}
+    elif one.title:
         draft["test"] = [one.quote["file"], one.title]
     else:
         record_needed_names(mined, draft, step.commit.diffs)
     id = mined.add_claim(draft | {"quotes": [one.quote]})
     mined.claims[id]["commits"].append(step.commit.id)
     mined.cite_commit(id, step.commit.id, one.quote["file"])
-    return [id]
+    return [] if is_joined else [id]
 
 
 def _is_informative(said: Statement) -> bool:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from greplica_git import Memory
 from tests.ingest.histories import BASE, RETRY, about, cited, ingested, places, previewed
 
 ENTRY = "Uploads no longer hang when the gateway drops the connection."
@@ -49,6 +50,8 @@ def test_an_entry_completes_a_bare_subject_in_one_claim(repo):
     graph = ingested(repo)
     assert [claim["text"] for claim in graph["claims"]] == [f"Retry a request three times. {ENTRY}"]
     assert cited(graph, "retry") == {commit, "CHANGELOG.md"}
+    # An earlier release may have made the entry a claim, which a ledger then named.
+    assert Memory(repo.root).show("claim.news.")["status"] == "set_aside"
 
 
 def test_a_fix_with_a_poor_message_has_its_tests_title_while_the_test_stands(repo):
