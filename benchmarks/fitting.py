@@ -23,7 +23,7 @@ TABLES = {
     "symbols": weights.SYMBOL_WEIGHTS,
     "tests": weights.TEST_WEIGHTS,
 }
-SET_BY_HAND = {"named", "written", "sample", "test", "other", "doc", "generated"}
+SET_BY_HAND = {"named", "claims", "sample", "test", "other", "doc", "generated"}
 SHRINKING, ALIKE = 0.3, 1.5  # Towards 0, and a signal's two weights towards each other.
 SIGNED = {"size"}  # All other signals can only count for a place.
 

@@ -77,7 +77,7 @@ class PlaceFinder:
     def find(
         self, claimed: Mapping[str, float], graph: CodeGraphDb | None, *, with_tests: bool
     ) -> RankedPlaces:
-        """Rank the places. `claimed` scores the paths that matching written objects name."""
+        """Rank the places. `claimed` scores the paths that matching claims and groups name."""
         self._gather(claimed)
         if self.length:  # A few words are not like a test.
             self._follow_tests()
@@ -109,7 +109,7 @@ class PlaceFinder:
                 pairs = [(by_number[number].get(name, 0), number) for number in group]
                 candidates.update(number for score, number in heapq.nlargest(many, pairs) if score)
         every: defaultdict[str, Signals] = defaultdict(lambda: defaultdict(float))
-        past = self._history.file_signals() | {"written": dict(claimed)}
+        past = self._history.file_signals() | {"claims": dict(claimed)}
         for name, scores in past.items():
             for path, score in scores.items():
                 if not is_shared_memory(path):

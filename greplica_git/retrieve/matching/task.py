@@ -16,6 +16,7 @@ from greplica_git.store.search_db import WordIndexDb
 _MIN_SCORE_SHARE = 0.3  # Of the best score. Below it, a result is noise.
 _EXTRA_HITS, _EXTRA_MATCHES = 60, 40  # Results beyond the limit, to be filtered for relevance.
 _GROUP_VOTE = 0.3  # For its files, beside a claim's, which is anchored more closely.
+_MINED_VOTE = 0.04  # Its commit or its comment has voted already.
 
 
 class TaskSearch:
@@ -45,12 +46,13 @@ class TaskSearch:
                 return finder.find(self._claimed_paths(), graph, with_tests=with_tests)
 
     def _claimed_paths(self) -> dict[str, float]:
-        """Return the paths that written matches name, each with its best match's score."""
+        """Return the paths that the matches name, each with its best match's score."""
         claimed: dict[str, float] = {}
         for key, score in self.matches.scores.items():
-            paths = () if key[1] in self.matches.mined else self.matches.paths(key)
+            paths = self.matches.paths(key)
+            share = 1 if key[0] == "claim" else _GROUP_VOTE / max(len(paths), 1)
+            share = min(share, _MINED_VOTE) if key[1] in self.matches.mined else share
             for path in paths:
-                share = 1 if key[0] == "claim" else _GROUP_VOTE / len(paths)
                 claimed[path] = max(claimed.get(path, 0), share * score)
         return claimed
 

@@ -1,6 +1,6 @@
 """The weights of the signals that locate a task, as pairs: (short request, long report).
 
-All but those for a file's role were fitted, as `docs/benchmarks.md` says.
+All but those for claims, for a named path and for roles were fitted, as `docs/benchmarks.md` says.
 """
 
 Table = dict[str, tuple[float, float]]
@@ -36,7 +36,7 @@ FILE_WEIGHTS: Table = {
     "other": (-2, -2),
     "sample": (-1, -1),
     "test": (-4.5, -6),
-    "written": (5, 2.5),
+    "claims": (5, 2.5),
 }
 SYMBOL_WEIGHTS: Table = {
     "called": (0.8, 1.0),
