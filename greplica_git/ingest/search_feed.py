@@ -4,7 +4,6 @@ Many commits are indexed by a second process, while the miner works on this core
 """
 
 import gc
-import os
 import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -101,8 +100,6 @@ def _tapped(
 def serve() -> None:
     """Run the worker: read a repository's root and a job from stdin, and then lists of commits."""
     gc.disable()  # It makes millions of objects and no cycles.
-    if sys.platform != "win32":
-        os.nice(5)  # The miner has more to do, so it goes first.
     root: Path
     root, job = pickle.load(sys.stdin.buffer)
     lists = iter(lambda: pickle.load(sys.stdin.buffer), [])

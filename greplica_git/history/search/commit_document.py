@@ -4,6 +4,7 @@ import re
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from heapq import nsmallest
 from typing import NamedTuple
 
@@ -36,7 +37,11 @@ _MAX_BODY_CHARS = 20_000
 _ROLE_ORDER = ("source", "other", "test", "doc", "generated")
 _TRAILER = re.compile(r"(?im)^[\w-]+-(?:by|id):.*")
 _OWN_NUMBER = re.compile(r"\(#(\d{1,9})\)$|^Merge pull request #(\d{1,9})\b")
-_MENTIONS_TEST = re.compile(rb"[Tt]est|TEST|\bit\b|specify|scenario|\[(?:Fact|Theory)|t\.Run")
+# A line that may open a test, and the next two, where its title or its function may be.
+_NEAR_TEST = re.compile(
+    rb"(?m)^(?=.{0,60}?(?:[Tt]est|TEST|\b[xf]?it\b|specify|scenario|\[(?:Fact|Theory)|t\.Run))"
+    rb".*(?:\n.*){0,2}"
+)
 _REFERENCE = re.compile(rb"(?:#|/pull/)(\d{1,9})\b|\b(?=[a-f]*\d)([0-9a-f]{7,64})\b")
 _LINK = re.compile(rb"https?://\S+")
 
@@ -121,10 +126,10 @@ def _type(message: ParsedMessage) -> str | None:
 def _file_terms(diff: FileDiff, read: ReadBlob) -> Iterator[tuple[TermField, Terms]]:
     if is_generated(diff.path):
         return
-    path = text_terms(diff.path)
+    path = _path_terms(diff.path)
     if diff.source != diff.path:
-        yield TermField.NEW_NAME, path - (former := text_terms(diff.source))
-        path |= former
+        yield TermField.NEW_NAME, path - (former := _path_terms(diff.source))
+        path = path | former
     yield TermField.PATH, path
     diff = diff._replace(hunks=diff.hunks[:_MAX_DIFF_BYTES])
     lines = diff.added_lines()
@@ -134,9 +139,15 @@ def _file_terms(diff: FileDiff, read: ReadBlob) -> Iterator[tuple[TermField, Ter
     yield TermField.EDITED, added & removed
     if has_code_ending(diff.path) and role(diff.path) != "test":
         yield TermField.SYMBOLS, _terms(enclosing.enclosing_names(diff, read))
-    if may_hold_tests(diff.path) and _MENTIONS_TEST.search(diff.hunks):
-        titles = opened_tests(diff.path, [*enclosing.headings(diff), *lines])
+    if may_hold_tests(diff.path):
+        code = b"\n".join([*enclosing.headings(diff), *lines])
+        titles = opened_tests(diff.path, _NEAR_TEST.findall(code))
         yield TermField.TESTS, text_terms(" ".join(title for _, title in titles))
+
+
+@lru_cache(maxsize=1 << 14)
+def _path_terms(path: str) -> Terms:
+    return text_terms(path)
 
 
 def _terms(lines: Iterable[bytes]) -> Terms:

@@ -4,6 +4,7 @@ Parsing every version of every file would take many times as long as the rest of
 """
 
 import re
+from functools import lru_cache
 
 from greplica_git.git.diffs import FileDiff
 from greplica_git.history.changelog import ReadBlob
@@ -30,25 +31,31 @@ def headings(diff: FileDiff) -> set[bytes]:
 
 def enclosing_names(diff: FileDiff, read: ReadBlob) -> set[bytes]:
     """Return the names of the definitions that hold a diff's hunks."""
-    around, lines = set[bytes](), None
+    names, lines, done = set[bytes](), None, 0
     for start, only_removes, heading, margin in _HEADING.findall(diff.hunks):
-        around.add(heading)
+        names.add(_defined(heading))
         if margin and _HAS_METHODS.match(heading):
             lines = (read(diff.blob) or b"").split(b"\n") if lines is None else lines
             end = int(start) - (not only_removes)
-            around.update(_outer_lines(lines[max(0, end - _MAX_LINES_BACK) : end], len(margin)))
-    found = (_DEFINITION.search(line[:_MAX_LINE_BYTES]) for line in around)
-    return {match[match.lastindex or 0] for match in found if match}
+            # A method that starts above the last hunk was found from there.
+            names.add(_method_above(lines[max(done, end - _MAX_LINES_BACK) : end], margin))
+            done = end
+    return names - {b""}
 
 
-def _outer_lines(above: list[bytes], indent: int) -> list[bytes]:
-    """Return the lines that open the blocks around a line with this indent."""
-    outer = []
+@lru_cache(maxsize=1 << 14)
+def _defined(line: bytes) -> bytes:
+    """Return the name that a line defines, which is empty if it defines none."""
+    found = _DEFINITION.search(line[:_MAX_LINE_BYTES])
+    return found[found.lastindex or 0] if found else b""
+
+
+def _method_above(above: list[bytes], margin: bytes) -> bytes:
+    """Return the name of the innermost definition around a line that has this margin."""
     for line in reversed(above):
-        code = line.lstrip()
         # A signature may end on a line of its own, and a comment may be at any margin.
-        if len(line) - len(code) < indent and code[:1].isalpha():
-            outer.append(line)
-            if not (indent := len(line) - len(code)):
-                break
-    return outer
+        if line and not line.startswith(margin) and (code := line.lstrip())[:1].isalpha():
+            if (name := _defined(line)) or line == code:
+                return name
+            margin = line[: len(line) - len(code)]
+    return b""

@@ -11,6 +11,7 @@ from greplica_git.text.words import STOP_WORDS
 SHORT_ID_CHARS = 7
 _MAX_NAME_CHARS = 80  # A longer run of letters is data.
 _MAX_NUMBER_DIGITS = 6
+_NAME = re.compile(r"\w+")
 _HASH = re.compile(rf"(?=[a-f]*\d)[0-9a-f]{{{SHORT_ID_CHARS},64}}")
 
 
@@ -24,6 +25,8 @@ def words_of_name(name: str) -> list[str]:
 
     So `WebSocket`, `web_socket` and `websocket` meet. A commit id gives its abbreviation.
     """
+    if name.isalpha() and name.islower() and name.isascii():
+        return [name] * (len(name) <= _MAX_NAME_CHARS)
     if _HASH.fullmatch(name):
         return [name[:SHORT_ID_CHARS]]
     if name.isascii() and len(name) > _MAX_NAME_CHARS:
@@ -33,7 +36,7 @@ def words_of_name(name: str) -> list[str]:
 
 
 def names_of(text: str) -> list[str]:
-    return re.findall(r"\w+", text)
+    return _NAME.findall(text)
 
 
 @lru_cache(maxsize=1 << 18)
@@ -49,7 +52,12 @@ def text_terms(text: str) -> set[int]:
 
 def subject_terms(subject: str) -> set[int]:
     """Return the terms of a subject, in which even a stop word may be meant, as in "Parse NOT"."""
-    return {term(word) for name in names_of(subject) for word in words_of_name(name)}
+    return set().union(*map(_all_terms, names_of(subject)))
+
+
+@lru_cache(maxsize=1 << 16)
+def _all_terms(name: str) -> tuple[int, ...]:
+    return tuple(map(term, words_of_name(name)))
 
 
 @lru_cache(maxsize=1 << 18)
