@@ -21,7 +21,8 @@ def git(root: Path, *words: str) -> str:
 def scratch_clone(repository: Path, revision: str = "HEAD") -> Iterator[Path]:
     """A temporary clone with `revision` on a branch, so that the user's own is never written."""
     commit = git(repository, "rev-parse", f"{revision}^{{commit}}").strip()
-    with tempfile.TemporaryDirectory() as folder:
+    # A hook's background job may still be writing.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         root = Path(folder).resolve() / repository.resolve().name
         git(Path(folder), "clone", "-q", "--no-checkout", str(repository.resolve()), str(root))
         git(root, "checkout", "-q", "-B", "benchmark", commit)

@@ -14,6 +14,7 @@ the hooks could give, with their signs. `fit` joins those to fixtures/tasks/note
 
 import argparse
 import json
+import os
 import re
 import subprocess
 from collections.abc import Iterator
@@ -89,9 +90,9 @@ def edited(root: Path, edit: dict) -> bytes:
 def hook_message(root: Path, task: Task, step: Step) -> str:
     payload = {"session_id": task.commit, "cwd": str(root), "tool_name": step.job.title()}
     command = [*GREPLICA, "hook", "run", "claude", step.job]
-    done = subprocess.run(
-        command, input=json.dumps(payload | step.given).encode(), capture_output=True
-    )
+    given = json.dumps(payload | step.given).encode()
+    homes = dict.fromkeys(("HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"), str(root.parent / "home"))
+    done = subprocess.run(command, input=given, env=os.environ | homes, capture_output=True)
     answer = json.loads(done.stdout or "{}")
     return answer.get("hookSpecificOutput", {}).get("additionalContext") or answer.get("reason", "")
 
