@@ -4,8 +4,10 @@ Listing the working tree would take longer than all the rest, so the word index 
 last built, and only the results are checked against the files.
 """
 
+import re
 from collections.abc import Collection, Iterator
 from itertools import islice
+from posixpath import basename
 
 from greplica_git.code.workspace import Workspace
 from greplica_git.render import context_text, note_text
@@ -14,10 +16,12 @@ from greplica_git.retrieve import usefulness
 from greplica_git.retrieve.matching.places import RankedPlaces, read_regular_file
 from greplica_git.retrieve.matching.relevance import RelevantMatches, TaskMatches
 from greplica_git.retrieve.matching.task import TaskSearch
+from greplica_git.retrieve.matching.task_text import parse_task
 from greplica_git.retrieve.served_objects import claim_result, top
 from greplica_git.retrieve.task_focus import TaskFocus
 from greplica_git.schema.code_symbols import FileSymbol
 from greplica_git.store import search_db
+from greplica_git.text.words import names_in, split_words
 
 _SEARCH_LIMIT, _MAX_WEIGHED, _MAX_MINED, _MAX_CLAIMS, _MAX_FILES = 12, 15, 2, 5, 2
 _MAX_TEXT_CHARS = 500
@@ -39,18 +43,35 @@ def on_prompt(
         return [], None, is_missing
     with ws.store.read() as index:
         focus = TaskFocus.of(prompt, index.search.tables, places)
-    likely = [path for path, chance in places.files.items() if chance >= _MIN_OTHER_CHANCE]
-    sure = likely[:_MAX_FILES] if likely and places.files[likely[0]] >= _MIN_TOP_CHANCE else []
-    least = _MIN_SYMBOL_SHARE * max(places.symbols.values(), default=0)
-    symbols = [at for at, chance in places.symbols.items() if chance >= least]
-    suggested = context_text.SuggestedPlaces(sure, symbols, [], places.files)
-    named = [at for path in sure for at in suggested.symbols_in(path)]
-    in_place = [at for at in named if _is_still_in_place(ws, at)]
-    suggested = suggested._replace(symbols=in_place)
-    paths = dict.fromkeys(at.file for at in in_place)
+    wanted = _likely_places(prompt, places)
+    in_place = [at for at in wanted if _is_still_in_place(ws, at)]
+    paths = list(dict.fromkeys(at.file for at in in_place))
+    suggested = context_text.SuggestedPlaces(paths, in_place, [], places.files)
     notes = [Note(f"open {p}", note_text.PLACES_HEADING, suggested.entry(p)) for p in paths]
     notes += _claim_notes(ws, task.matches, places, focus)
-    return notes, focus, is_missing or in_place != named
+    return notes, focus, is_missing or in_place != wanted
+
+
+def _likely_places(prompt: str, places: RankedPlaces) -> list[FileSymbol]:
+    """Return the functions to open, if their file is likely and the prompt does not say where."""
+    if max(places.files.values(), default=0) < _MIN_TOP_CHANCE:
+        return []
+    files = [path for path, chance in places.files.items() if chance >= _MIN_OTHER_CHANCE]
+    least = _MIN_SYMBOL_SHARE * max(places.symbols.values(), default=0)
+    symbols = [at for at, chance in places.symbols.items() if chance >= least]
+    suggested = context_text.SuggestedPlaces(files, symbols, [], places.files)
+    found = [at for path in files[:_MAX_FILES] for at in suggested.symbols_in(path)]
+    return [] if found and _is_named(found[0], prompt) else found
+
+
+def _is_named(at: FileSymbol, prompt: str) -> bool:
+    """Return whether a prompt names a function, its class or its file. A traceback names many."""
+    if any(mention.depth is not None for mention in parse_task(prompt).mentions):
+        return False
+    parts = (part for name in names_in(prompt) for part in re.split(r"\.|::", name))
+    named = {tuple(split_words(part)) for part in parts}
+    own = (tuple(split_words(part)) for part in at.chunk.name.split(".")[-2:])
+    return basename(at.file) in prompt or not named.isdisjoint(own)
 
 
 def _is_still_in_place(ws: Workspace, at: FileSymbol) -> bool:

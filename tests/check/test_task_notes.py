@@ -80,3 +80,16 @@ def test_a_comment_that_was_read_is_not_quoted(hook, fixes):
     around = hook("claude", "read", "Read", WHOLE | {"offset": 15})
     assert named(around, fixes) == {"reply"} and COMMENT not in around
     assert COMMENT not in hook("claude", "prompt", prompt=asked)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_told"),
+    [
+        ("An order is refunded twice", True),
+        ("`refund` pays an order twice", False),
+        ("An order is refunded twice by shop.py", False),
+        ('Traceback:\n  File "/srv/shop.py", line 2, in refund\nAttributeError: refunded', True),
+    ],
+)
+def test_a_prompt_is_not_told_the_place_that_it_names(hook, fixes, prompt, is_told):
+    assert ("Likely places" in hook("claude", "prompt", prompt=prompt)) == is_told
