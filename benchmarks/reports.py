@@ -1,6 +1,6 @@
 """Given a real bug report, does `graph context` name the file and the function that were fixed?
 
-python -m benchmarks.reports REPO... --cases FILE... [--behind N] [--sheet] [--signals FOLDER]
+python -m benchmarks.reports REPO... --cases FILE... [--behind N] [--signals FOLDER]
 
 Each FILE is a list of cases in SWE-bench's form, and each REPO is named as their project is. Memory
 is brought to each case's base commit in turn, oldest first, and is asked the whole report. The
@@ -17,13 +17,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from textwrap import indent
 
 from Stemmer import Stemmer
 
 from benchmarks.common import git, scratch_clone, show_means
 from benchmarks.fitting import Recording
-from benchmarks.retrieval import hook_claims
 from greplica_git import Memory
 from greplica_git.code import syntax
 from greplica_git.text.paths import is_source
@@ -148,20 +146,11 @@ def measure(asked: Iterable[tuple[Memory, dict]], recording: Recording) -> Itera
         yield row
 
 
-def sheet(asked: tuple[Memory, dict]) -> str:
-    """The task, and the claims that the prompt hook gives for it, for a reader to judge."""
-    memory, case = asked
-    task, about = case["problem_statement"], f"{case['repo']} at {case['base_commit']}"
-    claims = [note.text for note in hook_claims(memory, task)]
-    return "\n".join([f"## {case['instance_id']}: {about}", indent(task[:3000], "    "), *claims])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", nargs="+", type=Path, metavar="REPO")
     parser.add_argument("--cases", nargs="+", type=Path, required=True, metavar="FILE")
     parser.add_argument("--behind", type=int, default=0, metavar="N")
-    parser.add_argument("--sheet", action="store_true", help="print the prompt hook's claims")
     parser.add_argument("--signals", type=Path, metavar="FOLDER", help="keep them, for `fitting`")
     args = parser.parse_args()
     cases = {one["instance_id"]: one for file in args.cases for one in json.loads(file.read_text())}
@@ -170,9 +159,6 @@ def main() -> None:
         name = repository.resolve().name
         own = [case for case in cases.values() if case["repo"].endswith(f"/{name}")]
         asked = at_bases(repository, own, args.behind)
-        if args.sheet:
-            print(*map(sheet, asked), sep="\n")
-            continue
         rows = list(measure(asked, Recording(args.signals, name)))
         show_means(name, rows)
         every += rows

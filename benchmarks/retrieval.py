@@ -3,8 +3,7 @@
 python -m benchmarks.retrieval REPO... [--back 150] [--commits 150] [--signals FOLDER]
 
 Memory is built some commits back, and asked about each later commit that changed 1 to 8 source
-files, or 1 to 8 test files, which existed by then. Claims are those that `context` serves, and
-those that the prompt hook does.
+files, or 1 to 8 test files, which existed by then. Claims are those that `context` serves.
 """
 
 import argparse
@@ -18,8 +17,6 @@ from typing import NamedTuple
 from benchmarks.common import git, scratch_clone, show_means, tracked
 from benchmarks.fitting import Recording
 from greplica_git import Memory
-from greplica_git.frontend_memory import HookMemory
-from greplica_git.render.note_text import Note
 from greplica_git.store.settings import Settings
 from greplica_git.text.paths import is_code, is_source, is_test
 
@@ -95,17 +92,7 @@ def measure(repository: Path, back: int, commits: int, recording: Recording) -> 
                 for item in found["ranked_results"]
                 if item["type"] == "claim"
             }
-            told = [served.get(note.key, False) for note in hook_claims(memory, subject)]
-            row |= {"claims": len(served), "on a changed file": sum(served.values())}
-            yield row | {"hook's claims": len(told), "hook's on a changed file": sum(told)}
-
-
-def hook_claims(memory: Memory, prompt: str) -> list[Note]:
-    return [
-        note
-        for note in HookMemory(memory.root).notes_on_prompt(prompt, ())[0]
-        if not note.key.startswith("open ")
-    ]
+            yield row | {"claims": len(served), "on a changed file": sum(served.values())}
 
 
 def main() -> None:

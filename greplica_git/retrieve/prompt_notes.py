@@ -85,7 +85,9 @@ def _claim_notes(
 ) -> Iterator[Note]:
     """Yield the written claims that match well, and the mined ones that are likely to be useful."""
     written = RelevantMatches(matches, places, max_mined=0).scores
-    scores = {id: score for (type, id), score in written.items() if type == "claim"}
+    scores = {
+        key[1]: written[key] for key in filter(matches.is_direct, written) if key[0] == "claim"
+    }
     least = _MIN_SCORE_SHARE * max(scores.values(), default=0)
     scores = {id: score for id, score in scores.items() if score >= least}
     mined = usefulness.choose(focus, dict(_mined_signs(matches, places, focus)), _MAX_MINED)

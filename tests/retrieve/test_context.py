@@ -1,5 +1,6 @@
 import pytest
 
+from greplica_git.frontend_memory import HookMemory
 from tests.repos import claim, proposal
 
 
@@ -188,3 +189,9 @@ def test_a_component_gathers_the_matches_of_its_claims(shop):
     shop.apply(proposal(*claims, other, components=[{"id": "depot", "name": "Depot"}]))
     found = ids(shop.context("parcel"))
     assert found[0] == "depot" and found.index("c0") < found.index("c.other")
+
+
+def test_the_prompt_hook_leaves_out_a_claim_that_came_only_through_its_group(shop):
+    assert "claim.vendor" in ids(shop.context("authentication token"))
+    notes, _ = HookMemory(shop.root).notes_on_prompt("authentication token", ())
+    assert [note.key for note in notes if note.key.startswith("claim")] == ["claim.expiry"]

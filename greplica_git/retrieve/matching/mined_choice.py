@@ -9,7 +9,7 @@ from greplica_git.retrieve.served_objects import CitedClaim, claim_worth
 
 _MIN_FILE_SHARE = 0.3  # Of the best file's chance.
 _MIN_CLOSE_SCORE, _MIN_SYMBOL_SHARE = 0.8, 0.3
-# The chance of being useful that a mined claim needs to follow another, and for a hook to show it.
+# The chance of being useful that a mined claim needs to follow another, and to stand anywhere.
 _MIN_EXTRA_CHANCE, _MIN_SURE_CHANCE = 0.2, 0.42
 _MIN_TERM_SHARE = 0.75
 
@@ -21,11 +21,8 @@ def choose(
     places: RankedPlaces,
     size_factor: float,
     most: int,
-) -> tuple[Ranking, set[str]]:
-    """Return the chosen claims with new scores, and the ids of those too unsure for a hook.
-
-    A small memory has few chance hits, so is laxer.
-    """
+) -> Ranking:
+    """Return the chosen claims with new scores. A small memory has few chance hits, so is laxer."""
     strictness = size_factor**2
     symbols = {(at.file, at.chunk.name): each for at, each in places.symbols.items()}
     best_symbol = max(symbols.values(), default=1)
@@ -52,8 +49,7 @@ def choose(
         or chances[key] >= _MIN_EXTRA_CHANCE * strictness
         or hits.amounts.get(key, 0) >= _MIN_TERM_SHARE * hits.whole
     ][:most]
-    unsure = {key[1] for key in chosen if chances[key] < _MIN_SURE_CHANCE * strictness}
-    return {key: found[key] for key in chosen}, unsure
+    return {key: found[key] for key in chosen}
 
 
 def _chance_useful(amount: float, terms: int, score: float, symbol: float) -> float:

@@ -24,6 +24,11 @@ class TaskMatches(NamedTuple):
     groups: dict[str, Component | Flow]
     mined: Collection[str]
     size_factor: float
+    close: Collection[str]  # The close matches by meaning.
+
+    def is_direct(self, key: Key) -> bool:
+        """Return whether a match has a word of the task or is close to it, and not merely near."""
+        return key in self.hits.scores or key[1] in self.close
 
     def paths(self, key: Key) -> list[str]:
         """Return the files and folders that a match is anchored to."""
@@ -33,7 +38,7 @@ class TaskMatches(NamedTuple):
 
 
 class RelevantMatches:
-    """A task's relevant matches: `scores`, best first, of which hooks omit the `unsure` claims."""
+    """A task's relevant matches, as `scores`, best first."""
 
     def __init__(self, matches: TaskMatches, places: RankedPlaces, max_mined: int) -> None:
         best = max(places.files.values(), default=1)
@@ -51,7 +56,7 @@ class RelevantMatches:
                 claims[key] = score
             elif chance >= _MIN_FILE_SHARE:
                 groups[key] = score
-        chosen, self.unsure = mined_choice.choose(
+        chosen = mined_choice.choose(
             claims, matches.claims, matches.hits, places, matches.size_factor, max_mined
         )
         mined = ranking.best(groups, _MAX_MINED_GROUPS) | chosen

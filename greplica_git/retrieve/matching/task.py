@@ -94,4 +94,5 @@ def _matches(
         index.objects.groups(id for type, id in scores if type != "claim"),
         index.objects.mined(id for _, id in scores),
         index.search.tables.size_factor,
+        {id for id, closeness in close.items() if closeness > 0},
     )
