@@ -79,7 +79,7 @@ def measure(repository: Path, count: int, signals: Path | None) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repositories", type=Path, nargs="+", metavar="REPO")
-    parser.add_argument("--commits", type=int, default=300)
+    parser.add_argument("--commits", type=int, default=200)
     parser.add_argument("--signals", type=Path, metavar="FOLDER")
     args = parser.parse_args()
     for repository in args.repositories:
