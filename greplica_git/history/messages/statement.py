@@ -96,7 +96,8 @@ def _from_prose(message: ParsedMessage, subject: SubjectParts) -> Iterator[State
     said = _statement(message, body, passage, _kind(message, passage))
     # The cues miss a reason that has none of their words, and often stop short of its point.
     account = excerpts.whole_account(body, passage)
-    fuller = account and _statement(message, body, account, _kind(message, passage or account))
+    is_longer = account and not (passage and passage.sentences == account.sentences)
+    fuller = is_longer and _statement(message, body, account, _kind(message, passage or account))
     if fuller and fuller.explains:
         yield fuller._replace(first_quote=said.quote)
     elif said.explains or strong or says_enough(subject, explained=passage is not None):
