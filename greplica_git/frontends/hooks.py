@@ -104,7 +104,8 @@ class _HookRun:
         self._is_edit = job == "edit" and any(hook.job == "read" for hook in self.agent.hooks)
         jobs = {"start": self._start, "prompt": self._prompt, "stop": self._stop}
         try:
-            text = jobs.get(job, self._tool_use)(payload) if self._is_on(job) else ""
+            is_off = job in jobs and not self.memory.is_on(job)
+            text = "" if is_off else jobs.get(job, self._tool_use)(payload)
             self.memory.failure_log().resolve(self._name)
             return self.agent.answer(hook, _in_our_tag(text)) if text else None
         except StoreBusy:
@@ -112,10 +113,6 @@ class _HookRun:
         finally:
             self._start_jobs(job)
         return None
-
-    def _is_on(self, job: str) -> bool:
-        """Return whether a job may speak. Some agents have one hook for both reads and edits."""
-        return job in ("read", "edit") or self.memory.is_on(job)
 
     def report(self, error: Exception) -> None:
         """Record an error in the failure log, since the agent must not see it."""
@@ -205,11 +202,15 @@ class _HookRun:
                 text = data.decode(errors="surrogateescape").replace("\r\n", "\n")
                 if (after := use.apply(text)) is not None:
                     edits.append((path, data, after.encode(errors="surrogateescape")))
-        session, is_on = self.agent.session(payload), self.memory.is_on
-        notes = self.memory.notes_on_edit(edits, session) if edits and is_on("edit") else []
-        for reading in readings[:MAX_FILES_READ] if is_on("read") else ():
-            notes += self.memory.notes_on_read(*reading, session)
+        session = self.agent.session(payload)
+        notes = self._unless_off("edit", self.memory.notes_on_edit(edits, session)) if edits else []
+        for reading in readings[:MAX_FILES_READ]:
+            notes += self._unless_off("read", self.memory.notes_on_read(*reading, session))
         return self._format_unseen(payload, notes, REPEAT_AFTER_SECONDS)
+
+    def _unless_off(self, job: str, notes: list[Note]) -> list[Note]:
+        """Apply a hook's setting. It is read last, as that is slow and most calls say nothing."""
+        return [] if any(note.text for note in notes) and not self.memory.is_on(job) else notes
 
     def _stop(self, payload: Json) -> str:
         if self.agent.is_continuing(payload):

@@ -129,9 +129,13 @@ class LineNotes:
 
     def _signs(self, task: TaskFocus, one: BlamedCommit) -> Signs:
         chances = task.files.get(self._path, 0), task.chance_of_lines(self._path, one.numbers)
-        return usefulness.task_signs(task, _quotation(one), *chances) | {
-            "fix": one.commit.is_guarded,
-            "security": one.commit.security,
+        # Wording each commit's quotation would take longer than all the rest.
+        commit = one.commit
+        why = commit.note or commit.body.partition("\n")[0]
+        text = next(iter(one.reasons), f"{commit.text} {why}")[:_MAX_QUOTE_CHARS]
+        return usefulness.task_signs(task, text, *chances) | {
+            "fix": commit.is_guarded,
+            "security": commit.security,
             "lines": log1p(min(len(one.numbers), 20)),
         }
 
