@@ -33,13 +33,20 @@ def refusal(folder: Path, command: str, load: RuleLoader, is_on: Callable[[], bo
     if line.first_run(own, unless="--search"):
         return note_text.OWN_RULING_REFUSAL
     for rule in _rules(folder, load):
-        if (forbidden := line.first_run(rule.commands)) and is_on():
+        if (forbidden := line.first_run(rule.commands)) and not _is_off(is_on):
             from greplica_git.text.escaping import code, escape
 
             return note_text.COMMAND_REFUSAL.format(
                 code(forbidden), code(rule.id), escape(rule.text)
             )
     return None
+
+
+def _is_off(is_on: Callable[[], bool]) -> bool:
+    """Return whether the hook is turned off. A settings file with a fault lifts no rule."""
+    with suppress(GreplicaError):
+        return not is_on()
+    return False
 
 
 def _rules(folder: Path, load: RuleLoader) -> list[CommandRule]:

@@ -320,8 +320,10 @@ def _rehearse_hooks(ws: Workspace) -> Iterator[Diagnosis]:
     from greplica_git.retrieve.prompt_notes import on_prompt
     from greplica_git.retrieve.tool_notes import on_stopping
 
-    on_prompt(ws, "index", ())
-    on_stopping(ws)
+    if ws.settings.guard_on_prompt:
+        on_prompt(ws, "index", ())
+    if ws.settings.guard_on_stop:
+        on_stopping(ws)
     yield from ()
 
 

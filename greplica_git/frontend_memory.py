@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Literal
 
 from greplica_git.memory import Memory
 from greplica_git.schema import results
-from greplica_git.schema.errors import GreplicaError
 from greplica_git.store.failures import FailureLog
 
 if TYPE_CHECKING:
@@ -71,11 +70,8 @@ class HookMemory(FrontendMemory):
         return self._open().settings.decisions_session_mining
 
     def is_on(self, job: str) -> bool:
-        """Return whether the settings let a hook speak. Settings with a fault silence none."""
-        try:
-            return bool(getattr(self._open().settings, f"guard_on_{job}"))
-        except GreplicaError:
-            return True
+        """Return whether the settings let a hook speak."""
+        return bool(getattr(self._open().settings, f"guard_on_{job}"))
 
     def command_rules(self) -> "list[CommandRule]":
         """Return the rules that forbid commands, and copy them to where they are quick to read."""

@@ -1,7 +1,8 @@
 """Change coupling: the files that usually change together with some given files.
 
-Most files have few commits, so counts alone rank badly. Recent and small commits count for more,
-and so do a partner's activity, its place, its name and the identifiers that the two share.
+Usual partners come first. Most files have few commits, so counts alone would rank the rest badly.
+Recent and small commits count for more, and so do a partner's activity, its place, its name and
+the identifiers that the two share.
 """
 
 import math
@@ -25,6 +26,7 @@ Together = dict[str, dict[str, CommitTally]]  # Shared commits, by given file an
 _MAX_FILE_BYTES = 400_000
 _IDENTIFIER_BYTES = (string.ascii_letters + string.digits + "_").encode()
 _SEPARATORS = bytes(byte if byte in _IDENTIFIER_BYTES else ord(" ") for byte in range(256))
+_MIN_SUPPORT, _MIN_CONFIDENCE = 3, 0.5  # Of a usual partner.
 _MAX_FILES_COMPARED = 30  # Files that are read, to compare their vocabulary.
 _MIN_SHARED_NAMES = 10  # Names that a file with no commit in common must share.
 # Log-odds for each hint; `benchmarks.coupling` measures a change to them.
@@ -124,11 +126,14 @@ def candidates(history: HistoryQueries, files: Sequence[str]) -> list[CoupledFil
 def _ranked(found: list[CoupledFile], alike: dict[str, Similarity]) -> Iterator[CoupledFile]:
     """Yield the candidates that share a commit, a call or enough names, best first."""
 
-    def odds(candidate: CoupledFile) -> float:
+    def order(candidate: CoupledFile) -> tuple[float, float]:
+        # A file that is in most commits anyway is less of a partner than its confidence says.
+        beyond_chance = candidate.confidence * (1 - 0.5 / max(candidate.lift, 0.5))
+        is_usual = candidate.support >= _MIN_SUPPORT and candidate.confidence >= _MIN_CONFIDENCE
         cosine = alike.get(candidate.file, _DEFAULT_SIMILARITY).cosine
-        return candidate.odds + _COSINE_WEIGHT * math.log(cosine + 0.02)
+        return beyond_chance * is_usual, candidate.odds + _COSINE_WEIGHT * math.log(cosine + 0.02)
 
-    for candidate in sorted(found, key=odds, reverse=True):
+    for candidate in sorted(found, key=order, reverse=True):
         if candidate.support or alike.get(candidate.file, _DEFAULT_SIMILARITY).is_related:
             yield candidate
 

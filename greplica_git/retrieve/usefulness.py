@@ -11,7 +11,8 @@ from greplica_git.text.logistic import BIAS, log_odds, logistic
 
 Signs = dict[str, float]  # A note's value for each name in `WEIGHTS`.
 
-MIN_CHANCE, _MIN_CHANCE_WHEN_SMALL = 0.5, 0.05
+MIN_CHANCE = 0.5
+_MIN_CHANCE_WHEN_SMALL = 0.015  # What a fix has for lying in the function that the task is about.
 _MIN_WRITTEN_SHARED, _MIN_WRITTEN_SYMBOL = 0.5, 0.1  # One fairly rare word, or a likely function.
 WEIGHTS = {
     BIAS: -4.76,

@@ -164,7 +164,7 @@ def test_each_hook_has_a_setting_of_its_own(repo, memory, hook, fix):
     repo.write({".greplica/config.toml": "guard.on_shell = false\n"})
     assert hook("claude", "shell", "Bash", {"command": "greplica review approve c.case"})
     repo.write({".greplica/config.toml": "guard.on_shell = [\n"})
-    assert hook(*calls["shell"]) and hook(*calls["edit"])
+    assert hook(*calls["shell"])
 
 
 TEXTS = st.lists(st.sampled_from(["a", "b", "c", "d", "e"]), min_size=1, max_size=12)

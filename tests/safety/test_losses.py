@@ -238,7 +238,7 @@ def test_a_hook_does_not_tell_what_a_damaged_file_retired(repo, memory, cli):
     (file,) = repo.store.glob(f"ledger/*{done['memory_commit']}.json")
     file.write_text("{")
     stopped = cli("graph", "log")
-    told = hook(cli, repo, "read")
+    told = hook(cli, repo, "edit")
     assert stopped.status == 2 and "never batched" in told and "is free" not in told
     shutil.copy(re.search(r"restore it from (\S+),", stopped.err)[1], file)
     assert served(repo) == ["Sending is never batched."]
