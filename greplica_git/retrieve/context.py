@@ -29,14 +29,15 @@ def context(
         task = TaskSearch(ws, text, limit, skip)
         if not task.has_memory:
             return _empty_context(" It is empty; run `greplica git ingest`.")
-        with search_update.read(ws, ws.tree, listed) as words:
-            if not (places := task.locate(words, with_tests=True)):
-                return _empty_context()
+        with earlier_commits(ws, text, skip, diff=diff) as from_history:
+            with search_update.read(ws, ws.tree, listed) as words:
+                if not (places := task.locate(words, with_tests=True)):
+                    return _empty_context()
+            attempts, precedents = from_history(places.files)
 
     scores = RelevantMatches(task.matches, places, max(_MIN_MINED_LIMIT, limit // 4)).scores
     ranked = served_objects.top(_results(ClaimJudge(ws.tree), scores, task.matches), limit)
     to_open = list(islice(_existing_files(ws, places.files, ranked), MAX_FILES))
-    attempts, precedents = earlier_commits(ws, text, places.files, skip, diff=diff)
     if not (ranked or to_open or attempts):
         return _empty_context()
     tests = [path for path in places.tests if (ws.repo.root / path).is_file()][:MAX_FILES]
