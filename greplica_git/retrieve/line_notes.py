@@ -30,21 +30,31 @@ _LETTERS = bytes(c if chr(c) in ascii_letters or c > 127 else 32 for c in range(
 
 
 def on_reading(
-    ws: Workspace, path: str, data: bytes, first: int, last: int | None, task: TaskFocus | None
+    ws: Workspace,
+    path: str,
+    data: bytes,
+    first: int,
+    last: int | None,
+    task: TaskFocus | None,
+    *,
+    is_edited: bool = False,
 ) -> list[Note]:
-    """Return the notes for lines that were read. With no task or range: rules, security fixes."""
+    """Return the notes for lines that were read. With no task or range: rules, security fixes.
+
+    `is_edited` says that the agent has edited the file, at lines that are not known.
+    """
     blame, path = BlameReader(ws), git_spelling(ws, path)
     numbers = range(max(1, first), min(last or 1 << 30, count_lines(data)) + 1)
     if not numbers:
         return []
     is_range = (first > 1 or last is not None) and len(numbers) <= _MAX_RANGE_LINES
-    notes = LineNotes(ws, path, data, numbers, task)
+    notes = LineNotes(ws, path, data, task, numbers)
     found = line_history.blamed_commits(ws, blame, blame.quick_blame(path, data), numbers)
-    if not (is_range or task):
+    if not (is_range or is_edited or task):
         found = [one for one in found if one.commit.security]
     narrowness = max(0, 1 - log(len(numbers)) / log(4 * _MAX_RANGE_LINES)) * is_range
     commits = notes.of_commits(found, {"read": 1, "narrow": narrowness})
-    written = notes.written([numbers], is_chosen=is_range)
+    written = notes.written([numbers], is_chosen=is_range or is_edited)
     return [*written, *commits.values(), *(Note(id, "", "") for id in notes.quoted_in_sight)]
 
 
@@ -56,13 +66,19 @@ def git_spelling(ws: Workspace, path: str) -> str:
 
 
 class LineNotes:
-    """A maker of notes on one file, which never quote a comment among the lines `in_sight`."""
+    """A maker of notes on one file, which never quote a comment that the agent has in sight."""
 
     def __init__(
-        self, ws: Workspace, path: str, data: bytes, in_sight: range, task: TaskFocus | None
+        self,
+        ws: Workspace,
+        path: str,
+        data: bytes,
+        task: TaskFocus | None,
+        read: range | None = None,
     ) -> None:
+        """`read` are the lines in sight, if not all are."""
         self._ws, self._path, self._task = ws, path, task
-        self._seen_text = b"\n".join(data.split(b"\n")[in_sight.start - 1 : in_sight.stop - 1])
+        self._seen_text = b"\n".join(data.split(b"\n")[read[0] - 1 : read[-1]]) if read else data
         self._heading = note_text.LINES_HEADING.format(code(path))
 
     @cached_property
@@ -78,18 +94,8 @@ class LineNotes:
         Unless the agent has chosen the lines, a claim must be a rule or bear on the task.
         """
         ws, path = self._ws, self._path
-        with ws.store.read() as index:
-            if not index.latest_time():
-                return []
-            places = [path, *map(str, PurePosixPath(path).parents)]
-            anchors = index.anchors
-            is_known = index.history.live_files_under(path, 1) and not anchors.files_renamed_to(
-                path
-            )
-            if is_known and not (
-                anchors.on_paths(places, 1, authored=True) or anchors.unanchored(1)
-            ):
-                return []
+        if not _may_have_written_claims(ws, path):
+            return []
         from greplica_git.render.context_text import claim_entry
         from greplica_git.retrieve.target import CodeTarget
         from greplica_git.retrieve.why import claims_on
@@ -174,6 +180,17 @@ class LineNotes:
     @cached_property
     def _seen_letters(self) -> bytes:
         return _letters_of(self._seen_text)
+
+
+def _may_have_written_claims(ws: Workspace, path: str) -> bool:
+    """Return False if the index alone shows that none is about a file, which saves parsing it."""
+    with ws.store.read() as index:
+        if not index.latest_time():
+            return False
+        anchors, places = index.anchors, [path, *map(str, PurePosixPath(path).parents)]
+        if not index.history.live_files_under(path, 1) or anchors.files_renamed_to(path):
+            return True
+        return bool(anchors.on_paths(places, 1, authored=True) or anchors.unanchored(1))
 
 
 def _is_rule(claim: ServedClaim) -> bool:

@@ -19,12 +19,13 @@ from greplica_git.retrieve.line_notes import (
     MAX_WRITTEN,
     LineNotes,
     git_spelling,
+    on_reading,
 )
 from greplica_git.retrieve.task_focus import TaskFocus
 from greplica_git.schema.objects import digest
 from greplica_git.schema.results import UndoneWork
 from greplica_git.store.index.blame_queries import CommitSummary
-from greplica_git.text.layout import count_lines, is_code
+from greplica_git.text.layout import is_code
 from greplica_git.text.paths import is_source
 
 _MAX_ALARMS = 3
@@ -71,23 +72,16 @@ def on_editing(
     for change in [change for change in changes if change.path in owners][:_MAX_FILES]:
         sides = [edit.new if change.path in done else edit.old for edit in change.edits]
         spans = [range(max(1, side.start + bool(side)), max(1, side.stop) + 1) for side in sides]
-        on_file = LineNotes(
-            ws, change.path, change.before, range(1, count_lines(change.before) + 1), task
-        )
+        on_file = LineNotes(ws, change.path, change.before, task)
         notes += on_file.written(spans, is_chosen=True)
         touched = _touched_commits(ws, blame, change, owners[change.path])
         others = {one.commit.id: one for one in touched if one.commit.id not in alarmed}
         for id, note in on_file.of_commits([*others.values()], {"edit": 1}, change).items():
             notes.append(note._replace(text=note.text + _what_guards(ws, guard, others[id].commit)))
     # An edit that left no trace, such as one back to HEAD's text, may be anywhere in its file.
-    for change in [c for c in changes if c.after and not c.edits][:_MAX_FILES]:
-        whole_file = range(1, count_lines(change.after) + 1)
-        on_file = LineNotes(ws, change.path, change.after, whole_file, task)
-        found = line_history.blamed_commits(
-            ws, blame, blame.quick_blame(change.path, change.after), whole_file
-        )
-        notes += on_file.written([whole_file], is_chosen=True)
-        notes += on_file.of_commits(found, {"read": 1}).values()
+    untraced = [c for c in changes if not c.edits and (c.path in done or c.before == c.after)]
+    for change in untraced[:_MAX_FILES]:
+        notes += on_reading(ws, change.path, change.after, 1, None, task, is_edited=True)
     # A broken rule is not recited as well.
     return [note for note in (*notes, *_added_name_notes(ws, changes)) if note.key not in broken]
 

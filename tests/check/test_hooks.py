@@ -53,6 +53,7 @@ def test_cursor_is_told_after_its_edit(repo, hook, fix):
 def test_an_edit_hears_only_of_its_own_lines(hook, memory, fix):
     memory.apply(proposal(claim("c.case", "headers.py#parse", text="Names are lower case.")))
     assert not edit(hook, **ELSEWHERE)
+    assert not edit(hook, old_string="pairs = sorted", new_string="pairs  =  sorted")
     assert not edit(hook, old_string="not in the file", new_string="")
     beside = edit(hook, old_string=f"{GUARD}        name,", new_string=f"{GUARD}        key,")
     assert "Names are lower case." in beside and fix[:7] not in beside
