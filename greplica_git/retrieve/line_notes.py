@@ -94,7 +94,7 @@ class LineNotes:
         Unless the agent has chosen the lines, a claim must be a rule or bear on the task.
         """
         ws, path = self._ws, self._path
-        if not _may_have_written_claims(ws, path):
+        if not (spans and _may_have_written_claims(ws, path)):
             return []
         from greplica_git.render.context_text import claim_entry
         from greplica_git.retrieve.target import CodeTarget
