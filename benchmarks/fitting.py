@@ -64,20 +64,27 @@ def question(row: dict, table: str) -> tuple[np.ndarray, np.ndarray, int]:
     return np.hstack([values * (1 - length), values * length]), right, row[table]["wanted"]
 
 
+def ranking_loss(
+    questions: list[tuple[np.ndarray, np.ndarray]], weights: np.ndarray, shrinking: float
+) -> tuple[float, np.ndarray]:
+    """Return the softmax loss and its slope. A question is its candidates' signals and answers."""
+    total, slope = shrinking * weights @ weights, 2 * shrinking * weights
+    for values, right in questions:
+        scores = values @ weights
+        whole = np.logaddexp.reduce(scores)
+        total += whole - scores[right].mean()
+        slope += np.exp(scores - whole) @ values - values[right].mean(axis=0)
+    return total, slope
+
+
 def fit(table: str, questions: list) -> np.ndarray:
     start = np.array(list(TABLES[table].values()), float).T.ravel()
     usable = [(values, right) for values, right, _ in questions if right.any()]
 
     def loss(tried: np.ndarray) -> tuple[float, np.ndarray]:
         apart = tried - np.roll(tried, len(tried) // 2)
-        total = SHRINKING * tried @ tried + ALIKE * apart @ apart / 2
-        slope = 2 * SHRINKING * tried + 2 * ALIKE * apart
-        for values, right in usable:
-            scores = values @ tried
-            whole = np.logaddexp.reduce(scores)
-            total += whole - scores[right].mean()
-            slope += np.exp(scores - whole) @ values - values[right].mean(axis=0)
-        return total, slope
+        total, slope = ranking_loss(usable, tried, SHRINKING)
+        return total + ALIKE * apart @ apart / 2, slope + 2 * ALIKE * apart
 
     bounds = [
         (at, at) if name in SET_BY_HAND else (None if name in SIGNED else 0, None)

@@ -23,6 +23,7 @@ from scipy.optimize import minimize
 
 from benchmarks.common import git, scratch_clone, show_means
 from benchmarks.culprits import BLAMES, Case, cases
+from benchmarks.fitting import ranking_loss
 from benchmarks.reports import K1, B, words
 from greplica_git import Memory
 from greplica_git.retrieve.past.suspects import WEIGHTS, SuspectFinder
@@ -88,16 +89,10 @@ def fit(folder: Path) -> None:
         if (right := np.array([is_culprit for is_culprit, _ in rows])).any()
     ]
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        total, slope = SHRINKING * weights @ weights, 2 * SHRINKING * weights
-        for values, right in questions:
-            scores = values @ weights
-            whole = np.logaddexp.reduce(scores)
-            total += whole - scores[right].mean()
-            slope += np.exp(scores - whole) @ values - values[right].mean(axis=0)
-        return total, slope
-
-    fitted = minimize(loss, np.zeros(len(WEIGHTS)), jac=True).x
+    start = np.zeros(len(WEIGHTS))
+    fitted = minimize(
+        lambda weights: ranking_loss(questions, weights, SHRINKING), start, jac=True
+    ).x
     print(dict(zip(WEIGHTS, fitted.round(1).tolist(), strict=True)))
 
 

@@ -13,14 +13,11 @@ _MECHANICAL = phrase_set("""
     adjust change consolidate convert enhance extract improve modify move optimise optimize overhaul
     tweak refactor reimplement rename restructure rework rewrite shorten simplify split unify update
 """)
-_QUALIFIERS = (
-    cues.REASON
-    | cues.CHOICE
-    | phrase_set("""
+_CONDITIONS = phrase_set("""
     when if unless before after while until during only without not no don't doesn't never always
     can cannot can't should must is are by change+default changed+default defaults+to lazily
 """)
-)
+_QUALIFIERS = cues.REASON | cues.CHOICE | _CONDITIONS  # These say when, how or why.
 
 
 def says_enough(subject: SubjectParts, explained: bool) -> bool:

@@ -6,6 +6,7 @@ from greplica_git.retrieve.matching import ranking
 from greplica_git.retrieve.matching.places import RankedPlaces
 from greplica_git.retrieve.matching.ranking import Ranking, SearchHits
 from greplica_git.retrieve.served_objects import CitedClaim, claim_worth
+from greplica_git.text.logistic import logistic
 
 _MIN_FILE_SHARE = 0.3  # Of the best file's chance.
 _MIN_CLOSE_SCORE, _MIN_SYMBOL_SHARE = 0.8, 0.3
@@ -55,4 +56,4 @@ def choose(
 def _chance_useful(amount: float, terms: int, score: float, symbol: float) -> float:
     """Return a mined claim's chance of being useful, as fitted in `docs/benchmarks.md`."""
     odds = 2.1 * math.log(amount + 0.3) - 0.4 * math.log(terms or 1) + 2 * score + 1.2 * symbol**0.5
-    return 1 / (1 + math.exp(4.66 - odds))
+    return logistic(odds - 4.66)
