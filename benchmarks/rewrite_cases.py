@@ -102,7 +102,7 @@ def outcome(root: Path, function: Function, rewrite: Path, suite: str) -> str:
     (root / function.file).write_text("\n".join(lines))
     try:
         rewrite.with_suffix(".patch").write_text(git(root, "diff"))
-        done = subprocess.run(suite, shell=True, cwd=root, capture_output=True, text=True)
+        done = subprocess.run(suite, shell=True, cwd=root, capture_output=True, errors="replace")
     finally:
         git(root, "checkout", "--", function.file)
     if not done.returncode:
