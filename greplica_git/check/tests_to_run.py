@@ -22,7 +22,7 @@ from greplica_git.code.workspace import Workspace
 from greplica_git.schema.results import Place, TestReason
 from greplica_git.store import search_db
 
-__all__ = ["ChangedCode", "SelectedTests", "select_tests"]
+__all__ = ["ChangedCode", "SelectedTests", "select_tests", "select_tests_of_each"]
 
 MAX_TESTS = 30
 _MAX_LINKS, _MIN_LINKS_EACH = 4000, 300  # Links to follow in all, and for one piece of code.
@@ -48,8 +48,20 @@ def select_tests(
 ) -> SelectedTests:
     """Select a few tests for each change to `tree`, then whole files. `edited` ones come first."""
     suite = Suite(ws, tree, callers)
-    found = [*_gather(suite, changes)]
-    own = dict.fromkeys(test for test in edited if suite.is_runnable(test.file))
+    found = [*_gather(suite, changes, together=len(changes))]
+    return _choose(found, [test for test in edited if suite.is_runnable(test.file)])
+
+
+def select_tests_of_each(
+    ws: Workspace, tree: Tree, callers: CallerFinder, changes: Sequence[ChangedCode]
+) -> list[SelectedTests]:
+    """Return what `select_tests` gives for each change alone. Files are read once for all."""
+    found = _gather(Suite(ws, tree, callers), changes, together=1)
+    return [_choose([evidence], []) for evidence in found]
+
+
+def _choose(found: list[HintTally], edited: list[CoveringTest]) -> SelectedTests:
+    own = dict.fromkeys(edited)
     worth = {test: 1 / (1 + place / MAX_TESTS) for place, test in enumerate(own)}
     reasons: dict[CoveringTest, list[TestReason]] = {test: ["changed"] for test in own}
     files: dict[CoveringTest, float] = {}
@@ -58,19 +70,23 @@ def select_tests(
             tally = worth if is_named else files
             tally[test] = tally.get(test, 0) + chance
             reasons.setdefault(test, []).extend(evidence.reasons(test))
-    count = len(own) + max(_NAMED_TESTS, _NAMED_TESTS_EACH * len(changes))
+    count = len(own) + max(_NAMED_TESTS, _NAMED_TESTS_EACH * len(found))
     best = likeliest_first(worth)[: min(count, MAX_TESTS - _MAX_WHOLE_FILES)]
     best += _whole_files(files, best, worth.keys())
     places = [Place(file=file, symbol=name) for file, name in best]
     return SelectedTests(places, [[*dict.fromkeys(reasons[test])] for test in best])
 
 
-def _gather(suite: Suite, changes: Sequence[ChangedCode]) -> Iterator[HintTally]:
-    """Yield each change's hints: from the indexes, then from reading the likeliest test files."""
+def _gather(suite: Suite, changes: Sequence[ChangedCode], *, together: int) -> Iterator[HintTally]:
+    """Yield each change's hints: from the indexes, then from reading the likeliest test files.
+
+    `together` changes share one budget.
+    """
     files = {change.file for change in changes}
-    budget = max(_MAX_LINKS // max(len(changes), 1), _MIN_LINKS_EACH)
+    budget = max(_MAX_LINKS // max(together, 1), _MIN_LINKS_EACH)
+    to_read = changes if together <= _MAX_READ_CHANGES else changes[:_MAX_READ_CHANGES]
     authors, coverage = LineAuthors(suite), CoverageHints(suite, files)
-    for change in changes[:_MAX_READ_CHANGES]:
+    for change in to_read:
         suite.tree.symbols(change.file)  # Nothing is to be parsed while the index is held.
     with suite.ws.store.read() as index, search_db.open_last_built(suite.ws.store) as words:
         partners = {file: co_changed_files(index.history, file) for file in files}
@@ -81,7 +97,7 @@ def _gather(suite: Suite, changes: Sequence[ChangedCode]) -> Iterator[HintTally]
             evidence.add(by_failures.hints(suite, change))
             evidence.add(by_calls.hints(suite, change, budget))
             evidence.add(suite.on_runnable_tests(partners[change.file]))
-            if number < _MAX_READ_CHANGES:
+            if number < len(to_read):
                 lines = change.line_weights(suite.tree)
                 readers = (
                     SameCommitHints(suite, authors, change, lines),

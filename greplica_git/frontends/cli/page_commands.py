@@ -12,7 +12,7 @@ from greplica_git.system.files import make_private
 
 OUT = option("--out FILE", "where to write the page (default: over the last one, for you alone)")
 NO_OPEN = flag("--no-open", "do not open a browser")
-ALL_TESTS = flag("--all-tests", "rank the tests to run for every symbol; this can take minutes")
+ALL_TESTS = flag("--all-tests", "rank the tests to run for every symbol, and not only for 1,000")
 
 
 def view(

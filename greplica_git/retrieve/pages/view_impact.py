@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypedDict, get_args
 
-from greplica_git.check.tests_to_run import ChangedCode, select_tests
+from greplica_git.check.tests_to_run import ChangedCode, select_tests_of_each
 from greplica_git.code.calls import code_graph, file_kinds
 from greplica_git.code.calls.callers import (
     CallerFinder,
@@ -27,12 +27,12 @@ from greplica_git.retrieve.pages.view_code import ViewCode
 from greplica_git.store.call_db import CodeGraphDb
 from greplica_git.system import workers
 
-# Ranking one symbol's tests takes 20 to 30 ms. So many are done while the rest of a page is.
-MAX_RANKED_SYMBOLS, _MAX_RANKED_IN_PROCESS = 60, 25
+# Ranking one symbol's tests takes about 5 ms. A second process does so while the page is made.
+MAX_RANKED_SYMBOLS, _MAX_RANKED_IN_PROCESS = 1000, 60
 # A call by name alone is listed under each symbol of that name, which grows with the square.
 _MAX_REPEATED_CALLS = 5000
 _MAX_NAMESAKES_NEEDED = 3  # A call that could mean more symbols than this makes no dependency.
-_SYMBOLS_PER_TURN = 60  # Other commands wait while the code graph is open.
+_SYMBOLS_PER_TURN = 200  # Other commands wait while the code graph is open.
 _WAIT_SECONDS = 30
 _HOWS = get_args(How)
 
@@ -166,8 +166,11 @@ def _rank(ws: Workspace, symbols: list[SymbolId]) -> list[_NamedTests]:
     for start in range(0, len(symbols), _SYMBOLS_PER_TURN):
         with code_graph.read(ws, ws.tree) as graph:
             callers = CallerFinder(graph)
-            for path, name in symbols[start : start + _SYMBOLS_PER_TURN]:
-                changed = ChangedCode(path, members_of(callers.symbols(path), name))
-                tests = zip(*select_tests(ws, ws.tree, callers, [changed]), strict=True)
+            changes = [
+                ChangedCode(path, members_of(callers.symbols(path), name))
+                for path, name in symbols[start : start + _SYMBOLS_PER_TURN]
+            ]
+            for selected in select_tests_of_each(ws, ws.tree, callers, changes):
+                tests = zip(*selected, strict=True)
                 found.append([(t["file"], t["symbol"], format_reasons(why)) for t, why in tests])
     return found
