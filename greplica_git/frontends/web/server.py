@@ -48,6 +48,15 @@ class WorkbenchServer(ThreadingHTTPServer):
         self.token = secrets.token_urlsafe(24)
         self.hosts = [f"{name}:{self.server_port}" for name in ("127.0.0.1", "localhost")]
         self.url = f"http://{self.hosts[0]}/?token={self.token}"
+        self._tickets: dict[str, str] = {}
+
+    def one_use_url(self) -> str:
+        """Return an address that leads to `url` once, since other users can see a command line."""
+        self._tickets[ticket := secrets.token_urlsafe(24)] = self.url
+        return f"http://{self.hosts[0]}/open?ticket={ticket}"
+
+    def redeem(self, ticket: str) -> str | None:
+        return self._tickets.pop(ticket, None)
 
 
 def serve(memory: CommandMemory, branch: str | None, open_browser: bool) -> None:
@@ -57,7 +66,7 @@ def serve(memory: CommandMemory, branch: str | None, open_browser: bool) -> None
         print(server.url, flush=True)
         log.info("The workbench is at that address. Press Ctrl+C to stop it.")
         if open_browser:
-            open_in_browser(server.url)
+            open_in_browser(server.one_use_url())
         server.serve_forever()
 
 
@@ -68,7 +77,9 @@ class _WorkbenchHandler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         url, memory, branch = urlsplit(self.path), self.server.memory, self.server.branch
         query = {key: values[0] for key, values in parse_qs(url.query).items()}
-        if not self._allowed(query.get("token") or self._token, origin_needed=False):
+        if url.path == "/open" and (address := self.server.redeem(query.get("ticket", ""))):
+            self._send(HTTPStatus.SEE_OTHER, "", location=address)
+        elif not self._allowed(query.get("token") or self._token, origin_needed=False):
             self._send(HTTPStatus.FORBIDDEN, _REFUSAL)
         elif url.path == "/":
             self._answer(lambda: workbench(memory, branch, live=True), "text/html")
@@ -152,9 +163,13 @@ class _WorkbenchHandler(BaseHTTPRequestHandler):
         else:
             self._send(HTTPStatus.OK, body, kind)
 
-    def _send(self, status: HTTPStatus, text: str, kind: str = "text/plain") -> None:
+    def _send(
+        self, status: HTTPStatus, text: str, kind: str = "text/plain", location: str | None = None
+    ) -> None:
         body = text.encode(errors="replace")
         self.send_response(status)
+        if location:
+            self.send_header("Location", location)
         self.send_header("Content-Type", f"{kind}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
         self.send_header("Cache-Control", "no-store")

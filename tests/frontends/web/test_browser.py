@@ -5,6 +5,7 @@ import pty
 import subprocess
 import sys
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import urlopen
 
 import pytest
@@ -33,10 +34,18 @@ def stand_in(repo, tmp_path, monkeypatch):
 def test_review_mines_and_serves_while_the_browser_stays_open(stand_in, repo, home):
     Claude(repo.root).working().user(CENTS).install(home)
     with serving(repo, (), stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as (process, url):
-        assert stand_in.read_text() == f"{url}\n"
-        with urlopen(url) as page:
-            assert b"keep integer cents" in page.read()
+        with urlopen(stand_in.read_text().strip()) as page:
+            assert page.url == url and b"keep integer cents" in page.read()
         assert "Mining 1 transcript" in process.stderr.readline()
+
+
+def test_the_browser_s_command_line_is_of_no_use_once_it_has_opened(stand_in, repo):
+    with serving(repo, (), stdin=subprocess.DEVNULL) as (_, url):
+        given = stand_in.read_text().strip()
+        assert url.partition("token=")[2] not in given
+        urlopen(given).close()
+        with pytest.raises(HTTPError, match="403"):
+            urlopen(given)
 
 
 def test_a_script_gets_its_answer_while_the_browser_stays_open(stand_in, repo, process):
