@@ -9,8 +9,7 @@ from greplica_git.code.output_folders import output_folders
 from greplica_git.git.diffs import unquote
 from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import digest
-from greplica_git.system.logs import log
-from greplica_git.text.layout import is_unreadable
+from greplica_git.text.decoding import if_text
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -38,9 +37,7 @@ class ExcludedPaths:
         files = [path for path in files if path.rpartition("/")[2] == _ATTRIBUTES_FILE]
         for path in sorted(files, key=lambda path: (path.count("/"), path)):
             folder = path.removesuffix(_ATTRIBUTES_FILE)
-            if is_unreadable(data := tree.read(path) or b""):
-                log.warning("%s is not UTF-8 text, so it was not read; save it as UTF-8", path)
-            for attribute, rule in _parse_attributes(folder, data):
+            for attribute, rule in _parse_attributes(folder, if_text(path, tree.read(path) or b"")):
                 self._rules.setdefault(attribute, []).append(rule)
         # A repository's own word on what is generated comes before ours.
         unset = [rule for rule in self._rules.get("generated", ()) if rule.startswith("!")]

@@ -1,4 +1,4 @@
-"""Decoding of documents, decision records and changelogs into text."""
+"""Decoding of the files that people write, such as documents and changelogs, into text."""
 
 import re
 from io import BytesIO, TextIOWrapper
@@ -16,12 +16,17 @@ def plain_spaces(text: str) -> str:
     return text if text.isascii() else re.sub(r"[^\S\x00-\x7f]", " ", text)
 
 
+def if_text(path: str, data: bytes) -> bytes:
+    """Return a file's content, or nothing and a warning if it is binary or saved as UTF-16."""
+    if b"\0" in data:
+        log.warning("%s is not UTF-8 text, so it was not read; save it as UTF-8", path)
+        return b""
+    return data
+
+
 def read_text(path: str, data: bytes) -> str:
     """Decode a file, with a warning that names it if all or some of it is lost."""
-    text = decode(data)
-    if "\0" in text:
-        log.warning("%s is not UTF-8 text, so it was not read; save it as UTF-8", path)
-        return ""
+    text = decode(if_text(path, data))
     if text.count("\ufffd") > data.count("\ufffd".encode()):
         log.warning("%s has letters that are not UTF-8, which were lost; save it as UTF-8", path)
     return text

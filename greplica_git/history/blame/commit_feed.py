@@ -13,8 +13,7 @@ from greplica_git.history.blame.tracer import BlameTracer
 from greplica_git.history.messages import ParsedMessage, parse
 from greplica_git.history.messages.noise import is_formatting
 from greplica_git.schema.objects import Fix
-from greplica_git.system import logs
-from greplica_git.text.layout import is_unreadable
+from greplica_git.text.decoding import decode, if_text
 
 IGNORE_FILE = ".git-blame-ignore-revs"
 BLAME_STEP = "tracing its lines"  # The step, as a skip names it.
@@ -36,10 +35,8 @@ class CommitClassifier:
 
     def __init__(self, tree: Tree) -> None:
         self._read = tree.library.blobs.read
-        listed = tree.read(IGNORE_FILE) or b""
-        if is_unreadable(listed):
-            logs.log.warning("%s is not UTF-8 text; save it as UTF-8", IGNORE_FILE)
-        ids = re.findall(_LISTED_ID, listed.decode("utf-8-sig", "replace").lower())
+        listed = decode(if_text(IGNORE_FILE, tree.read(IGNORE_FILE) or b""))
+        ids = re.findall(_LISTED_ID, listed.lower())
         self._ignored = {id[:_SHORT_ID_CHARS]: id for id in ids}
 
     def classify(self, commit: GitCommit, message: ParsedMessage, fix: Fix | None) -> CommitStyle:
