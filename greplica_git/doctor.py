@@ -16,8 +16,9 @@ from greplica_git.code.file_version import DECODING
 from greplica_git.code.skipped_files import is_current, survey
 from greplica_git.code.syntax.grammars import matches, syntax_tree
 from greplica_git.code.syntax.languages import LANGUAGES
+from greplica_git.code.tree import OPENING
 from greplica_git.code.workspace import Workspace
-from greplica_git.decisions.rules_files import files_with_block
+from greplica_git.decisions.rules_files import RulesFiles, files_with_block
 from greplica_git.git.commits import shallow_boundary
 from greplica_git.ingest.miner_state import unread_history
 from greplica_git.retrieve.semantic import model_files
@@ -70,8 +71,8 @@ def examine(ws: Workspace) -> DoctorResult:
     return {
         "healthy": all(finding["status"] != "fault" for finding in found),
         "checks": found,
-        "skipped": current,
-        "skipped_versions": others,
+        "skipped": [*map(_described, current)],
+        "skipped_versions": [*map(_described, others)],
     }
 
 
@@ -181,20 +182,20 @@ def _check_skipped(ws: Workspace) -> Iterator[Diagnosis]:
     if not current:
         yield Diagnosis("ok", "nothing has been skipped")
     for one in current[:_MAX_SKIPS_LISTED]:
-        if one["reason"].startswith("opening"):
+        if one.step == OPENING:
             cure = "check that file's permissions"
-        elif one["reason"].startswith(DECODING):
+        elif one.step == DECODING:
             cure = "save it as UTF-8; the setting ingest.exclude leaves it out"
-        elif one["kind"] == "file":
+        elif one.kind == "file":
             cure = f"report it as a bug in {PROGRAM}; the setting ingest.exclude leaves it out"
         else:
             cure = f"report it as a bug in {PROGRAM}; `greplica git ingest --full` tries again"
-        yield Diagnosis("note", f"the {one['kind']} {one['subject']} ({one['reason']})", cure)
+        yield Diagnosis("note", f"the {one.kind} {one.subject} ({one.reason})", cure)
     if rest := current[_MAX_SKIPS_LISTED:]:
         yield Diagnosis("note", f"and {len(rest):,} more", "greplica doctor --json")
 
 
-def _split_skips(ws: Workspace) -> tuple[list[SkippedSubject], list[SkippedSubject]]:
+def _split_skips(ws: Workspace) -> tuple[list[Skip], list[Skip]]:
     """Return the skips that concern this checkout, and those of other versions of files."""
     current: dict[tuple[str, str], Skip] = {}
     others: dict[tuple[str, str], Skip] = {}
@@ -203,11 +204,11 @@ def _split_skips(ws: Workspace) -> tuple[list[SkippedSubject], list[SkippedSubje
             current.setdefault(skip[:2], skip)
         elif skip.version and not skip.is_outdated:
             others.setdefault((skip.subject, skip.version), skip)
+    return [*current.values()], [*others.values()]
 
-    def described(skip: Skip) -> SkippedSubject:
-        return {"kind": skip.kind, "subject": skip.subject, "reason": skip.reason}
 
-    return [*map(described, current.values())], [*map(described, others.values())]
+def _described(skip: Skip) -> SkippedSubject:
+    return {"kind": skip.kind, "subject": skip.subject, "reason": skip.reason}
 
 
 def _check_model(ws: Workspace) -> Iterator[Diagnosis]:
@@ -297,10 +298,15 @@ def _is_set_up(edits: FileEdits, agent: Agent) -> bool:
 
 
 def _check_rules(ws: Workspace) -> Iterator[Diagnosis]:
-    if names := files_with_block(ws):
-        yield Diagnosis("ok", f"approved rules are kept in {', '.join(names)}")
-    else:
+    if not (names := files_with_block(ws)):
         yield Diagnosis("note", "no file has the block of approved rules", "greplica sync")
+    elif behind := RulesFiles(ws, names).behind():
+        for name, problem in behind.items():
+            detail = f"{name} does not have the rules as they were last ruled on"
+            cure = f"{problem}, then run `greplica sync`" if problem else "greplica sync"
+            yield Diagnosis("fault", detail, cure)
+    else:
+        yield Diagnosis("ok", f"approved rules are kept in {', '.join(names)}")
 
 
 def _check_failures(ws: Workspace) -> Iterator[Diagnosis]:

@@ -91,6 +91,18 @@ class RulesFiles:
     def problems(self) -> list[str]:
         return [update.problem for update in self.updates if update.problem]
 
+    def behind(self) -> dict[str, str | None]:
+        """Return the files whose rules differ from the rulings, each with what stops its write."""
+
+        def rules(lines: list[str]) -> set[str]:
+            return {words_of(line) for line in lines if line.startswith("- ")}
+
+        return {
+            update.name: update.problem
+            for update in self.updates
+            if rules(update.found) != rules(update.block.text.splitlines())
+        }
+
     def _behind(self, claim: StoredClaim) -> Iterator[RuleWarning]:
         for update in self.updates:
             if self._is_written and not update.problem:

@@ -65,3 +65,20 @@ def test_it_names_the_source_files_that_parse_badly(repo, cli):
     repo.commit("Break it", {"b.py": "def g():\n    return 1\n\ndef (:\n"})
     assert "these parse badly, with the share of lines: b.py:4 (20%)" in cli("doctor").out
     assert faults(cli) == {}
+
+
+def test_a_rules_file_that_is_behind_the_rulings_is_a_fault(repo, memory, cli):
+    repo.commit("Start", {"pay.py": "def charge():\n    return 1\n"})
+    memory.apply(proposal(claim("claim.cents", "pay.py#charge", kind="decision")))
+    cli("review", "approve", "claim.cents")
+    cli("sync")
+    repo.edit("pay.py", "return 1", "return 2")  # This changes a line's marks, and not its rule.
+    assert faults(cli) == {}
+
+    with_the_rule = (repo.root / "AGENTS.md").read_text()
+    cli("review", "withdraw", "claim.cents")
+    repo.write({"AGENTS.md": with_the_rule})
+    behind = "AGENTS.md does not have the rules as they were last ruled on -> greplica sync"
+    assert faults(cli) == {"rules": behind}
+    cli("sync")
+    assert faults(cli) == {}

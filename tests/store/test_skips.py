@@ -56,7 +56,7 @@ def files(answer):
 
 
 def listed(memory):
-    return sorted((one["kind"], one["subject"]) for one in doctor._split_skips(memory._open())[0])
+    return sorted((one.kind, one.subject) for one in doctor._split_skips(memory._open())[0])
 
 
 def callers(memory):
