@@ -6,8 +6,8 @@ YAML exporter". The best touched the files that the others did, or that the task
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 from greplica_git.history.search.history_index import SearchableHistory
 from greplica_git.retrieve.past.history_query import QueryHits, TermHits
@@ -64,15 +64,16 @@ class PrecedentFinder:
         """Return the standing commits whose subjects are most like the title, with how alike."""
         words = [one for one in hits.terms if one.asked.is_word and one.asked.in_title]
         unknown = [one.weight for one in hits.unknown if one.asked.in_title]
-        shared: defaultdict[int, list[TermHits]] = defaultdict(list)
-        for one in words:
+        shared: dict[int, tuple[int, ...]] = {}  # By commit, which of `words` its subject has.
+        for place, one in enumerate(words):
             for n in filter(self._history.mask.__getitem__, one.commits([TermField.SUBJECT])):
-                shared[n].append(one)
-        asked = {
-            n: _asked_share(some, words, unknown)
-            for n, some in shared.items()
-            if some[1:] and any(one.asked.is_telling for one in some)
+                shared[n] = (*shared.get(n, ()), place)
+        shares = {
+            some: _asked_share(some, words, unknown)
+            for some in set(shared.values())
+            if some[1:] and any(words[place].asked.is_telling for place in some)
         }
+        asked = {n: shares[some] for n, some in shared.items() if some in shares}
         likeliest = sorted(asked, key=lambda n: (asked[n], n), reverse=True)[:_MAX_CANDIDATES]
         is_fix, reverted = bool(_ASKS_FOR_FIX.search(title)), self._history.reverts.reverts
         alike = {
@@ -90,8 +91,8 @@ class PrecedentFinder:
         }
 
 
-def _asked_share(shared: list[TermHits], words: list[TermHits], unknown: list[float]) -> float:
+def _asked_share(shared: Sequence[int], words: list[TermHits], unknown: list[float]) -> float:
     """Return the share of a title's weight that a subject has, apart from one other word."""
-    others = [one.weight for one in words if not any(one is each for each in shared)] + unknown
-    weight = sum(one.weight for one in shared)
+    others = [one.weight for place, one in enumerate(words) if place not in shared] + unknown
+    weight = sum(words[place].weight for place in shared)
     return weight / (weight + sum(others) - max(others, default=0))
