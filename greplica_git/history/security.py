@@ -17,7 +17,10 @@ _VULNERABILITY = lazy_pattern(
     r"|path.traversal|zip.slip|open.redirect|prototype.pollution|clickjack"
     r"|(?:sql|command|code|shell|header|crlf|log|template|html|argument).injection|dom.clobber"
     r"|dns.rebinding|(?:request|response).(?:smuggl|splitting)|privilege.escalation|spoof"
-    r"|(?:remote|arbitrary).code.execution|arbitrary.(?:file|path|command)|session.fixation|cache.poison"
+    r"|(?:remote|arbitrary).(?:code|command).execution|session.fixation|cache.poison"
+    # Alone, "arbitrary file" only means any file. The harm is in what may be done to it.
+    r"|arbitrary.(?:file|path).(?:read|write|overwrit|access|creat|delet)"
+    r"|(?:read|writ|access|creat|delet|execut|run)\w*(?: to| of)? arbitrary.(?:file|path|command)"
     r"|(?:buffer|heap).over(?:flow|run|read)|use.after.free|out.of.bounds?.(?:read|write)"
     r"|catastrophic.backtracking|(?:auth\w*|acl|sandbox|security).(?:bypass|escape)"
     r"|leak\w*(?: \S+){0,3} (?:password|credential|secret|authorization)"

@@ -54,6 +54,12 @@ def test_walking_a_directory_is_no_vulnerability():
     assert tells_of_vulnerability("The name was open to a directory traversal attack")
 
 
+def test_any_file_is_no_vulnerability_but_writing_to_any_is():
+    assert not tells_of_vulnerability("Load settings with arbitrary file loaders")
+    assert tells_of_vulnerability("A crafted name could write to arbitrary files")
+    assert tells_of_vulnerability("Fix an arbitrary file read through a symlink")
+
+
 @pytest.mark.parametrize("words", ["writing arbitrary values", "an unauthenticated visitor"])
 def test_everyday_words_are_no_vulnerability(repo, reversed_fix, words):
     commented = FIXED.replace(GUARD, f"        # Blank lines come from {words}.\n{GUARD}")
