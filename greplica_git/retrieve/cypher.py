@@ -31,7 +31,8 @@ def query(ws: Workspace, cypher: str) -> GraphQueryResult:
     with ExitStack() as stack:
         with code_graph.read(ws, ws.tree) as code:
             verdicts = KnownVerdicts(ws, ws.tree.read, ws.tree).all()
-            made_from = digest(code.inputs or "", repr(code.file.skips()), repr(verdicts))
+            read = code_graph.GRAPH_VERSION, code.inputs or "", repr(code.file.skips())
+            made_from = digest(*read, repr(verdicts))
             source = projection.CodeGraphSource(
                 made_from, cache(partial(_code_rows, ws, code, verdicts))
             )

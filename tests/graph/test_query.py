@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from greplica_git import GreplicaError
+from greplica_git.code.calls import code_graph
+from greplica_git.code.calls.resolvers.resolver import RouteResolver
 from greplica_git.graph import allow_list, engine, graph_tables, query_process
 from greplica_git.render.cypher_help import EXAMPLES, SCHEMA
 from tests.repos import claim, proposal
@@ -64,6 +66,18 @@ def test_code_and_claims_are_one_graph_that_follows_edits(repo, memory, filled):
     built = (repo.store / "graph.kuzu").stat().st_mtime_ns
     assert len(memory.read()["claims"]) == rows("MATCH (c:Claim) RETURN count(c)")[0][0]
     assert (repo.store / "graph.kuzu").stat().st_mtime_ns == built
+
+
+def test_a_release_that_resolves_calls_otherwise_does_not_serve_the_old_graph(
+    repo, memory, monkeypatch
+):
+    repo.commit("Start", {"a.py": "def one():\n    two()\n\n\ndef two():\n    pass\n"})
+    calls = "MATCH ()-[c:calls]->() RETURN count(c)"
+    with monkeypatch.context() as earlier:
+        earlier.setattr(code_graph, "GRAPH_VERSION", "earlier")
+        earlier.setattr(RouteResolver, "_links", lambda *_: ())
+        assert memory.query(calls)["rows"] == [[0]]
+    assert memory.query(calls)["rows"] == [[1]]
 
 
 def test_the_worked_queries_run_and_stand_in_the_help_and_the_manual(memory, filled, cli):

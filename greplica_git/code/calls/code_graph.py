@@ -16,7 +16,7 @@ from greplica_git.code.workspace import Workspace
 from greplica_git.store import call_db
 from greplica_git.store.call_db import CodeGraphDb
 
-_GRAPH_VERSION = f"{links.LINKS_VERSION} {syntax.method('')}"
+GRAPH_VERSION = f"{links.LINKS_VERSION} {syntax.method('')}"
 
 
 @contextmanager
@@ -39,7 +39,7 @@ def read(
 
         CodeGraphUpdate(graph, LinkCache(ws, tree), present.blobs).run()
 
-    with call_db.open_code_graph(ws.store, _GRAPH_VERSION, present.inputs, update) as graph:
+    with call_db.open_code_graph(ws.store, GRAPH_VERSION, present.inputs, update) as graph:
         for skip in graph.file.skips():
             tree.skips.add(skip)
         yield graph
