@@ -244,9 +244,11 @@ class RustReader(LinkReader):
     # Macros
 
     def on_macro_invocation(self, node: Node, scope: NameScope) -> NameScope:
-        label = part(node, "macro")
-        label = part(label, "name") or label
-        self.site(label, "call", LazyRoute(word("$", f"{text(label)}!")))
+        whole = part(node, "macro")
+        label, owner = part(whole, "name") or whole, part(whole, "path")
+        name = f"{text(label)}!"
+        route = self.later(owner, scope, word(".", name)) if owner else LazyRoute(word("$", name))
+        self.site(label, "call", route)
         return scope
 
     def on_token_tree(self, node: Node, scope: NameScope) -> None:

@@ -15,6 +15,13 @@ from greplica_git.text.paths import upwards
 
 _TARGET_FOLDERS = ("tests", "examples", "benches", "bin")  # Each file in one is a crate.
 _TYPE_PRESERVING = node_types("as_mut as_ref borrow borrow_mut clone default to_owned")
+# Every file has these. One that defines its own `write!` mostly keeps it to itself.
+_PRELUDE_MACROS = node_types(
+    "assert assert_eq assert_ne cfg column compile_error concat dbg debug_assert debug_assert_eq"
+    " debug_assert_ne env eprint eprintln file format format_args include include_bytes"
+    " include_str line matches module_path option_env panic print println stringify thread_local"
+    " todo unimplemented unreachable vec write writeln"
+)
 
 
 class RustResolver(RouteResolver):
@@ -113,6 +120,8 @@ class RustResolver(RouteResolver):
 
     def in_module(self, module: RouteValue, name: str) -> Values:
         path, inner = module.path, module.name
+        if name.endswith("!"):
+            return self._macro(path, name)
         if name == "super":
             if inner:
                 return (module._replace(name=inner.rpartition(".")[0]),)
@@ -126,11 +135,16 @@ class RustResolver(RouteResolver):
         return own + (self.exported(path, full) or ()) or self.starred(path, name, inner)
 
     def free(self, path: str, name: str) -> Values:
-        if name.endswith("!"):
-            found = self.keyed(name)
-            own = tuple(each for each in found if each.path == path)
-            return own or resolver.nearest_values(path, found) or OUT
-        return self.starred(path, name) or self.module(path, f"crate:{name}")
+        if not name.endswith("!"):
+            return self.starred(path, name) or self.module(path, f"crate:{name}")
+        found = self._macro(path, name)
+        return found if found[0].path == path or name[:-1] not in _PRELUDE_MACROS else OUT
+
+    def _macro(self, path: str, name: str) -> Values:
+        """Return the macros of this name that a file defines, or else the nearest ones."""
+        found = self.keyed(name)
+        own = tuple(each for each in found if each.path == path)
+        return own or resolver.nearest_values(path, found) or OUT
 
     def extensions(self, owner: RouteValue, name: str) -> Values:
         return self.receiver_members(owner, name)
