@@ -109,6 +109,15 @@ class Files(Tree):
     def files(self) -> list[str]:
         return [self._path]
 
+    def listed_blobs(self) -> dict[str, str | None]:
+        return {self._path: None}
+
+    def untracked(self) -> list[str]:
+        return []
+
+    def start_listing(self, *, with_blobs: bool = True) -> None:
+        """There is nothing for git to list."""
+
     def is_dir(self, path: str) -> bool:
         return False
 
