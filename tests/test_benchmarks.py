@@ -13,3 +13,11 @@ def test_every_benchmark_imports():
     statement = "import " + ", ".join(f"benchmarks.{name}" for name in NAMES)
     done = subprocess.run([sys.executable, "-c", statement], cwd=ROOT, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
+
+
+def test_mutations_runs_on_a_tree_of_its_own(repo):
+    repo.commit("Start", {"pay.py": "def charge(cents):\n    return cents + 1\n"})
+    options = [repo.root, "--language", "python", "--mutations", "2"]
+    command = [sys.executable, "-m", "benchmarks.mutations", *options]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0 and "python" in done.stdout, done.stderr
