@@ -39,29 +39,29 @@ class GoTest(Runner):
         return {"GOPROXY": "off"}
 
     def read(self, report: RunReport) -> Iterator[CaseOutcome]:
-        said: dict[str, str] = defaultdict(str)  # By test. What is no test's is under "".
+        said: dict[str, list[str]] = defaultdict(list)  # By test. What is no test's is under "".
         states: dict[str, State] = {}
         for line in report.output.split("\n"):
             event = {"Output": f"{line}\n"}
             with suppress(ValueError):
                 event = json.loads(line) if line.startswith("{") else event
             name = event.get("Test", "")
-            said[name] += event.get("Output", "")
+            said[name].append(event.get("Output", ""))
             if name and event.get("Action") in _ENDS:
                 states[name] = _ENDS[event["Action"]]
             elif name and event.get("Action") == "run" and report.has_ended:
                 states[name] = "failed"  # Unless it reports otherwise, it took the process down.
             elif event.get("Action") == "pause":
                 states.pop(name, None)
-        if not states and re.search(r"\[(?:build|setup) failed\]", said[""]):
+        if not states and re.search(r"\[(?:build|setup) failed\]", rest := "".join(said[""])):
             for file in {test.file for test in report.tests}:
-                yield CaseOutcome(CoveringTest(file, None), "", "broken", error_line(said[""]))
+                yield CaseOutcome(CoveringTest(file, None), "", "broken", error_line(rest))
         package = dirname(report.tests[0].file)
         files = (f for f in self.tree.files() if f.endswith("_test.go") and dirname(f) == package)
         homes = {name: file for file in files for name in _FUNCTION.findall(self.text(file))}
         for name, state in states.items():
             if (function := name.partition("/")[0]) in homes:
-                lines = said[name].split("\n") if state == "failed" else []
+                lines = "".join(said[name]).split("\n") if state == "failed" else []
                 told = [line for line in lines if not re.match(r"\s*(?:===|---) ", line)]
                 test = CoveringTest(homes[function], function)
                 yield CaseOutcome(test, name, state, " ".join(told[:6]).strip())

@@ -20,9 +20,8 @@ _INTERPRETER = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
 _RUNS_WITHOUT_CACHE = 8
 # Before Python 3.11, the brackets lack the method's name.
 _UNITTEST_NAME = r"(\w+) \(([^\s()]+)\)"
-_UNITTEST_END = (
-    r"(?m) \.\.\. (?:.*\n)*?(ok|skipped|expected failure|unexpected success|FAIL|ERROR)\b"
-)
+# It follows the dots, or else starts a line after whatever the test printed there.
+_UNITTEST_END = r"(?m)(?:^| \.\.\. )(ok|skipped|expected failure|unexpected success|FAIL|ERROR)\b"
 
 
 def choose_python(tree: Tree, file: str) -> tuple[type[Runner], str]:
@@ -173,7 +172,7 @@ class Unittest(_PythonRunner):
 
         pieces = iter(re.split(rf"(?m)^{_UNITTEST_NAME}", progress)[1:])
         for method, owner, rest in zip(pieces, pieces, pieces, strict=True):
-            if end := re.search(_UNITTEST_END, rest):
+            if end := re.search(_UNITTEST_END, rest.partition(" ... ")[2]):
                 is_failure = end[1] in ("FAIL", "ERROR", "unexpected success")
                 passed: State = "passed" if end[1] == "ok" else "skipped"
                 record(method, owner, "failed" if is_failure else passed)

@@ -1,5 +1,6 @@
 """Each runner for real: the printed command, `check --run` and the audit of fixes."""
 
+import json
 import os
 import re
 import shutil
@@ -10,8 +11,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from greplica_git.check.runners.run_go import GoTest
+from greplica_git.check.runners.run_python import Unittest
 from greplica_git.check.runners.run_script import title_pattern
+from greplica_git.check.runners.runner import RunReport
 from greplica_git.check.runners.runner_choice import commands_for
+from greplica_git.code.calls.covering_tests import CoveringTest
 from greplica_git.code.working_tree import WorkingTree
 from greplica_git.git.repo import Repo
 from tests.check.proof.projects import PROJECTS
@@ -114,3 +119,25 @@ def test_the_commands_for_a_test(repo, files, symbol, commands):
 @given(st.text("ab \"'`\\.*+?^$(){}[]|%s", min_size=1))
 def test_a_title_matches_itself(title):
     assert re.fullmatch(title_pattern(title), title)
+
+
+def test_unittest_is_read_past_what_a_test_s_child_prints(repo):
+    test = CoveringTest("test_a.py", "A.test_b")
+    runner = Unittest(WorkingTree(Repo.find(repo.root), None), "")
+    output = "test_b (test_a.A.test_b) ... " + "waiting ... \n" * 200_000
+    for end, states in (("", []), ("ok\n", ["passed"])):
+        report = RunReport([test], repo.root, output + end, repo.root / "report", True)
+        assert [found.state for found in runner.read(report)] == states
+
+
+def test_a_go_test_that_prints_without_end_is_still_read(repo):
+    repo.write({"loop_test.go": "package a\n\nfunc TestLoop(t *testing.T) {}\n"})
+    test = CoveringTest("loop_test.go", "TestLoop")
+    runner = GoTest(WorkingTree(Repo.find(repo.root), None), "")
+
+    def event(action, output=""):
+        return json.dumps({"Action": action, "Test": "TestLoop", "Output": output}) + "\n"
+
+    output = event("run") + event("output", "again " * 30 + "\n") * 200_000 + event("fail")
+    [found] = runner.read(RunReport([test], repo.root, output, repo.root / "report", True))
+    assert (found.test, found.state, found.message[:11]) == (test, "failed", "again again")
