@@ -12,6 +12,7 @@ from greplica_git.decisions.transcripts.transcript_reader import TranscriptCurso
 from greplica_git.schema.objects import Json, digest
 from greplica_git.store.staging import StagingDb
 from greplica_git.system.logs import log
+from greplica_git.text.counts import counted
 
 _CANDIDATES_PER_WRITE = 500
 
@@ -72,5 +73,6 @@ def scan(
         titles = " or ".join(agent.title for agent in all_agents() if agent.adapter)
         log.warning("%s holds no %s records; skipped", transcript.path, titles)
     elif reader.damaged:
-        log.warning("%s: skipped %d lines that are not JSON", transcript.path, reader.damaged)
+        lines = counted(reader.damaged, "line that is", "lines that are")
+        log.warning("%s: skipped %s not JSON", transcript.path, lines)
     return TranscriptScan(gates.adapter.session if gates else None, reader.offset - start, new)
