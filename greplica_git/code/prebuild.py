@@ -64,8 +64,11 @@ def extending(tree: CommitTree, known: Mapping[str, str]) -> Iterator[SharedPars
         # Each stage of mining reads these again, and source code most often.
         wanted = sorted(filterfalse(is_generated, paths), key=is_source, reverse=True)
         own.library.preload([*filter(None, map(own.blob, wanted))])
+        usual = own.library.max_held_bytes
         yield _parsed(_link_cache(own), paths)
         send(process, b"\n")
+        if known:  # Its earlier claims are judged next, each by several versions of a file.
+            own.library.max_held_bytes = usual
 
     with worker(serve, background.job_environment("code graph")) as process:
         if is_shared:

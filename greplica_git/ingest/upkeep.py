@@ -35,7 +35,9 @@ def recheck_claims(mined: MinedResults, dead: set[str]) -> None:
     mined.dropped |= dead | set(map(source_id, dead))
     mined.progress["elsewhere"] = []
     rechecker = _ClaimRechecker(mined, dead)
-    for id, tracked in _claims_at_stake(mined, dead).items():
+    # By file, so that each version is parsed once.
+    at_stake = sorted(_claims_at_stake(mined, dead).items(), key=lambda item: anchor_files(item[1]))
+    for id, tracked in at_stake:
         if id in mined.claims:
             continue
         if tracked["commits"] and dead.issuperset(tracked["commits"]):

@@ -1,4 +1,4 @@
-"""A first ingest does no work twice, and none whose result it would throw away."""
+"""An ingest does no work twice, and none whose result it would throw away."""
 
 from collections import Counter
 
@@ -6,6 +6,7 @@ import pytest
 
 from greplica_git.code import prebuild, syntax
 from greplica_git.code.calls.readers import reader_choice
+from greplica_git.code.file_version import FileVersion
 from greplica_git.code.tree import CommitTree
 from greplica_git.code.workspace import Workspace
 from greplica_git.git.repo import Repo
@@ -66,3 +67,22 @@ def test_two_readers_of_one_list_parse_each_file_once(repo, memory, monkeypatch)
 def test_comments_are_told_from_code_without_a_parser(path, source, kept):
     code = syntax.without_comments(path, source)
     assert b" ".join(syntax.symbols.names_in(code)) == kept
+
+
+def test_a_large_switch_of_branch_does_not_parse_a_file_for_each_claim(repo, memory, monkeypatch):
+    names = ["charge", "refund", "settle", "invoice", "dispute", "payout"]
+    code = "".join(f"def {name}(cents):\n    return cents\n\n\n" for name in names)
+    repo.commit("Start", {"pay.py": code})
+    for name in names:
+        guard = f"def {name}(cents):\n    if cents < {name}_minimum:\n        raise ValueError\n"
+        code = code.replace(f"def {name}(cents):\n", guard)
+        fork = repo.commit(f"Fix {name} of too few cents, which banks refuse", {"pay.py": code})
+    repo.commit("Round", {"pay.py": code.replace("return cents", "return round(cents)")})
+    assert memory.ingest()["created"]["claims"] >= len(names)
+    repo.git("switch", "-qc", "older", fork)
+    repo.commit("Add a rate", {"pay.py": f"{code}RATE = 2\n"})
+
+    parsed = counted(monkeypatch, FileVersion, "parse", lambda version, *_: version.blob)
+    monkeypatch.setattr(prebuild, "_MIN_CHANGED_FILES_TO_SHARE", 1)
+    memory.ingest()
+    assert 0 < max(parsed.values()) <= 2
