@@ -34,6 +34,7 @@ _Sides = tuple[bytes, bytes]  # As from `FileDiff.signed_sides`.
 SKETCH_LINES = 12
 _MIN_SKETCH_LINE_BYTES = 16  # Without its spaces. A shorter line is in many changes.
 _MAX_DIFF_BYTES = 1 << 19  # Of one file. More is data, and only its start is read.
+_USUAL_LINE_BYTES = 120
 _MAX_BODY_CHARS = 20_000
 _ROLE_ORDER = ("source", "other", "test", "doc", "generated")
 _SKETCHED_ROLES = ("source", "other")
@@ -45,6 +46,7 @@ _NEAR_TEST = lazy_pattern(
     rb".*(?:\n.*){0,2}"
 )
 _REFERENCE = lazy_pattern(rb"(?:#|/pull/)(\d{1,9})\b|\b(?=[a-f]*\d)([0-9a-f]{7,64})\b")
+_BASE64 = lazy_pattern(rb"[A-Za-z0-9+/]{76,}")
 _LINK = lazy_pattern(rb"https?://\S+")
 
 
@@ -166,6 +168,9 @@ def _path_terms(path: str) -> Terms:
 
 
 def _names(text: bytes) -> set[bytes]:
+    """Return the names in some lines, without the pieces of encoded data such as an image."""
+    if len(text) > _USUAL_LINE_BYTES * (text.count(b"\n") + 1):  # Looking for it is slow.
+        text = _BASE64.sub(b" ", text)
     return set(text.translate(ONLY_WORDS).split())
 
 

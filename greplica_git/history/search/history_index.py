@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from greplica_git.history.search.history_writer import HistoryWriter, ReadCommit
 
 
-_TERMS_VERSION = "1"  # Raise it when a commit would give other terms.
+_TERMS_VERSION = "2"  # Raise it when a commit would give other terms.
 _MIN_COMMITS_FOR_NOTICE = 2000
 
 

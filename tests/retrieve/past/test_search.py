@@ -34,6 +34,13 @@ def test_each_part_of_a_commit_is_searched(past, memory):
     assert past.hurry not in found(memory, "close")
 
 
+def test_an_encoded_image_gives_no_words(repo, memory):
+    image = "iVBORw0KGgo/zanzibar+" * 100
+    plot = repo.commit("Plot", {"plot.ipynb": f'{{"title": "rainfall",\n"png": "{image}"}}\n'})
+    memory.ingest()
+    assert (found(memory, "rainfall"), found(memory, "zanzibar")) == ([plot], [])
+
+
 def test_a_result_has_its_release_files_and_tests(past, memory):
     (tested,) = memory.search("refunds")["commits"]
     assert (tested["release"], tested["date"], tested["kind"]) == ("v1.2", "2023-11-15", None)
