@@ -29,6 +29,8 @@ def validate(mined: MinedResults) -> None:
             if taken_at(p, "branch") in branches and taken_at(p, "commit") not in mined.dropped
         }
         mined.claims[id]["placements"] = [*(p for p in earlier if p in latest.values()), placement]
+        # Two anchors may have moved to one place, which the placement has once.
+        mined.claims[id]["claim"]["code_anchors"] = placement["anchors"]
         mined.tree.skips.clear(id, "validating", kind="claim")
 
 

@@ -116,3 +116,20 @@ def test_ingests_on_two_branches_leave_each_other_alone(repo, memory, commit, tm
     repo.git("branch", "-qD", "topic")
     graph = ingested(repo)
     assert (places(graph, "cache"), places(graph, "retry")) == (None, ["app.py#retry"])
+
+
+def test_two_anchors_that_move_to_one_place_become_one(repo, memory):
+    plain = "def charge(cents):\n    total = add_tax(cents)\n    return send(total)\n"
+    fixed = plain.replace(
+        "    total", "    if cents < MINIMUM:\n        raise ValueError\n    total"
+    )
+    repo.commit("Start", {"shop.py": plain, "till.py": plain})
+    repo.commit(
+        "Fix charges of too few cents, which banks refuse", {"shop.py": fixed, "till.py": fixed}
+    )
+    memory.ingest()
+    assert [len(claim["code_anchors"]) for claim in memory.read()["claims"]] == [2]
+    repo.commit("Keep one copy", {"shop.py": None, "till.py": None, "pay.py": fixed})
+    memory.ingest()
+    [claim] = memory.read()["claims"]
+    assert claim["code_anchors"] == [{"file": "pay.py", "symbol": "charge"}]
