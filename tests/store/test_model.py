@@ -15,6 +15,7 @@ from hypothesis.stateful import (
 )
 
 from greplica_git import InvalidProposal, Memory
+from greplica_git.schema.errors import GreplicaError
 from greplica_git.schema.objects import to_public_claim
 from tests.repos import Sandbox, claim, proposal
 
@@ -27,6 +28,7 @@ class Said:
     anchor: str
     baselines: set
     status: str = "active"
+    is_ruled: bool = False
     replaces: str | None = None
     edges: set = field(default_factory=set)
 
@@ -51,7 +53,11 @@ class Machine(RuleBasedStateMachine):
         self.repo.write(files)
 
     def active(self):
-        replaced = {said.replaces for said in self.claims.values() if said.status != "rejected"}
+        standing = [s for s in self.claims.values() if s.replaces and s.status != "rejected"]
+        # Only a rule ends a rule.
+        replaced = {
+            s.replaces for s in standing if s.is_ruled or not self.claims[s.replaces].is_ruled
+        }
         return [i for i, s in self.claims.items() if s.status == "active" and i not in replaced]
 
     def is_stale(self, id):
@@ -68,8 +74,10 @@ class Machine(RuleBasedStateMachine):
         if about:
             written["about"] = "core"
             said.edges.add(("about", id, "core"))
-        if replaces is not None and self.claims:
-            written["supersedes"] = said.replaces = choose(self.claims, replaces)
+        # What would replace a rule waits for a person, and this model has no queue.
+        unruled = [other for other, each in self.claims.items() if not each.is_ruled]
+        if replaces is not None and unruled:
+            written["supersedes"] = said.replaces = choose(unruled, replaces)
         self.memory.apply(proposal(written))
         self.claims[id] = said
 
@@ -106,6 +114,10 @@ class Machine(RuleBasedStateMachine):
     def repair(self, pick, anchor):
         id = choose(self.active(), pick)
         said = self.claims[id]
+        if anchor and said.is_ruled and not self.is_stale(id):
+            with pytest.raises(GreplicaError, match="review approve"):
+                self.memory.reanchor(id, [anchor])
+            return
         if anchor:
             self.memory.reanchor(id, [anchor])
             said.anchor, said.baselines = anchor, set()
@@ -119,7 +131,12 @@ class Machine(RuleBasedStateMachine):
     def pass_ruling(self, pick, action):
         id = choose(self.claims, pick)
         again = action == "retire" and self.claims[id].status == "retired"
+        if action == "retire" and self.claims[id].is_ruled:
+            with pytest.raises(GreplicaError, match="retiring is no ruling"):
+                self.memory.retire([id])
+            return
         getattr(self.memory, action)([id])
+        self.claims[id].is_ruled |= action != "retire"
         self.claims[id].status = {"approve": "active", "reject": "rejected"}.get(action, "retired")
         if action == "retire" and not again:
             self.recheck(id)

@@ -63,7 +63,8 @@ class Team:
             else:
                 getattr(memory, action)([id])
         except GreplicaError as error:
-            assert "write a new one" in str(error)
+            refusals = "write a new one", "retiring is no ruling", "is an approved rule whose code"
+            assert any(refusal in str(error) for refusal in refusals)
 
     def branch(self, who):
         who.git("fetch", "-q")
