@@ -27,12 +27,12 @@ from greplica_git.retrieve.pages.view_code import ViewCode
 from greplica_git.store.call_db import CodeGraphDb
 from greplica_git.system import workers
 
-# Ranking one symbol's tests takes about 5 ms. A second process does so while the page is made.
+# Ranking one symbol's tests takes 5 to 20 ms. A second process does so while the page is made.
 MAX_RANKED_SYMBOLS, _MAX_RANKED_IN_PROCESS = 1000, 60
 # A call by name alone is listed under each symbol of that name, which grows with the square.
 _MAX_REPEATED_CALLS = 5000
 _MAX_NAMESAKES_NEEDED = 3  # A call that could mean more symbols than this makes no dependency.
-_SYMBOLS_PER_TURN = 200  # Other commands wait while the code graph is open.
+_SYMBOLS_PER_TURN = 100  # Other commands wait while the code graph is open.
 _WAIT_SECONDS = 30
 _HOWS = get_args(How)
 
