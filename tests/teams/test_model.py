@@ -133,18 +133,22 @@ def expected(clone):
     files = [json.loads(path.read_text()) for path in clone.root.glob(".greplica/ledger/*")]
     files.sort(key=lambda file: file["time"])
     creates = [file["proposal"]["creates"] for file in files]
-    status = {
-        c["id"]: "pending" if c["id"][0] == "d" else "active" for f in creates for c in f["claims"]
-    }
-    outcomes = {"approve": "active", "reject": "rejected", "retire": "retired"}
+    held = {id for file in files for id, how in file["decisions"].items() if how.get("held")}
+    ids = (claim["id"] for made in creates for claim in made["claims"])
+    status = {id: "pending" if id[0] == "d" or id in held else "active" for id in ids}
+    ruled = {}
     for ruling in (ruling for file in files for ruling in file["rulings"]):
-        if ruling["claim"] in status and ruling["action"] in outcomes:
-            status[ruling["claim"]] = outcomes[ruling["action"]]
+        id, action = ruling["claim"], ruling["action"]
+        if id in status and action in ("approve", "reject"):
+            status[id], ruled[id] = "active" if action == "approve" else "rejected", action
+        elif action == "retire" and status.get(id) == "active" and id not in ruled:
+            status[id] = "retired"
+    edges = (edge for made in creates for edge in made["edges"] if edge["kind"] == "supersedes")
     replaced = {
-        edge["to_id"]
-        for made in creates
-        for edge in made["edges"]
-        if edge["kind"] == "supersedes" and status[edge["from_id"]] != "rejected"
+        old
+        for new, old in ((edge["from_id"], edge["to_id"]) for edge in edges)
+        if status[new] not in ("pending", "rejected")
+        if ruled.get(old) != "approve" or ruled.get(new) == "approve"  # Only a rule ends a rule.
     }
     living = {id for id, now in status.items() if now in ("active", "pending")}
     return status | dict.fromkeys(replaced & living, "superseded")
