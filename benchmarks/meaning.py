@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.common import scratch_clone
 from benchmarks.speed import CLAIMS, fill, works
-from benchmarks.timing import Cost, in_turns, report
+from benchmarks.timing import GREPLICA, in_turns, report
 from greplica_git import Memory
 from greplica_git.retrieve.semantic import model_files
 from greplica_git.retrieve.semantic.nearest import embed_backlog
@@ -22,14 +22,13 @@ from greplica_git.retrieve.semantic.nearest import embed_backlog
 def measure(root: Path, with_model: str, without: str) -> None:
     os.environ["XDG_DATA_HOME"] = with_model
     model_files.install()
-    work = works(root, *fill(root, CLAIMS)[0])
+    file, symbol = fill(root, CLAIMS)[0]
+    # A timed command gets a home of its own, so it must be told where the model is.
+    programs = (("env", f"XDG_DATA_HOME={data}", *GREPLICA) for data in (without, with_model))
+    sides = [works(root, file, symbol, program) for program in programs]
 
     def compare(name: str, runs: int, title: str) -> None:
-        def run(data: str) -> Cost:
-            os.environ["XDG_DATA_HOME"] = data
-            return work[name]()
-
-        words, meaning = in_turns(runs, lambda: run(without), lambda: run(with_model))
+        words, meaning = in_turns(runs, *(side[name] for side in sides))
         report(title, meaning, "no model", words)
 
     ws = Memory(root)._open()
