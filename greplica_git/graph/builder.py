@@ -152,13 +152,17 @@ class _CodeRowBuilder:
                 self._rows[name, "Fix", end_table].append((fix.commit, end))
 
     def anchor(self, claim: StoredClaim) -> None:
-        baselines = claim["placements"][-1]["baselines"] if claim["placements"] else []
+        # An anchor may give part of a symbol's name, and its baseline has the whole.
+        whole_names = {
+            (anchor["file"], anchor.get("symbol")): baselines[0].get("symbol")
+            for placement in claim["placements"][-1:]
+            for anchor, baselines in zip(placement["anchors"], placement["baselines"], strict=True)
+        }
         for position, anchor in enumerate(claim["code_anchors"]):
             file, written = self._file(anchor["file"]), anchor.get("symbol")
             end: object = file
             if written:
-                resolved = baselines[position][0].get("symbol") if baselines else None
-                end = self._symbol(file, resolved or written)
+                end = self._symbol(file, whole_names.get((file, written)) or written)
             target = "anchored_to", "Claim", "Symbol" if written else "File"
             self._rows[target].append((claim["id"], end, position, written))
 

@@ -92,6 +92,26 @@ def test_any_text_and_any_metadata_come_back(tmp_path_factory, texts, values):
         assert paths == {each["id"]: component_paths(each) or None for each in components}
 
 
+def test_a_claim_with_one_anchor_twice_has_one_baseline_for_both(tmp_path):
+    """A store may have this from a time when two of its anchors moved to one place."""
+    evict = {"file": "cache.py", "symbol": "evict"}
+    stored = claim("twice") | {
+        "code_anchors": [evict, evict, {"file": "cache.py", "symbol": "fill"}],
+        "placements": [
+            {
+                "anchors": [evict, {"file": "cache.py", "symbol": "fill"}],
+                "baselines": [[{"symbol": "Cache.evict"}], [{"symbol": "Cache.fill"}]],
+            }
+        ],
+        "authored": False,
+        "history": [],
+    }
+    path = build(tmp_path, ProjectionRows([("claim", "active", json.dumps(stored))], [], {}))
+    with engine.connect(path, read_only=True) as query:
+        found = query("MATCH (:Claim)-[a:anchored_to]->(s:Symbol) RETURN a.position, s.name")
+    assert sorted(found) == [[0, "Cache.evict"], [1, "Cache.evict"], [2, "Cache.fill"]]
+
+
 def test_anchors_are_relationships_to_files_and_qualified_symbols(memory, filled):
     through = "MATCH (f:File)-[:defines]->(s:Symbol)<-[:anchored_to]-(c:Claim)"
     found = ask(memory, f"{through} WHERE c.id = 'mine' RETURN f.path, s.name")
