@@ -25,7 +25,7 @@ import json
 from typing import Any, Literal, NamedTuple
 
 # Raise this with any change to what is read from a file, or to what it resolves to.
-LINKS_VERSION = 13
+LINKS_VERSION = 14
 UNKNOWN, OUTSIDE = "?", "!"
 # Keys of a Python file's `stars`: its automatic fixtures, and the modules in `pytest_plugins`.
 AUTOUSE, PLUGINS = "%autouse", "%plugins"

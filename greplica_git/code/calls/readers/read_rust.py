@@ -261,7 +261,9 @@ class RustReader(LinkReader):
             if kind in ("identifier", *_PATH_ROOTS):
                 name = text(token)
                 if after == "!":
-                    self.site(token, "call", route := LazyRoute(word("$", f"{name}!")))
+                    free, member = word("$", f"{name}!"), word(".", f"{name}!")
+                    route = self.extended(route, member) if before == "::" else LazyRoute(free)
+                    self.site(token, "call", route)
                     continue
                 if before in (".", "::"):
                     route = self.extended(route, word(".", name))
