@@ -39,6 +39,16 @@ class _FileUpdate(NamedTuple):
     def is_changed(self) -> bool:
         return self.content is not None
 
+    def differences(self) -> tuple[list[str], list[str]]:
+        """Return the rules' lines that the file should not have, and those that it lacks."""
+        # Any edit of the code changes a line's marks, and the next write mends that unasked.
+        form = str if self.problem else words_of
+        found = [line for line in self.found if line.startswith("- ")]
+        wanted = [*self.block.lines.values(), *self.block.theirs]
+        in_both = {*map(form, found)} & {*map(form, wanted)}
+        outdated = [line for line in found if form(line) not in in_both]
+        return outdated, [line for line in wanted if form(line) not in in_both]
+
 
 class RulesFiles:
     """The rules files as they are, beside what the rulings say that they should be."""
@@ -72,7 +82,7 @@ class RulesFiles:
         """Return the ways in which the files do not say what has been ruled on a claim."""
         if not rules_block.may_have_been_a_rule(claim):
             return []
-        return [*self._behind(claim), *self._no_room(claim)]
+        return [*self._not_refreshed(claim), *self._no_room(claim)]
 
     def unfitted(self, *, newly: bool) -> list[RuleWarning]:
         """Return a warning for each rule or note with no room. `newly` keeps to this write's."""
@@ -93,27 +103,15 @@ class RulesFiles:
 
     def behind(self) -> dict[str, str | None]:
         """Return the files whose rules differ from the rulings, each with what stops its write."""
+        return {update.name: update.problem for update in self.updates if any(update.differences())}
 
-        def rules(lines: list[str]) -> set[str]:
-            return {words_of(line) for line in lines if line.startswith("- ")}
-
-        return {
-            update.name: update.problem
-            for update in self.updates
-            if rules(update.found) != rules(update.block.text.splitlines())
-        }
-
-    def _behind(self, claim: StoredClaim) -> Iterator[RuleWarning]:
+    def _not_refreshed(self, claim: StoredClaim) -> Iterator[RuleWarning]:
         for update in self.updates:
             if self._is_written and not update.problem:
                 continue
-            # Any edit of the code changes a line's marks, and the next write mends that unasked.
-            form = str if update.problem else words_of
-            wanted = {form(line) for line in update.block.lines.values()}
-            outdated = {form(line) for line in lines_of(claim, update.found)} - wanted
-            line = update.block.lines.get(claim["id"])
-            is_missing = line is not None and form(line) not in map(form, update.found)
-            if outdated or is_missing:
+            unwanted, missing = update.differences()
+            outdated, line = lines_of(claim, unwanted), update.block.lines.get(claim["id"])
+            if outdated or line in missing:
                 lag = "agents still read it in" if line is None else "agents do not find it in"
                 lag = "agents read it as it was in" if outdated and line else lag
                 cure = f"{update.problem}, then run" if update.problem else "run"
