@@ -48,7 +48,8 @@ def select_tests(
 ) -> SelectedTests:
     """Select a few tests for each change to `tree`, then whole files. `edited` ones come first."""
     suite = Suite(ws, tree, callers)
-    found = [*_gather(suite, changes, together=len(changes))]
+    max_links = max(_MAX_LINKS // max(len(changes), 1), _MIN_LINKS_EACH)
+    found = [*_gather(suite, changes, max_links, _MAX_READ_CHANGES)]
     return _choose(found, [test for test in edited if suite.is_runnable(test.file)])
 
 
@@ -56,7 +57,7 @@ def select_tests_of_each(
     ws: Workspace, tree: Tree, callers: CallerFinder, changes: Sequence[ChangedCode]
 ) -> list[SelectedTests]:
     """Return what `select_tests` gives for each change alone. Files are read once for all."""
-    found = _gather(Suite(ws, tree, callers), changes, together=1)
+    found = _gather(Suite(ws, tree, callers), changes, _MAX_LINKS, len(changes))
     return [_choose([evidence], []) for evidence in found]
 
 
@@ -77,16 +78,16 @@ def _choose(found: list[HintTally], edited: list[CoveringTest]) -> SelectedTests
     return SelectedTests(places, [[*dict.fromkeys(reasons[test])] for test in best])
 
 
-def _gather(suite: Suite, changes: Sequence[ChangedCode], *, together: int) -> Iterator[HintTally]:
-    """Yield each change's hints: from the indexes, then from reading the likeliest test files.
+def _gather(
+    suite: Suite, changes: Sequence[ChangedCode], max_links: int, read_for: int
+) -> Iterator[HintTally]:
+    """Yield each change's hints from the indexes, following up to `max_links` calls.
 
-    `together` changes share one budget.
+    For the first `read_for` changes, the likeliest test files are read too.
     """
     files = {change.file for change in changes}
-    budget = max(_MAX_LINKS // max(together, 1), _MIN_LINKS_EACH)
-    to_read = changes if together <= _MAX_READ_CHANGES else changes[:_MAX_READ_CHANGES]
     authors, coverage = LineAuthors(suite), CoverageHints(suite, files)
-    for change in to_read:
+    for change in changes[:read_for]:
         suite.tree.symbols(change.file)  # Nothing is to be parsed while the index is held.
     with suite.ws.store.read() as index, search_db.open_last_built(suite.ws.store) as words:
         partners = {file: co_changed_files(index.history, file) for file in files}
@@ -95,9 +96,9 @@ def _gather(suite: Suite, changes: Sequence[ChangedCode], *, together: int) -> I
             evidence.rule_out(measured.bystanders)
             evidence.add(measured.hints)
             evidence.add(by_failures.hints(suite, change))
-            evidence.add(by_calls.hints(suite, change, budget))
+            evidence.add(by_calls.hints(suite, change, max_links))
             evidence.add(suite.on_runnable_tests(partners[change.file]))
-            if number < len(to_read):
+            if number < read_for:
                 lines = change.line_weights(suite.tree)
                 readers = (
                     SameCommitHints(suite, authors, change, lines),

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from greplica_git.code.calls import code_graph, file_kinds
+from greplica_git.code.file_version import MAX_HELD_BYTES
 from greplica_git.code.search import search_update
 from greplica_git.code.syntax.grammars import language_for, query_job
 from greplica_git.code.tree import CommitTree, Tree
@@ -64,11 +65,11 @@ def extending(tree: CommitTree, known: Mapping[str, str]) -> Iterator[SharedPars
         # Each stage of mining reads these again, and source code most often.
         wanted = sorted(filterfalse(is_generated, paths), key=is_source, reverse=True)
         own.library.preload([*filter(None, map(own.blob, wanted))])
-        usual = own.library.max_held_bytes
+        own.library.max_held_bytes = 0  # The miner does not come back to a file's syntax tree.
         yield _parsed(_link_cache(own), paths)
         send(process, b"\n")
         if known:  # Its earlier claims are judged next, each by several versions of a file.
-            own.library.max_held_bytes = usual
+            own.library.max_held_bytes = MAX_HELD_BYTES
 
     with worker(serve, background.job_environment("code graph")) as process:
         if is_shared:
@@ -116,6 +117,7 @@ def serve() -> None:
     repo = Repo.find(Path(root))
     tree = CommitTree(repo, Workspace(repo, _LOCK_WAIT_SECONDS).cache_file, commit)
     if is_shared:
+        tree.library.max_held_bytes = 0  # Each file is read once.
         links = _link_cache(tree)
         for path in [*_parsed(links, reversed(paths))]:
             if not (is_source(path) or is_generated(path)):
@@ -129,7 +131,6 @@ def serve() -> None:
 def _link_cache(tree: Tree) -> "LinkCache":
     from greplica_git.code.calls.link_cache import LinkCache
 
-    tree.library.max_held_bytes = 0  # Nothing comes back to a file's syntax tree.
     return LinkCache(Workspace(tree.repo, _LOCK_WAIT_SECONDS), tree)
 
 

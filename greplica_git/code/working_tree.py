@@ -88,7 +88,7 @@ class WorkingTree(Tree):
             staged = self.library.blobs.staged(path)
             if staged is None and path not in self._files:
                 return None
-            reason = f"opening: {error.strerror}"
+            reason = f"{OPENING}: {error.strerror}"
             self.skips.add(Skip("file", path, "", OPENING, reason, program_checksum()))
             blob = _UNOPENED if staged is None else self.repo.blob_id(staged)
             return self.library.version(path, blob)

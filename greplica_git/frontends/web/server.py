@@ -56,7 +56,7 @@ class WorkbenchServer(ThreadingHTTPServer):
         return f"http://{self.hosts[0]}/open?ticket={ticket}"
 
     def redeem(self, ticket: str) -> str | None:
-        return self._tickets.pop(ticket, None)
+        return self._tickets.pop(ticket, None)  # In one step, since each request has a thread.
 
 
 def serve(memory: CommandMemory, branch: str | None, open_browser: bool) -> None:
