@@ -26,6 +26,7 @@ from greplica_git.retrieve.pages.view_claims import ViewClaim
 from greplica_git.retrieve.pages.view_code import ViewCode
 from greplica_git.store.call_db import CodeGraphDb
 from greplica_git.system import workers
+from greplica_git.system.logs import log
 
 # Ranking one symbol's tests takes 5 to 20 ms. A second process does so while the page is made.
 MAX_RANKED_SYMBOLS, _MAX_RANKED_IN_PROCESS = 1000, 60
@@ -132,6 +133,7 @@ def ranking_tests(
     if len(symbols) <= _MAX_RANKED_IN_PROCESS:
         yield lambda: as_places(_rank(ws, symbols))
         return
+    log.info(f"Ranking the tests of {len(symbols):,} symbols for the page.")
     with workers.worker(serve) as process:
         workers.send(process, f"{json.dumps([str(ws.repo.root), symbols])}\n".encode())
         yield wait
