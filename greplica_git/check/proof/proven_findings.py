@@ -190,9 +190,11 @@ class ProvenFindings:
         elif trial.outcomes and len(trial.outcomes.having("skipped")) == len(trial.outcomes):
             yield "Every test of this change is skipped here"
         likely = [case for case in trial.already if case.test.file in self._likely_files()]
-        for case in [case for case in likely if case.state == "broken"][:_MAX_NAMED]:
-            name = format_test(*case.test)
-            yield f"{name} cannot be run, before the change or after: {case.message}"
+        broken = [case for case in likely if case.state == "broken"]
+        for cause in [*dict.fromkeys(case.message for case in broken)][:_MAX_NAMED]:
+            tests = as_places(case.test for case in broken if case.message == cause)
+            names = format_tests(tests, code, _MAX_NAMED)
+            yield f"{names} cannot be run, before the change or after: {cause}"
         if slow := [c.test for c in (*trial.already, *trial.unexplained) if c.state == "hung"]:
             files = _listed([test.file for test in whole_files(slow)])
             yield f"Some test of {files} hangs or is slow, and was stopped; raise --budget"

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from greplica_git.check.proof.runner_programs import RunnerPrograms
 from greplica_git.check.proof.scratch_copy import CodeVersion, ScratchCopy
-from greplica_git.check.runners.runner import CaseKey, CaseOutcome, Runner, RunReport, error_line
+from greplica_git.check.runners.runner import CaseKey, CaseOutcome, Runner, RunReport
 from greplica_git.check.runners.runner_choice import RunnerFinder
 from greplica_git.code.calls.covering_tests import CoveringTest
 from greplica_git.code.tree import Tree
@@ -195,7 +195,7 @@ class ScratchRuns(ExitStack):
         if tests[0].symbol and len(silent) == len(tests) and _NOT_FOUND.search(output):
             return self._run_batch(runner, whole_files(tests))
         if status and not cases:
-            message = self._presentable(error_line(output) or f"exit status {status}")
+            message = self._presentable(runner.cause(output) or f"exit status {status}")
             if self.programs.is_lacking(runner, message):
                 return []
             return [CaseOutcome(test, "", "broken", message) for test in whole_files(tests)]

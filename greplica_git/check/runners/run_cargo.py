@@ -40,6 +40,11 @@ class CargoTest(Runner):
         offline = {"CARGO_NET_OFFLINE": "true", "RUSTUP_AUTO_INSTALL": "0"}
         return offline | {"CARGO_TARGET_DIR": str(spare / "target"), "RUST_BACKTRACE": "0"}
 
+    def cause(self, output: str) -> str:
+        if "--offline" in output and "could not compile" not in output:
+            return "a crate has not been fetched; run `cargo fetch`"
+        return super().cause(output)
+
     def read(self, report: RunReport) -> Iterator[CaseOutcome]:
         namesakes: dict[str, list[CoveringTest]] = defaultdict(list)
         for file in dict.fromkeys(test.file for test in report.tests):

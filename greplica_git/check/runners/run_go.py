@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from posixpath import dirname, relpath
 
-from greplica_git.check.runners.runner import CaseOutcome, Runner, RunReport, State, error_line
+from greplica_git.check.runners.runner import CaseOutcome, Runner, RunReport, State
 from greplica_git.code.calls.covering_tests import CoveringTest
 
 _FUNCTION = re.compile(r"(?m)^func ((?:Test|Example|Fuzz)\w*)\(")
@@ -38,6 +38,11 @@ class GoTest(Runner):
     def variables(self, root: Path, spare: Path) -> dict[str, str]:
         return {"GOPROXY": "off"}
 
+    def cause(self, output: str) -> str:
+        if "GOPROXY=off" in output:
+            return "a module has not been fetched; run `go mod download`"
+        return super().cause(output)
+
     def read(self, report: RunReport) -> Iterator[CaseOutcome]:
         said: dict[str, list[str]] = defaultdict(list)  # By test. What is no test's is under "".
         states: dict[str, State] = {}
@@ -55,7 +60,7 @@ class GoTest(Runner):
                 states.pop(name, None)
         if not states and re.search(r"\[(?:build|setup) failed\]", rest := "".join(said[""])):
             for file in {test.file for test in report.tests}:
-                yield CaseOutcome(CoveringTest(file, None), "", "broken", error_line(rest))
+                yield CaseOutcome(CoveringTest(file, None), "", "broken", self.cause(rest))
         package = dirname(report.tests[0].file)
         files = (f for f in self.tree.files() if f.endswith("_test.go") and dirname(f) == package)
         homes = {name: file for file in files for name in _FUNCTION.findall(self.text(file))}

@@ -94,6 +94,10 @@ class Runner(ABC):
     def read(self, report: RunReport) -> Iterator[CaseOutcome]:
         """Yield the outcome of each test that finished."""
 
+    def cause(self, output: str) -> str:
+        """Return why a run failed before any test started."""
+        return error_line(output)
+
     def inner(self, file: str) -> str:
         """Return a path from the project's folder, spelled so that it is taken for no option."""
         return as_argument(relpath(file, self.folder or "."))

@@ -67,6 +67,37 @@ def test_a_runner_proves_what_is_guarded_and_what_is_broken(repo, memory, spare,
     assert not re.search(r"(?i)(?:fail|not ok|✖|✘|●|\d\)).*plain|plain.*fail", said), said
 
 
+def needing_a_module(repo):
+    repo.edit("mod/go.mod", "go 1.19\n", "go 1.19\n\nrequire example.com/absent v1.0.0\n")
+    repo.edit("mod/size/size.go", "\nfunc", '\nimport _ "example.com/absent"\n\nfunc')
+    hashes = (f"example.com/absent v1.0.0{end} h1:{'A' * 43}=\n" for end in ("", "/go.mod"))
+    other = 'package size\n\nimport "testing"\n\nfunc TestOther(t *testing.T) { Clamp(1) }\n'
+    repo.write({"mod/go.sum": "".join(hashes), "mod/size/other_test.go": other})
+
+
+def needing_a_crate(repo):
+    repo.edit("crate/Cargo.toml", '"2021"\n', '"2021"\n\n[dependencies]\nabsent-crate = "1"\n')
+
+
+@pytest.mark.parametrize(
+    ("name", "depend", "cure"),
+    [("go", needing_a_module, "go mod download"), ("cargo", needing_a_crate, "cargo fetch")],
+)
+def test_a_dependency_that_was_never_fetched_is_named_as_the_cause(
+    repo, memory, spare, name, depend, cure
+):
+    project = PROJECTS[name]
+    if not (IS_CI or shutil.which(project.program)):
+        pytest.skip(f"{project.program} is not installed; see the README")
+    project.commit_history(repo)
+    depend(repo)
+    repo.commit("Add a dependency")
+    memory.ingest()
+    repo.edit(project.source, "size < 0", "size < -7")
+    [problem] = memory.check(run=True)["run"]["problems"]
+    assert problem.endswith(f"has not been fetched; run `{cure}`")
+
+
 @pytest.mark.parametrize(
     ("files", "symbol", "commands"),
     [
