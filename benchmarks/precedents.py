@@ -4,11 +4,13 @@ python -m benchmarks.precedents REPO... [--commits N] [--signals FOLDER]
 
 Memory is N commits behind HEAD, and is asked the subject of each later commit. A precedent
 *overlaps* if it shares a file with that commit, changelogs apart, and is *close* if they share half
-of their files. The baseline is the commit whose subject BM25 puts first, on every task.
+of their files. The baseline is the commit whose subject BM25 puts first, on every task. Reverted
+attempts are judged in the same way.
 """
 
 import argparse
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from unittest.mock import patch
 
@@ -20,6 +22,7 @@ from greplica_git.history import messages
 from greplica_git.history.changelog import is_changelog
 from greplica_git.history.messages.subject import without_references
 from greplica_git.retrieve.past.precedents import PrecedentFinder
+from greplica_git.schema.search_results import PastCommit
 
 DEPTH = 2000  # Commits in memory.
 MAX_FILES = 20
@@ -38,6 +41,10 @@ def judged(shown: set[str], real: set[str]) -> dict[str, float]:
     return {"overlaps": share > 0, "close": share >= 0.5}
 
 
+def first_judged(shown: Sequence[PastCommit], real: set[str]) -> dict[str, float]:
+    return {"shown": bool(shown)} | (judged({*shown[0]["files"]}, real) if shown else {})
+
+
 def measure(repository: Path, count: int, signals: Path | None) -> None:
     start = git(repository, "rev-list", "--first-parent", f"-{count + 1}", "HEAD").split()[-1]
     tasks = [
@@ -48,7 +55,7 @@ def measure(repository: Path, count: int, signals: Path | None) -> None:
     ]
     earlier = read_log(repository, f"-{DEPTH}", start)
     subjects = {at: words(subject) for at, (subject, _) in enumerate(earlier)}
-    ours, baseline, kept = [], [], []
+    ours, attempts, baseline, kept = [], [], [], []
     with scratch_clone(repository, start) as root:
         memory = Memory(root)
         memory.ingest(max_commits=DEPTH)
@@ -57,10 +64,9 @@ def measure(repository: Path, count: int, signals: Path | None) -> None:
                 PrecedentFinder, "find", autospec=True, side_effect=PrecedentFinder.find
             )
             with spy as find:
-                shown = memory.context(subject)["precedents"]
-            ours.append(
-                {"shown": bool(shown)} | (judged({*shown[0]["files"]}, files) if shown else {})
-            )
+                answer = memory.context(subject)
+            ours.append(first_judged(answer["precedents"], files))
+            attempts.append(first_judged(answer["attempts"], files))
             baseline.append(judged(earlier[bm25_ranking(subject, subjects)[0]][1], files))
             for finder in (call.args[0] for call in find.call_args_list):
                 rows = [
@@ -70,6 +76,7 @@ def measure(repository: Path, count: int, signals: Path | None) -> None:
     print(repository)
     show_means("context", ours)
     show_means("BM25", baseline)
+    show_means("attempts", attempts)
     if signals:
         (signals / f"{repository.name}.jsonl").write_text(
             "".join(f"{json.dumps(r)}\n" for r in kept)
