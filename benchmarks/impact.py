@@ -23,11 +23,11 @@ from greplica_git.code import syntax
 from greplica_git.code.calls import file_kinds
 from greplica_git.text.paths import is_product
 
-_WITHOUT = """
+INGEST_WITHOUT_GRAPH = """
 from contextlib import nullcontext
 from greplica_git.frontends.cli.main import program
 from greplica_git.code import prebuild
-prebuild.extending = lambda *arguments: nullcontext()
+prebuild.extending = lambda *arguments: nullcontext(prebuild._unshared)
 program()
 """
 _MOST_CALLED = """
@@ -129,7 +129,7 @@ def main() -> None:
     args = parser.parse_args()
     with scratch_clone(args.repository) as root:
         if args.only in (None, "ingest"):
-            without = (sys.executable, "-P", "-c", _WITHOUT)
+            without = (sys.executable, "-P", "-c", INGEST_WITHOUT_GRAPH)
             theirs, ours = in_turns(
                 3, lambda: first_ingest(root, without), lambda: first_ingest(root)
             )

@@ -1,8 +1,9 @@
 """Time and memory on a generated history, and on one ten times as large.
 
-python -m benchmarks.scale [--commits 10000]
+python -m benchmarks.scale [--commits 10000] [--history-only]
 
-At the larger size there are 100,000 commits and claims, 20,000 files and 5,000 ledger files.
+At the larger size there are 100,000 commits and claims, 20,000 files and 5,000 ledger files. With
+`--history-only`, the files and the ledger stay as at the smaller size.
 """
 
 import argparse
@@ -26,12 +27,12 @@ _ZIPF = list(accumulate(1 / (rank + 20) for rank in range(len(WORDS))))
 FUNCTIONS = 8  # In each file.
 
 
-def history(commits: int) -> Iterator[bytes]:
+def history(commits: int, files: int) -> Iterator[bytes]:
     """A stream for `git fast-import`. Each commit rewrites a function in a few related files."""
     chance = random.Random(1)
     paths = [
         f"src/{WORDS[n // 400]}/{WORDS[n // 20 % 20 + 99]}/{WORDS[n % 20 + 200]}.py"
-        for n in range(commits // 5)
+        for n in range(files)
     ]
     code = {
         path: {f"{name}_{n}": "pass" for n, name in enumerate(chance.sample(WORDS, FUNCTIONS))}
@@ -103,19 +104,20 @@ def amended(root: Path) -> Cost:
     return cost(root, (*GREPLICA, "git", "ingest"))
 
 
-def measure(commits: int) -> dict[str, Cost]:
+def measure(commits: int, claims: int) -> dict[str, Cost]:
+    """The files and the ledger are in proportion to `claims`."""
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder).resolve()
         git(root, "init", "-q", "-b", "main")
-        stream = b"".join(history(commits))
+        stream = b"".join(history(commits, claims // 5))
         subprocess.run(["git", "-C", root, "fast-import", "--quiet"], input=stream, check=True)
         git(root, "reset", "-q", "--hard")
         costs = {"ingest": cost(root, (*GREPLICA, "git", "ingest", f"--max-commits={commits}"))}
-        write_ledger(root, commits // 20, commits)
+        write_ledger(root, claims // 20, claims)
         costs["graph rebuild"] = cost(root, (*GREPLICA, "graph", "rebuild"))
-        claims = Memory(root).read()["claims"]
-        print(f"{commits:,} commits, {len(claims):,} claims", flush=True)
-        anchor = next(c["code_anchors"][0] for c in claims if c["origin"] == "agent")
+        stored = Memory(root).read()["claims"]
+        print(f"{commits:,} commits, {len(stored):,} claims", flush=True)
+        anchor = next(c["code_anchors"][0] for c in stored if c["origin"] == "agent")
         for name, work in works(root, anchor["file"], anchor["symbol"]).items():
             work()
             (costs[name],) = in_turns(5, work)
@@ -126,8 +128,10 @@ def measure(commits: int) -> dict[str, Cost]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--commits", type=int, default=10_000, help="at the smaller size")
-    commits = parser.parse_args().commits
-    small, large = measure(commits), measure(10 * commits)
+    parser.add_argument("--history-only", action="store_true", help="grow only the commits")
+    args = parser.parse_args()
+    size = args.commits
+    small, large = measure(size, size), measure(10 * size, size * (1 if args.history_only else 10))
     for name, (seconds, megabytes) in large.items():
         print(
             f"{name:<22}{small[name].seconds:>7.2f} s {small[name].megabytes:>5.0f} MB  then"
