@@ -4,7 +4,6 @@ import re
 from io import BytesIO, TextIOWrapper
 
 from greplica_git.system.logs import log
-from greplica_git.text.layout import is_unreadable
 
 
 def decode(data: bytes) -> str:
@@ -19,7 +18,7 @@ def plain_spaces(text: str) -> str:
 
 def if_text(path: str, data: bytes) -> bytes:
     """Return a file's content, or nothing and a warning if it is binary or saved as UTF-16."""
-    if is_unreadable(data):
+    if b"\0" in data:  # Anywhere, since PowerShell's `>>` appends UTF-16 to a file of UTF-8.
         log.warning("%s is not UTF-8 text, so it was not read; save it as UTF-8", path)
         return b""
     return data
