@@ -176,9 +176,9 @@ class ProvenFindings:
 
     def _problems(self) -> Iterator[str]:
         """Yield a line for each reason why the tests prove less than they should."""
-        trial, runs = self._trial, self._runs
+        trial, runs, likely_files = self._trial, self._runs, self._likely_files()
         if self._is_spent:
-            left = [f for f in self._likely_files() if CoveringTest(f, None) not in trial.finished]
+            left = [f for f in likely_files if CoveringTest(f, None) not in trial.finished]
             what = f"{_listed(left)} had been run in full" if left else "every result was confirmed"
             yield f"The budget of {runs.budget:g} s was spent before {what}; raise --budget"
         if self._tests and not runs.runners.of(best := self._tests[0].file):
@@ -189,7 +189,7 @@ class ProvenFindings:
             yield "No test of this change was found"
         elif trial.outcomes and len(trial.outcomes.having("skipped")) == len(trial.outcomes):
             yield "Every test of this change is skipped here"
-        likely = [case for case in trial.already if case.test.file in self._likely_files()]
+        likely = [case for case in trial.already if case.test.file in likely_files]
         broken = [case for case in likely if case.state == "broken"]
         for cause in [*dict.fromkeys(case.message for case in broken)][:_MAX_NAMED]:
             tests = as_places(case.test for case in broken if case.message == cause)
